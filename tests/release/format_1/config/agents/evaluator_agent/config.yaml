@@ -1,0 +1,14 @@
+tools:
+  - state
+  - preview
+  - distribution
+  - duplicates
+  - missingness
+  - outliers
+  - relation_to_target
+  - list_findings
+  - query
+skills:
+  - leakage
+  - units-and-missing-codes
+  - messy-sql

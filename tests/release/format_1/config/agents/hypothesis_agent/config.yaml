@@ -1,0 +1,2 @@
+tools: [try_hypotheses, query]
+skills: [statistical-method]

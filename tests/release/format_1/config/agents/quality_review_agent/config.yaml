@@ -1,0 +1,2 @@
+tools: [query, execute_python]
+skills: [statistical-method]

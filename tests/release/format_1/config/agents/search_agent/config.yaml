@@ -1,0 +1,1 @@
+tools: [search_literature, search_wikipedia, search_web, fetch_page]

@@ -1,0 +1,9 @@
+tools:
+  - accept_suggestions
+  - apply_steps
+  - undo_step
+  - show_table
+  - show_steps
+  - list_findings
+skills:
+  - units-and-missing-codes
