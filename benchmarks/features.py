@@ -18,13 +18,13 @@ import skrub
 from sklearn.ensemble import HistGradientBoostingClassifier, HistGradientBoostingRegressor
 from sklearn.metrics import r2_score, roc_auc_score
 
-from datavet.readiness.decisions import Evaluation, plan_by_rules
-from datavet.readiness.detection import detect
-from datavet.readiness.preparation import prepare
-from datavet.readiness.replay import replay
+from datavet.readiness.apply import replay
+from datavet.readiness.checks.check_output import verify
+from datavet.readiness.planning.plan import Evaluation, plan_by_rules
+from datavet.readiness.planning.preparation import prepare
+from datavet.readiness.rules.engine import detect
 from datavet.readiness.split import split_table
 from datavet.readiness.target import Request, repair_target
-from datavet.readiness.verification import verify
 from datavet.tables.options import ReadOptions
 from datavet.tables.stored import read_text_table, source_file, type_table
 

@@ -13,8 +13,8 @@ from pathlib import Path
 
 from sklearn import datasets
 
-from datavet.readiness.detection import detect
 from datavet.readiness.findings import Finding
+from datavet.readiness.rules.engine import detect
 from datavet.readiness.split import split_table
 from datavet.readiness.target import Request, repair_target
 from datavet.tables.options import ReadOptions

@@ -10,7 +10,7 @@ import tempfile
 from speed import table
 from tokenizers import Tokenizer
 
-from datavet.agents.costs import Meter
+from datavet.agents.llm.costs import Meter
 from datavet.agents.runner import Supervision
 from datavet.readiness.agents.evaluator import evaluate
 from datavet.readiness.agents.team import load_team

@@ -19,12 +19,12 @@ from scipy.signal import lfilter
 from threadpoolctl import threadpool_limits
 
 from datavet.benchmark.statistics import interval_of_mean
-from datavet.research.candidates import rank_candidates
 from datavet.research.confirmation import corrected, estimate_planned
-from datavet.research.hypotheses import Hypothesis
-from datavet.research.planning import plan_stated
+from datavet.research.hypotheses.candidates import rank_candidates
+from datavet.research.hypotheses.planning import plan_stated
+from datavet.research.hypotheses.spec import Hypothesis
+from datavet.research.hypotheses.variables import Columns
 from datavet.research.sealing import SplitRule, confirmation_mask
-from datavet.research.variables import Columns
 
 ROWS, GROUPS, PANEL_SUBJECTS = 300, 30, 12
 PANEL, PERIOD = SplitRule(time="year"), np.arange(ROWS) // PANEL_SUBJECTS

@@ -106,7 +106,7 @@ def start() -> None:
 
 
 def small() -> None:
-    from datavet_cli.server import NO_TELEMETRY, recorded_server
+    from datavet_cli.server.local import NO_TELEMETRY, recorded_server
 
     settings = {"PREFECT_API_URL": f"{recorded_server().url}/api", **NO_TELEMETRY}
     trivial = measure(

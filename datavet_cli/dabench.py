@@ -7,9 +7,9 @@ from typing import Annotated
 
 from typer import Argument, Option, Typer
 
-from datavet_cli.bench import Limit, Resume, run_benchmark
+from datavet_cli.commands.bench import Limit, Resume, run_benchmark
+from datavet_cli.console.terminal import inert, results, run_app
 from datavet_cli.options import MaxCost, Verbose
-from datavet_cli.terminal import inert, results, run_app
 
 app = Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 Config = Annotated[Path | None, Option(metavar="PATH", help="The kit's YAML config.")]

@@ -5,13 +5,13 @@ import signal
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from datavet.agents.secrets import variable
+from datavet.agents.llm.secrets import variable
 from datavet.errors import InputError
-from datavet_cli.chores import every_few_seconds
+from datavet_cli.console.progress import show_progress
+from datavet_cli.console.terminal import is_verbose, say
 from datavet_cli.packages import import_our_packages
-from datavet_cli.progress import show_progress
-from datavet_cli.server import NO_TELEMETRY, SERVER_PASSWORD, ensure_server
-from datavet_cli.terminal import is_verbose, say
+from datavet_cli.server.background import every_few_seconds
+from datavet_cli.server.local import NO_TELEMETRY, SERVER_PASSWORD, ensure_server
 
 
 def check_users_server(url: str) -> None:

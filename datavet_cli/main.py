@@ -5,9 +5,9 @@ from typing import Annotated
 import typer
 
 from datavet.version import __version__
-from datavet_cli import apply, ask, bench, configuring, deciding, doctor, profile, readiness, research, service
 from datavet_cli.app import command as page
-from datavet_cli.terminal import run_app
+from datavet_cli.commands import apply, ask, bench, decide, doctor, init, profile, readiness, research, serve
+from datavet_cli.console.terminal import run_app
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 COMMANDS = (
@@ -15,16 +15,16 @@ COMMANDS = (
     readiness.readiness,
     apply.apply,
     research.research,
-    deciding.pending,
-    deciding.decide,
+    decide.pending,
+    decide.decide,
     ask.ask,
-    configuring.init,
-    configuring.agents,
+    init.init,
+    init.agents,
     doctor.doctor,
-    service.serve,
+    serve.serve,
     page.app,
-    service.stop,
-    service.cache,
+    serve.stop,
+    serve.cache,
 )
 for command in COMMANDS:
     app.command()(command)

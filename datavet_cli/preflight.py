@@ -5,16 +5,16 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import TypeVar
 
-from datavet.agents.costs import Meter, meter_for
-from datavet.runs import ARTIFACTS, check_folder
-from datavet_cli.server import has_state
+from datavet.agents.llm.costs import Meter, meter_for
+from datavet.storage.run_folders import ARTIFACTS, check_folder
+from datavet_cli.server.local import has_state
 
 T = TypeVar("T")
 
 
 def checked_team(load: Callable[[Meter], T], max_cost: float | None) -> T | None:
     """Mistakes in the set-up show before a server starts. None if a key is missing that a Secret block may hold."""
-    from datavet.agents.models import MissingKey
+    from datavet.agents.llm.models import MissingKey
 
     try:
         return load(meter_for(max_cost))

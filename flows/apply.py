@@ -7,16 +7,16 @@ from prefect import flow
 from prefect.runtime import flow_run
 from pydantic import Field
 
-from datavet.owners import owning
-from datavet.readiness.replay import ExpectationsBroken, Replayed, output_suffix, recipe_files
-from datavet.runs import check_file, default_folder, publish_file
+from datavet.readiness.apply import ExpectationsBroken, Replayed, output_suffix, recipe_files
+from datavet.storage.run_folders import check_file, default_folder, publish_file
+from datavet.storage.run_owners import owning
 from datavet.tables.options import read_options
 from datavet.tables.stored import source_file
 from flows.parameters import AnyPath, DateOrder, Decimal, Encoding, HeaderLine, Separator, Sheet
 from tasks import artifacts
 from tasks import readiness as tasks
 from tasks.reporting import log
-from tasks.running import own_place, run_name
+from tasks.run_context import own_place, run_name
 
 
 @flow(name="apply", flow_run_name=run_name("file"), persist_result=False)

@@ -7,19 +7,19 @@ from typing import Annotated
 from prefect import flow
 from pydantic import Field
 
-from datavet.agents.costs import Usage
-from datavet.agents.loading import model_settings, warnings_of
-from datavet.answering.desk import Answer
+from datavet.agents.definitions.loading import model_settings, warnings_of
+from datavet.agents.llm.costs import Usage
+from datavet.answering.agents.team import ANALYST, load_team
+from datavet.answering.agents.tool_context import Answer
+from datavet.answering.context.sources import gather
 from datavet.answering.outputs import answer_files, check_question, failure_files, file_warnings
-from datavet.answering.sources import gather
-from datavet.answering.team import ANALYST, load_team
 from datavet.errors import cause_of
 from datavet.records import Record
 from flows.parameters import AnyPath, Fresh, MaxCost, Model, Out
 from tasks import answering as tasks
 from tasks import artifacts
 from tasks.reporting import may_share_values, progress, values_withheld
-from tasks.running import run_name, running
+from tasks.run_context import run_name, running
 
 
 class AskRun(Record):

@@ -11,9 +11,9 @@ from prefect.runtime import flow_run
 from prefect.task_runners import TaskRunner
 from pydantic import Field
 
-from datavet.agents.costs import Usage, meter_for
-from datavet.agents.loading import model_settings, warnings_of
-from datavet.answering.team import ANALYST, load_team
+from datavet.agents.definitions.loading import model_settings, warnings_of
+from datavet.agents.llm.costs import Usage, meter_for
+from datavet.answering.agents.team import ANALYST, load_team
 from datavet.benchmark.attempt import Attempt, Result, Shared, earlier_result
 from datavet.benchmark.dataset import Question, choose_questions, gold_folder, input_folder
 from datavet.benchmark.layout import claim_folder, find_run, task_folder
@@ -21,16 +21,16 @@ from datavet.benchmark.progress import Place, Plan, Progress, earlier_plan
 from datavet.benchmark.report import save_scores, scores_picture
 from datavet.benchmark.scoring import Scores, score_run
 from datavet.errors import InputError
-from datavet.owners import owning
 from datavet.records import Record
+from datavet.storage.run_owners import owning
 from flows.parameters import AnyPath, Fresh, MaxCost, Model
 from tasks import answering as tasks
 from tasks import artifacts
 from tasks.caching import using_cache
-from tasks.keys import load_secret_blocks
+from tasks.parallel import limit_the_load, task_runner
 from tasks.reporting import count_progress, warn
-from tasks.running import own_place, run_name
-from tasks.spreading import limit_the_load, task_runner
+from tasks.run_context import own_place, run_name
+from tasks.secret_blocks import load_secret_blocks
 
 MOST_WORKERS = 256
 

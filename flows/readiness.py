@@ -6,19 +6,19 @@ from typing import Annotated, Literal
 from prefect import flow
 from pydantic import Field
 
-from datavet.agents.costs import Usage
+from datavet.agents.definitions.loading import model_settings, warnings_of
 from datavet.agents.injection import addresses_a_model
-from datavet.agents.loading import model_settings, warnings_of
-from datavet.language import Language, speaking
+from datavet.agents.llm.costs import Usage
 from datavet.readiness.agents.team import load_team
-from datavet.readiness.decisions import Evaluation, Plan
-from datavet.readiness.report import Results
-from datavet.readiness.review import about_the_steps, keeping, open_steps
+from datavet.readiness.planning.plan import Evaluation, Plan
+from datavet.readiness.planning.review import about_the_steps, keeping, open_steps
+from datavet.readiness.report.render import Results
+from datavet.readiness.report.verdict import Verdict
 from datavet.readiness.target import Request
-from datavet.readiness.verdict import Verdict
 from datavet.records import Record
 from datavet.tables.options import read_options
 from datavet.tables.stored import source_file
+from datavet.text.translation import Language, speaking
 from flows.parameters import (
     DateOrder,
     Decimal,
@@ -34,8 +34,8 @@ from flows.parameters import (
 )
 from tasks import artifacts, tables
 from tasks import readiness as tasks
-from tasks.deciding import decision_on
-from tasks.running import run_name, running
+from tasks.pauses import decision_on
+from tasks.run_context import run_name, running
 
 SUSPECT_GOAL = "The goal holds text that tries to override an agent's instructions. Agents get it as quoted data."
 

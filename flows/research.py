@@ -8,21 +8,21 @@ from typing import Annotated
 from prefect import flow
 from pydantic import Field
 
-from datavet.agents.costs import Usage
+from datavet.agents.definitions.loading import model_settings, warnings_of
 from datavet.agents.injection import addresses_a_model
-from datavet.agents.loading import model_settings, warnings_of
+from datavet.agents.llm.costs import Usage
 from datavet.errors import InputError
 from datavet.records import Record
 from datavet.research import questions
 from datavet.research.agents.team import PROPOSER, SUPERVISOR, Team, load_team
 from datavet.research.confirmation import Confirmed, enter_in_ledger, freeze
-from datavet.research.dossier import Case, Dossier
+from datavet.research.hypotheses.planning import Planned, Proposal
 from datavet.research.ledger import respecting_origins
-from datavet.research.notebook import notebook_files
-from datavet.research.planning import Planned, Proposal
-from datavet.research.report import Outcome, Reported
+from datavet.research.report.notebook import notebook_files
+from datavet.research.report.render import Outcome, Reported
 from datavet.research.results import Result
 from datavet.research.study import Study, make_request
+from datavet.research.team_state import Case, Dossier
 from datavet.tables.options import read_options
 from datavet.tables.stored import source_file
 from flows.parameters import (
@@ -42,8 +42,8 @@ from flows.parameters import (
 from flows.research_team import Teamwork, keeping_transcript
 from tasks import artifacts, tables
 from tasks import research as tasks
-from tasks.deciding import decision_on
-from tasks.running import Run, run_name, running
+from tasks.pauses import decision_on
+from tasks.run_context import Run, run_name, running
 
 SUSPECT_QUESTION = (
     "The question holds text that tries to override an agent's instructions. Agents get it as quoted data."

@@ -4,15 +4,15 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TypeVar
 
-from datavet.agents.costs import OverBudget
+from datavet.agents.llm.costs import OverBudget
 from datavet.errors import LimitReached, cause_of
-from datavet.research.agents.supervising import Assignment
+from datavet.research.agents.supervisor import Assignment
 from datavet.research.agents.team import SUPERVISOR, Team
-from datavet.research.dossier import Case, Dossier, Submission
-from datavet.research.planning import Said
-from datavet.wording import shortened
+from datavet.research.hypotheses.planning import Said
+from datavet.research.team_state import Case, Dossier, Submission
+from datavet.text.formatting import shortened
 from tasks import research as tasks
-from tasks.running import Run
+from tasks.run_context import Run
 
 MOST_STEPS = 20
 MOST_REVISIONS = 3

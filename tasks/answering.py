@@ -8,17 +8,17 @@ from prefect.cache_policies import NO_CACHE
 from prefect.transactions import CommitMode, transaction
 
 from datavet.agents.runner import Supervision
-from datavet.answering.analyst import Answered, analyse
-from datavet.answering.context_map import ContextMap
-from datavet.answering.mapping import map_sources
-from datavet.answering.sources import Sources
-from datavet.answering.team import Team
+from datavet.answering.agents.analyst import Answered, analyse
+from datavet.answering.agents.team import Team
+from datavet.answering.context.build import map_sources
+from datavet.answering.context.context_map import ContextMap
+from datavet.answering.context.sources import Sources
 from datavet.benchmark.attempt import Attempt, Result
-from datavet.language import N_
 from datavet.settings import private_folder
+from datavet.text.translation import N_
 from tasks.caching import cached_task
-from tasks.keys import load_keys
-from tasks.spreading import model_slot
+from tasks.parallel import model_slot
+from tasks.secret_blocks import load_keys
 
 
 @cached_task(N_("Mapping the files"))

@@ -6,20 +6,20 @@ from typing import TYPE_CHECKING
 
 from prefect.artifacts import create_image_artifact, create_markdown_artifact
 
-from datavet.language import _
 from datavet.reports.markdown import escaped, table
-from datavet.store import IMAGE_TYPES, Blob
-from datavet.wording import counted
+from datavet.storage.blobs import IMAGE_TYPES, Blob
+from datavet.text.formatting import counted
+from datavet.text.translation import _
 from tasks.reporting import may_share_values
 
 # No flow should wait for another job's imports.
 if TYPE_CHECKING:
-    from datavet.answering.desk import Answer
+    from datavet.answering.agents.tool_context import Answer
     from datavet.benchmark.scoring import Scores
-    from datavet.readiness import report as readiness
-    from datavet.readiness.preparation import Prepared
-    from datavet.readiness.validation import Validation
-    from datavet.research import report as research
+    from datavet.readiness.checks.run_suite import Validation
+    from datavet.readiness.planning.preparation import Prepared
+    from datavet.readiness.report import render as readiness
+    from datavet.research.report import render as research
     from datavet.research.results import Result
 
 MOST_ROWS = 500

@@ -17,10 +17,10 @@ from prefect.context import TaskRunContext
 
 from datavet.agents.runner import Supervision
 from datavet.errors import DatavetError, Outage
-from datavet.language import language
-from datavet.runs import versions
 from datavet.settings import PACKAGE, private_folder, settings
-from datavet.store import blobs_in
+from datavet.storage.blobs import blobs_in
+from datavet.storage.run_folders import versions
+from datavet.text.translation import language
 from tasks.reporting import progress, values_withheld
 
 P = ParamSpec("P")

@@ -10,8 +10,8 @@ from prefect.client.schemas.objects import State
 from prefect.exceptions import ObjectNotFound
 from prefect.states import Cancelled, Crashed
 
-from datavet.journal import journal_files
-from datavet.owners import owners
+from datavet.storage.journal import journal_files
+from datavet.storage.run_owners import owners
 
 HOW_TO_CONTINUE = (
     "Its process is gone. Start it again as before: finished steps come from the cache. "

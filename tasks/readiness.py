@@ -2,14 +2,17 @@
 
 from datavet.agents.agent import Agent
 from datavet.agents.runner import Supervision
-from datavet.language import N_
-from datavet.readiness import detection, preparation, replay, scoring, target, verification
+from datavet.readiness import apply, target
 from datavet.readiness.agents import evaluator, transformer
-from datavet.readiness.decisions import Evaluation, Plan, plan_by_rules
-from datavet.readiness.report import Reported, Results, write_report
+from datavet.readiness.checks import baseline, check_output
+from datavet.readiness.planning import preparation
+from datavet.readiness.planning.plan import Evaluation, Plan, plan_by_rules
+from datavet.readiness.report.render import Reported, Results, write_report
+from datavet.readiness.rules import engine
 from datavet.readiness.split import Split, split_table
 from datavet.tables.options import ReadOptions
 from datavet.tables.stored import SourceFile, Table
+from datavet.text.translation import N_
 from tasks.caching import cached_task
 
 
@@ -25,7 +28,7 @@ def split(table: Table, target: target.Target) -> Split:
 
 @cached_task(N_("Looking for faults"))
 def detect(table: Table, split: Split) -> Evaluation:
-    return Evaluation(findings=tuple(detection.detect(table, split)))
+    return Evaluation(findings=tuple(engine.detect(table, split)))
 
 
 @cached_task(N_("Evaluating the findings"))
@@ -48,13 +51,13 @@ def prepare(table: Table, split: Split, evaluation: Evaluation, plan: Plan) -> p
 
 
 @cached_task(N_("Validating"))
-def validate(prepared: preparation.Prepared, target: target.Target) -> verification.Verified:
-    return verification.verify(prepared, target)
+def validate(prepared: preparation.Prepared, target: target.Target) -> check_output.Verified:
+    return check_output.verify(prepared, target)
 
 
 @cached_task(N_("Scoring a baseline"))
-def score(prepared: preparation.Prepared, split: Split, evaluation: Evaluation) -> scoring.Score:
-    return scoring.score(prepared, split, evaluation)
+def score(prepared: preparation.Prepared, split: Split, evaluation: Evaluation) -> baseline.Score:
+    return baseline.score(prepared, split, evaluation)
 
 
 @cached_task(N_("Writing the report"))
@@ -64,6 +67,6 @@ def report(results: Results) -> Reported:
 
 @cached_task(N_("Applying the recipe"))
 def apply_recipe(
-    recipe: SourceFile, suite: SourceFile, source: SourceFile, options: ReadOptions, suffix: replay.Suffix
-) -> replay.Replayed:
-    return replay.replay(recipe.path, suite.path, source.path, options, suffix)
+    recipe: SourceFile, suite: SourceFile, source: SourceFile, options: ReadOptions, suffix: apply.Suffix
+) -> apply.Replayed:
+    return apply.replay(recipe.path, suite.path, source.path, options, suffix)

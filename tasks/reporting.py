@@ -9,10 +9,10 @@ from prefect.exceptions import MissingContextError
 from prefect.logging import get_run_logger
 from prefect.settings import get_current_settings
 
-from datavet.agents.costs import Usage
+from datavet.agents.llm.costs import Usage
 from datavet.errors import DatavetError, InputError, LimitReached, Outage
-from datavet.network import is_loopback
 from datavet.settings import settings
+from datavet.system.network import is_loopback
 
 PROGRESS = logging.getLogger("datavet.progress")
 

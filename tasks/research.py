@@ -7,22 +7,23 @@ from prefect.cache_policies import NO_CACHE
 
 from datavet.agents.agent import Agent
 from datavet.agents.runner import Supervision
-from datavet.language import N_
 from datavet.readiness.screening import columns_with_false_numbers
 from datavet.research import confirmation, study
-from datavet.research.agents import proposing, supervising, working
-from datavet.research.agents.desk import Desk
-from datavet.research.agents.supervising import Assignment, Notes, Review
+from datavet.research.agents import hypothesis, supervisor
+from datavet.research.agents import workers as working
+from datavet.research.agents.supervisor import Assignment, Notes, Review
 from datavet.research.agents.team import TOOLS_BY_AGENT
-from datavet.research.dossier import Case, Submission
+from datavet.research.agents.tool_context import Desk
+from datavet.research.hypotheses.planning import Planned, Proposal
 from datavet.research.literature.queries import related_works
 from datavet.research.literature.works import Work
-from datavet.research.planning import Planned, Proposal
-from datavet.research.report import Outcome, Reported, write_report
+from datavet.research.report.render import Outcome, Reported, write_report
 from datavet.research.results import Result
 from datavet.research.sealing import Sealed
 from datavet.research.study import Request, Study
+from datavet.research.team_state import Case, Submission
 from datavet.tables.stored import Table
+from datavet.text.translation import N_
 from tasks.caching import cached_task
 from tasks.reporting import progress
 
@@ -49,8 +50,8 @@ def hypothesis_agent(
     study: Study, earlier: list[Planned], notes: list[str], agent: Agent | None, supervision: Supervision
 ) -> Proposal:
     if agent:
-        return proposing.propose_by_model(study, earlier, notes, agent, supervision)
-    return Proposal(tests=proposing.propose_by_rules(study, earlier))
+        return hypothesis.propose_by_model(study, earlier, notes, agent, supervision)
+    return Proposal(tests=hypothesis.propose_by_rules(study, earlier))
 
 
 @cached_task(N_("Testing the frozen plan"))
@@ -62,7 +63,7 @@ def confirm(table: Table, plan: confirmation.Plan) -> confirmation.Estimates:
 def process_agent(
     case: Case, workers: list[str], steps_left: int, agent: Agent, supervision: Supervision
 ) -> Assignment:
-    return supervising.next_assignment(Desk(**dict(case), workers=workers), steps_left, agent, supervision)
+    return supervisor.next_assignment(Desk(**dict(case), workers=workers), steps_left, agent, supervision)
 
 
 def _worker(role: str, doing: str) -> Callable[[Case, str, Attempts, Agent, Supervision], Submission]:
@@ -91,12 +92,12 @@ def quality_review_agent(
     agent: Agent,
     supervision: Supervision,
 ) -> Review:
-    return supervising.review(Desk(**dict(case)), assignment, submission, attempts, agent, supervision)
+    return supervisor.review(Desk(**dict(case)), assignment, submission, attempts, agent, supervision)
 
 
 @cached_task(N_("Taking notes"))
 def note_agent(case: Case, submission: Submission, agent: Agent, supervision: Supervision) -> Notes:
-    return supervising.take_notes(Desk(**dict(case)), submission, agent, supervision)
+    return supervisor.take_notes(Desk(**dict(case)), submission, agent, supervision)
 
 
 @task(name="search", cache_policy=NO_CACHE, persist_result=False)

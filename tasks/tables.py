@@ -1,8 +1,8 @@
 """Tasks that read a table."""
 
-from datavet.language import N_
 from datavet.tables.options import ReadOptions
 from datavet.tables.stored import SourceFile, Table, TextTable, read_text_table, type_table
+from datavet.text.translation import N_
 from tasks.caching import cached_task
 
 

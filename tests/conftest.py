@@ -37,7 +37,7 @@ def isolated_session(tmp_path_factory):
         patch.setenv("PREFECT_HOME", str(tmp_path_factory.mktemp("prefect")))
         patch.chdir(tmp_path_factory.mktemp("work"))
         yield
-        from datavet_cli.server import stop_server
+        from datavet_cli.server.local import stop_server
 
         stop_server()
 

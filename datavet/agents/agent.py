@@ -1,9 +1,9 @@
 """An agent that is ready to run."""
 
-from datavet.agents.definition import Definition
-from datavet.agents.mcp_servers import Server
-from datavet.agents.models import ModelChoice
-from datavet.agents.skills import Skill
+from datavet.agents.definitions.definition import Definition
+from datavet.agents.definitions.skills import Skill
+from datavet.agents.llm.models import ModelChoice
+from datavet.agents.tools.mcp_servers import Server
 from datavet.records import Record
 from datavet.sandbox.limits import ToolLimits
 

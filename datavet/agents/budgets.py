@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from itertools import takewhile
 
-from datavet.agents.history import Turn
+from datavet.agents.transcript import Turn
 
 WARN_AT_CHARS = 50_000
 FORCE_AT_CHARS = 250_000

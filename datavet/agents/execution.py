@@ -6,11 +6,11 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from datavet.agents.history import Call
 from datavet.agents.injection import addresses_a_model
+from datavet.agents.llm.secrets import known_secrets, scrubbed
 from datavet.agents.messages import clipped
-from datavet.agents.secrets import known_secrets, scrubbed
-from datavet.agents.tools import Tool
+from datavet.agents.tools.base import Tool
+from datavet.agents.transcript import Call
 from datavet.errors import DatavetError, Refusal, suggestion
 
 NUDGE = "You made this very call before, and nothing has changed since. Use its result, and move on."

@@ -8,15 +8,16 @@ from typing import Any, TypedDict
 from langgraph.graph import END, START, StateGraph
 from langsmith import tracing_context
 
-from datavet.agents import actions, budgets
-from datavet.agents.client import Client, Reply, reply_room
-from datavet.agents.costs import Meter
+from datavet.agents import budgets
 from datavet.agents.execution import Executor
-from datavet.agents.failures import ProtocolRefused
-from datavet.agents.history import Call, Transcript, Turn
+from datavet.agents.llm import json_actions
+from datavet.agents.llm.client import Client, Reply, reply_room
+from datavet.agents.llm.costs import Meter
+from datavet.agents.llm.failures import ProtocolRefused
+from datavet.agents.llm.models import ModelChoice, Protocol
 from datavet.agents.messages import CUT_OFF, build_messages, tokens_in, tool_schemas
-from datavet.agents.models import ModelChoice, Protocol
-from datavet.agents.tools import Tool
+from datavet.agents.tools.base import Tool
+from datavet.agents.transcript import Call, Transcript, Turn
 from datavet.errors import InputError, LimitReached, Refusal
 
 SIMPLER: dict[Protocol, Protocol] = {"tools": "schema", "schema": "text"}
@@ -148,7 +149,7 @@ def _turn(reply: Reply, transcript: Transcript) -> Turn:
     calls = reply.calls
     if not calls:
         try:
-            name, arguments = actions.parse_action(reply.text)
+            name, arguments = json_actions.parse_action(reply.text)
         except Refusal as refusal:
             error = str(refusal)
             if reply.cut_off:

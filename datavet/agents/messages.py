@@ -4,11 +4,11 @@ import json
 from collections.abc import Sequence
 from typing import Any
 
-from datavet.agents import actions
-from datavet.agents.costs import estimated_tokens
-from datavet.agents.history import Call, Transcript, Turn
 from datavet.agents.injection import flagged
-from datavet.agents.tools import Tool
+from datavet.agents.llm import json_actions
+from datavet.agents.llm.costs import estimated_tokens
+from datavet.agents.tools.base import Tool
+from datavet.agents.transcript import Call, Transcript, Turn
 
 Message = dict[str, Any]
 REFLECT = "Work out what went wrong before you try again, and change your approach if it has failed before."
@@ -39,7 +39,7 @@ def clipped(text: str, most_chars: int) -> str:
 def build_messages(transcript: Transcript, tools: Sequence[Tool], notice: str | None, room: int) -> list[Message]:
     """Old observations are cut short first, then the oldest turns go, and last the newest is cut."""
     native = transcript.protocol == "tools"
-    system = transcript.system if native else f"{transcript.system}\n\n{actions.instructions(tools)}"
+    system = transcript.system if native else f"{transcript.system}\n\n{json_actions.instructions(tools)}"
     opening = [{"role": "system", "content": system}, {"role": "user", "content": transcript.briefing}]
     closing = [{"role": "user", "content": notice}] if notice else []
     room -= tokens_in(opening, closing, tool_schemas(tools) if native else "")

@@ -7,18 +7,18 @@ from pathlib import Path
 from typing import Any
 
 from datavet.agents.agent import Agent
-from datavet.agents.costs import CHARS_PER_TOKEN, Meter
+from datavet.agents.definitions.loading import system_prompt
 from datavet.agents.execution import Executor
-from datavet.agents.history import Transcript
-from datavet.agents.loading import system_prompt
+from datavet.agents.llm.costs import CHARS_PER_TOKEN, Meter
 from datavet.agents.messages import tokens_in, tool_schemas
-from datavet.agents.registry import resolve
-from datavet.agents.tools import Tool
-from datavet.agents.workspace import Workspace
+from datavet.agents.tools.base import Tool
+from datavet.agents.tools.registry import resolve
+from datavet.agents.tools.workspace import Workspace
+from datavet.agents.transcript import Transcript
 from datavet.errors import InputError
-from datavet.files import json_text, read_json, write_json
 from datavet.settings import private_folder
-from datavet.store import Blob, store_text
+from datavet.storage.blobs import Blob, store_text
+from datavet.storage.files import json_text, read_json, write_json
 
 
 class Supervision:
@@ -65,14 +65,14 @@ def run_agent(job: Job, supervision: Supervision) -> Finished:
     ]
     if not agent.servers:
         return _run(agent, tools, job, supervision)
-    from datavet.agents.mcp_tools import connected
+    from datavet.agents.tools.mcp_tools import connected
 
     with connected(agent.servers) as remote:
         return _run(agent, [*tools, *remote], job, supervision)
 
 
 def _run(agent: Agent, tools: Sequence[Tool], job: Job, supervision: Supervision) -> Finished:
-    from datavet.agents.client import reply_room
+    from datavet.agents.llm.client import reply_room
     from datavet.agents.loop import Loop, NoAnswer
 
     name, model = agent.name, agent.model

@@ -3,16 +3,16 @@
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from datavet.agents.history import Transcript
-from datavet.answering.analyst import Answered
-from datavet.answering.context_map import ContextMap
-from datavet.answering.team import ANALYST
+from datavet.agents.transcript import Transcript
+from datavet.answering.agents.analyst import Answered
+from datavet.answering.agents.team import ANALYST
+from datavet.answering.context.context_map import ContextMap
 from datavet.answering.trace import prediction_csv, trace_content
 from datavet.errors import InputError
-from datavet.files import json_text, read_json
-from datavet.store import Blob, store, store_text
-from datavet.tables.container import check_readable
-from datavet.wording import counted, listed
+from datavet.storage.blobs import Blob, store, store_text
+from datavet.storage.files import json_text, read_json
+from datavet.tables.readers.archives import check_readable
+from datavet.text.formatting import counted, listed
 
 TASK_ID = "ask"
 TRANSCRIPT = f"{ANALYST}.json"

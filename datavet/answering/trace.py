@@ -6,10 +6,10 @@ import json
 from collections.abc import Iterator
 from typing import Any
 
-from datavet.agents.actions import thought_in
-from datavet.agents.history import Transcript
-from datavet.answering.analyst import Answered
-from datavet.answering.desk import Answer
+from datavet.agents.llm.json_actions import thought_in
+from datavet.agents.transcript import Transcript
+from datavet.answering.agents.analyst import Answered
+from datavet.answering.agents.tool_context import Answer
 
 UNUSABLE = "__error__"
 

@@ -6,11 +6,11 @@ from contextlib import suppress
 from itertools import compress, product
 from typing import Any
 
-from datavet.agents.workspace import Workspace
+from datavet.agents.tools.workspace import Workspace
 from datavet.errors import Refusal
 from datavet.records import Scalar
+from datavet.tables.db.sql import literal
 from datavet.tables.names import hints_at
-from datavet.tables.sql import literal
 
 Node = dict[str, Any]
 LOOK_AHEAD = 100

@@ -7,20 +7,20 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from datavet.agents.costs import Meter, Usage
-from datavet.agents.history import Transcript
+from datavet.agents.llm.costs import Meter, Usage
 from datavet.agents.runner import Supervision
-from datavet.answering.analyst import Answered, analyse
-from datavet.answering.context_map import ContextMap
-from datavet.answering.sources import Sources, gather
-from datavet.answering.team import Team
+from datavet.agents.transcript import Transcript
+from datavet.answering.agents.analyst import Answered, analyse
+from datavet.answering.agents.team import Team
+from datavet.answering.context.context_map import ContextMap
+from datavet.answering.context.sources import Sources, gather
 from datavet.answering.trace import prediction_csv, trace_content
 from datavet.benchmark.dataset import Question
 from datavet.benchmark.layout import read_if_ours
 from datavet.errors import DatavetError, cause_of
-from datavet.files import replacing, write_json
 from datavet.records import Record
-from datavet.timeouts import waited_for
+from datavet.storage.files import replacing, write_json
+from datavet.system.timeouts import waited_for
 
 UNFINISHED = "The run ended before this task did."
 

@@ -6,7 +6,7 @@ from decimal import Decimal
 from itertools import permutations
 
 from datavet.benchmark.csv_tables import DECIMAL, NULL_WORDS, CsvTable, Score, iso_moment, rounded
-from datavet.wording import counted, examples, shown
+from datavet.text.formatting import counted, examples, shown
 
 DEFAULT_PENALTY = 0.5
 MOST_NAME_COLUMNS = 30

@@ -6,7 +6,7 @@ from urllib.parse import urlsplit
 
 from pydantic import BaseModel, ConfigDict, Field, NonNegativeFloat, PositiveInt, SecretStr
 
-from datavet.agents.secrets import variable
+from datavet.agents.llm.secrets import variable
 from datavet.configuration import parse_yaml, read_text, validated
 from datavet.errors import InputError
 from datavet.settings import PACKAGE, bundled

@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from datavet.errors import InputError
-from datavet.files import read_json
-from datavet.runs import ARTIFACTS, check_folder
+from datavet.storage.files import read_json
+from datavet.storage.run_folders import ARTIFACTS, check_folder
 
 RUNS = ARTIFACTS / "runs"
 

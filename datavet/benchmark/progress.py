@@ -6,13 +6,13 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
-from datavet.agents.costs import Usage
+from datavet.agents.llm.costs import Usage
 from datavet.benchmark.attempt import Result, earlier_result
 from datavet.benchmark.layout import read_if_ours, task_folder
 from datavet.errors import InputError
-from datavet.files import read_json, write_json
 from datavet.records import Record
-from datavet.runs import versions
+from datavet.storage.files import read_json, write_json
+from datavet.storage.run_folders import versions
 
 Place = tuple[str, int]
 """A task's id and the repeat."""

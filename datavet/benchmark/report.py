@@ -12,12 +12,12 @@ from datavet.benchmark.csv_tables import CsvTable, Unscorable, read_table
 from datavet.benchmark.layout import read_if_ours, task_folder
 from datavet.benchmark.scoring import Scores, TaskScore
 from datavet.benchmark.statistics import interval_of_mean
-from datavet.files import replacing, write_json
 from datavet.reports.charts import Bar, Chart
 from datavet.reports.html import render_page
 from datavet.reports.picture import picture
-from datavet.store import Blob, store_text
-from datavet.wording import counted, shortened
+from datavet.storage.blobs import Blob, store_text
+from datavet.storage.files import replacing, write_json
+from datavet.text.formatting import counted, shortened
 
 TEMPLATE = Path(__file__).with_name("templates") / "benchmark.html"
 DIFFICULTIES = ("easy", "medium", "hard", "extreme")

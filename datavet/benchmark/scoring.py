@@ -13,7 +13,7 @@ from datavet.benchmark.layout import read_if_ours, repeats_in, task_folder
 from datavet.benchmark.statistics import interval_of_mean
 from datavet.errors import InputError
 from datavet.records import Record
-from datavet.wording import counted
+from datavet.text.formatting import counted
 
 Scorer = Literal["columns", "table"]
 

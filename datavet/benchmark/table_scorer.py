@@ -24,7 +24,7 @@ from datavet.benchmark.csv_tables import (
 )
 from datavet.errors import InputError
 from datavet.records import problems
-from datavet.wording import counted, shown
+from datavet.text.formatting import counted, shown
 
 MOST_BYTES, MOST_ROWS, MOST_COLUMNS = 20 * 2**20, 100_000, 64
 GROUPED = re.compile(r"[-+]?[0-9]{1,3}(?:,[0-9]{3})+(?:\.[0-9]*)?")

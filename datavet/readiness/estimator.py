@@ -11,18 +11,18 @@ from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, TransformerMixin
 
 from datavet.errors import InputError
-from datavet.language import speaking
-from datavet.readiness.frame import UNIT, Frame, computed, frame_of
+from datavet.readiness.planning.step_runner import refit
 from datavet.readiness.recipe import Recipe, run_steps, type_like
-from datavet.readiness.repeats import fingerprint
+from datavet.readiness.rules.duplicates import fingerprint
 from datavet.readiness.steps import DropRows, Encode
-from datavet.readiness.workbench import refit
-from datavet.tables.database import Database, database
+from datavet.tables.db.database import Database, database
+from datavet.tables.db.frame import UNIT, Frame, computed, frame_of
+from datavet.tables.db.sql import quoted
 from datavet.tables.names import LINE, match_name
 from datavet.tables.options import ReadOptions
-from datavet.tables.sql import quoted
-from datavet.tables.typed_sources import cells_from_relation
-from datavet.wording import counted, examples
+from datavet.tables.readers.parquet import cells_from_relation
+from datavet.text.formatting import counted, examples
+from datavet.text.translation import speaking
 
 
 class RecipeTransformer(TransformerMixin, BaseEstimator):  # type: ignore[misc]

@@ -8,18 +8,18 @@ from pathlib import Path
 from pydantic import ValidationError
 
 from datavet.errors import InputError, suggestion
-from datavet.files import read_json
-from datavet.language import speaking
-from datavet.readiness.frame import Column, Frame, as_text, computed, frame_of
 from datavet.readiness.steps import AnyStep, DropRows, Goal, Task
 from datavet.records import Record, problems
+from datavet.storage.files import read_json
 from datavet.tables.cells import Cells, Dialect
-from datavet.tables.database import Database
+from datavet.tables.db.database import Database
+from datavet.tables.db.frame import Column, Frame, as_text, computed, frame_of
 from datavet.tables.formats import SQL_TYPES, ColumnFormat
 from datavet.tables.names import match_name
 from datavet.tables.options import ReadOptions
 from datavet.tables.profile import Profile, profile_cells, typed_query
-from datavet.wording import examples
+from datavet.text.formatting import examples
+from datavet.text.translation import speaking
 
 
 class Recipe(Record):

@@ -2,12 +2,12 @@
 
 from pathlib import Path
 
-from datavet.readiness.detectors.cells import Examination
-from datavet.readiness.frame import PART, frame_of
-from datavet.tables.database import database
+from datavet.readiness.rules.cells import Examination
+from datavet.tables.db.database import database
+from datavet.tables.db.frame import PART, frame_of
+from datavet.tables.db.sql import parquet_source
 from datavet.tables.formats import NUMERIC
 from datavet.tables.names import LINE
-from datavet.tables.sql import parquet_source
 
 MOST_ROWS = 20_000
 

@@ -3,18 +3,18 @@
 from typing import Literal
 
 from datavet.errors import InputError
-from datavet.language import _
-from datavet.readiness.detectors import roles
-from datavet.readiness.detectors.subject import Subject
-from datavet.readiness.evidence import Counts
-from datavet.readiness.frame import Column, Frame, computed, open_frame
-from datavet.readiness.repeats import Repeats, find_repeats, fingerprint
+from datavet.readiness.rules import roles
+from datavet.readiness.rules.duplicates import Repeats, find_repeats, fingerprint
+from datavet.readiness.rules.subject import Subject
 from datavet.readiness.target import Target
 from datavet.records import Record
-from datavet.store import Blob
-from datavet.tables.database import Database, database
+from datavet.storage.blobs import Blob
+from datavet.tables.db.column_stats import Counts
+from datavet.tables.db.database import Database, database
+from datavet.tables.db.frame import Column, Frame, computed, open_frame
 from datavet.tables.names import LINE
 from datavet.tables.stored import Table, store_query
+from datavet.text.translation import _
 
 TEST_SHARE = 0.2
 REGRESSION_STRATA = 10

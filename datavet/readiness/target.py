@@ -3,23 +3,23 @@
 from pathlib import Path
 
 from datavet.errors import InputError
-from datavet.language import _, speaking
-from datavet.readiness.detectors.cells import Examination
-from datavet.readiness.detectors.reading import met_on_reading
-from datavet.readiness.detectors.subject import Subject
 from datavet.readiness.findings import Finding, by_share
-from datavet.readiness.frame import Frame, frame_of
+from datavet.readiness.rules.cells import Examination
+from datavet.readiness.rules.reading import met_on_reading
+from datavet.readiness.rules.subject import Subject
 from datavet.readiness.steps import AnyStep, Goal, Task
 from datavet.records import Record
-from datavet.tables.database import database
+from datavet.tables.db.database import database
+from datavet.tables.db.frame import Frame, frame_of
+from datavet.tables.db.sql import parquet_source
 from datavet.tables.formats import CALENDAR, NUMERIC, TEMPORAL
 from datavet.tables.names import find_column
 from datavet.tables.options import ReadOptions
 from datavet.tables.profile import ColumnProfile, Profile, profile_cells, typed_query
 from datavet.tables.reader import read_cells
-from datavet.tables.sql import parquet_source
 from datavet.tables.stored import Table
-from datavet.wording import counted, examples, numeral, shown
+from datavet.text.formatting import counted, examples, numeral, shown
+from datavet.text.translation import _, speaking
 
 FEWEST_ROWS = 20
 MOST_NUMERIC_CLASSES = 10

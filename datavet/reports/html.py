@@ -6,10 +6,10 @@ from typing import Any
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
-from datavet.language import _, language
 from datavet.reports.markdown import escaped
+from datavet.text.formatting import counted, listed, numeral, percent, shown
+from datavet.text.translation import _, language
 from datavet.version import __version__
-from datavet.wording import counted, listed, numeral, percent, shown
 
 
 def render_page(template: Path, **values: Any) -> str:

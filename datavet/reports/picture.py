@@ -7,7 +7,7 @@ from pathlib import Path
 
 from datavet.reports.charts import Chart
 from datavet.reports.html import render_page
-from datavet.wording import shortened
+from datavet.text.formatting import shortened
 
 WIDTH = 880
 LINE = 20

@@ -7,13 +7,13 @@ import pandas as pd
 
 from datavet.errors import DatavetError
 from datavet.records import Record
+from datavet.research.hypotheses.planning import Planned, digest
 from datavet.research.ledger import note_tests
-from datavet.research.planning import Planned, digest
 from datavet.research.results import Result
 from datavet.research.sealing import confirmation_mask, load
 from datavet.research.statistics.estimation import Estimate, estimate, holm
-from datavet.store import Blob
-from datavet.tables.database import database
+from datavet.storage.blobs import Blob
+from datavet.tables.db.database import database
 from datavet.tables.stored import Table, store_query
 
 

@@ -7,11 +7,11 @@ from filelock import FileLock
 from pydantic import BaseModel, ValidationError
 
 from datavet.errors import InputError
-from datavet.files import read_json, write_json
 from datavet.records import Record, problems
-from datavet.research.planning import Planned
+from datavet.research.hypotheses.planning import Planned
 from datavet.research.sealing import SplitRule
 from datavet.settings import private_folder
+from datavet.storage.files import read_json, write_json
 
 
 class Origin(Record):

@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
-from datavet.decisions import Action, Question
-from datavet.research.planning import Planned
-from datavet.research.report import Reported
+from datavet.approval import Action, Question
+from datavet.research.hypotheses.planning import Planned
+from datavet.research.report.render import Reported
 from datavet.research.results import Result
 from datavet.research.study import Study
 

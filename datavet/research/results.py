@@ -4,7 +4,7 @@ import math
 from typing import Any, Literal
 
 from datavet.records import Record
-from datavet.research.planning import Planned
+from datavet.research.hypotheses.planning import Planned
 from datavet.research.statistics.estimation import Effect, Estimate
 
 ALPHA = 0.05

@@ -9,10 +9,10 @@ import pandas as pd
 from datavet.errors import InputError
 from datavet.records import Record
 from datavet.research.statistics.design import Array, as_labels
-from datavet.store import Blob
-from datavet.tables.database import database
+from datavet.storage.blobs import Blob
+from datavet.tables.db.database import database
+from datavet.tables.db.sql import parquet_source, quoted
 from datavet.tables.names import LINE, find_column
-from datavet.tables.sql import parquet_source, quoted
 from datavet.tables.stored import Table, store_query
 
 SEED = 20_240_229

@@ -5,15 +5,15 @@ from pathlib import Path
 
 from datavet.errors import InputError, Refusal
 from datavet.records import Record
-from datavet.research.cautions import about_a_panel, about_dependence, about_frequencies, about_size
-from datavet.research.hypotheses import Hypothesis, read_hypotheses
-from datavet.research.planning import Planned, plan_stated
+from datavet.research.design_checks import about_a_panel, about_dependence, about_frequencies, about_size
+from datavet.research.hypotheses.planning import Planned, plan_stated
+from datavet.research.hypotheses.spec import Hypothesis, read_hypotheses
+from datavet.research.hypotheses.variables import Columns, Kind
 from datavet.research.sealing import Sealed, SplitRule, load, seal, split_rule
-from datavet.research.variables import Columns, Kind
 from datavet.tables.names import match_name
 from datavet.tables.options import ReadOptions
 from datavet.tables.stored import Table, read_text_table, source_file, type_table
-from datavet.wording import listed
+from datavet.text.formatting import listed
 
 FEWEST_ROWS_ON_A_SIDE = 5
 NEEDS_A_MODEL = (

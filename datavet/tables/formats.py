@@ -3,11 +3,11 @@
 from typing import Literal
 
 from datavet.records import Record
-from datavet.tables.dates import DEFAULT_FIRST_YEAR, time_sql, timestamp_sql
-from datavet.tables.missing import ALSO_NAMES, NULL_WORDS
-from datavet.tables.numbers import number_sql
+from datavet.tables.db.sql import literals
 from datavet.tables.options import DateOrder, DecimalMark
-from datavet.tables.sql import literals
+from datavet.tables.parsing.dates import DEFAULT_FIRST_YEAR, time_sql, timestamp_sql
+from datavet.tables.parsing.missing import ALSO_NAMES, NULL_WORDS
+from datavet.tables.parsing.numbers import number_sql
 
 ColumnType = Literal["integer", "float", "boolean", "date", "datetime", "time", "text"]
 SQL_TYPES: dict[ColumnType, str] = {

@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Collection, Iterable, Sequence
 
 from datavet.errors import Refusal, suggestion
-from datavet.tables.sql import WHITESPACE
+from datavet.tables.db.sql import WHITESPACE
 
 LINE = "__line"
 """The hidden column that holds a row's place in its file."""

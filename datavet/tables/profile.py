@@ -5,18 +5,18 @@ from dataclasses import replace
 from datetime import date, time
 from typing import Any
 
-from datavet.language import N_, _
 from datavet.records import Record, Scalar
-from datavet.tables import dates, inference, memo, numbers, spellings
 from datavet.tables.cells import Cells
-from datavet.tables.database import Database
+from datavet.tables.db.database import Database
+from datavet.tables.db.sql import matches, quoted, trimmed
 from datavet.tables.formats import NUMERIC, SQL_TYPES, ColumnFormat, ColumnType, is_one_of, typed_sql
-from datavet.tables.inference import Choice, Context
-from datavet.tables.missing import NULL_WORDS, UNKNOWN_WORDS
 from datavet.tables.names import LINE
 from datavet.tables.options import DateOrder, ReadOptions
-from datavet.tables.sql import matches, quoted, trimmed
-from datavet.wording import counted, examples, listed, shortened
+from datavet.tables.parsing import dates, inference, lookup, numbers, value_patterns
+from datavet.tables.parsing.inference import Choice, Context
+from datavet.tables.parsing.missing import NULL_WORDS, UNKNOWN_WORDS
+from datavet.text.formatting import counted, examples, listed, shortened
+from datavet.text.translation import N_, _
 
 WIDE = 100
 BLOCK = 50
@@ -79,7 +79,7 @@ def profile_cells(
     names = [name for name in cells.names if only is None or name in only]
 
     def examine(name: str, source: str, context: Context) -> tuple[Choice, ColumnProfile]:
-        sample = spellings.gather(db, source, cells.column(name))
+        sample = value_patterns.gather(db, source, cells.column(name))
         context = replace(context, native=name in cells.native)
         if recorded is None or name not in recorded:
             choice = inference.choose_format(db, name, sample, context)
@@ -129,8 +129,8 @@ def _value_sql(db: Database, raw: str, column: ColumnProfile, rows: int) -> str:
         return typed_sql(trimmed(cell) if column.padded.cells or column.disguised.cells else cell, column.format)
 
     costly = column.type not in ("text", "boolean") and not column.format.plain
-    if costly and rows >= memo.FROM_ROWS:
-        return memo.per_spelling(db, "cells", raw, parse, SQL_TYPES[column.type])
+    if costly and rows >= lookup.FROM_ROWS:
+        return lookup.per_spelling(db, "cells", raw, parse, SQL_TYPES[column.type])
     return parse(raw)
 
 

@@ -4,15 +4,15 @@ from pathlib import Path
 
 from datavet.errors import InputError
 from datavet.tables.cells import Cells, Dialect
-from datavet.tables.container import check_readable, unwrap
-from datavet.tables.database import Database, database
-from datavet.tables.delimited import check_not_a_document, read_delimited
-from datavet.tables.encoding import as_utf8
-from datavet.tables.json_tables import looks_like_json, read_json_table
+from datavet.tables.db.database import Database, database
 from datavet.tables.options import ReadOptions
 from datavet.tables.profile import Profile, profile_cells
-from datavet.tables.typed_sources import read_parquet
-from datavet.tables.workbook import read_workbook
+from datavet.tables.readers.archives import check_readable, unwrap
+from datavet.tables.readers.delimited import check_not_a_document, read_delimited
+from datavet.tables.readers.encoding import as_utf8
+from datavet.tables.readers.excel import read_workbook
+from datavet.tables.readers.json_records import looks_like_json, read_json_table
+from datavet.tables.readers.parquet import read_parquet
 
 NO_OPTIONS = ReadOptions()
 NOTHING_RECORDED = Dialect()

@@ -3,19 +3,19 @@
 from pathlib import Path
 
 from datavet.errors import DatavetError
-from datavet.files import sha256_of
 from datavet.records import Record
 from datavet.settings import settings
-from datavet.store import Blob, store
+from datavet.storage.blobs import Blob, store
+from datavet.storage.files import sha256_of
 from datavet.tables.cells import Cells
-from datavet.tables.container import check_readable
-from datavet.tables.database import Database, database
-from datavet.tables.export import write_parquet
+from datavet.tables.db.database import Database, database
+from datavet.tables.db.export import write_parquet
+from datavet.tables.db.sql import parquet_source
 from datavet.tables.limits import check_size
 from datavet.tables.options import ReadOptions
 from datavet.tables.profile import Profile, profile_cells, typed_query
 from datavet.tables.reader import read_cells
-from datavet.tables.sql import parquet_source
+from datavet.tables.readers.archives import check_readable
 
 
 class SourceFile(Record):

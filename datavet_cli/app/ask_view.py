@@ -6,11 +6,11 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
-from datavet.answering.desk import Answer
+from datavet.answering.agents.tool_context import Answer
 from datavet.answering.trace import remarks
-from datavet.language import _
 from datavet.reports.markdown import escaped
 from datavet.tables.names import distinct_names
+from datavet.text.translation import _
 from datavet_cli.app import uploads, watching
 from datavet_cli.app.choices import Choices
 from datavet_cli.app.runs import PageRun

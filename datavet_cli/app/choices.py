@@ -7,7 +7,7 @@ from pathlib import Path
 
 import yaml
 
-from datavet.agents.models import without_its_model
+from datavet.agents.llm.models import without_its_model
 from datavet.configuration import read_yaml
 
 

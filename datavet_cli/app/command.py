@@ -9,8 +9,8 @@ from typing import Annotated
 from typer import Option
 
 from datavet.errors import InputError
+from datavet_cli.console.terminal import results
 from datavet_cli.options import Verbose
-from datavet_cli.terminal import results
 
 STREAMLIT = {
     "server.address": "127.0.0.1",
@@ -32,7 +32,7 @@ def app(
 ) -> None:
     """Serve a page on this machine, for readiness, research and questions."""
     from datavet_cli.launching import prefect_ready
-    from datavet_cli.ports import HOST, check_port
+    from datavet_cli.server.ports import HOST, check_port
 
     if not find_spec("streamlit"):
         raise InputError("The page needs datavet's `app` extra. In a checkout: uv run --extra app datavet app")

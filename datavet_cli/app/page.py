@@ -3,8 +3,8 @@
 import streamlit as st
 
 from datavet.errors import DatavetError
-from datavet.language import Language, _, speaking
 from datavet.reports.markdown import escaped
+from datavet.text.translation import Language, _, speaking
 from datavet_cli.app import ask_view, readiness_view, research_view, sidebar
 from datavet_cli.app.visitors import forget, visitor_folder, visitor_name
 

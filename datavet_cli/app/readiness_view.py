@@ -5,10 +5,10 @@ from typing import Any
 
 import streamlit as st
 
-from datavet.files import read_json
-from datavet.language import N_, _, language
-from datavet.readiness.verdict import Verdict
+from datavet.readiness.report.verdict import Verdict
 from datavet.reports.markdown import escaped
+from datavet.storage.files import read_json
+from datavet.text.translation import N_, _, language
 from datavet_cli.app import uploads, watching
 from datavet_cli.app.choices import Choices
 from datavet_cli.app.runs import PageRun

@@ -5,7 +5,7 @@ from typing import Any
 
 import streamlit as st
 
-from datavet.language import _
+from datavet.text.translation import _
 from datavet_cli.app import uploads, watching
 from datavet_cli.app.choices import Choices
 from datavet_cli.app.runs import PageRun

@@ -7,14 +7,14 @@ import sys
 from pathlib import Path
 from typing import Any
 
-from datavet.decisions import Decision
+from datavet.approval import Decision
 from datavet.errors import cause_of
-from datavet.files import read_json, write_json
+from datavet.storage.files import read_json, write_json
 from datavet_cli import deployed
 from datavet_cli.app.runs import PageRun
-from datavet_cli.chores import every_few_seconds
+from datavet_cli.console.terminal import in_words
 from datavet_cli.launching import prefect_ready
-from datavet_cli.terminal import in_words
+from datavet_cli.server.background import every_few_seconds
 
 
 class _Events(logging.Handler):
@@ -33,7 +33,7 @@ class _Events(logging.Handler):
             file.write(json.dumps(event) + "\n")
 
     def pass_on_decision(self) -> None:
-        from tasks.deciding import send_decision
+        from tasks.pauses import send_decision
 
         waiting = self._waiting
         if waiting is not self._answered and (path := self._run.decision_file(waiting.question.round)).exists():

@@ -14,10 +14,10 @@ import psutil
 from dotenv import dotenv_values
 from filelock import FileLock
 
-from datavet.decisions import Decision
-from datavet.files import read_json, write_json
-from datavet.processes import live_process
+from datavet.approval import Decision
 from datavet.settings import settings
+from datavet.storage.files import read_json, write_json
+from datavet.system.processes import live_process
 from datavet_cli.app.choices import Choices, write_config
 
 

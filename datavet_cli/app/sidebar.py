@@ -2,12 +2,12 @@
 
 import streamlit as st
 
-from datavet.agents.definition import agent_names
-from datavet.agents.models import choose_model
+from datavet.agents.definitions.definition import agent_names
+from datavet.agents.llm.models import choose_model
 from datavet.errors import InputError
-from datavet.language import _
 from datavet.reports.markdown import escaped
 from datavet.settings import settings
+from datavet.text.translation import _
 from datavet_cli.app.choices import Choices
 
 

@@ -10,14 +10,14 @@ import pandas as pd
 import streamlit as st
 
 from datavet.errors import DatavetError
-from datavet.language import N_, Language, _, language, speaking
 from datavet.reports.markdown import escaped
-from datavet.tables.database import database
+from datavet.tables.db.database import database
+from datavet.tables.db.sql import parquet_source, quoted
 from datavet.tables.names import LINE
 from datavet.tables.options import read_options
-from datavet.tables.sql import parquet_source, quoted
 from datavet.tables.stored import Table, read_text_table, source_file, type_table
-from datavet.wording import counted
+from datavet.text.formatting import counted
+from datavet.text.translation import N_, Language, _, language, speaking
 from datavet_cli.app.runs import latest_run
 
 SHOWN_ROWS = 100

@@ -6,9 +6,9 @@ from typing import Any
 
 import streamlit as st
 
-from datavet.decisions import Decision, Question
-from datavet.language import Language, _, language, speaking
+from datavet.approval import Decision, Question
 from datavet.reports.markdown import escaped
+from datavet.text.translation import Language, _, language, speaking
 from datavet_cli.app.choices import Choices
 from datavet_cli.app.runs import PageRun, latest_run, start_run
 

@@ -4,7 +4,7 @@ import time
 import pytest
 
 from datavet.agents import budgets
-from datavet.agents.costs import Meter, OverBudget
+from datavet.agents.llm.costs import Meter, OverBudget
 from datavet.agents.loop import NoAnswer
 from datavet.errors import InputError
 from tests.support.agents import DONE, define, run

@@ -3,7 +3,7 @@ import time
 
 import pytest
 
-from datavet.agents import client
+from datavet.agents.llm import client
 from datavet.errors import DatavetError, InputError, Outage
 from tests.support.agents import DONE, define, run
 from tests.support.scripted import Drips, Fails, Hangs, action, call, calls, says

@@ -12,7 +12,7 @@ from pathlib import Path
 import httpx
 import pytest
 
-from datavet_cli.server import recorded_server
+from datavet_cli.server.local import recorded_server
 from tests.support.readiness import OUTPUTS
 from tests.support.research import loaded
 from tests.support.tables import CUSTOMERS, ROOT, datavet, parquet, plain_table, saved

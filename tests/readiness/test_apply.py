@@ -13,10 +13,10 @@ from sklearn.preprocessing import StandardScaler
 
 import datavet
 from data.generate_customers import write_customers
-from datavet.readiness import validation
-from datavet.readiness.frame import frame_of
-from datavet.readiness.validation import run_expectations
-from datavet.tables.database import database
+from datavet.readiness.checks import run_suite
+from datavet.readiness.checks.run_suite import run_expectations
+from datavet.tables.db.database import database
+from datavet.tables.db.frame import frame_of
 from tests.support.tables import CUSTOMERS, Run, plain_table, saved
 
 
@@ -98,7 +98,7 @@ def test_a_ragged_row_is_refused_rather_than_lost(run, fresh):
 
 def test_batches_add_up(monkeypatch):
     run = Run(plain_table())
-    monkeypatch.setattr(validation, "VECTORS_PER_BATCH", 1)
+    monkeypatch.setattr(run_suite, "VECTORS_PER_BATCH", 1)
     table = plain_table(7000, seed=1)
     assert not run.apply(table)[1]
     table.loc[6999, "x"] = 1e9

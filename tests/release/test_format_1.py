@@ -8,9 +8,9 @@ import pytest
 from sklearn.base import clone
 
 import datavet
-from datavet.readiness.replay import recipe_files, replay
+from datavet.readiness.apply import recipe_files, replay
+from datavet.research.hypotheses.planning import Proposal
 from datavet.research.ledger import note_tests, respecting_origins
-from datavet.research.planning import Proposal
 from datavet.settings import private_folder
 from datavet.tables.options import ReadOptions
 from tests.support import tables

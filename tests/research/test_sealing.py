@@ -3,13 +3,13 @@ import pandas as pd
 import pytest
 
 from datavet.readiness.screening import columns_with_false_numbers
-from datavet.research.agents.proposing import propose_by_rules
-from datavet.research.candidates import rank_candidates
-from datavet.research.cautions import likely_subject
+from datavet.research.agents.hypothesis import propose_by_rules
+from datavet.research.design_checks import likely_subject
+from datavet.research.hypotheses.candidates import rank_candidates
+from datavet.research.hypotheses.variables import Columns
 from datavet.research.ledger import note_tests, respecting_origins
 from datavet.research.sealing import SplitRule, confirmation_mask
 from datavet.research.study import Request, explore, split_table
-from datavet.research.variables import Columns
 from datavet.tables.options import ReadOptions
 from datavet.tables.stored import read_text_table, source_file, type_table
 from tests.support.research import garden, result_of

@@ -3,8 +3,8 @@
 import os
 from pathlib import Path
 
-from datavet.files import sha256_of
-from datavet.store import Blob
+from datavet.storage.blobs import Blob
+from datavet.storage.files import sha256_of
 from tests.support.readiness import AGENTS, OUTPUTS
 from tests.support.research import loaded
 from tests.support.scripted import Fails

@@ -7,8 +7,8 @@ import psutil
 import pytest
 
 from datavet.settings import settings
-from datavet_cli.ports import HOST, free_port
-from datavet_cli.server import recorded_server
+from datavet_cli.server.local import recorded_server
+from datavet_cli.server.ports import HOST, free_port
 from tests.support.research import Running, ScriptedTeam, garden, loaded, until
 from tests.support.scripted import call
 from tests.support.service import api, artifacts_of, deployment, reaches, serving, start, state_of

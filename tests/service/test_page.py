@@ -7,7 +7,7 @@ import pytest
 from playwright.sync_api import expect
 
 from datavet.settings import settings
-from datavet_cli.ports import HOST, free_port
+from datavet_cli.server.ports import HOST, free_port
 from tests.support.research import Running, garden, until
 from tests.support.scripted import call
 from tests.support.service import screenshot

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from playwright.sync_api import expect
 
-from datavet_cli.server import recorded_server
+from datavet_cli.server.local import recorded_server
 from tests.support.research import garden, until
 from tests.support.service import api, deployment, reaches, screenshot, serving, state_of
 from tests.support.tables import saved

@@ -11,7 +11,7 @@ import nbformat
 import pytest
 
 from datavet.research.sealing import SplitRule, confirmation_mask
-from datavet_cli.server import recorded_server
+from datavet_cli.server.local import recorded_server
 from tests.support.agents import configured
 from tests.support.research import Running, ScriptedTeam, garden, loaded, until
 from tests.support.scripted import call

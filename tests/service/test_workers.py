@@ -4,7 +4,7 @@ import threading
 import time
 from pathlib import Path
 
-from datavet_cli.server import recorded_server
+from datavet_cli.server.local import recorded_server
 from tests.support.answering import folder_of
 from tests.support.research import Running, loaded, until
 from tests.support.scripted import call

@@ -4,14 +4,14 @@ from pathlib import Path
 
 import yaml
 
-from datavet.agents.costs import Meter
-from datavet.agents.loading import load_agent
+from datavet.agents.definitions.loading import load_agent
+from datavet.agents.llm.costs import Meter
 from datavet.agents.runner import Job, Supervision, run_agent
-from datavet.agents.tools import tool
-from datavet.agents.workspace import Workspace
+from datavet.agents.tools.base import tool
+from datavet.agents.tools.workspace import Workspace
 from datavet.errors import Refusal
-from datavet.tables.catalog import write_catalog
-from datavet.tables.database import database
+from datavet.tables.db.database import database
+from datavet.tables.db.read_only import write_catalog
 from tests.support.scripted import call
 
 DONE = call("done", number=1)

@@ -5,12 +5,12 @@ import sqlite3
 from contextlib import closing
 from pathlib import Path
 
-from datavet.agents.costs import Meter
+from datavet.agents.llm.costs import Meter
 from datavet.agents.runner import Supervision
-from datavet.answering.analyst import analyse
-from datavet.answering.mapping import map_sources
-from datavet.answering.sources import gather
-from datavet.answering.team import load_team
+from datavet.answering.agents.analyst import analyse
+from datavet.answering.agents.team import load_team
+from datavet.answering.context.build import map_sources
+from datavet.answering.context.sources import gather
 from tests.support.scripted import call
 
 TOTAL = call("answer", sql="SELECT sum(amount) AS total FROM sales")

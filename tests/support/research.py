@@ -11,10 +11,10 @@ import numpy as np
 import pandas as pd
 
 from datavet.research.confirmation import corrected, estimate_planned
-from datavet.research.hypotheses import Hypothesis
-from datavet.research.planning import plan_stated
+from datavet.research.hypotheses.planning import plan_stated
+from datavet.research.hypotheses.spec import Hypothesis
+from datavet.research.hypotheses.variables import Columns
 from datavet.research.sealing import SplitRule
-from datavet.research.variables import Columns
 from tests.support.scripted import call
 
 DATAVET = str(Path(sys.executable).with_name("datavet"))

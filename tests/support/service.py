@@ -7,7 +7,7 @@ from pathlib import Path
 
 import httpx
 
-from datavet_cli.server import ensure_server, recorded_server
+from datavet_cli.server.local import ensure_server, recorded_server
 from tests.support.research import Running, until
 
 

@@ -10,16 +10,16 @@ import duckdb
 import numpy as np
 import pandas as pd
 
-from datavet.readiness.decisions import Evaluation, plan_by_rules
-from datavet.readiness.detection import detect
-from datavet.readiness.preparation import prepare
-from datavet.readiness.replay import replay
-from datavet.readiness.report import Results, write_report
-from datavet.readiness.scoring import score
+from datavet.readiness.apply import replay
+from datavet.readiness.checks.baseline import score
+from datavet.readiness.checks.check_output import verify
+from datavet.readiness.planning.plan import Evaluation, plan_by_rules
+from datavet.readiness.planning.preparation import prepare
+from datavet.readiness.report.render import Results, write_report
+from datavet.readiness.rules.engine import detect
 from datavet.readiness.split import split_table
 from datavet.readiness.target import Request, repair_target
-from datavet.readiness.verification import verify
-from datavet.tables.database import database
+from datavet.tables.db.database import database
 from datavet.tables.options import ReadOptions
 from datavet.tables.profile import profile_cells, typed_query
 from datavet.tables.reader import read_cells

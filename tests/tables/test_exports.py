@@ -7,7 +7,7 @@ import openpyxl
 import pytest
 
 from datavet.errors import InputError
-from datavet.tables.database import database
+from datavet.tables.db.database import database
 from tests.support.tables import Read, saved
 
 SCORES = "".join(f"P{n},{'ab'[n % 2]},{n}\n" for n in range(40))

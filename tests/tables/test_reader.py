@@ -8,8 +8,9 @@ import openpyxl
 import pytest
 
 from datavet.errors import InputError
-from datavet.tables import delimited, json_tables, memo
-from datavet.tables.sql import literal
+from datavet.tables.db.sql import literal
+from datavet.tables.parsing import lookup
+from datavet.tables.readers import delimited, json_records
 from tests.support.tables import Read, saved
 
 CLEAN = "town,people,area\nKöln,1084831,405.02\nSão Paulo,11451245,1521.11\nLeeds,536280,111.6\nOslo,709037,454.12\n"
@@ -26,8 +27,8 @@ RECORDS = [dict(zip(VALUES, row, strict=True)) for row in zip(*VALUES.values(), 
 def either_route(request, monkeypatch):
     if request.param == "in bulk":
         monkeypatch.setattr(delimited, "BULK_FROM_BYTES", 0)
-        monkeypatch.setattr(json_tables, "STREAM_FROM_BYTES", 0)
-        monkeypatch.setattr(memo, "FROM_ROWS", 0)
+        monkeypatch.setattr(json_records, "STREAM_FROM_BYTES", 0)
+        monkeypatch.setattr(lookup, "FROM_ROWS", 0)
 
 
 @pytest.mark.parametrize(

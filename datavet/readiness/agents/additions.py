@@ -3,16 +3,16 @@
 from typing import Literal
 
 from datavet.errors import Refusal
-from datavet.language import _
 from datavet.readiness.agents.inspection import EvaluatorDesk
-from datavet.readiness.changes import measure
-from datavet.readiness.detectors.subject import Subject
-from datavet.readiness.evidence import tally
 from datavet.readiness.findings import Finding, Severity
+from datavet.readiness.planning.changes import measure
+from datavet.readiness.rules.subject import Subject
 from datavet.readiness.steps import AnyStep, CodesToNull, DropColumns, Encode, MergeSpellings, ParseDates, ParseNumbers
 from datavet.records import Record
-from datavet.tables.sql import literals
-from datavet.wording import counted
+from datavet.tables.db.column_stats import tally
+from datavet.tables.db.sql import literals
+from datavet.text.formatting import counted
+from datavet.text.translation import _
 
 ABOUT_THE_TARGET = ("target_leakage", "strong_predictor")
 LEFT_OUT = ("target_leakage", "identifier_column", "personal_data", "constant_column")

@@ -4,22 +4,22 @@ from collections.abc import Sequence
 
 from datavet.agents.agent import Agent
 from datavet.agents.runner import Job, Supervision, run_agent
-from datavet.agents.tools import tool
+from datavet.agents.tools.base import tool
 from datavet.errors import Refusal, suggestion
-from datavet.language import language, speaking
 from datavet.readiness.agents import inspection
 from datavet.readiness.agents.additions import Addition, added_finding
 from datavet.readiness.agents.inspection import EvaluatorDesk
 from datavet.readiness.agents.masking import masked_workspace
 from datavet.readiness.agents.views import View, columns_page, findings_page, task_lines
-from datavet.readiness.decisions import Evaluation
-from datavet.readiness.detection import by_importance
 from datavet.readiness.findings import Finding
+from datavet.readiness.planning.plan import Evaluation
+from datavet.readiness.planning.suggestions import suggested_steps
 from datavet.readiness.recipe import run_steps
+from datavet.readiness.rules.engine import by_importance
 from datavet.readiness.split import Split
-from datavet.readiness.suggestions import suggested_steps
 from datavet.records import Record
-from datavet.tables.database import database
+from datavet.tables.db.database import database
+from datavet.text.translation import language, speaking
 
 NAME = "evaluator_agent"
 

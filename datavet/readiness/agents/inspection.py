@@ -9,19 +9,19 @@ import numpy as np
 from pydantic import Field
 
 from datavet.agents.quoting import page, quote
-from datavet.agents.tools import tool
-from datavet.language import Language
+from datavet.agents.tools.base import tool
 from datavet.readiness.agents.views import View
-from datavet.readiness.association import TrainingSample, target_by_value
-from datavet.readiness.detectors.subject import Subject
-from datavet.readiness.evidence import count_values, tally
 from datavet.readiness.findings import Finding
-from datavet.readiness.frame import Frame
-from datavet.readiness.repeats import find_repeats
+from datavet.readiness.rules.association import TrainingSample, target_by_value
+from datavet.readiness.rules.duplicates import find_repeats
+from datavet.readiness.rules.subject import Subject
 from datavet.readiness.steps import Goal
+from datavet.tables.db.column_stats import count_values, tally
+from datavet.tables.db.frame import Frame
+from datavet.tables.db.sql import literal
 from datavet.tables.names import LINE
-from datavet.tables.sql import literal
-from datavet.wording import percent
+from datavet.text.formatting import percent
+from datavet.text.translation import Language
 
 Columns = list[str] | None
 

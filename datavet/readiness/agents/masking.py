@@ -4,11 +4,11 @@ from collections.abc import Collection
 from pathlib import Path
 
 from datavet.agents.agent import Agent
-from datavet.agents.workspace import Workspace
-from datavet.readiness.frame import Frame
-from datavet.tables.catalog import write_catalog
-from datavet.tables.personal import masked_sql
-from datavet.tables.sql import quoted
+from datavet.agents.tools.workspace import Workspace
+from datavet.meaning.personal import masked_sql
+from datavet.tables.db.frame import Frame
+from datavet.tables.db.read_only import write_catalog
+from datavet.tables.db.sql import quoted
 
 TABLE = "data"
 

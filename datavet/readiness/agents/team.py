@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 
 from datavet.agents.agent import Agent
-from datavet.agents.costs import Meter
-from datavet.agents.loading import load_agent
+from datavet.agents.definitions.loading import load_agent
+from datavet.agents.llm.costs import Meter
 from datavet.readiness.agents import evaluator, transformer
 
 TOOLS_BY_AGENT = {evaluator.NAME: evaluator.TOOLS, transformer.NAME: transformer.TOOLS}

@@ -8,21 +8,21 @@ from typing import Any, Literal, get_args, get_origin
 from datavet.agents.agent import Agent
 from datavet.agents.quoting import page, quote
 from datavet.agents.runner import Job, Supervision, run_agent
-from datavet.agents.tools import tool
+from datavet.agents.tools.base import tool
 from datavet.errors import Refusal
-from datavet.language import language, speaking
 from datavet.readiness.agents.evaluator import Remark, finding_numbered
 from datavet.readiness.agents.inspection import Columns, Desk, Start, list_findings
 from datavet.readiness.agents.masking import masked_workspace
 from datavet.readiness.agents.views import View, columns_page, findings_page, task_lines
-from datavet.readiness.decisions import Evaluation, Plan
-from datavet.readiness.detection import by_importance
-from datavet.readiness.outcomes import unaddressed
+from datavet.readiness.planning.plan import Evaluation, Plan
+from datavet.readiness.planning.step_runner import Applied, Workbench
+from datavet.readiness.planning.suggestions import suggested_steps
+from datavet.readiness.report.outcomes import unaddressed
+from datavet.readiness.rules.engine import by_importance
 from datavet.readiness.split import Split
 from datavet.readiness.steps import STEPS, AnyStep, Encode, Step, arguments_of, parse_step
-from datavet.readiness.suggestions import suggested_steps
-from datavet.readiness.workbench import Applied, Workbench
-from datavet.tables.database import database
+from datavet.tables.db.database import database
+from datavet.text.translation import language, speaking
 
 NAME = "transformer_agent"
 

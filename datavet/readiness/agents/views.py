@@ -8,15 +8,15 @@ from functools import cached_property
 from datavet.agents.agent import Agent
 from datavet.agents.injection import addresses_a_model
 from datavet.agents.quoting import page, quote
-from datavet.language import Language
+from datavet.meaning.personal import IN_FREE_TEXT, masked
 from datavet.readiness.agents.masking import TABLE
-from datavet.readiness.detectors.subject import Subject
 from datavet.readiness.findings import Finding
-from datavet.readiness.frame import Frame, lineage
+from datavet.readiness.rules.subject import Subject
 from datavet.readiness.split import Split
-from datavet.tables.personal import IN_FREE_TEXT, masked
+from datavet.tables.db.frame import Frame, lineage
 from datavet.tables.profile import json_scalar
-from datavet.wording import figure, shortened
+from datavet.text.formatting import figure, shortened
+from datavet.text.translation import Language
 
 
 @dataclass(frozen=True)

@@ -6,8 +6,8 @@ from typing import ClassVar, Literal, Self
 
 from pydantic import ConfigDict
 
-from datavet.readiness.frame import Frame
 from datavet.records import Record
+from datavet.tables.db.frame import Frame
 
 Task = Literal["classification", "regression"]
 

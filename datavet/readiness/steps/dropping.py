@@ -5,12 +5,12 @@ from typing import ClassVar, Literal, Self
 from pydantic import Field, model_validator
 
 from datavet.errors import Refusal
-from datavet.language import _
-from datavet.readiness.frame import COPY, Frame
 from datavet.readiness.steps.base import Step
+from datavet.tables.db.frame import COPY, Frame
+from datavet.tables.db.sql import literal
 from datavet.tables.formats import NUMERIC, SQL_TYPES
-from datavet.tables.sql import literal
-from datavet.wording import listed, shown
+from datavet.text.formatting import listed, shown
+from datavet.text.translation import _
 
 
 class DropRows(Step):

@@ -3,8 +3,6 @@
 from collections.abc import Iterator
 from typing import ClassVar, Literal, Self
 
-from datavet.language import _
-from datavet.readiness.frame import UNIT, Column, Frame, as_text, computed
 from datavet.readiness.steps.base import ColumnStep, Goal, slug
 from datavet.readiness.steps.target_means import (
     FOLDS,
@@ -15,8 +13,10 @@ from datavet.readiness.steps.target_means import (
     words_sql,
 )
 from datavet.records import Record
+from datavet.tables.db.frame import UNIT, Column, Frame, as_text, computed
+from datavet.tables.db.sql import literal, literals, position_in
 from datavet.tables.formats import NUMERIC
-from datavet.tables.sql import literal, literals, position_in
+from datavet.text.translation import _
 
 MOST_ONE_HOT = 40
 MOST_LABELS = 5_000

@@ -6,12 +6,12 @@ from typing import Literal, Self
 from pydantic import Field
 
 from datavet.errors import Refusal
-from datavet.language import _
-from datavet.readiness.frame import Frame, computed
 from datavet.readiness.steps.base import ColumnStep, Goal
+from datavet.tables.db.frame import Frame, computed
+from datavet.tables.db.sql import contains, literal, literals, lookup, position_in, translated, trimmed
 from datavet.tables.formats import NUMERIC, SQL_TYPES, ColumnType
-from datavet.tables.sql import contains, literal, literals, lookup, position_in, translated, trimmed
-from datavet.wording import counted, listed, shown
+from datavet.text.formatting import counted, listed, shown
+from datavet.text.translation import _
 
 MOST_LABELS = 5_000
 ASCII = string.ascii_letters + string.digits + string.punctuation + " "

@@ -3,13 +3,13 @@
 from typing import ClassVar, Literal, Self
 
 from datavet.errors import Refusal
-from datavet.language import N_, _
-from datavet.readiness.frame import Frame, computed
 from datavet.readiness.steps.base import ColumnStep, Goal
 from datavet.records import Record
+from datavet.tables.db.frame import Frame, computed
+from datavet.tables.db.sql import literal
 from datavet.tables.formats import NUMERIC, TEMPORAL
-from datavet.tables.sql import literal
-from datavet.wording import figure, listed
+from datavet.text.formatting import figure, listed
+from datavet.text.translation import N_, _
 
 
 class Fill(Record):

@@ -3,16 +3,16 @@
 from typing import Literal, Self
 
 from datavet.errors import Refusal
-from datavet.language import _
-from datavet.readiness import units
-from datavet.readiness.frame import Column, Frame, as_text
-from datavet.readiness.quantities import quantity_sql, value_sql
 from datavet.readiness.steps.base import ColumnStep, Goal, slug
-from datavet.tables.dates import DEFAULT_FIRST_YEAR, timestamp_sql
+from datavet.tables.db.frame import Column, Frame, as_text
+from datavet.tables.db.sql import let, literal, matches
 from datavet.tables.formats import NUMERIC, SQL_TYPES, ColumnType
 from datavet.tables.options import DateOrder, DecimalMark
-from datavet.tables.sql import let, literal, matches
-from datavet.wording import listed
+from datavet.tables.parsing import units
+from datavet.tables.parsing.dates import DEFAULT_FIRST_YEAR, timestamp_sql
+from datavet.tables.parsing.quantities import quantity_sql, value_sql
+from datavet.text.formatting import listed
+from datavet.text.translation import _
 
 
 class ParseNumbers(ColumnStep):

@@ -7,11 +7,11 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field
 
-from datavet.readiness.frame import UNIT, Column, Frame, computed
 from datavet.readiness.steps.base import Goal, slug
 from datavet.records import Record
+from datavet.tables.db.frame import UNIT, Column, Frame, computed
+from datavet.tables.db.sql import literal, position_in
 from datavet.tables.names import LINE
-from datavet.tables.sql import literal, position_in
 
 FOLDS = 5
 MOST_CLASSES = 10

@@ -6,13 +6,13 @@ from typing import Literal, Self
 from pydantic import Field, model_validator
 
 from datavet.errors import Refusal
-from datavet.language import N_, _
-from datavet.readiness.frame import Column, Frame, computed
 from datavet.readiness.steps.base import ColumnStep, Step
+from datavet.tables.db.frame import Column, Frame, computed
+from datavet.tables.db.sql import literal, literals
 from datavet.tables.formats import CALENDAR, NUMERIC, SQL_TYPES
 from datavet.tables.names import RESERVED, match_name, tidy
-from datavet.tables.sql import literal, literals
-from datavet.wording import figure, listed, shown
+from datavet.text.formatting import figure, listed, shown
+from datavet.text.translation import N_, _
 
 
 class Bounded(ColumnStep):

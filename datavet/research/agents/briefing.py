@@ -4,11 +4,11 @@ import json
 from typing import Any
 
 from datavet.agents.quoting import page, quote
-from datavet.research.agents.desk import Desk, Sections
-from datavet.research.citations import HOW_TO_CITE, citable
+from datavet.research.agents.tool_context import Desk, Sections
+from datavet.research.hypotheses.variables import Columns
+from datavet.research.report.citations import HOW_TO_CITE, citable
 from datavet.research.results import Result
-from datavet.research.variables import Columns
-from datavet.wording import shortened
+from datavet.text.formatting import shortened
 
 
 def _column_line(columns: Columns, name: str, send_values: bool) -> str:

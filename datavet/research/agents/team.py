@@ -4,25 +4,26 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from datavet.agents.agent import Agent
-from datavet.agents.costs import Meter
-from datavet.agents.definition import agent_names, front_matter
-from datavet.agents.loading import agent_with
-from datavet.agents.models import choose_model
-from datavet.agents.tools import Tool
-from datavet.research.agents import proposing, searching, supervising, working
+from datavet.agents.definitions.definition import agent_names, front_matter
+from datavet.agents.definitions.loading import agent_with
+from datavet.agents.llm.costs import Meter
+from datavet.agents.llm.models import choose_model
+from datavet.agents.tools.base import Tool
+from datavet.research.agents import hypothesis, search_tools, supervisor
+from datavet.research.agents import workers as working
 
 PROPOSER, SUPERVISOR, SEARCHER = "hypothesis_agent", "process_agent", "search_agent"
 SEARCHER_IN_DATAGEN = "searcher_agent"
 TOOLS_BY_AGENT: dict[str, Sequence[Tool]] = {
-    PROPOSER: proposing.TOOLS,
-    SUPERVISOR: supervising.PROCESS_TOOLS,
+    PROPOSER: hypothesis.TOOLS,
+    SUPERVISOR: supervisor.PROCESS_TOOLS,
     "code_agent": working.WORK_TOOLS,
     SEARCHER: working.WORK_TOOLS,
     SEARCHER_IN_DATAGEN: working.WORK_TOOLS,
     "visualization_agent": working.WORK_TOOLS,
     "report_agent": working.REPORT_TOOLS,
-    "quality_review_agent": supervising.REVIEW_TOOLS,
-    "note_agent": supervising.NOTE_TOOLS,
+    "quality_review_agent": supervisor.REVIEW_TOOLS,
+    "note_agent": supervisor.NOTE_TOOLS,
     "refiner_agent": working.REPORT_TOOLS,
 }
 
@@ -66,6 +67,6 @@ def load_team(model_option: str | None, meter: Meter, search: bool) -> Team:
             model = supervisors.model_copy(update={"max_steps": front_matter(name).max_iterations})
         if model:
             meter.check_priced(model)
-            members[role] = agent_with(model, name, TOOLS_BY_AGENT[role], without=() if search else searching.TOOLS)
+            members[role] = agent_with(model, name, TOOLS_BY_AGENT[role], without=() if search else search_tools.TOOLS)
     warnings = [f"{', '.join(idle)} will not run, because {SUPERVISOR} has no model."] if idle else []
     return Team(members, warnings)

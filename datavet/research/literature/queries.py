@@ -7,10 +7,10 @@ from datavet.errors import Refusal
 from datavet.research.literature import services
 from datavet.research.literature.works import Work
 from datavet.research.results import Result
-from datavet.store import Blob
-from datavet.tables.database import database
+from datavet.storage.blobs import Blob
+from datavet.tables.db.database import database
+from datavet.tables.db.sql import literal, parquet_source
 from datavet.tables.names import word_set, words_in
-from datavet.tables.sql import literal, parquet_source
 
 EVERYDAY = word_set("and the for not yes none all other true false")
 

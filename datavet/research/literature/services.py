@@ -10,7 +10,7 @@ from xml.etree import ElementTree
 import httpx
 from filelock import FileLock
 
-from datavet.agents.secrets import variable
+from datavet.agents.llm.secrets import variable
 from datavet.errors import Refusal
 from datavet.research.literature.works import Work, work
 from datavet.settings import private_folder

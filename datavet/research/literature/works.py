@@ -9,7 +9,7 @@ from contextlib import suppress
 from pydantic import ValidationError
 
 from datavet.records import Record
-from datavet.wording import shortened
+from datavet.text.formatting import shortened
 
 
 class Work(Record):

@@ -1,0 +1,1 @@
+"""Loading agents and skills from their files."""

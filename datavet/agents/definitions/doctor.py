@@ -1,0 +1,54 @@
+"""The checks of `datavet doctor`. Each returns what it found, or raises an error that says how to fix it."""
+
+import time
+from collections.abc import Mapping
+
+from datavet.agents.definitions.loading import UNCONFINED
+from datavet.agents.llm.client import Client
+from datavet.agents.llm.costs import price_of
+from datavet.agents.llm.failures import ProtocolRefused
+from datavet.agents.llm.models import ModelChoice
+from datavet.agents.tools.base import tool
+from datavet.agents.tools.mcp_servers import Server
+from datavet.errors import InputError
+from datavet.sandbox.self_test import why_code_is_off
+from datavet.settings import settings
+from datavet.text.formatting import counted
+
+
+@tool("finishes")
+def ready() -> None:
+    """Say that you are ready."""
+
+
+def check_model(model: ModelChoice) -> str:
+    config = model.config.model_copy(update={"max_retries": 0, "max_tokens": 64, "thinking": None})
+    client = Client(model.model_copy(update={"config": config}))
+    messages, deadline = [{"role": "user", "content": "Call the tool `ready`."}], time.monotonic() + config.timeout
+    native = config.protocol in ("auto", "tools")
+    try:
+        reply = client.ask(messages, [ready], "tools" if native else "text", deadline)
+    except ProtocolRefused as refusal:
+        if config.protocol == "tools":
+            raise InputError(f"{model.name} has no native tool calls ({refusal}). Set protocol: auto.") from None
+        native, reply = False, client.ask(messages, [], "text", deadline)
+    how = "native tool calls" if native and reply.calls else "JSON actions"
+    if native and not reply.calls:
+        how = "JSON actions if it goes on ignoring tools, as it did now"
+    price = (
+        "" if price_of(model, 1, 1) is not None else " Its price is unknown, so --max-cost needs model_config.price."
+    )
+    return f"{model.name} at {model.host} answers, and will use {how} ({reply.usage}).{price}"
+
+
+def check_sandbox() -> str:
+    if reason := why_code_is_off():
+        raise InputError(reason)
+    return "Code is confined: no outside files, no network, no new processes." if settings().sandbox else UNCONFINED
+
+
+def check_servers(servers: Mapping[str, Server]) -> str:
+    from datavet.agents.tools.mcp_tools import connected
+
+    with connected(servers) as tools:
+        return f"{', '.join(servers)}: {counted(len(tools), 'tool')}."

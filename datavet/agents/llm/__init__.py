@@ -1,0 +1,1 @@
+"""Calling a model: providers, requests, failures and costs."""

@@ -1,0 +1,220 @@
+"""Which model an agent uses, and where it is. Keys are read when a client is made, and are never stored."""
+
+import re
+from typing import Any, Literal, NamedTuple
+from urllib.parse import urlsplit
+
+from pydantic import ConfigDict, Field, NonNegativeFloat, PositiveFloat, PositiveInt
+
+from datavet.agents.definitions.definition import agent_names, front_matter
+from datavet.agents.llm.secrets import variable
+from datavet.configuration import read_yaml, validated
+from datavet.errors import InputError, suggestion
+from datavet.records import Record
+from datavet.settings import check_spelling, settings
+
+Protocol = Literal["tools", "schema", "text"]
+
+
+class Provider(NamedTuple):
+    key_variable: str
+    url_variable: str
+    default_url: str | None
+
+
+PROVIDERS = {
+    "openai": Provider("OPENAI_API_KEY", "OPENAI_BASE_URL", "https://api.openai.com/v1"),
+    "azure": Provider("AZURE_OPENAI_API_KEY", "AZURE_OPENAI_ENDPOINT", None),
+    "anthropic": Provider("ANTHROPIC_API_KEY", "DATAVET_ANTHROPIC_URL", "https://api.anthropic.com/v1"),
+    "google": Provider(
+        "GOOGLE_API_KEY", "DATAVET_GOOGLE_URL", "https://generativelanguage.googleapis.com/v1beta/openai"
+    ),
+    "groq": Provider("GROQ_API_KEY", "DATAVET_GROQ_URL", "https://api.groq.com/openai/v1"),
+    "ollama": Provider("OLLAMA_API_KEY", "OLLAMA_HOST", "http://127.0.0.1:11434"),
+}
+
+
+class Price(Record):
+    """US dollars for a million tokens."""
+
+    input: NonNegativeFloat
+    output: NonNegativeFloat
+
+
+class ModelConfig(Record):
+    model_config = ConfigDict(extra="allow")
+
+    model: str | None = None
+    base_url: str | None = None
+    api_key_env: str | None = None
+    api_version: str | None = None
+    temperature: NonNegativeFloat | None = None
+    max_tokens: PositiveInt | None = None
+    timeout: PositiveFloat = 180
+    max_retries: int = Field(default=4, ge=0)
+    context_tokens: int = Field(default=128_000, ge=4_000)
+    protocol: Protocol | Literal["auto"] = "auto"
+    thinking: bool | None = None
+    reasoning_effort: str | None = None
+    extra_body: dict[str, Any] = {}
+    price: Price | None = None
+
+
+class Entry(Record):
+    provider: str = "openai"
+    settings: dict[str, Any] = Field(default={}, alias="model_config")
+    max_iterations: PositiveInt | None = None
+    max_seconds: PositiveFloat = 1_800
+
+
+class ModelsFile(Record):
+    defaults: dict[str, Any] = {}
+    agents: dict[str, dict[str, Any] | None] = {}
+
+
+class ModelChoice(Record):
+    provider: str
+    name: str
+    url: str
+    config: ModelConfig
+    max_steps: int
+    max_seconds: float
+
+    @property
+    def key_variable(self) -> str:
+        return self.config.api_key_env or PROVIDERS[self.provider].key_variable
+
+    @property
+    def host(self) -> str:
+        return urlsplit(self.url).netloc
+
+
+SENT_AS_THEY_ARE = ("top_p", "top_k", "seed", "stop", "frequency_penalty", "presence_penalty")
+OTHER_SPELLINGS = {
+    "model_name": "model",
+    "azure_deployment": "model",
+    "deployment_name": "model",
+    "azure_endpoint": "base_url",
+    "openai_api_base": "base_url",
+    "max_output_tokens": "max_tokens",
+    "max_completion_tokens": "max_tokens",
+    "request_timeout": "timeout",
+    "num_ctx": "context_tokens",
+}
+OTHER_NAMES = {"search_agent": "searcher_agent", "searcher_agent": "search_agent"}
+OLLAMA_CONTEXT = 8_192
+"""Ollama cuts a longer request short without saying so."""
+BOUND_TO_A_MODEL = ("model", "base_url", "api_key_env", "price")
+
+
+def choose_model(agent: str, option: str | None = None) -> ModelChoice | None:
+    """None means that no model is named for the agent. A key in the environment names none."""
+    check_spelling()
+    content, path = read_yaml("agent_models.yaml")
+    file = validated(ModelsFile, content, path)
+    _check_agent_names(file, path)
+    shared, own = file.defaults, file.agents.get(agent) or file.agents.get(OTHER_NAMES.get(agent, agent)) or {}
+    named = option or settings().model
+    if named and _respelled(validated(Entry, own, path).settings, path).get("model") not in (None, named):
+        own = without_its_model(own, path)
+    defaults, overrides = (_respelled(validated(Entry, each, path).settings, path) for each in (shared, own))
+    entry = validated(Entry, {**shared, **own}, path)
+    if own.get("provider", entry.provider) != shared.get("provider", "openai"):
+        defaults = {key: value for key, value in defaults.items() if key not in BOUND_TO_A_MODEL}
+    config = validated(ModelConfig, {**defaults, **overrides}, f"{path}, under model_config")
+    in_front_matter = front_matter(agent).model
+    name = (
+        named or overrides.get("model") or (in_front_matter if in_front_matter != "inherit" else None) or config.model
+    )
+    if not name or name == "rules":
+        return None
+    prefix, _, rest = name.partition(":")
+    provider, name = (prefix, rest) if prefix in PROVIDERS and rest else (entry.provider, name)
+    if provider not in PROVIDERS:
+        raise InputError(f"{path}: there is no provider {provider!r}. {suggestion(provider, PROVIDERS)}")
+    if provider != entry.provider:
+        config = config.model_copy(update=dict.fromkeys(BOUND_TO_A_MODEL))
+    if provider == "openai" and (url := settings().model_url):
+        config = config.model_copy(update={"base_url": url, "api_key_env": None})
+    if provider == "ollama" and "context_tokens" not in config.model_fields_set:
+        config = config.model_copy(update={"context_tokens": OLLAMA_CONTEXT})
+    return ModelChoice(
+        provider=provider,
+        name=name,
+        url=_url(provider, config),
+        config=config.model_copy(update={"base_url": None}),
+        max_steps=entry.max_iterations or front_matter(agent).max_iterations,
+        max_seconds=entry.max_seconds,
+    )
+
+
+def without_its_model(entry: dict[str, Any], path: object) -> dict[str, Any]:
+    """For an agent that is given another model. That must not move its data from the user's server to a public one."""
+    config = _respelled(validated(Entry, entry, path).settings, path)
+    own_server = "base_url" in config or entry.get("provider") in ("ollama", "azure")
+    dropped = ("model", "price") if own_server else BOUND_TO_A_MODEL
+    kept = {key: value for key, value in entry.items() if key != "provider" or own_server}
+    return {**kept, "model_config": {key: value for key, value in config.items() if key not in dropped}}
+
+
+def _check_agent_names(file: ModelsFile, path: object) -> None:
+    known = agent_names()
+    for name in file.agents:
+        if name not in known and name not in OTHER_NAMES:
+            raise InputError(f"{path}: there is no agent {name!r}. {suggestion(name, known)}")
+
+
+def _respelled(given: dict[str, Any], path: object) -> dict[str, Any]:
+    found = {OTHER_SPELLINGS.get(key, key): value for key, value in given.items() if value is not None}
+    valid = [*ModelConfig.model_fields, *SENT_AS_THEY_ARE]
+    for key in found:
+        if "api_key" in key and key != "api_key_env":
+            raise InputError(
+                f"{path}: keys don't belong in files. Put it in the environment, and name it in api_key_env."
+            )
+        if key not in valid:
+            hint = suggestion(key, valid)
+            raise InputError(f"{path}: model_config has no key {key!r}. {hint} Other fields go under extra_body.")
+    return found
+
+
+def _url(provider: str, config: ModelConfig) -> str:
+    spec = PROVIDERS[provider]
+    url = config.base_url or variable(spec.url_variable) or spec.default_url
+    if not url:
+        raise InputError(f"The provider {provider} needs its address. Set {spec.url_variable}.")
+    if provider == "ollama":
+        url = url if "://" in url else f"http://{url}{'' if ':' in url else ':11434'}"
+        url = url.rstrip("/").removesuffix("/v1") + "/v1"
+    parts = urlsplit(url)
+    if parts.scheme not in ("http", "https") or not parts.hostname:
+        raise InputError(f"The model's address must start with http:// or https://. Check {spec.url_variable}.")
+    if not re.fullmatch(r"(?:\[.*\]|[^:]*)(?::[0-9]{1,5})?", parts.netloc.rpartition("@")[2]):
+        raise InputError(f"The port in the model's address is no number. Check {spec.url_variable}.")
+    if parts.username or parts.query:
+        raise InputError(f"The model's address must hold no password or query. Put the key in {spec.key_variable}.")
+    return url.rstrip("/")
+
+
+class MissingKey(InputError):
+    pass
+
+
+def key_variables(option: str | None) -> list[str]:
+    """Those that the agents' models would read."""
+    chosen = (choose_model(name, option) for name in agent_names())
+    return list(dict.fromkeys(each.key_variable for each in chosen if each))
+
+
+def api_key(choice: ModelChoice) -> str | None:
+    """A server of the user's own may need none."""
+    key = variable(choice.key_variable)
+    hosted = choice.provider == "azure" or (
+        choice.provider != "ollama" and choice.url == PROVIDERS[choice.provider].default_url
+    )
+    if not key and (hosted or choice.config.api_key_env):
+        local = " For a local server, set OPENAI_BASE_URL instead." if choice.provider == "openai" else ""
+        raise MissingKey(f"The model {choice.name} needs a key. Set {choice.key_variable}.{local}")
+    if key and not (key.strip().isascii() and key.strip().isprintable()):
+        raise InputError(f"{choice.key_variable} holds characters that no key has. Copy it again.")
+    return key.strip() if key else None

@@ -1,0 +1,1 @@
+"""Defining tools, and those that any agent may be granted."""

@@ -1,0 +1,80 @@
+"""The servers of `mcp.yaml`. Nothing here starts one."""
+
+import re
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, Literal, Self
+
+from pydantic import ConfigDict, PositiveFloat, model_validator
+
+from datavet.agents.llm.secrets import variable
+from datavet.configuration import read_yaml, validated
+from datavet.errors import InputError, suggestion
+from datavet.records import Record
+
+PLACEHOLDER = re.compile(r"\$\{(\w+)(?::-([^}]*))?\}")
+
+
+class Server(Record):
+    """As written: `${NAME}` is filled in only on connecting, so that no secret is stored."""
+
+    model_config = ConfigDict(coerce_numbers_to_str=True)
+
+    enabled: bool = False
+    description: str = ""
+    command: str | None = None
+    args: tuple[str, ...] = ()
+    env: dict[str, str] = {}
+    url: str | None = None
+    headers: dict[str, str] = {}
+    transport: Literal["stdio", "http", "streamable_http", "sse"] | None = None
+    timeout_seconds: PositiveFloat = 60
+
+    @model_validator(mode="after")
+    def _one_way_to_reach_it(self) -> Self:
+        if bool(self.command) == bool(self.url):
+            raise ValueError("give either command or url")
+        return self
+
+    def variables(self) -> dict[str, str]:
+        """The value of each placeholder that it uses."""
+        values = {}
+        for text in (self.command, self.url, *self.args, *self.env.values(), *self.headers.values()):
+            for found in PLACEHOLDER.finditer(text or ""):
+                if (value := variable(found[1]) or found[2]) is None:
+                    raise InputError(f"An enabled server of mcp.yaml needs {found[1]}. Set it in the environment.")
+                values[found[0]] = value
+        return values
+
+    def connection(self) -> dict[str, Any]:
+        values = self.variables()
+
+        def filled(text: str) -> str:
+            return PLACEHOLDER.sub(lambda found: values[found[0]], text)
+
+        if self.url:
+            headers = {name: filled(value) for name, value in self.headers.items()}
+            transport = "sse" if self.transport == "sse" else "streamable_http"
+            return {"transport": transport, "url": filled(self.url), "headers": headers}
+        return {
+            "transport": "stdio",
+            "command": filled(self.command or ""),
+            "args": list(map(filled, self.args)),
+            "env": {name: filled(value) for name, value in self.env.items()},
+        }
+
+
+class ServersFile(Record):
+    servers: dict[str, Any] = {}
+    defaults: tuple[str, ...] = ()
+
+
+def servers_for(granted: Sequence[str], named_in: Path) -> dict[str, Server]:
+    """An agent's own servers and the defaults, whether enabled or not."""
+    content, path = read_yaml("mcp.yaml")
+    file = validated(ServersFile, content, path)
+    for names, where in ((file.defaults, path), (granted, named_in)):
+        for name in names:
+            if name not in file.servers:
+                raise InputError(f"{where}: mcp.yaml has no server {name!r}. {suggestion(name, file.servers)}")
+    return {name: validated(Server, file.servers[name], f"{path}, under {name}") for name in (*file.defaults, *granted)}

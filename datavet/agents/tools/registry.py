@@ -1,0 +1,83 @@
+"""From the tool names in an agent's `config.yaml` to tools: the job's own, the shared ones, and plug-ins."""
+
+import inspect
+from collections.abc import Sequence
+from dataclasses import dataclass
+from importlib.metadata import EntryPoint, entry_points
+
+from pydantic import PydanticUserError
+
+from datavet.agents.definitions.definition import Grants, grants_of
+from datavet.agents.definitions.skills import Skill
+from datavet.agents.tools import builtin
+from datavet.agents.tools.base import Tool, description_of
+from datavet.errors import InputError, suggestion
+
+ENTRY_POINTS = "datavet.tools"
+DATAGEN_NAMES = {
+    "collect_data": "query",
+    "list_directory": "list_directory",
+    "read_document": "read_document",
+    "create_document": "create_document",
+    "edit_document": "edit_document",
+    "execute_code": "execute_python",
+    "execute_command": "execute_python",
+    "wikipedia": "search_wikipedia",
+    "arxiv": "search_literature",
+    "google_search": "search_web",
+    "scrape_webpages": "fetch_page",
+    "lookup_skill": "lookup_skill",
+}
+NO_SHELL = "execute_command has no safe equal, so the agent gets the Python sandbox instead."
+
+
+@dataclass(frozen=True)
+class Granted:
+    tools: list[Tool]
+    warnings: list[str]
+
+
+def resolve(agent: str, grants: Grants, skills: Sequence[Skill], job_tools: Sequence[Tool]) -> Granted:
+    """A job's finishing tools need no grant, and neither do the tools that read the agent's skills."""
+    built_in = {each.name: each for each in (*builtin.GRANTABLE, *job_tools)}
+    tools: dict[str, Tool] = {}
+    warnings = [f"{agent}: {NO_SHELL}"] if "execute_command" in grants.tools else []
+    for given in grants.tools:
+        name = given if given in built_in else DATAGEN_NAMES.get(given, given)
+        if name in built_in:
+            tools[name] = built_in[name]
+        elif plug_in := next(iter(entry_points(group=ENTRY_POINTS, name=given)), None):
+            tools[given] = _plugged_in(plug_in)
+        elif given not in DATAGEN_NAMES:
+            valid = [*built_in, *sorted(entry_points(group=ENTRY_POINTS).names), *DATAGEN_NAMES]
+            raise InputError(
+                f"{grants_of(agent)[1]}: there is no tool {given!r} for {agent}. {suggestion(given, valid)}"
+            )
+        elif name != "lookup_skill":
+            warnings.append(f"{agent}: {given} is not offered in this agent's job, and is left out.")
+    automatic = [
+        *([builtin.lookup_skill] if skills else []),
+        *([builtin.run_skill_script] if any(each.has_scripts for each in skills) else []),
+        *(each for each in job_tools if each.effect == "finishes"),
+    ]
+    return Granted(list((tools | {each.name: each for each in automatic}).values()), warnings)
+
+
+def _plugged_in(entry: EntryPoint) -> Tool:
+    """Its effects are unknown, so a call to it is never repeated or replayed."""
+    where = f"The tool {entry.name} ({entry.value})"
+    try:
+        function = entry.load()
+    except Exception as error:
+        raise InputError(f"{where} cannot be imported: {type(error).__name__}: {error}") from error
+    if not inspect.isfunction(function) or inspect.iscoroutinefunction(function):
+        raise InputError(f"{where} must be a plain function.")
+    parameters = inspect.signature(function).parameters.values()
+    if wrong := [each.name for each in parameters if each.annotation is each.empty or each.name == "context"]:
+        raise InputError(f"{where} needs a type for each parameter, and none named context: see {wrong[0]!r}.")
+    made = Tool(entry.name, description_of(function), function, "external")
+    try:
+        _ = made.schema
+    except (NameError, PydanticUserError) as error:
+        raise InputError(f"{where} has a type that JSON cannot hold: {str(error).splitlines()[0]}") from error
+    return made

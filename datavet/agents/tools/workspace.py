@@ -1,0 +1,108 @@
+"""What the shared tools work on during one invocation: the tables, a folder, and the sandbox."""
+
+import math
+import tempfile
+import time
+import uuid
+from collections.abc import Callable, Mapping
+from contextlib import ExitStack
+from functools import cached_property
+from pathlib import Path
+from typing import Self
+
+from datavet.agents.agent import Agent
+from datavet.agents.definitions.skills import skill_files
+from datavet.errors import Refusal
+from datavet.sandbox.process import Outcome, Sandbox
+from datavet.tables.db.read_only import Catalog, Rows
+
+MOST_OBSERVATION_CHARS = 51_000
+CATALOG = ".inputs/catalog.duckdb"
+ADDED = ".inputs/added"
+SKILLS = ".inputs/skills"
+
+
+class Workspace:
+    """Each part is made when a tool first needs it. `catalog_file` gets a scratch folder to write in."""
+
+    def __init__(
+        self,
+        agent: Agent,
+        catalog_file: Callable[[Path], Path],
+        inputs: Mapping[str, Path] | None = None,
+        deadline: float = math.inf,
+    ) -> None:
+        self.agent = agent
+        self.deadline = min(deadline, time.monotonic() + agent.model.max_seconds)
+        self._make_catalog_file, self._inputs = catalog_file, dict(inputs or {})
+        self.observation_chars = MOST_OBSERVATION_CHARS
+        self._cleanup = ExitStack()
+        self._scratch = Path(self._cleanup.enter_context(tempfile.TemporaryDirectory(prefix="datavet-")))
+        self.folder, self._added_in = self._scratch / "own", self._scratch / "added"
+        self.folder.mkdir()
+        self._added_in.mkdir()
+        self._added: dict[str, Path] = {}
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._cleanup.close()
+
+    @property
+    def seconds(self) -> float:
+        """The time that one query may take."""
+        return min(self.agent.limits.execution.timeout_seconds, self.deadline - time.monotonic())
+
+    @cached_property
+    def _catalog_file(self) -> Path:
+        return self._make_catalog_file(self._scratch)
+
+    @cached_property
+    def catalog(self) -> Catalog:
+        catalog = Catalog(self._catalog_file, self._added_in)
+        self._cleanup.callback(catalog.close)
+        return catalog
+
+    @cached_property
+    def sandbox(self) -> Sandbox:
+        skills = {
+            f"{SKILLS}/{skill.name}/{name}": path
+            for skill in self.agent.skills
+            for name, path in skill_files(skill.name).items()
+        }
+        sandbox = Sandbox(
+            self.folder,
+            {**self._inputs, **skills, CATALOG: self._catalog_file, ADDED: self._added_in},
+            self.agent.limits,
+            confined=self.agent.confined,
+            on_start=self._load_tables,
+            deadline=self.deadline,
+        )
+        self._cleanup.callback(sandbox.close)
+        return sandbox
+
+    def _load_tables(self, sandbox: Sandbox) -> None:
+        memory_mb = self.agent.limits.execution.max_memory_mb
+        sandbox.prepare("open_tables", catalog=str(self._catalog_file), memory_mb=memory_mb)
+        for name, file in self._added.items():
+            sandbox.prepare("add_table", name=name, file=f"{ADDED}/{file.name}")
+
+    def add_table(self, name: str, write_parquet: Callable[[Path], None]) -> None:
+        """For both SQL and code."""
+        file = self._added_in / f"{uuid.uuid4().hex}.parquet"
+        write_parquet(file)
+        self.catalog.add(name, file)
+        self._added[name] = file
+        if "sandbox" in vars(self):
+            self.sandbox.prepare("add_table", name=name, file=f"{ADDED}/{file.name}")
+
+    def query(self, sql: str, most_rows: int) -> Rows:
+        return self.catalog.query(sql, most_rows, self.seconds)
+
+
+def observed(outcome: Outcome) -> str:
+    """What the model is told about its code. The error comes first, since long results are cut at the end."""
+    if outcome.error:
+        raise Refusal(outcome.error + (f"\nPrinted before that:\n{outcome.output}" if outcome.output else ""))
+    return outcome.output.rstrip() or "Done. Nothing was printed."

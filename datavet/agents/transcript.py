@@ -1,0 +1,61 @@
+"""An agent's work as typed records. Messages, traces and checkpoints are all derived from these."""
+
+from typing import Any
+
+from datavet.agents.llm.costs import Usage
+from datavet.agents.llm.models import Protocol
+from datavet.records import Record
+
+
+class Call(Record):
+    id: str
+    name: str
+    arguments: dict[str, Any] = {}
+    malformed: str | None = None
+    """The arguments as sent, if they were not a JSON object."""
+    echo: dict[str, Any] = {}
+    observation: str | None = None
+    """None until the call has run."""
+    ok: bool = False
+    skipped: bool = False
+    flagged: bool = False
+    """The result holds text that reads as an instruction to a model."""
+
+
+class Turn(Record):
+    """One reply of the model, and what came of it."""
+
+    text: str = ""
+    reasoning_content: str = ""
+    echo: dict[str, Any] = {}
+    """Fields that some servers want back with their tool calls, such as signed thoughts."""
+    calls: tuple[Call, ...] = ()
+    error: str | None = None
+    """Why the reply could not be used."""
+    notice: str | None = None
+    """What the model was told about its limits, before this reply."""
+    forced: bool = False
+    usage: Usage = Usage()
+
+    @property
+    def failed(self) -> bool:
+        return not any(call.ok for call in self.calls)
+
+    @property
+    def size(self) -> int:
+        return len(self.text) + sum(len(str(call.arguments)) + len(call.observation or "") for call in self.calls)
+
+
+class Transcript(Record):
+    agent: str
+    model: str
+    protocol: Protocol
+    system: str
+    briefing: str
+    turns: tuple[Turn, ...] = ()
+
+    def with_last(self, turn: Turn) -> "Transcript":
+        return self.model_copy(update={"turns": (*self.turns[:-1], turn)})
+
+    def with_new(self, turn: Turn) -> "Transcript":
+        return self.model_copy(update={"turns": (*self.turns, turn)})

@@ -1,0 +1,1 @@
+"""The analyst, the extractor and their tools."""

@@ -1,0 +1,132 @@
+"""The analyst's tools for looking at files. Six keep the names and arguments of the DataAgent-Bench kit."""
+
+from typing import Annotated
+
+from pydantic import Field
+
+from datavet.agents.quoting import page, quote
+from datavet.agents.tools.base import tool
+from datavet.agents.tools.builtin import rows_text
+from datavet.answering.agents.briefing import Detail, document_text, table_text
+from datavet.answering.agents.tool_context import Desk
+from datavet.answering.context import documents
+from datavet.errors import InputError, Refusal, suggestion
+from datavet.tables.db.database import database
+from datavet.tables.db.sql import quoted
+from datavet.tables.names import match_name
+from datavet.tables.readers import sqlite
+from datavet.tables.readers.encoding import as_utf8
+from datavet.text.formatting import counted
+
+Count = Annotated[int, Field(ge=1)]
+Offset = Annotated[int, Field(ge=0)]
+MOST_ROWS = 1_000
+MOST_CHARS = 40_000
+PAGE_CHARS = 8_000
+MOST_PASSAGES = 8
+
+
+@tool()
+def list_context(context: Desk, max_depth: Count = 4, start: Offset = 0) -> str:
+    """All files, with their tables."""
+    tables: dict[str, list[str]] = {}
+    for each in context.map.tables:
+        tables.setdefault(each.file, []).append(each.name)
+    lines = [
+        "/".join([*file.split("/")[:max_depth], "…"])
+        if file.count("/") >= max_depth
+        else f"{file} ({path.stat().st_size:,} bytes) {', '.join(tables.get(file, ()))}".strip()
+        for file, path in context.sources.paths.items()
+    ]
+    lines = list(dict.fromkeys(lines))[start:]
+    return page(lines, len(lines), PAGE_CHARS, "Add {shown} to start.")
+
+
+@tool()
+def describe(context: Desk, names: list[str]) -> str:
+    """The columns and values of tables, or the outlines of documents."""
+    send_values = context.workspace.agent.send_values
+    tables, texts = (
+        {each.name: each for each in context.map.tables},
+        {each.file: each for each in context.map.documents},
+    )
+    parts = []
+    for name in names:
+        found = [each for each in tables.values() if each.file == name or each.name == match_name(name, tables)]
+        if not found and name not in texts:
+            raise Refusal(f"There is no table or document {name!r}. {suggestion(name, [*tables, *texts])}")
+        parts += [table_text(each, Detail.VALUES, send_values) for each in found]
+        parts += [document_text(texts[name], Detail.VALUES, send_values)] if name in texts else []
+    return "\n".join(parts)
+
+
+@tool(reveals_values=True)
+def read_csv(context: Desk, path: str, max_rows: Count = 20) -> str:
+    """The first rows of a file's tables."""
+    file = context.file(path)
+    if not (tables := [each for each in context.map.tables if each.file == file]):
+        raise Refusal(f"{file} holds no table. {context.map.unread.get(file, '')} Try read_doc.")
+    return "\n\n".join(
+        f"Table {quoted(each.name)}, {counted(each.rows, 'row')}. "
+        + rows_text(context.workspace.query(f"FROM {quoted(each.name)}", min(max_rows, MOST_ROWS)))
+        for each in tables[:10]
+    )
+
+
+def _text_of(context: Desk, file: str, offset: int, chars: int) -> str:
+    if (text := context.document(file)) is not None:
+        return text[offset : offset + chars]
+    try:
+        with database() as db, as_utf8(db, context.path(file), None, None)[0].open(encoding="utf-8-sig") as opened:
+            while offset and (skipped := len(opened.read(min(offset, 1 << 20)))):
+                offset -= skipped
+            return opened.read(chars)
+    except InputError:
+        raise Refusal(f"{file} is not text. {context.map.unread.get(file, 'Query its tables.')}") from None
+
+
+@tool(reveals_values=True)
+def read_doc(context: Desk, path: str, max_chars: Count = 4_000, offset: Offset = 0) -> str:
+    """The text of a document, or of any text file as it was saved, from a character offset."""
+    chars = min(max_chars, MOST_CHARS, context.workspace.observation_chars - 100)
+    text = _text_of(context, context.file(path), offset, chars + 1)
+    more = f"\n[It goes on at offset {offset + chars}.]" if len(text) > chars else ""
+    return (text[:chars] or "There is no text at that offset.") + more
+
+
+@tool(reveals_values=True)
+def read_json(context: Desk, path: str, max_chars: Count = 4_000) -> str:
+    """The start of a JSON file."""
+    return str(read_doc.function(context, path, max_chars))
+
+
+@tool(reveals_values=True)
+def search_docs(context: Desk, query: str, path: str | None = None, start: Offset = 0) -> str:
+    """Passages of documents that hold these words, best first, with their offsets."""
+    files = [context.file(path)] if path else [each.file for each in context.map.documents]
+    texts = {file: context.document(file) or _text_of(context, file, 0, 100 * MOST_CHARS) for file in files}
+    found = documents.search(texts, query)
+    lines = [f"{each.path} at {each.start}: {quote(each.text)}" for each in found[start : start + MOST_PASSAGES]]
+    return page(lines, len(found[start:]), PAGE_CHARS, "Add {shown} to start.")
+
+
+@tool()
+def inspect_sqlite_schema(context: Desk, path: str) -> str:
+    """A SQLite file's CREATE statements."""
+    with sqlite.opened(context.path(path)) as connection:
+        return "\n".join(sqlite.schema(connection, "'table', 'view'").values()) or "It has no tables."
+
+
+@tool(reveals_values=True)
+def execute_context_sql(context: Desk, path: str, sql: str, limit: Count = 200) -> str:
+    """Run a read-only query in SQLite's dialect, on one SQLite file. Prefer `query`."""
+    file, limit = context.path(path), min(limit, MOST_ROWS)
+    if not sqlite.is_sqlite(file):
+        return rows_text(context.workspace.query(sql, limit))
+    return rows_text(sqlite.query(file, sql, limit, context.workspace.seconds))
+
+
+TOOLS = (
+    *(list_context, describe, read_csv, read_json, read_doc, search_docs),
+    *(inspect_sqlite_schema, execute_context_sql),
+)

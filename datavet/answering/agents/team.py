@@ -1,0 +1,58 @@
+"""The analyst, and the agent that reads documents for it."""
+
+from datavet.agents.agent import Agent
+from datavet.agents.definitions.loading import agent_with
+from datavet.agents.llm.costs import Meter
+from datavet.agents.llm.models import choose_model
+from datavet.answering.agents import extraction, reading_tools
+from datavet.answering.agents.answer_tool import answer
+from datavet.answering.agents.new_tables import save_table
+from datavet.errors import InputError
+from datavet.records import Record
+
+ANALYST = "analyst_agent"
+TOOLS_BY_AGENT = {
+    ANALYST: (*reading_tools.TOOLS, save_table, extraction.extract_table, answer),
+    extraction.NAME: extraction.TOOLS,
+}
+EXTRACTOR_STEPS = 3
+NO_MODEL = """Answering needs a model. Name one with --model, or in DATAVET_MODEL:
+  hosted: set OPENAI_API_KEY, and use --model gpt-5-mini
+  local:  --model ollama:qwen3:8b, or set OPENAI_BASE_URL for any compatible server"""
+
+
+class Team(Record):
+    analyst: Agent
+    extractor: Agent
+
+    @property
+    def agents(self) -> list[Agent]:
+        return [self.analyst, self.extractor]
+
+    @property
+    def reaches_outside(self) -> bool:
+        return self.analyst.reaches_outside
+
+
+def load_team(
+    model_option: str | None,
+    meter: Meter,
+    max_steps: int | None = None,
+    temperature: float | None = None,
+    max_seconds: float | None = None,
+) -> Team:
+    """The extractor uses the analyst's model, unless it has one of its own."""
+    if not (model := choose_model(ANALYST, model_option)):
+        raise InputError(NO_MODEL)
+    config = model.config if temperature is None else model.config.model_copy(update={"temperature": temperature})
+    limits = {"max_steps": max_steps or model.max_steps, "max_seconds": max_seconds or model.max_seconds}
+    model = model.model_copy(update={"config": config, **limits})
+    reader = choose_model(extraction.NAME, model_option)
+    if not reader or reader.name == model.name:
+        reader = model.model_copy(update={"max_steps": EXTRACTOR_STEPS})
+    meter.check_priced(model)
+    meter.check_priced(reader)
+    return Team(
+        analyst=agent_with(model, ANALYST, TOOLS_BY_AGENT[ANALYST]),
+        extractor=agent_with(reader, extraction.NAME, extraction.TOOLS),
+    )

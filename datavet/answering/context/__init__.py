@@ -1,0 +1,1 @@
+"""Indexing the files that a question is about."""

@@ -1,0 +1,201 @@
+"""Reading every file once: tables into one database, and documents into text."""
+
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import islice
+from pathlib import Path, PurePosixPath
+
+import duckdb
+import ijson
+
+from datavet.agents.injection import addresses_a_model
+from datavet.answering.context import documents
+from datavet.answering.context.context_map import ContextMap, DocumentInfo, TableInfo
+from datavet.answering.context.joins import Reference, likely_joins
+from datavet.answering.context.sources import Sources
+from datavet.answering.context.summaries import describe_table, gives_orders
+from datavet.errors import DatavetError, InputError, Refusal
+from datavet.storage.blobs import store, store_text
+from datavet.tables.cells import Cells
+from datavet.tables.db.database import Database, database
+from datavet.tables.db.sql import literal, quoted
+from datavet.tables.names import tidy, unused, word_set
+from datavet.tables.options import ReadOptions
+from datavet.tables.profile import ColumnProfile, profile_cells, typed_query
+from datavet.tables.reader import read_cells
+from datavet.tables.readers import sqlite
+
+DOCUMENTS = word_set("""md markdown txt text rst pdf html htm xml yaml yml sql log""")
+UNSUPPORTED = {
+    "Video": word_set("""mp4 mov avi mkv webm m4v mpg mpeg wmv flv"""),
+    "Audio": word_set("""mp3 wav flac ogg m4a"""),
+    "This kind of document": word_set("""doc docx ppt pptx odt"""),
+}
+MOST_TABLES_IN_A_FILE = 100
+MOST_HEADINGS = 200
+
+
+def map_sources(sources: Sources) -> ContextMap:
+    mapper = _Mapper(sources)
+    return ContextMap(
+        catalog=store(".duckdb", mapper.fill),
+        tables=tuple(mapper.tables),
+        documents=tuple(mapper.documents),
+        joins=tuple(mapper.joins),
+        structures=mapper.structures,
+        unread=mapper.unread,
+        suspect=tuple(dict.fromkeys(mapper.suspect)),
+    )
+
+
+def _stem(file: str) -> str:
+    return tidy(PurePosixPath(re.sub(r"\.(gz|bz2|xz)$", "", file)).stem) or "table"
+
+
+def _extension(file: str) -> str:
+    return PurePosixPath(file).suffix[1:].lower()
+
+
+def _with_its_zone(column: ColumnProfile) -> str:
+    name = quoted(column.name)
+    return f"{name}::TIMESTAMPTZ AS {name}" if column.zoned else name
+
+
+class _Mapper:
+    def __init__(self, sources: Sources) -> None:
+        self.sources = sources
+        self.tables: list[TableInfo] = []
+        self.documents: list[DocumentInfo] = []
+        self.structures: dict[str, str] = {}
+        self.unread = dict(sources.left_out)
+        self.suspect: list[str] = []
+        self.references: list[Reference] = []
+
+    def fill(self, catalog: Path) -> None:
+        with database() as db:
+            db.run(f"ATTACH {literal(str(catalog))} AS catalog")
+            # A file keeps its own stem before a database's table may take that name.
+            for file, path in sorted(self.sources.paths.items(), key=lambda item: sqlite.is_sqlite(item[1])):
+                try:
+                    self._add(db, file, path)
+                except (DatavetError, duckdb.Error, UnicodeError) as error:
+                    if "No space left" in str(error):
+                        raise
+                    self.unread[file] = str(error).splitlines()[0].removeprefix(f"Cannot read {path.name}. ")[:300]
+            self.joins = likely_joins(db, self.tables, self.references)
+            db.run("DETACH catalog")
+
+    def _add(self, db: Database, file: str, path: Path) -> None:
+        extension = _extension(file)
+        for what, extensions in UNSUPPORTED.items():
+            if extension in extensions:
+                raise InputError(f"{what} is not supported.")
+        if sqlite.is_sqlite(path):
+            self._add_database(db, file, path)
+        elif extension in DOCUMENTS:
+            self._add_document(db, file, path)
+            if extension == "txt":
+                with suppress(InputError):
+                    self._add_tables(db, file, path, fewest_columns=2)
+        elif not file.endswith(("-wal", "-shm")):
+            if extension in ("json", "geojson") and (structure := _json_structure(path)):
+                self.structures[file] = structure
+            self._add_tables(db, file, path)
+
+    def _add_document(self, db: Database, file: str, path: Path) -> None:
+        text = documents.read_text(db, path).encode(errors="replace").decode()
+        outline = tuple(documents.headings(text)[:MOST_HEADINGS])
+        stored = store_text(".txt", text)
+        self.documents.append(
+            DocumentInfo(file=file, text=stored, chars=len(text), headings=outline, opening=text[:600])
+        )
+        self.suspect += [file] * addresses_a_model(text)
+
+    def _free_name(self, *wanted: str) -> str:
+        taken = {each.name.lower() for each in self.tables}
+        return next((each for each in wanted if each.lower() not in taken), None) or unused(wanted[-1], taken, "_")
+
+    def _described(self, db: Database, name: str, file: str, notes: tuple[str, ...] = ()) -> None:
+        self.tables.append(describe_table(db, name, file, notes))
+        self.suspect += [file] * gives_orders(db, self.tables[-1])
+
+    def _was_read(self, db: Database, name: str, file: str) -> bool:
+        """The table that the reader finds by itself turns up again among the others of its sheet."""
+
+        def content(table: str) -> object:
+            return db.row(f"SELECT count(*), sum(hash(whole::VARCHAR)) FROM catalog.{quoted(table)} AS whole")
+
+        siblings = [each.name for each in self.tables if each.file == file and name.startswith(f"{each.name}_line")]
+        return any(content(each) == content(name) for each in siblings)
+
+    def _add_database(self, db: Database, file: str, path: Path) -> None:
+        with sqlite.opened(path) as connection:
+            names: dict[str, str] = {}
+            for table in sqlite.schema(connection):
+                names[table] = name = self._free_name(tidy(table), f"{_stem(file)}_{tidy(table)}")
+                sqlite.copy_table(connection, table, db, f"catalog.{quoted(name)}")
+                self._described(db, name, file)
+            self.references += [
+                Reference(name, column, names.get(other, other), key)
+                for table, name in names.items()
+                for column, other, key in sqlite.foreign_keys(connection, table)
+            ]
+            for view in sqlite.schema(connection, "'view'"):
+                name = self._free_name(tidy(view), f"{_stem(file)}_{tidy(view)}")
+                try:
+                    sqlite.copy_view(connection, view, db, f"catalog.{quoted(name)}")
+                except Refusal as error:
+                    self.unread[f"{file} (view {view})"] = str(error)
+                else:
+                    self._described(db, name, file)
+
+    def _add_tables(self, db: Database, file: str, path: Path, fewest_columns: int = 1) -> None:
+        """The table that the reader finds is named after the file, and others in it get a suffix."""
+        stem = _stem(file)
+        stem = self._free_name(stem, f"{stem}_{_extension(file)}")
+        waiting, known = [(stem, ReadOptions())], {ReadOptions()}
+        while waiting and len(known) - len(waiting) < MOST_TABLES_IN_A_FILE:
+            wanted, options = waiting.pop(0)
+            try:
+                cells = read_cells(db, path, options)
+                if len(cells.names) < fewest_columns or (fewest_columns > 1 and cells.ragged_lines):
+                    return
+                profile, name = profile_cells(db, cells, options), self._free_name(wanted)
+                typed = (
+                    f"SELECT {', '.join(map(_with_its_zone, profile.columns))} FROM ({typed_query(db, cells, profile)})"
+                )
+                db.run(f"CREATE TABLE catalog.{quoted(name)} AS {typed}")
+                if self._was_read(db, name, file):
+                    db.run(f"DROP TABLE catalog.{quoted(name)}")
+                else:
+                    self._described(db, name, file, profile.notes)
+                more = [each for each in _other_tables(stem, options, cells) if each[1] not in known]
+                waiting += more
+                known |= {each for _, each in more}
+            except InputError as error:
+                if options == ReadOptions():
+                    raise
+                self.unread[f"{file} ({options.sheet or f'line {options.header_line}'})"] = str(error)[:300]
+            finally:
+                db.run("DROP VIEW IF EXISTS cells; DROP TABLE IF EXISTS grid")
+
+
+def _other_tables(stem: str, options: ReadOptions, cells: Cells) -> Iterator[tuple[str, ReadOptions]]:
+    base = f"{stem}_{tidy(options.sheet)}" if options.sheet else stem
+    for line in filter(None, [*cells.tables_above, cells.next_table]):
+        yield f"{base}_line{line}", ReadOptions(sheet=options.sheet, header_line=line)
+    if options == ReadOptions():
+        yield from ((f"{stem}_{tidy(sheet)}", ReadOptions(sheet=sheet)) for sheet in cells.other_sheets)
+
+
+def _json_structure(path: Path) -> str | None:
+    """The paths near a file's start, such as `orders[].lines[].price`."""
+    kinds: dict[str, str] = {}
+    with path.open("rb") as file, suppress(ijson.JSONError, UnicodeError, ValueError):
+        for prefix, event, _ in islice(ijson.parse(file), 5_000):
+            if event in ("string", "number", "boolean"):
+                kinds.setdefault(re.sub(r"(?:^|\.)item(?=\.|$)", "[]", prefix), event)
+    if all(each == "table" or re.fullmatch(r"(?:records)?\[\]\.[^.\[]+", each) for each in kinds):
+        return None
+    return ", ".join(f"{where[:80]}: {kind}" for where, kind in islice(kinds.items(), 25)) + (", …" * (len(kinds) > 25))

@@ -1,0 +1,54 @@
+"""What is known about a question's files before the agent starts."""
+
+from datavet.records import Record, Scalar
+from datavet.storage.blobs import Blob
+
+
+class ColumnInfo(Record):
+    name: str
+    type: str
+    missing: int
+    distinct: int
+    """Estimated, unless `values` is complete."""
+    min: Scalar
+    max: Scalar
+    values: tuple[Scalar, ...]
+    complete: bool
+
+
+class TableInfo(Record):
+    name: str
+    file: str
+    rows: int
+    columns: tuple[ColumnInfo, ...]
+    notes: tuple[str, ...] = ()
+
+
+class DocumentInfo(Record):
+    file: str
+    text: Blob
+    chars: int
+    headings: tuple[tuple[int, str], ...]
+    opening: str
+
+
+class Join(Record):
+    table: str
+    column: str
+    to_table: str
+    to_column: str
+    found: float
+    """The share of the column's distinct values that the other has."""
+    unique: bool
+
+
+class ContextMap(Record):
+    catalog: Blob
+    tables: tuple[TableInfo, ...]
+    documents: tuple[DocumentInfo, ...]
+    joins: tuple[Join, ...]
+    structures: dict[str, str]
+    """Of JSON files that are more than a list of flat records."""
+    unread: dict[str, str]
+    suspect: tuple[str, ...]
+    """Files with text that reads as an instruction to a model."""

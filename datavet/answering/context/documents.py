@@ -1,0 +1,96 @@
+"""The text of documents, and finding passages in it."""
+
+import math
+import re
+import threading
+import unicodedata
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import NamedTuple
+
+from datavet.errors import InputError
+from datavet.tables.db.database import Database
+from datavet.tables.limits import check_size
+from datavet.tables.readers.encoding import as_utf8
+
+HEADING = re.compile(r"^(?:#{1,4} .+|第[一二三四五六七八九十百0-9]+[章节部].{0,40}|\[page [0-9]+\])$", re.MULTILINE)
+HAN = "\u3400-\u9fff\u3040-\u30ff"
+PASSAGE_CHARS = 700
+_pdfium = threading.Lock()
+
+
+class Passage(NamedTuple):
+    path: str
+    start: int
+    text: str
+
+
+def read_text(db: Database, path: Path) -> str:
+    check_size(path.stat().st_size * 5, "this document, once read,", "max_in_memory_mb", db.settings)
+    with path.open("rb") as file:
+        is_pdf = file.read(5) == b"%PDF-"
+    return _pdf_text(path) if is_pdf else as_utf8(db, path, None, None)[0].read_text(encoding="utf-8-sig")
+
+
+def _pdf_text(path: Path) -> str:
+    import pypdfium2
+
+    try:
+        with _pdfium, pypdfium2.PdfDocument(path) as document:
+            pages = [page.get_textpage().get_text_bounded().replace("\r\n", "\n").strip() for page in document]
+    except pypdfium2.PdfiumError as error:
+        raise InputError(f"It is a damaged or locked PDF: {error}") from None
+    if not any(pages):
+        raise InputError("It is a PDF without text, such as a scan. Run it through OCR first.")
+    pages = [text or "(This page has no text.)" for text in pages]
+    joined = "\n\n".join(f"[page {number}]\n{text}" for number, text in enumerate(pages, 1))
+    # PDF fonts often map a Chinese character to the radical that looks the same.
+    return re.sub("[\u2e80-\u2fdf\ufb00-\ufb06]", lambda found: unicodedata.normalize("NFKC", found[0]), joined)
+
+
+def headings(text: str) -> list[tuple[int, str]]:
+    return [(found.start(), found[0][:100]) for found in HEADING.finditer(text)]
+
+
+def pieces(text: str, most_chars: int) -> Iterator[tuple[int, str]]:
+    """Consecutive parts with their offsets, cut between paragraphs where possible, or else lines or sentences."""
+    start = 0
+    while start < len(text):
+        end = start + most_chars
+        if end < len(text):
+            cuts = ((text.rfind(mark, start + most_chars // 4, end), mark) for mark in ("\n\n", "\n", "。", ". ", " "))
+            end = next((at + len(mark) for at, mark in cuts if at >= 0), end)
+        yield start, text[start:end]
+        start = end
+
+
+def _folded(text: str) -> str:
+    plain = "".join(c for c in unicodedata.normalize("NFKD", text) if not unicodedata.combining(c))
+    return re.sub(rf"(?<=[{HAN}]) (?=[{HAN}])", "", " ".join(plain.casefold().split()))
+
+
+def _terms(query: str) -> set[str]:
+    """Words, and for Chinese, which has no spaces, pairs of characters."""
+    runs = re.findall(rf"[{HAN}]+", query)
+    pairs = {run[at : at + 2] for run in runs for at in range(max(1, len(run) - 1))}
+    return {*pairs, *re.findall(rf"[^\W{HAN}]+", query)}
+
+
+def search(texts: Mapping[str, str], query: str) -> list[Passage]:
+    """Best first: those with the whole phrase, then by how rare the words that they hold are."""
+    phrase = _folded(query)
+    patterns = [re.compile(rf"(?<![0-9]){term}(?![0-9])" if term.isdigit() else term) for term in _terms(phrase)]
+    whole = re.compile(re.escape(phrase) + ("(?![0-9])" if phrase[-1:].isdigit() else ""))
+    found = []
+    for path, text in texts.items():
+        for paragraph in re.finditer(r"(?:[^\n]+\n?)+", text):
+            for start, piece in pieces(paragraph[0], PASSAGE_CHARS):
+                folded = _folded(piece)
+                if held := [each for each in patterns if each.search(folded)]:
+                    found.append((Passage(path, paragraph.start() + start, piece.strip()), held, whole.search(folded)))
+    commonness = Counter(each for _, held, _ in found for each in held)
+    total = len(found)
+    found.sort(key=lambda each: (not each[2], -sum(math.log(1 + total / commonness[term]) for term in each[1])))
+    complete = [each for each in found if len(each[1]) == len(patterns)]
+    return [passage for passage, _, _ in complete or found]

@@ -1,0 +1,73 @@
+"""Likely join keys: suggested by names or declared, and then checked against the values."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from itertools import islice
+from typing import NamedTuple
+
+from datavet.answering.context.context_map import ColumnInfo, Join, TableInfo
+from datavet.tables.db.database import Database
+from datavet.tables.db.sql import quoted
+from datavet.tables.names import words_in
+
+MOST_CHECKED = 150
+SAMPLE_VALUES = 20_000
+KEY_WORDS = ("id", "code", "key", "no", "number", "ref", "sku", "编号", "代码")
+
+
+class Reference(NamedTuple):
+    table: str
+    column: str
+    to_table: str
+    to_column: str | None
+
+
+def likely_joins(db: Database, tables: Sequence[TableInfo], declared: Sequence[Reference]) -> list[Join]:
+    columns = {each.name: {column.name.lower(): column.name for column in each.columns} for each in tables}
+    joins: list[Join] = []
+    for table, column, other, key in islice(dict.fromkeys([*declared, *_by_name(tables)]), MOST_CHECKED):
+        ours, theirs = columns[table].get(column.lower()), columns.get(other, {}).get((key or "id").lower())
+        mirrored = any((each.table, each.column, each.to_table) == (other, theirs, table) for each in joins)
+        if ours and theirs and not mirrored and (join := _checked(db, table, ours, other, theirs)).found >= 0.5:
+            joins.append(join)
+    return list(dict.fromkeys(joins))
+
+
+def _is_key(table: TableInfo, column: ColumnInfo) -> bool:
+    return column.type in ("BIGINT", "VARCHAR") and not column.missing and column.distinct >= max(2, 0.7 * table.rows)
+
+
+def _singular(word: str) -> str:
+    return word.removesuffix("ies") + "y" if word.endswith("ies") else word.removesuffix("s")
+
+
+def _by_name(tables: Sequence[TableInfo]) -> Iterator[Reference]:
+    """`eye_colour_id` may refer to `colour.id`, and `raceId` to a column of that name whose values are unique."""
+    keys: dict[str, list[tuple[str, str]]] = defaultdict(list)
+    for table in tables:
+        subject = _singular("".join(words_in(table.name)))
+        for column in (each for each in table.columns if _is_key(table, each)):
+            name = "".join(words_in(column.name))
+            if name in KEY_WORDS:
+                keys[subject + name].append((table.name, column.name))
+                keys[subject].append((table.name, column.name))
+            elif name.endswith(KEY_WORDS) or (column.type == "VARCHAR" and name != "name"):
+                keys[name].append((table.name, column.name))
+    for table in tables:
+        for column in table.columns:
+            name = "".join(words_in(column.name))
+            loosely = len(name) > 5 and name.endswith(KEY_WORDS)
+            related = [each for each in keys if name.endswith(each) or each.endswith(name)] if loosely else [name]
+            for other, key in (found for each in related for found in keys.get(each, [])[:3] if found[0] != table.name):
+                yield Reference(table.name, column.name, other, key)
+
+
+def _checked(db: Database, table: str, column: str, other: str, key: str) -> Join:
+    theirs = f"SELECT {quoted(key)}::VARCHAR AS v FROM catalog.{quoted(other)}"
+    ours = f"SELECT {quoted(column)}::VARCHAR AS v FROM catalog.{quoted(table)}"
+    ours = f"FROM ({ours}) WHERE v IS NOT NULL LIMIT {SAMPLE_VALUES}"
+    found, unique = db.row(
+        f"""SELECT (SELECT avg(coalesce(v IN ({theirs}), false)::INTEGER) FROM (SELECT DISTINCT v FROM ({ours}))),
+            (SELECT count(DISTINCT v) = count(v) FROM ({theirs}))"""
+    )
+    return Join(table=table, column=column, to_table=other, to_column=key, found=found or 0, unique=unique)

@@ -1,0 +1,70 @@
+"""The files that a question is about."""
+
+import hashlib
+import os
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from pydantic import Field
+
+from datavet.errors import InputError
+from datavet.records import Record
+from datavet.storage.files import sha256_of
+from datavet.tables.readers.archives import check_readable
+
+MOST_FILES = 10_000
+NOT_DATA = ("__pycache__", "__MACOSX", "node_modules")
+
+
+class Sources(Record):
+    hashes: dict[str, str]
+    """By the name under which the agent knows each file."""
+    left_out: dict[str, str]
+    paths: dict[str, Path] = Field(exclude=True)
+    """Not part of a cache key, so that the same files are mapped once, wherever they lie."""
+
+    @property
+    def key(self) -> str:
+        return hashlib.sha256(self.model_dump_json().encode()).hexdigest()
+
+
+def gather(given: Sequence[Path]) -> Sources:
+    """The files of a single folder are named relative to it, and otherwise from the folder's own name."""
+    paths: dict[str, Path] = {}
+    hashes, left_out = {}, {}
+    tops: list[str] = []
+    for root in dict.fromkeys(each.absolute() for each in given):
+        if not root.is_dir():
+            check_readable(root)
+        top = root.resolve().name if root.is_dir() else root.name
+        top = top if top not in tops else f"{len(tops) + 1}/{top}"
+        tops.append(top)
+        for path in _files_in(root) if root.is_dir() else [root]:
+            inside = path.relative_to(root)
+            name = (inside if len(given) == 1 and root.is_dir() else top / inside).as_posix()
+            name = name.encode(errors="replace").decode()
+            try:
+                if root.is_dir() and not path.resolve().is_relative_to(root.resolve()):
+                    left_out[name] = "It is a link that leads out of the folder."
+                elif not path.is_file():
+                    left_out[name] = "It is not an ordinary file."
+                else:
+                    hashes[name], paths[name] = sha256_of(path), path.resolve()
+            except OSError as error:
+                left_out[name] = f"{error.strerror}."
+            if len(hashes) > MOST_FILES:
+                raise InputError(f"{root} holds more than {MOST_FILES:,} files. Name the folders that matter.")
+    return Sources(hashes=hashes, left_out=left_out, paths=paths)
+
+
+def _files_in(root: Path) -> Iterator[Path]:
+    """Not hidden files, which hold keys, and not the results of earlier runs."""
+    for folder, folders, names in os.walk(root):
+        visible = [each for each in sorted(folders) if not each.startswith(".") and each not in NOT_DATA]
+        folders[:] = [each for each in visible if not _is_our_run(Path(folder, each, "run.json"))]
+        links = [each for each in folders if Path(folder, each).is_symlink()]
+        yield from (Path(folder, name) for name in sorted([*names, *links]) if not name.startswith((".", "~$")))
+
+
+def _is_our_run(path: Path) -> bool:
+    return os.access(path, os.R_OK) and path.is_file() and b'"datavet"' in path.read_bytes()

@@ -1,0 +1,58 @@
+"""A catalog table's columns, ranges and sample values."""
+
+from collections import Counter
+
+from datavet.agents.injection import INSTRUCTION, addresses_a_model
+from datavet.answering.context.context_map import ColumnInfo, TableInfo
+from datavet.records import Scalar
+from datavet.tables.db.database import Database
+from datavet.tables.db.read_only import plain
+from datavet.tables.db.sql import contains, quoted
+from datavet.text.formatting import shortened
+
+FEW_VALUES = 12
+SAMPLE_ROWS = 500
+SEARCHED_CELLS = 100_000
+
+
+def _short(value: object) -> Scalar:
+    cell = plain(value)
+    return shortened(cell, 60) if isinstance(cell, str) else cell
+
+
+def describe_table(db: Database, name: str, file: str, notes: tuple[str, ...]) -> TableInfo:
+    table = f"catalog.{quoted(name)}"
+    rows, columns = db.value(f"SELECT count(*) FROM {table}"), []
+    for column, kind, *_ in db.rows(f"DESCRIBE {table}"):
+        cell = quoted(column)
+        present, distinct, lowest, highest = db.row(
+            f"SELECT count({cell}), approx_count_distinct({cell}), min({cell}), max({cell}) FROM {table}"
+        )
+        filled = f"SELECT {cell} FROM {table} WHERE {cell} IS NOT NULL"
+        if few := distinct <= 2 * FEW_VALUES:
+            values = db.values(f"{filled} GROUP BY 1 ORDER BY count(*) DESC, 1")
+        else:
+            values = [value for value, _ in Counter(db.values(f"{filled} LIMIT {SAMPLE_ROWS}")).most_common(3)]
+        columns.append(
+            ColumnInfo(
+                name=column,
+                type=kind,
+                missing=rows - present,
+                distinct=len(values) if few else min(distinct, present),
+                min=_short(lowest),
+                max=_short(highest),
+                values=tuple(map(_short, values[:FEW_VALUES])),
+                complete=few and len(values) <= FEW_VALUES,
+            )
+        )
+    return TableInfo(name=name, file=file, rows=rows, columns=tuple(columns), notes=notes)
+
+
+def gives_orders(db: Database, table: TableInfo) -> bool:
+    """In the headers or the first rows. Whatever else the agent reads is checked when it does."""
+    texts = [quoted(each.name) for each in table.columns if each.type == "VARCHAR"]
+    in_a_header = any(addresses_a_model(each.name) for each in table.columns)
+    if in_a_header or not texts:
+        return in_a_header
+    cells = f"SELECT unnest([{', '.join(texts)}]) AS cell FROM catalog.{quoted(table.name)} LIMIT {SEARCHED_CELLS}"
+    return bool(db.rows(f"SELECT 1 FROM ({cells}) WHERE strlen(cell) > 5 AND {contains('cell', INSTRUCTION)} LIMIT 1"))

@@ -1,0 +1,68 @@
+"""What a run asks a person, and what they answer."""
+
+import re
+from typing import Literal
+
+from datavet.errors import InputError, suggestion
+from datavet.records import Record
+from datavet.text.formatting import listed
+
+Action = Literal["approve", "regenerate", "reject"]
+
+
+class Decision(Record):
+    choice: Action
+    numbers: tuple[int, ...] = ()
+    """Only these. By default, all."""
+    leave_out: tuple[int, ...] = ()
+    note: str = ""
+
+
+class Question(Record):
+    flow: str
+    subject: str
+    round: int = 1
+    text: str
+    choices: tuple[str, ...] = ()
+    actions: dict[Action, str]
+    """What each does here."""
+    needs_note: bool = False
+    """To regenerate."""
+    may_approve_none: bool = False
+
+    def approved(self, decision: Decision) -> list[int]:
+        every = range(1, len(self.choices) + 1)
+        return [each for each in every if each in (decision.numbers or every) and each not in decision.leave_out]
+
+    def check(self, decision: Decision) -> None:
+        named = (*decision.numbers, *decision.leave_out)
+        if decision.choice not in self.actions:
+            raise InputError(
+                f"This run cannot {decision.choice} now. It can {listed(self.actions).replace(' and ', ' or ')}."
+            )
+        if named and decision.choice != "approve":
+            raise InputError("Numbers go only with approve.")
+        if wrong := [each for each in named if not 1 <= each <= len(self.choices)]:
+            valid = f"They go from 1 to {len(self.choices)}." if self.choices else "This question has no numbers."
+            raise InputError(f"There is no number {wrong[0]}. {valid}")
+        if named and not self.approved(decision) and not self.may_approve_none:
+            raise InputError("That leaves nothing to approve. Use reject.")
+        if self.needs_note and decision.choice == "regenerate" and not decision.note.strip():
+            raise InputError("Say in the note what more you want.")
+
+    def as_text(self) -> str:
+        return "\n".join([self.text, *(f"  {at}. {each}" for at, each in enumerate(self.choices, 1))])
+
+
+def parse_decision(typed: str) -> Decision:
+    """Such as `approve 1 3`, `approve except 2`, or `regenerate look at age`."""
+    word, _, rest = typed.strip().partition(" ")
+    actions: tuple[Action, ...] = ("approve", "regenerate", "reject")
+    if len(meant := [each for each in actions if word and each.startswith(word.lower())]) != 1:
+        raise InputError(f"{word!r} is no answer. {suggestion(word, actions)}")
+    if meant[0] != "approve":
+        return Decision(choice=meant[0], note=rest.strip())
+    if not (found := re.fullmatch(r"(?i)(?:all)?([0-9, ]*)(?:except([0-9, ]*[0-9]))?", rest.strip())):
+        raise InputError("After approve, give numbers, such as `approve 1 3` or `approve except 2`.")
+    only, but = (tuple(int(each[:9]) for each in re.findall("[0-9]+", part)) for part in found.groups(""))
+    return Decision(choice="approve", numbers=only, leave_out=but)

@@ -1,0 +1,1 @@
+"""What each column is, with the evidence and the user's corrections."""

@@ -1,0 +1,95 @@
+"""Recognising columns that identify people, from their values and general hints in their names."""
+
+import re
+from collections.abc import Callable, Sequence
+
+from datavet.tables.names import hints_at, word_set, words_in
+from datavet.text.translation import N_
+
+EMAIL = r"[\w.%+-]+@[\w-]+(?:\.[\w-]+)*\.[A-Za-z]{2,}"
+PHONE = r"\+[0-9][0-9 ().-]{8,18}|(?:1[ .-])?\([0-9]{2,3}\) ?[0-9]{3,5}[ .-]?[0-9]{4}|[0-9]{3}[.-][0-9]{3}[.-][0-9]{4}"
+NATIONAL_ID = r"[0-9]{3}-[0-9]{2}-[0-9]{4}|[0-9]{3}\.[0-9]{3}\.[0-9]{3}-[0-9]{2}"
+IBAN = r"[A-Z]{2}[0-9]{2}(?: ?[A-Z0-9]{4}){3,7}(?: ?[A-Z0-9]{1,3})?"
+IP_ADDRESS = r"(?:(?:25[0-5]|2[0-4][0-9]|1?[0-9]{1,2})\.){3}[0-9]{1,3}"
+STREET = (
+    r"(?i)[0-9]+\w? .*\b(?:street|st|road|rd|avenue|ave|lane|ln|drive|dr|blvd|boulevard|court|way|apt|suite)\b.*"
+    r"|(?:rua|avenida|av\.|travessa|calle|rue) .*[0-9].*"
+)
+IN_FREE_TEXT = rf"{EMAIL}|\b(?:{NATIONAL_ID})\b|\b[0-9]{{3}}[.-][0-9]{{3}}[.-][0-9]{{4}}\b"
+HONORIFIC = re.compile(r"\b(?:Mr|Mrs|Ms|Miss|Dr|Sr|Sra|Mme|Master)\.? +\w")
+NAME = re.compile(r"[^\W\d_]+(?:[.,'’ -]+[^\W\d_]+){0,5}\.?")
+GIVEN_NAMES = word_set(
+    """james john robert michael william david richard joseph thomas charles daniel matthew anthony mark paul steven
+    andrew kevin brian george edward peter henry jack oliver liam noah bob tom sam mary patricia jennifer
+    linda elizabeth barbara susan jessica sarah karen nancy lisa emily emma olivia sophia anna alice jane
+    laura julia carol grace helen maria ana joão joao josé jose carlos antonio antônio francisco pedro lucas
+    luiz luis juan paulo marcos rafael gabriel miguel bruno fernanda juliana camila beatriz sofia carmen jean
+    pierre marie hans klaus anne ivan olga mohammed muhammad ahmed ali omar fatima aisha wei li chen ming yuki
+    hiroshi raj rahul amit priya"""
+)
+PERSON_WORDS = word_set(
+    """first last full middle given family maiden customer client patient employee passenger student user contact
+    person member owner applicant candidate driver guest buyer manager doctor father mother spouse cliente
+    paciente completo"""
+)
+NAME_COLUMNS = ("surname", "forename", "firstname", "lastname", "fullname", "sobrenome", "apellido")
+ID_COLUMNS = word_set("""ssn cpf passport passaporte aadhaar socialsecuritynumber nationalid taxid""")
+PHONE_COLUMNS = ("phone", "telephone", "mobile", "tel", "telefone", "celular", "whatsapp")
+BIRTH_COLUMNS = ("dob", "birthdate", "birthday", "dateofbirth", "nascimento", "birth")
+
+
+def personal_kind(name: str, values: Sequence[object]) -> str | None:
+    """What a column holds, such as "e-mail addresses", judged on a sample of its distinct values."""
+    texts = [str(value) for value in values]
+    if len(texts) < 3:
+        return None
+
+    def share(test: Callable[[str], object]) -> float:
+        return sum(map(bool, map(test, texts))) / len(texts)
+
+    def mostly(pattern: str) -> bool:
+        return share(re.compile(pattern).fullmatch) > 0.6
+
+    words = words_in(name)
+    if mostly(EMAIL):
+        return N_("e-mail addresses")
+    if mostly(NATIONAL_ID) or (hints_at(name, ID_COLUMNS) and mostly(r"[A-Z0-9 .-]{6,20}")):
+        return N_("national identity numbers")
+    if hints_at(name, BIRTH_COLUMNS) and mostly(r"[0-9]{1,4}[-/.][0-9]{1,2}[-/.][0-9]{2,4}( 00:00:00)?"):
+        return N_("dates of birth")
+    if mostly(PHONE) or (hints_at(name, PHONE_COLUMNS) and mostly(r"\+?(?:[ ().x-]*[0-9]){7,20}")):
+        return N_("telephone numbers")
+    if mostly(IBAN) or (len(texts) >= 10 and share(_is_card_number) > 0.8):
+        return N_("bank or card numbers")
+    if mostly(IP_ADDRESS) and not hints_at(name, ("version", "build")):
+        return N_("IP addresses")
+    if mostly(STREET) or (hints_at(name, ("address", "endereco")) and mostly(r"(?s).*[0-9].* .*|.* .*[0-9].*")):
+        return N_("street addresses")
+    named = not {"name", "nome", "nombre"}.isdisjoint(words)
+    says_person = hints_at(name, NAME_COLUMNS) or (named and not PERSON_WORDS.isdisjoint(words))
+    if share(HONORIFIC.search) > 0.5 or (share(NAME.fullmatch) > 0.8 and says_person):
+        return N_("people's names")
+    given = share(lambda text: not GIVEN_NAMES.isdisjoint(re.split(r"[ ,]+", text.lower())))
+    if len(texts) >= 10 and share(NAME.fullmatch) > 0.9 and given > (0.12 if named else 0.3):
+        return N_("people's names")
+    return None
+
+
+def _is_card_number(text: str) -> bool:
+    digits = re.sub("[ -]", "", text)
+    if not re.fullmatch("[2-6][0-9]{13,18}", digits):
+        return False
+    return sum(sum(divmod(int(d) * (1 + at % 2), 10)) for at, d in enumerate(reversed(digits))) % 10 == 0
+
+
+def masked(value: object) -> str:
+    """The shape of a value, without its content: `Xxxx Xxxxx`, `xxx@xxx.xx`, `999-9999`."""
+    return "".join("9" if c.isdigit() else ("X" if c.isupper() else "x") if c.isalpha() else c for c in str(value))
+
+
+def masked_sql(column: str) -> str:
+    """`masked`, for a column."""
+    text = f"{column}::VARCHAR"
+    for letters, mask in ((r"[\p{Ll}\p{Lo}\p{Lm}\p{Lt}]", "x"), (r"\p{Lu}", "X"), (r"\p{N}", "9")):
+        text = f"regexp_replace({text}, '{letters}', '{mask}', 'g')"
+    return text

@@ -1,0 +1,1 @@
+"""Checking the output: expectations and a baseline score."""

@@ -1,0 +1,134 @@
+"""What later files should look like, learned from the clean training rows.
+
+Every expectation is about single rows, with `mostly` as its tolerance, so that batches add up exactly.
+"""
+
+import math
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from datavet.readiness.rules.subject import Subject
+from datavet.readiness.steps.encoding import MOST_ONE_HOT
+from datavet.readiness.target import Target
+from datavet.tables.db.column_stats import Distribution
+from datavet.tables.db.frame import Frame
+from datavet.tables.formats import CALENDAR
+
+SHIFT = 0.2
+"""How far a share may move before it is drift. At a median, that is half a standard deviation."""
+STRAYS = 0.04
+"""The share of rows that may lie outside the training range."""
+ABSURD = 10
+"""One value this many ranges out fails a file, however large."""
+Expectation = dict[str, Any]
+
+
+def learn_expectations(train: Frame, names: Iterable[str], target: Target) -> list[Expectation]:
+    found: list[Expectation] = []
+    for name in names:
+        subject = Subject(train, name)
+        if not subject.counts.present or subject.column.origin == target.time:
+            continue
+        drifts = name != target.name
+        if drifts:
+            found += _filled(subject)
+        if subject.is_numeric and (drifts or target.task == "regression"):
+            found += [*_range(subject), *(_centre(subject) if drifts else [])]
+        elif subject.column.type in CALENDAR and not subject.personal:
+            found += _plausible_dates(subject)
+        elif subject.column.type in ("text", "boolean", "integer", "float") and not subject.personal:
+            found += _labels(subject, drifts)
+    return found
+
+
+def _expect(kind: str, subject: Subject, check: str, mostly: float, **kwargs: Any) -> Iterator[Expectation]:
+    if mostly > 0.05:
+        arguments = {"column": subject.name, "mostly": math.floor(mostly * 1e5) / 1e5, **kwargs}
+        yield {"type": f"expect_column_values_to_{kind}", "kwargs": arguments, "meta": {"check": check}}
+
+
+def _doubt(share: float, rows: float) -> float:
+    """How wrong the training rows' own share may be."""
+    return 2 * math.sqrt(max(share * (1 - share), 1 / rows) / rows)
+
+
+def _filled(subject: Subject) -> Iterator[Expectation]:
+    share = subject.counts.present / subject.counts.rows
+    yield from _expect("not_be_null", subject, "missing", share - 0.1 - _doubt(share, subject.counts.rows))
+
+
+def _reach(numbers: Distribution) -> float:
+    """A bound above the highest value that fresh rows will not cross. Long tails get far more room."""
+    middle, top = numbers.quantile(0.5), float(numbers.values[-1])
+    whole = top - float(numbers.values[0])
+    if top == middle:
+        return top + 3 * (whole or abs(top) or 1)
+    long_tail = top - middle > 5 * (numbers.quantile(0.75) - middle) and top - middle > 0.7 * whole
+    return top + (50 if long_tail else 2) * max(top - middle, whole / 2) * (3 if numbers.total < 100 else 1)
+
+
+def _range(subject: Subject) -> Iterator[Expectation]:
+    numbers = subject.numbers
+    low, high, least = -_reach(numbers.mirrored()), _reach(numbers), float(numbers.values[0])
+    bounded = numbers.counts[0] > 1 if least == 0 else least > 2 * (numbers.quantile(0.05) - least)
+    room = ABSURD * (high - low)
+    yield from _between(subject, 1, low - room, high + room)
+    if least >= 0 and bounded and numbers.total >= 50:
+        low = max(low, 0)
+    # Whatever the distribution, about two fresh rows in n lie outside the range of n earlier ones.
+    yield from _between(subject, 1 - 2 / numbers.total, low, high)
+    # A new missing code, or a second unit, often lies inside those wide bounds.
+    seen = {"min_value": least, "max_value": float(numbers.values[-1])}
+    yield from _expect("be_between", subject, "strays", 1 - STRAYS - 8 / numbers.total, **seen)
+
+
+def _plausible_dates(subject: Subject) -> Iterator[Expectation]:
+    """Later files have later dates. Those far earlier, or decades later, are a system's default or a misread year."""
+    first, last = subject.frame.db.row(
+        f"SELECT min(year({subject.column})), max(year({subject.column})) FROM {subject.frame.rows(subject.column)}"
+    )
+    earliest = f"{max(1, first - max(5, last - first)):04}-01-01T00:00:00"
+    yield from _expect("be_between", subject, "earlier", 1 - STRAYS, min_value=earliest)
+    latest = f"{min(9999, last + 50):04}-12-31T23:59:59"
+    yield from _expect("be_between", subject, "later", 1 - STRAYS, max_value=latest)
+
+
+def _between(subject: Subject, mostly: float, low: float, high: float) -> Iterator[Expectation]:
+    bounds = {"min_value": float(f"{low:.12g}"), "max_value": float(f"{high:.12g}")}
+    if all(map(math.isfinite, bounds.values())):
+        yield from _expect("be_between", subject, "range", mostly, **bounds)
+
+
+def _centre(subject: Subject) -> Iterator[Expectation]:
+    numbers = subject.numbers
+    middle = numbers.quantile(0.5)
+    for bound, side, check in (
+        ("max_value", numbers.values <= middle, "higher"),
+        ("min_value", numbers.values >= middle, "lower"),
+    ):
+        share = float(numbers.counts[side].sum()) / numbers.total
+        if share < 1:
+            yield from _expect(
+                "be_between", subject, check, share - SHIFT - _doubt(share, numbers.total), **{bound: middle}
+            )
+    if len(numbers.values) < 10 and middle in (numbers.values[0], numbers.values[-1]):
+        share = 1 - float(numbers.counts[numbers.values == middle].sum()) / numbers.total
+        yield from _expect(
+            "not_be_in_set", subject, "commoner", share - SHIFT - _doubt(share, numbers.total), value_set=[middle]
+        )
+
+
+def _labels(subject: Subject, drifts: bool) -> Iterator[Expectation]:
+    counts = subject.counts
+    if counts.distinct > 10 * MOST_ONE_HOT:
+        return
+    # The share of labels seen once estimates the share of fresh rows with an unseen one.
+    unseen = sum(n == 1 for n in counts.values.values()) / counts.present
+    tolerance = 1.5 * unseen + 0.005 + 2 * _doubt(unseen, counts.present)
+    yield from _expect("be_in_set", subject, "labels", 1 - tolerance, value_set=sorted(counts.values))
+    if drifts:
+        label, count = next(iter(counts.values.items()))
+        share = count / counts.present
+        slack = SHIFT + _doubt(share, counts.present)
+        yield from _expect("be_in_set", subject, "rarer", share - slack, value_set=[label])
+        yield from _expect("not_be_in_set", subject, "commoner", 1 - share - slack, value_set=[label])

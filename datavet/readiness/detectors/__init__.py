@@ -1,1 +1,0 @@
-"""Rules that find faults. Each detector takes a `Subject` and yields findings."""

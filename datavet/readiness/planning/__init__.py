@@ -1,0 +1,1 @@
+"""Choosing the steps, running them, and accounting for what they change."""

@@ -1,0 +1,120 @@
+"""Carrying out a plan: the clean table, the training and test files, and the recipe."""
+
+from datavet.errors import InputError
+from datavet.readiness.planning.changes import Change
+from datavet.readiness.planning.plan import Evaluation, Plan
+from datavet.readiness.planning.step_runner import Workbench
+from datavet.readiness.recipe import Recipe, read_recipe
+from datavet.readiness.report.outcomes import Outcome, judge_findings
+from datavet.readiness.split import Split
+from datavet.readiness.steps import ParseDates, ParseNumbers
+from datavet.records import Record
+from datavet.storage.blobs import Blob, store, store_text
+from datavet.storage.files import json_text
+from datavet.tables.db.database import database
+from datavet.tables.db.export import write_spreadsheet_csv
+from datavet.tables.db.frame import PART, Frame, lineage
+from datavet.tables.stored import Table, store_query
+
+
+class StepRecord(Record):
+    op: str
+    columns: tuple[str, ...]
+    origins: tuple[str, ...]
+    repairs: bool
+    finding: int | None
+    description: str
+    change: Change
+
+
+class Prepared(Record):
+    files: dict[str, Blob]
+    """By their names in the run folder."""
+    clean_with_parts: Blob
+    """The clean table with its hidden columns."""
+    origins: dict[str, str]
+    """The file's column behind each column of the clean table."""
+    used: tuple[str, ...]
+    """The columns of the clean table from which features are made."""
+    steps: tuple[StepRecord, ...]
+    outcomes: dict[int, Outcome]
+    rows: dict[str, int]
+    features: int
+
+    def recipe(self) -> Recipe:
+        return read_recipe(self.files["recipe.json"].path)
+
+
+def prepare(table: Table, split: Split, evaluation: Evaluation, plan: Plan) -> Prepared:
+    target = split.target
+    with database() as db:
+        bench = Workbench(db, split)
+        bench.add_where_possible(plan.steps)
+        bench.complete()
+        features = [name for name in bench.frame.columns if name != target.name]
+        if not features:
+            dropped = "identifiers, constants, personal data or leaks"
+            raise InputError(f"No column is left to predict {target.name!r} from: all the others are {dropped}.")
+        needed = set(lineage(bench.frame.columns[name] for name in features))
+        recipe = Recipe(
+            target=target.name,
+            task=target.task,
+            decided_by=plan.decided_by,
+            dialect=table.cells.dialect,
+            columns={each.name: each.format.model_copy(update={"plain": False}) for each in table.profile.columns},
+            required=tuple(name for name, column in bench.start.columns.items() if column in needed),
+            steps=tuple(each.step for each in bench.applied),
+            features=tuple(features),
+            unparsed=_unparsed_shares(bench),
+        )
+        clean, y = bench.clean, bench.frame.columns[target.name]
+        labelled = bench.frame.only([*features, target.name]).where(f"{y} IS NOT NULL", y)
+        parts = {"clean": clean, **{part: labelled.where(f"{PART} = '{part}'", PART) for part in ("train", "test")}}
+        files = {f"{name}.parquet": store_query(db, frame.query()) for name, frame in parts.items()}
+        files["clean.csv"] = _store_csv(clean)
+        files["recipe.json"] = store_text(".json", json_text(_recipe_content(recipe)))
+        return Prepared(
+            files=files,
+            clean_with_parts=store_query(db, clean.query(hidden=True)),
+            origins={name: column.origin for name, column in clean.columns.items()},
+            used=tuple(name for name, column in clean.columns.items() if column in needed),
+            steps=tuple(
+                StepRecord(
+                    op=each.step.op,
+                    columns=each.step.inputs(),
+                    origins=each.origins,
+                    repairs=each.step.repairs,
+                    finding=each.step.finding,
+                    description=each.step.describe(),
+                    change=each.change,
+                )
+                for each in bench.applied
+            ),
+            outcomes=judge_findings(bench, evaluation.findings, plan.declined),
+            rows={name: frame.count() for name, frame in parts.items()},
+            features=len(features),
+        )
+
+
+def _store_csv(clean: Frame) -> Blob:
+    types = {name: column.type for name, column in clean.columns.items()}
+    return store(".csv", lambda path: write_spreadsheet_csv(clean.db, clean.query(), types, path))
+
+
+def _recipe_content(recipe: Recipe) -> dict[str, object]:
+    """Defaults are left out, to keep the file readable. They are part of its format."""
+    content = recipe.model_dump(mode="json", exclude_defaults=True)
+    return {
+        **content,
+        "steps": [{"op": step.op, **each} for step, each in zip(recipe.steps, content["steps"], strict=True)],
+    }
+
+
+def _unparsed_shares(bench: Workbench) -> dict[str, float]:
+    shares = {}
+    for each in bench.applied:
+        if isinstance(each.step, ParseNumbers | ParseDates):
+            column = each.after.columns[each.step.column]
+            parsed = each.after.count(f"{column} IS NOT NULL", column)
+            shares[each.step.column] = round(each.change.turned_null / max(1, parsed + each.change.turned_null), 6)
+    return shares

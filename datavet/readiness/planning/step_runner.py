@@ -1,0 +1,207 @@
+"""Applying steps to a split table one at a time, with every value fitted on its training rows."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from itertools import count
+
+import duckdb
+
+from datavet.errors import Refusal, suggestion
+from datavet.readiness.planning.changes import Change, measure
+from datavet.readiness.planning.suggestions import default_step
+from datavet.readiness.split import Split
+from datavet.readiness.steps import AnyStep, Derive, DropColumns, DropRows, Goal, ParseDates, ParseNumbers, Rename
+from datavet.readiness.target import FEWEST_ROWS
+from datavet.tables.db.database import Database
+from datavet.tables.db.frame import Frame
+from datavet.tables.formats import NUMERIC
+
+
+@dataclass(frozen=True)
+class Applied:
+    number: int
+    asked: AnyStep
+    step: AnyStep
+    """With its fitted values."""
+    after: Frame
+    change: Change
+    origins: tuple[str, ...]
+    """The file's columns that it touched."""
+
+
+def remaining_steps(frame: Frame, target: str) -> list[AnyStep]:
+    """The next default step for each column that is not yet a feature."""
+    return [
+        default_step(name, column)
+        for name, column in frame.columns.items()
+        if name != target and not (column.never_null and column.type in NUMERIC)
+    ]
+
+
+def refit(frame: Frame, steps: Iterable[AnyStep], goal: Goal) -> tuple[Frame, list[AnyStep]]:
+    """Fit steps afresh on other rows, and make features of whatever they leave."""
+    fitted = []
+
+    def run(step: AnyStep) -> None:
+        nonlocal frame
+        step = step.fit(frame.training(), goal)
+        frame = step.apply(frame)
+        fitted.append(step)
+
+    for step in steps:
+        if isinstance(step, DropColumns):
+            step = step.model_copy(update={"columns": tuple(name for name in step.columns if name in frame.columns)})
+        # These rows may lack a label, or a gap, whose column a later step names.
+        if all(name in frame.columns for name in step.inputs()):
+            run(step)
+    while remaining := remaining_steps(frame, goal.target):
+        for step in remaining:
+            run(step)
+    return frame, fitted
+
+
+class Workbench:
+    """Repairs are kept ahead of the steps that make features, in whatever order they are added."""
+
+    def __init__(self, db: Database, split: Split) -> None:
+        self.start = split.open(db)
+        self.target = split.target
+        self.applied: list[Applied] = []
+        self._numbers = count(1)
+        for step in split.target.steps:
+            self.add(step)
+        self._fixed = len(self.applied)
+
+    @property
+    def frame(self) -> Frame:
+        return self.applied[-1].after if self.applied else self.start
+
+    @property
+    def clean(self) -> Frame:
+        return self._before(self._repairs())
+
+    def add(self, step: AnyStep) -> Applied:
+        at = self._repairs() if step.repairs else len(self.applied)
+        if isinstance(step, DropColumns) and (early := self._clean_names(step)):
+            step, at = step.model_copy(update={"columns": early}), self._repairs()
+        elif step.repairs and (made := set(step.inputs()) & self.frame.columns.keys() - self.clean.columns.keys()):
+            raise Refusal(f"{made.pop()!r} is a feature made by a later step. Repairs apply before those.")
+        new = self._apply(self._before(at), step, 0)
+        later = self.applied[at:]
+        if isinstance(new.step, DropColumns):
+            later = [
+                each
+                for each in later
+                if set(new.origins).isdisjoint(each.origins) or isinstance(each.step, DropColumns)
+            ]
+        replayed = self._replay(new.after, later)
+        new = replace(new, number=next(self._numbers))
+        self.applied[at:] = [new, *replayed]
+        return new
+
+    def undo(self, number: int) -> Applied:
+        numbers = [each.number for each in self.applied]
+        if number not in numbers[self._fixed :]:
+            reason = (
+                "The split rests on that repair of the target." if number in numbers else f"There is no step {number}."
+            )
+            raise Refusal(f"{reason} {suggestion(str(number), map(str, numbers[self._fixed :]))}")
+        at = numbers.index(number)
+        undone = self.applied[at]
+        self.applied[at:] = self._replay(self._before(at), self.applied[at + 1 :])
+        return undone
+
+    def add_where_possible(self, steps: Iterable[AnyStep]) -> None:
+        for step in steps:
+            if not self.has(step):
+                with suppress(Refusal):
+                    self.add(step)
+
+    def has(self, step: AnyStep) -> bool:
+        unlinked = step.model_copy(update={"finding": None})
+        return any(
+            each.asked.inputs() == step.inputs() and each.asked.model_copy(update={"finding": None}) == unlinked
+            for each in self.applied
+        )
+
+    def complete(self) -> None:
+        """Make every column that is left a numeric feature without nulls."""
+        grouping = [name for name, column in self.frame.columns.items() if column.origin == self.target.group]
+        if grouping:
+            self.add(DropColumns(columns=tuple(grouping)))
+        while remaining := remaining_steps(self.frame, self.target.name):
+            for step in remaining:
+                self.add(step)
+
+    def _repairs(self) -> int:
+        return next((at for at, each in enumerate(self.applied) if not each.step.repairs), len(self.applied))
+
+    def _before(self, position: int) -> Frame:
+        return self.applied[position - 1].after if position else self.start
+
+    def _clean_names(self, step: DropColumns) -> tuple[str, ...]:
+        """Dropping a column that was already encoded must take its features too, so it goes before them."""
+        clean = self.clean
+        if not any(not each.step.repairs and not isinstance(each.step, DropColumns) for each in self.applied):
+            return ()
+        with suppress(Refusal):
+            return tuple(map(clean.name, step.columns))
+        return ()
+
+    def _replay(self, frame: Frame, later: list[Applied]) -> list[Applied]:
+        replayed = []
+        for each in later:
+            try:
+                replayed.append(self._apply(frame, each.asked, each.number))
+            except Refusal as error:
+                raise Refusal(
+                    f"Step {each.number} ({each.step.op}) would no longer work: {error} Undo it first."
+                ) from None
+            frame = replayed[-1].after
+        return replayed
+
+    def _apply(self, frame: Frame, asked: AnyStep, number: int) -> Applied:
+        asked = _with_exact_names(asked, frame)
+        names = asked.inputs()
+        if self.target.name in names and (not asked.repairs or isinstance(asked, Derive | Rename)):
+            raise Refusal(
+                f"{self.target.name!r} is the target. It keeps its name and values, and no feature may use it."
+            )
+        try:
+            step = asked.fit(frame.training(), self.target.goal)
+            after = step.apply(frame)
+            change = measure(frame, after, names)
+        except (duckdb.InvalidInputException, duckdb.BinderException, duckdb.DataError) as error:
+            why = str(error).splitlines()[0][:200] if frame.db.settings.send_values else type(error).__name__
+            raise Refusal(f"{asked.op} cannot be computed: {why}") from None
+        self._check(frame, after, step, change)
+        return Applied(number, asked, step, after, change, tuple(frame.columns[name].origin for name in names))
+
+    def _check(self, before: Frame, after: Frame, step: AnyStep, change: Change) -> None:
+        if isinstance(step, ParseNumbers | ParseDates) and change.turned_null:
+            column = before.columns[step.column]
+            if change.turned_null > before.count(f"{column} IS NOT NULL", column) / 2:
+                raise Refusal(f"That would turn {change.turned_null:,} cells, most of {step.column!r}, into nulls.")
+        if isinstance(step, DropRows) or (self.target.name in step.inputs() and step not in self.target.steps):
+            target = after.columns[self.target.name]
+            rows, values = after.db.row(
+                f"SELECT count({target}), count(DISTINCT {target}) FROM {after.training().rows(target)}"
+            )
+            if (
+                rows < FEWEST_ROWS / 2
+                or values < 2
+                or (self.target.task == "regression" and target.type not in NUMERIC)
+            ):
+                raise Refusal(f"That would leave {rows} training rows, with {values} target values: nothing to learn.")
+
+
+def _with_exact_names(step: AnyStep, frame: Frame) -> AnyStep:
+    def exact() -> Iterator[tuple[str, object]]:
+        for field in ("column", "into", "left", "right"):
+            if isinstance(name := getattr(step, field, None), str):
+                yield field, frame.name(name)
+        if isinstance(step, DropColumns):
+            yield "columns", tuple(dict.fromkeys(map(frame.name, step.columns)))
+
+    return step.model_copy(update=dict(exact()))

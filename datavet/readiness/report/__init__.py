@@ -1,0 +1,1 @@
+"""Presenting the results: each finding's state, the verdict and the page."""

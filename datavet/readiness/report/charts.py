@@ -1,0 +1,157 @@
+"""The charts of a readiness report: a column before and after its fix, or its relation to the target."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from datavet.readiness.checks.baseline import Estimate, Score
+from datavet.readiness.report.outcomes import IN_CELLS
+from datavet.readiness.report.verdict import Judged
+from datavet.readiness.rules.association import TrainingSample, target_by_value
+from datavet.readiness.rules.subject import Subject
+from datavet.readiness.steps import Goal
+from datavet.reports.charts import Bar, Chart, Tone
+from datavet.tables.db.column_stats import Distribution
+from datavet.tables.db.frame import Frame
+from datavet.tables.formats import TEMPORAL
+from datavet.text.formatting import counted, figure, numeral, shortened
+from datavet.text.translation import N_, _
+
+BINS = 28
+MOST_LABELS = 7
+MOMENTS = {"date": N_("dates"), "datetime": N_("datetimes"), "time": N_("times")}
+
+
+@dataclass
+class Charts:
+    before: Frame
+    after: Frame
+    """The clean table, with its columns under the file's names."""
+    goal: Goal
+    personal: set[str | None]
+
+    @cached_property
+    def _sample(self) -> TrainingSample:
+        return TrainingSample(self.after, self.goal)
+
+    def of(self, judged: Judged) -> list[Chart]:
+        finding, name = judged.finding, judged.finding.column
+        if name is None:
+            dropped = sum(step.change.rows_dropped for step in judged.steps)
+            kept = _bar(_("kept"), self.before.size - dropped)
+            return (
+                [Chart(_("Before"), [kept, _bar(_("repeats"), dropped, "bad")]), Chart(_("After"), [kept])]
+                if dropped
+                else []
+            )
+        if name in self.personal or name not in self.before.columns or name not in self.after.columns:
+            return []
+        before, after = Subject(self.before, name), Subject(self.after, name)
+        if finding.kind in ("target_leakage", "strong_predictor") and self.goal.target not in self.personal:
+            what, groups = target_by_value(self._sample, name)
+            bars = [
+                Bar(
+                    label or _("(empty)"),
+                    mean,
+                    _(
+                        "{part} of {whole}",
+                        part=numeral(mean, ".0%") if self._sample.classifies else figure(mean),
+                        whole=numeral(rows),
+                    ),
+                    "plain" if label else "muted",
+                )
+                for label, mean, rows in groups
+            ]
+            return [
+                Chart(
+                    _("Training rows: {what}, by value", what=what),
+                    bars,
+                    full_scale=1 if self._sample.classifies else None,
+                )
+            ]
+        if finding.kind == "class_imbalance":
+            return [_column(_("Rows by class"), after)]
+        if finding.kind not in IN_CELLS:
+            return []
+        if finding.fixed_on_reading:
+            fine = _bar(_("other cells"), self.before.size - finding.count)
+            return [
+                Chart(_("Before"), [_bar(_("faulty cells"), finding.count, "bad"), fine]),
+                _column(_("After"), after),
+            ]
+        faulty = _faulty_values(judged)
+        if any(step.op == "clip" for step in judged.steps):
+            rest = before.numbers.where(
+                ~np.isin(before.numbers.values, [v for v in faulty if isinstance(v, int | float)])
+            )
+            return [_column(_("All values"), before, faulty), _histogram(_("Without the most extreme"), rest, "")]
+        return [_column(_("Before"), before, faulty), *([_column(_("After"), after)] if judged.cells_changed else [])]
+
+
+def _faulty_values(judged: Judged) -> set[object]:
+    if judged.finding.kind in ("disguised_missing", "outliers"):
+        return set(judged.finding.examples)
+    variants = (getattr(step, "labels", {}).items() for step in judged.finding.steps)
+    return {variant for pairs in variants for variant, label in pairs if variant != label}
+
+
+def _bar(label: str, count: int, tone: Tone = "plain") -> Bar:
+    return Bar(label, count, numeral(count), tone)
+
+
+def _column(title: str, subject: Subject, faulty: set[object] | None = None) -> Chart:
+    counts, faulty = subject.counts, faulty or set()
+    gaps = _("{cells} missing", cells=counted(counts.missing, "cell")) if counts.missing else ""
+    if subject.is_numeric and counts.distinct > MOST_LABELS:
+        return _histogram(title, subject.numbers, gaps, faulty)
+    if subject.column.type in TEMPORAL and counts.distinct > MOST_LABELS:
+        first, last = subject.frame.db.row(
+            f"SELECT min({subject.column}), max({subject.column}) FROM {subject.frame.rows(subject.column)}"
+        )
+        return Chart(
+            title,
+            [_bar(_(MOMENTS[subject.column.type]), counts.present)],
+            note=_("From {first} to {last}.", first=first, last=last) + f" {gaps}",
+        )
+    flagged = [value for value in counts.values if value in faulty][:3]
+    usual = [value for value in counts.values if value not in faulty][: MOST_LABELS - len(flagged)]
+    bars = [
+        _bar(shortened(str(value), 40), counts.values[value], "bad" if value in faulty else "plain")
+        for value in [*usual, *flagged]
+    ]
+    more = counts.distinct - len(bars)
+    gap_bar = [_bar(_("(missing)"), counts.missing, "muted")] if counts.missing else []
+    return Chart(title, [*bars, *gap_bar], note=_("and {values}", values=counted(more, "more value")) if more else "")
+
+
+def _histogram(title: str, numbers: Distribution, note: str, faulty: set[object] | None = None) -> Chart:
+    heights, edges = np.histogram(numbers.values, BINS, weights=numbers.counts)
+    marked = np.histogram([value for value in faulty or () if isinstance(value, int | float)], edges)[0]
+    bars = [
+        _bar(_("{low} to {high}", low=figure(low), high=figure(high)), int(height), "bad" if mark else "plain")
+        for low, high, height, mark in zip(edges, edges[1:], heights, marked, strict=False)
+    ]
+    return Chart(title, bars, upright=True, ends=(figure(edges[0]), figure(edges[-1])), note=note)
+
+
+def score_chart(score: Score) -> Chart | None:
+    if not (score.baseline and score.trivial):
+        return None
+    rows: list[tuple[str, Estimate | None, Tone]] = [
+        (_("With the leaks"), score.with_leaks, "bad"),
+        (_("Prepared features"), score.baseline, "plain"),
+        (_("Guessing"), score.trivial, "muted"),
+    ]
+    bars = [
+        Bar(
+            label, max(0, each.mean), f"{numeral(round(each.mean, 2) + 0, '.2f')} ± {numeral(each.spread, '.2f')}", tone
+        )
+        for label, each, tone in rows
+        if each
+    ]
+    return Chart(
+        _("{metric}, mean and standard deviation over {folds} folds", metric=score.metric, folds=score.folds),
+        bars,
+        full_scale=1,
+    )

@@ -1,0 +1,1 @@
+"""The rules that find a table's faults, and the engine that runs them."""

@@ -1,0 +1,91 @@
+"""One invocation of a research agent, and what its tools work on."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from datavet.agents.agent import Agent
+from datavet.agents.injection import addresses_a_model, flagged
+from datavet.agents.runner import Job, Supervision, run_agent
+from datavet.agents.tools.base import Tool
+from datavet.agents.tools.workspace import Workspace
+from datavet.agents.transcript import Call, Transcript
+from datavet.meaning.personal import IN_FREE_TEXT, masked_sql
+from datavet.research.hypotheses.planning import Planned, digest
+from datavet.research.results import Result
+from datavet.research.study import Study
+from datavet.research.team_state import Dossier
+from datavet.tables.db.database import database
+from datavet.tables.db.read_only import write_catalog
+from datavet.tables.db.sql import literal, parquet_source, quoted
+
+Sections = dict[str, str]
+
+
+@dataclass
+class Desk:
+    study: Study
+    results: Sequence[Result] = ()
+    dossier: Dossier = field(default_factory=Dossier)
+    candidates: Sequence[Planned] = ()
+    earlier: Sequence[Planned] = ()
+    """Hypotheses that the user has turned down."""
+    workers: Sequence[str] = ()
+    sent_back: bool = False
+    transcript: Transcript | None = None
+    workspace: Workspace = field(init=False)
+
+    @property
+    def send_values(self) -> bool:
+        return self.workspace.agent.send_values
+
+    def calls(self, *tools: str) -> Iterator[Call]:
+        turns = self.transcript.turns if self.transcript else ()
+        return (call for turn in turns for call in turn.calls if call.name in tools and call.ok)
+
+    def write_catalog(self, scratch: Path) -> Path:
+        def shown(name: str) -> str:
+            if self.study.kinds[name] == "personal":
+                return masked_sql(quoted(name))
+            return (
+                f"regexp_replace({quoted(name)}, {literal(IN_FREE_TEXT)}, '[masked]', 'g')"
+                if name in texts
+                else quoted(name)
+            )
+
+        keys = ("id", "scale", "n", "estimate", "crude_estimate", "p_adjusted", "verdict")
+        figures = [
+            {key: each[key] for key in keys} | dict(zip(("low", "high"), each["ci"] or [None] * 2, strict=True))
+            for each in map(Result.content, self.results)
+        ]
+        source = parquet_source(self.study.sealed.exploration.path)
+        with database() as db:
+            texts = {name for name, kind, *_ in db.rows(f"DESCRIBE FROM {source}") if kind == "VARCHAR"}
+            tables = {
+                "data": (
+                    f"SELECT {', '.join(f'{shown(name)} AS {quoted(name)}' for name in self.study.kinds)} FROM {source}"
+                )
+            }
+            if figures:
+                db.connection.register("figures", pd.DataFrame(figures))
+                tables["results"] = "FROM figures"
+            write_catalog(db, scratch / "exploration.duckdb", tables)
+        return scratch / "exploration.duckdb"
+
+
+def invoke(
+    agent: Agent, tools: Sequence[Tool], desk: Desk, sections: Callable[[int], Sections], supervision: Supervision
+) -> Any:
+    def briefing(most_chars: int) -> str:
+        parts = (f"# {title}\n{text}" for title, text in sections(most_chars).items() if text)
+        return "\n\n".join(flagged(each) if addresses_a_model(each) else each for each in parts)
+
+    def stepped(transcript: Transcript) -> None:
+        desk.transcript = transcript
+
+    with Workspace(agent, desk.write_catalog) as desk.workspace:
+        answer = run_agent(Job(tools, desk, desk.workspace, briefing, digest(desk.study), stepped), supervision)
+    return answer.result.model_copy(update={"transcript": answer.transcript})

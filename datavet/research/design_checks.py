@@ -1,0 +1,129 @@
+"""Signs that the split, or the assumption of independent rows, does not suit the table."""
+
+import numpy as np
+import pandas as pd
+
+from datavet.research.hypotheses.variables import Columns
+from datavet.research.sealing import Sealed
+from datavet.research.statistics.design import as_numbers
+from datavet.tables.names import hints_at, word_set
+
+FEWEST_USEFUL_ROWS = 50
+FEWEST_USEFUL_GROUPS = 10
+NAME_THE_TIME = "If they are, name the time (--time), or intervals may be too narrow."
+TIME_WORDS = word_set("time date year month week day quarter period t timestamp")
+
+
+def likely_subject(columns: Columns, time: str | None = None) -> str | None:
+    """An identifier that repeats, or labels whose rows are much alike, if they are many or form a panel.
+
+    With `time`, only the subject of a panel over it.
+    """
+    table = columns.table
+    clocks = [name for name, kind in columns.kinds.items() if kind == "date" or hints_at(name, TIME_WORDS)]
+    numbers = [name for name, kind in columns.kinds.items() if kind in ("quantity", "count")][:20]
+    for name, kind in columns.kinds.items():
+        distinct = table[name].nunique()
+        if kind not in ("identifier", "personal", "labels") or not 5 <= distinct <= table[name].count() / 1.3:
+            continue
+        if table[name].isna().mean() > 0.02 or (time and not _is_followed(table, name, [time])):
+            continue
+        within = (table[each] - table.groupby(name)[each].transform("mean") for each in numbers)
+        by_chance = 1 - distinct / len(table)
+        alike = any(
+            rest.var() < 0.7 * by_chance * table[each].var() for rest, each in zip(within, numbers, strict=True)
+        )
+        if kind == "identifier" or (alike and (time or distinct >= 15 or _is_followed(table, name, clocks))):
+            return name
+    return None
+
+
+def _is_followed(table: pd.DataFrame, name: str, clocks: list[str]) -> bool:
+    """Each label has one row at most for each time, and the labels share their times."""
+    return any(
+        clock != name and table[clock].nunique() <= len(table) / 1.5 and not table.duplicated([name, clock]).any()
+        for clock in clocks
+    )
+
+
+def _follows_its_neighbour(values: "pd.Series[float]") -> bool:
+    numbers = as_numbers(values.dropna())
+    steps = np.diff(numbers)
+    is_sorted = (steps >= 0).all() or (steps <= 0).all()
+    return (
+        len(numbers) >= 20 and not is_sorted and bool(steps.var() < (1.4 - 4 / np.sqrt(len(numbers))) * numbers.var())
+    )
+
+
+def _order_in_time(columns: Columns) -> str | None:
+    table, kinds = columns.table, columns.kinds
+    in_order = [
+        name
+        for name in kinds
+        if table[name].nunique() >= 4
+        and columns.is_numeric(name)
+        and (table[name].is_monotonic_increasing or table[name].is_monotonic_decreasing)
+    ]
+    clock = next((name for name in in_order if kinds[name] == "date" or hints_at(name, TIME_WORDS)), None)
+    numbers = table[[name for name, kind in kinds.items() if kind in ("quantity", "count")][:20]].astype(float)
+    for name in (name for name, kind in kinds.items() if kind in ("labels", "two values") and not clock):
+        # A file that is merely sorted by a label has alike neighbours too.
+        numbers = numbers - numbers.groupby(table[name]).transform("mean")
+    drifting = sum(_follows_its_neighbour(numbers[name]) for name in numbers)
+    if clock and (drifting or kinds[clock] == "date"):
+        return f"Rows look ordered in time, by {clock!r}. {NAME_THE_TIME}"
+    if drifting > len(numbers.columns) / 2:
+        return f"Rows resemble their neighbours, as if ordered in time. {NAME_THE_TIME}"
+    return None
+
+
+def about_dependence(columns: Columns, sealed: Sealed) -> list[str]:
+    if sealed.rule.group or sealed.rule.time:
+        return []
+    if subject := likely_subject(columns):
+        return [
+            f"Rows look repeated for each {subject!r}. If they are, name it as the subject (--group). Otherwise the "
+            f"same subjects are on both sides of a split, and errors that are not clustered are too narrow."
+        ]
+    return list(filter(None, [_order_in_time(columns)]))
+
+
+def about_a_panel(columns: Columns, sealed: Sealed) -> list[str]:
+    if not (sealed.rule.time and (subject := likely_subject(columns, sealed.rule.time))):
+        return []
+    return [
+        f"Each {subject!r} is followed over time, so the later half has the same ones. It cannot confirm what only "
+        f"differs between them: for that, name the subject (--group) in place of the time."
+    ]
+
+
+def about_frequencies(columns: Columns) -> list[str]:
+    counts = [
+        name
+        for name in columns.kinds
+        if name.lower() in ("freq", "frequency", "n", "count") and columns.is_numeric(name)
+    ]
+    if (
+        not counts
+        or len(columns.kinds) < 3
+        or any(kind not in ("labels", "two values") for name, kind in columns.kinds.items() if name not in counts)
+    ):
+        return []
+    return [
+        f"Each row may stand for as many cases as {counts[0]!r} says, and counts as one here. If so, give a table "
+        f"with a row for each case."
+    ]
+
+
+def about_size(columns: Columns, sealed: Sealed) -> list[str]:
+    group = sealed.rule.group
+    if sealed.confirmation_rows < FEWEST_USEFUL_ROWS:
+        lack = f"{sealed.confirmation_rows} confirmation rows"
+    elif group and (groups := columns.table[group].nunique()) < FEWEST_USEFUL_GROUPS:
+        lack = f"about {groups} values of {group!r} on each side"
+    else:
+        return []
+    return [
+        f"The table is too small to split usefully: {lack} can show only large effects. Hypotheses stated "
+        f"beforehand, with --hypotheses, use all rows."
+    ]

@@ -1,0 +1,1 @@
+"""Hypotheses, and the tests that are planned for them."""

@@ -1,0 +1,92 @@
+"""A hypothesis's `where`: comparisons of a column with values, all of which must hold. Nothing is evaluated as code."""
+
+import operator
+import re
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import pandas as pd
+
+from datavet.errors import Refusal
+from datavet.records import Record
+from datavet.research.hypotheses.variables import Columns
+from datavet.research.statistics.design import as_labels
+from datavet.text.formatting import listed
+
+ORDERINGS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
+SIGNS = {"=": "in", "==": "in", "!=": "not in", "<>": "not in", "min": ">=", "max": "<="}
+QUOTED = r"""'[^']*'|"[^"]*"|`[^`]*`"""
+COMPARISON = re.compile(rf"(?is)\s*({QUOTED}|.+?)\s*(<=|>=|==|!=|<>|<|>|=|\bnot in\b|\bin\b(?=\s*[(\[]))\s*(.+?)\s*")
+PERIOD = re.compile(r"[0-9]{4}(-[0-9]{1,2}){0,2}")
+FORM = """Write `where` as comparisons joined by "and", such as: age >= 18 and region in ('north', 'east')."""
+
+
+class Condition(Record):
+    column: str
+    sign: str
+    values: tuple[str, ...]
+
+    def holds(self, table: pd.DataFrame) -> "pd.Series[bool]":
+        cells = table[self.column]
+        if self.sign in ORDERINGS:
+            bound = self._moment() if cells.dtype.kind == "M" else float(self.values[0])
+            return pd.Series(ORDERINGS[self.sign](cells, bound)).fillna(False).astype(bool)
+        return cells.notna() & (as_labels(cells).isin(self.values) == (self.sign == "in"))
+
+    def _moment(self) -> pd.Timestamp:
+        """A year, a month or a day lasts until its end."""
+        if self.sign in ("<=", ">") and PERIOD.fullmatch(self.values[0]):
+            return pd.Period(self.values[0]).end_time
+        return pd.Timestamp(self.values[0])
+
+    def __str__(self) -> str:
+        words = {"in": "is", "not in": "is not"}.get(self.sign, self.sign)
+        return f"{self.column} {words} {listed(self.values).replace(' and ', ' or ')}"
+
+
+def meeting(conditions: Sequence[Condition], table: pd.DataFrame) -> pd.DataFrame:
+    for each in conditions:
+        table = table[each.holds(table)]
+    return table
+
+
+def _split(text: str, separator: str) -> list[str]:
+    outside = [each for each in re.finditer(rf"(?i){QUOTED}|({separator})", text) if each[1]]
+    starts, ends = [0, *(each.end() for each in outside)], [*(each.start() for each in outside), len(text)]
+    return [text[start:end].strip() for start, end in zip(starts, ends, strict=True)]
+
+
+def _unquoted(text: str) -> str:
+    return text[1:-1] if re.fullmatch(QUOTED, text) else text
+
+
+def _comparisons(where: str | dict[str, Any]) -> Iterator[tuple[str, str, Sequence[Any]]]:
+    if isinstance(where, dict):
+        for name, wanted in where.items():
+            for sign, values in wanted.items() if isinstance(wanted, dict) else [("in", wanted)]:
+                yield name, sign, values if isinstance(values, list) else [values]
+        return
+    for part in _split(where, r"\sand\s|&+"):
+        if not (found := COMPARISON.fullmatch(part)) or len(_split(part, r"\sor\s|\|")) > 1:
+            raise Refusal(FORM)
+        sign = found[2].lower()
+        values = _split(found[3][1:-1], ",") if sign.endswith("in") else [found[3]]
+        yield _unquoted(found[1]), sign, [_unquoted(each) for each in values if each]
+
+
+def parse_conditions(where: str | dict[str, Any] | None, columns: Columns) -> tuple[Condition, ...]:
+    conditions = []
+    for given, spelled, values in _comparisons(where or {}):
+        name, sign = columns.usable(given), SIGNS.get(spelled, spelled)
+        if sign in ("in", "not in") and values:
+            labels = tuple(columns.label(name, each) for each in values)
+        elif sign in ORDERINGS and len(values) == 1:
+            labels = (str(values[0]),)
+        else:
+            raise Refusal(FORM)
+        conditions.append(Condition(column=name, sign=sign, values=labels))
+        try:
+            conditions[-1].holds(columns.table)
+        except (TypeError, ValueError):
+            raise Refusal(f"{name!r} cannot be compared with that value by {sign}.") from None
+    return tuple(conditions)

@@ -1,0 +1,236 @@
+"""From a hypothesis to the exact test that it gets."""
+
+import hashlib
+from collections.abc import Sequence
+from typing import Literal
+
+import pandas as pd
+import pydantic_core
+
+from datavet.errors import InputError, Refusal
+from datavet.records import Record
+from datavet.research.design_checks import likely_subject
+from datavet.research.hypotheses.conditions import Condition, meeting, parse_conditions
+from datavet.research.hypotheses.spec import Hypothesis, Label
+from datavet.research.hypotheses.variables import AFFIRMATIVE, MOST_LABELS, Columns
+from datavet.research.sealing import SplitRule
+from datavet.research.statistics.design import MOST_TERMS, Specification
+from datavet.storage.blobs import Blob
+from datavet.text.formatting import listed
+
+Scale = Literal["difference", "odds_ratio", "rate_ratio"]
+MODELS: dict[str, tuple[Scale, str, str]] = {
+    "gaussian": ("difference", "Least squares", "HC3 robust errors"),
+    "binomial": ("odds_ratio", "Logistic regression", "Wald errors"),
+    "poisson": ("rate_ratio", "Poisson regression", "HC3 robust errors"),
+}
+MOST_STRATA = 8
+
+
+class Planned(Record):
+    hypothesis: Hypothesis
+    test: Specification
+    conditions: tuple[Condition, ...] = ()
+    sealed_by: SplitRule | None
+    """None if it was stated beforehand, and so may use all rows."""
+    objection: str | None = None
+    """Why it must not be tested."""
+
+    @property
+    def key(self) -> str:
+        """The same for the same test, however it is worded."""
+        return digest([self.test, self.conditions, self.sealed_by])
+
+    @property
+    def scale(self) -> Scale:
+        return MODELS[self.test.family][0]
+
+    @property
+    def columns(self) -> list[str]:
+        return list(dict.fromkeys([*self.test.columns, *(each.column for each in self.conditions)]))
+
+    def selected(self, table: pd.DataFrame) -> pd.DataFrame:
+        return meeting(self.conditions, table)
+
+    @property
+    def method(self) -> str:
+        test = self.test
+        _, model, errors = MODELS[test.family]
+        by_cluster, in_time = f"errors clustered by {test.cluster}", f"errors for autocorrelation over {test.time}"
+        if test.cluster and test.time:
+            errors = f"{by_cluster} or {in_time}, the wider of those that the rows allow"
+        elif test.cluster or test.time:
+            errors = by_cluster if test.cluster else in_time
+        joint = f", and a joint test of the interaction with {test.by}" * (len(test.by_levels) > 2)
+        return f"{model} with {errors}{joint}"
+
+    def in_words(self, with_values: bool = True) -> str:
+        test, direction = self.test, self.hypothesis.direction
+        shown = (lambda label: label) if with_values else (lambda _: "(withheld)")
+        outcome = test.outcome if test.event is None else f"the chance that {test.outcome} is {shown(test.event)}"
+        if test.by:
+            verb = {"positive": "is more positive", "negative": "is more negative", None: "differs"}[direction]
+            ends = test.by_levels and direction
+            among = (
+                f"where {test.by} is {shown(test.by_levels[-1])} than {shown(test.by_levels[0])}"
+                if ends
+                else f"by {test.by}"
+            )
+            sides = f" ({shown(test.contrast[0])} against {shown(test.contrast[1])})" if test.contrast else ""
+            claim = f"the association of {outcome} with {test.exposure}{sides} {verb} {among}"
+        elif test.contrast:
+            verb, link = {
+                "positive": ("is higher", "than"),
+                "negative": ("is lower", "than"),
+                None: ("differs", "from"),
+            }[direction]
+            claim = (
+                f"{outcome} {verb} where {test.exposure} is {shown(test.contrast[0])} {link} where it is "
+                f"{shown(test.contrast[1])}"
+            )
+        else:
+            verb = {"positive": "rises with", "negative": "falls with", None: "is associated with"}[direction]
+            claim = f"{outcome} {verb} {test.exposure}"
+        adjusted = f", allowing for {listed(test.adjust_for, 12)}" * bool(test.adjust_for)
+        subset = [str(each) if with_values else f"{each.column} meets a condition" for each in self.conditions]
+        claim += adjusted + f", among rows where {listed(subset)}" * bool(subset)
+        return f"{claim[0].upper() if claim.startswith('the ') else claim[0]}{claim[1:]}."
+
+    def as_choice(self, with_values: bool = True) -> str:
+        why = f" Rationale: {self.hypothesis.statement}" if self.hypothesis.statement and with_values else ""
+        return f"{self.in_words(with_values)} Test: {self.method}.{why}"
+
+
+class Said(Record):
+    """The result of one invocation of an agent."""
+
+    transcript: Blob | None = None
+
+
+class Proposal(Said):
+    tests: tuple[Planned, ...]
+
+
+def digest(content: object) -> str:
+    return hashlib.sha256(pydantic_core.to_json(content)).hexdigest()
+
+
+def plan_stated(hypotheses: Sequence[Hypothesis], columns: Columns, rule: SplitRule) -> tuple[Planned, ...]:
+    planned = []
+    for number, each in enumerate(hypotheses, 1):
+        try:
+            planned.append(plan_test(each, columns, rule, stated=True))
+        except Refusal as refusal:
+            raise InputError(f"Hypothesis {number}: {refusal}") from None
+    return tuple(planned)
+
+
+def plan_test(given: Hypothesis, columns: Columns, rule: SplitRule, stated: bool = False) -> Planned:
+    outcome, exposure = columns.usable(given.outcome), columns.usable(given.exposure)
+    adjust_for = list(dict.fromkeys(map(columns.usable, given.adjust_for)))
+    categorical, by = list(map(columns.name, given.categorical)), given.by and columns.usable(given.by)
+    cluster = columns.name(given.cluster) if given.cluster else rule.group
+    if outcome in (exposure, by, cluster, *adjust_for) or exposure in (by, *adjust_for):
+        raise Refusal("The outcome and the exposure cannot play another part too.")
+    conditions = parse_conditions(given.where, columns)
+
+    def groups(name: str) -> list[str]:
+        """Those that a condition on the column itself leaves."""
+        own = [each for each in conditions if each.column == name]
+        if len(left := Columns(meeting(own, columns.table[[name]])).levels(name)) < 2 and own:
+            raise Refusal(f"`where` leaves fewer than two values of {name!r} to compare.")
+        return left
+
+    def holds_labels(name: str) -> bool:
+        return name in categorical or not columns.is_numeric(name) or columns.kinds[name] in ("identifier", "labels")
+
+    family, event = _outcome(given, outcome, columns, holds_labels(outcome))
+    if rule.time and (subject := likely_subject(columns, rule.time)) and subject != outcome:
+        cluster = cluster or subject
+        # Both halves have the same subjects, so only what changes within them is fresh in the later one.
+        if not stated and subject not in (exposure, *adjust_for) and _can_compare_within(columns, subject, family):
+            adjust_for.append(subject)
+    contrast = _contrast(given, exposure, columns, groups(exposure) if holds_labels(exposure) else None)
+    if family != "gaussian" and given.smallest_effect and given.smallest_effect <= 1:
+        raise Refusal(f"{outcome!r} gets a ratio, so smallest_effect must be one above 1, such as 1.2.")
+    by_levels = groups(by) if by and (holds_labels(by) or columns.kinds[by] == "two values") else []
+    if len(by_levels) > MOST_STRATA or (len(by_levels) > 2 and (given.direction or given.smallest_effect)):
+        raise Refusal(
+            f"`by` takes up to {MOST_STRATA} groups, or two with a direction or smallest_effect, and {by!r} has "
+            f"{len(by_levels)}."
+        )
+    test = Specification(
+        outcome=outcome,
+        exposure=exposure,
+        family=family,
+        event=event,
+        contrast=contrast,
+        adjust_for=tuple(sorted(name for name in adjust_for if name != by)),
+        by=by or None,
+        by_levels=tuple(by_levels),
+        labels=tuple(sorted(name for name in adjust_for if holds_labels(name))),
+        cluster=cluster,
+        time=rule.time,
+    )
+    exact = {"outcome": outcome, "exposure": exposure, "adjust_for": adjust_for, "categorical": categorical, "by": by}
+    values = {
+        "event": event and _as_stored(columns, outcome, event),
+        "contrast": contrast and [_as_stored(columns, exposure, each) for each in contrast],
+    }
+    recoding = next((name for name in (exposure, *adjust_for, by) if name and columns.recodes(outcome, name)), None)
+    return Planned(
+        hypothesis=given.model_copy(update={**exact, **values, "cluster": cluster}),
+        test=test,
+        conditions=conditions,
+        sealed_by=None if stated else rule,
+        objection=recoding
+        and f"Not tested: {recoding} and {outcome} are recodings of each other, or show complete separation.",
+    )
+
+
+def _can_compare_within(columns: Columns, subject: str, family: str) -> bool:
+    """With a term for each subject, odds ratios are exaggerated unless each has many rows."""
+    rows = columns.commonest(subject)
+    return len(rows) <= MOST_TERMS and rows.median() >= (15 if family == "binomial" else 2)
+
+
+def _as_stored(columns: Columns, name: str, label: str) -> Label:
+    if columns.table[name].dtype.kind not in "iuf":
+        return label
+    return int(label) if label.lstrip("-").isdigit() else float(label)
+
+
+def _outcome(
+    given: Hypothesis, name: str, columns: Columns, holds_labels: bool
+) -> tuple[Literal["gaussian", "binomial", "poisson"], str | None]:
+    kind = columns.kinds[name]
+    if kind in ("identifier", "date", "constant"):
+        raise Refusal(f"{name!r} is {'an' if kind == 'identifier' else 'a'} {kind}, and cannot be an outcome.")
+    if given.event is not None:
+        return given.family or "binomial", columns.label(name, given.event)
+    if kind == "two values" and (holds_labels or given.family in (None, "binomial")):
+        last = columns.levels(name)[-1]
+        if given.direction and last.lower() not in AFFIRMATIVE and not last.isdigit():
+            raise Refusal(f"A direction needs `event`, the value of {name!r} that it is about.")
+        return given.family or "binomial", last
+    if holds_labels or given.family == "binomial":
+        raise Refusal(f"{name!r} has more than two values. Give `event`, the one to compare with all others.")
+    return given.family or ("poisson" if kind == "count" else "gaussian"), None
+
+
+def _contrast(given: Hypothesis, name: str, columns: Columns, levels: list[str] | None) -> tuple[str, str] | None:
+    """`levels` is None for a quantity."""
+    if given.contrast:
+        if len(labels := list(dict.fromkeys(columns.label(name, each) for each in given.contrast))) != 2:
+            raise Refusal("A contrast is two different values: the first against the second.")
+        return labels[0], labels[1]
+    if columns.kinds[name] == "identifier":
+        raise Refusal(f"{name!r} is an identifier, not a quantity. It can be the cluster.")
+    if levels is None:
+        return None
+    if len(levels) != 2:
+        few = "Give `contrast`, two of them." if len(levels) <= MOST_LABELS else "They are too many to compare."
+        raise Refusal(f"{name!r} has {len(levels)} labels, and no slope. {few}")
+    if given.direction and levels[1].lower() not in AFFIRMATIVE:
+        raise Refusal(f"A direction needs `contrast`, the values of {name!r} in their order.")
+    return levels[1], levels[0]

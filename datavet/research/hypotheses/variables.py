@@ -1,0 +1,146 @@
+"""What part each column can play in a hypothesis."""
+
+from contextlib import suppress
+from functools import cached_property
+from typing import Any, Literal
+
+import numpy as np
+import pandas as pd
+
+from datavet.errors import Refusal, suggestion
+from datavet.meaning.personal import personal_kind
+from datavet.research.statistics.design import Array, as_labels, as_numbers, label_of
+from datavet.tables.names import find_column, hints_at, word_set, words_in
+
+Kind = Literal["quantity", "count", "two values", "labels", "date", "identifier", "personal", "constant"]
+KEY_WORDS = word_set("id uuid guid rownames unnamed zip zipcode postcode sku")
+SUBJECT_WORDS = word_set(
+    "subject subj participant patient person individual respondent animal mouse rat chick plant tree"
+)
+COUNT_WORDS = word_set("count counts visits events cases incidents accidents claims admissions seizures breaks deaths")
+NOMINAL_WORDS = word_set(
+    "race ethnicity region type category site centre center country occupation religion species code"
+)
+AFFIRMATIVE = ("1", "true", "yes", "y", "on", "sim")
+NEGATIVE = ("0", "false", "no", "n", "off", "não")
+MOST_LABELS = 30
+
+
+def kind_of(name: str, cells: "pd.Series[Any]") -> Kind:
+    present = cells.dropna()
+    distinct = present.unique()
+    if len(distinct) < 3:
+        return "two values" if len(distinct) == 2 else "constant"
+    if personal_kind(name, [label_of(each) for each in distinct[:200]]):
+        return "personal"
+    if cells.dtype.kind == "M":
+        return "date"
+    words = words_in(name)
+    named = bool(words) and (words[-1] in KEY_WORDS or words[0] in KEY_WORDS or _names_a_subject(words))
+    if cells.dtype.kind not in "iuf":
+        return (
+            "identifier"
+            if len(distinct) > max(MOST_LABELS, 0.9 * len(present)) or (named and len(distinct) > 4)
+            else "labels"
+        )
+    numbers = as_numbers(present)
+    if (numbers != numbers.round()).any():
+        return "quantity"
+    numbers_rows = len(distinct) == len(cells) > 10 and (np.diff(numbers) > 0).all() and numbers[-1] < 3 * len(cells)
+    if named or (numbers_rows and hints_at(name, ("no", "nr", "row", "index", "number", "obs", "case"))):
+        return "identifier"
+    if words and words[-1] in NOMINAL_WORDS and len(distinct) <= MOST_LABELS and abs(numbers).max() < 100:
+        return "labels"
+    skewed = numbers.min() <= 1 and pd.Series(numbers).skew() > 0.5 and numbers.var() > 0.7 * numbers.mean()  # type: ignore[operator]
+    is_count = (
+        numbers.min() >= 0
+        and not hints_at(name, ("score", "rating", "scale", "pain", "level", "age"))
+        and (hints_at(name, COUNT_WORDS) or (skewed and np.median(numbers) <= 10))
+    )
+    return "count" if is_count else "quantity"
+
+
+def _names_a_subject(words: list[str]) -> bool:
+    return words[0] in SUBJECT_WORDS and set(words[1:]) <= {"no", "nr", "number", "num", "code"}
+
+
+def _is_a_trough(numbers: Array, cut: int) -> bool:
+    """Groups that really differ leave few values between them. A cut through one distribution leaves no such trough."""
+    left, right = numbers[:cut], numbers[cut:]
+    reach = max(1, min(len(left), len(right)) // 8)
+    width = 2 * reach - 1
+    usual = [np.median(each[width:] - each[:-width]) for each in (left, right) if len(each) > width]
+    return bool(right[reach - 1] - left[-reach] > 2.5 * max(usual) * (1 + 2 / width))
+
+
+class Columns:
+    """The rows from which a plan may be made. With `show_values` off, no message quotes a cell."""
+
+    def __init__(self, table: pd.DataFrame, group: str | None = None, show_values: bool = True) -> None:
+        self.table, self._group, self._show_values = table, group, show_values
+        self._ranked: dict[str, Array] = {}
+
+    @cached_property
+    def kinds(self) -> dict[str, Kind]:
+        kinds = {name: kind_of(name, self.table[name]) for name in self.table.columns}
+        return {
+            name: "identifier" if name == self._group and kind != "personal" else kind for name, kind in kinds.items()
+        }
+
+    def name(self, given: str) -> str:
+        return find_column(given, self.kinds)
+
+    def usable(self, given: str) -> str:
+        if self.kinds[name := self.name(given)] == "personal":
+            raise Refusal(f"{name!r} holds personal data. It can only be a cluster.")
+        return name
+
+    def is_numeric(self, name: str) -> bool:
+        return self.table[name].dtype.kind in "iufM"
+
+    def levels(self, name: str) -> list[str]:
+        """In ascending order, with a "yes" last."""
+        values = sorted(
+            self.table[name].dropna().unique(), key=lambda each: (label_of(each).lower() in AFFIRMATIVE[1:], each)
+        )
+        return list(map(label_of, values))
+
+    def commonest(self, name: str) -> "pd.Series[int]":
+        return as_labels(self.table[name]).value_counts()
+
+    def label(self, name: str, given: object) -> str:
+        """The column's own spelling. YAML reads an unquoted Yes as true."""
+        levels, text = self.levels(name), label_of(given).strip()
+        with suppress(ValueError):
+            text = label_of(float(text)) if self.is_numeric(name) and "." in text else text
+        spellings = (AFFIRMATIVE if given else NEGATIVE) if isinstance(given, bool) else (text.lower(),)
+        if found := [each for each in levels if each == text] or [each for each in levels if each.lower() in spellings]:
+            return found[0]
+        raise Refusal(
+            f"{name!r} has no value {text!r}. {suggestion(text, levels) if self._show_values else ''}".strip()
+        )
+
+    def recodes(self, first: str, second: str) -> bool:
+        """One is the other in other units, under other labels, or cut into bands."""
+        ours, theirs = self._ranks(first), self._ranks(second)
+        both = ~np.isnan(ours + theirs)
+        (few, _), (many, name) = sorted(
+            ((ours[both], first), (theirs[both], second)), key=lambda each: len(np.unique(each[0]))
+        )
+        rows, bands, values = len(few), len(np.unique(few)), len(np.unique(many))
+        if rows < 12 or bands < 2:
+            return False
+        if bands > 5 and self.is_numeric(first) and self.is_numeric(second):
+            return bool(abs(np.corrcoef(few, many)[0, 1]) > 0.9995)
+        if len(np.unique(many + 1j * few)) > values:
+            return False
+        if not self.is_numeric(name) or values == bands:
+            return values <= rows / 4
+        numbers, places = np.unique(as_numbers(self.table[name])[both], return_index=True)
+        cuts = np.flatnonzero(np.diff(few[places])) + 1
+        return len(cuts) == bands - 1 < rows / 4 and not any(_is_a_trough(numbers, int(cut)) for cut in cuts)
+
+    def _ranks(self, name: str) -> Array:
+        if name not in self._ranked:
+            self._ranked[name] = as_numbers(self.table[name].rank())
+        return self._ranked[name]

@@ -1,0 +1,1 @@
+"""Presenting the results: the report, its figures and the notebook."""

@@ -1,0 +1,60 @@
+"""Prose cites results as {{H1}} and works as [@W1a2b3c]. Code fills them in."""
+
+import re
+from collections.abc import Sequence
+
+from datavet.records import Scalar
+from datavet.research.results import Result, interval, number, p_text
+from datavet.research.team_state import Dossier
+
+RESULT = re.compile(r"\{\{\s*(.*?)\s*\}\}")
+WORK = re.compile(r"\[@([^\]]*)\]")
+HOW_TO_CITE = """Never type a figure: cite it, and code fills it in.
+- {{H1}} gives the estimate with its interval and p-value, in brackets.
+- {{H1.estimate}}, {{H1.ci}}, {{H1.crude_estimate}}, {{H1.n}} and {{H1.verdict}} give one part.
+- {{id.column}} gives a cell of an exploratory result that has one row. {{id}} refers to a longer one, which is printed.
+- [@id] cites a retrieved work. No other work may be cited.
+Claim no more than a result's verdict, and word no association as a cause."""
+
+
+def cell_text(cell: Scalar) -> str:
+    if isinstance(cell, float):
+        return number(cell) if cell != round(cell) else f"{cell:,.0f}"
+    return "" if cell is None else str(cell)
+
+
+def citable(results: Sequence[Result], dossier: Dossier) -> dict[str, str]:
+    texts: dict[str, str] = {}
+    for each in results:
+        effect, crude = each.found.adjusted, each.found.crude
+        parts = {"n": f"{each.found.n:,}", "verdict": each.verdict}
+        if effect and each.p_adjusted is not None:
+            p_values = {
+                name: p_text(p).removeprefix("= ") for name, p in (("p", effect.p), ("p_adjusted", each.p_adjusted))
+            }
+            parts |= {"estimate": number(effect.estimate), "ci": interval(effect), **p_values}
+        parts |= {"crude_estimate": number(crude.estimate)} if crude else {}
+        texts |= {
+            each.id: f"({each.id}: {each.summary()})",
+            **{f"{each.id}.{name}": text for name, text in parts.items()},
+        }
+    for made in dossier.explorations:
+        only_row = dict(zip(made.columns, made.rows[0], strict=True)) if len(made.rows) == 1 else {}
+        cells = {f"{made.id}.{name}": f"{cell_text(cell)} (exploratory)" for name, cell in only_row.items()}
+        texts |= {**cells, made.id: next(iter(cells.values())) if len(cells) == 1 else f"(exploratory: {made.title})"}
+    return texts
+
+
+def cited_works(text: str) -> list[str]:
+    return [each.strip(" @") for found in WORK.findall(text) for each in re.split("[;,]", found)]
+
+
+def filled_in(text: str, texts: dict[str, str], numbers: dict[str, str]) -> str:
+    """`numbers` holds each work's mark in the list of references."""
+    marked = WORK.sub(lambda found: f"[{', '.join(numbers[each] for each in cited_works(found[0]))}]", text)
+    bare = re.sub(
+        r"\((\{\{\s*\w+\s*\}\})\)",
+        lambda found: found[1] if texts[found[1].strip("{} ")][:1] == "(" else found[0],
+        marked,
+    )
+    return RESULT.sub(lambda found: texts[found[1]], bare)

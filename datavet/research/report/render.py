@@ -1,0 +1,199 @@
+"""The research report, as a page and as Markdown, and `results.json`."""
+
+import warnings
+from functools import cached_property, partial
+from pathlib import Path
+
+from datavet.records import Record
+from datavet.reports.html import render_markdown, render_page
+from datavet.research.confirmation import Confirmed, rows_column
+from datavet.research.literature.works import Work
+from datavet.research.report import figures
+from datavet.research.report.citations import cell_text, citable, cited_works, filled_in
+from datavet.research.results import Result, interval, number
+from datavet.research.sealing import load
+from datavet.research.study import Study
+from datavet.research.team_state import Dossier
+from datavet.storage.blobs import Blob, store, store_text
+from datavet.storage.files import json_text
+from datavet.text.formatting import counted, listed
+
+TEMPLATES = Path(__file__).with_name("templates")
+REASONS = {"missing": "with a missing value", "other_groups": "in other groups", "where": "outside the condition"}
+MEANINGS = {
+    "supported": "The data support this.",
+    "contradicted": "The data show the opposite.",
+    "negligible": "Any association is smaller than the least that matters.",
+    "inconclusive": "The data neither show this nor rule it out.",
+}
+
+
+class Outcome(Record):
+    file_name: str
+    notes_on_reading: tuple[str, ...]
+    study: Study
+    confirmed: Confirmed
+    dossier: Dossier
+    search: bool
+    warnings: tuple[str, ...]
+    decided_by: dict[str, str]
+
+
+class Reported(Record):
+    headline: str
+    markdown: str
+    """Without figures, which are among the files."""
+    files: dict[str, Blob]
+
+
+class _Text:
+    """The sentences that both forms of the report share."""
+
+    def __init__(self, outcome: Outcome) -> None:
+        self.outcome, self.results, self.dossier = outcome, outcome.confirmed.results, outcome.dossier
+
+    @property
+    def headline(self) -> str:
+        verdicts, count = [each.verdict for each in self.results], len(self.results)
+        if not any(each.found.adjusted for each in self.results):
+            return "Nothing could be tested"
+        if set(verdicts) == {"inconclusive"}:
+            return "Nothing was confirmed"
+        if count == 1:
+            return f"The hypothesis is {verdicts[0]}".replace("hypothesis is negligible", "association is negligible")
+        parts = [f"{verdicts.count(each)} {each}" for each in MEANINGS if each in verdicts]
+        return (
+            f"Of {count} hypotheses, {listed(parts)}" if len(parts) > 1 else f"All {count} hypotheses are {verdicts[0]}"
+        )
+
+    @cached_property
+    def references(self) -> list[Work]:
+        """Those cited, or all that a search by rule found."""
+        dossier, works = self.dossier, {each.id: each for each in self.dossier.works or ()}
+        texts = [*(dict(dossier.draft).values() if dossier.draft else ()), *(text for _, text in dossier.summaries)]
+        texts += [*(each.caption for each in dossier.figures), *(each.title for each in dossier.explorations)]
+        return [works[key] for key in dict.fromkeys(cited_works(" ".join(texts)))] if texts else list(works.values())
+
+    def prose(self, text: str) -> list[str]:
+        marks = {each.id: f"{at}{', retracted' * each.retracted}" for at, each in enumerate(self.references, 1)}
+        return [
+            each.strip()
+            for each in filled_in(text, citable(self.results, self.dossier), marks).split("\n")
+            if each.strip()
+        ]
+
+    def meaning(self, result: Result) -> str:
+        if not result.found.adjusted:
+            return "It could not be tested."
+        summary = result.summary()
+        return f"{MEANINGS[result.verdict]} {summary[0].upper()}{summary[1:]}."
+
+    def facts(self, result: Result) -> dict[str, str]:
+        found, test = result.found, result.planned.test
+        left_out = [f"{count:,} {REASONS[why]}" for why, count in found.left_out.items() if count]
+        source = "the confirmation rows" if result.planned.sealed_by else "all rows, since it was stated beforehand"
+        facts = {
+            "Estimate": found.adjusted and result.summary(),
+            "Crude": test.adjust_for
+            and found.crude
+            and f"{number(found.crude.estimate)} ({interval(found.crude)}), without adjusting",
+            "Negligible if": (smallest := result.planned.hypothesis.smallest_effect)
+            and f"between {number(1 / smallest if result.no_effect else -smallest)} and {number(smallest)}",
+            "By group": "; ".join(
+                f"{level}: {number(each.estimate)} ({interval(each)})" for level, each in found.strata.items()
+            ),
+            "Rows": not result.planned.objection
+            and f"{found.n:,} of {source}" + f". Left out: {listed(left_out)}" * bool(left_out),
+            "Method": result.planned.method + f"; {listed(test.labels, 12)} taken as labels" * bool(test.labels),
+        }
+        return {label: f"{text}." for label, text in facts.items() if text}
+
+    @property
+    def method(self) -> list[str]:
+        confirmed, sealed = self.outcome.confirmed, self.outcome.study.sealed
+        earlier, own = (
+            len(confirmed.earlier_p_values),
+            len({each.planned.key for each in self.results if each.found.adjusted}),
+        )
+        rules = dict.fromkeys(str(each.planned.sealed_by) for each in self.results if each.planned.sealed_by)
+        total = sealed.exploration_rows + sealed.confirmation_rows
+        return [
+            *[
+                f"Of {total:,} rows, {listed(rules)} was sealed before anything looked at the values. Hypotheses "
+                f"that came from the other rows were tested on the sealed ones only."
+            ]
+            * bool(rules),
+            f"The plan was frozen before testing, under the hash {confirmed.plan_hash[:16]}.",
+            f"p-values are two-sided, and corrected by Holm's method for this run's {counted(own, 'test')}"
+            + f" and {counted(earlier, 'different test')} that earlier runs made on this file" * bool(earlier)
+            + ". A claim needs a corrected p-value under 0.05. Each 95% interval is for its own test alone.",
+            self.literature,
+            *self.outcome.notes_on_reading,
+        ]
+
+    @property
+    def literature(self) -> str:
+        if (works := self.dossier.works) is not None:
+            return f"A literature search returned {counted(len(works), 'work')}."
+        return (
+            f"No literature search was made: "
+            f"{'no service answered, or none was asked' if self.outcome.search else '--search was off'}."
+        )
+
+    @property
+    def limits(self) -> list[str]:
+        explored = self.dossier.explorations or self.dossier.figures or self.dossier.requests
+        return [
+            *self.outcome.warnings,
+            "These are associations. Unless the exposure was assigned at random, something that was not allowed "
+            "for may explain them.",
+            *[
+                "An inconclusive result is no evidence that there is no association: its interval shows what "
+                "remains possible."
+            ]
+            * any(each.verdict == "inconclusive" for each in self.results),
+            *[
+                "Exploratory work used the exploration rows after the results were known. It is not corrected "
+                "for the number of looks, and confirms nothing."
+            ]
+            * bool(explored),
+        ]
+
+
+def _charts(confirmed: Confirmed) -> dict[str, Blob]:
+    data = load(confirmed.data)
+    # A font may lack a label's characters.
+    with warnings.catch_warnings(action="ignore"):
+        return {
+            f"figures/{each.id}.png": store(".png", partial(figures.draw, each, data[data[rows_column(at)]]))
+            for at, each in enumerate(confirmed.results, 1)
+            if each.found.adjusted
+        }
+
+
+def write_report(outcome: Outcome) -> Reported:
+    confirmed, dossier, text = outcome.confirmed, outcome.dossier, _Text(outcome)
+    images = _charts(confirmed) | {
+        f"figures/exploratory_{at}.png": each.file for at, each in enumerate(dossier.figures, 1)
+    }
+    values = {**dict(outcome), "text": text, "results": confirmed.results, "cell_text": cell_text}
+    inline = {name: each.image_uri() for name, each in images.items()}
+    results = {
+        "results": [each.content() for each in confirmed.results],
+        "plan_hash": confirmed.plan_hash,
+        "earlier_tests": len(confirmed.earlier_p_values),
+        "exploratory": [each.model_dump() for each in dossier.explorations],
+        "references": [each.model_dump(exclude={"abstract"}) for each in text.references],
+        "unfinished": dossier.unfinished,
+        "warnings": outcome.warnings,
+        "decided_by": outcome.decided_by,
+    }
+    files = {
+        "results.json": store_text(".json", json_text(results)),
+        "report.html": store_text(".html", render_page(TEMPLATES / "research.html", **values, images=inline)),
+        "report.md": store_text(
+            ".md", render_markdown(TEMPLATES / "research.md", **values, images={name: name for name in images})
+        ),
+    }
+    markdown = render_markdown(TEMPLATES / "research.md", **values, images={})
+    return Reported(headline=text.headline, markdown=markdown, files=files | images)

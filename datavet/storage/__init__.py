@@ -1,0 +1,1 @@
+"""State on disk: atomic files, the blob store, run folders, journals and the cache."""

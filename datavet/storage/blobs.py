@@ -1,0 +1,54 @@
+"""Files named by their content, so that tasks can pass and cache small references to them."""
+
+import base64
+import uuid
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+from pydantic import BaseModel
+
+from datavet.records import Record
+from datavet.settings import private_folder
+from datavet.storage.files import sha256_of
+
+IMAGE_TYPES = {".png": "image/png", ".svg": "image/svg+xml"}
+
+
+class Blob(Record):
+    sha256: str
+    suffix: str
+
+    @property
+    def path(self) -> Path:
+        return private_folder("files") / f"{self.sha256}{self.suffix}"
+
+    def text(self) -> str:
+        return self.path.read_text(encoding="utf-8")
+
+    def image_uri(self) -> str:
+        return f"data:{IMAGE_TYPES[self.suffix]};base64,{base64.b64encode(self.path.read_bytes()).decode()}"
+
+
+def store(suffix: str, write: Callable[[Path], object]) -> Blob:
+    draft = private_folder("files") / f".{uuid.uuid4().hex}.partial{suffix}"
+    try:
+        write(draft)
+        blob = Blob(sha256=sha256_of(draft), suffix=suffix)
+        draft.replace(blob.path)
+    finally:
+        draft.unlink(missing_ok=True)
+    return blob
+
+
+def store_text(suffix: str, text: str) -> Blob:
+    return store(suffix, lambda path: path.write_text(text, encoding="utf-8"))
+
+
+def blobs_in(value: object) -> Iterator[Blob]:
+    if isinstance(value, Blob):
+        yield value
+    elif isinstance(value, BaseModel):
+        yield from blobs_in(vars(value))
+    elif isinstance(value, dict | list | tuple):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from blobs_in(item)

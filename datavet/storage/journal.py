@@ -1,0 +1,41 @@
+"""What a run that may suspend has settled so far.
+
+A resumed run starts from the top. The cache cannot be trusted to give the hypotheses that a person approved: it may
+have been cleared, and an upgrade or an edited prompt changes its keys. So they are kept here until the run ends.
+"""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar
+
+from pydantic import TypeAdapter
+
+from datavet.settings import private_folder
+from datavet.storage.files import read_json, write_json
+
+T = TypeVar("T")
+
+
+def journal_files() -> list[Path]:
+    return sorted(private_folder("waiting").glob("[!.]*.json"))
+
+
+class Journal:
+    def __init__(self, run_id: str) -> None:
+        self._path = private_folder("waiting") / f"{run_id}.json"
+        self._entries: dict[str, Any] = read_json(self._path) if self._path.exists() else {}
+        self.was_saved = bool(self._entries)
+
+    def once(self, name: str, kind: type[T], compute: Callable[[], T]) -> T:
+        if name not in self._entries:
+            self.put(name, kind, compute())
+        return TypeAdapter(kind).validate_python(self._entries[name])
+
+    def put(self, name: str, kind: type[T], value: T) -> None:
+        self._entries[name] = TypeAdapter(kind).dump_python(value, mode="json")
+
+    def save(self) -> None:
+        write_json(self._path, self._entries)
+
+    def discard(self) -> None:
+        self._path.unlink(missing_ok=True)

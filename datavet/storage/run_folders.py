@@ -1,0 +1,124 @@
+"""Run folders: choosing one, and filling it so that it appears whole or not at all."""
+
+import os
+import platform
+import re
+import shutil
+import tempfile
+import time
+from collections.abc import Mapping
+from contextlib import suppress
+from datetime import UTC, datetime
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any, Literal
+
+from datavet.errors import InputError
+from datavet.storage.blobs import Blob
+from datavet.storage.files import read_json, replacing, write_json
+from datavet.version import __version__
+
+Status = Literal["completed", "failed", "rejected"]
+ARTIFACTS = Path("artifacts")
+TRANSCRIPTS = ("_agent.json", "trace.json")
+LIBRARIES = (
+    "duckdb",
+    "great-expectations",
+    "langchain-openai",
+    "langgraph",
+    "pandas",
+    "prefect",
+    "scikit-learn",
+    "statsmodels",
+)
+
+
+def versions() -> dict[str, str]:
+    return {"datavet": __version__, "python": platform.python_version(), **{name: version(name) for name in LIBRARIES}}
+
+
+def stamp(run_id: str) -> str:
+    return f"{datetime.now():%Y%m%d-%H%M%S}-{run_id[-4:]}"
+
+
+def default_folder(job: str, subject: str, run_id: str) -> Path:
+    stem = re.sub(r"[^\w-]+", "-", subject).strip("-")[:40]
+    return ARTIFACTS / f"{job}-{stem}-{stamp(run_id)}"
+
+
+def _holds_a_failed_run(folder: Path) -> bool:
+    with suppress(InputError):
+        run = read_json(folder / "run.json")
+        return run.get("status") == "failed" and {each.name for each in folder.iterdir()} <= {
+            "run.json",
+            *run.get("files", ()),
+        }
+    return False
+
+
+def check_writable(path: Path) -> None:
+    parent = next(each for each in path.absolute().parents if each.exists())
+    if not parent.is_dir() or not os.access(parent, os.W_OK):
+        raise InputError(f"Cannot write to {path}: {parent} is not a folder that you may write to. Change --out.")
+
+
+def check_folder(out: Path) -> None:
+    if out.exists() and (
+        not out.is_dir()
+        or (any(not each.name.startswith(".partial-") for each in out.iterdir()) and not _holds_a_failed_run(out))
+    ):
+        raise InputError(f"{out} already exists, and results are never overwritten. Name a new --out, or remove it.")
+    check_writable(out / "run.json")
+
+
+def check_file(out: Path, overwrite: bool, inputs: list[Path]) -> None:
+    if out.exists() and (out.is_dir() or any(out.samefile(each) for each in inputs)):
+        raise InputError(f"{out} is a folder or an input, and is never overwritten. Name another --out.")
+    if out.exists() and not overwrite:
+        raise InputError(f"{out} already exists. Name another --out, or add --overwrite.")
+    check_writable(out)
+
+
+def publish_file(blob: Blob, out: Path) -> None:
+    out.parent.mkdir(parents=True, exist_ok=True)
+    with replacing(out) as draft:
+        shutil.copyfile(blob.path, draft)
+
+
+class RunRecord:
+    """The content of `run.json`, gathered as a run goes."""
+
+    def __init__(self, job: str, run_id: str) -> None:
+        self._clock = time.monotonic()
+        started = datetime.now(UTC).isoformat(timespec="seconds")
+        self.content: dict[str, Any] = {"job": job, "id": run_id, "started": started}
+
+    def publish(self, out: Path, status: Status, files: Mapping[str, Blob], **more: Any) -> None:
+        """`run.json` arrives last, so the files that it lists are whole."""
+        check_folder(out)
+        seconds = round(time.monotonic() - self._clock, 2)
+        content = {
+            "status": status,
+            **self.content,
+            **more,
+            "seconds": seconds,
+            "versions": versions(),
+            "files": list(files),
+        }
+        existed = out.exists()
+        out.parent.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(prefix=".partial-", dir=out if existed else out.parent) as scratch:
+            draft = Path(scratch, "run")
+            draft.mkdir()
+            for name, blob in files.items():
+                (draft / name).parent.mkdir(exist_ok=True)
+                (draft / name).touch(0o600 if name.endswith(TRANSCRIPTS) else 0o666)
+                shutil.copyfile(blob.path, draft / name)
+            write_json(draft / "run.json", content)
+            if not existed:
+                draft.rename(out)
+                return
+            for old in out.glob("*.json"):
+                old.unlink()
+            for name in [*dict.fromkeys(each.partition("/")[0] for each in files), "run.json"]:
+                (draft / name).replace(out / name)

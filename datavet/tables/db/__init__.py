@@ -1,0 +1,1 @@
+"""DuckDB: connections, safe SQL, lazy frames and column statistics."""

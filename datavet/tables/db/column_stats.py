@@ -1,0 +1,99 @@
+"""Bounded summaries of a column, computed in DuckDB over all its rows."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from datavet.records import Scalar
+from datavet.tables.db.frame import Column, Frame
+from datavet.tables.profile import json_scalar
+
+MOST_VALUES = 5_000
+EXACT_AT_EACH_END = 200
+
+
+@dataclass(frozen=True)
+class Counts:
+    """The commonest values. Ties come in a fixed but arbitrary order, so they are a fair sample."""
+
+    values: dict[Any, int]
+    distinct: int
+    present: int
+    missing: int
+
+    @property
+    def complete(self) -> bool:
+        return len(self.values) == self.distinct
+
+    @property
+    def rows(self) -> int:
+        return self.present + self.missing
+
+    def first(self, most: int) -> list[Any]:
+        return list(self.values)[:most]
+
+    def examples(self, most: int = 3) -> tuple[Scalar, ...]:
+        return tuple(map(json_scalar, self.first(most)))
+
+
+def _distinct(frame: Frame, column: Column) -> str:
+    return f"SELECT {column} AS v, count(*) AS n FROM {frame.rows(column)} GROUP BY 1"
+
+
+def count_values(frame: Frame, column: Column) -> Counts:
+    found = frame.db.rows(f"{_distinct(frame, column)} ORDER BY v IS NOT NULL, n DESC, hash(v) LIMIT {MOST_VALUES + 1}")
+    values = dict(found)
+    missing = values.pop(None, 0)
+    if len(found) <= MOST_VALUES:
+        return Counts(values, len(values), sum(values.values()), missing)
+    distinct, present = frame.db.row(f"SELECT count(DISTINCT {column}), count({column}) FROM {frame.rows(column)}")
+    return Counts(values, distinct, present, missing)
+
+
+@dataclass(frozen=True)
+class Distribution:
+    """Sorted distinct numbers and their counts: exact at both ends, and a weighted sample between if many."""
+
+    values: NDArray[np.float64]
+    counts: NDArray[np.float64]
+
+    @property
+    def total(self) -> float:
+        return float(self.counts.sum())
+
+    def quantile(self, share: float) -> float:
+        at = int(np.searchsorted(np.cumsum(self.counts), share * self.total))
+        return float(self.values[min(at, len(self.values) - 1)])
+
+    def where(self, keep: NDArray[np.bool_]) -> "Distribution":
+        return Distribution(self.values[keep], self.counts[keep])
+
+    def mirrored(self) -> "Distribution":
+        return Distribution(-self.values[::-1], self.counts[::-1])
+
+
+def distribution(frame: Frame, column: Column, counts: Counts) -> Distribution:
+    found = {float(value): float(n) for value, n in counts.values.items()}
+    if not counts.complete:
+        every = counts.distinct // MOST_VALUES + 1
+        ends, middle = frame.db.row(
+            f"""WITH d AS MATERIALIZED (SELECT * FROM ({_distinct(frame, column)}) WHERE v IS NOT NULL)
+            SELECT (SELECT list((v, n)) FROM ((FROM d ORDER BY v LIMIT {EXACT_AT_EACH_END})
+                                    UNION ALL (FROM d ORDER BY v DESC LIMIT {EXACT_AT_EACH_END}))),
+                   (SELECT list((v, n * {every})) FROM d WHERE hash(v, 1) % {every} = 0)"""
+        )
+        frequent = list(found.items())[:EXACT_AT_EACH_END]
+        found = {float(value): float(n) for value, n in [*(middle or ()), *frequent, *ends]}
+    values = sorted(found)
+    return Distribution(np.array(values, dtype=float), np.array([found[value] for value in values], dtype=float))
+
+
+def tally(frame: Frame, column: Column, condition: str, *others: Column) -> tuple[int, tuple[Scalar, ...]]:
+    """How many cells meet a condition, and the commonest of them."""
+    count, values = frame.db.row(
+        f"""SELECT coalesce(sum(n), 0), min_by(v, (-n, v), 4)
+        FROM (SELECT {column} AS v, count(*) AS n FROM {frame.rows(column, *others)} WHERE {condition} GROUP BY 1)"""
+    )
+    return count, tuple(map(json_scalar, values or ()))

@@ -1,0 +1,201 @@
+"""A table as SQL expressions over a stored one. Changing a column costs nothing until rows are asked for."""
+
+from __future__ import annotations
+
+import hashlib
+import itertools
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from datavet.errors import Refusal
+from datavet.tables.db.database import Database
+from datavet.tables.db.export import write_parquet
+from datavet.tables.db.sql import parquet_source, quoted
+from datavet.tables.formats import SQL_TYPES, ColumnType
+from datavet.tables.names import LINE, RESERVED, find_column, unused
+from datavet.tables.parsing import lookup
+from datavet.text.formatting import listed
+from datavet.text.translation import speaking
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+IN_MEMORY_CELLS = 30_000_000
+TYPES_BY_SQL = {sql: kind for kind, sql in SQL_TYPES.items()}
+_serial = itertools.count()
+
+
+@dataclass(frozen=True, eq=False)
+class Column:
+    """In an f-string, a column is its SQL name inside `Frame.rows`."""
+
+    alias: str
+    type: ColumnType
+    origin: str = ""
+    """The file's column from which this one came."""
+    sql: str | None = None
+    inputs: tuple[Column, ...] = ()
+    depth: int = 0
+    never_null: bool = False
+    kept_in: str | None = None
+    """A table of its values, row for row with the frame's source."""
+
+    def __str__(self) -> str:
+        return self.alias
+
+
+def computed(sql: str, kind: ColumnType, *inputs: Column, never_null: bool = False) -> Column:
+    depth = 1 + max((each.depth for each in inputs), default=0)
+    origin = inputs[0].origin if inputs else ""
+    # No column of a file has a tab in its name.
+    return Column(f'"\t{next(_serial)}"', kind, origin, sql, inputs, depth, never_null)
+
+
+def as_text(column: Column) -> Column:
+    """7 and 7.0 give the same text, whichever way a file spells them."""
+    if column.type == "text":
+        return column
+    return computed(rf"regexp_replace({column}::VARCHAR, '\.0$', '')", "text", column)
+
+
+def lineage(columns: Iterable[Column], *, to_compute: bool = False) -> list[Column]:
+    """These columns and all from which they come, or only those that it takes to compute them."""
+    found: dict[Column, None] = {}
+    waiting = list(columns)
+    while waiting:
+        if (column := waiting.pop()) not in found:
+            found[column] = None
+            waiting.extend(() if to_compute and column.kept_in else column.inputs)
+    return list(found)
+
+
+PART = Column("__part", "text")
+"""`train`, `test`, or null for a row without a target."""
+UNIT = Column("__unit", "integer")
+"""Rows that share this must stay on one side of any split."""
+FOLD = Column("__fold", "integer")
+COPY = Column("__copy", "boolean")
+"""The row repeats an earlier one exactly."""
+
+
+@dataclass(frozen=True)
+class Frame:
+    db: Database
+    source: str
+    size: int
+    """Rows in the source, before any filter."""
+    columns: Mapping[str, Column]
+    hidden: tuple[str, ...] = (LINE,)
+    filters: tuple[Column, ...] = ()
+    is_training: Column = field(default_factory=lambda: computed(f"{PART} = 'train'", "boolean", PART))
+
+    def name(self, name: str) -> str:
+        return find_column(name, self.columns)
+
+    def column(self, name: str, *types: ColumnType) -> Column:
+        column = self.columns[self.name(name)]
+        if types and column.type not in types:
+            with speaking("en"):
+                raise Refusal(f"{name!r} is {column.type}, and this needs {listed(types).replace(' and ', ' or ')}.")
+        return column
+
+    def put(self, name: str, column: Column) -> Frame:
+        return replace(self, columns={**self.columns, name: column})
+
+    def swap(self, name: str, new: Iterable[tuple[str, Column]]) -> Frame:
+        """Put columns in the place of `name`, numbering any whose name is taken."""
+        before = list(itertools.takewhile(lambda item: item[0] != name, self.columns.items()))
+        after = list(self.columns.items())[len(before) + 1 :]
+        taken = set(map(str.lower, self.columns)) - {name.lower()}
+        for wanted, column in new:
+            before.append((unused(wanted, taken, "_"), column))
+            taken.add(before[-1][0].lower())
+        return replace(self, columns=dict(before + after))
+
+    def only(self, names: Iterable[str]) -> Frame:
+        return replace(self, columns={name: self.columns[name] for name in names})
+
+    def where(self, condition: str, *inputs: Column) -> Frame:
+        return replace(self, filters=(*self.filters, computed(condition, "boolean", *inputs)))
+
+    def training(self) -> Frame:
+        return self.where(str(self.is_training), self.is_training)
+
+    def parsed(self, text: Column, parse: Callable[[str], str], kind: ColumnType) -> Column:
+        """`parse` of a text column. Parsing is costly, so it is done now, once, and its result is kept."""
+        rows = replace(self, filters=()).rows(text)
+        table = "parsed_" + hashlib.sha256(f"{parse(str(text))} {rows}".encode()).hexdigest()[:24]
+        if not self.db.rows(f"SELECT 1 FROM duckdb_tables() WHERE table_name = '{table}'"):
+            value = lookup.per_spelling(self.db, rows, str(text), parse, SQL_TYPES[kind])
+            self.db.run(f"CREATE TABLE {table} AS SELECT {value} AS {table} FROM {rows}")
+        return Column(table, kind, text.origin, inputs=(text,), kept_in=table)
+
+    def rows(self, *columns: Column) -> str:
+        """A subquery with these columns and the hidden ones, computing only what they need."""
+        needed = lineage([*columns, *self.filters], to_compute=True)
+        stored = dict.fromkeys([*self.hidden, *(each.alias for each in needed if each.sql is None)])
+        tables = dict.fromkeys([self.source, *(each.kept_in for each in needed if each.kept_in)])
+        query = f"SELECT {', '.join(stored)} FROM {' POSITIONAL JOIN '.join(tables)}"
+        by_depth = sorted((each for each in needed if each.sql), key=lambda each: each.depth)
+        for _, layer in itertools.groupby(by_depth, key=lambda each: each.depth):
+            query = f"SELECT *, {', '.join(f'{each.sql} AS {each}' for each in layer)} FROM ({query})"
+        return f"(SELECT * FROM ({query}) WHERE {' AND '.join(map(str, self.filters)) or 'true'})"
+
+    def query(self, *, hidden: bool = False) -> str:
+        named = [f"{each}::{SQL_TYPES[each.type]} AS {quoted(name)}" for name, each in self.columns.items()]
+        return (
+            f"SELECT {', '.join([*(self.hidden if hidden else ()), *named])} FROM {self.rows(*self.columns.values())}"
+        )
+
+    def count(self, condition: str = "true", *inputs: Column) -> int:
+        return int(self.db.value(f"SELECT count(*) FROM {self.rows(*inputs)} WHERE {condition}"))
+
+    def to_pandas(self, *, hidden: bool = False) -> pd.DataFrame:
+        return self.db.connection.execute(self.query(hidden=hidden)).df()
+
+    def sample(self, most: int) -> Frame:
+        """At most `most` rows, the same ones each time, in their order and stored in memory."""
+        if self.size <= most:
+            return self.stored()
+        chosen = f"SELECT {LINE} FROM {self.rows()} ORDER BY hash({LINE}) LIMIT {most}"
+        return self._over(f"SELECT * FROM ({self.query(hidden=True)}) WHERE {LINE} IN ({chosen}) ORDER BY {LINE}", most)
+
+    def stored(self) -> Frame:
+        """The same table, with its expressions and filters computed once and for all."""
+        if not self.filters and all(each.alias == quoted(name) for name, each in self.columns.items()):
+            return self
+        return self._over(self.query(hidden=True), self.size)
+
+    def _over(self, query: str, most_rows: int) -> Frame:
+        source = f"stored_{next(_serial)}"
+        if most_rows * len(self.columns) <= IN_MEMORY_CELLS:
+            self.db.run(f"CREATE TABLE {source} AS {query}")
+        else:
+            write_parquet(self.db, query, self.db.scratch / source)
+            source = parquet_source(self.db.scratch / source)
+        columns = {
+            name: Column(quoted(name), each.type, each.origin, never_null=each.never_null)
+            for name, each in self.columns.items()
+        }
+        size = self.db.value(f"SELECT count(*) FROM {source}")
+        return replace(self, source=source, size=size, columns=columns, filters=())
+
+
+def frame_of(db: Database, source: str) -> Frame:
+    described = {row[0]: row[1] for row in db.rows(f"DESCRIBE SELECT * FROM {source}")}
+    columns = {
+        name: Column(quoted(name), TYPES_BY_SQL[kind], name) for name, kind in described.items() if name not in RESERVED
+    }
+    hidden = tuple(name for name in described if name in RESERVED)
+    return Frame(db, source, db.value(f"SELECT count(*) FROM {source}"), columns, hidden)
+
+
+def open_frame(db: Database, parquet: Path) -> Frame:
+    frame = frame_of(db, parquet_source(parquet))
+    if frame.size * len(frame.columns) > IN_MEMORY_CELLS:
+        return frame
+    table = f"stored_{next(_serial)}"
+    db.run(f"CREATE TABLE {table} AS SELECT * FROM {frame.source}")
+    return replace(frame, source=table)

@@ -1,0 +1,1 @@
+"""Finding the header and the data rows among titles, totals and footers."""

@@ -1,0 +1,307 @@
+"""Finding the header among a file's first rows, below any titles and notes."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+
+from datavet.errors import InputError
+from datavet.tables.layout.grid import Row
+from datavet.tables.parsing.dates import DATE, TIME
+from datavet.tables.parsing.missing import NOT_A_VALUE, NULL_WORDS, UNKNOWN_WORDS
+from datavet.tables.parsing.numbers import NUMBER, YEAR_DIGITS
+from datavet.text.formatting import counted, examples, listed, shown
+from datavet.text.translation import _
+
+HEAD_ROWS = 300
+UNIT = re.compile(
+    r"(?i)[(\[].*[)\]]|[$€£¥%#]|[^\W\d]{0,3}[°/²³%$][^\s]{0,6}|years?|days?|hours?|count|units?|deg[cf]?|pct|pcs|qty"
+    r"|[kmcµun]?(?:m|g|l|s|v|w|wh|j|pa|hz|mol)|[acfhknt]|hpa|m?bar|psi|mmhg|lbs?|oz|ft|in|mi|ha|min|hrs?|sec|yrs?|k?cal"
+    r"|pp[mb]|[rb]pm|[mk]ph|db|usd|eur|gbp|brl|chf|jpy|cny|inr"
+)
+YEAR = re.compile(YEAR_DIGITS)
+BOUND = re.compile(r"[<>≤≥~]=? ?[0-9.,]+")
+MOST_LEVELS = 4
+NO_VALUE = NULL_WORDS | NOT_A_VALUE | UNKNOWN_WORDS | {""}
+
+
+@dataclass(frozen=True)
+class Header:
+    cells: list[str]
+    data_from: int
+    """The position, among the rows, of the first one after the header."""
+    notes: list[str]
+    present: bool = True
+    named_by_user: bool = False
+    tables_above: tuple[int, ...] = ()
+
+
+def is_value(text: str) -> bool:
+    """A number or a date, as opposed to a name."""
+    return len(text) < 50 and bool(NUMBER.fullmatch(text) or DATE.match(text) or TIME.match(text))
+
+
+def is_name(text: str) -> bool:
+    return text.lower() not in NO_VALUE and not is_value(text) and not BOUND.fullmatch(text)
+
+
+def value_columns(rows: Sequence[Row]) -> set[int]:
+    values: Counter[int] = Counter()
+    filled: Counter[int] = Counter()
+    for row in rows:
+        for at, text in enumerate(row.texts):
+            if text.lower() not in NO_VALUE:
+                filled[at] += 1
+                values[at] += is_value(text)
+    return {at for at, count in filled.items() if values[at] > 0.6 * count}
+
+
+def names_values(row: Row, columns: set[int]) -> bool:
+    """Whether the row has words above the columns of numbers and dates, and no such values."""
+    above = [text for at, text in enumerate(row.texts) if at in columns]
+    return sum(map(is_name, above)) > len(columns) / 2 and not any(map(is_value, above))
+
+
+def heads_a_table(row: Row, following: Row | None) -> bool:
+    """Distinct names, with a number or a date below one of them."""
+    names = row.filled
+    if len(set(names)) < max(2, len(names)) or not all(map(is_name, names)) or not following:
+        return False
+    return any(name and is_value(text) for name, text in zip(row.texts, following.texts, strict=True))
+
+
+def table_starts(rows: Sequence[Row]) -> list[int]:
+    """The lines of headers that follow an empty line, a title or nothing."""
+    used = [row for row in rows if row.filled]
+    return [
+        row.line
+        for before, row, after in zip([None, *used], used, used[1:], strict=False)
+        if (not before or before.line < row.line - 1 or len(before.filled) == 1) and heads_a_table(row, after)
+    ]
+
+
+def find_header(rows: Sequence[Row], header_line: int | None) -> Header:
+    used = [row for row in rows if row.filled]
+    if not used:
+        raise InputError("It is empty.")
+    width = _width(used)
+    if header_line is None:
+        top = _header_row(used, width)
+    elif not (below := [row for row in used if row.line >= header_line]):
+        raise InputError(f"There is no header on line {header_line}. Check --header-line.")
+    else:
+        top = below[0]
+    at = used.index(top)
+    body = used[at + 1 :]
+    width = max(_width(body or [top]), max(n for n, text in enumerate(top.texts, 1) if text))
+    width = max(width, len(top.cells)) if all(len(row.cells) >= len(top.cells) for row in body[:3]) else width
+    notes = [_skipped_note(used[:at])] if at else []
+    if header_line == 0 or (header_line is None and _is_data(top, body) and not _subdivides(top, body)):
+        fix = (
+            ""
+            if header_line == 0
+            else " " + _("If line {line} is the header, set --header-line {line}.", line=top.line)
+        )
+        notes.append(_("There is no header; the columns are named column_1 to column_{width}.", width=width) + fix)
+        return Header([f"column_{n}" for n in range(1, width + 1)], rows.index(top), notes, present=False)
+    cells = _padded(top.texts, width)
+    if len(top.cells) == width - 1 and body and all(len(row.cells) == width and row.texts[-1] for row in body):
+        cells = _align_short_header(top, body)
+        notes.append(_("The header is one cell short; the first column is taken as the rows' names."))
+    above = used[at - 1] if at and used[at - 1].line == rows[rows.index(top) - 1].line else None
+    first = last = at
+    if described := _survey_descriptions(body):
+        notes.append(
+            _("Skipped {lines} of question texts and import ids below the header.", lines=counted(described, "line"))
+        )
+        return Header(cells, rows.index(body[described - 1]) + 1, notes)
+    while header_line is None and last - at < MOST_LEVELS - 1 and _continues_header(used[last], used[last + 1 :]):
+        last += 1
+        cells = _padded(used[last].texts, width)
+    if last > at:
+        first = at if _needs_groups(cells) or _subdivides(top, body) else last
+        notes = [_skipped_note(used[:first])] if first else []
+    elif above and _needs_groups(cells) and _groups(above):
+        first = at - 1
+    if first < last:
+        for upper in reversed(used[first:last]):
+            cells = _joined(_padded(upper.texts, width), cells)
+        if not cells[0] and used[last + 1 :] and used[last + 1].filled == used[last + 1].texts[:1]:
+            last += 1
+            cells[0] = used[last].texts[0]
+        notes = [_skipped_note(used[:first])] if first else []
+        notes.append(
+            _("Lines {lines} together are the header.", lines=listed(row.line for row in used[first : last + 1]))
+        )
+    if _gives_units(used[last + 1 :]):
+        last += 1
+        notes.append(
+            _(
+                "Skipped line {line}, which gives units: {examples}.",
+                line=used[last].line,
+                examples=examples(used[last].filled),
+            )
+        )
+    elif width > 1 and _only_dashes(used[last + 1 :]):
+        last += 1
+        notes.append(_("Skipped line {line}, which holds only dashes.", line=used[last].line))
+    return Header(cells, rows.index(used[last]) + 1, notes)
+
+
+def _survey_descriptions(body: list[Row]) -> int:
+    """How many rows Qualtrics has put between the names and the answers."""
+    marked = (at for at, row in enumerate(body[:2], 1) if all(text.startswith('{"ImportId"') for text in row.filled))
+    return next(marked, 0)
+
+
+def _padded(texts: list[str], width: int) -> list[str]:
+    return [*texts, *[""] * width][:width]
+
+
+def _width(rows: Sequence[Row]) -> int:
+    full = [row for row in rows if len(row.filled) > 1] or rows
+    widths = Counter(len(row.cells) for row in full)
+    return max(widths, key=lambda width: (widths[width], width == len(full[0].cells)))
+
+
+def _header_row(rows: list[Row], width: int) -> Row:
+    lower = rows[len(rows) // 3 :][:60]
+    in_use = len({at for row in lower for at, text in enumerate(row.texts[:width]) if text})
+    if in_use == 1 and not any(len(row.filled) > 1 for row in rows):
+        gaps = [after for row, after in pairwise(rows[:6]) if after.line > row.line + 1]
+        titled = len(gaps) == 1 and len(rows[0].filled[0].split()) > 2 and not is_value(gaps[0].filled[0])
+        return gaps[0] if titled else rows[0]
+    candidates = [(at, row) for at, row in enumerate(rows[:100]) if not _is_note(row, width, in_use)]
+    if not candidates:
+        return rows[0]
+    first_at, first = candidates[0]
+    if names_values(first, value_columns(rows[first_at + 1 :][:30])) and len(first.filled) >= in_use:
+        return first
+    for (__, before), (at, row) in pairwise(candidates[:8]):
+        apart = row.line > rows[at - 1].line + 1
+        fuller = len(row.filled) > len(before.filled) and len(before.cells) != width
+        is_names = len(row.filled) >= in_use and not any(map(is_value, row.filled))
+        heads = names_values(row, value_columns(rows[at + 1 :][:30]))
+        sparser = len(first.filled) < len(row.filled)
+        if is_names and row.texts != first.texts and (fuller or (heads and (apart or sparser))):
+            return row
+    return first
+
+
+def _is_note(row: Row, width: int, in_use: int) -> bool:
+    filled = row.filled
+    if len(filled) == 1:
+        return not (in_use == 2 and len(row.cells) == width and not row.texts[0])
+    labelled = filled[0].endswith(":") and len(filled) == 2 and not filled[1].endswith(":")
+    commented = filled[0].startswith(("# ", "//")) and len(row.cells) != width
+    sparse = len(filled) <= 2 and len(filled) < in_use / 2
+    return labelled or commented or sparse
+
+
+def _is_data(top: Row, body: list[Row]) -> bool:
+    columns = value_columns(body[:30])
+    above = [text for at, text in enumerate(top.texts) if at in columns and text.lower() not in NO_VALUE]
+    if not above or not all(map(is_value, above)):
+        return False
+    repeats = any(
+        text and at not in columns and text in (row.texts[at] for row in body if at < len(row.cells))
+        for at, text in enumerate(top.texts)
+    )
+    if repeats or len(set(above)) < len(above):
+        return True
+    if all(DATE.match(text) for text in above):
+        return bool(body[0].filled) and any(DATE.match(text) for text in body[0].filled)
+    if not all(re.fullmatch("[0-9]{1,6}", text) for text in above):
+        return True
+    numbers = [int(text) for text in above]
+    steps = {after - before for before, after in pairwise(numbers)}
+    years = all(1800 <= number <= 2200 for number in numbers)
+    years_below = all(YEAR.fullmatch(text) for text in body[0].filled if is_value(text))
+    return not ((years and not years_below) or (steps == {1} and (len(numbers) > 2 or numbers[0] == 0)))
+
+
+def _align_short_header(top: Row, body: list[Row]) -> list[str]:
+    """R writes no name above its row names."""
+    if len({row.cells[0] for row in body}) < len(body):
+        raise InputError(
+            f"The header on line {top.line} has {len(top.cells)} cells, but the rows have one more. "
+            "Add the missing name, or quote the cells that hold the separator."
+        )
+    return ["", *top.texts]
+
+
+def _needs_groups(cells: list[str]) -> bool:
+    return "" in cells or len(set(cells)) < len(cells)
+
+
+def _groups(row: Row) -> bool:
+    return (len(row.filled) > 1 or not row.texts[0]) and not row.filled[0].endswith(":")
+
+
+def _gives_units(body: list[Row]) -> bool:
+    columns = value_columns(body[1:31])
+    if len(body) < 3 or any(map(is_value, body[0].filled)):
+        return False
+    said = {at: text for at, text in enumerate(body[0].texts) if text.lower() not in NO_VALUE}
+    units = [at for at, text in said.items() if at in columns and UNIT.fullmatch(text)]
+    others = [text for at, text in said.items() if at not in columns and not text.startswith(("(", "["))]
+    return bool(units) and len(units) >= len(said.keys() & columns) and (not others or len(units) > 1)
+
+
+def _only_dashes(body: list[Row]) -> bool:
+    """A rule below the header, or a row of units that has none to give. Above other signs, it is data."""
+    if len(body) < 2 or not all(re.fullmatch("[-–—=]+", text) for text in body[0].filled):
+        return False
+    pairs = (pair for row in body[1:] for pair in zip(body[0].texts, row.texts, strict=False))
+    return not any(dash and below in (dash, "+") for dash, below in pairs)
+
+
+def _subdivides(top: Row, body: list[Row]) -> bool:
+    """The next row divides the groups of `top`, and has no label of its own where every later row has one."""
+    if len(body) < 3 or body[0].texts == top.texts or (not body[0].texts[0] and _gives_units(body)):
+        return False
+    second, rest = body[0], body[1:31]
+    grouped = any(left == right or not right for left, right in pairwise(top.texts[: len(second.cells)]))
+    unlabelled = second.texts[0] in ("", top.texts[0]) and all(row.texts[0] for row in rest[MOST_LEVELS - 2 :])
+    if not grouped or not unlabelled or sum(row.texts[0] == second.texts[0] for row in rest) > MOST_LEVELS - 2:
+        return False
+    columns = value_columns(rest) - {0}
+    above = [text for at, text in enumerate(second.texts) if at in columns and text]
+    years_below = all(YEAR.fullmatch(text) for at, text in enumerate(rest[-1].texts) if at in columns)
+    return bool(above) and all(is_name(text) or (YEAR.fullmatch(text) and not years_below) for text in above)
+
+
+def _continues_header(top: Row, body: list[Row]) -> bool:
+    """A second row of names, under a row that only groups them."""
+    if _subdivides(top, body):
+        return True
+    columns = value_columns(body[1:31])
+    if len(body) < 3 or body[0].texts == top.texts or not names_values(body[0], columns) or _gives_units(body):
+        return False
+    below = {(at, text) for row in body[1:] for at, text in enumerate(row.texts)}
+    if any(text and ((at, text) in below or is_value(text)) for at, text in enumerate(body[0].texts)):
+        return False
+    grouped = any(left == right or not right for left, right in pairwise(top.texts[: len(body[0].cells)]))
+    labels_repeat = any(
+        at not in columns and sum(place == at for place, __ in below) < len(body) / 4 for at in range(len(top.cells))
+    )
+    all_names = len(set(body[0].filled)) == len(top.filled) and len(columns) > 1
+    return grouped or (labels_repeat and all_names)
+
+
+def _joined(upper: list[str], lower: list[str]) -> list[str]:
+    names, group = [], ""
+    for top, bottom in zip(upper, lower, strict=True):
+        group = top or (group if bottom else "")
+        names.append(" ".join(dict.fromkeys(filter(None, [group, bottom]))))
+    return names
+
+
+def _skipped_note(rows: Sequence[Row]) -> str:
+    texts = [" ".join(row.filled) for row in rows]
+    if len(rows) == 1:
+        return _("Skipped line {line} above the header: {text}.", line=rows[0].line, text=shown(texts[0]))
+    return _(
+        "Skipped {lines} above the header: {examples}.", lines=counted(len(rows), "line"), examples=examples(texts, 3)
+    )

@@ -1,0 +1,1 @@
+"""Text to values: numbers, dates, units and words for a missing value."""

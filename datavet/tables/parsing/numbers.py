@@ -1,0 +1,88 @@
+"""Numbers as people write them, and the SQL that reads them."""
+
+import re
+
+from datavet.tables.db.sql import contains, let, literal, matches, translated
+from datavet.tables.options import DecimalMark
+
+CURRENCY = (
+    r"(?:(?:US|R|A|AU|C|CA|NZ|HK|S)?\$|[€£¥₹₩₽₺₪￥]|Rs\.?|zł"
+    r"|USD|EUR|GBP|BRL|INR|JPY|CNY|CHF|CAD|AUD|MXN|SEK|NOK|DKK|PLN)"
+)
+SYMBOL = rf"(?:{CURRENCY}|%)"
+NO_SYMBOL = "(?:)"
+SPACE = "[ \u00a0\u202f]"
+SIGN = "[-+−–]"
+PLAIN = r"-?(?:(?:0|[1-9][0-9]*)(?:\.[0-9]+)?|\.[0-9]+)(?:[eE][-+]?[0-9]+)?"
+IDENTIFIER_DIGITS = r"-?0[0-9]+|\+[0-9 ]{9,}"
+"""Leading zeros and dialling codes would be lost in a number."""
+YEAR_DIGITS = "(?:1[89]|2[01])[0-9]{2}"
+POINT_THOUSANDS = r"[^0-9.,]*[1-9][0-9]{0,2}\.[0-9]{3}[^0-9.,]*"
+COMMA_THOUSANDS = r"[^0-9.,]*[1-9][0-9]{0,2},[0-9]{3}[^0-9.,]*"
+
+
+FULL_WIDTH, NARROW = "０１２３４５６７８９．，－％", "0123456789.,-%"
+
+
+def narrowed(text: str) -> str:
+    return text if text.isascii() else text.translate(str.maketrans(FULL_WIDTH, NARROW))
+
+
+def narrowed_sql(text: str) -> str:
+    return translated(text, FULL_WIDTH, NARROW)
+
+
+def other_mark(decimal: DecimalMark) -> DecimalMark:
+    return "," if decimal == "." else "."
+
+
+def digits_pattern(decimal: DecimalMark) -> str:
+    mark, group = re.escape(decimal), re.escape(other_mark(decimal))
+    western = rf"[1-9][0-9]{{0,2}}(?:{group}[0-9]{{3}})+"
+    indian = r"[1-9][0-9]?(?:,[0-9]{2})+,[0-9]{3}|" if decimal == "." else ""
+    spaced = "[1-9][0-9]{0,2}(?:[ \u00a0\u202f\u2009'’][0-9]{3})+"
+    return rf"(?:(?:{western}|{indian}{spaced}|[0-9]+)(?:{mark}[0-9]+)?|{mark}[0-9]+)(?:[eE][-+]?[0-9]+)?"
+
+
+def number_pattern(decimal: DecimalMark, symbol: str = SYMBOL) -> str:
+    """A whole cell: digits with a sign, brackets or trailing minus, and a symbol on either side. `$ -` is zero."""
+    before, after = rf"(?:{symbol}{SPACE}*)?", rf"(?:{SPACE}*{symbol})?"
+    digits = digits_pattern(decimal)
+    signed = rf"(?:{SIGN}{SPACE}?{before}|{before}{SIGN}?){digits}{after}"
+    zero = "" if symbol == NO_SYMBOL else rf"{CURRENCY if symbol == SYMBOL else symbol}{SPACE}*-|"
+    return rf"{zero}{signed}|{before}{digits}-{after}|{before}\({SPACE}*{before}{digits}{after}{SPACE}*\){after}"
+
+
+def digits_sql(digits: str, decimal: DecimalMark) -> str:
+    """Text that DuckDB can cast, from text that matches `digits_pattern`."""
+    bare = f"regexp_replace({digits}, {literal(f'[^-+0-9eE{decimal}]')}, '', 'g')"
+    return bare if decimal == "." else f"replace({bare}, ',', '.')"
+
+
+def number_sql(text: str, decimal: DecimalMark, symbol: str | None, sql_type: str) -> str:
+    """The number in `text`, or null if it is written another way or with another symbol."""
+    written, text = narrowed_sql(text), "written"
+    pattern = number_pattern(decimal, re.escape(symbol) if symbol else NO_SYMBOL)
+    bare = f"replace({text}, {literal(symbol)}, '')" if symbol else text
+    digits = f"regexp_extract({bare}, {literal(digits_pattern(decimal))})"
+    negative = contains(text, r"^[^0-9]*[-−–(]|[0-9]-[^0-9]*$")
+    magnitude = f"try_cast({digits_sql(digits, decimal)} AS {sql_type})"
+    value = (
+        f"if({digits} = '', 0, {magnitude} * if({negative}, -1, 1))"
+        if symbol
+        else f"{magnitude} * if({negative}, -1, 1)"
+    )
+    return let(text, written, f"CASE WHEN {matches(text, pattern)} THEN {value} END")
+
+
+NUMBER = re.compile(f"{number_pattern('.')}|{number_pattern(',')}")
+
+
+def rough_number(text: str) -> float | None:
+    """A cell's value under whichever decimal mark fits first, for judging a table's layout."""
+    if not NUMBER.fullmatch(text):
+        return None
+    decimal: DecimalMark = "." if re.fullmatch(number_pattern("."), text) else ","
+    digits = re.search(digits_pattern(decimal), text)
+    value = float(re.sub(f"[^-+0-9eE{decimal}]", "", digits[0]).replace(",", ".")) if digits else 0
+    return -value if re.match(r"[^0-9]*[-−–(]", text) else value

@@ -1,0 +1,71 @@
+"""SQL that takes a cell such as `Rs. 4.5 lakh` or `5 ft 11 in` apart into a number and its unit."""
+
+from collections.abc import Mapping
+
+from datavet.tables.db.sql import contains, let, literal, lookup, matches
+from datavet.tables.options import DecimalMark
+from datavet.tables.parsing.numbers import CURRENCY, digits_pattern, digits_sql, other_mark
+from datavet.tables.parsing.units import LETTER_MAGNITUDES, MAGNITUDES
+
+OPEN_END = "(?:or|and) (?:less|fewer|more|up|over|under|above|below|older|younger)|ou (?:mais|menos)"
+_FILLER = rf"\b(?:approx|approximately|about|around|ca|est|estimated|only|at|aprox|{OPEN_END})\b\.?"
+_DIGITS = r"[0-9]+(?:[.,'’][0-9]{3}\b|[.,][0-9]+|[ \x{a0}\x{202f}][0-9]{3}\b)*(?:e[-+]?[0-9]+)?|[.,][0-9]+"
+_WORD = r"[\pL°º%$€£¥₹][\pL$²³]*[23]?\b|[%$€£¥₹]|''|['\"]|[\pL°º]+[²³]?"
+_UNIT = rf"(?:(?:sq|square|fl|cu|cubic|deg)\.? ?)?(?:/ ?|per )?(?:{_WORD})(?: ?(?:/|per ) ?\pL+)?"
+_PARTS = ["before", "currency", "sign", "digits", "rest"]
+CELL = rf"^([~≈<>≤≥= ]*[-+−–(]? ?)((?i:{CURRENCY}))? ?([-−(]?)({_DIGITS})((?:[^0-9].*)?)$"
+NOT_ONE_NUMBER = r"^(?: ?(?:[-–/:.,x×]|to ) ?\D?[0-9]| [0-9]|(?:st|nd|rd|th)\b| ?[km]? ?[-–] ?\D?[0-9])"
+"""What follows the first number in a range, a date, a fraction or an ordinal."""
+
+
+def _magnitudes(letters: bool) -> dict[str, float]:
+    return {**MAGNITUDES, **(LETTER_MAGNITUDES if letters else {})}
+
+
+def _number(digits: str, decimal: DecimalMark) -> str:
+    cases = " ".join(
+        f"WHEN {matches(digits, digits_pattern(mark))} THEN try_cast({digits_sql(digits, mark)} AS DOUBLE)"
+        for mark in (decimal, other_mark(decimal))
+    )
+    return f"CASE {cases} END"
+
+
+def _tidy(unit: str) -> str:
+    return f"regexp_replace(replace({unit}, 'per ', '/'), '[ .]', '', 'g')"
+
+
+def quantity_sql(text: str, decimal: DecimalMark, letter_magnitudes: bool) -> str:
+    """A struct of `number` and `unit`, and `more` and `more_unit` for a second part such as inches."""
+    magnitudes = _magnitudes(letter_magnitudes)
+    magnitude = literal(rf"^ ?({'|'.join(sorted(magnitudes, key=len, reverse=True))})(?:$|\.|([ )+/$€£]))")
+    without_filler = f"trim(regexp_replace(lower({text}), {literal(_FILLER)}, ' ', 'g'))"
+    without_filler = f"regexp_replace({without_filler}, '^(?:free|gr[aá]tis)$', '0')"
+    scale = lookup(f"regexp_extract(cell.rest, {magnitude}, 1)", magnitudes, "DOUBLE")
+    negative = contains("cell.before || cell.sign", "[-−–(]")
+    number = f"{_number('cell.digits', decimal)} * coalesce({scale}, 1) * if({negative}, -1, 1)"
+    second = rf"([0-9]+(?:[.,][0-9]+)?) ?({_UNIT})"
+    next_to_it = f"regexp_extract(rest, {literal(r'^[+ ]*([hm])[0-9]|^[+ ]*(' + _UNIT + ')')}, ['short', 'long'])"
+    further_on = f"regexp_extract(regexp_replace(rest, {literal(second)}, '', 'g'), {literal(_UNIT)})"
+    unit = let("near", next_to_it, f"coalesce(nullif(near.short || near.long, ''), {further_on})")
+    more = literal(rf"^ ?(?:{_WORD})\.?,? ?(?:and )?([0-9]+(?:[.,][0-9]+)?) ?({_UNIT})?$")
+    fields = f"""{{
+        'number': CASE WHEN NOT {contains("cell.rest", NOT_ONE_NUMBER)} THEN {number} END,
+        'unit': {_tidy(f"cell.currency || {unit}")},
+        'more': try_cast(replace(regexp_extract(rest, {more}, 1), ',', '.') AS DOUBLE),
+        'more_unit': {_tidy(f"regexp_extract(rest, {more}, 2)")}}}"""
+    rest = f"regexp_replace(cell.rest, {magnitude}, '\\2')"
+    return let("cell", f"regexp_extract({without_filler}, {literal(CELL)}, {_PARTS})", let("rest", rest, fields))
+
+
+def value_sql(quantity: str, conversions: Mapping[str, tuple[float, float]]) -> str:
+    """A quantity in the unit that `conversions` lead to, or null if it has another."""
+    factors = {unit: factor for unit, (factor, _) in conversions.items()}
+    offsets = {unit: offset for unit, (_, offset) in conversions.items() if offset}
+    smaller = "CASE WHEN q.unit IN ('ft', '''') AND q.more_unit = '' THEN 'in'"
+    smaller += " WHEN q.unit IN ('h', 'hr', 'hrs') AND q.more_unit IN ('', 'm') THEN 'min' ELSE q.more_unit END"
+    more = f"CASE WHEN q.more_unit <> '' OR ({smaller}) <> '' THEN q.more * {lookup(smaller, factors, 'DOUBLE')} END"
+    total = f"q.number * {lookup('q.unit', factors, 'DOUBLE')}"
+    total += f" + coalesce({lookup('q.unit', offsets, 'DOUBLE')}, 0) + coalesce({more}, 0)"
+    # Fifteen digits drop the noise of binary arithmetic: 4.35 lakh is 435000.
+    rounded = "CASE WHEN isfinite(total) THEN printf('%.15g', total)::DOUBLE END"
+    return let("q", quantity, let("total", total, rounded))

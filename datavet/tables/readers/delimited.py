@@ -1,0 +1,108 @@
+"""Reading CSV, TSV and their kin."""
+
+import re
+from itertools import chain
+from pathlib import Path
+
+import duckdb
+
+from datavet.errors import InputError
+from datavet.tables.cells import Cells, Dialect
+from datavet.tables.db.database import Database
+from datavet.tables.layout.extract import cells_from_grid, take_header
+from datavet.tables.layout.grid import Grid, csv_source, load_rows
+from datavet.tables.layout.non_data_rows import lines_named
+from datavet.tables.names import word_set
+from datavet.tables.options import ReadOptions
+from datavet.tables.readers.archives import SUPPORTED
+from datavet.tables.readers.csv_rows import Syntax, split_rows
+from datavet.tables.readers.dialect import DECLARATION, syntax_of
+from datavet.text.translation import _
+
+SAMPLE_CHARS = 500_000
+BULK_FROM_BYTES = 1_000_000
+DOCUMENTS = word_set("""md markdown rst tex py r js ts sh sql yaml yml toml ini cfg css""")
+MARKUP = re.compile(r"\s*<(?:!doctype|\?xml|html[\s>]|table[\s>])", re.IGNORECASE)
+
+
+def read_delimited(db: Database, path: Path, options: ReadOptions, recorded: Dialect) -> Cells:
+    """Read a UTF-8 file."""
+    misquoted: list[int] = []
+    with path.open(encoding="utf-8-sig", newline="") as file:
+        sample = file.read(SAMPLE_CHARS)
+        if MARKUP.match(sample):
+            raise InputError(f"It is a web page or XML, not a table. {SUPPORTED}")
+        syntax = syntax_of(sample, options.separator, recorded.separator)
+        file.seek(0)
+        rows = split_rows(file, syntax, db.settings, misquoted)
+        if declared := DECLARATION.match(sample):
+            next(rows)
+        header, body = take_header(db, rows, options.header_line)
+        if declared:
+            header.notes.insert(0, _("Line 1 names the separator, {separator}.", separator=repr(declared[1])))
+        first = next(body, None)
+        grid = _load_in_bulk(db, path, syntax, first.line, len(header.cells)) if first and not misquoted else None
+        grid = grid or load_rows(db, chain([first] if first else [], body), len(header.cells))
+    if grid.width > 1 and syntax.separator != ",":
+        header.notes.insert(0, _("Cells are separated by {separator}.", separator=repr(syntax.separator)))
+    if misquoted:
+        header.notes.append(
+            _("Quotes do not pair up on {lines}; each was read on its own.", lines=lines_named(misquoted))
+        )
+    dialect = Dialect(separator=syntax.separator if grid.width > 1 else None)
+    cells = cells_from_grid(db, grid, header, dialect)
+    if len(cells.ragged_lines) > max(cells.rows, 1) or (grid.width == 1 and _is_prose(header.cells[0])):
+        raise InputError(
+            f"It does not look like a table: no separator splits its lines alike. If it is one, set "
+            f"--separator or --header-line. {SUPPORTED}"
+        )
+    return cells
+
+
+def check_not_a_document(path: Path, suffix: str) -> None:
+    """Commas in sentences and in code would split them into cells."""
+    with path.open(encoding="utf-8-sig") as file:
+        sample = file.read(20_000)
+    lines = [line.strip() for line in sample.splitlines() if line.strip()]
+    sentences = sum(" " in line and line.endswith((".", ",", "!", "?", ":")) for line in lines)
+    is_prose = (
+        suffix not in (".csv", ".tsv") and sentences >= len(lines) / 2 > 0 and not re.search(r"[\t|]|[,;]\S", sample)
+    )
+    if is_prose or suffix[1:] in DOCUMENTS:
+        raise InputError(f"It is a document or code, not a table. If it is one, set --separator. {SUPPORTED}")
+
+
+def _is_prose(header: str) -> bool:
+    return len(header.split()) > 12 or header.startswith(("# ", "#!", "import "))
+
+
+def _count_lines(path: Path, longest: int) -> int | None:
+    """None if a line may be over `longest` bytes or holds a NUL, which the row-by-row reader deals with."""
+    count, last = 0, b"\n"
+    with path.open("rb") as file:
+        while chunk := file.read(longest // 2 + 1):
+            breaks = chunk.count(b"\n")
+            if b"\0" in chunk or (not breaks and len(chunk) > longest // 2):
+                return None
+            count, last = count + breaks, chunk[-1:]
+    return count + (last != b"\n")
+
+
+def _load_in_bulk(db: Database, path: Path, syntax: Syntax, first_line: int, width: int) -> Grid | None:
+    """DuckDB's parallel reader, for a large file in which every line is exactly one full row."""
+    if path.stat().st_size < BULK_FROM_BYTES or syntax != Syntax(syntax.separator) or syntax.separator == " ":
+        return None
+    longest = min(db.settings.max_cell_chars, 2_000_000)
+    lines = _count_lines(path, longest)
+    if lines is None:
+        return None
+    grid = Grid(width, line=f"(rowid + {first_line})")
+    source = csv_source(path, dict.fromkeys(grid.columns, "VARCHAR"), syntax.separator, longest, skip=first_line - 1)
+    try:
+        loaded = db.value(f"CREATE TABLE grid AS SELECT * FROM {source}")
+    except duckdb.InvalidInputException:
+        return None
+    if loaded == lines - first_line + 1:
+        return grid
+    db.run("DROP TABLE grid")
+    return None

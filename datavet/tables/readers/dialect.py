@@ -1,0 +1,78 @@
+"""Telling a delimited file's separator and quoting from its first lines."""
+
+import csv
+import io
+import re
+from collections import Counter
+from itertools import islice
+
+from datavet.tables.parsing.numbers import NUMBER
+from datavet.tables.readers.csv_rows import Syntax
+
+SEPARATORS = ("\t", ";", ",", "|")
+RARE_SEPARATORS = ("^", "~", "\x1f", "\x01", ":", " ")
+DECLARATION = re.compile(r'"?sep=(.)"?[,;\t]*\r?(?:\n|\r)', re.IGNORECASE)
+
+
+def syntax_of(sample: str, given: str | None, recorded: str | None) -> Syntax:
+    declared = DECLARATION.match(sample)
+    separator = given or (declared[1] if declared and declared[1] != '"' else _separator(sample, recorded))
+    mark = re.escape(separator)
+    single = len(re.findall(rf"(?:^|{mark})'[^'\n]*'(?={mark}|\r?$)", sample, re.MULTILINE))
+    quote = "'" if single > max(sample.count('"'), sample.count("\n") / 2) and separator != "'" else '"'
+    spaced = len(re.findall(rf'{mark} +"[^"\n]*"(?={mark}|\r?$)', sample, re.MULTILINE))
+    return Syntax(separator, quote, space_before_quotes=spaced > sample.count('"') / 8)
+
+
+def _rows(sample: str, separator: str) -> list[list[str]]:
+    csv.field_size_limit(len(sample) + 1)
+    rows = Syntax(separator, space_before_quotes=True).reader(io.StringIO(sample, newline=""))
+    return [row for row in islice(rows, 500) if any(cell.strip() for cell in row)]
+
+
+def _separator(sample: str, recorded: str | None) -> str:
+    candidates = dict.fromkeys([recorded or "\t", *SEPARATORS])
+    scores = {each: _score(sample, each) for each in candidates if each in sample}
+    best = max(scores, key=scores.__getitem__, default=None)
+    if best and scores[best] > 0:
+        return best
+    for each in RARE_SEPARATORS:
+        if each in sample and _splits_into_a_table(_rows(sample, each)):
+            return each
+    return next(each for each in (*SEPARATORS, "\x1f", "\x1e") if each not in sample or each == "\x1e")
+
+
+def _score(sample: str, separator: str) -> float:
+    """High when rows have one width, a row of names has it too, and the cells hold no other separator."""
+    rows = _rows(sample, separator)
+    widths = Counter(len(row) for row in rows if len(row) > 1)
+    if not widths:
+        return 0
+    width, count = max(widths.items(), key=lambda item: (item[1], item[0]))
+    table = [row for row in rows if len(row) == width]
+    share = count / len(rows)
+    named = any(cell.strip() and not NUMBER.fullmatch(cell.strip()) for cell in table[0])
+    if len(rows[0]) == 1 and separator == "," and not named and width == 2:
+        return 0
+    if len(rows[0]) == 1 and share < 0.5 and (not named or count < 2 or (table != rows[-count:] and count < 4)):
+        return 0
+    cells = [cell.strip() for row in table[:50] for cell in row]
+    others = [each for each in SEPARATORS if each != separator]
+    impure = sum(
+        cell.endswith('"') or (any(other in cell for other in others) and not NUMBER.fullmatch(cell)) for cell in cells
+    )
+    return share * (1.5 - impure / len(cells)) * (1 if len(rows[0]) > 1 else 0.8) * (1 + min(width, 20) / 100)
+
+
+def _splits_into_a_table(rows: list[list[str]]) -> bool:
+    """R leaves the name of its first column out."""
+    if len(rows) < 3 or len(rows[0]) < 2 or len(rows[1]) - len(rows[0]) not in (0, 1):
+        return False
+    header, *body = rows[:-1]
+    if any(len(row) != len(body[0]) for row in body) or any(map(NUMBER.fullmatch, header)):
+        return False
+    if len(header) < len(body[0]) and len({row[0] for row in body}) < len(body):
+        return False
+    return any(
+        all(map(NUMBER.fullmatch, column)) for column in zip(*(row[-len(header) :] for row in body), strict=True)
+    )

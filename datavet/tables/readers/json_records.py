@@ -1,0 +1,224 @@
+"""Reading JSON and JSON Lines. Nested objects become dotted columns, and lists stay JSON text."""
+
+import json
+import re
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Any
+
+import ijson
+
+from datavet.errors import InputError, suggestion
+from datavet.settings import Settings
+from datavet.tables.cells import Cells
+from datavet.tables.db.database import Database
+from datavet.tables.layout.grid import Row, load_rows
+from datavet.tables.limits import MB, check_size, long_cell, too_deep
+from datavet.tables.names import LINE, distinct_names
+from datavet.text.formatting import examples
+from datavet.text.translation import _
+
+STREAM_FROM_BYTES = 20 * MB
+START = re.compile(r'\s*(?:\{\s*["}]|\[\s*(?:[\[{"\]]|[-0-9.]+\s*(?:,[-0-9.,\s]*)?(?:\]\s*)?$))')
+REMARKS = re.compile(r"(?:\s*(?://|#|/\*|```).*\n)+")
+NO_TABLE = "It is JSON, but holds no table: no list of records, and no columns of equal length."
+
+
+def looks_like_json(path: Path) -> bool:
+    with path.open(encoding="utf-8-sig") as file:
+        start = file.read(4096)
+    if (remarks := REMARKS.match(start)) and START.match(start, remarks.end()):
+        raise InputError("It is JSON, but line 1 is a comment or a code fence, which JSON does not allow. Remove it.")
+    return bool(START.match(start))
+
+
+def read_json_table(db: Database, path: Path, key: str | None) -> Cells:
+    """`key` chooses among several lists of records, as a sheet's name does in a workbook."""
+    notes: list[str] = []
+    others: list[str] = []
+    paths: dict[tuple[str, ...], int] = {}
+    textual: set[int] = set()
+
+    def rows(records: Iterable[tuple[int, Any]]) -> Iterator[Row]:
+        for number, record in records:
+            cells = [""] * len(paths)
+            for where, value in _leaves(record if isinstance(record, dict) else {"value": record}, db.settings):
+                at = paths.setdefault(where, len(paths))
+                if at == len(cells):
+                    cells.append("")
+                if isinstance(value, str):
+                    textual.add(at)
+                cells[at] = _text(value, db.settings.max_nesting - len(where), db.settings)
+            yield Row(number, cells)
+
+    try:
+        grid = load_rows(db, rows(_records(path, key, notes, others, db.settings)), None)
+    except RecursionError:
+        raise too_deep(db.settings) from None
+    except (json.JSONDecodeError, ijson.JSONError) as error:
+        raise InputError(f"It is not valid JSON: {str(error).splitlines()[0]}.") from None
+    parents = {where[:depth] for where in paths for depth in range(1, len(where))}
+    kept = {
+        where: at for where, at in paths.items() if where not in parents or db.value(f"SELECT count(c{at}) FROM grid")
+    }
+    if not grid.width:
+        raise InputError(NO_TABLE)
+    if parents:
+        deepest = max(kept, key=len)
+        notes.append(_("Nested objects became columns such as {name}.", name=repr(".".join(deepest))))
+    columns = "".join(f", c{at} AS c{position}" for position, at in enumerate(kept.values()))
+    db.run(f"CREATE VIEW cells AS SELECT line AS {LINE}{columns} FROM grid")
+    names = distinct_names([".".join(where).encode(errors="replace").decode() for where in kept])
+    native = [name for name, at in zip(names, kept.values(), strict=True) if at not in textual]
+    count = db.value("SELECT count(*) FROM grid")
+    return Cells(names=tuple(names), rows=count, notes=tuple(notes), native=tuple(native), other_sheets=tuple(others))
+
+
+def _leaves(
+    record: dict[str, Any], settings: Settings, above: tuple[str, ...] = ()
+) -> Iterator[tuple[tuple[str, ...], Any]]:
+    if len(above) >= settings.max_nesting:
+        raise too_deep(settings)
+    for key, value in record.items():
+        if isinstance(value, dict) and value:
+            yield from _leaves(value, settings, (*above, key))
+        else:
+            yield (*above, key), value
+
+
+def _text(value: Any, depth_left: int, settings: Settings) -> str:
+    if not isinstance(value, list | dict):
+        return "" if value is None else str(value)
+    level = [value]
+    for __ in range(depth_left + 1):
+        children = (each.values() if isinstance(each, dict) else each for each in level)
+        if not (level := [item for each in children for item in each if isinstance(item, list | dict)]):
+            return json.dumps(value, ensure_ascii=False, default=float) if value != {} else ""
+    raise too_deep(settings)
+
+
+def _integer(digits: str) -> int | str:
+    return int(digits) if len(digits) < 100 else digits
+
+
+def _records(
+    path: Path, key: str | None, notes: list[str], others: list[str], settings: Settings
+) -> Iterator[tuple[int, Any]]:
+    if _has_record_per_line(path, settings):
+        return _lines(path, settings)
+    if path.stat().st_size >= STREAM_FROM_BYTES and (prefix := _first_list(path, key, settings)) is not None:
+        if prefix:
+            notes.append(_("Read the records under {name}.", name=repr(prefix)))
+        return _streamed(path, f"{prefix}.item".lstrip("."))
+    check_size(path.stat().st_size * 5, "this JSON, once parsed,", "max_in_memory_mb", settings)
+    document = json.loads(path.read_text(encoding="utf-8-sig"), parse_int=_integer, strict=False)
+    return enumerate(_records_in(document, key, notes, others), 1)
+
+
+def _has_record_per_line(path: Path, settings: Settings) -> bool:
+    with path.open(encoding="utf-8-sig") as file:
+        lines = (line for line in iter(lambda: file.readline(8 * settings.max_cell_chars), "") if line.strip())
+        first, second = next(lines, "").strip(), next(lines, "").strip()
+    return first.startswith("{") and first.endswith("}") and bool(second)
+
+
+def _lines(path: Path, settings: Settings) -> Iterator[tuple[int, Any]]:
+    longest = 8 * settings.max_cell_chars
+    decode = json.JSONDecoder(parse_int=_integer, strict=False).decode
+    with path.open(encoding="utf-8-sig") as file:
+        for number, line in enumerate(iter(lambda: file.readline(longest), ""), 1):
+            if len(line) == longest:
+                raise long_cell(f"on line {number:,}", settings)
+            if line.strip():
+                try:
+                    yield number, decode(line)
+                except json.JSONDecodeError as error:
+                    raise InputError(f"Line {number:,} is not valid JSON: {error.msg}.") from None
+
+
+def _open_after_bom(path: Path) -> Any:
+    file = path.open("rb")
+    if file.read(3) != b"\xef\xbb\xbf":
+        file.seek(0)
+    return file
+
+
+def _first_list(path: Path, key: str | None, settings: Settings) -> str | None:
+    """Where a large file's first long list of objects is."""
+    counts: dict[str, int] = {}
+    depth = 0
+    with _open_after_bom(path) as file:
+        for prefix, event, __ in ijson.parse(file):
+            depth += (event in ("start_map", "start_array")) - (event in ("end_map", "end_array"))
+            if depth > settings.max_nesting + 3:
+                raise too_deep(settings)
+            *above, last = prefix.split(".")
+            where = ".".join(above)
+            if event == "start_map" and last == "item" and "item" not in above and key in (None, where):
+                counts[where] = counts.get(where, 0) + 1
+                if counts[where] >= 1000 or not where:
+                    return where
+    return max(counts, key=counts.__getitem__, default=None)
+
+
+def _streamed(path: Path, prefix: str) -> Iterator[tuple[int, Any]]:
+    with _open_after_bom(path) as file:
+        yield from enumerate(ijson.items(file, prefix), 1)
+
+
+def _records_in(document: Any, key: str | None, notes: list[str], others: list[str]) -> list[Any]:
+    if isinstance(document, list):
+        if document and all(isinstance(row, list) for row in document):
+            return _zipped(document[0], document[1:])
+        return document
+    if isinstance(document.get("columns"), list) and isinstance(document.get("data", document.get("rows")), list):
+        rows = document.get("data", document.get("rows"))
+        if all(isinstance(row, list) for row in rows):
+            index = document.get("index")
+            if isinstance(index, list) and len(index) == len(rows) and any(isinstance(each, str) for each in index):
+                return _zipped(
+                    ["index", *document["columns"]], [[at, *row] for at, row in zip(index, rows, strict=True)]
+                )
+            return _zipped(document["columns"], rows)
+    if lists := dict(_lists_of_records(document)):
+        if key is not None and key not in lists:
+            raise InputError(f"There is no list of records under {key!r}. {suggestion(key, lists)}")
+        chosen = key or max(lists, key=lambda name: (len(lists[name]) * len(lists[name][0]), name == "data"))
+        others += [name for name in lists if name != chosen]
+        more = " " + _("For {examples}, set --sheet.", examples=examples(others)) if others else ""
+        notes.append(_("Read the records under {name}.", name=repr(chosen)) + more)
+        return lists[chosen]
+    values = list(document.values())
+    if values and all(isinstance(each, list) and len(each) == len(values[0]) for each in values):
+        return [dict(zip(document, row, strict=True)) for row in zip(*values, strict=True)]
+    if values and all(isinstance(each, dict) for each in values):
+        if all(label.isdigit() for label in values[0]) and not all(name.isdigit() for name in document):
+            labels = dict.fromkeys(label for each in values for label in each)
+            return [{name: column.get(label) for name, column in document.items()} for label in labels]
+        kinds = [{isinstance(cell, str) for cell in each.values() if cell is not None} for each in values]
+        if all(len(each) == 1 for each in kinds) and len(set().union(*kinds)) > 1:
+            notes.append(_("Each top-level key is a column; the rows' names are in the column 'index'."))
+            labels = dict.fromkeys(label for each in values for label in each)
+            return [{"index": at, **{name: column.get(at) for name, column in document.items()}} for at in labels]
+        notes.append(_("Each top-level key is a row; the keys are in the column 'key'."))
+        return [{"key" if "key" not in record else "": name, **record} for name, record in document.items()]
+    if any(isinstance(each, list) for each in values):
+        raise InputError(NO_TABLE)
+    return [document]
+
+
+def _zipped(header: list[Any], rows: list[list[Any]]) -> list[dict[str, Any]]:
+    if not all(isinstance(name, str) for name in header):
+        raise InputError("It is a JSON list of lists, but its first row does not name the columns.")
+    if ragged := next((at for at, row in enumerate(rows, 1) if len(row) != len(header)), None):
+        raise InputError(f"Row {ragged:,} does not have the {len(header)} cells of the header.")
+    names = distinct_names(header)
+    return [dict(zip(names, row, strict=True)) for row in rows]
+
+
+def _lists_of_records(document: dict[str, Any], above: str = "") -> Iterator[tuple[str, list[Any]]]:
+    for name, value in document.items():
+        if isinstance(value, list) and value and isinstance(value[0], dict):
+            yield above + name, value
+        elif isinstance(value, dict):
+            yield from _lists_of_records(value, f"{above}{name}.")

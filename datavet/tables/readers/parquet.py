@@ -1,0 +1,87 @@
+"""Reading what already has types, Parquet files and data frames, as the same text cells as other files."""
+
+import json
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import duckdb
+
+from datavet.errors import InputError
+from datavet.tables.cells import Cells
+from datavet.tables.db.database import Database
+from datavet.tables.db.sql import file_literal, literal, parquet_source, quoted
+from datavet.tables.limits import check_columns, check_size, long_cell, too_deep
+from datavet.tables.names import LINE, distinct_names
+from datavet.text.translation import _
+
+ZONED = "timestamp with time zone"
+
+
+def read_parquet(db: Database, path: Path) -> Cells:
+    try:
+        size = db.value(f"SELECT sum(total_uncompressed_size) FROM parquet_metadata({file_literal(path)})")
+        check_size(size or 0, "the unpacked file", "max_unpacked_mb", db.settings)
+        cells = cells_from_relation(db, parquet_source(path))
+        return cells.model_copy(update={"notes": (*cells.notes, *_period_notes(db, path))})
+    except duckdb.OutOfMemoryException:
+        raise
+    except (duckdb.Error, UnicodeDecodeError) as error:
+        raise InputError(f"It is a damaged Parquet file: {str(error).splitlines()[0]}") from None
+
+
+def _period_notes(db: Database, path: Path) -> Iterator[str]:
+    described = db.values(f"SELECT value FROM parquet_kv_metadata({file_literal(path)}) WHERE key = 'pandas'")
+    with suppress(ValueError, LookupError, TypeError, AttributeError):
+        for column in json.loads(described[0])["columns"]:
+            if column["numpy_type"].startswith("period"):
+                yield (
+                    _(
+                        "Column {name} is a pandas {type}, read as a count of periods since 1970. "
+                        "Save it as dates to keep them.",
+                        name=repr(column["name"]),
+                        type=column["numpy_type"],
+                    )
+                )
+
+
+def cells_from_relation(db: Database, source: str, names: list[str] | None = None) -> Cells:
+    relation = db.connection.sql(f"SELECT * FROM {source}")
+    leaves = [
+        leaf
+        for name, given, kind in zip(relation.columns, names or relation.columns, relation.types, strict=True)
+        for leaf in _leaves(db, "index" if given.startswith("__index_level_") else given, quoted(name), kind, 1)
+        if not (given.startswith("__index_level_") and kind.id == "bigint")
+    ]
+    check_columns(len(leaves), db.settings)
+    all_names = distinct_names([name for name, _sql, _native in leaves])
+    # Checked before loading, since a small file can repeat a huge cell in every row.
+    for name, (_name, sql, native) in zip(all_names, leaves, strict=True):
+        if not native and db.rows(f"SELECT 1 FROM {source} WHERE length({sql}) > {db.settings.max_cell_chars} LIMIT 1"):
+            raise long_cell(f"of {name!r}", db.settings)
+    columns = ", ".join(f"{sql} AS c{at}" for at, (_name, sql, _native) in enumerate(leaves))
+    db.run(f"CREATE TABLE grid AS SELECT {columns} FROM {source}")
+    db.run(f"CREATE VIEW cells AS SELECT rowid + 1 AS {LINE}, * FROM grid")
+    return Cells(
+        names=tuple(all_names),
+        rows=db.value("SELECT count(*) FROM grid"),
+        native=tuple(name for name, (_name, _sql, native) in zip(all_names, leaves, strict=True) if native),
+    )
+
+
+def _leaves(db: Database, name: str, sql: str, kind: Any, depth: int) -> Iterator[tuple[str, str, bool]]:
+    """Each plain column's name, its SQL as text, and whether it has a type other than text."""
+    if depth > db.settings.max_nesting:
+        raise too_deep(db.settings)
+    if kind.id == "struct":
+        for child, child_kind in kind.children:
+            yield from _leaves(db, f"{name}.{child}", f"{sql}[{literal(child)}]", child_kind, depth + 1)
+    elif kind.id in ("list", "array", "map"):
+        yield name, f"to_json({sql})::VARCHAR", False
+    elif kind.id in ("varchar", "enum", "blob"):
+        yield name, f"replace({sql}::VARCHAR, chr(0), '')", False
+    elif kind.id == ZONED:
+        yield name, f"{sql}::TIMESTAMP::VARCHAR || 'Z'", True
+    else:
+        yield name, f"{sql}::VARCHAR", True

@@ -1,0 +1,1 @@
+"""Sentences for people: their translation, and the numbers and lists in them."""

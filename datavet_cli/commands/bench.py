@@ -1,0 +1,148 @@
+"""`datavet bench`."""
+
+import sys
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Argument, Option, Typer
+
+from datavet_cli.console.terminal import inert, results, say
+from datavet_cli.options import Json, MaxCost, Model, Verbose
+
+app = Typer(no_args_is_help=True, rich_markup_mode=None, help="Run, score and compare benchmarks.")
+RunDir = Annotated[Path, Argument(metavar="RUN_DIR")]
+Limit = Annotated[int | None, Option(metavar="N", min=1, help="Run only the first tasks.")]
+Resume = Annotated[str | None, Option(metavar="RUN_ID", help="Finish this run: its id or its folder.")]
+SHOWN_FAILURES = 5
+
+
+class Scorer(StrEnum):
+    columns = "columns"
+    table = "table"
+
+
+@app.command()
+def run(
+    dataset_dir: Annotated[Path, Argument(metavar="DATASET_DIR", help="The folder of task_<id> folders.")],
+    limit: Limit = None,
+    repeats: Annotated[int, Option(metavar="N", min=1, help="How often to run each task.")] = 1,
+    resume: Resume = None,
+    task: Annotated[list[str] | None, Option(metavar="ID", help="Run only this task. May be repeated.")] = None,
+    out: Annotated[Path | None, Option(metavar="DIR", help="By default, a new folder in artifacts/runs/.")] = None,
+    workers: Annotated[int, Option(metavar="N", min=1, max=256, help="Tasks at a time.")] = 4,
+    task_timeout: Annotated[float, Option(metavar="SECONDS", help="For each task; 0 for no limit.")] = 600,
+    max_steps: Annotated[int | None, Option(metavar="N", min=1, help="For each task.")] = None,
+    dask: Annotated[str | None, Option(metavar="ADDRESS", help="Run the tasks on this Dask scheduler.")] = None,
+    model: Model = None,
+    max_cost: MaxCost = None,
+    fresh: Annotated[bool, Option("--fresh", help="Map the files again. Answers are always fresh.")] = False,
+    verbose: Verbose = False,
+) -> None:
+    """Answer every question of a dataset, and score the answers where there is gold."""
+    chosen = {"limit": limit, "repeats": repeats, "workers": workers, "task_timeout": task_timeout, "fresh": fresh}
+    run_benchmark(dataset_dir, task, resume, out, model, max_cost, max_steps=max_steps, dask=dask, **chosen)
+
+
+def run_benchmark(
+    dataset_dir: Path,
+    task: list[str] | None,
+    resume: str | None,
+    out: Path | None,
+    model: str | None,
+    max_cost: float | None,
+    **more: Any,
+) -> None:
+    from datavet.answering.agents.team import load_team
+    from datavet.benchmark.dataset import choose_questions, input_folder
+    from datavet.benchmark.layout import find_run
+    from datavet.benchmark.progress import earlier_plan
+    from datavet.storage.run_folders import check_folder
+    from datavet.text.formatting import counted, shortened
+    from datavet_cli.launching import prefect_ready
+    from datavet_cli.preflight import checked_team
+
+    root = input_folder(dataset_dir)
+    choose_questions(root, task or (), 1)
+    if resume:
+        model = model or earlier_plan(find_run(resume), root).model
+    elif out:
+        check_folder(out)
+    checked_team(lambda meter: load_team(model, meter), max_cost)
+    with prefect_ready(as_bar=True):
+        from flows.benchmark import benchmark
+
+        done = benchmark(
+            str(root), task=task, resume=resume, out=str(out) if out else None, model=model, max_cost=max_cost, **more
+        )
+    for task_id, reason in list(done.failures.items())[:SHOWN_FAILURES]:
+        say(f"{task_id}: {shortened(reason, 300)}", "yellow")
+    results.print(f"Answered {done.answered} of {counted(done.attempts, 'task')}: {done.usage}.")
+    if done.scores:
+        results.print(inert(f"{done.scores}\nReport: {done.out / 'report.html'}"))
+    results.print(inert(f"Run {done.out.name}: {done.out}"))
+    if done.unfinished:
+        say(f"{done.unfinished} did not finish. Go on with --resume {done.out}", "yellow")
+
+
+@app.command()
+def score(
+    run_dir: RunDir,
+    gold: Annotated[Path, Option(metavar="DIR", help="The folder of <task>/gold.csv.")],
+    scorer: Scorer = Scorer.columns,
+    configs: Annotated[Path | None, Option(metavar="DIR", help="The table scorer's task_N.json files.")] = None,
+    penalty: Annotated[
+        float, Option("--penalty", "--lambda", min=0, help="λ, the columns scorer's penalty for extra columns.")
+    ] = 0.5,
+    json: Json = False,
+    verbose: Verbose = False,
+) -> None:
+    """Score a folder of <task>/prediction.csv, and write scores.json and report.html there."""
+    from datavet.benchmark.report import save_scores
+    from datavet.benchmark.scoring import score_run
+    from datavet.storage.files import json_text
+
+    scores = score_run(run_dir, gold, scorer.value, configs, penalty)
+    if json:
+        sys.stdout.buffer.write(json_text(scores.model_dump()).encode())
+    else:
+        for each in scores.tasks:
+            results.print(inert(f"{each.task_id:<12}{each.score:.2f}  {each.explanation if each.score < 1 else ''}"))
+        results.print(f"\n{scores}")
+    try:
+        say(f"Report: {save_scores(run_dir, scores).report}")
+    except OSError as error:
+        say(f"No report was written to {run_dir}: {error.strerror}.", "yellow")
+
+
+@app.command()
+def compare(
+    first: RunDir,
+    second: RunDir,
+    gold: Annotated[Path | None, Option(metavar="DIR", help="Score both anew against this folder.")] = None,
+    json: Json = False,
+    verbose: Verbose = False,
+) -> None:
+    """Pair two runs by task, and say whether their difference is beyond noise."""
+    from datavet.benchmark import comparison
+    from datavet.storage.files import json_text
+    from datavet.text.formatting import counted, listed
+
+    found = comparison.compare(first, second, gold)
+    if json:
+        sys.stdout.buffer.write(json_text(found.model_dump()).encode())
+        return
+    unpaired = f"; {found.unpaired} that only one run has are left out" if found.unpaired else ""
+    verdict = f"The second run is {'better' if found.difference > 0 else 'worse'}, beyond noise"
+    lines = [
+        f"{found.first:.3f}  {first}\n{found.second:.3f}  {second}",
+        f"Difference {found.difference:+.3f} (95% interval {found.ci[0]:+.3f} to {found.ci[1]:+.3f}) over "
+        f"{counted(found.tasks, 'paired task')}{unpaired}.",
+        *(
+            f"{label}: {listed(tasks, 20)}"
+            for label, tasks in (("Better", found.better), ("Worse", found.worse))
+            if tasks
+        ),
+        f"{verdict if found.beyond_noise else 'The difference is within noise'} (paired test, p = {found.p:.3g}).",
+    ]
+    results.print(inert("\n".join(lines)))

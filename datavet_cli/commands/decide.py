@@ -1,0 +1,74 @@
+"""`datavet pending` and `datavet decide`."""
+
+import sys
+from enum import StrEnum
+from typing import Annotated
+
+from typer import Argument, Option
+
+from datavet_cli.console.prompt import how_to_decide
+from datavet_cli.console.terminal import inert, results
+from datavet_cli.options import Json, Verbose
+
+
+class Choice(StrEnum):
+    approve = "approve"
+    regenerate = "regenerate"
+    reject = "reject"
+
+
+def pending(json: Json = False, verbose: Verbose = False) -> None:
+    """List the runs that wait for a decision."""
+    from datavet.storage.files import json_text
+    from datavet_cli.launching import prefect_ready
+    from datavet_cli.server.links import run_link
+
+    with prefect_ready():
+        from tasks.pauses import waiting_runs
+
+        runs = [(each, run_link(each.id)) for each in waiting_runs()]
+    if json:
+        listed = [
+            {
+                "id": each.id,
+                "name": each.name,
+                "link": link,
+                **each.question.model_dump(include={"flow", "subject", "round", "text", "actions"}),
+                "choices": [{"number": at, "text": text} for at, text in enumerate(each.question.choices, 1)],
+            }
+            for each, link in runs
+        ]
+        sys.stdout.buffer.write(json_text({"runs": listed}).encode())
+        return
+    for each, link in runs:
+        results.print(inert(f"{each.id}  {each.question.flow}: {each.name}, round {each.question.round}", "bold"))
+        results.print(inert(f"{each.question.as_text()}\n{how_to_decide(each)}\n{link}\n"))
+    if not runs:
+        results.print("No run is waiting for a decision.")
+
+
+def decide(
+    run_id: Annotated[str, Argument(metavar="RUN_ID", help="From `datavet pending`. Its start is enough.")],
+    choice: Choice,
+    numbers: Annotated[list[int] | None, Argument(metavar="[NUMBER...]", help="Approve only these.")] = None,
+    leave_out: Annotated[
+        list[int] | None, Option("--except", metavar="NUMBER", help="Approve all but this. May be repeated.")
+    ] = None,
+    note: Annotated[str, Option(metavar="TEXT", help="What you want instead, or why.")] = "",
+    verbose: Verbose = False,
+) -> None:
+    """Answer a waiting run."""
+    from datavet.approval import Decision
+    from datavet_cli.launching import prefect_ready
+
+    decision = Decision(choice=choice.value, numbers=tuple(numbers or ()), leave_out=tuple(leave_out or ()), note=note)
+    with prefect_ready():
+        from tasks.pauses import send_decision
+
+        waiting = send_decision(run_id, decision)
+    where = (
+        "once `datavet serve`, in the same folder, or its pool's worker is running"
+        if waiting.deployed
+        else "where it was started"
+    )
+    results.print(inert(f"Sent {choice.value} to {waiting.name}. It goes on {where}."))

@@ -1,0 +1,42 @@
+"""`datavet profile`."""
+
+import sys
+
+from datavet_cli.console.terminal import inert, results
+from datavet_cli.options import DateOrder, Decimal, Encoding, File, HeaderLine, Json, Separator, Sheet, Verbose
+
+
+def profile(
+    file: File,
+    json: Json = False,
+    sheet: Sheet = None,
+    separator: Separator = None,
+    encoding: Encoding = None,
+    decimal: Decimal = None,
+    date_order: DateOrder = None,
+    header_line: HeaderLine = None,
+    verbose: Verbose = False,
+) -> None:
+    """Show how a table is read, and each column's type, gaps and range."""
+    from rich.table import Table
+
+    from datavet.storage.files import json_text
+    from datavet.tables.options import read_options
+    from datavet.tables.reader import profile_file
+    from datavet.text.formatting import counted, shortened
+
+    options = read_options(sheet, separator, encoding, decimal, date_order, header_line)
+    found = profile_file(file, options)
+    if json:
+        sys.stdout.buffer.write(json_text(found.summary()).encode())
+        return
+    table = Table(box=None, pad_edge=False)
+    for heading in ("column", "type", "missing", "distinct", "min", "max"):
+        table.add_column(heading, justify="right" if heading in ("missing", "distinct") else "left", overflow="fold")
+    for column in found.columns:
+        ends = ("" if end is None else shortened(" ".join(str(end).split()), 20) for end in (column.min, column.max))
+        table.add_row(*map(inert, (column.name, column.type, f"{column.missing:,}", f"{column.distinct:,}", *ends)))
+    results.print(f"{counted(found.rows, 'row')}, {counted(len(found.columns), 'column')}\n")
+    results.print(table, soft_wrap=False)
+    if found.notes:
+        results.print(inert("\n" + "\n".join(found.notes)))

@@ -1,0 +1,133 @@
+"""`datavet readiness`."""
+
+from enum import StrEnum
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Option
+
+from datavet.text.translation import _
+from datavet_cli.console.terminal import inert, results, say
+from datavet_cli.options import (
+    DateOrder,
+    Decimal,
+    Encoding,
+    File,
+    Fresh,
+    HeaderLine,
+    MaxCost,
+    Model,
+    Out,
+    Separator,
+    Sheet,
+    Verbose,
+)
+
+if TYPE_CHECKING:
+    from flows.readiness import ReadinessRun
+
+
+class Task(StrEnum):
+    classification = "classification"
+    regression = "regression"
+
+
+class Language(StrEnum):
+    en = "en"
+    pt_br = "pt-BR"
+
+
+def readiness(
+    file: File,
+    target: Annotated[str, Option(metavar="COLUMN", help="The column to predict.")],
+    task: Annotated[Task | None, Option(help="By default, told from the target.")] = None,
+    goal: Annotated[str | None, Option(help="What the prediction is for, in your words. Read by the agents.")] = None,
+    group: Annotated[
+        str | None, Option(metavar="COLUMN", help="Keep rows that share it on one side of the split.")
+    ] = None,
+    time: Annotated[str | None, Option(metavar="COLUMN", help="Test on the latest rows by it.")] = None,
+    review: Annotated[bool, Option("--review", help="Strike out steps before they are applied.")] = False,
+    language: Annotated[Language, Option(help="Of the report, the findings and the agents' prose.")] = Language.en,
+    out: Out = None,
+    model: Model = None,
+    max_cost: MaxCost = None,
+    fresh: Fresh = False,
+    sheet: Sheet = None,
+    separator: Separator = None,
+    encoding: Encoding = None,
+    decimal: Decimal = None,
+    date_order: DateOrder = None,
+    header_line: HeaderLine = None,
+    verbose: Verbose = False,
+) -> None:
+    """Find a table's faults, fix them, validate the result, and leave a recipe."""
+    from datavet.readiness.agents.team import load_team
+    from datavet.readiness.target import Request, check_request
+    from datavet.tables.options import read_options
+    from datavet.text.translation import speaking
+    from datavet_cli.launching import prefect_ready
+    from datavet_cli.preflight import check_out, checked_team
+
+    options = read_options(sheet, separator, encoding, decimal, date_order, header_line)
+    request: dict[str, Any] = {"target": target, "task": task and task.value, "group": group, "time": time}
+    check_out(out)
+    team = checked_team(lambda meter: load_team(model, meter), max_cost)
+    check_request(file, options, Request(**request))
+    if goal and team and not (team.evaluator or team.transformer):
+        say("No model is named, so rules decide and --goal has no effect. Name one with --model.", "yellow")
+    with prefect_ready():
+        from flows.readiness import readiness as flow
+
+        run = flow(
+            file=str(file),
+            goal=goal,
+            review=review,
+            language=language.value,
+            out=str(out) if out else None,
+            model=model,
+            max_cost=max_cost,
+            fresh=fresh,
+            **request,
+            **dict(options),
+        )
+    with speaking(language.value):
+        _print_run(run)
+
+
+def _print_run(run: "ReadinessRun") -> None:
+    from datavet.text.formatting import listed
+
+    if not (verdict := run.verdict):
+        results.print(_("The steps were rejected, and nothing was applied."))
+        return
+    for note in run.notes:
+        say(_("Note: {note}", note=note), "dim")
+    colour = {"ready": "green", "ready_with_issues": "yellow", "not_ready": "red"}[verdict.status]
+    results.print(inert(f"\n{verdict.headline}. ", f"bold {colour}"), inert(verdict.summary), sep="")
+    words = {
+        "high": _("high"),
+        "medium": _("medium"),
+        "low": _("low"),
+        "fixed": _("fixed"),
+        "open": _("open"),
+        "noted": _("noted"),
+    }
+    for point in verdict.main_points():
+        first = point.first
+        title = first.title_in(listed(point.columns, 4))
+        example = f"{point.columns[0]}: " if len(point.columns) > 1 else ""
+        results.print(
+            inert(f"\n{title}", "bold"),
+            inert(f"[{words[first.finding.severity]}, {words[first.outcome.state]}]", "dim"),
+        )
+        results.print(inert(f"  {example}{first.finding.evidence}\n  {first.outcome.action}"))
+    deciders = dict.fromkeys(verdict.decided_by.values())
+    if list(deciders) == ["rules"]:
+        decided = _("Decided by rules.")
+    else:
+        names, usage = listed(_("rules") if each == "rules" else each for each in deciders), run.usage
+        decided = _("Decided by {names}: {usage}.", names=names, usage=usage)
+    forced = " " + _("{agents} had to answer at a limit.", agents=listed(verdict.forced)) if verdict.forced else ""
+    results.print(inert(f"\n{decided}{forced}"))
+    results.print(inert(_("Report: {path}", path=run.out / "report.html")))
+    files = "clean.csv, clean.parquet, train.parquet, test.parquet, recipe.json, findings.json"
+    results.print(_("Beside it: {files}", files=files))

@@ -1,0 +1,108 @@
+"""`datavet research`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Option
+
+from datavet_cli.console.terminal import inert, results
+from datavet_cli.options import (
+    DateOrder,
+    Decimal,
+    Encoding,
+    File,
+    Fresh,
+    HeaderLine,
+    MaxCost,
+    Model,
+    Out,
+    Separator,
+    Sheet,
+    Verbose,
+)
+
+if TYPE_CHECKING:
+    from flows.research import ResearchRun
+
+COLOURS = {"supported": "green", "contradicted": "red"}
+
+
+def research(
+    file: File,
+    question: Annotated[str | None, Option(metavar="TEXT", help="What you want to know. Needs a model.")] = None,
+    outcome: Annotated[str | None, Option(metavar="COLUMN", help="What the hypotheses should explain.")] = None,
+    hypotheses: Annotated[Path | None, Option(metavar="FILE", help="Your own, stated beforehand, in YAML.")] = None,
+    group: Annotated[str | None, Option(metavar="COLUMN", help="The subject, if each has several rows.")] = None,
+    time: Annotated[str | None, Option(metavar="COLUMN", help="The time, if rows are ordered in time.")] = None,
+    approve_all: Annotated[bool, Option("--approve-all", help="Test the proposals without asking.")] = False,
+    review_report: Annotated[bool, Option("--review-report", help="Ask at the end: finish, or do more.")] = False,
+    search: Annotated[bool, Option("--search", help="Search the literature.")] = False,
+    out: Out = None,
+    model: Model = None,
+    max_cost: MaxCost = None,
+    fresh: Fresh = False,
+    sheet: Sheet = None,
+    separator: Separator = None,
+    encoding: Encoding = None,
+    decimal: Decimal = None,
+    date_order: DateOrder = None,
+    header_line: HeaderLine = None,
+    verbose: Verbose = False,
+) -> None:
+    """Propose hypotheses, wait for your decision, test them on sealed rows, and write a report."""
+    from datavet.research.agents.team import TOOLS_BY_AGENT, load_team
+    from datavet.research.study import check_request, make_request
+    from datavet.tables.options import read_options
+    from datavet_cli.launching import prefect_ready
+    from datavet_cli.preflight import check_out, checked_team
+
+    options = read_options(sheet, separator, encoding, decimal, date_order, header_line)
+    check_out(out)
+    team = checked_team(lambda meter: load_team(model, meter, search), max_cost)
+    check_request(
+        file,
+        options,
+        make_request(question, outcome, group, time, hypotheses, team.members if team else TOOLS_BY_AGENT),
+    )
+    with prefect_ready():
+        from flows.research import research as flow
+
+        run = flow(
+            file=str(file),
+            question=question,
+            outcome=outcome,
+            hypotheses=str(hypotheses) if hypotheses else None,
+            group=group,
+            time=time,
+            approve_all=approve_all,
+            review_report=review_report,
+            search=search,
+            out=str(out) if out else None,
+            model=model,
+            max_cost=max_cost,
+            fresh=fresh,
+            **dict(options),
+        )
+    _print_run(run)
+
+
+def _print_run(run: "ResearchRun") -> None:
+    results.print(inert(f"\n{run.headline}.", "bold"))
+    for each in run.results:
+        results.print(inert(f"\n{each.id}. {each.planned.in_words()}"))
+        rows = f"on {each.found.n:,} rows ({each.rows})"
+        results.print(
+            inert(f"  {each.verdict}:", COLOURS.get(each.verdict, "yellow")), inert(f"{each.summary()}, {rows}.")
+        )
+        for note in each.notes():
+            results.print(inert(f"  {note}"))
+    for sentence in run.unfinished:
+        results.print(inert(f"\nUnfinished: {sentence}", "yellow"))
+    if run.results:
+        cost = f": {run.usage}" * bool(run.usage.model_calls)
+        results.print(
+            inert(f"\nHypotheses by {run.decided_by['hypotheses']}, and prose by {run.decided_by['prose']}{cost}.")
+        )
+        results.print(
+            inert(f"Report: {run.out / 'report.html'}\nBeside it: report.md, results.json, analysis.ipynb, figures/")
+        )

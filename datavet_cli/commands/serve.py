@@ -1,0 +1,46 @@
+"""`datavet serve`, `datavet stop` and `datavet cache`."""
+
+from typing import Annotated
+
+from typer import Option
+
+from datavet_cli.console.terminal import inert, results, say
+from datavet_cli.options import Verbose
+
+
+def serve(
+    port: Annotated[int | None, Option(metavar="N", min=1, max=65_535, help="The local server's port.")] = None,
+    host: Annotated[
+        str | None, Option(metavar="ADDRESS", help="Any but loopback needs Prefect's authentication.")
+    ] = None,
+    limit: Annotated[int, Option(metavar="N", min=1, help="Runs at a time.")] = 4,
+    verbose: Verbose = False,
+) -> None:
+    """Start or join the Prefect server, and serve the five flows to its UI."""
+    from datavet_cli.launching import prefect_ready
+
+    with prefect_ready(host=host, port=port) as is_local:
+        from datavet_cli.server.deployments import serve_deployments
+
+        serve_deployments(limit, is_local)
+
+
+def stop(verbose: Verbose = False) -> None:
+    """Stop the local Prefect server. Its runs and the cache are kept."""
+    from datavet_cli.server.local import stop_server
+
+    say("Stopped the local Prefect server." if stop_server() else "The local Prefect server is not running.")
+
+
+def cache(clear: Annotated[bool, Option("--clear", help="Empty it.")] = False, verbose: Verbose = False) -> None:
+    """Show the cache's place and size, or empty it."""
+    from datavet.settings import private_folder
+    from datavet.storage import cache
+    from datavet.text.formatting import counted
+
+    if clear:
+        results.print(f"Freed {cache.clear() / 1e6:,.1f} MB. Run folders, ledgers and waiting runs are kept.")
+        return
+    for part, meaning in cache.PARTS.items():
+        files, size = cache.size_of(part)
+        results.print(inert(f"{size / 1e6:>9,.1f} MB  {private_folder(part)}: {meaning}, {counted(files, 'file')}"))

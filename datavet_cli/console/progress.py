@@ -1,0 +1,68 @@
+"""A run's progress on standard error."""
+
+import logging
+
+from datavet_cli.console.prompt import Prompt
+from datavet_cli.console.terminal import inert, messages, say
+
+
+class _Lines(logging.Handler):
+    """One line for each task, which ends with "(cached)" if the task was."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._line_is_open = False
+        self._prompt = Prompt()
+
+    def emit(self, record: logging.LogRecord) -> None:
+        if getattr(record, "cached", False):
+            messages.print(" (cached)", style="dim", end="")
+            return
+        self.flush()
+        if waiting := getattr(record, "waiting", None):
+            self._prompt.show(waiting)
+            return
+        if record.levelno >= logging.WARNING:
+            say(f"Warning: {record.getMessage()}", "yellow")
+            return
+        indent = "    " if getattr(record, "detail", False) else "  "
+        messages.print(inert(indent + record.getMessage(), "dim"), end="")
+        self._line_is_open = True
+
+    def flush(self) -> None:
+        if self._line_is_open:
+            messages.print()
+            self._line_is_open = False
+
+
+class _Bar(logging.Handler):
+    """A bar on a terminal, and otherwise a line for each tenth of the work."""
+
+    def __init__(self) -> None:
+        from rich import progress
+
+        super().__init__()
+        columns = (progress.BarColumn(), progress.MofNCompleteColumn(), progress.TimeRemainingColumn())
+        self._bar = progress.Progress(*columns, console=messages, disable=not messages.is_terminal)
+        self._task = self._bar.add_task("")
+
+    def emit(self, record: logging.LogRecord) -> None:
+        if record.levelno >= logging.WARNING:
+            say(f"Warning: {record.getMessage()}", "yellow")
+        elif counts := getattr(record, "counts", None):
+            done, total = counts
+            self._bar.update(self._task, completed=done, total=total)
+            self._bar.start()
+            if self._bar.disable and (done == total or done % max(1, total // 10) == 0):
+                say(f"  {record.getMessage()}")
+
+    def flush(self) -> None:
+        if self._bar.live.is_started:
+            self._bar.stop()
+
+
+def show_progress(as_bar: bool) -> logging.Handler:
+    logger, handler = logging.getLogger("datavet.progress"), _Bar() if as_bar else _Lines()
+    logger.handlers, logger.propagate, logger.disabled = [handler], False, False
+    logger.setLevel(logging.INFO)
+    return handler

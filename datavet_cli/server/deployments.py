@@ -1,0 +1,94 @@
+"""Serving the five deployments, without losing what was set in the UI."""
+
+import asyncio
+import os
+import signal
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from prefect import get_client
+from prefect.client.schemas.actions import DeploymentScheduleCreate
+from prefect.client.schemas.objects import ConcurrencyLimitConfig
+from prefect.deployments.runner import RunnerDeployment
+from prefect.exceptions import ObjectNotFound, TerminationSignal
+from prefect.runner import Runner
+from prefect.types.entrypoint import EntrypointType
+
+from datavet.configuration import parse_yaml, read_text
+from datavet.settings import bundled
+from datavet.version import __version__
+from datavet_cli import deployed
+from datavet_cli.console.terminal import results, say
+from datavet_cli.server.background import every_few_seconds
+from datavet_cli.server.links import ui_url
+from datavet_cli.server.local import revive_server
+from tasks.liveness import discard_cancelled_journals, mark_abandoned_runs
+
+POLL_SECONDS = 2
+TITLES = {
+    "out": "Output",
+    "paths": "Files and folders",
+    "readiness_dir": "Readiness run",
+    "dataset_dir": "Dataset",
+    "max_cost": "Cost limit",
+    "dask": "Dask scheduler",
+}
+
+
+def _settings_of(name: str) -> dict[str, Any]:
+    """What the deployment has now, or for a new one the example schedule."""
+    with get_client(sync_client=True) as client, suppress(ObjectNotFound):
+        known = client.read_deployment_by_name(f"{name}/{name}")
+        kept = {"schedule", "active", "parameters", "slug", "max_scheduled_runs"}
+        options = known.concurrency_options.model_dump(exclude_none=True) if known.concurrency_options else {}
+        limit = known.global_concurrency_limit
+        return {
+            "schedules": [DeploymentScheduleCreate(**each.model_dump(include=kept)) for each in known.schedules],
+            "parameters": known.parameters,
+            "paused": known.paused,
+            "tags": known.tags,
+            "description": known.description,
+            "job_variables": known.job_variables,
+            "concurrency_limit": limit and ConcurrencyLimitConfig(limit=limit.limit, **options),
+        }
+    examples = bundled("deployments/schedules.yaml")
+    return {
+        "schedules": [
+            DeploymentScheduleCreate(**each) for each in parse_yaml(read_text(examples), examples).get(name, ())
+        ]
+    }
+
+
+def _deployment(name: str) -> RunnerDeployment:
+    flow = getattr(deployed, name)
+    made: RunnerDeployment = flow.to_deployment(
+        name, version=__version__, entrypoint_type=EntrypointType.MODULE_PATH, **_settings_of(name)
+    )
+    made.entrypoint = f"{deployed.__name__}.{name}"
+    # Prefect has no public way to title a field, or to show an optional one as more than "None".
+    for key, field in made._parameter_openapi_schema.properties.items():
+        field["title"] = TITLES.get(key, key.replace("_", " ").capitalize())
+        if field.get("default", 0) is None:
+            del field["default"]
+    return made
+
+
+def _look_after_the_server(is_local: bool) -> None:
+    if is_local and not revive_server(say):
+        say("The server was stopped.")
+        os.kill(os.getpid(), signal.SIGTERM)
+    for sentence in mark_abandoned_runs():
+        say(sentence, "yellow")
+
+
+def serve_deployments(limit: int, is_local: bool) -> None:
+    discard_cancelled_journals()
+    runner = Runner(pause_on_shutdown=False, limit=limit, query_seconds=POLL_SECONDS)
+    for name in deployed.NAMES:
+        runner.add_deployment(_deployment(name))
+    results.print(f"Serving {', '.join(deployed.NAMES)} at {ui_url()}/deployments")
+    results.file.flush()
+    say(f"Relative paths start at {Path.cwd()}. Ctrl-C ends the serving, and `datavet stop` the server too.")
+    with every_few_seconds(lambda: _look_after_the_server(is_local)), suppress(KeyboardInterrupt, TerminationSignal):
+        asyncio.run(runner.start())

@@ -1,0 +1,153 @@
+"""Waiting for a person's decision, through Prefect's pause and resume, and sending one."""
+
+import json
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from contextvars import copy_context
+from itertools import count
+from typing import Any, Literal
+from uuid import UUID
+
+from httpx import HTTPError
+from prefect import get_client, pause_flow_run, suspend_flow_run
+from prefect.client.schemas.filters import FlowRunFilter
+from prefect.client.schemas.objects import FlowRun
+from prefect.client.schemas.responses import SetStateStatus
+from prefect.exceptions import ObjectNotFound
+from prefect.input import RunInput, create_flow_run_input, read_flow_run_input
+from pydantic import Field, create_model
+
+from datavet.approval import Decision, Question
+from datavet.errors import InputError
+from datavet.records import Record
+from datavet.reports.markdown import escaped
+from datavet.storage.files import json_text
+from tasks.reporting import PROGRESS, may_share_values, warn
+from tasks.run_context import Run, is_deployed
+
+TEN_YEARS = 10 * 365 * 24 * 3600
+
+
+class Waiting(Record):
+    id: str
+    name: str
+    question: Question
+    deployed: bool = False
+
+
+def _form(question: Question, complaint: str) -> type[RunInput]:
+    meanings = " ".join(f"{action}: {meaning}" for action, meaning in question.actions.items())
+    numbered: dict[str, Any] = {
+        "numbers": (list[int], Field([], title="Only these numbers", description="Leave it empty for all.")),
+        "leave_out": (list[int], Field([], title="Leave out these numbers")),
+    }
+    fields: dict[str, Any] = {
+        "choice": (Literal[tuple(question.actions)], Field(title="Decision", description=meanings)),
+        **(numbered if question.choices else {}),
+        "note": (str, Field("", title="Note")),
+    }
+    choices = "\n".join(f"{at}. {escaped(each)}" for at, each in enumerate(question.choices, 1))
+    text = "\n\n".join(filter(None, [complaint and f"**{escaped(complaint)}**", escaped(question.text), choices]))
+    form: type[RunInput] = create_model("Decision", __base__=RunInput, **fields)
+    return form.with_initial_data(description=text)
+
+
+@contextmanager
+def _announced_once_paused(waiting: Waiting) -> Iterator[None]:
+    """Prefect refuses an answer that comes before the pause, so the question is not shown until then."""
+    over = threading.Event()
+
+    def announce() -> None:
+        with get_client(sync_client=True) as client:
+            while not over.wait(0.05):
+                with suppress(HTTPError):
+                    if (state := client.read_flow_run(UUID(waiting.id)).state) and state.is_paused():
+                        PROGRESS.info("Waiting for a decision", extra={"waiting": waiting})
+                        return
+
+    threading.Thread(target=copy_context().run, args=[announce], daemon=True).start()
+    try:
+        yield
+    finally:
+        over.set()
+
+
+def decision_on(run: Run, question: Question, without_values: Question | None = None) -> Decision:
+    """A deployed run suspends, and holds no process. A direct one cannot, and pauses. A wrong answer asks again."""
+    shown, complaint = question if may_share_values() else without_values or question, ""
+    for attempt in count(1):
+        key = f"{question.subject}-{question.round}-{attempt}"
+        if not read_flow_run_input(f"question-{key}", _sync=True):  # type: ignore[call-arg]
+            create_flow_run_input(f"question-{key}", json.loads(json_text(shown.model_dump())), _sync=True)  # type: ignore[call-arg]
+        answer: Any
+        if is_deployed():
+            run.save_journal()
+            answer = suspend_flow_run(wait_for_input=_form(shown, complaint), key=key)
+        else:
+            with _announced_once_paused(Waiting(id=run.id, name="", question=question)):
+                answer = pause_flow_run(_form(shown, complaint), timeout=TEN_YEARS, poll_interval=1, key=key)
+        decision = Decision.model_validate(answer.model_dump())
+        try:
+            question.check(decision)
+        except InputError as error:
+            warn(complaint := f"That answer was not used. {error}")
+        else:
+            break
+    run.record.content["decisions"].append({"question": question.model_dump(), **decision.model_dump()})
+    return decision
+
+
+def _waiting(flow_run: FlowRun) -> Waiting | None:
+    if not flow_run.state or not flow_run.state.is_paused() or not (key := flow_run.state.state_details.pause_key):
+        return None
+    with suppress(ValueError):
+        content: Any = read_flow_run_input(f"question-{key}", flow_run.id, _sync=True)  # type: ignore[call-arg]
+        if isinstance(content, dict) and content.pop("format", None):
+            return Waiting(
+                id=str(flow_run.id),
+                name=flow_run.name,
+                deployed=bool(flow_run.deployment_id),
+                question=Question.model_validate(content),
+            )
+    return None
+
+
+def waiting_runs() -> list[Waiting]:
+    paused = FlowRunFilter.model_validate({"state": {"type": {"any_": ["PAUSED"]}}})
+    found: list[FlowRun] = []
+    with get_client(sync_client=True) as client:
+        while more := client.read_flow_runs(flow_run_filter=paused, offset=len(found)):
+            found += more
+    return list(filter(None, map(_waiting, sorted(found, key=lambda each: each.created or 0))))
+
+
+def _find(run_id: str) -> Waiting:
+    """By its id, or by a start of it that no other waiting run has."""
+    if len(alike := [each for each in waiting_runs() if run_id and each.id.startswith(run_id.lower())]) == 1:
+        return alike[0]
+    state = None
+    with get_client(sync_client=True) as client, suppress(ValueError, ObjectNotFound):
+        state = client.read_flow_run(UUID(run_id)).state
+    if state:
+        raise InputError(f"That run is not waiting: it is {state.name}. {state.message or ''}".strip())
+    raise InputError(f"No single waiting run has the id {run_id!r}. `datavet pending` lists them.")
+
+
+def send_decision(run_id: str, decision: Decision, answering: Question | None = None) -> Waiting:
+    """With `answering`, only if that is still the question."""
+    waiting = _find(run_id)
+    if answering and (answering.subject, answering.round) != (waiting.question.subject, waiting.question.round):
+        raise InputError("That question was answered elsewhere.")
+    waiting.question.check(decision)
+    with get_client(sync_client=True) as client:
+        for _ in range(20):
+            result = client.resume_flow_run(UUID(waiting.id), decision.model_dump(mode="json", exclude_defaults=True))
+            if result.status == SetStateStatus.ACCEPT:
+                return waiting
+            # A run pauses a moment before it saves its form.
+            if "schema not found" not in (reason := str(getattr(result.details, "reason", ""))):
+                break
+            time.sleep(0.25)
+    raise InputError(f"Prefect did not take the decision: {reason}")

@@ -1,0 +1,113 @@
+"""What every flow does around its tasks: its folder, its budget, its record, and what it leaves if it fails."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from prefect.context import FlowRunContext
+from prefect.runtime import flow_run
+
+from datavet.agents.llm.costs import Usage, meter_for
+from datavet.agents.runner import Supervision
+from datavet.errors import DatavetError, InputError, cause_of
+from datavet.storage.blobs import Blob
+from datavet.storage.journal import Journal
+from datavet.storage.run_folders import RunRecord, Status, check_folder, default_folder, stamp
+from datavet.storage.run_owners import owning
+from tasks.caching import CacheUse, using_cache
+from tasks.reporting import log, progress, warn
+from tasks.secret_blocks import load_secret_blocks
+
+NO_JOURNAL = (
+    "This run was waiting for a decision, and its record is not in this DATAVET_HOME. "
+    "Workers must share that folder. Start the run again."
+)
+
+
+def _current() -> Any:
+    context = FlowRunContext.get()
+    assert context
+    return context.flow_run
+
+
+def is_deployed() -> bool:
+    return bool(_current().deployment_id) and not _current().parent_task_run_id
+
+
+def own_place(out: Path) -> Path:
+    """A scheduled run gets a folder of its own inside the one that its schedule names."""
+    return out / stamp(str(flow_run.id)) if _current().auto_scheduled else out
+
+
+def run_name(*parameters: str) -> Any:
+    """For `flow_run_name`: the last part of each of these parameters."""
+
+    def name() -> str:
+        given = [str(flow_run.parameters.get(each) or "") for each in parameters]
+        return " · ".join((each if " " in each else Path(each).name)[:60] for each in given if each) or "run"
+
+    return name
+
+
+class Run:
+    def __init__(self, job: str, subject: str, out: str | Path | None, max_cost: float | None, cache: CacheUse) -> None:
+        self.id, self._cache = str(flow_run.id), cache
+        self.published = False
+        self.journal = journal = Journal(self.id)
+        if _current().empirical_policy.pause_keys and not journal.was_saved:
+            raise DatavetError(NO_JOURNAL)
+        self.folder = journal.once(
+            "folder", Path, lambda: own_place(Path(out)) if out else default_folder(job, subject, self.id)
+        )
+        check_folder(self.folder)
+        self.meter = meter_for(max_cost)
+        self.meter.usage = journal.once("usage", Usage, Usage)
+        self.transcripts = journal.once("transcripts", dict[str, Blob], dict)
+        self.supervision = Supervision(
+            self.meter, lambda text: progress(text, detail=True, usage=self.meter.usage), self.id * cache.fresh
+        )
+        self.record = RunRecord(job, self.id)
+        self.record.content["started"] = journal.once("started", str, lambda: self.record.content["started"])
+        self.record.content |= {"warnings": [], "decisions": []}
+
+    def describe(self, inputs: Mapping[str, str], **chosen: Any) -> None:
+        """`inputs` holds each file's hash."""
+        if self.journal.once("inputs", dict[str, str], lambda: dict(inputs)) != inputs:
+            raise InputError("The file has changed while this run was waiting for a decision. Start a new run.")
+        self.record.content["settings"] = {**chosen, "max_cost": self.meter.max_cost, "fresh": self._cache.fresh}
+        self.record.content["inputs"] = [{"name": name, "sha256": each} for name, each in inputs.items()]
+
+    def warn(self, warnings: Iterable[str]) -> None:
+        for each in warnings:
+            self.record.content["warnings"].append(each)
+            warn(each)
+
+    def save_journal(self) -> None:
+        self.journal.put("usage", Usage, self.meter.usage)
+        self.journal.put("transcripts", dict[str, Blob], self.transcripts)
+        self.journal.save()
+
+    def publish(self, status: Status, files: Mapping[str, Blob], **more: Any) -> None:
+        self.published = True
+        counts = {"cached_tasks": self._cache.hits, **self.meter.usage.content()}
+        self.record.publish(self.folder, status, {**files, **self.transcripts}, **more, **counts)
+        log(f"The run's files are in {self.folder.absolute()}")
+        if status != "failed":
+            self.journal.discard()
+
+
+@contextmanager
+def running(
+    job: str, subject: str, out: str | Path | None, model: str | None, max_cost: float | None, fresh: bool
+) -> Iterator[Run]:
+    with owning(str(flow_run.id)), using_cache(fresh) as cache:
+        load_secret_blocks(model)
+        run = Run(job, subject, out, max_cost, cache)
+        try:
+            yield run
+        except Exception as error:
+            if run.meter.usage.model_calls and not run.published:
+                run.publish("failed", run.supervision.transcripts, error=str(cause_of(error)))
+                progress(f"The transcripts so far are in {run.folder}", detail=True)
+            raise

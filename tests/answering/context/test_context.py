@@ -1,0 +1,74 @@
+import json
+
+from datavet.answering.agents.briefing import briefing
+from datavet.answering.context.sources import gather
+from tests.support.answering import SHOP, folder_of, mapped, pdf_with
+
+
+def test_the_first_message_maps_every_kind_of_file():
+    nested = json.dumps([{"id": 1, "lines": [{"price": 2}]}])
+    files = {**SHOP, "knowledge.md": "Takings are amounts.", "doc/a.md": "# Leases\ntext", "orders.json": nested}
+    text = briefing("How much?", mapped(files), True, 20_000)
+    for part in (
+        "sales (csv/sales.csv, 4 rows)",
+        'town VARCHAR: only "Ely", "Rye", "Wem"',
+        "sales.shop_id = shops.id",
+        "staff (db/staff.db, 3 rows)",
+        "Takings are amounts.",
+        '"# Leases" at 0',
+        "[].lines[].price: number",
+    ):
+        assert part in text
+
+
+def test_files_that_cannot_be_read_are_listed_and_the_rest_go_on():
+    broken = {"clip.mp4": b"\0\1", "bad.pdf": b"%PDF-1.4 junk", "bad.db": b"SQLite format 3\0junk", "empty.csv": ""}
+    context = mapped({**SHOP, **broken})
+    assert set(context.unread) == set(broken)
+    assert context.unread["clip.mp4"] == "Video is not supported."
+    assert {each.name for each in context.tables} == {"sales", "shops", "staff"}
+
+
+def test_hundreds_of_files_fit_and_the_relevant_one_keeps_its_detail():
+    files = {f"part_{at}.csv": f"key,value_{at}\n1,a\n2,b\n" for at in range(120)}
+    text = briefing("Which rainfall?", mapped({**files, "rainfall.csv": "day,mm\n1,7\n2,9\n"}), True, 3_000)
+    assert len(text) < 3_300
+    assert "mm BIGINT: only 7, 9" in text
+    assert "more are not shown" in text
+
+
+def test_names_that_collide_stay_apart():
+    context = mapped({"a/t.csv": "x\n1\n", "b/t.csv": "x\n2\n", "t.db": "CREATE TABLE t (x); INSERT INTO t VALUES (3)"})
+    assert len({each.name for each in context.tables}) == 3
+
+
+def test_views_become_tables_unless_they_are_broken_or_endless(monkeypatch):
+    monkeypatch.setattr("datavet.tables.readers.sqlite.VIEW_SECONDS", 1)
+    script = """CREATE TABLE t (x); INSERT INTO t VALUES (1), (2), (3);
+        CREATE VIEW broken AS SELECT y FROM t;
+        CREATE VIEW endless AS WITH n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n) SELECT i FROM n;
+        CREATE VIEW big AS SELECT x FROM t WHERE x > 1"""
+    context = mapped({"a.db": script})
+    assert {each.name: each.rows for each in context.tables} == {"t": 3, "big": 2}
+    assert "no such column" in context.unread["a.db (view broken)"]
+    assert "over 1 s" in context.unread["a.db (view endless)"]
+
+
+def test_each_of_a_files_stacked_tables_is_there_once():
+    rows = "".join(f"town {at},{at},{at * 2}\n" for at in range(9))
+    context = mapped({"r.csv": f"Kinds,,\nkind,count,\na,1,\nb,2,\n,,\nTowns,,\ntown,men,women\n{rows}"})
+    assert sorted(each.rows for each in context.tables) == [2, 9]
+
+
+def test_without_values_the_map_has_names_only():
+    text = briefing("q", mapped({**SHOP, "knowledge.md": "secret", "a.pdf": pdf_with("secret")}), False, 20_000)
+    assert "town VARCHAR" in text
+    assert "Ely" not in text
+    assert "secret" not in text
+
+
+def test_hidden_files_and_links_out_of_the_folder_are_not_taken():
+    folder = folder_of({"a.csv": "x\n1\n", ".env": "KEY=1", "../gold.csv": "x\n1\n"})
+    (folder / "link.csv").symlink_to("../gold.csv")
+    sources = gather([folder])
+    assert (list(sources.paths), list(sources.left_out)) == (["a.csv"], ["link.csv"])

@@ -1,0 +1,185 @@
+import json
+
+import pytest
+
+from datavet.agents.llm.costs import Meter
+from datavet.agents.runner import Supervision
+from datavet.readiness.agents.evaluator import evaluate
+from datavet.readiness.agents.team import load_team
+from datavet.readiness.agents.transformer import transform
+from tests.support.agents import configured
+from tests.support.scripted import call, calls, says
+from tests.support.tables import CUSTOMERS, Run, plain_table, saved
+
+SUBMIT = call("submit_evaluation", summary="Fine.")
+FINISH = call("finish", summary="Done.")
+INSPECTIONS = ("state", "preview", "distribution", "duplicates", "missingness", "outliers", "relation_to_target")
+
+
+@pytest.fixture(scope="module")
+def customers():
+    return Run(CUSTOMERS, "churned")
+
+
+def evaluated(run, goal=None):
+    agent = load_team("scripted", Meter()).evaluator
+    return evaluate(run.split, run.evaluation.findings, goal, agent, Supervision(Meter()))
+
+
+def planned(run):
+    agent = load_team("scripted", Meter()).transformer
+    return transform(run.split, run.evaluation, None, agent, Supervision(Meter()))
+
+
+def results_of(model, request):
+    return [each["content"] for each in model.requests[request]["messages"] if each["role"] == "tool"]
+
+
+def test_the_evaluator_starts_from_the_profile_the_findings_and_the_goal(customers, model):
+    model.will(SUBMIT)
+    evaluation = evaluated(customers, goal="Warn the sales team a month ahead")
+    briefing = model.last_message(0)
+    assert all(
+        part in briefing
+        for part in ("a month ahead", '"satisfaction" float', 'target_leakage (high) in "leaving_reason"')
+    )
+    assert (evaluation.findings, evaluation.decided_by) == (customers.evaluation.findings, "scripted")
+
+
+def test_every_inspection_takes_all_columns_or_some(customers, model):
+    some = json.dumps({"columns": ["INCOME", "leaving_reason"]})
+    model.will(calls(*((name, arguments) for name in INSPECTIONS for arguments in ("{}", some))), SUBMIT)
+    evaluated(customers)
+    results = dict(
+        zip(((name, which) for name in INSPECTIONS for which in ("all", "some")), results_of(model, 1), strict=True)
+    )
+    assert not [result for result in results.values() if result.startswith("Error")]
+    assert results["state", "all"].count("\n") == 15
+    assert results["state", "some"].count("\n") == 1
+    assert results["relation_to_target", "all"].startswith('"leaving_reason": AUC 1.00')
+    assert '"Price" 1 (n=' in results["relation_to_target", "some"]
+    assert "@example.com" not in model.everything_sent()
+
+
+def test_the_evaluator_dismisses_and_adds_and_code_supplies_the_evidence(customers, model):
+    outlier = customers.finding("outliers", "minutes_used")
+    added = {"kind": "target_leakage", "column": "Support_Calls", "reason": "Counted after leaving; AUC 0.999."}
+    coded = {"kind": "disguised_missing", "column": "satisfaction", "reason": "The form's default.", "values": [10]}
+    model.will(
+        says("I think it is fine."),
+        call("distributon", columns=["age"]),
+        call("state", columns=["agee"]),
+        call("state"),
+        call("submit_evaluation", summary="", dismiss=[{"id": 999, "reason": "No."}]),
+        call("submit_evaluation", summary="", add=[{**coded, "values": [77]}]),
+        call(
+            "submit_evaluation",
+            summary="Two more.",
+            dismiss=[{"id": outlier.id, "reason": "Firms."}],
+            add=[added, coded],
+        ),
+    )
+    evaluation = evaluated(customers)
+    for request, message in {
+        1: "no tool",
+        2: "mean 'distribution'",
+        3: "mean 'age'",
+        5: "no finding #999",
+        6: "No cell",
+    }.items():
+        assert message in model.last_message(request)
+    assert [(each.id, each.review) for each in evaluation.dismissed] == [(outlier.id, "Firms.")]
+    leak, code = evaluation.findings[-2:]
+    assert (leak.column, leak.found_by, leak.steps[0].op) == ("support_calls", "evaluator_agent", "drop_columns")
+    assert "AUC 0.5" in leak.evidence or "AUC 0.6" in leak.evidence
+    assert code.count == (customers.output("clean")["satisfaction"] == 10).sum() > 0
+
+
+def test_the_transformer_recovers_from_wrong_moves(model):
+    run = Run(CUSTOMERS, "churned")
+    ratio = {"op": "derive", "name": "fee_share", "left": "monthly_fee", "operator": "/", "right": "income"}
+    model.will(
+        FINISH,
+        call("apply_steps", steps=[{"op": "scale", "column": "income"}, {"op": "clip", "column": "incme"}]),
+        call("undo_step", step=1),
+        calls(("apply_steps", '{"steps": [')),
+        call("accept_suggestions"),
+        call("apply_steps", steps=[ratio]),
+        FINISH,
+    )
+    run.plan = planned(run)
+    assert "Nothing was done about" in model.last_message(1)
+    assert all(part in model.last_message(2) for part in ("Item 2 failed", "Did you mean 'income'", "step 1 scale"))
+    assert "not a valid JSON" in model.last_message(4)
+    assert "cells changed to null (999 → null)" in model.last_message(5)
+    assert "scale" not in [step.op for step in run.plan.steps]
+    train = run.output("train")
+    assert train["fee_share"].between(0, 0.1).all()
+    assert "leaving_reason_missing" not in train
+
+
+def test_a_declined_finding_stays_open_with_its_reason(model):
+    run = Run(plain_table(job=["cook", "nurse", "unknown"]))
+    model.will(call("finish", summary="", decline=[{"id": 1, "reason": "It is an answer."}]))
+    run.plan = planned(run)
+    assert (run.prepared.outcomes[1].state, run.prepared.outcomes[1].action) == (
+        "open",
+        "Not changed: It is an answer.",
+    )
+
+
+def test_the_two_agents_have_different_tools(customers, model):
+    model.will(SUBMIT, call("accept_suggestions"), FINISH)
+    evaluated(customers)
+    planned(customers)
+    assert set(model.tool_names(0)) & set(model.tool_names(1)) == {"list_findings", "lookup_skill"}
+
+
+def test_no_cell_is_sent_when_values_are_withheld(model, monkeypatch):
+    monkeypatch.setenv("DATAVET_SEND_VALUES", "false")
+    configured(
+        "agents/evaluator_agent/config.yaml", {"tools": [*INSPECTIONS, "list_findings", "query", "execute_code"]}
+    )
+    run = Run(
+        plain_table(
+            y=["zebra"] * 4 + ["yak"], colour=["mauve", "Mauve", "teal", "unknown"], level=[*range(73001, 73040), -9999]
+        )
+    )
+    some = '{"columns": ["colour", "level"]}'
+    model.will(calls(*((name, some) for name in INSPECTIONS), ("list_findings", "{}")), SUBMIT)
+    encode = call("apply_steps", steps=[{"op": "encode", "column": "colour", "method": "one_hot"}])
+    model.will(call("accept_suggestions"), encode, calls(("show_table", "{}"), ("show_steps", "{}")), FINISH)
+    evaluated(run)
+    assert planned(run).steps[-1].method == "one_hot"
+    assert not {"preview", "query", "execute_python"} & set(model.tool_names(0))
+    assert not [cell for cell in ("zebra", "yak", "auve", "teal", "730", "9999") if cell in model.everything_sent()]
+
+
+def test_a_wide_table_fits_a_context_of_8192_tokens(model, tmp_path):
+    (tmp_path / "config").mkdir()
+    saved("defaults: {model_config: {context_tokens: 8192}}", "config/agent_models.yaml")
+    run = Run(plain_table(60, **{f"measurement_number_{n}": [n, n + 1.5, None, 7] for n in range(90)}))
+    model.will(call("distribution"), call("state", start=40), call("preview", rows=30), SUBMIT)
+    model.will(call("accept_suggestions"), call("show_table"), call("show_steps"), FINISH)
+    evaluated(run)
+    planned(run)
+    assert "Call list_findings with start=" in model.last_message(0)
+    assert (
+        max(len(json.dumps(each, ensure_ascii=False)) / 3 + each["max_tokens"] for each in model.requests) < 8192 * 1.03
+    )
+
+
+def test_sql_and_code_get_training_rows_with_personal_data_masked(customers, model):
+    configured("agents/evaluator_agent/config.yaml", {"tools": ["query", "execute_python"]})
+    code = "data = tables['data']; print(len(data), data.email.str.contains('example').sum(), data.email[0])"
+    model.will(call("query", sql="FROM data", limit=3), call("execute_python", code=code), SUBMIT)
+    evaluated(customers)
+    assert "@xxxxxxx.xxx" in model.last_message(1)
+    assert model.last_message(2).startswith(f"{customers.split.train_rows} 0 x")
+
+
+def test_swapped_bounds_cannot_empty_a_column(customers, model):
+    swapped = {"kind": "outliers", "column": "age", "reason": "Adults.", "null_below": 120, "null_above": 18}
+    model.will(call("submit_evaluation", summary="Fine.", add=[swapped]), SUBMIT)
+    evaluated(customers)
+    assert "most of 'age' into nulls" in model.last_message(1)

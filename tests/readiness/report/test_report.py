@@ -1,0 +1,56 @@
+import csv
+import json
+import re
+
+from datavet.readiness.planning.plan import Plan
+from datavet.readiness.steps import CodesToNull
+from datavet.reports import markdown
+from tests.support.tables import Run, plain_table
+
+HOSTILE = ["<script>alert(1)</script>", "{{ 7 * 191 }}", "'); DROP TABLE cells; --", '=HYPERLINK("a")', "@SUM(1)", "-5"]
+
+
+def test_hostile_cells_and_headers_stay_text():
+    columns = {name: [*HOSTILE, *HOSTILE, "unknown"] for name in HOSTILE}
+    run = Run(plain_table(**columns))
+    page = run.reported.files["report.html"].text()
+    assert "&lt;script&gt;" in page
+    assert "<script" not in page
+    assert "1337" not in page
+    assert not re.search(r"(?:src|href)=\"(?!#)", page), "the page loads nothing"
+    assert set(run.output("clean")[HOSTILE[2]].dropna()) == set(HOSTILE)
+    with run.prepared.files["clean.csv"].path.open(encoding="utf-8") as file:
+        cells = {cell for row in csv.reader(file) for cell in row}
+    assert {'\'=HYPERLINK("a")', "'@SUM(1)", "-5"} <= cells
+    assert not [cell for cell in cells if cell.startswith(("=", "@"))]
+    assert not run.verified.failures
+
+
+def test_markdown_is_inert():
+    assert markdown.escaped("![x](http://a) <b>|\n#") == r"!\[x\](http\://a) \<b\>\| \#"
+
+
+def test_a_leak_that_the_plan_leaves_makes_the_table_not_ready():
+    run = Run(plain_table(copy=lambda table, _: table["y"]))
+    run.plan = Plan(steps=())
+    content = json.loads(run.reported.files["findings.json"].text())
+    assert content["status"] == "not_ready"
+    assert content["findings"][0]["action"].startswith("Not changed")
+
+
+def test_a_fix_is_judged_by_its_result():
+    run = Run(plain_table(level=[*range(1, 30), -99, 999]))
+    finding = run.finding("disguised_missing", "level")
+    run.plan = Plan(steps=(CodesToNull(column="level", codes=(999,), finding=finding.id),))
+    assert run.prepared.outcomes[finding.id].state == "open"
+
+
+def test_a_score_below_guessing_is_explained():
+    run = Run(plain_table(120, noise=lambda table, chance: chance.normal(size=len(table))), "noise")
+    assert run.score.baseline.mean < 0
+    assert "no better than guessing" in run.reported.verdict.summary
+
+
+def test_a_faultless_table_is_ready():
+    verdict = Run(plain_table()).reported.verdict
+    assert (verdict.status, verdict.findings) == ("ready", ())

@@ -1,0 +1,54 @@
+import base64
+from xml.etree import ElementTree
+
+import pytest
+from prefect.settings import PREFECT_API_URL, temporary_settings
+
+from datavet.answering.agents.tool_context import Answer
+from datavet.reports.charts import Bar, Chart
+from datavet.reports.picture import picture
+from tasks import artifacts
+from tests.support.tables import Run, plain_table
+
+SVG = "{http://www.w3.org/2000/svg}"
+
+
+@pytest.fixture
+def shown(monkeypatch):
+    """Each artifact's text by its key. Nothing is sent."""
+    texts = {}
+
+    def keep(content, key, _):
+        start, _, encoded = content.partition(";base64,")
+        texts[key] = base64.b64decode(encoded).decode() if start == "data:image/svg+xml" else content
+
+    monkeypatch.setattr(artifacts, "create_markdown_artifact", keep)
+    monkeypatch.setattr(artifacts, "create_image_artifact", keep)
+    return texts
+
+
+@pytest.mark.parametrize(
+    ("host", "consent", "has_values"),
+    [("127.0.0.1", "false", True), ("team.invalid", "false", False), ("team.invalid", "true", True)],
+)
+def test_another_machines_server_gets_no_cell_values_unasked(shown, monkeypatch, host, consent, has_values):
+    monkeypatch.setenv("DATAVET_SHARE_VALUES_WITH_PREFECT", consent)
+    run = Run(plain_table(town=["Uberaba", "UBERABA", "Uberaba", "Olinda"], age=[*range(20, 60), -999]))
+    with temporary_settings({PREFECT_API_URL: f"http://{host}/api"}):
+        artifacts.show_readiness(run.reported, run.prepared)
+        artifacts.show_answer(Answer(columns=["town"], rows=[["UBERABA"]], source="sql", code="SELECT 'UBERABA'"))
+    with_values = {"readiness-findings", "readiness-charts", "readiness-recipe", "ask-answer"}
+    quoting = {key for key, text in shown.items() if "UBERABA" in text or "-999" in text}
+    assert quoting == (with_values if has_values else set())
+    assert "Inconsistent labels" in shown["readiness-findings"]
+    assert "Prepared features" in shown["readiness-score"]
+
+
+def test_a_picture_draws_bars_to_scale_and_keeps_labels_as_text():
+    label = "<script>&\x00\x1b"
+    bars = [Bar(label, 40, "40"), Bar("b", 10, "10", "bad")]
+    drawn = ElementTree.fromstring(picture([(label, [Chart("lying", bars), Chart("upright", bars, upright=True)])]))
+    lying, upright = ([each.attrib for each in chart.iter(f"{SVG}rect")] for chart in drawn.iter(f"{SVG}g"))
+    assert float(lying[0]["width"]) == pytest.approx(4 * float(lying[1]["width"]), abs=0.3)
+    assert float(upright[0]["height"]) == pytest.approx(4 * float(upright[1]["height"]), abs=0.3)
+    assert [each.text for each in drawn.iter(f"{SVG}text")].count("<script>&\ufffd\ufffd") == 2

@@ -1,0 +1,141 @@
+"""The catalogs cover every message, and a Portuguese run differs from an English one only in its prose."""
+
+import ast
+import json
+import re
+from functools import cache
+from string import Formatter
+
+import pytest
+from babel.messages.pofile import read_po
+from jinja2 import Environment, nodes
+
+from datavet.errors import InputError
+from datavet.text.formatting import counted, figure, listed, percent, shown
+from datavet.text.translation import LOCALES, catalog, speaking
+from tests.support.tables import CUSTOMERS, ROOT, Read, Run, plain_table
+
+PACKAGES = ("datavet", "datavet_cli", "flows", "tasks")
+TEMPLATES = ("datavet/readiness/report/templates", "datavet/reports/templates")
+ENGLISH = re.compile(
+    r"\b(the|and|of|is|are|in|with|to|it|that|this|from|was|were|not|by|cells?|rows?|columns?|values?|missing)\b", re.I
+)
+
+
+@cache
+def modules():
+    return {path: ast.parse(path.read_text()) for name in PACKAGES for path in sorted((ROOT / name).rglob("*.py"))}
+
+
+def noun_forms(noun, plural=None):
+    return [noun, plural or f"{noun}s"]
+
+
+def in_python(tree):
+    for call in ast.walk(tree):
+        if isinstance(call, ast.Call) and isinstance(call.func, ast.Name):
+            if call.func.id in ("_", "N_") and isinstance(call.args[0], ast.Constant):
+                yield call.args[0].value
+            elif call.func.id == "counted" and isinstance(call.args[1], ast.Constant):
+                yield from noun_forms(*(each.value for each in call.args[1:]))
+
+
+def in_template(path):
+    tree = Environment().parse(path.read_text())
+    for call in tree.find_all(nodes.Call):
+        if getattr(call.node, "name", None) == "_" and isinstance(call.args[0], nodes.Const):
+            yield call.args[0].value
+    for applied in tree.find_all(nodes.Filter):
+        if applied.name == "counted":
+            yield from noun_forms(*(each.value for each in applied.args))
+
+
+@cache
+def messages():
+    found = {message: path for path, tree in modules().items() for message in in_python(tree)}
+    templates = [path for folder in TEMPLATES for path in sorted((ROOT / folder).glob("*.html"))]
+    return found | {message: path for path in templates for message in in_template(path)}
+
+
+def placeholders(text):
+    return {part[1:] for part in Formatter().parse(text) if part[1] is not None}
+
+
+def english_in(text):
+    return ENGLISH.findall(re.sub(r"'[^']*'", "", text))
+
+
+def test_every_message_is_translated():
+    assert {message: path.name for message, path in messages().items() if message not in catalog("pt-BR")} == {}
+
+
+def test_translations_keep_their_placeholders():
+    assert [key for key, text in catalog("pt-BR").items() if placeholders(key) != placeholders(text)] == []
+
+
+def test_no_translation_is_unused():
+    assert [key for key in catalog("pt-BR") if key not in messages()] == []
+
+
+def test_catalogs_agree_on_shared_messages():
+    for path in (LOCALES / "pt-BR").glob("*.po"):
+        with path.open("rb") as file:
+            assert [each.id for each in read_po(file) if each.id and each.string != catalog("pt-BR").get(each.id)] == []
+
+
+def test_modules_that_translate_neither_rebind_the_underscore_nor_give_it_f_strings():
+    for path, tree in modules().items():
+        found = list(ast.walk(tree))
+        if calls := [each for each in found if isinstance(each, ast.Call) and getattr(each.func, "id", "") == "_"]:
+            assert not any(isinstance(each.args[0], ast.JoinedStr) for each in calls), path
+            assert not any(
+                isinstance(each, ast.Name) and each.id == "_" and isinstance(each.ctx, ast.Store) for each in found
+            ), path
+
+
+def test_portuguese_marks_are_for_prose_and_not_for_cells():
+    with speaking("pt-BR"):
+        assert [counted(1, "row"), counted(1234, "row")] == ["1 linha", "1.234 linhas"]
+        assert [figure(1234.5), percent(0.125), percent(0.5)] == ["1.234,5", "12,5%", "50%"]
+        assert [listed("abc"), listed("abc", 1)] == ["a, b e c", "a e mais 2"]
+        assert [shown(1234.5), shown("1,234.5")] == ["1234.5", "'1,234.5'"]
+
+
+def test_a_portuguese_run_changes_only_the_prose():
+    def outputs():
+        run = Run(CUSTOMERS, "churned")
+        return run.reported.files | run.prepared.files | run.verified.files
+
+    english = outputs()
+    with speaking("pt-BR"):
+        portuguese = outputs()
+    for name in ("recipe.json", "suite.json", "clean.csv", "clean.parquet", "train.parquet", "test.parquet"):
+        assert portuguese[name].sha256 == english[name].sha256, name
+
+    ours, theirs = (json.loads(files["findings.json"].path.read_text()) for files in (portuguese, english))
+    assert not english_in(ours["summary"])
+    for finding, original in zip(ours["findings"], theirs["findings"], strict=True):
+        assert not english_in(f"{finding['evidence']} {finding['action']}"), finding
+        assert {key for key in original if finding[key] != original[key]} == {"evidence", "action"}
+
+    page = portuguese["report.html"].path.read_text()
+    assert '<html lang="pt-BR">' in page
+    assert "tradução foi escrita por um modelo" in page
+    assert "translation" not in english["report.html"].path.read_text()
+
+
+def test_a_portuguese_report_escapes_names():
+    with speaking("pt-BR"):
+        run = Run(plain_table(**{"<b>{leak}": lambda table, chance: table["y"]}))
+        page = run.reported.files["report.html"].path.read_text()
+    assert "<code>&lt;b&gt;{leak}</code>" in page
+    assert "<b>{leak}" not in page
+
+
+def test_reading_notes_are_translated_and_errors_are_not():
+    with speaking("pt-BR"):
+        notes = Read("Vendas\n\na;b\n1,5;13/02/2024\n2,5;01/03/2024\n3,5;02/03/2024\n").notes
+        with pytest.raises(InputError, match="in 5 of 5 rows"):
+            Run(plain_table(5))
+    assert "separador decimal" in notes
+    assert not english_in(notes)
