@@ -18,7 +18,7 @@ from datavet.readiness.target import Request
 from datavet.records import Record
 from datavet.tables.options import read_options
 from datavet.tables.stored import source_file
-from datavet.text.translation import Language, speaking
+from datavet.text.translation import Language, use_language
 from flows.parameters import (
     DateOrder,
     Decimal,
@@ -76,7 +76,7 @@ def readiness(
     header_line: HeaderLine = None,
 ) -> ReadinessRun:
     """Find a table's faults, fix them, validate the result, and leave a recipe for later files."""
-    with speaking(language), running("readiness", Path(file).stem, out, model, max_cost, fresh) as run:
+    with use_language(language), running("readiness", Path(file).stem, out, model, max_cost, fresh) as run:
         source = source_file(Path(file))
         options = read_options(sheet, separator, encoding, decimal, date_order, header_line)
         request = Request(target=target, task=task, group=group or None, time=time or None)

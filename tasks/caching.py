@@ -53,7 +53,7 @@ def _code_version() -> str:
     digest = hashlib.sha256(repr(versions()).encode())
     for folder in (PACKAGE, Path(__file__).parent):
         for path in sorted(
-            each for each in folder.rglob("*") if each.suffix in (".py", ".html", ".css", ".svg", ".md", ".po")
+            each for each in folder.rglob("*") if each.suffix in (".py", ".html", ".css", ".svg", ".md", ".po", ".yaml")
         ):
             digest.update(path.read_bytes())
     return digest.hexdigest()

@@ -10,13 +10,11 @@ from datavet.agents.tools.workspace import Workspace
 from datavet.errors import Refusal
 from datavet.records import Scalar
 from datavet.tables.db.sql import literal
-from datavet.tables.names import hints_at
+from datavet.tables.vocabulary import suggests
 
 Node = dict[str, Any]
 LOOK_AHEAD = 100
 MOST_ROWS = 200_000
-PER_ROW = ("price", "unit", "rate", "per")
-"""Such a column is meant to count once for each row that refers to it."""
 
 
 def _nodes(tree: Any, skipping: str = "") -> Iterator[Node]:
@@ -58,7 +56,9 @@ def _measured(tree: Any) -> Iterator[str]:
 def _suffers_from_repeats(aggregate: Node, looked_up: bool) -> bool:
     """Rows of a later table repeat in every look-up, so only a sum of their own amounts is suspect."""
     if looked_up:
-        return aggregate["function_name"] == "sum" and not all(hints_at(name, PER_ROW) for name in _measured(aggregate))
+        return aggregate["function_name"] == "sum" and not all(
+            suggests(name, "unit_price") for name in _measured(aggregate)
+        )
     has_a_column = any(each.get("class") == "COLUMN_REF" for each in _nodes(aggregate))
     return aggregate["function_name"] in ("sum", "avg") and has_a_column
 

@@ -3,7 +3,8 @@
 import re
 from collections.abc import Callable, Sequence
 
-from datavet.tables.names import hints_at, word_set, words_in
+from datavet.tables.names import word_set
+from datavet.tables.vocabulary import suggests
 from datavet.text.translation import N_
 
 EMAIL = r"[\w.%+-]+@[\w-]+(?:\.[\w-]+)*\.[A-Za-z]{2,}"
@@ -27,15 +28,6 @@ GIVEN_NAMES = word_set(
     pierre marie hans klaus anne ivan olga mohammed muhammad ahmed ali omar fatima aisha wei li chen ming yuki
     hiroshi raj rahul amit priya"""
 )
-PERSON_WORDS = word_set(
-    """first last full middle given family maiden customer client patient employee passenger student user contact
-    person member owner applicant candidate driver guest buyer manager doctor father mother spouse cliente
-    paciente completo"""
-)
-NAME_COLUMNS = ("surname", "forename", "firstname", "lastname", "fullname", "sobrenome", "apellido")
-ID_COLUMNS = word_set("""ssn cpf passport passaporte aadhaar socialsecuritynumber nationalid taxid""")
-PHONE_COLUMNS = ("phone", "telephone", "mobile", "tel", "telefone", "celular", "whatsapp")
-BIRTH_COLUMNS = ("dob", "birthdate", "birthday", "dateofbirth", "nascimento", "birth")
 
 
 def personal_kind(name: str, values: Sequence[object]) -> str | None:
@@ -50,23 +42,22 @@ def personal_kind(name: str, values: Sequence[object]) -> str | None:
     def mostly(pattern: str) -> bool:
         return share(re.compile(pattern).fullmatch) > 0.6
 
-    words = words_in(name)
     if mostly(EMAIL):
         return N_("e-mail addresses")
-    if mostly(NATIONAL_ID) or (hints_at(name, ID_COLUMNS) and mostly(r"[A-Z0-9 .-]{6,20}")):
+    if mostly(NATIONAL_ID) or (suggests(name, "national_id") and mostly(r"[A-Z0-9 .-]{6,20}")):
         return N_("national identity numbers")
-    if hints_at(name, BIRTH_COLUMNS) and mostly(r"[0-9]{1,4}[-/.][0-9]{1,2}[-/.][0-9]{2,4}( 00:00:00)?"):
+    if suggests(name, "birth") and mostly(r"[0-9]{1,4}[-/.][0-9]{1,2}[-/.][0-9]{2,4}( 00:00:00)?"):
         return N_("dates of birth")
-    if mostly(PHONE) or (hints_at(name, PHONE_COLUMNS) and mostly(r"\+?(?:[ ().x-]*[0-9]){7,20}")):
+    if mostly(PHONE) or (suggests(name, "phone") and mostly(r"\+?(?:[ ().x-]*[0-9]){7,20}")):
         return N_("telephone numbers")
     if mostly(IBAN) or (len(texts) >= 10 and share(_is_card_number) > 0.8):
         return N_("bank or card numbers")
-    if mostly(IP_ADDRESS) and not hints_at(name, ("version", "build")):
+    if mostly(IP_ADDRESS) and not suggests(name, "dotted_code"):
         return N_("IP addresses")
-    if mostly(STREET) or (hints_at(name, ("address", "endereco")) and mostly(r"(?s).*[0-9].* .*|.* .*[0-9].*")):
+    if mostly(STREET) or (suggests(name, "address") and mostly(r"(?s).*[0-9].* .*|.* .*[0-9].*")):
         return N_("street addresses")
-    named = not {"name", "nome", "nombre"}.isdisjoint(words)
-    says_person = hints_at(name, NAME_COLUMNS) or (named and not PERSON_WORDS.isdisjoint(words))
+    named = suggests(name, "name")
+    says_person = suggests(name, "person_name") or (named and suggests(name, "person"))
     if share(HONORIFIC.search) > 0.5 or (share(NAME.fullmatch) > 0.8 and says_person):
         return N_("people's names")
     given = share(lambda text: not GIVEN_NAMES.isdisjoint(re.split(r"[ ,]+", text.lower())))

@@ -22,7 +22,7 @@ from datavet.tables.layout.non_data_rows import lines_named
 from datavet.tables.options import ReadOptions
 from datavet.tables.reader import read_cells
 from datavet.text.formatting import counted, examples
-from datavet.text.translation import _, speaking
+from datavet.text.translation import _, use_language
 
 Suffix = Literal[".parquet", ".csv"]
 
@@ -72,7 +72,7 @@ def read_for(db: Database, recipe: Recipe, path: Path, options: ReadOptions) -> 
         options = options.model_copy(update={"header_line": 0})
     cells = read_cells(db, path, options, recipe.dialect)
     if cells.ragged_lines:
-        with speaking("en"):
+        with use_language("en"):
             raise InputError(
                 f"{path.name} has more cells than its header on {lines_named(cells.ragged_lines)}, so not every row "
                 "can be prepared. Quote the cells that hold the separator."

@@ -22,7 +22,7 @@ from datavet.tables.names import LINE, match_name
 from datavet.tables.options import ReadOptions
 from datavet.tables.readers.parquet import cells_from_relation
 from datavet.text.formatting import counted, examples
-from datavet.text.translation import speaking
+from datavet.text.translation import use_language
 
 
 class RecipeTransformer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
@@ -56,7 +56,7 @@ class RecipeTransformer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         table = _named(X)
         if y is not None:
             if len(y) != len(table):
-                with speaking("en"):
+                with use_language("en"):
                     raise InputError(f"X has {counted(len(table), 'row')} and y has {len(y):,}.")
             table = table.assign(**{match_name(target, list(table.columns)) or target: np.asarray(y).ravel()})
         elif not match_name(target, list(table.columns)) and any(

@@ -19,7 +19,7 @@ from datavet.tables.names import match_name
 from datavet.tables.options import ReadOptions
 from datavet.tables.profile import Profile, profile_cells, typed_query
 from datavet.text.formatting import examples
-from datavet.text.translation import speaking
+from datavet.text.translation import use_language
 
 
 class Recipe(Record):
@@ -74,7 +74,7 @@ def match_columns(recipe: Recipe, cells: Cells) -> dict[str, str]:
     matched = {name: found for name in recipe.columns if (found := match_name(name, names))}
     if missing := [name for name in recipe.required if name not in matched]:
         hint = suggestion(missing[0], [name for name in names if name not in matched.values()])
-        with speaking("en"):
+        with use_language("en"):
             raise InputError(
                 f"The recipe needs {examples(missing, 10)}, which this table lacks. "
                 + (hint if "mean" in hint else f"It has {examples(cells.names, 10)}.")

@@ -19,7 +19,7 @@ from datavet.tables.profile import ColumnProfile, Profile, profile_cells, typed_
 from datavet.tables.reader import read_cells
 from datavet.tables.stored import Table
 from datavet.text.formatting import counted, examples, numeral, shown
-from datavet.text.translation import _, speaking
+from datavet.text.translation import _, use_language
 
 FEWEST_ROWS = 20
 MOST_NUMERIC_CLASSES = 10
@@ -109,7 +109,7 @@ def _check_split_column(group: ColumnProfile | None, time: ColumnProfile | None)
         raise InputError(f"--time {time.name!r} is {time.type}, such as {shown(time.max)}. {fix}")
     for flag, column in (("--group", group), ("--time", time)):
         if column and column.distinct < FEWEST_GROUPS:
-            with speaking("en"):
+            with use_language("en"):
                 raise InputError(
                     f"{flag} {column.name!r} has {counted(column.distinct, 'distinct value')}; a split needs at least "
                     f"{FEWEST_GROUPS}. Name another column, or leave {flag} out."
@@ -119,7 +119,7 @@ def _check_split_column(group: ColumnProfile | None, time: ColumnProfile | None)
 def _check_target(subject: Subject, given: Task | None) -> Task:
     counts, name = subject.counts, subject.name
     if counts.present < FEWEST_ROWS:
-        with speaking("en"):
+        with use_language("en"):
             raise InputError(
                 f"Too few rows: {name!r} has a value in {counts.present} of {counted(counts.rows, 'row')}, and "
                 f"at least {FEWEST_ROWS} are needed. Add rows, or choose another --target."
@@ -131,7 +131,7 @@ def _check_target(subject: Subject, given: Task | None) -> Task:
     if subject.column.type in TEMPORAL:
         raise InputError(f"The target {name!r} holds dates or times. Predict a number, such as a duration, instead.")
     if given == "regression" and not subject.is_numeric:
-        with speaking("en"):
+        with use_language("en"):
             raise InputError(f"--task regression needs numbers, but {name!r} holds {examples(counts.first(3), 3)}.")
     few = counts.distinct <= MOST_NUMERIC_CLASSES and counts.distinct <= counts.present / 5
     is_label = not subject.is_numeric or counts.distinct == 2 or (few and all(v == int(v) for v in counts.values))

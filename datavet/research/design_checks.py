@@ -6,12 +6,11 @@ import pandas as pd
 from datavet.research.hypotheses.variables import Columns
 from datavet.research.sealing import Sealed
 from datavet.research.statistics.design import as_numbers
-from datavet.tables.names import hints_at, word_set
+from datavet.tables.vocabulary import suggests, words_for
 
 FEWEST_USEFUL_ROWS = 50
 FEWEST_USEFUL_GROUPS = 10
 NAME_THE_TIME = "If they are, name the time (--time), or intervals may be too narrow."
-TIME_WORDS = word_set("time date year month week day quarter period t timestamp")
 
 
 def likely_subject(columns: Columns, time: str | None = None) -> str | None:
@@ -20,7 +19,7 @@ def likely_subject(columns: Columns, time: str | None = None) -> str | None:
     With `time`, only the subject of a panel over it.
     """
     table = columns.table
-    clocks = [name for name, kind in columns.kinds.items() if kind == "date" or hints_at(name, TIME_WORDS)]
+    clocks = [name for name, kind in columns.kinds.items() if kind == "date" or suggests(name, "period")]
     numbers = [name for name, kind in columns.kinds.items() if kind in ("quantity", "count")][:20]
     for name, kind in columns.kinds.items():
         distinct = table[name].nunique()
@@ -64,7 +63,7 @@ def _order_in_time(columns: Columns) -> str | None:
         and columns.is_numeric(name)
         and (table[name].is_monotonic_increasing or table[name].is_monotonic_decreasing)
     ]
-    clock = next((name for name in in_order if kinds[name] == "date" or hints_at(name, TIME_WORDS)), None)
+    clock = next((name for name in in_order if kinds[name] == "date" or suggests(name, "period")), None)
     numbers = table[[name for name, kind in kinds.items() if kind in ("quantity", "count")][:20]].astype(float)
     for name in (name for name, kind in kinds.items() if kind in ("labels", "two values") and not clock):
         # A file that is merely sorted by a label has alike neighbours too.
@@ -98,11 +97,7 @@ def about_a_panel(columns: Columns, sealed: Sealed) -> list[str]:
 
 
 def about_frequencies(columns: Columns) -> list[str]:
-    counts = [
-        name
-        for name in columns.kinds
-        if name.lower() in ("freq", "frequency", "n", "count") and columns.is_numeric(name)
-    ]
+    counts = [name for name in columns.kinds if name.lower() in words_for("frequency") and columns.is_numeric(name)]
     if (
         not counts
         or len(columns.kinds) < 3

@@ -17,7 +17,7 @@ def language() -> Language:
 
 
 @contextmanager
-def speaking(chosen: Language) -> Iterator[None]:
+def use_language(chosen: Language) -> Iterator[None]:
     token = _current.set(chosen)
     try:
         yield

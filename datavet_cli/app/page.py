@@ -4,7 +4,7 @@ import streamlit as st
 
 from datavet.errors import DatavetError
 from datavet.reports.markdown import escaped
-from datavet.text.translation import Language, _, speaking
+from datavet.text.translation import Language, _, use_language
 from datavet_cli.app import ask_view, readiness_view, research_view, sidebar
 from datavet_cli.app.visitors import forget, visitor_folder, visitor_name
 
@@ -26,7 +26,7 @@ def main() -> None:
     if (kept := {"visitor": name, "language": chosen}) != st.query_params.to_dict():
         st.query_params.update(kept)
     visitor = visitor_folder(name)
-    with speaking(chosen):
+    with use_language(chosen):
         with st.sidebar:
             choices = sidebar.choices()
             st.divider()

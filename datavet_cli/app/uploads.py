@@ -17,7 +17,7 @@ from datavet.tables.names import LINE
 from datavet.tables.options import read_options
 from datavet.tables.stored import Table, read_text_table, source_file, type_table
 from datavet.text.formatting import counted
-from datavet.text.translation import N_, Language, _, language, speaking
+from datavet.text.translation import N_, Language, _, language, use_language
 from datavet_cli.app.runs import latest_run
 
 SHOWN_ROWS = 100
@@ -68,7 +68,7 @@ def first_rows(parquet: Path, columns: str = "*") -> pd.DataFrame:
 @st.cache_data(max_entries=50, ttl=3_600, show_spinner=False)
 def _read(path: Path, given: dict[str, Any], spoken: Language) -> tuple[Table, pd.DataFrame]:
     options = read_options(**given, header_line=None)
-    with speaking(spoken):
+    with use_language(spoken):
         table = type_table(text := read_text_table(source_file(path), options), options)
     as_written = ", ".join(f"{text.cells.column(name)} AS {quoted(name)}" for name in text.cells.names)
     return table, first_rows(text.file.path, as_written)

@@ -8,7 +8,7 @@ import streamlit as st
 
 from datavet.approval import Decision, Question
 from datavet.reports.markdown import escaped
-from datavet.text.translation import Language, _, language, speaking
+from datavet.text.translation import Language, _, language, use_language
 from datavet_cli.app.choices import Choices
 from datavet_cli.app.runs import PageRun, latest_run, start_run
 
@@ -48,7 +48,7 @@ def _live(run: PageRun, spoken: Language) -> None:
     """Streamlit runs this by itself, outside the page's script."""
     if not run.is_running:
         st.rerun()
-    with speaking(spoken):
+    with use_language(spoken):
         _progress(run)
 
 

@@ -63,7 +63,7 @@ def readiness(
     from datavet.readiness.agents.team import load_team
     from datavet.readiness.target import Request, check_request
     from datavet.tables.options import read_options
-    from datavet.text.translation import speaking
+    from datavet.text.translation import use_language
     from datavet_cli.launching import prefect_ready
     from datavet_cli.preflight import check_out, checked_team
 
@@ -89,7 +89,7 @@ def readiness(
             **request,
             **dict(options),
         )
-    with speaking(language.value):
+    with use_language(language.value):
         _print_run(run)
 
 

@@ -12,7 +12,7 @@ from jinja2 import Environment, nodes
 
 from datavet.errors import InputError
 from datavet.text.formatting import counted, figure, listed, percent, shown
-from datavet.text.translation import LOCALES, catalog, speaking
+from datavet.text.translation import LOCALES, catalog, use_language
 from tests.support.tables import CUSTOMERS, ROOT, Read, Run, plain_table
 
 PACKAGES = ("datavet", "datavet_cli", "flows", "tasks")
@@ -94,7 +94,7 @@ def test_modules_that_translate_neither_rebind_the_underscore_nor_give_it_f_stri
 
 
 def test_portuguese_marks_are_for_prose_and_not_for_cells():
-    with speaking("pt-BR"):
+    with use_language("pt-BR"):
         assert [counted(1, "row"), counted(1234, "row")] == ["1 linha", "1.234 linhas"]
         assert [figure(1234.5), percent(0.125), percent(0.5)] == ["1.234,5", "12,5%", "50%"]
         assert [listed("abc"), listed("abc", 1)] == ["a, b e c", "a e mais 2"]
@@ -107,7 +107,7 @@ def test_a_portuguese_run_changes_only_the_prose():
         return run.reported.files | run.prepared.files | run.verified.files
 
     english = outputs()
-    with speaking("pt-BR"):
+    with use_language("pt-BR"):
         portuguese = outputs()
     for name in ("recipe.json", "suite.json", "clean.csv", "clean.parquet", "train.parquet", "test.parquet"):
         assert portuguese[name].sha256 == english[name].sha256, name
@@ -125,7 +125,7 @@ def test_a_portuguese_run_changes_only_the_prose():
 
 
 def test_a_portuguese_report_escapes_names():
-    with speaking("pt-BR"):
+    with use_language("pt-BR"):
         run = Run(plain_table(**{"<b>{leak}": lambda table, chance: table["y"]}))
         page = run.reported.files["report.html"].path.read_text()
     assert "<code>&lt;b&gt;{leak}</code>" in page
@@ -133,7 +133,7 @@ def test_a_portuguese_report_escapes_names():
 
 
 def test_reading_notes_are_translated_and_errors_are_not():
-    with speaking("pt-BR"):
+    with use_language("pt-BR"):
         notes = Read("Vendas\n\na;b\n1,5;13/02/2024\n2,5;01/03/2024\n3,5;02/03/2024\n").notes
         with pytest.raises(InputError, match="in 5 of 5 rows"):
             Run(plain_table(5))

@@ -19,7 +19,7 @@ from datavet.readiness.rules.engine import by_importance
 from datavet.readiness.split import Split
 from datavet.records import Record
 from datavet.tables.db.database import database
-from datavet.text.translation import language, speaking
+from datavet.text.translation import language, use_language
 
 NAME = "evaluator_agent"
 
@@ -63,7 +63,7 @@ def submit_evaluation(
         dismissed[finding.id] = finding.model_copy(update={"review": verdict.reason})
     kept = [each for each in findings.values() if each.id not in dismissed]
     for number, addition in enumerate(add, max(findings, default=0) + 1):
-        with speaking(context.language):
+        with use_language(context.language):
             new = added_finding(context, addition).model_copy(update={"id": number, "found_by": NAME})
         twin = next((each for each in kept if (each.kind, each.column) == (new.kind, new.column)), None)
         if twin and not any(step.repairs for step in new.steps) and twin.steps == new.steps:
@@ -90,7 +90,7 @@ def evaluate(
     split: Split, findings: Sequence[Finding], goal: str | None, agent: Agent, supervision: Supervision
 ) -> Evaluation:
     prose = language()
-    with speaking("en"), database() as db:
+    with use_language("en"), database() as db:
         stored = split.open(db)
         repairs = [step for step in suggested_steps(findings) if step.repairs]
         desk = EvaluatorDesk(

@@ -22,7 +22,7 @@ from datavet.readiness.rules.engine import by_importance
 from datavet.readiness.split import Split
 from datavet.readiness.steps import STEPS, AnyStep, Encode, Step, arguments_of, parse_step
 from datavet.tables.db.database import database
-from datavet.text.translation import language, speaking
+from datavet.text.translation import language, use_language
 
 NAME = "transformer_agent"
 
@@ -152,7 +152,7 @@ TOOLS = (
 def transform(split: Split, evaluation: Evaluation, goal: str | None, agent: Agent, supervision: Supervision) -> Plan:
     findings = [each for each in evaluation.findings if not each.fixed_on_reading]
     prose = language()
-    with speaking("en"), database() as db:
+    with use_language("en"), database() as db:
         bench = Workbench(db, split)
         start = bench.frame.training()
         view = View([*evaluation.findings, *evaluation.dismissed], agent.send_values)

@@ -15,12 +15,11 @@ from datavet.research.hypotheses.variables import MOST_LABELS, Columns
 from datavet.research.sealing import SplitRule
 from datavet.research.statistics.design import Array, as_labels, as_numbers
 from datavet.research.statistics.estimation import estimate
-from datavet.tables.names import hints_at, word_set
+from datavet.tables.vocabulary import suggests
 
 MOST_COLUMNS = 60
 MOST_CONFOUNDERS = 3
 FEWEST_IN_A_GROUP = 5
-SETTINGS = word_set("time day days week month year age dose")
 NUMBERS = ("quantity", "count")
 
 
@@ -99,7 +98,7 @@ def _fitness_as_outcome(columns: Columns, name: str) -> int:
     if columns.kinds[name] not in NUMBERS:
         return int(columns.kinds[name] == "two values")
     counts = columns.commonest(name)
-    return 0 if hints_at(name, SETTINGS) or counts.min() == counts.max() > 1 else 2
+    return 0 if suggests(name, "setting") or counts.min() == counts.max() > 1 else 2
 
 
 def _confounders(columns: Columns, screen: _Screen, names: list[str], y: str, x: str) -> list[str]:

@@ -10,17 +10,10 @@ import pandas as pd
 from datavet.errors import Refusal, suggestion
 from datavet.meaning.personal import personal_kind
 from datavet.research.statistics.design import Array, as_labels, as_numbers, label_of
-from datavet.tables.names import find_column, hints_at, word_set, words_in
+from datavet.tables.names import find_column, words_in
+from datavet.tables.vocabulary import suggests, words_for
 
 Kind = Literal["quantity", "count", "two values", "labels", "date", "identifier", "personal", "constant"]
-KEY_WORDS = word_set("id uuid guid rownames unnamed zip zipcode postcode sku")
-SUBJECT_WORDS = word_set(
-    "subject subj participant patient person individual respondent animal mouse rat chick plant tree"
-)
-COUNT_WORDS = word_set("count counts visits events cases incidents accidents claims admissions seizures breaks deaths")
-NOMINAL_WORDS = word_set(
-    "race ethnicity region type category site centre center country occupation religion species code"
-)
 AFFIRMATIVE = ("1", "true", "yes", "y", "on", "sim")
 NEGATIVE = ("0", "false", "no", "n", "off", "não")
 MOST_LABELS = 30
@@ -36,7 +29,8 @@ def kind_of(name: str, cells: "pd.Series[Any]") -> Kind:
     if cells.dtype.kind == "M":
         return "date"
     words = words_in(name)
-    named = bool(words) and (words[-1] in KEY_WORDS or words[0] in KEY_WORDS or _names_a_subject(words))
+    keys = words_for("identifier", "row_name", "postal_code")
+    named = bool(words) and (words[-1] in keys or words[0] in keys or _names_a_subject(words))
     if cells.dtype.kind not in "iuf":
         return (
             "identifier"
@@ -47,21 +41,21 @@ def kind_of(name: str, cells: "pd.Series[Any]") -> Kind:
     if (numbers != numbers.round()).any():
         return "quantity"
     numbers_rows = len(distinct) == len(cells) > 10 and (np.diff(numbers) > 0).all() and numbers[-1] < 3 * len(cells)
-    if named or (numbers_rows and hints_at(name, ("no", "nr", "row", "index", "number", "obs", "case"))):
+    if named or (numbers_rows and suggests(name, "numbering", "observation")):
         return "identifier"
-    if words and words[-1] in NOMINAL_WORDS and len(distinct) <= MOST_LABELS and abs(numbers).max() < 100:
+    if words and words[-1] in words_for("nominal") and len(distinct) <= MOST_LABELS and abs(numbers).max() < 100:
         return "labels"
     skewed = numbers.min() <= 1 and pd.Series(numbers).skew() > 0.5 and numbers.var() > 0.7 * numbers.mean()  # type: ignore[operator]
     is_count = (
         numbers.min() >= 0
-        and not hints_at(name, ("score", "rating", "scale", "pain", "level", "age"))
-        and (hints_at(name, COUNT_WORDS) or (skewed and np.median(numbers) <= 10))
+        and not suggests(name, "scale")
+        and (suggests(name, "event_count") or (skewed and np.median(numbers) <= 10))
     )
     return "count" if is_count else "quantity"
 
 
 def _names_a_subject(words: list[str]) -> bool:
-    return words[0] in SUBJECT_WORDS and set(words[1:]) <= {"no", "nr", "number", "num", "code"}
+    return words[0] in words_for("subject") and set(words[1:]) <= words_for("numbering", "code")
 
 
 def _is_a_trough(numbers: Array, cut: int) -> bool:

@@ -17,7 +17,7 @@ from datavet.tables.formats import SQL_TYPES, ColumnType
 from datavet.tables.names import LINE, RESERVED, find_column, unused
 from datavet.tables.parsing import lookup
 from datavet.text.formatting import listed
-from datavet.text.translation import speaking
+from datavet.text.translation import use_language
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -97,7 +97,7 @@ class Frame:
     def column(self, name: str, *types: ColumnType) -> Column:
         column = self.columns[self.name(name)]
         if types and column.type not in types:
-            with speaking("en"):
+            with use_language("en"):
                 raise Refusal(f"{name!r} is {column.type}, and this needs {listed(types).replace(' and ', ' or ')}.")
         return column
 

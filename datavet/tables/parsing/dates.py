@@ -4,8 +4,9 @@ import re
 from collections.abc import Collection
 
 from datavet.tables.db.sql import let, literal, lookup, matches
-from datavet.tables.names import hints_at, words_in
+from datavet.tables.names import words_in
 from datavet.tables.options import DateOrder
+from datavet.tables.vocabulary import suggests
 
 MONTH_NAMES = (
     "january jan janeiro enero ene janvier janv januar",
@@ -113,4 +114,4 @@ def century_start(short_years: Collection[int]) -> int:
 def are_day_numbers(name: str, lowest: float, highest: float) -> bool:
     """A spreadsheet's count of days since 1899, for the years 1954 to 2064."""
     is_a_total = words_in(name)[-2:] == ["to", "date"]
-    return hints_at(name, ("date", "dob")) and not is_a_total and lowest > 20_000 and highest < 60_000
+    return suggests(name, "date") and not is_a_total and lowest > 20_000 and highest < 60_000

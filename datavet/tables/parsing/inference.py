@@ -5,16 +5,15 @@ from dataclasses import dataclass
 
 from datavet.tables.db.database import Database
 from datavet.tables.formats import BOOLEANS, CALENDAR, NUMERIC, ColumnFormat
-from datavet.tables.names import hints_at
 from datavet.tables.options import DateOrder, DecimalMark, ReadOptions
 from datavet.tables.parsing import dates, numbers, value_patterns
 from datavet.tables.parsing.value_patterns import DateSpellings, NumberSpellings
+from datavet.tables.vocabulary import suggests
 from datavet.text.formatting import listed, shown
 from datavet.text.translation import N_, _
 
 ORDER_NAMES = {"dmy": N_("day first"), "mdy": N_("month first"), "ymd": N_("year first")}
-PHONE_WORDS = ("phone", "telephone", "mobile", "fax", "tel", "telefone", "celular")
-CODE_WORDS = ("version", "build", "code", "section", "icd", "diag", "sku", "id")
+CODES = ("identifier", "code", "dotted_code")
 TEXT = ColumnFormat(type="text")
 
 
@@ -53,19 +52,19 @@ def choose_format(db: Database, name: str, sample: list[str], context: Context) 
     choice = None
     if all(numbers.NUMBER.fullmatch(numbers.narrowed(value)) for value in sample):
         choice = _number_format(name, value_patterns.number_spellings(db), context)
-        maybe_codes = hints_at(name, CODE_WORDS) or not (context.native or context.separator)
+        maybe_codes = suggests(name, *CODES) or not (context.native or context.separator)
         if choice and choice.format.type == "float" and maybe_codes and value_patterns.differ_only_in_zeros(db):
             choice = Choice(TEXT, _("is kept as text, because as numbers its codes would lose zeros."))
     could_be_time = all(dates.TIME.match(value) for value in sample)
-    if not choice and could_be_time and hints_at(name, ("time", "hour", "hora")) and value_patterns.all_times(db):
+    if not choice and could_be_time and suggests(name, "clock") and value_patterns.all_times(db):
         choice = Choice(ColumnFormat(type="time"))
-    is_code = hints_at(name, CODE_WORDS) and not hints_at(name, ("date", "day", "time", "at", "on"))
+    is_code = suggests(name, *CODES) and not suggests(name, "moment")
     is_code = is_code and any(re.fullmatch(r"[0-9]{1,2}([.-][0-9]{1,2}){2}", value) for value in sample)
     if not choice and not is_code and all(map(dates.DATE.match, sample)):
         example = shown(db.value(f"SELECT min(text) FROM {value_patterns.PRESENT}"))
         choice = _date_format(value_patterns.date_spellings(db), example, context)
     if not choice and could_be_time:
-        is_time = not hints_at(name, (*CODE_WORDS, "release")) and value_patterns.all_times(db)
+        is_time = not suggests(name, *CODES, "release") and value_patterns.all_times(db)
         choice = Choice(ColumnFormat(type="time")) if is_time else None
     na_is_a_label = not choice and value_patterns.looks_like_codes_with_na(db)
     return choice or Choice(ColumnFormat(type="text", na_is_a_label=na_is_a_label))
@@ -111,7 +110,7 @@ def follow_format(db: Database, recorded: ColumnFormat, context: Context) -> Cho
 
 def _number_format(name: str, found: NumberSpellings, context: Context) -> Choice | None:
     mixed_symbols = len(found.symbols) > 1 or (found.symbols == ("%",) and found.bare_beside_symbol)
-    if found.unreadable or mixed_symbols or (not found.plain and hints_at(name, PHONE_WORDS)):
+    if found.unreadable or mixed_symbols or (not found.plain and suggests(name, "phone")):
         return None
     if found.identifiers:
         return Choice(TEXT, _("is kept as text, because a number would lose leading zeros or digits."))

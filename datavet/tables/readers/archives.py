@@ -14,7 +14,7 @@ from datavet.errors import InputError, suggestion
 from datavet.tables.db.database import Database
 from datavet.tables.limits import MB, LimitError, check_size
 from datavet.text.formatting import examples
-from datavet.text.translation import speaking
+from datavet.text.translation import use_language
 
 Kind = Literal["parquet", "workbook", "text"]
 
@@ -94,7 +94,7 @@ def _unpacked(db: Database, path: Path) -> Path:
             return path
         names = [name for name in archive.namelist() if not name.endswith("/") and "__MACOSX" not in name]
         if len(names) != 1:
-            with speaking("en"):
+            with use_language("en"):
                 raise InputError(f"It is an archive of {examples(names) or 'nothing'}, not a table. {SUPPORTED}")
         with archive.open(names[0]) as member:
             return _copy_out(db, member, path.stat().st_size, "unzipped")

@@ -1,0 +1,87 @@
+# The words by which a column's name suggests what it holds, by concept and language.
+# They are in lower case and without accents. A name only ever suggests: values prove.
+
+# Keys and codes
+identifier: {en: id uuid guid sku}
+row_name: {en: rownames unnamed}
+key: {en: key index idx serial}
+code: {en: code, pt: codigo}
+numbering: {en: no nr number num row ref}
+observation: {en: index obs case}
+postal_code: {en: zip zipcode postcode postal, pt: cep}
+dotted_code: {en: version build section icd diag}
+release: {en: release}
+document_number: {en: ticket serial ref reference invoice seat room apartment model diagnosis address}
+ends_like_id: {en: paid valid liquid hybrid unpaid prepaid}
+subject: {en: subject subj participant patient person individual respondent animal mouse rat chick plant tree}
+nominal: {en: race ethnicity region type category site centre center country occupation religion species code}
+status: {en: level status severity result type outcome}
+
+# Time
+date: {en: date dob}
+day: {en: day dt, pt: data}
+month: {en: month, pt: mes}
+year: {en: year, pt: ano}
+clock: {en: time hour, pt: hora}
+moment: {en: date day time at on}
+period: {en: time date year month week day quarter period t timestamp}
+
+# What is measured
+age: {en: age, pt: idade}
+length: {en: height length width depth distance altitude elevation, pt: altura}
+mass: {en: weight mass, pt: peso}
+pay: {en: salary income}
+duration: {en: duration time}
+temperature: {en: temp temperature, pt: temperatura}
+coordinate: {en: latitude longitude lat lon lng}
+amount: {en: price size fare cost area rate amount fee}
+count: {en: children kids count num number rooms bedrooms siblings dependents visits years age}
+event_count: {en: count counts visits events cases incidents accidents claims admissions seizures breaks deaths}
+scale: {en: score rating scale pain level age}
+setting: {en: time day days week month year age dose}
+frequency: {en: freq frequency n count}
+rate: {en: per ratio}
+# Such a column is meant to count once for each row that refers to it.
+unit_price: {en: price unit rate per}
+unit: {en: unit units uom currency, pt: unidade moeda}
+
+# Which values it can take
+never_zero:
+  en: >
+    height weight bmi mass glucose insulin cholesterol chol pressure bp pulse heartrate thickness systolic diastolic
+    mileage mpg horsepower displacement age year price salary diameter length width latitude longitude frontage
+  pt: altura peso idade
+often_zero:
+  en: >
+    count number num amount balance fee fare cost charge charges discount gain loss total area sf hours days minutes
+    mins duration score rate tax paid bonus debt sales spend tip change diff since per income time calls grade
+optional:
+  en: change diff gain loss since discount dose shipping delivery bonus basement garage pool fee tip tax extra overtime lost log
+zero_if_unknown: {en: budget runtime}
+never_negative: {en: age height weight price quantity qty salary distance duration, pt: idade}
+signed: {en: change diff delta temp temperature balance profit growth return offset net delay error residual floor sentiment margin}
+transformed: {en: change diff delta log z scaled std days months weeks gap}
+
+# When it is known
+before_outcome: {en: previous prev prior last lag past baseline initial history expected}
+after_outcome:
+  en: >
+    predicted prediction outcome after afterwards refund refunded recoveries recovered cancellation cancelled canceled
+    termination exit closed death settlement
+follow_up: {en: reason recovery collection chargeback chargeoff writeoff payout penalty returned}
+about_outcome:
+  en: score prob probability pred predicted prediction risk reason date flag code value label status category class band bucket bin log final per rank
+vague: {en: label class target value flag status total type is has}
+
+# People
+name: {en: name, pt: nome, es: nombre}
+person_name: {en: surname forename firstname lastname fullname, pt: sobrenome, es: apellido}
+person:
+  en: >
+    first last full middle given family maiden customer client patient employee passenger student user contact person
+    member owner applicant candidate driver guest buyer manager doctor father mother spouse
+  pt: cliente paciente completo
+national_id: {en: ssn passport aadhaar socialsecuritynumber nationalid taxid, pt: cpf passaporte}
+phone: {en: phone telephone mobile fax tel whatsapp, pt: telefone celular}
+birth: {en: dob birthdate birthday dateofbirth birth, pt: nascimento}
+address: {en: address, pt: endereco}
