@@ -16,6 +16,7 @@ class LimitError(InputError):
 
 
 def check_size(size: int, what: str, setting: str, settings: Settings) -> None:
+    """Raise LimitError if `size`, in bytes, is over a setting in MB."""
     if size > getattr(settings, setting) * MB:
         raise LimitError(f"The size in MB of {what}", setting, settings)
 
@@ -26,8 +27,10 @@ def check_columns(count: int, settings: Settings) -> None:
 
 
 def long_cell(where: str, settings: Settings) -> LimitError:
+    """Return the error for a cell that is too long."""
     return LimitError(f"The number of characters in a cell {where}", "max_cell_chars", settings)
 
 
 def too_deep(settings: Settings) -> LimitError:
+    """Return the error for values that are nested too deeply."""
     return LimitError("The depth of nesting", "max_nesting", settings)

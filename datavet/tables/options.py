@@ -1,4 +1,4 @@
-"""What a user can say about a file that cannot be told from it."""
+"""The options with which a user says how to read a file."""
 
 import codecs
 from typing import Any, Literal
@@ -71,6 +71,7 @@ def read_options(
     date_order: str | None,
     header_line: int | None,
 ) -> ReadOptions:
+    """Return the options from their command-line values, or raise InputError that names the wrong flag."""
     given: dict[str, Any] = {name: value for name, value in locals().items() if value != ""}
     try:
         return ReadOptions(**given)

@@ -42,6 +42,7 @@ class Database:
 
 @contextmanager
 def database() -> Iterator[Database]:
+    """Yield a new database, which is deleted afterwards with its scratch folder."""
     current = settings()
     with tempfile.TemporaryDirectory(prefix="datavet-") as scratch:
         connection = duckdb.connect(

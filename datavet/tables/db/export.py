@@ -16,12 +16,12 @@ def write_parquet(db: Database, query: str, path: Path) -> None:
 
 
 def write_csv(db: Database, query: str, path: Path) -> None:
-    """Exact values, for programs."""
+    """Write a CSV file with exact values, for programs to read."""
     db.run(f"COPY ({query}) TO {literal(str(path))} (FORMAT csv, HEADER, COMPRESSION none)")
 
 
 def write_spreadsheet_csv(db: Database, query: str, types: Mapping[str, ColumnType], path: Path) -> None:
-    """For people: text that a spreadsheet would run as a formula gets a leading apostrophe."""
+    """Write a CSV file for people. Text that a spreadsheet would run as a formula gets a leading apostrophe."""
     columns = []
     for name, kind in types.items():
         value = quoted(name)

@@ -32,7 +32,7 @@ class Rows:
 
 
 def plain(value: Any) -> Scalar:
-    """A cell as JSON can hold it."""
+    """Return a cell as a value that JSON can hold."""
     if isinstance(value, Decimal):
         return int(value) if value == value.to_integral_value() else float(value)
     if isinstance(value, float):
@@ -57,7 +57,7 @@ def write_catalog(db: Database, path: Path, queries: Mapping[str, str]) -> None:
 
 
 class Catalog:
-    """The file's tables, and those that were added since, which live in memory."""
+    """A read-only database file's tables, and the tables added since, which are kept in memory."""
 
     def __init__(self, file: Path, added_in: Path) -> None:
         self._scratch = tempfile.TemporaryDirectory(prefix="datavet-")
@@ -85,7 +85,7 @@ class Catalog:
 
     @contextmanager
     def bounded(self, seconds: float) -> Iterator[None]:
-        """Errors become messages for the model, and the work is interrupted after `seconds`."""
+        """Interrupt the enclosed queries after `seconds`, and turn their errors into refusals for the model."""
         timer = threading.Timer(max(seconds, 0.05), self.connection.interrupt)
         timer.daemon = True
         timer.start()
@@ -106,6 +106,7 @@ class Catalog:
             timer.cancel()
 
     def checked(self, sql: str) -> str:
+        """Return the query, or raise Refusal unless it is one statement that only reads."""
         statements = self.connection.extract_statements(sql)
         if len(statements) != 1 or statements[0].type != duckdb.StatementType.SELECT:
             raise Refusal(ONLY_SELECT)
@@ -120,7 +121,7 @@ class Catalog:
 
 
 def reads_a_table(catalog: Catalog, sql: str) -> bool:
-    """As opposed to selecting values that were typed into the query."""
+    """Whether the query reads one of the catalog's tables, and does not only select values typed into it."""
     [(tree,)] = catalog.connection.execute("SELECT json_serialize_sql(?::VARCHAR)", [sql]).fetchall()
     names = {name.lower() for (name,) in catalog.connection.execute("SHOW TABLES").fetchall()}
     return any(json.loads(each).lower() in names for each in re.findall(r'"table_name":("(?:[^"\\]|\\.)*")', tree))

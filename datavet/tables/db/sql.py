@@ -9,10 +9,12 @@ WHITESPACE = " \t\r\n\v\f\u00a0\u202f\u200b\ufeff\u3000"
 
 
 def quoted(name: str) -> str:
+    """Return a name as an SQL identifier."""
     return '"' + name.replace('"', '""') + '"'
 
 
 def literal(value: object) -> str:
+    """Return a value as an SQL literal."""
     if value is None:
         return "NULL"
     if isinstance(value, bool):
@@ -29,7 +31,7 @@ def literals(values: Iterable[object]) -> str:
 
 
 def file_literal(path: Path) -> str:
-    """A path for DuckDB's readers, which would take `[` and `*` as a pattern."""
+    """Return a path as a literal for DuckDB's readers, which would take `[` and `*` as a pattern."""
     return literal(glob.escape(str(path.absolute())))
 
 
@@ -38,7 +40,7 @@ def parquet_source(path: Path) -> str:
 
 
 def trimmed(text: str) -> str:
-    """Testing both ends first is ten times as fast as trimming every cell."""
+    """Return SQL for `text` without outer white space. Testing both ends first is faster than trimming every cell."""
     bare = f"{text} >= '!' AND {text} < '~' AND unicode(right({text}, 1)) BETWEEN 33 AND 126"
     return f"CASE WHEN {bare} THEN {text} ELSE trim({text}, {literal(WHITESPACE)}) END"
 
@@ -52,12 +54,12 @@ def contains(text: str, pattern: str) -> str:
 
 
 def let(name: str, value: str, body: str) -> str:
-    """`body`, with `value` computed once and known as `name`."""
+    """Return SQL for `body`, in which `value` is computed once and known as `name`."""
     return f"list_transform([{value}], lambda {name}: {body})[1]"
 
 
 def position_in(text: str, keys: Iterable[str]) -> str:
-    """The place of `text` among distinct `keys`, from 1, or null.
+    """Return SQL for the position of `text` among distinct `keys`, from 1, or null.
 
     Casting to an enum is a hash look-up that keeps a query streaming and in order, unlike a join.
     """
@@ -66,6 +68,7 @@ def position_in(text: str, keys: Iterable[str]) -> str:
 
 
 def lookup(text: str, table: Mapping[str, object], result_type: str) -> str:
+    """Return SQL for the value that `table` has for `text`, or null."""
     if not table:
         return f"NULL::{result_type}"
     values = literals(None if value is None else str(value) for value in table.values())
@@ -73,5 +76,5 @@ def lookup(text: str, table: Mapping[str, object], result_type: str) -> str:
 
 
 def translated(text: str, foreign: str, plain: str) -> str:
-    """Each of the `foreign` characters, which are not ASCII, as its like in `plain`. ASCII text is spared the work."""
+    """Return SQL that replaces each non-ASCII character of `foreign` by the one at its position in `plain`."""
     return f"if(strlen({text}) = length({text}), {text}, translate({text}, {literal(foreign)}, {literal(plain)}))"

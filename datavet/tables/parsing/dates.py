@@ -46,7 +46,7 @@ TIME = re.compile(TIME_PATTERN.replace(r"\x{202f}", "\u202f"), re.IGNORECASE)
 
 
 def parts_sql(text: str) -> str:
-    """A struct of the date's three parts `a`, `b` and `c` as written, and its time; empty where absent."""
+    """Return SQL for a struct of the date's parts `a`, `b` and `c` as written, and its time. Absent parts are ''."""
     return f"regexp_extract(lower({text}), {literal(DATE_PATTERN)}, {_DATE_PARTS})"
 
 
@@ -58,7 +58,10 @@ def _clock_sql(parts: str) -> str:
 
 
 def timestamp_from_parts(parts: str, order: DateOrder | None, first_year: int) -> str:
-    """`order` matters only where neither a month's name nor a four-digit year settles it."""
+    """Return SQL for the timestamp in a `parts_sql` struct.
+
+    `order` matters only where neither a month's name nor a four-digit year settles it.
+    """
     a, b, c = (f"{parts}.{name}" for name in "abc")
 
     def spelled(year: str, month: str, day: str) -> str:
@@ -82,7 +85,7 @@ def timestamp_from_parts(parts: str, order: DateOrder | None, first_year: int) -
 
 
 def timestamp_sql(text: str, order: DateOrder | None, first_year: int = DEFAULT_FIRST_YEAR) -> str:
-    """The moment in `text`, in UTC if it names a zone, or null."""
+    """Return SQL for the timestamp in `text`, in UTC if it names a zone, or null."""
     written = let("parts", parts_sql(text), timestamp_from_parts("parts", order, first_year))
     return f"CASE WHEN {matches(text, ISO_LOCAL)} THEN try_cast({text} AS TIMESTAMP) ELSE {written} END"
 
@@ -97,7 +100,7 @@ def time_sql(text: str) -> str:
 
 
 def century_start(short_years: Collection[int]) -> int:
-    """The first of the hundred years that two-digit years stand for.
+    """Return the first of the hundred years that two-digit years stand for.
 
     It moves back from the default when a run of years crosses it, as birth years 35 to 99 do.
     """
@@ -112,6 +115,6 @@ def century_start(short_years: Collection[int]) -> int:
 
 
 def are_day_numbers(name: str, lowest: float, highest: float) -> bool:
-    """A spreadsheet's count of days since 1899, for the years 1954 to 2064."""
+    """Whether the name and range suggest a spreadsheet's count of days since 1899, for the years 1954 to 2064."""
     is_a_total = words_in(name)[-2:] == ["to", "date"]
     return suggests(name, "date") and not is_a_total and lowest > 20_000 and highest < 60_000

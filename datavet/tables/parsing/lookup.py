@@ -10,7 +10,7 @@ MOST_SPELLINGS = 10_000
 
 
 def per_spelling(db: Database, source: str, text: str, parse: Callable[[str], str], sql_type: str) -> str:
-    """SQL equal to `parse(text)` on the rows of `source`: a look-up if there are few distinct values."""
+    """Return SQL equal to `parse(text)` on the rows of `source`: a look-up if there are few distinct values."""
     values = f"(SELECT DISTINCT {text} AS spelling FROM {source} WHERE {text} IS NOT NULL)"
     if db.value(f"SELECT approx_count_distinct({text}) FROM {source}") > MOST_SPELLINGS:
         return parse(text)

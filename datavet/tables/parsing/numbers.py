@@ -15,7 +15,7 @@ SPACE = "[ \u00a0\u202f]"
 SIGN = "[-+−–]"
 PLAIN = r"-?(?:(?:0|[1-9][0-9]*)(?:\.[0-9]+)?|\.[0-9]+)(?:[eE][-+]?[0-9]+)?"
 IDENTIFIER_DIGITS = r"-?0[0-9]+|\+[0-9 ]{9,}"
-"""Leading zeros and dialling codes would be lost in a number."""
+"""Digits that must stay text, since a number would lose their leading zeros or dialling code."""
 YEAR_DIGITS = "(?:1[89]|2[01])[0-9]{2}"
 POINT_THOUSANDS = r"[^0-9.,]*[1-9][0-9]{0,2}\.[0-9]{3}[^0-9.,]*"
 COMMA_THOUSANDS = r"[^0-9.,]*[1-9][0-9]{0,2},[0-9]{3}[^0-9.,]*"
@@ -25,6 +25,7 @@ FULL_WIDTH, NARROW = "０１２３４５６７８９．，－％", "0123456789.,
 
 
 def narrowed(text: str) -> str:
+    """Return the text with full-width digits and marks as ASCII."""
     return text if text.isascii() else text.translate(str.maketrans(FULL_WIDTH, NARROW))
 
 
@@ -37,6 +38,7 @@ def other_mark(decimal: DecimalMark) -> DecimalMark:
 
 
 def digits_pattern(decimal: DecimalMark) -> str:
+    """Return a pattern for an unsigned number, with any thousands marks and exponent."""
     mark, group = re.escape(decimal), re.escape(other_mark(decimal))
     western = rf"[1-9][0-9]{{0,2}}(?:{group}[0-9]{{3}})+"
     indian = r"[1-9][0-9]?(?:,[0-9]{2})+,[0-9]{3}|" if decimal == "." else ""
@@ -45,7 +47,7 @@ def digits_pattern(decimal: DecimalMark) -> str:
 
 
 def number_pattern(decimal: DecimalMark, symbol: str = SYMBOL) -> str:
-    """A whole cell: digits with a sign, brackets or trailing minus, and a symbol on either side. `$ -` is zero."""
+    """Return a pattern for a cell that is a number, with any sign, brackets or symbol. `$ -` is an accountant's 0."""
     before, after = rf"(?:{symbol}{SPACE}*)?", rf"(?:{SPACE}*{symbol})?"
     digits = digits_pattern(decimal)
     signed = rf"(?:{SIGN}{SPACE}?{before}|{before}{SIGN}?){digits}{after}"
@@ -54,13 +56,13 @@ def number_pattern(decimal: DecimalMark, symbol: str = SYMBOL) -> str:
 
 
 def digits_sql(digits: str, decimal: DecimalMark) -> str:
-    """Text that DuckDB can cast, from text that matches `digits_pattern`."""
+    """Return SQL that turns text matching `digits_pattern` into text that DuckDB can cast."""
     bare = f"regexp_replace({digits}, {literal(f'[^-+0-9eE{decimal}]')}, '', 'g')"
     return bare if decimal == "." else f"replace({bare}, ',', '.')"
 
 
 def number_sql(text: str, decimal: DecimalMark, symbol: str | None, sql_type: str) -> str:
-    """The number in `text`, or null if it is written another way or with another symbol."""
+    """Return SQL for the number in `text`, or null if it is written another way or with another symbol."""
     written, text = narrowed_sql(text), "written"
     pattern = number_pattern(decimal, re.escape(symbol) if symbol else NO_SYMBOL)
     bare = f"replace({text}, {literal(symbol)}, '')" if symbol else text
@@ -79,7 +81,7 @@ NUMBER = re.compile(f"{number_pattern('.')}|{number_pattern(',')}")
 
 
 def rough_number(text: str) -> float | None:
-    """A cell's value under whichever decimal mark fits first, for judging a table's layout."""
+    """Return a cell's number under the first decimal mark that fits, or None. `1,234` may be read wrongly."""
     if not NUMBER.fullmatch(text):
         return None
     decimal: DecimalMark = "." if re.fullmatch(number_pattern("."), text) else ","

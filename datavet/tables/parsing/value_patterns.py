@@ -32,6 +32,7 @@ def all_boolean(db: Database) -> bool:
 
 
 def looks_like_codes_with_na(db: Database) -> bool:
+    """Whether `NA` stands among region codes such as `EU`, and so is a label."""
     if not db.value("SELECT count(*) FROM spellings WHERE text = 'NA'"):
         return False
     codes = matches("text", "[A-Z]{2}|[A-Z]{4,5}")
@@ -44,7 +45,7 @@ def looks_like_codes_with_na(db: Database) -> bool:
 
 @dataclass(frozen=True)
 class NumberSpellings:
-    """Counts are of distinct values."""
+    """How a column writes its numbers. Counts are of distinct values."""
 
     plain: bool
     unreadable: int = 0
@@ -54,13 +55,14 @@ class NumberSpellings:
     """Values such as `1.234`, by their mark, which may be decimal or for thousands."""
     fractional: dict[DecimalMark, bool] = field(default_factory=dict)
     whole_beside_padded: bool = False
-    """`850` beside `12.500`: no program writes decimals that way."""
+    """Whether `850` stands beside `12.500`, which shows that the point marks thousands."""
     identifiers: bool = False
     symbols: tuple[str, ...] = ()
     bare_beside_symbol: bool = False
 
 
 def number_spellings(db: Database) -> NumberSpellings:
+    """Return how the column writes its numbers."""
     is_whole = "NOT contains(text, '.') AND NOT contains(text, 'e') AND NOT contains(text, 'E')"
     plain, fractional, too_long, overflows = db.row(
         f"""SELECT bool_and({matches("text", numbers.PLAIN)}), NOT bool_and({is_whole}),
@@ -80,7 +82,7 @@ def number_spellings(db: Database) -> NumberSpellings:
 
 
 def differ_only_in_zeros(db: Database) -> bool:
-    """`1.10` beside `1.1`, or `008.45`."""
+    """Whether reading numbers would lose zeros that matter, as in `1.10` beside `1.1`, or in `008.45`."""
     return bool(
         db.value(
             f"""SELECT count(DISTINCT text) > count(DISTINCT try_cast(text AS DOUBLE))
@@ -135,6 +137,7 @@ class DateSpellings:
 
 
 def date_spellings(db: Database) -> DateSpellings:
+    """Return how the column writes its dates."""
     orders: tuple[DateOrder, ...] = ("dmy", "mdy", "ymd")
     iso = f"{matches('text', dates.ISO_LOCAL)} AND try_cast(text AS TIMESTAMP) IS NOT NULL"
     midnight = "try_cast(text AS TIMESTAMP)::TIME = TIME '00:00'"
@@ -171,6 +174,6 @@ def date_spellings(db: Database) -> DateSpellings:
 
 
 def all_times(db: Database) -> bool:
-    """Times of day need a colon, a half of the day, or three parts: `18.30` alone is a number."""
+    """Whether every value is a time of day. `18.30` is not: a time needs a colon, am or pm, or three parts."""
     is_time = f"{dates.time_sql('text')} IS NOT NULL AND NOT {matches('text', '[0-9]+[.][0-9]+')}"
     return bool(db.value(f"SELECT bool_and({is_time}) FROM {PRESENT}"))

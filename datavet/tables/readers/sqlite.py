@@ -28,7 +28,10 @@ def is_sqlite(path: Path) -> bool:
 
 @contextmanager
 def opened(path: Path) -> Iterator[sqlite3.Connection]:
-    """A database with a write-ahead log is read from a copy, since reading the log would write beside it."""
+    """Yield a read-only connection.
+
+    A database with a write-ahead log is read from a copy, since reading the log would write beside it.
+    """
     with tempfile.TemporaryDirectory(prefix="datavet-") as scratch:
         address, log = f"{path.absolute().as_uri()}?mode=ro&immutable=1", Path(f"{path}-wal")
         if log.is_file() and log.stat().st_size:
@@ -44,18 +47,20 @@ def opened(path: Path) -> Iterator[sqlite3.Connection]:
 
 
 def schema(connection: sqlite3.Connection, kinds: str = "'table'") -> dict[str, str]:
-    """The statement that creates each table, by name."""
+    """Return the statement that creates each table, by name."""
     return dict(
         connection.execute(f"SELECT name, sql FROM sqlite_master WHERE type IN ({kinds}) AND name NOT GLOB 'sqlite_*'")
     )
 
 
 def foreign_keys(connection: sqlite3.Connection, table: str) -> list[tuple[str, str, str | None]]:
-    """Each one's column, and the table and column to which it refers."""
+    """Return each foreign key's column, and the table and column to which it refers."""
     return connection.execute('SELECT "from", "table", "to" FROM pragma_foreign_key_list(?)', [table]).fetchall()
 
 
 def query(path: Path, sql: str, most_rows: int, seconds: float) -> Rows:
+    """Return the first rows of a query that may only read, and is stopped after `seconds`."""
+
     def authorise(action: int, name: str | None, *_: str | None) -> int:
         allowed = action in READING or (action == sqlite3.SQLITE_PRAGMA and (name or "").lower() in DESCRIBING)
         return sqlite3.SQLITE_OK if allowed else sqlite3.SQLITE_DENY
@@ -71,11 +76,11 @@ def query(path: Path, sql: str, most_rows: int, seconds: float) -> Rows:
 
 
 def copy_table(connection: sqlite3.Connection, table: str, db: Database, target: str) -> None:
-    """A column's type follows from the values that it holds, which SQLite does not tie to its declared one."""
+    """Copy a table into DuckDB as `target`. Types follow the values, since SQLite does not enforce declared ones."""
     import pandas as pd
 
     names = [each[0] for each in connection.execute(f"SELECT * FROM {quoted(table)} LIMIT 0").description]
-    kinds = [_kind(connection, table, quoted(name)) for name in names]
+    kinds = [_column_type(connection, table, quoted(name)) for name in names]
     columns = ", ".join(f"{quoted(name)} {kind}" for name, (kind, _) in zip(distinct_names(names), kinds, strict=True))
     db.run(f"SET pandas_analyze_sample = {BATCH_CELLS}; CREATE TABLE {target} ({columns})")
     cursor = connection.execute(f"SELECT {', '.join(value for _, value in kinds)} FROM {quoted(table)}")
@@ -86,7 +91,7 @@ def copy_table(connection: sqlite3.Connection, table: str, db: Database, target:
 
 
 def copy_view(connection: sqlite3.Connection, view: str, db: Database, target: str) -> None:
-    """A view may be broken, or endless. Then nothing of it is kept."""
+    """Copy a view into DuckDB as `target`. One that fails or takes too long is refused, and leaves no table."""
     deadline = time.monotonic() + VIEW_SECONDS
     connection.set_progress_handler(lambda: time.monotonic() > deadline, 10_000)
     try:
@@ -99,8 +104,8 @@ def copy_view(connection: sqlite3.Connection, view: str, db: Database, target: s
         connection.set_progress_handler(None, 0)
 
 
-def _kind(connection: sqlite3.Connection, table: str, column: str) -> tuple[str, str]:
-    """DuckDB's type, and the SQLite expression that gives values of it. Among numbers, '' is missing."""
+def _column_type(connection: sqlite3.Connection, table: str, column: str) -> tuple[str, str]:
+    """Return a column's DuckDB type, and the SQLite expression for its values. Among numbers, '' is missing."""
     found = connection.execute(f"SELECT DISTINCT typeof({column}) FROM {quoted(table)} WHERE {column} <> ''")
     kinds = {kind for (kind,) in found}
     if kinds == {"integer"}:
