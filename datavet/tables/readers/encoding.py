@@ -1,70 +1,121 @@
-"""Turning a text file of any usual encoding into UTF-8."""
+"""Converting a text file in any usual encoding to UTF-8."""
 
 import codecs
 import re
 from collections.abc import Collection
 from pathlib import Path
 
+import chardet
+
 from datavet.errors import InputError
 from datavet.tables.db.database import Database
 from datavet.tables.readers.archives import SUPPORTED
+from datavet.text.formatting import shown
 from datavet.text.translation import _
 
-CHUNK = 1 << 20
-BYTE_ORDER_MARKS = {
-    codecs.BOM_UTF32_LE: "utf-32",
-    codecs.BOM_UTF32_BE: "utf-32",
-    codecs.BOM_UTF16_LE: "utf-16",
-    codecs.BOM_UTF16_BE: "utf-16",
-    codecs.BOM_UTF8: "utf-8",
-}
+CHUNK = 1 << 18
+SAMPLE_BYTES = 16_384
+UNICODE = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32")
+WESTERN = ("cp1252", "utf-8")
+NON_LATIN = ("gb18030", "cp932", "euc_jp", "cp949", "big5", "cp1251", "koi8-r")
+CODECS = {"utf-8-sig": "utf-8", "big5hkscs": "cp950", "euc_jis_2004": "euc_jp"}
+"""The codec to use for a name that chardet gives. Files from Taiwan are in Windows's form of Big5."""
+BYTE_ORDER_MARKS = (codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
+CELL = r'[^,;\t\r\n"]+'
+NON_LATIN_WORD = re.compile(rb"[\x80-\xff]{2}(?![A-Za-z])|(?<![A-Za-z])(?:[\x80-\xff][@-~\x80-\xff]){2}")
 CONTROL_CHARACTERS = re.compile(r"[\x00-\x08\x0e-\x19]")
 
 
 def as_utf8(db: Database, path: Path, given: str | None, recorded: str | None) -> tuple[Path, str, list[str]]:
-    """The file in UTF-8, the encoding that it had, and notes. `recorded` stands in for a guess."""
+    """Return the file in UTF-8, the encoding that it had, and notes.
+
+    `given` is the user's choice. `recorded` is an earlier file's encoding, which replaces a guess if it fits.
+    """
     with path.open("rb") as file:
-        start = file.read(4096)
-    encoding = given or _evident_encoding(start) or "utf-8"
-    notes = []
-    if _looks_binary(start.decode(encoding, errors="ignore")):
-        fix = "Check --encoding." if given else SUPPORTED
-        raise InputError(f"It holds binary data, not text in {encoding}. {fix}")
-    bad = _first_undecodable(path, encoding)
-    if bad is not None and not given and not _evident_encoding(start):
-        encoding = _legacy_encoding(path, bad, recorded)
-        notes.append(
-            _("The file is not UTF-8; read as {encoding}. If letters look wrong, set --encoding.", encoding=encoding)
-        )
-        bad = _first_undecodable(path, encoding)
-    elif encoding != "utf-8":
-        notes.append(_("Read as {encoding}.", encoding=encoding))
-    if bad is not None:
-        raise _undecodable(path, bad, encoding)
+        start = file.read(2 * SAMPLE_BYTES)
+    encoding = given or _detect(path, start)
+    guessed = not given and encoding not in UNICODE
+    if guessed and recorded and not recorded.startswith("utf") and _first_undecodable(path, recorded) is None:
+        encoding = recorded
+    if _looks_binary(start, encoding):
+        raise InputError(f"It holds binary data, not text in {encoding}. {'Check --encoding.' if given else SUPPORTED}")
+    if (offset := _first_undecodable(path, encoding)) is not None:
+        raise _decoding_error(path, offset, encoding)
     if encoding == "utf-8":
-        return path, encoding, notes
+        return path, encoding, []
     copy = db.scratch / "utf8"
-    with path.open(encoding=encoding, newline="") as old, copy.open("w", encoding="utf-8", newline="") as new:
-        while text := old.read(CHUNK):
-            new.write(text)
-    return copy, encoding, notes
+    example = _convert(path, encoding, copy)
+    if example is None:
+        return copy, encoding, [_("Read as {encoding}.", encoding=encoding)]
+    note = _("Read as {encoding}, which gives {cell}.", encoding=encoding, cell=shown(example, 40))
+    return copy, encoding, [f"{note} {_('If letters look wrong, set --encoding.')}" if guessed else note]
 
 
-def _evident_encoding(start: bytes) -> str | None:
-    for mark, encoding in BYTE_ORDER_MARKS.items():
-        if start.startswith(mark):
-            return encoding
-    even, odd = start[0::2].count(0), start[1::2].count(0)
-    if max(even, odd) > len(start) / 16 and min(even, odd) < max(even, odd) / 8:
-        return "utf-16-be" if even > odd else "utf-16-le"
-    return None
+def _detect(path: Path, start: bytes) -> str:
+    """Return chardet's choice of encoding.
+
+    Digits and repeated cells mislead it, so it sees each non-ASCII cell once. It also takes a few accented words
+    for Cyrillic or Chinese, so other scripts are candidates only where such bytes make up whole words.
+    UTF-16 and UTF-32 cannot be split into cells as bytes, and it sees the start of those files as it is.
+    """
+    cells: list[bytes] = []
+    candidates: tuple[str, ...]
+    if start.startswith(BYTE_ORDER_MARKS) or _looks_binary(start, "latin-1"):
+        sample, candidates = start, UNICODE
+    else:
+        cells = _non_ascii_cells(path)
+        distinct = dict.fromkeys(cells)
+        sample = b"".join(b"," + cell for cell in distinct) + b"," * bool(cells)
+        non_latin = sum(bool(NON_LATIN_WORD.search(cell)) for cell in distinct) >= len(distinct) / 2
+        candidates = WESTERN + NON_LATIN if non_latin else WESTERN
+    found = chardet.detect(
+        sample,
+        max_bytes=SAMPLE_BYTES,
+        include_encodings=candidates,
+        no_match_encoding=candidates[0],
+        compat_names=False,
+        prefer_superset=False,
+    )["encoding"]
+    # UTF-8 with a few damaged bytes must be refused, not garbled. A Chinese word may be valid UTF-8 by chance.
+    if not found or _mostly_utf8(cells if found == "cp1252" else set(cells)):
+        return "utf-8"
+    return CODECS.get(found, found)
 
 
-def _looks_binary(text: str) -> bool:
+def _non_ascii_cells(path: Path) -> list[bytes]:
+    """Return the non-ASCII cells of the first part of the file that has any, however late it comes."""
+    with path.open("rb") as file:
+        while (chunk := file.read(CHUNK)) and chunk.isascii():
+            pass
+        cells = re.findall(CELL.encode(), chunk + file.read(CHUNK))
+        whole_cells = cells[:-1] or cells if file.read(1) else cells
+    return [cell for cell in whole_cells if not cell.isascii()]
+
+
+def _mostly_utf8(cells: Collection[bytes]) -> bool:
+    return sum(cell.decode(errors="ignore").encode() == cell for cell in cells) > len(cells) / 2
+
+
+def _looks_binary(start: bytes, encoding: str) -> bool:
+    text = start[:4096].decode(encoding, errors="ignore")
     return len(CONTROL_CHARACTERS.findall(text)) > max(2, len(text) / 50)
 
 
+def _convert(path: Path, encoding: str, copy: Path) -> str | None:
+    """Write `copy` in UTF-8, and return its first cell that is not ASCII, if it has one."""
+    example = None
+    with path.open(encoding=encoding, newline="") as old, copy.open("w", encoding="utf-8", newline="") as new:
+        while text := old.read(CHUNK):
+            new.write(text)
+            if example is None and not text.isascii():
+                words = next(cell for cell in re.findall(CELL, text) if not cell.isascii()).split(" ")
+                first = next(at for at, word in enumerate(words) if not word.isascii())
+                example = " ".join(words[max(0, first - 2) :])
+    return example
+
+
 def _first_undecodable(path: Path, encoding: str) -> int | None:
+    """Return the offset of the first byte that is not valid in `encoding`, or None."""
     decoder = codecs.getincrementaldecoder(encoding)()
     with path.open("rb") as file:
         try:
@@ -78,35 +129,7 @@ def _first_undecodable(path: Path, encoding: str) -> int | None:
     return None
 
 
-def _legacy_encoding(path: Path, first_bad: int, recorded: str | None) -> str:
-    """Windows-1252 or GB18030.
-
-    General detectors confuse the Western code pages on a table's few accented words. These two
-    differ plainly: Chinese comes as runs of bytes over 127, and accents stand alone inside words.
-    """
-    with path.open("rb") as file:
-        file.seek(max(0, first_bad - CHUNK // 2))
-        sample = file.read(CHUNK)
-    runs = re.findall(rb"[\x80-\xff]+", sample)
-    inside_words = len(re.findall(rb"[a-zA-Z][\x80-\xff]{1,2}[a-zA-Z]|(?<![\x80-\xff])[\x80-\xff][\0-\x7f]", sample))
-    chinese = inside_words < len(runs) / 2 and _first_undecodable(path, "gb18030") is None
-    # A few Chinese characters are valid UTF-8 by chance, and one of them may fill a column.
-    if _mostly_utf8(set(runs) if chinese else runs) and not (chinese and _all_common_chinese(runs)):
-        raise _undecodable(path, first_bad, "utf-8")
-    if recorded and not recorded.startswith("utf") and _first_undecodable(path, recorded) is None:
-        return recorded
-    return "gb18030" if chinese else "cp1252"
-
-
-def _all_common_chinese(runs: Collection[bytes]) -> bool:
-    return all(re.fullmatch(rb"(?:[\xa1-\xa3\xb0-\xd7][\xa1-\xfe])+", run) for run in runs)
-
-
-def _mostly_utf8(runs: Collection[bytes]) -> bool:
-    return sum(run.decode("utf-8", errors="ignore").encode() == run for run in runs) > len(runs) / 2
-
-
-def _undecodable(path: Path, offset: int, encoding: str) -> InputError:
+def _decoding_error(path: Path, offset: int, encoding: str) -> InputError:
     line = 1
     with path.open("rb") as file:
         while chunk := file.read(min(CHUNK, offset - file.tell())):

@@ -1,0 +1,66 @@
+import pytest
+
+from datavet.errors import InputError
+from datavet.tables.cells import Dialect
+from datavet.tables.db.database import database
+from datavet.tables.reader import read_cells
+from tests.support.tables import Read, saved
+
+JAPANESE = ["札幌の工場", "名古屋支店", "ひかり商事", "コーヒー豆"]
+RUSSIAN = ["Пермь", "Ростов-на-Дону", "Старый Оскол"]
+
+
+def table(words, repeats=30):
+    return "n,word\n" + "".join(f"{n},{word}\n" for n, word in enumerate(words * repeats))
+
+
+@pytest.mark.parametrize(
+    ("encoding", "words"),
+    [
+        ("cp932", JAPANESE),
+        ("euc_jp", JAPANESE),
+        ("cp949", ["대전광역시", "제주 공장", "수원"]),
+        ("cp950", ["新竹科學園區", "花蓮縣", "九時～五時"]),
+        ("cp1251", RUSSIAN),
+        ("koi8-r", RUSSIAN),
+        ("gb18030", ["男", "女"]),
+        ("gb18030", ["销售部", "iPhone手机", "已完成"]),
+        *(("cp1252", [word]) for word in ("Bogotá", "Città", "SÃO JOÃO", "Größe", "£5 off", "µg/L", "it’s", "É")),
+        ("cp1252", ["Estônia", "Ásia", "Açores"]),
+    ],
+    ids=ascii,
+)
+def test_a_legacy_encoding_reads_as_written(encoding, words):
+    read = Read(table(words).encode(encoding))
+    assert read.values["word"] == words * 30
+    assert f"Read as {encoding}, which gives {words[0]!r}. If letters look wrong, set --encoding." in read.notes
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"])
+@pytest.mark.parametrize("words", [["plain"], JAPANESE, ["😀é"]], ids=ascii)
+def test_unicode_reads_as_written(encoding, words):
+    assert Read(table(words, 2000).encode(encoding)).values["word"] == words * 2000
+
+
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-8"])
+def test_an_accent_in_the_last_of_many_rows(encoding):
+    assert Read((table(["plain"], 100_000) + "1,Café\n").encode(encoding)).values["word"][-1] == "Café"
+
+
+def test_a_given_encoding_is_followed():
+    read = Read(table(["Łódź"]).encode("cp1250"), encoding="cp1250")
+    assert read.values["word"][0] == "Łódź"
+    assert read.notes == "Read as cp1250, which gives 'Łódź'."
+
+
+@pytest.mark.parametrize(("encoding", "expected"), [("cp1250", "cp1250"), ("utf-8", "utf-8")])
+def test_a_recorded_encoding_replaces_only_a_guess(encoding, expected):
+    with database() as db:
+        cells = read_cells(db, saved(table(["Łódź"]).encode(encoding)), recorded=Dialect(encoding="cp1250"))
+    assert cells.dialect.encoding == expected
+
+
+@pytest.mark.parametrize("words", [["São Paulo"], JAPANESE], ids=ascii)
+def test_damaged_utf8_is_refused_and_not_garbled(words):
+    with pytest.raises(InputError, match="is not valid utf-8"):
+        Read(table(words).encode() + b"1,caf\xe9\n")
