@@ -1,5 +1,8 @@
 """The one table reader: any supported file becomes the view `cells`."""
 
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
 
 from datavet.errors import InputError
@@ -7,7 +10,7 @@ from datavet.tables.cells import Cells, Dialect
 from datavet.tables.db.database import Database, database
 from datavet.tables.options import ReadOptions
 from datavet.tables.profile import Profile, profile_cells
-from datavet.tables.readers.archives import check_readable, unwrap
+from datavet.tables.readers.archives import check_readable, unpack
 from datavet.tables.readers.delimited import check_not_a_document, read_delimited
 from datavet.tables.readers.encoding import as_utf8
 from datavet.tables.readers.excel import read_workbook
@@ -16,20 +19,34 @@ from datavet.tables.readers.parquet import read_parquet
 
 NO_OPTIONS = ReadOptions()
 NOTHING_RECORDED = Dialect()
+HEAD_ROWS = 1000
 
 
 def read_cells(
     db: Database, path: Path, options: ReadOptions = NO_OPTIONS, recorded: Dialect = NOTHING_RECORDED
 ) -> Cells:
-    """`recorded` is how an earlier file of the same kind was read. It settles doubts, and yields to evidence."""
-    check_readable(path)
-    try:
-        cells = _read(db, path, options, recorded)
-        if not cells.rows:
-            raise InputError(" ".join(["It has a header but no rows of data.", *cells.notes[-1:]]))
-    except InputError as error:
-        raise InputError(f"Cannot read {path.name}. {error}") from error
-    return cells
+    """Return the description of a file's table, which is loaded as the view `cells`.
+
+    `recorded` is how an earlier file of the same kind was read. It is followed only where this file is ambiguous.
+    """
+    with _naming_errors(path):
+        return _with_rows(_loader(db, path, options, recorded)(None))
+
+
+def read_head(
+    db: Database, path: Path, options: ReadOptions = NO_OPTIONS, recorded: Dialect = NOTHING_RECORDED
+) -> Cells:
+    """Return the names and dialect that `read_cells` gives, having loaded only the first rows where they suffice.
+
+    The row count and the notes describe the rows that were loaded. The whole table is loaded if later rows could
+    change the answer: in JSON, if a column has neither header nor values so far, or if the first rows are refused.
+    """
+    with _naming_errors(path):
+        load = _loader(db, path, options, recorded)
+        with suppress(InputError):
+            if not (head := _with_rows(load(HEAD_ROWS))).empty_columns:
+                return head
+        return _with_rows(load(None))
 
 
 def profile_file(path: Path, options: ReadOptions = NO_OPTIONS) -> Profile:
@@ -37,19 +54,41 @@ def profile_file(path: Path, options: ReadOptions = NO_OPTIONS) -> Profile:
         return profile_cells(db, read_cells(db, path, options), options)
 
 
-def _read(db: Database, path: Path, options: ReadOptions, recorded: Dialect) -> Cells:
+@contextmanager
+def _naming_errors(path: Path) -> Iterator[None]:
+    """Check that the file can be opened, and put its name in front of any refusal."""
+    check_readable(path)
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"Cannot read {path.name}. {error}") from error
+
+
+def _with_rows(cells: Cells) -> Cells:
+    if not cells.rows:
+        raise InputError(" ".join(["It has a header but no rows of data.", *cells.notes[-1:]]))
+    return cells
+
+
+def _loader(db: Database, path: Path, options: ReadOptions, recorded: Dialect) -> Callable[[int | None], Cells]:
+    """Return a function that loads at most so many rows of the file, or all of them for None."""
     suffix = path.suffix.lower()
-    path, kind = unwrap(db, path)
+    path, kind = unpack(db, path)
     if kind == "parquet":
-        return read_parquet(db, path)
+        return partial(read_parquet, db, path)
     if kind == "workbook":
-        return read_workbook(db, path, options, recorded)
+        return partial(read_workbook, db, path, options, recorded)
     path, encoding, notes = as_utf8(db, path, options.encoding, recorded.encoding)
-    if not options.separator and looks_like_json(path):
-        cells = read_json_table(db, path, options.sheet)
-    else:
-        if not options.separator:
-            check_not_a_document(path, suffix)
-        cells = read_delimited(db, path, options, recorded)
-    dialect = cells.dialect.model_copy(update={"encoding": encoding})
-    return cells.model_copy(update={"notes": (*notes, *cells.notes), "dialect": dialect})
+    is_json = not options.separator and looks_like_json(path)
+    if not options.separator and not is_json:
+        check_not_a_document(path, suffix)
+
+    def load_text(most_rows: int | None) -> Cells:
+        if is_json:
+            cells = read_json_table(db, path, options.sheet)
+        else:
+            cells = read_delimited(db, path, options, recorded, most_rows)
+        dialect = cells.dialect.model_copy(update={"encoding": encoding})
+        return cells.model_copy(update={"notes": (*notes, *cells.notes), "dialect": dialect})
+
+    return load_text

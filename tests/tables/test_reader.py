@@ -8,8 +8,10 @@ import openpyxl
 import pytest
 
 from datavet.errors import InputError
+from datavet.tables.db.database import database
 from datavet.tables.db.sql import literal
 from datavet.tables.parsing import lookup
+from datavet.tables.reader import HEAD_ROWS, read_cells, read_head
 from datavet.tables.readers import delimited, json_records
 from tests.support.tables import Read, saved
 
@@ -300,3 +302,67 @@ def test_day_numbers_stay_numbers_with_a_note():
     assert read.values["order date"] == [45123, 45200]
     assert "'order date' may hold a spreadsheet's day numbers" in read.notes
     assert "salary" not in read.notes
+
+
+def as_parquet(query):
+    duckdb.sql(f"COPY ({query}) TO {literal(str(path := saved('', 't.parquet')))}")
+    return path
+
+
+def as_workbook(rows):
+    book = openpyxl.Workbook()
+    for row in rows:
+        book.active.append(row)
+    book.save(path := saved("", "t.xlsx"))
+    return path
+
+
+@pytest.mark.parametrize(
+    ("make", "where"),
+    [
+        (lambda: saved("k,v\na,x\nb,y\0z\n"), "on line 3"),
+        (lambda: saved(json.dumps([{"v": "x"}, {"v": "y\0z"}])), "in these rows: 2"),
+        (lambda: as_parquet("SELECT unnest(['x', 'y' || chr(0) || 'z']) AS v"), "in these rows: 2"),
+        (lambda: as_workbook([["k", "v"], ["a", "x"], ["b", "y_x0000_z"]]), "on line 3"),
+    ],
+)
+def test_a_removed_nul_is_noted(make, where, either_route):
+    read = Read(make())
+    assert read.values["v"] == ["x", "yz"]
+    assert f"Removed NUL characters {where}." in read.notes
+
+
+MANY = HEAD_ROWS + 200
+
+
+@pytest.mark.parametrize(
+    ("make", "is_cut"),
+    [
+        (lambda: saved("Title\n\n;a;a\n" + "1;2;é\n" * MANY), True),
+        (lambda: saved(gzip.compress(("a,b\n" + "1,x\n" * MANY + "2,é\n").encode("cp1252"))), True),
+        (lambda: saved("1,2\n" * MANY), True),
+        (lambda: as_parquet(f"SELECT range AS n, {{'a': 1}} AS s FROM range({MANY})"), True),
+        (lambda: as_workbook([["a", "b"], *[[1, 2]] * MANY]), True),
+        (lambda: saved("a,b,\n" + "1,2,\n" * MANY), False),
+        (lambda: saved("a,b,\n" + "1,2,\n" * MANY + "1,2,late\n"), False),
+        (lambda: saved("a,b\n" + ",\n" * MANY + "1,2\n"), False),
+        (lambda: saved("a,b\n" + "1,2\n" * 300 + "1,2,3\n" * 800 + "1,2\n" * MANY), False),
+        (lambda: saved('{"a": 1}\n' * MANY + '{"late": 2}\n'), False),
+    ],
+)
+def test_the_head_has_the_names_and_dialect_of_the_whole(make, is_cut):
+    path = make()
+    with database() as db:
+        head, whole = read_head(db, path), read_cells(db, path)
+    assert (head.names, head.dialect) == (whole.names, whole.dialect)
+    assert head.rows == (HEAD_ROWS if is_cut else whole.rows)
+
+
+@pytest.mark.parametrize("content", [b"", b"a,b\n", b"%PDF-1.7", b"PAR1\x15 not really", b"[{"])
+def test_the_head_is_refused_as_the_whole_is(content):
+    path, messages = saved(content), set()
+    for read in (read_head, read_cells):
+        with database() as db, pytest.raises(InputError) as refusal:
+            read(db, path)
+        messages.add(str(refusal.value))
+    assert len(messages) == 1

@@ -1,4 +1,4 @@
-"""From a sheet of rows, with all that people put around a table, to the view `cells`."""
+"""Extracting a table's header and data from a file's rows, as the view `cells`."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -7,9 +7,9 @@ from itertools import chain, islice
 from datavet.tables.cells import Cells, Dialect
 from datavet.tables.db.database import Database
 from datavet.tables.db.sql import trimmed
-from datavet.tables.layout.grid import Grid, Row, load_rows
+from datavet.tables.layout.grid import Grid, Row, lines_named
 from datavet.tables.layout.header import HEAD_ROWS, Header, find_header, table_starts
-from datavet.tables.layout.non_data_rows import remove_margins
+from datavet.tables.layout.non_data_rows import remove_non_data_rows
 from datavet.tables.limits import check_columns
 from datavet.tables.names import LINE, distinct_names, tidy
 from datavet.text.formatting import counted, examples
@@ -18,8 +18,10 @@ from datavet.text.translation import _
 HEAD_CELLS = 200_000
 
 
-def take_header(db: Database, rows: Iterator[Row], header_line: int | None) -> tuple[Header, Iterator[Row]]:
-    """The header, and the rows below it."""
+def split_header(
+    db: Database, rows: Iterator[Row], header_line: int | None, most_rows: int | None
+) -> tuple[Header, Iterator[Row]]:
+    """Return the header, and the rows below it: all of them, or the first `most_rows`."""
     head: list[Row] = []
     cells = 0
     skipped = 0
@@ -37,18 +39,16 @@ def take_header(db: Database, rows: Iterator[Row], header_line: int | None) -> t
         header.notes.insert(0, _("Skipped {rows} above the header.", rows=counted(skipped, "row")))
     above = table_starts(head[: max(0, header.data_from - 1)]) if header.present else []
     header = replace(header, named_by_user=header_line is not None, tables_above=tuple(above))
-    return header, chain(islice(head, header.data_from, None), rows)
-
-
-def cells_from_rows(db: Database, rows: Iterator[Row], header_line: int | None, dialect: Dialect) -> Cells:
-    header, body = take_header(db, rows, header_line)
-    return cells_from_grid(db, load_rows(db, body, len(header.cells)), header, dialect)
+    return header, islice(chain(head[header.data_from :], rows), most_rows)
 
 
 def cells_from_grid(db: Database, grid: Grid, header: Header, dialect: Dialect) -> Cells:
+    """Return the description of the view `cells`, which this creates from the data rows of `grid`."""
     names = distinct_names(header.cells)
     unnamed = [at for at, cell in enumerate(header.cells) if not cell]
-    notes = [*header.notes, *remove_margins(db, grid, header.cells, header.named_by_user)]
+    notes = [*header.notes, *remove_non_data_rows(db, grid, header.cells, header.named_by_user)]
+    if grid.with_nul:
+        notes.append(_("Removed NUL characters on {lines}.", lines=lines_named(grid.with_nul)))
     empty = {at for at in unnamed if not db.rows(f"SELECT 1 FROM grid WHERE {trimmed(f'c{at}')} <> '' LIMIT 1")}
     kept = [at for at in range(grid.width) if at not in empty]
     if empty:
@@ -56,7 +56,7 @@ def cells_from_grid(db: Database, grid: Grid, header: Header, dialect: Dialect) 
     if renamed := [names[at] for at in kept if names[at] != tidy(header.cells[at])]:
         notes.append(_("Blank or repeated headers were named {examples}.", examples=examples(renamed, 10)))
     columns = "".join(f", c{at} AS c{position}" for position, at in enumerate(kept))
-    db.run(f"CREATE VIEW cells AS SELECT {grid.line} AS {LINE}{columns} FROM grid")
+    db.run(f"CREATE OR REPLACE VIEW cells AS SELECT {grid.line} AS {LINE}{columns} FROM grid")
     return Cells(
         names=tuple(names[at] for at in kept),
         rows=db.value("SELECT count(*) FROM grid"),

@@ -1,7 +1,7 @@
 """The table `grid`, which holds a file's rows as text until those that are not data have been removed."""
 
 import csv
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
@@ -9,9 +9,13 @@ from typing import NamedTuple
 from datavet.tables.db.database import Database
 from datavet.tables.db.sql import WHITESPACE, file_literal, literal
 from datavet.tables.limits import check_columns, long_cell
+from datavet.text.formatting import listed
+from datavet.text.translation import _
 
 
 class Row(NamedTuple):
+    """A row's line number and cells. `texts` are the cells trimmed, and `filled` those that are not empty."""
+
     line: int
     cells: Sequence[str]
 
@@ -26,6 +30,8 @@ class Row(NamedTuple):
 
 @dataclass
 class Grid:
+    """What is known about the table `grid`, whose columns are `c0`, `c1` and so on."""
+
     width: int
     line: str = "line"
     """SQL for a row's line number."""
@@ -33,6 +39,8 @@ class Grid:
     """Lines that had fewer cells than the header."""
     long: dict[int, str] = field(default_factory=dict)
     """Lines that had more, with how they start. They are not in the table."""
+    with_nul: list[int] = field(default_factory=list)
+    """Lines from which NUL characters were removed."""
     next_table: int | None = None
     """The line on which another table starts."""
 
@@ -42,7 +50,7 @@ class Grid:
 
 
 def csv_source(path: Path, columns: dict[str, str], separator: str, longest_line: int, **more: object) -> str:
-    """DuckDB's CSV reader with nothing left to its sniffer."""
+    """Return SQL that calls DuckDB's CSV reader with every option set, so that it guesses nothing."""
     line_size = max(2_000_000, longest_line + 1024)
     options = {
         "auto_detect": False,
@@ -62,7 +70,7 @@ def csv_source(path: Path, columns: dict[str, str], separator: str, longest_line
 
 
 def load_rows(db: Database, rows: Iterable[Row], width: int | None) -> Grid:
-    """Fill `grid`. Without a `width`, rows may grow, and none counts as ragged."""
+    """Load `rows` into the table `grid`, and return its description. Without a `width`, no row counts as ragged."""
     grid = Grid(width or 0)
     spool = db.scratch / "rows.csv"
     longest = 0
@@ -86,7 +94,29 @@ def load_rows(db: Database, rows: Iterable[Row], width: int | None) -> Grid:
     columns = {"line": "BIGINT", **dict.fromkeys(grid.columns, "VARCHAR")}
     grows = width is None
     source = csv_source(spool, columns, ",", 4 * longest, new_line="\\n", null_padding=grows, parallel=not grows)
-    without_nul = "".join(f", replace({name}, chr(0), '') AS {name}" for name in grid.columns)
-    db.run(f"CREATE TABLE grid AS SELECT line{without_nul} FROM {source}")
+    db.run(f"CREATE OR REPLACE TABLE grid AS SELECT * FROM {source}")
     spool.unlink()
+    grid.with_nul = remove_nul(db, grid.columns, grid.line)
     return grid
+
+
+def remove_nul(db: Database, columns: Sequence[str], line: str) -> list[int]:
+    """Return the lines on which these columns of `grid` hold NUL characters, and remove the characters."""
+    if not columns:
+        return []
+    has_nul = f"contains(concat({', '.join(columns)}), chr(0))"
+    if lines := db.values(f"SELECT {line} FROM grid WHERE {has_nul} ORDER BY 1"):
+        cleaned = ", ".join(f"{name} = replace({name}, chr(0), '')" for name in columns)
+        db.run(f"UPDATE grid SET {cleaned} WHERE {has_nul}")
+    return lines
+
+
+def nul_in_records(numbers: Collection[int]) -> list[str]:
+    """Return the note on removed NUL characters, if there were any, for a format that has records and no lines."""
+    return [_("Removed NUL characters in these rows: {numbers}.", numbers=listed(numbers, 10))] if numbers else []
+
+
+def lines_named(lines: Collection[int]) -> str:
+    """Return `line 3` or `lines 3, 5 and 8`."""
+    numbers = listed(sorted(lines), 10)
+    return _("line {numbers}", numbers=numbers) if len(lines) == 1 else _("lines {numbers}", numbers=numbers)

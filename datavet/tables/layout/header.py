@@ -7,10 +7,10 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 from datavet.errors import InputError
+from datavet.tables.layout.cell_kinds import NO_VALUE, heads_a_table, is_name, is_value, names_values, value_columns
 from datavet.tables.layout.grid import Row
-from datavet.tables.parsing.dates import DATE, TIME
-from datavet.tables.parsing.missing import NOT_A_VALUE, NULL_WORDS, UNKNOWN_WORDS
-from datavet.tables.parsing.numbers import NUMBER, YEAR_DIGITS
+from datavet.tables.parsing.dates import DATE
+from datavet.tables.parsing.numbers import YEAR_DIGITS
 from datavet.text.formatting import counted, examples, listed, shown
 from datavet.text.translation import _
 
@@ -21,13 +21,13 @@ UNIT = re.compile(
     r"|pp[mb]|[rb]pm|[mk]ph|db|usd|eur|gbp|brl|chf|jpy|cny|inr"
 )
 YEAR = re.compile(YEAR_DIGITS)
-BOUND = re.compile(r"[<>≤≥~]=? ?[0-9.,]+")
 MOST_LEVELS = 4
-NO_VALUE = NULL_WORDS | NOT_A_VALUE | UNKNOWN_WORDS | {""}
 
 
 @dataclass(frozen=True)
 class Header:
+    """A table's column names as written, and where its data start."""
+
     cells: list[str]
     data_from: int
     """The position, among the rows, of the first one after the header."""
@@ -37,42 +37,8 @@ class Header:
     tables_above: tuple[int, ...] = ()
 
 
-def is_value(text: str) -> bool:
-    """A number or a date, as opposed to a name."""
-    return len(text) < 50 and bool(NUMBER.fullmatch(text) or DATE.match(text) or TIME.match(text))
-
-
-def is_name(text: str) -> bool:
-    return text.lower() not in NO_VALUE and not is_value(text) and not BOUND.fullmatch(text)
-
-
-def value_columns(rows: Sequence[Row]) -> set[int]:
-    values: Counter[int] = Counter()
-    filled: Counter[int] = Counter()
-    for row in rows:
-        for at, text in enumerate(row.texts):
-            if text.lower() not in NO_VALUE:
-                filled[at] += 1
-                values[at] += is_value(text)
-    return {at for at, count in filled.items() if values[at] > 0.6 * count}
-
-
-def names_values(row: Row, columns: set[int]) -> bool:
-    """Whether the row has words above the columns of numbers and dates, and no such values."""
-    above = [text for at, text in enumerate(row.texts) if at in columns]
-    return sum(map(is_name, above)) > len(columns) / 2 and not any(map(is_value, above))
-
-
-def heads_a_table(row: Row, following: Row | None) -> bool:
-    """Distinct names, with a number or a date below one of them."""
-    names = row.filled
-    if len(set(names)) < max(2, len(names)) or not all(map(is_name, names)) or not following:
-        return False
-    return any(name and is_value(text) for name, text in zip(row.texts, following.texts, strict=True))
-
-
 def table_starts(rows: Sequence[Row]) -> list[int]:
-    """The lines of headers that follow an empty line, a title or nothing."""
+    """Return the lines of the headers that follow an empty line, a title or nothing."""
     used = [row for row in rows if row.filled]
     return [
         row.line
@@ -82,6 +48,7 @@ def table_starts(rows: Sequence[Row]) -> list[int]:
 
 
 def find_header(rows: Sequence[Row], header_line: int | None) -> Header:
+    """Return the header among a file's first rows. `header_line` is the user's choice, and 0 means none."""
     used = [row for row in rows if row.filled]
     if not used:
         raise InputError("It is empty.")
@@ -111,7 +78,7 @@ def find_header(rows: Sequence[Row], header_line: int | None) -> Header:
         notes.append(_("The header is one cell short; the first column is taken as the rows' names."))
     above = used[at - 1] if at and used[at - 1].line == rows[rows.index(top) - 1].line else None
     first = last = at
-    if described := _survey_descriptions(body):
+    if described := _count_survey_rows(body):
         notes.append(
             _("Skipped {lines} of question texts and import ids below the header.", lines=counted(described, "line"))
         )
@@ -122,7 +89,7 @@ def find_header(rows: Sequence[Row], header_line: int | None) -> Header:
     if last > at:
         first = at if _needs_groups(cells) or _subdivides(top, body) else last
         notes = [_skipped_note(used[:first])] if first else []
-    elif above and _needs_groups(cells) and _groups(above):
+    elif above and _needs_groups(cells) and _names_groups(above):
         first = at - 1
     if first < last:
         for upper in reversed(used[first:last]):
@@ -149,8 +116,8 @@ def find_header(rows: Sequence[Row], header_line: int | None) -> Header:
     return Header(cells, rows.index(used[last]) + 1, notes)
 
 
-def _survey_descriptions(body: list[Row]) -> int:
-    """How many rows Qualtrics has put between the names and the answers."""
+def _count_survey_rows(body: list[Row]) -> int:
+    """Return how many rows of descriptions a Qualtrics export has between the names and the answers."""
     marked = (at for at, row in enumerate(body[:2], 1) if all(text.startswith('{"ImportId"') for text in row.filled))
     return next(marked, 0)
 
@@ -160,12 +127,14 @@ def _padded(texts: list[str], width: int) -> list[str]:
 
 
 def _width(rows: Sequence[Row]) -> int:
+    """Return the most common number of cells, among the rows with more than one filled."""
     full = [row for row in rows if len(row.filled) > 1] or rows
     widths = Counter(len(row.cells) for row in full)
     return max(widths, key=lambda width: (widths[width], width == len(full[0].cells)))
 
 
 def _header_row(rows: list[Row], width: int) -> Row:
+    """Return the first row that belongs to the table, and is no title or note above it."""
     lower = rows[len(rows) // 3 :][:60]
     in_use = len({at for row in lower for at, text in enumerate(row.texts[:width]) if text})
     if in_use == 1 and not any(len(row.filled) > 1 for row in rows):
@@ -190,6 +159,7 @@ def _header_row(rows: list[Row], width: int) -> Row:
 
 
 def _is_note(row: Row, width: int, in_use: int) -> bool:
+    """Whether the row is a title, a comment or a `label: value` pair. `in_use` counts the columns with data."""
     filled = row.filled
     if len(filled) == 1:
         return not (in_use == 2 and len(row.cells) == width and not row.texts[0])
@@ -200,6 +170,7 @@ def _is_note(row: Row, width: int, in_use: int) -> bool:
 
 
 def _is_data(top: Row, body: list[Row]) -> bool:
+    """Whether the top row is data, so that the table has no header. Years and 1, 2, 3 may be names."""
     columns = value_columns(body[:30])
     above = [text for at, text in enumerate(top.texts) if at in columns and text.lower() not in NO_VALUE]
     if not above or not all(map(is_value, above)):
@@ -222,7 +193,7 @@ def _is_data(top: Row, body: list[Row]) -> bool:
 
 
 def _align_short_header(top: Row, body: list[Row]) -> list[str]:
-    """R writes no name above its row names."""
+    """Return the header with a blank name in front, for the column of row names that R leaves unnamed."""
     if len({row.cells[0] for row in body}) < len(body):
         raise InputError(
             f"The header on line {top.line} has {len(top.cells)} cells, but the rows have one more. "
@@ -232,14 +203,17 @@ def _align_short_header(top: Row, body: list[Row]) -> list[str]:
 
 
 def _needs_groups(cells: list[str]) -> bool:
+    """Whether blank or repeated names need a row above them to tell the columns apart."""
     return "" in cells or len(set(cells)) < len(cells)
 
 
-def _groups(row: Row) -> bool:
+def _names_groups(row: Row) -> bool:
+    """Whether the row could name groups of columns, and is no title."""
     return (len(row.filled) > 1 or not row.texts[0]) and not row.filled[0].endswith(":")
 
 
 def _gives_units(body: list[Row]) -> bool:
+    """Whether the first row below the header holds the columns' units."""
     columns = value_columns(body[1:31])
     if len(body) < 3 or any(map(is_value, body[0].filled)):
         return False
@@ -250,7 +224,7 @@ def _gives_units(body: list[Row]) -> bool:
 
 
 def _only_dashes(body: list[Row]) -> bool:
-    """A rule below the header, or a row of units that has none to give. Above other signs, it is data."""
+    """Whether the first row below the header is a line of dashes. It is data if later rows hold `-` or `+` too."""
     if len(body) < 2 or not all(re.fullmatch("[-–—=]+", text) for text in body[0].filled):
         return False
     pairs = (pair for row in body[1:] for pair in zip(body[0].texts, row.texts, strict=False))
@@ -258,7 +232,7 @@ def _only_dashes(body: list[Row]) -> bool:
 
 
 def _subdivides(top: Row, body: list[Row]) -> bool:
-    """The next row divides the groups of `top`, and has no label of its own where every later row has one."""
+    """Whether the next row divides the column groups of `top`, and lacks the label that later rows have."""
     if len(body) < 3 or body[0].texts == top.texts or (not body[0].texts[0] and _gives_units(body)):
         return False
     second, rest = body[0], body[1:31]
@@ -273,7 +247,7 @@ def _subdivides(top: Row, body: list[Row]) -> bool:
 
 
 def _continues_header(top: Row, body: list[Row]) -> bool:
-    """A second row of names, under a row that only groups them."""
+    """Whether the next row is a second row of names, under a row that only groups them."""
     if _subdivides(top, body):
         return True
     columns = value_columns(body[1:31])
@@ -291,6 +265,7 @@ def _continues_header(top: Row, body: list[Row]) -> bool:
 
 
 def _joined(upper: list[str], lower: list[str]) -> list[str]:
+    """Return each lower name after the name of its group. A group extends over the blank cells to its right."""
     names, group = [], ""
     for top, bottom in zip(upper, lower, strict=True):
         group = top or (group if bottom else "")

@@ -1,16 +1,13 @@
-"""Opening the outside of a file: does it exist, is it packed, and what kind is it?"""
+"""Checking that a file can be opened, unpacking it, and telling its format."""
 
-import bz2
-import gzip
-import lzma
 import zipfile
-import zlib
-from collections.abc import Callable
-from io import BufferedIOBase
+from difflib import get_close_matches
 from pathlib import Path
 from typing import IO, Literal
 
-from datavet.errors import InputError, suggestion
+from xopen import xopen
+
+from datavet.errors import InputError
 from datavet.tables.db.database import Database
 from datavet.tables.limits import MB, LimitError, check_size
 from datavet.text.formatting import examples
@@ -18,11 +15,6 @@ from datavet.text.translation import use_language
 
 Kind = Literal["parquet", "workbook", "text"]
 
-UNPACKERS: dict[bytes, Callable[[Path], BufferedIOBase]] = {
-    b"\x1f\x8b": gzip.GzipFile,
-    b"\xfd7zXZ\x00": lzma.LZMAFile,
-    **{b"BZh%d1AY" % level: bz2.BZ2File for level in range(1, 10)},
-}
 NOT_TABLES = {
     b"%PDF-": "a PDF document",
     b"\x89PNG": "an image",
@@ -38,13 +30,12 @@ RATIO_CHECKED_FROM = 256 * MB
 
 
 def check_readable(path: Path) -> None:
+    """Raise InputError unless the path is a regular file that can be opened."""
     try:
         if path.is_dir():
             raise InputError(f"{path} is a folder. Name one file in it.")
         if not path.exists():
-            beside = [each.name for each in path.parent.glob("*.*") if not each.name.startswith(".")]
-            hint = suggestion(path.name, beside)
-            raise InputError(f"There is no file {path}. {hint if 'mean' in hint else 'Check the path.'}")
+            raise InputError(f"There is no file {path}. {_path_hint(path)}")
         if not path.is_file():
             raise InputError(f"{path} is a pipe or a device. Save its content to a file first.")
         path.open("rb").close()
@@ -52,13 +43,20 @@ def check_readable(path: Path) -> None:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from None
 
 
-def unwrap(db: Database, path: Path) -> tuple[Path, Kind]:
-    """The file itself, or its unpacked copy in the scratch folder, and its kind, told by content."""
+def _path_hint(missing: Path) -> str:
+    """Return a sentence that offers the nearest file name in the same folder, if there is one."""
+    names = {each.name.casefold(): each.name for each in missing.parent.glob("*.*") if not each.name.startswith(".")}
+    close = get_close_matches(missing.name.casefold(), names, n=1, cutoff=0.55)
+    return f"Did you mean {names[close[0]]!r}?" if close else "Check the path."
+
+
+def unpack(db: Database, path: Path) -> tuple[Path, Kind]:
+    """Return the file, or its unpacked copy in the scratch folder, and the format that its content shows."""
     check_size(path.stat().st_size, "the file", "max_file_mb", db.settings)
     try:
         path = _unpacked(db, path)
-    except (EOFError, zlib.error, lzma.LZMAError, OSError, zipfile.BadZipFile, RuntimeError) as error:
-        if getattr(error, "errno", None):
+    except Exception as error:  # Each of xopen's back ends has its own error type.
+        if isinstance(error, InputError | MemoryError) or getattr(error, "errno", None):
             raise
         raise InputError(f"It is packed, and damaged or locked ({error}). Copy or export it again.") from None
     start = _start_of(path)
@@ -78,12 +76,15 @@ def _start_of(path: Path) -> bytes:
 
 
 def _unpacked(db: Database, path: Path) -> Path:
-    start = _start_of(path)
-    for signature, unpacker in UNPACKERS.items():
-        if start.startswith(signature):
-            with unpacker(path) as stream:
-                path = _copy_out(db, stream, path.stat().st_size, "unpacked")
-            break
+    # xopen trusts a file's extension over its content, so it gets the file without a name.
+    """Return the file without its compression and its single-file zip. A workbook stays zipped."""
+    with (
+        path.open("rb") as named,
+        open(named.fileno(), "rb", closefd=False) as file,
+        xopen(file, "rb", threads=0) as stream,
+    ):
+        if stream is not file:
+            path = _copy_out(db, stream, path.stat().st_size, "unpacked")
     if not _start_of(path).startswith(b"PK\x03\x04"):
         return path
     with zipfile.ZipFile(path) as archive:
@@ -100,7 +101,8 @@ def _unpacked(db: Database, path: Path) -> Path:
             return _copy_out(db, member, path.stat().st_size, "unzipped")
 
 
-def _copy_out(db: Database, stream: BufferedIOBase | IO[bytes], packed_size: int, name: str) -> Path:
+def _copy_out(db: Database, stream: IO[bytes], packed_size: int, name: str) -> Path:
+    """Return a scratch file with the stream's content, refusing one that grows past the limits."""
     copy = db.scratch / name
     with copy.open("wb") as file:
         while chunk := stream.read(1 << 20):

@@ -1,4 +1,4 @@
-"""Reading CSV, TSV and their kin."""
+"""Reading delimited text, such as CSV and TSV."""
 
 import re
 from itertools import chain
@@ -9,13 +9,12 @@ import duckdb
 from datavet.errors import InputError
 from datavet.tables.cells import Cells, Dialect
 from datavet.tables.db.database import Database
-from datavet.tables.layout.extract import cells_from_grid, take_header
-from datavet.tables.layout.grid import Grid, csv_source, load_rows
-from datavet.tables.layout.non_data_rows import lines_named
+from datavet.tables.layout.extract import cells_from_grid, split_header
+from datavet.tables.layout.grid import Grid, csv_source, lines_named, load_rows
 from datavet.tables.names import word_set
 from datavet.tables.options import ReadOptions
 from datavet.tables.readers.archives import SUPPORTED
-from datavet.tables.readers.csv_rows import Syntax, split_rows
+from datavet.tables.readers.csv_rows import Repairs, Syntax, split_rows
 from datavet.tables.readers.dialect import DECLARATION, syntax_of
 from datavet.text.translation import _
 
@@ -25,30 +24,34 @@ DOCUMENTS = word_set("""md markdown rst tex py r js ts sh sql yaml yml toml ini 
 MARKUP = re.compile(r"\s*<(?:!doctype|\?xml|html[\s>]|table[\s>])", re.IGNORECASE)
 
 
-def read_delimited(db: Database, path: Path, options: ReadOptions, recorded: Dialect) -> Cells:
-    """Read a UTF-8 file."""
-    misquoted: list[int] = []
+def read_delimited(db: Database, path: Path, options: ReadOptions, recorded: Dialect, most_rows: int | None) -> Cells:
+    """Return the table in a UTF-8 file, or its first `most_rows` rows."""
+    repairs = Repairs()
     with path.open(encoding="utf-8-sig", newline="") as file:
         sample = file.read(SAMPLE_CHARS)
         if MARKUP.match(sample):
             raise InputError(f"It is a web page or XML, not a table. {SUPPORTED}")
         syntax = syntax_of(sample, options.separator, recorded.separator)
         file.seek(0)
-        rows = split_rows(file, syntax, db.settings, misquoted)
+        rows = split_rows(file, syntax, db.settings, repairs)
         if declared := DECLARATION.match(sample):
             next(rows)
-        header, body = take_header(db, rows, options.header_line)
+        header, body = split_header(db, rows, options.header_line, most_rows)
         if declared:
             header.notes.insert(0, _("Line 1 names the separator, {separator}.", separator=repr(declared[1])))
         first = next(body, None)
-        grid = _load_in_bulk(db, path, syntax, first.line, len(header.cells)) if first and not misquoted else None
+        grid = None
+        if first and most_rows is None and not repairs.misquoted:
+            grid = _load_in_bulk(db, path, syntax, first.line, len(header.cells))
         grid = grid or load_rows(db, chain([first] if first else [], body), len(header.cells))
     if grid.width > 1 and syntax.separator != ",":
         header.notes.insert(0, _("Cells are separated by {separator}.", separator=repr(syntax.separator)))
-    if misquoted:
+    if repairs.misquoted:
         header.notes.append(
-            _("Quotes do not pair up on {lines}; each was read on its own.", lines=lines_named(misquoted))
+            _("Quotes do not pair up on {lines}; each was read on its own.", lines=lines_named(repairs.misquoted))
         )
+    if repairs.with_nul:
+        header.notes.append(_("Removed NUL characters on {lines}.", lines=lines_named(repairs.with_nul)))
     dialect = Dialect(separator=syntax.separator if grid.width > 1 else None)
     cells = cells_from_grid(db, grid, header, dialect)
     if len(cells.ragged_lines) > max(cells.rows, 1) or (grid.width == 1 and _is_prose(header.cells[0])):
@@ -60,7 +63,7 @@ def read_delimited(db: Database, path: Path, options: ReadOptions, recorded: Dia
 
 
 def check_not_a_document(path: Path, suffix: str) -> None:
-    """Commas in sentences and in code would split them into cells."""
+    """Raise InputError for prose or source code, whose commas would otherwise be taken for separators."""
     with path.open(encoding="utf-8-sig") as file:
         sample = file.read(20_000)
     lines = [line.strip() for line in sample.splitlines() if line.strip()]
@@ -76,30 +79,38 @@ def _is_prose(header: str) -> bool:
     return len(header.split()) > 12 or header.startswith(("# ", "#!", "import "))
 
 
-def _count_lines(path: Path, longest: int) -> int | None:
-    """None if a line may be over `longest` bytes or holds a NUL, which the row-by-row reader deals with."""
+def _count_plain_lines(path: Path, separator: str, longest: int) -> int | None:
+    """Return the number of lines, or None if one needs the row-by-row reader.
+
+    Such a line holds a NUL, may be over `longest` bytes, or has spaces outside a cell's quotes, which DuckDB drops.
+    """
+    edge = re.escape(separator.encode())
+    before_quote, after_quote = re.compile(rb'(?:%s|\n) +"' % edge), re.compile(rb'" +(?:%s|[\r\n])' % edge)
     count, last = 0, b"\n"
     with path.open("rb") as file:
         while chunk := file.read(longest // 2 + 1):
             breaks = chunk.count(b"\n")
             if b"\0" in chunk or (not breaks and len(chunk) > longest // 2):
                 return None
-            count, last = count + breaks, chunk[-1:]
-    return count + (last != b"\n")
+            text = last + chunk
+            if b'"' in text and ((b' "' in text and before_quote.search(text)) or after_quote.search(text)):
+                return None
+            count, last = count + breaks, chunk[-16:]
+    return count + (not last.endswith(b"\n"))
 
 
 def _load_in_bulk(db: Database, path: Path, syntax: Syntax, first_line: int, width: int) -> Grid | None:
-    """DuckDB's parallel reader, for a large file in which every line is exactly one full row."""
+    """Return the grid as DuckDB's parallel reader loads it, or None unless the file is large with one row a line."""
     if path.stat().st_size < BULK_FROM_BYTES or syntax != Syntax(syntax.separator) or syntax.separator == " ":
         return None
     longest = min(db.settings.max_cell_chars, 2_000_000)
-    lines = _count_lines(path, longest)
+    lines = _count_plain_lines(path, syntax.separator, longest)
     if lines is None:
         return None
     grid = Grid(width, line=f"(rowid + {first_line})")
     source = csv_source(path, dict.fromkeys(grid.columns, "VARCHAR"), syntax.separator, longest, skip=first_line - 1)
     try:
-        loaded = db.value(f"CREATE TABLE grid AS SELECT * FROM {source}")
+        loaded = db.value(f"CREATE OR REPLACE TABLE grid AS SELECT * FROM {source}")
     except duckdb.InvalidInputException:
         return None
     if loaded == lines - first_line + 1:

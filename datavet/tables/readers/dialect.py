@@ -1,6 +1,5 @@
 """Telling a delimited file's separator and quoting from its first lines."""
 
-import csv
 import io
 import re
 from collections import Counter
@@ -15,6 +14,10 @@ DECLARATION = re.compile(r'"?sep=(.)"?[,;\t]*\r?(?:\n|\r)', re.IGNORECASE)
 
 
 def syntax_of(sample: str, given: str | None, recorded: str | None) -> Syntax:
+    """Return the separator and quoting of a file that starts with `sample`.
+
+    `given` is the user's separator. `recorded` is an earlier file's, which wins a tie.
+    """
     declared = DECLARATION.match(sample)
     separator = given or (declared[1] if declared and declared[1] != '"' else _separator(sample, recorded))
     mark = re.escape(separator)
@@ -25,12 +28,12 @@ def syntax_of(sample: str, given: str | None, recorded: str | None) -> Syntax:
 
 
 def _rows(sample: str, separator: str) -> list[list[str]]:
-    csv.field_size_limit(len(sample) + 1)
     rows = Syntax(separator, space_before_quotes=True).reader(io.StringIO(sample, newline=""))
     return [row for row in islice(rows, 500) if any(cell.strip() for cell in row)]
 
 
 def _separator(sample: str, recorded: str | None) -> str:
+    """Return the separator that fits best or, for a table of one column, a character that splits nothing."""
     candidates = dict.fromkeys([recorded or "\t", *SEPARATORS])
     scores = {each: _score(sample, each) for each in candidates if each in sample}
     best = max(scores, key=scores.__getitem__, default=None)
@@ -43,7 +46,10 @@ def _separator(sample: str, recorded: str | None) -> str:
 
 
 def _score(sample: str, separator: str) -> float:
-    """High when rows have one width, a row of names has it too, and the cells hold no other separator."""
+    """Return how well a separator fits, or 0 if it does not.
+
+    It fits when rows have one width, a row of names has it too, and the cells hold no other separator.
+    """
     rows = _rows(sample, separator)
     widths = Counter(len(row) for row in rows if len(row) > 1)
     if not widths:
@@ -65,7 +71,7 @@ def _score(sample: str, separator: str) -> float:
 
 
 def _splits_into_a_table(rows: list[list[str]]) -> bool:
-    """R leaves the name of its first column out."""
+    """Whether the rows form a table with a column of numbers. The header may be one cell short, as R writes it."""
     if len(rows) < 3 or len(rows[0]) < 2 or len(rows[1]) - len(rows[0]) not in (0, 1):
         return False
     header, *body = rows[:-1]

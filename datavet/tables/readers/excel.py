@@ -13,8 +13,8 @@ from datavet.errors import InputError, suggestion
 from datavet.tables.cells import Cells, Dialect
 from datavet.tables.db.database import Database
 from datavet.tables.db.sql import literals, matches
-from datavet.tables.layout.extract import cells_from_rows
-from datavet.tables.layout.grid import Row
+from datavet.tables.layout.extract import cells_from_grid, split_header
+from datavet.tables.layout.grid import Row, load_rows
 from datavet.tables.limits import check_columns, check_size
 from datavet.tables.names import match_name
 from datavet.tables.options import ReadOptions
@@ -28,44 +28,50 @@ DOUBTFUL_TEXT = re.compile(r".*[0-9]\.(?:[0-9]{3}|[0-9]*0)")
 CELL_REFERENCE = re.compile(rb'<(?:\w+:)?c [^>]*?\br="([A-Z]{1,3})([0-9]+)"[^>/]*>')
 
 
-def read_workbook(db: Database, path: Path, options: ReadOptions, recorded: Dialect) -> Cells:
+def read_workbook(db: Database, path: Path, options: ReadOptions, recorded: Dialect, most_rows: int | None) -> Cells:
+    """Return the table in one sheet, or its first `most_rows` rows."""
     try:
-        uncomputed = _check_extent(db, path)
+        uncomputed = _scan_sheets(db, path)
         with path.open("rb") as file:
             workbook = CalamineWorkbook.from_filelike(file)
         sheet, notes = _choose_sheet(workbook, options.sheet, recorded.sheet)
         check_columns(sheet.width, db.settings)
-        textual: set[str] = set()
-        cells = cells_from_rows(db, _rows(sheet, textual), options.header_line, Dialect(sheet=sheet.name))
+        text_cells: set[str] = set()
+        header, body = split_header(db, _rows(sheet, text_cells), options.header_line, most_rows)
+        cells = cells_from_grid(db, load_rows(db, body, len(header.cells)), header, Dialect(sheet=sheet.name))
     except (CalamineError, zipfile.BadZipFile) as error:
         raise InputError(f"It is not a workbook, or is damaged or has a password ({error}).") from None
     if uncomputed:
         notes.append(
             _("Some formulas have no saved result, and are read as empty. Open and save the workbook to add them.")
         )
-    _follow_typed_commas(db, textual)
+    _unify_decimal_marks(db, text_cells)
     native = [
         name
         for name in cells.names
-        if not textual or textual.isdisjoint(db.values(f"SELECT DISTINCT {cells.column(name)} FROM cells LIMIT 100"))
+        if not text_cells
+        or text_cells.isdisjoint(db.values(f"SELECT DISTINCT {cells.column(name)} FROM cells LIMIT 100"))
     ]
     others = tuple(name for name in workbook.sheet_names if name != sheet.name)
     return cells.model_copy(update={"notes": (*notes, *cells.notes), "native": tuple(native), "other_sheets": others})
 
 
-def _follow_typed_commas(db: Database, textual: set[str]) -> None:
-    """Where someone typed `2,5` among real numbers, those get a comma too, so that 1.125 is not read as 1125."""
+def _unify_decimal_marks(db: Database, text_cells: set[str]) -> None:
+    """Give numeric cells a decimal comma in columns where text cells have one, as in `2,5`.
+
+    The column is then read with that mark, under which 1.125 would have become 1125.
+    """
     for column in (name for name in db.values("DESCRIBE grid") if name != "line"):
         with_comma = f"{matches(column, number_pattern(','))} AND NOT {matches(column, number_pattern('.'))}"
         if db.rows(f"SELECT 1 FROM grid WHERE contains({column}, ',') AND {with_comma} LIMIT 1"):
-            real = f"{matches(column, PLAIN)} AND NOT list_contains([{literals(textual)}]::VARCHAR[], {column})"
+            real = f"{matches(column, PLAIN)} AND NOT list_contains([{literals(text_cells)}]::VARCHAR[], {column})"
             db.run(f"UPDATE grid SET {column} = replace({column}, '.', ',') WHERE {real}")
 
 
-def _check_extent(db: Database, path: Path) -> bool:
-    """A sheet is held as a full rectangle, so one cell in a far corner could exhaust memory.
+def _scan_sheets(db: Database, path: Path) -> bool:
+    """Return whether any formula lacks a saved result, and refuse a sheet whose range is too large.
 
-    Returns whether a formula without a result was seen on the way.
+    A sheet is held as a full rectangle, so one cell in a far corner could exhaust memory.
     """
     uncomputed = False
     if not zipfile.is_zipfile(path):
@@ -92,6 +98,10 @@ def _column_number(letters: bytes) -> int:
 def _choose_sheet(
     workbook: CalamineWorkbook, given: str | None, recorded: str | None
 ) -> tuple[CalamineSheet, list[str]]:
+    """Return the sheet to read, and a note on the others.
+
+    It is the given or recorded one, or else the first that is no cover, unless that is small beside a later one.
+    """
     sheets = [each for each in workbook.sheets_metadata if each.typ == SheetTypeEnum.WorkSheet]
     names = [each.name for each in sheets]
     if given is not None:
@@ -119,6 +129,7 @@ def _choose_sheet(
 
 
 def _is_cover(sheet: CalamineSheet) -> bool:
+    """Whether the sheet's name or shape shows that it describes the workbook and holds no table."""
     if sheet.height < 2 or re.search("(?i)read ?me|notes?$|about|cover|contents|info$|instructions", sheet.name):
         return True
     return sum(sum(cell != "" for cell in row) > 1 for row in islice(sheet.iter_rows(), 50)) < 2
@@ -133,8 +144,11 @@ def _text(value: object) -> str:
     return str(value)
 
 
-def _rows(sheet: CalamineSheet, textual: set[str]) -> Iterator[Row]:
-    """Rows with merged cells filled in, but for titles. Collects the text cells that resemble `1.234` or `1.10`."""
+def _rows(sheet: CalamineSheet, text_cells: set[str]) -> Iterator[Row]:
+    """Yield the rows, with merged cells filled in except in titles.
+
+    Text cells that resemble `1.234` or `1.10` are added to `text_cells`, to tell them from numeric cells later.
+    """
     left = sheet.start[1] if sheet.start else 0
     starting: dict[int, list[tuple[int, int, int]]] = {}
     for (top, first), (bottom, last) in sheet.merged_cell_ranges or []:
@@ -144,7 +158,7 @@ def _rows(sheet: CalamineSheet, textual: set[str]) -> Iterator[Row]:
     above_table = True
     for at, values in enumerate(sheet.iter_rows()):
         cells = [_text(value) for value in values[-sheet.width :]]
-        textual.update(v for v in values if isinstance(v, str) and len(v) < 30 and DOUBTFUL_TEXT.fullmatch(v))
+        text_cells.update(v for v in values if isinstance(v, str) and len(v) < 30 and DOUBTFUL_TEXT.fullmatch(v))
         above_table = above_table and sum(map(bool, cells)) < 2
         is_title = sum(map(bool, cells)) == 1 and (cells[0] or above_table)
         open_ranges = [each for each in open_ranges if each[0] >= at]

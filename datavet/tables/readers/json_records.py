@@ -12,7 +12,7 @@ from datavet.errors import InputError, suggestion
 from datavet.settings import Settings
 from datavet.tables.cells import Cells
 from datavet.tables.db.database import Database
-from datavet.tables.layout.grid import Row, load_rows
+from datavet.tables.layout.grid import Row, load_rows, nul_in_records
 from datavet.tables.limits import MB, check_size, long_cell, too_deep
 from datavet.tables.names import LINE, distinct_names
 from datavet.text.formatting import examples
@@ -25,6 +25,7 @@ NO_TABLE = "It is JSON, but holds no table: no list of records, and no columns o
 
 
 def looks_like_json(path: Path) -> bool:
+    """Whether the file starts as JSON does. JSON below a comment or a code fence is refused."""
     with path.open(encoding="utf-8-sig") as file:
         start = file.read(4096)
     if (remarks := REMARKS.match(start)) and START.match(start, remarks.end()):
@@ -33,7 +34,7 @@ def looks_like_json(path: Path) -> bool:
 
 
 def read_json_table(db: Database, path: Path, key: str | None) -> Cells:
-    """`key` chooses among several lists of records, as a sheet's name does in a workbook."""
+    """Return the table in a JSON or JSON Lines file. `key` chooses among several lists of records."""
     notes: list[str] = []
     others: list[str] = []
     paths: dict[tuple[str, ...], int] = {}
@@ -63,11 +64,12 @@ def read_json_table(db: Database, path: Path, key: str | None) -> Cells:
     }
     if not grid.width:
         raise InputError(NO_TABLE)
+    notes += nul_in_records(grid.with_nul)
     if parents:
         deepest = max(kept, key=len)
         notes.append(_("Nested objects became columns such as {name}.", name=repr(".".join(deepest))))
     columns = "".join(f", c{at} AS c{position}" for position, at in enumerate(kept.values()))
-    db.run(f"CREATE VIEW cells AS SELECT line AS {LINE}{columns} FROM grid")
+    db.run(f"CREATE OR REPLACE VIEW cells AS SELECT line AS {LINE}{columns} FROM grid")
     names = distinct_names([".".join(where).encode(errors="replace").decode() for where in kept])
     native = [name for name, at in zip(names, kept.values(), strict=True) if at not in textual]
     count = db.value("SELECT count(*) FROM grid")
@@ -77,6 +79,7 @@ def read_json_table(db: Database, path: Path, key: str | None) -> Cells:
 def _leaves(
     record: dict[str, Any], settings: Settings, above: tuple[str, ...] = ()
 ) -> Iterator[tuple[tuple[str, ...], Any]]:
+    """Yield each value that is no object, with the keys that lead to it."""
     if len(above) >= settings.max_nesting:
         raise too_deep(settings)
     for key, value in record.items():
@@ -87,6 +90,7 @@ def _leaves(
 
 
 def _text(value: Any, depth_left: int, settings: Settings) -> str:
+    """Return a value as a cell. A list stays JSON text."""
     if not isinstance(value, list | dict):
         return "" if value is None else str(value)
     level = [value]
@@ -98,12 +102,14 @@ def _text(value: Any, depth_left: int, settings: Settings) -> str:
 
 
 def _integer(digits: str) -> int | str:
+    """Return the integer, or its digits if it is so long that Python may refuse to convert it."""
     return int(digits) if len(digits) < 100 else digits
 
 
 def _records(
     path: Path, key: str | None, notes: list[str], others: list[str], settings: Settings
 ) -> Iterator[tuple[int, Any]]:
+    """Return the numbered records. Adds to `notes`, and the keys of other lists of records to `others`."""
     if _has_record_per_line(path, settings):
         return _lines(path, settings)
     if path.stat().st_size >= STREAM_FROM_BYTES and (prefix := _first_list(path, key, settings)) is not None:
@@ -144,7 +150,7 @@ def _open_after_bom(path: Path) -> Any:
 
 
 def _first_list(path: Path, key: str | None, settings: Settings) -> str | None:
-    """Where a large file's first long list of objects is."""
+    """Return the dotted key of a large file's first long list of objects, or else of its longest, or None."""
     counts: dict[str, int] = {}
     depth = 0
     with _open_after_bom(path) as file:
@@ -167,19 +173,20 @@ def _streamed(path: Path, prefix: str) -> Iterator[tuple[int, Any]]:
 
 
 def _records_in(document: Any, key: str | None, notes: list[str], others: list[str]) -> list[Any]:
+    """Return the records of a parsed document, which may hold rows, columns or keyed records."""
     if isinstance(document, list):
         if document and all(isinstance(row, list) for row in document):
-            return _zipped(document[0], document[1:])
+            return _as_records(document[0], document[1:])
         return document
     if isinstance(document.get("columns"), list) and isinstance(document.get("data", document.get("rows")), list):
         rows = document.get("data", document.get("rows"))
         if all(isinstance(row, list) for row in rows):
             index = document.get("index")
             if isinstance(index, list) and len(index) == len(rows) and any(isinstance(each, str) for each in index):
-                return _zipped(
+                return _as_records(
                     ["index", *document["columns"]], [[at, *row] for at, row in zip(index, rows, strict=True)]
                 )
-            return _zipped(document["columns"], rows)
+            return _as_records(document["columns"], rows)
     if lists := dict(_lists_of_records(document)):
         if key is not None and key not in lists:
             raise InputError(f"There is no list of records under {key!r}. {suggestion(key, lists)}")
@@ -207,7 +214,8 @@ def _records_in(document: Any, key: str | None, notes: list[str], others: list[s
     return [document]
 
 
-def _zipped(header: list[Any], rows: list[list[Any]]) -> list[dict[str, Any]]:
+def _as_records(header: list[Any], rows: list[list[Any]]) -> list[dict[str, Any]]:
+    """Return rows as records with the header's names."""
     if not all(isinstance(name, str) for name in header):
         raise InputError("It is a JSON list of lists, but its first row does not name the columns.")
     if ragged := next((at for at, row in enumerate(rows, 1) if len(row) != len(header)), None):
@@ -217,6 +225,7 @@ def _zipped(header: list[Any], rows: list[list[Any]]) -> list[dict[str, Any]]:
 
 
 def _lists_of_records(document: dict[str, Any], above: str = "") -> Iterator[tuple[str, list[Any]]]:
+    """Yield each list of objects in the document, with its dotted key."""
     for name, value in document.items():
         if isinstance(value, list) and value and isinstance(value[0], dict):
             yield above + name, value

@@ -1,4 +1,4 @@
-"""Reading what already has types, Parquet files and data frames, as the same text cells as other files."""
+"""Reading Parquet files and data frames into the same text cells as other formats."""
 
 import json
 from collections.abc import Iterator
@@ -12,6 +12,7 @@ from datavet.errors import InputError
 from datavet.tables.cells import Cells
 from datavet.tables.db.database import Database
 from datavet.tables.db.sql import file_literal, literal, parquet_source, quoted
+from datavet.tables.layout.grid import nul_in_records, remove_nul
 from datavet.tables.limits import check_columns, check_size, long_cell, too_deep
 from datavet.tables.names import LINE, distinct_names
 from datavet.text.translation import _
@@ -19,11 +20,13 @@ from datavet.text.translation import _
 ZONED = "timestamp with time zone"
 
 
-def read_parquet(db: Database, path: Path) -> Cells:
+def read_parquet(db: Database, path: Path, most_rows: int | None) -> Cells:
+    """Return the table in a Parquet file, or its first `most_rows` rows."""
     try:
         size = db.value(f"SELECT sum(total_uncompressed_size) FROM parquet_metadata({file_literal(path)})")
         check_size(size or 0, "the unpacked file", "max_unpacked_mb", db.settings)
-        cells = cells_from_relation(db, parquet_source(path))
+        source = parquet_source(path)
+        cells = cells_from_relation(db, source if most_rows is None else f"(FROM {source} LIMIT {most_rows})")
         return cells.model_copy(update={"notes": (*cells.notes, *_period_notes(db, path))})
     except duckdb.OutOfMemoryException:
         raise
@@ -32,6 +35,7 @@ def read_parquet(db: Database, path: Path) -> Cells:
 
 
 def _period_notes(db: Database, path: Path) -> Iterator[str]:
+    """Yield a note for each column that pandas saved as periods, which Parquet holds as plain integers."""
     described = db.values(f"SELECT value FROM parquet_kv_metadata({file_literal(path)}) WHERE key = 'pandas'")
     with suppress(ValueError, LookupError, TypeError, AttributeError):
         for column in json.loads(described[0])["columns"]:
@@ -47,6 +51,7 @@ def _period_notes(db: Database, path: Path) -> Iterator[str]:
 
 
 def cells_from_relation(db: Database, source: str, names: list[str] | None = None) -> Cells:
+    """Return the rows of the SQL table `source` as text cells. `names` replace its column names."""
     relation = db.connection.sql(f"SELECT * FROM {source}")
     leaves = [
         leaf
@@ -61,17 +66,20 @@ def cells_from_relation(db: Database, source: str, names: list[str] | None = Non
         if not native and db.rows(f"SELECT 1 FROM {source} WHERE length({sql}) > {db.settings.max_cell_chars} LIMIT 1"):
             raise long_cell(f"of {name!r}", db.settings)
     columns = ", ".join(f"{sql} AS c{at}" for at, (_name, sql, _native) in enumerate(leaves))
-    db.run(f"CREATE TABLE grid AS SELECT {columns} FROM {source}")
-    db.run(f"CREATE VIEW cells AS SELECT rowid + 1 AS {LINE}, * FROM grid")
+    db.run(f"CREATE OR REPLACE TABLE grid AS SELECT {columns} FROM {source}")
+    texts = [f"c{at}" for at, (_name, _sql, native) in enumerate(leaves) if not native]
+    with_nul = remove_nul(db, texts, "rowid + 1")
+    db.run(f"CREATE OR REPLACE VIEW cells AS SELECT rowid + 1 AS {LINE}, * FROM grid")
     return Cells(
         names=tuple(all_names),
         rows=db.value("SELECT count(*) FROM grid"),
+        notes=tuple(nul_in_records(with_nul)),
         native=tuple(name for name, (_name, _sql, native) in zip(all_names, leaves, strict=True) if native),
     )
 
 
 def _leaves(db: Database, name: str, sql: str, kind: Any, depth: int) -> Iterator[tuple[str, str, bool]]:
-    """Each plain column's name, its SQL as text, and whether it has a type other than text."""
+    """Yield, for each column that is no struct, its dotted name, its SQL as text, and whether it had a type."""
     if depth > db.settings.max_nesting:
         raise too_deep(db.settings)
     if kind.id == "struct":
@@ -80,7 +88,7 @@ def _leaves(db: Database, name: str, sql: str, kind: Any, depth: int) -> Iterato
     elif kind.id in ("list", "array", "map"):
         yield name, f"to_json({sql})::VARCHAR", False
     elif kind.id in ("varchar", "enum", "blob"):
-        yield name, f"replace({sql}::VARCHAR, chr(0), '')", False
+        yield name, f"{sql}::VARCHAR", False
     elif kind.id == ZONED:
         yield name, f"{sql}::TIMESTAMP::VARCHAR || 'Z'", True
     else:

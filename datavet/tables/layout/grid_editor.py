@@ -1,0 +1,57 @@
+"""Fetching and deleting rows of the table `grid`, with a note for each deletion."""
+
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass, field
+
+from datavet.tables.db.database import Database
+from datavet.tables.db.sql import literals
+from datavet.tables.layout.grid import Grid, Row, lines_named
+from datavet.text.formatting import examples
+from datavet.text.translation import _
+
+TAIL_ROWS = 100
+
+
+@dataclass
+class GridEditor:
+    db: Database
+    grid: Grid
+    header: list[str]
+    header_is_known: bool
+    """The user said where the table is, so only plain evidence of another one ends it."""
+    empty_lines: set[int] = field(default_factory=set)
+    """The lines of the empty rows that were deleted."""
+    notes: list[str] = field(default_factory=list)
+
+    def fetch(self, clause: str) -> list[Row]:
+        """Return the rows that an SQL clause selects. It may call the line number `n`."""
+        found = self.db.rows(f"SELECT {self.grid.line} AS n, {', '.join(self.grid.columns)} FROM grid {clause}")
+        return [Row(line, [cell or "" for cell in cells]) for line, *cells in found]
+
+    def lines(self, condition: str) -> list[int]:
+        """Return the lines of the rows that meet an SQL condition."""
+        return self.db.values(f"SELECT {self.grid.line} FROM grid WHERE {condition} ORDER BY 1")
+
+    def on_lines(self, lines: Iterable[int]) -> str:
+        """Return an SQL condition that selects these lines."""
+        return f"{self.grid.line} IN (SELECT unnest([{literals(lines)}]::BIGINT[]))"
+
+    def tail(self) -> list[Row]:
+        """Return the last rows, in order."""
+        last = f"SELECT {self.grid.line} AS n FROM grid ORDER BY n DESC LIMIT {TAIL_ROWS}"
+        first = self.db.value(f"SELECT coalesce(min(n), 0) FROM ({last})")
+        return self.fetch(f"WHERE {self.grid.line} >= {first} ORDER BY n")
+
+    def remove(self, rows: Collection[Row], what: str) -> None:
+        """Delete the rows, and note that they were skipped as `what`."""
+        if rows:
+            self.db.run(f"DELETE FROM grid WHERE {self.on_lines(row.line for row in rows)}")
+            texts = examples(dict.fromkeys(" ".join(row.filled) for row in rows), 2)
+            self.notes.append(
+                _(
+                    "Skipped {what} on {lines}: {texts}.",
+                    what=what,
+                    lines=lines_named([row.line for row in rows]),
+                    texts=texts,
+                )
+            )

@@ -1,0 +1,79 @@
+"""Handling what follows an empty row inside a table: a section's title, a repeated header, or another table."""
+
+from datavet.tables.layout.cell_kinds import heads_a_table, is_value, names_values, value_columns
+from datavet.tables.layout.grid import Row
+from datavet.tables.layout.grid_editor import GridEditor
+from datavet.tables.layout.remarks import is_prose, is_remark
+from datavet.text.formatting import counted
+from datavet.text.translation import _
+
+MOST_GAPS = 500
+
+
+def remove_sections(editor: GridEditor) -> None:
+    """Delete the titles and headers that follow empty lines, and everything from another table's header on."""
+    empty = editor.empty_lines
+    starts = sorted(line + 1 for line in empty if line + 1 not in empty)
+    if not starts or len(starts) > MOST_GAPS:
+        return
+    first_block = editor.fetch(f"WHERE {editor.grid.line} < {starts[0]} ORDER BY n LIMIT 30")
+    columns = value_columns(first_block)
+    rows = editor.fetch(f"WHERE {editor.on_lines(start + step for start in starts for step in range(3))} ORDER BY n")
+    last = editor.db.value(f"SELECT max({editor.grid.line}) FROM grid")
+    titles: list[Row] = []
+    headers: list[Row] = []
+    by_line = {row.line: row for row in rows}
+    full = [row for row in rows if len(row.filled) > 1]
+    sample = [*(row for row in first_block if len(row.filled) > 1), *full]
+    double_spaced = sum({row.line - 1, row.line + 1} <= empty for row in full) > len(full) / 2
+    for row in rows:
+        titled = bool(titles) and all(line in empty for line in range(titles[-1].line + 1, row.line))
+        if row.line - 1 not in empty and not titled:
+            continue
+        if len(row.filled) == 1 and row.texts[0]:
+            following = by_line.get(row.line + 1)
+            over_a_table = following and heads_a_table(following, by_line.get(row.line + 2))
+            over_names = following and names_values(following, columns)
+            if is_prose(row.texts[0]):
+                alone = row.line + 1 in empty and not double_spaced
+                if over_a_table or over_names or is_remark(editor, row, sample, set_apart=alone):
+                    titles.append(row)
+            elif over_a_table and over_names and not is_value(row.texts[0]):
+                titles.append(row)
+        elif len(row.filled) > 1 and row.line < last and row.texts[1:] == editor.header[1:]:
+            headers += [row] if names_values(row, columns) else []
+        elif heads_a_table(row, by_line.get(row.line + 1)) and (
+            titled or _starts_another_table(editor, row, first_block)
+        ):
+            _cut_from(editor, row)
+            break
+    editor.remove(titles, _("a title or remark"))
+    editor.remove(headers, _("the header of a further table with the same columns, whose rows are kept,"))
+
+
+def _starts_another_table(editor: GridEditor, row: Row, first_block: list[Row]) -> bool:
+    """Whether an untitled row of words is another table's header, and not data such as `Ann,absent` among scores."""
+    used = {at for each in first_block for at, text in enumerate(each.texts) if text}
+    after = editor.fetch(f"WHERE {editor.grid.line} BETWEEN {row.line} AND {row.line + 20} ORDER BY n")
+    columns = value_columns(first_block)
+    if any(text and text == each.texts[at] for each in (*first_block, *after[1:]) for at, text in enumerate(row.texts)):
+        return False
+    if not names_values(row, columns & {at for at, text in enumerate(row.texts) if text}):
+        return False
+    reshaped = used != {at for each in after for at, text in enumerate(each.texts) if text}
+    return reshaped or (not editor.header_is_known and (len(columns) > 1 or len(first_block) >= len(after)))
+
+
+def _cut_from(editor: GridEditor, row: Row) -> None:
+    """Delete the row and all below it, and note how to read them as a table of their own."""
+    count = editor.db.value(f"DELETE FROM grid WHERE {editor.grid.line} >= {row.line}")
+    count += sum(editor.grid.long.pop(line) is not None for line in list(editor.grid.long) if line > row.line)
+    editor.grid.next_table = row.line
+    editor.notes.append(
+        _(
+            "Another table starts on line {line}; the {rows} from there on were not read. Read it with "
+            "--header-line {line}.",
+            line=row.line,
+            rows=counted(count, "row"),
+        )
+    )
