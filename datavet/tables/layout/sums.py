@@ -20,6 +20,8 @@ ROUNDING_OF_WHOLE_NUMBERS = 0.01
 ROUNDING_OF_DECIMALS = 0.05
 """The most that rounding may explain, as a share of the total. Whole numbers may be counts, which are exact."""
 FLOAT_ERROR = 1e-9
+LARGEST = 1e100
+MOST_DECIMALS = 15
 
 Floats = NDArray[np.float64]
 
@@ -39,8 +41,10 @@ class Agreement:
 
 
 class BlockSums:
-    """The sums of `columns` in blocks of rows. A block starts at each of `cuts`, and each is read with both decimal
-    marks, since the table's own is not yet known. Arrays have the axes block, decimal mark and column.
+    """The sums of `columns` in blocks of rows, which start at the lines `cuts`.
+
+    Cells are read with both decimal marks, since the table's own is not yet known. Arrays have the axes block,
+    decimal mark and column.
     """
 
     def __init__(self, editor: GridEditor, columns: Sequence[int], cuts: Collection[int]) -> None:
@@ -89,21 +93,17 @@ class BlockSums:
 
 def _block_query(editor: GridEditor, columns: Sequence[int], starts: Sequence[int]) -> str:
     """Return SQL for each block's start and, by mark and column, its sum, count, non-zeros and most decimals."""
-    parsed, figures = [], []
-    for number, mark in enumerate(MARKS):
-        for at in columns:
-            name = f"v{number}_{at}"
-            parsed.append(f"{_number_text(f'c{at}', mark)} AS {name}")
-            value = f"try_cast({name} AS DOUBLE)"
-            sane = f"abs({value}) < 1e100"
-            decimals = f"least(strlen(split_part({name}, '.', 2)), 15)"
-            figures += [
-                f"{each} FILTER ({sane})"
-                for each in (f"sum({value})", "count(*)", f"count_if({value} <> 0)", f"max({decimals})")
-            ]
-    return f"""SELECT start, {", ".join(figures)}
-        FROM (SELECT {editor.grid.line} AS n, {", ".join(parsed)} FROM grid)
-        ASOF JOIN (SELECT unnest([{literals(starts)}]::BIGINT[]) AS start) ON n >= start GROUP BY start"""
+    texts = {f"v{number}_{at}": _number_text(f"c{at}", mark) for number, mark in enumerate(MARKS) for at in columns}
+    written = ", ".join(f"{sql} AS {name}" for name, sql in texts.items())
+    numbers = ", ".join(f"try_cast({name} AS DOUBLE) AS n{name}" for name in texts)
+    figures = ", ".join(
+        f"sum(if(abs(n{name}) < {LARGEST}, n{name}, 0)), count(n{name}), count(nullif(n{name}, 0)), "
+        f"least(max(if(contains({name}, '.'), strlen(rtrim({name})) - instr({name}, '.'), 0)), {MOST_DECIMALS})"
+        for name in texts
+    )
+    return f"""SELECT start, {figures} FROM (SELECT *, {numbers} FROM (
+        SELECT start, {written} FROM (SELECT {editor.grid.line} AS n, * FROM grid)
+        ASOF JOIN (SELECT unnest([{literals(starts)}]::BIGINT[]) AS start) ON n >= start)) GROUP BY start"""
 
 
 def _number_text(cell: str, mark: DecimalMark) -> str:
@@ -115,7 +115,7 @@ def _number_text(cell: str, mark: DecimalMark) -> str:
     if mark == ",":
         # With a decimal comma, a point marks thousands, and so needs three digits after it.
         plain = f"WHEN {castable} AND NOT contains({cell}, '.') THEN {cell}"
-        plain += f" WHEN {castable} AND strlen(split_part(trim({cell}), '.', 2)) <> 3 THEN NULL"
+        plain += f" WHEN {castable} AND strlen(split_part(rtrim({cell}), '.', 2)) <> 3 THEN NULL"
     else:
-        plain = f"WHEN {castable} THEN trim({cell})"
+        plain = f"WHEN {castable} THEN {cell}"
     return f"CASE {plain} ELSE {let('written', narrowed_sql(trimmed(cell)), f'{sign} || {digits}')} END"
