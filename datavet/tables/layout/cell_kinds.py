@@ -46,4 +46,4 @@ def heads_a_table(row: Row, following: Row | None) -> bool:
     names = row.filled
     if len(set(names)) < max(2, len(names)) or not all(map(is_name, names)) or not following:
         return False
-    return any(name and is_value(text) for name, text in zip(row.texts, following.texts, strict=True))
+    return any(name and is_value(text) for name, text in zip(row.texts, following.texts, strict=False))

@@ -11,6 +11,8 @@ from datavet.tables.readers.csv_rows import Syntax
 SEPARATORS = ("\t", ";", ",", "|")
 RARE_SEPARATORS = ("^", "~", "\x1f", "\x01", ":", " ")
 DECLARATION = re.compile(r'"?sep=(.)"?[,;\t]*\r?(?:\n|\r)', re.IGNORECASE)
+QUOTED_NAMES = re.compile(r'"[^"\r\n]*"(?: "[^"\s][^"\r\n]*")+[\r\n]')
+"""A header as R's `write.table` saves it. Commas in the quoted text below it are then no separators."""
 
 
 def syntax_of(sample: str, given: str | None, recorded: str | None) -> Syntax:
@@ -34,6 +36,10 @@ def _rows(sample: str, separator: str) -> list[list[str]]:
 
 def _separator(sample: str, recorded: str | None) -> str:
     """Return the separator that fits best or, for a table of one column, a character that splits nothing."""
+    if QUOTED_NAMES.match(sample):
+        header, *body = _rows(sample, " ")
+        if sum(len(row) - len(header) in (0, 1) for row in body) > len(body) / 2:
+            return " "
     candidates = dict.fromkeys([recorded or "\t", *SEPARATORS])
     scores = {each: _score(sample, each) for each in candidates if each in sample}
     best = max(scores, key=scores.__getitem__, default=None)

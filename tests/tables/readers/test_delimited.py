@@ -77,6 +77,7 @@ def test_the_cell_limit_is_not_shared_between_reads(monkeypatch):
         '"x" "y" "kind"\n1.5 2 "a b"\n3 4 "c"\n5 6 "c"\n',
         '"x" "y" "kind"\n"1" 1.5 2 "a b"\n"2" 3 4 "c"\n"3" 5 6 "c"\n',
         '"x" "y" "kind"\n1.5 2 "a"\n3 NA "c"\n5 6 "c"\n7 8 "c"\n',
+        '"x" "y" "kind"\n1.5 2 "a, b"\n3 4 "c, d, e"\n5 6 "c, d"\n',
         "x    y  kind\n1.5  2  a\n3    4  c\n5    6  c\n",
         "  x  y kind\n1.5  2    a\n  3  4    c\n  5  6    c\n",
     ],
