@@ -8,15 +8,16 @@ from contextvars import ContextVar
 from dataclasses import dataclass, field
 from functools import cache, wraps
 from pathlib import Path
-from typing import Any, ParamSpec, TypeVar
+from typing import Any, ParamSpec, TypeVar, cast
 
 import pydantic_core
 from prefect import Task, task
 from prefect.client.schemas.objects import State, TaskRun
 from prefect.context import TaskRunContext
 
+from datavet.agents.llm.retries import GatewayOutage
 from datavet.agents.runner import Supervision
-from datavet.errors import DatavetError, Outage
+from datavet.errors import DatavetError, cause_of
 from datavet.settings import PACKAGE, private_folder, settings
 from datavet.storage.blobs import blobs_in
 from datavet.storage.run_folders import versions
@@ -83,8 +84,12 @@ def _discard_if_cut_short(result: Path) -> None:
 
 
 def _worth_retrying(_: Task[..., Any], __: TaskRun, state: State[Any]) -> bool:
-    """Wrong input and a model's final refusal would fail the same way again."""
-    return isinstance(state.data, Outage) or not isinstance(state.data, DatavetError)
+    """Return whether Prefect should run the task again: after an unexpected error, or a `GatewayOutage`.
+
+    The model's client has already retried any other outage, and our other errors would only recur.
+    """
+    error = cause_of(cast(Exception, state.data))
+    return isinstance(error, GatewayOutage) or not isinstance(error, DatavetError)
 
 
 def cached_task(doing: str) -> Callable[[Callable[P, R]], Callable[P, R]]:

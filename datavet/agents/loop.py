@@ -11,7 +11,7 @@ from langsmith import tracing_context
 from datavet.agents import budgets
 from datavet.agents.execution import Executor
 from datavet.agents.llm import json_actions
-from datavet.agents.llm.client import Client, Reply, reply_room
+from datavet.agents.llm.client import Client, Reply, reserved_reply_tokens
 from datavet.agents.llm.costs import Meter
 from datavet.agents.llm.failures import ProtocolRefused
 from datavet.agents.llm.models import ModelChoice, Protocol
@@ -72,7 +72,9 @@ class Loop:
         tools = [each for each in self.tools if each.effect == "finishes" or not reason]
         notice = f"{reason}. Call {tools[0].name} now, with what you have." if reason else budgets.warning(turns)
         while True:
-            messages = build_messages(transcript, tools, notice, model.config.context_tokens - reply_room(model))
+            messages = build_messages(
+                transcript, tools, notice, model.config.context_tokens - reserved_reply_tokens(model)
+            )
             size = tokens_in(messages, tool_schemas(tools) if transcript.protocol == "tools" else "")
             affordable = self.meter.allow(model, size, model.config.max_tokens or 1_000)
             try:

@@ -72,12 +72,14 @@ def run_agent(job: Job, supervision: Supervision) -> Finished:
 
 
 def _run(agent: Agent, tools: Sequence[Tool], job: Job, supervision: Supervision) -> Finished:
-    from datavet.agents.llm.client import reply_room
+    from datavet.agents.llm.client import reserved_reply_tokens
     from datavet.agents.loop import Loop, NoAnswer
 
     name, model = agent.name, agent.model
     system = system_prompt(agent.definition, agent.skills)
-    room = CHARS_PER_TOKEN * (model.config.context_tokens - reply_room(model) - tokens_in(system, tool_schemas(tools)))
+    room = CHARS_PER_TOKEN * (
+        model.config.context_tokens - reserved_reply_tokens(model) - tokens_in(system, tool_schemas(tools))
+    )
     if room < 3_000:
         raise InputError(
             f"The prompt and tools of {name} do not fit context_tokens of {model.config.context_tokens:,}."

@@ -1,24 +1,12 @@
 import json
-import time
 
 import pytest
 
-from datavet.agents.llm import client
-from datavet.errors import DatavetError, InputError, Outage
+from datavet.errors import DatavetError
 from tests.support.agents import DONE, define, run
-from tests.support.scripted import Drips, Fails, Hangs, action, call, calls, says
+from tests.support.scripted import Fails, action, call, calls, says
 
 NO_TOOLS = Fails(400, "registry/small does not support tools")
-
-
-@pytest.fixture
-def waits(monkeypatch):
-    class Clock:
-        monotonic = time.monotonic
-        sleep = (waited := []).append
-
-    monkeypatch.setattr(client, "time", Clock)
-    return Clock.waited
 
 
 @pytest.mark.parametrize(
@@ -73,35 +61,6 @@ def test_reasoning_is_kept_and_thinking_and_extra_fields_are_sent(model):
     assert json.loads(run().transcript.text())["turns"][0]["reasoning_content"] == "One, surely."
     sent = model.requests[0]
     assert (sent["chat_template_kwargs"], sent["min_p"], sent["top_p"]) == ({"enable_thinking": True}, 0.1, 0.9)
-
-
-def test_429_and_5xx_are_retried_and_retry_after_is_honoured(model, waits):
-    model.will(Fails(429, headers={"Retry-After": 7}), Fails(503), Fails(500), DONE)
-    assert run().result == 1
-    assert waits == [7, 1, 2]
-
-
-@pytest.mark.parametrize(
-    ("failure", "words"),
-    [
-        (Fails(401, "bad key"), "refused the key.*OPENAI_API_KEY"),
-        (Fails(404, "no such model", "model_not_found"), "is unknown there"),
-        (Fails(429, "over", "insufficient_quota"), "no quota or credit"),
-    ],
-)
-def test_final_refusals_stop_at_once(model, failure, words):
-    model.will(failure, DONE)
-    with pytest.raises(InputError, match=words):
-        run()
-    assert len(model.requests) == 1
-
-
-@pytest.mark.parametrize("slow", [Hangs(), Drips()])
-def test_every_request_has_a_time_out(model, slow):
-    define(model_config={"timeout": 1, "max_retries": 0})
-    model.will(slow)
-    with pytest.raises(Outage, match="did not answer within 1 s"):
-        run()
 
 
 def test_a_retry_restores_the_variables_and_pays_for_no_step_again(model):

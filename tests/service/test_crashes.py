@@ -52,9 +52,10 @@ def test_a_full_disk_gives_a_plain_error_and_no_result():
 def test_after_an_outage_finished_steps_are_not_paid_again(model):
     command = ("readiness", saved(plain_table(kind=["p", "q"])), "--target", "y", "--model", "scripted", "--out", "out")
     model.will(*AGENTS[:2])
-    model.otherwise = Fails(503, headers={"Retry-After": "0"})
+    model.otherwise = Fails(503, headers={"Retry-After": "0.01"})
     assert datavet(*command).returncode == 1
-    model.will(AGENTS[2])
+    assert len(model.requests) == 2 + 5, "only the client retries"
+    model.will(Fails(200, "upstream is down", 503), AGENTS[2])
     assert datavet(*command).returncode == 0
     assert loaded("out/run.json")["model_calls"] == 1
 

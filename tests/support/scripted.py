@@ -35,6 +35,14 @@ class Fails:
     headers: dict = field(default_factory=dict)
 
 
+@dataclass
+class Raw:
+    """A body that is sent as it is, with the status 200."""
+
+    body: bytes
+    content_type: str = "application/json"
+
+
 class Hangs:
     pass
 
@@ -94,6 +102,8 @@ class _Handler(BaseHTTPRequestHandler):
             with suppress(OSError):
                 while not server.closing.wait(0.1):
                     self.wfile.write(b" ")
+        elif isinstance(reply, Raw):
+            self._send(200, reply.body, {"Content-Type": reply.content_type})
         elif isinstance(reply, Fails):
             self._send(reply.status, {"error": {"message": reply.message, "code": reply.code}}, reply.headers)
         else:
@@ -103,7 +113,7 @@ class _Handler(BaseHTTPRequestHandler):
             self._send(200, {"id": "r", "object": "chat.completion", "model": "m", "choices": [choice], "usage": usage})
 
     def _send(self, status, content, headers=None):
-        body = json.dumps(content).encode()
+        body = content if isinstance(content, bytes) else json.dumps(content).encode()
         self.send_response(status)
         for name, value in {"Content-Type": "application/json", "Content-Length": len(body), **(headers or {})}.items():
             self.send_header(name, str(value))

@@ -1,32 +1,29 @@
-"""One request to a model, with retries."""
+"""One call to a model: building the request, and reading the reply. `retries.py` retries it."""
 
 import json
 import math
 import re
-import time
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import openai
-from langchain_core.messages import AIMessage
-from langsmith import tracing_context
 
-from datavet.agents.llm import json_actions
-from datavet.agents.llm.chat import chat_model
+from datavet.agents.llm import failures, json_actions
+from datavet.agents.llm.chat import chat_model, complete
+from datavet.agents.llm.completion import AssistantMessage, Choice, Completion, InvalidCompletion, ToolCall
 from datavet.agents.llm.costs import Usage, price_of
-from datavet.agents.llm.failures import raise_if_final, retry_after, where
 from datavet.agents.llm.models import ModelChoice, Protocol, api_key
+from datavet.agents.llm.retries import NoTimeToRetry, attempt_timeout, send_with_retries
 from datavet.agents.llm.secrets import scrubbed
 from datavet.agents.messages import Message, tokens_in, tool_schemas
 from datavet.agents.tools.base import Tool
 from datavet.agents.transcript import Call
-from datavet.errors import DatavetError, Outage
-from datavet.system.timeouts import waited_for
 
-LONGEST_WAIT = 120
-LONGEST_REPLY = 130_000
-DROPPABLE = ("temperature", "parallel_tool_calls", "tool_choice")
+MAX_REPLY_TOKENS = 130_000
+"""No model writes more, so a budget that pays for this many needs no cap in the request."""
+OPTIONAL_FIELDS = ("temperature", "parallel_tool_calls", "tool_choice")
 """Fields that some models refuse, and that a request can do without."""
 
 
@@ -40,17 +37,19 @@ class Reply:
     echo: dict[str, Any]
 
 
-def reply_room(model: ModelChoice) -> int:
-    """Tokens kept free for the reply."""
+def reserved_reply_tokens(model: ModelChoice) -> int:
+    """Return the number of context tokens that are kept free for the reply."""
     return model.config.max_tokens or min(8_000, model.config.context_tokens // 8)
 
 
 class Client:
+    """Calls one model, and remembers which fields of a request its server refuses."""
+
     def __init__(self, model: ModelChoice) -> None:
         self.model = model
         self._key = api_key(model)
-        self._dropped: set[str] = set()
-        self._usual_reply = 16_000
+        self._refused_fields: set[str] = set()
+        self._reply_token_cap = 16_000
         self._chat = chat_model(model, self._key)
 
     def ask(
@@ -59,52 +58,40 @@ class Client:
         tools: Sequence[Tool],
         protocol: Protocol,
         deadline: float,
-        affordable: float = math.inf,
+        affordable_tokens: float = math.inf,
     ) -> Reply:
-        attempt = 0
+        """Return the model's reply. If the server refuses an optional field, the request is sent again without it."""
         while True:
-            fields = {
-                key: value
-                for key, value in self._fields(tools, protocol, affordable).items()
-                if key not in self._dropped
-            }
-            timeout = max(1.0, min(self.model.config.timeout, deadline - time.monotonic()))
+            fields = self._request_fields(tools, protocol, affordable_tokens)
             try:
-                return self._reply(self._invoke(messages, timeout, fields), tokens_in(messages, fields))
+                completion = self._send(messages, fields, deadline)
             except openai.APIStatusError as error:
-                if isinstance(error.body, dict) and error.code == "tool_use_failed":
-                    # Groq refuses a reply whose call it cannot parse. That is the model's mistake, and it may mend it.
-                    choice = {"message": {"content": str(error.body.get("failed_generation") or "")}}
-                    return self._reply(AIMessage("", additional_kwargs={"sent": choice}), tokens_in(messages, fields))
-                if self._can_do_without(error, fields):
-                    continue
-                raise_if_final(error, self._said(error), self.model, protocol)
-                trouble, wait = f"answered {error.status_code}: {self._said(error)}", retry_after(error)
-            except (openai.APITimeoutError, TimeoutError):
-                trouble, wait = f"did not answer within {timeout:.0f} s (model_config.timeout)", None
-            except openai.APIConnectionError:
-                trouble, wait = "cannot be reached. Is the server running, and is the address right?", None
-            except (AttributeError, IndexError, KeyError, TypeError, ValueError):
-                trouble, wait = ("sent something that is not a chat completion. Does the address end in /v1?", None)
-            wait = 0.5 * 2**attempt if wait is None else wait
-            attempt += 1
-            if attempt > self.model.config.max_retries or wait > min(LONGEST_WAIT, deadline - time.monotonic()):
-                pause = f" It asks for a pause of {wait:.0f} s." if wait > LONGEST_WAIT else ""
-                failure = DatavetError if pause else Outage
-                sentence = trouble if trouble.endswith((".", "?")) else f"{trouble}."
-                raise failure(f"{where(self.model)} {sentence}{pause} Run again to continue from this step.")
-            time.sleep(wait)
+                if not (isinstance(error.body, dict) and error.code == "tool_use_failed"):
+                    if self._relax_request(error, fields):
+                        continue
+                    raise failures.status_failure(error, self._server_message(error), self.model, protocol) from None
+                # Groq refuses a reply whose call it cannot parse. That is the model's mistake, which it may correct.
+                generated = AssistantMessage(content=str(error.body.get("failed_generation") or ""))
+                completion = Completion(choices=[Choice(message=generated)])
+            return self._parse_reply(completion, tokens_in(messages, fields))
 
-    def _invoke(self, messages: list[Message], timeout: float, fields: dict[str, Any]) -> AIMessage:
-        """The client's own time-out is for each read, so a server that drips its reply would never reach it."""
+    def _send(self, messages: list[Message], fields: dict[str, Any], deadline: float) -> Completion:
+        """Return the completion. Raises `APIStatusError` for a server's error, and `Outage` for other failures."""
+        model, timeout = self.model, attempt_timeout(self.model.config, deadline)
+        send = partial(complete, self._chat, messages, fields)
+        try:
+            return send_with_retries(send, self._chat.root_client, model.config, deadline)
+        except NoTimeToRetry as stopped:
+            raise failures.deadline_failure(stopped.event, model, timeout) from None
+        except (openai.APITimeoutError, TimeoutError):
+            raise failures.timeout_failure(model, timeout) from None
+        except openai.APIConnectionError:
+            raise failures.connection_failure(model) from None
+        except InvalidCompletion:
+            raise failures.invalid_completion_failure(model) from None
 
-        def request() -> AIMessage:
-            with tracing_context(enabled=False):
-                return self._chat.invoke("", verbatim=messages, timeout=timeout, **fields)
-
-        return waited_for(request, timeout + 1)
-
-    def _fields(self, tools: Sequence[Tool], protocol: Protocol, affordable: float) -> dict[str, Any]:
+    def _request_fields(self, tools: Sequence[Tool], protocol: Protocol, affordable_tokens: float) -> dict[str, Any]:
+        """Return every field of the request but its messages."""
         config = self.model.config
         body: dict[str, Any] = dict(config.model_extra or {})
         if config.thinking is not None:
@@ -112,10 +99,10 @@ class Client:
         if config.reasoning_effort:
             body["reasoning_effort"] = config.reasoning_effort
         limited = config.max_tokens or config.context_tokens < 64_000
-        if limited or affordable < LONGEST_REPLY:
+        if limited or affordable_tokens < MAX_REPLY_TOKENS:
             official = self.model.provider == "azure" or self.model.host == "api.openai.com"
-            most = min(affordable, reply_room(self.model) if limited else self._usual_reply)
-            body["max_completion_tokens" if official else "max_tokens"] = int(most)
+            cap = min(affordable_tokens, reserved_reply_tokens(self.model) if limited else self._reply_token_cap)
+            body["max_completion_tokens" if official else "max_tokens"] = int(cap)
         if protocol == "schema":
             schema = {"name": "action", "schema": json_actions.reply_schema(tools)}
             body["response_format"] = {"type": "json_schema", "json_schema": schema}
@@ -128,70 +115,66 @@ class Client:
                 fields["parallel_tool_calls"] = False
             if all(each.effect == "finishes" for each in tools):
                 fields["tool_choice"] = "required"
-        return fields
+        return {name: value for name, value in fields.items() if name not in self._refused_fields}
 
-    def _reply(self, message: AIMessage, estimated_input: int) -> Reply:
-        choice = message.additional_kwargs["sent"]
-        sent = choice["message"]
-        content = sent.get("content") or sent.get("refusal") or ""
-        if isinstance(content, list):
-            content = "".join(part.get("text", "") for part in content)
-        thinking, text = json_actions.split_thinking(self._scrubbed(content))
-        counted = message.usage_metadata
-        tokens_read = (counted["input_tokens"] if counted else 0) or estimated_input
-        tokens_written = (counted["output_tokens"] if counted else 0) or tokens_in(sent)
+    def _relax_request(self, error: openai.APIStatusError, fields: dict[str, Any]) -> bool:
+        """Return whether the error names a field that later requests can drop or lower, and note it if so."""
+        body, status = str(error.body), error.status_code
+        if re.search("max_(?:completion_)?tokens", body) and status == 400 and self._reply_token_cap > 4_000:
+            self._reply_token_cap = 4_000
+            return True
+        refused = {name for name in OPTIONAL_FIELDS if name in fields and name in body and status in (400, 422)}
+        self._refused_fields |= refused
+        return bool(refused)
+
+    def _parse_reply(self, completion: Completion, estimated_input_tokens: int) -> Reply:
+        choice, counts = completion.choices[0], completion.usage
+        message = choice.message
+        thinking, text = json_actions.split_thinking(self._sanitize(message.text))
+        input_tokens = counts.prompt_tokens or estimated_input_tokens
+        output_tokens = counts.completion_tokens or tokens_in(message.model_dump(exclude_defaults=True))
         return Reply(
             text=text.strip(),
-            reasoning=self._scrubbed(sent.get("reasoning_content") or sent.get("reasoning") or thinking),
-            calls=tuple(map(self._call, sent.get("tool_calls") or ())),
-            echo=self._picked(sent, "reasoning_content", "reasoning_details"),
-            cut_off=choice.get("finish_reason") == "length",
+            reasoning=self._sanitize(message.reasoning_text or thinking),
+            calls=tuple(map(self._parse_call, message.tool_calls)),
+            echo=self._echo(reasoning_content=message.reasoning_content, reasoning_details=message.reasoning_details),
+            cut_off=choice.finish_reason == "length",
             usage=Usage(
                 model_calls=1,
-                input_tokens=tokens_read,
-                output_tokens=tokens_written,
-                cost=price_of(self.model, tokens_read, tokens_written),
+                input_tokens=input_tokens,
+                output_tokens=output_tokens,
+                cost=price_of(self.model, input_tokens, output_tokens),
             ),
         )
 
-    def _call(self, sent: dict[str, Any]) -> Call:
-        function = sent.get("function") or {}
-        given = function.get("arguments") or "{}"
-        raw = self._scrubbed(given if isinstance(given, str) else json.dumps(given))
+    def _parse_call(self, sent: ToolCall) -> Call:
+        given = sent.function.arguments
+        raw = self._sanitize(given if isinstance(given, str) else json.dumps(given))
         try:
             arguments = json.loads(raw, strict=False, parse_constant=str)
         except (ValueError, RecursionError):
             arguments = None
-        call = Call(id=sent.get("id") or "", name=function.get("name") or "", echo=self._picked(sent, "extra_content"))
+        call = Call(id=sent.id, name=sent.function.name, echo=self._echo(extra_content=sent.extra_content))
         return call.model_copy(update={"arguments": arguments} if isinstance(arguments, dict) else {"malformed": raw})
 
-    def _picked(self, sent: dict[str, Any], *keys: str) -> dict[str, Any]:
-        return dict(
-            json.loads(
-                self._scrubbed(json.dumps({key: sent[key] for key in keys if sent.get(key)}, ensure_ascii=False))
-            )
-        )
+    def _echo(self, **fields: Any) -> dict[str, Any]:
+        """Return those of the fields that have a value, sanitized, to send back in later requests."""
+        present = {name: value for name, value in fields.items() if value}
+        return dict(json.loads(self._sanitize(json.dumps(present, ensure_ascii=False))))
 
-    def _scrubbed(self, text: str) -> str:
-        """Servers echo keys in their errors. Lone surrogates could not be saved."""
+    def _server_message(self, error: openai.APIStatusError) -> str:
+        """Return the message of a server's error as one short, sanitized line."""
+        message = error.body.get("message") if isinstance(error.body, dict) else error.body
+        return " ".join(self._sanitize(str(message or error.message)).split())[:300]
+
+    def _sanitize(self, text: str) -> str:
+        """Return the text without the key, which servers echo in errors, and lone surrogates, which can't be saved."""
         text = re.sub(r"\\u[dD][89abAB]..(?!\\u[dD][c-fC-F])", "?", text).encode(errors="replace").decode()
         return scrubbed(text, [self._key])
 
-    def _said(self, error: openai.APIStatusError) -> str:
-        said = error.body.get("message") if isinstance(error.body, dict) else error.body
-        return " ".join(self._scrubbed(str(said or error.message)).split())[:300]
-
-    def _can_do_without(self, error: openai.APIStatusError, fields: dict[str, Any]) -> bool:
-        said = str(error.body)
-        if re.search("max_(?:completion_)?tokens", said) and error.status_code == 400 and self._usual_reply > 4_000:
-            self._usual_reply = 4_000
-            return True
-        refused = {name for name in DROPPABLE if name in fields and name in said and error.status_code in (400, 422)}
-        self._dropped |= refused
-        return bool(refused)
-
 
 def _thinking_fields(model: ModelChoice, on: bool) -> dict[str, Any]:
+    """Return the fields that turn thinking on or off, in the provider's own form."""
     if model.provider == "anthropic":
         return {"thinking": {"type": "enabled", "budget_tokens": 2_000} if on else {"type": "disabled"}}
     if model.provider == "openai" and model.host != "api.openai.com":

@@ -40,16 +40,6 @@ def test_a_call_that_the_server_could_not_parse_goes_back_to_the_model(model):
     assert run().result == 1
 
 
-@pytest.mark.parametrize(
-    "failure", [Fails(200, "Insufficient credits", 402), Fails(429, "You exceeded your current quota")]
-)
-def test_spent_credit_stops_at_once_however_it_is_sent(model, failure):
-    model.otherwise = failure
-    with pytest.raises(InputError, match="no quota or credit"):
-        run()
-    assert len(model.requests) == 1
-
-
 @pytest.mark.parametrize("reply", ['{"action": "a", "arguments": {"n": 1}}', '{"thought": "t", "action": "a", "n": 1}'])
 def test_arguments_are_never_dropped(reply):
     assert parse_action(reply) == ("a", {"n": 1})

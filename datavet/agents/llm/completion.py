@@ -1,0 +1,77 @@
+"""The parts of a chat completion that are read.
+
+A reply is validated against these records before any of it is used. That tells a server's broken reply from a fault
+in the code that reads it.
+"""
+
+from typing import Any
+
+from pydantic import BaseModel, Field, ValidationError, model_validator
+
+
+class InvalidCompletion(Exception):
+    """The server answered with the status 200, but not with a chat completion."""
+
+
+class _Lenient(BaseModel):
+    @model_validator(mode="before")
+    @classmethod
+    def _drop_empty_fields(cls, given: Any) -> Any:
+        """Return the fields that have a value. Servers write an absent one as null, "", [] or {}."""
+        return {key: value for key, value in given.items() if value} if isinstance(given, dict) else given
+
+
+class Function(_Lenient):
+    name: str = ""
+    arguments: Any = "{}"
+
+
+class ToolCall(_Lenient):
+    id: str = ""
+    function: Function = Function()
+    extra_content: Any = None
+
+
+class ContentPart(_Lenient):
+    text: str = ""
+
+
+class AssistantMessage(_Lenient):
+    content: str | list[ContentPart] = ""
+    refusal: str = ""
+    reasoning_content: str = ""
+    reasoning: Any = None
+    reasoning_details: Any = None
+    tool_calls: list[ToolCall] = []
+
+    @property
+    def text(self) -> str:
+        content = self.content or self.refusal
+        return content if isinstance(content, str) else "".join(part.text for part in content)
+
+    @property
+    def reasoning_text(self) -> str:
+        return self.reasoning_content or (self.reasoning if isinstance(self.reasoning, str) else "")
+
+
+class Choice(BaseModel):
+    message: AssistantMessage
+    finish_reason: Any = None
+
+
+class TokenCounts(_Lenient):
+    prompt_tokens: int = 0
+    completion_tokens: int = 0
+
+
+class Completion(_Lenient):
+    choices: list[Choice] = Field(min_length=1)
+    usage: TokenCounts = TokenCounts()
+
+
+def parse_completion(body: object) -> Completion:
+    """Return the completion in a response's body, or raise `InvalidCompletion`."""
+    try:
+        return Completion.model_validate(body)
+    except ValidationError:
+        raise InvalidCompletion from None
