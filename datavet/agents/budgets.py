@@ -25,10 +25,11 @@ def reason_to_force(turns: Sequence[Turn], max_steps: int, share_of_time_left: f
     return "Your time is nearly up" if share_of_time_left < LAST_SHARE_OF_TIME else None
 
 
-def warning(turns: Sequence[Turn]) -> str | None:
+def history_warning(turns: Sequence[Turn]) -> str | None:
     due = sum(turn.size for turn in turns) >= WARN_AT_CHARS
-    return WARNING if due and all(turn.notice != WARNING for turn in turns) else None
+    already_warned = any(turn.notice and not turn.forced for turn in turns)
+    return WARNING if due and not already_warned else None
 
 
-def exhausted(turns: Sequence[Turn], max_steps: int) -> bool:
+def out_of_steps(turns: Sequence[Turn], max_steps: int) -> bool:
     return len(turns) >= max_steps or sum(turn.forced for turn in turns) >= FORCED_STEPS

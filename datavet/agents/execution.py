@@ -1,4 +1,4 @@
-"""Running the calls that a model asks for."""
+"""Running the tool calls that a model asks for."""
 
 import errno
 import json
@@ -8,70 +8,85 @@ from typing import Any
 
 from datavet.agents.injection import addresses_a_model
 from datavet.agents.llm.secrets import known_secrets, scrubbed
-from datavet.agents.messages import clipped
-from datavet.agents.tools.base import Tool
-from datavet.agents.transcript import Call
+from datavet.agents.messages import truncate
+from datavet.agents.tools.base import Effect, Tool
+from datavet.agents.transcript import Call, Transcript
 from datavet.errors import DatavetError, Refusal, suggestion
 
-NUDGE = "You made this very call before, and nothing has changed since. Use its result, and move on."
+REPEATED_CALL = "You made this very call before, and nothing has changed since. Use its result, and move on."
 
 
-@dataclass
-class Executor:
+@dataclass(frozen=True)
+class ToolExecutor:
+    """Runs calls. Its methods update a `read_cache`: the results of read-only calls since the last change."""
+
     tools: Mapping[str, Tool]
-    most_chars: int
+    max_chars: int
     send_values: bool = True
-    result: Any = None
-    """What the finishing tool returned."""
     _secrets: list[str] = field(default_factory=known_secrets, repr=False)
-    _seen: dict[str, str] = field(default_factory=dict)
 
-    def run(self, call: Call, forced: bool) -> Call:
+    def effect_of(self, call: Call) -> Effect:
+        """Return the effect of the call's tool. An unknown tool changes nothing."""
+        return tool.effect if (tool := self.tools.get(call.name)) else "reads"
+
+    def run(self, call: Call, forced: bool, read_cache: dict[str, str]) -> tuple[Call, Any]:
+        """Return the call with its observation, and the agent's result if a finishing tool accepted it, or None.
+
+        A tool's error becomes the observation, unless it is one that must end the run.
+        """
+        result, ok = None, False
         try:
-            observation, ok = self._observe(call, forced), True
+            (observation, result), ok = self._invoke(call, forced, read_cache), True
         except Refusal as refusal:
-            observation, ok = str(refusal), False
+            observation = str(refusal)
         except Exception as error:
             if isinstance(error, DatavetError) or getattr(error, "errno", None) == errno.ENOSPC:
                 raise
             details = f": {error}" if self.send_values else "."
-            observation, ok = f"{call.name} failed with {type(error).__name__}{details}", False
-        observation = clipped(scrubbed(observation.encode(errors="replace").decode(), self._secrets), self.most_chars)
+            observation = f"{call.name} failed with {type(error).__name__}{details}"
+        observation = truncate(scrubbed(observation.encode(errors="replace").decode(), self._secrets), self.max_chars)
         trusted = call.name in self.tools and self.tools[call.name].trusted
         flagged = not trusted and addresses_a_model(observation)
-        return call.model_copy(update={"observation": observation, "ok": ok, "flagged": flagged})
+        return call.model_copy(update={"observation": observation, "ok": ok, "flagged": flagged}), result
 
-    def restore(self, call: Call) -> None:
-        """Bring back the state that a recorded call left. Failed code may have set variables too."""
-        if not (tool := self.tools.get(call.name)) or call.skipped or call.observation is None:
-            return
-        if tool.effect in ("changes", "finishes"):
-            self.run(call, forced=False)
-        elif tool.effect == "external":
-            self._seen.clear()
-        elif call.ok:
-            self._seen.setdefault(_key(call), call.observation or "")
+    def replay(self, transcript: Transcript, read_cache: dict[str, str]) -> Any:
+        """Return the result that a transcript has reached, or None, and restore the state that its calls left.
 
-    def _observe(self, call: Call, forced: bool) -> str:
+        Changes run again, also those that failed, since failed code may have set variables. External calls never do.
+        """
+        result = None
+        for call in (call for turn in transcript.turns for call in turn.calls if call.ok or not turn.forced):
+            if call.name not in self.tools or call.skipped or call.observation is None:
+                continue
+            if (effect := self.effect_of(call)) in ("changes", "finishes"):
+                returned = self.run(call, False, read_cache)[1]
+                result = result if returned is None else returned
+            elif effect == "external":
+                read_cache.clear()
+            elif call.ok:
+                read_cache.setdefault(_cache_key(call), call.observation)
+        return result
+
+    def _invoke(self, call: Call, forced: bool, read_cache: dict[str, str]) -> tuple[str, Any]:
+        """Return the text for the model, and the result of a finishing tool, or None."""
         if not (tool := self.tools.get(call.name)):
             raise Refusal(f"There is no tool {call.name!r}. {suggestion(call.name, self.tools)}")
         if forced and tool.effect != "finishes":
             raise Refusal(f"{call.name} is no longer available. You must finish now.")
         if call.malformed is not None:
-            raise Refusal(f"The arguments were not a valid JSON object: {clipped(call.malformed, 200)}")
-        if tool.effect == "reads" and _key(call) in self._seen:
-            return f"{NUDGE}\n{self._seen[_key(call)]}"
+            raise Refusal(f"The arguments were not a valid JSON object: {truncate(call.malformed, 200)}")
+        if tool.effect == "reads" and _cache_key(call) in read_cache:
+            return f"{REPEATED_CALL}\n{read_cache[_cache_key(call)]}", None
         if tool.effect in ("changes", "external"):
-            self._seen.clear()
+            read_cache.clear()
         returned = tool(call.arguments)
         if tool.effect == "finishes":
-            self.result = returned
-            return "Accepted."
+            return "Accepted.", returned
         text = returned if isinstance(returned, str) else json.dumps(returned, ensure_ascii=False, default=str)
         if tool.effect == "reads":
-            self._seen[_key(call)] = text
-        return text
+            read_cache[_cache_key(call)] = text
+        return text, None
 
 
-def _key(call: Call) -> str:
+def _cache_key(call: Call) -> str:
     return json.dumps([call.name, call.arguments], sort_keys=True)

@@ -1,167 +1,237 @@
-"""The one agent loop, as a LangGraph graph: think, act, and think again, until a finishing tool accepts."""
+"""The agent loop, as a LangGraph graph. `_build_graph` shows its order.
+
+A run enters at `run_tools`, since a resumed transcript may end with calls that have not run.
+"""
 
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any, TypedDict
+from typing import Any, Literal, TypedDict
 
-from langgraph.graph import END, START, StateGraph
+from langgraph.graph import START, StateGraph
+from langgraph.graph.state import CompiledStateGraph
+from langgraph.runtime import Runtime
 from langsmith import tracing_context
 
 from datavet.agents import budgets
-from datavet.agents.execution import Executor
+from datavet.agents.execution import ToolExecutor
 from datavet.agents.llm import json_actions
 from datavet.agents.llm.client import Client, Reply, reserved_reply_tokens
 from datavet.agents.llm.costs import Meter
 from datavet.agents.llm.failures import ProtocolRefused
 from datavet.agents.llm.models import ModelChoice, Protocol
-from datavet.agents.messages import CUT_OFF, build_messages, tokens_in, tool_schemas
+from datavet.agents.messages import Message, build_messages, tokens_in, tool_schemas
 from datavet.agents.tools.base import Tool
-from datavet.agents.transcript import Call, Transcript, Turn
+from datavet.agents.transcript import Call, ReplyError, Transcript, Turn
 from datavet.errors import InputError, LimitReached, Refusal
 
-SIMPLER: dict[Protocol, Protocol] = {"tools": "schema", "schema": "text"}
+SIMPLER_PROTOCOL: dict[Protocol, Protocol] = {"tools": "schema", "schema": "text"}
 INTERRUPTED = "The run was interrupted during this call. It may or may not have taken effect, and was not repeated."
+SKIPPED = "Not run, because an earlier call of this reply failed or finished the work."
 
 
 class NoAnswer(LimitReached):
     """The agent reached a limit without an answer that passed its checks."""
 
 
-class State(TypedDict):
-    transcript: Transcript
+@dataclass(frozen=True)
+class Request:
+    """The next model call, as the budget allows it."""
 
-
-@dataclass
-class Loop:
-    model: ModelChoice
+    messages: list[Message]
     tools: Sequence[Tool]
-    executor: Executor
+    notice: str | None
+    forced: bool
+    affordable_tokens: float
+
+
+class State(TypedDict, total=False):
+    """What changes during a run. Each node returns the keys that it sets."""
+
+    transcript: Transcript
+    """The turns so far, and the protocol in use."""
+    result: Any
+    """What the finishing tool returned, or None until it has accepted an answer."""
+    read_cache: dict[str, str]
+    """The results of read-only calls since the last change."""
+    request: Request
+    refusal: ProtocolRefused | None
+    """Set while the server's refusal of the protocol awaits a downgrade."""
+
+
+@dataclass(frozen=True)
+class LoopContext:
+    """What the nodes work with. It is fixed for a run."""
+
+    client: Client
+    tools: Sequence[Tool]
+    executor: ToolExecutor
     meter: Meter
     save: Callable[[Transcript], None]
     report: Callable[[str], None]
     deadline: float
 
-    def run(self, transcript: Transcript) -> Transcript:
-        """Continue from the transcript's last step. The answer is left in `executor.result`."""
-        self._client = Client(self.model)
-        for turn in transcript.turns:
-            for call in turn.calls:
-                if not turn.forced or call.ok:
-                    self.executor.restore(call)
-        graph = StateGraph(State)
-        graph.add_node("think", self._think)
-        graph.add_node("act", self._act)
-        graph.add_edge(START, "act")
-        graph.add_conditional_edges("act", lambda _: "think" if self.executor.result is None else END)
-        graph.add_edge("think", "act")
-        with tracing_context(enabled=False):
-            final: Any = graph.compile().invoke(
-                {"transcript": transcript}, {"recursion_limit": 2 * self.model.max_steps + 5}
-            )
-        done: Transcript = final["transcript"]
-        return done
+    @property
+    def model(self) -> ModelChoice:
+        return self.client.model
 
-    def _think(self, state: State) -> State:
-        transcript, model = state["transcript"], self.model
-        turns, deadline = transcript.turns, self.deadline
-        time_left = (deadline - time.monotonic()) / model.max_seconds
-        if budgets.exhausted(turns, model.max_steps) or time_left <= 0:
-            raise self._no_answer(transcript, out_of_time=time_left <= 0)
-        reason = budgets.reason_to_force(turns, model.max_steps, time_left)
-        tools = [each for each in self.tools if each.effect == "finishes" or not reason]
-        notice = f"{reason}. Call {tools[0].name} now, with what you have." if reason else budgets.warning(turns)
-        while True:
-            messages = build_messages(
-                transcript, tools, notice, model.config.context_tokens - reserved_reply_tokens(model)
-            )
-            size = tokens_in(messages, tool_schemas(tools) if transcript.protocol == "tools" else "")
-            affordable = self.meter.allow(model, size, model.config.max_tokens or 1_000)
-            try:
-                reply = self._client.ask(messages, tools, transcript.protocol, deadline, affordable)
-                break
-            except ProtocolRefused as refusal:
-                if model.config.protocol != "auto":
-                    raise InputError(
-                        f"{model.name} refuses the protocol {transcript.protocol!r} ({refusal}). Use auto."
-                    ) from None
-                transcript = self._simpler(transcript)
-        self.meter.record(reply.usage)
-        turn = _turn(reply, transcript).model_copy(update={"notice": notice, "forced": bool(reason)})
-        transcript = transcript.with_new(turn)
-        ignores_tools = not reply.calls and len(turns) == 1 and not turns[0].calls and not turn.calls
-        if transcript.protocol == "tools" and model.config.protocol == "auto" and ignores_tools:
-            transcript = self._simpler(transcript)
-        self.save(transcript)
-        return {"transcript": transcript}
 
-    def _simpler(self, transcript: Transcript) -> Transcript:
-        self.report(f"{transcript.agent}: {self.model.name} does not do '{transcript.protocol}'; using JSON actions")
-        return transcript.model_copy(update={"protocol": SIMPLER[transcript.protocol]})
+def run_loop(transcript: Transcript, context: LoopContext) -> Any:
+    """Return the finishing tool's result, continuing from the transcript's last step."""
+    read_cache: dict[str, str] = {}
+    result = context.executor.replay(transcript, read_cache)
+    start = State(transcript=transcript, result=result, read_cache=read_cache, refusal=None)
+    # The budget ends a run. This limit only has to allow three nodes for each step and each downgrade.
+    max_nodes = 3 * (context.model.max_steps + len(SIMPLER_PROTOCOL) + 1)
+    with tracing_context(enabled=False):
+        return GRAPH.invoke(start, {"recursion_limit": max_nodes}, context=context)["result"]
 
-    def _act(self, state: State) -> State:
-        transcript = state["transcript"]
-        if not transcript.turns:
-            return state
-        turn = transcript.turns[-1]
-        if turn.error:
-            self.report(f"{transcript.agent}: unusable reply")
-        calls = list(turn.calls)
 
-        def record(at: int, call: Call) -> None:
-            nonlocal transcript
-            calls[at] = call
-            transcript = transcript.with_last(turn.model_copy(update={"calls": tuple(calls)}))
-            self.save(transcript)
+def _build_graph() -> CompiledStateGraph[State, LoopContext, State, State]:
+    graph = StateGraph(State, context_schema=LoopContext)
+    for node in (check_budget, call_model, downgrade_protocol, run_tools):
+        graph.add_node(node)
+    graph.add_edge(START, "run_tools")
+    graph.add_conditional_edges("run_tools", after_run_tools)
+    graph.add_edge("check_budget", "call_model")
+    graph.add_conditional_edges("call_model", after_call_model)
+    graph.add_edge("downgrade_protocol", "check_budget")
+    return graph.compile(checkpointer=False)
 
-        for at, call in enumerate(turn.calls):
-            if call.observation is not None:
-                continue
-            effects = [(self._effect(each), each.ok) for each in calls[:at]]
-            if self.executor.result is not None or any(effect != "reads" and not ok for effect, ok in effects):
-                reason = "Not run, because an earlier call of this reply failed or finished the work."
-                record(at, call.model_copy(update={"observation": reason, "skipped": True}))
-                continue
-            if self._effect(call) == "external":
-                record(at, call.model_copy(update={"observation": INTERRUPTED}))
-            record(at, self.executor.run(call, turn.forced))
-            name = call.name if call.name in self.executor.tools else "an unknown tool"
-            flag = " (its result holds text that addresses a model)" if calls[at].flagged else ""
-            self.report(f"{transcript.agent}: {name}{'' if calls[at].ok else ' (refused)'}{flag}")
-        return {"transcript": transcript}
 
-    def _effect(self, call: Call) -> str:
-        return tool.effect if (tool := self.executor.tools.get(call.name)) else "reads"
+def after_call_model(state: State) -> Literal["run_tools", "downgrade_protocol"]:
+    return "downgrade_protocol" if state["refusal"] else "run_tools"
 
-    def _no_answer(self, transcript: Transcript, out_of_time: bool) -> NoAnswer:
-        limit = f"{self.model.max_seconds:g} s (max_seconds)" if out_of_time else f"{len(transcript.turns)} steps"
-        last = transcript.turns[-1] if transcript.turns else Turn()
-        error = last.error or next((call.observation for call in last.calls if not call.ok), None)
-        first_line = (error or "").strip().partition("\n")[0][:300].rstrip(".!")
-        cause = f" Its last error: {first_line}." if first_line else ""
-        return NoAnswer(
-            f"{transcript.agent} ({self.model.name}) gave no valid answer in {limit}.{cause} "
-            "Try a stronger model, or raise its limits in config/agent_models.yaml."
+
+def after_run_tools(
+    state: State, runtime: Runtime[LoopContext]
+) -> Literal["check_budget", "downgrade_protocol", "__end__"]:
+    if state["result"] is not None:
+        return "__end__"
+    if runtime.context.model.config.protocol == "auto" and _ignores_native_tools(state["transcript"]):
+        return "downgrade_protocol"
+    return "check_budget"
+
+
+def check_budget(state: State, runtime: Runtime[LoopContext]) -> State:
+    """Return the next request, or raise if the steps, the time or the money are used up.
+
+    Near a limit, the request offers only the finishing tools.
+    """
+    context, transcript = runtime.context, state["transcript"]
+    model, turns = context.model, transcript.turns
+    share_of_time_left = (context.deadline - time.monotonic()) / model.max_seconds
+    if budgets.out_of_steps(turns, model.max_steps) or share_of_time_left <= 0:
+        raise _no_answer(transcript, model, out_of_time=share_of_time_left <= 0)
+    reason = budgets.reason_to_force(turns, model.max_steps, share_of_time_left)
+    tools = [each for each in context.tools if each.effect == "finishes" or not reason]
+    notice = f"{reason}. Call {tools[0].name} now, with what you have." if reason else budgets.history_warning(turns)
+    messages = build_messages(transcript, tools, notice, model.config.context_tokens - reserved_reply_tokens(model))
+    input_tokens = tokens_in(messages, tool_schemas(tools) if transcript.protocol == "tools" else "")
+    affordable = context.meter.affordable_tokens(model, input_tokens, model.config.max_tokens or 1_000)
+    return {"request": Request(messages, tools, notice, bool(reason), affordable)}
+
+
+def call_model(state: State, runtime: Runtime[LoopContext]) -> State:
+    """Return the transcript with the model's reply as a new turn, or the server's refusal of the protocol."""
+    context, transcript, request = runtime.context, state["transcript"], state["request"]
+    try:
+        reply = context.client.ask(
+            request.messages, request.tools, transcript.protocol, context.deadline, request.affordable_tokens
         )
+    except ProtocolRefused as refusal:
+        return {"refusal": refusal}
+    context.meter.record(reply.usage)
+    turn = _turn_from(reply, transcript).model_copy(update={"notice": request.notice, "forced": request.forced})
+    transcript = transcript.with_new_turn(turn)
+    context.save(transcript)
+    return {"transcript": transcript}
 
 
-def _turn(reply: Reply, transcript: Transcript) -> Turn:
-    """An action in the text counts too, since some servers take tools and never parse the calls."""
+def downgrade_protocol(state: State, runtime: Runtime[LoopContext]) -> State:
+    """Return the transcript with the next simpler protocol, or raise if the user has fixed the protocol."""
+    model, transcript = runtime.context.model, state["transcript"]
+    if model.config.protocol != "auto":
+        raise InputError(f"{model.name} refuses the protocol {transcript.protocol!r} ({state['refusal']}). Use auto.")
+    runtime.context.report(f"{transcript.agent}: {model.name} does not do '{transcript.protocol}'; using JSON actions")
+    downgraded = transcript.model_copy(update={"protocol": SIMPLER_PROTOCOL[transcript.protocol]})
+    return {"transcript": downgraded, "refusal": None}
+
+
+def run_tools(state: State, runtime: Runtime[LoopContext]) -> State:
+    """Return the state after the last turn's pending calls have run, in order. Each result is saved at once.
+
+    The calls after a failed change or an accepted answer are skipped.
+    """
+    context, executor = runtime.context, runtime.context.executor
+    transcript, result, read_cache = state["transcript"], state["result"], dict(state["read_cache"])
+    if not transcript.turns:
+        return {}
+    turn = transcript.turns[-1]
+    if turn.error:
+        context.report(f"{transcript.agent}: unusable reply")
+    for at, call in enumerate(turn.calls):
+        if call.observation is not None:
+            continue
+        earlier = transcript.turns[-1].calls[:at]
+        if result is not None or any(executor.effect_of(each) != "reads" and not each.ok for each in earlier):
+            call = call.model_copy(update={"observation": SKIPPED, "skipped": True})
+        else:
+            if executor.effect_of(call) == "external":
+                # Saved beforehand, so that a run that dies during the call does not repeat it.
+                context.save(transcript.with_call(at, call.model_copy(update={"observation": INTERRUPTED})))
+            call, result = executor.run(call, turn.forced, read_cache)
+        transcript = transcript.with_call(at, call)
+        context.save(transcript)
+        if not call.skipped:
+            name = call.name if call.name in executor.tools else "an unknown tool"
+            flag = " (its result holds text that addresses a model)" if call.flagged else ""
+            context.report(f"{transcript.agent}: {name}{'' if call.ok else ' (refused)'}{flag}")
+    return {"transcript": transcript, "result": result, "read_cache": read_cache}
+
+
+def _ignores_native_tools(transcript: Transcript) -> bool:
+    """Return whether the first two replies have just called nothing, as when a server drops the tools silently."""
+    turns = transcript.turns
+    return transcript.protocol == "tools" and len(turns) == 2 and not any(turn.calls for turn in turns)
+
+
+def _turn_from(reply: Reply, transcript: Transcript) -> Turn:
+    """Return the turn for a reply. A JSON action in its text counts as a call, since some servers never parse calls."""
     turn = Turn(text=reply.text, reasoning_content=reply.reasoning, echo=reply.echo, usage=reply.usage)
     calls = reply.calls
     if not calls:
         try:
             name, arguments = json_actions.parse_action(reply.text)
         except Refusal as refusal:
-            error = str(refusal)
-            if reply.cut_off:
-                error = CUT_OFF
-            elif transcript.protocol == "tools" and "no complete action" in error:
-                error = "That reply called no tool. Only tool calls have an effect, and one of them ends your work."
-            return turn.model_copy(update={"error": error})
+            return turn.model_copy(update={"error": _reply_error(refusal, reply, transcript.protocol)})
         calls = (Call(id="", name=name, arguments=arguments),)
     step = len(transcript.turns) + 1
     numbered = tuple(
         call.model_copy(update={"id": call.id or f"call{step:03}{at:02}"}) for at, call in enumerate(calls)
     )
     return turn.model_copy(update={"calls": numbered})
+
+
+def _reply_error(refusal: Refusal, reply: Reply, protocol: Protocol) -> str:
+    """Return what the model is told about a reply that holds no usable call."""
+    if reply.cut_off:
+        return ReplyError.CUT_OFF.value
+    if protocol == "tools" and isinstance(refusal, json_actions.NoAction):
+        return ReplyError.NO_TOOL_CALL.value
+    return str(refusal)
+
+
+def _no_answer(transcript: Transcript, model: ModelChoice, out_of_time: bool) -> NoAnswer:
+    limit = f"{model.max_seconds:g} s (max_seconds)" if out_of_time else f"{len(transcript.turns)} steps"
+    last = transcript.turns[-1] if transcript.turns else Turn()
+    error = last.error or next((call.observation for call in last.calls if not call.ok), None)
+    first_line = (error or "").strip().partition("\n")[0][:300].rstrip(".!")
+    cause = f" Its last error: {first_line}." if first_line else ""
+    return NoAnswer(
+        f"{transcript.agent} ({model.name}) gave no valid answer in {limit}.{cause} "
+        "Try a stronger model, or raise its limits in config/agent_models.yaml."
+    )
+
+
+GRAPH = _build_graph()

@@ -8,11 +8,10 @@ from datavet.agents.injection import flagged
 from datavet.agents.llm import json_actions
 from datavet.agents.llm.costs import estimated_tokens
 from datavet.agents.tools.base import Tool
-from datavet.agents.transcript import Call, Transcript, Turn
+from datavet.agents.transcript import Call, ReplyError, Transcript, Turn
 
 Message = dict[str, Any]
 REFLECT = "Work out what went wrong before you try again, and change your approach if it has failed before."
-CUT_OFF = "That reply was cut off at the length limit. Send a shorter one."
 TRIMMED_TO = 200
 
 
@@ -30,7 +29,7 @@ def tokens_in(*parts: object) -> int:
     return estimated_tokens(json.dumps(parts, ensure_ascii=False, separators=(",", ":")))
 
 
-def clipped(text: str, most_chars: int) -> str:
+def truncate(text: str, most_chars: int) -> str:
     if len(text) <= most_chars:
         return text
     return f"{text[:most_chars]}\n[{len(text) - most_chars:,} more characters were cut to save room.]"
@@ -66,7 +65,7 @@ def build_messages(transcript: Transcript, tools: Sequence[Tool], notice: str | 
 
 def _turn_messages(turn: Turn, native: bool, most_chars: int | None) -> list[Message]:
     def cut(text: str) -> str:
-        return clipped(text, most_chars) if most_chars else text
+        return truncate(text, most_chars) if most_chars else text
 
     def result(call: Call) -> str:
         text = cut(call.observation or "")
@@ -79,8 +78,8 @@ def _turn_messages(turn: Turn, native: bool, most_chars: int | None) -> list[Mes
     messages: list[Message] = [{"role": "user", "content": turn.notice}] if turn.notice else []
     if not turn.calls:
         # A reply that ran on is often a loop, which a small model takes up again if it is shown it.
-        shown = TRIMMED_TO if turn.error == CUT_OFF else most_chars or 2_000
-        reply = {"role": "assistant", "content": clipped(turn.text, shown) or "(nothing)"}
+        shown = TRIMMED_TO if turn.error == ReplyError.CUT_OFF else most_chars or 2_000
+        reply = {"role": "assistant", "content": truncate(turn.text, shown) or "(nothing)"}
         return [*messages, reply, {"role": "user", "content": f"Error: {turn.error}\n{REFLECT}"}]
     if native:
         echo = {key: cut(value) if isinstance(value, str) else value for key, value in turn.echo.items()}

@@ -8,7 +8,7 @@ from typing import Any
 
 from datavet.agents.agent import Agent
 from datavet.agents.definitions.loading import system_prompt
-from datavet.agents.execution import Executor
+from datavet.agents.execution import ToolExecutor
 from datavet.agents.llm.costs import CHARS_PER_TOKEN, Meter
 from datavet.agents.messages import tokens_in, tool_schemas
 from datavet.agents.tools.base import Tool
@@ -72,8 +72,8 @@ def run_agent(job: Job, supervision: Supervision) -> Finished:
 
 
 def _run(agent: Agent, tools: Sequence[Tool], job: Job, supervision: Supervision) -> Finished:
-    from datavet.agents.llm.client import reserved_reply_tokens
-    from datavet.agents.loop import Loop, NoAnswer
+    from datavet.agents.llm.client import Client, reserved_reply_tokens
+    from datavet.agents.loop import LoopContext, NoAnswer, run_loop
 
     name, model = agent.name, agent.model
     system = system_prompt(agent.definition, agent.skills)
@@ -104,9 +104,12 @@ def _run(agent: Agent, tools: Sequence[Tool], job: Job, supervision: Supervision
         job.on_step(transcript)
 
     job.workspace.observation_chars = min(job.workspace.observation_chars, room // 3)
-    executor = Executor({each.name: each for each in tools}, job.workspace.observation_chars, agent.send_values)
+    executor = ToolExecutor({each.name: each for each in tools}, job.workspace.observation_chars, agent.send_values)
     try:
-        Loop(model, tools, executor, supervision.meter, save, supervision.report, job.workspace.deadline).run(latest)
+        context = LoopContext(
+            Client(model), tools, executor, supervision.meter, save, supervision.report, job.workspace.deadline
+        )
+        result = run_loop(latest, context)
     except NoAnswer:
         checkpoint.unlink(missing_ok=True)
         raise
@@ -115,7 +118,7 @@ def _run(agent: Agent, tools: Sequence[Tool], job: Job, supervision: Supervision
         supervision.transcripts.pop(f"{name}.json", None)
         supervision.transcripts[f"{name}.json"] = transcript
     checkpoint.unlink(missing_ok=True)
-    return Finished(executor.result, latest.turns[-1].forced, transcript)
+    return Finished(result, latest.turns[-1].forced, transcript)
 
 
 def _checkpoint(agent: Agent, work: str) -> Path:

@@ -1,10 +1,18 @@
 """An agent's work as typed records. Messages, traces and checkpoints are all derived from these."""
 
+from enum import StrEnum
 from typing import Any
 
 from datavet.agents.llm.costs import Usage
 from datavet.agents.llm.models import Protocol
 from datavet.records import Record
+
+
+class ReplyError(StrEnum):
+    """The fixed values of `Turn.error`. Transcripts store them, so they are not reworded."""
+
+    CUT_OFF = "That reply was cut off at the length limit. Send a shorter one."
+    NO_TOOL_CALL = "That reply called no tool. Only tool calls have an effect, and one of them ends your work."
 
 
 class Call(Record):
@@ -54,8 +62,11 @@ class Transcript(Record):
     briefing: str
     turns: tuple[Turn, ...] = ()
 
-    def with_last(self, turn: Turn) -> "Transcript":
-        return self.model_copy(update={"turns": (*self.turns[:-1], turn)})
+    def with_call(self, at: int, call: Call) -> "Transcript":
+        """Return a copy in which `call` replaces the last turn's call at this position."""
+        *earlier, last = self.turns
+        calls = (*last.calls[:at], call, *last.calls[at + 1 :])
+        return self.model_copy(update={"turns": (*earlier, last.model_copy(update={"calls": calls}))})
 
-    def with_new(self, turn: Turn) -> "Transcript":
+    def with_new_turn(self, turn: Turn) -> "Transcript":
         return self.model_copy(update={"turns": (*self.turns, turn)})

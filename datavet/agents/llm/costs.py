@@ -90,9 +90,9 @@ class Meter:
                 "config/agent_models.yaml, as model_config.price with input and output, or leave --max-cost out."
             )
 
-    def allow(self, model: ModelChoice, input_tokens: int, output_tokens: int) -> float:
+    def affordable_tokens(self, model: ModelChoice, input_tokens: int, output_tokens: int) -> float:
         """How many tokens the reply may have. Raises if that is under `output_tokens`."""
-        most = self._whole.allow(model, input_tokens, output_tokens) if self._whole else math.inf
+        most = self._whole.affordable_tokens(model, input_tokens, output_tokens) if self._whole else math.inf
         if self.max_cost is None:
             return most
         self.check_priced(model)

@@ -18,6 +18,10 @@ _THINKING = re.compile(r"\s*<(think|thinking)>(.*?)(?:</\1>|\Z)", re.DOTALL)
 _OBJECT_START = re.compile(r"""\{\s*["']""")
 
 
+class NoAction(Refusal):
+    """The reply holds no complete action."""
+
+
 def instructions(tools: Sequence[Tool]) -> str:
     described = [
         f"- {each.name}: {each.description}\n  action_input: "
@@ -59,7 +63,7 @@ def parse_action(reply: str) -> tuple[str, dict[str, Any]]:
     if len(actions) > 1:
         raise Refusal(f"That reply holds {len(actions)} actions, and none was run. Send one action in each reply.")
     if not actions:
-        raise Refusal(f"That reply holds no complete action. Reply with one JSON object: {FORM}")
+        raise NoAction(f"That reply holds no complete action. Reply with one JSON object: {FORM}")
     name, arguments = actions[0]
     if isinstance(arguments, str):
         arguments = next((value for _, _, value in _objects(arguments)), arguments or {})
