@@ -27,7 +27,7 @@ def map_context(sources: Sources) -> ContextMap:
 
 
 def mapped_once(sources: Sources) -> ContextMap:
-    """Questions about the same files wait for the first to map them, and then find the map in the cache."""
+    """Return the context map. Questions about the same files wait for the first, and find its map in the cache."""
     # Inside another task, Prefect would save the map only when that task ends.
     with FileLock(private_folder("locks") / sources.key), transaction(commit_mode=CommitMode.EAGER):
         return map_context(sources)
@@ -42,7 +42,7 @@ def analyst_agent(
 
 @task(name="question", task_run_name="{task_id}", cache_policy=NO_CACHE, persist_result=False)
 def question(task_id: str, attempt: Attempt, limited: bool) -> Result:
-    """Never cached, and never failed: its result says what went wrong."""
+    """Return the result of one benchmark question. The task is never cached, and a failure is part of its result."""
     if not attempt.folder.parent.is_dir():
         return Result(failure_reason=f"This worker cannot see {attempt.folder.parent}. Workers must share that folder.")
     load_keys(each.model.key_variable for each in attempt.shared.team.agents)

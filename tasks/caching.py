@@ -31,26 +31,29 @@ RETRY_DELAYS = [1.0, 3.0]
 
 @dataclass
 class CacheUse:
+    """Whether a run bypasses the cache, and which of its tasks came from it."""
+
     fresh: bool = False
     hits: list[str] = field(default_factory=list)
 
 
-_use: ContextVar[CacheUse | None] = ContextVar("cache_use", default=None)
+_cache_use: ContextVar[CacheUse | None] = ContextVar("cache_use", default=None)
 
 
 @contextmanager
 def using_cache(fresh: bool) -> Iterator[CacheUse]:
+    """Yield the record of cache hits for the tasks called inside. With `fresh`, each of them runs again."""
     use = CacheUse(fresh)
-    token = _use.set(use)
+    token = _cache_use.set(use)
     try:
         yield use
     finally:
-        _use.reset(token)
+        _cache_use.reset(token)
 
 
 @cache
 def _code_version() -> str:
-    """Covers every helper and template that a task may call, which Prefect's own policies don't."""
+    """Return a hash of the package versions and all our source. Prefect's own policies miss helpers and templates."""
     digest = hashlib.sha256(repr(versions()).encode())
     for folder in (PACKAGE, Path(__file__).parent):
         for path in sorted(
@@ -61,6 +64,10 @@ def _code_version() -> str:
 
 
 def _cache_key(context: TaskRunContext, parameters: dict[str, Any]) -> str:
+    """Return a task's key from its inputs, the code, the language and the settings that affect results.
+
+    Work that reaches outside, as through MCP, is keyed by its flow run too.
+    """
     inputs = {name: value for name, value in parameters.items() if not isinstance(value, Supervision)}
     limits = settings().model_dump(
         exclude={"home", "model", "model_url", "max_cost", "memory_mb", "share_values_with_prefect"}
@@ -69,12 +76,12 @@ def _cache_key(context: TaskRunContext, parameters: dict[str, Any]) -> str:
     run = str(context.task_run.flow_run_id) if outside else None
     digest = hashlib.sha256(pydantic_core.to_json([_code_version(), language(), limits, inputs, run]))
     key = f"{context.task.name}-{digest.hexdigest()}"
-    _discard_if_cut_short(private_folder("results") / key)
+    _discard_if_truncated(private_folder("results") / key)
     return key
 
 
-def _discard_if_cut_short(result: Path) -> None:
-    """Prefect writes a result in place, so a kill or a full disk can leave half of one."""
+def _discard_if_truncated(result: Path) -> None:
+    """Delete a half-written result. Prefect writes in place, so a kill or a full disk can leave one."""
     try:
         json.loads(result.read_bytes())
     except FileNotFoundError:
@@ -83,7 +90,7 @@ def _discard_if_cut_short(result: Path) -> None:
         result.unlink(missing_ok=True)
 
 
-def _worth_retrying(_: Task[..., Any], __: TaskRun, state: State[Any]) -> bool:
+def _should_retry(_: Task[..., Any], __: TaskRun, state: State[Any]) -> bool:
     """Return whether Prefect should run the task again: after an unexpected error, or a `GatewayOutage`.
 
     The model's client has already retried any other outage, and our other errors would only recur.
@@ -93,36 +100,39 @@ def _worth_retrying(_: Task[..., Any], __: TaskRun, state: State[Any]) -> bool:
 
 
 def cached_task(doing: str) -> Callable[[Callable[P, R]], Callable[P, R]]:
-    """A Prefect task whose result is reused while its inputs, the code and the files that it made are the same."""
+    """Return a decorator that makes a function a cached Prefect task. `doing` is its progress message.
+
+    A result is reused while the inputs and the code are the same, and the files that it made still exist.
+    """
 
     def decorate(function: Callable[P, R]) -> Callable[P, R]:
         @wraps(function)
-        def guarded(*args: P.args, **kwargs: P.kwargs) -> R:
+        def with_values_withheld(*args: P.args, **kwargs: P.kwargs) -> R:
             with values_withheld():
                 return function(*args, **kwargs)
 
-        defined: Any = task(
+        prefect_task: Any = task(
             name=function.__name__.replace("_", "-"),
             cache_key_fn=_cache_key,
             persist_result=True,
             result_serializer="json",
             retries=len(RETRY_DELAYS),
             retry_delay_seconds=RETRY_DELAYS,
-            retry_condition_fn=_worth_retrying,
-        )(guarded)
+            retry_condition_fn=_should_retry,
+        )(with_values_withheld)
 
         @wraps(function)
         def call(*args: P.args, **kwargs: P.kwargs) -> R:
-            use = _use.get() or CacheUse()
+            use = _cache_use.get() or CacheUse()
             progress(doing)
-            configured = defined.with_options(result_storage=private_folder("results"), refresh_cache=use.fresh)
+            configured = prefect_task.with_options(result_storage=private_folder("results"), refresh_cache=use.fresh)
             state = configured(*args, **kwargs, return_state=True)
             result: R = state.result()
             if state.name == "Cached":
                 if not all(blob.path.exists() for blob in blobs_in(result)):
                     result = configured.with_options(refresh_cache=True)(*args, **kwargs)
                 else:
-                    use.hits.append(defined.name)
+                    use.hits.append(prefect_task.name)
                     progress(doing, cached=True)
             return result
 

@@ -9,15 +9,15 @@ from datavet.sandbox.limits import ToolLimits
 
 
 class Agent(Record):
-    """All that shapes an agent's behaviour, and so all that its cache key must cover."""
+    """Everything that shapes an agent's behaviour. Cache keys and checkpoint names are made from these fields."""
 
     definition: Definition
     model: ModelChoice
     skills: tuple[Skill, ...]
     tools: tuple[str, ...]
-    """Those that it gets here, but for the MCP servers'."""
+    """The names of its tools, except those of MCP servers."""
     servers: dict[str, Server]
-    """The enabled ones."""
+    """Its enabled MCP servers."""
     limits: ToolLimits
     send_values: bool
     confined: bool

@@ -1,4 +1,4 @@
-"""When an agent is warned, and when it is made to answer."""
+"""An agent's budget of steps, history and time: when it is warned, and when it must answer."""
 
 from collections.abc import Sequence
 from itertools import takewhile
@@ -14,6 +14,7 @@ WARNING = "Your history is getting long. Keep further results small, and finish 
 
 
 def reason_to_force(turns: Sequence[Turn], max_steps: int, share_of_time_left: float) -> str | None:
+    """Return why the agent must answer now, in words for the model, or None if it may go on."""
     if turns and (turns[-1].forced or len(turns) >= max_steps - FORCED_STEPS):
         return "You are at the end of your steps"
     if max_steps == 1:
@@ -26,10 +27,12 @@ def reason_to_force(turns: Sequence[Turn], max_steps: int, share_of_time_left: f
 
 
 def history_warning(turns: Sequence[Turn]) -> str | None:
+    """Return the warning about a long history, or None if it is not due or was already given."""
     due = sum(turn.size for turn in turns) >= WARN_AT_CHARS
     already_warned = any(turn.notice and not turn.forced for turn in turns)
     return WARNING if due and not already_warned else None
 
 
 def out_of_steps(turns: Sequence[Turn], max_steps: int) -> bool:
+    """Return whether the agent has used all its steps, or all its tries at a forced answer."""
     return len(turns) >= max_steps or sum(turn.forced for turn in turns) >= FORCED_STEPS

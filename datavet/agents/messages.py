@@ -7,15 +7,17 @@ from typing import Any
 from datavet.agents.injection import flagged
 from datavet.agents.llm import json_actions
 from datavet.agents.llm.costs import estimated_tokens
+from datavet.agents.quoting import quote
 from datavet.agents.tools.base import Tool
 from datavet.agents.transcript import Call, ReplyError, Transcript, Turn
 
 Message = dict[str, Any]
 REFLECT = "Work out what went wrong before you try again, and change your approach if it has failed before."
-TRIMMED_TO = 200
+TRIMMED_CHARS = 200
 
 
 def tool_schemas(tools: Sequence[Tool]) -> list[dict[str, Any]]:
+    """Return the tools in the form of a request's `tools` field."""
     return [
         {
             "type": "function",
@@ -26,33 +28,40 @@ def tool_schemas(tools: Sequence[Tool]) -> list[dict[str, Any]]:
 
 
 def tokens_in(*parts: object) -> int:
-    return estimated_tokens(json.dumps(parts, ensure_ascii=False, separators=(",", ":")))
+    """Return the estimated number of tokens that these values take as JSON."""
+    return estimated_tokens(quote(parts))
 
 
 def truncate(text: str, most_chars: int) -> str:
+    """Return the text cut to `most_chars`, with a note of how much was cut."""
     if len(text) <= most_chars:
         return text
     return f"{text[:most_chars]}\n[{len(text) - most_chars:,} more characters were cut to save room.]"
 
 
-def build_messages(transcript: Transcript, tools: Sequence[Tool], notice: str | None, room: int) -> list[Message]:
-    """Old observations are cut short first, then the oldest turns go, and last the newest is cut."""
+def build_messages(
+    transcript: Transcript, tools: Sequence[Tool], notice: str | None, token_budget: int
+) -> list[Message]:
+    """Return the messages of the next request, trimmed to the token budget.
+
+    Old observations are shortened first. Then the oldest turns are dropped, and last the newest turn is shortened.
+    """
     native = transcript.protocol == "tools"
     system = transcript.system if native else f"{transcript.system}\n\n{json_actions.instructions(tools)}"
     opening = [{"role": "system", "content": system}, {"role": "user", "content": transcript.briefing}]
     closing = [{"role": "user", "content": notice}] if notice else []
-    room -= tokens_in(opening, closing, tool_schemas(tools) if native else "")
+    token_budget -= tokens_in(opening, closing, tool_schemas(tools) if native else "")
     turns = [_turn_messages(turn, native, None) for turn in transcript.turns]
     sizes = [tokens_in(each) for each in turns]
     for at in range(len(turns) - 1):
-        if sum(sizes) > room:
-            turns[at] = _turn_messages(transcript.turns[at], native, TRIMMED_TO)
+        if sum(sizes) > token_budget:
+            turns[at] = _turn_messages(transcript.turns[at], native, TRIMMED_CHARS)
             sizes[at] = tokens_in(turns[at])
     dropped = 0
-    while sum(sizes[dropped:]) > room and dropped < len(turns) - 1:
+    while sum(sizes[dropped:]) > token_budget and dropped < len(turns) - 1:
         dropped += 1
-    most_chars = 3 * room
-    while turns and tokens_in(turns[-1]) > room and most_chars > TRIMMED_TO:
+    most_chars = 3 * token_budget
+    while turns and tokens_in(turns[-1]) > token_budget and most_chars > TRIMMED_CHARS:
         most_chars = int(most_chars * 0.8)
         turns[-1] = _turn_messages(transcript.turns[-1], native, most_chars)
     if dropped:
@@ -60,10 +69,12 @@ def build_messages(transcript: Transcript, tools: Sequence[Tool], notice: str | 
         opening.append(
             {"role": "user", "content": f"[{dropped} earlier steps are left out to save room: {done[-200:]}]"}
         )
-    return _alternating([*opening, *(message for each in turns[dropped:] for message in each), *closing])
+    return _merge_user_messages([*opening, *(message for each in turns[dropped:] for message in each), *closing])
 
 
 def _turn_messages(turn: Turn, native: bool, most_chars: int | None) -> list[Message]:
+    """Return one turn's messages, as native tool calls or as JSON actions, with each text cut to `most_chars`."""
+
     def cut(text: str) -> str:
         return truncate(text, most_chars) if most_chars else text
 
@@ -77,8 +88,8 @@ def _turn_messages(turn: Turn, native: bool, most_chars: int | None) -> list[Mes
 
     messages: list[Message] = [{"role": "user", "content": turn.notice}] if turn.notice else []
     if not turn.calls:
-        # A reply that ran on is often a loop, which a small model takes up again if it is shown it.
-        shown = TRIMMED_TO if turn.error == ReplyError.CUT_OFF else most_chars or 2_000
+        # A cut-off reply often repeats itself, and a small model goes on repeating if it sees all of it.
+        shown = TRIMMED_CHARS if turn.error == ReplyError.CUT_OFF else most_chars or 2_000
         reply = {"role": "assistant", "content": truncate(turn.text, shown) or "(nothing)"}
         return [*messages, reply, {"role": "user", "content": f"Error: {turn.error}\n{REFLECT}"}]
     if native:
@@ -102,8 +113,8 @@ def _turn_messages(turn: Turn, native: bool, most_chars: int | None) -> list[Mes
     return messages
 
 
-def _alternating(messages: list[Message]) -> list[Message]:
-    """Many chat templates refuse two messages in a row from the user."""
+def _merge_user_messages(messages: list[Message]) -> list[Message]:
+    """Return the messages with consecutive user messages joined, since many chat templates refuse two in a row."""
     merged: list[Message] = []
     for message in messages:
         if merged and merged[-1]["role"] == message["role"] == "user":

@@ -1,15 +1,16 @@
-"""Putting data before a model: quoted, and in pages."""
+"""Formatting data for a model: quoted, and in pages."""
 
 import json
 from collections.abc import Iterable
 
 
 def quote(value: object) -> str:
+    """Return the value as compact JSON, so that a model reads it as data."""
     return json.dumps(value, ensure_ascii=False, separators=(",", ":"))
 
 
 def page(lines: Iterable[str], total: int, most_chars: int, how_to_go_on: str) -> str:
-    """As many whole lines as fit. `how_to_go_on` may hold `{shown}`."""
+    """Return as many whole lines as fit, and a note on the rest. `how_to_go_on` may hold `{shown}`."""
     kept: list[str] = []
     for line in lines:
         most_chars -= len(line.encode()) + 1

@@ -12,7 +12,7 @@ from datavet.agents.execution import ToolExecutor
 from datavet.agents.llm.costs import CHARS_PER_TOKEN, Meter
 from datavet.agents.messages import tokens_in, tool_schemas
 from datavet.agents.tools.base import Tool
-from datavet.agents.tools.registry import resolve
+from datavet.agents.tools.registry import resolve_tools
 from datavet.agents.tools.workspace import Workspace
 from datavet.agents.transcript import Transcript
 from datavet.errors import InputError
@@ -22,7 +22,7 @@ from datavet.storage.files import json_text, read_json, write_json
 
 
 class Supervision:
-    """What a run shares among its agents. None of it affects their results."""
+    """What the agents of a run share: the cost meter, progress reports and transcripts. It is in no cache key."""
 
     def __init__(self, meter: Meter, report: Callable[[str], None] = lambda _: None, attempt_scope: str = "") -> None:
         self.meter = meter
@@ -30,11 +30,11 @@ class Supervision:
         self.attempt_scope = attempt_scope
         """Checkpoints are shared only within a scope."""
         self.transcripts: dict[str, Blob] = {}
-        """By file name, also of agents that failed, with the latest last."""
+        """The transcripts by file name, with the latest last. Those of failed agents are included."""
 
 
 @dataclass(frozen=True)
-class Finished:
+class AgentResult:
     result: Any
     forced: bool
     transcript: Blob
@@ -42,45 +42,49 @@ class Finished:
 
 @dataclass(frozen=True)
 class Job:
+    """What an agent is given for one invocation."""
+
     tools: Sequence[Tool]
     context: object
-    """For the job's own tools."""
+    """Passed to the job's own tools."""
     workspace: Workspace
-    """For the shared ones."""
+    """Passed to the built-in tools."""
     briefing: Callable[[int], str]
-    """The first message, in at most this many characters."""
+    """Returns the first message, in at most this many characters."""
     data_key: str
     """Identifies the data behind the tools."""
     on_step: Callable[[Transcript], None] = lambda _: None
     most_briefing_chars: int = 32_000
 
 
-def run_agent(job: Job, supervision: Supervision) -> Finished:
+def run_agent(job: Job, supervision: Supervision) -> AgentResult:
+    """Return the result of running the workspace's agent on the job, with its MCP servers connected meanwhile."""
     agent = job.workspace.agent
-    granted = resolve(agent.name, agent.definition.grants, agent.skills, job.tools).tools
+    granted = resolve_tools(agent.name, agent.definition.grants, agent.skills, job.tools).tools
     tools = [
         each.bound_to(job.context if each in job.tools else job.workspace)
         for each in granted
         if each.name in agent.tools
     ]
     if not agent.servers:
-        return _run(agent, tools, job, supervision)
+        return _run_with_tools(agent, tools, job, supervision)
     from datavet.agents.tools.mcp_tools import connected
 
     with connected(agent.servers) as remote:
-        return _run(agent, [*tools, *remote], job, supervision)
+        return _run_with_tools(agent, [*tools, *remote], job, supervision)
 
 
-def _run(agent: Agent, tools: Sequence[Tool], job: Job, supervision: Supervision) -> Finished:
+def _run_with_tools(agent: Agent, tools: Sequence[Tool], job: Job, supervision: Supervision) -> AgentResult:
+    """Return the agent's result. Each step is saved to a checkpoint, which stays if the run can be resumed."""
     from datavet.agents.llm.client import Client, reserved_reply_tokens
     from datavet.agents.loop import LoopContext, NoAnswer, run_loop
 
     name, model = agent.name, agent.model
     system = system_prompt(agent.definition, agent.skills)
-    room = CHARS_PER_TOKEN * (
+    free_chars = CHARS_PER_TOKEN * (
         model.config.context_tokens - reserved_reply_tokens(model) - tokens_in(system, tool_schemas(tools))
     )
-    if room < 3_000:
+    if free_chars < 3_000:
         raise InputError(
             f"The prompt and tools of {name} do not fit context_tokens of {model.config.context_tokens:,}."
         )
@@ -89,9 +93,9 @@ def _run(agent: Agent, tools: Sequence[Tool], job: Job, supervision: Supervision
         model=model.name,
         protocol="tools" if model.config.protocol == "auto" else model.config.protocol,
         system=system,
-        briefing=job.briefing(min(job.most_briefing_chars, room // 2)),
+        briefing=job.briefing(min(job.most_briefing_chars, free_chars // 2)),
     )
-    checkpoint = _checkpoint(agent, job.data_key + latest.briefing + supervision.attempt_scope)
+    checkpoint = _checkpoint_path(agent, job.data_key + latest.briefing + supervision.attempt_scope)
     if checkpoint.exists():
         latest = Transcript.model_validate(read_json(checkpoint))
         supervision.report(f"{name}: continuing after step {len(latest.turns)}")
@@ -103,7 +107,7 @@ def _run(agent: Agent, tools: Sequence[Tool], job: Job, supervision: Supervision
         write_json(checkpoint, transcript.model_dump(mode="json"))
         job.on_step(transcript)
 
-    job.workspace.observation_chars = min(job.workspace.observation_chars, room // 3)
+    job.workspace.observation_chars = min(job.workspace.observation_chars, free_chars // 3)
     executor = ToolExecutor({each.name: each for each in tools}, job.workspace.observation_chars, agent.send_values)
     try:
         context = LoopContext(
@@ -118,10 +122,11 @@ def _run(agent: Agent, tools: Sequence[Tool], job: Job, supervision: Supervision
         supervision.transcripts.pop(f"{name}.json", None)
         supervision.transcripts[f"{name}.json"] = transcript
     checkpoint.unlink(missing_ok=True)
-    return Finished(result, latest.turns[-1].forced, transcript)
+    return AgentResult(result, latest.turns[-1].forced, transcript)
 
 
-def _checkpoint(agent: Agent, work: str) -> Path:
+def _checkpoint_path(agent: Agent, work: str) -> Path:
+    """Return the checkpoint's path for this agent and work. Time limits, retries and prices don't change it."""
     transport: Any = {"max_seconds": True, "config": {"timeout", "max_retries", "price"}}
     key = hashlib.sha256((agent.model_dump_json(exclude={"model": transport}) + work).encode()).hexdigest()
     return private_folder("steps") / f"{key}.json"

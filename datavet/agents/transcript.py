@@ -16,6 +16,8 @@ class ReplyError(StrEnum):
 
 
 class Call(Record):
+    """One tool call, and its result."""
+
     id: str
     name: str
     arguments: dict[str, Any] = {}
@@ -31,7 +33,7 @@ class Call(Record):
 
 
 class Turn(Record):
-    """One reply of the model, and what came of it."""
+    """One reply of the model, and the results of its calls."""
 
     text: str = ""
     reasoning_content: str = ""
@@ -47,10 +49,12 @@ class Turn(Record):
 
     @property
     def failed(self) -> bool:
+        """Return whether none of the turn's calls succeeded."""
         return not any(call.ok for call in self.calls)
 
     @property
     def size(self) -> int:
+        """Return the number of characters that the turn adds to the history."""
         return len(self.text) + sum(len(str(call.arguments)) + len(call.observation or "") for call in self.calls)
 
 

@@ -16,10 +16,11 @@ from datavet.text.formatting import counted, listed
 
 TASK_ID = "ask"
 TRANSCRIPT = f"{ANALYST}.json"
-MOST_WARNINGS = 10
+MAX_WARNINGS = 10
 
 
 def check_question(question: str, paths: Sequence[Path]) -> None:
+    """Raise unless there is a question, and each path is a readable file or a folder with files."""
     if not question.strip() or not paths:
         raise InputError("Give a question, and the files or folders that hold its answer.")
     for path in paths:
@@ -30,17 +31,18 @@ def check_question(question: str, paths: Sequence[Path]) -> None:
 
 
 def file_warnings(context: ContextMap, with_reasons: bool) -> list[str]:
-    """Raises if nothing could be read. Reasons may quote a file."""
+    """Return warnings about unread and suspect files, or raise if none was read. A reason may quote its file."""
     unread = [f"{file} was not read. {why if with_reasons else ''}".strip() for file, why in context.unread.items()]
     if not (context.tables or context.documents or context.structures):
         raise InputError(" ".join(["No file could be read.", *unread[:3]]))
-    if len(unread) > MOST_WARNINGS:
-        unread[MOST_WARNINGS:] = [f"{counted(len(unread) - MOST_WARNINGS, 'more file')} could not be read."]
+    if len(unread) > MAX_WARNINGS:
+        unread[MAX_WARNINGS:] = [f"{counted(len(unread) - MAX_WARNINGS, 'more file')} could not be read."]
     suspect = f"Text in {listed(context.suspect)} reads as an instruction to a model. The agent gets it as quoted data."
     return [*unread, *[suspect] * bool(context.suspect)]
 
 
 def answer_files(question: str, answered: Answered, seconds: float) -> dict[str, Blob]:
+    """Return the output files of a finished run, by name."""
     files = {
         "trace.json": store_text(".json", json_text(trace_content(TASK_ID, question, answered, None, seconds))),
         TRANSCRIPT: store_text(".json", json_text(answered.transcript.model_dump(mode="json"))),
@@ -52,6 +54,7 @@ def answer_files(question: str, answered: Answered, seconds: float) -> dict[str,
 
 
 def failure_files(question: str, transcripts: Mapping[str, Blob], reason: str, seconds: float) -> dict[str, Blob]:
+    """Return the output files of a failed run, by name: its transcripts, and a trace of the steps so far."""
     steps = Transcript.model_validate(read_json(transcripts[TRANSCRIPT].path)) if TRANSCRIPT in transcripts else None
     trace = trace_content(TASK_ID, question, steps, reason, seconds)
     return {**transcripts, "trace.json": store_text(".json", json_text(trace))}

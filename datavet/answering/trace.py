@@ -11,24 +11,25 @@ from datavet.agents.transcript import Transcript
 from datavet.answering.agents.analyst import Answered
 from datavet.answering.agents.tool_context import Answer
 
-UNUSABLE = "__error__"
+ERROR_ACTION = "__error__"
 
 
 def prediction_csv(answer: Answer) -> str:
-    """Exact values, for programs."""
+    """Return the answer as CSV. Values are exact and unescaped, since programs read it."""
     text = io.StringIO()
     csv.writer(text, lineterminator="\r\n").writerows([answer.columns, *answer.rows])
     return text.getvalue()
 
 
 def _steps(transcript: Transcript) -> Iterator[dict[str, Any]]:
+    """Yield a trace step for each call, and for each reply that had none."""
     for turn in transcript.turns:
         common = {"thought": thought_in(turn.text), "reasoning_content": turn.reasoning_content}
         if not turn.calls:
             observation = {"ok": False, "error": turn.error}
             yield {
                 **common,
-                "action": UNUSABLE,
+                "action": ERROR_ACTION,
                 "action_input": {},
                 "raw_response": turn.text,
                 "observation": observation,
@@ -39,7 +40,7 @@ def _steps(transcript: Transcript) -> Iterator[dict[str, Any]]:
             result = {"content" if call.ok else "error": call.observation}
             yield {
                 **common,
-                "action": call.name if call.malformed is None else UNUSABLE,
+                "action": call.name if call.malformed is None else ERROR_ACTION,
                 "action_input": call.arguments,
                 "raw_response": turn.text or sent,
                 "observation": {"ok": call.ok, "tool": call.name, **result},
@@ -50,6 +51,7 @@ def _steps(transcript: Transcript) -> Iterator[dict[str, Any]]:
 def trace_content(
     task_id: str, question: str, progress: Answered | Transcript | None, failure: str | None, seconds: float
 ) -> dict[str, Any]:
+    """Return the content of `trace.json`, for an answer or for the steps so far."""
     answered = progress if isinstance(progress, Answered) else None
     transcript = progress.transcript if isinstance(progress, Answered) else progress
     table = None
@@ -71,7 +73,7 @@ def trace_content(
 
 
 def remarks(provenance: dict[str, Any] | None) -> list[str]:
-    """What a reader of the answer should know."""
+    """Return the caveats to show with an answer."""
     found = provenance or {}
     return [
         *["The model typed values that occur in nothing that it saw."] * bool(found.get("ungrounded")),

@@ -1,4 +1,4 @@
-"""How the worker gives up its rights, before it runs any code. It must still have one thread."""
+"""How the worker gives up its rights before it runs any code. This must happen while it has only one thread."""
 
 import ctypes
 import signal
@@ -7,10 +7,11 @@ from pathlib import Path
 
 PR_SET_PDEATHSIG, PR_SET_SECCOMP, SECCOMP_MODE_FILTER = 1, 22, 2
 CAPABILITY_VERSION_3 = 0x20080522
-OF_THIS_PROCESS = ("/proc/self", "/proc/cpuinfo", "/proc/meminfo", "/sys/fs/cgroup", "/sys/devices/system/cpu")
+PROCESS_INFO_PATHS = ("/proc/self", "/proc/cpuinfo", "/proc/meminfo", "/sys/fs/cgroup", "/sys/devices/system/cpu")
 
 
 def limit_resources(memory_bytes: int, file_bytes: int) -> None:
+    """Limit this process's memory and the size of its files, and turn off core dumps."""
     import resource
 
     # RLIMIT_AS would count reserved address space, on which numpy and DuckDB hang.
@@ -24,13 +25,19 @@ def limit_resources(memory_bytes: int, file_bytes: int) -> None:
         resource.setrlimit(kind, (most, most))
 
 
+def die_with_parent() -> None:
+    """Have Linux kill this process when its parent ends. Unlike a thread, that works while code holds the GIL."""
+    ctypes.CDLL(None).prctl(PR_SET_PDEATHSIG, signal.SIGKILL)
+
+
 def confine_on_linux(readable: list[str], own_folder: str, seccomp_program: bytes) -> None:
+    """Restrict this process's files with Landlock, drop its capabilities, and install the seccomp filter."""
     from py_landlock import AccessFs, Landlock
 
     libc = ctypes.CDLL(None, use_errno=True)
-    _succeeds(libc.prctl(PR_SET_PDEATHSIG, signal.SIGKILL, 0, 0, 0), "prctl")
+    _check_status(libc.prctl(PR_SET_PDEATHSIG, signal.SIGKILL, 0, 0, 0), "prctl")
     rules = Landlock(strict=False)
-    for path in map(Path, [*readable, *OF_THIS_PROCESS]):
+    for path in map(Path, [*readable, *PROCESS_INFO_PATHS]):
         if path.is_dir():
             rules.allow_read(path)
         elif path.exists():
@@ -39,12 +46,12 @@ def confine_on_linux(readable: list[str], own_folder: str, seccomp_program: byte
     rules.allow_read_write(own_folder).add_path_rule(own_folder, access=AccessFs.REFER).apply()
     # Root could otherwise raise its own limits again.
     header, none = ctypes.create_string_buffer(struct.pack("Ii", CAPABILITY_VERSION_3, 0)), bytes(24)
-    _succeeds(libc.capset(header, none), "capset")
+    _check_status(libc.capset(header, none), "capset")
     instructions = ctypes.create_string_buffer(seccomp_program)
     program = struct.pack("HP", len(seccomp_program) // 8, ctypes.addressof(instructions))
-    _succeeds(libc.prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, program, 0, 0), "seccomp")
+    _check_status(libc.prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, program, 0, 0), "seccomp")
 
 
-def _succeeds(status: int, call: str) -> None:
+def _check_status(status: int, call: str) -> None:
     if status:
         raise OSError(ctypes.get_errno(), f"{call} was refused")

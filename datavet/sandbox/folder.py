@@ -11,7 +11,8 @@ from datavet.errors import Refusal
 
 
 @contextmanager
-def _opened(root: Path, relative: str, flags: int) -> Iterator[IO[bytes]]:
+def _open_without_links(root: Path, relative: str, flags: int) -> Iterator[IO[bytes]]:
+    """Yield an ordinary file inside `root`, opened one path part at a time. Refuses links of any kind."""
     path = PurePosixPath(relative)
     if not path.parts or path.is_absolute() or ".." in path.parts or "\0" in relative:
         raise Refusal(f"{relative!r} is not a path inside your folder.")
@@ -38,7 +39,8 @@ def _opened(root: Path, relative: str, flags: int) -> Iterator[IO[bytes]]:
 
 
 def read_own(root: Path, relative: str, most_bytes: int) -> bytes:
-    with _opened(root, relative, os.O_RDONLY) as file:
+    """Return the content of a file in the agent's folder, or refuse if it is too large."""
+    with _open_without_links(root, relative, os.O_RDONLY) as file:
         content = file.read(most_bytes + 1)
     if len(content) > most_bytes:
         raise Refusal(f"{relative!r} is larger than {most_bytes:,} bytes.")
@@ -46,13 +48,14 @@ def read_own(root: Path, relative: str, most_bytes: int) -> bytes:
 
 
 def write_own(root: Path, relative: str, content: bytes) -> None:
-    with _opened(root, relative, os.O_WRONLY | os.O_CREAT) as file:
+    """Write a file in the agent's folder, making its parent folders."""
+    with _open_without_links(root, relative, os.O_WRONLY | os.O_CREAT) as file:
         file.truncate()
         file.write(content)
 
 
 def own_files(root: Path) -> dict[str, int]:
-    """The size of each ordinary file, by its path in the folder."""
+    """Return the size of each ordinary file, by its path in the folder."""
     sizes = {}
     for folder, _, names in os.walk(root):
         for path in (Path(folder, name) for name in names):

@@ -20,28 +20,32 @@ SYSTEM_FILES = (
     *("/usr/share/zoneinfo", "/usr/share/fonts", "/etc/localtime", "/dev/urandom"),
 )
 MACOS_FILES = ("/System/Library", "/System/Volumes/Preboot/Cryptexes", "/private/var/db/timezone")
-START = (
+BOOTSTRAP = (
     "import sys; sys.path += sys.argv[1:]; from datavet.sandbox.worker import main; "
     "sys.path.pop(); del sys.argv[1:]; main()"
 )
 
 
 class CannotConfine(Exception):
-    pass
+    """The sandbox cannot start with its restrictions on this system."""
 
 
-def _packages() -> list[str]:
-    """Not all of `sys.path`: an editable install puts a whole project on it, `.env` included."""
+def _package_folders() -> list[str]:
+    """Return the folders of installed packages.
+
+    The rest of `sys.path` is left out, since an editable install puts a whole project on it, `.env` included.
+    """
     folders = [*site.getsitepackages(), *(each for each in sys.path if each.endswith("-packages"))]
     return [each for each in dict.fromkeys(folders) if Path(each).is_dir()]
 
 
 def _interpreter_files() -> list[str]:
-    return [sysconfig.get_path("stdlib"), str(Path(sys.base_prefix, "lib")), *_packages(), *SYSTEM_FILES]
+    return [sysconfig.get_path("stdlib"), str(Path(sys.base_prefix, "lib")), *_package_folders(), *SYSTEM_FILES]
 
 
 def command(folder: Path, inputs: Sequence[Path], confined: bool) -> list[str]:
-    python = [sys.executable, "-I", "-S", "-B", "-X", "utf8", "-c", START, *_packages(), str(PACKAGE.parent)]
+    """Return the command that starts the worker. On Linux the worker confines itself."""
+    python = [sys.executable, "-I", "-S", "-B", "-X", "utf8", "-c", BOOTSTRAP, *_package_folders(), str(PACKAGE.parent)]
     if not confined or sys.platform == "linux":
         return python
     if sys.platform == "darwin":
@@ -50,6 +54,8 @@ def command(folder: Path, inputs: Sequence[Path], confined: bool) -> list[str]:
 
 
 def macos_profile(folder: Path, inputs: Sequence[Path]) -> str:
+    """Return the profile for `sandbox-exec`."""
+
     def beneath(*paths: str | Path) -> str:
         return " ".join(f"(subpath {json.dumps(str(Path(each).resolve()), ensure_ascii=False)})" for each in paths)
 
@@ -69,7 +75,7 @@ def macos_profile(folder: Path, inputs: Sequence[Path]) -> str:
 
 
 def environment(folder: Path) -> dict[str, str]:
-    """Nothing is inherited, but for what the interpreter needs to start."""
+    """Return the worker's environment. It inherits only what the interpreter needs to start."""
     needed = {name: os.environ[name] for name in ("LD_LIBRARY_PATH", "SYSTEMROOT") if name in os.environ}
     one_thread = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
     hidden = dict.fromkeys(("HOME", "TMPDIR", "MPLCONFIGDIR"), str(folder / ".scratch"))
@@ -77,6 +83,7 @@ def environment(folder: Path) -> dict[str, str]:
 
 
 def policy(folder: Path, inputs: Sequence[Path], limits: ToolLimits, confined: bool) -> dict[str, Any]:
+    """Return the worker's first message: the restrictions and limits that it applies to itself."""
     return {
         "parent": os.getpid(),
         "folder": str(folder),

@@ -34,6 +34,7 @@ class ToolLimits(Record):
 
 
 def tool_limits() -> ToolLimits:
+    """Return the limits from `tool_limits.yaml`, with defaults for those that it leaves out."""
     content, path = read_yaml("tool_limits.yaml")
     sections = {
         key: validated(model, content.get(key), f"{path}, under {key}")

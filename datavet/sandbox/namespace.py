@@ -1,4 +1,4 @@
-"""What the worker does on the host's behalf. These run inside the sandbox, and return plain JSON values."""
+"""The functions that the host calls inside the sandbox. Each takes the code's variables, and returns plain JSON."""
 
 import math
 import re
@@ -42,6 +42,7 @@ def _quoted(name: str) -> str:
 
 
 def open_tables(variables: Variables, catalog: str, memory_mb: int) -> None:
+    """Attach the catalog, and define `tables`, `sql`, `pd` and `np` for the model's code."""
     import duckdb
     import numpy as np
     import pandas as pd
@@ -62,7 +63,7 @@ def open_tables(variables: Variables, catalog: str, memory_mb: int) -> None:
     connection.execute(f"ATTACH '{catalog}' AS inputs (READ_ONLY); SET search_path = 'memory.main,inputs.main'")
 
     def sql(query: str) -> Any:
-        """DataFrames are tables too, unless a table has their name."""
+        """Return a query's result. A DataFrame counts as a table, unless a table has its name."""
         words = set(re.findall(r"\w+", query)) - set(Tables(connection))
         frames = [name for name in words if isinstance(variables.get(name), pd.DataFrame)]
         for name in frames:
@@ -82,6 +83,7 @@ def add_table(variables: Variables, name: str, file: str) -> None:
 
 
 def run_script(variables: Variables, file: str, arguments: list[str]) -> None:
+    """Run a skill's script as `__main__`, with `sql` and `tables` defined."""
     sys.argv = [file, *arguments]
     shared: Variables = {name: variables[name] for name in ("sql", "tables") if name in variables}
     try:
@@ -92,6 +94,7 @@ def run_script(variables: Variables, file: str, arguments: list[str]) -> None:
 
 
 def table_of(variables: Variables, name: str, most_cells: int) -> dict[str, Any]:
+    """Return the columns and rows of a DataFrame, Series or scalar. A named index becomes columns."""
     import pandas as pd
 
     if name not in variables:
@@ -111,18 +114,19 @@ def table_of(variables: Variables, name: str, most_cells: int) -> dict[str, Any]
     columns = [value.iloc[:, at] for at in range(value.shape[1])]
     return {
         "columns": [" ".join(map(str, each)).strip() if isinstance(each, tuple) else str(each) for each in value],
-        "rows": [list(row) for row in zip(*map(_plain_values, columns), strict=True)],
+        "rows": [list(row) for row in zip(*map(_json_values, columns), strict=True)],
     }
 
 
-def _plain_values(column: Any) -> list[Any]:
+def _json_values(column: Any) -> list[Any]:
+    """Return a column's values for JSON. Timestamps that are all at midnight become dates."""
     present = column.dropna()
     if column.dtype.kind == "M" and column.dt.tz is None and (present == present.dt.normalize()).all():
         column = column.dt.date
-    return [None if absent else _plain(each) for each, absent in zip(column.tolist(), column.isna(), strict=True)]
+    return [None if absent else _json_value(each) for each, absent in zip(column.tolist(), column.isna(), strict=True)]
 
 
-def _plain(value: Any) -> Any:
+def _json_value(value: Any) -> Any:
     if isinstance(value, date | time):
         return str(value)
     if isinstance(value, bytes):

@@ -9,7 +9,7 @@ import time
 from collections.abc import Callable, Mapping
 from concurrent.futures import Future
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import IO, Any
@@ -21,7 +21,7 @@ from datavet.sandbox import launch
 from datavet.sandbox.folder import own_files
 from datavet.sandbox.limits import MEBIBYTE, ToolLimits
 
-MOST_REPLY_BYTES = 128 * MEBIBYTE
+MAX_REPLY_BYTES = 128 * MEBIBYTE
 START_SECONDS = 120
 WATCH_SECONDS = 0.25
 RESTARTED = "The sandbox was restarted, so your variables are gone. Your files remain."
@@ -34,10 +34,12 @@ class Outcome:
     output: str
     error: str | None = None
     value: Any = None
+    stopped: bool = False
+    """The process has ended, so its variables are gone."""
 
 
 class Sandbox:
-    """Works in `folder`, where `inputs` appear under their names, for reading only. Starts on first use."""
+    """Runs code in `folder`, where `inputs` appear read-only under their names. It starts on first use."""
 
     def __init__(
         self,
@@ -60,14 +62,15 @@ class Sandbox:
                 (self.folder / name).symlink_to(path)
 
     def run(self, code: str) -> Outcome:
+        """Return the outcome of one step of code."""
         return self._request({"code": code}, self._limits.execution.timeout_seconds)
 
     def call(self, function: str, **arguments: Any) -> Outcome:
-        """A function of `datavet.sandbox.namespace`. Its value is untrusted JSON."""
+        """Return the outcome of a function of `datavet.sandbox.namespace`. Its value is untrusted JSON."""
         return self._request({"function": function, "arguments": arguments}, self._limits.execution.timeout_seconds)
 
     def prepare(self, function: str, **arguments: Any) -> None:
-        """As `call`, for set-up, whose imports don't count against a step's time."""
+        """Call a set-up function, and refuse if it fails. It has more time than a step, for its imports."""
         if error := self._request({"function": function, "arguments": arguments}, START_SECONDS, quiet=True).error:
             self.close()
             raise Refusal(f"The sandbox could not load the tables: {error}")
@@ -105,19 +108,21 @@ class Sandbox:
             self.close()
             if time.monotonic() > self._deadline:
                 raise Refusal("Your time is up.")
-            raise launch.CannotConfine(error.removesuffix(RESTARTED).strip().rstrip("."))
+            raise launch.CannotConfine(error.strip().rstrip("."))
         self._on_start(self)
 
     def _request(self, request: dict[str, Any], seconds: float, quiet: bool = False) -> Outcome:
         if not self._process:
             self._start()
-        return self._exchange(request, seconds, quiet)
+        outcome = self._exchange(request, seconds, quiet)
+        return replace(outcome, error=f"{outcome.error} {RESTARTED}") if outcome.stopped else outcome
 
     def _exchange(self, request: dict[str, Any], seconds: float, quiet: bool) -> Outcome:
+        """Return the outcome of one request, stopping the worker at any limit. A `quiet` one need print nothing."""
         assert self._process
         threading.Thread(target=_send, args=[self._process.stdin, request], daemon=True).start()
         limits, output = self._limits.execution, ""
-        started = heard = watched = time.monotonic()
+        started = last_output = last_check = time.monotonic()
         seconds = min(seconds, self._deadline - started)
         silence = None if quiet else limits.progress_timeout_seconds
         while True:
@@ -127,22 +132,22 @@ class Sandbox:
                 reply = {}
             now = time.monotonic()
             if reply is None:
-                return self._stopped(output, "The Python process ended, perhaps for lack of memory.")
+                return self._stop(output, "The Python process ended, perhaps for lack of memory.")
             if "output" in reply:
-                output, heard = (output + str(reply["output"]))[: limits.max_output_chars], now
+                output, last_output = (output + str(reply["output"]))[: limits.max_output_chars], now
             finished = "error" in reply
-            if finished or now - watched >= WATCH_SECONDS:
-                watched = now
-                if excess := self._excess():
-                    return self._stopped(output, excess)
+            if finished or now - last_check >= WATCH_SECONDS:
+                last_check = now
+                if excess := self._exceeded_limit():
+                    return self._stop(output, excess)
             if finished:
-                return self._outcome(output, reply)
+                return self._outcome_from(output, reply)
             if now - started > seconds:
-                return self._stopped(output, f"The code was stopped at the time limit of {max(seconds, 0):.3g} s.")
-            if silence and now - heard > silence:
-                return self._stopped(output, f"The code was stopped after {silence:g} s without output.")
+                return self._stop(output, f"The code was stopped at the time limit of {max(seconds, 0):.3g} s.")
+            if silence and now - last_output > silence:
+                return self._stop(output, f"The code was stopped after {silence:g} s without output.")
 
-    def _outcome(self, output: str, reply: dict[str, Any]) -> Outcome:
+    def _outcome_from(self, output: str, reply: dict[str, Any]) -> Outcome:
         if isinstance(total := reply.get("chars"), int) and total > len(output):
             output += f"\n[{total - len(output):,} more characters were printed and cut.]"
         error = None if reply["error"] is None else _printable(str(reply["error"]))[:5_000]
@@ -152,8 +157,11 @@ class Sandbox:
             error += f"\nA file may have {self._limits.file_operations.max_write_bytes:,} bytes."
         return Outcome(_printable(output), error, reply.get("value"))
 
-    def _excess(self) -> str | None:
-        """What the system's own limits don't count: shared memory, and many files together."""
+    def _exceeded_limit(self) -> str | None:
+        """Return a message if the worker is over a limit that the system does not enforce, or else None.
+
+        Those limits are on shared memory, and on the size of all its files together.
+        """
         assert self._process
         megabytes, most_bytes = self._limits.execution.max_memory_mb, self._limits.file_operations.max_folder_bytes
         with suppress(psutil.Error):
@@ -163,12 +171,13 @@ class Sandbox:
             return f"The code was stopped, because your files exceed {most_bytes:,} bytes. Delete some."
         return None
 
-    def _stopped(self, output: str, reason: str) -> Outcome:
+    def _stop(self, output: str, reason: str) -> Outcome:
         self.close()
-        return Outcome(_printable(output), f"{reason} {RESTARTED}")
+        return Outcome(_printable(output), reason, stopped=True)
 
 
 def _printable(text: str) -> str:
+    """Return the text without lone surrogates, which could not be saved."""
     return text.encode(errors="replace").decode()
 
 
@@ -181,22 +190,22 @@ def _send(stream: IO[bytes], request: dict[str, Any]) -> None:
 def _start_and_listen(
     start: Callable[[], "subprocess.Popen[bytes]"], started: "Future[subprocess.Popen[bytes]]", replies: Replies
 ) -> None:
-    """On Linux the worker dies with the thread that started it, so that must be one that lasts."""
+    """Start the worker and forward its replies, in one thread: on Linux it dies with the thread that started it."""
     try:
         started.set_result(start())
     except Exception as error:
         started.set_exception(error)
     else:
-        _pass_on(started.result(), replies)
+        _forward_replies(started.result(), replies)
 
 
-def _pass_on(process: "subprocess.Popen[bytes]", replies: Replies) -> None:
-    """Anything but a JSON object on a line of bounded length counts as the worker's end."""
+def _forward_replies(process: "subprocess.Popen[bytes]", replies: Replies) -> None:
+    """Queue the worker's replies. Anything but a JSON object on a line of bounded length counts as its end."""
     assert process.stdout
     with process.stdout as stream:
         while True:
             try:
-                reply = json.loads(stream.readline(MOST_REPLY_BYTES), parse_constant=str)
+                reply = json.loads(stream.readline(MAX_REPLY_BYTES), parse_constant=str)
             except (ValueError, RecursionError):
                 reply = None
             while process.returncode is None:

@@ -12,7 +12,7 @@ from typing import NamedTuple
 ARCHITECTURES = {"x86_64": ("x86_64", 0xC000003E), "aarch64": ("arm64", 0xC00000B7)}
 """By `platform.machine()`: the name of its table of calls, and its AUDIT_ARCH value."""
 
-ALWAYS = """
+ALWAYS_ALLOWED = """
 read write readv writev pread64 pwrite64 preadv pwritev preadv2 pwritev2 lseek close close_range dup dup2 dup3
 pipe pipe2 sendfile copy_file_range fsync fdatasync ftruncate fadvise64 flock
 stat lstat fstat newfstatat statx statfs fstatfs access faccessat faccessat2 readlink readlinkat getdents getdents64
@@ -33,7 +33,7 @@ CLONE_THREAD = 0x10000
 Instruction = tuple[int, int, int, int]
 
 
-class Only(NamedTuple):
+class ArgumentFilter(NamedTuple):
     """The call is allowed if this argument, masked, has one of these values."""
 
     argument: int
@@ -41,35 +41,43 @@ class Only(NamedTuple):
     mask: int = 0xFFFFFFFF
 
 
-def _conditions() -> dict[str, Only]:
+def _argument_filters() -> dict[str, ArgumentFilter]:
+    """Return the system calls that are allowed only with certain arguments."""
     # Before Linux 6.2, Landlock lets a file that is opened for reading be truncated.
     modes = (os.O_RDONLY, os.O_WRONLY, os.O_RDWR, os.O_WRONLY | os.O_TRUNC, os.O_RDWR | os.O_TRUNC)
     duplicating_and_locking = (*range(8), 36, 37, 38, 1030)
     terminal_queries_and_flags = (0x5401, 0x5413, 0x541B, 0x5421, 0x5450, 0x5451)
     thread_names = (15, 16)
     return {
-        "open": Only(1, modes, os.O_ACCMODE | os.O_TRUNC),
-        "openat": Only(2, modes, os.O_ACCMODE | os.O_TRUNC),
-        "clone": Only(0, (CLONE_THREAD,), CLONE_THREAD),
-        "fcntl": Only(1, duplicating_and_locking),
-        "ioctl": Only(1, terminal_queries_and_flags),
-        "prctl": Only(0, thread_names),
-        "prlimit64": Only(0, (0,)),
+        "open": ArgumentFilter(1, modes, os.O_ACCMODE | os.O_TRUNC),
+        "openat": ArgumentFilter(2, modes, os.O_ACCMODE | os.O_TRUNC),
+        "clone": ArgumentFilter(0, (CLONE_THREAD,), CLONE_THREAD),
+        "fcntl": ArgumentFilter(1, duplicating_and_locking),
+        "ioctl": ArgumentFilter(1, terminal_queries_and_flags),
+        "prctl": ArgumentFilter(0, thread_names),
+        "prlimit64": ArgumentFilter(0, (0,)),
     }
 
 
 def filter_program(machine: str) -> bytes:
+    """Return the filter as a BPF program for this architecture."""
     import system_calls
 
     table, audit_value = ARCHITECTURES[machine]
     numbers = system_calls.syscalls()
     allow, deny = (RETURN, 0, 0, ALLOW), (RETURN, 0, 0, FAIL_WITH | errno.EPERM)
-    rules: dict[str, list[Instruction]] = {name: [allow] for name in ALWAYS.split()}
+    rules: dict[str, list[Instruction]] = {name: [allow] for name in ALWAYS_ALLOWED.split()}
     # A filter cannot see the flags of clone3. The C library falls back to clone on this error.
     rules["clone3"] = [(RETURN, 0, 0, FAIL_WITH | errno.ENOSYS)]
-    for name, only in _conditions().items():
-        tests = [(JUMP_IF_EQUAL, len(only.values) - at, 0, value) for at, value in enumerate(only.values)]
-        rules[name] = [(LOAD, 0, 0, ARGUMENTS_AT + 8 * only.argument), (AND, 0, 0, only.mask), *tests, deny, allow]
+    for name, allowed in _argument_filters().items():
+        tests = [(JUMP_IF_EQUAL, len(allowed.values) - at, 0, value) for at, value in enumerate(allowed.values)]
+        rules[name] = [
+            (LOAD, 0, 0, ARGUMENTS_AT + 8 * allowed.argument),
+            (AND, 0, 0, allowed.mask),
+            *tests,
+            deny,
+            allow,
+        ]
     program = [
         (LOAD, 0, 0, ARCHITECTURE_AT),
         (JUMP_IF_EQUAL, 1, 0, audit_value),

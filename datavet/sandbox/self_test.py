@@ -23,6 +23,7 @@ _testing = threading.Lock()
 
 @cache
 def confinement_fault(confined: bool = True) -> str | None:
+    """Return what is wrong with the sandbox here, or None if it blocks each forbidden action."""
     with tempfile.TemporaryDirectory(prefix="datavet-") as scratch:
         for name in ("secret", "input"):
             Path(scratch, name).write_text(name)
@@ -39,7 +40,7 @@ def confinement_fault(confined: bool = True) -> str | None:
 
 
 def why_code_is_off() -> str | None:
-    """None if code may run: confined, or unconfined by the user's explicit choice."""
+    """Return why code tools are off, or None if code may run: confined, or unconfined by the user's choice."""
     if not settings().sandbox:
         return None
     with _testing:

@@ -1,12 +1,10 @@
 """The process in which a model's code runs. It reads requests and writes replies as lines of JSON."""
 
 import ast
-import ctypes
 import io
 import json
 import linecache
 import os
-import signal
 import sys
 import threading
 import time
@@ -15,7 +13,7 @@ from typing import IO, Any
 
 from datavet.sandbox import confinement, namespace
 
-STEP = "<step"
+STEP_FILE_PREFIX = "<step"
 
 
 class _Output(io.TextIOBase):
@@ -44,8 +42,8 @@ class _Output(io.TextIOBase):
         return len(text)
 
 
-def _run(code: str, name: str, variables: dict[str, Any]) -> None:
-    """As in a notebook, the value of a last expression is printed."""
+def _run_code(code: str, name: str, variables: dict[str, Any]) -> None:
+    """Run one step of code. As in a notebook, the value of a last expression is printed."""
     linecache.cache[name] = (len(code), None, code.splitlines(keepends=True), name)
     tree = ast.parse(code, name)
     last = tree.body[-1] if tree.body else None
@@ -58,26 +56,22 @@ def _run(code: str, name: str, variables: dict[str, Any]) -> None:
             print(repr(value))
 
 
-def _described(error: BaseException) -> str:
-    """Only the model's own lines: a library's frames would cost tokens and teach it nothing."""
-    frames = [each for each in traceback.extract_tb(error.__traceback__) if each.filename.startswith(STEP)]
+def _format_error(error: BaseException) -> str:
+    """Return a traceback of only the model's own lines. A library's frames would cost tokens and not help."""
+    frames = [each for each in traceback.extract_tb(error.__traceback__) if each.filename.startswith(STEP_FILE_PREFIX)]
     lines = [f"Line {each.lineno} of {each.filename}: {each.line}\n" for each in frames[-4:]]
     return "".join([*lines, *traceback.format_exception_only(error)]).strip()[:4_000]
 
 
-def _die_with_parent() -> None:
-    """The kernel does it also while code holds the interpreter's lock, when no thread of ours could."""
-    set_parent_death_signal = 1
-    ctypes.CDLL(None).prctl(set_parent_death_signal, signal.SIGKILL)
-
-
-def _end_with_parent(parent: int) -> None:
+def _poll_parent(parent: int) -> None:
+    """End this process once its parent is gone, for systems that cannot signal that."""
     while os.getppid() == parent:
         time.sleep(0.5)
     os._exit(1)
 
 
 def main() -> None:
+    """Apply the policy on the first line of input, and then answer each further line as a request."""
     requests, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
     nothing = os.open(os.devnull, os.O_RDWR)
     for descriptor in (0, 1, 2):
@@ -86,7 +80,7 @@ def main() -> None:
     output = _Output(replies, policy["output_chars"])
     try:
         if sys.platform == "linux":
-            _die_with_parent()
+            confinement.die_with_parent()
         if os.name == "posix":
             confinement.limit_resources(policy["memory_bytes"], policy["file_bytes"])
         if policy["seccomp"]:
@@ -94,7 +88,7 @@ def main() -> None:
     except Exception as error:
         output.send(error=f"{type(error).__name__}: {error}")
         return
-    threading.Thread(target=_end_with_parent, args=[policy["parent"]], daemon=True).start()
+    threading.Thread(target=_poll_parent, args=[policy["parent"]], daemon=True).start()
     sys.stdout = sys.stderr = output
     variables: dict[str, Any] = {"__name__": "__main__"}
     output.send(error=None)
@@ -102,10 +96,10 @@ def main() -> None:
         request, output.chars, value = json.loads(line), 0, None
         try:
             if "code" in request:
-                _run(request["code"], f"{STEP} {number}>", variables)
+                _run_code(request["code"], f"{STEP_FILE_PREFIX} {number}>", variables)
             else:
                 value = getattr(namespace, request["function"])(variables, **request["arguments"])
             output.send(error=None, value=value, chars=output.chars)
         except BaseException as error:
-            output.send(error=_described(error), chars=output.chars)
+            output.send(error=_format_error(error), chars=output.chars)
         sys.stdout = sys.stderr = output

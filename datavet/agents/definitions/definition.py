@@ -24,6 +24,8 @@ class FrontMatter(Record):
 
 
 class Grants(Record):
+    """An agent's `config.yaml`: what it may use."""
+
     tools: tuple[str, ...] = ()
     skills: tuple[str, ...] = ()
     mcp_servers: tuple[str, ...] = ()
@@ -38,6 +40,7 @@ class Definition(Record):
 
 
 def agent_names() -> list[str]:
+    """Return the names of all defined agents. Raises if a folder has a `config.yaml` but no `AGENT.md`."""
     names = folder_names("agents", "AGENT.md")
     for stray in set(folder_names("agents", "config.yaml")) - set(names):
         raise InputError(f"config/agents/{stray} has no AGENT.md, and overlays no agent. {suggestion(stray, names)}")
@@ -51,6 +54,7 @@ def _agent_file(name: str) -> Path:
 
 
 def front_matter(name: str) -> FrontMatter:
+    """Return the front matter of an agent's `AGENT.md`. An unknown key is refused only if it looks like a typo."""
     path = _agent_file(name)
     content = read_markdown(path)[0]
     for key in content.keys() - FrontMatter.model_fields.keys():
@@ -60,11 +64,13 @@ def front_matter(name: str) -> FrontMatter:
 
 
 def grants_of(name: str) -> tuple[Grants, Path]:
+    """Return an agent's grants, and the path of the file that they came from."""
     content, path = read_yaml(f"agents/{name}/config.yaml")
     return validated(Grants, content, path), path
 
 
 def load_definition(name: str) -> Definition:
+    """Return an agent's definition, with its prompt put together from its files."""
     grants, grants_file = grants_of(name)
     path = _agent_file(name)
     if not (body := read_markdown(path)[1]):
@@ -76,6 +82,7 @@ def load_definition(name: str) -> Definition:
 
 
 def _shared_text(relative: str, named_in: Path) -> str:
+    """Return the text of a preamble or rules file. `named_in` is the file to name in an error."""
     if not (path := config_file(f"agents/{relative}")):
         raise InputError(f"{named_in}: there is no rules file {relative!r} under config/agents.")
     return read_markdown(path)[1]

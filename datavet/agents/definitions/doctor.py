@@ -22,6 +22,7 @@ def ready() -> None:
 
 
 def check_model(model: ModelChoice) -> str:
+    """Return a sentence on the model's protocol and price, after one small call that is not retried."""
     config = model.config.model_copy(update={"max_retries": 0, "max_tokens": 64, "thinking": None})
     client = Client(model.model_copy(update={"config": config}))
     messages, deadline = [{"role": "user", "content": "Call the tool `ready`."}], time.monotonic() + config.timeout
@@ -42,12 +43,14 @@ def check_model(model: ModelChoice) -> str:
 
 
 def check_sandbox() -> str:
+    """Return a sentence on whether code is confined."""
     if reason := why_code_is_off():
         raise InputError(reason)
     return "Code is confined: no outside files, no network, no new processes." if settings().sandbox else UNCONFINED
 
 
 def check_servers(servers: Mapping[str, Server]) -> str:
+    """Return the MCP servers' names and the number of their tools, after connecting to each."""
     from datavet.agents.tools.mcp_tools import connected
 
     with connected(servers) as tools:

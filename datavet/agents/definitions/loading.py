@@ -1,4 +1,4 @@
-"""Reading an agent's files. Mistakes in them show here, before any work is done."""
+"""Loading an agent from its files, so that mistakes in them show before any work is done."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -10,7 +10,7 @@ from datavet.agents.definitions.skills import Skill, load_skill, skills_section
 from datavet.agents.llm.models import ModelChoice, api_key, choose_model
 from datavet.agents.tools.base import Tool
 from datavet.agents.tools.mcp_servers import Server, servers_for
-from datavet.agents.tools.registry import resolve
+from datavet.agents.tools.registry import resolve_tools
 from datavet.sandbox.limits import tool_limits
 from datavet.sandbox.self_test import why_code_is_off
 from datavet.settings import settings
@@ -19,8 +19,8 @@ UNCONFINED = "The sandbox is off (DATAVET_SANDBOX), so a model's code runs with 
 
 
 @dataclass(frozen=True)
-class Equipment:
-    """What an agent's files give it, whichever model it has."""
+class Capabilities:
+    """The prompt, skills, tools and MCP servers that an agent's files give it, whichever model it has."""
 
     definition: Definition
     skills: tuple[Skill, ...]
@@ -33,10 +33,11 @@ def system_prompt(definition: Definition, skills: Sequence[Skill]) -> str:
     return "\n\n".join(filter(None, [definition.prompt, skills_section(skills)]))
 
 
-def equip(name: str, job_tools: Sequence[Tool]) -> Equipment:
+def equip(name: str, job_tools: Sequence[Tool]) -> Capabilities:
+    """Return an agent's capabilities, without disabled servers and tools that would reveal withheld values."""
     definition, path = load_definition(name), grants_of(name)[1]
     skills = tuple(load_skill(each, path) for each in dict.fromkeys(definition.grants.skills))
-    granted = resolve(name, definition.grants, skills, job_tools)
+    granted = resolve_tools(name, definition.grants, skills, job_tools)
     tools = [each for each in granted.tools if settings().send_values or not each.reveals_values]
     servers, warnings = servers_for(definition.grants.mcp_servers, path), granted.warnings
     warnings += [
@@ -44,20 +45,23 @@ def equip(name: str, job_tools: Sequence[Tool]) -> Equipment:
         for each, server in servers.items()
         if not server.enabled and each in definition.grants.mcp_servers
     ]
-    return Equipment(definition, skills, tools, {key: each for key, each in servers.items() if each.enabled}, warnings)
+    return Capabilities(
+        definition, skills, tools, {key: each for key, each in servers.items() if each.enabled}, warnings
+    )
 
 
 def load_agent(name: str, model_option: str | None, job_tools: Sequence[Tool]) -> Agent | None:
-    """None if no model is named for it."""
+    """Return the agent with its configured model, or None if no model is named for it."""
     model = choose_model(name, model_option)
     return agent_with(model, name, job_tools) if model else None
 
 
 def agent_with(model: ModelChoice, name: str, job_tools: Sequence[Tool], without: Sequence[Tool] = ()) -> Agent:
+    """Return the agent with this model. Raises if a key is missing, and drops code tools if the sandbox fails."""
     api_key(model)
-    equipment = equip(name, job_tools)
-    tools, warnings = [each for each in equipment.tools if each not in without], equipment.warnings
-    for server in equipment.servers.values():
+    capabilities = equip(name, job_tools)
+    tools, warnings = [each for each in capabilities.tools if each not in without], capabilities.warnings
+    for server in capabilities.servers.values():
         server.variables()
     if any(each.runs_code for each in tools):
         if reason := why_code_is_off():
@@ -65,24 +69,25 @@ def agent_with(model: ModelChoice, name: str, job_tools: Sequence[Tool], without
         elif not settings().sandbox:
             warnings = [*warnings, UNCONFINED]
     return Agent(
-        definition=equipment.definition,
+        definition=capabilities.definition,
         model=model,
-        skills=equipment.skills,
+        skills=capabilities.skills,
         tools=tuple(each.name for each in tools),
-        servers=equipment.servers,
+        servers=capabilities.servers,
         limits=tool_limits(),
         send_values=settings().send_values,
         confined=settings().sandbox,
-        reaches_outside=bool(equipment.servers) or any(each.effect == "external" for each in tools),
+        reaches_outside=bool(capabilities.servers) or any(each.effect == "external" for each in tools),
         warnings=tuple(warnings),
     )
 
 
 def warnings_of(agents: Iterable[Agent | None]) -> list[str]:
+    """Return the agents' warnings, each once."""
     return list(dict.fromkeys(warning for agent in agents if agent for warning in agent.warnings))
 
 
 def model_settings(agents: Iterable[Agent | None]) -> dict[str, Any]:
-    """For `run.json`. Without `extra_body`, in which some servers take a key."""
+    """Return each agent's model settings for `run.json`, without `extra_body`, in which some servers take a key."""
     hidden = {"config": {"extra_body"}}
     return {each.name: each.model.model_dump(exclude_none=True, exclude=hidden) for each in agents if each}

@@ -13,7 +13,7 @@ from datavet.errors import InputError, Refusal, suggestion
 from datavet.records import Record
 from datavet.storage.files import sha256_of
 
-MOST_LINKED_CHARS = 8_000
+MAX_LINKED_CHARS = 8_000
 LINK = re.compile(r"\]\(<?([^)#>]+)")
 
 
@@ -29,7 +29,7 @@ class Skill(Record):
     description: str
     has_scripts: bool
     fingerprint: str
-    """Of all its files, so that a change to any of them reaches the cache key."""
+    """A hash of all its files, so that a change to any of them reaches the cache key."""
 
 
 def skill_names() -> list[str]:
@@ -37,7 +37,7 @@ def skill_names() -> list[str]:
 
 
 def skill_files(name: str) -> dict[str, Path]:
-    """By path within the skill. Hidden files, and links that lead out of its folder, are not part of it."""
+    """Return a skill's files by relative path, without hidden files and links that lead out of its folder."""
     files = {}
     for folder in (root / "skills" / name for root in reversed(roots())):
         for path in folder.rglob("*"):
@@ -49,6 +49,7 @@ def skill_files(name: str) -> dict[str, Path]:
 
 
 def load_skill(name: str, named_in: Path) -> Skill:
+    """Return a skill's summary. `named_in` is the file to name if there is no such skill."""
     if name not in skill_names() or not (path := config_file(f"skills/{name}/SKILL.md")):
         raise InputError(f"{named_in}: there is no skill {name!r}. {suggestion(name, skill_names())}")
     front = validated(FrontMatter, read_markdown(path)[0], f"{path}, in its front matter")
@@ -64,11 +65,13 @@ def load_skill(name: str, named_in: Path) -> Skill:
 
 
 def skills_section(skills: Sequence[Skill]) -> str:
+    """Return the part of the system prompt that lists the skills, or "" if there are none."""
     lines = [f"- {each.name}: {each.description}" for each in skills]
     return "\n".join(["# Skills\n\nRead one with `lookup_skill` if you need it.", *lines]) if skills else ""
 
 
 def find_file(name: str, file: str) -> str:
+    """Return the normalised path of one of a skill's files, or refuse if it has no such file."""
     files, wanted = skill_files(name), PurePosixPath(file).as_posix()
     if wanted not in files:
         raise Refusal(f"The skill {name} has no file {file!r}. {suggestion(file, files)}")
@@ -76,6 +79,7 @@ def find_file(name: str, file: str) -> str:
 
 
 def read_file(name: str, file: str, most_bytes: int) -> str:
+    """Return the start of one of a skill's text files."""
     with skill_files(name)[find_file(name, file)].open("rb") as opened:
         content = opened.read(most_bytes)
     if b"\0" in content:
@@ -84,9 +88,9 @@ def read_file(name: str, file: str, most_bytes: int) -> str:
 
 
 def read_skill(name: str) -> str:
-    """The instructions, the notes that they link to as far as these are short, and a list of the other files."""
+    """Return a skill's instructions, as many of its linked notes as fit, and a list of its other files."""
     files = skill_files(name)
-    parts, room = [read_markdown(files.pop(find_file(name, "SKILL.md")))[1]], MOST_LINKED_CHARS
+    parts, room = [read_markdown(files.pop(find_file(name, "SKILL.md")))[1]], MAX_LINKED_CHARS
     for linked in (PurePosixPath(unquote(each.strip())).as_posix() for each in LINK.findall(parts[0])):
         if linked in files and linked.endswith((".md", ".txt")) and (size := files[linked].stat().st_size) <= room:
             parts.append(f"--- {linked} ---\n{read_file(name, linked, room).strip()}")

@@ -1,1 +1,1 @@
-"""Calling a model: providers, requests, failures and costs."""
+"""Calling a model: providers, requests, retries, failures and costs."""

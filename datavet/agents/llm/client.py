@@ -118,7 +118,7 @@ class Client:
         return {name: value for name, value in fields.items() if name not in self._refused_fields}
 
     def _relax_request(self, error: openai.APIStatusError, fields: dict[str, Any]) -> bool:
-        """Return whether the error names a field that later requests can drop or lower, and note it if so."""
+        """Return whether the error names a field that later requests can drop or lower, and apply that if so."""
         body, status = str(error.body), error.status_code
         if re.search("max_(?:completion_)?tokens", body) and status == 400 and self._reply_token_cap > 4_000:
             self._reply_token_cap = 4_000

@@ -34,7 +34,7 @@ class Usage(Record):
         )
 
     def content(self) -> dict[str, object]:
-        """The keys of `run.json`."""
+        """Return the usage as `run.json` holds it."""
         tokens = {"input": self.input_tokens, "output": self.output_tokens}
         return {
             "model_calls": self.model_calls,
@@ -53,6 +53,7 @@ class Usage(Record):
 
 
 def price_of(model: ModelChoice, input_tokens: int, output_tokens: int) -> float | None:
+    """Return the price of a call in US dollars, or None if it is unknown. A configured price comes first."""
     if price := model.config.price:
         return (input_tokens * price.input + output_tokens * price.output) / 1e6
     import genai_prices
@@ -67,23 +68,24 @@ def price_of(model: ModelChoice, input_tokens: int, output_tokens: int) -> float
 
 
 def meter_for(max_cost: float | None) -> "Meter":
-    """The option beats the setting."""
+    """Return a meter limited to `max_cost`, or to the setting if that is None."""
     return Meter(settings().max_cost if max_cost is None else max_cost)
 
 
 class OverBudget(LimitReached):
-    pass
+    """The next model call could pass the cost limit."""
 
 
 class Meter:
-    """What one run has paid, over all its agents and their retries."""
+    """What one run has paid, over all its agents and retries. A meter that is `part_of` another charges both."""
 
     def __init__(self, max_cost: float | None = None, part_of: "Meter | None" = None) -> None:
-        self.max_cost, self._whole = max_cost, part_of
+        self.max_cost, self._parent = max_cost, part_of
         self.usage = Usage()
         self._lock = threading.Lock()
 
     def check_priced(self, model: ModelChoice) -> None:
+        """Raise if there is a cost limit and the model's price is unknown."""
         if self.max_cost is not None and price_of(model, 1, 1) is None:
             raise InputError(
                 f"--max-cost cannot be kept, because the price of {model.name} is unknown. Give it in "
@@ -91,10 +93,10 @@ class Meter:
             )
 
     def affordable_tokens(self, model: ModelChoice, input_tokens: int, output_tokens: int) -> float:
-        """How many tokens the reply may have. Raises if that is under `output_tokens`."""
-        most = self._whole.affordable_tokens(model, input_tokens, output_tokens) if self._whole else math.inf
+        """Return how many tokens the reply may have. Raises `OverBudget` if that is under `output_tokens`."""
+        parent_limit = self._parent.affordable_tokens(model, input_tokens, output_tokens) if self._parent else math.inf
         if self.max_cost is None:
-            return most
+            return parent_limit
         self.check_priced(model)
         spent, next_call = self.usage.cost or 0, price_of(model, input_tokens, output_tokens) or 0
         if spent + next_call > self.max_cost:
@@ -103,15 +105,19 @@ class Meter:
                 f"more, past --max-cost {self.max_cost:g}. Run again with a higher limit; finished steps are not "
                 f"paid again."
             )
-        each_token = (next_call - (price_of(model, input_tokens, 0) or 0)) / output_tokens
-        return min(most, output_tokens + (self.max_cost - spent - next_call) / each_token) if each_token else most
+        price_per_token = (next_call - (price_of(model, input_tokens, 0) or 0)) / output_tokens
+        return (
+            min(parent_limit, output_tokens + (self.max_cost - spent - next_call) / price_per_token)
+            if price_per_token
+            else parent_limit
+        )
 
     def __reduce__(self) -> tuple[type["Meter"], tuple[float | None]]:
-        """A copy in another process gets what is left of the budget."""
+        """Return a meter for another process, whose limit is what is left of this one's."""
         return Meter, (None if self.max_cost is None else max(0, self.max_cost - (self.usage.cost or 0)),)
 
     def has_spent(self, dollars: float) -> None:
-        """At least this much, counting what copies have paid."""
+        """Raise the recorded cost to at least `dollars`, to count what meters in other processes have paid."""
         with self._lock:
             if self.usage.cost is not None and dollars > self.usage.cost:
                 self.usage = self.usage.model_copy(update={"cost": dollars})
@@ -119,5 +125,5 @@ class Meter:
     def record(self, usage: Usage) -> None:
         with self._lock:
             self.usage += usage
-        if self._whole:
-            self._whole.record(usage)
+        if self._parent:
+            self._parent.record(usage)

@@ -42,6 +42,8 @@ class Price(Record):
 
 
 class ModelConfig(Record):
+    """The keys of `model_config` in `agent_models.yaml`."""
+
     model_config = ConfigDict(extra="allow")
 
     model: str | None = None
@@ -61,6 +63,8 @@ class ModelConfig(Record):
 
 
 class Entry(Record):
+    """The defaults, or one agent's entry, in `agent_models.yaml`."""
+
     provider: str = "openai"
     settings: dict[str, Any] = Field(default={}, alias="model_config")
     max_iterations: PositiveInt | None = None
@@ -73,6 +77,8 @@ class ModelsFile(Record):
 
 
 class ModelChoice(Record):
+    """The model that an agent will use, with its address and limits."""
+
     provider: str
     name: str
     url: str
@@ -89,8 +95,8 @@ class ModelChoice(Record):
         return urlsplit(self.url).netloc
 
 
-SENT_AS_THEY_ARE = ("top_p", "top_k", "seed", "stop", "frequency_penalty", "presence_penalty")
-OTHER_SPELLINGS = {
+PASSTHROUGH_KEYS = ("top_p", "top_k", "seed", "stop", "frequency_penalty", "presence_penalty")
+KEY_ALIASES = {
     "model_name": "model",
     "azure_deployment": "model",
     "deployment_name": "model",
@@ -101,26 +107,26 @@ OTHER_SPELLINGS = {
     "request_timeout": "timeout",
     "num_ctx": "context_tokens",
 }
-OTHER_NAMES = {"search_agent": "searcher_agent", "searcher_agent": "search_agent"}
+AGENT_ALIASES = {"search_agent": "searcher_agent", "searcher_agent": "search_agent"}
 OLLAMA_CONTEXT = 8_192
-"""Ollama cuts a longer request short without saying so."""
-BOUND_TO_A_MODEL = ("model", "base_url", "api_key_env", "price")
+"""The context assumed for Ollama, which truncates a longer request silently."""
+MODEL_SPECIFIC_KEYS = ("model", "base_url", "api_key_env", "price")
 
 
 def choose_model(agent: str, option: str | None = None) -> ModelChoice | None:
-    """None means that no model is named for the agent. A key in the environment names none."""
+    """Return an agent's model, or None if none is named for it. A key in the environment names no model."""
     check_spelling()
     content, path = read_yaml("agent_models.yaml")
     file = validated(ModelsFile, content, path)
     _check_agent_names(file, path)
-    shared, own = file.defaults, file.agents.get(agent) or file.agents.get(OTHER_NAMES.get(agent, agent)) or {}
+    shared, own = file.defaults, file.agents.get(agent) or file.agents.get(AGENT_ALIASES.get(agent, agent)) or {}
     named = option or settings().model
-    if named and _respelled(validated(Entry, own, path).settings, path).get("model") not in (None, named):
+    if named and _canonical_keys(validated(Entry, own, path).settings, path).get("model") not in (None, named):
         own = without_its_model(own, path)
-    defaults, overrides = (_respelled(validated(Entry, each, path).settings, path) for each in (shared, own))
+    defaults, overrides = (_canonical_keys(validated(Entry, each, path).settings, path) for each in (shared, own))
     entry = validated(Entry, {**shared, **own}, path)
     if own.get("provider", entry.provider) != shared.get("provider", "openai"):
-        defaults = {key: value for key, value in defaults.items() if key not in BOUND_TO_A_MODEL}
+        defaults = {key: value for key, value in defaults.items() if key not in MODEL_SPECIFIC_KEYS}
     config = validated(ModelConfig, {**defaults, **overrides}, f"{path}, under model_config")
     in_front_matter = front_matter(agent).model
     name = (
@@ -133,7 +139,7 @@ def choose_model(agent: str, option: str | None = None) -> ModelChoice | None:
     if provider not in PROVIDERS:
         raise InputError(f"{path}: there is no provider {provider!r}. {suggestion(provider, PROVIDERS)}")
     if provider != entry.provider:
-        config = config.model_copy(update=dict.fromkeys(BOUND_TO_A_MODEL))
+        config = config.model_copy(update=dict.fromkeys(MODEL_SPECIFIC_KEYS))
     if provider == "openai" and (url := settings().model_url):
         config = config.model_copy(update={"base_url": url, "api_key_env": None})
     if provider == "ollama" and "context_tokens" not in config.model_fields_set:
@@ -141,7 +147,7 @@ def choose_model(agent: str, option: str | None = None) -> ModelChoice | None:
     return ModelChoice(
         provider=provider,
         name=name,
-        url=_url(provider, config),
+        url=_base_url(provider, config),
         config=config.model_copy(update={"base_url": None}),
         max_steps=entry.max_iterations or front_matter(agent).max_iterations,
         max_seconds=entry.max_seconds,
@@ -149,10 +155,13 @@ def choose_model(agent: str, option: str | None = None) -> ModelChoice | None:
 
 
 def without_its_model(entry: dict[str, Any], path: object) -> dict[str, Any]:
-    """For an agent that is given another model. That must not move its data from the user's server to a public one."""
-    config = _respelled(validated(Entry, entry, path).settings, path)
+    """Return an agent's entry without the settings of its model, for when it is given another model.
+
+    The address of the user's own server stays, so that the data does not move to a public one.
+    """
+    config = _canonical_keys(validated(Entry, entry, path).settings, path)
     own_server = "base_url" in config or entry.get("provider") in ("ollama", "azure")
-    dropped = ("model", "price") if own_server else BOUND_TO_A_MODEL
+    dropped = ("model", "price") if own_server else MODEL_SPECIFIC_KEYS
     kept = {key: value for key, value in entry.items() if key != "provider" or own_server}
     return {**kept, "model_config": {key: value for key, value in config.items() if key not in dropped}}
 
@@ -160,13 +169,14 @@ def without_its_model(entry: dict[str, Any], path: object) -> dict[str, Any]:
 def _check_agent_names(file: ModelsFile, path: object) -> None:
     known = agent_names()
     for name in file.agents:
-        if name not in known and name not in OTHER_NAMES:
+        if name not in known and name not in AGENT_ALIASES:
             raise InputError(f"{path}: there is no agent {name!r}. {suggestion(name, known)}")
 
 
-def _respelled(given: dict[str, Any], path: object) -> dict[str, Any]:
-    found = {OTHER_SPELLINGS.get(key, key): value for key, value in given.items() if value is not None}
-    valid = [*ModelConfig.model_fields, *SENT_AS_THEY_ARE]
+def _canonical_keys(given: dict[str, Any], path: object) -> dict[str, Any]:
+    """Return a `model_config` with its aliases resolved. Raises for an unknown key, or an API key in the file."""
+    found = {KEY_ALIASES.get(key, key): value for key, value in given.items() if value is not None}
+    valid = [*ModelConfig.model_fields, *PASSTHROUGH_KEYS]
     for key in found:
         if "api_key" in key and key != "api_key_env":
             raise InputError(
@@ -178,7 +188,8 @@ def _respelled(given: dict[str, Any], path: object) -> dict[str, Any]:
     return found
 
 
-def _url(provider: str, config: ModelConfig) -> str:
+def _base_url(provider: str, config: ModelConfig) -> str:
+    """Return the provider's address, checked and without a trailing slash."""
     spec = PROVIDERS[provider]
     url = config.base_url or variable(spec.url_variable) or spec.default_url
     if not url:
@@ -197,17 +208,17 @@ def _url(provider: str, config: ModelConfig) -> str:
 
 
 class MissingKey(InputError):
-    pass
+    """A model needs an API key, and its variable is not set."""
 
 
 def key_variables(option: str | None) -> list[str]:
-    """Those that the agents' models would read."""
+    """Return the names of the variables that hold the keys of the agents' models."""
     chosen = (choose_model(name, option) for name in agent_names())
     return list(dict.fromkeys(each.key_variable for each in chosen if each))
 
 
 def api_key(choice: ModelChoice) -> str | None:
-    """A server of the user's own may need none."""
+    """Return the model's key, or None if it has none and is on the user's own server, which may need none."""
     key = variable(choice.key_variable)
     hosted = choice.provider == "azure" or (
         choice.provider != "ollama" and choice.url == PROVIDERS[choice.provider].default_url

@@ -8,15 +8,17 @@ from dotenv import dotenv_values
 
 SECRET_NAME = re.compile(r"(?i)(?:^|_)(?:KEY|TOKEN|SECRET|PASSWORD|AUTH_STRING)$")
 PLAIN_WORDS = re.compile("[a-z_]{1,20}")
-"""Such as PARTITION_KEY=customer_id, which tables hold too."""
-SHORTEST = 8
+"""Values that are not secrets despite their variable's name, as in PARTITION_KEY=customer_id."""
+MIN_SECRET_CHARS = 8
 
 
 def variable(name: str) -> str | None:
+    """Return a variable's value from the environment or `.env`, or None if it is unset or empty."""
     return os.environ.get(name) or dotenv_values(".env").get(name) or None
 
 
 def known_secrets() -> list[str]:
+    """Return the values of all variables that look like secrets."""
     named = [*os.environ.items(), *dotenv_values(".env").items()]
     return [
         value.strip()
@@ -26,7 +28,8 @@ def known_secrets() -> list[str]:
 
 
 def scrubbed(text: str, secrets: Iterable[str | None]) -> str:
+    """Return the text with each secret replaced by `[key]`."""
     for secret in secrets:
-        if secret and len(secret) >= SHORTEST:
+        if secret and len(secret) >= MIN_SECRET_CHARS:
             text = text.replace(secret, "[key]")
     return text

@@ -26,18 +26,19 @@ class Tool:
     trusted: bool = False
     """Its results are the user's own instructions, where those of other tools are data."""
     given_schema: dict[str, Any] | None = None
-    """For tools that are not described by a Python signature."""
+    """The arguments' schema, for a tool that has no Python signature."""
     context: object = None
     """Passed to a function whose first parameter is called `context`."""
 
     def bound_to(self, context: object) -> "Tool":
+        """Return a copy of the tool that passes this context to its function."""
         return replace(self, context=context)
 
     @cached_property
-    def _arguments(self) -> type[BaseModel]:
+    def _arguments_model(self) -> type[BaseModel]:
         hints = get_type_hints(self.function, include_extras=True)
         fields: dict[str, Any] = {
-            f"argument_{at}": (hints[name], _field(name, each))
+            f"argument_{at}": (hints[name], _aliased_field(name, each))
             for at, (name, each) in enumerate(inspect.signature(self.function).parameters.items())
             if name != "context"
         }
@@ -45,12 +46,14 @@ class Tool:
 
     @cached_property
     def schema(self) -> dict[str, Any]:
+        """Return the JSON schema of the arguments, as a model sees it."""
         if self.given_schema is not None:
             return self.given_schema
-        full = self._arguments.model_json_schema()
-        return dict(_compact(full, full.get("$defs", {})))
+        full = self._arguments_model.model_json_schema()
+        return dict(_compact_schema(full, full.get("$defs", {})))
 
     def __call__(self, arguments: Mapping[str, Any]) -> Any:
+        """Return the function's result, or refuse arguments that don't fit its signature."""
         if self.given_schema is not None:
             return self.function(**arguments)
         valid = self.schema["properties"]
@@ -58,49 +61,52 @@ class Tool:
             raise Refusal(f"{self.name} has no argument {unknown[0]!r}. {suggestion(unknown[0], valid)}")
         required = self.schema.get("required", ())
         try:
-            parsed = self._arguments.model_validate(
+            parsed = self._arguments_model.model_validate(
                 {k: v for k, v in arguments.items() if v is not None or k in required}
             )
         except ValidationError as error:
             raise Refusal(f"Wrong arguments for {self.name}: {problems(error)}.") from None
-        values = {str(field.alias): getattr(parsed, name) for name, field in self._arguments.model_fields.items()}
+        values = {str(field.alias): getattr(parsed, name) for name, field in self._arguments_model.model_fields.items()}
         takes_context = "context" in inspect.signature(self.function).parameters
         return self.function(self.context, **values) if takes_context else self.function(**values)
 
 
-def _field(name: str, parameter: inspect.Parameter) -> Any:
-    """Aliased, so that a parameter may have a name that Pydantic keeps for itself."""
+def _aliased_field(name: str, parameter: inspect.Parameter) -> Any:
+    """Return a parameter's field. The alias lets a parameter have a name that Pydantic reserves."""
     return Field(alias=name) if parameter.default is parameter.empty else Field(parameter.default, alias=name)
 
 
-def _compact(node: Any, definitions: dict[str, Any]) -> Any:
-    """A schema without references, titles and null alternatives: fewer tokens, and more servers accept it."""
+def _compact_schema(node: Any, definitions: dict[str, Any]) -> Any:
+    """Return the schema without references, titles and null alternatives. It is shorter, and more servers take it."""
     if isinstance(node, list):
-        return [_compact(each, definitions) for each in node]
+        return [_compact_schema(each, definitions) for each in node]
     if not isinstance(node, dict):
         return node
     node = {**definitions.get(node.get("$ref", "").rpartition("/")[2], {}), **node}
     if len(options := [each for each in node.get("anyOf", ()) if each != {"type": "null"}]) == 1:
-        return _compact({**options[0], **{key: value for key, value in node.items() if key != "anyOf"}}, definitions)
+        return _compact_schema(
+            {**options[0], **{key: value for key, value in node.items() if key != "anyOf"}}, definitions
+        )
     kept = {
-        key: _compact(value, definitions)
+        key: _compact_schema(value, definitions)
         for key, value in node.items()
         if key not in ("title", "$ref", "$defs", "properties")
         and not (key in ("default", "additionalProperties") and value in (None, False, [], {}, ""))
     }
     if "properties" in node:
-        kept["properties"] = {name: _compact(each, definitions) for name, each in node["properties"].items()}
+        kept["properties"] = {name: _compact_schema(each, definitions) for name, each in node["properties"].items()}
     return kept
 
 
 def description_of(function: Callable[..., Any]) -> str:
+    """Return a function's docstring on one line, or its name if it has none."""
     return " ".join((inspect.getdoc(function) or function.__name__).split())
 
 
 def tool(
     effect: Effect = "reads", *, reveals_values: bool = False, runs_code: bool = False, trusted: bool = False
 ) -> Callable[[Callable[..., Any]], Tool]:
-    """The function's docstring is what the model reads."""
+    """Return a decorator that makes a function a tool. The function's docstring is what the model reads."""
     return lambda function: Tool(
         function.__name__, description_of(function), function, effect, reveals_values, runs_code, trusted
     )

@@ -16,7 +16,7 @@ PLACEHOLDER = re.compile(r"\$\{(\w+)(?::-([^}]*))?\}")
 
 
 class Server(Record):
-    """As written: `${NAME}` is filled in only on connecting, so that no secret is stored."""
+    """A server as `mcp.yaml` has it. `${NAME}` is filled in only on connecting, so that no secret is stored."""
 
     model_config = ConfigDict(coerce_numbers_to_str=True)
 
@@ -31,13 +31,13 @@ class Server(Record):
     timeout_seconds: PositiveFloat = 60
 
     @model_validator(mode="after")
-    def _one_way_to_reach_it(self) -> Self:
+    def _check_command_or_url(self) -> Self:
         if bool(self.command) == bool(self.url):
             raise ValueError("give either command or url")
         return self
 
     def variables(self) -> dict[str, str]:
-        """The value of each placeholder that it uses."""
+        """Return the value of each placeholder that the server uses. Raises if one is not set."""
         values = {}
         for text in (self.command, self.url, *self.args, *self.env.values(), *self.headers.values()):
             for found in PLACEHOLDER.finditer(text or ""):
@@ -47,6 +47,7 @@ class Server(Record):
         return values
 
     def connection(self) -> dict[str, Any]:
+        """Return the connection settings for the MCP client, with the placeholders filled in."""
         values = self.variables()
 
         def filled(text: str) -> str:
@@ -70,7 +71,7 @@ class ServersFile(Record):
 
 
 def servers_for(granted: Sequence[str], named_in: Path) -> dict[str, Server]:
-    """An agent's own servers and the defaults, whether enabled or not."""
+    """Return an agent's granted servers and the default ones, whether enabled or not."""
     content, path = read_yaml("mcp.yaml")
     file = validated(ServersFile, content, path)
     for names, where in ((file.defaults, path), (granted, named_in)):

@@ -6,6 +6,7 @@ from collections.abc import Awaitable, Callable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from datetime import timedelta
+from http import HTTPStatus
 from typing import Any, TypeVar
 
 import anyio
@@ -15,7 +16,7 @@ from langchain_mcp_adapters.resources import get_mcp_resource
 from langchain_mcp_adapters.sessions import create_session
 from langchain_mcp_adapters.tools import load_mcp_tools
 from langsmith import tracing_context
-from mcp import ClientSession
+from mcp import ClientSession, McpError
 from mcp.types import PaginatedRequestParams
 
 from datavet.agents.llm.secrets import scrubbed
@@ -24,18 +25,22 @@ from datavet.agents.tools.mcp_servers import Server
 from datavet.errors import InputError, Refusal, suggestion
 
 T = TypeVar("T")
-LONGEST_TOOL_NAME = 64
-MOST_RESOURCES = 500
+MAX_TOOL_NAME_CHARS = 64
+MAX_RESOURCES = 500
 
 
 @dataclass(frozen=True)
-class Link:
+class ServerSession:
+    """A connected MCP server, for use from synchronous code."""
+
     name: str
     server: Server
     portal: BlockingPortal
     session: ClientSession
 
     def wait_for(self, work: Callable[[], Awaitable[T]]) -> T:
+        """Return the result of an asynchronous request, or refuse if it fails or times out."""
+
         async def bounded() -> T:
             with anyio.fail_after(self.server.timeout_seconds), tracing_context(enabled=False):
                 return await work()
@@ -45,59 +50,64 @@ class Link:
         except ToolException as error:
             raise Refusal(self.without_secrets(str(error))) from None
         except Exception as error:
-            raise Refusal(self.without_secrets(f"The MCP server {self.name} {_trouble(error)}.")) from None
+            raise Refusal(self.without_secrets(f"The MCP server {self.name} {_describe_failure(error)}.")) from None
 
     def without_secrets(self, text: str) -> str:
         secret = (value for name, value in self.server.variables().items() if not name.endswith(("DIR}", "PATH}")))
         return scrubbed(text, secret)
 
-    def tool(self, remote: BaseTool) -> Tool:
+    def wrap_tool(self, offered: BaseTool) -> Tool:
+        """Return a tool that calls one of the server's, named `mcp_<server>_<tool>`."""
+
         def call(**arguments: Any) -> str:
-            blocks = self.wait_for(lambda: remote.ainvoke(arguments))
+            blocks = self.wait_for(lambda: offered.ainvoke(arguments))
             parts = [each.get("text", f"[{each.get('type')} content is not shown]") for each in blocks]
             return self.without_secrets("\n".join(parts)) or "Done."
 
-        name = re.sub(r"[^A-Za-z0-9_-]", "_", f"mcp_{self.name}_{remote.name}")[:LONGEST_TOOL_NAME]
-        schema = remote.args_schema if isinstance(remote.args_schema, dict) else {}
-        return Tool(name, remote.description, call, "external", given_schema={"properties": {}, **schema})
+        name = re.sub(r"[^A-Za-z0-9_-]", "_", f"mcp_{self.name}_{offered.name}")[:MAX_TOOL_NAME_CHARS]
+        schema = offered.args_schema if isinstance(offered.args_schema, dict) else {}
+        return Tool(name, offered.description, call, "external", given_schema={"properties": {}, **schema})
 
 
-def _trouble(error: BaseException) -> str:
+def _describe_failure(error: BaseException) -> str:
+    """Return the end of a sentence that starts with the server's name."""
     while isinstance(error, BaseExceptionGroup):
         error = error.exceptions[0]
-    if isinstance(error, TimeoutError) or "Timed out" in str(error):
+    if isinstance(error, TimeoutError) or (
+        isinstance(error, McpError) and error.error.code == HTTPStatus.REQUEST_TIMEOUT
+    ):
         return "did not answer within its timeout_seconds"
     return f"failed ({' '.join(str(error).split())[:300] or type(error).__name__})"
 
 
 @tool("external")
-def list_mcp_resources(context: dict[str, Link]) -> str:
+def list_mcp_resources(context: dict[str, ServerSession]) -> str:
     """The documents that the MCP servers offer."""
-    return "\n".join(line for link in context.values() for line in _resources(link)) or "None."
+    return "\n".join(line for remote in context.values() for line in _resource_lines(remote)) or "None."
 
 
-def _resources(link: Link) -> list[str]:
+def _resource_lines(remote: ServerSession) -> list[str]:
     async def listed() -> list[str]:
         lines: list[str] = []
         cursor = None
-        while len(lines) < MOST_RESOURCES:
-            page = await link.session.list_resources(params=PaginatedRequestParams(cursor=cursor))
-            lines += [f"{link.name} {each.uri}: {each.description or each.name}" for each in page.resources]
+        while len(lines) < MAX_RESOURCES:
+            page = await remote.session.list_resources(params=PaginatedRequestParams(cursor=cursor))
+            lines += [f"{remote.name} {each.uri}: {each.description or each.name}" for each in page.resources]
             if not (cursor := page.nextCursor):
                 break
         return lines
 
-    return link.wait_for(listed)
+    return remote.wait_for(listed)
 
 
 @tool("external")
-def read_mcp_resource(context: dict[str, Link], uri: str, server: str | None = None) -> str:
+def read_mcp_resource(context: dict[str, ServerSession], uri: str, server: str | None = None) -> str:
     """Read a document of an MCP server."""
-    if not (link := context.get(server or (next(iter(context)) if len(context) == 1 else ""))):
+    if not (remote := context.get(server or (next(iter(context)) if len(context) == 1 else ""))):
         raise Refusal(f"Name the server that has it. {suggestion(server or '', context)}")
-    blobs = link.wait_for(lambda: get_mcp_resource(link.session, uri))
+    blobs = remote.wait_for(lambda: get_mcp_resource(remote.session, uri))
     parts = [each.data if isinstance(each.data, str) else "[binary content is not shown]" for each in blobs]
-    return link.without_secrets("\n".join(parts))
+    return remote.without_secrets("\n".join(parts))
 
 
 @contextmanager
@@ -116,7 +126,7 @@ def _session(portal: BlockingPortal, server: Server) -> Iterator[ClientSession]:
 
 @contextmanager
 def connected(servers: Mapping[str, Server]) -> Iterator[list[Tool]]:
-    """Starts or joins each server, and ends those that it started."""
+    """Yield the servers' tools. Each server is started or joined, and those that were started end afterwards."""
     # The client logs failures with their addresses, which may hold a secret.
     logging.getLogger("mcp.client").setLevel(logging.CRITICAL)
     with start_blocking_portal() as portal, ExitStack() as stack:
@@ -124,18 +134,22 @@ def connected(servers: Mapping[str, Server]) -> Iterator[list[Tool]]:
         with_resources = {}
         for name, server in servers.items():
             try:
-                link = Link(name, server, portal, stack.enter_context(_session(portal, server)))
-                offers = link.wait_for(link.session.initialize).capabilities
-                tools += map(link.tool, _remote_tools(link) if offers.tools else [])
+                remote = ServerSession(name, server, portal, stack.enter_context(_session(portal, server)))
+                offers = remote.wait_for(remote.session.initialize).capabilities
+                tools += map(remote.wrap_tool, _remote_tools(remote) if offers.tools else [])
             except Exception as error:
-                cause = str(error) if isinstance(error, InputError) else f"The MCP server {name} {_trouble(error)}."
+                cause = (
+                    str(error)
+                    if isinstance(error, InputError)
+                    else f"The MCP server {name} {_describe_failure(error)}."
+                )
                 cause = scrubbed(cause, server.variables().values())
                 raise InputError(f"{cause} Check it in config/mcp.yaml, or set enabled: false.") from None
             if offers.resources:
-                with_resources[name] = link
+                with_resources[name] = remote
         readers = [list_mcp_resources, read_mcp_resource] if with_resources else []
         yield [*tools, *(each.bound_to(with_resources) for each in readers)]
 
 
-def _remote_tools(link: Link) -> list[BaseTool]:
-    return link.wait_for(lambda: load_mcp_tools(link.session, handle_tool_errors=False))
+def _remote_tools(remote: ServerSession) -> list[BaseTool]:
+    return remote.wait_for(lambda: load_mcp_tools(remote.session, handle_tool_errors=False))

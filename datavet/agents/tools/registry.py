@@ -32,13 +32,13 @@ NO_SHELL = "execute_command has no safe equal, so the agent gets the Python sand
 
 
 @dataclass(frozen=True)
-class Granted:
+class GrantedTools:
     tools: list[Tool]
     warnings: list[str]
 
 
-def resolve(agent: str, grants: Grants, skills: Sequence[Skill], job_tools: Sequence[Tool]) -> Granted:
-    """A job's finishing tools need no grant, and neither do the tools that read the agent's skills."""
+def resolve_tools(agent: str, grants: Grants, skills: Sequence[Skill], job_tools: Sequence[Tool]) -> GrantedTools:
+    """Return the tools that an agent's grants name, and its finishing and skill tools, which need no grant."""
     built_in = {each.name: each for each in (*builtin.GRANTABLE, *job_tools)}
     tools: dict[str, Tool] = {}
     warnings = [f"{agent}: {NO_SHELL}"] if "execute_command" in grants.tools else []
@@ -47,7 +47,7 @@ def resolve(agent: str, grants: Grants, skills: Sequence[Skill], job_tools: Sequ
         if name in built_in:
             tools[name] = built_in[name]
         elif plug_in := next(iter(entry_points(group=ENTRY_POINTS, name=given)), None):
-            tools[given] = _plugged_in(plug_in)
+            tools[given] = _load_plug_in(plug_in)
         elif given not in DATAGEN_NAMES:
             valid = [*built_in, *sorted(entry_points(group=ENTRY_POINTS).names), *DATAGEN_NAMES]
             raise InputError(
@@ -60,11 +60,11 @@ def resolve(agent: str, grants: Grants, skills: Sequence[Skill], job_tools: Sequ
         *([builtin.run_skill_script] if any(each.has_scripts for each in skills) else []),
         *(each for each in job_tools if each.effect == "finishes"),
     ]
-    return Granted(list((tools | {each.name: each for each in automatic}).values()), warnings)
+    return GrantedTools(list((tools | {each.name: each for each in automatic}).values()), warnings)
 
 
-def _plugged_in(entry: EntryPoint) -> Tool:
-    """Its effects are unknown, so a call to it is never repeated or replayed."""
+def _load_plug_in(entry: EntryPoint) -> Tool:
+    """Return an entry point's tool. Its effects are unknown, so a call to it is never repeated or replayed."""
     where = f"The tool {entry.name} ({entry.value})"
     try:
         function = entry.load()

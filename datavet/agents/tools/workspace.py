@@ -1,4 +1,4 @@
-"""What the shared tools work on during one invocation: the tables, a folder, and the sandbox."""
+"""What the built-in tools work on during one invocation: the tables, a folder, and the sandbox."""
 
 import math
 import tempfile
@@ -16,14 +16,17 @@ from datavet.errors import Refusal
 from datavet.sandbox.process import Outcome, Sandbox
 from datavet.tables.db.read_only import Catalog, Rows
 
-MOST_OBSERVATION_CHARS = 51_000
+MAX_OBSERVATION_CHARS = 51_000
 CATALOG = ".inputs/catalog.duckdb"
 ADDED = ".inputs/added"
 SKILLS = ".inputs/skills"
 
 
 class Workspace:
-    """Each part is made when a tool first needs it. `catalog_file` gets a scratch folder to write in."""
+    """Opens the catalog and the sandbox when a tool first needs them.
+
+    `catalog_file` returns the catalog's path. It is passed a scratch folder, in which it may write the file.
+    """
 
     def __init__(
         self,
@@ -35,12 +38,12 @@ class Workspace:
         self.agent = agent
         self.deadline = min(deadline, time.monotonic() + agent.model.max_seconds)
         self._make_catalog_file, self._inputs = catalog_file, dict(inputs or {})
-        self.observation_chars = MOST_OBSERVATION_CHARS
+        self.observation_chars = MAX_OBSERVATION_CHARS
         self._cleanup = ExitStack()
         self._scratch = Path(self._cleanup.enter_context(tempfile.TemporaryDirectory(prefix="datavet-")))
-        self.folder, self._added_in = self._scratch / "own", self._scratch / "added"
+        self.folder, self._added_folder = self._scratch / "own", self._scratch / "added"
         self.folder.mkdir()
-        self._added_in.mkdir()
+        self._added_folder.mkdir()
         self._added: dict[str, Path] = {}
 
     def __enter__(self) -> Self:
@@ -50,8 +53,8 @@ class Workspace:
         self._cleanup.close()
 
     @property
-    def seconds(self) -> float:
-        """The time that one query may take."""
+    def query_seconds(self) -> float:
+        """Return the time that one query may take."""
         return min(self.agent.limits.execution.timeout_seconds, self.deadline - time.monotonic())
 
     @cached_property
@@ -60,7 +63,7 @@ class Workspace:
 
     @cached_property
     def catalog(self) -> Catalog:
-        catalog = Catalog(self._catalog_file, self._added_in)
+        catalog = Catalog(self._catalog_file, self._added_folder)
         self._cleanup.callback(catalog.close)
         return catalog
 
@@ -73,7 +76,7 @@ class Workspace:
         }
         sandbox = Sandbox(
             self.folder,
-            {**self._inputs, **skills, CATALOG: self._catalog_file, ADDED: self._added_in},
+            {**self._inputs, **skills, CATALOG: self._catalog_file, ADDED: self._added_folder},
             self.agent.limits,
             confined=self.agent.confined,
             on_start=self._load_tables,
@@ -89,8 +92,8 @@ class Workspace:
             sandbox.prepare("add_table", name=name, file=f"{ADDED}/{file.name}")
 
     def add_table(self, name: str, write_parquet: Callable[[Path], None]) -> None:
-        """For both SQL and code."""
-        file = self._added_in / f"{uuid.uuid4().hex}.parquet"
+        """Add a table, which both SQL and code can then read."""
+        file = self._added_folder / f"{uuid.uuid4().hex}.parquet"
         write_parquet(file)
         self.catalog.add(name, file)
         self._added[name] = file
@@ -98,11 +101,14 @@ class Workspace:
             self.sandbox.prepare("add_table", name=name, file=f"{ADDED}/{file.name}")
 
     def query(self, sql: str, most_rows: int) -> Rows:
-        return self.catalog.query(sql, most_rows, self.seconds)
+        return self.catalog.query(sql, most_rows, self.query_seconds)
 
 
 def observed(outcome: Outcome) -> str:
-    """What the model is told about its code. The error comes first, since long results are cut at the end."""
+    """Return what the model's code printed, or refuse with its error.
+
+    The error comes before the output, since a long observation is cut at its end.
+    """
     if outcome.error:
         raise Refusal(outcome.error + (f"\nPrinted before that:\n{outcome.output}" if outcome.output else ""))
     return outcome.output.rstrip() or "Done. Nothing was printed."

@@ -19,18 +19,20 @@ ROUTINE_NOTES = (
 
 
 class Detail(IntEnum):
+    """How much the briefing says about a table or a document."""
+
     NAME = 0
     COLUMNS = 1
     VALUES = 2
 
 
-def _name(name: str) -> str:
-    """As SQL needs it."""
+def _sql_name(name: str) -> str:
+    """Return the name, quoted if SQL needs that."""
     return name if re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]*", name) else quoted(name)
 
 
 def _column_text(column: ColumnInfo) -> str:
-    line = f"{_name(column.name)} {column.type}" + (f", {column.missing} null" if column.missing else "")
+    line = f"{_sql_name(column.name)} {column.type}" + (f", {column.missing} null" if column.missing else "")
     if column.complete:
         return f"{line}: only {', '.join(map(quote, column.values)) or 'nulls'}"
     if column.type != "VARCHAR":
@@ -39,17 +41,19 @@ def _column_text(column: ColumnInfo) -> str:
 
 
 def table_text(table: TableInfo, detail: Detail, send_values: bool) -> str:
-    opening = f"{_name(table.name)} ({table.file}, {counted(table.rows, 'row')})"
+    """Return a table's description at this level of detail."""
+    opening = f"{_sql_name(table.name)} ({table.file}, {counted(table.rows, 'row')})"
     if detail == Detail.NAME:
         return opening
     if detail == Detail.COLUMNS or not send_values:
-        return f"{opening}: " + ", ".join(f"{_name(each.name)} {each.type}" for each in table.columns)
-    worth_saying = [re.sub(ADVICE_ON_OPTIONS, "", each) for each in table.notes if not re.match(ROUTINE_NOTES, each)]
-    remarks = [f"Reading it: {quote(shortened(' '.join(worth_saying), 700))}"] if worth_saying else []
+        return f"{opening}: " + ", ".join(f"{_sql_name(each.name)} {each.type}" for each in table.columns)
+    notes = [re.sub(ADVICE_ON_OPTIONS, "", each) for each in table.notes if not re.match(ROUTINE_NOTES, each)]
+    remarks = [f"Reading it: {quote(shortened(' '.join(notes), 700))}"] if notes else []
     return "\n  ".join([opening, *map(_column_text, table.columns), *remarks])
 
 
 def document_text(document: DocumentInfo, detail: Detail, send_values: bool) -> str:
+    """Return a document's description at this level of detail."""
     opening = f"{document.file} ({document.chars:,} characters)"
     if detail == Detail.NAME or not send_values:
         return opening
@@ -62,12 +66,12 @@ def document_text(document: DocumentInfo, detail: Detail, send_values: bool) -> 
 
 def _join_text(join: Join) -> str:
     remarks = [f"{percent(join.found)} found"] * (join.found < 1) + ["not unique"] * (not join.unique)
-    ends = f"{_name(join.table)}.{_name(join.column)} = {_name(join.to_table)}.{_name(join.to_column)}"
+    ends = f"{_sql_name(join.table)}.{_sql_name(join.column)} = {_sql_name(join.to_table)}.{_sql_name(join.to_column)}"
     return ends + (f" ({', '.join(remarks)})" if remarks else "")
 
 
 def _relevance(question: str, item: TableInfo | DocumentInfo) -> int:
-    """Words that the question shares with the name count thrice those that it shares with the content."""
+    """Return a score of the words that an item shares with the question. Those in its name count three times."""
 
     def stems(*texts: str) -> set[str]:
         return {word[:5] for text in texts for word in words_in(text) if len(word) > 2 or word.isdigit()}
@@ -80,12 +84,12 @@ def _relevance(question: str, item: TableInfo | DocumentInfo) -> int:
     return 3 * len(asked & stems(item.file, getattr(item, "name", ""))) + len(asked & inside)
 
 
-def _size(text: str) -> int:
+def _byte_length(text: str) -> int:
     return len(text.encode())
 
 
 def _inventory(question: str, items: Sequence[TableInfo | DocumentInfo], room: int, send_values: bool) -> str:
-    """The few most relevant get full detail first. The rest share what room is left."""
+    """Return the list of tables and documents in about `room` bytes. The most relevant get their detail first."""
 
     def text(at: int, detail: Detail) -> str:
         item = ranked[at]
@@ -95,12 +99,15 @@ def _inventory(question: str, items: Sequence[TableInfo | DocumentInfo], room: i
 
     ranked = sorted(items, key=lambda each: -_relevance(question, each))
     texts = [text(at, Detail.NAME) for at in range(len(ranked))]
-    left = max(room - sum(_size(each) + 1 for each in texts), room // 2)
+    left = max(room - sum(_byte_length(each) + 1 for each in texts), room // 2)
     everything, first = range(len(ranked)), range(min(3, len(ranked)))
     shown = dict.fromkeys(everything, Detail.NAME)
     for detail, places in ((Detail.VALUES, first), (Detail.COLUMNS, everything), (Detail.VALUES, everything)):
         for at in places:
-            if shown[at] < detail and (more := _size(fuller := text(at, detail)) - _size(texts[at])) <= left:
+            if (
+                shown[at] < detail
+                and (more := _byte_length(fuller := text(at, detail)) - _byte_length(texts[at])) <= left
+            ):
                 texts[at], shown[at], left = fuller, detail, left - more
     hint = "\nSome are shown briefly: `describe` gives their details." * (
         min(shown.values(), default=2) < Detail.VALUES
@@ -108,20 +115,27 @@ def _inventory(question: str, items: Sequence[TableInfo | DocumentInfo], room: i
     return page(texts, len(texts), room, "Use list_context.") + hint
 
 
-def guides_in(context: ContextMap) -> list[DocumentInfo]:
+def knowledge_files(context: ContextMap) -> list[DocumentInfo]:
+    """Return the documents named `knowledge.md`, whose text goes into the briefing."""
     return [each for each in context.documents if each.file.lower().rpartition("/")[2] == KNOWLEDGE]
 
 
+def question_section(question: str) -> str:
+    """Return the section with which the briefing ends."""
+    return f"# Question\n{question}"
+
+
 def briefing(question: str, context: ContextMap, send_values: bool, most_chars: int) -> str:
-    guides = guides_in(context) if send_values else []
+    """Return the analyst's first message, in about `most_chars` at most."""
+    knowledge = knowledge_files(context) if send_values else []
     sections = []
-    room = most_chars - _size(question) - 300
-    for guide in guides[:3]:
-        text = guide.text.text().strip()
-        kept = text.encode()[: max(0, int(room * 0.7) // len(guides))].decode(errors="ignore")
+    room = most_chars - _byte_length(question) - 300
+    for document in knowledge[:3]:
+        text = document.text.text().strip()
+        kept = text.encode()[: max(0, int(room * 0.7) // len(knowledge))].decode(errors="ignore")
         rest = f"\n[It goes on: read_doc from offset {len(kept)}.]" if kept != text else ""
         fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", kept))])
-        sections.append(f"# {guide.file}\n{fence}\n{kept}\n{fence}{rest}")
+        sections.append(f"# {document.file}\n{fence}\n{kept}\n{fence}{rest}")
     lists = {
         "Likely joins": list(map(_join_text, context.joins)),
         "JSON structure": [f"{file}: {text}" for file, text in context.structures.items() if send_values],
@@ -130,9 +144,9 @@ def briefing(question: str, context: ContextMap, send_values: bool, most_chars: 
     sections += [f"# {title}\n{page(lines, len(lines), room // 10, '')}" for title, lines in lists.items() if lines]
     items: list[TableInfo | DocumentInfo] = [
         *context.tables,
-        *(each for each in context.documents if each not in guides[:3]),
+        *(each for each in context.documents if each not in knowledge[:3]),
     ]
-    inventory = _inventory(question, items, max(500, room - sum(map(_size, sections))), send_values)
+    inventory = _inventory(question, items, max(500, room - sum(map(_byte_length, sections))), send_values)
     data = [flagged(each) if addresses_a_model(each) else each for each in (f"# Files\n{inventory}", *sections)]
     withheld = [] if send_values else ["The user withholds all values. Answer with SQL that follows from the names."]
-    return "\n\n".join([*data, *withheld, f"# Question\n{question}"])
+    return "\n\n".join([*data, *withheld, question_section(question)])

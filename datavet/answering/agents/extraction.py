@@ -13,7 +13,7 @@ from datavet.agents.runner import Job, Supervision, run_agent
 from datavet.agents.tools.base import tool
 from datavet.agents.tools.workspace import Workspace
 from datavet.answering.agents.new_tables import add_table, check_new_name
-from datavet.answering.agents.tool_context import Desk
+from datavet.answering.agents.tool_context import AnalystToolContext
 from datavet.answering.context import documents
 from datavet.errors import Refusal
 from datavet.records import Record, Scalar
@@ -24,9 +24,9 @@ from datavet.text.formatting import counted, listed
 
 NAME = "extractor_agent"
 CHUNK_CHARS = 6_000
-MOST_CHUNKS = 400
-AT_ONCE = 4
-SPANS = "source_spans"
+MAX_CHUNKS = 400
+PARALLEL_CHUNKS = 4
+SPANS_COLUMN = "source_spans"
 
 
 class Statement(Record):
@@ -34,19 +34,23 @@ class Statement(Record):
     values: dict[str, Scalar]
 
 
-class Located(Record):
+class LocatedStatement(Record):
+    """A statement whose quote was found, with its offsets in the document."""
+
     start: int
     end: int
     values: dict[str, Scalar]
 
 
-class Reading(Record):
-    statements: tuple[Located, ...] = ()
+class ChunkResult(Record):
+    statements: tuple[LocatedStatement, ...] = ()
     rejected: int = 0
 
 
 @dataclass
 class Chunk:
+    """One piece of a document. It is the context of the extractor's tool."""
+
     start: int
     text: str
     columns: Sequence[str]
@@ -54,14 +58,14 @@ class Chunk:
     sent_back: bool = False
 
 
-def _span(text: str, passage: str) -> tuple[int, int] | None:
-    """Line breaks and spaces may differ."""
+def _find_quote(text: str, passage: str) -> tuple[int, int] | None:
+    """Return the start and the end of a passage in the text, or None. White space may differ."""
     found = re.search(r"\s*".join(map(re.escape, "".join(passage.split()))), text) if passage.strip() else None
     return found.span() if found else None
 
 
 @tool("finishes")
-def record_statements(context: Chunk, statements: Sequence[Statement]) -> Reading:
+def record_statements(context: Chunk, statements: Sequence[Statement]) -> ChunkResult:
     """Finish with what this passage says. The list may be empty."""
     located, faults = [], []
     for number, each in enumerate(statements, 1):
@@ -69,21 +73,25 @@ def record_statements(context: Chunk, statements: Sequence[Statement]) -> Readin
             faults.append(f"{number} has the unknown column {unknown[0]!r}")
         elif any(each.values.get(name) is None for name in context.key):
             faults.append(f"{number} lacks {listed(context.key)}")
-        elif not (span := _span(context.text, each.quote)):
+        elif not (span := _find_quote(context.text, each.quote)):
             faults.append(f"{number} has a quote that is not in the passage")
         else:
-            located.append(Located(start=context.start + span[0], end=context.start + span[1], values=each.values))
+            located.append(
+                LocatedStatement(start=context.start + span[0], end=context.start + span[1], values=each.values)
+            )
     if faults and not context.sent_back:
         context.sent_back = True
         raise Refusal(f"Statement {'; '.join(faults[:10])}. Send all statements again, with these mended.")
-    return Reading(statements=tuple(located), rejected=len(faults))
+    return ChunkResult(statements=tuple(located), rejected=len(faults))
 
 
 TOOLS = (record_statements,)
 
 
-def merged(statements: Iterable[Located], columns: Sequence[str], key: Sequence[str]) -> tuple[Rows, int]:
-    """One row for each key, in which a later value replaces an earlier one, and how many were replaced."""
+def merge_statements(
+    statements: Iterable[LocatedStatement], columns: Sequence[str], key: Sequence[str]
+) -> tuple[Rows, int]:
+    """Return one row for each key, and the number of values that a later statement replaced."""
     records: dict[object, dict[str, Scalar]] = {}
     corrections = 0
     for number, each in enumerate(sorted(statements, key=lambda each: each.start)):
@@ -91,8 +99,11 @@ def merged(statements: Iterable[Located], columns: Sequence[str], key: Sequence[
         record = records.setdefault(identity, {name: each.values[name] for name in key})
         given = {name: value for name, value in each.values.items() if value is not None and name not in key}
         corrections += sum(name in record and str(record[name]) != str(value) for name, value in given.items())
-        record |= {**given, SPANS: " ".join(filter(None, [str(record.get(SPANS, "")), f"{each.start}-{each.end}"]))}
-    names = [*columns, SPANS]
+        record |= {
+            **given,
+            SPANS_COLUMN: " ".join(filter(None, [str(record.get(SPANS_COLUMN, "")), f"{each.start}-{each.end}"])),
+        }
+    names = [*columns, SPANS_COLUMN]
     return Rows(names, [[record.get(name) for name in names] for record in records.values()]), corrections
 
 
@@ -100,27 +111,30 @@ def _no_tables(_: Path) -> Path:
     raise Refusal("This agent has no tables.")
 
 
-def _read_chunk(desk: Desk, agent: Agent, chunk: Chunk, message: str) -> Reading | None:
-    """None if the model gave no valid reading. A finished one is kept, so that a retry does not pay for it again."""
+def _extract_chunk(context: AnalystToolContext, agent: Agent, chunk: Chunk, message: str) -> ChunkResult | None:
+    """Return a chunk's statements, or None if the model gave no valid answer.
+
+    The result is saved, so that a retry does not pay for it again.
+    """
     from datavet.agents.loop import NoAnswer
 
-    scope, work = desk.supervision.attempt_scope, f"{desk.extractor.model_dump_json()}{chunk.start}{message}"
-    kept = private_folder("steps") / f"{hashlib.sha256((scope + work).encode()).hexdigest()}.json"
-    if kept.exists():
-        return Reading.model_validate(read_json(kept))
-    with Workspace(agent, _no_tables, deadline=desk.workspace.deadline) as workspace:
+    scope, work = context.supervision.attempt_scope, f"{context.extractor.model_dump_json()}{chunk.start}{message}"
+    saved = private_folder("steps") / f"{hashlib.sha256((scope + work).encode()).hexdigest()}.json"
+    if saved.exists():
+        return ChunkResult.model_validate(read_json(saved))
+    with Workspace(agent, _no_tables, deadline=context.workspace.deadline) as workspace:
         try:
             job = Job(TOOLS, chunk, workspace, lambda _: message, str(chunk.start))
-            reading: Reading = run_agent(job, Supervision(desk.supervision.meter, attempt_scope=scope)).result
+            result: ChunkResult = run_agent(job, Supervision(context.supervision.meter, attempt_scope=scope)).result
         except NoAnswer:
             return None
-    write_json(kept, reading.model_dump(mode="json"))
-    return reading
+    write_json(saved, result.model_dump(mode="json"))
+    return result
 
 
 @tool("changes", reveals_values=True)
 def extract_table(
-    context: Desk,
+    context: AnalystToolContext,
     path: str,
     name: str,
     columns: dict[str, str],
@@ -131,34 +145,38 @@ def extract_table(
     """Have a model read a document, or the part between two offsets, into a new table. `columns` maps names to
     meanings. Statements with the same `key` columns become one row, and later ones correct earlier ones. It costs
     a call for every 6,000 characters, so use code where the wording is regular."""
-    name, file = check_new_name(context, name), context.file(path)
-    if (text := context.document(file)) is None:
+    name, file = check_new_name(context, name), context.resolve_file(path)
+    if (text := context.document_text(file)) is None:
         raise Refusal(f"{file} is not a document.")
-    if not columns or not set(key) <= set(columns) or SPANS in columns:
-        raise Refusal(f"Give columns, not named {SPANS}, and take the key from among them.")
+    if not columns or not set(key) <= set(columns) or SPANS_COLUMN in columns:
+        raise Refusal(f"Give columns, not named {SPANS_COLUMN}, and take the key from among them.")
     agent, outline, start = context.extractor, documents.headings(text), max(0, start)
     size = min(CHUNK_CHARS, agent.model.config.context_tokens // 4)
-    chunks = [Chunk(start + at, piece, list(columns), key) for at, piece in documents.pieces(text[start:end], size)]
-    if len(chunks) > MOST_CHUNKS:
-        raise Refusal(f"That is {len(chunks)} chunks, and {MOST_CHUNKS} are allowed. Narrow it with start and end.")
+    chunks = [Chunk(start + at, piece, list(columns), key) for at, piece in documents.split_text(text[start:end], size)]
+    if len(chunks) > MAX_CHUNKS:
+        raise Refusal(f"That is {len(chunks)} chunks, and {MAX_CHUNKS} are allowed. Narrow it with start and end.")
 
-    def read(chunk: Chunk) -> Reading | None:
+    def read(chunk: Chunk) -> ChunkResult | None:
         heading = next((each for at, each in reversed(outline) if at <= chunk.start), "")
         before = text[max(0, chunk.start - 400) : chunk.start]
         parts = {"Columns": columns, "Key": key, "Heading": heading, "Just before": before, "Passage": chunk.text}
-        return _read_chunk(context, agent, chunk, "\n".join(f"{label}: {quote(each)}" for label, each in parts.items()))
+        return _extract_chunk(
+            context, agent, chunk, "\n".join(f"{label}: {quote(each)}" for label, each in parts.items())
+        )
 
-    with ThreadPoolExecutor(AT_ONCE) as pool:
-        readings = list(pool.map(read, chunks))
-    table, corrections = merged((each for one in readings if one for each in one.statements), list(columns), key)
+    with ThreadPoolExecutor(PARALLEL_CHUNKS) as pool:
+        results = list(pool.map(read, chunks))
+    table, corrections = merge_statements(
+        (each for one in results if one for each in one.statements), list(columns), key
+    )
     failed = [
-        f"{each.start}-{each.start + len(each.text)}" for each, one in zip(chunks, readings, strict=True) if not one
+        f"{each.start}-{each.start + len(each.text)}" for each, one in zip(chunks, results, strict=True) if not one
     ]
-    rejected = sum(each.rejected for each in readings if each)
-    account = (
+    rejected = sum(each.rejected for each in results if each)
+    summary = (
         f"Read {counted(len(chunks), 'chunk')}, applied {counted(corrections, 'later correction')}, and rejected "
         f"{counted(rejected, 'statement')} without a valid quote or key."
     ) + (f" No reading of the offsets {listed(failed, 10)} succeeded, so rows may be missing." if failed else "")
     if not table.rows:
-        raise Refusal(f"{account} No record was found.")
-    return f"{account}\n{add_table(context, name, table)}"
+        raise Refusal(f"{summary} No record was found.")
+    return f"{summary}\n{add_table(context, name, table)}"

@@ -1,4 +1,4 @@
-"""Tables that the analyst makes, and that join the catalog."""
+"""Tables that the analyst makes and adds to the catalog."""
 
 from pathlib import Path
 
@@ -7,7 +7,7 @@ from pydantic import TypeAdapter, ValidationError
 from datavet.agents.tools.base import tool
 from datavet.agents.tools.builtin import rows_text
 from datavet.agents.tools.workspace import observed
-from datavet.answering.agents.tool_context import Desk
+from datavet.answering.agents.tool_context import AnalystToolContext
 from datavet.errors import Refusal
 from datavet.tables.db.database import database
 from datavet.tables.db.export import write_parquet
@@ -19,13 +19,14 @@ from datavet.tables.profile import profile_cells, typed_query
 from datavet.tables.readers.parquet import cells_from_relation
 from datavet.text.formatting import counted
 
-MOST_CELLS = 5_000_000
+MAX_CELLS = 5_000_000
 
 
-def variable_rows(desk: Desk, variable: str) -> Rows:
-    if "execute_python" not in desk.workspace.agent.tools:
+def variable_rows(context: AnalystToolContext, variable: str) -> Rows:
+    """Return a variable of the sandbox as a table."""
+    if "execute_python" not in context.workspace.agent.tools:
         raise Refusal("Code is off, so there are no variables. Use SQL.")
-    outcome = desk.workspace.sandbox.call("table_of", name=variable, most_cells=MOST_CELLS)
+    outcome = context.workspace.sandbox.call("table_of", name=variable, most_cells=MAX_CELLS)
     observed(outcome)
     try:
         return TypeAdapter(Rows).validate_python(outcome.value)
@@ -33,14 +34,18 @@ def variable_rows(desk: Desk, variable: str) -> Rows:
         raise Refusal(f"{variable} could not be read as a table.") from None
 
 
-def check_new_name(desk: Desk, name: str) -> str:
-    if not tidy(name) or match_name(name, [each.name for each in desk.map.tables]):
+def check_new_name(context: AnalystToolContext, name: str) -> str:
+    """Return the tidied name for a new table, or refuse one that is empty or is an input's."""
+    if not tidy(name) or match_name(name, [each.name for each in context.context_map.tables]):
         raise Refusal(f"The name {name!r} is empty, or is that of an input. Choose another.")
     return tidy(name)
 
 
-def add_table(desk: Desk, name: str, table: Rows) -> str:
-    """Types are inferred as for a file, so that "12" from a regular expression joins with 12."""
+def add_table(context: AnalystToolContext, name: str, table: Rows) -> str:
+    """Return a summary of the table, after adding it to the catalog.
+
+    Types are inferred as for a file, so that "12" from a regular expression joins with 12.
+    """
     import pandas as pd
 
     if not table.rows or not table.columns:
@@ -59,7 +64,7 @@ def add_table(desk: Desk, name: str, table: Rows) -> str:
             )
             write_parquet(db, f"SELECT * EXCLUDE ({LINE}) FROM ({typed})", path)
 
-    workspace = desk.workspace
+    workspace = context.workspace
     workspace.add_table(name, write)
     summary = workspace.query(f"SELECT column_name, column_type, null_percentage FROM (SUMMARIZE {quoted(name)})", 200)
     columns = ", ".join(f"{column} {kind} ({nulls}% null)" for column, kind, nulls in summary.rows)
@@ -68,6 +73,6 @@ def add_table(desk: Desk, name: str, table: Rows) -> str:
 
 
 @tool("changes", reveals_values=True, runs_code=True)
-def save_table(context: Desk, name: str, variable: str) -> str:
+def save_table(context: AnalystToolContext, name: str, variable: str) -> str:
     """Add a DataFrame from execute_python to the tables, so that SQL can join it."""
     return add_table(context, check_new_name(context, name), variable_rows(context, variable))

@@ -8,7 +8,7 @@ from datavet.agents.quoting import page, quote
 from datavet.agents.tools.base import tool
 from datavet.agents.tools.builtin import rows_text
 from datavet.answering.agents.briefing import Detail, document_text, table_text
-from datavet.answering.agents.tool_context import Desk
+from datavet.answering.agents.tool_context import AnalystToolContext
 from datavet.answering.context import documents
 from datavet.errors import InputError, Refusal, suggestion
 from datavet.tables.db.database import database
@@ -20,17 +20,17 @@ from datavet.text.formatting import counted
 
 Count = Annotated[int, Field(ge=1)]
 Offset = Annotated[int, Field(ge=0)]
-MOST_ROWS = 1_000
-MOST_CHARS = 40_000
+MAX_ROWS = 1_000
+MAX_CHARS = 40_000
 PAGE_CHARS = 8_000
-MOST_PASSAGES = 8
+MAX_PASSAGES = 8
 
 
 @tool()
-def list_context(context: Desk, max_depth: Count = 4, start: Offset = 0) -> str:
+def list_context(context: AnalystToolContext, max_depth: Count = 4, start: Offset = 0) -> str:
     """All files, with their tables."""
     tables: dict[str, list[str]] = {}
-    for each in context.map.tables:
+    for each in context.context_map.tables:
         tables.setdefault(each.file, []).append(each.name)
     lines = [
         "/".join([*file.split("/")[:max_depth], "…"])
@@ -43,12 +43,12 @@ def list_context(context: Desk, max_depth: Count = 4, start: Offset = 0) -> str:
 
 
 @tool()
-def describe(context: Desk, names: list[str]) -> str:
+def describe(context: AnalystToolContext, names: list[str]) -> str:
     """The columns and values of tables, or the outlines of documents."""
     send_values = context.workspace.agent.send_values
     tables, texts = (
-        {each.name: each for each in context.map.tables},
-        {each.file: each for each in context.map.documents},
+        {each.name: each for each in context.context_map.tables},
+        {each.file: each for each in context.context_map.documents},
     )
     parts = []
     for name in names:
@@ -61,69 +61,73 @@ def describe(context: Desk, names: list[str]) -> str:
 
 
 @tool(reveals_values=True)
-def read_csv(context: Desk, path: str, max_rows: Count = 20) -> str:
+def read_csv(context: AnalystToolContext, path: str, max_rows: Count = 20) -> str:
     """The first rows of a file's tables."""
-    file = context.file(path)
-    if not (tables := [each for each in context.map.tables if each.file == file]):
-        raise Refusal(f"{file} holds no table. {context.map.unread.get(file, '')} Try read_doc.")
+    file = context.resolve_file(path)
+    if not (tables := [each for each in context.context_map.tables if each.file == file]):
+        raise Refusal(f"{file} holds no table. {context.context_map.unread.get(file, '')} Try read_doc.")
     return "\n\n".join(
         f"Table {quoted(each.name)}, {counted(each.rows, 'row')}. "
-        + rows_text(context.workspace.query(f"FROM {quoted(each.name)}", min(max_rows, MOST_ROWS)))
+        + rows_text(context.workspace.query(f"FROM {quoted(each.name)}", min(max_rows, MAX_ROWS)))
         for each in tables[:10]
     )
 
 
-def _text_of(context: Desk, file: str, offset: int, chars: int) -> str:
-    if (text := context.document(file)) is not None:
+def _read_text(context: AnalystToolContext, file: str, offset: int, chars: int) -> str:
+    """Return up to `chars` characters of a document or any other text file, from an offset."""
+    if (text := context.document_text(file)) is not None:
         return text[offset : offset + chars]
     try:
-        with database() as db, as_utf8(db, context.path(file), None, None)[0].open(encoding="utf-8-sig") as opened:
+        with (
+            database() as db,
+            as_utf8(db, context.resolve_path(file), None, None)[0].open(encoding="utf-8-sig") as opened,
+        ):
             while offset and (skipped := len(opened.read(min(offset, 1 << 20)))):
                 offset -= skipped
             return opened.read(chars)
     except InputError:
-        raise Refusal(f"{file} is not text. {context.map.unread.get(file, 'Query its tables.')}") from None
+        raise Refusal(f"{file} is not text. {context.context_map.unread.get(file, 'Query its tables.')}") from None
 
 
 @tool(reveals_values=True)
-def read_doc(context: Desk, path: str, max_chars: Count = 4_000, offset: Offset = 0) -> str:
+def read_doc(context: AnalystToolContext, path: str, max_chars: Count = 4_000, offset: Offset = 0) -> str:
     """The text of a document, or of any text file as it was saved, from a character offset."""
-    chars = min(max_chars, MOST_CHARS, context.workspace.observation_chars - 100)
-    text = _text_of(context, context.file(path), offset, chars + 1)
+    chars = min(max_chars, MAX_CHARS, context.workspace.observation_chars - 100)
+    text = _read_text(context, context.resolve_file(path), offset, chars + 1)
     more = f"\n[It goes on at offset {offset + chars}.]" if len(text) > chars else ""
     return (text[:chars] or "There is no text at that offset.") + more
 
 
 @tool(reveals_values=True)
-def read_json(context: Desk, path: str, max_chars: Count = 4_000) -> str:
+def read_json(context: AnalystToolContext, path: str, max_chars: Count = 4_000) -> str:
     """The start of a JSON file."""
     return str(read_doc.function(context, path, max_chars))
 
 
 @tool(reveals_values=True)
-def search_docs(context: Desk, query: str, path: str | None = None, start: Offset = 0) -> str:
+def search_docs(context: AnalystToolContext, query: str, path: str | None = None, start: Offset = 0) -> str:
     """Passages of documents that hold these words, best first, with their offsets."""
-    files = [context.file(path)] if path else [each.file for each in context.map.documents]
-    texts = {file: context.document(file) or _text_of(context, file, 0, 100 * MOST_CHARS) for file in files}
+    files = [context.resolve_file(path)] if path else [each.file for each in context.context_map.documents]
+    texts = {file: context.document_text(file) or _read_text(context, file, 0, 100 * MAX_CHARS) for file in files}
     found = documents.search(texts, query)
-    lines = [f"{each.path} at {each.start}: {quote(each.text)}" for each in found[start : start + MOST_PASSAGES]]
+    lines = [f"{each.path} at {each.start}: {quote(each.text)}" for each in found[start : start + MAX_PASSAGES]]
     return page(lines, len(found[start:]), PAGE_CHARS, "Add {shown} to start.")
 
 
 @tool()
-def inspect_sqlite_schema(context: Desk, path: str) -> str:
+def inspect_sqlite_schema(context: AnalystToolContext, path: str) -> str:
     """A SQLite file's CREATE statements."""
-    with sqlite.opened(context.path(path)) as connection:
+    with sqlite.opened(context.resolve_path(path)) as connection:
         return "\n".join(sqlite.schema(connection, "'table', 'view'").values()) or "It has no tables."
 
 
 @tool(reveals_values=True)
-def execute_context_sql(context: Desk, path: str, sql: str, limit: Count = 200) -> str:
+def execute_context_sql(context: AnalystToolContext, path: str, sql: str, limit: Count = 200) -> str:
     """Run a read-only query in SQLite's dialect, on one SQLite file. Prefer `query`."""
-    file, limit = context.path(path), min(limit, MOST_ROWS)
+    file, limit = context.resolve_path(path), min(limit, MAX_ROWS)
     if not sqlite.is_sqlite(file):
         return rows_text(context.workspace.query(sql, limit))
-    return rows_text(sqlite.query(file, sql, limit, context.workspace.seconds))
+    return rows_text(sqlite.query(file, sql, limit, context.workspace.query_seconds))
 
 
 TOOLS = (

@@ -41,7 +41,7 @@ def load_team(
     temperature: float | None = None,
     max_seconds: float | None = None,
 ) -> Team:
-    """The extractor uses the analyst's model, unless it has one of its own."""
+    """Return the analyst and the extractor. The extractor uses the analyst's model, unless it has its own."""
     if not (model := choose_model(ANALYST, model_option)):
         raise InputError(NO_MODEL)
     config = model.config if temperature is None else model.config.model_copy(update={"temperature": temperature})

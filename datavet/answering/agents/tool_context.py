@@ -24,23 +24,26 @@ class Answer(Record):
     ungrounded: bool = False
     """Some typed values occur in nothing that the agent saw."""
     doubts: tuple[str, ...] = ()
-    """What the verifier still finds."""
+    """The verifier's doubts about this answer."""
 
 
 @dataclass
-class Desk:
+class AnalystToolContext:
+    """The question, its files and the analyst's progress, as each of its tools gets them."""
+
+    question: str
     sources: Sources
-    map: ContextMap
+    context_map: ContextMap
     workspace: Workspace
     extractor: Agent
     supervision: Supervision
     transcript: Transcript | None = None
-    questioned: Answer | None = None
+    doubted_answer: Answer | None = None
     """The answer that the verifier sent back."""
     _texts: dict[str, str] = field(default_factory=dict)
 
-    def file(self, path: str) -> str:
-        """The file meant by a path, also if that is only its last part."""
+    def resolve_file(self, path: str) -> str:
+        """Return the name of the file that a path means. The end of a path is enough if only one file matches."""
         wanted = PurePosixPath(path.replace("\\", "/")).as_posix()
         for name in (wanted, wanted.removeprefix("context/")):
             if name in self.sources.paths:
@@ -48,13 +51,15 @@ class Desk:
         if len(alike := [each for each in self.sources.paths if each.endswith(f"/{wanted}")]) == 1:
             return alike[0]
         raise Refusal(
-            self.map.unread.get(wanted) or f"There is no file {path!r}. {suggestion(path, self.sources.paths)}"
+            self.context_map.unread.get(wanted) or f"There is no file {path!r}. {suggestion(path, self.sources.paths)}"
         )
 
-    def path(self, path: str) -> Path:
-        return self.sources.paths[self.file(path)]
+    def resolve_path(self, path: str) -> Path:
+        """Return where the file that a path means is on disk."""
+        return self.sources.paths[self.resolve_file(path)]
 
-    def document(self, file: str) -> str | None:
-        if file not in self._texts and (found := [each for each in self.map.documents if each.file == file]):
+    def document_text(self, file: str) -> str | None:
+        """Return a document's text, or None if the file is not a document."""
+        if file not in self._texts and (found := [each for each in self.context_map.documents if each.file == file]):
             self._texts[file] = found[0].text.text()
         return self._texts.get(file)

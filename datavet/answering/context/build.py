@@ -14,7 +14,7 @@ from datavet.answering.context import documents
 from datavet.answering.context.context_map import ContextMap, DocumentInfo, TableInfo
 from datavet.answering.context.joins import Reference, likely_joins
 from datavet.answering.context.sources import Sources
-from datavet.answering.context.summaries import describe_table, gives_orders
+from datavet.answering.context.summaries import describe_table, has_prompt_injection
 from datavet.errors import DatavetError, InputError, Refusal
 from datavet.storage.blobs import store, store_text
 from datavet.tables.cells import Cells
@@ -26,26 +26,27 @@ from datavet.tables.profile import ColumnProfile, profile_cells, typed_query
 from datavet.tables.reader import read_cells
 from datavet.tables.readers import sqlite
 
-DOCUMENTS = word_set("""md markdown txt text rst pdf html htm xml yaml yml sql log""")
+DOCUMENT_EXTENSIONS = word_set("""md markdown txt text rst pdf html htm xml yaml yml sql log""")
 UNSUPPORTED = {
     "Video": word_set("""mp4 mov avi mkv webm m4v mpg mpeg wmv flv"""),
     "Audio": word_set("""mp3 wav flac ogg m4a"""),
     "This kind of document": word_set("""doc docx ppt pptx odt"""),
 }
-MOST_TABLES_IN_A_FILE = 100
-MOST_HEADINGS = 200
+MAX_TABLES_IN_A_FILE = 100
+MAX_HEADINGS = 200
 
 
 def map_sources(sources: Sources) -> ContextMap:
-    mapper = _Mapper(sources)
+    """Return the context map of the files. One that cannot be read is listed as unread, with the reason."""
+    builder = _ContextMapBuilder(sources)
     return ContextMap(
-        catalog=store(".duckdb", mapper.fill),
-        tables=tuple(mapper.tables),
-        documents=tuple(mapper.documents),
-        joins=tuple(mapper.joins),
-        structures=mapper.structures,
-        unread=mapper.unread,
-        suspect=tuple(dict.fromkeys(mapper.suspect)),
+        catalog=store(".duckdb", builder.write_catalog),
+        tables=tuple(builder.tables),
+        documents=tuple(builder.documents),
+        joins=tuple(builder.joins),
+        structures=builder.structures,
+        unread=builder.unread,
+        suspect=tuple(dict.fromkeys(builder.suspect)),
     )
 
 
@@ -57,12 +58,13 @@ def _extension(file: str) -> str:
     return PurePosixPath(file).suffix[1:].lower()
 
 
-def _with_its_zone(column: ColumnProfile) -> str:
+def _column_with_zone(column: ColumnProfile) -> str:
+    """Return the SQL that selects a column, as TIMESTAMPTZ if its values named a time zone."""
     name = quoted(column.name)
     return f"{name}::TIMESTAMPTZ AS {name}" if column.zoned else name
 
 
-class _Mapper:
+class _ContextMapBuilder:
     def __init__(self, sources: Sources) -> None:
         self.sources = sources
         self.tables: list[TableInfo] = []
@@ -72,13 +74,13 @@ class _Mapper:
         self.suspect: list[str] = []
         self.references: list[Reference] = []
 
-    def fill(self, catalog: Path) -> None:
+    def write_catalog(self, catalog: Path) -> None:
         with database() as db:
             db.run(f"ATTACH {literal(str(catalog))} AS catalog")
-            # A file keeps its own stem before a database's table may take that name.
+            # Databases come last, so that a file gets its own stem as its table's name.
             for file, path in sorted(self.sources.paths.items(), key=lambda item: sqlite.is_sqlite(item[1])):
                 try:
-                    self._add(db, file, path)
+                    self._add_file(db, file, path)
                 except (DatavetError, duckdb.Error, UnicodeError) as error:
                     if "No space left" in str(error):
                         raise
@@ -86,14 +88,14 @@ class _Mapper:
             self.joins = likely_joins(db, self.tables, self.references)
             db.run("DETACH catalog")
 
-    def _add(self, db: Database, file: str, path: Path) -> None:
+    def _add_file(self, db: Database, file: str, path: Path) -> None:
         extension = _extension(file)
         for what, extensions in UNSUPPORTED.items():
             if extension in extensions:
                 raise InputError(f"{what} is not supported.")
         if sqlite.is_sqlite(path):
             self._add_database(db, file, path)
-        elif extension in DOCUMENTS:
+        elif extension in DOCUMENT_EXTENSIONS:
             self._add_document(db, file, path)
             if extension == "txt":
                 with suppress(InputError):
@@ -105,7 +107,7 @@ class _Mapper:
 
     def _add_document(self, db: Database, file: str, path: Path) -> None:
         text = documents.read_text(db, path).encode(errors="replace").decode()
-        outline = tuple(documents.headings(text)[:MOST_HEADINGS])
+        outline = tuple(documents.headings(text)[:MAX_HEADINGS])
         stored = store_text(".txt", text)
         self.documents.append(
             DocumentInfo(file=file, text=stored, chars=len(text), headings=outline, opening=text[:600])
@@ -113,15 +115,16 @@ class _Mapper:
         self.suspect += [file] * addresses_a_model(text)
 
     def _free_name(self, *wanted: str) -> str:
+        """Return the first of these names that no table has, or else the last with a number added."""
         taken = {each.name.lower() for each in self.tables}
         return next((each for each in wanted if each.lower() not in taken), None) or unused(wanted[-1], taken, "_")
 
-    def _described(self, db: Database, name: str, file: str, notes: tuple[str, ...] = ()) -> None:
+    def _record_table(self, db: Database, name: str, file: str, notes: tuple[str, ...] = ()) -> None:
         self.tables.append(describe_table(db, name, file, notes))
-        self.suspect += [file] * gives_orders(db, self.tables[-1])
+        self.suspect += [file] * has_prompt_injection(db, self.tables[-1])
 
-    def _was_read(self, db: Database, name: str, file: str) -> bool:
-        """The table that the reader finds by itself turns up again among the others of its sheet."""
+    def _is_duplicate(self, db: Database, name: str, file: str) -> bool:
+        """Return whether the table repeats the one that the reader found first in the same sheet."""
 
         def content(table: str) -> object:
             return db.row(f"SELECT count(*), sum(hash(whole::VARCHAR)) FROM catalog.{quoted(table)} AS whole")
@@ -135,7 +138,7 @@ class _Mapper:
             for table in sqlite.schema(connection):
                 names[table] = name = self._free_name(tidy(table), f"{_stem(file)}_{tidy(table)}")
                 sqlite.copy_table(connection, table, db, f"catalog.{quoted(name)}")
-                self._described(db, name, file)
+                self._record_table(db, name, file)
             self.references += [
                 Reference(name, column, names.get(other, other), key)
                 for table, name in names.items()
@@ -148,30 +151,29 @@ class _Mapper:
                 except Refusal as error:
                     self.unread[f"{file} (view {view})"] = str(error)
                 else:
-                    self._described(db, name, file)
+                    self._record_table(db, name, file)
 
     def _add_tables(self, db: Database, file: str, path: Path, fewest_columns: int = 1) -> None:
-        """The table that the reader finds is named after the file, and others in it get a suffix."""
+        """Add every table in a file. The first is named after the file, and the others get a suffix."""
         stem = _stem(file)
         stem = self._free_name(stem, f"{stem}_{_extension(file)}")
-        waiting, known = [(stem, ReadOptions())], {ReadOptions()}
-        while waiting and len(known) - len(waiting) < MOST_TABLES_IN_A_FILE:
-            wanted, options = waiting.pop(0)
+        pending, known = [(stem, ReadOptions())], {ReadOptions()}
+        while pending and len(known) - len(pending) < MAX_TABLES_IN_A_FILE:
+            wanted, options = pending.pop(0)
             try:
                 cells = read_cells(db, path, options)
                 if len(cells.names) < fewest_columns or (fewest_columns > 1 and cells.ragged_lines):
                     return
                 profile, name = profile_cells(db, cells, options), self._free_name(wanted)
-                typed = (
-                    f"SELECT {', '.join(map(_with_its_zone, profile.columns))} FROM ({typed_query(db, cells, profile)})"
-                )
+                selected = ", ".join(map(_column_with_zone, profile.columns))
+                typed = f"SELECT {selected} FROM ({typed_query(db, cells, profile)})"
                 db.run(f"CREATE TABLE catalog.{quoted(name)} AS {typed}")
-                if self._was_read(db, name, file):
+                if self._is_duplicate(db, name, file):
                     db.run(f"DROP TABLE catalog.{quoted(name)}")
                 else:
-                    self._described(db, name, file, profile.notes)
+                    self._record_table(db, name, file, profile.notes)
                 more = [each for each in _other_tables(stem, options, cells) if each[1] not in known]
-                waiting += more
+                pending += more
                 known |= {each for _, each in more}
             except InputError as error:
                 if options == ReadOptions():
@@ -182,6 +184,7 @@ class _Mapper:
 
 
 def _other_tables(stem: str, options: ReadOptions, cells: Cells) -> Iterator[tuple[str, ReadOptions]]:
+    """Yield a name and reading options for each further table that the reader noticed in the file."""
     base = f"{stem}_{tidy(options.sheet)}" if options.sheet else stem
     for line in filter(None, [*cells.tables_above, cells.next_table]):
         yield f"{base}_line{line}", ReadOptions(sheet=options.sheet, header_line=line)
@@ -190,7 +193,7 @@ def _other_tables(stem: str, options: ReadOptions, cells: Cells) -> Iterator[tup
 
 
 def _json_structure(path: Path) -> str | None:
-    """The paths near a file's start, such as `orders[].lines[].price`."""
+    """Return the paths near a JSON file's start, such as `orders[].lines[].price`, or None for flat records."""
     kinds: dict[str, str] = {}
     with path.open("rb") as file, suppress(ijson.JSONError, UnicodeError, ValueError):
         for prefix, event, _ in islice(ijson.parse(file), 5_000):

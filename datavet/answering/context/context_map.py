@@ -14,6 +14,7 @@ class ColumnInfo(Record):
     max: Scalar
     values: tuple[Scalar, ...]
     complete: bool
+    """Whether `values` holds every distinct value."""
 
 
 class TableInfo(Record):
@@ -48,7 +49,8 @@ class ContextMap(Record):
     documents: tuple[DocumentInfo, ...]
     joins: tuple[Join, ...]
     structures: dict[str, str]
-    """Of JSON files that are more than a list of flat records."""
+    """The structure of each JSON file that is more than a list of flat records."""
     unread: dict[str, str]
+    """Why each file that could not be read was left out."""
     suspect: tuple[str, ...]
     """Files with text that reads as an instruction to a model."""

@@ -17,7 +17,7 @@ from datavet.tables.readers.encoding import as_utf8
 HEADING = re.compile(r"^(?:#{1,4} .+|第[一二三四五六七八九十百0-9]+[章节部].{0,40}|\[page [0-9]+\])$", re.MULTILINE)
 HAN = "\u3400-\u9fff\u3040-\u30ff"
 PASSAGE_CHARS = 700
-_pdfium = threading.Lock()
+_pdfium_lock = threading.Lock()
 
 
 class Passage(NamedTuple):
@@ -27,6 +27,7 @@ class Passage(NamedTuple):
 
 
 def read_text(db: Database, path: Path) -> str:
+    """Return the text of a PDF or a text file."""
     check_size(path.stat().st_size * 5, "this document, once read,", "max_in_memory_mb", db.settings)
     with path.open("rb") as file:
         is_pdf = file.read(5) == b"%PDF-"
@@ -34,10 +35,11 @@ def read_text(db: Database, path: Path) -> str:
 
 
 def _pdf_text(path: Path) -> str:
+    """Return a PDF's text, with a heading for each page."""
     import pypdfium2
 
     try:
-        with _pdfium, pypdfium2.PdfDocument(path) as document:
+        with _pdfium_lock, pypdfium2.PdfDocument(path) as document:
             pages = [page.get_textpage().get_text_bounded().replace("\r\n", "\n").strip() for page in document]
     except pypdfium2.PdfiumError as error:
         raise InputError(f"It is a damaged or locked PDF: {error}") from None
@@ -50,11 +52,12 @@ def _pdf_text(path: Path) -> str:
 
 
 def headings(text: str) -> list[tuple[int, str]]:
+    """Return the offset and the text of each heading."""
     return [(found.start(), found[0][:100]) for found in HEADING.finditer(text)]
 
 
-def pieces(text: str, most_chars: int) -> Iterator[tuple[int, str]]:
-    """Consecutive parts with their offsets, cut between paragraphs where possible, or else lines or sentences."""
+def split_text(text: str, most_chars: int) -> Iterator[tuple[int, str]]:
+    """Yield consecutive parts with their offsets, cut between paragraphs if possible, or else lines or sentences."""
     start = 0
     while start < len(text):
         end = start + most_chars
@@ -65,32 +68,38 @@ def pieces(text: str, most_chars: int) -> Iterator[tuple[int, str]]:
         start = end
 
 
-def _folded(text: str) -> str:
+def _normalize(text: str) -> str:
+    """Return the text without case, accents and extra spaces, for matching."""
     plain = "".join(c for c in unicodedata.normalize("NFKD", text) if not unicodedata.combining(c))
     return re.sub(rf"(?<=[{HAN}]) (?=[{HAN}])", "", " ".join(plain.casefold().split()))
 
 
-def _terms(query: str) -> set[str]:
-    """Words, and for Chinese, which has no spaces, pairs of characters."""
+def _search_terms(query: str) -> set[str]:
+    """Return a query's words. For Chinese, which has no spaces, they are pairs of characters."""
     runs = re.findall(rf"[{HAN}]+", query)
     pairs = {run[at : at + 2] for run in runs for at in range(max(1, len(run) - 1))}
     return {*pairs, *re.findall(rf"[^\W{HAN}]+", query)}
 
 
 def search(texts: Mapping[str, str], query: str) -> list[Passage]:
-    """Best first: those with the whole phrase, then by how rare the words that they hold are."""
-    phrase = _folded(query)
-    patterns = [re.compile(rf"(?<![0-9]){term}(?![0-9])" if term.isdigit() else term) for term in _terms(phrase)]
+    """Return the matching passages: first those with the whole phrase, then by how rare their matching words are.
+
+    If any passage holds all the words, only such passages are returned.
+    """
+    phrase = _normalize(query)
+    patterns = [re.compile(rf"(?<![0-9]){term}(?![0-9])" if term.isdigit() else term) for term in _search_terms(phrase)]
     whole = re.compile(re.escape(phrase) + ("(?![0-9])" if phrase[-1:].isdigit() else ""))
     found = []
     for path, text in texts.items():
         for paragraph in re.finditer(r"(?:[^\n]+\n?)+", text):
-            for start, piece in pieces(paragraph[0], PASSAGE_CHARS):
-                folded = _folded(piece)
-                if held := [each for each in patterns if each.search(folded)]:
-                    found.append((Passage(path, paragraph.start() + start, piece.strip()), held, whole.search(folded)))
-    commonness = Counter(each for _, held, _ in found for each in held)
+            for start, piece in split_text(paragraph[0], PASSAGE_CHARS):
+                folded = _normalize(piece)
+                if matched := [each for each in patterns if each.search(folded)]:
+                    found.append(
+                        (Passage(path, paragraph.start() + start, piece.strip()), matched, whole.search(folded))
+                    )
+    frequency = Counter(each for _, matched, _ in found for each in matched)
     total = len(found)
-    found.sort(key=lambda each: (not each[2], -sum(math.log(1 + total / commonness[term]) for term in each[1])))
+    found.sort(key=lambda each: (not each[2], -sum(math.log(1 + total / frequency[term]) for term in each[1])))
     complete = [each for each in found if len(each[1]) == len(patterns)]
     return [passage for passage, _, _ in complete or found]

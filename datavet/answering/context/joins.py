@@ -10,12 +10,14 @@ from datavet.tables.db.database import Database
 from datavet.tables.db.sql import quoted
 from datavet.tables.names import words_in
 
-MOST_CHECKED = 150
+MAX_CHECKED = 150
 SAMPLE_VALUES = 20_000
 KEY_WORDS = ("id", "code", "key", "no", "number", "ref", "sku", "编号", "代码")
 
 
 class Reference(NamedTuple):
+    """A column that may refer to another table's key."""
+
     table: str
     column: str
     to_table: str
@@ -23,17 +25,19 @@ class Reference(NamedTuple):
 
 
 def likely_joins(db: Database, tables: Sequence[TableInfo], declared: Sequence[Reference]) -> list[Join]:
+    """Return the declared or name-matched references for which at least half of the values are found."""
     columns = {each.name: {column.name.lower(): column.name for column in each.columns} for each in tables}
     joins: list[Join] = []
-    for table, column, other, key in islice(dict.fromkeys([*declared, *_by_name(tables)]), MOST_CHECKED):
+    for table, column, other, key in islice(dict.fromkeys([*declared, *_references_by_name(tables)]), MAX_CHECKED):
         ours, theirs = columns[table].get(column.lower()), columns.get(other, {}).get((key or "id").lower())
         mirrored = any((each.table, each.column, each.to_table) == (other, theirs, table) for each in joins)
-        if ours and theirs and not mirrored and (join := _checked(db, table, ours, other, theirs)).found >= 0.5:
+        if ours and theirs and not mirrored and (join := _measure_join(db, table, ours, other, theirs)).found >= 0.5:
             joins.append(join)
     return list(dict.fromkeys(joins))
 
 
 def _is_key(table: TableInfo, column: ColumnInfo) -> bool:
+    """Return whether a column could be its table's key: never missing, and mostly distinct."""
     return column.type in ("BIGINT", "VARCHAR") and not column.missing and column.distinct >= max(2, 0.7 * table.rows)
 
 
@@ -41,8 +45,8 @@ def _singular(word: str) -> str:
     return word.removesuffix("ies") + "y" if word.endswith("ies") else word.removesuffix("s")
 
 
-def _by_name(tables: Sequence[TableInfo]) -> Iterator[Reference]:
-    """`eye_colour_id` may refer to `colour.id`, and `raceId` to a column of that name whose values are unique."""
+def _references_by_name(tables: Sequence[TableInfo]) -> Iterator[Reference]:
+    """Yield the references that names suggest: `eye_colour_id` to `colour.id`, or `raceId` to a key of that name."""
     keys: dict[str, list[tuple[str, str]]] = defaultdict(list)
     for table in tables:
         subject = _singular("".join(words_in(table.name)))
@@ -62,7 +66,8 @@ def _by_name(tables: Sequence[TableInfo]) -> Iterator[Reference]:
                 yield Reference(table.name, column.name, other, key)
 
 
-def _checked(db: Database, table: str, column: str, other: str, key: str) -> Join:
+def _measure_join(db: Database, table: str, column: str, other: str, key: str) -> Join:
+    """Return the join, with the share of sampled values that the key has, and whether the key is unique."""
     theirs = f"SELECT {quoted(key)}::VARCHAR AS v FROM catalog.{quoted(other)}"
     ours = f"SELECT {quoted(column)}::VARCHAR AS v FROM catalog.{quoted(table)}"
     ours = f"FROM ({ours}) WHERE v IS NOT NULL LIMIT {SAMPLE_VALUES}"

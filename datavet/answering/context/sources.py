@@ -12,16 +12,16 @@ from datavet.records import Record
 from datavet.storage.files import sha256_of
 from datavet.tables.readers.archives import check_readable
 
-MOST_FILES = 10_000
+MAX_FILES = 10_000
 NOT_DATA = ("__pycache__", "__MACOSX", "node_modules")
 
 
 class Sources(Record):
     hashes: dict[str, str]
-    """By the name under which the agent knows each file."""
+    """Each file's SHA-256, by the name under which the agent knows it."""
     left_out: dict[str, str]
     paths: dict[str, Path] = Field(exclude=True)
-    """Not part of a cache key, so that the same files are mapped once, wherever they lie."""
+    """Not part of a cache key, so that the same files are mapped once, wherever they are."""
 
     @property
     def key(self) -> str:
@@ -29,7 +29,10 @@ class Sources(Record):
 
 
 def gather(given: Sequence[Path]) -> Sources:
-    """The files of a single folder are named relative to it, and otherwise from the folder's own name."""
+    """Return the files at these paths, with their hashes.
+
+    A single folder's files are named relative to it. With several paths, each name starts with its folder's.
+    """
     paths: dict[str, Path] = {}
     hashes, left_out = {}, {}
     tops: list[str] = []
@@ -52,19 +55,19 @@ def gather(given: Sequence[Path]) -> Sources:
                     hashes[name], paths[name] = sha256_of(path), path.resolve()
             except OSError as error:
                 left_out[name] = f"{error.strerror}."
-            if len(hashes) > MOST_FILES:
-                raise InputError(f"{root} holds more than {MOST_FILES:,} files. Name the folders that matter.")
+            if len(hashes) > MAX_FILES:
+                raise InputError(f"{root} holds more than {MAX_FILES:,} files. Name the folders that matter.")
     return Sources(hashes=hashes, left_out=left_out, paths=paths)
 
 
 def _files_in(root: Path) -> Iterator[Path]:
-    """Not hidden files, which hold keys, and not the results of earlier runs."""
+    """Yield a folder's files, except hidden ones, which may hold keys, and the results of earlier runs."""
     for folder, folders, names in os.walk(root):
         visible = [each for each in sorted(folders) if not each.startswith(".") and each not in NOT_DATA]
-        folders[:] = [each for each in visible if not _is_our_run(Path(folder, each, "run.json"))]
+        folders[:] = [each for each in visible if not _is_datavet_run(Path(folder, each, "run.json"))]
         links = [each for each in folders if Path(folder, each).is_symlink()]
         yield from (Path(folder, name) for name in sorted([*names, *links]) if not name.startswith((".", "~$")))
 
 
-def _is_our_run(path: Path) -> bool:
+def _is_datavet_run(path: Path) -> bool:
     return os.access(path, os.R_OK) and path.is_file() and b'"datavet"' in path.read_bytes()

@@ -15,12 +15,13 @@ SAMPLE_ROWS = 500
 SEARCHED_CELLS = 100_000
 
 
-def _short(value: object) -> Scalar:
+def _shortened_value(value: object) -> Scalar:
     cell = plain(value)
     return shortened(cell, 60) if isinstance(cell, str) else cell
 
 
 def describe_table(db: Database, name: str, file: str, notes: tuple[str, ...]) -> TableInfo:
+    """Return a table's row count, and each column's type, range and commonest values."""
     table = f"catalog.{quoted(name)}"
     rows, columns = db.value(f"SELECT count(*) FROM {table}"), []
     for column, kind, *_ in db.rows(f"DESCRIBE {table}"):
@@ -39,17 +40,20 @@ def describe_table(db: Database, name: str, file: str, notes: tuple[str, ...]) -
                 type=kind,
                 missing=rows - present,
                 distinct=len(values) if few else min(distinct, present),
-                min=_short(lowest),
-                max=_short(highest),
-                values=tuple(map(_short, values[:FEW_VALUES])),
+                min=_shortened_value(lowest),
+                max=_shortened_value(highest),
+                values=tuple(map(_shortened_value, values[:FEW_VALUES])),
                 complete=few and len(values) <= FEW_VALUES,
             )
         )
     return TableInfo(name=name, file=file, rows=rows, columns=tuple(columns), notes=notes)
 
 
-def gives_orders(db: Database, table: TableInfo) -> bool:
-    """In the headers or the first rows. Whatever else the agent reads is checked when it does."""
+def has_prompt_injection(db: Database, table: TableInfo) -> bool:
+    """Return whether the headers or the first rows hold an instruction to a model.
+
+    Later rows are checked when a tool returns them.
+    """
     texts = [quoted(each.name) for each in table.columns if each.type == "VARCHAR"]
     in_a_header = any(addresses_a_model(each.name) for each in table.columns)
     if in_a_header or not texts:
