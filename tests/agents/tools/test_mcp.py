@@ -67,17 +67,16 @@ def test_over_http(model):
     assert Path("orders.log").read_text() == "milk\n"
 
 
-@pytest.mark.parametrize(
-    "server",
-    [
-        {"command": "./no-such-program"},
-        {"args": ["-c", "pass"]},
-        {"args": ["-c", "import sys; sys.stdin.read()"], "timeout_seconds": 1},
-    ],
-)
+@pytest.mark.parametrize("server", [{"command": "./no-such-program"}, {"args": ["-c", "pass"]}])
 def test_a_server_that_does_not_start_is_named(model, server):
     serve(**server)
     with pytest.raises(InputError, match=r"The MCP server shop .* Check it in config/mcp.yaml"):
+        run()
+
+
+def test_a_silent_server_is_reported_as_a_time_out(model):
+    serve(args=["-c", "import sys; sys.stdin.read()"], timeout_seconds=1)
+    with pytest.raises(InputError, match="did not answer within its timeout_seconds"):
         run()
 
 

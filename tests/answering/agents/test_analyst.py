@@ -90,6 +90,12 @@ def test_typed_values_are_marked_unless_they_were_seen(model, typed, ungrounded)
     assert asked().answer.ungrounded == ungrounded
 
 
+@pytest.mark.parametrize("typed", ["Hull", 37])
+def test_neither_the_question_nor_a_count_of_rows_grounds_a_value(model, typed):
+    model.will(call("query", sql="SELECT 'a' FROM range(37)"), call("answer", columns=["a"], rows=[[typed]]))
+    assert asked(question="Is it Hull?").answer.ungrounded
+
+
 def test_a_number_from_the_knowledge_file_was_seen(model):
     model.will(call("answer", columns=["limit"], rows=[[1250]]))
     assert not asked({**SHOP, "knowledge.md": "The limit is 1,250 units."}).answer.ungrounded
