@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from typing import TypeVar
 
 from datavet.agents.llm.costs import OverBudget
@@ -97,12 +98,15 @@ class Teamwork:
         try:
             yield
         except LimitReached as error:
-            self._out_of_money = isinstance(cause := cause_of(error), OverBudget)
+            self._out_of_money = isinstance(cause_of(error), OverBudget)
+            agent = "an agent"
+            # The agent that was stopped saved its transcript last.
+            for file_name, transcript in list(self._run.supervision.transcripts.items())[-1:]:
+                agent = Path(file_name).stem
+                keeping_transcript(self._run, agent, Said(transcript=transcript))
             why = (
                 "the run reached its cost limit"
                 if self._out_of_money
-                else f"{str(cause).split()[0]} reached its limit of steps or time"
+                else f"{agent} reached its limit of steps or time"
             )
             self._unfinished(f"{what} was not finished: {why}.")
-            for name, transcript in list(self._run.supervision.transcripts.items())[-1:]:
-                keeping_transcript(self._run, name.removesuffix(".json"), Said(transcript=transcript))

@@ -95,9 +95,11 @@ def _bar(name: str, scores: list[float]) -> Bar:
 def _by_difficulty(cases: list[Case]) -> Chart | None:
     groups: dict[str, list[float]] = {name: [] for name in DIFFICULTIES}
     for case in cases:
-        groups.setdefault(str(case.trace.get("difficulty") or "not given"), []).append(case.score.score)
-    bars = [_bar(name, scores) for name, scores in groups.items() if scores]
-    return Chart("Mean by difficulty, with 95% intervals", bars, full_scale=1) if bars[0].label != "not given" else None
+        groups.setdefault(str(case.trace.get("difficulty") or ""), []).append(case.score.score)
+    if not any(name and scores for name, scores in groups.items()):
+        return None
+    bars = [_bar(name or "not given", scores) for name, scores in groups.items() if scores]
+    return Chart("Mean by difficulty, with 95% intervals", bars, full_scale=1)
 
 
 def scores_picture(scores: Scores, by_difficulty: Chart | None) -> Blob:

@@ -71,11 +71,11 @@ class Result(Record):
             return f"ratio of {scale}s" if self.no_effect else "difference between the associations"
         return scale if test.contrast else f"{scale if self.no_effect else 'slope'} for {test.exposure}"
 
-    def summary(self) -> str:
+    def summary(self, p_label: str = "corrected p") -> str:
         if not (effect := self.found.adjusted) or self.p_adjusted is None:
             return "no estimate"
         return (
-            f"{self.measure} {number(effect.estimate)}, 95% interval {interval(effect)}, corrected p "
+            f"{self.measure} {number(effect.estimate)}, 95% interval {interval(effect)}, {p_label} "
             f"{p_text(self.p_adjusted)}"
         )
 

@@ -26,7 +26,7 @@ def _tried(desk: Desk, planned: Sequence[Planned]) -> str:
     for number, each in enumerate(planned, 1):
         found = estimate(each.selected(table), each.test)
         result = Result(id="", planned=each, found=found, p_adjusted=found.adjusted and found.adjusted.p)
-        figures = result.summary().replace("corrected p", "p")
+        figures = result.summary(p_label="p")
         lines.append(
             " ".join(
                 [f"{number}. {quote(each.in_words(desk.send_values))} {figures}.", *result.notes(desk.send_values)]

@@ -6,13 +6,14 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 import pandas as pd
+from babel.lists import format_list
 
 from datavet.errors import Refusal
 from datavet.records import Record
 from datavet.research.hypotheses.variables import Columns
 from datavet.research.statistics.design import as_labels
-from datavet.text.formatting import listed
 
+MOST_SHOWN_VALUES = 5
 ORDERINGS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
 SIGNS = {"=": "in", "==": "in", "!=": "not in", "<>": "not in", "min": ">=", "max": "<="}
 QUOTED = r"""'[^']*'|"[^"]*"|`[^`]*`"""
@@ -41,7 +42,9 @@ class Condition(Record):
 
     def __str__(self) -> str:
         words = {"in": "is", "not in": "is not"}.get(self.sign, self.sign)
-        return f"{self.column} {words} {listed(self.values).replace(' and ', ' or ')}"
+        shown, rest = self.values[:MOST_SHOWN_VALUES], self.values[MOST_SHOWN_VALUES:]
+        alternatives = [*shown, f"{len(rest):,} more"] if rest else shown
+        return f"{self.column} {words} {format_list(alternatives, style='or', locale='en_GB')}"
 
 
 def meeting(conditions: Sequence[Condition], table: pd.DataFrame) -> pd.DataFrame:

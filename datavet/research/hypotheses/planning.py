@@ -94,7 +94,8 @@ class Planned(Record):
         adjusted = f", allowing for {listed(test.adjust_for, 12)}" * bool(test.adjust_for)
         subset = [str(each) if with_values else f"{each.column} meets a condition" for each in self.conditions]
         claim += adjusted + f", among rows where {listed(subset)}" * bool(subset)
-        return f"{claim[0].upper() if claim.startswith('the ') else claim[0]}{claim[1:]}."
+        starts_with_a_column = not test.by and test.event is None
+        return f"{claim}." if starts_with_a_column else f"{claim[0].upper()}{claim[1:]}."
 
     def as_choice(self, with_values: bool = True) -> str:
         why = f" Rationale: {self.hypothesis.statement}" if self.hypothesis.statement and with_values else ""

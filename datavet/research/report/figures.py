@@ -11,6 +11,7 @@ from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocato
 
 from datavet.research.results import Result
 from datavet.research.statistics.design import Specification, as_labels, as_numbers, outcome_values, usable_rows
+from datavet.research.statistics.estimation import Effect
 from datavet.text.formatting import shortened
 
 BLUE, GREY = "#2f6fb3", "#8792a0"
@@ -62,15 +63,19 @@ def _rows(axes: Axes, rows: pd.DataFrame, test: Specification) -> None:
 
 def _estimates(axes: Axes, result: Result) -> None:
     found, test = result.found, result.planned.test
-    effects = {"Crude": found.crude, "Adjusted": found.adjusted} if test.adjust_for else {"Estimate": found.adjusted}
-    effects = {shortened(level, 20): each for level, each in found.strata.items()} or effects
-    for at, (label, effect) in enumerate(effects.items()):
+    effects: list[tuple[str, Effect | None, str]]
+    if found.strata:
+        effects = [(shortened(level, 20), each, BLUE) for level, each in found.strata.items()]
+    elif test.adjust_for:
+        effects = [("Crude", found.crude, GREY), ("Adjusted", found.adjusted, BLUE)]
+    else:
+        effects = [("Estimate", found.adjusted, BLUE)]
+    for at, (_, effect, colour) in enumerate(effects):
         if effect:
-            colour = GREY if label == "Crude" else BLUE
             axes.plot(effect.ci, [-at] * 2, color=colour, linewidth=2)
             axes.plot(effect.estimate, -at, "o", color=colour)
     axes.axvline(result.no_effect, color=GREY, linestyle=":")
-    axes.set_yticks(-np.arange(len(effects)), list(effects))
+    axes.set_yticks(-np.arange(len(effects)), [label for label, _, _ in effects])
     axes.set_ylim(0.3 - len(effects), 0.7)
     if result.no_effect:
         axes.set_xscale("log")

@@ -60,7 +60,7 @@ class _Text:
         if set(verdicts) == {"inconclusive"}:
             return "Nothing was confirmed"
         if count == 1:
-            return f"The hypothesis is {verdicts[0]}".replace("hypothesis is negligible", "association is negligible")
+            return f"The {'association' if verdicts[0] == 'negligible' else 'hypothesis'} is {verdicts[0]}"
         parts = [f"{verdicts.count(each)} {each}" for each in MEANINGS if each in verdicts]
         return (
             f"Of {count} hypotheses, {listed(parts)}" if len(parts) > 1 else f"All {count} hypotheses are {verdicts[0]}"
