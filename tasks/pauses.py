@@ -1,11 +1,7 @@
 """Waiting for a person's decision, through Prefect's pause and resume, and sending one."""
 
 import json
-import threading
-import time
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
-from contextvars import copy_context
+from contextlib import AbstractContextManager, suppress
 from itertools import count
 from typing import Any, Literal
 from uuid import UUID
@@ -24,6 +20,7 @@ from datavet.errors import InputError
 from datavet.records import Record
 from datavet.reports.markdown import escaped
 from datavet.storage.files import json_text
+from datavet.system.polling import poll, polling_in_background
 from tasks.reporting import PROGRESS, may_share_values, warn
 from tasks.run_context import Run, is_deployed
 
@@ -54,24 +51,17 @@ def _form(question: Question, complaint: str) -> type[RunInput]:
     return form.with_initial_data(description=text)
 
 
-@contextmanager
-def _announced_once_paused(waiting: Waiting) -> Iterator[None]:
-    """Prefect refuses an answer that comes before the pause, so the question is not shown until then."""
-    over = threading.Event()
+def _announced_once_paused(waiting: Waiting) -> AbstractContextManager[None]:
+    """Return a context that shows the question once the run has paused. Prefect would refuse an earlier answer."""
 
-    def announce() -> None:
-        with get_client(sync_client=True) as client:
-            while not over.wait(0.05):
-                with suppress(HTTPError):
-                    if (state := client.read_flow_run(UUID(waiting.id)).state) and state.is_paused():
-                        PROGRESS.info("Waiting for a decision", extra={"waiting": waiting})
-                        return
+    def announce() -> bool:
+        with suppress(HTTPError), get_client(sync_client=True) as client:
+            if (state := client.read_flow_run(UUID(waiting.id)).state) and state.is_paused():
+                PROGRESS.info("Waiting for a decision", extra={"waiting": waiting})
+                return True
+        return False
 
-    threading.Thread(target=copy_context().run, args=[announce], daemon=True).start()
-    try:
-        yield
-    finally:
-        over.set()
+    return polling_in_background(announce, 0.05)
 
 
 def decision_on(run: Run, question: Question, without_values: Question | None = None) -> Decision:
@@ -135,19 +125,24 @@ def _find(run_id: str) -> Waiting:
     raise InputError(f"No single waiting run has the id {run_id!r}. `datavet pending` lists them.")
 
 
+def _lacks_its_form(run_id: UUID) -> bool:
+    """Whether the run is paused for an answer, and the server does not have the form's schema yet."""
+    with get_client(sync_client=True) as client:
+        state = client.read_flow_run(run_id).state
+    keys = state.state_details.run_input_keyset if state and state.is_paused() else None
+    return bool(keys and not read_flow_run_input(keys["schema"], run_id, _sync=True))  # type: ignore[call-arg]
+
+
 def send_decision(run_id: str, decision: Decision, answering: Question | None = None) -> Waiting:
     """With `answering`, only if that is still the question."""
     waiting = _find(run_id)
     if answering and (answering.subject, answering.round) != (waiting.question.subject, waiting.question.round):
         raise InputError("That question was answered elsewhere.")
     waiting.question.check(decision)
+    # A run pauses a moment before it saves its form, and Prefect refuses an answer in between.
+    poll(lambda: not _lacks_its_form(UUID(waiting.id)), 0.25, timeout=5)
     with get_client(sync_client=True) as client:
-        for _ in range(20):
-            result = client.resume_flow_run(UUID(waiting.id), decision.model_dump(mode="json", exclude_defaults=True))
-            if result.status == SetStateStatus.ACCEPT:
-                return waiting
-            # A run pauses a moment before it saves its form.
-            if "schema not found" not in (reason := str(getattr(result.details, "reason", ""))):
-                break
-            time.sleep(0.25)
-    raise InputError(f"Prefect did not take the decision: {reason}")
+        result = client.resume_flow_run(UUID(waiting.id), decision.model_dump(mode="json", exclude_defaults=True))
+    if result.status != SetStateStatus.ACCEPT:
+        raise InputError(f"Prefect did not take the decision: {getattr(result.details, 'reason', '')}")
+    return waiting

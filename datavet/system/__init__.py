@@ -1,1 +1,1 @@
-"""The operating system: addresses, processes and time-outs."""
+"""The operating system: addresses, processes, polling and time-outs."""

@@ -1,30 +1,23 @@
 """Small jobs that repeat in the background while a command runs."""
 
-import threading
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from contextvars import copy_context
+from collections.abc import Callable
+from contextlib import AbstractContextManager, suppress
 
 from datavet.errors import DatavetError
+from datavet.system.polling import polling_in_background
 from datavet_cli.console.terminal import say
 
+INTERVAL_SECONDS = 3
 
-@contextmanager
-def every_few_seconds(chore: Callable[[], None]) -> Iterator[None]:
-    """The server may be away for a moment, so the chore's errors only mean that it is tried again."""
-    over = threading.Event()
 
-    def repeat() -> None:
-        while not over.wait(3):
+def every_few_seconds(job: Callable[[], None]) -> AbstractContextManager[None]:
+    """Return a context that repeats `job` until it ends. A failed job is tried again: the server may be restarting."""
+
+    def attempt() -> None:
+        with suppress(Exception):
             try:
-                chore()
+                job()
             except DatavetError as error:
                 say(str(error), "yellow")
-            except Exception:
-                continue
 
-    threading.Thread(target=copy_context().run, args=[repeat], daemon=True).start()
-    try:
-        yield
-    finally:
-        over.set()
+    return polling_in_background(attempt, INTERVAL_SECONDS)

@@ -4,7 +4,6 @@ import http.client
 import os
 import subprocess
 import sys
-import time
 from collections.abc import Callable
 from contextlib import closing, suppress
 from importlib.metadata import version
@@ -20,6 +19,7 @@ from datavet.settings import private_folder, settings
 from datavet.storage.files import read_json, write_json
 from datavet.storage.run_owners import runs_in_progress
 from datavet.system.network import is_loopback
+from datavet.system.polling import poll
 from datavet.system.processes import live_process
 from datavet_cli.server.ports import HOST, check_port, free_port
 
@@ -183,12 +183,7 @@ def _start(host: str, port: int) -> Server:
 
 
 def _comes_up(server: Server, seconds: float) -> bool:
-    deadline = time.monotonic() + seconds
-    while not server.answers():
-        if not server.process() or time.monotonic() > deadline:
-            return False
-        time.sleep(0.2)
-    return True
+    return poll(lambda: not server.process() or server.answers(), 0.2, seconds) and server.process() is not None
 
 
 def _end(server: Server) -> None:
@@ -196,9 +191,7 @@ def _end(server: Server) -> None:
         family = [process, *process.children(recursive=True)]
         with suppress(psutil.Error):
             process.terminate()
-        deadline = time.monotonic() + 15
-        while server.process() and time.monotonic() < deadline:
-            time.sleep(0.1)
+        poll(lambda: not server.process(), 0.1, timeout=15)
         for each in family:
             with suppress(psutil.Error):
                 each.kill()
