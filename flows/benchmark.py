@@ -7,12 +7,11 @@ from typing import Annotated, Any
 
 from prefect import flow
 from prefect.futures import PrefectFuture, as_completed
-from prefect.runtime import flow_run
 from prefect.task_runners import TaskRunner
 from pydantic import Field
 
 from datavet.agents.definitions.loading import model_settings, warnings_of
-from datavet.agents.llm.costs import Usage, meter_for
+from datavet.agents.llm.costs import Usage
 from datavet.answering.agents.team import ANALYST, load_team
 from datavet.benchmark.attempt import Attempt, Result, Shared, earlier_result
 from datavet.benchmark.dataset import Question, choose_questions, gold_folder, input_folder
@@ -22,15 +21,12 @@ from datavet.benchmark.report import save_scores, scores_picture
 from datavet.benchmark.scoring import Scores, score_run
 from datavet.errors import InputError
 from datavet.records import Record
-from datavet.storage.run_owners import owning
 from flows.parameters import AnyPath, Fresh, MaxCost, Model
 from tasks import answering as tasks
 from tasks import artifacts
-from tasks.caching import using_cache
 from tasks.parallel import limit_the_load, task_runner
 from tasks.reporting import count_progress, warn
-from tasks.run_context import own_place, run_name
-from tasks.secret_blocks import load_secret_blocks
+from tasks.run_context import own_place, run_context, run_name
 
 MOST_WORKERS = 256
 
@@ -65,53 +61,49 @@ def benchmark(
     fresh: Fresh = False,
 ) -> BenchmarkRun:
     """Answer every question of a dataset afresh, and score the answers where there is gold."""
-    root, meter = input_folder(Path(dataset_dir)), meter_for(max_cost)
+    root = input_folder(Path(dataset_dir))
     plan = earlier_plan(find_run(resume), root) if resume else None
     if plan:
         task, limit, max_steps, temperature = list(plan.tasks), None, plan.max_steps, plan.temperature
         model, task_timeout = model or plan.model, plan.task_timeout
-    load_secret_blocks(model)
-    questions = {each.task_id: each for each in choose_questions(root, task or (), limit)}
-    team = load_team(model, meter, max_steps, temperature, task_timeout if task_timeout > 0 else 1e9)
-    named = f"{team.analyst.model.provider}:{team.analyst.model.name}"
-    if plan and named != plan.model:
-        raise InputError(f"That run used {plan.model}, and its tasks would not be comparable with those of {named}.")
-    plan = plan or Plan(
-        dataset=str(root),
-        tasks=tuple(questions),
-        repeats=repeats,
-        model=named,
-        max_steps=max_steps,
-        temperature=temperature,
-        task_timeout=task_timeout,
-        scope=uuid.uuid4().hex,
-    )
-    runner = task_runner(dask, MOST_WORKERS)
-    folder = find_run(resume) if resume else claim_folder(own_place(Path(out)) if out else None)
-    chosen = {"max_cost": meter.max_cost, "workers": workers, "models": model_settings(team.agents)}
-    about = {"id": str(flow_run.id), "settings": chosen, "decided_by": {ANALYST: team.analyst.model.name}}
-    progress = Progress(folder, plan, workers, about)
-    for each in warnings_of(team.agents):
-        warn(each)
-    limited = limit_the_load(workers, create=bool(dask))
-    with owning(str(flow_run.id)), using_cache(fresh), runner:
-        _run_unfinished(
-            progress,
-            questions,
-            Shared(team, meter, plan.scope, task_timeout, folder.absolute()),
-            workers,
-            runner,
-            limited,
+    with run_context(model, max_cost, fresh) as run:
+        questions = {each.task_id: each for each in choose_questions(root, task or (), limit)}
+        team = load_team(model, run.meter, max_steps, temperature, task_timeout if task_timeout > 0 else 1e9)
+        named = f"{team.analyst.model.provider}:{team.analyst.model.name}"
+        if plan and named != plan.model:
+            raise InputError(
+                f"That run used {plan.model}, and its tasks would not be comparable with those of {named}."
+            )
+        plan = plan or Plan(
+            dataset=str(root),
+            tasks=tuple(questions),
+            repeats=repeats,
+            model=named,
+            max_steps=max_steps,
+            temperature=temperature,
+            task_timeout=task_timeout,
+            scope=uuid.uuid4().hex,
         )
-    return BenchmarkRun(
-        out=folder,
-        attempts=len(progress.results),
-        answered=progress.answered,
-        unfinished=len(progress.unfinished),
-        failures={task: each.failure_reason for (task, _), each in progress.results.items() if each.failure_reason},
-        usage=progress.usage,
-        scores=_scored(folder, root),
-    )
+        runner = task_runner(dask, MOST_WORKERS)
+        folder = find_run(resume) if resume else claim_folder(own_place(Path(out)) if out else None)
+        chosen = {"max_cost": run.meter.max_cost, "workers": workers, "models": model_settings(team.agents)}
+        about = {"id": run.id, "settings": chosen, "decided_by": {ANALYST: team.analyst.model.name}}
+        progress = Progress(folder, plan, workers, about)
+        for each in warnings_of(team.agents):
+            warn(each)
+        limited = limit_the_load(workers, create=bool(dask))
+        shared = Shared(team, run.meter, plan.scope, task_timeout, folder.absolute())
+        with runner:
+            _run_unfinished(progress, questions, shared, workers, runner, limited)
+        return BenchmarkRun(
+            out=folder,
+            attempts=len(progress.results),
+            answered=progress.answered,
+            unfinished=len(progress.unfinished),
+            failures={task: each.failure_reason for (task, _), each in progress.results.items() if each.failure_reason},
+            usage=progress.usage,
+            scores=_scored(folder, root),
+        )
 
 
 def _run_unfinished(
@@ -132,9 +124,8 @@ def _run_unfinished(
             while waiting and len(running) < workers:
                 task_id, repeat = place = waiting.pop(0)
                 attempt = Attempt(questions[task_id], task_folder(progress.folder.absolute(), *place), repeat, shared)
-                running[runner.submit(tasks.question, {"task_id": task_id, "attempt": attempt, "limited": limited})] = (
-                    place
-                )
+                future = runner.submit(tasks.question, {"task_id": task_id, "attempt": attempt, "limited": limited})
+                running[future] = place
             done = next(as_completed(list(running)))
             result, place = done.result(raise_on_failure=False), running.pop(done)
             progress.results[place] = result if isinstance(result, Result) else Result(failure_reason=str(result))

@@ -2,13 +2,14 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from prefect.context import FlowRunContext
 from prefect.runtime import flow_run
 
-from datavet.agents.llm.costs import Usage, meter_for
+from datavet.agents.llm.costs import Meter, Usage, meter_for
 from datavet.agents.runner import Supervision
 from datavet.errors import DatavetError, InputError, cause_of
 from datavet.storage.blobs import Blob
@@ -50,9 +51,25 @@ def run_name(*parameters: str) -> Any:
     return name
 
 
+@dataclass(frozen=True)
+class RunContext:
+    id: str
+    meter: Meter
+    cache: CacheUse
+
+
+@contextmanager
+def run_context(model: str | None, max_cost: float | None, fresh: bool) -> Iterator[RunContext]:
+    """Yield the run's id, cost meter and cache use, with its keys loaded and this process recorded as its owner."""
+    run_id = str(flow_run.id)
+    with owning(run_id), using_cache(fresh) as cache:
+        load_secret_blocks(model)
+        yield RunContext(run_id, meter_for(max_cost), cache)
+
+
 class Run:
-    def __init__(self, job: str, subject: str, out: str | Path | None, max_cost: float | None, cache: CacheUse) -> None:
-        self.id, self._cache = str(flow_run.id), cache
+    def __init__(self, job: str, subject: str, out: str | Path | None, context: RunContext) -> None:
+        self.id, self.meter, self._cache = context.id, context.meter, context.cache
         self.published = False
         self.journal = journal = Journal(self.id)
         if _current().empirical_policy.pause_keys and not journal.was_saved:
@@ -61,11 +78,10 @@ class Run:
             "folder", Path, lambda: own_place(Path(out)) if out else default_folder(job, subject, self.id)
         )
         check_folder(self.folder)
-        self.meter = meter_for(max_cost)
         self.meter.usage = journal.once("usage", Usage, Usage)
         self.transcripts = journal.once("transcripts", dict[str, Blob], dict)
         self.supervision = Supervision(
-            self.meter, lambda text: progress(text, detail=True, usage=self.meter.usage), self.id * cache.fresh
+            self.meter, lambda text: progress(text, detail=True, usage=self.meter.usage), self.id * self._cache.fresh
         )
         self.record = RunRecord(job, self.id)
         self.record.content["started"] = journal.once("started", str, lambda: self.record.content["started"])
@@ -101,9 +117,8 @@ class Run:
 def running(
     job: str, subject: str, out: str | Path | None, model: str | None, max_cost: float | None, fresh: bool
 ) -> Iterator[Run]:
-    with owning(str(flow_run.id)), using_cache(fresh) as cache:
-        load_secret_blocks(model)
-        run = Run(job, subject, out, max_cost, cache)
+    with run_context(model, max_cost, fresh) as context:
+        run = Run(job, subject, out, context)
         try:
             yield run
         except Exception as error:
