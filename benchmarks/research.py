@@ -20,6 +20,7 @@ from threadpoolctl import threadpool_limits
 
 from datavet.benchmark.statistics import interval_of_mean
 from datavet.research.confirmation import corrected, estimate_planned
+from datavet.research.design_checks import subject_under
 from datavet.research.hypotheses.candidates import rank_candidates
 from datavet.research.hypotheses.planning import plan_stated
 from datavet.research.hypotheses.spec import Hypothesis
@@ -70,7 +71,8 @@ def simulated(seed: int, rule: SplitRule, noise: Noise, effect: float) -> pd.Dat
 
 
 def claims(table: pd.DataFrame, rule: SplitRule) -> dict[tuple[str, ...], str]:
-    tests = rank_candidates(Columns(table[~confirmation_mask(table, rule)], rule.group), rule, None, 3)
+    explored = Columns(table[~confirmation_mask(table, rule)], rule.group)
+    tests = rank_candidates(explored, rule, subject_under(rule, explored), None, 3)
     results = corrected(tests, [estimate_planned(table, each)[0] for each in tests], [])
     return {each.planned.hypothesis.pair: each.verdict for each in results}
 

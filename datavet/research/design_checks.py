@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from datavet.research.hypotheses.variables import Columns
-from datavet.research.sealing import Sealed
+from datavet.research.sealing import Sealed, SplitRule
 from datavet.research.statistics.design import as_numbers
 from datavet.tables.vocabulary import suggests, words_for
 
@@ -35,6 +35,11 @@ def likely_subject(columns: Columns, time: str | None = None) -> str | None:
         if kind == "identifier" or (alike and (time or distinct >= 15 or _is_followed(table, name, clocks))):
             return name
     return None
+
+
+def subject_under(rule: SplitRule, columns: Columns) -> str | None:
+    """Return the likely subject that the split leaves unaccounted for. None if the split is by a named subject."""
+    return None if rule.group and not rule.time else likely_subject(columns, rule.time)
 
 
 def _is_followed(table: pd.DataFrame, name: str, clocks: list[str]) -> bool:
@@ -76,10 +81,10 @@ def _order_in_time(columns: Columns) -> str | None:
     return None
 
 
-def about_dependence(columns: Columns, sealed: Sealed) -> list[str]:
+def about_dependence(columns: Columns, sealed: Sealed, subject: str | None) -> list[str]:
     if sealed.rule.group or sealed.rule.time:
         return []
-    if subject := likely_subject(columns):
+    if subject:
         return [
             f"Rows look repeated for each {subject!r}. If they are, name it as the subject (--group). Otherwise the "
             f"same subjects are on both sides of a split, and errors that are not clustered are too narrow."
@@ -87,8 +92,8 @@ def about_dependence(columns: Columns, sealed: Sealed) -> list[str]:
     return list(filter(None, [_order_in_time(columns)]))
 
 
-def about_a_panel(columns: Columns, sealed: Sealed) -> list[str]:
-    if not (sealed.rule.time and (subject := likely_subject(columns, sealed.rule.time))):
+def about_a_panel(sealed: Sealed, subject: str | None) -> list[str]:
+    if not (sealed.rule.time and subject):
         return []
     return [
         f"Each {subject!r} is followed over time, so the later half has the same ones. It cannot confirm what only "

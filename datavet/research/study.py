@@ -5,7 +5,7 @@ from pathlib import Path
 
 from datavet.errors import InputError, Refusal
 from datavet.records import Record
-from datavet.research.design_checks import about_a_panel, about_dependence, about_frequencies, about_size
+from datavet.research.design_checks import about_a_panel, about_dependence, about_frequencies, about_size, subject_under
 from datavet.research.hypotheses.planning import Planned, plan_stated
 from datavet.research.hypotheses.spec import Hypothesis, read_hypotheses
 from datavet.research.hypotheses.variables import Columns, Kind
@@ -40,6 +40,8 @@ class Study(Record):
     warnings: tuple[str, ...]
     faulty: tuple[str, ...] = ()
     """Columns whose cells need repair, which rules don't propose."""
+    subject: str | None = None
+    """The column that seems to name a subject with several rows, if the user named none."""
 
     def columns(self, show_values: bool = True) -> Columns:
         return Columns(self.sealed.sample(), self.sealed.rule.group, show_values)
@@ -87,10 +89,11 @@ def explore(sealed: Sealed, request: Request, faulty: Collection[str] = ()) -> S
         and (kind := columns.kinds[outcome]) in ("identifier", "personal", "constant", "date")
     ):
         raise Refusal(f"{outcome!r} cannot be the outcome: it is of the kind {kind!r}.")
+    subject = subject_under(sealed.rule, columns)
     clustered = bool(request.stated) and all(each.cluster for each in request.stated)
     warnings = [
-        *([] if request.stated else [*about_size(columns, sealed), *about_a_panel(columns, sealed)]),
-        *([] if clustered else about_dependence(columns, sealed)),
+        *([] if request.stated else [*about_size(columns, sealed), *about_a_panel(sealed, subject)]),
+        *([] if clustered else about_dependence(columns, sealed, subject)),
     ]
     used = {
         columns.name(name)
@@ -106,6 +109,7 @@ def explore(sealed: Sealed, request: Request, faulty: Collection[str] = ()) -> S
     warnings += about_frequencies(columns)
     return Study(
         faulty=tuple(faulty),
+        subject=subject,
         question=request.question,
         outcome=outcome,
         sealed=sealed,

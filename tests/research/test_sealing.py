@@ -3,6 +3,7 @@ import pandas as pd
 import pytest
 
 from datavet.readiness.screening import columns_with_false_numbers
+from datavet.research import design_checks
 from datavet.research.agents.hypothesis import propose_by_rules
 from datavet.research.design_checks import likely_subject
 from datavet.research.hypotheses.candidates import rank_candidates
@@ -54,7 +55,7 @@ def test_a_panel_split_by_time_is_compared_within_its_subjects():
     table = garden().assign(subject=np.arange(200) % 20, t=np.arange(200) // 20)
     table["trait"] = table.groupby("subject").height.transform("mean") + table.subject % 2
     study = study_of(table, time="t")
-    proposed = rank_candidates(study.columns(), study.sealed.rule, "height", 5)
+    proposed = rank_candidates(study.columns(), study.sealed.rule, study.subject, "height", 5)
     assert {"subject" in each.test.adjust_for for each in proposed} == {True}
     assert "trait" not in {each.test.exposure for each in proposed}
 
@@ -62,7 +63,7 @@ def test_a_panel_split_by_time_is_compared_within_its_subjects():
 def test_a_short_panels_odds_ratio_gets_no_term_for_each_subject():
     table = garden().assign(subject=np.arange(200) % 50, t=np.arange(200) // 50)
     study = study_of(table, time="t")
-    [first] = rank_candidates(study.columns(), study.sealed.rule, "fed", 1)
+    [first] = rank_candidates(study.columns(), study.sealed.rule, study.subject, "fed", 1)
     assert (first.test.cluster, "subject" in first.test.adjust_for) == ("subject", False)
 
 
@@ -114,3 +115,12 @@ def test_a_few_firms_followed_over_the_years_are_subjects():
     panel = pd.DataFrame({"firm": [f"F{each}" for each in firm], "year": np.tile(range(2000, 2020), 8), "size": size})
     assert likely_subject(Columns(panel.sample(frac=0.5, random_state=0))) == "firm"
     assert likely_subject(Columns(panel.assign(year=chance.integers(2000, 2020, 160)))) is None
+
+
+def test_the_subject_is_looked_for_once_in_a_study(monkeypatch):
+    searches = []
+    monkeypatch.setattr(design_checks, "likely_subject", lambda *given: searches.append(1) or likely_subject(*given))
+    study = study_of(garden().assign(subject=np.arange(200) % 20, t=np.arange(200) // 20), time="t")
+    first = propose_by_rules(study, [])
+    assert {each.test.cluster for each in (*first, *propose_by_rules(study, first))} == {"subject"}
+    assert len(searches) == 1

@@ -39,7 +39,7 @@ def _planned(desk: Desk, hypotheses: Sequence[Hypothesis]) -> list[Planned]:
     columns, planned = desk.study.columns(desk.send_values), []
     for number, each in enumerate(hypotheses, 1):
         try:
-            planned.append(plan_test(each, columns, desk.study.sealed.rule))
+            planned.append(plan_test(each, columns, desk.study.sealed.rule, desk.study.subject))
             if objection := planned[-1].objection:
                 raise Refusal(objection)
         except Refusal as refusal:
@@ -78,7 +78,9 @@ TOOLS = (try_hypotheses, *search_tools.TOOLS, propose)
 
 def propose_by_rules(study: Study, earlier: Sequence[Planned], count: int = BY_RULES) -> tuple[Planned, ...]:
     seen = {each.hypothesis.pair for each in earlier}
-    return tuple(rank_candidates(study.columns(), study.sealed.rule, study.outcome, count, seen, study.faulty))
+    return tuple(
+        rank_candidates(study.columns(), study.sealed.rule, study.subject, study.outcome, count, seen, study.faulty)
+    )
 
 
 def propose_by_model(

@@ -8,7 +8,6 @@ import numpy as np
 import pandas as pd
 
 from datavet.errors import Refusal
-from datavet.research.design_checks import likely_subject
 from datavet.research.hypotheses.planning import Planned, plan_test
 from datavet.research.hypotheses.spec import Hypothesis
 from datavet.research.hypotheses.variables import MOST_LABELS, Columns
@@ -50,12 +49,13 @@ class _Screen:
 def rank_candidates(
     columns: Columns,
     rule: SplitRule,
+    subject: str | None,
     outcome: str | None,
     count: int,
     seen: Collection[tuple[str, ...]] = (),
     faulty: Collection[str] = (),
 ) -> list[Planned]:
-    kinds, subject = columns.kinds, None if rule.group else likely_subject(columns, rule.time)
+    kinds = columns.kinds
     names = [
         name
         for name, kind in kinds.items()
@@ -83,7 +83,8 @@ def rank_candidates(
             for adjustment in [adjust_for, *([[*filter(None, [rule.time])]] if adjust_for else [])]:
                 with suppress(Refusal):
                     stated = {"outcome": y, "exposure": x, "event": event, "contrast": contrast, "cluster": subject}
-                    planned = plan_test(Hypothesis.model_validate({**stated, "adjust_for": adjustment}), columns, rule)
+                    hypothesis = Hypothesis.model_validate({**stated, "adjust_for": adjustment})
+                    planned = plan_test(hypothesis, columns, rule, subject)
                     if not planned.objection and (found := estimate(columns.table, planned.test).adjusted):
                         sign = "positive" if found.estimate > (planned.scale != "difference") else "negative"
                         directed = planned.hypothesis.model_copy(update={"direction": sign if found.p < 0.05 else None})

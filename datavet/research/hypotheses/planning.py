@@ -9,7 +9,7 @@ import pydantic_core
 
 from datavet.errors import InputError, Refusal
 from datavet.records import Record
-from datavet.research.design_checks import likely_subject
+from datavet.research.design_checks import subject_under
 from datavet.research.hypotheses.conditions import Condition, meeting, parse_conditions
 from datavet.research.hypotheses.spec import Hypothesis, Label
 from datavet.research.hypotheses.variables import AFFIRMATIVE, MOST_LABELS, Columns
@@ -117,16 +117,18 @@ def digest(content: object) -> str:
 
 
 def plan_stated(hypotheses: Sequence[Hypothesis], columns: Columns, rule: SplitRule) -> tuple[Planned, ...]:
-    planned = []
+    planned, subject = [], subject_under(rule, columns) if rule.time else None
     for number, each in enumerate(hypotheses, 1):
         try:
-            planned.append(plan_test(each, columns, rule, stated=True))
+            planned.append(plan_test(each, columns, rule, subject, stated=True))
         except Refusal as refusal:
             raise InputError(f"Hypothesis {number}: {refusal}") from None
     return tuple(planned)
 
 
-def plan_test(given: Hypothesis, columns: Columns, rule: SplitRule, stated: bool = False) -> Planned:
+def plan_test(
+    given: Hypothesis, columns: Columns, rule: SplitRule, subject: str | None, stated: bool = False
+) -> Planned:
     outcome, exposure = columns.usable(given.outcome), columns.usable(given.exposure)
     adjust_for = list(dict.fromkeys(map(columns.usable, given.adjust_for)))
     categorical, by = list(map(columns.name, given.categorical)), given.by and columns.usable(given.by)
@@ -146,7 +148,7 @@ def plan_test(given: Hypothesis, columns: Columns, rule: SplitRule, stated: bool
         return name in categorical or not columns.is_numeric(name) or columns.kinds[name] in ("identifier", "labels")
 
     family, event = _outcome(given, outcome, columns, holds_labels(outcome))
-    if rule.time and (subject := likely_subject(columns, rule.time)) and subject != outcome:
+    if rule.time and subject and subject != outcome:
         cluster = cluster or subject
         # Both halves have the same subjects, so only what changes within them is fresh in the later one.
         if not stated and subject not in (exposure, *adjust_for) and _can_compare_within(columns, subject, family):
