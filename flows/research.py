@@ -17,7 +17,7 @@ from datavet.research import questions
 from datavet.research.agents.team import PROPOSER, SUPERVISOR, Team, load_team
 from datavet.research.confirmation import Confirmed, enter_in_ledger, freeze
 from datavet.research.hypotheses.planning import Planned, Proposal
-from datavet.research.ledger import respecting_origins
+from datavet.research.ledger import respecting_origins, sheet_key
 from datavet.research.report.notebook import notebook_files
 from datavet.research.report.render import Outcome, Reported
 from datavet.research.results import Result
@@ -102,16 +102,19 @@ def research(
         table = tables.profile(tables.read(source, options), options)
         study = tasks.explore(tasks.seal(table, request), request)
         run.warn(study.warnings)
+        sheet_in_ledger = sheet_key(table.cells)
         if request.stated:
             chosen = list(run.journal.once("stated", Proposal, lambda: tasks.plan_stated(table, request)).tests)
-        elif not (chosen := _approved(run, study, team, source.sha256, approve_all)):
+        elif not (chosen := _approved(run, study, team, source.sha256, sheet_in_ledger, approve_all)):
             run.publish("rejected", {})
             return ResearchRun(out=run.folder, usage=run.meter.usage)
-        approved, cautions = respecting_origins(source.sha256, chosen)
+        approved, cautions = respecting_origins(source.sha256, chosen, sheet_in_ledger)
         run.warn(cautions)
         plan = freeze(approved)
         confirmed = run.journal.once(
-            "confirmed", Confirmed, lambda: enter_in_ledger(source.sha256, plan, tasks.confirm(table, plan))
+            "confirmed",
+            Confirmed,
+            lambda: enter_in_ledger(source.sha256, sheet_in_ledger, plan, tasks.confirm(table, plan)),
         )
         decided_by = team.decided_by(bool(request.stated), approve_all)
         known = Outcome(
@@ -142,7 +145,9 @@ def research(
         )
 
 
-def _approved(run: Run, study: Study, team: Team, content: str, approve_all: bool) -> list[Planned]:
+def _approved(
+    run: Run, study: Study, team: Team, file_hash: str, sheet: str | None, approve_all: bool
+) -> list[Planned]:
     """Empty if the user rejects them."""
     earlier: list[Planned] = []
     notes: list[str] = []
@@ -158,7 +163,7 @@ def _approved(run: Run, study: Study, team: Team, content: str, approve_all: boo
                 "No hypothesis can be tested: the table needs two columns of numbers or labels that vary, and "
                 "are no recodings of each other."
             )
-        respecting_origins(content, tests)
+        respecting_origins(file_hash, tests, sheet)
         if approve_all:
             break
         asked = partial(questions.about_hypotheses, tests, number, study, by_rules=not agent, exhausted=not new)

@@ -81,7 +81,7 @@ def _p_values(tests: Sequence[Planned], found: Sequence[Estimate]) -> dict[str, 
     return {planned.key: one.adjusted.p for planned, one in zip(tests, found, strict=True) if one.adjusted}
 
 
-def enter_in_ledger(content: str, plan: Plan, estimates: Estimates) -> Confirmed:
-    earlier = note_tests(content, _p_values(plan.tests, estimates.found))
+def enter_in_ledger(file_hash: str, sheet: str | None, plan: Plan, estimates: Estimates) -> Confirmed:
+    earlier = note_tests(file_hash, _p_values(plan.tests, estimates.found), sheet)
     results = corrected(plan.tests, estimates.found, earlier)
     return Confirmed(plan_hash=plan.hash, results=results, earlier_p_values=tuple(earlier), data=estimates.data)

@@ -1,17 +1,25 @@
-"""What earlier runs proposed and tested on a file's content. It is a record, and no part of the cache."""
+"""The ledger: which hypotheses earlier runs proposed and tested on a table. Clearing the cache keeps it.
 
+A file with one table has one ledger, named by the file's hash. Each sheet of a workbook, and each list of records in a
+JSON file, has its own. The first release kept one ledger for all of a file's tables, without saying which table an
+entry was about. Such a ledger counts against every table of the file, and is no longer written to.
+"""
+
+import math
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from pathlib import Path
 
 from filelock import FileLock
 from pydantic import BaseModel, ValidationError
 
 from datavet.errors import InputError
 from datavet.records import Record, problems
-from datavet.research.hypotheses.planning import Planned
+from datavet.research.hypotheses.planning import Planned, digest
 from datavet.research.sealing import SplitRule
 from datavet.settings import private_folder
 from datavet.storage.files import read_json, write_json
+from datavet.tables.cells import Cells
 
 
 class Origin(Record):
@@ -27,22 +35,47 @@ class _Ledger(BaseModel):
     """The p-value of each different test."""
 
 
+def sheet_key(cells: Cells) -> str | None:
+    """Return what tells this table from its file's others, whether it was named or chosen by default.
+
+    None if the file is one table. A JSON list, whose key the reader does not keep, is known by the lists beside it.
+    """
+    identity = cells.dialect.sheet or sorted(cells.other_sheets)
+    return digest(identity)[:16] if identity else None
+
+
+def _read(path: Path) -> _Ledger:
+    try:
+        return _Ledger.model_validate(read_json(path) if path.exists() else {})
+    except ValidationError as error:
+        raise InputError(f"The ledger {path} is damaged: {problems(error)}.") from None
+
+
 @contextmanager
-def _opened(content: str) -> Iterator[_Ledger]:
-    path = private_folder("ledgers") / f"{content}.json"
+def _opened(file_hash: str, sheet: str | None) -> Iterator[tuple[_Ledger, _Ledger]]:
+    """Yield the table's ledger, which is locked and then saved, and the one that all sheets of its file inherit."""
+    of_the_file = private_folder("ledgers") / f"{file_hash}.json"
+    path = of_the_file.with_stem(f"{file_hash}-{sheet}") if sheet else of_the_file
     with FileLock(path.with_suffix(".lock")):
-        try:
-            ledger = _Ledger.model_validate(read_json(path) if path.exists() else {})
-        except ValidationError as error:
-            raise InputError(f"The ledger {path} is damaged: {problems(error)}.") from None
-        yield ledger
+        ledger = _read(path)
+        yield ledger, _read(of_the_file) if sheet else _Ledger()
         write_json(path, ledger.model_dump(mode="json"))
 
 
-def respecting_origins(content: str, planned: Sequence[Planned]) -> tuple[list[Planned], list[str]]:
-    """Records new hypotheses. One that an earlier run proposed keeps to that run's sealed rows, with a caution."""
-    with _opened(content) as ledger:
-        first = {each.pair: each.sealed_by for each in ledger.origins}
+def respecting_origins(
+    content: str, planned: Sequence[Planned], sheet: str | None = None
+) -> tuple[list[Planned], list[str]]:
+    """Return the tests with the rows that each may use, and warnings. New hypotheses are entered in the ledger.
+
+    A hypothesis that an earlier run proposed keeps to that run's sealed rows, even if the user now states it.
+    `content` is the file's hash, and `sheet` comes from `sheet_key`.
+    """
+    with _opened(content, sheet) as (ledger, inherited):
+        # An inherited "stated first" may be about another sheet, so it gives this one no right to all rows.
+        first: dict[tuple[str, ...], SplitRule | None] = {
+            each.pair: each.sealed_by for each in inherited.origins if each.sealed_by
+        }
+        first |= {each.pair: each.sealed_by for each in ledger.origins}
         origins = []
         for each in planned:
             pairs = [
@@ -52,7 +85,7 @@ def respecting_origins(content: str, planned: Sequence[Planned]) -> tuple[list[P
             found = [first.setdefault(pair, each.sealed_by) for pair in pairs]
             origins.append(next(filter(None, found), None))
         splits = list(dict.fromkeys(each.sealed_by for each in planned if each.sealed_by))
-        resplit = bool(splits) and bool(set(ledger.explored) - set(splits))
+        resplit = bool(splits) and bool({*ledger.explored, *inherited.explored} - set(splits))
         ledger.explored = list(dict.fromkeys([*ledger.explored, *splits]))
         ledger.origins = [Origin(pair=pair, sealed_by=rule) for pair, rule in first.items()]
     tests, cautions = list(planned), []
@@ -71,8 +104,11 @@ def respecting_origins(content: str, planned: Sequence[Planned]) -> tuple[list[P
     return tests, cautions
 
 
-def note_tests(content: str, p_values: Mapping[str, float]) -> list[float]:
-    """The p-values of the other tests on this content."""
-    with _opened(content) as ledger:
+def note_tests(content: str, p_values: Mapping[str, float], sheet: str | None = None) -> list[float]:
+    """Return the p-values of the other tests on this table, after entering these in its ledger."""
+    with _opened(content, sheet) as (ledger, inherited):
         ledger.tests |= p_values
-        return [p for key, p in ledger.tests.items() if key not in p_values]
+        own = [p for key, p in ledger.tests.items() if key not in p_values]
+        # An inherited test that gave another p-value than here was made on another sheet, for all that is known.
+        repeated = {key for key, p in inherited.tests.items() if math.isclose(p, ledger.tests.get(key, math.nan))}
+        return own + [p for key, p in inherited.tests.items() if key not in repeated]

@@ -13,7 +13,7 @@ import pytest
 from datavet.research.sealing import SplitRule, confirmation_mask
 from datavet_cli.server.local import recorded_server
 from tests.support.agents import configured
-from tests.support.research import Running, ScriptedTeam, garden, loaded, until
+from tests.support.research import Running, ScriptedTeam, garden, loaded, two_gardens, until
 from tests.support.scripted import call
 from tests.support.tables import datavet, parquet, plain_table, saved
 
@@ -92,6 +92,15 @@ def test_the_notebook_gives_the_same_numbers_and_a_later_run_corrects_for_this_o
     for ours, again in zip(loaded("out/results.json")["results"], json.loads(printed), strict=True):
         for key in ("n", "estimate", "ci", "p", "p_adjusted", "crude_estimate"):
             assert again[key] == pytest.approx(ours[key], rel=1e-9)
+
+
+def test_a_later_run_corrects_for_the_tests_of_its_own_sheet_only():
+    file, stated = two_gardens(), saved(STATED, "h.yaml")
+    assert datavet("research", file, "--outcome", "height", "--approve-all", "--out", "first").returncode == 0
+    for sheet, earlier_tests, rows in (("south", 0, "all"), ("north", 2, "confirmation")):
+        assert datavet("research", file, "--sheet", sheet, "--hypotheses", stated, "--out", sheet).returncode == 0
+        found = loaded(f"{sheet}/results.json")
+        assert (found["earlier_tests"], found["results"][0]["rows"]) == (earlier_tests, rows)
 
 
 def test_inventions_fail_the_review_and_limits_give_a_report_that_says_so(model):

@@ -31,6 +31,14 @@ def garden(rows=200, seed=1):
     return pd.DataFrame({**columns, "height": height}).round(6)
 
 
+def two_gardens():
+    """A workbook with the sheets north and south."""
+    with pd.ExcelWriter("gardens.xlsx") as workbook:
+        for seed, name in enumerate(("north", "south")):
+            garden(seed=seed).to_excel(workbook, sheet_name=name, index=False)
+    return Path("gardens.xlsx").resolve()
+
+
 def results_of(table, *hypotheses, **rule):
     tests = plan_stated(
         [Hypothesis(**each) for each in hypotheses], Columns(table, rule.get("group")), SplitRule(**rule)
