@@ -12,6 +12,9 @@ NULL_WORDS = frozenset({"", "null", "none", "nan", "nat", "<na>"})
 DECIMAL = re.compile(r"[-+]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]{1,3})?")
 MOMENT = re.compile(r"([0-9]{4})-([0-9]{1,2})-([0-9]{1,2})([T ][0-9].*)?")
 
+# The limit is shared by all threads, so it is raised once, here. A C long may have only 32 bits.
+csv.field_size_limit(max(csv.field_size_limit(), 2**31 - 1))
+
 
 class Unscorable(Exception):
     pass
@@ -34,7 +37,6 @@ class Score(NamedTuple):
 def read_table(path: Path) -> CsvTable:
     try:
         text = path.read_bytes().decode("utf-8-sig")
-        csv.field_size_limit(max(csv.field_size_limit(), len(text) + 1))
         header, *rows = [*csv.reader(io.StringIO(text.rstrip("\r\n"), newline=""))] or [[]]
     except FileNotFoundError:
         raise Unscorable(f"There is no {path.name}.") from None

@@ -1,3 +1,4 @@
+import csv
 import json
 
 import pytest
@@ -6,7 +7,7 @@ from hypothesis import strategies as st
 
 from datavet.benchmark.columns_scorer import score_columns
 from datavet.benchmark.comparison import compare
-from datavet.benchmark.csv_tables import CsvTable
+from datavet.benchmark.csv_tables import CsvTable, read_table
 from datavet.benchmark.scoring import score_run
 from datavet.benchmark.statistics import interval_of_mean, paired_p
 from datavet.benchmark.table_scorer import TaskRules, gold_values, score_table
@@ -135,3 +136,9 @@ def test_runs_are_paired_by_task(gained, beyond_noise):
     gold = folder_of({f"task_{at}/gold.csv": "a\n1\n" for at in range(20)}, "gold")
     found = compare(run("first", 5), run("second", 5 + gained), gold)
     assert (found.difference, found.beyond_noise, len(found.better)) == (gained / 20, beyond_noise, gained)
+
+
+def test_a_long_cell_is_read_without_touching_the_limit_that_threads_share(tmp_path, monkeypatch):
+    (tmp_path / "gold.csv").write_text("text\n" + "x" * 200_000)
+    monkeypatch.delattr(csv, "field_size_limit")
+    assert read_table(tmp_path / "gold.csv").rows == [["x" * 200_000]]
