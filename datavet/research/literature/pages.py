@@ -7,6 +7,7 @@ import time
 from collections.abc import Callable
 
 import httpx
+from bs4 import ParserRejectedMarkup
 
 from datavet.errors import Refusal
 from datavet.research.literature.services import user_agent
@@ -59,5 +60,7 @@ def _text_of(response: httpx.Response) -> str:
     for part in response.iter_bytes():
         if len(body := body + part) > MOST_BYTES or time.monotonic() > deadline:
             break
-    page = body[:MOST_BYTES].decode(response.encoding or "utf-8", errors="replace")
-    return plain_text(re.sub(r"(?is)<(script|style|nav)\b.*?(?:</\1>|\Z)", " ", page))
+    try:
+        return plain_text(body[:MOST_BYTES].decode(response.encoding or "utf-8", errors="replace"))
+    except ParserRejectedMarkup:
+        raise Refusal("That page's HTML cannot be read.") from None

@@ -1,5 +1,6 @@
 """OpenAlex, Crossref, arXiv, Wikipedia and web search, each within its rate limit."""
 
+import html
 import re
 import time
 from collections.abc import Callable
@@ -8,6 +9,7 @@ from urllib.parse import quote
 from xml.etree import ElementTree
 
 import httpx
+from bs4 import ParserRejectedMarkup
 from filelock import FileLock
 
 from datavet.agents.llm.secrets import variable
@@ -94,6 +96,7 @@ def _crossref(query: str) -> list[Work]:
 
 
 def _arxiv(query: str) -> list[Work]:
+    """Return arXiv's works. Its texts are not HTML, so they are escaped, lest `n<k and k>2` be read as a tag."""
     terms = " AND ".join(f"all:{word}" for word in re.findall(r"\w+", query))
     feed = ElementTree.fromstring(_get("arxiv", "/api/query", search_query=terms, max_results=MOST_WORKS).content)
     return [
@@ -101,9 +104,9 @@ def _arxiv(query: str) -> list[Work]:
         for entry in feed.findall("entry", ATOM)
         if (published := entry.findtext("published", namespaces=ATOM))
         for made in work(
-            entry.findtext("title", namespaces=ATOM),
+            html.escape(entry.findtext("title", "", ATOM)),
             entry.findtext("id", namespaces=ATOM),
-            entry.findtext("summary", namespaces=ATOM),
+            html.escape(entry.findtext("summary", "", ATOM)),
             (name.text for name in entry.findall("author/name", ATOM)),
             int(published[:4]),
             bool(re.search("(?i)(?:paper|article|submission) (?:has been|is) withdrawn", "".join(entry.itertext()))),
@@ -153,5 +156,5 @@ def search(source: str, query: str) -> list[Work]:
         raise Refusal(f"{source} answered {error.response.status_code}. Try another source.") from None
     except httpx.HTTPError:
         raise Refusal(f"{source} cannot be reached.") from None
-    except (AttributeError, ElementTree.ParseError, LookupError, TypeError, ValueError):
+    except (AttributeError, ElementTree.ParseError, LookupError, ParserRejectedMarkup, TypeError, ValueError):
         raise Refusal(f"{source} sent a reply that could not be read.") from None

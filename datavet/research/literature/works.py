@@ -1,11 +1,12 @@
 """A work that a search returned. Only these can be cited."""
 
 import hashlib
-import html
 import re
+import warnings
 from collections.abc import Iterable
 from contextlib import suppress
 
+from bs4 import BeautifulSoup
 from pydantic import ValidationError
 
 from datavet.records import Record
@@ -29,7 +30,13 @@ class Work(Record):
 
 
 def plain_text(markup: str | None) -> str:
-    return " ".join(html.unescape(re.sub("<[^<>]*>", " ", markup or "")).split())
+    """Return the text of an HTML page or fragment on one line, without its scripts, styles and navigation."""
+    # Beautiful Soup warns of XML, and of text that looks like an address. Without the space, a last "R&D" loses its &.
+    with warnings.catch_warnings(action="ignore"):
+        page = BeautifulSoup(f"{markup or ''} ", "html.parser")
+    for menu in page("nav"):
+        menu.extract()
+    return " ".join(page.get_text(" ").split())
 
 
 def work(

@@ -9,6 +9,7 @@ import pytest
 from datavet.errors import Refusal
 from datavet.research.literature import pages, services
 from datavet.research.literature.queries import check_query, related_works
+from datavet.research.literature.works import plain_text
 from datavet.tables.db.database import database
 from datavet.tables.stored import store_query
 from tests.support.research import garden, result_of
@@ -81,6 +82,26 @@ def stand_ins(monkeypatch):
 def test_each_services_reply_is_read(stand_ins, source, query, retracted):
     [work] = services.search(source, query)
     assert (work.title, work.abstract, work.retracted) == ("On beds", "Beds help", retracted)
+
+
+@pytest.mark.parametrize(
+    ("markup", "text"),
+    [
+        ("p < 0.05 and n > 3", "p < 0.05 and n > 3"),
+        ("<p>Beds</p><p>help &amp; hinder</p>", "Beds help & hinder"),
+        ("<nav>Home<nav>Up</nav>About</nav><style>a {}</style><script>1 < 2</script><!-- a > b -->Beds", "Beds"),
+        ("Returns to R&D", "Returns to R&D"),
+        (None, ""),
+    ],
+)
+def test_html_becomes_its_text(markup, text):
+    assert plain_text(markup) == text
+
+
+def test_inequalities_in_an_arxiv_abstract_are_no_tags(stand_ins, monkeypatch):
+    feed = REPLIES["/arxiv/api/query"].replace("Beds help", "For n&lt;k and k&gt;2")
+    monkeypatch.setitem(REPLIES, "/arxiv/api/query", feed)
+    assert services.search("arxiv", "beds")[0].abstract == "For n<k and k>2"
 
 
 def test_requests_keep_their_distance(stand_ins):
