@@ -19,7 +19,7 @@ from scipy.signal import lfilter
 from threadpoolctl import threadpool_limits
 
 from datavet.benchmark.statistics import interval_of_mean
-from datavet.research.confirmation import corrected, estimate_planned
+from datavet.research.confirmation import estimate_planned, holm_corrected_results
 from datavet.research.design_checks import subject_under
 from datavet.research.hypotheses.candidates import rank_candidates
 from datavet.research.hypotheses.planning import plan_stated
@@ -73,7 +73,7 @@ def simulated(seed: int, rule: SplitRule, noise: Noise, effect: float) -> pd.Dat
 def claims(table: pd.DataFrame, rule: SplitRule) -> dict[tuple[str, ...], str]:
     explored = Columns(table[~confirmation_mask(table, rule)], rule.group)
     tests = rank_candidates(explored, rule, subject_under(rule, explored), None, 3)
-    results = corrected(tests, [estimate_planned(table, each)[0] for each in tests], [])
+    results = holm_corrected_results(tests, [estimate_planned(table, each)[0] for each in tests], [])
     return {each.planned.hypothesis.pair: each.verdict for each in results}
 
 
@@ -123,7 +123,7 @@ def studies(folder: str) -> None:
             categorical=factors,
         )
         tests = plan_stated([hypothesis], Columns(table), SplitRule())
-        [result] = corrected(tests, [estimate_planned(table, tests[0])[0]], [])
+        [result] = holm_corrected_results(tests, [estimate_planned(table, tests[0])[0]], [])
         error = result.found.adjusted.estimate / case["expected"]["estimate"] - 1
         print(
             f"{case['file']}: n {result.found.n}, {result.summary()}; off by "

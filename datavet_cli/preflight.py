@@ -7,7 +7,7 @@ from typing import TypeVar
 
 from datavet.agents.llm.costs import Meter, meter_for
 from datavet.storage.run_folders import ARTIFACTS, check_folder
-from datavet_cli.server.local import has_state
+from datavet_cli.server.local import has_run_before
 
 T = TypeVar("T")
 
@@ -19,7 +19,7 @@ def checked_team(load: Callable[[Meter], T], max_cost: float | None) -> T | None
     try:
         return load(meter_for(max_cost))
     except MissingKey:
-        if os.environ.get("PREFECT_API_URL") or has_state():
+        if os.environ.get("PREFECT_API_URL") or has_run_before():
             return None
         raise
 

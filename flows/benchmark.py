@@ -13,10 +13,10 @@ from pydantic import Field
 from datavet.agents.definitions.loading import model_settings, warnings_of
 from datavet.agents.llm.costs import Usage
 from datavet.answering.agents.team import ANALYST, load_team
-from datavet.benchmark.attempt import Attempt, Result, Shared, earlier_result
+from datavet.benchmark.attempt import Attempt, Result, SharedState, saved_result
 from datavet.benchmark.dataset import Question, choose_questions, gold_folder, input_folder
 from datavet.benchmark.layout import claim_folder, find_run, task_folder
-from datavet.benchmark.progress import Place, Plan, Progress, earlier_plan
+from datavet.benchmark.progress import AttemptKey, Plan, Progress, saved_plan
 from datavet.benchmark.report import save_scores, scores_picture
 from datavet.benchmark.scoring import Scores, score_run
 from datavet.errors import InputError
@@ -62,7 +62,7 @@ def benchmark(
 ) -> BenchmarkRun:
     """Answer every question of a dataset afresh, and score the answers where there is gold."""
     root = input_folder(Path(dataset_dir))
-    plan = earlier_plan(find_run(resume), root) if resume else None
+    plan = saved_plan(find_run(resume), root) if resume else None
     if plan:
         task, limit, max_steps, temperature = list(plan.tasks), None, plan.max_steps, plan.temperature
         model, task_timeout = model or plan.model, plan.task_timeout
@@ -92,7 +92,7 @@ def benchmark(
         for each in warnings_of(team.agents):
             warn(each)
         limited = limit_the_load(workers, create=bool(dask))
-        shared = Shared(team, run.meter, plan.scope, task_timeout, folder.absolute())
+        shared = SharedState(team, run.meter, plan.scope, task_timeout, folder.absolute())
         with runner:
             _run_unfinished(progress, questions, shared, workers, runner, limited)
         return BenchmarkRun(
@@ -109,30 +109,34 @@ def benchmark(
 def _run_unfinished(
     progress: Progress,
     questions: Mapping[str, Question],
-    shared: Shared,
+    shared: SharedState,
     workers: int,
     runner: TaskRunner[Any],
     limited: bool,
 ) -> None:
     waiting, total = progress.unfinished, len(progress.results)
     paid_before = progress.usage.cost or 0
-    running: dict[PrefectFuture[Result], Place] = {}
+    running: dict[PrefectFuture[Result], AttemptKey] = {}
     try:
         while waiting or running:
             progress.save("running")
             count_progress(total - len(waiting) - len(running), total)
             while waiting and len(running) < workers:
-                task_id, repeat = place = waiting.pop(0)
-                attempt = Attempt(questions[task_id], task_folder(progress.folder.absolute(), *place), repeat, shared)
+                task_id, repeat = attempt_key = waiting.pop(0)
+                attempt = Attempt(
+                    questions[task_id], task_folder(progress.folder.absolute(), *attempt_key), repeat, shared
+                )
                 future = runner.submit(tasks.question, {"task_id": task_id, "attempt": attempt, "limited": limited})
-                running[future] = place
+                running[future] = attempt_key
             done = next(as_completed(list(running)))
-            result, place = done.result(raise_on_failure=False), running.pop(done)
-            progress.results[place] = result if isinstance(result, Result) else Result(failure_reason=str(result))
+            result, attempt_key = done.result(raise_on_failure=False), running.pop(done)
+            progress.results[attempt_key] = result if isinstance(result, Result) else Result(failure_reason=str(result))
             shared.meter.has_spent((progress.usage.cost or 0) - paid_before)
     except BaseException:
         shared.stop.set()
-        progress.results |= {place: earlier_result(task_folder(progress.folder, *place)) for place in running.values()}
+        progress.results |= {
+            attempt_key: saved_result(task_folder(progress.folder, *attempt_key)) for attempt_key in running.values()
+        }
         progress.save("interrupted")
         raise
     count_progress(total, total)

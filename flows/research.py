@@ -15,14 +15,14 @@ from datavet.errors import InputError
 from datavet.records import Record
 from datavet.research import questions
 from datavet.research.agents.team import PROPOSER, SUPERVISOR, Team, load_team
-from datavet.research.confirmation import Confirmed, enter_in_ledger, freeze
-from datavet.research.hypotheses.planning import Planned, Proposal
+from datavet.research.confirmation import Confirmed, freeze, record_and_correct
+from datavet.research.hypotheses.planning import PlannedTest, Proposal
 from datavet.research.ledger import respecting_origins, sheet_key
 from datavet.research.report.notebook import notebook_files
-from datavet.research.report.render import Outcome, Reported
+from datavet.research.report.render import Reported, ReportInput
 from datavet.research.results import Result
 from datavet.research.study import Study, make_request
-from datavet.research.team_state import Case, Dossier
+from datavet.research.team_state import TeamInput, TeamState
 from datavet.tables.options import read_options
 from datavet.tables.stored import source_file
 from flows.parameters import (
@@ -39,7 +39,7 @@ from flows.parameters import (
     Separator,
     Sheet,
 )
-from flows.research_team import Teamwork, keeping_transcript
+from flows.research_team import Teamwork, keep_transcript
 from tasks import artifacts, tables
 from tasks import research as tasks
 from tasks.pauses import decision_on
@@ -105,7 +105,7 @@ def research(
         sheet_in_ledger = sheet_key(table.cells)
         if request.stated:
             chosen = list(run.journal.once("stated", Proposal, lambda: tasks.plan_stated(table, request)).tests)
-        elif not (chosen := _approved(run, study, team, source.sha256, sheet_in_ledger, approve_all)):
+        elif not (chosen := _approved_tests(run, study, team, source.sha256, sheet_in_ledger, approve_all)):
             run.publish("rejected", {})
             return ResearchRun(out=run.folder, usage=run.meter.usage)
         approved, cautions = respecting_origins(source.sha256, chosen, sheet_in_ledger)
@@ -114,20 +114,20 @@ def research(
         confirmed = run.journal.once(
             "confirmed",
             Confirmed,
-            lambda: enter_in_ledger(source.sha256, sheet_in_ledger, plan, tasks.confirm(table, plan)),
+            lambda: record_and_correct(source.sha256, sheet_in_ledger, plan, tasks.confirm(table, plan)),
         )
         decided_by = team.decided_by(bool(request.stated), approve_all)
-        known = Outcome(
+        report_input = ReportInput(
             file_name=Path(file).name,
             notes_on_reading=table.profile.notes,
             study=study,
             confirmed=confirmed,
-            dossier=Dossier(),
+            state=TeamState(),
             search=search,
             warnings=(*study.warnings, *cautions),
             decided_by=decided_by,
         )
-        reported, dossier = _reported(run, team, known, review_report)
+        reported, state = _report_and_state(run, team, report_input, review_report)
         run.publish(
             "completed",
             reported.files | notebook_files(confirmed, run.folder),
@@ -140,21 +140,21 @@ def research(
             usage=run.meter.usage,
             headline=reported.headline,
             results=confirmed.results,
-            unfinished=dossier.unfinished,
+            unfinished=state.unfinished,
             decided_by=decided_by,
         )
 
 
-def _approved(
+def _approved_tests(
     run: Run, study: Study, team: Team, file_hash: str, sheet: str | None, approve_all: bool
-) -> list[Planned]:
+) -> list[PlannedTest]:
     """Empty if the user rejects them."""
-    earlier: list[Planned] = []
+    earlier: list[PlannedTest] = []
     notes: list[str] = []
-    agent, tests = team.members.get(PROPOSER), list[Planned]()
+    agent, tests = team.members.get(PROPOSER), list[PlannedTest]()
 
     def propose() -> Proposal:
-        return keeping_transcript(run, PROPOSER, tasks.hypothesis_agent(study, earlier, notes, agent, run.supervision))
+        return keep_transcript(run, PROPOSER, tasks.hypothesis_agent(study, earlier, notes, agent, run.supervision))
 
     for number in count(1):
         new = list(run.journal.once(f"proposal-{number}", Proposal, propose).tests)
@@ -166,7 +166,7 @@ def _approved(
         respecting_origins(file_hash, tests, sheet)
         if approve_all:
             break
-        asked = partial(questions.about_hypotheses, tests, number, study, by_rules=not agent, exhausted=not new)
+        asked = partial(questions.hypotheses_question, tests, number, study, by_rules=not agent, exhausted=not new)
         question = asked(True)
         decision = decision_on(run, question, asked(False))
         if decision.choice != "regenerate":
@@ -175,21 +175,24 @@ def _approved(
     return tests
 
 
-def _reported(run: Run, team: Team, known: Outcome, review_report: bool) -> tuple[Reported, Dossier]:
-    results, has_team, dossier = known.confirmed.results, SUPERVISOR in team.members, known.dossier
+def _report_and_state(
+    run: Run, team: Team, report_input: ReportInput, review_report: bool
+) -> tuple[Reported, TeamState]:
+    results, has_team, state = report_input.confirmed.results, SUPERVISOR in team.members, report_input.state
 
-    def work() -> Dossier:
+    def work() -> TeamState:
         if has_team:
-            return Teamwork(run, team, Case(study=known.study, results=results, dossier=dossier)).work()
-        return Dossier(works=tasks.search_by_rule(results) if known.search else None)
+            return Teamwork(run, team, TeamInput(study=report_input.study, results=results, state=state)).work()
+        return TeamState(works=tasks.search_by_rule(results) if report_input.search else None)
 
     for number in count(1):
-        dossier = run.journal.once(f"dossier-{number}", Dossier, work)
-        reported = tasks.report(known.model_copy(update={"dossier": dossier}))
+        # Waiting runs have stored the state under this key.
+        state = run.journal.once(f"dossier-{number}", TeamState, work)
+        reported = tasks.report(report_input.model_copy(update={"state": state}))
         if not review_report:
             break
-        asked = partial(questions.about_the_report, reported, results, number, has_team)
+        asked = partial(questions.report_question, reported, results, number, has_team)
         if (decision := decision_on(run, asked(True), asked(False))).choice == "approve":
             break
-        dossier = dossier.noting("requests", decision.note)
-    return reported, dossier
+        state = state.with_entry("requests", decision.note)
+    return reported, state

@@ -7,10 +7,10 @@ from typing import TypeVar
 
 from datavet.agents.llm.costs import OverBudget
 from datavet.errors import LimitReached, cause_of
+from datavet.research.agent_output import AgentOutput
 from datavet.research.agents.supervisor import Assignment
 from datavet.research.agents.team import SUPERVISOR, Team
-from datavet.research.hypotheses.planning import Said
-from datavet.research.team_state import Case, Dossier, Submission
+from datavet.research.team_state import Submission, TeamInput, TeamState
 from datavet.text.formatting import shortened
 from tasks import research as tasks
 from tasks.run_context import Run
@@ -18,51 +18,51 @@ from tasks.run_context import Run
 MOST_STEPS = 20
 MOST_REVISIONS = 3
 LAST_EDIT = "Edit the report's prose for the last time."
-S = TypeVar("S", bound=Said)
+S = TypeVar("S", bound=AgentOutput)
 
 
-def keeping_transcript(run: Run, role: str, said: S) -> S:
-    if said.transcript:
-        run.transcripts[f"{len(run.transcripts) + 1:02}_{role}.json"] = said.transcript
-    return said
+def keep_transcript(run: Run, role: str, output: S) -> S:
+    if output.transcript:
+        run.transcripts[f"{len(run.transcripts) + 1:02}_{role}.json"] = output.transcript
+    return output
 
 
 class Teamwork:
-    def __init__(self, run: Run, team: Team, case: Case) -> None:
-        self._run, self._team, self._case = run, team, case
-        self._out_of_money = False
+    def __init__(self, run: Run, team: Team, given: TeamInput) -> None:
+        self._run, self._team, self._given = run, team, given
+        self._over_budget = False
 
-    def work(self) -> Dossier:
-        with self._at_a_limit("The team's work"):
+    def work(self) -> TeamState:
+        with self._catching_limits("The team's work"):
             for steps_left in range(MOST_STEPS, 0, -1):
                 supervisor, supervision = self._team.members[SUPERVISOR], self._run.supervision
-                assignment = tasks.process_agent(self._case, self._team.workers, steps_left, supervisor, supervision)
-                if not keeping_transcript(self._run, SUPERVISOR, assignment).agent:
+                assignment = tasks.process_agent(self._given, self._team.workers, steps_left, supervisor, supervision)
+                if not keep_transcript(self._run, SUPERVISOR, assignment).agent:
                     break
-                self._see_through(assignment)
-                if self._out_of_money:
+                self._run_with_review(assignment)
+                if self._over_budget:
                     break
             else:
                 self._unfinished(
                     f"The team stopped at its limit of {MOST_STEPS} steps, before its supervisor had concluded."
                 )
-        if not self._out_of_money:
+        if not self._over_budget:
             self._refine()
-        return self._case.dossier
+        return self._given.state
 
-    def _see_through(self, assignment: Assignment) -> None:
+    def _run_with_review(self, assignment: Assignment) -> None:
         role, members, supervision = str(assignment.agent), self._team.members, self._run.supervision
         what = f"The task {shortened(assignment.task, 200)!r} of {role}"
         attempts: tasks.Attempts = []
-        with self._at_a_limit(what):
+        with self._catching_limits(what):
             while len(attempts) <= MOST_REVISIONS:
                 submission = self._submission(role, assignment.task, attempts)
-                with_it = self._case.changed(self._case.dossier.including(submission, role))
+                candidate = self._given.with_state(self._given.state.with_submission(submission, role))
                 review = tasks.quality_review_agent(
-                    with_it, assignment, submission, attempts, members["quality_review_agent"], supervision
+                    candidate, assignment, submission, attempts, members["quality_review_agent"], supervision
                 )
-                if keeping_transcript(self._run, "quality_review_agent", review).accepted:
-                    self._case = with_it.changed(with_it.dossier.noting("log", f"{what} was accepted."))
+                if keep_transcript(self._run, "quality_review_agent", review).accepted:
+                    self._given = candidate.with_state(candidate.state.with_entry("log", f"{what} was accepted."))
                     break
                 attempts = [*attempts, (submission, review.feedback)]
             else:
@@ -71,42 +71,42 @@ class Teamwork:
             self._take_notes(submission)
 
     def _take_notes(self, submission: Submission) -> None:
-        with self._at_a_limit("The team's notes"):
-            notes = tasks.note_agent(self._case, submission, self._team.members["note_agent"], self._run.supervision)
-            text = keeping_transcript(self._run, "note_agent", notes).text
-            self._case = self._case.changed(self._case.dossier.model_copy(update={"notes": text}))
+        with self._catching_limits("The team's notes"):
+            notes = tasks.note_agent(self._given, submission, self._team.members["note_agent"], self._run.supervision)
+            text = keep_transcript(self._run, "note_agent", notes).text
+            self._given = self._given.with_state(self._given.state.model_copy(update={"notes": text}))
 
     def _refine(self) -> None:
-        with self._at_a_limit("The last edit"):
+        with self._catching_limits("The last edit"):
             if (edited := self._submission("refiner_agent", LAST_EDIT, [])).faults:
                 self._unfinished(
                     "The last edit failed the checks of its figures, references or claims, and is left out."
                 )
             else:
-                self._case = self._case.changed(self._case.dossier.including(edited))
+                self._given = self._given.with_state(self._given.state.with_submission(edited))
 
     def _submission(self, role: str, task: str, attempts: tasks.Attempts) -> Submission:
-        submission = tasks.WORKERS[role](self._case, task, attempts, self._team.members[role], self._run.supervision)
-        return keeping_transcript(self._run, role, submission)
+        submission = tasks.WORKERS[role](self._given, task, attempts, self._team.members[role], self._run.supervision)
+        return keep_transcript(self._run, role, submission)
 
     def _unfinished(self, sentence: str) -> None:
-        self._case = self._case.changed(self._case.dossier.noting("log", sentence).noting("unfinished", sentence))
+        self._given = self._given.with_state(
+            self._given.state.with_entry("log", sentence).with_entry("unfinished", sentence)
+        )
 
     @contextmanager
-    def _at_a_limit(self, what: str) -> Iterator[None]:
+    def _catching_limits(self, what: str) -> Iterator[None]:
         """The report is still written, and says what is missing."""
         try:
             yield
         except LimitReached as error:
-            self._out_of_money = isinstance(cause_of(error), OverBudget)
+            self._over_budget = isinstance(cause_of(error), OverBudget)
             agent = "an agent"
             # The agent that was stopped saved its transcript last.
             for file_name, transcript in list(self._run.supervision.transcripts.items())[-1:]:
                 agent = Path(file_name).stem
-                keeping_transcript(self._run, agent, Said(transcript=transcript))
+                keep_transcript(self._run, agent, AgentOutput(transcript=transcript))
             why = (
-                "the run reached its cost limit"
-                if self._out_of_money
-                else f"{agent} reached its limit of steps or time"
+                "the run reached its cost limit" if self._over_budget else f"{agent} reached its limit of steps or time"
             )
             self._unfinished(f"{what} was not finished: {why}.")

@@ -34,7 +34,14 @@ class Waiting(Record):
     deployed: bool = False
 
 
-def _form(question: Question, complaint: str) -> type[RunInput]:
+def resume_form_text(question: Question, complaint: str) -> str:
+    """Return the Markdown above the form's fields: why the last answer was refused, the question and its choices."""
+    choices = "\n".join(f"{at}. {escaped(each)}" for at, each in enumerate(question.choices, 1))
+    return "\n\n".join(filter(None, [complaint and f"**{escaped(complaint)}**", escaped(question.text), choices]))
+
+
+def resume_form(question: Question, complaint: str) -> type[RunInput]:
+    """Return the form that the Prefect UI shows to whoever resumes the run."""
     meanings = " ".join(f"{action}: {meaning}" for action, meaning in question.actions.items())
     numbered: dict[str, Any] = {
         "numbers": (list[int], Field([], title="Only these numbers", description="Leave it empty for all.")),
@@ -45,10 +52,8 @@ def _form(question: Question, complaint: str) -> type[RunInput]:
         **(numbered if question.choices else {}),
         "note": (str, Field("", title="Note")),
     }
-    choices = "\n".join(f"{at}. {escaped(each)}" for at, each in enumerate(question.choices, 1))
-    text = "\n\n".join(filter(None, [complaint and f"**{escaped(complaint)}**", escaped(question.text), choices]))
     form: type[RunInput] = create_model("Decision", __base__=RunInput, **fields)
-    return form.with_initial_data(description=text)
+    return form.with_initial_data(description=resume_form_text(question, complaint))
 
 
 def _announced_once_paused(waiting: Waiting) -> AbstractContextManager[None]:
@@ -74,10 +79,10 @@ def decision_on(run: Run, question: Question, without_values: Question | None = 
         answer: Any
         if is_deployed():
             run.save_journal()
-            answer = suspend_flow_run(wait_for_input=_form(shown, complaint), key=key)
+            answer = suspend_flow_run(wait_for_input=resume_form(shown, complaint), key=key)
         else:
             with _announced_once_paused(Waiting(id=run.id, name="", question=question)):
-                answer = pause_flow_run(_form(shown, complaint), timeout=TEN_YEARS, poll_interval=1, key=key)
+                answer = pause_flow_run(resume_form(shown, complaint), timeout=TEN_YEARS, poll_interval=1, key=key)
         decision = Decision.model_validate(answer.model_dump())
         try:
             question.check(decision)
@@ -89,7 +94,7 @@ def decision_on(run: Run, question: Question, without_values: Question | None = 
     return decision
 
 
-def _waiting(flow_run: FlowRun) -> Waiting | None:
+def _as_waiting(flow_run: FlowRun) -> Waiting | None:
     if not flow_run.state or not flow_run.state.is_paused() or not (key := flow_run.state.state_details.pause_key):
         return None
     with suppress(ValueError):
@@ -110,10 +115,10 @@ def waiting_runs() -> list[Waiting]:
     with get_client(sync_client=True) as client:
         while more := client.read_flow_runs(flow_run_filter=paused, offset=len(found)):
             found += more
-    return list(filter(None, map(_waiting, sorted(found, key=lambda each: each.created or 0))))
+    return list(filter(None, map(_as_waiting, sorted(found, key=lambda each: each.created or 0))))
 
 
-def _find(run_id: str) -> Waiting:
+def _find_waiting(run_id: str) -> Waiting:
     """By its id, or by a start of it that no other waiting run has."""
     if len(alike := [each for each in waiting_runs() if run_id and each.id.startswith(run_id.lower())]) == 1:
         return alike[0]
@@ -135,7 +140,7 @@ def _lacks_its_form(run_id: UUID) -> bool:
 
 def send_decision(run_id: str, decision: Decision, answering: Question | None = None) -> Waiting:
     """With `answering`, only if that is still the question."""
-    waiting = _find(run_id)
+    waiting = _find_waiting(run_id)
     if answering and (answering.subject, answering.round) != (waiting.question.subject, waiting.question.round):
         raise InputError("That question was answered elsewhere.")
     waiting.question.check(decision)

@@ -13,15 +13,15 @@ from datavet.research.agents import hypothesis, supervisor
 from datavet.research.agents import workers as working
 from datavet.research.agents.supervisor import Assignment, Notes, Review
 from datavet.research.agents.team import TOOLS_BY_AGENT
-from datavet.research.agents.tool_context import Desk
-from datavet.research.hypotheses.planning import Planned, Proposal
+from datavet.research.agents.tool_context import ResearchToolContext
+from datavet.research.hypotheses.planning import PlannedTest, Proposal
 from datavet.research.literature.queries import related_works
 from datavet.research.literature.works import Work
-from datavet.research.report.render import Outcome, Reported, write_report
+from datavet.research.report.render import Reported, ReportInput, write_report
 from datavet.research.results import Result
-from datavet.research.sealing import Sealed
+from datavet.research.sealing import SealedSplit
 from datavet.research.study import Request, Study
-from datavet.research.team_state import Case, Submission
+from datavet.research.team_state import Submission, TeamInput
 from datavet.tables.stored import Table
 from datavet.text.translation import N_
 from tasks.caching import cached_task
@@ -31,12 +31,12 @@ Attempts = list[tuple[Submission, str]]
 
 
 @cached_task(N_("Sealing the confirmation rows"))
-def seal(table: Table, request: Request) -> Sealed:
+def seal(table: Table, request: Request) -> SealedSplit:
     return study.split_table(table, request)
 
 
 @cached_task(N_("Profiling the exploration rows"))
-def explore(sealed: Sealed, request: Request) -> Study:
+def explore(sealed: SealedSplit, request: Request) -> Study:
     return study.explore(sealed, request, columns_with_false_numbers(sealed.exploration.path))
 
 
@@ -47,7 +47,7 @@ def plan_stated(table: Table, request: Request) -> Proposal:
 
 @cached_task(N_("Proposing hypotheses"))
 def hypothesis_agent(
-    study: Study, earlier: list[Planned], notes: list[str], agent: Agent | None, supervision: Supervision
+    study: Study, earlier: list[PlannedTest], notes: list[str], agent: Agent | None, supervision: Supervision
 ) -> Proposal:
     if agent:
         return hypothesis.propose_by_model(study, earlier, notes, agent, supervision)
@@ -61,14 +61,18 @@ def confirm(table: Table, plan: confirmation.Plan) -> confirmation.Estimates:
 
 @cached_task(N_("Choosing the next step"))
 def process_agent(
-    case: Case, workers: list[str], steps_left: int, agent: Agent, supervision: Supervision
+    given: TeamInput, workers: list[str], steps_left: int, agent: Agent, supervision: Supervision
 ) -> Assignment:
-    return supervisor.next_assignment(Desk(**dict(case), workers=workers), steps_left, agent, supervision)
+    return supervisor.next_assignment(
+        ResearchToolContext(**dict(given), workers=workers), steps_left, agent, supervision
+    )
 
 
-def _worker(role: str, doing: str) -> Callable[[Case, str, Attempts, Agent, Supervision], Submission]:
-    def work(case: Case, assigned: str, attempts: Attempts, agent: Agent, supervision: Supervision) -> Submission:
-        return working.work(Desk(**dict(case)), assigned, attempts, agent, TOOLS_BY_AGENT[role], supervision)
+def _worker(role: str, doing: str) -> Callable[[TeamInput, str, Attempts, Agent, Supervision], Submission]:
+    def work(given: TeamInput, assigned: str, attempts: Attempts, agent: Agent, supervision: Supervision) -> Submission:
+        return working.work(
+            ResearchToolContext(**dict(given)), assigned, attempts, agent, TOOLS_BY_AGENT[role], supervision
+        )
 
     work.__name__ = role
     return cached_task(doing)(work)
@@ -85,19 +89,19 @@ WORKERS = {
 
 @cached_task(N_("Reviewing"))
 def quality_review_agent(
-    case: Case,
+    given: TeamInput,
     assignment: Assignment,
     submission: Submission,
     attempts: Attempts,
     agent: Agent,
     supervision: Supervision,
 ) -> Review:
-    return supervisor.review(Desk(**dict(case)), assignment, submission, attempts, agent, supervision)
+    return supervisor.review(ResearchToolContext(**dict(given)), assignment, submission, attempts, agent, supervision)
 
 
 @cached_task(N_("Taking notes"))
-def note_agent(case: Case, submission: Submission, agent: Agent, supervision: Supervision) -> Notes:
-    return supervisor.take_notes(Desk(**dict(case)), submission, agent, supervision)
+def note_agent(given: TeamInput, submission: Submission, agent: Agent, supervision: Supervision) -> Notes:
+    return supervisor.take_notes(ResearchToolContext(**dict(given)), submission, agent, supervision)
 
 
 @task(name="search", cache_policy=NO_CACHE, persist_result=False)
@@ -107,5 +111,5 @@ def search_by_rule(results: tuple[Result, ...]) -> tuple[Work, ...] | None:
 
 
 @cached_task(N_("Writing the report"))
-def report(outcome: Outcome) -> Reported:
+def report(outcome: ReportInput) -> Reported:
     return write_report(outcome)

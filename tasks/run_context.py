@@ -14,7 +14,7 @@ from datavet.agents.runner import Supervision
 from datavet.errors import DatavetError, InputError, cause_of
 from datavet.storage.blobs import Blob
 from datavet.storage.journal import Journal
-from datavet.storage.run_folders import RunRecord, Status, check_folder, default_folder, stamp
+from datavet.storage.run_folders import RunRecord, Status, check_folder, default_folder, run_stamp
 from datavet.storage.run_owners import owning
 from tasks.caching import CacheUse, using_cache
 from tasks.reporting import log, progress, warn
@@ -26,19 +26,19 @@ NO_JOURNAL = (
 )
 
 
-def _current() -> Any:
+def _current_flow_run() -> Any:
     context = FlowRunContext.get()
     assert context
     return context.flow_run
 
 
 def is_deployed() -> bool:
-    return bool(_current().deployment_id) and not _current().parent_task_run_id
+    return bool(_current_flow_run().deployment_id) and not _current_flow_run().parent_task_run_id
 
 
 def own_place(out: Path) -> Path:
     """A scheduled run gets a folder of its own inside the one that its schedule names."""
-    return out / stamp(str(flow_run.id)) if _current().auto_scheduled else out
+    return out / run_stamp(str(flow_run.id)) if _current_flow_run().auto_scheduled else out
 
 
 def run_name(*parameters: str) -> Any:
@@ -72,7 +72,7 @@ class Run:
         self.id, self.meter, self._cache = context.id, context.meter, context.cache
         self.published = False
         self.journal = journal = Journal(self.id)
-        if _current().empirical_policy.pause_keys and not journal.was_saved:
+        if _current_flow_run().empirical_policy.pause_keys and not journal.was_saved:
             raise DatavetError(NO_JOURNAL)
         self.folder = journal.once(
             "folder", Path, lambda: own_place(Path(out)) if out else default_folder(job, subject, self.id)

@@ -17,7 +17,8 @@ _looked_up: dict[str, float] = {}
 def load_keys(variables: Iterable[str]) -> None:
     """The block `openai-api-key` stands in for OPENAI_API_KEY, and so on, where that is not set."""
     for name in variables:
-        if time.monotonic() > _looked_up[name] + RECHECK_SECONDS if name in _looked_up else not variable(name):
+        is_due = time.monotonic() > _looked_up[name] + RECHECK_SECONDS if name in _looked_up else not variable(name)
+        if is_due:
             _load(name)
             _looked_up[name] = time.monotonic()
 

@@ -16,7 +16,7 @@ from datavet.answering.context.context_map import ContextMap
 from datavet.answering.context.sources import Sources, gather
 from datavet.answering.trace import prediction_csv, trace_content
 from datavet.benchmark.dataset import Question
-from datavet.benchmark.layout import read_if_ours
+from datavet.benchmark.layout import read_json_or_empty
 from datavet.errors import DatavetError, cause_of
 from datavet.records import Record
 from datavet.storage.files import replacing, write_json
@@ -34,14 +34,14 @@ class Result(Record):
     usage: Usage = Usage()
 
 
-def earlier_result(folder: Path) -> Result:
-    trace = read_if_ours(folder / "trace.json")
+def saved_result(folder: Path) -> Result:
+    trace = read_json_or_empty(folder / "trace.json")
     result = Result(**{key: trace[key] for key in Result.model_fields if key in trace})
     lost = result.succeeded and not (folder / "prediction.csv").is_file()
     return Result(usage=result.usage) if lost else result
 
 
-class Shared:
+class SharedState:
     """What the attempts of one run have in common."""
 
     def __init__(self, team: Team, meter: Meter, scope: str, timeout: float, folder: Path) -> None:
@@ -49,19 +49,19 @@ class Shared:
         self.timeout = timeout if timeout > 0 else math.inf
         self.stop = threading.Event()
 
-    def __reduce__(self) -> tuple[type["Shared"], tuple[Team, Meter, str, float, Path]]:
-        return Shared, (self.team, self.meter, self.scope, self.timeout, self.folder)
+    def __reduce__(self) -> tuple[type["SharedState"], tuple[Team, Meter, str, float, Path]]:
+        return SharedState, (self.team, self.meter, self.scope, self.timeout, self.folder)
 
 
 class Attempt:
-    def __init__(self, question: Question, folder: Path, repeat: int, shared: Shared) -> None:
+    def __init__(self, question: Question, folder: Path, repeat: int, shared: SharedState) -> None:
         self.question, self.folder, self.repeat, self.shared = question, folder, repeat, shared
 
     def run(self, mapped: Callable[[Sources], ContextMap]) -> Result:
         from datavet.agents.loop import NoAnswer
 
-        self._started, self._lock, self._over = time.monotonic(), threading.RLock(), False
-        self._earlier, self._meter = earlier_result(self.folder), Meter(part_of=self.shared.meter)
+        self._started, self._lock, self._ended = time.monotonic(), threading.RLock(), False
+        self._earlier, self._meter = saved_result(self.folder), Meter(part_of=self.shared.meter)
         self._latest: Transcript | None = None
         if self._earlier.finished:
             return self._earlier
@@ -90,22 +90,22 @@ class Attempt:
         )
         deadline = self._started + self.shared.timeout
         return analyse(
-            self.question.text, sources, mapped(sources), self.shared.team, supervision, self._step, deadline
+            self.question.text, sources, mapped(sources), self.shared.team, supervision, self._save_step, deadline
         )
 
-    def _step(self, transcript: Transcript) -> None:
+    def _save_step(self, transcript: Transcript) -> None:
         with self._lock:
             # A worker on another machine learns of an interruption from the run's folder.
-            if read_if_ours(self.shared.folder / "run.json").get("status") == "interrupted":
+            if read_json_or_empty(self.shared.folder / "run.json").get("status") == "interrupted":
                 self.shared.stop.set()
-            if self._over or self.shared.stop.is_set():
+            if self._ended or self.shared.stop.is_set():
                 raise DatavetError("This attempt was given up.")
             self._latest = transcript
             self._write(transcript, UNFINISHED, finished=False)
 
     def _end(self, progress: Answered | Transcript | None, failure: str | None, finished: bool) -> Result:
         with self._lock:
-            self._over = True
+            self._ended = True
             trace = self._write(progress, failure, finished)
         return Result(**{key: trace[key] for key in Result.model_fields})
 

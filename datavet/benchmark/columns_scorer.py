@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from decimal import Decimal
 from itertools import permutations
 
-from datavet.benchmark.csv_tables import DECIMAL, NULL_WORDS, CsvTable, Score, iso_moment, rounded
+from datavet.benchmark.csv_tables import DECIMAL, NULL_WORDS, CsvTable, Score, iso_date_or_time, rounded
 from datavet.text.formatting import counted, examples, shown
 
 DEFAULT_PENALTY = 0.5
@@ -19,7 +19,7 @@ def normalised(cell: str) -> str:
         return ""
     if DECIMAL.fullmatch(text):
         return f"{rounded(Decimal(text), 2) or Decimal('0.00'):f}"
-    moment = iso_moment(text)
+    moment = iso_date_or_time(text)
     return moment.isoformat().replace("+00:00", "Z") if moment else text
 
 
@@ -27,7 +27,7 @@ def _signature(values: Iterable[str]) -> tuple[str, ...]:
     return tuple(sorted(values))
 
 
-def _match_singly(gold: Columns, predicted: Columns) -> None:
+def _remove_equal_columns(gold: Columns, predicted: Columns) -> None:
     """Removes the columns that match from both."""
     waiting: dict[tuple[str, ...], list[int]] = {}
     for at, values in predicted.items():
@@ -37,7 +37,7 @@ def _match_singly(gold: Columns, predicted: Columns) -> None:
             del gold[at], predicted[alike.pop()]
 
 
-def _match_names(parts: Columns, wholes: Columns) -> None:
+def _remove_split_names(parts: Columns, wholes: Columns) -> None:
     """A first and a last name in two columns match one column of full names."""
     words = [at for at, values in parts.items() if any(values) and not any(map(DECIMAL.fullmatch, values))]
     signatures = {at: _signature(values) for at, values in wholes.items()}
@@ -52,9 +52,9 @@ def score_columns(prediction: CsvTable, truth: CsvTable, penalty: float = DEFAUL
     gold, predicted = (
         {at: list(map(normalised, values)) for at, values in enumerate(table.columns)} for table in (truth, prediction)
     )
-    _match_singly(gold, predicted)
-    _match_names(gold, predicted)
-    _match_names(predicted, gold)
+    _remove_equal_columns(gold, predicted)
+    _remove_split_names(gold, predicted)
+    _remove_split_names(predicted, gold)
     matched = len(truth.header) - len(gold)
     value = max(0.0, matched / len(truth.header) - penalty * len(predicted) / len(prediction.header))
     sentences = [f"Matched {matched} of {counted(len(truth.header), 'gold column')}."]

@@ -3,7 +3,7 @@
 from pathlib import Path
 from statistics import fmean
 
-from datavet.benchmark.layout import read_if_ours
+from datavet.benchmark.layout import read_json_or_empty
 from datavet.benchmark.scoring import Scores, score_run
 from datavet.benchmark.statistics import interval_of_difference, paired_p
 from datavet.errors import InputError
@@ -27,7 +27,7 @@ class Comparison(Record):
 def _scores(run: Path, gold: Path | None) -> Scores:
     if gold:
         return score_run(run, gold)
-    if not (content := read_if_ours(run / "scores.json")):
+    if not (content := read_json_or_empty(run / "scores.json")):
         raise InputError(f"{run} has no scores. Add --gold DIR, or run `datavet bench score` on it first.")
     return Scores.model_validate(content)
 

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 NULL_WORDS = frozenset({"", "null", "none", "nan", "nat", "<na>"})
 DECIMAL = re.compile(r"[-+]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]{1,3})?")
-MOMENT = re.compile(r"([0-9]{4})-([0-9]{1,2})-([0-9]{1,2})([T ][0-9].*)?")
+ISO_DATE_OR_TIME = re.compile(r"([0-9]{4})-([0-9]{1,2})-([0-9]{1,2})([T ][0-9].*)?")
 
 # The limit is shared by all threads, so it is raised once, here. A C long may have only 32 bits.
 csv.field_size_limit(max(csv.field_size_limit(), 2**31 - 1))
@@ -57,9 +57,9 @@ def rounded(number: Decimal, places: int) -> Decimal:
     return number.quantize(Decimal(1).scaleb(-places), context=context)
 
 
-def iso_moment(text: str) -> date | datetime | None:
+def iso_date_or_time(text: str) -> date | datetime | None:
     """A zoned time is returned in UTC."""
-    if not (found := MOMENT.fullmatch(text)):
+    if not (found := ISO_DATE_OR_TIME.fullmatch(text)):
         return None
     try:
         day = date(*map(int, found.groups()[:3]))

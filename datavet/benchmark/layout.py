@@ -45,7 +45,7 @@ def repeats_in(run: Path) -> int:
     return next(number for number in count(1) if not (run / f"repeat_{number + 1}").is_dir())
 
 
-def read_if_ours(path: Path) -> dict[str, Any]:
+def read_json_or_empty(path: Path) -> dict[str, Any]:
     """Empty if the file is absent, or another tool's."""
     with suppress(InputError):
         return read_json(path)

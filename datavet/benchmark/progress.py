@@ -7,14 +7,14 @@ from pathlib import Path
 from typing import Any
 
 from datavet.agents.llm.costs import Usage
-from datavet.benchmark.attempt import Result, earlier_result
-from datavet.benchmark.layout import read_if_ours, task_folder
+from datavet.benchmark.attempt import Result, saved_result
+from datavet.benchmark.layout import read_json_or_empty, task_folder
 from datavet.errors import InputError
 from datavet.records import Record
 from datavet.storage.files import read_json, write_json
 from datavet.storage.run_folders import versions
 
-Place = tuple[str, int]
+AttemptKey = tuple[str, int]
 """A task's id and the repeat."""
 
 
@@ -32,7 +32,7 @@ class Plan(Record):
     """Unique to the run, so that no other reuses its steps."""
 
 
-def earlier_plan(folder: Path, dataset: Path) -> Plan:
+def saved_plan(folder: Path, dataset: Path) -> Plan:
     plan = Plan.model_validate(read_json(folder / "run.json")["plan"])
     if Path(plan.dataset).resolve() != dataset.resolve() and Path(plan.dataset).exists():
         raise InputError(f"The run {folder.name} was over {plan.dataset}. Name that folder to resume it.")
@@ -42,9 +42,11 @@ def earlier_plan(folder: Path, dataset: Path) -> Plan:
 class Progress:
     def __init__(self, folder: Path, plan: Plan, workers: int, about: Mapping[str, Any]) -> None:
         self.folder, self.plan, self._workers = folder, plan, workers
-        places = [(task, repeat) for repeat in range(1, plan.repeats + 1) for task in plan.tasks]
-        self.results: dict[Place, Result] = {each: earlier_result(task_folder(folder, *each)) for each in places}
-        earlier = read_if_ours(folder / "run.json")
+        attempt_keys = [(task, repeat) for repeat in range(1, plan.repeats + 1) for task in plan.tasks]
+        self.results: dict[AttemptKey, Result] = {
+            each: saved_result(task_folder(folder, *each)) for each in attempt_keys
+        }
+        earlier = read_json_or_empty(folder / "run.json")
         self._since = time.monotonic() - earlier.get("seconds", 0)
         started = earlier.get("started") or datetime.now(UTC).isoformat(timespec="seconds")
         self._about = {
@@ -58,8 +60,8 @@ class Progress:
             task_folder(folder, "", repeat).mkdir(exist_ok=True)
 
     @property
-    def unfinished(self) -> list[Place]:
-        return [place for place, result in self.results.items() if not result.finished]
+    def unfinished(self) -> list[AttemptKey]:
+        return [attempt_key for attempt_key, result in self.results.items() if not result.finished]
 
     @property
     def answered(self) -> int:
@@ -75,7 +77,7 @@ class Progress:
             "task_count": len(self.results),
             "succeeded_task_count": self.answered,
             "max_workers": self._workers,
-            "tasks": [self._entry(place, result) for place, result in self.results.items()],
+            "tasks": [self._entry(attempt_key, result) for attempt_key, result in self.results.items()],
         }
         write_json(self.folder / "summary.json", summary)
         seconds = round(time.monotonic() - self._since, 2)
@@ -83,11 +85,11 @@ class Progress:
             self.folder / "run.json", {"status": status, **self._about, **self.usage.content(), "seconds": seconds}
         )
 
-    def _entry(self, place: Place, result: Result) -> dict[str, Any]:
-        folder = task_folder(self.folder.absolute(), *place)
+    def _entry(self, attempt_key: AttemptKey, result: Result) -> dict[str, Any]:
+        folder = task_folder(self.folder.absolute(), *attempt_key)
         return {
-            "task_id": place[0],
-            "repeat": place[1],
+            "task_id": attempt_key[0],
+            "repeat": attempt_key[1],
             "task_output_dir": str(folder),
             "prediction_csv_path": str(folder / "prediction.csv") if result.succeeded else None,
             "trace_path": str(folder / "trace.json"),

@@ -9,7 +9,7 @@ from typing import Any
 
 from datavet.answering.trace import remarks
 from datavet.benchmark.csv_tables import CsvTable, Unscorable, read_table
-from datavet.benchmark.layout import read_if_ours, task_folder
+from datavet.benchmark.layout import read_json_or_empty, task_folder
 from datavet.benchmark.scoring import Scores, TaskScore
 from datavet.benchmark.statistics import interval_of_mean
 from datavet.reports.charts import Bar, Chart
@@ -26,7 +26,7 @@ SHOWN_CHARS = 1_500
 
 
 @dataclass(frozen=True)
-class Case:
+class TaskReport:
     score: TaskScore
     trace: dict[str, Any]
     prediction: CsvTable | None
@@ -59,7 +59,7 @@ class Case:
 
 
 @dataclass(frozen=True)
-class Saved:
+class SavedReport:
     report: Path
     by_difficulty: Chart | None
 
@@ -77,14 +77,14 @@ def _trace(path: Path) -> dict[str, Any]:
     return {}
 
 
-def _case(run: Path, gold: Path, score: TaskScore) -> Case:
+def _task_report(run: Path, gold: Path, score: TaskScore) -> TaskReport:
     folder = task_folder(run, score.task_id, 1 + score.repeats.index(min(score.repeats)))
     tables = (
         [_table(folder / "prediction.csv"), _table(gold / score.task_id / "gold.csv")]
         if score.score < 1
         else [None] * 2
     )
-    return Case(score, _trace(folder / "trace.json") | {"answer": None}, *tables)
+    return TaskReport(score, _trace(folder / "trace.json") | {"answer": None}, *tables)
 
 
 def _bar(name: str, scores: list[float]) -> Bar:
@@ -92,10 +92,10 @@ def _bar(name: str, scores: list[float]) -> Bar:
     return Bar(name, mean, f"{mean:.2f} ({low:.2f} to {high:.2f}), {counted(len(scores), 'task')}")
 
 
-def _by_difficulty(cases: list[Case]) -> Chart | None:
+def _by_difficulty(tasks: list[TaskReport]) -> Chart | None:
     groups: dict[str, list[float]] = {name: [] for name in DIFFICULTIES}
-    for case in cases:
-        groups.setdefault(str(case.trace.get("difficulty") or ""), []).append(case.score.score)
+    for task in tasks:
+        groups.setdefault(str(task.trace.get("difficulty") or ""), []).append(task.score.score)
     if not any(name and scores for name, scores in groups.items()):
         return None
     bars = [_bar(name or "not given", scores) for name, scores in groups.items() if scores]
@@ -107,14 +107,14 @@ def scores_picture(scores: Scores, by_difficulty: Chart | None) -> Blob:
     return store_text(".svg", picture([("Scores", [by_difficulty or overall])]))
 
 
-def save_scores(run: Path, scores: Scores) -> Saved:
-    cases = [_case(run, Path(scores.gold), each) for each in scores.tasks]
-    chart = _by_difficulty(cases)
-    about = read_if_ours(run / "run.json")
+def save_scores(run: Path, scores: Scores) -> SavedReport:
+    tasks = [_task_report(run, Path(scores.gold), each) for each in scores.tasks]
+    chart = _by_difficulty(tasks)
+    about = read_json_or_empty(run / "run.json")
     page = render_page(
-        TEMPLATE, name=run.resolve().name, scores=scores, cases=cases, chart=chart, about=about, shown_rows=SHOWN_ROWS
+        TEMPLATE, name=run.resolve().name, scores=scores, tasks=tasks, chart=chart, about=about, shown_rows=SHOWN_ROWS
     )
     write_json(run / "scores.json", scores.model_dump())
     with replacing(run / "report.html") as draft:
         draft.write_text(page, encoding="utf-8", errors="replace")
-    return Saved(run / "report.html", chart)
+    return SavedReport(run / "report.html", chart)

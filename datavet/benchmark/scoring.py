@@ -9,7 +9,7 @@ from datavet.benchmark import table_scorer
 from datavet.benchmark.columns_scorer import DEFAULT_PENALTY, score_columns
 from datavet.benchmark.csv_tables import Score, Unscorable, read_table
 from datavet.benchmark.dataset import in_natural_order
-from datavet.benchmark.layout import read_if_ours, repeats_in, task_folder
+from datavet.benchmark.layout import read_json_or_empty, repeats_in, task_folder
 from datavet.benchmark.statistics import interval_of_mean
 from datavet.errors import InputError
 from datavet.records import Record
@@ -49,11 +49,11 @@ def score_run(
             raise InputError(f"There is no folder {folder}.")
     tasks = []
     for task_id in _task_ids(run, gold, scorer, configs):
-        judge = _judge(task_id, gold, configs if scorer == "table" else None, penalty)
+        score_file = _task_scorer(task_id, gold, configs if scorer == "table" else None, penalty)
         scores = []
         for repeat in range(1, repeats_in(run) + 1):
             try:
-                scores.append(judge(task_folder(run, task_id, repeat) / "prediction.csv"))
+                scores.append(score_file(task_folder(run, task_id, repeat) / "prediction.csv"))
             except Unscorable as reason:
                 scores.append(Score(0, str(reason)))
         values = tuple(each.value for each in scores)
@@ -78,13 +78,13 @@ def _task_ids(run: Path, gold: Path, scorer: Scorer, configs: Path | None) -> li
             raise InputError("The table scorer needs --configs, a folder of task_N.json files.")
         return in_natural_order(found)
     found = [each.parent.name for each in gold.glob("*/gold.csv")]
-    planned = read_if_ours(run / "run.json").get("plan", {}).get("tasks", found)
+    planned = read_json_or_empty(run / "run.json").get("plan", {}).get("tasks", found)
     if not (shared := set(found) & set(planned)):
         raise InputError(f"{gold} holds no <task>/gold.csv for this run's tasks.")
     return in_natural_order(shared)
 
 
-def _judge(task_id: str, gold: Path, configs: Path | None, penalty: float) -> Callable[[Path], Score]:
+def _task_scorer(task_id: str, gold: Path, configs: Path | None, penalty: float) -> Callable[[Path], Score]:
     try:
         truth = read_table(gold / task_id / "gold.csv")
     except Unscorable as reason:

@@ -18,7 +18,7 @@ from datavet.benchmark.csv_tables import (
     CsvTable,
     Score,
     Unscorable,
-    iso_moment,
+    iso_date_or_time,
     read_table,
     rounded,
 )
@@ -71,9 +71,9 @@ class ColumnRule(BaseModel):
             return None
         if self.type == "boolean":
             return BOOLEANS.get(text.lower(), INVALID)
-        return self._number(text) if self.type == "number" else self._moment(iso_moment(text))
+        return self._number_value(text) if self.type == "number" else self._date_value(iso_date_or_time(text))
 
-    def _number(self, text: str) -> Hashable:
+    def _number_value(self, text: str) -> Hashable:
         rule = self.comparison
         assert rule
         if percent := text.endswith("%") and (self.allow_percent_sign or rule.allow_percent_sign):
@@ -87,7 +87,7 @@ class ColumnRule(BaseModel):
         digits = rule.digits or 0
         return rounded(number, digits if rule.mode == "decimal_places" else digits - 1 - number.adjusted())
 
-    def _moment(self, moment: date | None) -> Hashable:
+    def _date_value(self, moment: date | None) -> Hashable:
         if moment is None:
             return INVALID
         if self.type == "datetime":

@@ -7,18 +7,19 @@ import pandas as pd
 
 from datavet.errors import DatavetError
 from datavet.records import Record
-from datavet.research.hypotheses.planning import Planned, digest
+from datavet.research.hypotheses.planning import PlannedTest, digest
 from datavet.research.ledger import note_tests
 from datavet.research.results import Result
 from datavet.research.sealing import confirmation_mask, load
-from datavet.research.statistics.estimation import Estimate, estimate, holm
+from datavet.research.statistics.estimation import Estimate, estimate
+from datavet.research.statistics.holm import holm_correction
 from datavet.storage.blobs import Blob
 from datavet.tables.db.database import database
 from datavet.tables.stored import Table, store_query
 
 
 class Plan(Record):
-    tests: tuple[Planned, ...]
+    tests: tuple[PlannedTest, ...]
     hash: str
 
 
@@ -35,7 +36,7 @@ class Confirmed(Record):
     data: Blob
 
 
-def freeze(approved: Sequence[Planned]) -> Plan:
+def freeze(approved: Sequence[PlannedTest]) -> Plan:
     return Plan(tests=tuple(approved), hash=digest(approved))
 
 
@@ -43,7 +44,7 @@ def rows_column(number: int) -> str:
     return f"__rows_of_H{number}"
 
 
-def estimate_planned(table: pd.DataFrame, planned: Planned) -> tuple[Estimate, pd.DataFrame]:
+def estimate_planned(table: pd.DataFrame, planned: PlannedTest) -> tuple[Estimate, pd.DataFrame]:
     """The estimate, and the rows that were offered to it."""
     allowed = table[confirmation_mask(table, planned.sealed_by)] if planned.sealed_by else table
     rows = planned.selected(allowed)
@@ -68,20 +69,22 @@ def run_tests(table: Table, plan: Plan) -> Estimates:
         return Estimates(found=tuple(found), data=store_query(db, "FROM data"))
 
 
-def corrected(tests: Sequence[Planned], found: Sequence[Estimate], earlier: Sequence[float]) -> tuple[Result, ...]:
+def holm_corrected_results(
+    tests: Sequence[PlannedTest], found: Sequence[Estimate], earlier: Sequence[float]
+) -> tuple[Result, ...]:
     own = _p_values(tests, found)
-    adjusted = dict(zip(own, holm([*own.values(), *earlier]), strict=False))
+    adjusted = dict(zip(own, holm_correction([*own.values(), *earlier]), strict=False))
     return tuple(
         Result(id=f"H{number}", planned=planned, found=one, p_adjusted=adjusted.get(planned.key))
         for number, (planned, one) in enumerate(zip(tests, found, strict=True), 1)
     )
 
 
-def _p_values(tests: Sequence[Planned], found: Sequence[Estimate]) -> dict[str, float]:
+def _p_values(tests: Sequence[PlannedTest], found: Sequence[Estimate]) -> dict[str, float]:
     return {planned.key: one.adjusted.p for planned, one in zip(tests, found, strict=True) if one.adjusted}
 
 
-def enter_in_ledger(file_hash: str, sheet: str | None, plan: Plan, estimates: Estimates) -> Confirmed:
+def record_and_correct(file_hash: str, sheet: str | None, plan: Plan, estimates: Estimates) -> Confirmed:
     earlier = note_tests(file_hash, _p_values(plan.tests, estimates.found), sheet)
-    results = corrected(plan.tests, estimates.found, earlier)
+    results = holm_corrected_results(plan.tests, estimates.found, earlier)
     return Confirmed(plan_hash=plan.hash, results=results, earlier_p_values=tuple(earlier), data=estimates.data)

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from datavet.research.hypotheses.variables import Columns
-from datavet.research.sealing import Sealed, SplitRule
+from datavet.research.sealing import SealedSplit, SplitRule
 from datavet.research.statistics.design import as_numbers
 from datavet.tables.vocabulary import suggests, words_for
 
@@ -25,14 +25,14 @@ def likely_subject(columns: Columns, time: str | None = None) -> str | None:
         distinct = table[name].nunique()
         if kind not in ("identifier", "personal", "labels") or not 5 <= distinct <= table[name].count() / 1.3:
             continue
-        if table[name].isna().mean() > 0.02 or (time and not _is_followed(table, name, [time])):
+        if table[name].isna().mean() > 0.02 or (time and not _forms_a_panel(table, name, [time])):
             continue
         within = (table[each] - table.groupby(name)[each].transform("mean") for each in numbers)
         by_chance = 1 - distinct / len(table)
         alike = any(
             rest.var() < 0.7 * by_chance * table[each].var() for rest, each in zip(within, numbers, strict=True)
         )
-        if kind == "identifier" or (alike and (time or distinct >= 15 or _is_followed(table, name, clocks))):
+        if kind == "identifier" or (alike and (time or distinct >= 15 or _forms_a_panel(table, name, clocks))):
             return name
     return None
 
@@ -42,7 +42,7 @@ def subject_under(rule: SplitRule, columns: Columns) -> str | None:
     return None if rule.group and not rule.time else likely_subject(columns, rule.time)
 
 
-def _is_followed(table: pd.DataFrame, name: str, clocks: list[str]) -> bool:
+def _forms_a_panel(table: pd.DataFrame, name: str, clocks: list[str]) -> bool:
     """Each label has one row at most for each time, and the labels share their times."""
     return any(
         clock != name and table[clock].nunique() <= len(table) / 1.5 and not table.duplicated([name, clock]).any()
@@ -50,7 +50,7 @@ def _is_followed(table: pd.DataFrame, name: str, clocks: list[str]) -> bool:
     )
 
 
-def _follows_its_neighbour(values: "pd.Series[float]") -> bool:
+def _is_autocorrelated(values: "pd.Series[float]") -> bool:
     numbers = as_numbers(values.dropna())
     steps = np.diff(numbers)
     is_sorted = (steps >= 0).all() or (steps <= 0).all()
@@ -59,7 +59,7 @@ def _follows_its_neighbour(values: "pd.Series[float]") -> bool:
     )
 
 
-def _order_in_time(columns: Columns) -> str | None:
+def _time_order_warning(columns: Columns) -> str | None:
     table, kinds = columns.table, columns.kinds
     in_order = [
         name
@@ -73,7 +73,7 @@ def _order_in_time(columns: Columns) -> str | None:
     for name in (name for name, kind in kinds.items() if kind in ("labels", "two values") and not clock):
         # A file that is merely sorted by a label has alike neighbours too.
         numbers = numbers - numbers.groupby(table[name]).transform("mean")
-    drifting = sum(_follows_its_neighbour(numbers[name]) for name in numbers)
+    drifting = sum(_is_autocorrelated(numbers[name]) for name in numbers)
     if clock and (drifting or kinds[clock] == "date"):
         return f"Rows look ordered in time, by {clock!r}. {NAME_THE_TIME}"
     if drifting > len(numbers.columns) / 2:
@@ -81,7 +81,7 @@ def _order_in_time(columns: Columns) -> str | None:
     return None
 
 
-def about_dependence(columns: Columns, sealed: Sealed, subject: str | None) -> list[str]:
+def dependence_warnings(columns: Columns, sealed: SealedSplit, subject: str | None) -> list[str]:
     if sealed.rule.group or sealed.rule.time:
         return []
     if subject:
@@ -89,10 +89,10 @@ def about_dependence(columns: Columns, sealed: Sealed, subject: str | None) -> l
             f"Rows look repeated for each {subject!r}. If they are, name it as the subject (--group). Otherwise the "
             f"same subjects are on both sides of a split, and errors that are not clustered are too narrow."
         ]
-    return list(filter(None, [_order_in_time(columns)]))
+    return list(filter(None, [_time_order_warning(columns)]))
 
 
-def about_a_panel(sealed: Sealed, subject: str | None) -> list[str]:
+def panel_warnings(sealed: SealedSplit, subject: str | None) -> list[str]:
     if not (sealed.rule.time and subject):
         return []
     return [
@@ -101,7 +101,7 @@ def about_a_panel(sealed: Sealed, subject: str | None) -> list[str]:
     ]
 
 
-def about_frequencies(columns: Columns) -> list[str]:
+def frequency_warnings(columns: Columns) -> list[str]:
     counts = [name for name in columns.kinds if name.lower() in words_for("frequency") and columns.is_numeric(name)]
     if (
         not counts
@@ -115,7 +115,7 @@ def about_frequencies(columns: Columns) -> list[str]:
     ]
 
 
-def about_size(columns: Columns, sealed: Sealed) -> list[str]:
+def size_warnings(columns: Columns, sealed: SealedSplit) -> list[str]:
     group = sealed.rule.group
     if sealed.confirmation_rows < FEWEST_USEFUL_ROWS:
         lack = f"{sealed.confirmation_rows} confirmation rows"

@@ -15,7 +15,7 @@ from pydantic import BaseModel, ValidationError
 
 from datavet.errors import InputError
 from datavet.records import Record, problems
-from datavet.research.hypotheses.planning import Planned, digest
+from datavet.research.hypotheses.planning import PlannedTest, digest
 from datavet.research.sealing import SplitRule
 from datavet.settings import private_folder
 from datavet.storage.files import read_json, write_json
@@ -63,8 +63,8 @@ def _opened(file_hash: str, sheet: str | None) -> Iterator[tuple[_Ledger, _Ledge
 
 
 def respecting_origins(
-    content: str, planned: Sequence[Planned], sheet: str | None = None
-) -> tuple[list[Planned], list[str]]:
+    content: str, planned: Sequence[PlannedTest], sheet: str | None = None
+) -> tuple[list[PlannedTest], list[str]]:
     """Return the tests with the rows that each may use, and warnings. New hypotheses are entered in the ledger.
 
     A hypothesis that an earlier run proposed keeps to that run's sealed rows, even if the user now states it.

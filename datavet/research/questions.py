@@ -3,14 +3,14 @@
 from collections.abc import Sequence
 
 from datavet.approval import Action, Question
-from datavet.research.hypotheses.planning import Planned
+from datavet.research.hypotheses.planning import PlannedTest
 from datavet.research.report.render import Reported
 from datavet.research.results import Result
 from datavet.research.study import Study
 
 
-def about_hypotheses(
-    tests: Sequence[Planned], number: int, study: Study, with_values: bool, by_rules: bool, exhausted: bool
+def hypotheses_question(
+    tests: Sequence[PlannedTest], number: int, study: Study, with_values: bool, by_rules: bool, exhausted: bool
 ) -> Question:
     opening = (
         f"Which hypotheses should be tested on the {study.sealed.confirmation_rows:,} sealed rows? Each further test "
@@ -33,7 +33,7 @@ def about_hypotheses(
     )
 
 
-def about_the_report(
+def report_question(
     reported: Reported, results: Sequence[Result], number: int, has_team: bool, with_values: bool
 ) -> Question:
     verdicts = [f"{each.id} is {each.verdict}: {each.planned.in_words(with_values)}" for each in results]

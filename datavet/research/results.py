@@ -4,7 +4,7 @@ import math
 from typing import Any, Literal
 
 from datavet.records import Record
-from datavet.research.hypotheses.planning import Planned
+from datavet.research.hypotheses.planning import PlannedTest
 from datavet.research.statistics.estimation import Effect, Estimate
 
 ALPHA = 0.05
@@ -29,7 +29,7 @@ def interval(effect: Effect) -> str:
 
 class Result(Record):
     id: str
-    planned: Planned
+    planned: PlannedTest
     found: Estimate
     p_adjusted: float | None
 

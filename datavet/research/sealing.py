@@ -29,7 +29,7 @@ class SplitRule(Record):
         return f"half of the values of {self.group}, chosen at random" if self.group else "a random half"
 
 
-class Sealed(Record):
+class SealedSplit(Record):
     """All that agents may know of the table."""
 
     rule: SplitRule
@@ -76,13 +76,13 @@ def confirmation_mask(table: pd.DataFrame, rule: SplitRule) -> Array:
     return np.random.RandomState(SEED).permutation(len(table)) >= len(table) // 2
 
 
-def seal(table: Table, rule: SplitRule) -> Sealed:
+def seal(table: Table, rule: SplitRule) -> SealedSplit:
     keys = load(table.file, [name for name in (LINE, rule.group, rule.time) if name])
     sealed = confirmation_mask(keys, rule)
     with database() as db:
         db.connection.register("open_rows", keys.loc[~sealed, [LINE]])
         rows = f"SELECT * FROM {parquet_source(table.file.path)} SEMI JOIN open_rows USING ({LINE}) ORDER BY {LINE}"
         file = store_query(db, f"SELECT * EXCLUDE ({LINE}) FROM ({rows})")
-    return Sealed(
+    return SealedSplit(
         rule=rule, exploration=file, exploration_rows=int((~sealed).sum()), confirmation_rows=int(sealed.sum())
     )

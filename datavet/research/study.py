@@ -5,11 +5,17 @@ from pathlib import Path
 
 from datavet.errors import InputError, Refusal
 from datavet.records import Record
-from datavet.research.design_checks import about_a_panel, about_dependence, about_frequencies, about_size, subject_under
-from datavet.research.hypotheses.planning import Planned, plan_stated
+from datavet.research.design_checks import (
+    dependence_warnings,
+    frequency_warnings,
+    panel_warnings,
+    size_warnings,
+    subject_under,
+)
+from datavet.research.hypotheses.planning import PlannedTest, plan_stated
 from datavet.research.hypotheses.spec import Hypothesis, read_hypotheses
 from datavet.research.hypotheses.variables import Columns, Kind
-from datavet.research.sealing import Sealed, SplitRule, load, seal, split_rule
+from datavet.research.sealing import SealedSplit, SplitRule, load, seal, split_rule
 from datavet.tables.names import match_name
 from datavet.tables.options import ReadOptions
 from datavet.tables.stored import Table, read_text_table, source_file, type_table
@@ -35,7 +41,7 @@ class Study(Record):
 
     question: str | None
     outcome: str | None
-    sealed: Sealed
+    sealed: SealedSplit
     kinds: dict[str, Kind]
     warnings: tuple[str, ...]
     faulty: tuple[str, ...] = ()
@@ -67,7 +73,7 @@ def _rule(table: Table, request: Request) -> SplitRule:
     return split_rule({each.name: each.type for each in table.profile.columns}, request.group, request.time)
 
 
-def split_table(table: Table, request: Request) -> Sealed:
+def split_table(table: Table, request: Request) -> SealedSplit:
     if len(table.profile.columns) < 2:
         raise InputError("The table has one column only. If it should have more, set --separator.")
     sealed = seal(table, _rule(table, request))
@@ -80,7 +86,7 @@ def split_table(table: Table, request: Request) -> Sealed:
     return sealed
 
 
-def explore(sealed: Sealed, request: Request, faulty: Collection[str] = ()) -> Study:
+def explore(sealed: SealedSplit, request: Request, faulty: Collection[str] = ()) -> Study:
     columns = Columns(sealed.sample(), sealed.rule.group)
     outcome = request.outcome and columns.name(request.outcome)
     if (
@@ -92,8 +98,8 @@ def explore(sealed: Sealed, request: Request, faulty: Collection[str] = ()) -> S
     subject = subject_under(sealed.rule, columns)
     clustered = bool(request.stated) and all(each.cluster for each in request.stated)
     warnings = [
-        *([] if request.stated else [*about_size(columns, sealed), *about_a_panel(sealed, subject)]),
-        *([] if clustered else about_dependence(columns, sealed, subject)),
+        *([] if request.stated else [*size_warnings(columns, sealed), *panel_warnings(sealed, subject)]),
+        *([] if clustered else dependence_warnings(columns, sealed, subject)),
     ]
     used = {
         columns.name(name)
@@ -106,7 +112,7 @@ def explore(sealed: Sealed, request: Request, faulty: Collection[str] = ()) -> S
             f"{listed(unrepaired, 8)} may hold codes for missing values, or numbers stored as text, which can "
             f"give false results. Run `datavet readiness` first, and use its clean.parquet."
         )
-    warnings += about_frequencies(columns)
+    warnings += frequency_warnings(columns)
     return Study(
         faulty=tuple(faulty),
         subject=subject,
@@ -118,7 +124,7 @@ def explore(sealed: Sealed, request: Request, faulty: Collection[str] = ()) -> S
     )
 
 
-def stated_tests(table: Table, request: Request) -> tuple[Planned, ...]:
+def stated_tests(table: Table, request: Request) -> tuple[PlannedTest, ...]:
     rule = _rule(table, request)
     return plan_stated(request.stated, Columns(load(table.file), rule.group), rule)
 

@@ -3,7 +3,7 @@
 from typing import Literal
 
 from datavet.records import Record, Scalar
-from datavet.research.hypotheses.planning import Said
+from datavet.research.agent_output import AgentOutput
 from datavet.research.literature.works import Work
 from datavet.research.results import Result
 from datavet.research.study import Study
@@ -33,7 +33,7 @@ class Draft(Record):
     discussion: str
 
 
-class Submission(Said):
+class Submission(AgentOutput):
     """What one invocation of an agent handed in."""
 
     summary: str = ""
@@ -46,7 +46,7 @@ class Submission(Said):
     """What the checks found in its prose. Any fails the review."""
 
 
-class Dossier(Record):
+class TeamState(Record):
     explorations: tuple[Exploration, ...] = ()
     figures: tuple[Figure, ...] = ()
     works: tuple[Work, ...] | None = None
@@ -59,7 +59,7 @@ class Dossier(Record):
     requests: tuple[str, ...] = ()
     """What the user asked for after seeing the results."""
 
-    def including(self, submission: Submission, agent: str = "") -> "Dossier":
+    def with_submission(self, submission: Submission, agent: str = "") -> "TeamState":
         found = (
             None
             if self.works is None and submission.works is None
@@ -75,16 +75,16 @@ class Dossier(Record):
             }
         )
 
-    def noting(self, field: Literal["log", "unfinished", "requests"], entry: str) -> "Dossier":
+    def with_entry(self, field: Literal["log", "unfinished", "requests"], entry: str) -> "TeamState":
         return self.model_copy(update={field: (*getattr(self, field), entry)})
 
 
-class Case(Record):
+class TeamInput(Record):
     """What the team's agents are given."""
 
     study: Study
     results: tuple[Result, ...]
-    dossier: Dossier
+    state: TeamState
 
-    def changed(self, dossier: Dossier) -> "Case":
-        return self.model_copy(update={"dossier": dossier})
+    def with_state(self, state: TeamState) -> "TeamInput":
+        return self.model_copy(update={"state": state})

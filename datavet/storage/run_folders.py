@@ -37,13 +37,13 @@ def versions() -> dict[str, str]:
     return {"datavet": __version__, "python": platform.python_version(), **{name: version(name) for name in LIBRARIES}}
 
 
-def stamp(run_id: str) -> str:
+def run_stamp(run_id: str) -> str:
     return f"{datetime.now():%Y%m%d-%H%M%S}-{run_id[-4:]}"
 
 
 def default_folder(job: str, subject: str, run_id: str) -> Path:
     stem = re.sub(r"[^\w-]+", "-", subject).strip("-")[:40]
-    return ARTIFACTS / f"{job}-{stem}-{stamp(run_id)}"
+    return ARTIFACTS / f"{job}-{stem}-{run_stamp(run_id)}"
 
 
 def _holds_a_failed_run(folder: Path) -> bool:

@@ -6,7 +6,7 @@ from datavet.errors import DatavetError
 from datavet.reports.markdown import escaped
 from datavet.text.translation import Language, _, use_language
 from datavet_cli.app import ask_view, readiness_view, research_view, sidebar
-from datavet_cli.app.visitors import forget, visitor_folder, visitor_name
+from datavet_cli.app.visitors import delete_visitor_files, visitor_folder, visitor_name
 
 LANGUAGES: dict[Language, str] = {"en": "English", "pt-BR": "Português"}
 
@@ -32,7 +32,7 @@ def main() -> None:
             st.divider()
             st.caption(_("This page's address is the key to your files. Keep it to come back."))
             if st.button(_("Delete my files")):
-                forget(visitor)
+                delete_visitor_files(visitor)
                 st.session_state.clear()
                 st.query_params.pop("visitor")
                 st.rerun()

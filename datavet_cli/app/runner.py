@@ -12,7 +12,7 @@ from datavet.errors import cause_of
 from datavet.storage.files import read_json, write_json
 from datavet_cli import deployed
 from datavet_cli.app.runs import PageRun
-from datavet_cli.console.terminal import in_words
+from datavet_cli.console.terminal import error_message
 from datavet_cli.launching import prefect_ready
 from datavet_cli.server.background import every_few_seconds
 
@@ -49,7 +49,7 @@ def main(run: PageRun, request: dict[str, Any]) -> None:
             logging.getLogger("datavet.progress").handlers = [events]
             ending = {"result": getattr(deployed, request["flow"])(**request["parameters"]).model_dump(mode="json")}
     except Exception as error:
-        ending = {"error": in_words(cause_of(error))}
+        ending = {"error": error_message(cause_of(error))}
     write_json(run.folder / "ending.json", ending)
 
 

@@ -66,9 +66,9 @@ def first_rows(parquet: Path, columns: str = "*") -> pd.DataFrame:
 
 
 @st.cache_data(max_entries=50, ttl=3_600, show_spinner=False)
-def _read(path: Path, given: dict[str, Any], spoken: Language) -> tuple[Table, pd.DataFrame]:
+def _read(path: Path, given: dict[str, Any], page_language: Language) -> tuple[Table, pd.DataFrame]:
     options = read_options(**given, header_line=None)
-    with use_language(spoken):
+    with use_language(page_language):
         table = type_table(text := read_text_table(source_file(path), options), options)
     as_written = ", ".join(f"{text.cells.column(name)} AS {quoted(name)}" for name in text.cells.names)
     return table, first_rows(text.file.path, as_written)

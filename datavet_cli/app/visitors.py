@@ -19,7 +19,7 @@ def visitor_folder(name: str) -> Path:
     return private_folder("visitors") / hashlib.sha256(name.encode()).hexdigest()[:24]
 
 
-def forget(visitor: Path) -> None:
+def delete_visitor_files(visitor: Path) -> None:
     for folder in visitor.glob("*/run-*"):
         PageRun(folder).stop()
     shutil.rmtree(visitor, ignore_errors=True)

@@ -44,11 +44,11 @@ def watch(visitor: Path, flow: str, show: Callable[[PageRun, dict[str, Any]], No
 
 
 @st.fragment(run_every=1)
-def _live(run: PageRun, spoken: Language) -> None:
+def _live(run: PageRun, page_language: Language) -> None:
     """Streamlit runs this by itself, outside the page's script."""
     if not run.is_running:
         st.rerun()
-    with use_language(spoken):
+    with use_language(page_language):
         _progress(run)
 
 

@@ -56,7 +56,7 @@ def run_benchmark(
     from datavet.answering.agents.team import load_team
     from datavet.benchmark.dataset import choose_questions, input_folder
     from datavet.benchmark.layout import find_run
-    from datavet.benchmark.progress import earlier_plan
+    from datavet.benchmark.progress import saved_plan
     from datavet.storage.run_folders import check_folder
     from datavet.text.formatting import counted, shortened
     from datavet_cli.launching import prefect_ready
@@ -65,7 +65,7 @@ def run_benchmark(
     root = input_folder(dataset_dir)
     choose_questions(root, task or (), 1)
     if resume:
-        model = model or earlier_plan(find_run(resume), root).model
+        model = model or saved_plan(find_run(resume), root).model
     elif out:
         check_folder(out)
     checked_team(lambda meter: load_team(model, meter), max_cost)

@@ -36,19 +36,19 @@ def doctor(model: Model = None, verbose: Verbose = False) -> None:
         return " ".join([found, *(warning for each in equipped for warning in each.warnings)])
 
     passed = [
-        _shown("config", check_config),
-        _shown("Prefect", _check_prefect),
-        _shown("sandbox", checks.check_sandbox),
+        _run_check("config", check_config),
+        _run_check("Prefect", _check_prefect),
+        _run_check("sandbox", checks.check_sandbox),
     ]
-    passed += [_shown("MCP", partial(checks.check_servers, {name: each})) for name, each in servers.items()]
-    passed += [_shown("model", partial(checks.check_model, each)) for each in models.values()]
+    passed += [_run_check("MCP", partial(checks.check_servers, {name: each})) for name, each in servers.items()]
+    passed += [_run_check("model", partial(checks.check_model, each)) for each in models.values()]
     if passed[0] and not models:
-        _shown("model", lambda: "None is named, so rules decide. Name one with --model or DATAVET_MODEL.")
+        _run_check("model", lambda: "None is named, so rules decide. Name one with --model or DATAVET_MODEL.")
     if not all(passed):
         raise Exit(2)
 
 
-def _shown(subject: str, check: Callable[[], str]) -> bool:
+def _run_check(subject: str, check: Callable[[], str]) -> bool:
     try:
         found, passed = check(), True
     except DatavetError as error:

@@ -46,7 +46,7 @@ def _is_out_of_space(error: BaseException | None) -> bool:
     return found or _is_out_of_space(error.__cause__ or error.__context__)
 
 
-def in_words(error: Exception) -> str:
+def error_message(error: Exception) -> str:
     if _is_out_of_space(error):
         return f"there is no room to write ({error}). Free some, as with `datavet cache --clear`, and run again."
     if isinstance(error, DatavetError | OSError):
@@ -55,12 +55,12 @@ def in_words(error: Exception) -> str:
     return f"the run failed ({type(error).__name__}: {first_line}). Add --verbose for details."
 
 
-def explain(error: Exception) -> int:
+def report_error(error: Exception) -> int:
     """Tell the user what went wrong, and return the exit status."""
     error = cause_of(error)
     if is_verbose():
         traceback.print_exception(error)
-    say(f"Error: {in_words(error)}", "red")
+    say(f"Error: {error_message(error)}", "red")
     return 2 if isinstance(error, InputError) else 1
 
 
@@ -73,4 +73,4 @@ def run_app(app: Typer, name: str) -> None:
     try:
         app(prog_name=name)
     except Exception as error:
-        sys.exit(explain(error))
+        sys.exit(report_error(error))

@@ -74,7 +74,7 @@ def _deployment(name: str) -> RunnerDeployment:
     return made
 
 
-def _look_after_the_server(is_local: bool) -> None:
+def _check_server_and_runs(is_local: bool) -> None:
     if is_local and not revive_server(say):
         say("The server was stopped.")
         os.kill(os.getpid(), signal.SIGTERM)
@@ -90,5 +90,5 @@ def serve_deployments(limit: int, is_local: bool) -> None:
     results.print(f"Serving {', '.join(deployed.NAMES)} at {ui_url()}/deployments")
     results.file.flush()
     say(f"Relative paths start at {Path.cwd()}. Ctrl-C ends the serving, and `datavet stop` the server too.")
-    with every_few_seconds(lambda: _look_after_the_server(is_local)), suppress(KeyboardInterrupt, TerminationSignal):
+    with every_few_seconds(lambda: _check_server_and_runs(is_local)), suppress(KeyboardInterrupt, TerminationSignal):
         asyncio.run(runner.start())

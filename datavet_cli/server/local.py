@@ -65,7 +65,7 @@ class Server(Record):
         return False
 
 
-def _check_setup() -> bool:
+def _setup_has_changed() -> bool:
     """Whether a password or a database is new. A shell that lacks them must not start the server without them."""
     path, database = private_folder("prefect") / "setup.json", next(filter(None, map(variable, DATABASE)), None)
     now, before = (
@@ -101,7 +101,7 @@ def recorded_server() -> Server | None:
     return server if server and server.process() else None
 
 
-def has_state() -> bool:
+def has_run_before() -> bool:
     return (settings().home.expanduser() / "prefect/server.log").exists()
 
 
@@ -112,9 +112,9 @@ def ensure_server(announce: Callable[[str], None], host: str | None = None, port
         )
     with _lock():
         last, server = _last_server(), recorded_server()
-        in_place = not _check_setup() and server and host in (None, server.host) and port in (None, server.port)
+        in_place = not _setup_has_changed() and server and host in (None, server.host) and port in (None, server.port)
         if server and in_place and server.prefect == version("prefect"):
-            if _comes_up(server, 60):
+            if _wait_until_up(server, 60):
                 return server
         elif server and runs_in_progress():
             raise InputError(IN_USE)
@@ -122,7 +122,7 @@ def ensure_server(announce: Callable[[str], None], host: str | None = None, port
         if port and not (server and port == server.port):
             check_port(host, port)
         if server:
-            _end(server)
+            _terminate(server)
         announce("Starting a local Prefect server, which later commands reuse…")
         # Servers of other data folders may be starting at this moment, so they leave the usual port alone.
         usual = USUAL_PORT if "home" not in settings().model_fields_set else 0
@@ -144,7 +144,7 @@ def revive_server(announce: Callable[[str], None]) -> bool:
 def stop_server() -> bool:
     with _lock():
         if server := recorded_server():
-            _end(server)
+            _terminate(server)
         _state_file().unlink(missing_ok=True)
         return server is not None
 
@@ -176,17 +176,17 @@ def _start(host: str, port: int) -> Server:
         )
     server = server.model_copy(update={"pid": child.pid, "started": psutil.Process(child.pid).create_time()})
     write_json(_state_file(), server.model_dump())
-    if not _comes_up(server, START_SECONDS):
-        _end(server)
+    if not _wait_until_up(server, START_SECONDS):
+        _terminate(server)
         raise InputError(f"The local Prefect server did not start. See {home / 'server.log'}, or set PREFECT_API_URL.")
     return server
 
 
-def _comes_up(server: Server, seconds: float) -> bool:
+def _wait_until_up(server: Server, seconds: float) -> bool:
     return poll(lambda: not server.process() or server.answers(), 0.2, seconds) and server.process() is not None
 
 
-def _end(server: Server) -> None:
+def _terminate(server: Server) -> None:
     if process := server.process():
         family = [process, *process.children(recursive=True)]
         with suppress(psutil.Error):

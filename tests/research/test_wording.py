@@ -11,9 +11,9 @@ from datavet.errors import InputError, LimitReached
 from datavet.research.agents.team import SUPERVISOR, Team
 from datavet.research.hypotheses.conditions import Condition
 from datavet.research.report import figures
-from datavet.research.team_state import Case, Dossier
+from datavet.research.team_state import TeamInput, TeamState
 from datavet.storage.blobs import store_text
-from datavet_cli.console.terminal import in_words
+from datavet_cli.console.terminal import error_message
 from flows import research_team
 from tests.support.research import garden, result_of
 
@@ -40,7 +40,7 @@ def test_a_column_keeps_its_case_at_the_start_of_a_hypothesis():
 def test_a_group_named_crude_is_drawn_like_the_others():
     table = garden().replace({"bed": {"dry": "Crude", "damp": "Refined"}})
     axes = Figure().subplots()
-    figures._estimates(axes, result_of(table, "height", "water", by="bed"))
+    figures._plot_estimates(axes, result_of(table, "height", "water", by="bed"))
     assert [each.get_color() for each in axes.lines if each.get_marker() == "o"] == [figures.BLUE] * 2
 
 
@@ -57,7 +57,7 @@ def test_the_agent_at_its_limit_is_named_whatever_the_message_says(monkeypatch):
     monkeypatch.setattr(research_team.tasks, "process_agent", stopped(SUPERVISOR))
     monkeypatch.setitem(research_team.tasks.WORKERS, "refiner_agent", stopped("refiner_agent"))
     team = Team(dict.fromkeys([SUPERVISOR, "refiner_agent"]), [])
-    done = research_team.Teamwork(run, team, Case.model_construct(dossier=Dossier())).work()
+    done = research_team.Teamwork(run, team, TeamInput.model_construct(state=TeamState())).work()
     assert done.unfinished == (
         "The team's work was not finished: process_agent reached its limit of steps or time.",
         "The last edit was not finished: refiner_agent reached its limit of steps or time.",
@@ -77,4 +77,4 @@ def test_the_agent_at_its_limit_is_named_whatever_the_message_says(monkeypatch):
 def test_only_a_full_disk_is_reported_as_one(cause, is_full):
     wrapped = InputError(f"Cannot go on: {cause}")
     wrapped.__context__ = cause
-    assert ["no room" in in_words(each) for each in (cause, wrapped)] == [is_full] * 2
+    assert ["no room" in error_message(each) for each in (cause, wrapped)] == [is_full] * 2

@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from datavet.research.confirmation import corrected, estimate_planned
+from datavet.research.confirmation import estimate_planned, holm_corrected_results
 from datavet.research.hypotheses.planning import plan_stated
 from datavet.research.hypotheses.spec import Hypothesis
 from datavet.research.hypotheses.variables import Columns
@@ -43,7 +43,7 @@ def results_of(table, *hypotheses, **rule):
     tests = plan_stated(
         [Hypothesis(**each) for each in hypotheses], Columns(table, rule.get("group")), SplitRule(**rule)
     )
-    return corrected(tests, [estimate_planned(table, each)[0] for each in tests], [])
+    return holm_corrected_results(tests, [estimate_planned(table, each)[0] for each in tests], [])
 
 
 def result_of(table, outcome, exposure, group=None, time=None, **more):

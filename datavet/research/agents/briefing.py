@@ -4,9 +4,9 @@ import json
 from typing import Any
 
 from datavet.agents.quoting import page, quote
-from datavet.research.agents.tool_context import Desk, Sections
+from datavet.research.agents.tool_context import ResearchToolContext, Sections
 from datavet.research.hypotheses.variables import Columns
-from datavet.research.report.citations import HOW_TO_CITE, citable
+from datavet.research.report.citations import HOW_TO_CITE, citation_texts
 from datavet.research.results import Result
 from datavet.text.formatting import shortened
 
@@ -22,18 +22,18 @@ def _column_line(columns: Columns, name: str, send_values: bool) -> str:
         return f"{line}: {cells.min()} to {cells.max()}"
     if kind in ("quantity", "count") and cells.nunique() > 6:
         return f"{line}: {cells.min():.6g} to {cells.max():.6g}, median {cells.median():.6g}"
-    common = columns.commonest(name)[:6].items()
+    common = columns.label_counts(name)[:6].items()
     return f"{line}: " + ", ".join(f"{quote(shortened(str(label), 40))} ×{count}" for label, count in common)
 
 
-def about_the_study(desk: Desk, most_chars: int, with_columns: bool = True) -> Sections:
-    study, sealed = desk.study, desk.study.sealed
+def study_sections(context: ResearchToolContext, most_chars: int, with_columns: bool = True) -> Sections:
+    study, sealed = context.study, context.study.sealed
     aim = [f"The user asks: {quote(shortened(study.question, 2_000))}"] if study.question else []
     aim += [f"The outcome of interest is {quote(study.outcome)}."] if study.outcome else []
     sections = {"Aim": "\n".join(aim) or "The user asks what the table shows."}
     if with_columns:
         columns = study.columns()
-        lines = (_column_line(columns, name, desk.send_values) for name in study.kinds)
+        lines = (_column_line(columns, name, context.send_values) for name in study.kinds)
         sections["The table"] = "\n".join(
             [
                 f"{sealed.exploration_rows} exploration rows are the table `data` in SQL and code. Another "
@@ -45,15 +45,15 @@ def about_the_study(desk: Desk, most_chars: int, with_columns: bool = True) -> S
     return sections
 
 
-def about_the_results(desk: Desk, most_chars: int) -> Sections:
-    dossier, texts = desk.dossier, citable(desk.results, desk.dossier)
+def results_sections(context: ResearchToolContext, most_chars: int) -> Sections:
+    state, texts = context.state, citation_texts(context.results, context.state)
 
     def result_line(each: Result) -> str:
         figures = f"{each.summary()}; crude {texts.get(f'{each.id}.crude_estimate')}; {each.found.n} rows ({each.rows})"
         return " ".join(
             [
-                f"{each.id} is {each.verdict}: {quote(each.planned.in_words(desk.send_values))} {figures}.",
-                *each.notes(desk.send_values),
+                f"{each.id} is {each.verdict}: {quote(each.planned.in_words(context.send_values))} {figures}.",
+                *each.notes(context.send_values),
             ]
         )
 
@@ -61,18 +61,18 @@ def about_the_results(desk: Desk, most_chars: int) -> Sections:
         return page(lines, len(lines), most_chars // 6, "") if lines else ""
 
     return {
-        "Confirmatory results, which are final (the table `results`)": "\n".join(map(result_line, desk.results)),
+        "Confirmatory results, which are final (the table `results`)": "\n".join(map(result_line, context.results)),
         "Exploratory results": paged(
             [
                 f"{each.id}: {quote(each.title)} {shortened(quote([each.columns, *each.rows]), 600)}"
-                for each in dossier.explorations
+                for each in state.explorations
             ]
         ),
-        "Figures": paged([quote(each.caption) for each in dossier.figures]),
+        "Figures": paged([quote(each.caption) for each in state.figures]),
         "Retrieved works": paged(
-            [json.dumps(each.model_dump(exclude={"url"}), ensure_ascii=False) for each in dossier.works or ()]
+            [json.dumps(each.model_dump(exclude={"url"}), ensure_ascii=False) for each in state.works or ()]
         ),
-        "The team's notes": dossier.notes,
-        "The user's requests after seeing the report": "\n".join(map(quote, dossier.requests)),
+        "The team's notes": state.notes,
+        "The user's requests after seeing the report": "\n".join(map(quote, state.requests)),
         "How to write": HOW_TO_CITE,
     }

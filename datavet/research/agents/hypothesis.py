@@ -8,38 +8,41 @@ from datavet.agents.runner import Supervision
 from datavet.agents.tools.base import tool
 from datavet.errors import Refusal
 from datavet.research.agents import search_tools
-from datavet.research.agents.briefing import about_the_study
-from datavet.research.agents.tool_context import Desk, Sections, invoke
+from datavet.research.agents.briefing import study_sections
+from datavet.research.agents.tool_context import ResearchToolContext, Sections, run_research_agent
 from datavet.research.hypotheses.candidates import rank_candidates
-from datavet.research.hypotheses.planning import Planned, Proposal, plan_test
+from datavet.research.hypotheses.planning import PlannedTest, Proposal, plan_test
 from datavet.research.hypotheses.spec import Hypothesis
 from datavet.research.results import Result
 from datavet.research.statistics.estimation import estimate
 from datavet.research.study import Study
 
-BY_RULES = 3
+PROPOSED_BY_RULES = 3
 MOST_PROPOSED = 6
 
 
-def _tried(desk: Desk, planned: Sequence[Planned]) -> str:
-    table, lines = desk.study.sealed.sample(), []
+def _exploratory_results(context: ResearchToolContext, planned: Sequence[PlannedTest]) -> str:
+    table, lines = context.study.sealed.sample(), []
     for number, each in enumerate(planned, 1):
         found = estimate(each.selected(table), each.test)
         result = Result(id="", planned=each, found=found, p_adjusted=found.adjusted and found.adjusted.p)
         figures = result.summary(p_label="p")
         lines.append(
             " ".join(
-                [f"{number}. {quote(each.in_words(desk.send_values))} {figures}.", *result.notes(desk.send_values)]
+                [
+                    f"{number}. {quote(each.in_words(context.send_values))} {figures}.",
+                    *result.notes(context.send_values),
+                ]
             )
         )
     return "\n".join(lines)
 
 
-def _planned(desk: Desk, hypotheses: Sequence[Hypothesis]) -> list[Planned]:
-    columns, planned = desk.study.columns(desk.send_values), []
+def _plan_all(context: ResearchToolContext, hypotheses: Sequence[Hypothesis]) -> list[PlannedTest]:
+    columns, planned = context.study.columns(context.send_values), []
     for number, each in enumerate(hypotheses, 1):
         try:
-            planned.append(plan_test(each, columns, desk.study.sealed.rule, desk.study.subject))
+            planned.append(plan_test(each, columns, context.study.sealed.rule, context.study.subject))
             if objection := planned[-1].objection:
                 raise Refusal(objection)
         except Refusal as refusal:
@@ -48,13 +51,15 @@ def _planned(desk: Desk, hypotheses: Sequence[Hypothesis]) -> list[Planned]:
 
 
 @tool()
-def try_hypotheses(context: Desk, hypotheses: Sequence[Hypothesis]) -> str:
+def try_hypotheses(context: ResearchToolContext, hypotheses: Sequence[Hypothesis]) -> str:
     """Run the planned tests on the exploration rows. That confirms nothing."""
-    return _tried(context, _planned(context, hypotheses[:20]))
+    return _exploratory_results(context, _plan_all(context, hypotheses[:20]))
 
 
 @tool("finishes")
-def propose(context: Desk, hypotheses: Sequence[Hypothesis] = (), candidates: Sequence[int] = ()) -> Proposal:
+def propose(
+    context: ResearchToolContext, hypotheses: Sequence[Hypothesis] = (), candidates: Sequence[int] = ()
+) -> Proposal:
     """Finish with your own hypotheses, or the numbers of candidates, or both. `event` is the value of a two-valued
     outcome whose odds are modelled. `contrast` is two values of the exposure, the first against the second; omit it
     for a slope. `categorical` names numeric columns that hold labels. `by` tests whether the association differs by
@@ -62,7 +67,7 @@ def propose(context: Desk, hypotheses: Sequence[Hypothesis] = (), candidates: Se
     the least difference or ratio that matters. `statement` is your reason, in one sentence without figures."""
     if not set(candidates) <= set(range(1, len(context.candidates) + 1)):
         raise Refusal(f"There are {len(context.candidates)} candidates.")
-    chosen = [*_planned(context, hypotheses), *(context.candidates[number - 1] for number in candidates)]
+    chosen = [*_plan_all(context, hypotheses), *(context.candidates[number - 1] for number in candidates)]
     distinct = tuple({each.key: each for each in chosen}.values())
     if not 1 <= len(distinct) <= MOST_PROPOSED:
         raise Refusal(f"Propose 1 to {MOST_PROPOSED} different hypotheses.")
@@ -76,7 +81,9 @@ def propose(context: Desk, hypotheses: Sequence[Hypothesis] = (), candidates: Se
 TOOLS = (try_hypotheses, *search_tools.TOOLS, propose)
 
 
-def propose_by_rules(study: Study, earlier: Sequence[Planned], count: int = BY_RULES) -> tuple[Planned, ...]:
+def propose_by_rules(
+    study: Study, earlier: Sequence[PlannedTest], count: int = PROPOSED_BY_RULES
+) -> tuple[PlannedTest, ...]:
     seen = {each.hypothesis.pair for each in earlier}
     return tuple(
         rank_candidates(study.columns(), study.sealed.rule, study.subject, study.outcome, count, seen, study.faulty)
@@ -84,18 +91,18 @@ def propose_by_rules(study: Study, earlier: Sequence[Planned], count: int = BY_R
 
 
 def propose_by_model(
-    study: Study, earlier: Sequence[Planned], notes: Sequence[str], agent: Agent, supervision: Supervision
+    study: Study, earlier: Sequence[PlannedTest], notes: Sequence[str], agent: Agent, supervision: Supervision
 ) -> Proposal:
-    desk = Desk(study, candidates=propose_by_rules(study, earlier, MOST_PROPOSED), earlier=earlier)
+    context = ResearchToolContext(study, candidates=propose_by_rules(study, earlier, MOST_PROPOSED), earlier=earlier)
 
     def sections(most_chars: int) -> Sections:
         return {
-            **about_the_study(desk, most_chars),
-            "Candidates that rules found in the exploration rows": _tried(desk, desk.candidates),
-            "Turned down by the user": "\n".join(quote(each.in_words(desk.send_values)) for each in earlier),
+            **study_sections(context, most_chars),
+            "Candidates that rules found in the exploration rows": _exploratory_results(context, context.candidates),
+            "Turned down by the user": "\n".join(quote(each.in_words(context.send_values)) for each in earlier),
             "The user's notes on those": "\n".join(map(quote, filter(None, notes))),
             "Your task": "Call `propose` with the hypotheses to test on the sealed rows. The user decides on them.",
         }
 
-    proposed: Proposal = invoke(agent, TOOLS, desk, sections, supervision)
+    proposed: Proposal = run_research_agent(agent, TOOLS, context, sections, supervision)
     return proposed

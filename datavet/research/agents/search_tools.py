@@ -4,7 +4,7 @@ from typing import Literal
 
 from datavet.agents.tools.base import tool
 from datavet.errors import Refusal
-from datavet.research.agents.tool_context import Desk
+from datavet.research.agents.tool_context import ResearchToolContext
 from datavet.research.literature import pages, services
 from datavet.research.literature.queries import check_query
 from datavet.research.literature.works import Work, as_lines, from_lines
@@ -12,33 +12,35 @@ from datavet.research.literature.works import Work, as_lines, from_lines
 PAGE_CHARS = 8_000
 
 
-def _search(desk: Desk, source: str, query: str) -> str:
-    check_query(query, desk.study.sealed.exploration)
+def _search(context: ResearchToolContext, source: str, query: str) -> str:
+    check_query(query, context.study.sealed.exploration)
     return as_lines(services.search(source, query))
 
 
 @tool("external")
-def search_literature(context: Desk, query: str, source: Literal["openalex", "crossref", "arxiv"] = "openalex") -> str:
+def search_literature(
+    context: ResearchToolContext, query: str, source: Literal["openalex", "crossref", "arxiv"] = "openalex"
+) -> str:
     """Scholarly works for a few general words. Crossref also takes a DOI."""
     return _search(context, source, query)
 
 
 @tool("external")
-def search_wikipedia(context: Desk, query: str) -> str:
+def search_wikipedia(context: ResearchToolContext, query: str) -> str:
     """Wikipedia articles, for background."""
     return _search(context, "wikipedia", query)
 
 
 @tool("external")
-def search_web(context: Desk, query: str) -> str:
+def search_web(context: ResearchToolContext, query: str) -> str:
     """Web pages."""
     return _search(context, "web", query)
 
 
 @tool("external")
-def fetch_page(context: Desk, url: str) -> str:
+def fetch_page(context: ResearchToolContext, url: str) -> str:
     """The start of the text of a page that a search returned."""
-    if url not in (each.url for each in (*(retrieved(context) or ()), *(context.dossier.works or ()))):
+    if url not in (each.url for each in (*(retrieved_works(context) or ()), *(context.state.works or ()))):
         raise Refusal("Only an address that a search returned can be fetched.")
     return pages.fetch(url)[:PAGE_CHARS]
 
@@ -46,7 +48,7 @@ def fetch_page(context: Desk, url: str) -> str:
 TOOLS = (search_literature, search_wikipedia, search_web, fetch_page)
 
 
-def retrieved(desk: Desk) -> tuple[Work, ...] | None:
+def retrieved_works(context: ResearchToolContext) -> tuple[Work, ...] | None:
     """None if no search succeeded."""
-    searches = list(desk.calls(search_literature.name, search_wikipedia.name, search_web.name))
+    searches = list(context.calls(search_literature.name, search_wikipedia.name, search_web.name))
     return tuple(work for call in searches for work in from_lines(call.observation or "")) if searches else None

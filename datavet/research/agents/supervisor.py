@@ -7,33 +7,33 @@ from datavet.agents.quoting import quote
 from datavet.agents.runner import Supervision
 from datavet.agents.tools.base import tool
 from datavet.errors import Refusal
+from datavet.research.agent_output import AgentOutput
 from datavet.research.agents import search_tools
-from datavet.research.agents.briefing import about_the_results, about_the_study
-from datavet.research.agents.tool_context import Desk, Sections, invoke
-from datavet.research.agents.workers import shown
-from datavet.research.hypotheses.planning import Said
+from datavet.research.agents.briefing import results_sections, study_sections
+from datavet.research.agents.tool_context import ResearchToolContext, Sections, run_research_agent
+from datavet.research.agents.workers import quoted_submission
 from datavet.research.team_state import Submission, Worker
 
 MOST_NOTE_CHARS = 3_000
 
 
-class Assignment(Said):
+class Assignment(AgentOutput):
     agent: Worker | None
     """None when the work is done."""
     task: str
 
 
-class Notes(Said):
+class Notes(AgentOutput):
     text: str
 
 
-class Review(Said):
+class Review(AgentOutput):
     accepted: bool
     feedback: str
 
 
 @tool("finishes")
-def assign(context: Desk, agent: Worker, task: str) -> Assignment:
+def assign(context: ResearchToolContext, agent: Worker, task: str) -> Assignment:
     """Give one agent one task, in words that it can follow without having seen your history."""
     if agent not in context.workers or not task.strip():
         raise Refusal(
@@ -69,24 +69,26 @@ REVIEW_TOOLS = (*search_tools.TOOLS, submit_review)
 NOTE_TOOLS = (*search_tools.TOOLS, save_notes)
 
 
-def next_assignment(desk: Desk, steps_left: int, agent: Agent, supervision: Supervision) -> Assignment:
+def next_assignment(
+    context: ResearchToolContext, steps_left: int, agent: Agent, supervision: Supervision
+) -> Assignment:
     def sections(most_chars: int) -> Sections:
-        draft = desk.dossier.draft
+        draft = context.state.draft
         return {
-            **about_the_study(desk, most_chars),
-            **about_the_results(desk, most_chars),
+            **study_sections(context, most_chars),
+            **results_sections(context, most_chars),
             "How to write": "",
-            "Work so far": "\n".join(desk.dossier.log) or "None.",
+            "Work so far": "\n".join(context.state.log) or "None.",
             "The report so far": quote(draft.model_dump())[: most_chars // 4] if draft else "None.",
-            "Your task": f"`assign` to one of {', '.join(desk.workers)}, or `conclude`. Steps left: {steps_left}.",
+            "Your task": f"`assign` to one of {', '.join(context.workers)}, or `conclude`. Steps left: {steps_left}.",
         }
 
-    assignment: Assignment = invoke(agent, PROCESS_TOOLS, desk, sections, supervision)
+    assignment: Assignment = run_research_agent(agent, PROCESS_TOOLS, context, sections, supervision)
     return assignment
 
 
 def review(
-    desk: Desk,
+    context: ResearchToolContext,
     assignment: Assignment,
     submission: Submission,
     attempts: Sequence[tuple[Submission, str]],
@@ -99,26 +101,26 @@ def review(
 
     def sections(most_chars: int) -> Sections:
         return {
-            **about_the_study(desk, most_chars),
-            **about_the_results(desk, most_chars),
+            **study_sections(context, most_chars),
+            **results_sections(context, most_chars),
             f"The task of {assignment.agent}": quote(assignment.task),
             "Why it was sent back before": "\n".join(quote(why) for _, why in attempts),
-            "Its submission": shown(submission)[: most_chars // 2],
+            "Its submission": quoted_submission(submission)[: most_chars // 2],
             "Your task": "Review the submission, and call `submit_review`.",
         }
 
-    verdict: Review = invoke(agent, REVIEW_TOOLS, desk, sections, supervision)
+    verdict: Review = run_research_agent(agent, REVIEW_TOOLS, context, sections, supervision)
     return verdict
 
 
-def take_notes(desk: Desk, submission: Submission, agent: Agent, supervision: Supervision) -> Notes:
+def take_notes(context: ResearchToolContext, submission: Submission, agent: Agent, supervision: Supervision) -> Notes:
     def sections(most_chars: int) -> Sections:
         return {
-            **about_the_study(desk, most_chars, with_columns=False),
-            "The notes so far": desk.dossier.notes or "None.",
-            "The latest step": f"{desk.dossier.log[-1]}\n{shown(submission)[: most_chars // 2]}",
+            **study_sections(context, most_chars, with_columns=False),
+            "The notes so far": context.state.notes or "None.",
+            "The latest step": f"{context.state.log[-1]}\n{quoted_submission(submission)[: most_chars // 2]}",
             "Your task": f"Call `save_notes` with the new notes, in {MOST_NOTE_CHARS:,} characters at most.",
         }
 
-    notes: Notes = invoke(agent, NOTE_TOOLS, desk, sections, supervision)
+    notes: Notes = run_research_agent(agent, NOTE_TOOLS, context, sections, supervision)
     return notes

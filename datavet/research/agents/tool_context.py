@@ -14,10 +14,10 @@ from datavet.agents.tools.base import Tool
 from datavet.agents.tools.workspace import Workspace
 from datavet.agents.transcript import Call, Transcript
 from datavet.meaning.personal import IN_FREE_TEXT, masked_sql
-from datavet.research.hypotheses.planning import Planned, digest
+from datavet.research.hypotheses.planning import PlannedTest, digest
 from datavet.research.results import Result
 from datavet.research.study import Study
-from datavet.research.team_state import Dossier
+from datavet.research.team_state import TeamState
 from datavet.tables.db.database import database
 from datavet.tables.db.read_only import write_catalog
 from datavet.tables.db.sql import literal, parquet_source, quoted
@@ -26,12 +26,12 @@ Sections = dict[str, str]
 
 
 @dataclass
-class Desk:
+class ResearchToolContext:
     study: Study
     results: Sequence[Result] = ()
-    dossier: Dossier = field(default_factory=Dossier)
-    candidates: Sequence[Planned] = ()
-    earlier: Sequence[Planned] = ()
+    state: TeamState = field(default_factory=TeamState)
+    candidates: Sequence[PlannedTest] = ()
+    earlier: Sequence[PlannedTest] = ()
     """Hypotheses that the user has turned down."""
     workers: Sequence[str] = ()
     sent_back: bool = False
@@ -47,7 +47,7 @@ class Desk:
         return (call for turn in turns for call in turn.calls if call.name in tools and call.ok)
 
     def write_catalog(self, scratch: Path) -> Path:
-        def shown(name: str) -> str:
+        def masked(name: str) -> str:
             if self.study.kinds[name] == "personal":
                 return masked_sql(quoted(name))
             return (
@@ -64,11 +64,8 @@ class Desk:
         source = parquet_source(self.study.sealed.exploration.path)
         with database() as db:
             texts = {name for name, kind, *_ in db.rows(f"DESCRIBE FROM {source}") if kind == "VARCHAR"}
-            tables = {
-                "data": (
-                    f"SELECT {', '.join(f'{shown(name)} AS {quoted(name)}' for name in self.study.kinds)} FROM {source}"
-                )
-            }
+            columns = ", ".join(f"{masked(name)} AS {quoted(name)}" for name in self.study.kinds)
+            tables = {"data": f"SELECT {columns} FROM {source}"}
             if figures:
                 db.connection.register("figures", pd.DataFrame(figures))
                 tables["results"] = "FROM figures"
@@ -76,16 +73,22 @@ class Desk:
         return scratch / "exploration.duckdb"
 
 
-def invoke(
-    agent: Agent, tools: Sequence[Tool], desk: Desk, sections: Callable[[int], Sections], supervision: Supervision
+def run_research_agent(
+    agent: Agent,
+    tools: Sequence[Tool],
+    context: ResearchToolContext,
+    sections: Callable[[int], Sections],
+    supervision: Supervision,
 ) -> Any:
     def briefing(most_chars: int) -> str:
         parts = (f"# {title}\n{text}" for title, text in sections(most_chars).items() if text)
         return "\n\n".join(flagged(each) if addresses_a_model(each) else each for each in parts)
 
-    def stepped(transcript: Transcript) -> None:
-        desk.transcript = transcript
+    def remember(transcript: Transcript) -> None:
+        context.transcript = transcript
 
-    with Workspace(agent, desk.write_catalog) as desk.workspace:
-        answer = run_agent(Job(tools, desk, desk.workspace, briefing, digest(desk.study), stepped), supervision)
+    with Workspace(agent, context.write_catalog) as context.workspace:
+        answer = run_agent(
+            Job(tools, context, context.workspace, briefing, digest(context.study), remember), supervision
+        )
     return answer.result.model_copy(update={"transcript": answer.transcript})

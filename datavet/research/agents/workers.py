@@ -13,9 +13,9 @@ from datavet.agents.tools.workspace import observed
 from datavet.errors import Refusal
 from datavet.records import Record
 from datavet.research.agents import search_tools
-from datavet.research.agents.briefing import about_the_results, about_the_study
-from datavet.research.agents.tool_context import Desk, Sections, invoke
-from datavet.research.report.prose_checks import faults_in
+from datavet.research.agents.briefing import results_sections, study_sections
+from datavet.research.agents.tool_context import ResearchToolContext, Sections, run_research_agent
+from datavet.research.report.prose_checks import prose_faults
 from datavet.research.team_state import Draft, Exploration, Figure, Submission
 from datavet.sandbox.folder import read_own
 from datavet.storage.blobs import store
@@ -38,24 +38,29 @@ class Drawn(Record):
     caption: str
 
 
-def _code(desk: Desk) -> str:
-    code = "\n\n".join(str(call.arguments["code"]).strip() for call in desk.calls("execute_python"))
+def _executed_code(context: ResearchToolContext) -> str:
+    code = "\n\n".join(str(call.arguments["code"]).strip() for call in context.calls("execute_python"))
     if not re.search(r"\b(?:tables|sql)\b", code):
         raise Refusal("Your code has read neither `tables` nor `sql`. Results and charts must come from the data.")
     return code
 
 
-def _exploration(desk: Desk, given: Computed, taken: Sequence[str]) -> Exploration:
+def _exploration(context: ResearchToolContext, given: Computed, taken: Sequence[str]) -> Exploration:
     if not re.fullmatch(r"(?!H[0-9]+$)[A-Za-z]\w*", given.id) or given.id in taken:
         raise Refusal(f"{given.id!r} is taken, or is no plain name. Choose another id.")
-    if not desk.send_values or bool(given.sql) == bool(given.variable):
-        raise Refusal("Give each result either sql or variable." if desk.send_values else "The user withholds values.")
+    if not context.send_values or bool(given.sql) == bool(given.variable):
+        raise Refusal(
+            "Give each result either sql or variable." if context.send_values else "The user withholds values."
+        )
     if given.sql:
-        table, code = desk.workspace.query(given.sql, MOST_ROWS), given.sql
-        if not reads_a_table(desk.workspace.catalog, given.sql):
+        table, code = context.workspace.query(given.sql, MOST_ROWS), given.sql
+        if not reads_a_table(context.workspace.catalog, given.sql):
             raise Refusal(f"The query of {given.id} reads no table. Results must come from the data.")
     else:
-        code, outcome = _code(desk), desk.workspace.sandbox.call("table_of", name=given.variable, most_cells=MOST_CELLS)
+        code, outcome = (
+            _executed_code(context),
+            context.workspace.sandbox.call("table_of", name=given.variable, most_cells=MOST_CELLS),
+        )
         observed(outcome)
         table = TypeAdapter(Rows).validate_python(outcome.value)
     if (
@@ -67,66 +72,74 @@ def _exploration(desk: Desk, given: Computed, taken: Sequence[str]) -> Explorati
     return Exploration(id=given.id, title=given.title, columns=table.columns, rows=table.rows, code=code)
 
 
-def _figure(desk: Desk, given: Drawn) -> Figure:
-    image = read_own(desk.workspace.folder, given.path, MOST_FIGURE_BYTES)
+def _figure(context: ResearchToolContext, given: Drawn) -> Figure:
+    image = read_own(context.workspace.folder, given.path, MOST_FIGURE_BYTES)
     if not image.startswith(b"\x89PNG\r\n\x1a\n"):
         raise Refusal(f"{given.path} is not a PNG image.")
-    return Figure(caption=given.caption, code=_code(desk), file=store(".png", lambda path: path.write_bytes(image)))
+    return Figure(
+        caption=given.caption, code=_executed_code(context), file=store(".png", lambda path: path.write_bytes(image))
+    )
 
 
-def _checked(desk: Desk, submission: Submission, texts: Sequence[str]) -> Submission:
+def _with_prose_checked(context: ResearchToolContext, submission: Submission, texts: Sequence[str]) -> Submission:
     """Faults go back to the agent once. If they stay, they fail the review."""
     text = "\n".join(texts)
     if len(text) > MOST_TEXT or not texts[0].strip():
         raise Refusal(f"Write something, and {MOST_TEXT:,} characters at most.")
-    sealed = desk.study.sealed
-    given = [desk.study.question or "", *desk.study.kinds, f"{sealed.exploration_rows:,} {sealed.confirmation_rows:,}"]
-    faults = faults_in(text, desk.results, desk.dossier.including(submission), given)
-    if faults and not desk.sent_back:
-        desk.sent_back = True
+    sealed = context.study.sealed
+    given = [
+        context.study.question or "",
+        *context.study.kinds,
+        f"{sealed.exploration_rows:,} {sealed.confirmation_rows:,}",
+    ]
+    faults = prose_faults(text, context.results, context.state.with_submission(submission), given)
+    if faults and not context.sent_back:
+        context.sent_back = True
         raise Refusal("\n".join(["Mend these, and send everything again:", *faults[:10]]))
     return submission.model_copy(update={"faults": tuple(faults)})
 
 
 @tool("finishes")
 def submit_work(
-    context: Desk, summary: str, results: Sequence[Computed] = (), figures: Sequence[Drawn] = ()
+    context: ResearchToolContext, summary: str, results: Sequence[Computed] = (), figures: Sequence[Drawn] = ()
 ) -> Submission:
     """Finish with a short summary of what you found. Each of `results` is a small table, from a query or from a
     variable of your code, under an id that prose can cite. Each of `figures` is a PNG file that your code saved."""
-    taken = [each.id for each in context.dossier.explorations]
+    taken = [each.id for each in context.state.explorations]
     submission = Submission(
         summary=summary,
         explorations=tuple(
             _exploration(context, each, [*taken, *(one.id for one in results[:at])]) for at, each in enumerate(results)
         ),
         figures=tuple(_figure(context, each) for each in figures),
-        works=search_tools.retrieved(context),
+        works=search_tools.retrieved_works(context),
     )
-    return _checked(
+    return _with_prose_checked(
         context, submission, [summary, *(each.title for each in results), *(each.caption for each in figures)]
     )
 
 
 @tool("finishes")
-def submit_report(context: Desk, answer: str, discussion: str = "") -> Submission:
+def submit_report(context: ResearchToolContext, answer: str, discussion: str = "") -> Submission:
     """Finish with the report's prose, as plain paragraphs: a short `answer` to the user's question, and a
     `discussion` of what it means and what limits it. Code adds the results, figures, method and references."""
-    submission = Submission(draft=Draft(answer=answer, discussion=discussion), works=search_tools.retrieved(context))
-    return _checked(context, submission, [answer, discussion])
+    submission = Submission(
+        draft=Draft(answer=answer, discussion=discussion), works=search_tools.retrieved_works(context)
+    )
+    return _with_prose_checked(context, submission, [answer, discussion])
 
 
 WORK_TOOLS = (*search_tools.TOOLS, submit_work)
 REPORT_TOOLS = (*search_tools.TOOLS, submit_report)
 
 
-def shown(submission: Submission) -> str:
+def quoted_submission(submission: Submission) -> str:
     left_out = {"works": True, "faults": True, "transcript": True, "figures": {"__all__": {"file"}}}
     return quote(submission.model_dump(exclude=left_out, exclude_defaults=True))  # type: ignore[arg-type]
 
 
 def work(
-    desk: Desk,
+    context: ResearchToolContext,
     task: str,
     attempts: Sequence[tuple[Submission, str]],
     agent: Agent,
@@ -136,21 +149,21 @@ def work(
     """`attempts` holds the agent's earlier submissions, each with the reason for which it was sent back."""
 
     def sections(most_chars: int) -> Sections:
-        writes, draft = submit_report in tools, desk.dossier.draft
-        summaries = "\n".join(f"{name}: {quote(text)}" for name, text in desk.dossier.summaries)
+        writes, draft = submit_report in tools, context.state.draft
+        summaries = "\n".join(f"{name}: {quote(text)}" for name, text in context.state.summaries)
         return {
-            **about_the_study(
-                desk, most_chars, with_columns=writes or bool({"query", "execute_python"} & set(agent.tools))
+            **study_sections(
+                context, most_chars, with_columns=writes or bool({"query", "execute_python"} & set(agent.tools))
             ),
-            **about_the_results(desk, most_chars),
+            **results_sections(context, most_chars),
             "Accepted work": summaries[-most_chars // 4 :] if writes else "",
             "The report so far": quote(draft.model_dump()) if writes and draft else "",
-            "Your last submission, which was not accepted": shown(attempts[-1][0])[: most_chars // 4]
+            "Your last submission, which was not accepted": quoted_submission(attempts[-1][0])[: most_chars // 4]
             if attempts
             else "",
             "Why work was sent back": "\n".join(f"{at}. {quote(why)}" for at, (_, why) in enumerate(attempts, 1)),
             "Your task": f"{task}\nFinish by calling `{tools[-1].name}`.",
         }
 
-    submission: Submission = invoke(agent, tools, desk, sections, supervision)
+    submission: Submission = run_research_agent(agent, tools, context, sections, supervision)
     return submission

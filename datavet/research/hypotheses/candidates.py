@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from datavet.errors import Refusal
-from datavet.research.hypotheses.planning import Planned, plan_test
+from datavet.research.hypotheses.planning import PlannedTest, plan_test
 from datavet.research.hypotheses.spec import Hypothesis
 from datavet.research.hypotheses.variables import MOST_LABELS, Columns
 from datavet.research.sealing import SplitRule
@@ -22,7 +22,7 @@ FEWEST_IN_A_GROUP = 5
 NUMBERS = ("quantity", "count")
 
 
-class _Screen:
+class _AssociationScreen:
     """How strongly any two columns go together: their first canonical correlation, less what chance gives."""
 
     def __init__(self, columns: Columns, names: list[str]) -> None:
@@ -54,7 +54,7 @@ def rank_candidates(
     count: int,
     seen: Collection[tuple[str, ...]] = (),
     faulty: Collection[str] = (),
-) -> list[Planned]:
+) -> list[PlannedTest]:
     kinds = columns.kinds
     names = [
         name
@@ -63,7 +63,7 @@ def rank_candidates(
         and (kind in (*NUMBERS, "two values") or (kind == "labels" and columns.table[name].nunique() <= MOST_LABELS))
     ]
     names = names if outcome else names[:MOST_COLUMNS]
-    screen = _Screen(columns, [*names, *filter(None, [outcome])])
+    screen = _AssociationScreen(columns, [*names, *filter(None, [outcome])])
     pairs = (
         [(outcome, name) for name in names]
         if outcome
@@ -73,11 +73,11 @@ def rank_candidates(
         (pair for pair in pairs if tuple(sorted(pair)) not in seen), key=lambda pair: -screen.strength(*pair)
     )
 
-    def tried() -> Iterator[tuple[float, Planned]]:
-        for y, x in (pair for pair in pairs if not columns.recodes(*pair)):
+    def tried() -> Iterator[tuple[float, PlannedTest]]:
+        for y, x in (pair for pair in pairs if not columns.is_recoding(*pair)):
             adjust_for = [*_confounders(columns, screen, names, y, x), *filter(None, [rule.time])]
-            event = str(columns.commonest(y).index[0]) if kinds[y] == "labels" else None
-            contrast = _extremes(columns, y, x, event) if kinds[x] == "labels" else None
+            event = str(columns.label_counts(y).index[0]) if kinds[y] == "labels" else None
+            contrast = _widest_contrast(columns, y, x, event) if kinds[x] == "labels" else None
             if not contrast and kinds[x] == "two values":
                 contrast = columns.levels(x)[::-1]
             for adjustment in [adjust_for, *([[*filter(None, [rule.time])]] if adjust_for else [])]:
@@ -98,11 +98,11 @@ def _fitness_as_outcome(columns: Columns, name: str) -> int:
     """Measurements make better outcomes than settings or labels, and tables tend to put outcomes last."""
     if columns.kinds[name] not in NUMBERS:
         return int(columns.kinds[name] == "two values")
-    counts = columns.commonest(name)
+    counts = columns.label_counts(name)
     return 0 if suggests(name, "setting") or counts.min() == counts.max() > 1 else 2
 
 
-def _confounders(columns: Columns, screen: _Screen, names: list[str], y: str, x: str) -> list[str]:
+def _confounders(columns: Columns, screen: _AssociationScreen, names: list[str], y: str, x: str) -> list[str]:
     related = [
         name
         for name in names
@@ -115,13 +115,13 @@ def _confounders(columns: Columns, screen: _Screen, names: list[str], y: str, x:
     related.sort(key=lambda name: -screen.strength(name, y) * screen.strength(name, x))
     return list(
         islice(
-            (name for name in related if not columns.recodes(name, y) and not columns.recodes(name, x)),
+            (name for name in related if not columns.is_recoding(name, y) and not columns.is_recoding(name, x)),
             MOST_CONFOUNDERS,
         )
     )
 
 
-def _extremes(columns: Columns, y: str, x: str, event: str | None) -> list[str] | None:
+def _widest_contrast(columns: Columns, y: str, x: str, event: str | None) -> list[str] | None:
     """The two common groups whose outcomes lie furthest apart."""
     cells = columns.table[y]
     if columns.kinds[y] not in NUMBERS:

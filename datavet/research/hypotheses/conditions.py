@@ -47,7 +47,7 @@ class Condition(Record):
         return f"{self.column} {words} {format_list(alternatives, style='or', locale='en_GB')}"
 
 
-def meeting(conditions: Sequence[Condition], table: pd.DataFrame) -> pd.DataFrame:
+def rows_meeting(conditions: Sequence[Condition], table: pd.DataFrame) -> pd.DataFrame:
     for each in conditions:
         table = table[each.holds(table)]
     return table

@@ -9,13 +9,13 @@ import pydantic_core
 
 from datavet.errors import InputError, Refusal
 from datavet.records import Record
+from datavet.research.agent_output import AgentOutput
 from datavet.research.design_checks import subject_under
-from datavet.research.hypotheses.conditions import Condition, meeting, parse_conditions
+from datavet.research.hypotheses.conditions import Condition, parse_conditions, rows_meeting
 from datavet.research.hypotheses.spec import Hypothesis, Label
 from datavet.research.hypotheses.variables import AFFIRMATIVE, MOST_LABELS, Columns
 from datavet.research.sealing import SplitRule
 from datavet.research.statistics.design import MOST_TERMS, Specification
-from datavet.storage.blobs import Blob
 from datavet.text.formatting import listed
 
 Scale = Literal["difference", "odds_ratio", "rate_ratio"]
@@ -27,7 +27,7 @@ MODELS: dict[str, tuple[Scale, str, str]] = {
 MOST_STRATA = 8
 
 
-class Planned(Record):
+class PlannedTest(Record):
     hypothesis: Hypothesis
     test: Specification
     conditions: tuple[Condition, ...] = ()
@@ -50,7 +50,7 @@ class Planned(Record):
         return list(dict.fromkeys([*self.test.columns, *(each.column for each in self.conditions)]))
 
     def selected(self, table: pd.DataFrame) -> pd.DataFrame:
-        return meeting(self.conditions, table)
+        return rows_meeting(self.conditions, table)
 
     @property
     def method(self) -> str:
@@ -102,21 +102,15 @@ class Planned(Record):
         return f"{self.in_words(with_values)} Test: {self.method}.{why}"
 
 
-class Said(Record):
-    """The result of one invocation of an agent."""
-
-    transcript: Blob | None = None
-
-
-class Proposal(Said):
-    tests: tuple[Planned, ...]
+class Proposal(AgentOutput):
+    tests: tuple[PlannedTest, ...]
 
 
 def digest(content: object) -> str:
     return hashlib.sha256(pydantic_core.to_json(content)).hexdigest()
 
 
-def plan_stated(hypotheses: Sequence[Hypothesis], columns: Columns, rule: SplitRule) -> tuple[Planned, ...]:
+def plan_stated(hypotheses: Sequence[Hypothesis], columns: Columns, rule: SplitRule) -> tuple[PlannedTest, ...]:
     planned, subject = [], subject_under(rule, columns) if rule.time else None
     for number, each in enumerate(hypotheses, 1):
         try:
@@ -128,7 +122,7 @@ def plan_stated(hypotheses: Sequence[Hypothesis], columns: Columns, rule: SplitR
 
 def plan_test(
     given: Hypothesis, columns: Columns, rule: SplitRule, subject: str | None, stated: bool = False
-) -> Planned:
+) -> PlannedTest:
     outcome, exposure = columns.usable(given.outcome), columns.usable(given.exposure)
     adjust_for = list(dict.fromkeys(map(columns.usable, given.adjust_for)))
     categorical, by = list(map(columns.name, given.categorical)), given.by and columns.usable(given.by)
@@ -140,14 +134,14 @@ def plan_test(
     def groups(name: str) -> list[str]:
         """Those that a condition on the column itself leaves."""
         own = [each for each in conditions if each.column == name]
-        if len(left := Columns(meeting(own, columns.table[[name]])).levels(name)) < 2 and own:
+        if len(left := Columns(rows_meeting(own, columns.table[[name]])).levels(name)) < 2 and own:
             raise Refusal(f"`where` leaves fewer than two values of {name!r} to compare.")
         return left
 
     def holds_labels(name: str) -> bool:
         return name in categorical or not columns.is_numeric(name) or columns.kinds[name] in ("identifier", "labels")
 
-    family, event = _outcome(given, outcome, columns, holds_labels(outcome))
+    family, event = _family_and_event(given, outcome, columns, holds_labels(outcome))
     if rule.time and subject and subject != outcome:
         cluster = cluster or subject
         # Both halves have the same subjects, so only what changes within them is fresh in the later one.
@@ -177,11 +171,11 @@ def plan_test(
     )
     exact = {"outcome": outcome, "exposure": exposure, "adjust_for": adjust_for, "categorical": categorical, "by": by}
     values = {
-        "event": event and _as_stored(columns, outcome, event),
-        "contrast": contrast and [_as_stored(columns, exposure, each) for each in contrast],
+        "event": event and _typed_label(columns, outcome, event),
+        "contrast": contrast and [_typed_label(columns, exposure, each) for each in contrast],
     }
-    recoding = next((name for name in (exposure, *adjust_for, by) if name and columns.recodes(outcome, name)), None)
-    return Planned(
+    recoding = next((name for name in (exposure, *adjust_for, by) if name and columns.is_recoding(outcome, name)), None)
+    return PlannedTest(
         hypothesis=given.model_copy(update={**exact, **values, "cluster": cluster}),
         test=test,
         conditions=conditions,
@@ -193,17 +187,17 @@ def plan_test(
 
 def _can_compare_within(columns: Columns, subject: str, family: str) -> bool:
     """With a term for each subject, odds ratios are exaggerated unless each has many rows."""
-    rows = columns.commonest(subject)
+    rows = columns.label_counts(subject)
     return len(rows) <= MOST_TERMS and rows.median() >= (15 if family == "binomial" else 2)
 
 
-def _as_stored(columns: Columns, name: str, label: str) -> Label:
+def _typed_label(columns: Columns, name: str, label: str) -> Label:
     if columns.table[name].dtype.kind not in "iuf":
         return label
     return int(label) if label.lstrip("-").isdigit() else float(label)
 
 
-def _outcome(
+def _family_and_event(
     given: Hypothesis, name: str, columns: Columns, holds_labels: bool
 ) -> tuple[Literal["gaussian", "binomial", "poisson"], str | None]:
     kind = columns.kinds[name]

@@ -10,7 +10,7 @@ from datavet.errors import InputError
 from datavet.records import Record
 
 Label = str | int | float | bool
-OTHER_WORDS = {
+SYNONYMS = {
     **dict.fromkeys(("+", "increase", "increases", "higher", "greater", "up", "more"), "positive"),
     **dict.fromkeys(("-", "decrease", "decreases", "lower", "less", "down", "smaller"), "negative"),
     **dict.fromkeys(("normal", "linear", "numeric", "ols"), "gaussian"),
@@ -38,8 +38,8 @@ class Hypothesis(Record):
 
     @field_validator("direction", "family", mode="before")
     @classmethod
-    def _usual_word(cls, given: object) -> object:
-        return OTHER_WORDS.get(given.lower(), given.lower()) if isinstance(given, str) else given
+    def _standard_word(cls, given: object) -> object:
+        return SYNONYMS.get(given.lower(), given.lower()) if isinstance(given, str) else given
 
     @field_validator("adjust_for", "categorical", mode="before")
     @classmethod

@@ -58,7 +58,7 @@ def _names_a_subject(words: list[str]) -> bool:
     return words[0] in words_for("subject") and set(words[1:]) <= words_for("numbering", "code")
 
 
-def _is_a_trough(numbers: Array, cut: int) -> bool:
+def _has_gap_at(numbers: Array, cut: int) -> bool:
     """Groups that really differ leave few values between them. A cut through one distribution leaves no such trough."""
     left, right = numbers[:cut], numbers[cut:]
     reach = max(1, min(len(left), len(right)) // 8)
@@ -99,7 +99,7 @@ class Columns:
         )
         return list(map(label_of, values))
 
-    def commonest(self, name: str) -> "pd.Series[int]":
+    def label_counts(self, name: str) -> "pd.Series[int]":
         return as_labels(self.table[name]).value_counts()
 
     def label(self, name: str, given: object) -> str:
@@ -114,7 +114,7 @@ class Columns:
             f"{name!r} has no value {text!r}. {suggestion(text, levels) if self._show_values else ''}".strip()
         )
 
-    def recodes(self, first: str, second: str) -> bool:
+    def is_recoding(self, first: str, second: str) -> bool:
         """One is the other in other units, under other labels, or cut into bands."""
         ours, theirs = self._ranks(first), self._ranks(second)
         both = ~np.isnan(ours + theirs)
@@ -132,7 +132,7 @@ class Columns:
             return values <= rows / 4
         numbers, places = np.unique(as_numbers(self.table[name])[both], return_index=True)
         cuts = np.flatnonzero(np.diff(few[places])) + 1
-        return len(cuts) == bands - 1 < rows / 4 and not any(_is_a_trough(numbers, int(cut)) for cut in cuts)
+        return len(cuts) == bands - 1 < rows / 4 and not any(_has_gap_at(numbers, int(cut)) for cut in cuts)
 
     def _ranks(self, name: str) -> Array:
         if name not in self._ranked:

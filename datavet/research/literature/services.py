@@ -14,7 +14,7 @@ from filelock import FileLock
 
 from datavet.agents.llm.secrets import variable
 from datavet.errors import Refusal
-from datavet.research.literature.works import Work, work
+from datavet.research.literature.works import Work, work_if_citable
 from datavet.settings import private_folder
 from datavet.version import __version__
 
@@ -64,7 +64,7 @@ def _openalex(query: str) -> list[Work]:
     return [
         made
         for each in found.json()["results"]
-        for made in work(
+        for made in work_if_citable(
             each.get("title"),
             each.get("doi") or each.get("id"),
             abstract(each.get("abstract_inverted_index") or {}),
@@ -84,7 +84,7 @@ def _crossref(query: str) -> list[Work]:
     return [
         made
         for each in items
-        for made in work(
+        for made in work_if_citable(
             next(iter(each.get("title") or ()), None),
             f"https://doi.org/{each['DOI']}",
             each.get("abstract"),
@@ -103,7 +103,7 @@ def _arxiv(query: str) -> list[Work]:
         made
         for entry in feed.findall("entry", ATOM)
         if (published := entry.findtext("published", namespaces=ATOM))
-        for made in work(
+        for made in work_if_citable(
             html.escape(entry.findtext("title", "", ATOM)),
             entry.findtext("id", namespaces=ATOM),
             html.escape(entry.findtext("summary", "", ATOM)),
@@ -120,7 +120,9 @@ def _wikipedia(query: str) -> list[Work]:
     return [
         made
         for each in pages
-        for made in work(each["title"], f"{home}/wiki/{quote(each['key'])}", each.get("excerpt"), ["Wikipedia"])
+        for made in work_if_citable(
+            each["title"], f"{home}/wiki/{quote(each['key'])}", each.get("excerpt"), ["Wikipedia"]
+        )
     ]
 
 
@@ -134,7 +136,7 @@ def _web(query: str) -> list[Work]:
         found = DDGS(timeout=20).text(query, max_results=MOST_WORKS)
     except DDGSException:
         raise Refusal("The web search did not answer.") from None
-    return [made for each in found for made in work(each.get("title"), each.get("href"), each.get("body"))]
+    return [made for each in found for made in work_if_citable(each.get("title"), each.get("href"), each.get("body"))]
 
 
 SEARCHES: dict[str, Callable[[str], list[Work]]] = {

@@ -39,7 +39,7 @@ def plain_text(markup: str | None) -> str:
     return " ".join(page.get_text(" ").split())
 
 
-def work(
+def work_if_citable(
     title: str | None,
     url: str | None,
     abstract: str | None,

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from datavet.records import Scalar
 from datavet.research.results import Result, interval, number, p_text
-from datavet.research.team_state import Dossier
+from datavet.research.team_state import TeamState
 
 RESULT = re.compile(r"\{\{\s*(.*?)\s*\}\}")
 WORK = re.compile(r"\[@([^\]]*)\]")
@@ -23,7 +23,7 @@ def cell_text(cell: Scalar) -> str:
     return "" if cell is None else str(cell)
 
 
-def citable(results: Sequence[Result], dossier: Dossier) -> dict[str, str]:
+def citation_texts(results: Sequence[Result], state: TeamState) -> dict[str, str]:
     texts: dict[str, str] = {}
     for each in results:
         effect, crude = each.found.adjusted, each.found.crude
@@ -38,7 +38,7 @@ def citable(results: Sequence[Result], dossier: Dossier) -> dict[str, str]:
             each.id: f"({each.id}: {each.summary()})",
             **{f"{each.id}.{name}": text for name, text in parts.items()},
         }
-    for made in dossier.explorations:
+    for made in state.explorations:
         only_row = dict(zip(made.columns, made.rows[0], strict=True)) if len(made.rows) == 1 else {}
         cells = {f"{made.id}.{name}": f"{cell_text(cell)} (exploratory)" for name, cell in only_row.items()}
         texts |= {**cells, made.id: next(iter(cells.values())) if len(cells) == 1 else f"(exploratory: {made.title})"}
@@ -49,7 +49,7 @@ def cited_works(text: str) -> list[str]:
     return [each.strip(" @") for found in WORK.findall(text) for each in re.split("[;,]", found)]
 
 
-def filled_in(text: str, texts: dict[str, str], numbers: dict[str, str]) -> str:
+def fill_citations(text: str, texts: dict[str, str], numbers: dict[str, str]) -> str:
     """`numbers` holds each work's mark in the list of references."""
     marked = WORK.sub(lambda found: f"[{', '.join(numbers[each] for each in cited_works(found[0]))}]", text)
     bare = re.sub(

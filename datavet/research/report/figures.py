@@ -25,12 +25,12 @@ def draw(result: Result, table: pd.DataFrame, path: Path) -> None:
     with rc_context(STYLE):  # type: ignore[arg-type]
         figure = Figure((9, 3.1), layout="constrained")
         left, right = figure.subplots(1, 2, width_ratios=(3, 2))
-        _rows(left, usable_rows(table, test)[0], test)
-        _estimates(right, result)
+        _plot_rows(left, usable_rows(table, test)[0], test)
+        _plot_estimates(right, result)
         figure.savefig(path, format="png", dpi=160)
 
 
-def _rows(axes: Axes, rows: pd.DataFrame, test: Specification) -> None:
+def _plot_rows(axes: Axes, rows: pd.DataFrame, test: Specification) -> None:
     """Coloured by the modifier, or by the first label adjusted for, which shows why a reversal happens."""
     names = [*[str(test.by)] * bool(test.by_levels), *test.labels]
     stratifier = next((name for name in names if rows[name].nunique() <= len(COLOURS)), None)
@@ -61,7 +61,7 @@ def _rows(axes: Axes, rows: pd.DataFrame, test: Specification) -> None:
     axes.set_ylabel(shortened(test.outcome if test.event is None else f"Share with {test.outcome} = {test.event}", 40))
 
 
-def _estimates(axes: Axes, result: Result) -> None:
+def _plot_estimates(axes: Axes, result: Result) -> None:
     found, test = result.found, result.planned.test
     effects: list[tuple[str, Effect | None, str]]
     if found.strata:

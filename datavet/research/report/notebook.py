@@ -10,7 +10,7 @@ from nbformat import v4
 
 from datavet.reports.markdown import escaped
 from datavet.research.confirmation import Confirmed, rows_column
-from datavet.research.statistics import dependence, design, estimation
+from datavet.research.statistics import dependence, design, estimation, holm
 from datavet.storage.blobs import Blob, store_text
 
 DATA_FILE = "analysis_data.parquet"
@@ -29,7 +29,7 @@ CORRECTING = """earlier_p_values = {earlier}
 different_tests = {different}
 
 p_values = [estimates[name].adjusted.p for name in different_tests]
-corrected = dict(zip(different_tests, holm([*p_values, *earlier_p_values])))
+corrected = dict(zip(different_tests, holm_correction([*p_values, *earlier_p_values])))
 results = [
     {{"id": name, "n": estimates[name].n, **vars(estimates[name].adjusted), "p_adjusted": p,
      "crude_estimate": estimates[name].crude.estimate}}
@@ -45,7 +45,7 @@ def notebook_files(confirmed: Confirmed, folder: Path) -> dict[str, Blob]:
 
 def _notebook(confirmed: Confirmed, folder: Path) -> str:
     sources = (
-        re.sub(r"(?m)^from datavet.*\n", "", inspect.getsource(each)) for each in (design, dependence, estimation)
+        re.sub(r"(?m)^from datavet.*\n", "", inspect.getsource(each)) for each in (design, dependence, estimation, holm)
     )
     cells = [
         v4.new_markdown_cell(OPENING),

@@ -4,16 +4,16 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 
 from datavet.errors import suggestion
-from datavet.research.report.citations import RESULT, WORK, citable, cited_works
+from datavet.research.report.citations import RESULT, WORK, citation_texts, cited_works
 from datavet.research.results import Result
-from datavet.research.team_state import Dossier
+from datavet.research.team_state import TeamState
 from datavet.tables.names import words_in
 from datavet.text.formatting import shortened
 
 NUMBER = re.compile(
     r"(?<![\w.])([-−]?)([0-9]{1,3}(?:,[0-9]{3})+|[0-9]+|(?=\.[0-9]))(\.[0-9]+)?(?:e([-+]?[0-9]{1,3}))?( ?%| percent)?"
 )
-NO_STATISTIC = re.compile(
+HARMLESS_NUMBER = re.compile(
     r"(?i)\b95 ?%(?= (?:confidence|ci\b|interval))|\b(?:0?\.05|5 ?%)(?= (?:significance )?(?:level|threshold))"
     r"|\b[2-9] (?:levels|groups|categories)\b"
     r"|\b(?:hypothes[ie]s|figure|table|step|round) [0-9]+|^\W*[0-9]{1,2}[.)](?: |$)|\b(?:per|each|every) 1\b"
@@ -66,9 +66,9 @@ CLAUSE = re.compile(
 )
 
 
-def faults_in(text: str, results: Sequence[Result], dossier: Dossier, given: Iterable[str] = ()) -> list[str]:
+def prose_faults(text: str, results: Sequence[Result], state: TeamState, given: Iterable[str] = ()) -> list[str]:
     """Numbers that stand in `given`, such as the question and the columns' names, are no statistics."""
-    texts, works = citable(results, dossier), {each.id: each for each in dossier.works or ()}
+    texts, works = citation_texts(results, state), {each.id: each for each in state.works or ()}
     faults = [
         f"There is no result {{{{{key}}}}}. {suggestion(key, texts)}"
         for key in RESULT.findall(text)
@@ -86,7 +86,9 @@ def faults_in(text: str, results: Sequence[Result], dossier: Dossier, given: Ite
             if not all(word in quoted for word in re.findall(r"[\w/.:-]{3,}", each)) or each.startswith("[")
         ]
         cited = [each for each in results if re.search(rf"\b{each.id}\b", sentence)]
-        found += _stray_figures(REFERENCE.sub("", bare), cited or results, len(results), dossier, f"{context} {quoted}")
+        found += _unmatched_numbers(
+            REFERENCE.sub("", bare), cited or results, len(results), state, f"{context} {quoted}"
+        )
         if not sources or RESULT.search(sentence):
             found += [
                 fault for clause in CLAUSE.split(WORK.sub("", sentence)) for fault in _overclaims(clause, results)
@@ -97,12 +99,12 @@ def faults_in(text: str, results: Sequence[Result], dossier: Dossier, given: Ite
     return faults
 
 
-def _known_figures(results: Sequence[Result], dossier: Dossier) -> Iterator[float]:
+def _known_numbers(results: Sequence[Result], state: TeamState) -> Iterator[float]:
     for each in results:
         yield from (each.found.n, *each.found.left_out.values())
         for effect in filter(None, (each.found.adjusted, each.found.crude, *each.found.strata.values())):
             yield from (effect.estimate, *effect.ci)
-    cells = (cell for made in dossier.explorations for row in made.rows for cell in row)
+    cells = (cell for made in state.explorations for row in made.rows for cell in row)
     yield from (cell for cell in cells if isinstance(cell, int | float))
 
 
@@ -112,8 +114,8 @@ def _rounds_to(value: float, written: str) -> bool:
     return abs(value - float(written)) <= min(0.5000001 * step, 0.25 * abs(value))
 
 
-def _stray_figures(
-    sentence: str, results: Sequence[Result], result_count: int, dossier: Dossier, given: str
+def _unmatched_numbers(
+    sentence: str, results: Sequence[Result], result_count: int, state: TeamState, given: str
 ) -> Iterator[str]:
     p_values = [p for each in results if each.found.adjusted for p in (each.found.adjusted.p, each.p_adjusted or 0)]
     for sign, written in P_VALUE.findall(sentence):
@@ -121,11 +123,11 @@ def _stray_figures(
         holds = (tests[sign](float(p), float(written)) if sign in tests else _rounds_to(p, written) for p in p_values)
         if not any(holds) and written not in given:
             yield f"has the p-value {written}, which matches no result"
-    known, stated = list(_known_figures(results, dossier)), {found[0].lstrip("-−") for found in NUMBER.finditer(given)}
+    known, stated = list(_known_numbers(results, state)), {found[0].lstrip("-−") for found in NUMBER.finditer(given)}
     stated |= set(re.findall("[0-9]+", given))
     shares = [100 * (each.found.adjusted.estimate - 1) for each in results if each.found.adjusted and each.no_effect]
-    shares += _known_shares(dossier)
-    for found in NUMBER.finditer(NO_STATISTIC.sub(" ", P_VALUE.sub(" ", sentence))):
+    shares += _known_percentages(state)
+    for found in NUMBER.finditer(HARMLESS_NUMBER.sub(" ", P_VALUE.sub(" ", sentence))):
         minus, whole, fraction, exponent, percent = found.groups("")
         written = f"{whole.replace(',', '')}{fraction}{'e' * bool(exponent)}{exponent}"
         candidates = [abs(each) for each in (shares if percent else known) if each < 0 or not minus]
@@ -143,11 +145,11 @@ def _stray_figures(
     yield from (f"has the figure {each!r} in words" for each in IN_WORDS.findall(sentence) if each not in given)
 
 
-def _known_shares(dossier: Dossier) -> list[float]:
-    return [each * factor for each in _known_figures((), dossier) for factor in (1, 100)]
+def _known_percentages(state: TeamState) -> list[float]:
+    return [each * factor for each in _known_numbers((), state) for factor in (1, 100)]
 
 
-def _about(sentence: str, results: Sequence[Result]) -> list[Result]:
+def _results_discussed(sentence: str, results: Sequence[Result]) -> list[Result]:
     """Those that it cites, or else those whose two columns it names."""
     words = set(words_in(sentence))
     cited = [each for each in results if re.search(rf"\b{each.id}\b", sentence)]
@@ -171,7 +173,7 @@ def _overclaims(sentence: str, results: Sequence[Result]) -> Iterator[str]:
     )
     if _asserts(CAUSES, bare) and not on_method:
         yield 'words an association as a cause. Write "is associated with"'
-    about = _about(sentence, results)
+    about = _results_discussed(sentence, results)
     if ASIDE.search(sentence) or (not about and RESULT.search(sentence)):
         return
     verdicts = {each.verdict for each in about or results}

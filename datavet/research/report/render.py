@@ -9,11 +9,11 @@ from datavet.reports.html import render_markdown, render_page
 from datavet.research.confirmation import Confirmed, rows_column
 from datavet.research.literature.works import Work
 from datavet.research.report import figures
-from datavet.research.report.citations import cell_text, citable, cited_works, filled_in
+from datavet.research.report.citations import cell_text, citation_texts, cited_works, fill_citations
 from datavet.research.results import Result, interval, number
 from datavet.research.sealing import load
 from datavet.research.study import Study
-from datavet.research.team_state import Dossier
+from datavet.research.team_state import TeamState
 from datavet.storage.blobs import Blob, store, store_text
 from datavet.storage.files import json_text
 from datavet.text.formatting import counted, listed
@@ -28,12 +28,12 @@ MEANINGS = {
 }
 
 
-class Outcome(Record):
+class ReportInput(Record):
     file_name: str
     notes_on_reading: tuple[str, ...]
     study: Study
     confirmed: Confirmed
-    dossier: Dossier
+    state: TeamState
     search: bool
     warnings: tuple[str, ...]
     decided_by: dict[str, str]
@@ -46,11 +46,11 @@ class Reported(Record):
     files: dict[str, Blob]
 
 
-class _Text:
+class _ReportText:
     """The sentences that both forms of the report share."""
 
-    def __init__(self, outcome: Outcome) -> None:
-        self.outcome, self.results, self.dossier = outcome, outcome.confirmed.results, outcome.dossier
+    def __init__(self, given: ReportInput) -> None:
+        self.given, self.results, self.state = given, given.confirmed.results, given.state
 
     @property
     def headline(self) -> str:
@@ -69,16 +69,16 @@ class _Text:
     @cached_property
     def references(self) -> list[Work]:
         """Those cited, or all that a search by rule found."""
-        dossier, works = self.dossier, {each.id: each for each in self.dossier.works or ()}
-        texts = [*(dict(dossier.draft).values() if dossier.draft else ()), *(text for _, text in dossier.summaries)]
-        texts += [*(each.caption for each in dossier.figures), *(each.title for each in dossier.explorations)]
+        state, works = self.state, {each.id: each for each in self.state.works or ()}
+        texts = [*(dict(state.draft).values() if state.draft else ()), *(text for _, text in state.summaries)]
+        texts += [*(each.caption for each in state.figures), *(each.title for each in state.explorations)]
         return [works[key] for key in dict.fromkeys(cited_works(" ".join(texts)))] if texts else list(works.values())
 
     def prose(self, text: str) -> list[str]:
         marks = {each.id: f"{at}{', retracted' * each.retracted}" for at, each in enumerate(self.references, 1)}
         return [
             each.strip()
-            for each in filled_in(text, citable(self.results, self.dossier), marks).split("\n")
+            for each in fill_citations(text, citation_texts(self.results, self.state), marks).split("\n")
             if each.strip()
         ]
 
@@ -110,7 +110,7 @@ class _Text:
 
     @property
     def method(self) -> list[str]:
-        confirmed, sealed = self.outcome.confirmed, self.outcome.study.sealed
+        confirmed, sealed = self.given.confirmed, self.given.study.sealed
         earlier, own = (
             len(confirmed.earlier_p_values),
             len({each.planned.key for each in self.results if each.found.adjusted}),
@@ -128,23 +128,23 @@ class _Text:
             + f" and {counted(earlier, 'different test')} that earlier runs made on this file" * bool(earlier)
             + ". A claim needs a corrected p-value under 0.05. Each 95% interval is for its own test alone.",
             self.literature,
-            *self.outcome.notes_on_reading,
+            *self.given.notes_on_reading,
         ]
 
     @property
     def literature(self) -> str:
-        if (works := self.dossier.works) is not None:
+        if (works := self.state.works) is not None:
             return f"A literature search returned {counted(len(works), 'work')}."
         return (
             f"No literature search was made: "
-            f"{'no service answered, or none was asked' if self.outcome.search else '--search was off'}."
+            f"{'no service answered, or none was asked' if self.given.search else '--search was off'}."
         )
 
     @property
     def limits(self) -> list[str]:
-        explored = self.dossier.explorations or self.dossier.figures or self.dossier.requests
+        explored = self.state.explorations or self.state.figures or self.state.requests
         return [
-            *self.outcome.warnings,
+            *self.given.warnings,
             "These are associations. Unless the exposure was assigned at random, something that was not allowed "
             "for may explain them.",
             *[
@@ -171,22 +171,22 @@ def _charts(confirmed: Confirmed) -> dict[str, Blob]:
         }
 
 
-def write_report(outcome: Outcome) -> Reported:
-    confirmed, dossier, text = outcome.confirmed, outcome.dossier, _Text(outcome)
+def write_report(given: ReportInput) -> Reported:
+    confirmed, state, text = given.confirmed, given.state, _ReportText(given)
     images = _charts(confirmed) | {
-        f"figures/exploratory_{at}.png": each.file for at, each in enumerate(dossier.figures, 1)
+        f"figures/exploratory_{at}.png": each.file for at, each in enumerate(state.figures, 1)
     }
-    values = {**dict(outcome), "text": text, "results": confirmed.results, "cell_text": cell_text}
+    values = {**dict(given), "text": text, "results": confirmed.results, "cell_text": cell_text}
     inline = {name: each.image_uri() for name, each in images.items()}
     results = {
         "results": [each.content() for each in confirmed.results],
         "plan_hash": confirmed.plan_hash,
         "earlier_tests": len(confirmed.earlier_p_values),
-        "exploratory": [each.model_dump() for each in dossier.explorations],
+        "exploratory": [each.model_dump() for each in state.explorations],
         "references": [each.model_dump(exclude={"abstract"}) for each in text.references],
-        "unfinished": dossier.unfinished,
-        "warnings": outcome.warnings,
-        "decided_by": outcome.decided_by,
+        "unfinished": state.unfinished,
+        "warnings": given.warnings,
+        "decided_by": given.decided_by,
     }
     files = {
         "results.json": store_text(".json", json_text(results)),

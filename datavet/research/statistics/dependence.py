@@ -22,7 +22,7 @@ def _sums_by(codes: Array, values: Array) -> Array:
     return sums
 
 
-def clustered(x: Array, residuals: Array, clusters: Array, tested: int) -> tuple[Array, float]:
+def clustered_covariance(x: Array, residuals: Array, clusters: Array, tested: int) -> tuple[Array, float]:
     """The cluster jackknife (CR3). The usual sandwich is too narrow with few or unequal clusters.
 
     The degrees of freedom count clusters by their weight in the tested term: with two treated, about two.
@@ -41,7 +41,7 @@ def clustered(x: Array, residuals: Array, clusters: Array, tested: int) -> tuple
     return shifts.T @ shifts * (count - 1) / count, max(1, leverage.sum() ** 2 / (leverage**2).sum() - 1)
 
 
-def in_time_order(x: Array, residuals: Array, periods: Array, tested: int) -> tuple[Array, float]:
+def time_series_covariance(x: Array, residuals: Array, periods: Array, tested: int) -> tuple[Array, float]:
     """The wider of two: the equal-weighted cosine estimate, and robust errors scaled to the effective sample size.
 
     Newey-West errors are far too narrow for series that move slowly. The scaling is done for single periods, and
@@ -58,7 +58,9 @@ def in_time_order(x: Array, residuals: Array, periods: Array, tested: int) -> tu
     candidates, freedom = [slow.T @ slow * count / cosines], float(cosines)
     for units in [periods, *[periods * STRETCHES // count] * int(count >= 2 * STRETCHES)]:
         sums = _sums_by(units, influence)
-        effective = len(sums) / _inflation(_sums_by(units, weights[:, tested]), _sums_by(units, residuals), moving)
+        effective = len(sums) / _variance_inflation(
+            _sums_by(units, weights[:, tested]), _sums_by(units, residuals), moving
+        )
         if effective < 3:
             raise NotEstimable(
                 "Both series drift, so their rows are worth fewer than three independent ones. Test their "
@@ -69,7 +71,7 @@ def in_time_order(x: Array, residuals: Array, periods: Array, tested: int) -> tu
     return max(candidates, key=lambda each: each[tested, tested]), freedom
 
 
-def _inflation(exposure: Array, residuals: Array, terms: int) -> float:
+def _variance_inflation(exposure: Array, residuals: Array, terms: int) -> float:
     """Bartlett's factor, from the observed autocorrelations or from first-order ones corrected for their bias.
 
     Each fitted term absorbs some of the drift, and a few extreme values hide it, which ranks undo.
@@ -82,11 +84,11 @@ def _inflation(exposure: Array, residuals: Array, terms: int) -> float:
         max((acf(form, nlags=len(lags))[1:] for form in (each, rankdata(each))), key=lambda found: found[0])
         for each in (exposure, residuals)
     )
-    persistence = np.prod([_plausibly_as_high_as(each[0], terms, count) for each in (first, second)])
+    persistence = np.prod([_upper_autocorrelation(each[0], terms, count) for each in (first, second)])
     return float(max(1, *(1 + 2 * np.sum((1 - lags / count) * each) for each in (first * second, persistence**lags))))
 
 
-def _plausibly_as_high_as(autocorrelation: float, terms: int, count: int) -> float:
+def _upper_autocorrelation(autocorrelation: float, terms: int, count: int) -> float:
     """Its bias and its error matter most near 1, where a short series cannot be told from a random walk."""
     positive = max(0, autocorrelation)
     bias, error = (1 + 2 * terms * positive) / count, np.sqrt((1 - positive**2) / count)

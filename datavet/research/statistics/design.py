@@ -97,7 +97,7 @@ def build_design(rows: pd.DataFrame, test: Specification) -> Design:
         levels = tuple(sorted(set(as_labels(rows[name])))) if name in test.labels else None
         others += [(name, each) for each in _terms(rows, name, levels, len(rows) * len(others))]
     tested = [exposure - exposure.mean(), *((exposure - exposure.mean()) * each for each in modifier)]
-    independent = _independent([*(each for _, each in others), *tested])
+    independent = _linearly_independent([*(each for _, each in others), *tested])
     if not all(independent[len(others) :]):
         what = (
             "does not vary within each group of the modifier"
@@ -122,7 +122,7 @@ def _terms(rows: pd.DataFrame, name: str, levels: tuple[str, ...] | None, cells_
     return [as_numbers(labels == level) for level in levels[1:]]
 
 
-def _independent(columns: list[Array]) -> list[bool]:
+def _linearly_independent(columns: list[Array]) -> list[bool]:
     """Whether each column adds something to those before it."""
     basis, count, found = np.empty((len(columns), len(columns[0]))), 0, []
     for column in columns:

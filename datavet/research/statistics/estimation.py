@@ -1,7 +1,6 @@
 """Fitting a test's model, and correcting its p-value for the other tests."""
 
 import warnings
-from collections.abc import Sequence
 from contextlib import nullcontext, suppress
 from dataclasses import dataclass, field, replace
 
@@ -11,9 +10,8 @@ from scipy import stats
 from statsmodels.genmod import families
 from statsmodels.genmod.generalized_linear_model import GLM
 from statsmodels.regression.linear_model import OLS
-from statsmodels.stats.multitest import multipletests
 
-from datavet.research.statistics.dependence import FEWEST_PERIODS, clustered, in_time_order
+from datavet.research.statistics.dependence import FEWEST_PERIODS, clustered_covariance, time_series_covariance
 from datavet.research.statistics.design import Array, Design, NotEstimable, Specification, build_design, usable_rows
 
 SEPARATION = (
@@ -58,10 +56,6 @@ def estimate(table: pd.DataFrame, test: Specification) -> Estimate:
     return Estimate(len(rows), left_out, adjusted, crude, strata, tuple(notes))
 
 
-def holm(p_values: Sequence[float]) -> list[float]:
-    return [float(each) for each in multipletests(p_values, method="holm")[1]] if p_values else []
-
-
 def _effects(rows: pd.DataFrame, test: Specification) -> tuple[Effect, dict[str, Effect], list[str]]:
     design = build_design(rows, test)
     coefficients, covariance, freedom = _fit(design, rows, test)
@@ -89,7 +83,7 @@ def _effects(rows: pd.DataFrame, test: Specification) -> tuple[Effect, dict[str,
         hotelling = stats.f.sf(wald * left / (freedom * count), count, left)
         main = replace(main, p=float(hotelling))
     strata = {level: effect(unit[0] + (unit[at] if at else 0)) for at, level in enumerate(test.by_levels)}
-    return main, strata, _cautions(design, rows, test)
+    return main, strata, _fit_warnings(design, rows, test)
 
 
 def _fit(design: Design, rows: pd.DataFrame, test: Specification) -> tuple[Array, Array, float]:
@@ -110,7 +104,7 @@ def _fit(design: Design, rows: pd.DataFrame, test: Specification) -> tuple[Array
                 raise NotEstimable(SEPARATION)
             x, residuals = x * np.sqrt(family.weights(fit.mu))[:, None], np.nan_to_num(fit.resid_pearson)
         if test.cluster or test.time:
-            covariance, freedom = _dependent(x, residuals, design, rows, test)
+            covariance, freedom = _dependent_covariance(x, residuals, design, rows, test)
         elif test.family == "binomial":
             covariance, freedom = fit.cov_params(), 1e9
         else:
@@ -118,7 +112,7 @@ def _fit(design: Design, rows: pd.DataFrame, test: Specification) -> tuple[Array
     return fit.params / scale, covariance / np.outer(scale, scale), freedom
 
 
-def _dependent(
+def _dependent_covariance(
     x: Array, residuals: Array, design: Design, rows: pd.DataFrame, test: Specification
 ) -> tuple[Array, float]:
     """A panel's rows depend on each other within subjects and across them. It gets the wider interval of the two."""
@@ -127,9 +121,9 @@ def _dependent(
     with suppress(NotEstimable) if test.time else nullcontext():
         if test.cluster:
             _check_groups_span_clusters(design, rows, test)
-            found.append(clustered(x, residuals, pd.factorize(rows[test.cluster])[0], tested))
+            found.append(clustered_covariance(x, residuals, pd.factorize(rows[test.cluster])[0], tested))
     if test.time and (not found or rows[test.time].nunique() >= FEWEST_PERIODS):
-        found.append(in_time_order(x, residuals, pd.factorize(rows[test.time])[0], tested))
+        found.append(time_series_covariance(x, residuals, pd.factorize(rows[test.time])[0], tested))
     return max(found, key=lambda each: stats.t.ppf(0.975, each[1]) * np.sqrt(each[0][tested, tested]))
 
 
@@ -146,7 +140,7 @@ def _check_groups_span_clusters(design: Design, rows: pd.DataFrame, test: Specif
         raise NotEstimable("Too few clusters: one of the two groups is a single cluster.")
 
 
-def _cautions(design: Design, rows: pd.DataFrame, test: Specification) -> list[str]:
+def _fit_warnings(design: Design, rows: pd.DataFrame, test: Specification) -> list[str]:
     notes = [f"Collinearity: {name} adds nothing to the other columns, and was left out." for name in design.redundant]
     if test.cluster and (count := rows[test.cluster].nunique()) < 20:
         notes.append(f"There are only {count} clusters, so the interval is approximate.")

@@ -1,9 +1,9 @@
 import pytest
 
 from datavet.research.literature.works import Work
-from datavet.research.report.citations import citable, filled_in
-from datavet.research.report.prose_checks import faults_in
-from datavet.research.team_state import Dossier
+from datavet.research.report.citations import citation_texts, fill_citations
+from datavet.research.report.prose_checks import prose_faults
+from datavet.research.team_state import TeamState
 from tests.support.research import garden, results_of
 
 RESULTS = results_of(
@@ -12,7 +12,7 @@ RESULTS = results_of(
     {"outcome": "height", "exposure": "noise"},
 )
 ESTIMATE = RESULTS[0].found.adjusted.estimate
-DOSSIER = Dossier(
+STATE = TeamState(
     works=(
         Work(
             id="W1",
@@ -42,7 +42,7 @@ DOSSIER = Dossier(
     ],
 )
 def test_honest_prose_passes(text):
-    assert faults_in(text, RESULTS, DOSSIER) == []
+    assert prose_faults(text, RESULTS, STATE) == []
 
 
 @pytest.mark.parametrize(
@@ -73,9 +73,9 @@ def test_honest_prose_passes(text):
     ],
 )
 def test_inventions_and_overclaims_are_caught(text, fault):
-    assert fault in " ".join(faults_in(text, RESULTS, DOSSIER))
+    assert fault in " ".join(prose_faults(text, RESULTS, STATE))
 
 
 def test_citations_are_filled_in():
-    text = filled_in("In {{ H1.n }} rows ({{H1}}) [@W1]", citable(RESULTS, DOSSIER), {"W1": "1"})
+    text = fill_citations("In {{ H1.n }} rows ({{H1}}) [@W1]", citation_texts(RESULTS, STATE), {"W1": "1"})
     assert text == f"In 200 rows (H1: {RESULTS[0].summary()}) [1]"
