@@ -55,7 +55,7 @@ DESIGNS: dict[str, tuple[SplitRule, Noise]] = {
 
 
 def simulated(seed: int, rule: SplitRule, noise: Noise, effect: float) -> pd.DataFrame:
-    """Five measurements, one skewed, a count, a yes or no, and a label. Clusters are of unequal size."""
+    """Return a table of five measurements (one skewed), a count, a yes or no, and a label. Clusters are unequal."""
     chance = np.random.default_rng(seed)
     site = chance.choice(GROUPS, ROWS, p=chance.dirichlet([3] * GROUPS))
     site = np.arange(ROWS) % PANEL_SUBJECTS if rule == PANEL else site
@@ -71,6 +71,7 @@ def simulated(seed: int, rule: SplitRule, noise: Noise, effect: float) -> pd.Dat
 
 
 def claims(table: pd.DataFrame, rule: SplitRule) -> dict[tuple[str, ...], str]:
+    """Return the verdict of each of the rules' three hypotheses, by its pair of columns."""
     explored = Columns(table[~confirmation_mask(table, rule)], rule.group)
     tests = rank_candidates(explored, rule, subject_under(rule, explored), None, 3)
     results = holm_corrected_results(tests, [estimate_planned(table, each)[0] for each in tests], [])
@@ -109,7 +110,7 @@ def studies(folder: str) -> None:
         table = pd.read_csv(Path(folder, case["file"]))
 
         def named(column: str, table: pd.DataFrame = table, text: str = case["contrast"]) -> list[str]:
-            """The column's values, in the order in which the case's contrast mentions them."""
+            """Return the column's values, in the order in which the case's contrast mentions them."""
             values = table[column].astype(str).unique() if table[column].nunique() == 2 else []
             places = {value: found.start() for value in values if (found := re.search(rf"\b{value}\b", text))}
             return sorted(places, key=places.get)

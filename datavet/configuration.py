@@ -1,4 +1,4 @@
-"""Finding files in `config/`: the working folder's overlay the bundled ones, file by file."""
+"""Find and read the files in `config/`. A file in the working folder replaces the bundled one of the same name."""
 
 import re
 from pathlib import Path
@@ -16,15 +16,17 @@ FRONT_MATTER = re.compile(r"\s*---[ \t]*\n(.*?)^---[ \t]*$\n?", re.DOTALL | re.M
 
 
 def roots() -> list[Path]:
+    """Return the config folders, the working folder's first."""
     return list(dict.fromkeys([Path("config").resolve(), bundled("config")]))
 
 
 def config_file(relative: str) -> Path | None:
+    """Return the working folder's file, or else the bundled one, or None."""
     return next((root / relative for root in roots() if (root / relative).is_file()), None)
 
 
 def folder_names(kind: str, *marks: str) -> list[str]:
-    """The agents or the skills: folders that hold one of the files `marks`."""
+    """Return the names of the folders under `kind`, such as "agents", that hold one of the files `marks`."""
     return sorted({path.parent.name for root in roots() for mark in marks for path in root.glob(f"{kind}/*/{mark}")})
 
 
@@ -36,6 +38,7 @@ def read_text(path: Path) -> str:
 
 
 def parse_yaml(text: str, path: Path) -> dict[str, Any]:
+    """Return the mapping in a YAML text. `path` is named in errors."""
     try:
         content = yaml.safe_load(text)
     except yaml.YAMLError as error:
@@ -48,6 +51,7 @@ def parse_yaml(text: str, path: Path) -> dict[str, Any]:
 
 
 def read_yaml(relative: str) -> tuple[dict[str, Any], Path]:
+    """Return a config file's content and its path. The content is empty if there is no such file."""
     if (misnamed := Path("config", relative).with_suffix(".yml")).is_file() and not Path("config", relative).exists():
         raise InputError(f"{misnamed} would be ignored. Rename it to end in .yaml.")
     path = config_file(relative)
@@ -55,7 +59,7 @@ def read_yaml(relative: str) -> tuple[dict[str, Any], Path]:
 
 
 def read_markdown(path: Path) -> tuple[dict[str, Any], str]:
-    """The front matter and the body."""
+    """Return a Markdown file's YAML front matter and its body."""
     text = read_text(path)
     if front := FRONT_MATTER.match(text):
         return parse_yaml("\n" + front[1], path), text[front.end() :].strip()
@@ -63,7 +67,10 @@ def read_markdown(path: Path) -> tuple[dict[str, Any], str]:
 
 
 def validated(model: type[Model], content: object, where: object) -> Model:
-    """Null means unset. A mistake names the file and the nearest valid key."""
+    """Return `content` as a `model`, with null values taken as unset.
+
+    A mistake raises `InputError`, which names `where` and suggests the nearest valid key.
+    """
     if isinstance(content, dict):
         content = {key: value for key, value in content.items() if value is not None}
         valid = [field.alias or name for name, field in model.model_fields.items()]

@@ -86,7 +86,7 @@ def _run(
 
     kit = read_kit_config(config)
     agent, runs = kit.agent, kit.run.output_dir
-    # Through this process's environment, since a flow's parameters are shown in the Prefect UI.
+    # The key goes through the environment, since a flow's parameters are shown in the Prefect UI.
     if agent.api_key and agent.api_key.get_secret_value():
         os.environ["OPENAI_API_KEY"] = agent.api_key.get_secret_value()
     if agent.api_base:

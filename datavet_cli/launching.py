@@ -1,4 +1,4 @@
-"""Getting from a command to a flow: a server, Prefect's settings, and progress on the terminal."""
+"""Prepare a command to run a flow: a server, Prefect's settings, and progress on the terminal."""
 
 import os
 import signal
@@ -15,6 +15,7 @@ from datavet_cli.server.local import NO_TELEMETRY, SERVER_PASSWORD, ensure_serve
 
 
 def check_users_server(url: str) -> None:
+    """Raise `InputError` if the user's own Prefect server does not answer."""
     from prefect.client.orchestration import get_client
 
     with get_client(sync_client=True, httpx_settings={"timeout": 10}) as client:
@@ -26,7 +27,7 @@ def check_users_server(url: str) -> None:
 
 
 def configure_prefect() -> None:
-    """Must come before Prefect is imported, which is when it reads its settings."""
+    """Set Prefect's environment variables. Call this before importing Prefect, which reads them on import."""
     for name, value in NO_TELEMETRY.items():
         os.environ.setdefault(name, value)
     if password := variable(SERVER_PASSWORD):
@@ -45,7 +46,7 @@ def _end_if_cancelled() -> None:
 
 @contextmanager
 def prefect_ready(as_bar: bool = False, host: str | None = None, port: int | None = None) -> Iterator[bool]:
-    """Yields whether the server is the local one."""
+    """Yield whether the server is the local one, once a server answers and Prefect is set to use it."""
     configure_prefect()
     import_our_packages()
     from prefect.settings import PREFECT_API_URL, get_current_settings, temporary_settings

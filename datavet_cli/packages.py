@@ -1,4 +1,4 @@
-"""Importing our `flows` and `tasks`, whatever else is on the path."""
+"""Import our `flows` and `tasks`, whatever else is on the path."""
 
 import sys
 from pathlib import Path
@@ -7,7 +7,7 @@ from datavet.settings import PACKAGE
 
 
 def import_our_packages() -> None:
-    """A user's `flows/` or `tasks.py` on the path would hide ours, which are namespace packages."""
+    """Import `flows` and `tasks` from our folder. They are namespace packages, which a user's own would hide."""
     path = sys.path[:]
     theirs = [
         entry

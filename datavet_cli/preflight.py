@@ -13,7 +13,10 @@ T = TypeVar("T")
 
 
 def checked_team(load: Callable[[Meter], T], max_cost: float | None) -> T | None:
-    """Mistakes in the set-up show before a server starts. None if a key is missing that a Secret block may hold."""
+    """Return the team that `load` gives, so that mistakes in its set-up show before a server starts.
+
+    Returns None if a key is missing that a server's Secret block may hold.
+    """
     from datavet.agents.llm.models import MissingKey
 
     try:

@@ -114,6 +114,7 @@ def _run_unfinished(
     runner: TaskRunner[Any],
     limited: bool,
 ) -> None:
+    """Run the unfinished attempts, `workers` at a time, and save the progress after each."""
     waiting, total = progress.unfinished, len(progress.results)
     paid_before = progress.usage.cost or 0
     running: dict[PrefectFuture[Result], AttemptKey] = {}
@@ -144,6 +145,7 @@ def _run_unfinished(
 
 
 def _scored(folder: Path, root: Path) -> Scores | None:
+    """Return the run's scores, after saving and showing them. None if there is no usable gold."""
     if not (gold := gold_folder(root)):
         return None
     try:

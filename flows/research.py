@@ -148,7 +148,7 @@ def research(
 def _approved_tests(
     run: Run, study: Study, team: Team, file_hash: str, sheet: str | None, approve_all: bool
 ) -> list[PlannedTest]:
-    """Empty if the user rejects them."""
+    """Return the tests that the user approves, proposing again as often as asked. Empty if they reject them."""
     earlier: list[PlannedTest] = []
     notes: list[str] = []
     agent, tests = team.members.get(PROPOSER), list[PlannedTest]()
@@ -178,6 +178,7 @@ def _approved_tests(
 def _report_and_state(
     run: Run, team: Team, report_input: ReportInput, review_report: bool
 ) -> tuple[Reported, TeamState]:
+    """Return the report and the team's work. With `review_report`, the team goes on until the user approves."""
     results, has_team, state = report_input.confirmed.results, SUPERVISOR in team.members, report_input.state
 
     def work() -> TeamState:

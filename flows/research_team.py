@@ -22,6 +22,7 @@ S = TypeVar("S", bound=AgentOutput)
 
 
 def keep_transcript(run: Run, role: str, output: S) -> S:
+    """Return `output`, after adding its transcript to the run's files under the next number."""
     if output.transcript:
         run.transcripts[f"{len(run.transcripts) + 1:02}_{role}.json"] = output.transcript
     return output
@@ -33,6 +34,7 @@ class Teamwork:
         self._over_budget = False
 
     def work(self) -> TeamState:
+        """Return the team's state after its assigned tasks and the last edit of the report."""
         with self._catching_limits("The team's work"):
             for steps_left in range(MOST_STEPS, 0, -1):
                 supervisor, supervision = self._team.members[SUPERVISOR], self._run.supervision
@@ -51,6 +53,7 @@ class Teamwork:
         return self._given.state
 
     def _run_with_review(self, assignment: Assignment) -> None:
+        """Have a task done and reviewed, with up to `MOST_REVISIONS` revisions, and then update the notes."""
         role, members, supervision = str(assignment.agent), self._team.members, self._run.supervision
         what = f"The task {shortened(assignment.task, 200)!r} of {role}"
         attempts: tasks.Attempts = []
@@ -96,7 +99,7 @@ class Teamwork:
 
     @contextmanager
     def _catching_limits(self, what: str) -> Iterator[None]:
-        """The report is still written, and says what is missing."""
+        """Record `what` as unfinished if it reaches a limit of steps, time or cost, so that the report is written."""
         try:
             yield
         except LimitReached as error:

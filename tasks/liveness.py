@@ -1,4 +1,4 @@
-"""Keeping what the server says about a run true to its process."""
+"""Keep a run's state on the Prefect server in step with its process."""
 
 import os
 from collections.abc import Iterator
@@ -20,7 +20,10 @@ HOW_TO_CONTINUE = (
 
 
 def mark_abandoned_runs() -> Iterator[str]:
-    """Ends the runs of this machine's dead processes, and yields a sentence on each. A suspended run needs none."""
+    """Yield a message for each run whose process on this machine died, after marking it crashed or cancelled.
+
+    A suspended run has no process by design, and is left alone.
+    """
     everyone = owners()
     alive = {each.run_id for each in everyone if not each.is_gone}
     for owner in (each for each in everyone if each.is_gone):
@@ -36,6 +39,7 @@ def mark_abandoned_runs() -> Iterator[str]:
 
 
 def discard_cancelled_journals() -> None:
+    """Delete the journals of runs that were cancelled while they waited."""
     for path in journal_files():
         with get_client(sync_client=True) as client, suppress(ObjectNotFound):
             if (state := client.read_flow_run(UUID(path.stem)).state) and state.is_cancelled():
@@ -43,6 +47,7 @@ def discard_cancelled_journals() -> None:
 
 
 def own_run_was_cancelled() -> bool:
+    """Whether someone has cancelled this process's run. If so, the cancellation is completed on the server."""
     for owner in (each for each in owners() if each.pid == os.getpid() and not each.is_gone):
         with get_client(sync_client=True) as client:
             state = client.read_flow_run(UUID(owner.run_id)).state

@@ -1,4 +1,4 @@
-"""Running a benchmark's tasks side by side: in threads or on Dask, within a limit on the model's load."""
+"""Run a benchmark's tasks in parallel, in threads or on Dask, within a limit on the model's load."""
 
 import socket
 from contextlib import AbstractContextManager, suppress
@@ -16,10 +16,11 @@ from tasks.reporting import warn
 
 LIMIT = "datavet-model"
 LEASE_SECONDS = 60
-"""A killed worker's slot is free again after this."""
+"""How long a killed worker's slot stays taken."""
 
 
 def task_runner(dask: str | None, most_threads: int) -> TaskRunner[Any]:
+    """Return a runner on the Dask scheduler at the address `dask`, or else a pool of threads."""
     if not dask:
         return ThreadPoolTaskRunner(max_workers=most_threads)
     try:
@@ -36,7 +37,10 @@ def task_runner(dask: str | None, most_threads: int) -> TaskRunner[Any]:
 
 
 def limit_the_load(workers: int, create: bool) -> bool:
-    """Whether the server has the limit. It holds across all runs and workers."""
+    """Return whether the server has an active concurrency limit, which holds across all runs and workers.
+
+    With `create`, a missing limit is first created, and set to `workers`.
+    """
     with get_client(sync_client=True) as client:
         if create:
             with suppress(ObjectAlreadyExists, PrefectHTTPStatusError):
@@ -51,4 +55,5 @@ def limit_the_load(workers: int, create: bool) -> bool:
 
 
 def model_slot() -> AbstractContextManager[None]:
+    """Return a context that waits for a slot of the concurrency limit, and holds it."""
     return concurrency(LIMIT, lease_duration=LEASE_SECONDS)

@@ -1,4 +1,4 @@
-"""Waiting for a person's decision, through Prefect's pause and resume, and sending one."""
+"""Pause a run for a person's decision, build its resume form, and send a decision to a waiting run."""
 
 import json
 from contextlib import AbstractContextManager, suppress
@@ -28,6 +28,8 @@ TEN_YEARS = 10 * 365 * 24 * 3600
 
 
 class Waiting(Record):
+    """A run that waits for a decision, with its question."""
+
     id: str
     name: str
     question: Question
@@ -70,7 +72,11 @@ def _announced_once_paused(waiting: Waiting) -> AbstractContextManager[None]:
 
 
 def decision_on(run: Run, question: Question, without_values: Question | None = None) -> Decision:
-    """A deployed run suspends, and holds no process. A direct one cannot, and pauses. A wrong answer asks again."""
+    """Return the user's decision, asking again after an invalid answer.
+
+    A deployed run suspends, and holds no process meanwhile. A run started by a command cannot suspend, so it pauses. A
+    server that may not see cell values gets the question `without_values`.
+    """
     shown, complaint = question if may_share_values() else without_values or question, ""
     for attempt in count(1):
         key = f"{question.subject}-{question.round}-{attempt}"
@@ -95,6 +101,7 @@ def decision_on(run: Run, question: Question, without_values: Question | None = 
 
 
 def _as_waiting(flow_run: FlowRun) -> Waiting | None:
+    """Return the run with its question, or None if it is not paused on a question of ours."""
     if not flow_run.state or not flow_run.state.is_paused() or not (key := flow_run.state.state_details.pause_key):
         return None
     with suppress(ValueError):
@@ -110,6 +117,7 @@ def _as_waiting(flow_run: FlowRun) -> Waiting | None:
 
 
 def waiting_runs() -> list[Waiting]:
+    """Return the runs that wait for a decision, the oldest first."""
     paused = FlowRunFilter.model_validate({"state": {"type": {"any_": ["PAUSED"]}}})
     found: list[FlowRun] = []
     with get_client(sync_client=True) as client:
@@ -119,7 +127,7 @@ def waiting_runs() -> list[Waiting]:
 
 
 def _find_waiting(run_id: str) -> Waiting:
-    """By its id, or by a start of it that no other waiting run has."""
+    """Return the one waiting run whose id starts with `run_id`. Raises `InputError` if there is not exactly one."""
     if len(alike := [each for each in waiting_runs() if run_id and each.id.startswith(run_id.lower())]) == 1:
         return alike[0]
     state = None
@@ -139,7 +147,10 @@ def _lacks_its_form(run_id: UUID) -> bool:
 
 
 def send_decision(run_id: str, decision: Decision, answering: Question | None = None) -> Waiting:
-    """With `answering`, only if that is still the question."""
+    """Return the waiting run, after resuming it with the decision.
+
+    With `answering`, raises `InputError` if the run has moved on to another question.
+    """
     waiting = _find_waiting(run_id)
     if answering and (answering.subject, answering.round) != (waiting.question.subject, waiting.question.round):
         raise InputError("That question was answered elsewhere.")

@@ -18,14 +18,14 @@ PROGRESS = logging.getLogger("datavet.progress")
 
 
 def progress(message: str, *, cached: bool = False, detail: bool = False, usage: Usage | None = None) -> None:
-    """Never holds cell values."""
+    """Show a step in the terminal or the page, and a `detail` in Prefect's log too. It must hold no cell value."""
     PROGRESS.info("%s", message, extra={"cached": cached, "detail": detail, "usage": usage and usage.model_dump()})
     if detail:
         log(message)
 
 
 def log(message: str) -> None:
-    """For the Prefect UI alone."""
+    """Write to the run's log in the Prefect UI only."""
     with suppress(MissingContextError):
         get_run_logger().info("%s", message)
 
@@ -35,7 +35,7 @@ def count_progress(done: int, total: int) -> None:
 
 
 def warn(message: str) -> None:
-    """Never holds cell values."""
+    """Show a warning in the terminal or the page, and in Prefect's log. It must hold no cell value."""
     PROGRESS.warning("%s", message)
     with suppress(MissingContextError):
         get_run_logger().warning("%s", message)
@@ -49,7 +49,10 @@ def may_share_values() -> bool:
 
 @contextmanager
 def values_withheld() -> Iterator[None]:
-    """Prefect sends an error's message to its server, and the message may quote cells."""
+    """Replace an error by one without its message, if the Prefect server may not see cell values.
+
+    Prefect sends an error's message to its server, and the message may quote cells. `cause_of` gives the real error.
+    """
     try:
         yield
     except Exception as error:

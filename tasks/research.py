@@ -69,6 +69,8 @@ def process_agent(
 
 
 def _worker(role: str, doing: str) -> Callable[[TeamInput, str, Attempts, Agent, Supervision], Submission]:
+    """Return the cached task of one worker, which the Prefect UI shows under its role."""
+
     def work(given: TeamInput, assigned: str, attempts: Attempts, agent: Agent, supervision: Supervision) -> Submission:
         return working.work(
             ResearchToolContext(**dict(given)), assigned, attempts, agent, TOOLS_BY_AGENT[role], supervision

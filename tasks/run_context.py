@@ -33,16 +33,17 @@ def _current_flow_run() -> Any:
 
 
 def is_deployed() -> bool:
+    """Whether this run was started from a deployment, and is no subflow, so that it can suspend."""
     return bool(_current_flow_run().deployment_id) and not _current_flow_run().parent_task_run_id
 
 
 def own_place(out: Path) -> Path:
-    """A scheduled run gets a folder of its own inside the one that its schedule names."""
+    """Return `out` or, for a scheduled run, a new folder inside it, since a schedule names the same one each time."""
     return out / run_stamp(str(flow_run.id)) if _current_flow_run().auto_scheduled else out
 
 
 def run_name(*parameters: str) -> Any:
-    """For `flow_run_name`: the last part of each of these parameters."""
+    """Return a `flow_run_name` function that joins these parameters' values, with paths cut to their last part."""
 
     def name() -> str:
         given = [str(flow_run.parameters.get(each) or "") for each in parameters]
@@ -68,6 +69,8 @@ def run_context(model: str | None, max_cost: float | None, fresh: bool) -> Itera
 
 
 class Run:
+    """A run that may suspend, and that publishes its folder once, at the end."""
+
     def __init__(self, job: str, subject: str, out: str | Path | None, context: RunContext) -> None:
         self.id, self.meter, self._cache = context.id, context.meter, context.cache
         self.published = False
@@ -88,7 +91,7 @@ class Run:
         self.record.content |= {"warnings": [], "decisions": []}
 
     def describe(self, inputs: Mapping[str, str], **chosen: Any) -> None:
-        """`inputs` holds each file's hash."""
+        """Record the inputs' hashes and the settings. Raises `InputError` if an input changed while the run waited."""
         if self.journal.once("inputs", dict[str, str], lambda: dict(inputs)) != inputs:
             raise InputError("The file has changed while this run was waiting for a decision. Start a new run.")
         self.record.content["settings"] = {**chosen, "max_cost": self.meter.max_cost, "fresh": self._cache.fresh}
@@ -105,6 +108,7 @@ class Run:
         self.journal.save()
 
     def publish(self, status: Status, files: Mapping[str, Blob], **more: Any) -> None:
+        """Write the run's folder, with the transcripts and `run.json`."""
         self.published = True
         counts = {"cached_tasks": self._cache.hits, **self.meter.usage.content()}
         self.record.publish(self.folder, status, {**files, **self.transcripts}, **more, **counts)
@@ -117,6 +121,7 @@ class Run:
 def running(
     job: str, subject: str, out: str | Path | None, model: str | None, max_cost: float | None, fresh: bool
 ) -> Iterator[Run]:
+    """Yield a `Run` inside `run_context`. If it fails after a model call, its transcripts are still published."""
     with run_context(model, max_cost, fresh) as context:
         run = Run(job, subject, out, context)
         try:

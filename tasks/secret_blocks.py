@@ -1,4 +1,4 @@
-"""Keys from Prefect's Secret blocks."""
+"""Load API keys from Prefect's Secret blocks."""
 
 import os
 import time
@@ -10,12 +10,12 @@ from datavet.agents.llm.models import key_variables
 from datavet.agents.llm.secrets import variable
 
 RECHECK_SECONDS = 30
-"""Workers live long, and a block may be made or changed meanwhile."""
+"""How long a looked-up block is trusted. A worker lives long, and its block may be made or changed meanwhile."""
 _looked_up: dict[str, float] = {}
 
 
 def load_keys(variables: Iterable[str]) -> None:
-    """The block `openai-api-key` stands in for OPENAI_API_KEY, and so on, where that is not set."""
+    """Set each unset variable from its Secret block, such as OPENAI_API_KEY from `openai-api-key`."""
     for name in variables:
         is_due = time.monotonic() > _looked_up[name] + RECHECK_SECONDS if name in _looked_up else not variable(name)
         if is_due:

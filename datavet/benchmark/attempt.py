@@ -28,13 +28,14 @@ UNFINISHED = "The run ended before this task did."
 class Result(Record):
     succeeded: bool = False
     finished: bool = False
-    """The model had its say. After an interruption, an outage or the cost limit it did not, and a resume goes on."""
+    """Whether a resumed run skips this attempt. False after an interruption, an outage or the cost limit."""
     failure_reason: str | None = UNFINISHED
     e2e_elapsed_seconds: float = 0
     usage: Usage = Usage()
 
 
 def saved_result(folder: Path) -> Result:
+    """Return the result in the folder's trace. It is unfinished if there is none, or if its prediction is gone."""
     trace = read_json_or_empty(folder / "trace.json")
     result = Result(**{key: trace[key] for key in Result.model_fields if key in trace})
     lost = result.succeeded and not (folder / "prediction.csv").is_file()
@@ -42,7 +43,7 @@ def saved_result(folder: Path) -> Result:
 
 
 class SharedState:
-    """What the attempts of one run have in common."""
+    """What the attempts of one run share. A copy that is sent to a Dask worker gets a `stop` of its own."""
 
     def __init__(self, team: Team, meter: Meter, scope: str, timeout: float, folder: Path) -> None:
         self.team, self.meter, self.scope, self.folder = team, meter, scope, folder
@@ -58,6 +59,10 @@ class Attempt:
         self.question, self.folder, self.repeat, self.shared = question, folder, repeat, shared
 
     def run(self, mapped: Callable[[Sources], ContextMap]) -> Result:
+        """Return the result, and write the trace and the prediction. A finished attempt is not run again.
+
+        `mapped` gives the context map of the question's files.
+        """
         from datavet.agents.loop import NoAnswer
 
         self._started, self._lock, self._ended = time.monotonic(), threading.RLock(), False
@@ -94,6 +99,7 @@ class Attempt:
         )
 
     def _save_step(self, transcript: Transcript) -> None:
+        """Write the trace so far. Raises if the attempt was given up, which ends the agent's thread."""
         with self._lock:
             # A worker on another machine learns of an interruption from the run's folder.
             if read_json_or_empty(self.shared.folder / "run.json").get("status") == "interrupted":
@@ -104,6 +110,7 @@ class Attempt:
             self._write(transcript, UNFINISHED, finished=False)
 
     def _end(self, progress: Answered | Transcript | None, failure: str | None, finished: bool) -> Result:
+        """Return the result, after writing the last trace."""
         with self._lock:
             self._ended = True
             trace = self._write(progress, failure, finished)

@@ -14,6 +14,7 @@ Columns = dict[int, list[str]]
 
 
 def normalised(cell: str) -> str:
+    """Return the cell as it is compared: nulls empty, numbers to two places, and times in ISO form."""
     text = cell.strip()
     if text.lower() in NULL_WORDS:
         return ""
@@ -28,7 +29,7 @@ def _signature(values: Iterable[str]) -> tuple[str, ...]:
 
 
 def _remove_equal_columns(gold: Columns, predicted: Columns) -> None:
-    """Removes the columns that match from both."""
+    """Remove from both sides each pair of columns with the same sorted values."""
     waiting: dict[tuple[str, ...], list[int]] = {}
     for at, values in predicted.items():
         waiting.setdefault(_signature(values), []).append(at)
@@ -38,7 +39,7 @@ def _remove_equal_columns(gold: Columns, predicted: Columns) -> None:
 
 
 def _remove_split_names(parts: Columns, wholes: Columns) -> None:
-    """A first and a last name in two columns match one column of full names."""
+    """Remove each two columns of `parts` that, joined as first and last name, equal a column of `wholes`."""
     words = [at for at, values in parts.items() if any(values) and not any(map(DECIMAL.fullmatch, values))]
     signatures = {at: _signature(values) for at, values in wholes.items()}
     for first, last in permutations(words[:MOST_NAME_COLUMNS], 2):
@@ -49,6 +50,7 @@ def _remove_split_names(parts: Columns, wholes: Columns) -> None:
 
 
 def score_columns(prediction: CsvTable, truth: CsvTable, penalty: float = DEFAULT_PENALTY) -> Score:
+    """Return the share of gold columns matched, less `penalty` times the share of predicted columns unmatched."""
     gold, predicted = (
         {at: list(map(normalised, values)) for at, values in enumerate(table.columns)} for table in (truth, prediction)
     )

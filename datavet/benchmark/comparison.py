@@ -1,4 +1,4 @@
-"""Two runs, paired by task."""
+"""Compare two runs, paired by task."""
 
 from pathlib import Path
 from statistics import fmean
@@ -16,7 +16,7 @@ class Comparison(Record):
     first: float
     second: float
     difference: float
-    """The second less the first."""
+    """The second run's mean less the first's."""
     ci: tuple[float, float]
     p: float
     beyond_noise: bool
@@ -33,6 +33,7 @@ def _scores(run: Path, gold: Path | None) -> Scores:
 
 
 def compare(first_run: Path, second_run: Path, gold: Path | None = None) -> Comparison:
+    """Return the difference between two runs over the tasks that both have. With `gold`, both are scored anew."""
     one, other = _scores(first_run, gold), _scores(second_run, gold)
     if (one.scorer, one.penalty) != (other.scorer, other.penalty):
         raise InputError("The runs were scored by different rules. Score them alike, or add --gold DIR.")

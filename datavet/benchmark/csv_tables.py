@@ -1,4 +1,4 @@
-"""Predictions and gold files, read strictly: the table reader's repairs would flatter a score."""
+"""Read predictions and gold files strictly. The table reader's repairs would raise a score unfairly."""
 
 import csv
 import io
@@ -17,7 +17,7 @@ csv.field_size_limit(max(csv.field_size_limit(), 2**31 - 1))
 
 
 class Unscorable(Exception):
-    pass
+    """A file is missing or is no valid CSV table. The message says which."""
 
 
 class CsvTable(NamedTuple):
@@ -35,6 +35,7 @@ class Score(NamedTuple):
 
 
 def read_table(path: Path) -> CsvTable:
+    """Return the header and rows of a UTF-8 CSV file. Raises `Unscorable` if it is missing, empty or ragged."""
     try:
         text = path.read_bytes().decode("utf-8-sig")
         header, *rows = [*csv.reader(io.StringIO(text.rstrip("\r\n"), newline=""))] or [[]]
@@ -53,12 +54,13 @@ def read_table(path: Path) -> CsvTable:
 
 
 def rounded(number: Decimal, places: int) -> Decimal:
+    """Return the number rounded half up, however many digits it has."""
     context = Context(prec=max(1, number.adjusted() + places + 2), rounding=ROUND_HALF_UP)
     return number.quantize(Decimal(1).scaleb(-places), context=context)
 
 
 def iso_date_or_time(text: str) -> date | datetime | None:
-    """A zoned time is returned in UTC."""
+    """Return the date or time that an ISO text gives, or None. A time with a zone is converted to UTC."""
     if not (found := ISO_DATE_OR_TIME.fullmatch(text)):
         return None
     try:

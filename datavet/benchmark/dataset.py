@@ -23,6 +23,7 @@ class Question(Record):
 
 
 def in_natural_order(names: Iterable[str]) -> list[str]:
+    """Return the names sorted so that `task_2` comes before `task_10`."""
     return sorted(names, key=lambda name: re.sub("[0-9]+", lambda found: found[0].zfill(20), name))
 
 
@@ -31,7 +32,7 @@ def task_ids(root: Path) -> list[str]:
 
 
 def input_folder(given: Path) -> Path:
-    """The folder of tasks, also if its parent was named."""
+    """Return the folder of tasks, which is `given` or its `input` folder."""
     if root := next((each for each in (given, given / "input") if task_ids(each)), None):
         return root.absolute()
     what = "holds no task_<id>/task.json" if given.is_dir() else "is not a folder"
@@ -39,12 +40,13 @@ def input_folder(given: Path) -> Path:
 
 
 def gold_folder(root: Path) -> Path | None:
+    """Return the `output` folder beside the tasks, if it holds gold files."""
     gold = root.resolve().parent / "output"
     return gold if any(gold.glob("*/gold.csv")) else None
 
 
 def read_question(folder: Path) -> Question:
-    """Other keys in `task.json` are ignored, and never reach the agent."""
+    """Return the task's question and difficulty. Other keys of `task.json` never reach the agent."""
     try:
         content = json.loads((folder / "task.json").read_bytes())
     except (OSError, ValueError) as error:
@@ -59,6 +61,7 @@ def read_question(folder: Path) -> Question:
 
 
 def choose_questions(root: Path, only: Sequence[str] = (), limit: int | None = None) -> list[Question]:
+    """Return the tasks named in `only`, or else all, up to `limit`. A name may leave out `task_`."""
     known = task_ids(root)
     wanted = [each if each in known else f"task_{each}" for each in only]
     for given, name in zip(only, wanted, strict=True):

@@ -13,7 +13,7 @@ from datavet.settings import PACKAGE, bundled
 
 
 class Section(BaseModel):
-    """Forks of the kit add keys, which are ignored."""
+    """A section of the config. Unknown keys are ignored, as forks of the kit add their own."""
 
     model_config = ConfigDict(coerce_numbers_to_str=True)
 
@@ -44,6 +44,7 @@ class KitConfig(BaseModel):
 
 
 def read_kit_config(path: Path | None) -> KitConfig:
+    """Return the config, with its paths resolved and the `MODEL_` variables applied. Without a file, the defaults."""
     content = parse_yaml(read_text(path), path) if path else {}
     dataset = validated(Dataset, content.get("dataset"), f"{path}, under dataset")
     agent = validated(AgentSettings, content.get("agent"), f"{path}, under agent")
@@ -62,7 +63,10 @@ def read_kit_config(path: Path | None) -> KitConfig:
 
 
 def _project_root(dataset: Path) -> Path:
-    """The checkout, as in the kit, unless datavet is installed or the working folder has the dataset."""
+    """Return the folder where relative paths start.
+
+    That is the checkout, as in the kit. It is the working folder if that holds the dataset, or if datavet is installed.
+    """
     is_checkout = bundled("") == PACKAGE.parent
     is_here = not dataset.is_absolute() and dataset.is_dir()
     return PACKAGE.parent if is_checkout and not is_here else Path.cwd()

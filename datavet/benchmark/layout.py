@@ -14,13 +14,13 @@ RUNS = ARTIFACTS / "runs"
 
 
 def unused_folder(runs: Path) -> Path:
-    """Named for the time in UTC."""
+    """Return a path in `runs` that does not exist yet, named for the time in UTC."""
     now = f"{datetime.now(UTC):%Y%m%dT%H%M%SZ}"
     return next(folder for n in count(1) if not (folder := runs / (now if n == 1 else f"{now}-{n}")).exists())
 
 
 def claim_folder(out: Path | None) -> Path:
-    """Runs that start in the same second get different folders."""
+    """Return the run's folder, newly created. Runs that start in the same second get different ones."""
     check_folder(out or RUNS / ".new")
     while True:
         with suppress(FileExistsError):
@@ -30,6 +30,7 @@ def claim_folder(out: Path | None) -> Path:
 
 
 def find_run(run_id: str, runs: Path = RUNS) -> Path:
+    """Return the folder of a benchmark run, given its id or its path."""
     for folder in (runs / run_id, Path(run_id)):
         if (folder / "run.json").is_file() and read_json(folder / "run.json").get("job") == "benchmark":
             return folder
@@ -37,7 +38,7 @@ def find_run(run_id: str, runs: Path = RUNS) -> Path:
 
 
 def task_folder(run: Path, task_id: str, repeat: int = 1) -> Path:
-    """The first repeat lies where the kit has it."""
+    """Return the folder of one attempt. The first repeat is at the top of the run's folder, as in the starter kit."""
     return run / task_id if repeat == 1 else run / f"repeat_{repeat}" / task_id
 
 
@@ -46,7 +47,7 @@ def repeats_in(run: Path) -> int:
 
 
 def read_json_or_empty(path: Path) -> dict[str, Any]:
-    """Empty if the file is absent, or another tool's."""
+    """Return the content of one of our JSON files, or {} if it is absent or another tool wrote it."""
     with suppress(InputError):
         return read_json(path)
     return {}

@@ -15,11 +15,11 @@ from datavet.storage.files import read_json, write_json
 from datavet.storage.run_folders import versions
 
 AttemptKey = tuple[str, int]
-"""A task's id and the repeat."""
+"""A task's id and the number of the repeat."""
 
 
 class Plan(Record):
-    """What a resumed run must keep, for its tasks to be comparable."""
+    """The settings that a resumed run must keep, so that its tasks stay comparable."""
 
     dataset: str
     tasks: tuple[str, ...]
@@ -29,10 +29,11 @@ class Plan(Record):
     temperature: float | None
     task_timeout: float
     scope: str
-    """Unique to the run, so that no other reuses its steps."""
+    """A random id that keeps this run's agent checkpoints apart from those of other runs."""
 
 
 def saved_plan(folder: Path, dataset: Path) -> Plan:
+    """Return the plan of the run to resume. Raises `InputError` if it was over another dataset that still exists."""
     plan = Plan.model_validate(read_json(folder / "run.json")["plan"])
     if Path(plan.dataset).resolve() != dataset.resolve() and Path(plan.dataset).exists():
         raise InputError(f"The run {folder.name} was over {plan.dataset}. Name that folder to resume it.")
@@ -40,6 +41,8 @@ def saved_plan(folder: Path, dataset: Path) -> Plan:
 
 
 class Progress:
+    """The result of each attempt, starting from what the run's folder already holds."""
+
     def __init__(self, folder: Path, plan: Plan, workers: int, about: Mapping[str, Any]) -> None:
         self.folder, self.plan, self._workers = folder, plan, workers
         attempt_keys = [(task, repeat) for repeat in range(1, plan.repeats + 1) for task in plan.tasks]
@@ -72,6 +75,7 @@ class Progress:
         return sum((each.usage for each in self.results.values()), Usage())
 
     def save(self, status: str) -> None:
+        """Write `summary.json` and `run.json`."""
         summary = {
             "run_id": self.folder.name,
             "task_count": len(self.results),

@@ -27,6 +27,8 @@ SHOWN_CHARS = 1_500
 
 @dataclass(frozen=True)
 class TaskReport:
+    """A task's score, with the trace of its worst repeat and, if it is wrong, the two tables."""
+
     score: TaskScore
     trace: dict[str, Any]
     prediction: CsvTable | None
@@ -71,7 +73,7 @@ def _table(path: Path) -> CsvTable | None:
 
 
 def _trace(path: Path) -> dict[str, Any]:
-    """The kit's own traces are shown too."""
+    """Return a trace, or {} if it is unreadable. The starter kit's own traces are accepted too."""
     with suppress(OSError, ValueError):
         return content if isinstance(content := json.loads(path.read_bytes()), dict) else {}
     return {}
@@ -93,6 +95,7 @@ def _bar(name: str, scores: list[float]) -> Bar:
 
 
 def _by_difficulty(tasks: list[TaskReport]) -> Chart | None:
+    """Return a chart of the mean score by difficulty, or None if no task has a difficulty."""
     groups: dict[str, list[float]] = {name: [] for name in DIFFICULTIES}
     for task in tasks:
         groups.setdefault(str(task.trace.get("difficulty") or ""), []).append(task.score.score)
@@ -103,11 +106,13 @@ def _by_difficulty(tasks: list[TaskReport]) -> Chart | None:
 
 
 def scores_picture(scores: Scores, by_difficulty: Chart | None) -> Blob:
+    """Return an SVG chart of the scores, for the Prefect UI."""
     overall = Chart("Mean, with its 95% interval", [_bar("all", [each.score for each in scores.tasks])], full_scale=1)
     return store_text(".svg", picture([("Scores", [by_difficulty or overall])]))
 
 
 def save_scores(run: Path, scores: Scores) -> SavedReport:
+    """Return the report's path and chart, after writing `scores.json` and `report.html` in the run's folder."""
     tasks = [_task_report(run, Path(scores.gold), each) for each in scores.tasks]
     chart = _by_difficulty(tasks)
     about = read_json_or_empty(run / "run.json")

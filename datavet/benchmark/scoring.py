@@ -1,4 +1,4 @@
-"""Scoring a folder of predictions, whichever tool made them."""
+"""Score a folder of predictions, whichever tool made them."""
 
 from collections.abc import Callable
 from pathlib import Path
@@ -23,7 +23,7 @@ class TaskScore(Record):
     score: float
     """The mean over repeats."""
     explanation: str
-    """Of the worst repeat."""
+    """Why the worst repeat got its score."""
     repeats: tuple[float, ...]
 
 
@@ -44,6 +44,7 @@ class Scores(Record):
 def score_run(
     run: Path, gold: Path, scorer: Scorer = "columns", configs: Path | None = None, penalty: float = DEFAULT_PENALTY
 ) -> Scores:
+    """Return each task's score, and their mean. A prediction that is missing or unreadable scores 0."""
     for folder in filter(None, (run, gold, configs)):
         if not folder.is_dir():
             raise InputError(f"There is no folder {folder}.")
@@ -72,7 +73,10 @@ def score_run(
 
 
 def _task_ids(run: Path, gold: Path, scorer: Scorer, configs: Path | None) -> list[str]:
-    """For `columns`, the tasks that have gold. A run of ours over some of them is scored on those."""
+    """Return the tasks to score: those with a config for `table`, and those with gold for `columns`.
+
+    For `columns`, a run of ours that planned only some of them is scored on those.
+    """
     if scorer == "table":
         if not configs or not (found := [each.stem for each in configs.glob("task_*.json")]):
             raise InputError("The table scorer needs --configs, a folder of task_N.json files.")
@@ -85,6 +89,7 @@ def _task_ids(run: Path, gold: Path, scorer: Scorer, configs: Path | None) -> li
 
 
 def _task_scorer(task_id: str, gold: Path, configs: Path | None, penalty: float) -> Callable[[Path], Score]:
+    """Return a function that scores a prediction file against this task's gold."""
     try:
         truth = read_table(gold / task_id / "gold.csv")
     except Unscorable as reason:

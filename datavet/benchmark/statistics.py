@@ -1,4 +1,4 @@
-"""How far a mean over tasks, or a difference between two runs, can be trusted."""
+"""Intervals and p-values for a run's mean score, and for the difference between two runs."""
 
 import math
 from collections.abc import Sequence
@@ -11,7 +11,7 @@ EXACT_UP_TO = 14
 
 
 def interval_of_mean(scores: Sequence[float]) -> tuple[float, float]:
-    """Wilson's 95% interval. It holds also where all scores are 0, and is a little wide for partial scores."""
+    """Return Wilson's 95% interval. It is valid even if all scores are 0, and a little wide for partial scores."""
     count, mean = len(scores), sum(scores) / len(scores)
     centre = mean + Z**2 / (2 * count)
     reach = Z * math.sqrt(mean * (1 - mean) / count + Z**2 / (4 * count**2))
@@ -20,7 +20,7 @@ def interval_of_mean(scores: Sequence[float]) -> tuple[float, float]:
 
 
 def paired_p(differences: Sequence[float]) -> float:
-    """Two-sided: how often flipping each task's sign at random gives a total as large."""
+    """Return the two-sided p-value of a sign-flip test: how often random signs give a total as large."""
     changed = np.array([each for each in differences if abs(each) > 1e-12])
     if len(changed) <= EXACT_UP_TO:
         flips = (np.arange(2 ** len(changed))[:, None] >> np.arange(len(changed))) & 1
@@ -31,7 +31,7 @@ def paired_p(differences: Sequence[float]) -> float:
 
 
 def interval_of_difference(differences: Sequence[float]) -> tuple[float, float]:
-    """A 95% bootstrap interval over tasks."""
+    """Return a 95% bootstrap interval for the mean difference, resampling tasks."""
     chance = np.random.default_rng(0)
     means = [chance.choice(differences, len(differences)).mean() for _ in range(DRAWS // 10)]
     low, high = np.quantile(means, [0.025, 0.975])

@@ -64,6 +64,7 @@ class ColumnRule(BaseModel):
         return self
 
     def value(self, cell: str) -> Hashable:
+        """Return the cell as it is compared: None if it is null, and `INVALID` if it is not of the column's type."""
         text = unicodedata.normalize("NFC", re.sub(r"\r\n?", "\n", cell)).strip()
         if self.type == "text":
             return text or None
@@ -117,6 +118,7 @@ def read_rules(path: Path) -> TaskRules:
 
 
 def gold_values(truth: CsvTable, rules: TaskRules) -> list[Values]:
+    """Return the gold's columns as they are compared. Raises `InputError` if they don't fit the config."""
     if sorted(each.gold_index for each in rules.columns) != list(range(len(truth.header))):
         raise InputError(
             f"The config of {rules.task_id} must describe each of its {len(truth.header)} gold columns once."
@@ -140,6 +142,7 @@ def read_prediction(path: Path) -> CsvTable:
 
 
 def score_table(prediction: CsvTable, gold: Sequence[Values], rules: TaskRules) -> Score:
+    """Return 1 if some order of the prediction's columns equals the gold, and otherwise 0 with the reason."""
     if (len(prediction.rows), len(prediction.header)) != (len(gold[0]), len(gold)):
         ours = f"{counted(len(prediction.rows), 'row')} and {counted(len(prediction.header), 'column')}"
         return Score(0, f"The prediction has {ours}, and the gold {len(gold[0]):,} and {len(gold)}.")
@@ -159,6 +162,7 @@ def score_table(prediction: CsvTable, gold: Sequence[Values], rules: TaskRules) 
             return Score(0, f"{'A' if disordered else 'No'} column {what} the gold's {shown(rule.gold_name)}.")
 
     def completes(chosen: dict[int, Values]) -> bool:
+        """Whether the predicted columns `chosen` for the first gold columns extend to a match of them all."""
         if len(chosen) == len(gold):
             return True
         free = {tuple(cells[at]): at for at in candidates[len(chosen)] if at not in chosen}

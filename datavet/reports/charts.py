@@ -19,12 +19,12 @@ class Chart:
     title: str
     bars: list[Bar]
     upright: bool = False
-    """A histogram, labelled at its two ends."""
+    """Whether it is a histogram, with upright bars and labels at its two `ends` only."""
     ends: tuple[str, str] = ("", "")
     note: str = ""
     full_scale: float | None = None
 
     def share(self, bar: Bar) -> float:
-        """A bar's length in percent. One that is not zero is always visible."""
+        """Return a bar's length in percent. A positive bar gets at least 2, so that it can be seen."""
         top = self.full_scale or max(abs(each.value) for each in self.bars) or 1
         return round(max(100 * bar.value / top, 2 if bar.value > 0 else 0), 1)

@@ -1,4 +1,4 @@
-"""Rendering a job's template inside the shared, self-contained page."""
+"""Render a job's template, as a self-contained HTML page or as Markdown."""
 
 from pathlib import Path
 from typing import Any
@@ -13,16 +13,17 @@ from datavet.version import __version__
 
 
 def render_page(template: Path, **values: Any) -> str:
+    """Return the template as HTML, with every value escaped."""
     return _render(template, True, values)
 
 
 def render_markdown(template: Path, **values: Any) -> str:
-    """The template passes each text through the filter `md`."""
+    """Return the template as Markdown. Nothing is escaped unless the template passes it through the filter `md`."""
     return _render(template, False, values)
 
 
 def _as_markup(message: str, /, **values: object) -> Markup:
-    """A message is trusted, as its template is. The values are escaped."""
+    """Return a translated message as HTML. The message is trusted, like its template, and the values are escaped."""
     return Markup(_(message)).format(**values)
 
 

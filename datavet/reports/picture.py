@@ -16,7 +16,7 @@ NOT_IN_XML = re.compile("[^\t\n\r\x20-\ud7ff\ue000-\ufffd\U00010000-\U0010ffff]"
 
 
 def picture(rows: Sequence[tuple[str, Sequence[Chart]]]) -> str:
-    """Each row has a heading, and its charts side by side."""
+    """Return one SVG picture. Each of `rows` is a heading, and the charts that stand side by side under it."""
     *tops, height = accumulate((LINE * (3 + max(map(_lines, charts))) for _, charts in rows), initial=LINE // 2)
     drawn = render_page(
         Path(__file__).with_name("templates") / "charts.svg",
@@ -32,5 +32,5 @@ def picture(rows: Sequence[tuple[str, Sequence[Chart]]]) -> str:
 
 
 def _lines(chart: Chart) -> int:
-    """Below its title."""
+    """Return the chart's height in lines, without its title."""
     return (HISTOGRAM_LINES if chart.upright else len(chart.bars)) + bool(chart.note)

@@ -1,4 +1,4 @@
-"""Testing a frozen plan. Nothing else reads the confirmation rows."""
+"""Test a frozen plan on the confirmation rows, and correct the results for multiple tests."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -19,6 +19,8 @@ from datavet.tables.stored import Table, store_query
 
 
 class Plan(Record):
+    """The approved tests, with a hash that shows any later change."""
+
     tests: tuple[PlannedTest, ...]
     hash: str
 
@@ -30,6 +32,8 @@ class Estimates(Record):
 
 
 class Confirmed(Record):
+    """The final results, corrected for this run's tests and for those of earlier runs."""
+
     plan_hash: str
     results: tuple[Result, ...]
     earlier_p_values: tuple[float, ...]
@@ -41,11 +45,12 @@ def freeze(approved: Sequence[PlannedTest]) -> Plan:
 
 
 def rows_column(number: int) -> str:
+    """Return the name of the column that marks the rows given to hypothesis `number`."""
     return f"__rows_of_H{number}"
 
 
 def estimate_planned(table: pd.DataFrame, planned: PlannedTest) -> tuple[Estimate, pd.DataFrame]:
-    """The estimate, and the rows that were offered to it."""
+    """Return the test's estimate, and the rows that its split and conditions allow it."""
     allowed = table[confirmation_mask(table, planned.sealed_by)] if planned.sealed_by else table
     rows = planned.selected(allowed)
     if planned.objection:
@@ -55,6 +60,7 @@ def estimate_planned(table: pd.DataFrame, planned: PlannedTest) -> tuple[Estimat
 
 
 def run_tests(table: Table, plan: Plan) -> Estimates:
+    """Return the uncorrected estimate of each test. Nothing else computes a result from the confirmation rows."""
     if digest(plan.tests) != plan.hash:
         raise DatavetError("The plan has changed since it was approved.")
     rules = [name for each in plan.tests if each.sealed_by for name in dict(each.sealed_by).values() if name]
@@ -72,6 +78,7 @@ def run_tests(table: Table, plan: Plan) -> Estimates:
 def holm_corrected_results(
     tests: Sequence[PlannedTest], found: Sequence[Estimate], earlier: Sequence[float]
 ) -> tuple[Result, ...]:
+    """Return the results, with p-values corrected over these tests and the `earlier` p-values."""
     own = _p_values(tests, found)
     adjusted = dict(zip(own, holm_correction([*own.values(), *earlier]), strict=False))
     return tuple(
@@ -81,10 +88,12 @@ def holm_corrected_results(
 
 
 def _p_values(tests: Sequence[PlannedTest], found: Sequence[Estimate]) -> dict[str, float]:
+    """Return the p-value of each different test that has an estimate, by the test's key."""
     return {planned.key: one.adjusted.p for planned, one in zip(tests, found, strict=True) if one.adjusted}
 
 
 def record_and_correct(file_hash: str, sheet: str | None, plan: Plan, estimates: Estimates) -> Confirmed:
+    """Return the results corrected for all of the table's tests, after entering the new ones in its ledger."""
     earlier = note_tests(file_hash, _p_values(plan.tests, estimates.found), sheet)
     results = holm_corrected_results(plan.tests, estimates.found, earlier)
     return Confirmed(plan_hash=plan.hash, results=results, earlier_p_values=tuple(earlier), data=estimates.data)

@@ -1,4 +1,4 @@
-"""Signs that the split, or the assumption of independent rows, does not suit the table."""
+"""Warn when the split, or the assumption of independent rows, does not suit the table."""
 
 import numpy as np
 import pandas as pd
@@ -14,9 +14,10 @@ NAME_THE_TIME = "If they are, name the time (--time), or intervals may be too na
 
 
 def likely_subject(columns: Columns, time: str | None = None) -> str | None:
-    """An identifier that repeats, or labels whose rows are much alike, if they are many or form a panel.
+    """Return the column that seems to name a subject with several rows, such as a patient or a firm, or None.
 
-    With `time`, only the subject of a panel over it.
+    That is an identifier that repeats, or labels whose rows are much alike and that are many or form a panel. With
+    `time`, only the subject of a panel over that column counts.
     """
     table = columns.table
     clocks = [name for name, kind in columns.kinds.items() if kind == "date" or suggests(name, "period")]
@@ -38,12 +39,12 @@ def likely_subject(columns: Columns, time: str | None = None) -> str | None:
 
 
 def subject_under(rule: SplitRule, columns: Columns) -> str | None:
-    """Return the likely subject that the split leaves unaccounted for. None if the split is by a named subject."""
+    """Return the likely subject of a table that is split by `rule`. None if the user named the subject as the group."""
     return None if rule.group and not rule.time else likely_subject(columns, rule.time)
 
 
 def _forms_a_panel(table: pd.DataFrame, name: str, clocks: list[str]) -> bool:
-    """Each label has one row at most for each time, and the labels share their times."""
+    """Whether, for one of the time columns `clocks`, the labels share their times and have one row at most for each."""
     return any(
         clock != name and table[clock].nunique() <= len(table) / 1.5 and not table.duplicated([name, clock]).any()
         for clock in clocks
@@ -51,6 +52,7 @@ def _forms_a_panel(table: pd.DataFrame, name: str, clocks: list[str]) -> bool:
 
 
 def _is_autocorrelated(values: "pd.Series[float]") -> bool:
+    """Whether consecutive values are closer than chance allows, in a column that is not simply sorted."""
     numbers = as_numbers(values.dropna())
     steps = np.diff(numbers)
     is_sorted = (steps >= 0).all() or (steps <= 0).all()
@@ -60,6 +62,7 @@ def _is_autocorrelated(values: "pd.Series[float]") -> bool:
 
 
 def _time_order_warning(columns: Columns) -> str | None:
+    """Return a warning if the rows seem to be in time order."""
     table, kinds = columns.table, columns.kinds
     in_order = [
         name
@@ -71,7 +74,7 @@ def _time_order_warning(columns: Columns) -> str | None:
     clock = next((name for name in in_order if kinds[name] == "date" or suggests(name, "period")), None)
     numbers = table[[name for name, kind in kinds.items() if kind in ("quantity", "count")][:20]].astype(float)
     for name in (name for name, kind in kinds.items() if kind in ("labels", "two values") and not clock):
-        # A file that is merely sorted by a label has alike neighbours too.
+        # Remove each label's mean, since sorting by a label also makes neighbouring rows alike.
         numbers = numbers - numbers.groupby(table[name]).transform("mean")
     drifting = sum(_is_autocorrelated(numbers[name]) for name in numbers)
     if clock and (drifting or kinds[clock] == "date"):
@@ -82,6 +85,7 @@ def _time_order_warning(columns: Columns) -> str | None:
 
 
 def dependence_warnings(columns: Columns, sealed: SealedSplit, subject: str | None) -> list[str]:
+    """Return a warning if rows seem repeated by subject or ordered in time, and the user named neither."""
     if sealed.rule.group or sealed.rule.time:
         return []
     if subject:
@@ -93,6 +97,7 @@ def dependence_warnings(columns: Columns, sealed: SealedSplit, subject: str | No
 
 
 def panel_warnings(sealed: SealedSplit, subject: str | None) -> list[str]:
+    """Return a warning if a split by time leaves the same subjects on both sides."""
     if not (sealed.rule.time and subject):
         return []
     return [
@@ -102,6 +107,7 @@ def panel_warnings(sealed: SealedSplit, subject: str | None) -> list[str]:
 
 
 def frequency_warnings(columns: Columns) -> list[str]:
+    """Return a warning if this seems to be a frequency table, where one row stands for many cases."""
     counts = [name for name in columns.kinds if name.lower() in words_for("frequency") and columns.is_numeric(name)]
     if (
         not counts
@@ -116,6 +122,7 @@ def frequency_warnings(columns: Columns) -> list[str]:
 
 
 def size_warnings(columns: Columns, sealed: SealedSplit) -> list[str]:
+    """Return a warning if too few rows or groups are sealed to show any but large effects."""
     group = sealed.rule.group
     if sealed.confirmation_rows < FEWEST_USEFUL_ROWS:
         lack = f"{sealed.confirmation_rows} confirmation rows"

@@ -1,4 +1,4 @@
-"""What the research flow asks the user."""
+"""The text of the research flow's questions, as the terminal and the resume form show it."""
 
 from collections.abc import Sequence
 
@@ -12,6 +12,7 @@ from datavet.research.study import Study
 def hypotheses_question(
     tests: Sequence[PlannedTest], number: int, study: Study, with_values: bool, by_rules: bool, exhausted: bool
 ) -> Question:
+    """Return the question of which hypotheses to test. `exhausted` says that the rules found no new ones."""
     opening = (
         f"Which hypotheses should be tested on the {study.sealed.confirmation_rows:,} sealed rows? Each further test "
         f"makes all harder to confirm."
@@ -36,6 +37,7 @@ def hypotheses_question(
 def report_question(
     reported: Reported, results: Sequence[Result], number: int, has_team: bool, with_values: bool
 ) -> Question:
+    """Return the question of whether the report is final. More work is offered only if there is a team."""
     verdicts = [f"{each.id} is {each.verdict}: {each.planned.in_words(with_values)}" for each in results]
     more: dict[Action, str] = {"regenerate": "Do the further work that your note asks for. It is exploratory."}
     return Question(

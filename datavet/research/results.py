@@ -12,7 +12,7 @@ Verdict = Literal["supported", "contradicted", "negligible", "inconclusive"]
 
 
 def number(value: float) -> str:
-    """Three significant digits, and more for a ratio that is close to one."""
+    """Return the value with three significant digits, or more for a ratio that is close to one."""
     if value and not 1e-4 <= abs(value) < 1e9:
         return f"{value:.2e}"
     nearest = min(abs(value), 10 * abs(value - 1)) or 1
@@ -35,10 +35,12 @@ class Result(Record):
 
     @property
     def no_effect(self) -> int:
+        """The estimate that means no association: 0 for a difference, and 1 for a ratio."""
         return 0 if self.planned.scale == "difference" else 1
 
     @property
     def rows(self) -> str:
+        """Which rows were tested: "confirmation" or "all"."""
         return "confirmation" if self.planned.sealed_by else "all"
 
     @property
@@ -57,7 +59,7 @@ class Result(Record):
 
     @property
     def reversal(self) -> bool:
-        """Adjusting turned the sign, and at least one of the two estimates is more than noise."""
+        """Whether adjusting turned the sign, with at least one of the two estimates significant."""
         crude, adjusted = self.found.crude, self.found.adjusted
         if not crude or not adjusted:
             return False
@@ -66,12 +68,14 @@ class Result(Record):
 
     @property
     def measure(self) -> str:
+        """What the estimate is, in words, such as "odds ratio"."""
         test, scale = self.planned.test, self.planned.scale.replace("_", " ")
         if test.by:
             return f"ratio of {scale}s" if self.no_effect else "difference between the associations"
         return scale if test.contrast else f"{scale if self.no_effect else 'slope'} for {test.exposure}"
 
     def summary(self, p_label: str = "corrected p") -> str:
+        """Return the estimate, its interval and its p-value as a phrase."""
         if not (effect := self.found.adjusted) or self.p_adjusted is None:
             return "no estimate"
         return (
@@ -80,6 +84,7 @@ class Result(Record):
         )
 
     def notes(self, with_values: bool = True) -> list[str]:
+        """Return what a reader must know to interpret the result. Without `with_values`, no note quotes a cell."""
         found, test, notes = self.found, self.planned.test, list(self.found.notes)
         if self.reversal and found.crude and found.adjusted:
             notes.insert(
@@ -99,7 +104,7 @@ class Result(Record):
         return notes
 
     def content(self) -> dict[str, Any]:
-        """An entry of `results.json`."""
+        """Return the result's entry in `results.json`."""
         effect, crude = self.found.adjusted, self.found.crude
         return {
             "id": self.id,

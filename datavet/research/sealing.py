@@ -1,4 +1,4 @@
-"""Setting the confirmation rows aside. The choice depends on no value but those of the group or time column."""
+"""Set the confirmation rows aside. The choice depends on no value but those of the group or time column."""
 
 import hashlib
 from collections.abc import Sequence
@@ -20,6 +20,8 @@ MOST_EXPLORED_ROWS = 20_000
 
 
 class SplitRule(Record):
+    """How the rows are halved: by whole groups, by time, or else at random."""
+
     group: str | None = None
     time: str | None = None
 
@@ -30,7 +32,7 @@ class SplitRule(Record):
 
 
 class SealedSplit(Record):
-    """All that agents may know of the table."""
+    """The exploration rows, and only the number of the confirmation rows. Agents may see all of it."""
 
     rule: SplitRule
     exploration: Blob
@@ -38,10 +40,12 @@ class SealedSplit(Record):
     confirmation_rows: int
 
     def sample(self) -> pd.DataFrame:
+        """Return the exploration rows, thinned to `MOST_EXPLORED_ROWS` at most."""
         return load(self.exploration, most_rows=MOST_EXPLORED_ROWS)
 
 
 def split_rule(types: dict[str, str], group: str | None, time: str | None) -> SplitRule:
+    """Return the rule for `--group` or `--time`, after checking them against the columns' `types`."""
     if group and time:
         raise InputError("Give --group or --time, not both.")
     rule = SplitRule(group=group and find_column(group, types), time=time and find_column(time, types))
@@ -51,7 +55,7 @@ def split_rule(types: dict[str, str], group: str | None, time: str | None) -> Sp
 
 
 def load(file: Blob, columns: Sequence[str] = (), most_rows: int | None = None) -> pd.DataFrame:
-    """In the file's order. Past `most_rows`, evenly spaced rows."""
+    """Return a stored table in the file's order. If it has over `most_rows` rows, evenly spaced ones are taken."""
     source, chosen = parquet_source(file.path), ", ".join(map(quoted, dict.fromkeys(columns))) or "*"
     with database() as db:
         every = -(-db.value(f"SELECT count(*) FROM {source}") // most_rows) if most_rows else 1
@@ -61,7 +65,10 @@ def load(file: Blob, columns: Sequence[str] = (), most_rows: int | None = None) 
 
 
 def confirmation_mask(table: pd.DataFrame, rule: SplitRule) -> Array:
-    """Later runs rely on getting the same rows, so this must never change. `RandomState` is frozen by NumPy."""
+    """Return which rows are sealed for confirmation.
+
+    Later runs rely on getting the same rows, so this must never change. NumPy guarantees the stream of `RandomState`.
+    """
     if rule.time:
         times = table[rule.time]
         known = np.sort(times.dropna().to_numpy())
@@ -77,6 +84,7 @@ def confirmation_mask(table: pd.DataFrame, rule: SplitRule) -> Array:
 
 
 def seal(table: Table, rule: SplitRule) -> SealedSplit:
+    """Return the split, with the exploration rows stored as a file of their own."""
     keys = load(table.file, [name for name in (LINE, rule.group, rule.time) if name])
     sealed = confirmation_mask(keys, rule)
     with database() as db:

@@ -29,6 +29,8 @@ NEEDS_A_MODEL = (
 
 
 class Request(Record):
+    """What the user asked for."""
+
     question: str | None = None
     outcome: str | None = None
     group: str | None = None
@@ -37,7 +39,7 @@ class Request(Record):
 
 
 class Study(Record):
-    """Agents get this. It holds nothing of the confirmation rows."""
+    """The aim, and what the exploration rows show. Agents get this, so it holds no confirmation row."""
 
     question: str | None
     outcome: str | None
@@ -61,7 +63,7 @@ def make_request(
     hypotheses: str | Path | None,
     team: Collection[str],
 ) -> Request:
-    """`team` names the agents that have a model."""
+    """Return the request, with the file of hypotheses read. `team` names the agents that have a model."""
     question = (question or "").strip() or None
     if question and ("process_agent" if hypotheses else "hypothesis_agent") not in team:
         raise InputError(NEEDS_A_MODEL)
@@ -74,6 +76,7 @@ def _rule(table: Table, request: Request) -> SplitRule:
 
 
 def split_table(table: Table, request: Request) -> SealedSplit:
+    """Return the sealed split. Raises `InputError` if the table is too small for one."""
     if len(table.profile.columns) < 2:
         raise InputError("The table has one column only. If it should have more, set --separator.")
     sealed = seal(table, _rule(table, request))
@@ -87,6 +90,7 @@ def split_table(table: Table, request: Request) -> SealedSplit:
 
 
 def explore(sealed: SealedSplit, request: Request, faulty: Collection[str] = ()) -> Study:
+    """Return the study, with each column's kind and the warnings about its design. It reads no confirmation row."""
     columns = Columns(sealed.sample(), sealed.rule.group)
     outcome = request.outcome and columns.name(request.outcome)
     if (
@@ -125,6 +129,7 @@ def explore(sealed: SealedSplit, request: Request, faulty: Collection[str] = ())
 
 
 def stated_tests(table: Table, request: Request) -> tuple[PlannedTest, ...]:
+    """Return the tests of the user's own hypotheses, planned on all rows."""
     rule = _rule(table, request)
     return plan_stated(request.stated, Columns(load(table.file), rule.group), rule)
 

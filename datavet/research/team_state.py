@@ -34,7 +34,7 @@ class Draft(Record):
 
 
 class Submission(AgentOutput):
-    """What one invocation of an agent handed in."""
+    """The work that one run of an agent handed in."""
 
     summary: str = ""
     explorations: tuple[Exploration, ...] = ()
@@ -43,16 +43,18 @@ class Submission(AgentOutput):
     """None if no search was made."""
     draft: Draft | None = None
     faults: tuple[str, ...] = ()
-    """What the checks found in its prose. Any fails the review."""
+    """The faults that the checks found in its prose. A submission with any fails the review."""
 
 
 class TeamState(Record):
+    """The team's accepted work, its log and its notes. Waiting runs store it, so its fields keep their names."""
+
     explorations: tuple[Exploration, ...] = ()
     figures: tuple[Figure, ...] = ()
     works: tuple[Work, ...] | None = None
     draft: Draft | None = None
     summaries: tuple[tuple[str, str], ...] = ()
-    """Of accepted work, by agent."""
+    """The agent and the summary of each accepted submission."""
     log: tuple[str, ...] = ()
     notes: str = ""
     unfinished: tuple[str, ...] = ()
@@ -60,6 +62,7 @@ class TeamState(Record):
     """What the user asked for after seeing the results."""
 
     def with_submission(self, submission: Submission, agent: str = "") -> "TeamState":
+        """Return a copy that includes the submission's work."""
         found = (
             None
             if self.works is None and submission.works is None
@@ -76,11 +79,12 @@ class TeamState(Record):
         )
 
     def with_entry(self, field: Literal["log", "unfinished", "requests"], entry: str) -> "TeamState":
+        """Return a copy with `entry` appended to one of its lists of sentences."""
         return self.model_copy(update={field: (*getattr(self, field), entry)})
 
 
 class TeamInput(Record):
-    """What the team's agents are given."""
+    """What each of the team's agents is given: the study, its results, and the work so far."""
 
     study: Study
     results: tuple[Result, ...]

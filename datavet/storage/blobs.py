@@ -15,6 +15,8 @@ IMAGE_TYPES = {".png": "image/png", ".svg": "image/svg+xml"}
 
 
 class Blob(Record):
+    """A reference to a file in the blob store."""
+
     sha256: str
     suffix: str
 
@@ -30,6 +32,7 @@ class Blob(Record):
 
 
 def store(suffix: str, write: Callable[[Path], object]) -> Blob:
+    """Return a reference to the file that `write` creates at the path that it is given."""
     draft = private_folder("files") / f".{uuid.uuid4().hex}.partial{suffix}"
     try:
         write(draft)
@@ -45,6 +48,7 @@ def store_text(suffix: str, text: str) -> Blob:
 
 
 def blobs_in(value: object) -> Iterator[Blob]:
+    """Yield every blob in a value, however deeply it is nested in records and collections."""
     if isinstance(value, Blob):
         yield value
     elif isinstance(value, BaseModel):

@@ -1,4 +1,4 @@
-"""The cache's folders: their size, and emptying them."""
+"""Measure and empty the cache."""
 
 import re
 from contextlib import suppress
@@ -14,7 +14,7 @@ PARTS = {"results": "task results", "files": "tables, reports and transcripts", 
 
 
 def size_of(part: str) -> tuple[int, int]:
-    """Files and bytes."""
+    """Return the number of files and of bytes in one part of the cache."""
     sizes = []
     for path in _files_of(part):
         with suppress(FileNotFoundError):
@@ -27,7 +27,7 @@ def _files_of(part: str) -> list[Path]:
 
 
 def clear() -> int:
-    """The bytes freed. What waiting runs need is kept."""
+    """Return the bytes freed by emptying the cache. The files that waiting runs need are kept."""
     if running := runs_in_progress():
         raise InputError(f"The cache is in use by the run {listed(running)}. Let it end, or cancel it.")
     needed = {found for path in journal_files() for found in re.findall("[0-9a-f]{64}", path.read_text("utf-8"))}

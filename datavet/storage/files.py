@@ -1,4 +1,4 @@
-"""Writing files so that none is ever seen half-written."""
+"""Write files atomically, and read and write JSON with a format number."""
 
 import hashlib
 import json
@@ -30,17 +30,19 @@ def replacing(path: Path) -> Iterator[Path]:
 
 
 def json_text(content: Mapping[str, Any]) -> str:
+    """Return the content as JSON, with the `format` key that all our files have."""
     return json.dumps({"format": FORMAT, **content}, indent=2, ensure_ascii=False, allow_nan=False) + "\n"
 
 
 def write_json(path: Path, content: Mapping[str, Any], private: bool = False) -> None:
+    """Write the content atomically. With `private`, only its owner can read the file."""
     with replacing(path) as draft:
         draft.touch(0o600 if private else 0o666)
         draft.write_text(json_text(content), encoding="utf-8")
 
 
 def read_json(path: Path) -> dict[str, Any]:
-    """The content of one of our JSON files, without its `format` key."""
+    """Return the content of one of our JSON files, without its `format` key."""
     try:
         content = json.loads(path.read_text(encoding="utf-8-sig"))
     except OSError as error:

@@ -1,7 +1,7 @@
-"""What a run that may suspend has settled so far.
+"""The journal: the results that a suspended run must find unchanged when it resumes.
 
-A resumed run starts from the top. The cache cannot be trusted to give the hypotheses that a person approved: it may
-have been cleared, and an upgrade or an edited prompt changes its keys. So they are kept here until the run ends.
+A resumed run starts from the top. The cache may not give the hypotheses that a person approved: it may have been
+cleared, and an upgrade or an edited prompt changes its keys. So they are kept here until the run ends.
 """
 
 from collections.abc import Callable
@@ -27,11 +27,13 @@ class Journal:
         self.was_saved = bool(self._entries)
 
     def once(self, name: str, kind: type[T], compute: Callable[[], T]) -> T:
+        """Return the entry `name`, computing it only if the journal does not have it yet."""
         if name not in self._entries:
             self.put(name, kind, compute())
         return TypeAdapter(kind).validate_python(self._entries[name])
 
     def put(self, name: str, kind: type[T], value: T) -> None:
+        """Set an entry. It reaches the disk with the next `save`."""
         self._entries[name] = TypeAdapter(kind).dump_python(value, mode="json")
 
     def save(self) -> None:

@@ -1,4 +1,4 @@
-"""Run folders: choosing one, and filling it so that it appears whole or not at all."""
+"""Choose a run's folder, and fill it so that it appears whole or not at all."""
 
 import os
 import platform
@@ -34,10 +34,12 @@ LIBRARIES = (
 
 
 def versions() -> dict[str, str]:
+    """Return the versions of datavet, Python and the libraries that can affect a result."""
     return {"datavet": __version__, "python": platform.python_version(), **{name: version(name) for name in LIBRARIES}}
 
 
 def run_stamp(run_id: str) -> str:
+    """Return the local time and the end of the run's id, for a folder's name."""
     return f"{datetime.now():%Y%m%d-%H%M%S}-{run_id[-4:]}"
 
 
@@ -47,6 +49,7 @@ def default_folder(job: str, subject: str, run_id: str) -> Path:
 
 
 def _holds_a_failed_run(folder: Path) -> bool:
+    """Whether the folder holds a failed run's files and nothing else, so that a new run may replace them."""
     with suppress(InputError):
         run = read_json(folder / "run.json")
         return run.get("status") == "failed" and {each.name for each in folder.iterdir()} <= {
@@ -63,6 +66,7 @@ def check_writable(path: Path) -> None:
 
 
 def check_folder(out: Path) -> None:
+    """Raise `InputError` unless `out` can be written, and is new, empty or holds only a failed run."""
     if out.exists() and (
         not out.is_dir()
         or (any(not each.name.startswith(".partial-") for each in out.iterdir()) and not _holds_a_failed_run(out))
@@ -72,6 +76,7 @@ def check_folder(out: Path) -> None:
 
 
 def check_file(out: Path, overwrite: bool, inputs: list[Path]) -> None:
+    """Raise `InputError` unless `out` can be written, is no input, and is new or may be overwritten."""
     if out.exists() and (out.is_dir() or any(out.samefile(each) for each in inputs)):
         raise InputError(f"{out} is a folder or an input, and is never overwritten. Name another --out.")
     if out.exists() and not overwrite:
@@ -94,7 +99,7 @@ class RunRecord:
         self.content: dict[str, Any] = {"job": job, "id": run_id, "started": started}
 
     def publish(self, out: Path, status: Status, files: Mapping[str, Blob], **more: Any) -> None:
-        """`run.json` arrives last, so the files that it lists are whole."""
+        """Write the files and `run.json` to `out`. `run.json` arrives last, so the files that it lists are whole."""
         check_folder(out)
         seconds = round(time.monotonic() - self._clock, 2)
         content = {

@@ -1,4 +1,4 @@
-"""Which process carries each run, so that one that was killed does not look alive."""
+"""Record which process executes each run, so that a killed run does not look alive."""
 
 import os
 import socket
@@ -26,12 +26,13 @@ class Owner(Record):
 
     @property
     def is_gone(self) -> bool:
-        """Nothing is known of another machine's processes."""
+        """Whether the process has ended. Always False for another machine's, which cannot be checked."""
         return self.host == socket.gethostname() and not live_process(self.pid, started=self.started)
 
 
 @contextmanager
 def owning(run_id: str) -> Iterator[None]:
+    """Record this process as the run's owner until the block ends."""
     owner = Owner(run_id=run_id, host=socket.gethostname(), pid=os.getpid(), started=psutil.Process().create_time())
     write_json(owner.path, owner.model_dump())
     try:
@@ -49,4 +50,5 @@ def owners() -> list[Owner]:
 
 
 def runs_in_progress() -> list[str]:
+    """Return the ids of the runs that have a live process on this machine."""
     return [each.run_id for each in owners() if each.host == socket.gethostname() and not each.is_gone]

@@ -1,4 +1,4 @@
-"""Telling this machine from others."""
+"""Tell this machine's loopback addresses from others."""
 
 import ipaddress
 from contextlib import suppress

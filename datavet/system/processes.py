@@ -1,4 +1,4 @@
-"""Finding a process again, without taking a later one with its id for it."""
+"""Find a process by PID, guarding against PID reuse."""
 
 from collections.abc import Collection
 from contextlib import suppress
@@ -9,7 +9,11 @@ CLOCK_SLACK_SECONDS = 5
 
 
 def live_process(pid: int, *, started: float = 0, arguments: Collection[str] = ()) -> psutil.Process | None:
-    """It is known by its start time, or by `arguments` on its command line, which outlast a change of the clock."""
+    """Return the process if it is alive and still the same one, or else None.
+
+    It is the same if it has the start time `started`, or has `arguments` on its command line. The arguments still
+    identify it after the clock is changed.
+    """
     with suppress(psutil.Error):
         process = psutil.Process(pid)
         on_time = abs(process.create_time() - started) < CLOCK_SLACK_SECONDS

@@ -1,4 +1,4 @@
-"""Giving up on a call that cannot be interrupted."""
+"""Put a time-out on a call that cannot be interrupted."""
 
 import threading
 import time
@@ -11,7 +11,10 @@ T = TypeVar("T")
 
 
 def waited_for(work: Callable[[], T], seconds: float, stop: threading.Event | None = None) -> T:
-    """Raises `TimeoutError` after `seconds`, or once `stop` is set. The work then no longer holds the process up."""
+    """Return the result of `work`. Raises `TimeoutError` after `seconds`, or once `stop` is set.
+
+    The work runs in a daemon thread. After a time-out it goes on unobserved, and does not keep the process alive.
+    """
     outcome: Future[T] = Future()
 
     def run() -> None:

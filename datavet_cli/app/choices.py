@@ -22,7 +22,7 @@ class Choices:
 
 
 def write_config(folder: Path, choices: Choices) -> None:
-    """The working folder's config, with the visitor's models and limits."""
+    """Create `folder` as a copy of the working folder's config, with the visitor's models and step limits."""
     folder.mkdir(parents=True)
     if Path("config").is_dir():
         shutil.copytree("config", folder, dirs_exist_ok=True)

@@ -18,6 +18,8 @@ from datavet_cli.server.background import every_few_seconds
 
 
 class _Events(logging.Handler):
+    """Appends the run's progress to `events.jsonl`, for the page to read."""
+
     def __init__(self, run: PageRun) -> None:
         super().__init__()
         self._run = run
@@ -33,6 +35,7 @@ class _Events(logging.Handler):
             file.write(json.dumps(event) + "\n")
 
     def pass_on_decision(self) -> None:
+        """Send the visitor's decision to the waiting run, once the page has written it to a file."""
         from tasks.pauses import send_decision
 
         waiting = self._waiting

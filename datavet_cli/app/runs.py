@@ -39,7 +39,7 @@ class PageRun:
 
     @property
     def ending(self) -> dict[str, Any] | None:
-        """The flow's `result`, or an `error`."""
+        """The flow's `result` or its `error`, under that key. None if the run is still going, or was stopped."""
         return read_json(self.folder / "ending.json") if (self.folder / "ending.json").exists() else None
 
     @property
@@ -47,6 +47,7 @@ class PageRun:
         return self.process is not None and self.ending is None
 
     def events(self) -> list[dict[str, Any]]:
+        """Return the progress events so far, without a last line that is still being written."""
         path = self.folder / "events.jsonl"
         return [json.loads(line) for line in path.read_text("utf-8").split("\n")[:-1]] if path.exists() else []
 
@@ -69,7 +70,7 @@ def latest_run(visitor: Path, flow: str) -> PageRun | None:
 
 
 def start_run(visitor: Path, flow: str, parameters: Mapping[str, Any], choices: Choices) -> None:
-    """Does nothing while one is running, so a second click is harmless."""
+    """Start the flow in a new process, unless the visitor has one running. A second click is thus harmless."""
     (visitor / flow).mkdir(parents=True, exist_ok=True)
     with FileLock(visitor / flow / "lock"):
         if (last := latest_run(visitor, flow)) and last.is_running:

@@ -1,4 +1,4 @@
-"""Models, limits and keys."""
+"""The page's sidebar: models, limits and keys."""
 
 import streamlit as st
 
@@ -12,6 +12,7 @@ from datavet_cli.app.choices import Choices
 
 
 def choices() -> Choices:
+    """Return what the visitor has set, after drawing the sidebar's fields."""
     st.subheader(_("Model"))
     general = st.text_input(
         _("Model for all agents"), settings().model or "", key="model", placeholder="ollama:qwen3:8b"

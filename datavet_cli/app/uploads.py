@@ -1,4 +1,4 @@
-"""Taking a visitor's files, and showing a table as it was read."""
+"""Take a visitor's files, and show a table as it was read."""
 
 import re
 import shutil
@@ -38,7 +38,10 @@ class Uploaded:
 
 
 def files(visitor: Path, flow: str, label: str, several: bool) -> list[Path]:
-    """Each upload gets a folder of its own, so that a run that is under way keeps its files."""
+    """Return the visitor's latest files, after drawing the upload field.
+
+    Each upload gets a folder of its own, so that a run that is under way keeps its files.
+    """
     key, root = f"upload-{flow}", visitor / flow
 
     def save() -> None:
@@ -75,10 +78,12 @@ def _read(path: Path, given: dict[str, Any], page_language: Language) -> tuple[T
 
 
 def rows_as_read(path: Path, options: dict[str, Any]) -> pd.DataFrame:
+    """Return the table's first rows, as the text that the file holds."""
     return _read(path, {name: options.get(name) for name in READ_OPTIONS}, language())[1]
 
 
 def table(visitor: Path, flow: str) -> Uploaded | None:
+    """Return the uploaded table, after drawing its read options and first rows. None if there is no readable one."""
     if not (saved := files(visitor, flow, _("A table: CSV, Excel, Parquet or JSON"), several=False)):
         return None
     with st.expander(_("How to read it")):

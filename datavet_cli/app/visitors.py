@@ -1,4 +1,4 @@
-"""Each visitor's folder, which only a secret in their address leads to."""
+"""Each visitor's folder, which is found only through a secret in their page's address."""
 
 import hashlib
 import re
@@ -11,11 +11,12 @@ from datavet_cli.app.runs import PageRun
 
 
 def visitor_name(given: str | None) -> str:
+    """Return the secret from the page's address if it is well formed, or else a new one."""
     return given if given and re.fullmatch("[0-9a-f]{32}", given) else secrets.token_hex(16)
 
 
 def visitor_folder(name: str) -> Path:
-    """Not under the secret itself, since a run's paths show in the Prefect UI."""
+    """Return the visitor's folder. It is named by a hash of the secret, since paths show in the Prefect UI."""
     return private_folder("visitors") / hashlib.sha256(name.encode()).hexdigest()[:24]
 
 

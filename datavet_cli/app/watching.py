@@ -1,4 +1,4 @@
-"""A run as it goes: its steps, its cost, its question, and how it ended."""
+"""Show a run on the page: its steps, its cost, its question, and how it ended."""
 
 from collections.abc import Callable, Mapping
 from pathlib import Path
@@ -16,7 +16,7 @@ Event = dict[str, Any]
 
 
 def run_button(visitor: Path, flow: str, label: str, parameters: Mapping[str, Any] | None, choices: Choices) -> None:
-    """Off while `parameters` is None."""
+    """Draw the button that starts the flow. It is disabled while `parameters` is None or a run is going."""
     run = latest_run(visitor, flow)
     off = parameters is None or bool(run and run.is_running)
     if st.button(label, f"run-{flow}", type="primary", disabled=off) and parameters:
@@ -25,6 +25,7 @@ def run_button(visitor: Path, flow: str, label: str, parameters: Mapping[str, An
 
 
 def watch(visitor: Path, flow: str, show: Callable[[PageRun, dict[str, Any]], None]) -> None:
+    """Draw the visitor's latest run of this flow. `show` draws its result once it has one."""
     if not (run := latest_run(visitor, flow)):
         return
     st.divider()
@@ -45,7 +46,7 @@ def watch(visitor: Path, flow: str, show: Callable[[PageRun, dict[str, Any]], No
 
 @st.fragment(run_every=1)
 def _live(run: PageRun, page_language: Language) -> None:
-    """Streamlit runs this by itself, outside the page's script."""
+    """Redraw the progress every second. Streamlit runs this outside the page's script, so it sets the language."""
     if not run.is_running:
         st.rerun()
     with use_language(page_language):

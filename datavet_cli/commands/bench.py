@@ -53,6 +53,7 @@ def run_benchmark(
     max_cost: float | None,
     **more: Any,
 ) -> None:
+    """Check the inputs, run the benchmark flow and print its outcome. `dabench` calls this too."""
     from datavet.answering.agents.team import load_team
     from datavet.benchmark.dataset import choose_questions, input_folder
     from datavet.benchmark.layout import find_run

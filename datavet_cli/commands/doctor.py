@@ -49,6 +49,7 @@ def doctor(model: Model = None, verbose: Verbose = False) -> None:
 
 
 def _run_check(subject: str, check: Callable[[], str]) -> bool:
+    """Return whether the check passed, after printing its line."""
     try:
         found, passed = check(), True
     except DatavetError as error:

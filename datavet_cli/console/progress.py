@@ -62,6 +62,7 @@ class _Bar(logging.Handler):
 
 
 def show_progress(as_bar: bool) -> logging.Handler:
+    """Return the handler that now prints the run's progress, as a bar or as a line for each task."""
     logger, handler = logging.getLogger("datavet.progress"), _Bar() if as_bar else _Lines()
     logger.handlers, logger.propagate, logger.disabled = [handler], False, False
     logger.setLevel(logging.INFO)

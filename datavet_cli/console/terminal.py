@@ -26,11 +26,12 @@ def is_verbose() -> bool:
 
 
 def inert(text: object, style: str = "") -> Text:
-    """Cells cannot move the cursor or recolour the terminal."""
+    """Return the text with its control characters replaced, so that a cell cannot move the cursor or set colours."""
     return Text(re.sub(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]", "\ufffd", str(text)), style)
 
 
 def say(text: str, style: str = "") -> None:
+    """Print a message to standard error."""
     messages.print(inert(text, style))
 
 
@@ -47,6 +48,7 @@ def _is_out_of_space(error: BaseException | None) -> bool:
 
 
 def error_message(error: Exception) -> str:
+    """Return the error as a sentence for the user, without a traceback."""
     if _is_out_of_space(error):
         return f"there is no room to write ({error}). Free some, as with `datavet cache --clear`, and run again."
     if isinstance(error, DatavetError | OSError):
@@ -56,7 +58,7 @@ def error_message(error: Exception) -> str:
 
 
 def report_error(error: Exception) -> int:
-    """Tell the user what went wrong, and return the exit status."""
+    """Return the exit status, after printing the error: 2 for bad input or set-up, and otherwise 1."""
     error = cause_of(error)
     if is_verbose():
         traceback.print_exception(error)
@@ -65,7 +67,7 @@ def report_error(error: Exception) -> int:
 
 
 def run_app(app: Typer, name: str) -> None:
-    # Importing Prefect and Great Expectations makes millions of objects, none of them garbage.
+    # Collect garbage rarely: importing Prefect and Great Expectations makes millions of objects that all stay alive.
     gc.set_threshold(200_000, 20, 20)
     atexit.register(gc.freeze)
     if isinstance(sys.stdout, io.TextIOWrapper):

@@ -1,4 +1,4 @@
-"""Serving the five deployments, without losing what was set in the UI."""
+"""Serve the five deployments, without losing what was set in the UI."""
 
 import asyncio
 import os
@@ -37,7 +37,7 @@ TITLES = {
 
 
 def _settings_of(name: str) -> dict[str, Any]:
-    """What the deployment has now, or for a new one the example schedule."""
+    """Return the deployment's current settings or, for a new one, its example schedules."""
     with get_client(sync_client=True) as client, suppress(ObjectNotFound):
         known = client.read_deployment_by_name(f"{name}/{name}")
         kept = {"schedule", "active", "parameters", "slug", "max_scheduled_runs"}
@@ -75,6 +75,7 @@ def _deployment(name: str) -> RunnerDeployment:
 
 
 def _check_server_and_runs(is_local: bool) -> None:
+    """Restart a local server that died, end this process if it was stopped, and mark crashed runs."""
     if is_local and not revive_server(say):
         say("The server was stopped.")
         os.kill(os.getpid(), signal.SIGTERM)

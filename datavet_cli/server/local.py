@@ -45,7 +45,7 @@ class Server(Record):
 
     @property
     def address(self) -> str:
-        """Where this machine reaches it."""
+        """The address at which this machine reaches the server."""
         return HOST if self.host in ("0.0.0.0", "localhost") else self.host
 
     @property
@@ -66,7 +66,10 @@ class Server(Record):
 
 
 def _setup_has_changed() -> bool:
-    """Whether a password or a database is new. A shell that lacks them must not start the server without them."""
+    """Whether a password or a database was newly set, so that the server must restart.
+
+    Raises `InputError` if the server is down and last ran with one that is now unset. It must not start without it.
+    """
     path, database = private_folder("prefect") / "setup.json", next(filter(None, map(variable, DATABASE)), None)
     now, before = (
         {SERVER_PASSWORD: bool(variable(SERVER_PASSWORD)), DATABASE[0]: bool(database)},
@@ -90,22 +93,25 @@ def _lock() -> FileLock:
 
 
 def _last_server() -> Server | None:
-    """It may have died. After `datavet stop` there is none."""
+    """Return the server that was started last, even if it has died. None after `datavet stop`."""
     with suppress(ValueError):
         return Server.model_validate(read_json(_state_file()))
     return None
 
 
 def recorded_server() -> Server | None:
+    """Return the local server if its process is alive."""
     server = _last_server()
     return server if server and server.process() else None
 
 
 def has_run_before() -> bool:
+    """Whether a local server was ever started for this `DATAVET_HOME`."""
     return (settings().home.expanduser() / "prefect/server.log").exists()
 
 
 def ensure_server(announce: Callable[[str], None], host: str | None = None, port: int | None = None) -> Server:
+    """Return a local server that answers. It is started, or restarted if its address, version or set-up changed."""
     if host and not is_loopback(host) and not variable(SERVER_PASSWORD):
         raise InputError(
             f"Whoever reaches {host} could run anything as you. Set {SERVER_PASSWORD} to user:password first."
@@ -132,7 +138,7 @@ def ensure_server(announce: Callable[[str], None], host: str | None = None, port
 
 
 def revive_server(announce: Callable[[str], None]) -> bool:
-    """Start it again, in its old place, if it has died. False if it was stopped on purpose."""
+    """Return False if the server was stopped on purpose. If it has died, it is restarted at its old address."""
     with _lock():
         if not (last := _last_server()):
             return False
@@ -142,6 +148,7 @@ def revive_server(announce: Callable[[str], None]) -> bool:
 
 
 def stop_server() -> bool:
+    """Return whether a server was running, after stopping it."""
     with _lock():
         if server := recorded_server():
             _terminate(server)
@@ -183,10 +190,12 @@ def _start(host: str, port: int) -> Server:
 
 
 def _wait_until_up(server: Server, seconds: float) -> bool:
+    """Whether the server answers within `seconds`. False as soon as its process ends."""
     return poll(lambda: not server.process() or server.answers(), 0.2, seconds) and server.process() is not None
 
 
 def _terminate(server: Server) -> None:
+    """Ask the server to end, and then kill what is left of it and of its children."""
     if process := server.process():
         family = [process, *process.children(recursive=True)]
         with suppress(psutil.Error):

@@ -1,4 +1,4 @@
-"""Finding a port to listen on."""
+"""Find a port to listen on."""
 
 import os
 import socket
@@ -9,6 +9,7 @@ HOST = "127.0.0.1"
 
 
 def free_port(host: str, wanted: int) -> int:
+    """Return `wanted` if it is free, or else any free port."""
     with socket.socket() as probe:
         probe.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, os.name == "posix")
         try:

@@ -22,7 +22,7 @@ CHART = "import matplotlib.pyplot as plt\nplt.hist(tables['data']['height'])\npl
 
 
 def garden(rows=200, seed=1):
-    """Height rises with water, and overall seems to fall: the dry bed gets more."""
+    """Return a table in which height rises with water, yet overall seems to fall, as the dry bed gets more."""
     chance = np.random.default_rng(seed)
     bed = chance.choice(["dry", "damp"], rows)
     water = chance.normal(size=rows) + 4 * (bed == "dry")
@@ -32,7 +32,7 @@ def garden(rows=200, seed=1):
 
 
 def two_gardens():
-    """A workbook with the sheets north and south."""
+    """Return a workbook with the sheets north and south."""
     with pd.ExcelWriter("gardens.xlsx") as workbook:
         for seed, name in enumerate(("north", "south")):
             garden(seed=seed).to_excel(workbook, sheet_name=name, index=False)

@@ -12,6 +12,7 @@ from datavet.text.formatting import shortened
 
 
 def _column_line(columns: Columns, name: str, send_values: bool) -> str:
+    """Return a column's name, kind and counts, with its range or commonest labels if values may be sent."""
     cells, kind = columns.table[name], columns.kinds[name]
     line = f"{quote(name)} {kind}, {cells.nunique()} distinct" + f", {cells.isna().sum()} null" * cells.hasnans
     if kind == "personal":
@@ -27,6 +28,7 @@ def _column_line(columns: Columns, name: str, send_values: bool) -> str:
 
 
 def study_sections(context: ResearchToolContext, most_chars: int, with_columns: bool = True) -> Sections:
+    """Return the sections on the user's aim and, with `with_columns`, on the exploration rows."""
     study, sealed = context.study, context.study.sealed
     aim = [f"The user asks: {quote(shortened(study.question, 2_000))}"] if study.question else []
     aim += [f"The outcome of interest is {quote(study.outcome)}."] if study.outcome else []
@@ -46,6 +48,7 @@ def study_sections(context: ResearchToolContext, most_chars: int, with_columns: 
 
 
 def results_sections(context: ResearchToolContext, most_chars: int) -> Sections:
+    """Return the sections on the confirmatory results, the team's work so far, and how to cite them."""
     state, texts = context.state, citation_texts(context.results, context.state)
 
     def result_line(each: Result) -> str:

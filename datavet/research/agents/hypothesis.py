@@ -1,4 +1,4 @@
-"""The hypothesis agent."""
+"""Propose hypotheses, by the hypothesis agent or by rules."""
 
 from collections.abc import Sequence
 
@@ -22,6 +22,7 @@ MOST_PROPOSED = 6
 
 
 def _exploratory_results(context: ResearchToolContext, planned: Sequence[PlannedTest]) -> str:
+    """Return a numbered line for each test, with its result on the exploration rows."""
     table, lines = context.study.sealed.sample(), []
     for number, each in enumerate(planned, 1):
         found = estimate(each.selected(table), each.test)
@@ -39,6 +40,7 @@ def _exploratory_results(context: ResearchToolContext, planned: Sequence[Planned
 
 
 def _plan_all(context: ResearchToolContext, hypotheses: Sequence[Hypothesis]) -> list[PlannedTest]:
+    """Return a test for each hypothesis. Raises `Refusal`, with its number, for the first that cannot be tested."""
     columns, planned = context.study.columns(context.send_values), []
     for number, each in enumerate(hypotheses, 1):
         try:
@@ -84,6 +86,7 @@ TOOLS = (try_hypotheses, *search_tools.TOOLS, propose)
 def propose_by_rules(
     study: Study, earlier: Sequence[PlannedTest], count: int = PROPOSED_BY_RULES
 ) -> tuple[PlannedTest, ...]:
+    """Return the best `count` candidates, without the pairs of columns that were proposed `earlier`."""
     seen = {each.hypothesis.pair for each in earlier}
     return tuple(
         rank_candidates(study.columns(), study.sealed.rule, study.subject, study.outcome, count, seen, study.faulty)
@@ -93,6 +96,7 @@ def propose_by_rules(
 def propose_by_model(
     study: Study, earlier: Sequence[PlannedTest], notes: Sequence[str], agent: Agent, supervision: Supervision
 ) -> Proposal:
+    """Return the agent's proposal. It is shown the rules' candidates, and what the user turned down and why."""
     context = ResearchToolContext(study, candidates=propose_by_rules(study, earlier, MOST_PROPOSED), earlier=earlier)
 
     def sections(most_chars: int) -> Sections:

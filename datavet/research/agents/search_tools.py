@@ -1,4 +1,4 @@
-"""The literature tools. What they returned is read back from the transcript, which outlives a retry."""
+"""The agents' tools for searching the literature and fetching pages."""
 
 from typing import Literal
 
@@ -49,6 +49,9 @@ TOOLS = (search_literature, search_wikipedia, search_web, fetch_page)
 
 
 def retrieved_works(context: ResearchToolContext) -> tuple[Work, ...] | None:
-    """None if no search succeeded."""
+    """Return the works that this agent's searches found, or None if no search succeeded.
+
+    They are read from the transcript, so that an agent that is resumed keeps them.
+    """
     searches = list(context.calls(search_literature.name, search_wikipedia.name, search_web.name))
     return tuple(work for call in searches for work in from_lines(call.observation or "")) if searches else None

@@ -72,6 +72,8 @@ NOTE_TOOLS = (*search_tools.TOOLS, save_notes)
 def next_assignment(
     context: ResearchToolContext, steps_left: int, agent: Agent, supervision: Supervision
 ) -> Assignment:
+    """Return the supervisor's choice of the next worker and its task, or its decision to conclude."""
+
     def sections(most_chars: int) -> Sections:
         draft = context.state.draft
         return {
@@ -95,7 +97,10 @@ def review(
     agent: Agent,
     supervision: Supervision,
 ) -> Review:
-    """The desk's dossier includes the submission."""
+    """Return whether the submission is accepted. One that failed the prose checks is refused without a model call.
+
+    `context.state` must already include the submission.
+    """
     if submission.faults:
         return Review(accepted=False, feedback=" ".join(submission.faults[:10]))
 
@@ -114,6 +119,8 @@ def review(
 
 
 def take_notes(context: ResearchToolContext, submission: Submission, agent: Agent, supervision: Supervision) -> Notes:
+    """Return the team's notes, rewritten to cover the latest submission."""
+
     def sections(most_chars: int) -> Sections:
         return {
             **study_sections(context, most_chars, with_columns=False),

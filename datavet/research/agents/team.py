@@ -1,4 +1,4 @@
-"""The research agents, as far as models are named for them."""
+"""Load the research agents that have a model."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -31,16 +31,18 @@ TOOLS_BY_AGENT: dict[str, Sequence[Tool]] = {
 @dataclass(frozen=True)
 class Team:
     members: dict[str, Agent]
-    """By role. Either all that follow the supervisor are here, or none."""
+    """By role. The supervisor and the agents that it directs are either all here or all absent."""
     warnings: list[str]
 
     @property
     def workers(self) -> list[str]:
+        """The roles to which the supervisor may assign a task."""
         return [
             role for role in ("code_agent", SEARCHER, "visualization_agent", "report_agent") if role in self.members
         ]
 
     def decided_by(self, stated: bool, approve_all: bool) -> dict[str, str]:
+        """Return who is responsible for the hypotheses, their approval, the statistics and the prose."""
         proposer = self.members.get(PROPOSER)
         writers = dict.fromkeys(each.model.name for role, each in self.members.items() if role != PROPOSER)
         return {
@@ -52,7 +54,7 @@ class Team:
 
 
 def load_team(model_option: str | None, meter: Meter, search: bool) -> Team:
-    """An agent of the team that has no model of its own takes the supervisor's."""
+    """Return the agents that can run. Except for the proposer, one without a model takes the supervisor's."""
     names = {role: role for role in TOOLS_BY_AGENT if role != SEARCHER_IN_DATAGEN and (search or role != SEARCHER)}
     if search and SEARCHER_IN_DATAGEN in agent_names():
         names[SEARCHER] = SEARCHER_IN_DATAGEN

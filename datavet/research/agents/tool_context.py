@@ -1,4 +1,4 @@
-"""One invocation of a research agent, and what its tools work on."""
+"""What a research agent's tools work on, and running an agent with it."""
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
@@ -27,6 +27,8 @@ Sections = dict[str, str]
 
 @dataclass
 class ResearchToolContext:
+    """What the tools can see during one run of one agent. It holds no confirmation row."""
+
     study: Study
     results: Sequence[Result] = ()
     state: TeamState = field(default_factory=TeamState)
@@ -35,6 +37,7 @@ class ResearchToolContext:
     """Hypotheses that the user has turned down."""
     workers: Sequence[str] = ()
     sent_back: bool = False
+    """Whether the prose checks have already refused one submission."""
     transcript: Transcript | None = None
     workspace: Workspace = field(init=False)
 
@@ -43,10 +46,13 @@ class ResearchToolContext:
         return self.workspace.agent.send_values
 
     def calls(self, *tools: str) -> Iterator[Call]:
+        """Return the agent's successful calls of these tools so far."""
         turns = self.transcript.turns if self.transcript else ()
         return (call for turn in turns for call in turn.calls if call.name in tools and call.ok)
 
     def write_catalog(self, scratch: Path) -> Path:
+        """Return a new DuckDB file with the exploration rows as `data`, personal data masked, and the `results`."""
+
         def masked(name: str) -> str:
             if self.study.kinds[name] == "personal":
                 return masked_sql(quoted(name))
@@ -80,6 +86,8 @@ def run_research_agent(
     sections: Callable[[int], Sections],
     supervision: Supervision,
 ) -> Any:
+    """Return the agent's output, with its transcript. `sections` builds its first message for a given length."""
+
     def briefing(most_chars: int) -> str:
         parts = (f"# {title}\n{text}" for title, text in sections(most_chars).items() if text)
         return "\n\n".join(flagged(each) if addresses_a_model(each) else each for each in parts)

@@ -39,6 +39,7 @@ class Drawn(Record):
 
 
 def _executed_code(context: ResearchToolContext) -> str:
+    """Return all the Python that the agent has run. Raises `Refusal` if none of it read the data."""
     code = "\n\n".join(str(call.arguments["code"]).strip() for call in context.calls("execute_python"))
     if not re.search(r"\b(?:tables|sql)\b", code):
         raise Refusal("Your code has read neither `tables` nor `sql`. Results and charts must come from the data.")
@@ -46,6 +47,7 @@ def _executed_code(context: ResearchToolContext) -> str:
 
 
 def _exploration(context: ResearchToolContext, given: Computed, taken: Sequence[str]) -> Exploration:
+    """Return the small table that the agent's query or variable holds. The model never types its cells."""
     if not re.fullmatch(r"(?!H[0-9]+$)[A-Za-z]\w*", given.id) or given.id in taken:
         raise Refusal(f"{given.id!r} is taken, or is no plain name. Choose another id.")
     if not context.send_values or bool(given.sql) == bool(given.variable):
@@ -73,6 +75,7 @@ def _exploration(context: ResearchToolContext, given: Computed, taken: Sequence[
 
 
 def _figure(context: ResearchToolContext, given: Drawn) -> Figure:
+    """Return the PNG file that the agent's code saved, copied to the blob store."""
     image = read_own(context.workspace.folder, given.path, MOST_FIGURE_BYTES)
     if not image.startswith(b"\x89PNG\r\n\x1a\n"):
         raise Refusal(f"{given.path} is not a PNG image.")
@@ -82,7 +85,10 @@ def _figure(context: ResearchToolContext, given: Drawn) -> Figure:
 
 
 def _with_prose_checked(context: ResearchToolContext, submission: Submission, texts: Sequence[str]) -> Submission:
-    """Faults go back to the agent once. If they stay, they fail the review."""
+    """Return the submission with the faults in its prose, which will fail its review.
+
+    The first time that there are faults, this raises `Refusal` instead, so that the agent can mend them.
+    """
     text = "\n".join(texts)
     if len(text) > MOST_TEXT or not texts[0].strip():
         raise Refusal(f"Write something, and {MOST_TEXT:,} characters at most.")
@@ -134,6 +140,7 @@ REPORT_TOOLS = (*search_tools.TOOLS, submit_report)
 
 
 def quoted_submission(submission: Submission) -> str:
+    """Return the submission as quoted data, for another agent's first message."""
     left_out = {"works": True, "faults": True, "transcript": True, "figures": {"__all__": {"file"}}}
     return quote(submission.model_dump(exclude=left_out, exclude_defaults=True))  # type: ignore[arg-type]
 
@@ -146,7 +153,7 @@ def work(
     tools: Sequence[Tool],
     supervision: Supervision,
 ) -> Submission:
-    """`attempts` holds the agent's earlier submissions, each with the reason for which it was sent back."""
+    """Return the agent's submission for `task`. `attempts` holds its earlier ones, each with why it was refused."""
 
     def sections(most_chars: int) -> Sections:
         writes, draft = submit_report in tools, context.state.draft

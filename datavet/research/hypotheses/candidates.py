@@ -23,7 +23,7 @@ NUMBERS = ("quantity", "count")
 
 
 class _AssociationScreen:
-    """How strongly any two columns go together: their first canonical correlation, less what chance gives."""
+    """A quick measure of association between any two columns, of numbers or of labels."""
 
     def __init__(self, columns: Columns, names: list[str]) -> None:
         self._rows = len(columns.table)
@@ -31,6 +31,7 @@ class _AssociationScreen:
 
     @staticmethod
     def _basis(columns: Columns, name: str) -> Array:
+        """Return an orthonormal basis of the column's centred ranks, or of its dummy variables."""
         cells = columns.table[name]
         if columns.kinds[name] in NUMBERS:
             values = as_numbers(cells.rank().fillna(cells.count() / 2))[:, None]
@@ -39,6 +40,7 @@ class _AssociationScreen:
         return np.linalg.qr(values - values.mean(axis=0))[0]
 
     def strength(self, first: str, second: str) -> float:
+        """Return the first canonical correlation of the two columns, less what chance would give."""
         overlap = self._bases[first].T @ self._bases[second]
         return float(np.sqrt(max(0, np.linalg.norm(overlap, 2) ** 2 - (overlap.size - 1) / self._rows)))
 
@@ -55,6 +57,10 @@ def rank_candidates(
     seen: Collection[tuple[str, ...]] = (),
     faulty: Collection[str] = (),
 ) -> list[PlannedTest]:
+    """Return up to `count` planned tests, with the smallest p-value on the exploration rows first.
+
+    The pairs of columns in `seen` and the `faulty` columns are left out. `subject` comes from `subject_under`.
+    """
     kinds = columns.kinds
     names = [
         name
@@ -95,7 +101,10 @@ def rank_candidates(
 
 
 def _fitness_as_outcome(columns: Columns, name: str) -> int:
-    """Measurements make better outcomes than settings or labels, and tables tend to put outcomes last."""
+    """Return 2 for a measurement, 1 for two values, and 0 for labels or an experiment's setting.
+
+    Of two columns, the fitter becomes the outcome. In a tie the later one does, as tables tend to put outcomes last.
+    """
     if columns.kinds[name] not in NUMBERS:
         return int(columns.kinds[name] == "two values")
     counts = columns.label_counts(name)
@@ -103,6 +112,7 @@ def _fitness_as_outcome(columns: Columns, name: str) -> int:
 
 
 def _confounders(columns: Columns, screen: _AssociationScreen, names: list[str], y: str, x: str) -> list[str]:
+    """Return the few columns that are most clearly associated with both `y` and `x`, and are recodings of neither."""
     related = [
         name
         for name in names
@@ -122,7 +132,7 @@ def _confounders(columns: Columns, screen: _AssociationScreen, names: list[str],
 
 
 def _widest_contrast(columns: Columns, y: str, x: str, event: str | None) -> list[str] | None:
-    """The two common groups whose outcomes lie furthest apart."""
+    """Return the two common labels of `x` with the highest and the lowest mean outcome, or None."""
     cells = columns.table[y]
     if columns.kinds[y] not in NUMBERS:
         cells = (as_labels(cells) == (event or columns.levels(y)[-1])).where(cells.notna())

@@ -28,6 +28,7 @@ class Condition(Record):
     values: tuple[str, ...]
 
     def holds(self, table: pd.DataFrame) -> "pd.Series[bool]":
+        """Return which rows meet the condition. A missing value never does."""
         cells = table[self.column]
         if self.sign in ORDERINGS:
             bound = self._moment() if cells.dtype.kind == "M" else float(self.values[0])
@@ -35,7 +36,7 @@ class Condition(Record):
         return cells.notna() & (as_labels(cells).isin(self.values) == (self.sign == "in"))
 
     def _moment(self) -> pd.Timestamp:
-        """A year, a month or a day lasts until its end."""
+        """Return the bound as a timestamp. After `<=` or `>`, a year, a month or a day stands for its last instant."""
         if self.sign in ("<=", ">") and PERIOD.fullmatch(self.values[0]):
             return pd.Period(self.values[0]).end_time
         return pd.Timestamp(self.values[0])
@@ -54,6 +55,7 @@ def rows_meeting(conditions: Sequence[Condition], table: pd.DataFrame) -> pd.Dat
 
 
 def _split(text: str, separator: str) -> list[str]:
+    """Return the parts of `text` between the separators that are outside quotes."""
     outside = [each for each in re.finditer(rf"(?i){QUOTED}|({separator})", text) if each[1]]
     starts, ends = [0, *(each.end() for each in outside)], [*(each.start() for each in outside), len(text)]
     return [text[start:end].strip() for start, end in zip(starts, ends, strict=True)]
@@ -64,6 +66,7 @@ def _unquoted(text: str) -> str:
 
 
 def _comparisons(where: str | dict[str, Any]) -> Iterator[tuple[str, str, Sequence[Any]]]:
+    """Yield the column, sign and values of each comparison, from either form of `where`."""
     if isinstance(where, dict):
         for name, wanted in where.items():
             for sign, values in wanted.items() if isinstance(wanted, dict) else [("in", wanted)]:
@@ -78,6 +81,7 @@ def _comparisons(where: str | dict[str, Any]) -> Iterator[tuple[str, str, Sequen
 
 
 def parse_conditions(where: str | dict[str, Any] | None, columns: Columns) -> tuple[Condition, ...]:
+    """Return the conditions, in the table's own spelling of names and labels. Raises `Refusal` for a bad one."""
     conditions = []
     for given, spelled, values in _comparisons(where or {}):
         name, sign = columns.usable(given), SIGNS.get(spelled, spelled)

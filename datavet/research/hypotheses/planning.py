@@ -1,4 +1,4 @@
-"""From a hypothesis to the exact test that it gets."""
+"""Turn a hypothesis into the exact test that it gets."""
 
 import hashlib
 from collections.abc import Sequence
@@ -28,17 +28,19 @@ MOST_STRATA = 8
 
 
 class PlannedTest(Record):
+    """A hypothesis with its model, its conditions and the rows that it may be tested on."""
+
     hypothesis: Hypothesis
     test: Specification
     conditions: tuple[Condition, ...] = ()
     sealed_by: SplitRule | None
-    """None if it was stated beforehand, and so may use all rows."""
+    """The split whose confirmation rows it must use. None if it was stated beforehand, and so may use all rows."""
     objection: str | None = None
     """Why it must not be tested."""
 
     @property
     def key(self) -> str:
-        """The same for the same test, however it is worded."""
+        """A hash that identifies the test, however its hypothesis is worded. Ledgers store it."""
         return digest([self.test, self.conditions, self.sealed_by])
 
     @property
@@ -50,10 +52,12 @@ class PlannedTest(Record):
         return list(dict.fromkeys([*self.test.columns, *(each.column for each in self.conditions)]))
 
     def selected(self, table: pd.DataFrame) -> pd.DataFrame:
+        """Return the rows that meet the hypothesis's `where`."""
         return rows_meeting(self.conditions, table)
 
     @property
     def method(self) -> str:
+        """The model and its standard errors, in words."""
         test = self.test
         _, model, errors = MODELS[test.family]
         by_cluster, in_time = f"errors clustered by {test.cluster}", f"errors for autocorrelation over {test.time}"
@@ -65,6 +69,7 @@ class PlannedTest(Record):
         return f"{model} with {errors}{joint}"
 
     def in_words(self, with_values: bool = True) -> str:
+        """Return the hypothesis as a sentence. Without `with_values`, it quotes no cell."""
         test, direction = self.test, self.hypothesis.direction
         shown = (lambda label: label) if with_values else (lambda _: "(withheld)")
         outcome = test.outcome if test.event is None else f"the chance that {test.outcome} is {shown(test.event)}"
@@ -98,6 +103,7 @@ class PlannedTest(Record):
         return f"{claim}." if starts_with_a_column else f"{claim[0].upper()}{claim[1:]}."
 
     def as_choice(self, with_values: bool = True) -> str:
+        """Return the line that offers this test to the user for approval."""
         why = f" Rationale: {self.hypothesis.statement}" if self.hypothesis.statement and with_values else ""
         return f"{self.in_words(with_values)} Test: {self.method}.{why}"
 
@@ -107,10 +113,12 @@ class Proposal(AgentOutput):
 
 
 def digest(content: object) -> str:
+    """Return the SHA-256 of the content's JSON."""
     return hashlib.sha256(pydantic_core.to_json(content)).hexdigest()
 
 
 def plan_stated(hypotheses: Sequence[Hypothesis], columns: Columns, rule: SplitRule) -> tuple[PlannedTest, ...]:
+    """Return the tests of the user's own hypotheses, which may use all rows."""
     planned, subject = [], subject_under(rule, columns) if rule.time else None
     for number, each in enumerate(hypotheses, 1):
         try:
@@ -123,6 +131,11 @@ def plan_stated(hypotheses: Sequence[Hypothesis], columns: Columns, rule: SplitR
 def plan_test(
     given: Hypothesis, columns: Columns, rule: SplitRule, subject: str | None, stated: bool = False
 ) -> PlannedTest:
+    """Return the test for a hypothesis. Raises `Refusal`, saying what to change, if it does not fit the columns.
+
+    `subject` comes from `subject_under`, and matters only for a split by time. `stated` marks a hypothesis that the
+    user gave beforehand.
+    """
     outcome, exposure = columns.usable(given.outcome), columns.usable(given.exposure)
     adjust_for = list(dict.fromkeys(map(columns.usable, given.adjust_for)))
     categorical, by = list(map(columns.name, given.categorical)), given.by and columns.usable(given.by)
@@ -132,7 +145,7 @@ def plan_test(
     conditions = parse_conditions(given.where, columns)
 
     def groups(name: str) -> list[str]:
-        """Those that a condition on the column itself leaves."""
+        """Return the column's labels that `where` leaves."""
         own = [each for each in conditions if each.column == name]
         if len(left := Columns(rows_meeting(own, columns.table[[name]])).levels(name)) < 2 and own:
             raise Refusal(f"`where` leaves fewer than two values of {name!r} to compare.")
@@ -144,7 +157,7 @@ def plan_test(
     family, event = _family_and_event(given, outcome, columns, holds_labels(outcome))
     if rule.time and subject and subject != outcome:
         cluster = cluster or subject
-        # Both halves have the same subjects, so only what changes within them is fresh in the later one.
+        # Both halves have the same subjects, so only variation within subjects is new evidence in the later half.
         if not stated and subject not in (exposure, *adjust_for) and _can_compare_within(columns, subject, family):
             adjust_for.append(subject)
     contrast = _contrast(given, exposure, columns, groups(exposure) if holds_labels(exposure) else None)
@@ -186,12 +199,13 @@ def plan_test(
 
 
 def _can_compare_within(columns: Columns, subject: str, family: str) -> bool:
-    """With a term for each subject, odds ratios are exaggerated unless each has many rows."""
+    """Whether the model can have a term for each subject. That inflates odds ratios unless each has many rows."""
     rows = columns.label_counts(subject)
     return len(rows) <= MOST_TERMS and rows.median() >= (15 if family == "binomial" else 2)
 
 
 def _typed_label(columns: Columns, name: str, label: str) -> Label:
+    """Return the label as a number if its column holds numbers."""
     if columns.table[name].dtype.kind not in "iuf":
         return label
     return int(label) if label.lstrip("-").isdigit() else float(label)
@@ -200,6 +214,7 @@ def _typed_label(columns: Columns, name: str, label: str) -> Label:
 def _family_and_event(
     given: Hypothesis, name: str, columns: Columns, holds_labels: bool
 ) -> tuple[Literal["gaussian", "binomial", "poisson"], str | None]:
+    """Return the model's family, and the outcome's value whose odds are modelled, if any."""
     kind = columns.kinds[name]
     if kind in ("identifier", "date", "constant"):
         raise Refusal(f"{name!r} is {'an' if kind == 'identifier' else 'a'} {kind}, and cannot be an outcome.")
@@ -216,7 +231,7 @@ def _family_and_event(
 
 
 def _contrast(given: Hypothesis, name: str, columns: Columns, levels: list[str] | None) -> tuple[str, str] | None:
-    """`levels` is None for a quantity."""
+    """Return the two labels of the exposure to compare, or None for a slope. `levels` is None for a quantity."""
     if given.contrast:
         if len(labels := list(dict.fromkeys(columns.label(name, each) for each in given.contrast))) != 2:
             raise Refusal("A contrast is two different values: the first against the second.")

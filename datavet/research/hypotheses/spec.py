@@ -48,7 +48,11 @@ class Hypothesis(Record):
 
     @property
     def pair(self) -> tuple[str, ...]:
-        """Whoever has seen two columns related has seen it both ways round, and under any adjustment."""
+        """The outcome and the exposure, sorted.
+
+        The ledger knows a hypothesis by this pair. Having seen two columns related gives the result away in either
+        direction, and under any adjustment.
+        """
         return tuple(sorted((self.outcome, self.exposure)))
 
 

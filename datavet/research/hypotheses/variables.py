@@ -1,4 +1,4 @@
-"""What part each column can play in a hypothesis."""
+"""Classify columns by the part that each can play in a hypothesis."""
 
 from contextlib import suppress
 from functools import cached_property
@@ -20,6 +20,7 @@ MOST_LABELS = 30
 
 
 def kind_of(name: str, cells: "pd.Series[Any]") -> Kind:
+    """Return the column's kind, from its values and its name."""
     present = cells.dropna()
     distinct = present.unique()
     if len(distinct) < 3:
@@ -59,7 +60,10 @@ def _names_a_subject(words: list[str]) -> bool:
 
 
 def _has_gap_at(numbers: Array, cut: int) -> bool:
-    """Groups that really differ leave few values between them. A cut through one distribution leaves no such trough."""
+    """Whether the sorted numbers have an unusually wide gap at position `cut`.
+
+    Groups that really differ leave such a gap. Bands that were cut from one distribution do not.
+    """
     left, right = numbers[:cut], numbers[cut:]
     reach = max(1, min(len(left), len(right)) // 8)
     width = 2 * reach - 1
@@ -68,7 +72,7 @@ def _has_gap_at(numbers: Array, cut: int) -> bool:
 
 
 class Columns:
-    """The rows from which a plan may be made. With `show_values` off, no message quotes a cell."""
+    """The rows that a plan may look at, with each column's kind. With `show_values` off, no message quotes a cell."""
 
     def __init__(self, table: pd.DataFrame, group: str | None = None, show_values: bool = True) -> None:
         self.table, self._group, self._show_values = table, group, show_values
@@ -82,9 +86,11 @@ class Columns:
         }
 
     def name(self, given: str) -> str:
+        """Return the table's own spelling of a column's name."""
         return find_column(given, self.kinds)
 
     def usable(self, given: str) -> str:
+        """Return the table's own spelling of a column's name. Raises `Refusal` if it holds personal data."""
         if self.kinds[name := self.name(given)] == "personal":
             raise Refusal(f"{name!r} holds personal data. It can only be a cluster.")
         return name
@@ -93,17 +99,18 @@ class Columns:
         return self.table[name].dtype.kind in "iufM"
 
     def levels(self, name: str) -> list[str]:
-        """In ascending order, with a "yes" last."""
+        """Return the column's labels in ascending order, but with a word for "yes" last."""
         values = sorted(
             self.table[name].dropna().unique(), key=lambda each: (label_of(each).lower() in AFFIRMATIVE[1:], each)
         )
         return list(map(label_of, values))
 
     def label_counts(self, name: str) -> "pd.Series[int]":
+        """Return the number of rows with each label, the commonest first."""
         return as_labels(self.table[name]).value_counts()
 
     def label(self, name: str, given: object) -> str:
-        """The column's own spelling. YAML reads an unquoted Yes as true."""
+        """Return the column's own spelling of a value. A boolean matches yes or no, as YAML reads `Yes` as true."""
         levels, text = self.levels(name), label_of(given).strip()
         with suppress(ValueError):
             text = label_of(float(text)) if self.is_numeric(name) and "." in text else text
@@ -115,7 +122,7 @@ class Columns:
         )
 
     def is_recoding(self, first: str, second: str) -> bool:
-        """One is the other in other units, under other labels, or cut into bands."""
+        """Whether one column is the other in other units, under other labels, or cut into bands."""
         ours, theirs = self._ranks(first), self._ranks(second)
         both = ~np.isnan(ours + theirs)
         (few, _), (many, name) = sorted(

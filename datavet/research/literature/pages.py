@@ -1,4 +1,4 @@
-"""Fetching a public web page, and never anything on a private network."""
+"""Fetch a public web page, and never anything on a private network."""
 
 import ipaddress
 import re
@@ -24,6 +24,7 @@ def addresses_of(host: str) -> list[str]:
 
 
 def _is_public(text: str) -> bool:
+    """Whether an IP address is public. An IPv6 address that wraps an IPv4 one is judged by that."""
     address = ipaddress.ip_address(text)
     if isinstance(address, ipaddress.IPv6Address):
         embedded = ipaddress.IPv4Address(int(address) & 0xFFFFFFFF) if address in NAT64 else None
@@ -34,7 +35,10 @@ def _is_public(text: str) -> bool:
 def fetch(
     url: str, transport: httpx.BaseTransport | None = None, resolve: Callable[[str], list[str]] = addresses_of
 ) -> str:
-    """The request goes to the very address that was checked, so a name cannot change its mind in between."""
+    """Return the text of a page. Raises `Refusal` if it, or a redirect on the way, is not at a public address.
+
+    Each request goes to the IP address that was checked, which prevents DNS rebinding.
+    """
     try:
         target = httpx.URL(url)
         with httpx.Client(transport=transport, timeout=SECONDS, trust_env=False) as client:

@@ -1,4 +1,4 @@
-"""Keeping the table's cells out of what is sent to a search service."""
+"""Build and check search queries, so that no cell of the table is sent to a service."""
 
 import re
 from collections.abc import Sequence
@@ -16,7 +16,7 @@ EVERYDAY = word_set("and the for not yes none all other true false")
 
 
 def check_query(query: str, exploration: Blob) -> None:
-    """Words of the columns' names are no cells, whatever the cells hold."""
+    """Raise `Refusal` if the query holds a cell's value. Words of column names are allowed, even if a cell has them."""
     if not query.strip() or len(query) > 200:
         raise Refusal("A query has a few words, and 200 characters at most.")
     with database() as db:
@@ -37,7 +37,7 @@ def check_query(query: str, exploration: Blob) -> None:
 
 
 def related_works(results: Sequence[Result]) -> tuple[Work, ...] | None:
-    """By the columns' names, for a run without a model. None if no service answered."""
+    """Return works found by the tested columns' names, for a run without a model. None if no service answered."""
     works: dict[str, Work] | None = None
     sources = ["openalex", "crossref"]
     for pair in list(dict.fromkeys(each.planned.hypothesis.pair for each in results))[:5]:

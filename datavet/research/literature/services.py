@@ -42,7 +42,7 @@ def user_agent() -> str:
 
 
 def _get(name: str, path: str, **parameters: Any) -> httpx.Response:
-    """One request at a time to each service, over all of the user's runs."""
+    """Return the service's response. A lock keeps all of the user's runs together within its rate limit."""
     last = private_folder("locks") / f"{name}.last"
     url = (variable(f"DATAVET_{name.upper()}_URL") or SERVICES[name].url).rstrip("/") + path
     with FileLock(last.with_suffix(".lock")):
@@ -96,7 +96,7 @@ def _crossref(query: str) -> list[Work]:
 
 
 def _arxiv(query: str) -> list[Work]:
-    """Return arXiv's works. Its texts are not HTML, so they are escaped, lest `n<k and k>2` be read as a tag."""
+    """Return arXiv's works. Its texts are not HTML, so they are escaped: `n<k and k>2` would be read as a tag."""
     terms = " AND ".join(f"all:{word}" for word in re.findall(r"\w+", query))
     feed = ElementTree.fromstring(_get("arxiv", "/api/query", search_query=terms, max_results=MOST_WORKS).content)
     return [
@@ -149,7 +149,7 @@ SEARCHES: dict[str, Callable[[str], list[Work]]] = {
 
 
 def search(source: str, query: str) -> list[Work]:
-    """A failure is a `Refusal`, without the address, which may hold a key."""
+    """Return the works that `source` finds. A failure raises `Refusal` without the URL, which may hold a key."""
     try:
         return SEARCHES[source](query.strip())
     except Refusal:

@@ -47,7 +47,7 @@ def work_if_citable(
     year: int | None = None,
     retracted: bool = False,
 ) -> list[Work]:
-    """Empty without a title and a web address."""
+    """Return a list of the one work, or an empty list if it lacks a title or a web address."""
     if not title or not url or not re.fullmatch(r"https?://[^\s<>]+", url):
         return []
     return [
@@ -64,10 +64,12 @@ def work_if_citable(
 
 
 def as_lines(works: Iterable[Work]) -> str:
+    """Return the works as JSON lines, for a tool's result."""
     return "\n".join(each.model_dump_json(exclude_defaults=True) for each in works) or "Nothing was found."
 
 
 def from_lines(text: str) -> list[Work]:
+    """Return the works in a text from `as_lines`, skipping any line that is not a whole work."""
     works = []
     for line in text.split("\n"):
         with suppress(ValidationError):

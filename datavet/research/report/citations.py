@@ -24,6 +24,7 @@ def cell_text(cell: Scalar) -> str:
 
 
 def citation_texts(results: Sequence[Result], state: TeamState) -> dict[str, str]:
+    """Return the text that each citation stands for, by its key, such as `H1` or `H1.estimate`."""
     texts: dict[str, str] = {}
     for each in results:
         effect, crude = each.found.adjusted, each.found.crude
@@ -46,11 +47,12 @@ def citation_texts(results: Sequence[Result], state: TeamState) -> dict[str, str
 
 
 def cited_works(text: str) -> list[str]:
+    """Return the ids of the works that the text cites, in order."""
     return [each.strip(" @") for found in WORK.findall(text) for each in re.split("[;,]", found)]
 
 
 def fill_citations(text: str, texts: dict[str, str], numbers: dict[str, str]) -> str:
-    """`numbers` holds each work's mark in the list of references."""
+    """Return the text with its citations filled in. `numbers` holds each work's mark in the list of references."""
     marked = WORK.sub(lambda found: f"[{', '.join(numbers[each] for each in cited_works(found[0]))}]", text)
     bare = re.sub(
         r"\((\{\{\s*\w+\s*\}\})\)",

@@ -21,6 +21,7 @@ STYLE = {"text.parse_math": False, "font.size": 9, "axes.spines.top": False, "ax
 
 
 def draw(result: Result, table: pd.DataFrame, path: Path) -> None:
+    """Save the result's chart to `path`, as a PNG file."""
     test = result.planned.test
     with rc_context(STYLE):  # type: ignore[arg-type]
         figure = Figure((9, 3.1), layout="constrained")
@@ -31,7 +32,10 @@ def draw(result: Result, table: pd.DataFrame, path: Path) -> None:
 
 
 def _plot_rows(axes: Axes, rows: pd.DataFrame, test: Specification) -> None:
-    """Coloured by the modifier, or by the first label adjusted for, which shows why a reversal happens."""
+    """Plot the outcome against the exposure, coloured by the modifier or by the first label adjusted for.
+
+    The colours show why an association reverses on adjusting.
+    """
     names = [*[str(test.by)] * bool(test.by_levels), *test.labels]
     stratifier = next((name for name in names if rows[name].nunique() <= len(COLOURS)), None)
     x = as_numbers(as_labels(rows[test.exposure]) != test.contrast[0] if test.contrast else rows[test.exposure])
@@ -62,6 +66,7 @@ def _plot_rows(axes: Axes, rows: pd.DataFrame, test: Specification) -> None:
 
 
 def _plot_estimates(axes: Axes, result: Result) -> None:
+    """Plot the estimates with their intervals: one for each stratum, or else the crude and the adjusted."""
     found, test = result.found, result.planned.test
     effects: list[tuple[str, Effect | None, str]]
     if found.strata:

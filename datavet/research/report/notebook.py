@@ -40,6 +40,7 @@ for each in results:
 
 
 def notebook_files(confirmed: Confirmed, folder: Path) -> dict[str, Blob]:
+    """Return the notebook and its data, by file name. `folder` is where the run will put them."""
     return {"analysis.ipynb": store_text(".ipynb", _notebook(confirmed, folder)), DATA_FILE: confirmed.data}
 
 

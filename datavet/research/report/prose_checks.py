@@ -1,4 +1,4 @@
-"""Checking what a model wrote against the results: its figures, its references and its claims."""
+"""Check a model's prose against the results: its numbers, its references and its claims."""
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
@@ -67,7 +67,10 @@ CLAUSE = re.compile(
 
 
 def prose_faults(text: str, results: Sequence[Result], state: TeamState, given: Iterable[str] = ()) -> list[str]:
-    """Numbers that stand in `given`, such as the question and the columns' names, are no statistics."""
+    """Return a sentence for each invented number, unknown reference or overstated claim in the text.
+
+    Numbers that appear in `given`, such as the user's question and the column names, may be repeated freely.
+    """
     texts, works = citation_texts(results, state), {each.id: each for each in state.works or ()}
     faults = [
         f"There is no result {{{{{key}}}}}. {suggestion(key, texts)}"
@@ -100,6 +103,7 @@ def prose_faults(text: str, results: Sequence[Result], state: TeamState, given: 
 
 
 def _known_numbers(results: Sequence[Result], state: TeamState) -> Iterator[float]:
+    """Yield every count, estimate, interval bound and exploratory cell that prose may quote."""
     for each in results:
         yield from (each.found.n, *each.found.left_out.values())
         for effect in filter(None, (each.found.adjusted, each.found.crude, *each.found.strata.values())):
@@ -109,6 +113,7 @@ def _known_numbers(results: Sequence[Result], state: TeamState) -> Iterator[floa
 
 
 def _rounds_to(value: float, written: str) -> bool:
+    """Whether `written` is `value` rounded to the digits shown, and within a quarter of it."""
     digits, _, exponent = written.lower().partition("e")
     step = 10.0 ** (min(300, int(exponent or 0)) - len(digits.partition(".")[2]))
     return abs(value - float(written)) <= min(0.5000001 * step, 0.25 * abs(value))
@@ -117,6 +122,7 @@ def _rounds_to(value: float, written: str) -> bool:
 def _unmatched_numbers(
     sentence: str, results: Sequence[Result], result_count: int, state: TeamState, given: str
 ) -> Iterator[str]:
+    """Yield a fault for each number in the sentence that matches no result and is not in `given`."""
     p_values = [p for each in results if each.found.adjusted for p in (each.found.adjusted.p, each.p_adjusted or 0)]
     for sign, written in P_VALUE.findall(sentence):
         tests = {"<": float.__lt__, "≤": float.__le__, ">": float.__gt__}
@@ -150,7 +156,7 @@ def _known_percentages(state: TeamState) -> list[float]:
 
 
 def _results_discussed(sentence: str, results: Sequence[Result]) -> list[Result]:
-    """Those that it cites, or else those whose two columns it names."""
+    """Return the results that the sentence cites, or else those whose two columns it names."""
     words = set(words_in(sentence))
     cited = [each for each in results if re.search(rf"\b{each.id}\b", sentence)]
     return cited or [
@@ -161,12 +167,13 @@ def _results_discussed(sentence: str, results: Sequence[Result]) -> list[Result]
 
 
 def _asserts(pattern: re.Pattern[str], clause: str) -> bool:
-    """Unless a word before it denies it, or makes it a possibility."""
+    """Whether the clause matches `pattern`, with no earlier word that denies it or makes it tentative."""
     found = pattern.search(clause)
     return bool(found and not DENIAL.search(lead := clause[: found.end()]) and not TENTATIVE.search(lead))
 
 
 def _overclaims(sentence: str, results: Sequence[Result]) -> Iterator[str]:
+    """Yield a fault for causal wording, and for a claim that disagrees with a result's verdict or sign."""
     bare = RESULT.sub("", sentence)
     on_method = ON_METHOD.search(
         re.sub(r"(?i)(?:after|when) adjusting|\w+ (?:study|sample) (?:shows|found|confirms)", "", bare)
@@ -198,7 +205,10 @@ def _overclaims(sentence: str, results: Sequence[Result]) -> Iterator[str]:
 
 
 def _has_the_wrong_sign(sentence: str, result: Result) -> bool:
-    """Only "positive" and "negative" are read, and only of a slope: "higher" depends on the order of the words."""
+    """Whether the sentence calls a positive slope negative, or the reverse.
+
+    "Higher" and "lower" are not checked, as their meaning depends on word order.
+    """
     effect, test = result.found.adjusted, result.planned.test
     said = set(re.findall(r"(?i)\b(positive|negative)(?:ly)? (?:associat|correlat|relat|slope)", sentence.lower()))
     if not effect or test.contrast or test.by or len(said) != 1 or not _asserts(RELATES, sentence):

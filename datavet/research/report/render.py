@@ -29,6 +29,8 @@ MEANINGS = {
 
 
 class ReportInput(Record):
+    """All that the report is written from."""
+
     file_name: str
     notes_on_reading: tuple[str, ...]
     study: Study
@@ -40,9 +42,11 @@ class ReportInput(Record):
 
 
 class Reported(Record):
+    """The written report."""
+
     headline: str
     markdown: str
-    """Without figures, which are among the files."""
+    """The report without its figures, which are among `files`."""
     files: dict[str, Blob]
 
 
@@ -68,13 +72,14 @@ class _ReportText:
 
     @cached_property
     def references(self) -> list[Work]:
-        """Those cited, or all that a search by rule found."""
+        """The works that the team cites or, without a team, all that the search found."""
         state, works = self.state, {each.id: each for each in self.state.works or ()}
         texts = [*(dict(state.draft).values() if state.draft else ()), *(text for _, text in state.summaries)]
         texts += [*(each.caption for each in state.figures), *(each.title for each in state.explorations)]
         return [works[key] for key in dict.fromkeys(cited_works(" ".join(texts)))] if texts else list(works.values())
 
     def prose(self, text: str) -> list[str]:
+        """Return the paragraphs of an agent's text, with its citations filled in."""
         marks = {each.id: f"{at}{', retracted' * each.retracted}" for at, each in enumerate(self.references, 1)}
         return [
             each.strip()
@@ -83,12 +88,14 @@ class _ReportText:
         ]
 
     def meaning(self, result: Result) -> str:
+        """Return what the result's verdict means, with its estimate."""
         if not result.found.adjusted:
             return "It could not be tested."
         summary = result.summary()
         return f"{MEANINGS[result.verdict]} {summary[0].upper()}{summary[1:]}."
 
     def facts(self, result: Result) -> dict[str, str]:
+        """Return the lines under the result's heading, by label."""
         found, test = result.found, result.planned.test
         left_out = [f"{count:,} {REASONS[why]}" for why, count in found.left_out.items() if count]
         source = "the confirmation rows" if result.planned.sealed_by else "all rows, since it was stated beforehand"
@@ -172,6 +179,7 @@ def _charts(confirmed: Confirmed) -> dict[str, Blob]:
 
 
 def write_report(given: ReportInput) -> Reported:
+    """Return the report as HTML and Markdown, with its figures and `results.json`."""
     confirmed, state, text = given.confirmed, given.state, _ReportText(given)
     images = _charts(confirmed) | {
         f"figures/exploratory_{at}.png": each.file for at, each in enumerate(state.figures, 1)

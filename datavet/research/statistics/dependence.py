@@ -23,9 +23,10 @@ def _sums_by(codes: Array, values: Array) -> Array:
 
 
 def clustered_covariance(x: Array, residuals: Array, clusters: Array, tested: int) -> tuple[Array, float]:
-    """The cluster jackknife (CR3). The usual sandwich is too narrow with few or unequal clusters.
+    """Return the cluster jackknife (CR3) covariance, and its degrees of freedom.
 
-    The degrees of freedom count clusters by their weight in the tested term: with two treated, about two.
+    The usual sandwich estimate is too narrow with few or unequal clusters. The degrees of freedom count clusters by
+    their weight in the tested term: if only two are treated, about two count.
     """
     count = clusters.max() + 1
     if count < FEWEST_CLUSTERS:
@@ -42,10 +43,11 @@ def clustered_covariance(x: Array, residuals: Array, clusters: Array, tested: in
 
 
 def time_series_covariance(x: Array, residuals: Array, periods: Array, tested: int) -> tuple[Array, float]:
-    """The wider of two: the equal-weighted cosine estimate, and robust errors scaled to the effective sample size.
+    """Return a covariance that allows for autocorrelation, and its degrees of freedom.
 
-    Newey-West errors are far too narrow for series that move slowly. The scaling is done for single periods, and
-    for stretches of them, in which noise averages out and a slow drift beneath it shows.
+    It is the wider of the equal-weighted cosine estimate and robust errors scaled to the effective sample size.
+    Newey-West errors are far too narrow for series that move slowly. The scaling is done for single periods and for
+    blocks of periods, in which noise averages out and a slow drift shows.
     """
     periods = periods if periods.max() + 1 >= FEWEST_PERIODS else np.arange(len(x))
     count, terms = periods.max() + 1, x.shape[1]
@@ -72,9 +74,11 @@ def time_series_covariance(x: Array, residuals: Array, periods: Array, tested: i
 
 
 def _variance_inflation(exposure: Array, residuals: Array, terms: int) -> float:
-    """Bartlett's factor, from the observed autocorrelations or from first-order ones corrected for their bias.
+    """Return Bartlett's factor, by which autocorrelation inflates the variance.
 
-    Each fitted term absorbs some of the drift, and a few extreme values hide it, which ranks undo.
+    It is the larger of two: from the observed autocorrelations, and from first-order ones corrected for bias. The
+    correction grows with `terms`, as each fitted term absorbs some drift. Ranks are tried too, as a few extreme values
+    can hide the drift.
     """
     count = len(exposure)
     if not (np.ptp(exposure) and np.ptp(residuals)):
@@ -89,7 +93,10 @@ def _variance_inflation(exposure: Array, residuals: Array, terms: int) -> float:
 
 
 def _upper_autocorrelation(autocorrelation: float, terms: int, count: int) -> float:
-    """Its bias and its error matter most near 1, where a short series cannot be told from a random walk."""
+    """Return the first-order autocorrelation, raised by its bias and by a margin for its error.
+
+    The margin grows near 1, where a short series cannot be told from a random walk.
+    """
     positive = max(0, autocorrelation)
     bias, error = (1 + 2 * terms * positive) / count, np.sqrt((1 - positive**2) / count)
     return float(min(1, autocorrelation + bias + 3 * error * positive**4))

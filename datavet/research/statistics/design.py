@@ -1,4 +1,4 @@
-"""From a test and its rows to a design matrix. No formula is parsed, since formulas run code."""
+"""Build a test's design matrix. No formula is parsed, since formulas can run code."""
 
 from dataclasses import dataclass
 from typing import Any, Literal
@@ -17,6 +17,8 @@ class NotEstimable(Exception):
 
 @dataclass(frozen=True)
 class Specification:
+    """The regression to fit, by column names and labels."""
+
     outcome: str
     exposure: str
     family: Literal["gaussian", "binomial", "poisson"]
@@ -40,13 +42,13 @@ class Specification:
 class Design:
     y: Array
     x: Array
-    """The exposure, then its products with the modifier, then all else."""
+    """The columns: the exposure, then its products with the modifier, then all others."""
     interactions: int
     redundant: list[str]
 
 
 def label_of(value: Any) -> str:
-    """7 and 7.0 are one label."""
+    """Return a value as the text of a label. 7 and 7.0 give the same."""
     return (
         str(value).lower()
         if isinstance(value, bool | np.bool_)
@@ -59,14 +61,14 @@ def as_labels(column: "pd.Series[Any]") -> "pd.Series[Any]":
 
 
 def as_numbers(column: "pd.Series[Any]") -> Array:
-    """Dates count in years."""
+    """Return the column as floats. Dates become fractional years."""
     if column.dtype.kind == "M":
         return np.asarray(1970 + (column - pd.Timestamp("1970-01-01")) / pd.Timedelta(days=365.25), dtype=float)
     return column.to_numpy(dtype=float, na_value=np.nan)
 
 
 def usable_rows(table: pd.DataFrame, test: Specification) -> tuple[pd.DataFrame, dict[str, int]]:
-    """The rows that the test can use, and how many are left out for each reason."""
+    """Return the rows that the test can use, and how many are left out for each reason."""
     complete = table[test.columns].dropna()
     rows = complete[as_labels(complete[test.exposure]).isin(test.contrast)] if test.contrast else complete
     rows = rows[as_labels(rows[test.by]).isin(test.by_levels)] if test.by and test.by_levels else rows
@@ -80,6 +82,7 @@ def outcome_values(rows: pd.DataFrame, test: Specification) -> Array:
 
 
 def build_design(rows: pd.DataFrame, test: Specification) -> Design:
+    """Return the outcome and the design matrix, without redundant terms. Raises `NotEstimable` if none will do."""
     y = outcome_values(rows, test)
     exposure = as_numbers(as_labels(rows[test.exposure]) == test.contrast[0] if test.contrast else rows[test.exposure])
     if len(rows) < 4:
@@ -113,6 +116,7 @@ def build_design(rows: pd.DataFrame, test: Specification) -> Design:
 
 
 def _terms(rows: pd.DataFrame, name: str, levels: tuple[str, ...] | None, cells_so_far: int) -> list[Array]:
+    """Return a column's terms: its centred values, or a dummy variable for each of `levels` but the first."""
     if levels is None:
         numbers = as_numbers(rows[name])
         return [numbers - numbers.mean()]
@@ -123,7 +127,7 @@ def _terms(rows: pd.DataFrame, name: str, levels: tuple[str, ...] | None, cells_
 
 
 def _linearly_independent(columns: list[Array]) -> list[bool]:
-    """Whether each column adds something to those before it."""
+    """Return, for each column, whether it is linearly independent of those before it."""
     basis, count, found = np.empty((len(columns), len(columns[0]))), 0, []
     for column in columns:
         rest = column / (np.linalg.norm(column) or 1)

@@ -1,4 +1,4 @@
-"""Fitting a test's model, and correcting its p-value for the other tests."""
+"""Fit a test's model, and estimate the association with its interval and p-value."""
 
 import warnings
 from contextlib import nullcontext, suppress
@@ -22,7 +22,7 @@ SEPARATION = (
 
 @dataclass(frozen=True)
 class Effect:
-    """A difference, or a ratio. The interval is at 95%."""
+    """An estimated difference or ratio, with its 95% interval and two-sided p-value."""
 
     estimate: float
     ci: tuple[float, float]
@@ -40,7 +40,7 @@ class Estimate:
 
 
 def estimate(table: pd.DataFrame, test: Specification) -> Estimate:
-    """The crude estimate uses the same rows as the adjusted one."""
+    """Return the adjusted and the crude estimate, from the same rows. If one cannot be had, a note says why."""
     rows, left_out = usable_rows(table, test)
     crude = None
     try:
@@ -57,6 +57,7 @@ def estimate(table: pd.DataFrame, test: Specification) -> Estimate:
 
 
 def _effects(rows: pd.DataFrame, test: Specification) -> tuple[Effect, dict[str, Effect], list[str]]:
+    """Return the tested effect, the effect within each stratum of the modifier, and warnings about the fit."""
     design = build_design(rows, test)
     coefficients, covariance, freedom = _fit(design, rows, test)
     unit, count = np.eye(len(coefficients)), design.interactions
@@ -87,7 +88,7 @@ def _effects(rows: pd.DataFrame, test: Specification) -> tuple[Effect, dict[str,
 
 
 def _fit(design: Design, rows: pd.DataFrame, test: Specification) -> tuple[Array, Array, float]:
-    """Coefficients, their covariance and the degrees of freedom. Columns are scaled for the fit's sake."""
+    """Return the coefficients, their covariance and the degrees of freedom. Columns are scaled for stability."""
     scale = np.sqrt((design.x**2).mean(axis=0))
     x, y, freedom = design.x / scale, design.y, float(len(design.y) - len(scale))
     with warnings.catch_warnings(action="ignore"):
@@ -115,9 +116,12 @@ def _fit(design: Design, rows: pd.DataFrame, test: Specification) -> tuple[Array
 def _dependent_covariance(
     x: Array, residuals: Array, design: Design, rows: pd.DataFrame, test: Specification
 ) -> tuple[Array, float]:
-    """A panel's rows depend on each other within subjects and across them. It gets the wider interval of the two."""
+    """Return the covariance and degrees of freedom for clustered rows, rows in time order, or both.
+
+    A panel's rows depend on each other within subjects and across them, so it gets the wider interval of the two.
+    """
     found, tested = [], design.interactions
-    # A question about one subject, or a few, rests on their time series alone.
+    # With too few subjects to cluster by, a panel falls back on the errors for time order.
     with suppress(NotEstimable) if test.time else nullcontext():
         if test.cluster:
             _check_groups_span_clusters(design, rows, test)
@@ -128,7 +132,7 @@ def _dependent_covariance(
 
 
 def _hc3(x: Array, residuals: Array) -> Array:
-    """statsmodels has it for least squares only, and divides by zero for a label with one row."""
+    """Return the HC3 covariance. That of statsmodels is for least squares only, and fails on a label with one row."""
     weights = x @ np.linalg.pinv(x.T @ x)
     room = 1 - (weights * x).sum(axis=1)
     influence = weights * np.where(room > 1e-8, residuals / room, 0)[:, None]
