@@ -1,13 +1,12 @@
 """`datavet bench`."""
 
-import sys
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated, Any
 
 from typer import Argument, Option, Typer
 
-from datavet_cli.console.terminal import inert, results, say
+from datavet_cli.console.terminal import inert, print_json, results, say
 from datavet_cli.options import Json, MaxCost, Model, Verbose
 
 app = Typer(no_args_is_help=True, rich_markup_mode=None, help="Run, score and compare benchmarks.")
@@ -101,11 +100,10 @@ def score(
     """Score a folder of <task>/prediction.csv, and write scores.json and report.html there."""
     from datavet.benchmark.report import save_scores
     from datavet.benchmark.scoring import score_run
-    from datavet.storage.files import json_text
 
     scores = score_run(run_dir, gold, scorer.value, configs, penalty)
     if json:
-        sys.stdout.buffer.write(json_text(scores.model_dump()).encode())
+        print_json(scores.model_dump())
     else:
         for each in scores.tasks:
             results.print(inert(f"{each.task_id:<12}{each.score:.2f}  {each.explanation if each.score < 1 else ''}"))
@@ -126,12 +124,11 @@ def compare(
 ) -> None:
     """Pair two runs by task, and say whether their difference is beyond noise."""
     from datavet.benchmark import comparison
-    from datavet.storage.files import json_text
     from datavet.text.formatting import counted, listed
 
     found = comparison.compare(first, second, gold)
     if json:
-        sys.stdout.buffer.write(json_text(found.model_dump()).encode())
+        print_json(found.model_dump())
         return
     unpaired = f"; {found.unpaired} that only one run has are left out" if found.unpaired else ""
     verdict = f"The second run is {'better' if found.difference > 0 else 'worse'}, beyond noise"

@@ -1,8 +1,6 @@
 """`datavet profile`."""
 
-import sys
-
-from datavet_cli.console.terminal import inert, results
+from datavet_cli.console.terminal import inert, print_json, results
 from datavet_cli.options import DateOrder, Decimal, Encoding, File, HeaderLine, Json, Separator, Sheet, Verbose
 
 
@@ -20,7 +18,6 @@ def profile(
     """Show how a table is read, and each column's type, gaps and range."""
     from rich.table import Table
 
-    from datavet.storage.files import json_text
     from datavet.tables.options import read_options
     from datavet.tables.reader import profile_file
     from datavet.text.formatting import counted, shortened
@@ -28,7 +25,7 @@ def profile(
     options = read_options(sheet, separator, encoding, decimal, date_order, header_line)
     found = profile_file(file, options)
     if json:
-        sys.stdout.buffer.write(json_text(found.summary()).encode())
+        print_json(found.summary())
         return
     table = Table(box=None, pad_edge=False)
     for heading in ("column", "type", "missing", "distinct", "min", "max"):

@@ -8,12 +8,15 @@ import os
 import re
 import sys
 import traceback
+from collections.abc import Mapping
+from typing import Any
 
 from rich.console import Console
 from rich.text import Text
 from typer import Typer
 
 from datavet.errors import DatavetError, InputError, cause_of
+from datavet.storage.files import json_text
 
 NO_SPACE = (errno.ENOSPC, errno.EFBIG, errno.EDQUOT)
 
@@ -33,6 +36,11 @@ def inert(text: object, style: str = "") -> Text:
 def say(text: str, style: str = "") -> None:
     """Print a message to standard error."""
     messages.print(inert(text, style))
+
+
+def print_json(content: Mapping[str, Any]) -> None:
+    """Print the content to standard output as JSON, in UTF-8 whatever the terminal's encoding."""
+    sys.stdout.buffer.write(json_text(content).encode())
 
 
 def _is_out_of_space(error: BaseException | None) -> bool:

@@ -88,7 +88,7 @@ def prose_faults(text: str, results: Sequence[Result], state: TeamState, given: 
             for each in REFERENCE.findall(bare)
             if not all(word in quoted for word in re.findall(r"[\w/.:-]{3,}", each)) or each.startswith("[")
         ]
-        cited = [each for each in results if re.search(rf"\b{each.id}\b", sentence)]
+        cited = _results_cited(sentence, results)
         found += _unmatched_numbers(
             REFERENCE.sub("", bare), cited or results, len(results), state, f"{context} {quoted}"
         )
@@ -155,10 +155,14 @@ def _known_percentages(state: TeamState) -> list[float]:
     return [each * factor for each in _known_numbers((), state) for factor in (1, 100)]
 
 
+def _results_cited(sentence: str, results: Sequence[Result]) -> list[Result]:
+    return [each for each in results if re.search(rf"\b{each.id}\b", sentence)]
+
+
 def _results_discussed(sentence: str, results: Sequence[Result]) -> list[Result]:
     """Return the results that the sentence cites, or else those whose two columns it names."""
     words = set(words_in(sentence))
-    cited = [each for each in results if re.search(rf"\b{each.id}\b", sentence)]
+    cited = _results_cited(sentence, results)
     return cited or [
         each
         for each in results
