@@ -15,20 +15,13 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import skrub
+from runs import OPTIONS, Run
 from sklearn.ensemble import HistGradientBoostingClassifier, HistGradientBoostingRegressor
 from sklearn.metrics import r2_score, roc_auc_score
 
 from datavet.readiness.apply import replay
-from datavet.readiness.checks.check_output import verify
-from datavet.readiness.planning.plan import Evaluation, plan_by_rules
-from datavet.readiness.planning.preparation import prepare
-from datavet.readiness.rules.engine import detect
-from datavet.readiness.split import split_table
-from datavet.readiness.target import Request, repair_target
-from datavet.tables.options import ReadOptions
-from datavet.tables.stored import read_text_table, source_file, type_table
+from datavet.tables.stored import read_text_table, source_file
 
-OPTIONS = ReadOptions()
 SPLITS = 3
 
 
@@ -44,16 +37,13 @@ def compare(case: dict, seed: int, cells: pd.DataFrame, scratch: Path) -> tuple[
     paths = scratch / "fitted.csv", scratch / "rest.csv"
     for part, path in zip((shuffled[:cut], shuffled[cut:]), paths, strict=True):
         part.to_csv(path, index=False)
-    table = type_table(read_text_table(source_file(paths[0]), OPTIONS), OPTIONS)
-    split = split_table(table, repair_target(table, Request(target=target, task=case["task"])))
-    evaluation = Evaluation(findings=detect(table, split))
-    prepared = prepare(table, split, evaluation, plan_by_rules(evaluation))
-    files = prepared.files | verify(prepared, split.target).files
+    run = Run(paths[0], target, case["task"])
+    files = run.files
     replays = [replay(files["recipe.json"].path, files["suite.json"].path, path, OPTIONS, ".parquet") for path in paths]
     ours = [pd.read_parquet(each.file.path) for each in replays]
     labelled = [each[target].notna() for each in ours]
     y = [each[target].dropna() for each in ours]
-    leaks = [each.column for each in evaluation.findings if each.kind == "target_leakage" and each.column]
+    leaks = [each["column"] for each in run.findings if each["kind"] == "target_leakage" and each["column"]]
     raw = pd.concat([shuffled[:cut], shuffled[cut:]]).drop(columns=[target, *leaks]).reset_index(drop=True)
     theirs = [raw[:cut][labelled[0].to_numpy()], raw[cut:][labelled[1].to_numpy()]]
 

@@ -1,4 +1,4 @@
-"""Score the detectors' findings against labelled tables, and count false alarms on clean ones.
+"""Score the rules' findings against labelled tables, and count false alarms on clean ones.
 
     uv run --group benchmarks python benchmarks/findings.py FOLDER [--verbose]
 
@@ -11,41 +11,34 @@ import json
 import tempfile
 from pathlib import Path
 
+from runs import Run
 from sklearn import datasets
 
-from datavet.readiness.findings import Finding
-from datavet.readiness.rules.engine import detect
-from datavet.readiness.split import split_table
-from datavet.readiness.target import Request, repair_target
-from datavet.tables.options import ReadOptions
-from datavet.tables.stored import read_text_table, source_file, type_table
-
 HARD = {"disguised_missing", "numeric_as_text", "target_leakage", "inconsistent_categories"}
-
-
-def findings_of(path: Path, target: str, task: str | None = None) -> list[Finding]:
-    table = type_table(read_text_table(source_file(path), ReadOptions()), ReadOptions())
-    return detect(table, split_table(table, repair_target(table, Request(target=target, task=task))))
+PROVABLE = {"disguised_missing", "numeric_as_text"}
 
 
 def score_labelled(folder: Path, verbose: bool) -> None:
-    labels, found, unlabelled = set(), set(), set()
+    labels, found, fixed, unlabelled = set(), set(), set(), set()
     for case in json.loads((folder / "cases.json").read_text(encoding="utf-8")):
-        findings = findings_of(folder / case["file"], case["target"], case.get("task"))
-        ours = {(case["file"], each.kind, each.column): each for each in findings}
-        known = {(case["file"], each["kind"], each["column"]) for each in case["known"]}
+        run = Run(folder / case["file"], case["target"], case.get("task"))
+        ours = {(case["file"], each["kind"], each["column"]): each for each in run.findings}
+        known = {(case["file"], each["kind"], each["column"] and each["column"].strip()) for each in case["known"]}
         labels |= known
         found |= known & ours.keys()
+        fixed |= {key for key in known if run.states(*key[1:]) == {"fixed"}}
         unlabelled |= {key for key in ours.keys() - known if key[1] in HARD}
-        print(f"{case['file']}: {len(known & ours.keys())} of {len(known)} labels, {len(findings)} findings")
-        for _, kind, column in sorted(known - ours.keys(), key=str):
-            print(f"    missed: {kind} in {column}")
+        print(f"{case['file']}: {len(known & ours.keys())} of {len(known)} labels, {len(run.findings)} findings")
+        for key in sorted(known - fixed, key=str):
+            if key not in ours or key[1] in PROVABLE:
+                print(f"    {'offered' if key in ours else 'missed'}: {key[1]} in {key[2]}")
         for key in sorted(ours.keys() - known, key=str):
             if verbose or key[1] in HARD:
-                print(f"    no label: {key[1]} in {key[2]}: {ours[key].evidence} {list(ours[key].examples)}")
-    hard = {label for label in labels if label[1] in HARD}
-    print(f"\nAll labels: {len(found)} of {len(labels)} ({len(found) / len(labels):.1%})")
-    print(f"Hard labels: {len(found & hard)} of {len(hard)} ({len(found & hard) / max(len(hard), 1):.1%})")
+                print(f"    no label: {key[1]} in {key[2]} ({ours[key]['state']}): {ours[key]['evidence']}")
+    provable = {label for label in labels if label[1] in PROVABLE}
+    print(f"\nLabels found: {len(found)} of {len(labels)} ({len(found) / len(labels):.1%})")
+    share = len(fixed & provable) / max(len(provable), 1)
+    print(f"Missing codes and numbers as text fixed unasked: {len(fixed & provable)} of {len(provable)} ({share:.1%})")
     print(f"Findings of the hard kinds with no label: {len(unlabelled)}\n")
 
 
@@ -67,8 +60,8 @@ def count_false_alarms() -> None:
     with tempfile.TemporaryDirectory() as scratch:
         for name, table in clean_tables().items():
             table.to_csv(path := Path(scratch, f"{name}.csv"), index=False)
-            findings = findings_of(path, "target")
-            described = ", ".join(f"{each.kind} in {each.column} ({each.severity})" for each in findings)
+            findings = Run(path, "target").findings
+            described = ", ".join(f"{each['key']} ({each['severity']})" for each in findings)
             print(f"Clean table {name}: {len(findings)} findings. {described}")
 
 

@@ -28,7 +28,7 @@ if __name__ == "__main__":
             run = Run(table(5_500, columns).resolve(), "target")
             model.requests.clear()
             model.will(call("submit_evaluation", summary="."), call("accept_suggestions"), call("finish", summary="."))
-            evaluate(run.split, run.evaluation.findings, None, team.evaluator, Supervision(Meter()))
+            evaluate(run.table, run.split, run.evaluation, None, team.evaluator, Supervision(Meter()))
             transform(run.split, run.evaluation, None, team.transformer, Supervision(Meter()))
             for name, request in zip(("evaluator", "transformer"), model.requests, strict=False):
                 text = "\n".join([*(each["content"] for each in request["messages"]), json.dumps(request["tools"])])

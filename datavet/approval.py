@@ -5,7 +5,7 @@ from typing import Literal
 
 from datavet.errors import InputError, suggestion
 from datavet.records import Record
-from datavet.text.formatting import listed
+from datavet.text.formatting import alternatives
 
 Action = Literal["approve", "regenerate", "reject"]
 
@@ -13,7 +13,8 @@ Action = Literal["approve", "regenerate", "reject"]
 class Decision(Record):
     choice: Action
     numbers: tuple[int, ...] = ()
-    """Only these. By default, all."""
+    """Only these. By default, the ticked ones."""
+    also: tuple[int, ...] = ()
     leave_out: tuple[int, ...] = ()
     note: str = ""
 
@@ -24,6 +25,8 @@ class Question(Record):
     round: int = 1
     text: str
     choices: tuple[str, ...] = ()
+    unticked: tuple[int, ...] = ()
+    """The numbers of the choices that are approved only when they are named."""
     actions: dict[Action, str]
     """What each does here."""
     needs_note: bool = False
@@ -32,14 +35,18 @@ class Question(Record):
 
     def approved(self, decision: Decision) -> list[int]:
         every = range(1, len(self.choices) + 1)
-        return [each for each in every if each in (decision.numbers or every) and each not in decision.leave_out]
+        named = {*(decision.numbers or set(every) - set(self.unticked)), *decision.also}
+        return [each for each in every if each in named and each not in decision.leave_out]
+
+    def lines(self) -> list[str]:
+        """The choices, each with its tick box if any is unticked."""
+        boxes = ("[ ] " if at in self.unticked else "[x] " for at, __ in enumerate(self.choices, 1))
+        return [box * bool(self.unticked) + each for box, each in zip(boxes, self.choices, strict=True)]
 
     def check(self, decision: Decision) -> None:
-        named = (*decision.numbers, *decision.leave_out)
+        named = (*decision.numbers, *decision.also, *decision.leave_out)
         if decision.choice not in self.actions:
-            raise InputError(
-                f"This run cannot {decision.choice} now. It can {listed(self.actions).replace(' and ', ' or ')}."
-            )
+            raise InputError(f"This run cannot {decision.choice} now. It can {alternatives(self.actions)}.")
         if named and decision.choice != "approve":
             raise InputError("Numbers go only with approve.")
         if wrong := [each for each in named if not 1 <= each <= len(self.choices)]:
@@ -51,18 +58,22 @@ class Question(Record):
             raise InputError("Say in the note what more you want.")
 
     def as_text(self) -> str:
-        return "\n".join([self.text, *(f"  {at}. {each}" for at, each in enumerate(self.choices, 1))])
+        return "\n".join([self.text, *(f"  {at}. {each}" for at, each in enumerate(self.lines(), 1))])
 
 
 def parse_decision(typed: str) -> Decision:
-    """Such as `approve 1 3`, `approve except 2`, or `regenerate look at age`."""
+    """The decision in words such as `approve 1 3`, `approve with 5 except 2`, or `regenerate look at age`."""
     word, _, rest = typed.strip().partition(" ")
     actions: tuple[Action, ...] = ("approve", "regenerate", "reject")
     if len(meant := [each for each in actions if word and each.startswith(word.lower())]) != 1:
         raise InputError(f"{word!r} is no answer. {suggestion(word, actions)}")
     if meant[0] != "approve":
         return Decision(choice=meant[0], note=rest.strip())
-    if not (found := re.fullmatch(r"(?i)(?:all)?([0-9, ]*)(?:except([0-9, ]*[0-9]))?", rest.strip())):
-        raise InputError("After approve, give numbers, such as `approve 1 3` or `approve except 2`.")
-    only, but = (tuple(int(each[:9]) for each in re.findall("[0-9]+", part)) for part in found.groups(""))
-    return Decision(choice="approve", numbers=only, leave_out=but)
+    if not (
+        found := re.fullmatch(
+            r"(?i)(?:all)?([0-9, ]*)(?:with([0-9, ]*[0-9]) *)?(?:except([0-9, ]*[0-9]))?", rest.strip()
+        )
+    ):
+        raise InputError("After approve, give numbers, such as `approve 1 3`, `approve with 5` or `approve except 2`.")
+    only, also, but = (tuple(int(each[:9]) for each in re.findall("[0-9]+", part)) for part in found.groups(""))
+    return Decision(choice="approve", numbers=only, also=also, leave_out=but)

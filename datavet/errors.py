@@ -29,11 +29,16 @@ def cause_of(error: Exception) -> Exception:
     return getattr(error, "withheld", error)
 
 
+def nearest(name: str, valid: Iterable[str]) -> str | None:
+    """The valid name that this one may be a slip for."""
+    by_folded = {option.casefold(): option for option in valid}
+    return next((by_folded[each] for each in get_close_matches(name.casefold(), by_folded, n=1, cutoff=0.55)), None)
+
+
 def suggestion(name: str, valid: Iterable[str]) -> str:
     """A sentence that offers the nearest valid name, or else lists some."""
-    by_folded = {option.casefold(): option for option in valid}
-    if close := get_close_matches(name.casefold(), by_folded, n=1, cutoff=0.55):
-        return f"Did you mean {by_folded[close[0]]!r}?"
-    options = list(by_folded.values())
+    options = list(dict.fromkeys(valid))
+    if (near := nearest(name, options)) is not None:
+        return f"Did you mean {near!r}?"
     more = f" and {len(options) - 25} more" if len(options) > 25 else ""
     return f"Choose from: {', '.join(map(repr, options[:25])) or 'none'}{more}."

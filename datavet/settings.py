@@ -26,6 +26,7 @@ class Settings(BaseSettings):
     send_values: bool = True
     sandbox: bool = True
     share_values_with_prefect: bool = False
+    strict: bool = False
     memory_mb: int = Field(default=2_000, ge=100)
     max_file_mb: PositiveInt = 20_000
     max_unpacked_mb: PositiveInt = 20_000

@@ -8,7 +8,7 @@ from prefect.runtime import flow_run
 from pydantic import Field
 
 from datavet.readiness.apply import ExpectationsBroken, Replayed, output_suffix, recipe_files
-from datavet.storage.run_folders import check_file, default_folder, publish_file
+from datavet.storage.run_folders import RunRecord, check_file, default_folder, publish_file
 from datavet.storage.run_owners import owning
 from datavet.tables.options import read_options
 from datavet.tables.stored import source_file
@@ -16,7 +16,7 @@ from flows.parameters import AnyPath, DateOrder, Decimal, Encoding, HeaderLine, 
 from tasks import artifacts
 from tasks import readiness as tasks
 from tasks.reporting import log
-from tasks.run_context import own_place, run_name
+from tasks.run_context import is_deployed, own_place, run_name
 
 
 @flow(name="apply", flow_run_name=run_name("file"), persist_result=False)
@@ -41,11 +41,24 @@ def apply(
     target = own_place(target.parent) / target.name if out and not overwrite else target
     check_file(target, overwrite, [source.path])
     options = read_options(sheet, separator, encoding, decimal, date_order, header_line)
+    record = RunRecord("apply", run_id)
     with owning(run_id):
         replayed = tasks.apply_recipe(recipe, suite, source, options, output_suffix(target))
         publish_file(replayed.file, target)
         log(f"Wrote {target.absolute()}")
-        artifacts.show_validation(replayed.validation)
+        artifacts.show_validation(replayed)
+        has_own_folder = not out or target != Path(out)
+        if has_own_folder or is_deployed():
+            record.write(
+                target.with_name("run.json" if has_own_folder else f"{target.name}.run.json"),
+                "failed" if replayed.validation.failed else "completed",
+                [target.name],
+                settings=options.model_dump(),
+                inputs=[{"name": each.path.name, "sha256": each.sha256} for each in (source, recipe, suite)],
+                rows=replayed.rows,
+                notes=replayed.notes,
+                validation=replayed.validation.content(),
+            )
     if replayed.validation.failed:
         raise ExpectationsBroken(replayed)
     return replayed

@@ -21,7 +21,7 @@ from datavet.research.ledger import respecting_origins, sheet_key
 from datavet.research.report.notebook import notebook_files
 from datavet.research.report.render import Reported, ReportInput
 from datavet.research.results import Result
-from datavet.research.study import Study, make_request
+from datavet.research.study import Study, check_inputs, make_request
 from datavet.research.team_state import TeamInput, TeamState
 from datavet.tables.options import read_options
 from datavet.tables.stored import source_file
@@ -99,7 +99,11 @@ def research(
                 *[SUSPECT_QUESTION] * addresses_a_model(question or ""),
             ]
         )
-        table = tables.profile(tables.read(source, options), options)
+        text = tables.read(source, options)
+        check_inputs(text.cells, request)
+        # A run that has waited since the first release keeps the names under which it was planned.
+        named = run.journal.once("named", list[str], lambda: [] if run.journal.was_saved else request.columns)
+        table = tables.profile(text.naming(named), options)
         study = tasks.explore(tasks.seal(table, request), request)
         run.warn(study.warnings)
         sheet_in_ledger = sheet_key(table.cells)

@@ -16,7 +16,7 @@ from tasks.reporting import may_share_values
 if TYPE_CHECKING:
     from datavet.answering.agents.tool_context import Answer
     from datavet.benchmark.scoring import Scores
-    from datavet.readiness.checks.run_suite import Validation
+    from datavet.readiness.apply import Replayed
     from datavet.readiness.planning.preparation import Prepared
     from datavet.readiness.report import render as readiness
     from datavet.research.report import render as research
@@ -54,13 +54,24 @@ def show_readiness(reported: readiness.Reported, prepared: Prepared) -> None:
     create_markdown_artifact(f"# {_('Recipe')}\n\n{table(header, steps)}", "readiness-recipe", "Recipe")
 
 
-def show_validation(validation: Validation) -> None:
-    rows = [
-        [each.column, each.check, each.explained() if may_share_values() else each.unexpected]
-        for each in validation.failed
+def show_validation(replayed: Replayed) -> None:
+    validation, shares = replayed.validation, may_share_values()
+    checks = [
+        *(("Failed", each) for each in validation.failed),
+        *(("Within tolerance", each) for each in validation.tolerated),
     ]
-    body = table(["Column", "Check", "Unexpected"], rows) if rows else f"All {len(validation.checks)} checks pass."
-    create_markdown_artifact(f"# Validation\n\n{body}", "apply-validation", "Validation")
+    rows = [
+        [result, each.column, each.check, each.explained() if shares else each.unexpected] for result, each in checks
+    ]
+    passed = len(validation.checks) - len(validation.failed)
+    parts = [f"{passed} of {len(validation.checks)} checks pass."]
+    parts += [table(["Result", "Column", "Check", "Unexpected"], rows)] if rows else []
+    if replayed.notes:
+        withheld = (
+            f"{counted(len(replayed.notes), 'note')} on reading the file. They may quote cells, and are in run.json."
+        )
+        parts += [f"Note: {escaped(each)}" for each in replayed.notes] if shares else [withheld]
+    create_markdown_artifact("\n\n".join(["# Validation", *parts]), "apply-validation", "Validation")
 
 
 def show_research(reported: research.Reported, results: tuple[Result, ...]) -> None:

@@ -102,7 +102,8 @@ def _should_retry(_: Task[..., Any], __: TaskRun, state: State[Any]) -> bool:
 def cached_task(doing: str) -> Callable[[Callable[P, R]], Callable[P, R]]:
     """Return a decorator that makes a function a cached Prefect task. `doing` is its progress message.
 
-    A result is reused while the inputs and the code are the same, and the files that it made still exist.
+    A result is reused while the inputs and the code are the same, and the files that it made still exist. One in
+    which a part failed is not.
     """
 
     def decorate(function: Callable[P, R]) -> Callable[P, R]:
@@ -129,7 +130,7 @@ def cached_task(doing: str) -> Callable[[Callable[P, R]], Callable[P, R]]:
             state = configured(*args, **kwargs, return_state=True)
             result: R = state.result()
             if state.name == "Cached":
-                if not all(blob.path.exists() for blob in blobs_in(result)):
+                if getattr(result, "setbacks", None) or not all(blob.path.exists() for blob in blobs_in(result)):
                     result = configured.with_options(refresh_cache=True)(*args, **kwargs)
                 else:
                     use.hits.append(prefect_task.name)

@@ -38,15 +38,17 @@ class Waiting(Record):
 
 def resume_form_text(question: Question, complaint: str) -> str:
     """Return the Markdown above the form's fields: why the last answer was refused, the question and its choices."""
-    choices = "\n".join(f"{at}. {escaped(each)}" for at, each in enumerate(question.choices, 1))
+    choices = "\n".join(f"{at}. {escaped(each)}" for at, each in enumerate(question.lines(), 1))
     return "\n\n".join(filter(None, [complaint and f"**{escaped(complaint)}**", escaped(question.text), choices]))
 
 
 def resume_form(question: Question, complaint: str) -> type[RunInput]:
     """Return the form that the Prefect UI shows to whoever resumes the run."""
     meanings = " ".join(f"{action}: {meaning}" for action, meaning in question.actions.items())
+    by_default = "Leave it empty for the ticked ones." if question.unticked else "Leave it empty for all."
     numbered: dict[str, Any] = {
-        "numbers": (list[int], Field([], title="Only these numbers", description="Leave it empty for all.")),
+        "numbers": (list[int], Field([], title="Only these numbers", description=by_default)),
+        **({"also": (list[int], Field([], title="Add these unticked numbers"))} if question.unticked else {}),
         "leave_out": (list[int], Field([], title="Leave out these numbers")),
     }
     fields: dict[str, Any] = {

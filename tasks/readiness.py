@@ -5,6 +5,8 @@ from datavet.agents.runner import Supervision
 from datavet.readiness import apply, target
 from datavet.readiness.agents import evaluator, transformer
 from datavet.readiness.checks import baseline, check_output
+from datavet.readiness.choices import reading
+from datavet.readiness.choices.records import Choices
 from datavet.readiness.planning import preparation
 from datavet.readiness.planning.plan import Evaluation, Plan, plan_by_rules
 from datavet.readiness.report.render import Reported, Results, write_report
@@ -16,9 +18,14 @@ from datavet.text.translation import N_
 from tasks.caching import cached_task
 
 
+@cached_task(N_("Reading columns as you chose"))
+def read_as_chosen(table: Table, choices: Choices, options: ReadOptions) -> Table:
+    return reading.read_as_chosen(table, choices, options)
+
+
 @cached_task(N_("Repairing the target"))
-def repair_target(table: Table, request: target.Request) -> target.Target:
-    return target.repair_target(table, request)
+def repair_target(table: Table, request: target.Request, choices: Choices) -> target.Target:
+    return target.repair_target(table, request, choices)
 
 
 @cached_task(N_("Setting test rows aside"))
@@ -27,15 +34,15 @@ def split(table: Table, target: target.Target) -> Split:
 
 
 @cached_task(N_("Looking for faults"))
-def detect(table: Table, split: Split) -> Evaluation:
-    return Evaluation(findings=tuple(engine.detect(table, split)))
+def detect(table: Table, split: Split, choices: Choices, earlier: Evaluation | None) -> Evaluation:
+    return engine.detect(table, split, choices, earlier)
 
 
 @cached_task(N_("Evaluating the findings"))
 def evaluator_agent(
-    split: Split, detected: Evaluation, goal: str | None, agent: Agent | None, supervision: Supervision
+    table: Table, split: Split, detected: Evaluation, goal: str | None, agent: Agent | None, supervision: Supervision
 ) -> Evaluation:
-    return evaluator.evaluate(split, detected.findings, goal, agent, supervision) if agent else detected
+    return evaluator.evaluate(table, split, detected, goal, agent, supervision) if agent else detected
 
 
 @cached_task(N_("Choosing the steps"))

@@ -7,7 +7,7 @@ from prefect.cache_policies import NO_CACHE
 
 from datavet.agents.agent import Agent
 from datavet.agents.runner import Supervision
-from datavet.readiness.screening import columns_with_false_numbers
+from datavet.meaning.infer import columns_with_false_numbers
 from datavet.research import confirmation, study
 from datavet.research.agents import hypothesis, supervisor
 from datavet.research.agents import workers as working

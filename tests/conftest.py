@@ -33,6 +33,7 @@ def isolated_session(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         for name in [name for name in os.environ if name.startswith(OUTSIDE_SETTINGS)]:
             patch.delenv(name)
+        patch.setenv("DATAVET_STRICT", "true")
         patch.setenv("DATAVET_HOME", str(tmp_path_factory.mktemp("home")))
         patch.setenv("PREFECT_HOME", str(tmp_path_factory.mktemp("prefect")))
         patch.chdir(tmp_path_factory.mktemp("work"))

@@ -3,6 +3,8 @@
 import re
 from collections.abc import Callable, Sequence
 
+from datavet.meaning.column import ColumnView
+from datavet.meaning.records import Claim, PersonalKind, from_values
 from datavet.tables.names import word_set
 from datavet.tables.vocabulary import suggests
 from datavet.text.translation import N_
@@ -30,8 +32,30 @@ GIVEN_NAMES = word_set(
 )
 
 
-def personal_kind(name: str, values: Sequence[object]) -> str | None:
-    """What a column holds, such as "e-mail addresses", judged on a sample of its distinct values."""
+DESCRIPTIONS: dict[PersonalKind, str] = {
+    "email": N_("e-mail addresses"),
+    "national_id": N_("national identity numbers"),
+    "birth_date": N_("dates of birth"),
+    "phone": N_("telephone numbers"),
+    "account": N_("bank or card numbers"),
+    "ip_address": N_("IP addresses"),
+    "address": N_("street addresses"),
+    "name": N_("people's names"),
+}
+SAMPLE_VALUES = 100
+
+
+def personal_claim(view: ColumnView) -> Claim[PersonalKind] | None:
+    """What personal data a column holds. E-mail addresses, and card numbers by their check digit, are proven."""
+    values = view.counts.first(SAMPLE_VALUES)
+    if view.column.type == "float" or not (kind := personal_kind(view.name, values)):
+        return None
+    checked = kind == "account" and all(_is_card_number(str(each)) for each in values)
+    return from_values(kind, proven=kind == "email" or checked)
+
+
+def personal_kind(name: str, values: Sequence[object]) -> PersonalKind | None:
+    """What personal data a column holds, if any, judged on a sample of its distinct values."""
     texts = [str(value) for value in values]
     if len(texts) < 3:
         return None
@@ -43,26 +67,26 @@ def personal_kind(name: str, values: Sequence[object]) -> str | None:
         return share(re.compile(pattern).fullmatch) > 0.6
 
     if mostly(EMAIL):
-        return N_("e-mail addresses")
+        return "email"
     if mostly(NATIONAL_ID) or (suggests(name, "national_id") and mostly(r"[A-Z0-9 .-]{6,20}")):
-        return N_("national identity numbers")
+        return "national_id"
     if suggests(name, "birth") and mostly(r"[0-9]{1,4}[-/.][0-9]{1,2}[-/.][0-9]{2,4}( 00:00:00)?"):
-        return N_("dates of birth")
+        return "birth_date"
     if mostly(PHONE) or (suggests(name, "phone") and mostly(r"\+?(?:[ ().x-]*[0-9]){7,20}")):
-        return N_("telephone numbers")
+        return "phone"
     if mostly(IBAN) or (len(texts) >= 10 and share(_is_card_number) > 0.8):
-        return N_("bank or card numbers")
+        return "account"
     if mostly(IP_ADDRESS) and not suggests(name, "dotted_code"):
-        return N_("IP addresses")
+        return "ip_address"
     if mostly(STREET) or (suggests(name, "address") and mostly(r"(?s).*[0-9].* .*|.* .*[0-9].*")):
-        return N_("street addresses")
+        return "address"
     named = suggests(name, "name")
     says_person = suggests(name, "person_name") or (named and suggests(name, "person"))
     if share(HONORIFIC.search) > 0.5 or (share(NAME.fullmatch) > 0.8 and says_person):
-        return N_("people's names")
+        return "name"
     given = share(lambda text: not GIVEN_NAMES.isdisjoint(re.split(r"[ ,]+", text.lower())))
     if len(texts) >= 10 and share(NAME.fullmatch) > 0.9 and given > (0.12 if named else 0.3):
-        return N_("people's names")
+        return "name"
     return None
 
 
@@ -79,7 +103,7 @@ def masked(value: object) -> str:
 
 
 def masked_sql(column: str) -> str:
-    """`masked`, for a column."""
+    """SQL that does what `masked` does."""
     text = f"{column}::VARCHAR"
     for letters, mask in ((r"[\p{Ll}\p{Lo}\p{Lm}\p{Lt}]", "x"), (r"\p{Lu}", "X"), (r"\p{N}", "9")):
         text = f"regexp_replace({text}, '{letters}', '{mask}', 'g')"

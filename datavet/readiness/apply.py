@@ -6,7 +6,7 @@ from typing import Literal
 
 from datavet.errors import DatavetError, InputError
 from datavet.readiness.checks.expectations import Expectation
-from datavet.readiness.checks.run_suite import Check, Validation, run_expectations, within_tolerance
+from datavet.readiness.checks.run_suite import Check, Validation, most_tolerated, run_expectations
 from datavet.readiness.planning.changes import measure
 from datavet.readiness.recipe import NewTable, Recipe, match_columns, read_recipe, run_steps, type_like
 from datavet.readiness.steps import ParseDates, ParseNumbers
@@ -15,10 +15,10 @@ from datavet.storage.blobs import Blob, store
 from datavet.storage.files import read_json
 from datavet.tables.cells import Cells
 from datavet.tables.db.column_stats import tally
-from datavet.tables.db.database import Database, database
+from datavet.tables.db.database import database
 from datavet.tables.db.export import write_csv, write_parquet
 from datavet.tables.db.frame import Frame
-from datavet.tables.layout.non_data_rows import lines_named
+from datavet.tables.layout.grid import lines_named
 from datavet.tables.options import ReadOptions
 from datavet.tables.reader import read_cells
 from datavet.text.formatting import counted, examples
@@ -67,45 +67,44 @@ def read_suite(path: Path) -> list[Expectation]:
     return expectations
 
 
-def read_for(db: Database, recipe: Recipe, path: Path, options: ReadOptions) -> Cells:
-    if options.header_line is None and not recipe.dialect.has_header:
-        options = options.model_copy(update={"header_line": 0})
-    cells = read_cells(db, path, options, recipe.dialect)
+def reading_options(recipe: Recipe, options: ReadOptions) -> ReadOptions:
+    """The options for a later file, which has no header if the recipe's file had none."""
+    is_headless = options.header_line is None and not recipe.dialect.has_header
+    return options.model_copy(update={"header_line": 0}) if is_headless else options
+
+
+def check_inputs(recipe: Recipe, cells: Cells, file_name: str) -> None:
+    """Raise `InputError` unless every row of these cells can be prepared with the recipe."""
     if cells.ragged_lines:
         with use_language("en"):
             raise InputError(
-                f"{path.name} has more cells than its header on {lines_named(cells.ragged_lines)}, so not every row "
+                f"{file_name} has more cells than its header on {lines_named(cells.ragged_lines)}, so not every row "
                 "can be prepared. Quote the cells that hold the separator."
             )
     if cells.next_table:
         raise InputError(
-            f"Another table seems to start on line {cells.next_table} of {path.name}, so not every row can be "
+            f"Another table seems to start on line {cells.next_table} of {file_name}, so not every row can be "
             "prepared. Remove it, or if its rows are data, the empty line above them."
         )
     match_columns(recipe, cells)
-    return cells
-
-
-def check_new_file(recipe_file: Path, path: Path, options: ReadOptions) -> None:
-    with database() as db:
-        read_for(db, read_recipe(recipe_file), path, options)
 
 
 def replay(recipe_file: Path, suite_file: Path, path: Path, options: ReadOptions, suffix: Suffix) -> Replayed:
     recipe = read_recipe(recipe_file)
     steps = recipe.row_keeping_steps()
     with database() as db:
-        table = type_like(db, recipe, read_for(db, recipe, path, options), options)
+        cells = read_cells(db, path, reading_options(recipe, options), recipe.dialect)
+        check_inputs(recipe, cells, path.name)
+        table = type_like(db, recipe, cells, options)
         has_target = recipe.target in table.present
         checks = list(_reading_checks(recipe, table))
         clean = table.frame
-        for step in (each for each in steps if each.repairs):
-            before, clean = clean, step.apply(clean)
-            if isinstance(step, ParseNumbers | ParseDates) and before.columns[step.column].origin in (
-                *recipe.required,
-                recipe.target,
-            ):
-                checks.append(_parsing_check(before, clean, step.column, recipe.unparsed.get(step.column, 0)))
+        needed = (*recipe.required, recipe.target)
+        for step in steps:
+            is_parsing = isinstance(step, ParseNumbers | ParseDates)
+            if is_parsing and (name := step.inputs()[0]) in clean.columns and clean.columns[name].origin in needed:
+                checks.append(_parsing_check(clean, step.apply(clean), name, recipe.unparsed.get(name, 0)))
+            clean = step.apply(clean) if step.repairs else clean
         clean = clean.stored()
         expectations = [
             each for each in read_suite(suite_file) if has_target or each["kwargs"]["column"] != recipe.target
@@ -154,7 +153,7 @@ def _parsing_check(before: Frame, after: Frame, name: str, usual_share: float) -
     return Check(
         column=name,
         check="parses",
-        success=within_tolerance(lost, rows, min(1, 2 * usual_share + 0.002)),
+        success=lost <= most_tolerated(rows, min(1, 2 * usual_share + 0.002)),
         rows=rows,
         unexpected=lost,
         message=_("{cells} no longer parse, and were taken as missing.", cells=counted(lost, "cell")),

@@ -13,7 +13,7 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from datavet.errors import InputError
 from datavet.readiness.planning.step_runner import refit
 from datavet.readiness.recipe import Recipe, run_steps, type_like
-from datavet.readiness.rules.duplicates import fingerprint
+from datavet.readiness.repeats import fingerprint
 from datavet.readiness.steps import DropRows, Encode
 from datavet.tables.db.database import Database, database
 from datavet.tables.db.frame import UNIT, Frame, computed, frame_of

@@ -1,11 +1,16 @@
-"""A fault of a table, with its evidence and the steps that would fix it."""
+"""A fault of a table, with its evidence, its certainty and the steps that would fix it."""
 
-from typing import Literal
+from collections.abc import Iterable
+from typing import Literal, get_args
 
+from datavet.meaning.records import Certainty
 from datavet.readiness.steps import AnyStep
 from datavet.records import Record, Scalar
+from datavet.text.translation import N_, _
 
 Kind = Literal[
+    "invalid_target",
+    "unread_rows",
     "target_leakage",
     "missing_target",
     "prompt_injection",
@@ -24,12 +29,56 @@ Kind = Literal[
     "constant_column",
     "high_cardinality",
 ]
-"""In the order in which they deserve attention, at equal severity."""
+"""The most harmful first, at equal severity."""
+TITLES: dict[Kind, str] = {
+    "invalid_target": N_("Impossible target values"),
+    "unread_rows": N_("Rows that were not read"),
+    "target_leakage": N_("Target leakage"),
+    "missing_target": N_("Missing target"),
+    "prompt_injection": N_("Instructions to a model"),
+    "disguised_missing": N_("Disguised missing values"),
+    "mixed_units": N_("Mixed units"),
+    "numeric_as_text": N_("Numbers stored as text"),
+    "date_as_text": N_("Dates stored as text"),
+    "inconsistent_categories": N_("Inconsistent labels"),
+    "duplicate_rows": N_("Duplicate rows"),
+    "personal_data": N_("Personal data"),
+    "identifier_column": N_("Identifier"),
+    "strong_predictor": N_("Very strong predictor"),
+    "outliers": N_("Outliers"),
+    "class_imbalance": N_("Class imbalance"),
+    "missing_values": N_("Missing values"),
+    "constant_column": N_("Constant column"),
+    "high_cardinality": N_("Many labels"),
+}
+ABOUT_ROWS: tuple[Kind, ...] = ("duplicate_rows", "unread_rows", "target_leakage")
+"""The kinds that can have no column."""
+ABOUT_USE: tuple[Kind, ...] = (
+    "target_leakage",
+    "identifier_column",
+    "constant_column",
+    "personal_data",
+    "strong_predictor",
+)
+"""The kinds that are gone once their column is left out of the features."""
+IN_CELLS: tuple[Kind, ...] = (
+    "disguised_missing",
+    "numeric_as_text",
+    "date_as_text",
+    "inconsistent_categories",
+    "mixed_units",
+    "outliers",
+    "invalid_target",
+)
 Severity = Literal["high", "medium", "low"]
 RULES = "rules"
+USER = "user"
+OFFERS_ONLY = ":guess"
 
 
 class Finding(Record):
+    """Journals store these, so a new field needs a default."""
+
     id: int = 0
     kind: Kind
     column: str | None
@@ -45,6 +94,38 @@ class Finding(Record):
     found_by: str = RULES
     review: str = ""
     """What the evaluator agent said about it."""
+    rule: str = ""
+    certainty: Certainty = "guess"
+    meanwhile: tuple[AnyStep, ...] = ()
+    """What the features get while the offer is open. These steps never change the clean table."""
+    incidental: bool = False
+    """It is probably no fault. It is only noted, and its steps are taken only if its key is named."""
+    preview: tuple[tuple[Scalar, Scalar], ...] = ()
+    """Some cells, before and after the steps."""
+    settled_by: str = ""
+    """Who confirmed or refused it: `user`, or a model's name."""
+    refused: bool = False
+
+    @property
+    def key(self) -> str:
+        return self.kind if self.column is None else f"{self.kind}:{self.column}"
+
+    @property
+    def narrowest_key(self) -> str:
+        """The key that names this finding, and no proven one beside it."""
+        return self.key if self.certainty == "proven" else self.key + OFFERS_ONLY
+
+    @property
+    def identity(self) -> str:
+        """The same for the same finding when the rules run again."""
+        return f"{self.rule or self.id} {self.certainty == 'proven'} {self.key}"
+
+    @property
+    def title(self) -> str:
+        return _("Sorted rows") if self.key == "target_leakage" else _(TITLES[self.kind])
+
+    def title_in(self, columns: str | None) -> str:
+        return _("{title} in {columns}", title=self.title, columns=columns) if columns else self.title
 
     @property
     def suggestion(self) -> str:
@@ -52,5 +133,11 @@ class Finding(Record):
 
 
 def by_share(affected: int, rows: int, medium: float = 0.05, high: float = 2) -> Severity:
+    """The severity of a fault in so many rows. `medium` and `high` are the shares at which it rises."""
     share = affected / max(rows, 1)
     return "high" if share >= high else "medium" if share >= medium else "low"
+
+
+def by_importance(findings: Iterable[Finding]) -> list[Finding]:
+    severities, kinds = get_args(Severity), get_args(Kind)
+    return sorted(findings, key=lambda each: (severities.index(each.severity), kinds.index(each.kind), -each.count))

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
-from datavet.errors import InputError, suggestion
+from datavet.errors import InputError, nearest
 from datavet.readiness.steps import AnyStep, DropRows, Goal, Task
 from datavet.records import Record, problems
 from datavet.storage.files import read_json
@@ -70,19 +70,20 @@ class NewTable:
 
 def match_columns(recipe: Recipe, cells: Cells) -> dict[str, str]:
     """For each of the recipe's columns that the file has, the file's name for it."""
-    names = dict.fromkeys(cells.names)
+    names = dict.fromkeys(cells.naming(recipe.columns).names)
     matched = {name: found for name in recipe.columns if (found := match_name(name, names))}
     if missing := [name for name in recipe.required if name not in matched]:
-        hint = suggestion(missing[0], [name for name in names if name not in matched.values()])
+        near = nearest(missing[0], [name for name in names if name not in matched.values()])
         with use_language("en"):
             raise InputError(
                 f"The recipe needs {examples(missing, 10)}, which this table lacks. "
-                + (hint if "mean" in hint else f"It has {examples(cells.names, 10)}.")
+                + (f"Did you mean {near!r}?" if near else f"It has {examples(cells.names, 10)}.")
             )
     return matched
 
 
 def type_like(db: Database, recipe: Recipe, cells: Cells, options: ReadOptions, infer: Iterable[str] = ()) -> NewTable:
+    cells = cells.naming(recipe.columns)
     matched = match_columns(recipe, cells)
     recorded = {theirs: recipe.columns[ours] for ours, theirs in matched.items() if ours not in infer}
     profile = profile_cells(db, cells, options, only=set(matched.values()), recorded=recorded)

@@ -3,9 +3,10 @@
 from typing import Literal
 
 from datavet.errors import InputError
-from datavet.readiness.rules import roles
-from datavet.readiness.rules.duplicates import Repeats, find_repeats, fingerprint
-from datavet.readiness.rules.subject import Subject
+from datavet.meaning.column import ColumnView
+from datavet.meaning.personal import personal_claim
+from datavet.meaning.roles import may_name_rows
+from datavet.readiness.repeats import Repeats, find_repeats, fingerprint
 from datavet.readiness.target import Target
 from datavet.records import Record
 from datavet.storage.blobs import Blob
@@ -55,14 +56,14 @@ def split_table(table: Table, target: Target) -> Split:
     with database() as db:
         stored = open_frame(db, table.file.path)
         frame = target.repaired(stored)
-        subjects = {name: Subject(frame, name) for name in frame.columns}
-        repeats = alike = find_repeats(frame, {name: each.counts for name, each in subjects.items()})
+        views = {name: ColumnView(frame, name) for name in frame.columns}
+        repeats = alike = find_repeats(frame, {name: each.counts for name, each in views.items()})
         content = {
             name: each.counts
-            for name, each in subjects.items()
+            for name, each in views.items()
             if name == target.name or not _is_identifier(each, repeats)
         }
-        if len(content) < len(subjects):
+        if len(content) < len(views):
             alike = find_repeats(frame, content)
         folds = 5 if frame.size <= SMALL_TABLE_ROWS else 3
         _assign(frame, target, _unit(frame, target, content, alike), folds)
@@ -84,13 +85,13 @@ def split_table(table: Table, target: Target) -> Split:
         )
 
 
-def _is_identifier(subject: Subject, repeats: Repeats) -> bool:
-    """Rows under different people's names are not the same row entered twice."""
-    return not subject.personal and any(roles.identifier(subject, repeated_rows=repeats.count))
+def _is_identifier(view: ColumnView, repeats: Repeats) -> bool:
+    """Whether rows that differ only in this column may be one row. Under different people's names they are not."""
+    return may_name_rows(view, repeats.count) and not personal_claim(view)
 
 
 def _unit(frame: Frame, target: Target, content: dict[str, Counts], alike: Repeats) -> Column:
-    """Copies stay together. So do rows that differ only in an identifier, or in case and spacing."""
+    """The key of rows that stay together: copies, and rows that differ only in an identifier, case or spacing."""
     folded = [_folded(frame.columns[name]) for name in content]
     independent = alike.by_chance or len(content) == 1
     own = computed(f"hash({LINE})" if independent else fingerprint(folded), "integer", *folded)

@@ -16,9 +16,9 @@ from datavet.research.hypotheses.planning import PlannedTest, plan_stated
 from datavet.research.hypotheses.spec import Hypothesis, read_hypotheses
 from datavet.research.hypotheses.variables import Columns, Kind
 from datavet.research.sealing import SealedSplit, SplitRule, load, seal, split_rule
+from datavet.tables.cells import Cells
 from datavet.tables.names import match_name
-from datavet.tables.options import ReadOptions
-from datavet.tables.stored import Table, read_text_table, source_file, type_table
+from datavet.tables.stored import Table
 from datavet.text.formatting import listed
 
 FEWEST_ROWS_ON_A_SIDE = 5
@@ -36,6 +36,12 @@ class Request(Record):
     group: str | None = None
     time: str | None = None
     stated: tuple[Hypothesis, ...] = ()
+
+    @property
+    def columns(self) -> list[str]:
+        """The columns that it names, the outcome first."""
+        stated = (name for each in self.stated for name in (each.outcome, each.exposure, *each.adjust_for))
+        return [name for name in (self.outcome, self.group, self.time, *stated) if name]
 
 
 class Study(Record):
@@ -77,8 +83,6 @@ def _rule(table: Table, request: Request) -> SplitRule:
 
 def split_table(table: Table, request: Request) -> SealedSplit:
     """Return the sealed split. Raises `InputError` if the table is too small for one."""
-    if len(table.profile.columns) < 2:
-        raise InputError("The table has one column only. If it should have more, set --separator.")
     sealed = seal(table, _rule(table, request))
     if not request.stated and min(sealed.exploration_rows, sealed.confirmation_rows) < FEWEST_ROWS_ON_A_SIDE:
         raise InputError(
@@ -134,9 +138,11 @@ def stated_tests(table: Table, request: Request) -> tuple[PlannedTest, ...]:
     return plan_stated(request.stated, Columns(load(table.file), rule.group), rule)
 
 
-def check_request(path: Path, options: ReadOptions, request: Request) -> None:
-    """Raise what the flow would raise about the file, the columns and the hypotheses."""
-    table = type_table(read_text_table(source_file(path), options), options)
-    explore(split_table(table, request), request)
-    if request.stated:
-        stated_tests(table, request)
+def check_inputs(cells: Cells, request: Request) -> None:
+    """Raise `InputError` if the request does not fit a table with these columns."""
+    if len(cells.names) < 2:
+        raise InputError("The table has one column only. If it should have more, set --separator.")
+    if request.group and request.time:
+        raise InputError("Give --group or --time, not both.")
+    for name in request.columns:
+        cells.find(name)

@@ -32,6 +32,9 @@ class Journal:
             self.put(name, kind, compute())
         return TypeAdapter(kind).validate_python(self._entries[name])
 
+    def get(self, name: str, kind: type[T]) -> T | None:
+        return TypeAdapter(kind).validate_python(self._entries[name]) if name in self._entries else None
+
     def put(self, name: str, kind: type[T], value: T) -> None:
         """Set an entry. It reaches the disk with the next `save`."""
         self._entries[name] = TypeAdapter(kind).dump_python(value, mode="json")

@@ -6,7 +6,7 @@ import re
 import shutil
 import tempfile
 import time
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from datetime import UTC, datetime
 from importlib.metadata import version
@@ -98,18 +98,14 @@ class RunRecord:
         started = datetime.now(UTC).isoformat(timespec="seconds")
         self.content: dict[str, Any] = {"job": job, "id": run_id, "started": started}
 
+    def write(self, path: Path, status: Status, files: Iterable[str], **more: Any) -> None:
+        """Write the record alone, as that of a run which made these files."""
+        ending = {"seconds": round(time.monotonic() - self._clock, 2), "versions": versions(), "files": list(files)}
+        write_json(path, {"status": status, **self.content, **more, **ending})
+
     def publish(self, out: Path, status: Status, files: Mapping[str, Blob], **more: Any) -> None:
         """Write the files and `run.json` to `out`. `run.json` arrives last, so the files that it lists are whole."""
         check_folder(out)
-        seconds = round(time.monotonic() - self._clock, 2)
-        content = {
-            "status": status,
-            **self.content,
-            **more,
-            "seconds": seconds,
-            "versions": versions(),
-            "files": list(files),
-        }
         existed = out.exists()
         out.parent.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(prefix=".partial-", dir=out if existed else out.parent) as scratch:
@@ -119,7 +115,7 @@ class RunRecord:
                 (draft / name).parent.mkdir(exist_ok=True)
                 (draft / name).touch(0o600 if name.endswith(TRANSCRIPTS) else 0o666)
                 shutil.copyfile(blob.path, draft / name)
-            write_json(draft / "run.json", content)
+            self.write(draft / "run.json", status, files, **more)
             if not existed:
                 draft.rename(out)
                 return

@@ -1,8 +1,10 @@
 """A file's data rows as text: the DuckDB view `cells`, and its description."""
 
+from collections.abc import Iterable
 from functools import cached_property
 
 from datavet.records import Record
+from datavet.tables.names import find_column, tidy, unused
 
 
 class Dialect(Record):
@@ -19,6 +21,8 @@ class Cells(Record):
 
     names: tuple[str, ...]
     rows: int
+    headers: tuple[str, ...] = ()
+    """What the file calls each column. Blank and repeated ones differ from `names`."""
     notes: tuple[str, ...] = ()
     dialect: Dialect = Dialect()
     native: tuple[str, ...] = ()
@@ -40,3 +44,27 @@ class Cells(Record):
 
     def column(self, name: str) -> str:
         return f"c{self._positions[name]}"
+
+    def find(self, given: str) -> str:
+        """The name of the column that a person means. Of the headers `Y` and `y`, it is the one spelled as given."""
+        return (
+            self.names[self.headers.index(tidy(given))]
+            if tidy(given) in self.headers
+            else find_column(given, self.names)
+        )
+
+    def naming(self, wanted: Iterable[str | None]) -> "Cells":
+        """These cells, with the `wanted` headers as names, the first before the others.
+
+        Names must differ by more than case, so of the headers `Y` and `y` one is numbered: the one not wanted.
+        """
+        names = list(self.names)
+        for header in reversed([tidy(each) for each in wanted if each]):
+            if header in self.headers and header not in names:
+                taken = [each.lower() for each in names]
+                at = self.headers.index(header)
+                twin = taken.index(header.lower())
+                taken[at] = header.lower()
+                names[at], names[twin] = header, unused(names[twin], taken)
+        native = tuple(names[self._positions[each]] for each in self.native)
+        return Cells(**{**self.model_dump(), "names": names, "native": native})

@@ -33,20 +33,29 @@ class ColumnFormat(Record):
     first_year: int = DEFAULT_FIRST_YEAR
     na_is_a_label: bool = False
     """Among codes such as `EU` and `AS`, `NA` is one more."""
+    keeps_null_words: bool = False
+    """In text, only an empty cell is missing."""
+    keeps_spaces: bool = False
+    """Text is not trimmed."""
     plain: bool = False
     """Every value of the file at hand is spelled so that a cast reads it."""
 
 
 def is_one_of(text: str, words: frozenset[str]) -> str:
-    """No word starts with a digit, which spares most cells of a numeric column the comparison."""
+    """SQL for whether `text` is one of `words`, in any case.
+
+    No word starts with a digit, which spares most cells of a numeric column the comparison.
+    """
     longest = max(len(word.encode()) for word in words)
     found = f"list_contains([{literals(sorted(words))}], lower({text}))"
     return f"CASE WHEN strlen({text}) <= {longest} AND {text} NOT BETWEEN '0' AND ':' THEN {found} ELSE false END"
 
 
 def typed_sql(text: str, form: ColumnFormat) -> str:
-    """The value of trimmed `text`, or null."""
+    """SQL for the value of trimmed `text`, or null."""
     sql_type = SQL_TYPES[form.type]
+    if form.keeps_null_words:
+        return f"nullif({text}, '')"
     if form.type == "text":
         exception = f" AND {text} NOT IN ({literals([*ALSO_NAMES, *['NA'] * form.na_is_a_label])})"
         return f"CASE WHEN {text} = '' OR ({is_one_of(text, NULL_WORDS)}{exception}) THEN NULL ELSE {text} END"

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Sequence
 
 from datavet.errors import Refusal, suggestion
 from datavet.tables.db.sql import WHITESPACE
@@ -27,7 +27,7 @@ def unused(name: str, taken: Collection[str], joiner: str = ".") -> str:
 
 
 def distinct_names(header: Sequence[str]) -> list[str]:
-    """Blank headers become `Unnamed: 3` and repeated ones `name.1`, as in pandas."""
+    """A name for each header. Blank ones become `Unnamed: 3` and repeated ones `name.1`, as in pandas."""
     wanted = [tidy(cell) or f"Unnamed: {index}" for index, cell in enumerate(header)]
     taken, seen, names = {name.lower() for name in wanted}, set(RESERVED), []
     for name in wanted:
@@ -51,7 +51,7 @@ def find_column(name: str, columns: Collection[str]) -> str:
 
 
 def words_in(name: str) -> list[str]:
-    """`customerID`, `Customer Id` and `customer_id` all give `customer`, `id`."""
+    """The words of a name: `customerID`, `Customer Id` and `customer_id` all give `customer`, `id`."""
     plain = "".join(c for c in unicodedata.normalize("NFKD", name) if not unicodedata.combining(c))
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})", " ", plain)
     return re.findall(r"[^\W\d_]+|\d+", spaced.lower())
@@ -59,8 +59,3 @@ def words_in(name: str) -> list[str]:
 
 def word_set(words: str) -> frozenset[str]:
     return frozenset(words.split())
-
-
-def hints_at(name: str, words: Iterable[str]) -> bool:
-    found = words_in(name)
-    return not {*found, "".join(found)}.isdisjoint(words)

@@ -11,7 +11,7 @@ from datavet.tables.db.database import Database
 from datavet.tables.db.sql import matches, quoted, trimmed
 from datavet.tables.formats import NUMERIC, SQL_TYPES, ColumnFormat, ColumnType, is_one_of, typed_sql
 from datavet.tables.names import LINE
-from datavet.tables.options import DateOrder, ReadOptions
+from datavet.tables.options import DateOrder, DecimalMark, ReadOptions
 from datavet.tables.parsing import dates, inference, lookup, numbers, value_patterns
 from datavet.tables.parsing.inference import Choice, Context
 from datavet.tables.parsing.missing import NULL_WORDS, UNKNOWN_WORDS
@@ -60,6 +60,7 @@ class Profile(Record):
     columns: tuple[ColumnProfile, ...]
     notes: tuple[str, ...]
     given_date_order: DateOrder | None = None
+    given_decimal: DecimalMark | None = None
 
     def summary(self) -> dict[str, Any]:
         """The content of `datavet profile --json`."""
@@ -75,7 +76,7 @@ def profile_cells(
     only: Collection[str] | None = None,
     recorded: Mapping[str, ColumnFormat] | None = None,
 ) -> Profile:
-    """Profile the view `cells`. With `recorded` formats, the columns keep those types."""
+    """The profile of the view `cells`. Columns with a `recorded` format keep its type."""
     names = [name for name in cells.names if only is None or name in only]
 
     def examine(name: str, source: str, context: Context) -> tuple[Choice, ColumnProfile]:
@@ -101,11 +102,22 @@ def profile_cells(
         results |= {name: examine(name, source, context) for name, source in _with_sources(db, cells, again)}
     columns = tuple(column for __, column in results.values())
     notes = _column_notes({name: choice.note for name, (choice, __) in results.items()}, columns)
-    return Profile(rows=cells.rows, columns=columns, notes=(*cells.notes, *notes), given_date_order=options.date_order)
+    if renamed := [name for name, header in zip(cells.names, cells.headers, strict=False) if name != header]:
+        notes.insert(0, _("Blank or repeated headers were named {examples}.", examples=examples(renamed, 10)))
+    return Profile(
+        rows=cells.rows,
+        columns=columns,
+        notes=(*cells.notes, *notes),
+        given_date_order=options.date_order,
+        given_decimal=options.decimal,
+    )
 
 
 def _with_sources(db: Database, cells: Cells, names: list[str]) -> Iterator[tuple[str, str]]:
-    """Planning a query costs as much as its table has columns, so a wide one is copied out a few at a time."""
+    """Each name, with the table to read it from.
+
+    Planning a query costs as much as its table has columns, so a wide one is copied out a few at a time.
+    """
     if len(cells.names) <= WIDE or cells.rows * BLOCK > MOST_BLOCK_CELLS:
         yield from ((name, "cells") for name in names)
         return
@@ -116,7 +128,7 @@ def _with_sources(db: Database, cells: Cells, names: list[str]) -> Iterator[tupl
 
 
 def typed_query(db: Database, cells: Cells, profile: Profile) -> str:
-    """The view `cells` with its real names and types."""
+    """A query for the view `cells` with its real names and types."""
     values = [
         f"{_value_sql(db, cells.column(column.name), column, profile.rows)} AS {quoted(column.name)}"
         for column in profile.columns
@@ -126,7 +138,8 @@ def typed_query(db: Database, cells: Cells, profile: Profile) -> str:
 
 def _value_sql(db: Database, raw: str, column: ColumnProfile, rows: int) -> str:
     def parse(cell: str) -> str:
-        return typed_sql(trimmed(cell) if column.padded.cells or column.disguised.cells else cell, column.format)
+        padded = column.padded.cells or column.disguised.cells
+        return typed_sql(trimmed(cell) if padded and not column.format.keeps_spaces else cell, column.format)
 
     costly = column.type not in ("text", "boolean") and not column.format.plain
     if costly and rows >= lookup.FROM_ROWS:
@@ -146,9 +159,10 @@ def _measure(db: Database, name: str, choice: Choice) -> ColumnProfile:
     conditions = {
         "disguised": f"value IS NULL AND raw <> '' AND {means_missing} AND NOT {is_one_of('text', NULL_WORDS)}",
         "converted": f"value IS NOT NULL AND {unusual}",
-        "padded": "value IS NOT NULL AND raw <> text",
+        "padded": "false" if form.keeps_spaces else "value IS NOT NULL AND raw <> text",
         "unreadable": f"value IS NULL AND NOT {means_missing}",
     }
+    value = typed_sql("raw" if form.keeps_spaces else "text", form)
     flags = ", ".join(f"coalesce({condition}, false) AS {key}" for key, condition in conditions.items())
     tallies = ", ".join(
         f"coalesce(sum(n) FILTER ({key}), 0), min_by(raw, (-n, raw), 4) FILTER ({key})" for key in conditions
@@ -156,7 +170,7 @@ def _measure(db: Database, name: str, choice: Choice) -> ColumnProfile:
     missing, distinct, lowest, highest, *found = db.row(
         f"""SELECT coalesce(sum(n) FILTER (value IS NULL), 0), count(DISTINCT value), min(value), max(value),
             {tallies}
-        FROM (SELECT *, {flags} FROM (SELECT *, {typed_sql("text", form)} AS value FROM spellings))"""
+        FROM (SELECT *, {flags} FROM (SELECT *, {value} AS value FROM spellings))"""
     )
     return ColumnProfile(
         name=name,

@@ -33,15 +33,13 @@ def read_cells(
         return _with_rows(_loader(db, path, options, recorded)(None))
 
 
-def read_head(
-    db: Database, path: Path, options: ReadOptions = NO_OPTIONS, recorded: Dialect = NOTHING_RECORDED
-) -> Cells:
+def read_head(path: Path, options: ReadOptions = NO_OPTIONS, recorded: Dialect = NOTHING_RECORDED) -> Cells:
     """Return the names and dialect that `read_cells` gives, having loaded only the first rows where they suffice.
 
     The row count and the notes describe the rows that were loaded. The whole table is loaded if later rows could
     change the answer: in JSON, if a column has neither header nor values so far, or if the first rows are refused.
     """
-    with _naming_errors(path):
+    with _naming_errors(path), database() as db:
         load = _loader(db, path, options, recorded)
         with suppress(InputError):
             if not (head := _with_rows(load(HEAD_ROWS))).empty_columns:

@@ -6,6 +6,7 @@ identifier: {en: id uuid guid sku}
 row_name: {en: rownames unnamed}
 key: {en: key index idx serial}
 code: {en: code, pt: codigo}
+code_prefix: {pt: codigo cod}
 numbering: {en: no nr number num row ref}
 observation: {en: index obs case}
 postal_code: {en: zip zipcode postcode postal, pt: cep}

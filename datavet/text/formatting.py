@@ -57,5 +57,12 @@ def listed(items: Iterable[object], most: int = 5) -> str:
     return _("{items} and {last}", items=items, last=last) if items and last else items or last
 
 
+def alternatives(items: Iterable[object]) -> str:
+    """`a, b or c`, in English, for error messages."""
+    from babel.lists import format_list
+
+    return format_list([str(item) for item in items], "or", "en_GB")
+
+
 def examples(values: Iterable[object], most: int = 4) -> str:
     return listed(map(shown, values), most)

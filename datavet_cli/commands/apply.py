@@ -26,14 +26,17 @@ def apply(
     verbose: Verbose = False,
 ) -> None:
     """Prepare a new file with a run's recipe, and check it for drift."""
-    from datavet.readiness.apply import ExpectationsBroken, check_new_file, output_suffix, recipe_files
+    from datavet.readiness.apply import ExpectationsBroken, check_inputs, output_suffix, reading_options, recipe_files
+    from datavet.readiness.recipe import read_recipe
     from datavet.storage.run_folders import check_file
     from datavet.tables.options import read_options
+    from datavet.tables.reader import read_head
     from datavet_cli.launching import prefect_ready
 
     options = read_options(sheet, separator, encoding, decimal, date_order, header_line)
     output_suffix(out)
-    check_new_file(recipe_files(readiness_dir)[0], file, options)
+    recipe = read_recipe(recipe_files(readiness_dir)[0])
+    check_inputs(recipe, read_head(file, reading_options(recipe, options), recipe.dialect), file.name)
     check_file(out, overwrite, [file])
     try:
         with prefect_ready():

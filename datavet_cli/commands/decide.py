@@ -1,13 +1,12 @@
 """`datavet pending` and `datavet decide`."""
 
-import sys
 from enum import StrEnum
 from typing import Annotated
 
 from typer import Argument, Option
 
 from datavet_cli.console.prompt import how_to_decide
-from datavet_cli.console.terminal import inert, results
+from datavet_cli.console.terminal import inert, print_json, results
 from datavet_cli.options import Json, Verbose
 
 
@@ -19,7 +18,6 @@ class Choice(StrEnum):
 
 def pending(json: Json = False, verbose: Verbose = False) -> None:
     """List the runs that wait for a decision."""
-    from datavet.storage.files import json_text
     from datavet_cli.launching import prefect_ready
     from datavet_cli.server.links import run_link
 
@@ -34,11 +32,14 @@ def pending(json: Json = False, verbose: Verbose = False) -> None:
                 "name": each.name,
                 "link": link,
                 **each.question.model_dump(include={"flow", "subject", "round", "text", "actions"}),
-                "choices": [{"number": at, "text": text} for at, text in enumerate(each.question.choices, 1)],
+                "choices": [
+                    {"number": at, "text": text, "ticked": at not in each.question.unticked}
+                    for at, text in enumerate(each.question.choices, 1)
+                ],
             }
             for each, link in runs
         ]
-        sys.stdout.buffer.write(json_text({"runs": listed}).encode())
+        print_json({"runs": listed})
         return
     for each, link in runs:
         results.print(inert(f"{each.id}  {each.question.flow}: {each.name}, round {each.question.round}", "bold"))
@@ -54,6 +55,9 @@ def decide(
     leave_out: Annotated[
         list[int] | None, Option("--except", metavar="NUMBER", help="Approve all but this. May be repeated.")
     ] = None,
+    also: Annotated[
+        list[int] | None, Option("--with", metavar="NUMBER", help="Also approve this unticked offer. May be repeated.")
+    ] = None,
     note: Annotated[str, Option(metavar="TEXT", help="What you want instead, or why.")] = "",
     verbose: Verbose = False,
 ) -> None:
@@ -61,7 +65,13 @@ def decide(
     from datavet.approval import Decision
     from datavet_cli.launching import prefect_ready
 
-    decision = Decision(choice=choice.value, numbers=tuple(numbers or ()), leave_out=tuple(leave_out or ()), note=note)
+    decision = Decision(
+        choice=choice.value,
+        numbers=tuple(numbers or ()),
+        also=tuple(also or ()),
+        leave_out=tuple(leave_out or ()),
+        note=note,
+    )
     with prefect_ready():
         from tasks.pauses import send_decision
 

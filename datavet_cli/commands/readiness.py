@@ -1,6 +1,7 @@
 """`datavet readiness`."""
 
 from enum import StrEnum
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
@@ -45,7 +46,16 @@ def readiness(
         str | None, Option(metavar="COLUMN", help="Keep rows that share it on one side of the split.")
     ] = None,
     time: Annotated[str | None, Option(metavar="COLUMN", help="Test on the latest rows by it.")] = None,
-    review: Annotated[bool, Option("--review", help="Strike out steps before they are applied.")] = False,
+    accept: Annotated[
+        list[str] | None, Option(metavar="KEY|all", help="Take this offer, or all. May be repeated.")
+    ] = None,
+    refuse: Annotated[
+        list[str] | None, Option(metavar="KEY", help="Leave this finding as it is. May be repeated.")
+    ] = None,
+    choices: Annotated[
+        Path | None, Option(metavar="FILE", help="A choices.yaml, such as an earlier run wrote.")
+    ] = None,
+    review: Annotated[bool, Option("--review", help="Strike out steps and tick offers before any is applied.")] = False,
     language: Annotated[Language, Option(help="Of the report, the findings and the agents' prose.")] = Language.en,
     out: Out = None,
     model: Model = None,
@@ -59,10 +69,12 @@ def readiness(
     header_line: HeaderLine = None,
     verbose: Verbose = False,
 ) -> None:
-    """Find a table's faults, fix them, validate the result, and leave a recipe."""
+    """Find a table's faults, fix what the values prove, validate the result, and leave a recipe."""
     from datavet.readiness.agents.team import load_team
-    from datavet.readiness.target import Request, check_request
+    from datavet.readiness.inputs import check_inputs
+    from datavet.readiness.target import Request
     from datavet.tables.options import read_options
+    from datavet.tables.reader import read_head
     from datavet.text.translation import use_language
     from datavet_cli.launching import prefect_ready
     from datavet_cli.preflight import check_out, checked_team
@@ -71,7 +83,8 @@ def readiness(
     request: dict[str, Any] = {"target": target, "task": task and task.value, "group": group, "time": time}
     check_out(out)
     team = checked_team(lambda meter: load_team(model, meter), max_cost)
-    check_request(file, options, Request(**request))
+    asked = Request(**request)
+    check_inputs(read_head(file, options).naming(asked.columns), asked, accept or [], refuse or [], choices)
     if goal and team and not (team.evaluator or team.transformer):
         say("No model is named, so rules decide and --goal has no effect. Name one with --model.", "yellow")
     with prefect_ready():
@@ -86,6 +99,9 @@ def readiness(
             model=model,
             max_cost=max_cost,
             fresh=fresh,
+            accept=accept,
+            refuse=refuse,
+            choices=str(choices) if choices else None,
             **request,
             **dict(options),
         )
@@ -129,5 +145,7 @@ def _print_run(run: "ReadinessRun") -> None:
     forced = " " + _("{agents} had to answer at a limit.", agents=listed(verdict.forced)) if verdict.forced else ""
     results.print(inert(f"\n{decided}{forced}"))
     results.print(inert(_("Report: {path}", path=run.out / "report.html")))
-    files = "clean.csv, clean.parquet, train.parquet, test.parquet, recipe.json, findings.json"
+    files = "clean.csv, clean.parquet, train.parquet, test.parquet, recipe.json, findings.json, changes.parquet"
     results.print(_("Beside it: {files}", files=files))
+    if any(each.is_open for each in verdict.findings):
+        results.print(inert(_("To decide, edit {path} and run again with --choices.", path=run.out / "choices.yaml")))

@@ -51,19 +51,17 @@ def research(
 ) -> None:
     """Propose hypotheses, wait for your decision, test them on sealed rows, and write a report."""
     from datavet.research.agents.team import TOOLS_BY_AGENT, load_team
-    from datavet.research.study import check_request, make_request
+    from datavet.research.study import check_inputs, make_request
     from datavet.tables.options import read_options
+    from datavet.tables.reader import read_head
     from datavet_cli.launching import prefect_ready
     from datavet_cli.preflight import check_out, checked_team
 
     options = read_options(sheet, separator, encoding, decimal, date_order, header_line)
     check_out(out)
     team = checked_team(lambda meter: load_team(model, meter, search), max_cost)
-    check_request(
-        file,
-        options,
-        make_request(question, outcome, group, time, hypotheses, team.members if team else TOOLS_BY_AGENT),
-    )
+    request = make_request(question, outcome, group, time, hypotheses, team.members if team else TOOLS_BY_AGENT)
+    check_inputs(read_head(file, options), request)
     with prefect_ready():
         from flows.research import research as flow
 

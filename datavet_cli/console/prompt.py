@@ -15,7 +15,9 @@ if TYPE_CHECKING:
 
 def how_to_decide(waiting: "Waiting") -> str:
     forms = {
-        "approve": "approve" + " [NUMBER...]" * bool(waiting.question.choices),
+        "approve": "approve"
+        + " [NUMBER...]" * bool(waiting.question.choices)
+        + " [--with NUMBER]" * bool(waiting.question.unticked),
         "regenerate": "regenerate --note TEXT",
     }
     return f"datavet decide {waiting.id} {' | '.join(forms.get(each, each) for each in waiting.question.actions)}"
@@ -36,7 +38,9 @@ class Prompt:
         say(f"Run {waiting.id} is waiting. Decide at {run_link(waiting.id)}, or with:\n  {how_to_decide(waiting)}")
         if sys.stdin and sys.stdin.isatty():
             examples = {
-                "approve": "approve" + ", approve 1 2, approve except 1" * bool(question.choices),
+                "approve": "approve"
+                + ", approve 1 2, approve except 1" * bool(question.choices)
+                + "".join(f", approve with {each}" for each in question.unticked[:1]),
                 "regenerate": "regenerate YOUR NOTE",
             }
             messages.print(

@@ -78,6 +78,9 @@ def test_apply_passes_then_names_drift_and_still_writes(first_run):
         (["table.csv", "--target", "y", "--out", "."], "never overwritten"),
         (["table.csv", "--target", "y", "--model", "gpt-5"], "OPENAI_API_KEY"),
         (["table.csv", "--target", "y", "--decimal", ";"], "--decimal takes"),
+        (["table.csv", "--target", "y", "--accept", "outlier:x"], "Did you mean 'outliers:x'"),
+        (["table.csv", "--target", "y", "--refuse", "outliers:color"], "Did you mean 'colour'"),
+        (["table.csv", "--target", "y", "--choices", "nowhere.yaml"], "nowhere.yaml"),
     ],
 )
 def test_bad_input_exits_2_before_any_server_starts(arguments, message, tmp_path, monkeypatch):
@@ -88,6 +91,19 @@ def test_bad_input_exits_2_before_any_server_starts(arguments, message, tmp_path
     assert (done.returncode, done.stdout, done.stderr.count("\n")) == (2, "", 1)
     assert message in done.stderr
     assert not (tmp_path / "home/prefect").exists()
+
+
+def test_options_accept_and_refuse_and_a_key_that_names_no_finding_exits_2(first_run):
+    table = saved(plain_table(rent=[0, *range(800, 1100, 10)], fee=["€5", "€7"]))
+    choices = saved("columns: {gone: {use: false}}", "choices.yaml")
+    options = ["--accept", "disguised_missing:rent", "--refuse", "numeric_as_text:fee", "--choices", choices]
+    done = datavet("readiness", table, "--target", "y", *options, "--out", "out")
+    assert (done.returncode, "no column 'gone'" in done.stderr) == (0, True)
+    clean = parquet("out/clean.parquet")
+    assert (clean["rent"].min(), clean["fee"][0]) == (800, "€5")
+    done = datavet("readiness", table, "--target", "y", "--accept", "disguised_missing:x", "--out", "never")
+    assert (done.returncode, Path("never").exists()) == (2, False)
+    assert "Did you mean 'disguised_missing:rent'" in done.stderr
 
 
 def test_a_users_own_server_that_is_down_is_named(monkeypatch):

@@ -1,4 +1,5 @@
 import json
+import re
 import warnings
 
 import great_expectations as gx
@@ -13,10 +14,12 @@ from sklearn.preprocessing import StandardScaler
 
 import datavet
 from data.generate_customers import write_customers
+from datavet.readiness.apply import replay
 from datavet.readiness.checks import run_suite
 from datavet.readiness.checks.run_suite import run_expectations
 from datavet.tables.db.database import database
 from datavet.tables.db.frame import frame_of
+from datavet.tables.options import ReadOptions
 from tests.support.tables import CUSTOMERS, Run, plain_table, saved
 
 
@@ -189,3 +192,44 @@ def test_a_date_on_its_bound_passes_and_the_day_before_does_not():
         )
         [check] = run_expectations(frame_of(db, "days"), [expectation])
     assert (check.rows, check.unexpected) == (3, 1)
+
+
+def test_classes_too_long_for_a_float_pass_on_their_own_file():
+    run = Run(plain_table(y=[2**60 + 1, 2**60 + 2]))
+    assert (run.verified.failures, run.apply(run.path)[1]) == ((), set())
+    assert run.apply(plain_table(y=[2**60 + 1, 2**60 + 3]))[1] == {"y"}
+
+
+def test_a_tolerated_check_states_the_limit_that_it_met():
+    run = Run(plain_table(2000))
+    later = plain_table(120, seed=1)
+    later.loc[:1, "colour"] = "pink"
+    suite = run.verified.files["suite.json"].path
+    [check] = replay(run.recipe_file, suite, saved(later), ReadOptions(), ".csv").validation.tolerated
+    assert check.unexpected == 2 <= int(re.search(r"at most ([0-9]+) \(", check.message)[1])
+
+
+def test_a_column_that_only_the_suite_has_is_a_failed_check():
+    run = Run(plain_table())
+    suite = json.loads(run.verified.files["suite.json"].text())
+    suite["expectations"].append({"type": "expect_column_values_to_not_be_null", "kwargs": {"column": "gone"}})
+    replayed = replay(run.recipe_file, saved(json.dumps(suite), "suite.json"), run.path, ReadOptions(), ".csv")
+    assert (replayed.rows, [each.column for each in replayed.validation.failed]) == (400, ["gone"])
+
+
+@pytest.mark.parametrize("target", ["y", "Y"])
+def test_of_two_headers_that_differ_in_case_the_target_is_the_one_named(target):
+    table = plain_table().assign(Y=[1.5, 2.5, 4, 8] * 100)[["Y", "x", "y"]]
+    run = Run(table, target)
+    assert set(run.output("train")[target]) == set(table[target])
+    for later in (table, table.iloc[:, ::-1]):
+        assert list(run.apply(later)[0][target]) == list(table[target])
+
+
+def test_feature_names_keep_the_signs_of_labels():
+    run = Run(plain_table(blood=["A+", "A-", "A", "semi-rare"], mark=["x*", "x#", "x", "-5", "5"]))
+    blood, mark = (
+        {name.partition("_")[2] for name in run.output("train").filter(like=each)} for each in ("blood", "mark")
+    )
+    assert blood == {"A_plus", "A_minus", "A", "semi_rare"}
+    assert mark == {"x_asterisk", "x_number_sign", "x", "minus_5", "5"}

@@ -2,9 +2,7 @@ import pandas as pd
 import pytest
 
 from datavet.errors import InputError
-from datavet.readiness.target import Request, check_request
-from datavet.tables.options import ReadOptions
-from tests.support.tables import Run, plain_table, saved
+from tests.support.tables import Run, plain_table
 
 
 def sides(parts, key):
@@ -58,7 +56,7 @@ def test_the_target_is_repaired_before_the_split():
     ("table", "request_", "message"),
     [
         (plain_table(), {"target": "color"}, "Did you mean 'colour'"),
-        (plain_table(y=["a", "A"]), {"target": "y"}, "only one value"),
+        (plain_table(y=["yes", "Yes"]), {"target": "y"}, "only one value"),
         (plain_table(12), {"target": "y"}, "Too few rows"),
         (plain_table(), {"target": "y", "task": "regression"}, "needs numbers"),
         (plain_table(), {"target": "x", "task": "classification"}, "too many classes"),
@@ -69,4 +67,4 @@ def test_the_target_is_repaired_before_the_split():
 )
 def test_a_bad_request_names_its_cause(table, request_, message):
     with pytest.raises(InputError, match=message):
-        check_request(saved(table), ReadOptions(), Request(**request_))
+        Run(table, **request_)

@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from datavet.readiness.screening import columns_with_false_numbers
+from datavet.meaning.infer import columns_with_false_numbers
 from datavet.research import design_checks
 from datavet.research.agents.hypothesis import propose_by_rules
 from datavet.research.design_checks import likely_subject

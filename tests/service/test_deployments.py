@@ -60,9 +60,13 @@ def test_the_examples_are_off_and_a_drifted_file_fails_visibly():
         assert [[each["active"] for each in deployment(name)["schedules"]] for name in ("apply", "benchmark")] == [
             [False]
         ] * 2
-        run_id = start("apply", readiness_dir="recipe", file=saved(table.assign(kind="z")).name)
+        run_id = start("apply", readiness_dir="recipe", file=saved(table.assign(kind="z", extra=1)).name)
         assert "kind" in reaches(run_id, "Failed")["message"]
-    assert len(list(Path("artifacts").glob("apply-*/features.parquet"))) == 1
+    [features] = Path("artifacts").glob("apply-*/features.parquet")
+    record = loaded(features.with_name("run.json"))
+    assert (record["status"], record["validation"]["failed_columns"]) == ("failed", ["kind"])
+    assert "'extra'" in record["notes"][0]
+    assert "extra" in artifacts_of(run_id)[0]["data"]
 
 
 def test_cancelling_a_deployed_run_ends_its_sandbox(model):

@@ -170,13 +170,17 @@ def test_the_terminal_asks_again_after_a_wrong_answer_and_review_report_gets_mor
     )
 
 
-def test_a_struck_out_step_is_not_applied():
-    with Running(
-        "readiness", saved(plain_table(kind=["a", "A", "b", "b"])), "--target", "y", "--review", "--out", "out"
-    ) as run:
+def test_a_review_strikes_out_a_step_ticks_an_offer_and_writes_both_down():
+    table = saved(plain_table(kind=["one", "One", "two", "two"], rent=[0, *range(800, 1100, 10)]))
+    with Running("readiness", table, "--target", "y", "--review", "--out", "out") as run:
         run_id = run.waiting_id()
-        number = run.text.partition(". kind:")[0].split()[-1]
-        assert datavet("decide", run_id[:8], "approve", "--except", number).returncode == 0
+        assert "1. [x] kind:" in run.text
+        assert "2. [ ] rent:" in run.text
+        assert datavet("decide", run_id[:8], "approve", "--except", 1, "--with", 2).returncode == 0
         assert run.process.wait(200) == 0
-    assert set(parquet("out/clean.parquet").kind) == {"a", "A", "b"}
-    assert "You struck out" in Path("out/findings.json").read_text(encoding="utf-8")
+    clean = parquet("out/clean.parquet")
+    assert (set(clean["kind"]), clean["rent"].min()) == ({"one", "One", "two"}, 800)
+    assert (
+        datavet("readiness", table, "--target", "y", "--choices", "out/choices.yaml", "--out", "again").returncode == 0
+    )
+    assert loaded("again/findings.json") == loaded("out/findings.json")

@@ -6,6 +6,8 @@ OUTPUTS = {
     "findings.json",
     "clean.parquet",
     "clean.csv",
+    "changes.parquet",
+    "choices.yaml",
     "train.parquet",
     "test.parquet",
     "recipe.json",

@@ -1,5 +1,6 @@
 """Making small tables, and taking them through the library without Prefect."""
 
+import json
 import subprocess
 import sys
 import uuid
@@ -13,7 +14,9 @@ import pandas as pd
 from datavet.readiness.apply import replay
 from datavet.readiness.checks.baseline import score
 from datavet.readiness.checks.check_output import verify
-from datavet.readiness.planning.plan import Evaluation, plan_by_rules
+from datavet.readiness.choices.reading import read_as_chosen
+from datavet.readiness.inputs import check_inputs
+from datavet.readiness.planning.plan import plan_by_rules
 from datavet.readiness.planning.preparation import prepare
 from datavet.readiness.report.render import Results, write_report
 from datavet.readiness.rules.engine import detect
@@ -70,14 +73,19 @@ def plain_table(rows=400, seed=0, **columns):
 
 
 class Run:
-    def __init__(self, table, target="y", **request):
+    """`choices` is the text of a choices file."""
+
+    def __init__(self, table, target="y", accept=(), refuse=(), choices=None, **request):
         self.path = table if isinstance(table, Path) else saved(table)
-        self.table = type_table(read_text_table(source_file(self.path), ReadOptions()), ReadOptions())
-        self.split = split_table(self.table, repair_target(self.table, Request(target=target, **request)))
+        request, options = Request(target=target, **request), ReadOptions()
+        text = read_text_table(source_file(self.path), options).naming(request.columns)
+        self.given = check_inputs(text.cells, request, accept, refuse, choices and saved(choices, "choices.yaml"))
+        self.table = read_as_chosen(type_table(text, options), self.given.choices, options)
+        self.split = split_table(self.table, repair_target(self.table, request, self.given.choices))
 
     @cached_property
     def evaluation(self):
-        return Evaluation(findings=detect(self.table, self.split))
+        return detect(self.table, self.split, self.given.choices)
 
     @cached_property
     def plan(self):
@@ -97,7 +105,9 @@ class Run:
 
     @cached_property
     def reported(self):
-        parts = {name: getattr(self, name) for name in Results.model_fields if name not in ("file_name", "goal")}
+        parts = {
+            name: getattr(self, name) for name in Results.model_fields if name not in ("file_name", "goal", "warnings")
+        }
         return write_report(Results(file_name=self.path.name, goal=None, **parts))
 
     @property
@@ -106,6 +116,19 @@ class Run:
 
     def finding(self, kind, column):
         return next(each for each in self.evaluation.findings if (each.kind, each.column) == (kind, column))
+
+    @cached_property
+    def states(self):
+        """The states of the findings, by key."""
+        states = {}
+        for each in self.evaluation.findings:
+            states.setdefault(each.key, set()).add(self.prepared.outcomes[each.id].state)
+        return states
+
+    @property
+    def content(self):
+        """That of findings.json."""
+        return json.loads(self.reported.files["findings.json"].text())
 
     def output(self, name):
         return parquet(self.prepared.files[f"{name}.parquet"].path)

@@ -11,7 +11,7 @@ from datavet.errors import InputError
 from datavet.tables.db.database import database
 from datavet.tables.db.sql import literal
 from datavet.tables.parsing import lookup
-from datavet.tables.reader import HEAD_ROWS, read_cells, read_head
+from datavet.tables.reader import HEAD_ROWS, profile_file, read_cells, read_head
 from datavet.tables.readers import delimited, json_records
 from tests.support.tables import Read, saved
 
@@ -353,7 +353,7 @@ MANY = HEAD_ROWS + 200
 def test_the_head_has_the_names_and_dialect_of_the_whole(make, is_cut):
     path = make()
     with database() as db:
-        head, whole = read_head(db, path), read_cells(db, path)
+        head, whole = read_head(path), read_cells(db, path)
     assert (head.names, head.dialect) == (whole.names, whole.dialect)
     assert head.rows == (HEAD_ROWS if is_cut else whole.rows)
 
@@ -361,8 +361,8 @@ def test_the_head_has_the_names_and_dialect_of_the_whole(make, is_cut):
 @pytest.mark.parametrize("content", [b"", b"a,b\n", b"%PDF-1.7", b"PAR1\x15 not really", b"[{"])
 def test_the_head_is_refused_as_the_whole_is(content):
     path, messages = saved(content), set()
-    for read in (read_head, read_cells):
-        with database() as db, pytest.raises(InputError) as refusal:
-            read(db, path)
+    for read in (read_head, profile_file):
+        with pytest.raises(InputError) as refusal:
+            read(path)
         messages.add(str(refusal.value))
     assert len(messages) == 1

@@ -7,6 +7,7 @@ tools:
   - outliers
   - relation_to_target
   - list_findings
+  - correct_meanings
   - query
 skills:
   - leakage

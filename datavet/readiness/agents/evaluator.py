@@ -1,24 +1,26 @@
-"""The evaluator agent: it reviews the detectors' findings, and adds what takes meaning to see."""
+"""The evaluator agent: it corrects what columns were taken to be, settles the guesses, and adds what rules miss."""
 
 from collections.abc import Sequence
 
 from datavet.agents.agent import Agent
+from datavet.agents.quoting import page
 from datavet.agents.runner import Job, Supervision, run_agent
 from datavet.agents.tools.base import tool
 from datavet.errors import Refusal, suggestion
+from datavet.meaning.corrections import Correction, Stated
+from datavet.meaning.records import ValueKind
 from datavet.readiness.agents import inspection
 from datavet.readiness.agents.additions import Addition, added_finding
-from datavet.readiness.agents.inspection import EvaluatorDesk
+from datavet.readiness.agents.inspection import EvaluatorToolContext
 from datavet.readiness.agents.masking import masked_workspace
 from datavet.readiness.agents.views import View, columns_page, findings_page, task_lines
-from datavet.readiness.findings import Finding
+from datavet.readiness.findings import USER, Finding
 from datavet.readiness.planning.plan import Evaluation
-from datavet.readiness.planning.suggestions import suggested_steps
-from datavet.readiness.recipe import run_steps
-from datavet.readiness.rules.engine import by_importance
+from datavet.readiness.policy import Opinion, objection
 from datavet.readiness.split import Split
 from datavet.records import Record
 from datavet.tables.db.database import database
+from datavet.tables.stored import Table
 from datavet.text.translation import language, use_language
 
 NAME = "evaluator_agent"
@@ -29,6 +31,14 @@ class Remark(Record):
     reason: str
 
 
+class ColumnMeaning(Record):
+    column: str
+    reason: str
+    kind: ValueKind | None = None
+    missing: list[int | float | str] | None = None
+    merge: dict[str, list[str]] = {}
+
+
 def finding_numbered(findings: Sequence[Finding], number: int) -> Finding:
     for finding in findings:
         if finding.id == number:
@@ -36,41 +46,88 @@ def finding_numbered(findings: Sequence[Finding], number: int) -> Finding:
     raise Refusal(f"There is no finding #{number}. {suggestion('', (str(each.id) for each in findings))}")
 
 
+@tool("changes")
+def correct_meanings(context: EvaluatorToolContext, columns: Sequence[ColumnMeaning]) -> str:
+    """Say what columns are where the rules took them for something else, and get the findings that change.
+    `missing` lists exactly the values that mean "no value" ([] for none). `merge` maps a label to its variants."""
+    corrections = dict(context.evaluation.opinion.corrections)
+    for each in columns:
+        name = context.table.name(each.column)
+        if name == context.goal.target or not each.reason.strip():
+            raise Refusal(
+                f"{name!r} cannot be corrected: it needs a reason, and the split already rests on the target."
+            )
+        missing = None if each.missing is None else [str(value) for value in each.missing]
+        earlier = corrections[name].correction.model_dump() if name in corrections else {}
+        said = {"kind": each.kind, "missing": missing, "merge": each.merge or None}
+        correction = Correction.model_validate(
+            earlier | {key: value for key, value in said.items() if value is not None}
+        )
+        corrections[name] = Stated(correction=correction, source="model", reason=each.reason)
+    before = {each.id: each for each in context.findings}
+    context.adopt(context.rules_with(context.evaluation.opinion.model_copy(update={"corrections": corrections})))
+    new = [context.view.finding_line(each) for each in context.findings if before.get(each.id) != each]
+    gone = ", ".join(f"#{number}" for number in sorted(before.keys() - {each.id for each in context.findings}))
+    listed = (
+        page(new, len(new), context.page_chars, "Call list_findings for the rest.") if new else "No finding is new."
+    )
+    return (
+        f"The rules ran again; whatever the user has said about a column still holds. Gone: {gone or 'none'}.\n{listed}"
+    )
+
+
 @tool("finishes")
 def submit_evaluation(
-    context: EvaluatorDesk,
+    context: EvaluatorToolContext,
     summary: str,
     dismiss: Sequence[Remark] = (),
     confirm: Sequence[Remark] = (),
     add: Sequence[Addition] = (),
 ) -> Evaluation:
-    """Finish. Findings that you don't dismiss stand; use `confirm` only to add a remark. In `add`, `values`,
-    `null_below` and `null_above` name the cells meant; for inconsistent_categories, put the label to keep first."""
-    findings = {each.id: each for each in sorted(context.findings, key=lambda each: each.id)}
-    dismissed = {}
-    for verdict in confirm:
-        findings[verdict.id] = finding_numbered(context.findings, verdict.id).model_copy(
-            update={"review": verdict.reason}
-        )
-    for verdict in dismiss:
-        finding = finding_numbered(context.findings, verdict.id)
-        if finding.fixed_on_reading or (finding.column == context.goal.target and finding.steps):
-            raise Refusal(
-                f"#{finding.id} was fixed before the split, and cannot be dismissed. Voice doubts in confirm."
-            )
-        if finding.kind == "prompt_injection" or not verdict.reason.strip():
-            raise Refusal(f"#{finding.id} cannot be dismissed: it needs a reason, and prompt_injection always stands.")
-        dismissed[finding.id] = finding.model_copy(update={"review": verdict.reason})
-    kept = [each for each in findings.values() if each.id not in dismissed]
-    for number, addition in enumerate(add, max(findings, default=0) + 1):
+    """Finish. A guess is applied only if you `confirm` it; one that you neither confirm nor dismiss goes to the user.
+    In `add`, `values`, `null_below` and `null_above` name the cells meant; for inconsistent_categories, put the
+    label to keep first."""
+    evaluation = context.evaluation
+    if both := {each.id for each in confirm} & {each.id for each in dismiss}:
+        raise Refusal(f"#{min(both)} is both confirmed and dismissed. Choose one.")
+    confirmed = {_to_settle(context, each).identity: each.reason for each in confirm}
+    dismissed = {_to_dismiss(context, each).identity: each.reason for each in dismiss}
+    added: list[Finding] = []
+    for addition in add:
         with use_language(context.language):
-            new = added_finding(context, addition).model_copy(update={"id": number, "found_by": NAME})
-        twin = next((each for each in kept if (each.kind, each.column) == (new.kind, new.column)), None)
-        if twin and not any(step.repairs for step in new.steps) and twin.steps == new.steps:
-            kept[kept.index(twin)] = twin.model_copy(update={"review": addition.reason})
+            new = added_finding(context, addition)
+        if reasons := [
+            why
+            for step in new.steps
+            if (why := objection(step, [new.column or ""], evaluation.findings, evaluation.choices))
+        ]:
+            raise Refusal(f"{reasons[0]} Leave it out of `add`, and voice any doubt in your summary.")
+        twins = [each for each in evaluation.findings if (each.key, each.steps) == (new.key, new.steps)]
+        if twins and twins[0].identity not in dismissed:
+            confirmed[twins[0].identity] = addition.reason
         else:
-            kept.append(new)
-    return Evaluation(findings=tuple(kept), dismissed=tuple(dismissed.values()), remarks=summary)
+            marks = {"found_by": NAME, "rule": f"addition {len(added) + 1}", "settled_by": evaluation.opinion.model}
+            added.append(new.model_copy(update=marks))
+    said = {"confirmed": confirmed, "dismissed": dismissed, "added": tuple(added)}
+    settled = context.rules_with(evaluation.opinion.model_copy(update=said)) if any(said.values()) else evaluation
+    return settled.model_copy(update={"remarks": summary})
+
+
+def _to_settle(context: EvaluatorToolContext, remark: Remark) -> Finding:
+    if not remark.reason.strip():
+        raise Refusal(f"Give a reason for #{remark.id}.")
+    return finding_numbered(context.findings, remark.id)
+
+
+def _to_dismiss(context: EvaluatorToolContext, remark: Remark) -> Finding:
+    finding = _to_settle(context, remark)
+    if finding.settled_by == USER:
+        raise Refusal(f"The user has settled #{finding.id}. Voice any doubt in your summary.")
+    if finding.fixed_on_reading or (finding.column == context.goal.target and finding.rule != "outliers"):
+        raise Refusal(f"#{finding.id} was settled before the split, and cannot be dismissed. Voice doubts in confirm.")
+    if finding.kind in ("prompt_injection", "unread_rows"):
+        raise Refusal(f"#{finding.id} cannot be dismissed: {finding.kind} always stands.")
+    return finding
 
 
 TOOLS = (
@@ -82,37 +139,39 @@ TOOLS = (
     inspection.outliers,
     inspection.relation_to_target,
     inspection.list_findings,
+    correct_meanings,
     submit_evaluation,
 )
 
 
 def evaluate(
-    split: Split, findings: Sequence[Finding], goal: str | None, agent: Agent, supervision: Supervision
+    table: Table, split: Split, detected: Evaluation, goal: str | None, agent: Agent, supervision: Supervision
 ) -> Evaluation:
+    """The findings, as the evaluator leaves them."""
     prose = language()
     with use_language("en"), database() as db:
-        stored = split.open(db)
-        repairs = [step for step in suggested_steps(findings) if step.repairs]
-        desk = EvaluatorDesk(
-            table=split.target.repaired(stored),
-            view=View(findings, agent.send_values),
-            findings=by_importance(findings),
-            repaired=run_steps(stored, repairs),
-            goal=split.target.goal,
+        context = EvaluatorToolContext(
+            table=split.target.repaired(split.open(db)),
+            view=View(detected.masked, agent.send_values),
+            findings=[],
+            source=table,
+            split=split,
+            evaluation=detected,
             language=prose,
         )
+        context.adopt(detected.model_copy(update={"opinion": Opinion(model=agent.model.name)}))
 
         def briefing(most_chars: int) -> str:
-            desk.page_chars = most_chars // 2
-            columns = columns_page(desk.view, desk.train, most_chars // 2, "state")
+            context.page_chars = most_chars // 2
+            columns = columns_page(context.view, context.train, most_chars // 2, "state", detected.meanings)
             opening = "\n".join(
                 [*task_lines(split, goal, agent, prose), "", "# Columns (training rows, as read)", columns]
             )
-            listed = findings_page(desk.view, desk.findings, most_chars - len(opening))
-            return f"{opening}\n\n# The detectors' findings (all rows)\n{listed}"
+            listed = findings_page(context.view, context.findings, most_chars - len(opening))
+            return f"{opening}\n\n# The rules' findings (all rows)\n{listed}"
 
-        with masked_workspace(agent, desk.train, desk.view.personal) as workspace:
-            answer = run_agent(Job(TOOLS, desk, workspace, briefing, split.file.sha256), supervision)
+        with masked_workspace(agent, context.train, context.view.personal) as workspace:
+            answer = run_agent(Job(TOOLS, context, workspace, briefing, split.file.sha256), supervision)
     evaluation: Evaluation = answer.result
     return evaluation.model_copy(
         update={"decided_by": agent.model.name, "forced": answer.forced, "transcript": answer.transcript}

@@ -10,24 +10,31 @@ from pydantic import Field
 
 from datavet.agents.quoting import page, quote
 from datavet.agents.tools.base import tool
+from datavet.meaning.column import ColumnView
 from datavet.readiness.agents.views import View
-from datavet.readiness.findings import Finding
+from datavet.readiness.findings import Finding, by_importance
+from datavet.readiness.planning.plan import Evaluation
+from datavet.readiness.planning.suggestions import suggested_steps
+from datavet.readiness.policy import Opinion
+from datavet.readiness.recipe import run_steps
+from datavet.readiness.repeats import find_repeats
 from datavet.readiness.rules.association import TrainingSample, target_by_value
-from datavet.readiness.rules.duplicates import find_repeats
-from datavet.readiness.rules.subject import Subject
-from datavet.readiness.steps import Goal
+from datavet.readiness.rules.engine import detect
+from datavet.readiness.split import Split
+from datavet.readiness.steps import Goal, ParseDates, ParseNumbers
 from datavet.tables.db.column_stats import count_values, tally
 from datavet.tables.db.frame import Frame
 from datavet.tables.db.sql import literal
 from datavet.tables.names import LINE
+from datavet.tables.stored import Table
 from datavet.text.formatting import percent
-from datavet.text.translation import Language
+from datavet.text.translation import Language, use_language
 
 Columns = list[str] | None
 
 
 @dataclass
-class Desk:
+class ToolContext:
     """What the tools of either agent work on."""
 
     table: Frame
@@ -44,73 +51,102 @@ class Desk:
 
 
 @dataclass
-class EvaluatorDesk(Desk):
-    repaired: Frame
-    """With the suggested repairs, so that `12 kg` relates to the target as a number."""
-    goal: Goal
+class EvaluatorToolContext(ToolContext):
+    source: Table
+    split: Split
+    evaluation: Evaluation
     language: Language = "en"
-    """Of the findings that the evaluator adds."""
+    """Of the findings."""
+
+    @property
+    def goal(self) -> Goal:
+        return self.split.target.goal
 
     @cached_property
     def train(self) -> Frame:
         return self.table.training()
 
     @cached_property
+    def repaired(self) -> Frame:
+        """The table with the types of the features, so that `12 kg` relates to the target as a number."""
+        steps = [each for each in suggested_steps(self.evaluation.findings) if self.goal.target not in each.inputs()]
+        return run_steps(
+            self.table, (each for each in steps if each.repairs or isinstance(each, ParseNumbers | ParseDates))
+        )
+
+    @cached_property
     def sample(self) -> TrainingSample:
         return TrainingSample(self.repaired, self.goal)
+
+    def rules_with(self, opinion: Opinion) -> Evaluation:
+        """What the rules find, given this opinion."""
+        with use_language(self.language):
+            return detect(
+                self.source,
+                self.split,
+                self.evaluation.choices,
+                self.evaluation.model_copy(update={"opinion": opinion}),
+            )
+
+    def adopt(self, evaluation: Evaluation) -> None:
+        self.evaluation, self.findings = evaluation, by_importance(evaluation.findings)
+        for derived in ("repaired", "sample"):
+            vars(self).pop(derived, None)
 
 
 Start = Annotated[int, Field(ge=0)]
 
 
 @tool()
-def list_findings(context: Desk, start: Start = 0) -> str:
+def list_findings(context: ToolContext, start: Start = 0) -> str:
     """The findings in full, most important first."""
     findings = context.findings[start:]
     return page(map(context.view.finding_line, findings), len(findings), context.page_chars, "Add {shown} to start.")
 
 
 @tool()
-def state(context: EvaluatorDesk, columns: Columns = None, start: Start = 0) -> str:
+def state(context: EvaluatorToolContext, columns: Columns = None, start: Start = 0) -> str:
     """Type, nulls, distinct values and range of columns."""
     return context.each(columns, start, lambda name: context.view.column_line(context.train, name))
 
 
 @tool(reveals_values=True)
-def preview(context: EvaluatorDesk, columns: Columns = None, rows: Annotated[int, Field(ge=1, le=30)] = 5) -> str:
+def preview(
+    context: EvaluatorToolContext, columns: Columns = None, rows: Annotated[int, Field(ge=1, le=30)] = 5
+) -> str:
     """A sample of rows: one line for each column, with the rows' values in the same order."""
     train = context.train
     chosen = train.db.values(f"SELECT {LINE} FROM {train.rows()} ORDER BY hash({LINE}) LIMIT {rows}")
 
-    def cells(name: str) -> str:
+    def line(name: str) -> str:
         column = train.columns[name]
         values = train.db.values(f"SELECT {column} FROM {train.rows(column)} WHERE {LINE} IN {chosen} ORDER BY {LINE}")
         return f"{quote(name)}: {', '.join(context.view.cell(column.origin, value) for value in values)}"
 
-    return context.each(columns, 0, cells)
+    return context.each(columns, 0, line)
 
 
 @tool(reveals_values=True)
-def distribution(context: EvaluatorDesk, columns: Columns = None, start: Start = 0) -> str:
+def distribution(context: EvaluatorToolContext, columns: Columns = None, start: Start = 0) -> str:
     """Quantiles, and the commonest and rarest values with counts."""
 
     def describe(name: str) -> str:
-        subject = Subject(context.train, name)
-        origin, items = subject.column.origin, list(subject.counts.values.items())
-        numeric = subject.is_numeric and len(items) > 20
+        cells = ColumnView(context.train, name)
+        origin, items = cells.column.origin, list(cells.counts.values.items())
+        numeric = cells.is_numeric and len(items) > 20
         line = f"{quote(name)}:"
         if numeric and origin not in context.view.personal:
             shares = (0, 0.01, 0.25, 0.5, 0.75, 0.99, 1)
-            line += f" {', '.join(f'{share:.0%} {subject.numbers.quantile(share):.6g}' for share in shares)};"
+            line += f" {', '.join(f'{share:.0%} {cells.numbers.quantile(share):.6g}' for share in shares)};"
         shown = items[:5] if numeric else items if len(items) <= 25 else items[:15] + items[-5:]
         values = ", ".join(f"{context.view.cell(origin, value)} ×{n}" for value, n in shown)
-        return f"{line} {values} ({len(shown)} of {subject.counts.distinct} values); {subject.counts.missing} null"
+        return f"{line} {values} ({len(shown)} of {cells.counts.distinct} values); {cells.counts.missing} null"
 
     return context.each(columns, start, describe)
 
 
 @tool()
-def duplicates(context: EvaluatorDesk, columns: Columns = None) -> str:
+def duplicates(context: EvaluatorToolContext, columns: Columns = None) -> str:
     """How many rows repeat an earlier one in these columns taken together, and whether chance explains it."""
     train = context.train
     repeats = find_repeats(train, {name: count_values(train, train.columns[name]) for name in context.names(columns)})
@@ -119,7 +155,7 @@ def duplicates(context: EvaluatorDesk, columns: Columns = None) -> str:
 
 
 @tool()
-def missingness(context: EvaluatorDesk, columns: Columns = None, start: Start = 0) -> str:
+def missingness(context: EvaluatorToolContext, columns: Columns = None, start: Start = 0) -> str:
     """Nulls by column: which columns are null in the same rows, and how well being null predicts the target."""
     sample = context.sample
     gaps = {name: mask for name in context.names(columns) if (mask := sample.table[name].isna().to_numpy()).any()}
@@ -137,15 +173,15 @@ def missingness(context: EvaluatorDesk, columns: Columns = None, start: Start = 
 
 
 @tool(reveals_values=True)
-def outliers(context: EvaluatorDesk, columns: Columns = None, start: Start = 0) -> str:
+def outliers(context: EvaluatorToolContext, columns: Columns = None, start: Start = 0) -> str:
     """For numeric columns: the lowest and highest values, and how many lie 3 IQR beyond the quartiles."""
     train = context.repaired.training()
 
     def describe(name: str) -> str:
-        subject = Subject(train, name)
-        if not subject.is_numeric or not subject.counts.present or subject.column.origin in context.view.personal:
+        cells = ColumnView(train, name)
+        if not cells.is_numeric or not cells.counts.present or cells.column.origin in context.view.personal:
             return f"{quote(name)}: not a measurement"
-        numbers, column = subject.numbers, subject.column
+        numbers, column = cells.numbers, cells.column
         first, third = numbers.quantile(0.25), numbers.quantile(0.75)
         fences = f"{literal(4 * first - 3 * third)} AND {literal(4 * third - 3 * first)}"
         low, high = (", ".join(f"{value:.6g}" for value in end) for end in (numbers.values[:4], numbers.values[-4:]))
@@ -158,7 +194,7 @@ def outliers(context: EvaluatorDesk, columns: Columns = None, start: Start = 0) 
 
 
 @tool()
-def relation_to_target(context: EvaluatorDesk, columns: Columns = None, start: Start = 0) -> str:
+def relation_to_target(context: EvaluatorToolContext, columns: Columns = None, start: Start = 0) -> str:
     """How well each column alone predicts the target out of fold, strongest first (AUC 0.5 or R² 0 is no
     relation). For up to five named columns, also the target by value."""
     sample = context.sample

@@ -11,34 +11,60 @@ from datavet.agents.runner import Job, Supervision, run_agent
 from datavet.agents.tools.base import tool
 from datavet.errors import Refusal
 from datavet.readiness.agents.evaluator import Remark, finding_numbered
-from datavet.readiness.agents.inspection import Columns, Desk, Start, list_findings
+from datavet.readiness.agents.inspection import Columns, Start, ToolContext, list_findings
 from datavet.readiness.agents.masking import masked_workspace
 from datavet.readiness.agents.views import View, columns_page, findings_page, task_lines
+from datavet.readiness.findings import USER, by_importance
+from datavet.readiness.planning.outcomes import unaddressed
 from datavet.readiness.planning.plan import Evaluation, Plan
-from datavet.readiness.planning.step_runner import Applied, Workbench
+from datavet.readiness.planning.step_runner import Applied, StepRunner
 from datavet.readiness.planning.suggestions import suggested_steps
-from datavet.readiness.report.outcomes import unaddressed
-from datavet.readiness.rules.engine import by_importance
+from datavet.readiness.policy import decided, is_an_offer, objection, steps_to_take
 from datavet.readiness.split import Split
-from datavet.readiness.steps import STEPS, AnyStep, Encode, Step, arguments_of, parse_step
+from datavet.readiness.steps import (
+    STEPS,
+    AnyStep,
+    DatesFromText,
+    Encode,
+    NumbersFromText,
+    Step,
+    arguments_of,
+    parse_step,
+)
 from datavet.tables.db.database import database
+from datavet.tables.names import match_name
 from datavet.text.translation import language, use_language
 
 NAME = "transformer_agent"
 
 
 @dataclass
-class TransformerDesk(Desk):
-    bench: Workbench
+class TransformerToolContext(ToolContext):
+    runner: StepRunner
+    evaluation: Evaluation
+    confirmed: set[int] = field(default_factory=set, kw_only=True)
+    """The guesses that were accepted by their numbers."""
     deferred: list[AnyStep] = field(default_factory=list, kw_only=True)
     """Encodings name their columns after values, so those of withheld values wait until the agent has finished."""
 
     def add(self, step: AnyStep) -> str:
-        applied = self.bench.add(step)
+        self._check_with_the_user(step)
+        applied = self.runner.add(step)
         if isinstance(step, Encode) and (not self.view.send_values or self.view.personal & set(applied.origins)):
-            self.deferred.append(self.bench.undo(applied.number).asked)
+            self.deferred.append(self.runner.undo(applied.number).asked)
             return f"encode {quote(step.column)}: accepted, and applied when you finish."
         return self.step_line(applied)
+
+    def _check_with_the_user(self, step: AnyStep) -> None:
+        """Raise `Refusal` for a step of the agent's own that goes against the user's choices."""
+        findings = self.evaluation.findings
+        if any(step.linked(None) in each.steps for each in findings if not each.refused):
+            return
+        # The choices name the file's columns, whatever a step has made of them since.
+        frame = self.runner.frame if set(step.inputs()) <= self.runner.frame.columns.keys() else self.runner.clean
+        origins = [frame.columns[found].origin for name in step.inputs() if (found := match_name(name, frame.columns))]
+        if reason := objection(step, origins, findings, self.evaluation.choices):
+            raise Refusal(f"{reason} Leave it as it is.")
 
     def step_line(self, applied: Applied) -> str:
         origin = self.view.most_private(applied.origins)
@@ -52,14 +78,14 @@ class TransformerDesk(Desk):
         for position, given in enumerate(steps, 1):
             try:
                 step = parse_step(given) if isinstance(given, dict) else given
-                if not self.bench.has(step):
+                if not self.runner.has(step):
                     done.append(self.add(step))
             except Refusal as refusal:
                 if stop_at_failure:
                     failures.append(f"Item {position} failed, and it and those after it were not applied: {refusal}")
                     break
                 failures.append(f"The step for #{getattr(given, 'finding', None)} was not applied: {refusal}")
-        self.table = self.bench.frame
+        self.table = self.runner.frame
         applied = page(done, len(done), self.page_chars, "They were applied.") if done else "No step was applied."
         if failures:
             raise Refusal("\n".join([*failures[:10], applied]))
@@ -67,16 +93,27 @@ class TransformerDesk(Desk):
 
 
 @tool("changes")
-def accept_suggestions(context: TransformerDesk, findings: Sequence[int] = (), skip: Sequence[int] = ()) -> str:
-    """Apply the suggested steps of these findings, or by default of all but those in `skip`, in a safe order."""
+def accept_suggestions(context: TransformerToolContext, findings: Sequence[int] = (), skip: Sequence[int] = ()) -> str:
+    """Apply the suggested steps of all proven and confirmed findings but those in `skip`, in a safe order. Or apply
+    those of `findings` only: naming a guess there confirms it, in your name."""
     for number in (*findings, *skip):
-        finding_numbered(context.findings, number)
-    chosen = [each for each in context.findings if each.id not in skip and (not findings or each.id in findings)]
+        finding_numbered(context.evaluation.findings, number)
+    chosen = [
+        each for each in context.evaluation.findings if each.id not in skip and (not findings or each.id in findings)
+    ]
+    if findings:
+        target = context.runner.target.name
+        if barred := [each.id for each in chosen if each.refused or (is_an_offer(each) and each.column == target)]:
+            raise Refusal(f"#{barred[0]} is the user's to decide: they refused it, or it would change the target.")
+        context.confirmed.update(each.id for each in chosen if is_an_offer(each))
+        chosen = [decided(each, NAME, accepted=True) for each in chosen]
+        for each in chosen:
+            context.runner.withdraw(step for step in each.meanwhile if step not in each.steps)
     return context.apply_each(suggested_steps(chosen), stop_at_failure=False)
 
 
 @tool("changes")
-def apply_steps(context: TransformerDesk, steps: list[dict[str, Any]]) -> str:
+def apply_steps(context: TransformerToolContext, steps: list[dict[str, Any]]) -> str:
     """Apply steps of your own in order, each such as {"op": "clip", "column": "age", "high": 100}. Add
     "finding": id to a step that fixes one. Each returns what it changed. The ops, with optional arguments
     after the semicolon:"""
@@ -93,6 +130,9 @@ def _with_choices(step: type[Step], name: str) -> str:
 def _reference() -> str:
     lines = []
     for op, step in STEPS.items():
+        if step in (NumbersFromText, DatesFromText):
+            lines.append(f"{op}: {inspect.getdoc(step)}")
+            continue
         required = [name for name in arguments_of(step) if step.model_fields[name].is_required()]
         optional = [name for name in arguments_of(step) if name not in required and name != "first_year"]
         arguments = "; ".join(
@@ -103,39 +143,51 @@ def _reference() -> str:
 
 
 @tool("changes")
-def undo_step(context: TransformerDesk, step: int) -> str:
+def undo_step(context: TransformerToolContext, step: int) -> str:
     """Take a step back, by its number. Later steps are fitted again."""
-    undone = context.bench.undo(step)
-    context.table = context.bench.frame
+    linked = {each.step.finding for each in context.runner.applied if each.number == step}
+    if any(each.id in linked and each.settled_by == USER for each in context.findings):
+        raise Refusal(f"Step {step} is the user's choice, and stays.")
+    undone = context.runner.undo(step)
+    context.confirmed -= linked
+    context.table = context.runner.frame
     return f"Undid step {step} ({undone.step.op})."
 
 
 @tool()
-def show_table(context: TransformerDesk, columns: Columns = None, start: Start = 0) -> str:
+def show_table(context: TransformerToolContext, columns: Columns = None, start: Start = 0) -> str:
     """Columns as the steps so far leave them (default: all), on the training rows."""
     return context.each(columns, start, lambda name: context.view.column_line(context.table.training(), name))
 
 
 @tool()
-def show_steps(context: TransformerDesk, start: Start = 0) -> str:
+def show_steps(context: TransformerToolContext, start: Start = 0) -> str:
     """The steps so far, in the order in which they run."""
-    applied = context.bench.applied[start:]
+    applied = context.runner.applied[start:]
     return page(map(context.step_line, applied), len(applied), context.page_chars, "Add {shown} to start.")
 
 
 @tool("finishes")
-def finish(context: TransformerDesk, summary: str, decline: Sequence[Remark] = ()) -> Plan:
-    """Finish. Each high or medium finding with a suggested step must have been dealt with, or be in `decline`."""
-    bench = context.bench
+def finish(context: TransformerToolContext, summary: str, decline: Sequence[Remark] = ()) -> Plan:
+    """Finish. Each high or medium finding that is no guess must have been dealt with, or be in `decline`."""
+    runner = context.runner
     declined = {finding_numbered(context.findings, each.id).id: each.reason for each in decline}
-    settled = {*declined, *(each.finding for each in context.deferred)}
-    if ignored := unaddressed(bench, (each for each in context.findings if each.id not in settled)):
+    users = [each for each in context.evaluation.findings if each.settled_by == USER and steps_to_take(each)]
+    if kept := [each.id for each in users if each.id in declined]:
+        raise Refusal(f"#{kept[0]} is the user's choice, and cannot be declined.")
+    settled = {*declined, *(each.id for each in users), *(each.finding for each in context.deferred)}
+    if ignored := unaddressed(runner, (each for each in context.findings if each.id not in settled)):
         numbers = ", ".join(f"#{each.id}" for each in ignored[:30])
         raise Refusal(f"Nothing was done about {numbers}. Accept their suggestions, or decline them with a reason.")
-    if list(bench.frame.columns) == [bench.target.name]:
+    if list(runner.frame.columns) == [runner.target.name] and any(
+        each.step.finding is None and each.step.op == "drop_columns" for each in runner.applied
+    ):
         raise Refusal("No column is left besides the target. Undo a step that drops columns.")
-    bench.add_where_possible(context.deferred)
-    return Plan(steps=tuple(each.asked for each in bench.applied), declined=declined, remarks=summary)
+    runner.add_where_possible([*suggested_steps(users), *context.deferred])
+    steps = tuple(each.asked for each in runner.applied if not each.is_the_targets)
+    return Plan(
+        steps=steps, declined=declined, confirmed=tuple(sorted(context.confirmed)), remarks=summary, signed_names=True
+    )
 
 
 TOOLS = (
@@ -153,22 +205,24 @@ def transform(split: Split, evaluation: Evaluation, goal: str | None, agent: Age
     findings = [each for each in evaluation.findings if not each.fixed_on_reading]
     prose = language()
     with use_language("en"), database() as db:
-        bench = Workbench(db, split)
-        start = bench.frame.training()
-        view = View([*evaluation.findings, *evaluation.dismissed], agent.send_values)
-        desk = TransformerDesk(table=bench.frame, view=view, findings=by_importance(findings), bench=bench)
+        runner = StepRunner(db, split)
+        start = runner.frame.training()
+        view = View(evaluation.masked, agent.send_values)
+        context = TransformerToolContext(
+            table=runner.frame, view=view, findings=by_importance(findings), runner=runner, evaluation=evaluation
+        )
 
         def briefing(most_chars: int) -> str:
-            desk.page_chars = most_chars // 2
+            context.page_chars = most_chars // 2
             remarks = [f"The evaluator's summary: {quote(evaluation.remarks[:1_000])}"] if evaluation.remarks else []
             columns = columns_page(view, start, most_chars // 2, "show_table")
             opening = "\n".join(
                 [*task_lines(split, goal, agent, prose), *remarks, "", "# Columns (training rows)", columns]
             )
-            return f"{opening}\n\n# Findings\n{findings_page(view, desk.findings, most_chars - len(opening))}"
+            return f"{opening}\n\n# Findings\n{findings_page(view, context.findings, most_chars - len(opening))}"
 
-        with masked_workspace(agent, start, desk.view.personal) as workspace:
-            answer = run_agent(Job(TOOLS, desk, workspace, briefing, split.file.sha256), supervision)
+        with masked_workspace(agent, start, context.view.personal) as workspace:
+            answer = run_agent(Job(TOOLS, context, workspace, briefing, split.file.sha256), supervision)
     plan: Plan = answer.result
     return plan.model_copy(
         update={"decided_by": agent.model.name, "forced": answer.forced, "transcript": answer.transcript}

@@ -3,15 +3,15 @@
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 
 from datavet.agents.agent import Agent
 from datavet.agents.injection import addresses_a_model
 from datavet.agents.quoting import page, quote
+from datavet.meaning.column import ColumnView
 from datavet.meaning.personal import IN_FREE_TEXT, masked
+from datavet.meaning.records import Meaning
 from datavet.readiness.agents.masking import TABLE
-from datavet.readiness.findings import Finding
-from datavet.readiness.rules.subject import Subject
+from datavet.readiness.findings import USER, Finding
 from datavet.readiness.split import Split
 from datavet.tables.db.frame import Frame, lineage
 from datavet.tables.profile import json_scalar
@@ -21,15 +21,11 @@ from datavet.text.translation import Language
 
 @dataclass(frozen=True)
 class View:
-    findings: Sequence[Finding]
+    personal: set[str | None]
     send_values: bool
 
-    @cached_property
-    def personal(self) -> set[str | None]:
-        return {each.column for each in self.findings if each.kind == "personal_data"}
-
     def most_private(self, origins: Iterable[str]) -> str | None:
-        """What is computed from personal data is personal too."""
+        """A personal one of these columns, or else any. What is computed from personal data is personal too."""
         return max(origins, key=lambda each: each in self.personal, default=None)
 
     def cell(self, origin: str | None, value: object) -> str:
@@ -43,20 +39,18 @@ class View:
         return f"{value:.8g}" if isinstance(value, float) else quote(value)
 
     def column_line(self, frame: Frame, name: str, brief: bool = False) -> str:
-        subject = Subject(frame, name)
-        counts, origin = subject.counts, self.most_private(each.origin for each in lineage([subject.column]))
-        line = f"{quote(name)} {subject.column.type}, {counts.distinct} distinct"
+        cells = ColumnView(frame, name)
+        counts, origin = cells.counts, self.most_private(each.origin for each in lineage([cells.column]))
+        line = f"{quote(name)} {cells.column.type}, {counts.distinct} distinct"
         line += f", {counts.missing} null" if counts.missing else ""
         if not self.send_values or not counts.present:
             return line
         line += ", masked" * (origin in self.personal)
-        if subject.column.type in ("date", "datetime") and counts.distinct > 4 and origin not in self.personal:
-            ends = frame.db.row(
-                f"SELECT min({subject.column}), max({subject.column}) FROM {frame.rows(subject.column)}"
-            )
+        if cells.column.type in ("date", "datetime") and counts.distinct > 4 and origin not in self.personal:
+            ends = frame.db.row(f"SELECT min({cells.column}), max({cells.column}) FROM {frame.rows(cells.column)}")
             return f"{line}: {ends[0]} to {ends[1]}"
-        if subject.is_numeric and counts.distinct > 4 and origin not in self.personal:
-            numbers = subject.numbers
+        if cells.is_numeric and counts.distinct > 4 and origin not in self.personal:
+            numbers = cells.numbers
             middle = "" if brief else f", median {figure(numbers.quantile(0.5))}"
             return f"{line}: {numbers.values[0]:.6g} to {numbers.values[-1]:.6g}{middle}"
         top = list(counts.values.items())[: 2 if brief else 4]
@@ -64,17 +58,24 @@ class View:
 
     def finding_line(self, finding: Finding, brief: bool = False) -> str:
         where = "whole rows" if finding.column is None else quote(finding.column)
-        line = f"#{finding.id} {finding.kind} ({finding.severity}) in {where}"
+        standing = (
+            "refused by the user"
+            if finding.refused
+            else "the user's choice"
+            if finding.settled_by == USER
+            else finding.certainty
+        )
+        line = f"#{finding.id} {finding.kind} ({finding.severity}, {standing}) in {where}"
         operations = "+".join(step.op for step in finding.steps)
         if brief or not self.send_values or (finding.column in self.personal and finding.kind != "personal_data"):
             line += f", {finding.count} affected."
             suggestion = operations
         else:
-            cells = [self.cell(finding.column, each) for each in finding.examples[:4] if each is not None]
-            line += f": {finding.evidence}" + (f" E.g. {', '.join(cells)}." if cells else "")
+            shown = [self.cell(finding.column, each) for each in finding.examples[:4] if each is not None]
+            line += f": {finding.evidence}" + (f" E.g. {', '.join(shown)}." if shown else "")
             suggestion = f"{operations}: {finding.suggestion}" if finding.steps else ""
         review = f" Evaluator: {quote(finding.review)}" if finding.review else ""
-        return line + review + (f" Suggested {suggestion}" if suggestion else "")
+        return line + review + (f" Suggested {suggestion}" if suggestion and not finding.refused else "")
 
 
 def task_lines(split: Split, goal: str | None, agent: Agent, prose: Language = "en") -> list[str]:
@@ -109,7 +110,9 @@ def findings_page(view: View, findings: Sequence[Finding], most_chars: int) -> s
     return page(lines, len(lines), most_chars, "Call list_findings with start={shown}.")
 
 
-def columns_page(view: View, frame: Frame, most_chars: int, tool_name: str) -> str:
+def columns_page(view: View, frame: Frame, most_chars: int, tool_name: str, meanings: Sequence[Meaning] = ()) -> str:
+    """A line for each column, with what it is taken to be."""
     brief = len(frame.columns) * 110 > most_chars
-    lines = (view.column_line(frame, name, brief) for name in frame.columns)
+    kinds = {each.column: f" [{each.kind.value}]" for each in meanings}
+    lines = (view.column_line(frame, name, brief) + kinds.get(name, "") for name in frame.columns)
     return page(lines, len(frame.columns), most_chars, f"Call {tool_name} with start={{shown}}.")

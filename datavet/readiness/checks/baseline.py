@@ -12,16 +12,20 @@ from threadpoolctl import ThreadpoolController
 from datavet.readiness.planning.plan import Evaluation
 from datavet.readiness.planning.preparation import Prepared
 from datavet.readiness.planning.step_runner import refit
+from datavet.readiness.rules.association import Numbers
 from datavet.readiness.split import Split
 from datavet.readiness.steps import AnyStep, DropColumns
 from datavet.records import Record
+from datavet.setbacks import Setbacks
 from datavet.tables.db.database import database
 from datavet.tables.db.frame import FOLD, Frame, computed, open_frame
-from datavet.text.translation import N_
+from datavet.text.translation import N_, _
 
 SAMPLE_ROWS = 20_000
 SAMPLE_CELLS = 1_000_000
 BOOSTED_CLASSES = 5
+LARGEST_FEATURE = 1e30
+LOWEST_SCORE = -1e15
 
 
 class Estimate(Record):
@@ -41,9 +45,19 @@ class Score(Record):
     trivial: Estimate | None = None
     with_leaks: Estimate | None = None
     leaks: tuple[str, ...] = ()
+    setbacks: tuple[str, ...] = ()
 
 
 def score(prepared: Prepared, split: Split, evaluation: Evaluation) -> Score:
+    """The baseline's score. It has none if there are no features, or if scoring fails."""
+    setbacks, metric = Setbacks(), "AUC" if split.target.task == "classification" else "R²"
+    with setbacks.contained(_("Scoring the baseline")):
+        if prepared.features:
+            return _cross_validated(prepared, split, evaluation, metric)
+    return Score(metric=metric, setbacks=tuple(setbacks))
+
+
+def _cross_validated(prepared: Prepared, split: Split, evaluation: Evaluation, metric: str) -> Score:
     goal = split.target.goal
     used = {prepared.origins[name] for name in prepared.used}
     leaks = [each.column for each in evaluation.findings if each.kind == "target_leakage" and each.column]
@@ -59,10 +73,10 @@ def score(prepared: Prepared, split: Split, evaluation: Evaluation) -> Score:
         name = ""
         for fold in range(1, split.folds + 1) if split.method == "time" else range(split.folds):
             earlier = f"{FOLD} {'<' if split.method == 'time' else '<>'} {fold}"
-            frame, _ = refit(replace(sample, is_training=computed(earlier, "boolean", FOLD)), steps, goal)
+            frame, __ = refit(replace(sample, is_training=computed(earlier, "boolean", FOLD)), steps, goal)
             name = _score_fold(frame, split, fold, leaking, results) or name
     return Score(
-        metric="AUC" if goal.task == "classification" else "R²",
+        metric=metric,
         model=name,
         rows=sample.size,
         sampled=sample.size < prepared.rows["train"],
@@ -88,7 +102,7 @@ def _score_fold(
     table = frame.to_pandas(hidden=True)
     held_out = (table[FOLD.alias] == fold).to_numpy(dtype=bool)
     train = (table[FOLD.alias] < fold).to_numpy(dtype=bool) if split.method == "time" else ~held_out
-    y = table[goal.target].astype(str).to_numpy() if classifies else table[goal.target].to_numpy(dtype=float)
+    y = table[goal.target].astype(str).to_numpy() if classifies else _scaled(table[goal.target].to_numpy(dtype=float))
     everything = [name for name in frame.columns if name != goal.target]
     honest = [name for name in everything if frame.columns[name].origin not in leaking]
     if not honest or min(len(set(y[train])), len(set(y[held_out]))) < 2:
@@ -96,12 +110,19 @@ def _score_fold(
     name, model = _model(int(train.sum()), len(set(y)) if classifies else 0)
     runs = [("trivial", DummyClassifier() if classifies else DummyRegressor(), honest[:1]), ("baseline", model, honest)]
     for key, estimator, names in [*runs, *([("with_leaks", model, everything)] if leaking else [])]:
-        features = table[names].to_numpy(dtype=float)
+        features = table[names].to_numpy(dtype=float).clip(-LARGEST_FEATURE, LARGEST_FEATURE)
         # On a sample this small, threads cost more than they save, and far more on a busy machine.
         with _thread_pools().limit(limits=1):
             estimator.fit(features[train], y[train])
             results[key].append(_measure(estimator, features[held_out], y[held_out], classifies))
     return name
+
+
+def _scaled(target: Numbers) -> Numbers:
+    """The target around 0 and within ±2, which leaves R² as it is. The learners compute in single precision."""
+    small = target / (np.abs(target).max() or 1)
+    centred = small - np.median(small)
+    return np.asarray(centred / (np.abs(centred).max() or 1))
 
 
 @cache
@@ -131,7 +152,8 @@ def _measure(estimator: Any, features: Any, truth: Any, classifies: bool) -> flo
     from sklearn.metrics import r2_score, roc_auc_score
 
     if not classifies:
-        return float(r2_score(truth, estimator.predict(features)))
+        with np.errstate(all="ignore"):
+            return max(LOWEST_SCORE, float(r2_score(truth, estimator.predict(features))))
     chances = dict(zip(estimator.classes_, estimator.predict_proba(features).T, strict=True))
     return fmean(roc_auc_score(truth == label, chances[label]) if label in chances else 0.5 for label in set(truth))
 

@@ -4,10 +4,11 @@ Every expectation is about single rows, with `mostly` as its tolerance, so that 
 """
 
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from typing import Any
 
-from datavet.readiness.rules.subject import Subject
+from datavet.meaning.column import ColumnView
+from datavet.meaning.personal import personal_claim
 from datavet.readiness.steps.encoding import MOST_ONE_HOT
 from datavet.readiness.target import Target
 from datavet.tables.db.column_stats import Distribution
@@ -23,27 +24,32 @@ ABSURD = 10
 Expectation = dict[str, Any]
 
 
-def learn_expectations(train: Frame, names: Iterable[str], target: Target) -> list[Expectation]:
+def learn_expectations(
+    train: Frame, names: Iterable[str], target: Target, unparsed: Collection[str] = ()
+) -> list[Expectation]:
+    """Expectations for these columns. The text of `unparsed` ones stands for numbers or dates, and is no label."""
     found: list[Expectation] = []
     for name in names:
-        subject = Subject(train, name)
-        if not subject.counts.present or subject.column.origin == target.time:
+        view = ColumnView(train, name)
+        if not view.counts.present or view.column.origin == target.time:
             continue
         drifts = name != target.name
         if drifts:
-            found += _filled(subject)
-        if subject.is_numeric and (drifts or target.task == "regression"):
-            found += [*_range(subject), *(_centre(subject) if drifts else [])]
-        elif subject.column.type in CALENDAR and not subject.personal:
-            found += _plausible_dates(subject)
-        elif subject.column.type in ("text", "boolean", "integer", "float") and not subject.personal:
-            found += _labels(subject, drifts)
+            found += _filled(view)
+        if name in unparsed:
+            continue
+        if view.is_numeric and (drifts or target.task == "regression"):
+            found += [*_range(view), *(_centre(view) if drifts else [])]
+        elif view.column.type in CALENDAR and not personal_claim(view):
+            found += _plausible_dates(view)
+        elif view.column.type in ("text", "boolean", "integer", "float") and not personal_claim(view):
+            found += _labels(view, drifts)
     return found
 
 
-def _expect(kind: str, subject: Subject, check: str, mostly: float, **kwargs: Any) -> Iterator[Expectation]:
+def _expect(kind: str, view: ColumnView, check: str, mostly: float, **kwargs: Any) -> Iterator[Expectation]:
     if mostly > 0.05:
-        arguments = {"column": subject.name, "mostly": math.floor(mostly * 1e5) / 1e5, **kwargs}
+        arguments = {"column": view.name, "mostly": math.floor(mostly * 1e5) / 1e5, **kwargs}
         yield {"type": f"expect_column_values_to_{kind}", "kwargs": arguments, "meta": {"check": check}}
 
 
@@ -52,9 +58,9 @@ def _doubt(share: float, rows: float) -> float:
     return 2 * math.sqrt(max(share * (1 - share), 1 / rows) / rows)
 
 
-def _filled(subject: Subject) -> Iterator[Expectation]:
-    share = subject.counts.present / subject.counts.rows
-    yield from _expect("not_be_null", subject, "missing", share - 0.1 - _doubt(share, subject.counts.rows))
+def _filled(view: ColumnView) -> Iterator[Expectation]:
+    share = view.counts.present / view.counts.rows
+    yield from _expect("not_be_null", view, "missing", share - 0.1 - _doubt(share, view.counts.rows))
 
 
 def _reach(numbers: Distribution) -> float:
@@ -67,40 +73,43 @@ def _reach(numbers: Distribution) -> float:
     return top + (50 if long_tail else 2) * max(top - middle, whole / 2) * (3 if numbers.total < 100 else 1)
 
 
-def _range(subject: Subject) -> Iterator[Expectation]:
-    numbers = subject.numbers
+def _range(view: ColumnView) -> Iterator[Expectation]:
+    numbers = view.numbers
     low, high, least = -_reach(numbers.mirrored()), _reach(numbers), float(numbers.values[0])
     bounded = numbers.counts[0] > 1 if least == 0 else least > 2 * (numbers.quantile(0.05) - least)
     room = ABSURD * (high - low)
-    yield from _between(subject, 1, low - room, high + room)
+    yield from _between(view, 1, low - room, high + room)
     if least >= 0 and bounded and numbers.total >= 50:
         low = max(low, 0)
     # Whatever the distribution, about two fresh rows in n lie outside the range of n earlier ones.
-    yield from _between(subject, 1 - 2 / numbers.total, low, high)
+    yield from _between(view, 1 - 2 / numbers.total, low, high)
     # A new missing code, or a second unit, often lies inside those wide bounds.
     seen = {"min_value": least, "max_value": float(numbers.values[-1])}
-    yield from _expect("be_between", subject, "strays", 1 - STRAYS - 8 / numbers.total, **seen)
+    yield from _expect("be_between", view, "strays", 1 - STRAYS - 8 / numbers.total, **seen)
 
 
-def _plausible_dates(subject: Subject) -> Iterator[Expectation]:
+def _plausible_dates(view: ColumnView) -> Iterator[Expectation]:
     """Later files have later dates. Those far earlier, or decades later, are a system's default or a misread year."""
-    first, last = subject.frame.db.row(
-        f"SELECT min(year({subject.column})), max(year({subject.column})) FROM {subject.frame.rows(subject.column)}"
+    first, last = view.frame.db.row(
+        f"SELECT min(year({view.column})), max(year({view.column})) FROM {view.frame.rows(view.column)}"
     )
     earliest = f"{max(1, first - max(5, last - first)):04}-01-01T00:00:00"
-    yield from _expect("be_between", subject, "earlier", 1 - STRAYS, min_value=earliest)
+    yield from _expect("be_between", view, "earlier", 1 - STRAYS, min_value=earliest)
     latest = f"{min(9999, last + 50):04}-12-31T23:59:59"
-    yield from _expect("be_between", subject, "later", 1 - STRAYS, max_value=latest)
+    yield from _expect("be_between", view, "later", 1 - STRAYS, max_value=latest)
 
 
-def _between(subject: Subject, mostly: float, low: float, high: float) -> Iterator[Expectation]:
-    bounds = {"min_value": float(f"{low:.12g}"), "max_value": float(f"{high:.12g}")}
+def _between(view: ColumnView, mostly: float, low: float, high: float) -> Iterator[Expectation]:
+    # Rounding must not move a bound inwards, as it would for long numbers that differ in their last digits.
+    rounded = [float(f"{each:.12g}") for each in (low, high)]
+    low, high = rounded if high - low > 1e-9 * abs(high) else (low, high)
+    bounds = {"min_value": low, "max_value": high}
     if all(map(math.isfinite, bounds.values())):
-        yield from _expect("be_between", subject, "range", mostly, **bounds)
+        yield from _expect("be_between", view, "range", mostly, **bounds)
 
 
-def _centre(subject: Subject) -> Iterator[Expectation]:
-    numbers = subject.numbers
+def _centre(view: ColumnView) -> Iterator[Expectation]:
+    numbers = view.numbers
     middle = numbers.quantile(0.5)
     for bound, side, check in (
         ("max_value", numbers.values <= middle, "higher"),
@@ -109,26 +118,26 @@ def _centre(subject: Subject) -> Iterator[Expectation]:
         share = float(numbers.counts[side].sum()) / numbers.total
         if share < 1:
             yield from _expect(
-                "be_between", subject, check, share - SHIFT - _doubt(share, numbers.total), **{bound: middle}
+                "be_between", view, check, share - SHIFT - _doubt(share, numbers.total), **{bound: middle}
             )
     if len(numbers.values) < 10 and middle in (numbers.values[0], numbers.values[-1]):
         share = 1 - float(numbers.counts[numbers.values == middle].sum()) / numbers.total
         yield from _expect(
-            "not_be_in_set", subject, "commoner", share - SHIFT - _doubt(share, numbers.total), value_set=[middle]
+            "not_be_in_set", view, "commoner", share - SHIFT - _doubt(share, numbers.total), value_set=[middle]
         )
 
 
-def _labels(subject: Subject, drifts: bool) -> Iterator[Expectation]:
-    counts = subject.counts
+def _labels(view: ColumnView, drifts: bool) -> Iterator[Expectation]:
+    counts = view.counts
     if counts.distinct > 10 * MOST_ONE_HOT:
         return
     # The share of labels seen once estimates the share of fresh rows with an unseen one.
     unseen = sum(n == 1 for n in counts.values.values()) / counts.present
     tolerance = 1.5 * unseen + 0.005 + 2 * _doubt(unseen, counts.present)
-    yield from _expect("be_in_set", subject, "labels", 1 - tolerance, value_set=sorted(counts.values))
+    yield from _expect("be_in_set", view, "labels", 1 - tolerance, value_set=sorted(counts.values))
     if drifts:
         label, count = next(iter(counts.values.items()))
         share = count / counts.present
         slack = SHIFT + _doubt(share, counts.present)
-        yield from _expect("be_in_set", subject, "rarer", share - slack, value_set=[label])
-        yield from _expect("not_be_in_set", subject, "commoner", 1 - share - slack, value_set=[label])
+        yield from _expect("be_in_set", view, "rarer", share - slack, value_set=[label])
+        yield from _expect("not_be_in_set", view, "commoner", 1 - share - slack, value_set=[label])

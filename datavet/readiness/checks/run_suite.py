@@ -67,9 +67,9 @@ class Validation(Record):
         }
 
 
-def within_tolerance(unexpected: int, rows: int, allowed_share: float) -> bool:
-    """A small file may exceed the allowed share by chance, so three standard errors are added."""
-    return unexpected <= rows * allowed_share + 3 * math.sqrt(rows * allowed_share * (1 - allowed_share))
+def most_tolerated(rows: int, allowed_share: float) -> int:
+    """How many cells may be unexpected. Three standard errors allow for chance in a small file."""
+    return min(rows, math.floor(rows * allowed_share + 3 * math.sqrt(rows * allowed_share * (1 - allowed_share))))
 
 
 def _great_expectations() -> Any:
@@ -80,7 +80,7 @@ def _great_expectations() -> Any:
 
 
 def suite_content(expectations: Sequence[Expectation]) -> dict[str, Any]:
-    """What `ExpectationSuite(**content)` opens. The saved file has `format` too."""
+    """The content that `ExpectationSuite(**content)` opens. The saved file has `format` too."""
     meta = {"great_expectations_version": _great_expectations().__version__}
     return {"name": "readiness", "expectations": list(expectations), "meta": meta}
 
@@ -106,7 +106,7 @@ def run_expectations(frame: Frame, expectations: Sequence[Expectation]) -> Itera
     for at, each in enumerate(expectations):
         by_column.setdefault(each["kwargs"]["column"], []).append(at)
     totals = [_Total() for __ in expectations]
-    columns = list(by_column)
+    columns = [name for name in by_column if name in frame.columns]
     for start in range(0, len(columns), COLUMNS_PER_BATCH):
         names = columns[start : start + COLUMNS_PER_BATCH]
         suite, shown_to_gx = gx.ExpectationSuite(name="batch"), {}
@@ -125,7 +125,19 @@ def run_expectations(frame: Frame, expectations: Sequence[Expectation]) -> Itera
     for expectation, total in zip(expectations, totals, strict=True):
         kwargs = expectation["kwargs"]
         check = expectation.get("meta", {}).get("check", "custom")
-        success = within_tolerance(total.unexpected, total.rows, 1 - kwargs.get("mostly", 1))
+        if (name := kwargs["column"]) not in frame.columns:
+            message = _("The suite expects this column, which the recipe's clean table does not have.")
+            yield Check(
+                column=name,
+                check="column",
+                success=False,
+                rows=0,
+                unexpected=0,
+                message=message,
+                expectation=expectation,
+            )
+            continue
+        success = total.unexpected <= most_tolerated(total.rows, 1 - kwargs.get("mostly", 1))
         yield Check(
             column=kwargs["column"],
             check=check,
@@ -139,9 +151,14 @@ def run_expectations(frame: Frame, expectations: Sequence[Expectation]) -> Itera
 
 
 def _quick_form(column: Column, expectations: list[Expectation]) -> tuple[Column, list[Expectation]]:
-    """Great Expectations compares dates and nullable integers one at a time, and floats all at once."""
+    """A column and its expectations as floats, where that gives the same result.
+
+    Great Expectations compares dates and nullable integers one at a time, and floats all at once.
+    """
     if column.type == "integer":
-        return replace(column, type="float"), expectations
+        labels = (label for each in expectations for label in each["kwargs"].get("value_set") or ())
+        is_too_long = any(isinstance(label, int) and abs(label) >= 2**53 for label in labels)
+        return column if is_too_long else replace(column, type="float"), expectations
     checks = {each.get("meta", {}).get("check") for each in expectations}
     if column.type not in CALENDAR or not checks <= {"missing", "earlier", "later"}:
         return column, expectations
@@ -189,15 +206,15 @@ def _message(check: str, expectation: Expectation, total: _Total) -> str:
         "rarer": _("are not {label}", label=label),
         "commoner": _("are {label}", label=label),
     }.get(check, _("fail {expectation}", expectation=expectation["type"]))
-    allowed = 1 - kwargs.get("mostly", 1)
-    limit = _("at most {share} expected", share=percent(allowed)) if allowed else _("none expected")
+    allowed = most_tolerated(total.rows, 1 - kwargs.get("mostly", 1))
+    limit = _("at most {count} ({share}) allowed", count=numeral(allowed), share=percent(allowed, total.rows))
     return _(
         "{unexpected} of {cells} ({share}) {what}; {limit}.",
         unexpected=numeral(total.unexpected),
         cells=counted(total.rows, "cell"),
         share=percent(total.unexpected, total.rows),
         what=what,
-        limit=limit,
+        limit=limit if allowed else _("none expected"),
     )
 
 

@@ -43,7 +43,7 @@ class Change(Record):
 
 
 def measure(before: Frame, after: Frame, names: tuple[str, ...]) -> Change:
-    """`names` are the columns that the step could have rewritten."""
+    """What differs between two frames. `names` are the columns that a step could have rewritten."""
     added = tuple(name for name in after.columns if name not in before.columns)
     changed, nulled, examples = 0, 0, []
     for name in names:
@@ -63,15 +63,20 @@ def measure(before: Frame, after: Frame, names: tuple[str, ...]) -> Change:
     )
 
 
+def differs_sql(old: Column, new: Column) -> str:
+    """SQL for whether a cell has another value, and not just another type."""
+    if {old.type, new.type} <= {*NUMERIC, "boolean"}:
+        return f"{old}::DOUBLE IS DISTINCT FROM {new}::DOUBLE"
+    if new.type in NUMERIC:
+        return f"{old} IS NOT NULL AND ({new} IS NULL OR try_cast({old} AS DOUBLE) IS DISTINCT FROM {new})"
+    return f"{old}::VARCHAR IS DISTINCT FROM {new}::VARCHAR"
+
+
 def _compare(
     frame: Frame, old: Column, new: Column, moved_to: list[Column]
 ) -> tuple[int, int, list[tuple[object, object]]]:
-    if {old.type, new.type} <= {*NUMERIC, "boolean"}:
-        differs = f"{old}::DOUBLE IS DISTINCT FROM {new}::DOUBLE"
-    elif new.type in NUMERIC:
-        differs = f"{old} IS NOT NULL AND ({new} IS NULL OR try_cast({old} AS DOUBLE) IS DISTINCT FROM {new})"
-    else:
-        differs = f"{old}::VARCHAR IS DISTINCT FROM {new}::VARCHAR"
+    """How many cells differ, how many of those became null, and some pairs of before and after."""
+    differs = differs_sql(old, new)
     lost = " AND ".join(f"{each} IS NULL" for each in [new, *moved_to])
     # One example of each shape says more than three of the commonest.
     shape = "regexp_replace(a, '[0-9.,]+', '', 'g')" if old.type == "text" else "a"

@@ -1,7 +1,13 @@
-"""What the evaluator and the transformer decide, whether they are models or rules."""
+"""What the evaluator and the transformer decide, whether they are models or rules.
 
+Journals store these records, so a new field needs a default.
+"""
+
+from datavet.meaning.records import Meaning
+from datavet.readiness.choices.records import Choices
 from datavet.readiness.findings import RULES, Finding
 from datavet.readiness.planning.suggestions import suggested_steps
+from datavet.readiness.policy import Opinion
 from datavet.readiness.steps import AnyStep
 from datavet.records import Record
 from datavet.storage.blobs import Blob
@@ -17,14 +23,32 @@ class Decided(Record):
 
 class Evaluation(Decided):
     findings: tuple[Finding, ...]
+    """In the order in which their repairs apply."""
     dismissed: tuple[Finding, ...] = ()
+    meanings: tuple[Meaning, ...] = ()
+    choices: Choices = Choices()
+    opinion: Opinion = Opinion()
+    setbacks: tuple[str, ...] = ()
+    unused_choices: tuple[str, ...] = ()
+    """Warnings of stated values that the table does not have. They may quote cells."""
+
+    @property
+    def masked(self) -> set[str | None]:
+        """The columns that may be personal. Only the user's refusal takes one off this list."""
+        found = [each for each in (*self.findings, *self.dismissed) if each.kind == "personal_data"]
+        claimed = {each.column for each in self.meanings if each.personal and each.role.value != "target"}
+        return {name for name in {each.column for each in found} | claimed if not self.choices.unmasks(name)}
 
 
 class Plan(Decided):
     steps: tuple[AnyStep, ...]
     declined: dict[int, str] = {}
     """Reasons, by finding."""
+    confirmed: tuple[int, ...] = ()
+    """The guesses that the transformer took, by their numbers."""
+    signed_names: bool = False
+    """For the encodings that complete the plan: see `Encode`."""
 
 
 def plan_by_rules(evaluation: Evaluation) -> Plan:
-    return Plan(steps=tuple(suggested_steps(evaluation.findings)))
+    return Plan(steps=tuple(suggested_steps(evaluation.findings)), signed_names=True)

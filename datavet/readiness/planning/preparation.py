@@ -1,13 +1,13 @@
 """Carrying out a plan: the clean table, the training and test files, and the recipe."""
 
-from datavet.errors import InputError
 from datavet.readiness.planning.changes import Change
+from datavet.readiness.planning.ledger import Ledger, write_ledger
+from datavet.readiness.planning.outcomes import Outcome, judge_findings
 from datavet.readiness.planning.plan import Evaluation, Plan
-from datavet.readiness.planning.step_runner import Workbench
-from datavet.readiness.recipe import Recipe, read_recipe
-from datavet.readiness.report.outcomes import Outcome, judge_findings
+from datavet.readiness.planning.step_runner import StepRunner
+from datavet.readiness.recipe import Recipe, read_recipe, run_steps
 from datavet.readiness.split import Split
-from datavet.readiness.steps import ParseDates, ParseNumbers
+from datavet.readiness.steps import DatesFromText, NumbersFromText, ParseDates, ParseNumbers
 from datavet.records import Record
 from datavet.storage.blobs import Blob, store, store_text
 from datavet.storage.files import json_text
@@ -40,39 +40,46 @@ class Prepared(Record):
     outcomes: dict[int, Outcome]
     rows: dict[str, int]
     features: int
+    ledger: Ledger
+    setbacks: tuple[str, ...]
 
     def recipe(self) -> Recipe:
         return read_recipe(self.files["recipe.json"].path)
+
+    def read_as_features(self, clean: Frame) -> Frame:
+        """The clean table, with the text that the features take for numbers or dates parsed."""
+        return run_steps(
+            clean, (each for each in self.recipe().steps if isinstance(each, NumbersFromText | DatesFromText))
+        )
 
 
 def prepare(table: Table, split: Split, evaluation: Evaluation, plan: Plan) -> Prepared:
     target = split.target
     with database() as db:
-        bench = Workbench(db, split)
-        bench.add_where_possible(plan.steps)
-        bench.complete()
-        features = [name for name in bench.frame.columns if name != target.name]
-        if not features:
-            dropped = "identifiers, constants, personal data or leaks"
-            raise InputError(f"No column is left to predict {target.name!r} from: all the others are {dropped}.")
-        needed = set(lineage(bench.frame.columns[name] for name in features))
+        runner = StepRunner(db, split)
+        runner.add_where_possible(plan.steps)
+        setbacks = runner.complete(evaluation.meanings, plan.signed_names)
+        features = [name for name in runner.frame.columns if name != target.name]
+        needed = set(lineage(runner.frame.columns[name] for name in features))
         recipe = Recipe(
             target=target.name,
             task=target.task,
             decided_by=plan.decided_by,
             dialect=table.cells.dialect,
             columns={each.name: each.format.model_copy(update={"plain": False}) for each in table.profile.columns},
-            required=tuple(name for name, column in bench.start.columns.items() if column in needed),
-            steps=tuple(each.step for each in bench.applied),
+            required=tuple(name for name, column in runner.start.columns.items() if column in needed),
+            steps=tuple(each.step for each in runner.applied),
             features=tuple(features),
-            unparsed=_unparsed_shares(bench),
+            unparsed=_unparsed_shares(runner),
         )
-        clean, y = bench.clean, bench.frame.columns[target.name]
-        labelled = bench.frame.only([*features, target.name]).where(f"{y} IS NOT NULL", y)
+        clean, y = runner.clean, runner.frame.columns[target.name]
+        labelled = runner.frame.only([*features, target.name]).where(f"{y} IS NOT NULL", y)
         parts = {"clean": clean, **{part: labelled.where(f"{PART} = '{part}'", PART) for part in ("train", "test")}}
         files = {f"{name}.parquet": store_query(db, frame.query()) for name, frame in parts.items()}
         files["clean.csv"] = _store_csv(clean)
         files["recipe.json"] = store_text(".json", json_text(_recipe_content(recipe)))
+        ledger = write_ledger(table, runner, evaluation.findings, evaluation.masked)
+        files["changes.parquet"] = ledger.file
         return Prepared(
             files=files,
             clean_with_parts=store_query(db, clean.query(hidden=True)),
@@ -88,11 +95,13 @@ def prepare(table: Table, split: Split, evaluation: Evaluation, plan: Plan) -> P
                     description=each.step.describe(),
                     change=each.change,
                 )
-                for each in bench.applied
+                for each in runner.applied
             ),
-            outcomes=judge_findings(bench, evaluation.findings, plan.declined),
+            outcomes=judge_findings(runner, evaluation, plan),
             rows={name: frame.count() for name, frame in parts.items()},
             features=len(features),
+            ledger=ledger,
+            setbacks=tuple(setbacks),
         )
 
 
@@ -102,7 +111,7 @@ def _store_csv(clean: Frame) -> Blob:
 
 
 def _recipe_content(recipe: Recipe) -> dict[str, object]:
-    """Defaults are left out, to keep the file readable. They are part of its format."""
+    """The content of `recipe.json`. Defaults are left out to keep it readable, so they are part of its format."""
     content = recipe.model_dump(mode="json", exclude_defaults=True)
     return {
         **content,
@@ -110,9 +119,9 @@ def _recipe_content(recipe: Recipe) -> dict[str, object]:
     }
 
 
-def _unparsed_shares(bench: Workbench) -> dict[str, float]:
+def _unparsed_shares(runner: StepRunner) -> dict[str, float]:
     shares = {}
-    for each in bench.applied:
+    for each in runner.applied:
         if isinstance(each.step, ParseNumbers | ParseDates):
             column = each.after.columns[each.step.column]
             parsed = each.after.count(f"{column} IS NOT NULL", column)

@@ -1,46 +1,119 @@
-"""Letting the user strike out steps before they are applied."""
+"""`--review`: letting the user strike out steps and tick offers before anything is applied."""
 
-from collections.abc import Collection
+from dataclasses import dataclass
 
-from datavet.approval import Question
-from datavet.readiness.planning.plan import Plan
-from datavet.readiness.steps import AnyStep
-from datavet.readiness.target import Target
+from datavet.approval import Decision, Question
+from datavet.readiness.choices.records import Choices
+from datavet.readiness.findings import RULES, Finding
+from datavet.readiness.planning.plan import Evaluation, Plan, plan_by_rules
+from datavet.readiness.planning.suggestions import finding_of, suggested_steps
+from datavet.readiness.policy import is_an_offer, steps_to_take
+from datavet.readiness.split import Split
+from datavet.readiness.steps import AnyStep, DatesFromText, NumbersFromText
+from datavet.records import Record
+from datavet.tables.stored import Table
 from datavet.text.formatting import listed
-from datavet.text.translation import N_, _
-
-STRUCK = N_("You struck out this step.")
+from datavet.text.translation import _
 
 
-def open_steps(plan: Plan, target: Target) -> list[AnyStep]:
-    """The split already rests on the target's repairs."""
-    return [each for each in plan.steps if each not in target.steps]
+class Draft(Record):
+    """All that a run has settled before it applies a step. A waiting run's journal stores it."""
+
+    table: Table
+    split: Split
+    evaluation: Evaluation
+    plan: Plan
 
 
-def about_the_steps(plan: Plan, target: Target, with_values: bool) -> Question:
+@dataclass(frozen=True)
+class Item:
+    """One numbered line of the question: a step of the plan, or else an offer."""
+
+    step: AnyStep | None
+    findings: tuple[Finding, ...]
+
+    def line(self, with_values: bool) -> str:
+        if self.step:
+            return step_line(self.step, with_values)
+        first = self.findings[0]
+        parts = (
+            f"{each.evidence} {each.suggestion}" if with_values else "+".join(step.op for step in each.steps)
+            for each in self.findings
+        )
+        return f"{first.column or _('Rows')}: {' '.join(parts)} ({first.narrowest_key})"
+
+
+def step_line(step: AnyStep, with_values: bool) -> str:
+    return f"{listed(step.inputs()) or _('Rows')}: {step.describe() if with_values else step.op}"
+
+
+def items_of(draft: Draft) -> list[Item]:
+    """The plan's steps, and then the open offers. Offers that share a key or their steps are one item."""
+    findings = draft.evaluation.findings
+    steps = [each for each in draft.plan.steps if not isinstance(each, NumbersFromText | DatesFromText)]
+    items = [Item(each, tuple(filter(None, [finding_of(each, findings)]))) for each in steps]
+    listed_steps = [each.linked(None) for each in steps]
+    offers: dict[str, list[Finding]] = {}
+    for each in findings:
+        if is_an_offer(each) and not each.incidental and each.steps[-1] not in listed_steps:
+            offers.setdefault(each.narrowest_key, []).append(each)
+            listed_steps += each.steps
+    return [*items, *(Item(None, tuple(each)) for each in offers.values())]
+
+
+def question_about(items: list[Item], with_values: bool) -> Question:
     return Question(
         flow="readiness",
         subject="steps",
-        text=(
-            _(
-                "Which of these steps should be applied? Columns that remain are still imputed and encoded for the "
-                "features."
-            )
+        text=_(
+            "Which of these should be applied? Ticked steps are, unless you leave them out. Unticked offers are not, "
+            "unless you add them. Columns that remain are still imputed and encoded for the features."
         ),
-        choices=tuple(
-            f"{listed(each.inputs()) or _('Rows')}: {each.describe() if with_values else each.op}"
-            for each in open_steps(plan, target)
-        ),
+        choices=tuple(each.line(with_values) for each in items),
+        unticked=tuple(number for number, each in enumerate(items, 1) if not each.step),
         actions={
-            "approve": _("Apply all, those that you number, or all but those left out."),
+            "approve": _("Apply the ticked ones, with your changes, or only those that you number."),
             "reject": _("End the run."),
         },
         may_approve_none=True,
     )
 
 
-def keeping(plan: Plan, target: Target, numbers: Collection[int]) -> Plan:
-    struck = [each for number, each in enumerate(open_steps(plan, target), 1) if number not in numbers]
-    declined = {each.finding: _(STRUCK) for each in struck if each.finding is not None}
-    kept = tuple(each for each in plan.steps if each not in struck)
-    return plan.model_copy(update={"steps": kept, "declined": plan.declined | declined})
+def with_decision(draft: Draft, decision: Decision) -> tuple[Choices, Plan]:
+    """The run's choices with this decision in them, and the plan without the steps that were struck out.
+
+    An offer that is left unticked stays open. One that is left out by its number is refused.
+    """
+    items = items_of(draft)
+    approved = question_about(items, with_values=False).approved(decision)
+    numbered = list(enumerate(items, 1))
+    struck = [item for at, item in numbered if at not in approved and (item.step or at in decision.leave_out)]
+    refuse = [each.narrowest_key for item in struck for each in item.findings]
+    accept = [
+        each.narrowest_key
+        for at, item in numbered
+        for each in item.findings
+        if at in approved
+        and each.certainty != "proven"
+        and (at in (*decision.numbers, *decision.also) or each.key in refuse)
+    ]
+    choices = draft.evaluation.choices.overridden_by([key for key in accept if key not in refuse], refuse)
+    steps = tuple(each for each in draft.plan.steps if each not in [item.step for item in struck])
+    return choices, draft.plan.model_copy(update={"steps": steps})
+
+
+def carried_over(plan: Plan, before: Evaluation, after: Evaluation) -> Plan:
+    """The plan for the findings that new choices lead to. A model's own steps stay, and it is not asked again."""
+    if plan.decided_by == RULES:
+        return plan_by_rules(after)
+    old = {each.id: (steps_to_take(each), each.refused) for each in before.findings}
+    changed = [each for each in after.findings if old.get(each.id) != (steps_to_take(each), each.refused)]
+    current = {None, *(each.id for each in after.findings)} - {each.id for each in changed}
+    steps = [*(each for each in plan.steps if each.finding in current), *suggested_steps(changed)]
+    return plan.model_copy(
+        update={
+            "steps": tuple(sorted(steps, key=lambda each: not each.repairs)),
+            "declined": {number: reason for number, reason in plan.declined.items() if number in current},
+            "confirmed": tuple(each for each in plan.confirmed if each in current),
+        }
+    )

@@ -1,6 +1,6 @@
 """Applying steps to a split table one at a time, with every value fitted on its training rows."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import count
@@ -8,14 +8,17 @@ from itertools import count
 import duckdb
 
 from datavet.errors import Refusal, suggestion
+from datavet.meaning.records import Meaning
 from datavet.readiness.planning.changes import Change, measure
 from datavet.readiness.planning.suggestions import default_step
 from datavet.readiness.split import Split
 from datavet.readiness.steps import AnyStep, Derive, DropColumns, DropRows, Goal, ParseDates, ParseNumbers, Rename
 from datavet.readiness.target import FEWEST_ROWS
+from datavet.setbacks import Setbacks
 from datavet.tables.db.database import Database
 from datavet.tables.db.frame import Frame
 from datavet.tables.formats import NUMERIC
+from datavet.text.translation import _
 
 
 @dataclass(frozen=True)
@@ -28,19 +31,24 @@ class Applied:
     change: Change
     origins: tuple[str, ...]
     """The file's columns that it touched."""
+    is_the_targets: bool
+    """It is one of the steps on which the split rests."""
 
 
-def remaining_steps(frame: Frame, target: str) -> list[AnyStep]:
+def remaining_steps(
+    frame: Frame, target: str, meanings: Iterable[Meaning] = (), signed_names: bool = True
+) -> list[AnyStep]:
     """The next default step for each column that is not yet a feature."""
+    known = {each.column: each for each in meanings}
     return [
-        default_step(name, column)
+        default_step(name, column, known.get(name) if column.origin == name else None, signed_names)
         for name, column in frame.columns.items()
         if name != target and not (column.never_null and column.type in NUMERIC)
     ]
 
 
 def refit(frame: Frame, steps: Iterable[AnyStep], goal: Goal) -> tuple[Frame, list[AnyStep]]:
-    """Fit steps afresh on other rows, and make features of whatever they leave."""
+    """The features of other rows, and the steps fitted afresh on them. Whatever the steps leave gets a default one."""
     fitted = []
 
     def run(step: AnyStep) -> None:
@@ -61,7 +69,7 @@ def refit(frame: Frame, steps: Iterable[AnyStep], goal: Goal) -> tuple[Frame, li
     return frame, fitted
 
 
-class Workbench:
+class StepRunner:
     """Repairs are kept ahead of the steps that make features, in whatever order they are added."""
 
     def __init__(self, db: Database, split: Split) -> None:
@@ -71,7 +79,6 @@ class Workbench:
         self._numbers = count(1)
         for step in split.target.steps:
             self.add(step)
-        self._fixed = len(self.applied)
 
     @property
     def frame(self) -> Frame:
@@ -102,15 +109,24 @@ class Workbench:
 
     def undo(self, number: int) -> Applied:
         numbers = [each.number for each in self.applied]
-        if number not in numbers[self._fixed :]:
+        free = [each.number for each in self.applied if not each.is_the_targets]
+        if number not in free:
             reason = (
                 "The split rests on that repair of the target." if number in numbers else f"There is no step {number}."
             )
-            raise Refusal(f"{reason} {suggestion(str(number), map(str, numbers[self._fixed :]))}")
+            raise Refusal(f"{reason} {suggestion(str(number), map(str, free))}")
         at = numbers.index(number)
         undone = self.applied[at]
         self.applied[at:] = self._replay(self._before(at), self.applied[at + 1 :])
         return undone
+
+    def withdraw(self, steps: Iterable[AnyStep]) -> None:
+        """Undo those of these steps that were applied, and every later step on the features that came of them."""
+        for step in steps:
+            origins = {origin for each in self.applied if each.asked.linked(None) == step for origin in each.origins}
+            for each in reversed(self.applied[self._repairs() :]):
+                if not origins.isdisjoint(each.origins) and not isinstance(each.step, DropColumns):
+                    self.undo(each.number)
 
     def add_where_possible(self, steps: Iterable[AnyStep]) -> None:
         for step in steps:
@@ -119,20 +135,26 @@ class Workbench:
                     self.add(step)
 
     def has(self, step: AnyStep) -> bool:
-        unlinked = step.model_copy(update={"finding": None})
+        unlinked = step.linked(None)
         return any(
-            each.asked.inputs() == step.inputs() and each.asked.model_copy(update={"finding": None}) == unlinked
-            for each in self.applied
+            each.asked.inputs() == step.inputs() and each.asked.linked(None) == unlinked for each in self.applied
         )
 
-    def complete(self) -> None:
-        """Make every column that is left a numeric feature without nulls."""
-        grouping = [name for name, column in self.frame.columns.items() if column.origin == self.target.group]
-        if grouping:
-            self.add(DropColumns(columns=tuple(grouping)))
-        while remaining := remaining_steps(self.frame, self.target.name):
+    def complete(self, meanings: Sequence[Meaning] = (), signed_names: bool = True) -> Setbacks:
+        """Make every wanted column that is left a numeric feature without nulls. Returns the warnings."""
+        use = {self.target.group: False} | {each.column: each.use.value for each in meanings if each.use}
+        unwanted = {each.origin for each in self.frame.columns.values() if not use.get(each.origin, True)}
+        if names := tuple(name for name, column in self.clean.columns.items() if column.origin in unwanted):
+            self.add(DropColumns(columns=names))
+        setbacks = Setbacks()
+        while remaining := remaining_steps(self.frame, self.target.name, meanings, signed_names):
             for step in remaining:
-                self.add(step)
+                warned = len(setbacks)
+                with setbacks.contained(_("Making features of {name}", name=repr(step.inputs()[0]))):
+                    self.add(step)
+                if len(setbacks) > warned:
+                    self.add(DropColumns(columns=step.inputs()))
+        return setbacks
 
     def _repairs(self) -> int:
         return next((at for at, each in enumerate(self.applied) if not each.step.repairs), len(self.applied))
@@ -141,7 +163,7 @@ class Workbench:
         return self.applied[position - 1].after if position else self.start
 
     def _clean_names(self, step: DropColumns) -> tuple[str, ...]:
-        """Dropping a column that was already encoded must take its features too, so it goes before them."""
+        """The clean table's names for the columns of a drop that has to go before the steps that encode them."""
         clean = self.clean
         if not any(not each.step.repairs and not isinstance(each.step, DropColumns) for each in self.applied):
             return ()
@@ -164,7 +186,12 @@ class Workbench:
     def _apply(self, frame: Frame, asked: AnyStep, number: int) -> Applied:
         asked = _with_exact_names(asked, frame)
         names = asked.inputs()
-        if self.target.name in names and (not asked.repairs or isinstance(asked, Derive | Rename)):
+        is_the_targets = asked in self.target.steps
+        if (
+            self.target.name in names
+            and not is_the_targets
+            and (not asked.repairs or isinstance(asked, Derive | Rename))
+        ):
             raise Refusal(
                 f"{self.target.name!r} is the target. It keeps its name and values, and no feature may use it."
             )
@@ -176,7 +203,9 @@ class Workbench:
             why = str(error).splitlines()[0][:200] if frame.db.settings.send_values else type(error).__name__
             raise Refusal(f"{asked.op} cannot be computed: {why}") from None
         self._check(frame, after, step, change)
-        return Applied(number, asked, step, after, change, tuple(frame.columns[name].origin for name in names))
+        return Applied(
+            number, asked, step, after, change, tuple(frame.columns[name].origin for name in names), is_the_targets
+        )
 
     def _check(self, before: Frame, after: Frame, step: AnyStep, change: Change) -> None:
         if isinstance(step, ParseNumbers | ParseDates) and change.turned_null:
@@ -188,11 +217,9 @@ class Workbench:
             rows, values = after.db.row(
                 f"SELECT count({target}), count(DISTINCT {target}) FROM {after.training().rows(target)}"
             )
-            if (
-                rows < FEWEST_ROWS / 2
-                or values < 2
-                or (self.target.task == "regression" and target.type not in NUMERIC)
-            ):
+            was_numeric = before.columns[self.target.name].type in NUMERIC
+            lost_its_type = self.target.task == "regression" and was_numeric and target.type not in NUMERIC
+            if rows < FEWEST_ROWS / 2 or values < 2 or lost_its_type:
                 raise Refusal(f"That would leave {rows} training rows, with {values} target values: nothing to learn.")
 
 

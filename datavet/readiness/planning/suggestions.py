@@ -2,30 +2,41 @@
 
 from collections.abc import Iterable
 
+from datavet.meaning.records import LABEL_KINDS, Meaning
 from datavet.readiness.findings import Finding
-from datavet.readiness.steps import AnyStep, DropColumns, Encode, ExpandDates, Impute
+from datavet.readiness.policy import steps_to_take
+from datavet.readiness.steps import AnyStep, DatesFromText, DropColumns, Encode, ExpandDates, Impute, NumbersFromText
 from datavet.tables.db.frame import Column
-from datavet.tables.formats import TEMPORAL
+from datavet.tables.formats import NUMERIC, TEMPORAL
 
 
-def default_step(name: str, column: Column) -> AnyStep:
+def default_step(name: str, column: Column, meaning: Meaning | None = None, signed_names: bool = True) -> AnyStep:
     """The next step towards numbers without nulls."""
-    if column.type == "text":
-        return Encode(column=name)
+    if column.type == "text" or (column.type in NUMERIC and holds_labels(meaning)):
+        return Encode(column=name, signed_names=signed_names)
     return ExpandDates(column=name) if column.type in TEMPORAL else Impute(column=name)
 
 
+def holds_labels(meaning: Meaning | None) -> bool:
+    """Whether a column's numbers are labels. A row counter that is used all the same is a number."""
+    return meaning is not None and meaning.kind.value in LABEL_KINDS and meaning.role.value != "identifier"
+
+
 def suggested_steps(findings: Iterable[Finding]) -> list[AnyStep]:
-    """Each distinct step once: repairs in the findings' order, then drops, then what the kept columns need."""
+    """Each step that the policy takes, once: repairs in the findings' order, drops, then what the features need."""
     steps: dict[str, AnyStep] = {}
-    for finding in sorted(findings, key=lambda each: each.id):
-        for step in finding.steps:
-            steps.setdefault(step.model_dump_json(), step.model_copy(update={"finding": finding.id}))
+    for finding in findings:
+        for step in steps_to_take(finding):
+            steps.setdefault(step.model_dump_json(), step.linked(finding.id))
     repairs = [step for step in steps.values() if step.repairs]
     drops = [step for step in steps.values() if isinstance(step, DropColumns)]
     dropped = {name for step in drops for name in step.columns}
-    return [
-        *repairs,
-        *drops,
-        *(step for step in steps.values() if not step.repairs and dropped.isdisjoint(step.inputs())),
-    ]
+    features = [step for step in steps.values() if not step.repairs and dropped.isdisjoint(step.inputs())]
+    return [*repairs, *drops, *sorted(features, key=lambda step: not isinstance(step, NumbersFromText | DatesFromText))]
+
+
+def finding_of(step: AnyStep, findings: Iterable[Finding]) -> Finding | None:
+    """The finding that a step is linked to, or else the first that suggests it."""
+    if step.finding is not None:
+        return next((each for each in findings if each.id == step.finding), None)
+    return next((each for each in findings if step in (*each.steps, *each.meanwhile)), None)

@@ -5,11 +5,11 @@ from functools import cached_property
 
 import numpy as np
 
+from datavet.meaning.column import ColumnView
 from datavet.readiness.checks.baseline import Estimate, Score
-from datavet.readiness.report.outcomes import IN_CELLS
-from datavet.readiness.report.verdict import Judged
+from datavet.readiness.findings import IN_CELLS
+from datavet.readiness.report.verdict import Judged, score_text
 from datavet.readiness.rules.association import TrainingSample, target_by_value
-from datavet.readiness.rules.subject import Subject
 from datavet.readiness.steps import Goal
 from datavet.reports.charts import Bar, Chart, Tone
 from datavet.tables.db.column_stats import Distribution
@@ -47,7 +47,7 @@ class Charts:
             )
         if name in self.personal or name not in self.before.columns or name not in self.after.columns:
             return []
-        before, after = Subject(self.before, name), Subject(self.after, name)
+        before, after = ColumnView(self.before, name), ColumnView(self.after, name)
         if finding.kind in ("target_leakage", "strong_predictor") and self.goal.target not in self.personal:
             what, groups = target_by_value(self._sample, name)
             bars = [
@@ -72,7 +72,7 @@ class Charts:
             ]
         if finding.kind == "class_imbalance":
             return [_column(_("Rows by class"), after)]
-        if finding.kind not in IN_CELLS:
+        if finding.kind not in IN_CELLS or finding.refused:
             return []
         if finding.fixed_on_reading:
             fine = _bar(_("other cells"), self.before.size - finding.count)
@@ -81,16 +81,23 @@ class Charts:
                 _column(_("After"), after),
             ]
         faulty = _faulty_values(judged)
-        if any(step.op == "clip" for step in judged.steps):
-            rest = before.numbers.where(
-                ~np.isin(before.numbers.values, [v for v in faulty if isinstance(v, int | float)])
+        if finding.kind in ("outliers", "invalid_target") and after.is_numeric and not judged.listed:
+            rest = after.numbers.where(
+                ~np.isin(after.numbers.values, [each for each in faulty if isinstance(each, int | float)])
             )
-            return [_column(_("All values"), before, faulty), _histogram(_("Without the most extreme"), rest, "")]
-        return [_column(_("Before"), before, faulty), *([_column(_("After"), after)] if judged.cells_changed else [])]
+            without = [_histogram(_("Without the most extreme"), rest, "")] if len(rest.values) > MOST_LABELS else []
+            return [_column(_("All values"), after, faulty), *without]
+        if not judged.cells_changed:
+            return [
+                _column(
+                    _("All values"), before if finding.kind in ("numeric_as_text", "date_as_text") else after, faulty
+                )
+            ]
+        return [_column(_("Before"), before, faulty), _column(_("After"), after)]
 
 
 def _faulty_values(judged: Judged) -> set[object]:
-    if judged.finding.kind in ("disguised_missing", "outliers"):
+    if judged.finding.kind in ("disguised_missing", "outliers", "invalid_target"):
         return set(judged.finding.examples)
     variants = (getattr(step, "labels", {}).items() for step in judged.finding.steps)
     return {variant for pairs in variants for variant, label in pairs if variant != label}
@@ -100,18 +107,18 @@ def _bar(label: str, count: int, tone: Tone = "plain") -> Bar:
     return Bar(label, count, numeral(count), tone)
 
 
-def _column(title: str, subject: Subject, faulty: set[object] | None = None) -> Chart:
-    counts, faulty = subject.counts, faulty or set()
+def _column(title: str, view: ColumnView, faulty: set[object] | None = None) -> Chart:
+    counts, faulty = view.counts, faulty or set()
     gaps = _("{cells} missing", cells=counted(counts.missing, "cell")) if counts.missing else ""
-    if subject.is_numeric and counts.distinct > MOST_LABELS:
-        return _histogram(title, subject.numbers, gaps, faulty)
-    if subject.column.type in TEMPORAL and counts.distinct > MOST_LABELS:
-        first, last = subject.frame.db.row(
-            f"SELECT min({subject.column}), max({subject.column}) FROM {subject.frame.rows(subject.column)}"
+    if view.is_numeric and counts.distinct > MOST_LABELS:
+        return _histogram(title, view.numbers, gaps, faulty)
+    if view.column.type in TEMPORAL and counts.distinct > MOST_LABELS:
+        first, last = view.frame.db.row(
+            f"SELECT min({view.column}), max({view.column}) FROM {view.frame.rows(view.column)}"
         )
         return Chart(
             title,
-            [_bar(_(MOMENTS[subject.column.type]), counts.present)],
+            [_bar(_(MOMENTS[view.column.type]), counts.present)],
             note=_("From {first} to {last}.", first=first, last=last) + f" {gaps}",
         )
     flagged = [value for value in counts.values if value in faulty][:3]
@@ -126,8 +133,13 @@ def _column(title: str, subject: Subject, faulty: set[object] | None = None) -> 
 
 
 def _histogram(title: str, numbers: Distribution, note: str, faulty: set[object] | None = None) -> Chart:
-    heights, edges = np.histogram(numbers.values, BINS, weights=numbers.counts)
-    marked = np.histogram([value for value in faulty or () if isinstance(value, int | float)], edges)[0]
+    # Binned by their place between the ends, since the values may be too large or too close to subtract.
+    least, greatest = numbers.values[[0, -1]]
+    places = (numbers.values / 2 - least / 2) / ((greatest / 2 - least / 2) or 1)
+    is_faulty = np.isin(numbers.values, [float(value) for value in faulty or () if isinstance(value, int | float)])
+    heights, shares = np.histogram(places, BINS, range=(0, 1), weights=numbers.counts)
+    marked = np.histogram(places[is_faulty], shares)[0]
+    edges = least * (1 - shares) + greatest * shares
     bars = [
         _bar(_("{low} to {high}", low=figure(low), high=figure(high)), int(height), "bad" if mark else "plain")
         for low, high, height, mark in zip(edges, edges[1:], heights, marked, strict=False)
@@ -144,9 +156,7 @@ def score_chart(score: Score) -> Chart | None:
         (_("Guessing"), score.trivial, "muted"),
     ]
     bars = [
-        Bar(
-            label, max(0, each.mean), f"{numeral(round(each.mean, 2) + 0, '.2f')} ± {numeral(each.spread, '.2f')}", tone
-        )
+        Bar(label, max(0, each.mean), f"{score_text(each.mean)} ± {score_text(each.spread)}", tone)
         for label, each, tone in rows
         if each
     ]

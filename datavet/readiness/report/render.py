@@ -1,18 +1,21 @@
-"""Writing `report.html` and `findings.json`."""
+"""Writing `report.html`, `findings.json` and `choices.yaml`."""
 
 from dataclasses import replace
 from pathlib import Path
 
 from datavet.readiness.checks.baseline import Score
 from datavet.readiness.checks.check_output import Verified
+from datavet.readiness.choices.file import choices_text
 from datavet.readiness.planning.plan import Evaluation, Plan
 from datavet.readiness.planning.preparation import Prepared
 from datavet.readiness.report.charts import Charts, score_chart
-from datavet.readiness.report.verdict import TITLES, Judged, Verdict, reach_verdict
+from datavet.readiness.report.verdict import Judged, Verdict, reach_verdict, score_text
 from datavet.readiness.split import Split
 from datavet.records import Record
+from datavet.reports.charts import Chart
 from datavet.reports.html import render_page
 from datavet.reports.picture import picture
+from datavet.setbacks import Setbacks
 from datavet.storage.blobs import Blob, store_text
 from datavet.storage.files import json_text
 from datavet.tables.db.database import database
@@ -38,6 +41,8 @@ class Results(Record):
     prepared: Prepared
     verified: Verified
     score: Score
+    warnings: tuple[str, ...] = ()
+    """About the user's choices."""
 
 
 class Reported(Record):
@@ -45,52 +50,68 @@ class Reported(Record):
     files: dict[str, Blob]
     score_picture: Blob | None
     findings_picture: Blob | None
+    setbacks: tuple[str, ...]
+    """Those of the whole run."""
 
 
 def write_report(results: Results) -> Reported:
-    verdict = reach_verdict(results.evaluation, results.plan, results.prepared, results.verified, results.score)
-    cards, rest = _cards_and_rest(verdict)
-    with database() as db:
-        clean = open_frame(db, results.prepared.clean_with_parts.path)
-        by_origin = {origin: clean.columns[name] for name, origin in reversed(results.prepared.origins.items())}
-        personal = {each.column for each in results.evaluation.findings if each.kind == "personal_data"}
-        charts = Charts(results.split.open(db), replace(clean, columns=by_origin), results.split.target.goal, personal)
-        charted = [(each, charts.of(each)) for each in cards]
-    scores = score_chart(results.score)
+    evaluation = results.evaluation
+    verdict = reach_verdict(evaluation, results.plan, results.prepared, results.verified, results.score)
+    setbacks = Setbacks(
+        each for part in (evaluation, results.prepared, results.verified, results.score) for each in part.setbacks
+    )
+    cards = _cards(verdict)
+    charts, scores = _charts(results, cards, setbacks), score_chart(results.score)
     page = render_page(
         Path(__file__).with_name("templates") / "readiness.html",
-        **dict(results),
+        **{**dict(results), "warnings": [*setbacks, *results.warnings]},
         verdict=verdict,
-        titles=TITLES,
-        cards=charted,
-        rest=rest,
+        charts=charts,
         score_chart=scores,
+        score_text=score_text,
+    )
+    undecided, fixed = (
+        [each.finding for each in verdict.findings if each.outcome.state == state] for state in ("open", "fixed")
     )
     files = {
         "report.html": store_text(".html", page),
         "findings.json": store_text(".json", json_text(verdict.content())),
+        "choices.yaml": store_text(".yaml", choices_text(evaluation.choices, evaluation.meanings, undecided, fixed)),
     }
-    rows = [(each.title_in(each.finding.column), drawn) for each, drawn in charted if drawn][:MOST_PICTURED]
+    rows = [(each.title_in(each.finding.column), drawn) for each in cards if (drawn := charts[each.finding.id])]
     return Reported(
         verdict=verdict,
         files=files,
         score_picture=scores and store_text(".svg", picture([(_("Score"), [scores])])),
-        findings_picture=store_text(".svg", picture(rows)) if rows else None,
+        findings_picture=store_text(".svg", picture(rows[:MOST_PICTURED])) if rows else None,
+        setbacks=tuple(setbacks),
     )
 
 
-def _cards_and_rest(verdict: Verdict) -> tuple[list[Judged], dict[str, list[Judged]]]:
-    """Routine findings, and the later ones of a much repeated kind, go in tables."""
+def _cards(verdict: Verdict) -> list[Judged]:
+    """The findings that get a card. Routine ones, lesser offers and the later ones of a kind go in tables."""
     cards: list[Judged] = []
-    rest: dict[str, list[Judged]] = {}
     for each in verdict.findings:
-        alike = sum(card.title == each.title for card in cards)
-        if (
-            each.finding.kind not in ROUTINE
-            and len(cards) < MOST_CARDS
-            and (alike < CARDS_PER_KIND or each.outcome.state == "open")
-        ):
+        alike = sum(card.title == each.title and not card.is_open for card in cards)
+        is_notable = not each.is_open and each.finding.kind not in ROUTINE and alike < CARDS_PER_KIND
+        if len(cards) < MOST_CARDS and (each.is_pressing or is_notable):
             cards.append(each)
-        else:
-            rest.setdefault(each.title, []).append(each)
-    return cards, rest
+    return cards
+
+
+def _charts(results: Results, cards: list[Judged], setbacks: Setbacks) -> dict[int, list[Chart]]:
+    """The charts of each card, by its finding's number."""
+    drawn: dict[int, list[Chart]] = {each.finding.id: [] for each in cards}
+    with database() as db:
+        clean = results.prepared.read_as_features(open_frame(db, results.prepared.clean_with_parts.path))
+        by_origin = {origin: clean.columns[name] for name, origin in reversed(results.prepared.origins.items())}
+        charts = Charts(
+            results.split.open(db),
+            replace(clean, columns=by_origin),
+            results.split.target.goal,
+            results.evaluation.masked,
+        )
+        for each in cards:
+            with setbacks.contained(_("The chart of {title}", title=each.title_in(each.finding.column))):
+                drawn[each.finding.id] = charts.of(each)
+    return drawn

@@ -1,14 +1,16 @@
 """A run's conclusion: its status, its summary, and the content of `findings.json`."""
 
+import math
+from collections.abc import Iterator, Sequence
 from typing import Any, Literal
 
 from datavet.readiness.checks.baseline import Score
 from datavet.readiness.checks.check_output import Verified
-from datavet.readiness.findings import Finding
+from datavet.readiness.findings import Finding, by_importance
+from datavet.readiness.planning.ledger import Changed
+from datavet.readiness.planning.outcomes import Outcome, State
 from datavet.readiness.planning.plan import Evaluation, Plan
 from datavet.readiness.planning.preparation import Prepared, StepRecord
-from datavet.readiness.report.outcomes import Outcome, State
-from datavet.readiness.rules.engine import by_importance
 from datavet.records import Record
 from datavet.text.formatting import counted, examples, listed, numeral
 from datavet.text.translation import N_, _
@@ -19,47 +21,43 @@ HEADLINES: dict[Status, str] = {
     "ready_with_issues": N_("Ready, with issues"),
     "not_ready": N_("Not ready"),
 }
-TITLES = {
-    "target_leakage": N_("Target leakage"),
-    "missing_target": N_("Missing target"),
-    "prompt_injection": N_("Instructions to a model"),
-    "disguised_missing": N_("Disguised missing values"),
-    "mixed_units": N_("Mixed units"),
-    "numeric_as_text": N_("Numbers stored as text"),
-    "date_as_text": N_("Dates stored as text"),
-    "inconsistent_categories": N_("Inconsistent labels"),
-    "duplicate_rows": N_("Duplicate rows"),
-    "personal_data": N_("Personal data"),
-    "identifier_column": N_("Identifier"),
-    "strong_predictor": N_("Very strong predictor"),
-    "outliers": N_("Outliers"),
-    "class_imbalance": N_("Class imbalance"),
-    "missing_values": N_("Missing values"),
-    "constant_column": N_("Constant column"),
-    "high_cardinality": N_("Many labels"),
-}
+ABSURD = {"R²": -1.0, "AUC": 0.3}
+"""A score below this is far worse than guessing, so something is wrong with the table or the split."""
+LEAST_GAIN = 0.02
+"""A baseline must beat guessing by this, and by its own standard error."""
+SUSPICIOUSLY_HIGH = 0.99
+NAMED_IN_THE_SUMMARY = 3
 
 
 class Judged(Record):
     finding: Finding
     outcome: Outcome
     steps: tuple[StepRecord, ...]
+    listed: int = 0
+    """Its rows in `changes.parquet`."""
+    changes: tuple[Changed, ...] = ()
+    """The commonest of them."""
 
     @property
     def title(self) -> str:
-        return (
-            _("Sorted rows")
-            if (self.finding.kind, self.finding.column) == ("target_leakage", None)
-            else _(TITLES[self.finding.kind])
-        )
+        return self.finding.title
 
     def title_in(self, columns: str | None) -> str:
-        return _("{title} in {columns}", title=self.title, columns=columns) if columns else self.title
+        return self.finding.title_in(columns)
+
+    @property
+    def is_open(self) -> bool:
+        return self.outcome.state == "open"
+
+    @property
+    def is_pressing(self) -> bool:
+        return self.is_open and self.finding.severity != "low"
 
     @property
     def cells_changed(self) -> int:
         if self.finding.fixed_on_reading:
-            return 0 if self.finding.kind in ("missing_target", "constant_column") else self.finding.count
+            is_about_cells = self.finding.kind not in ("missing_target", "constant_column") and not self.finding.refused
+            return self.finding.count if is_about_cells else 0
         return sum(step.change.cells_changed for step in self.steps)
 
 
@@ -74,6 +72,7 @@ class Verdict(Record):
     status: Status
     summary: str
     findings: tuple[Judged, ...]
+    """Open ones first, and the most harmful first among those."""
     dismissed: tuple[Finding, ...]
     decided_by: dict[str, str]
     forced: tuple[str, ...]
@@ -84,15 +83,11 @@ class Verdict(Record):
         return _(HEADLINES[self.status])
 
     def main_points(self, most: int = 5) -> list[Point]:
-        groups: dict[tuple[str, str], list[Judged]] = {}
-        for each in sorted(
-            self.findings, key=lambda each: each.outcome.state != "open" and each.finding.severity != "high"
-        ):
-            groups.setdefault((each.title, each.outcome.state), []).append(each)
-        return [
-            Point(first=group[0], columns=tuple(each.finding.column for each in group if each.finding.column))
-            for group in list(groups.values())[:most]
-        ]
+        """What to decide, then the gravest faults that were fixed, then lesser offers and the rest."""
+        ranked = sorted(
+            self.findings, key=lambda each: (not each.is_pressing, each.finding.severity == "low", not each.is_open)
+        )
+        return _points(ranked)[:most]
 
     def content(self) -> dict[str, Any]:
         return {
@@ -109,91 +104,139 @@ class Verdict(Record):
                 for each in self.findings
             ],
             "dismissed": [_described(each) for each in self.dismissed],
-            "score": self.score.model_dump(mode="json"),
+            "score": self.score.model_dump(mode="json", exclude={"setbacks"}),
         }
+
+
+def _points(findings: Sequence[Judged]) -> list[Point]:
+    groups: dict[tuple[str, str, bool], list[Judged]] = {}
+    for each in findings:
+        groups.setdefault((each.title, each.outcome.state, each.is_pressing), []).append(each)
+    return [
+        Point(
+            first=group[0], columns=tuple(dict.fromkeys(each.finding.column for each in group if each.finding.column))
+        )
+        for group in groups.values()
+    ]
 
 
 def _described(finding: Finding) -> dict[str, Any]:
     cells = [cell for cell in finding.examples if cell is not None]
-    content = finding.model_dump(mode="json", exclude={"steps", "advice", "fixed_on_reading"})
+    internal = {"steps", "advice", "fixed_on_reading", "meanwhile", "incidental", "refused", "preview"}
     return {
-        **content,
+        **finding.model_dump(mode="json", exclude=internal),
+        "key": finding.key,
         "evidence": finding.evidence
         + (" " + _("For example {examples}.", examples=examples(cells, 6)) if cells else ""),
+        "preview": [{"before": old, "after": new} for old, new in finding.preview],
     }
-
-
-def score_sentence(score: Score) -> str:
-    if not (score.baseline and score.trivial):
-        return _("There are too few rows of each kind to cross-validate a baseline.")
-    baseline, trivial = score.baseline.mean, round(score.trivial.mean, 2) + 0
-    if score.with_leaks and score.with_leaks.mean - baseline >= 0.005:
-        return _(
-            "A baseline scores {metric} {baseline}, against {trivial} for guessing; with the leaks it would "
-            "have claimed {with_leaks}.",
-            metric=score.metric,
-            baseline=numeral(baseline, ".2f"),
-            trivial=numeral(trivial, ".2f"),
-            with_leaks=numeral(score.with_leaks.mean, ".2f"),
-        )
-    return _(
-        "A baseline scores {metric} {baseline}, against {trivial} for guessing.",
-        metric=score.metric,
-        baseline=numeral(baseline, ".2f"),
-        trivial=numeral(trivial, ".2f"),
-    )
-
-
-def _suspicion(score: Score, evaluation: Evaluation) -> list[str]:
-    explained = any(each.kind == "strong_predictor" for each in evaluation.findings)
-    if not (score.baseline and score.trivial):
-        return []
-    if score.baseline.mean <= max(score.trivial.mean, 0):
-        return [_("That is no better than guessing: on these rows, it learned nothing that holds for others.")]
-    if score.baseline.mean < 0.99 or explained:
-        return []
-    return [_("No single column explains so high a score. Check that several together do not give the target away.")]
 
 
 def reach_verdict(evaluation: Evaluation, plan: Plan, prepared: Prepared, verified: Verified, score: Score) -> Verdict:
-    judged = [
-        Judged(
-            finding=each,
-            outcome=(outcome := prepared.outcomes[each.id]),
-            steps=tuple(prepared.steps[at] for at in outcome.steps),
-        )
-        for each in by_importance(evaluation.findings)
-    ]
-    states = [each.outcome.state for each in judged]
-    still_open = [each.finding for each in judged if each.outcome.state == "open"]
+    judged = [_judged(each, plan, prepared) for each in by_importance(evaluation.findings)]
+    judged.sort(key=lambda each: not each.is_open)
+    used = {prepared.origins[name] for name in prepared.used}
+    setbacks = [*evaluation.setbacks, *prepared.setbacks, *verified.setbacks, *score.setbacks]
     overruled = sum(each.severity == "high" for each in evaluation.dismissed)
-    status: Status = "ready_with_issues" if still_open or verified.failures or overruled else "ready"
-    if not verified.features_are_complete or any(each.kind == "target_leakage" for each in still_open):
-        status = "not_ready"
-    words: dict[State, tuple[str, str]] = {
-        "fixed": (N_("1 fixed"), N_("{count} fixed")),
-        "open": (N_("1 for you to decide"), N_("{count} for you to decide")),
-        "noted": (N_("1 to be aware of"), N_("{count} to be aware of")),
-    }
-    tally = listed(
-        _(one) if states.count(state) == 1 else _(many, count=numeral(states.count(state)))
-        for state, (one, many) in words.items()
-        if state in states
+    is_absurd = bool(score.baseline and score.baseline.mean < ABSURD[score.metric])
+    unusable = any(
+        each.is_open
+        and (
+            (each.finding.kind == "target_leakage" and each.finding.column in used)
+            or (each.finding.kind, each.finding.severity) == ("invalid_target", "high")
+        )
+        for each in judged
     )
-    sentences = [f"{counted(len(judged), 'finding')}: {tally}." if judged else _("No fault was found.")]
+    doubtful = any(each.is_open or each.finding.rule == "ragged_rows" for each in judged)
+    status: Status = (
+        "ready_with_issues" if doubtful or verified.failures or overruled or setbacks or is_absurd else "ready"
+    )
+    if unusable or not prepared.features or not verified.features_are_complete:
+        status = "not_ready"
+    sentences = [*_what_to_decide(judged), _tally(judged)]
     if overruled:
         sentences.append(
             _("The evaluator dismissed {findings} of high severity.", findings=counted(overruled, "finding"))
         )
     if verified.failures:
         sentences.append(_("Validation failed for {examples}.", examples=examples(dict(verified.failures))))
+    if setbacks:
+        sentences.append(_("Part of the work failed, so faults may have been missed: see the warnings."))
+    if not prepared.features:
+        sentences.append(
+            _("No column is left to predict from: all are identifiers, constants, personal data or leaks.")
+        )
+    elif not score.setbacks:
+        sentences += _about_the_score(score, is_absurd, evaluation)
     decisions = {"evaluator_agent": evaluation, "transformer_agent": plan}
     return Verdict(
         status=status,
-        summary=" ".join([*sentences, score_sentence(score), *_suspicion(score, evaluation)]),
+        summary=" ".join(sentences),
         findings=tuple(judged),
         dismissed=evaluation.dismissed,
         decided_by={name: each.decided_by for name, each in decisions.items()},
         forced=tuple(name for name, each in decisions.items() if each.forced),
         score=score,
     )
+
+
+def _judged(finding: Finding, plan: Plan, prepared: Prepared) -> Judged:
+    outcome = prepared.outcomes[finding.id]
+    if outcome.state == "fixed" and finding.certainty == "guess":
+        # Only the transformer takes a step that the policy does not.
+        finding = finding.model_copy(update={"certainty": "confirmed", "settled_by": plan.decided_by})
+    return Judged(
+        finding=finding,
+        outcome=outcome,
+        steps=tuple(prepared.steps[at] for at in outcome.steps),
+        listed=prepared.ledger.totals.get(finding.id, 0),
+        changes=prepared.ledger.samples.get(finding.id, ()),
+    )
+
+
+def _what_to_decide(judged: Sequence[Judged]) -> Iterator[str]:
+    if points := _points([each for each in judged if each.is_pressing]):
+        titles = [each.first.title_in(listed(map(repr, each.columns), 2)) for each in points[:NAMED_IN_THE_SUMMARY]]
+        yield _("Decide first: {matters}.", matters="; ".join(each[0].lower() + each[1:] for each in titles))
+
+
+def _tally(judged: Sequence[Judged]) -> str:
+    words: dict[State, tuple[str, str]] = {
+        "open": (N_("1 for you to decide"), N_("{count} for you to decide")),
+        "fixed": (N_("1 fixed"), N_("{count} fixed")),
+        "noted": (N_("1 to be aware of"), N_("{count} to be aware of")),
+    }
+    states = [each.outcome.state for each in judged]
+    tally = listed(
+        _(one) if states.count(state) == 1 else _(many, count=numeral(states.count(state)))
+        for state, (one, many) in words.items()
+        if state in states
+    )
+    return f"{counted(len(judged), 'finding')}: {tally}." if judged else _("No fault was found.")
+
+
+def _about_the_score(score: Score, is_absurd: bool, evaluation: Evaluation) -> Iterator[str]:
+    if not (score.baseline and score.trivial):
+        yield _("There are too few rows of each kind to cross-validate a baseline.")
+        return
+    mean = score.baseline.mean
+    figures = {"metric": score.metric, "baseline": score_text(mean), "trivial": score_text(score.trivial.mean)}
+    if score.with_leaks and score.with_leaks.mean - mean >= 0.005:
+        yield _(
+            "A baseline scores {metric} {baseline}, against {trivial} for guessing; with the leaks it would "
+            "have claimed {with_leaks}.",
+            with_leaks=score_text(score.with_leaks.mean),
+            **figures,
+        )
+    else:
+        yield _("A baseline scores {metric} {baseline}, against {trivial} for guessing.", **figures)
+    if mean - max(score.trivial.mean, 0) <= max(LEAST_GAIN, score.baseline.spread / math.sqrt(score.folds)):
+        yield _("That is no better than guessing: on these rows, it learned nothing that holds for others.")
+    if is_absurd:
+        yield _("So low a score points to extreme target values, or to rows that differ greatly between the folds.")
+    if mean >= SUSPICIOUSLY_HIGH and not any(each.kind == "strong_predictor" for each in evaluation.findings):
+        yield _("No single column explains so high a score. Check that several together do not give the target away.")
+
+
+def score_text(value: float) -> str:
+    return numeral(round(value, 2) + 0, ".2f" if abs(value) < 1_000 else ".2g")

@@ -48,7 +48,11 @@ def auc(scores: Numbers, positive: NDArray[np.bool_]) -> float:
 
 
 def correlation(first: Numbers, second: Numbers) -> float:
-    return float(np.corrcoef(first, second)[0, 1]) if len(first) > 2 and first.std() and second.std() else 0
+    """Pearson's correlation, or 0 where there is none. Each side is scaled first, so that no size overflows."""
+    if len(first) < 3:
+        return 0
+    first, second = (each / (np.abs(each).max() or 1) for each in (first, second))
+    return float(np.corrcoef(first, second)[0, 1]) if first.std() and second.std() else 0
 
 
 class TrainingSample:

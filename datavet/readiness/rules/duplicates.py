@@ -1,43 +1,64 @@
-"""Telling copied rows from different people who happen to look alike."""
+"""Rows that repeat an earlier one."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterator
+from functools import partial
 
-from datavet.records import Record
-from datavet.tables.db.column_stats import Counts
-from datavet.tables.db.frame import Column, Frame
+from datavet.readiness.findings import Finding, by_share
+from datavet.readiness.rules.examination import Examination
+from datavet.readiness.split import Split
+from datavet.readiness.steps import DropRows
+from datavet.text.formatting import counted, numeral, percent
+from datavet.text.translation import _
 
-FEW_VALUES = 20
-CORRELATION_ALLOWANCE = 20
-
-
-class Repeats(Record):
-    count: int
-    """Rows that equal an earlier row."""
-    by_chance: bool
-    example_lines: tuple[int, ...] = ()
+NOTABLE_SHARE = 0.01
+HARMFUL_SHARE = 0.1
 
 
-def fingerprint(columns: Iterable[Column | str]) -> str:
-    """Equal for equal rows. Lists keep nulls in their places, and keep the expression shallow."""
-    return f"hash([{', '.join(f'hash({column})' for column in columns)}]::UBIGINT[])"
+def duplicate_rows(table: Examination, split: Split) -> Iterator[Finding]:
+    """Copies are proven only where an identifier repeats with its row. Otherwise they may be separate events."""
+    exact, alike, rows = split.repeats, split.repeats_but_for_identifiers, table.frame.size
+    repeats = exact if exact.count else alike
+    if not repeats.count:
+        return
+    first, last = repeats.example_lines
+    parts = {
+        "amount": f"{counted(repeats.count, 'row')} ({percent(repeats.count, rows)})",
+        "example": _("line {last} equals line {first}", last=numeral(last), first=numeral(first)),
+    }
+    finding = partial(Finding, kind="duplicate_rows", column=None, count=repeats.count)
+    severity = by_share(exact.count, rows, medium=NOTABLE_SHARE, high=HARMFUL_SHARE)
+    drop, is_notable = (DropRows(where="duplicate"),), repeats.count >= NOTABLE_SHARE * rows
+    if exact.count and (key := _repeated_identifier(table, rows - exact.count)):
+        evidence = _(
+            "An earlier row is repeated exactly in {amount}: {example}. Otherwise no value of {name} occurs twice.",
+            name=repr(key),
+            **parts,
+        )
+        yield finding(severity=severity, evidence=evidence, steps=drop, certainty="proven")
+    elif exact.count and not exact.by_chance:
+        evidence = _(
+            "An earlier row is repeated exactly in {amount}: {example}. Nothing identifies a row, so they may be "
+            "copies, or separate events.",
+            **parts,
+        )
+        yield finding(severity=severity, evidence=evidence, steps=drop)
+    elif exact.count and is_notable:
+        evidence = _(
+            "{amount} equal an earlier row ({example}). With so few possible rows, chance explains that.", **parts
+        )
+        advice = _("They are probably different people or events.")
+        yield finding(severity="low", evidence=evidence, steps=drop, advice=advice, incidental=True)
+    elif is_notable and not alike.by_chance:
+        evidence = _("{amount} repeat an earlier row in everything but its identifier: {example} otherwise.", **parts)
+        advice = _("Kept, and on the same side of the split. Were they entered twice?")
+        yield finding(severity="medium", evidence=evidence, advice=advice)
 
 
-def find_repeats(frame: Frame, counts: Mapping[str, Counts]) -> Repeats:
-    """Repeats over the columns named in `counts`. A row that is empty in all of them repeats nothing.
-
-    They are put down to chance if independent columns with these values would repeat about as often.
-    Real columns are correlated, and coarse ones most of all, so the allowance is wide.
-    """
-    columns = [frame.columns[name] for name in counts]
-    rows, count, lines = frame.db.row(
-        f"""SELECT sum(n), sum(n - 1), min_by([first, last], first) FILTER (n > 1)
-        FROM (SELECT count(*) AS n, min(__line) AS first, max(__line) AS last, {fingerprint(columns)} AS __content
-              FROM {frame.rows(*columns)} GROUP BY __content)
-        WHERE __content <> {fingerprint(["NULL"] * len(columns))}"""
-    )
-    expected = rows * (rows - 1) / 2
-    for each in counts.values():
-        expected *= sum((n / rows) ** 2 for n in [*each.values.values(), each.missing])
-    coarse = all(each.distinct <= FEW_VALUES for each in counts.values())
-    by_chance = count <= CORRELATION_ALLOWANCE * expected or (coarse and expected >= 0.05)
-    return Repeats(count=count, by_chance=bool(count) and by_chance, example_lines=tuple(lines or ()))
+def _repeated_identifier(table: Examination, distinct_rows: int) -> str | None:
+    """A proven identifier that has a value of its own for each distinct row."""
+    for name in table.frame.columns:
+        column = table.column(name)
+        role = column.meaning.role
+        if column.view.counts.distinct == distinct_rows and (role.value, role.certainty) == ("identifier", "proven"):
+            return name
+    return None

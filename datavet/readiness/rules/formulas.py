@@ -1,56 +1,59 @@
 """A numeric target that is the sum, difference, product or ratio of other columns."""
 
+from collections.abc import Iterable, Mapping
+
 import numpy as np
 
 from datavet.readiness.rules.association import Numbers, TrainingSample, correlation
+from datavet.readiness.rules.examination import Examined
+from datavet.readiness.steps.target_means import LARGEST
 from datavet.tables.formats import NUMERIC
-from datavet.tables.names import hints_at, words_in
 from datavet.text.formatting import counted
 from datavet.text.translation import _
 
 MOST_CANDIDATES = 40
 MOST_TERMS = 5
+MOST_GAPS = 0.2
 
 
-def formula_of_target(sample: TrainingSample, names: list[str]) -> dict[str, str]:
-    """The columns to blame, with the evidence."""
+def sum_of_columns(sample: TrainingSample, names: Iterable[str]) -> dict[str, str]:
+    """The columns that add up to the target, each with the evidence."""
+    if sample.classifies or not (terms := _unit_terms(sample.target.to_numpy(dtype=float), _numeric(sample, names))):
+        return {}
+    formula, rows = _written(terms, "+", "−").removeprefix("+ "), counted(len(sample.table), "training row")
+    return dict.fromkeys(
+        terms, _("It is part of the target, which equals {formula} on {rows}.", formula=formula, rows=rows)
+    )
+
+
+def product_of_columns(sample: TrainingSample, columns: Mapping[str, Examined]) -> dict[str, str]:
+    """Of the columns whose product or ratio is the target, the one that was likeliest worked out from it."""
     if sample.classifies:
         return {}
-    target = sample.target.to_numpy(dtype=float)
-    columns = {
-        name: numbers
-        for name in names
-        if sample.frame.columns[name].type in NUMERIC
-        and (numbers := sample.numbers(name)) is not None
-        and np.isnan(numbers).mean() < 0.2
-    }
-    rows = counted(len(target), "training row")
-    if terms := _unit_terms(target, columns):
-        formula = _written(terms, "+", "−").removeprefix("+ ")
-        return dict.fromkeys(
-            terms, _("It is part of the target, which equals {formula} on {rows}.", formula=formula, rows=rows)
-        )
     with np.errstate(divide="ignore", invalid="ignore"):
-        logs = {name: np.log(numbers) for name, numbers in columns.items() if np.nanmin(numbers) > 0}
-        terms = _unit_terms(np.log(target), logs)
+        logs = {name: np.log(each) for name, each in _numeric(sample, columns).items() if np.nanmin(each) > 0}
+        terms = _unit_terms(np.log(sample.target.to_numpy(dtype=float)), logs)
     if not terms:
         return {}
-    formula = f"1 {_written(terms, '×', '÷')}".removeprefix("1 × ")
-    # Of `area` and `price per area`, only the second was worked out from the price.
-    derived = max(
-        terms,
-        key=lambda name: (
-            hints_at(name, ("per", "ratio", *words_in(sample.goal.target))),
-            sample.table[name].nunique(),
-        ),
+
+    def looks_derived(name: str) -> tuple[bool, int]:
+        meaning = columns[name].meaning
+        is_a_rate = meaning.measure and meaning.measure.value == "rate"
+        is_named_for_it = meaning.timing and meaning.timing.value in ("after_outcome", "related_to_outcome")
+        return bool(is_a_rate or is_named_for_it), sample.table[name].nunique()
+
+    evidence = _(
+        "The target is in proportion to {formula} on {rows}, so this column completes it.",
+        formula=f"1 {_written(terms, '×', '÷')}".removeprefix("1 × "),
+        rows=counted(len(sample.table), "training row"),
     )
-    return {
-        derived: _(
-            "The target is in proportion to {formula} on {rows}, so this column completes it.",
-            formula=formula,
-            rows=rows,
-        )
-    }
+    return {max(terms, key=looks_derived): evidence}
+
+
+def _numeric(sample: TrainingSample, names: Iterable[str]) -> dict[str, Numbers]:
+    """The numeric columns that are mostly filled."""
+    numbers = {name: sample.numbers(name) for name in names if sample.frame.columns[name].type in NUMERIC}
+    return {name: each for name, each in numbers.items() if each is not None and np.isnan(each).mean() < MOST_GAPS}
 
 
 def _written(terms: dict[str, int], plus: str, minus: str) -> str:
@@ -70,7 +73,7 @@ def _unit_terms(target: Numbers, columns: dict[str, Numbers]) -> dict[str, int]:
     if len(names) < 2:
         return {}
     table = np.column_stack([columns[name] for name in names])
-    whole = np.isfinite(table).all(axis=1) & np.isfinite(target)
+    whole = (np.abs(table) < LARGEST).all(axis=1) & (np.abs(target) < LARGEST)
     if whole.sum() < 30 + 2 * len(names):
         return {}
     table, target = table[whole] - table[whole].mean(axis=0), target[whole] - target[whole].mean()

@@ -1,175 +1,227 @@
-"""Columns that give the target away. All evidence comes from training rows."""
+"""Columns that give the target away. All evidence comes from training rows.
+
+Exact recodings, sums and presence are proven. A suspected leak leans to the careful side: it stays out of the
+features until someone refuses that.
+"""
 
 import math
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
+from datavet.meaning.records import Timing
 from datavet.readiness.findings import Finding
 from datavet.readiness.rules.association import Association, TrainingSample, correlation, ranks
-from datavet.readiness.rules.formulas import formula_of_target
-from datavet.readiness.rules.subject import Subject
-from datavet.readiness.steps import DropColumns
-from datavet.tables.formats import CALENDAR
-from datavet.tables.layout.header import YEAR
-from datavet.tables.names import LINE, word_set, words_in
+from datavet.readiness.rules.examination import Examination, Examined
+from datavet.readiness.rules.formulas import product_of_columns, sum_of_columns
+from datavet.readiness.steps import DropColumns, Goal
+from datavet.tables.names import LINE
 from datavet.text.formatting import counted, listed, numeral, percent, shown
 from datavet.text.translation import N_, _
 
-ABOUT_THE_OUTCOME = word_set(
-    """score prob probability pred predicted prediction risk reason date flag code value label status category class
-    band bucket bin log final per rank"""
-)
-AFTERWARDS = word_set(
-    """predicted prediction outcome after afterwards refund refunded recoveries recovered cancellation cancelled
-    canceled termination exit closed death settlement"""
-)
-FOLLOW_UPS = word_set("""reason recovery collection chargeback chargeoff writeoff payout penalty returned""")
 NOTHING = ("none", "no", "-", "not applicable", "nothing", "nenhum")
-BEFOREHAND = word_set("""previous prev prior last lag past baseline initial history expected""")
-VAGUE_WORDS = {"label", "class", "target", "value", "flag", "status", "total", "type", "is", "has"}
 FEWEST_ROWS_FOR_A_THRESHOLD = 80
+FEWEST_ROWS_ON_A_SIDE = 5
+IN_STEP = 0.995
+"""The rank correlation from which a column is nearly a copy of a numeric target."""
+EXACT = 0.999999
+STRONG_AUC, STRONG_R2 = 0.9, 0.8
 
 
-def leaks(
-    sample: TrainingSample, subjects: Mapping[str, Subject], identifiers: Collection[str], time: str | None
-) -> Iterator[Finding]:
-    """`subjects` are the columns that could be features. A row's `time` is known, however well a trend follows it."""
-    found: dict[str, str] = {}
-    for name, subject in subjects.items():
-        if name == time and not sample.classifies:
-            evidence = _presence(sample, name)
-        elif name in identifiers:
-            evidence = _presence(sample, name) or _ordered_identifier(sample, name)
-        else:
-            evidence = (
-                _presence(sample, name)
-                or _recoding(sample, subject)
-                or _named_for_it(sample, subject)
-                or _set_by_the_outcome(sample, subject)
-            )
-        if evidence:
-            found[name] = evidence
-    others = [name for name in subjects if name not in found and name not in identifiers and name != time]
-    found |= formula_of_target(sample, others)
-    for name, evidence in found.items():
-        yield subjects[name].finding(
+class Leak(NamedTuple):
+    evidence: str
+    proven: bool = False
+
+
+def leaks(table: Examination, names: Sequence[str], goal: Goal) -> Iterator[Finding]:
+    """Leaks among these columns, rows that are sorted by the target, and strong predictors."""
+    sample = TrainingSample(table.frame, goal)
+    columns = {name: column for name in names if (column := table.column(name)).view.counts.distinct}
+    found = {name: leak for name, column in columns.items() if (leak := _leak_in(sample, column))}
+    others = {
+        name: each for name, each in columns.items() if name not in found and each.meaning.role.value == "feature"
+    }
+    if terms := sum_of_columns(sample, list(others)):
+        found |= {name: Leak(evidence, proven=True) for name, evidence in terms.items()}
+    else:
+        found |= {name: Leak(evidence) for name, evidence in product_of_columns(sample, others).items()}
+    for name, leak in found.items():
+        column, drop = columns[name], [DropColumns(columns=(name,))]
+        yield column.finding(
             "target_leakage",
             "high",
-            evidence,
-            subjects[name].counts.examples(),
-            count=subjects[name].counts.present,
-            steps=[DropColumns(columns=(name,))],
+            leak.evidence,
+            column.view.counts.examples(),
+            count=column.view.counts.present,
+            certainty="proven" if leak.proven else "guess",
+            steps=drop,
+            meanwhile=drop,
         )
-    if found.keys().isdisjoint(identifiers):
+    if not any(columns[name].meaning.role.value == "identifier" for name in found):
         yield from _sorted_rows(sample)
-    yield from _strongest(sample, [subjects[name] for name in others if name not in found])
+    kept = [each for name, each in others.items() if name not in found and name not in table.left_out]
+    near_copies = [each for each in kept if _timing(each) == "before_outcome" and _is_in_step(sample, each)]
+    yield from (_near_copy(sample, each) for each in near_copies)
+    yield from _strongest(sample, [each for each in kept if all(each is not other for other in near_copies)])
 
 
-def _recoding(sample: TrainingSample, subject: Subject) -> str | None:
-    found, numbers = sample.association(subject.name), sample.numbers(subject.name)
-    rows = counted(len(sample.table), "training row")
-    if sample.classifies:
-        as_few_values = subject.counts.distinct <= sample.classes.max() + 1
-        if found.errors_removed >= (0.93 if as_few_values else 0.99) and (sample.classes > 0).sum() >= 5:
-            return _(
-                "It is the target in other words: alone it predicts it with {score} on {rows}.", score=found, rows=rows
-            )
-        enough = numbers is not None and (~np.isnan(numbers)).sum() >= max(
-            FEWEST_ROWS_FOR_A_THRESHOLD, 0.8 * len(numbers)
+def _leak_in(sample: TrainingSample, column: Examined) -> Leak | None:
+    name, role = column.view.name, column.meaning.role
+    if role.value == "time" and not sample.classifies:
+        return _presence(sample, name)
+    if (role.value, role.certainty) == ("identifier", "proven"):
+        return _presence(sample, name) or _ordered_identifier(sample, name, proven=True)
+    if column.view.counts.distinct == 1:
+        return _presence(sample, name)
+    recoding = _recoded_classes if sample.classifies else _recoded_numbers
+    return (
+        _presence(sample, name)
+        or recoding(sample, column)
+        or (_ordered_identifier(sample, name, proven=False) if role.value == "identifier" else None)
+        or _named_for_it(sample, column)
+        or _set_by_the_outcome(sample, column)
+    )
+
+
+def _timing(column: Examined) -> Timing | None:
+    return column.meaning.timing.value if column.meaning.timing else None
+
+
+def _training_rows(sample: TrainingSample) -> str:
+    return counted(len(sample.table), "training row")
+
+
+def _recoded_classes(sample: TrainingSample, column: Examined) -> Leak | None:
+    name = column.view.name
+    found, numbers, rows = sample.association(name), sample.numbers(name), _training_rows(sample)
+    as_few_values = column.view.counts.distinct <= sample.classes.max() + 1
+    if (
+        found.errors_removed >= (0.93 if as_few_values else 0.99)
+        and (sample.classes > 0).sum() >= FEWEST_ROWS_ON_A_SIDE
+    ):
+        one_to_one = len(sample.table[[name, sample.goal.target]].drop_duplicates()) == sample.target.nunique()
+        return Leak(
+            _("It is the target in other words: alone it predicts it with {score} on {rows}.", score=found, rows=rows),
+            one_to_one,
         )
-        if numbers is not None and enough and sample.sortedness(numbers) >= 0.98:
-            return _(
-                "Thresholds on it separate the classes all but perfectly ({score} on {rows}).", score=found, rows=rows
-            )
+    if numbers is None or (~np.isnan(numbers)).sum() < max(FEWEST_ROWS_FOR_A_THRESHOLD, 0.8 * len(numbers)):
         return None
-    if _is_an_earlier_value(subject, sample.goal.target) or _is_the_time_of_a_trend(sample, subject):
-        return None
-    if abs(found.rank_correlation) >= 0.995 or found.score >= 0.995:
-        rho = (
-            _("rank correlation {rank_correlation}", rank_correlation=numeral(found.rank_correlation, ".3f"))
-            if found.rank_correlation
-            else str(found)
+    if sample.sortedness(numbers) >= 0.98:
+        return Leak(
+            _("Thresholds on it separate the classes all but perfectly ({score} on {rows}).", score=found, rows=rows)
         )
-        return _("It moves in step with the target ({score} on {rows}).", score=rho, rows=rows)
-    if found.score > 0.3 and 1 < subject.counts.distinct <= min(20, sample.target.nunique() / 2):
-        spans = sample.target.groupby(sample.table[subject.name]).agg(["min", "max", "size"]).sort_values("min")
-        if (spans["max"].to_numpy()[:-1] <= spans["min"].to_numpy()[1:]).all() and len(
-            sample.table
-        ) >= FEWEST_ROWS_FOR_A_THRESHOLD:
-            return _(
-                "Its {count} values are bands of the target: their ranges do not overlap on {rows}.",
-                count=len(spans),
-                rows=rows,
+    return None
+
+
+def _recoded_numbers(sample: TrainingSample, column: Examined) -> Leak | None:
+    """A copy of the target, or bands of it. A slow series honestly follows its own past and the calendar."""
+    name, rows = column.view.name, _training_rows(sample)
+    found, honest = sample.association(name), _timing(column) in ("before_outcome", "calendar")
+    if _is_in_step(sample, column) and ((exact := _is_exact(sample, name, logarithms=not honest)) or not honest):
+        return Leak(
+            _("It moves in step with the target ({score} on {rows}).", score=_closeness(found), rows=rows), exact
+        )
+    few_values = 1 < column.view.counts.distinct <= min(20, sample.target.nunique() / 2)
+    if not honest and found.score > 0.3 and few_values and len(sample.table) >= FEWEST_ROWS_FOR_A_THRESHOLD:
+        spans = sample.target.groupby(sample.table[name]).agg(["min", "max"]).sort_values("min")
+        if len(spans) > 1 and (spans["max"].to_numpy()[:-1] <= spans["min"].to_numpy()[1:]).all():
+            return Leak(
+                _(
+                    "Its {count} values are bands of the target: their ranges do not overlap on {rows}.",
+                    count=len(spans),
+                    rows=rows,
+                )
             )
     return None
 
 
-def _is_an_earlier_value(subject: Subject, target: str) -> bool:
-    """`sales_2010` or `sales_lag` for `sales_2011`. A slow series follows these closely, and honestly."""
-    ours, theirs = (YEAR.findall(name) for name in (subject.name, target))
-    an_earlier_year = YEAR.sub("", subject.name) == YEAR.sub("", target) and ours < theirs
-    return an_earlier_year or subject.hints_at(("lag", "previous", "prev", "prior"))
+def _is_in_step(sample: TrainingSample, column: Examined) -> bool:
+    found = sample.association(column.view.name)
+    return not sample.classifies and max(abs(found.rank_correlation), found.score) >= IN_STEP
 
 
-def _is_the_time_of_a_trend(sample: TrainingSample, subject: Subject) -> bool:
-    """Prices rise with the year. An age and a year of birth are different: they lie on one straight line."""
-    numbers = sample.numbers(subject.name)
-    if numbers is None or not (subject.column.type in CALENDAR or words_in(subject.name) in (["year"], ["ano"])):
+def _is_exact(sample: TrainingSample, name: str, logarithms: bool) -> bool:
+    """Whether the column and the target lie on one straight line, or with `logarithms`, do so after taking one."""
+    if (numbers := sample.numbers(name)) is None:
         return False
-    known = ~np.isnan(numbers)
-    return abs(correlation(numbers[known], sample.target.to_numpy(dtype=float)[known])) < 0.999
+    ours, theirs = numbers[~np.isnan(numbers)], sample.target.to_numpy(dtype=float)[~np.isnan(numbers)]
+    forms = [[each, *([np.log(each)] if logarithms and each.min() > 0 else [])] for each in (ours, theirs)]
+    return any(abs(correlation(first, second)) >= EXACT for first in forms[0] for second in forms[1])
 
 
-def _presence(sample: TrainingSample, name: str) -> str | None:
+def _closeness(found: Association) -> str:
+    if not found.rank_correlation:
+        return str(found)
+    return _("rank correlation {rank_correlation}", rank_correlation=numeral(found.rank_correlation, ".3f"))
+
+
+def _near_copy(sample: TrainingSample, column: Examined) -> Finding:
+    return column.finding(
+        "strong_predictor",
+        "medium",
+        _(
+            "It is nearly a copy of the target ({score} on {rows}). Only its name says that it is an earlier value.",
+            score=_closeness(sample.association(column.view.name)),
+            rows=_training_rows(sample),
+        ),
+        column.view.counts.examples(),
+        count=column.view.counts.present,
+        advice=_("Kept. Is it known at the moment when the prediction is made? If not, leave it out."),
+    )
+
+
+def _presence(sample: TrainingSample, name: str) -> Leak | None:
     """Cells that are filled only after one outcome. Gaps that merely lean one way are common and harmless."""
     filled = sample.table[name].notna().to_numpy()
     count = int(filled.sum())
-    if count < 5 or len(filled) - count < 5:
+    if min(count, len(filled) - count) < FEWEST_ROWS_ON_A_SIDE:
         return None
     if not sample.classifies:
         inside, outside = sample.target[filled], sample.target[~filled]
         if min(count, len(outside)) >= 20 and (inside.min() > outside.max() or inside.max() < outside.min()):
-            return _(
-                "Whether it is filled splits the target's range in two ({count} filled training rows).",
-                count=numeral(count),
+            return Leak(
+                _(
+                    "Whether it is filled splits the target's range in two ({count} filled training rows).",
+                    count=numeral(count),
+                )
             )
         return None
-    label = int(np.bincount(sample.classes[filled]).argmax())
-    is_label = sample.classes == label
+    is_label = sample.classes == np.bincount(sample.classes[filled]).argmax()
     hits = int(is_label[filled].sum())
     pure = _only_one_class(count, hits, float(is_label.mean()))
     mostly_empty = count < 0.5 * len(filled) or hits >= 0.9 * is_label.sum()
-    if (pure and mostly_empty) or sample.of_groups(filled.astype(np.int64)).errors_removed >= 0.9:
-        return _(
-            "Whether it is filled gives the target away: {hits} of the {count} training rows with a value are "
-            "{label}, against {share} of the others.",
-            hits=numeral(hits),
-            count=numeral(count),
-            label=shown(sample.target[is_label].tolist()[0]),
-            share=percent(is_label[~filled].mean()),
-        )
-    return None
+    if not (pure and mostly_empty) and sample.of_groups(filled.astype(np.int64)).errors_removed < 0.9:
+        return None
+    evidence = _(
+        "Whether it is filled gives the target away: {hits} of the {count} training rows with a value are "
+        "{label}, against {share} of the others.",
+        hits=numeral(hits),
+        count=numeral(count),
+        label=shown(sample.target[is_label].tolist()[0]),
+        share=percent(is_label[~filled].mean()),
+    )
+    return Leak(evidence, proven=pure and hits == count)
 
 
-def _set_by_the_outcome(sample: TrainingSample, subject: Subject) -> str | None:
+def _set_by_the_outcome(sample: TrainingSample, column: Examined) -> Leak | None:
     """A column that says "nothing" with 0 or `none`, and something else for one class only.
 
-    A symptom can look the same, so it must also cover that whole class, or be named for what comes after.
+    A symptom can look the same, so it must also cover that whole class, or be named for the outcome.
     """
-    values = sample.table[subject.name]
-    if not sample.classifies or subject.hints_at(BEFOREHAND) or not (subject.is_numeric or subject.is_text):
+    view, values = column.view, sample.table[column.view.name]
+    if not sample.classifies or _timing(column) == "before_outcome" or not (view.is_numeric or view.is_text):
         return None
-    idle = values.str.lower().isin(NOTHING) if subject.is_text else values == 0
+    idle = values.astype("string").str.lower().isin(NOTHING) if view.is_text else values == 0
     active = ~(idle.fillna(True) | values.isna()).to_numpy(dtype=bool)
-    if min(count := int(active.sum()), int(idle.sum())) < 5:
+    if min(count := int(active.sum()), int(idle.sum())) < FEWEST_ROWS_ON_A_SIDE:
         return None
     is_label = sample.classes == np.bincount(sample.classes[active]).argmax()
     hits = int(is_label[active].sum())
-    named = subject.hints_at(AFTERWARDS | FOLLOW_UPS) or _shares_a_word(sample, subject)
+    named = _timing(column) in ("after_outcome", "related_to_outcome")
     if not _only_one_class(count, hits, float(is_label.mean())) or not (named or hits >= 0.95 * is_label.sum()):
         return None
-    if subject.is_text:
+    if view.is_text:
         message = N_(
             "It is filled in only after one outcome: {hits} of those {count} training rows are {label}, "
             "against {others} of the others."
@@ -180,42 +232,37 @@ def _set_by_the_outcome(sample: TrainingSample, subject: Subject) -> str | None:
             "against {others} of the others."
         )
     label, others = shown(sample.target[is_label].tolist()[0]), percent(is_label[~active].mean())
-    return _(message, hits=numeral(hits), count=numeral(count), label=label, others=others)
+    return Leak(_(message, hits=numeral(hits), count=numeral(count), label=label, others=others))
 
 
 def _only_one_class(rows: int, hits: int, share_of_all: float) -> bool:
+    """Whether nearly all these rows are of one class, which chance cannot explain."""
     return (rows - hits) / rows <= 0.05 * (1 - share_of_all) and hits * math.log(share_of_all) < math.log(1e-9)
 
 
-def _shares_a_word(sample: TrainingSample, subject: Subject) -> bool:
-    stems = {word[:5] for word in words_in(sample.goal.target) if len(word) > 3 and word not in VAGUE_WORDS}
-    return not stems.isdisjoint(word[:5] for word in words_in(subject.name))
-
-
 def _is_strong(found: Association) -> bool:
-    return found.score >= (0.9 if found.measure == "AUC" else 0.8)
+    return found.score >= (STRONG_AUC if found.measure == "AUC" else STRONG_R2)
 
 
-def _named_for_it(sample: TrainingSample, subject: Subject) -> str | None:
-    found = sample.association(subject.name)
-    if subject.hints_at(BEFOREHAND) or not _is_strong(found):
+def _named_for_it(sample: TrainingSample, column: Examined) -> Leak | None:
+    found = sample.association(column.view.name)
+    if _timing(column) != "after_outcome" or not _is_strong(found):
         return None
-    if (_shares_a_word(sample, subject) and subject.hints_at(ABOUT_THE_OUTCOME)) or subject.hints_at(AFTERWARDS):
-        return _(
-            "Its name says that it follows from the outcome, and alone it predicts the target with {score}.",
-            score=found,
-        )
-    return None
+    return Leak(
+        _("Its name says that it follows from the outcome, and alone it predicts the target with {score}.", score=found)
+    )
 
 
-def _ordered_identifier(sample: TrainingSample, name: str) -> str | None:
+def _ordered_identifier(sample: TrainingSample, name: str, proven: bool) -> Leak | None:
+    """A leak that is as certain as the column's being an identifier."""
     numbers = sample.numbers(name)
     found = sample.of_numbers(ranks(sample.table[name]) if numbers is None else numbers)
-    if len(sample.table) >= 40 and found.score >= (0.85 if sample.classifies else 0.7):
-        return _(
-            "The identifiers were given out in the target's order: alone they predict it with {score}.", score=found
-        )
-    return None
+    if len(sample.table) < 40 or found.score < (0.85 if sample.classifies else 0.7):
+        return None
+    evidence = _(
+        "The identifiers were given out in the target's order: alone they predict it with {score}.", score=found
+    )
+    return Leak(evidence, proven)
 
 
 def _sorted_rows(sample: TrainingSample) -> Iterator[Finding]:
@@ -232,27 +279,29 @@ def _sorted_rows(sample: TrainingSample) -> Iterator[Finding]:
             ),
             count=len(lines),
             advice=_("No feature uses the position. Shuffle before any split of your own, and add no row number."),
+            certainty="proven",
+            incidental=True,
         )
 
 
-def _strongest(sample: TrainingSample, subjects: list[Subject]) -> Iterator[Finding]:
+def _strongest(sample: TrainingSample, columns: list[Examined]) -> Iterator[Finding]:
     """One question for all, because a table with one honest strong predictor tends to have several."""
-    strong = [each for each in subjects if _is_strong(sample.association(each.name))]
-    strong.sort(key=lambda each: -sample.association(each.name).score)
-    if strong and len(sample.table) >= 30:
-        best, *others = strong
-        also = listed(f"{each.name!r} ({numeral(sample.association(each.name).score, '.2f')})" for each in others)
-        yield best.finding(
-            "strong_predictor",
-            "low",
-            _(
-                "Alone it predicts the target with {score} on {rows}, and the values alone cannot show whether "
-                "that is a leak.",
-                score=sample.association(best.name),
-                rows=counted(len(sample.table), "training row"),
-            )
-            + (" " + _("Also strong: {also}.", also=also) if others else ""),
-            best.counts.examples(),
-            count=best.counts.present,
-            advice=_("Kept. Is it known at the moment when the prediction is made? If not, leave it out."),
-        )
+    scores = {each.view.name: sample.association(each.view.name) for each in columns}
+    strong = sorted(
+        (each for each in columns if _is_strong(scores[each.view.name])), key=lambda each: -scores[each.view.name].score
+    )
+    if not strong or len(sample.table) < 30:
+        return
+    best, *others = strong
+    evidence = _(
+        "Alone it predicts the target with {score} on {rows}, and the values alone cannot show whether that is a leak.",
+        score=scores[best.view.name],
+        rows=_training_rows(sample),
+    )
+    if others:
+        also = listed(f"{each.view.name!r} ({numeral(scores[each.view.name].score, '.2f')})" for each in others)
+        evidence += " " + _("Also strong: {also}.", also=also)
+    advice = _("Kept. Is it known at the moment when the prediction is made? If not, leave it out.")
+    yield best.finding(
+        "strong_predictor", "low", evidence, best.view.counts.examples(), count=best.view.counts.present, advice=advice
+    )

@@ -1,195 +1,99 @@
-"""Text columns that are really numbers."""
+"""Numbers that are stored as text, in one unit or in several."""
 
-import re
-from collections import Counter
 from collections.abc import Iterator
+from typing import Any
 
-from datavet.readiness.findings import Finding
-from datavet.readiness.rules.subject import Subject
-from datavet.readiness.rules.text_units import Quantity, mixed_units, plan_units
-from datavet.readiness.steps import ParseNumbers, ReplaceText
+from datavet.meaning.numbers import FEWEST_BESIDE_A_PHRASE, MOSTLY
+from datavet.meaning.records import Claim, NumberFormat
+from datavet.readiness.findings import Finding, by_share
+from datavet.readiness.recipe import run_steps
+from datavet.readiness.rules.examination import Examined
+from datavet.readiness.steps import AnyStep, NumbersFromText, ParseNumbers, ReplaceText
+from datavet.records import Scalar
 from datavet.tables.db.column_stats import tally
-from datavet.tables.db.sql import literals
-from datavet.tables.names import word_set
-from datavet.tables.options import DecimalMark
-from datavet.tables.parsing import numbers, units
-from datavet.tables.parsing.quantities import OPEN_END, quantity_sql
-from datavet.text.formatting import numeral
+from datavet.tables.db.sql import matches
+from datavet.tables.parsing.numbers import PLAIN
+from datavet.text.formatting import counted, listed, numeral
 from datavet.text.translation import _
 
-MOSTLY = 0.85
-CODE_WORDS = word_set(
-    """id code zip zipcode postal postcode cep ticket sku serial ref reference invoice version seat room apartment
-    model icd diag diagnosis address"""
-)
-MEASURES = word_set("""price size fare cost area rate amount fee""")
-PAIR = re.compile(r"\D{0,3}[0-9]+(?:[.,][0-9]+)* ?[kKmM]? ?(/|-|–|to) ?\D{0,3}?([0-9][0-9.,]*)\D*")
-LIKE_A_DATE_OR_CODE = re.compile(r"(?<![0-9.,])(?:0[0-9]|(?:19|20)[0-9]{2}\b|[0-9]{3,}-[0-9]{4}$)|^[A-Za-z]")
-WITH_A_LABEL = re.compile(r"[0-9][0-9.,]* ?([^\W\d]+)\.? +\(?([^\W\d]{2,}(?: [^\W\d]+)?)\.?\)?")
-BOUND = re.compile(rf"(?i)^[<>≤≥]|[0-9] ?\+|{OPEN_END}")
-YEAR_IN_BRACKETS = rf"(?:\([IVXL]+\) *)?\(({numbers.YEAR_DIGITS})(?:[-– ][^()]*)?\)"
-PERIOD = re.compile(rf"{numbers.YEAR_DIGITS}[- ]?[WQMHS][0-9]{{1,2}}")
-REMARKS = word_set("approx approximately aprox est estimated only each ago old")
-LENGTH_WORDS = word_set("""height length width depth distance altitude elevation altura duration""")
-STARTS_LIKE_A_NUMBER = re.compile(rf"(?i)(?:approx\w*|about|around|ca|est\w*)?\W*(?:{numbers.CURRENCY}\W*)?[0-9]")
+HARMFUL_SHARE = 0.01
 
 
-def _cells_like_numbers(subject: Subject) -> dict[str, int]:
-    """A column's cells if they mostly start with a number, but for a stock phrase such as `Ask for price`."""
-    if not subject.is_text or subject.personal or (subject.hints_at(CODE_WORDS) and not subject.hints_at(MEASURES)):
-        return {}
-    counts: dict[str, int] = subject.counts.values
-    words = [cell for cell in counts if not STARTS_LIKE_A_NUMBER.match(cell)]
-    phrases = [cell for cell in words[:2] if len(cell) >= 4]
-    if len(counts) - len(words) >= 20 and sum(map(counts.__getitem__, phrases)) < 0.5 * sum(counts.values()):
-        counts = {cell: n for cell, n in counts.items() if cell not in phrases}
-    return counts if sum(counts.get(cell, 0) for cell in words) <= (1 - MOSTLY) * sum(counts.values()) else {}
-
-
-def years_in_brackets(subject: Subject) -> Iterator[Finding]:
-    """`(1984)`, `(II) (2016)` and `(2008-2013)`, as in lists of films. The brackets are no minus."""
-    counts = subject.counts.values if subject.is_text else {}
-    years = [cell for cell in counts if re.fullmatch(YEAR_IN_BRACKETS, cell)]
-    if years and (count := sum(counts[cell] for cell in years)) >= MOSTLY * sum(counts.values()):
-        steps = [
-            ReplaceText(column=subject.name, old=f"^{YEAR_IN_BRACKETS}$", new=r"\1", regex=True),
-            ParseNumbers(column=subject.name, unit=""),
-        ]
-        evidence = _("A year stands in brackets in {cells}. Of a span, the first is kept.", cells=subject.cells(count))
-        yield subject.finding("numeric_as_text", "medium", evidence, years[:3], count=count, steps=steps)
-
-
-def pairs_of_numbers(subject: Subject) -> Iterator[Finding]:
-    """Ratings such as `4.1/5` are read. Ranges and readings such as `125/89` are put to the user."""
-    counts = _cells_like_numbers(subject)
-    pairs = {cell: found for cell in counts if (found := PAIR.fullmatch(cell))}
-    count = sum(counts[cell] for cell in pairs)
-    if len(pairs) < 5 or count < MOSTLY * sum(counts.values()):
+def numbers_in_text(column: Examined) -> Iterator[Finding]:
+    view, claim = column.view, column.meaning.numbers
+    if not claim:
         return
-    name, examples, seconds = subject.name, list(pairs)[:3], {found[2] for found in pairs.values()}
-    if seconds <= {"5", "10", "100"} and len(seconds) == 1 and all(found[1] == "/" for found in pairs.values()):
-        steps = [
-            ReplaceText(column=name, old=rf" ?/ ?{seconds.pop()}$", regex=True),
-            ParseNumbers(column=name, unit="", decimal=_decimal_mark(counts)),
-        ]
-        evidence = _(
-            "Ratings are written with their scale in {cells}, so they cannot be computed with.",
-            cells=subject.cells(count),
-        )
-        yield subject.finding("numeric_as_text", "medium", evidence, examples, count=count, steps=steps)
-    elif len(pairs) >= 20 and not any(map(LIKE_A_DATE_OR_CODE.search, pairs)):
-        evidence = _("Two numbers share one cell, as a range or a reading, in {cells}.", cells=subject.cells(count))
-        advice = _("Kept as labels. Split them into two columns at the source.")
-        yield subject.finding("numeric_as_text", "medium", evidence, examples, count=count, advice=advice)
-
-
-def numbers_in_text(subject: Subject) -> Iterator[Finding]:
-    counts = _cells_like_numbers(subject)
-    if not (seen := sum(counts.values())):
-        return
-    phrases = sum(subject.counts.values.values()) - seen
-    if any(re.fullmatch(r"0[0-9]{2,}|0[0-9]\.[0-9]|[0-9]{16,}", cell) for cell in counts):
-        return
-    if sum(n for cell, n in counts.items() if re.fullmatch("0[0-9]", cell) or PERIOD.fullmatch(cell)) > seen / 20:
-        return
-    decimal = _decimal_mark(counts)
-    found = _quantities(subject, decimal, m_is_million=False)
-    if m_is_million := _m_is_million(subject, found):
-        found = _quantities(subject, decimal, m_is_million=True)
-    by_unit: Counter[str] = Counter()
-    for each in found:
-        by_unit[each.unit] += each.count
-    if by_unit.total() < MOSTLY * seen or not _are_measurements(found, by_unit):
-        return
-    if labelled := _with_labels(found):
-        count = sum(each.count for each in labelled)
-        evidence = _("A number and a label share one cell in {cells}.", cells=subject.cells(count))
-        advice = _("Kept as labels. Split them into two columns at the source.")
-        examples = [each.cell for each in labelled[:3]]
-        yield subject.finding("numeric_as_text", "medium", evidence, examples, count=count, advice=advice)
-        return
-    unit, converted, split = plan_units(subject.name, found, by_unit)
-    step = ParseNumbers(column=subject.name, unit=unit, split=split, decimal=decimal, m_is_million=m_is_million)
-    after = step.apply(subject.frame)
-    made = [column for column in after.columns.values() if subject.column in column.inputs]
-    unreadable = " AND ".join([f"{subject.column} IS NOT NULL", *(f"{column} IS NULL" for column in made)])
-    lost, lost_examples = tally(subject.frame, subject.column, unreadable, *made)
-    if lost - phrases > (1 - MOSTLY) * subject.counts.present:
-        return
-    plain = f"regexp_full_match({subject.column}, '{numbers.PLAIN}')"
-    dressed, in_text = tally(subject.frame, subject.column, f"NOT {plain}")
+    form = claim.value
+    dressed, in_text = tally(view.frame, view.column, f"NOT {matches(str(view.column), PLAIN)}")
     evidence = _(
-        "There are units, symbols or other text in {cells}, so it cannot be computed with.",
-        cells=subject.cells(dressed),
+        "Units, symbols or other text keep it from being computed with, in {cells}.", cells=view.cells(dressed)
     )
-    if lost:
-        evidence += " " + _("No number can be read in {lost} of them.", lost=numeral(lost))
-    if unit == "%" and by_unit[""]:
-        evidence += " " + _(
-            "Values with and without % are of the same size, so the sign is dropped and nothing is divided."
+    if not dressed:
+        evidence = _(
+            "All {values} are numbers, and most tools would load it as text.",
+            values=counted(view.counts.present, "value"),
         )
-    if bounds := [each.cell for each in found if BOUND.search(each.cell)]:
-        evidence += " " + _("A bound such as {example} is read as the number itself.", example=repr(bounds[0]))
-    shown = dict.fromkeys([*in_text[:3], *lost_examples[:2]])
-    yield subject.finding("numeric_as_text", "medium", evidence, shown, count=dressed, steps=[step])
-    if converted or split:
-        yield mixed_units(subject, found, by_unit, step, converted)
-
-
-def _decimal_mark(counts: dict[str, int]) -> DecimalMark:
-    digits = [match[0].rstrip(".,") for cell in counts if (match := re.search(r"[0-9][0-9.,]*", cell))]
-    point, comma = (re.compile(numbers.digits_pattern(mark)).fullmatch for mark in (".", ","))
-    return "," if sum(bool(comma(each)) - bool(point(each)) for each in digits) > 0 else "."
-
-
-def _quantities(subject: Subject, decimal: DecimalMark, m_is_million: bool) -> list[Quantity]:
-    counts = subject.counts.values
-    rows = subject.frame.db.rows(
-        f"""SELECT cell_text, q.number, q.unit
-        FROM (SELECT cell_text, {quantity_sql("cell_text", decimal, m_is_million)} AS q
-              FROM (SELECT unnest([{literals(counts)}]) AS cell_text))
-        WHERE q.number IS NOT NULL"""
+    evidence = f"{evidence} {claim.evidence}".strip()
+    if not form.readable:
+        advice = _("Kept as labels. Split them into two columns at the source.")
+        yield column.finding("numeric_as_text", "medium", evidence, in_text[:3], count=dressed, advice=advice)
+        return
+    step = ParseNumbers(
+        column=view.name, **form.model_dump(include={"unit", "split", "decimal", "m_is_million", "whole"})
     )
-    names = {unit: units.canonical(unit) for *__, unit in rows}
-    if "h" in names.values():
-        names["m"] = "min"
-    return [Quantity(cell, counts[cell], number, names[unit]) for cell, number, unit in rows]
+    unwrap = [ReplaceText(column=view.name, old=f"^{form.wrapper}$", new=r"\1", regex=True)] if form.wrapper else []
+    lost, lost_examples = unreadable(column, [*unwrap, step])
+    if lost > view.counts.present / 2:
+        return
+    if lost:
+        evidence += " " + _("No single number can be read in {lost} of them.", lost=numeral(lost))
+    fields: dict[str, Any] = {"steps": [*unwrap, step], "claims": [reading_claim(column, claim, lost)]}
+    if (lost or claim.certainty == "guess") and not unwrap:
+        whole_cells = NumbersFromText(**step.model_dump(exclude={"op", "whole", "split"}), whole=True)
+        is_all_there_is = form.whole and view.counts.distinct > FEWEST_BESIDE_A_PHRASE
+        allowed = 0.5 if is_all_there_is or column.meaning.role.value == "target" else 1 - MOSTLY
+        fields["meanwhile"] = [whole_cells] * (unreadable(column, [whole_cells])[0] <= allowed * view.counts.present)
+    examples = dict.fromkeys([*in_text[:3], *lost_examples[:2]] or view.counts.examples())
+    yield column.finding(
+        "numeric_as_text", "medium", evidence, examples, count=dressed or view.counts.present, **fields
+    )
+    if form.converted or form.split:
+        yield _mixed_units(column, form, fields)
 
 
-def _m_is_million(subject: Subject, found: list[Quantity]) -> bool:
-    lettered = [each for each in found if re.fullmatch(rf"(?i){numbers.CURRENCY}?[mb]{numbers.CURRENCY}?", each.unit)]
-    if not lettered:
-        return False
-    if any(len(each.unit) > 1 for each in lettered) or any(re.search(r"(?i)[0-9] ?k\b", each.cell) for each in found):
-        return True
-    beside_other_units = any(each.unit not in ("", "m", "b") for each in found)
-    capitals = all(re.search("[MB]", each.cell) for each in lettered)
-    return capitals and not beside_other_units and not subject.hints_at(LENGTH_WORDS)
+def unreadable(column: Examined, steps: list[AnyStep]) -> tuple[int, tuple[Scalar, ...]]:
+    """How many cells these parsing steps would turn into nulls, and some of them."""
+    view = column.view
+    after = run_steps(view.frame, steps)
+    made = [each for name, each in after.columns.items() if name == view.name or name not in view.frame.columns]
+    condition = " AND ".join([f"{view.column} IS NOT NULL", *(f"{each} IS NULL" for each in made)])
+    return tally(view.frame, view.column, condition, *made)
 
 
-def _are_measurements(found: list[Quantity], by_unit: Counter[str]) -> bool:
-    """Labels such as `4G`, `12 Main St` or `2 doors` start with a number too."""
-    unknown = {unit: n for unit, n in by_unit.most_common() if unit and not units.is_known(unit)}
-    usual = sum(n for unit, n in list(unknown.items())[:2] if len(unit) > 1)
-    if sum(unknown.values()) - usual > 0.03 * by_unit.total():
-        return False
-    wordy = sum(each.count for each in found if len(re.findall(r"[^\W\d]{2,}", each.cell)) > 3)
-    lettered = sum(each.count for each in found if re.fullmatch("[0-9]+[A-Z]", each.cell) and each.unit)
-    distinct = len({each.number for each in found})
-    few = distinct < (8 if lettered > by_unit.total() / 2 else 5 if usual or not any(by_unit) else 2)
-    if lettered and not any(units.is_known(unit) and by_unit[unit] > 0.1 * by_unit.total() for unit in by_unit if unit):
-        return False
-    return wordy < 0.1 * by_unit.total() and not few and not (lettered and len(unknown) > 1)
+def reading_claim(column: Examined, claim: Claim[Any], lost: int) -> Claim[Any]:
+    """The claim on which parsing a column rests. A reading that loses a cell is a guess, unless its kind was stated."""
+    if claim.certainty == "proven" and not lost:
+        return claim
+    kind = column.meaning.kind
+    return kind if kind.certainty == "confirmed" else claim.model_copy(update={"certainty": "guess"})
 
 
-def _with_labels(found: list[Quantity]) -> list[Quantity]:
-    """Cells such as `256GB SSD` beside `1TB HDD`, where the number alone would lose what the last word tells apart."""
-    by_label: dict[str, list[Quantity]] = {}
-    for each in found:
-        if (cell := WITH_A_LABEL.fullmatch(each.cell)) and units.is_known(cell[1].lower()):
-            label = cell[2].lower()
-            if label not in REMARKS and not units.is_known(label.split()[-1]):
-                by_label.setdefault(label, []).append(each)
-    labelled = [each for cells in by_label.values() for each in cells]
-    is_usual = sum(each.count for each in labelled) >= 0.1 * sum(each.count for each in found)
-    return labelled if is_usual and len(by_label) > 1 else []
+def _mixed_units(column: Examined, form: NumberFormat, fields: dict[str, Any]) -> Finding:
+    others = (*form.converted, *form.split)
+    uses = [each for each in form.uses if each.unit in (form.unit, "", *others)]
+    count = sum(each.cells for each in uses if each.unit in others)
+    parts = listed(f"{each.unit or _('no unit')} ({counted(each.cells, 'cell')})" for each in uses)
+    advice = _("Values in {units} are converted.", units=listed(form.converted)) if form.converted else ""
+    if any(not each.unit for each in uses) and form.unit not in ("fraction", ""):
+        advice += " " + _("Values with no unit are taken to be in {unit}.", unit=form.unit)
+    return column.finding(
+        "mixed_units",
+        by_share(count, column.view.counts.rows, medium=0, high=HARMFUL_SHARE),
+        _("The column mixes {parts}.", parts=parts)
+        if column.view.counts.complete
+        else _("The column mixes {parts}, among its commonest values.", parts=parts),
+        [each.example for each in uses],
+        count=count,
+        advice=advice.strip(),
+        **fields,
+    )

@@ -1,159 +1,144 @@
 """Columns that should not be features as they are: constants, identifiers, personal data, many labels."""
 
-import re
 from collections.abc import Iterator
 
 from datavet.agents.injection import INSTRUCTION, addresses_a_model
-from datavet.meaning.personal import IN_FREE_TEXT, masked
+from datavet.meaning.column import ColumnView
+from datavet.meaning.infer import MANY_LABELS
+from datavet.meaning.personal import DESCRIPTIONS, IN_FREE_TEXT, masked
 from datavet.readiness.findings import Finding
-from datavet.readiness.rules.subject import Subject
+from datavet.readiness.planning.suggestions import default_step
+from datavet.readiness.rules.examination import Examined
 from datavet.readiness.steps import DropColumns, Encode
 from datavet.tables.db.column_stats import tally
 from datavet.tables.db.sql import contains, literal
-from datavet.tables.names import word_set, words_in
 from datavet.text.formatting import counted, percent
 from datavet.text.translation import _
 
-ID_WORDS = word_set("""id uuid guid key index idx rownames serial sku code codigo unnamed""")
-NUMBERING_WORDS = ("no", "nr", "number", "num", "row", "ref")
-POSTAL_WORDS = ("zip", "zipcode", "postcode", "postal", "cep")
-MANY_LABELS = 50
+MOST_GAPS_IN_A_CONSTANT = 0.05
+"""With more, whether the cell is filled is what the column says."""
+RARE_LABEL = 5
 
 
-def _drop(subject: Subject) -> list[DropColumns]:
-    return [DropColumns(columns=(subject.name,))]
+def _drop(column: Examined) -> list[DropColumns]:
+    return [DropColumns(columns=(column.view.name,))]
 
 
-def constant(subject: Subject) -> Iterator[Finding]:
-    counts = subject.counts
-    if counts.distinct == 0 or (counts.distinct == 1 and counts.missing <= 0.05 * counts.rows):
-        evidence = (
+def constant(column: Examined) -> Iterator[Finding]:
+    view, counts = column.view, column.view.counts
+    if counts.distinct == 0 or (counts.distinct == 1 and counts.missing <= MOST_GAPS_IN_A_CONSTANT * counts.rows):
+        yield column.finding(
+            "constant_column",
+            "low",
             _("All {values} are the same.", values=counted(counts.present, "value"))
             if counts.present
-            else _("Every cell is empty.")
+            else _("Every cell is empty."),
+            counts.examples(),
+            count=counts.rows,
+            certainty="guess" if counts.present and counts.missing else "proven",
+            steps=_drop(column),
         )
-        yield subject.finding(
-            "constant_column", "low", evidence, counts.examples(), count=counts.rows, steps=_drop(subject)
-        )
-
-
-def empty_in_training(subject: Subject, train_rows: int) -> Iterator[Finding]:
-    column = subject.column
-    if subject.counts.missing >= train_rows and not subject.frame.training().count(f"{column} IS NOT NULL", column):
+    elif counts.missing and not view.frame.training().count(f"{view.column} IS NOT NULL", view.column):
         evidence = _("It is empty in every training row, so nothing can be learned from it.")
-        yield subject.finding("constant_column", "medium", evidence, [None], count=train_rows, steps=_drop(subject))
-
-
-def _named_as_key(subject: Subject) -> bool:
-    words = words_in(subject.name)
-    if subject.hints_at(("index",)) and len(words) > 1 and not subject.hints_at(("row",)):
-        return False
-    return subject.hints_at(ID_WORDS) or bool(
-        re.search("[a-z]{4}id$", subject.name.lower())
-        and not subject.hints_at(("paid", "valid", "liquid", "hybrid", "unpaid", "prepaid"))
-    )
-
-
-def identifier(subject: Subject, repeated_rows: int = 0) -> Iterator[Finding]:
-    counts = subject.counts
-    unique = counts.distinct / max(counts.present - repeated_rows, counts.present / 2, 1)
-    if counts.present < 10 or unique < 0.9 or subject.column.type not in ("text", "integer", "float"):
-        return
-    if subject.is_text:
-        sample = counts.first(200)
-        is_prose = sum(len(value.split()) for value in sample) > 2.5 * len(sample) and not subject.personal
-        found = _named_as_key(subject) or (unique >= 0.98 and not is_prose and counts.present > 0.5 * counts.rows)
-    else:
-        values = subject.numbers.values
-        dense = values[-1] - values[0] < 1.1 * counts.rows and not subject.hints_at(("year", "age", "ano"))
-        named = _named_as_key(subject) or (
-            unique >= 0.99 and subject.hints_at(NUMBERING_WORDS) and not subject.hints_at(("of",))
+        yield column.finding(
+            "constant_column", "medium", evidence, [None], count=counts.missing, certainty="proven", steps=_drop(column)
         )
-        found = bool((values == values.round()).all()) and (
-            named or (unique >= 0.99 and dense and counts.present > 0.9 * counts.rows)
+
+
+def identifier(column: Examined) -> Iterator[Finding]:
+    counts, role = column.view.counts, column.meaning.role
+    if role.value == "identifier":
+        evidence = _(
+            "{values} in {rows}: it names rows, and a model could only memorise it.",
+            values=counted(counts.distinct, "distinct value"),
+            rows=counted(counts.present, "row"),
         )
-    if found:
-        yield subject.finding(
+        evidence = f"{evidence} {role.evidence}".strip()
+        yield column.finding(
             "identifier_column",
             "medium",
-            _(
-                "{values} in {rows}: it names rows, and a model could only memorise it.",
-                values=counted(counts.distinct, "distinct value"),
-                rows=counted(counts.present, "row"),
-            ),
+            evidence,
             counts.examples(),
+            [role],
             count=counts.present,
-            steps=_drop(subject),
+            steps=_drop(column),
         )
 
 
-def many_labels(subject: Subject) -> Iterator[Finding]:
-    counts = subject.counts
-    coded = subject.column.type == "integer" and (_named_as_key(subject) or subject.hints_at(POSTAL_WORDS))
-    if counts.distinct > MANY_LABELS and (subject.is_text or coded):
-        rare = counts.distinct - sum(n >= 5 for n in counts.values.values())
-        codes = " " + _("They are codes, not quantities.") if coded else ""
-        yield subject.finding(
+def many_labels(column: Examined) -> Iterator[Finding]:
+    view, counts = column.view, column.view.counts
+    step = default_step(view.name, view.column, column.meaning)
+    if counts.distinct > MANY_LABELS and isinstance(step, Encode):
+        rare = counts.distinct - sum(n >= RARE_LABEL for n in counts.values.values())
+        evidence = _(
+            "{labels}; {share} of them occur fewer than five times.",
+            labels=counted(counts.distinct, "distinct label"),
+            share=percent(rare, counts.distinct),
+        )
+        evidence += "" if view.is_text else " " + _("They are taken for codes, not quantities.")
+        yield column.finding(
             "high_cardinality",
             "low",
-            _(
-                "{labels}; {share} of them occur fewer than five times.",
-                labels=counted(counts.distinct, "distinct label"),
-                share=percent(rare, counts.distinct),
-            )
-            + codes,
+            evidence,
             counts.examples(),
             count=counts.present,
-            steps=[Encode(column=subject.name)],
+            certainty="proven",
+            steps=[step],
         )
 
 
-def personal_data(subject: Subject) -> Iterator[Finding]:
+def personal_data(column: Examined) -> Iterator[Finding]:
+    """A suspected column leans to the careful side: it stays out of the features until the user refuses that."""
+    view, claim = column.view, column.meaning.personal
     advice = _("The clean table still holds them: remove them before you share it.")
-    if subject.personal:
-        yield subject.finding(
+    if claim:
+        kind, cells = _(DESCRIPTIONS[claim.value]), counted(view.counts.present, "cell")
+        evidence = (
+            _("The column holds {kind}, in {cells}.", kind=kind, cells=cells)
+            if claim.certainty == "proven"
+            else _("The column seems to hold {kind}, in {cells}.", kind=kind, cells=cells)
+        )
+        steps = [] if claim.value == "birth_date" else _drop(column)
+        yield column.finding(
             "personal_data",
             "medium",
-            _(
-                "The column holds {kind}, in {cells}. Examples are masked.",
-                kind=_(subject.personal),
-                cells=counted(subject.counts.present, "cell"),
-            ),
-            subject.counts.examples(2),
-            count=subject.counts.present,
-            steps=[] if subject.personal == "dates of birth" else _drop(subject),
+            evidence,
+            view.counts.examples(2),
+            [claim],
+            count=view.counts.present,
+            steps=steps,
+            meanwhile=steps,
             advice=advice,
         )
-    elif _may_hold(subject, IN_FREE_TEXT):
-        count, examples = tally(subject.frame, subject.column, contains(str(subject.column), IN_FREE_TEXT))
+    elif _may_hold(view, IN_FREE_TEXT):
+        count, examples = tally(view.frame, view.column, contains(str(view.column), IN_FREE_TEXT))
         if count:
-            evidence = _(
-                "An e-mail address, telephone or identity number appears in {cells}.", cells=subject.cells(count)
-            )
-            yield subject.finding(
+            evidence = _("An e-mail address, telephone or identity number appears in {cells}.", cells=view.cells(count))
+            yield column.finding(
                 "personal_data", "medium", evidence, map(masked, examples[:2]), count=count, advice=advice
             )
 
 
-def _may_hold(subject: Subject, pattern: str) -> bool:
-    """Spares a pass over the rows where every distinct value is at hand."""
-    if not subject.is_text:
+def _may_hold(view: ColumnView, pattern: str) -> bool:
+    """Whether a cell may match. Where every distinct value is at hand, this spares a pass over the rows."""
+    if not view.is_text:
         return False
-    joined = literal("\n.\n".join(subject.counts.values))
-    return not subject.counts.complete or bool(subject.frame.db.value(f"SELECT {contains(joined, pattern)}"))
+    joined = literal("\n.\n".join(view.counts.values))
+    return not view.counts.complete or bool(view.frame.db.value(f"SELECT {contains(joined, pattern)}"))
 
 
-def prompt_injection(subject: Subject) -> Iterator[Finding]:
+def prompt_injection(column: Examined) -> Iterator[Finding]:
+    view = column.view
     advice = _("Kept, and shown to agents only as quoted data. Find out where it came from.")
-    if addresses_a_model(subject.name):
+    if addresses_a_model(view.name):
         evidence = _("The column's name reads as an instruction to a language model.")
-        yield subject.finding("prompt_injection", "high", evidence, count=1, advice=advice)
-    if subject.is_text and (
-        not subject.counts.complete or any(len(cell) >= 6 and not cell.isalnum() for cell in subject.counts.values)
+        yield column.finding("prompt_injection", "high", evidence, count=1, advice=advice, rule="injected_header")
+    if view.is_text and (
+        not view.counts.complete or any(len(cell) >= 6 and not cell.isalnum() for cell in view.counts.values)
     ):
-        count, examples = tally(subject.frame, subject.column, contains(str(subject.column), INSTRUCTION))
+        count, examples = tally(view.frame, view.column, contains(str(view.column), INSTRUCTION))
         if count:
             evidence = _(
-                "Text that reads as an instruction to a language model stands in {cells}.", cells=subject.cells(count)
+                "Text that reads as an instruction to a language model stands in {cells}.", cells=view.cells(count)
             )
-            yield subject.finding("prompt_injection", "high", evidence, examples[:2], count=count, advice=advice)
+            yield column.finding("prompt_injection", "high", evidence, examples[:2], count=count, advice=advice)

@@ -11,7 +11,7 @@ from datavet.readiness.steps.dropping import DropColumns, DropRows
 from datavet.readiness.steps.encoding import Encode
 from datavet.readiness.steps.labels import MapValues, MergeSpellings, MoveSuffix, ReplaceText
 from datavet.readiness.steps.numeric import Clip, ExpandDates, Impute, Scale
-from datavet.readiness.steps.parsing import ParseDates, ParseNumbers
+from datavet.readiness.steps.parsing import DatesFromText, NumbersFromText, ParseDates, ParseNumbers
 from datavet.readiness.steps.values import CodesToNull, Derive, Rename, Rescale
 from datavet.records import problems
 
@@ -20,6 +20,7 @@ __all__ = [
     "AnyStep",
     "Clip",
     "CodesToNull",
+    "DatesFromText",
     "Derive",
     "DropColumns",
     "DropRows",
@@ -30,6 +31,7 @@ __all__ = [
     "MapValues",
     "MergeSpellings",
     "MoveSuffix",
+    "NumbersFromText",
     "ParseDates",
     "ParseNumbers",
     "Rename",
@@ -55,6 +57,8 @@ _Union = (
     | Derive
     | DropRows
     | DropColumns
+    | NumbersFromText
+    | DatesFromText
     | Clip
     | Impute
     | ExpandDates
@@ -66,8 +70,8 @@ STEPS: dict[str, type[_Union]] = {step.model_fields["op"].default: step for step
 
 
 def arguments_of(step: type[Step]) -> list[str]:
-    """What an agent may set. Fitted values come from the data alone."""
-    return [name for name in step.model_fields if name not in ("op", "finding", "fitted")]
+    """The fields that an agent may set. Fitted values come from the data alone."""
+    return [name for name in step.model_fields if name not in ("op", "finding", "fitted", "signed_names")]
 
 
 def parse_step(given: Mapping[str, Any]) -> AnyStep:
@@ -79,6 +83,6 @@ def parse_step(given: Mapping[str, Any]) -> AnyStep:
         if name not in (*valid, "op", "finding"):
             raise Refusal(f"{op} has no argument {name!r}. {suggestion(name, valid)}")
     try:
-        return STEPS[op].model_validate(given)
+        return STEPS[op].model_validate({**given, "signed_names": True} if op == "encode" else given)
     except ValidationError as error:
         raise Refusal(f"{op}: {problems(error)}.") from None

@@ -1,6 +1,9 @@
 """What every step is."""
 
 import re
+import unicodedata
+from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import ClassVar, Literal, Self
 
@@ -33,6 +36,10 @@ class Step(Record):
     def inputs(self) -> tuple[str, ...]:
         return ()
 
+    def linked(self, finding: int | None) -> Self:
+        """This step, marked as the fix of a finding."""
+        return self.model_copy(update={"finding": finding})
+
     def fit(self, train: Frame, goal: Goal) -> Self:
         return self
 
@@ -48,6 +55,16 @@ class ColumnStep(Step):
 
     def inputs(self) -> tuple[str, ...]:
         return (self.column,)
+
+
+def signed_slugs(labels: Sequence[str]) -> list[str]:
+    """Each label as part of a column's name, with its minus spelled out, and other signs where only they differ."""
+    plain = [slug(re.sub(r"(?<!\w)[-−](?=[0-9.])|(?<=\w)[-−](?!\w)(?! \w)|^[-−]$", " minus ", each)) for each in labels]
+    uses = Counter(map(str.lower, plain))
+    spelled = (
+        re.sub(r"[^\w\s]", lambda sign: f" {unicodedata.name(sign[0], 'sign').lower()} ", each) for each in labels
+    )
+    return [short if uses[short.lower()] == 1 else slug(full) for short, full in zip(plain, spelled, strict=True)]
 
 
 def slug(label: str) -> str:

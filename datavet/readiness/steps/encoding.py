@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import ClassVar, Literal, Self
 
-from datavet.readiness.steps.base import ColumnStep, Goal, slug
+from datavet.readiness.steps.base import ColumnStep, Goal, signed_slugs, slug
 from datavet.readiness.steps.target_means import (
     FOLDS,
     TargetMeans,
@@ -40,6 +40,8 @@ class Encode(ColumnStep):
 
     op: Literal["encode"] = "encode"
     method: Method | Literal["auto"] = "auto"
+    signed_names: bool = False
+    """`A-` gives `A_minus`. Recipes of the first release lack this, and keep their feature names."""
     fitted: Encoding | None = None
     repairs: ClassVar[bool] = False
 
@@ -99,7 +101,8 @@ class Encode(ColumnStep):
             return f"([{literals(map(repr, values))}]::DOUBLE[])[{place}]"
 
         if fitted.method == "one_hot":
-            yield from ((slug(label), flag(f"{place} = {at}", place)) for at, label in enumerate(fitted.labels, 1))
+            names = signed_slugs(fitted.labels) if self.signed_names else map(slug, fitted.labels)
+            yield from ((name, flag(f"{place} = {at}", place)) for at, name in enumerate(names, 1))
             if fitted.has_rare:
                 yield "other", flag(f"{place} IS NULL AND {text} IS NOT NULL", place, text)
         elif fitted.labels:

@@ -1,6 +1,5 @@
 """Steps that rewrite text."""
 
-import string
 from typing import Literal, Self
 
 from pydantic import Field
@@ -8,32 +7,26 @@ from pydantic import Field
 from datavet.errors import Refusal
 from datavet.readiness.steps.base import ColumnStep, Goal
 from datavet.tables.db.frame import Frame, computed
-from datavet.tables.db.sql import contains, literal, literals, lookup, position_in, translated, trimmed
+from datavet.tables.db.sql import literal, literals, lookup, position_in, trimmed
 from datavet.tables.formats import NUMERIC, SQL_TYPES, ColumnType
+from datavet.tables.parsing.labels import folded_sql, form_sql
 from datavet.text.formatting import counted, listed, shown
 from datavet.text.translation import _
 
 MOST_LABELS = 5_000
-ASCII = string.ascii_letters + string.digits + string.punctuation + " "
-FULL_WIDTH = "".join(chr(ord(each) + 0xFEE0) for each in ASCII[:-1]) + "\u3000"
-
-
-def folded_sql(text: str) -> str:
-    """One key for spellings that differ in case, accents, width, spacing, or punctuation between letters."""
-    text = translated(text, FULL_WIDTH, ASCII)
-    key = f"lower(nfc_normalize({text}))"
-    key = f"if({contains(text, '[A-Za-z]')}, strip_accents({key}), {key})"
-    for __ in range(2):
-        key = rf"regexp_replace({key}, '(\pL)[\s_./\x{{a0}}-]+(\pL)', '\1\2', 'g')"
-    return rf"regexp_replace(regexp_replace({key}, '[\s\x{{a0}}]+', ' ', 'g'), '(\pL)\.$', '\1')"
 
 
 class MergeSpellings(ColumnStep):
     """One spelling per label, ignoring case, accents and punctuation. `labels` maps further variants to
-    their label ({"Cal.": "California"}); without it the commonest spelling wins."""
+    their label ({"Cal.": "California"}); without it the commonest spelling wins. `form_only` ignores only case
+    and spacing."""
 
     op: Literal["merge_spellings"] = "merge_spellings"
     labels: dict[str, str] = {}
+    form_only: bool = False
+
+    def _key(self, text: str) -> str:
+        return form_sql(text) if self.form_only else folded_sql(text)
 
     def fit(self, train: Frame, goal: Goal) -> Self:
         text = train.column(self.column, "text")
@@ -42,18 +35,18 @@ class MergeSpellings(ColumnStep):
         commonest = train.db.values(
             f"""SELECT min_by({text}, (-n, {text})) AS label
             FROM (SELECT {text}, count(*) AS n FROM {train.rows(text)} WHERE {text} IS NOT NULL GROUP BY 1)
-            GROUP BY {folded_sql(str(text))} ORDER BY count(*) DESC, sum(n) DESC, label LIMIT {MOST_LABELS}"""
+            GROUP BY {self._key(str(text))} ORDER BY count(*) DESC, sum(n) DESC, label LIMIT {MOST_LABELS}"""
         )
         return self.model_copy(update={"labels": {label: label for label in commonest}})
 
     def apply(self, frame: Frame) -> Frame:
         text = frame.column(self.column, "text")
         labels = {**{label: label for label in self.labels.values()}, **self.labels}
-        keys = frame.db.values(f"SELECT {folded_sql('v')} FROM (SELECT unnest([{literals(labels)}]::VARCHAR[]) AS v)")
+        keys = frame.db.values(f"SELECT {self._key('v')} FROM (SELECT unnest([{literals(labels)}]::VARCHAR[]) AS v)")
         table = dict(zip(keys, labels.values(), strict=True))
 
         def merge(cell: str) -> str:
-            return f"coalesce({lookup(folded_sql(cell), table, 'VARCHAR')}, {cell})"
+            return f"coalesce({lookup(self._key(cell), table, 'VARCHAR')}, {cell})"
 
         return frame.put(self.column, frame.parsed(text, merge, "text"))
 

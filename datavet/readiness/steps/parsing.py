@@ -1,6 +1,6 @@
 """Steps that give text its true type."""
 
-from typing import Literal, Self
+from typing import ClassVar, Literal, Self
 
 from datavet.errors import Refusal
 from datavet.readiness.steps.base import ColumnStep, Goal, slug
@@ -18,7 +18,8 @@ from datavet.text.translation import _
 class ParseNumbers(ColumnStep):
     """Text to numbers: currency, %, units, and k, million, lakh, crore. Known units are converted to `unit`
     (default: the commonest; "fraction" reads 12% as 0.12); `factors` converts others ({"eur": 1.1}); each
-    unit in `split` gets its own column. Other cells become null."""
+    unit in `split` gets its own column. Other cells become null, and with `whole` also those
+    that say more, such as <5."""
 
     op: Literal["parse_numbers"] = "parse_numbers"
     unit: str | None = None
@@ -26,6 +27,7 @@ class ParseNumbers(ColumnStep):
     split: tuple[str, ...] = ()
     decimal: DecimalMark = "."
     m_is_million: bool = False
+    whole: bool = False
 
     def fit(self, train: Frame, goal: Goal) -> Self:
         text = train.column(self.column, "text")
@@ -41,25 +43,28 @@ class ParseNumbers(ColumnStep):
         return self.model_copy(update={"unit": units.canonical(found[0])})
 
     def apply(self, frame: Frame) -> Frame:
-        text = frame.column(self.column, "text")
+        apart = {unit: units.conversions(unit) for unit in self.split}
+        others = [(f"{self.column}_{slug(unit)}", self._parsed(frame, each)) for unit, each in apart.items()]
+        return frame.swap(self.column, [(self.column, self._parsed(frame, self._conversions())), *others])
 
-        def parsed(conversions: dict[str, tuple[float, float]]) -> Column:
-            return frame.parsed(text, lambda cell: value_sql(self._quantity(cell), conversions), "float")
+    def as_written(self, frame: Frame) -> Column:
+        """The numbers of the cells that are only parsed: read whole, and in the column's own unit."""
+        same = {unit: each for unit, each in self._conversions().items() if each == (1, 0)}
+        return self.model_copy(update={"whole": True})._parsed(frame, same)
 
+    def _conversions(self) -> dict[str, tuple[float, float]]:
         main = {"": (1.0, 0.0), **units.conversions(self.unit or "")}
         for unit, factor in self.factors.items():
-            main |= {
-                spelling: (factor, 0.0)
-                for spelling, conversion in units.conversions(unit).items()
-                if conversion == (1, 0)
-            }
-        apart = {unit: units.conversions(unit) for unit in self.split}
-        main = {key: value for key, value in main.items() if not any(key in each for each in apart.values())}
-        others = [(f"{self.column}_{slug(unit)}", parsed(conversions)) for unit, conversions in apart.items()]
-        return frame.swap(self.column, [(self.column, parsed(main)), *others])
+            main |= {spelling: (factor, 0.0) for spelling, each in units.conversions(unit).items() if each == (1, 0)}
+        apart = {spelling for unit in self.split for spelling in units.conversions(unit)}
+        return {spelling: each for spelling, each in main.items() if spelling not in apart}
+
+    def _parsed(self, frame: Frame, conversions: dict[str, tuple[float, float]]) -> Column:
+        text = frame.column(self.column, "text")
+        return frame.parsed(text, lambda cell: value_sql(self._quantity(cell), conversions, self.whole), "float")
 
     def _quantity(self, text: str) -> str:
-        return quantity_sql(text, self.decimal, self.m_is_million)
+        return quantity_sql(text, self.decimal, self.m_is_million, self.whole)
 
     def describe(self) -> str:
         if self.unit == "fraction":
@@ -111,3 +116,23 @@ class ParseDates(ColumnStep):
             "ymd": _("Read the text as dates, year first."),
             None: _("Read the text as dates."),
         }[self.order]
+
+
+class NumbersFromText(ParseNumbers):
+    """As parse_numbers, for the features only."""
+
+    op: Literal["numbers_from_text"] = "numbers_from_text"  # type: ignore[assignment]
+    repairs: ClassVar[bool] = False
+
+    def describe(self) -> str:
+        return _("In the features, use the cells that can be read as numbers, and take the others as gaps.")
+
+
+class DatesFromText(ParseDates):
+    """As parse_dates, for the features only."""
+
+    op: Literal["dates_from_text"] = "dates_from_text"  # type: ignore[assignment]
+    repairs: ClassVar[bool] = False
+
+    def describe(self) -> str:
+        return _("In the features, use the cells that can be read as dates, and take the others as gaps.")

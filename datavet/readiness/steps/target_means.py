@@ -17,6 +17,8 @@ FOLDS = 5
 MOST_CLASSES = 10
 MOST_WORDS = 50
 WORD_SAMPLE_ROWS = 50_000
+LARGEST = 1e100
+"""Sums of squares of larger numbers may overflow."""
 Numbers = NDArray[np.float64]
 
 
@@ -33,7 +35,11 @@ def outcomes(train: Frame, goal: Goal) -> dict[str, Column]:
     """The target as numbers: itself, or a 0/1 column for each class that needs one."""
     target = train.column(goal.target)
     if goal.task == "regression":
-        return {"mean_target": computed(f"{target}::DOUBLE", "float", target)}
+        return {
+            "mean_target": computed(
+                f"if(abs({target}::DOUBLE) > {LARGEST}, sign({target}) * {LARGEST}, {target}::DOUBLE)", "float", target
+            )
+        }
     classes = train.db.values(
         f"""SELECT {target}::VARCHAR FROM {train.rows(target)} WHERE {target} IS NOT NULL
         GROUP BY 1 ORDER BY count(*) DESC, 1 LIMIT {MOST_CLASSES}"""
@@ -45,12 +51,13 @@ def outcomes(train: Frame, goal: Goal) -> dict[str, Column]:
 
 
 def _moments(train: Frame, outcome: Column) -> tuple[float, float]:
+    """The mean and the variance."""
     mean, variance = train.db.row(f"SELECT favg({outcome}), var_pop({outcome}) FROM {train.rows(outcome)}")
     return _rounded(mean or 0), _rounded(variance or 0)
 
 
 def _rounded(value: float) -> float:
-    """Parallel sums differ in their last bits from run to run."""
+    """The value to nine digits. Parallel sums differ in their last bits from run to run."""
     return float(f"{value:.9g}")
 
 

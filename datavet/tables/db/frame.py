@@ -16,8 +16,7 @@ from datavet.tables.db.sql import parquet_source, quoted
 from datavet.tables.formats import SQL_TYPES, ColumnType
 from datavet.tables.names import LINE, RESERVED, find_column, unused
 from datavet.tables.parsing import lookup
-from datavet.text.formatting import listed
-from datavet.text.translation import use_language
+from datavet.text.formatting import alternatives
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -29,7 +28,10 @@ _serial = itertools.count()
 
 @dataclass(frozen=True, eq=False)
 class Column:
-    """In an f-string, a column is its SQL name inside `Frame.rows`."""
+    """In an f-string, a column is its SQL name inside `Frame.rows`.
+
+    That name is never the header, so no header can collide with a name that a query makes up.
+    """
 
     alias: str
     type: ColumnType
@@ -41,20 +43,26 @@ class Column:
     never_null: bool = False
     kept_in: str | None = None
     """A table of its values, row for row with the frame's source."""
+    stored_as: str | None = None
+    """Its name in the frame's source."""
 
     def __str__(self) -> str:
         return self.alias
 
 
+def _new_alias() -> str:
+    # No column of a file has a tab in its name.
+    return f'"\t{next(_serial)}"'
+
+
 def computed(sql: str, kind: ColumnType, *inputs: Column, never_null: bool = False) -> Column:
     depth = 1 + max((each.depth for each in inputs), default=0)
     origin = inputs[0].origin if inputs else ""
-    # No column of a file has a tab in its name.
-    return Column(f'"\t{next(_serial)}"', kind, origin, sql, inputs, depth, never_null)
+    return Column(_new_alias(), kind, origin, sql, inputs, depth, never_null)
 
 
 def as_text(column: Column) -> Column:
-    """7 and 7.0 give the same text, whichever way a file spells them."""
+    """The column as text, in which 7 and 7.0 are spelled alike."""
     if column.type == "text":
         return column
     return computed(rf"regexp_replace({column}::VARCHAR, '\.0$', '')", "text", column)
@@ -97,15 +105,14 @@ class Frame:
     def column(self, name: str, *types: ColumnType) -> Column:
         column = self.columns[self.name(name)]
         if types and column.type not in types:
-            with use_language("en"):
-                raise Refusal(f"{name!r} is {column.type}, and this needs {listed(types).replace(' and ', ' or ')}.")
+            raise Refusal(f"{name!r} is {column.type}, and this needs {alternatives(types)}.")
         return column
 
     def put(self, name: str, column: Column) -> Frame:
         return replace(self, columns={**self.columns, name: column})
 
     def swap(self, name: str, new: Iterable[tuple[str, Column]]) -> Frame:
-        """Put columns in the place of `name`, numbering any whose name is taken."""
+        """The frame with `new` columns in the place of `name`. One whose name is taken is numbered."""
         before = list(itertools.takewhile(lambda item: item[0] != name, self.columns.items()))
         after = list(self.columns.items())[len(before) + 1 :]
         taken = set(map(str.lower, self.columns)) - {name.lower()}
@@ -135,8 +142,13 @@ class Frame:
     def rows(self, *columns: Column) -> str:
         """A subquery with these columns and the hidden ones, computing only what they need."""
         needed = lineage([*columns, *self.filters], to_compute=True)
-        stored = dict.fromkeys([*self.hidden, *(each.alias for each in needed if each.sql is None)])
-        tables = dict.fromkeys([self.source, *(each.kept_in for each in needed if each.kept_in)])
+        read = (
+            f"source.{quoted(each.stored_as)} AS {each}" if each.stored_as else each.alias
+            for each in needed
+            if not each.sql
+        )
+        stored = dict.fromkeys([*self.hidden, *read])
+        tables = dict.fromkeys([f"{self.source} AS source", *(each.kept_in for each in needed if each.kept_in)])
         query = f"SELECT {', '.join(stored)} FROM {' POSITIONAL JOIN '.join(tables)}"
         by_depth = sorted((each for each in needed if each.sql), key=lambda each: each.depth)
         for _, layer in itertools.groupby(by_depth, key=lambda each: each.depth):
@@ -164,7 +176,7 @@ class Frame:
 
     def stored(self) -> Frame:
         """The same table, with its expressions and filters computed once and for all."""
-        if not self.filters and all(each.alias == quoted(name) for name, each in self.columns.items()):
+        if not self.filters and all(each.stored_as == name for name, each in self.columns.items()):
             return self
         return self._over(self.query(hidden=True), self.size)
 
@@ -176,7 +188,7 @@ class Frame:
             write_parquet(self.db, query, self.db.scratch / source)
             source = parquet_source(self.db.scratch / source)
         columns = {
-            name: Column(quoted(name), each.type, each.origin, never_null=each.never_null)
+            name: Column(_new_alias(), each.type, each.origin, never_null=each.never_null, stored_as=name)
             for name, each in self.columns.items()
         }
         size = self.db.value(f"SELECT count(*) FROM {source}")
@@ -186,7 +198,9 @@ class Frame:
 def frame_of(db: Database, source: str) -> Frame:
     described = {row[0]: row[1] for row in db.rows(f"DESCRIBE SELECT * FROM {source}")}
     columns = {
-        name: Column(quoted(name), TYPES_BY_SQL[kind], name) for name, kind in described.items() if name not in RESERVED
+        name: Column(_new_alias(), TYPES_BY_SQL[kind], name, stored_as=name)
+        for name, kind in described.items()
+        if name not in RESERVED
     }
     hidden = tuple(name for name in described if name in RESERVED)
     return Frame(db, source, db.value(f"SELECT count(*) FROM {source}"), columns, hidden)

@@ -12,7 +12,7 @@ from datavet.tables.layout.header import HEAD_ROWS, Header, find_header, table_s
 from datavet.tables.layout.non_data_rows import remove_non_data_rows
 from datavet.tables.limits import check_columns
 from datavet.tables.names import LINE, distinct_names, tidy
-from datavet.text.formatting import counted, examples
+from datavet.text.formatting import counted
 from datavet.text.translation import _
 
 HEAD_CELLS = 200_000
@@ -53,12 +53,11 @@ def cells_from_grid(db: Database, grid: Grid, header: Header, dialect: Dialect) 
     kept = [at for at in range(grid.width) if at not in empty]
     if empty:
         notes.append(_("Left out {columns} with neither a header nor values.", columns=counted(len(empty), "column")))
-    if renamed := [names[at] for at in kept if names[at] != tidy(header.cells[at])]:
-        notes.append(_("Blank or repeated headers were named {examples}.", examples=examples(renamed, 10)))
     columns = "".join(f", c{at} AS c{position}" for position, at in enumerate(kept))
     db.run(f"CREATE OR REPLACE VIEW cells AS SELECT {grid.line} AS {LINE}{columns} FROM grid")
     return Cells(
         names=tuple(names[at] for at in kept),
+        headers=tuple(tidy(header.cells[at]) for at in kept),
         rows=db.value("SELECT count(*) FROM grid"),
         notes=tuple(notes),
         dialect=dialect.model_copy(update={"has_header": header.present}),

@@ -11,8 +11,6 @@ from datavet.tables.names import tidy
 from datavet.text.formatting import counted
 from datavet.text.translation import _
 
-__all__ = ["lines_named", "remove_non_data_rows"]
-
 
 def remove_non_data_rows(db: Database, grid: Grid, header: list[str], header_is_known: bool) -> list[str]:
     """Delete the rows of `grid` that are not data, and return notes that account for them."""

@@ -169,9 +169,13 @@ def _possible_group_starts(editor: GridEditor, candidates: Sequence[Candidate]) 
     return {
         each.line: list(near[each.line][:-1])
         if each.kind == "subtotal"
-        else [line for line in near[each.line] if names.get(line) and f" {names[line]} " in f" {each.label} "][:1]
+        else [line for line in near[each.line] if _is_part_of(names.get(line), each.label)][:1]
         for each in subtotals
     }
+
+
+def _is_part_of(name: str | None, label: str) -> bool:
+    return bool(name) and name != label and f" {name} " in f" {label} "
 
 
 class _Prover:
@@ -213,7 +217,11 @@ class _Prover:
             if at in known or at in found or at in single_rows or each.kind == "total" or _is_marked_subtotal(each):
                 starts.append(block + 1)
         has_subtotals = any(self.candidates[at].kind in ("subtotal", "named") for at in (*known, *found))
-        return found | {at for at in single_rows if has_subtotals or _is_marked_subtotal(self.candidates[at])}
+        return found | {at for at in single_rows if has_subtotals or self._names_its_group(self.candidates[at])}
+
+    def _names_its_group(self, candidate: Candidate) -> bool:
+        """Whether the label is a bare `Subtotal`, or adds that word to the name of a row above, as `North total` does."""
+        return candidate.kind == "subtotal" or bool(self.group_starts.get(candidate.line))
 
     def _ends_below(self, at: int) -> list[int]:
         """Return the blocks at which a run could end that a total above it sums up."""

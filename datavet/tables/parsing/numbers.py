@@ -78,13 +78,3 @@ def number_sql(text: str, decimal: DecimalMark, symbol: str | None, sql_type: st
 
 
 NUMBER = re.compile(f"{number_pattern('.')}|{number_pattern(',')}")
-
-
-def rough_number(text: str) -> float | None:
-    """Return a cell's number under the first decimal mark that fits, or None. `1,234` may be read wrongly."""
-    if not NUMBER.fullmatch(text):
-        return None
-    decimal: DecimalMark = "." if re.fullmatch(number_pattern("."), text) else ","
-    digits = re.search(digits_pattern(decimal), text)
-    value = float(re.sub(f"[^-+0-9eE{decimal}]", "", digits[0]).replace(",", ".")) if digits else 0
-    return -value if re.match(r"[^0-9]*[-−–(]", text) else value

@@ -11,10 +11,12 @@ OPEN_END = "(?:or|and) (?:less|fewer|more|up|over|under|above|below|older|younge
 _FILLER = rf"\b(?:approx|approximately|about|around|ca|est|estimated|only|at|aprox|{OPEN_END})\b\.?"
 _DIGITS = r"[0-9]+(?:[.,'’][0-9]{3}\b|[.,][0-9]+|[ \x{a0}\x{202f}][0-9]{3}\b)*(?:e[-+]?[0-9]+)?|[.,][0-9]+"
 _WORD = r"[\pL°º%$€£¥₹][\pL$²³]*[23]?\b|[%$€£¥₹]|''|['\"]|[\pL°º]+[²³]?"
-_UNIT = rf"(?:(?:sq|square|fl|cu|cubic|deg)\.? ?)?(?:/ ?|per )?(?:{_WORD})(?: ?(?:/|per ) ?\pL+)?"
+_POWER = r"\pL+[²³]"
 _PARTS = ["before", "currency", "sign", "digits", "rest"]
 CELL = rf"^([~≈<>≤≥= ]*[-+−–(]? ?)((?i:{CURRENCY}))? ?([-−(]?)({_DIGITS})((?:[^0-9].*)?)$"
-NOT_ONE_NUMBER = r"^(?: ?(?:[-–/:.,x×]|to ) ?\D?[0-9]| [0-9]|(?:st|nd|rd|th)\b| ?[km]? ?[-–] ?\D?[0-9])"
+NOT_ONE_NUMBER = (
+    r"^(?: ?[/:.,x×] ?\D?[0-9]| [0-9]|(?:st|nd|rd|th)\b|\D{0,12}(?:[-–—~]|\b(?:to|or|a|ou)\b) ?\D{0,4}[0-9])"
+)
 """What follows the first number in a range, a date, a fraction or an ordinal."""
 
 
@@ -30,12 +32,20 @@ def _number(digits: str, decimal: DecimalMark) -> str:
     return f"CASE {cases} END"
 
 
+def _unit_pattern(word: str) -> str:
+    return rf"(?:(?:sq|square|fl|cu|cubic|deg)\.? ?)?(?:/ ?|per )?(?:{word})(?: ?(?:/|per ) ?\pL+)?"
+
+
 def _tidy(unit: str) -> str:
     return f"regexp_replace(replace({unit}, 'per ', '/'), '[ .]', '', 'g')"
 
 
-def quantity_sql(text: str, decimal: DecimalMark, letter_magnitudes: bool) -> str:
-    """A struct of `number` and `unit`, and `more` and `more_unit` for a second part such as inches."""
+def quantity_sql(text: str, decimal: DecimalMark, letter_magnitudes: bool, whole: bool = False) -> str:
+    """SQL for a struct of `number` and `unit`, and `more` and `more_unit` for a second part such as inches.
+
+    With `whole`, the number is null unless these account for all of the cell: not in `<5` or `21 kg net`.
+    """
+    any_unit = _unit_pattern(f"{_POWER}|{_WORD}" if whole else _WORD)
     magnitudes = _magnitudes(letter_magnitudes)
     magnitude = literal(rf"^ ?({'|'.join(sorted(magnitudes, key=len, reverse=True))})(?:$|\.|([ )+/$€£]))")
     without_filler = f"trim(regexp_replace(lower({text}), {literal(_FILLER)}, ' ', 'g'))"
@@ -43,13 +53,19 @@ def quantity_sql(text: str, decimal: DecimalMark, letter_magnitudes: bool) -> st
     scale = lookup(f"regexp_extract(cell.rest, {magnitude}, 1)", magnitudes, "DOUBLE")
     negative = contains("cell.before || cell.sign", "[-−–(]")
     number = f"{_number('cell.digits', decimal)} * coalesce({scale}, 1) * if({negative}, -1, 1)"
-    second = rf"([0-9]+(?:[.,][0-9]+)?) ?({_UNIT})"
-    next_to_it = f"regexp_extract(rest, {literal(r'^[+ ]*([hm])[0-9]|^[+ ]*(' + _UNIT + ')')}, ['short', 'long'])"
-    further_on = f"regexp_extract(regexp_replace(rest, {literal(second)}, '', 'g'), {literal(_UNIT)})"
+    second = rf"([0-9]+(?:[.,][0-9]+)?) ?({any_unit})"
+    next_to_it = f"regexp_extract(rest, {literal(r'^[+ ]*([hm])[0-9]|^[+ ]*(' + any_unit + ')')}, ['short', 'long'])"
+    further_on = f"regexp_extract(regexp_replace(rest, {literal(second)}, '', 'g'), {literal(any_unit)})"
     unit = let("near", next_to_it, f"coalesce(nullif(near.short || near.long, ''), {further_on})")
-    more = literal(rf"^ ?(?:{_WORD})\.?,? ?(?:and )?([0-9]+(?:[.,][0-9]+)?) ?({_UNIT})?$")
+    more = literal(rf"^ ?(?:{_WORD})\.?,? ?(?:and )?([0-9]+(?:[.,][0-9]+)?) ?({any_unit})?\.?$")
+    readable = f"NOT {contains('cell.rest', NOT_ONE_NUMBER)}"
+    if whole:
+        only_a_unit = f"{_tidy('rtrim(rest, ' + literal(')') + ')')} = {_tidy(unit)}"
+        unqualified = f"{without_filler} = trim(lower({text})) AND NOT {contains('cell.before', '[~≈<>≤≥=]')}"
+        paired = f"contains({text}, '(') = suffix({text}, ')')"
+        readable += f" AND {unqualified} AND {paired} AND ({only_a_unit} OR regexp_matches(rest, {more}))"
     fields = f"""{{
-        'number': CASE WHEN NOT {contains("cell.rest", NOT_ONE_NUMBER)} THEN {number} END,
+        'number': CASE WHEN {readable} THEN {number} END,
         'unit': {_tidy(f"cell.currency || {unit}")},
         'more': try_cast(replace(regexp_extract(rest, {more}, 1), ',', '.') AS DOUBLE),
         'more_unit': {_tidy(f"regexp_extract(rest, {more}, 2)")}}}"""
@@ -57,8 +73,11 @@ def quantity_sql(text: str, decimal: DecimalMark, letter_magnitudes: bool) -> st
     return let("cell", f"regexp_extract({without_filler}, {literal(CELL)}, {_PARTS})", let("rest", rest, fields))
 
 
-def value_sql(quantity: str, conversions: Mapping[str, tuple[float, float]]) -> str:
-    """A quantity in the unit that `conversions` lead to, or null if it has another."""
+def value_sql(quantity: str, conversions: Mapping[str, tuple[float, float]], whole: bool = False) -> str:
+    """SQL for a quantity in the unit that `conversions` lead to, or null if it has another.
+
+    With `whole`, it is also null if a second part is not in a smaller unit of the same thing.
+    """
     factors = {unit: factor for unit, (factor, _) in conversions.items()}
     offsets = {unit: offset for unit, (_, offset) in conversions.items() if offset}
     smaller = "CASE WHEN q.unit IN ('ft', '''') AND q.more_unit = '' THEN 'in'"
@@ -66,6 +85,9 @@ def value_sql(quantity: str, conversions: Mapping[str, tuple[float, float]]) -> 
     more = f"CASE WHEN q.more_unit <> '' OR ({smaller}) <> '' THEN q.more * {lookup(smaller, factors, 'DOUBLE')} END"
     total = f"q.number * {lookup('q.unit', factors, 'DOUBLE')}"
     total += f" + coalesce({lookup('q.unit', offsets, 'DOUBLE')}, 0) + coalesce({more}, 0)"
+    if whole:
+        is_smaller = f"{lookup(smaller, factors, 'DOUBLE')} < {lookup('q.unit', factors, 'DOUBLE')}"
+        total = f"CASE WHEN q.more IS NULL OR ({is_smaller} AND q.number >= 0) THEN {total} END"
     # Fifteen digits drop the noise of binary arithmetic: 4.35 lakh is 435000.
     rounded = "CASE WHEN isfinite(total) THEN printf('%.15g', total)::DOUBLE END"
     return let("q", quantity, let("total", total, rounded))

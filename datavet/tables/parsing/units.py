@@ -1,6 +1,9 @@
 """Units of measure and magnitude words, as they are spelled in cells: in lower case, without spaces or dots."""
 
+import re
+
 from datavet.tables.names import words_in
+from datavet.tables.parsing.numbers import CURRENCY
 
 DIMENSIONS: dict[str, dict[str, float]] = {
     "mass": {
@@ -122,3 +125,7 @@ def conversions(unit: str) -> dict[str, tuple[float, float]]:
         if its_dimension == dimension
     }
     return found | ({"m": found["min"]} if unit in ("h", "min", "s") else {})
+
+
+def is_currency(unit: str) -> bool:
+    return bool(re.fullmatch(f"(?i){CURRENCY}", unit))

@@ -16,7 +16,10 @@ from datavet.text.translation import _
 CHUNK = 1 << 18
 SAMPLE_BYTES = 16_384
 UNICODE = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32")
-WESTERN = ("cp1252", "utf-8")
+WESTERN = ("latin-1", "cp1252", "utf-8")
+"""Latin-1 gives every byte a letter, so it is the answer when nothing else fits."""
+SHARE_OF_VALID_CELLS = 0.75
+"""A file with more is UTF-8 with a few damaged bytes."""
 NON_LATIN = ("gb18030", "cp932", "euc_jp", "cp949", "big5", "cp1251", "koi8-r")
 CODECS = {"utf-8-sig": "utf-8", "big5hkscs": "cp950", "euc_jis_2004": "euc_jp"}
 """The codec to use for a name that chardet gives. Files from Taiwan are in Windows's form of Big5."""
@@ -74,7 +77,7 @@ def _detect(path: Path, start: bytes) -> str:
         include_encodings=candidates,
         no_match_encoding=candidates[0],
         compat_names=False,
-        prefer_superset=False,
+        prefer_superset=True,
     )["encoding"]
     # UTF-8 with a few damaged bytes must be refused, not garbled. A Chinese word may be valid UTF-8 by chance.
     if not found or _mostly_utf8(cells if found == "cp1252" else set(cells)):
@@ -93,7 +96,7 @@ def _non_ascii_cells(path: Path) -> list[bytes]:
 
 
 def _mostly_utf8(cells: Collection[bytes]) -> bool:
-    return sum(cell.decode(errors="ignore").encode() == cell for cell in cells) > len(cells) / 2
+    return sum(cell.decode(errors="ignore").encode() == cell for cell in cells) > SHARE_OF_VALID_CELLS * len(cells)
 
 
 def _looks_binary(start: bytes, encoding: str) -> bool:

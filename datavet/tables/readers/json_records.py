@@ -14,7 +14,7 @@ from datavet.tables.cells import Cells
 from datavet.tables.db.database import Database
 from datavet.tables.layout.grid import Row, load_rows, nul_in_records
 from datavet.tables.limits import MB, check_size, long_cell, too_deep
-from datavet.tables.names import LINE, distinct_names
+from datavet.tables.names import LINE, distinct_names, tidy
 from datavet.text.formatting import examples
 from datavet.text.translation import _
 
@@ -70,10 +70,18 @@ def read_json_table(db: Database, path: Path, key: str | None) -> Cells:
         notes.append(_("Nested objects became columns such as {name}.", name=repr(".".join(deepest))))
     columns = "".join(f", c{at} AS c{position}" for position, at in enumerate(kept.values()))
     db.run(f"CREATE OR REPLACE VIEW cells AS SELECT line AS {LINE}{columns} FROM grid")
-    names = distinct_names([".".join(where).encode(errors="replace").decode() for where in kept])
+    headers = tuple(tidy(".".join(where).encode(errors="replace").decode()) for where in kept)
+    names = distinct_names(headers)
     native = [name for name, at in zip(names, kept.values(), strict=True) if at not in textual]
     count = db.value("SELECT count(*) FROM grid")
-    return Cells(names=tuple(names), rows=count, notes=tuple(notes), native=tuple(native), other_sheets=tuple(others))
+    return Cells(
+        names=tuple(names),
+        headers=headers,
+        rows=count,
+        notes=tuple(notes),
+        native=tuple(native),
+        other_sheets=tuple(others),
+    )
 
 
 def _leaves(

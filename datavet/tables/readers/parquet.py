@@ -14,7 +14,7 @@ from datavet.tables.db.database import Database
 from datavet.tables.db.sql import file_literal, literal, parquet_source, quoted
 from datavet.tables.layout.grid import nul_in_records, remove_nul
 from datavet.tables.limits import check_columns, check_size, long_cell, too_deep
-from datavet.tables.names import LINE, distinct_names
+from datavet.tables.names import LINE, distinct_names, tidy
 from datavet.text.translation import _
 
 ZONED = "timestamp with time zone"
@@ -72,6 +72,7 @@ def cells_from_relation(db: Database, source: str, names: list[str] | None = Non
     db.run(f"CREATE OR REPLACE VIEW cells AS SELECT rowid + 1 AS {LINE}, * FROM grid")
     return Cells(
         names=tuple(all_names),
+        headers=tuple(tidy(name) for name, _sql, _native in leaves),
         rows=db.value("SELECT count(*) FROM grid"),
         notes=tuple(nul_in_records(with_nul)),
         native=tuple(name for name, (_name, _sql, native) in zip(all_names, leaves, strict=True) if native),

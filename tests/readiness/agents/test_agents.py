@@ -23,7 +23,7 @@ def customers():
 
 def evaluated(run, goal=None):
     agent = load_team("scripted", Meter()).evaluator
-    return evaluate(run.split, run.evaluation.findings, goal, agent, Supervision(Meter()))
+    return evaluate(run.table, run.split, run.evaluation, goal, agent, Supervision(Meter()))
 
 
 def planned(run):
@@ -41,7 +41,7 @@ def test_the_evaluator_starts_from_the_profile_the_findings_and_the_goal(custome
     briefing = model.last_message(0)
     assert all(
         part in briefing
-        for part in ("a month ahead", '"satisfaction" float', 'target_leakage (high) in "leaving_reason"')
+        for part in ("a month ahead", '"satisfaction" float', 'target_leakage (high, proven) in "leaving_reason"')
     )
     assert (evaluation.findings, evaluation.decided_by) == (customers.evaluation.findings, "scripted")
 
@@ -119,13 +119,11 @@ def test_the_transformer_recovers_from_wrong_moves(model):
 
 
 def test_a_declined_finding_stays_open_with_its_reason(model):
-    run = Run(plain_table(job=["cook", "nurse", "unknown"]))
+    run = Run(plain_table(job=["cook", "nurse", "?"]))
     model.will(call("finish", summary="", decline=[{"id": 1, "reason": "It is an answer."}]))
     run.plan = planned(run)
-    assert (run.prepared.outcomes[1].state, run.prepared.outcomes[1].action) == (
-        "open",
-        "Not changed: It is an answer.",
-    )
+    assert run.prepared.outcomes[1].state == "open"
+    assert run.prepared.outcomes[1].action.startswith("Not changed: It is an answer.")
 
 
 def test_the_two_agents_have_different_tools(customers, model):
@@ -183,3 +181,102 @@ def test_swapped_bounds_cannot_empty_a_column(customers, model):
     model.will(call("submit_evaluation", summary="Fine.", add=[swapped]), SUBMIT)
     evaluated(customers)
     assert "most of 'age' into nulls" in model.last_message(1)
+
+
+def doubtful_table():
+    return plain_table(
+        rent=[0, *range(800, 1100, 10)], job=["cook", "nurse", "unknown"], assay=["<5", "999", *range(5, 30)]
+    )
+
+
+def remark(run, kind, column):
+    return {"id": run.finding(kind, column).id, "reason": f"Because of {column}."}
+
+
+def test_by_default_the_transformer_takes_only_what_is_proven_or_confirmed(model):
+    run = Run(doubtful_table())
+    settle = {
+        "confirm": [remark(run, "numeric_as_text", "assay")],
+        "dismiss": [remark(run, "disguised_missing", "job")],
+    }
+    model.will(call("submit_evaluation", summary="", **settle), call("accept_suggestions"), FINISH)
+    run.evaluation = evaluated(run)
+    run.plan = planned(run)
+    found = {each["key"]: (each["certainty"], each["state"], each["settled_by"]) for each in run.content["findings"]}
+    assert found["numeric_as_text:assay"] == ("confirmed", "fixed", "scripted")
+    assert found["disguised_missing:assay"] == ("proven", "fixed", ""), "the rules ran again on the parsed numbers"
+    assert found["disguised_missing:rent"] == ("guess", "open", "")
+    assert "unknown" in set(run.output("clean")["job"])
+    page = run.reported.files["report.html"].text()
+    assert all(part in page for part in ("Confirmed by scripted.", "Because of assay.", "Because of job."))
+
+
+def test_the_transformer_takes_a_guess_by_its_number_in_its_own_name(model):
+    run = Run(doubtful_table())
+    numbers = [run.finding("disguised_missing", "rent").id, run.finding("numeric_as_text", "assay").id]
+    model.will(call("accept_suggestions"), call("accept_suggestions", findings=numbers), FINISH)
+    run.plan = planned(run)
+    taken = [each for each in run.content["findings"] if each["id"] in numbers]
+    assert {(each["certainty"], each["state"], each["settled_by"]) for each in taken} == {
+        ("confirmed", "fixed", "scripted")
+    }
+    assert run.output("clean")["assay"][0] == 5
+
+
+def test_the_evaluator_corrects_meanings_and_the_rules_run_again(model):
+    run = Run(doubtful_table().assign(region=[1, 2, 3, 4] * 100), choices="columns: {job: {missing: []}}")
+    said = [
+        {"column": "rent", "missing": [], "reason": "Owners pay none."},
+        {"column": "region", "kind": "category", "missing": [4], "reason": "4 is 'not asked'."},
+        {"column": "job", "missing": ["unknown"], "reason": "No answer."},
+    ]
+    gone, kept = run.finding("disguised_missing", "rent").id, run.finding("numeric_as_text", "assay").id
+    model.will(call("correct_meanings", columns=said), SUBMIT, call("accept_suggestions"), FINISH)
+    run.evaluation = evaluated(run)
+    run.plan = planned(run)
+    assert f"Gone: #{gone}." in model.last_message(1)
+    assert 'disguised_missing (high, confirmed) in "region"' in model.last_message(1)
+    assert run.finding("numeric_as_text", "assay").id == kept
+    assert {"region_1", "region_missing", "job_unknown"} <= set(run.output("train"))
+    assert "Owners pay none." in run.reported.files["report.html"].text()
+
+
+def test_no_agent_can_overrule_the_user(model):
+    run = Run(
+        doubtful_table(),
+        accept=["disguised_missing:job"],
+        refuse=["disguised_missing:rent"],
+        choices="columns: {x: {use: true}}",
+    )
+    job, rent = remark(run, "disguised_missing", "job"), remark(run, "disguised_missing", "rent")
+    model.will(
+        call("submit_evaluation", summary="", dismiss=[job]),
+        call(
+            "submit_evaluation",
+            summary="",
+            add=[{"kind": "outliers", "column": "rent", "reason": "No.", "null_below": 1}],
+        ),
+        call("submit_evaluation", summary="", confirm=[rent]),
+        call("accept_suggestions", findings=[rent["id"]]),
+        call("apply_steps", steps=[{"op": "map_values", "column": "RENT", "mapping": {"0": None}}]),
+        call("apply_steps", steps=[{"op": "drop_columns", "columns": ["x"]}]),
+        call("finish", summary="", decline=[job]),
+        FINISH,
+    )
+    run.evaluation = evaluated(run)
+    run.plan = planned(run)
+    assert ["user" in model.last_message(at) for at in (1, 2, 4, 5, 6, 7)] == [True] * 6
+    clean = run.output("clean")
+    assert (clean["rent"].min(), set(clean["job"].dropna()), "x" in run.output("train")) == (0, {"cook", "nurse"}, True)
+
+
+def test_a_model_cannot_lift_a_mask(model):
+    run = Run(plain_table(surname=["Ames", "Bell", "Cole", "Dunn"]))
+    model.will(
+        call("submit_evaluation", summary="", dismiss=[remark(run, "personal_data", "surname")]),
+        call("show_table"),
+        FINISH,
+    )
+    run.evaluation = evaluated(run)
+    planned(run)
+    assert "Ames" not in model.everything_sent()

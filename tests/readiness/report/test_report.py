@@ -2,6 +2,8 @@ import csv
 import json
 import re
 
+import pytest
+
 from datavet.readiness.planning.plan import Plan
 from datavet.readiness.steps import CodesToNull
 from datavet.reports import markdown
@@ -12,7 +14,7 @@ HOSTILE = ["<script>alert(1)</script>", "{{ 7 * 191 }}", "'); DROP TABLE cells; 
 
 def test_hostile_cells_and_headers_stay_text():
     columns = {name: [*HOSTILE, *HOSTILE, "unknown"] for name in HOSTILE}
-    run = Run(plain_table(**columns))
+    run = Run(plain_table(**columns), accept=["all"])
     page = run.reported.files["report.html"].text()
     assert "&lt;script&gt;" in page
     assert "<script" not in page
@@ -38,11 +40,12 @@ def test_a_leak_that_the_plan_leaves_makes_the_table_not_ready():
     assert content["findings"][0]["action"].startswith("Not changed")
 
 
-def test_a_fix_is_judged_by_its_result():
+@pytest.mark.parametrize(("bounds", "state"), [({"above": 30}, "open"), ({"below": 0, "above": 30}, "fixed")])
+def test_a_fix_is_judged_by_its_result(bounds, state):
     run = Run(plain_table(level=[*range(1, 30), -99, 999]))
     finding = run.finding("disguised_missing", "level")
-    run.plan = Plan(steps=(CodesToNull(column="level", codes=(999,), finding=finding.id),))
-    assert run.prepared.outcomes[finding.id].state == "open"
+    run.plan = Plan(steps=(CodesToNull(column="level", finding=finding.id, **bounds),))
+    assert run.prepared.outcomes[finding.id].state == state
 
 
 def test_a_score_below_guessing_is_explained():

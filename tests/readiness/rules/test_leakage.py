@@ -98,3 +98,18 @@ def test_an_amount_that_is_zero_until_the_outcome_leaks_and_a_symptom_does_not()
         return np.where(is_yes(table) & (chance.random(len(table)) < 0.5), chance.integers(1, 99, len(table)), 0)
 
     assert leaks(Run(plain_table(refund_amount=some_of_the_class, albumin=some_of_the_class))) == {"refund_amount"}
+
+
+@pytest.mark.parametrize(
+    ("target", "other", "kind"),
+    [
+        ("sales2011", "sales", "target_leakage"),
+        ("sales", "sales2011", "target_leakage"),
+        ("sales2011", "sales2010", "strong_predictor"),
+    ],
+)
+def test_a_year_in_a_name_never_hides_a_near_copy(target, other, kind):
+    table = plain_table(**{target: lambda t, _: t.x * 9, other: lambda t, c: t.x * 9 + c.normal(0, 2, len(t))})
+    run = Run(table.drop(columns=["x", "y"]), target)
+    assert run.states[f"{kind}:{other}"] == {"open"}
+    assert repr(other) in run.content["summary"].partition(".")[0]

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from datavet.errors import Refusal
-from datavet.readiness.planning.step_runner import Workbench
+from datavet.readiness.planning.step_runner import StepRunner
 from datavet.readiness.steps import Goal, parse_step
 from datavet.tables.db.database import database
 from datavet.tables.db.frame import frame_of
@@ -92,51 +92,51 @@ def test_a_step(step, cells, expected):
 
 
 @pytest.fixture
-def bench():
+def runner():
     table = plain_table(
         weight=[f"{n} kg" for n in range(30)], born=["2000-01-31"], seen=["2000-03-01"], gap=[1, 2, None]
     )
     with database() as db:
-        yield Workbench(db, Run(table).split)
+        yield StepRunner(db, Run(table).split)
 
 
-def add(bench, **step):
-    return bench.add(parse_step(step))
+def add(runner, **step):
+    return runner.add(parse_step(step))
 
 
-def test_a_step_says_what_it_changed_and_can_be_undone(bench):
-    applied = add(bench, op="parse_numbers", column=" Weight")
+def test_a_step_says_what_it_changed_and_can_be_undone(runner):
+    applied = add(runner, op="parse_numbers", column=" Weight")
     assert (applied.change.cells_changed, applied.change.examples) == (400, (("0 kg", 0),))
-    bench.undo(applied.number)
-    assert bench.frame.columns["weight"].type == "text"
+    runner.undo(applied.number)
+    assert runner.frame.columns["weight"].type == "text"
 
 
-def test_a_step_that_another_needs_is_not_undone(bench):
-    parsed = add(bench, op="parse_numbers", column="weight")
-    add(bench, op="scale", column="weight")
+def test_a_step_that_another_needs_is_not_undone(runner):
+    parsed = add(runner, op="parse_numbers", column="weight")
+    add(runner, op="scale", column="weight")
     with pytest.raises(Refusal, match=r"Step 2 \(scale\) would no longer work"):
-        bench.undo(parsed.number)
-    assert len(bench.applied) == 2
+        runner.undo(parsed.number)
+    assert len(runner.applied) == 2
 
 
-def test_a_late_repair_runs_before_the_features(bench):
-    add(bench, op="impute", column="gap")
-    add(bench, op="codes_to_null", column="gap", codes=[1])
-    assert set(bench.frame.to_pandas()["gap"]) == {2}
-    assert bench.clean.to_pandas()["gap"].isna().sum() == 267
+def test_a_late_repair_runs_before_the_features(runner):
+    add(runner, op="impute", column="gap")
+    add(runner, op="codes_to_null", column="gap", codes=[1])
+    assert set(runner.frame.to_pandas()["gap"]) == {2}
+    assert runner.clean.to_pandas()["gap"].isna().sum() == 267
 
 
-def test_dropping_a_column_takes_the_features_made_from_it(bench):
-    add(bench, op="impute", column="gap")
-    add(bench, op="drop_columns", columns=["gap"])
-    assert not [name for name in bench.frame.columns if name.startswith("gap")]
+def test_dropping_a_column_takes_the_features_made_from_it(runner):
+    add(runner, op="impute", column="gap")
+    add(runner, op="drop_columns", columns=["gap"])
+    assert not [name for name in runner.frame.columns if name.startswith("gap")]
 
 
-def test_derive_and_expand_dates(bench):
-    add(bench, op="derive", name="days", left="seen", operator="-", right="born")
-    add(bench, op="derive", name="ratio", left="x", operator="/", right=0)
-    add(bench, op="expand_dates", column="seen")
-    row = bench.frame.to_pandas().iloc[0]
+def test_derive_and_expand_dates(runner):
+    add(runner, op="derive", name="days", left="seen", operator="-", right="born")
+    add(runner, op="derive", name="ratio", left="x", operator="/", right=0)
+    add(runner, op="expand_dates", column="seen")
+    row = runner.frame.to_pandas().iloc[0]
     assert (row["days"], row["seen_year"], row["seen_month"], row["seen_weekday"]) == (30, 2000, 3, 3)
     assert pd.isna(row["ratio"])
 
@@ -157,18 +157,18 @@ def test_derive_and_expand_dates(bench):
         ({"op": "drop_rows", "column": "y", "where": "=", "value": "yes"}, "nothing to learn"),
     ],
 )
-def test_a_wrong_step_is_refused_in_words_and_changes_nothing(bench, step, message):
+def test_a_wrong_step_is_refused_in_words_and_changes_nothing(runner, step, message):
     with pytest.raises(Refusal, match=message):
-        add(bench, **step)
-    assert not bench.applied
+        add(runner, **step)
+    assert not runner.applied
 
 
 def test_target_encoding_never_shows_a_training_row_its_own_target():
     table = plain_table(2000, shop=lambda t, c: [f"s{n}" for n in c.integers(0, 600, len(t))])
     with database() as db:
-        bench = Workbench(db, Run(table).split)
-        add(bench, op="encode", column="shop", method="target")
-        train = bench.frame.training().to_pandas()
+        runner = StepRunner(db, Run(table).split)
+        add(runner, op="encode", column="shop", method="target")
+        train = runner.frame.training().to_pandas()
     assert abs(np.corrcoef(train["shop_rate_yes"], train["y"] == "yes")[0, 1]) < 0.08
 
 

@@ -65,6 +65,7 @@ def test_rows_that_add_up_are_removed(header, rows, left):
         ("year,n", "2020,10 / 2021,20 / Total,45"),
         ("item,land,n", "Shell,NL,90 / BP,UK,70 / Total,,80"),
         ("item,a,b,c", "x,1,5,7 / y,2,6,9 / Total knee,3,4,8"),
+        ("film,year,note", "Up,2009,a / Total Recall,1990, / Total Recall,1990, / Heat,1995,b"),
     ],
 )
 def test_a_label_alone_removes_nothing(header, rows):

@@ -64,3 +64,9 @@ def test_a_recorded_encoding_replaces_only_a_guess(encoding, expected):
 def test_damaged_utf8_is_refused_and_not_garbled(words):
     with pytest.raises(InputError, match="is not valid utf-8"):
         Read(table(words).encode() + b"1,caf\xe9\n")
+
+
+def test_a_file_that_fits_no_candidate_is_read_byte_for_byte():
+    read = Read(table(["Caf\xe9", "\x81gua"]).encode("latin-1"))
+    assert read.values["word"][:2] == ["Caf\xe9", "\x81gua"]
+    assert "set --encoding" in read.notes

@@ -1,17 +1,20 @@
-"""Choosing the unit of numbers that were written as text, and reporting a mix of units."""
+"""What a column of numbers measures: its unit, and the values that it cannot take."""
 
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass
 from statistics import median
+from typing import get_args
 
 import numpy as np
 
-from datavet.readiness.findings import Finding
-from datavet.readiness.rules.subject import Subject
-from datavet.readiness.steps import ParseNumbers
+from datavet.meaning.column import ColumnView
+from datavet.meaning.records import Claim, Measure, from_name
+from datavet.tables.names import words_in
 from datavet.tables.parsing import units
-from datavet.text.formatting import counted, listed
-from datavet.text.translation import _
+from datavet.tables.vocabulary import suggests, words_for
+
+OLDEST_AGE = 122
 
 
 @dataclass(frozen=True)
@@ -20,6 +23,31 @@ class Quantity:
     count: int
     number: float
     unit: str
+
+
+def measure(name: str) -> Claim[Measure] | None:
+    return next((from_name(each) for each in reversed(get_args(Measure)) if suggests(name, each)), None)
+
+
+def bounds(view: ColumnView) -> Claim[tuple[float | None, float | None]] | None:
+    """The least and the greatest value that the name allows, where nearly all values agree."""
+    if not view.counts.present or suggests(view.name, "transformed"):
+        return None
+    numbers = view.numbers
+    low = 0.0 if suggests(view.name, "never_negative") and numbers.quantile(0.05) > 0 else None
+    high = float(OLDEST_AGE) if suggests(view.name, "age") and numbers.quantile(0.95) <= 100 else None
+    return None if low is None and high is None else from_name((low, high))
+
+
+def unit_column(name: str, neighbours: Sequence[str]) -> Claim[str] | None:
+    """The neighbour whose name says that it holds this column's unit, as `weight_unit` does."""
+    if suggests(name, "identifier", "year") or units.named_by(name):
+        return None
+    for other in neighbours:
+        *subject, last = words_in(other) or [""]
+        if last in words_for("unit") and set(subject) <= set(words_in(name)):
+            return from_name(other)
+    return None
 
 
 def plan_units(name: str, found: list[Quantity], by_unit: Counter[str]) -> tuple[str, list[str], tuple[str, ...]]:
@@ -45,7 +73,10 @@ def plan_units(name: str, found: list[Quantity], by_unit: Counter[str]) -> tuple
 
 
 def _unit_of_bare_numbers(name: str, found: list[Quantity], unit: str) -> str:
-    """Cells may name their `unit` because it is not the usual one. Their size shows it. Empty if unknown."""
+    """The unit of the cells that name none, or empty if it is unknown.
+
+    Cells may name their `unit` just because it is not the usual one. The sizes of the numbers show that.
+    """
     bare, marked = (
         [each.number for each in found if each.unit == wanted for __ in range(min(each.count, 100))]
         for wanted in ("", unit)
@@ -67,25 +98,3 @@ def _unit_of_bare_numbers(name: str, found: list[Quantity], unit: str) -> str:
 def _ratio(first: float, second: float) -> float:
     smaller, larger = sorted((abs(first), abs(second)))
     return larger / smaller if smaller else larger
-
-
-def mixed_units(
-    subject: Subject, found: list[Quantity], by_unit: Counter[str], step: ParseNumbers, converted: list[str]
-) -> Finding:
-    others = [*converted, *step.split]
-    present = [unit for unit in dict.fromkeys([step.unit, *others, ""]) if unit is not None and by_unit[unit]]
-    parts = listed(f"{unit or _('no unit')} ({counted(by_unit[unit], 'cell')})" for unit in present)
-    advice = _("Values in {units} are converted.", units=listed(converted)) if converted else ""
-    if by_unit[""] and step.unit not in ("fraction", ""):
-        advice += " " + _("Values with no unit are taken to be in {unit}.", unit=step.unit)
-    return subject.finding(
-        "mixed_units",
-        "high",
-        _("The column mixes {parts}.", parts=parts)
-        if subject.counts.complete
-        else _("The column mixes {parts}, among its commonest values.", parts=parts),
-        [next(each.cell for each in found if each.unit == unit) for unit in present],
-        count=sum(by_unit[unit] for unit in others),
-        steps=[step],
-        advice=advice.strip(),
-    )

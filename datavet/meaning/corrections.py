@@ -1,0 +1,67 @@
+"""What a user or a model says a column is. It replaces what was inferred."""
+
+from typing import Literal, TypeVar
+
+from datavet.meaning.column import ColumnView
+from datavet.meaning.labels import same_labels
+from datavet.meaning.records import Claim, ValueKind
+from datavet.records import Record, Scalar
+from datavet.tables.db.sql import literal, literals
+from datavet.tables.formats import SQL_TYPES
+
+T = TypeVar("T")
+
+
+class Correction(Record):
+    kind: ValueKind | None = None
+    missing: tuple[str, ...] | None = None
+    """Exactly these mean "missing"."""
+    use: bool | None = None
+    merge: dict[str, tuple[str, ...]] = {}
+    """For a label, its other spellings."""
+
+
+class Stated(Record):
+    """A correction, and who made it."""
+
+    correction: Correction
+    source: Literal["user", "model"]
+    reason: str = ""
+
+    def claim(self, value: T) -> Claim[T]:
+        return Claim(value=value, certainty="confirmed", source=self.source, evidence=self.reason)
+
+    def missing(self, view: ColumnView) -> list[Claim[Scalar]]:
+        """The stated codes that a column of this type can hold."""
+        values = (in_type_of(view, each) for each in self.correction.missing or ())
+        return [self.claim(each) for each in dict.fromkeys(values) if each is not None]
+
+    def same_labels(self, view: ColumnView, as_read: ColumnView) -> list[Claim[tuple[str, ...]]]:
+        """The stated merges. Each also takes the spellings that are proven to be the same as one of its own."""
+        forms = [each.value for each in same_labels(as_read) if each.certainty == "proven"] if as_read.is_text else []
+        claims = []
+        for label, variants in self.correction.merge.items():
+            named = [label, *(each for each in variants if in_type_of(view, each) is not None)]
+            alike = (each for group in forms if not set(group).isdisjoint(named) for each in group)
+            claims.append(self.claim(tuple(dict.fromkeys([*named, *alike]))))
+        return [each for each in claims if len(each.value) > 1]
+
+
+def in_type_of(view: ColumnView, written: str) -> Scalar:
+    """A value that was written as text, as the column would hold it. None if it cannot."""
+    if view.is_text:
+        return written
+    kind = "DOUBLE" if view.is_numeric else SQL_TYPES[view.column.type]
+    cast = f"try_cast({literal(written)} AS {kind})"
+    if not view.is_numeric:
+        return written if view.frame.db.value(f"SELECT {cast} IS NOT NULL") else None
+    number: float | None = view.frame.db.value(f"SELECT CASE WHEN isfinite({cast}) THEN {cast} END")
+    return int(number) if number is not None and number.is_integer() else number
+
+
+def is_among(view: ColumnView, values: list[Scalar]) -> str:
+    """SQL for whether a cell is one of these values. Text is compared in any case."""
+    if view.is_text:
+        return f"lower({view.column}) IN ({literals(str(each).strip().lower() for each in values)})"
+    kind = "DOUBLE" if view.is_numeric else SQL_TYPES[view.column.type]
+    return f"{view.column} IN ({', '.join(f'try_cast({literal(str(each))} AS {kind})' for each in values)})"

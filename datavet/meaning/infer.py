@@ -1,0 +1,207 @@
+"""The meaning pass: what each column is, from its values, its name and the corrections."""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+
+from datavet.meaning import measures, placeholders, roles
+from datavet.meaning.column import ColumnView
+from datavet.meaning.corrections import Stated
+from datavet.meaning.dates import date_format
+from datavet.meaning.labels import same_labels
+from datavet.meaning.missing_codes import missing_codes, shared_codes
+from datavet.meaning.numbers import number_format
+from datavet.meaning.personal import personal_claim
+from datavet.meaning.records import (
+    LABEL_KINDS,
+    NUMBER_KINDS,
+    Claim,
+    DateFormat,
+    Meaning,
+    NumberFormat,
+    Role,
+    ValueKind,
+    from_name,
+    from_values,
+)
+from datavet.records import Scalar
+from datavet.tables.db.database import database
+from datavet.tables.db.frame import Frame, frame_of
+from datavet.tables.db.sql import parquet_source
+from datavet.tables.formats import CALENDAR, TEMPORAL
+from datavet.tables.names import LINE
+from datavet.tables.options import DateOrder, DecimalMark
+from datavet.tables.parsing import units
+
+MANY_LABELS = 50
+FEW_LABELS = 30
+SCREENED_ROWS = 20_000
+
+
+@dataclass
+class Context:
+    """What is known from outside a column."""
+
+    as_read: Frame
+    """The table before any repair."""
+    roles: Mapping[str, Role] = field(default_factory=dict)
+    """Those that the user gave."""
+    corrections: Mapping[str, Sequence[Stated]] = field(default_factory=dict)
+    """For each column, the stronger first."""
+    labels: Collection[str | None] = ()
+    """Columns that are never read as numbers or dates."""
+    undecided: Collection[str] = ()
+    """Columns of numbers or dates that can be read in two ways, and wait for an option."""
+    repeated_rows: int = 0
+    decimal: DecimalMark | None = None
+    date_order: DateOrder | None = None
+    _views: dict[str, ColumnView] = field(default_factory=dict)
+
+    def view(self, name: str) -> ColumnView:
+        """A column as it was read."""
+        return self._views.setdefault(name, ColumnView(self.as_read, name))
+
+    def neighbours(self, name: str) -> list[str]:
+        """The next column and the one before."""
+        names = list(self.as_read.columns)
+        at = names.index(name) if name in names else len(names) + 1
+        return [*names[at + 1 : at + 2], *names[max(0, at - 1) : at]]
+
+    @cached_property
+    def shared_codes(self) -> set[float]:
+        return shared_codes(map(self.view, self.as_read.columns))
+
+    @cached_property
+    def target(self) -> str | None:
+        return next((name for name, role in self.roles.items() if role == "target"), None)
+
+    def stated(self, name: str, what: str) -> Stated | None:
+        """The strongest correction of a column that sets the field `what`."""
+        return next(
+            (each for each in self.corrections.get(name, ()) if getattr(each.correction, what) is not None), None
+        )
+
+
+def infer(view: ColumnView, context: Context) -> Meaning:
+    """What a column is, as its cells stand now. A repair may show more, so ask again after one."""
+    name = view.name
+    says_kind, says_use = context.stated(name, "kind"), context.stated(name, "use")
+    stated_kind = says_kind.claim(says_kind.correction.kind) if says_kind and says_kind.correction.kind else None
+    personal = personal_claim(view)
+    is_a_label = name in context.labels or bool(personal and personal.value != "birth_date")
+    waits = name in context.undecided
+    numbers, dates = (None, None) if waits else _formats(view, context, stated_kind, is_a_label)
+    role = _role(view, context, bool(personal), is_a_value=bool(numbers or dates or waits), kind=stated_kind)
+    inferred = _kind(view, role, numbers or dates)
+    kind = stated_kind or inferred
+    is_quantity = view.is_numeric and kind.value in NUMBER_KINDS
+    return Meaning(
+        column=name,
+        role=role,
+        kind=kind,
+        timing=roles.timing(view, context.target) if context.target and role.value != "target" else None,
+        measure=measures.measure(name) if is_quantity else None,
+        unit=_unit(name, numbers) if kind.value in NUMBER_KINDS else None,
+        unit_column=measures.unit_column(name, context.neighbours(name)) if is_quantity else None,
+        bounds=measures.bounds(view) if is_quantity else None,
+        personal=personal,
+        missing=tuple(_missing(view, context, kind, bool(personal))),
+        same_labels=tuple(_same_labels(view, context, inferred.value == "category" and not personal, kind)),
+        numbers=numbers,
+        dates=dates,
+        use=says_use.claim(bool(says_use.correction.use)) if says_use else None,
+    )
+
+
+def _unit(name: str, numbers: Claim[NumberFormat] | None) -> Claim[str] | None:
+    """The unit that the cells name, or else the one that ends the header."""
+    if numbers and numbers.value.unit:
+        return from_values(numbers.value.unit, proven=numbers.certainty == "proven")
+    named = units.named_by(name)
+    return from_name(named) if named else None
+
+
+def _formats(
+    view: ColumnView, context: Context, kind: Claim[ValueKind] | None, is_a_label: bool
+) -> tuple[Claim[NumberFormat] | None, Claim[DateFormat] | None]:
+    """How the cells read as numbers or as dates, where they do not have that type yet."""
+    if not view.counts.present or (kind.value in LABEL_KINDS if kind else is_a_label):
+        return None, None
+    numbers = dates = None
+    if view.column.type in ("text", "integer") and (not kind or kind.value == "date"):
+        dates = date_format(view, context.date_order, insist=bool(kind))
+    if view.is_text and not dates and (not kind or kind.value in NUMBER_KINDS):
+        numbers = number_format(view, context.decimal, insist=bool(kind))
+    return numbers, dates
+
+
+def _role(
+    view: ColumnView, context: Context, is_personal: bool, is_a_value: bool, kind: Claim[ValueKind] | None
+) -> Claim[Role]:
+    if view.name in context.roles:
+        return Claim(value=context.roles[view.name], certainty="confirmed", source="user")
+    may_be_a_key = not is_a_value and (not kind or kind.value == "code")
+    identifier = roles.identifier(view, context.repeated_rows, is_personal) if may_be_a_key else None
+    return identifier or from_values("feature", proven=False)
+
+
+def _kind(
+    view: ColumnView, role: Claim[Role], written: Claim[NumberFormat] | Claim[DateFormat] | None
+) -> Claim[ValueKind]:
+    counts = view.counts
+    if written:
+        kind: ValueKind = "date" if isinstance(written.value, DateFormat) else "quantity"
+        return Claim(value=kind, certainty=written.certainty, source=written.source, evidence=written.evidence)
+    if view.column.type in TEMPORAL:
+        return from_values("date", proven=True)
+    if role.value == "identifier" and (role.certainty == "proven" or view.is_text):
+        return from_values("code", proven=role.certainty == "proven")
+    if view.is_numeric:
+        repeats = role.value != "identifier" and counts.distinct > MANY_LABELS
+        if view.column.type == "integer" and repeats and roles.is_named_as_code(view.name):
+            return from_name("code")
+        is_count = view.column.type == "integer" and counts.present and view.numbers.values[0] >= 0
+        return from_values("count" if is_count else "quantity", proven=False)
+    if not view.is_text or counts.distinct <= max(FEW_LABELS, counts.present / 2):
+        return from_values("category", proven=not view.is_text)
+    return from_values("text", proven=False)
+
+
+def _missing(view: ColumnView, context: Context, kind: Claim[ValueKind], is_personal: bool) -> list[Claim[Scalar]]:
+    if stated := context.stated(view.name, "missing"):
+        return stated.missing(view)
+    if view.is_text:
+        return placeholders.missing_words(view, is_personal)
+    if not view.is_numeric:
+        return placeholders.placeholder_dates(view) if view.column.type in CALENDAR else []
+    codes = missing_codes(view, lambda: context.shared_codes)
+    # Among codes, 999 is as good as any other.
+    return codes if kind.value in NUMBER_KINDS else [each.model_copy(update={"certainty": "guess"}) for each in codes]
+
+
+def _same_labels(
+    view: ColumnView, context: Context, is_category: bool, kind: Claim[ValueKind]
+) -> list[Claim[tuple[str, ...]]]:
+    claims = same_labels(view) if view.is_text and is_category and kind.value == "category" else []
+    taken: set[str] = set()
+    for stated in context.corrections.get(view.name, ()):
+        if stated.correction.merge and view.column.type not in TEMPORAL:
+            new = [each for each in stated.same_labels(view, context.view(view.name)) if taken.isdisjoint(each.value)]
+            claims += new
+            taken.update(label for each in new for label in each.value)
+    return [each for each in claims if each.certainty != "guess" or not taken.issuperset(each.value)]
+
+
+def columns_with_false_numbers(parquet: Path) -> list[str]:
+    """The columns of an unrepaired table that hold codes for "missing" among numbers, or numbers as text."""
+    with database() as db:
+        rows = f"SELECT row_number() OVER () AS {LINE}, * FROM {parquet_source(parquet)} LIMIT {SCREENED_ROWS}"
+        db.run(f"CREATE TABLE screened AS {rows}")
+        context = Context(frame_of(db, "screened"))
+        meanings = [(view, infer(view, context)) for view in map(context.view, context.as_read.columns)]
+    return [
+        view.name
+        for view, meaning in meanings
+        if (view.is_numeric and meaning.missing) or (meaning.numbers and meaning.numbers.value.readable)
+    ]

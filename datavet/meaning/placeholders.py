@@ -1,0 +1,86 @@
+"""Recognising words and dates that stand for a missing value, such as `unknown` and 1900-01-01."""
+
+import re
+
+from datavet.meaning.column import ColumnView
+from datavet.meaning.records import Claim, from_values
+from datavet.records import Scalar
+from datavet.tables.db.sql import literals
+from datavet.tables.names import word_set
+from datavet.tables.parsing import dates, units
+from datavet.tables.parsing.missing import MARKS, NOT_A_VALUE, SPREADSHEET_ERRORS, UNKNOWN_WORDS
+from datavet.tables.vocabulary import suggests
+from datavet.text.translation import _
+
+NEVER_A_LABEL = SPREADSHEET_ERRORS | {"?", "??", "???"}
+ZERO_DATES = frozenset({"0000-00-00", "00/00/0000"})
+CODES_AMONG_WORDS = frozenset({"-1", "-9", "-99", "-999", "999", "9999"})
+QUANTITY = re.compile(r"[-+(]?\D{0,3}?[0-9][0-9., ]*(\D{0,12})")
+SHARE_OF_VALUES = 0.85
+"""A column holds numbers or dates if this share of its other cells do."""
+PLACEHOLDER_DAYS = word_set(
+    "0001-01-01 1753-01-01 1899-12-30 1899-12-31 1900-01-01 1970-01-01 2099-12-31 2999-12-31 9999-12-31"
+)
+YEARS_APART = 8
+
+
+def missing_words(view: ColumnView, is_personal: bool) -> list[Claim[Scalar]]:
+    """The words and marks of a text column that mean "no value", in lower case.
+
+    Among numbers or dates they have no other reading. Among labels, `unknown` may be an answer.
+    """
+    counts = view.counts.values
+    words = UNKNOWN_WORDS | NOT_A_VALUE | ZERO_DATES | {cell for cell in counts if not cell.strip("_")}
+    others = {cell: n for cell, n in counts.items() if cell.lower() not in words}
+    quantities = {cell: match for cell in others if (match := QUANTITY.fullmatch(cell)) or dates.DATE.match(cell)}
+    among_values = bool(others) and sum(map(others.__getitem__, quantities)) >= SHARE_OF_VALUES * sum(others.values())
+    if among_values:
+        bare_units = {each[1].strip().lower() for each in quantities.values() if each}
+        words |= {each for each in bare_units if len(each) > 1 and units.is_known(each)}
+    else:
+        words = frozenset(_words_among_labels(view, is_personal))
+    if view.counts.complete:
+        found = sorted(words.intersection(cell.lower() for cell in counts))
+    else:
+        lowered = f"SELECT DISTINCT lower({view.column}) AS word FROM {view.frame.rows(view.column)}"
+        found = view.frame.db.values(f"FROM ({lowered}) WHERE word IN ({literals(sorted(words))}) ORDER BY 1")
+    return [
+        from_values(word, proven=True)
+        if among_values or word in NEVER_A_LABEL
+        else from_values(word, _("Among labels, it may also be a real answer."), proven=False)
+        for word in found
+    ]
+
+
+def _words_among_labels(view: ColumnView, is_personal: bool) -> set[str]:
+    """The words for "no value", less those that the column's other labels give a meaning."""
+    counts = view.counts
+    words = set(UNKNOWN_WORDS | MARKS | SPREADSHEET_ERRORS) | {cell for cell in counts.values if not cell.strip("_")}
+    if suggests(view.name, "status"):
+        words.remove("error")
+    if sum(bool(re.fullmatch("[A-Z]{3}", cell)) for cell in counts.values) > 10:
+        words -= {"xna", "unk", "tba", "tbd"}
+    if any("know" in cell.lower() for cell in counts.first(20)):
+        words.add("refused")
+    if not is_personal and not all(len(cell) <= 3 for cell in counts.first(20)):
+        words |= {word.lower() for word in ("Na", "Nan") if counts.values.get(word, 0) >= 3}
+    if "+" in counts.values:
+        words -= {"-", "--"}
+    if sum(bool(re.match(r"\D{0,4}[0-9]", cell)) for cell in counts.values) <= 1 < counts.distinct:
+        words |= CODES_AMONG_WORDS
+    return words
+
+
+def placeholder_dates(view: ColumnView) -> list[Claim[Scalar]]:
+    """The default dates of systems that lie far from a column's other dates."""
+    column = view.column
+    is_code = f"{column}::TIMESTAMP IN ({literals(sorted(PLACEHOLDER_DAYS))})"
+    first, last, codes = view.frame.db.row(
+        f"""SELECT min(year({column})) FILTER (NOT {is_code}), max(year({column})) FILTER (NOT {is_code}),
+            list(DISTINCT {column}::DATE::VARCHAR) FILTER ({is_code}) FROM {view.frame.rows(column)}"""
+    )
+    if not first:
+        return []
+    evidence = _("That is a system's default date, far from the others ({first} to {last}).", first=first, last=last)
+    far = [code for code in codes or () if not first - YEARS_APART <= int(code[:4]) <= last + YEARS_APART]
+    return [from_values(code, evidence, proven=False) for code in sorted(far)]

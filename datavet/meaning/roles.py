@@ -1,0 +1,117 @@
+"""Recognising what a column is for: whether it names rows, and when its value is known."""
+
+import re
+
+from datavet.meaning.column import ColumnView
+from datavet.meaning.records import Claim, Role, Timing, from_name, from_values
+from datavet.tables.formats import CALENDAR
+from datavet.tables.names import LINE, words_in
+from datavet.tables.parsing.numbers import YEAR_DIGITS
+from datavet.tables.vocabulary import suggests, words_for
+from datavet.text.translation import _
+
+KEYS = ("identifier", "row_name", "key", "code")
+FEWEST_ROWS = 10
+NEARLY_UNIQUE = 0.9
+UNIQUE_TEXT = 0.98
+UNIQUE_NUMBERS = 0.99
+MOST_WORDS_IN_A_LABEL = 2.5
+YEAR = re.compile(YEAR_DIGITS)
+
+
+def may_name_rows(view: ColumnView, repeated_rows: int, is_personal: bool = False) -> bool:
+    """Whether a column is nearly unique, and looks or is named like a key.
+
+    The split keeps together rows that differ only in such columns, so a change here moves users' test rows.
+    """
+    counts, unique = view.counts, _uniqueness(view, repeated_rows)
+    if counts.present < FEWEST_ROWS or unique < NEARLY_UNIQUE or not (view.is_text or view.is_numeric):
+        return False
+    if view.is_text:
+        return _mentions_a_key(view.name) or _is_unique_text(view, unique, is_personal)
+    numbered = unique >= UNIQUE_NUMBERS and suggests(view.name, "numbering") and "of" not in words_in(view.name)
+    is_whole = bool((view.numbers.values == view.numbers.values.round()).all())
+    return is_whole and (_mentions_a_key(view.name) or numbered or _is_dense(view, unique))
+
+
+def identifier(view: ColumnView, repeated_rows: int, is_personal: bool) -> Claim[Role] | None:
+    """The role of a column that names rows. It is proven for unique codes and for a row counter."""
+    if not may_name_rows(view, repeated_rows, is_personal):
+        return None
+    unique = _uniqueness(view, repeated_rows)
+    if view.is_text:
+        return (
+            from_values("identifier", proven=True)
+            if _is_unique_text(view, unique, is_personal)
+            else from_name("identifier")
+        )
+    named = is_named_as_code(view.name, "numbering")
+    if _is_dense(view, unique):
+        if named or _follows_the_rows(view):
+            return from_values("identifier", proven=True)
+        return from_values("identifier", _("It may also be a rank."), proven=False)
+    return from_name("identifier", _("Only its name tells it from a quantity.")) if named else None
+
+
+def is_named_as_code(name: str, *concepts: str) -> bool:
+    """Whether a name says that the column is a key or a code, unlike `lines_of_code` and `key_presses`."""
+    words = [word for word in words_in(name) if not word.isdigit()]
+    if not words or "of" in words:
+        return False
+    leads = words[0] in words_for("identifier", "row_name", "postal_code", "code_prefix")
+    return leads or words[-1] in words_for("postal_code", *concepts) or _mentions_a_key(" ".join(words), words[-1])
+
+
+def is_prose(view: ColumnView) -> bool:
+    sample = view.counts.first(200)
+    return sum(len(value.split()) for value in sample) > MOST_WORDS_IN_A_LABEL * len(sample)
+
+
+def _uniqueness(view: ColumnView, repeated_rows: int) -> float:
+    counts = view.counts
+    return counts.distinct / max(counts.present - repeated_rows, counts.present / 2, 1)
+
+
+def _mentions_a_key(name: str, part: str | None = None) -> bool:
+    """Whether the name, or this `part` of it, has a word for a key. A `price index` is none."""
+    words = words_in(name)
+    if "index" in words and len(words) > 1 and "row" not in words:
+        return False
+    run_together = re.search("[a-z]{4}id$", name.lower()) and not suggests(name, "ends_like_id")
+    return suggests(part or name, *KEYS) or bool(run_together)
+
+
+def _is_unique_text(view: ColumnView, unique: float, is_personal: bool) -> bool:
+    return (
+        unique >= UNIQUE_TEXT and (is_personal or not is_prose(view)) and view.counts.present > 0.5 * view.counts.rows
+    )
+
+
+def _is_dense(view: ColumnView, unique: float) -> bool:
+    """Whether the numbers are a run with hardly a gap or a repeat."""
+    counts, values = view.counts, view.numbers.values
+    is_a_run = values[-1] - values[0] < 1.1 * counts.rows and not suggests(view.name, "year", "age")
+    return bool(is_a_run) and unique >= UNIQUE_NUMBERS and counts.present > 0.9 * counts.rows
+
+
+def _follows_the_rows(view: ColumnView) -> bool:
+    first_lines = f"SELECT {view.column} AS v, min({LINE}) AS line FROM {view.frame.rows(view.column)} GROUP BY 1"
+    return bool(view.frame.db.value(f"SELECT corr(v, line) BETWEEN 0.99 AND 2 FROM ({first_lines})"))
+
+
+def timing(view: ColumnView, target: str) -> Claim[Timing] | None:
+    """When a column's value is known, as far as its name and the target's suggest it."""
+    name = view.name
+    ours, theirs = (YEAR.findall(each) for each in (name, target))
+    an_earlier_year = bool(ours) and ours < theirs and YEAR.sub("", name) == YEAR.sub("", target)
+    if an_earlier_year or suggests(name, "before_outcome"):
+        return from_name("before_outcome", _("Its name suggests an earlier value."))
+    stems = {word[:5] for word in words_in(target) if len(word) > 3 and word not in words_for("vague")}
+    shares_a_word = not stems.isdisjoint(word[:5] for word in words_in(name))
+    if suggests(name, "after_outcome") or (shares_a_word and suggests(name, "about_outcome")):
+        return from_name("after_outcome")
+    if shares_a_word or suggests(name, "follow_up"):
+        return from_name("related_to_outcome")
+    if view.column.type in CALENDAR or name.lower() in words_for("year"):
+        return from_name("calendar", _("It is a time, which a trend may follow."))
+    return None

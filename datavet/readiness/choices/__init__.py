@@ -1,0 +1,1 @@
+"""The user's corrections: `--accept`, `--refuse` and `choices.yaml`."""

@@ -1,0 +1,180 @@
+"""Reading and writing `choices.yaml`."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+from typing import Any, get_args
+
+import yaml
+from pydantic import ValidationError
+
+from datavet.configuration import read_text
+from datavet.errors import InputError, suggestion
+from datavet.meaning.corrections import Correction
+from datavet.meaning.records import Meaning, ValueKind
+from datavet.readiness.choices.records import Choices
+from datavet.readiness.findings import Finding
+from datavet.records import problems
+from datavet.storage.files import FORMAT
+from datavet.text.translation import _
+
+NOTHING = ("", "null", "~")
+NUMBER = re.compile(r"-?[0-9]+(\.[0-9]+)?")
+PLAIN = re.compile(rf"{NUMBER.pattern}|[^\W\d]\w*([ .:-]\w+)*")
+LONGEST_KEY = 1_000
+"""YAML needs a question mark before a longer one."""
+
+
+class _TextLoader(yaml.BaseLoader):
+    """Reads every value as text, so that `No`, `NA` and `007` stay as they were typed."""
+
+    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
+        keys = [key.value for key, __ in node.value]
+        if repeated := [key for at, (key, __) in enumerate(node.value) if key.value in keys[:at]]:
+            raise yaml.MarkedYAMLError(
+                problem=f"{repeated[0].value!r} is given twice", problem_mark=repeated[0].start_mark
+            )
+        return super().construct_mapping(node, deep)
+
+
+def read_choices(path: Path) -> Choices:
+    """The choices in a file, or in a run folder's `choices.yaml`."""
+    path = path / "choices.yaml" if path.is_dir() else path
+    try:
+        content = _section(yaml.load(read_text(path), _TextLoader), ["format", *Choices.model_fields], "the file")
+        if (version := content.pop("format", str(FORMAT))) != str(FORMAT):
+            raise InputError(f"it has format {version}, and this datavet reads format {FORMAT}.")
+        columns = _section(content.get("columns"), None, "`columns`")
+        return Choices(
+            accept=_keys(content.get("accept")),
+            refuse=_keys(content.get("refuse")),
+            columns={name: _correction(name, each) for name, each in columns.items()},
+        )
+    except yaml.YAMLError as error:
+        mark = getattr(error, "problem_mark", None)
+        where = f" on line {mark.line + 1}" if mark else ""
+        raise InputError(f"{path} is not valid YAML{where}: {getattr(error, 'problem', error)}.") from None
+    except ValidationError as error:
+        raise InputError(f"{path}: {problems(error)}.") from None
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
+
+
+def _section(content: Any, keys: Sequence[str] | None, what: str) -> dict[str, Any]:
+    if content is None or content in NOTHING:
+        return {}
+    if not isinstance(content, dict):
+        raise InputError(f"{what} must hold lines such as `name: value`.")
+    if wrong := [key for key in content if keys and key not in keys]:
+        raise InputError(f"{what} has no key {wrong[0]!r}. {suggestion(wrong[0], keys or ())}")
+    return content
+
+
+def _values(content: Any) -> tuple[Any, ...]:
+    """A list's items, or a single value as the only one."""
+    return tuple(content) if isinstance(content, list) else () if content is None or content in NOTHING else (content,)
+
+
+def _keys(content: Any) -> tuple[Any, ...]:
+    """Keys. YAML reads `outliers: age`, with a space, as a mapping."""
+    items = (each.items() if isinstance(each, dict) else [(each,)] for each in _values(content))
+    return tuple(":".join(map(str, parts)) for each in items for parts in each)
+
+
+def _correction(name: str, content: Any) -> Correction:
+    fields = _section(content, list(Correction.model_fields), f"the column {name!r}")
+    fields = {key: value for key, value in fields.items() if value not in NOTHING}
+    if fields.get("kind", "text") not in get_args(ValueKind):
+        kind = str(fields["kind"])
+        raise InputError(f"the column {name!r} cannot be of the kind {kind!r}. {suggestion(kind, get_args(ValueKind))}")
+    if "missing" in fields:
+        fields["missing"] = _values(fields["missing"])
+    merge = {
+        label: _values(each) for label, each in _section(fields.get("merge"), None, f"`merge` of {name!r}").items()
+    }
+    try:
+        correction = Correction.model_validate({**fields, "merge": merge})
+    except ValidationError as error:
+        raise InputError(f"the column {name!r}: {problems(error)}.") from None
+    spellings = [each for label, variants in correction.merge.items() for each in {label, *variants}]
+    if twice := [each for each in spellings if spellings.count(each) > 1]:
+        raise InputError(f"`merge` of {name!r} has {twice[0]!r} under two labels. Keep one.")
+    return correction
+
+
+def choices_text(
+    choices: Choices, meanings: Sequence[Meaning], undecided: Sequence[Finding], fixed: Sequence[Finding]
+) -> str:
+    """The content of a run's `choices.yaml`. Passed back unedited, it gives the same result.
+
+    What the run only guessed is in comments, so that it does not come back as the user's word.
+    """
+    offers = [each for each in undecided if each.steps]
+    questions = [each for each in undecided if not each.steps]
+    lines = [
+        _comment(_("Edit this file, and pass it to `datavet readiness --choices`, on this table or a later one.")),
+        f"format: {FORMAT}",
+        "",
+        _comment(_("To accept an offer, remove the # before its key.")),
+        "accept:",
+        *(f"  - {_inline(key)}" for key in choices.accept),
+        *_commented_keys((each.narrowest_key, each, each.suggestion) for each in offers),
+        "",
+        _comment(_("A refused finding changes nothing, and is no longer open. Refusing also undoes a proven repair.")),
+        "refuse:",
+        *(f"  - {_inline(key)}" for key in choices.refuse),
+        *_commented_keys((each.narrowest_key, each, each.advice) for each in questions),
+        "",
+        "# kind: quantity | count | category | code | date | text",
+        "# missing: [0, 99999]    use: true | false    merge: {New York: [NYC, N.Y.]}",
+        "columns:",
+    ]
+    codes: dict[str | None, list[Any]] = {}
+    for each in fixed:
+        codes.setdefault(each.column, []).extend(code for step in each.steps for code in getattr(step, "codes", ()))
+    by_name = {each.column: each for each in meanings}
+    for name in dict.fromkeys([*by_name, *choices.columns]):
+        lines.append(_column_line(name, choices.columns.get(name, Correction()), by_name.get(name), codes.get(name)))
+    return "\n".join(lines) + "\n"
+
+
+def _commented_keys(entries: Iterable[tuple[str, Finding, str]]) -> Iterator[str]:
+    for key, finding, remedy in entries:
+        yield "  " + _comment(f"{finding.evidence} {remedy}").replace("#", "##", 1)
+        yield f"  # - {_inline(key)}"
+
+
+def _column_line(name: str, correction: Correction, meaning: Meaning | None, codes: list[Any] | None) -> str:
+    fields, remarks = correction.model_dump(exclude_defaults=True), []
+    if meaning:
+        role = meaning.role
+        may_be_a_key = (role.value, role.certainty) == ("identifier", "guess")
+        if not correction.kind and (meaning.numbers or meaning.dates or may_be_a_key):
+            remarks.append(_("perhaps {kind}", kind="code" if may_be_a_key else meaning.kind.value))
+        elif role.value in ("feature", "identifier"):
+            fields = {"kind": meaning.kind.value, **fields}
+        remarks += [role.value] if role.certainty != "guess" else []
+        remarks += [_("in {unit}", unit=meaning.unit.value)] if meaning.unit else []
+    if codes and correction.missing is None:
+        remarks.append(f"missing: {_inline(codes)}")
+    key = f'"{name}"' if NUMBER.fullmatch(name) else _inline(name)
+    key = key if len(key) < LONGEST_KEY else f"? {key}\n  "
+    return f"  {key}: {_inline(fields)}" + (f"  {_comment('; '.join(remarks))}" if remarks else "")
+
+
+def _inline(value: Any) -> str:
+    """The value as YAML on one line. Text is quoted unless any reader of YAML would give it back as it is."""
+    if isinstance(value, dict):
+        return "{" + ", ".join(f"{_inline(key)}: {_inline(each)}" for key, each in value.items()) + "}"
+    if isinstance(value, list | tuple):
+        return f"[{', '.join(map(_inline, value))}]"
+    text = str(value).lower() if isinstance(value, bool) else str(value)
+    if not isinstance(value, str) or (
+        PLAIN.fullmatch(text) and str(yaml.safe_load(text)) == text not in ("True", "False", "None")
+    ):
+        return text
+    return yaml.safe_dump(text, default_style='"', allow_unicode=True, width=2**30).strip()
+
+
+def _comment(text: str) -> str:
+    return "# " + "".join(each if each.isprintable() else " " for each in text).strip()

@@ -1,0 +1,62 @@
+"""What the user accepts, refuses, and says about columns."""
+
+from collections.abc import Iterable
+
+from datavet.meaning.corrections import Correction
+from datavet.readiness.findings import ABOUT_USE, OFFERS_ONLY, Finding
+from datavet.readiness.steps import DropColumns
+from datavet.records import Record
+
+ALL = "all"
+
+
+class Choices(Record):
+    accept: tuple[str, ...] = ()
+    refuse: tuple[str, ...] = ()
+    columns: dict[str, Correction] = {}
+
+    def accepts(self, finding: Finding) -> bool | None:
+        """True if the user accepts the finding, False if they refuse it, and None if they have not said.
+
+        `KEY:guess` beats `KEY`, and `all` overrides nothing.
+        """
+        use = self.columns.get(finding.column or "", Correction()).use
+        if use is not None and any(isinstance(step, DropColumns) for step in finding.steps):
+            return not use
+        for key in (finding.narrowest_key, finding.key):
+            if key in self.refuse or key in self.accept:
+                return key not in self.refuse
+        return True if ALL in self.accept and finding.certainty != "proven" and not finding.incidental else None
+
+    def refuses(self, key: str) -> bool:
+        return key in self.refuse
+
+    def unmasks(self, column: str | None) -> bool:
+        """Whether the user says that a column is not personal."""
+        return self.refuses(f"personal_data:{column}") or self.refuses(f"personal_data:{column}{OFFERS_ONLY}")
+
+    def overridden_by(self, accept: Iterable[str], refuse: Iterable[str]) -> "Choices":
+        """These choices with more keys, which replace whatever was said about the same findings."""
+        accept, refuse = tuple(accept), tuple(refuse)
+        replaced = {key + ending for key in (*accept, *refuse) for ending in ("", OFFERS_ONLY)}
+        return Choices(
+            accept=tuple(dict.fromkeys([*(key for key in self.accept if key not in replaced), *accept])),
+            refuse=tuple(dict.fromkeys([*(key for key in self.refuse if key not in replaced), *refuse])),
+            columns={name: _yielding(name, each, accept, refuse) for name, each in self.columns.items()},
+        )
+
+
+def _yielding(column: str, correction: Correction, accept: tuple[str, ...], refuse: tuple[str, ...]) -> Correction:
+    """A column's correction, without what would hide or overrule the findings that these keys name."""
+
+    def names(keys: tuple[str, ...], *kinds: str) -> bool:
+        return any(f"{kind}:{column}{ending}" in keys for kind in kinds for ending in ("", OFFERS_ONLY))
+
+    is_typed = correction.kind in ("quantity", "count", "date")
+    overruled = {
+        "use": correction.use is not None and names(accept if correction.use else refuse, *ABOUT_USE),
+        "missing": correction.missing == () and names(accept, "disguised_missing"),
+        "kind": names(accept, "identifier_column")
+        or (not is_typed and names(accept, "numeric_as_text", "date_as_text")),
+    }
+    return correction.model_copy(update={field: None for field, yields in overruled.items() if yields})

@@ -1,0 +1,170 @@
+"""Each finding's state, judged from the resulting table and not from the plan."""
+
+import shlex
+from collections.abc import Iterable
+from contextlib import suppress
+from typing import Literal
+
+from datavet.errors import Refusal
+from datavet.readiness.findings import ABOUT_USE, IN_CELLS, RULES, USER, Finding
+from datavet.readiness.planning.changes import measure
+from datavet.readiness.planning.plan import Evaluation, Plan
+from datavet.readiness.planning.step_runner import Applied, StepRunner
+from datavet.readiness.policy import is_an_offer, steps_to_take
+from datavet.readiness.steps import Clip, CodesToNull, DatesFromText, DropColumns, DropRows, NumbersFromText
+from datavet.records import Record
+from datavet.tables.db.frame import COPY, lineage
+from datavet.text.formatting import listed, shown
+from datavet.text.translation import _
+
+ALWAYS_HANDLED = ("missing_values", "high_cardinality")
+"""Every feature is imputed and encoded."""
+State = Literal["fixed", "open", "noted"]
+
+
+class Outcome(Record):
+    state: State
+    """`fixed`: the fault is gone from the output. `open` needs a person's decision. `noted` needs none."""
+    action: str
+    steps: tuple[int, ...] = ()
+    """Positions in the recipe."""
+
+
+def judge_findings(runner: StepRunner, evaluation: Evaluation, plan: Plan) -> dict[int, Outcome]:
+    target = runner.target.name
+    used = {each.origin for each in lineage(column for name, column in runner.frame.columns.items() if name != target)}
+    unwanted = {each.column for each in evaluation.meanings if each.use and not each.use.value}
+    by_origin: dict[str | None, list[tuple[int, Applied]]] = {}
+    for at, applied in enumerate(runner.applied):
+        for origin in applied.origins or (None,):
+            by_origin.setdefault(origin, []).append((at, applied))
+    outcomes = {}
+    for finding in evaluation.findings:
+        places = [(at, each) for at, each in by_origin.get(finding.column, []) if _addresses(each, finding)]
+        steps = [each for __, each in places]
+        left_out = finding.column not in {*used, target, None}
+        state = _state(finding, plan, steps, left_out, runner)
+        state = "noted" if state == "open" and finding.column in unwanted and finding.kind in IN_CELLS else state
+        action = _action(finding, state, steps, left_out, plan.declined.get(finding.id))
+        repaired = any(each.step.repairs for __, each in by_origin.get(finding.column, []))
+        if state == "open" and repaired and _only_nulls(finding) and _nothing_to_do(finding, runner):
+            state, action = "noted", _("Another repair has dealt with these cells.")
+        outcomes[finding.id] = Outcome(state=state, action=action, steps=tuple(at for at, __ in places))
+    return outcomes
+
+
+def unaddressed(runner: StepRunner, findings: Iterable[Finding]) -> list[Finding]:
+    """Weighty findings whose steps the policy takes, and about which no step does anything."""
+    remaining = {None, *(column.origin for column in runner.frame.columns.values())}
+    return [
+        finding
+        for finding in findings
+        if steps_to_take(finding) == finding.steps != ()
+        and finding.severity != "low"
+        and finding.kind not in ALWAYS_HANDLED
+        and finding.column in remaining
+        and not any(
+            finding.column in (each.origins or (None,)) and _addresses(each, finding) for each in runner.applied
+        )
+    ]
+
+
+def _addresses(applied: Applied, finding: Finding) -> bool:
+    """Whether a step was meant for this finding, or is of a kind that could mend it."""
+    step = applied.step
+    if finding.fixed_on_reading or finding.refused or isinstance(step, NumbersFromText | DatesFromText):
+        return False
+    if step.finding == finding.id or applied.asked.linked(None) in finding.steps:
+        return True
+    if finding.kind in ABOUT_USE:
+        return isinstance(step, DropColumns)
+    if finding.kind in ALWAYS_HANDLED:
+        return step.op in ("impute", "encode", "expand_dates")
+    if finding.kind == "duplicate_rows":
+        return isinstance(step, DropRows)
+    is_own_step = step.finding is None and not applied.is_the_targets
+    return finding.kind in IN_CELLS and is_own_step and (step.repairs or isinstance(step, Clip))
+
+
+def _state(finding: Finding, plan: Plan, steps: list[Applied], left_out: bool, runner: StepRunner) -> State:
+    if finding.refused:
+        return "noted"
+    if finding.fixed_on_reading or finding.kind in ALWAYS_HANDLED:
+        return "fixed"
+    is_a_guess = finding.certainty == "guess" and finding.id not in plan.confirmed
+    if finding.kind in ABOUT_USE and left_out:
+        if not is_a_guess:
+            return "fixed"
+        if finding.meanwhile or (finding.kind == "personal_data" and plan.decided_by == RULES):
+            return "open"
+        return "fixed" if any(each.step.finding is None for each in steps) and plan.decided_by != RULES else "noted"
+    if finding.kind not in ABOUT_USE and steps and _is_gone(finding, steps, runner):
+        return "fixed"
+    is_about_features = bool(finding.steps) and not any(step.repairs for step in finding.steps)
+    return "noted" if finding.incidental or (is_about_features and left_out) else "open"
+
+
+def _is_gone(finding: Finding, steps: list[Applied], runner: StepRunner) -> bool:
+    """Whether the output no longer has the fault: its own steps have run, or others did their work."""
+    taken = [each.asked.linked(None) for each in steps]
+    if finding.steps and all(each in taken for each in finding.steps):
+        return True
+    clean = runner.clean
+    if finding.kind == "duplicate_rows":
+        return bool(finding.steps) and not clean.count(str(COPY), COPY)
+    if not any(each.change.cells_changed or each.change.rows_dropped for each in steps):
+        return False
+    if finding.kind in ("numeric_as_text", "date_as_text"):
+        return all(each.type != "text" for each in clean.columns.values() if each.origin == finding.column)
+    if not finding.steps:
+        return any(each.step.finding == finding.id for each in steps)
+    return _nothing_to_do(finding, runner)
+
+
+def _only_nulls(finding: Finding) -> bool:
+    return bool(finding.steps) and all(isinstance(each, CodesToNull) for each in finding.steps)
+
+
+def _nothing_to_do(finding: Finding, runner: StepRunner) -> bool:
+    """Whether a finding's steps would change no cell of the output."""
+    with suppress(Refusal):
+        tables = [(step, runner.clean if step.repairs else runner.frame) for step in finding.steps]
+        return not any(
+            measure(table, step.fit(table, runner.target.goal).apply(table), step.inputs()).cells_changed
+            for step, table in tables
+        )
+    return False
+
+
+def _action(finding: Finding, state: State, steps: list[Applied], left_out: bool, declined: str | None) -> str:
+    """What was done about a finding, or what the user can do."""
+    if finding.refused:
+        return _("Not changed, as you chose.")
+    done = [
+        _("Left out of the features.") if isinstance(each.step, DropColumns) else each.step.describe() for each in steps
+    ]
+    if state == "fixed":
+        done = done or [_("The column is left out of the features.")] * (left_out and not finding.fixed_on_reading)
+        accepted = [_("You chose this.")] if finding.settled_by == USER and finding.certainty == "confirmed" else []
+        return " ".join(dict.fromkeys(filter(None, [*done, finding.advice, *accepted])))
+    accept, refuse = f"--accept {shlex.quote(finding.key)}", f"--refuse {shlex.quote(finding.narrowest_key)}"
+    sentences = [_("Not changed: {reason}", reason=declined)] if declined else []
+    if is_an_offer(finding) and finding.meanwhile == finding.steps and left_out:
+        sentences += [_("Left out of the features until you decide."), finding.advice]
+        sentences.append(_("To confirm that: {accept}. To use the column: {refuse}.", accept=accept, refuse=refuse))
+    elif state == "noted" and left_out:
+        sentences.append(_("The column is left out of the features."))
+    elif finding.steps:
+        sentences += [] if declined else [_("Not changed.")]
+        sentences += [step.describe() for step in finding.meanwhile if not left_out and step not in finding.steps]
+        sentences += [_("Offer: {suggestion}", suggestion=finding.suggestion), _before_and_after(finding)]
+        sentences.append(_("To accept it: {accept}", accept=accept))
+    else:
+        sentences += [finding.advice or _("Not changed.")]
+        sentences += [_("To close this: {refuse}", refuse=refuse)] if state == "open" else []
+    return " ".join(filter(None, sentences))
+
+
+def _before_and_after(finding: Finding) -> str:
+    pairs = listed(f"{shown(old)} → {shown(new)}" for old, new in finding.preview)
+    return _("For example {examples}.", examples=pairs) if pairs else ""

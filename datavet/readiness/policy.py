@@ -1,0 +1,88 @@
+"""The certainty policy: which findings change the table.
+
+What the values prove is fixed unasked. A guess is an offer, until the user or a model confirms it.
+The user's word beats a model's, which beats a rule's.
+"""
+
+from collections.abc import Sequence
+
+from datavet.meaning.corrections import Correction, Stated
+from datavet.meaning.records import LABEL_KINDS
+from datavet.readiness.choices.records import Choices
+from datavet.readiness.findings import ABOUT_USE, IN_CELLS, USER, Finding
+from datavet.readiness.steps import AnyStep, Clip, Derive, DropColumns, DropRows, ParseDates, ParseNumbers, Rename
+from datavet.records import Record
+
+
+class Opinion(Record):
+    """What the evaluator agent said. The rules can run again with it."""
+
+    model: str = ""
+    confirmed: dict[str, str] = {}
+    """Reasons, by the finding's identity."""
+    dismissed: dict[str, str] = {}
+    corrections: dict[str, Stated] = {}
+    added: tuple[Finding, ...] = ()
+
+
+def steps_to_take(finding: Finding) -> tuple[AnyStep, ...]:
+    """The steps that a settled finding puts in the recipe."""
+    if finding.refused:
+        return ()
+    return finding.meanwhile if finding.certainty == "guess" else finding.steps
+
+
+def is_an_offer(finding: Finding) -> bool:
+    """Whether it has steps that wait for someone's word."""
+    return finding.certainty == "guess" and bool(finding.steps) and not finding.refused
+
+
+def settled(findings: Sequence[Finding], choices: Choices, opinion: Opinion) -> list[Finding]:
+    """The findings of one rule and column, as the user and the evaluator leave them.
+
+    Findings with the same steps stand or fall together.
+    """
+    results = []
+    for finding in findings:
+        twins = [each for each in findings if each is finding or (each.steps and each.steps == finding.steps)]
+        users = {choices.accepts(each) for each in twins} - {None}
+        dismissal = next(filter(None, (opinion.dismissed.get(each.identity) for each in twins)), "")
+        remark = next(filter(None, (opinion.confirmed.get(each.identity) for each in twins)), "")
+        finding = finding.model_copy(update={"review": dismissal or remark or finding.review})
+        if users:
+            finding = decided(finding, USER, accepted=all(users))
+        elif finding.settled_by != USER and (dismissal or remark):
+            finding = decided(finding, opinion.model, accepted=not dismissal)
+        results.append(finding)
+    return results
+
+
+def decided(finding: Finding, who: str, accepted: bool) -> Finding:
+    """The finding, accepted or refused by `who`. One without steps has nothing to accept."""
+    if not accepted:
+        return finding.model_copy(update={"refused": True, "settled_by": who})
+    if not finding.steps:
+        return finding
+    certainty = "proven" if finding.certainty == "proven" else "confirmed"
+    return finding.model_copy(update={"certainty": certainty, "settled_by": who})
+
+
+def objection(step: AnyStep, columns: Sequence[str], findings: Sequence[Finding], choices: Choices) -> str | None:
+    """Why a model's own step on these `columns` of the file goes against what the user said, or None."""
+    refused = [each for each in findings if each.refused and each.settled_by == USER]
+    if isinstance(step, DropRows) and step.column is None:
+        return "The user keeps the repeated rows." if any(each.kind == "duplicate_rows" for each in refused) else None
+    rewrites = step.repairs or isinstance(step, Clip | ParseNumbers | ParseDates)
+    for name in columns if not isinstance(step, Derive | Rename) else ():
+        correction = choices.columns.get(name, Correction())
+        kinds = {each.kind for each in refused if each.column == name}
+        if isinstance(step, DropColumns):
+            if correction.use or (correction.use is None and not kinds.isdisjoint(ABOUT_USE)):
+                return f"The user keeps {name!r} as a feature."
+        elif isinstance(step, ParseNumbers | ParseDates) and correction.kind in LABEL_KINDS:
+            return f"The user says that {name!r} is of the kind {correction.kind!r}."
+        elif (step.repairs and (correction.missing is not None or correction.merge)) or (
+            rewrites and not kinds.isdisjoint(IN_CELLS)
+        ):
+            return f"The user has settled the values of {name!r}."
+    return None

@@ -1,0 +1,43 @@
+"""Telling copied rows from different people who happen to look alike."""
+
+from collections.abc import Iterable, Mapping
+
+from datavet.records import Record
+from datavet.tables.db.column_stats import Counts
+from datavet.tables.db.frame import Column, Frame
+
+FEW_VALUES = 20
+CORRELATION_ALLOWANCE = 20
+
+
+class Repeats(Record):
+    count: int
+    """Rows that equal an earlier row."""
+    by_chance: bool
+    example_lines: tuple[int, ...] = ()
+
+
+def fingerprint(columns: Iterable[Column | str]) -> str:
+    """SQL for a hash that is equal for equal rows. A list keeps nulls in their places, and the SQL shallow."""
+    return f"hash([{', '.join(f'hash({column})' for column in columns)}]::UBIGINT[])"
+
+
+def find_repeats(frame: Frame, counts: Mapping[str, Counts]) -> Repeats:
+    """Repeats over the columns named in `counts`. A row that is empty in all of them repeats nothing.
+
+    They are put down to chance if independent columns with these values would repeat about as often.
+    Real columns are correlated, and coarse ones most of all, so the allowance is wide.
+    """
+    columns = [frame.columns[name] for name in counts]
+    rows, count, lines = frame.db.row(
+        f"""SELECT sum(n), sum(n - 1), min_by([first, last], first) FILTER (n > 1)
+        FROM (SELECT count(*) AS n, min(__line) AS first, max(__line) AS last, {fingerprint(columns)} AS __content
+              FROM {frame.rows(*columns)} GROUP BY __content)
+        WHERE __content <> {fingerprint(["NULL"] * len(columns))}"""
+    )
+    expected = rows * (rows - 1) / 2
+    for each in counts.values():
+        expected *= sum((n / rows) ** 2 for n in [*each.values.values(), each.missing])
+    coarse = all(each.distinct <= FEW_VALUES for each in counts.values())
+    by_chance = count <= CORRELATION_ALLOWANCE * expected or (coarse and expected >= 0.05)
+    return Repeats(count=count, by_chance=bool(count) and by_chance, example_lines=tuple(lines or ()))

@@ -1,0 +1,155 @@
+"""A table under examination: what a rule sees of it, and how a finding changes it for the rules that follow."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+from datavet.meaning.column import ColumnView
+from datavet.meaning.corrections import Stated
+from datavet.meaning.infer import Context, infer
+from datavet.meaning.personal import masked
+from datavet.meaning.records import Claim, Meaning, weakest
+from datavet.readiness.choices.records import Choices
+from datavet.readiness.findings import USER, Finding, Kind, Severity
+from datavet.readiness.planning.changes import measure
+from datavet.readiness.policy import Opinion, settled, steps_to_take
+from datavet.readiness.steps import AnyStep, DatesFromText, DropColumns, DropRows, Goal, NumbersFromText
+from datavet.records import Scalar
+from datavet.setbacks import Setbacks
+from datavet.tables.db.frame import Frame
+from datavet.tables.profile import ColumnProfile
+from datavet.tables.stored import Table
+from datavet.text.formatting import shortened
+from datavet.text.translation import _
+
+LONGEST_EXAMPLE = 120
+NO_GOAL = Goal("", "regression")
+"""No offered step learns from the target."""
+
+
+@dataclass(frozen=True)
+class Examined:
+    """One column, as a rule sees it. A rule learns what it is from `meaning`, never from its name."""
+
+    view: ColumnView
+    table: "Examination"
+
+    @cached_property
+    def meaning(self) -> Meaning:
+        return infer(self.view, self.table.context)
+
+    @property
+    def read(self) -> ColumnProfile | None:
+        """What the reader made of it, or would have. None for a column that a step added."""
+        return self.table.profiles.get(self.view.name)
+
+    def shown(self, cell: Scalar) -> Scalar:
+        """A cell as a finding may hold it: masked if it is personal, unless the user says that it is not."""
+        is_masked = self.meaning.personal and not self.table.choices.unmasks(self.view.column.origin)
+        cell = masked(cell) if is_masked and cell is not None else cell
+        return shortened(cell, LONGEST_EXAMPLE) if isinstance(cell, str) else cell
+
+    def finding(
+        self,
+        kind: Kind,
+        severity: Severity,
+        evidence: str,
+        examples: Iterable[Scalar] = (),
+        claims: Iterable[Claim[Any]] = (),
+        **more: Any,
+    ) -> Finding:
+        """A finding about this column. It is as certain as the weakest of its `claims`, and by default a guess.
+
+        Example cells go in `examples` and not in `evidence`, so that they can be masked or withheld.
+        """
+        if claims := list(claims):
+            sources = {each.source for each in claims}
+            more["certainty"] = weakest(each.certainty for each in claims)
+            if more["certainty"] == "confirmed":
+                more["settled_by"] = USER if "user" in sources else self.table.opinion.model
+                more["review"] = next((each.evidence for each in claims if each.source == "model"), "")
+        cells = tuple(map(self.shown, examples))
+        return Finding(
+            kind=kind, column=self.view.column.origin, severity=severity, evidence=evidence, examples=cells, **more
+        )
+
+
+Rule = Callable[[Examined], Iterable[Finding]]
+
+
+@dataclass
+class Examination:
+    """Takes each proven or confirmed repair as it is found. Later rules see the cells of an open offer unchanged."""
+
+    frame: Frame
+    context: Context
+    profiles: dict[str, ColumnProfile]
+    choices: Choices
+    opinion: Opinion
+    findings: list[Finding] = field(default_factory=list)
+    left_out: set[str] = field(default_factory=set)
+    """Columns that will feed no feature."""
+    setbacks: Setbacks = field(default_factory=Setbacks)
+    _columns: dict[str, Examined] = field(default_factory=dict)
+
+    def column(self, name: str) -> Examined:
+        known = self._columns.get(name)
+        if known is None or known.view.column is not self.frame.columns[name]:
+            unchanged = self.frame.columns[name] is self.context.as_read.columns.get(name)
+            view = self.context.view(name) if unchanged else ColumnView(self.frame, name)
+            known = self._columns[name] = Examined(view, self)
+        return known
+
+    def run(self, rules: Iterable[Rule], names: Iterable[str]) -> None:
+        """Run each rule on each of these columns."""
+        names = list(names)
+        for rule in rules:
+            for name in names:
+                with self.setbacks.contained(_("The rule {rule} on {name}", rule=rule.__name__, name=repr(name))):
+                    self.take(rule.__name__, rule(self.column(name)))
+
+    def take(self, rule: str, found: Iterable[Finding]) -> None:
+        """Settle one rule's findings about one column, and apply the repairs that the policy allows."""
+        named = [each.model_copy(update={"rule": each.rule or rule}) for each in found]
+        findings = [self._with_preview(each) for each in settled(named, self.choices, self.opinion)]
+        frame, taken = self.frame, []
+        for step in (step for finding in findings for step in steps_to_take(finding)):
+            if step.repairs and step not in taken and not isinstance(step, DropRows):
+                frame = step.apply(frame)
+            taken.append(step)
+        self.frame = frame
+        self.findings += findings
+        self.left_out.update(name for step in taken if isinstance(step, DropColumns) for name in step.columns)
+
+    def read_as_features(self) -> None:
+        """Give columns with an open offer the type that they will have in the features."""
+        for step in (step for finding in self.findings for step in steps_to_take(finding)):
+            if isinstance(step, NumbersFromText | DatesFromText) and self.frame.columns[step.column].type in (
+                "text",
+                "integer",
+            ):
+                self.frame = step.apply(self.frame)
+
+    def _with_preview(self, finding: Finding) -> Finding:
+        steps: list[AnyStep] = [each for each in finding.steps if not isinstance(each, DropColumns | DropRows)]
+        if finding.certainty != "guess" or not steps or (finding.column or "") not in self.frame.columns:
+            return finding
+        after = self.frame
+        for step in steps:
+            after = step.fit(after, NO_GOAL).apply(after)
+        shown = self.column(steps[0].inputs()[0]).shown
+        pairs = measure(self.frame, after, steps[0].inputs()[:1]).examples
+        return finding.model_copy(update={"preview": tuple((shown(old), shown(new)) for old, new in pairs)})
+
+
+def examination_of(table: Table, frame: Frame, choices: Choices, opinion: Opinion, **context: Any) -> Examination:
+    """An examination of `frame`, which holds the rows of `table`. `context` has further fields of `Context`."""
+    corrections = {name: [Stated(correction=each, source="user")] for name, each in choices.columns.items()}
+    for name, stated in opinion.corrections.items():
+        corrections.setdefault(name, []).append(stated)
+    decimal = table.profile.given_decimal or (None if table.cells.dialect.separator == ";" else ".")
+    known = Context(
+        frame, corrections=corrections, decimal=decimal, date_order=table.profile.given_date_order, **context
+    )
+    return Examination(frame, known, table.as_inferred, choices, opinion)

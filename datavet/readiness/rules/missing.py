@@ -1,0 +1,63 @@
+"""Missing values: empty cells, and words, numbers and dates that stand for one."""
+
+from collections.abc import Iterator
+
+from datavet.meaning.corrections import is_among
+from datavet.readiness.findings import Finding, by_share
+from datavet.readiness.planning.suggestions import default_step
+from datavet.readiness.rules.examination import Examined
+from datavet.readiness.steps import CodesToNull
+from datavet.tables.db.column_stats import tally
+from datavet.text.formatting import figure, listed
+from datavet.text.translation import _
+
+HARMFUL_SHARE_OF_CODES = 0.02
+"""A code among numbers bends every mean, so a few are as bad as many words among labels."""
+MANY_GAPS = 0.2
+
+
+def missing_words(column: Examined) -> Iterator[Finding]:
+    if column.view.is_text:
+        yield from _disguised(column)
+
+
+def missing_codes(column: Examined) -> Iterator[Finding]:
+    if not column.view.is_text:
+        yield from _disguised(column)
+
+
+def _disguised(column: Examined) -> Iterator[Finding]:
+    """One finding for the proven values, and one for the others."""
+    view = column.view
+    for is_proven in (True, False):
+        claims = [each for each in column.meaning.missing if (each.certainty == "proven") == is_proven]
+        codes = [each.value for each in claims if each.value is not None]
+        count, examples = tally(view.frame, view.column, is_among(view, list(codes))) if codes else (0, ())
+        if not count:
+            continue
+        if view.is_numeric:
+            severity = by_share(count, view.counts.rows, medium=0, high=HARMFUL_SHARE_OF_CODES)
+            held = listed(figure(float(each or 0)) for each in examples)
+            evidence = _("It holds {codes} in {cells}.", codes=held, cells=view.cells(count))
+        else:
+            severity = by_share(count, view.counts.rows)
+            evidence = _("Something that means 'no value' passes for a value in {cells}.", cells=view.cells(count))
+        reason = claims[0].evidence if claims[0].source != "model" else ""
+        steps = [CodesToNull(column=view.name, codes=tuple(codes))]
+        yield column.finding(
+            "disguised_missing", severity, f"{evidence} {reason}".strip(), examples, claims, count=count, steps=steps
+        )
+
+
+def gaps(column: Examined) -> Iterator[Finding]:
+    view, read = column.view, column.read
+    if read and view.counts.distinct and (count := min(read.missing - read.disguised.cells, view.counts.missing)):
+        yield column.finding(
+            "missing_values",
+            by_share(count, view.counts.rows, medium=MANY_GAPS),
+            _("No value in {cells}.", cells=view.cells(count)),
+            [None],
+            count=count,
+            certainty="proven",
+            steps=[default_step(view.name, view.column, column.meaning)],
+        )
