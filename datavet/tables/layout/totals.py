@@ -220,7 +220,7 @@ class _Prover:
         return found | {at for at in single_rows if has_subtotals or self._names_its_group(self.candidates[at])}
 
     def _names_its_group(self, candidate: Candidate) -> bool:
-        """Whether the label is a bare `Subtotal`, or adds that word to the name of a row above, as `North total` does."""
+        """Whether the label is a bare `Subtotal`, or adds to the name of a row above, as `North total` does."""
         return candidate.kind == "subtotal" or bool(self.group_starts.get(candidate.line))
 
     def _ends_below(self, at: int) -> list[int]:
