@@ -1,38 +1,48 @@
-"""Numbers, cells and lists as they appear in sentences."""
+"""Numbers, cells and lists as they appear in sentences, in the current language."""
 
 from collections.abc import Iterable
+from functools import cache
 
-from datavet.text.translation import _, language
+from babel.lists import format_list
+from babel.numbers import format_percent, get_decimal_symbol, get_group_symbol
 
-SWAPPED_MARKS = str.maketrans(",.", ".,")
+from datavet.text.translation import Language, _, language
+
+LOCALES: dict[Language, str] = {"en": "en_GB", "pt-BR": "pt_BR"}
+"""British lists have no comma before `and`."""
+
+
+@cache
+def _marks(chosen: Language) -> dict[int, str]:
+    return {ord("."): get_decimal_symbol(LOCALES[chosen]), ord(","): get_group_symbol(LOCALES[chosen])}
 
 
 def numeral(value: float, spec: str = ",") -> str:
-    """`format(value, spec)`, with the current language's decimal and thousands marks."""
-    text = format(value, spec)
-    return text.translate(SWAPPED_MARKS) if language() == "pt-BR" else text
+    """`format(value, spec)`, with the language's decimal and thousands marks."""
+    return format(value, spec).translate(_marks(language()))
 
 
 def counted(number: int, noun: str, plural: str | None = None) -> str:
-    """Both forms of the noun are messages of the catalogs."""
+    """The number and its noun, such as `1 row` or `1,200 rows`. Both forms of the noun are in the catalogs."""
     return f"{numeral(number)} {_(noun if number == 1 else plural or noun + 's')}"
 
 
 def percent(part: float, whole: float = 1) -> str:
+    """The share to a tenth of a percent. Only none is 0%, and only all is 100%."""
     share = part / whole if whole else 0
     if 0 < share < 0.001:
         return _("under 0.1%")
     if 0.999 < share < 1:
         return _("over 99.9%")
-    return numeral(share, ".1%").replace(".0%", "%").replace(",0%", "%")
+    return format_percent(share, "0.#%", LOCALES[language()])
 
 
 def figure(value: float) -> str:
-    """A number with the digits that a reader needs."""
+    """The number with the digits that a reader needs."""
     if abs(value) >= 1e15:
         return numeral(value, ".3g")
     if value == int(value) or abs(value) >= 1e5:
-        return numeral(value, ",.0f").replace("-0", "0")
+        return numeral(value, "z,.0f")
     return numeral(value, ",.5g")
 
 
@@ -41,7 +51,7 @@ def shortened(text: str, length: int = 60) -> str:
 
 
 def shown(value: object, length: int = 60) -> str:
-    """A cell, quoted so that spaces and control characters can be seen."""
+    """The cell, quoted so that spaces and control characters can be seen."""
     if value is None:
         return _("empty")
     if isinstance(value, str):
@@ -50,19 +60,18 @@ def shown(value: object, length: int = 60) -> str:
 
 
 def listed(items: Iterable[object], most: int = 5) -> str:
+    """`a, b and c`, or the first `most` items and the number of the others."""
     words = [str(item) for item in items]
     if len(words) > most:
         return _("{items} and {count} more", items=", ".join(words[:most]), count=numeral(len(words) - most))
-    items, last = ", ".join(words[:-1]), "".join(words[-1:])
-    return _("{items} and {last}", items=items, last=last) if items and last else items or last
+    return format_list(words, locale=LOCALES[language()])
 
 
 def alternatives(items: Iterable[object]) -> str:
     """`a, b or c`, in English, for error messages."""
-    from babel.lists import format_list
-
-    return format_list([str(item) for item in items], "or", "en_GB")
+    return format_list([str(item) for item in items], "or", LOCALES["en"])
 
 
 def examples(values: Iterable[object], most: int = 4) -> str:
+    """A list of cells, each quoted."""
     return listed(map(shown, values), most)
