@@ -12,8 +12,26 @@ class InputError(DatavetError, ValueError):
     """The input or the set-up is wrong. The message names the cause and the fix."""
 
 
+class UnreadableFile(InputError):
+    """The table reader refused a file. `reason` is the message without the file's name."""
+
+    def __init__(self, name: str, reason: str) -> None:
+        super().__init__(name, reason)
+        self.name, self.reason = name, reason
+
+    def __str__(self) -> str:
+        return f"Cannot read {self.name}. {self.reason}"
+
+
 class Outage(DatavetError):
-    """Something that the run depends on is down. Trying again later may work."""
+    """Something that the run depends on is down. `problem` is the message without the advice to run again."""
+
+    def __init__(self, problem: str) -> None:
+        super().__init__(problem)
+        self.problem = problem
+
+    def __str__(self) -> str:
+        return f"{self.problem} Run again to continue from this step."
 
 
 class LimitReached(DatavetError):

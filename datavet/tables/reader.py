@@ -5,7 +5,7 @@ from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
 
-from datavet.errors import InputError
+from datavet.errors import InputError, UnreadableFile
 from datavet.tables.cells import Cells, Dialect
 from datavet.tables.db.database import Database, database
 from datavet.tables.options import ReadOptions
@@ -59,7 +59,7 @@ def _naming_errors(path: Path) -> Iterator[None]:
     try:
         yield
     except InputError as error:
-        raise InputError(f"Cannot read {path.name}. {error}") from error
+        raise UnreadableFile(path.name, str(error)) from error
 
 
 def _with_rows(cells: Cells) -> Cells:

@@ -6,7 +6,7 @@ from typing import Any
 
 from typer import Exit
 
-from datavet.errors import DatavetError, InputError
+from datavet.errors import DatavetError, InputError, Outage
 from datavet_cli.console.terminal import inert, results
 from datavet_cli.options import Model, Verbose
 
@@ -53,7 +53,7 @@ def _run_check(subject: str, check: Callable[[], str]) -> bool:
     try:
         found, passed = check(), True
     except DatavetError as error:
-        found, passed = str(error).removesuffix(" Run again to continue from this step."), False
+        found, passed = error.problem if isinstance(error, Outage) else str(error), False
     results.print(inert("ok  ", "green") if passed else inert("FAIL", "bold red"), inert(f"{subject:<8}{found}"))
     return passed
 

@@ -18,3 +18,9 @@ def test_doctor_reports_every_fault_with_its_fix(model):
     done = datavet("doctor", "--model", "scripted")
     assert done.returncode == 2
     assert all(fix in done.stdout for fix in ("Did you mean 'leakage'", "Check OPENAI_API_KEY", "ok   sandbox"))
+
+
+def test_doctor_reports_an_outage_without_advice_to_resume_a_run(model):
+    model.otherwise = Fails(429, "slow down", headers={"Retry-After": "600"})
+    done = datavet("doctor", "--model", "scripted")
+    assert (done.returncode, "slow down" in done.stdout, "Run again" in done.stdout) == (2, True, False)

@@ -70,7 +70,7 @@ def invalid_completion_failure(model: ModelChoice) -> Outage:
 
 
 def _outage(model: ModelChoice, problem: str, kind: type[Outage] = Outage) -> Outage:
-    return kind(f"{_model_at_host(model)} {problem} Run again to continue from this step.")
+    return kind(f"{_model_at_host(model)} {problem}")
 
 
 def _model_at_host(model: ModelChoice) -> str:

@@ -15,7 +15,7 @@ from datavet.answering.context.context_map import ContextMap, DocumentInfo, Tabl
 from datavet.answering.context.joins import Reference, likely_joins
 from datavet.answering.context.sources import Sources
 from datavet.answering.context.summaries import describe_table, has_prompt_injection
-from datavet.errors import DatavetError, InputError, Refusal
+from datavet.errors import DatavetError, InputError, Refusal, UnreadableFile
 from datavet.storage.blobs import store, store_text
 from datavet.tables.cells import Cells
 from datavet.tables.db.database import Database, database
@@ -48,6 +48,11 @@ def map_sources(sources: Sources) -> ContextMap:
         unread=builder.unread,
         suspect=tuple(dict.fromkeys(builder.suspect)),
     )
+
+
+def _why_unread(error: Exception) -> str:
+    """Return the error's first line, without the name of the file, beside which it is listed."""
+    return (error.reason if isinstance(error, UnreadableFile) else str(error)).splitlines()[0][:300]
 
 
 def _stem(file: str) -> str:
@@ -84,7 +89,7 @@ class _ContextMapBuilder:
                 except (DatavetError, duckdb.Error, UnicodeError) as error:
                     if "No space left" in str(error):
                         raise
-                    self.unread[file] = str(error).splitlines()[0].removeprefix(f"Cannot read {path.name}. ")[:300]
+                    self.unread[file] = _why_unread(error)
             self.joins = likely_joins(db, self.tables, self.references)
             db.run("DETACH catalog")
 
@@ -178,7 +183,7 @@ class _ContextMapBuilder:
             except InputError as error:
                 if options == ReadOptions():
                     raise
-                self.unread[f"{file} ({options.sheet or f'line {options.header_line}'})"] = str(error)[:300]
+                self.unread[f"{file} ({options.sheet or f'line {options.header_line}'})"] = _why_unread(error)
             finally:
                 db.run("DROP VIEW IF EXISTS cells; DROP TABLE IF EXISTS grid")
 
