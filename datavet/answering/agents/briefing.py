@@ -12,9 +12,9 @@ from datavet.tables.names import words_in
 from datavet.text.formatting import counted, percent, shortened
 
 KNOWLEDGE = "knowledge.md"
-ADVICE_ON_OPTIONS = r" (?:If [^.]*, set|Read it with|For .*, set) --.*"
-ROUTINE_NOTES = (
-    "Trimmed|Cells are sep|Read the records|Another table starts|.*empty row|.*decimal mark|.*neither a header"
+MOST_NOTE_CHARS = 1_200
+ABOUT_NOTES = (
+    "You cannot set the --options that notes on reading name. Other sheets and tables in a file are listed separately."
 )
 
 
@@ -47,8 +47,7 @@ def table_text(table: TableInfo, detail: Detail, send_values: bool) -> str:
         return opening
     if detail == Detail.COLUMNS or not send_values:
         return f"{opening}: " + ", ".join(f"{_sql_name(each.name)} {each.type}" for each in table.columns)
-    notes = [re.sub(ADVICE_ON_OPTIONS, "", each) for each in table.notes if not re.match(ROUTINE_NOTES, each)]
-    remarks = [f"Reading it: {quote(shortened(' '.join(notes), 700))}"] if notes else []
+    remarks = [f"Reading it: {quote(shortened(' '.join(table.notes), MOST_NOTE_CHARS))}"] if table.notes else []
     return "\n  ".join([opening, *map(_column_text, table.columns), *remarks])
 
 
@@ -128,7 +127,7 @@ def question_section(question: str) -> str:
 def briefing(question: str, context: ContextMap, send_values: bool, most_chars: int) -> str:
     """Return the analyst's first message, in about `most_chars` at most."""
     knowledge = knowledge_files(context) if send_values else []
-    sections = []
+    sections = [ABOUT_NOTES] if send_values and any(each.notes for each in context.tables) else []
     room = most_chars - _byte_length(question) - 300
     for document in knowledge[:3]:
         text = document.text.text().strip()

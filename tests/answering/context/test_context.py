@@ -1,6 +1,6 @@
 import json
 
-from datavet.answering.agents.briefing import briefing
+from datavet.answering.agents.briefing import ABOUT_NOTES, briefing
 from datavet.answering.context.sources import gather
 from tests.support.answering import SHOP, folder_of, mapped, pdf_with
 
@@ -26,7 +26,15 @@ def test_files_that_cannot_be_read_are_listed_and_the_rest_go_on():
     context = mapped({**SHOP, **broken})
     assert set(context.unread) == set(broken)
     assert context.unread["clip.mp4"] == "Video is not supported."
+    assert context.unread["empty.csv"] == "It is empty."
     assert {each.name for each in context.tables} == {"sales", "shops", "staff"}
+
+
+def test_the_analyst_gets_every_note_on_reading():
+    context = mapped({"a.csv": "town;share;day\n Ely;12%;01/02/2024\nRye;7%;03/04/2024\n"})
+    text = briefing("q", context, True, 20_000)
+    assert all(part in text for part in (*context.tables[0].notes, "12% is read as 12.", ABOUT_NOTES))
+    assert ABOUT_NOTES not in briefing("q", context, False, 20_000)
 
 
 def test_hundreds_of_files_fit_and_the_relevant_one_keeps_its_detail():
