@@ -1,7 +1,7 @@
 """The ledger: which hypotheses earlier runs proposed and tested on a table. Clearing the cache keeps it.
 
-A file with one table has one ledger, named by the file's hash. Each sheet of a workbook, and each list of records in a
-JSON file, has its own. The first release kept one ledger for all of a file's tables, without saying which table an
+A file that is one table has one ledger, named by the file's hash. Each sheet of a workbook, and each list under a key
+in JSON, has its own. The first release kept one ledger for all of a file's tables, without saying which table an
 entry was about. Such a ledger counts against every table of the file, and is no longer written to.
 """
 
@@ -38,10 +38,9 @@ class _Ledger(BaseModel):
 def sheet_key(cells: Cells) -> str | None:
     """Return what tells this table from its file's others, whether it was named or chosen by default.
 
-    None if the file is one table. A JSON list, whose key the reader does not keep, is known by the lists beside it.
+    None if the whole file is the table.
     """
-    identity = cells.dialect.sheet or sorted(cells.other_sheets)
-    return digest(identity)[:16] if identity else None
+    return digest(cells.dialect.sheet)[:16] if cells.dialect.sheet else None
 
 
 def _read(path: Path) -> _Ledger:

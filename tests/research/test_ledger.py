@@ -9,6 +9,7 @@ import pytest
 from datavet.research.ledger import note_tests, respecting_origins, sheet_key
 from datavet.research.sealing import SplitRule
 from datavet.settings import private_folder
+from datavet.tables.readers import json_records
 from tests.support.release import FORMAT_1
 from tests.support.research import garden, loaded, result_of, two_gardens
 from tests.support.tables import Read, saved
@@ -29,8 +30,10 @@ def two_lists():
     return saved(json.dumps({"north": garden(30).to_dict("records"), "south": garden(20).to_dict("records")}), "a.json")
 
 
-@pytest.mark.parametrize("make", [two_gardens, two_lists])
-def test_each_table_has_one_ledger_whether_named_or_chosen_by_default(make, file_hash):
+@pytest.mark.parametrize(("make", "streamed"), [(two_gardens, False), (two_lists, False), (two_lists, True)])
+def test_each_table_has_one_ledger_whether_named_or_chosen_by_default(make, streamed, file_hash, monkeypatch):
+    if streamed:
+        monkeypatch.setattr(json_records, "STREAM_FROM_BYTES", 0)
     file = make()
     default, north, south = (sheet_key(Read(file, sheet=each).cells) for each in (None, "north", "south"))
     respecting_origins(file_hash, [water(SplitRule())], default)

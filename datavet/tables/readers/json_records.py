@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +11,7 @@ import ijson
 
 from datavet.errors import InputError, suggestion
 from datavet.settings import Settings
-from datavet.tables.cells import Cells
+from datavet.tables.cells import Cells, Dialect
 from datavet.tables.db.database import Database
 from datavet.tables.layout.grid import Row, load_rows, nul_in_records
 from datavet.tables.limits import MB, check_size, long_cell, too_deep
@@ -24,6 +25,16 @@ REMARKS = re.compile(r"(?:\s*(?://|#|/\*|```).*\n)+")
 NO_TABLE = "It is JSON, but holds no table: no list of records, and no columns of equal length."
 
 
+@dataclass
+class _Layout:
+    """Where a file's records were found, and the notes that say so."""
+
+    key: str | None = None
+    """The dotted key of the list that was read. None if the whole file is the table."""
+    other_keys: list[str] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+
+
 def looks_like_json(path: Path) -> bool:
     """Whether the file starts as JSON does. JSON below a comment or a code fence is refused."""
     with path.open(encoding="utf-8-sig") as file:
@@ -35,8 +46,7 @@ def looks_like_json(path: Path) -> bool:
 
 def read_json_table(db: Database, path: Path, key: str | None) -> Cells:
     """Return the table in a JSON or JSON Lines file. `key` chooses among several lists of records."""
-    notes: list[str] = []
-    others: list[str] = []
+    layout = _Layout()
     paths: dict[tuple[str, ...], int] = {}
     textual: set[int] = set()
 
@@ -53,7 +63,7 @@ def read_json_table(db: Database, path: Path, key: str | None) -> Cells:
             yield Row(number, cells)
 
     try:
-        grid = load_rows(db, rows(_records(path, key, notes, others, db.settings)), None)
+        grid = load_rows(db, rows(_records(path, key, layout, db.settings)), None)
     except RecursionError:
         raise too_deep(db.settings) from None
     except (json.JSONDecodeError, ijson.JSONError) as error:
@@ -64,7 +74,7 @@ def read_json_table(db: Database, path: Path, key: str | None) -> Cells:
     }
     if not grid.width:
         raise InputError(NO_TABLE)
-    notes += nul_in_records(grid.with_nul)
+    notes = [*layout.notes, *nul_in_records(grid.with_nul)]
     if parents:
         deepest = max(kept, key=len)
         notes.append(_("Nested objects became columns such as {name}.", name=repr(".".join(deepest))))
@@ -79,8 +89,9 @@ def read_json_table(db: Database, path: Path, key: str | None) -> Cells:
         headers=headers,
         rows=count,
         notes=tuple(notes),
+        dialect=Dialect(sheet=layout.key),
         native=tuple(native),
-        other_sheets=tuple(others),
+        other_sheets=tuple(layout.other_keys),
     )
 
 
@@ -114,19 +125,18 @@ def _integer(digits: str) -> int | str:
     return int(digits) if len(digits) < 100 else digits
 
 
-def _records(
-    path: Path, key: str | None, notes: list[str], others: list[str], settings: Settings
-) -> Iterator[tuple[int, Any]]:
-    """Return the numbered records. Adds to `notes`, and the keys of other lists of records to `others`."""
+def _records(path: Path, key: str | None, layout: _Layout, settings: Settings) -> Iterator[tuple[int, Any]]:
+    """Return the numbered records, and fill in `layout`."""
     if _has_record_per_line(path, settings):
         return _lines(path, settings)
     if path.stat().st_size >= STREAM_FROM_BYTES and (prefix := _first_list(path, key, settings)) is not None:
         if prefix:
-            notes.append(_("Read the records under {name}.", name=repr(prefix)))
+            layout.key = prefix
+            layout.notes.append(_("Read the records under {name}.", name=repr(prefix)))
         return _streamed(path, f"{prefix}.item".lstrip("."))
     check_size(path.stat().st_size * 5, "this JSON, once parsed,", "max_in_memory_mb", settings)
     document = json.loads(path.read_text(encoding="utf-8-sig"), parse_int=_integer, strict=False)
-    return enumerate(_records_in(document, key, notes, others), 1)
+    return enumerate(_records_in(document, key, layout), 1)
 
 
 def _has_record_per_line(path: Path, settings: Settings) -> bool:
@@ -180,7 +190,7 @@ def _streamed(path: Path, prefix: str) -> Iterator[tuple[int, Any]]:
         yield from enumerate(ijson.items(file, prefix), 1)
 
 
-def _records_in(document: Any, key: str | None, notes: list[str], others: list[str]) -> list[Any]:
+def _records_in(document: Any, key: str | None, layout: _Layout) -> list[Any]:
     """Return the records of a parsed document, which may hold rows, columns or keyed records."""
     if isinstance(document, list):
         if document and all(isinstance(row, list) for row in document):
@@ -199,9 +209,10 @@ def _records_in(document: Any, key: str | None, notes: list[str], others: list[s
         if key is not None and key not in lists:
             raise InputError(f"There is no list of records under {key!r}. {suggestion(key, lists)}")
         chosen = key or max(lists, key=lambda name: (len(lists[name]) * len(lists[name][0]), name == "data"))
-        others += [name for name in lists if name != chosen]
+        others = [name for name in lists if name != chosen]
+        layout.key, layout.other_keys = chosen, others
         more = " " + _("For {examples}, set --sheet.", examples=examples(others)) if others else ""
-        notes.append(_("Read the records under {name}.", name=repr(chosen)) + more)
+        layout.notes.append(_("Read the records under {name}.", name=repr(chosen)) + more)
         return lists[chosen]
     values = list(document.values())
     if values and all(isinstance(each, list) and len(each) == len(values[0]) for each in values):
@@ -212,10 +223,10 @@ def _records_in(document: Any, key: str | None, notes: list[str], others: list[s
             return [{name: column.get(label) for name, column in document.items()} for label in labels]
         kinds = [{isinstance(cell, str) for cell in each.values() if cell is not None} for each in values]
         if all(len(each) == 1 for each in kinds) and len(set().union(*kinds)) > 1:
-            notes.append(_("Each top-level key is a column; the rows' names are in the column 'index'."))
+            layout.notes.append(_("Each top-level key is a column; the rows' names are in the column 'index'."))
             labels = dict.fromkeys(label for each in values for label in each)
             return [{"index": at, **{name: column.get(at) for name, column in document.items()}} for at in labels]
-        notes.append(_("Each top-level key is a row; the keys are in the column 'key'."))
+        layout.notes.append(_("Each top-level key is a row; the keys are in the column 'key'."))
         return [{"key" if "key" not in record else "": name, **record} for name, record in document.items()]
     if any(isinstance(each, list) for each in values):
         raise InputError(NO_TABLE)
