@@ -1,4 +1,4 @@
-"""Errors, split by who reads them."""
+"""datavet's exceptions, and suggestions for a mistyped name."""
 
 from collections.abc import Iterable
 from difflib import get_close_matches
@@ -35,7 +35,7 @@ class Outage(DatavetError):
 
 
 class LimitReached(DatavetError):
-    """An agent or a run came to the end of its steps, time or money."""
+    """An agent or a run used up its steps, time or money."""
 
 
 class Refusal(InputError):
@@ -43,18 +43,18 @@ class Refusal(InputError):
 
 
 def cause_of(error: Exception) -> Exception:
-    """The real error, if this one only stands in for it before a Prefect server."""
+    """Return the original error if this one replaced it to keep cell values from Prefect, or else this one."""
     return getattr(error, "withheld", error)
 
 
 def nearest(name: str, valid: Iterable[str]) -> str | None:
-    """The valid name that this one may be a slip for."""
+    """Return the valid name that is most like `name`, or None if none is close."""
     by_folded = {option.casefold(): option for option in valid}
     return next((by_folded[each] for each in get_close_matches(name.casefold(), by_folded, n=1, cutoff=0.55)), None)
 
 
 def suggestion(name: str, valid: Iterable[str]) -> str:
-    """A sentence that offers the nearest valid name, or else lists some."""
+    """Return a sentence that offers the nearest valid name, or else lists some."""
     options = list(dict.fromkeys(valid))
     if (near := nearest(name, options)) is not None:
         return f"Did you mean {near!r}?"

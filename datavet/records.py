@@ -8,6 +8,8 @@ Scalar = bool | int | float | str | None
 
 
 class Record(BaseModel):
+    """An immutable model that refuses unknown fields."""
+
     model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True)
 
     def __setstate__(self, state: dict[Any, Any]) -> None:
@@ -20,7 +22,7 @@ class Record(BaseModel):
 
 
 def problems(error: ValidationError) -> str:
-    """Pydantic's complaints on one line, without the input, which may be secret."""
+    """Return the first validation errors on one line. The input is left out, since it may be secret."""
     found = error.errors(include_url=False, include_input=False)
     parts = [(".".join(map(str, each["loc"])), each["msg"].removeprefix("Value error, ")) for each in found]
     return "; ".join(f"{where}: {what}" if where else what for where, what in parts[:6])

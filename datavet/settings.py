@@ -38,7 +38,7 @@ class Settings(BaseSettings):
 
 
 def check_spelling() -> None:
-    """A mistyped privacy setting must not pass in silence."""
+    """Raise `InputError` for a `DATAVET_` variable that is a near miss, so a mistyped setting is not ignored."""
     known = [f"DATAVET_{name.upper()}" for name in Settings.model_fields]
     for name in (*os.environ, *dotenv_values(".env")):
         if name.startswith("DATAVET_") and name not in known and (meant := get_close_matches(name, known, cutoff=0.9)):
@@ -46,6 +46,7 @@ def check_spelling() -> None:
 
 
 def settings() -> Settings:
+    """Return the current settings. Raises `InputError` if one is not valid."""
     try:
         return Settings()
     except ValidationError as error:
@@ -54,7 +55,7 @@ def settings() -> Settings:
 
 
 def private_folder(name: str) -> Path:
-    """A folder of the user's data folder, readable by its owner only."""
+    """Return a subfolder of `DATAVET_HOME`. A missing one is created, readable by its owner only."""
     folder = settings().home.expanduser().resolve() / name
     try:
         folder.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -65,6 +66,6 @@ def private_folder(name: str) -> Path:
 
 
 def bundled(relative: str) -> Path:
-    """A file that ships with datavet: inside the package when installed, beside it in a checkout."""
+    """Return the path of a file that ships with datavet: inside the installed package, or beside a checkout's."""
     installed = PACKAGE / "_bundled"
     return (installed if installed.is_dir() else PACKAGE.parent) / relative

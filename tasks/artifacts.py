@@ -1,4 +1,4 @@
-"""What a finished run shows in the Prefect UI. Where the server may not have cell values, they are left out."""
+"""Publish a run's results as Prefect artifacts, without cell values if the server may not see them."""
 
 from __future__ import annotations
 
@@ -12,7 +12,7 @@ from datavet.text.formatting import counted
 from datavet.text.translation import _
 from tasks.reporting import may_share_values
 
-# No flow should wait for another job's imports.
+# Imported for types only, so that a flow does not load the other jobs' modules.
 if TYPE_CHECKING:
     from datavet.answering.agents.tool_context import Answer
     from datavet.benchmark.scoring import Scores
@@ -26,6 +26,7 @@ MOST_ROWS = 500
 
 
 def show_readiness(reported: readiness.Reported, prepared: Prepared) -> None:
+    """Publish the findings, the charts and the recipe."""
     verdict, width = reported.verdict, None if may_share_values() else -2
     findings = [
         [
@@ -55,6 +56,7 @@ def show_readiness(reported: readiness.Reported, prepared: Prepared) -> None:
 
 
 def show_validation(replayed: Replayed) -> None:
+    """Publish the checks that failed or were tolerated, and the notes on reading."""
     validation, shares = replayed.validation, may_share_values()
     checks = [
         *(("Failed", each) for each in validation.failed),
@@ -75,6 +77,7 @@ def show_validation(replayed: Replayed) -> None:
 
 
 def show_research(reported: research.Reported, results: tuple[Result, ...]) -> None:
+    """Publish the report and its figures, or only the verdicts if values are withheld."""
     if not may_share_values():
         verdicts = table(["Hypothesis", "Verdict"], [[each.planned.in_words(False), each.verdict] for each in results])
         create_markdown_artifact(f"# {reported.headline}\n\n{verdicts}", "research-report", "Report")
@@ -86,6 +89,7 @@ def show_research(reported: research.Reported, results: tuple[Result, ...]) -> N
 
 
 def show_answer(answer: Answer) -> None:
+    """Publish the answer's first rows and its code, or only the row count if values are withheld."""
     if not may_share_values():
         body = f"{counted(len(answer.rows), 'row')}. The values are kept from this server."
     elif answer.source == "none":
@@ -98,6 +102,7 @@ def show_answer(answer: Answer) -> None:
 
 
 def show_scores(scores: Scores, picture: Blob) -> None:
+    """Publish each task's score, and the chart."""
     width = None if may_share_values() else -1
     rows = [[each.task_id, f"{each.score:.2f}", each.explanation][:width] for each in scores.tasks[:MOST_ROWS]]
     by_task = table(["Task", "Score", "Explanation"][:width], rows)

@@ -26,25 +26,27 @@ BOOLEANS = frozenset({"true", "false"})
 
 
 class ColumnFormat(Record):
+    """A column's type, and the conventions by which its text is parsed."""
+
     type: ColumnType
     decimal: DecimalMark = "."
     symbol: str | None = None
     date_order: DateOrder | None = None
     first_year: int = DEFAULT_FIRST_YEAR
     na_is_a_label: bool = False
-    """Among codes such as `EU` and `AS`, `NA` is one more."""
+    """Whether `NA` is a label and not a missing value, as it is among codes such as `EU` and `AS`."""
     keeps_null_words: bool = False
-    """In text, only an empty cell is missing."""
+    """Whether words such as `null` stay as text, so that only an empty cell is missing."""
     keeps_spaces: bool = False
-    """Text is not trimmed."""
+    """Whether text keeps its outer spaces."""
     plain: bool = False
-    """Every value of the file at hand is spelled so that a cast reads it."""
+    """Whether a SQL cast can read every value in this file, so that no parsing is needed."""
 
 
 def is_one_of(text: str, words: frozenset[str]) -> str:
-    """SQL for whether `text` is one of `words`, in any case.
+    """Return SQL for whether `text` is one of `words`, ignoring case.
 
-    No word starts with a digit, which spares most cells of a numeric column the comparison.
+    No word starts with a digit, so cells that do skip the comparison. That is most cells of a numeric column.
     """
     longest = max(len(word.encode()) for word in words)
     found = f"list_contains([{literals(sorted(words))}], lower({text}))"
@@ -52,7 +54,7 @@ def is_one_of(text: str, words: frozenset[str]) -> str:
 
 
 def typed_sql(text: str, form: ColumnFormat) -> str:
-    """SQL for the value of trimmed `text`, or null."""
+    """Return SQL that parses trimmed `text` in this format. It gives null for a missing or unreadable cell."""
     sql_type = SQL_TYPES[form.type]
     if form.keeps_null_words:
         return f"nullif({text}, '')"

@@ -24,13 +24,15 @@ MOST_BLOCK_CELLS = 5_000_000
 
 
 class Tally(Record):
-    """Some of a column's cells: how many, and the commonest as written."""
+    """A count of some of a column's cells, with the commonest of them as written."""
 
     cells: int = 0
     examples: tuple[str, ...] = ()
 
 
 class ColumnProfile(Record):
+    """One column's format, counts and range, and the cells that reading changed."""
+
     name: str
     format: ColumnFormat
     missing: int
@@ -47,8 +49,9 @@ class ColumnProfile(Record):
     unreadable: Tally = Tally()
     """Cells that do not fit a recorded format."""
     settled_by: str | None = None
+    """The option that would give a type to this column, if it was kept as text for being ambiguous."""
     zoned: bool = False
-    """Times that named their zone, and are now in UTC."""
+    """Whether the times named their zone, and were converted to UTC."""
 
     @property
     def type(self) -> ColumnType:
@@ -56,6 +59,8 @@ class ColumnProfile(Record):
 
 
 class Profile(Record):
+    """A table's row count, its columns' profiles, and the notes on reading it."""
+
     rows: int
     columns: tuple[ColumnProfile, ...]
     notes: tuple[str, ...]
@@ -63,7 +68,7 @@ class Profile(Record):
     given_decimal: DecimalMark | None = None
 
     def summary(self) -> dict[str, Any]:
-        """The content of `datavet profile --json`."""
+        """Return the content of `datavet profile --json`."""
         keys = ("name", "type", "missing", "distinct", "min", "max")
         columns = [{key: getattr(column, key) for key in keys} for column in self.columns]
         return {"rows": self.rows, "columns": columns, "notes": list(self.notes)}
@@ -76,7 +81,7 @@ def profile_cells(
     only: Collection[str] | None = None,
     recorded: Mapping[str, ColumnFormat] | None = None,
 ) -> Profile:
-    """The profile of the view `cells`. Columns with a `recorded` format keep its type."""
+    """Return the profile of the view `cells`. Columns with a `recorded` format keep its type."""
     names = [name for name in cells.names if only is None or name in only]
 
     def examine(name: str, source: str, context: Context) -> tuple[Choice, ColumnProfile]:
@@ -114,9 +119,9 @@ def profile_cells(
 
 
 def _with_sources(db: Database, cells: Cells, names: list[str]) -> Iterator[tuple[str, str]]:
-    """Each name, with the table to read it from.
+    """Yield each column's name with the table to read it from.
 
-    Planning a query costs as much as its table has columns, so a wide one is copied out a few at a time.
+    Planning a query is slow on a table with many columns, so those are copied to a narrow table, a block at a time.
     """
     if len(cells.names) <= WIDE or cells.rows * BLOCK > MOST_BLOCK_CELLS:
         yield from ((name, "cells") for name in names)
@@ -128,7 +133,7 @@ def _with_sources(db: Database, cells: Cells, names: list[str]) -> Iterator[tupl
 
 
 def typed_query(db: Database, cells: Cells, profile: Profile) -> str:
-    """A query for the view `cells` with its real names and types."""
+    """Return a query for the view `cells` with its real names and types."""
     values = [
         f"{_value_sql(db, cells.column(column.name), column, profile.rows)} AS {quoted(column.name)}"
         for column in profile.columns
@@ -148,6 +153,7 @@ def _value_sql(db: Database, raw: str, column: ColumnProfile, rows: int) -> str:
 
 
 def _measure(db: Database, name: str, choice: Choice) -> ColumnProfile:
+    """Return the profile of the column whose distinct cells are in the table `spellings`."""
     form = choice.format
     if form.type in ("text", "boolean") or form.plain:
         unusual = "false"
@@ -190,6 +196,7 @@ def _measure(db: Database, name: str, choice: Choice) -> ColumnProfile:
 
 
 def _respelled(db: Database) -> Tally:
+    """Return the tally of padded labels that also occur with other padding, or none."""
     count, cells = db.row(
         """SELECT coalesce(sum(n), 0), min_by(raw, (-n, raw), 4) FROM spellings
         WHERE present AND raw <> text AND text IN (SELECT text FROM spellings GROUP BY 1 HAVING count(*) > 1)"""
@@ -198,12 +205,14 @@ def _respelled(db: Database) -> Tally:
 
 
 def json_scalar(value: Any) -> Scalar:
+    """Return a value for JSON: a date or time in ISO form, and long text shortened."""
     if isinstance(value, date | time):
         return value.isoformat()
     return shortened(value, 200) if isinstance(value, str) else value
 
 
 def _column_notes(remarks: Mapping[str, str | None], columns: tuple[ColumnProfile, ...]) -> list[str]:
+    """Return the notes on columns. Columns with the same remark share one note."""
     by_remark: dict[str, list[str]] = {}
     for name, remark in remarks.items():
         if remark:

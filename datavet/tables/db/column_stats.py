@@ -16,7 +16,10 @@ EXACT_AT_EACH_END = 200
 
 @dataclass(frozen=True)
 class Counts:
-    """The commonest values. Ties come in a fixed but arbitrary order, so they are a fair sample."""
+    """A column's commonest values with their counts, and its totals.
+
+    Ties are ordered by hash, so the values that are kept are a repeatable, unbiased sample of them.
+    """
 
     values: dict[Any, int]
     distinct: int
@@ -43,6 +46,7 @@ def _distinct(frame: Frame, column: Column) -> str:
 
 
 def count_values(frame: Frame, column: Column) -> Counts:
+    """Return a column's counts, with about `MOST_VALUES` of its commonest values at most."""
     found = frame.db.rows(f"{_distinct(frame, column)} ORDER BY v IS NOT NULL, n DESC, hash(v) LIMIT {MOST_VALUES + 1}")
     values = dict(found)
     missing = values.pop(None, 0)
@@ -54,7 +58,10 @@ def count_values(frame: Frame, column: Column) -> Counts:
 
 @dataclass(frozen=True)
 class Distribution:
-    """Sorted distinct numbers and their counts: exact at both ends, and a weighted sample between if many."""
+    """A column's sorted distinct numbers and their counts.
+
+    If there are many, the lowest, highest and commonest are exact, and the rest are a weighted sample.
+    """
 
     values: NDArray[np.float64]
     counts: NDArray[np.float64]
@@ -75,6 +82,7 @@ class Distribution:
 
 
 def distribution(frame: Frame, column: Column, counts: Counts) -> Distribution:
+    """Return a numeric column's distribution. It takes a query only if `counts` lacks some values."""
     found = {float(value): float(n) for value, n in counts.values.items()}
     if not counts.complete:
         every = counts.distinct // MOST_VALUES + 1
@@ -91,7 +99,7 @@ def distribution(frame: Frame, column: Column, counts: Counts) -> Distribution:
 
 
 def tally(frame: Frame, column: Column, condition: str, *others: Column) -> tuple[int, tuple[Scalar, ...]]:
-    """How many cells meet a condition, and the commonest of them."""
+    """Return the number of cells that meet a condition, and the commonest of them."""
     count, values = frame.db.row(
         f"""SELECT coalesce(sum(n), 0), min_by(v, (-n, v), 4)
         FROM (SELECT {column} AS v, count(*) AS n FROM {frame.rows(column, *others)} WHERE {condition} GROUP BY 1)"""

@@ -19,30 +19,33 @@ TEXT = ColumnFormat(type="text")
 
 @dataclass(frozen=True)
 class Context:
-    """What is known from outside a column."""
+    """The evidence from outside a column: the user's options, the file's format and the other columns."""
 
     options: ReadOptions
     native: bool = False
-    """Numbers come from a typed source, so a point is a decimal point."""
+    """Whether the numbers come from a typed source, where a point is always a decimal point."""
     separator: str | None = None
     decimal: DecimalMark | None = None
-    """The convention that other columns show."""
+    """The decimal mark that other columns show."""
     date_order: DateOrder | None = None
 
 
 @dataclass(frozen=True)
 class Choice:
+    """The format chosen for a column, and what its cells show about the file's conventions."""
+
     format: ColumnFormat
     note: str | None = None
     shows_decimal: DecimalMark | None = None
     shows_order: DateOrder | None = None
     depends_on_others: bool = False
     settled_by: str | None = None
-    """The option that would settle a column which is kept as text."""
+    """The option that would give a type to this column, if it was kept as text for being ambiguous."""
     zoned: bool = False
 
 
 def choose_format(db: Database, name: str, sample: list[str], context: Context) -> Choice:
+    """Return the format that fits all of a column's cells, or text if none does. `sample` rules formats out early."""
     if not sample:
         return Choice(TEXT)
     if all(value.lower() in BOOLEANS for value in sample) and value_patterns.all_boolean(db):
@@ -71,7 +74,10 @@ def choose_format(db: Database, name: str, sample: list[str], context: Context) 
 
 
 def follow_format(db: Database, recorded: ColumnFormat, context: Context) -> Choice:
-    """Keep a recorded type, and its conventions unless this file shows others."""
+    """Return the recorded format, with another decimal mark or date order if this file shows one.
+
+    The type stays, except that a numeric column is a float if it has fractions or was recorded as one.
+    """
     if recorded.type in NUMERIC:
         found = value_patterns.number_spellings(db)
         point, comma = found.needs.get(".", 0), found.needs.get(",", 0)
@@ -109,6 +115,7 @@ def follow_format(db: Database, recorded: ColumnFormat, context: Context) -> Cho
 
 
 def _number_format(name: str, found: NumberSpellings, context: Context) -> Choice | None:
+    """Return a numeric format, text with the reason if numbers would mislead, or None if these are not numbers."""
     mixed_symbols = len(found.symbols) > 1 or (found.symbols == ("%",) and found.bare_beside_symbol)
     if found.unreadable or mixed_symbols or (not found.plain and suggests(name, "phone")):
         return None
@@ -158,7 +165,10 @@ def _number_format(name: str, found: NumberSpellings, context: Context) -> Choic
 
 
 def _usual_decimal(found: NumberSpellings, context: Context) -> DecimalMark | None:
-    """Files that are separated by commas use a decimal point, and those with semicolons may use either."""
+    """Return the likely decimal mark of numbers such as `1,234`, or None if either is as likely.
+
+    Files that are separated by commas use a decimal point. Those with semicolons may use either mark.
+    """
     if found.whole_beside_padded or context.separator == ";" or all(found.either.values()):
         return None
     if found.either.get(","):
@@ -167,6 +177,7 @@ def _usual_decimal(found: NumberSpellings, context: Context) -> DecimalMark | No
 
 
 def _date_format(found: DateSpellings, example: str, context: Context) -> Choice | None:
+    """Return a date format, text with the reason if the order is ambiguous, or None if these are not dates."""
     fitting = [order for order, count in found.unreadable.items() if not count]
     year_last = [order for order in fitting if order != "ymd"]
     short = bool(found.short_years.get("dmy"))

@@ -1,16 +1,16 @@
-"""The ways in which tables say "no value". They are compared in lower case."""
+"""Words and marks that stand for a missing value. All but `ALSO_NAMES` are compared in lower case."""
 
 NULL_WORDS = frozenset({"na", "n/a", "#n/a", "#na", "<na>", "null", "nan", "nat", "\\n"})
-"""Missing in any column."""
+"""Words that are read as missing in a column of any type."""
 
 ALSO_NAMES = ("Na", "Nan", "Nat")
-"""Spelled just so, these stay in a column of text: sodium, and two given names."""
+"""Exceptions to `NULL_WORDS` in a text column, in exactly this case: sodium, and two given names."""
 
 MARKS = frozenset({"?", "??", "???", "-", "--", "---", "–", "—", ".", "..", "...", "…", "_", "n.a.", "n.a"})
 SPREADSHEET_ERRORS = frozenset({"#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!"})
 
 NOT_A_VALUE = MARKS | SPREADSHEET_ERRORS | {"none", "nil", "inf", "-inf", "+inf", "infinity", "-infinity"}
-"""Missing among numbers and dates. Among labels, `None` or `-` may be an answer."""
+"""Cells that are read as missing only among numbers and dates. Among labels, `None` or `-` may be an answer."""
 
 UNKNOWN_WORDS = frozenset(
     {

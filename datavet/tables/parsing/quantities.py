@@ -41,9 +41,9 @@ def _tidy(unit: str) -> str:
 
 
 def quantity_sql(text: str, decimal: DecimalMark, letter_magnitudes: bool, whole: bool = False) -> str:
-    """SQL for a struct of `number` and `unit`, and `more` and `more_unit` for a second part such as inches.
+    """Return SQL for a struct of `number` and `unit`, with `more` and `more_unit` for a second part such as inches.
 
-    With `whole`, the number is null unless these account for all of the cell: not in `<5` or `21 kg net`.
+    With `whole`, the number is null if the cell holds anything else, as `<5` and `21 kg net` do.
     """
     any_unit = _unit_pattern(f"{_POWER}|{_WORD}" if whole else _WORD)
     magnitudes = _magnitudes(letter_magnitudes)
@@ -74,9 +74,9 @@ def quantity_sql(text: str, decimal: DecimalMark, letter_magnitudes: bool, whole
 
 
 def value_sql(quantity: str, conversions: Mapping[str, tuple[float, float]], whole: bool = False) -> str:
-    """SQL for a quantity in the unit that `conversions` lead to, or null if it has another.
+    """Return SQL for a quantity's value in the target unit of `conversions`, or null if its unit does not convert.
 
-    With `whole`, it is also null if a second part is not in a smaller unit of the same thing.
+    With `whole`, it is also null unless a second part is in a smaller unit of the same dimension.
     """
     factors = {unit: factor for unit, (factor, _) in conversions.items()}
     offsets = {unit: offset for unit, (_, offset) in conversions.items() if offset}

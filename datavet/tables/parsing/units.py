@@ -72,7 +72,7 @@ MAGNITUDES = {
     "trillion": 1e12,
 }
 LETTER_MAGNITUDES = {"m": 1e6, "b": 1e9}
-"""These are metres and bytes in some columns."""
+"""Letters for million and billion. They are kept apart because they can also mean metres and bytes."""
 
 
 def _with_plural(spelling: str) -> list[str]:
@@ -93,6 +93,7 @@ def is_known(spelling: str) -> bool:
 
 
 def canonical(spelling: str) -> str:
+    """Return a unit's standard spelling, such as `kg` for `Kilos`. An unknown unit is only normalised."""
     plain = spelling.lower().replace(" ", "").replace(".", "")
     if plain in _KNOWN:
         return _KNOWN[plain][1]
@@ -100,7 +101,7 @@ def canonical(spelling: str) -> str:
 
 
 def named_by(header: str) -> str | None:
-    """The unit with which a header such as `weight_kg` or `Area (sq ft)` ends. `sleep per day` names none."""
+    """Return the unit that ends a header such as `weight_kg` or `Area (sq ft)`, or None, as for `sleep per day`."""
     words = words_in(header)
     if not words or words[-1] in NO_UNIT_AT_THE_END or {"per", "por"} & set(words):
         return None
@@ -109,12 +110,12 @@ def named_by(header: str) -> str | None:
 
 
 def has_others(unit: str) -> bool:
-    """Whether the same thing is also measured in another size."""
+    """Return whether `unit` converts to a unit of another size, as `kg` does and `$` does not."""
     return len(set(conversions(unit).values())) > 1
 
 
 def conversions(unit: str) -> dict[str, tuple[float, float]]:
-    """For each spelling that converts to `unit`, the factor and the offset that do it."""
+    """Return the factor and the offset for each spelling that converts to `unit`."""
     unit = canonical(unit)
     if unit not in _KNOWN:
         return dict.fromkeys(_with_plural(unit), (1.0, 0.0))
