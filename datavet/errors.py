@@ -1,7 +1,11 @@
 """datavet's exceptions, and suggestions for a mistyped name."""
 
+import errno
+import os
 from collections.abc import Iterable
 from difflib import get_close_matches
+
+NO_SPACE = (errno.ENOSPC, errno.EFBIG, errno.EDQUOT)
 
 
 class DatavetError(Exception):
@@ -45,6 +49,18 @@ class Refusal(InputError):
 def cause_of(error: Exception) -> Exception:
     """Return the original error if this one replaced it to keep cell values from Prefect, or else this one."""
     return getattr(error, "withheld", error)
+
+
+def is_out_of_space(error: BaseException | None) -> bool:
+    """Whether a full disk, a quota or a limit on file size caused the error, or one that led to it."""
+    if error is None:
+        return False
+    if isinstance(error, OSError) and error.errno:
+        found = error.errno in NO_SPACE
+    else:
+        # DuckDB's errors have no errno, only the system's text for it. Ours may quote a cell that holds such text.
+        found = not isinstance(error, DatavetError) and any(os.strerror(code) in str(error) for code in NO_SPACE)
+    return found or is_out_of_space(error.__cause__ or error.__context__)
 
 
 def nearest(name: str, valid: Iterable[str]) -> str | None:

@@ -1,10 +1,8 @@
 """Results go to standard output; progress, messages and errors to standard error."""
 
 import atexit
-import errno
 import gc
 import io
-import os
 import re
 import sys
 import traceback
@@ -15,10 +13,8 @@ from rich.console import Console
 from rich.text import Text
 from typer import Typer
 
-from datavet.errors import DatavetError, InputError, cause_of
+from datavet.errors import DatavetError, InputError, cause_of, is_out_of_space
 from datavet.storage.files import json_text
-
-NO_SPACE = (errno.ENOSPC, errno.EFBIG, errno.EDQUOT)
 
 results = Console(markup=False, highlight=False, emoji=False, soft_wrap=True)
 messages = Console(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True)
@@ -43,21 +39,9 @@ def print_json(content: Mapping[str, Any]) -> None:
     sys.stdout.buffer.write(json_text(content).encode())
 
 
-def _is_out_of_space(error: BaseException | None) -> bool:
-    """Whether a full disk, a quota or a limit on file size caused the error, or one that led to it."""
-    if error is None:
-        return False
-    if isinstance(error, OSError) and error.errno:
-        found = error.errno in NO_SPACE
-    else:
-        # DuckDB's errors have no errno, only the system's text for it. Ours may quote a cell that holds such text.
-        found = not isinstance(error, DatavetError) and any(os.strerror(code) in str(error) for code in NO_SPACE)
-    return found or _is_out_of_space(error.__cause__ or error.__context__)
-
-
 def error_message(error: Exception) -> str:
     """Return the error as a sentence for the user, without a traceback."""
-    if _is_out_of_space(error):
+    if is_out_of_space(error):
         return f"there is no room to write ({error}). Free some, as with `datavet cache --clear`, and run again."
     if isinstance(error, DatavetError | OSError):
         return str(error)

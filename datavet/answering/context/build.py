@@ -15,7 +15,7 @@ from datavet.answering.context.context_map import ContextMap, DocumentInfo, Tabl
 from datavet.answering.context.joins import Reference, likely_joins
 from datavet.answering.context.sources import Sources
 from datavet.answering.context.summaries import describe_table, has_prompt_injection
-from datavet.errors import DatavetError, InputError, Refusal, UnreadableFile
+from datavet.errors import DatavetError, InputError, Refusal, UnreadableFile, is_out_of_space
 from datavet.storage.blobs import store, store_text
 from datavet.tables.cells import Cells
 from datavet.tables.db.database import Database, database
@@ -87,7 +87,7 @@ class _ContextMapBuilder:
                 try:
                     self._add_file(db, file, path)
                 except (DatavetError, duckdb.Error, UnicodeError) as error:
-                    if "No space left" in str(error):
+                    if is_out_of_space(error):
                         raise
                     self.unread[file] = _why_unread(error)
             self.joins = likely_joins(db, self.tables, self.references)

@@ -30,6 +30,10 @@ def test_files_that_cannot_be_read_are_listed_and_the_rest_go_on():
     assert {each.name for each in context.tables} == {"sales", "shops", "staff"}
 
 
+def test_a_file_named_like_a_full_disk_does_not_end_the_run():
+    assert list(mapped({**SHOP, "No space left on device.csv": ""}).unread) == ["No space left on device.csv"]
+
+
 def test_the_analyst_gets_every_note_on_reading():
     context = mapped({"a.csv": "town;share;day\n Ely;12%;01/02/2024\nRye;7%;03/04/2024\n"})
     text = briefing("q", context, True, 20_000)
