@@ -1,6 +1,7 @@
 """Recognising labels that are spelled in more than one way."""
 
 import re
+import unicodedata
 from collections.abc import Callable, Mapping
 
 from rapidfuzz.distance import OSA
@@ -26,6 +27,7 @@ SHORT_WORDS = word_set(
 )
 CALENDAR_WORDS = word_set("""jan feb mar apr jun jul aug sep sept oct nov dec mon tue wed thu fri sat sun""")
 SAME_PLACE = ({"us", "usa", "unitedstates", "unitedstatesofamerica"}, {"uk", "unitedkingdom"})
+TWO_LETTER_WORDS = word_set("no ok on up")
 GENOTYPE = re.compile(r"(?:(\w)\1)+")
 Groups = dict[str, list[str]]
 
@@ -48,8 +50,7 @@ def same_labels(view: ColumnView) -> list[Claim[tuple[str, ...]]]:
         )
 
     forms = _groups(view, form_sql)
-    among_words = any(map(_is_a_word, forms))
-    proven = [ordered(each) for key, each in forms.items() if len(each) > 1 and _differ_in_form(key, each, among_words)]
+    proven = [ordered(each) for each in forms.values() if len(each) > 1 and _differ_in_form(each)]
     groups = _groups(view, folded_sql)
     if _case_is_meaningful(groups):
         groups = {}
@@ -84,13 +85,13 @@ def _is_a_word(key: str) -> bool:
     return any(len(part) >= 3 and part.isalpha() and not GENOTYPE.fullmatch(part) for part in re.findall(r"\w+", key))
 
 
-def _differ_in_form(key: str, spellings: list[str], among_words: bool) -> bool:
-    """Whether spellings with one key differ only in spacing, or in the case of a word. `mW` and `MW` do not."""
-    cases = {tuple(each.isupper() for each in label if each.lower() != each.upper()) for label in spellings}
-    is_a_short_word = among_words and len(key) == 2 and key.isalpha() and not GENOTYPE.fullmatch(key)
+def _differ_in_form(spellings: list[str]) -> bool:
+    """Whether spellings with one key differ only in spacing, or in the case of a word, unlike `10 mW` and `10 MW`."""
+    parts = [re.findall(r"\w+", unicodedata.normalize("NFKC", each)) for each in spellings]
+    differing = [set(forms) for forms in zip(*parts, strict=False) if len(set(forms)) > 1]
     # Random codes such as `aBxq` and `AbxQ` each have a pattern of their own. A word has one at most, as `iPhone` does.
-    odd = [each for each in spellings if not all(map(_is_usual_case, re.findall(r"[^\W\d_]+", each)))]
-    return len(cases) == 1 or (_is_a_word(key) and len(odd) <= 1) or (is_a_short_word and not odd)
+    words = [forms for forms in differing if sum(not _is_usual_case(each) for each in forms) <= 1]
+    return not differing or any(_is_a_word(word := min(forms).lower()) or word in TWO_LETTER_WORDS for forms in words)
 
 
 def _is_usual_case(word: str) -> bool:

@@ -18,6 +18,7 @@ FEWEST_REAL_VALUES = 4
 INTEGER_LIMITS = (2**15 - 1, 2**15, 2**16 - 1, 2**31 - 1, 2**31, 2**32 - 1)
 SHORTEST_PROVEN_CODE = 90
 """7, 9, 0 and -1 are real values too often."""
+MOST_SHORT_CODES = 0.25
 PROVING_GAP = 3
 """How far outside the other values a code must lie, in widths of their range."""
 FEWEST_VALUES_OF_ONE_SIGN = 10
@@ -61,7 +62,13 @@ def _proven(view: ColumnView, codes: list[float]) -> list[float]:
     low, high = float(real[0]), float(real[-1])
     never_negative = low >= 0 and len(real) >= FEWEST_VALUES_OF_ONE_SIGN
 
+    # Years written with two digits wrap around from 99 to 0, and a code of two digits is never most of a column.
+    is_common = numbers.counts[np.isin(numbers.values, codes)].sum() > MOST_SHORT_CODES * numbers.total
+    may_be_short = not is_common and not suggests(view.name, "year")
+
     def is_far(code: float) -> bool:
+        if 0 < code < 100 and not may_be_short:
+            return False
         gap = max(low - code, code - high)
         if code < 0 and never_negative and (_is_nines(code) or (code != ROUND_REAL_VALUE and gap > high - low)):
             return True

@@ -97,9 +97,9 @@ def _single_numbers(
     by_unit: Counter[str] = Counter()
     for each in found:
         by_unit[each.unit] += each.count
-    if not found or (
-        not insist and (by_unit.total() < MOSTLY * sum(counts.values()) or not _are_measurements(found, by_unit))
-    ):
+    all_plain = view.counts.complete and all(re.fullmatch(numbers.PLAIN, cell) for cell in view.counts.values)
+    look_like_numbers = by_unit.total() >= MOSTLY * sum(counts.values()) and _are_measurements(found, by_unit)
+    if not found or not (insist or all_plain or look_like_numbers):
         return None
     if not insist and _have_labels(found):
         return from_values(NumberFormat(readable=False), _("A number and a label share a cell."), proven=False)

@@ -8,14 +8,24 @@ from datavet.records import Scalar
 from datavet.tables.db.sql import literals
 from datavet.tables.names import word_set
 from datavet.tables.parsing import dates, units
-from datavet.tables.parsing.missing import MARKS, NOT_A_VALUE, SPREADSHEET_ERRORS, UNKNOWN_WORDS
+from datavet.tables.parsing.missing import (
+    MARKS,
+    MOST_COUNTS_BESIDE_NONE,
+    NOT_A_VALUE,
+    SPREADSHEET_ERRORS,
+    UNKNOWN_WORDS,
+    ZERO_WORDS,
+)
+from datavet.tables.parsing.numbers import CURRENCY
 from datavet.tables.vocabulary import suggests
 from datavet.text.translation import _
 
 NEVER_A_LABEL = SPREADSHEET_ERRORS | {"?", "??", "???"}
 ZERO_DATES = frozenset({"0000-00-00", "00/00/0000"})
 CODES_AMONG_WORDS = frozenset({"-1", "-9", "-99", "-999", "999", "9999"})
-QUANTITY = re.compile(r"[-+(]?\D{0,3}?[0-9][0-9., ]*(\D{0,12})")
+QUANTITY = re.compile(rf"[-+(<>~]? ?{CURRENCY}? ?-?([0-9][0-9.,]*(?: [0-9]{{3}})*(?:[eE][-+]?[0-9]+)?) ?(\D{{0,12}})")
+FEWEST_MEASUREMENTS = 10
+"""With fewer distinct values, unknown text after the numbers makes labels: `1st`, `2 doors`."""
 SHARE_OF_VALUES = 0.85
 """A column holds numbers or dates if this share of its other cells do."""
 PLACEHOLDER_DAYS = word_set(
@@ -32,10 +42,18 @@ def missing_words(view: ColumnView, is_personal: bool) -> list[Claim[Scalar]]:
     counts = view.counts.values
     words = UNKNOWN_WORDS | NOT_A_VALUE | ZERO_DATES | {cell for cell in counts if not cell.strip("_")}
     others = {cell: n for cell, n in counts.items() if cell.lower() not in words}
-    quantities = {cell: match for cell in others if (match := QUANTITY.fullmatch(cell)) or dates.DATE.match(cell)}
-    among_values = bool(others) and sum(map(others.__getitem__, quantities)) >= SHARE_OF_VALUES * sum(others.values())
+    numbers = {cell: match for cell in others if (match := QUANTITY.fullmatch(cell))}
+    if len(numbers) < FEWEST_MEASUREMENTS:
+        numbers = {
+            cell: match for cell, match in numbers.items() if not match[2] or units.is_known(units.canonical(match[2]))
+        }
+    values = sum(n for cell, n in others.items() if cell in numbers or dates.DATE.match(cell))
+    among_values = bool(others) and values >= SHARE_OF_VALUES * sum(others.values())
+    digits = {match[1] for match in numbers.values()}
+    is_a_short_count = "1" in digits and "0" not in digits and len(digits) <= MOST_COUNTS_BESIDE_NONE
+    may_be_zero = ZERO_WORDS if is_a_short_count else frozenset()
     if among_values:
-        bare_units = {each[1].strip().lower() for each in quantities.values() if each}
+        bare_units = {match[2].strip().lower() for match in numbers.values()}
         words |= {each for each in bare_units if len(each) > 1 and units.is_known(each)}
     else:
         words = frozenset(_words_among_labels(view, is_personal))
@@ -46,8 +64,8 @@ def missing_words(view: ColumnView, is_personal: bool) -> list[Claim[Scalar]]:
         found = view.frame.db.values(f"FROM ({lowered}) WHERE word IN ({literals(sorted(words))}) ORDER BY 1")
     return [
         from_values(word, proven=True)
-        if among_values or word in NEVER_A_LABEL
-        else from_values(word, _("Among labels, it may also be a real answer."), proven=False)
+        if (among_values and word not in may_be_zero) or word in NEVER_A_LABEL
+        else from_values(word, _("It may also be a real answer."), proven=False)
         for word in found
     ]
 

@@ -1,5 +1,6 @@
 """A fault of a table, with its evidence, its certainty and the steps that would fix it."""
 
+import shlex
 from collections.abc import Iterable
 from typing import Literal, get_args
 
@@ -114,6 +115,11 @@ class Finding(Record):
     def narrowest_key(self) -> str:
         """The key that names this finding, and no proven one beside it."""
         return self.key if self.certainty == "proven" else self.key + OFFERS_ONLY
+
+    @property
+    def options(self) -> tuple[str, str]:
+        """What to type to accept it, and to refuse it."""
+        return f"--accept {shlex.quote(self.key)}", f"--refuse {shlex.quote(self.narrowest_key)}"
 
     @property
     def identity(self) -> str:

@@ -37,6 +37,10 @@ PROVEN = {
 }
 OFFERED = {
     "rent": (some(0, spread(900, 90)), "disguised_missing", None),
+    "stage": (some("unknown", ["T1", "T2", "T3"]), "disguised_missing", None),
+    "doses": (some("None", [1, 2, 3]), "disguised_missing", None),
+    "cohort": ([98, 99, 0, 1, 2, 3], "disguised_missing", None),
+    "allele": (some("allele a", ["allele A", "allele B"]), "inconsistent_categories", "allele A"),
     "visits": (some(-1, range(40)), "disguised_missing", None),
     "health": (some(9, [1, 2, 3, 4, 5, 3, 4]), "disguised_missing", None),
     "altitude": (some(9999, range(100, 500), every=400), "disguised_missing", None),

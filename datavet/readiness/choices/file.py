@@ -140,8 +140,8 @@ def choices_text(
 
 def _commented_keys(entries: Iterable[tuple[str, Finding, str]]) -> Iterator[str]:
     for key, finding, remedy in entries:
-        yield "  " + _comment(f"{finding.evidence} {remedy}").replace("#", "##", 1)
-        yield f"  # - {_inline(key)}"
+        yield "  " + _comment(f"{finding.evidence} {remedy}")
+        yield f"  #- {_inline(key)}"
 
 
 def _column_line(name: str, correction: Correction, meaning: Meaning | None, codes: list[Any] | None) -> str:

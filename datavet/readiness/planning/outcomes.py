@@ -1,6 +1,5 @@
 """Each finding's state, judged from the resulting table and not from the plan."""
 
-import shlex
 from collections.abc import Iterable
 from contextlib import suppress
 from typing import Literal
@@ -147,7 +146,7 @@ def _action(finding: Finding, state: State, steps: list[Applied], left_out: bool
         done = done or [_("The column is left out of the features.")] * (left_out and not finding.fixed_on_reading)
         accepted = [_("You chose this.")] if finding.settled_by == USER and finding.certainty == "confirmed" else []
         return " ".join(dict.fromkeys(filter(None, [*done, finding.advice, *accepted])))
-    accept, refuse = f"--accept {shlex.quote(finding.key)}", f"--refuse {shlex.quote(finding.narrowest_key)}"
+    accept, refuse = finding.options
     sentences = [_("Not changed: {reason}", reason=declined)] if declined else []
     if is_an_offer(finding) and finding.meanwhile == finding.steps and left_out:
         sentences += [_("Left out of the features until you decide."), finding.advice]
@@ -155,9 +154,10 @@ def _action(finding: Finding, state: State, steps: list[Applied], left_out: bool
     elif state == "noted" and left_out:
         sentences.append(_("The column is left out of the features."))
     elif finding.steps:
+        offer = " ".join(step.describe() for step in finding.steps)
         sentences += [] if declined else [_("Not changed.")]
         sentences += [step.describe() for step in finding.meanwhile if not left_out and step not in finding.steps]
-        sentences += [_("Offer: {suggestion}", suggestion=finding.suggestion), _before_and_after(finding)]
+        sentences += [_("Offer: {suggestion}", suggestion=offer), _before_and_after(finding), finding.advice]
         sentences.append(_("To accept it: {accept}", accept=accept))
     else:
         sentences += [finding.advice or _("Not changed.")]

@@ -115,7 +115,7 @@ class Examination:
         findings = [self._with_preview(each) for each in settled(named, self.choices, self.opinion)]
         frame, taken = self.frame, []
         for step in (step for finding in findings for step in steps_to_take(finding)):
-            if step.repairs and step not in taken and not isinstance(step, DropRows):
+            if step.repairs and step not in taken:
                 frame = step.apply(frame)
             taken.append(step)
         self.frame = frame

@@ -7,6 +7,7 @@ from datavet.tables.db.database import Database
 from datavet.tables.formats import BOOLEANS, CALENDAR, NUMERIC, ColumnFormat
 from datavet.tables.options import DateOrder, DecimalMark, ReadOptions
 from datavet.tables.parsing import dates, numbers, value_patterns
+from datavet.tables.parsing.missing import MOST_COUNTS_BESIDE_NONE
 from datavet.tables.parsing.value_patterns import DateSpellings, NumberSpellings
 from datavet.tables.vocabulary import suggests
 from datavet.text.formatting import listed, shown
@@ -58,6 +59,9 @@ def choose_format(db: Database, name: str, sample: list[str], context: Context) 
         maybe_codes = suggests(name, *CODES) or not (context.native or context.separator)
         if choice and choice.format.type == "float" and maybe_codes and value_patterns.differ_only_in_zeros(db):
             choice = Choice(TEXT, _("is kept as text, because as numbers its codes would lose zeros."))
+        is_a_short_count = "1" in sample and len(sample) <= MOST_COUNTS_BESIDE_NONE
+        if choice and is_a_short_count and value_patterns.none_may_be_zero(db):
+            choice = Choice(TEXT, _("is kept as text, because its 'None' may mean 0."))
     could_be_time = all(dates.TIME.match(value) for value in sample)
     if not choice and could_be_time and suggests(name, "clock") and value_patterns.all_times(db):
         choice = Choice(ColumnFormat(type="time"))

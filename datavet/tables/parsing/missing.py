@@ -12,6 +12,10 @@ SPREADSHEET_ERRORS = frozenset({"#div/0!", "#value!", "#ref!", "#name?", "#num!"
 NOT_A_VALUE = MARKS | SPREADSHEET_ERRORS | {"none", "nil", "inf", "-inf", "+inf", "infinity", "-infinity"}
 """Cells that are read as missing only among numbers and dates. Among labels, `None` or `-` may be an answer."""
 
+ZERO_WORDS = frozenset({"none", "nil"})
+"""Beside a few counts from 1, with no 0, these may mean zero."""
+MOST_COUNTS_BESIDE_NONE = 10
+
 UNKNOWN_WORDS = frozenset(
     {
         *("unknown", "unk", "missing", "undefined", "unspecified", "unavailable", "tbd", "tba", "n/d"),

@@ -7,11 +7,11 @@ with its trimmed `text`, its count `n`, and whether it is `present` rather than 
 from dataclasses import dataclass, field
 
 from datavet.tables.db.database import Database
-from datavet.tables.db.sql import contains, literal, matches, trimmed
+from datavet.tables.db.sql import contains, literal, literals, matches, trimmed
 from datavet.tables.formats import BOOLEANS, is_one_of
 from datavet.tables.options import DateOrder, DecimalMark
 from datavet.tables.parsing import dates, numbers
-from datavet.tables.parsing.missing import NOT_A_VALUE, NULL_WORDS
+from datavet.tables.parsing.missing import MOST_COUNTS_BESIDE_NONE, NOT_A_VALUE, NULL_WORDS, ZERO_WORDS
 
 PRESENT = "(SELECT text, n FROM spellings WHERE present)"
 
@@ -29,6 +29,16 @@ def gather(db: Database, source: str, column: str) -> list[str]:
 
 def all_boolean(db: Database) -> bool:
     return bool(db.value(f"SELECT bool_and({is_one_of('text', BOOLEANS)}) FROM {PRESENT}"))
+
+
+def none_may_be_zero(db: Database) -> bool:
+    """Whether `None` stands where 0 would, beside a few counts from 1."""
+    return bool(
+        db.value(
+            f"""SELECT bool_or(lower(text) IN ({literals(sorted(ZERO_WORDS))})) AND bool_or(text = '1')
+                AND NOT bool_or(text = '0') AND count(*) FILTER (present) <= {MOST_COUNTS_BESIDE_NONE} FROM spellings"""
+        )
+    )
 
 
 def looks_like_codes_with_na(db: Database) -> bool:

@@ -126,7 +126,7 @@ def test_the_written_file_gives_the_same_run(accept):
 
 
 def test_an_offer_is_accepted_by_removing_its_comment_mark_and_lasts_for_a_later_file():
-    edited = re.sub(r"# (- .*rent)", r"\1", written(Run(table())))
+    edited = re.sub(r"#(- .*rent)", r"\1", written(Run(table())))
     later = Run(table().sample(frac=1, random_state=0), choices=edited)
     assert (later.states["disguised_missing:rent"], jobs(later)) == ({"fixed"}, {"unknown"})
     assert yaml.safe_load(written(later))["accept"] == ["disguised_missing:rent:guess"]
