@@ -18,8 +18,8 @@ from datavet.readiness.planning.suggestions import suggested_steps
 from datavet.readiness.policy import Opinion
 from datavet.readiness.recipe import run_steps
 from datavet.readiness.repeats import find_repeats
-from datavet.readiness.rules.association import TrainingSample, target_by_value
 from datavet.readiness.rules.engine import detect
+from datavet.readiness.rules.leaks.association import TrainingSample, target_by_value
 from datavet.readiness.split import Split
 from datavet.readiness.steps import Goal, ParseDates, ParseNumbers
 from datavet.tables.db.column_stats import count_values, tally

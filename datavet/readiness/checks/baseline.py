@@ -12,7 +12,7 @@ from threadpoolctl import ThreadpoolController
 from datavet.readiness.planning.plan import Evaluation
 from datavet.readiness.planning.preparation import Prepared
 from datavet.readiness.planning.step_runner import refit
-from datavet.readiness.rules.association import Numbers
+from datavet.readiness.rules.leaks.association import Numbers
 from datavet.readiness.split import Split
 from datavet.readiness.steps import AnyStep, DropColumns
 from datavet.records import Record

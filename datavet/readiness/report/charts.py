@@ -9,7 +9,7 @@ from datavet.meaning.column import ColumnView
 from datavet.readiness.checks.baseline import Estimate, Score
 from datavet.readiness.findings import IN_CELLS
 from datavet.readiness.report.verdict import Judged, score_text
-from datavet.readiness.rules.association import TrainingSample, target_by_value
+from datavet.readiness.rules.leaks.association import TrainingSample, target_by_value
 from datavet.readiness.steps import Goal
 from datavet.reports.charts import Bar, Chart, Tone
 from datavet.tables.db.column_stats import Distribution

@@ -7,8 +7,9 @@ from datavet.readiness.choices.records import Choices
 from datavet.readiness.choices.resolve import absent_values
 from datavet.readiness.findings import USER, Finding
 from datavet.readiness.planning.plan import Decided, Evaluation
-from datavet.readiness.rules import catalog, duplicates, leakage, magnitudes, missing, reading, roles
+from datavet.readiness.rules import catalog, duplicates, magnitudes, missing, reading, roles
 from datavet.readiness.rules.examination import Examination, examination_of
+from datavet.readiness.rules.leaks.columns import leaks
 from datavet.readiness.split import Split
 from datavet.tables.db.database import database
 from datavet.tables.stored import Table
@@ -92,7 +93,7 @@ def _examine_table(examination: Examination, table: Table, split: Split) -> None
         examination.run([role_rule], [name for name in kept() if name in table.cells.names])
     examination.run([roles.personal_data], others)
     with setbacks.contained(_("The search for leaks")):
-        for finding in leakage.leaks(examination, candidates, target.goal):
+        for finding in leaks(examination, candidates, target.goal):
             examination.take("leaks", [finding])
     examination.run(catalog.FEATURES, kept())
     if target.task == "regression" and not any(

@@ -3,7 +3,7 @@ import pytest
 
 from datavet.readiness.checks import baseline, check_output
 from datavet.readiness.report.charts import Charts
-from datavet.readiness.rules import catalog, leakage
+from datavet.readiness.rules import catalog, engine
 from tests.support.tables import Run, plain_table, saved
 
 
@@ -86,7 +86,7 @@ def broken(*_):
             "The rule broken on 'x'",
             "ready_with_issues",
         ),
-        (lambda patch: patch.setattr(leakage, "leaks", broken), "The search for leaks", "ready_with_issues"),
+        (lambda patch: patch.setattr(engine, "leaks", broken), "The search for leaks", "ready_with_issues"),
         (lambda patch: patch.setattr(baseline, "_score_fold", broken), "Scoring the baseline", "ready_with_issues"),
         (lambda patch: patch.setattr(check_output, "run_expectations", broken), "Validation", "ready_with_issues"),
         (lambda patch: patch.setattr(Charts, "of", broken), "The chart of", "ready"),

@@ -12,9 +12,9 @@ import numpy as np
 
 from datavet.meaning.records import Timing
 from datavet.readiness.findings import Finding
-from datavet.readiness.rules.association import Association, TrainingSample, correlation, ranks
 from datavet.readiness.rules.examination import Examination, Examined
-from datavet.readiness.rules.formulas import product_of_columns, sum_of_columns
+from datavet.readiness.rules.leaks.association import Association, TrainingSample, correlation, ranks
+from datavet.readiness.rules.leaks.formulas import product_of_columns, sum_of_columns
 from datavet.readiness.steps import DropColumns, Goal
 from datavet.tables.names import LINE
 from datavet.text.formatting import counted, listed, numeral, percent, shown

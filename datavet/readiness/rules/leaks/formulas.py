@@ -4,8 +4,8 @@ from collections.abc import Iterable, Mapping
 
 import numpy as np
 
-from datavet.readiness.rules.association import Numbers, TrainingSample, correlation
 from datavet.readiness.rules.examination import Examined
+from datavet.readiness.rules.leaks.association import Numbers, TrainingSample, correlation
 from datavet.readiness.steps.target_means import LARGEST
 from datavet.tables.formats import NUMERIC
 from datavet.text.formatting import counted

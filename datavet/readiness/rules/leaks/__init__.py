@@ -1,0 +1,1 @@
+"""Finding columns that give the target away."""
