@@ -48,7 +48,7 @@ from tasks.reporting import may_share_values
 from tasks.run_context import Run, run_name, running
 
 SUSPECT_GOAL = "The goal holds text that tries to override an agent's instructions. Agents get it as quoted data."
-UNUSED_VALUES = "The choices name values that this table does not have. The report lists them."
+UNUSED_VALUES = "Some choices do not fit this table's values. The report lists them."
 Keys = Annotated[list[str], BeforeValidator(lambda given: [given] if isinstance(given, str) else given)]
 
 

@@ -55,7 +55,12 @@ def _months(view: ColumnView, insist: bool) -> Claim[DateFormat] | None:
     short = {int(match["short"]) for match in found.values() if match["short"]}
     form = DateFormat(pattern="month", first_year=dates.century_start(short))
     if not short or min(short) == 0 or max(short) > 31:
-        return from_values(form, proven=True)
+        years = [re.search(YEAR_DIGITS, cell) for cell in found]
+        may_be_seasons = not any(each["name"] for each in found.values()) and len(
+            {each and each[0] for each in years}
+        ) == len(found)
+        doubt = _("With one value for each year, they may also be seasons, such as 2010-11.")
+        return from_values(form, doubt * may_be_seasons, proven=not may_be_seasons)
     # `Feb-11` is how spreadsheets write a month, and a run of years stops short of a month's end.
     is_a_run = len(short) == max(short) - min(short) + 1 and max(short) < 28
     if insist or (is_a_run and len(found) > 24 and all("-" in cell for cell in found)):

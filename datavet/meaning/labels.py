@@ -17,6 +17,7 @@ MOST_ABBREVIATED = 15
 RARE_SHARE = 0.05
 """A typo is at most this share of the cells, and this many times rarer than its word."""
 TIMES_RARER = 5
+SHORTEST_BRAND = 4
 SYNONYMS = (
     ({"yes", "y", "true", "t", "1", "sim"}, {"no", "n", "false", "f", "0", "nao"}),
     ({"male", "m", "man", "masculino"}, {"female", "f", "woman", "feminino"}),
@@ -90,8 +91,13 @@ def _differ_in_form(spellings: list[str]) -> bool:
     parts = [re.findall(r"\w+", unicodedata.normalize("NFKC", each)) for each in spellings]
     differing = [set(forms) for forms in zip(*parts, strict=False) if len(set(forms)) > 1]
     # Random codes such as `aBxq` and `AbxQ` each have a pattern of their own. A word has one at most, as `iPhone` does.
-    words = [forms for forms in differing if sum(not _is_usual_case(each) for each in forms) <= 1]
+    words = [each for each in differing if sum(not _is_usual_case(form) for form in each) <= _may_be_a_brand(min(each))]
     return not differing or any(_is_a_word(word := min(forms).lower()) or word in TWO_LETTER_WORDS for forms in words)
+
+
+def _may_be_a_brand(word: str) -> bool:
+    """Whether capitals inside a word are a matter of style, as in `PayPal`, and not of meaning, as in `MBps`."""
+    return len(word) >= SHORTEST_BRAND and bool(re.search("(?i)[aeiouy]", word))
 
 
 def _is_usual_case(word: str) -> bool:
@@ -129,10 +135,9 @@ def _same_meaning(groups: Groups, sizes: Mapping[str, int], already_messy: bool)
             near = [each for each in keys if sizes[each] >= TIMES_RARER * sizes[key] and _is_typo(key, each, groups)]
             if len(near) == 1:
                 merged[key] = near[0]
-    for key, into in merged.items():
-        while into in merged:
-            into = merged[key] = merged[into]
-    return merged
+    # A typo may lead to a synonym, and so to its label. What leads further is left alone.
+    ends = {key: merged.get(into, into) for key, into in merged.items()}
+    return {key: into for key, into in ends.items() if into not in merged}
 
 
 def _abbreviated(key: str, sizes: Mapping[str, int], groups: Groups) -> str | None:
@@ -145,7 +150,7 @@ def _abbreviated(key: str, sizes: Mapping[str, int], groups: Groups) -> str | No
         words = re.findall(r"[^\W\d_]+", groups[other][0].lower())
         initials = len(words) > 1 and key == "".join(word[0] for word in words)
         starts = len(words) == 1 and other.isalpha() and other.startswith(key) and len(other) >= len(key) + 3
-        if initials or (starts and (plainly_short or sizes[key] < 0.6 * size)):
+        if (initials and other != key) or (starts and (plainly_short or sizes[key] < 0.6 * size)):
             found.append(other)
     return found[0] if len(found) == 1 else None
 

@@ -23,8 +23,7 @@ PROVING_GAP = 3
 """How far outside the other values a code must lie, in widths of their range."""
 FEWEST_VALUES_OF_ONE_SIGN = 10
 """With this many distinct values and no negative one, a column cannot be negative."""
-ROUND_REAL_VALUE = -100
-"""A total loss in percent, and the end of many scales."""
+LONGEST_SCALE = 12
 
 
 def missing_codes(view: ColumnView, shared: Callable[[], Collection[float]]) -> list[Claim[Scalar]]:
@@ -47,38 +46,46 @@ def missing_codes(view: ColumnView, shared: Callable[[], Collection[float]]) -> 
 
 
 def shared_codes(views: Iterable[ColumnView]) -> set[float]:
-    """The codes that are proven in one column, and suspected in another too."""
+    """The codes that are proven in one column and suspected in another. 99 is too often real to be shared."""
     suspects = [(each, _suspects(each)) for each in views if each.is_numeric and each.counts.present]
     votes = Counter(code for __, codes in suspects for code in codes)
-    return {code for view, codes in suspects for code in _proven(view, codes) if votes[code] >= 2}
+    return {
+        code for view, codes in suspects for code in _proven(view, codes) if votes[code] >= 2 and not 0 < code < 100
+    }
 
 
 def _proven(view: ColumnView, codes: list[float]) -> list[float]:
     """Those of `codes` that are usual ones, repeat, and lie far outside the other values."""
     numbers = view.numbers
-    real = numbers.values[~np.isin(numbers.values, codes)]
+    is_code = np.isin(numbers.values, codes)
+    real = numbers.values[~is_code]
     if len(real) < 2:
         return []
     low, high = float(real[0]), float(real[-1])
     never_negative = low >= 0 and len(real) >= FEWEST_VALUES_OF_ONE_SIGN
-
-    # Years written with two digits wrap around from 99 to 0, and a code of two digits is never most of a column.
-    is_common = numbers.counts[np.isin(numbers.values, codes)].sum() > MOST_SHORT_CODES * numbers.total
-    may_be_short = not is_common and not suggests(view.name, "year")
+    # 99 is a real price, percentage or year. It is a proven code only as a rare answer beside a short scale.
+    is_a_scale = (
+        high <= LONGEST_SCALE and bool((real == real.round()).all()) and not suggests(view.name, "year", "amount")
+    )
+    has_short_codes = is_a_scale and 99 in codes and numbers.counts[is_code].sum() < MOST_SHORT_CODES * numbers.total
 
     def is_far(code: float) -> bool:
-        if 0 < code < 100 and not may_be_short:
-            return False
-        gap = max(low - code, code - high)
-        if code < 0 and never_negative and (_is_nines(code) or (code != ROUND_REAL_VALUE and gap > high - low)):
+        if code < 0 and never_negative and any(map(_is_textbook, codes)):
             return True
-        return gap > PROVING_GAP * (high - low) and (code < 0 or code > 2 * high)
+        gap = max(low - code, code - high)
+        return (
+            gap > PROVING_GAP * (high - low)
+            and (code < 0 or code > 2 * high)
+            and (has_short_codes or not 0 < code < 100)
+        )
 
-    return [
-        code
-        for code in codes
-        if _is_usual_code(code) and numbers.counts[numbers.values == code].sum() > 1 and is_far(code)
-    ]
+    repeated = numbers.values[numbers.counts > 1]
+    return [code for code in codes if _is_usual_code(code) and code in repeated and is_far(code)]
+
+
+def _is_textbook(code: float) -> bool:
+    """Whether it is one of the negative codes that instruments and code books use most."""
+    return bool(re.fullmatch(r"-(99+(\.9+)?|999\.25|200|32768)", f"{code:.15g}"))
 
 
 def _is_usual_code(value: float) -> bool:

@@ -20,6 +20,7 @@ MOSTLY = 0.85
 FEWEST_BESIDE_A_PHRASE = 20
 SHARE_OF_SLIPS = 0.03
 TOO_LONG = re.compile(r"(?<![0-9.,])[0-9]{16,}")
+CASED_UNIT = re.compile("(?i)[kmgt]b(ps)?|m[wvaj]")
 CODES = ("identifier", "code", "postal_code", "dotted_code", "document_number")
 PAIR = re.compile(r"\D{0,3}[0-9]+(?:[.,][0-9]+)* ?[kKmM]? ?(/|-|–|to) ?\D{0,3}?([0-9][0-9.,]*)\D*")
 LIKE_A_DATE_OR_CODE = re.compile(r"(?<![0-9.,])(?:0[0-9]|(?:19|20)[0-9]{2}\b|[0-9]{3,}-[0-9]{4}$)|^[A-Za-z]")
@@ -129,15 +130,22 @@ def _doubts(view: ColumnView, form: NumberFormat, found: list[Quantity], mark_is
         yield _("The decimal mark is taken to be {decimal}.", decimal=repr(form.decimal))
     if form.m_is_million and not any(units.is_currency(each) for each in written):
         yield _("M is taken to mean million.")
+    if not written and _suffixes(found) <= {"k", "K"}:
+        yield _("K is taken to mean thousand.")
+    if len(cased := {each for each in _suffixes(found) if CASED_UNIT.fullmatch(each) and not each.islower()}) > len(
+        set(map(str.lower, cased))
+    ):
+        yield _("Units that differ only in case, as Mb and MB do, are taken to be the same.")
     if written and not units.is_currency(form.unit) and _has_bare_numbers(view, found):
         yield _("Some numbers have no unit, and theirs has to be assumed.")
     nameless = [each for each in written if not units.is_known(each) and "/" not in each]
-    if len(written) > 1 and (nameless or all(len(each) == 1 and each.isalpha() for each in _suffixes(found))):
+    if len(written) > 1 and (nameless or all(len(each) == 1 and each.isalpha() for each in _suffixes(found) - {""})):
         yield _("The text after the numbers may be labels, and no units.")
 
 
 def _suffixes(found: list[Quantity]) -> set[str]:
-    return {re.sub(r".*[0-9] ?", "", each.cell) for each in found if each.unit}
+    """The texts that follow the last digits of the cells, as they are written."""
+    return {re.sub(r".*[0-9] ?", "", each.cell) for each in found}
 
 
 def _has_bare_numbers(view: ColumnView, found: list[Quantity]) -> bool:

@@ -106,6 +106,8 @@ class Finding(Record):
     settled_by: str = ""
     """Who confirmed or refused it: `user`, or a model's name."""
     refused: bool = False
+    stated: bool = False
+    """It carries out what the user said about its column."""
 
     @property
     def key(self) -> str:

@@ -72,14 +72,15 @@ def objection(step: AnyStep, columns: Sequence[str], findings: Sequence[Finding]
     refused = [each for each in findings if each.refused and each.settled_by == USER]
     if isinstance(step, DropRows) and step.column is None:
         return "The user keeps the repeated rows." if any(each.kind == "duplicate_rows" for each in refused) else None
-    rewrites = step.repairs or isinstance(step, Clip | ParseNumbers | ParseDates)
+    parses = isinstance(step, ParseNumbers | ParseDates)
+    rewrites = step.repairs or parses or isinstance(step, Clip)
     for name in columns if not isinstance(step, Derive | Rename) else ():
         correction = choices.columns.get(name, Correction())
         kinds = {each.kind for each in refused if each.column == name}
         if isinstance(step, DropColumns):
             if correction.use or (correction.use is None and not kinds.isdisjoint(ABOUT_USE)):
                 return f"The user keeps {name!r} as a feature."
-        elif isinstance(step, ParseNumbers | ParseDates) and correction.kind in LABEL_KINDS:
+        elif correction.kind in (LABEL_KINDS if parses else ("code", "text") if step.repairs else ()):
             return f"The user says that {name!r} is of the kind {correction.kind!r}."
         elif (step.repairs and (correction.missing is not None or correction.merge)) or (
             rewrites and not kinds.isdisjoint(IN_CELLS)

@@ -22,6 +22,8 @@ KILOS = [f"{each} kg" for each in range(50, 99)]
 DAYS = [f"{day} March 2024" for day in range(1, 29)]
 PROVEN = {
     "sensor": (some(-200, spread(20, 3)), "disguised_missing", None),
+    "benzene": (some(-200, range(7, 1975, 9)), "disguised_missing", None),
+    "agreement": (some(99, [1, 2, 3, 4, 5]), "disguised_missing", None),
     "years": (some(999, range(18, 80)), "disguised_missing", None),
     "dose": (some(-99, range(3000)), "disguised_missing", None),
     "answer": (some("?", ["agree", "disagree"]), "disguised_missing", None),
@@ -41,6 +43,11 @@ OFFERED = {
     "doses": (some("None", [1, 2, 3]), "disguised_missing", None),
     "cohort": ([98, 99, 0, 1, 2, 3], "disguised_missing", None),
     "allele": (some("allele a", ["allele A", "allele B"]), "inconsistent_categories", "allele A"),
+    "plan": (some(99, [5, 10, 12, 15, 20, 25]), "disguised_missing", None),
+    "owed": (some(-500, range(4, 397, 3)), "disguised_missing", None),
+    "gold": (["14K", "18K", "10K", "22K", "24K"], "numeric_as_text", 14_000),
+    "link": (some("MBps", ["Mbps", "Gbps"]), "inconsistent_categories", "Mbps"),
+    "disk": (some("309 Mb", [f"{each} MB" for each in range(100, 140)]), "numeric_as_text", 309),
     "visits": (some(-1, range(40)), "disguised_missing", None),
     "health": (some(9, [1, 2, 3, 4, 5, 3, 4]), "disguised_missing", None),
     "altitude": (some(9999, range(100, 500), every=400), "disguised_missing", None),
@@ -99,7 +106,9 @@ def test_a_guess_changes_nothing_and_says_how_to_accept_it(unasked, table, name)
     assert "→" in found["action"]
     assert found["preview"]
     assert name not in set(unasked.output("changes")["column"])
-    assert list(unasked.output("clean")[name].astype(str)) == list(pd.read_csv(table)[name].astype(str))
+    assert list(unasked.output("clean")[name].astype(str)) == list(
+        pd.read_csv(table, keep_default_na=False)[name].astype(str)
+    )
 
 
 @pytest.mark.parametrize("name", OFFERED)
@@ -124,9 +133,9 @@ def test_the_proven_and_the_guessed_cells_of_a_column_are_separate_findings():
 
 
 def test_a_code_that_one_column_proves_is_proven_where_it_is_less_far_out():
-    run = Run(plain_table(narrow=some(-200, spread(20, 3)), wide=some(-200, range(5, 2000, 5))))
+    run = Run(plain_table(narrow=some(-300, spread(20, 3)), wide=some(-300, range(5, 2000, 5))))
     assert run.states["disguised_missing:wide"] == {"fixed"}
-    assert Run(plain_table(wide=some(-200, range(5, 2000, 5)))).states["disguised_missing:wide"] == {"open"}
+    assert Run(plain_table(wide=some(-300, range(5, 2000, 5)))).states["disguised_missing:wide"] == {"open"}
 
 
 @pytest.mark.parametrize(

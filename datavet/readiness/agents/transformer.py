@@ -25,6 +25,7 @@ from datavet.readiness.steps import (
     STEPS,
     AnyStep,
     DatesFromText,
+    DropRows,
     Encode,
     NumbersFromText,
     Step,
@@ -63,6 +64,8 @@ class TransformerToolContext(ToolContext):
         # The choices name the file's columns, whatever a step has made of them since.
         frame = self.runner.frame if set(step.inputs()) <= self.runner.frame.columns.keys() else self.runner.clean
         origins = [frame.columns[found].origin for name in step.inputs() if (found := match_name(name, frame.columns))]
+        if self.runner.target.name in origins and not isinstance(step, DropRows):
+            raise Refusal("The split rests on the target's values, and only the user can change them.")
         if reason := objection(step, origins, findings, self.evaluation.choices):
             raise Refusal(f"{reason} Leave it as it is.")
 

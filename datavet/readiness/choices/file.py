@@ -19,6 +19,8 @@ from datavet.storage.files import FORMAT
 from datavet.text.translation import _
 
 NOTHING = ("", "null", "~")
+INFERRED = "inferred"
+"""Beside a kind that the run found. Until the user changes that kind, it is not their word."""
 NUMBER = re.compile(r"-?[0-9]+(\.[0-9]+)?")
 PLAIN = re.compile(rf"{NUMBER.pattern}|[^\W\d]\w*([ .:-]\w+)*")
 LONGEST_KEY = 1_000
@@ -82,8 +84,10 @@ def _keys(content: Any) -> tuple[Any, ...]:
 
 
 def _correction(name: str, content: Any) -> Correction:
-    fields = _section(content, list(Correction.model_fields), f"the column {name!r}")
+    fields = _section(content, [*Correction.model_fields, INFERRED], f"the column {name!r}")
     fields = {key: value for key, value in fields.items() if value not in NOTHING}
+    if fields.pop(INFERRED, None) == fields.get("kind"):
+        fields.pop("kind", None)
     if fields.get("kind", "text") not in get_args(ValueKind):
         kind = str(fields["kind"])
         raise InputError(f"the column {name!r} cannot be of the kind {kind!r}. {suggestion(kind, get_args(ValueKind))}")
@@ -107,7 +111,7 @@ def choices_text(
 ) -> str:
     """The content of a run's `choices.yaml`. Passed back unedited, it gives the same result.
 
-    What the run only guessed is in comments, so that it does not come back as the user's word.
+    What the run found is marked or commented out, so that it does not come back as the user's word.
     """
     offers = [each for each in undecided if each.steps]
     questions = [each for each in undecided if not each.steps]
@@ -125,6 +129,7 @@ def choices_text(
         *(f"  - {_inline(key)}" for key in choices.refuse),
         *_commented_keys((each.narrowest_key, each, each.advice) for each in questions),
         "",
+        _comment(_("A kind takes effect once you change it, or remove `inferred`.")),
         "# kind: quantity | count | category | code | date | text",
         "# missing: [0, 99999]    use: true | false    merge: {New York: [NYC, N.Y.]}",
         "columns:",
@@ -133,7 +138,7 @@ def choices_text(
     for each in fixed:
         codes.setdefault(each.column, []).extend(code for step in each.steps for code in getattr(step, "codes", ()))
     by_name = {each.column: each for each in meanings}
-    for name in dict.fromkeys([*by_name, *choices.columns]):
+    for name in dict.fromkeys([*by_name, *choices.corrected]):
         lines.append(_column_line(name, choices.columns.get(name, Correction()), by_name.get(name), codes.get(name)))
     return "\n".join(lines) + "\n"
 
@@ -148,11 +153,10 @@ def _column_line(name: str, correction: Correction, meaning: Meaning | None, cod
     fields, remarks = correction.model_dump(exclude_defaults=True), []
     if meaning:
         role = meaning.role
-        may_be_a_key = (role.value, role.certainty) == ("identifier", "guess")
-        if not correction.kind and (meaning.numbers or meaning.dates or may_be_a_key):
-            remarks.append(_("perhaps {kind}", kind="code" if may_be_a_key else meaning.kind.value))
-        elif role.value in ("feature", "identifier"):
-            fields = {"kind": meaning.kind.value, **fields}
+        is_unparsed = bool(meaning.numbers or meaning.dates)
+        kind = "text" if is_unparsed else meaning.kind.value
+        fields = fields if correction.kind else {"kind": kind, INFERRED: kind, **fields}
+        remarks += [_("perhaps {kind}", kind=meaning.kind.value)] if is_unparsed and not correction.kind else []
         remarks += [role.value] if role.certainty != "guess" else []
         remarks += [_("in {unit}", unit=meaning.unit.value)] if meaning.unit else []
     if codes and correction.missing is None:

@@ -34,7 +34,7 @@ def _chosen_format(read: ColumnProfile, choices: Choices) -> ColumnFormat:
         read.type == "text"
         or keeps_marks
         or (rewritten and refused("date_as_text" if read.type in TEMPORAL else "numeric_as_text"))
-        or (correction.kind in LABEL_KINDS and (read.converted.cells or read.type in TEMPORAL))
+        or (correction.kind in LABEL_KINDS and (read.converted.cells or read.type not in ("integer", "boolean")))
     )
     if not stays_text:
         return read.format

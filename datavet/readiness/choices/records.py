@@ -15,11 +15,18 @@ class Choices(Record):
     refuse: tuple[str, ...] = ()
     columns: dict[str, Correction] = {}
 
+    @property
+    def corrected(self) -> list[str]:
+        """The columns about which the user has said something."""
+        return [name for name, each in self.columns.items() if each != Correction()]
+
     def accepts(self, finding: Finding) -> bool | None:
         """True if the user accepts the finding, False if they refuse it, and None if they have not said.
 
-        `KEY:guess` beats `KEY`, and `all` overrides nothing.
+        `KEY:guess` beats `KEY`, and `all` overrides nothing. No key undoes what the user stated about a column.
         """
+        if finding.stated:
+            return True
         use = self.columns.get(finding.column or "", Correction()).use
         if use is not None and any(isinstance(step, DropColumns) for step in finding.steps):
             return not use
@@ -55,8 +62,10 @@ def _yielding(column: str, correction: Correction, accept: tuple[str, ...], refu
     is_typed = correction.kind in ("quantity", "count", "date")
     overruled = {
         "use": correction.use is not None and names(accept if correction.use else refuse, *ABOUT_USE),
-        "missing": correction.missing == () and names(accept, "disguised_missing"),
+        "missing": f"disguised_missing:{column}" in refuse
+        if correction.missing
+        else names(accept, "disguised_missing"),
         "kind": names(accept, "identifier_column")
-        or (not is_typed and names(accept, "numeric_as_text", "date_as_text")),
+        or names(refuse if is_typed else accept, "numeric_as_text", "date_as_text"),
     }
     return correction.model_copy(update={field: None for field, yields in overruled.items() if yields})

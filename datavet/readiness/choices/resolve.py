@@ -7,6 +7,7 @@ from typing import get_args
 from datavet.errors import InputError, Refusal, nearest, suggestion
 from datavet.meaning.column import ColumnView
 from datavet.meaning.corrections import Correction, in_type_of, is_among
+from datavet.meaning.records import NUMBER_KINDS
 from datavet.readiness.choices.file import read_choices
 from datavet.readiness.choices.records import ALL, Choices
 from datavet.readiness.findings import ABOUT_ROWS, OFFERS_ONLY, Finding, Kind
@@ -14,6 +15,7 @@ from datavet.records import Record
 from datavet.tables.cells import Cells
 from datavet.tables.db.frame import Frame
 from datavet.tables.db.sql import literal
+from datavet.tables.formats import NUMERIC, TEMPORAL
 
 
 class Given(Record):
@@ -139,6 +141,14 @@ def absent_values(choices: Choices, as_read: Frame, findings: Sequence[Finding])
             for value in (each for each in values if each and not _holds(view, each, exactly=field == "merge")):
                 hint = suggestion(value, view.counts.values) if view.is_text and view.counts.distinct < 200 else ""
                 yield f"The column {name!r} has no value {value!r}, which its `{field}` names. {hint}".strip()
+
+
+def unreadable_kinds(choices: Choices, repaired: Frame) -> Iterator[str]:
+    """A warning for each column that is stated to hold numbers or dates, and cannot be read so."""
+    for name, correction in choices.columns.items():
+        wanted = NUMERIC if correction.kind in NUMBER_KINDS else TEMPORAL if correction.kind == "date" else None
+        if wanted and name in repaired.columns and repaired.columns[name].type not in wanted:
+            yield f"Most cells of {name!r} cannot be read as the kind {correction.kind!r}, so it stays as it is."
 
 
 def _holds(view: ColumnView, value: str, exactly: bool) -> bool:

@@ -30,7 +30,7 @@ class Evaluation(Decided):
     opinion: Opinion = Opinion()
     setbacks: tuple[str, ...] = ()
     unused_choices: tuple[str, ...] = ()
-    """Warnings of stated values that the table does not have. They may quote cells."""
+    """Warnings of stated values and kinds that do not fit the table. They may quote cells."""
 
     @property
     def masked(self) -> set[str | None]:

@@ -52,6 +52,7 @@ def items_of(draft: Draft) -> list[Item]:
     findings = draft.evaluation.findings
     steps = [each for each in draft.plan.steps if not isinstance(each, NumbersFromText | DatesFromText)]
     items = [Item(each, tuple(filter(None, [finding_of(each, findings)]))) for each in steps]
+    items = [item for item in items if not any(each.stated for each in item.findings)]
     listed_steps = [each.linked(None) for each in steps]
     offers: dict[str, list[Finding]] = {}
     for each in findings:

@@ -122,7 +122,7 @@ def _points(findings: Sequence[Judged]) -> list[Point]:
 
 def _described(finding: Finding) -> dict[str, Any]:
     cells = [cell for cell in finding.examples if cell is not None]
-    internal = {"steps", "advice", "fixed_on_reading", "meanwhile", "incidental", "refused", "preview"}
+    internal = {"steps", "advice", "fixed_on_reading", "meanwhile", "incidental", "refused", "stated", "preview"}
     return {
         **finding.model_dump(mode="json", exclude=internal),
         "key": finding.key,
@@ -234,7 +234,11 @@ def _about_the_score(score: Score, is_absurd: bool, evaluation: Evaluation) -> I
         yield _("That is no better than guessing: on these rows, it learned nothing that holds for others.")
     if is_absurd:
         yield _("So low a score points to extreme target values, or to rows that differ greatly between the folds.")
-    if mean >= SUSPICIOUSLY_HIGH and not any(each.kind == "strong_predictor" for each in evaluation.findings):
+    findings = (*evaluation.findings, *evaluation.dismissed)
+    is_explained = any(
+        each.kind == "strong_predictor" or (each.kind == "target_leakage" and each.refused) for each in findings
+    )
+    if mean >= SUSPICIOUSLY_HIGH and not is_explained:
         yield _("No single column explains so high a score. Check that several together do not give the target away.")
 
 

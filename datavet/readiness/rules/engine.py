@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from itertools import count
 
 from datavet.readiness.choices.records import Choices
-from datavet.readiness.choices.resolve import absent_values
+from datavet.readiness.choices.resolve import absent_values, unreadable_kinds
 from datavet.readiness.findings import USER, Finding
 from datavet.readiness.planning.plan import Decided, Evaluation
 from datavet.readiness.rules import catalog, duplicates, magnitudes, missing, reading, roles
@@ -48,7 +48,10 @@ def detect(table: Table, split: Split, choices: Choices = NO_CHOICES, earlier: E
         for name in examination.frame.columns:
             with examination.setbacks.contained(_("Describing {name}", name=repr(name))):
                 meanings.append(examination.column(name).meaning)
-        warnings = tuple(absent_values(choices, as_read, examination.findings))
+        warnings = (
+            *absent_values(choices, as_read, examination.findings),
+            *unreadable_kinds(choices, examination.frame),
+        )
         examination.read_as_features()
         _examine_table(examination, table, split)
         for added in opinion.added:

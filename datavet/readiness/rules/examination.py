@@ -68,6 +68,7 @@ class Examined:
             more["certainty"] = weakest(each.certainty for each in claims)
             if more["certainty"] == "confirmed":
                 more["settled_by"] = USER if "user" in sources else self.table.opinion.model
+                more["stated"] = "user" in sources
                 more["review"] = next((each.evidence for each in claims if each.source == "model"), "")
         cells = tuple(map(self.shown, examples))
         return Finding(

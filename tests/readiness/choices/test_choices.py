@@ -52,6 +52,7 @@ def test_a_refused_finding_is_noted_and_lets_the_table_be_ready():
     ("cells", "choices"),
     [
         (["€1,200", "€35", "€7"], "refuse: [numeric_as_text:v]"),
+        (["1.1", "1.10", "1E2"], "columns: {v: {kind: code}}"),
         (["1,3", "2,4", "1"], "columns: {v: {kind: category}}"),
         (["25/03/2024", "02/04/2024"], "refuse: [date_as_text:v]"),
         (["?", "12", "14", "19"], "refuse: [disguised_missing:v]"),
@@ -130,6 +131,25 @@ def test_an_offer_is_accepted_by_removing_its_comment_mark_and_lasts_for_a_later
     later = Run(table().sample(frac=1, random_state=0), choices=edited)
     assert (later.states["disguised_missing:rent"], jobs(later)) == ({"fixed"}, {"unknown"})
     assert yaml.safe_load(written(later))["accept"] == ["disguised_missing:rent:guess"]
+
+
+def test_a_kind_that_the_run_wrote_has_no_say_over_a_later_file_until_it_is_edited():
+    unedited = written(Run(plain_table(zone=range(1, 9))))
+    later = saved(plain_table(zone=["X1", *range(1, 9)]))
+    assert Run(later, choices=unedited).output("changes").empty
+    edited = unedited.replace("zone: {kind: count,", "zone: {kind: quantity,")
+    assert set(Run(later, choices=edited).output("changes")["before"]) == {"X1"}
+
+
+def test_refusing_the_rules_merges_keeps_ones_own():
+    choices = "refuse: [inconsistent_categories:city]\ncolumns: {city: {merge: {Roma: [Rome]}}}"
+    run = Run(plain_table(city=["Paris", "Paris", "paris", "Roma", "Rome"]), choices=choices)
+    assert set(run.output("clean")["city"]) == {"Paris", "paris", "Roma"}
+
+
+def test_a_kind_that_the_cells_do_not_fit_is_a_warning():
+    [warning] = Run(table(), choices="columns: {colour: {kind: date}}").evaluation.unused_choices
+    assert "'colour' cannot be read as the kind 'date'" in warning
 
 
 @pytest.mark.parametrize(

@@ -80,6 +80,7 @@ INNOCENT = {
     "temperature_change": whole(-1, 8),
     "vote": whole(-1, 2),
     "age_from_nine": [-2, -1, 0, 1],
+    "nation": drawn("U.S.", "U.K.", "France"),
     "birthday": [f"{month}-{day:02}" for month in ("Jan", "Feb") for day in (3, 9, 12, 28, 31)],
     "percentile": whole(0, 100),
     "list_price": drawn(49, 99, 199, 299, 399, 999),
@@ -241,3 +242,8 @@ def test_an_earlier_year_is_a_question_and_a_later_one_a_leak():
     run = Run(plain_table(**years).drop(columns="x"), "rate_2011")
     assert {("strong_predictor", "rate_2010"), ("target_leakage", "rate_2012")} <= run.found
     assert ("target_leakage", "rate_2010") not in run.found
+
+
+def test_seasons_under_a_dates_name_are_only_offered_as_months():
+    seasons = [f"{year}-{(year + 1) % 100:02}" for year in range(2000, 2011)]
+    assert Run(plain_table(season_date=seasons)).states["date_as_text:season_date"] == {"open"}

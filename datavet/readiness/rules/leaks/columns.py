@@ -71,14 +71,14 @@ def _leak_in(sample: TrainingSample, column: Examined) -> Leak | None:
     if role.value == "time" and not sample.classifies:
         return _presence(sample, name)
     if (role.value, role.certainty) == ("identifier", "proven"):
-        return _presence(sample, name) or _ordered_identifier(sample, name, proven=True)
+        return _presence(sample, name) or _ordered_identifier(sample, name)
     if column.view.counts.distinct == 1:
         return _presence(sample, name)
     recoding = _recoded_classes if sample.classifies else _recoded_numbers
     return (
         _presence(sample, name)
         or recoding(sample, column)
-        or (_ordered_identifier(sample, name, proven=False) if role.value == "identifier" else None)
+        or (_ordered_identifier(sample, name) if role.value == "identifier" else None)
         or _named_for_it(sample, column)
         or _set_by_the_outcome(sample, column)
     )
@@ -253,8 +253,8 @@ def _named_for_it(sample: TrainingSample, column: Examined) -> Leak | None:
     )
 
 
-def _ordered_identifier(sample: TrainingSample, name: str, proven: bool) -> Leak | None:
-    """A leak that is as certain as the column's being an identifier."""
+def _ordered_identifier(sample: TrainingSample, name: str) -> Leak | None:
+    """Identifiers that follow the target. That is a guess, since a dose or a time may count up as they do."""
     numbers = sample.numbers(name)
     found = sample.of_numbers(ranks(sample.table[name]) if numbers is None else numbers)
     if len(sample.table) < 40 or found.score < (0.85 if sample.classifies else 0.7):
@@ -262,7 +262,7 @@ def _ordered_identifier(sample: TrainingSample, name: str, proven: bool) -> Leak
     evidence = _(
         "The identifiers were given out in the target's order: alone they predict it with {score}.", score=found
     )
-    return Leak(evidence, proven)
+    return Leak(evidence)
 
 
 def _sorted_rows(sample: TrainingSample) -> Iterator[Finding]:
