@@ -28,7 +28,10 @@ class Choices(Record):
         if finding.stated:
             return True
         use = self.columns.get(finding.column or "", Correction()).use
-        if use is not None and any(isinstance(step, DropColumns) for step in finding.steps):
+        asks_about_use = finding.kind == "strong_predictor" or any(
+            isinstance(each, DropColumns) for each in finding.steps
+        )
+        if use is not None and asks_about_use:
             return not use
         for key in (finding.narrowest_key, finding.key):
             if key in self.refuse or key in self.accept:

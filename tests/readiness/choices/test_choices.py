@@ -193,3 +193,8 @@ def test_what_the_table_lacks_is_an_error_in_an_option_and_a_warning_in_a_file()
     assert [part in warning for part, warning in zip(parts, warnings, strict=True)] == [True] * 4
     kept = yaml.safe_load(written(run))
     assert (kept["accept"], kept["columns"]["jobs"]) == (["outliers:rent", "outliers:gone"], {"use": False})
+
+
+def test_saying_that_a_column_is_used_answers_the_question_about_it():
+    strong = saved(plain_table(marker=lambda t, chance: (t["y"] == "yes") * 2.6 + chance.normal(size=len(t))))
+    assert Run(strong, choices="columns: {marker: {use: true}}").states == {"strong_predictor:marker": {"noted"}}
