@@ -261,14 +261,19 @@ def test_no_agent_can_overrule_the_user(model):
         call("apply_steps", steps=[{"op": "map_values", "column": "RENT", "mapping": {"0": None}}]),
         call("apply_steps", steps=[{"op": "drop_columns", "columns": ["x"]}]),
         call("finish", summary="", decline=[job]),
-        call("apply_steps", steps=[{"op": "map_values", "column": "y", "mapping": {"yes": "maybe"}}]),
         FINISH,
     )
     run.evaluation = evaluated(run)
     run.plan = planned(run)
-    assert ["user" in model.last_message(at) for at in (1, 2, 4, 5, 6, 7, 8)] == [True] * 7
+    assert ["user" in model.last_message(at) for at in (1, 2, 4, 5, 6, 7)] == [True] * 6
     clean = run.output("clean")
     assert (clean["rent"].min(), set(clean["job"].dropna()), "x" in run.output("train")) == (0, {"cook", "nurse"}, True)
+
+
+def test_the_transformer_cannot_change_the_target(model):
+    model.will(call("apply_steps", steps=[{"op": "map_values", "column": "y", "mapping": {"yes": "maybe"}}]), FINISH)
+    assert planned(Run(plain_table())).steps == ()
+    assert "only the user can change them" in model.last_message(1)
 
 
 def test_a_model_cannot_lift_a_mask(model):
