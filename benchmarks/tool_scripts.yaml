@@ -104,7 +104,7 @@ tasks:
           now, before = map(float, re.findall(r"([\d.]+)%", re.search(r"\| APAC .*", open("doc/report.md").read())[0]))
           result = now - before
     - answer: {variable: result}
-  task_23: SELECT 100 * ("2019" / "2018" - 1) FROM "table" WHERE "Net sales (in thousands)" = 'Total Net Sales'
+  task_23: SELECT 100 * (sum("2019") / sum("2018") - 1) FROM "table"
   task_24:
     - read_doc: {path: doc/report.md}
     - execute_python:
