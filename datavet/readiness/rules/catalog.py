@@ -1,6 +1,7 @@
 """Every rule that looks at one column, in the order in which they run."""
 
-from datavet.readiness.rules import dates, labels, magnitudes, missing, numbers, reading, roles
+from datavet.readiness.rules import roles
+from datavet.readiness.rules.cells import dates, labels, magnitudes, missing, numbers, reading
 from datavet.readiness.rules.examination import Rule
 
 AS_READ: list[Rule] = [reading.met_on_reading, reading.two_readings, roles.prompt_injection]

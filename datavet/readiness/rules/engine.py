@@ -7,7 +7,8 @@ from datavet.readiness.choices.records import Choices
 from datavet.readiness.choices.resolve import absent_values, unreadable_kinds
 from datavet.readiness.findings import USER, Finding
 from datavet.readiness.planning.plan import Decided, Evaluation
-from datavet.readiness.rules import catalog, duplicates, magnitudes, missing, reading, roles
+from datavet.readiness.rules import catalog, duplicates, roles
+from datavet.readiness.rules.cells import magnitudes, missing, reading
 from datavet.readiness.rules.examination import Examination, examination_of
 from datavet.readiness.rules.leaks.columns import leaks
 from datavet.readiness.split import Split

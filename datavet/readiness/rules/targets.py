@@ -5,8 +5,8 @@ from collections.abc import Iterator
 import numpy as np
 
 from datavet.readiness.findings import Finding, by_share
+from datavet.readiness.rules.cells.magnitudes import beyond, without_outliers
 from datavet.readiness.rules.examination import Examined
-from datavet.readiness.rules.magnitudes import beyond, without_outliers
 from datavet.readiness.steps import CodesToNull
 from datavet.tables.db.column_stats import Distribution
 from datavet.text.formatting import counted, numeral
