@@ -1,6 +1,6 @@
-"""Check readiness on small tables that each show one way to do harm. No model is used.
+"""Check readiness on small tables that each show one way to do harm, or one fault to repair. No model is used.
 
-    uv run python benchmarks/small_cases.py FOLDER
+    uv run python benchmarks/small_cases.py FOLDER [CASE...]
 
 FOLDER holds a file named after each function below, whose target is `y`.
 """
@@ -9,6 +9,7 @@ import re
 import sys
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 from runs import Run
 
@@ -83,7 +84,91 @@ def headers_that_differ_in_case(run, raw):
     return unchanged(run, raw, "y") and set(run.output("train")["y"]) <= set(raw["y"])
 
 
-CASES = (
+def numbers_in(cells: pd.Series) -> np.ndarray:
+    """A row of whole numbers for each cell."""
+    return np.array([re.findall("[0-9]+", cell) for cell in cells], dtype=float)
+
+
+def has_column(table: pd.DataFrame, values, factors=(1,)) -> bool:
+    """Whether a numeric column holds these values, times one of the factors."""
+    numeric = table.select_dtypes("number").astype(float)
+    return any(np.allclose(numeric[name], values * factor) for name in numeric for factor in factors)
+
+
+def is_one_number(run: Run, raw: pd.DataFrame, column: str, sizes: list[float], units: list[float]) -> bool:
+    """Whether the column holds the sum of its parts, which have these sizes, in one of these units."""
+    return has_column(run.output("clean")[[column]], numbers_in(raw[column]) @ sizes, [1 / each for each in units])
+
+
+def has_a_feature_for_each_item(run: Run, raw: pd.DataFrame, column: str, separator: str) -> bool:
+    ticked = raw[column].str.get_dummies(separator).set_axis(list(zip(raw["x"], raw["y"], strict=True)))
+    features = pd.concat([run.output("train"), run.output("test")])
+    ticked = ticked.loc[list(zip(features["x"], features["y"], strict=True))]
+    return all(has_column(features, ticked[item].to_numpy()) for item in ticked)
+
+
+def ranges(run, raw):
+    return all(has_column(run.output("clean"), end, (1, 1000)) for end in numbers_in(raw["pay"]).T)
+
+
+def hours_and_minutes(run, raw):
+    return is_one_number(run, raw, "length", [3600, 60], [1, 60, 3600])
+
+
+def durations_past_a_day(run, raw):
+    return is_one_number(run, raw, "worked", [3600, 60, 1], [1, 60, 3600, 86_400])
+
+
+def feet_and_inches(run, raw):
+    return is_one_number(run, raw, "tall", [30.48, 2.54], [1, 2.54, 30.48, 100])
+
+
+def two_readings_in_a_cell(run, raw):
+    return all(has_column(run.output("clean"), part) for part in numbers_in(raw["reading"]).T)
+
+
+def ticked_boxes_as_numbers(run, raw):
+    return unchanged(run, raw, "Q5") and has_a_feature_for_each_item(run, raw, "Q5", ",")
+
+
+def ticked_boxes_as_words(run, raw):
+    return has_a_feature_for_each_item(run, raw, "uses", ";")
+
+
+def serial_numbers_among_dates(run, raw):
+    day_zero = pd.Timestamp("1899-12-30")
+    days = [day_zero + pd.Timedelta(days=int(each)) if each.isdigit() else pd.Timestamp(each) for each in raw["seen"]]
+    return list(run.output("clean")["seen"]) == days
+
+
+def and_and_the(run, raw):
+    return run.output("clean")["unit"].nunique() == 3
+
+
+def a_leak_through_two_dates(run, raw):
+    return any(each["kind"] == "target_leakage" for each in run.findings)
+
+
+def several_rows_for_each_person(run, raw):
+    return bool(run.states("repeated_entities", "patient"))
+
+
+def one_column_settles_another(run, raw):
+    towns = raw.groupby("postcode")["town"].transform(lambda each: each.mode()[0])
+    return list(run.output("clean")["town"]) == list(towns) and unchanged(run, raw, "postcode")
+
+
+def missing_in_another_language(run, raw):
+    built = run.output("clean")["built"]
+    years = pd.to_numeric(raw["built"], errors="coerce")
+    return built.dtype.kind in "if" and np.allclose(built.astype(float), years, equal_nan=True)
+
+
+def columns_parted_by_spaces(run, raw):
+    return list(run.output("clean")) == list(raw) and all(unchanged(run, raw, name) for name in raw)
+
+
+HARM = (
     text_numbers_with_an_outlier,
     repeated_events,
     copies_with_their_id,
@@ -100,14 +185,41 @@ CASES = (
     headers_that_our_sql_uses,
     headers_that_differ_in_case,
 )
+REPAIRS = (
+    ranges,
+    hours_and_minutes,
+    durations_past_a_day,
+    feet_and_inches,
+    two_readings_in_a_cell,
+    ticked_boxes_as_numbers,
+    ticked_boxes_as_words,
+    serial_numbers_among_dates,
+    and_and_the,
+    a_leak_through_two_dates,
+    several_rows_for_each_person,
+    one_column_settles_another,
+    missing_in_another_language,
+    columns_parted_by_spaces,
+)
+ACCEPTING_ALL = (and_and_the, one_column_settles_another)
+
+
+def passes(case, folder: Path) -> bool:
+    path = next(folder.glob(f"{case.__name__}.*"))
+    try:
+        run = Run(path, "y", accept=["all"] * (case in ACCEPTING_ALL))
+    except Exception as error:
+        print(f"FAILED {case.__name__}: {error!r}")
+        return False
+    raw = pd.read_csv(path, sep="," if path.suffix == ".csv" else " ", on_bad_lines="skip")
+    is_right = bool(case(run, raw)) and not run.setbacks
+    found = ", ".join(f"{each['key']} ({each['state']})" for each in run.findings)
+    print(f"{'ok    ' if is_right else 'FAILED'} {case.__name__}: {run.status}. {found}", flush=True)
+    return is_right
+
 
 if __name__ == "__main__":
-    passed = 0
-    for case in CASES:
-        path = Path(sys.argv[1], f"{case.__name__}.csv")
-        run = Run(path, "y")
-        is_right = bool(case(run, pd.read_csv(path, on_bad_lines="skip"))) and not run.setbacks
-        passed += is_right
-        found = ", ".join(f"{each['key']} ({each['state']})" for each in run.findings)
-        print(f"{'ok    ' if is_right else 'FAILED'} {case.__name__}: {run.status}. {found}")
-    print(f"\n{passed} of {len(CASES)} cases give the expected result.")
+    folder, *named = sys.argv[1:]
+    for title, cases in {"Do no harm": HARM, "Find and repair": REPAIRS}.items():
+        if results := [passes(case, Path(folder)) for case in cases if not named or case.__name__ in named]:
+            print(f"{title}: {sum(results)} of {len(results)} cases give the expected result.\n")
