@@ -1,6 +1,7 @@
 """Recognising what a column is for: whether it names rows, and when its value is known."""
 
 import re
+from typing import Literal
 
 from datavet.meaning.column import ColumnView
 from datavet.meaning.records import Claim, Role, Timing, from_name, from_values
@@ -17,6 +18,7 @@ UNIQUE_TEXT = 0.98
 UNIQUE_NUMBERS = 0.99
 MOST_WORDS_IN_A_LABEL = 2.5
 YEAR = re.compile(YEAR_DIGITS)
+Naming = Literal["subject", "key", "category", "time"]
 
 
 def may_name_rows(view: ColumnView, repeated_rows: int, is_personal: bool = False) -> bool:
@@ -60,6 +62,31 @@ def is_named_as_code(name: str, *concepts: str) -> bool:
         return False
     leads = words[0] in words_for("identifier", "row_name", "postal_code", "code_prefix")
     return leads or words[-1] in words_for("postal_code", *concepts) or _mentions_a_key(" ".join(words), words[-1])
+
+
+def naming(name: str) -> Naming | None:
+    """What a name suggests that a column's repeated values stand for."""
+    words = {word for word in words_in(name) if not word.isdigit()}
+    nouns = words - words_for(*KEYS, "numbering", "code_prefix", "name")
+    if nouns and nouns <= words_for("subject", "party"):
+        return "subject"
+    if suggests(name, "nominal", "postal_code", "place"):
+        return "category"
+    if words and words <= words_for("period", "year", "month", "day", "numbering"):
+        return "time"
+    return "key" if is_named_as_code(name) else None
+
+
+def is_named_as_its_date(name: str, other: str) -> bool:
+    """Whether a name is that of another column with a word for its time, as `status_date` is beside `status`."""
+    ours, theirs = set(words_in(name)), set(words_in(other))
+    return bool(theirs) and theirs < ours and ours - theirs <= words_for("moment", "day", "period")
+
+
+def is_named_as_a_part(name: str, whole: str) -> bool:
+    """Whether `whole` is named as the total of what `name` is, as `total_score` is beside `verbal_score`."""
+    ours, theirs, totals = set(words_in(name)), set(words_in(whole)), words_for("whole")
+    return bool(theirs & totals and theirs - totals) and theirs - totals < ours and not ours & totals
 
 
 def is_prose(view: ColumnView) -> bool:

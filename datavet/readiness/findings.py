@@ -14,6 +14,7 @@ Kind = Literal[
     "unread_rows",
     "target_leakage",
     "repeated_entities",
+    "time_order",
     "missing_target",
     "prompt_injection",
     "disguised_missing",
@@ -41,6 +42,7 @@ TITLES: dict[Kind, str] = {
     "unread_rows": N_("Rows that were not read"),
     "target_leakage": N_("Target leakage"),
     "repeated_entities": N_("Subjects on both sides of the split"),
+    "time_order": N_("Neighbours in time on both sides of the split"),
     "missing_target": N_("Missing target"),
     "prompt_injection": N_("Instructions to a model"),
     "disguised_missing": N_("Disguised missing values"),
@@ -72,6 +74,8 @@ ABOUT_USE: tuple[Kind, ...] = (
     "strong_predictor",
 )
 """The kinds that are gone once their column is left out of the features."""
+FROM_THE_BASELINE: tuple[Kind, ...] = ("repeated_entities", "time_order", "suspect_labels")
+"""The kinds that are known only once the baseline has been scored."""
 IN_CELLS: tuple[Kind, ...] = (
     "disguised_missing",
     "numeric_as_text",

@@ -15,6 +15,12 @@ release: {en: release}
 document_number: {en: ticket serial ref reference invoice seat room apartment model diagnosis address}
 ends_like_id: {en: paid valid liquid hybrid unpaid prepaid}
 subject: {en: subject subj participant patient person individual respondent animal mouse rat chick plant tree}
+# Whom a model will be asked about afresh.
+party:
+  en: customer client employee user student pupil member household family driver player speaker donor child author device
+  pt: cliente paciente participante pessoa aluno usuario funcionario
+  es: persona alumno empleado
+place: {en: city town state province county district, pt: cidade municipio estado uf bairro}
 nominal: {en: race ethnicity region type category site centre center country occupation religion species code}
 status: {en: level status severity result type outcome}
 
@@ -72,6 +78,7 @@ after_outcome:
 follow_up: {en: reason recovery collection chargeback chargeoff writeoff payout penalty returned}
 about_outcome:
   en: score prob probability pred predicted prediction risk reason date flag code value label status category class band bucket bin log final per rank
+whole: {en: total overall sum, pt: soma}
 vague: {en: label class target value flag status total type is has}
 
 # People

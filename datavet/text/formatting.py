@@ -46,6 +46,11 @@ def figure(value: float) -> str:
     return numeral(value, ",.5g")
 
 
+def score_text(value: float) -> str:
+    """An AUC or an R² to two decimals."""
+    return numeral(round(value, 2) + 0, ".2f" if abs(value) < 1_000 else ".2g")
+
+
 def shortened(text: str, length: int = 60) -> str:
     return text if len(text) <= length else text[: length - 1] + "…"
 

@@ -10,7 +10,7 @@ from datavet.meaning.corrections import Correction, in_type_of, is_among
 from datavet.meaning.records import NUMBER_KINDS
 from datavet.readiness.choices.file import read_choices
 from datavet.readiness.choices.records import ALL, Choices
-from datavet.readiness.findings import ABOUT_ROWS, OFFERS_ONLY, Finding, Kind
+from datavet.readiness.findings import ABOUT_ROWS, FROM_THE_BASELINE, OFFERS_ONLY, Finding, Kind
 from datavet.records import Record
 from datavet.tables.cells import Cells
 from datavet.tables.db.frame import Frame
@@ -101,9 +101,10 @@ def _key(written: str, cells: Cells, where: str) -> str:
 
 
 def check_keys(given: Given, findings: Sequence[Finding]) -> None:
-    """Raise `InputError` if a key of an option names none of the findings."""
+    """Raise `InputError` if a key of an option names none of the rules' findings. The baseline's come later."""
     found = _keys_of(findings)
-    if wrong := [key for key in given.in_options if key not in found]:
+    due = [key for key in given.in_options if key.partition(":")[0] not in FROM_THE_BASELINE]
+    if wrong := [key for key in due if key not in found]:
         hint = suggestion(wrong[0], (each.key for each in findings))
         raise InputError(f"No finding of this table has the key {wrong[0]!r}. {hint}")
 

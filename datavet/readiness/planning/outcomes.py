@@ -52,6 +52,12 @@ def judge_findings(runner: StepRunner, evaluation: Evaluation, plan: Plan) -> di
     return outcomes
 
 
+def judge_without_steps(finding: Finding) -> Outcome:
+    """The outcome of a finding that no step can mend."""
+    state: State = "noted" if finding.refused or finding.incidental else "open"
+    return Outcome(state=state, action=_action(finding, state, [], left_out=False, declined=None))
+
+
 def unaddressed(runner: StepRunner, findings: Iterable[Finding]) -> list[Finding]:
     """Weighty findings whose steps the policy takes, and about which no step does anything."""
     remaining = {None, *(column.origin for column in runner.frame.columns.values())}

@@ -8,14 +8,14 @@ import numpy as np
 from datavet.meaning.column import ColumnView
 from datavet.readiness.checks.baseline import Estimate, Score
 from datavet.readiness.findings import IN_CELLS
-from datavet.readiness.report.verdict import Judged, score_text
+from datavet.readiness.report.verdict import Judged
 from datavet.readiness.rules.leaks.association import TrainingSample, target_by_value
 from datavet.readiness.steps import Goal
 from datavet.reports.charts import Bar, Chart, Tone
 from datavet.tables.db.column_stats import Distribution
 from datavet.tables.db.frame import Frame
 from datavet.tables.formats import TEMPORAL
-from datavet.text.formatting import counted, figure, numeral, shortened
+from datavet.text.formatting import counted, figure, numeral, score_text, shortened
 from datavet.text.translation import N_, _
 
 BINS = 28

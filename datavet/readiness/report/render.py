@@ -9,7 +9,7 @@ from datavet.readiness.choices.file import choices_text
 from datavet.readiness.planning.plan import Evaluation, Plan
 from datavet.readiness.planning.preparation import Prepared
 from datavet.readiness.report.charts import Charts, score_chart
-from datavet.readiness.report.verdict import Judged, Verdict, reach_verdict, score_text
+from datavet.readiness.report.verdict import Judged, Verdict, reach_verdict
 from datavet.readiness.split import Split
 from datavet.records import Record
 from datavet.reports.charts import Chart
@@ -21,6 +21,7 @@ from datavet.storage.files import json_text
 from datavet.tables.db.database import database
 from datavet.tables.db.frame import open_frame
 from datavet.tables.stored import Table
+from datavet.text.formatting import score_text
 from datavet.text.translation import _
 
 MOST_CARDS = 60

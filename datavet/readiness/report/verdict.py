@@ -12,7 +12,7 @@ from datavet.readiness.planning.outcomes import Outcome, State
 from datavet.readiness.planning.plan import Evaluation, Plan
 from datavet.readiness.planning.preparation import Prepared, StepRecord
 from datavet.records import Record
-from datavet.text.formatting import counted, examples, listed, numeral
+from datavet.text.formatting import counted, examples, listed, numeral, score_text
 from datavet.text.translation import N_, _
 
 Status = Literal["ready", "ready_with_issues", "not_ready"]
@@ -240,7 +240,3 @@ def _about_the_score(score: Score, is_absurd: bool, evaluation: Evaluation) -> I
     )
     if mean >= SUSPICIOUSLY_HIGH and not is_explained:
         yield _("No single column explains so high a score. Check that several together do not give the target away.")
-
-
-def score_text(value: float) -> str:
-    return numeral(round(value, 2) + 0, ".2f" if abs(value) < 1_000 else ".2g")
