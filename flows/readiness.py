@@ -184,22 +184,23 @@ def _reviewed_as_first_asked(run: Run, draft: Draft) -> Draft | None:
 
 def _finish(run: Run, draft: Draft, given: Given, file_name: str, goal: str | None) -> ReadinessRun:
     table, split, evaluation = draft.table, draft.split, draft.evaluation
-    unmatched = list(unmatched_keys(given, [*evaluation.findings, *evaluation.dismissed], table.cells))
+    prepared = tasks.prepare(table, split, evaluation, draft.plan)
+    verified = tasks.validate(prepared, split.target)
+    score = tasks.score(prepared, split, evaluation)
+    unmatched = list(unmatched_keys(given, [*evaluation.findings, *evaluation.dismissed, *score.findings], table.cells))
     run.warn(
         [
             *unmatched,
             *(evaluation.unused_choices if may_share_values() else [UNUSED_VALUES] * bool(evaluation.unused_choices)),
         ]
     )
-    prepared = tasks.prepare(table, split, evaluation, draft.plan)
-    verified = tasks.validate(prepared, split.target)
     results = Results(
         **dict(draft),
         file_name=file_name,
         goal=goal,
         prepared=prepared,
         verified=verified,
-        score=tasks.score(prepared, split, evaluation),
+        score=score,
         warnings=(*given.warnings, *unmatched, *evaluation.unused_choices),
     )
     reported = tasks.report(results)

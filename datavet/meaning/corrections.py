@@ -3,7 +3,7 @@
 from typing import Literal, TypeVar
 
 from datavet.meaning.column import ColumnView
-from datavet.meaning.labels import same_labels
+from datavet.meaning.labels.groups import same_labels
 from datavet.meaning.records import Claim, ValueKind
 from datavet.records import Record, Scalar
 from datavet.tables.db.sql import literal, literals

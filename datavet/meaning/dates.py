@@ -1,6 +1,7 @@
 """Recognising dates that the reader left as text or numbers."""
 
 import re
+from datetime import date, timedelta
 
 from datavet.meaning.column import ColumnView
 from datavet.meaning.numbers import MOSTLY
@@ -18,15 +19,16 @@ MONTH = re.compile(
 COMPACT = re.compile("(19|20)[0-9]{2}(0[1-9]|1[0-2])[0-3][0-9]")
 FEWEST_COMPACT_DATES = 20
 """So many numbers over several months, and each a date, are no counter."""
+FEWEST_SWAPPED = 5
 LAST_DAY_NUMBER = 80_000
 
 
 def date_format(view: ColumnView, given_order: DateOrder | None, insist: bool = False) -> Claim[DateFormat] | None:
-    """How a column of text or integers reads as dates, if it does. With `insist`, someone has said that it does.
+    """How a column of text or numbers reads as dates, if it does. With `insist`, someone has said that it does.
 
     The reader takes columns in which every cell is a date. These have stray cells, or no separators.
     """
-    if view.column.type == "integer":
+    if view.is_numeric:
         return _numbered_days(view, insist)
     return _months(view, insist) or _written_dates(view, given_order, insist)
 
@@ -40,7 +42,8 @@ def _numbered_days(view: ColumnView, insist: bool) -> Claim[DateFormat] | None:
         return from_name(form, doubt) if insist or suggests(view.name, "date", "day") else None
     low, high = min(values), max(values)
     if dates.are_day_numbers(view.name, low, high) or (insist and low > 0 and high < LAST_DAY_NUMBER):
-        return from_name(DateFormat(pattern="serial"), _("They may be a spreadsheet's day numbers."))
+        form = DateFormat(pattern="serial", with_time=any(each % 1 for each in values))
+        return from_name(form, _("They may be a spreadsheet's day numbers."))
     return None
 
 
@@ -71,7 +74,9 @@ def _months(view: ColumnView, insist: bool) -> Claim[DateFormat] | None:
 def _written_dates(view: ColumnView, given_order: DateOrder | None, insist: bool) -> Claim[DateFormat] | None:
     counts = view.counts.values
     written = [match for cell in counts if (match := dates.DATE.match(cell)) and len(match[1] + match[3]) > 2]
-    if not written or (not insist and sum(counts[match.string] for match in written) < MOSTLY * sum(counts.values())):
+    numbered = [cell for cell in counts if re.fullmatch(dates.DAY_NUMBER, cell)]
+    dated = sum(counts[cell] for cell in [*numbered, *(match.string for match in written)])
+    if not written or (not insist and (dated < MOSTLY * sum(counts.values()) or len(written) < min(3, len(numbered)))):
         return None
     order, doubt = _date_order(written)
     may_be_codes = suggests(view.name, "code", "dotted_code") and not suggests(view.name, "moment") and not insist
@@ -85,7 +90,32 @@ def _written_dates(view: ColumnView, given_order: DateOrder | None, insist: bool
     )
     # The reader found no convention for a column of nothing but `1.13.20`, which may as well be versions.
     dotted = all(re.fullmatch(r"[0-9]{1,2}(\.[0-9]{1,2}){2}", match.string) for match in written) and order == "mdy"
-    return from_values(form, proven=not may_be_codes and not dotted)
+    claim = from_values(form, proven=not may_be_codes and not dotted)
+    return _with_day_numbers(claim, written, numbered) if numbered else claim
+
+
+def _with_day_numbers(claim: Claim[DateFormat], written: list[re.Match[str]], cells: list[str]) -> Claim[DateFormat]:
+    """The claim, for dates of which a spreadsheet saved some as day numbers. Those near the others are proven."""
+    numbers = [float(each.replace(",", ".")) for each in cells]
+    days = [date(1899, 12, 30) + timedelta(days=int(each)) for each in numbers]
+    first_year = claim.value.first_year
+    years = [int(each[1] if len(each[1]) == 4 else each[3]) for each in written]
+    years = [year if year > 99 else first_year + (year - first_year) % 100 for year in years]
+    are_near = all(min(years) - 1 <= each.year <= max(years) + 1 for each in days)
+    # A spreadsheet that expects the other order converts just the dates that it can misread.
+    are_left_over = all(
+        each[1].isdigit() and each[2].isdigit() and 12 < max(int(each[1]), int(each[2])) <= 31 for each in written
+    )
+    are_swapped = are_left_over and len(days) >= FEWEST_SWAPPED and all(each.day <= 12 for each in days)
+    changes = {
+        "day_numbers": "swapped" if are_swapped else "as_saved",
+        "with_time": claim.value.with_time or any(each % 1 for each in numbers),
+    }
+    sentences = [_("Some are a spreadsheet's day numbers.")]
+    sentences += [_("It seems to have taken their day for the month, and that is undone.")] * are_swapped
+    sentences += [_("Some of those lie far from the written dates.")] * (not are_near)
+    is_proven = claim.certainty == "proven" and are_near and not are_swapped
+    return from_values(claim.value.model_copy(update=changes), " ".join(sentences), proven=is_proven)
 
 
 def _date_order(written: list[re.Match[str]]) -> tuple[DateOrder | None, str | None]:

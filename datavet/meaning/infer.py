@@ -4,12 +4,16 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
+from typing import NamedTuple
 
 from datavet.meaning import measures, placeholders, roles
 from datavet.meaning.column import ColumnView
+from datavet.meaning.compounds.lists import list_separator
+from datavet.meaning.compounds.patterns import cells_with_numbers, mark_of, parts_format
+from datavet.meaning.compounds.sums import sum_format
 from datavet.meaning.corrections import Stated
 from datavet.meaning.dates import date_format
-from datavet.meaning.labels import same_labels
+from datavet.meaning.labels.groups import same_labels, widest
 from datavet.meaning.missing_codes import missing_codes, shared_codes
 from datavet.meaning.numbers import number_format
 from datavet.meaning.personal import personal_claim
@@ -20,6 +24,7 @@ from datavet.meaning.records import (
     DateFormat,
     Meaning,
     NumberFormat,
+    PartsFormat,
     Role,
     ValueKind,
     from_name,
@@ -83,6 +88,15 @@ class Context:
         )
 
 
+class Formats(NamedTuple):
+    """How the cells are written, where their type does not say it yet."""
+
+    numbers: Claim[NumberFormat] | None = None
+    dates: Claim[DateFormat] | None = None
+    parts: Claim[PartsFormat] | None = None
+    list_separator: Claim[str] | None = None
+
+
 def infer(view: ColumnView, context: Context) -> Meaning:
     """What a column is, as its cells stand now. A repair may show more, so ask again after one."""
     name = view.name
@@ -91,8 +105,9 @@ def infer(view: ColumnView, context: Context) -> Meaning:
     personal = personal_claim(view)
     is_a_label = name in context.labels or bool(personal and personal.value != "birth_date")
     waits = name in context.undecided
-    numbers, dates = (None, None) if waits else _formats(view, context, stated_kind, is_a_label)
-    role = _role(view, context, bool(personal), is_a_value=bool(numbers or dates or waits), kind=stated_kind)
+    numbers, dates, parts, separator = Formats() if waits else _formats(view, context, stated_kind, is_a_label)
+    is_a_value = bool(numbers or dates or separator or waits or (parts and parts.value.whole))
+    role = _role(view, context, bool(personal), is_a_value, kind=stated_kind)
     inferred = _kind(view, role, numbers or dates)
     kind = stated_kind or inferred
     is_quantity = view.is_numeric and kind.value in NUMBER_KINDS
@@ -107,9 +122,12 @@ def infer(view: ColumnView, context: Context) -> Meaning:
         bounds=measures.bounds(view) if is_quantity else None,
         personal=personal,
         missing=tuple(_missing(view, context, kind, bool(personal))),
-        same_labels=tuple(_same_labels(view, context, inferred.value == "category" and not personal, kind)),
+        same_labels=tuple(_same_labels(view, context, [] if personal else _spellings(view, inferred, kind, separator))),
         numbers=numbers,
         dates=dates,
+        parts=parts,
+        part_of=view.column.origin if view.column.origin != name else "",
+        list_separator=separator,
         use=says_use.claim(bool(says_use.correction.use)) if says_use else None,
     )
 
@@ -122,18 +140,26 @@ def _unit(name: str, numbers: Claim[NumberFormat] | None) -> Claim[str] | None:
     return from_name(named) if named else None
 
 
-def _formats(
-    view: ColumnView, context: Context, kind: Claim[ValueKind] | None, is_a_label: bool
-) -> tuple[Claim[NumberFormat] | None, Claim[DateFormat] | None]:
-    """How the cells read as numbers or as dates, where they do not have that type yet."""
+def _formats(view: ColumnView, context: Context, kind: Claim[ValueKind] | None, is_a_label: bool) -> Formats:
     if not view.counts.present or (kind.value in LABEL_KINDS if kind else is_a_label):
-        return None, None
-    numbers = dates = None
-    if view.column.type in ("text", "integer") and (not kind or kind.value == "date"):
-        dates = date_format(view, context.date_order, insist=bool(kind))
-    if view.is_text and not dates and (not kind or kind.value in NUMBER_KINDS):
-        numbers = number_format(view, context.decimal, insist=bool(kind))
-    return numbers, dates
+        return Formats()
+    may_be_dates = (view.is_text or view.is_numeric) and (not kind or kind.value == "date")
+    if may_be_dates and (dates := date_format(view, context.date_order, insist=bool(kind))):
+        return Formats(dates=dates)
+    if not view.is_text or (kind and kind.value not in NUMBER_KINDS):
+        return Formats()
+    # A part of the target would give it away. A part of a cell is not taken apart again.
+    may_have_parts = not kind and view.name not in context.roles and view.name in context.as_read.columns
+    separator = list_separator(view) if may_have_parts else None
+    counts = cells_with_numbers(view)
+    if counts and not separator and (sums := sum_format(counts, mark_of(counts, context.decimal)[0])):
+        return Formats(numbers=sums)
+    numbers = None if separator else number_format(view, context.decimal, insist=bool(kind))
+    is_a_rating = bool(numbers and numbers.value.wrapper)
+    parts = parts_format(counts, context.decimal) if counts and may_have_parts and not is_a_rating else None
+    if not parts or (separator and not any(map(str.isalpha, "".join(counts)))):
+        return Formats(numbers=numbers, list_separator=separator)
+    return Formats(numbers=numbers if parts.value.among_numbers else None, parts=parts)
 
 
 def _role(
@@ -180,10 +206,24 @@ def _missing(view: ColumnView, context: Context, kind: Claim[ValueKind], is_pers
     return codes if kind.value in NUMBER_KINDS else [each.model_copy(update={"certainty": "guess"}) for each in codes]
 
 
-def _same_labels(
-    view: ColumnView, context: Context, is_category: bool, kind: Claim[ValueKind]
+def _spellings(
+    view: ColumnView, inferred: Claim[ValueKind], kind: Claim[ValueKind], list_separator: Claim[str] | None
 ) -> list[Claim[tuple[str, ...]]]:
-    claims = same_labels(view) if view.is_text and is_category and kind.value == "category" else []
+    """The groups of spellings that the values show. Among names that seldom repeat, each is a guess."""
+    if not view.is_text or kind.value != inferred.value:
+        return []
+    if kind.value == "category":
+        return [each for each in same_labels(view) if each.certainty == "proven" or not list_separator]
+    repeat = view.counts.distinct <= roles.NEARLY_UNIQUE * view.counts.present
+    if kind.value == "text" and kind.source == "values" and repeat and not (list_separator or roles.is_prose(view)):
+        return [from_values(each, proven=False) for each in widest(same_labels(view))]
+    return []
+
+
+def _same_labels(
+    view: ColumnView, context: Context, claims: list[Claim[tuple[str, ...]]]
+) -> list[Claim[tuple[str, ...]]]:
+    """These claims and the stated merges, without the guesses that those settle."""
     taken: set[str] = set()
     for stated in context.corrections.get(view.name, ()):
         if stated.correction.merge and view.column.type not in TEMPORAL:

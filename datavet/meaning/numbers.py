@@ -4,6 +4,8 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 
+from rapidfuzz.distance import OSA
+
 from datavet.meaning.column import ColumnView
 from datavet.meaning.measures import Quantity, plan_units
 from datavet.meaning.records import Claim, NumberFormat, UnitUse, from_values
@@ -22,8 +24,8 @@ SHARE_OF_SLIPS = 0.03
 TOO_LONG = re.compile(r"(?<![0-9.,])[0-9]{16,}")
 CASED_UNIT = re.compile("(?i)[kmgt]b(ps)?|m[wvaj]")
 CODES = ("identifier", "code", "postal_code", "dotted_code", "document_number")
-PAIR = re.compile(r"\D{0,3}[0-9]+(?:[.,][0-9]+)* ?[kKmM]? ?(/|-|–|to) ?\D{0,3}?([0-9][0-9.,]*)\D*")
-LIKE_A_DATE_OR_CODE = re.compile(r"(?<![0-9.,])(?:0[0-9]|(?:19|20)[0-9]{2}\b|[0-9]{3,}-[0-9]{4}$)|^[A-Za-z]")
+OUT_OF = "(?:/|out of)"
+RATING = re.compile(rf"[0-9]+(?:[.,][0-9]+)? ?{OUT_OF} ?(5|10|100)(?: stars)?")
 WITH_A_LABEL = re.compile(r"[0-9][0-9.,]* ?([^\W\d]+)\.? +\(?([^\W\d]{2,}(?: [^\W\d]+)?)\.?\)?")
 YEAR_IN_BRACKETS = rf"\(({numbers.YEAR_DIGITS})\)"
 YEAR_WITH_MORE = rf"(?:\([IVXL]+\) *)?\(({numbers.YEAR_DIGITS})(?:[-– ][^()]*)?\)"
@@ -40,7 +42,7 @@ def number_format(view: ColumnView, decimal: DecimalMark | None, insist: bool = 
     counts = view.counts.values if insist else _cells_like_numbers(view)
     return (
         _years_in_brackets(view)
-        or _pairs(counts)
+        or _ratings(counts)
         or (_single_numbers(view, counts, decimal, insist) if counts else None)
     )
 
@@ -70,19 +72,14 @@ def _years_in_brackets(view: ColumnView) -> Claim[NumberFormat] | None:
     return from_values(NumberFormat(wrapper=YEAR_WITH_MORE, whole=False), evidence, proven=False)
 
 
-def _pairs(counts: dict[str, int]) -> Claim[NumberFormat] | None:
-    """The format of ratings such as `4.1/5`. Ranges, and readings such as `125/89`, are not readable."""
-    pairs = {cell: found for cell in counts if (found := PAIR.fullmatch(cell))}
-    if len(pairs) < 5 or sum(counts[cell] for cell in pairs) < MOSTLY * sum(counts.values()):
+def _ratings(counts: dict[str, int]) -> Claim[NumberFormat] | None:
+    """The format of ratings that are written with their scale, such as `4.1/5` and `3 out of 5`."""
+    found = {cell: match for cell in counts if (match := RATING.fullmatch(cell))}
+    scales = {match[1] for match in found.values()}
+    if len(found) < 3 or len(scales) > 1 or sum(counts[cell] for cell in found) < MOSTLY * sum(counts.values()):
         return None
-    scales = {found[1] + found[2] for found in pairs.values()}
-    if len(scales) == 1 and scales <= {"/5", "/10", "/100"}:
-        form = NumberFormat(wrapper=rf"(.*?) ?/ ?{scales.pop()[1:]}", decimal=_decimal_mark(counts, None)[0])
-        return from_values(form, _("They are ratings, written with their scale."), proven=True)
-    if len(pairs) >= 20 and not any(map(LIKE_A_DATE_OR_CODE.search, pairs)):
-        evidence = _("Two numbers share a cell, as a range or a reading.")
-        return from_values(NumberFormat(readable=False), evidence, proven=False)
-    return None
+    form = NumberFormat(wrapper=rf"(.*?) ?{OUT_OF} ?{scales.pop()}(?: stars)?", decimal=decimal_mark(counts, None)[0])
+    return from_values(form, _("They are ratings, written with their scale."), proven=True)
 
 
 def _single_numbers(
@@ -90,7 +87,7 @@ def _single_numbers(
 ) -> Claim[NumberFormat] | None:
     if not insist and _are_codes(view, counts):
         return None
-    decimal, mark_is_certain = _decimal_mark(counts, known_mark)
+    decimal, mark_is_certain = decimal_mark(counts, known_mark)
     m_is_million = _m_is_million(view, _quantities(view, decimal, m_is_million=False, whole=False))
     found, whole = (_quantities(view, decimal, m_is_million, each) for each in (False, True))
     is_whole = len(whole) == len(found)
@@ -105,11 +102,13 @@ def _single_numbers(
     if not insist and _have_labels(found):
         return from_values(NumberFormat(readable=False), _("A number and a label share a cell."), proven=False)
     unit, converted, split = plan_units(view.name, found, by_unit)
+    misspelt = tuple(each for each, count in by_unit.items() if _is_a_slip(each, unit, count / by_unit.total()))
     examples = {each.unit: each.cell for each in reversed(found)}
     form = NumberFormat(
         unit=unit,
         converted=tuple(converted),
-        split=split,
+        split=tuple(each for each in split if each not in misspelt),
+        misspelt=misspelt,
         uses=tuple(UnitUse(unit=each, cells=n, example=examples[each]) for each, n in by_unit.most_common()),
         decimal=decimal,
         m_is_million=m_is_million,
@@ -117,6 +116,12 @@ def _single_numbers(
     )
     doubts = list(_doubts(view, form, found, mark_is_certain))
     return from_values(form, " ".join(doubts), proven=not doubts)
+
+
+def _is_a_slip(word: str, unit: str, share: float) -> bool:
+    """Whether a rare word after the numbers misspells their usual one, as `patinets` does."""
+    is_near = OSA.distance(word.removesuffix("s"), unit) <= len(unit) // 3
+    return word != unit and len(unit) > 4 and share <= SHARE_OF_SLIPS and not units.is_known(word) and is_near
 
 
 def _doubts(view: ColumnView, form: NumberFormat, found: list[Quantity], mark_is_certain: bool) -> Iterator[str]:
@@ -167,7 +172,7 @@ def _are_codes(view: ColumnView, counts: dict[str, int]) -> bool:
     return bool(kept_by_the_reader and view.counts.complete) or padded > sum(counts.values()) / 20
 
 
-def _decimal_mark(counts: dict[str, int], known: DecimalMark | None) -> tuple[DecimalMark, bool]:
+def decimal_mark(counts: dict[str, int], known: DecimalMark | None) -> tuple[DecimalMark, bool]:
     """The decimal mark, and whether the cells leave no doubt of it."""
     digits = [match[0].rstrip(".,") for cell in counts if (match := re.search(r"[0-9][0-9.,]*", cell))]
     point, comma = (re.compile(numbers.digits_pattern(mark)).fullmatch for mark in (".", ","))

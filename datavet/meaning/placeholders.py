@@ -12,11 +12,13 @@ from datavet.tables.parsing.missing import (
     MARKS,
     MOST_COUNTS_BESIDE_NONE,
     NOT_A_VALUE,
+    ONLY_AMONG_VALUES,
     SPREADSHEET_ERRORS,
     UNKNOWN_WORDS,
     ZERO_WORDS,
 )
 from datavet.tables.parsing.numbers import CURRENCY
+from datavet.tables.parsing.quantities import FREE
 from datavet.tables.vocabulary import suggests
 from datavet.text.translation import _
 
@@ -40,7 +42,9 @@ def missing_words(view: ColumnView, is_personal: bool) -> list[Claim[Scalar]]:
     Among numbers or dates they have no other reading. Among labels, `unknown` may be an answer.
     """
     counts = view.counts.values
-    words = UNKNOWN_WORDS | NOT_A_VALUE | ZERO_DATES | {cell for cell in counts if not cell.strip("_")}
+    words = UNKNOWN_WORDS | NOT_A_VALUE | ONLY_AMONG_VALUES | ZERO_DATES
+    words |= {cell for cell in counts if not cell.strip("_")}
+    words |= {cell.lower() for cell in counts if cell[:1] in "([" and cell[1:-1].lower() in words}
     others = {cell: n for cell, n in counts.items() if cell.lower() not in words}
     numbers = {cell: match for cell in others if (match := QUANTITY.fullmatch(cell))}
     if len(numbers) < FEWEST_MEASUREMENTS:
@@ -62,12 +66,22 @@ def missing_words(view: ColumnView, is_personal: bool) -> list[Claim[Scalar]]:
     else:
         lowered = f"SELECT DISTINCT lower({view.column}) AS word FROM {view.frame.rows(view.column)}"
         found = view.frame.db.values(f"FROM ({lowered}) WHERE word IN ({literals(sorted(words))}) ORDER BY 1")
-    return [
+    claims: list[Claim[Scalar]] = [
         from_values(word, proven=True)
         if (among_values and word not in may_be_zero) or word in NEVER_A_LABEL
         else from_values(word, _("It may also be a real answer."), proven=False)
         for word in found
     ]
+    return claims + _lone_phrase(others, len(numbers))
+
+
+def _lone_phrase(counts: dict[str, int], numbers: int) -> list[Claim[Scalar]]:
+    """The one phrase among many distinct numbers, in whatever language. It may be a value, as `Unlimited` is."""
+    phrases = [cell for cell in counts if not re.search(r"\d", cell)]
+    is_lone = len(phrases) == 1 and numbers >= max(FEWEST_MEASUREMENTS, SHARE_OF_VALUES * (len(counts) - 1))
+    if not is_lone or re.fullmatch(FREE, phrases[0].lower()) or counts[phrases[0]] > sum(counts.values()) / 2:
+        return []
+    return [from_values(phrases[0].lower(), _("It is the only text among numbers, but may be a value."), proven=False)]
 
 
 def _words_among_labels(view: ColumnView, is_personal: bool) -> set[str]:

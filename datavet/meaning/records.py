@@ -5,7 +5,7 @@ from typing import Generic, Literal, TypeVar
 
 from datavet.records import Record, Scalar
 from datavet.tables.options import DateOrder, DecimalMark
-from datavet.tables.parsing.dates import DEFAULT_FIRST_YEAR
+from datavet.tables.parsing.dates import DEFAULT_FIRST_YEAR, DayNumbers
 
 T = TypeVar("T")
 Certainty = Literal["proven", "confirmed", "guess"]
@@ -55,6 +55,8 @@ class NumberFormat(Record):
     """Other units, which convert to `unit`."""
     split: tuple[str, ...] = ()
     """Other units, which do not."""
+    misspelt: tuple[str, ...] = ()
+    """Rare words that are slips for `unit`."""
     uses: tuple[UnitUse, ...] = ()
     decimal: DecimalMark = "."
     m_is_million: bool = False
@@ -64,6 +66,36 @@ class NumberFormat(Record):
     """A pattern for the whole cell, whose first group is the number."""
     readable: bool = True
     """False where cells hold more than one thing."""
+    sums: bool = False
+    """A cell's terms add up, as in `1 hr 39 min`."""
+
+
+class Part(Record):
+    """One of the things in a cell. The `extract` step says what the fields mean."""
+
+    name: str
+    pattern: str
+    number: bool = True
+    unit: str = ""
+    converted: tuple[str, ...] = ()
+    m_is_million: bool = False
+    add_up: bool = False
+    zero_in: str | None = None
+
+
+class PartsFormat(Record):
+    """How a column's cells come apart."""
+
+    parts: tuple[Part, ...]
+    decimal: DecimalMark = "."
+    whole: bool = False
+    """Cells say nothing beyond their parts."""
+    one_number: bool = False
+    """No cell has two."""
+    among_numbers: bool = False
+    """Some cells are ranges, and the others single numbers."""
+    bands: bool = False
+    """A few ranges serve as labels."""
 
 
 class DateFormat(Record):
@@ -73,6 +105,7 @@ class DateFormat(Record):
     pattern: str | None = None
     with_time: bool = False
     first_year: int = DEFAULT_FIRST_YEAR
+    day_numbers: DayNumbers | None = None
     readable: bool = True
     """False where the order of day and month is unknown."""
 
@@ -95,5 +128,9 @@ class Meaning(Record):
     """Spellings of one label, with the one to keep first."""
     numbers: Claim[NumberFormat] | None = None
     dates: Claim[DateFormat] | None = None
+    parts: Claim[PartsFormat] | None = None
+    list_separator: Claim[str] | None = None
+    part_of: str = ""
+    """The file's column from which a step made this one."""
     use: Claim[bool] | None = None
     """Whether it feeds the features, whatever is found."""

@@ -135,7 +135,8 @@ def timing(view: ColumnView, target: str) -> Claim[Timing] | None:
         return from_name("before_outcome", _("Its name suggests an earlier value."))
     stems = {word[:5] for word in words_in(target) if len(word) > 3 and word not in words_for("vague")}
     shares_a_word = not stems.isdisjoint(word[:5] for word in words_in(name))
-    if suggests(name, "after_outcome") or (shares_a_word and suggests(name, "about_outcome")):
+    is_about_it = is_named_as_a_part(name, target) or (shares_a_word and suggests(name, "about_outcome"))
+    if is_about_it or suggests(name, "after_outcome"):
         return from_name("after_outcome")
     if shares_a_word or suggests(name, "follow_up"):
         return from_name("related_to_outcome")

@@ -10,7 +10,17 @@ from datavet.meaning.corrections import Correction, Stated
 from datavet.meaning.records import LABEL_KINDS
 from datavet.readiness.choices.records import Choices
 from datavet.readiness.findings import ABOUT_USE, IN_CELLS, USER, Finding
-from datavet.readiness.steps import AnyStep, Clip, Derive, DropColumns, DropRows, ParseDates, ParseNumbers, Rename
+from datavet.readiness.steps import (
+    AnyStep,
+    Clip,
+    Derive,
+    DropColumns,
+    DropRows,
+    Extract,
+    ParseDates,
+    ParseNumbers,
+    Rename,
+)
 from datavet.records import Record
 
 
@@ -74,7 +84,7 @@ def objection(step: AnyStep, columns: Sequence[str], findings: Sequence[Finding]
         return "The user keeps the repeated rows." if any(each.kind == "duplicate_rows" for each in refused) else None
     parses = isinstance(step, ParseNumbers | ParseDates)
     rewrites = step.repairs or parses or isinstance(step, Clip)
-    for name in columns if not isinstance(step, Derive | Rename) else ():
+    for name in columns if not isinstance(step, Derive | Extract | Rename) else ():
         correction = choices.columns.get(name, Correction())
         kinds = {each.kind for each in refused if each.column == name}
         if isinstance(step, DropColumns):

@@ -38,6 +38,9 @@ class Cells(Record):
     other_sheets: tuple[str, ...] = ()
     """A workbook's other sheets, or a JSON file's other lists of records."""
 
+    descriptions: tuple[str, ...] = ()
+    """For each column, the variable label of a Stata, SPSS or SAS file."""
+
     @cached_property
     def _positions(self) -> dict[str, int]:
         return {name: position for position, name in enumerate(self.names)}

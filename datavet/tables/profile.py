@@ -52,6 +52,8 @@ class ColumnProfile(Record):
     """The option that would give a type to this column, if it was kept as text for being ambiguous."""
     zoned: bool = False
     """Whether the times named their zone, and were converted to UTC."""
+    label: str = ""
+    """What a Stata, SPSS or SAS file says that it is."""
 
     @property
     def type(self) -> ColumnType:
@@ -70,7 +72,7 @@ class Profile(Record):
     def summary(self) -> dict[str, Any]:
         """Return the content of `datavet profile --json`."""
         keys = ("name", "type", "missing", "distinct", "min", "max")
-        columns = [{key: getattr(column, key) for key in keys} for column in self.columns]
+        columns = [{key: getattr(each, key) for key in (*keys, *["label"] * bool(each.label))} for each in self.columns]
         return {"rows": self.rows, "columns": columns, "notes": list(self.notes)}
 
 
@@ -105,7 +107,8 @@ def profile_cells(
         )
         again = [name for name in names if results[name][0].depends_on_others]
         results |= {name: examine(name, source, context) for name, source in _with_sources(db, cells, again)}
-    columns = tuple(column for __, column in results.values())
+    labels = dict(zip(cells.names, cells.descriptions, strict=False))
+    columns = tuple(column.model_copy(update={"label": labels.get(name, "")}) for name, (__, column) in results.items())
     notes = _column_notes({name: choice.note for name, (choice, __) in results.items()}, columns)
     if renamed := [name for name, header in zip(cells.names, cells.headers, strict=False) if name != header]:
         notes.insert(0, _("Blank or repeated headers were named {examples}.", examples=examples(renamed, 10)))

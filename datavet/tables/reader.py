@@ -16,6 +16,7 @@ from datavet.tables.readers.encoding import as_utf8
 from datavet.tables.readers.excel import read_workbook
 from datavet.tables.readers.json_records import looks_like_json, read_json_table
 from datavet.tables.readers.parquet import read_parquet
+from datavet.tables.readers.statistical import read_statistical
 
 NO_OPTIONS = ReadOptions()
 NOTHING_RECORDED = Dialect()
@@ -76,6 +77,8 @@ def _loader(db: Database, path: Path, options: ReadOptions, recorded: Dialect) -
         return partial(read_parquet, db, path)
     if kind == "workbook":
         return partial(read_workbook, db, path, options, recorded)
+    if kind != "text":
+        return partial(read_statistical, db, path, kind, options.encoding)
     path, encoding, notes = as_utf8(db, path, options.encoding, recorded.encoding)
     is_json = not options.separator and looks_like_json(path)
     if not options.separator and not is_json:

@@ -28,11 +28,13 @@ def profile(
         print_json(found.summary())
         return
     table = Table(box=None, pad_edge=False)
-    for heading in ("column", "type", "missing", "distinct", "min", "max"):
+    has_labels = any(each.label for each in found.columns)
+    for heading in ("column", "type", "missing", "distinct", "min", "max", *["label"] * has_labels):
         table.add_column(heading, justify="right" if heading in ("missing", "distinct") else "left", overflow="fold")
     for column in found.columns:
         ends = ("" if end is None else shortened(" ".join(str(end).split()), 20) for end in (column.min, column.max))
-        table.add_row(*map(inert, (column.name, column.type, f"{column.missing:,}", f"{column.distinct:,}", *ends)))
+        cells = column.name, column.type, f"{column.missing:,}", f"{column.distinct:,}", *ends
+        table.add_row(*map(inert, (*cells, *[column.label] * has_labels)))
     results.print(f"{counted(found.rows, 'row')}, {counted(len(found.columns), 'column')}\n")
     results.print(table, soft_wrap=False)
     if found.notes:

@@ -5,5 +5,6 @@ tools:
   - show_table
   - show_steps
   - list_findings
+  - query
 skills:
   - units-and-missing-codes

@@ -27,6 +27,7 @@ from datavet.readiness.steps import (
     DatesFromText,
     DropRows,
     Encode,
+    EncodeItems,
     NumbersFromText,
     Step,
     arguments_of,
@@ -51,9 +52,10 @@ class TransformerToolContext(ToolContext):
     def add(self, step: AnyStep) -> str:
         self._check_with_the_user(step)
         applied = self.runner.add(step)
-        if isinstance(step, Encode) and (not self.view.send_values or self.view.personal & set(applied.origins)):
+        is_withheld = not self.view.send_values or self.view.personal & set(applied.origins)
+        if isinstance(step, Encode | EncodeItems) and is_withheld:
             self.deferred.append(self.runner.undo(applied.number).asked)
-            return f"encode {quote(step.column)}: accepted, and applied when you finish."
+            return f"{step.op} {quote(step.column)}: accepted, and applied when you finish."
         return self.step_line(applied)
 
     def _check_with_the_user(self, step: AnyStep) -> None:
@@ -133,7 +135,7 @@ def _with_choices(step: type[Step], name: str) -> str:
 def _reference() -> str:
     lines = []
     for op, step in STEPS.items():
-        if step in (NumbersFromText, DatesFromText):
+        if issubclass(step, NumbersFromText | DatesFromText):
             lines.append(f"{op}: {inspect.getdoc(step)}")
             continue
         required = [name for name in arguments_of(step) if step.model_fields[name].is_required()]

@@ -137,9 +137,12 @@ def choices_text(
     codes: dict[str | None, list[Any]] = {}
     for each in fixed:
         codes.setdefault(each.column, []).extend(code for step in each.steps for code in getattr(step, "codes", ()))
-    by_name = {each.column: each for each in meanings}
+    by_name = {each.column: each for each in meanings if not each.part_of}
     for name in dict.fromkeys([*by_name, *choices.corrected]):
-        lines.append(_column_line(name, choices.columns.get(name, Correction()), by_name.get(name), codes.get(name)))
+        correction, meaning = choices.columns.get(name, Correction()), by_name.get(name)
+        is_offered = any((each.column, each.rule) == (name, "label_variants") for each in offers)
+        groups = [each.value for each in meaning.same_labels if each.certainty == "guess"] if meaning else []
+        lines += _column_lines(name, correction, meaning, codes.get(name), groups * is_offered)
     return "\n".join(lines) + "\n"
 
 
@@ -149,7 +152,10 @@ def _commented_keys(entries: Iterable[tuple[str, Finding, str]]) -> Iterator[str
         yield f"  #- {_inline(key)}"
 
 
-def _column_line(name: str, correction: Correction, meaning: Meaning | None, codes: list[Any] | None) -> str:
+def _column_lines(
+    name: str, correction: Correction, meaning: Meaning | None, codes: list[Any] | None, groups: list[tuple[str, ...]]
+) -> list[str]:
+    """One line, or a block if the column has `groups` of spellings on offer."""
     fields, remarks = correction.model_dump(exclude_defaults=True), []
     if meaning:
         role = meaning.role
@@ -163,7 +169,18 @@ def _column_line(name: str, correction: Correction, meaning: Meaning | None, cod
         remarks.append(f"missing: {_inline(codes)}")
     key = f'"{name}"' if NUMBER.fullmatch(name) else _inline(name)
     key = key if len(key) < LONGEST_KEY else f"? {key}\n  "
-    return f"  {key}: {_inline(fields)}" + (f"  {_comment('; '.join(remarks))}" if remarks else "")
+    remark = f"  {_comment('; '.join(remarks))}" if remarks else ""
+    if not groups:
+        return [f"  {key}: {_inline(fields)}{remark}"]
+    merged = fields.pop("merge", {})
+    taken = {each for label, variants in merged.items() for each in (label, *variants)}
+    return [
+        f"  {key}:{remark}",
+        *(f"    {field}: {_inline(value)}" for field, value in fields.items()),
+        f"    merge:  {_comment(_('To merge one group, remove the # before it.'))}",
+        *(f"      {_inline(label)}: {_inline(variants)}" for label, variants in merged.items()),
+        *(f"      #{_inline(each[0])}: {_inline(each[1:])}" for each in groups if taken.isdisjoint(each)),
+    ]
 
 
 def _inline(value: Any) -> str:

@@ -28,9 +28,7 @@ class Choices(Record):
         if finding.stated:
             return True
         use = self.columns.get(finding.column or "", Correction()).use
-        asks_about_use = finding.kind == "strong_predictor" or any(
-            isinstance(each, DropColumns) for each in finding.steps
-        )
+        asks_about_use = finding.kind == "strong_predictor" or {type(each) for each in finding.steps} == {DropColumns}
         if use is not None and asks_about_use:
             return not use
         for key in (finding.narrowest_key, finding.key):

@@ -10,7 +10,7 @@ from datavet.readiness.planning.changes import measure
 from datavet.readiness.planning.plan import Evaluation, Plan
 from datavet.readiness.planning.step_runner import Applied, StepRunner
 from datavet.readiness.policy import is_an_offer, steps_to_take
-from datavet.readiness.steps import Clip, CodesToNull, DatesFromText, DropColumns, DropRows, NumbersFromText
+from datavet.readiness.steps import Clip, CodesToNull, DatesFromText, DropColumns, DropRows, Extract, NumbersFromText
 from datavet.records import Record
 from datavet.tables.db.frame import COPY, lineage
 from datavet.text.formatting import listed, shown
@@ -84,7 +84,7 @@ def _addresses(applied: Applied, finding: Finding) -> bool:
     if finding.kind in ABOUT_USE:
         return isinstance(step, DropColumns)
     if finding.kind in ALWAYS_HANDLED:
-        return step.op in ("impute", "encode", "expand_dates")
+        return step.op in ("impute", "encode", "encode_items", "expand_dates")
     if finding.kind == "duplicate_rows":
         return isinstance(step, DropRows)
     is_own_step = step.finding is None and not applied.is_the_targets
@@ -145,9 +145,9 @@ def _action(finding: Finding, state: State, steps: list[Applied], left_out: bool
     """What was done about a finding, or what the user can do."""
     if finding.refused:
         return _("Not changed, as you chose.")
-    done = [
-        _("Left out of the features.") if isinstance(each.step, DropColumns) else each.step.describe() for each in steps
-    ]
+    is_split = any(isinstance(each, Extract) for each in finding.steps)
+    dropped = _("Its parts take its place in the features.") if is_split else _("Left out of the features.")
+    done = [dropped if isinstance(each.step, DropColumns) else each.step.describe() for each in steps]
     if state == "fixed":
         done = done or [_("The column is left out of the features.")] * (left_out and not finding.fixed_on_reading)
         accepted = [_("You chose this.")] if finding.settled_by == USER and finding.certainty == "confirmed" else []

@@ -12,7 +12,18 @@ from datavet.meaning.records import Meaning
 from datavet.readiness.planning.changes import Change, measure
 from datavet.readiness.planning.suggestions import default_step
 from datavet.readiness.split import Split
-from datavet.readiness.steps import AnyStep, Derive, DropColumns, DropRows, Goal, ParseDates, ParseNumbers, Rename
+from datavet.readiness.steps import (
+    AnyStep,
+    Derive,
+    DropColumns,
+    DropRows,
+    Extract,
+    FollowDependency,
+    Goal,
+    ParseDates,
+    ParseNumbers,
+    Rename,
+)
 from datavet.readiness.target import FEWEST_ROWS
 from datavet.setbacks import Setbacks
 from datavet.tables.db.database import Database
@@ -190,7 +201,7 @@ class StepRunner:
         if (
             self.target.name in names
             and not is_the_targets
-            and (not asked.repairs or isinstance(asked, Derive | Rename))
+            and (not asked.repairs or isinstance(asked, Derive | Extract | Rename))
         ):
             raise Refusal(
                 f"{self.target.name!r} is the target. It keeps its name and values, and no feature may use it."
@@ -228,6 +239,8 @@ def _with_exact_names(step: AnyStep, frame: Frame) -> AnyStep:
         for field in ("column", "into", "left", "right"):
             if isinstance(name := getattr(step, field, None), str):
                 yield field, frame.name(name)
+        if isinstance(step, FollowDependency):
+            yield "by", tuple(map(frame.name, step.by))
         if isinstance(step, DropColumns):
             yield "columns", tuple(dict.fromkeys(map(frame.name, step.columns)))
 

@@ -6,10 +6,11 @@ from functools import cached_property
 import numpy as np
 
 from datavet.meaning.column import ColumnView
-from datavet.readiness.checks.baseline import Estimate, Score
+from datavet.readiness.checks.baseline import Score
 from datavet.readiness.findings import IN_CELLS
 from datavet.readiness.report.verdict import Judged
 from datavet.readiness.rules.leaks.association import TrainingSample, target_by_value
+from datavet.readiness.scoring.folds import Estimate
 from datavet.readiness.steps import Goal
 from datavet.reports.charts import Bar, Chart, Tone
 from datavet.tables.db.column_stats import Distribution
@@ -20,6 +21,8 @@ from datavet.text.translation import N_, _
 
 BINS = 28
 MOST_LABELS = 7
+MOST_LEANED_ON = 10
+LEAST_RELIANCE = 0.005
 MOMENTS = {"date": N_("dates"), "datetime": N_("datetimes"), "time": N_("times")}
 
 
@@ -153,15 +156,46 @@ def score_chart(score: Score) -> Chart | None:
     rows: list[tuple[str, Estimate | None, Tone]] = [
         (_("With the leaks"), score.with_leaks, "bad"),
         (_("Prepared features"), score.baseline, "plain"),
+        *((_("With {option}", option=each.written), each.score, "plain") for each in score.other_splits),
         (_("Guessing"), score.trivial, "muted"),
     ]
-    bars = [
-        Bar(label, max(0, each.mean), f"{score_text(each.mean)} ± {score_text(each.spread)}", tone)
-        for label, each, tone in rows
-        if each
-    ]
+    bars = [_estimate_bar(label, each, tone) for label, each, tone in rows if each]
     return Chart(
         _("{metric}, mean and standard deviation over {folds} folds", metric=score.metric, folds=score.folds),
         bars,
         full_scale=1,
     )
+
+
+def split_charts(score: Score, judged: Judged) -> list[Chart]:
+    """The scores with a random split and with the other one, if the finding is about a split."""
+    option = {"repeated_entities": "--group", "time_order": "--time"}.get(judged.finding.kind)
+    return [
+        Chart(
+            _("{metric} of the baseline", metric=score.metric),
+            [
+                _estimate_bar(_("Random split"), each.random, "bad" if each.is_lower else "plain"),
+                _estimate_bar(_("With {option}", option=each.written), each.score),
+            ],
+            full_scale=1,
+        )
+        for each in score.other_splits
+        if (each.option, each.column) == (option, judged.finding.column)
+    ]
+
+
+def reliance_chart(score: Score) -> Chart | None:
+    """The columns that the baseline leans on most, or None if it leans on none."""
+    leaned_on = [each for each in score.reliance if each.mean >= LEAST_RELIANCE]
+    if not leaned_on:
+        return None
+    more = len(leaned_on) - MOST_LEANED_ON
+    return Chart(
+        _("{metric} that is lost when a column is shuffled", metric=score.metric),
+        [_estimate_bar(each.column, each) for each in leaned_on[:MOST_LEANED_ON]],
+        note=_("and {values}", values=counted(more, "more column")) if more > 0 else "",
+    )
+
+
+def _estimate_bar(label: str, estimate: Estimate, tone: Tone = "plain") -> Bar:
+    return Bar(label, max(0, estimate.mean), f"{score_text(estimate.mean)} ± {score_text(estimate.spread)}", tone)

@@ -8,7 +8,7 @@ from datavet.readiness.checks.check_output import Verified
 from datavet.readiness.choices.file import choices_text
 from datavet.readiness.planning.plan import Evaluation, Plan
 from datavet.readiness.planning.preparation import Prepared
-from datavet.readiness.report.charts import Charts, score_chart
+from datavet.readiness.report.charts import Charts, reliance_chart, score_chart, split_charts
 from datavet.readiness.report.verdict import Judged, Verdict, reach_verdict
 from datavet.readiness.split import Split
 from datavet.records import Record
@@ -69,6 +69,7 @@ def write_report(results: Results) -> Reported:
         verdict=verdict,
         charts=charts,
         score_chart=scores,
+        reliance_chart=reliance_chart(results.score),
         score_text=score_text,
     )
     undecided, fixed = (
@@ -114,5 +115,5 @@ def _charts(results: Results, cards: list[Judged], setbacks: Setbacks) -> dict[i
         )
         for each in cards:
             with setbacks.contained(_("The chart of {title}", title=each.title_in(each.finding.column))):
-                drawn[each.finding.id] = charts.of(each)
+                drawn[each.finding.id] = split_charts(results.score, each) or charts.of(each)
     return drawn

@@ -8,7 +8,7 @@ from datavet.readiness.checks.baseline import Score
 from datavet.readiness.checks.check_output import Verified
 from datavet.readiness.findings import Finding, by_importance
 from datavet.readiness.planning.ledger import Changed
-from datavet.readiness.planning.outcomes import Outcome, State
+from datavet.readiness.planning.outcomes import Outcome, State, judge_without_steps
 from datavet.readiness.planning.plan import Evaluation, Plan
 from datavet.readiness.planning.preparation import Prepared, StepRecord
 from datavet.records import Record
@@ -52,6 +52,10 @@ class Judged(Record):
     @property
     def is_pressing(self) -> bool:
         return self.is_open and self.finding.severity != "low"
+
+    @property
+    def lists_suspects(self) -> bool:
+        return self.finding.rule == "suspect_labels"
 
     @property
     def cells_changed(self) -> int:
@@ -100,11 +104,12 @@ class Verdict(Record):
                     "action": each.outcome.action,
                     "state": each.outcome.state,
                     "cells_changed": each.cells_changed,
+                    **({"rows": [row.row for row in self.score.suspects]} if each.lists_suspects else {}),
                 }
                 for each in self.findings
             ],
             "dismissed": [_described(each) for each in self.dismissed],
-            "score": self.score.model_dump(mode="json", exclude={"setbacks"}),
+            "score": self.score.model_dump(mode="json", exclude={"setbacks", "findings"}),
         }
 
 
@@ -133,7 +138,7 @@ def _described(finding: Finding) -> dict[str, Any]:
 
 
 def reach_verdict(evaluation: Evaluation, plan: Plan, prepared: Prepared, verified: Verified, score: Score) -> Verdict:
-    judged = [_judged(each, plan, prepared) for each in by_importance(evaluation.findings)]
+    judged = [_judged(each, plan, prepared) for each in by_importance((*evaluation.findings, *score.findings))]
     judged.sort(key=lambda each: not each.is_open)
     used = {prepared.origins[name] for name in prepared.used}
     setbacks = [*evaluation.setbacks, *prepared.setbacks, *verified.setbacks, *score.setbacks]
@@ -181,7 +186,7 @@ def reach_verdict(evaluation: Evaluation, plan: Plan, prepared: Prepared, verifi
 
 
 def _judged(finding: Finding, plan: Plan, prepared: Prepared) -> Judged:
-    outcome = prepared.outcomes[finding.id]
+    outcome = prepared.outcomes.get(finding.id) or judge_without_steps(finding)
     if outcome.state == "fixed" and finding.certainty == "guess":
         # Only the transformer takes a step that the policy does not.
         finding = finding.model_copy(update={"certainty": "confirmed", "settled_by": plan.decided_by})
@@ -230,6 +235,9 @@ def _about_the_score(score: Score, is_absurd: bool, evaluation: Evaluation) -> I
         )
     else:
         yield _("A baseline scores {metric} {baseline}, against {trivial} for guessing.", **figures)
+    flattering = [each for each in score.other_splits if each.is_lower]
+    for other in flattering:
+        yield _("With {option} it scores {other}.", option=other.written, other=score_text(other.score.mean))
     if mean - max(score.trivial.mean, 0) <= max(LEAST_GAIN, score.baseline.spread / math.sqrt(score.folds)):
         yield _("That is no better than guessing: on these rows, it learned nothing that holds for others.")
     if is_absurd:
@@ -238,5 +246,7 @@ def _about_the_score(score: Score, is_absurd: bool, evaluation: Evaluation) -> I
     is_explained = any(
         each.kind == "strong_predictor" or (each.kind == "target_leakage" and each.refused) for each in findings
     )
-    if mean >= SUSPICIOUSLY_HIGH and not is_explained:
+    if mean >= SUSPICIOUSLY_HIGH and not is_explained and not flattering:
         yield _("No single column explains so high a score. Check that several together do not give the target away.")
+        if leaned_on := [each.column for each in score.reliance[:NAMED_IN_THE_SUMMARY] if each.mean >= LEAST_GAIN]:
+            yield _("It leans most on {columns}.", columns=listed(map(repr, leaned_on)))

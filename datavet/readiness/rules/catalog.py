@@ -1,13 +1,14 @@
 """Every rule that looks at one column, in the order in which they run."""
 
 from datavet.readiness.rules import roles
-from datavet.readiness.rules.cells import dates, labels, magnitudes, missing, numbers, reading
+from datavet.readiness.rules.cells import compounds, dates, labels, magnitudes, missing, numbers, reading
 from datavet.readiness.rules.examination import Rule
 
 AS_READ: list[Rule] = [reading.met_on_reading, reading.two_readings, roles.prompt_injection]
 CELLS: list[Rule] = [
     missing.missing_words,
     dates.dates_in_text,
+    compounds.compound_values,
     numbers.numbers_in_text,
     labels.spilled_values,
     labels.label_forms,
@@ -20,5 +21,10 @@ CELLS: list[Rule] = [
 """Each sees the cells as the proven and confirmed repairs before it leave them. They also examine the target."""
 ROLES: list[Rule] = [roles.constant, roles.identifier]
 """A column that one of these leaves out is spared the later ones."""
-FEATURES: list[Rule] = [roles.many_labels, magnitudes.outliers, magnitudes.unit_in_another_column]
+FEATURES: list[Rule] = [
+    compounds.list_values,
+    roles.many_labels,
+    magnitudes.outliers,
+    magnitudes.unit_in_another_column,
+]
 """For the columns that feed features."""

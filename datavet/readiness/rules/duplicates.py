@@ -3,7 +3,9 @@
 from collections.abc import Iterator
 from functools import partial
 
+from datavet.meaning.roles import NEARLY_UNIQUE
 from datavet.readiness.findings import Finding, by_share
+from datavet.readiness.repeats import Repeats, find_repeats
 from datavet.readiness.rules.examination import Examination
 from datavet.readiness.split import Split
 from datavet.readiness.steps import DropRows
@@ -12,6 +14,8 @@ from datavet.text.translation import _
 
 NOTABLE_SHARE = 0.01
 HARMFUL_SHARE = 0.1
+FEWEST_ANSWERS = 8
+"""With fewer columns, equal rows at other times are ordinary, as a steady sensor's are."""
 
 
 def duplicate_rows(table: Examination, split: Split) -> Iterator[Finding]:
@@ -19,12 +23,9 @@ def duplicate_rows(table: Examination, split: Split) -> Iterator[Finding]:
     exact, alike, rows = split.repeats, split.repeats_but_for_identifiers, table.frame.size
     repeats = exact if exact.count else alike
     if not repeats.count:
+        yield from _sent_twice(table)
         return
-    first, last = repeats.example_lines
-    parts = {
-        "amount": f"{counted(repeats.count, 'row')} ({percent(repeats.count, rows)})",
-        "example": _("line {last} equals line {first}", last=numeral(last), first=numeral(first)),
-    }
+    parts = _described(repeats, rows)
     finding = partial(Finding, kind="duplicate_rows", column=None, count=repeats.count)
     severity = by_share(exact.count, rows, medium=NOTABLE_SHARE, high=HARMFUL_SHARE)
     drop, is_notable = (DropRows(where="duplicate"),), repeats.count >= NOTABLE_SHARE * rows
@@ -52,6 +53,43 @@ def duplicate_rows(table: Examination, split: Split) -> Iterator[Finding]:
         evidence = _("{amount} repeat an earlier row in everything but its identifier: {example} otherwise.", **parts)
         advice = _("Kept, and on the same side of the split. Were they entered twice?")
         yield finding(severity="medium", evidence=evidence, advice=advice)
+
+
+def _sent_twice(table: Examination) -> Iterator[Finding]:
+    """Rows that differ only in their time stamp, as a form that was sent twice does."""
+    columns = {name: table.column(name) for name in table.frame.columns}
+    is_unique = {name: each.view.counts.distinct >= NEARLY_UNIQUE * table.frame.size for name, each in columns.items()}
+    stamps = [name for name, each in columns.items() if each.view.column.type == "datetime" and is_unique[name]]
+    content = {
+        name: each.view.counts
+        for name, each in columns.items()
+        if name not in stamps and each.meaning.role.value != "identifier"
+    }
+    if not stamps or len(content) < FEWEST_ANSWERS:
+        return
+    repeats = find_repeats(table.frame, content)
+    if repeats.count and not repeats.by_chance:
+        yield Finding(
+            kind="duplicate_rows",
+            column=None,
+            severity="low",
+            evidence=_(
+                "{amount} repeat an earlier row in everything but {name}: {example} otherwise.",
+                name=repr(stamps[0]),
+                **_described(repeats, table.frame.size),
+            ),
+            count=repeats.count,
+            advice=_("Kept. Were they sent twice?"),
+            incidental=repeats.count < NOTABLE_SHARE * table.frame.size,
+        )
+
+
+def _described(repeats: Repeats, rows: int) -> dict[str, str]:
+    first, last = repeats.example_lines
+    return {
+        "amount": f"{counted(repeats.count, 'row')} ({percent(repeats.count, rows)})",
+        "example": _("line {last} equals line {first}", last=numeral(last), first=numeral(first)),
+    }
 
 
 def _repeated_identifier(table: Examination, distinct_rows: int) -> str | None:

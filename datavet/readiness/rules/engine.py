@@ -9,6 +9,7 @@ from datavet.readiness.findings import USER, Finding
 from datavet.readiness.planning.plan import Decided, Evaluation
 from datavet.readiness.rules import catalog, duplicates, roles
 from datavet.readiness.rules.cells import magnitudes, missing, reading
+from datavet.readiness.rules.dependencies.broken import broken_dependencies
 from datavet.readiness.rules.examination import Examination, examination_of
 from datavet.readiness.rules.leaks.columns import leaks
 from datavet.readiness.split import Split
@@ -99,6 +100,9 @@ def _examine_table(examination: Examination, table: Table, split: Split) -> None
     with setbacks.contained(_("The search for leaks")):
         for finding in leaks(examination, candidates, target.goal):
             examination.take("leaks", [finding])
+    with setbacks.contained(_("The search for columns that settle others")):
+        for finding in broken_dependencies(examination):
+            examination.take("broken_dependencies", [finding])
     examination.run(catalog.FEATURES, kept())
     if target.task == "regression" and not any(
         each.kind == "invalid_target" and each.certainty == "guess" for each in target.findings

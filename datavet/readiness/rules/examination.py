@@ -18,6 +18,7 @@ from datavet.readiness.steps import AnyStep, DatesFromText, DropColumns, DropRow
 from datavet.records import Scalar
 from datavet.setbacks import Setbacks
 from datavet.tables.db.frame import Frame
+from datavet.tables.formats import NUMERIC
 from datavet.tables.profile import ColumnProfile
 from datavet.tables.stored import Table
 from datavet.text.formatting import shortened
@@ -43,6 +44,12 @@ class Examined:
     def read(self) -> ColumnProfile | None:
         """What the reader made of it, or would have. None for a column that a step added."""
         return self.table.profiles.get(self.view.name)
+
+    @property
+    def is_a_list(self) -> bool:
+        """Whether its items are its features."""
+        found = (each for each in self.table.findings if (each.kind, each.column) == ("list_values", self.view.name))
+        return any(map(steps_to_take, found))
 
     def shown(self, cell: Scalar) -> Scalar:
         """A cell as a finding may hold it: masked if it is personal, unless the user says that it is not."""
@@ -126,15 +133,17 @@ class Examination:
     def read_as_features(self) -> None:
         """Give columns with an open offer the type that they will have in the features."""
         for step in (step for finding in self.findings for step in steps_to_take(finding)):
-            if isinstance(step, NumbersFromText | DatesFromText) and self.frame.columns[step.column].type in (
-                "text",
-                "integer",
-            ):
+            if isinstance(step, NumbersFromText | DatesFromText) and self._is_unread(step):
                 self.frame = step.apply(self.frame)
+
+    def _is_unread(self, step: NumbersFromText | DatesFromText) -> bool:
+        kind = self.frame.columns[step.column].type
+        return kind == "text" or (kind in NUMERIC and isinstance(step, DatesFromText))
 
     def _with_preview(self, finding: Finding) -> Finding:
         steps: list[AnyStep] = [each for each in finding.steps if not isinstance(each, DropColumns | DropRows)]
-        if finding.certainty != "guess" or not steps or (finding.column or "") not in self.frame.columns:
+        is_due = finding.certainty == "guess" and not finding.preview
+        if not is_due or not steps or (finding.column or "") not in self.frame.columns:
             return finding
         after = self.frame
         for step in steps:

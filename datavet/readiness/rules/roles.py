@@ -68,7 +68,7 @@ def identifier(column: Examined) -> Iterator[Finding]:
 def many_labels(column: Examined) -> Iterator[Finding]:
     view, counts = column.view, column.view.counts
     step = default_step(view.name, view.column, column.meaning)
-    if counts.distinct > MANY_LABELS and isinstance(step, Encode):
+    if counts.distinct > MANY_LABELS and isinstance(step, Encode) and not column.is_a_list:
         rare = counts.distinct - sum(n >= RARE_LABEL for n in counts.values.values())
         evidence = _(
             "{labels}; {share} of them occur fewer than five times.",

@@ -7,11 +7,21 @@ from pydantic import Field, ValidationError
 
 from datavet.errors import Refusal, suggestion
 from datavet.readiness.steps.base import Goal, Step, Task
+from datavet.readiness.steps.dependencies import FollowDependency
 from datavet.readiness.steps.dropping import DropColumns, DropRows
 from datavet.readiness.steps.encoding import Encode
+from datavet.readiness.steps.extracting import Extract
+from datavet.readiness.steps.items import EncodeItems
 from datavet.readiness.steps.labels import MapValues, MergeSpellings, MoveSuffix, ReplaceText
 from datavet.readiness.steps.numeric import Clip, ExpandDates, Impute, Scale
-from datavet.readiness.steps.parsing import DatesFromText, NumbersFromText, ParseDates, ParseNumbers
+from datavet.readiness.steps.parsing import (
+    DatesFromText,
+    NumbersFromText,
+    ParseDates,
+    ParseNumbers,
+    ParseSums,
+    SumsFromText,
+)
 from datavet.readiness.steps.values import CodesToNull, Derive, Rename, Rescale
 from datavet.records import problems
 
@@ -25,7 +35,10 @@ __all__ = [
     "DropColumns",
     "DropRows",
     "Encode",
+    "EncodeItems",
     "ExpandDates",
+    "Extract",
+    "FollowDependency",
     "Goal",
     "Impute",
     "MapValues",
@@ -34,11 +47,13 @@ __all__ = [
     "NumbersFromText",
     "ParseDates",
     "ParseNumbers",
+    "ParseSums",
     "Rename",
     "ReplaceText",
     "Rescale",
     "Scale",
     "Step",
+    "SumsFromText",
     "Task",
     "arguments_of",
     "parse_step",
@@ -46,23 +61,28 @@ __all__ = [
 
 _Union = (
     ParseNumbers
+    | ParseSums
     | ParseDates
+    | Extract
     | CodesToNull
     | ReplaceText
     | MergeSpellings
     | MapValues
     | MoveSuffix
+    | FollowDependency
     | Rescale
     | Rename
     | Derive
     | DropRows
     | DropColumns
     | NumbersFromText
+    | SumsFromText
     | DatesFromText
     | Clip
     | Impute
     | ExpandDates
     | Encode
+    | EncodeItems
     | Scale
 )
 AnyStep = Annotated[_Union, Field(discriminator="op")]

@@ -9,8 +9,9 @@ from datavet.tables.db.sql import let, literal, matches
 from datavet.tables.formats import NUMERIC, SQL_TYPES, ColumnType
 from datavet.tables.options import DateOrder, DecimalMark
 from datavet.tables.parsing import units
-from datavet.tables.parsing.dates import DEFAULT_FIRST_YEAR, timestamp_sql
+from datavet.tables.parsing.dates import DAY_NUMBER, DEFAULT_FIRST_YEAR, DayNumbers, day_number_sql, timestamp_sql
 from datavet.tables.parsing.quantities import quantity_sql, value_sql
+from datavet.tables.parsing.sums import sum_sql
 from datavet.text.formatting import listed
 from datavet.text.translation import _
 
@@ -80,15 +81,33 @@ class ParseNumbers(ColumnStep):
         return f"{reading}."
 
 
+class ParseSums(ParseNumbers):
+    """Text whose terms add up ("1d 2h 30m", 5'7", "43:37:00") to one number in `unit`. Other cells become null."""
+
+    op: Literal["parse_sums"] = "parse_sums"  # type: ignore[assignment]
+    unit: str
+
+    def as_written(self, frame: Frame) -> Column:
+        return self._parsed(frame, self._conversions())
+
+    def _parsed(self, frame: Frame, conversions: dict[str, tuple[float, float]]) -> Column:
+        text = frame.column(self.column, "text")
+        return frame.parsed(text, lambda cell: sum_sql(cell, conversions, self.decimal), "float")
+
+    def describe(self) -> str:
+        return _("Add up the terms of each cell, to one number in {unit}.", unit=repr(self.unit))
+
+
 class ParseDates(ColumnStep):
     """Text to dates, in any usual spelling, or by a `pattern`: strptime's, "month" for Feb-2011, or "serial" for a
-    spreadsheet's day numbers. `order` settles 03/04/24."""
+    spreadsheet's day numbers. `order` settles 03/04/24. `day_numbers` also reads those among written dates."""
 
     op: Literal["parse_dates"] = "parse_dates"
     order: DateOrder | None = None
     pattern: str | None = None
     with_time: bool = False
     first_year: int = DEFAULT_FIRST_YEAR
+    day_numbers: DayNumbers | None = None
 
     def apply(self, frame: Frame) -> Frame:
         column = frame.column(self.column, "text", *NUMERIC)
@@ -96,15 +115,17 @@ class ParseDates(ColumnStep):
 
         def parse(text: str) -> str:
             if self.pattern == "serial":
-                days = f"try_cast({text} AS DOUBLE)"
-                return f"try(TIMESTAMP '1899-12-30' + to_seconds(round({days} * 86400)))::{SQL_TYPES[kind]}"
-            if self.pattern == "month":
+                moment = day_number_sql(text)
+            elif self.pattern == "month":
                 first_day = f"if({matches(text, '[0-9]{4}.*')}, {text} || '-01', '01-' || {text})"
                 moment = let("day_text", first_day, timestamp_sql("day_text", "dmy", self.first_year))
             elif self.pattern:
                 moment = f"try_strptime({text}, {literal(self.pattern)})"
             else:
                 moment = timestamp_sql(text, self.order, self.first_year)
+            if self.day_numbers:
+                numbered = day_number_sql(text, swapped=self.day_numbers == "swapped")
+                moment = f"CASE WHEN {matches(text, DAY_NUMBER)} THEN {numbered} ELSE {moment} END"
             return f"({moment})::{SQL_TYPES[kind]}"
 
         return frame.put(self.column, frame.parsed(as_text(column), parse, kind))
@@ -126,6 +147,16 @@ class NumbersFromText(ParseNumbers):
 
     def describe(self) -> str:
         return _("In the features, use the cells that can be read as numbers, and take the others as gaps.")
+
+
+class SumsFromText(ParseSums, NumbersFromText):
+    """As parse_sums, for the features only."""
+
+    op: Literal["sums_from_text"] = "sums_from_text"  # type: ignore[assignment]
+    repairs: ClassVar[bool] = False
+
+    def describe(self) -> str:
+        return NumbersFromText.describe(self)
 
 
 class DatesFromText(ParseDates):

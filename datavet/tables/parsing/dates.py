@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection
+from typing import Literal
 
 from datavet.tables.db.sql import let, literal, lookup, matches
 from datavet.tables.names import words_in
@@ -24,6 +25,10 @@ MONTH_NAMES = (
 )
 MONTHS = {name: str(number) for number, names in enumerate(MONTH_NAMES, 1) for name in names.split()}
 DEFAULT_FIRST_YEAR = 1950
+DAY_NUMBER = r"[1-7][0-9]{4}(?:[.,][0-9]+)?"
+"""A spreadsheet's count of days since 1899, for the years 1927 to 2118."""
+DayNumbers = Literal["as_saved", "swapped"]
+"""`swapped`: the spreadsheet took the day for the month."""
 
 ISO_DATE = r"[0-9]{4}-[0-9]{2}-[0-9]{2}"
 ISO_TIME = r"[0-9]{2}:[0-9]{2}(?::[0-9]{2}(?:\.[0-9]+)?)?"
@@ -88,6 +93,13 @@ def timestamp_sql(text: str, order: DateOrder | None, first_year: int = DEFAULT_
     """Return SQL for the timestamp in `text`, in UTC if it names a zone, or null."""
     written = let("parts", parts_sql(text), timestamp_from_parts("parts", order, first_year))
     return f"CASE WHEN {matches(text, ISO_LOCAL)} THEN try_cast({text} AS TIMESTAMP) ELSE {written} END"
+
+
+def day_number_sql(text: str, swapped: bool = False) -> str:
+    """Return SQL for the timestamp that a spreadsheet's day number stands for, or null."""
+    days = f"try_cast(replace({text}, ',', '.') AS DOUBLE)"
+    moment = f"try(TIMESTAMP '1899-12-30' + to_seconds(round({days} * 86400)))"
+    return f"try_strptime(strftime({moment}, '%Y %d %m %H:%M:%S'), '%Y %m %d %H:%M:%S')" if swapped else moment
 
 
 def time_from_parts(parts: str) -> str:

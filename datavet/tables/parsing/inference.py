@@ -7,6 +7,7 @@ from datavet.tables.db.database import Database
 from datavet.tables.formats import BOOLEANS, CALENDAR, NUMERIC, ColumnFormat
 from datavet.tables.options import DateOrder, DecimalMark, ReadOptions
 from datavet.tables.parsing import dates, numbers, value_patterns
+from datavet.tables.parsing.lists import are_ticked_numbers
 from datavet.tables.parsing.missing import MOST_COUNTS_BESIDE_NONE
 from datavet.tables.parsing.value_patterns import DateSpellings, NumberSpellings
 from datavet.tables.vocabulary import suggests
@@ -59,6 +60,8 @@ def choose_format(db: Database, name: str, sample: list[str], context: Context) 
         maybe_codes = suggests(name, *CODES) or not (context.native or context.separator)
         if choice and choice.format.type == "float" and maybe_codes and value_patterns.differ_only_in_zeros(db):
             choice = Choice(TEXT, _("is kept as text, because as numbers its codes would lose zeros."))
+        if choice and not context.options.decimal and _lists_boxes(db, sample):
+            choice = Choice(TEXT, _("is kept as text, because cells such as 1,3 list numbers. If not, set --decimal."))
         is_a_short_count = "1" in sample and len(sample) <= MOST_COUNTS_BESIDE_NONE
         if choice and is_a_short_count and value_patterns.none_may_be_zero(db):
             choice = Choice(TEXT, _("is kept as text, because its 'None' may mean 0."))
@@ -75,6 +78,12 @@ def choose_format(db: Database, name: str, sample: list[str], context: Context) 
         choice = Choice(ColumnFormat(type="time")) if is_time else None
     na_is_a_label = not choice and value_patterns.looks_like_codes_with_na(db)
     return choice or Choice(ColumnFormat(type="text", na_is_a_label=na_is_a_label))
+
+
+def _lists_boxes(db: Database, sample: list[str]) -> bool:
+    if not any("," in value for value in sample) or not all(len(value) <= len("10,12") for value in sample):
+        return False
+    return are_ticked_numbers(db.values(f"SELECT DISTINCT text FROM {value_patterns.PRESENT}"))
 
 
 def follow_format(db: Database, recorded: ColumnFormat, context: Context) -> Choice:

@@ -8,6 +8,7 @@ from datavet.tables.parsing.numbers import CURRENCY, digits_pattern, digits_sql,
 from datavet.tables.parsing.units import LETTER_MAGNITUDES, MAGNITUDES
 
 OPEN_END = "(?:or|and) (?:less|fewer|more|up|over|under|above|below|older|younger)|ou (?:mais|menos)"
+FREE = "free|gr[aá]tis"
 _FILLER = rf"\b(?:approx|approximately|about|around|ca|est|estimated|only|at|aprox|{OPEN_END})\b\.?"
 _DIGITS = r"[0-9]+(?:[.,'’][0-9]{3}\b|[.,][0-9]+|[ \x{a0}\x{202f}][0-9]{3}\b)*(?:e[-+]?[0-9]+)?|[.,][0-9]+"
 _WORD = r"[\pL°º%$€£¥₹][\pL$²³]*[23]?\b|[%$€£¥₹]|''|['\"]|[\pL°º]+[²³]?"
@@ -49,7 +50,7 @@ def quantity_sql(text: str, decimal: DecimalMark, letter_magnitudes: bool, whole
     magnitudes = _magnitudes(letter_magnitudes)
     magnitude = literal(rf"^ ?({'|'.join(sorted(magnitudes, key=len, reverse=True))})(?:$|\.|([ )+/$€£]))")
     without_filler = f"trim(regexp_replace(lower({text}), {literal(_FILLER)}, ' ', 'g'))"
-    without_filler = f"regexp_replace({without_filler}, '^(?:free|gr[aá]tis)$', '0')"
+    without_filler = f"regexp_replace({without_filler}, '^(?:{FREE})$', '0')"
     scale = lookup(f"regexp_extract(cell.rest, {magnitude}, 1)", magnitudes, "DOUBLE")
     negative = contains("cell.before || cell.sign", "[-−–(]")
     number = f"{_number('cell.digits', decimal)} * coalesce({scale}, 1) * if({negative}, -1, 1)"

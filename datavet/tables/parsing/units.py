@@ -1,6 +1,7 @@
 """Units of measure and magnitude words, as they are spelled in cells: in lower case, without spaces or dots."""
 
 import re
+from functools import lru_cache
 
 from datavet.tables.names import words_in
 from datavet.tables.parsing.numbers import CURRENCY
@@ -19,8 +20,8 @@ DIMENSIONS: dict[str, dict[str, float]] = {
         "cm cms centimeter centimetre": 1e-2,
         "m meter metre metro": 1,
         "km kms kilometer kilometre": 1000,
-        "in inch inches \" ''": 0.0254,
-        "ft foot feet '": 0.3048,
+        "in inch inches \" '' ” ″": 0.0254,
+        "ft foot feet ' ’ ′": 0.3048,
         "yd yard": 0.9144,
         "mi mile": 1609.344,
     },
@@ -53,6 +54,8 @@ DIMENSIONS: dict[str, dict[str, float]] = {
     "torque": {"nm": 1, "kgm": 9.80665, "lbft ftlb": 1.3558179483},
     "fuel economy": {"kmpl km/l": 1, "mpg": 0.425143707},
     "data": {"kb": 1e3, "mb": 1e6, "gb": 1e9, "tb": 1e12},
+    "frequency": {"hz": 1, "khz": 1e3, "mhz": 1e6, "ghz": 1e9},
+    "rotation": {"rpm": 1},
     "ratio": {"% percent pct": 0.01, "fraction": 1},
     "temperature": {"°c c ºc celsius degc": 1, "°f f ºf fahrenheit degf": 5 / 9},
     "dollar": {"$ usd us$ dollar $usd": 1},
@@ -92,6 +95,15 @@ def is_known(spelling: str) -> bool:
     return spelling in _KNOWN
 
 
+def spellings() -> list[str]:
+    return list(_KNOWN)
+
+
+def dimension(spelling: str) -> str:
+    """Return what a unit measures, such as `mass`. It is empty for an unknown one."""
+    return _KNOWN[spelling][0] if spelling in _KNOWN else ""
+
+
 def canonical(spelling: str) -> str:
     """Return a unit's standard spelling, such as `kg` for `Kilos`. An unknown unit is only normalised."""
     plain = spelling.lower().replace(" ", "").replace(".", "")
@@ -101,8 +113,10 @@ def canonical(spelling: str) -> str:
 
 
 def named_by(header: str) -> str | None:
-    """Return the unit that ends a header such as `weight_kg` or `Area (sq ft)`, or None, as for `sleep per day`."""
+    """Return the unit of a header such as `weight_kg` or `Years in post`, or None, as for `sleep per day`."""
     words = words_in(header)
+    if len(words) > 1 and words[0].endswith("s") and len(words[0]) > 3 and dimension(words[0]) == "time":
+        return canonical(words[0])
     if not words or words[-1] in NO_UNIT_AT_THE_END or {"per", "por"} & set(words):
         return None
     endings = ("".join(words[-size:]) for size in (2, 1) if len(words) > size)
@@ -114,16 +128,17 @@ def has_others(unit: str) -> bool:
     return len(set(conversions(unit).values())) > 1
 
 
+@lru_cache(maxsize=1024)
 def conversions(unit: str) -> dict[str, tuple[float, float]]:
-    """Return the factor and the offset for each spelling that converts to `unit`."""
+    """Return the factor and the offset for each spelling that converts to `unit`. The result is shared."""
     unit = canonical(unit)
     if unit not in _KNOWN:
         return dict.fromkeys(_with_plural(unit), (1.0, 0.0))
-    dimension, _, size = _KNOWN[unit]
+    measured, _, size = _KNOWN[unit]
     found = {
         spelling: (other / size, ZERO_POINTS.get(unit, 0) - ZERO_POINTS.get(name, 0) * other / size)
         for spelling, (its_dimension, name, other) in _KNOWN.items()
-        if its_dimension == dimension
+        if its_dimension == measured
     }
     return found | ({"m": found["min"]} if unit in ("h", "min", "s") else {})
 

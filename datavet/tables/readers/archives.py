@@ -1,5 +1,6 @@
 """Checking that a file can be opened, unpacking it, and telling its format."""
 
+import re
 import zipfile
 from difflib import get_close_matches
 from pathlib import Path
@@ -13,7 +14,7 @@ from datavet.tables.limits import MB, LimitError, check_size
 from datavet.text.formatting import examples
 from datavet.text.translation import use_language
 
-Kind = Literal["parquet", "workbook", "text"]
+Kind = Literal["parquet", "workbook", "text", "sav", "por", "dta", "sas7bdat", "xport"]
 
 NOT_TABLES = {
     b"%PDF-": "a PDF document",
@@ -24,8 +25,15 @@ NOT_TABLES = {
     b"SQLite format 3": "a SQLite database",
     b"{\\rtf": "a text document",
 }
+STATISTICAL: dict[Kind, bytes] = {
+    "sav": rb"\$FL[23]@",
+    "por": rb".{40}ASCII SPSS PORT FILE",
+    "dta": rb"<stata_dta>|[\x68-\x73][\x01\x02]\x01\x00",
+    "sas7bdat": rb"\x00{12}\xc2\xea\x81\x60",
+    "xport": rb"HEADER RECORD\*{7}LIB",
+}
 WORKBOOK_PARTS = {"xl/workbook.xml", "xl/workbook.bin", "content.xml"}
-SUPPORTED = "datavet reads CSV, TSV, Parquet, JSON, JSON Lines and Excel files."
+SUPPORTED = "datavet reads CSV, TSV, Parquet, JSON, JSON Lines, Excel, Stata, SPSS and SAS files."
 RATIO_CHECKED_FROM = 256 * MB
 
 
@@ -67,12 +75,14 @@ def unpack(db: Database, path: Path) -> tuple[Path, Kind]:
             raise InputError(f"It is {what}, not a table. {SUPPORTED}")
     if start.startswith(b"PAR1\x15"):
         return path, "parquet"
+    if kind := next((kind for kind, signature in STATISTICAL.items() if re.match(signature, start, re.DOTALL)), None):
+        return path, kind
     return path, "workbook" if start.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")) else "text"
 
 
 def _start_of(path: Path) -> bytes:
     with path.open("rb") as file:
-        return file.read(16)
+        return file.read(64)
 
 
 def _unpacked(db: Database, path: Path) -> Path:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from datavet.meaning.corrections import in_type_of
-from datavet.meaning.labels import MOST_COMPARED, foldable_labels
+from datavet.meaning.labels.groups import MOST_COMPARED, foldable_labels
 from datavet.meaning.records import Claim
 from datavet.readiness.findings import Finding, by_share
 from datavet.readiness.rules.examination import Examined

@@ -59,5 +59,5 @@ def gaps(column: Examined) -> Iterator[Finding]:
             [None],
             count=count,
             certainty="proven",
-            steps=[default_step(view.name, view.column, column.meaning)],
+            steps=[] if column.is_a_list else [default_step(view.name, view.column, column.meaning)],
         )

@@ -8,7 +8,7 @@ from datavet.meaning.records import Claim, NumberFormat
 from datavet.readiness.findings import Finding, by_share
 from datavet.readiness.recipe import run_steps
 from datavet.readiness.rules.examination import Examined
-from datavet.readiness.steps import AnyStep, NumbersFromText, ParseNumbers, ReplaceText
+from datavet.readiness.steps import AnyStep, NumbersFromText, ParseNumbers, ParseSums, ReplaceText, SumsFromText
 from datavet.records import Scalar
 from datavet.tables.db.column_stats import tally
 from datavet.tables.db.sql import matches
@@ -38,8 +38,11 @@ def numbers_in_text(column: Examined) -> Iterator[Finding]:
         advice = _("Kept as labels. Split them into two columns at the source.")
         yield column.finding("numeric_as_text", "medium", evidence, in_text[:3], count=dressed, advice=advice)
         return
-    step = ParseNumbers(
-        column=view.name, **form.model_dump(include={"unit", "split", "decimal", "m_is_million", "whole"})
+    parse, for_features = (ParseSums, SumsFromText) if form.sums else (ParseNumbers, NumbersFromText)
+    step = parse(
+        column=view.name,
+        factors=dict.fromkeys(form.misspelt, 1.0),
+        **form.model_dump(include={"unit", "split", "decimal", "m_is_million", "whole"}),
     )
     unwrap = [ReplaceText(column=view.name, old=f"^{form.wrapper}$", new=r"\1", regex=True)] if form.wrapper else []
     lost, lost_examples = unreadable(column, [*unwrap, step])
@@ -49,7 +52,7 @@ def numbers_in_text(column: Examined) -> Iterator[Finding]:
         evidence += " " + _("No single number can be read in {lost} of them.", lost=numeral(lost))
     fields: dict[str, Any] = {"steps": [*unwrap, step], "claims": [reading_claim(column, claim, lost)]}
     if (lost or claim.certainty == "guess") and not unwrap:
-        whole_cells = NumbersFromText(**step.model_dump(exclude={"op", "whole", "split"}), whole=True)
+        whole_cells = for_features(**step.model_dump(exclude={"op", "whole", "split"}), whole=True)
         is_all_there_is = form.whole and view.counts.distinct > FEWEST_BESIDE_A_PHRASE
         allowed = 0.5 if is_all_there_is or column.meaning.role.value == "target" else 1 - MOSTLY
         fields["meanwhile"] = [whole_cells] * (unreadable(column, [whole_cells])[0] <= allowed * view.counts.present)
@@ -57,6 +60,9 @@ def numbers_in_text(column: Examined) -> Iterator[Finding]:
     yield column.finding(
         "numeric_as_text", "medium", evidence, examples, count=dressed or view.counts.present, **fields
     )
+    if form.sums:
+        evidence = _("One quantity is written in several units, which add up.")
+        yield column.finding("compound_values", "medium", evidence, examples, count=dressed, **fields)
     if form.converted or form.split:
         yield _mixed_units(column, form, fields)
 

@@ -4,156 +4,74 @@ Exact recodings, sums and presence are proven. A suspected leak leans to the car
 features until someone refuses that.
 """
 
-import math
-from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from collections.abc import Iterator, Mapping, Sequence
 
-import numpy as np
-
-from datavet.meaning.records import Timing
+from datavet.meaning.roles import is_named_as_its_date
 from datavet.readiness.findings import Finding
 from datavet.readiness.rules.examination import Examination, Examined
-from datavet.readiness.rules.leaks.association import Association, TrainingSample, correlation, ranks
-from datavet.readiness.rules.leaks.formulas import product_of_columns, sum_of_columns
+from datavet.readiness.rules.leaks.association import TrainingSample, correlation, ranks
+from datavet.readiness.rules.leaks.formulas import completing_leaks, leaks_through_formulas
+from datavet.readiness.rules.leaks.one_column import (
+    Leak,
+    closeness,
+    is_in_step,
+    is_strong,
+    leak_in,
+    timing_of,
+    training_rows,
+)
 from datavet.readiness.steps import DropColumns, Goal
+from datavet.tables.formats import CALENDAR
 from datavet.tables.names import LINE
-from datavet.text.formatting import counted, listed, numeral, percent, shown
-from datavet.text.translation import N_, _
-
-NOTHING = ("none", "no", "-", "not applicable", "nothing", "nenhum")
-FEWEST_ROWS_FOR_A_THRESHOLD = 80
-FEWEST_ROWS_ON_A_SIDE = 5
-IN_STEP = 0.995
-"""The rank correlation from which a column is nearly a copy of a numeric target."""
-EXACT = 0.999999
-STRONG_AUC, STRONG_R2 = 0.9, 0.8
-
-
-class Leak(NamedTuple):
-    evidence: str
-    proven: bool = False
+from datavet.text.formatting import listed, numeral
+from datavet.text.translation import _
 
 
 def leaks(table: Examination, names: Sequence[str], goal: Goal) -> Iterator[Finding]:
     """Leaks among these columns, rows that are sorted by the target, and strong predictors."""
     sample = TrainingSample(table.frame, goal)
     columns = {name: column for name in names if (column := table.column(name)).view.counts.distinct}
-    found = {name: leak for name, column in columns.items() if (leak := _leak_in(sample, column))}
+    found = {name: leak for name, column in columns.items() if (leak := leak_in(sample, column))}
     others = {
-        name: each for name, each in columns.items() if name not in found and each.meaning.role.value == "feature"
+        name: each for name, each in columns.items() if name not in found and each.meaning.role.value != "identifier"
     }
-    if terms := sum_of_columns(sample, list(others)):
-        found |= {name: Leak(evidence, proven=True) for name, evidence in terms.items()}
-    else:
-        found |= {name: Leak(evidence) for name, evidence in product_of_columns(sample, others).items()}
-    for name, leak in found.items():
-        column, drop = columns[name], [DropColumns(columns=(name,))]
-        yield column.finding(
+    found |= leaks_through_formulas(sample, others)
+    found |= completing_leaks(sample, found, (name for name in others if name not in found))
+    found |= _dates_of_leaks(found, others)
+    by_origin = {columns[name].view.column.origin: name for name in sorted(found, key=lambda name: found[name].proven)}
+    for origin, name in by_origin.items():
+        # A cell and its parts give the same away.
+        drop = [DropColumns(columns=tuple(each for each in names if table.frame.columns[each].origin == origin))]
+        yield columns[name].finding(
             "target_leakage",
             "high",
-            leak.evidence,
-            column.view.counts.examples(),
-            count=column.view.counts.present,
-            certainty="proven" if leak.proven else "guess",
+            found[name].evidence,
+            columns[name].view.counts.examples(),
+            count=columns[name].view.counts.present,
+            certainty="proven" if found[name].proven else "guess",
             steps=drop,
             meanwhile=drop,
         )
     if not any(columns[name].meaning.role.value == "identifier" for name in found):
         yield from _sorted_rows(sample)
-    kept = [each for name, each in others.items() if name not in found and name not in table.left_out]
-    near_copies = [each for each in kept if _timing(each) == "before_outcome" and _is_in_step(sample, each)]
+    kept = [
+        each
+        for name, each in others.items()
+        if name not in found and name not in table.left_out and each.meaning.role.value == "feature"
+    ]
+    near_copies = [each for each in kept if timing_of(each) == "before_outcome" and is_in_step(sample, each)]
     yield from (_near_copy(sample, each) for each in near_copies)
     yield from _strongest(sample, [each for each in kept if all(each is not other for other in near_copies)])
 
 
-def _leak_in(sample: TrainingSample, column: Examined) -> Leak | None:
-    name, role = column.view.name, column.meaning.role
-    if role.value == "time" and not sample.classifies:
-        return _presence(sample, name)
-    if (role.value, role.certainty) == ("identifier", "proven"):
-        return _presence(sample, name) or _ordered_identifier(sample, name)
-    if column.view.counts.distinct == 1:
-        return _presence(sample, name)
-    recoding = _recoded_classes if sample.classifies else _recoded_numbers
-    return (
-        _presence(sample, name)
-        or recoding(sample, column)
-        or (_ordered_identifier(sample, name) if role.value == "identifier" else None)
-        or _named_for_it(sample, column)
-        or _set_by_the_outcome(sample, column)
-    )
-
-
-def _timing(column: Examined) -> Timing | None:
-    return column.meaning.timing.value if column.meaning.timing else None
-
-
-def _training_rows(sample: TrainingSample) -> str:
-    return counted(len(sample.table), "training row")
-
-
-def _recoded_classes(sample: TrainingSample, column: Examined) -> Leak | None:
-    name = column.view.name
-    found, numbers, rows = sample.association(name), sample.numbers(name), _training_rows(sample)
-    as_few_values = column.view.counts.distinct <= sample.classes.max() + 1
-    if (
-        found.errors_removed >= (0.93 if as_few_values else 0.99)
-        and (sample.classes > 0).sum() >= FEWEST_ROWS_ON_A_SIDE
-    ):
-        one_to_one = len(sample.table[[name, sample.goal.target]].drop_duplicates()) == sample.target.nunique()
-        return Leak(
-            _("It is the target in other words: alone it predicts it with {score} on {rows}.", score=found, rows=rows),
-            one_to_one,
-        )
-    if numbers is None or (~np.isnan(numbers)).sum() < max(FEWEST_ROWS_FOR_A_THRESHOLD, 0.8 * len(numbers)):
-        return None
-    if sample.sortedness(numbers) >= 0.98:
-        return Leak(
-            _("Thresholds on it separate the classes all but perfectly ({score} on {rows}).", score=found, rows=rows)
-        )
-    return None
-
-
-def _recoded_numbers(sample: TrainingSample, column: Examined) -> Leak | None:
-    """A copy of the target, or bands of it. A slow series honestly follows its own past and the calendar."""
-    name, rows = column.view.name, _training_rows(sample)
-    found, honest = sample.association(name), _timing(column) in ("before_outcome", "calendar")
-    if _is_in_step(sample, column) and ((exact := _is_exact(sample, name, logarithms=not honest)) or not honest):
-        return Leak(
-            _("It moves in step with the target ({score} on {rows}).", score=_closeness(found), rows=rows), exact
-        )
-    few_values = 1 < column.view.counts.distinct <= min(20, sample.target.nunique() / 2)
-    if not honest and found.score > 0.3 and few_values and len(sample.table) >= FEWEST_ROWS_FOR_A_THRESHOLD:
-        spans = sample.target.groupby(sample.table[name]).agg(["min", "max"]).sort_values("min")
-        if len(spans) > 1 and (spans["max"].to_numpy()[:-1] <= spans["min"].to_numpy()[1:]).all():
-            return Leak(
-                _(
-                    "Its {count} values are bands of the target: their ranges do not overlap on {rows}.",
-                    count=len(spans),
-                    rows=rows,
-                )
-            )
-    return None
-
-
-def _is_in_step(sample: TrainingSample, column: Examined) -> bool:
-    found = sample.association(column.view.name)
-    return not sample.classifies and max(abs(found.rank_correlation), found.score) >= IN_STEP
-
-
-def _is_exact(sample: TrainingSample, name: str, logarithms: bool) -> bool:
-    """Whether the column and the target lie on one straight line, or with `logarithms`, do so after taking one."""
-    if (numbers := sample.numbers(name)) is None:
-        return False
-    ours, theirs = numbers[~np.isnan(numbers)], sample.target.to_numpy(dtype=float)[~np.isnan(numbers)]
-    forms = [[each, *([np.log(each)] if logarithms and each.min() > 0 else [])] for each in (ours, theirs)]
-    return any(abs(correlation(first, second)) >= EXACT for first in forms[0] for second in forms[1])
-
-
-def _closeness(found: Association) -> str:
-    if not found.rank_correlation:
-        return str(found)
-    return _("rank correlation {rank_correlation}", rank_correlation=numeral(found.rank_correlation, ".3f"))
+def _dates_of_leaks(found: Mapping[str, Leak], columns: Mapping[str, Examined]) -> dict[str, Leak]:
+    """The dates that are named after a leak, as `status_date` is after `status`."""
+    return {
+        name: Leak(_("Its name says that it is the date of {leak}, which gives the target away.", leak=repr(leak)))
+        for name, column in columns.items()
+        for leak in found
+        if column.view.column.type in CALENDAR and name not in found and is_named_as_its_date(name, leak)
+    }
 
 
 def _near_copy(sample: TrainingSample, column: Examined) -> Finding:
@@ -162,107 +80,13 @@ def _near_copy(sample: TrainingSample, column: Examined) -> Finding:
         "medium",
         _(
             "It is nearly a copy of the target ({score} on {rows}). Only its name says that it is an earlier value.",
-            score=_closeness(sample.association(column.view.name)),
-            rows=_training_rows(sample),
+            score=closeness(sample.association(column.view.name)),
+            rows=training_rows(sample),
         ),
         column.view.counts.examples(),
         count=column.view.counts.present,
         advice=_("Kept. Is it known at the moment when the prediction is made? If not, leave it out."),
     )
-
-
-def _presence(sample: TrainingSample, name: str) -> Leak | None:
-    """Cells that are filled only after one outcome. Gaps that merely lean one way are common and harmless."""
-    filled = sample.table[name].notna().to_numpy()
-    count = int(filled.sum())
-    if min(count, len(filled) - count) < FEWEST_ROWS_ON_A_SIDE:
-        return None
-    if not sample.classifies:
-        inside, outside = sample.target[filled], sample.target[~filled]
-        if min(count, len(outside)) >= 20 and (inside.min() > outside.max() or inside.max() < outside.min()):
-            return Leak(
-                _(
-                    "Whether it is filled splits the target's range in two ({count} filled training rows).",
-                    count=numeral(count),
-                )
-            )
-        return None
-    is_label = sample.classes == np.bincount(sample.classes[filled]).argmax()
-    hits = int(is_label[filled].sum())
-    pure = _only_one_class(count, hits, float(is_label.mean()))
-    mostly_empty = count < 0.5 * len(filled) or hits >= 0.9 * is_label.sum()
-    if not (pure and mostly_empty) and sample.of_groups(filled.astype(np.int64)).errors_removed < 0.9:
-        return None
-    evidence = _(
-        "Whether it is filled gives the target away: {hits} of the {count} training rows with a value are "
-        "{label}, against {share} of the others.",
-        hits=numeral(hits),
-        count=numeral(count),
-        label=shown(sample.target[is_label].tolist()[0]),
-        share=percent(is_label[~filled].mean()),
-    )
-    return Leak(evidence, proven=pure and hits == count)
-
-
-def _set_by_the_outcome(sample: TrainingSample, column: Examined) -> Leak | None:
-    """A column that says "nothing" with 0 or `none`, and something else for one class only.
-
-    A symptom can look the same, so it must also cover that whole class, or be named for the outcome.
-    """
-    view, values = column.view, sample.table[column.view.name]
-    if not sample.classifies or _timing(column) == "before_outcome" or not (view.is_numeric or view.is_text):
-        return None
-    idle = values.astype("string").str.lower().isin(NOTHING) if view.is_text else values == 0
-    active = ~(idle.fillna(True) | values.isna()).to_numpy(dtype=bool)
-    if min(count := int(active.sum()), int(idle.sum())) < FEWEST_ROWS_ON_A_SIDE:
-        return None
-    is_label = sample.classes == np.bincount(sample.classes[active]).argmax()
-    hits = int(is_label[active].sum())
-    named = _timing(column) in ("after_outcome", "related_to_outcome")
-    if not _only_one_class(count, hits, float(is_label.mean())) or not (named or hits >= 0.95 * is_label.sum()):
-        return None
-    if view.is_text:
-        message = N_(
-            "It is filled in only after one outcome: {hits} of those {count} training rows are {label}, "
-            "against {others} of the others."
-        )
-    else:
-        message = N_(
-            "It is other than 0 only after one outcome: {hits} of those {count} training rows are {label}, "
-            "against {others} of the others."
-        )
-    label, others = shown(sample.target[is_label].tolist()[0]), percent(is_label[~active].mean())
-    return Leak(_(message, hits=numeral(hits), count=numeral(count), label=label, others=others))
-
-
-def _only_one_class(rows: int, hits: int, share_of_all: float) -> bool:
-    """Whether nearly all these rows are of one class, which chance cannot explain."""
-    return (rows - hits) / rows <= 0.05 * (1 - share_of_all) and hits * math.log(share_of_all) < math.log(1e-9)
-
-
-def _is_strong(found: Association) -> bool:
-    return found.score >= (STRONG_AUC if found.measure == "AUC" else STRONG_R2)
-
-
-def _named_for_it(sample: TrainingSample, column: Examined) -> Leak | None:
-    found = sample.association(column.view.name)
-    if _timing(column) != "after_outcome" or not _is_strong(found):
-        return None
-    return Leak(
-        _("Its name says that it follows from the outcome, and alone it predicts the target with {score}.", score=found)
-    )
-
-
-def _ordered_identifier(sample: TrainingSample, name: str) -> Leak | None:
-    """Identifiers that follow the target. That is a guess, since a dose or a time may count up as they do."""
-    numbers = sample.numbers(name)
-    found = sample.of_numbers(ranks(sample.table[name]) if numbers is None else numbers)
-    if len(sample.table) < 40 or found.score < (0.85 if sample.classifies else 0.7):
-        return None
-    evidence = _(
-        "The identifiers were given out in the target's order: alone they predict it with {score}.", score=found
-    )
-    return Leak(evidence)
 
 
 def _sorted_rows(sample: TrainingSample) -> Iterator[Finding]:
@@ -288,7 +112,7 @@ def _strongest(sample: TrainingSample, columns: list[Examined]) -> Iterator[Find
     """One question for all, because a table with one honest strong predictor tends to have several."""
     scores = {each.view.name: sample.association(each.view.name) for each in columns}
     strong = sorted(
-        (each for each in columns if _is_strong(scores[each.view.name])), key=lambda each: -scores[each.view.name].score
+        (each for each in columns if is_strong(scores[each.view.name])), key=lambda each: -scores[each.view.name].score
     )
     if not strong or len(sample.table) < 30:
         return
@@ -296,7 +120,7 @@ def _strongest(sample: TrainingSample, columns: list[Examined]) -> Iterator[Find
     evidence = _(
         "Alone it predicts the target with {score} on {rows}, and the values alone cannot show whether that is a leak.",
         score=scores[best.view.name],
-        rows=_training_rows(sample),
+        rows=training_rows(sample),
     )
     if others:
         also = listed(f"{each.view.name!r} ({numeral(scores[each.view.name].score, '.2f')})" for each in others)

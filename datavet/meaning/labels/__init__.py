@@ -1,0 +1,1 @@
+"""Labels that are spelled in more than one way."""

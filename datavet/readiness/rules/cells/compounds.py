@@ -1,0 +1,91 @@
+"""Cells that hold several quantities, or a list."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from datavet.meaning.infer import FEW_LABELS
+from datavet.meaning.records import PartsFormat
+from datavet.readiness.findings import Finding
+from datavet.readiness.recipe import run_steps
+from datavet.readiness.rules.examination import Examined
+from datavet.readiness.steps import AnyStep, DropColumns, EncodeItems, Extract
+from datavet.readiness.steps.base import slug
+from datavet.tables.db.column_stats import tally
+from datavet.tables.db.frame import Column
+from datavet.tables.db.sql import literal
+from datavet.tables.names import unused
+from datavet.tables.parsing.lists import items_sql
+from datavet.text.formatting import counted, listed
+from datavet.text.translation import _
+
+
+def compound_values(column: Examined) -> Iterator[Finding]:
+    """The parts become further columns. The cell itself stays, and is a feature unless they hold all that it says."""
+    view, claim = column.view, column.meaning.parts
+    if not claim:
+        return
+    form, extracts = claim.value, list(_extracts(column, claim.value))
+    after = run_steps(view.frame, extracts)
+    parts = [after.columns[each.name] for each in extracts]
+    is_read = f"({' OR '.join(f'{each} IS NOT NULL' for each in parts)})"
+    unread, unread_examples = tally(view.frame, view.column, f"{view.column} IS NOT NULL AND NOT {is_read}", *parts)
+    if unread > view.counts.present / 2:
+        return
+    count, examples = tally(
+        view.frame, view.column, f"{parts[0]} <> {parts[-1]}" if form.among_numbers else is_read, *parts
+    )
+    sentences = [_("Several things share a cell in {cells}.", cells=view.cells(count)), claim.evidence]
+    sentences += [_("The parts stay empty for {cells}.", cells=counted(unread, "other cell"))] if unread else []
+    is_spent = form.whole and not unread and view.counts.distinct > FEW_LABELS and not column.meaning.use
+    steps: list[AnyStep] = [*extracts, *[DropColumns(columns=(view.name,))] * is_spent]
+    fields: dict[str, Any] = {"claims": [claim], "steps": steps, "count": count, "incidental": form.bands}
+    shown = [*examples[:3], *unread_examples[:2]]
+    yield column.finding(
+        "compound_values",
+        "low" if claim.certainty == "guess" else "medium",
+        " ".join(sentences),
+        shown,
+        preview=tuple(_preview(column, parts, examples[:2])),
+        **fields,
+    )
+    if form.one_number:
+        evidence = _(
+            "Units, symbols or other text keep it from being computed with, in {cells}.", cells=view.cells(count)
+        )
+        yield column.finding("numeric_as_text", "medium", evidence, shown, **fields)
+    if others := sorted({unit for each in form.parts for unit in each.converted}):
+        evidence = _("The column mixes {parts}.", parts=listed([form.parts[0].unit, *others]))
+        advice = _("Values in {units} are converted.", units=listed(others))
+        yield column.finding("mixed_units", "medium", evidence, shown, advice=advice, **fields)
+
+
+def _extracts(column: Examined, form: PartsFormat) -> Iterator[Extract]:
+    name, taken = column.view.name, set(map(str.lower, column.table.frame.columns))
+    for part in form.parts:
+        new = unused(f"{name}_{slug(part.name)}", taken, "_")
+        taken.add(new.lower())
+        yield Extract(column=name, name=new, decimal=form.decimal, **part.model_dump(exclude={"name", "converted"}))
+
+
+def _preview(column: Examined, parts: list[Column], cells: tuple[Any, ...]) -> Iterator[tuple[Any, str]]:
+    frame, text = column.view.frame, column.view.column
+    for cell in cells:
+        query = f"SELECT {', '.join(map(str, parts))} FROM {frame.rows(text, *parts)} WHERE {text} = {literal(cell)}"
+        values = (
+            f"{each:.15g}" if isinstance(each, float) else each or "" for each in frame.db.row(f"{query} LIMIT 1")
+        )
+        yield column.shown(cell), " | ".join(values)
+
+
+def list_values(column: Examined) -> Iterator[Finding]:
+    view, claim = column.view, column.meaning.list_separator
+    if not claim:
+        return
+    count, examples = tally(view.frame, view.column, f"len({items_sql(str(view.column), claim.value)}) > 1")
+    evidence = _(
+        "Several items are listed in {cells}, with {separator} between them.",
+        cells=view.cells(count),
+        separator=repr(claim.value),
+    )
+    step = EncodeItems(column=view.name, separator=claim.value)
+    yield column.finding("list_values", "medium", evidence, examples[:3], [claim], count=count, steps=[step])

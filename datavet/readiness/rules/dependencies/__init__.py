@@ -1,0 +1,1 @@
+"""Columns that another column settles, and the cells that break the rule."""

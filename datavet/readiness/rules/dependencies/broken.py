@@ -1,0 +1,86 @@
+"""Offering the cells that break a dependency, with the value that the other rows vote for."""
+
+from datavet.readiness.findings import Finding, by_share
+from datavet.readiness.planning.changes import measure
+from datavet.readiness.rules.dependencies.search import Dependency, find_dependencies
+from datavet.readiness.rules.examination import NO_GOAL, Examination
+from datavet.readiness.steps import FollowDependency
+from datavet.tables.db.column_stats import tally
+from datavet.tables.db.frame import Column, Frame, as_text
+from datavet.text.formatting import counted, percent
+from datavet.text.translation import _
+
+NOTABLE_SHARE = 0.01
+MOST_GAPS_ALONE = 0.2
+"""Where no cell is wrong, a column with more gaps than this was probably left empty on purpose."""
+
+
+def broken_dependencies(examination: Examination) -> list[Finding]:
+    """An offer for each column that another settles, but for some cells.
+
+    The target and the columns of the split take no part. Nor does a column settle others if it is kept from the
+    features, as leaks and personal data are: it would feed them after all.
+    """
+    frame, choices = examination.frame, examination.choices
+    skipped = {*examination.context.roles, *examination.context.undecided}
+    unused = {name for name, each in choices.columns.items() if each.use is False}
+    columns = [examination.column(name) for name, each in frame.columns.items() if each.origin not in skipped]
+    # A part of a cell follows its cell, and has no place in the list of changes.
+    columns = [each for each in columns if each.view.name == each.view.column.origin]
+    barred = unused | examination.left_out
+    keys = [each.view for each in columns if each.view.name not in barred and not each.meaning.personal]
+    found = find_dependencies(frame, keys, [each.view for each in columns])
+    return [finding for each in found if (finding := _offer(examination, each))]
+
+
+def _offer(examination: Examination, dependency: Dependency) -> Finding | None:
+    frame, column = examination.frame, examination.column(dependency.column)
+    view, old = column.view, column.view.column
+    step = FollowDependency(column=view.name, by=tuple(dependency.votes), plurality=dependency.disputed)
+    voted = _repaired(step, frame, frame)
+    if column.meaning.personal and not examination.choices.unmasks(view.name):
+        step = step.model_copy(update={"only": _keys_in_need(step, frame, voted)})
+    wrong, examples = tally(frame, old, f"{old} <> {voted}", voted)
+    gaps = frame.count(f"{old} IS NULL AND {voted} IS NOT NULL", old, voted)
+    if not wrong and not (gaps and view.counts.missing <= MOST_GAPS_ALONE * view.counts.rows):
+        return None
+    change = measure(frame, frame.put(view.name, _repaired(step, frame.training(), frame)), (view.name,))
+    key, votes = next(iter(dependency.votes.items()))
+    sentences = [
+        _(
+            "{key} settles this column: among rows that share one, {share} of the filled cells agree.",
+            key=repr(key),
+            share=percent(votes.agreement),
+        ),
+        _("The other rows contradict {cells}.", cells=view.cells(wrong)) if wrong else "",
+        _("They would fill {cells}.", cells=view.cells(gaps)) if gaps else "",
+    ]
+    advice = [_("Check that these are not true exceptions.")] if wrong else []
+    if (left := wrong + gaps - change.cells_changed) > 0:
+        advice.append(_("Only training rows vote, which leaves {cells} unsettled.", cells=counted(left, "cell")))
+    return column.finding(
+        "broken_dependency",
+        by_share(wrong, view.counts.rows, medium=NOTABLE_SHARE),
+        " ".join(filter(None, sentences)),
+        examples,
+        count=wrong + gaps,
+        steps=[step],
+        advice=" ".join(advice),
+        preview=tuple((column.shown(before), column.shown(after)) for before, after in change.examples),
+    )
+
+
+def _repaired(step: FollowDependency, voters: Frame, frame: Frame) -> Column:
+    return step.fit(voters, NO_GOAL).apply(frame).columns[step.column]
+
+
+def _keys_in_need(step: FollowDependency, frame: Frame, voted: Column) -> dict[str, tuple[str, ...]]:
+    """The keys of the rows that change or are in doubt, so that a recipe holds no other person's value."""
+    old = frame.columns[step.column]
+    keys = {name: as_text(frame.columns[name]) for name in step.by}
+    rows = frame.rows(old, voted, *keys.values())
+    needed: dict[str, tuple[str, ...]] = {}
+    for name, key in keys.items():
+        changing = f"SELECT DISTINCT {key} FROM {rows} WHERE {old} IS DISTINCT FROM {voted} AND {key} IS NOT NULL"
+        needed[name] = tuple(frame.db.values(f"{changing} ORDER BY 1"))
+    return needed

@@ -1,0 +1,64 @@
+"""Guessing on a sample which columns may settle which, so that only a few pairs are counted on all rows."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from datavet.tables.db.frame import Frame
+from datavet.tables.names import LINE
+
+SAMPLE_ROWS = 10_000
+SAMPLE_CELLS = 2_000_000
+MOST_ROW_PAIRS = 2_000
+FEWEST_ROW_PAIRS = 10
+LEAST_AGREEMENT = 0.2
+"""Beyond chance, between two rows with one key."""
+MOST_CANDIDATES = 6
+EMPTY = -1
+Codes = NDArray[np.int32]
+
+
+def candidates(frame: Frame, keys: Sequence[str], dependents: Sequence[str]) -> dict[str, list[str]]:
+    """For each dependent, the keys whose rows agree on it far more than by chance, the likeliest first."""
+    names = list(dict.fromkeys([*dependents, *keys]))
+    codes = _sampled_codes(frame, names)
+    values = codes[:, : len(dependents)]
+    chance = np.array([_chance_of_agreeing(each) for each in values.T])
+    scores = np.array([_agreement(codes[:, names.index(key)], values, chance) for key in keys])
+    found = {}
+    for name, column in zip(dependents, scores.T, strict=True):
+        likely = [keys[at] for at in np.argsort(-column, kind="stable") if column[at] >= LEAST_AGREEMENT]
+        if others := [key for key in likely if key != name][:MOST_CANDIDATES]:
+            found[name] = others
+    return found
+
+
+def _sampled_codes(frame: Frame, names: Sequence[str]) -> Codes:
+    """Some rows in a repeatable random order, with a number for each distinct value."""
+    columns = [frame.columns[name] for name in names]
+    most = min(SAMPLE_ROWS, SAMPLE_CELLS // len(names))
+    hashes = ", ".join(f"if({each} IS NULL, 0, hash({each}) | 1) AS c{at}" for at, each in enumerate(columns))
+    chosen = f"hash({LINE}) % {max(1, frame.size // most)} = 0"
+    query = f"SELECT {hashes} FROM {frame.rows(*columns)} WHERE {chosen} ORDER BY hash({LINE}, 1) LIMIT {most}"
+    sample = map(np.asarray, frame.db.connection.execute(query).fetchnumpy().values())
+    coded = [np.where(each == 0, EMPTY, np.unique(each, return_inverse=True)[1]) for each in sample]
+    return np.column_stack(coded).astype(np.int32)
+
+
+def _chance_of_agreeing(codes: Codes) -> float:
+    counts = np.bincount(codes[codes != EMPTY])
+    return float(((counts / max(1, counts.sum())) ** 2).sum())
+
+
+def _agreement(key: Codes, values: Codes, chance: NDArray[np.float64]) -> NDArray[np.float64]:
+    """For each column of `values`, Cohen's kappa between rows that share a key."""
+    order = np.argsort(key, kind="stable")
+    same = np.flatnonzero((key[order[1:]] == key[order[:-1]]) & (key[order[1:]] != EMPTY))
+    same = same[:: len(same) // MOST_ROW_PAIRS + 1]
+    ours, theirs = values[order[same]], values[order[same + 1]]
+    filled = (ours != EMPTY) & (theirs != EMPTY)
+    pairs = filled.sum(axis=0)
+    agreeing = (filled & (ours == theirs)).sum(axis=0) / np.maximum(pairs, 1)
+    # A column that is constant in the sample has no chance to disagree, and says nothing.
+    return np.where(pairs >= FEWEST_ROW_PAIRS, (agreeing - chance) / np.maximum(1 - chance, 1e-9), 0)

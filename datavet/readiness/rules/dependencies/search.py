@@ -1,0 +1,87 @@
+"""The bounded search for columns that other columns settle."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from datavet.meaning.column import ColumnView
+from datavet.readiness.rules.dependencies.screening import candidates
+from datavet.readiness.rules.dependencies.votes import FEWEST_KEYS, Votes, count_votes
+from datavet.readiness.steps.dependencies import MOST_DETERMINANTS, MOST_KEYS
+from datavet.tables.db.frame import Frame
+
+MOST_KEY_COLUMNS = 100
+MOST_DEPENDENT_COLUMNS = 400
+MOST_COUNTED_PAIRS = 200
+MOST_COUNTED_ROWS = 300_000_000
+"""Over all pairs, so that a long table has fewer counted."""
+ROWS_PER_VALUE = 2
+NEARLY_AS_GOOD = 0.03
+
+
+@dataclass(frozen=True)
+class Dependency:
+    column: str
+    votes: dict[str, Votes]
+    """By determinant, the best first."""
+    disputed: bool = False
+    """The rows of a key are reports that often disagree, so the commonest may lack a majority."""
+
+
+def find_dependencies(frame: Frame, keys: Sequence[ColumnView], dependents: Sequence[ColumnView]) -> list[Dependency]:
+    """The dependencies of `dependents` on `keys` that have broken or empty cells.
+
+    Columns with more values come first, since they are the keys of the others and are best repaired before them.
+    """
+    key_names = _labels_first([each for each in keys if _may_be_a_key(each)], MOST_KEY_COLUMNS)
+    sizes = {each.name: each.counts.distinct for each in dependents}
+    names = _labels_first([each for each in dependents if _repeats(each)], MOST_DEPENDENT_COLUMNS)
+    if not key_names or not names:
+        return []
+    counted = _counted(frame, candidates(frame, key_names, names))
+    reported = Counter(key for votes in counted.values() for key, each in votes.items() if each.are_reports)
+    found = []
+    for name, votes in counted.items():
+        firm = {key: each for key, each in votes.items() if each.is_dependency}
+        # One column that is often a little off is a measurement. Several under one key are copies of a record.
+        loose = {key: each for key, each in votes.items() if each.are_reports and reported[key] > 1}
+        if best := _best(firm or loose, MOST_DETERMINANTS if firm else 1):
+            found.append(Dependency(name, best, disputed=not firm))
+    faulty = [each for each in found if any(votes.dissenting or votes.gaps for votes in each.votes.values())]
+    return sorted(faulty, key=lambda each: -sizes[each.column])
+
+
+def _repeats(view: ColumnView) -> bool:
+    return 1 < view.counts.distinct <= min(view.counts.present / ROWS_PER_VALUE, 5 * MOST_KEYS)
+
+
+def _may_be_a_key(view: ColumnView) -> bool:
+    if not _repeats(view) or not FEWEST_KEYS <= view.counts.distinct <= MOST_KEYS:
+        return False
+    return view.column.type != "float" or all(each.is_integer() for each in view.counts.values)
+
+
+def _labels_first(views: list[ColumnView], most: int) -> list[str]:
+    return [each.name for each in sorted(views, key=lambda each: (not each.is_text, -each.counts.distinct))[:most]]
+
+
+def _counted(frame: Frame, likely: dict[str, list[str]]) -> dict[str, dict[str, Votes]]:
+    """The votes of the likely pairs. Each column's likeliest key is counted before any column's second."""
+    pairs = sorted((rank, name, key) for name, keys in likely.items() for rank, key in enumerate(keys))
+    left = min(MOST_COUNTED_PAIRS, max(1, MOST_COUNTED_ROWS // frame.size))
+    counted: dict[str, dict[str, Votes]] = {}
+    sound = set()
+    for __, name, key in pairs:
+        if left and name not in sound:
+            left -= 1
+            votes = counted.setdefault(name, {})[key] = count_votes(frame, key, name)
+            if votes.agreeing == frame.size:
+                sound.add(name)
+    return {name: votes for name, votes in counted.items() if name not in sound}
+
+
+def _best(votes: dict[str, Votes], most: int) -> dict[str, Votes]:
+    """The determinants that bear out the most cells, without those that contradict many more than the best."""
+    ranked = sorted(votes, key=lambda key: votes[key].dissenting - votes[key].agreeing)
+    good = [key for key in ranked if votes[key].agreement >= votes[ranked[0]].agreement - NEARLY_AS_GOOD]
+    return {key: votes[key] for key in good[:most]}

@@ -1,0 +1,1 @@
+"""What the baseline's folds show: the columns that it leans on, a split that flatters it, and doubtful labels."""

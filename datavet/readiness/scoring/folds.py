@@ -1,0 +1,181 @@
+"""Fitting the baseline on one fold after another, with the features refitted in each."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from statistics import fmean, stdev
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from datavet.readiness.planning.step_runner import refit
+from datavet.readiness.recipe import run_steps
+from datavet.readiness.rules.leaks.association import Codes, Numbers
+from datavet.readiness.steps import AnyStep, Goal
+from datavet.records import Record
+from datavet.tables.db.frame import FOLD, Frame, computed
+from datavet.tables.names import LINE
+from datavet.text.translation import N_
+
+BOOSTED_CLASSES = 5
+LARGEST_FEATURE = 1e30
+LOWEST_SCORE = -1e15
+Mask = NDArray[np.bool_]
+
+
+class Estimate(Record):
+    mean: float
+    spread: float
+    """The standard deviation over folds."""
+
+
+@dataclass(frozen=True)
+class Fold:
+    """A sample's features as one fold fitted them. Its rows are in the file's order."""
+
+    features: Numbers
+    names: tuple[str, ...]
+    origins: tuple[str, ...]
+    """The file's column behind each feature."""
+    y: NDArray[Any]
+    """A class's place among `labels`, or the target on a scale of its own."""
+    labels: tuple[Any, ...]
+    """Empty for a numeric target."""
+    lines: Codes
+    train: Mask
+    held_out: Mask
+    steps: Sequence[AnyStep]
+    """With their fitted values."""
+
+    def without(self, columns: Iterable[str]) -> "Fold":
+        unwanted = set(columns)
+        kept = [at for at, origin in enumerate(self.origins) if origin not in unwanted]
+        if len(kept) == len(self.origins):
+            return self
+        names, origins = (tuple(each[at] for at in kept) for each in (self.names, self.origins))
+        return replace(self, features=self.features[:, kept], names=names, origins=origins)
+
+    def features_of(self, rows: Frame) -> Numbers:
+        """Those of other rows of the clean table, in the file's order."""
+        made = run_steps(replace(rows, is_training=computed("false", "boolean")), self.steps)
+        return _numbers(made.only(self.names).to_pandas(hidden=True).sort_values(LINE), self.names)
+
+    @property
+    def can_be_scored(self) -> bool:
+        return bool(self.origins) and all(len(np.unique(self.y[part])) > 1 for part in (self.train, self.held_out))
+
+    @property
+    def truth(self) -> NDArray[Any]:
+        return self.y[self.held_out]
+
+    @property
+    def learner_name(self) -> str:
+        return N_("random forest") if len(self.labels) > BOOSTED_CLASSES else N_("gradient boosting")
+
+    @cached_property
+    def model(self) -> Any:
+        return self.fit(_learner(int(self.train.sum()), len(self.labels)))
+
+    @cached_property
+    def predicted(self) -> Numbers:
+        """For the held-out rows."""
+        return self.predict(self.model, self.features[self.held_out])
+
+    @cached_property
+    def score(self) -> float:
+        return float(measure(self.truth, self.predicted))
+
+    @property
+    def score_of_guessing(self) -> float:
+        return 0.5 if self.labels else float(measure(self.truth, np.full(len(self.truth), self.y[self.train].mean())))
+
+    def fit(self, learner: Any) -> Any:
+        return learner.fit(self.features[self.train], self.y[self.train])
+
+    def predict(self, model: Any, features: Numbers) -> Numbers:
+        """A number for each row, or the chance of each class. A class that the model never saw has none."""
+        if not self.labels:
+            return np.asarray(model.predict(features))
+        chances = np.zeros((len(features), len(self.labels)))
+        chances[:, model.classes_] = model.predict_proba(features)
+        return chances
+
+
+def folds_of(
+    sample: Frame, steps: Sequence[AnyStep], goal: Goal, numbers: Iterable[int], in_time: bool = False
+) -> Iterator[Fold]:
+    """Each of these folds of the sample. It trains on the other folds, or `in_time` on the earlier ones."""
+    for number in numbers:
+        is_training = computed(f"{FOLD} {'<' if in_time else '<>'} {number}", "boolean", FOLD)
+        frame, fitted = refit(replace(sample, is_training=is_training), steps, goal)
+        table = frame.to_pandas(hidden=True).sort_values(LINE)
+        names, places = [name for name in frame.columns if name != goal.target], table[FOLD.alias].to_numpy(dtype=int)
+        y, labels = outcome_of(table[goal.target], goal)
+        yield Fold(
+            features=_numbers(table, names),
+            names=tuple(names),
+            origins=tuple(frame.columns[name].origin for name in names),
+            y=y,
+            labels=labels,
+            lines=table[LINE].to_numpy(dtype=np.int64),
+            train=places < number if in_time else places != number,
+            held_out=places == number,
+            steps=fitted,
+        )
+
+
+def _numbers(table: pd.DataFrame, names: Sequence[str]) -> Numbers:
+    return table[list(names)].to_numpy(dtype=float).clip(-LARGEST_FEATURE, LARGEST_FEATURE)
+
+
+def outcome_of(target: "pd.Series[Any]", goal: Goal) -> tuple[NDArray[Any], tuple[Any, ...]]:
+    """The target as `Fold.y` holds it, and its labels.
+
+    Numbers are put around 0 and within ±2, which leaves R² as it is. The learners compute in single precision.
+    """
+    if goal.task == "classification":
+        places, labels = pd.factorize(target, sort=True)
+        return places, tuple(labels.tolist())
+    numbers = target.to_numpy(dtype=float)
+    small = numbers / (np.abs(numbers).max() or 1)
+    centred = small - np.median(small)
+    return np.asarray(centred / (np.abs(centred).max() or 1)), ()
+
+
+def _learner(rows: int, classes: int) -> Any:
+    from sklearn.ensemble import HistGradientBoostingClassifier, HistGradientBoostingRegressor, RandomForestClassifier
+
+    if classes > BOOSTED_CLASSES:
+        return RandomForestClassifier(40, max_depth=14, min_samples_leaf=3, random_state=0)
+    boosting = HistGradientBoostingClassifier if classes else HistGradientBoostingRegressor
+    return boosting(
+        max_iter=40,
+        learning_rate=0.15,
+        max_leaf_nodes=12,
+        min_samples_leaf=int(np.clip(rows // 30, 2, 20)),
+        max_bins=63,
+        early_stopping=False,
+        random_state=0,
+    )
+
+
+def measure(truth: NDArray[Any], predicted: Numbers) -> Numbers:
+    """R², or for classes the mean AUC of each against the rest. Several predictions may be stacked on a first axis."""
+    from scipy.stats import rankdata
+
+    if truth.dtype.kind == "f":
+        with np.errstate(all="ignore"):
+            explained = 1 - ((predicted - truth) ** 2).mean(axis=-1) / truth.var()
+        return np.asarray(np.fmax(explained, LOWEST_SCORE))
+    classes, hits = np.unique(truth, return_counts=True)
+    rank_sums = (rankdata(predicted[..., classes], axis=-2) * (truth[:, None] == classes)).sum(axis=-2)
+    return np.asarray(((rank_sums - hits * (hits + 1) / 2) / (hits * (len(truth) - hits))).mean(axis=-1))
+
+
+def estimate(scores: Iterable[float]) -> Estimate | None:
+    """The folds' mean and spread, or None without any."""
+    if not (values := list(scores)):
+        return None
+    return Estimate(mean=round(fmean(values), 4), spread=round(stdev(values), 4) if len(values) > 1 else 0)

@@ -1,0 +1,173 @@
+"""Rows whose label the baseline confidently contradicts. They are listed, and never changed.
+
+Each row is judged by models that did not learn from it. Two quick learners of other kinds give their opinions
+too, since boosted trees partly learn the wrong labels.
+"""
+
+import warnings
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from datavet.readiness.findings import Finding, by_share
+from datavet.readiness.rules.leaks.association import Codes, Numbers
+from datavet.readiness.scoring.folds import Fold
+from datavet.readiness.scoring.label_noise import Noise, label_noise
+from datavet.readiness.scoring.trial import Trial
+from datavet.records import Record, Scalar
+from datavet.tables.db.sql import file_literal
+from datavet.tables.names import LINE
+from datavet.text.formatting import counted, listed, percent
+from datavet.text.translation import _
+
+LEAST_AUC = 0.75
+FEWEST_ROWS = 60
+FEWEST_OF_A_CLASS = 10
+MOST_CLASSES = 50
+LEAST_EVIDENCE = 6
+"""As `Noise.evidence`. Chance passes this in under 1% of tables with no wrong label."""
+LEAST_CHANCE_WRONG = 0.6
+MOST_OTHER_ROWS, MOST_OTHER_CELLS = 30_000, 1_500_000
+MOST_CELLS_TO_LEARN = 150_000
+MOST_NEIGHBOURS = 2_000
+
+
+class Suspect(Record):
+    row: int
+    """Among the data rows that were read, from 0."""
+    label: Scalar
+    likelier: Scalar
+    chance: float
+    """That the label is wrong."""
+
+
+@dataclass(frozen=True)
+class Opinions:
+    lines: Codes
+    y: Codes
+    chances: Numbers
+    """By learner, row and class."""
+
+    def __add__(self, other: "Opinions") -> "Opinions":
+        chances = np.concatenate([self.chances, other.chances], axis=1)
+        return Opinions(np.append(self.lines, other.lines), np.append(self.y, other.y), chances)
+
+
+def suspect_labels(trial: Trial) -> Iterator[tuple[Finding, tuple[Suspect, ...]]]:
+    """The finding and its rows, the surest first. There is none where the baseline is too weak to tell."""
+    folds = trial.folds
+    labels, judged = folds[0].labels, sum(len(each.truth) for each in folds)
+    if (
+        not 0 < len(labels) <= MOST_CLASSES
+        or judged < FEWEST_ROWS
+        or np.mean([each.score for each in folds]) < LEAST_AUC
+    ):
+        return
+    learners = [_second_learners(each) for each in folds]
+    first, *others = map(_on_held_out_rows, folds, learners)
+    opinions = sum(others, first)
+    is_learned = np.bincount(folds[0].y, minlength=len(labels)) >= FEWEST_OF_A_CLASS
+    if is_learned.sum() < 2 or _noise(opinions := _of_classes(opinions, is_learned)).evidence < LEAST_EVIDENCE:
+        return
+    if unseen := _on_other_rows(trial, learners):
+        opinions += _of_classes(unseen, is_learned)
+    noise = _noise(opinions)
+    if suspects := tuple(_ranked(trial, opinions, noise)):
+        yield _finding(trial, suspects, len(opinions.y)), suspects
+
+
+def _second_learners(fold: Fold) -> list[Any]:
+    """A linear model and nearest neighbours, fitted on a bounded share of the fold's training rows."""
+    from sklearn.exceptions import ConvergenceWarning
+    from sklearn.linear_model import LogisticRegression
+    from sklearn.neighbors import KNeighborsClassifier
+    from sklearn.pipeline import make_pipeline
+    from sklearn.preprocessing import MinMaxScaler, StandardScaler
+
+    rows = np.random.default_rng(0).permutation(np.flatnonzero(fold.train))
+    # The first row of each class leads, so that any bounded share has them all.
+    firsts = np.unique(fold.y[rows], return_index=True)[1]
+    rows = np.append(rows[firsts], np.delete(rows, firsts))
+    neighbours = KNeighborsClassifier(min(10, len(rows)), algorithm="brute")
+    learners = [
+        (
+            make_pipeline(StandardScaler(), LogisticRegression(C=0.3, max_iter=30)),
+            MOST_CELLS_TO_LEARN // len(fold.names),
+        ),
+        (make_pipeline(MinMaxScaler(), neighbours), 0),
+    ]
+    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+        return [
+            learner.fit(fold.features[some := rows[: max(most, MOST_NEIGHBOURS)]], fold.y[some])
+            for learner, most in learners
+        ]
+
+
+def _on_held_out_rows(fold: Fold, learners: Sequence[Any]) -> Opinions:
+    chances = [fold.predicted, *(fold.predict(each, fold.features[fold.held_out]) for each in learners)]
+    return Opinions(fold.lines[fold.held_out], fold.truth, np.stack(chances))
+
+
+def _on_other_rows(trial: Trial, learners: Sequence[Sequence[Any]]) -> Opinions | None:
+    """The folds' mean opinions on the test rows, and on training rows outside the sample."""
+    first = trial.folds[0]
+    most = min(MOST_OTHER_ROWS, MOST_OTHER_CELLS // len(first.names))
+    rows = trial.labelled.where(f"{LINE} NOT IN (SELECT {LINE} FROM {trial.sample.source})").sample(most)
+    if not rows.size:
+        return None
+    target = trial.split.target.name
+    table = rows.only([target]).to_pandas(hidden=True).sort_values(LINE)
+    places = {label: at for at, label in enumerate(first.labels)}
+    y = np.array([places.get(each, -1) for each in table[target].tolist()])
+    chances = []
+    for fold, seconds in zip(trial.folds, learners, strict=True):
+        features = fold.features_of(rows)
+        chances.append([fold.predict(each, features) for each in (fold.model, *seconds)])
+    return Opinions(table[LINE].to_numpy(dtype=np.int64), y, np.mean(chances, axis=0))
+
+
+def _of_classes(opinions: Opinions, is_learned: np.ndarray) -> Opinions:
+    """Without the rows of classes that are too rare to learn, which every model contradicts."""
+    kept = (opinions.y >= 0) & is_learned[opinions.y]
+    return Opinions(opinions.lines[kept], opinions.y[kept], opinions.chances[:, kept])
+
+
+def _noise(opinions: Opinions) -> Noise:
+    return label_noise(opinions.y, opinions.chances)
+
+
+def _ranked(trial: Trial, opinions: Opinions, noise: Noise) -> Iterator[Suspect]:
+    labels, likeliest = trial.folds[0].labels, noise.true_class.argmax(axis=1)
+    doubted = np.flatnonzero((noise.is_wrong >= LEAST_CHANCE_WRONG) & (likeliest != opinions.y))
+    doubted = doubted[np.argsort(noise.true_class[doubted, opinions.y[doubted]], kind="stable")]
+    numbered = f"read_parquet({file_literal(trial.split.file.path)}, hive_partitioning = false, file_row_number = true)"
+    wanted = f"SELECT unnest({opinions.lines[doubted].tolist()}::BIGINT[])"
+    rows = dict(trial.sample.db.rows(f"SELECT {LINE}, file_row_number FROM {numbered} WHERE {LINE} IN ({wanted})"))
+    for at in doubted:
+        yield Suspect(
+            row=rows[opinions.lines[at]],
+            label=labels[opinions.y[at]],
+            likelier=labels[likeliest[at]],
+            chance=round(float(noise.is_wrong[at]), 4),
+        )
+
+
+def _finding(trial: Trial, suspects: Sequence[Suspect], judged: int) -> Finding:
+    evidence = _(
+        "Models that did not learn from them confidently contradict the label of {rows} ({share} of those judged). "
+        "The surest, counted from 0: {numbers}.",
+        rows=counted(len(suspects), "row"),
+        share=percent(len(suspects), judged),
+        numbers=listed(each.row for each in suspects),
+    )
+    return Finding(
+        kind="suspect_labels",
+        column=trial.sample.columns[trial.split.target.name].origin,
+        severity=by_share(len(suspects), judged, medium=0.02),
+        evidence=evidence,
+        count=len(suspects),
+        advice=_("No label was changed. Check these rows against their source: some may be true exceptions."),
+        rule="suspect_labels",
+    )

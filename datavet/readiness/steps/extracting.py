@@ -1,0 +1,73 @@
+"""The step that takes a part of a text into a new column."""
+
+import re
+from typing import Literal, Self
+
+from pydantic import Field, model_validator
+
+from datavet.readiness.steps.base import ColumnStep
+from datavet.readiness.steps.values import new_name
+from datavet.tables.db.frame import Frame, as_text
+from datavet.tables.db.sql import let, literal, matches, trimmed
+from datavet.tables.formats import NUMERIC
+from datavet.tables.options import DecimalMark
+from datavet.tables.parsing import units
+from datavet.tables.parsing.quantities import quantity_sql, value_sql
+from datavet.text.translation import _
+
+MOST_GROUPS = 4
+
+
+class Extract(ColumnStep):
+    """A new column `name` with what the groups (up to four) of the RE2 `pattern` match in each cell, in any case;
+    null without a match. `number` reads that as a number in `unit`. `add_up` sums every match. A cell without a
+    match is 0 if it matches `zero_in` whole."""
+
+    op: Literal["extract"] = "extract"
+    name: str = Field(min_length=1)
+    pattern: str
+    number: bool = False
+    unit: str = ""
+    decimal: DecimalMark = "."
+    m_is_million: bool = False
+    add_up: bool = False
+    zero_in: str | None = None
+
+    @model_validator(mode="after")
+    def _has_a_group(self) -> Self:
+        if not re.search(r"(?<!\\)\((?!\?[^P])", self.pattern):
+            raise ValueError("put brackets around the part of the pattern to extract")
+        if (self.add_up or self.zero_in or self.unit) and not self.number:
+            raise ValueError("unit, add_up and zero_in need number: true")
+        return self
+
+    def apply(self, frame: Frame) -> Frame:
+        source = frame.column(self.column, "text", *NUMERIC)
+        part = frame.parsed(as_text(source), *((self._number, "float") if self.number else (self._text, "text")))
+        last = [name for name, each in frame.columns.items() if each.origin == source.origin][-1]
+        return frame.swap(last, [(last, frame.columns[last]), (new_name(frame, self.name), part)])
+
+    def _text(self, cell: str) -> str:
+        groups = (f"regexp_extract({cell}, {literal(self.pattern)}, {at + 1}, 'i')" for at in range(MOST_GROUPS))
+        return let("part", " || ".join(groups), f"nullif({trimmed('part')}, '')")
+
+    def _number(self, cell: str) -> str:
+        # A number without a unit may be in any, unless the unit has only one size.
+        bare = {} if units.has_others(self.unit) and self.unit != "%" else {"": (1.0, 0.0)}
+        quantity = quantity_sql("found", self.decimal, self.m_is_million, whole=True)
+        value = value_sql(quantity, bare | units.conversions(self.unit), whole=True)
+        if self.add_up:
+            every = f"regexp_extract_all({cell}, {literal(self.pattern)}, 1, 'i')"
+            number = f"list_sum(list_transform({every}, lambda found: {value}))"
+        else:
+            number = let("found", self._text(cell), value)
+        if self.zero_in:
+            return f"coalesce({number}, CASE WHEN {matches(f'lower({cell})', self.zero_in)} THEN 0 END)"
+        return number
+
+    def describe(self) -> str:
+        if self.number and self.unit:
+            return _("Add {name}, a number in {unit} from the text.", name=repr(self.name), unit=repr(self.unit))
+        if self.number:
+            return _("Add {name}, a number from the text.", name=repr(self.name))
+        return _("Add {name}, a part of the text.", name=repr(self.name))

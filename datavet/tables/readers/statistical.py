@@ -1,0 +1,118 @@
+"""Reading Stata, SPSS and SAS files, with their value labels, variable labels and declared missing codes."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from datavet.errors import InputError
+from datavet.tables.cells import Cells
+from datavet.tables.db.database import Database
+from datavet.tables.limits import check_size
+from datavet.tables.readers.parquet import cells_from_relation
+from datavet.text.formatting import counted, listed
+from datavet.text.translation import _
+
+if TYPE_CHECKING:
+    import pyarrow as pa
+
+MAKERS = {"sav": "SPSS", "por": "SPSS", "dta": "Stata", "sas7bdat": "SAS", "xport": "SAS"}
+MOSTLY_LABELLED = 2 / 3
+"""Of a column's distinct values. With fewer, labels mark the ends of a scale or a few codes, and numbers stay."""
+
+
+def read_statistical(db: Database, path: Path, kind: str, encoding: str | None, most_rows: int | None) -> Cells:
+    """Return the table in a file of this `kind`, or its first `most_rows` rows."""
+    import pyarrow as pa
+
+    check_size(path.stat().st_size, "the file", "max_in_memory_mb", db.settings)
+    table, about = _load(path, kind, encoding, most_rows)
+    columns, labelled, notes = {}, [], list[str]()
+    for at, (name, values) in enumerate(table.items()):
+        labels = about.variable_value_labels.get(name, {})
+        ranges, letters = about.missing_ranges.get(name, ()), about.missing_user_values.get(name, ())
+        uses = Counter(each for each in values if each is not None and each == each)
+        declared = {each: count for each, count in uses.items() if _is_declared(each, ranges, letters)}
+        present = [each for each in uses if each not in declared]
+        if present and sum(each in labels for each in present) > MOSTLY_LABELLED * len(present):
+            read: dict[Any, Any] = _labelled(present, labels)
+            labelled.append(name)
+        else:
+            read = {each: each for each in present}
+            notes += _left_as_numbers(name, [each for each in present if each in labels], labels)
+        notes += _read_as_missing(name, declared, labels)
+        columns[f"c{at}"] = _array([read.get(each) for each in values], about.readstat_variable_types[name])
+    db.connection.register("loaded", pa.table(columns))
+    cells = cells_from_relation(db, "loaded", list(table))
+    db.connection.unregister("loaded")
+    if labelled:
+        notes.insert(0, _("Read value labels in place of codes in {names}.", names=listed(map(repr, labelled), 10)))
+    descriptions = tuple(" ".join((about.column_names_to_labels.get(name) or "").split()) for name in table)
+    return cells.model_copy(update={"notes": (*cells.notes, *notes), "descriptions": descriptions})
+
+
+def _load(path: Path, kind: str, encoding: str | None, most_rows: int | None) -> tuple[dict[str, Any], Any]:
+    import pyreadstat
+
+    options: dict[str, Any] = {"output_format": "dict", "row_limit": most_rows or 0}
+    options |= {"user_missing": True} if kind in ("sav", "dta", "sas7bdat") else {}
+    options |= {"encoding": encoding} if encoding and kind != "por" else {}
+    try:
+        table, about = getattr(pyreadstat, f"read_{kind}")(str(path), **options)
+    except (pyreadstat.ReadstatError, pyreadstat.PyreadstatError, ValueError, OverflowError) as error:
+        is_about_text = isinstance(error, UnicodeError) or "encoding" in str(error)
+        remedy = "Set --encoding, such as cp1252." if is_about_text else "Copy or export it again."
+        raise InputError(f"It is a file of {MAKERS[kind]} that cannot be read: {error}. {remedy}") from None
+    return table, about
+
+
+def _is_declared(value: Any, ranges: Sequence[Mapping[str, Any]], letters: Sequence[str]) -> bool:
+    """Whether the file declares a value missing: SPSS by ranges, and Stata and SAS by letters such as `.a`."""
+    comparable = (each for each in ranges if isinstance(value, type(each["lo"])))
+    return value in letters or any(each["lo"] <= value <= each["hi"] for each in comparable)
+
+
+def _labelled(values: Sequence[Any], labels: Mapping[Any, str]) -> dict[Any, str]:
+    """The label of each value. Codes that share a label, or have none, stay apart."""
+    uses = Counter(labels.get(each) for each in values)
+    named = {each: labels[each] for each in values if labels.get(each)}
+    apart = {each: f"{label} ({_code(each)})" for each, label in named.items() if uses[label] > 1}
+    return {each: _code(each) for each in values} | named | apart
+
+
+def _array(values: list[Any], stored_as: str) -> pa.Array[Any]:
+    """The values with a type. These formats store whole numbers as floats, and some store floats in four bytes."""
+    import pyarrow as pa
+
+    present = [each for each in values if each is not None]
+    if not present:
+        return pa.array(values, pa.string())
+    if all(isinstance(each, float) and each.is_integer() and abs(each) < 2**53 for each in present):
+        return pa.array([None if each is None else int(each) for each in values])
+    return pa.array(values, pa.float32() if stored_as == "float" and isinstance(present[0], float) else None)
+
+
+def _code(value: Any) -> str:
+    return f"{value:.15g}" if isinstance(value, float) else str(value)
+
+
+def _with_labels(values: Sequence[Any], labels: Mapping[Any, str]) -> str:
+    return listed(f"{_code(each)} ({labels[each]})" if each in labels else _code(each) for each in values)
+
+
+def _left_as_numbers(name: str, values: Sequence[Any], labels: Mapping[Any, str]) -> Iterator[str]:
+    if values:
+        codes = _with_labels(sorted(values), labels)
+        yield _("Column {name} keeps its numbers, since only some have a label: {codes}.", name=repr(name), codes=codes)
+
+
+def _read_as_missing(name: str, declared: Mapping[Any, int], labels: Mapping[Any, str]) -> Iterator[str]:
+    if declared:
+        yield _(
+            "Column {name}: read {cells} as missing, as the file declares for {codes}.",
+            name=repr(name),
+            cells=counted(sum(declared.values()), "cell"),
+            codes=_with_labels(sorted(declared, key=str), labels),
+        )
