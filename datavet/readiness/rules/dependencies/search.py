@@ -45,8 +45,12 @@ def find_dependencies(frame: Frame, keys: Sequence[ColumnView], dependents: Sequ
         firm = {key: each for key, each in votes.items() if each.is_dependency}
         # One column that is often a little off is a measurement. Several under one key are copies of a record.
         loose = {key: each for key, each in votes.items() if each.are_reports and reported[key] > 1}
-        if best := _best(firm or loose, MOST_DETERMINANTS if firm else 1):
-            found.append(Dependency(name, best, disputed=not firm))
+        if firm:
+            found.append(Dependency(name, _best(firm)))
+        elif loose:
+            # Another reported value shares its source's errors, so the key is the one that most columns report on.
+            key = max(loose, key=lambda key: (reported[key], loose[key].agreeing + loose[key].dissenting))
+            found.append(Dependency(name, {key: loose[key]}, disputed=True))
     faulty = [each for each in found if any(votes.dissenting or votes.gaps for votes in each.votes.values())]
     return sorted(faulty, key=lambda each: -sizes[each.column])
 
@@ -80,8 +84,8 @@ def _counted(frame: Frame, likely: dict[str, list[str]]) -> dict[str, dict[str, 
     return {name: votes for name, votes in counted.items() if name not in sound}
 
 
-def _best(votes: dict[str, Votes], most: int) -> dict[str, Votes]:
+def _best(votes: dict[str, Votes]) -> dict[str, Votes]:
     """The determinants that bear out the most cells, without those that contradict many more than the best."""
     ranked = sorted(votes, key=lambda key: votes[key].dissenting - votes[key].agreeing)
     good = [key for key in ranked if votes[key].agreement >= votes[ranked[0]].agreement - NEARLY_AS_GOOD]
-    return {key: votes[key] for key in good[:most]}
+    return {key: votes[key] for key in good[:MOST_DETERMINANTS]}
