@@ -1,10 +1,10 @@
 """Compare a recipe's features with `skrub.tabular_pipeline`, on rows that neither has seen.
 
-    uv run --group benchmarks python benchmarks/features.py FOLDER
+    uv run --group benchmarks python benchmarks/features.py FOLDER [FILE...]
 
-FOLDER is as for `findings.py`. Both are fitted on 70% of each table and scored on the rest, with the same
+FOLDER is as for `findings.py` or `messy.py`. Both are fitted on 70% of each table and scored on the rest, with the same
 learner, and the score is the mean over three random splits. skrub gets the table without the leaks that
-datavet left out.
+datavet left out. The only offer that is accepted is to leave out impossible targets, for both.
 """
 
 import json
@@ -37,7 +37,7 @@ def compare(case: dict, seed: int, cells: pd.DataFrame, scratch: Path) -> tuple[
     paths = scratch / "fitted.csv", scratch / "rest.csv"
     for part, path in zip((shuffled[:cut], shuffled[cut:]), paths, strict=True):
         part.to_csv(path, index=False)
-    run = Run(paths[0], target, case["task"])
+    run = Run(paths[0], target, case["task"], accept=[f"invalid_target:{target}"])
     files = run.files
     replays = [replay(files["recipe.json"].path, files["suite.json"].path, path, OPTIONS, ".parquet") for path in paths]
     ours = [pd.read_parquet(each.file.path) for each in replays]
@@ -49,9 +49,10 @@ def compare(case: dict, seed: int, cells: pd.DataFrame, scratch: Path) -> tuple[
 
     def score(model, fit_on: pd.DataFrame, fit_y: pd.Series, rest: pd.DataFrame) -> float:
         model.fit(fit_on, fit_y)
-        return (
-            roc_auc_score(y[1], model.predict_proba(rest)[:, 1]) if classifies else r2_score(y[1], model.predict(rest))
-        )
+        if not classifies:
+            return r2_score(y[1], model.predict(rest))
+        chances = zip(model.classes_, model.predict_proba(rest).T, strict=True)
+        return np.mean([roc_auc_score(y[1] == label, each) for label, each in chances])
 
     learner = HistGradientBoostingClassifier if classifies else HistGradientBoostingRegressor
     written = pd.concat(pd.read_parquet(files[f"{part}.parquet"].path) for part in ("train", "test"))
@@ -74,6 +75,8 @@ if __name__ == "__main__":
         "--- | --- | --- |"
     )
     for case in json.loads((folder / "cases.json").read_text(encoding="utf-8")):
+        if sys.argv[2:] and case["file"] not in sys.argv[2:]:
+            continue
         cells = text_cells(folder / case["file"])
         with tempfile.TemporaryDirectory() as scratch:
             ours, theirs, passed = np.mean(

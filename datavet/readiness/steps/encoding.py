@@ -1,9 +1,11 @@
 """The step that makes labels and free text into numbers."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
 from typing import ClassVar, Literal, Self
 
 from datavet.readiness.steps.base import ColumnStep, Goal, signed_slugs, slug
+from datavet.readiness.steps.spelling import axis_sql, fit_spelling_axes, fit_spelling_scores, score_sql, trigrams_sql
 from datavet.readiness.steps.target_means import (
     FOLDS,
     TargetMeans,
@@ -30,6 +32,8 @@ class Encoding(Record):
     shares: tuple[float, ...] = ()
     means: tuple[TargetMeans, ...] = ()
     words: tuple[str, ...] = ()
+    axes: tuple[tuple[float, ...], ...] = ()
+    spelling: tuple[TargetMeans, ...] = ()
     has_rare: bool = False
     has_missing: bool = False
 
@@ -41,7 +45,7 @@ class Encode(ColumnStep):
     op: Literal["encode"] = "encode"
     method: Method | Literal["auto"] = "auto"
     signed_names: bool = False
-    """`A-` gives `A_minus`. Recipes of the first release lack this, and keep their feature names."""
+    """`A-` gives `A_minus`. Recipes of the first release lack this, and keep their features as they were."""
     fitted: Encoding | None = None
     repairs: ClassVar[bool] = False
 
@@ -76,7 +80,10 @@ class Encode(ColumnStep):
         )
         if self.method == "words":
             return Encoding(method="words", words=tuple(words))
+        reads_spelling = self.method == "auto" and self.signed_names and train.column(self.column).type == "text"
         return Encoding(
+            axes=fit_spelling_axes(train, text) if reads_spelling and sparse else (),
+            spelling=tuple(fit_spelling_scores(train, text, wanted)) if reads_spelling else (),
             method="target" if means else "words" if words else "frequency",
             labels=tuple(counts),
             shares=tuple(float(f"{count / rows:.6g}") for count in counts.values()),
@@ -108,15 +115,13 @@ class Encode(ColumnStep):
         elif fitted.labels:
             yield ("frequency", computed(f"coalesce({pick(fitted.shares)}, 0)", "float", place, never_null=True))
         for means in fitted.means:
-            value, inputs = pick(means.values), [place]
-            if means.out_of_fold:
-                folds = " ".join(f"WHEN {at} THEN {pick(each)}" for at, each in enumerate(means.out_of_fold))
-                value = f"if({frame.is_training}, CASE hash({UNIT}) % {FOLDS} {folds} END, {value})"
-                inputs += [frame.is_training, UNIT]
-            yield (
-                means.name,
-                computed(f"coalesce({value}, {literal(means.prior)})", "float", *inputs, never_null=True),
-            )
+            yield means.name, _cross_fitted(frame, means, pick, place)
+        trigrams = computed(trigrams_sql(str(text)), "text", text)
+        for score in fitted.spelling:
+            yield score.name, _cross_fitted(frame, score, partial(_spelling_score, score.prior, trigrams), trigrams)
+        for at, axis in enumerate(fitted.axes, 1):
+            along = f"coalesce({axis_sql(str(trigrams), axis)}, 0)"
+            yield f"spelling_{at}", computed(along, "float", trigrams, never_null=True)
         words = computed(words_sql(str(text)), "text", text)
         for word in fitted.words:
             yield f"has_{slug(word)}", flag(f"list_contains({words}, {literal(word)})", words)
@@ -133,6 +138,22 @@ class Encode(ColumnStep):
         }[self.fitted.method if self.fitted else self.method]
         if self.fitted and self.fitted.words and self.fitted.means:
             how = _("{how}, and mark its most telling words", how=how)
+        if self.fitted and (self.fitted.spelling or self.fitted.axes):
+            how = _("{how}; its spelling is used too", how=how)
         if self.fitted and self.fitted.has_missing:
             return _("In the features, {how}; gaps get a 0/1 column.", how=how)
         return _("In the features, {how}.", how=how)
+
+
+def _spelling_score(prior: float, trigrams: Column, weights: tuple[float, ...]) -> str:
+    return f"{literal(prior)} + {score_sql(str(trigrams), weights)}"
+
+
+def _cross_fitted(frame: Frame, means: TargetMeans, sql: Callable[[tuple[float, ...]], str], source: Column) -> Column:
+    """The feature that `sql` makes of the fitted values. A training row gets those that were fitted without it."""
+    value, inputs = sql(means.values), [source]
+    if means.out_of_fold:
+        folds = " ".join(f"WHEN {at} THEN {sql(each)}" for at, each in enumerate(means.out_of_fold))
+        value = f"if({frame.is_training}, CASE hash({UNIT}) % {FOLDS} {folds} END, {value})"
+        inputs += [frame.is_training, UNIT]
+    return computed(f"coalesce({value}, {literal(means.prior)})", "float", *inputs, never_null=True)
