@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-File = Annotated[Path, Argument(metavar="FILE", readable=False, help="CSV, TSV, Parquet, JSON, JSON Lines or Excel.")]
+File = Annotated[Path, Argument(metavar="FILE", readable=False, help="CSV, Parquet, JSON, Excel, Stata, SPSS or SAS.")]
 Sheet = Annotated[str | None, Option(help="The workbook's sheet, or the JSON key that holds the records.")]
 Separator = Annotated[str | None, Option(help="The character between cells, or 'tab'.")]
 Encoding = Annotated[str | None, Option(help="The text encoding, such as cp1252.")]

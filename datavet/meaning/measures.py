@@ -86,7 +86,7 @@ def _unit_of_bare_numbers(name: str, found: list[Quantity], unit: str) -> str:
     if named and (conversion := units.conversions(named).get(unit)):
         converted = size * conversion[0] + conversion[1]
         # The header wins unless the sizes rule it out, as when `min` means the least.
-        if _ratio(converted, usual) <= 5 * _ratio(size, usual):
+        if min(bare) <= converted <= max(bare) or _ratio(converted, usual) <= 5 * _ratio(size, usual):
             return named
     if len(bare) < max(10, 4 * len(marked)):
         return unit

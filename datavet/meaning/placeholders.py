@@ -76,9 +76,13 @@ def missing_words(view: ColumnView, is_personal: bool) -> list[Claim[Scalar]]:
 
 
 def _lone_phrase(counts: dict[str, int], numbers: int) -> list[Claim[Scalar]]:
-    """The one phrase among many distinct numbers, in whatever language. It may be a value, as `Unlimited` is."""
+    """The one phrase among many distinct numbers, in whatever language. It may be a value, as `Unlimited` is.
+
+    Numbers that are padded with zeros are codes, among which a word is one more code.
+    """
     phrases = [cell for cell in counts if not re.search(r"\d", cell)]
     is_lone = len(phrases) == 1 and numbers >= max(FEWEST_MEASUREMENTS, SHARE_OF_VALUES * (len(counts) - 1))
+    is_lone &= not any(re.match("0[0-9]", cell) for cell in counts)
     if not is_lone or re.fullmatch(FREE, phrases[0].lower()) or counts[phrases[0]] > sum(counts.values()) / 2:
         return []
     return [from_values(phrases[0].lower(), _("It is the only text among numbers, but may be a value."), proven=False)]

@@ -33,7 +33,7 @@ PROVEN = {
     "cargo": (some("500 g", KILOS), "mixed_units", 0.5),
     "takings": (some("$1.5M", [f"${each}K" for each in range(100, 140)]), "numeric_as_text", 1_500_000),
     "cost": (some("0", [f"${each}k" for each in range(1, 40)]), "numeric_as_text", 0),
-    "film": (some("1 hr. 39 min.", [f"{each} min." for each in range(20, 59)]), "mixed_units", 99),
+    "film": (some("1 hr. 39 min.", [f"{each} min." for each in range(20, 59)]), "compound_values", 99),
     "city": (some("NEW  york", ["New York", "Boston"]), "inconsistent_categories", "New York"),
     "smokes": (some("NO", ["yes", "no", "no"]), "inconsistent_categories", "no"),
 }
@@ -87,7 +87,8 @@ def unasked(table):
 
 @pytest.fixture(scope="module")
 def accepted(table):
-    return Run(table, accept=["all"])
+    """Columns that repeat in step settle each other, which is beside the point here."""
+    return Run(table, accept=["all"], choices=f"refuse: {[f'broken_dependency:{name}' for name in OFFERED]}")
 
 
 @pytest.mark.parametrize("name", PROVEN)

@@ -13,7 +13,7 @@ from datavet.readiness.agents import inspection
 from datavet.readiness.agents.additions import Addition, added_finding
 from datavet.readiness.agents.inspection import EvaluatorToolContext
 from datavet.readiness.agents.masking import masked_workspace
-from datavet.readiness.agents.views import View, columns_page, findings_page, task_lines
+from datavet.readiness.agents.views import View, column_remarks, columns_page, findings_page, task_lines
 from datavet.readiness.findings import USER, Finding
 from datavet.readiness.planning.plan import Evaluation
 from datavet.readiness.policy import Opinion, objection
@@ -163,7 +163,8 @@ def evaluate(
 
         def briefing(most_chars: int) -> str:
             context.page_chars = most_chars // 2
-            columns = columns_page(context.view, context.train, most_chars // 2, "state", detected.meanings)
+            remarks = column_remarks(table.profile, detected.meanings)
+            columns = columns_page(context.view, context.train, most_chars // 2, "state", remarks)
             opening = "\n".join(
                 [*task_lines(split, goal, agent, prose), "", "# Columns (training rows, as read)", columns]
             )

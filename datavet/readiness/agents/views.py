@@ -1,7 +1,7 @@
 """How a table and its findings are shown to a model: as quoted data, masked or withheld where it must be."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 from datavet.agents.agent import Agent
@@ -14,7 +14,7 @@ from datavet.readiness.agents.masking import TABLE
 from datavet.readiness.findings import USER, Finding
 from datavet.readiness.split import Split
 from datavet.tables.db.frame import Frame, lineage
-from datavet.tables.profile import json_scalar
+from datavet.tables.profile import Profile, json_scalar
 from datavet.text.formatting import figure, shortened
 from datavet.text.translation import Language
 
@@ -110,9 +110,14 @@ def findings_page(view: View, findings: Sequence[Finding], most_chars: int) -> s
     return page(lines, len(lines), most_chars, "Call list_findings with start={shown}.")
 
 
-def columns_page(view: View, frame: Frame, most_chars: int, tool_name: str, meanings: Sequence[Meaning] = ()) -> str:
-    """A line for each column, with what it is taken to be."""
+def column_remarks(profile: Profile, meanings: Sequence[Meaning]) -> dict[str, str]:
+    """What each column is taken to be, and its label in a Stata, SPSS or SAS file."""
+    labels = {each.name: f" labelled {quote(shortened(each.label, 120))}" for each in profile.columns if each.label}
+    return {each.column: f" [{each.kind.value}]{labels.get(each.column, '')}" for each in meanings}
+
+
+def columns_page(view: View, frame: Frame, most_chars: int, tool_name: str, remarks: Mapping[str, str] = {}) -> str:
+    """A line for each column, which ends in its remark."""
     brief = len(frame.columns) * 110 > most_chars
-    kinds = {each.column: f" [{each.kind.value}]" for each in meanings}
-    lines = (view.column_line(frame, name, brief) + kinds.get(name, "") for name in frame.columns)
+    lines = (view.column_line(frame, name, brief) + remarks.get(name, "") for name in frame.columns)
     return page(lines, len(frame.columns), most_chars, f"Call {tool_name} with start={{shown}}.")

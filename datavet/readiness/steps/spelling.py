@@ -54,12 +54,13 @@ def fit_spelling_axes(train: Frame, text: Column) -> tuple[tuple[float, ...], ..
 
 
 def fit_spelling_scores(train: Frame, text: Column, wanted: Mapping[str, Column]) -> Iterator[TargetMeans]:
-    """For each outcome that the spelling predicts, a ridge regression on the trigrams, with a weight for each bucket."""
+    """A ridge regression on the trigrams, for each outcome that the spelling predicts."""
     outcomes = dict(list(wanted.items())[:MOST_OUTCOMES])
     known = " AND ".join(f"{each} IS NOT NULL" for each in (text, *outcomes.values()))
     rows = train.db.rows(
         f"""SELECT {trigrams_sql(str(text))}, hash({UNIT}) % {FOLDS}, {", ".join(map(str, outcomes.values()))}
-        FROM (FROM {train.rows(text, UNIT, *outcomes.values())} WHERE {known} ORDER BY hash({LINE}) LIMIT {MOST_ROWS})"""
+        FROM (FROM {train.rows(text, UNIT, *outcomes.values())} WHERE {known}
+              ORDER BY hash({LINE}) LIMIT {MOST_ROWS})"""
     )
     folds = np.array([row[1] for row in rows])
     if len(set(folds)) < FOLDS:

@@ -130,7 +130,7 @@ def test_the_two_agents_have_different_tools(customers, model):
     model.will(SUBMIT, call("accept_suggestions"), FINISH)
     evaluated(customers)
     planned(customers)
-    assert set(model.tool_names(0)) & set(model.tool_names(1)) == {"list_findings", "lookup_skill"}
+    assert set(model.tool_names(0)) & set(model.tool_names(1)) == {"list_findings", "lookup_skill", "query"}
 
 
 def test_no_cell_is_sent_when_values_are_withheld(model, monkeypatch):
@@ -286,3 +286,12 @@ def test_a_model_cannot_lift_a_mask(model):
     run.evaluation = evaluated(run)
     planned(run)
     assert "Ames" not in model.everything_sent()
+
+
+def test_the_transformer_extracts_a_part_after_looking_at_the_cells(model):
+    run = Run(plain_table(seat=["deck A, 12", "deck B, 7", "aft"]))
+    step = {"op": "extract", "column": "seat", "name": "deck", "pattern": "deck (.)"}
+    model.will(call("query", sql="SELECT DISTINCT seat FROM data"), call("apply_steps", steps=[step]), FINISH)
+    run.plan = planned(run)
+    assert "deck B, 7" in results_of(model, 1)[0]
+    assert list(run.output("clean")["deck"][:3].fillna("")) == ["A", "B", ""]

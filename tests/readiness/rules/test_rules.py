@@ -45,7 +45,7 @@ FAULTY = {
     "asking": ("numeric_as_text", with_some([f"{value:,}" for value in whole(9_000, 90_000)], "Ask for price", 4)),
     "room_size": ("numeric_as_text", [f"{value} sqft" for value in whole(300, 900)]),
     "stars": ("numeric_as_text", [f"{value / 10}/5" for value in whole(10, 50)]),
-    "tension": ("numeric_as_text", [f"{value + 40}/{value}" for value in whole(60, 100)]),
+    "tension": ("compound_values", [f"{value + 40}/{value}" for value in whole(60, 100)]),
     "power": ("numeric_as_text", [f"{value} kW" for value in normal(80, 9)]),
     "budget": (
         "numeric_as_text",
@@ -63,7 +63,7 @@ FAULTY = {
     "brand": ("inconsistent_categories", with_some(drawn("3M Japan", "Sony"), "３Ｍ\u3000Ｊａｐａｎ")),
     "smoker": ("inconsistent_categories", with_some(drawn("yes", "no"), "\tno")),
     "nights": ("disguised_missing", with_some([7, 14, 30, 365, 1125] * 80, 2**31 - 1, every=400)),
-    "bedrooms": ("outliers", with_some([1, 2, 3, 4, 5] * 80, 33, every=400)),
+    "bedrooms": ("outliers", with_some(list(np.random.default_rng(2).integers(1, 6, ROWS)), 33, every=400)),
     "same": ("constant_column", ["a"]),
     "row_no": ("identifier_column", list(CHANCE.permutation(ROWS) + 1000)),
     "shop": ("high_cardinality", [f"shop{number}" for number in whole(0, 90)]),
@@ -134,9 +134,12 @@ def test_personal_examples_are_masked(run):
     assert "example.org" not in run.finding("personal_data", "contact").model_dump_json()
 
 
-def test_the_generated_sample_shows_every_kind_that_leaves_a_table_usable():
+def test_the_generated_sample_shows_most_kinds():
     missing = set(get_args(Kind)) - {kind for kind, _ in Run(CUSTOMERS, "churned").found}
-    assert missing == {"invalid_target", "unread_rows"}
+    assert missing == {
+        *("invalid_target", "unread_rows", "compound_values", "list_values", "broken_dependency"),
+        *("repeated_entities", "time_order", "suspect_labels"),
+    }
 
 
 @pytest.mark.parametrize("name", ["iris", "wine", "breast_cancer", "diabetes"])
@@ -180,7 +183,8 @@ def test_a_value_spilled_from_the_next_column_is_moved_back():
         ("pay_date", [f"{month} {day}" for month in MONTHS for day in (10, 15, 25)], ["Jan 10", "Jan 15"]),
         ("issued", [f"{month}-{year}" for month in MONTHS for year in (10, 11, 12)], ["2010-01-01", "2011-01-01"]),
         ("age", [250, *[*range(1, 8)] * 40, *range(8, 90)], [None, 1]),
-        ("runtime", ["45m", "2h 6m", "1h 30m", "3h"], [0.75, 2.1]),
+        ("runtime", ["45m", "2h 6m", "1h 30m", "3h"], [45, 126]),
+        ("Years abroad", ["3 months", *[0, 1, 2, 3, 5, 10] * 9], [0.25, 0]),
         ("made", ["(1984)", "(2018)", "(1998)"], [1984, 2018]),
         ("made", ["(II) (1984)", "(2008–2013)", "(1998)"], [1984, 2008]),
         ("profit", ["(1984)", "2018", "(1998)"], [-1984, 2018]),
@@ -226,7 +230,7 @@ def test_a_label_after_a_quantity_is_not_lost():
     disks = ["128GB SSD", "256GB SSD", "500GB HDD", "1TB HDD", "32GB Flash Storage"]
     ages = ["2 years old", "3 years old", "18 months old", "5 years approx"]
     run = Run(plain_table(disk=disks, since=ages), accept=["all"])
-    assert "A number and a label" in run.finding("numeric_as_text", "disk").evidence
+    assert list(run.output("clean")["disk_hdd"][:4].fillna(0)) == [0, 0, 500, 1000]
     assert set(run.output("clean")["disk"]) == set(disks)
     assert set(run.output("clean")["since"]) == {2, 3, 1.5, 5}
 
@@ -247,3 +251,13 @@ def test_an_earlier_year_is_a_question_and_a_later_one_a_leak():
 def test_seasons_under_a_dates_name_are_only_offered_as_months():
     seasons = [f"{year}-{(year + 1) % 100:02}" for year in range(2000, 2011)]
     assert Run(plain_table(season_date=seasons)).states["date_as_text:season_date"] == {"open"}
+
+
+def test_day_numbers_and_a_foreign_word_for_missing_are_read():
+    days = [f"2023-03-{day:02}" for day in range(1, 29)]
+    columns = {"seen": ["45000", *days], "sale_date": list(range(45_000, 45_037)), "dose": ["ei tiedossa", *range(40)]}
+    unasked, accepted = (Run(plain_table(**columns), accept=each) for each in ([], ["all"]))
+    assert unasked.states["date_as_text:sale_date"] == unasked.states["disguised_missing:dose"] == {"open"}
+    first = accepted.output("clean").iloc[0]
+    assert first["seen"] == first["sale_date"] == pd.Timestamp("2023-03-15")
+    assert pd.isna(first["dose"])

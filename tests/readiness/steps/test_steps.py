@@ -182,3 +182,15 @@ def test_labels_and_words_that_tell_become_features():
 
     features = Run(plain_table(1500, review=review, shop=shop)).output("train")
     assert {"review_has_lovely", "review_has_awful", "shop_rate_yes"} <= set(features)
+
+
+def test_an_unseen_label_borrows_from_those_that_are_spelled_like_it():
+    chance = np.random.default_rng(0)
+    stems = chance.choice(["strong", "light"], 600)
+    names = [f"{''.join(chance.choice(list('bcdfk'), 4))}{stem}" for stem in stems]
+    table = plain_table(600, brew=names[:450] + names[:150]).assign(
+        y=lambda t: t["brew"].str.contains("strong") * 3 + t["x"] / 9
+    )
+    features = Run(table).apply(table[:2].assign(brew=["zzstrong", "zzlight"]))[0]
+    strong, light = features["brew_spelling_mean_target"]
+    assert strong - light > 1.5

@@ -86,3 +86,16 @@ def test_columns_parted_by_spaces(content):
     values = Read(saved(content, "t.txt")).values
     assert list(values)[-3:] == ["x", "y", "kind"]
     assert values["x"][:3] == [1.5, 3, 5]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "name size kind\nash 1.5 tree\nfern 0.25 plant\n",
+        "name   size  kind\nash     1.5  tree\nfern   0.25  plant\n",
+        "  name  size   kind\n   ash   1.5   tree\n  fern  0.25  plant\n",
+        '"name" "size" "kind"\n"ash" 1.5 "tree"\n"fern" 0.25 "plant"\n',
+    ],
+)
+def test_columns_are_parted_by_spaces(text):
+    assert Read(text).values == {"name": ["ash", "fern"], "size": [1.5, 0.25], "kind": ["tree", "plant"]}

@@ -1,0 +1,62 @@
+"""What only the baseline shows: a flattering split, the columns that it leans on, and wrong labels."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from tests.support.tables import Run, plain_table, saved
+
+
+def found(run, kind):
+    return [each for each in run.content["findings"] if each["kind"] == kind]
+
+
+@pytest.fixture(scope="module")
+def visits():
+    """Each patient has traits and an outcome of their own, and the traits say nothing of the outcome."""
+    chance = np.random.default_rng(0)
+    patients = np.repeat(np.arange(60), 10)
+    traits = chance.normal(size=(60, 3))[patients] + chance.normal(0, 0.02, (600, 3))
+    table = pd.DataFrame(traits.round(4), columns=["a", "b", "c"])
+    return saved(table.assign(patient=[f"P{each:03}" for each in patients], y=chance.integers(0, 2, 60)[patients]))
+
+
+def test_subjects_on_both_sides_give_both_scores_and_the_option(visits):
+    run = Run(visits)
+    [finding], [other] = found(run, "repeated_entities"), run.score.other_splits
+    assert (finding["column"], finding["state"], run.content["status"]) == ("patient", "open", "ready_with_issues")
+    assert "--group patient" in finding["action"]
+    assert other.random.mean > 0.9 > 0.7 > other.score.mean
+
+
+def test_a_split_by_subject_or_a_refusal_settles_it(visits):
+    assert not found(Run(visits, group="patient"), "repeated_entities")
+    assert found(Run(visits, refuse=["repeated_entities:patient"]), "repeated_entities")[0]["state"] == "noted"
+
+
+def test_a_random_split_of_a_series_is_flattering():
+    chance = np.random.default_rng(1)
+    days = pd.date_range("2020-01-01", periods=600).strftime("%Y-%m-%d")
+    table = pd.DataFrame({"day": days, "x": chance.normal(size=600), "y": chance.normal(size=600).cumsum()})
+    [finding] = found(Run(table), "time_order")
+    assert "--time day" in finding["action"]
+
+
+def test_a_sound_table_shows_only_what_the_baseline_leans_on():
+    run = Run(plain_table(1000))
+    assert run.score.findings == ()
+    assert [each.column for each in run.score.reliance] == ["x", "colour"]
+    assert run.score.reliance[0].mean > 0.1 > run.score.reliance[1].mean
+
+
+def test_flipped_labels_are_listed_and_never_changed():
+    chance = np.random.default_rng(2)
+    y = chance.integers(0, 2, 600)
+    table = pd.DataFrame((chance.normal(size=(600, 6)) + 1.6 * y[:, None]).round(3)).add_prefix("v")
+    flipped = chance.choice(600, 30, replace=False)
+    y[flipped] = 1 - y[flipped]
+    run = Run(table.assign(y=y), accept=["all"])
+    listed = {each.row for each in run.score.suspects}
+    assert len(listed & set(flipped)) >= max(20, 0.8 * len(listed))
+    assert found(run, "suspect_labels")[0]["column"] == "y"
+    assert list(run.output("clean")["y"]) == list(y)
