@@ -20,13 +20,13 @@ from sklearn.ensemble import HistGradientBoostingClassifier, HistGradientBoostin
 from sklearn.metrics import r2_score, roc_auc_score
 
 from datavet.readiness.apply import replay
-from datavet.tables.stored import read_text_table, source_file
+from datavet.tables.stored import read_input
 
 SPLITS = 3
 
 
 def text_cells(path: Path) -> pd.DataFrame:
-    text = read_text_table(source_file(path), OPTIONS)
+    text = read_input(path, OPTIONS).text
     return pd.read_parquet(text.file.path).iloc[:, 1:].set_axis(text.cells.names, axis=1)
 
 
@@ -39,7 +39,10 @@ def compare(case: dict, seed: int, cells: pd.DataFrame, scratch: Path) -> tuple[
         part.to_csv(path, index=False)
     run = Run(paths[0], target, case["task"], accept=[f"invalid_target:{target}"])
     files = run.files
-    replays = [replay(files["recipe.json"].path, files["suite.json"].path, path, OPTIONS, ".parquet") for path in paths]
+    replays = [
+        replay(files["recipe.json"].path, files["suite.json"].path, read_input(path, OPTIONS), OPTIONS, ".parquet")
+        for path in paths
+    ]
     ours = [pd.read_parquet(each.file.path) for each in replays]
     labelled = [each[target].notna() for each in ours]
     y = [each[target].dropna() for each in ours]

@@ -6,17 +6,15 @@ from pathlib import Path
 import duckdb
 import pandas as pd
 
-from datavet.readiness.checks.baseline import score
-from datavet.readiness.checks.check_output import verify
+from datavet.agents.llm.costs import Meter
+from datavet.agents.runner import Supervision
+from datavet.readiness.agents.team import Team
 from datavet.readiness.choices.records import Choices
-from datavet.readiness.planning.plan import plan_by_rules
-from datavet.readiness.planning.preparation import prepare
-from datavet.readiness.report.render import Results, write_report
-from datavet.readiness.rules.engine import detect
-from datavet.readiness.split import split_table
-from datavet.readiness.target import Request, repair_target
+from datavet.readiness.choices.resolve import Given
+from datavet.readiness.stages import Completion, Job
+from datavet.readiness.target import Request
 from datavet.tables.options import ReadOptions
-from datavet.tables.stored import read_text_table, source_file, type_table
+from datavet.tables.stored import read_input
 
 OPTIONS = ReadOptions()
 
@@ -25,17 +23,10 @@ class Run:
     """`findings` is as in findings.json, and `files` holds the run folder's files by name."""
 
     def __init__(self, path: Path, target: str, task: str | None = None, accept: Sequence[str] = ()) -> None:
-        choices = Choices(accept=tuple(accept))
-        self.table = table = type_table(read_text_table(source_file(path), OPTIONS).naming([target]), OPTIONS)
-        split = split_table(table, repair_target(table, Request(target=target, task=task), choices))
-        evaluation = detect(table, split, choices)
-        plan = plan_by_rules(evaluation)
-        self.prepared = prepared = prepare(table, split, evaluation, plan)
-        verified = verify(prepared, split.target)
-        stages = {"table": table, "split": split, "evaluation": evaluation, "plan": plan, "prepared": prepared}
-        scored = score(prepared, split, evaluation)
-        reported = write_report(Results(file_name=path.name, goal=None, verified=verified, score=scored, **stages))
-        self.files = prepared.files | verified.files | reported.files
+        job = Job(read_input(path, OPTIONS), Request(target=target, task=task))
+        given = Given(choices=Choices(accept=tuple(accept)))
+        done = Completion(job, given, job.draft(given, Team(None, None), Supervision(Meter())))
+        self.table, self.prepared, self.files, reported = done.draft.table, done.prepared, done.files, done.reported
         self.setbacks, self.status = reported.setbacks, reported.verdict.status
         self.findings = reported.verdict.content()["findings"]
 

@@ -6,7 +6,7 @@ import typer
 
 from datavet.version import __version__
 from datavet_cli.app import command as page
-from datavet_cli.commands import apply, ask, bench, decide, doctor, init, profile, readiness, research, serve
+from datavet_cli.commands import apply, ask, bench, decide, doctor, export, init, profile, readiness, research, serve
 from datavet_cli.console.terminal import run_app
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
@@ -14,6 +14,7 @@ COMMANDS = (
     profile.profile,
     readiness.readiness,
     apply.apply,
+    export.export,
     research.research,
     decide.pending,
     decide.decide,

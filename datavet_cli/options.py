@@ -5,7 +5,10 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-File = Annotated[Path, Argument(metavar="FILE", readable=False, help="CSV, Parquet, JSON, Excel, Stata, SPSS or SAS.")]
+FORMATS = "CSV, Parquet, JSON, Excel, Stata, SPSS, SAS, SQLite or DuckDB, or a postgresql:// address."
+File = Annotated[str, Argument(metavar="FILE", help=FORMATS)]
+DatabaseTable = Annotated[str | None, Option("--table", metavar="NAME", help="The database's table or view.")]
+Query = Annotated[str | None, Option(metavar="SQL", help="A SELECT on the database, in place of --table.")]
 Sheet = Annotated[str | None, Option(help="The workbook's sheet, or the JSON key that holds the records.")]
 Separator = Annotated[str | None, Option(help="The character between cells, or 'tab'.")]
 Encoding = Annotated[str | None, Option(help="The text encoding, such as cp1252.")]

@@ -7,6 +7,7 @@ from typing import TypeVar
 
 from datavet.agents.llm.costs import Meter, meter_for
 from datavet.storage.run_folders import ARTIFACTS, check_folder
+from datavet.tables.databases.address import PASSWORDS, Address, Location, locate
 from datavet_cli.server.local import has_run_before
 
 T = TypeVar("T")
@@ -25,6 +26,14 @@ def checked_team(load: Callable[[Meter], T], max_cost: float | None) -> T | None
         if os.environ.get("PREFECT_API_URL") or has_run_before():
             return None
         raise
+
+
+def located(file: str) -> Location:
+    """Return the file or the address. A password is kept in memory, so that no parameter holds it."""
+    location = locate(file)
+    if isinstance(location, Address) and location.password:
+        PASSWORDS[location.url] = location.password
+    return location
 
 
 def check_out(out: Path | None) -> None:

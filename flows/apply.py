@@ -7,13 +7,14 @@ from prefect import flow
 from prefect.runtime import flow_run
 from pydantic import Field
 
-from datavet.readiness.apply import ExpectationsBroken, Replayed, output_suffix, recipe_files
+from datavet.readiness.apply import ExpectationsBroken, Replayed, output_suffix, reading_options, recipe_files
+from datavet.readiness.recipe import read_recipe
 from datavet.storage.run_folders import RunRecord, check_file, default_folder, publish_file
 from datavet.storage.run_owners import owning
 from datavet.tables.options import read_options
 from datavet.tables.stored import source_file
-from flows.parameters import AnyPath, DateOrder, Decimal, Encoding, HeaderLine, Separator, Sheet
-from tasks import artifacts
+from flows.parameters import AnyPath, DatabaseTable, DateOrder, Decimal, Encoding, HeaderLine, Query, Separator, Sheet
+from tasks import artifacts, tables
 from tasks import readiness as tasks
 from tasks.reporting import log
 from tasks.run_context import is_deployed, own_place, run_name
@@ -33,16 +34,20 @@ def apply(
     decimal: Decimal = None,
     date_order: DateOrder = None,
     header_line: HeaderLine = None,
+    table: DatabaseTable = None,
+    query: Query = None,
 ) -> Replayed:
     """Prepare a new file with a recipe. The run fails, after writing the output, if the file has drifted."""
     recipe, suite = map(source_file, recipe_files(Path(readiness_dir)))
-    source, run_id = source_file(Path(file)), str(flow_run.id)
-    target = Path(out) if out else default_folder("apply", source.path.stem, run_id) / "features.parquet"
+    location, run_id = tables.location_of(file), str(flow_run.id)
+    target = Path(out) if out else default_folder("apply", location.stem, run_id) / "features.parquet"
     target = own_place(target.parent) / target.name if out and not overwrite else target
-    check_file(target, overwrite, [source.path])
-    options = read_options(sheet, separator, encoding, decimal, date_order, header_line)
+    check_file(target, overwrite, [location] if isinstance(location, Path) and location.exists() else [])
+    options = read_options(sheet, separator, encoding, decimal, date_order, header_line, table, query)
     record = RunRecord("apply", run_id)
     with owning(run_id):
+        known = read_recipe(recipe.path)
+        source = tables.load(location, reading_options(known, options), known.dialect)
         replayed = tasks.apply_recipe(recipe, suite, source, options, output_suffix(target))
         publish_file(replayed.file, target)
         log(f"Wrote {target.absolute()}")
@@ -54,7 +59,7 @@ def apply(
                 "failed" if replayed.validation.failed else "completed",
                 [target.name],
                 settings=options.model_dump(),
-                inputs=[{"name": each.path.name, "sha256": each.sha256} for each in (source, recipe, suite)],
+                inputs=[{"name": each.name, "sha256": each.sha256} for each in (source, recipe, suite)],
                 rows=replayed.rows,
                 notes=replayed.notes,
                 validation=replayed.validation.content(),

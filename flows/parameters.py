@@ -7,7 +7,9 @@ from pydantic import BeforeValidator, Field
 
 AnyPath = Annotated[str, BeforeValidator(lambda given: str(given) if isinstance(given, Path) else given)]
 """One text box in the form, where a union would be two."""
-File = Annotated[AnyPath, Field(description="The table: CSV, TSV, Parquet, JSON, JSON Lines or Excel.")]
+File = Annotated[AnyPath, Field(description="The table's file, or a postgresql:// address with no password.")]
+DatabaseTable = Annotated[str | None, Field(description="The table or view to read, if the file is a database.")]
+Query = Annotated[str | None, Field(description="A SELECT whose rows are read, if the file is a database.")]
 Sheet = Annotated[str | None, Field(description="The workbook's sheet, or the JSON key that holds the records.")]
 Separator = Annotated[str | None, Field(description="The character between cells, if it cannot be told.")]
 Encoding = Annotated[str | None, Field(description="The text encoding, such as cp1252, if it cannot be told.")]

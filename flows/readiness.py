@@ -1,6 +1,5 @@
 """The readiness flow."""
 
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -10,25 +9,20 @@ from pydantic import BeforeValidator, Field
 from datavet.agents.definitions.loading import model_settings, warnings_of
 from datavet.agents.injection import addresses_a_model
 from datavet.agents.llm.costs import Usage
-from datavet.readiness.agents.team import Team, load_team
-from datavet.readiness.choices.reading import chosen_formats
-from datavet.readiness.choices.records import Choices
-from datavet.readiness.choices.resolve import Given, check_keys, unmatched_keys
-from datavet.readiness.inputs import check_inputs
+from datavet.readiness.agents.team import load_team
+from datavet.readiness.choices.resolve import Given
 from datavet.readiness.planning import format_1
 from datavet.readiness.planning.plan import Evaluation, Plan
 from datavet.readiness.planning.review import Draft, carried_over, items_of, question_about, with_decision
-from datavet.readiness.report.render import Results
 from datavet.readiness.report.verdict import Verdict
-from datavet.readiness.split import Split
+from datavet.readiness.stages import Completion, Job, transcripts_of
 from datavet.readiness.target import Request
 from datavet.records import Record
-from datavet.tables.cells import Cells
-from datavet.tables.options import ReadOptions, read_options
-from datavet.tables.stored import Table, TextTable, source_file
+from datavet.tables.options import read_options
 from datavet.text.translation import Language, use_language
 from flows.parameters import (
     AnyPath,
+    DatabaseTable,
     DateOrder,
     Decimal,
     Encoding,
@@ -38,6 +32,7 @@ from flows.parameters import (
     MaxCost,
     Model,
     Out,
+    Query,
     Separator,
     Sheet,
 )
@@ -63,7 +58,9 @@ class ReadinessRun(Record):
 @flow(name="readiness", flow_run_name=run_name("file", "target"), persist_result=False)
 def readiness(
     file: File,
-    target: Annotated[str, Field(description="The column to predict.")],
+    target: Annotated[
+        str | None, Field(description="The column to predict. With none, the table is only cleaned.")
+    ] = None,
     task: Annotated[
         Literal["classification", "regression"] | None, Field(description="By default, told from the target.")
     ] = None,
@@ -91,77 +88,53 @@ def readiness(
     ] = None,
     refuse: Annotated[Keys | None, Field(description="Keys of findings to leave as they are.")] = None,
     choices: Annotated[AnyPath | None, Field(description="A choices.yaml, such as an earlier run wrote.")] = None,
+    test: Annotated[AnyPath | None, Field(description="Your own test table. The target may be absent from it.")] = None,
+    table: DatabaseTable = None,
+    query: Query = None,
 ) -> ReadinessRun:
     """Find a table's faults, fix what the values prove, validate the result, and leave a recipe for later files."""
-    with use_language(language), running("readiness", Path(file).stem, out, model, max_cost, fresh) as run:
-        source = source_file(Path(file))
-        options = read_options(sheet, separator, encoding, decimal, date_order, header_line)
-        request = Request(target=target, task=task, group=group or None, time=time or None)
+    location = tables.location_of(file)
+    with use_language(language), running("readiness", location.stem, out, model, max_cost, fresh) as run:
+        options = read_options(sheet, separator, encoding, decimal, date_order, header_line, table, query)
+        request = Request(
+            target=target or None, task=task, group=group or None, time=time or None, has_test_table=bool(test)
+        )
         team = load_team(model, run.meter)
-        chosen = {**request.model_dump(), **options.model_dump(), "goal": goal, "review": review, "language": language}
-        chosen |= {"accept": accept or [], "refuse": refuse or [], "choices": Path(choices).name if choices else None}
-        run.describe({Path(file).name: source.sha256}, **chosen, models=model_settings(team.agents))
+        source = tables.load(location, options, journal=run.journal)
+        tested = None
+        if test:
+            tested = tables.load(
+                tables.location_of(test), options.for_test_table(), source.text.cells.dialect, run.journal
+            )
+        job = Job(source, request, options, tested, goal, tasks.STAGES)
+        chosen = {"review": review, "language": language, "models": model_settings(team.agents)}
+        run.describe(job.hashes, **job.settings(accept or [], refuse or [], choices), **chosen)
         run.warn(warnings_of(team.agents) + [SUSPECT_GOAL] * addresses_a_model(goal or ""))
-        stages = Stages(run, tables.read(source, options), options, request)
         given = run.journal.once(
-            "choices",
-            Given,
-            lambda: check_inputs(stages.cells, request, accept or [], refuse or [], Path(choices) if choices else None),
+            "choices", Given, lambda: job.given(accept or [], refuse or [], Path(choices) if choices else None)
         )
         run.warn(given.warnings)
-        if stored := stages.stored_draft():
+        if stored := _stored_draft(run, job):
             draft = _reviewed_as_first_asked(run, stored)
         else:
-            first = run.journal.once("draft", Draft, lambda: stages.draft(given, goal, team))
-            draft = _reviewed(run, stages, first) if review else first
+            first = run.journal.once("draft", Draft, lambda: job.draft(given, team, run.supervision))
+            run.transcripts |= transcripts_of(first)
+            draft = _reviewed(run, job, first) if review else first
         if not draft:
             run.publish("rejected", {})
-            return ReadinessRun(out=run.folder, verdict=None, notes=stages.cells.notes, usage=run.meter.usage)
-        return _finish(run, draft, given, Path(file).name, goal)
+            return ReadinessRun(out=run.folder, verdict=None, notes=job.cells.notes, usage=run.meter.usage)
+        return _finish(run, Completion(job, given, draft))
 
 
-@dataclass(frozen=True)
-class Stages:
-    """The stages up to the plan, which a review may send the run through again."""
-
-    run: Run
-    text: TextTable
-    options: ReadOptions
-    request: Request
-
-    @property
-    def cells(self) -> Cells:
-        return self.text.cells.naming(self.request.columns)
-
-    def examined(self, choices: Choices, earlier: Evaluation | None = None) -> tuple[Table, Split, Evaluation]:
-        table = tables.profile(self.text.naming(self.request.columns), self.options)
-        if chosen_formats(table, choices):
-            table = tasks.read_as_chosen(table, choices, self.options)
-        split = tasks.split(table, tasks.repair_target(table, self.request, choices))
-        return table, split, tasks.detect(table, split, choices, earlier)
-
-    def draft(self, given: Given, goal: str | None, team: Team) -> Draft:
-        table, split, detected = self.examined(given.choices)
-        if not team.evaluator:
-            check_keys(given, detected.findings)
-        evaluation = tasks.evaluator_agent(table, split, detected, goal, team.evaluator, self.run.supervision)
-        plan = tasks.transformer_agent(split, evaluation, goal, team.transformer, self.run.supervision)
-        self.run.transcripts |= {
-            f"{name}_agent.json": each.transcript
-            for name, each in (("evaluator", evaluation), ("transformer", plan))
-            if each.transcript
-        }
-        return Draft(table=table, split=split, evaluation=evaluation, plan=plan)
-
-    def stored_draft(self) -> Draft | None:
-        """The draft of a run that began to wait under the first release."""
-        evaluation, plan = self.run.journal.get("evaluation", Evaluation), self.run.journal.get("plan", Plan)
-        if not (evaluation and plan):
-            return None
-        return format_1.stored_draft(tables.profile(self.text, self.options), self.request, evaluation, plan)
+def _stored_draft(run: Run, job: Job) -> Draft | None:
+    """The draft of a run that began to wait under the first release."""
+    evaluation, plan = run.journal.get("evaluation", Evaluation), run.journal.get("plan", Plan)
+    if not (evaluation and plan):
+        return None
+    return format_1.stored_draft(tables.profile(job.source.text, job.options), job.request, evaluation, plan)
 
 
-def _reviewed(run: Run, stages: Stages, draft: Draft) -> Draft | None:
+def _reviewed(run: Run, job: Job, draft: Draft) -> Draft | None:
     """The draft with the user's decision in it, or None if they reject it."""
     if not (items := items_of(draft)):
         return draft
@@ -171,7 +144,7 @@ def _reviewed(run: Run, stages: Stages, draft: Draft) -> Draft | None:
     choices, plan = with_decision(draft, decision)
     if choices == draft.evaluation.choices:
         return draft.model_copy(update={"plan": plan})
-    table, split, evaluation = stages.examined(choices, draft.evaluation)
+    table, split, evaluation = job.examined(choices, draft.evaluation)
     return Draft(table=table, split=split, evaluation=evaluation, plan=carried_over(plan, draft.evaluation, evaluation))
 
 
@@ -182,37 +155,11 @@ def _reviewed_as_first_asked(run: Run, draft: Draft) -> Draft | None:
     return None if decision.choice == "reject" else format_1.as_approved(draft, decision)
 
 
-def _finish(run: Run, draft: Draft, given: Given, file_name: str, goal: str | None) -> ReadinessRun:
-    table, split, evaluation = draft.table, draft.split, draft.evaluation
-    prepared = tasks.prepare(table, split, evaluation, draft.plan)
-    verified = tasks.validate(prepared, split.target)
-    score = tasks.score(prepared, split, evaluation)
-    unmatched = list(unmatched_keys(given, [*evaluation.findings, *evaluation.dismissed, *score.findings], table.cells))
-    run.warn(
-        [
-            *unmatched,
-            *(evaluation.unused_choices if may_share_values() else [UNUSED_VALUES] * bool(evaluation.unused_choices)),
-        ]
-    )
-    results = Results(
-        **dict(draft),
-        file_name=file_name,
-        goal=goal,
-        prepared=prepared,
-        verified=verified,
-        score=score,
-        warnings=(*given.warnings, *unmatched, *evaluation.unused_choices),
-    )
-    reported = tasks.report(results)
+def _finish(run: Run, completion: Completion) -> ReadinessRun:
+    reported, unused = completion.reported, completion.draft.evaluation.unused_choices
+    run.warn([*completion.unmatched, *(unused if may_share_values() else [UNUSED_VALUES] * bool(unused))])
     run.warn(reported.setbacks)
-    run.publish(
-        "completed",
-        {**reported.files, **prepared.files, **verified.files},
-        readiness=reported.verdict.status,
-        decided_by=reported.verdict.decided_by,
-        forced=reported.verdict.forced,
-        rows={"read": table.profile.rows, **prepared.rows},
-        notes=table.profile.notes,
-    )
-    artifacts.show_readiness(reported, prepared)
-    return ReadinessRun(out=run.folder, verdict=reported.verdict, notes=table.profile.notes, usage=run.meter.usage)
+    run.publish("completed", completion.files, **completion.record)
+    artifacts.show_readiness(reported, completion.prepared)
+    notes = completion.draft.table.profile.notes
+    return ReadinessRun(out=run.folder, verdict=reported.verdict, notes=notes, usage=run.meter.usage)

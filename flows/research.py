@@ -24,9 +24,9 @@ from datavet.research.results import Result
 from datavet.research.study import Study, check_inputs, make_request
 from datavet.research.team_state import TeamInput, TeamState
 from datavet.tables.options import read_options
-from datavet.tables.stored import source_file
 from flows.parameters import (
     AnyPath,
+    DatabaseTable,
     DateOrder,
     Decimal,
     Encoding,
@@ -36,6 +36,7 @@ from flows.parameters import (
     MaxCost,
     Model,
     Out,
+    Query,
     Separator,
     Sheet,
 )
@@ -80,17 +81,20 @@ def research(
     decimal: Decimal = None,
     date_order: DateOrder = None,
     header_line: HeaderLine = None,
+    table: DatabaseTable = None,
+    query: Query = None,
 ) -> ResearchRun:
     """Propose hypotheses, wait for your decision, test them on sealed rows, and write a report."""
-    with running("research", Path(file).stem, out, model, max_cost, fresh) as run:
-        source = source_file(Path(file))
-        options = read_options(sheet, separator, encoding, decimal, date_order, header_line)
+    location = tables.location_of(file)
+    with running("research", location.stem, out, model, max_cost, fresh) as run:
+        options = read_options(sheet, separator, encoding, decimal, date_order, header_line, table, query)
         team = load_team(model, run.meter, search)
         request = make_request(question, outcome, group, time, hypotheses, team.members)
         flags = {"approve_all": approve_all, "review_report": review_report, "search": search}
         models = model_settings(team.members.values())
+        source = tables.load(location, options, journal=run.journal)
         run.describe(
-            {Path(file).name: source.sha256}, **request.model_dump(), **options.model_dump(), **flags, models=models
+            {source.name: source.sha256}, **request.model_dump(), **options.model_dump(), **flags, models=models
         )
         run.warn(
             [
@@ -99,16 +103,15 @@ def research(
                 *[SUSPECT_QUESTION] * addresses_a_model(question or ""),
             ]
         )
-        text = tables.read(source, options)
-        check_inputs(text.cells, request)
+        check_inputs(source.text.cells, request)
         # A run that has waited since the first release keeps the names under which it was planned.
         named = run.journal.once("named", list[str], lambda: [] if run.journal.was_saved else request.columns)
-        table = tables.profile(text.naming(named), options)
-        study = tasks.explore(tasks.seal(table, request), request)
+        typed = tables.profile(source.text.naming(named), options)
+        study = tasks.explore(tasks.seal(typed, request), request)
         run.warn(study.warnings)
-        sheet_in_ledger = sheet_key(table.cells)
+        sheet_in_ledger = sheet_key(typed.cells)
         if request.stated:
-            chosen = list(run.journal.once("stated", Proposal, lambda: tasks.plan_stated(table, request)).tests)
+            chosen = list(run.journal.once("stated", Proposal, lambda: tasks.plan_stated(typed, request)).tests)
         elif not (chosen := _approved_tests(run, study, team, source.sha256, sheet_in_ledger, approve_all)):
             run.publish("rejected", {})
             return ResearchRun(out=run.folder, usage=run.meter.usage)
@@ -118,12 +121,12 @@ def research(
         confirmed = run.journal.once(
             "confirmed",
             Confirmed,
-            lambda: record_and_correct(source.sha256, sheet_in_ledger, plan, tasks.confirm(table, plan)),
+            lambda: record_and_correct(source.sha256, sheet_in_ledger, plan, tasks.confirm(typed, plan)),
         )
         decided_by = team.decided_by(bool(request.stated), approve_all)
         report_input = ReportInput(
-            file_name=Path(file).name,
-            notes_on_reading=table.profile.notes,
+            file_name=source.name,
+            notes_on_reading=typed.profile.notes,
             study=study,
             confirmed=confirmed,
             state=TeamState(),

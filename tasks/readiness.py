@@ -2,19 +2,19 @@
 
 from datavet.agents.agent import Agent
 from datavet.agents.runner import Supervision
-from datavet.readiness import apply, target
-from datavet.readiness.agents import evaluator, transformer
+from datavet.readiness import apply, stages, target
 from datavet.readiness.checks import baseline, check_output
 from datavet.readiness.choices import reading
 from datavet.readiness.choices.records import Choices
 from datavet.readiness.planning import preparation
-from datavet.readiness.planning.plan import Evaluation, Plan, plan_by_rules
+from datavet.readiness.planning.plan import Evaluation, Plan
 from datavet.readiness.report.render import Reported, Results, write_report
 from datavet.readiness.rules import engine
 from datavet.readiness.split import Split, split_table
 from datavet.tables.options import ReadOptions
-from datavet.tables.stored import SourceFile, Table
+from datavet.tables.stored import Input, SourceFile, Table
 from datavet.text.translation import N_
+from tasks import tables
 from tasks.caching import cached_task
 
 
@@ -29,8 +29,8 @@ def repair_target(table: Table, request: target.Request, choices: Choices) -> ta
 
 
 @cached_task(N_("Setting test rows aside"))
-def split(table: Table, target: target.Target) -> Split:
-    return split_table(table, target)
+def split(table: Table, target: target.Target, test: Input | None) -> Split:
+    return split_table(table, target, test)
 
 
 @cached_task(N_("Looking for faults"))
@@ -42,14 +42,14 @@ def detect(table: Table, split: Split, choices: Choices, earlier: Evaluation | N
 def evaluator_agent(
     table: Table, split: Split, detected: Evaluation, goal: str | None, agent: Agent | None, supervision: Supervision
 ) -> Evaluation:
-    return evaluator.evaluate(table, split, detected, goal, agent, supervision) if agent else detected
+    return stages.evaluate(table, split, detected, goal, agent, supervision)
 
 
 @cached_task(N_("Choosing the steps"))
 def transformer_agent(
     split: Split, evaluation: Evaluation, goal: str | None, agent: Agent | None, supervision: Supervision
 ) -> Plan:
-    return transformer.transform(split, evaluation, goal, agent, supervision) if agent else plan_by_rules(evaluation)
+    return stages.choose_steps(split, evaluation, goal, agent, supervision)
 
 
 @cached_task(N_("Applying the steps"))
@@ -58,8 +58,10 @@ def prepare(table: Table, split: Split, evaluation: Evaluation, plan: Plan) -> p
 
 
 @cached_task(N_("Validating"))
-def validate(prepared: preparation.Prepared, target: target.Target) -> check_output.Verified:
-    return check_output.verify(prepared, target)
+def validate(
+    prepared: preparation.Prepared, split: Split, evaluation: Evaluation, options: ReadOptions
+) -> check_output.Verified:
+    return check_output.verify(prepared, split, evaluation, options)
 
 
 @cached_task(N_("Scoring a baseline"))
@@ -74,6 +76,21 @@ def report(results: Results) -> Reported:
 
 @cached_task(N_("Applying the recipe"))
 def apply_recipe(
-    recipe: SourceFile, suite: SourceFile, source: SourceFile, options: ReadOptions, suffix: apply.Suffix
+    recipe: SourceFile, suite: SourceFile, source: Input, options: ReadOptions, suffix: apply.Suffix
 ) -> apply.Replayed:
-    return apply.replay(recipe.path, suite.path, source.path, options, suffix)
+    return apply.replay(recipe.path, suite.path, source, options, suffix)
+
+
+STAGES = stages.Stages(
+    profile=tables.profile,
+    read_as_chosen=read_as_chosen,
+    repair_target=repair_target,
+    split=split,
+    detect=detect,
+    evaluate=evaluator_agent,
+    choose_steps=transformer_agent,
+    prepare=prepare,
+    verify=validate,
+    score=score,
+    report=report,
+)

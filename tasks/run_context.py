@@ -1,7 +1,7 @@
 """What every flow does around its tasks: its folder, its budget, its record, and what it leaves if it fails."""
 
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -16,6 +16,7 @@ from datavet.storage.blobs import Blob
 from datavet.storage.journal import Journal
 from datavet.storage.run_folders import RunRecord, Status, check_folder, default_folder, run_stamp
 from datavet.storage.run_owners import owning
+from datavet.tables.databases.address import locate
 from tasks.caching import CacheUse, using_cache
 from tasks.reporting import log, progress, warn
 from tasks.secret_blocks import load_secret_blocks
@@ -47,9 +48,17 @@ def run_name(*parameters: str) -> Any:
 
     def name() -> str:
         given = [str(flow_run.parameters.get(each) or "") for each in parameters]
-        return " · ".join((each if " " in each else Path(each).name)[:60] for each in given if each) or "run"
+        return " · ".join(_last_part(each)[:60] for each in given if each) or "run"
 
     return name
+
+
+def _last_part(parameter: str) -> str:
+    if "://" in parameter:
+        with suppress(InputError):
+            return locate(parameter).name
+        return "address"
+    return parameter if " " in parameter else Path(parameter).name
 
 
 @dataclass(frozen=True)

@@ -1,26 +1,27 @@
 """Preparing a later file with a recipe, and checking it against the suite."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
 from datavet.errors import DatavetError, InputError
-from datavet.readiness.checks.expectations import Expectation
-from datavet.readiness.checks.run_suite import Check, Validation, most_tolerated, run_expectations
+from datavet.readiness.checks.expectations import Expectation, most_tolerated
+from datavet.readiness.checks.run_suite import Check, Validation, run_expectations
+from datavet.readiness.checks.suite_file import read_suite
 from datavet.readiness.planning.changes import measure
 from datavet.readiness.recipe import NewTable, Recipe, match_columns, read_recipe, run_steps, type_like
 from datavet.readiness.steps import ParseDates, ParseNumbers
 from datavet.records import Record
 from datavet.storage.blobs import Blob, store
-from datavet.storage.files import read_json
 from datavet.tables.cells import Cells
 from datavet.tables.db.column_stats import tally
-from datavet.tables.db.database import database
+from datavet.tables.db.database import Database, database
 from datavet.tables.db.export import write_csv, write_parquet
 from datavet.tables.db.frame import Frame
 from datavet.tables.layout.grid import lines_named
 from datavet.tables.options import ReadOptions
-from datavet.tables.reader import read_cells
+from datavet.tables.stored import Input
 from datavet.text.formatting import counted, examples
 from datavet.text.translation import _, use_language
 
@@ -58,15 +59,6 @@ def recipe_files(readiness_dir: Path) -> tuple[Path, Path]:
     return recipe, suite
 
 
-def read_suite(path: Path) -> list[Expectation]:
-    expectations = read_json(path).get("expectations")
-    if not isinstance(expectations, list) or not all(
-        isinstance(each, dict) and "type" in each and "column" in each.get("kwargs", {}) for each in expectations
-    ):
-        raise InputError(f"{path} is not a valid suite: each of its expectations needs a type and a column.")
-    return expectations
-
-
 def reading_options(recipe: Recipe, options: ReadOptions) -> ReadOptions:
     """The options for a later file, which has no header if the recipe's file had none."""
     is_headless = options.header_line is None and not recipe.dialect.has_header
@@ -75,6 +67,11 @@ def reading_options(recipe: Recipe, options: ReadOptions) -> ReadOptions:
 
 def check_inputs(recipe: Recipe, cells: Cells, file_name: str) -> None:
     """Raise `InputError` unless every row of these cells can be prepared with the recipe."""
+    check_every_row_was_read(cells, file_name)
+    match_columns(recipe, cells)
+
+
+def check_every_row_was_read(cells: Cells, file_name: str) -> None:
     if cells.ragged_lines:
         with use_language("en"):
             raise InputError(
@@ -86,48 +83,53 @@ def check_inputs(recipe: Recipe, cells: Cells, file_name: str) -> None:
             f"Another table seems to start on line {cells.next_table} of {file_name}, so not every row can be "
             "prepared. Remove it, or if its rows are data, the empty line above them."
         )
-    match_columns(recipe, cells)
 
 
-def replay(recipe_file: Path, suite_file: Path, path: Path, options: ReadOptions, suffix: Suffix) -> Replayed:
-    recipe = read_recipe(recipe_file)
-    steps = recipe.row_keeping_steps()
+@dataclass(frozen=True)
+class LaterTable:
+    """Every row of a later table, taken through a recipe."""
+
+    clean: Frame
+    output: Frame
+    checks: list[Check]
+    notes: tuple[str, ...]
+    extra: tuple[str, ...]
+
+
+def later_table(
+    db: Database, recipe: Recipe, suite: Sequence[Expectation], source: Input, options: ReadOptions
+) -> LaterTable:
+    check_inputs(recipe, source.text.cells, source.name)
+    table, steps = type_like(db, recipe, source.text.open(db), options), recipe.row_keeping_steps()
+    target = [name for name in [recipe.target] if name and name in table.present]
+    checks = list(_reading_checks(recipe, table))
+    clean, needed = table.frame, (*recipe.required, recipe.target)
+    for step in steps:
+        is_parsing = isinstance(step, ParseNumbers | ParseDates)
+        if is_parsing and (name := step.inputs()[0]) in clean.columns and clean.columns[name].origin in needed:
+            checks.append(_parsing_check(clean, step.apply(clean), name, recipe.unparsed.get(name, 0)))
+        clean = step.apply(clean) if step.repairs else clean
+    clean = clean.stored()
+    checks += run_expectations(clean, [each for each in suite if target or each["kwargs"]["column"] != recipe.target])
+    output = run_steps(clean, (each for each in steps if not each.repairs)).only([*recipe.features, *target])
+    return LaterTable(clean, output, checks, table.profile.notes, table.extra)
+
+
+def replay(recipe_file: Path, suite_file: Path, source: Input, options: ReadOptions, suffix: Suffix) -> Replayed:
     with database() as db:
-        cells = read_cells(db, path, reading_options(recipe, options), recipe.dialect)
-        check_inputs(recipe, cells, path.name)
-        table = type_like(db, recipe, cells, options)
-        has_target = recipe.target in table.present
-        checks = list(_reading_checks(recipe, table))
-        clean = table.frame
-        needed = (*recipe.required, recipe.target)
-        for step in steps:
-            is_parsing = isinstance(step, ParseNumbers | ParseDates)
-            if is_parsing and (name := step.inputs()[0]) in clean.columns and clean.columns[name].origin in needed:
-                checks.append(_parsing_check(clean, step.apply(clean), name, recipe.unparsed.get(name, 0)))
-            clean = step.apply(clean) if step.repairs else clean
-        clean = clean.stored()
-        expectations = [
-            each for each in read_suite(suite_file) if has_target or each["kwargs"]["column"] != recipe.target
-        ]
-        checks += run_expectations(clean, expectations)
-        prepared = run_steps(clean, (each for each in steps if not each.repairs))
-        query = prepared.only([*recipe.features, *([recipe.target] if has_target else [])]).query()
+        later = later_table(db, read_recipe(recipe_file), read_suite(suite_file), source, options)
         write = write_csv if suffix == ".csv" else write_parquet
-        extra = (
-            [_("Ignored columns that the recipe does not know: {examples}.", examples=examples(table.extra, 10))]
-            if table.extra
-            else []
-        )
+        ignored = _("Ignored columns that the recipe does not know: {examples}.", examples=examples(later.extra, 10))
         return Replayed(
-            file=store(suffix, lambda out: write(db, query, out)),
-            rows=clean.size,
-            notes=(*table.profile.notes, *extra),
-            validation=Validation(rows=clean.size, checks=tuple(checks)),
+            file=store(suffix, lambda out: write(db, later.output.query(), out)),
+            rows=later.clean.size,
+            notes=(*later.notes, *[ignored] * bool(later.extra)),
+            validation=Validation(rows=later.clean.size, checks=tuple(later.checks)),
         )
 
 
 def _reading_checks(recipe: Recipe, table: NewTable) -> Iterator[Check]:
-    needed = {name.casefold() for name in (*recipe.required, recipe.target)}
+    needed = {name.casefold() for name in (*recipe.required, recipe.target) if name}
     for column in table.profile.columns:
         if column.type != "text" and column.name.casefold() in needed:
             count = column.unreadable.cells

@@ -18,9 +18,9 @@ from datavet.readiness.steps import DropRows, Encode
 from datavet.tables.db.database import Database, database
 from datavet.tables.db.frame import UNIT, Frame, computed, frame_of
 from datavet.tables.db.sql import quoted
+from datavet.tables.frames import as_pandas, frame_cells, header_of
 from datavet.tables.names import LINE, match_name
 from datavet.tables.options import ReadOptions
-from datavet.tables.readers.parquet import cells_from_relation
 from datavet.text.formatting import counted, examples
 from datavet.text.translation import use_language
 
@@ -31,6 +31,8 @@ class RecipeTransformer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
     It starts with the values that were fitted on the run's training rows. `fit` keeps the steps and fits
     their values anew. As with scikit-learn's `TargetEncoder`, `fit_transform` cross-fits target encodings,
     and so differs from `fit` followed by `transform`.
+
+    The recipe of a run with no target gives the clean table, and has nothing to fit.
     """
 
     def __init__(self, recipe: Recipe) -> None:
@@ -53,6 +55,8 @@ class RecipeTransformer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
 
     def fit_transform(self, X: pd.DataFrame, y: Any = None) -> pd.DataFrame:
         recipe, target = self.recipe, self.recipe.target
+        if target is None:
+            return self.transform(X)
         table = _named(X)
         if y is not None:
             if len(y) != len(table):
@@ -76,25 +80,24 @@ class RecipeTransformer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
             # The round trip drops the cross-fitted values, which hold for these rows only.
             stored = recipe.model_copy(update={"steps": tuple(fitted), "features": features}).model_dump()
             self.recipe_ = Recipe.model_validate(stored)
-            return frame.only(features).to_pandas().set_axis(X.index)
+            return frame.only(features).to_pandas().set_axis(table.index)
 
     def transform(self, X: pd.DataFrame) -> pd.DataFrame:
         """One row of features for every row of `X`, in order and with its index."""
         recipe = self._current
         table = _named(X)
-        table = table.drop(columns=[name for name in [match_name(recipe.target, list(table.columns))] if name])
+        if target := recipe.target and match_name(recipe.target, list(table.columns)):
+            table = table.drop(columns=target)
         _warn_of_lost_labels(table, recipe)
         with database() as db:
             frame = run_steps(self._typed(db, table), recipe.row_keeping_steps())
-            return frame.only(recipe.features).to_pandas().set_axis(X.index)
+            return frame.only(recipe.features).to_pandas().set_axis(table.index)
 
     def get_feature_names_out(self, input_features: Any = None) -> NDArray[np.object_]:
         return np.array(self._current.features, dtype=object)
 
     def _typed(self, db: Database, table: pd.DataFrame, infer: list[str] | None = None) -> Frame:
-        db.connection.register("given", table.set_axis([f"c{at}" for at in range(table.shape[1])], axis=1))
-        cells = cells_from_relation(db, "given", list(table.columns))
-        typed = type_like(db, self.recipe, cells, ReadOptions(), infer or ())
+        typed = type_like(db, self.recipe, frame_cells(db, table), ReadOptions(), infer or ())
         for column in typed.profile.columns:
             if column.unreadable.cells and column.name in self.recipe.required:
                 cells_lost = counted(column.unreadable.cells, "cell")
@@ -107,16 +110,12 @@ class RecipeTransformer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
 
 
 def _named(table: object) -> pd.DataFrame:
-    if not isinstance(table, pd.DataFrame):
+    if not hasattr(table, "columns"):
         raise InputError(
             f"A recipe needs a pandas DataFrame with the original column names, not {type(table).__name__}."
         )
-    mixed = [at for at, kind in enumerate(table.dtypes) if pd.api.types.is_object_dtype(kind)]
-    named = table.set_axis([str(name) for name in table.columns], axis=1)
-    for at in mixed:
-        # DuckDB would guess a mixed column's type from a sample of it.
-        named.isetitem(at, table.iloc[:, at].astype("string").array)
-    return named
+    frame = as_pandas(table)
+    return frame.set_axis([header_of(name) for name in frame.columns], axis=1)
 
 
 def _warn_of_lost_labels(table: pd.DataFrame, recipe: Recipe) -> None:

@@ -15,6 +15,9 @@ Kind = Literal[
     "target_leakage",
     "repeated_entities",
     "time_order",
+    "shared_rows",
+    "column_mismatch",
+    "drift",
     "missing_target",
     "prompt_injection",
     "disguised_missing",
@@ -43,6 +46,9 @@ TITLES: dict[Kind, str] = {
     "target_leakage": N_("Target leakage"),
     "repeated_entities": N_("Subjects on both sides of the split"),
     "time_order": N_("Neighbours in time on both sides of the split"),
+    "shared_rows": N_("Test rows that are also training rows"),
+    "column_mismatch": N_("Unshared column"),
+    "drift": N_("Drift in the test table"),
     "missing_target": N_("Missing target"),
     "prompt_injection": N_("Instructions to a model"),
     "disguised_missing": N_("Disguised missing values"),
@@ -64,7 +70,7 @@ TITLES: dict[Kind, str] = {
     "constant_column": N_("Constant column"),
     "high_cardinality": N_("Many labels"),
 }
-ABOUT_ROWS: tuple[Kind, ...] = ("duplicate_rows", "unread_rows", "target_leakage")
+ABOUT_ROWS: tuple[Kind, ...] = ("duplicate_rows", "unread_rows", "target_leakage", "shared_rows")
 """The kinds that can have no column."""
 ABOUT_USE: tuple[Kind, ...] = (
     "target_leakage",
@@ -72,10 +78,11 @@ ABOUT_USE: tuple[Kind, ...] = (
     "constant_column",
     "personal_data",
     "strong_predictor",
+    "column_mismatch",
 )
 """The kinds that are gone once their column is left out of the features."""
-FROM_THE_BASELINE: tuple[Kind, ...] = ("repeated_entities", "time_order", "suspect_labels")
-"""The kinds that are known only once the baseline has been scored."""
+FOUND_LATE: tuple[Kind, ...] = ("repeated_entities", "time_order", "suspect_labels", "shared_rows", "drift")
+"""The kinds that are known only once the baseline has been scored, or the test table prepared."""
 IN_CELLS: tuple[Kind, ...] = (
     "disguised_missing",
     "numeric_as_text",

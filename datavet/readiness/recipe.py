@@ -9,9 +9,10 @@ from pydantic import ValidationError
 
 from datavet.errors import InputError, nearest
 from datavet.readiness.steps import AnyStep, DropRows, Goal, Task
+from datavet.readiness.steps.base import NO_GOAL
 from datavet.records import Record, problems
 from datavet.storage.files import read_json
-from datavet.tables.cells import Cells, Dialect
+from datavet.tables.cells import Cells, Dialect, Layout
 from datavet.tables.db.database import Database
 from datavet.tables.db.frame import Column, Frame, as_text, computed, frame_of
 from datavet.tables.formats import SQL_TYPES, ColumnFormat
@@ -23,8 +24,8 @@ from datavet.text.translation import use_language
 
 
 class Recipe(Record):
-    target: str
-    task: Task
+    target: str | None
+    task: Task | None
     decided_by: str
     dialect: Dialect
     columns: dict[str, ColumnFormat]
@@ -32,12 +33,16 @@ class Recipe(Record):
     """The file's columns that the features need. Leaks and identifiers may be absent from later files."""
     steps: tuple[AnyStep, ...]
     features: tuple[str, ...]
+    """What a later file becomes. With no target, these are the columns of the clean table."""
     unparsed: dict[str, float] = {}
     """For each column that a step parses, the share of its values that could not be parsed."""
+    layout: Layout = Layout()
+    plain: tuple[str, ...] = ()
+    """The columns whose numbers and dates needed no parsing. This and `layout` serve only the export to SQL."""
 
     @property
     def goal(self) -> Goal:
-        return Goal(self.target, self.task)
+        return Goal(self.target, self.task) if self.target and self.task else NO_GOAL
 
     def row_keeping_steps(self) -> list[AnyStep]:
         return [step for step in self.steps if not isinstance(step, DropRows)]

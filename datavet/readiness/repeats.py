@@ -35,6 +35,8 @@ def find_repeats(frame: Frame, counts: Mapping[str, Counts]) -> Repeats:
               FROM {frame.rows(*columns)} GROUP BY __content)
         WHERE __content <> {fingerprint(["NULL"] * len(columns))}"""
     )
+    if not rows:
+        return Repeats(count=0, by_chance=False)
     expected = rows * (rows - 1) / 2
     for each in counts.values():
         expected *= sum((n / rows) ** 2 for n in [*each.values.values(), each.missing])

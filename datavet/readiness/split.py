@@ -14,7 +14,7 @@ from datavet.tables.db.column_stats import Counts
 from datavet.tables.db.database import Database, database
 from datavet.tables.db.frame import Column, Frame, computed, open_frame
 from datavet.tables.names import LINE
-from datavet.tables.stored import Table, store_query
+from datavet.tables.stored import Input, Table, store_query
 from datavet.text.translation import _
 
 TEST_SHARE = 0.2
@@ -26,17 +26,28 @@ class Split(Record):
     file: Blob
     """The typed table with the hidden columns of `frame.py`. The target is not yet repaired in it."""
     target: Target
-    method: Literal["stratified", "group", "time"]
+    method: Literal["stratified", "group", "time", "outside", "none"]
+    """With `outside`, the test rows are not in this table. With `none`, no features are made either."""
     train_rows: int
     test_rows: int
     folds: int
     repeats: Repeats
     repeats_but_for_identifiers: Repeats
+    test: Input | None = None
+    """The user's own test table."""
+
+    @property
+    def makes_features(self) -> bool:
+        return self.method != "none"
 
     def open(self, db: Database) -> Frame:
         return open_frame(db, self.file.path)
 
     def describe(self) -> str:
+        if self.method == "none":
+            return _("With no target, the rows are not split.")
+        if self.test:
+            return _("The test rows are those of {file}.", file=self.test.name)
         if self.method == "group":
             return _("Split so that each value of {group} is on one side only.", group=repr(self.target.group))
         if self.method == "time":
@@ -52,7 +63,10 @@ class Split(Record):
         return _("Split at random, with the same mix of the target on both sides; identical rows stay together.")
 
 
-def split_table(table: Table, target: Target) -> Split:
+def split_table(table: Table, target: Target, test: Input | None = None, tested_elsewhere: bool = False) -> Split:
+    """Each row's part and fold. None is a test row if there is a `test` table, another test, or no target."""
+    is_outside = tested_elsewhere or bool(test)
+    test_share = 0 if is_outside or not target.name else TEST_SHARE
     with database() as db:
         stored = open_frame(db, table.file.path)
         frame = target.repaired(stored)
@@ -63,12 +77,14 @@ def split_table(table: Table, target: Target) -> Split:
             for name, each in views.items()
             if name == target.name or not _is_identifier(each, repeats)
         }
-        if len(content) < len(views):
+        if 0 < len(content) < len(views):
             alike = find_repeats(frame, content)
         folds = 5 if frame.size <= SMALL_TABLE_ROWS else 3
-        _assign(frame, target, _unit(frame, target, content, alike), folds)
-        train, test = db.row("SELECT count(*) FILTER (__part = 'train'), count(*) FILTER (__part = 'test') FROM parts")
-        if not test or train < 5:
+        _assign(frame, target, _unit(frame, target, content, alike), folds, test_share)
+        train, tested = db.row(
+            "SELECT count(*) FILTER (__part = 'train'), count(*) FILTER (__part = 'test') FROM parts"
+        )
+        if test_share and (not tested or train < 5):
             column = target.group or target.time
             cause = f"nearly all rows share one value of {column!r}" if column else "nearly all rows are identical"
             raise InputError(f"The rows cannot be split into training and test rows: {cause}.")
@@ -76,13 +92,18 @@ def split_table(table: Table, target: Target) -> Split:
         return Split(
             file=store_query(db, query),
             target=target,
-            method="group" if target.group else "time" if target.time else "stratified",
+            method="outside" if is_outside else _method(target),
             train_rows=train,
-            test_rows=test,
+            test_rows=test.text.cells.rows if test else tested,
+            test=test,
             folds=folds,
             repeats=repeats,
             repeats_but_for_identifiers=alike,
         )
+
+
+def _method(target: Target) -> Literal["stratified", "group", "time", "none"]:
+    return "none" if not target.name else "group" if target.group else "time" if target.time else "stratified"
 
 
 def _is_identifier(view: ColumnView, repeats: Repeats) -> bool:
@@ -93,7 +114,7 @@ def _is_identifier(view: ColumnView, repeats: Repeats) -> bool:
 def _unit(frame: Frame, target: Target, content: dict[str, Counts], alike: Repeats) -> Column:
     """The key of rows that stay together: copies, and rows that differ only in an identifier, case or spacing."""
     folded = [_folded(frame.columns[name]) for name in content]
-    independent = alike.by_chance or len(content) == 1
+    independent = alike.by_chance or len(content) <= 1
     own = computed(f"hash({LINE})" if independent else fingerprint(folded), "integer", *folded)
     if not target.group:
         return own
@@ -105,7 +126,7 @@ def _folded(column: Column) -> Column:
     return computed(f"replace(lower({column}), ' ', '')", "text", column) if column.type == "text" else column
 
 
-def _assign(frame: Frame, target: Target, unit: Column, folds: int) -> None:
+def _assign(frame: Frame, target: Target, unit: Column, folds: int, test_share: float) -> None:
     """Fill the table `parts`, in the rows' order. Units are lined up within strata, and cut by position."""
     db = frame.db
     when = frame.columns[target.time] if target.time else None
@@ -123,11 +144,11 @@ def _assign(frame: Frame, target: Target, unit: Column, folds: int) -> None:
         line_up, key = "ORDER BY hash(unit), unit", "unit"
         stratum = "0" if target.group and _groups_mix_classes(db) else "min(stratum)"
         units = f"SELECT unit, {stratum} AS stratum, count(*) AS n FROM keys WHERE stratum IS NOT NULL GROUP BY 1"
-    train_share = 1 - TEST_SHARE
+    train_share = 1 - test_share
     blocks = folds + 1 if when else folds
     db.run(
         f"""CREATE TABLE units AS SELECT {key},
-            upto > n AND (middle > {train_share} OR (upto = total AND total >= 3)) AS tested,
+            {test_share > 0} AND upto > n AND (middle > {train_share} OR (upto = total AND total >= 3)) AS tested,
             least(floor(middle / {train_share} * {blocks}), {blocks - 1})::INTEGER AS fold
         FROM (SELECT *, (upto - n / 2) / total AS middle FROM (
             SELECT *, sum(n) OVER (PARTITION BY stratum {line_up} ROWS UNBOUNDED PRECEDING) AS upto,
@@ -150,6 +171,8 @@ def _groups_mix_classes(db: Database) -> bool:
 
 
 def _stratum(frame: Frame, target: Target) -> str:
+    if not target.name:
+        return "0"
     y = frame.columns[target.name]
     if target.task == "classification":
         return f"CASE WHEN {y} IS NOT NULL THEN hash({y}) END"

@@ -3,13 +3,14 @@
 from datavet.errors import InputError
 from datavet.meaning.column import ColumnView
 from datavet.meaning.records import LABEL_KINDS, NUMBER_KINDS, Role
-from datavet.readiness.choices.records import Choices
+from datavet.readiness.choices.records import NO_CHOICES, Choices
 from datavet.readiness.findings import Finding
 from datavet.readiness.policy import Opinion, is_an_offer, steps_to_take
 from datavet.readiness.recipe import run_steps
 from datavet.readiness.rules import catalog, targets
 from datavet.readiness.rules.examination import Examination, examination_of
 from datavet.readiness.steps import AnyStep, Goal, Task
+from datavet.readiness.steps.base import NO_GOAL
 from datavet.records import Record
 from datavet.tables.cells import Cells
 from datavet.tables.db.database import database
@@ -24,16 +25,16 @@ FEWEST_ROWS = 20
 MOST_NUMERIC_CLASSES = 10
 MOST_CLASSES = 1_000
 FEWEST_GROUPS = 5
-NO_CHOICES = Choices()
 
 
 class Request(Record):
     """What the user wants predicted, and how rows relate to each other."""
 
-    target: str
+    target: str | None = None
     task: Task | None = None
     group: str | None = None
     time: str | None = None
+    has_test_table: bool = False
 
     @property
     def columns(self) -> tuple[str | None, ...]:
@@ -42,27 +43,36 @@ class Request(Record):
     def resolved(self, cells: Cells) -> "Request":
         """The request with its columns as the table names them."""
         target, group, time = (each if each is None else cells.find(each) for each in self.columns)
+        splits = [
+            flag for flag, given in (("--group", group), ("--time", time), ("--test", self.has_test_table)) if given
+        ]
+        if target is None:
+            if needless := [*splits, *["--task"] * bool(self.task)]:
+                raise InputError(f"{needless[0]} is for a table with something to predict. Add --target.")
+            return self
         if len(cells.names) < 2:
             raise InputError("The table has one column only. If it should have more, set --separator.")
-        if group and time:
-            raise InputError("Give --group or --time, not both.")
+        if len(splits) > 1:
+            raise InputError(f"Give {splits[0]} or {splits[1]}, not both.")
         if target in (group, time):
             raise InputError(f"{target!r} is the target, so it cannot also be --group or --time.")
         return self.model_copy(update={"target": target, "group": group, "time": time})
 
 
 class Target(Record):
-    name: str
-    task: Task
-    group: str | None
-    time: str | None
-    steps: tuple[AnyStep, ...]
-    findings: tuple[Finding, ...]
+    """Its name and task are None for a table with nothing to predict."""
+
+    name: str | None = None
+    task: Task | None = None
+    group: str | None = None
+    time: str | None = None
+    steps: tuple[AnyStep, ...] = ()
+    findings: tuple[Finding, ...] = ()
     setbacks: tuple[str, ...] = ()
 
     @property
     def goal(self) -> Goal:
-        return Goal(self.name, self.task)
+        return Goal(self.name, self.task) if self.name and self.task else NO_GOAL
 
     @property
     def roles(self) -> dict[str, Role]:
@@ -76,8 +86,9 @@ class Target(Record):
 def repair_target(table: Table, request: Request, choices: Choices = NO_CHOICES) -> Target:
     """The target with its task, its findings, and the steps that the policy takes for them."""
     request = request.resolved(table.cells)
-    name = request.target
-    _check_as_read(table, request)
+    if (name := request.target) is None:
+        return Target()
+    _check_as_read(table, name, request)
     kind = choices.columns[name].kind if name in choices.columns else None
     given = request.task or (
         "classification" if kind in LABEL_KINDS else "regression" if kind in NUMBER_KINDS else None
@@ -126,10 +137,10 @@ def _examine_as_target(examination: Examination, name: str, given: Task | None) 
     return task_for(examination.column(name).view, task)
 
 
-def _check_as_read(table: Table, request: Request) -> None:
+def _check_as_read(table: Table, target: str, request: Request) -> None:
     read = {each.name: each for each in table.profile.columns}
-    if option := read[request.target].settled_by:
-        raise InputError(f"The target {request.target!r} can be read in two ways. Set {option}.")
+    if option := read[target].settled_by:
+        raise InputError(f"The target {target!r} can be read in two ways. Set {option}.")
     if (time := read.get(request.time or "")) and time.type not in (*CALENDAR, *NUMERIC):
         fix = f"Set {time.settled_by}." if time.settled_by else "Name a column of dates or numbers."
         raise InputError(f"--time {time.name!r} is {time.type}, such as {shown(time.max)}. {fix}")

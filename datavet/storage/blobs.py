@@ -3,6 +3,8 @@
 import base64
 import uuid
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from pathlib import Path
 
 from pydantic import BaseModel
@@ -12,6 +14,21 @@ from datavet.settings import private_folder
 from datavet.storage.files import sha256_of
 
 IMAGE_TYPES = {".png": "image/png", ".svg": "image/svg+xml"}
+_other_folder: ContextVar[Path | None] = ContextVar("blob_folder", default=None)
+
+
+@contextmanager
+def blobs_kept_in(folder: Path) -> Iterator[None]:
+    """Within this, blobs live in `folder` and not in the cache."""
+    token = _other_folder.set(folder)
+    try:
+        yield
+    finally:
+        _other_folder.reset(token)
+
+
+def _folder() -> Path:
+    return _other_folder.get() or private_folder("files")
 
 
 class Blob(Record):
@@ -22,7 +39,7 @@ class Blob(Record):
 
     @property
     def path(self) -> Path:
-        return private_folder("files") / f"{self.sha256}{self.suffix}"
+        return _folder() / f"{self.sha256}{self.suffix}"
 
     def text(self) -> str:
         return self.path.read_text(encoding="utf-8")
@@ -33,7 +50,7 @@ class Blob(Record):
 
 def store(suffix: str, write: Callable[[Path], object]) -> Blob:
     """Return a reference to the file that `write` creates at the path that it is given."""
-    draft = private_folder("files") / f".{uuid.uuid4().hex}.partial{suffix}"
+    draft = _folder() / f".{uuid.uuid4().hex}.partial{suffix}"
     try:
         write(draft)
         blob = Blob(sha256=sha256_of(draft), suffix=suffix)

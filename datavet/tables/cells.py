@@ -16,6 +16,15 @@ class Dialect(Record):
     has_header: bool = True
 
 
+class Layout(Record):
+    """What another reader of the file must know to find the same columns and rows."""
+
+    positions: dict[str, int] = {}
+    """From 1, for the columns whose names are not their headers as written."""
+    not_data: tuple[str, ...] = ()
+    """The totals, remarks and repeated headers that were left out, each as its filled cells with spaces between."""
+
+
 class Cells(Record):
     """The view has the column `__line`, and then `c0`, `c1`, ... for `names`."""
 
@@ -37,7 +46,7 @@ class Cells(Record):
     """The lines on which tables start among the rows that were skipped above the header."""
     other_sheets: tuple[str, ...] = ()
     """A workbook's other sheets, or a JSON file's other lists of records."""
-
+    layout: Layout = Layout()
     descriptions: tuple[str, ...] = ()
     """For each column, the variable label of a Stata, SPSS or SAS file."""
 
@@ -70,4 +79,9 @@ class Cells(Record):
                 taken[at] = header.lower()
                 names[at], names[twin] = header, unused(names[twin], taken)
         native = tuple(names[self._positions[each]] for each in self.native)
-        return Cells(**{**self.model_dump(), "names": names, "native": native})
+        moved = {new: self._file_position(old) for old, new in zip(self.names, names, strict=True) if old != new}
+        layout = self.layout.model_copy(update={"positions": self.layout.positions | moved})
+        return Cells(**{**self.model_dump(), "names": names, "native": native, "layout": layout})
+
+    def _file_position(self, name: str) -> int:
+        return self.layout.positions.get(name, self._positions[name] + 1)

@@ -3,7 +3,7 @@
 from typing import Literal
 
 from datavet.records import Record
-from datavet.tables.db.sql import literals
+from datavet.tables.db.sql import is_for_people, literals
 from datavet.tables.options import DateOrder, DecimalMark
 from datavet.tables.parsing.dates import DEFAULT_FIRST_YEAR, time_sql, timestamp_sql
 from datavet.tables.parsing.missing import ALSO_NAMES, NULL_WORDS
@@ -48,6 +48,8 @@ def is_one_of(text: str, words: frozenset[str]) -> str:
 
     No word starts with a digit, so cells that do skip the comparison. That is most cells of a numeric column.
     """
+    if is_for_people():
+        return f"lower({text}) IN ({literals(sorted(words))})"
     longest = max(len(word.encode()) for word in words)
     found = f"list_contains([{literals(sorted(words))}], lower({text}))"
     return f"CASE WHEN strlen({text}) <= {longest} AND {text} NOT BETWEEN '0' AND ':' THEN {found} ELSE false END"

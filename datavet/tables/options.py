@@ -33,6 +33,12 @@ class ReadOptions(Record):
     decimal: DecimalMark | None = None
     date_order: DateOrder | None = None
     header_line: int | None = Field(default=None, ge=0)
+    table: str | None = None
+    query: str | None = None
+
+    def for_test_table(self) -> "ReadOptions":
+        """Return the options for a `--test` file, without those that pick the rows of a database."""
+        return self.model_copy(update={"table": None, "query": None})
 
     @field_validator("separator", "decimal", "date_order", mode="before")
     @classmethod
@@ -70,6 +76,8 @@ def read_options(
     decimal: str | None,
     date_order: str | None,
     header_line: int | None,
+    table: str | None = None,
+    query: str | None = None,
 ) -> ReadOptions:
     """Return the options from their command-line values, or raise InputError that names the wrong flag."""
     given: dict[str, Any] = {name: value for name, value in locals().items() if value != ""}

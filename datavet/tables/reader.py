@@ -1,4 +1,4 @@
-"""The one table reader: any supported file becomes the view `cells`."""
+"""The one table reader: any supported file or database table becomes the view `cells`."""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
@@ -7,6 +7,9 @@ from pathlib import Path
 
 from datavet.errors import InputError, UnreadableFile
 from datavet.tables.cells import Cells, Dialect
+from datavet.tables.databases.address import Address, Location
+from datavet.tables.databases.files import read_duckdb, read_sqlite
+from datavet.tables.databases.postgres import read_postgres
 from datavet.tables.db.database import Database, database
 from datavet.tables.options import ReadOptions
 from datavet.tables.profile import Profile, profile_cells
@@ -24,7 +27,7 @@ HEAD_ROWS = 1000
 
 
 def read_cells(
-    db: Database, path: Path, options: ReadOptions = NO_OPTIONS, recorded: Dialect = NOTHING_RECORDED
+    db: Database, path: Location, options: ReadOptions = NO_OPTIONS, recorded: Dialect = NOTHING_RECORDED
 ) -> Cells:
     """Return the description of a file's table, which is loaded as the view `cells`.
 
@@ -34,7 +37,7 @@ def read_cells(
         return _with_rows(_loader(db, path, options, recorded)(None))
 
 
-def read_head(path: Path, options: ReadOptions = NO_OPTIONS, recorded: Dialect = NOTHING_RECORDED) -> Cells:
+def read_head(path: Location, options: ReadOptions = NO_OPTIONS, recorded: Dialect = NOTHING_RECORDED) -> Cells:
     """Return the names and dialect that `read_cells` gives, having loaded only the first rows where they suffice.
 
     The row count and the notes describe the rows that were loaded. The whole table is loaded if later rows could
@@ -48,19 +51,20 @@ def read_head(path: Path, options: ReadOptions = NO_OPTIONS, recorded: Dialect =
         return _with_rows(load(None))
 
 
-def profile_file(path: Path, options: ReadOptions = NO_OPTIONS) -> Profile:
+def profile_file(path: Location, options: ReadOptions = NO_OPTIONS) -> Profile:
     with database() as db:
         return profile_cells(db, read_cells(db, path, options), options)
 
 
 @contextmanager
-def _naming_errors(path: Path) -> Iterator[None]:
+def _naming_errors(path: Location) -> Iterator[None]:
     """Check that the file can be opened, and put its name in front of any refusal."""
-    check_readable(path)
+    if isinstance(path, Path):
+        check_readable(path)
     try:
         yield
     except InputError as error:
-        raise UnreadableFile(path.name, str(error)) from error
+        raise UnreadableFile(path.name if isinstance(path, Path) else path.url, str(error)) from error
 
 
 def _with_rows(cells: Cells) -> Cells:
@@ -69,10 +73,16 @@ def _with_rows(cells: Cells) -> Cells:
     return cells
 
 
-def _loader(db: Database, path: Path, options: ReadOptions, recorded: Dialect) -> Callable[[int | None], Cells]:
+def _loader(db: Database, path: Location, options: ReadOptions, recorded: Dialect) -> Callable[[int | None], Cells]:
     """Return a function that loads at most so many rows of the file, or all of them for None."""
+    if isinstance(path, Address):
+        return partial(read_postgres, db, path, options)
     suffix = path.suffix.lower()
     path, kind = unpack(db, path)
+    if kind in ("sqlite", "duckdb"):
+        return partial(read_sqlite if kind == "sqlite" else read_duckdb, db, path, options)
+    if options.table or options.query:
+        raise InputError("It is no database, so --table and --query do not apply. A workbook takes --sheet.")
     if kind == "parquet":
         return partial(read_parquet, db, path)
     if kind == "workbook":

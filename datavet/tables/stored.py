@@ -1,5 +1,7 @@
 """Tables kept in the file store between tasks."""
 
+import hashlib
+import json
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
@@ -8,7 +10,8 @@ from datavet.records import Record
 from datavet.settings import settings
 from datavet.storage.blobs import Blob, store
 from datavet.storage.files import sha256_of
-from datavet.tables.cells import Cells
+from datavet.tables.cells import Cells, Dialect
+from datavet.tables.databases.address import Address, Location
 from datavet.tables.db.database import Database, database
 from datavet.tables.db.export import write_parquet
 from datavet.tables.db.sql import parquet_source
@@ -16,13 +19,17 @@ from datavet.tables.formats import ColumnFormat
 from datavet.tables.limits import check_size
 from datavet.tables.options import ReadOptions
 from datavet.tables.profile import ColumnProfile, Profile, profile_cells, typed_query
-from datavet.tables.reader import read_cells
-from datavet.tables.readers.archives import check_readable
+from datavet.tables.reader import NOTHING_RECORDED, read_cells
+from datavet.tables.readers.archives import check_readable, is_database_file
 
 
 class SourceFile(Record):
     path: Path
     sha256: str
+
+    @property
+    def name(self) -> str:
+        return self.path.name
 
 
 class TextTable(Record):
@@ -31,6 +38,19 @@ class TextTable(Record):
 
     def naming(self, wanted: Iterable[str | None]) -> "TextTable":
         return TextTable(file=self.file, cells=self.cells.naming(wanted))
+
+    def open(self, db: Database) -> Cells:
+        """Return the description of the cells, having made them the view `cells`."""
+        db.run(f"CREATE OR REPLACE VIEW cells AS SELECT * FROM {parquet_source(self.file.path)}")
+        return self.cells
+
+
+class Input(Record):
+    """A table that was read, with the name and the hash that `run.json` gives it."""
+
+    name: str
+    sha256: str
+    text: TextTable
 
 
 class Table(Record):
@@ -59,19 +79,47 @@ def store_query(db: Database, query: str) -> Blob:
     return store(".parquet", lambda path: write_parquet(db, query, path))
 
 
-def read_text_table(source: SourceFile, options: ReadOptions) -> TextTable:
+def read_text_table(source: SourceFile, options: ReadOptions, recorded: Dialect = NOTHING_RECORDED) -> TextTable:
     with database() as db:
-        cells = read_cells(db, source.path, options)
+        cells = read_cells(db, source.path, options, recorded)
         if sha256_of(source.path) != source.sha256:
             raise DatavetError(f"{source.path.name} changed while it was read. Run again once it is complete.")
-        return TextTable(file=store_query(db, "SELECT * FROM cells"), cells=cells)
+        return text_table(db, cells)
+
+
+def text_table(db: Database, cells: Cells) -> TextTable:
+    """Return the view `cells`, stored."""
+    return TextTable(file=store_query(db, "SELECT * FROM cells"), cells=cells)
+
+
+def is_database(location: Location) -> bool:
+    return isinstance(location, Address) or is_database_file(location)
+
+
+def read_database(location: Location, options: ReadOptions) -> Input:
+    """Return the rows as they are now. Their hash does not depend on their order, which a database may change."""
+    with database() as db:
+        cells = read_cells(db, location, options)
+        row = f"to_json([{', '.join(map(cells.column, cells.names))}])"
+        content = db.value(f"SELECT sum(md5_number_lower({row})::HUGEINT) FROM cells")
+        return Input(
+            name=f"{location.name} ({options.table or 'query'})" if options.table or options.query else location.name,
+            sha256=hashlib.sha256(json.dumps([cells.names, content]).encode()).hexdigest(),
+            text=text_table(db, cells),
+        )
+
+
+def read_input(location: Location, options: ReadOptions, recorded: Dialect = NOTHING_RECORDED) -> Input:
+    if isinstance(location, Address) or is_database(location):
+        return read_database(location, options)
+    source = source_file(location)
+    return Input(name=location.name, sha256=source.sha256, text=read_text_table(source, options, recorded))
 
 
 def type_table(text: TextTable, options: ReadOptions, formats: Mapping[str, ColumnFormat] | None = None) -> Table:
     """The table with each column in its given format, or else in the one that its cells show."""
     with database() as db:
-        db.run(f"CREATE VIEW cells AS SELECT * FROM {parquet_source(text.file.path)}")
-        profile = profile_cells(db, text.cells, options, recorded=formats)
+        profile = profile_cells(db, text.open(db), options, recorded=formats)
         return Table(
             file=store_query(db, typed_query(db, text.cells, profile)),
             cells=text.cells,

@@ -6,7 +6,18 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option
 
 from datavet_cli.console.terminal import inert, results, say
-from datavet_cli.options import DateOrder, Decimal, Encoding, File, HeaderLine, Separator, Sheet, Verbose
+from datavet_cli.options import (
+    DatabaseTable,
+    DateOrder,
+    Decimal,
+    Encoding,
+    File,
+    HeaderLine,
+    Query,
+    Separator,
+    Sheet,
+    Verbose,
+)
 
 if TYPE_CHECKING:
     from datavet.readiness.apply import Replayed
@@ -23,6 +34,8 @@ def apply(
     decimal: Decimal = None,
     date_order: DateOrder = None,
     header_line: HeaderLine = None,
+    table: DatabaseTable = None,
+    query: Query = None,
     verbose: Verbose = False,
 ) -> None:
     """Prepare a new file with a run's recipe, and check it for drift."""
@@ -32,17 +45,19 @@ def apply(
     from datavet.tables.options import read_options
     from datavet.tables.reader import read_head
     from datavet_cli.launching import prefect_ready
+    from datavet_cli.preflight import located
 
-    options = read_options(sheet, separator, encoding, decimal, date_order, header_line)
+    options = read_options(sheet, separator, encoding, decimal, date_order, header_line, table, query)
+    location = located(file)
     output_suffix(out)
     recipe = read_recipe(recipe_files(readiness_dir)[0])
-    check_inputs(recipe, read_head(file, reading_options(recipe, options), recipe.dialect), file.name)
-    check_file(out, overwrite, [file])
+    check_inputs(recipe, read_head(location, reading_options(recipe, options), recipe.dialect), location.name)
+    check_file(out, overwrite, [location] if isinstance(location, Path) else [])
     try:
         with prefect_ready():
             from flows.apply import apply as flow
 
-            replayed = flow(str(readiness_dir), str(file), str(out), overwrite, **dict(options))
+            replayed = flow(str(readiness_dir), str(location), str(out), overwrite, **dict(options))
     except ExpectationsBroken as broken:
         _print_replayed(broken.replayed, out)
         raise

@@ -1,7 +1,19 @@
 """`datavet profile`."""
 
 from datavet_cli.console.terminal import inert, print_json, results
-from datavet_cli.options import DateOrder, Decimal, Encoding, File, HeaderLine, Json, Separator, Sheet, Verbose
+from datavet_cli.options import (
+    DatabaseTable,
+    DateOrder,
+    Decimal,
+    Encoding,
+    File,
+    HeaderLine,
+    Json,
+    Query,
+    Separator,
+    Sheet,
+    Verbose,
+)
 
 
 def profile(
@@ -13,29 +25,32 @@ def profile(
     decimal: Decimal = None,
     date_order: DateOrder = None,
     header_line: HeaderLine = None,
+    table: DatabaseTable = None,
+    query: Query = None,
     verbose: Verbose = False,
 ) -> None:
     """Show how a table is read, and each column's type, gaps and range."""
     from rich.table import Table
 
+    from datavet.tables.databases.address import locate
     from datavet.tables.options import read_options
     from datavet.tables.reader import profile_file
     from datavet.text.formatting import counted, shortened
 
-    options = read_options(sheet, separator, encoding, decimal, date_order, header_line)
-    found = profile_file(file, options)
+    options = read_options(sheet, separator, encoding, decimal, date_order, header_line, table, query)
+    found = profile_file(locate(file), options)
     if json:
         print_json(found.summary())
         return
-    table = Table(box=None, pad_edge=False)
+    listing = Table(box=None, pad_edge=False)
     has_labels = any(each.label for each in found.columns)
     for heading in ("column", "type", "missing", "distinct", "min", "max", *["label"] * has_labels):
-        table.add_column(heading, justify="right" if heading in ("missing", "distinct") else "left", overflow="fold")
+        listing.add_column(heading, justify="right" if heading in ("missing", "distinct") else "left", overflow="fold")
     for column in found.columns:
         ends = ("" if end is None else shortened(" ".join(str(end).split()), 20) for end in (column.min, column.max))
         cells = column.name, column.type, f"{column.missing:,}", f"{column.distinct:,}", *ends
-        table.add_row(*map(inert, (*cells, *[column.label] * has_labels)))
+        listing.add_row(*map(inert, (*cells, *[column.label] * has_labels)))
     results.print(f"{counted(found.rows, 'row')}, {counted(len(found.columns), 'column')}\n")
-    results.print(table, soft_wrap=False)
+    results.print(listing, soft_wrap=False)
     if found.notes:
         results.print(inert("\n" + "\n".join(found.notes)))

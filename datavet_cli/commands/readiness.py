@@ -9,6 +9,7 @@ from typer import Option
 from datavet.text.translation import _
 from datavet_cli.console.terminal import inert, results, say
 from datavet_cli.options import (
+    DatabaseTable,
     DateOrder,
     Decimal,
     Encoding,
@@ -18,6 +19,7 @@ from datavet_cli.options import (
     MaxCost,
     Model,
     Out,
+    Query,
     Separator,
     Sheet,
     Verbose,
@@ -39,13 +41,14 @@ class Language(StrEnum):
 
 def readiness(
     file: File,
-    target: Annotated[str, Option(metavar="COLUMN", help="The column to predict.")],
+    target: Annotated[str | None, Option(metavar="COLUMN", help="The column to predict, if there is one.")] = None,
     task: Annotated[Task | None, Option(help="By default, told from the target.")] = None,
     goal: Annotated[str | None, Option(help="What the prediction is for, in your words. Read by the agents.")] = None,
     group: Annotated[
         str | None, Option(metavar="COLUMN", help="Keep rows that share it on one side of the split.")
     ] = None,
     time: Annotated[str | None, Option(metavar="COLUMN", help="Test on the latest rows by it.")] = None,
+    test: Annotated[Path | None, Option(metavar="FILE", help="Your own test table. It needs no target.")] = None,
     accept: Annotated[
         list[str] | None, Option(metavar="KEY|all", help="Take this offer, or all. May be repeated.")
     ] = None,
@@ -67,31 +70,37 @@ def readiness(
     decimal: Decimal = None,
     date_order: DateOrder = None,
     header_line: HeaderLine = None,
+    table: DatabaseTable = None,
+    query: Query = None,
     verbose: Verbose = False,
 ) -> None:
     """Find a table's faults, fix what the values prove, validate the result, and leave a recipe."""
     from datavet.readiness.agents.team import load_team
-    from datavet.readiness.inputs import check_inputs
+    from datavet.readiness.choices.resolve import given_choices
     from datavet.readiness.target import Request
     from datavet.tables.options import read_options
     from datavet.tables.reader import read_head
     from datavet.text.translation import use_language
     from datavet_cli.launching import prefect_ready
-    from datavet_cli.preflight import check_out, checked_team
+    from datavet_cli.preflight import check_out, checked_team, located
 
-    options = read_options(sheet, separator, encoding, decimal, date_order, header_line)
+    options = read_options(sheet, separator, encoding, decimal, date_order, header_line, table, query)
+    location = located(file)
     request: dict[str, Any] = {"target": target, "task": task and task.value, "group": group, "time": time}
     check_out(out)
     team = checked_team(lambda meter: load_team(model, meter), max_cost)
-    asked = Request(**request)
-    check_inputs(read_head(file, options).naming(asked.columns), asked, accept or [], refuse or [], choices)
+    asked = Request(**request, has_test_table=bool(test))
+    head = read_head(location, options)
+    given_choices(head.naming(asked.columns), asked, accept or [], refuse or [], choices)
+    if test:
+        read_head(test, options.for_test_table(), head.dialect)
     if goal and team and not (team.evaluator or team.transformer):
         say("No model is named, so rules decide and --goal has no effect. Name one with --model.", "yellow")
     with prefect_ready():
         from flows.readiness import readiness as flow
 
         run = flow(
-            file=str(file),
+            file=str(location),
             goal=goal,
             review=review,
             language=language.value,
@@ -102,6 +111,7 @@ def readiness(
             accept=accept,
             refuse=refuse,
             choices=str(choices) if choices else None,
+            test=str(test) if test else None,
             **request,
             **dict(options),
         )
@@ -145,7 +155,8 @@ def _print_run(run: "ReadinessRun") -> None:
     forced = " " + _("{agents} had to answer at a limit.", agents=listed(verdict.forced)) if verdict.forced else ""
     results.print(inert(f"\n{decided}{forced}"))
     results.print(inert(_("Report: {path}", path=run.out / "report.html")))
-    files = "clean.csv, clean.parquet, train.parquet, test.parquet, recipe.json, findings.json, changes.parquet"
+    parts = "train.parquet, test.parquet, " if verdict.score else ""
+    files = f"clean.csv, clean.parquet, {parts}recipe.json, findings.json, changes.parquet"
     results.print(_("Beside it: {files}", files=files))
     if any(each.is_open for each in verdict.findings):
         results.print(inert(_("To decide, edit {path} and run again with --choices.", path=run.out / "choices.yaml")))

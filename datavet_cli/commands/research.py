@@ -7,6 +7,7 @@ from typer import Option
 
 from datavet_cli.console.terminal import inert, results
 from datavet_cli.options import (
+    DatabaseTable,
     DateOrder,
     Decimal,
     Encoding,
@@ -16,6 +17,7 @@ from datavet_cli.options import (
     MaxCost,
     Model,
     Out,
+    Query,
     Separator,
     Sheet,
     Verbose,
@@ -47,6 +49,8 @@ def research(
     decimal: Decimal = None,
     date_order: DateOrder = None,
     header_line: HeaderLine = None,
+    table: DatabaseTable = None,
+    query: Query = None,
     verbose: Verbose = False,
 ) -> None:
     """Propose hypotheses, wait for your decision, test them on sealed rows, and write a report."""
@@ -55,18 +59,19 @@ def research(
     from datavet.tables.options import read_options
     from datavet.tables.reader import read_head
     from datavet_cli.launching import prefect_ready
-    from datavet_cli.preflight import check_out, checked_team
+    from datavet_cli.preflight import check_out, checked_team, located
 
-    options = read_options(sheet, separator, encoding, decimal, date_order, header_line)
+    options = read_options(sheet, separator, encoding, decimal, date_order, header_line, table, query)
+    location = located(file)
     check_out(out)
     team = checked_team(lambda meter: load_team(model, meter, search), max_cost)
     request = make_request(question, outcome, group, time, hypotheses, team.members if team else TOOLS_BY_AGENT)
-    check_inputs(read_head(file, options), request)
+    check_inputs(read_head(location, options), request)
     with prefect_ready():
         from flows.research import research as flow
 
         run = flow(
-            file=str(file),
+            file=str(location),
             question=question,
             outcome=outcome,
             hypotheses=str(hypotheses) if hypotheses else None,

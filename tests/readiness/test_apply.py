@@ -20,6 +20,7 @@ from datavet.readiness.checks.run_suite import run_expectations
 from datavet.tables.db.database import database
 from datavet.tables.db.frame import frame_of
 from datavet.tables.options import ReadOptions
+from datavet.tables.stored import read_input
 from tests.support.tables import CUSTOMERS, Run, plain_table, saved
 
 
@@ -205,7 +206,9 @@ def test_a_tolerated_check_states_the_limit_that_it_met():
     later = plain_table(120, seed=1)
     later.loc[:1, "colour"] = "pink"
     suite = run.verified.files["suite.json"].path
-    [check] = replay(run.recipe_file, suite, saved(later), ReadOptions(), ".csv").validation.tolerated
+    [check] = replay(
+        run.recipe_file, suite, read_input(saved(later), ReadOptions()), ReadOptions(), ".csv"
+    ).validation.tolerated
     assert check.unexpected == 2 <= int(re.search(r"at most ([0-9]+) \(", check.message)[1])
 
 
@@ -213,7 +216,7 @@ def test_a_column_that_only_the_suite_has_is_a_failed_check():
     run = Run(plain_table())
     suite = json.loads(run.verified.files["suite.json"].text())
     suite["expectations"].append({"type": "expect_column_values_to_not_be_null", "kwargs": {"column": "gone"}})
-    replayed = replay(run.recipe_file, saved(json.dumps(suite), "suite.json"), run.path, ReadOptions(), ".csv")
+    replayed = replay(run.recipe_file, saved(json.dumps(suite), "suite.json"), run.job.source, ReadOptions(), ".csv")
     assert (replayed.rows, [each.column for each in replayed.validation.failed]) == (400, ["gone"])
 
 

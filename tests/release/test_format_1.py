@@ -13,6 +13,7 @@ from datavet.research.hypotheses.planning import Proposal
 from datavet.research.ledger import note_tests, respecting_origins
 from datavet.settings import private_folder
 from datavet.tables.options import ReadOptions
+from datavet.tables.stored import read_input
 from tests.support import tables
 from tests.support.release import FORMAT_1
 from tests.support.research import loaded
@@ -29,7 +30,9 @@ def assert_same(ours, name):
 
 
 def test_a_run_folder_prepares_a_later_file_as_it_did():
-    replayed = replay(*recipe_files(FORMAT_1 / "run"), FORMAT_1 / "later.csv", ReadOptions(), ".csv")
+    replayed = replay(
+        *recipe_files(FORMAT_1 / "run"), read_input(FORMAT_1 / "later.csv", ReadOptions()), ReadOptions(), ".csv"
+    )
     assert replayed.file.text() == (FORMAT_1 / "later_features.csv").read_text()
     assert not replayed.validation.failed
     assert_same(datavet.load_recipe(FORMAT_1 / "run").transform(as_written("later.csv")), "later_features.csv")

@@ -11,22 +11,23 @@ import duckdb
 import numpy as np
 import pandas as pd
 
-from datavet.readiness.apply import replay
+from datavet.readiness.apply import reading_options, replay
 from datavet.readiness.checks.baseline import score
 from datavet.readiness.checks.check_output import verify
 from datavet.readiness.choices.reading import read_as_chosen
-from datavet.readiness.inputs import check_inputs
 from datavet.readiness.planning.plan import plan_by_rules
 from datavet.readiness.planning.preparation import prepare
 from datavet.readiness.report.render import Results, write_report
 from datavet.readiness.rules.engine import detect
 from datavet.readiness.split import split_table
+from datavet.readiness.stages import Job
 from datavet.readiness.target import Request, repair_target
+from datavet.tables.databases.address import Location
 from datavet.tables.db.database import database
 from datavet.tables.options import ReadOptions
 from datavet.tables.profile import profile_cells, typed_query
 from datavet.tables.reader import read_cells
-from datavet.tables.stored import read_text_table, source_file, type_table
+from datavet.tables.stored import read_input, type_table
 
 ROOT = Path(__file__).resolve().parents[2]
 CUSTOMERS = ROOT / "data/samples/generated_customers.csv"
@@ -46,7 +47,7 @@ class Read:
     """A file's profile, and its typed values by column."""
 
     def __init__(self, content, **options):
-        path, options = content if isinstance(content, Path) else saved(content), ReadOptions(**options)
+        path, options = content if isinstance(content, Location) else saved(content), ReadOptions(**options)
         with database() as db:
             self.cells = read_cells(db, path, options)
             self.profile = profile_cells(db, self.cells, options)
@@ -73,15 +74,18 @@ def plain_table(rows=400, seed=0, **columns):
 
 
 class Run:
-    """`choices` is the text of a choices file."""
+    """`choices` is the text of a choices file. A test may set `evaluation` or `plan` before it reads what follows."""
 
-    def __init__(self, table, target="y", accept=(), refuse=(), choices=None, **request):
+    def __init__(self, table, target="y", accept=(), refuse=(), choices=None, test=None, **request):
         self.path = table if isinstance(table, Path) else saved(table)
-        request, options = Request(target=target, **request), ReadOptions()
-        text = read_text_table(source_file(self.path), options).naming(request.columns)
-        self.given = check_inputs(text.cells, request, accept, refuse, choices and saved(choices, "choices.yaml"))
-        self.table = read_as_chosen(type_table(text, options), self.given.choices, options)
-        self.split = split_table(self.table, repair_target(self.table, request, self.given.choices))
+        request, options = Request(target=target, has_test_table=test is not None, **request), ReadOptions()
+        test = None if test is None else read_input(saved(test), options)
+        self.job = Job(read_input(self.path, options), request, options, test)
+        self.given = self.job.given(accept, refuse, choices and saved(choices, "choices.yaml"))
+        self.table = read_as_chosen(
+            type_table(self.job.source.text.naming(request.columns), options), self.given.choices, options
+        )
+        self.split = split_table(self.table, repair_target(self.table, request, self.given.choices), test)
 
     @cached_property
     def evaluation(self):
@@ -97,7 +101,7 @@ class Run:
 
     @cached_property
     def verified(self):
-        return verify(self.prepared, self.split.target)
+        return verify(self.prepared, self.split, self.evaluation, self.job.options)
 
     @cached_property
     def score(self):
@@ -131,7 +135,7 @@ class Run:
         return json.loads(self.reported.files["findings.json"].text())
 
     def output(self, name):
-        return parquet(self.prepared.files[f"{name}.parquet"].path)
+        return parquet((self.prepared.files | (self.verified.files if self.split.test else {}))[f"{name}.parquet"].path)
 
     @property
     def parts(self):
@@ -143,9 +147,9 @@ class Run:
 
     def apply(self, table, **options):
         path = table if isinstance(table, Path) else saved(table)
-        replayed = replay(
-            self.recipe_file, self.verified.files["suite.json"].path, path, ReadOptions(**options), ".parquet"
-        )
+        recipe = self.prepared.recipe()
+        source = read_input(path, reading_options(recipe, options := ReadOptions(**options)), recipe.dialect)
+        replayed = replay(self.recipe_file, self.verified.files["suite.json"].path, source, options, ".parquet")
         return parquet(replayed.file.path), {check.column for check in replayed.validation.failed}
 
 

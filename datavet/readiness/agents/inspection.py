@@ -10,6 +10,7 @@ from pydantic import Field
 
 from datavet.agents.quoting import page, quote
 from datavet.agents.tools.base import tool
+from datavet.errors import Refusal
 from datavet.meaning.column import ColumnView
 from datavet.readiness.agents.views import View
 from datavet.readiness.findings import Finding, by_importance
@@ -19,7 +20,7 @@ from datavet.readiness.policy import Opinion
 from datavet.readiness.recipe import run_steps
 from datavet.readiness.repeats import find_repeats
 from datavet.readiness.rules.engine import detect
-from datavet.readiness.rules.leaks.association import TrainingSample, target_by_value
+from datavet.readiness.rules.leaks.association import SAMPLE_ROWS, TrainingSample, target_by_value
 from datavet.readiness.split import Split
 from datavet.readiness.steps import Goal, ParseDates, ParseNumbers
 from datavet.tables.db.column_stats import count_values, tally
@@ -76,6 +77,8 @@ class EvaluatorToolContext(ToolContext):
 
     @cached_property
     def sample(self) -> TrainingSample:
+        if not self.goal.target:
+            raise Refusal("This table has no target.")
         return TrainingSample(self.repaired, self.goal)
 
     def rules_with(self, opinion: Opinion) -> Evaluation:
@@ -157,16 +160,17 @@ def duplicates(context: EvaluatorToolContext, columns: Columns = None) -> str:
 @tool()
 def missingness(context: EvaluatorToolContext, columns: Columns = None, start: Start = 0) -> str:
     """Nulls by column: which columns are null in the same rows, and how well being null predicts the target."""
-    sample = context.sample
-    gaps = {name: mask for name in context.names(columns) if (mask := sample.table[name].isna().to_numpy()).any()}
+    sample = context.sample if context.goal.target else None
+    table = sample.table if sample else context.repaired.sample(SAMPLE_ROWS).to_pandas()
+    gaps = {name: mask for name in context.names(columns) if (mask := table[name].isna().to_numpy()).any()}
     together: dict[bytes, list[str]] = {}
     for name, mask in gaps.items():
         together.setdefault(np.packbits(mask).tobytes(), []).append(name)
     patterns = list(together.values())[start:]
     lines = (
         f"{', '.join(map(quote, names))}: null{' together' if len(names) > 1 else ''} in "
-        f"{percent(gaps[names[0]].mean())}; predicts the target with "
-        f"{sample.of_groups(gaps[names[0]].astype(np.int64))}"
+        f"{percent(gaps[names[0]].mean())}"
+        + (f"; predicts the target with {sample.of_groups(gaps[names[0]].astype(np.int64))}" if sample else "")
         for names in patterns
     )
     return page(lines, len(patterns), context.page_chars, "Add {shown} to start.")

@@ -84,6 +84,8 @@ def task_lines(split: Split, goal: str | None, agent: Agent, prose: Language = "
         f"Target: {quote(target.name)} ({target.task}).",
         f"{split.describe()} {split.train_rows} training rows, {split.test_rows} test rows.",
     ]
+    if not target.name:
+        lines = [f"There is no target. The {split.train_rows} rows are only to be cleaned, and no features are made."]
     if {"query", "execute_python"} & set(agent.tools):
         lines.append(f"In SQL and code, the training rows as read are the table {TABLE}.")
     if goal:

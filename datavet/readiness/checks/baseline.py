@@ -48,10 +48,10 @@ class Score(Record):
 
 
 def score(prepared: Prepared, split: Split, evaluation: Evaluation) -> Score:
-    """The baseline's score. It has none if there are no features, or if scoring fails."""
+    """The baseline's score. It has none without a target or features, or if scoring fails."""
     setbacks = Setbacks()
     with setbacks.contained(_("Scoring the baseline")):
-        if prepared.features:
+        if split.target.name and prepared.features:
             # On a sample this small, threads cost more than they save, and far more on a busy machine.
             with database() as db, _thread_pools().limit(limits=1):
                 return _cross_validated(_clean(db, prepared), prepared, split, evaluation)

@@ -1,18 +1,31 @@
 """Validating a run's own result, and writing the suite that guards later files."""
 
+from collections.abc import Mapping, Sequence
+
+from datavet.readiness.apply import later_table
+from datavet.readiness.checks import comparison
 from datavet.readiness.checks.expectations import Expectation, learn_expectations
-from datavet.readiness.checks.run_suite import Check, Validation, check_features, run_expectations, suite_content
+from datavet.readiness.checks.run_suite import Check, Validation, check_features, run_expectations
+from datavet.readiness.checks.suite_file import suite_content
+from datavet.readiness.findings import Finding
+from datavet.readiness.planning.plan import Evaluation
 from datavet.readiness.planning.preparation import Prepared
-from datavet.readiness.target import Target
+from datavet.readiness.policy import Opinion, settled
+from datavet.readiness.split import Split
 from datavet.records import Record
 from datavet.setbacks import Setbacks
 from datavet.storage.blobs import Blob, store_text
 from datavet.storage.files import json_text
-from datavet.tables.db.database import database
-from datavet.tables.db.frame import PART, frame_of, open_frame
+from datavet.tables.db.database import Database, database
+from datavet.tables.db.frame import PART, Frame, frame_of, open_frame
 from datavet.tables.db.sql import parquet_source
+from datavet.tables.names import LINE
+from datavet.tables.options import ReadOptions
+from datavet.tables.stored import store_query
 from datavet.text.formatting import shortened
 from datavet.text.translation import _
+
+FEWEST_TO_SPARE = 50
 
 
 class Verified(Record):
@@ -23,33 +36,59 @@ class Verified(Record):
     """Columns, each with what failed."""
     features_are_complete: bool
     setbacks: tuple[str, ...] = ()
+    findings: tuple[Finding, ...] = ()
+    """About the user's own test table. They have no numbers yet."""
+    test_notes: tuple[str, ...] = ()
 
 
-def verify(prepared: Prepared, target: Target) -> Verified:
-    """The suite and its results. It is learned without the test rows and run on all rows, so that it can fail."""
+def verify(prepared: Prepared, split: Split, evaluation: Evaluation, options: ReadOptions) -> Verified:
+    """The suite and its results. It is learned without a fifth of the rows and run on all, so that it can fail.
+
+    The user's own test table is prepared here, since it is held to that suite.
+    """
+    target, setbacks = split.target, Setbacks()
+    files: dict[str, Blob] = {}
+    expectations: list[Expectation] = []
+    checks: list[Check] = []
+    findings: list[Finding] = []
+    notes: tuple[str, ...] = ()
     with database() as db:
         clean = open_frame(db, prepared.clean_with_parts.path)
         parsed = prepared.read_as_features(clean).columns
         unparsed = [name for name, column in clean.columns.items() if parsed[name] is not column]
-        untested = clean.where(f"{PART} IS DISTINCT FROM 'test'", PART)
-        expectations: list[Expectation] = []
-        checks: list[Check] = []
-        setbacks = Setbacks()
         with setbacks.contained(_("Validation")):
-            expectations = learn_expectations(untested, [*prepared.used, target.name], target, unparsed)
+            names = [*prepared.used, *filter(None, [target.name])]
+            expectations = learn_expectations(_learned_from(clean, split), names, target, unparsed)
             checks = list(run_expectations(clean, expectations))
-        parts = " UNION ALL ".join(
-            f"FROM {parquet_source(prepared.files[f'{part}.parquet'].path)}" for part in ("train", "test")
-        )
-        features = frame_of(db, f"({parts})")
-        complete = list(check_features(features, [name for name in features.columns if name != target.name]))
+        if split.test:
+            later = later_table(db, prepared.recipe(), expectations, split.test, options)
+            files["test.parquet"], notes = store_query(db, later.output.query()), later.notes
+            with setbacks.contained(_("Comparing the test table")):
+                findings += comparison.shared_rows(clean, later.clean, prepared.used)
+                findings += comparison.shared_subjects(clean, later.clean, evaluation.meanings)
+                findings += comparison.drift(later, prepared.origins, evaluation.masked)
+        complete = _feature_checks(db, prepared.files | files, prepared.recipe().features) if target.name else []
     validation = Validation(rows=prepared.rows["clean"], checks=(*checks, *complete))
     contents = {"suite.json": suite_content(expectations), "validation.json": validation.content()}
     return Verified(
-        files={name: store_text(".json", json_text(content)) for name, content in contents.items()},
+        files=files | {name: store_text(".json", json_text(content)) for name, content in contents.items()},
         expectations=len(expectations),
         checks=len(validation.checks),
         failures=tuple((check.column, shortened(check.explained(), 400)) for check in validation.failed),
         features_are_complete=all(check.success for check in complete),
         setbacks=tuple(setbacks),
+        findings=tuple(settled([each], evaluation.choices, Opinion())[0] for each in findings),
+        test_notes=notes,
     )
+
+
+def _learned_from(clean: Frame, split: Split) -> Frame:
+    """The rows but for the test rows. A table without any sets a fifth aside, unless it is too short to spare them."""
+    if split.method not in ("outside", "none"):
+        return clean.where(f"{PART} IS DISTINCT FROM 'test'", PART)
+    return clean.where(f"hash({LINE}) % 5 > 0") if clean.size >= FEWEST_TO_SPARE else clean
+
+
+def _feature_checks(db: Database, files: Mapping[str, Blob], features: Sequence[str]) -> list[Check]:
+    parts = (f"FROM {parquet_source(files[f'{part}.parquet'].path)}" for part in ("train", "test"))
+    return list(check_features(frame_of(db, f"({' UNION ALL BY NAME '.join(parts)})"), features))

@@ -1,6 +1,7 @@
 """What later files should look like, learned from the clean training rows.
 
-Every expectation is about single rows, with `mostly` as its tolerance, so that batches add up exactly.
+Every expectation is about single rows, with `mostly` as its tolerance, so that batches add up exactly. That
+tolerance includes what chance adds in a file a quarter as long as the training rows, or longer.
 """
 
 import math
@@ -21,6 +22,7 @@ STRAYS = 0.04
 """The share of rows that may lie outside the training range."""
 ABSURD = 10
 """One value this many ranges out fails a file, however large."""
+FEWEST_ROWS = 50
 Expectation = dict[str, Any]
 
 
@@ -49,8 +51,39 @@ def learn_expectations(
 
 def _expect(kind: str, view: ColumnView, check: str, mostly: float, **kwargs: Any) -> Iterator[Expectation]:
     if mostly > 0.05:
-        arguments = {"column": view.name, "mostly": math.floor(mostly * 1e5) / 1e5, **kwargs}
-        yield {"type": f"expect_column_values_to_{kind}", "kwargs": arguments, "meta": {"check": check}}
+        rows = max(FEWEST_ROWS, (view.counts.rows if check == "missing" else view.counts.present) // 4)
+        share = round(1 - mostly, 6)
+        arguments = {"column": view.name, "mostly": _rounded_down(1 - _with_chance(share, rows)), **kwargs}
+        meta = {"check": check, "share": share, "from_rows": rows}
+        yield {"type": f"expect_column_values_to_{kind}", "kwargs": arguments, "meta": meta}
+
+
+def for_rows(expectation: Expectation, rows: int) -> Expectation:
+    """The expectation as it applies to so many rows: as written, or more lenient in a file shorter than it allows for.
+
+    The first release wrote no allowance into its suites, so those get one at any length.
+    """
+    meta, mostly = expectation.get("meta", {}), expectation["kwargs"].get("mostly", 1)
+    if mostly == 1 or not rows or rows >= meta.get("from_rows", math.inf) or "check" not in meta:
+        return expectation
+    share = meta.get("share", 1 - mostly)
+    if "from_rows" in meta and mostly != _rounded_down(1 - _with_chance(share, meta["from_rows"])):
+        return expectation  # The user has edited it.
+    return {**expectation, "kwargs": {**expectation["kwargs"], "mostly": _rounded_down(1 - _with_chance(share, rows))}}
+
+
+def most_tolerated(rows: int, allowed_share: float) -> int:
+    """How many cells may be unexpected."""
+    return math.floor(rows * _with_chance(allowed_share, rows)) if rows else 0
+
+
+def _with_chance(share: float, rows: int) -> float:
+    """A share with three standard errors added."""
+    return min(1, share + 3 * math.sqrt(share * (1 - share) / rows))
+
+
+def _rounded_down(share: float) -> float:
+    return math.floor(share * 1e6) / 1e6
 
 
 def _doubt(share: float, rows: float) -> float:
@@ -93,9 +126,11 @@ def _plausible_dates(view: ColumnView) -> Iterator[Expectation]:
     first, last = view.frame.db.row(
         f"SELECT min(year({view.column})), max(year({view.column})) FROM {view.frame.rows(view.column)}"
     )
-    earliest = f"{max(1, first - max(5, last - first)):04}-01-01T00:00:00"
+    # Great Expectations compares a bound only with values of its own type.
+    has_time = view.column.type == "datetime"
+    earliest = f"{max(1, first - max(5, last - first)):04}-01-01" + "T00:00:00" * has_time
     yield from _expect("be_between", view, "earlier", 1 - STRAYS, min_value=earliest)
-    latest = f"{min(9999, last + 50):04}-12-31T23:59:59"
+    latest = f"{min(9999, last + 50):04}-12-31" + "T23:59:59" * has_time
     yield from _expect("be_between", view, "later", 1 - STRAYS, max_value=latest)
 
 

@@ -1,13 +1,13 @@
 """Running Great Expectations over a table of any size, in batches."""
 
 import math
-import os
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from typing import Any
 
-from datavet.readiness.checks.expectations import Expectation
+from datavet.readiness.checks.expectations import Expectation, for_rows
+from datavet.readiness.checks.suite_file import great_expectations
 from datavet.records import Record, Scalar
 from datavet.tables.db.frame import Column, Frame, computed
 from datavet.tables.formats import CALENDAR
@@ -67,24 +67,6 @@ class Validation(Record):
         }
 
 
-def most_tolerated(rows: int, allowed_share: float) -> int:
-    """How many cells may be unexpected. Three standard errors allow for chance in a small file."""
-    return min(rows, math.floor(rows * allowed_share + 3 * math.sqrt(rows * allowed_share * (1 - allowed_share))))
-
-
-def _great_expectations() -> Any:
-    os.environ["GX_ANALYTICS_ENABLED"] = "false"
-    import great_expectations
-
-    return great_expectations
-
-
-def suite_content(expectations: Sequence[Expectation]) -> dict[str, Any]:
-    """The content that `ExpectationSuite(**content)` opens. The saved file has `format` too."""
-    meta = {"great_expectations_version": _great_expectations().__version__}
-    return {"name": "readiness", "expectations": list(expectations), "meta": meta}
-
-
 @dataclass
 class _Total:
     rows: int = 0
@@ -93,7 +75,7 @@ class _Total:
 
 
 def run_expectations(frame: Frame, expectations: Sequence[Expectation]) -> Iterator[Check]:
-    gx = _great_expectations()
+    gx = great_expectations()
     from great_expectations.data_context.types.base import ProgressBarsConfig
     from great_expectations.expectations.expectation_configuration import ExpectationConfiguration
 
@@ -123,6 +105,7 @@ def run_expectations(frame: Frame, expectations: Sequence[Expectation]) -> Itera
             for outcome in batch.validate(suite, result_format="BASIC").results:
                 _add(totals[outcome.expectation_config.meta["at"]], outcome)
     for expectation, total in zip(expectations, totals, strict=True):
+        expectation = for_rows(expectation, total.rows)
         kwargs = expectation["kwargs"]
         check = expectation.get("meta", {}).get("check", "custom")
         if (name := kwargs["column"]) not in frame.columns:
@@ -137,7 +120,7 @@ def run_expectations(frame: Frame, expectations: Sequence[Expectation]) -> Itera
                 expectation=expectation,
             )
             continue
-        success = total.unexpected <= most_tolerated(total.rows, 1 - kwargs.get("mostly", 1))
+        success = total.unexpected <= _allowed(total.rows, kwargs.get("mostly", 1))
         yield Check(
             column=kwargs["column"],
             check=check,
@@ -188,6 +171,12 @@ def _add(total: _Total, outcome: Any) -> None:
         total.unexpected += not outcome.success
 
 
+def _allowed(rows: int, mostly: float) -> int:
+    """The most unexpected cells with which Great Expectations passes so many rows, by its own arithmetic."""
+    near = math.floor(rows * (1 - mostly))
+    return next((count for count in (near + 1, near, near - 1) if rows and (rows - count) / rows >= mostly), 0)
+
+
 def _message(check: str, expectation: Expectation, total: _Total) -> str:
     kwargs = expectation["kwargs"]
     low, high = (
@@ -206,7 +195,7 @@ def _message(check: str, expectation: Expectation, total: _Total) -> str:
         "rarer": _("are not {label}", label=label),
         "commoner": _("are {label}", label=label),
     }.get(check, _("fail {expectation}", expectation=expectation["type"]))
-    allowed = most_tolerated(total.rows, 1 - kwargs.get("mostly", 1))
+    allowed = _allowed(total.rows, kwargs.get("mostly", 1))
     limit = _("at most {count} ({share}) allowed", count=numeral(allowed), share=percent(allowed, total.rows))
     return _(
         "{unexpected} of {cells} ({share}) {what}; {limit}.",

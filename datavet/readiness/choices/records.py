@@ -70,3 +70,6 @@ def _yielding(column: str, correction: Correction, accept: tuple[str, ...], refu
         or names(refuse if is_typed else accept, "numeric_as_text", "date_as_text"),
     }
     return correction.model_copy(update={field: None for field, yields in overruled.items() if yields})
+
+
+NO_CHOICES = Choices()

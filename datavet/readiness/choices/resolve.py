@@ -10,12 +10,14 @@ from datavet.meaning.corrections import Correction, in_type_of, is_among
 from datavet.meaning.records import NUMBER_KINDS
 from datavet.readiness.choices.file import read_choices
 from datavet.readiness.choices.records import ALL, Choices
-from datavet.readiness.findings import ABOUT_ROWS, FROM_THE_BASELINE, OFFERS_ONLY, Finding, Kind
+from datavet.readiness.findings import ABOUT_ROWS, FOUND_LATE, OFFERS_ONLY, Finding, Kind
+from datavet.readiness.target import Request
 from datavet.records import Record
 from datavet.tables.cells import Cells
 from datavet.tables.db.frame import Frame
 from datavet.tables.db.sql import literal
 from datavet.tables.formats import NUMERIC, TEMPORAL
+from datavet.tables.names import match_name
 
 
 class Given(Record):
@@ -27,15 +29,21 @@ class Given(Record):
     warnings: tuple[str, ...] = ()
 
 
-def given_choices(cells: Cells, target: str, accept: Sequence[str], refuse: Sequence[str], file: Path | None) -> Given:
-    """The options' keys over the file's choices. A column that the table lacks is an error only in an option."""
+def given_choices(
+    cells: Cells, request: Request, accept: Sequence[str], refuse: Sequence[str], file: Path | None
+) -> Given:
+    """The options' keys over the file's choices. Raises `InputError` for a wrong column, key or value.
+
+    A column that the table lacks is an error only in an option.
+    """
+    target = request.resolved(cells).target
     accept, refuse = (
         [_key(each, cells, flag) for each in keys] for flag, keys in (("--accept", accept), ("--refuse", refuse))
     )
     _check_no_conflict(accept, refuse, "--accept and --refuse")
     warnings: list[str] = []
     choices = _for_this_table(read_choices(file), cells, file.name, warnings) if file else Choices()
-    if choices.columns.get(cells.find(target), Correction()).use is False:
+    if target and choices.columns.get(target, Correction()).use is False:
         raise InputError(f"{target!r} is the target, so `use: false` cannot leave it out. Choose another --target.")
     return Given(
         choices=choices.overridden_by(accept, refuse),
@@ -92,8 +100,10 @@ def _key(written: str, cells: Cells, where: str) -> str:
         raise InputError(f"{where} {written!r} needs a column, as in {kind + ':' + cells.names[0]!r}.")
     if not column:
         return kind + ending
-    if kind in ("duplicate_rows", "unread_rows"):
+    if kind in ("duplicate_rows", "unread_rows", "shared_rows"):
         raise InputError(f"{where} {written!r} is about whole rows, and takes no column. Did you mean {kind!r}?")
+    if kind == "column_mismatch" and not match_name(column, names):
+        return f"{kind}:{column}{ending}"  # It may be a column of the test table.
     try:
         return f"{kind}:{column if column in names else cells.find(column)}{ending}"
     except Refusal as error:
@@ -101,9 +111,9 @@ def _key(written: str, cells: Cells, where: str) -> str:
 
 
 def check_keys(given: Given, findings: Sequence[Finding]) -> None:
-    """Raise `InputError` if a key of an option names none of the rules' findings. The baseline's come later."""
+    """Raise `InputError` if a key of an option names none of the rules' findings. Some kinds come later."""
     found = _keys_of(findings)
-    due = [key for key in given.in_options if key.partition(":")[0] not in FROM_THE_BASELINE]
+    due = [key for key in given.in_options if key.partition(":")[0] not in FOUND_LATE]
     if wrong := [key for key in due if key not in found]:
         hint = suggestion(wrong[0], (each.key for each in findings))
         raise InputError(f"No finding of this table has the key {wrong[0]!r}. {hint}")

@@ -41,7 +41,7 @@ def judge_findings(runner: StepRunner, evaluation: Evaluation, plan: Plan) -> di
     for finding in evaluation.findings:
         places = [(at, each) for at, each in by_origin.get(finding.column, []) if _addresses(each, finding)]
         steps = [each for __, each in places]
-        left_out = finding.column not in {*used, target, None}
+        left_out = finding.column in runner.start.columns and finding.column not in {*used, target}
         state = _state(finding, plan, steps, left_out, runner)
         state = "noted" if state == "open" and finding.column in unwanted and finding.kind in IN_CELLS else state
         action = _action(finding, state, steps, left_out, plan.declined.get(finding.id))
@@ -94,7 +94,7 @@ def _addresses(applied: Applied, finding: Finding) -> bool:
 def _state(finding: Finding, plan: Plan, steps: list[Applied], left_out: bool, runner: StepRunner) -> State:
     if finding.refused:
         return "noted"
-    if finding.fixed_on_reading or finding.kind in ALWAYS_HANDLED:
+    if finding.fixed_on_reading or (finding.kind in ALWAYS_HANDLED and runner.makes_features):
         return "fixed"
     is_a_guess = finding.certainty == "guess" and finding.id not in plan.confirmed
     if finding.kind in ABOUT_USE and left_out:

@@ -35,7 +35,7 @@ class Prepared(Record):
     origins: dict[str, str]
     """The file's column behind each column of the clean table."""
     used: tuple[str, ...]
-    """The columns of the clean table from which features are made."""
+    """The columns of the clean table from which features are made. With no target, all that do not name rows."""
     steps: tuple[StepRecord, ...]
     outcomes: dict[int, Outcome]
     rows: dict[str, int]
@@ -54,27 +54,12 @@ class Prepared(Record):
 
 
 def prepare(table: Table, split: Split, evaluation: Evaluation, plan: Plan) -> Prepared:
-    target = split.target
     with database() as db:
         runner = StepRunner(db, split)
         runner.add_where_possible(plan.steps)
         setbacks = runner.complete(evaluation.meanings, plan.signed_names)
-        features = [name for name in runner.frame.columns if name != target.name]
-        needed = set(lineage(runner.frame.columns[name] for name in features))
-        recipe = Recipe(
-            target=target.name,
-            task=target.task,
-            decided_by=plan.decided_by,
-            dialect=table.cells.dialect,
-            columns={each.name: each.format.model_copy(update={"plain": False}) for each in table.profile.columns},
-            required=tuple(name for name, column in runner.start.columns.items() if column in needed),
-            steps=tuple(each.step for each in runner.applied),
-            features=tuple(features),
-            unparsed=_unparsed_shares(runner),
-        )
-        clean, y = runner.clean, runner.frame.columns[target.name]
-        labelled = runner.frame.only([*features, target.name]).where(f"{y} IS NOT NULL", y)
-        parts = {"clean": clean, **{part: labelled.where(f"{PART} = '{part}'", PART) for part in ("train", "test")}}
+        recipe, clean = recipe_of(table, runner, plan), runner.clean
+        parts = {"clean": clean, **_labelled_parts(runner, recipe)}
         files = {f"{name}.parquet": store_query(db, frame.query()) for name, frame in parts.items()}
         files["clean.csv"] = _store_csv(clean)
         files["recipe.json"] = store_text(".json", json_text(_recipe_content(recipe)))
@@ -84,7 +69,7 @@ def prepare(table: Table, split: Split, evaluation: Evaluation, plan: Plan) -> P
             files=files,
             clean_with_parts=store_query(db, clean.query(hidden=True)),
             origins={name: column.origin for name, column in clean.columns.items()},
-            used=tuple(name for name, column in clean.columns.items() if column in needed),
+            used=_used(runner, recipe, evaluation),
             steps=tuple(
                 StepRecord(
                     op=each.step.op,
@@ -99,10 +84,51 @@ def prepare(table: Table, split: Split, evaluation: Evaluation, plan: Plan) -> P
             ),
             outcomes=judge_findings(runner, evaluation, plan),
             rows={name: frame.count() for name, frame in parts.items()},
-            features=len(features),
+            features=len(recipe.features) if split.makes_features else 0,
             ledger=ledger,
             setbacks=tuple(setbacks),
         )
+
+
+def recipe_of(table: Table, runner: StepRunner, plan: Plan) -> Recipe:
+    target = runner.target
+    features = {name: each for name, each in runner.frame.columns.items() if name != target.name}
+    needed = set(lineage(features.values()))
+    return Recipe(
+        target=target.name,
+        task=target.task,
+        decided_by=plan.decided_by,
+        dialect=table.cells.dialect,
+        columns={each.name: each.format.model_copy(update={"plain": False}) for each in table.profile.columns},
+        required=tuple(name for name, column in runner.start.columns.items() if column in needed),
+        steps=tuple(each.step for each in runner.applied),
+        features=tuple(features),
+        unparsed=_unparsed_shares(runner),
+        layout=table.cells.layout,
+        plain=tuple(each.name for each in table.profile.columns if each.format.plain),
+    )
+
+
+def _labelled_parts(runner: StepRunner, recipe: Recipe) -> dict[str, Frame]:
+    """The features and the target of the training rows, and of the test rows."""
+    if not recipe.target:
+        return {}
+    y = runner.frame.columns[recipe.target]
+    labelled = runner.frame.only([*recipe.features, recipe.target]).where(f"{y} IS NOT NULL", y)
+    return {part: labelled.where(f"{PART} = '{part}'", PART) for part in ("train", "test")}
+
+
+def _used(runner: StepRunner, recipe: Recipe, evaluation: Evaluation) -> tuple[str, ...]:
+    if not runner.makes_features:
+        unused = (
+            each
+            for each in evaluation.meanings
+            if not (each.use.value if each.use else each.role.value != "identifier")
+        )
+        origins = {each.column for each in unused}
+        return tuple(name for name, column in runner.clean.columns.items() if column.origin not in origins)
+    needed = set(lineage(runner.frame.columns[name] for name in recipe.features))
+    return tuple(name for name, column in runner.clean.columns.items() if column in needed)
 
 
 def _store_csv(clean: Frame) -> Blob:

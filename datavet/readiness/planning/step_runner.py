@@ -47,7 +47,7 @@ class Applied:
 
 
 def remaining_steps(
-    frame: Frame, target: str, meanings: Iterable[Meaning] = (), signed_names: bool = True
+    frame: Frame, target: str | None, meanings: Iterable[Meaning] = (), signed_names: bool = True
 ) -> list[AnyStep]:
     """The next default step for each column that is not yet a feature."""
     known = {each.column: each for each in meanings}
@@ -85,7 +85,7 @@ class StepRunner:
 
     def __init__(self, db: Database, split: Split) -> None:
         self.start = split.open(db)
-        self.target = split.target
+        self.target, self.makes_features = split.target, split.makes_features
         self.applied: list[Applied] = []
         self._numbers = count(1)
         for step in split.target.steps:
@@ -100,6 +100,8 @@ class StepRunner:
         return self._before(self._repairs())
 
     def add(self, step: AnyStep) -> Applied:
+        if not (step.repairs or self.makes_features):
+            raise Refusal(f"{step.op} shapes features, and a table with no target gets none. Only repairs apply.")
         at = self._repairs() if step.repairs else len(self.applied)
         if isinstance(step, DropColumns) and (early := self._clean_names(step)):
             step, at = step.model_copy(update={"columns": early}), self._repairs()
@@ -153,6 +155,8 @@ class StepRunner:
 
     def complete(self, meanings: Sequence[Meaning] = (), signed_names: bool = True) -> Setbacks:
         """Make every wanted column that is left a numeric feature without nulls. Returns the warnings."""
+        if not self.makes_features:
+            return Setbacks()
         use = {self.target.group: False} | {each.column: each.use.value for each in meanings if each.use}
         unwanted = {each.origin for each in self.frame.columns.values() if not use.get(each.origin, True)}
         if names := tuple(name for name, column in self.clean.columns.items() if column.origin in unwanted):
@@ -223,7 +227,11 @@ class StepRunner:
             column = before.columns[step.column]
             if change.turned_null > before.count(f"{column} IS NOT NULL", column) / 2:
                 raise Refusal(f"That would turn {change.turned_null:,} cells, most of {step.column!r}, into nulls.")
-        if isinstance(step, DropRows) or (self.target.name in step.inputs() and step not in self.target.steps):
+        if isinstance(step, DropRows) and not after.count():
+            raise Refusal("That would leave no row.")
+        if self.target.name and (
+            isinstance(step, DropRows) or (self.target.name in step.inputs() and step not in self.target.steps)
+        ):
             target = after.columns[self.target.name]
             rows, values = after.db.row(
                 f"SELECT count({target}), count(DISTINCT {target}) FROM {after.training().rows(target)}"

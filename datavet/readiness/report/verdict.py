@@ -80,7 +80,7 @@ class Verdict(Record):
     dismissed: tuple[Finding, ...]
     decided_by: dict[str, str]
     forced: tuple[str, ...]
-    score: Score
+    score: Score | None
 
     @property
     def headline(self) -> str:
@@ -104,12 +104,14 @@ class Verdict(Record):
                     "action": each.outcome.action,
                     "state": each.outcome.state,
                     "cells_changed": each.cells_changed,
-                    **({"rows": [row.row for row in self.score.suspects]} if each.lists_suspects else {}),
+                    **(
+                        {"rows": [row.row for row in self.score.suspects]} if self.score and each.lists_suspects else {}
+                    ),
                 }
                 for each in self.findings
             ],
             "dismissed": [_described(each) for each in self.dismissed],
-            "score": self.score.model_dump(mode="json", exclude={"setbacks", "findings"}),
+            "score": self.score and self.score.model_dump(mode="json", exclude={"setbacks", "findings"}),
         }
 
 
@@ -138,7 +140,11 @@ def _described(finding: Finding) -> dict[str, Any]:
 
 
 def reach_verdict(evaluation: Evaluation, plan: Plan, prepared: Prepared, verified: Verified, score: Score) -> Verdict:
-    judged = [_judged(each, plan, prepared) for each in by_importance((*evaluation.findings, *score.findings))]
+    has_target = "train" in prepared.rows
+    last = max((each.id for each in (*evaluation.findings, *evaluation.dismissed, *score.findings)), default=0)
+    compared = (each.model_copy(update={"id": at}) for at, each in enumerate(verified.findings, last + 1))
+    found = by_importance((*evaluation.findings, *score.findings, *compared))
+    judged = [_judged(each, plan, prepared) for each in found]
     judged.sort(key=lambda each: not each.is_open)
     used = {prepared.origins[name] for name in prepared.used}
     setbacks = [*evaluation.setbacks, *prepared.setbacks, *verified.setbacks, *score.setbacks]
@@ -156,7 +162,7 @@ def reach_verdict(evaluation: Evaluation, plan: Plan, prepared: Prepared, verifi
     status: Status = (
         "ready_with_issues" if doubtful or verified.failures or overruled or setbacks or is_absurd else "ready"
     )
-    if unusable or not prepared.features or not verified.features_are_complete:
+    if unusable or (has_target and not prepared.features) or not verified.features_are_complete:
         status = "not_ready"
     sentences = [*_what_to_decide(judged), _tally(judged)]
     if overruled:
@@ -167,11 +173,11 @@ def reach_verdict(evaluation: Evaluation, plan: Plan, prepared: Prepared, verifi
         sentences.append(_("Validation failed for {examples}.", examples=examples(dict(verified.failures))))
     if setbacks:
         sentences.append(_("Part of the work failed, so faults may have been missed: see the warnings."))
-    if not prepared.features:
+    if has_target and not prepared.features:
         sentences.append(
             _("No column is left to predict from: all are identifiers, constants, personal data or leaks.")
         )
-    elif not score.setbacks:
+    elif has_target and not score.setbacks:
         sentences += _about_the_score(score, is_absurd, evaluation)
     decisions = {"evaluator_agent": evaluation, "transformer_agent": plan}
     return Verdict(
@@ -181,7 +187,7 @@ def reach_verdict(evaluation: Evaluation, plan: Plan, prepared: Prepared, verifi
         dismissed=evaluation.dismissed,
         decided_by={name: each.decided_by for name, each in decisions.items()},
         forced=tuple(name for name, each in decisions.items() if each.forced),
-        score=score,
+        score=score if has_target else None,
     )
 
 

@@ -51,7 +51,7 @@ def duplicate_rows(table: Examination, split: Split) -> Iterator[Finding]:
         yield finding(severity="low", evidence=evidence, steps=drop, advice=advice, incidental=True)
     elif is_notable and not alike.by_chance:
         evidence = _("{amount} repeat an earlier row in everything but its identifier: {example} otherwise.", **parts)
-        advice = _("Kept, and on the same side of the split. Were they entered twice?")
+        advice = _("Kept. Were they entered twice?")
         yield finding(severity="medium", evidence=evidence, advice=advice)
 
 

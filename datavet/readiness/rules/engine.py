@@ -3,21 +3,20 @@
 from collections.abc import Sequence
 from itertools import count
 
-from datavet.readiness.choices.records import Choices
+from datavet.readiness.choices.records import NO_CHOICES, Choices
 from datavet.readiness.choices.resolve import absent_values, unreadable_kinds
-from datavet.readiness.findings import USER, Finding
+from datavet.readiness.findings import IN_CELLS, USER, Finding
 from datavet.readiness.planning.plan import Decided, Evaluation
 from datavet.readiness.rules import catalog, duplicates, roles
 from datavet.readiness.rules.cells import magnitudes, missing, reading
 from datavet.readiness.rules.dependencies.broken import broken_dependencies
 from datavet.readiness.rules.examination import Examination, examination_of
+from datavet.readiness.rules.given_test import unshared_columns
 from datavet.readiness.rules.leaks.columns import leaks
 from datavet.readiness.split import Split
 from datavet.tables.db.database import database
 from datavet.tables.stored import Table
 from datavet.text.translation import _
-
-NO_CHOICES = Choices()
 
 
 def detect(table: Table, split: Split, choices: Choices = NO_CHOICES, earlier: Evaluation | None = None) -> Evaluation:
@@ -58,7 +57,8 @@ def detect(table: Table, split: Split, choices: Choices = NO_CHOICES, earlier: E
         _examine_table(examination, table, split)
         for added in opinion.added:
             examination.take("", [added])
-    findings = _numbered(examination.findings, [*earlier.findings, *earlier.dismissed])
+    found = examination.findings if split.makes_features else list(map(_for_the_clean_table, examination.findings))
+    findings = _numbered(found, [*earlier.findings, *earlier.dismissed])
     dismissed = [each for each in findings if each.refused and each.settled_by != USER]
     return Evaluation(
         findings=tuple(each for each in findings if each not in dismissed),
@@ -72,7 +72,7 @@ def detect(table: Table, split: Split, choices: Choices = NO_CHOICES, earlier: E
     )
 
 
-def _examine_cells(examination: Examination, table: Table, target: str) -> None:
+def _examine_cells(examination: Examination, table: Table, target: str | None) -> None:
     """The target was examined before the split. A column that waits for an option is left alone."""
     columns = [each for each in table.profile.columns if each.name != target]
     examination.run(catalog.AS_READ, [each.name for each in columns])
@@ -97,18 +97,30 @@ def _examine_table(examination: Examination, table: Table, split: Split) -> None
     for role_rule in catalog.ROLES:
         examination.run([role_rule], [name for name in kept() if name in table.cells.names])
     examination.run([roles.personal_data], others)
+    for finding in unshared_columns(examination, table, split):
+        examination.take("unshared_columns", [finding])
     with setbacks.contained(_("The search for leaks")):
-        for finding in leaks(examination, candidates, target.goal):
+        for finding in leaks(examination, candidates, target.goal) if target.name else ():
             examination.take("leaks", [finding])
     with setbacks.contained(_("The search for columns that settle others")):
         for finding in broken_dependencies(examination):
             examination.take("broken_dependencies", [finding])
     examination.run(catalog.FEATURES, kept())
-    if target.task == "regression" and not any(
-        each.kind == "invalid_target" and each.certainty == "guess" for each in target.findings
+    if (
+        target.name
+        and target.task == "regression"
+        and not any(each.kind == "invalid_target" and each.certainty == "guess" for each in target.findings)
     ):
         examination.run([magnitudes.outliers], [target.name])
     examination.run([missing.gaps], others)
+
+
+def _for_the_clean_table(finding: Finding) -> Finding:
+    """The finding without its steps for the features. With no others it is only noted, unless cells look wrong."""
+    repairs = tuple(each for each in finding.steps if each.repairs)
+    is_moot = finding.kind not in IN_CELLS and not repairs and (finding.steps or finding.kind == "missing_values")
+    changes = {"steps": repairs, "meanwhile": (), "incidental": finding.incidental or bool(is_moot)}
+    return finding.model_copy(update=changes | ({} if repairs else {"preview": ()}))
 
 
 def _numbered(findings: Sequence[Finding], earlier: Sequence[Finding]) -> list[Finding]:

@@ -14,7 +14,8 @@ from datavet.readiness.choices.records import Choices
 from datavet.readiness.findings import USER, Finding, Kind, Severity
 from datavet.readiness.planning.changes import measure
 from datavet.readiness.policy import Opinion, settled, steps_to_take
-from datavet.readiness.steps import AnyStep, DatesFromText, DropColumns, DropRows, Goal, NumbersFromText
+from datavet.readiness.steps import AnyStep, DatesFromText, DropColumns, DropRows, NumbersFromText
+from datavet.readiness.steps.base import NO_GOAL
 from datavet.records import Scalar
 from datavet.setbacks import Setbacks
 from datavet.tables.db.frame import Frame
@@ -25,8 +26,6 @@ from datavet.text.formatting import shortened
 from datavet.text.translation import _
 
 LONGEST_EXAMPLE = 120
-NO_GOAL = Goal("", "regression")
-"""No offered step learns from the target."""
 
 
 @dataclass(frozen=True)

@@ -117,7 +117,7 @@ def _on_other_rows(trial: Trial, learners: Sequence[Sequence[Any]]) -> Opinions 
     rows = trial.labelled.where(f"{LINE} NOT IN (SELECT {LINE} FROM {trial.sample.source})").sample(most)
     if not rows.size:
         return None
-    target = trial.split.target.name
+    target = trial.split.target.goal.target
     table = rows.only([target]).to_pandas(hidden=True).sort_values(LINE)
     places = {label: at for at, label in enumerate(first.labels)}
     y = np.array([places.get(each, -1) for each in table[target].tolist()])
@@ -164,7 +164,7 @@ def _finding(trial: Trial, suspects: Sequence[Suspect], judged: int) -> Finding:
     )
     return Finding(
         kind="suspect_labels",
-        column=trial.sample.columns[trial.split.target.name].origin,
+        column=trial.sample.columns[trial.split.target.goal.target].origin,
         severity=by_share(len(suspects), judged, medium=0.02),
         evidence=evidence,
         count=len(suspects),

@@ -23,6 +23,9 @@ class Goal:
     task: Task
 
 
+NO_GOAL = Goal("", "regression")
+
+
 class Step(Record):
     """A subclass's docstring is what the transformer agent reads about it."""
 

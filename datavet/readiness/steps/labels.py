@@ -7,7 +7,7 @@ from pydantic import Field
 from datavet.errors import Refusal
 from datavet.readiness.steps.base import ColumnStep, Goal
 from datavet.tables.db.frame import Frame, computed
-from datavet.tables.db.sql import literal, literals, lookup, position_in, trimmed
+from datavet.tables.db.sql import literal, literals, lookup, mapped, trimmed
 from datavet.tables.formats import NUMERIC, SQL_TYPES, ColumnType
 from datavet.tables.parsing.labels import folded_sql, form_sql
 from datavet.text.formatting import counted, listed, shown
@@ -76,8 +76,7 @@ class MapValues(ColumnStep):
             except ValueError:
                 raise Refusal(f"{self.column!r} is numeric, so the keys must be numbers.") from None
             key = f"printf('%.15g', {column}::DOUBLE)"
-        sql = f"""CASE WHEN {position_in(key, mapping)} IS NULL THEN try_cast({column} AS {SQL_TYPES[kind]})
-            ELSE {lookup(key, mapping, SQL_TYPES[kind])} END"""
+        sql = mapped(key, mapping, SQL_TYPES[kind], f"try_cast({column} AS {SQL_TYPES[kind]})")
         return frame.put(self.column, computed(sql, kind, column))
 
     def describe(self) -> str:

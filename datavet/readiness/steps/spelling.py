@@ -55,7 +55,8 @@ def fit_spelling_axes(train: Frame, text: Column) -> tuple[tuple[float, ...], ..
 
 def fit_spelling_scores(train: Frame, text: Column, wanted: Mapping[str, Column]) -> Iterator[TargetMeans]:
     """A ridge regression on the trigrams, for each outcome that the spelling predicts."""
-    outcomes = dict(list(wanted.items())[:MOST_OUTCOMES])
+    if not (outcomes := dict(list(wanted.items())[:MOST_OUTCOMES])):
+        return
     known = " AND ".join(f"{each} IS NOT NULL" for each in (text, *outcomes.values()))
     rows = train.db.rows(
         f"""SELECT {trigrams_sql(str(text))}, hash({UNIT}) % {FOLDS}, {", ".join(map(str, outcomes.values()))}

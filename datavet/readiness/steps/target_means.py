@@ -33,6 +33,8 @@ class TargetMeans(Record):
 
 def outcomes(train: Frame, goal: Goal) -> dict[str, Column]:
     """The target as numbers: itself, or a 0/1 column for each class that needs one."""
+    if not goal.target:
+        return {}
     target = train.column(goal.target)
     if goal.task == "regression":
         return {

@@ -1,11 +1,36 @@
-"""Building SQL in which names and cells can only ever be data."""
+"""Building SQL in which names and cells can only ever be data.
+
+Some helpers have two spellings with the same result: a quick one, and within `for_people` a plain one.
+"""
 
 import glob
 import math
-from collections.abc import Iterable, Mapping
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from contextvars import ContextVar
 from pathlib import Path
 
 WHITESPACE = " \t\r\n\v\f\u00a0\u202f\u200b\ufeff\u3000"
+WHITESPACE_PATTERN = r"[\s\v\x{a0}\x{202f}\x{200b}\x{feff}\x{3000}]"
+MOST_CASES = 12
+TEMPLATE_TAG, PARTED_TAG = re.compile(r"\{(?=[{%#])"), "{' || '"
+"""dbt would run what follows as Jinja."""
+_for_people = ContextVar("for_people", default=False)
+
+
+@contextmanager
+def for_people() -> Iterator[None]:
+    """Within this, SQL is spelled to be read, and not for speed."""
+    token = _for_people.set(True)
+    try:
+        yield
+    finally:
+        _for_people.reset(token)
+
+
+def is_for_people() -> bool:
+    return _for_people.get()
 
 
 def quoted(name: str) -> str:
@@ -19,11 +44,14 @@ def literal(value: object) -> str:
         return "NULL"
     if isinstance(value, bool):
         return str(value).upper()
+    if isinstance(value, int | float) and is_for_people() and math.isfinite(value) and str(value)[0] != "-":
+        return str(value) if isinstance(value, int) else f"{float(value)!r}::DOUBLE"
     if isinstance(value, int):
         return f"({value})"
     if isinstance(value, float):
         return f"{float(value)!r}::DOUBLE".join("()") if math.isfinite(value) else f"'{value}'::DOUBLE"
-    return "'" + str(value).replace("'", "''").replace("\0", "\ufffd") + "'"
+    text = "'" + str(value).replace("'", "''").replace("\0", "\ufffd") + "'"
+    return f"({TEMPLATE_TAG.sub(PARTED_TAG, text)})" if is_for_people() and TEMPLATE_TAG.search(text) else text
 
 
 def literals(values: Iterable[object]) -> str:
@@ -41,6 +69,8 @@ def parquet_source(path: Path) -> str:
 
 def trimmed(text: str) -> str:
     """Return SQL for `text` without outer white space. Testing both ends first is faster than trimming every cell."""
+    if is_for_people():
+        return f"regexp_replace({text}, '^{WHITESPACE_PATTERN}+|{WHITESPACE_PATTERN}+$', '', 'g')"
     bare = f"{text} >= '!' AND {text} < '~' AND unicode(right({text}, 1)) BETWEEN 33 AND 126"
     return f"CASE WHEN {bare} THEN {text} ELSE trim({text}, {literal(WHITESPACE)}) END"
 
@@ -64,6 +94,8 @@ def position_in(text: str, keys: Iterable[str]) -> str:
     Casting to an enum is a hash look-up that keeps a query streaming and in order, unlike a join.
     """
     members = literals(keys)
+    if members and is_for_people():
+        return f"list_position([{members}], {text})"
     return f"(enum_code(try_cast({text} AS ENUM({members})))::INTEGER + 1)" if members else "NULL::INTEGER"
 
 
@@ -71,10 +103,45 @@ def lookup(text: str, table: Mapping[str, object], result_type: str) -> str:
     """Return SQL for the value that `table` has for `text`, or null."""
     if not table:
         return f"NULL::{result_type}"
+    if is_for_people():
+        return _plain_lookup(text, table, result_type)
     values = literals(None if value is None else str(value) for value in table.values())
     return f"([{values}]::{result_type}[])[{position_in(text, table)}]"
 
 
+def mapped(text: str, table: Mapping[str, object], result_type: str, otherwise: str) -> str:
+    """Return SQL for the value that `table` has for `text`, which may be null, or else for `otherwise`."""
+    if is_for_people() and 0 < len(table) <= MOST_CASES:
+        return f"CASE {text} {_cases(table, result_type)} ELSE {otherwise} END"
+    return f"CASE WHEN {position_in(text, table)} IS NULL THEN {otherwise} ELSE {lookup(text, table, result_type)} END"
+
+
+def _plain_lookup(text: str, table: Mapping[str, object], result_type: str) -> str:
+    if len(table) <= MOST_CASES:
+        found = f"CASE {text} {_cases(table, result_type)} END"
+    else:
+        pairs = ", ".join(f"{literal(key)}: {_plain_value(value, result_type)}" for key, value in table.items())
+        found = f"MAP {{{pairs}}}[{text}]"
+    is_text = result_type == "VARCHAR" and any(value is not None for value in table.values())
+    return found if is_text else f"CAST({found} AS {result_type})"
+
+
+def _cases(table: Mapping[str, object], result_type: str) -> str:
+    return " ".join(f"WHEN {literal(key)} THEN {_plain_value(value, result_type)}" for key, value in table.items())
+
+
+def _plain_value(value: object, result_type: str) -> str:
+    if value is None:
+        return "NULL"
+    text = str(value)
+    if result_type in ("BIGINT", "DOUBLE") and isinstance(value, int | float) and math.isfinite(value):
+        # Without an exponent, DuckDB takes a fraction for a decimal, whose conversion may differ in the last digit.
+        return text.removesuffix(".0") if value == int(value) or "e" in text else f"{text}e0"
+    return literal(text) if result_type == "VARCHAR" else f"{literal(text)}::{result_type}"
+
+
 def translated(text: str, foreign: str, plain: str) -> str:
     """Return SQL that replaces each non-ASCII character of `foreign` by the one at its position in `plain`."""
+    if is_for_people():
+        return f"translate({text}, {literal(foreign)}, {literal(plain)})"
     return f"if(strlen({text}) = length({text}), {text}, translate({text}, {literal(foreign)}, {literal(plain)}))"

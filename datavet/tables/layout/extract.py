@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import chain, islice
 
-from datavet.tables.cells import Cells, Dialect
+from datavet.tables.cells import Cells, Dialect, Layout
 from datavet.tables.db.database import Database
 from datavet.tables.db.sql import trimmed
 from datavet.tables.layout.grid import Grid, Row, lines_named
@@ -16,6 +16,7 @@ from datavet.text.formatting import counted
 from datavet.text.translation import _
 
 HEAD_CELLS = 200_000
+MOST_NOT_DATA = 1_000
 
 
 def split_header(
@@ -65,4 +66,10 @@ def cells_from_grid(db: Database, grid: Grid, header: Header, dialect: Dialect) 
         ragged_lines=tuple(grid.long),
         next_table=grid.next_table,
         tables_above=header.tables_above,
+        layout=Layout(
+            positions={
+                names[at]: at + 1 for at in kept if names[at] != header.cells[at].strip(" ") or not header.present
+            },
+            not_data=tuple(dict.fromkeys(" ".join(row.filled) for row in grid.not_data[:MOST_NOT_DATA])),
+        ),
     )

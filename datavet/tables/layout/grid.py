@@ -43,6 +43,8 @@ class Grid:
     """Lines from which NUL characters were removed."""
     next_table: int | None = None
     """The line on which another table starts."""
+    not_data: list[Row] = field(default_factory=list)
+    """The totals, remarks and repeated headers that were removed."""
 
     @property
     def columns(self) -> list[str]:

@@ -46,6 +46,7 @@ class GridEditor:
         """Delete the rows, and note that they were skipped as `what`."""
         if rows:
             self.db.run(f"DELETE FROM grid WHERE {self.on_lines(row.line for row in rows)}")
+            self.grid.not_data += rows
             texts = examples(dict.fromkeys(" ".join(row.filled) for row in rows), 2)
             self.notes.append(
                 _(

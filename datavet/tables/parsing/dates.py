@@ -68,25 +68,23 @@ def timestamp_from_parts(parts: str, order: DateOrder | None, first_year: int) -
     `order` matters only where neither a month's name nor a four-digit year settles it.
     """
     a, b, c = (f"{parts}.{name}" for name in "abc")
-
-    def spelled(year: str, month: str, day: str) -> str:
-        two_digits = f"{first_year} + (try_cast({year} AS INTEGER) - {first_year % 100} + 100) % 100"
-        full_year = f"CASE length({year}) WHEN 4 THEN {year} WHEN 2 THEN ({two_digits})::VARCHAR END"
-        return f"{full_year} || '-' || coalesce({lookup(month, MONTHS, 'VARCHAR')}, {month}) || '-' || {day}"
-
-    by_order = {"dmy": spelled(c, b, a), "mdy": spelled(c, a, b), "ymd": spelled(a, b, c)}
+    by_order = {"dmy": f"[{c}, {b}, {a}]", "mdy": f"[{c}, {a}, {b}]", "ymd": f"[{a}, {b}, {c}]"}
     first, second = (f"try_cast({part} AS INTEGER)" for part in (a, b))
     unless_ambiguous = f"CASE WHEN {first} > 12 OR {first} = {second} THEN {by_order['dmy']}"
     unless_ambiguous += f" WHEN {second} > 12 THEN {by_order['mdy']} END"
-    day = f"""CASE
+    in_order = f"""CASE
         WHEN {a} >= 'a' THEN {by_order["mdy"]}
         WHEN length({a}) = 4 THEN {by_order["ymd"]}
         WHEN {b} >= 'a' THEN {by_order["ymd" if order == "ymd" else "dmy"]}
         ELSE {by_order[order] if order else unless_ambiguous} END"""
+    two_digits = f"{first_year} + (try_cast(ymd_parts[1] AS INTEGER) - {first_year % 100} + 100) % 100"
+    year = f"CASE length(ymd_parts[1]) WHEN 4 THEN ymd_parts[1] WHEN 2 THEN ({two_digits})::VARCHAR END"
+    month = f"coalesce({lookup('ymd_parts[2]', MONTHS, 'VARCHAR')}, ymd_parts[2])"
+    day = let("ymd_parts", in_order, f"{year} || '-' || {month} || '-' || ymd_parts[3]")
     clock = f"if({parts}.hour = '', '', ' ' || {_clock_sql(parts)})"
     hours, minutes = (f"coalesce(try_cast({parts}.zone_{u} AS INTEGER), 0)" for u in ("hours", "minutes"))
     offset = f"to_minutes(if({parts}.sign = '-', -1, 1) * ({hours} * 60 + {minutes}))"
-    return f"(try_cast(({day}) || {clock} AS TIMESTAMP) - {offset})"
+    return f"(try_cast({day} || {clock} AS TIMESTAMP) - {offset})"
 
 
 def timestamp_sql(text: str, order: DateOrder | None, first_year: int = DEFAULT_FIRST_YEAR) -> str:

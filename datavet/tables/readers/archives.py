@@ -14,7 +14,7 @@ from datavet.tables.limits import MB, LimitError, check_size
 from datavet.text.formatting import examples
 from datavet.text.translation import use_language
 
-Kind = Literal["parquet", "workbook", "text", "sav", "por", "dta", "sas7bdat", "xport"]
+Kind = Literal["parquet", "workbook", "text", "sav", "por", "dta", "sas7bdat", "xport", "sqlite", "duckdb"]
 
 NOT_TABLES = {
     b"%PDF-": "a PDF document",
@@ -22,10 +22,12 @@ NOT_TABLES = {
     b"\xff\xd8\xff": "an image",
     b"GIF8": "an image",
     b"\x7fELF": "a program",
-    b"SQLite format 3": "a SQLite database",
     b"{\\rtf": "a text document",
 }
-STATISTICAL: dict[Kind, bytes] = {
+DATABASES: dict[Kind, bytes] = {"sqlite": rb"SQLite format 3\x00", "duckdb": rb".{8}DUCK..\x00\x00"}
+SIGNATURES: dict[Kind, bytes] = {
+    **DATABASES,
+    "parquet": rb"PAR1\x15",
     "sav": rb"\$FL[23]@",
     "por": rb".{40}ASCII SPSS PORT FILE",
     "dta": rb"<stata_dta>|[\x68-\x73][\x01\x02]\x01\x00",
@@ -33,7 +35,7 @@ STATISTICAL: dict[Kind, bytes] = {
     "xport": rb"HEADER RECORD\*{7}LIB",
 }
 WORKBOOK_PARTS = {"xl/workbook.xml", "xl/workbook.bin", "content.xml"}
-SUPPORTED = "datavet reads CSV, TSV, Parquet, JSON, JSON Lines, Excel, Stata, SPSS and SAS files."
+SUPPORTED = "datavet reads CSV, TSV, Parquet, JSON, JSON Lines, Excel, Stata, SPSS, SAS, SQLite and DuckDB files."
 RATIO_CHECKED_FROM = 256 * MB
 
 
@@ -60,7 +62,8 @@ def _path_hint(missing: Path) -> str:
 
 def unpack(db: Database, path: Path) -> tuple[Path, Kind]:
     """Return the file, or its unpacked copy in the scratch folder, and the format that its content shows."""
-    check_size(path.stat().st_size, "the file", "max_file_mb", db.settings)
+    if not is_database_file(path):
+        check_size(path.stat().st_size, "the file", "max_file_mb", db.settings)
     try:
         path = _unpacked(db, path)
     except Exception as error:  # Each of xopen's back ends has its own error type.
@@ -73,11 +76,14 @@ def unpack(db: Database, path: Path) -> tuple[Path, Kind]:
     for signature, what in NOT_TABLES.items():
         if start.startswith(signature):
             raise InputError(f"It is {what}, not a table. {SUPPORTED}")
-    if start.startswith(b"PAR1\x15"):
-        return path, "parquet"
-    if kind := next((kind for kind, signature in STATISTICAL.items() if re.match(signature, start, re.DOTALL)), None):
+    if kind := next((kind for kind, signature in SIGNATURES.items() if re.match(signature, start, re.DOTALL)), None):
         return path, kind
     return path, "workbook" if start.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")) else "text"
+
+
+def is_database_file(path: Path) -> bool:
+    check_readable(path)
+    return any(re.match(signature, _start_of(path), re.DOTALL) for signature in DATABASES.values())
 
 
 def _start_of(path: Path) -> bytes:
@@ -86,8 +92,8 @@ def _start_of(path: Path) -> bytes:
 
 
 def _unpacked(db: Database, path: Path) -> Path:
-    # xopen trusts a file's extension over its content, so it gets the file without a name.
     """Return the file without its compression and its single-file zip. A workbook stays zipped."""
+    # xopen trusts a file's extension over its content, so it gets the file without a name.
     with (
         path.open("rb") as named,
         open(named.fileno(), "rb", closefd=False) as file,

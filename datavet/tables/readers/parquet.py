@@ -1,10 +1,10 @@
 """Reading Parquet files and data frames into the same text cells as other formats."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import duckdb
 
@@ -18,6 +18,15 @@ from datavet.tables.names import LINE, distinct_names, tidy
 from datavet.text.translation import _
 
 ZONED = "timestamp with time zone"
+
+
+class Leaf(NamedTuple):
+    """A column that holds no others."""
+
+    name: str
+    sql: str
+    """For its cells as text."""
+    is_typed: bool
 
 
 def read_parquet(db: Database, path: Path, most_rows: int | None) -> Cells:
@@ -59,38 +68,44 @@ def cells_from_relation(db: Database, source: str, names: list[str] | None = Non
         for leaf in _leaves(db, "index" if given.startswith("__index_level_") else given, quoted(name), kind, 1)
         if not (given.startswith("__index_level_") and kind.id == "bigint")
     ]
+    return cells_from_leaves(db, source, leaves)
+
+
+def cells_from_leaves(db: Database, source: str, leaves: Sequence[Leaf]) -> Cells:
+    """Return these columns of the SQL table `source` as text cells."""
     check_columns(len(leaves), db.settings)
-    all_names = distinct_names([name for name, _sql, _native in leaves])
+    names = distinct_names([each.name for each in leaves])
+    texts = {at: each.sql for at, each in enumerate(leaves) if not each.is_typed}
     # Checked before loading, since a small file can repeat a huge cell in every row.
-    for name, (_name, sql, native) in zip(all_names, leaves, strict=True):
-        if not native and db.rows(f"SELECT 1 FROM {source} WHERE length({sql}) > {db.settings.max_cell_chars} LIMIT 1"):
-            raise long_cell(f"of {name!r}", db.settings)
-    columns = ", ".join(f"{sql} AS c{at}" for at, (_name, sql, _native) in enumerate(leaves))
+    lengths = (
+        db.row(f"SELECT {', '.join(f'max(length({sql}))' for sql in texts.values())} FROM {source}") if texts else ()
+    )
+    for at, length in zip(texts, lengths, strict=True):
+        if (length or 0) > db.settings.max_cell_chars:
+            raise long_cell(f"of {names[at]!r}", db.settings)
+    columns = ", ".join(f"{each.sql} AS c{at}" for at, each in enumerate(leaves))
     db.run(f"CREATE OR REPLACE TABLE grid AS SELECT {columns} FROM {source}")
-    texts = [f"c{at}" for at, (_name, _sql, native) in enumerate(leaves) if not native]
-    with_nul = remove_nul(db, texts, "rowid + 1")
+    with_nul = remove_nul(db, [f"c{at}" for at in texts], "rowid + 1")
     db.run(f"CREATE OR REPLACE VIEW cells AS SELECT rowid + 1 AS {LINE}, * FROM grid")
     return Cells(
-        names=tuple(all_names),
-        headers=tuple(tidy(name) for name, _sql, _native in leaves),
+        names=tuple(names),
+        headers=tuple(tidy(each.name) for each in leaves),
         rows=db.value("SELECT count(*) FROM grid"),
         notes=tuple(nul_in_records(with_nul)),
-        native=tuple(name for name, (_name, _sql, native) in zip(all_names, leaves, strict=True) if native),
+        native=tuple(name for name, each in zip(names, leaves, strict=True) if each.is_typed),
     )
 
 
-def _leaves(db: Database, name: str, sql: str, kind: Any, depth: int) -> Iterator[tuple[str, str, bool]]:
-    """Yield, for each column that is no struct, its dotted name, its SQL as text, and whether it had a type."""
+def _leaves(db: Database, name: str, sql: str, kind: Any, depth: int) -> Iterator[Leaf]:
+    """Yield the column, or under dotted names the fields of a struct."""
     if depth > db.settings.max_nesting:
         raise too_deep(db.settings)
     if kind.id == "struct":
         for child, child_kind in kind.children:
             yield from _leaves(db, f"{name}.{child}", f"{sql}[{literal(child)}]", child_kind, depth + 1)
     elif kind.id in ("list", "array", "map"):
-        yield name, f"to_json({sql})::VARCHAR", False
-    elif kind.id in ("varchar", "enum", "blob"):
-        yield name, f"{sql}::VARCHAR", False
+        yield Leaf(name, f"to_json({sql})::VARCHAR", False)
     elif kind.id == ZONED:
-        yield name, f"{sql}::TIMESTAMP::VARCHAR || 'Z'", True
+        yield Leaf(name, f"{sql}::TIMESTAMP::VARCHAR || 'Z'", True)
     else:
-        yield name, f"{sql}::VARCHAR", True
+        yield Leaf(name, f"{sql}::VARCHAR", kind.id not in ("varchar", "enum", "blob"))

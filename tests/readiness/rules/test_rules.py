@@ -138,7 +138,7 @@ def test_the_generated_sample_shows_most_kinds():
     missing = set(get_args(Kind)) - {kind for kind, _ in Run(CUSTOMERS, "churned").found}
     assert missing == {
         *("invalid_target", "unread_rows", "compound_values", "list_values", "broken_dependency"),
-        *("repeated_entities", "time_order", "suspect_labels"),
+        *("repeated_entities", "time_order", "suspect_labels", "shared_rows", "column_mismatch", "drift"),
     }
 
 

@@ -3,8 +3,9 @@
 from datavet.readiness.findings import Finding, by_share
 from datavet.readiness.planning.changes import measure
 from datavet.readiness.rules.dependencies.search import Dependency, find_dependencies
-from datavet.readiness.rules.examination import NO_GOAL, Examination
+from datavet.readiness.rules.examination import Examination
 from datavet.readiness.steps import FollowDependency
+from datavet.readiness.steps.base import NO_GOAL
 from datavet.tables.db.column_stats import tally
 from datavet.tables.db.frame import Column, Frame, as_text
 from datavet.text.formatting import counted, percent

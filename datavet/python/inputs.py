@@ -1,0 +1,54 @@
+"""What `vet` and `Preparer` make of their arguments."""
+
+import weakref
+from collections.abc import Hashable, Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from shutil import rmtree
+from tempfile import mkdtemp
+
+import pandas as pd
+
+from datavet.meaning.corrections import Correction
+from datavet.readiness.choices.resolve import Given
+from datavet.storage.blobs import blobs_kept_in
+from datavet.tables.cells import Cells
+from datavet.tables.frames import header_of, names_of
+from datavet.text.translation import Language, use_language
+
+Keys = str | Iterable[str] | None
+
+
+class Workspace:
+    """A temporary folder for a run's files, so that no copy of the data outlives the result."""
+
+    def __init__(self, language: Language = "en") -> None:
+        self._folder, self._language = Path(mkdtemp(prefix="datavet-")), language
+        self.remove = weakref.finalize(self, rmtree, self._folder, ignore_errors=True)
+
+    @contextmanager
+    def entered(self) -> Iterator[None]:
+        with blobs_kept_in(self._folder), use_language(self._language):
+            yield
+
+
+def key_list(keys: Keys) -> list[str]:
+    return [keys] if isinstance(keys, str) else list(keys or ())
+
+
+def column_name(label: Hashable | None) -> str | None:
+    return None if label is None else header_of(label)
+
+
+def with_categories(given: Given, frame: pd.DataFrame, cells: Cells) -> Given:
+    """The choices, with the frame's unordered categories of numbers as labels, unless the user says otherwise."""
+    columns = dict(given.choices.columns)
+    for name, kind in zip(names_of(frame), frame.dtypes, strict=True):
+        if isinstance(kind, pd.CategoricalDtype) and not kind.ordered and name in cells.names:
+            stated = columns.get(name, Correction())
+            if (
+                pd.to_numeric(kind.categories.to_series().astype(str), errors="coerce").notna().all()
+                and not stated.kind
+            ):
+                columns[name] = stated.model_copy(update={"kind": "category"})
+    return given.model_copy(update={"choices": given.choices.model_copy(update={"columns": columns})})

@@ -1,0 +1,156 @@
+"""Readiness as an unfitted scikit-learn transformer."""
+
+import warnings
+from os import PathLike
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.utils import Tags
+from sklearn.utils.validation import check_array, check_consistent_length, check_is_fitted, validate_data
+
+from datavet.errors import InputError
+from datavet.python.inputs import Keys, Workspace, key_list, with_categories
+from datavet.readiness.choices.records import Choices
+from datavet.readiness.estimator import RecipeTransformer
+from datavet.readiness.planning.plan import Evaluation, plan_by_rules
+from datavet.readiness.planning.preparation import recipe_of
+from datavet.readiness.planning.step_runner import StepRunner
+from datavet.readiness.policy import is_an_offer
+from datavet.readiness.recipe import Recipe
+from datavet.readiness.split import Split, split_table
+from datavet.readiness.stages import Job, Stages
+from datavet.readiness.steps import DropRows
+from datavet.readiness.target import Request, Target, repair_target
+from datavet.tables.db.database import database
+from datavet.tables.frames import as_pandas, names_of, read_frame
+from datavet.tables.names import unused
+from datavet.tables.stored import Input, Table
+
+
+class Preparer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
+    """Turns a messy table into numeric features. `fit` finds the faults, and fits their repairs and the encodings.
+
+    `accept`, `refuse` and `choices` are as in `vet`. Rules decide, no row is dropped, and `y` is never changed.
+    As with scikit-learn's `TargetEncoder`, `fit_transform` cross-fits target encodings, and so differs from `fit`
+    followed by `transform`. After `fit`, `recipe_` is what `load_recipe` gives.
+    """
+
+    def __init__(self, accept: Keys = None, refuse: Keys = None, choices: str | PathLike[str] | None = None) -> None:
+        self.accept = accept
+        self.refuse = refuse
+        self.choices = choices
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = tags.input_tags.string = tags.input_tags.categorical = True
+        return tags
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        self.fit_transform(X, y)
+        return self
+
+    def fit_transform(self, X: Any, y: Any = None) -> Any:
+        frame, target = self._frame(X, reset=True), None
+        if y is not None:
+            check_consistent_length(frame, y := np.asarray(y))
+            if y.size == len(y):
+                target = unused("target", {each.lower() for each in frame.columns}, "_")
+                frame = frame.assign(**{target: y.ravel()})
+        workspace = Workspace()
+        try:
+            with workspace.entered():
+                recipe, features = self._prepared(frame, target)
+        finally:
+            workspace.remove()
+        self.recipe_ = RecipeTransformer(recipe)
+        return _like(X, features.set_axis(frame.index))
+
+    def transform(self, X: Any) -> Any:
+        """Return a row of features for every row of `X`: a pandas frame for a frame, and else an array."""
+        check_is_fitted(self)
+        return _like(X, self.recipe_.transform(self._frame(X, reset=False)))
+
+    def get_feature_names_out(self, input_features: Any = None) -> NDArray[np.object_]:
+        check_is_fitted(self)
+        if input_features is not None:
+            if not np.array_equal(input_features, getattr(self, "feature_names_in_", input_features)):
+                raise InputError("input_features is not equal to feature_names_in_.")
+            if len(input_features) != self.n_features_in_:
+                raise InputError(f"input_features should have length equal to {self.n_features_in_}.")
+        return self.recipe_.get_feature_names_out()
+
+    def _frame(self, X: Any, reset: bool) -> pd.DataFrame:
+        """`X` under the names that `fit` gave its columns."""
+        if hasattr(X, "columns"):
+            frame = as_pandas(X)
+            is_named = all(isinstance(each, str) for each in frame.columns) and frame.columns.is_unique
+        else:
+            array = check_array(X, dtype=None, ensure_all_finite=False, estimator=self)
+            frame, is_named = pd.DataFrame(array).add_prefix("x"), False
+        validate_data(
+            self,
+            frame if is_named else frame.set_axis(range(frame.shape[1]), axis=1),
+            reset=reset,
+            skip_check_array=True,
+        )
+        if reset:
+            self._names = names_of(frame)
+        return frame.set_axis(self._names, axis=1)
+
+    def _prepared(self, frame: pd.DataFrame, target: str | None) -> tuple[Recipe, pd.DataFrame]:
+        job = Job(read_frame(frame, "X"), Request(target=target), stages=Stages(repair_target=_usable, split=_unsplit))
+        given = job.given(key_list(self.accept), key_list(self.refuse), Path(self.choices) if self.choices else None)
+        choices = with_categories(given, frame, job.cells).choices
+        table, split, evaluation = job.examined(choices)
+        if target and not split.target.name:
+            return self._prepared(frame.drop(columns=target), None)
+        recipe, features, cautions = _fitted(table, split, evaluation)
+        suspects = [each for each in evaluation.findings if each.kind == "target_leakage" and is_an_offer(each)]
+        if suspects and not recipe.features:
+            # If every column gives the target away, the task is more likely an easy one.
+            kept = choices.overridden_by([], [each.narrowest_key for each in suspects])
+            recipe, features, cautions = _fitted(*job.examined(kept))
+        elif suspects:
+            keys = [each.key for each in suspects]
+            cautions.append(f"Suspected leaks are left out. Confirm that with accept={keys}, or keep them with refuse.")
+        if not recipe.features:
+            raise InputError(
+                f"No column is left to predict from, with n_samples = {len(frame)}: all are identifiers, "
+                "constants, personal data or leaks. `vet` shows why, and `refuse` keeps a column."
+            )
+        for each in (*given.warnings, *cautions):
+            warnings.warn(each, stacklevel=4)
+        return recipe, features
+
+
+def _fitted(table: Table, split: Split, evaluation: Evaluation) -> tuple[Recipe, pd.DataFrame, list[str]]:
+    """The recipe, the features of every row, and warnings."""
+    plan = plan_by_rules(evaluation)
+    with database() as db:
+        runner = StepRunner(db, split)
+        runner.add_where_possible(each for each in plan.steps if not isinstance(each, DropRows))
+        setbacks = runner.complete(evaluation.meanings)
+        recipe = recipe_of(table, runner, plan)
+        features = runner.frame.only(recipe.features).to_pandas() if recipe.features else pd.DataFrame()
+    # The round trip drops the cross-fitted values, which hold for these rows only.
+    return Recipe.model_validate(recipe.model_dump()), features, [*evaluation.setbacks, *setbacks]
+
+
+def _usable(table: Table, request: Request, choices: Choices) -> Target:
+    """The target, or none if nothing can be learned from it here, as from a few rows. The model judges that."""
+    try:
+        return repair_target(table, request, choices)
+    except InputError:
+        return Target()
+
+
+def _unsplit(table: Table, target: Target, test: Input | None) -> Split:
+    return split_table(table, target, tested_elsewhere=True)
+
+
+def _like(X: Any, features: pd.DataFrame) -> Any:
+    return features if hasattr(X, "columns") else features.to_numpy(dtype=float)

@@ -1,0 +1,182 @@
+"""The order of a readiness run's stages. The flow runs each as a Prefect task, and `vet` calls it directly."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from datavet.agents.agent import Agent
+from datavet.agents.runner import Supervision
+from datavet.readiness.agents import evaluator, transformer
+from datavet.readiness.agents.team import Team
+from datavet.readiness.apply import check_every_row_was_read
+from datavet.readiness.checks.baseline import Score, score
+from datavet.readiness.checks.check_output import Verified, verify
+from datavet.readiness.choices.reading import chosen_formats, read_as_chosen
+from datavet.readiness.choices.records import Choices
+from datavet.readiness.choices.resolve import Given, check_keys, given_choices, unmatched_keys
+from datavet.readiness.planning.plan import Evaluation, Plan, plan_by_rules
+from datavet.readiness.planning.preparation import Prepared, prepare
+from datavet.readiness.planning.review import Draft
+from datavet.readiness.report.render import Reported, Results, write_report
+from datavet.readiness.rules.engine import detect
+from datavet.readiness.rules.given_test import check_shares_columns
+from datavet.readiness.split import Split, split_table
+from datavet.readiness.target import Request, Target, repair_target
+from datavet.storage.blobs import Blob
+from datavet.tables.cells import Cells
+from datavet.tables.options import ReadOptions
+from datavet.tables.stored import Input, Table, TextTable, type_table
+
+
+def evaluate(
+    table: Table, split: Split, detected: Evaluation, goal: str | None, agent: Agent | None, supervision: Supervision
+) -> Evaluation:
+    return evaluator.evaluate(table, split, detected, goal, agent, supervision) if agent else detected
+
+
+def choose_steps(
+    split: Split, evaluation: Evaluation, goal: str | None, agent: Agent | None, supervision: Supervision
+) -> Plan:
+    return transformer.transform(split, evaluation, goal, agent, supervision) if agent else plan_by_rules(evaluation)
+
+
+@dataclass(frozen=True)
+class Stages:
+    """The function that does each stage."""
+
+    profile: Callable[[TextTable, ReadOptions], Table] = type_table
+    read_as_chosen: Callable[[Table, Choices, ReadOptions], Table] = read_as_chosen
+    repair_target: Callable[[Table, Request, Choices], Target] = repair_target
+    split: Callable[[Table, Target, Input | None], Split] = split_table
+    detect: Callable[[Table, Split, Choices, Evaluation | None], Evaluation] = detect
+    evaluate: Callable[[Table, Split, Evaluation, str | None, Agent | None, Supervision], Evaluation] = evaluate
+    choose_steps: Callable[[Split, Evaluation, str | None, Agent | None, Supervision], Plan] = choose_steps
+    prepare: Callable[[Table, Split, Evaluation, Plan], Prepared] = prepare
+    verify: Callable[[Prepared, Split, Evaluation, ReadOptions], Verified] = verify
+    score: Callable[[Prepared, Split, Evaluation], Score] = score
+    report: Callable[[Results], Reported] = write_report
+
+
+@dataclass(frozen=True)
+class Job:
+    """A table and what is asked of it. It takes the table up to the plan, which a review may have it do again."""
+
+    source: Input
+    request: Request
+    options: ReadOptions = field(default_factory=ReadOptions)
+    test: Input | None = None
+    goal: str | None = None
+    stages: Stages = field(default_factory=Stages)
+
+    @property
+    def cells(self) -> Cells:
+        return self.source.text.cells.naming(self.request.columns)
+
+    @property
+    def hashes(self) -> dict[str, str]:
+        """Of the inputs, by name."""
+        test = (
+            {self.test.name + " (test)" * (self.test.name == self.source.name): self.test.sha256} if self.test else {}
+        )
+        return {self.source.name: self.source.sha256, **test}
+
+    def settings(self, accept: Sequence[str], refuse: Sequence[str], choices: str | Path | None) -> dict[str, Any]:
+        """What `run.json` says was asked."""
+        asked = self.request.model_dump(exclude={"has_test_table"}) | self.options.model_dump()
+        asked |= {"test": self.test and self.test.name, "goal": self.goal, "accept": accept, "refuse": refuse}
+        return asked | {"choices": Path(choices).name if choices else None}
+
+    def given(self, accept: Sequence[str], refuse: Sequence[str], choices: Path | None) -> Given:
+        """The user's choices. Raises `InputError` for anything asked that does not fit the table's header."""
+        given = given_choices(self.cells, self.request, accept, refuse, choices)
+        if self.test:
+            check_every_row_was_read(self.test.text.cells, self.test.name)
+            target = self.request.resolved(self.cells).target
+            check_shares_columns(self.cells, self.test.text.cells, target, self.test.name)
+        return given
+
+    def examined(self, choices: Choices, earlier: Evaluation | None = None) -> tuple[Table, Split, Evaluation]:
+        stages = self.stages
+        table = stages.profile(self.source.text.naming(self.request.columns), self.options)
+        if chosen_formats(table, choices):
+            table = stages.read_as_chosen(table, choices, self.options)
+        split = stages.split(table, stages.repair_target(table, self.request, choices), self.test)
+        return table, split, stages.detect(table, split, choices, earlier)
+
+    def draft(self, given: Given, team: Team, supervision: Supervision) -> Draft:
+        table, split, detected = self.examined(given.choices)
+        if not team.evaluator:
+            check_keys(given, detected.findings)
+        evaluation = self.stages.evaluate(table, split, detected, self.goal, team.evaluator, supervision)
+        plan = self.stages.choose_steps(split, evaluation, self.goal, team.transformer, supervision)
+        return Draft(table=table, split=split, evaluation=evaluation, plan=plan)
+
+
+@dataclass
+class Completion:
+    """The stages after the plan. Each runs when its result is first asked for."""
+
+    job: Job
+    given: Given
+    draft: Draft
+
+    @cached_property
+    def prepared(self) -> Prepared:
+        draft = self.draft
+        return self.job.stages.prepare(draft.table, draft.split, draft.evaluation, draft.plan)
+
+    @cached_property
+    def verified(self) -> Verified:
+        return self.job.stages.verify(self.prepared, self.draft.split, self.draft.evaluation, self.job.options)
+
+    @cached_property
+    def score(self) -> Score:
+        return self.job.stages.score(self.prepared, self.draft.split, self.draft.evaluation)
+
+    @cached_property
+    def unmatched(self) -> list[str]:
+        """A warning for each key that names no finding."""
+        evaluation = self.draft.evaluation
+        found = [*evaluation.findings, *evaluation.dismissed, *self.verified.findings, *self.score.findings]
+        return list(unmatched_keys(self.given, found, self.draft.table.cells))
+
+    @cached_property
+    def reported(self) -> Reported:
+        results = Results(
+            **dict(self.draft),
+            file_name=self.job.source.name,
+            goal=self.job.goal,
+            prepared=self.prepared,
+            verified=self.verified,
+            score=self.score,
+            warnings=(*self.given.warnings, *self.unmatched, *self.draft.evaluation.unused_choices),
+        )
+        return self.job.stages.report(results)
+
+    @property
+    def files(self) -> dict[str, Blob]:
+        """Those of the run's folder, by name."""
+        return self.reported.files | self.prepared.files | self.verified.files | transcripts_of(self.draft)
+
+    @property
+    def record(self) -> dict[str, Any]:
+        """What `run.json` says of the result."""
+        verdict, table, split = self.reported.verdict, self.draft.table, self.draft.split
+        return {
+            "readiness": verdict.status,
+            "decided_by": verdict.decided_by,
+            "forced": verdict.forced,
+            "rows": {
+                "read": table.profile.rows,
+                **self.prepared.rows,
+                **({"test": split.test_rows} if split.test else {}),
+            },
+            "notes": table.profile.notes,
+        }
+
+
+def transcripts_of(draft: Draft) -> dict[str, Blob]:
+    agents = {evaluator.NAME: draft.evaluation, transformer.NAME: draft.plan}
+    return {f"{name}.json": each.transcript for name, each in agents.items() if each.transcript}

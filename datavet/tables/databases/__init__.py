@@ -1,0 +1,1 @@
+"""Reading one table, or the rows of one query, from a database that is never changed."""

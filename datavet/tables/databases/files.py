@@ -1,0 +1,58 @@
+"""Reading a table or a query from a SQLite or DuckDB file."""
+
+from contextlib import closing
+from pathlib import Path
+from typing import Any
+
+import duckdb
+
+from datavet.errors import InputError
+from datavet.tables.cells import Cells
+from datavet.tables.databases.selection import selection
+from datavet.tables.db.database import OFFLINE, Database
+from datavet.tables.options import ReadOptions
+from datavet.tables.readers import sqlite
+from datavet.tables.readers.parquet import cells_from_relation
+
+BATCH_ROWS = 100_000
+DUCKDB_TABLES = """SELECT if(table_schema = 'main', [table_name], [table_schema, table_name])
+    FROM information_schema.tables WHERE table_catalog = current_database() ORDER BY 1"""
+
+
+def read_sqlite(db: Database, path: Path, options: ReadOptions, most_rows: int | None) -> Cells:
+    with sqlite.opened(path) as connection:
+        query = selection(
+            options, lambda: [(each,) for each in sqlite.schema(connection, "'table', 'view'")], most_rows
+        )
+        connection.execute(f"CREATE TEMP TABLE datavet_rows AS {query}")
+        db.run("DROP TABLE IF EXISTS loaded")
+        sqlite.copy_table(connection, "datavet_rows", db, "loaded")
+    return _cells(db)
+
+
+def read_duckdb(db: Database, path: Path, options: ReadOptions, most_rows: int | None) -> Cells:
+    """Return the rows. The file's views may come from anyone, so they cannot reach other files."""
+    config: dict[str, Any] = {**OFFLINE, "enable_external_access": False, "memory_limit": f"{db.settings.memory_mb}MB"}
+    try:
+        with closing(duckdb.connect(path, read_only=True, config=config)) as connection:
+            query = selection(
+                options, lambda: [tuple(each) for (each,) in connection.sql(DUCKDB_TABLES).fetchall()], most_rows
+            )
+            if len(connection.extract_statements(query)) > 1:
+                raise InputError("--query must be one SELECT.")
+            db.connection.register("batches", connection.sql(query).to_arrow_reader(BATCH_ROWS))
+            db.run("CREATE OR REPLACE TABLE loaded AS FROM batches")
+            db.connection.unregister("batches")
+    except duckdb.OutOfMemoryException:
+        raise
+    except duckdb.Error as error:
+        is_open = isinstance(error, duckdb.ConnectionException) or "lock" in str(error)
+        remedy = " Close it in the program that is writing to it." if is_open else ""
+        raise InputError(f"DuckDB says: {str(error).splitlines()[0]}{remedy}") from None
+    return _cells(db)
+
+
+def _cells(db: Database) -> Cells:
+    cells = cells_from_relation(db, "loaded")
+    db.run("DROP TABLE loaded")
+    return cells

@@ -1,0 +1,76 @@
+"""Reading a table or a query from PostgreSQL, streamed by COPY in a read-only transaction."""
+
+import os
+import re
+from pathlib import Path
+from typing import Any
+
+from datavet.errors import InputError
+from datavet.tables.cells import Cells
+from datavet.tables.databases.address import PASSWORDS, Address
+from datavet.tables.databases.selection import selection
+from datavet.tables.db.database import Database
+from datavet.tables.layout.grid import csv_source
+from datavet.tables.limits import check_size
+from datavet.tables.options import ReadOptions
+from datavet.tables.readers.parquet import Leaf, cells_from_leaves
+
+CONNECT_SECONDS = 10
+TABLES = """SELECT n.nspname, c.relname, pg_table_is_visible(c.oid)
+    FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace
+    WHERE c.relkind IN ('r', 'v', 'm', 'p', 'f') AND NOT c.relispartition
+        AND n.nspname !~ '^(pg_|information_schema$)' ORDER BY 3 DESC, 1, 2"""
+SESSION = "SET LOCAL DateStyle = ISO; SET LOCAL TimeZone = UTC; SET LOCAL extra_float_digits = 1"
+TYPED = {"int2", "int4", "int8", "float4", "float8", "numeric", "date", "time", "timestamp"}
+RESPELLED = {"bool": "({} = 't')::VARCHAR", "timestamptz": "replace({}, '+00', 'Z')"}
+
+
+def read_postgres(db: Database, address: Address, options: ReadOptions, most_rows: int | None) -> Cells:
+    try:
+        import psycopg
+    except ImportError:
+        raise InputError("Reading from PostgreSQL needs its driver: pip install 'datavet[postgres]'.") from None
+    rows = db.scratch / "rows.csv"
+    more: dict[str, Any] = {"password": address.password or PASSWORDS.get(address.url)}
+    if "connect_timeout" not in address.url and "PGCONNECT_TIMEOUT" not in os.environ:
+        more["connect_timeout"] = CONNECT_SECONDS
+    try:
+        with psycopg.connect(address.url, client_encoding="utf8", **more) as connection:
+            connection.read_only = True
+            columns, longest = _copy_out(db, connection, options, most_rows, rows)
+            connection.rollback()
+    except psycopg.Error as error:
+        said = error.diag.message_primary or " ".join(str(error).splitlines()[0].split())
+        remedy = " Set PGPASSWORD, or use ~/.pgpass." if "password" in said else ""
+        raise InputError(f"PostgreSQL says: {said.rstrip('.')}.{remedy}") from None
+    leaves = [
+        Leaf(name, RESPELLED.get(kind, "{}").format(f"c{at}"), kind in TYPED or kind in RESPELLED)
+        for at, (name, kind) in enumerate(columns)
+    ]
+    source = csv_source(rows, {f"c{at}": "VARCHAR" for at in range(len(columns))}, ",", longest, new_line="\\n")
+    cells = cells_from_leaves(db, source, leaves)
+    rows.unlink()
+    return cells
+
+
+def _copy_out(
+    db: Database, connection: Any, options: ReadOptions, most_rows: int | None, path: Path
+) -> tuple[list[tuple[str, str]], int]:
+    """Return each column's name and type, and the bytes of the longest row, having written the rows as CSV."""
+
+    def tables() -> list[tuple[str, ...]]:
+        return [(name,) if visible else (schema, name) for schema, name, visible in connection.execute(TABLES)]
+
+    connection.execute(SESSION)
+    query = selection(options, tables, most_rows)
+    # A prepared statement cannot hold a second one.
+    described = connection.execute(f"SELECT * FROM ({query}) AS shape LIMIT 0", prepare=True).description
+    if not described:
+        raise InputError("The query gives no columns.")
+    longest = 0
+    with path.open("wb") as file, connection.cursor().copy(f"COPY ({query}) TO STDOUT (FORMAT csv)") as rows:
+        for number, row in enumerate(rows):
+            longest = max(longest, file.write(row))
+            if not number % 100_000:
+                check_size(file.tell(), "the query's result", "max_file_mb", db.settings)
+    return [(each.name, re.sub(r"\(.*\)", "", each.type_display)) for each in described], longest
