@@ -15,7 +15,7 @@ NATIONAL_ID = r"[0-9]{3}-[0-9]{2}-[0-9]{4}|[0-9]{3}\.[0-9]{3}\.[0-9]{3}-[0-9]{2}
 IBAN = r"[A-Z]{2}[0-9]{2}(?: ?[A-Z0-9]{4}){3,7}(?: ?[A-Z0-9]{1,3})?"
 IP_ADDRESS = r"(?:(?:25[0-5]|2[0-4][0-9]|1?[0-9]{1,2})\.){3}[0-9]{1,3}"
 STREET = (
-    r"(?i)[0-9]+\w? .*\b(?:street|st|road|rd|avenue|ave|lane|ln|drive|dr|blvd|boulevard|court|way|apt|suite)\b.*"
+    r"(?i)[0-9]+\w? .*\w.*\b(?:street|st|road|rd|avenue|ave|lane|ln|drive|dr|blvd|boulevard|court|way|apt|suite)\b.*"
     r"|(?:rua|avenida|av\.|travessa|calle|rue) .*[0-9].*"
 )
 IN_FREE_TEXT = rf"{EMAIL}|\b(?:{NATIONAL_ID})\b|\b[0-9]{{3}}[.-][0-9]{{3}}[.-][0-9]{{4}}\b"

@@ -66,6 +66,7 @@ class NumberFormat(Record):
     """A pattern for the whole cell, whose first group is the number."""
     readable: bool = True
     """False where cells hold more than one thing."""
+    hours_first: bool = False
     sums: bool = False
     """A cell's terms add up, as in `1 hr 39 min`."""
 
@@ -81,6 +82,7 @@ class Part(Record):
     m_is_million: bool = False
     add_up: bool = False
     zero_in: str | None = None
+    upper_end: str | None = None
 
 
 class PartsFormat(Record):

@@ -11,7 +11,7 @@ from datavet.readiness.checks.run_suite import Check, Validation, run_expectatio
 from datavet.readiness.checks.suite_file import read_suite
 from datavet.readiness.planning.changes import measure
 from datavet.readiness.recipe import NewTable, Recipe, match_columns, read_recipe, run_steps, type_like
-from datavet.readiness.steps import ParseDates, ParseNumbers
+from datavet.readiness.steps import FollowDependency, ParseDates, ParseNumbers
 from datavet.records import Record
 from datavet.storage.blobs import Blob, store
 from datavet.tables.cells import Cells
@@ -108,6 +108,8 @@ def later_table(
         is_parsing = isinstance(step, ParseNumbers | ParseDates)
         if is_parsing and (name := step.inputs()[0]) in clean.columns and clean.columns[name].origin in needed:
             checks.append(_parsing_check(clean, step.apply(clean), name, recipe.unparsed.get(name, 0)))
+        if isinstance(step, FollowDependency):
+            checks.append(_vote_check(clean, step.apply(clean), step.column, recipe.overruled.get(step.column, 0)))
         clean = step.apply(clean) if step.repairs else clean
     clean = clean.stored()
     checks += run_expectations(clean, [each for each in suite if target or each["kwargs"]["column"] != recipe.target])
@@ -160,4 +162,19 @@ def _parsing_check(before: Frame, after: Frame, name: str, usual_share: float) -
         unexpected=lost,
         message=_("{cells} no longer parse, and were taken as missing.", cells=counted(lost, "cell")),
         examples=tally(before, old, f"{old} IS NOT NULL AND {new} IS NULL", new)[1] if lost else (),
+    )
+
+
+def _vote_check(before: Frame, after: Frame, name: str, usual_share: float) -> Check:
+    """The repair would hide a true change, such as a new price list, from every other check."""
+    old, new = before.columns[name], after.columns[name]
+    count, cells = tally(before, old, f"{old} <> {new}", new)
+    return Check(
+        column=name,
+        check="dependency",
+        success=count <= most_tolerated(before.size, min(1, 2 * usual_share + 0.002)),
+        rows=before.size,
+        unexpected=count,
+        message=_("The training rows' vote replaced {cells}.", cells=counted(count, "cell")),
+        examples=cells,
     )

@@ -36,6 +36,8 @@ class Recipe(Record):
     """What a later file becomes. With no target, these are the columns of the clean table."""
     unparsed: dict[str, float] = {}
     """For each column that a step parses, the share of its values that could not be parsed."""
+    overruled: dict[str, float] = {}
+    """For each column that follows a dependency, the share of its values that the vote replaced."""
     layout: Layout = Layout()
     plain: tuple[str, ...] = ()
     """The columns whose numbers and dates needed no parsing. This and `layout` serve only the export to SQL."""

@@ -14,6 +14,8 @@ class Dialect(Record):
     encoding: str | None = None
     separator: str | None = None
     has_header: bool = True
+    labelled: tuple[str, ...] | None = None
+    """The columns of a Stata, SPSS or SAS file that were read as their value labels."""
 
 
 class Layout(Record):

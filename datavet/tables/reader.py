@@ -88,7 +88,7 @@ def _loader(db: Database, path: Location, options: ReadOptions, recorded: Dialec
     if kind == "workbook":
         return partial(read_workbook, db, path, options, recorded)
     if kind != "text":
-        return partial(read_statistical, db, path, kind, options.encoding)
+        return partial(read_statistical, db, path, kind, options.encoding, recorded)
     path, encoding, notes = as_utf8(db, path, options.encoding, recorded.encoding)
     is_json = not options.separator and looks_like_json(path)
     if not options.separator and not is_json:

@@ -14,7 +14,7 @@ dotted_code: {en: version build section icd diag}
 release: {en: release}
 document_number: {en: ticket serial ref reference invoice seat room apartment model diagnosis address}
 ends_like_id: {en: paid valid liquid hybrid unpaid prepaid}
-subject: {en: subject subj participant patient person individual respondent animal mouse rat chick plant tree}
+subject: {en: subject subj mrn participant patient person individual respondent animal mouse rat chick plant tree}
 # Whom a model will be asked about afresh.
 party:
   en: customer client employee user student pupil member household family driver player speaker donor child author device
@@ -39,6 +39,7 @@ length: {en: height length width depth distance altitude elevation, pt: altura}
 mass: {en: weight mass, pt: peso}
 pay: {en: salary income}
 duration: {en: duration time}
+elapsed: {en: duration length runtime elapsed lap pace, pt: duracao}
 temperature: {en: temp temperature, pt: temperatura}
 coordinate: {en: latitude longitude lat lon lng}
 amount: {en: price size fare cost area rate amount fee}

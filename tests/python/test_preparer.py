@@ -15,10 +15,8 @@ from sklearn.utils import estimator_checks
 from datavet import Preparer
 from tests.support.tables import CUSTOMERS, plain_table
 
-EXPECTED_FAILURES = {}
 
-
-@estimator_checks.parametrize_with_checks([Preparer()], expected_failed_checks=lambda _: EXPECTED_FAILURES)
+@estimator_checks.parametrize_with_checks([Preparer()])
 def test_scikit_learns_checks(estimator, check):
     check(estimator)
 

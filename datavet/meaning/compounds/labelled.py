@@ -33,6 +33,8 @@ def labelled_parts(cells: Sequence[Cell], decimal: DecimalMark) -> Claim[PartsFo
     if len(known) < 2 or len(read) < FEWEST_CELLS or total(read) < MOSTLY * total(cells):
         return None
     terms = [(label, term) for cell, labels in read.items() for label, term in zip(labels, cell.terms, strict=True)]
+    if len({(label, term.number == 1) for label, term in terms}) == len({term.number == 1 for __, term in terms}) == 2:
+        return None  # A singular and its plural, as `child` and `children` are.
     every = Slot([term for __, term in terms], decimal)
     if every.unit or len(terms) > len(read):
         is_a_sum = any(re.search(r"[+&]|\band\b", gap) for cell in read for gap in cell.gaps)

@@ -11,7 +11,7 @@ from datavet.tables.parsing.lists import SEPARATORS, are_ticked_numbers, items_i
 FEWEST_LISTS = 3
 """Distinct ones."""
 LEAST_SHARE = 0.02
-MOST_WORDS = 4
+MOST_WORDS, MOST_WORDS_IN_AN_OPTION = 4, 15
 LEAST_RECURRING = 0.6
 LEAST_FREE = 0.3
 ONLY_FOR_LISTS = ";|"
@@ -37,7 +37,8 @@ def _parts_lists(counts: dict[str, int], separator: str) -> bool:
     if len(lists) < FEWEST_LISTS:
         return False
     listed = [item for each in lists for item in each]
-    if median(len(item.split()) for item in listed) > MOST_WORDS or _are_values(listed, lists, separator):
+    most_words = MOST_WORDS_IN_AN_OPTION if separator in ONLY_FOR_LISTS else MOST_WORDS
+    if median(len(item.split()) for item in listed) > most_words or _are_values(listed, lists, separator):
         return False
     uses = Counter(item for each in cells for item in set(each))
     if sum(uses[item] > 1 for item in listed) < LEAST_RECURRING * len(listed):

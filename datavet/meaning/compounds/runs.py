@@ -27,6 +27,8 @@ FEWEST_PATTERNED = 5
 FEWEST_RANGES = 3
 MANY_RANGES = 0.1
 MOST_BANDS = 20
+CLOCK_HALF = re.compile(r" ?[ap]\.?m\b")
+PERIODS = {"hourly": "h", "daily": "d", "weekly": "wk", "monthly": "mo", "yearly": "y", "annum": "y", "annually": "y"}
 Key = tuple[tuple[str, ...], str]
 """A run's joiners. A lone number has none, and is known by the dimension of its unit."""
 
@@ -59,18 +61,16 @@ class Pattern:
 
     @cached_property
     def shares_last_suffix(self) -> bool:
-        """Whether a bare number takes the suffix of the last, as in `5-10 kg` and `$40-60K`."""
+        """Whether a bare number takes the suffix of the last, as in `20x30 cm`. A range settles that cell by cell."""
         is_bare = any(run.terms[-1].suffix and not run.terms[0].suffix for run in self.runs)
-        return is_bare and self.slots[0] is self.slots[-1] and (RANGE not in self.joiners or self._rises(shared=True))
+        return is_bare and self.slots[0] is self.slots[-1] and not self.is_range
 
     @cached_property
     def is_range(self) -> bool:
-        return self.joiners == (RANGE,) and self._rises(self.shares_last_suffix)
-
-    def _rises(self, shared: bool) -> bool:
         size = self.slots[0].size
-        rising = [run for run in self.runs if size(run.terms[0], run.terms[-1].suffix * shared) <= size(run.terms[-1])]
-        return len(rising) >= (1 if shared else 0.98) * len(self.runs)
+        ends = ((run.terms[0], run.terms[-1]) for run in self.runs)
+        rising = sum(min(size(low), size(low, high.suffix)) <= size(high) for low, high in ends)
+        return self.joiners == (RANGE,) and rising >= 0.98 * len(self.runs)
 
     @cached_property
     def surroundings(self) -> list[tuple[str, str]]:
@@ -92,9 +92,11 @@ class Pattern:
 
     @property
     def is_a_code(self) -> bool:
-        """Whether the runs are dates, periods or numbered things, such as `03/2019`, `2010-11` and `555-0142`."""
+        """Whether the runs are dates, hours or numbered things, such as `03/2019`, `9am-5pm` and `555-0142`."""
         digits = [[term.digits for term in run.terms] for run in self.runs]
         if sum(any(re.match("0[0-9]", each) for each in run) for run in digits) > 0.02 * len(digits):
+            return True
+        if any(CLOCK_HALF.match(gap) for run in self.runs for gap in run.cell.gaps):
             return True
         if not self.joiners or any(slot.suffix or slot.unit for slot in self.slots) or TIMES in self.joiners:
             return False
@@ -121,7 +123,9 @@ class Pattern:
         names = named if len(set(named)) == len(self.slots) else [str(at + 1) for at in range(len(self.slots))]
         for at, name in enumerate(("low", "high") if self.is_range else names):
             if len({run.terms[at].number for run in self.runs}) > 1 or self.plain:
-                yield self.slots[at].part(name, "|".join(self._patterns(at)))
+                part = self.slots[at].part(name, "|".join(self._patterns(at)))
+                may_borrow = name == "low" and self.slots[at].suffix
+                yield part.model_copy(update={"upper_end": "|".join(self._patterns(1))}) if may_borrow else part
 
     def _patterns(self, at: int) -> Iterator[str]:
         slot, last = self.slots[at], len(self.joiners)
@@ -207,11 +211,11 @@ def _joiner(gap: str) -> str:
 
 
 def _runs(cell: Cell, joiners: set[str]) -> Iterator[Run]:
-    """The cell's runs, without those that are part of a word or of a longer number, as in `i5` and `10:30`."""
+    """The cell's runs, without those that are part of a word or of a longer number, as in `i5` and `9 3/8`."""
     starts = [at for at, term in enumerate(cell.terms) if not at or _joiner(term.before) not in joiners]
     for start, end in pairwise([*starts, len(cell.terms)]):
         before, after = cell.terms[start].before, cell.gaps[end - 1]
-        is_in_a_word = re.search(r"[a-z]$", before) or (start and before in ".:,")
+        is_in_a_word = re.search(r"[a-z]$", before) or (start and before.strip() in ".:,")
         if not is_in_a_word and not (end < len(cell.terms) and after in ".:,") and end - start <= MOST_TERMS:
             yield Run(cell.terms[start:end], cell, (before.strip(), after.strip()) if len(starts) == 1 else None)
 
@@ -224,4 +228,5 @@ def _key(run: Run) -> Key:
 
 
 def _units_in(texts: tuple[str, str]) -> set[str]:
-    return {units.canonical(word) for word in re.findall(r"[^\W\d_]{2,}", " ".join(texts)) if units.is_known(word)}
+    words = (PERIODS.get(word, word) for word in re.findall(r"[^\W\d_]{2,}", " ".join(texts)))
+    return {units.canonical(word) for word in words if units.is_known(word)}

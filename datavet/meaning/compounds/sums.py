@@ -10,21 +10,24 @@ from datavet.meaning.numbers import MOSTLY
 from datavet.meaning.records import Claim, NumberFormat, from_values
 from datavet.tables.options import DecimalMark
 from datavet.tables.parsing import units
-from datavet.tables.parsing.sums import BETWEEN_TERMS, SPELLED_OUT
+from datavet.tables.parsing.sums import BETWEEN_TERMS, spelled_out
 from datavet.text.translation import _
 
 USUALLY_SEVERAL = 0.3
 """From this share of cells with several terms, the column is read in the smallest unit, and has whole numbers."""
+THREE_PLACES = re.compile("([0-9]+):[0-5][0-9]:([0-5][0-9])")
 TWO_PLACES = re.compile(r"[0-9]+:[0-5][0-9](?:[.,][0-9]+)?")
 
 
 def sum_format(counts: dict[str, int], decimal: DecimalMark) -> Claim[NumberFormat] | None:
     """How the cells read as one number each, if they mostly do and some have several terms."""
     spelled: Counter[str] = Counter()
+    hours_first = _hours_come_first(counts)
     for cell, count in counts.items():
-        spelled[_spelled_out(cell)] += count
+        spelled[_spelled_out(cell, hours_first)] += count
     cells = taken_apart(spelled, decimal)
-    minutes = any(term.unit in ("h", "s") for cell in cells for term in cell.terms)
+    named = {term.unit for cell in cells for term in cell.terms}
+    minutes = bool(named & {"h", "s"}) or ("d" in named and "y" not in named)
     read = {cell: found for cell in cells if (found := _falling_units(cell, minutes))}
     several = [cell for cell, found in read.items() if len(found) > 1]
     if not several:
@@ -37,7 +40,7 @@ def sum_format(counts: dict[str, int], decimal: DecimalMark) -> Claim[NumberForm
         return None
     if total(several) >= USUALLY_SEVERAL * total(read):
         unit = min((found[-1] for found in read.values()), key=lambda each: sizes[each])
-    form = NumberFormat(unit=unit, decimal=decimal, sums=True)
+    form = NumberFormat(unit=unit, decimal=decimal, sums=True, hours_first=hours_first)
     if not all(TWO_PLACES.fullmatch(cell) for cell in counts if ":" in cell) or not any(":" in each for each in counts):
         return from_values(form, proven=True)
     evidence = _("They may be minutes and seconds, or hours and minutes. The number counts the smaller unit.")
@@ -46,9 +49,17 @@ def sum_format(counts: dict[str, int], decimal: DecimalMark) -> Claim[NumberForm
     return from_values(form, f"{evidence} {_('They may also be scores or ratios.')}", proven=False)
 
 
-def _spelled_out(cell: str) -> str:
+def _hours_come_first(counts: dict[str, int]) -> bool:
+    """Whether `1:30` is hours and minutes, as it is beside `2h 5m`, or where only a day or more gets a third place."""
+    if three := [each for cell in counts if (each := THREE_PLACES.fullmatch(cell))]:
+        return any(map(TWO_PLACES.fullmatch, counts)) and all(int(each[1]) >= 24 and each[2] == "00" for each in three)
+    cells = " ".join(counts).lower()
+    return bool(re.search("[0-9] ?h", cells)) and not re.search("[0-9] ?s", cells)
+
+
+def _spelled_out(cell: str, hours_first: bool) -> str:
     cell = cell.lower()
-    for pattern, replacement in SPELLED_OUT:
+    for pattern, replacement in spelled_out(hours_first):
         cell = re.sub(pattern, replacement, cell)
     return cell
 

@@ -38,13 +38,18 @@ def _in_one_register(written: Mapping[str, str]) -> Iterator[list[str]]:
 
 
 def _with_their_state(labels: Mapping[str, str], written: Mapping[str, str]) -> Iterator[list[str]]:
-    """`Chicago` and `Chicago, IL`, unless there is a Chicago in another state too."""
+    """`Chicago` and `Chicago, IL`, unless there is a Chicago in another state too. `Mexico` stands alone."""
     keys, qualified = {name: key for key, name in written.items()}, defaultdict[str, dict[str, str]](dict)
     for key, label in labels.items():
         if (parts := re.fullmatch(r"([^,]+), ?([^,0-9]+)[0-9 -]*", label)) and _key(parts[1]) in keys:
             qualified[keys[_key(parts[1])]][key] = _key(parts[2])
     for town, states in qualified.items():
-        if len(set(states.values())) == 1 and any(min(states.values()) in each for each in _registers()):
+        is_a_region = any(written[town] in each for each in _registers())
+        if (
+            not is_a_region
+            and len(set(states.values())) == 1
+            and any(min(states.values()) in each for each in _registers())
+        ):
             yield [town, *states]
 
 

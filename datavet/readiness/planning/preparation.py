@@ -1,5 +1,7 @@
 """Carrying out a plan: the clean table, the training and test files, and the recipe."""
 
+from collections.abc import Iterator
+
 from datavet.readiness.planning.changes import Change
 from datavet.readiness.planning.ledger import Ledger, write_ledger
 from datavet.readiness.planning.outcomes import Outcome, judge_findings
@@ -7,7 +9,7 @@ from datavet.readiness.planning.plan import Evaluation, Plan
 from datavet.readiness.planning.step_runner import StepRunner
 from datavet.readiness.recipe import Recipe, read_recipe, run_steps
 from datavet.readiness.split import Split
-from datavet.readiness.steps import DatesFromText, NumbersFromText, ParseDates, ParseNumbers
+from datavet.readiness.steps import DatesFromText, FollowDependency, NumbersFromText, ParseDates, ParseNumbers
 from datavet.records import Record
 from datavet.storage.blobs import Blob, store, store_text
 from datavet.storage.files import json_text
@@ -104,6 +106,7 @@ def recipe_of(table: Table, runner: StepRunner, plan: Plan) -> Recipe:
         steps=tuple(each.step for each in runner.applied),
         features=tuple(features),
         unparsed=_unparsed_shares(runner),
+        overruled=dict(_overruled_shares(runner)),
         layout=table.cells.layout,
         plain=tuple(each.name for each in table.profile.columns if each.format.plain),
     )
@@ -153,3 +156,10 @@ def _unparsed_shares(runner: StepRunner) -> dict[str, float]:
             parsed = each.after.count(f"{column} IS NOT NULL", column)
             shares[each.step.column] = round(each.change.turned_null / max(1, parsed + each.change.turned_null), 6)
     return shares
+
+
+def _overruled_shares(runner: StepRunner) -> Iterator[tuple[str, float]]:
+    for before, each in zip([runner.start, *(each.after for each in runner.applied)], runner.applied, strict=False):
+        if isinstance(each.step, FollowDependency):
+            old, new = before.columns[each.step.column], each.after.columns[each.step.column]
+            yield each.step.column, round(before.count(f"{old} <> {new}", old, new) / before.size, 6)

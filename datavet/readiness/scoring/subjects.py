@@ -66,10 +66,15 @@ def without_copies(table: pd.DataFrame) -> pd.DataFrame:
 
 
 def _may_name_subjects(frame: Frame, meaning: Meaning) -> bool:
-    role, kind = meaning.role, frame.columns[meaning.column].type
+    role, column = meaning.role, frame.columns[meaning.column]
     is_free = role.value == "feature" or (role.value == "identifier" and role.certainty != "proven")
     is_a_value = meaning.kind.value == "date" or meaning.numbers or meaning.measure or meaning.unit
-    return is_free and kind in ("text", "integer") and not is_a_value
+    if not is_free or is_a_value:
+        return False
+    if column.type == "float":
+        # pandas writes whole numbers as floats if their column has a gap.
+        return naming(meaning.column) in ("subject", "key") and not frame.count(f"{column} <> round({column})", column)
+    return column.type in ("text", "integer")
 
 
 def _sign(values: "pd.Series[Any]", meaning: Meaning) -> int:

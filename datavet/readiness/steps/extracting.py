@@ -21,7 +21,8 @@ MOST_GROUPS = 4
 class Extract(ColumnStep):
     """A new column `name` with what the groups (up to four) of the RE2 `pattern` match in each cell, in any case;
     null without a match. `number` reads that as a number in `unit`. `add_up` sums every match. A cell without a
-    match is 0 if it matches `zero_in` whole."""
+    match is 0 if it matches `zero_in` whole. A bare number takes the suffix of what `upper_end` extracts (40-60K),
+    unless it would then exceed that."""
 
     op: Literal["extract"] = "extract"
     name: str = Field(min_length=1)
@@ -32,6 +33,7 @@ class Extract(ColumnStep):
     m_is_million: bool = False
     add_up: bool = False
     zero_in: str | None = None
+    upper_end: str | None = None
 
     @model_validator(mode="after")
     def _has_a_group(self) -> Self:
@@ -47,8 +49,10 @@ class Extract(ColumnStep):
         last = [name for name, each in frame.columns.items() if each.origin == source.origin][-1]
         return frame.swap(last, [(last, frame.columns[last]), (new_name(frame, self.name), part)])
 
-    def _text(self, cell: str) -> str:
-        groups = (f"regexp_extract({cell}, {literal(self.pattern)}, {at + 1}, 'i')" for at in range(MOST_GROUPS))
+    def _text(self, cell: str, pattern: str | None = None) -> str:
+        groups = (
+            f"regexp_extract({cell}, {literal(pattern or self.pattern)}, {at + 1}, 'i')" for at in range(MOST_GROUPS)
+        )
         return let("part", " || ".join(groups), f"nullif({trimmed('part')}, '')")
 
     def _number(self, cell: str) -> str:
@@ -59,6 +63,11 @@ class Extract(ColumnStep):
         if self.add_up:
             every = f"regexp_extract_all({cell}, {literal(self.pattern)}, 1, 'i')"
             number = f"list_sum(list_transform({every}, lambda found: {value}))"
+        elif self.upper_end:
+            suffix = f"if({matches('ends[1]', '.*[0-9]')}, regexp_extract(ends[2], '[^0-9]*$'), '')"
+            readings = f"list_transform([ends[1] || {suffix}, ends[2], ends[1]], lambda found: {value})"
+            chosen = let("sizes", readings, "if(sizes[1] <= sizes[2], sizes[1], sizes[3])")
+            number = let("ends", f"[{self._text(cell)}, {self._text(cell, self.upper_end)}]", chosen)
         else:
             number = let("found", self._text(cell), value)
         if self.zero_in:

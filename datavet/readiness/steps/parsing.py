@@ -82,17 +82,19 @@ class ParseNumbers(ColumnStep):
 
 
 class ParseSums(ParseNumbers):
-    """Text whose terms add up ("1d 2h 30m", 5'7", "43:37:00") to one number in `unit`. Other cells become null."""
+    """Text whose terms add up ("1d 2h 30m", 5'7", "43:37:00") to one number in `unit`. Other cells become null.
+    1:30 is minutes and seconds, unless `hours_first`."""
 
     op: Literal["parse_sums"] = "parse_sums"  # type: ignore[assignment]
     unit: str
+    hours_first: bool = False
 
     def as_written(self, frame: Frame) -> Column:
         return self._parsed(frame, self._conversions())
 
     def _parsed(self, frame: Frame, conversions: dict[str, tuple[float, float]]) -> Column:
         text = frame.column(self.column, "text")
-        return frame.parsed(text, lambda cell: sum_sql(cell, conversions, self.decimal), "float")
+        return frame.parsed(text, lambda cell: sum_sql(cell, conversions, self.decimal, self.hours_first), "float")
 
     def describe(self) -> str:
         return _("Add up the terms of each cell, to one number in {unit}.", unit=repr(self.unit))

@@ -9,7 +9,7 @@ import duckdb
 from datavet.errors import InputError
 from datavet.tables.cells import Cells
 from datavet.tables.databases.selection import selection
-from datavet.tables.db.database import OFFLINE, Database
+from datavet.tables.db.database import OFFLINE, Database, hide_progress
 from datavet.tables.options import ReadOptions
 from datavet.tables.readers import sqlite
 from datavet.tables.readers.parquet import cells_from_relation
@@ -35,6 +35,7 @@ def read_duckdb(db: Database, path: Path, options: ReadOptions, most_rows: int |
     config: dict[str, Any] = {**OFFLINE, "enable_external_access": False, "memory_limit": f"{db.settings.memory_mb}MB"}
     try:
         with closing(duckdb.connect(path, read_only=True, config=config)) as connection:
+            hide_progress(connection)
             query = selection(
                 options, lambda: [tuple(each) for (each,) in connection.sql(DUCKDB_TABLES).fetchall()], most_rows
             )

@@ -15,7 +15,7 @@ from datavet.settings import Settings, settings
 OFFLINE = dict.fromkeys(
     ("autoinstall_known_extensions", "autoload_known_extensions", "python_enable_replacements"), False
 )
-SESSION = "SET TimeZone = 'UTC'; SET enable_progress_bar = false; SET parquet_metadata_cache = true"
+SESSION = "SET TimeZone = 'UTC'; SET parquet_metadata_cache = true"
 
 
 @dataclass(frozen=True)
@@ -40,6 +40,12 @@ class Database:
         return [row[0] for row in self.rows(sql)]
 
 
+def hide_progress(connection: duckdb.DuckDBPyConnection) -> None:
+    """Turn DuckDB's progress bar off. In a notebook without ipywidgets it is off, and setting it is an error."""
+    if connection.execute("SELECT current_setting('enable_progress_bar')").fetchall()[0][0]:
+        connection.execute("SET enable_progress_bar = false")
+
+
 @contextmanager
 def database() -> Iterator[Database]:
     """Yield a new database, which is deleted afterwards with its scratch folder."""
@@ -50,6 +56,7 @@ def database() -> Iterator[Database]:
         )
         try:
             connection.execute(SESSION)
+            hide_progress(connection)
             yield Database(connection, Path(scratch), current)
         except duckdb.OutOfMemoryException as error:
             raise DatavetError(

@@ -46,7 +46,9 @@ TIME_PATTERN = rf"^{_CLOCK}$"
 _CLOCK_PARTS = ["hour", "minute", "second", "half"]
 _DATE_PARTS = ["a", "b", "c", *_CLOCK_PARTS, "sign", "zone_hours", "zone_minutes"]
 
-DATE = re.compile(DATE_PATTERN.replace(r"\x{202f}", "\u202f"), re.IGNORECASE)
+_NO_FRACTION = "(?![0-9]+ +[0-9]+/[0-9]+$)"
+"""`67 3/4` is a number."""
+DATE = re.compile(_NO_FRACTION + DATE_PATTERN.replace(r"\x{202f}", "\u202f"), re.IGNORECASE)
 TIME = re.compile(TIME_PATTERN.replace(r"\x{202f}", "\u202f"), re.IGNORECASE)
 
 

@@ -65,7 +65,8 @@ def choose_format(db: Database, name: str, sample: list[str], context: Context) 
         is_a_short_count = "1" in sample and len(sample) <= MOST_COUNTS_BESIDE_NONE
         if choice and is_a_short_count and value_patterns.none_may_be_zero(db):
             choice = Choice(TEXT, _("is kept as text, because its 'None' may mean 0."))
-    could_be_time = all(dates.TIME.match(value) for value in sample)
+    is_elapsed = suggests(name, "elapsed") and not context.native
+    could_be_time = not is_elapsed and all(dates.TIME.match(value) for value in sample)
     if not choice and could_be_time and suggests(name, "clock") and value_patterns.all_times(db):
         choice = Choice(ColumnFormat(type="time"))
     is_code = suggests(name, *CODES) and not suggests(name, "moment")

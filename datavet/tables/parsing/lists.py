@@ -1,26 +1,35 @@
 """Lists in a cell, such as `R; SQL`, `['R', 'SQL']` and `1,3`."""
 
+import math
 import re
 from collections.abc import Collection
-from itertools import pairwise
 
 from datavet.tables.db.sql import literal
 
 SEPARATORS = (";", "|", ",", "\n", "/", " + ")
 _BRACKETS = r"^[\[{]|[\]}]$"
 _AROUND_AN_ITEM = " \t\r\n'\""
-FEWEST_PAIRS = 5
+MOST_CHANCE = 0.01
+
+
+def _item_pattern(separator: str) -> str:
+    """Return a pattern for one item. A separator inside its round brackets does not end it."""
+    return rf"(?:\([^()]*\)|[^\x{ord(separator):02x}])+" if separator.isascii() else f"[^{separator}]+"
 
 
 def items_in(cell: str, separator: str) -> list[str]:
     """Return a cell's items in lower case."""
-    items = (each.strip(_AROUND_AN_ITEM) for each in re.sub(_BRACKETS, "", cell.lower()).split(separator))
+    bare = re.sub(_BRACKETS, "", cell.lower())
+    pieces = re.findall(_item_pattern(separator), bare) if len(separator) == 1 else bare.split(separator)
+    items = (each.strip(_AROUND_AN_ITEM) for each in pieces)
     return [each for each in items if each]
 
 
 def items_sql(text: str, separator: str) -> str:
     """Return SQL for the list of a cell's items as they are written."""
-    pieces = f"string_split(regexp_replace({text}, {literal(_BRACKETS)}, '', 'g'), {literal(separator)})"
+    bare = f"regexp_replace({text}, {literal(_BRACKETS)}, '', 'g')"
+    pieces = f"string_split({bare}, {literal(separator)})"
+    pieces = f"regexp_extract_all({bare}, {literal(_item_pattern(separator))})" if len(separator) == 1 else pieces
     items = f"list_transform({pieces}, lambda piece: trim(piece, {literal(_AROUND_AN_ITEM)}))"
     return f"list_filter({items}, lambda item: item <> '')"
 
@@ -28,7 +37,7 @@ def items_sql(text: str, separator: str) -> str:
 def are_ticked_numbers(cells: Collection[str]) -> bool:
     """Return whether cells such as `1,3` list the numbers of boxes, and are no decimals.
 
-    `1,2,4` or `1, 3` proves it. So do many pairs that all rise, where the second numbers also occur as first ones.
+    `1,2,4` or `1, 3` proves it. So do pairs whose second numbers keep to the boxes, as decimals would not.
     """
     if not all(re.fullmatch("[0-9]{1,2}(, ?[0-9]{1,2})*", cell) for cell in cells):
         return False
@@ -38,7 +47,8 @@ def are_ticked_numbers(cells: Collection[str]) -> bool:
         return False
     if sum(cell.count(",") > 1 or ", " in cell for cell in cells) >= max(1, len(several) / 20):
         return len(several) > 1 and len(set(map(len, lists))) > 1
-    seconds = {each[1] for each in several}
-    rise = all(low < high for each in several for low, high in pairwise(each))
-    never_first = seconds - {each[0] for each in lists}
-    return len(several) >= FEWEST_PAIRS and rise and len(seconds) >= 3 and len(never_first) <= 1
+    firsts, seconds = {each[0] for each in lists}, {each[1] for each in several}
+    if len(seconds) < 2 or len(seconds - firsts) > 1 or 0 in seconds:
+        return False
+    rise, last = all(each[0] < each[1] for each in several), max(firsts | seconds)
+    return math.prod(min(1, (last - (each[0] if rise else 1)) / 9) for each in several) < MOST_CHANCE

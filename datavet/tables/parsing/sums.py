@@ -5,22 +5,30 @@ from collections.abc import Mapping
 from datavet.tables.db.sql import let, literal, lookup, matches
 from datavet.tables.options import DecimalMark
 
-SPELLED_OUT = (
-    (r"^p(?:t|([0-9]+d)t)", r"\1 "),
-    (r"([0-9]+):([0-5][0-9]):([0-5][0-9](?:[.,][0-9]+)?)$", r"\1h \2min \3s"),
-    (r"([0-9]+):([0-5][0-9](?:[.,][0-9]+)?)$", r"\1min \2s"),
-    (r"([0-9] ?(?:h|hr|hrs)\.? ?[0-9]+)$", r"\1min"),
-    (r"([0-9] ?(?:ft|'|’|′)\.? ?[0-9]+(?:[.,][0-9]+)?)$", r"\1in"),
-)
-"""Replacements that give each number its unit: in ISO 8601, on a clock, and last in `1h30` and `5'7`."""
 BETWEEN_TERMS = r"\.?,? *(?:and |e )?"
 _TERM = r"""([0-9]+(?:[.,][0-9]+)?) ?(\pL+|''|['"’”′″])"""
 
 
-def sum_sql(text: str, conversions: Mapping[str, tuple[float, float]], decimal: DecimalMark) -> str:
+def spelled_out(hours_first: bool) -> list[tuple[str, str]]:
+    """Return replacements that give each number its unit: in ISO 8601, on a clock, and in `1h30`, `4y 6m` and `5'7`.
+
+    With `hours_first`, `1:30` is hours and minutes, and otherwise minutes and seconds.
+    """
+    return [
+        (r"^p(?:t|([0-9]+d)t)", r"\1 "),
+        (r"([0-9]+):([0-5][0-9]):([0-5][0-9](?:[.,][0-9]+)?)$", r"\1h \2min \3s"),
+        (r"([0-9]+):([0-5][0-9](?:[.,][0-9]+)?)$", r"\1h \2min" if hours_first else r"\1min \2s"),
+        (r"([0-9] ?(?:h|hr|hrs)\.? ?[0-9]+)$", r"\1min"),
+        (r"([0-9] ?(?:y|yr|yrs|year|years)\.? ?[0-9]+) ?m\b", r"\1mo"),
+        (r"([0-9]) ?w ?([0-9]+ ?d)", r"\1wk \2"),
+        (r"([0-9] ?(?:ft|'|’|′)\.? ?[0-9]+(?:[.,][0-9]+)?)$", r"\1in"),
+    ]
+
+
+def sum_sql(text: str, conversions: Mapping[str, tuple[float, float]], decimal: DecimalMark, hours_first: bool) -> str:
     """Return SQL for the sum of a cell's terms in the target unit of `conversions`. It is null if one has no unit."""
     spelled = f"lower({text})"
-    for pattern, replacement in SPELLED_OUT:
+    for pattern, replacement in spelled_out(hours_first):
         spelled = f"regexp_replace({spelled}, {literal(pattern)}, {literal(replacement)})"
     digits = f"regexp_extract(term, {literal(_TERM)}, 1)"
     if decimal == ".":

@@ -44,7 +44,9 @@ def _separator(sample: str, recorded: str | None) -> str:
     scores = {each: _score(sample, each) for each in candidates if each in sample}
     best = max(scores, key=scores.__getitem__, default=None)
     if best and scores[best] > 0:
-        return best
+        # Commas that stand in every row but the header are decimal marks.
+        is_spaced = len(_rows(sample, best)[0]) == 1 and _splits_into_a_table(_rows(sample, " "))
+        return " " if is_spaced and best == "," else best
     for each in RARE_SEPARATORS:
         if each in sample and _splits_into_a_table(_rows(sample, each)):
             return each

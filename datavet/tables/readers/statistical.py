@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from datavet.errors import InputError
-from datavet.tables.cells import Cells
+from datavet.tables.cells import Cells, Dialect
 from datavet.tables.db.database import Database
 from datavet.tables.limits import check_size
 from datavet.tables.readers.parquet import cells_from_relation
@@ -23,7 +23,9 @@ MOSTLY_LABELLED = 2 / 3
 """Of a column's distinct values. With fewer, labels mark the ends of a scale or a few codes, and numbers stay."""
 
 
-def read_statistical(db: Database, path: Path, kind: str, encoding: str | None, most_rows: int | None) -> Cells:
+def read_statistical(
+    db: Database, path: Path, kind: str, encoding: str | None, recorded: Dialect, most_rows: int | None
+) -> Cells:
     """Return the table in a file of this `kind`, or its first `most_rows` rows."""
     import pyarrow as pa
 
@@ -36,7 +38,8 @@ def read_statistical(db: Database, path: Path, kind: str, encoding: str | None, 
         uses = Counter(each for each in values if each is not None and each == each)
         declared = {each: count for each, count in uses.items() if _is_declared(each, ranges, letters)}
         present = [each for each in uses if each not in declared]
-        if present and sum(each in labels for each in present) > MOSTLY_LABELLED * len(present):
+        is_labelled = sum(each in labels for each in present) > MOSTLY_LABELLED * len(present)
+        if is_labelled if recorded.labelled is None else name in recorded.labelled:
             read: dict[Any, Any] = _labelled(present, labels)
             labelled.append(name)
         else:
@@ -50,7 +53,8 @@ def read_statistical(db: Database, path: Path, kind: str, encoding: str | None, 
     if labelled:
         notes.insert(0, _("Read value labels in place of codes in {names}.", names=listed(map(repr, labelled), 10)))
     descriptions = tuple(" ".join((about.column_names_to_labels.get(name) or "").split()) for name in table)
-    return cells.model_copy(update={"notes": (*cells.notes, *notes), "descriptions": descriptions})
+    more = {"notes": (*cells.notes, *notes), "descriptions": descriptions, "dialect": Dialect(labelled=tuple(labelled))}
+    return cells.model_copy(update=more)
 
 
 def _load(path: Path, kind: str, encoding: str | None, most_rows: int | None) -> tuple[dict[str, Any], Any]:

@@ -14,7 +14,7 @@ def findings(run):
 def test_a_sound_pair_is_ready_and_each_table_keeps_its_rows():
     train, test = plain_table(n=range(400)), plain_table(100, seed=1, n=range(100)).drop(columns="y")
     run = Run(train, test=test)
-    assert (run.content["status"], list(findings(run))) == ("ready", ["identifier_column:n"])
+    assert (run.content["status"], findings(run)["shared_rows"]) == ("ready", ("noted", 2))
     assert (list(run.output("train")["x"]), list(run.output("test")["x"])) == (list(train["x"]), list(test["x"]))
     assert list(run.output("test")) == list(run.output("train").drop(columns="y"))
 

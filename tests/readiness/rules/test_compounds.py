@@ -22,6 +22,8 @@ def ticked(first, items, separator):
 
 PARTS = {
     "pay": (cells("$40K-$60K", "${}K-${}K", range(20, 60), range(60, 150)), {"low": 40_000, "high": 60_000}),
+    "wage": (cells("$45,000-60K", "${}-{}K", range(20, 60), range(60, 150)), {"low": 45_000, "high": 60_000}),
+    "fee": (["$2-6K", *cells("$661-1.8K", "${}-{}K", range(1, 9), range(9, 50))[:-1]], {"low": 2_000, "high": 6_000}),
     "load": (cells("5-10 kg", "{}-{} kg", range(1, 20), range(20, 90)), {"low": 5, "high": 10}),
     "tension": (cells("120/80", "{}/{}", range(100, 180), range(50, 99)), {"1": 120, "2": 80}),
     "screen": (cells("1920x1080", "{}x{}", range(1000, 4000, 80), range(600, 2000, 40)), {"1": 1920, "2": 1080}),
@@ -32,16 +34,28 @@ ONE_NUMBER = {
     "film": (cells("1 hr. 39 min.", "{} hr. {} min.", [1, 2], range(1, 60)), 99),
     "tall": (cells("5'7\"", "{}'{}\"", [4, 5, 6], range(12)), 67),
     "race": (cells("43:37:00", "{}:{:02}:{:02}", range(15, 48), range(60), range(60)), 157_020),
+    "worked": (cells("20:25", "{}:{:02}:00", range(24, 60), range(60)), 73_500),
+    "track_length": (cells("2:39", "{}:{:02}", range(2, 7), range(60)), 159),
+    "tenure": (cells("4y 6m", "{}y {}m", range(1, 9), range(1, 12)), 54),
     "stars": (cells("3 out of 5", "{} out of 5", range(1, 6)), 3),
 }
 LISTS = {
     "tools": (ticked("R;SQL", ["Python", "R", "SQL", "Julia", "Stata"], ";"), {"R": 1, "SQL": 1, "Python": 0}),
+    "three": (["1,3", *CHANCE.choice(["1", "2", "3", "1,2", "2,3"], 398), "1,3"], {"1": 1, "2": 0, "3": 1}),
+    "heard": (
+        ticked("Web (blogs, ads), TV", ["Web (blogs, ads)", "TV", "Radio", "Friend"], ", "),
+        {"TV": 1, "count": 2},
+    ),
     "boxes": (ticked("1,3", list("12345"), ","), {"1": 1, "2": 0, "3": 1}),
 }
 LOOK_ALIKES = {
     "place": cells("Austin, TX", "{}, {}", ["Salem", "Dover", "Troy"], ["OR", "NY", "OH"]),
     "season": [f"{year}-{year + 1}" for year in CHANCE.integers(1990, 2020, 400)],
     "extension": cells("555-0142", "555-0{}", range(100, 130)),
+    "inches": cells("67 3/4", "{} {}", range(9, 70), ["1/2", "1/4", "3/8"]),
+    "hours": cells("9am-9pm", "{}am-{}pm", range(5, 11), range(1, 10)),
+    "kids": ["1 child", *(f"{each} children" for each in range(2, 8))],
+    "ratio": ["1,2", "1,4", "1,5", "1,6", "2,4", "2,5", "1", "2", "3", "4", "5"],
     "engine": cells("V8", "V{}", [4, 6, 8, 10, 12]),
 }
 
@@ -86,7 +100,7 @@ def test_each_item_of_a_list_is_a_feature(run, later, name):
 
 @pytest.mark.parametrize("name", LOOK_ALIKES)
 def test_a_label_with_a_separator_is_left_whole(run, name):
-    assert not {("compound_values", name), ("list_values", name)} & run.found
+    assert not {("compound_values", name), ("list_values", name), ("date_as_text", name)} & run.found
 
 
 def test_refusing_leaves_the_table_without_parts():

@@ -45,3 +45,8 @@ def test_a_correlation_is_no_dependency():
 def test_the_target_is_never_repaired_by_a_vote(broken):
     run = Run(saved(broken), "town", accept=["all"])
     assert run.output("clean")["town"][50] == "Lyon"
+
+
+def test_a_later_file_that_the_vote_mostly_contradicts_fails(broken):
+    run = Run(broken, accept=["broken_dependency:town"])
+    assert (run.apply(broken)[1], run.apply(broken.assign(town=broken["town"][::-1].values))[1]) == (set(), {"town"})

@@ -60,3 +60,9 @@ def test_flipped_labels_are_listed_and_never_changed():
     assert len(listed & set(flipped)) >= max(20, 0.8 * len(listed))
     assert found(run, "suspect_labels")[0]["column"] == "y"
     assert list(run.output("clean")["y"]) == list(y)
+
+
+def test_a_subject_that_pandas_wrote_as_a_float_is_seen(visits):
+    table = pd.read_csv(visits)
+    table["patient"] = table["patient"].str[1:].astype(float).mask(table.index == 0)
+    assert found(Run(table), "repeated_entities")

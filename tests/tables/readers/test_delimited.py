@@ -91,6 +91,7 @@ def test_columns_parted_by_spaces(content):
 @pytest.mark.parametrize(
     "text",
     [
+        "name size kind\nash 1,5 tree\nfern 0,25 plant\n",
         "name size kind\nash 1.5 tree\nfern 0.25 plant\n",
         "name   size  kind\nash     1.5  tree\nfern   0.25  plant\n",
         "  name  size   kind\n   ash   1.5   tree\n  fern  0.25  plant\n",

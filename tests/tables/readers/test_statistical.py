@@ -7,7 +7,7 @@ import pyreadstat
 import pytest
 
 from datavet.errors import InputError
-from tests.support.tables import Read, saved
+from tests.support.tables import Read, Run, plain_table, saved
 
 SURVEY = pd.DataFrame(
     {"sex": [1.0, 2, 2, 1], "income": [1200.5, 99999, 800, None], "town": ["Évora", "", "Faro", "Beja"]}
@@ -52,3 +52,10 @@ def test_a_file_that_was_cut_off_names_its_format():
     pyreadstat.write_sav(SURVEY, "survey.sav")
     with pytest.raises(InputError, match="SPSS that cannot be read"):
         Read(saved(Path("survey.sav").read_bytes()[:300], "cut.sav"))
+
+
+def test_a_later_file_is_read_as_the_first_was():
+    labels = {"x": {1: "low", 3: "middle", 5: "high"}}
+    pyreadstat.write_sav(plain_table().assign(x=[1.0, 2, 3, 4, 5] * 80), "first.sav", variable_value_labels=labels)
+    pyreadstat.write_sav(plain_table(3).assign(x=[5.0, 3, 1]), "later.sav", variable_value_labels=labels)
+    assert list(Run(Path("first.sav")).apply(Path("later.sav"))[0]["x"]) == [5, 3, 1]

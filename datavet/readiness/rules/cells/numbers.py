@@ -42,7 +42,7 @@ def numbers_in_text(column: Examined) -> Iterator[Finding]:
     step = parse(
         column=view.name,
         factors=dict.fromkeys(form.misspelt, 1.0),
-        **form.model_dump(include={"unit", "split", "decimal", "m_is_million", "whole"}),
+        **form.model_dump(include={"unit", "split", "decimal", "m_is_million", "whole", *["hours_first"] * form.sums}),
     )
     unwrap = [ReplaceText(column=view.name, old=f"^{form.wrapper}$", new=r"\1", regex=True)] if form.wrapper else []
     lost, lost_examples = unreadable(column, [*unwrap, step])

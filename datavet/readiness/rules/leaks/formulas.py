@@ -122,7 +122,10 @@ def _product_of_columns(sample: TrainingSample, columns: Mapping[str, Examined])
     with np.errstate(divide="ignore", invalid="ignore"):
         numbers = _numeric(sample, columns)
         logs = {name: np.log(each) for name, each in numbers.items() if (each > 0).mean() > 1 - MOST_GAPS}
-        terms = _unit_terms(np.log(sample.target.to_numpy(dtype=float)), logs)
+        target = np.log(sample.target.to_numpy(dtype=float))
+        # Rounding distorts the logarithm of a small value.
+        larger = np.where(target >= np.nanmedian(target), target, np.nan) if np.isfinite(target).any() else target
+        terms = _unit_terms(target, logs, most=2) or _unit_terms(larger, logs, most=2, noise=0.03)
     if not terms:
         return {}
 
@@ -148,12 +151,13 @@ def _numeric(sample: TrainingSample, names: Iterable[str]) -> dict[str, Numbers]
 
 def _written(terms: dict[str, int], plus: str, minus: str) -> str:
     return " ".join(
-        f"{plus if terms[name] > 0 else minus} {name!r}" for name in sorted(terms, key=lambda name: -terms[name])
+        f"{plus if terms[name] > 0 else minus} {name!r}{'²' * (abs(terms[name]) == 2)}"
+        for name in sorted(terms, key=lambda name: -terms[name])
     )
 
 
-def _unit_terms(target: Numbers, columns: dict[str, Numbers]) -> dict[str, int]:
-    """Columns, with signs, that add up to the target but for a constant and rounding."""
+def _unit_terms(target: Numbers, columns: dict[str, Numbers], most: int = 1, noise: float = 0.01) -> dict[str, int]:
+    """Columns, with whole weights of at `most`, that add up to the target but for a constant and rounding."""
 
     def closeness(name: str) -> float:
         both = np.isfinite(columns[name]) & np.isfinite(target)
@@ -168,8 +172,8 @@ def _unit_terms(target: Numbers, columns: dict[str, Numbers]) -> dict[str, int]:
         return {}
     table, target = table[whole] - table[whole].mean(axis=0), target[whole] - target[whole].mean()
     weights = np.linalg.lstsq(table, target, rcond=None)[0]
-    signs = np.where(np.abs(np.abs(weights) - 1) < 0.02, np.sign(weights), 0)
+    signs = np.where((np.abs(weights - weights.round()) < 0.02) & (np.abs(weights.round()) <= most), weights.round(), 0)
     signs[table.std(axis=0) < 0.01 * target.std()] = 0
-    if not 2 <= np.count_nonzero(signs) <= MOST_TERMS or (target - table @ signs).std() > 0.01 * target.std():
+    if not 2 <= np.count_nonzero(signs) <= MOST_TERMS or (target - table @ signs).std() > noise * target.std():
         return {}
     return {name: int(sign) for name, sign in zip(names, signs, strict=True) if sign}

@@ -11,7 +11,7 @@ def leaks(table):
     return {column for kind, column in Run(table).found if kind == "target_leakage"}
 
 
-@pytest.mark.parametrize("formula", ["a + b + c", "a * b", "a / b"])
+@pytest.mark.parametrize("formula", ["a + b + c", "a * b", "a / b", "a / b**2", "a / (b * 9)"])
 def test_arithmetic_gives_the_target_away(formula):
     table = pd.DataFrame(np.random.default_rng(0).uniform(1, 50, (300, 4)).round(2), columns=list("abcd"))
     found = leaks(table.assign(y=table.eval(formula).round(3)))

@@ -1,0 +1,48 @@
+"""The commands on a real PostgreSQL."""
+
+import json
+import os
+from pathlib import Path
+from urllib.parse import urlsplit
+
+import duckdb
+import pandas as pd
+
+from tests.support.postgres import execute, needs_postgres, new_database
+from tests.support.tables import datavet
+
+ROWS = (
+    "SELECT n, n * 7 % 23 + 0.5 AS size, (n % 31 + 50) || ' kg' AS load, n * 5 % 11 AS late FROM generate_series({}) n"
+)
+
+
+@needs_postgres
+def test_runs_follow_the_rows_and_no_password_is_stored():
+    address = new_database(f"CREATE TABLE orders AS {ROWS.format('1, 200')}")
+
+    def run(out):
+        done = datavet("readiness", address, "--table", "orders", "--out", out, "--verbose")
+        assert (done.returncode, urlsplit(address).password in done.stdout + done.stderr) == (0, False), done.stderr
+        return json.loads(Path(out, "run.json").read_text())
+
+    assert (run("first")["cached_tasks"], "detect" in run("second")["cached_tasks"]) == ([], True)
+    execute(address, f"INSERT INTO orders {ROWS.format('201, 230')}")
+    assert run("third")["rows"] == {"read": 230, "clean": 230}
+
+    done = datavet("apply", "first", address, "--query", "SELECT * FROM orders WHERE n > 200", "--out", "new.parquet")
+    assert (done.returncode, pd.read_parquet("new.parquet")["load"][0]) == (0, 65), done.stderr
+    assert datavet("export", "first", "--out", "clean.sql").returncode == 0
+    with duckdb.connect() as bare:
+        bare.execute("CREATE VIEW raw AS SELECT '1' AS n, '2.5' AS size, '61 kg' AS load, '3' AS late")
+        assert bare.sql(Path("clean.sql").read_text()).fetchall() == [(1, 2.5, 61, 3)]
+
+    done = datavet("research", address, "--outcome", "late", "--approve-all", "--out", "study")
+    assert done.returncode == 0, done.stderr
+    missing = datavet("profile", address, "--table", "order")
+    assert (missing.returncode, "It has: 'orders'" in missing.stderr) == (2, True)
+
+    files = [
+        each for folder in (Path(), Path(os.environ["DATAVET_HOME"])) for each in folder.rglob("*") if each.is_file()
+    ]
+    assert any(each.suffix == ".db" for each in files)
+    assert [each for each in files if urlsplit(address).password.encode() in each.read_bytes()] == []
