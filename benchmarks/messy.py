@@ -42,7 +42,7 @@ def is_right(ours: object, cell: dict) -> bool:
 def wrong_cells(run: Run, cells: list[dict]) -> list[tuple[dict, list]]:
     """The cells that are not right, each with what the clean table holds. One whose row was dropped is wrong."""
     lines = pd.read_parquet(run.table.text.path)[LINE]
-    clean = pd.read_parquet(run.prepared.clean_with_parts.path).set_index(LINE)
+    clean = pd.read_parquet(run.files["clean.parquet"].path).set_index(pd.read_parquet(run.prepared.parts.path)[LINE])
     wrong = []
     for cell in cells:
         line, origin = lines[cell["row"]], run.table.cells.find(cell["column"])

@@ -5,7 +5,9 @@ uv run --group benchmarks python benchmarks/prompts.py
 
 import json
 import os
+import sys
 import tempfile
+from pathlib import Path
 
 from speed import table
 from tokenizers import Tokenizer
@@ -15,10 +17,13 @@ from datavet.agents.runner import Supervision
 from datavet.readiness.agents.evaluator import evaluate
 from datavet.readiness.agents.team import load_team
 from datavet.readiness.agents.transformer import transform
-from tests.support.scripted import ScriptedModel, call
-from tests.support.tables import Run
 
 if __name__ == "__main__":
+    # One of the benchmarks' dependencies installs a package named tests.
+    sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
+    from support.scripted import ScriptedModel, call
+    from support.tables import Run
+
     tokenizer = Tokenizer.from_pretrained("HuggingFaceTB/SmolLM2-135M-Instruct").compile()
     with tempfile.TemporaryDirectory() as scratch, ScriptedModel() as model:
         os.chdir(scratch)

@@ -37,7 +37,11 @@ def repaired(table: pd.DataFrame) -> pd.DataFrame:
         run = Run(path, TARGET, accept=["all"])
     assert not run.setbacks, run.setbacks
     lines = pd.read_parquet(run.table.text.path)[LINE]
-    clean = pd.read_parquet(run.prepared.clean_with_parts.path).set_index(LINE).reindex(lines)
+    clean = (
+        pd.read_parquet(run.files["clean.parquet"].path)
+        .set_index(pd.read_parquet(run.prepared.parts.path)[LINE])
+        .reindex(lines)
+    )
     return clean[list(run.table.cells.names[:-1])].set_axis(table.columns, axis=1).set_axis(table.index)
 
 

@@ -2,22 +2,25 @@
 
     uv run --group benchmarks python benchmarks/speed.py [PART...]
 
-The parts are start, small, profile, flow, profile_scaling, flow_scaling and huge. With none named, all run.
-Times are medians; memory is the process's peak resident size.
+The parts are start, small, long, wide, labels, prose, postgres and huge. With none named, all run. `postgres` needs
+TEST_POSTGRES_URL. Times are medians. Memory is the process's peak resident size, without the Prefect server and the
+process in which Great Expectations runs.
 """
 
 import os
+import random
+import string
 import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from statistics import median
 
 DATAVET = str(Path(sys.executable).with_name("datavet"))
 SKRUB = "import sys, pandas, skrub; skrub.TableReport(pandas.read_csv(sys.argv[1]), verbose=0).html()"
+VET = "import sys, datavet; datavet.vet(sys.argv[1], target='target')._repr_html_()"
 TRIVIAL_FLOW = (
     "from prefect import flow, task; step = task(lambda: 1, name='step'); flow(lambda: step(), name='trivial')()"
 )
@@ -112,47 +115,95 @@ def small() -> None:
     trivial = measure(
         "env", *(f"{name}={value}" for name, value in settings.items()), sys.executable, "-c", TRIVIAL_FLOW
     )
-    compare("Readiness, 7,000 x 20", readiness(table(7_000), "--fresh"), "trivial flow", trivial, 4)
+    compare("Readiness, 7,000 x 20", readiness(table(7_000), "--fresh"), "trivial flow", trivial, 3)
     compare("Readiness, 7,000 x 20, cached", readiness(table(7_000)), "trivial flow", trivial, 2)
+    vet, skrub = (measure(sys.executable, "-c", each, table(7_000)) for each in (VET, SKRUB))
+    compare("vet with its report, 7,000 x 20", vet, "skrub", skrub, 1)
 
 
-def profile() -> None:
-    skrub = measure(sys.executable, "-c", SKRUB, table(10**6))
-    compare("Profile, 1,000,000 x 20", measure(DATAVET, "profile", table(10**6)), "skrub", skrub, 0.5)
+def profile(path: Path | str, *more: str, times: int = 3) -> Cost:
+    return measure(DATAVET, "profile", path, *more, times=times)
 
 
-def flow() -> None:
-    skrub = measure(sys.executable, "-c", SKRUB, table(10**6), times=1)
-    compare("Readiness, 1,000,000 x 20", readiness(table(10**6), "--fresh", times=1), "skrub", skrub, 5)
+def long() -> None:
+    path, tenth = table(10**6), table(10**5)
+    skrub, profiled = measure(sys.executable, "-c", SKRUB, path), profile(path)
+    compare("Profile, 1,000,000 x 20", profiled, "skrub", skrub, 0.3)
+    compare("Profile, 1,000,000 x 20", profiled, "a tenth of the rows", profile(tenth), 12)
+    compare("Profile, 200 x 3,000", profile(table(200, 3_000)), "1,000,000 x 20", profiled, 2)
+    first = readiness(path, "--fresh", times=1)
+    compare("Readiness, 1,000,000 x 20", first, "skrub", skrub, 2)
+    Path("choices.yaml").write_text("columns: {region_10: {missing: [unknown]}}", encoding="utf-8")
+    compare("After one changed choice", readiness(path, "--choices", "choices.yaml", times=1), "the first", first, 0.5)
+    compare("Readiness, 1,000,000 x 20", first, "a tenth of the rows", readiness(tenth, "--fresh", times=1), 12)
 
 
-TENFOLD = (((10**5, 20), (10**6, 20)), ((5_000, 100), (5_000, 1_000)))
+def tenfold(what: str, less: Path, more: Path) -> None:
+    compare(f"Profile, {what}", profile(more, times=1), "a tenth", profile(less, times=1), 12)
+    larger, smaller = (readiness(each, "--fresh", times=1) for each in (more, less))
+    compare(f"Readiness, {what}", larger, "a tenth", smaller, 12)
 
 
-def tenfold(what: str, cost: Callable[[Path], Cost]) -> None:
-    for less, more in TENFOLD:
-        before, after = ("{:,} x {:,}".format(*shape) for shape in (less, more))
-        compare(f"{what}, {after}", cost(table(*more)), before, cost(table(*less)), 12)
+def wide() -> None:
+    tenfold("5,000 x 500", table(5_000, 50), table(5_000, 500))
 
 
-def profile_scaling() -> None:
-    tenfold("Profile", lambda path: measure(DATAVET, "profile", path, times=1))
+def with_texts(name: str, texts: list[str]) -> Path:
+    chance = random.Random(0)
+    lines = (f"{text},{chance.random():.4f},{chance.randrange(2)}\n" for text in texts)
+    Path(name).write_text("text,size,target\n" + "".join(lines), encoding="utf-8")
+    return Path(name)
 
 
-def flow_scaling() -> None:
-    tenfold("Readiness", lambda path: readiness(path, "--fresh", times=1))
+def words(count: int) -> list[str]:
+    chance = random.Random(0)
+    return ["".join(chance.choices(string.ascii_lowercase, k=7)) for _ in range(count)]
+
+
+def labels() -> None:
+    less, more = (
+        with_texts(f"{each}.csv", random.Random(0).choices(words(each), k=40_000)) for each in (1_000, 10_000)
+    )
+    tenfold("10,000 labels in 40,000 rows", less, more)
+
+
+def prose() -> None:
+    chance, vocabulary = random.Random(0), words(5_000)
+    short, lengthy = (
+        readiness(
+            with_texts(f"{size}.csv", [" ".join(chance.choices(vocabulary, k=size)) for _ in range(3_000)]), times=1
+        )
+        for size in (4, 250)
+    )
+    print(
+        f"6 MB of prose: {lengthy}; short texts: {short}; {lengthy.megabytes - short.megabytes:.0f} MB more, goal 100"
+    )
+
+
+def postgres() -> None:
+    import psycopg
+
+    address, path = os.environ["TEST_POSTGRES_URL"].replace("+asyncpg", ""), table(10**6)
+    with psycopg.connect(address, autocommit=True) as connection, path.open("rb") as file:
+        columns = ", ".join(f"{name} text" for name in file.readline().decode().strip().split(","))
+        connection.execute(f"DROP TABLE IF EXISTS speed; CREATE TABLE speed ({columns})")
+        with connection.cursor().copy("COPY speed FROM STDIN (FORMAT csv)") as copy:
+            while block := file.read(2**16):
+                copy.write(block)
+        ours, theirs = profile(address, "--table", "speed", times=1), profile(path, times=1)
+        connection.execute("DROP TABLE speed")
+    print(f"Profile, PostgreSQL: {ours}; CSV: {theirs}; memory ratio {ours.megabytes / theirs.megabytes:.2f}, goal 1.5")
 
 
 def huge() -> None:
-    tenth = readiness(table(10**6), "--fresh", times=1)
-    compare("Readiness, 10,000,000 x 20", readiness(table(10**7), "--fresh", times=1), "a tenth of the rows", tenth, 12)
+    print(f"Readiness, 10,000,000 x 20: {readiness(table(10**7), '--fresh', times=1)}, goal 2,000 MB")
 
 
 if __name__ == "__main__":
     if sys.argv[1:2] == ["--write"]:
         write_table(Path(sys.argv[2]), int(sys.argv[3]), int(sys.argv[4]))
         sys.exit()
-    parts = {each.__name__: each for each in (start, small, profile, flow, profile_scaling, flow_scaling, huge)}
+    parts = {each.__name__: each for each in (start, small, long, wide, labels, prose, postgres, huge)}
     chosen = [parts[name] for name in sys.argv[1:] or parts]
     with tempfile.TemporaryDirectory() as scratch:
         os.chdir(scratch)

@@ -27,7 +27,7 @@ class Settings(BaseSettings):
     sandbox: bool = True
     share_values_with_prefect: bool = False
     strict: bool = False
-    memory_mb: int = Field(default=2_000, ge=100)
+    memory_mb: int = Field(default=1_400, ge=100)
     max_file_mb: PositiveInt = 20_000
     max_unpacked_mb: PositiveInt = 20_000
     max_unpack_ratio: PositiveInt = 200

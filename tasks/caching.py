@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field
-from functools import cache, wraps
+from functools import cache, partial, wraps
 from pathlib import Path
 from typing import Any, ParamSpec, TypeVar, cast
 
@@ -38,6 +38,8 @@ class CacheUse:
 
 
 _cache_use: ContextVar[CacheUse | None] = ContextVar("cache_use", default=None)
+_starters: dict[Callable[..., Any], Callable[..., Callable[[], Any]]] = {}
+"""For each cached task, a function that submits it and returns one that waits for its result."""
 
 
 @contextmanager
@@ -122,21 +124,40 @@ def cached_task(doing: str) -> Callable[[Callable[P, R]], Callable[P, R]]:
             retry_condition_fn=_should_retry,
         )(with_values_withheld)
 
-        @wraps(function)
-        def call(*args: P.args, **kwargs: P.kwargs) -> R:
-            use = _cache_use.get() or CacheUse()
-            progress(doing)
-            configured = prefect_task.with_options(result_storage=private_folder("results"), refresh_cache=use.fresh)
-            state = configured(*args, **kwargs, return_state=True)
-            result: R = state.result()
+        def configured() -> Any:
+            fresh = (_cache_use.get() or CacheUse()).fresh
+            return prefect_task.with_options(result_storage=private_folder("results"), refresh_cache=fresh)
+
+        def result_of(state: State[Any], *args: Any, **kwargs: Any) -> R:
+            result: Any = state.result()
             if state.name == "Cached":
                 if getattr(result, "setbacks", None) or not all(blob.path.exists() for blob in blobs_in(result)):
-                    result = configured.with_options(refresh_cache=True)(*args, **kwargs)
-                else:
-                    use.hits.append(prefect_task.name)
-                    progress(doing, cached=True)
-            return result
+                    return cast(R, configured().with_options(refresh_cache=True)(*args, **kwargs))
+                (_cache_use.get() or CacheUse()).hits.append(prefect_task.name)
+                progress(doing, cached=True)
+            return cast(R, result)
 
+        @wraps(function)
+        def call(*args: P.args, **kwargs: P.kwargs) -> R:
+            progress(doing)
+            return result_of(configured()(*args, **kwargs, return_state=True), *args, **kwargs)
+
+        def start(*args: Any) -> Callable[[], R]:
+            future = configured().submit(*args)
+
+            def finish() -> R:
+                progress(doing)
+                future.wait()
+                return result_of(future.state, *args)
+
+            return finish
+
+        _starters[call] = start
         return call
 
     return decorate
+
+
+def side_by_side(*calls: "partial[Any]") -> list[Any]:
+    """Return the results of these calls of cached tasks, which the flow's task runner runs at the same time."""
+    return [finish() for finish in [_starters[each.func](*each.args) for each in calls]]

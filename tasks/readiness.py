@@ -3,7 +3,7 @@
 from datavet.agents.agent import Agent
 from datavet.agents.runner import Supervision
 from datavet.readiness import apply, stages, target
-from datavet.readiness.checks import baseline, check_output
+from datavet.readiness.checks import baseline, check_output, gx_worker
 from datavet.readiness.choices import reading
 from datavet.readiness.choices.records import Choices
 from datavet.readiness.planning import preparation
@@ -11,11 +11,12 @@ from datavet.readiness.planning.plan import Evaluation, Plan
 from datavet.readiness.report.render import Reported, Results, write_report
 from datavet.readiness.rules import engine
 from datavet.readiness.split import Split, split_table
+from datavet.storage.blobs import Blob
 from datavet.tables.options import ReadOptions
 from datavet.tables.stored import Input, SourceFile, Table
 from datavet.text.translation import N_
 from tasks import tables
-from tasks.caching import cached_task
+from tasks.caching import cached_task, side_by_side
 
 
 @cached_task(N_("Reading columns as you chose"))
@@ -35,6 +36,8 @@ def split(table: Table, target: target.Target, test: Input | None) -> Split:
 
 @cached_task(N_("Looking for faults"))
 def detect(table: Table, split: Split, choices: Choices, earlier: Evaluation | None) -> Evaluation:
+    # This task runs only if it is not cached, and then validation will most likely have to run too.
+    gx_worker.warm_up()
     return engine.detect(table, split, choices, earlier)
 
 
@@ -69,6 +72,11 @@ def score(prepared: preparation.Prepared, split: Split, evaluation: Evaluation) 
     return baseline.score(prepared, split, evaluation)
 
 
+@cached_task(N_("Writing the clean table as CSV"))
+def write_csv(parquet: Blob) -> Blob:
+    return preparation.clean_csv(parquet)
+
+
 @cached_task(N_("Writing the report"))
 def report(results: Results) -> Reported:
     return write_report(results)
@@ -92,5 +100,7 @@ STAGES = stages.Stages(
     prepare=prepare,
     verify=validate,
     score=score,
+    write_csv=write_csv,
     report=report,
+    side_by_side=side_by_side,
 )

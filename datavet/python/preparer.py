@@ -16,6 +16,7 @@ from datavet.errors import InputError
 from datavet.python.inputs import Keys, Workspace, key_list, with_categories
 from datavet.readiness.choices.records import Choices
 from datavet.readiness.estimator import RecipeTransformer
+from datavet.readiness.findings import OFFERS_ONLY
 from datavet.readiness.planning.plan import Evaluation, plan_by_rules
 from datavet.readiness.planning.preparation import recipe_of
 from datavet.readiness.planning.step_runner import StepRunner
@@ -27,7 +28,7 @@ from datavet.readiness.steps import DropRows
 from datavet.readiness.target import Request, Target, repair_target
 from datavet.tables.db.database import database
 from datavet.tables.frames import as_pandas, names_of, read_frame
-from datavet.tables.names import unused
+from datavet.tables.names import match_name, unused
 from datavet.tables.stored import Input, Table
 
 
@@ -101,9 +102,18 @@ class Preparer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
             self._names = names_of(frame)
         return frame.set_axis(self._names, axis=1)
 
+    def _keys(self, keys: Keys) -> list[str]:
+        """The keys without those about a column that `X` lacks, as it may inside a `ColumnTransformer`."""
+        named = {key: key.removesuffix(OFFERS_ONLY).partition(":")[2] for key in key_list(keys)}
+        if absent := [key for key, column in named.items() if column and not match_name(column, self._names)]:
+            warnings.warn(f"X has no column for {absent}, so that has no effect.", stacklevel=5)
+        return [key for key in named if key not in absent]
+
     def _prepared(self, frame: pd.DataFrame, target: str | None) -> tuple[Recipe, pd.DataFrame]:
         job = Job(read_frame(frame, "X"), Request(target=target), stages=Stages(repair_target=_usable, split=_unsplit))
-        given = job.given(key_list(self.accept), key_list(self.refuse), Path(self.choices) if self.choices else None)
+        given = job.given(
+            self._keys(self.accept), self._keys(self.refuse), Path(self.choices) if self.choices else None
+        )
         choices = with_categories(given, frame, job.cells).choices
         table, split, evaluation = job.examined(choices)
         if target and not split.target.name:

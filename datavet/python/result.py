@@ -76,6 +76,7 @@ class Result:
         repaired = {
             name for step in prepared.steps if step.repairs and step.change.cells_changed for name in step.origins
         }
+        repaired.update(self.changes["column"].dropna())
         columns = {}
         for name, column in stored.set_axis(rows.index).items():
             if (original := given.get(str(name))) is None:
@@ -148,7 +149,7 @@ class Result:
     def _parts(self) -> "pd.Series[Any]":
         """The part of each row of the clean table, by its position in the frame that was given."""
         with self._workspace.entered():
-            rows = pd.read_parquet(self._completion.prepared.clean_with_parts.path, columns=[LINE, PART.alias])
+            rows = pd.read_parquet(self._completion.prepared.parts.path, columns=[LINE, PART.alias])
         return rows[PART.alias].set_axis(rows[LINE] - 1)
 
     @cached_property

@@ -16,6 +16,7 @@ from datavet.errors import InputError, suggestion
 from datavet.python.inputs import Keys, Workspace, column_name, key_list, with_categories
 from datavet.python.result import Result
 from datavet.readiness.agents.team import load_team
+from datavet.readiness.checks.gx_worker import warm_up
 from datavet.readiness.stages import Completion, Job
 from datavet.readiness.steps import Task
 from datavet.readiness.target import Request
@@ -79,6 +80,7 @@ def vet(
     )
     workspace, meter, record = Workspace(language), meter_for(max_cost), RunRecord("readiness", str(uuid.uuid4()))
     accept, refuse, choices = key_list(accept), key_list(refuse), None if choices is None else Path(choices)
+    warm_up()
     with workspace.entered():
         team = load_team(model, meter)
         source, frame = _read(data, "data frame", options, Dialect())
@@ -100,7 +102,7 @@ def vet(
         "decisions": [],
         **meter.usage.content(),
     }
-    result = Result(Completion(job, given, draft), workspace, record, frame, test_frame)
+    result = Result(Completion(job, given, draft, will_be_saved=out is not None), workspace, record, frame, test_frame)
     if out is not None:
         result.save(out)
     return result

@@ -7,6 +7,7 @@ from typing import Literal
 
 from datavet.errors import DatavetError, InputError
 from datavet.readiness.checks.expectations import Expectation, most_tolerated
+from datavet.readiness.checks.gx_worker import warm_up
 from datavet.readiness.checks.run_suite import Check, Validation, run_expectations
 from datavet.readiness.checks.suite_file import read_suite
 from datavet.readiness.planning.changes import measure
@@ -99,6 +100,7 @@ class LaterTable:
 def later_table(
     db: Database, recipe: Recipe, suite: Sequence[Expectation], source: Input, options: ReadOptions
 ) -> LaterTable:
+    warm_up()
     check_inputs(recipe, source.text.cells, source.name)
     table, steps = type_like(db, recipe, source.text.open(db), options), recipe.row_keeping_steps()
     target = [name for name in [recipe.target] if name and name in table.present]

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable, Mapping
 
+from datavet.meaning.column import ColumnView
 from datavet.records import Record
-from datavet.tables.db.column_stats import Counts
 from datavet.tables.db.frame import Column, Frame
 
 FEW_VALUES = 20
@@ -22,21 +22,22 @@ def fingerprint(columns: Iterable[Column | str]) -> str:
     return f"hash([{', '.join(f'hash({column})' for column in columns)}]::UBIGINT[])"
 
 
-def find_repeats(frame: Frame, counts: Mapping[str, Counts]) -> Repeats:
-    """Repeats over the columns named in `counts`. A row that is empty in all of them repeats nothing.
+def find_repeats(frame: Frame, views: Mapping[str, ColumnView]) -> Repeats:
+    """Repeats over the columns of these `views`. A row that is empty in all of them repeats nothing.
 
     They are put down to chance if independent columns with these values would repeat about as often.
     Real columns are correlated, and coarse ones most of all, so the allowance is wide.
     """
-    columns = [frame.columns[name] for name in counts]
+    columns = [frame.columns[name] for name in views]
     rows, count, lines = frame.db.row(
         f"""SELECT sum(n), sum(n - 1), min_by([first, last], first) FILTER (n > 1)
         FROM (SELECT count(*) AS n, min(__line) AS first, max(__line) AS last, {fingerprint(columns)} AS __content
               FROM {frame.rows(*columns)} GROUP BY __content)
         WHERE __content <> {fingerprint(["NULL"] * len(columns))}"""
     )
-    if not rows:
+    if not count:
         return Repeats(count=0, by_chance=False)
+    counts = {name: each.counts for name, each in views.items()}
     expected = rows * (rows - 1) / 2
     for each in counts.values():
         expected *= sum((n / rows) ** 2 for n in [*each.values.values(), each.missing])

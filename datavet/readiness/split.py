@@ -5,15 +5,15 @@ from typing import Literal
 from datavet.errors import InputError
 from datavet.meaning.column import ColumnView
 from datavet.meaning.personal import personal_claim
-from datavet.meaning.roles import may_name_rows
+from datavet.meaning.roles import NEARLY_UNIQUE, may_name_rows
 from datavet.readiness.repeats import Repeats, find_repeats, fingerprint
 from datavet.readiness.target import Target
 from datavet.records import Record
 from datavet.storage.blobs import Blob
-from datavet.tables.db.column_stats import Counts
 from datavet.tables.db.database import Database, database
 from datavet.tables.db.frame import Column, Frame, computed, open_frame
 from datavet.tables.names import LINE
+from datavet.tables.profile import ColumnProfile
 from datavet.tables.stored import Input, Table, store_query
 from datavet.text.translation import _
 
@@ -24,7 +24,9 @@ SMALL_TABLE_ROWS = 3_000
 
 class Split(Record):
     file: Blob
-    """The typed table with the hidden columns of `frame.py`. The target is not yet repaired in it."""
+    """The typed table. The target is not yet repaired in it."""
+    parts: Blob
+    """The hidden columns of `frame.py`, row for row."""
     target: Target
     method: Literal["stratified", "group", "time", "outside", "none"]
     """With `outside`, the test rows are not in this table. With `none`, no features are made either."""
@@ -40,8 +42,13 @@ class Split(Record):
     def makes_features(self) -> bool:
         return self.method != "none"
 
+    @property
+    def data_key(self) -> str:
+        """Identifies the rows and their parts."""
+        return self.file.sha256 + self.parts.sha256
+
     def open(self, db: Database) -> Frame:
-        return open_frame(db, self.file.path)
+        return open_frame(db, self.file.path, self.parts.path)
 
     def describe(self) -> str:
         if self.method == "none":
@@ -71,16 +78,18 @@ def split_table(table: Table, target: Target, test: Input | None = None, tested_
         stored = open_frame(db, table.file.path)
         frame = target.repaired(stored)
         views = {name: ColumnView(frame, name) for name in frame.columns}
-        repeats = alike = find_repeats(frame, {name: each.counts for name, each in views.items()})
+        profiles = {each.name: each for each in table.profile.columns}
+        has_a_key = any(profiles[name].distinct == frame.size for name in views if name != target.name)
+        repeats = alike = Repeats(count=0, by_chance=False) if has_a_key else find_repeats(frame, views)
         content = {
-            name: each.counts
+            name: each
             for name, each in views.items()
-            if name == target.name or not _is_identifier(each, repeats)
+            if name == target.name or not _is_identifier(each, profiles[name], repeats)
         }
         if 0 < len(content) < len(views):
             alike = find_repeats(frame, content)
         folds = 5 if frame.size <= SMALL_TABLE_ROWS else 3
-        _assign(frame, target, _unit(frame, target, content, alike), folds, test_share)
+        _assign(frame, target, _unit(frame, target, content, alike), folds, test_share, has_a_key)
         train, tested = db.row(
             "SELECT count(*) FILTER (__part = 'train'), count(*) FILTER (__part = 'test') FROM parts"
         )
@@ -88,9 +97,9 @@ def split_table(table: Table, target: Target, test: Input | None = None, tested_
             column = target.group or target.time
             cause = f"nearly all rows share one value of {column!r}" if column else "nearly all rows are identical"
             raise InputError(f"The rows cannot be split into training and test rows: {cause}.")
-        query = f"SELECT t.*, __part, __unit, __fold, __copy FROM {stored.source} t POSITIONAL JOIN parts"
         return Split(
-            file=store_query(db, query),
+            file=table.file,
+            parts=store_query(db, "FROM parts"),
             target=target,
             method="outside" if is_outside else _method(target),
             train_rows=train,
@@ -106,12 +115,13 @@ def _method(target: Target) -> Literal["stratified", "group", "time", "none"]:
     return "none" if not target.name else "group" if target.group else "time" if target.time else "stratified"
 
 
-def _is_identifier(view: ColumnView, repeats: Repeats) -> bool:
+def _is_identifier(view: ColumnView, read: ColumnProfile, repeats: Repeats) -> bool:
     """Whether rows that differ only in this column may be one row. Under different people's names they are not."""
-    return may_name_rows(view, repeats.count) and not personal_claim(view)
+    is_varied = read.distinct >= NEARLY_UNIQUE * (view.frame.size - read.missing - repeats.count) / 2
+    return is_varied and may_name_rows(view, repeats.count) and not personal_claim(view)
 
 
-def _unit(frame: Frame, target: Target, content: dict[str, Counts], alike: Repeats) -> Column:
+def _unit(frame: Frame, target: Target, content: dict[str, ColumnView], alike: Repeats) -> Column:
     """The key of rows that stay together: copies, and rows that differ only in an identifier, case or spacing."""
     folded = [_folded(frame.columns[name]) for name in content]
     independent = alike.by_chance or len(content) <= 1
@@ -126,13 +136,14 @@ def _folded(column: Column) -> Column:
     return computed(f"replace(lower({column}), ' ', '')", "text", column) if column.type == "text" else column
 
 
-def _assign(frame: Frame, target: Target, unit: Column, folds: int, test_share: float) -> None:
+def _assign(frame: Frame, target: Target, unit: Column, folds: int, test_share: float, has_a_key: bool) -> None:
     """Fill the table `parts`, in the rows' order. Units are lined up within strata, and cut by position."""
     db = frame.db
     when = frame.columns[target.time] if target.time else None
-    columns = list(frame.columns.values())
+    columns = [frame.columns[name] for name in frame.columns if not has_a_key or name in (target.name, target.time)]
     db.run(
-        f"""CREATE TABLE keys AS SELECT {LINE}, {unit} AS unit, {fingerprint(columns)} AS content,
+        f"""CREATE TABLE keys AS SELECT {LINE}, {unit} AS unit,
+            {LINE if has_a_key else fingerprint(columns)} AS content,
             {when or "NULL"} AS moment, {_stratum(frame, target)} AS stratum
         FROM {frame.rows(unit, *columns)}"""
     )

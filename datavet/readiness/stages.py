@@ -2,9 +2,9 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from datavet.agents.agent import Agent
 from datavet.agents.runner import Supervision
@@ -17,7 +17,7 @@ from datavet.readiness.choices.reading import chosen_formats, read_as_chosen
 from datavet.readiness.choices.records import Choices
 from datavet.readiness.choices.resolve import Given, check_keys, given_choices, unmatched_keys
 from datavet.readiness.planning.plan import Evaluation, Plan, plan_by_rules
-from datavet.readiness.planning.preparation import Prepared, prepare
+from datavet.readiness.planning.preparation import Prepared, clean_csv, prepare
 from datavet.readiness.planning.review import Draft
 from datavet.readiness.report.render import Reported, Results, write_report
 from datavet.readiness.rules.engine import detect
@@ -25,7 +25,9 @@ from datavet.readiness.rules.given_test import check_shares_columns
 from datavet.readiness.split import Split, split_table
 from datavet.readiness.target import Request, Target, repair_target
 from datavet.storage.blobs import Blob
+from datavet.system.threads import in_threads
 from datavet.tables.cells import Cells
+from datavet.tables.db.frame import IN_MEMORY_CELLS
 from datavet.tables.options import ReadOptions
 from datavet.tables.stored import Input, Table, TextTable, type_table
 
@@ -55,8 +57,10 @@ class Stages:
     choose_steps: Callable[[Split, Evaluation, str | None, Agent | None, Supervision], Plan] = choose_steps
     prepare: Callable[[Table, Split, Evaluation, Plan], Prepared] = prepare
     verify: Callable[[Prepared, Split, Evaluation, ReadOptions], Verified] = verify
+    write_csv: Callable[[Blob], Blob] = clean_csv
     score: Callable[[Prepared, Split, Evaluation], Score] = score
     report: Callable[[Results], Reported] = write_report
+    side_by_side: Callable[..., list[Any]] = in_threads
 
 
 @dataclass(frozen=True)
@@ -121,6 +125,7 @@ class Completion:
     job: Job
     given: Given
     draft: Draft
+    will_be_saved: bool = True
 
     @cached_property
     def prepared(self) -> Prepared:
@@ -128,12 +133,22 @@ class Completion:
         return self.job.stages.prepare(draft.table, draft.split, draft.evaluation, draft.plan)
 
     @cached_property
-    def verified(self) -> Verified:
-        return self.job.stages.verify(self.prepared, self.draft.split, self.draft.evaluation, self.job.options)
+    def _checked(self) -> list[Any]:
+        """The validation, the score, and if the files are wanted, the clean table as CSV."""
+        stages, given = self.job.stages, (self.prepared, self.draft.split, self.draft.evaluation)
+        calls: list[partial[Any]] = [partial(stages.verify, *given, self.job.options), partial(stages.score, *given)]
+        calls += [partial(stages.write_csv, self.prepared.files["clean.parquet"])] * self.will_be_saved
+        # Each has a database of its own, and a long table fills each one's memory.
+        is_long = self.prepared.rows["clean"] * len(self.prepared.origins) > IN_MEMORY_CELLS
+        return [call() for call in calls] if is_long else stages.side_by_side(*calls)
 
-    @cached_property
+    @property
+    def verified(self) -> Verified:
+        return cast(Verified, self._checked[0])
+
+    @property
     def score(self) -> Score:
-        return self.job.stages.score(self.prepared, self.draft.split, self.draft.evaluation)
+        return cast(Score, self._checked[1])
 
     @cached_property
     def unmatched(self) -> list[str]:
@@ -158,7 +173,16 @@ class Completion:
     @property
     def files(self) -> dict[str, Blob]:
         """Those of the run's folder, by name."""
-        return self.reported.files | self.prepared.files | self.verified.files | transcripts_of(self.draft)
+        csv = (
+            self._checked[2] if self.will_be_saved else self.job.stages.write_csv(self.prepared.files["clean.parquet"])
+        )
+        return (
+            self.reported.files
+            | self.prepared.files
+            | {"clean.csv": csv}
+            | self.verified.files
+            | transcripts_of(self.draft)
+        )
 
     @property
     def record(self) -> dict[str, Any]:

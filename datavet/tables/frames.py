@@ -72,10 +72,12 @@ def read_frame(frame: pd.DataFrame, name: str) -> Input:
 
 
 def _array(column: Series) -> Any:
-    """Return a column for DuckDB. A duration is given in seconds, and a period as its first moment."""
+    """Return a column for DuckDB. A duration is given in seconds, a period as its first moment, and bytes in hex."""
     kind = column.dtype
     if isinstance(kind, pd.CategoricalDtype):
-        return _array(pd.Series(kind.categories)).take(pa.array(column.cat.codes, mask=column.isna().to_numpy()))
+        labels = pd.Series(kind.categories)
+        labels = labels.convert_dtypes() if labels.dtype.kind == "f" else labels
+        return _array(labels).take(pa.array(column.cat.codes, mask=column.isna().to_numpy()))
     if isinstance(kind, pd.SparseDtype):
         return _array(column.sparse.to_dense())
     if isinstance(kind, pd.PeriodDtype):
@@ -84,8 +86,10 @@ def _array(column: Series) -> Any:
         column = column.dt.total_seconds()
     elif kind == "float16":
         column = column.astype("float32")
-    elif types.is_object_dtype(kind) and types.infer_dtype(column) in ("floating", "mixed-integer-float", "decimal"):
+    elif types.is_object_dtype(kind) and types.infer_dtype(column) in ("floating", "mixed-integer-float"):
         column = column.astype("Float64")
+    elif types.is_object_dtype(kind) and types.infer_dtype(column) == "bytes":
+        column = column.map(bytes.hex, na_action="ignore").astype("string")
     elif types.is_object_dtype(kind) or kind.kind in "cS" or isinstance(kind, pd.IntervalDtype):
         column = column.astype("string")
     return pa.array(column)

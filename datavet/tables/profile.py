@@ -1,26 +1,24 @@
 """A table's profile: each column's type and range, and what reading did to its cells."""
 
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 from datetime import date, time
 from typing import Any
 
 from datavet.records import Record, Scalar
+from datavet.system.progress import advance
 from datavet.tables.cells import Cells
 from datavet.tables.db.database import Database
 from datavet.tables.db.sql import matches, quoted, trimmed
 from datavet.tables.formats import NUMERIC, SQL_TYPES, ColumnFormat, ColumnType, is_one_of, typed_sql
 from datavet.tables.names import LINE
 from datavet.tables.options import DateOrder, DecimalMark, ReadOptions
-from datavet.tables.parsing import dates, inference, lookup, numbers, value_patterns
+from datavet.tables.parsing import dates, inference, lookup, numbers
 from datavet.tables.parsing.inference import Choice, Context
 from datavet.tables.parsing.missing import NULL_WORDS, UNKNOWN_WORDS
+from datavet.tables.parsing.spellings import Block, Spellings, blocks, of_columns
 from datavet.text.formatting import counted, examples, listed, shortened
 from datavet.text.translation import N_, _
-
-WIDE = 100
-BLOCK = 50
-MOST_BLOCK_CELLS = 5_000_000
 
 
 class Tally(Record):
@@ -86,17 +84,22 @@ def profile_cells(
     """Return the profile of the view `cells`. Columns with a `recorded` format keep its type."""
     names = [name for name in cells.names if only is None or name in only]
 
-    def examine(name: str, source: str, context: Context) -> tuple[Choice, ColumnProfile]:
-        sample = value_patterns.gather(db, source, cells.column(name))
-        context = replace(context, native=name in cells.native)
-        if recorded is None or name not in recorded:
-            choice = inference.choose_format(db, name, sample, context)
-        else:
-            choice = inference.follow_format(db, recorded[name], context)
-        return choice, _measure(db, name, choice)
+    def chosen(column: Spellings, context: Context) -> Choice:
+        context = replace(context, native=column.name in native)
+        if recorded is None or column.name not in recorded:
+            return inference.choose_format(column, context)
+        return inference.follow_format(column, recorded[column.name], context)
 
-    context = Context(options, separator=cells.dialect.separator)
-    results = {name: examine(name, source, context) for name, source in _with_sources(db, cells, names)}
+    def examined(names: list[str], context: Context) -> dict[str, tuple[Choice, ColumnProfile]]:
+        found: dict[str, tuple[Choice, ColumnProfile]] = {}
+        for block in blocks(db, cells, names):
+            choices = [chosen(each, context) for each in block.columns()]
+            found |= {each.name: (choices[at], each) for at, each in sorted(dict(_measured(block, choices)).items())}
+            advance(len(found), len(names))
+        return found
+
+    context, native = Context(options, separator=cells.dialect.separator), set(cells.native)
+    results = examined(names, context)
     marks = {choice.shows_decimal for choice, __ in results.values()} - {None}
     orders = {choice.shows_order for choice, __ in results.values()} - {None}
     if len(marks) == 1 or len(orders) == 1:
@@ -106,7 +109,7 @@ def profile_cells(
             date_order=orders.pop() if len(orders) == 1 else None,
         )
         again = [name for name in names if results[name][0].depends_on_others]
-        results |= {name: examine(name, source, context) for name, source in _with_sources(db, cells, again)}
+        results |= examined(again, context)
     labels = dict(zip(cells.names, cells.descriptions, strict=False))
     columns = tuple(column.model_copy(update={"label": labels.get(name, "")}) for name, (__, column) in results.items())
     notes = _column_notes({name: choice.note for name, (choice, __) in results.items()}, columns)
@@ -119,20 +122,6 @@ def profile_cells(
         given_date_order=options.date_order,
         given_decimal=options.decimal,
     )
-
-
-def _with_sources(db: Database, cells: Cells, names: list[str]) -> Iterator[tuple[str, str]]:
-    """Yield each column's name with the table to read it from.
-
-    Planning a query is slow on a table with many columns, so those are copied to a narrow table, a block at a time.
-    """
-    if len(cells.names) <= WIDE or cells.rows * BLOCK > MOST_BLOCK_CELLS:
-        yield from ((name, "cells") for name in names)
-        return
-    for start in range(0, len(names), BLOCK):
-        block = names[start : start + BLOCK]
-        db.run(f"CREATE OR REPLACE TEMP TABLE block AS SELECT {', '.join(map(cells.column, block))} FROM cells")
-        yield from ((name, "block") for name in block)
 
 
 def typed_query(db: Database, cells: Cells, profile: Profile) -> str:
@@ -155,9 +144,42 @@ def _value_sql(db: Database, raw: str, column: ColumnProfile, rows: int) -> str:
     return parse(raw)
 
 
-def _measure(db: Database, name: str, choice: Choice) -> ColumnProfile:
-    """Return the profile of the column whose distinct cells are in the table `spellings`."""
-    form = choice.format
+def _measured(block: Block, choices: Sequence[Choice]) -> Iterator[tuple[int, ColumnProfile]]:
+    """Yield each column's place in the block, and its profile. Those of one format are measured together."""
+    db, by_format = block.db, dict[ColumnFormat, list[int]]()
+    for col, choice in enumerate(choices):
+        by_format.setdefault(choice.format, []).append(col)
+    for form, cols in by_format.items():
+        db.run(f"CREATE OR REPLACE TEMP TABLE judged AS {_judged_sql(form, cols)}")
+        tallies = {
+            key: _tallies(db, f"FROM judged WHERE {key}") for key in ("disguised", "converted", "padded", "unreadable")
+        }
+        if form.type == "text" and tallies["padded"]:
+            twins = "FROM judged WHERE present QUALIFY count(*) OVER (PARTITION BY col, text) > 1"
+            tallies["respelled"] = _tallies(db, f"FROM ({twins}) WHERE raw <> text")
+        is_one_to_one = not tallies["padded"] and (form.type == "text" or (form.plain and form.type == "integer"))
+        for col, missing, distinct, lowest, highest in db.rows(
+            f"""SELECT col, coalesce(sum(n) FILTER (value IS NULL), 0),
+                count({"" if is_one_to_one else "DISTINCT"} value), min(value), max(value) FROM judged GROUP BY col"""
+        ):
+            yield (
+                col,
+                ColumnProfile(
+                    name=block.names[col],
+                    format=form,
+                    missing=missing,
+                    distinct=distinct,
+                    min=json_scalar(lowest),
+                    max=json_scalar(highest),
+                    settled_by=choices[col].settled_by,
+                    zoned=choices[col].zoned,
+                    **{key: found[col] for key, found in tallies.items() if col in found},
+                ),
+            )
+
+
+def _judged_sql(form: ColumnFormat, cols: list[int]) -> str:
+    """Return a query for these columns' spellings, each with its value and what reading did to it."""
     if form.type in ("text", "boolean") or form.plain:
         unusual = "false"
     elif form.type in NUMERIC:
@@ -165,46 +187,20 @@ def _measure(db: Database, name: str, choice: Choice) -> ColumnProfile:
     else:
         unusual = f"NOT {matches('text', dates.ISO_TIME if form.type == 'time' else dates.ISO)}"
     means_missing = f"(NOT present OR {is_one_of('text', UNKNOWN_WORDS)})"
-    conditions = {
-        "disguised": f"value IS NULL AND raw <> '' AND {means_missing} AND NOT {is_one_of('text', NULL_WORDS)}",
-        "converted": f"value IS NOT NULL AND {unusual}",
-        "padded": "false" if form.keeps_spaces else "value IS NOT NULL AND raw <> text",
-        "unreadable": f"value IS NULL AND NOT {means_missing}",
-    }
+    flags = f"""CASE WHEN value IS NULL THEN raw <> '' AND {means_missing} AND NOT {is_one_of("text", NULL_WORDS)} END
+            AS disguised,
+        value IS NOT NULL AND {unusual} AS converted,
+        value IS NOT NULL AND raw <> text AND {not form.keeps_spaces} AS padded,
+        CASE WHEN value IS NULL THEN NOT {means_missing} END AS unreadable"""
     value = typed_sql("raw" if form.keeps_spaces else "text", form)
-    flags = ", ".join(f"coalesce({condition}, false) AS {key}" for key, condition in conditions.items())
-    tallies = ", ".join(
-        f"coalesce(sum(n) FILTER ({key}), 0), min_by(raw, (-n, raw), 4) FILTER ({key})" for key in conditions
-    )
-    missing, distinct, lowest, highest, *found = db.row(
-        f"""SELECT coalesce(sum(n) FILTER (value IS NULL), 0), count(DISTINCT value), min(value), max(value),
-            {tallies}
-        FROM (SELECT *, {flags} FROM (SELECT *, {value} AS value FROM spellings))"""
-    )
-    return ColumnProfile(
-        name=name,
-        format=form,
-        missing=missing,
-        distinct=distinct,
-        min=json_scalar(lowest),
-        max=json_scalar(highest),
-        settled_by=choice.settled_by,
-        zoned=choice.zoned,
-        respelled=_respelled(db) if form.type == "text" and found[4] else Tally(),
-        **{
-            key: Tally(cells=count, examples=tuple(shortened(cell, 200) for cell in cells or ()))
-            for key, count, cells in zip(conditions, found[0::2], found[1::2], strict=True)
-        },
-    )
+    return f"SELECT *, {flags} FROM (SELECT *, {value} AS value FROM {of_columns(cols, only_present=False)})"
 
 
-def _respelled(db: Database) -> Tally:
-    """Return the tally of padded labels that also occur with other padding, or none."""
-    count, cells = db.row(
-        """SELECT coalesce(sum(n), 0), min_by(raw, (-n, raw), 4) FROM spellings
-        WHERE present AND raw <> text AND text IN (SELECT text FROM spellings GROUP BY 1 HAVING count(*) > 1)"""
-    )
-    return Tally(cells=count, examples=tuple(shortened(cell, 200) for cell in cells or ()))
+def _tallies(db: Database, spellings: str) -> dict[int, Tally]:
+    found = db.rows(f"SELECT col, sum(n), min_by(raw, (-n, raw), 4) FROM ({spellings}) GROUP BY col")
+    return {
+        col: Tally(cells=count, examples=tuple(shortened(each, 200) for each in cells)) for col, count, cells in found
+    }
 
 
 def json_scalar(value: Any) -> Scalar:

@@ -27,6 +27,8 @@ class _Events(logging.Handler):
         self._answered: Any = None
 
     def emit(self, record: logging.LogRecord) -> None:
+        if hasattr(record, "share"):
+            return
         event = {key: getattr(record, key, None) for key in ("cached", "detail", "usage")}
         if waiting := getattr(record, "waiting", None):
             self._waiting, event["question"] = waiting, waiting.question.model_dump()

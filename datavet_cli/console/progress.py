@@ -5,16 +5,26 @@ import logging
 from datavet_cli.console.prompt import Prompt
 from datavet_cli.console.terminal import inert, messages, say
 
+QUIET_SECONDS = 3
+
 
 class _Lines(logging.Handler):
-    """One line for each task, which ends with "(cached)" if the task was."""
+    """One line for each task, which ends with "(cached)" if the task was. A long one shows its share done."""
 
     def __init__(self) -> None:
         super().__init__()
         self._line_is_open = False
         self._prompt = Prompt()
+        self._last_word = 0.0
 
     def emit(self, record: logging.LogRecord) -> None:
+        share = getattr(record, "share", None)
+        if share is not None and (not self._line_is_open or record.created - self._last_word < QUIET_SECONDS):
+            return
+        self._last_word = record.created
+        if share is not None:
+            messages.print(f" {share:.0%}", style="dim", end="")
+            return
         if getattr(record, "cached", False):
             messages.print(" (cached)", style="dim", end="")
             return

@@ -4,6 +4,7 @@ import gc
 import json
 import subprocess
 import sys
+from decimal import Decimal
 from html import unescape
 from pathlib import Path
 
@@ -146,3 +147,16 @@ def test_the_manuals_examples_run_without_prefect():
     ending = "import sys; assert 'prefect' not in sys.modules"
     done = subprocess.run([sys.executable, "-c", "\n".join([*code, ending])], capture_output=True, text=True)
     assert (len(code) > 3, done.returncode) == (True, 0), done.stderr
+
+
+def test_infinities_long_decimals_bytes_and_categories_of_floats():
+    table = plain_table(200).assign(
+        x=lambda t: t["x"].mask(t.index < 4, np.inf),
+        account=[Decimal(10**18 + 7 * each) for each in range(200)],
+        shape=[b"\xbb\xff", b"\x00"] * 100,
+        shop=pd.Categorical([1.0, 2.0, 3.0, 3.0] * 50),
+    )
+    result = datavet.vet(table, "y")
+    assert (result.clean["x"].isna().sum(), result.clean["shape"][0]) == (4, b"\xbb\xff")
+    assert pd.read_parquet(result.save("out") / "clean.parquet")["account"].nunique() == 200
+    assert list(result.recipe.transform(table)["shop_3"][:4]) == [0, 0, 1, 1]

@@ -15,7 +15,6 @@ from sklearn.preprocessing import StandardScaler
 import datavet
 from data.generate_customers import write_customers
 from datavet.readiness.apply import replay
-from datavet.readiness.checks import run_suite
 from datavet.readiness.checks.run_suite import run_expectations
 from datavet.tables.db.database import database
 from datavet.tables.db.frame import frame_of
@@ -100,9 +99,8 @@ def test_a_ragged_row_is_refused_rather_than_lost(run, fresh):
         run.apply(saved(fresh[:30].to_csv(index=False) + "," * 20 + "x\n"))
 
 
-def test_batches_add_up(monkeypatch):
+def test_one_absurd_value_fails_a_long_file():
     run = Run(plain_table())
-    monkeypatch.setattr(run_suite, "VECTORS_PER_BATCH", 1)
     table = plain_table(7000, seed=1)
     assert not run.apply(table)[1]
     table.loc[6999, "x"] = 1e9

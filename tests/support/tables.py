@@ -139,7 +139,7 @@ class Run:
 
     @property
     def parts(self):
-        return parquet(self.split.file.path)
+        return parquet(self.split.file.path).join(parquet(self.split.parts.path))
 
     @property
     def recipe_file(self):

@@ -9,11 +9,11 @@ import pytest
 
 from datavet.errors import InputError
 from datavet.tables.db.database import database
-from datavet.tables.db.sql import literal
+from datavet.tables.db.sql import literal, position_in
 from datavet.tables.parsing import lookup
 from datavet.tables.reader import HEAD_ROWS, profile_file, read_cells, read_head
 from datavet.tables.readers import delimited, json_records
-from tests.support.tables import Read, saved
+from tests.support.tables import CUSTOMERS, Read, saved
 
 CLEAN = "town,people,area\nKöln,1084831,405.02\nSão Paulo,11451245,1521.11\nLeeds,536280,111.6\nOslo,709037,454.12\n"
 HEADER, BODY = CLEAN.split("\n", 1)
@@ -366,3 +366,16 @@ def test_the_head_is_refused_as_the_whole_is(content):
             read(path)
         messages.add(str(refusal.value))
     assert len(messages) == 1
+
+
+def test_a_column_is_profiled_alike_alone_and_among_others(monkeypatch):
+    together = Read(CUSTOMERS).profile
+    monkeypatch.setattr("datavet.tables.parsing.spellings.MOST_BLOCK_CELLS", 1)
+    assert Read(CUSTOMERS).profile == together
+
+
+def test_a_position_among_many_keys_is_found_and_a_miss_is_null():
+    keys = [f"k'{each}" for each in range(3_000)]
+    with database() as db:
+        cells = "unnest(['k''2999', 'k''0', 'other', NULL]) t(v)"
+        assert db.values(f"SELECT {position_in('v', keys)} FROM {cells}") == [3_000, 1, None, None]

@@ -109,7 +109,7 @@ def test_a_portuguese_run_changes_only_the_prose():
     english = outputs()
     with use_language("pt-BR"):
         portuguese = outputs()
-    for name in ("recipe.json", "suite.json", "clean.csv", "clean.parquet", "train.parquet", "test.parquet"):
+    for name in ("recipe.json", "suite.json", "clean.parquet", "train.parquet", "test.parquet"):
         assert portuguese[name].sha256 == english[name].sha256, name
 
     ours, theirs = (json.loads(files["findings.json"].path.read_text()) for files in (portuguese, english))

@@ -172,7 +172,7 @@ def evaluate(
             return f"{opening}\n\n# The rules' findings (all rows)\n{listed}"
 
         with masked_workspace(agent, context.train, context.view.personal) as workspace:
-            answer = run_agent(Job(TOOLS, context, workspace, briefing, split.file.sha256), supervision)
+            answer = run_agent(Job(TOOLS, context, workspace, briefing, split.data_key), supervision)
     evaluation: Evaluation = answer.result
     return evaluation.model_copy(
         update={"decided_by": agent.model.name, "forced": answer.forced, "transcript": answer.transcript}

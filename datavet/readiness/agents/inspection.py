@@ -23,7 +23,7 @@ from datavet.readiness.rules.engine import detect
 from datavet.readiness.rules.leaks.association import SAMPLE_ROWS, TrainingSample, target_by_value
 from datavet.readiness.split import Split
 from datavet.readiness.steps import Goal, ParseDates, ParseNumbers
-from datavet.tables.db.column_stats import count_values, tally
+from datavet.tables.db.column_stats import tally
 from datavet.tables.db.frame import Frame
 from datavet.tables.db.sql import literal
 from datavet.tables.names import LINE
@@ -152,7 +152,7 @@ def distribution(context: EvaluatorToolContext, columns: Columns = None, start: 
 def duplicates(context: EvaluatorToolContext, columns: Columns = None) -> str:
     """How many rows repeat an earlier one in these columns taken together, and whether chance explains it."""
     train = context.train
-    repeats = find_repeats(train, {name: count_values(train, train.columns[name]) for name in context.names(columns)})
+    repeats = find_repeats(train, {name: ColumnView(train, name) for name in context.names(columns)})
     chance = "Chance explains that." if repeats.by_chance else "That is more than chance." if repeats.count else ""
     return f"{repeats.count} of {train.count()} training rows repeat an earlier one. {chance}".strip()
 

@@ -227,7 +227,7 @@ def transform(split: Split, evaluation: Evaluation, goal: str | None, agent: Age
             return f"{opening}\n\n# Findings\n{findings_page(view, context.findings, most_chars - len(opening))}"
 
         with masked_workspace(agent, start, context.view.personal) as workspace:
-            answer = run_agent(Job(TOOLS, context, workspace, briefing, split.file.sha256), supervision)
+            answer = run_agent(Job(TOOLS, context, workspace, briefing, split.data_key), supervision)
     plan: Plan = answer.result
     return plan.model_copy(
         update={"decided_by": agent.model.name, "forced": answer.forced, "transcript": answer.transcript}

@@ -21,7 +21,7 @@ from datavet.readiness.steps import AnyStep, DropColumns
 from datavet.records import Record
 from datavet.setbacks import Setbacks
 from datavet.tables.db.database import Database, database
-from datavet.tables.db.frame import Frame, open_frame
+from datavet.tables.db.frame import Frame
 from datavet.text.translation import _
 
 SAMPLE_ROWS = 20_000
@@ -60,7 +60,7 @@ def score(prepared: Prepared, split: Split, evaluation: Evaluation) -> Score:
 
 def _clean(db: Database, prepared: Prepared) -> Frame:
     """The clean table, whose columns know the file's columns from which they came."""
-    frame = open_frame(db, prepared.clean_with_parts.path)
+    frame = prepared.open_clean(db)
     columns = {name: replace(each, origin=prepared.origins[name]) for name, each in frame.columns.items()}
     return replace(frame, columns=columns)
 

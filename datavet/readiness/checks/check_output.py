@@ -17,7 +17,7 @@ from datavet.setbacks import Setbacks
 from datavet.storage.blobs import Blob, store_text
 from datavet.storage.files import json_text
 from datavet.tables.db.database import Database, database
-from datavet.tables.db.frame import PART, Frame, frame_of, open_frame
+from datavet.tables.db.frame import PART, Frame, frame_of
 from datavet.tables.db.sql import parquet_source
 from datavet.tables.names import LINE
 from datavet.tables.options import ReadOptions
@@ -53,7 +53,7 @@ def verify(prepared: Prepared, split: Split, evaluation: Evaluation, options: Re
     findings: list[Finding] = []
     notes: tuple[str, ...] = ()
     with database() as db:
-        clean = open_frame(db, prepared.clean_with_parts.path)
+        clean = prepared.open_clean(db)
         parsed = prepared.read_as_features(clean).columns
         unparsed = [name for name, column in clean.columns.items() if parsed[name] is not column]
         with setbacks.contained(_("Validation")):

@@ -1,7 +1,7 @@
 """What later files should look like, learned from the clean training rows.
 
 Every expectation is about single rows, with `mostly` as its tolerance, so that batches add up exactly. That
-tolerance includes what chance adds in a file a quarter as long as the training rows, or longer.
+tolerance includes what chance adds in a file with at least as many rows as were learned from.
 """
 
 import math
@@ -22,7 +22,6 @@ STRAYS = 0.04
 """The share of rows that may lie outside the training range."""
 ABSURD = 10
 """One value this many ranges out fails a file, however large."""
-FEWEST_ROWS = 50
 Expectation = dict[str, Any]
 
 
@@ -51,7 +50,7 @@ def learn_expectations(
 
 def _expect(kind: str, view: ColumnView, check: str, mostly: float, **kwargs: Any) -> Iterator[Expectation]:
     if mostly > 0.05:
-        rows = max(FEWEST_ROWS, (view.counts.rows if check == "missing" else view.counts.present) // 4)
+        rows = view.counts.rows if check == "missing" else view.counts.present
         share = round(1 - mostly, 6)
         arguments = {"column": view.name, "mostly": _rounded_down(1 - _with_chance(share, rows)), **kwargs}
         meta = {"check": check, "share": share, "from_rows": rows}

@@ -1,23 +1,16 @@
-"""Running Great Expectations over a table of any size, in batches."""
+"""The checks of a table, each with its result in words."""
 
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field, replace
-from datetime import UTC, datetime
 from typing import Any
 
+from datavet.readiness.checks.counting import Total, totals
 from datavet.readiness.checks.expectations import Expectation, for_rows
-from datavet.readiness.checks.suite_file import great_expectations
 from datavet.records import Record, Scalar
-from datavet.tables.db.frame import Column, Frame, computed
-from datavet.tables.formats import CALENDAR
+from datavet.tables.db.frame import Frame
 from datavet.tables.profile import json_scalar
 from datavet.text.formatting import counted, examples, figure, numeral, percent, shown
 from datavet.text.translation import _
-
-COLUMNS_PER_BATCH = 25
-VECTORS_PER_BATCH = 250
-"""Of 2,048 rows each."""
 
 
 class Check(Record):
@@ -67,44 +60,8 @@ class Validation(Record):
         }
 
 
-@dataclass
-class _Total:
-    rows: int = 0
-    unexpected: int = 0
-    examples: list[Any] = field(default_factory=list)
-
-
 def run_expectations(frame: Frame, expectations: Sequence[Expectation]) -> Iterator[Check]:
-    gx = great_expectations()
-    from great_expectations.data_context.types.base import ProgressBarsConfig
-    from great_expectations.expectations.expectation_configuration import ExpectationConfiguration
-
-    context = gx.get_context(mode="ephemeral")
-    context.variables.progress_bars = ProgressBarsConfig(globally=False)
-    batches = (
-        context.data_sources.add_pandas("table").add_dataframe_asset("rows").add_batch_definition_whole_dataframe("all")
-    )
-    by_column: dict[str, list[int]] = {}
-    for at, each in enumerate(expectations):
-        by_column.setdefault(each["kwargs"]["column"], []).append(at)
-    totals = [_Total() for __ in expectations]
-    columns = [name for name in by_column if name in frame.columns]
-    for start in range(0, len(columns), COLUMNS_PER_BATCH):
-        names = columns[start : start + COLUMNS_PER_BATCH]
-        suite, shown_to_gx = gx.ExpectationSuite(name="batch"), {}
-        for name in names:
-            places = by_column[name]
-            shown_to_gx[name], restated = _quick_form(frame.columns[name], [expectations[at] for at in places])
-            suite.expectations += [
-                ExpectationConfiguration(**{**each, "meta": {"at": at}}).to_domain_obj()
-                for at, each in zip(places, restated, strict=True)
-            ]
-        result = frame.db.connection.execute(replace(frame, columns=shown_to_gx).query())
-        while len(rows := result.fetch_df_chunk(VECTORS_PER_BATCH)):
-            batch = batches.get_batch(batch_parameters={"dataframe": rows})
-            for outcome in batch.validate(suite, result_format="BASIC").results:
-                _add(totals[outcome.expectation_config.meta["at"]], outcome)
-    for expectation, total in zip(expectations, totals, strict=True):
+    for expectation, total in zip(expectations, totals(frame, expectations), strict=True):
         expectation = for_rows(expectation, total.rows)
         kwargs = expectation["kwargs"]
         check = expectation.get("meta", {}).get("check", "custom")
@@ -133,51 +90,13 @@ def run_expectations(frame: Frame, expectations: Sequence[Expectation]) -> Itera
         )
 
 
-def _quick_form(column: Column, expectations: list[Expectation]) -> tuple[Column, list[Expectation]]:
-    """A column and its expectations as floats, where that gives the same result.
-
-    Great Expectations compares dates and nullable integers one at a time, and floats all at once.
-    """
-    if column.type == "integer":
-        labels = (label for each in expectations for label in each["kwargs"].get("value_set") or ())
-        is_too_long = any(isinstance(label, int) and abs(label) >= 2**53 for label in labels)
-        return column if is_too_long else replace(column, type="float"), expectations
-    checks = {each.get("meta", {}).get("check") for each in expectations}
-    if column.type not in CALENDAR or not checks <= {"missing", "earlier", "later"}:
-        return column, expectations
-
-    def in_seconds(key: str, value: Any) -> Any:
-        if key not in ("min_value", "max_value") or not isinstance(value, str):
-            return value
-        moment = datetime.fromisoformat(value)
-        return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
-
-    return computed(f"epoch({column})", "float", column), [
-        {**each, "kwargs": {key: in_seconds(key, value) for key, value in each["kwargs"].items()}}
-        for each in expectations
-    ]
-
-
-def _add(total: _Total, outcome: Any) -> None:
-    found = outcome.result
-    if "unexpected_count" in found:
-        total.rows += found["element_count"] - (found.get("missing_count") or 0)
-        total.unexpected += found["unexpected_count"]
-        cells = [cell.item() if hasattr(cell, "item") else cell for cell in found.get("partial_unexpected_list", [])]
-        total.examples = list(dict.fromkeys([*total.examples, *cells]))[:3]
-    else:
-        # An expectation about a whole column, added by hand, or one that could not be evaluated.
-        total.rows += 1
-        total.unexpected += not outcome.success
-
-
 def _allowed(rows: int, mostly: float) -> int:
     """The most unexpected cells with which Great Expectations passes so many rows, by its own arithmetic."""
     near = math.floor(rows * (1 - mostly))
     return next((count for count in (near + 1, near, near - 1) if rows and (rows - count) / rows >= mostly), 0)
 
 
-def _message(check: str, expectation: Expectation, total: _Total) -> str:
+def _message(check: str, expectation: Expectation, total: Total) -> str:
     kwargs = expectation["kwargs"]
     low, high = (
         figure(kwargs[key]) if isinstance(kwargs.get(key), int | float) else "" for key in ("min_value", "max_value")
@@ -210,7 +129,12 @@ def _message(check: str, expectation: Expectation, total: _Total) -> str:
 def check_features(frame: Frame, features: Sequence[str]) -> Iterator[Check]:
     for start in range(0, len(features), 200):
         columns = {name: frame.columns[name] for name in features[start : start + 200]}
-        bad = ", ".join(f"count(*) FILTER (isfinite({each}::DOUBLE) IS NOT TRUE)" for each in columns.values())
+        bad = ", ".join(
+            f"count(*) - count({each})"
+            if each.type == "integer"
+            else f"count(*) - coalesce(count_if(isfinite({each})), 0)"
+            for each in columns.values()
+        )
         rows, *counts = frame.db.row(f"SELECT count(*), {bad} FROM {frame.rows(*columns.values())}")
         for name, count in zip(columns, counts, strict=True):
             message = _("{values} of this feature are null or infinite; none expected.", values=counted(count, "value"))

@@ -1,6 +1,5 @@
 """`suite.json`: writing it, reading it, and handing it to Great Expectations."""
 
-import os
 from collections.abc import Sequence
 from importlib.metadata import version
 from os import PathLike
@@ -9,15 +8,8 @@ from typing import Any
 
 from datavet.errors import InputError
 from datavet.readiness.checks.expectations import Expectation
+from datavet.readiness.checks.gx_worker import great_expectations
 from datavet.storage.files import read_json
-
-
-def great_expectations() -> Any:
-    """The module, imported with its analytics off."""
-    os.environ["GX_ANALYTICS_ENABLED"] = "false"
-    import great_expectations
-
-    return great_expectations
 
 
 def suite_content(expectations: Sequence[Expectation]) -> dict[str, Any]:

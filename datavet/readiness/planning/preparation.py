@@ -1,6 +1,7 @@
 """Carrying out a plan: the clean table, the training and test files, and the recipe."""
 
 from collections.abc import Iterator
+from functools import partial
 
 from datavet.readiness.planning.changes import Change
 from datavet.readiness.planning.ledger import Ledger, write_ledger
@@ -13,9 +14,11 @@ from datavet.readiness.steps import DatesFromText, FollowDependency, NumbersFrom
 from datavet.records import Record
 from datavet.storage.blobs import Blob, store, store_text
 from datavet.storage.files import json_text
-from datavet.tables.db.database import database
+from datavet.system.progress import advance
+from datavet.tables.db.database import Database, database
 from datavet.tables.db.export import write_spreadsheet_csv
-from datavet.tables.db.frame import PART, Frame, lineage
+from datavet.tables.db.frame import PART, Frame, frame_of, lineage, open_frame
+from datavet.tables.db.sql import parquet_source
 from datavet.tables.stored import Table, store_query
 
 
@@ -32,8 +35,8 @@ class StepRecord(Record):
 class Prepared(Record):
     files: dict[str, Blob]
     """By their names in the run folder."""
-    clean_with_parts: Blob
-    """The clean table with its hidden columns."""
+    parts: Blob
+    """The hidden columns of the clean table, row for row."""
     origins: dict[str, str]
     """The file's column behind each column of the clean table."""
     used: tuple[str, ...]
@@ -48,6 +51,10 @@ class Prepared(Record):
     def recipe(self) -> Recipe:
         return read_recipe(self.files["recipe.json"].path)
 
+    def open_clean(self, db: Database) -> Frame:
+        """The clean table with its hidden columns."""
+        return open_frame(db, self.files["clean.parquet"].path, self.parts.path)
+
     def read_as_features(self, clean: Frame) -> Frame:
         """The clean table, with the text that the features take for numbers or dates parsed."""
         return run_steps(
@@ -58,18 +65,20 @@ class Prepared(Record):
 def prepare(table: Table, split: Split, evaluation: Evaluation, plan: Plan) -> Prepared:
     with database() as db:
         runner = StepRunner(db, split)
-        runner.add_where_possible(plan.steps)
+        for at, step in enumerate(plan.steps):
+            advance(at, len(plan.steps) + len(table.cells.names))
+            runner.add_where_possible([step])
         setbacks = runner.complete(evaluation.meanings, plan.signed_names)
         recipe, clean = recipe_of(table, runner, plan), runner.clean
         parts = {"clean": clean, **_labelled_parts(runner, recipe)}
-        files = {f"{name}.parquet": store_query(db, frame.query()) for name, frame in parts.items()}
-        files["clean.csv"] = _store_csv(clean)
+        written = db.side_by_side([partial(store_query, query=frame.query()) for frame in parts.values()])
+        files = {f"{name}.parquet": file for name, file in zip(parts, written, strict=True)}
         files["recipe.json"] = store_text(".json", json_text(_recipe_content(recipe)))
         ledger = write_ledger(table, runner, evaluation.findings, evaluation.masked)
         files["changes.parquet"] = ledger.file
         return Prepared(
             files=files,
-            clean_with_parts=store_query(db, clean.query(hidden=True)),
+            parts=store_query(db, clean.only([]).query(hidden=True)),
             origins={name: column.origin for name, column in clean.columns.items()},
             used=_used(runner, recipe, evaluation),
             steps=tuple(
@@ -134,9 +143,11 @@ def _used(runner: StepRunner, recipe: Recipe, evaluation: Evaluation) -> tuple[s
     return tuple(name for name, column in runner.clean.columns.items() if column in needed)
 
 
-def _store_csv(clean: Frame) -> Blob:
-    types = {name: column.type for name, column in clean.columns.items()}
-    return store(".csv", lambda path: write_spreadsheet_csv(clean.db, clean.query(), types, path))
+def clean_csv(parquet: Blob) -> Blob:
+    with database() as db:
+        clean = frame_of(db, parquet_source(parquet.path))
+        types = {name: column.type for name, column in clean.columns.items()}
+        return store(".csv", lambda path: write_spreadsheet_csv(db, clean.query(), types, path))
 
 
 def _recipe_content(recipe: Recipe) -> dict[str, object]:

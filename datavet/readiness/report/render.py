@@ -19,7 +19,6 @@ from datavet.setbacks import Setbacks
 from datavet.storage.blobs import Blob, store_text
 from datavet.storage.files import json_text
 from datavet.tables.db.database import database
-from datavet.tables.db.frame import open_frame
 from datavet.tables.stored import Table
 from datavet.text.formatting import score_text
 from datavet.text.translation import _
@@ -105,7 +104,7 @@ def _charts(results: Results, cards: list[Judged], setbacks: Setbacks) -> dict[i
     """The charts of each card, by its finding's number."""
     drawn: dict[int, list[Chart]] = {each.finding.id: [] for each in cards}
     with database() as db:
-        clean = results.prepared.read_as_features(open_frame(db, results.prepared.clean_with_parts.path))
+        clean = results.prepared.read_as_features(results.prepared.open_clean(db))
         by_origin = {origin: clean.columns[name] for name, origin in reversed(results.prepared.origins.items())}
         charts = Charts(
             results.split.open(db),

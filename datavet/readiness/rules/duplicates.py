@@ -61,7 +61,7 @@ def _sent_twice(table: Examination) -> Iterator[Finding]:
     is_unique = {name: each.view.counts.distinct >= NEARLY_UNIQUE * table.frame.size for name, each in columns.items()}
     stamps = [name for name, each in columns.items() if each.view.column.type == "datetime" and is_unique[name]]
     content = {
-        name: each.view.counts
+        name: each.view
         for name, each in columns.items()
         if name not in stamps and each.meaning.role.value != "identifier"
     }

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from itertools import count
 
+from datavet.meaning.column import count_ahead
 from datavet.readiness.choices.records import NO_CHOICES, Choices
 from datavet.readiness.choices.resolve import absent_values, unreadable_kinds
 from datavet.readiness.findings import IN_CELLS, USER, Finding
@@ -14,9 +15,12 @@ from datavet.readiness.rules.examination import Examination, examination_of
 from datavet.readiness.rules.given_test import unshared_columns
 from datavet.readiness.rules.leaks.columns import leaks
 from datavet.readiness.split import Split
+from datavet.system.progress import advance
 from datavet.tables.db.database import database
 from datavet.tables.stored import Table
 from datavet.text.translation import _
+
+RULES = sum(map(len, (catalog.AS_READ, catalog.CELLS, catalog.ROLES, catalog.FEATURES)))
 
 
 def detect(table: Table, split: Split, choices: Choices = NO_CHOICES, earlier: Evaluation | None = None) -> Evaluation:
@@ -75,8 +79,11 @@ def detect(table: Table, split: Split, choices: Choices = NO_CHOICES, earlier: E
 def _examine_cells(examination: Examination, table: Table, target: str | None) -> None:
     """The target was examined before the split. A column that waits for an option is left alone."""
     columns = [each for each in table.profile.columns if each.name != target]
+    count_ahead([examination.column(each.name).view for each in columns])
     examination.run(catalog.AS_READ, [each.name for each in columns])
-    examination.run(catalog.CELLS, [each.name for each in columns if not each.settled_by])
+    for at, rule in enumerate(catalog.CELLS):
+        advance(len(catalog.AS_READ) + at, RULES)
+        examination.run([rule], [each.name for each in columns if not each.settled_by])
 
 
 def _examine_table(examination: Examination, table: Table, split: Split) -> None:

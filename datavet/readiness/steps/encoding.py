@@ -16,7 +16,7 @@ from datavet.readiness.steps.target_means import (
 )
 from datavet.records import Record
 from datavet.tables.db.frame import UNIT, Column, Frame, as_text, computed
-from datavet.tables.db.sql import literal, literals, position_in
+from datavet.tables.db.sql import constants, literal, position_in
 from datavet.tables.formats import NUMERIC
 from datavet.text.translation import _
 
@@ -105,7 +105,7 @@ class Encode(ColumnStep):
             return computed(f"coalesce({condition}, false)::INTEGER", "integer", *inputs, never_null=True)
 
         def pick(values: tuple[float, ...]) -> str:
-            return f"([{literals(map(repr, values))}]::DOUBLE[])[{place}]"
+            return f"{constants(values)}[{place}]"
 
         if fitted.method == "one_hot":
             names = signed_slugs(fitted.labels) if self.signed_names else map(slug, fitted.labels)

@@ -7,7 +7,7 @@ import numpy as np
 
 from datavet.readiness.steps.target_means import FOLDS, Numbers, TargetMeans
 from datavet.tables.db.frame import UNIT, Column, Frame
-from datavet.tables.db.sql import let
+from datavet.tables.db.sql import constants, let
 from datavet.tables.names import LINE
 
 BUCKETS = 2_039
@@ -30,7 +30,7 @@ def trigrams_sql(text: str) -> str:
 
 
 def score_sql(trigrams: str, weights: tuple[float, ...]) -> str:
-    return f"list_sum(list_select('[{', '.join(map(repr, weights))}]'::DOUBLE[], {trigrams}))"
+    return f"list_sum(list_select({constants(weights)}, {trigrams}))"
 
 
 def axis_sql(trigrams: str, weights: tuple[float, ...]) -> str:

@@ -111,7 +111,7 @@ def telling_words(train: Frame, text: Column, wanted: Mapping[str, Column]) -> l
         rows = sample.rows(text, outcome)
         for word, z in train.db.rows(
             f"""SELECT word, round(abs(fsum(y)) / sqrt(count(*) * {literal(variance or 1.0)}), 6) AS z
-            FROM (SELECT unnest(list_distinct({words_sql(str(text))})) AS word, {text} AS label,
+            FROM (SELECT unnest(list_distinct({words_sql(str(text))})) AS word, hash({text}) AS label,
                          {outcome} - {literal(prior)} AS y FROM {rows})
             GROUP BY 1 HAVING count(*) >= 20 AND count(DISTINCT label) >= 5 AND z > 4"""
         ):

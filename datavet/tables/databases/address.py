@@ -8,9 +8,13 @@ from urllib.parse import unquote
 
 from datavet.errors import InputError
 
-ADDRESS = re.compile(r"(?i)\s*([a-z][a-z0-9]+)(?:\+\w+)?://(.*?)\s*", re.DOTALL)
-BEFORE_THE_HOST = re.compile(r"^([^:/?@]*):(.*)@(?=[^@]*$)", re.DOTALL)
-AS_A_PARAMETER = re.compile(r"(?<=[?&])password=([^&]*)&?")
+ADDRESS = re.compile(r"(?i)\s*(?:jdbc:)?([a-z][a-z0-9]+)(?:\+\w+)?://(.*?)\s*", re.DOTALL)
+PARTS = re.compile(
+    r"(?:(?P<user>[^:/]*)(?::(?P<password>[^/]*))?@)?(?P<place>(?:[^@/?:]|:(?=[0-9:a-f]*[\],/?]|[0-9]+$))*(?:/[^@?]*)?(?:\?.*)?)",
+    re.DOTALL,
+)
+AS_A_PARAMETER = re.compile(r"(?i)(?<=[?&])password=([^&]*)&?")
+HOW_TO_WRITE = "Write postgresql://user@host:port/database, and put the password in PGPASSWORD."
 
 
 @dataclass(frozen=True, repr=False)
@@ -40,15 +44,15 @@ PASSWORDS: dict[str, str] = {}
 def locate(given: str | PathLike[str]) -> Location:
     """Return the file or the address that a user named. SQLAlchemy's `postgresql+psycopg://` is taken too."""
     if not isinstance(given, str) or not (found := ADDRESS.fullmatch(given)):
+        if isinstance(given, str) and re.search(r"(?i)(?:^|[\s;])(?:password|pwd) *=", given):
+            raise InputError(f"This looks like a connection string, and not a file. {HOW_TO_WRITE}")
         return Path(given)
-    scheme, rest = found[1].lower(), found[2]
-    if scheme not in ("postgresql", "postgres"):
-        raise InputError(f"datavet cannot read from {scheme}://. Name a file, or a postgresql:// address.")
-    passwords = [unquote(each) for each in AS_A_PARAMETER.findall(rest)]
-    rest = AS_A_PARAMETER.sub("", rest).rstrip("?&")
-    if (login := BEFORE_THE_HOST.match(rest)) and not re.fullmatch(r"[0-9]+/[^?]*\?.*", login[2]):
-        passwords.append(unquote(login[2]))
-        rest = f"{login[1]}@{rest[login.end() :]}"
-    if "sslpassword=" in rest:
-        raise InputError("Keep sslpassword out of the address. Put it in PostgreSQL's service file.")
-    return Address(f"postgresql://{rest}", next(iter(passwords), None))
+    if found[1].lower() not in ("postgresql", "postgres"):
+        raise InputError(f"datavet cannot read from {found[1]}://. Name a file, or a postgresql:// address.")
+    # No message quotes an address that was not understood, since any part of it may be the password.
+    if not (parts := PARTS.fullmatch(found[2])) or "sslpassword=" in parts["place"]:
+        raise InputError(f"The address cannot be taken apart. {HOW_TO_WRITE}")
+    password = parts["password"] or next(iter(AS_A_PARAMETER.findall(parts["place"])), None)
+    user = f"{parts['user'].replace('@', '%40')}@" if parts["user"] else ""
+    place = AS_A_PARAMETER.sub("", parts["place"]).rstrip("?&")
+    return Address(f"postgresql://{user}{place}", password and unquote(password))

@@ -1,17 +1,20 @@
 """A private DuckDB database that spills to a scratch folder."""
 
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import duckdb
 
 from datavet.errors import DatavetError
 from datavet.settings import Settings, settings
+from datavet.system.threads import in_threads
 
+T = TypeVar("T")
 OFFLINE = dict.fromkeys(
     ("autoinstall_known_extensions", "autoload_known_extensions", "python_enable_replacements"), False
 )
@@ -23,6 +26,20 @@ class Database:
     connection: duckdb.DuckDBPyConnection
     scratch: Path
     settings: Settings
+
+    def side_by_side(self, jobs: Sequence[Callable[["Database"], T]]) -> list[T]:
+        """Return each job's result. Each gets a connection of its own, which sees all but the temporary tables.
+
+        DuckDB reads a positional join on one thread, so several such queries at once are what fills the cores.
+        """
+
+        def done(job: Callable[[Database], T]) -> T:
+            with self.connection.cursor() as connection:
+                connection.execute(SESSION)
+                hide_progress(connection)
+                return job(replace(self, connection=connection))
+
+        return in_threads(*(partial(done, job) for job in jobs))
 
     def run(self, sql: str) -> None:
         self.connection.execute(sql)

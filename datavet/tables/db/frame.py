@@ -22,6 +22,8 @@ if TYPE_CHECKING:
     import pandas as pd
 
 IN_MEMORY_CELLS = 30_000_000
+MOST_ROWS_COPIED = 100_000
+"""Copying a table into memory spares each query the opening of its file, which counts only in a short table."""
 TYPES_BY_SQL = {sql: kind for kind, sql in SQL_TYPES.items()}
 _serial = itertools.count()
 
@@ -206,9 +208,11 @@ def frame_of(db: Database, source: str) -> Frame:
     return Frame(db, source, db.value(f"SELECT count(*) FROM {source}"), columns, hidden)
 
 
-def open_frame(db: Database, parquet: Path) -> Frame:
-    frame = frame_of(db, parquet_source(parquet))
-    if frame.size * len(frame.columns) > IN_MEMORY_CELLS:
+def open_frame(db: Database, *parquet: Path) -> Frame:
+    """The table in a Parquet file, or in several whose rows go side by side."""
+    sources = " POSITIONAL JOIN ".join(f'{parquet_source(each)} AS "\t{at}"' for at, each in enumerate(parquet))
+    frame = frame_of(db, f"(FROM {sources})" if parquet[1:] else parquet_source(parquet[0]))
+    if frame.size > MOST_ROWS_COPIED or frame.size * len(frame.columns) > IN_MEMORY_CELLS:
         return frame
     table = f"stored_{next(_serial)}"
     db.run(f"CREATE TABLE {table} AS SELECT * FROM {frame.source}")

@@ -6,14 +6,18 @@ Some helpers have two spellings with the same result: a quick one, and within `f
 import glob
 import math
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from contextvars import ContextVar
+from functools import cache
 from pathlib import Path
+
+import duckdb
 
 WHITESPACE = " \t\r\n\v\f\u00a0\u202f\u200b\ufeff\u3000"
 WHITESPACE_PATTERN = r"[\s\v\x{a0}\x{202f}\x{200b}\x{feff}\x{3000}]"
 MOST_CASES = 12
+MOST_SEARCHED = 200
 TEMPLATE_TAG, PARTED_TAG = re.compile(r"\{(?=[{%#])"), "{' || '"
 """dbt would run what follows as Jinja."""
 _for_people = ContextVar("for_people", default=False)
@@ -88,25 +92,45 @@ def let(name: str, value: str, body: str) -> str:
     return f"list_transform([{value}], lambda {name}: {body})[1]"
 
 
-def position_in(text: str, keys: Iterable[str]) -> str:
+def position_in(text: str, keys: Collection[str], is_among_them: bool = False) -> str:
     """Return SQL for the position of `text` among distinct `keys`, from 1, or null.
 
-    Casting to an enum is a hash look-up that keeps a query streaming and in order, unlike a join.
+    Casting to an enum is a hash look-up that keeps a query streaming and in order, unlike a join. But each miss
+    searches all the keys for a suggestion, so only text with a key's hash is cast, unless it `is_among_them`.
     """
-    members = literals(keys)
-    if members and is_for_people():
-        return f"list_position([{members}], {text})"
-    return f"(enum_code(try_cast({text} AS ENUM({members})))::INTEGER + 1)" if members else "NULL::INTEGER"
+    if not keys:
+        return "NULL::INTEGER"
+    if is_for_people() or len(keys) <= MOST_SEARCHED:
+        return f"list_position([{literals(keys)}], {text})"
+    position = f"(enum_code(try_cast({text} AS ENUM({literals(keys)})))::INTEGER + 1)"
+    if is_among_them:
+        return position
+    buckets: list[list[int]] = [[] for __ in keys]
+    with _hasher().cursor() as cursor:
+        for (each,) in cursor.execute(f"SELECT hash(unnest([{literals(keys)}]))").fetchall():
+            buckets[each % len(keys)].append(each)
+    bucket = f"('{buckets}'::UBIGINT[][])[(hash({text}) % {len(keys)})::INTEGER + 1]"
+    return f"CASE WHEN list_contains({bucket}, hash({text})) THEN {position} END"
 
 
-def lookup(text: str, table: Mapping[str, object], result_type: str) -> str:
+@cache
+def _hasher() -> duckdb.DuckDBPyConnection:
+    return duckdb.connect(config={"threads": 1})
+
+
+def constants(values: Iterable[float]) -> str:
+    """Return SQL for a list of numbers. As one text, a long one is far quicker to plan."""
+    return f"('[{', '.join(map(repr, values))}]'::DOUBLE[])"
+
+
+def lookup(text: str, table: Mapping[str, object], result_type: str, is_among_them: bool = False) -> str:
     """Return SQL for the value that `table` has for `text`, or null."""
     if not table:
         return f"NULL::{result_type}"
     if is_for_people():
         return _plain_lookup(text, table, result_type)
     values = literals(None if value is None else str(value) for value in table.values())
-    return f"([{values}]::{result_type}[])[{position_in(text, table)}]"
+    return f"([{values}]::{result_type}[])[{position_in(text, table, is_among_them)}]"
 
 
 def mapped(text: str, table: Mapping[str, object], result_type: str, otherwise: str) -> str:

@@ -10,6 +10,7 @@ from datavet.tables.parsing.missing import NOT_A_VALUE, NULL_WORDS, UNKNOWN_WORD
 from datavet.tables.parsing.numbers import NUMBER
 
 BOUND = re.compile(r"[<>≤≥~]=? ?[0-9.,]+")
+FEWEST_ROWS, MOST_CELLS = 15, 50_000
 NO_VALUE = NULL_WORDS | NOT_A_VALUE | UNKNOWN_WORDS | {""}
 
 
@@ -24,10 +25,10 @@ def is_name(text: str) -> bool:
 
 
 def value_columns(rows: Sequence[Row]) -> set[int]:
-    """Return the positions of the columns that hold mostly values."""
+    """Return the positions of the columns that hold mostly values. Of very wide rows, the last ones decide."""
     values: Counter[int] = Counter()
     filled: Counter[int] = Counter()
-    for row in rows:
+    for row in rows[-max(FEWEST_ROWS, MOST_CELLS // max(1, len(rows[0].cells))) :] if rows else ():
         for at, text in enumerate(row.texts):
             if text.lower() not in NO_VALUE:
                 filled[at] += 1

@@ -3,12 +3,12 @@
 import re
 from dataclasses import dataclass
 
-from datavet.tables.db.database import Database
 from datavet.tables.formats import BOOLEANS, CALENDAR, NUMERIC, ColumnFormat
 from datavet.tables.options import DateOrder, DecimalMark, ReadOptions
 from datavet.tables.parsing import dates, numbers, value_patterns
 from datavet.tables.parsing.lists import are_ticked_numbers
 from datavet.tables.parsing.missing import MOST_COUNTS_BESIDE_NONE
+from datavet.tables.parsing.spellings import Spellings
 from datavet.tables.parsing.value_patterns import DateSpellings, NumberSpellings
 from datavet.tables.vocabulary import suggests
 from datavet.text.formatting import listed, shown
@@ -46,54 +46,84 @@ class Choice:
     zoned: bool = False
 
 
-def choose_format(db: Database, name: str, sample: list[str], context: Context) -> Choice:
-    """Return the format that fits all of a column's cells, or text if none does. `sample` rules formats out early."""
+def choose_format(column: Spellings, context: Context) -> Choice:
+    """Return the format that fits all of a column's cells, or text if none does."""
+    name, sample = column.name, column.sample
     if not sample:
         return Choice(TEXT)
-    if all(value.lower() in BOOLEANS for value in sample) and value_patterns.all_boolean(db):
+    if all(map(_is_boolean, sample)) and column.show(value_patterns.all_boolean, _is_boolean):
         return Choice(ColumnFormat(type="boolean"))
     if len(sample) > 2 and all(re.fullmatch(rf"\({numbers.YEAR_DIGITS}\)", value) for value in sample):
         return Choice(TEXT, _("is kept as text, because its brackets hold years and are no minus."))
     choice = None
-    if all(numbers.NUMBER.fullmatch(numbers.narrowed(value)) for value in sample):
-        choice = _number_format(name, value_patterns.number_spellings(db), context)
+    if all(map(_is_a_number, sample)):
+        choice = _number_format(name, _numbers(column), context)
         maybe_codes = suggests(name, *CODES) or not (context.native or context.separator)
-        if choice and choice.format.type == "float" and maybe_codes and value_patterns.differ_only_in_zeros(db):
+        if (
+            choice
+            and choice.format.type == "float"
+            and maybe_codes
+            and column.show(value_patterns.differ_only_in_zeros)
+        ):
             choice = Choice(TEXT, _("is kept as text, because as numbers its codes would lose zeros."))
-        if choice and not context.options.decimal and _lists_boxes(db, sample):
+        if choice and not context.options.decimal and _lists_boxes(column):
             choice = Choice(TEXT, _("is kept as text, because cells such as 1,3 list numbers. If not, set --decimal."))
         is_a_short_count = "1" in sample and len(sample) <= MOST_COUNTS_BESIDE_NONE
-        if choice and is_a_short_count and value_patterns.none_may_be_zero(db):
+        if choice and is_a_short_count and column.show(value_patterns.none_may_be_zero):
             choice = Choice(TEXT, _("is kept as text, because its 'None' may mean 0."))
     is_elapsed = suggests(name, "elapsed") and not context.native
     could_be_time = not is_elapsed and all(dates.TIME.match(value) for value in sample)
-    if not choice and could_be_time and suggests(name, "clock") and value_patterns.all_times(db):
+    if (
+        not choice
+        and could_be_time
+        and suggests(name, "clock")
+        and column.show(value_patterns.all_times, dates.TIME.match)
+    ):
         choice = Choice(ColumnFormat(type="time"))
     is_code = suggests(name, *CODES) and not suggests(name, "moment")
     is_code = is_code and any(re.fullmatch(r"[0-9]{1,2}([.-][0-9]{1,2}){2}", value) for value in sample)
     if not choice and not is_code and all(map(dates.DATE.match, sample)):
-        example = shown(db.value(f"SELECT min(text) FROM {value_patterns.PRESENT}"))
-        choice = _date_format(value_patterns.date_spellings(db), example, context)
+        example = shown(column.show(value_patterns.first_text))
+        choice = _date_format(_dates(column), example, context)
     if not choice and could_be_time:
-        is_time = not suggests(name, *CODES, "release") and value_patterns.all_times(db)
+        is_time = not suggests(name, *CODES, "release") and column.show(value_patterns.all_times, dates.TIME.match)
         choice = Choice(ColumnFormat(type="time")) if is_time else None
-    na_is_a_label = not choice and value_patterns.looks_like_codes_with_na(db)
+    na_is_a_label = not choice and bool(column.show(value_patterns.looks_like_codes_with_na))
     return choice or Choice(ColumnFormat(type="text", na_is_a_label=na_is_a_label))
 
 
-def _lists_boxes(db: Database, sample: list[str]) -> bool:
-    if not any("," in value for value in sample) or not all(len(value) <= len("10,12") for value in sample):
+def _is_boolean(value: str) -> bool:
+    return value.lower() in BOOLEANS
+
+
+def _is_a_number(value: str) -> bool:
+    return bool(numbers.NUMBER.fullmatch(numbers.narrowed(value)))
+
+
+def _numbers(column: Spellings) -> NumberSpellings:
+    return column.show(value_patterns.number_spellings, _is_a_number) or NumberSpellings(plain=True)
+
+
+def _dates(column: Spellings) -> DateSpellings:
+    return column.show(value_patterns.date_spellings, dates.DATE.match) or DateSpellings(plain=True, has_time=False)
+
+
+def _lists_boxes(column: Spellings) -> bool:
+    def is_short(value: str) -> bool:
+        return len(value) <= len("10,12")
+
+    if not any("," in value for value in column.sample) or not all(map(is_short, column.sample)):
         return False
-    return are_ticked_numbers(db.values(f"SELECT DISTINCT text FROM {value_patterns.PRESENT}"))
+    return are_ticked_numbers(column.show(value_patterns.texts, is_short) or ())
 
 
-def follow_format(db: Database, recorded: ColumnFormat, context: Context) -> Choice:
+def follow_format(column: Spellings, recorded: ColumnFormat, context: Context) -> Choice:
     """Return the recorded format, with another decimal mark or date order if this file shows one.
 
     The type stays, except that a numeric column is a float if it has fractions or was recorded as one.
     """
     if recorded.type in NUMERIC:
-        found = value_patterns.number_spellings(db)
+        found = _numbers(column)
         point, comma = found.needs.get(".", 0), found.needs.get(",", 0)
         shows: DecimalMark | None = "." if point > comma else "," if comma > point else None
         if context.native and found.plain:
@@ -111,7 +141,7 @@ def follow_format(db: Database, recorded: ColumnFormat, context: Context) -> Cho
         note = note if any(found.fractional.values()) else None
         return Choice(form, note, shows_decimal=shows, depends_on_others=any(found.either.values()) and not shows)
     if recorded.type in CALENDAR:
-        seen = value_patterns.date_spellings(db)
+        seen = _dates(column)
         fewest = min(seen.unreadable.values())
         fitting = [order for order, count in seen.unreadable.items() if count == fewest]
         known = [context.options.date_order, recorded.date_order, context.date_order]

@@ -15,4 +15,4 @@ def per_spelling(db: Database, source: str, text: str, parse: Callable[[str], st
     if db.value(f"SELECT approx_count_distinct({text}) FROM {source}") > MOST_SPELLINGS:
         return parse(text)
     parsed = db.rows(f"SELECT spelling, ({parse('spelling')})::VARCHAR FROM {values} ORDER BY 1")
-    return lookup(text, dict(parsed), sql_type)
+    return lookup(text, dict(parsed), sql_type, is_among_them=True)

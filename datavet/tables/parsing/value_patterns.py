@@ -1,56 +1,54 @@
 """What a column's distinct values show about its type and conventions.
 
-Every query here reads `spellings`, which `gather` fills for one column: its distinct `raw` cells, each
-with its trimmed `text`, its count `n`, and whether it is `present` rather than some form of missing.
+Each function examines several columns of the table `spellings`, and answers for each that has a value.
 """
 
+from collections.abc import Collection
 from dataclasses import dataclass, field
+from typing import Any
 
 from datavet.tables.db.database import Database
-from datavet.tables.db.sql import contains, literal, literals, matches, trimmed
+from datavet.tables.db.sql import contains, literal, literals, matches
 from datavet.tables.formats import BOOLEANS, is_one_of
 from datavet.tables.options import DateOrder, DecimalMark
 from datavet.tables.parsing import dates, numbers
-from datavet.tables.parsing.missing import MOST_COUNTS_BESIDE_NONE, NOT_A_VALUE, NULL_WORDS, ZERO_WORDS
+from datavet.tables.parsing.missing import MOST_COUNTS_BESIDE_NONE, ZERO_WORDS
+from datavet.tables.parsing.spellings import of_columns
 
-PRESENT = "(SELECT text, n FROM spellings WHERE present)"
-
-
-def gather(db: Database, source: str, column: str) -> list[str]:
-    """Fill `spellings`, and return a few values with which most types can be ruled out at once."""
-    db.run(
-        f"""CREATE OR REPLACE TEMP TABLE spellings AS
-        SELECT *, text <> '' AND NOT {is_one_of("text", NULL_WORDS | NOT_A_VALUE)} AS present
-        FROM (SELECT raw, coalesce({trimmed("raw")}, '') AS text, n
-              FROM (SELECT {column} AS raw, count(*) AS n FROM {source} GROUP BY 1))"""
-    )
-    return db.values(f"SELECT text FROM {PRESENT} LIMIT 30")
+Columns = Collection[int]
+ORDERS: tuple[DateOrder, ...] = ("dmy", "mdy", "ymd")
 
 
-def all_boolean(db: Database) -> bool:
-    return bool(db.value(f"SELECT bool_and({is_one_of('text', BOOLEANS)}) FROM {PRESENT}"))
+def _each(db: Database, aggregate: str, rows: str) -> dict[int, Any]:
+    return dict(db.rows(f"SELECT col, {aggregate} FROM {rows} GROUP BY col"))
 
 
-def none_may_be_zero(db: Database) -> bool:
+def all_boolean(db: Database, cols: Columns) -> dict[int, bool]:
+    return _each(db, f"bool_and({is_one_of('text', BOOLEANS)})", of_columns(cols))
+
+
+def first_text(db: Database, cols: Columns) -> dict[int, str]:
+    return _each(db, "min(text)", of_columns(cols))
+
+
+def texts(db: Database, cols: Columns) -> dict[int, list[str]]:
+    return _each(db, "list(DISTINCT text)", of_columns(cols))
+
+
+def none_may_be_zero(db: Database, cols: Columns) -> dict[int, bool]:
     """Whether `None` stands where 0 would, beside a few counts from 1."""
-    return bool(
-        db.value(
-            f"""SELECT bool_or(lower(text) IN ({literals(sorted(ZERO_WORDS))})) AND bool_or(text = '1')
-                AND NOT bool_or(text = '0') AND count(*) FILTER (present) <= {MOST_COUNTS_BESIDE_NONE} FROM spellings"""
-        )
-    )
+    does = f"""bool_or(lower(text) IN ({literals(sorted(ZERO_WORDS))})) AND bool_or(text = '1')
+        AND NOT bool_or(text = '0') AND count(*) FILTER (present) <= {MOST_COUNTS_BESIDE_NONE}"""
+    return _each(db, does, of_columns(cols, only_present=False))
 
 
-def looks_like_codes_with_na(db: Database) -> bool:
+def looks_like_codes_with_na(db: Database, cols: Columns) -> dict[int, bool]:
     """Whether `NA` stands among region codes such as `EU`, and so is a label."""
-    if not db.value("SELECT count(*) FROM spellings WHERE text = 'NA'"):
-        return False
-    codes = matches("text", "[A-Z]{2}|[A-Z]{4,5}")
-    pairs, others = db.row(f"SELECT count(*) FILTER (length(text) = 2), count(*) FILTER (NOT {codes}) FROM {PRESENT}")
-    if others or pairs < 2:
-        return False
+    if not (with_na := db.values(f"SELECT col FROM {of_columns(cols, only_present=False)} WHERE text = 'NA'")):
+        return {}
     regions = "'EU', 'AS', 'AF', 'SA', 'OC', 'US', 'GB', 'DE', 'ZA', 'FR', 'BR', 'CN', 'EMEA', 'APAC'"
-    return bool(db.value(f"SELECT count(*) >= 2 FROM {PRESENT} WHERE text IN ({regions})"))
+    are_codes = f"bool_and({matches('text', '[A-Z]{2}|[A-Z]{4,5}')})"
+    return _each(db, f"{are_codes} AND count(*) FILTER (text IN ({regions})) >= 2", of_columns(with_na))
 
 
 @dataclass(frozen=True)
@@ -71,40 +69,40 @@ class NumberSpellings:
     bare_beside_symbol: bool = False
 
 
-def number_spellings(db: Database) -> NumberSpellings:
-    """Return how the column writes its numbers."""
+def number_spellings(db: Database, cols: Columns) -> dict[int, NumberSpellings]:
+    """Return how each column writes its numbers."""
     is_whole = "NOT contains(text, '.') AND NOT contains(text, 'e') AND NOT contains(text, 'E')"
-    plain, fractional, too_long, overflows = db.row(
-        f"""SELECT bool_and({matches("text", numbers.PLAIN)}), NOT bool_and({is_whole}),
+    ambiguous = matches("text", numbers.POINT_THOUSANDS)
+    found, formatted = {}, {}
+    for col, plain, fractional, too_long, overflows, settled in db.rows(
+        f"""SELECT col, bool_and({matches("text", numbers.PLAIN)}), NOT bool_and({is_whole}),
         bool_or(CASE WHEN strlen(text) > 18 THEN {is_whole} AND try_cast(text AS BIGINT) IS NULL END),
         bool_or(CASE WHEN strlen(text) > 300 OR contains(text, 'e') OR contains(text, 'E')
-                THEN NOT isfinite(try_cast(text AS DOUBLE)) END)
-        FROM {PRESENT}"""
-    )
-    if plain is None:
-        return NumberSpellings(plain=True)
-    ambiguous = matches("text", numbers.POINT_THOUSANDS)
-    settled = f"SELECT 1 FROM {PRESENT} WHERE contains(text, '.') AND NOT {ambiguous} LIMIT 1"
-    if plain and not overflows and (not fractional or db.rows(settled)):
-        marks: dict[DecimalMark, int] = {".": int(fractional)}
-        return NumberSpellings(plain=True, needs=marks, fractional={".": fractional}, identifiers=bool(too_long))
-    return _formatted_numbers(db, plain=plain and not overflows)
+                THEN NOT isfinite(try_cast(text AS DOUBLE)) END),
+        bool_or(CASE WHEN text LIKE '%.___' THEN NOT {ambiguous}
+                ELSE contains(text, '.') END)
+        FROM {of_columns(cols)} GROUP BY col"""
+    ):
+        if plain and not overflows and (not fractional or settled):
+            marks: dict[DecimalMark, int] = {".": int(fractional)}
+            found[col] = NumberSpellings(
+                plain=True, needs=marks, fractional={".": fractional}, identifiers=bool(too_long)
+            )
+        else:
+            formatted[col] = plain and not overflows
+    return found | (_formatted_numbers(db, formatted) if formatted else {})
 
 
-def differ_only_in_zeros(db: Database) -> bool:
+def differ_only_in_zeros(db: Database, cols: Columns) -> dict[int, bool]:
     """Whether reading numbers would lose zeros that matter, as in `1.10` beside `1.1`, or in `008.45`."""
-    return bool(
-        db.value(
-            f"""SELECT count(DISTINCT text) > count(DISTINCT try_cast(text AS DOUBLE))
-                OR bool_or({matches("text", "0[0-9]+[.][0-9]+")})
-            FROM {PRESENT} WHERE {matches("text", "[0-9]+[.][0-9]+")}"""
-        )
-    )
+    would = f"""count(DISTINCT text) > count(DISTINCT try_cast(text AS DOUBLE))
+        OR bool_or({matches("text", "0[0-9]+[.][0-9]+")})"""
+    return _each(db, would, f"{of_columns(cols)} WHERE {matches('text', '[0-9]+[.][0-9]+')}")
 
 
-def _formatted_numbers(db: Database, plain: bool) -> NumberSpellings:
-    found = db.row(
-        f"""SELECT count(*) FILTER (NOT point AND NOT comma OR {contains("text", "[eE][-+]?[0-9]{3}")}
+def _formatted_numbers(db: Database, plain: dict[int, bool]) -> dict[int, NumberSpellings]:
+    rows = db.rows(
+        f"""SELECT col, count(*) FILTER (NOT point AND NOT comma OR {contains("text", "[eE][-+]?[0-9]{3}")}
                                     AND NOT coalesce(isfinite(try_cast(text AS DOUBLE)), false)),
             count(*) FILTER (point AND NOT comma), count(*) FILTER (comma AND NOT point),
             count(*) FILTER (point AND comma AND contains(bare, '.')),
@@ -116,29 +114,32 @@ def _formatted_numbers(db: Database, plain: bool) -> NumberSpellings:
                     OR {matches("bare", "[^.,]*[0-9]{19}[^.,]*|[^0-9]*[0-9]{1,3}([^0-9][0-9]{3}){6,}[^0-9]*")}),
             list(DISTINCT symbol) FILTER (symbol <> ''), bool_or(symbol = '' AND text <> '0')
         FROM (SELECT *, replace(text, symbol, '') AS bare FROM (
-            SELECT text, regexp_extract(text, {literal(numbers.SYMBOL)}) AS symbol,
+            SELECT col, text, regexp_extract(text, {literal(numbers.SYMBOL)}) AS symbol,
                 {matches("text", numbers.number_pattern("."))} AS point,
                 {matches("text", numbers.number_pattern(","))} AS comma
-            FROM (SELECT {numbers.narrowed_sql("text")} AS text FROM {PRESENT})))"""
+            FROM (SELECT col, {numbers.narrowed_sql("text")} AS text FROM {of_columns(plain)}))) GROUP BY col"""
     )
-    return NumberSpellings(
-        plain=plain,
-        unreadable=found[0],
-        needs={".": found[1], ",": found[2]},
-        either={".": found[3], ",": found[4]},
-        fractional={".": found[5], ",": found[6]},
-        whole_beside_padded=found[7],
-        identifiers=found[8],
-        symbols=tuple(sorted(found[9] or ())),
-        bare_beside_symbol=found[10],
-    )
+    return {
+        col: NumberSpellings(
+            plain=plain[col],
+            unreadable=found[0],
+            needs={".": found[1], ",": found[2]},
+            either={".": found[3], ",": found[4]},
+            fractional={".": found[5], ",": found[6]},
+            whole_beside_padded=found[7],
+            identifiers=found[8],
+            symbols=tuple(sorted(found[9] or ())),
+            bare_beside_symbol=found[10],
+        )
+        for col, *found in rows
+    }
 
 
 @dataclass(frozen=True)
 class DateSpellings:
     plain: bool
     has_time: bool
-    unreadable: dict[DateOrder, int]
+    unreadable: dict[DateOrder, int] = field(default_factory=lambda: dict.fromkeys(ORDERS, 0))
     """Distinct values that are no date in each order."""
     order_matters: bool = False
     dotted: bool = False
@@ -146,44 +147,50 @@ class DateSpellings:
     short_years: dict[DateOrder, list[int]] = field(default_factory=dict)
 
 
-def date_spellings(db: Database) -> DateSpellings:
-    """Return how the column writes its dates."""
-    orders: tuple[DateOrder, ...] = ("dmy", "mdy", "ymd")
+def date_spellings(db: Database, cols: Columns) -> dict[int, DateSpellings]:
+    """Return how each column writes its dates."""
     iso = f"{matches('text', dates.ISO_LOCAL)} AND try_cast(text AS TIMESTAMP) IS NOT NULL"
     midnight = "try_cast(text AS TIMESTAMP)::TIME = TIME '00:00'"
-    plain, has_time = db.row(f"SELECT bool_and({iso}), NOT bool_and({midnight}) FROM {PRESENT}")
-    if plain is not False:
-        return DateSpellings(plain=True, has_time=bool(has_time), unreadable=dict.fromkeys(orders, 0))
+    found = db.rows(f"SELECT col, bool_and({iso}), NOT bool_and({midnight}) FROM {of_columns(cols)} GROUP BY col")
+    written = [col for col, plain, __ in found if not plain]
+    in_iso = {col: DateSpellings(plain=True, has_time=bool(has_time)) for col, plain, has_time in found if plain}
+    return in_iso | (_written_dates(db, written) if written else {})
+
+
+def _written_dates(db: Database, cols: Columns) -> dict[int, DateSpellings]:
     days = "{'a': p.a, 'b': p.b, 'c': p.c, 'hour': '', 'minute': '', 'second': '', 'half': '', 'sign': '',"
     days += " 'zone_hours': '', 'zone_minutes': ''}"
-    readings = ", ".join(f"{dates.timestamp_from_parts('day', order, 1950)} AS {order}" for order in orders)
-    found = db.row(
-        f"""SELECT {", ".join(f"count(*) FILTER ({order} IS NULL OR bad_time)" for order in orders)},
+    readings = ", ".join(f"{dates.timestamp_from_parts('day', order, 1950)} AS {order}" for order in ORDERS)
+    rows = db.rows(
+        f"""SELECT col, {", ".join(f"count(*) FILTER ({order} IS NULL OR bad_time)" for order in ORDERS)},
             bool_or(has_time), bool_or(dmy IS DISTINCT FROM mdy), bool_or(zoned),
             bool_and(dotted) FILTER (dmy IS DISTINCT FROM mdy),
             list(DISTINCT try_cast(day.c AS INTEGER)) FILTER (length(day.c) = 2 AND length(day.a) <> 4 OR
                                                               length(day.c) = 2 AND day.a >= 'a'),
             list(DISTINCT try_cast(day.a AS INTEGER)) FILTER (length(day.a) = 2)
         FROM (SELECT *, {readings} FROM (
-            SELECT {days} AS day, bool_and(contains(left(text, 3), '.')) AS dotted,
+            SELECT col, {days} AS day, bool_and(contains(left(text, 3), '.')) AS dotted,
                 bool_or(p.sign <> '' OR suffix(text, 'Z') OR suffix(text, 'UTC') OR suffix(text, 'GMT')) AS zoned,
                 bool_or(p.hour <> '' AND {dates.time_from_parts("p")} IS NULL) AS bad_time,
                 bool_or({dates.time_from_parts("p")} <> TIME '00:00' OR p.sign <> '') AS has_time
-            FROM (SELECT text, {dates.parts_sql("text")} AS p FROM {PRESENT}) GROUP BY 1))"""
+            FROM (SELECT col, text, {dates.parts_sql("text")} AS p FROM {of_columns(cols)}) GROUP BY 1, 2))
+        GROUP BY col"""
     )
-    year_last = found[7] or []
-    return DateSpellings(
-        plain=False,
-        unreadable=dict(zip(orders, found[:3], strict=True)),
-        has_time=bool(found[3]),
-        order_matters=found[4],
-        zoned=bool(found[3] and found[5]),
-        dotted=bool(found[6]),
-        short_years={"dmy": year_last, "mdy": year_last, "ymd": found[8] or []},
-    )
+    return {
+        col: DateSpellings(
+            plain=False,
+            unreadable=dict(zip(ORDERS, found[:3], strict=True)),
+            has_time=bool(found[3]),
+            order_matters=found[4],
+            zoned=bool(found[3] and found[5]),
+            dotted=bool(found[6]),
+            short_years={"dmy": found[7] or [], "mdy": found[7] or [], "ymd": found[8] or []},
+        )
+        for col, *found in rows
+    }
 
 
-def all_times(db: Database) -> bool:
+def all_times(db: Database, cols: Columns) -> dict[int, bool]:
     """Whether every value is a time of day. `18.30` is not: a time needs a colon, am or pm, or three parts."""
     is_time = f"{dates.time_sql('text')} IS NOT NULL AND NOT {matches('text', '[0-9]+[.][0-9]+')}"
-    return bool(db.value(f"SELECT bool_and({is_time}) FROM {PRESENT}"))
+    return _each(db, f"bool_and({is_time})", of_columns(cols))

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 import datavet
-from datavet.readiness.checks.suite_file import great_expectations
+from datavet.readiness.checks.gx_worker import great_expectations
 from tests.support.tables import Run, plain_table
 
 
@@ -19,9 +19,9 @@ def run():
     return Run(table(400, 0), None)
 
 
-@pytest.mark.parametrize("shifted", [0, 8, 14, 20, 200])
+@pytest.mark.parametrize("shifted", [0, 25, 45, 200])
 def test_a_later_file_fails_on_the_same_columns(run, shifted):
-    later = table(200, 1)
+    later = table(400, 1)
     later.loc[: shifted - 1, ["x", "day"]] = 90, pd.Timestamp("1990-01-01").date()
     clean, failed = run.apply(later)
     context = great_expectations().get_context(mode="ephemeral")

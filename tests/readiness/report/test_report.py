@@ -5,6 +5,7 @@ import re
 import pytest
 
 from datavet.readiness.planning.plan import Plan
+from datavet.readiness.planning.preparation import clean_csv
 from datavet.readiness.steps import CodesToNull
 from datavet.reports import markdown
 from tests.support.tables import Run, plain_table
@@ -21,7 +22,7 @@ def test_hostile_cells_and_headers_stay_text():
     assert "1337" not in page
     assert not re.search(r"(?:src|href)=\"(?!#)", page), "the page loads nothing"
     assert set(run.output("clean")[HOSTILE[2]].dropna()) == set(HOSTILE)
-    with run.prepared.files["clean.csv"].path.open(encoding="utf-8") as file:
+    with clean_csv(run.prepared.files["clean.parquet"]).path.open(encoding="utf-8") as file:
         cells = {cell for row in csv.reader(file) for cell in row}
     assert {'\'=HYPERLINK("a")', "'@SUM(1)", "-5"} <= cells
     assert not [cell for cell in cells if cell.startswith(("=", "@"))]

@@ -261,3 +261,15 @@ def test_day_numbers_and_a_foreign_word_for_missing_are_read():
     first = accepted.output("clean").iloc[0]
     assert first["seen"] == first["sale_date"] == pd.Timestamp("2023-03-15")
     assert pd.isna(first["dose"])
+
+
+def test_a_fault_in_one_row_of_a_long_table_is_found_and_listed():
+    rows = 120_000
+    table = plain_table(rows, city=["Lisboa", "Porto"], load=["12 kg", "14 kg", "15 kg"])
+    table.loc[77_777, "city"], table.loc[99_999, "load"] = "LISBOA", "500 g"
+    run = Run(table)
+    assert list(run.output("changes")[["row", "after"]].itertuples(index=False)) == [
+        (77_777, "Lisboa"),
+        (99_999, "0.5"),
+    ]
+    assert len(run.output("train")) + len(run.output("test")) == rows

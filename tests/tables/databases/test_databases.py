@@ -110,10 +110,24 @@ def test_a_server_that_is_down_is_named_without_the_password():
     ("given", "url", "password"),
     [
         ("postgresql://ana:p%40ss@db:5433/shop", "postgresql://ana@db:5433/shop", "p@ss"),
-        ("postgres://ana:p@ss/1#@db/shop", "postgresql://ana@db/shop", "p@ss/1#"),
+        (
+            "postgres://ana@firm:p@ss#@db/shop?application_name=a@b",
+            "postgresql://ana%40firm@db/shop?application_name=a@b",
+            "p@ss#",
+        ),
+        ("jdbc:postgresql://[::1]:5432/shop?user=ana&PASSWORD=x", "postgresql://[::1]:5432/shop?user=ana", "x"),
         ("postgresql+psycopg://db/shop?password=x&sslmode=require", "postgresql://db/shop?sslmode=require", "x"),
         ("postgresql://db:5432/shop?user=ana@firm", "postgresql://db:5432/shop?user=ana@firm", None),
     ],
 )
 def test_a_password_is_taken_out_of_an_address(given, url, password):
     assert (str(locate(given)), locate(given).password) == (url, password)
+
+
+@pytest.mark.parametrize(
+    "given", ["postgresql://ana:hunter/2@db/shop", "host=db password=hunter2", "mysql://a:hunter2@db"]
+)
+def test_an_address_that_is_not_understood_is_not_quoted(given):
+    with pytest.raises(InputError, match="postgresql://") as raised:
+        locate(given)
+    assert "hunter" not in str(raised.value)

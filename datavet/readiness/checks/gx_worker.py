@@ -1,0 +1,114 @@
+"""Calling Great Expectations, in a process of its own unless it is loaded already.
+
+Importing it takes seconds. In another process, that overlaps with the stages before validation.
+"""
+
+import os
+import pickle
+import subprocess
+import sys
+import threading
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+Outcome = dict[str, Any]
+"""An expectation's `result`, with its `success`."""
+_lock = threading.Lock()
+_workers: dict[int, "subprocess.Popen[bytes]"] = {}
+"""By the id of the process that started it, which a fork does not share."""
+
+
+def great_expectations() -> Any:
+    """The module, imported with its analytics off."""
+    os.environ["GX_ANALYTICS_ENABLED"] = "false"
+    import great_expectations
+
+    return great_expectations
+
+
+def warm_up() -> None:
+    """Start the worker ahead of its first use. It ends when this process does."""
+    with _lock:
+        _worker()
+
+
+def validate(columns: Mapping[str, Any], expectations: Sequence[dict[str, Any]], in_full: bool) -> list[Outcome]:
+    """The outcome of each expectation on these columns. `in_full`, it lists every unexpected row."""
+    with _lock:
+        if not (worker := _worker()):
+            return _validate(columns, expectations, in_full)
+        assert worker.stdin
+        assert worker.stdout
+        try:
+            pickle.dump((columns, expectations, in_full), worker.stdin)
+            worker.stdin.flush()
+            reply: list[Outcome] | str = pickle.load(worker.stdout)
+        except BaseException:
+            # An interrupted exchange would leave its reply for the next one.
+            worker.kill()
+            worker.wait()
+            raise
+    if isinstance(reply, str):
+        raise RuntimeError(f"Great Expectations failed: {reply}")
+    return reply
+
+
+def _worker() -> "subprocess.Popen[bytes] | None":
+    worker = _workers.get(os.getpid())
+    if worker and worker.poll() is None:
+        return worker
+    if "great_expectations" in sys.modules:
+        return None
+    _workers[os.getpid()] = worker = subprocess.Popen(
+        [sys.executable, "-P", __file__],
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.DEVNULL,
+        start_new_session=True,
+    )
+    return worker
+
+
+def _batches() -> Any:
+    gx = great_expectations()
+    context = gx.get_context(mode="ephemeral")
+    context.variables.progress_bars = gx.data_context.types.base.ProgressBarsConfig(globally=False)
+    return (
+        context.data_sources.add_pandas("table").add_dataframe_asset("rows").add_batch_definition_whole_dataframe("all")
+    )
+
+
+def _validate(columns: Mapping[str, Any], expectations: Sequence[dict[str, Any]], in_full: bool) -> list[Outcome]:
+    import pandas as pd
+
+    gx = great_expectations()
+    batches = _batches()
+    suite, configuration = (
+        gx.ExpectationSuite(name="batch"),
+        gx.expectations.expectation_configuration.ExpectationConfiguration,
+    )
+    suite.expectations += [
+        configuration(**{**each, "meta": {"at": at}}).to_domain_obj() for at, each in enumerate(expectations)
+    ]
+    batch = batches.get_batch(batch_parameters={"dataframe": pd.DataFrame(columns, dtype=object if in_full else None)})
+    form = {"result_format": "COMPLETE", "partial_unexpected_count": 0} if in_full else "BASIC"
+    found = {each.expectation_config.meta["at"]: each for each in batch.validate(suite, result_format=form).results}
+    return [{**found[at].result, "success": found[at].success} for at in range(len(expectations))]
+
+
+def _serve() -> None:
+    replies, sys.stdout = sys.stdout.buffer, sys.stderr
+    great_expectations()
+    while True:
+        try:
+            reply: list[Outcome] | str = _validate(*pickle.load(sys.stdin.buffer))
+        except EOFError:
+            os._exit(0)
+        except Exception as error:
+            reply = f"{type(error).__name__}: {error}"
+        pickle.dump(reply, replies)
+        replies.flush()
+
+
+if __name__ == "__main__":
+    _serve()

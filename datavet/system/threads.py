@@ -1,0 +1,15 @@
+"""Work that is done at the same time."""
+
+import os
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from contextvars import copy_context
+from typing import TypeVar
+
+T = TypeVar("T")
+
+
+def in_threads(*calls: Callable[[], T]) -> list[T]:
+    """Return the results of calls that do not depend on each other, made on as many threads as there are cores."""
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
+        return [each.result() for each in [pool.submit(copy_context().run, call) for call in calls]]
