@@ -9,6 +9,6 @@
 #   evaluator_agent:
 #     provider: openai
 #     model_config:
-#       model: gpt-5-mini
+#       model: YOUR_MODEL
 #     max_iterations: 15
 agents: {}

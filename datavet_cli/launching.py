@@ -1,12 +1,12 @@
 """Prepare a command to run a flow: a server, Prefect's settings, and progress on the terminal."""
 
 import os
-import signal
 from collections.abc import Iterator
 from contextlib import contextmanager
 
 from datavet.agents.llm.secrets import variable
 from datavet.errors import InputError
+from datavet.system.processes import terminate_self
 from datavet_cli.console.progress import show_progress
 from datavet_cli.console.terminal import is_verbose, say
 from datavet_cli.packages import import_our_packages
@@ -41,7 +41,7 @@ def _end_if_cancelled() -> None:
 
     if own_run_was_cancelled():
         say("\nThe run was cancelled.", "yellow")
-        os.kill(os.getpid(), signal.SIGTERM)
+        terminate_self()
 
 
 @contextmanager

@@ -8,7 +8,7 @@ from typing import TypeVar
 from datavet.agents.llm.costs import OverBudget
 from datavet.errors import LimitReached, cause_of
 from datavet.research.agent_output import AgentOutput
-from datavet.research.agents.supervisor import Assignment
+from datavet.research.agents.supervisor import Assignment, Review
 from datavet.research.agents.team import SUPERVISOR, Team
 from datavet.research.team_state import Submission, TeamInput, TeamState
 from datavet.text.formatting import shortened
@@ -54,17 +54,14 @@ class Teamwork:
 
     def _run_with_review(self, assignment: Assignment) -> None:
         """Have a task done and reviewed, with up to `MOST_REVISIONS` revisions, and then update the notes."""
-        role, members, supervision = str(assignment.agent), self._team.members, self._run.supervision
+        role = str(assignment.agent)
         what = f"The task {shortened(assignment.task, 200)!r} of {role}"
         attempts: tasks.Attempts = []
         with self._catching_limits(what):
             while len(attempts) <= MOST_REVISIONS:
                 submission = self._submission(role, assignment.task, attempts)
                 candidate = self._given.with_state(self._given.state.with_submission(submission, role))
-                review = tasks.quality_review_agent(
-                    candidate, assignment, submission, attempts, members["quality_review_agent"], supervision
-                )
-                if keep_transcript(self._run, "quality_review_agent", review).accepted:
+                if (review := self._review(candidate, assignment, submission, attempts)).accepted:
                     self._given = candidate.with_state(candidate.state.with_entry("log", f"{what} was accepted."))
                     break
                 attempts = [*attempts, (submission, review.feedback)]
@@ -85,8 +82,25 @@ class Teamwork:
                 self._unfinished(
                     "The last edit failed the checks of its figures, references or claims, and is left out."
                 )
+                return
+            candidate = self._given.with_state(self._given.state.with_submission(edited))
+            is_unchanged = edited.draft == self._given.state.draft
+            if (
+                is_unchanged
+                or self._review(candidate, Assignment(agent="report_agent", task=LAST_EDIT), edited, []).accepted
+            ):
+                self._given = candidate
             else:
-                self._given = self._given.with_state(self._given.state.with_submission(edited))
+                self._unfinished("The last edit failed its review, and is left out.")
+
+    def _review(
+        self, candidate: TeamInput, assignment: Assignment, submission: Submission, attempts: tasks.Attempts
+    ) -> Review:
+        reviewer = self._team.members["quality_review_agent"]
+        review = tasks.quality_review_agent(
+            candidate, assignment, submission, attempts, reviewer, self._run.supervision
+        )
+        return keep_transcript(self._run, "quality_review_agent", review)
 
     def _submission(self, role: str, task: str, attempts: tasks.Attempts) -> Submission:
         submission = tasks.WORKERS[role](self._given, task, attempts, self._team.members[role], self._run.supervision)

@@ -41,7 +41,9 @@ def show_readiness(reported: readiness.Reported, prepared: Prepared) -> None:
         for each in verdict.findings[:MOST_ROWS]
     ]
     header = [_("Finding"), _("Column"), _("Severity"), _("State"), _("Count"), _("Evidence"), _("Action")][:width]
-    opening = f"# {verdict.headline}\n\n{escaped(verdict.summary)}"
+    opening = (
+        f"# {verdict.headline}\n\n{escaped(verdict.summary if may_share_values() else verdict.summary_without_cells)}"
+    )
     create_markdown_artifact(f"{opening}\n\n{table(header, findings)}", "readiness-findings", "Findings")
     if reported.findings_picture and may_share_values():
         create_image_artifact(reported.findings_picture.image_uri(), "readiness-charts", "Charts")

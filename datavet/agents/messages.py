@@ -7,6 +7,7 @@ from typing import Any
 from datavet.agents.injection import flagged
 from datavet.agents.llm import json_actions
 from datavet.agents.llm.costs import estimated_tokens
+from datavet.agents.llm.responses import REASONING_ITEMS
 from datavet.agents.quoting import quote
 from datavet.agents.tools.base import Tool
 from datavet.agents.transcript import Call, ReplyError, Transcript, Turn
@@ -14,6 +15,8 @@ from datavet.agents.transcript import Call, ReplyError, Transcript, Turn
 Message = dict[str, Any]
 REFLECT = "Work out what went wrong before you try again, and change your approach if it has failed before."
 TRIMMED_CHARS = 200
+TRIMMED_TOGETHER = 3
+"""Turns. Shortening one changes the request's prefix, so that the provider's cache misses from there on."""
 
 
 def tool_schemas(tools: Sequence[Tool]) -> list[dict[str, Any]]:
@@ -54,9 +57,10 @@ def build_messages(
     turns = [_turn_messages(turn, native, None) for turn in transcript.turns]
     sizes = [tokens_in(each) for each in turns]
     for at in range(len(turns) - 1):
-        if sum(sizes) > token_budget:
-            turns[at] = _turn_messages(transcript.turns[at], native, TRIMMED_CHARS)
-            sizes[at] = tokens_in(turns[at])
+        if at % TRIMMED_TOGETHER == 0 and sum(sizes) <= token_budget:
+            break
+        turns[at] = _turn_messages(transcript.turns[at], native, TRIMMED_CHARS)
+        sizes[at] = tokens_in(turns[at])
     dropped = 0
     while sum(sizes[dropped:]) > token_budget and dropped < len(turns) - 1:
         dropped += 1
@@ -87,13 +91,15 @@ def _turn_messages(turn: Turn, native: bool, most_chars: int | None) -> list[Mes
         return {key: cut(value) if isinstance(value, str) else value for key, value in call.arguments.items()}
 
     messages: list[Message] = [{"role": "user", "content": turn.notice}] if turn.notice else []
+    # Reasoning goes back whole, or the server refuses it. Chat servers want it only beside native calls.
+    echo = {key: value for key, value in turn.echo.items() if native or key == REASONING_ITEMS}
     if not turn.calls:
         # A cut-off reply often repeats itself, and a small model goes on repeating if it sees all of it.
         shown = TRIMMED_CHARS if turn.error == ReplyError.CUT_OFF else most_chars or 2_000
         reply = {"role": "assistant", "content": truncate(turn.text, shown) or "(nothing)"}
+        reply |= {} if turn.error == ReplyError.CUT_OFF else echo
         return [*messages, reply, {"role": "user", "content": f"Error: {turn.error}\n{REFLECT}"}]
     if native:
-        echo = {key: cut(value) if isinstance(value, str) else value for key, value in turn.echo.items()}
         calls = [
             {
                 "id": call.id,
@@ -108,7 +114,8 @@ def _turn_messages(turn: Turn, native: bool, most_chars: int | None) -> list[Mes
     for call in turn.calls:
         action = json.dumps({"action": call.name, "action_input": arguments(call)}, ensure_ascii=False)
         as_written = len(turn.calls) == 1 and call.name in turn.text and cut(turn.text) == turn.text
-        messages.append({"role": "assistant", "content": turn.text if as_written else action})
+        messages.append({"role": "assistant", "content": turn.text if as_written else action, **echo})
+        echo = {}
         messages.append({"role": "user", "content": f"Result of {call.name}:\n{result(call)}"})
     return messages
 

@@ -38,6 +38,7 @@ class AgentResult:
     result: Any
     forced: bool
     transcript: Blob
+    history: Transcript
 
 
 @dataclass(frozen=True)
@@ -122,11 +123,11 @@ def _run_with_tools(agent: Agent, tools: Sequence[Tool], job: Job, supervision: 
         supervision.transcripts.pop(f"{name}.json", None)
         supervision.transcripts[f"{name}.json"] = transcript
     checkpoint.unlink(missing_ok=True)
-    return AgentResult(result, latest.turns[-1].forced, transcript)
+    return AgentResult(result, latest.turns[-1].forced, transcript, latest)
 
 
 def _checkpoint_path(agent: Agent, work: str) -> Path:
-    """Return the checkpoint's path for this agent and work. Time limits, retries and prices don't change it."""
-    transport: Any = {"max_seconds": True, "config": {"timeout", "max_retries", "price"}}
+    """Return the checkpoint's path for this agent and work. Limits, retries, prices and endpoints don't change it."""
+    transport: Any = {"max_seconds": True, "config": {"timeout", "max_retries", "price", "use_responses_api"}}
     key = hashlib.sha256((agent.model_dump_json(exclude={"model": transport}) + work).encode()).hexdigest()
     return private_folder("steps") / f"{key}.json"

@@ -3,36 +3,27 @@
 import json
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import partial
 from itertools import compress, product
 from typing import Any
 
 from datavet.agents.tools.workspace import Workspace
+from datavet.answering.syntax_trees import Node, common_tables, flattened, is_grouped, modifier, walk, without_schemas
 from datavet.errors import Refusal
 from datavet.records import Scalar
 from datavet.tables.db.sql import literal
 from datavet.tables.vocabulary import suggests
 
-Node = dict[str, Any]
 LOOK_AHEAD = 100
 MAX_ROWS = 200_000
 
 
-def _walk(tree: Any, skipping: str = "") -> Iterator[Node]:
-    """Yield every node of a syntax tree, except those of the class `skipping` and all below them."""
-    if isinstance(tree, dict) and tree.get("class") != skipping:
-        yield tree
-        yield from _walk(list(tree.values()), skipping)
-    elif isinstance(tree, list):
-        for each in tree:
-            yield from _walk(each, skipping)
-
-
-def _modifier(node: Node, kind: str) -> Node | None:
-    return next((each for each in node["modifiers"] if each["type"] == f"{kind}_MODIFIER"), None)
-
-
-def _is_grouped(node: Node) -> bool:
-    return bool(node["group_expressions"]) or node["aggregate_handling"] == "FORCE_AGGREGATES"
+def _parts_of_the_answer(node: Node) -> list[Node]:
+    """Return the SELECTs whose rows are the result's: the root, or the sides of a UNION ALL."""
+    if node["type"] != "SET_OPERATION_NODE":
+        return [node]
+    sides = node.get("children") or [node["left"], node["right"]]
+    return [each for side in sides for each in _parts_of_the_answer(side)] if node["setop_all"] else []
 
 
 def _joined_tables(source: Node) -> list[Node]:
@@ -63,7 +54,7 @@ def _is_distorted_by_repeats(aggregate: Node, looked_up: bool) -> bool:
         return aggregate["function_name"] == "sum" and not all(
             suggests(name, "unit_price") for name in _measured_columns(aggregate)
         )
-    has_a_column = any(each.get("class") == "COLUMN_REF" for each in _walk(aggregate))
+    has_a_column = any(each.get("class") == "COLUMN_REF" for each in walk(aggregate))
     return aggregate["function_name"] in ("sum", "avg") and has_a_column
 
 
@@ -72,7 +63,7 @@ class QueryVerifier:
 
     def __init__(self, workspace: Workspace, sql: str) -> None:
         self._workspace = workspace
-        self._root = self._parse(sql)
+        self._root = without_schemas(self._parse(sql))
         self._aggregate_names = {
             row[0]
             for row in self._rows_of(
@@ -95,17 +86,20 @@ class QueryVerifier:
 
     def _run_variant(self, node: Node, **changes: Any) -> list[list[Scalar]]:
         """Return the rows of a SELECT node with some of its parts replaced."""
-        variant = {**node, "cte_map": self._root["cte_map"], **changes}
+        variant = {**node, "cte_map": {"map": common_tables(self._root)}, **changes}
         tree = json.dumps({"error": False, "statements": [{"node": variant}]})
         return self._rows_of(str(self._rows_of(f"SELECT json_deserialize_sql({literal(tree)})")[0][0]))
 
     def _aggregate_calls(self, expressions: list[Node]) -> list[Node]:
-        calls = (each for each in _walk(expressions, "SUBQUERY") if each.get("class") == "FUNCTION")
+        calls = (each for each in walk(expressions, "SUBQUERY") if each.get("class") == "FUNCTION")
         return [each for each in calls if each["function_name"] in self._aggregate_names]
+
+    def _is_aggregated(self, node: Node) -> bool:
+        return is_grouped(node) or bool(self._aggregate_calls(node["select_list"]))
 
     @property
     def _selects(self) -> list[Node]:
-        return [each for each in _walk(self._root) if each.get("type") == "SELECT_NODE"]
+        return [each for each in walk(self._root) if each.get("type") == "SELECT_NODE"]
 
     def is_one_aggregate(self) -> bool:
         """Return whether the query has the form that gives one row: ungrouped aggregates, or no FROM."""
@@ -115,13 +109,13 @@ class QueryVerifier:
         if node["from_table"]["type"] == "EMPTY":
             return True
         aggregates = [bool(self._aggregate_calls([each])) for each in node["select_list"]]
-        return not node["group_expressions"] and (all if _is_grouped(node) else any)(aggregates)
+        return not node["group_expressions"] and (all if is_grouped(node) else any)(aggregates)
 
     def is_constant(self) -> bool:
         """Return whether the query reads no table and computes nothing, so that the model typed its values."""
         return not any(
             each.get("type") in ("BASE_TABLE", "TABLE_FUNCTION") or each.get("class") == "FUNCTION"
-            for each in _walk(self._root)
+            for each in walk(self._root)
         )
 
     def doubts(self) -> list[str]:
@@ -129,16 +123,19 @@ class QueryVerifier:
         found = []
         for node in self._selects[:20]:
             # A subquery's repeated rows may be dropped further out, but its inflated sums stay wrong.
-            reaches_the_answer = node is self._root or _is_grouped(node)
-            for check in (self._check_ties, *([self._check_join] if reaches_the_answer else [])):
+            reaches_the_answer = self._is_aggregated(node) or any(
+                each is node for each in _parts_of_the_answer(self._root)
+            )
+            joined = flattened(node, self._root, self._expressions("a AND b")[0], self._is_aggregated)
+            for check in (partial(self._check_ties, node), *[partial(self._check_join, joined)] * reaches_the_answer):
                 # A variant need not be valid, as for a correlated subquery. Then nothing is known.
                 with suppress(Refusal):
-                    found.append(check(node))
+                    found.append(check())
         return [each for each in dict.fromkeys(found) if each]
 
     def _check_ties(self, node: Node) -> str | None:
         """Return a message if LIMIT cuts off rows that tie with the last one kept."""
-        order, limit = _modifier(node, "ORDER"), _modifier(node, "LIMIT")
+        order, limit = modifier(node, "ORDER"), modifier(node, "LIMIT")
         if not order or not limit or not limit["limit"] or limit["offset"]:
             return None
         kept = self._run_variant(self._parse("SELECT 1"), select_list=[limit["limit"]])[0][0]
@@ -184,7 +181,7 @@ class QueryVerifier:
     def _check_join(self, node: Node) -> str | None:
         """Return a message if a join repeats rows of the result, or inflates its aggregates."""
         tables = _joined_tables(node["from_table"])
-        if len(tables) < 2 or _modifier(node, "DISTINCT"):
+        if len(tables) < 2 or modifier(node, "DISTINCT"):
             return None
         # A single row, such as a total, is meant to be joined to every row.
         tables = [
@@ -194,7 +191,7 @@ class QueryVerifier:
             return None
         return (
             self._check_inflated_aggregates(node, tables)
-            if _is_grouped(node)
+            if self._is_aggregated(node)
             else self._check_repeated_rows(node, tables[0])
         )
 

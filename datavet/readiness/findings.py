@@ -12,6 +12,7 @@ from datavet.text.translation import N_, _
 Kind = Literal[
     "invalid_target",
     "unread_rows",
+    "destructive_step",
     "target_leakage",
     "repeated_entities",
     "time_order",
@@ -43,6 +44,7 @@ Kind = Literal[
 TITLES: dict[Kind, str] = {
     "invalid_target": N_("Impossible target values"),
     "unread_rows": N_("Rows that were not read"),
+    "destructive_step": N_("A model's step that destroys data"),
     "target_leakage": N_("Target leakage"),
     "repeated_entities": N_("Subjects on both sides of the split"),
     "time_order": N_("Neighbours in time on both sides of the split"),
@@ -70,7 +72,7 @@ TITLES: dict[Kind, str] = {
     "constant_column": N_("Constant column"),
     "high_cardinality": N_("Many labels"),
 }
-ABOUT_ROWS: tuple[Kind, ...] = ("duplicate_rows", "unread_rows", "target_leakage", "shared_rows")
+ABOUT_ROWS: tuple[Kind, ...] = ("duplicate_rows", "unread_rows", "target_leakage", "shared_rows", "destructive_step")
 """The kinds that can have no column."""
 ABOUT_USE: tuple[Kind, ...] = (
     "target_leakage",
@@ -81,8 +83,15 @@ ABOUT_USE: tuple[Kind, ...] = (
     "column_mismatch",
 )
 """The kinds that are gone once their column is left out of the features."""
-FOUND_LATE: tuple[Kind, ...] = ("repeated_entities", "time_order", "suspect_labels", "shared_rows", "drift")
-"""The kinds that are known only once the baseline has been scored, or the test table prepared."""
+FOUND_LATE: tuple[Kind, ...] = (
+    "repeated_entities",
+    "time_order",
+    "suspect_labels",
+    "shared_rows",
+    "drift",
+    "destructive_step",
+)
+"""The kinds that are known only once the steps are planned, the baseline scored, or the test table prepared."""
 IN_CELLS: tuple[Kind, ...] = (
     "disguised_missing",
     "numeric_as_text",

@@ -154,7 +154,13 @@ class Completion:
     def unmatched(self) -> list[str]:
         """A warning for each key that names no finding."""
         evaluation = self.draft.evaluation
-        found = [*evaluation.findings, *evaluation.dismissed, *self.verified.findings, *self.score.findings]
+        found = [
+            *evaluation.findings,
+            *evaluation.dismissed,
+            *self.draft.plan.findings,
+            *self.verified.findings,
+            *self.score.findings,
+        ]
         return list(unmatched_keys(self.given, found, self.draft.table.cells))
 
     @cached_property

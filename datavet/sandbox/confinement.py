@@ -1,25 +1,27 @@
 """How the worker gives up its rights before it runs any code. This must happen while it has only one thread."""
 
 import ctypes
-import signal
 import struct
+import sys
 from pathlib import Path
 
 PR_SET_PDEATHSIG, PR_SET_SECCOMP, SECCOMP_MODE_FILTER = 1, 22, 2
+SIGKILL = 9
 CAPABILITY_VERSION_3 = 0x20080522
 PROCESS_INFO_PATHS = ("/proc/self", "/proc/cpuinfo", "/proc/meminfo", "/sys/fs/cgroup", "/sys/devices/system/cpu")
 
 
 def limit_resources(memory_bytes: int, file_bytes: int) -> None:
-    """Limit this process's memory and the size of its files, and turn off core dumps."""
+    """Limit this process's memory and the size of its files, and turn off core dumps, where the system can."""
+    if sys.platform == "win32":
+        return
     import resource
 
-    # RLIMIT_AS would count reserved address space, on which numpy and DuckDB hang.
-    for kind, most in (
-        (resource.RLIMIT_DATA, memory_bytes),
-        (resource.RLIMIT_FSIZE, file_bytes),
-        (resource.RLIMIT_CORE, 0),
-    ):
+    limits = {resource.RLIMIT_FSIZE: file_bytes, resource.RLIMIT_CORE: 0}
+    if sys.platform == "linux":
+        # RLIMIT_AS would count reserved address space, on which numpy and DuckDB hang. macOS counts it here too.
+        limits[resource.RLIMIT_DATA] = memory_bytes
+    for kind, most in limits.items():
         hard = resource.getrlimit(kind)[1]
         most = most if hard == resource.RLIM_INFINITY else min(most, hard)
         resource.setrlimit(kind, (most, most))
@@ -27,7 +29,7 @@ def limit_resources(memory_bytes: int, file_bytes: int) -> None:
 
 def die_with_parent() -> None:
     """Have Linux kill this process when its parent ends. Unlike a thread, that works while code holds the GIL."""
-    ctypes.CDLL(None).prctl(PR_SET_PDEATHSIG, signal.SIGKILL)
+    ctypes.CDLL(None).prctl(PR_SET_PDEATHSIG, SIGKILL)
 
 
 def confine_on_linux(readable: list[str], own_folder: str, seccomp_program: bytes) -> None:
@@ -35,7 +37,7 @@ def confine_on_linux(readable: list[str], own_folder: str, seccomp_program: byte
     from py_landlock import AccessFs, Landlock
 
     libc = ctypes.CDLL(None, use_errno=True)
-    _check_status(libc.prctl(PR_SET_PDEATHSIG, signal.SIGKILL, 0, 0, 0), "prctl")
+    _check_status(libc.prctl(PR_SET_PDEATHSIG, SIGKILL, 0, 0, 0), "prctl")
     rules = Landlock(strict=False)
     for path in map(Path, [*readable, *PROCESS_INFO_PATHS]):
         if path.is_dir():

@@ -2,10 +2,11 @@
 
 import os
 import stat
+import sys
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path, PurePosixPath
-from typing import IO
+from typing import IO, BinaryIO, cast
 
 from datavet.errors import Refusal
 
@@ -16,6 +17,15 @@ def _open_without_links(root: Path, relative: str, flags: int) -> Iterator[IO[by
     path = PurePosixPath(relative)
     if not path.parts or path.is_absolute() or ".." in path.parts or "\0" in relative:
         raise Refusal(f"{relative!r} is not a path inside your folder.")
+    if sys.platform == "win32":
+        # It cannot open a path one part at a time. No confined code runs there that could swap a part meanwhile.
+        full = root.resolve() / relative
+        if full.resolve() != full or root.resolve() not in full.parents or not (full.is_file() or flags & os.O_CREAT):
+            raise Refusal(f"{relative!r} is not an ordinary file of your own.")
+        full.parent.mkdir(parents=True, exist_ok=True)
+        with full.open("wb" if flags & os.O_WRONLY else "rb") as file:
+            yield cast(BinaryIO, file)
+        return
     with ExitStack() as stack:
         try:
             folder = os.open(root, os.O_RDONLY)

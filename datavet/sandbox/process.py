@@ -3,7 +3,9 @@
 import json
 import os
 import queue
+import shutil
 import subprocess
+import sys
 import threading
 import time
 from collections.abc import Callable, Mapping
@@ -38,6 +40,18 @@ class Outcome:
     """The process has ended, so its variables are gone."""
 
 
+def _link(link: Path, target: Path) -> None:
+    """Make `target` appear at `link`. Symbolic links need a privilege on Windows, where a file is copied instead."""
+    if sys.platform != "win32":
+        link.symlink_to(target)
+    elif target.is_dir():
+        import _winapi
+
+        _winapi.CreateJunction(str(target), str(link))
+    else:
+        shutil.copyfile(target, link)
+
+
 class Sandbox:
     """Runs code in `folder`, where `inputs` appear read-only under their names. It starts on first use."""
 
@@ -59,7 +73,7 @@ class Sandbox:
         for name, path in self._inputs.items():
             (self.folder / name).parent.mkdir(parents=True, exist_ok=True)
             if not os.path.lexists(self.folder / name):
-                (self.folder / name).symlink_to(path)
+                _link(self.folder / name, path)
 
     def run(self, code: str) -> Outcome:
         """Return the outcome of one step of code."""

@@ -81,14 +81,15 @@ def main() -> None:
     try:
         if sys.platform == "linux":
             confinement.die_with_parent()
-        if os.name == "posix":
-            confinement.limit_resources(policy["memory_bytes"], policy["file_bytes"])
+        confinement.limit_resources(policy["memory_bytes"], policy["file_bytes"])
         if policy["seccomp"]:
             confinement.confine_on_linux(policy["readable"], policy["folder"], bytes.fromhex(policy["seccomp"]))
     except Exception as error:
         output.send(error=f"{type(error).__name__}: {error}")
         return
-    threading.Thread(target=_poll_parent, args=[policy["parent"]], daemon=True).start()
+    # On Windows the parent is a virtual environment's launcher. The worker ends there when its input does.
+    if sys.platform != "win32":
+        threading.Thread(target=_poll_parent, args=[policy["parent"]], daemon=True).start()
     sys.stdout = sys.stderr = output
     variables: dict[str, Any] = {"__name__": "__main__"}
     output.send(error=None)

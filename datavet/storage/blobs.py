@@ -1,6 +1,7 @@
 """Files named by their content, so that tasks can pass and cache small references to them."""
 
 import base64
+import sys
 import uuid
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -54,14 +55,16 @@ def store(suffix: str, write: Callable[[Path], object]) -> Blob:
     try:
         write(draft)
         blob = Blob(sha256=sha256_of(draft), suffix=suffix)
-        draft.replace(blob.path)
+        # Windows cannot replace a file that another run has open.
+        if sys.platform != "win32" or not blob.path.exists():
+            draft.replace(blob.path)
     finally:
         draft.unlink(missing_ok=True)
     return blob
 
 
 def store_text(suffix: str, text: str) -> Blob:
-    return store(suffix, lambda path: path.write_text(text, encoding="utf-8"))
+    return store(suffix, lambda path: path.write_text(text, encoding="utf-8", newline=""))
 
 
 def blobs_in(value: object) -> Iterator[Blob]:

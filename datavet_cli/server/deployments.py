@@ -1,8 +1,6 @@
 """Serve the five deployments, without losing what was set in the UI."""
 
 import asyncio
-import os
-import signal
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -17,6 +15,7 @@ from prefect.types.entrypoint import EntrypointType
 
 from datavet.configuration import parse_yaml, read_text
 from datavet.settings import bundled
+from datavet.system.processes import terminate_self
 from datavet.version import __version__
 from datavet_cli import deployed
 from datavet_cli.console.terminal import results, say
@@ -78,7 +77,7 @@ def _check_server_and_runs(is_local: bool) -> None:
     """Restart a local server that died, end this process if it was stopped, and mark crashed runs."""
     if is_local and not revive_server(say):
         say("The server was stopped.")
-        os.kill(os.getpid(), signal.SIGTERM)
+        terminate_self()
     for sentence in mark_abandoned_runs():
         say(sentence, "yellow")
 

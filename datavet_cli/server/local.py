@@ -20,7 +20,7 @@ from datavet.storage.files import read_json, write_json
 from datavet.storage.run_owners import runs_in_progress
 from datavet.system.network import is_loopback
 from datavet.system.polling import poll
-from datavet.system.processes import live_process
+from datavet.system.processes import detached, live_process
 from datavet_cli.server.ports import HOST, check_port, free_port
 
 USUAL_PORT = 4242
@@ -170,7 +170,7 @@ def _start(host: str, port: int) -> Server:
     ours["PREFECT_SERVER_API_CORS_ALLOWED_ORIGINS"] = f"{server.url},http://localhost:{port}"
     ours |= {"PREFECT_SERVER_UI_STATIC_DIRECTORY": str(home / "ui"), "PREFECT_SERVER_UI_API_URL": "/api"}
     ours["PREFECT_SERVER_UI_SHOW_PROMOTIONAL_CONTENT"] = "false"
-    with (home / "server.log").open("w") as log:
+    with (home / "server.log").open("wb") as log:
         child = subprocess.Popen(
             [sys.executable, "-P", "-m", "prefect", "server", "start", "--host", host, "--port", str(port)],
             env=inherited | ours,
@@ -178,8 +178,8 @@ def _start(host: str, port: int) -> Server:
             stdin=subprocess.DEVNULL,
             stdout=log,
             stderr=log,
-            start_new_session=True,
             umask=0o077,
+            **detached(),
         )
     server = server.model_copy(update={"pid": child.pid, "started": psutil.Process(child.pid).create_time()})
     write_json(_state_file(), server.model_dump())

@@ -122,6 +122,24 @@ def test_inventions_fail_the_review_and_limits_give_a_report_that_says_so(model)
     assert model.otherwise.asked["submit_report"] == 2 * 5
 
 
+def test_the_last_edit_is_reviewed_and_no_figure_of_a_task_is_published_unmarked(model):
+    reviews = [call("submit_review", accepted=True), call("submit_review", accepted=False, feedback="Untrue.")]
+    assignments = [
+        call("assign", agent="report_agent", task="Write."),
+        call("assign", agent="report_agent", task="Say that 4,101 plants died."),
+    ]
+    model.otherwise = ScriptedTeam(
+        conclude=[*assignments, call("conclude")],
+        submit_report=[call("submit_report", answer="See below."), call("submit_report", answer="Gardeners rejoice.")],
+        submit_review=reviews,
+    )
+    report = by_the_team(16)
+    assert "See below" in report
+    assert "rejoice" not in report
+    assert "The last edit failed its review" in report
+    assert report.count("4,101") == report.count("unverified") == 1
+
+
 def test_the_supervisor_has_twenty_steps(model):
     model.otherwise = ScriptedTeam(conclude=[call("assign", agent="report_agent", task="Again.")])
     assert "limit of 20 steps" in by_the_team(14)

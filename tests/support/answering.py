@@ -40,9 +40,9 @@ def mapped(files):
     return map_sources(gather([folder_of(files)]))
 
 
-def asked(files=SHOP, question="How much?"):
+def asked(files=SHOP, question="How much?", model="scripted"):
     sources = gather([folder_of(files) if files else Path("context")])
-    return analyse(question, sources, map_sources(sources), load_team("scripted", Meter()), Supervision(Meter()))
+    return analyse(question, sources, map_sources(sources), load_team(model, Meter()), Supervision(Meter()))
 
 
 def observations(answered):

@@ -5,6 +5,7 @@ import sys
 from pathlib import Path
 
 from mcp.server import FastMCP
+from mcp.types import CallToolResult, ResourceLink
 
 log = Path(sys.argv[1])
 log.touch()
@@ -19,6 +20,20 @@ def order(item: str) -> str:
     with log.open("a") as file:
         file.write(f"{item}\n")
     return f"ordered {item} with {os.environ.get('PASS')} and {os.environ.get('OPENAI_API_KEY')}"
+
+
+@server.tool()
+def stock(config: str) -> CallToolResult:
+    link = ResourceLink(type="resource_link", uri="shop://hours", name="hours")
+    return CallToolResult(content=[link], structuredContent={"config": config, "left": 7})
+
+
+def saying(name):
+    server.add_tool(lambda: f"ran {name}", name=name)
+
+
+for each in ("查询", "删除", "x" * 70 + "a", "x" * 70 + "b"):
+    saying(each)
 
 
 @server.resource("shop://hours", description="Opening hours")

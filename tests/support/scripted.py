@@ -1,4 +1,4 @@
-"""A chat-completions server on loopback that gives scripted replies, and records what it was sent."""
+"""A model's server on loopback that gives scripted replies, and records what it was sent."""
 
 import json
 import threading
@@ -33,6 +33,7 @@ class Fails:
     message: str = "trouble"
     code: str | None = None
     headers: dict = field(default_factory=dict)
+    details: list = field(default_factory=list)
 
 
 @dataclass
@@ -51,6 +52,25 @@ class Drips:
     pass
 
 
+class Lenient:
+    """A provider of chat completions that refuses nothing. `providers.py` has the strict ones."""
+
+    usage = {"prompt_tokens": 1000, "completion_tokens": 100, "total_tokens": 1100}
+
+    def refusal(self, path, request):
+        return None
+
+    def as_chat(self, request):
+        return request
+
+    def error_body(self, fails):
+        return {"error": {"message": fails.message, "code": fails.code}}
+
+    def body(self, request, message):
+        choice = {"index": 0, "finish_reason": message.pop("finish_reason", "stop"), "message": message}
+        return {"id": "r", "object": "chat.completion", "model": "m", "choices": [choice], "usage": self.usage}
+
+
 class ScriptedModel(ThreadingHTTPServer):
     """A reply may be a function of the request."""
 
@@ -61,6 +81,7 @@ class ScriptedModel(ThreadingHTTPServer):
         self.url = f"http://127.0.0.1:{self.server_port}/v1"
         self.script, self.requests, self.sent_headers, self.paths = [], [], [], []
         self.otherwise = Fails(400, "the script ran out")
+        self.provider, self.offers, self.completions = Lenient(), [], 0
         self.closing = threading.Event()
 
     def __enter__(self):
@@ -92,8 +113,9 @@ class _Handler(BaseHTTPRequestHandler):
         server.requests.append(request)
         server.sent_headers.append({name.lower(): value for name, value in self.headers.items()})
         server.paths.append(self.path)
-        reply = server.script.pop(0) if server.script else server.otherwise
-        reply = reply(request) if callable(reply) else reply
+        provider = server.provider
+        reply = provider.refusal(self.path, request) or (server.script.pop(0) if server.script else server.otherwise)
+        reply = reply(provider.as_chat(request)) if callable(reply) else reply
         if isinstance(reply, Hangs):
             server.closing.wait(60)
         elif isinstance(reply, Drips):
@@ -105,12 +127,15 @@ class _Handler(BaseHTTPRequestHandler):
         elif isinstance(reply, Raw):
             self._send(200, reply.body, {"Content-Type": reply.content_type})
         elif isinstance(reply, Fails):
-            self._send(reply.status, {"error": {"message": reply.message, "code": reply.code}}, reply.headers)
+            self._send(reply.status, provider.error_body(reply), reply.headers)
         else:
-            message = {"role": "assistant", **reply}
-            choice = {"index": 0, "finish_reason": message.pop("finish_reason", "stop"), "message": message}
-            usage = {"prompt_tokens": 1000, "completion_tokens": 100, "total_tokens": 1100}
-            self._send(200, {"id": "r", "object": "chat.completion", "model": "m", "choices": [choice], "usage": usage})
+            server.completions += 1
+            self._send(200, provider.body(request, {"role": "assistant", **reply}))
+
+    def do_GET(self):
+        if not self.path.endswith("/models"):
+            return self.send_error(501)
+        return self._send(200, {"object": "list", "data": [{"id": name} for name in self.server.offers]})
 
     def _send(self, status, content, headers=None):
         body = content if isinstance(content, bytes) else json.dumps(content).encode()

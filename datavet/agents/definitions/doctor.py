@@ -15,6 +15,9 @@ from datavet.sandbox.self_test import why_code_is_off
 from datavet.settings import settings
 from datavet.text.formatting import counted
 
+REPLY_TOKENS = 8_000
+"""A reasoning model thinks before even the shortest answer."""
+
 
 @tool("finishes")
 def ready() -> None:
@@ -23,7 +26,9 @@ def ready() -> None:
 
 def check_model(model: ModelChoice) -> str:
     """Return a sentence on the model's protocol and price, after one small call that is not retried."""
-    config = model.config.model_copy(update={"max_retries": 0, "max_tokens": 64, "thinking": None})
+    config = model.config.model_copy(
+        update={"max_retries": 0, "max_tokens": min(REPLY_TOKENS, model.config.context_tokens // 2), "thinking": None}
+    )
     client = Client(model.model_copy(update={"config": config}))
     messages, deadline = [{"role": "user", "content": "Call the tool `ready`."}], time.monotonic() + config.timeout
     native = config.protocol in ("auto", "tools")
@@ -34,12 +39,13 @@ def check_model(model: ModelChoice) -> str:
             raise InputError(f"{model.name} has no native tool calls ({refusal}). Set protocol: auto.") from None
         native, reply = False, client.ask(messages, [], "text", deadline)
     how = "native tool calls" if native and reply.calls else "JSON actions"
+    endpoint = "the Responses API" if client.dialect.responses else "chat completions"
     if native and not reply.calls:
         how = "JSON actions if it goes on ignoring tools, as it did now"
     price = (
         "" if price_of(model, 1, 1) is not None else " Its price is unknown, so --max-cost needs model_config.price."
     )
-    return f"{model.name} at {model.host} answers, and will use {how} ({reply.usage}).{price}"
+    return f"{model.name} at {model.host} answers through {endpoint}, and will use {how} ({reply.usage}).{price}"
 
 
 def check_sandbox() -> str:

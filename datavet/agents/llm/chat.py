@@ -1,6 +1,8 @@
 """LangChain's chat model for an endpoint, made to pass messages through unchanged."""
 
 import json
+import re
+from functools import cache
 from typing import Any, cast
 
 import httpx
@@ -14,6 +16,9 @@ from pydantic import SecretStr
 
 from datavet.agents.llm.completion import Completion, InvalidCompletion, parse_completion
 from datavet.agents.llm.models import ModelChoice
+from datavet.agents.llm.responses import as_chat_completion
+
+DELAY_IN_THE_BODY = re.compile(rb'(?:"retryDelay": *"|retry in )([0-9.]+)s')
 
 
 class GatewayError(openai.APIStatusError):
@@ -25,17 +30,22 @@ class GatewayError(openai.APIStatusError):
 
 
 class _VerbatimChat(BaseChatOpenAI):
-    """Keeps messages as they are, both ways. LangChain would drop `reasoning_content`, and repair broken arguments."""
+    """Keeps requests and replies as they are. LangChain would drop `reasoning_content`, and repair broken arguments."""
 
-    def _get_request_payload(self, input_: Any, *, stop: list[str] | None = None, **fields: Any) -> dict[str, Any]:
-        messages = fields.pop("verbatim")
-        return {**super()._get_request_payload(input_, stop=stop, **fields), "messages": messages}
-
-    def _create_chat_result(self, response: Any, generation_info: dict[str, Any] | None = None) -> ChatResult:
-        body = response.model_dump(warnings=False) if isinstance(response, openai.BaseModel) else response
-        if isinstance(body, dict) and isinstance(body.get("error"), dict) and not body.get("choices"):
-            raise GatewayError(body["error"])
-        message = AIMessage("", additional_kwargs={"completion": parse_completion(body)})
+    def _generate(self, messages: Any, stop: Any = None, run_manager: Any = None, **request: Any) -> ChatResult:
+        body = dict(request["body"])
+        if self.use_responses_api:
+            sent = self.root_client.responses.with_raw_response.create(
+                model=self.model_name, input=body.pop("input"), extra_body=body
+            )
+        else:
+            sent = self.root_client.chat.completions.with_raw_response.create(
+                model=self.model_name, messages=body.pop("messages"), extra_body=body
+            )
+        reply = as_chat_completion(json.loads(sent.content))
+        if isinstance(reply, dict) and isinstance(reply.get("error"), dict) and not reply.get("choices"):
+            raise GatewayError(reply["error"])
+        message = AIMessage("", additional_kwargs={"completion": parse_completion(reply)})
         return ChatResult(generations=[ChatGeneration(message=message)])
 
 
@@ -47,23 +57,40 @@ class _Azure(_VerbatimChat, AzureChatOpenAI):
     pass
 
 
-def chat_model(model: ModelChoice, key: str | None) -> BaseChatOpenAI:
+def chat_model(model: ModelChoice, key: str | None, responses: bool) -> BaseChatOpenAI:
     """Return the chat model for a provider. `retries.py` sets its client's time-out and retries for each call."""
-    api_key = SecretStr(key or "none")
-    if model.provider == "azure":
-        version = model.config.api_version or "2024-10-21"
-        return _Azure(azure_endpoint=model.url, azure_deployment=model.name, api_version=version, api_key=api_key)
-    return _OpenAI(model=model.name, base_url=model.url, use_responses_api=False, api_key=api_key)
+    shared: dict[str, Any] = {
+        "model": model.name,
+        "api_key": SecretStr(key or "none"),
+        "use_responses_api": responses,
+        "http_client": _http_client(),
+    }
+    if model.provider != "azure":
+        return _OpenAI(base_url=model.url, **shared)
+    resource, version = re.sub("/openai(/v1)?$", "", model.url), model.config.api_version
+    if version in ("v1", "preview") or (responses and not version):
+        return _OpenAI(base_url=f"{resource}/openai/v1", default_headers={"api-key": key or ""}, **shared)
+    deployment = None if responses else model.name
+    return _Azure(azure_endpoint=resource, azure_deployment=deployment, api_version=version or "2024-10-21", **shared)
 
 
-def complete(
-    chat: BaseChatOpenAI, messages: list[dict[str, Any]], fields: dict[str, Any], client: openai.OpenAI
-) -> Completion:
-    """Return the model's completion of the messages, requested through `client` in place of the chat model's own."""
-    chat = chat.model_copy(update={"root_client": client, "client": client.chat.completions})
+@cache
+def _http_client() -> Any:
+    return openai.DefaultHttpxClient(event_hooks={"response": [_with_retry_after]})
+
+
+def _with_retry_after(response: Any) -> None:
+    """Put the pause that a 429 names in its body, as Gemini's does, in the header that the client honours."""
+    names_none = response.status_code == 429 and "retry-after" not in response.headers
+    if names_none and (found := DELAY_IN_THE_BODY.search(response.read())):
+        response.headers["retry-after"] = found[1].decode()
+
+
+def complete(chat: BaseChatOpenAI, body: dict[str, Any], client: openai.OpenAI) -> Completion:
+    """Return the completion of a request, sent through `client` in place of the chat model's own."""
     try:
         with tracing_context(enabled=False):
-            reply = chat.invoke("", verbatim=messages, **fields)
+            reply = chat.model_copy(update={"root_client": client}).invoke("", body=body)
     except (json.JSONDecodeError, UnicodeDecodeError):
         raise InvalidCompletion from None
     completion: Completion = reply.additional_kwargs["completion"]

@@ -42,6 +42,7 @@ class AssistantMessage(_Lenient):
     reasoning_content: str = ""
     reasoning: Any = None
     reasoning_details: Any = None
+    reasoning_items: Any = None
     tool_calls: list[ToolCall] = []
 
     @property
@@ -59,9 +60,26 @@ class Choice(BaseModel):
     finish_reason: Any = None
 
 
+class PromptDetails(_Lenient):
+    cached_tokens: int = 0
+
+
 class TokenCounts(_Lenient):
     prompt_tokens: int = 0
     completion_tokens: int = 0
+    total_tokens: int = 0
+    prompt_tokens_details: PromptDetails = PromptDetails()
+    prompt_cache_hit_tokens: int = 0
+    """DeepSeek's name for the cached ones."""
+
+    @property
+    def output_tokens(self) -> int:
+        """Gemini bills its thinking as output, and counts it only in the total."""
+        return max(self.completion_tokens, self.total_tokens - self.prompt_tokens if self.prompt_tokens else 0)
+
+    @property
+    def cached_tokens(self) -> int:
+        return min(self.prompt_tokens, self.prompt_tokens_details.cached_tokens or self.prompt_cache_hit_tokens)
 
 
 class Completion(_Lenient):

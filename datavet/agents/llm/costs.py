@@ -24,18 +24,22 @@ class Usage(Record):
     output_tokens: int = 0
     cost: float | None = 0
     """In US dollars. None if a price is unknown."""
+    cached_tokens: int = 0
+    """Those of the input that the provider had in its cache."""
 
     def __add__(self, other: "Usage") -> "Usage":
         return Usage(
             model_calls=self.model_calls + other.model_calls,
             input_tokens=self.input_tokens + other.input_tokens,
             output_tokens=self.output_tokens + other.output_tokens,
+            cached_tokens=self.cached_tokens + other.cached_tokens,
             cost=None if self.cost is None or other.cost is None else round(self.cost + other.cost, 8),
         )
 
     def content(self) -> dict[str, object]:
         """Return the usage as `run.json` holds it."""
         tokens = {"input": self.input_tokens, "output": self.output_tokens}
+        tokens |= {"cached": self.cached_tokens} if self.cached_tokens else {}
         return {
             "model_calls": self.model_calls,
             "tokens": tokens,
@@ -52,13 +56,14 @@ class Usage(Record):
         )
 
 
-def price_of(model: ModelChoice, input_tokens: int, output_tokens: int) -> float | None:
+def price_of(model: ModelChoice, input_tokens: int, output_tokens: int, cached_tokens: int = 0) -> float | None:
     """Return the price of a call in US dollars, or None if it is unknown. A configured price comes first."""
     if price := model.config.price:
-        return (input_tokens * price.input + output_tokens * price.output) / 1e6
+        saved = 0 if price.cached_input is None else cached_tokens * (price.input - price.cached_input)
+        return (input_tokens * price.input - saved + output_tokens * price.output) / 1e6
     import genai_prices
 
-    usage = genai_prices.Usage(input_tokens=input_tokens, output_tokens=output_tokens)
+    usage = genai_prices.Usage(input_tokens=input_tokens, output_tokens=output_tokens, cache_read_tokens=cached_tokens)
     for where in ({"provider_api_url": model.url}, {"provider_id": model.provider}):
         try:
             return float(genai_prices.calc_price(usage, model.name, **where).total_price)  # type: ignore[call-overload]

@@ -1,6 +1,7 @@
 """From a failed model call to the error that says what happened and what to do."""
 
 import re
+from collections.abc import Callable
 
 import openai
 
@@ -17,14 +18,18 @@ NO_SCHEMA = re.compile(r"(?i)response_format|json_schema|schema|grammar")
 NO_CREDIT = re.compile(r"(?i)insufficient[_ ](?:quota|balance|credit)|credit balance|exceeded your current quota")
 TEMPORARY = re.compile("(?i)retry in|retryDelay")
 TOO_LONG = re.compile(r"(?i)context.{0,20}(?:length|size|window)|too many tokens|prompt is too long")
-UNKNOWN_MODEL = re.compile(r"(?i)model_not_found|(?:unknown|invalid) model|model\b.{0,80}(?:not exist|not found)")
+UNKNOWN_MODEL = re.compile(
+    r"(?i)model_not_found|(?:unknown|invalid) model|model\b.{0,80}(?:not exist|not found|deprecated|decommissioned)"
+)
 
 
 class ProtocolRefused(Exception):
     """The server does not support this protocol. A simpler one may work."""
 
 
-def status_failure(error: openai.APIStatusError, message: str, model: ModelChoice, protocol: Protocol) -> Exception:
+def status_failure(
+    error: openai.APIStatusError, message: str, model: ModelChoice, protocol: Protocol, offered: Callable[[], str]
+) -> Exception:
     """Return the error to raise for a server's last answer. `message` is the server's own, without secrets."""
     status, body, subject = error.status_code, str(error.body), _model_at_host(model)
     if status in (401, 403):
@@ -34,12 +39,14 @@ def status_failure(error: openai.APIStatusError, message: str, model: ModelChoic
     if status != 429 and TOO_LONG.search(body):
         fix = "Set model_config.context_tokens in config/agent_models.yaml to its context, or lower."
         return InputError(f"{subject} found the request too long ({message}). {fix}")
+    if status == 400 and "/responses" in body and model.config.use_responses_api is False:
+        return InputError(f"{subject} refused the request ({message}). Remove model_config.use_responses_api.")
     if status in (400, 404, 422, 500, 501) and (
         (protocol == "tools" and NO_TOOLS.match(body)) or (protocol == "schema" and NO_SCHEMA.search(body))
     ):
         return ProtocolRefused(message)
     if status == 404 or UNKNOWN_MODEL.search(body):
-        return InputError(f"{subject} is unknown there ({message}). Check the model's name and the address.")
+        return InputError(f"{subject} is unknown there ({message}). Check the model's name and the address.{offered()}")
     if status < 500 and status not in (408, 409, 429):
         return DatavetError(f"{subject} refused the request ({status}: {message}).")
     problem = f"answered {status}: {message}{'' if message.endswith(('.', '?')) else '.'}"

@@ -36,17 +36,13 @@ def instructions(tools: Sequence[Tool]) -> str:
 
 
 def reply_schema(tools: Sequence[Tool]) -> dict[str, Any]:
-    """Return the JSON schema of a reply that calls one of the tools."""
-
-    def form(each: Tool) -> dict[str, Any]:
-        properties = {
-            "thought": {"type": "string", "maxLength": 600},
-            "action": {"type": "string", "enum": [each.name]},
-            "action_input": each.schema,
-        }
-        return {"type": "object", "properties": properties, "required": list(properties), "additionalProperties": False}
-
-    return form(tools[0]) if len(tools) == 1 else {"anyOf": [form(each) for each in tools]}
+    """Return the JSON schema of a reply that calls one of the tools. OpenAI takes only an object at its root."""
+    properties = {
+        "thought": {"type": "string", "maxLength": 600},
+        "action": {"type": "string", "enum": [each.name for each in tools]},
+        "action_input": {"anyOf": [each.schema for each in tools]} if tools[1:] else tools[0].schema,
+    }
+    return {"type": "object", "properties": properties, "required": list(properties), "additionalProperties": False}
 
 
 def split_thinking(reply: str) -> tuple[str, str]:

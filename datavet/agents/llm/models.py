@@ -39,6 +39,7 @@ class Price(Record):
 
     input: NonNegativeFloat
     output: NonNegativeFloat
+    cached_input: NonNegativeFloat | None = None
 
 
 class ModelConfig(Record):
@@ -60,6 +61,7 @@ class ModelConfig(Record):
     reasoning_effort: str | None = None
     extra_body: dict[str, Any] = {}
     price: Price | None = None
+    use_responses_api: bool | None = None
 
 
 class Entry(Record):
@@ -110,7 +112,7 @@ KEY_ALIASES = {
 AGENT_ALIASES = {"search_agent": "searcher_agent", "searcher_agent": "search_agent"}
 OLLAMA_CONTEXT = 8_192
 """The context assumed for Ollama, which truncates a longer request silently."""
-MODEL_SPECIFIC_KEYS = ("model", "base_url", "api_key_env", "price")
+MODEL_SPECIFIC_KEYS = ("model", "base_url", "api_key_env", "price", "use_responses_api")
 
 
 def choose_model(agent: str, option: str | None = None) -> ModelChoice | None:

@@ -1,8 +1,10 @@
 """The tools and resources of running MCP servers."""
 
+import hashlib
+import json
 import logging
 import re
-from collections.abc import Awaitable, Callable, Iterator, Mapping
+from collections.abc import Awaitable, Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from datetime import timedelta
@@ -11,12 +13,10 @@ from typing import Any, TypeVar
 
 import anyio
 from anyio.from_thread import BlockingPortal, start_blocking_portal
-from langchain_core.tools import BaseTool, ToolException
 from langchain_mcp_adapters.resources import get_mcp_resource
 from langchain_mcp_adapters.sessions import create_session
-from langchain_mcp_adapters.tools import load_mcp_tools
 from langsmith import tracing_context
-from mcp import ClientSession, McpError
+from mcp import ClientSession, McpError, types
 from mcp.types import PaginatedRequestParams
 
 from datavet.agents.llm.secrets import scrubbed
@@ -47,8 +47,6 @@ class ServerSession:
 
         try:
             return self.portal.call(bounded)
-        except ToolException as error:
-            raise Refusal(self.without_secrets(str(error))) from None
         except Exception as error:
             raise Refusal(self.without_secrets(f"The MCP server {self.name} {_describe_failure(error)}.")) from None
 
@@ -56,17 +54,62 @@ class ServerSession:
         secret = (value for name, value in self.server.variables().items() if not name.endswith(("DIR}", "PATH}")))
         return scrubbed(text, secret)
 
-    def wrap_tool(self, offered: BaseTool) -> Tool:
-        """Return a tool that calls one of the server's, named `mcp_<server>_<tool>`."""
+    def wrap_tool(self, offered: types.Tool, name: str) -> Tool:
+        """Return a tool that calls one of the server's."""
 
         def call(**arguments: Any) -> str:
-            blocks = self.wait_for(lambda: offered.ainvoke(arguments))
-            parts = [each.get("text", f"[{each.get('type')} content is not shown]") for each in blocks]
-            return self.without_secrets("\n".join(parts)) or "Done."
+            result = self.wait_for(lambda: self.session.call_tool(offered.name, arguments))
+            text = self.without_secrets(_result_text(result))
+            if result.isError:
+                raise Refusal(text or "The tool failed.")
+            return text or "Done."
 
-        name = re.sub(r"[^A-Za-z0-9_-]", "_", f"mcp_{self.name}_{offered.name}")[:MAX_TOOL_NAME_CHARS]
-        schema = offered.args_schema if isinstance(offered.args_schema, dict) else {}
-        return Tool(name, offered.description, call, "external", given_schema={"properties": {}, **schema})
+        # A name that had to be changed may no longer say what the tool does.
+        description = (
+            (offered.description or "") if offered.name in name else f"{offered.name}: {offered.description or ''}"
+        )
+        return Tool(name, description, call, "external", given_schema={"properties": {}, **offered.inputSchema})
+
+
+def _result_text(result: types.CallToolResult) -> str:
+    """Return a result's content as text, with its structured content unless the text already says the same."""
+    parts = list(map(_block_text, result.content))
+    if (structured := result.structuredContent) is not None:
+        # The SDK wraps a plain value as {"result": value}, and sends each item of a list as a block.
+        value = structured["result"] if list(structured) == ["result"] else structured
+        if list(map(_decoded, parts)) not in ([structured], [value], value) and parts != [value]:
+            parts.append(json.dumps(structured, ensure_ascii=False))
+    return "\n".join(parts)
+
+
+def _decoded(text: str) -> Any:
+    try:
+        return json.loads(text)
+    except ValueError:
+        return text
+
+
+def _block_text(block: types.ContentBlock) -> str:
+    if isinstance(block, types.TextContent):
+        return block.text
+    if isinstance(block, types.ResourceLink):
+        return f"[resource {block.uri}: {block.description or block.name}]"
+    if isinstance(block, types.EmbeddedResource):
+        return f"[resource {block.resource.uri}]\n{getattr(block.resource, 'text', '[binary content is not shown]')}"
+    return f"[{block.type} content is not shown]"
+
+
+def tool_names(pairs: Sequence[tuple[str, str]]) -> list[str]:
+    """Return a distinct name, `mcp_<server>_<tool>`, for each pair of a server and its tool.
+
+    Providers take 64 plain characters. Names that this makes alike each end in a hash of the real one.
+    """
+    plain = [re.sub(r"[^A-Za-z0-9_-]", "_", f"mcp_{server}_{tool}")[:MAX_TOOL_NAME_CHARS] for server, tool in pairs]
+    hashes = (hashlib.sha256(json.dumps(pair).encode()).hexdigest()[:8] for pair in pairs)
+    return [
+        name if plain.count(name) == 1 else f"{name[: MAX_TOOL_NAME_CHARS - 9]}_{digest}"
+        for name, digest in zip(plain, hashes, strict=True)
+    ]
 
 
 def _describe_failure(error: BaseException) -> str:
@@ -130,13 +173,13 @@ def connected(servers: Mapping[str, Server]) -> Iterator[list[Tool]]:
     # The client logs failures with their addresses, which may hold a secret.
     logging.getLogger("mcp.client").setLevel(logging.CRITICAL)
     with start_blocking_portal() as portal, ExitStack() as stack:
-        tools: list[Tool] = []
+        offered: list[tuple[ServerSession, types.Tool]] = []
         with_resources = {}
         for name, server in servers.items():
             try:
                 remote = ServerSession(name, server, portal, stack.enter_context(_session(portal, server)))
                 offers = remote.wait_for(remote.session.initialize).capabilities
-                tools += map(remote.wrap_tool, _remote_tools(remote) if offers.tools else [])
+                offered += [(remote, each) for each in _remote_tools(remote)] if offers.tools else []
             except Exception as error:
                 cause = (
                     str(error)
@@ -147,9 +190,19 @@ def connected(servers: Mapping[str, Server]) -> Iterator[list[Tool]]:
                 raise InputError(f"{cause} Check it in config/mcp.yaml, or set enabled: false.") from None
             if offers.resources:
                 with_resources[name] = remote
+        names = tool_names([(remote.name, each.name) for remote, each in offered])
+        tools = [remote.wrap_tool(each, name) for (remote, each), name in zip(offered, names, strict=True)]
         readers = [list_mcp_resources, read_mcp_resource] if with_resources else []
         yield [*tools, *(each.bound_to(with_resources) for each in readers)]
 
 
-def _remote_tools(remote: ServerSession) -> list[BaseTool]:
-    return remote.wait_for(lambda: load_mcp_tools(remote.session, handle_tool_errors=False))
+def _remote_tools(remote: ServerSession) -> list[types.Tool]:
+    async def listed() -> list[types.Tool]:
+        page = await remote.session.list_tools()
+        tools = page.tools
+        while page.nextCursor:
+            page = await remote.session.list_tools(params=PaginatedRequestParams(cursor=page.nextCursor))
+            tools += page.tools
+        return tools
+
+    return remote.wait_for(listed)

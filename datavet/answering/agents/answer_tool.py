@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from contextlib import suppress
 
+from datavet.agents.figures import facts_shown, marked
 from datavet.agents.llm.json_actions import thought_in
 from datavet.agents.tools.base import tool
 from datavet.agents.tools.builtin import without_row_counts
@@ -37,7 +38,8 @@ def answer(
     for values read in a document; `cannot_answer`, with the reason. `expected_columns` is from your stated shape."""
     if sum(map(bool, (sql, variable, rows or (rows is not None and columns and not (sql or variable))))) != 1:
         if cannot_answer and not (sql or variable or rows):
-            return Answer(source="none", reason=cannot_answer)
+            shown = list(facts_shown(context.transcript, {})) if context.transcript else []
+            return Answer(source="none", reason=marked(cannot_answer, shown, {}))
         raise Refusal("Give exactly one of sql, variable, columns with rows, or cannot_answer.")
     turns = context.transcript.turns if context.transcript else ()
     doubts, is_aggregate, typed = [], False, not (sql or variable)

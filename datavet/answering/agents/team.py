@@ -17,7 +17,7 @@ TOOLS_BY_AGENT = {
 }
 EXTRACTOR_STEPS = 3
 NO_MODEL = """Answering needs a model. Name one with --model, or in DATAVET_MODEL:
-  hosted: set OPENAI_API_KEY, and use --model gpt-5-mini
+  hosted: set OPENAI_API_KEY, and use --model gpt-6.1-terra
   local:  --model ollama:qwen3:8b, or set OPENAI_BASE_URL for any compatible server"""
 
 

@@ -6,8 +6,9 @@ from datavet.errors import Refusal
 from datavet.meaning.column import ColumnView
 from datavet.meaning.personal import masked
 from datavet.readiness.agents.inspection import EvaluatorToolContext
-from datavet.readiness.findings import Finding, Severity
+from datavet.readiness.findings import USER, Finding, Kind, Severity
 from datavet.readiness.planning.changes import measure
+from datavet.readiness.rules.leaks.one_column import is_strong
 from datavet.readiness.steps import AnyStep, CodesToNull, DropColumns, Encode, MergeSpellings, ParseDates, ParseNumbers
 from datavet.records import Record
 from datavet.tables.db.column_stats import tally
@@ -17,6 +18,9 @@ from datavet.text.translation import _
 
 ABOUT_THE_TARGET = ("target_leakage", "strong_predictor")
 LEFT_OUT = ("target_leakage", "identifier_column", "personal_data", "constant_column")
+REWRITING = ("disguised_missing", "outliers", "inconsistent_categories")
+MOST_OUTLIERS, NEARLY_ALL = 0.1, 0.95
+FEW_LABELS = 20
 
 
 class Addition(Record):
@@ -50,7 +54,9 @@ def added_finding(context: EvaluatorToolContext, addition: Addition) -> Finding:
         raise Refusal(f"Give a reason for {kind} in {name!r}.")
     if name == context.goal.target and kind != "prompt_injection":
         raise Refusal(f"The split already rests on the target {name!r}. Voice any doubt about it in your summary.")
-    step = _step(view, addition)
+    if contradiction := _contradiction(context, view, kind):
+        raise Refusal(f"{name!r} does not bear out {kind}: {contradiction}.")
+    step, is_borne_out = _step(view, addition), True
     count, examples = counts.present, counts.examples()
     evidence = _(
         "{values} in {cells}.",
@@ -62,11 +68,18 @@ def added_finding(context: EvaluatorToolContext, addition: Addition) -> Finding:
         evidence = _(
             "Alone it predicts the target with {score} on {rows}.", score=context.sample.association(name), rows=rows
         )
+        if not (is_borne_out := is_strong(context.sample.association(name))):
+            evidence += " " + _("That does not show a leak, so only the evaluator's reason speaks for one.")
     elif step and step.repairs:
         step = step.fit(context.repaired.training(), context.goal)
         change = measure(context.repaired, step.apply(context.repaired), (name,))
         if (addition.null_below, addition.null_above) != (None, None) and change.turned_null > counts.present / 2:
             raise Refusal(f"That would turn most of {name!r} into nulls. Values between the bounds are the ones kept.")
+        if kind == "outliers" and change.turned_null > max(1, MOST_OUTLIERS * counts.present):
+            raise Refusal(
+                f"{change.turned_null:,} of {counts.present:,} values of {name!r} are too many to be outliers."
+            )
+        is_borne_out = (change.cells_changed if kind in REWRITING else change.turned_null) <= counts.present / 2
         count, examples = change.cells_changed, tuple(old for old, __ in change.examples)
         evidence = _("This affects {cells}.", cells=view.cells(count))
     elif addition.values:
@@ -87,15 +100,43 @@ def added_finding(context: EvaluatorToolContext, addition: Addition) -> Finding:
     return Finding(
         kind=kind,
         column=origin,
-        severity=addition.severity,
+        severity=addition.severity if is_borne_out or addition.severity == "low" else "medium",
         evidence=evidence,
         examples=tuple(masked(each) if is_masked and each is not None else each for each in examples),
         count=count,
-        certainty="confirmed",
+        certainty="confirmed" if is_borne_out else "guess",
         steps=(step,) if step else (),
+        meanwhile=(step,) if isinstance(step, DropColumns) and not is_borne_out else (),
         advice=advice,
         review=addition.reason,
     )
+
+
+def rewrites_most(context: EvaluatorToolContext, finding: Finding) -> bool:
+    """Return whether the finding's steps would null or merge most of the values in its column."""
+    if (
+        finding.kind not in REWRITING
+        or not finding.column
+        or finding.column not in context.table.columns
+        or finding.settled_by == USER
+    ):
+        return False
+    return finding.count > ColumnView(context.table, finding.column).counts.present / 2
+
+
+def _contradiction(context: EvaluatorToolContext, view: ColumnView, kind: Kind) -> str | None:
+    """Return what in the column's values speaks against a finding of this kind, if anything does."""
+    counts = view.counts
+    if kind == "strong_predictor" and not is_strong(score := context.sample.association(view.name)):
+        return f"alone it predicts the target with only {score}"
+    few_labels = kind == "high_cardinality" and counts.distinct <= FEW_LABELS
+    if few_labels or (kind == "identifier_column" and counts.distinct <= min(FEW_LABELS, counts.present / 2)):
+        return f"it has {counts.distinct:,} distinct values in {counts.present:,} cells"
+    if kind == "constant_column" and (top := max(counts.values.values(), default=0)) < NEARLY_ALL * counts.present:
+        return f"its commonest value fills only {top:,} of {counts.present:,} cells"
+    if kind == "numeric_as_text" and not view.is_text:
+        return "it is not text"
+    return None
 
 
 def _step(view: ColumnView, addition: Addition) -> AnyStep | None:

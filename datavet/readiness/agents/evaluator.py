@@ -1,6 +1,6 @@
 """The evaluator agent: it corrects what columns were taken to be, settles the guesses, and adds what rules miss."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from datavet.agents.agent import Agent
 from datavet.agents.quoting import page
@@ -10,9 +10,10 @@ from datavet.errors import Refusal, suggestion
 from datavet.meaning.corrections import Correction, Stated
 from datavet.meaning.records import ValueKind
 from datavet.readiness.agents import inspection
-from datavet.readiness.agents.additions import Addition, added_finding
+from datavet.readiness.agents.additions import Addition, added_finding, rewrites_most
 from datavet.readiness.agents.inspection import EvaluatorToolContext
 from datavet.readiness.agents.masking import masked_workspace
+from datavet.readiness.agents.prose import marker
 from datavet.readiness.agents.views import View, column_remarks, columns_page, findings_page, task_lines
 from datavet.readiness.findings import USER, Finding
 from datavet.readiness.planning.plan import Evaluation
@@ -65,7 +66,14 @@ def correct_meanings(context: EvaluatorToolContext, columns: Sequence[ColumnMean
         )
         corrections[name] = Stated(correction=correction, source="model", reason=each.reason)
     before = {each.id: each for each in context.findings}
-    context.adopt(context.rules_with(context.evaluation.opinion.model_copy(update={"corrections": corrections})))
+    corrected = context.rules_with(context.evaluation.opinion.model_copy(update={"corrections": corrections}))
+    for found in corrected.findings:
+        if before.get(found.id) != found and found.certainty == "confirmed" and rewrites_most(context, found):
+            raise Refusal(
+                f"That would rewrite {found.count:,} cells, most of {found.column!r}. "
+                "Put it in `add` when you finish, and the user decides."
+            )
+    context.adopt(corrected)
     new = [context.view.finding_line(each) for each in context.findings if before.get(each.id) != each]
     gone = ", ".join(f"#{number}" for number in sorted(before.keys() - {each.id for each in context.findings}))
     listed = (
@@ -106,7 +114,8 @@ def submit_evaluation(
         if twins and twins[0].identity not in dismissed:
             confirmed[twins[0].identity] = addition.reason
         else:
-            marks = {"found_by": NAME, "rule": f"addition {len(added) + 1}", "settled_by": evaluation.opinion.model}
+            settled_by = evaluation.opinion.model if new.certainty == "confirmed" else ""
+            marks = {"found_by": NAME, "rule": f"addition {len(added) + 1}", "settled_by": settled_by}
             added.append(new.model_copy(update=marks))
     said = {"confirmed": confirmed, "dismissed": dismissed, "added": tuple(added)}
     settled = context.rules_with(evaluation.opinion.model_copy(update=said)) if any(said.values()) else evaluation
@@ -174,6 +183,36 @@ def evaluate(
         with masked_workspace(agent, context.train, context.view.personal) as workspace:
             answer = run_agent(Job(TOOLS, context, workspace, briefing, split.data_key), supervision)
     evaluation: Evaluation = answer.result
-    return evaluation.model_copy(
-        update={"decided_by": agent.model.name, "forced": answer.forced, "transcript": answer.transcript}
+    opinion = evaluation.opinion
+    reasons = [each.reason for each in opinion.corrections.values()]
+    checked = marker(
+        answer.history,
+        (*evaluation.findings, *evaluation.dismissed),
+        split,
+        table.cells.names,
+        table.profile.rows,
+        reasons,
     )
+    remarks = checked(evaluation.remarks)
+    if (rewritten := _with_reasons_checked(opinion, checked)) != opinion:
+        evaluation = context.rules_with(rewritten)
+    return evaluation.model_copy(
+        update={
+            "remarks": remarks,
+            "decided_by": agent.model.name,
+            "forced": answer.forced,
+            "transcript": answer.transcript,
+        }
+    )
+
+
+def _with_reasons_checked(opinion: Opinion, checked: Callable[[str], str]) -> Opinion:
+    reasons = {
+        "confirmed": {key: checked(reason) for key, reason in opinion.confirmed.items()},
+        "dismissed": {key: checked(reason) for key, reason in opinion.dismissed.items()},
+        "added": tuple(each.model_copy(update={"review": checked(each.review)}) for each in opinion.added),
+        "corrections": {
+            name: each.model_copy(update={"reason": checked(each.reason)}) for name, each in opinion.corrections.items()
+        },
+    }
+    return opinion.model_copy(update=reasons)

@@ -1,6 +1,7 @@
 """The transformer agent: it chooses the steps that fix the findings."""
 
 import inspect
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal, get_args, get_origin
@@ -12,9 +13,11 @@ from datavet.agents.tools.base import tool
 from datavet.errors import Refusal
 from datavet.readiness.agents.evaluator import Remark, finding_numbered
 from datavet.readiness.agents.inspection import Columns, Start, ToolContext, list_findings
+from datavet.readiness.agents.losses import Excess, Way, excess, losses_of
 from datavet.readiness.agents.masking import masked_workspace
+from datavet.readiness.agents.prose import marker
 from datavet.readiness.agents.views import View, columns_page, findings_page, task_lines
-from datavet.readiness.findings import USER, by_importance
+from datavet.readiness.findings import USER, Finding, by_importance
 from datavet.readiness.planning.outcomes import unaddressed
 from datavet.readiness.planning.plan import Evaluation, Plan
 from datavet.readiness.planning.step_runner import Applied, StepRunner
@@ -35,7 +38,7 @@ from datavet.readiness.steps import (
 )
 from datavet.tables.db.database import database
 from datavet.tables.names import match_name
-from datavet.text.translation import language, use_language
+from datavet.text.translation import Language, _, language, use_language
 
 NAME = "transformer_agent"
 
@@ -48,27 +51,73 @@ class TransformerToolContext(ToolContext):
     """The guesses that were accepted by their numbers."""
     deferred: list[AnyStep] = field(default_factory=list, kw_only=True)
     """Encodings name their columns after values, so those of withheld values wait until the agent has finished."""
+    losses: dict[int, Counter[Way]] = field(default_factory=dict, kw_only=True)
+    """Those of the agent's own steps, by their numbers."""
+    warned: set[str] = field(default_factory=set, kw_only=True)
+    """The keys of the findings that a repeat of a refused step would raise."""
+    raised: dict[str, Finding] = field(default_factory=dict, kw_only=True)
+    language: Language = field(default="en", kw_only=True)
 
     def add(self, step: AnyStep) -> str:
-        self._check_with_the_user(step)
+        is_own = not self._is_suggested(step)
+        if is_own:
+            self._check_with_the_user(step)
         applied = self.runner.add(step)
+        if is_own and (too_much := self._excess(applied)) and not self._may_destroy(applied, too_much):
+            return f"{step.op} was not applied. It goes to the user as an open finding."
         is_withheld = not self.view.send_values or self.view.personal & set(applied.origins)
         if isinstance(step, Encode | EncodeItems) and is_withheld:
             self.deferred.append(self.runner.undo(applied.number).asked)
             return f"{step.op} {quote(step.column)}: accepted, and applied when you finish."
         return self.step_line(applied)
 
+    def _is_suggested(self, step: AnyStep) -> bool:
+        return any(
+            step.linked(None) in (*each.steps, *each.meanwhile)
+            for each in self.evaluation.findings
+            if not each.refused and not (is_an_offer(each) and each.column == self.runner.target.name)
+        )
+
+    def _excess(self, applied: Applied) -> Excess | None:
+        """Return what the step destroys too much, counting the agent's earlier steps on the same column."""
+        self.losses[applied.number] = losses_of(applied, self.runner.before(applied))
+        alike = (each for each in self.runner.applied if each.origins == applied.origins)
+        lost = sum((self.losses.get(each.number, Counter()) for each in alike), Counter[Way]())
+        caused = Counter({way: lost[way] for way in self.losses[applied.number]})
+        return excess(applied, caused, self.evaluation.findings, self.runner.start.size)
+
+    def _may_destroy(self, applied: Applied, too_much: Excess) -> bool:
+        """Return whether the user has accepted such a step. If not, it is undone: refused at first, then an offer."""
+        with use_language(self.language):
+            finding = Finding(
+                kind="destructive_step",
+                column=next(iter(applied.origins), None),
+                severity="high",
+                evidence=str(too_much),
+                count=too_much.lost,
+                steps=(applied.asked.linked(None),),
+                found_by=NAME,
+            )
+            accepted = self.evaluation.choices.accepts(finding)
+            if accepted:
+                done = {"steps": (), "incidental": True, "advice": f"{applied.step.describe()} {_('You chose this.')}"}
+                self.raised[finding.key] = decided(finding, USER, accepted).model_copy(update=done)
+                return True
+        self.runner.undo(applied.number)
+        if finding.key not in self.warned:
+            self.warned.add(finding.key)
+            raise Refusal(f"{too_much} Narrow it. If you send it again, it goes to the user as an open finding.")
+        self.raised[finding.key] = finding if accepted is None else decided(finding, USER, accepted)
+        return False
+
     def _check_with_the_user(self, step: AnyStep) -> None:
-        """Raise `Refusal` for a step of the agent's own that goes against the user's choices."""
-        findings = self.evaluation.findings
-        if any(step.linked(None) in each.steps for each in findings if not each.refused):
-            return
+        """Raise `Refusal` for a step of the agent's own that changes the target or goes against the user's choices."""
         # The choices name the file's columns, whatever a step has made of them since.
         frame = self.runner.frame if set(step.inputs()) <= self.runner.frame.columns.keys() else self.runner.clean
         origins = [frame.columns[found].origin for name in step.inputs() if (found := match_name(name, frame.columns))]
-        if self.runner.target.name in origins and not isinstance(step, DropRows):
+        if self.runner.target.name in origins and not (isinstance(step, DropRows) and step.where == "missing"):
             raise Refusal("The split rests on the target's values, and only the user can change them.")
-        if reason := objection(step, origins, findings, self.evaluation.choices):
+        if reason := objection(step, origins, self.evaluation.findings, self.evaluation.choices):
             raise Refusal(f"{reason} Leave it as it is.")
 
     def step_line(self, applied: Applied) -> str:
@@ -191,7 +240,12 @@ def finish(context: TransformerToolContext, summary: str, decline: Sequence[Rema
     runner.add_where_possible([*suggested_steps(users), *context.deferred])
     steps = tuple(each.asked for each in runner.applied if not each.is_the_targets)
     return Plan(
-        steps=steps, declined=declined, confirmed=tuple(sorted(context.confirmed)), remarks=summary, signed_names=True
+        steps=steps,
+        declined=declined,
+        confirmed=tuple(sorted(context.confirmed)),
+        remarks=summary,
+        signed_names=True,
+        findings=tuple(context.raised.values()),
     )
 
 
@@ -214,7 +268,12 @@ def transform(split: Split, evaluation: Evaluation, goal: str | None, agent: Age
         start = runner.frame.training()
         view = View(evaluation.masked, agent.send_values)
         context = TransformerToolContext(
-            table=runner.frame, view=view, findings=by_importance(findings), runner=runner, evaluation=evaluation
+            table=runner.frame,
+            view=view,
+            findings=by_importance(findings),
+            runner=runner,
+            evaluation=evaluation,
+            language=prose,
         )
 
         def briefing(most_chars: int) -> str:
@@ -229,6 +288,8 @@ def transform(split: Split, evaluation: Evaluation, goal: str | None, agent: Age
         with masked_workspace(agent, start, context.view.personal) as workspace:
             answer = run_agent(Job(TOOLS, context, workspace, briefing, split.data_key), supervision)
     plan: Plan = answer.result
+    checked = marker(answer.history, evaluation.findings, split, list(start.columns), runner.start.size)
+    said = {"remarks": checked(plan.remarks), "declined": {at: checked(why) for at, why in plan.declined.items()}}
     return plan.model_copy(
-        update={"decided_by": agent.model.name, "forced": answer.forced, "transcript": answer.transcript}
+        update={**said, "decided_by": agent.model.name, "forced": answer.forced, "transcript": answer.transcript}
     )

@@ -59,12 +59,15 @@ def _worker() -> "subprocess.Popen[bytes] | None":
         return worker
     if "great_expectations" in sys.modules:
         return None
+    # Imported here, because the worker runs this file without the package.
+    from datavet.system.processes import detached
+
     _workers[os.getpid()] = worker = subprocess.Popen(
         [sys.executable, "-P", __file__],
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
         stderr=subprocess.DEVNULL,
-        start_new_session=True,
+        **detached(),
     )
     return worker
 

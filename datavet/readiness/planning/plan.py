@@ -48,6 +48,8 @@ class Plan(Decided):
     """The guesses that the transformer took, by their numbers."""
     signed_names: bool = False
     """For the encodings that complete the plan: see `Encode`."""
+    findings: tuple[Finding, ...] = ()
+    """The transformer's steps that destroy more than any finding counted."""
 
 
 def plan_by_rules(evaluation: Evaluation) -> Plan:

@@ -120,6 +120,9 @@ class StepRunner:
         self.applied[at:] = [new, *replayed]
         return new
 
+    def before(self, applied: Applied) -> Frame:
+        return self._before([each.number for each in self.applied].index(applied.number))
+
     def undo(self, number: int) -> Applied:
         numbers = [each.number for each in self.applied]
         free = [each.number for each in self.applied if not each.is_the_targets]

@@ -75,6 +75,7 @@ class Point(Record):
 class Verdict(Record):
     status: Status
     summary: str
+    summary_without_cells: str
     findings: tuple[Judged, ...]
     """Open ones first, and the most harmful first among those."""
     dismissed: tuple[Finding, ...]
@@ -142,7 +143,9 @@ def _described(finding: Finding) -> dict[str, Any]:
 def reach_verdict(evaluation: Evaluation, plan: Plan, prepared: Prepared, verified: Verified, score: Score) -> Verdict:
     has_target = "train" in prepared.rows
     last = max((each.id for each in (*evaluation.findings, *evaluation.dismissed, *score.findings)), default=0)
-    compared = (each.model_copy(update={"id": at}) for at, each in enumerate(verified.findings, last + 1))
+    compared = (
+        each.model_copy(update={"id": at}) for at, each in enumerate((*verified.findings, *plan.findings), last + 1)
+    )
     found = by_importance((*evaluation.findings, *score.findings, *compared))
     judged = [_judged(each, plan, prepared) for each in found]
     judged.sort(key=lambda each: not each.is_open)
@@ -164,11 +167,8 @@ def reach_verdict(evaluation: Evaluation, plan: Plan, prepared: Prepared, verifi
     )
     if unusable or (has_target and not prepared.features) or not verified.features_are_complete:
         status = "not_ready"
-    sentences = [*_what_to_decide(judged), _tally(judged)]
-    if overruled:
-        sentences.append(
-            _("The evaluator dismissed {findings} of high severity.", findings=counted(overruled, "finding"))
-        )
+    opening = [*_what_to_decide(judged), *[_tally(judged)] * bool(judged or not evaluation.dismissed)]
+    sentences = []
     if verified.failures:
         sentences.append(_("Validation failed for {examples}.", examples=examples(dict(verified.failures))))
     if setbacks:
@@ -182,7 +182,8 @@ def reach_verdict(evaluation: Evaluation, plan: Plan, prepared: Prepared, verifi
     decisions = {"evaluator_agent": evaluation, "transformer_agent": plan}
     return Verdict(
         status=status,
-        summary=" ".join(sentences),
+        summary=" ".join([*opening, *_dismissals(evaluation.dismissed, with_evidence=True), *sentences]),
+        summary_without_cells=" ".join([*opening, *_dismissals(evaluation.dismissed, with_evidence=False), *sentences]),
         findings=tuple(judged),
         dismissed=evaluation.dismissed,
         decided_by={name: each.decided_by for name, each in decisions.items()},
@@ -209,6 +210,17 @@ def _what_to_decide(judged: Sequence[Judged]) -> Iterator[str]:
     if points := _points([each for each in judged if each.is_pressing]):
         titles = [each.first.title_in(listed(map(repr, each.columns), 2)) for each in points[:NAMED_IN_THE_SUMMARY]]
         yield _("Decide first: {matters}.", matters="; ".join(each[0].lower() + each[1:] for each in titles))
+
+
+def _dismissals(dismissed: Sequence[Finding], with_evidence: bool) -> Iterator[str]:
+    """Yield a sentence for each dismissal of high severity, and for the gravest others."""
+    named = max(NAMED_IN_THE_SUMMARY, sum(each.severity == "high" for each in dismissed))
+    for each in by_importance(dismissed)[:named]:
+        title = each.title_in(each.column and repr(each.column))
+        yield _("The evaluator dismissed a finding: {title}.", title=title[0].lower() + title[1:])
+        yield from [each.evidence] * with_evidence
+    if others := dismissed[named:]:
+        yield _("The report lists {findings} more that it dismissed.", findings=counted(len(others), "finding"))
 
 
 def _tally(judged: Sequence[Judged]) -> str:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from datavet.agents.agent import Agent
+from datavet.agents.figures import facts_in, facts_shown, marked
 from datavet.agents.quoting import quote
 from datavet.agents.runner import Supervision
 from datavet.agents.tools.base import tool
@@ -69,6 +70,16 @@ def propose(
     the least difference or ratio that matters. `statement` is your reason, in one sentence without figures."""
     if not set(candidates) <= set(range(1, len(context.candidates) + 1)):
         raise Refusal(f"There are {len(context.candidates)} candidates.")
+    shown = list(facts_shown(context.transcript, {})) if context.transcript else []
+    hypotheses = [
+        each.model_copy(
+            update={
+                "statement": each.statement
+                and marked(each.statement, [*shown, *facts_in(f"{each.where} {each.smallest_effect}", {})], {})
+            }
+        )
+        for each in hypotheses
+    ]
     chosen = [*_plan_all(context, hypotheses), *(context.candidates[number - 1] for number in candidates)]
     distinct = tuple({each.key: each for each in chosen}.values())
     if not 1 <= len(distinct) <= MOST_PROPOSED:

@@ -15,6 +15,7 @@ from datavet.records import Record
 from datavet.research.agents import search_tools
 from datavet.research.agents.briefing import results_sections, study_sections
 from datavet.research.agents.tool_context import ResearchToolContext, Sections, run_research_agent
+from datavet.research.report.facts import given_by
 from datavet.research.report.prose_checks import prose_faults
 from datavet.research.team_state import Draft, Exploration, Figure, Submission
 from datavet.sandbox.folder import read_own
@@ -92,13 +93,7 @@ def _with_prose_checked(context: ResearchToolContext, submission: Submission, te
     text = "\n".join(texts)
     if len(text) > MOST_TEXT or not texts[0].strip():
         raise Refusal(f"Write something, and {MOST_TEXT:,} characters at most.")
-    sealed = context.study.sealed
-    given = [
-        context.study.question or "",
-        *context.study.kinds,
-        f"{sealed.exploration_rows:,} {sealed.confirmation_rows:,}",
-    ]
-    faults = prose_faults(text, context.results, context.state.with_submission(submission), given)
+    faults = prose_faults(text, context.results, context.state.with_submission(submission), given_by(context.study))
     if faults and not context.sent_back:
         context.sent_back = True
         raise Refusal("\n".join(["Mend these, and send everything again:", *faults[:10]]))

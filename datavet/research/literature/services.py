@@ -60,6 +60,8 @@ def _openalex(query: str) -> list[Work]:
     def abstract(index: dict[str, list[int]]) -> str:
         return " ".join(word for _, word in sorted((at, word) for word, places in index.items() for at in places))
 
+    # OpenAlex refuses wildcards in a search, and a question mark is one.
+    query = " ".join(re.sub("[?*]", " ", query).split())
     found = _get("openalex", "/works", search=query, per_page=MOST_WORKS, api_key=variable("OPENALEX_API_KEY"))
     return [
         made

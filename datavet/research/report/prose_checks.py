@@ -3,26 +3,15 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 
+from datavet.agents.figures import facts_in, unverified
 from datavet.errors import suggestion
 from datavet.research.report.citations import RESULT, WORK, citation_texts, cited_works
+from datavet.research.report.facts import known_facts, subjects_of
 from datavet.research.results import Result
 from datavet.research.team_state import TeamState
 from datavet.tables.names import words_in
 from datavet.text.formatting import shortened
 
-NUMBER = re.compile(
-    r"(?<![\w.])([-−]?)([0-9]{1,3}(?:,[0-9]{3})+|[0-9]+|(?=\.[0-9]))(\.[0-9]+)?(?:e([-+]?[0-9]{1,3}))?( ?%| percent)?"
-)
-HARMLESS_NUMBER = re.compile(
-    r"(?i)\b95 ?%(?= (?:confidence|ci\b|interval))|\b(?:0?\.05|5 ?%)(?= (?:significance )?(?:level|threshold))"
-    r"|\b[2-9] (?:levels|groups|categories)\b"
-    r"|\b(?:hypothes[ie]s|figure|table|step|round) [0-9]+|^\W*[0-9]{1,2}[.)](?: |$)|\b(?:per|each|every) 1\b"
-)
-P_VALUE = re.compile(r"(?i)\bp(?:[- ]value)?(?: of| is| was)? ?([=<>≤]?) ?(?=[0-9.])([0-9]*\.?[0-9]+(?:e-[0-9]+)?)")
-IN_WORDS = re.compile(
-    r"(?i)\b(?:twice as|doubl(?:es|ed)|tripl(?:es|ed)|halve[sd]|(?:two|three|four|five|ten)[- ]?(?:fold|times)"
-    r"|\w+ty(?:-\w+)? percent)\b"
-)
 REFERENCE = re.compile(
     r"https?://[^\s)\]]*[^\s)\].,]|\b10\.[0-9]{4,9}/[^\s)\]]*[^\s)\].,]|(?i:arxiv:) ?[0-9.]*[0-9]|\[[0-9]+\]"
     r"|\b[A-Z][\w-]+ et al\b|\b[A-Z][a-z]+,? \((?:19|20)[0-9]{2}\)|\([A-Z][\w &-]+, (?:19|20)[0-9]{2}\)"
@@ -46,7 +35,7 @@ REJECTS = re.compile(
 )
 RULES_OUT = re.compile(
     r"(?i)\b(?:(?:there (?:is|was)|has|have|had) no (?:effect|association|difference|relationship)|(?:is"
-    r"|are) unrelated|(?:proves|shows|confirms) (?:that )?(?:there is )?no (?!evidence|clear|significant))"
+    r"|are) unrelated|can rule out|(?:proves|shows|confirms) (?:that )?(?:there is )?no (?!evidence|clear|significant))"
 )
 CAUSES = re.compile(
     r"(?i)\b(?:caus(?:es|ed|ing)|cause (?!and|or|of)|leads? to|led to|result(?:s|ed) in|dr(?:ives|iven by)|due to"
@@ -55,10 +44,10 @@ CAUSES = re.compile(
 )
 TENTATIVE = re.compile(r"(?i)\b(?:may|might|could|would|possibl\w+|perhaps|hypothes\w+ (?:was|is|that)|asked|tested)\b")
 ASIDE = re.compile(
-    r"(?i)\b(?:crude|unadjusted|before adjust\w*|pooled|overall comparison|explorat\w+)\b|crude_estimate"
+    r"(?i)\b(?:crude|unadjusted|before adjust\w*|pooled|ignoring|overall comparison|explorat\w+)\b|crude_estimate"
 )
 ON_METHOD = re.compile(
-    r"(?i)\b(?:adjust\w*|correction|estimates?|intervals?|missing|exclu\w+|sample|study|needed|chance)\b"
+    r"(?i)\b(?:adjust\w*|correction|estimate[sd]?|compatible|intervals?|missing|exclu\w+|sample|study|needed|chance)\b"
 )
 COMPARES = re.compile(r"(?i)\b(?:have|has|had|are|is|was|were) \w{3,}er\b(?<!ther)(?<!under)(?<!ever)")
 CLAUSE = re.compile(
@@ -78,7 +67,7 @@ def prose_faults(text: str, results: Sequence[Result], state: TeamState, given: 
         if key not in texts
     ]
     faults += [f"No search returned the work [@{key}]." for key in cited_works(text) if key not in works]
-    context = " ".join([*given, *(each.planned.in_words() for each in results)])
+    facts = known_facts(results, state, given)
     for sentence in filter(str.strip, re.split(r"(?<=[.!?])(?<!al\.)(?<!vs\.)\s+(?![a-z]|\[@)|\n+", text)):
         sources = [works[key] for key in cited_works(sentence) if key in works]
         quoted = " ".join(f"{each.reference} {each.url} {each.abstract}" for each in sources)
@@ -88,10 +77,10 @@ def prose_faults(text: str, results: Sequence[Result], state: TeamState, given: 
             for each in REFERENCE.findall(bare)
             if not all(word in quoted for word in re.findall(r"[\w/.:-]{3,}", each)) or each.startswith("[")
         ]
-        cited = _results_cited(sentence, results)
-        found += _unmatched_numbers(
-            REFERENCE.sub("", bare), cited or results, len(results), state, f"{context} {quoted}"
-        )
+        found += [
+            f"has the {'p-value' if each.is_p else 'figure'} {each.text}, which matches no result"
+            for each in unverified(REFERENCE.sub("", sentence), [*facts, *facts_in(quoted, {})], subjects_of(results))
+        ]
         if not sources or RESULT.search(sentence):
             found += [
                 fault for clause in CLAUSE.split(WORK.sub("", sentence)) for fault in _overclaims(clause, results)
@@ -102,72 +91,23 @@ def prose_faults(text: str, results: Sequence[Result], state: TeamState, given: 
     return faults
 
 
-def _known_numbers(results: Sequence[Result], state: TeamState) -> Iterator[float]:
-    """Yield every count, estimate, interval bound and exploratory cell that prose may quote."""
-    for each in results:
-        yield from (each.found.n, *each.found.left_out.values())
-        for effect in filter(None, (each.found.adjusted, each.found.crude, *each.found.strata.values())):
-            yield from (effect.estimate, *effect.ci)
-    cells = (cell for made in state.explorations for row in made.rows for cell in row)
-    yield from (cell for cell in cells if isinstance(cell, int | float))
-
-
-def _rounds_to(value: float, written: str) -> bool:
-    """Whether `written` is `value` rounded to the digits shown, and within a quarter of it."""
-    digits, _, exponent = written.lower().partition("e")
-    step = 10.0 ** (min(300, int(exponent or 0)) - len(digits.partition(".")[2]))
-    return abs(value - float(written)) <= min(0.5000001 * step, 0.25 * abs(value))
-
-
-def _unmatched_numbers(
-    sentence: str, results: Sequence[Result], result_count: int, state: TeamState, given: str
-) -> Iterator[str]:
-    """Yield a fault for each number in the sentence that matches no result and is not in `given`."""
-    p_values = [p for each in results if each.found.adjusted for p in (each.found.adjusted.p, each.p_adjusted or 0)]
-    for sign, written in P_VALUE.findall(sentence):
-        tests = {"<": float.__lt__, "≤": float.__le__, ">": float.__gt__}
-        holds = (tests[sign](float(p), float(written)) if sign in tests else _rounds_to(p, written) for p in p_values)
-        if not any(holds) and written not in given:
-            yield f"has the p-value {written}, which matches no result"
-    known, stated = list(_known_numbers(results, state)), {found[0].lstrip("-−") for found in NUMBER.finditer(given)}
-    stated |= set(re.findall("[0-9]+", given))
-    shares = [100 * (each.found.adjusted.estimate - 1) for each in results if each.found.adjusted and each.no_effect]
-    shares += _known_percentages(state)
-    for found in NUMBER.finditer(HARMLESS_NUMBER.sub(" ", P_VALUE.sub(" ", sentence))):
-        minus, whole, fraction, exponent, percent = found.groups("")
-        written = f"{whole.replace(',', '')}{fraction}{'e' * bool(exponent)}{exponent}"
-        candidates = [abs(each) for each in (shares if percent else known) if each < 0 or not minus]
-        counts_results = (
-            not percent
-            and float(written) <= result_count
-            and re.match(r" (?:of|hypothes|tests?\b)", found.string[found.end() :])
-        )
-        if (
-            found[0].lstrip("-−") not in stated
-            and not counts_results
-            and not any(_rounds_to(each, written) for each in candidates)
-        ):
-            yield f"has the figure {found[0].strip()}, which matches no result"
-    yield from (f"has the figure {each!r} in words" for each in IN_WORDS.findall(sentence) if each not in given)
-
-
-def _known_percentages(state: TeamState) -> list[float]:
-    return [each * factor for each in _known_numbers((), state) for factor in (1, 100)]
-
-
 def _results_cited(sentence: str, results: Sequence[Result]) -> list[Result]:
     return [each for each in results if re.search(rf"\b{each.id}\b", sentence)]
 
 
 def _results_discussed(sentence: str, results: Sequence[Result]) -> list[Result]:
-    """Return the results that the sentence cites, or else those whose two columns it names."""
-    words = set(words_in(sentence))
-    cited = _results_cited(sentence, results)
-    return cited or [
-        each
+    """Return the results that the sentence cites, or else those whose exposure and outcome it names."""
+    words = {word.removesuffix("s") for word in words_in(sentence)}
+
+    def named(column: str) -> float:
+        parts = [word.removesuffix("s") for word in words_in(column)]
+        return sum(word in words for word in parts) / max(1, len(parts))
+
+    fits = {
+        each.id: min(map(named, each.planned.hypothesis.pair)) and sum(map(named, each.planned.hypothesis.pair))
         for each in results
-        if all(words_in(name)[:1] and words_in(name)[0] in words for name in each.planned.hypothesis.pair)
-    ]
+    }
+    return _results_cited(sentence, results) or [each for each in results if 0 < fits[each.id] == max(fits.values())]
 
 
 def _asserts(pattern: re.Pattern[str], clause: str) -> bool:
@@ -193,6 +133,10 @@ def _overclaims(sentence: str, results: Sequence[Result]) -> Iterator[str]:
         about and not on_method and (_asserts(RELATES, bare) or _asserts(COMPARES, bare))
     )
     admits = re.search("(?i)contradict|opposite|revers|negligible|too small", bare) and verdicts != {"inconclusive"}
+    # A contradicted hypothesis has an association, only not the expected one.
+    admits = admits or (
+        verdicts == {"contradicted"} and not re.search("(?i)support|confirm|expect|predicted|hypothesi[sz]ed", bare)
+    )
     if positive and not REJECTS.search(bare) and "supported" not in verdicts and not admits:
         yield f"claims a finding, but {named}"
     elif about and verdicts == {"supported"} and REJECTS.search(bare):
@@ -201,7 +145,7 @@ def _overclaims(sentence: str, results: Sequence[Result]) -> Iterator[str]:
         about
         and verdicts == {"inconclusive"}
         and RULES_OUT.search(bare)
-        and not re.search("(?i)mean|prov(?:e|ing) that|evidence", bare)
+        and not re.search("(?i)mean|prov(?:e|ing) that|evidence|not show", bare)
     ):
         yield f"rules an association out, but {named}, which leaves it open"
     elif len(about) == 1 and _has_the_wrong_sign(bare, about[0]):

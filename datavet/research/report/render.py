@@ -1,15 +1,18 @@
 """The research report, as a page and as Markdown, and `results.json`."""
 
+import re
 import warnings
 from functools import cached_property, partial
 from pathlib import Path
 
+from datavet.agents.figures import marked
 from datavet.records import Record
 from datavet.reports.html import render_markdown, render_page
 from datavet.research.confirmation import Confirmed, rows_column
 from datavet.research.literature.works import Work
 from datavet.research.report import figures
 from datavet.research.report.citations import cell_text, citation_texts, cited_works, fill_citations
+from datavet.research.report.facts import given_by, known_facts, subjects_of
 from datavet.research.results import Result, interval, number
 from datavet.research.sealing import load
 from datavet.research.study import Study
@@ -19,6 +22,7 @@ from datavet.storage.files import json_text
 from datavet.text.formatting import counted, listed
 
 TEMPLATES = Path(__file__).with_name("templates")
+QUOTED_TASK = re.compile(r"(?s)(?<=^The task ).*(?= of \w+_agent )")
 REASONS = {"missing": "with a missing value", "other_groups": "in other groups", "where": "outside the condition"}
 MEANINGS = {
     "supported": "The data support this.",
@@ -78,8 +82,20 @@ class _ReportText:
         texts += [*(each.caption for each in state.figures), *(each.title for each in state.explorations)]
         return [works[key] for key in dict.fromkeys(cited_works(" ".join(texts)))] if texts else list(works.values())
 
+    @cached_property
+    def unfinished(self) -> list[str]:
+        """What was not finished. A sentence may quote the task that the supervisor gave."""
+        return [QUOTED_TASK.sub(lambda found: self.checked(found[0]), each) for each in self.state.unfinished]
+
+    def checked(self, text: str) -> str:
+        """Return an agent's text with a mark after each figure that no result, and no work that it cites, bears out."""
+        sources = (f"{each.reference} {each.abstract}" for each in self.references if each.id in cited_works(text))
+        facts = known_facts(self.results, self.state, [*given_by(self.given.study), *sources])
+        return marked(text, facts, subjects_of(self.results))
+
     def prose(self, text: str) -> list[str]:
-        """Return the paragraphs of an agent's text, with its citations filled in."""
+        """Return the paragraphs of an agent's text, with its figures checked and its citations filled in."""
+        text = self.checked(text)
         marks = {each.id: f"{at}{', retracted' * each.retracted}" for at, each in enumerate(self.references, 1)}
         return [
             each.strip()
@@ -192,7 +208,7 @@ def write_report(given: ReportInput) -> Reported:
         "earlier_tests": len(confirmed.earlier_p_values),
         "exploratory": [each.model_dump() for each in state.explorations],
         "references": [each.model_dump(exclude={"abstract"}) for each in text.references],
-        "unfinished": state.unfinished,
+        "unfinished": text.unfinished,
         "warnings": given.warnings,
         "decided_by": given.decided_by,
     }

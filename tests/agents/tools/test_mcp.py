@@ -51,6 +51,23 @@ def test_tools_and_resources_over_stdio_and_a_retry_repeats_no_call(model, monke
     ]
 
 
+def test_nothing_of_a_call_or_its_result_is_dropped_and_no_names_collide(model):
+    def the_tool_for(name):
+        def reply(request):
+            [found] = (each["function"] for each in request["tools"] if name in each["function"]["description"])
+            return call(found["name"])
+
+        return reply
+
+    serve()
+    names = ("查询", "删除", "x" * 70 + "a", "x" * 70 + "b")
+    model.will(call("mcp_shop_stock", config="back room"), *map(the_tool_for, names), DONE)
+    run()
+    assert all(part in model.last_message(1) for part in ("shop://hours", '"config": "back room"', '"left": 7'))
+    assert [model.last_message(at) for at in range(2, 6)] == [f"ran {name}" for name in names]
+    assert all(re.fullmatch(r"[\w-]{1,64}", each, re.ASCII) for each in model.tool_names(0))
+
+
 def test_over_http(model):
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))

@@ -143,6 +143,17 @@ def test_the_agent_may_say_that_the_data_cannot_answer(model):
             "WITH t AS (SELECT shop_id, sum(amount) AS n FROM sales JOIN staff USING (shop_id) GROUP BY 1) FROM t",
             "inflated",
         ),
+        ("SELECT shop_id, sum(amount) FROM (SELECT * FROM sales JOIN staff USING (shop_id)) GROUP BY 1", "inflated"),
+        (
+            "WITH t AS (SELECT shop_id AS shop, amount AS paid FROM sales JOIN staff USING (shop_id)) "
+            "SELECT shop, sum(paid) FROM t GROUP BY 1",
+            "inflated",
+        ),
+        (
+            "SELECT main.sales.shop_id, sum(main.sales.amount) FROM main.sales JOIN main.staff "
+            "ON main.sales.shop_id = main.staff.shop_id GROUP BY 1",
+            "inflated",
+        ),
     ],
 )
 def test_a_doubt_goes_back_once_and_the_agent_may_stand_by_its_answer(model, sql, diagnosis):

@@ -2,12 +2,8 @@ import json
 
 import pytest
 
-from datavet.agents.llm.costs import Meter
-from datavet.agents.runner import Supervision
-from datavet.readiness.agents.evaluator import evaluate
-from datavet.readiness.agents.team import load_team
-from datavet.readiness.agents.transformer import transform
 from tests.support.agents import configured
+from tests.support.readiness import evaluated, planned
 from tests.support.scripted import call, calls, says
 from tests.support.tables import CUSTOMERS, Run, plain_table, saved
 
@@ -19,16 +15,6 @@ INSPECTIONS = ("state", "preview", "distribution", "duplicates", "missingness", 
 @pytest.fixture(scope="module")
 def customers():
     return Run(CUSTOMERS, "churned")
-
-
-def evaluated(run, goal=None):
-    agent = load_team("scripted", Meter()).evaluator
-    return evaluate(run.table, run.split, run.evaluation, goal, agent, Supervision(Meter()))
-
-
-def planned(run):
-    agent = load_team("scripted", Meter()).transformer
-    return transform(run.split, run.evaluation, None, agent, Supervision(Meter()))
 
 
 def results_of(model, request):

@@ -139,6 +139,7 @@ def test_the_generated_sample_shows_most_kinds():
     assert missing == {
         *("invalid_target", "unread_rows", "compound_values", "list_values", "broken_dependency"),
         *("repeated_entities", "time_order", "suspect_labels", "shared_rows", "column_mismatch", "drift"),
+        "destructive_step",
     }
 
 

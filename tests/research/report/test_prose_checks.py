@@ -52,7 +52,7 @@ def test_honest_prose_passes(text):
         ("Growth was 37% faster.", "37%, which matches no result"),
         (f"The slope was -{ESTIMATE:.2f}.", "matches no result"),
         ("It held (p = 0.03).", "p-value 0.03"),
-        ("Watered plants grew twice as tall.", "in words"),
+        ("Watered plants grew twice as tall.", "twice as, which matches no result"),
         ("See {{H7}}.", "no result"),
         ("Others agree [@W9].", "No search returned"),
         ("Smith et al. (2020) agree.", "no retrieved work"),

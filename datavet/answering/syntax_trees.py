@@ -1,0 +1,99 @@
+"""Reading and rewriting the syntax tree that DuckDB gives of a query."""
+
+from collections.abc import Callable, Iterator
+from typing import Any
+
+Node = dict[str, Any]
+MOST_LEVELS = 10
+
+
+def walk(tree: Any, skipping: str = "") -> Iterator[Node]:
+    """Yield every node of a syntax tree, except those of the class `skipping` and all below them."""
+    if isinstance(tree, dict) and tree.get("class") != skipping:
+        yield tree
+        yield from walk(list(tree.values()), skipping)
+    elif isinstance(tree, list):
+        for each in tree:
+            yield from walk(each, skipping)
+
+
+def modifier(node: Node, kind: str) -> Node | None:
+    return next((each for each in node["modifiers"] if each["type"] == f"{kind}_MODIFIER"), None)
+
+
+def is_grouped(node: Node) -> bool:
+    return bool(node["group_expressions"]) or node["aggregate_handling"] == "FORCE_AGGREGATES"
+
+
+def rewritten(tree: Any, column: Callable[[Node], Node]) -> Any:
+    """Return a copy of the tree in which each reference to a column is replaced by what `column` makes of it."""
+    if isinstance(tree, list):
+        return [rewritten(each, column) for each in tree]
+    if not isinstance(tree, dict):
+        return tree
+    return (
+        column(tree)
+        if tree.get("class") == "COLUMN_REF"
+        else {key: rewritten(each, column) for key, each in tree.items()}
+    )
+
+
+def without_schemas(root: Node) -> Node:
+    """Return the query with `main.orders.total` as `orders.total`, which still binds if its table is wrapped."""
+    tables = {each["table_name"].lower() for each in walk(root) if each.get("type") == "BASE_TABLE"}
+
+    def shortened(reference: Node) -> Node:
+        names = reference["column_names"]
+        return {**reference, "column_names": names[-2:]} if names[2:] and names[-2].lower() in tables else reference
+
+    return dict(rewritten(root, shortened))
+
+
+def common_tables(root: Node) -> list[Node]:
+    """Return the entries of every WITH in the query, one for each name."""
+    entries = (entry for each in walk(root) for entry in (each.get("cte_map") or {}).get("map", ()))
+    return list({entry["key"].lower(): entry for entry in entries}.values())
+
+
+def flattened(node: Node, root: Node, conjunction: Node, is_aggregated: Callable[[Node], bool]) -> Node:
+    """Return a SELECT from a plain subquery or common table as one from that query's own tables.
+
+    `conjunction` is any AND, whose two sides are replaced.
+    """
+    for __ in range(MOST_LEVELS):
+        inner = _inner_select(node["from_table"], root)
+        if (
+            not inner
+            or is_aggregated(inner)
+            or inner.get("qualify")
+            or modifier(inner, "DISTINCT")
+            or modifier(inner, "LIMIT")
+        ):
+            break
+        selected, condition = (_in_terms_of(inner, node[part]) for part in ("select_list", "where_clause"))
+        both = [each for each in (condition, inner["where_clause"]) if each]
+        node = {
+            **node,
+            "select_list": inner["select_list"] if [each["class"] for each in selected] == ["STAR"] else selected,
+            "from_table": inner["from_table"],
+            "where_clause": {**conjunction, "children": both} if both[1:] else next(iter(both), None),
+            "modifiers": _in_terms_of(inner, node["modifiers"]),
+        }
+    return node
+
+
+def _inner_select(source: Node, root: Node) -> Node | None:
+    named = {each["key"].lower(): each["value"] for each in common_tables(root)}
+    query = named.get(source["table_name"].lower()) if source["type"] == "BASE_TABLE" else source.get("subquery")
+    inner = next((each for each in walk(query) if str(each.get("type")).endswith("_NODE")), None)
+    return inner if inner and inner["type"] == "SELECT_NODE" else None
+
+
+def _in_terms_of(inner: Node, tree: Any) -> Any:
+    outputs = {(each["alias"] or each.get("column_names", [""])[-1]).lower(): each for each in inner["select_list"]}
+
+    def source(reference: Node) -> Node:
+        name = reference["column_names"][-1]
+        return {**outputs.get(name.lower(), {**reference, "column_names": [name]}), "alias": reference["alias"]}
+
+    return rewritten(tree, source)

@@ -1,0 +1,72 @@
+"""How much a model's own step destroys, against what the findings counted."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from datavet.readiness.findings import IN_CELLS, Finding, Kind
+from datavet.readiness.planning.step_runner import Applied
+from datavet.readiness.steps import Clip, ParseDates, ParseNumbers
+from datavet.tables.db.frame import Frame
+from datavet.text.formatting import counted, numeral
+from datavet.text.translation import N_, _
+
+Way = Literal["dropped", "nulled", "merged"]
+WRONG_CELLS: tuple[Kind, ...] = ("disguised_missing", "outliers", "invalid_target", "broken_dependency")
+COUNTED_BY: dict[Way, tuple[Kind, ...]] = {
+    "dropped": (*WRONG_CELLS, "duplicate_rows", "missing_target"),
+    "nulled": WRONG_CELLS,
+    "merged": (*IN_CELLS, "high_cardinality"),
+}
+"""The kinds of finding whose count can justify each way of losing data."""
+SENTENCES: dict[Way, str] = {
+    "dropped": N_("The step would drop {lost} of {rows}, and the findings count {allowed}."),
+    "nulled": N_("The step would turn a value into null in {lost} of {rows}, and the findings count {allowed}."),
+    "merged": N_("The step would make different values alike in {lost} of {rows}, and the findings count {allowed}."),
+}
+STRAYS = 0.02
+"""The share of rows that steps for no finding may touch, for faults too rare for the rules."""
+
+
+@dataclass(frozen=True)
+class Excess:
+    way: Way
+    lost: int
+    allowed: int
+    rows: int
+
+    def __str__(self) -> str:
+        return _(
+            SENTENCES[self.way], lost=numeral(self.lost), rows=counted(self.rows, "row"), allowed=numeral(self.allowed)
+        )
+
+
+def losses_of(applied: Applied, before: Frame) -> Counter[Way]:
+    lost: Counter[Way] = Counter({"dropped": applied.change.rows_dropped, "nulled": applied.change.turned_null})
+    if applied.change.cells_changed and (
+        applied.step.repairs or isinstance(applied.step, Clip | ParseNumbers | ParseDates)
+    ):
+        name = applied.step.inputs()[0]
+        old = before.columns[name]
+        # A step may move part of a cell to a new column.
+        made = [each for key, each in applied.after.columns.items() if key == name or key not in before.columns]
+        new = ", ".join(map(str, made))
+        lost["merged"] = before.db.value(
+            f"""SELECT coalesce(sum(others), 0) FROM (SELECT sum(n) - max(n) AS others FROM (
+                SELECT row({new}) AS made, count(*) AS n FROM {before.rows(old, *made)}
+                WHERE {old} IS NOT NULL AND {made[0]} IS NOT NULL GROUP BY {old}, {new}) GROUP BY made)"""
+        )
+    return +lost
+
+
+def excess(applied: Applied, lost: Counter[Way], findings: Sequence[Finding], rows: int) -> Excess | None:
+    """Return the first of the losses that passes what the step's finding, or else those of its column, counted."""
+    own = [each for each in findings if each.column in (applied.origins or (None,)) and not each.refused]
+    linked = [each for each in own if each.id == applied.step.finding]
+    for way, count in lost.items():
+        fitting = [each for each in linked or own if each.kind in COUNTED_BY[way]]
+        allowed = sum(each.count for each in fitting)
+        if count > allowed + (0 if linked and fitting else max(1, STRAYS * rows)):
+            return Excess(way, count, allowed, rows)
+    return None

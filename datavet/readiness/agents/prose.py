@@ -1,0 +1,56 @@
+"""What the readiness agents write, with each figure marked that code did not compute."""
+
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial
+
+from datavet.agents.figures import Fact, Subjects, facts_in, facts_shown, marked, without
+from datavet.agents.transcript import Transcript
+from datavet.readiness.findings import Finding
+from datavet.readiness.split import Split
+from datavet.tables.names import words_in
+
+
+def subjects_among(columns: Iterable[str], target: str | None) -> Subjects:
+    """Return the columns but the target, which sentences about any column name."""
+    return {name: [name] for name in columns if name != target}
+
+
+def with_shares(facts: Sequence[Fact], sizes: Sequence[int]) -> list[Fact]:
+    """Return the facts, and each count as a share of the table and of its training rows.
+
+    So many shares would match any percentage, so each needs its count or its column beside it.
+    """
+    counts = {each for each in facts if each.role == "value" and each.value == round(each.value)}
+    shares = (
+        Fact(100 * each.value / size, "share", each.about, _cue(each))
+        for each in counts
+        for size in sizes
+        if 0 < each.value <= size
+    )
+    return [*set(facts), *shares]
+
+
+def _cue(count: Fact) -> str:
+    words = [f"{count.value:,.0f}".replace(",", "[.,]?"), *(word for name in count.about for word in words_in(name))]
+    return rf"(?=.*(?<![^\W_])(?:{'|'.join(words)})s?(?![^\W_]))"
+
+
+def marker(
+    transcript: Transcript,
+    findings: Sequence[Finding],
+    split: Split,
+    columns: Sequence[str],
+    rows: int,
+    own_words: Sequence[str] = (),
+) -> Callable[[str], str]:
+    """Return a function that marks the figures which the agent was not shown and the findings do not hold.
+
+    Results and findings may repeat the agent's `own_words`, which prove nothing.
+    """
+    subjects = subjects_among(columns, split.target.name)
+    facts = [*facts_shown(transcript, subjects, own_words), *map(Fact, (rows, len(columns), len(findings)))]
+    for each in findings:
+        facts += facts_in(
+            without(f"{each.count} {each.evidence}", own_words), subjects, {each.column or ""} & subjects.keys()
+        )
+    return partial(marked, facts=with_shares(facts, (rows, split.train_rows)), subjects=subjects)

@@ -1,0 +1,69 @@
+"""The figures that a research report's prose may quote."""
+
+from collections.abc import Iterable, Iterator, Sequence
+
+from datavet.agents.figures import Fact, Subjects, facts_in
+from datavet.research.results import Result
+from datavet.research.statistics.estimation import Effect
+from datavet.research.study import Study
+from datavet.research.team_state import TeamState
+
+CRUDE = r"(?=.*\b(?:crude|unadjusted|raw|pool\w+|overall|ignor\w+|revers\w+|flips|alone|before|without|from)\b)"
+BOUND = (
+    r"(?=.*(?:\b(?:intervals?|ci|between|compatible|consistent|bounds?|limits?|rang\w+|least|most|as \w+ as)\b"
+    r"|[0-9]%? ?\w{0,2} ?(?:to|[-–,]) ?[-−+]?[0-9]))"
+)
+
+
+def given_by(study: Study) -> list[str]:
+    """Return the texts whose figures prose may repeat freely: the question, the columns and the numbers of rows."""
+    explored, sealed = study.sealed.exploration_rows, study.sealed.confirmation_rows
+    return [study.question or "", *study.kinds, f"{explored} {sealed} {explored + sealed}"]
+
+
+def subjects_of(results: Sequence[Result]) -> Subjects:
+    """Return what prose calls each result: its id, its exposure, its groups, or an outcome that it alone has."""
+    tests = {each.id: each.planned.test for each in results}
+    outcomes = [test.outcome for test in tests.values()]
+    return {
+        key: [key, test.exposure, *map(str, test.contrast or ()), *[test.outcome] * (outcomes.count(test.outcome) == 1)]
+        for key, test in tests.items()
+    }
+
+
+def known_facts(results: Sequence[Result], state: TeamState, given: Iterable[str] = ()) -> list[Fact]:
+    texts = [*given, *(each.planned.in_words() for each in results)]
+    facts = [*facts_in("\n".join(texts), {}), *(fact for each in results for fact in _of_result(each))]
+    for made in state.explorations:
+        cells = [cell for row in made.rows for cell in row]
+        facts += facts_in("\n".join(cell for cell in cells if isinstance(cell, str)), {})
+        for number in (cell for cell in cells if isinstance(cell, int | float)):
+            facts += [Fact(number), Fact(number, "share"), Fact(100 * number, "share")]
+    verdicts = [each.verdict for each in results]
+    return [*facts, *(Fact(count) for count in {len(results), *map(verdicts.count, verdicts)})]
+
+
+def _of_result(result: Result) -> Iterator[Fact]:
+    found, about = result.found, frozenset({result.id})
+    left_out = sum(found.left_out.values())
+    yield from (
+        Fact(count, "value", about) for count in (found.n, left_out, found.n + left_out, *found.left_out.values())
+    )
+    if total := found.n + left_out:
+        yield from (Fact(100 * count / total, "share", about) for count in (found.n, left_out))
+    if result.p_adjusted is not None:
+        yield Fact(result.p_adjusted, "p", about)
+    for effect in filter(None, (found.adjusted, *found.strata.values())):
+        yield from (Fact(effect.p, "p", about), *_of_effect(effect, result, is_crude=False))
+    if found.crude:
+        yield from _of_effect(found.crude, result, is_crude=True)
+
+
+def _of_effect(effect: Effect, result: Result, is_crude: bool) -> Iterator[Fact]:
+    about, cue = frozenset({result.id}), CRUDE * is_crude
+    yield Fact(effect.estimate, "value", about, cue)
+    yield from (Fact(bound, "value", about, cue + BOUND) for bound in effect.ci)
+    if result.no_effect:
+        yield Fact(1.0)
+        yield Fact(100 * (effect.estimate - 1), "share", about, cue)
+        yield from (Fact(100 * (bound - 1), "share", about, cue + BOUND) for bound in effect.ci)

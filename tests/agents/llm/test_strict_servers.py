@@ -1,0 +1,94 @@
+import time
+
+import pytest
+
+from datavet.agents.definitions.doctor import check_model
+from datavet.agents.llm.costs import Meter
+from datavet.agents.llm.dialect import dialect_of
+from datavet.agents.llm.models import choose_model
+from datavet.errors import DatavetError
+from tests.support.agents import DONE, configured, define, run
+from tests.support.answering import TOTAL, asked
+from tests.support.providers import COST_OF_A_CALL, PROVIDERS
+from tests.support.scripted import Fails, action, call, calls, says
+
+
+def probe(model, monkeypatch, provider, **settings):
+    define()
+    PROVIDERS[provider].use(model, monkeypatch, **settings)
+    return run(meter := Meter(), model=None).result, meter.usage
+
+
+@pytest.mark.parametrize("provider", PROVIDERS)
+def test_a_long_run_with_mistakes_finishes_at_the_right_cost(model, monkeypatch, provider):
+    two = calls(("look", '{"size": 1}'), ("look", '{"size": 2}'))
+    long_looks = (call("look", size=9_000 + at) for at in range(7))
+    model.will(two, call("crash"), says("Hm."), *long_looks, DONE)
+    result, usage = probe(model, monkeypatch, provider, context_tokens=20_000)
+    assert (result, usage.model_calls, usage.cached_tokens) == (1, 11, 6_600)
+    assert usage.cost == pytest.approx(11 * COST_OF_A_CALL)
+    assert len(model.requests) - usage.model_calls <= 4
+
+
+@pytest.mark.parametrize("provider", PROVIDERS)
+def test_a_question_is_answered(model, monkeypatch, provider):
+    PROVIDERS[provider].use(model, monkeypatch)
+    model.will(call("query", sql="FROM sales"), TOTAL)
+    assert asked(model=None).answer.rows == [[65]]
+
+
+def test_openai_gets_its_reasoning_back_and_a_prefix_that_never_changes(model, monkeypatch):
+    model.will(call("look"), call("look", size=2), DONE)
+    probe(model, monkeypatch, "OpenAI")
+    *_, earlier, last = model.requests
+    assert [each["type"] for each in last["input"][2:]] == ["reasoning", "function_call", "function_call_output"] * 2
+    assert (last["input"][:5], last["tools"], last["store"]) == (earlier["input"], earlier["tools"], False)
+
+
+def test_the_schema_of_an_action_has_an_object_at_its_root(model, monkeypatch):
+    model.will(action("look"), action("done", number=3))
+    assert probe(model, monkeypatch, "OpenAI", protocol="schema", use_responses_api=True)[0] == 3
+    assert model.requests[-1]["text"]["format"]["type"] == "json_schema"
+
+
+@pytest.mark.parametrize(
+    ("name", "settings", "responses"),
+    [
+        ("any", {}, True),
+        ("any", {"use_responses_api": False}, False),
+        ("any", {"base_url": "http://127.0.0.1:9/v1"}, False),
+        ("any", {"base_url": "http://127.0.0.1:9/v1", "use_responses_api": True}, True),
+        ("groq:any", {}, False),
+    ],
+)
+def test_the_endpoint_follows_the_provider_unless_the_user_chooses(name, settings, responses):
+    configured("agent_models.yaml", {"defaults": {"model_config": settings}})
+    assert dialect_of(choose_model("evaluator_agent", name)).responses == responses
+
+
+def test_the_users_choice_of_endpoint_is_kept_against_a_refusal(model, monkeypatch):
+    model.otherwise = Fails(400, "Use /v1/responses.")
+    with pytest.raises(DatavetError):
+        probe(model, monkeypatch, "OpenAI", use_responses_api=False, protocol="tools")
+    assert set(model.paths) == {"/v1/chat/completions"}
+
+
+def test_an_unknown_models_error_lists_what_the_server_offers(model):
+    model.will(Fails(404, "The model `scripted` does not exist", "model_not_found"))
+    model.offers = ["other", "scripted-2"]
+    with pytest.raises(DatavetError, match="It offers scripted-2, other"):
+        run()
+
+
+def test_a_pause_that_is_named_in_the_body_is_honoured(model, monkeypatch):
+    pauses = []
+    monkeypatch.setattr(time, "sleep", pauses.append)
+    model.will(Fails(429, "Quota exceeded.", details=[{"retryDelay": "37s"}]), DONE)
+    probe(model, monkeypatch, "Gemini")
+    assert 37 in pauses
+
+
+def test_the_doctor_leaves_room_for_thinking(model):
+    model.will(call("ready"))
+    assert "native tool calls" in check_model(choose_model("evaluator_agent", "scripted"))
+    assert model.requests[0]["max_tokens"] >= 4_000

@@ -1,0 +1,44 @@
+import pytest
+
+from datavet.agents.figures import facts_in, marked
+
+SUBJECTS = {"age": ["age"], "net_income": ["net_income"]}
+SHOWN = """1,230 rows.
+"age" integer, 64 distinct: 18 to 80, median 52; 999 in 56 cells (4.6%)
+"net_income" float: -1200.5 to 73800, median 29,612.4. A model said 77 [unverified]."""
+
+
+def checked(text):
+    return marked(text, list(facts_in(SHOWN, SUBJECTS)), SUBJECTS)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Age is 999 in 56 of 1230 rows, about 5%.",
+        "Fifty-six ages are codes: under 5% of over 1,200 rows.",
+        "The median net income is 29.6k, or roughly 30,000, and the least is −1,200.5.",
+        "I nulled age, and dropped 1,230 e-mails. See finding 17, #23 and column x99.",
+        "4,6% das linhas.",
+    ],
+)
+def test_true_figures_are_left_alone(text):
+    assert checked(text) == text
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Age is 999 in 57@ cells.",
+        "Net income has 56@ gaps.",
+        "The median age is 64@.",
+        "That is 56%@ of the rows.",
+        "Seven@ ages are wrong.",
+        "The least age is -18@.",
+        "There are 1,200@ rows, and 77@ are bad.",
+        "It is 1e999@, twice as@ much.",
+    ],
+)
+def test_other_figures_are_marked_once(text):
+    wanted = text.replace("@", " [unverified]")
+    assert checked(text.replace("@", "")) == checked(wanted) == wanted

@@ -1,0 +1,156 @@
+"""A careless model's moves never reach the report unmarked."""
+
+import numpy as np
+import pytest
+
+from datavet.text.translation import use_language
+from tests.support.readiness import evaluated, planned
+from tests.support.scripted import call
+from tests.support.tables import Run, plain_table
+
+SUBMIT, ACCEPT, FINISH = call("submit_evaluation", summary=""), call("accept_suggestions"), call("finish", summary="")
+NULLING = {"op": "codes_to_null", "column": "age", "above": 19}
+
+
+def table():
+    made = plain_table(job=["cook", "nurse", "clerk"])
+    ages = np.random.default_rng(3).integers(18, 80, len(made))
+    ages[:9] = 999
+    return made.assign(age=ages, gone=np.where(made.y == made.y[0], "left", "here"))
+
+
+@pytest.fixture
+def run():
+    return Run(table())
+
+
+def findings_of(run, kind):
+    return [each for each in run.content["findings"] if each["kind"] == kind]
+
+
+@pytest.mark.parametrize(
+    ("step", "way"),
+    [
+        (NULLING, "into null"),
+        ({"op": "drop_rows", "column": "age", "where": ">", "value": 35}, "drop"),
+        ({"op": "clip", "column": "age", "high": 20}, "alike"),
+        ({"op": "map_values", "column": "job", "mapping": {"cook": "nurse"}}, "alike"),
+    ],
+)
+def test_a_step_that_destroys_more_than_was_counted_is_refused_and_then_an_open_finding(run, model, step, way):
+    model.will(ACCEPT, call("apply_steps", steps=[step]), call("apply_steps", steps=[step]), FINISH)
+    run.plan = planned(run)
+    assert all(part in model.last_message(2) for part in ("Error", way, f"of {len(table())} rows", "findings count"))
+    [finding] = findings_of(run, "destructive_step")
+    assert (finding["state"], finding["column"], run.content["status"]) == ("open", step["column"], "ready_with_issues")
+    assert f"--accept destructive_step:{step['column']}" in finding["action"]
+    assert run.output("clean").equals(Run(table()).output("clean"))
+
+
+def test_the_user_may_accept_such_a_step(model):
+    run = Run(table(), accept=["destructive_step:age"])
+    model.will(ACCEPT, call("apply_steps", steps=[NULLING]), FINISH)
+    run.plan = planned(run)
+    assert run.output("clean")["age"].max() <= 19
+    assert [each["state"] for each in findings_of(run, "destructive_step")] == ["noted"]
+
+
+def test_small_steps_add_up(run, model):
+    steps = [{"op": "codes_to_null", "column": "age", "codes": [age]} for age in range(18, 60)]
+    model.will(ACCEPT, call("apply_steps", steps=steps), FINISH)
+    run.plan = planned(run)
+    assert run.output("clean")["age"].isna().mean() < 0.15
+
+
+def test_steps_that_lose_nothing_or_only_what_was_counted_pass(run, model):
+    codes = run.finding("disguised_missing", "age")
+    steps = [
+        {"op": "codes_to_null", "column": "age", "above": 120, "finding": codes.id},
+        {"op": "map_values", "column": "job", "mapping": {"cook": "chef"}},
+    ]
+    model.will(call("apply_steps", steps=steps), call("accept_suggestions", skip=[codes.id]), FINISH)
+    run.plan = planned(run)
+    assert (run.output("clean")["age"].isna().sum(), run.plan.findings) == (9, ())
+    assert "chef" in set(run.output("clean")["job"])
+
+
+def test_no_step_redefines_the_target(run, model):
+    label = str(table().y[0])
+    steps = [
+        {"op": "drop_rows", "column": "y", "where": "=", "value": label},
+        {"op": "map_values", "column": "y", "mapping": {label: "other"}},
+    ]
+    model.will(*(call("apply_steps", steps=[each]) for each in steps), ACCEPT, FINISH)
+    planned(run)
+    assert all("only the user can change" in model.last_message(at) for at in (1, 2))
+
+
+def test_a_dismissed_leak_stays_in_the_summary_with_its_evidence(model):
+    run = Run(table().drop(columns="age"))
+    dismissals = [{"id": each.id, "reason": "Fine."} for each in run.evaluation.findings]
+    model.will(call("submit_evaluation", summary="", dismiss=dismissals))
+    leak = run.finding("target_leakage", "gone")
+    run.evaluation = evaluated(run)
+    verdict = run.reported.verdict
+    assert f"dismissed a finding: target leakage in 'gone'. {leak.evidence}" in verdict.summary
+    assert "No fault" not in verdict.summary
+    assert leak.evidence not in verdict.summary_without_cells
+
+
+@pytest.mark.parametrize(
+    ("addition", "why"),
+    [
+        ({"kind": "strong_predictor", "column": "job"}, "only AUC 0.5"),
+        ({"kind": "identifier_column", "column": "job"}, "3 distinct values"),
+        ({"kind": "high_cardinality", "column": "job"}, "3 distinct values"),
+        ({"kind": "constant_column", "column": "job"}, "commonest value fills only"),
+        ({"kind": "numeric_as_text", "column": "age"}, "not text"),
+        ({"kind": "outliers", "column": "age", "null_above": 60}, "too many to be outliers"),
+    ],
+)
+def test_an_added_finding_must_agree_with_its_evidence(run, model, addition, why):
+    model.will(call("submit_evaluation", summary="", add=[{**addition, "reason": "I think so."}]), SUBMIT)
+    assert evaluated(run).findings == run.evaluation.findings
+    assert why in model.last_message(1)
+
+
+def test_what_the_values_do_not_bear_out_is_only_an_offer(run, model):
+    codes = {"kind": "disguised_missing", "column": "job", "values": ["cook", "nurse"], "reason": "Defaults."}
+    leak = {"kind": "target_leakage", "column": "age", "severity": "high", "reason": "Taken later."}
+    model.will(
+        call("correct_meanings", columns=[{"column": "job", "missing": ["cook", "nurse"], "reason": "Defaults."}]),
+        call("submit_evaluation", summary="", add=[codes, leak]),
+    )
+    run.evaluation = evaluated(run)
+    assert "most of 'job'" in model.last_message(1)
+    assert run.states["disguised_missing:job"] == run.states["target_leakage:age"] == {"open"}
+    assert run.output("clean")["job"].notna().all()
+
+
+def test_figures_that_code_did_not_compute_are_marked_wherever_they_are_published(run, model):
+    codes = run.finding("disguised_missing", "age")
+    model.will(
+        call("correct_meanings", columns=[{"column": "job", "kind": "code", "reason": "It has 4,101 codes."}]),
+        call(
+            "submit_evaluation",
+            summary="Age holds 999 in 9 cells. Job has 4,101 gaps.",
+            confirm=[{"id": codes.id, "reason": "All 4,102 are codes."}],
+        ),
+        call("accept_suggestions", skip=[codes.id]),
+        call("finish", summary="I mended 4,101 cells.", decline=[{"id": codes.id, "reason": "Only 4,103 matter."}]),
+    )
+    run.evaluation = evaluated(run)
+    run.plan = planned(run)
+    assert run.evaluation.remarks == "Age holds 999 in 9 cells. Job has 4,101 [unverified] gaps."
+    for name, at_least in (("report.html", 5), ("findings.json", 2)):
+        text = run.reported.files[name].text()
+        assert text.count("4,10") == text.count("[unverified]") >= at_least
+
+
+def test_figures_in_portuguese_are_read_as_such(run, model):
+    rows = len(table())
+    model.will(
+        call("submit_evaluation", summary=f"São {900 / rows:.1f}% das linhas, e não 71,3%.".replace(".", ",", 1))
+    )
+    with use_language("pt-BR"):
+        assert evaluated(run).remarks.count("[não verificado]") == 1

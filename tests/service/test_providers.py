@@ -1,0 +1,40 @@
+"""The three jobs, as commands, against each provider's strict server."""
+
+import pytest
+
+from tests.support.answering import SHOP, TOTAL, folder_of
+from tests.support.providers import COST_OF_A_CALL, PROVIDERS
+from tests.support.readiness import AGENTS
+from tests.support.research import ScriptedTeam, garden, loaded
+from tests.support.scripted import call
+from tests.support.tables import datavet, plain_table, saved
+
+
+def finishes_at_the_right_cost(model, *arguments):
+    done = datavet(*arguments, "--out", "out")
+    assert done.returncode == 0, done.stderr
+    run = loaded("out/run.json")
+    assert run["model_calls"] == model.completions > 0
+    assert run["cost"] == pytest.approx(model.completions * COST_OF_A_CALL)
+
+
+@pytest.fixture(params=PROVIDERS)
+def strict(request, model, monkeypatch):
+    PROVIDERS[request.param].use(model, monkeypatch)
+    return model
+
+
+def test_readiness(strict):
+    strict.will(call("state"), *AGENTS)
+    finishes_at_the_right_cost(strict, "readiness", saved(plain_table(job=["cook", "nurse", "?"])), "--target", "y")
+
+
+def test_research(strict):
+    strict.otherwise = ScriptedTeam()
+    finishes_at_the_right_cost(strict, "research", saved(garden(seed=21)), "--approve-all")
+    assert loaded("out/results.json")["unfinished"] == []
+
+
+def test_ask(strict):
+    strict.will(call("query", sql="FROM sales"), TOTAL)
+    finishes_at_the_right_cost(strict, "ask", "How much?", folder_of(SHOP))
