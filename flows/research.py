@@ -134,7 +134,7 @@ def research(
             warnings=(*study.warnings, *cautions),
             decided_by=decided_by,
         )
-        reported, state = _report_and_state(run, team, report_input, review_report)
+        reported = _report(run, team, report_input, review_report)
         run.publish(
             "completed",
             reported.files | notebook_files(confirmed, run.folder),
@@ -147,7 +147,7 @@ def research(
             usage=run.meter.usage,
             headline=reported.headline,
             results=confirmed.results,
-            unfinished=state.unfinished,
+            unfinished=reported.unfinished,
             decided_by=decided_by,
         )
 
@@ -182,10 +182,8 @@ def _approved_tests(
     return tests
 
 
-def _report_and_state(
-    run: Run, team: Team, report_input: ReportInput, review_report: bool
-) -> tuple[Reported, TeamState]:
-    """Return the report and the team's work. With `review_report`, the team goes on until the user approves."""
+def _report(run: Run, team: Team, report_input: ReportInput, review_report: bool) -> Reported:
+    """Return the report. With `review_report`, the team goes on until the user approves."""
     results, has_team, state = report_input.confirmed.results, SUPERVISOR in team.members, report_input.state
 
     def work() -> TeamState:
@@ -203,4 +201,4 @@ def _report_and_state(
         if (decision := decision_on(run, asked(True), asked(False))).choice == "approve":
             break
         state = state.with_entry("requests", decision.note)
-    return reported, state
+    return reported

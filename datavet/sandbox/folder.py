@@ -6,7 +6,7 @@ import sys
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path, PurePosixPath
-from typing import IO, BinaryIO, cast
+from typing import IO
 
 from datavet.errors import Refusal
 
@@ -24,7 +24,7 @@ def _open_without_links(root: Path, relative: str, flags: int) -> Iterator[IO[by
             raise Refusal(f"{relative!r} is not an ordinary file of your own.")
         full.parent.mkdir(parents=True, exist_ok=True)
         with full.open("wb" if flags & os.O_WRONLY else "rb") as file:
-            yield cast(BinaryIO, file)
+            yield file
         return
     with ExitStack() as stack:
         try:

@@ -49,8 +49,8 @@ def _argument_filters() -> dict[str, ArgumentFilter]:
     terminal_queries_and_flags = (0x5401, 0x5413, 0x541B, 0x5421, 0x5450, 0x5451)
     thread_names = (15, 16)
     return {
-        "open": ArgumentFilter(1, modes, os.O_ACCMODE | os.O_TRUNC),
-        "openat": ArgumentFilter(2, modes, os.O_ACCMODE | os.O_TRUNC),
+        "open": ArgumentFilter(1, modes, os.O_WRONLY | os.O_RDWR | os.O_TRUNC),
+        "openat": ArgumentFilter(2, modes, os.O_WRONLY | os.O_RDWR | os.O_TRUNC),
         "clone": ArgumentFilter(0, (CLONE_THREAD,), CLONE_THREAD),
         "fcntl": ArgumentFilter(1, duplicating_and_locking),
         "ioctl": ArgumentFilter(1, terminal_queries_and_flags),

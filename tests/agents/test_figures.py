@@ -35,7 +35,7 @@ def test_true_figures_are_left_alone(text):
         "That is 56%@ of the rows.",
         "Seven@ ages are wrong.",
         "The least age is -18@.",
-        "There are 1,200@ rows, and 77@ are bad.",
+        "There are 1,300@ rows, and 77@ are bad.",
         "It is 1e999@, twice as@ much.",
     ],
 )

@@ -76,7 +76,7 @@ def test_a_retry_restores_the_variables_and_pays_for_no_step_again(model):
 @pytest.mark.parametrize(
     ("provider", "variable", "path"),
     [
-        ("azure", "AZURE_OPENAI_ENDPOINT", "/v1/openai/deployments/m/chat/completions?api-version=2024-10-21"),
+        ("azure", "AZURE_OPENAI_ENDPOINT", "/v1/openai/v1/responses"),
         ("anthropic", "DATAVET_ANTHROPIC_URL", "/v1/chat/completions"),
         ("google", "DATAVET_GOOGLE_URL", "/v1/chat/completions"),
         ("groq", "DATAVET_GROQ_URL", "/v1/chat/completions"),

@@ -52,6 +52,7 @@ class Reported(Record):
     markdown: str
     """The report without its figures, which are among `files`."""
     files: dict[str, Blob]
+    unfinished: tuple[str, ...] = ()
 
 
 class _ReportText:
@@ -220,4 +221,4 @@ def write_report(given: ReportInput) -> Reported:
         ),
     }
     markdown = render_markdown(TEMPLATES / "research.md", **values, images={})
-    return Reported(headline=text.headline, markdown=markdown, files=files | images)
+    return Reported(headline=text.headline, markdown=markdown, files=files | images, unfinished=tuple(text.unfinished))
