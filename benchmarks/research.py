@@ -1,9 +1,10 @@
 """The research statistics: false claims on null tables, power on planted effects, and published studies.
 
-    uv run python benchmarks/research.py null | power [TABLES [DESIGN]]
+    uv run python benchmarks/research.py null | power [TABLES [DESIGN [FIRST_SEED]]]
     uv run python benchmarks/research.py studies FOLDER
 
 Each simulated table goes through the split, the rules' choice of three hypotheses, their tests and Holm's correction.
+The oracle is told the pair of columns and the true covariance of the sealed rows, and tests at 5%.
 """
 
 import gc
@@ -15,14 +16,16 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from scipy.linalg import toeplitz
 from scipy.signal import lfilter
+from statsmodels.regression.linear_model import GLS
 from threadpoolctl import threadpool_limits
 
 from datavet.benchmark.statistics import interval_of_mean
 from datavet.research.confirmation import estimate_planned, holm_corrected_results
 from datavet.research.design_checks import subject_under
 from datavet.research.hypotheses.candidates import rank_candidates
-from datavet.research.hypotheses.planning import plan_stated
+from datavet.research.hypotheses.planning import Planner, plan_stated
 from datavet.research.hypotheses.spec import Hypothesis
 from datavet.research.hypotheses.variables import Columns
 from datavet.research.sealing import SplitRule, confirmation_mask
@@ -45,12 +48,34 @@ DESIGNS: dict[str, tuple[SplitRule, Noise]] = {
     "time, autocorrelation 0.7": (SplitRule(time="day"), series(0.7)),
     "time, autocorrelation 0.95": (SplitRule(time="day"), series(0.95)),
     "time, random walks": (SplitRule(time="day"), series(1)),
-    "panel": (
+    "time, slow drift under noise": (
+        SplitRule(time="day"),
+        lambda chance, site: 0.3 * series(0.98)(chance, site) + chance.standard_t(5, ROWS),
+    ),
+    "time, a moving average": (
+        SplitRule(time="day"),
+        lambda chance, _: np.convolve(chance.normal(size=ROWS + 6), np.ones(7), "valid"),
+    ),
+    "panel of drifting subjects": (
+        PANEL,
+        lambda chance, site: (
+            chance.normal(size=(len(set(PERIOD)), PANEL_SUBJECTS)).cumsum(axis=0).ravel() / 3
+            + chance.normal(1, 0.5, GROUPS)[site] * series(0.5)(chance, site)[PERIOD]
+            + chance.normal(size=ROWS)
+        ),
+    ),
+    "panel with shared shocks": (
         PANEL,
         lambda chance, site: (
             chance.normal(size=GROUPS)[site] + series(0.7)(chance, site)[PERIOD] + chance.normal(size=ROWS)
         ),
     ),
+}
+CORRELATIONS: dict[str, Callable[[pd.DataFrame], np.ndarray]] = {
+    "independent": lambda rows: np.eye(len(rows)),
+    "clustered": lambda rows: np.eye(len(rows)) + np.equal.outer(*[rows["site"].to_numpy()] * 2),
+    "time, autocorrelation 0.7": lambda rows: toeplitz(0.7 ** np.arange(len(rows))),
+    "time, autocorrelation 0.95": lambda rows: toeplitz(0.95 ** np.arange(len(rows))),
 }
 
 
@@ -73,8 +98,8 @@ def simulated(seed: int, rule: SplitRule, noise: Noise, effect: float) -> pd.Dat
 def claims(table: pd.DataFrame, rule: SplitRule) -> dict[tuple[str, ...], str]:
     """Return the verdict of each of the rules' three hypotheses, by its pair of columns."""
     explored = Columns(table[~confirmation_mask(table, rule)], rule.group)
-    tests = rank_candidates(explored, rule, subject_under(rule, explored), None, 3)
-    results = holm_corrected_results(tests, [estimate_planned(table, each)[0] for each in tests], [])
+    tests = rank_candidates(Planner(explored, rule, subject_under(rule, explored)), None, 3)
+    results = holm_corrected_results(tests, [estimate_planned(table, each, in_full=False)[0] for each in tests], [])
     return {each.planned.hypothesis.pair: each.verdict for each in results}
 
 
@@ -86,9 +111,10 @@ def designs(start: str) -> list[tuple[str, tuple[SplitRule, Noise]]]:
     return [each for each in DESIGNS.items() if each[0].startswith(start)]
 
 
-def null(tables: str = "500", only: str = "") -> None:
+def null(tables: str = "500", only: str = "", first_seed: str = "0") -> None:
+    seeds = range(int(first_seed), int(first_seed) + int(tables))
     for name, (rule, noise) in designs(only):
-        found = [set(claims(simulated(seed, rule, noise, 0), rule).values()) for seed in range(int(tables))]
+        found = [set(claims(simulated(seed, rule, noise, 0), rule).values()) for seed in seeds]
         supported, either = (
             share([bool(each & verdicts) for each in found])
             for verdicts in ({"supported"}, {"supported", "contradicted"})
@@ -96,12 +122,35 @@ def null(tables: str = "500", only: str = "") -> None:
         print(f"{name}: a supported claim in {supported}; supported or contradicted in {either}", flush=True)
 
 
-def power(tables: str = "100", only: str = "") -> None:
-    for name, (rule, noise) in (each for each in designs(only) if each[0] in list(DESIGNS)[:3]):
-        for effect in (0.3, 0.6):
-            found = [claims(simulated(seed, rule, noise, effect), rule) for seed in range(int(tables))]
+def oracle_finds(table: pd.DataFrame, rule: SplitRule, correlation: Callable[[pd.DataFrame], np.ndarray]) -> bool:
+    rows = table[confirmation_mask(table, rule)]
+    fit = GLS(rows["b"], np.c_[rows["a"], np.ones(len(rows))], correlation(rows)).fit()
+    return bool(fit.pvalues.iloc[0] < 0.05 and fit.params.iloc[0] > 0)
+
+
+def found_alone(table: pd.DataFrame, rule: SplitRule) -> bool:
+    """Whether the planted slope is supported on the sealed rows, when it is proposed and is the primary hypothesis."""
+    explored = Columns(table[~confirmation_mask(table, rule)], rule.group)
+    trend = list(filter(None, [rule.time]))
+    planned = Planner(explored, rule, None).plan(
+        Hypothesis(outcome="b", exposure="a", adjust_for=trend, direction="positive")
+    )
+    [result] = holm_corrected_results([planned], [estimate_planned(table, planned, in_full=False)[0]], [])
+    return result.verdict == "supported"
+
+
+def power(tables: str = "200", only: str = "", first_seed: str = "0") -> None:
+    seeds = range(int(first_seed), int(first_seed) + int(tables))
+    for name, (rule, noise) in (each for each in designs(only) if each[0] in CORRELATIONS):
+        for effect in (0.2, 0.3):
+            made = [simulated(seed, rule, noise, effect) for seed in seeds]
+            oracle = np.mean([oracle_finds(each, rule, CORRELATIONS[name]) for each in made])
+            alone = np.mean([found_alone(each, rule) for each in made])
+            unaided = np.mean([claims(each, rule).get(("a", "b")) == "supported" for each in made])
             print(
-                f"{name}, slope {effect}: {share([each.get(('a', 'b')) == 'supported' for each in found])}", flush=True
+                f"{name}, slope {effect}: the oracle {oracle:.0%}, our test {alone:.0%} ({alone / oracle:.2f} of it), "
+                f"and proposed by the rules and supported among three {unaided:.0%}",
+                flush=True,
             )
 
 
@@ -128,7 +177,7 @@ def studies(folder: str) -> None:
         error = result.found.adjusted.estimate / case["expected"]["estimate"] - 1
         print(
             f"{case['file']}: n {result.found.n}, {result.summary()}; off by "
-            f"{error:+.4%}{', reversal' * result.reversal}"
+            f"{error:+.4%}{', reversal' * result.reversal}; warnings: {result.warnings}"
         )
 
 

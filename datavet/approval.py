@@ -17,6 +17,7 @@ class Decision(Record):
     also: tuple[int, ...] = ()
     leave_out: tuple[int, ...] = ()
     note: str = ""
+    primary: int | None = None
 
 
 class Question(Record):
@@ -32,6 +33,7 @@ class Question(Record):
     needs_note: bool = False
     """To regenerate."""
     may_approve_none: bool = False
+    takes_primary: bool = False
 
     def approved(self, decision: Decision) -> list[int]:
         every = range(1, len(self.choices) + 1)
@@ -44,7 +46,12 @@ class Question(Record):
         return [box * bool(self.unticked) + each for box, each in zip(boxes, self.choices, strict=True)]
 
     def check(self, decision: Decision) -> None:
-        named = (*decision.numbers, *decision.also, *decision.leave_out)
+        named = (
+            *decision.numbers,
+            *decision.also,
+            *decision.leave_out,
+            *[decision.primary or 0] * (decision.primary is not None),
+        )
         if decision.choice not in self.actions:
             raise InputError(f"This run cannot {decision.choice} now. It can {alternatives(self.actions)}.")
         if named and decision.choice != "approve":
@@ -54,6 +61,10 @@ class Question(Record):
             raise InputError(f"There is no number {wrong[0]}. {valid}")
         if named and not self.approved(decision) and not self.may_approve_none:
             raise InputError("That leaves nothing to approve. Use reject.")
+        if decision.primary and not self.takes_primary:
+            raise InputError("This question has no primary choice.")
+        if decision.primary and decision.primary not in self.approved(decision):
+            raise InputError(f"Number {decision.primary} can be primary only if you approve it.")
         if self.needs_note and decision.choice == "regenerate" and not decision.note.strip():
             raise InputError("Say in the note what more you want.")
 
@@ -62,7 +73,7 @@ class Question(Record):
 
 
 def parse_decision(typed: str) -> Decision:
-    """The decision in words such as `approve 1 3`, `approve with 5 except 2`, or `regenerate look at age`."""
+    """The decision in words such as `approve with 5 except 2`, `approve primary 1` or `regenerate look at age`."""
     word, _, rest = typed.strip().partition(" ")
     actions: tuple[Action, ...] = ("approve", "regenerate", "reject")
     if len(meant := [each for each in actions if word and each.startswith(word.lower())]) != 1:
@@ -71,9 +82,12 @@ def parse_decision(typed: str) -> Decision:
         return Decision(choice=meant[0], note=rest.strip())
     if not (
         found := re.fullmatch(
-            r"(?i)(?:all)?([0-9, ]*)(?:with([0-9, ]*[0-9]) *)?(?:except([0-9, ]*[0-9]))?", rest.strip()
+            r"(?i)(?:all)?([0-9, ]*)(?:with([0-9, ]*[0-9]) *)?(?:except([0-9, ]*[0-9]) *)?(?:primary +([0-9]+))?",
+            rest.strip(),
         )
     ):
         raise InputError("After approve, give numbers, such as `approve 1 3`, `approve with 5` or `approve except 2`.")
-    only, also, but = (tuple(int(each[:9]) for each in re.findall("[0-9]+", part)) for part in found.groups(""))
-    return Decision(choice="approve", numbers=only, also=also, leave_out=but)
+    only, also, but, primary = (
+        tuple(int(each[:9]) for each in re.findall("[0-9]+", part)) for part in found.groups("")
+    )
+    return Decision(choice="approve", numbers=only, also=also, leave_out=but, primary=next(iter(primary), None))

@@ -1,5 +1,6 @@
 """Options that several commands share."""
 
+from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
 
@@ -21,3 +22,8 @@ Fresh = Annotated[bool, Option("--fresh", help="Ignore the cache.")]
 Json = Annotated[bool, Option("--json", help="Print JSON.")]
 Verbose = Annotated[bool, Option("--verbose", help="Show tracebacks and Prefect's logs.")]
 Out = Annotated[Path | None, Option(metavar="DIR", help="A new folder. By default, one under artifacts/.")]
+
+
+class Language(StrEnum):
+    en = "en"
+    pt_br = "pt-BR"

@@ -16,14 +16,17 @@ from datavet.records import Record
 from datavet.research import questions
 from datavet.research.agents.team import PROPOSER, SUPERVISOR, Team, load_team
 from datavet.research.confirmation import Confirmed, freeze, record_and_correct
-from datavet.research.hypotheses.planning import PlannedTest, Proposal
+from datavet.research.hypotheses.planned import PlannedTest, Proposal, with_primary
 from datavet.research.ledger import respecting_origins, sheet_key
 from datavet.research.report.notebook import notebook_files
-from datavet.research.report.render import Reported, ReportInput
+from datavet.research.report.render import Reported
+from datavet.research.report.report_input import ReportInput
 from datavet.research.results import Result
-from datavet.research.study import Study, check_inputs, make_request
+from datavet.research.study import Study, check_inputs, make_request, warnings_before_sealing
 from datavet.research.team_state import TeamInput, TeamState
 from datavet.tables.options import read_options
+from datavet.tables.stored import Repaired
+from datavet.text.translation import Language, _, use_language
 from flows.parameters import (
     AnyPath,
     DatabaseTable,
@@ -54,10 +57,11 @@ SUSPECT_QUESTION = (
 class ResearchRun(Record):
     out: Path
     usage: Usage
-    headline: str = "The hypotheses were rejected, and nothing was tested"
+    headline: str
     results: tuple[Result, ...] = ()
     unfinished: tuple[str, ...] = ()
     decided_by: dict[str, str] = {}
+    repairs: tuple[str, ...] = ()
 
 
 @flow(name="research", flow_run_name=run_name("file", "outcome", "question"), persist_result=False)
@@ -83,14 +87,15 @@ def research(
     header_line: HeaderLine = None,
     table: DatabaseTable = None,
     query: Query = None,
+    language: Annotated[Language, Field(description="Of the questions, the report and the agents' prose.")] = "en",
 ) -> ResearchRun:
     """Propose hypotheses, wait for your decision, test them on sealed rows, and write a report."""
     location = tables.location_of(file)
-    with running("research", location.stem, out, model, max_cost, fresh) as run:
+    with use_language(language), running("research", location.stem, out, model, max_cost, fresh) as run:
         options = read_options(sheet, separator, encoding, decimal, date_order, header_line, table, query)
         team = load_team(model, run.meter, search)
         request = make_request(question, outcome, group, time, hypotheses, team.members)
-        flags = {"approve_all": approve_all, "review_report": review_report, "search": search}
+        flags = {"approve_all": approve_all, "review_report": review_report, "search": search, "language": language}
         models = model_settings(team.members.values())
         source = tables.load(location, options, journal=run.journal)
         run.describe(
@@ -107,14 +112,25 @@ def research(
         # A run that has waited since the first release keeps the names under which it was planned.
         named = run.journal.once("named", list[str], lambda: [] if run.journal.was_saved else request.columns)
         typed = tables.profile(source.text.naming(named), options)
-        study = tasks.explore(tasks.seal(typed, request), request)
+        run.warn(early := warnings_before_sealing(typed, request))
+        sealed = tasks.seal(typed, request)
+        # A run that has waited since the first release was planned on the values as they were read.
+        may_repair = run.journal.once("repairs", bool, lambda: not run.journal.was_saved)
+        repaired = tasks.repair(typed, sealed, bool(request.stated)) if may_repair else Repaired(table=typed)
+        typed = repaired.table
+        study = tasks.explore(tasks.seal(typed, request) if repaired.notes else sealed, request)
         run.warn(study.warnings)
+        study = study.model_copy(update={"warnings": (*early, *study.warnings)})
         sheet_in_ledger = sheet_key(typed.cells)
         if request.stated:
             chosen = list(run.journal.once("stated", Proposal, lambda: tasks.plan_stated(typed, request)).tests)
         elif not (chosen := _approved_tests(run, study, team, source.sha256, sheet_in_ledger, approve_all)):
             run.publish("rejected", {})
-            return ResearchRun(out=run.folder, usage=run.meter.usage)
+            return ResearchRun(
+                out=run.folder,
+                usage=run.meter.usage,
+                headline=_("The hypotheses were rejected, and nothing was tested"),
+            )
         approved, cautions = respecting_origins(source.sha256, chosen, sheet_in_ledger)
         run.warn(cautions)
         plan = freeze(approved)
@@ -133,6 +149,9 @@ def research(
             search=search,
             warnings=(*study.warnings, *cautions),
             decided_by=decided_by,
+            repairs=repaired.notes,
+            units=repaired.units,
+            labels={each.name: each.label for each in typed.profile.columns if each.label},
         )
         reported = _report(run, team, report_input, review_report)
         run.publish(
@@ -140,6 +159,7 @@ def research(
             reported.files | notebook_files(confirmed, run.folder),
             decided_by=decided_by,
             plan_hash=plan.hash,
+            repairs=repaired.notes,
         )
         artifacts.show_research(reported, confirmed.results)
         return ResearchRun(
@@ -149,6 +169,7 @@ def research(
             results=confirmed.results,
             unfinished=reported.unfinished,
             decided_by=decided_by,
+            repairs=repaired.notes,
         )
 
 
@@ -167,8 +188,10 @@ def _approved_tests(
         new = list(run.journal.once(f"proposal-{number}", Proposal, propose).tests)
         if not (tests := new or earlier):
             raise InputError(
-                "No hypothesis can be tested: the table needs two columns of numbers or labels that vary, and "
-                "are no recodings of each other."
+                _(
+                    "No hypothesis can be tested: the table needs two columns of numbers or labels that vary, and "
+                    "are no recodings of each other."
+                )
             )
         respecting_origins(file_hash, tests, sheet)
         if approve_all:
@@ -177,6 +200,7 @@ def _approved_tests(
         question = asked(True)
         decision = decision_on(run, question, asked(False))
         if decision.choice != "regenerate":
+            tests = with_primary(tests, decision.primary) if decision.primary else tests
             return [tests[each - 1] for each in question.approved(decision) if decision.choice == "approve"]
         earlier, notes = [*earlier, *new], [*notes, decision.note]
     return tests

@@ -81,7 +81,10 @@ def show_validation(replayed: Replayed) -> None:
 def show_research(reported: research.Reported, results: tuple[Result, ...]) -> None:
     """Publish the report and its figures, or only the verdicts if values are withheld."""
     if not may_share_values():
-        verdicts = table(["Hypothesis", "Verdict"], [[each.planned.in_words(False), each.verdict] for each in results])
+        verdicts = table(
+            [_("Hypothesis"), _("Verdict"), _("Warning")],
+            [[each.planned.in_words(False), each.verdict_shown, " ".join(each.warnings)] for each in results],
+        )
         create_markdown_artifact(f"# {reported.headline}\n\n{verdicts}", "research-report", "Report")
         return
     create_markdown_artifact(reported.markdown, "research-report", "Report")

@@ -50,6 +50,11 @@ def resume_form(question: Question, complaint: str) -> type[RunInput]:
         "numbers": (list[int], Field([], title="Only these numbers", description=by_default)),
         **({"also": (list[int], Field([], title="Add these unticked numbers"))} if question.unticked else {}),
         "leave_out": (list[int], Field([], title="Leave out these numbers")),
+        **(
+            {"primary": (int | None, Field(None, title="The number of the primary one"))}
+            if question.takes_primary
+            else {}
+        ),
     }
     fields: dict[str, Any] = {
         "choice": (Literal[tuple(question.actions)], Field(title="Decision", description=meanings)),

@@ -8,21 +8,23 @@ from prefect.cache_policies import NO_CACHE
 from datavet.agents.agent import Agent
 from datavet.agents.runner import Supervision
 from datavet.meaning.infer import columns_with_false_numbers
+from datavet.readiness.proven import with_proven_repairs
 from datavet.research import confirmation, study
 from datavet.research.agents import hypothesis, supervisor
 from datavet.research.agents import workers as working
 from datavet.research.agents.supervisor import Assignment, Notes, Review
 from datavet.research.agents.team import TOOLS_BY_AGENT
 from datavet.research.agents.tool_context import ResearchToolContext
-from datavet.research.hypotheses.planning import PlannedTest, Proposal
+from datavet.research.hypotheses.planned import PlannedTest, Proposal
 from datavet.research.literature.queries import related_works
 from datavet.research.literature.works import Work
-from datavet.research.report.render import Reported, ReportInput, write_report
+from datavet.research.report.render import Reported, write_report
+from datavet.research.report.report_input import ReportInput
 from datavet.research.results import Result
 from datavet.research.sealing import SealedSplit
 from datavet.research.study import Request, Study
 from datavet.research.team_state import Submission, TeamInput
-from datavet.tables.stored import Table
+from datavet.tables.stored import Repaired, Table
 from datavet.text.translation import N_
 from tasks.caching import cached_task
 from tasks.reporting import progress
@@ -33,6 +35,13 @@ Attempts = list[tuple[Submission, str]]
 @cached_task(N_("Sealing the confirmation rows"))
 def seal(table: Table, request: Request) -> SealedSplit:
     return study.split_table(table, request)
+
+
+@cached_task(N_("Making the proven repairs"))
+def repair(table: Table, sealed: SealedSplit, is_stated: bool) -> Repaired:
+    """Stated hypotheses use all rows, so all are evidence. The split's columns stay, since the split must."""
+    evidence = table.file if is_stated else sealed.exploration
+    return with_proven_repairs(table, evidence.path, dict(sealed.rule).values())
 
 
 @cached_task(N_("Profiling the exploration rows"))
@@ -50,8 +59,8 @@ def hypothesis_agent(
     study: Study, earlier: list[PlannedTest], notes: list[str], agent: Agent | None, supervision: Supervision
 ) -> Proposal:
     if agent:
-        return hypothesis.propose_by_model(study, earlier, notes, agent, supervision)
-    return Proposal(tests=hypothesis.propose_by_rules(study, earlier))
+        return hypothesis.with_errors(hypothesis.propose_by_model(study, earlier, notes, agent, supervision), study)
+    return hypothesis.with_errors(Proposal(tests=hypothesis.propose_by_rules(study, earlier)), study)
 
 
 @cached_task(N_("Testing the frozen plan"))
@@ -108,7 +117,7 @@ def note_agent(given: TeamInput, submission: Submission, agent: Agent, supervisi
 
 @task(name="search", cache_policy=NO_CACHE, persist_result=False)
 def search_by_rule(results: tuple[Result, ...]) -> tuple[Work, ...] | None:
-    progress("Searching the literature")
+    progress(N_("Searching the literature"))
     return related_works(results)
 
 

@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import count
 from typing import Literal
 
@@ -20,9 +20,12 @@ WORDS |= zip(["thirteen", "fourteen", "fifteen", "sixteen", "seventeen", "eighte
 WORDS |= zip(["twenty", "thirty", "forty", "fifty", "sixty", "seventy", "eighty", "ninety"], count(20, 10))
 UNITS = {"one": 1, "two": 2, **WORDS}
 """One and two are seldom figures on their own."""
+POWERS = {"hundred": 2, "k": 3, "thousand": 3, "m": 6, "million": 6, "bn": 9, "billion": 9}
 NUMBER = re.compile(
-    rf"(?i)(?<![\w.#])(?:(?P<word>{'|'.join(WORDS)})(?:-(?P<units>{'|'.join(UNITS)}))?\b|(?P<minus>[-−])?"
-    r"(?P<digits>[0-9]+(?:[.,][0-9]+)*|\.[0-9]+)(?:e(?P<power>[-+]?[0-9]{1,3})\b|(?P<thousands>k\b))?)"
+    rf"(?i)(?<![\w.#])(?:(?P<word>{'|'.join(WORDS)}|(?:one|two)(?= (?:hundred|thousand|[mb]illion)))"
+    rf"(?:-(?P<units>{'|'.join(UNITS)}))?\b|(?P<minus>[-−])?"
+    r"(?P<digits>[0-9]+(?:[.,][0-9]+)*|\.[0-9]+)(?:e(?P<power>[-+]?[0-9]{1,3})\b)?)"
+    rf"(?P<scale>(?<=[0-9])(?:k|bn|(?-i:M))\b| (?:{'|'.join(each for each in POWERS if len(each) > 2)})\b)?"
     r"(?P<share> ?%| per ?cent\b| por cento)?"
 )
 NO_CLAIM = re.compile(
@@ -43,6 +46,7 @@ SENTENCE = re.compile(r"(?:[^.!?\n]|[.!?](?=\S)|(?<=al)\.|(?<=vs)\.)+")
 CLAUSE_END = re.compile(r";|, | (?:and|but|while|whereas|e|mas) ")
 LABELS = re.compile(r"(?i)\b(median|auc)\b[^0-9,;]*@|@ (distinct)\b")
 """Words that say which statistic the figure at the @ is."""
+THRESHOLD = r"(?=.*(?:[<>≤≥]|\b(?:above|below|over|under|than|between|beyond|least|most|acima|abaixo)\b))"
 LOOSEST = 0.25
 """No rounding or "more than" takes a figure further than this share from the fact."""
 
@@ -113,13 +117,17 @@ def facts_in(text: str, subjects: Subjects, otherwise: Iterable[str] = ()) -> It
 
 
 def facts_shown(transcript: Transcript, subjects: Subjects, own_words: Sequence[str] = ()) -> Iterator[Fact]:
-    """Yield the figures of an agent's first message and of its tools' results, with the arguments that gave them."""
+    """Yield the figures of an agent's first message and of its tools' results. Its arguments pass as thresholds."""
     yield from facts_in(transcript.briefing, subjects)
     calls = (call for turn in transcript.turns[:-1] for call in turn.calls if call.ok)
     for call in calls:
         asked = json.dumps(call.arguments, ensure_ascii=False)
-        yield from facts_in(
-            without(f"{asked}\n{call.observation}", own_words), subjects, subjects_named(asked, subjects)
+        named = subjects_named(asked, subjects)
+        yield from facts_in(without(call.observation or "", own_words), subjects, named)
+        yield from (
+            replace(each, cue=THRESHOLD)
+            for each in facts_in(without(asked, own_words), subjects, named)
+            if each.role != "share"
         )
 
 
@@ -157,10 +165,11 @@ def _subjects_near(sentence: str, at: int, subjects: Subjects) -> set[str]:
 
 def _readings(found: re.Match[str]) -> Iterator[tuple[float, float]]:
     """Yield each value that the digits can stand for, with the size of their last place."""
+    power = min(290, int(found["power"] or 0)) + POWERS.get((found["scale"] or "").strip().lower(), 0)
     if found["word"]:
-        yield WORDS[found["word"].lower()] + UNITS.get((found["units"] or "").lower(), 0), 1
+        yield (UNITS[found["word"].lower()] + UNITS.get((found["units"] or "").lower(), 0)) * 10**power, 10**power
         return
-    digits, power = found["digits"], 3 if found["thousands"] else min(300, int(found["power"] or 0))
+    digits = found["digits"]
     is_english = re.fullmatch(r"(?:[1-9][0-9]{0,2}(?:,[0-9]{3})+|[0-9]*)(?:\.[0-9]+)?", digits)
     spellings = [digits.replace(",", "")] * bool(is_english)
     if (not is_english or language() != "en") and digits.count(",") < 2:

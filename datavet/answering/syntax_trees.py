@@ -77,7 +77,7 @@ def flattened(node: Node, root: Node, conjunction: Node, is_aggregated: Callable
             "select_list": inner["select_list"] if [each["class"] for each in selected] == ["STAR"] else selected,
             "from_table": inner["from_table"],
             "where_clause": {**conjunction, "children": both} if both[1:] else next(iter(both), None),
-            "modifiers": _in_terms_of(inner, node["modifiers"]),
+            **{part: _in_terms_of(inner, node[part]) for part in ("modifiers", "having")},
         }
     return node
 
@@ -86,7 +86,11 @@ def _inner_select(source: Node, root: Node) -> Node | None:
     named = {each["key"].lower(): each["value"] for each in common_tables(root)}
     query = named.get(source["table_name"].lower()) if source["type"] == "BASE_TABLE" else source.get("subquery")
     inner = next((each for each in walk(query) if str(each.get("type")).endswith("_NODE")), None)
-    return inner if inner and inner["type"] == "SELECT_NODE" else None
+    if not inner or inner["type"] != "SELECT_NODE":
+        return None
+    names = source.get("column_name_alias") or (query or {}).get("aliases") or []
+    renamed = [{**each, "alias": name} for each, name in zip(inner["select_list"], names, strict=False)]
+    return {**inner, "select_list": [*renamed, *inner["select_list"][len(renamed) :]]}
 
 
 def _in_terms_of(inner: Node, tree: Any) -> Any:

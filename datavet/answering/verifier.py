@@ -181,7 +181,7 @@ class QueryVerifier:
     def _check_join(self, node: Node) -> str | None:
         """Return a message if a join repeats rows of the result, or inflates its aggregates."""
         tables = _joined_tables(node["from_table"])
-        if len(tables) < 2 or modifier(node, "DISTINCT"):
+        if len(tables) < 2 or (modifier(node, "DISTINCT") and not self._is_aggregated(node)):
             return None
         # A single row, such as a total, is meant to be joined to every row.
         tables = [
@@ -213,7 +213,7 @@ class QueryVerifier:
         """Return a message if a sum, an average or a count runs over rows that the join repeats."""
         sums = [
             each
-            for each in self._aggregate_calls(node["select_list"])
+            for each in self._aggregate_calls([*node["select_list"], node["having"], *node["modifiers"]])
             if each["function_name"] in ("sum", "avg", "count", "count_star") and not each["distinct"]
         ]
         plain = self._parse(

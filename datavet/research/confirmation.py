@@ -7,15 +7,20 @@ import pandas as pd
 
 from datavet.errors import DatavetError
 from datavet.records import Record
-from datavet.research.hypotheses.planning import PlannedTest, digest
-from datavet.research.ledger import note_tests
-from datavet.research.results import Result
-from datavet.research.sealing import confirmation_mask, load
+from datavet.research.descriptives import baseline_table, group_table
+from datavet.research.hypotheses.planned import PlannedTest, digest
+from datavet.research.hypotheses.variables import Columns
+from datavet.research.ledger import known_before, note_tests
+from datavet.research.results import ALPHA, Context, Result
+from datavet.research.sealing import confirmation_rows, load
+from datavet.research.statistics.design import cases_in, usable_rows
 from datavet.research.statistics.estimation import Estimate, estimate
 from datavet.research.statistics.holm import holm_correction
 from datavet.storage.blobs import Blob
 from datavet.tables.db.database import database
 from datavet.tables.stored import Table, store_query
+
+COLUMNS_DESCRIBED = 40
 
 
 class Plan(Record):
@@ -27,8 +32,9 @@ class Plan(Record):
 
 class Estimates(Record):
     found: tuple[Estimate, ...]
+    contexts: tuple[Context, ...]
     data: Blob
-    """The columns that the tests use, and one column for each test that marks its rows."""
+    """The columns that the tests use, and for each test one that marks its rows."""
 
 
 class Confirmed(Record):
@@ -38,6 +44,8 @@ class Confirmed(Record):
     results: tuple[Result, ...]
     earlier_p_values: tuple[float, ...]
     data: Blob
+    before_primary: tuple[float, ...] = ()
+    """The p-values that were known when the primary hypothesis was first named."""
 
 
 def freeze(approved: Sequence[PlannedTest]) -> Plan:
@@ -49,14 +57,41 @@ def rows_column(number: int) -> str:
     return f"__rows_of_H{number}"
 
 
-def estimate_planned(table: pd.DataFrame, planned: PlannedTest) -> tuple[Estimate, pd.DataFrame]:
+def cases_column(number: int) -> str:
+    """Return the name of the column that, in a table of counts, says how many of each row's cases it was given."""
+    return f"__cases_of_H{number}"
+
+
+def given_rows(data: pd.DataFrame, number: int, planned: PlannedTest) -> pd.DataFrame:
+    """Return the rows of `Estimates.data` that hypothesis `number` was given."""
+    cases = {name: data[cases_column(number)]} if (name := planned.test.frequency) else {}
+    return data.assign(**cases)[data[rows_column(number)]]
+
+
+def estimate_planned(table: pd.DataFrame, planned: PlannedTest, in_full: bool = True) -> tuple[Estimate, pd.DataFrame]:
     """Return the test's estimate, and the rows that its split and conditions allow it."""
-    allowed = table[confirmation_mask(table, planned.sealed_by)] if planned.sealed_by else table
+    allowed = confirmation_rows(table, planned.sealed_by) if planned.sealed_by else table
     rows = planned.selected(allowed)
     if planned.objection:
         return Estimate(0, {}, notes=(planned.objection,)), rows[:0]
-    found = estimate(rows, planned.test)
-    return replace(found, left_out={**found.left_out, "where": len(allowed) - len(rows)}), rows
+    found, outside = (
+        estimate(rows, planned.test, in_full),
+        cases_in(allowed, planned.test) - cases_in(rows, planned.test),
+    )
+    return replace(found, left_out={**found.left_out, "where": outside}), rows
+
+
+def _context(columns: Columns, planned: PlannedTest, found: Estimate, given: pd.DataFrame) -> Context:
+    if not found.adjusted and found.point is None:
+        return Context()
+    test, rows = planned.test, given.loc[usable_rows(given, planned.test)[0].index]
+    whole = estimate(planned.selected(columns.table), test, in_full=False) if planned.sealed_by else Estimate(0, {})
+    return Context(
+        whole=whole.adjusted,
+        whole_n=whole.n,
+        groups=group_table(rows, test),
+        baseline=baseline_table(rows, test, columns),
+    )
 
 
 def run_tests(table: Table, plan: Plan) -> Estimates:
@@ -64,36 +99,80 @@ def run_tests(table: Table, plan: Plan) -> Estimates:
     if digest(plan.tests) != plan.hash:
         raise DatavetError("The plan has changed since it was approved.")
     rules = [name for each in plan.tests if each.sealed_by for name in dict(each.sealed_by).values() if name]
-    data = load(table.file, [*(name for each in plan.tests for name in each.columns), *rules])
-    found = []
+    used = list(dict.fromkeys([*(name for each in plan.tests for name in each.columns), *rules]))
+    columns = Columns(load(table.file, [*table.cells.names[:COLUMNS_DESCRIBED], *used]))
+    data, found, contexts = columns.table[used].copy(), [], []
     for number, planned in enumerate(plan.tests, 1):
-        one, rows = estimate_planned(data, planned)
+        one, rows = estimate_planned(columns.table, planned)
         found.append(one)
+        contexts.append(_context(columns, planned, one, rows))
         data[rows_column(number)] = data.index.isin(rows.index)
+        if planned.test.frequency:
+            data[cases_column(number)] = rows[planned.test.frequency]
     with database() as db:
         db.connection.register("data", data)
-        return Estimates(found=tuple(found), data=store_query(db, "FROM data"))
+        return Estimates(found=tuple(found), contexts=tuple(contexts), data=store_query(db, "FROM data"))
 
 
 def holm_corrected_results(
-    tests: Sequence[PlannedTest], found: Sequence[Estimate], earlier: Sequence[float]
+    tests: Sequence[PlannedTest],
+    found: Sequence[Estimate],
+    earlier: Sequence[float],
+    before_primary: Sequence[float] = (),
 ) -> tuple[Result, ...]:
-    """Return the results, with p-values corrected over these tests and the `earlier` p-values."""
-    own = _p_values(tests, found)
-    adjusted = dict(zip(own, holm_correction([*own.values(), *earlier]), strict=False))
-    return tuple(
-        Result(id=f"H{number}", planned=planned, found=one, p_adjusted=adjusted.get(planned.key))
+    """Return the results, with p-values corrected over these tests and the `earlier` p-values.
+
+    A primary hypothesis is corrected only for those `before_primary`, and must be supported for any other to be.
+    """
+    results = [
+        Result(id=f"H{number}", planned=planned, found=one, p_adjusted=None)
         for number, (planned, one) in enumerate(zip(tests, found, strict=True), 1)
+    ]
+    own, first, gate = _p_values(tests, found), dict[str, float](), 0.0
+    if primary := next((each for each in results if each.planned.hypothesis.primary), None):
+        key = primary.planned.key
+        first = holm_correction({key: own.pop(key)}, before_primary) if key in own else {}
+        gate = gate_of(primary.model_copy(update={"p_adjusted": first.get(key)}))
+    ungated, corrected = holm_correction(own, earlier), holm_correction(own, earlier, gate) | first
+    return tuple(
+        each
+        if each.planned.hypothesis.sensitivity
+        else each.model_copy(
+            update={
+                "p_adjusted": corrected.get(each.planned.key),
+                "held_back": ungated.get(each.planned.key, 1) < ALPHA <= gate,
+            }
+        )
+        for each in results
     )
 
 
-def _p_values(tests: Sequence[PlannedTest], found: Sequence[Estimate]) -> dict[str, float]:
-    """Return the p-value of each different test that has an estimate, by the test's key."""
-    return {planned.key: one.adjusted.p for planned, one in zip(tests, found, strict=True) if one.adjusted}
+def gate_of(primary: Result) -> float:
+    """Return the least corrected p-value that this primary result leaves to the other hypotheses."""
+    return (
+        primary.p_adjusted if primary.p_adjusted is not None and primary.verdict in ("supported", "inconclusive") else 1
+    )
+
+
+def _p_values(tests: Sequence[PlannedTest], found: Sequence[Estimate], sensitivity: bool = False) -> dict[str, float]:
+    """Return the p-value of each different claim, or else sensitivity analysis, that has one, by the test's key."""
+    pairs = zip(tests, found, strict=True)
+    return {
+        each.key: one.adjusted.p for each, one in pairs if one.adjusted and each.hypothesis.sensitivity == sensitivity
+    }
 
 
 def record_and_correct(file_hash: str, sheet: str | None, plan: Plan, estimates: Estimates) -> Confirmed:
     """Return the results corrected for all of the table's tests, after entering the new ones in its ledger."""
-    earlier = note_tests(file_hash, _p_values(plan.tests, estimates.found), sheet)
-    results = holm_corrected_results(plan.tests, estimates.found, earlier)
-    return Confirmed(plan_hash=plan.hash, results=results, earlier_p_values=tuple(earlier), data=estimates.data)
+    claims, variants = (_p_values(plan.tests, estimates.found, each) for each in (False, True))
+    primary = next((each.key for each in plan.tests if each.hypothesis.primary), None)
+    before = known_before(file_hash, primary, sheet) if primary else []
+    earlier = note_tests(file_hash, claims, sheet, variants)
+    results = zip(holm_corrected_results(plan.tests, estimates.found, earlier, before), estimates.contexts, strict=True)
+    return Confirmed(
+        plan_hash=plan.hash,
+        results=tuple(each.model_copy(update={"context": context}) for each, context in results),
+        earlier_p_values=tuple(earlier),
+        before_primary=tuple(before),
+        data=estimates.data,
+    )

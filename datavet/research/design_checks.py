@@ -6,18 +6,19 @@ import pandas as pd
 from datavet.research.hypotheses.variables import Columns
 from datavet.research.sealing import SealedSplit, SplitRule
 from datavet.research.statistics.design import as_numbers
-from datavet.tables.vocabulary import suggests, words_for
+from datavet.tables.vocabulary import suggests
+from datavet.text.formatting import counted
+from datavet.text.translation import _
 
-FEWEST_USEFUL_ROWS = 50
+FEWEST_USEFUL_ROWS = 100
 FEWEST_USEFUL_GROUPS = 10
-NAME_THE_TIME = "If they are, name the time (--time), or intervals may be too narrow."
 
 
 def likely_subject(columns: Columns, time: str | None = None) -> str | None:
     """Return the column that seems to name a subject with several rows, such as a patient or a firm, or None.
 
     That is an identifier that repeats, or labels whose rows are much alike and that are many or form a panel. With
-    `time`, only the subject of a panel over that column counts.
+    `time`, it is any column that forms a panel over that one: shocks that subjects share can hide how alike each is.
     """
     table = columns.table
     clocks = [name for name, kind in columns.kinds.items() if kind == "date" or suggests(name, "period")]
@@ -33,14 +34,14 @@ def likely_subject(columns: Columns, time: str | None = None) -> str | None:
         alike = any(
             rest.var() < 0.7 * by_chance * table[each].var() for rest, each in zip(within, numbers, strict=True)
         )
-        if kind == "identifier" or (alike and (time or distinct >= 15 or _forms_a_panel(table, name, clocks))):
+        if time or kind == "identifier" or (alike and (distinct >= 15 or _forms_a_panel(table, name, clocks))):
             return name
     return None
 
 
 def subject_under(rule: SplitRule, columns: Columns) -> str | None:
     """Return the likely subject of a table that is split by `rule`. None if the user named the subject as the group."""
-    return None if rule.group and not rule.time else likely_subject(columns, rule.time)
+    return None if rule.frequency or (rule.group and not rule.time) else likely_subject(columns, rule.time)
 
 
 def _forms_a_panel(table: pd.DataFrame, name: str, clocks: list[str]) -> bool:
@@ -77,21 +78,25 @@ def _time_order_warning(columns: Columns) -> str | None:
         # Remove each label's mean, since sorting by a label also makes neighbouring rows alike.
         numbers = numbers - numbers.groupby(table[name]).transform("mean")
     drifting = sum(_is_autocorrelated(numbers[name]) for name in numbers)
+    advice = _("If they are, name the time (--time), or intervals may be too narrow.")
     if clock and (drifting or kinds[clock] == "date"):
-        return f"Rows look ordered in time, by {clock!r}. {NAME_THE_TIME}"
+        return f"{_('Rows look ordered in time, by {name}.', name=repr(clock))} {advice}"
     if drifting > len(numbers.columns) / 2:
-        return f"Rows resemble their neighbours, as if ordered in time. {NAME_THE_TIME}"
+        return f"{_('Rows resemble their neighbours, as if ordered in time.')} {advice}"
     return None
 
 
 def dependence_warnings(columns: Columns, sealed: SealedSplit, subject: str | None) -> list[str]:
     """Return a warning if rows seem repeated by subject or ordered in time, and the user named neither."""
-    if sealed.rule.group or sealed.rule.time:
+    if sealed.rule != SplitRule():
         return []
     if subject:
         return [
-            f"Rows look repeated for each {subject!r}. If they are, name it as the subject (--group). Otherwise the "
-            f"same subjects are on both sides of a split, and errors that are not clustered are too narrow."
+            _(
+                "Rows look repeated for each {name}. If they are, name it as the subject (--group). Otherwise the "
+                "same subjects are on both sides of a split, and errors that are not clustered are too narrow.",
+                name=repr(subject),
+            )
         ]
     return list(filter(None, [_time_order_warning(columns)]))
 
@@ -101,36 +106,37 @@ def panel_warnings(sealed: SealedSplit, subject: str | None) -> list[str]:
     if not (sealed.rule.time and subject):
         return []
     return [
-        f"Each {subject!r} is followed over time, so the later half has the same ones. It cannot confirm what only "
-        f"differs between them: for that, name the subject (--group) in place of the time."
+        _(
+            "Each {name} is followed over time, so the later half has the same ones. It cannot confirm what only "
+            "differs between them: for that, name the subject (--group) in place of the time.",
+            name=repr(subject),
+        )
     ]
 
 
-def frequency_warnings(columns: Columns) -> list[str]:
-    """Return a warning if this seems to be a frequency table, where one row stands for many cases."""
-    counts = [name for name in columns.kinds if name.lower() in words_for("frequency") and columns.is_numeric(name)]
-    if (
-        not counts
-        or len(columns.kinds) < 3
-        or any(kind not in ("labels", "two values") for name, kind in columns.kinds.items() if name not in counts)
-    ):
+def halving_warnings(rows: int) -> list[str]:
+    """Return a warning if a table of this many rows is too small to halve."""
+    if rows >= 2 * FEWEST_USEFUL_ROWS:
         return []
     return [
-        f"Each row may stand for as many cases as {counts[0]!r} says, and counts as one here. If so, give a table "
-        f"with a row for each case."
+        _(
+            "The table is too small to split usefully: half of its {rows} can show only large effects. Hypotheses "
+            "stated beforehand, with --hypotheses, use all rows.",
+            rows=counted(rows, "row"),
+        )
     ]
 
 
-def size_warnings(columns: Columns, sealed: SealedSplit) -> list[str]:
-    """Return a warning if too few rows or groups are sealed to show any but large effects."""
+def few_groups_warnings(columns: Columns, sealed: SealedSplit) -> list[str]:
+    """Return a warning if too few groups are sealed to show any but large effects."""
     group = sealed.rule.group
-    if sealed.confirmation_rows < FEWEST_USEFUL_ROWS:
-        lack = f"{sealed.confirmation_rows} confirmation rows"
-    elif group and (groups := columns.table[group].nunique()) < FEWEST_USEFUL_GROUPS:
-        lack = f"about {groups} values of {group!r} on each side"
-    else:
+    if not group or (groups := columns.table[group].nunique()) >= FEWEST_USEFUL_GROUPS:
         return []
     return [
-        f"The table is too small to split usefully: {lack} can show only large effects. Hypotheses stated "
-        f"beforehand, with --hypotheses, use all rows."
+        _(
+            "The table is too small to split usefully: about {count} values of {name} on each side can show only "
+            "large effects. Hypotheses stated beforehand, with --hypotheses, use all rows.",
+            count=groups,
+            name=repr(group),
+        )
     ]

@@ -15,11 +15,12 @@ from pydantic import BaseModel, ValidationError
 
 from datavet.errors import InputError
 from datavet.records import Record, problems
-from datavet.research.hypotheses.planning import PlannedTest, digest
+from datavet.research.hypotheses.planned import PlannedTest, digest
 from datavet.research.sealing import SplitRule
 from datavet.settings import private_folder
 from datavet.storage.files import read_json, write_json
 from datavet.tables.cells import Cells
+from datavet.text.translation import _
 
 
 class Origin(Record):
@@ -33,6 +34,10 @@ class _Ledger(BaseModel):
     explored: list[SplitRule] = []
     tests: dict[str, float] = {}
     """The p-value of each different test."""
+    variants: dict[str, float] = {}
+    """Those of sensitivity analyses, which count only once one of them is made a claim."""
+    before_primary: dict[str, list[float]] = {}
+    """For each test that was named primary, the other p-values that were known then."""
 
 
 def sheet_key(cells: Cells) -> str | None:
@@ -77,10 +82,9 @@ def respecting_origins(
         first |= {each.pair: each.sealed_by for each in ledger.origins}
         origins = []
         for each in planned:
-            pairs = [
-                each.hypothesis.pair,
-                *([tuple(sorted((each.test.outcome, each.test.by)))] if each.test.by else []),
-            ]
+            test = each.test
+            also = ((test.outcome, test.by), (test.duration, test.exposure))
+            pairs = [each.hypothesis.pair, *(tuple(sorted((one, other))) for one, other in also if one and other)]
             found = [first.setdefault(pair, each.sealed_by) for pair in pairs]
             origins.append(next(filter(None, found), None))
         splits = list(dict.fromkeys(each.sealed_by for each in planned if each.sealed_by))
@@ -92,21 +96,43 @@ def respecting_origins(
         if origin and not each.sealed_by:
             tests[at] = each.model_copy(update={"sealed_by": origin})
             cautions.append(
-                f"An earlier run proposed H{at + 1} from the exploration rows, so it is tested on the "
-                f"confirmation rows only."
+                _(
+                    "An earlier run proposed H{number} from the exploration rows, so it is tested on the "
+                    "confirmation rows only.",
+                    number=at + 1,
+                )
             )
     if resplit:
         cautions.append(
-            "An earlier run split this file in another way, and explored some of the rows that are sealed now. "
-            "What it showed you may have guided your choice."
+            _(
+                "An earlier run split this file in another way, and explored some of the rows that are sealed now. "
+                "What it showed you may have guided your choice."
+            )
         )
     return tests, cautions
 
 
-def note_tests(content: str, p_values: Mapping[str, float], sheet: str | None = None) -> list[float]:
-    """Return the p-values of the other tests on this table, after entering these in its ledger."""
+def known_before(content: str, primary: str, sheet: str | None = None) -> list[float]:
+    """Return the other p-values that were known when the test with the key `primary` was first named so.
+
+    Whoever names it after seeing results could have picked the best, so it is corrected for those.
+    """
     with _opened(content, sheet) as (ledger, inherited):
+        known = inherited.tests | ledger.tests | (ledger.variants if primary in ledger.variants else {})
+        return ledger.before_primary.setdefault(primary, [p for key, p in known.items() if key != primary])
+
+
+def note_tests(
+    content: str, p_values: Mapping[str, float], sheet: str | None = None, variants: Mapping[str, float] | None = None
+) -> list[float]:
+    """Return the p-values of the other tests on this table, after entering these and the `variants` in its ledger."""
+    with _opened(content, sheet) as (ledger, inherited):
+        if not ledger.variants.keys().isdisjoint(p_values):
+            ledger.tests |= ledger.variants
         ledger.tests |= p_values
+        ledger.variants = {
+            key: p for key, p in {**ledger.variants, **(variants or {})}.items() if key not in ledger.tests
+        }
         own = [p for key, p in ledger.tests.items() if key not in p_values]
         # An inherited test that gave another p-value than here was made on another sheet, for all that is known.
         repeated = {key for key, p in inherited.tests.items() if math.isclose(p, ledger.tests.get(key, math.nan))}

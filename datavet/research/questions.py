@@ -1,36 +1,82 @@
 """The text of the research flow's questions, as the terminal and the resume form show it."""
 
+import math
 from collections.abc import Sequence
 
 from datavet.approval import Action, Question
-from datavet.research.hypotheses.planning import PlannedTest
+from datavet.research.hypotheses.planned import PlannedTest
+from datavet.research.hypotheses.power import smallest_shown
+from datavet.research.hypotheses.wording import measure_of
 from datavet.research.report.render import Reported
 from datavet.research.results import Result
+from datavet.research.rounding import number as rounded
 from datavet.research.study import Study
+from datavet.text.formatting import numeral
+from datavet.text.translation import _
+
+
+def as_choice(planned: PlannedTest, claims: int, with_values: bool = True) -> str:
+    """Return the line that offers a test for approval, as one of this many `claims`."""
+    stated = planned.hypothesis
+    parts = [
+        stated.primary and _("Primary."),
+        stated.sensitivity and _("A sensitivity analysis, which claims nothing."),
+        planned.in_words(with_values),
+        _("Test: {method}.", method=planned.method),
+        with_values and stated.statement and _("Rationale: {text}", text=stated.statement),
+        _smallest_effect(planned, claims),
+        *planned.cautions,
+    ]
+    return " ".join(each for each in parts if isinstance(each, str) and each)
+
+
+def _smallest_effect(planned: PlannedTest, claims: int) -> str | None:
+    if not (error := planned.error) or planned.hypothesis.sensitivity:
+        return None
+
+    def shown(tests: int) -> str:
+        size = smallest_shown(error, tests)
+        if planned.scale == "difference":
+            return "±" + rounded(float(f"{size:.2g}"))
+        return _("{high} or {low}", high=rounded(math.exp(min(size, 99))), low=rounded(math.exp(-min(size, 99))))
+
+    text = _(
+        "Smallest {measure} that the sealed rows would probably show: {size}",
+        measure=measure_of(planned.test),
+        size=shown(claims),
+    )
+    return text + (_("; alone or as the primary hypothesis, {size}.", size=shown(1)) if claims > 1 else ".")
 
 
 def hypotheses_question(
     tests: Sequence[PlannedTest], number: int, study: Study, with_values: bool, by_rules: bool, exhausted: bool
 ) -> Question:
     """Return the question of which hypotheses to test. `exhausted` says that the rules found no new ones."""
-    opening = (
-        f"Which hypotheses should be tested on the {study.sealed.confirmation_rows:,} sealed rows? Each further test "
-        f"makes all harder to confirm."
+    opening = _(
+        "Which hypotheses should be tested on the {count} sealed rows? Each further test makes all harder to confirm. "
+        "One that you mark as primary is spared that, and the others then count only if it is supported.",
+        count=numeral(study.sealed.confirmation_rows),
     )
+    claims = sum(not each.hypothesis.sensitivity for each in tests)
+    reader = _("Rules cannot read a note.") if by_rules else _("The agent reads your note.")
     return Question(
         flow="research",
         subject="hypotheses",
         round=number,
         text=" ".join(
-            [*["The rules find no others, so these are all that they proposed."] * exhausted, opening, *study.warnings]
+            [
+                *[_("The rules find no others, so these are all that they proposed.")] * exhausted,
+                opening,
+                *study.warnings,
+            ]
         ),
-        choices=tuple(each.as_choice(with_values) for each in tests),
+        choices=tuple(as_choice(each, claims, with_values) for each in tests),
         actions={
-            "approve": "Test all, or those that you number.",
-            "regenerate": "Propose others. "
-            + ("Rules cannot read a note." if by_rules else "The agent reads your note."),
-            "reject": "End the run without a test.",
+            "approve": _("Test all, or those that you number."),
+            "regenerate": f"{_('Propose others.')} {reader}",
+            "reject": _("End the run without a test."),
         },
+        takes_primary=True,
     )
 
 
@@ -38,13 +84,22 @@ def report_question(
     reported: Reported, results: Sequence[Result], number: int, has_team: bool, with_values: bool
 ) -> Question:
     """Return the question of whether the report is final. More work is offered only if there is a team."""
-    verdicts = [f"{each.id} is {each.verdict}: {each.planned.in_words(with_values)}" for each in results]
-    more: dict[Action, str] = {"regenerate": "Do the further work that your note asks for. It is exploratory."}
+    verdicts = [
+        _(
+            "{id} is {verdict}: {claim}",
+            id=each.id,
+            verdict=each.verdict_shown,
+            claim=each.planned.in_words(with_values),
+        )
+        for each in results
+    ]
+    more: dict[Action, str] = {"regenerate": _("Do the further work that your note asks for. It is exploratory.")}
+    draft = _("The draft is at {path}", path=reported.files["report.html"].path)
     return Question(
         flow="research",
         subject="report",
         round=number,
-        text=" ".join([f"{reported.headline}.", *verdicts, f"The draft is at {reported.files['report.html'].path}"]),
-        actions={"approve": "Finish with this report.", **(more if has_team else {})},
+        text=" ".join([f"{reported.headline}.", *verdicts, draft]),
+        actions={"approve": _("Finish with this report."), **(more if has_team else {})},
         needs_note=True,
     )

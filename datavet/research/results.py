@@ -1,30 +1,31 @@
 """A confirmatory result: its verdict, and its figures in words."""
 
-import math
+from collections.abc import Iterator
 from typing import Any, Literal
 
 from datavet.records import Record
-from datavet.research.hypotheses.planning import PlannedTest
-from datavet.research.statistics.estimation import Effect, Estimate
+from datavet.research.descriptives import Listing
+from datavet.research.hypotheses.planned import PlannedTest
+from datavet.research.hypotheses.wording import measure_of
+from datavet.research.rounding import interval, number, p_text, rounded, with_interval
+from datavet.research.statistics.assumptions import is_bent
+from datavet.research.statistics.effects import Effect
+from datavet.research.statistics.estimation import Estimate
+from datavet.text.translation import N_, _
 
 ALPHA = 0.05
 Verdict = Literal["supported", "contradicted", "negligible", "inconclusive"]
+VERDICTS = (N_("supported"), N_("contradicted"), N_("negligible"), N_("inconclusive"))
 
 
-def number(value: float) -> str:
-    """Return the value with three significant digits, or more for a ratio that is close to one."""
-    if value and not 1e-4 <= abs(value) < 1e9:
-        return f"{value:.2e}"
-    nearest = min(abs(value), 10 * abs(value - 1)) or 1
-    return f"{value:,.{min(6, max(0, 2 - math.floor(math.log10(nearest))))}f}"
+class Context(Record):
+    """What a report gives beside a result. None of it affects the verdict."""
 
-
-def p_text(p: float) -> str:
-    return "< 0.001" if p < 0.001 else f"= {p:.3f}"
-
-
-def interval(effect: Effect) -> str:
-    return f"{number(effect.ci[0])} to {number(effect.ci[1])}"
+    whole: Effect | None = None
+    """The estimate on all rows, those that suggested the hypothesis included."""
+    whole_n: int = 0
+    groups: Listing | None = None
+    baseline: Listing | None = None
 
 
 class Result(Record):
@@ -32,6 +33,9 @@ class Result(Record):
     planned: PlannedTest
     found: Estimate
     p_adjusted: float | None
+    held_back: bool = False
+    """Whether only the failure of the primary hypothesis keeps this one from being significant."""
+    context: Context = Context()
 
     @property
     def no_effect(self) -> int:
@@ -42,6 +46,11 @@ class Result(Record):
     def rows(self) -> str:
         """Which rows were tested: "confirmation" or "all"."""
         return "confirmation" if self.planned.sealed_by else "all"
+
+    @property
+    def single(self) -> Effect | None:
+        """The one estimate that describes the association. Groups and curves have none."""
+        return None if self.planned.test.is_joint else self.found.adjusted
 
     @property
     def verdict(self) -> Verdict:
@@ -58,9 +67,13 @@ class Result(Record):
         return "supported" if stated.direction in (None, sign) else "contradicted"
 
     @property
+    def verdict_shown(self) -> str:
+        return _("sensitivity analysis") if self.planned.hypothesis.sensitivity else _(self.verdict)
+
+    @property
     def reversal(self) -> bool:
         """Whether adjusting turned the sign, with at least one of the two estimates significant."""
-        crude, adjusted = self.found.crude, self.found.adjusted
+        crude, adjusted = self.found.crude, self.single
         if not crude or not adjusted:
             return False
         turned = (crude.estimate - self.no_effect) * (adjusted.estimate - self.no_effect) < 0
@@ -68,61 +81,141 @@ class Result(Record):
 
     @property
     def measure(self) -> str:
-        """What the estimate is, in words, such as "odds ratio"."""
-        test, scale = self.planned.test, self.planned.scale.replace("_", " ")
-        if test.by:
-            return f"ratio of {scale}s" if self.no_effect else "difference between the associations"
-        return scale if test.contrast else f"{scale if self.no_effect else 'slope'} for {test.exposure}"
+        return measure_of(self.planned.test)
 
-    def summary(self, p_label: str = "corrected p") -> str:
+    def summary(self) -> str:
         """Return the estimate, its interval and its p-value as a phrase."""
-        if not (effect := self.found.adjusted) or self.p_adjusted is None:
-            return "no estimate"
-        return (
-            f"{self.measure} {number(effect.estimate)}, 95% interval {interval(effect)}, {p_label} "
-            f"{p_text(self.p_adjusted)}"
+        found, effect = self.found, self.found.adjusted
+        if not effect:
+            point = _("{measure} {estimate}, with no p-value", measure=self.measure, estimate=number(found.point or 0))
+            return _("no estimate") if found.point is None else point
+        p = f"p {p_text(effect.p)}" if self.p_adjusted is None else _("corrected p {p}", p=p_text(self.p_adjusted))
+        if found.groups:
+            return _("{p} for all groups together", p=p)
+        if self.planned.test.curve:
+            bent = (
+                _(", and p {p} against a straight line", p=p_text(found.p_curved)) if found.p_curved is not None else ""
+            )
+            return _("{p} for any association", p=p) + bent
+        return _(
+            "{measure} {estimate}, 95% interval {interval}, {p}",
+            measure=self.measure,
+            estimate=rounded(effect)[0],
+            interval=interval(effect),
+            p=p,
         )
 
-    def notes(self, with_values: bool = True) -> list[str]:
-        """Return what a reader must know to interpret the result. Without `with_values`, no note quotes a cell."""
-        found, test, notes = self.found, self.planned.test, list(self.found.notes)
-        if self.reversal and found.crude and found.adjusted:
-            notes.insert(
-                0,
-                f"Reversal: the estimate is {number(found.crude.estimate)} before adjusting and "
-                f"{number(found.adjusted.estimate)} after, so the overall comparison points the other way.",
+    @property
+    def warnings(self) -> list[str]:
+        """What makes the verdict itself doubtful: a part of the study's design, or a bend, that the test ignores."""
+        test, found = self.planned.test, list(self.planned.cautions)
+        if is_bent(self.found.checks):
+            found.append(
+                _(
+                    "The association with {name} bends, and a straight line misdescribes it. "
+                    "Test it with `shape: curve`.",
+                    name=repr(test.exposure),
+                )
             )
-        if found.adjusted and found.adjusted.p < ALPHA and self.verdict == "inconclusive":
-            notes.append(
+        if self.found.checks.get("p_proportional_hazards", 1) < 0.01:
+            found.append(
+                _(
+                    "The hazards are not proportional: the ratio changes over {name}, and this is only its average.",
+                    name=repr(test.duration),
+                )
+            )
+        return found
+
+    def notes(self, with_values: bool = True) -> list[str]:
+        """Return what a reader must know to interpret the result, the warnings first.
+
+        Without `with_values`, no note quotes a cell.
+        """
+        return [*self.warnings, *self.remarks(with_values)]
+
+    def remarks(self, with_values: bool = True) -> Iterator[str]:
+        found, test = self.found, self.planned.test
+        if self.reversal and found.crude and found.adjusted:
+            yield _(
+                "Reversal: the estimate is {crude} before adjusting and {adjusted} after, so the overall comparison "
+                "points the other way.",
+                crude=rounded(found.crude)[0],
+                adjusted=rounded(found.adjusted)[0],
+            )
+        yield from found.notes
+        if self.verdict == "inconclusive" and self.p_adjusted is not None and found.adjusted:
+            yield from self._why_inconclusive(found.adjusted)
+        if found.strata and with_values:
+            yield _(
+                "The estimate compares {name} {last} with {first}.",
+                name=test.by,
+                last=test.by_levels[-1],
+                first=test.by_levels[0],
+            )
+        if len(found.strata) > 2:
+            yield _("The p-value is for all the groups together.")
+
+    def _why_inconclusive(self, effect: Effect) -> Iterator[str]:
+        if self.held_back:
+            yield _("This could be supported only if the primary hypothesis were, and it is not.")
+        elif effect.p < ALPHA:
+            yield _(
                 "The interval is for this test alone. The result does not survive the correction for the other tests."
             )
-        if found.strata and with_values:
-            notes.append(
-                f"The estimate compares {test.by} {test.by_levels[-1]} with {test.by_levels[0]}."
-                + " The p-value is for all the groups together." * (len(found.strata) > 2)
-            )
-        return notes
+        effects = list(self.found.groups.values()) or [each for __, each in self.found.curve] or [effect]
+        low, high = min(effects, key=lambda each: each.ci[0]), max(effects, key=lambda each: each.ci[1])
+        yield _(
+            "The data still allow any {measure} from {low} to {high}.",
+            measure=self.measure,
+            low=rounded(low)[1],
+            high=rounded(high)[2],
+        )
+
+    @property
+    def on_all_rows(self) -> str | None:
+        """The estimate on the whole table in words, if only its sealed rows were tested."""
+        if not (whole := self.context.whole):
+            return None
+        figures = f"p {p_text(whole.p)}" if self.planned.test.is_joint else with_interval(whole)
+        return _(
+            "{figures}. This may flatter, since half of these rows suggested the hypothesis. It confirms nothing",
+            figures=figures,
+        )
 
     def content(self) -> dict[str, Any]:
         """Return the result's entry in `results.json`."""
-        effect, crude = self.found.adjusted, self.found.crude
+        found, effect, whole = self.found, self.single, self.context.whole
+        crude = None if self.planned.test.is_joint else found.crude
+
+        def each_of(effects: dict[str, Effect]) -> dict[str, Any]:
+            return {name: vars(each) for name, each in effects.items()}
+
+        no_estimate = {"estimate": None, "ci": None} if self.planned.test.is_joint else {}
         return {
             "id": self.id,
             "hypothesis": self.planned.hypothesis.model_dump(mode="json"),
             "in_words": self.planned.in_words(),
             "rows": self.rows,
-            "n": self.found.n,
-            "left_out": self.found.left_out,
+            "n": found.n,
+            "left_out": found.left_out,
             "method": self.planned.method,
             "scale": self.planned.scale,
-            "estimate": effect and effect.estimate,
+            "estimate": effect.estimate if effect else found.point,
             "ci": effect and effect.ci,
-            "p": effect and effect.p,
+            "p": found.adjusted and found.adjusted.p,
             "p_adjusted": self.p_adjusted,
+            "p_curved": found.p_curved,
             "crude_estimate": crude and crude.estimate,
             "crude_ci": crude and crude.ci,
             "reversal": self.reversal,
-            "strata": {level: vars(each) for level, each in self.found.strata.items()},
+            "strata": each_of(found.strata),
+            "groups": each_of(found.groups),
+            "curve": [{"at": at, "estimate": each.estimate, "ci": each.ci} for at, each in found.curve],
+            **each_of(found.risks),
+            "coefficients": each_of(found.terms),
+            "checks": found.checks,
+            "whole_sample": whole and {"n": self.context.whole_n, **vars(whole), **no_estimate},
             "verdict": self.verdict,
+            "warnings": self.warnings,
             "notes": self.notes(),
         }

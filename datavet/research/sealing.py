@@ -14,6 +14,7 @@ from datavet.tables.db.database import database
 from datavet.tables.db.sql import parquet_source, quoted
 from datavet.tables.names import LINE, find_column
 from datavet.tables.stored import Table, store_query
+from datavet.text.translation import _
 
 SEED = 20_240_229
 MOST_EXPLORED_ROWS = 20_000
@@ -24,11 +25,15 @@ class SplitRule(Record):
 
     group: str | None = None
     time: str | None = None
+    frequency: str | None = None
+    """The column of a table of counts, whose cases are halved in place of its rows."""
 
     def __str__(self) -> str:
         if self.time:
-            return f"the later half by {self.time}"
-        return f"half of the values of {self.group}, chosen at random" if self.group else "a random half"
+            return _("the later half by {name}", name=self.time)
+        return (
+            _("half of the values of {name}, chosen at random", name=self.group) if self.group else _("a random half")
+        )
 
 
 class SealedSplit(Record):
@@ -47,10 +52,16 @@ class SealedSplit(Record):
 def split_rule(types: dict[str, str], group: str | None, time: str | None) -> SplitRule:
     """Return the rule for `--group` or `--time`, after checking them against the columns' `types`."""
     if group and time:
-        raise InputError("Give --group or --time, not both.")
+        raise InputError(_("Give --group or --time, not both."))
     rule = SplitRule(group=group and find_column(group, types), time=time and find_column(time, types))
     if rule.time and types[rule.time] in ("text", "boolean"):
-        raise InputError(f"--time needs dates or numbers, and {rule.time!r} is {types[rule.time]}. Try --date-order.")
+        raise InputError(
+            _(
+                "--time needs dates or numbers, and {name} is {type}. Try --date-order.",
+                name=repr(rule.time),
+                type=types[rule.time],
+            )
+        )
     return rule
 
 
@@ -83,8 +94,33 @@ def confirmation_mask(table: pd.DataFrame, rule: SplitRule) -> Array:
     return np.random.RandomState(SEED).permutation(len(table)) >= len(table) // 2
 
 
+def confirmation_rows(table: pd.DataFrame, rule: SplitRule) -> pd.DataFrame:
+    """Return the sealed rows or, of a table of counts, every row with its sealed cases. This must never change."""
+    if not rule.frequency:
+        return table[confirmation_mask(table, rule)]
+    counts = table[rule.frequency].fillna(0).to_numpy(dtype=np.int64)
+    return table.assign(**{rule.frequency: np.random.RandomState(SEED).binomial(counts, 0.5)})
+
+
+def _seal_cases(table: Table, rule: SplitRule, frequency: str) -> SealedSplit:
+    """Return the split of a table of counts. The exploration rows are one for each case, or for a sample of them."""
+    rows = load(table.file)
+    sealed = confirmation_rows(rows, rule)[frequency].to_numpy()
+    left = rows[frequency].fillna(0).to_numpy(dtype=np.int64) - sealed
+    copies = np.random.RandomState(SEED).binomial(left, min(1, MOST_EXPLORED_ROWS / max(1, left.sum())))
+    with database() as db:
+        shuffled = np.random.RandomState(SEED).permutation(np.repeat(rows.index, copies))
+        db.connection.register("copies", pd.DataFrame({"row": shuffled}).reset_index())
+        numbered = f"SELECT *, row_number() OVER () - 1 AS __row FROM {parquet_source(table.file.path)}"
+        cases = f"SELECT t.* EXCLUDE ({LINE}, __row) REPLACE (1::BIGINT AS {quoted(frequency)}) FROM ({numbered}) t"
+        file = store_query(db, f"{cases} JOIN copies ON copies.row = t.__row ORDER BY copies.index")
+    return SealedSplit(rule=rule, exploration=file, exploration_rows=left.sum(), confirmation_rows=sealed.sum())
+
+
 def seal(table: Table, rule: SplitRule) -> SealedSplit:
     """Return the split, with the exploration rows stored as a file of their own."""
+    if rule.frequency:
+        return _seal_cases(table, rule, rule.frequency)
     keys = load(table.file, [name for name in (LINE, rule.group, rule.time) if name])
     sealed = confirmation_mask(keys, rule)
     with database() as db:

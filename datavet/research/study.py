@@ -7,22 +7,26 @@ from datavet.errors import InputError, Refusal
 from datavet.records import Record
 from datavet.research.design_checks import (
     dependence_warnings,
-    frequency_warnings,
+    few_groups_warnings,
+    halving_warnings,
     panel_warnings,
-    size_warnings,
     subject_under,
 )
-from datavet.research.hypotheses.planning import PlannedTest, plan_stated
+from datavet.research.hypotheses.planned import PlannedTest
+from datavet.research.hypotheses.planning import Planner, plan_stated
 from datavet.research.hypotheses.spec import Hypothesis, read_hypotheses
+from datavet.research.hypotheses.study_design import frequency_column
 from datavet.research.hypotheses.variables import Columns, Kind
 from datavet.research.sealing import SealedSplit, SplitRule, load, seal, split_rule
 from datavet.tables.cells import Cells
 from datavet.tables.names import match_name
 from datavet.tables.stored import Table
 from datavet.text.formatting import listed
+from datavet.text.translation import N_, _
 
 FEWEST_ROWS_ON_A_SIDE = 5
-NEEDS_A_MODEL = (
+MOST_ROWS_OF_COUNTS = 10_000
+NEEDS_A_MODEL = N_(
     "A free-text --question needs a model: name one with --model. "
     "Without one, use --outcome COLUMN, or state your hypotheses with --hypotheses FILE."
 )
@@ -60,6 +64,9 @@ class Study(Record):
     def columns(self, show_values: bool = True) -> Columns:
         return Columns(self.sealed.sample(), self.sealed.rule.group, show_values)
 
+    def planner(self, show_values: bool = True) -> Planner:
+        return Planner(self.columns(show_values), self.sealed.rule, self.subject)
+
 
 def make_request(
     question: str | None,
@@ -72,13 +79,25 @@ def make_request(
     """Return the request, with the file of hypotheses read. `team` names the agents that have a model."""
     question = (question or "").strip() or None
     if question and ("process_agent" if hypotheses else "hypothesis_agent") not in team:
-        raise InputError(NEEDS_A_MODEL)
+        raise InputError(_(NEEDS_A_MODEL))
     stated = read_hypotheses(Path(hypotheses)) if hypotheses else ()
     return Request(question=question, outcome=outcome or None, group=group or None, time=time or None, stated=stated)
 
 
 def _rule(table: Table, request: Request) -> SplitRule:
-    return split_rule({each.name: each.type for each in table.profile.columns}, request.group, request.time)
+    rule = split_rule({each.name: each.type for each in table.profile.columns}, request.group, request.time)
+    if rule != SplitRule() or request.stated or table.profile.rows > MOST_ROWS_OF_COUNTS:
+        return rule
+    frequency = frequency_column(load(table.file))
+    is_the_outcome = request.outcome and frequency and match_name(request.outcome, [frequency])
+    return rule if is_the_outcome else SplitRule(frequency=frequency)
+
+
+def warnings_before_sealing(table: Table, request: Request) -> list[str]:
+    """Return a warning if hypotheses are to be proposed from a table that is too small to halve."""
+    frequency = _rule(table, request).frequency
+    cases = int(load(table.file, [frequency])[frequency].sum()) if frequency else table.profile.rows
+    return [] if request.stated else halving_warnings(cases)
 
 
 def split_table(table: Table, request: Request) -> SealedSplit:
@@ -86,9 +105,12 @@ def split_table(table: Table, request: Request) -> SealedSplit:
     sealed = seal(table, _rule(table, request))
     if not request.stated and min(sealed.exploration_rows, sealed.confirmation_rows) < FEWEST_ROWS_ON_A_SIDE:
         raise InputError(
-            f"The table cannot be split usefully: {sealed.exploration_rows} rows would be explored, and "
-            f"{sealed.confirmation_rows} left to confirm. State your hypotheses beforehand with --hypotheses, "
-            f"which uses all rows."
+            _(
+                "The table cannot be split usefully: {explored} rows would be explored, and {sealed} left to "
+                "confirm. State your hypotheses beforehand with --hypotheses, which uses all rows.",
+                explored=sealed.exploration_rows,
+                sealed=sealed.confirmation_rows,
+            )
         )
     return sealed
 
@@ -102,25 +124,27 @@ def explore(sealed: SealedSplit, request: Request, faulty: Collection[str] = ())
         and not request.stated
         and (kind := columns.kinds[outcome]) in ("identifier", "personal", "constant", "date")
     ):
-        raise Refusal(f"{outcome!r} cannot be the outcome: it is of the kind {kind!r}.")
+        raise Refusal(_("{name} cannot be an outcome: it is of the kind {kind}.", name=repr(outcome), kind=repr(kind)))
     subject = subject_under(sealed.rule, columns)
     clustered = bool(request.stated) and all(each.cluster for each in request.stated)
     warnings = [
-        *([] if request.stated else [*size_warnings(columns, sealed), *panel_warnings(sealed, subject)]),
+        *([] if request.stated else [*few_groups_warnings(columns, sealed), *panel_warnings(sealed, subject)]),
         *([] if clustered else dependence_warnings(columns, sealed, subject)),
     ]
     used = {
         columns.name(name)
         for each in request.stated
         for name in (each.outcome, each.exposure, *each.adjust_for)
-        if match_name(name, columns.kinds)
+        if name and match_name(name, columns.kinds)
     }
     if unrepaired := [name for name in faulty if name in used or not used]:
         warnings.append(
-            f"{listed(unrepaired, 8)} may hold codes for missing values, or numbers stored as text, which can "
-            f"give false results. Run `datavet readiness` first, and use its clean.parquet."
+            _(
+                "{names} may hold codes for missing values, or numbers stored as text, which can give false results. "
+                "The values do not prove it. Settle that with `datavet readiness`, and use its clean.parquet.",
+                names=listed(unrepaired, 8),
+            )
         )
-    warnings += frequency_warnings(columns)
     return Study(
         faulty=tuple(faulty),
         subject=subject,
@@ -141,8 +165,8 @@ def stated_tests(table: Table, request: Request) -> tuple[PlannedTest, ...]:
 def check_inputs(cells: Cells, request: Request) -> None:
     """Raise `InputError` if the request does not fit a table with these columns."""
     if len(cells.names) < 2:
-        raise InputError("The table has one column only. If it should have more, set --separator.")
+        raise InputError(_("The table has one column only. If it should have more, set --separator."))
     if request.group and request.time:
-        raise InputError("Give --group or --time, not both.")
+        raise InputError(_("Give --group or --time, not both."))
     for name in request.columns:
         cells.find(name)

@@ -69,6 +69,16 @@ class Table(Record):
         return {each.name: each for each in self.profile.columns} | self.overruled
 
 
+class Repaired(Record):
+    """A table whose file has other values than were read. Its profile still describes those."""
+
+    table: Table
+    notes: tuple[str, ...] = ()
+    """What was changed. They may quote cells."""
+    units: dict[str, str] = {}
+    """By column, the unit that its cells named."""
+
+
 def source_file(path: Path) -> SourceFile:
     check_readable(path)
     check_size(path.stat().st_size, "the file", "max_file_mb", settings())

@@ -20,6 +20,13 @@ def words_for(*concepts: str) -> frozenset[str]:
     return frozenset(word for each in concepts for words in _concepts()[each].values() for word in words.split())
 
 
+@cache
+def scales() -> list[dict[str, int]]:
+    """For each ordered scale, the place of each of its labels."""
+    steps = (each.split(",") for each in _concepts()["scales"].values())
+    return [{label.strip(): at for at, step in enumerate(each) for label in step.split("/")} for each in steps]
+
+
 def suggests(name: str, *concepts: str) -> bool:
     """Whether a word of the name, or all its words run together, belongs to one of these concepts."""
     words = words_in(name)

@@ -47,11 +47,48 @@ count: {en: children kids count num number rooms bedrooms siblings dependents vi
 event_count: {en: count counts visits events cases incidents accidents claims admissions seizures breaks deaths}
 scale: {en: score rating scale pain level age}
 setting: {en: time day days week month year age dose}
-frequency: {en: freq frequency n count}
+frequency: {en: freq frequency n count counts, pt: frequencia contagem}
 rate: {en: per ratio}
 # Such a column is meant to count once for each row that refers to it.
 unit_price: {en: price unit rate per}
 unit: {en: unit units uom currency, pt: unidade moeda}
+
+# How a study was designed
+follow_up_time:
+  en: time times duration futime stime survtime rfstime ostime survival followup os pfs dfs tenure days weeks week months years
+  pt: tempo duracao dias semanas meses
+event_flag:
+  en: >
+    event fustat delta dead death died deceased relapse relapsed recurrence recur progression failed failure arrest
+    churn churned observed
+  pt: evento obito morte recidiva
+censoring: {en: cens censor censored censoring, pt: censura}
+status_of_follow_up: {en: vital survival os pfs dfs fu followup event}
+event_happened: {en: dead death died deceased event relapse relapsed failed, pt: obito morto}
+at_risk:
+  en: >
+    exposure service population pop popn pyears pyrs pyr personyears persontime patientyears persondays patientdays
+    atrisk holders policyholders policies
+  pt: populacao exposicao
+size_of_row: {en: n size total area effort hours miles km trials employees residents}
+weight: {en: weight weights wt wts wgt wght w, pt: peso}
+sampling: {en: sample sampling survey svy design final person household hh, pt: amostral}
+sampling_weight:
+  en: pweight pwgt sweight sampwt sampwgt svywt svywgt finalwt finalwgt fnlwgt perwt hhwt wtmec wtint wtmec2yr wtint2yr wtssall llcpwt
+earlier_of_a_pair: {en: pre before baseline initial, pt: antes inicial}
+later_of_a_pair: {en: post after followup final, pt: pos depois}
+ordered: {en: rating grade stage severity satisfaction likert stars rank agreement}
+# The steps of each scale, lowest first. A slash parts the labels of one step.
+scales:
+  amount: none/no, very low, low/small/little/slight/mild/some/minor, medium/mid/middle/moderate/average, high/large/marked/severe/major, very high/very severe
+  quality: very poor/very bad, poor/bad, fair/average/ok, good, very good, excellent
+  agreement: strongly disagree, disagree, somewhat disagree, neutral/neither/neither agree nor disagree/undecided, somewhat agree, agree, strongly agree
+  satisfaction: very dissatisfied/very unsatisfied, dissatisfied/unsatisfied, neutral, satisfied, very satisfied
+  how often: never, rarely/seldom, occasionally, sometimes, often/frequently, usually/very often, always
+  how much: not at all/not/unlikely, not very/notvery/slightly, somewhat/somewhat likely/moderately, very/very likely, extremely
+  change: much worse, worse, same/unchanged/no change, better/improved, much better
+  stage: i, ii, iii, iv, v
+  quantidade: nenhum, baixo/baixa/leve/ruim, medio/media/moderado/moderada/regular, alto/alta/grave/bom, otimo
 
 # Which values it can take
 never_zero:

@@ -51,6 +51,11 @@ def score_text(value: float) -> str:
     return numeral(round(value, 2) + 0, ".2f" if abs(value) < 1_000 else ".2g")
 
 
+def capitalised(text: str) -> str:
+    """The text with a capital first letter, and the others as they are."""
+    return text[:1].upper() + text[1:]
+
+
 def shortened(text: str, length: int = 60) -> str:
     return text if len(text) <= length else text[: length - 1] + "…"
 
@@ -73,8 +78,8 @@ def listed(items: Iterable[object], most: int = 5) -> str:
 
 
 def alternatives(items: Iterable[object]) -> str:
-    """`a, b or c`, in English, for error messages."""
-    return format_list([str(item) for item in items], "or", LOCALES["en"])
+    """`a, b or c`."""
+    return format_list([str(item) for item in items], "or", LOCALES[language()])
 
 
 def examples(values: Iterable[object], most: int = 4) -> str:

@@ -59,6 +59,7 @@ def decide(
         list[int] | None, Option("--with", metavar="NUMBER", help="Also approve this unticked offer. May be repeated.")
     ] = None,
     note: Annotated[str, Option(metavar="TEXT", help="What you want instead, or why.")] = "",
+    primary: Annotated[int | None, Option(metavar="NUMBER", help="The hypothesis to test at the full 5%.")] = None,
     verbose: Verbose = False,
 ) -> None:
     """Answer a waiting run."""
@@ -71,6 +72,7 @@ def decide(
         also=tuple(also or ()),
         leave_out=tuple(leave_out or ()),
         note=note,
+        primary=primary,
     )
     with prefect_ready():
         from tasks.pauses import send_decision

@@ -16,6 +16,7 @@ from datavet_cli.options import (
     File,
     Fresh,
     HeaderLine,
+    Language,
     MaxCost,
     Model,
     Out,
@@ -32,11 +33,6 @@ if TYPE_CHECKING:
 class Task(StrEnum):
     classification = "classification"
     regression = "regression"
-
-
-class Language(StrEnum):
-    en = "en"
-    pt_br = "pt-BR"
 
 
 def readiness(

@@ -14,6 +14,7 @@ from datavet_cli.options import (
     File,
     Fresh,
     HeaderLine,
+    Language,
     MaxCost,
     Model,
     Out,
@@ -51,6 +52,7 @@ def research(
     header_line: HeaderLine = None,
     table: DatabaseTable = None,
     query: Query = None,
+    language: Annotated[Language, Option(help="Of the questions, the report and the agents' prose.")] = Language.en,
     verbose: Verbose = False,
 ) -> None:
     """Propose hypotheses, wait for your decision, test them on sealed rows, and write a report."""
@@ -58,6 +60,7 @@ def research(
     from datavet.research.study import check_inputs, make_request
     from datavet.tables.options import read_options
     from datavet.tables.reader import read_head
+    from datavet.text.translation import use_language
     from datavet_cli.launching import prefect_ready
     from datavet_cli.preflight import check_out, checked_team, located
 
@@ -84,9 +87,11 @@ def research(
             model=model,
             max_cost=max_cost,
             fresh=fresh,
+            language=language.value,
             **dict(options),
         )
-    _print_run(run)
+    with use_language(language.value):
+        _print_run(run)
 
 
 def _print_run(run: "ResearchRun") -> None:
@@ -95,10 +100,14 @@ def _print_run(run: "ResearchRun") -> None:
         results.print(inert(f"\n{each.id}. {each.planned.in_words()}"))
         rows = f"on {each.found.n:,} rows ({each.rows})"
         results.print(
-            inert(f"  {each.verdict}:", COLOURS.get(each.verdict, "yellow")), inert(f"{each.summary()}, {rows}.")
+            inert(f"  {each.verdict_shown}:", COLOURS.get(each.verdict, "yellow")), inert(f"{each.summary()}, {rows}.")
         )
-        for note in each.notes():
+        for warning in each.warnings:
+            results.print(inert(f"  Warning: {warning}", "yellow"))
+        for note in (*each.remarks(), *[f"On all rows: {each.on_all_rows}."] * bool(each.on_all_rows)):
             results.print(inert(f"  {note}"))
+    for repair in run.repairs:
+        results.print(inert(f"\nRepaired {repair}"))
     for sentence in run.unfinished:
         results.print(inert(f"\nUnfinished: {sentence}", "yellow"))
     if run.results:
@@ -107,5 +116,7 @@ def _print_run(run: "ResearchRun") -> None:
             inert(f"\nHypotheses by {run.decided_by['hypotheses']}, and prose by {run.decided_by['prose']}{cost}.")
         )
         results.print(
-            inert(f"Report: {run.out / 'report.html'}\nBeside it: report.md, results.json, analysis.ipynb, figures/")
+            inert(
+                f"Report: {run.out / 'report.html'}\nAlso: report.md, results.json, analysis.ipynb, figures/, tables/"
+            )
         )

@@ -17,7 +17,8 @@ def how_to_decide(waiting: "Waiting") -> str:
     forms = {
         "approve": "approve"
         + " [NUMBER...]" * bool(waiting.question.choices)
-        + " [--with NUMBER]" * bool(waiting.question.unticked),
+        + " [--with NUMBER]" * bool(waiting.question.unticked)
+        + " [--primary NUMBER]" * waiting.question.takes_primary,
         "regenerate": "regenerate --note TEXT",
     }
     return f"datavet decide {waiting.id} {' | '.join(forms.get(each, each) for each in waiting.question.actions)}"
@@ -40,6 +41,7 @@ class Prompt:
             examples = {
                 "approve": "approve"
                 + ", approve 1 2, approve except 1" * bool(question.choices)
+                + ", approve primary 1" * question.takes_primary
                 + "".join(f", approve with {each}" for each in question.unticked[:1]),
                 "regenerate": "regenerate YOUR NOTE",
             }

@@ -19,6 +19,7 @@ def checked(text):
         "Fifty-six ages are codes: under 5% of over 1,200 rows.",
         "The median net income is 29.6k, or roughly 30,000, and the least is −1,200.5.",
         "I nulled age, and dropped 1,230 e-mails. See finding 17, #23 and column x99.",
+        "The most net income is 0.07 million, or 74 thousand.",
         "4,6% das linhas.",
     ],
 )
@@ -33,6 +34,7 @@ def test_true_figures_are_left_alone(text):
         "Net income has 56@ gaps.",
         "The median age is 64@.",
         "That is 56%@ of the rows.",
+        "Two hundred@ ages are wrong, and income reaches 1.2M@.",
         "Seven@ ages are wrong.",
         "The least age is -18@.",
         "There are 1,300@ rows, and 77@ are bad.",

@@ -36,7 +36,7 @@ def test_the_later_half_is_sealed_by_time():
 @pytest.mark.parametrize(
     ("table", "options", "warning"),
     [
-        (garden(60), {}, "too small"),
+        (garden().assign(site=np.arange(200) % 12), {"group": "site"}, "too small"),
         (garden().assign(subject=np.arange(200) // 5), {}, "repeated for each 'subject'"),
         (garden().assign(date=pd.date_range("2020-01-01", periods=200)), {}, "ordered in time"),
         (garden()[["noise"]].cumsum().assign(other=garden(seed=2).noise.cumsum()), {}, "ordered in time"),
@@ -55,7 +55,7 @@ def test_a_panel_split_by_time_is_compared_within_its_subjects():
     table = garden().assign(subject=np.arange(200) % 20, t=np.arange(200) // 20)
     table["trait"] = table.groupby("subject").height.transform("mean") + table.subject % 2
     study = study_of(table, time="t")
-    proposed = rank_candidates(study.columns(), study.sealed.rule, study.subject, "height", 5)
+    proposed = rank_candidates(study.planner(), "height", 5)
     assert {"subject" in each.test.adjust_for for each in proposed} == {True}
     assert "trait" not in {each.test.exposure for each in proposed}
 
@@ -63,7 +63,7 @@ def test_a_panel_split_by_time_is_compared_within_its_subjects():
 def test_a_short_panels_odds_ratio_gets_no_term_for_each_subject():
     table = garden().assign(subject=np.arange(200) % 50, t=np.arange(200) // 50)
     study = study_of(table, time="t")
-    [first] = rank_candidates(study.columns(), study.sealed.rule, study.subject, "fed", 1)
+    [first] = rank_candidates(study.planner(), "fed", 1)
     assert (first.test.cluster, "subject" in first.test.adjust_for) == ("subject", False)
 
 

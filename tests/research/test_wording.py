@@ -41,7 +41,11 @@ def test_a_group_named_crude_is_drawn_like_the_others():
     table = garden().replace({"bed": {"dry": "Crude", "damp": "Refined"}})
     axes = Figure().subplots()
     figures._plot_estimates(axes, result_of(table, "height", "water", by="bed"))
-    assert [each.get_color() for each in axes.lines if each.get_marker() == "o"] == [figures.BLUE] * 2
+    assert [each.get_color() for each in axes.lines if each.get_marker() == "o"] == [
+        figures.GREY,
+        figures.GREY,
+        figures.BLUE,
+    ]
 
 
 def test_the_agent_at_its_limit_is_named_whatever_the_message_says(monkeypatch):

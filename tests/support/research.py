@@ -1,20 +1,38 @@
 """Tables with known associations, their results without Prefect, and a scripted research team."""
 
 import json
+import re
+import shutil
 import subprocess
 import sys
 import time
 from collections import Counter
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
-from datavet.research.confirmation import estimate_planned, holm_corrected_results
+from datavet.readiness.proven import with_proven_repairs
+from datavet.research.agents.hypothesis import propose_by_rules
+from datavet.research.confirmation import (
+    estimate_planned,
+    freeze,
+    holm_corrected_results,
+    record_and_correct,
+    run_tests,
+)
 from datavet.research.hypotheses.planning import plan_stated
 from datavet.research.hypotheses.spec import Hypothesis
 from datavet.research.hypotheses.variables import Columns
+from datavet.research.report.notebook import notebook_files
+from datavet.research.report.render import write_report
+from datavet.research.report.report_input import ReportInput
 from datavet.research.sealing import SplitRule
+from datavet.research.study import Request, explore, split_table, stated_tests
+from datavet.research.team_state import TeamState
+from datavet.tables.options import ReadOptions
+from datavet.tables.stored import read_input, type_table
 from tests.support.scripted import call
 
 DATAVET = str(Path(sys.executable).with_name("datavet"))
@@ -48,6 +66,48 @@ def results_of(table, *hypotheses, **rule):
 
 def result_of(table, outcome, exposure, group=None, time=None, **more):
     return results_of(table, {"outcome": outcome, "exposure": exposure, **more}, group=group, time=time)[0]
+
+
+class Studied:
+    """A table taken through research as the flow does, with stated hypotheses or else those of the rules."""
+
+    def __init__(self, table, *hypotheses, **request):
+        table.to_csv("study.csv", index=False)
+        source, request = read_input(Path("study.csv"), ReadOptions()), Request(stated=hypotheses, **request)
+        typed = type_table(source.text, ReadOptions())
+        evidence = typed.file if hypotheses else split_table(typed, request).exploration
+        self.repaired = with_proven_repairs(typed, evidence.path, [request.group, request.time])
+        typed = self.repaired.table
+        self.study = explore(split_table(typed, request), request)
+        plan = freeze(stated_tests(typed, request) if hypotheses else propose_by_rules(self.study, []))
+        self.confirmed = record_and_correct(source.sha256, None, plan, run_tests(typed, plan))
+        self.results = self.confirmed.results
+
+    @cached_property
+    def files(self):
+        given = ReportInput(
+            file_name="study.csv",
+            notes_on_reading=(),
+            study=self.study,
+            confirmed=self.confirmed,
+            state=TeamState(),
+            search=False,
+            warnings=self.study.warnings,
+            decided_by={"statistics": "code"},
+            repairs=self.repaired.notes,
+            units=self.repaired.units,
+        )
+        return write_report(given).files
+
+    def notebook_results(self):
+        """Return what the notebook's code computes, by each hypothesis's id."""
+        files = notebook_files(self.confirmed, Path())
+        shutil.copyfile(files["analysis_data.parquet"].path, "analysis_data.parquet")
+        cells = json.loads(files["analysis.ipynb"].text())["cells"]
+        code, names = "\n".join("".join(each["source"]) for each in cells if each["cell_type"] == "code"), {}
+        assert "datavet" not in re.findall(r"(?m)^(?:from|import) (\w+)", code)
+        exec(code, names)
+        return {each["id"]: each for each in names["results"]}
 
 
 class ScriptedTeam:

@@ -16,7 +16,7 @@ from datavet.text.translation import LOCALES, catalog, use_language
 from tests.support.tables import CUSTOMERS, ROOT, Read, Run, plain_table
 
 PACKAGES = ("datavet", "datavet_cli", "flows", "tasks")
-TEMPLATES = ("datavet/readiness/report/templates", "datavet/reports/templates")
+TEMPLATES = ("datavet/readiness/report/templates", "datavet/research/report/templates", "datavet/reports/templates")
 ENGLISH = re.compile(
     r"\b(the|and|of|is|are|in|with|to|it|that|this|from|was|were|not|by|cells?|rows?|columns?|values?|missing)\b", re.I
 )
@@ -53,7 +53,9 @@ def in_template(path):
 @cache
 def messages():
     found = {message: path for path, tree in modules().items() for message in in_python(tree)}
-    templates = [path for folder in TEMPLATES for path in sorted((ROOT / folder).glob("*.html"))]
+    templates = [
+        path for folder in TEMPLATES for path in sorted((ROOT / folder).iterdir()) if path.suffix in (".html", ".md")
+    ]
     return found | {message: path for path in templates for message in in_template(path)}
 
 

@@ -117,7 +117,11 @@ class Client:
                 fields["parallel_tool_calls"] = False
             if all(each.effect == "finishes" for each in tools):
                 fields["tool_choice"] = "required"
-        return self.dialect.fields(fields) | config.extra_body
+        fields = self.dialect.fields(fields) | config.extra_body
+        limits = fields.keys() & {"max_tokens", "max_completion_tokens", "max_output_tokens"}
+        return fields | {
+            name: int(min(fields[name], affordable_tokens)) for name in limits if isinstance(fields[name], int)
+        }
 
     def _most_reply_tokens(self, affordable_tokens: float, input_tokens: int) -> int | None:
         """Return the limit for the reply, if it needs one. A reasoning model spends it before it speaks."""

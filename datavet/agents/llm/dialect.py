@@ -72,6 +72,9 @@ class Dialect:
             self.renamed["seed"] = "random_seed"
             return True
         named = {name for name in OPTIONAL_FIELDS if name in sent and _is_named(name, refusal)} - self.refused
+        # An effort that the server does not know is the user's to correct: its default may cost far more.
+        if f"'{sent.get('reasoning_effort')}'" in refusal and sent.get("reasoning_effort") != "none":
+            named.discard("reasoning_effort")
         self.refused |= named
         return bool(named)
 

@@ -77,7 +77,7 @@ def _result_text(result: types.CallToolResult) -> str:
     if (structured := result.structuredContent) is not None:
         # The SDK wraps a plain value as {"result": value}, and sends each item of a list as a block.
         value = structured["result"] if list(structured) == ["result"] else structured
-        if list(map(_decoded, parts)) not in ([structured], [value], value) and parts != [value]:
+        if not parts or (list(map(_decoded, parts)) not in ([structured], [value], value) and parts != [value]):
             parts.append(json.dumps(structured, ensure_ascii=False))
     return "\n".join(parts)
 

@@ -1,5 +1,6 @@
 """Findings that the evaluator adds. It gives the reason; the evidence is computed here."""
 
+from collections.abc import Sequence
 from typing import Literal
 
 from datavet.errors import Refusal
@@ -19,7 +20,9 @@ from datavet.text.translation import _
 ABOUT_THE_TARGET = ("target_leakage", "strong_predictor")
 LEFT_OUT = ("target_leakage", "identifier_column", "personal_data", "constant_column")
 REWRITING = ("disguised_missing", "outliers", "inconsistent_categories")
-MOST_OUTLIERS, NEARLY_ALL = 0.1, 0.95
+MOST_OUTLIERS, NEARLY_ALL, NEARLY_UNIQUE = 0.1, 0.95, 0.5
+MOST_REWRITTEN = 0.3
+"""The share of a column's values that a model may null or merge on its word alone."""
 FEW_LABELS = 20
 
 
@@ -47,7 +50,8 @@ class Addition(Record):
     null_above: float | None = None
 
 
-def added_finding(context: EvaluatorToolContext, addition: Addition) -> Finding:
+def added_finding(context: EvaluatorToolContext, addition: Addition, earlier: Sequence[Finding]) -> Finding:
+    """Return the finding. It is only an offer if, with the `earlier` additions, it goes beyond what the values show."""
     view = ColumnView(context.repaired, context.repaired.name(addition.column))
     kind, name, counts = addition.kind, view.name, view.counts
     if not addition.reason.strip():
@@ -56,7 +60,7 @@ def added_finding(context: EvaluatorToolContext, addition: Addition) -> Finding:
         raise Refusal(f"The split already rests on the target {name!r}. Voice any doubt about it in your summary.")
     if contradiction := _contradiction(context, view, kind):
         raise Refusal(f"{name!r} does not bear out {kind}: {contradiction}.")
-    step, is_borne_out = _step(view, addition), True
+    step, is_borne_out = _step(view, addition), kind not in ("mixed_units", "prompt_injection")
     count, examples = counts.present, counts.examples()
     evidence = _(
         "{values} in {cells}.",
@@ -79,7 +83,10 @@ def added_finding(context: EvaluatorToolContext, addition: Addition) -> Finding:
             raise Refusal(
                 f"{change.turned_null:,} of {counts.present:,} values of {name!r} are too many to be outliers."
             )
-        is_borne_out = (change.cells_changed if kind in REWRITING else change.turned_null) <= counts.present / 2
+        lost = change.cells_changed if kind in REWRITING else change.turned_null
+        is_borne_out = (
+            lost + _rewritten([*context.findings, *earlier], view.column.origin) <= MOST_REWRITTEN * counts.present
+        )
         count, examples = change.cells_changed, tuple(old for old, __ in change.examples)
         evidence = _("This affects {cells}.", cells=view.cells(count))
     elif addition.values:
@@ -112,16 +119,20 @@ def added_finding(context: EvaluatorToolContext, addition: Addition) -> Finding:
     )
 
 
-def rewrites_most(context: EvaluatorToolContext, finding: Finding) -> bool:
-    """Return whether the finding's steps would null or merge most of the values in its column."""
-    if (
-        finding.kind not in REWRITING
-        or not finding.column
-        or finding.column not in context.table.columns
-        or finding.settled_by == USER
-    ):
-        return False
-    return finding.count > ColumnView(context.table, finding.column).counts.present / 2
+def _rewritten(findings: Sequence[Finding], column: str | None) -> int:
+    """Return how many of the column's cells are nulled or merged on a model's word."""
+    own = (each for each in findings if each.column == column and each.kind in REWRITING)
+    return sum(each.count for each in own if each.certainty == "confirmed" and each.settled_by != USER)
+
+
+def overreach(context: EvaluatorToolContext, corrected: Sequence[Finding]) -> tuple[str, int] | None:
+    """Return a column where corrections null or merge far more cells than the rules offered, and how many."""
+    for name in dict.fromkeys(each.column for each in corrected if each.column in context.table.columns):
+        found = (each for each in context.detected if each.column == name and each.kind in REWRITING)
+        beyond = (count := _rewritten(corrected, name)) - sum(each.count for each in found)
+        if name and beyond > 0 and beyond > MOST_REWRITTEN * ColumnView(context.table, name).counts.present:
+            return name, count
+    return None
 
 
 def _contradiction(context: EvaluatorToolContext, view: ColumnView, kind: Kind) -> str | None:
@@ -130,13 +141,22 @@ def _contradiction(context: EvaluatorToolContext, view: ColumnView, kind: Kind) 
     if kind == "strong_predictor" and not is_strong(score := context.sample.association(view.name)):
         return f"alone it predicts the target with only {score}"
     few_labels = kind == "high_cardinality" and counts.distinct <= FEW_LABELS
-    if few_labels or (kind == "identifier_column" and counts.distinct <= min(FEW_LABELS, counts.present / 2)):
+    if few_labels or (kind == "identifier_column" and _repeats_as_no_key_does(view)):
         return f"it has {counts.distinct:,} distinct values in {counts.present:,} cells"
     if kind == "constant_column" and (top := max(counts.values.values(), default=0)) < NEARLY_ALL * counts.present:
         return f"its commonest value fills only {top:,} of {counts.present:,} cells"
-    if kind == "numeric_as_text" and not view.is_text:
+    if kind == "identifier_column" and view.column.type == "float" and (view.numbers.values % 1).any():
+        return "it holds fractions, as a measurement does"
+    if kind in ("numeric_as_text", "prompt_injection") and not view.is_text:
         return "it is not text"
     return None
+
+
+def _repeats_as_no_key_does(view: ColumnView) -> bool:
+    """Whether values repeat too much for a key. A subject's code may repeat, but small numbers are quantities."""
+    counts = view.counts
+    is_small = view.is_numeric and bool(counts.present) and view.numbers.values[-1] < 1_000
+    return counts.distinct <= NEARLY_UNIQUE * counts.present and (is_small or counts.distinct <= FEW_LABELS)
 
 
 def _step(view: ColumnView, addition: Addition) -> AnyStep | None:

@@ -1,6 +1,7 @@
 """The evaluator agent: it corrects what columns were taken to be, settles the guesses, and adds what rules miss."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from itertools import count
 
 from datavet.agents.agent import Agent
 from datavet.agents.quoting import page
@@ -10,14 +11,14 @@ from datavet.errors import Refusal, suggestion
 from datavet.meaning.corrections import Correction, Stated
 from datavet.meaning.records import ValueKind
 from datavet.readiness.agents import inspection
-from datavet.readiness.agents.additions import Addition, added_finding, rewrites_most
+from datavet.readiness.agents.additions import Addition, added_finding, overreach
 from datavet.readiness.agents.inspection import EvaluatorToolContext
 from datavet.readiness.agents.masking import masked_workspace
 from datavet.readiness.agents.prose import marker
 from datavet.readiness.agents.views import View, column_remarks, columns_page, findings_page, task_lines
 from datavet.readiness.findings import USER, Finding
 from datavet.readiness.planning.plan import Evaluation
-from datavet.readiness.policy import Opinion, objection
+from datavet.readiness.policy import Opinion, decided, objection
 from datavet.readiness.split import Split
 from datavet.records import Record
 from datavet.tables.db.database import database
@@ -67,12 +68,11 @@ def correct_meanings(context: EvaluatorToolContext, columns: Sequence[ColumnMean
         corrections[name] = Stated(correction=correction, source="model", reason=each.reason)
     before = {each.id: each for each in context.findings}
     corrected = context.rules_with(context.evaluation.opinion.model_copy(update={"corrections": corrections}))
-    for found in corrected.findings:
-        if before.get(found.id) != found and found.certainty == "confirmed" and rewrites_most(context, found):
-            raise Refusal(
-                f"That would rewrite {found.count:,} cells, most of {found.column!r}. "
-                "Put it in `add` when you finish, and the user decides."
-            )
+    if too_much := overreach(context, corrected.findings):
+        raise Refusal(
+            f"That would rewrite {too_much[1]:,} cells, too much of {too_much[0]!r} for your word alone. "
+            "Put it in `add` when you finish, and the user decides."
+        )
     context.adopt(corrected)
     new = [context.view.finding_line(each) for each in context.findings if before.get(each.id) != each]
     gone = ", ".join(f"#{number}" for number in sorted(before.keys() - {each.id for each in context.findings}))
@@ -103,7 +103,7 @@ def submit_evaluation(
     added: list[Finding] = []
     for addition in add:
         with use_language(context.language):
-            new = added_finding(context, addition)
+            new = added_finding(context, addition, added)
         if reasons := [
             why
             for step in new.steps
@@ -119,7 +119,20 @@ def submit_evaluation(
             added.append(new.model_copy(update=marks))
     said = {"confirmed": confirmed, "dismissed": dismissed, "added": tuple(added)}
     settled = context.rules_with(evaluation.opinion.model_copy(update=said)) if any(said.values()) else evaluation
-    return settled.model_copy(update={"remarks": summary})
+    return settled.model_copy(
+        update={"remarks": summary, "dismissed": (*settled.dismissed, *_explained_away(context, settled))}
+    )
+
+
+def _explained_away(context: EvaluatorToolContext, settled: Evaluation) -> Iterator[Finding]:
+    """Yield, as dismissed, each finding of the rules that a correction of its column's meaning removed."""
+    left, opinion = {each.key for each in (*settled.findings, *settled.dismissed)}, settled.opinion
+    numbers = count(max((each.id for each in (*settled.findings, *settled.dismissed)), default=0) + 1)
+    for each in context.detected:
+        if each.key not in left and each.severity != "low" and (said := opinion.corrections.get(each.column or "")):
+            yield decided(each, opinion.model, accepted=False).model_copy(
+                update={"review": said.reason, "id": next(numbers)}
+            )
 
 
 def _to_settle(context: EvaluatorToolContext, remark: Remark) -> Finding:
@@ -166,6 +179,7 @@ def evaluate(
             source=table,
             split=split,
             evaluation=detected,
+            detected=detected.findings,
             language=prose,
         )
         context.adopt(detected.model_copy(update={"opinion": Opinion(model=agent.model.name)}))

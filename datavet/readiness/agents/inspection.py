@@ -56,6 +56,8 @@ class EvaluatorToolContext(ToolContext):
     source: Table
     split: Split
     evaluation: Evaluation
+    detected: tuple[Finding, ...]
+    """The findings of the rules, before any correction."""
     language: Language = "en"
     """Of the findings."""
 

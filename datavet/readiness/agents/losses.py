@@ -7,23 +7,25 @@ from typing import Literal
 
 from datavet.readiness.findings import IN_CELLS, Finding, Kind
 from datavet.readiness.planning.step_runner import Applied
-from datavet.readiness.steps import Clip, ParseDates, ParseNumbers
+from datavet.readiness.steps import Clip, ParseDates, ParseNumbers, Rescale
 from datavet.tables.db.frame import Frame
 from datavet.text.formatting import counted, numeral
 from datavet.text.translation import N_, _
 
-Way = Literal["dropped", "nulled", "merged"]
+Way = Literal["dropped", "nulled", "merged", "rescaled"]
 WRONG_CELLS: tuple[Kind, ...] = ("disguised_missing", "outliers", "invalid_target", "broken_dependency")
 COUNTED_BY: dict[Way, tuple[Kind, ...]] = {
     "dropped": (*WRONG_CELLS, "duplicate_rows", "missing_target"),
     "nulled": WRONG_CELLS,
     "merged": (*IN_CELLS, "high_cardinality"),
+    "rescaled": ("mixed_units", "outliers"),
 }
 """The kinds of finding whose count can justify each way of losing data."""
 SENTENCES: dict[Way, str] = {
     "dropped": N_("The step would drop {lost} of {rows}, and the findings count {allowed}."),
     "nulled": N_("The step would turn a value into null in {lost} of {rows}, and the findings count {allowed}."),
     "merged": N_("The step would make different values alike in {lost} of {rows}, and the findings count {allowed}."),
+    "rescaled": N_("The step would rescale only {lost} of {rows}, and the findings count {allowed}."),
 }
 STRAYS = 0.02
 """The share of rows that steps for no finding may touch, for faults too rare for the rules."""
@@ -44,6 +46,8 @@ class Excess:
 
 def losses_of(applied: Applied, before: Frame) -> Counter[Way]:
     lost: Counter[Way] = Counter({"dropped": applied.change.rows_dropped, "nulled": applied.change.turned_null})
+    if isinstance(applied.step, Rescale) and applied.step.beyond_words():
+        lost["rescaled"] = applied.change.cells_changed
     if applied.change.cells_changed and (
         applied.step.repairs or isinstance(applied.step, Clip | ParseNumbers | ParseDates)
     ):

@@ -2,7 +2,7 @@
 
 import inspect
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal, get_args, get_origin
 
@@ -79,10 +79,17 @@ class TransformerToolContext(ToolContext):
         )
 
     def _excess(self, applied: Applied) -> Excess | None:
-        """Return what the step destroys too much, counting the agent's earlier steps on the same column."""
+        """Return what the step destroys too much, counting the agent's earlier steps.
+
+        Cells add up within a column. Rows that are dropped for no finding add up over all columns.
+        """
         self.losses[applied.number] = losses_of(applied, self.runner.before(applied))
         alike = (each for each in self.runner.applied if each.origins == applied.origins)
         lost = sum((self.losses.get(each.number, Counter()) for each in alike), Counter[Way]())
+        others = (each for each in self.runner.applied if each.origins != applied.origins and each.step.finding is None)
+        lost["dropped"] += sum(
+            self.losses.get(each.number, Counter())["dropped"] for each in others if applied.step.finding is None
+        )
         caused = Counter({way: lost[way] for way in self.losses[applied.number]})
         return excess(applied, caused, self.evaluation.findings, self.runner.start.size)
 
@@ -226,6 +233,8 @@ def finish(context: TransformerToolContext, summary: str, decline: Sequence[Rema
     """Finish. Each high or medium finding that is no guess must have been dealt with, or be in `decline`."""
     runner = context.runner
     declined = {finding_numbered(context.findings, each.id).id: each.reason for each in decline}
+    if unexplained := [number for number, reason in declined.items() if not reason.strip()]:
+        raise Refusal(f"Give a reason for #{unexplained[0]}.")
     users = [each for each in context.evaluation.findings if each.settled_by == USER and steps_to_take(each)]
     if kept := [each.id for each in users if each.id in declined]:
         raise Refusal(f"#{kept[0]} is the user's choice, and cannot be declined.")
@@ -245,8 +254,28 @@ def finish(context: TransformerToolContext, summary: str, decline: Sequence[Rema
         confirmed=tuple(sorted(context.confirmed)),
         remarks=summary,
         signed_names=True,
-        findings=tuple(context.raised.values()),
+        findings=(*context.raised.values(), *_unexplained_drops(context)),
     )
+
+
+def _unexplained_drops(context: TransformerToolContext) -> Iterator[Finding]:
+    """Yield an open finding for each column that the agent left out of the features with no finding against it."""
+    doubted = {each.column for each in context.evaluation.findings if not each.refused}
+    dropped = (
+        name
+        for each in context.runner.applied
+        if each.step.op == "drop_columns" and each.step.finding is None
+        for name in each.origins
+    )
+    kept = {each.origin for each in context.runner.frame.columns.values()}
+    for name in (each for each in dict.fromkeys(dropped) if each not in doubted | kept):
+        with use_language(context.language):
+            evidence = _("The transformer left this column out of the features, and no finding speaks against it.")
+            advice = _("To keep it, give it `use: true` in choices.yaml.")
+        finding = Finding(
+            kind="destructive_step", column=name, severity="medium", evidence=evidence, advice=advice, found_by=NAME
+        )
+        yield finding if context.evaluation.choices.accepts(finding) is None else decided(finding, USER, accepted=False)
 
 
 TOOLS = (

@@ -178,7 +178,7 @@ def reach_verdict(evaluation: Evaluation, plan: Plan, prepared: Prepared, verifi
             _("No column is left to predict from: all are identifiers, constants, personal data or leaks.")
         )
     elif has_target and not score.setbacks:
-        sentences += _about_the_score(score, is_absurd, evaluation)
+        sentences += _about_the_score(score, is_absurd, evaluation, used)
     decisions = {"evaluator_agent": evaluation, "transformer_agent": plan}
     return Verdict(
         status=status,
@@ -238,7 +238,7 @@ def _tally(judged: Sequence[Judged]) -> str:
     return f"{counted(len(judged), 'finding')}: {tally}." if judged else _("No fault was found.")
 
 
-def _about_the_score(score: Score, is_absurd: bool, evaluation: Evaluation) -> Iterator[str]:
+def _about_the_score(score: Score, is_absurd: bool, evaluation: Evaluation, used: set[str]) -> Iterator[str]:
     if not (score.baseline and score.trivial):
         yield _("There are too few rows of each kind to cross-validate a baseline.")
         return
@@ -262,7 +262,7 @@ def _about_the_score(score: Score, is_absurd: bool, evaluation: Evaluation) -> I
         yield _("So low a score points to extreme target values, or to rows that differ greatly between the folds.")
     findings = (*evaluation.findings, *evaluation.dismissed)
     is_explained = any(
-        each.kind == "strong_predictor" or (each.kind == "target_leakage" and each.refused) for each in findings
+        each.kind == "strong_predictor" or (each.kind == "target_leakage" and each.column in used) for each in findings
     )
     if mean >= SUSPICIOUSLY_HIGH and not is_explained and not flattering:
         yield _("No single column explains so high a score. Check that several together do not give the target away.")

@@ -1,14 +1,17 @@
 """The parts of a research agent's first message that several agents share."""
 
 import json
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from datavet.agents.quoting import page, quote
 from datavet.research.agents.tool_context import ResearchToolContext, Sections
+from datavet.research.hypotheses.study_design import StudyDesign
 from datavet.research.hypotheses.variables import Columns
 from datavet.research.report.citations import HOW_TO_CITE, citation_texts
 from datavet.research.results import Result
 from datavet.text.formatting import shortened
+from datavet.text.translation import language
 
 
 def _column_line(columns: Columns, name: str, send_values: bool) -> str:
@@ -27,12 +30,30 @@ def _column_line(columns: Columns, name: str, send_values: bool) -> str:
     return f"{line}: " + ", ".join(f"{quote(shortened(str(label), 40))} ×{count}" for label, count in common)
 
 
+def _design_lines(design: StudyDesign, names: Iterable[str]) -> Iterator[str]:
+    """Yield what the columns suggest of the study's design. No line quotes a cell."""
+    for each in design.survival[:3]:
+        yield f"{quote(each.duration)} may be the `duration` until the event in {quote(each.flag)}, or censoring."
+    for key, name in (("weights", design.weights), ("frequency", design.frequency)):
+        if name:
+            yield f"{quote(name)} may be the `{key}`."
+    for name in list(names)[:60]:
+        if offset := design.offset_for(name):
+            yield f"{quote(offset)} may be the `offset` of {quote(name)}."
+        if name in design.pairs:
+            yield f"{quote(design.pairs[name])} may be the `before` of {quote(name)}."
+        if design.order_of(name):
+            yield f"{quote(name)} may be an ordered scale."
+
+
 def study_sections(context: ResearchToolContext, most_chars: int, with_columns: bool = True) -> Sections:
     """Return the sections on the user's aim and, with `with_columns`, on the exploration rows."""
     study, sealed = context.study, context.study.sealed
     aim = [f"The user asks: {quote(shortened(study.question, 2_000))}"] if study.question else []
     aim += [f"The outcome of interest is {quote(study.outcome)}."] if study.outcome else []
     sections = {"Aim": "\n".join(aim) or "The user asks what the table shows."}
+    if language() != "en":
+        sections["Language"] = "Write all that the user will read in Brazilian Portuguese."
     if with_columns:
         columns = study.columns()
         lines = (_column_line(columns, name, context.send_values) for name in study.kinds)
@@ -41,6 +62,7 @@ def study_sections(context: ResearchToolContext, most_chars: int, with_columns: 
                 f"{sealed.exploration_rows} exploration rows are the table `data` in SQL and code. Another "
                 f"{sealed.confirmation_rows} ({sealed.rule}) are sealed, and no agent sees them.",
                 *study.warnings,
+                *_design_lines(StudyDesign(columns, sealed.rule.frequency), study.kinds),
                 page(lines, len(study.kinds), most_chars // 3, "Query DESCRIBE data."),
             ]
         )
@@ -55,7 +77,8 @@ def results_sections(context: ResearchToolContext, most_chars: int) -> Sections:
         figures = f"{each.summary()}; crude {texts.get(f'{each.id}.crude_estimate')}; {each.found.n} rows ({each.rows})"
         return " ".join(
             [
-                f"{each.id} is {each.verdict}: {quote(each.planned.in_words(context.send_values))} {figures}.",
+                f"{each.id} is {each.verdict_shown}: {quote(each.planned.in_words(context.send_values))} {figures}.",
+                *["Its exposure was randomised, so causal words are allowed."] * each.planned.hypothesis.randomised,
                 *each.notes(context.send_values),
             ]
         )

@@ -12,7 +12,8 @@ from datavet.research.agents import search_tools
 from datavet.research.agents.briefing import study_sections
 from datavet.research.agents.tool_context import ResearchToolContext, Sections, run_research_agent
 from datavet.research.hypotheses.candidates import rank_candidates
-from datavet.research.hypotheses.planning import PlannedTest, Proposal, plan_test
+from datavet.research.hypotheses.planned import PlannedTest, Proposal
+from datavet.research.hypotheses.power import with_expected_error
 from datavet.research.hypotheses.spec import Hypothesis
 from datavet.research.results import Result
 from datavet.research.statistics.estimation import estimate
@@ -26,9 +27,8 @@ def _exploratory_results(context: ResearchToolContext, planned: Sequence[Planned
     """Return a numbered line for each test, with its result on the exploration rows."""
     table, lines = context.study.sealed.sample(), []
     for number, each in enumerate(planned, 1):
-        found = estimate(each.selected(table), each.test)
-        result = Result(id="", planned=each, found=found, p_adjusted=found.adjusted and found.adjusted.p)
-        figures = result.summary(p_label="p")
+        result = Result(id="", planned=each, found=estimate(each.selected(table), each.test), p_adjusted=None)
+        figures = result.summary()
         lines.append(
             " ".join(
                 [
@@ -42,15 +42,13 @@ def _exploratory_results(context: ResearchToolContext, planned: Sequence[Planned
 
 def _plan_all(context: ResearchToolContext, hypotheses: Sequence[Hypothesis]) -> list[PlannedTest]:
     """Return a test for each hypothesis. Raises `Refusal`, with its number, for the first that cannot be tested."""
-    columns, planned = context.study.columns(context.send_values), []
-    for number, each in enumerate(hypotheses, 1):
-        try:
-            planned.append(plan_test(each, columns, context.study.sealed.rule, context.study.subject))
-            if objection := planned[-1].objection:
-                raise Refusal(objection)
-        except Refusal as refusal:
-            raise Refusal(f"Hypothesis {number}: {refusal}") from None
-    return planned
+    if any(each.randomised for each in hypotheses):
+        raise Refusal("Only the user can say that an exposure was randomised, in a file of hypotheses.")
+    planned = context.study.planner(context.send_values).plan_all(hypotheses)
+    for number, each in enumerate(planned, 1):
+        if each.objection:
+            raise Refusal(f"Hypothesis {number}: {each.objection}")
+    return list(planned)
 
 
 @tool()
@@ -67,7 +65,12 @@ def propose(
     outcome whose odds are modelled. `contrast` is two values of the exposure, the first against the second; omit it
     for a slope. `categorical` names numeric columns that hold labels. `by` tests whether the association differs by
     that column. `where` is such as "age >= 18 and sex = 'f'". `direction` is the expected sign. `smallest_effect` is
-    the least difference or ratio that matters. `statement` is your reason, in one sentence without figures."""
+    the least difference or ratio that matters. `statement` is your reason, in one sentence without figures.
+    Designs: `duration` is the time until the outcome's `event` or censoring. `offset` is the time or population over
+    which the outcome was counted. `weights` are sampling weights, and `frequency` counts each row's cases. `order`
+    lists an ordered outcome's values, lowest first. `family` lognormal suits a skewed positive outcome. `before` is
+    the outcome's earlier measurement, and needs no exposure. Labels with no `contrast` are tested all together.
+    `shape` curve allows a bend. One hypothesis may be `primary`; a `sensitivity` variant claims nothing."""
     if not set(candidates) <= set(range(1, len(context.candidates) + 1)):
         raise Refusal(f"There are {len(context.candidates)} candidates.")
     shown = list(facts_shown(context.transcript, {})) if context.transcript else []
@@ -99,9 +102,14 @@ def propose_by_rules(
 ) -> tuple[PlannedTest, ...]:
     """Return the best `count` candidates, without the pairs of columns that were proposed `earlier`."""
     seen = {each.hypothesis.pair for each in earlier}
-    return tuple(
-        rank_candidates(study.columns(), study.sealed.rule, study.subject, study.outcome, count, seen, study.faulty)
-    )
+    return tuple(rank_candidates(study.planner(), study.outcome, count, seen, study.faulty))
+
+
+def with_errors(proposal: Proposal, study: Study) -> Proposal:
+    """Return the proposal with the error that each test can expect on the sealed rows."""
+    explored, sealed_rows = study.sealed.sample(), study.sealed.confirmation_rows
+    tests = tuple(with_expected_error(each, explored, sealed_rows) for each in proposal.tests)
+    return proposal.model_copy(update={"tests": tests})
 
 
 def propose_by_model(

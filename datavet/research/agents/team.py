@@ -11,6 +11,7 @@ from datavet.agents.llm.models import choose_model
 from datavet.agents.tools.base import Tool
 from datavet.research.agents import hypothesis, search_tools, supervisor
 from datavet.research.agents import workers as working
+from datavet.text.translation import N_
 
 PROPOSER, SUPERVISOR, SEARCHER = "hypothesis_agent", "process_agent", "search_agent"
 SEARCHER_IN_DATAGEN = "searcher_agent"
@@ -45,11 +46,12 @@ class Team:
         """Return who is responsible for the hypotheses, their approval, the statistics and the prose."""
         proposer = self.members.get(PROPOSER)
         writers = dict.fromkeys(each.model.name for role, each in self.members.items() if role != PROPOSER)
+        user, rules = N_("the user"), N_("rules")
         return {
-            "hypotheses": "the user" if stated else proposer.model.name if proposer else "rules",
-            "approval": "the user" if stated or not approve_all else "nobody (--approve-all)",
-            "statistics": "code",
-            "prose": ", ".join(writers) or "rules",
+            N_("hypotheses"): user if stated else proposer.model.name if proposer else rules,
+            N_("approval"): user if stated or not approve_all else N_("nobody (--approve-all)"),
+            N_("statistics"): N_("code"),
+            N_("prose"): ", ".join(writers) or rules,
         }
 
 

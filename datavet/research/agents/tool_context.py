@@ -14,7 +14,7 @@ from datavet.agents.tools.base import Tool
 from datavet.agents.tools.workspace import Workspace
 from datavet.agents.transcript import Call, Transcript
 from datavet.meaning.personal import IN_FREE_TEXT, masked_sql
-from datavet.research.hypotheses.planning import PlannedTest, digest
+from datavet.research.hypotheses.planned import PlannedTest, digest
 from datavet.research.results import Result
 from datavet.research.study import Study
 from datavet.research.team_state import TeamState

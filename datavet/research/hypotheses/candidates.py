@@ -3,55 +3,74 @@
 from collections.abc import Collection, Iterator
 from contextlib import suppress
 from itertools import combinations, islice
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from datavet.errors import Refusal
-from datavet.research.hypotheses.planning import PlannedTest, plan_test
+from datavet.research.hypotheses.planned import PlannedTest
+from datavet.research.hypotheses.planning import Planner
 from datavet.research.hypotheses.spec import Hypothesis
+from datavet.research.hypotheses.study_design import NUMBERS, StudyDesign
 from datavet.research.hypotheses.variables import MOST_LABELS, Columns
-from datavet.research.sealing import SplitRule
-from datavet.research.statistics.design import Array, as_labels, as_numbers
-from datavet.research.statistics.estimation import estimate
+from datavet.research.statistics.assumptions import is_bent, straightness
+from datavet.research.statistics.design import Array, NotEstimable, as_labels, as_numbers, usable_rows
+from datavet.research.statistics.effects import Regression
+from datavet.research.statistics.whitening import whitened
 from datavet.tables.vocabulary import suggests
 
 MOST_COLUMNS = 60
 MOST_CONFOUNDERS = 3
 FEWEST_IN_A_GROUP = 5
-NUMBERS = ("quantity", "count")
 
 
 class _AssociationScreen:
-    """A quick measure of association between any two columns, of numbers or of labels."""
+    """A quick measure of association between any two columns, of numbers or of labels.
 
-    def __init__(self, columns: Columns, names: list[str]) -> None:
-        self._rows = len(columns.table)
-        self._bases = {name: self._basis(columns, name) for name in names}
+    What a row shares with its group or with the row before it is taken out first, as it would mimic an association.
+    """
 
-    @staticmethod
-    def _basis(columns: Columns, name: str) -> Array:
-        """Return an orthonormal basis of the column's centred ranks, or of its dummy variables."""
-        cells = columns.table[name]
-        if columns.kinds[name] in NUMBERS:
-            values = as_numbers(cells.rank().fillna(cells.count() / 2))[:, None]
-        else:
-            values = pd.get_dummies(as_labels(cells), drop_first=True).to_numpy(dtype=float)
+    def __init__(self, planner: Planner, values: dict[str, "pd.Series[Any]"]) -> None:
+        rule, table = planner.rule, planner.columns.table
+        order = table.sort_values(rule.time, kind="stable").index if rule.time else table.index
+        keys = [(name, name == rule.time) for name in (rule.group or planner.subject, rule.time) if name]
+        self._keys = [(table.loc[order, name], in_time) for name, in_time in keys]
+        self._rows = len(table)
+        ranks = {name: _ranks_or_dummies(cells[order]) for name, cells in values.items()}
+        self._bases = {name: self._basis(each) for name, each in ranks.items()}
+        self._bends = {name: self._basis(each**2) for name, each in ranks.items() if values[name].dtype.kind in "iuf"}
+
+    def _basis(self, values: Array) -> Array:
+        for keys, in_time in self._keys if values.size else ():
+            values = whitened(values - values.mean(axis=0), values[:, 0] - values[:, 0].mean(), keys, in_time)
         return np.linalg.qr(values - values.mean(axis=0))[0]
 
-    def strength(self, first: str, second: str) -> float:
-        """Return the first canonical correlation of the two columns, less what chance would give."""
-        overlap = self._bases[first].T @ self._bases[second]
+    def _correlation(self, first: Array, second: Array) -> float:
+        """Return the first canonical correlation, less what chance would give."""
+        overlap = first.T @ second
         return float(np.sqrt(max(0, np.linalg.norm(overlap, 2) ** 2 - (overlap.size - 1) / self._rows)))
+
+    def strength(self, first: str, second: str) -> float:
+        return self._correlation(self._bases[first], self._bases[second])
+
+    def promise(self, outcome: str, exposure: str) -> float:
+        """Return the strength, or that of a rise and fall, which must be the clearer by a margin."""
+        bend = self._correlation(self._bases[outcome], self._bends[exposure]) if exposure in self._bends else 0
+        return max(self.strength(outcome, exposure), bend - 1 / np.sqrt(self._rows))
 
     def is_clear(self, first: str, second: str) -> bool:
         return self.strength(first, second) > max(0.1, 2.5 / np.sqrt(self._rows))
 
 
+def _ranks_or_dummies(cells: "pd.Series[Any]") -> Array:
+    if cells.dtype.kind in "iuf":
+        return (as_numbers(cells.rank().fillna(cells.count() / 2)) - cells.count() / 2)[:, None]
+    return pd.get_dummies(cells, drop_first=True).to_numpy(dtype=float)
+
+
 def rank_candidates(
-    columns: Columns,
-    rule: SplitRule,
-    subject: str | None,
+    planner: Planner,
     outcome: str | None,
     count: int,
     seen: Collection[tuple[str, ...]] = (),
@@ -59,45 +78,106 @@ def rank_candidates(
 ) -> list[PlannedTest]:
     """Return up to `count` planned tests, with the smallest p-value on the exploration rows first.
 
-    The pairs of columns in `seen` and the `faulty` columns are left out. `subject` comes from `subject_under`.
+    The pairs of columns in `seen` and the `faulty` columns are left out.
     """
-    kinds = columns.kinds
+    columns, rule, design = planner.columns, planner.rule, planner.design
+    survival = next((each for each in design.survival if outcome in (None, each.duration, each.flag)), None)
+    outcome = survival.flag if survival else outcome
+    not_exposures = {
+        rule.time,
+        rule.time and planner.subject,
+        outcome,
+        *faulty,
+        *design.columns,
+        *design.pairs.values(),
+    }
     names = [
         name
-        for name, kind in kinds.items()
-        if name not in (rule.time, rule.time and subject, outcome, *faulty)
+        for name, kind in columns.kinds.items()
+        if name not in not_exposures
         and (kind in (*NUMBERS, "two values") or (kind == "labels" and columns.table[name].nunique() <= MOST_LABELS))
     ]
     names = names if outcome else names[:MOST_COLUMNS]
-    screen = _AssociationScreen(columns, [*names, *filter(None, [outcome])])
-    pairs = (
-        [(outcome, name) for name in names]
-        if outcome
-        else [(y, x) for x, y in combinations(sorted(names, key=lambda name: _fitness_as_outcome(columns, name)), 2)]
+    screened = [*names, *filter(None, [outcome])]
+    keys = {name: _keys_for(name, design, columns) for name in screened}
+    screen = _AssociationScreen(planner, {name: _screened_values(columns, name, keys[name]) for name in screened})
+    by_fitness = sorted(
+        names, key=lambda name: 3 if keys[name].keys() & {"offset", "before"} else _fitness_as_outcome(columns, name)
     )
-    pairs = sorted(
-        (pair for pair in pairs if tuple(sorted(pair)) not in seen), key=lambda pair: -screen.strength(*pair)
-    )
+    pairs = [(outcome, name) for name in names] if outcome else [(y, x) for x, y in combinations(by_fitness, 2)]
+    pairs = sorted((pair for pair in pairs if tuple(sorted(pair)) not in seen), key=lambda pair: -screen.promise(*pair))
 
     def tried() -> Iterator[tuple[float, PlannedTest]]:
+        for y in (name for name in design.pairs if name in keys and outcome in (None, name)):
+            if tuple(sorted((y, design.pairs[y]))) not in seen:
+                yield from _tested(planner, {"outcome": y, **keys[y]}, [[]])
         for y, x in (pair for pair in pairs if not columns.is_recoding(*pair)):
-            adjust_for = [*_confounders(columns, screen, names, y, x), *filter(None, [rule.time])]
-            event = str(columns.label_counts(y).index[0]) if kinds[y] == "labels" else None
-            contrast = _widest_contrast(columns, y, x, event) if kinds[x] == "labels" else None
-            if not contrast and kinds[x] == "two values":
-                contrast = columns.levels(x)[::-1]
-            for adjustment in [adjust_for, *([[*filter(None, [rule.time])]] if adjust_for else [])]:
-                with suppress(Refusal):
-                    stated = {"outcome": y, "exposure": x, "event": event, "contrast": contrast, "cluster": subject}
-                    hypothesis = Hypothesis.model_validate({**stated, "adjust_for": adjustment})
-                    planned = plan_test(hypothesis, columns, rule, subject)
-                    if not planned.objection and (found := estimate(columns.table, planned.test).adjusted):
-                        sign = "positive" if found.estimate > (planned.scale != "difference") else "negative"
-                        directed = planned.hypothesis.model_copy(update={"direction": sign if found.p < 0.05 else None})
-                        yield found.p, planned.model_copy(update={"hypothesis": directed})
-                        break
+            if x in keys[y].values():
+                continue
+            contrast = columns.levels(x)[::-1] if columns.kinds[x] == "two values" else None
+            if columns.kinds[x] == "labels" and not (contrast := _widest_contrast(columns, y, x, keys[y])):
+                continue
+            trend, confounders = list(filter(None, [rule.time])), _confounders(columns, screen, names, y, x)
+            stated = {"outcome": y, "exposure": x, "contrast": contrast, **keys[y]}
+            yield from _tested(planner, stated, [[*confounders, *trend], *[trend] * bool(confounders)])
 
-    return [planned for _, planned in sorted(islice(tried(), 2 * count), key=lambda each: each[0])[:count]]
+    return [planned for __, planned in sorted(islice(tried(), 2 * count), key=lambda each: each[0])[:count]]
+
+
+def _keys_for(outcome: str, design: StudyDesign, columns: Columns) -> dict[str, Any]:
+    """Return the keys of a hypothesis that the study's design asks of this outcome."""
+    if survival := next((each for each in design.survival if each.flag == outcome), None):
+        return {"duration": survival.duration, "event": survival.event}
+    counted = "frequency" if design.frequency else "weights"
+    keys: dict[str, Any] = (
+        {counted: name} if (name := design.frequency or design.weights) not in (None, outcome) else {}
+    )
+    if offset := design.offset_for(outcome):
+        return {**keys, "offset": offset}
+    if outcome in design.pairs:
+        return {**keys, "before": design.pairs[outcome]}
+    if order := design.order_of(outcome):
+        return {**keys, "family": "ordinal", "order": order}
+    return (
+        {**keys, "event": str(columns.label_counts(outcome).index[0])} if columns.kinds[outcome] == "labels" else keys
+    )
+
+
+def _as_a_number(columns: Columns, outcome: str, keys: dict[str, Any]) -> "pd.Series[float]":
+    """Return a number for each row that is higher where the outcome is, given its design."""
+    table, cells = columns.table, columns.table[outcome]
+    if "order" in keys:
+        return as_labels(cells).map({label: at for at, label in enumerate(keys["order"])}).astype(float)
+    if columns.kinds[outcome] not in NUMBERS or "event" in keys:
+        cells = (as_labels(cells) == keys.get("event", columns.levels(outcome)[-1])).where(cells.notna())
+    values = pd.Series(as_numbers(cells), cells.index)
+    if size := keys.get("offset") or keys.get("duration"):
+        return pd.Series(values / table[size].astype(float).where(table[size] > 0))
+    return values - table[keys["before"]].astype(float) if "before" in keys else values
+
+
+def _screened_values(columns: Columns, name: str, keys: dict[str, Any]) -> "pd.Series[Any]":
+    is_a_number = columns.kinds[name] in NUMBERS or keys.keys() & {"order", "duration"}
+    return _as_a_number(columns, name, keys) if is_a_number else as_labels(columns.table[name])
+
+
+def _tested(
+    planner: Planner, stated: dict[str, Any], adjustments: list[list[str]]
+) -> Iterator[tuple[float, PlannedTest]]:
+    """Yield the hypothesis with the first adjustment that works, and its p-value. A bent slope becomes a curve."""
+    for adjust_for in adjustments:
+        with suppress(Refusal, NotEstimable):
+            given = Hypothesis.model_validate({**stated, "cluster": planner.subject, "adjust_for": adjust_for})
+            if (planned := planner.plan(given)).objection:
+                continue
+            model = Regression(usable_rows(planner.columns.table, planned.test)[0], planned.test)
+            if is_bent(straightness(model)):
+                planned = planner.plan(given.model_copy(update={"shape": "curve"}))
+                model = Regression(model.rows, planned.test)
+            found = model.tested()
+            sign = "positive" if found.estimate > (planned.scale != "difference") else "negative"
+            yield found.p, planned.restated(direction=sign if found.p < 0.05 and not planned.test.is_joint else None)
+            return
 
 
 def _fitness_as_outcome(columns: Columns, name: str) -> int:
@@ -131,11 +211,11 @@ def _confounders(columns: Columns, screen: _AssociationScreen, names: list[str],
     )
 
 
-def _widest_contrast(columns: Columns, y: str, x: str, event: str | None) -> list[str] | None:
+def _widest_contrast(columns: Columns, y: str, x: str, keys: dict[str, Any]) -> list[str] | None:
     """Return the two common labels of `x` with the highest and the lowest mean outcome, or None."""
-    cells = columns.table[y]
-    if columns.kinds[y] not in NUMBERS:
-        cells = (as_labels(cells) == (event or columns.levels(y)[-1])).where(cells.notna())
-    groups = pd.Series(as_numbers(cells), cells.index).groupby(as_labels(columns.table[x])).agg(["mean", "count"])
-    means = groups.loc[groups["count"] >= max(FEWEST_IN_A_GROUP, 0.03 * len(cells)), "mean"].sort_values()
+    cells = _as_a_number(columns, y, keys)
+    groups = cells.groupby(as_labels(columns.table[x])).agg(["mean", "count"])
+    means = groups.loc[
+        groups["count"] >= max(1 if "offset" in keys else FEWEST_IN_A_GROUP, 0.03 * len(cells)), "mean"
+    ].sort_values()
     return [means.index[-1], means.index[0]] if len(means) > 1 else None

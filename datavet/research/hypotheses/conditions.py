@@ -6,12 +6,13 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 import pandas as pd
-from babel.lists import format_list
 
 from datavet.errors import Refusal
 from datavet.records import Record
 from datavet.research.hypotheses.variables import Columns
 from datavet.research.statistics.design import as_labels
+from datavet.text.formatting import alternatives, numeral
+from datavet.text.translation import _
 
 MOST_SHOWN_VALUES = 5
 ORDERINGS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
@@ -42,10 +43,10 @@ class Condition(Record):
         return pd.Timestamp(self.values[0])
 
     def __str__(self) -> str:
-        words = {"in": "is", "not in": "is not"}.get(self.sign, self.sign)
+        words = {"in": _("is"), "not in": _("is not")}.get(self.sign, self.sign)
         shown, rest = self.values[:MOST_SHOWN_VALUES], self.values[MOST_SHOWN_VALUES:]
-        alternatives = [*shown, f"{len(rest):,} more"] if rest else shown
-        return f"{self.column} {words} {format_list(alternatives, style='or', locale='en_GB')}"
+        more = [_("{count} more", count=numeral(len(rest)))] * bool(rest)
+        return f"{self.column} {words} {alternatives([*shown, *more])}"
 
 
 def rows_meeting(conditions: Sequence[Condition], table: pd.DataFrame) -> pd.DataFrame:

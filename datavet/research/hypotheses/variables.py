@@ -12,6 +12,7 @@ from datavet.meaning.personal import personal_kind
 from datavet.research.statistics.design import Array, as_labels, as_numbers, label_of
 from datavet.tables.names import find_column, words_in
 from datavet.tables.vocabulary import suggests, words_for
+from datavet.text.translation import _
 
 Kind = Literal["quantity", "count", "two values", "labels", "date", "identifier", "personal", "constant"]
 AFFIRMATIVE = ("1", "true", "yes", "y", "on", "sim")
@@ -92,7 +93,7 @@ class Columns:
     def usable(self, given: str) -> str:
         """Return the table's own spelling of a column's name. Raises `Refusal` if it holds personal data."""
         if self.kinds[name := self.name(given)] == "personal":
-            raise Refusal(f"{name!r} holds personal data. It can only be a cluster.")
+            raise Refusal(_("{name} holds personal data. It can only be a cluster.", name=repr(name)))
         return name
 
     def is_numeric(self, name: str) -> bool:
@@ -109,23 +110,28 @@ class Columns:
         """Return the number of rows with each label, the commonest first."""
         return as_labels(self.table[name]).value_counts()
 
-    def label(self, name: str, given: object) -> str:
+    def find_label(self, name: str, given: object) -> str | None:
         """Return the column's own spelling of a value. A boolean matches yes or no, as YAML reads `Yes` as true."""
         levels, text = self.levels(name), label_of(given).strip()
         with suppress(ValueError):
             text = label_of(float(text)) if self.is_numeric(name) and "." in text else text
         spellings = (AFFIRMATIVE if given else NEGATIVE) if isinstance(given, bool) else (text.lower(),)
-        if found := [each for each in levels if each == text] or [each for each in levels if each.lower() in spellings]:
-            return found[0]
-        raise Refusal(
-            f"{name!r} has no value {text!r}. {suggestion(text, levels) if self._show_values else ''}".strip()
-        )
+        found = [each for each in levels if each == text] or [each for each in levels if each.lower() in spellings]
+        return found[0] if found else None
+
+    def label(self, name: str, given: object) -> str:
+        """Return what `find_label` does. Raises `Refusal` if the column has no such value."""
+        if (found := self.find_label(name, given)) is not None:
+            return found
+        text = label_of(given).strip()
+        hint = suggestion(text, self.levels(name)) if self._show_values else ""
+        raise Refusal(_("{name} has no value {value}. {hint}", name=repr(name), value=repr(text), hint=hint).strip())
 
     def is_recoding(self, first: str, second: str) -> bool:
         """Whether one column is the other in other units, under other labels, or cut into bands."""
         ours, theirs = self._ranks(first), self._ranks(second)
         both = ~np.isnan(ours + theirs)
-        (few, _), (many, name) = sorted(
+        (few, __), (many, name) = sorted(
             ((ours[both], first), (theirs[both], second)), key=lambda each: len(np.unique(each[0]))
         )
         rows, bands, values = len(few), len(np.unique(few)), len(np.unique(many))

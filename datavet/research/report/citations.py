@@ -4,8 +4,11 @@ import re
 from collections.abc import Sequence
 
 from datavet.records import Scalar
-from datavet.research.results import Result, interval, number, p_text
+from datavet.research.results import Result
+from datavet.research.rounding import interval, number, p_text, rounded
 from datavet.research.team_state import TeamState
+from datavet.text.formatting import numeral
+from datavet.text.translation import _
 
 RESULT = re.compile(r"\{\{\s*(.*?)\s*\}\}")
 WORK = re.compile(r"\[@([^\]]*)\]")
@@ -14,35 +17,36 @@ HOW_TO_CITE = """Never type a figure: cite it, and code fills it in.
 - {{H1.estimate}}, {{H1.ci}}, {{H1.crude_estimate}}, {{H1.n}} and {{H1.verdict}} give one part.
 - {{id.column}} gives a cell of an exploratory result that has one row. {{id}} refers to a longer one, which is printed.
 - [@id] cites a retrieved work. No other work may be cited.
-Claim no more than a result's verdict, and word no association as a cause."""
+Claim no more than a result's verdict, and word no association as a cause, unless its exposure was randomised."""
 
 
 def cell_text(cell: Scalar) -> str:
     if isinstance(cell, float):
-        return number(cell) if cell != round(cell) else f"{cell:,.0f}"
-    return "" if cell is None else str(cell)
+        return number(cell) if cell != round(cell) else numeral(cell, ",.0f")
+    return "" if cell is None else numeral(cell) if type(cell) is int and abs(cell) >= 10_000 else str(cell)
 
 
 def citation_texts(results: Sequence[Result], state: TeamState) -> dict[str, str]:
     """Return the text that each citation stands for, by its key, such as `H1` or `H1.estimate`."""
     texts: dict[str, str] = {}
     for each in results:
-        effect, crude = each.found.adjusted, each.found.crude
-        parts = {"n": f"{each.found.n:,}", "verdict": each.verdict}
-        if effect and each.p_adjusted is not None:
-            p_values = {
-                name: p_text(p).removeprefix("= ") for name, p in (("p", effect.p), ("p_adjusted", each.p_adjusted))
-            }
-            parts |= {"estimate": number(effect.estimate), "ci": interval(effect), **p_values}
-        parts |= {"crude_estimate": number(crude.estimate)} if crude else {}
+        parts = {"n": numeral(each.found.n), "verdict": each.verdict_shown}
+        for name, p in (("p", each.found.adjusted.p if each.found.adjusted else None), ("p_adjusted", each.p_adjusted)):
+            parts |= {} if p is None else {name: p_text(p).removeprefix("= ")}
+        if effect := each.single:
+            parts |= {"estimate": rounded(effect)[0], "ci": interval(effect)}
+            parts |= {"crude_estimate": rounded(each.found.crude)[0]} if each.found.crude else {}
         texts |= {
             each.id: f"({each.id}: {each.summary()})",
             **{f"{each.id}.{name}": text for name, text in parts.items()},
         }
     for made in state.explorations:
         only_row = dict(zip(made.columns, made.rows[0], strict=True)) if len(made.rows) == 1 else {}
-        cells = {f"{made.id}.{name}": f"{cell_text(cell)} (exploratory)" for name, cell in only_row.items()}
-        texts |= {**cells, made.id: next(iter(cells.values())) if len(cells) == 1 else f"(exploratory: {made.title})"}
+        cells = {f"{made.id}.{name}": f"{cell_text(cell)} ({_('exploratory')})" for name, cell in only_row.items()}
+        texts |= {
+            **cells,
+            made.id: next(iter(cells.values())) if len(cells) == 1 else f"({_('exploratory')}: {made.title})",
+        }
     return texts
 
 

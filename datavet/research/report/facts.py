@@ -4,11 +4,13 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from datavet.agents.figures import Fact, Subjects, facts_in
 from datavet.research.results import Result
-from datavet.research.statistics.estimation import Effect
+from datavet.research.statistics.effects import Effect
 from datavet.research.study import Study
 from datavet.research.team_state import TeamState
 
 CRUDE = r"(?=.*\b(?:crude|unadjusted|raw|pool\w+|overall|ignor\w+|revers\w+|flips|alone|before|without|from)\b)"
+RISK = r"(?=.*\brisks?\b)"
+IN_A_GROUP = r"(?=.*\b(?:n|mean|median|averag\w+|sd|events?|groups?|arms?)\b)"
 BOUND = (
     r"(?=.*(?:\b(?:intervals?|ci|between|compatible|consistent|bounds?|limits?|rang\w+|least|most|as \w+ as)\b"
     r"|[0-9]%? ?\w{0,2} ?(?:to|[-–,]) ?[-−+]?[0-9]))"
@@ -26,7 +28,7 @@ def subjects_of(results: Sequence[Result]) -> Subjects:
     tests = {each.id: each.planned.test for each in results}
     outcomes = [test.outcome for test in tests.values()]
     return {
-        key: [key, test.exposure, *map(str, test.contrast or ()), *[test.outcome] * (outcomes.count(test.outcome) == 1)]
+        key: [key, str(test.exposure or test.before), *test.arms, *[test.outcome] * (outcomes.count(test.outcome) == 1)]
         for key, test in tests.items()
     }
 
@@ -53,8 +55,15 @@ def _of_result(result: Result) -> Iterator[Fact]:
         yield from (Fact(100 * count / total, "share", about) for count in (found.n, left_out))
     if result.p_adjusted is not None:
         yield Fact(result.p_adjusted, "p", about)
-    for effect in filter(None, (found.adjusted, *found.strata.values())):
+    for effect in filter(None, (found.adjusted, *found.strata.values(), *found.groups.values())):
         yield from (Fact(effect.p, "p", about), *_of_effect(effect, result, is_crude=False))
+    if found.p_curved is not None:
+        yield Fact(found.p_curved, "p", about)
+    for effect in found.risks.values():
+        yield from (Fact(each, "value", about, RISK) for each in (effect.estimate, *effect.ci))
+    if result.context.groups:
+        cells = (cell for row in result.context.groups.rows for cell in row)
+        yield from (Fact(cell, "value", about, IN_A_GROUP) for cell in cells if isinstance(cell, int | float))
     if found.crude:
         yield from _of_effect(found.crude, result, is_crude=True)
 

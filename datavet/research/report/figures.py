@@ -1,4 +1,4 @@
-"""The chart of a confirmatory result: its rows, and its estimate before and after adjusting."""
+"""The chart of a confirmatory result: its rows, and its estimates with their intervals."""
 
 from pathlib import Path
 
@@ -6,91 +6,87 @@ import numpy as np
 import pandas as pd
 from matplotlib import rc_context
 from matplotlib.axes import Axes
+from matplotlib.axis import Axis
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocator
 
+from datavet.research.hypotheses.wording import scale_of
+from datavet.research.report.row_charts import Titles, plot_rows
 from datavet.research.results import Result
-from datavet.research.statistics.design import Specification, as_labels, as_numbers, outcome_values, usable_rows
-from datavet.research.statistics.estimation import Effect
-from datavet.text.formatting import shortened
+from datavet.research.statistics.design import usable_rows
+from datavet.research.statistics.effects import Effect
+from datavet.text.formatting import capitalised, numeral, shortened
+from datavet.text.translation import _
 
 BLUE, GREY = "#2f6fb3", "#8792a0"
-COLOURS = ("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00")
-MOST_POINTS = 1_500
 STYLE = {"text.parse_math": False, "font.size": 9, "axes.spines.top": False, "axes.spines.right": False}
 
 
-def draw(result: Result, table: pd.DataFrame, path: Path) -> None:
+def draw(result: Result, table: pd.DataFrame, title_of: Titles, path: Path) -> None:
     """Save the result's chart to `path`, as a PNG file."""
     test = result.planned.test
     with rc_context(STYLE):  # type: ignore[arg-type]
-        figure = Figure((9, 3.1), layout="constrained")
+        figure = Figure((9, max(3.1, 0.2 * len(test.groups))), layout="constrained")
         left, right = figure.subplots(1, 2, width_ratios=(3, 2))
-        _plot_rows(left, usable_rows(table, test)[0], test)
-        _plot_estimates(right, result)
+        plot_rows(left, usable_rows(table, test)[0], test, title_of)
+        if left.get_yscale() == "log":
+            _label_logarithms(left.yaxis)
+        if result.found.curve:
+            _plot_curve(right, result, title_of)
+        else:
+            _plot_estimates(right, result)
         figure.savefig(path, format="png", dpi=160)
 
 
-def _plot_rows(axes: Axes, rows: pd.DataFrame, test: Specification) -> None:
-    """Plot the outcome against the exposure, coloured by the modifier or by the first label adjusted for.
-
-    The colours show why an association reverses on adjusting.
-    """
-    names = [*[str(test.by)] * bool(test.by_levels), *test.labels]
-    stratifier = next((name for name in names if rows[name].nunique() <= len(COLOURS)), None)
-    x = as_numbers(as_labels(rows[test.exposure]) != test.contrast[0] if test.contrast else rows[test.exposure])
-    points = pd.DataFrame(
-        {
-            "x": x,
-            "y": outcome_values(rows, test),
-            "stratum": as_labels(rows[stratifier]).to_numpy() if stratifier else "",
-        }
+def _label_logarithms(axis: Axis) -> None:
+    low, high = axis.get_view_interval()
+    axis.set_major_locator(
+        MaxNLocator(5) if high < 8 * low else LogLocator(subs=(1, 2, 5) if high < 100 * low else (1,), numticks=6)
     )
-    for (label, part), colour in zip(points.groupby("stratum"), COLOURS, strict=False):
-        if test.event is None:
-            some = part[:: len(points) // MOST_POINTS + 1]
-            spread = np.random.default_rng(0).uniform(-0.12, 0.12, len(some)) if test.contrast else 0
-            axes.scatter(some["x"] + spread, some["y"], s=9, color=colour, alpha=0.35, linewidths=0)
-        bins = part["x"] if part["x"].nunique() <= 10 else pd.qcut(part["x"], 6, duplicates="drop")
-        means = part[["x", "y"]].groupby(bins.to_numpy()).mean().sort_values("x")
-        axes.plot(means["x"], means["y"], "o-", color=colour, markersize=4, label=" " + shortened(str(label), 20))
-    if test.contrast:
-        axes.set_xticks([0, 1], [shortened(each, 24) for each in test.contrast])
-        axes.set_xlim(-0.4, 1.4)
-    if test.event is not None:
-        axes.set_ylim(0, min(1.03, 1.25 * axes.get_ylim()[1]))
-    if stratifier:
-        axes.legend(title=shortened(stratifier, 20), frameon=False, loc="center left", bbox_to_anchor=(1, 0.5))
-    axes.set_xlabel(shortened(test.exposure))
-    axes.set_ylabel(shortened(test.outcome if test.event is None else f"Share with {test.outcome} = {test.event}", 40))
+    axis.set_minor_locator(NullLocator())
+    axis.set_major_formatter(FuncFormatter(lambda value, __: numeral(value, "g")))
+
+
+def _plot_curve(axes: Axes, result: Result, title_of: Titles) -> None:
+    test, places = result.planned.test, [at for at, __ in result.found.curve]
+    middle, low, high = np.array([(each.estimate, *each.ci) for __, each in result.found.curve]).T
+    axes.plot(places, middle, color=BLUE)
+    axes.fill_between(places, low, high, color=BLUE, alpha=0.18, linewidth=0)
+    axes.axhline(result.no_effect, color=GREY, linestyle=":")
+    if result.no_effect:
+        axes.set_yscale("log")
+        _label_logarithms(axes.yaxis)
+    axes.set_xlabel(shortened(title_of(str(test.exposure))))
+    axes.set_ylabel(_("{scale} against the median,\nwith 95% interval", scale=capitalised(scale_of(test))))
+
+
+def _estimates(result: Result) -> list[tuple[str, Effect | None, str]]:
+    """Return what to plot, each with its label and its colour. What was tested is blue."""
+    found, test = result.found, result.planned.test
+    if found.groups:
+        return [(shortened(label, 20), each, BLUE) for label, each in found.groups.items()]
+    if found.strata:
+        within = [(shortened(f"{test.by}: {level}", 24), each, GREY) for level, each in found.strata.items()]
+        ends = {"last": shortened(test.by_levels[-1], 10), "first": shortened(test.by_levels[0], 10)}
+        return [*within, (_("{last} against {first}", **ends), found.adjusted, BLUE)]
+    if test.adjust_for:
+        return [(_("Crude"), found.crude, GREY), (_("Adjusted"), found.adjusted, BLUE)]
+    return [(_("Estimate"), found.adjusted, BLUE)]
 
 
 def _plot_estimates(axes: Axes, result: Result) -> None:
-    """Plot the estimates with their intervals: one for each stratum, or else the crude and the adjusted."""
-    found, test = result.found, result.planned.test
-    effects: list[tuple[str, Effect | None, str]]
-    if found.strata:
-        effects = [(shortened(level, 20), each, BLUE) for level, each in found.strata.items()]
-    elif test.adjust_for:
-        effects = [("Crude", found.crude, GREY), ("Adjusted", found.adjusted, BLUE)]
-    else:
-        effects = [("Estimate", found.adjusted, BLUE)]
-    for at, (_, effect, colour) in enumerate(effects):
+    effects, test = _estimates(result), result.planned.test
+    for at, (__, effect, colour) in enumerate(effects):
         if effect:
             axes.plot(effect.ci, [-at] * 2, color=colour, linewidth=2)
             axes.plot(effect.estimate, -at, "o", color=colour)
     axes.axvline(result.no_effect, color=GREY, linestyle=":")
-    axes.set_yticks(-np.arange(len(effects)), [label for label, _, _ in effects])
+    axes.set_yticks(-np.arange(len(effects)), [each[0] for each in effects])
     axes.set_ylim(0.3 - len(effects), 0.7)
+    axes.xaxis.set_major_locator(MaxNLocator(4))
     if result.no_effect:
         axes.set_xscale("log")
-        if (ends := axes.get_xlim())[1] < 20 * ends[0]:
-            axes.xaxis.set_major_locator(MaxNLocator(5))
-        else:
-            axes.xaxis.set_major_locator(LogLocator(numticks=4))
-        axes.xaxis.set_minor_locator(NullLocator())
-        axes.xaxis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:g}"))
-    measure = shortened(
-        result.planned.scale.replace("_", " ") + f" in each {test.by}" if found.strata else result.measure, 48
-    )
-    axes.set_xlabel(f"{measure[0].upper()}{measure[1:]},\nwith 95% interval")
+        _label_logarithms(axes.xaxis)
+    measure = scale_of(test) if result.found.strata else result.measure
+    measure = _("{scale} against {first}", scale=measure, first=test.groups[0]) if test.groups else measure
+    axes.set_xlabel(_("{measure},\nwith 95% interval", measure=capitalised(shortened(measure, 44))))

@@ -9,10 +9,22 @@ import nbformat
 from nbformat import v4
 
 from datavet.reports.markdown import escaped
-from datavet.research.confirmation import Confirmed, rows_column
-from datavet.research.statistics import dependence, design, estimation, holm
+from datavet.research.confirmation import Confirmed, cases_column, gate_of, rows_column
+from datavet.research.statistics import (
+    assumptions,
+    dependence,
+    design,
+    effects,
+    estimation,
+    holm,
+    matrix,
+    models,
+    uncertainty,
+    whitening,
+)
 from datavet.storage.blobs import Blob, store_text
 
+STATISTICS = (design, matrix, whitening, models, dependence, uncertainty, effects, assumptions, estimation, holm)
 DATA_FILE = "analysis_data.parquet"
 OPENING = f"""# The confirmatory analysis
 
@@ -24,16 +36,22 @@ import duckdb
 
 folder = Path() if Path({file!r}).exists() else Path({folder!r})
 data = duckdb.connect().read_parquet(str(folder / {file!r})).df()
-estimates = {{}}"""
-CORRECTING = """earlier_p_values = {earlier}
-different_tests = {different}
+estimates = {{}}
 
-p_values = [estimates[name].adjusted.p for name in different_tests]
-corrected = dict(zip(different_tests, holm_correction([*p_values, *earlier_p_values])))
+
+def _(message, **values):
+    return message.format(**values)"""
+CORRECTING = """primary, before_primary, gate = {primary}, {before}, {gate}
+others, earlier_p_values = {others}, {earlier}
+
+p_values = {{name: each.adjusted.p for name, each in estimates.items() if each.adjusted}}
+corrected = holm_correction({{name: p_values[name] for name in primary}}, before_primary)
+gate = max([gate, *corrected.values()])
+corrected |= holm_correction({{name: p_values[name] for name in others}}, earlier_p_values, gate)
 results = [
-    {{"id": name, "n": estimates[name].n, **vars(estimates[name].adjusted), "p_adjusted": p,
-     "crude_estimate": estimates[name].crude.estimate}}
-    for name, p in corrected.items()
+    {{"id": name, "n": each.n, **vars(each.adjusted), "p_adjusted": corrected.get(name),
+     "crude_estimate": each.crude and each.crude.estimate}}
+    for name, each in estimates.items() if each.adjusted
 ]
 for each in results:
     print(each)"""
@@ -46,7 +64,7 @@ def notebook_files(confirmed: Confirmed, folder: Path) -> dict[str, Blob]:
 
 def _notebook(confirmed: Confirmed, folder: Path) -> str:
     sources = (
-        re.sub(r"(?m)^from datavet.*\n", "", inspect.getsource(each)) for each in (design, dependence, estimation, holm)
+        re.sub(r"(?m)^from datavet\S* import (?:\([^)]*\)|.*)\n", "", inspect.getsource(each)) for each in STATISTICS
     )
     cells = [
         v4.new_markdown_cell(OPENING),
@@ -58,15 +76,28 @@ def _notebook(confirmed: Confirmed, folder: Path) -> str:
             v4.new_markdown_cell(f"## {each.id}\n\n{escaped(each.planned.objection or each.planned.in_words())}")
         )
         if not each.planned.objection:
-            fit = (
-                f"estimates[{each.id!r}] = estimate(data[data[{rows_column(number)!r}]], test)\nestimates[{each.id!r}]"
-            )
+            rows = f"data[data[{rows_column(number)!r}]]"
+            if frequency := each.planned.test.frequency:
+                rows += f".assign(**{{{frequency!r}: data[{cases_column(number)!r}]}})"
+            fit = f"estimates[{each.id!r}] = estimate({rows}, test)\nestimates[{each.id!r}]"
             cells.append(v4.new_code_cell(f"test = {pformat(each.planned.test)}\n{fit}"))
-    different = {each.planned.key: each.id for each in confirmed.results if each.found.adjusted}
-    correcting = CORRECTING.format(earlier=list(confirmed.earlier_p_values), different=list(different.values()))
     cells += [
         v4.new_markdown_cell("## Holm's correction, over these and the file's earlier tests"),
-        v4.new_code_cell(correcting),
+        v4.new_code_cell(_correcting(confirmed)),
     ]
     kernel = {"name": "python3", "display_name": "Python 3", "language": "python"}
     return str(nbformat.writes(v4.new_notebook(cells=cells, metadata={"kernelspec": kernel})))
+
+
+def _correcting(confirmed: Confirmed) -> str:
+    """Return the code that corrects the p-values. Its gate is 1 if a primary hypothesis failed for more than its p."""
+    claims = {each.planned.key: each.id for each in confirmed.results if each.p_adjusted is not None}
+    first = [each for each in confirmed.results if each.planned.hypothesis.primary]
+    primary = [each.id for each in first if claims.pop(each.planned.key, None)]
+    return CORRECTING.format(
+        primary=primary,
+        before=list(confirmed.before_primary),
+        gate=int(any(gate_of(each) == 1 for each in first)),
+        others=list(claims.values()),
+        earlier=list(confirmed.earlier_p_values),
+    )

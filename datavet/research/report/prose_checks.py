@@ -122,15 +122,18 @@ def _overclaims(sentence: str, results: Sequence[Result]) -> Iterator[str]:
     on_method = ON_METHOD.search(
         re.sub(r"(?i)(?:after|when) adjusting|\w+ (?:study|sample) (?:shows|found|confirms)", "", bare)
     )
-    if _asserts(CAUSES, bare) and not on_method:
-        yield 'words an association as a cause. Write "is associated with"'
     about = _results_discussed(sentence, results)
+    is_an_experiment = all(each.planned.hypothesis.randomised for each in about or results)
+    if _asserts(CAUSES, bare) and not on_method and not (results and is_an_experiment):
+        yield 'words an association as a cause. Write "is associated with"'
     if ASIDE.search(sentence) or (not about and RESULT.search(sentence)):
         return
     verdicts = {each.verdict for each in about or results}
     named = " and ".join(f"{each.id} is {each.verdict}" for each in about) or "no hypothesis is supported"
     positive = _asserts(CONFIRMS, bare) or (
-        about and not on_method and (_asserts(RELATES, bare) or _asserts(COMPARES, bare))
+        about
+        and not on_method
+        and any(_asserts(each, bare) for each in (RELATES, COMPARES, *[CAUSES] * is_an_experiment))
     )
     admits = re.search("(?i)contradict|opposite|revers|negligible|too small", bare) and verdicts != {"inconclusive"}
     # A contradicted hypothesis has an association, only not the expected one.
@@ -157,7 +160,7 @@ def _has_the_wrong_sign(sentence: str, result: Result) -> bool:
 
     "Higher" and "lower" are not checked, as their meaning depends on word order.
     """
-    effect, test = result.found.adjusted, result.planned.test
+    effect, test = result.single, result.planned.test
     said = set(re.findall(r"(?i)\b(positive|negative)(?:ly)? (?:associat|correlat|relat|slope)", sentence.lower()))
     if not effect or test.contrast or test.by or len(said) != 1 or not _asserts(RELATES, sentence):
         return False

@@ -1,1 +1,1 @@
-"""The confirmatory statistics. A notebook gets a copy of these modules, so they import nothing else of ours."""
+"""The confirmatory statistics. A notebook gets a copy of these modules, so they import nothing else of ours but `_`."""

@@ -1,7 +1,7 @@
-"""The covariance of estimates when rows are not independent, and the degrees of freedom that go with it.
+"""The covariance of estimates when rows are not independent, and the degrees of freedom that go with it."""
 
-`x` and `residuals` are weighted, so that these serve any of the families.
-"""
+from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
 from scipy.fft import dct
@@ -9,6 +9,9 @@ from scipy.stats import rankdata
 from statsmodels.tsa.stattools import acf
 
 from datavet.research.statistics.design import Array, NotEstimable
+from datavet.research.statistics.models import Fit
+from datavet.research.statistics.whitening import sums_by
+from datavet.text.translation import _
 
 FEWEST_CLUSTERS = 5
 JACKKNIFE_UP_TO = 2_000
@@ -16,61 +19,86 @@ FEWEST_PERIODS = 8
 STRETCHES = 50
 
 
-def _sums_by(codes: Array, values: Array) -> Array:
-    sums = np.zeros((codes.max() + 1, *values.shape[1:]))
-    np.add.at(sums, codes, values)
-    return sums
+class Uncertainty(NamedTuple):
+    covariance: Array
+    freedom: float
+    """The degrees of freedom of the tested terms."""
+    freedom_of: Callable[[Array], float] | None = None
+    """Those of any weighted sum of the coefficients, where they differ."""
 
 
-def clustered_covariance(x: Array, residuals: Array, clusters: Array, tested: int) -> tuple[Array, float]:
+def clustered_covariance(fit: Fit, clusters: Array, tested: slice) -> Uncertainty:
     """Return the cluster jackknife (CR3) covariance, and its degrees of freedom.
 
     The usual sandwich estimate is too narrow with few or unequal clusters. The degrees of freedom count clusters by
-    their weight in the tested term: if only two are treated, about two count.
+    their weight in the tested terms: if only two are treated, about two count.
     """
-    count = clusters.max() + 1
+    x, count = fit.x, clusters.max() + 1
     if count < FEWEST_CLUSTERS:
-        raise NotEstimable(f"Too few clusters: these rows have {count}, and errors need at least {FEWEST_CLUSTERS}.")
-    information, scores = x.T @ x, _sums_by(clusters, x * residuals[:, None])
-    if count > JACKKNIFE_UP_TO:
+        raise NotEstimable(
+            _(
+                "Too few clusters: these rows have {count}, and errors need at least {least}.",
+                count=count,
+                least=FEWEST_CLUSTERS,
+            )
+        )
+    information, scores = x.T @ x, sums_by(clusters, x * fit.residuals[:, None])
+    weights = x @ np.linalg.pinv(information)
+
+    def shares_of(loadings: Array) -> Array:
+        leverage = sums_by(clusters, loadings**2)
+        return np.asarray(leverage / leverage.sum(axis=0))
+
+    def freedom(shares: Array) -> float:
+        return float(max(1, 1 / (shares**2).sum() - 1))
+
+    shares = shares_of(weights[:, tested])
+    if fit.influence is not None:
+        room = 1 - shares.max(axis=1) - np.bincount(clusters) / len(x)
+        shifts = sums_by(clusters, fit.influence) / np.maximum(room, 0.1)[:, None]
+    elif count > JACKKNIFE_UP_TO:
         shifts = scores @ np.linalg.pinv(information)
     else:
         parts = np.split(x[np.argsort(clusters, kind="stable")], np.cumsum(np.bincount(clusters))[:-1])
         inverses = (np.linalg.pinv(information - part.T @ part, rcond=1e-10, hermitian=True) for part in parts)
         shifts = np.array([inverse @ score for inverse, score in zip(inverses, scores, strict=True)])
-    leverage = _sums_by(clusters, (x @ np.linalg.pinv(information)[tested]) ** 2)
-    return shifts.T @ shifts * (count - 1) / count, max(1, leverage.sum() ** 2 / (leverage**2).sum() - 1)
+    covariance = shifts.T @ shifts * (count - (fit.influence is None)) / count
+    return Uncertainty(covariance, freedom(shares.mean(axis=1)), lambda each: freedom(shares_of(weights @ each)))
 
 
-def time_series_covariance(x: Array, residuals: Array, periods: Array, tested: int) -> tuple[Array, float]:
+def time_series_covariance(fit: Fit, periods: Array, tested: int, is_whitened: bool) -> Uncertainty:
     """Return a covariance that allows for autocorrelation, and its degrees of freedom.
 
     It is the wider of the equal-weighted cosine estimate and robust errors scaled to the effective sample size.
     Newey-West errors are far too narrow for series that move slowly. The scaling is done for single periods and for
-    blocks of periods, in which noise averages out and a slow drift shows.
+    blocks of periods, in which noise averages out and a slow drift shows. Whitened rows have little
+    autocorrelation left, so twice as many cosines measure their variance.
     """
+    x, residuals = fit.x, fit.residuals
     periods = periods if periods.max() + 1 >= FEWEST_PERIODS else np.arange(len(x))
     count, terms = periods.max() + 1, x.shape[1]
     # The terms of a panel's subjects are the same in every period, and absorb no drift.
-    moving = int(np.linalg.matrix_rank(_sums_by(periods, x)))
+    moving = int(np.linalg.matrix_rank(sums_by(periods, x)))
     weights = x @ np.linalg.pinv(x.T @ x)
-    influence = weights * residuals[:, None]
-    cosines = int(np.clip(0.4 * count ** (2 / 3), 2, count - 1))
-    slow = dct(_sums_by(periods, influence), norm="ortho", axis=0)[1 : cosines + 1]
+    influence = weights * residuals[:, None] if fit.influence is None else fit.influence
+    cosines = int(np.clip(0.4 * (1 + is_whitened) * count ** (2 / 3), 2, count - 1))
+    slow = dct(sums_by(periods, influence), norm="ortho", axis=0)[1 : cosines + 1]
     candidates, freedom = [slow.T @ slow * count / cosines], float(cosines)
     for units in [periods, *[periods * STRETCHES // count] * int(count >= 2 * STRETCHES)]:
-        sums = _sums_by(units, influence)
+        sums = sums_by(units, influence)
         effective = len(sums) / _variance_inflation(
-            _sums_by(units, weights[:, tested]), _sums_by(units, residuals), moving
+            sums_by(units, weights[:, tested]), sums_by(units, residuals), moving
         )
         if effective < 3:
             raise NotEstimable(
-                "Both series drift, so their rows are worth fewer than three independent ones. Test their "
-                "changes instead."
+                _(
+                    "Both series drift, so their rows are worth fewer than three independent ones. Test their "
+                    "changes instead."
+                )
             )
-        candidates.append(sums.T @ sums * len(sums) / (effective - 2) * len(x) / (len(x) - terms + 2))
+        candidates.append(sums.T @ sums * len(sums) / (effective - 2) * len(x) / max(1, len(x) - terms + 2))
         freedom = min(freedom, effective - 2)
-    return max(candidates, key=lambda each: each[tested, tested]), freedom
+    return Uncertainty(max(candidates, key=lambda each: each[tested, tested]), freedom)
 
 
 def _variance_inflation(exposure: Array, residuals: Array, terms: int) -> float:

@@ -92,3 +92,9 @@ def test_the_doctor_leaves_room_for_thinking(model):
     model.will(call("ready"))
     assert "native tool calls" in check_model(choose_model("evaluator_agent", "scripted"))
     assert model.requests[0]["max_tokens"] >= 4_000
+
+
+def test_an_effort_that_the_server_does_not_know_is_no_field_to_drop():
+    dialect, sent = dialect_of(choose_model("analyst_agent", "any")), {"reasoning_effort": "hgih"}
+    assert not dialect.learn(400, "'reasoning.effort' does not support 'hgih' with this model.", sent)
+    assert dialect.learn(400, "Unsupported parameter: 'reasoning.effort'.", sent)

@@ -149,6 +149,14 @@ def test_the_agent_may_say_that_the_data_cannot_answer(model):
             "SELECT shop, sum(paid) FROM t GROUP BY 1",
             "inflated",
         ),
+        ("SELECT shop_id FROM sales JOIN staff USING (shop_id) GROUP BY 1 ORDER BY sum(amount)", "inflated"),
+        ("SELECT shop_id FROM sales JOIN staff USING (shop_id) GROUP BY 1 HAVING sum(amount) > 1", "inflated"),
+        ("SELECT DISTINCT shop_id, sum(amount) FROM sales JOIN staff USING (shop_id) GROUP BY 1", "inflated"),
+        (
+            "WITH t(k, v) AS (SELECT shop_id, amount FROM sales JOIN staff USING (shop_id)) "
+            "SELECT k, sum(v) FROM t GROUP BY k",
+            "inflated",
+        ),
         (
             "SELECT main.sales.shop_id, sum(main.sales.amount) FROM main.sales JOIN main.staff "
             "ON main.sales.shop_id = main.staff.shop_id GROUP BY 1",

@@ -102,6 +102,9 @@ def test_a_dismissed_leak_stays_in_the_summary_with_its_evidence(model):
     [
         ({"kind": "strong_predictor", "column": "job"}, "only AUC 0.5"),
         ({"kind": "identifier_column", "column": "job"}, "3 distinct values"),
+        ({"kind": "identifier_column", "column": "age"}, "distinct values"),
+        ({"kind": "identifier_column", "column": "x"}, "fractions"),
+        ({"kind": "prompt_injection", "column": "x"}, "not text"),
         ({"kind": "high_cardinality", "column": "job"}, "3 distinct values"),
         ({"kind": "constant_column", "column": "job"}, "commonest value fills only"),
         ({"kind": "numeric_as_text", "column": "age"}, "not text"),
@@ -122,7 +125,7 @@ def test_what_the_values_do_not_bear_out_is_only_an_offer(run, model):
         call("submit_evaluation", summary="", add=[codes, leak]),
     )
     run.evaluation = evaluated(run)
-    assert "most of 'job'" in model.last_message(1)
+    assert "too much of 'job'" in model.last_message(1)
     assert run.states["disguised_missing:job"] == run.states["target_leakage:age"] == {"open"}
     assert run.output("clean")["job"].notna().all()
 
@@ -154,3 +157,41 @@ def test_figures_in_portuguese_are_read_as_such(run, model):
     )
     with use_language("pt-BR"):
         assert evaluated(run).remarks.count("[não verificado]") == 1
+
+
+def test_additions_to_one_column_add_up(run, model):
+    bounds = [{"null_above": 66}, {"null_below": 30}]
+    add = [{"kind": "disguised_missing", "column": "age", "reason": "Codes.", **each} for each in bounds]
+    model.will(call("submit_evaluation", summary="", add=add))
+    added = [each for each in evaluated(run).findings if each.found_by == "evaluator_agent"]
+    assert sorted(each.certainty for each in added) == ["confirmed", "guess"]
+
+
+def test_a_finding_that_a_correction_removes_is_a_dismissal(run, model):
+    model.will(call("correct_meanings", columns=[{"column": "age", "missing": [], "reason": "Real."}]), SUBMIT)
+    run.evaluation = evaluated(run)
+    assert [(each["key"], each["review"]) for each in run.content["dismissed"]] == [("disguised_missing:age", "Real.")]
+    assert "999" in run.content["summary"]
+
+
+def test_rows_dropped_by_several_columns_add_up(model):
+    noise = {f"c{at}": np.random.default_rng(at).normal(size=len(table())) for at in range(6)}
+    run = Run(table().assign(**noise))
+    steps = [
+        {"op": "drop_rows", "column": name, "where": ">", "value": sorted(each)[-7]} for name, each in noise.items()
+    ]
+    model.will(ACCEPT, call("apply_steps", steps=steps), FINISH)
+    run.plan = planned(run)
+    assert len(run.output("clean")) >= 0.98 * len(table())
+
+
+def test_rescaling_part_of_a_column_or_dropping_a_sound_one_does_not_pass_unsaid(run, model):
+    rescale = {"op": "rescale", "column": "age", "factor": 1000, "above": 40}
+    model.will(
+        ACCEPT,
+        *(call("apply_steps", steps=[each]) for each in (rescale, {"op": "drop_columns", "columns": ["x"]})),
+        FINISH,
+    )
+    run.plan = planned(run)
+    assert "would rescale only" in model.last_message(2)
+    assert run.states["destructive_step:x"] == {"open"}

@@ -1,0 +1,59 @@
+"""The repairs that a table's values prove, for a job that asks no questions and must keep every row and column."""
+
+from collections.abc import Collection
+from pathlib import Path
+
+from datavet.readiness.choices.records import NO_CHOICES
+from datavet.readiness.planning.changes import measure
+from datavet.readiness.policy import Opinion, steps_to_take
+from datavet.readiness.rules import catalog
+from datavet.readiness.rules.examination import examination_of
+from datavet.readiness.steps import AnyStep, CodesToNull, MergeSpellings, ParseDates, ParseNumbers, ReplaceText
+from datavet.readiness.steps.base import ColumnStep
+from datavet.tables.db.database import database
+from datavet.tables.db.frame import frame_of, open_frame
+from datavet.tables.db.sql import parquet_source
+from datavet.tables.names import LINE
+from datavet.tables.stored import Repaired, Table, store_query
+from datavet.text.formatting import counted
+from datavet.text.translation import _
+
+IN_PLACE = (CodesToNull, MergeSpellings, ParseDates, ParseNumbers, ReplaceText)
+
+
+def with_proven_repairs(table: Table, evidence: Path, untouched: Collection[str | None]) -> Repaired:
+    """Return the table with the repairs that the rows in the Parquet file `evidence` prove."""
+    with database() as db:
+        rows = (
+            f"SELECT row_number() OVER () AS {LINE}, COLUMNS(lambda c: c != '{LINE}') FROM {parquet_source(evidence)}"
+        )
+        db.run(f"CREATE TABLE evidence AS {rows}")
+        examination = examination_of(table, frame_of(db, "evidence"), NO_CHOICES, Opinion())
+        names = [each.name for each in table.profile.columns if each.name not in untouched and not each.settled_by]
+        examination.run(catalog.CELLS, names)
+        frame, notes, units = open_frame(db, table.file.path), [], {}
+        for step in _in_place(
+            [each for finding in examination.findings for each in steps_to_take(finding) if each.repairs]
+        ):
+            after = step.apply(frame)
+            change, frame = measure(frame, after, step.inputs()), after
+            lost = _("{cells} became empty.", cells=counted(change.turned_null, "cell")) if change.turned_null else ""
+            notes.append(f"{step.column}: {step.describe()} {lost}".strip())
+            if isinstance(step, ParseNumbers) and step.unit:
+                units[step.column] = step.unit
+        if not notes:
+            return Repaired(table=table)
+        file = store_query(db, f"{frame.query(hidden=True)} ORDER BY {LINE}")
+    return Repaired(table=table.model_copy(update={"file": file}), notes=tuple(notes), units=units)
+
+
+def _in_place(steps: list[AnyStep]) -> list[ColumnStep]:
+    """Return the steps of the columns that need no further column. Later steps rest on earlier ones."""
+    spilling = {
+        name
+        for each in steps
+        if not isinstance(each, IN_PLACE) or (isinstance(each, ParseNumbers) and each.split)
+        for name in each.inputs()
+    }
+    kept = [each for each in steps if isinstance(each, IN_PLACE) and each.column not in spilling]
+    return [each for at, each in enumerate(kept) if each not in kept[:at]]

@@ -1,0 +1,171 @@
+"""Notice the columns that say how a study was designed. A name suggests each, and the values must fit."""
+
+import re
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from datavet.research.hypotheses.variables import MOST_LABELS, Columns
+from datavet.research.statistics.design import as_labels, as_numbers
+from datavet.tables.names import words_in
+from datavet.tables.vocabulary import scales, suggests, words_for
+
+NUMBERS = ("quantity", "count")
+MOST_ORDERED_LEVELS = 7
+MOST_SEARCHED = 60
+
+
+@dataclass(frozen=True)
+class Survival:
+    duration: str
+    flag: str
+    event: str
+
+
+class StudyDesign:
+    """What the columns seem to be. Each is a guess, which shapes proposals and warnings, and never a stated test."""
+
+    def __init__(self, columns: Columns, frequency: str | None = None) -> None:
+        self._columns, self._table, self._frequency = columns, columns.table, frequency
+        numbers = (name for name, kind in columns.kinds.items() if kind in NUMBERS)
+        self._amounts = [name for name in numbers if self._table[name].min() >= 0]
+
+    @cached_property
+    def survival(self) -> list[Survival]:
+        """Each time of follow-up with the flag that says whether it ended in the event, the likeliest first."""
+        times = [name for name in self._amounts if suggests(name, "follow_up_time") and not suggests(name, "age")]
+        flags = [name for name in self._columns.kinds if 2 <= self._table[name].nunique() <= 3]
+        pairs = [
+            (time, flag)
+            for time in times
+            for flag in flags
+            if flag != time and _names_an_event(flag) and self._varies_freely(time)
+        ]
+        pairs.sort(
+            key=lambda pair: (-len(set(words_in(pair[0])) & set(words_in(pair[1]))), not suggests(pair[0], "duration"))
+        )
+        return [Survival(time, flag, self._event_of(flag, time)) for time, flag in pairs]
+
+    def _varies_freely(self, name: str) -> bool:
+        """Whether these are times that were observed, and no schedule of visits or calendar."""
+        counts, cells = self._columns.label_counts(name), self._table[name]
+        return len(counts) > 7 and counts.max() > counts.min() * (counts.min() > 1) and cells.min() < cells.max() / 3
+
+    def _event_of(self, flag: str, time: str) -> str:
+        """Return the flag's value for the event: one named so, or 1, or else the common one whose times end soonest."""
+        levels = self._columns.levels(flag)
+        if named := [each for each in levels if suggests(each, "event_happened")]:
+            return named[0]
+        if len(levels) == 2 and levels[0].lower() in ("0", "false", "no") and not suggests(flag, "censoring"):
+            return levels[1]
+        ranks = self._table[time].rank().groupby(as_labels(self._table[flag])).agg(["mean", "size"])
+        return str(ranks.loc[ranks["size"] >= ranks["size"].max() / 5, "mean"].idxmin())
+
+    def offset_for(self, outcome: str) -> str | None:
+        """Return the time at risk or the population over which the outcome was counted, if there is one."""
+        if outcome not in self._amounts or (as_numbers(self._table[outcome].dropna()) % 1).any():
+            return None
+        is_a_count = self._columns.kinds[outcome] == "count" or suggests(outcome, "event_count", "event_flag")
+        others = [] if suggests(outcome, "at_risk") else [name for name in self._amounts if name != outcome]
+        named = [name for name in others if _ends_with(name, "at_risk")]
+        sizes = [name for name in others if suggests(name, "size_of_row", "follow_up_time")]
+        if is_a_count and named:
+            return named[0]
+        candidates = [*named, *sizes] if is_a_count or len(outcome) == 1 else named
+        return next((name for name in candidates if self._is_proportional(outcome, name)), None)
+
+    def _is_proportional(self, count: str, size: str) -> bool:
+        """Whether rows of a larger size have a larger count, by about the same factor."""
+        rows = self._table[[count, size]].dropna().astype(float).sort_values(size)
+        small, large = rows[: len(rows) // 2].mean(), rows[len(rows) // 2 :].mean()
+        if len(rows) < 4 or not 0 < 2 * small[size] < large[size] or not small[count]:
+            return False
+        return bool(0.5 < np.log(large[count] / small[count]) / np.log(large[size] / small[size]) < 1.5)
+
+    @cached_property
+    def weights(self) -> str | None:
+        """The sampling weights. A plain "weight" is one only if it is spread and written as no body's weight is."""
+        for name in self._amounts:
+            words, cells = words_in(name), self._table[name].dropna()
+            if suggests(name, "sampling_weight") or (suggests(name, "weight") and suggests(name, "sampling")):
+                return name
+            if len(words) == 1 and suggests(name, "weight") and (as_numbers(cells) % 1).any():
+                digits = np.median([len(f"{each:.6g}".replace(".", "").strip("0")) for each in cells[:500]])
+                if abs(cells.mean() - 1) < 0.05 or (digits >= 4 and cells.std() > 0.45 * cells.mean()):
+                    return name
+        return None
+
+    @cached_property
+    def frequency(self) -> str | None:
+        return self._frequency or frequency_column(self._table)
+
+    @cached_property
+    def pairs(self) -> dict[str, str]:
+        """The earlier column of each two that measure one thing at two times, by the later."""
+        numbers = [name for name, kind in self._columns.kinds.items() if kind in NUMBERS]
+        earlier = {stem: name for name in numbers for stem in _stems(name, "earlier_of_a_pair")}
+        return {
+            name: earlier[stem]
+            for name in numbers
+            for stem in _stems(name, "later_of_a_pair")
+            if earlier.get(stem, name) != name
+        }
+
+    def order_of(self, name: str) -> list[str] | None:
+        """Return the column's levels from lowest to highest, if they are those of an ordered scale."""
+        if not 3 <= self._table[name].nunique() <= MOST_ORDERED_LEVELS:
+            return None
+        levels = self._columns.levels(name)
+        if self._columns.is_numeric(name):
+            steps = self._table[name].dtype.kind != "M" and (np.diff(list(map(float, levels))) == 1).all()
+            return levels if steps and suggests(name, "ordered") else None
+        for scale in scales():
+            places = {label: scale.get(" ".join(words_in(label))) for label in levels}
+            if None not in places.values():
+                return sorted(levels, key=lambda label: places[label] or 0)
+        return None
+
+    @property
+    def columns(self) -> set[str]:
+        """Those that describe the design, and so are no exposure or confounder."""
+        counts = [name for name in self._amounts[:MOST_SEARCHED] if self._columns.kinds[name] == "count"]
+        survival = (name for each in self.survival[:1] for name in (each.duration, each.flag))
+        return set(filter(None, (self.weights, self.frequency, *survival, *map(self.offset_for, counts))))
+
+
+def frequency_column(table: pd.DataFrame) -> str | None:
+    """Return the column that counts the cases, if the others only list combinations of a few values, each once."""
+    for name in (each for each in table if "".join(words_in(str(each))) in words_for("frequency")):
+        cells, others = table[name].dropna(), table.drop(columns=name)
+        if cells.dtype.kind not in "iuf" or not len(cells) or cells.min() < 0 or (as_numbers(cells) % 1).any():
+            continue
+        few = (others.nunique() <= min(MOST_LABELS, len(table) / 2)).all()
+        if len(others.columns) > 1 and few and not others.duplicated().any():
+            return str(name)
+    return None
+
+
+def _ends_with(name: str, concept: str) -> bool:
+    """Whether the name is of this concept, and not only about it, as `population_density` is."""
+    words = words_in(name)
+    return (
+        bool(words)
+        and not suggests(name, "rate")
+        and not words_for(concept).isdisjoint(["".join(words[-2:]), words[-1]])
+    )
+
+
+def _names_an_event(name: str) -> bool:
+    """Whether the name says that an event came. `marital_status` does not, and `status` alone may."""
+    words = words_in(name)
+    qualifiers = words_for("status_of_follow_up")
+    return suggests(name, "event_flag", "censoring") or ("status" in words and set(words) - {"status"} <= qualifiers)
+
+
+def _stems(name: str, concept: str) -> list[str]:
+    """Return what is left of the name without each word of the concept that starts or ends it."""
+    joined = "".join(words_in(name))
+    found = (re.fullmatch(f"{word}(.*)|(.*){word}", joined) for word in sorted(words_for(concept)))
+    return [each[1] or each[2] or "" for each in found if each]

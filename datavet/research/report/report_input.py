@@ -1,0 +1,25 @@
+"""All that a research report is written from."""
+
+from datavet.records import Record
+from datavet.research.confirmation import Confirmed
+from datavet.research.study import Study
+from datavet.research.team_state import TeamState
+
+
+class ReportInput(Record):
+    file_name: str
+    notes_on_reading: tuple[str, ...]
+    study: Study
+    confirmed: Confirmed
+    state: TeamState
+    search: bool
+    warnings: tuple[str, ...]
+    decided_by: dict[str, str]
+    repairs: tuple[str, ...] = ()
+    units: dict[str, str] = {}
+    labels: dict[str, str] = {}
+    """By column, the variable label of a Stata, SPSS or SAS file."""
+
+    def title_of(self, name: str) -> str:
+        """Return a column's label or name, with the unit that its cells had."""
+        return self.labels.get(name, name) + (f" ({self.units[name]})" if name in self.units else "")

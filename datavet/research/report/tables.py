@@ -1,0 +1,98 @@
+"""A report's tables: as text for its pages, and with all their digits as CSV files."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+
+import pandas as pd
+
+from datavet.research.descriptives import Listing
+from datavet.research.hypotheses.wording import scale_of
+from datavet.research.report.citations import cell_text
+from datavet.research.results import Result
+from datavet.research.rounding import interval, p_text, rounded
+from datavet.research.statistics.effects import Effect
+from datavet.storage.blobs import Blob, store
+from datavet.tables.db.database import database
+from datavet.tables.db.export import write_spreadsheet_csv
+from datavet.tables.formats import ColumnType
+from datavet.tables.names import unused
+from datavet.text.formatting import capitalised
+from datavet.text.translation import _
+
+
+@dataclass(frozen=True)
+class ReportTable:
+    name: str
+    title: str
+    shown: Listing
+    exact: Listing
+    is_folded: bool = False
+
+
+def tables_of(result: Result) -> Iterator[ReportTable]:
+    found, test, context = result.found, result.planned.test, result.context
+    weighted = _(" Means and percentages are weighted.") if test.weights else ""
+    if groups := context.groups:
+        shown = Listing(columns=groups.columns, rows=tuple(tuple(map(cell_text, row)) for row in groups.rows))
+        yield ReportTable("groups", _("{name} in each group.", name=test.outcome) + weighted, shown, groups)
+    if found.groups:
+        title = _("Each group against {first}. These p-values are not corrected.", first=test.groups[0])
+        yield ReportTable("comparisons", title, *_of_effects(str(test.exposure), scale_of(test), found.groups))
+    if found.strata:
+        title = _("The association in each group of {name}. These p-values are not corrected.", name=test.by)
+        yield ReportTable("strata", title, *_of_effects(str(test.by), scale_of(test), found.strata))
+    if baseline := context.baseline:
+        yield ReportTable("baseline", _("Baseline characteristics.") + weighted, baseline, baseline, is_folded=True)
+    if found.terms:
+        scale = _("coefficient") if test.family == "gaussian" else _("exponentiated coefficient")
+        yield ReportTable(
+            "coefficients", _("The full model."), *_of_effects(_("Term"), scale, found.terms), is_folded=True
+        )
+
+
+def _of_effects(what: str, scale: str, effects: dict[str, Effect]) -> tuple[Listing, Listing]:
+    shown = (
+        (name, rounded(each)[0], interval(each), p_text(each.p).removeprefix("= ")) for name, each in effects.items()
+    )
+    exact = ((name, each.estimate, *each.ci, each.p) for name, each in effects.items())
+    return (
+        Listing(columns=(what, capitalised(scale), _("95% interval"), "p"), rows=tuple(shown)),
+        Listing(columns=(what, "estimate", "low", "high", "p"), rows=tuple(exact)),
+    )
+
+
+def csv_files(results: Sequence[Result]) -> dict[str, Blob]:
+    """Return every table, and one of all results, by its path in the run's folder."""
+    contents = [each.content() for each in results]
+    rows = tuple(
+        (
+            each["id"],
+            each["in_words"],
+            each["n"],
+            each["scale"],
+            each["estimate"],
+            *(each["ci"] or (None, None)),
+            each["p"],
+            each["p_adjusted"],
+            each["verdict"],
+            " ".join(each["warnings"]),
+        )
+        for each in contents
+    )
+    columns = ("id", "hypothesis", "n", "scale", "estimate", "low", "high", "p", "p_adjusted", "verdict", "warning")
+    listings = {f"{each.id}_{table.name}": table.exact for each in results for table in tables_of(each)}
+    listings["results"] = Listing(columns=columns, rows=rows)
+    files = {}
+    with database() as db:
+        for name, listing in listings.items():
+            header: list[str] = []
+            for column in listing.columns:
+                header.append(unused(column, [each.lower() for each in header]))
+            frame = pd.DataFrame(list(listing.rows), columns=header)
+            types: dict[str, ColumnType] = {
+                column: "text" if any(isinstance(cell, str) for cell in frame[column]) else "float" for column in header
+            }
+            db.connection.register("listing", frame)
+            files[f"tables/{name}.csv"] = store(".csv", partial(write_spreadsheet_csv, db, "FROM listing", types))
+    return files

@@ -1,0 +1,156 @@
+"""The sentences that both forms of the research report share."""
+
+import re
+from collections.abc import Iterator
+from functools import cached_property
+
+from datavet.agents.figures import marked
+from datavet.research.literature.works import Work
+from datavet.research.report.citations import citation_texts, cited_works, fill_citations
+from datavet.research.report.facts import given_by, known_facts, subjects_of
+from datavet.research.report.methods import checks_in_words
+from datavet.research.report.report_input import ReportInput
+from datavet.research.results import VERDICTS, Result, Verdict
+from datavet.research.rounding import number, p_text, with_interval
+from datavet.text.formatting import capitalised, listed, numeral
+from datavet.text.translation import N_, _
+
+QUOTED_TASK = re.compile(r"(?s)(?<=^The task ).*(?= of \w+_agent )")
+REASONS = {
+    "missing": N_("{count} with a missing value"),
+    "other_groups": N_("{count} in other groups"),
+    "where": N_("{count} outside the condition"),
+    "zero_offset": N_("{count} with nothing at risk"),
+    "zero_weight": N_("{count} with a weight of 0"),
+}
+MEANINGS = {
+    "supported": N_("The data support this."),
+    "contradicted": N_("The data show the opposite."),
+    "negligible": N_("Any association is smaller than the least that matters."),
+    "inconclusive": N_("The data neither show this nor rule it out."),
+}
+ALONE = {
+    "supported": N_("The hypothesis is supported"),
+    "contradicted": N_("The hypothesis is contradicted"),
+    "negligible": N_("The association is negligible"),
+}
+ALL = {
+    "supported": N_("All {count} hypotheses are supported"),
+    "contradicted": N_("All {count} hypotheses are contradicted"),
+    "negligible": N_("All {count} associations are negligible"),
+}
+
+
+class ReportText:
+    def __init__(self, given: ReportInput) -> None:
+        self.given, self.results, self.state = given, given.confirmed.results, given.state
+
+    @property
+    def headline(self) -> str:
+        claims = [each for each in self.results if not each.planned.hypothesis.sensitivity]
+        if not any(each.found.adjusted for each in self.results):
+            return _("Nothing could be tested")
+        doubt = _(", but heed the warning") if any(each.warnings for each in claims) else ""
+        return self._tally([each.verdict for each in claims]) + doubt
+
+    @staticmethod
+    def _tally(verdicts: list[Verdict]) -> str:
+        if set(verdicts) <= {"inconclusive"}:
+            return _("Nothing was confirmed")
+        if len(set(verdicts)) == 1:
+            return _((ALL if verdicts[1:] else ALONE)[verdicts[0]], count=len(verdicts))
+        parts = [
+            _("{count} {verdict}", count=verdicts.count(each), verdict=_(each)) for each in VERDICTS if each in verdicts
+        ]
+        return _("Of {count} hypotheses, {parts}", count=len(verdicts), parts=listed(parts))
+
+    @cached_property
+    def references(self) -> list[Work]:
+        """The works that the team cites or, without a team, all that the search found."""
+        state, works = self.state, {each.id: each for each in self.state.works or ()}
+        texts = [*(dict(state.draft).values() if state.draft else ()), *(text for __, text in state.summaries)]
+        texts += [*(each.caption for each in state.figures), *(each.title for each in state.explorations)]
+        return [works[key] for key in dict.fromkeys(cited_works(" ".join(texts)))] if texts else list(works.values())
+
+    @cached_property
+    def unfinished(self) -> list[str]:
+        """What was not finished. A sentence may quote the task that the supervisor gave."""
+        return [QUOTED_TASK.sub(lambda found: self.checked(found[0]), each) for each in self.state.unfinished]
+
+    @property
+    def decided_by(self) -> list[tuple[str, str]]:
+        """What was decided, each with who did. A model's name stays as it is."""
+        return [(capitalised(_(what)), _(who)) for what, who in self.given.decided_by.items()]
+
+    def checked(self, text: str) -> str:
+        """Return an agent's text with a mark after each figure that no result, and no work that it cites, bears out."""
+        sources = (f"{each.reference} {each.abstract}" for each in self.references if each.id in cited_works(text))
+        facts = known_facts(self.results, self.state, [*given_by(self.given.study), *sources])
+        return marked(text, facts, subjects_of(self.results))
+
+    def prose(self, text: str) -> list[str]:
+        """Return the paragraphs of an agent's text, with its figures checked and its citations filled in."""
+        marks = {
+            each.id: f"{at}" + f", {_('retracted')}" * each.retracted for at, each in enumerate(self.references, 1)
+        }
+        filled = fill_citations(self.checked(text), citation_texts(self.results, self.state), marks)
+        return [each.strip() for each in filled.split("\n") if each.strip()]
+
+    def meaning(self, result: Result) -> str:
+        """Return what the result's verdict means, with its estimate."""
+        stated, summary = result.planned.hypothesis, f"{capitalised(result.summary())}."
+        if not result.found.adjusted:
+            return _("It could not be tested.") + f" {summary}" * (result.found.point is not None)
+        if stated.sensitivity:
+            return f"{_('This variant claims nothing.')} {summary}"
+        is_an_effect = stated.randomised and result.verdict in ("supported", "contradicted")
+        cause = _("{name} was randomised, so this is its effect.", name=stated.exposure) if is_an_effect else ""
+        return f"{_(MEANINGS[result.verdict])} {summary} {cause}".strip()
+
+    def facts(self, result: Result) -> dict[str, str]:
+        """Return the lines under the result's heading, by label."""
+        found, test, effect = result.found, result.planned.test, result.found.adjusted
+        smallest = result.planned.hypothesis.smallest_effect
+        described = (f"{name}: {title}" for name in test.columns if (title := self.given.title_of(name)) != name)
+        facts = {
+            _("Estimate"): (effect or found.point is not None) and result.summary(),
+            _("Uncorrected"): effect and result.p_adjusted is not None and f"p {p_text(effect.p)}",
+            _("Risks"): "; ".join(self._risks(result)),
+            _("Crude"): test.adjust_for
+            and result.single
+            and found.crude
+            and _("{figures}, without adjusting", figures=with_interval(found.crude)),
+            _("On all rows"): result.on_all_rows,
+            _("Negligible if"): smallest
+            and _(
+                "between {low} and {high}",
+                low=number(1 / smallest if result.no_effect else -smallest),
+                high=number(smallest),
+            ),
+            _("Rows"): not result.planned.objection and self._rows(result),
+            _("Variables"): "; ".join(described),
+            _("Method"): result.planned.method
+            + (_("; {names} taken as labels", names=listed(test.labels, 12)) if test.labels else ""),
+            _("Checks"): " ".join(checks_in_words(result)).removesuffix("."),
+        }
+        return {
+            label: f"{text if label in (_('Variables'), _('Uncorrected')) else capitalised(str(text))}."
+            for label, text in facts.items()
+            if text
+        }
+
+    @staticmethod
+    def _risks(result: Result) -> Iterator[str]:
+        if risks := result.found.risks:
+            yield _("risk difference {figures}", figures=with_interval(risks["risk_difference"]))
+            yield _("risk ratio {figures}", figures=with_interval(risks["risk_ratio"]))
+
+    @staticmethod
+    def _rows(result: Result) -> str:
+        count = numeral(result.found.n)
+        if result.planned.sealed_by:
+            used = _("{count} of the confirmation rows", count=count)
+        else:
+            used = _("{count} of all rows, since it was stated beforehand", count=count)
+        left_out = [_(REASONS[why], count=numeral(count)) for why, count in result.found.left_out.items() if count]
+        return used + (_(". Left out: {reasons}", reasons=listed(left_out)) if left_out else "")
