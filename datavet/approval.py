@@ -18,6 +18,9 @@ class Decision(Record):
     leave_out: tuple[int, ...] = ()
     note: str = ""
     primary: int | None = None
+    accept: tuple[str, ...] = ()
+    refuse: tuple[str, ...] = ()
+    """Keys of findings. They stand for the numbers of the choices that have them."""
 
 
 class Question(Record):
@@ -34,6 +37,20 @@ class Question(Record):
     """To regenerate."""
     may_approve_none: bool = False
     takes_primary: bool = False
+    keys: tuple[tuple[str, ...], ...] = ()
+    """For each choice, the keys of its findings."""
+
+    def in_numbers(self, decision: Decision) -> Decision:
+        """Return the decision with numbers in place of its keys."""
+        if both := [key for key in decision.accept if key in decision.refuse]:
+            raise InputError(f"{both[0]!r} is both accepted and refused. Keep one.")
+        also, leave_out = (
+            [at for at, own in enumerate(self.keys, 1) if set(own) & set(keys)]
+            for keys in (decision.accept, decision.refuse)
+        )
+        return decision.model_copy(
+            update={"also": (*decision.also, *also), "leave_out": (*decision.leave_out, *leave_out)}
+        )
 
     def approved(self, decision: Decision) -> list[int]:
         every = range(1, len(self.choices) + 1)

@@ -20,6 +20,8 @@ class Settings(BaseSettings):
     )
 
     home: Path = Field(default_factory=lambda: platformdirs.user_data_path("datavet", appauthor=False))
+    cache: Path | None = None
+    max_cache_mb: int = Field(default=10_000, ge=0)
     model: str | None = None
     model_url: str | None = None
     max_cost: float | None = Field(default=None, ge=0)
@@ -56,7 +58,17 @@ def settings() -> Settings:
 
 def private_folder(name: str) -> Path:
     """Return a subfolder of `DATAVET_HOME`. A missing one is created, readable by its owner only."""
-    folder = settings().home.expanduser().resolve() / name
+    return _created(settings().home, name)
+
+
+def cache_folder(part: str) -> Path:
+    """Return the folder of one part of the cache, which is in `DATAVET_HOME` unless `DATAVET_CACHE` is set."""
+    current = settings()
+    return _created(current.cache or current.home, part)
+
+
+def _created(parent: Path, name: str) -> Path:
+    folder = parent.expanduser().resolve() / name
     try:
         folder.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         folder.mkdir(mode=0o700, exist_ok=True)

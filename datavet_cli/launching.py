@@ -1,14 +1,18 @@
 """Prepare a command to run a flow: a server, Prefect's settings, and progress on the terminal."""
 
+import logging
 import os
-from collections.abc import Iterator
+import threading
+import time
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from typing import Any
 
 from datavet.agents.llm.secrets import variable
 from datavet.errors import InputError
 from datavet.system.processes import terminate_self
 from datavet_cli.console.progress import show_progress
-from datavet_cli.console.terminal import is_verbose, say
+from datavet_cli.console.terminal import exit_status, is_verbose, report_error, say
 from datavet_cli.packages import import_our_packages
 from datavet_cli.server.background import every_few_seconds
 from datavet_cli.server.local import NO_TELEMETRY, SERVER_PASSWORD, ensure_server
@@ -34,6 +38,9 @@ def configure_prefect() -> None:
         os.environ.setdefault("PREFECT_API_AUTH_STRING", password)
     if not is_verbose():
         os.environ.setdefault("PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL", "CRITICAL")
+        os.environ.setdefault("PREFECT_LOGGING_INTERNAL_LEVEL", "CRITICAL")
+        # Prefect prints the logs that it cannot send, unless this is off.
+        logging.raiseExceptions = False
 
 
 def _end_if_cancelled() -> None:
@@ -70,3 +77,43 @@ def prefect_ready(as_bar: bool = False, host: str | None = None, port: int | Non
             yield not own_server
     finally:
         progress.flush()
+
+
+def run_flow(
+    call: Callable[[], object],
+    show: Callable[[Any], None],
+    fail: Callable[[Exception], object] = report_error,
+    as_bar: bool = False,
+) -> None:
+    """Call a flow, and `show` its result even if it then fails or its server dies.
+
+    Its error is raised. If the process must end without the server, `fail` gets the error instead.
+    """
+    showing, shown = threading.Lock(), threading.Event()
+
+    def show_once(with_error: bool) -> None:
+        with showing:
+            if not shown.is_set():
+                shown.set()
+                logging.getLogger("datavet.progress").handlers[0].flush()
+                if LATEST.result:
+                    show(LATEST.result)
+                if LATEST.error and with_error:
+                    fail(LATEST.error)
+
+    def finish() -> int | None:
+        if not (LATEST.result or LATEST.error):
+            return None
+        show_once(with_error=True)
+        return exit_status(LATEST.error) if LATEST.error else 0
+
+    with prefect_ready(as_bar) as is_local:
+        from datavet_cli.server.watchdog import Watchdog
+        from tasks.results import LATEST
+
+        (watchdog := Watchdog(is_local, finish)).start()
+        try:
+            call()
+        finally:
+            watchdog.returned_at = time.monotonic()
+            show_once(with_error=False)

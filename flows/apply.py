@@ -1,23 +1,44 @@
 """The apply flow."""
 
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
 from prefect import flow
-from prefect.runtime import flow_run
 from pydantic import Field
 
 from datavet.readiness.apply import ExpectationsBroken, Replayed, output_suffix, reading_options, recipe_files
 from datavet.readiness.recipe import read_recipe
 from datavet.storage.run_folders import RunRecord, check_file, default_folder, publish_file
-from datavet.storage.run_owners import owning
 from datavet.tables.options import read_options
 from datavet.tables.stored import source_file
+from datavet.text.formatting import counted
+from datavet.text.translation import _
 from flows.parameters import AnyPath, DatabaseTable, DateOrder, Decimal, Encoding, HeaderLine, Query, Separator, Sheet
 from tasks import artifacts, tables
 from tasks import readiness as tasks
-from tasks.reporting import log
-from tasks.run_context import is_deployed, own_place, run_name
+from tasks.results import RunResult, conclude
+from tasks.run_context import is_deployed, own_place, tracked, writing_to
+from tasks.run_names import run_name
+
+
+class ApplyRun(RunResult, Replayed):
+    """`out` is the file that was written."""
+
+    @property
+    def folder(self) -> Path:
+        return self.out.parent
+
+    @property
+    def summary(self) -> str:
+        total = len(self.validation.checks)
+        return _(
+            "Wrote {rows} to {path}. {passed} of {total} checks pass.",
+            rows=counted(self.rows, "row"),
+            path=self.out,
+            passed=total - len(self.validation.failed),
+            total=total,
+        )
 
 
 @flow(name="apply", flow_run_name=run_name("file"), persist_result=False)
@@ -36,23 +57,21 @@ def apply(
     header_line: HeaderLine = None,
     table: DatabaseTable = None,
     query: Query = None,
-) -> Replayed:
+) -> ApplyRun:
     """Prepare a new file with a recipe. The run fails, after writing the output, if the file has drifted."""
-    recipe, suite = map(source_file, recipe_files(Path(readiness_dir)))
-    location, run_id = tables.location_of(file), str(flow_run.id)
-    target = Path(out) if out else default_folder("apply", location.stem, run_id) / "features.parquet"
-    target = own_place(target.parent) / target.name if out and not overwrite else target
-    check_file(target, overwrite, [location] if isinstance(location, Path) and location.exists() else [])
-    options = read_options(sheet, separator, encoding, decimal, date_order, header_line, table, query)
-    record = RunRecord("apply", run_id)
-    with owning(run_id):
-        known = read_recipe(recipe.path)
-        source = tables.load(location, reading_options(known, options), known.dialect)
-        replayed = tasks.apply_recipe(recipe, suite, source, options, output_suffix(target))
-        publish_file(replayed.file, target)
-        log(f"Wrote {target.absolute()}")
-        artifacts.show_validation(replayed)
+    with tracked() as run_id:
+        recipe, suite = map(source_file, recipe_files(Path(readiness_dir)))
+        location = tables.location_of(file)
+        target = Path(out) if out else default_folder("apply", location.stem, run_id) / "features.parquet"
+        target = own_place(target.parent) / target.name if out and not overwrite else target
         has_own_folder = not out or target != Path(out)
+        options = read_options(sheet, separator, encoding, decimal, date_order, header_line, table, query)
+        record, known = RunRecord("apply", run_id), read_recipe(recipe.path)
+        with writing_to(target, run_id, is_shared=not has_own_folder):
+            check_file(target, overwrite, [location] if isinstance(location, Path) and location.exists() else [])
+            source = tables.load(location, reading_options(known, options), known.dialect)
+            replayed = tasks.apply_recipe(recipe, suite, source, options, output_suffix(target))
+            publish_file(replayed.file, target)
         if has_own_folder or is_deployed():
             record.write(
                 target.with_name("run.json" if has_own_folder else f"{target.name}.run.json"),
@@ -64,6 +83,6 @@ def apply(
                 notes=replayed.notes,
                 validation=replayed.validation.content(),
             )
-    if replayed.validation.failed:
-        raise ExpectationsBroken(replayed)
-    return replayed
+        result = ApplyRun(**dict(replayed), out=target)
+        failure = ExpectationsBroken(result) if replayed.validation.failed else None
+        return conclude(result, partial(artifacts.show_validation, replayed), failure)

@@ -1,6 +1,7 @@
 """The ask flow."""
 
 import time
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -8,25 +9,32 @@ from prefect import flow
 from pydantic import Field
 
 from datavet.agents.definitions.loading import model_settings, warnings_of
-from datavet.agents.llm.costs import Usage
 from datavet.answering.agents.team import ANALYST, load_team
 from datavet.answering.agents.tool_context import Answer
 from datavet.answering.context.sources import gather
 from datavet.answering.outputs import answer_files, check_question, failure_files, file_warnings
+from datavet.answering.trace import remarks
 from datavet.errors import cause_of
-from datavet.records import Record
+from datavet.text.formatting import counted
+from datavet.text.translation import _
 from flows.parameters import AnyPath, Fresh, MaxCost, Model, Out
 from tasks import answering as tasks
 from tasks import artifacts
 from tasks.reporting import may_share_values, progress, values_withheld
-from tasks.run_context import run_name, running
+from tasks.results import RunResult, conclude
+from tasks.run_context import running
+from tasks.run_names import run_name
 
 
-class AskRun(Record):
-    out: Path
+class AskRun(RunResult):
     answer: Answer
     forced: bool
-    usage: Usage
+
+    @property
+    def summary(self) -> str:
+        if self.answer.source == "none":
+            return _("The agent says that the files cannot answer this.")
+        return _("The answer has {rows}.", rows=counted(len(self.answer.rows), "row"))
 
 
 @flow(name="ask", flow_run_name=run_name("question"), persist_result=False)
@@ -57,5 +65,6 @@ def ask(
             progress(f"The steps so far are in {run.folder / 'trace.json'}", detail=True)
             raise
         run.publish("completed", answer_files(question, answered, time.monotonic() - started), unread=context.unread)
-        artifacts.show_answer(answered.answer)
-        return AskRun(out=run.folder, answer=answered.answer, forced=answered.forced, usage=run.meter.usage)
+        notes = remarks({**dict(answered.answer), "forced": answered.forced})
+        result = AskRun(**run.basics, notes=notes, answer=answered.answer, forced=answered.forced)
+        return conclude(result, partial(artifacts.show_answer, answered.answer))

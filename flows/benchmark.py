@@ -1,7 +1,10 @@
 """The benchmark flow."""
 
 import uuid
+from collections import Counter
 from collections.abc import Mapping
+from contextlib import ExitStack
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -11,34 +14,42 @@ from prefect.task_runners import TaskRunner
 from pydantic import Field
 
 from datavet.agents.definitions.loading import model_settings, warnings_of
-from datavet.agents.llm.costs import Usage
 from datavet.answering.agents.team import ANALYST, load_team
 from datavet.benchmark.attempt import Attempt, Result, SharedState, saved_result
 from datavet.benchmark.dataset import Question, choose_questions, gold_folder, input_folder
-from datavet.benchmark.layout import claim_folder, find_run, task_folder
+from datavet.benchmark.layout import find_run, new_folder, task_folder
 from datavet.benchmark.progress import AttemptKey, Plan, Progress, saved_plan
 from datavet.benchmark.report import save_scores, scores_picture
 from datavet.benchmark.scoring import Scores, score_run
-from datavet.errors import InputError
-from datavet.records import Record
+from datavet.errors import DatavetError, InputError
+from datavet.text.formatting import counted, shortened
 from flows.parameters import AnyPath, Fresh, MaxCost, Model
 from tasks import answering as tasks
 from tasks import artifacts
 from tasks.parallel import limit_the_load, task_runner
-from tasks.reporting import count_progress, warn
-from tasks.run_context import own_place, run_context, run_name
+from tasks.reporting import count_progress, log, may_share_values, warn
+from tasks.results import RunResult, conclude
+from tasks.run_context import is_deployed, own_place, run_context, writing_to
+from tasks.run_names import run_name
 
 MOST_WORKERS = 256
+SHOWN_FAILURES = 5
 
 
-class BenchmarkRun(Record):
-    out: Path
+class BenchmarkRun(RunResult):
     attempts: int
     answered: int
     unfinished: int
     failures: dict[str, str]
-    usage: Usage
     scores: Scores | None
+    """Where some attempts are unfinished, these count them as wrong, and are no measure of the model."""
+
+    @property
+    def summary(self) -> str:
+        answered = f"Answered {self.answered} of {counted(self.attempts, 'task')}: {self.usage}."
+        if self.unfinished:
+            return f"{answered} {self.unfinished} did not finish, so there is no score. Go on with --resume {self.out}"
+        return f"{answered} {self.scores or 'There is no usable gold to score them against.'}"
 
 
 @flow(name="benchmark", flow_run_name=run_name("dataset_dir", "model"), persist_result=False)
@@ -66,7 +77,7 @@ def benchmark(
     if plan:
         task, limit, max_steps, temperature = list(plan.tasks), None, plan.max_steps, plan.temperature
         model, task_timeout = model or plan.model, plan.task_timeout
-    with run_context(model, max_cost, fresh) as run:
+    with run_context(model, max_cost, fresh) as run, ExitStack() as held:
         questions = {each.task_id: each for each in choose_questions(root, task or (), limit)}
         team = load_team(model, run.meter, max_steps, temperature, task_timeout if task_timeout > 0 else 1e9)
         named = f"{team.analyst.model.provider}:{team.analyst.model.name}"
@@ -85,25 +96,56 @@ def benchmark(
             scope=uuid.uuid4().hex,
         )
         runner = task_runner(dask, MOST_WORKERS)
-        folder = find_run(resume) if resume else claim_folder(own_place(Path(out)) if out else None)
+        folder = find_run(resume) if resume else own_place(Path(out)) if out else new_folder(None)
+        held.enter_context(writing_to(folder, run.id))
+        if out and not resume:
+            new_folder(folder)
+        log(f"The run's folder, which Resume takes, is {folder.absolute()}")
         chosen = {"max_cost": run.meter.max_cost, "workers": workers, "models": model_settings(team.agents)}
         about = {"id": run.id, "settings": chosen, "decided_by": {ANALYST: team.analyst.model.name}}
         progress = Progress(folder, plan, workers, about)
-        for each in warnings_of(team.agents):
+        for each in (warnings := warnings_of(team.agents)):
             warn(each)
         limited = limit_the_load(workers, create=bool(dask))
         shared = SharedState(team, run.meter, plan.scope, task_timeout, folder.absolute())
         with runner:
             _run_unfinished(progress, questions, shared, workers, runner, limited)
-        return BenchmarkRun(
-            out=folder,
-            attempts=len(progress.results),
-            answered=progress.answered,
-            unfinished=len(progress.unfinished),
-            failures={task: each.failure_reason for (task, _), each in progress.results.items() if each.failure_reason},
-            usage=progress.usage,
-            scores=_scored(folder, root),
-        )
+        return _concluded(progress, root, warnings)
+
+
+def _concluded(progress: Progress, root: Path, warnings: list[str]) -> BenchmarkRun:
+    """Return the result. A deployed run with unfinished attempts fails instead, since no one sees its terminal."""
+    failures = {task: each.failure_reason for (task, _), each in progress.results.items() if each.failure_reason}
+    notes = [f"{task}: {shortened(reason, 300)}" for task, reason in list(failures.items())[:SHOWN_FAILURES]]
+    scores = picture = None
+    if (gold := gold_folder(root)) and not (progress.unfinished and is_deployed()):
+        try:
+            scores = score_run(progress.folder, gold)
+            picture = scores_picture(scores, save_scores(progress.folder, scores).by_difficulty)
+        except InputError as error:
+            warn(warning := f"The run was not scored. {error}")
+            warnings = [*warnings, warning]
+    result = BenchmarkRun(
+        out=progress.folder,
+        notes=(
+            *notes,
+            *[f"summary.json has the failures of all {len(failures)} tasks."] * (len(failures) > len(notes)),
+        ),
+        warnings=tuple(warnings),
+        attempts=len(progress.results),
+        answered=progress.answered,
+        unfinished=len(progress.unfinished),
+        failures=failures,
+        usage=progress.usage,
+        scores=scores,
+    )
+    if progress.unfinished and is_deployed():
+        [(cause, _)] = Counter(progress.results[each].failure_reason for each in progress.unfinished).most_common(1)
+        cause = cause if may_share_values() else "summary.json has the causes."
+        return conclude(result, failure=DatavetError(f"{cause} {result.summary}"))
+    if scores and picture and not progress.unfinished:
+        return conclude(result, partial(artifacts.show_scores, scores, picture))
+    return conclude(result)
 
 
 def _run_unfinished(
@@ -142,17 +184,3 @@ def _run_unfinished(
         raise
     count_progress(total, total)
     progress.save("incomplete" if progress.unfinished else "completed")
-
-
-def _scored(folder: Path, root: Path) -> Scores | None:
-    """Return the run's scores, after saving and showing them. None if there is no usable gold."""
-    if not (gold := gold_folder(root)):
-        return None
-    try:
-        scores = score_run(folder, gold)
-    except InputError as error:
-        warn(f"The run was not scored. {error}")
-        return None
-    saved = save_scores(folder, scores)
-    artifacts.show_scores(scores, scores_picture(scores, saved.by_difficulty))
-    return scores

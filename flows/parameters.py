@@ -1,11 +1,21 @@
 """Parameters that several flows share, with the descriptions that Prefect's form shows."""
 
+import os
+import re
 from pathlib import Path
 from typing import Annotated
 
 from pydantic import BeforeValidator, Field
 
-AnyPath = Annotated[str, BeforeValidator(lambda given: str(given) if isinstance(given, Path) else given)]
+
+def _as_typed_path(given: object) -> object:
+    """Return a path as text, without the spaces or quotes that pasting leaves around it."""
+    if not isinstance(given, str) or os.path.lexists(given):
+        return str(given) if isinstance(given, Path) else given
+    return re.sub(r'^"(.+)"$', r"\1", given.strip())
+
+
+AnyPath = Annotated[str, BeforeValidator(_as_typed_path)]
 """One text box in the form, where a union would be two."""
 File = Annotated[AnyPath, Field(description="The table's file, or a postgresql:// address with no password.")]
 DatabaseTable = Annotated[str | None, Field(description="The table or view to read, if the file is a database.")]

@@ -1,5 +1,6 @@
 """The readiness flow."""
 
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -8,18 +9,17 @@ from pydantic import BeforeValidator, Field
 
 from datavet.agents.definitions.loading import model_settings, warnings_of
 from datavet.agents.injection import addresses_a_model
-from datavet.agents.llm.costs import Usage
 from datavet.readiness.agents.team import load_team
 from datavet.readiness.choices.resolve import Given
+from datavet.readiness.choices.taken_as import TakenAs, taken_as
 from datavet.readiness.planning import format_1
 from datavet.readiness.planning.plan import Evaluation, Plan
 from datavet.readiness.planning.review import Draft, carried_over, items_of, question_about, with_decision
 from datavet.readiness.report.verdict import Verdict
 from datavet.readiness.stages import Completion, Job, transcripts_of
 from datavet.readiness.target import Request
-from datavet.records import Record
 from datavet.tables.options import read_options
-from datavet.text.translation import Language, use_language
+from datavet.text.translation import N_, Language, _, use_language
 from flows.parameters import (
     AnyPath,
     DatabaseTable,
@@ -40,19 +40,25 @@ from tasks import artifacts, tables
 from tasks import readiness as tasks
 from tasks.pauses import decision_on
 from tasks.reporting import may_share_values
-from tasks.run_context import Run, run_name, running
+from tasks.results import RunResult, conclude
+from tasks.run_context import Run, running
+from tasks.run_names import run_name
 
-SUSPECT_GOAL = "The goal holds text that tries to override an agent's instructions. Agents get it as quoted data."
+SUSPECT_GOAL = N_("The goal holds text that tries to override an agent's instructions. Agents get it as quoted data.")
 UNUSED_VALUES = "Some choices do not fit this table's values. The report lists them."
 Keys = Annotated[list[str], BeforeValidator(lambda given: [given] if isinstance(given, str) else given)]
 
 
-class ReadinessRun(Record):
-    out: Path
+class ReadinessRun(RunResult):
     verdict: Verdict | None
     """None if the user rejected the steps."""
-    notes: tuple[str, ...]
-    usage: Usage
+    columns: tuple[TakenAs, ...] = ()
+
+    @property
+    def summary(self) -> str:
+        if not self.verdict:
+            return _("The steps were rejected, and nothing was applied.")
+        return f"{self.verdict.headline}. {self.verdict.summary_without_cells}"
 
 
 @flow(name="readiness", flow_run_name=run_name("file", "target"), persist_result=False)
@@ -109,7 +115,7 @@ def readiness(
         job = Job(source, request, options, tested, goal, tasks.STAGES)
         chosen = {"review": review, "language": language, "models": model_settings(team.agents)}
         run.describe(job.hashes, **job.settings(accept or [], refuse or [], choices), **chosen)
-        run.warn(warnings_of(team.agents) + [SUSPECT_GOAL] * addresses_a_model(goal or ""))
+        run.warn(warnings_of(team.agents) + [_(SUSPECT_GOAL)] * addresses_a_model(goal or ""))
         given = run.journal.once(
             "choices", Given, lambda: job.given(accept or [], refuse or [], Path(choices) if choices else None)
         )
@@ -122,7 +128,7 @@ def readiness(
             draft = _reviewed(run, job, first) if review else first
         if not draft:
             run.publish("rejected", {})
-            return ReadinessRun(out=run.folder, verdict=None, notes=job.cells.notes, usage=run.meter.usage)
+            return conclude(ReadinessRun(**run.basics, verdict=None, notes=job.cells.notes))
         return _finish(run, Completion(job, given, draft))
 
 
@@ -160,6 +166,7 @@ def _finish(run: Run, completion: Completion) -> ReadinessRun:
     run.warn([*completion.unmatched, *(unused if may_share_values() else [UNUSED_VALUES] * bool(unused))])
     run.warn(reported.setbacks)
     run.publish("completed", completion.files, **completion.record)
-    artifacts.show_readiness(reported, completion.prepared)
-    notes = completion.draft.table.profile.notes
-    return ReadinessRun(out=run.folder, verdict=reported.verdict, notes=notes, usage=run.meter.usage)
+    draft, prepared = completion.draft, completion.prepared
+    columns = taken_as(draft.evaluation, prepared)
+    result = ReadinessRun(**run.basics, verdict=reported.verdict, notes=draft.table.profile.notes, columns=columns)
+    return conclude(result, partial(artifacts.show_readiness, reported, prepared))

@@ -2,7 +2,6 @@
 
 from functools import partial
 from itertools import count
-from pathlib import Path
 from typing import Annotated
 
 from prefect import flow
@@ -10,14 +9,12 @@ from pydantic import Field
 
 from datavet.agents.definitions.loading import model_settings, warnings_of
 from datavet.agents.injection import addresses_a_model
-from datavet.agents.llm.costs import Usage
 from datavet.errors import InputError
-from datavet.records import Record
 from datavet.research import questions
 from datavet.research.agents.team import PROPOSER, SUPERVISOR, Team, load_team
 from datavet.research.confirmation import Confirmed, freeze, record_and_correct
 from datavet.research.hypotheses.planned import PlannedTest, Proposal, with_primary
-from datavet.research.ledger import respecting_origins, sheet_key
+from datavet.research.ledger import count_tests, respecting_origins, sheet_key
 from datavet.research.report.notebook import notebook_files
 from datavet.research.report.render import Reported
 from datavet.research.report.report_input import ReportInput
@@ -26,7 +23,7 @@ from datavet.research.study import Study, check_inputs, make_request, warnings_b
 from datavet.research.team_state import TeamInput, TeamState
 from datavet.tables.options import read_options
 from datavet.tables.stored import Repaired
-from datavet.text.translation import Language, _, use_language
+from datavet.text.translation import N_, Language, _, use_language
 from flows.parameters import (
     AnyPath,
     DatabaseTable,
@@ -47,21 +44,24 @@ from flows.research_team import Teamwork, keep_transcript
 from tasks import artifacts, tables
 from tasks import research as tasks
 from tasks.pauses import decision_on
-from tasks.run_context import Run, run_name, running
+from tasks.results import RunResult, conclude
+from tasks.run_context import Run, running
+from tasks.run_names import run_name
 
-SUSPECT_QUESTION = (
+SUSPECT_QUESTION = N_(
     "The question holds text that tries to override an agent's instructions. Agents get it as quoted data."
 )
 
 
-class ResearchRun(Record):
-    out: Path
-    usage: Usage
+class ResearchRun(RunResult):
     headline: str
     results: tuple[Result, ...] = ()
     unfinished: tuple[str, ...] = ()
     decided_by: dict[str, str] = {}
-    repairs: tuple[str, ...] = ()
+
+    @property
+    def summary(self) -> str:
+        return f"{self.headline}."
 
 
 @flow(name="research", flow_run_name=run_name("file", "outcome", "question"), persist_result=False)
@@ -105,7 +105,7 @@ def research(
             [
                 *team.warnings,
                 *warnings_of(team.members.values()),
-                *[SUSPECT_QUESTION] * addresses_a_model(question or ""),
+                *[_(SUSPECT_QUESTION)] * addresses_a_model(question or ""),
             ]
         )
         check_inputs(source.text.cells, request)
@@ -126,10 +126,8 @@ def research(
             chosen = list(run.journal.once("stated", Proposal, lambda: tasks.plan_stated(typed, request)).tests)
         elif not (chosen := _approved_tests(run, study, team, source.sha256, sheet_in_ledger, approve_all)):
             run.publish("rejected", {})
-            return ResearchRun(
-                out=run.folder,
-                usage=run.meter.usage,
-                headline=_("The hypotheses were rejected, and nothing was tested"),
+            return conclude(
+                ResearchRun(**run.basics, headline=_("The hypotheses were rejected, and nothing was tested"))
             )
         approved, cautions = respecting_origins(source.sha256, chosen, sheet_in_ledger)
         run.warn(cautions)
@@ -159,18 +157,18 @@ def research(
             reported.files | notebook_files(confirmed, run.folder),
             decided_by=decided_by,
             plan_hash=plan.hash,
+            notes=typed.profile.notes,
             repairs=repaired.notes,
         )
-        artifacts.show_research(reported, confirmed.results)
-        return ResearchRun(
-            out=run.folder,
-            usage=run.meter.usage,
+        result = ResearchRun(
+            **run.basics,
+            notes=(*typed.profile.notes, *repaired.notes),
             headline=reported.headline,
             results=confirmed.results,
             unfinished=reported.unfinished,
             decided_by=decided_by,
-            repairs=repaired.notes,
         )
+        return conclude(result, partial(artifacts.show_research, reported, confirmed.results))
 
 
 def _approved_tests(
@@ -196,7 +194,15 @@ def _approved_tests(
         respecting_origins(file_hash, tests, sheet)
         if approve_all:
             break
-        asked = partial(questions.hypotheses_question, tests, number, study, by_rules=not agent, exhausted=not new)
+        asked = partial(
+            questions.hypotheses_question,
+            tests,
+            number,
+            study,
+            by_rules=not agent,
+            exhausted=not new,
+            tested=count_tests(file_hash, sheet),
+        )
         question = asked(True)
         decision = decision_on(run, question, asked(False))
         if decision.choice != "regenerate":
@@ -221,8 +227,14 @@ def _report(run: Run, team: Team, report_input: ReportInput, review_report: bool
         reported = tasks.report(report_input.model_copy(update={"state": state}))
         if not review_report:
             break
+        run.journal.once(f"draft-{number}", bool, partial(_shown_for_review, reported, number))
         asked = partial(questions.report_question, reported, results, number, has_team)
         if (decision := decision_on(run, asked(True), asked(False))).choice == "approve":
             break
         state = state.with_entry("requests", decision.note)
     return reported
+
+
+def _shown_for_review(reported: Reported, number: int) -> bool:
+    artifacts.show_draft(reported, number)
+    return True

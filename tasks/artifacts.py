@@ -8,7 +8,7 @@ from prefect.artifacts import create_image_artifact, create_markdown_artifact
 
 from datavet.reports.markdown import escaped, table
 from datavet.storage.blobs import IMAGE_TYPES, Blob
-from datavet.text.formatting import counted
+from datavet.text.formatting import counted, numeral
 from datavet.text.translation import _
 from tasks.reporting import may_share_values
 
@@ -27,38 +27,30 @@ MOST_ROWS = 500
 
 def show_readiness(reported: readiness.Reported, prepared: Prepared) -> None:
     """Publish the findings, the charts and the recipe."""
-    verdict, width = reported.verdict, None if may_share_values() else -2
-    findings = [
-        [
-            each.title,
-            each.finding.column or "",
-            each.finding.severity,
-            each.outcome.state,
-            each.finding.count,
-            each.finding.evidence,
-            each.outcome.action,
-        ][:width]
-        for each in verdict.findings[:MOST_ROWS]
-    ]
-    header = [_("Finding"), _("Column"), _("Severity"), _("State"), _("Count"), _("Evidence"), _("Action")][:width]
-    opening = (
-        f"# {verdict.headline}\n\n{escaped(verdict.summary if may_share_values() else verdict.summary_without_cells)}"
-    )
-    create_markdown_artifact(f"{opening}\n\n{table(header, findings)}", "readiness-findings", "Findings")
+    verdict, shares = reported.verdict, may_share_values()
+    parts = [f"# {verdict.headline}", escaped(verdict.summary if shares else verdict.summary_without_cells)]
+    # Prefect's tables give every column the same room, which prose does not survive.
+    for each in verdict.findings[:MOST_ROWS]:
+        facts = f"{_(each.outcome.state)}, {_(each.finding.severity)}, {_('Count')} {numeral(each.finding.count)}"
+        parts += [f"**{escaped(each.title_in(each.finding.column))}** ({facts})"]
+        parts += [f"> {escaped(each.finding.evidence)} {escaped(each.outcome.action)}"] * shares
+    if rest := verdict.findings[MOST_ROWS:]:
+        parts.append(_("The report lists {findings} more.", findings=counted(len(rest), "finding")))
+    create_markdown_artifact("\n\n".join(parts), "readiness-findings", "Findings")
     if reported.findings_picture and may_share_values():
         create_image_artifact(reported.findings_picture.image_uri(), "readiness-charts", "Charts")
     if reported.score_picture:
         create_image_artifact(reported.score_picture.image_uri(), "readiness-score", "Score")
     steps = [
-        [at, step.op, ", ".join(step.columns), step.description, step.change.describe(None)][:width]
+        f"{at}. **{step.op}** {escaped(', '.join(step.columns))}"
+        + f": {escaped(step.description)} {escaped(step.change.describe(None))}" * shares
         for at, step in enumerate(prepared.steps[:MOST_ROWS], 1)
     ]
-    header = [_("Step"), _("Operation"), _("Columns"), _("Description"), _("Effect")][:width]
-    create_markdown_artifact(f"# {_('Recipe')}\n\n{table(header, steps)}", "readiness-recipe", "Recipe")
+    create_markdown_artifact("\n".join([f"# {_('Recipe')}\n", *steps]), "readiness-recipe", "Recipe")
 
 
 def show_validation(replayed: Replayed) -> None:
-    """Publish the checks that failed or were tolerated, and the notes on reading."""
+    """Publish the checks that failed or were tolerated."""
     validation, shares = replayed.validation, may_share_values()
     checks = [
         *(("Failed", each) for each in validation.failed),
@@ -70,11 +62,6 @@ def show_validation(replayed: Replayed) -> None:
     passed = len(validation.checks) - len(validation.failed)
     parts = [f"{passed} of {len(validation.checks)} checks pass."]
     parts += [table(["Result", "Column", "Check", "Unexpected"], rows)] if rows else []
-    if replayed.notes:
-        withheld = (
-            f"{counted(len(replayed.notes), 'note')} on reading the file. They may quote cells, and are in run.json."
-        )
-        parts += [f"Note: {escaped(each)}" for each in replayed.notes] if shares else [withheld]
     create_markdown_artifact("\n\n".join(["# Validation", *parts]), "apply-validation", "Validation")
 
 
@@ -91,6 +78,12 @@ def show_research(reported: research.Reported, results: tuple[Result, ...]) -> N
     figures = {name: file for name, file in reported.files.items() if file.suffix in IMAGE_TYPES}
     for number, (name, file) in enumerate(figures.items(), 1):
         create_image_artifact(file.image_uri(), f"research-figure-{number}", name)
+
+
+def show_draft(reported: research.Reported, number: int) -> None:
+    """Publish a report that waits for the user's review, unless values are withheld."""
+    if may_share_values():
+        create_markdown_artifact(reported.markdown, "research-draft", f"Draft {number}")
 
 
 def show_answer(answer: Answer) -> None:

@@ -18,8 +18,9 @@ from prefect.context import TaskRunContext
 from datavet.agents.llm.retries import GatewayOutage
 from datavet.agents.runner import Supervision
 from datavet.errors import DatavetError, cause_of
-from datavet.settings import PACKAGE, private_folder, settings
+from datavet.settings import PACKAGE, cache_folder, settings
 from datavet.storage.blobs import blobs_in
+from datavet.storage.cache import mark_as_used
 from datavet.storage.run_folders import versions
 from datavet.text.translation import language
 from tasks.reporting import progress, values_withheld
@@ -72,13 +73,23 @@ def _cache_key(context: TaskRunContext, parameters: dict[str, Any]) -> str:
     """
     inputs = {name: value for name, value in parameters.items() if not isinstance(value, Supervision)}
     limits = settings().model_dump(
-        exclude={"home", "model", "model_url", "max_cost", "memory_mb", "share_values_with_prefect"}
+        exclude={
+            "home",
+            "cache",
+            "max_cache_mb",
+            "model",
+            "model_url",
+            "max_cost",
+            "memory_mb",
+            "share_values_with_prefect",
+        }
     )
     outside = any(getattr(each, "reaches_outside", False) for each in inputs.values())
     run = str(context.task_run.flow_run_id) if outside else None
     digest = hashlib.sha256(pydantic_core.to_json([_code_version(), language(), limits, inputs, run]))
     key = f"{context.task.name}-{digest.hexdigest()}"
-    _discard_if_truncated(private_folder("results") / key)
+    _discard_if_truncated(cache_folder("results") / key)
+    mark_as_used([cache_folder("results") / key])
     return key
 
 
@@ -126,12 +137,12 @@ def cached_task(doing: str) -> Callable[[Callable[P, R]], Callable[P, R]]:
 
         def configured() -> Any:
             fresh = (_cache_use.get() or CacheUse()).fresh
-            return prefect_task.with_options(result_storage=private_folder("results"), refresh_cache=fresh)
+            return prefect_task.with_options(result_storage=cache_folder("results"), refresh_cache=fresh)
 
         def result_of(state: State[Any], *args: Any, **kwargs: Any) -> R:
             result: Any = state.result()
             if state.name == "Cached":
-                if getattr(result, "setbacks", None) or not all(blob.path.exists() for blob in blobs_in(result)):
+                if getattr(result, "setbacks", None) or not mark_as_used(blob.path for blob in blobs_in(result)):
                     return cast(R, configured().with_options(refresh_cache=True)(*args, **kwargs))
                 (_cache_use.get() or CacheUse()).hits.append(prefect_task.name)
                 progress(doing, cached=True)

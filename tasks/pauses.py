@@ -56,8 +56,20 @@ def resume_form(question: Question, complaint: str) -> type[RunInput]:
             else {}
         ),
     }
+    offered = [key for at, keys in enumerate(question.keys, 1) if at in question.unticked for key in keys]
+    by_key: dict[str, Any] = {
+        name: (list[Literal[tuple(dict.fromkeys(keys))]], Field([], title=title))  # type: ignore[misc]
+        for name, title, keys in (
+            ("accept", "Accept these offers", offered),
+            ("refuse", "Refuse these findings", [key for keys in question.keys for key in keys]),
+        )
+        if keys
+    }
+    # A Literal of one value would be a constant, for which the UI shows a text box.
+    actions: dict[str, Any] = {"enum": list(question.actions)}
     fields: dict[str, Any] = {
-        "choice": (Literal[tuple(question.actions)], Field(title="Decision", description=meanings)),
+        "choice": (str, Field(title="Decision", description=meanings, json_schema_extra=actions)),
+        **by_key,
         **(numbered if question.choices else {}),
         "note": (str, Field("", title="Note")),
     }
@@ -96,9 +108,8 @@ def decision_on(run: Run, question: Question, without_values: Question | None = 
         else:
             with _announced_once_paused(Waiting(id=run.id, name="", question=question)):
                 answer = pause_flow_run(resume_form(shown, complaint), timeout=TEN_YEARS, poll_interval=1, key=key)
-        decision = Decision.model_validate(answer.model_dump())
         try:
-            question.check(decision)
+            question.check(decision := question.in_numbers(Decision.model_validate(answer.model_dump())))
         except InputError as error:
             warn(complaint := f"That answer was not used. {error}")
         else:

@@ -1,24 +1,31 @@
 """What every flow does around its tasks: its folder, its budget, its record, and what it leaves if it fails."""
 
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from prefect.context import FlowRunContext
+from prefect.exceptions import Pause
+from prefect.filesystems import LocalFileSystem
 from prefect.runtime import flow_run
 
 from datavet.agents.llm.costs import Meter, Usage, meter_for
 from datavet.agents.runner import Supervision
 from datavet.errors import DatavetError, InputError, cause_of
+from datavet.settings import cache_folder
 from datavet.storage.blobs import Blob
+from datavet.storage.cache import trim
+from datavet.storage.claims import claim_file, claiming, hold_while_waiting, remove_leftovers
 from datavet.storage.journal import Journal
-from datavet.storage.run_folders import RunRecord, Status, check_folder, default_folder, run_stamp
-from datavet.storage.run_owners import owning
-from datavet.tables.databases.address import locate
+from datavet.storage.run_folders import RunRecord, Status, check_folder, check_writable, default_folder, run_stamp
+from datavet.storage.run_owners import owning, update_owner
+from datavet.storage.scratch import remove_abandoned
 from tasks.caching import CacheUse, using_cache
-from tasks.reporting import log, progress, warn
+from tasks.liveness import discard_cancelled_journals, ending_when_cancelled
+from tasks.reporting import progress, warn
+from tasks.results import LATEST
 from tasks.secret_blocks import load_secret_blocks
 
 NO_JOURNAL = (
@@ -43,22 +50,38 @@ def own_place(out: Path) -> Path:
     return out / run_stamp(str(flow_run.id)) if _current_flow_run().auto_scheduled else out
 
 
-def run_name(*parameters: str) -> Any:
-    """Return a `flow_run_name` function that joins these parameters' values, with paths cut to their last part."""
+@contextmanager
+def tracked() -> Iterator[str]:
+    """Yield the run's id, with this process recorded as its owner. Afterwards the cache is trimmed."""
+    run_id, context = str(flow_run.id), FlowRunContext.get()
+    assert context
+    # Prefect stores a failed run's error, which may quote cells. By default it does so outside our folders.
+    context.result_store.result_storage = LocalFileSystem(basepath=str(cache_folder("results")))
+    LATEST.result = LATEST.error = None
+    remove_abandoned()
+    try:
+        with owning(run_id), ending_when_cancelled() if is_deployed() else nullcontext():
+            try:
+                yield run_id
+            except Exception as error:
+                LATEST.error = error
+                with suppress(OSError):
+                    update_owner(run_id, ending="failed")
+                raise
+    finally:
+        trim()
 
-    def name() -> str:
-        given = [str(flow_run.parameters.get(each) or "") for each in parameters]
-        return " · ".join(_last_part(each)[:60] for each in given if each) or "run"
 
-    return name
-
-
-def _last_part(parameter: str) -> str:
-    if "://" in parameter:
-        with suppress(InputError):
-            return locate(parameter).name
-        return "address"
-    return parameter if " " in parameter else Path(parameter).name
+@contextmanager
+def writing_to(out: Path, run_id: str, is_shared: bool = True) -> Iterator[None]:
+    """Clear what killed runs left at `out`, and claim it if `is_shared`: if another run could name it too."""
+    check_writable(out / "run.json" if out.is_dir() else out)
+    if claim_file(out).exists():
+        discard_cancelled_journals()
+    update_owner(run_id, out=out.absolute())
+    remove_leftovers(out)
+    with claiming(out, run_id) if is_shared else nullcontext():
+        yield
 
 
 @dataclass(frozen=True)
@@ -70,9 +93,8 @@ class RunContext:
 
 @contextmanager
 def run_context(model: str | None, max_cost: float | None, fresh: bool) -> Iterator[RunContext]:
-    """Yield the run's id, cost meter and cache use, with its keys loaded and this process recorded as its owner."""
-    run_id = str(flow_run.id)
-    with owning(run_id), using_cache(fresh) as cache:
+    """Yield the run's id, cost meter and cache use, with its keys loaded."""
+    with tracked() as run_id, using_cache(fresh) as cache:
         load_secret_blocks(model)
         yield RunContext(run_id, meter_for(max_cost), cache)
 
@@ -89,7 +111,6 @@ class Run:
         self.folder = journal.once(
             "folder", Path, lambda: own_place(Path(out)) if out else default_folder(job, subject, self.id)
         )
-        check_folder(self.folder)
         self.meter.usage = journal.once("usage", Usage, Usage)
         self.transcripts = journal.once("transcripts", dict[str, Blob], dict)
         self.supervision = Supervision(
@@ -111,6 +132,11 @@ class Run:
             self.record.content["warnings"].append(each)
             warn(each)
 
+    @property
+    def basics(self) -> dict[str, Any]:
+        """The fields that every `RunResult` has, but for its notes."""
+        return {"out": self.folder, "warnings": self.record.content["warnings"], "usage": self.meter.usage}
+
     def save_journal(self) -> None:
         self.journal.put("usage", Usage, self.meter.usage)
         self.journal.put("transcripts", dict[str, Blob], self.transcripts)
@@ -121,7 +147,6 @@ class Run:
         self.published = True
         counts = {"cached_tasks": self._cache.hits, **self.meter.usage.content()}
         self.record.publish(self.folder, status, {**files, **self.transcripts}, **more, **counts)
-        log(f"The run's files are in {self.folder.absolute()}")
         if status != "failed":
             self.journal.discard()
 
@@ -133,10 +158,17 @@ def running(
     """Yield a `Run` inside `run_context`. If it fails after a model call, its transcripts are still published."""
     with run_context(model, max_cost, fresh) as context:
         run = Run(job, subject, out, context)
-        try:
-            yield run
-        except Exception as error:
-            if run.meter.usage.model_calls and not run.published:
-                run.publish("failed", run.supervision.transcripts, error=str(cause_of(error)))
-                progress(f"The transcripts so far are in {run.folder}", detail=True)
-            raise
+        is_named = bool(out) and run.folder == Path(out or "")
+        with writing_to(run.folder, run.id, is_named):
+            check_folder(run.folder)
+            try:
+                yield run
+            except Pause:
+                if is_named:
+                    hold_while_waiting(run.folder, run.id, run.journal.path)
+                raise
+            except Exception as error:
+                if run.meter.usage.model_calls and not run.published:
+                    run.publish("failed", run.supervision.transcripts, error=str(cause_of(error)))
+                    progress(f"The transcripts so far are in {run.folder}", detail=True)
+                raise

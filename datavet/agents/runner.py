@@ -16,7 +16,7 @@ from datavet.agents.tools.registry import resolve_tools
 from datavet.agents.tools.workspace import Workspace
 from datavet.agents.transcript import Transcript
 from datavet.errors import InputError
-from datavet.settings import private_folder
+from datavet.settings import cache_folder
 from datavet.storage.blobs import Blob, store_text
 from datavet.storage.files import json_text, read_json, write_json
 
@@ -130,4 +130,4 @@ def _checkpoint_path(agent: Agent, work: str) -> Path:
     """Return the checkpoint's path for this agent and work. Limits, retries, prices and endpoints don't change it."""
     transport: Any = {"max_seconds": True, "config": {"timeout", "max_retries", "price", "use_responses_api"}}
     key = hashlib.sha256((agent.model_dump_json(exclude={"model": transport}) + work).encode()).hexdigest()
-    return private_folder("steps") / f"{key}.json"
+    return cache_folder("steps") / f"{key}.json"

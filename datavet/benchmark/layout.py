@@ -19,7 +19,7 @@ def unused_folder(runs: Path) -> Path:
     return next(folder for n in count(1) if not (folder := runs / (now if n == 1 else f"{now}-{n}")).exists())
 
 
-def claim_folder(out: Path | None) -> Path:
+def new_folder(out: Path | None) -> Path:
     """Return the run's folder, newly created. Runs that start in the same second get different ones."""
     check_folder(out or RUNS / ".new")
     while True:

@@ -15,8 +15,10 @@ from datavet.python.findings import Findings, findings_from
 from datavet.python.inputs import Workspace
 from datavet.readiness.report.verdict import Verdict
 from datavet.readiness.stages import Completion
+from datavet.reports.html import for_a_frame
 from datavet.storage.blobs import Blob
-from datavet.storage.run_folders import RunRecord
+from datavet.storage.claims import claiming
+from datavet.storage.run_folders import RunRecord, check_folder
 from datavet.tables.db.frame import PART
 from datavet.tables.frames import in_type_of, names_of
 from datavet.tables.names import LINE
@@ -121,7 +123,11 @@ class Result:
         with self._workspace.entered():
             completion = self._completion
             warnings = [*self._record.content["warnings"], *completion.unmatched, *completion.reported.setbacks]
-            self._record.publish(Path(folder), "completed", completion.files, **completion.record, warnings=warnings)
+            check_folder(Path(folder))
+            with claiming(Path(folder), self._record.content["id"]):
+                self._record.publish(
+                    Path(folder), "completed", completion.files, **completion.record, warnings=warnings
+                )
         return Path(folder)
 
     def __repr__(self) -> str:
@@ -135,7 +141,7 @@ class Result:
         """The report, in a frame of its own, so that its styles and the notebook's stay apart."""
         with self._workspace.entered():
             page = self._completion.reported.files["report.html"].text()
-        return f'<iframe title="datavet" sandbox style="{FRAME_STYLE}" srcdoc="{escape(page)}"></iframe>'
+        return f'<iframe title="datavet" sandbox style="{FRAME_STYLE}" srcdoc="{escape(for_a_frame(page))}"></iframe>'
 
     def __reduce__(self) -> Any:
         raise TypeError("A result's files are temporary. Keep it with result.save(folder), or pickle result.recipe.")

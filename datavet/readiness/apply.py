@@ -22,11 +22,12 @@ from datavet.tables.db.export import write_csv, write_parquet
 from datavet.tables.db.frame import Frame
 from datavet.tables.layout.grid import lines_named
 from datavet.tables.options import ReadOptions
-from datavet.tables.stored import Input
+from datavet.tables.stored import Input, store_query
 from datavet.text.formatting import counted, examples
 from datavet.text.translation import _, use_language
 
 Suffix = Literal[".parquet", ".csv"]
+SAMPLED_ROWS = 5_000
 
 
 class Replayed(Record):
@@ -34,6 +35,8 @@ class Replayed(Record):
     rows: int
     notes: tuple[str, ...]
     validation: Validation
+    sample: Blob | None = None
+    """Some rows in their clean form, to set beside those of the run."""
 
 
 class ExpectationsBroken(DatavetError):
@@ -43,7 +46,9 @@ class ExpectationsBroken(DatavetError):
 
     def __str__(self) -> str:
         columns = dict.fromkeys(check.column for check in self.replayed.validation.failed)
-        return f"The output was written, but the file breaks the expectations for {examples(columns, 50)}."
+        return _(
+            "The output was written, but the file breaks the expectations for {names}.", names=examples(columns, 50)
+        )
 
 
 def output_suffix(out: Path) -> Suffix:
@@ -129,6 +134,7 @@ def replay(recipe_file: Path, suite_file: Path, source: Input, options: ReadOpti
             rows=later.clean.size,
             notes=(*later.notes, *[ignored] * bool(later.extra)),
             validation=Validation(rows=later.clean.size, checks=tuple(later.checks)),
+            sample=store_query(db, later.clean.sample(SAMPLED_ROWS).query()),
         )
 
 

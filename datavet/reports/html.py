@@ -22,6 +22,11 @@ def render_markdown(template: Path, **values: Any) -> str:
     return _render(template, False, values)
 
 
+def for_a_frame(page: str) -> str:
+    """Return the page for an iframe's `srcdoc`, where a link to a section would load the page around the frame."""
+    return page.replace("<head>", '<head><base href="about:srcdoc">', 1)
+
+
 def _as_markup(message: str, /, **values: object) -> Markup:
     """Return a translated message as HTML. The message is trusted, like its template, and the values are escaped."""
     return Markup(_(message)).format(**values)

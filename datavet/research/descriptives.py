@@ -1,5 +1,6 @@
 """The tables that describe a test's rows: each group's outcome, and its baseline characteristics."""
 
+import math
 from collections.abc import Iterator
 from typing import Any
 
@@ -10,7 +11,6 @@ from statsmodels.stats.weightstats import DescrStatsW
 
 from datavet.records import Record, Scalar
 from datavet.research.hypotheses.variables import Columns
-from datavet.research.rounding import number
 from datavet.research.statistics.design import (
     Array,
     Specification,
@@ -110,7 +110,10 @@ def _lines(name: str, parts: list[pd.DataFrame], test: Specification, columns: C
 
     def mean(rows: pd.DataFrame) -> str:
         middle, spread = _mean_and_spread(as_numbers(rows[name]), rows, test) if len(rows) else (np.nan, np.nan)
-        return f"{number(middle)} ({number(spread)})" if np.isfinite(spread) else ""
+        if not np.isfinite(spread):
+            return ""
+        places = f"z.{max(0, 2 - math.floor(math.log10(spread or abs(middle) or 1)))}f"
+        return f"{numeral(middle, places)} ({numeral(spread, places)})"
 
     def share(rows: pd.DataFrame, level: str) -> str:
         has, weights = (as_labels(rows[name]) == level).to_numpy(), case_weights(rows, test)

@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from datavet.research.hypotheses.study_design import StudyDesign
 from datavet.research.hypotheses.variables import Columns
 from datavet.research.sealing import SealedSplit, SplitRule
 from datavet.research.statistics.design import as_numbers
@@ -65,6 +66,9 @@ def _is_autocorrelated(values: "pd.Series[float]") -> bool:
 def _time_order_warning(columns: Columns) -> str | None:
     """Return a warning if the rows seem to be in time order."""
     table, kinds = columns.table, columns.kinds
+    # Rows sorted by their survival are in no order of time, and a split by that would be one by the outcome.
+    if any(table[each.duration].is_monotonic_increasing for each in StudyDesign(columns).survival):
+        return None
     in_order = [
         name
         for name in kinds

@@ -112,6 +112,12 @@ def respecting_origins(
     return tests, cautions
 
 
+def count_tests(content: str, sheet: str | None = None) -> int:
+    """Return how many different tests earlier runs have made on this table."""
+    with _opened(content, sheet) as (ledger, inherited):
+        return len(inherited.tests | ledger.tests | ledger.variants)
+
+
 def known_before(content: str, primary: str, sheet: str | None = None) -> list[float]:
     """Return the other p-values that were known when the test with the key `primary` was first named so.
 

@@ -11,7 +11,7 @@ from datavet.research.report.render import Reported
 from datavet.research.results import Result
 from datavet.research.rounding import number as rounded
 from datavet.research.study import Study
-from datavet.text.formatting import numeral
+from datavet.text.formatting import counted, numeral
 from datavet.text.translation import _
 
 
@@ -49,14 +49,28 @@ def _smallest_effect(planned: PlannedTest, claims: int) -> str | None:
 
 
 def hypotheses_question(
-    tests: Sequence[PlannedTest], number: int, study: Study, with_values: bool, by_rules: bool, exhausted: bool
+    tests: Sequence[PlannedTest],
+    number: int,
+    study: Study,
+    with_values: bool,
+    by_rules: bool,
+    exhausted: bool,
+    tested: int = 0,
 ) -> Question:
-    """Return the question of which hypotheses to test. `exhausted` says that the rules found no new ones."""
+    """Return the question of which hypotheses to test.
+
+    `exhausted` says that the rules found no new ones, and `tested` how many tests earlier runs made on the table.
+    """
     opening = _(
         "Which hypotheses should be tested on the {count} sealed rows? Each further test makes all harder to confirm. "
         "One that you mark as primary is spared that, and the others then count only if it is supported.",
         count=numeral(study.sealed.confirmation_rows),
     )
+    if tested:
+        opening += " " + _(
+            "These rows are no longer untouched: earlier runs made {tests} on this table.",
+            tests=counted(tested, "test"),
+        )
     claims = sum(not each.hypothesis.sensitivity for each in tests)
     reader = _("Rules cannot read a note.") if by_rules else _("The agent reads your note.")
     return Question(
@@ -94,7 +108,7 @@ def report_question(
         for each in results
     ]
     more: dict[Action, str] = {"regenerate": _("Do the further work that your note asks for. It is exploratory.")}
-    draft = _("The draft is at {path}", path=reported.files["report.html"].path)
+    draft = _("The draft is among the run's artifacts, and at {path}", path=reported.files["report.html"].path)
     return Question(
         flow="research",
         subject="report",

@@ -6,7 +6,7 @@ from typing import Any, Literal
 from datavet.records import Record
 from datavet.research.descriptives import Listing
 from datavet.research.hypotheses.planned import PlannedTest
-from datavet.research.hypotheses.wording import measure_of
+from datavet.research.hypotheses.wording import measure_of, method_of, scale_of
 from datavet.research.rounding import interval, number, p_text, rounded, with_interval
 from datavet.research.statistics.assumptions import is_bent
 from datavet.research.statistics.effects import Effect
@@ -83,14 +83,22 @@ class Result(Record):
     def measure(self) -> str:
         return measure_of(self.planned.test)
 
+    @property
+    def method(self) -> str:
+        return method_of(self.planned.test, self.found.is_a_small_table)
+
     def summary(self) -> str:
         """Return the estimate, its interval and its p-value as a phrase."""
         found, effect = self.found, self.found.adjusted
         if not effect:
             point = _("{measure} {estimate}, with no p-value", measure=self.measure, estimate=number(found.point or 0))
             return _("no estimate") if found.point is None else point
-        p = f"p {p_text(effect.p)}" if self.p_adjusted is None else _("corrected p {p}", p=p_text(self.p_adjusted))
-        if found.groups:
+        p = (
+            f"p {p_text(effect.p)}"
+            if self.p_adjusted is None or self.held_back
+            else _("corrected p {p}", p=p_text(self.p_adjusted))
+        )
+        if found.groups or len(found.strata) > 2:
             return _("{p} for all groups together", p=p)
         if self.planned.test.curve:
             bent = (
@@ -145,6 +153,12 @@ class Result(Record):
         yield from found.notes
         if self.verdict == "inconclusive" and self.p_adjusted is not None and found.adjusted:
             yield from self._why_inconclusive(found.adjusted)
+        if "poisson_low" in found.checks:
+            yield _(
+                "Here they were widened. Plain Poisson errors would give {low} to {high}.",
+                low=number(found.checks["poisson_low"]),
+                high=number(found.checks["poisson_high"]),
+            )
         if found.strata and with_values:
             yield _(
                 "The estimate compares {name} {last} with {first}.",
@@ -162,11 +176,12 @@ class Result(Record):
             yield _(
                 "The interval is for this test alone. The result does not survive the correction for the other tests."
             )
-        effects = list(self.found.groups.values()) or [each for __, each in self.found.curve] or [effect]
+        strata = list(self.found.strata.values()) * (len(self.found.strata) > 2)
+        effects = strata or list(self.found.groups.values()) or [each for __, each in self.found.curve] or [effect]
         low, high = min(effects, key=lambda each: each.ci[0]), max(effects, key=lambda each: each.ci[1])
         yield _(
             "The data still allow any {measure} from {low} to {high}.",
-            measure=self.measure,
+            measure=_("{scale} within a group", scale=scale_of(self.planned.test)) if strata else self.measure,
             low=rounded(low)[1],
             high=rounded(high)[2],
         )
@@ -198,7 +213,7 @@ class Result(Record):
             "rows": self.rows,
             "n": found.n,
             "left_out": found.left_out,
-            "method": self.planned.method,
+            "method": self.method,
             "scale": self.planned.scale,
             "estimate": effect.estimate if effect else found.point,
             "ci": effect and effect.ci,

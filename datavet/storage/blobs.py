@@ -11,7 +11,7 @@ from pathlib import Path
 from pydantic import BaseModel
 
 from datavet.records import Record
-from datavet.settings import private_folder
+from datavet.settings import cache_folder
 from datavet.storage.files import sha256_of
 
 IMAGE_TYPES = {".png": "image/png", ".svg": "image/svg+xml"}
@@ -29,7 +29,7 @@ def blobs_kept_in(folder: Path) -> Iterator[None]:
 
 
 def _folder() -> Path:
-    return _other_folder.get() or private_folder("files")
+    return _other_folder.get() or cache_folder("files")
 
 
 class Blob(Record):

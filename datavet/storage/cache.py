@@ -1,13 +1,15 @@
-"""Measure and empty the cache."""
+"""Measure, bound and empty the cache."""
 
+import os
 import re
+from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
 from datavet.errors import InputError
-from datavet.settings import private_folder
+from datavet.settings import cache_folder, private_folder, settings
 from datavet.storage.journal import journal_files
-from datavet.storage.run_owners import runs_in_progress
+from datavet.storage.run_owners import owners, runs_in_progress
 from datavet.text.formatting import listed
 
 PARTS = {"results": "task results", "files": "tables, reports and transcripts", "steps": "steps of unfinished agents"}
@@ -15,24 +17,57 @@ PARTS = {"results": "task results", "files": "tables, reports and transcripts", 
 
 def size_of(part: str) -> tuple[int, int]:
     """Return the number of files and of bytes in one part of the cache."""
-    sizes = []
-    for path in _files_of(part):
+    found = _files_of(part)
+    return len(found), sum(each.st_size for each in found.values())
+
+
+def _files_of(part: str) -> dict[Path, os.stat_result]:
+    """Return the part's files, with those that the page keeps for each visitor."""
+    home, found = private_folder(part).parent, dict[Path, os.stat_result]()
+    for folder in {cache_folder(part), home / part, *home.glob(f"visitors/*/cache/{part}")}:
+        for path in folder.rglob("*"):
+            with suppress(FileNotFoundError):
+                found |= {path: path.stat()} if path.is_file() else {}
+    return found
+
+
+def _removable() -> dict[Path, os.stat_result]:
+    """Return every file but those that waiting runs need."""
+    needed = set()
+    for path in journal_files():
         with suppress(FileNotFoundError):
-            sizes.append(path.stat().st_size)
-    return len(sizes), sum(sizes)
+            needed.update(re.findall("[0-9a-f]{64}", path.read_text("utf-8")))
+    return {path: each for part in PARTS for path, each in _files_of(part).items() if path.name[:64] not in needed}
 
 
-def _files_of(part: str) -> list[Path]:
-    return [each for each in private_folder(part).rglob("*") if each.is_file()]
+def mark_as_used(paths: Iterable[Path]) -> bool:
+    """Return whether all these files exist, after putting them last in line for removal."""
+    try:
+        for path in paths:
+            os.utime(path)
+    except FileNotFoundError:
+        return False
+    return True
+
+
+def trim() -> None:
+    """Remove the least recently used files until the rest fit the limit. Those of runs in progress stay."""
+    files = _removable()
+    excess = sum(each.st_size for each in files.values()) - settings().max_cache_mb * 1e6
+    in_use_since = min((each.started for each in owners() if not (each.is_done or each.is_gone)), default=float("inf"))
+    for path, found in sorted(files.items(), key=lambda each: each[1].st_mtime):
+        is_a_leftover = ".partial" in path.name
+        if (excess > 0 or is_a_leftover) and found.st_mtime < in_use_since:
+            with suppress(OSError):
+                path.unlink()
+                excess -= found.st_size
 
 
 def clear() -> int:
     """Return the bytes freed by emptying the cache. The files that waiting runs need are kept."""
     if running := runs_in_progress():
         raise InputError(f"The cache is in use by the run {listed(running)}. Let it end, or cancel it.")
-    needed = {found for path in journal_files() for found in re.findall("[0-9a-f]{64}", path.read_text("utf-8"))}
-    freed = 0
-    for path in (path for part in PARTS for path in _files_of(part) if path.name[:64] not in needed):
-        freed += path.stat().st_size
+    files = _removable()
+    for path in files:
         path.unlink()
-    return freed
+    return sum(each.st_size for each in files.values())

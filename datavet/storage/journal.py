@@ -22,8 +22,8 @@ def journal_files() -> list[Path]:
 
 class Journal:
     def __init__(self, run_id: str) -> None:
-        self._path = private_folder("waiting") / f"{run_id}.json"
-        self._entries: dict[str, Any] = read_json(self._path) if self._path.exists() else {}
+        self.path = private_folder("waiting") / f"{run_id}.json"
+        self._entries: dict[str, Any] = read_json(self.path) if self.path.exists() else {}
         self.was_saved = bool(self._entries)
 
     def once(self, name: str, kind: type[T], compute: Callable[[], T]) -> T:
@@ -40,7 +40,7 @@ class Journal:
         self._entries[name] = TypeAdapter(kind).dump_python(value, mode="json")
 
     def save(self) -> None:
-        write_json(self._path, self._entries)
+        write_json(self.path, self._entries)
 
     def discard(self) -> None:
-        self._path.unlink(missing_ok=True)
+        self.path.unlink(missing_ok=True)

@@ -4,7 +4,6 @@ import os
 import platform
 import re
 import shutil
-import tempfile
 import time
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
@@ -15,7 +14,8 @@ from typing import Any, Literal
 
 from datavet.errors import InputError
 from datavet.storage.blobs import Blob
-from datavet.storage.files import read_json, replacing, write_json
+from datavet.storage.files import read_json, write_json
+from datavet.storage.scratch import BESIDE_OUTPUT, scratch_folder
 from datavet.version import __version__
 
 Status = Literal["completed", "failed", "rejected"]
@@ -69,7 +69,7 @@ def check_folder(out: Path) -> None:
     """Raise `InputError` unless `out` can be written, and is new, empty or holds only a failed run."""
     if out.exists() and (
         not out.is_dir()
-        or (any(not each.name.startswith(".partial-") for each in out.iterdir()) and not _holds_a_failed_run(out))
+        or (any(not each.name.startswith(BESIDE_OUTPUT) for each in out.iterdir()) and not _holds_a_failed_run(out))
     ):
         raise InputError(f"{out} already exists, and results are never overwritten. Name a new --out, or remove it.")
     check_writable(out / "run.json")
@@ -86,8 +86,8 @@ def check_file(out: Path, overwrite: bool, inputs: list[Path]) -> None:
 
 def publish_file(blob: Blob, out: Path) -> None:
     out.parent.mkdir(parents=True, exist_ok=True)
-    with replacing(out) as draft:
-        shutil.copyfile(blob.path, draft)
+    with scratch_folder(out.parent) as scratch:
+        shutil.copyfile(blob.path, scratch / out.name).replace(out)
 
 
 class RunRecord:
@@ -108,9 +108,7 @@ class RunRecord:
         check_folder(out)
         existed = out.exists()
         out.parent.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(prefix=".partial-", dir=out if existed else out.parent) as scratch:
-            draft = Path(scratch, "run")
-            draft.mkdir()
+        with scratch_folder(out if existed else out.parent) as draft:
             for name, blob in files.items():
                 (draft / name).parent.mkdir(exist_ok=True)
                 (draft / name).touch(0o600 if name.endswith(TRANSCRIPTS) else 0o666)

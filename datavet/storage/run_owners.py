@@ -5,6 +5,7 @@ import socket
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import Any, Literal
 
 import psutil
 
@@ -19,6 +20,10 @@ class Owner(Record):
     host: str
     pid: int
     started: float
+    out: Path | None = None
+    ending: Literal["completed", "failed"] | None = None
+    """How the work ended. The server may have missed that, so the record stays until someone has checked."""
+    is_done: bool = False
 
     @property
     def path(self) -> Path:
@@ -30,15 +35,29 @@ class Owner(Record):
         return self.host == socket.gethostname() and not live_process(self.pid, started=self.started)
 
 
+def this_process(run_id: str) -> Owner:
+    return Owner(run_id=run_id, host=socket.gethostname(), pid=os.getpid(), started=psutil.Process().create_time())
+
+
+def update_owner(run_id: str, **changes: Any) -> None:
+    """Change the record of a run that this process owns."""
+    path = this_process(run_id).path
+    write_json(path, Owner.model_validate(read_json(path) | changes).model_dump(mode="json"))
+
+
 @contextmanager
 def owning(run_id: str) -> Iterator[None]:
     """Record this process as the run's owner until the block ends."""
-    owner = Owner(run_id=run_id, host=socket.gethostname(), pid=os.getpid(), started=psutil.Process().create_time())
-    write_json(owner.path, owner.model_dump())
+    owner = this_process(run_id)
+    write_json(owner.path, owner.model_dump(mode="json"))
     try:
         yield
     finally:
-        owner.path.unlink(missing_ok=True)
+        with suppress(OSError, ValueError):
+            if read_json(owner.path)["ending"]:
+                update_owner(run_id, is_done=True)
+            else:
+                owner.path.unlink()
 
 
 def owners() -> list[Owner]:
@@ -51,4 +70,6 @@ def owners() -> list[Owner]:
 
 def runs_in_progress() -> list[str]:
     """Return the ids of the runs that have a live process on this machine."""
-    return [each.run_id for each in owners() if each.host == socket.gethostname() and not each.is_gone]
+    return [
+        each.run_id for each in owners() if each.host == socket.gethostname() and not (each.is_done or each.is_gone)
+    ]

@@ -55,8 +55,13 @@ unit: {en: unit units uom currency, pt: unidade moeda}
 
 # How a study was designed
 follow_up_time:
-  en: time times duration futime stime survtime rfstime ostime survival followup os pfs dfs tenure days weeks week months years
-  pt: tempo duracao dias semanas meses
+  en: time times duration durat ttr tte survival followup os pfs dfs tenure stop tstop
+  pt: tempo duracao
+unit_of_time: {en: day days week weeks month months year years, pt: dias semanas meses anos}
+about_follow_up: {en: to until till of in follow up fu surv overall free at risk obs, pt: ate de seguimento sobrevida}
+no_follow_up: {en: overtime fulltime parttime runtime bedtime daytime airtime downtime uptime}
+entry_time: {en: start tstart entry enter, pt: entrada}
+event_absent: {en: alive living censored censor, pt: vivo censurado}
 event_flag:
   en: >
     event fustat delta dead death died deceased relapse relapsed recurrence recur progression failed failure arrest
@@ -70,13 +75,15 @@ at_risk:
     exposure service population pop popn pyears pyrs pyr personyears persontime patientyears persondays patientdays
     atrisk holders policyholders policies
   pt: populacao exposicao
-size_of_row: {en: n size total area effort hours miles km trials employees residents}
-weight: {en: weight weights wt wts wgt wght w, pt: peso}
+size_of_row: {en: n total area effort hours miles km trials employees residents}
+weight: {en: weight weights wt wts wgt wght w pw, pt: peso}
 sampling: {en: sample sampling survey svy design final person household hh, pt: amostral}
 sampling_weight:
-  en: pweight pwgt sweight sampwt sampwgt svywt svywgt finalwt finalwgt fnlwgt perwt hhwt wtmec wtint wtmec2yr wtint2yr wtssall llcpwt
-earlier_of_a_pair: {en: pre before baseline initial, pt: antes inicial}
-later_of_a_pair: {en: post after followup final, pt: pos depois}
+  en: >
+    pweight sweight dweight anweight sampwt svywt finalwt perwt hhwt asecwt wtfinl wtfa wtmec wtint wtssall llcpwt ipw
+    pwgtp wgtp
+earlier_of_a_pair: {en: pre before baseline initial t0, pt: antes inicial}
+later_of_a_pair: {en: post after followup final t1, pt: pos depois}
 ordered: {en: rating grade stage severity satisfaction likert stars rank agreement}
 # The steps of each scale, lowest first. A slash parts the labels of one step.
 scales:

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
-from datavet_cli.console.terminal import inert, results, say
+from datavet_cli.console.terminal import inert, results, say, say_notes
 from datavet_cli.options import (
     DatabaseTable,
     DateOrder,
@@ -20,7 +20,7 @@ from datavet_cli.options import (
 )
 
 if TYPE_CHECKING:
-    from datavet.readiness.apply import Replayed
+    from flows.apply import ApplyRun
 
 
 def apply(
@@ -39,12 +39,12 @@ def apply(
     verbose: Verbose = False,
 ) -> None:
     """Prepare a new file with a run's recipe, and check it for drift."""
-    from datavet.readiness.apply import ExpectationsBroken, check_inputs, output_suffix, reading_options, recipe_files
+    from datavet.readiness.apply import check_inputs, output_suffix, reading_options, recipe_files
     from datavet.readiness.recipe import read_recipe
     from datavet.storage.run_folders import check_file
     from datavet.tables.options import read_options
     from datavet.tables.reader import read_head
-    from datavet_cli.launching import prefect_ready
+    from datavet_cli.launching import run_flow
     from datavet_cli.preflight import located
 
     options = read_options(sheet, separator, encoding, decimal, date_order, header_line, table, query)
@@ -53,28 +53,19 @@ def apply(
     recipe = read_recipe(recipe_files(readiness_dir)[0])
     check_inputs(recipe, read_head(location, reading_options(recipe, options), recipe.dialect), location.name)
     check_file(out, overwrite, [location] if isinstance(location, Path) else [])
-    try:
-        with prefect_ready():
-            from flows.apply import apply as flow
 
-            replayed = flow(str(readiness_dir), str(location), str(out), overwrite, **dict(options))
-    except ExpectationsBroken as broken:
-        _print_replayed(broken.replayed, out)
-        raise
-    _print_replayed(replayed, out)
+    def call() -> None:
+        from flows.apply import apply as flow
+
+        flow(str(readiness_dir), str(location), str(out), overwrite, **dict(options))
+
+    run_flow(call, _print_run)
 
 
-def _print_replayed(replayed: "Replayed", out: Path) -> None:
-    from datavet.text.formatting import counted
-
-    validation = replayed.validation
-    for note in replayed.notes:
-        say(f"Note: {note}", "dim")
-    for check in validation.tolerated:
+def _print_run(run: "ApplyRun") -> None:
+    say_notes(run.notes)
+    for check in run.validation.tolerated:
         say(f"Within tolerance: {check.column}: {check.explained()}", "yellow")
-    for check in validation.failed:
+    for check in run.validation.failed:
         results.print(inert(f"Failed: {check.column}: {check.explained()}", "red"))
-    passed = len(validation.checks) - len(validation.failed)
-    results.print(
-        inert(f"Wrote {counted(replayed.rows, 'row')} to {out}. {passed} of {len(validation.checks)} checks pass.")
-    )
+    results.print(inert(run.summary))

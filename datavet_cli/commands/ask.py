@@ -26,23 +26,24 @@ def ask(
     """Answer a question over tables, databases and documents."""
     from datavet.answering.agents.team import load_team
     from datavet.answering.outputs import check_question
-    from datavet_cli.launching import prefect_ready
+    from datavet_cli.launching import run_flow
     from datavet_cli.preflight import check_out, checked_team
 
     check_question(question, paths)
     check_out(out)
     checked_team(lambda meter: load_team(model, meter), max_cost)
-    with prefect_ready():
+
+    def call() -> None:
         from flows.ask import ask as flow
 
-        run = flow(question, list(map(str, paths)), str(out) if out else None, model, max_cost, fresh)
-    _print_run(run)
+        flow(question, list(map(str, paths)), str(out) if out else None, model, max_cost, fresh)
+
+    run_flow(call, _print_run)
 
 
 def _print_run(run: "AskRun") -> None:
     from rich.table import Table
 
-    from datavet.answering.trace import remarks
     from datavet.text.formatting import counted
 
     answer = run.answer
@@ -61,6 +62,6 @@ def _print_run(run: "AskRun") -> None:
         results.print(f"\n{counted(len(answer.rows), 'row')}{shown}, {origin[answer.source]}")
         if answer.code:
             results.print(inert(answer.code.expandtabs(4), "cyan"))
-    for remark in remarks({**dict(answer), "forced": run.forced}):
+    for remark in run.notes:
         results.print(inert(remark, "yellow"))
     results.print(inert(f"\n{run.usage}.\nFiles: {run.out}"))

@@ -2,18 +2,20 @@
 
 from enum import StrEnum
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option, Typer
 
 from datavet_cli.console.terminal import inert, print_json, results, say
 from datavet_cli.options import Json, MaxCost, Model, Verbose
 
+if TYPE_CHECKING:
+    from flows.benchmark import BenchmarkRun
+
 app = Typer(no_args_is_help=True, rich_markup_mode=None, help="Run, score and compare benchmarks.")
 RunDir = Annotated[Path, Argument(metavar="RUN_DIR")]
 Limit = Annotated[int | None, Option(metavar="N", min=1, help="Run only the first tasks.")]
 Resume = Annotated[str | None, Option(metavar="RUN_ID", help="Finish this run: its id or its folder.")]
-SHOWN_FAILURES = 5
 
 
 class Scorer(StrEnum):
@@ -58,8 +60,7 @@ def run_benchmark(
     from datavet.benchmark.layout import find_run
     from datavet.benchmark.progress import saved_plan
     from datavet.storage.run_folders import check_folder
-    from datavet.text.formatting import counted, shortened
-    from datavet_cli.launching import prefect_ready
+    from datavet_cli.launching import run_flow
     from datavet_cli.preflight import checked_team
 
     root = input_folder(dataset_dir)
@@ -69,20 +70,24 @@ def run_benchmark(
     elif out:
         check_folder(out)
     checked_team(lambda meter: load_team(model, meter), max_cost)
-    with prefect_ready(as_bar=True):
+
+    def call() -> None:
         from flows.benchmark import benchmark
 
-        done = benchmark(
+        benchmark(
             str(root), task=task, resume=resume, out=str(out) if out else None, model=model, max_cost=max_cost, **more
         )
-    for task_id, reason in list(done.failures.items())[:SHOWN_FAILURES]:
-        say(f"{task_id}: {shortened(reason, 300)}", "yellow")
-    results.print(f"Answered {done.answered} of {counted(done.attempts, 'task')}: {done.usage}.")
-    if done.scores:
-        results.print(inert(f"{done.scores}\nReport: {done.out / 'report.html'}"))
-    results.print(inert(f"Run {done.out.name}: {done.out}"))
-    if done.unfinished:
-        say(f"{done.unfinished} did not finish. Go on with --resume {done.out}", "yellow")
+
+    run_flow(call, _print_run, as_bar=True)
+
+
+def _print_run(run: "BenchmarkRun") -> None:
+    for note in run.notes:
+        say(note, "yellow")
+    results.print(inert(run.summary))
+    if run.scores and not run.unfinished:
+        results.print(inert(f"Report: {run.out / 'report.html'}"))
+    results.print(inert(f"Run {run.out.name}: {run.out}"))
 
 
 @app.command()

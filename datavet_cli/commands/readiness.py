@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Option
 
 from datavet.text.translation import _
-from datavet_cli.console.terminal import inert, results, say
+from datavet_cli.console.terminal import inert, results, say, say_notes
 from datavet_cli.options import (
     DatabaseTable,
     DateOrder,
@@ -77,7 +77,7 @@ def readiness(
     from datavet.tables.options import read_options
     from datavet.tables.reader import read_head
     from datavet.text.translation import use_language
-    from datavet_cli.launching import prefect_ready
+    from datavet_cli.launching import run_flow
     from datavet_cli.preflight import check_out, checked_team, located
 
     options = read_options(sheet, separator, encoding, decimal, date_order, header_line, table, query)
@@ -92,10 +92,11 @@ def readiness(
         read_head(test, options.for_test_table(), head.dialect)
     if goal and team and not (team.evaluator or team.transformer):
         say("No model is named, so rules decide and --goal has no effect. Name one with --model.", "yellow")
-    with prefect_ready():
+
+    def call() -> None:
         from flows.readiness import readiness as flow
 
-        run = flow(
+        flow(
             file=str(location),
             goal=goal,
             review=review,
@@ -111,18 +112,18 @@ def readiness(
             **request,
             **dict(options),
         )
+
     with use_language(language.value):
-        _print_run(run)
+        run_flow(call, _print_run)
 
 
 def _print_run(run: "ReadinessRun") -> None:
     from datavet.text.formatting import listed
 
     if not (verdict := run.verdict):
-        results.print(_("The steps were rejected, and nothing was applied."))
+        results.print(run.summary)
         return
-    for note in run.notes:
-        say(_("Note: {note}", note=note), "dim")
+    say_notes(run.notes)
     colour = {"ready": "green", "ready_with_issues": "yellow", "not_ready": "red"}[verdict.status]
     results.print(inert(f"\n{verdict.headline}. ", f"bold {colour}"), inert(verdict.summary), sep="")
     words = {

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
-from datavet_cli.console.terminal import inert, results
+from datavet_cli.console.terminal import inert, results, say_notes
 from datavet_cli.options import (
     DatabaseTable,
     DateOrder,
@@ -61,7 +61,7 @@ def research(
     from datavet.tables.options import read_options
     from datavet.tables.reader import read_head
     from datavet.text.translation import use_language
-    from datavet_cli.launching import prefect_ready
+    from datavet_cli.launching import run_flow
     from datavet_cli.preflight import check_out, checked_team, located
 
     options = read_options(sheet, separator, encoding, decimal, date_order, header_line, table, query)
@@ -70,10 +70,11 @@ def research(
     team = checked_team(lambda meter: load_team(model, meter, search), max_cost)
     request = make_request(question, outcome, group, time, hypotheses, team.members if team else TOOLS_BY_AGENT)
     check_inputs(read_head(location, options), request)
-    with prefect_ready():
+
+    def call() -> None:
         from flows.research import research as flow
 
-        run = flow(
+        flow(
             file=str(location),
             question=question,
             outcome=outcome,
@@ -90,12 +91,14 @@ def research(
             language=language.value,
             **dict(options),
         )
+
     with use_language(language.value):
-        _print_run(run)
+        run_flow(call, _print_run)
 
 
 def _print_run(run: "ResearchRun") -> None:
-    results.print(inert(f"\n{run.headline}.", "bold"))
+    say_notes(run.notes)
+    results.print(inert(f"\n{run.summary}", "bold"))
     for each in run.results:
         results.print(inert(f"\n{each.id}. {each.planned.in_words()}"))
         rows = f"on {each.found.n:,} rows ({each.rows})"
@@ -106,8 +109,6 @@ def _print_run(run: "ResearchRun") -> None:
             results.print(inert(f"  Warning: {warning}", "yellow"))
         for note in (*each.remarks(), *[f"On all rows: {each.on_all_rows}."] * bool(each.on_all_rows)):
             results.print(inert(f"  {note}"))
-    for repair in run.repairs:
-        results.print(inert(f"\nRepaired {repair}"))
     for sentence in run.unfinished:
         results.print(inert(f"\nUnfinished: {sentence}", "yellow"))
     if run.results:

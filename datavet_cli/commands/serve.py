@@ -7,6 +7,12 @@ from typer import Option
 from datavet_cli.console.terminal import inert, results, say
 from datavet_cli.options import Verbose
 
+IN_PREFECT = (
+    "Prefect's database keeps each run's parameters, log and artifacts, which may quote cells. Delete a run and its "
+    "artifacts in the Prefect UI. To remove all, with schedules and waiting runs, run `datavet stop` and delete "
+    "{folder}. If the server keeps its state in PostgreSQL, drop that database instead."
+)
+
 
 def serve(
     port: Annotated[int | None, Option(metavar="N", min=1, max=65_535, help="The local server's port.")] = None,
@@ -34,13 +40,15 @@ def stop(verbose: Verbose = False) -> None:
 
 def cache(clear: Annotated[bool, Option("--clear", help="Empty it.")] = False, verbose: Verbose = False) -> None:
     """Show the cache's place and size, or empty it."""
-    from datavet.settings import private_folder
+    from datavet.settings import cache_folder, private_folder, settings
     from datavet.storage import cache
     from datavet.text.formatting import counted
 
     if clear:
         results.print(f"Freed {cache.clear() / 1e6:,.1f} MB. Run folders, ledgers and waiting runs are kept.")
+        results.print(inert(IN_PREFECT.format(folder=private_folder("prefect"))))
         return
     for part, meaning in cache.PARTS.items():
         files, size = cache.size_of(part)
-        results.print(inert(f"{size / 1e6:>9,.1f} MB  {private_folder(part)}: {meaning}, {counted(files, 'file')}"))
+        results.print(inert(f"{size / 1e6:>9,.1f} MB  {cache_folder(part)}: {meaning}, {counted(files, 'file')}"))
+    results.print(f"The limit is {settings().max_cache_mb:,} MB (DATAVET_MAX_CACHE_MB).")

@@ -6,7 +6,7 @@ import io
 import re
 import sys
 import traceback
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 from rich.console import Console
@@ -15,6 +15,7 @@ from typer import Typer
 
 from datavet.errors import DatavetError, InputError, cause_of, is_out_of_space
 from datavet.storage.files import json_text
+from datavet.text.translation import _
 
 results = Console(markup=False, highlight=False, emoji=False, soft_wrap=True)
 messages = Console(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True)
@@ -50,12 +51,22 @@ def error_message(error: Exception) -> str:
 
 
 def report_error(error: Exception) -> int:
-    """Return the exit status, after printing the error: 2 for bad input or set-up, and otherwise 1."""
+    """Return the exit status, after printing the error."""
     error = cause_of(error)
     if is_verbose():
         traceback.print_exception(error)
     say(f"Error: {error_message(error)}", "red")
-    return 2 if isinstance(error, InputError) else 1
+    return exit_status(error)
+
+
+def exit_status(error: Exception) -> int:
+    """Return 2 for bad input or set-up, and otherwise 1."""
+    return 2 if isinstance(cause_of(error), InputError) else 1
+
+
+def say_notes(notes: Iterable[str]) -> None:
+    for note in notes:
+        say(_("Note: {note}", note=note), "dim")
 
 
 def run_app(app: Typer, name: str) -> None:

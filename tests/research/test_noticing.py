@@ -91,3 +91,23 @@ def test_a_panel_is_one_even_where_shared_shocks_hide_its_subjects():
         ("firm", "year"),
         "supported",
     )
+
+
+@pytest.mark.parametrize(
+    ("name", "is_noticed"), [("dtime", True), ("days_to_death", True), ("yearsSmoking", False), ("diag_time", False)]
+)
+def test_only_a_time_until_something_is_a_duration(name, is_noticed):
+    table = TABLE[["time", "died"]].rename(columns={"time": name})
+    assert [each.duration for each in StudyDesign(Columns(table)).survival] == [name] * is_noticed
+
+
+def test_late_entry_and_a_change_against_its_own_start_are_warned_of():
+    late, own = results_of(
+        TABLE.assign(start=TABLE.time // 2), DESIGNS["survival"], {**DESIGNS["paired"], "exposure": "mass_before"}
+    )
+    assert ("delayed entry" in late.warnings[0], "regression to the mean" in own.warnings[0]) == (True, True)
+
+
+def test_a_baseline_pairs_with_a_later_visit():
+    table = TABLE.rename(columns={"mass_before": "wt_baseline", "mass_after": "wt_week12"})
+    assert StudyDesign(Columns(table)).pairs == {"wt_week12": "wt_baseline"}

@@ -1,7 +1,6 @@
 """What the built-in tools work on during one invocation: the tables, a folder, and the sandbox."""
 
 import math
-import tempfile
 import time
 import uuid
 from collections.abc import Callable, Mapping
@@ -14,6 +13,7 @@ from datavet.agents.agent import Agent
 from datavet.agents.definitions.skills import skill_files
 from datavet.errors import Refusal
 from datavet.sandbox.process import Outcome, Sandbox
+from datavet.storage.scratch import scratch_folder
 from datavet.tables.db.read_only import Catalog, Rows
 
 MAX_OBSERVATION_CHARS = 51_000
@@ -40,7 +40,7 @@ class Workspace:
         self._make_catalog_file, self._inputs = catalog_file, dict(inputs or {})
         self.observation_chars = MAX_OBSERVATION_CHARS
         self._cleanup = ExitStack()
-        self._scratch = Path(self._cleanup.enter_context(tempfile.TemporaryDirectory(prefix="datavet-")))
+        self._scratch = self._cleanup.enter_context(scratch_folder())
         self.folder, self._added_folder = self._scratch / "own", self._scratch / "added"
         self.folder.mkdir()
         self._added_folder.mkdir()

@@ -17,7 +17,7 @@ from datavet.answering.agents.tool_context import AnalystToolContext
 from datavet.answering.context import documents
 from datavet.errors import Refusal
 from datavet.records import Record, Scalar
-from datavet.settings import private_folder
+from datavet.settings import cache_folder
 from datavet.storage.files import read_json, write_json
 from datavet.tables.db.read_only import Rows
 from datavet.text.formatting import counted, listed
@@ -119,7 +119,7 @@ def _extract_chunk(context: AnalystToolContext, agent: Agent, chunk: Chunk, mess
     from datavet.agents.loop import NoAnswer
 
     scope, work = context.supervision.attempt_scope, f"{context.extractor.model_dump_json()}{chunk.start}{message}"
-    saved = private_folder("steps") / f"{hashlib.sha256((scope + work).encode()).hexdigest()}.json"
+    saved = cache_folder("steps") / f"{hashlib.sha256((scope + work).encode()).hexdigest()}.json"
     if saved.exists():
         return ChunkResult.model_validate(read_json(saved))
     with Workspace(agent, _no_tables, deadline=context.workspace.deadline) as workspace:

@@ -77,6 +77,7 @@ def question_about(items: list[Item], with_values: bool) -> Question:
             "reject": _("End the run."),
         },
         may_approve_none=True,
+        keys=tuple(tuple(each.narrowest_key for each in item.findings) for item in items),
     )
 
 

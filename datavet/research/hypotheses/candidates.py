@@ -108,7 +108,7 @@ def rank_candidates(
     pairs = sorted((pair for pair in pairs if tuple(sorted(pair)) not in seen), key=lambda pair: -screen.promise(*pair))
 
     def tried() -> Iterator[tuple[float, PlannedTest]]:
-        for y in (name for name in design.pairs if name in keys and outcome in (None, name)):
+        for y in (name for name in design.pairs if "before" in keys.get(name, ()) and outcome in (None, name)):
             if tuple(sorted((y, design.pairs[y]))) not in seen:
                 yield from _tested(planner, {"outcome": y, **keys[y]}, [[]])
         for y, x in (pair for pair in pairs if not columns.is_recoding(*pair)):
@@ -134,7 +134,7 @@ def _keys_for(outcome: str, design: StudyDesign, columns: Columns) -> dict[str, 
     )
     if offset := design.offset_for(outcome):
         return {**keys, "offset": offset}
-    if outcome in design.pairs:
+    if outcome in design.pairs and columns.is_numeric(outcome):
         return {**keys, "before": design.pairs[outcome]}
     if order := design.order_of(outcome):
         return {**keys, "family": "ordinal", "order": order}

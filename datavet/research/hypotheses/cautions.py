@@ -22,6 +22,17 @@ def _about_the_outcome(test: Specification, design: StudyDesign) -> Iterator[str
             duration=repr(survival.duration),
             flag=repr(survival.flag),
         )
+    if test.duration and (entry := design.entry_for(test.duration)):
+        yield _(
+            "{name} looks like the time at which each row's follow-up began. This test counts every row as at risk "
+            "from time 0, and may be far off. datavet has no model for delayed entry.",
+            name=repr(entry),
+        )
+    if test.before and test.exposure == test.before:
+        yield _(
+            "A change always tends to fall with its own starting value {name}, by regression to the mean.",
+            name=repr(test.before),
+        )
     if not test.offset and (offset := design.offset_for(outcome)) and offset not in (test.exposure, test.frequency):
         yield _(
             "{offset} looks like the time or population over which {outcome} was counted. This test compares "
@@ -34,7 +45,7 @@ def _about_the_outcome(test: Specification, design: StudyDesign) -> Iterator[str
         if not test.before and (is_ignored or (outcome, test.exposure) == (before, after)):
             yield _(
                 "{before} and {after} look like one measurement at two times. This test says nothing of the change. "
-                "Make {after} the outcome, and name {before} as `before` or adjust for it.",
+                "Make {after} the outcome, and name {before} as `before` (both in numbers) or adjust for it.",
                 before=repr(before),
                 after=repr(after),
             )

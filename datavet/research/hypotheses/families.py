@@ -7,6 +7,7 @@ from datavet.research.hypotheses.spec import Hypothesis
 from datavet.research.hypotheses.study_design import StudyDesign
 from datavet.research.hypotheses.variables import AFFIRMATIVE, MOST_LABELS, Columns
 from datavet.research.statistics.design import Family
+from datavet.tables.vocabulary import suggests
 from datavet.text.translation import _
 
 NUMERIC_KEYS = ("duration", "offset", "weights", "frequency", "before")
@@ -58,7 +59,8 @@ def model_for(given: Hypothesis, name: str, columns: Columns, holds_labels: bool
         return {"family": implied or "binomial", "event": columns.label(name, given.event)}
     if implied == "ordinal":
         return {"family": implied, "order": _order(given, name, columns, levels)}
-    if implied == "cox" and levels[-1].lower() not in AFFIRMATIVE:
+    # A flag named for censoring is coded either way in published data.
+    if implied == "cox" and (levels[-1].lower() not in AFFIRMATIVE or suggests(name, "censoring")):
         raise Refusal(_("Give `event`, the value of {name} that says that the event came.", name=repr(name)))
     if implied == "cox" or (kind == "two values" and (holds_labels or implied in (None, "binomial"))):
         last = columns.levels(name)[-1]

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from datavet.research.hypotheses.variables import MOST_LABELS, Columns
+from datavet.research.hypotheses.variables import AFFIRMATIVE, MOST_LABELS, Columns
 from datavet.research.statistics.design import as_labels, as_numbers
 from datavet.tables.names import words_in
 from datavet.tables.vocabulary import scales, suggests, words_for
@@ -15,6 +15,8 @@ from datavet.tables.vocabulary import scales, suggests, words_for
 NUMBERS = ("quantity", "count")
 MOST_ORDERED_LEVELS = 7
 MOST_SEARCHED = 60
+VISIT = re.compile(r"^(.+?)(?:(?:week|wk|month|day|year|visit)[1-9][0-9]*|[1-9][0-9]*(?:w|m|y|weeks?|months?|years?))$")
+"""A name that ends in a later visit, such as `wt_week12`, with its stem."""
 
 
 @dataclass(frozen=True)
@@ -35,18 +37,32 @@ class StudyDesign:
     @cached_property
     def survival(self) -> list[Survival]:
         """Each time of follow-up with the flag that says whether it ended in the event, the likeliest first."""
-        times = [name for name in self._amounts if suggests(name, "follow_up_time") and not suggests(name, "age")]
-        flags = [name for name in self._columns.kinds if 2 <= self._table[name].nunique() <= 3]
-        pairs = [
-            (time, flag)
-            for time in times
-            for flag in flags
-            if flag != time and _names_an_event(flag) and self._varies_freely(time)
-        ]
-        pairs.sort(
-            key=lambda pair: (-len(set(words_in(pair[0])) & set(words_in(pair[1]))), not suggests(pair[0], "duration"))
-        )
+        times = [name for name in self._amounts if _names_a_follow_up(name) and self._varies_freely(name)]
+        flags = [name for name in self._columns.kinds if times and _names_an_event(name) and self._holds_events(name)]
+
+        def likeness(pair: tuple[str, str]) -> tuple[int, bool, bool]:
+            """Of `dtime` and `rtime`, the first goes with `death`."""
+            time, flag = map(words_in, pair)
+            return len(set(time) & set(flag)), not suggests(pair[0], "unit_of_time"), time[0][0] == flag[0][0]
+
+        pairs = sorted(((time, flag) for time in times for flag in flags if flag != time), key=likeness, reverse=True)
         return [Survival(time, flag, self._event_of(flag, time)) for time, flag in pairs]
+
+    def _holds_events(self, flag: str) -> bool:
+        """Whether the values are codes, yes and no, or labels such as dead and censored."""
+        if not 2 <= (count := self._table[flag].nunique()) <= MOST_ORDERED_LEVELS:
+            return False
+        levels = self._columns.levels(flag)
+        is_coded = self._columns.is_numeric(flag) or levels[-1].lower() in AFFIRMATIVE
+        return count <= 3 if is_coded else any(suggests(each, "event_happened", "event_absent") for each in levels)
+
+    def entry_for(self, duration: str) -> str | None:
+        """Return the column of the time at which each row's follow-up began, if some began late."""
+        table = self._table
+        named = (name for name in table if suggests(name, "entry_time") and table[name].dtype.kind in "iuf")
+        return next(
+            (name for name in named if table[name].max() > 0 and not (table[name] >= table[duration]).any()), None
+        )
 
     def _varies_freely(self, name: str) -> bool:
         """Whether these are times that were observed, and no schedule of visits or calendar."""
@@ -68,13 +84,21 @@ class StudyDesign:
         if outcome not in self._amounts or (as_numbers(self._table[outcome].dropna()) % 1).any():
             return None
         is_a_count = self._columns.kinds[outcome] == "count" or suggests(outcome, "event_count", "event_flag")
-        others = [] if suggests(outcome, "at_risk") else [name for name in self._amounts if name != outcome]
+        if suggests(outcome, "at_risk", "unit_of_time", "follow_up_time"):
+            return None
+        others = [name for name in self._amounts if name != outcome]
         named = [name for name in others if _ends_with(name, "at_risk")]
-        sizes = [name for name in others if suggests(name, "size_of_row", "follow_up_time")]
-        if is_a_count and named:
+        if named and suggests(outcome, "event_count", "event_flag"):
             return named[0]
+        sizes = [name for name in others if _ends_with(name, "size_of_row") or _names_a_follow_up(name)]
         candidates = [*named, *sizes] if is_a_count or len(outcome) == 1 else named
-        return next((name for name in candidates if self._is_proportional(outcome, name)), None)
+        # A textbook's `y` of `n` needs no such test.
+        terse = [
+            name
+            for name in sizes
+            if len(outcome) == len(name) == 1 and (self._table[outcome] <= self._table[name]).all()
+        ]
+        return next((name for name in candidates if name in terse or self._is_proportional(outcome, name)), None)
 
     def _is_proportional(self, count: str, size: str) -> bool:
         """Whether rows of a larger size have a larger count, by about the same factor."""
@@ -91,7 +115,8 @@ class StudyDesign:
             words, cells = words_in(name), self._table[name].dropna()
             if suggests(name, "sampling_weight") or (suggests(name, "weight") and suggests(name, "sampling")):
                 return name
-            if len(words) == 1 and suggests(name, "weight") and (as_numbers(cells) % 1).any():
+            is_named = len(words) == 1 and (suggests(name, "weight") or re.search("wgt|wght", words[0]))
+            if is_named and ((as_numbers(cells) % 1).any() or cells.median() > 1_000):
                 digits = np.median([len(f"{each:.6g}".replace(".", "").strip("0")) for each in cells[:500]])
                 if abs(cells.mean() - 1) < 0.05 or (digits >= 4 and cells.std() > 0.45 * cells.mean()):
                     return name
@@ -104,12 +129,12 @@ class StudyDesign:
     @cached_property
     def pairs(self) -> dict[str, str]:
         """The earlier column of each two that measure one thing at two times, by the later."""
-        numbers = [name for name, kind in self._columns.kinds.items() if kind in NUMBERS]
-        earlier = {stem: name for name in numbers for stem in _stems(name, "earlier_of_a_pair")}
+        names = [name for name, kind in self._columns.kinds.items() if kind in (*NUMBERS, "two values")]
+        earlier = {stem: name for name in names for stem in _stems(name, "earlier_of_a_pair")}
         return {
             name: earlier[stem]
-            for name in numbers
-            for stem in _stems(name, "later_of_a_pair")
+            for name in names
+            for stem in (*_stems(name, "later_of_a_pair"), *VISIT.findall("".join(words_in(name))))
             if earlier.get(stem, name) != name
         }
 
@@ -155,6 +180,14 @@ def _ends_with(name: str, concept: str) -> bool:
         and not suggests(name, "rate")
         and not words_for(concept).isdisjoint(["".join(words[-2:]), words[-1]])
     )
+
+
+def _names_a_follow_up(name: str) -> bool:
+    """Whether the name is that of a time until something. `years_smoking` and `diag_time` are not."""
+    words, times = words_in(name), words_for("follow_up_time", "unit_of_time")
+    if len(words) == 1 and words[0].endswith("time"):
+        return not suggests(name, "no_follow_up")
+    return not times.isdisjoint(words) and set(words) <= times | words_for("about_follow_up", "event_flag")
 
 
 def _names_an_event(name: str) -> bool:

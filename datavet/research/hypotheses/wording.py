@@ -122,7 +122,7 @@ def measure_of(test: Specification) -> str:
     )
 
 
-def method_of(test: Specification) -> str:
+def method_of(test: Specification, is_a_small_table: bool = False) -> str:
     """Return the model and its standard errors."""
     is_plain_pairs = test.family == "gaussian" and not test.exposure and test.columns == [test.outcome, test.before]
     if is_plain_pairs:
@@ -135,7 +135,7 @@ def method_of(test: Specification) -> str:
         test.frequency and _("{name} as the number of cases in each row", name=test.frequency),
         test.curve and _("a natural cubic spline of {name}", name=test.exposure),
         test.gls and _("generalised least squares for the dependence between rows"),
-        _errors(test),
+        _("Poisson or quasi-Poisson errors") if is_a_small_table else _errors(test),
         test.is_joint and _("a joint test of the terms of {name}", name=test.exposure),
         len(test.by_levels) > 2 and _("a joint test of the interaction with {name}", name=test.by),
     ]
@@ -153,6 +153,4 @@ def _errors(test: Specification) -> str:
         return by_cluster if test.cluster else in_time
     if test.family in ("binomial", "ordinal", "cox") and not test.weights:
         return _("Wald errors")
-    if test.offset:
-        return _("HC3 robust errors (Poisson errors in a small table)")
     return _("HC3 robust errors") if test.exposure else _("HC2 robust errors")

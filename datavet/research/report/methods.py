@@ -42,7 +42,7 @@ def _models(results: Sequence[Result]) -> Iterator[str]:
     for each in (each for each in results if not each.planned.objection):
         test = each.planned.test
         adjusted = _(", adjusted for {names}", names=listed(test.adjust_for, 50)) if test.adjust_for else ""
-        yield f"{each.id}: {each.planned.method}{adjusted}."
+        yield f"{each.id}: {each.method}{adjusted}."
     if any(each.found.risks for each in results):
         yield _("Risk differences and risk ratios were standardised over the rows, with errors by the delta method.")
     yield _("Rows with a missing value in a test's columns were left out of it.")

@@ -34,7 +34,11 @@ def tables_of(result: Result) -> Iterator[ReportTable]:
     found, test, context = result.found, result.planned.test, result.context
     weighted = _(" Means and percentages are weighted.") if test.weights else ""
     if groups := context.groups:
-        shown = Listing(columns=groups.columns, rows=tuple(tuple(map(cell_text, row)) for row in groups.rows))
+        absent = _("not reached") if test.duration else ""
+        shown = Listing(
+            columns=groups.columns,
+            rows=tuple(tuple(absent if cell is None else cell_text(cell) for cell in row) for row in groups.rows),
+        )
         yield ReportTable("groups", _("{name} in each group.", name=test.outcome) + weighted, shown, groups)
     if found.groups:
         title = _("Each group against {first}. These p-values are not corrected.", first=test.groups[0])

@@ -103,6 +103,8 @@ class ReportText:
             return _("It could not be tested.") + f" {summary}" * (result.found.point is not None)
         if stated.sensitivity:
             return f"{_('This variant claims nothing.')} {summary}"
+        if result.held_back:
+            return f"{_('This could be supported only if the primary hypothesis were, and it is not.')} {summary}"
         is_an_effect = stated.randomised and result.verdict in ("supported", "contradicted")
         cause = _("{name} was randomised, so this is its effect.", name=stated.exposure) if is_an_effect else ""
         return f"{_(MEANINGS[result.verdict])} {summary} {cause}".strip()
@@ -129,7 +131,7 @@ class ReportText:
             ),
             _("Rows"): not result.planned.objection and self._rows(result),
             _("Variables"): "; ".join(described),
-            _("Method"): result.planned.method
+            _("Method"): result.method
             + (_("; {names} taken as labels", names=listed(test.labels, 12)) if test.labels else ""),
             _("Checks"): " ".join(checks_in_words(result)).removesuffix("."),
         }
@@ -151,6 +153,6 @@ class ReportText:
         if result.planned.sealed_by:
             used = _("{count} of the confirmation rows", count=count)
         else:
-            used = _("{count} of all rows, since it was stated beforehand", count=count)
+            used = _("{count}, from the whole table, since it was stated beforehand", count=count)
         left_out = [_(REASONS[why], count=numeral(count)) for why, count in result.found.left_out.items() if count]
         return used + (_(". Left out: {reasons}", reasons=listed(left_out)) if left_out else "")

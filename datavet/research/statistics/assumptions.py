@@ -8,6 +8,7 @@ from scipy import stats
 
 from datavet.research.statistics.design import NotEstimable, as_numbers, cases_in, outcome_values
 from datavet.research.statistics.effects import Regression
+from datavet.research.statistics.uncertainty import is_a_small_table
 
 BEND_P = 0.005
 BEND_SHARE = 0.25
@@ -21,6 +22,8 @@ def checks_of(model: Regression) -> dict[str, float]:
     spare = cases_in(model.rows, test) - len(fit.coefficients)
     if test.family == "poisson" and spare:
         found["dispersion"] = fit.residuals @ fit.residuals / spare
+    if is_a_small_table(model.design, model.rows, test):
+        found |= model.poisson_interval()
     if test.family in ("gaussian", "lognormal") and not test.frequency:
         found["skewness"] = stats.skew(fit.residuals)
     if test.weights:

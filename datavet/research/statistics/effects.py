@@ -93,6 +93,14 @@ class Regression:
             effect = self.effect(self._unit[terms.stop - 1])
         return replace(effect, p=self.joint_p(terms)) if terms.stop - terms.start > 1 else effect
 
+    def poisson_interval(self) -> dict[str, float]:
+        """Return the last tested term's interval by the model's own errors, or nothing if those are the ones used."""
+        last = self.design.tested.stop - 1
+        if self._uncertainty.covariance is self.fit.covariance or self.test.is_joint:
+            return {}
+        reach = stats.norm.ppf(0.975) * np.sqrt(self.fit.covariance[last, last]) / self._scale[last]
+        return {"poisson_low": self.point / np.exp(reach), "poisson_high": self.point * np.exp(reach)}
+
     def strata(self) -> dict[str, Effect]:
         unit = self._unit
         return {level: self.effect(unit[0] + (unit[at] if at else 0)) for at, level in enumerate(self.test.by_levels)}

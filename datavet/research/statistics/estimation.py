@@ -24,6 +24,7 @@ class Estimate:
     notes: tuple[str, ...] = ()
     point: float | None = None
     """An estimate whose error cannot be measured."""
+    is_a_small_table: bool = False
     groups: dict[str, Effect] = field(default_factory=dict)
     curve: tuple[tuple[float, Effect], ...] = ()
     p_curved: float | None = None
@@ -45,7 +46,13 @@ def estimate(table: pd.DataFrame, test: Specification, in_full: bool = True) -> 
     try:
         model = Regression(rows, test)
         tested = model.tested()
-        found = replace(found, adjusted=tested, strata=model.strata(), groups=model.groups())
+        found = replace(
+            found,
+            adjusted=tested,
+            strata=model.strata(),
+            groups=model.groups(),
+            is_a_small_table=is_a_small_table(model.design, rows, test),
+        )
     except TooFewTreated as reason:
         return replace(found, point=None if test.is_joint else model.point, notes=(str(reason),))
     except NotEstimable as reason:
@@ -72,7 +79,7 @@ def _warnings(model: Regression, found: Estimate, table: pd.DataFrame) -> tuple[
         notes.append(_("The rarer outcome has only {count} rows, so the odds ratio may be exaggerated.", count=rarer))
     if test.family == "cox" and events < needed:
         notes.append(_("There are only {count} events, so the hazard ratio may be exaggerated.", count=events))
-    if is_a_small_table(design, rows, test):
+    if found.is_a_small_table:
         notes.append(
             _(
                 "The table has too few rows for robust errors. These are Poisson errors, widened if the rows clearly "

@@ -128,7 +128,7 @@ def _exposure_terms(rows: pd.DataFrame, test: Specification) -> list[Term]:
         if min(sizes) == 0:
             raise NotEstimable(_("One of the groups has no row.")) if test.groups else _one_value(name)
         if min(sizes) == 1 and not test.offset:
-            raise NotEstimable(_("One of the groups has a single row."))
+            raise NotEstimable(_("One of the groups has a single row. Leave it out with `where`."))
         return _terms(rows, name, test.groups or test.arms[::-1], len(rows))
     values = as_numbers(rows[name])
     if np.ptp(values) == 0:

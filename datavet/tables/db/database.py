@@ -1,6 +1,5 @@
 """A private DuckDB database that spills to a scratch folder."""
 
-import tempfile
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
@@ -12,6 +11,7 @@ import duckdb
 
 from datavet.errors import DatavetError
 from datavet.settings import Settings, settings
+from datavet.storage.scratch import scratch_folder
 from datavet.system.threads import in_threads
 
 T = TypeVar("T")
@@ -67,14 +67,14 @@ def hide_progress(connection: duckdb.DuckDBPyConnection) -> None:
 def database() -> Iterator[Database]:
     """Yield a new database, which is deleted afterwards with its scratch folder."""
     current = settings()
-    with tempfile.TemporaryDirectory(prefix="datavet-") as scratch:
+    with scratch_folder() as scratch:
         connection = duckdb.connect(
             config={**OFFLINE, "memory_limit": f"{current.memory_mb}MB", "temp_directory": str(Path(scratch, "spill"))}
         )
         try:
             connection.execute(SESSION)
             hide_progress(connection)
-            yield Database(connection, Path(scratch), current)
+            yield Database(connection, scratch, current)
         except duckdb.OutOfMemoryException as error:
             raise DatavetError(
                 f"This table needs more than {current.memory_mb:,} MB. Raise DATAVET_MEMORY_MB."

@@ -3,10 +3,9 @@
 import json
 import math
 import re
-import tempfile
 import threading
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from decimal import Decimal
@@ -18,6 +17,7 @@ import duckdb
 from datavet.errors import Refusal
 from datavet.records import Scalar
 from datavet.settings import settings
+from datavet.storage.scratch import scratch_folder
 from datavet.tables.db.database import OFFLINE, SESSION, Database
 from datavet.tables.db.sql import literal, parquet_source, quoted
 
@@ -60,12 +60,12 @@ class Catalog:
     """A read-only database file's tables, and the tables added since, which are kept in memory."""
 
     def __init__(self, file: Path, added_in: Path) -> None:
-        self._scratch = tempfile.TemporaryDirectory(prefix="datavet-")
+        self._scratch = ExitStack()
         self.connection = duckdb.connect(
             config={
                 **OFFLINE,
                 "memory_limit": f"{settings().memory_mb}MB",
-                "temp_directory": self._scratch.name,
+                "temp_directory": str(self._scratch.enter_context(scratch_folder())),
                 "max_temp_directory_size": f"{settings().max_unpacked_mb}MB",
             }
         )
@@ -81,7 +81,7 @@ class Catalog:
 
     def close(self) -> None:
         self.connection.close()
-        self._scratch.cleanup()
+        self._scratch.close()
 
     @contextmanager
     def bounded(self, seconds: float) -> Iterator[None]:

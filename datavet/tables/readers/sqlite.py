@@ -2,13 +2,13 @@
 
 import shutil
 import sqlite3
-import tempfile
 import time
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 
 from datavet.errors import Refusal
+from datavet.storage.scratch import scratch_folder
 from datavet.tables.db.database import Database
 from datavet.tables.db.read_only import Rows, plain
 from datavet.tables.db.sql import quoted
@@ -32,7 +32,7 @@ def opened(path: Path) -> Iterator[sqlite3.Connection]:
 
     A database with a write-ahead log is read from a copy, since reading the log would write beside it.
     """
-    with tempfile.TemporaryDirectory(prefix="datavet-") as scratch:
+    with scratch_folder() as scratch:
         address, log = f"{path.absolute().as_uri()}?mode=ro&immutable=1", Path(f"{path}-wal")
         if log.is_file() and log.stat().st_size:
             address = shutil.copyfile(path, Path(scratch, "copy")).as_uri()

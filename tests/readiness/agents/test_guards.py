@@ -194,4 +194,4 @@ def test_rescaling_part_of_a_column_or_dropping_a_sound_one_does_not_pass_unsaid
     )
     run.plan = planned(run)
     assert "would rescale only" in model.last_message(2)
-    assert run.states["destructive_step:x"] == {"open"}
+    assert [(each["column"], each["state"]) for each in findings_of(run, "destructive_step")] == [("x", "open")]

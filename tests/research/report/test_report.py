@@ -38,7 +38,7 @@ def test_the_report_has_the_groups_the_baseline_and_the_methods():
     )
     assert list(groups.Events) == list((table.well == "Yes").groupby(table.arm).sum())
     age = table[table.arm == "drug"].age
-    assert list(baseline.iloc[0])[:2] == ["age, mean (SD)", f"{age.mean():.1f} ({age.std():.3g})"]
+    assert list(baseline.iloc[0])[:2] == ["age, mean (SD)", f"{age.mean():.{2 - (age.std() >= 10)}f} ({age.std():.3g})"]
     assert "'@town: =cmd()" in set(baseline.Characteristic)
     for name in ("report.md", "report.html"):
         text = files[name].text()

@@ -173,6 +173,7 @@ def test_generalised_least_squares_narrows_the_interval_of_clustered_rows():
     [
         ("survival", {"weights": "w8"}, "`duration` and `weights` cannot"),
         ("survival", {"outcome": "relief", "event": None}, "Give `event`"),
+        ("survival", {"outcome": "censored", "event": None}, "Give `event`"),
         ("rates", {"offset": "town"}, "needs numbers"),
         ("rates", {"family": "gaussian"}, "does not go with"),
         ("ordered", {"order": ["none", "mild"]}, "each value"),
@@ -187,4 +188,4 @@ def test_generalised_least_squares_narrows_the_interval_of_clustered_rows():
 )
 def test_what_does_not_go_together_is_refused_in_words(design, keys, message):
     with pytest.raises(InputError, match=message):
-        found(design, **keys)
+        found(design, TABLE.assign(censored=1 - TABLE.died), **keys)

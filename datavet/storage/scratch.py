@@ -1,0 +1,40 @@
+"""Folders for work in progress. One that a killed process left behind is removed by the next run."""
+
+import shutil
+import tempfile
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from filelock import FileLock
+
+TEMPORARY, BESIDE_OUTPUT = "datavet-", ".partial-"
+LOCK = ".in-use"
+SETTLING_SECONDS = 2
+"""A folder is locked a moment after it is made."""
+
+
+@contextmanager
+def scratch_folder(parent: Path | None = None) -> Iterator[Path]:
+    """Yield a new folder in `parent`, or among the system's temporary files, which is deleted afterwards."""
+    with (
+        tempfile.TemporaryDirectory(prefix=BESIDE_OUTPUT if parent else TEMPORARY, dir=parent) as folder,
+        FileLock(Path(folder, LOCK), thread_local=False),
+    ):
+        (work := Path(folder, "run")).mkdir()
+        yield work
+
+
+def remove_abandoned(parent: Path | None = None) -> None:
+    """Delete the scratch folders in `parent`, or among the temporary files, that no process holds any more."""
+    pattern = f"{BESIDE_OUTPUT}*" if parent else f"{TEMPORARY}*"
+    for folder in (parent or Path(tempfile.gettempdir())).glob(pattern):
+        with suppress(OSError):
+            names = {each.name for each in folder.iterdir()}
+            # The first release took no lock beside its output.
+            is_ours = names <= {LOCK, "run"} and (LOCK in names or parent)
+            if is_ours and not folder.is_symlink() and time.time() - folder.stat().st_mtime > SETTLING_SECONDS:
+                with FileLock(folder / LOCK, timeout=0):
+                    shutil.rmtree(folder / "run", ignore_errors=True)
+                shutil.rmtree(folder)

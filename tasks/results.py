@@ -1,0 +1,69 @@
+"""What every flow returns. The terminal, the page, and Prefect's log and artifacts all show this."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TypeVar
+
+from httpx import HTTPError
+from prefect.artifacts import create_markdown_artifact
+from prefect.runtime import flow_run
+
+from datavet.agents.llm.costs import Usage
+from datavet.records import Record
+from datavet.reports.markdown import escaped
+from datavet.storage.run_owners import update_owner
+from datavet.text.formatting import counted
+from datavet.text.translation import _
+from tasks.reporting import log, may_share_values, warn
+
+
+class RunResult(Record):
+    out: Path
+    notes: tuple[str, ...] = ()
+    """How the input was read, and the like. They may quote cells."""
+    warnings: tuple[str, ...] = ()
+    usage: Usage = Usage()
+
+    @property
+    def folder(self) -> Path:
+        return self.out
+
+    @property
+    def summary(self) -> str:
+        """The outcome in a sentence or two, with no cell value."""
+        raise NotImplementedError
+
+
+@dataclass
+class Ending:
+    result: RunResult | None = None
+    error: Exception | None = None
+
+
+LATEST = Ending()
+"""How this process's last run ended. A command shows it even if the server never confirms it."""
+R = TypeVar("R", bound=RunResult)
+
+
+def conclude(result: R, show: Callable[[], None] = lambda: None, failure: Exception | None = None) -> R:
+    """Return the result, or raise `failure`, after giving Prefect the result and the artifacts that `show` makes."""
+    LATEST.result, LATEST.error = result, failure
+    update_owner(str(flow_run.id), ending="failed" if failure else "completed")
+    notes = list(result.notes)
+    if notes and not may_share_values():
+        notes = [_("{notes} may quote cells, and so are only in run.json.", notes=counted(len(notes), "note"))]
+    remarks = [_("Note: {note}", note=each) for each in notes]
+    where = _("The files are in {folder}", folder=result.folder.absolute())
+    for line in (result.summary, *remarks, where):
+        log(line)
+    warnings = [f"**{_('Warning')}.** {escaped(each)}" for each in result.warnings]
+    try:
+        show()
+        parts = [f"**{escaped(result.summary)}**", *warnings, *map(escaped, [*remarks, where])]
+        create_markdown_artifact("\n\n".join(parts), "run-summary", "Summary")
+    except HTTPError as error:
+        warn(f"The Prefect server did not take the run's artifacts ({type(error).__name__}). Its files are whole.")
+    if failure:
+        raise failure
+    return result
