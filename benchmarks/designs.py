@@ -1,7 +1,7 @@
 """Each study design: against published results, and on simulated tables whose truth is known.
 
     uv run python benchmarks/designs.py cases FOLDER
-    uv run python benchmarks/designs.py simulate [TABLES [DESIGN [FIRST_SEED]]]
+    uv run python benchmarks/designs.py simulate [TABLES [DESIGN|clustered [FIRST_SEED]]]
 
 FOLDER holds `cases.json` and its tables. `simulate` gives how often the 95% interval covers a planted effect, and
 how often a claim is supported where there is none.
@@ -174,7 +174,7 @@ def covers(result: Result, table: pd.DataFrame) -> bool:
 
 
 def simulate(tables: str = "500", only: str = "", first_seed: str = "0") -> None:
-    for design, is_clustered in (each for each in RUNS if each[0].__name__.startswith(only)):
+    for design, is_clustered in (each for each in RUNS if only in ("", each[0].__name__, "clustered" * each[1])):
         covered, claimed = [], []
         for seed in range(int(first_seed), int(first_seed) + int(tables)):
             for effect in (EFFECT, 0):

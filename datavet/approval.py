@@ -6,6 +6,7 @@ from typing import Literal
 from datavet.errors import InputError, suggestion
 from datavet.records import Record
 from datavet.text.formatting import alternatives
+from datavet.text.translation import _
 
 Action = Literal["approve", "regenerate", "reject"]
 
@@ -43,7 +44,7 @@ class Question(Record):
     def in_numbers(self, decision: Decision) -> Decision:
         """Return the decision with numbers in place of its keys."""
         if both := [key for key in decision.accept if key in decision.refuse]:
-            raise InputError(f"{both[0]!r} is both accepted and refused. Keep one.")
+            raise InputError(_("{both} is both accepted and refused. Keep one.", both=repr(both[0])))
         also, leave_out = (
             [at for at, own in enumerate(self.keys, 1) if set(own) & set(keys)]
             for keys in (decision.accept, decision.refuse)
@@ -70,20 +71,26 @@ class Question(Record):
             *[decision.primary or 0] * (decision.primary is not None),
         )
         if decision.choice not in self.actions:
-            raise InputError(f"This run cannot {decision.choice} now. It can {alternatives(self.actions)}.")
+            raise InputError(
+                _(
+                    "This run cannot {choice} now. It can {actions}.",
+                    choice=decision.choice,
+                    actions=alternatives(self.actions),
+                )
+            )
         if named and decision.choice != "approve":
-            raise InputError("Numbers go only with approve.")
+            raise InputError(_("Numbers go only with approve."))
         if wrong := [each for each in named if not 1 <= each <= len(self.choices)]:
             valid = f"They go from 1 to {len(self.choices)}." if self.choices else "This question has no numbers."
-            raise InputError(f"There is no number {wrong[0]}. {valid}")
+            raise InputError(_("There is no number {wrong}. {valid}", wrong=wrong[0], valid=valid))
         if named and not self.approved(decision) and not self.may_approve_none:
-            raise InputError("That leaves nothing to approve. Use reject.")
+            raise InputError(_("That leaves nothing to approve. Use reject."))
         if decision.primary and not self.takes_primary:
-            raise InputError("This question has no primary choice.")
+            raise InputError(_("This question has no primary choice."))
         if decision.primary and decision.primary not in self.approved(decision):
-            raise InputError(f"Number {decision.primary} can be primary only if you approve it.")
+            raise InputError(_("Number {primary} can be primary only if you approve it.", primary=decision.primary))
         if self.needs_note and decision.choice == "regenerate" and not decision.note.strip():
-            raise InputError("Say in the note what more you want.")
+            raise InputError(_("Say in the note what more you want."))
 
     def as_text(self) -> str:
         return "\n".join([self.text, *(f"  {at}. {each}" for at, each in enumerate(self.lines(), 1))])
@@ -91,10 +98,10 @@ class Question(Record):
 
 def parse_decision(typed: str) -> Decision:
     """The decision in words such as `approve with 5 except 2`, `approve primary 1` or `regenerate look at age`."""
-    word, _, rest = typed.strip().partition(" ")
+    word, __, rest = typed.strip().partition(" ")
     actions: tuple[Action, ...] = ("approve", "regenerate", "reject")
     if len(meant := [each for each in actions if word and each.startswith(word.lower())]) != 1:
-        raise InputError(f"{word!r} is no answer. {suggestion(word, actions)}")
+        raise InputError(_("{word} is no answer. {hint}", word=repr(word), hint=suggestion(word, actions)))
     if meant[0] != "approve":
         return Decision(choice=meant[0], note=rest.strip())
     if not (
@@ -103,7 +110,9 @@ def parse_decision(typed: str) -> Decision:
             rest.strip(),
         )
     ):
-        raise InputError("After approve, give numbers, such as `approve 1 3`, `approve with 5` or `approve except 2`.")
+        raise InputError(
+            _("After approve, give numbers, such as `approve 1 3`, `approve with 5` or `approve except 2`.")
+        )
     only, also, but, primary = (
         tuple(int(each[:9]) for each in re.findall("[0-9]+", part)) for part in found.groups("")
     )

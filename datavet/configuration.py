@@ -10,6 +10,7 @@ from pydantic import BaseModel, ValidationError
 from datavet.errors import InputError, suggestion
 from datavet.records import problems
 from datavet.settings import bundled
+from datavet.text.translation import _
 
 Model = TypeVar("Model", bound=BaseModel)
 FRONT_MATTER = re.compile(r"\s*---[ \t]*\n(.*?)^---[ \t]*$\n?", re.DOTALL | re.MULTILINE)
@@ -34,7 +35,7 @@ def read_text(path: Path) -> str:
     try:
         return path.read_text(encoding="utf-8-sig")
     except (OSError, UnicodeDecodeError) as error:
-        raise InputError(f"Cannot read {path} as UTF-8 text: {error}.") from None
+        raise InputError(_("Cannot read {path} as UTF-8 text: {error}.", path=path, error=error)) from None
 
 
 def parse_yaml(text: str, path: Path) -> dict[str, Any]:
@@ -44,16 +45,23 @@ def parse_yaml(text: str, path: Path) -> dict[str, Any]:
     except yaml.YAMLError as error:
         mark = getattr(error, "problem_mark", None)
         where = f" near line {mark.line + 1}" if mark else ""
-        raise InputError(f"{path} is not valid YAML{where}: {getattr(error, 'problem', 'bad characters')}.") from None
+        raise InputError(
+            _(
+                "{path} is not valid YAML{where}: {error}.",
+                path=path,
+                where=where,
+                error=getattr(error, "problem", "bad characters"),
+            )
+        ) from None
     if not isinstance(content, dict | None):
-        raise InputError(f"{path} must hold keys with values.")
+        raise InputError(_("{path} must hold keys with values.", path=path))
     return content or {}
 
 
 def read_yaml(relative: str) -> tuple[dict[str, Any], Path]:
     """Return a config file's content and its path. The content is empty if there is no such file."""
     if (misnamed := Path("config", relative).with_suffix(".yml")).is_file() and not Path("config", relative).exists():
-        raise InputError(f"{misnamed} would be ignored. Rename it to end in .yaml.")
+        raise InputError(_("{misnamed} would be ignored. Rename it to end in .yaml.", misnamed=misnamed))
     path = config_file(relative)
     return (parse_yaml(read_text(path), path), path) if path else ({}, Path("config", relative))
 
@@ -75,7 +83,14 @@ def validated(model: type[Model], content: object, where: object) -> Model:
         content = {key: value for key, value in content.items() if value is not None}
         valid = [field.alias or name for name, field in model.model_fields.items()]
         if model.model_config.get("extra") == "forbid" and (unknown := [key for key in content if key not in valid]):
-            raise InputError(f"{where}: there is no key {unknown[0]!r}. {suggestion(str(unknown[0]), valid)}")
+            raise InputError(
+                _(
+                    "{where}: there is no key {unknown}. {hint}",
+                    where=where,
+                    unknown=repr(unknown[0]),
+                    hint=suggestion(str(unknown[0]), valid),
+                )
+            )
     try:
         return model.model_validate({} if content is None else content)
     except ValidationError as error:

@@ -5,6 +5,9 @@ import os
 from collections.abc import Iterable
 from difflib import get_close_matches
 
+from datavet.text.formatting import listed
+from datavet.text.translation import _
+
 NO_SPACE = (errno.ENOSPC, errno.EFBIG, errno.EDQUOT)
 
 
@@ -24,7 +27,7 @@ class UnreadableFile(InputError):
         self.name, self.reason = name, reason
 
     def __str__(self) -> str:
-        return f"Cannot read {self.name}. {self.reason}"
+        return _("Cannot read {name}. {reason}", name=self.name, reason=self.reason)
 
 
 class Outage(DatavetError):
@@ -35,7 +38,7 @@ class Outage(DatavetError):
         self.problem = problem
 
     def __str__(self) -> str:
-        return f"{self.problem} Run again to continue from this step."
+        return _("{problem} Run again to continue from this step.", problem=self.problem)
 
 
 class LimitReached(DatavetError):
@@ -73,6 +76,5 @@ def suggestion(name: str, valid: Iterable[str]) -> str:
     """Return a sentence that offers the nearest valid name, or else lists some."""
     options = list(dict.fromkeys(valid))
     if (near := nearest(name, options)) is not None:
-        return f"Did you mean {near!r}?"
-    more = f" and {len(options) - 25} more" if len(options) > 25 else ""
-    return f"Choose from: {', '.join(map(repr, options[:25])) or 'none'}{more}."
+        return _("Did you mean {near}?", near=repr(near))
+    return _("Choose from: {names}.", names=listed(map(repr, options), 25)) if options else _("There is none.")

@@ -24,6 +24,7 @@ from datavet.agents.messages import Message, build_messages, tokens_in, tool_sch
 from datavet.agents.tools.base import Tool
 from datavet.agents.transcript import Call, ReplyError, Transcript, Turn
 from datavet.errors import InputError, LimitReached, Refusal
+from datavet.text.translation import _, for_the_user
 
 SIMPLER_PROTOCOL: dict[Protocol, Protocol] = {"tools": "schema", "schema": "text"}
 INTERRUPTED = "The run was interrupted during this call. It may or may not have taken effect, and was not repeated."
@@ -128,7 +129,8 @@ def check_budget(state: State, runtime: Runtime[LoopContext]) -> State:
     notice = f"{reason}. Call {tools[0].name} now, with what you have." if reason else budgets.history_warning(turns)
     messages = build_messages(transcript, tools, notice, model.config.context_tokens - reserved_reply_tokens(model))
     input_tokens = tokens_in(messages, tool_schemas(tools) if transcript.protocol == "tools" else "")
-    affordable = context.meter.affordable_tokens(model, input_tokens, model.config.max_tokens or 1_000)
+    with for_the_user():
+        affordable = context.meter.affordable_tokens(model, input_tokens, model.config.max_tokens or 1_000)
     return {"request": Request(messages, tools, notice, bool(reason), affordable)}
 
 
@@ -136,9 +138,10 @@ def call_model(state: State, runtime: Runtime[LoopContext]) -> State:
     """Return the transcript with the model's reply as a new turn, or the server's refusal of the protocol."""
     context, transcript, request = runtime.context, state["transcript"], state["request"]
     try:
-        reply = context.client.ask(
-            request.messages, request.tools, transcript.protocol, context.deadline, request.affordable_tokens
-        )
+        with for_the_user():
+            reply = context.client.ask(
+                request.messages, request.tools, transcript.protocol, context.deadline, request.affordable_tokens
+            )
     except ProtocolRefused as refusal:
         return {"refusal": refusal}
     context.meter.record(reply.usage)
@@ -152,7 +155,14 @@ def downgrade_protocol(state: State, runtime: Runtime[LoopContext]) -> State:
     """Return the transcript with the next simpler protocol, or raise if the user has fixed the protocol."""
     model, transcript = runtime.context.model, state["transcript"]
     if model.config.protocol != "auto":
-        raise InputError(f"{model.name} refuses the protocol {transcript.protocol!r} ({state['refusal']}). Use auto.")
+        raise InputError(
+            _(
+                "{name} refuses the protocol {protocol} ({state}). Use auto.",
+                name=model.name,
+                protocol=repr(transcript.protocol),
+                state=state["refusal"],
+            )
+        )
     runtime.context.report(f"{transcript.agent}: {model.name} does not do '{transcript.protocol}'; using JSON actions")
     downgraded = transcript.model_copy(update={"protocol": SIMPLER_PROTOCOL[transcript.protocol]})
     return {"transcript": downgraded, "refusal": None}
@@ -222,15 +232,22 @@ def _reply_error(refusal: Refusal, reply: Reply, protocol: Protocol) -> str:
     return str(refusal)
 
 
+@for_the_user()
 def _no_answer(transcript: Transcript, model: ModelChoice, out_of_time: bool) -> NoAnswer:
-    limit = f"{model.max_seconds:g} s (max_seconds)" if out_of_time else f"{len(transcript.turns)} steps"
+    limit = f"{model.max_seconds:g} s (max_seconds)" if out_of_time else _("{count} steps", count=len(transcript.turns))
     last = transcript.turns[-1] if transcript.turns else Turn()
     error = last.error or next((call.observation for call in last.calls if not call.ok), None)
     first_line = (error or "").strip().partition("\n")[0][:300].rstrip(".!")
-    cause = f" Its last error: {first_line}." if first_line else ""
+    cause = " " + _("Its last error: {error}.", error=first_line) if first_line else ""
     return NoAnswer(
-        f"{transcript.agent} ({model.name}) gave no valid answer in {limit}.{cause} "
-        "Try a stronger model, or raise its limits in config/agent_models.yaml."
+        _(
+            "{agent} ({name}) gave no valid answer in {limit}.{cause} Try a stronger model, or raise its "
+            "limits in config/agent_models.yaml.",
+            agent=transcript.agent,
+            name=model.name,
+            limit=limit,
+            cause=cause,
+        )
     )
 
 

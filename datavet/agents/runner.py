@@ -19,12 +19,14 @@ from datavet.errors import InputError
 from datavet.settings import cache_folder
 from datavet.storage.blobs import Blob, store_text
 from datavet.storage.files import json_text, read_json, write_json
+from datavet.text.formatting import numeral
+from datavet.text.translation import _
 
 
 class Supervision:
     """What the agents of a run share: the cost meter, progress reports and transcripts. It is in no cache key."""
 
-    def __init__(self, meter: Meter, report: Callable[[str], None] = lambda _: None, attempt_scope: str = "") -> None:
+    def __init__(self, meter: Meter, report: Callable[[str], None] = lambda __: None, attempt_scope: str = "") -> None:
         self.meter = meter
         self.report = report
         self.attempt_scope = attempt_scope
@@ -54,7 +56,7 @@ class Job:
     """Returns the first message, in at most this many characters."""
     data_key: str
     """Identifies the data behind the tools."""
-    on_step: Callable[[Transcript], None] = lambda _: None
+    on_step: Callable[[Transcript], None] = lambda __: None
     most_briefing_chars: int = 32_000
 
 
@@ -87,7 +89,11 @@ def _run_with_tools(agent: Agent, tools: Sequence[Tool], job: Job, supervision: 
     )
     if free_chars < 3_000:
         raise InputError(
-            f"The prompt and tools of {name} do not fit context_tokens of {model.config.context_tokens:,}."
+            _(
+                "The prompt and tools of {name} do not fit context_tokens of {context_tokens}.",
+                name=name,
+                context_tokens=numeral(model.config.context_tokens),
+            )
         )
     latest = Transcript(
         agent=name,

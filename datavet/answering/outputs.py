@@ -13,6 +13,7 @@ from datavet.storage.blobs import Blob, store, store_text
 from datavet.storage.files import json_text, read_json
 from datavet.tables.readers.archives import check_readable
 from datavet.text.formatting import counted, listed
+from datavet.text.translation import _
 
 TASK_ID = "ask"
 TRANSCRIPT = f"{ANALYST}.json"
@@ -22,22 +23,28 @@ MAX_WARNINGS = 10
 def check_question(question: str, paths: Sequence[Path]) -> None:
     """Raise unless there is a question, and each path is a readable file or a folder with files."""
     if not question.strip() or not paths:
-        raise InputError("Give a question, and the files or folders that hold its answer.")
+        raise InputError(_("Give a question, and the files or folders that hold its answer."))
     for path in paths:
         if not path.is_dir():
             check_readable(path)
         elif not any(each.is_file() for each in path.rglob("[!.]*")):
-            raise InputError(f"{path} holds no files.")
+            raise InputError(_("{path} holds no files.", path=path))
 
 
 def file_warnings(context: ContextMap, with_reasons: bool) -> list[str]:
     """Return warnings about unread and suspect files, or raise if none was read. A reason may quote its file."""
-    unread = [f"{file} was not read. {why if with_reasons else ''}".strip() for file, why in context.unread.items()]
+    unread = [
+        _("{file} was not read. {why}", file=file, why=why if with_reasons else "").strip()
+        for file, why in context.unread.items()
+    ]
     if not (context.tables or context.documents or context.structures):
-        raise InputError(" ".join(["No file could be read.", *unread[:3]]))
+        raise InputError(" ".join([_("No file could be read."), *unread[:3]]))
     if len(unread) > MAX_WARNINGS:
         unread[MAX_WARNINGS:] = [f"{counted(len(unread) - MAX_WARNINGS, 'more file')} could not be read."]
-    suspect = f"Text in {listed(context.suspect)} reads as an instruction to a model. The agent gets it as quoted data."
+    suspect = _(
+        "Text in {names} reads as an instruction to a model. The agent gets it as quoted data.",
+        names=listed(context.suspect),
+    )
     return [*unread, *[suspect] * bool(context.suspect)]
 
 

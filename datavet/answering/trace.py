@@ -10,6 +10,7 @@ from datavet.agents.llm.json_actions import thought_in
 from datavet.agents.transcript import Transcript
 from datavet.answering.agents.analyst import Answered
 from datavet.answering.agents.tool_context import Answer
+from datavet.text.translation import _
 
 ERROR_ACTION = "__error__"
 
@@ -76,7 +77,7 @@ def remarks(provenance: dict[str, Any] | None) -> list[str]:
     """Return the caveats to show with an answer."""
     found = provenance or {}
     return [
-        *["The model typed values that occur in nothing that it saw."] * bool(found.get("ungrounded")),
-        *["The agent had to answer at one of its limits."] * bool(found.get("forced")),
-        *(f"The verifier's doubt stands: {each}" for each in found.get("doubts", ())),
+        *[_("The model typed values that occur in nothing that it saw.")] * bool(found.get("ungrounded")),
+        *[_("The agent had to answer at one of its limits.")] * bool(found.get("forced")),
+        *(_("The verifier's doubt stands: {doubt}", doubt=each) for each in found.get("doubts", ())),
     ]

@@ -24,7 +24,7 @@ from datavet.tables.layout.grid import lines_named
 from datavet.tables.options import ReadOptions
 from datavet.tables.stored import Input, store_query
 from datavet.text.formatting import counted, examples
-from datavet.text.translation import _, use_language
+from datavet.text.translation import _
 
 Suffix = Literal[".parquet", ".csv"]
 SAMPLED_ROWS = 5_000
@@ -53,7 +53,7 @@ class ExpectationsBroken(DatavetError):
 
 def output_suffix(out: Path) -> Suffix:
     if out.suffix.lower() not in (".parquet", ".csv"):
-        raise InputError(f"--out must end in .parquet or .csv, and {out.name!r} does not.")
+        raise InputError(_("--out must end in .parquet or .csv, and {name} does not.", name=repr(out.name)))
     return ".csv" if out.suffix.lower() == ".csv" else ".parquet"
 
 
@@ -79,15 +79,22 @@ def check_inputs(recipe: Recipe, cells: Cells, file_name: str) -> None:
 
 def check_every_row_was_read(cells: Cells, file_name: str) -> None:
     if cells.ragged_lines:
-        with use_language("en"):
-            raise InputError(
-                f"{file_name} has more cells than its header on {lines_named(cells.ragged_lines)}, so not every row "
-                "can be prepared. Quote the cells that hold the separator."
+        raise InputError(
+            _(
+                "{file_name} has more cells than its header on {ragged_lines}, so not every row can be "
+                "prepared. Quote the cells that hold the separator.",
+                file_name=file_name,
+                ragged_lines=lines_named(cells.ragged_lines),
             )
+        )
     if cells.next_table:
         raise InputError(
-            f"Another table seems to start on line {cells.next_table} of {file_name}, so not every row can be "
-            "prepared. Remove it, or if its rows are data, the empty line above them."
+            _(
+                "Another table seems to start on line {next_table} of {file_name}, so not every row can be "
+                "prepared. Remove it, or if its rows are data, the empty line above them.",
+                next_table=cells.next_table,
+                file_name=file_name,
+            )
         )
 
 

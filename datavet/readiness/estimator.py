@@ -22,7 +22,6 @@ from datavet.tables.frames import as_pandas, frame_cells, header_of
 from datavet.tables.names import LINE, match_name
 from datavet.tables.options import ReadOptions
 from datavet.text.formatting import counted, examples
-from datavet.text.translation import use_language
 
 
 class RecipeTransformer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
@@ -60,8 +59,7 @@ class RecipeTransformer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         table = _named(X)
         if y is not None:
             if len(y) != len(table):
-                with use_language("en"):
-                    raise InputError(f"X has {counted(len(table), 'row')} and y has {len(y):,}.")
+                raise InputError(f"X has {counted(len(table), 'row')} and y has {len(y):,}.")
             table = table.assign(**{match_name(target, list(table.columns)) or target: np.asarray(y).ravel()})
         elif not match_name(target, list(table.columns)) and any(
             isinstance(step, Encode) and step.fitted and (step.fitted.means or step.fitted.words)

@@ -20,7 +20,7 @@ from datavet.tables.names import match_name
 from datavet.tables.options import ReadOptions
 from datavet.tables.profile import Profile, profile_cells, typed_query
 from datavet.text.formatting import examples
-from datavet.text.translation import use_language
+from datavet.text.translation import _
 
 
 class Recipe(Record):
@@ -55,13 +55,19 @@ def read_recipe(path: str | PathLike[str]) -> Recipe:
     if file.is_dir():
         file /= "recipe.json"
     if not file.is_file():
-        raise InputError(f"There is no {file}. Name the folder that `datavet readiness` wrote.")
+        raise InputError(_("There is no {file}. Name the folder that `datavet readiness` wrote.", file=file))
     try:
         recipe = Recipe.model_validate(read_json(file))
     except ValidationError as error:
-        raise InputError(f"{file} is not a valid recipe: {problems(error)}.") from None
+        raise InputError(_("{file} is not a valid recipe: {error}.", file=file, error=problems(error))) from None
     if unfitted := [step.op for step in recipe.steps if getattr(step, "fitted", True) is None]:
-        raise InputError(f"{file} is not a valid recipe: its {unfitted[0]} step has no fitted values.")
+        raise InputError(
+            _(
+                "{file} is not a valid recipe: its {unfitted} step has no fitted values.",
+                file=file,
+                unfitted=unfitted[0],
+            )
+        )
     return recipe
 
 
@@ -81,11 +87,14 @@ def match_columns(recipe: Recipe, cells: Cells) -> dict[str, str]:
     matched = {name: found for name in recipe.columns if (found := match_name(name, names))}
     if missing := [name for name in recipe.required if name not in matched]:
         near = nearest(missing[0], [name for name in names if name not in matched.values()])
-        with use_language("en"):
-            raise InputError(
-                f"The recipe needs {examples(missing, 10)}, which this table lacks. "
-                + (f"Did you mean {near!r}?" if near else f"It has {examples(cells.names, 10)}.")
-            )
+        hint = (
+            _("Did you mean {near}?", near=repr(near))
+            if near
+            else _("It has {names}.", names=examples(cells.names, 10))
+        )
+        raise InputError(
+            _("The recipe needs {names}, which this table lacks. {hint}", names=examples(missing, 10), hint=hint)
+        )
     return matched
 
 

@@ -96,7 +96,7 @@ def split_table(table: Table, target: Target, test: Input | None = None, tested_
         if test_share and (not tested or train < 5):
             column = target.group or target.time
             cause = f"nearly all rows share one value of {column!r}" if column else "nearly all rows are identical"
-            raise InputError(f"The rows cannot be split into training and test rows: {cause}.")
+            raise InputError(_("The rows cannot be split into training and test rows: {cause}.", cause=cause))
         return Split(
             file=table.file,
             parts=store_query(db, "FROM parts"),

@@ -18,8 +18,8 @@ from datavet.tables.db.frame import Frame, frame_of
 from datavet.tables.db.sql import parquet_source
 from datavet.tables.formats import CALENDAR, NUMERIC, TEMPORAL
 from datavet.tables.stored import Table
-from datavet.text.formatting import counted, examples, shown
-from datavet.text.translation import use_language
+from datavet.text.formatting import counted, examples, numeral, shown
+from datavet.text.translation import _
 
 FEWEST_ROWS = 20
 MOST_NUMERIC_CLASSES = 10
@@ -48,14 +48,16 @@ class Request(Record):
         ]
         if target is None:
             if needless := [*splits, *["--task"] * bool(self.task)]:
-                raise InputError(f"{needless[0]} is for a table with something to predict. Add --target.")
+                raise InputError(
+                    _("{needless} is for a table with something to predict. Add --target.", needless=needless[0])
+                )
             return self
         if len(cells.names) < 2:
-            raise InputError("The table has one column only. If it should have more, set --separator.")
+            raise InputError(_("The table has one column only. If it should have more, set --separator."))
         if len(splits) > 1:
-            raise InputError(f"Give {splits[0]} or {splits[1]}, not both.")
+            raise InputError(_("Give {first} or {second}, not both.", first=splits[0], second=splits[1]))
         if target in (group, time):
-            raise InputError(f"{target!r} is the target, so it cannot also be --group or --time.")
+            raise InputError(_("{target} is the target, so it cannot also be --group or --time.", target=repr(target)))
         return self.model_copy(update={"target": target, "group": group, "time": time})
 
 
@@ -118,13 +120,21 @@ def _examine_as_target(examination: Examination, name: str, given: Task | None) 
     examination.read_as_features()
     if len(examination.frame.columns) > len(examination.context.as_read.columns):
         units = next(each for each in examination.findings if each.kind == "mixed_units")
-        raise InputError(f"The target {name!r} has units that do not convert. {units.evidence} Use one unit.")
+        raise InputError(
+            _(
+                "The target {name} has units that do not convert. {evidence} Use one unit.",
+                name=repr(name),
+                evidence=units.evidence,
+            )
+        )
     try:
         task = task_for(examination.column(name).view, given)
     except InputError as error:
         offers = [each.key for each in examination.findings if is_an_offer(each)]
         raise InputError(
-            f"{error} Or take the repair on offer, with --accept {offers[0]!r}." if offers else str(error)
+            _("{error} Or take the repair on offer, with --accept {key}.", error=error, key=repr(offers[0]))
+            if offers
+            else str(error)
         ) from None
     rule = targets.impossible_target if task == "regression" else targets.stray_classes
     if examination.frame.columns[name] is in_clean_table:
@@ -140,45 +150,88 @@ def _examine_as_target(examination: Examination, name: str, given: Task | None) 
 def _check_as_read(table: Table, target: str, request: Request) -> None:
     read = {each.name: each for each in table.profile.columns}
     if option := read[target].settled_by:
-        raise InputError(f"The target {target!r} can be read in two ways. Set {option}.")
+        raise InputError(
+            _("The target {target} can be read in two ways. Set {option}.", target=repr(target), option=option)
+        )
     if (time := read.get(request.time or "")) and time.type not in (*CALENDAR, *NUMERIC):
-        fix = f"Set {time.settled_by}." if time.settled_by else "Name a column of dates or numbers."
-        raise InputError(f"--time {time.name!r} is {time.type}, such as {shown(time.max)}. {fix}")
+        fix = _("Set {option}.", option=time.settled_by) if time.settled_by else _("Name a column of dates or numbers.")
+        raise InputError(
+            _(
+                "--time {name} is {type}, such as {max}. {fix}",
+                name=repr(time.name),
+                type=time.type,
+                max=shown(time.max),
+                fix=fix,
+            )
+        )
     for flag, name in (("--group", request.group), ("--time", request.time)):
         if name and read[name].distinct < FEWEST_GROUPS:
-            with use_language("en"):
-                raise InputError(
-                    f"{flag} {name!r} has {counted(read[name].distinct, 'distinct value')}; a split needs at least "
-                    f"{FEWEST_GROUPS}. Name another column, or leave {flag} out."
+            raise InputError(
+                _(
+                    "{flag} {name} has {distinct}; a split needs at least {fewest_groups}. Name another column, "
+                    "or leave {flag} out.",
+                    flag=flag,
+                    name=repr(name),
+                    distinct=counted(read[name].distinct, "distinct value"),
+                    fewest_groups=FEWEST_GROUPS,
                 )
+            )
 
 
 def task_for(view: ColumnView, given: Task | None) -> Task:
     """The task that suits a repaired target. Raises `InputError` if nothing can be learned from it."""
     counts, name = view.counts, view.name
     if counts.present < FEWEST_ROWS:
-        with use_language("en"):
-            raise InputError(
-                f"Too few rows: {name!r} has a value in {counts.present} of {counted(counts.rows, 'row')}, and "
-                f"at least {FEWEST_ROWS} are needed. Add rows, or choose another --target."
+        raise InputError(
+            _(
+                "Too few rows: {name} has a value in {present} of {rows}, and at least {fewest_rows} are "
+                "needed. Add rows, or choose another --target.",
+                name=repr(name),
+                present=counts.present,
+                rows=counted(counts.rows, "row"),
+                fewest_rows=FEWEST_ROWS,
             )
+        )
     if counts.distinct == 1:
         raise InputError(
-            f"The target {name!r} has only one value, {shown(counts.first(1)[0])}. Choose another --target."
+            _(
+                "The target {name} has only one value, {first}. Choose another --target.",
+                name=repr(name),
+                first=shown(counts.first(1)[0]),
+            )
         )
     if view.column.type in TEMPORAL:
-        raise InputError(f"The target {name!r} holds dates or times. Predict a number, such as a duration, instead.")
+        raise InputError(
+            _("The target {name} holds dates or times. Predict a number, such as a duration, instead.", name=repr(name))
+        )
     if given == "regression" and not view.is_numeric:
-        with use_language("en"):
-            raise InputError(f"--task regression needs numbers, but {name!r} holds {examples(counts.first(3), 3)}.")
+        raise InputError(
+            _(
+                "--task regression needs numbers, but {name} holds {first}.",
+                name=repr(name),
+                first=examples(counts.first(3), 3),
+            )
+        )
     few = counts.distinct <= MOST_NUMERIC_CLASSES and counts.distinct <= counts.present / 5
     is_label = not view.is_numeric or counts.distinct == 2 or (few and all(v == int(v) for v in counts.values))
     task = given or ("classification" if is_label else "regression")
     if task == "classification" and counts.distinct > min(MOST_CLASSES, counts.present / 2):
-        fix = "Use --task regression." if view.is_numeric else "Choose another --target."
-        raise InputError(f"{name!r} has {counts.distinct:,} values in {counts.present:,} rows: too many classes. {fix}")
+        fix = _("Use --task regression.") if view.is_numeric else _("Choose another --target.")
+        raise InputError(
+            _(
+                "{name} has {distinct} values in {present} rows: too many classes. {fix}",
+                name=repr(name),
+                distinct=numeral(counts.distinct),
+                present=numeral(counts.present),
+                fix=fix,
+            )
+        )
     if task == "classification" and sorted(counts.values.values())[-2] < 3:
         raise InputError(
-            f"Too few rows: no class of {name!r} but {shown(counts.first(1)[0])} has three. Add rows of the others."
+            _(
+                "Too few rows: no class of {name} but {first} has three. Add rows of the others.",
+                name=repr(name),
+                first=shown(counts.first(1)[0]),
+            )
         )
     return task

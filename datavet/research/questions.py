@@ -11,7 +11,7 @@ from datavet.research.report.render import Reported
 from datavet.research.results import Result
 from datavet.research.rounding import number as rounded
 from datavet.research.study import Study
-from datavet.text.formatting import counted, numeral
+from datavet.text.formatting import counted, figure, numeral
 from datavet.text.translation import _
 
 
@@ -37,7 +37,7 @@ def _smallest_effect(planned: PlannedTest, claims: int) -> str | None:
     def shown(tests: int) -> str:
         size = smallest_shown(error, tests)
         if planned.scale == "difference":
-            return "±" + rounded(float(f"{size:.2g}"))
+            return "±" + figure(float(f"{size:.2g}"))
         return _("{high} or {low}", high=rounded(math.exp(min(size, 99))), low=rounded(math.exp(-min(size, 99))))
 
     text = _(

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from datavet.errors import InputError
+from datavet.text.translation import _
 
 FORMAT = 1
 
@@ -46,12 +47,18 @@ def read_json(path: Path) -> dict[str, Any]:
     try:
         content = json.loads(path.read_text(encoding="utf-8-sig"))
     except OSError as error:
-        raise InputError(f"Cannot read {path}: {error.strerror}.") from None
+        raise InputError(_("Cannot read {path}: {reason}.", path=path, reason=error.strerror)) from None
     except ValueError as error:
-        raise InputError(f"{path} is not valid JSON: {error}.") from None
+        raise InputError(_("{path} is not valid JSON: {error}.", path=path, error=error)) from None
     version = content.pop("format", None) if isinstance(content, dict) else None
     if not isinstance(version, int):
-        raise InputError(f"{path} was not written by datavet: it has no 'format' number.")
+        raise InputError(_("{path} was not written by datavet: it has no 'format' number.", path=path))
     if version > FORMAT:
-        raise InputError(f"{path} has format {version}, from a later datavet. Upgrade datavet to open it.")
+        raise InputError(
+            _(
+                "{path} has format {version}, from a later datavet. Upgrade datavet to open it.",
+                path=path,
+                version=version,
+            )
+        )
     return dict(content)

@@ -6,6 +6,7 @@ from collections.abc import Collection, Sequence
 
 from datavet.errors import Refusal, suggestion
 from datavet.tables.db.sql import WHITESPACE
+from datavet.text.translation import _
 
 LINE = "__line"
 """The hidden column that holds a row's line or record number in its file."""
@@ -49,7 +50,7 @@ def match_name(name: str, columns: Collection[str]) -> str | None:
 def find_column(name: str, columns: Collection[str]) -> str:
     """Return the column that `match_name` finds. Raises `Refusal`, with a suggestion, if there is none."""
     if (found := match_name(name, columns)) is None:
-        raise Refusal(f"There is no column {name!r}. {suggestion(name, columns)}")
+        raise Refusal(_("There is no column {name}. {hint}", name=repr(name), hint=suggestion(name, columns)))
     return found
 
 

@@ -20,6 +20,7 @@ from datavet.tables.readers.excel import read_workbook
 from datavet.tables.readers.json_records import looks_like_json, read_json_table
 from datavet.tables.readers.parquet import read_parquet
 from datavet.tables.readers.statistical import read_statistical
+from datavet.text.translation import _
 
 NO_OPTIONS = ReadOptions()
 NOTHING_RECORDED = Dialect()
@@ -82,7 +83,7 @@ def _loader(db: Database, path: Location, options: ReadOptions, recorded: Dialec
     if kind in ("sqlite", "duckdb"):
         return partial(read_sqlite if kind == "sqlite" else read_duckdb, db, path, options)
     if options.table or options.query:
-        raise InputError("It is no database, so --table and --query do not apply. A workbook takes --sheet.")
+        raise InputError(_("It is no database, so --table and --query do not apply. A workbook takes --sheet."))
     if kind == "parquet":
         return partial(read_parquet, db, path)
     if kind == "workbook":

@@ -21,6 +21,7 @@ from datavet.tables.options import ReadOptions
 from datavet.tables.profile import ColumnProfile, Profile, profile_cells, typed_query
 from datavet.tables.reader import NOTHING_RECORDED, read_cells
 from datavet.tables.readers.archives import check_readable, is_database_file
+from datavet.text.translation import _
 
 
 class SourceFile(Record):
@@ -93,7 +94,9 @@ def read_text_table(source: SourceFile, options: ReadOptions, recorded: Dialect 
     with database() as db:
         cells = read_cells(db, source.path, options, recorded)
         if sha256_of(source.path) != source.sha256:
-            raise DatavetError(f"{source.path.name} changed while it was read. Run again once it is complete.")
+            raise DatavetError(
+                _("{name} changed while it was read. Run again once it is complete.", name=source.path.name)
+            )
         return text_table(db, cells)
 
 

@@ -10,6 +10,7 @@ from typing import Literal
 Language = Literal["en", "pt-BR"]
 LOCALES = Path(__file__).with_name("locales")
 _current: ContextVar[Language] = ContextVar("language", default="en")
+_users: ContextVar[Language] = ContextVar("users_language", default="en")
 
 
 def language() -> Language:
@@ -17,12 +18,32 @@ def language() -> Language:
 
 
 @contextmanager
-def use_language(chosen: Language) -> Iterator[None]:
-    token = _current.set(chosen)
+def _setting(variable: ContextVar[Language], chosen: Language) -> Iterator[None]:
+    token = variable.set(chosen)
     try:
         yield
     finally:
-        _current.reset(token)
+        variable.reset(token)
+
+
+@contextmanager
+def use_language(chosen: Language) -> Iterator[None]:
+    with _setting(_current, chosen), _setting(_users, chosen):
+        yield
+
+
+@contextmanager
+def for_a_model() -> Iterator[None]:
+    """Within this, text is in English, as the prompts are."""
+    with _setting(_current, "en"):
+        yield
+
+
+@contextmanager
+def for_the_user() -> Iterator[None]:
+    """Within this, text is in the user's language again, as an error that ends an agent must be."""
+    with _setting(_current, _users.get()):
+        yield
 
 
 @cache

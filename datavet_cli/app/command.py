@@ -21,8 +21,8 @@ STREAMLIT = {
     "logger.hideWelcomeMessage": "true",
     "client.toolbarMode": "minimal",
     "client.showErrorDetails": "type",
-    "theme.base": "light",
-    "theme.primaryColor": "#2f6fb3",
+    "theme.light.primaryColor": "#2f6fb3",
+    "theme.dark.primaryColor": "#4a8ad0",
 }
 
 
@@ -30,7 +30,7 @@ def app(
     port: Annotated[int, Option(metavar="N", min=1, max=65_535, help="The page's port.")] = 8501,
     verbose: Verbose = False,
 ) -> None:
-    """Serve a page on this machine, for readiness, research and questions."""
+    """Serve a page on this machine, for readiness, later files, research and questions."""
     from datavet_cli.launching import prefect_ready
     from datavet_cli.server.ports import HOST, check_port
 

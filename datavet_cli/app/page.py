@@ -1,14 +1,24 @@
 """The script that Streamlit runs."""
 
+from pathlib import Path
+
 import streamlit as st
 
 from datavet.errors import DatavetError
-from datavet.reports.markdown import escaped
-from datavet.text.translation import Language, _, use_language
-from datavet_cli.app import ask_view, readiness_view, research_view, sidebar
-from datavet_cli.app.visitors import delete_visitor_files, visitor_folder, visitor_name
+from datavet.text.translation import N_, Language, _, language, use_language
+from datavet_cli.app import sidebar
+from datavet_cli.app.choices import Choices
+from datavet_cli.app.parts.controls import for_the_page
+from datavet_cli.app.stored.visitors import delete_visitor_files, visitor_folder, visitor_name
+from datavet_cli.app.views import ask, later_files, readiness, research
 
 LANGUAGES: dict[Language, str] = {"en": "English", "pt-BR": "Português"}
+TABS = {
+    "readiness": (N_("Readiness"), readiness.show),
+    "later": (N_("Later files"), later_files.show),
+    "research": (N_("Research"), research.show),
+    "ask": (N_("Ask"), ask.show),
+}
 
 
 def _chosen_language() -> Language:
@@ -19,32 +29,59 @@ def _chosen_language() -> Language:
     )
 
 
+def _confirm_deletion(visitor: Path, page_language: Language) -> None:
+    """Streamlit runs a dialog outside the page's script, so it sets the language."""
+    with use_language(page_language):
+        st.write(_("This stops your runs, and deletes your uploads, results and cached copies. It cannot be undone."))
+        with st.container(horizontal=True):
+            is_wanted, is_cancelled = st.button(_("Delete everything"), type="primary"), st.button(_("Keep my files"))
+        if is_wanted:
+            with st.spinner(_("Deleting…")):
+                is_complete = delete_visitor_files(visitor)
+            st.cache_data.clear()
+            st.session_state.clear()
+            st.query_params.pop("visitor")
+            left = _("Your files are deleted, but the Prefect server did not delete its records of your runs.")
+            st.session_state["deleted"] = _("Your files are deleted.") if is_complete else left
+        if is_wanted or is_cancelled:
+            st.rerun()
+
+
+def _tabs(visitor: Path, choices: Choices) -> None:
+    """Draw the open tab. The address holds it, so that it outlasts a reload and a change of language."""
+    labels = {name: _(label) for name, (label, __) in TABS.items()}
+    first = labels.get(st.query_params.get("tab", ""))
+    tabs = st.tabs(list(labels.values()), default=first, key=f"tabs-{language()}", on_change="rerun")
+    for tab, (name, (__, show)) in zip(tabs, TABS.items(), strict=True):
+        if tab.open:
+            if st.query_params.get("tab") != name:
+                st.query_params["tab"] = name
+            with tab:
+                show(visitor, choices)
+
+
 def main() -> None:
     st.set_page_config("datavet", layout="wide")
     st.sidebar.title("datavet")
     name, chosen = visitor_name(st.query_params.get("visitor")), _chosen_language()
-    if (kept := {"visitor": name, "language": chosen}) != st.query_params.to_dict():
+    if (kept := {"visitor": name, "language": chosen}).items() - st.query_params.to_dict().items():
         st.query_params.update(kept)
     visitor = visitor_folder(name)
     with use_language(chosen):
         with st.sidebar:
-            choices = sidebar.choices()
+            choices = sidebar.choices(visitor)
             st.divider()
             st.caption(_("This page's address is the key to your files. Keep it to come back."))
             if st.button(_("Delete my files")):
-                delete_visitor_files(visitor)
-                st.session_state.clear()
-                st.query_params.pop("visitor")
-                st.rerun()
+                st.dialog(_("Delete your files?"))(_confirm_deletion)(visitor, chosen)
+            if deleted := st.session_state.get("deleted"):
+                st.info(deleted)
             if chosen != "en":
-                st.caption(_("The translation is model-written. Research reports and error messages are in English."))
-        views = {_("Readiness"): readiness_view, _("Research"): research_view, _("Ask"): ask_view}
-        for tab, view in zip(st.tabs(list(views)), views.values(), strict=True):
-            with tab:
-                view.show(visitor, choices)
+                st.caption(_("This translation was written by a language model."))
+        _tabs(visitor, choices)
 
 
 try:
     main()
 except DatavetError as error:
-    st.error(escaped(error))
+    st.error(for_the_page(str(error)))

@@ -3,6 +3,7 @@
 import json
 import logging
 import os
+import shutil
 import sys
 from pathlib import Path
 from typing import Any
@@ -10,10 +11,12 @@ from typing import Any
 from datavet.approval import Decision
 from datavet.errors import cause_of
 from datavet.storage.files import read_json, write_json
+from datavet.text.translation import use_language
 from datavet_cli import deployed
-from datavet_cli.app.runs import PageRun
+from datavet_cli.app.stored.runs import PageRun
+from datavet_cli.app.stored.visitors import tag_of
 from datavet_cli.console.terminal import error_message
-from datavet_cli.launching import prefect_ready
+from datavet_cli.launching import run_flow
 from datavet_cli.server.background import every_few_seconds
 
 
@@ -48,14 +51,30 @@ class _Events(logging.Handler):
 
 def main(run: PageRun, request: dict[str, Any]) -> None:
     events = _Events(run)
-    try:
-        with prefect_ready(), every_few_seconds(events.pass_on_decision):
-            os.environ |= request["keys"]
-            logging.getLogger("datavet.progress").handlers = [events]
-            ending = {"result": getattr(deployed, request["flow"])(**request["parameters"]).model_dump(mode="json")}
-    except Exception as error:
-        ending = {"error": error_message(cause_of(error))}
-    write_json(run.folder / "ending.json", ending)
+
+    def call() -> None:
+        from prefect import tags
+
+        os.environ |= request["keys"]
+        logging.getLogger("datavet.progress").handlers = [events]
+        with tags(tag_of(run.folder.parents[1])), every_few_seconds(events.pass_on_decision):
+            getattr(deployed, request["flow"])(**request["parameters"])
+
+    def keep(result: Any) -> None:
+        if (sample := getattr(result, "sample", None)) and sample.path.exists():
+            shutil.copyfile(sample.path, run.folder / "sample.parquet")
+        write_json(run.folder / "ending.json", {"result": result.model_dump(mode="json")})
+
+    def fail(error: Exception) -> None:
+        """A file that has drifted has a result, which says more than its error."""
+        if not run.ending:
+            write_json(run.folder / "ending.json", {"error": error_message(cause_of(error))})
+
+    with use_language(request["language"]):
+        try:
+            run_flow(call, keep, fail)
+        except Exception as error:
+            fail(error)
 
 
 if __name__ == "__main__":

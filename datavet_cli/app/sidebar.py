@@ -1,22 +1,26 @@
 """The page's sidebar: models, limits and keys."""
 
+from functools import partial
+from pathlib import Path
+
 import streamlit as st
 
 from datavet.agents.definitions.definition import agent_names
 from datavet.agents.llm.models import choose_model
 from datavet.errors import InputError
-from datavet.reports.markdown import escaped
 from datavet.settings import settings
 from datavet.text.translation import _
 from datavet_cli.app.choices import Choices
+from datavet_cli.app.parts.controls import for_the_page, kept, label_of
+from datavet_cli.app.stored.fields import Fields
 
 
-def choices() -> Choices:
+def choices(visitor: Path) -> Choices:
     """Return what the visitor has set, after drawing the sidebar's fields."""
     st.subheader(_("Model"))
-    general = st.text_input(
-        _("Model for all agents"), settings().model or "", key="model", placeholder="ollama:qwen3:8b"
-    ).strip()
+    fields = Fields(visitor / "sidebar.json")
+    draw = partial(st.text_input, label_of("model"), placeholder="ollama:qwen3:8b")
+    general = kept(fields, "model", draw, settings().model or "").strip()
     st.caption(
         _("A model that you name receives parts of your data.")
         if general
@@ -26,12 +30,15 @@ def choices() -> Choices:
     with st.expander(_("Each agent")):
         for name in agent_names():
             left, right = st.columns([2, 1])
-            models[name] = left.text_input(name, key=f"model-{name}", placeholder=general).strip() or general
-            steps[name] = right.number_input(_("Steps"), 1, 200, None, key=f"steps-{name}")
+            models[name] = (
+                kept(fields, f"model-{name}", partial(left.text_input, name, placeholder=general), "").strip()
+                or general
+            )
+            steps[name] = kept(fields, f"steps-{name}", partial(right.number_input, _("Steps"), 1, 200, None))
     try:
         chosen = [choose_model(name, each or None) for name, each in models.items()]
     except InputError as error:
-        st.error(escaped(error))
+        st.error(for_the_page(str(error)))
         chosen = []
     variables = dict.fromkeys(each.key_variable for each in chosen if each)
     keys = {
@@ -43,7 +50,8 @@ def choices() -> Choices:
         )
         for name in variables
     }
-    max_cost = st.number_input(_("Cost limit for a run, in US$"), 0.0, None, settings().max_cost, 0.1, key="max-cost")
+    limit = partial(st.number_input, label_of("max_cost"), 0.0, None, None, 0.1, help=_("For one run, in US dollars."))
+    max_cost = kept(fields, "max_cost", limit, settings().max_cost)
     return Choices(
         models={name: each for name, each in models.items() if each},
         max_steps={name: each for name, each in steps.items() if each},

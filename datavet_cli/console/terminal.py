@@ -43,11 +43,14 @@ def print_json(content: Mapping[str, Any]) -> None:
 def error_message(error: Exception) -> str:
     """Return the error as a sentence for the user, without a traceback."""
     if is_out_of_space(error):
-        return f"there is no room to write ({error}). Free some, as with `datavet cache --clear`, and run again."
+        return _(
+            "there is no room to write ({error}). Free some, as with `datavet cache --clear`, and run again.",
+            error=error,
+        )
     if isinstance(error, DatavetError | OSError):
         return str(error)
     first_line = next(iter(str(error).splitlines()), "")[:300]
-    return f"the run failed ({type(error).__name__}: {first_line}). Add --verbose for details."
+    return _("the run failed ({kind}: {detail}).", kind=type(error).__name__, detail=first_line)
 
 
 def report_error(error: Exception) -> int:
@@ -55,7 +58,8 @@ def report_error(error: Exception) -> int:
     error = cause_of(error)
     if is_verbose():
         traceback.print_exception(error)
-    say(f"Error: {error_message(error)}", "red")
+    is_a_surprise = not (isinstance(error, DatavetError | OSError) or is_out_of_space(error))
+    say(f"Error: {error_message(error)}{' Add --verbose for details.' * is_a_surprise}", "red")
     return exit_status(error)
 
 

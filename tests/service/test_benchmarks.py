@@ -89,7 +89,7 @@ def test_repeats_and_new_runs_call_the_model_afresh_and_map_the_files_once(model
 
     assert until(mappings) == ["Cached", "Cached", "Cached", "Completed"]
     shown = artifacts_of(loaded("first/run.json")["id"])
-    assert sorted(each["key"] for each in shown) == ["benchmark-chart", "benchmark-scores"]
+    assert sorted(each["key"] for each in shown) == ["benchmark-chart", "benchmark-scores", "run-summary"]
     scores = json.loads(datavet("bench", "score", "first", "--gold", "output", "--json").stdout)
     assert (scores["scorer"], scores["mean"], scores["tasks"][0]["repeats"]) == ("columns", 1, [1, 1])
     assert "within noise" in datavet("bench", "compare", "first", "second").stdout

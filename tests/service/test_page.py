@@ -1,99 +1,239 @@
 """`datavet app`, in Chromium."""
 
+import io
+import re
+import zipfile
+from contextlib import contextmanager
 from pathlib import Path
 
 import httpx
+import pandas as pd
 import pytest
 from playwright.sync_api import expect
 
+from datavet.readiness.apply import recipe_files
 from datavet.settings import settings
 from datavet_cli.server.ports import HOST, free_port
-from tests.support.research import Running, garden, until
-from tests.support.scripted import call
-from tests.support.service import screenshot
-from tests.support.tables import CUSTOMERS, saved
+from tests.support.agents import configured
+from tests.support.readiness import AGENTS
+from tests.support.research import Running, ScriptedTeam, garden, until
+from tests.support.scripted import Fails, call
+from tests.support.service import api, screenshot
+from tests.support.tables import plain_table, saved
 
 expect.set_options(timeout=120_000)
 
 
 @pytest.fixture
-def address(model):
-    url = f"http://{HOST}:{(port := free_port(HOST, 0))}"
+def address():
+    return f"http://{HOST}:{free_port(HOST, 0)}"
 
+
+@contextmanager
+def app(address):
     def answers():
         try:
-            return httpx.get(url, trust_env=False)
+            return httpx.get(address, trust_env=False)
         except httpx.TransportError:
             return None
 
-    with Running("app", "--port", port):
+    with Running("app", "--port", address.rpartition(":")[2]):
         until(answers)
-        yield url
+        yield
+
+
+def settled(page):
+    """Return the page, once Streamlit has drawn the answer to the last action."""
+    page.wait_for_timeout(300)
+    expect(page.locator("[data-test-script-state=notRunning]")).to_be_attached()
+    return page
 
 
 def tab(page, name):
-    page.get_by_role("tab", name=name, exact=True).click()
-    return page.get_by_role("tabpanel", name=name, exact=True)
+    settled(page).get_by_role("tab", name=name, exact=True).click()
+    settled(page)
 
 
-def choose(page, label, option):
-    page.get_by_role("combobox", name=label).fill(option)
-    page.get_by_role("option", name=option).click()
+def press(page, name, within=None):
+    settled(page)
+    (within or page).get_by_role("button", name=name, exact=True).first.click()
 
 
-def test_a_table_is_uploaded_checked_and_downloaded_in_portuguese(page, address):
-    page.goto(f"{address}/?language=pt-BR")
-    panel = tab(page, "Preparação")
-    panel.locator("input[type=file]").set_input_files(saved(b"\x89PNG\r\n\x1a\n\0\0", "picture.csv"))
-    expect(panel).to_contain_text("Não foi possível ler este arquivo")
-    panel.locator("input[type=file]").set_input_files(CUSTOMERS)
-    choose(page, "Coluna a prever", "churned")
-    panel.get_by_role("button", name="Verificar e corrigir").dblclick()
-    expect(panel).to_contain_text("Lendo o arquivo")
-    screenshot(page, "page-running")
-    page.reload()
-    button = page.get_by_role("button", name="Baixar a tabela limpa")
-    expect(button).to_be_visible()
-    with page.expect_download() as download:
-        button.click()
-    assert (
-        Path(download.value.path()).read_text(encoding="utf-8").startswith(CUSTOMERS.read_text(encoding="utf-8")[:20])
-    )
-    assert len(list(settings().home.glob("visitors/*/readiness/run-*"))) == 1
-    screenshot(page, "page-findings")
-    for name in ("Antes e depois", "Relatório"):
-        tab(page, name).scroll_into_view_if_needed()
-        screenshot(page, f"page-{name[:5].lower()}")
-    page.goto(address)
-    expect(page.get_by_text("A table: CSV").first).to_be_visible()
-    assert CUSTOMERS.name not in page.locator("body").inner_text()
+def choose(page, label, option, within=None):
+    settled(page)
+    (field := (within or page).get_by_role("combobox", name=label).first).click()
+    field.fill(option)
+    page.get_by_role("option", name=option).first.click()
+    settled(page)
 
 
-def test_a_hypothesis_is_approved_with_a_button(page, address):
-    page.goto(address)
-    panel = tab(page, "Research")
-    panel.locator("input[type=file]").set_input_files(saved(garden(seed=51), "garden.csv"))
-    choose(page, "Column to explain", "height")
-    panel.get_by_role("button", name="Propose hypotheses").click()
-    expect(panel).to_contain_text("height rises with water, allowing for bed")
-    panel.get_by_role("button", name="Test these").scroll_into_view_if_needed()
-    screenshot(page, "page-hypotheses")
-    panel.get_by_role("button", name="Test these").click()
-    expect(panel.frame_locator("iframe").locator("main")).to_contain_text("Approval the user", use_inner_text=True)
-
-
-def test_a_question_is_answered_with_a_typed_key_that_is_written_nowhere(page, address, model):
-    model.will(call("answer", sql="SELECT count(*) AS plants FROM garden"))
-    page.goto(address)
-    page.get_by_role("textbox", name="Model for all agents").fill("scripted")
+def fill(page, label, text, role="textbox"):
+    settled(page).get_by_role(role, name=label).fill(text)
     page.keyboard.press("Enter")
-    page.get_by_role("textbox", name="OPENAI_API_KEY").fill("sk-typed-on-the-page")
-    panel = tab(page, "Ask")
-    panel.locator("input[type=file]").set_input_files(saved(garden(), "garden.csv"))
-    panel.get_by_role("textbox", name="Your question").fill("How many plants?")
-    panel.get_by_role("button", name="Answer").click()
-    expect(panel).to_contain_text("SELECT count(*) AS plants")
-    expect(panel).to_contain_text("Model calls: 1")
+    settled(page)
+
+
+def upload(page, label, path):
+    field = settled(page).get_by_test_id("stFileUploader").filter(has_text=label)
+    field.locator("input[type=file]").set_input_files(path)
+    page.wait_for_timeout(700)
+    settled(page)
+
+
+def download(page, name):
+    with page.expect_download() as waiting:
+        press(page, name)
+    waiting.value.save_as(path := Path("downloads", waiting.value.suggested_filename))
+    return path
+
+
+def card(page, text):
+    return page.locator("[class*=-finding-], [class*=-column-]").filter(has_text=text).first
+
+
+def main(page):
+    return page.get_by_test_id("stMain")
+
+
+def staff(seed=0):
+    ages = [*range(20, 59), -999]
+    return plain_table(200, seed, job=["cook", "nurse", "clerk", "unknown"], age=ages, floor=[1, 2, 3])
+
+
+def test_a_file_goes_from_upload_through_decisions_to_next_months(page, address):
+    with app(address):
+        page.goto(address)
+        upload(page, "A table", saved(staff(), "staff.csv"))
+        choose(page, "Column to predict", "y")
+        settled(page).get_by_role("button", name="Check and fix").dblclick()
+        expect(main(page)).to_contain_text("Reading the file")
+        page.reload()
+        expect(card(page, "· job")).to_contain_text("'unknown'")
+        assert (
+            len(list(settings().home.glob("visitors/*/readiness/run-*"))),
+            "--accept" in main(page).inner_text(),
+        ) == (1, False)
+        screenshot(page, "page")
+        press(page, "Accept", card(page, "· job"))
+        press(page, "Undo", card(page, "· age"))
+        tab(page, "Columns")
+        choose(page, "Kind", "Category", card(page, "floor"))
+        screenshot(page, "page-columns")
+        url = page.url
+    with app(address):
+        page.goto(url)
+        expect(card(page, "· job")).to_contain_text("Accepted for the next run")
+        choices = download(page, "Download these choices")
+        press(page, "Run again with these choices")
+        expect(main(page)).to_contain_text("Disguised missing values in job: Your decision → Fixed")
+        clean, archive = pd.read_csv(download(page, "Clean table")), download(page, "The whole run, for later files")
+        assert (clean.job.isna().sum(), clean.age.min(), archive.name) == (50, -999, "staff-readiness.zip")
+        assert "floor_1" in pd.read_parquet(download(page, "Training features"))
+        zipfile.ZipFile(archive).extractall("unpacked")
+        assert recipe_files(Path("unpacked"))
+
+        tab(page, "Report")
+        report = page.frame_locator("iframe")
+        report.locator("a[href^='#']").first.click()
+        page.wait_for_timeout(1_000)
+        expect(report.locator("h1")).to_contain_text("staff.csv")
+
+        choose(page, "Column to predict", "x")
+        page.get_by_text("More options").click()
+        choose(page, "Subject", "colour")
+        press(page, "Check and fix")
+        expect(main(page)).to_contain_text("“Subject” 'colour' has 3 distinct values")
+        expect(main(page)).to_contain_text("The last good result")
+
+        upload(page, "A table", saved(b"day,n\n01/02/2024,1\n03/04/2024,2\n", "days.csv"))
+        expect(main(page)).to_contain_text("Set “Date order”")
+        assert "Run 2" not in main(page).inner_text()
+        choose(page, "Date order", "Month first")
+        page.reload()
+        expect(main(page)).to_contain_text("2 rows, 2 columns")
+        expect(main(page)).not_to_contain_text("Set “Date order”")
+        page.get_by_text("More options").click()
+        upload(page, "choices.yaml", choices)
+        expect(main(page)).to_contain_text("follow your choices about disguised_missing:job")
+
+        tab(page, "Later files")
+        upload(page, "its zip file", archive)
+        upload(page, "The new file", saved(staff(1).assign(x=lambda each: each.x + 40, extra=1), "march.csv"))
+        press(page, "Prepare")
+        expect(main(page)).to_contain_text("the file has drifted in x")
+        expect(main(page)).to_contain_text("'extra'")
+        expect(page.get_by_test_id("stVegaLiteChart").first).to_be_visible()
+        screenshot(page, "page-later")
+        prepared = download(page, "Download the prepared table")
+        assert (prepared.name, len(pd.read_csv(prepared))) == ("march-prepared.csv", 200)
+
+        settled(page).get_by_text("Português").click()
+        expect(page.get_by_role("tab", name="Novos arquivos")).to_have_attribute("aria-selected", "true")
+        upload(page, "O arquivo novo", saved(b"\x89PNG\r\n\x1a\n\0\0", "picture.csv"))
+        expect(main(page)).to_contain_text("É uma imagem, não uma tabela")
+        [visitor] = {each.parents[2] for each in settings().home.glob("visitors/*/readiness/*/staff.csv")}
+        press(page, "Apagar meus arquivos")
+        assert list((visitor / "cache/files").iterdir())
+        press(page, "Apagar tudo")
+        expect(page.get_by_text("Os seus arquivos foram apagados.")).to_be_visible()
+    assert not visitor.exists()
+    assert api("POST", "flow_runs/filter", flow_runs={"name": {"like_": "staff.csv"}}).json() == []
+
+
+def test_the_three_tabs_run_against_a_model_with_a_failure_and_a_cost_limit(page, address, model):
+    configured("agent_models.yaml", {"defaults": {"model_config": {"price": {"input": 1_000, "output": 1_000}}}})
+    with app(address):
+        page.goto(f"{address}/?tab=ask")
+        expect(main(page)).to_contain_text("Name one in the sidebar")
+        fill(page, "Model for all agents", "scripted")
+        upload(page, "Tables, SQLite", saved(garden(seed=51), "garden.csv"))
+        page.reload()
+        upload(page, "Tables, SQLite", saved(b"a,b\n1,2\n", "other.csv"))
+        fill(page, "OPENAI_API_KEY", "sk-typed-on-the-page")
+        fill(page, "Your question", "How many plants?")
+        model.will(call("answer", sql="SELECT count(*) AS plants FROM garden, other"))
+        press(page, "Answer")
+        expect(main(page)).to_contain_text("SELECT count(*) AS plants")
+        expect(main(page)).to_contain_text("garden.csv, other.csv · Your question: How many plants?")
+        assert pd.read_csv(download(page, "Download the table")).plants[0] == 200
+        fill(page, "Your question", "How tall?")
+        model.will(Fails(401, "no such key"))
+        press(page, "Answer")
+        expect(main(page)).to_contain_text(re.compile("refused the key.*The last good result.*How many", re.DOTALL))
+
+        tab(page, "Readiness")
+        upload(page, "A table", saved(staff(2), "staff.csv"))
+        fill(page, "Cost limit", "0.01", "spinbutton")
+        press(page, "Check and fix")
+        expect(main(page)).to_contain_text("past “Cost limit” 0.01")
+        fill(page, "Cost limit", "900", "spinbutton")
+        model.will(*AGENTS)
+        press(page, "Check and fix")
+        expect(main(page)).to_contain_text("Model calls: 3")
+        expect(card(page, "· age")).to_contain_text("Fixed")
+
+        tab(page, "Research")
+        noise, water = {"outcome": "height", "exposure": "noise"}, {"outcome": "height", "exposure": "bed"}
+        model.otherwise = ScriptedTeam(
+            propose=[call("propose", hypotheses=[noise, water])], conclude=[call("conclude")]
+        )
+        upload(page, "A table", Path("garden.csv"))
+        press(page, "Propose hypotheses")
+        expect(main(page)).to_contain_text("The agent reads your note.")
+        choose(page, "Primary hypothesis", "2")
+        screenshot(page, "page-hypotheses")
+        press(page, "Test these")
+        expect(page.frame_locator("iframe").locator("main")).to_contain_text("H2 was primary")
+        page.get_by_text("Your own hypotheses", exact=True).click()
+        choose(page, "Outcome", "height")
+        choose(page, "Exposure", "fed")
+        press(page, "Add this hypothesis")
+        press(page, "Test my hypotheses")
+        expect(page.frame_locator("iframe").locator("main")).to_contain_text("from the whole table")
+        names = zipfile.ZipFile(
+            io.BytesIO(download(page, "Download all, with the notebook and the tables").read_bytes())
+        ).namelist()
+        assert {"analysis.ipynb", "tables/results.csv"} <= set(names)
     assert model.sent_headers[0]["authorization"] == "Bearer sk-typed-on-the-page"
     stored = (each for each in settings().home.rglob("*") if each.is_file() and "ui" not in each.parts)
     assert not [each for each in stored if b"sk-typed" in each.read_bytes()]

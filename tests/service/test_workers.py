@@ -1,15 +1,20 @@
 import json
+import os
 import subprocess
 import threading
 import time
+from functools import partial
 from pathlib import Path
 
-from datavet_cli.server.local import recorded_server
+import pytest
+
+from datavet_cli.server.local import recorded_server, stop_server
 from tests.support.answering import folder_of
+from tests.support.postgres import needs_postgres
 from tests.support.research import Running, loaded, until
 from tests.support.scripted import call
 from tests.support.service import api, program, reaches, start
-from tests.support.tables import ROOT, datavet
+from tests.support.tables import ROOT
 
 
 def dataset(count):
@@ -39,51 +44,51 @@ def predictions(run):
     return {each.parent.name: each.read_text() for each in Path(run).glob("*/prediction.csv")}
 
 
-def test_the_benchmark_runs_through_a_work_pool(model, monkeypatch):
-    dataset(2)
-    model.otherwise = Counting()
-    api(
-        "POST",
-        "work_pools/",
-        name="datavet",
-        type="process",
-        base_job_template=json.loads(
-            subprocess.run(
-                [program("prefect"), "work-pool", "get-default-base-job-template", "--type", "process"],
-                capture_output=True,
-                check=True,
-            ).stdout
-        ),
-    )
+@pytest.fixture
+def on_postgresql(monkeypatch, tmp_path):
+    monkeypatch.setenv("DATAVET_HOME", str(tmp_path / "home"))
+    monkeypatch.setenv("PREFECT_SERVER_DATABASE_CONNECTION_URL", os.environ["TEST_POSTGRES_URL"])
+    api("GET", "health")
+    yield
+    stop_server()
+    assert not list((tmp_path / "home/prefect").glob("*.db"))
+
+
+def deploy_to_a_pool(monkeypatch):
     monkeypatch.setenv("PREFECT_API_URL", f"{recorded_server().url}/api")
     monkeypatch.setenv("DATAVET_WORK_FOLDER", str(Path.cwd()))
-    deploy = [program("prefect"), "--no-prompt", "deploy", "--all", "--prefect-file", ROOT / "deployments/prefect.yaml"]
-    subprocess.run(deploy, check=True)
-    with Running("worker", "start", "--pool", "datavet", program=program("prefect")):
-        reaches(start("benchmark-pool", "benchmark", dataset_dir="input", model="scripted", out="out"), "Completed")
-    assert loaded("out/scores.json")["mean"] == 1
+    prefect = [program("prefect"), "--no-prompt"]
+    subprocess.run([*prefect, "work-pool", "create", "datavet", "--type", "process", "--overwrite"], check=True)
+    subprocess.run([*prefect, "deploy", "--all", "--prefect-file", ROOT / "deployments/prefect.yaml"], check=True)
 
 
-def test_dask_gives_the_local_predictions_within_the_limit_also_when_a_worker_dies(model):
+@needs_postgres
+def test_a_deployed_benchmark_runs_on_a_pool_and_on_dask_within_the_limit_also_when_a_worker_dies(
+    model, monkeypatch, on_postgresql
+):
     dataset(8)
     model.otherwise = Counting()
-    bench = ("bench", "run", "input", "--model", "scripted")
-    assert datavet(*bench, "--out", "local").returncode == 0
-    limit = api("POST", "v2/concurrency_limits/", name="datavet-model", limit=3).json()
-    model.otherwise, model.requests[:] = Counting(), []
+    deploy_to_a_pool(monkeypatch)
+    bench = partial(start, "benchmark-pool", "benchmark", dataset_dir="input", model="scripted")
     local = ("--host", "127.0.0.1", "--no-dashboard", "--scheduler-file", "scheduler.json")
-    worker = ("worker", *local, "--no-nanny", "--nthreads", 2)
-    with Running(
-        "scheduler", *local, "--port", 0, "--dashboard-address", "127.0.0.1:0", program=program("dask")
-    ) as scheduler:
+    worker = partial(Running, "worker", *local, "--no-nanny", "--nthreads", 2, program=program("dask"))
+    with (
+        Running("worker", "start", "--pool", "datavet", program=program("prefect")),
+        Running(
+            "scheduler", *local, "--port", 0, "--dashboard-address", "127.0.0.1:0", program=program("dask")
+        ) as scheduler,
+    ):
+        reaches(bench(out="local"), "Completed")
+        limit = api("POST", "v2/concurrency_limits/", name="datavet-model", limit=3).json()
+        model.otherwise, model.requests[:] = Counting(), []
         scheduler.says("Scheduler at")
-        with Running(*worker, program=program("dask")) as first, Running(*worker, program=program("dask")) as second:
+        with worker() as first, worker() as second:
             assert all(each.says("Registered to") for each in (first, second))
-            with Running(*bench, "--out", "spread", "--dask", loaded("scheduler.json")["address"]) as run:
-                until(lambda: len(model.requests) >= 4 or run.process.poll() is not None)
-                first.process.kill()
-                assert run.process.wait(280) == 0
+            run_id = bench(out="spread", dask=loaded("scheduler.json")["address"])
+            until(lambda: len(model.requests) >= 4)
+            first.process.kill()
+            reaches(run_id, "Completed", 280)
     api("DELETE", f"v2/concurrency_limits/{limit['id']}")
-    assert len(predictions("local")) == 8
+    assert (len(predictions("local")), loaded("spread/scores.json")["mean"]) == (8, 1)
     assert predictions("spread") == predictions("local")
     assert model.otherwise.most <= 3

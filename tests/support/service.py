@@ -30,22 +30,21 @@ def deployment(name, flow=None):
     return api("GET", f"deployments/name/{flow or name}/{name}").json()
 
 
-def start(name, flow=None, **parameters):
-    return api("POST", f"deployments/{deployment(name, flow)['id']}/create_flow_run", parameters=parameters).json()[
-        "id"
-    ]
+def start(name, flow=None, called=None, **parameters):
+    route = f"deployments/{deployment(name, flow)['id']}/create_flow_run"
+    return api("POST", route, parameters=parameters, **({"name": called} if called else {})).json()["id"]
 
 
 def state_of(run_id):
     return api("GET", f"flow_runs/{run_id}").json()["state"]
 
 
-def reaches(run_id, name):
+def reaches(run_id, name, seconds=120):
     def settled():
         state = state_of(run_id)
         return state if state["name"] in (name, "Completed", "Failed", "Crashed", "Cancelled") else None
 
-    state = until(settled)
+    state = until(settled, seconds)
     assert state["name"] == name, state["message"]
     return state
 

@@ -93,8 +93,12 @@ class Meter:
         """Raise if there is a cost limit and the model's price is unknown."""
         if self.max_cost is not None and price_of(model, 1, 1) is None:
             raise InputError(
-                f"--max-cost cannot be kept, because the price of {model.name} is unknown. Give it in "
-                "config/agent_models.yaml, as model_config.price with input and output, or leave --max-cost out."
+                _(
+                    "--max-cost cannot be kept, because the price of {name} is unknown. Give it in "
+                    "config/agent_models.yaml, as model_config.price with input and output, or leave --max-cost "
+                    "out.",
+                    name=model.name,
+                )
             )
 
     def affordable_tokens(self, model: ModelChoice, input_tokens: int, output_tokens: int) -> float:
@@ -106,9 +110,14 @@ class Meter:
         spent, next_call = self.usage.cost or 0, price_of(model, input_tokens, output_tokens) or 0
         if spent + next_call > self.max_cost:
             raise OverBudget(
-                f"Stopped at the cost limit: ${spent:.4f} is spent, and the next call could take ${next_call:.4f} "
-                f"more, past --max-cost {self.max_cost:g}. Run again with a higher limit; finished steps are not "
-                f"paid again."
+                _(
+                    "Stopped at the cost limit: ${spent} is spent, and the next call could take ${next_call} "
+                    "more, past --max-cost {max_cost}. Run again with a higher limit; finished steps are not paid "
+                    "again.",
+                    spent=numeral(spent, ".4f"),
+                    next_call=numeral(next_call, ".4f"),
+                    max_cost=numeral(self.max_cost, "g"),
+                )
             )
         price_per_token = (next_call - (price_of(model, input_tokens, 0) or 0)) / output_tokens
         return (

@@ -9,6 +9,8 @@ from datavet.agents.llm.chat import GatewayError
 from datavet.agents.llm.models import ModelChoice, Protocol
 from datavet.agents.llm.retries import MAX_RETRY_AFTER, GatewayOutage, retry_after_seconds
 from datavet.errors import DatavetError, InputError, Outage
+from datavet.text.formatting import numeral
+from datavet.text.translation import _
 
 # Providers share no error codes for these, so their own words are matched.
 NO_TOOLS = re.compile(
@@ -33,25 +35,56 @@ def status_failure(
     """Return the error to raise for a server's last answer. `message` is the server's own, without secrets."""
     status, body, subject = error.status_code, str(error.body), _model_at_host(model)
     if status in (401, 403):
-        return InputError(f"{subject} refused the key ({status}: {message}). Check {model.key_variable}.")
+        return InputError(
+            _(
+                "{subject} refused the key ({status}: {detail}). Check {key_variable}.",
+                subject=subject,
+                status=status,
+                detail=message,
+                key_variable=model.key_variable,
+            )
+        )
     if status == 402 or (NO_CREDIT.search(body) and not TEMPORARY.search(body)):
-        return InputError(f"{subject} has no quota or credit left ({message}). Add some, or name another model.")
+        return InputError(
+            _(
+                "{subject} has no quota or credit left ({detail}). Add some, or name another model.",
+                subject=subject,
+                detail=message,
+            )
+        )
     if status != 429 and TOO_LONG.search(body):
-        fix = "Set model_config.context_tokens in config/agent_models.yaml to its context, or lower."
-        return InputError(f"{subject} found the request too long ({message}). {fix}")
+        fix = _("Set model_config.context_tokens in config/agent_models.yaml to its context, or lower.")
+        return InputError(
+            _("{subject} found the request too long ({detail}). {fix}", subject=subject, detail=message, fix=fix)
+        )
     if status == 400 and "/responses" in body and model.config.use_responses_api is False:
-        return InputError(f"{subject} refused the request ({message}). Remove model_config.use_responses_api.")
+        return InputError(
+            _(
+                "{subject} refused the request ({detail}). Remove model_config.use_responses_api.",
+                subject=subject,
+                detail=message,
+            )
+        )
     if status in (400, 404, 422, 500, 501) and (
         (protocol == "tools" and NO_TOOLS.match(body)) or (protocol == "schema" and NO_SCHEMA.search(body))
     ):
         return ProtocolRefused(message)
     if status == 404 or UNKNOWN_MODEL.search(body):
-        return InputError(f"{subject} is unknown there ({message}). Check the model's name and the address.{offered()}")
+        return InputError(
+            _(
+                "{subject} is unknown there ({detail}). Check the model's name and the address.{offered}",
+                subject=subject,
+                detail=message,
+                offered=offered(),
+            )
+        )
     if status < 500 and status not in (408, 409, 429):
-        return DatavetError(f"{subject} refused the request ({status}: {message}).")
-    problem = f"answered {status}: {message}{'' if message.endswith(('.', '?')) else '.'}"
+        return DatavetError(
+            _("{subject} refused the request ({status}: {detail}).", subject=subject, status=status, detail=message)
+        )
+    problem = _("answered {status}: {detail}", status=status, detail=message) + "." * (not message.endswith((".", "?")))
     if (pause := retry_after_seconds(error.response.headers.get("retry-after", ""))) > MAX_RETRY_AFTER:
-        problem += f" It asks for a pause of {pause:.0f} s."
+        problem += " " + _("It asks for a pause of {seconds} s.", seconds=round(pause))
     return _outage(model, problem, GatewayOutage if isinstance(error, GatewayError) else Outage)
 
 
@@ -61,19 +94,26 @@ def deadline_failure(event: openai.RetryEvent, model: ModelChoice, timeout: floa
         return timeout_failure(model, timeout)
     if event.reason == "connection":
         return connection_failure(model)
-    return _outage(model, f"answered {event.status_code}, and the agent has no time left to wait for a retry.")
+    return _outage(
+        model,
+        _("answered {status_code}, and the agent has no time left to wait for a retry.", status_code=event.status_code),
+    )
 
 
 def timeout_failure(model: ModelChoice, seconds: float) -> Outage:
-    return _outage(model, f"did not answer within {seconds:.0f} s (model_config.timeout).")
+    return _outage(
+        model, _("did not answer within {seconds} s (model_config.timeout).", seconds=numeral(seconds, ".0f"))
+    )
 
 
 def connection_failure(model: ModelChoice) -> Outage:
-    return _outage(model, "cannot be reached. Is the server running, and is the address right?")
+    return _outage(model, _("cannot be reached. Is the server running, and is the address right?"))
 
 
 def invalid_completion_failure(model: ModelChoice) -> Outage:
-    return _outage(model, "sent something that is not a chat completion. Does the address end in /v1?", GatewayOutage)
+    return _outage(
+        model, _("sent something that is not a chat completion. Does the address end in /v1?"), GatewayOutage
+    )
 
 
 def _outage(model: ModelChoice, problem: str, kind: type[Outage] = Outage) -> Outage:
@@ -81,4 +121,4 @@ def _outage(model: ModelChoice, problem: str, kind: type[Outage] = Outage) -> Ou
 
 
 def _model_at_host(model: ModelChoice) -> str:
-    return f"The model {model.name} at {model.host}"
+    return _("The model {name} at {host}", name=model.name, host=model.host)

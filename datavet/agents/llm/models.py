@@ -12,6 +12,7 @@ from datavet.configuration import read_yaml, validated
 from datavet.errors import InputError, suggestion
 from datavet.records import Record
 from datavet.settings import check_spelling, settings
+from datavet.text.translation import _
 
 Protocol = Literal["tools", "schema", "text"]
 
@@ -136,10 +137,17 @@ def choose_model(agent: str, option: str | None = None) -> ModelChoice | None:
     )
     if not name or name == "rules":
         return None
-    prefix, _, rest = name.partition(":")
+    prefix, __, rest = name.partition(":")
     provider, name = (prefix, rest) if prefix in PROVIDERS and rest else (entry.provider, name)
     if provider not in PROVIDERS:
-        raise InputError(f"{path}: there is no provider {provider!r}. {suggestion(provider, PROVIDERS)}")
+        raise InputError(
+            _(
+                "{path}: there is no provider {provider}. {hint}",
+                path=path,
+                provider=repr(provider),
+                hint=suggestion(provider, PROVIDERS),
+            )
+        )
     if provider != entry.provider:
         config = config.model_copy(update=dict.fromkeys(MODEL_SPECIFIC_KEYS))
     if provider == "openai" and (url := settings().model_url):
@@ -172,7 +180,9 @@ def _check_agent_names(file: ModelsFile, path: object) -> None:
     known = agent_names()
     for name in file.agents:
         if name not in known and name not in AGENT_ALIASES:
-            raise InputError(f"{path}: there is no agent {name!r}. {suggestion(name, known)}")
+            raise InputError(
+                _("{path}: there is no agent {name}. {hint}", path=path, name=repr(name), hint=suggestion(name, known))
+            )
 
 
 def _canonical_keys(given: dict[str, Any], path: object) -> dict[str, Any]:
@@ -182,11 +192,21 @@ def _canonical_keys(given: dict[str, Any], path: object) -> dict[str, Any]:
     for key in found:
         if "api_key" in key and key != "api_key_env":
             raise InputError(
-                f"{path}: keys don't belong in files. Put it in the environment, and name it in api_key_env."
+                _(
+                    "{path}: keys don't belong in files. Put it in the environment, and name it in api_key_env.",
+                    path=path,
+                )
             )
         if key not in valid:
             hint = suggestion(key, valid)
-            raise InputError(f"{path}: model_config has no key {key!r}. {hint} Other fields go under extra_body.")
+            raise InputError(
+                _(
+                    "{path}: model_config has no key {key}. {hint} Other fields go under extra_body.",
+                    path=path,
+                    key=repr(key),
+                    hint=hint,
+                )
+            )
     return found
 
 
@@ -195,17 +215,35 @@ def _base_url(provider: str, config: ModelConfig) -> str:
     spec = PROVIDERS[provider]
     url = config.base_url or variable(spec.url_variable) or spec.default_url
     if not url:
-        raise InputError(f"The provider {provider} needs its address. Set {spec.url_variable}.")
+        raise InputError(
+            _(
+                "The provider {provider} needs its address. Set {url_variable}.",
+                provider=provider,
+                url_variable=spec.url_variable,
+            )
+        )
     if provider == "ollama":
         url = url if "://" in url else f"http://{url}{'' if ':' in url else ':11434'}"
         url = url.rstrip("/").removesuffix("/v1") + "/v1"
     parts = urlsplit(url)
     if parts.scheme not in ("http", "https") or not parts.hostname:
-        raise InputError(f"The model's address must start with http:// or https://. Check {spec.url_variable}.")
+        raise InputError(
+            _(
+                "The model's address must start with http:// or https://. Check {url_variable}.",
+                url_variable=spec.url_variable,
+            )
+        )
     if not re.fullmatch(r"(?:\[.*\]|[^:]*)(?::[0-9]{1,5})?", parts.netloc.rpartition("@")[2]):
-        raise InputError(f"The port in the model's address is no number. Check {spec.url_variable}.")
+        raise InputError(
+            _("The port in the model's address is no number. Check {url_variable}.", url_variable=spec.url_variable)
+        )
     if parts.username or parts.query:
-        raise InputError(f"The model's address must hold no password or query. Put the key in {spec.key_variable}.")
+        raise InputError(
+            _(
+                "The model's address must hold no password or query. Put the key in {key_variable}.",
+                key_variable=spec.key_variable,
+            )
+        )
     return url.rstrip("/")
 
 
@@ -226,8 +264,17 @@ def api_key(choice: ModelChoice) -> str | None:
         choice.provider != "ollama" and choice.url == PROVIDERS[choice.provider].default_url
     )
     if not key and (hosted or choice.config.api_key_env):
-        local = " For a local server, set OPENAI_BASE_URL instead." if choice.provider == "openai" else ""
-        raise MissingKey(f"The model {choice.name} needs a key. Set {choice.key_variable}.{local}")
+        local = " " + _("For a local server, set OPENAI_BASE_URL instead.") if choice.provider == "openai" else ""
+        raise MissingKey(
+            _(
+                "The model {name} needs a key. Set {key_variable}.{local}",
+                name=choice.name,
+                key_variable=choice.key_variable,
+                local=local,
+            )
+        )
     if key and not (key.strip().isascii() and key.strip().isprintable()):
-        raise InputError(f"{choice.key_variable} holds characters that no key has. Copy it again.")
+        raise InputError(
+            _("{key_variable} holds characters that no key has. Copy it again.", key_variable=choice.key_variable)
+        )
     return key.strip() if key else None

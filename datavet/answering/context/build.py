@@ -25,6 +25,7 @@ from datavet.tables.options import ReadOptions
 from datavet.tables.profile import ColumnProfile, profile_cells, typed_query
 from datavet.tables.reader import read_cells
 from datavet.tables.readers import sqlite
+from datavet.text.translation import _
 
 DOCUMENT_EXTENSIONS = word_set("""md markdown txt text rst pdf html htm xml yaml yml sql log""")
 UNSUPPORTED = {
@@ -97,7 +98,7 @@ class _ContextMapBuilder:
         extension = _extension(file)
         for what, extensions in UNSUPPORTED.items():
             if extension in extensions:
-                raise InputError(f"{what} is not supported.")
+                raise InputError(_("{what} is not supported.", what=what))
         if sqlite.is_sqlite(path):
             self._add_database(db, file, path)
         elif extension in DOCUMENT_EXTENSIONS:
@@ -179,7 +180,7 @@ class _ContextMapBuilder:
                     self._record_table(db, name, file, profile.notes)
                 more = [each for each in _other_tables(stem, options, cells) if each[1] not in known]
                 pending += more
-                known |= {each for _, each in more}
+                known |= {each for __, each in more}
             except InputError as error:
                 if options == ReadOptions():
                     raise
@@ -201,7 +202,7 @@ def _json_structure(path: Path) -> str | None:
     """Return the paths near a JSON file's start, such as `orders[].lines[].price`, or None for flat records."""
     kinds: dict[str, str] = {}
     with path.open("rb") as file, suppress(ijson.JSONError, UnicodeError, ValueError):
-        for prefix, event, _ in islice(ijson.parse(file), 5_000):
+        for prefix, event, __ in islice(ijson.parse(file), 5_000):
             if event in ("string", "number", "boolean"):
                 kinds.setdefault(re.sub(r"(?:^|\.)item(?=\.|$)", "[]", prefix), event)
     if all(each == "table" or re.fullmatch(r"(?:records)?\[\]\.[^.\[]+", each) for each in kinds):

@@ -13,6 +13,7 @@ from datavet.errors import InputError
 from datavet.tables.db.database import Database
 from datavet.tables.limits import check_size
 from datavet.tables.readers.encoding import as_utf8
+from datavet.text.translation import _
 
 HEADING = re.compile(r"^(?:#{1,4} .+|第[一二三四五六七八九十百0-9]+[章节部].{0,40}|\[page [0-9]+\])$", re.MULTILINE)
 HAN = "\u3400-\u9fff\u3040-\u30ff"
@@ -42,9 +43,9 @@ def _pdf_text(path: Path) -> str:
         with _pdfium_lock, pypdfium2.PdfDocument(path) as document:
             pages = [page.get_textpage().get_text_bounded().replace("\r\n", "\n").strip() for page in document]
     except pypdfium2.PdfiumError as error:
-        raise InputError(f"It is a damaged or locked PDF: {error}") from None
+        raise InputError(_("It is a damaged or locked PDF: {error}", error=error)) from None
     if not any(pages):
-        raise InputError("It is a PDF without text, such as a scan. Run it through OCR first.")
+        raise InputError(_("It is a PDF without text, such as a scan. Run it through OCR first."))
     pages = [text or "(This page has no text.)" for text in pages]
     joined = "\n\n".join(f"[page {number}]\n{text}" for number, text in enumerate(pages, 1))
     # PDF fonts often map a Chinese character to the radical that looks the same.
@@ -98,8 +99,8 @@ def search(texts: Mapping[str, str], query: str) -> list[Passage]:
                     found.append(
                         (Passage(path, paragraph.start() + start, piece.strip()), matched, whole.search(folded))
                     )
-    frequency = Counter(each for _, matched, _ in found for each in matched)
+    frequency = Counter(term for each in found for term in each[1])
     total = len(found)
     found.sort(key=lambda each: (not each[2], -sum(math.log(1 + total / frequency[term]) for term in each[1])))
     complete = [each for each in found if len(each[1]) == len(patterns)]
-    return [passage for passage, _, _ in complete or found]
+    return [each[0] for each in complete or found]

@@ -11,6 +11,8 @@ from datavet.errors import InputError
 from datavet.records import Record
 from datavet.storage.files import sha256_of
 from datavet.tables.readers.archives import check_readable
+from datavet.text.formatting import numeral
+from datavet.text.translation import _
 
 MAX_FILES = 10_000
 NOT_DATA = ("__pycache__", "__MACOSX", "node_modules")
@@ -56,7 +58,13 @@ def gather(given: Sequence[Path]) -> Sources:
             except OSError as error:
                 left_out[name] = f"{error.strerror}."
             if len(hashes) > MAX_FILES:
-                raise InputError(f"{root} holds more than {MAX_FILES:,} files. Name the folders that matter.")
+                raise InputError(
+                    _(
+                        "{root} holds more than {max_files} files. Name the folders that matter.",
+                        root=root,
+                        max_files=numeral(MAX_FILES),
+                    )
+                )
     return Sources(hashes=hashes, left_out=left_out, paths=paths)
 
 

@@ -23,7 +23,7 @@ from datavet.readiness.split import Split
 from datavet.records import Record
 from datavet.tables.db.database import database
 from datavet.tables.stored import Table
-from datavet.text.translation import language, use_language
+from datavet.text.translation import for_a_model, language, use_language
 
 NAME = "evaluator_agent"
 
@@ -171,7 +171,7 @@ def evaluate(
 ) -> Evaluation:
     """The findings, as the evaluator leaves them."""
     prose = language()
-    with use_language("en"), database() as db:
+    with for_a_model(), database() as db:
         context = EvaluatorToolContext(
             table=split.target.repaired(split.open(db)),
             view=View(detected.masked, agent.send_values),

@@ -38,7 +38,7 @@ from datavet.readiness.steps import (
 )
 from datavet.tables.db.database import database
 from datavet.tables.names import match_name
-from datavet.text.translation import Language, _, language, use_language
+from datavet.text.translation import Language, _, for_a_model, language, use_language
 
 NAME = "transformer_agent"
 
@@ -292,7 +292,7 @@ TOOLS = (
 def transform(split: Split, evaluation: Evaluation, goal: str | None, agent: Agent, supervision: Supervision) -> Plan:
     findings = [each for each in evaluation.findings if not each.fixed_on_reading]
     prose = language()
-    with use_language("en"), database() as db:
+    with for_a_model(), database() as db:
         runner = StepRunner(db, split)
         start = runner.frame.training()
         view = View(evaluation.masked, agent.send_values)

@@ -10,6 +10,7 @@ from datavet.errors import InputError
 from datavet.readiness.checks.expectations import Expectation
 from datavet.readiness.checks.gx_worker import great_expectations
 from datavet.storage.files import read_json
+from datavet.text.translation import _
 
 
 def suite_content(expectations: Sequence[Expectation]) -> dict[str, Any]:
@@ -23,7 +24,9 @@ def read_suite(path: Path) -> list[Expectation]:
     if not isinstance(expectations, list) or not all(
         isinstance(each, dict) and "type" in each and "column" in each.get("kwargs", {}) for each in expectations
     ):
-        raise InputError(f"{path} is not a valid suite: each of its expectations needs a type and a column.")
+        raise InputError(
+            _("{path} is not a valid suite: each of its expectations needs a type and a column.", path=path)
+        )
     return expectations
 
 

@@ -43,9 +43,11 @@ def read_choices(path: Path) -> Choices:
     """The choices in a file, or in a run folder's `choices.yaml`."""
     path = path / "choices.yaml" if path.is_dir() else path
     try:
-        content = _section(yaml.load(read_text(path), _TextLoader), ["format", *Choices.model_fields], "the file")
+        content = _section(yaml.load(read_text(path), _TextLoader), ["format", *Choices.model_fields], _("the file"))
         if (version := content.pop("format", str(FORMAT))) != str(FORMAT):
-            raise InputError(f"it has format {version}, and this datavet reads format {FORMAT}.")
+            raise InputError(
+                _("it has format {version}, and this datavet reads format {format}.", version=version, format=FORMAT)
+            )
         columns = _section(content.get("columns"), None, "`columns`")
         return Choices(
             accept=_keys(content.get("accept")),
@@ -54,8 +56,15 @@ def read_choices(path: Path) -> Choices:
         )
     except yaml.YAMLError as error:
         mark = getattr(error, "problem_mark", None)
-        where = f" on line {mark.line + 1}" if mark else ""
-        raise InputError(f"{path} is not valid YAML{where}: {getattr(error, 'problem', error)}.") from None
+        where = _(" on line {line}", line=mark.line + 1) if mark else ""
+        raise InputError(
+            _(
+                "{path} is not valid YAML{where}: {error}.",
+                path=path,
+                where=where,
+                error=getattr(error, "problem", error),
+            )
+        ) from None
     except ValidationError as error:
         raise InputError(f"{path}: {problems(error)}.") from None
     except InputError as error:
@@ -66,9 +75,16 @@ def _section(content: Any, keys: Sequence[str] | None, what: str) -> dict[str, A
     if content is None or content in NOTHING:
         return {}
     if not isinstance(content, dict):
-        raise InputError(f"{what} must hold lines such as `name: value`.")
+        raise InputError(_("{what} must hold lines such as `name: value`.", what=what))
     if wrong := [key for key in content if keys and key not in keys]:
-        raise InputError(f"{what} has no key {wrong[0]!r}. {suggestion(wrong[0], keys or ())}")
+        raise InputError(
+            _(
+                "{what} has no key {wrong}. {hint}",
+                what=what,
+                wrong=repr(wrong[0]),
+                hint=suggestion(wrong[0], keys or ()),
+            )
+        )
     return content
 
 
@@ -84,13 +100,20 @@ def _keys(content: Any) -> tuple[Any, ...]:
 
 
 def _correction(name: str, content: Any) -> Correction:
-    fields = _section(content, [*Correction.model_fields, INFERRED], f"the column {name!r}")
+    fields = _section(content, [*Correction.model_fields, INFERRED], _("the column {name}", name=repr(name)))
     fields = {key: value for key, value in fields.items() if value not in NOTHING}
     if fields.pop(INFERRED, None) == fields.get("kind"):
         fields.pop("kind", None)
     if fields.get("kind", "text") not in get_args(ValueKind):
         kind = str(fields["kind"])
-        raise InputError(f"the column {name!r} cannot be of the kind {kind!r}. {suggestion(kind, get_args(ValueKind))}")
+        raise InputError(
+            _(
+                "the column {name} cannot be of the kind {kind}. {hint}",
+                name=repr(name),
+                kind=repr(kind),
+                hint=suggestion(kind, get_args(ValueKind)),
+            )
+        )
     if "missing" in fields:
         fields["missing"] = _values(fields["missing"])
     merge = {
@@ -99,10 +122,12 @@ def _correction(name: str, content: Any) -> Correction:
     try:
         correction = Correction.model_validate({**fields, "merge": merge})
     except ValidationError as error:
-        raise InputError(f"the column {name!r}: {problems(error)}.") from None
+        raise InputError(_("the column {name}: {error}.", name=repr(name), error=problems(error))) from None
     spellings = [each for label, variants in correction.merge.items() for each in {label, *variants}]
     if twice := [each for each in spellings if spellings.count(each) > 1]:
-        raise InputError(f"`merge` of {name!r} has {twice[0]!r} under two labels. Keep one.")
+        raise InputError(
+            _("`merge` of {name} has {twice} under two labels. Keep one.", name=repr(name), twice=repr(twice[0]))
+        )
     return correction
 
 

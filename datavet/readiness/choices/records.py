@@ -43,6 +43,15 @@ class Choices(Record):
         """Whether the user says that a column is not personal."""
         return self.refuses(f"personal_data:{column}") or self.refuses(f"personal_data:{column}{OFFERS_ONLY}")
 
+    def with_word_of(self, other: "Choices", finding: Finding) -> "Choices":
+        """These choices, with the keys of this finding as `other` has them."""
+        keys = {finding.key, finding.narrowest_key}
+        accept, refuse = (
+            (*(key for key in ours if key not in keys), *(key for key in theirs if key in keys))
+            for ours, theirs in ((self.accept, other.accept), (self.refuse, other.refuse))
+        )
+        return self.model_copy(update={"accept": accept, "refuse": refuse})
+
     def overridden_by(self, accept: Iterable[str], refuse: Iterable[str]) -> "Choices":
         """These choices with more keys, which replace whatever was said about the same findings."""
         accept, refuse = tuple(accept), tuple(refuse)

@@ -18,6 +18,7 @@ from datavet.tables.db.frame import Frame
 from datavet.tables.db.sql import literal
 from datavet.tables.formats import NUMERIC, TEMPORAL
 from datavet.tables.names import match_name
+from datavet.text.translation import _
 
 
 class Given(Record):
@@ -44,7 +45,12 @@ def given_choices(
     warnings: list[str] = []
     choices = _for_this_table(read_choices(file), cells, file.name, warnings) if file else Choices()
     if target and choices.columns.get(target, Correction()).use is False:
-        raise InputError(f"{target!r} is the target, so `use: false` cannot leave it out. Choose another --target.")
+        raise InputError(
+            _(
+                "{target} is the target, so `use: false` cannot leave it out. Choose another --target.",
+                target=repr(target),
+            )
+        )
     return Given(
         choices=choices.overridden_by(accept, refuse),
         in_options=tuple(key for key in (*accept, *refuse) if key != ALL),
@@ -70,7 +76,7 @@ def _for_this_table(choices: Choices, cells: Cells, file: str, warnings: list[st
             name = written
             warnings.append(f"{file}: columns: {error} The entry has no effect on this file.")
         if name in columns:
-            raise InputError(f"{file} has two entries for the column {name!r}. Keep one.")
+            raise InputError(_("{file} has two entries for the column {name}. Keep one.", file=file, name=repr(name)))
         columns[name] = correction
     accept, refuse = ([key(each, section) for each in getattr(choices, section)] for section in ("accept", "refuse"))
     _check_no_conflict(accept, refuse, f"accept and refuse in {file}")
@@ -79,7 +85,7 @@ def _for_this_table(choices: Choices, cells: Cells, file: str, warnings: list[st
 
 def _check_no_conflict(accept: Sequence[str], refuse: Sequence[str], where: str) -> None:
     if both := [key for key in accept if key in refuse]:
-        raise InputError(f"{both[0]!r} is under both {where}. Keep one.")
+        raise InputError(_("{both} is under both {where}. Keep one.", both=repr(both[0]), where=where))
 
 
 def _key(written: str, cells: Cells, where: str) -> str:
@@ -92,16 +98,38 @@ def _key(written: str, cells: Cells, where: str) -> str:
         near = nearest(kind, [*kinds, ALL])
         hint = f"Did you mean {near + has_column + column!r}?" if near else suggestion(kind, kinds)
         hint = "Name each finding by its key." if kind == ALL else hint
-        raise InputError(f"{where} {written!r}: there is no kind of finding {kind!r}. {hint}")
+        raise InputError(
+            _(
+                "{where} {written}: there is no kind of finding {kind}. {hint}",
+                where=where,
+                written=repr(written),
+                kind=repr(kind),
+                hint=hint,
+            )
+        )
     names = (*cells.names, *cells.empty_columns)
     ending = OFFERS_ONLY if f":{column}".endswith(OFFERS_ONLY) and column not in names else ""
     column = f":{column}".removesuffix(ending)[1:]
     if not column and kind not in ABOUT_ROWS:
-        raise InputError(f"{where} {written!r} needs a column, as in {kind + ':' + cells.names[0]!r}.")
+        raise InputError(
+            _(
+                "{where} {written} needs a column, as in {value}.",
+                where=where,
+                written=repr(written),
+                value=repr(kind + ":" + cells.names[0]),
+            )
+        )
     if not column:
         return kind + ending
     if kind in ("duplicate_rows", "unread_rows", "shared_rows"):
-        raise InputError(f"{where} {written!r} is about whole rows, and takes no column. Did you mean {kind!r}?")
+        raise InputError(
+            _(
+                "{where} {written} is about whole rows, and takes no column. Did you mean {kind}?",
+                where=where,
+                written=repr(written),
+                kind=repr(kind),
+            )
+        )
     if kind == "column_mismatch" and not match_name(column, names):
         return f"{kind}:{column}{ending}"  # It may be a column of the test table.
     try:
@@ -116,7 +144,7 @@ def check_keys(given: Given, findings: Sequence[Finding]) -> None:
     due = [key for key in given.in_options if key.partition(":")[0] not in FOUND_LATE]
     if wrong := [key for key in due if key not in found]:
         hint = suggestion(wrong[0], (each.key for each in findings))
-        raise InputError(f"No finding of this table has the key {wrong[0]!r}. {hint}")
+        raise InputError(_("No finding of this table has the key {wrong}. {hint}", wrong=repr(wrong[0]), hint=hint))
 
 
 def unmatched_keys(given: Given, findings: Sequence[Finding], cells: Cells) -> Iterator[str]:
@@ -124,9 +152,12 @@ def unmatched_keys(given: Given, findings: Sequence[Finding], cells: Cells) -> I
     found, with_steps = _keys_of(findings), _keys_of(each for each in findings if each.steps or each.fixed_on_reading)
     for key in (*given.choices.accept, *given.choices.refuse):
         if key in found - with_steps and key in given.choices.accept:
-            yield f"{key!r} offers no step, so accepting it changes nothing. Refuse it once you have looked into it."
+            yield _(
+                "{key} offers no step, so accepting it changes nothing. Refuse it once you have looked into it.",
+                key=repr(key),
+            )
         elif key not in found and key != ALL and _is_about(key, cells):
-            yield f"No finding of this table has the key {key!r}, so that choice has no effect."
+            yield _("No finding of this table has the key {key}, so that choice has no effect.", key=repr(key))
 
 
 def _keys_of(findings: Iterable[Finding]) -> set[str]:
@@ -159,7 +190,11 @@ def unreadable_kinds(choices: Choices, repaired: Frame) -> Iterator[str]:
     for name, correction in choices.columns.items():
         wanted = NUMERIC if correction.kind in NUMBER_KINDS else TEMPORAL if correction.kind == "date" else None
         if wanted and name in repaired.columns and repaired.columns[name].type not in wanted:
-            yield f"Most cells of {name!r} cannot be read as the kind {correction.kind!r}, so it stays as it is."
+            yield _(
+                "Most cells of {name} cannot be read as the kind {kind}, so it stays as it is.",
+                name=repr(name),
+                kind=repr(correction.kind),
+            )
 
 
 def _holds(view: ColumnView, value: str, exactly: bool) -> bool:

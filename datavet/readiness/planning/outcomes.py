@@ -27,6 +27,8 @@ class Outcome(Record):
     action: str
     steps: tuple[int, ...] = ()
     """Positions in the recipe."""
+    command: str = ""
+    """The end of `action` that says what to type. A front end with buttons leaves it out."""
 
 
 def judge_findings(runner: StepRunner, evaluation: Evaluation, plan: Plan) -> dict[int, Outcome]:
@@ -44,18 +46,21 @@ def judge_findings(runner: StepRunner, evaluation: Evaluation, plan: Plan) -> di
         left_out = finding.column in runner.start.columns and finding.column not in {*used, target}
         state = _state(finding, plan, steps, left_out, runner)
         state = "noted" if state == "open" and finding.column in unwanted and finding.kind in IN_CELLS else state
-        action = _action(finding, state, steps, left_out, plan.declined.get(finding.id))
+        action, command = _action(finding, state, steps, left_out, plan.declined.get(finding.id))
         repaired = any(each.step.repairs for __, each in by_origin.get(finding.column, []))
         if state == "open" and repaired and _only_nulls(finding) and _nothing_to_do(finding, runner):
-            state, action = "noted", _("Another repair has dealt with these cells.")
-        outcomes[finding.id] = Outcome(state=state, action=action, steps=tuple(at for at, __ in places))
+            state, action, command = "noted", _("Another repair has dealt with these cells."), ""
+        outcomes[finding.id] = Outcome(
+            state=state, action=action, command=command, steps=tuple(at for at, __ in places)
+        )
     return outcomes
 
 
 def judge_without_steps(finding: Finding) -> Outcome:
     """The outcome of a finding that no step can mend."""
     state: State = "noted" if finding.refused or finding.incidental else "open"
-    return Outcome(state=state, action=_action(finding, state, [], left_out=False, declined=None))
+    action, command = _action(finding, state, [], left_out=False, declined=None)
+    return Outcome(state=state, action=action, command=command)
 
 
 def unaddressed(runner: StepRunner, findings: Iterable[Finding]) -> list[Finding]:
@@ -141,22 +146,24 @@ def _nothing_to_do(finding: Finding, runner: StepRunner) -> bool:
     return False
 
 
-def _action(finding: Finding, state: State, steps: list[Applied], left_out: bool, declined: str | None) -> str:
-    """What was done about a finding, or what the user can do."""
+def _action(
+    finding: Finding, state: State, steps: list[Applied], left_out: bool, declined: str | None
+) -> tuple[str, str]:
+    """What was done about a finding or what the user can do, and the last part of that which says what to type."""
     if finding.refused:
-        return _("Not changed, as you chose.")
+        return _("Not changed, as you chose."), ""
     is_split = any(isinstance(each, Extract) for each in finding.steps)
     dropped = _("Its parts take its place in the features.") if is_split else _("Left out of the features.")
     done = [dropped if isinstance(each.step, DropColumns) else each.step.describe() for each in steps]
     if state == "fixed":
         done = done or [_("The column is left out of the features.")] * (left_out and not finding.fixed_on_reading)
         accepted = [_("You chose this.")] if finding.settled_by == USER and finding.certainty == "confirmed" else []
-        return " ".join(dict.fromkeys(filter(None, [*done, finding.advice, *accepted])))
-    accept, refuse = finding.options
+        return " ".join(dict.fromkeys(filter(None, [*done, finding.advice, *accepted]))), ""
+    (accept, refuse), command = finding.options, ""
     sentences = [_("Not changed: {reason}", reason=declined)] if declined else []
     if is_an_offer(finding) and finding.meanwhile == finding.steps and left_out:
         sentences += [_("Left out of the features until you decide."), finding.advice]
-        sentences.append(_("To confirm that: {accept}. To use the column: {refuse}.", accept=accept, refuse=refuse))
+        command = _("To confirm that: {accept}. To use the column: {refuse}.", accept=accept, refuse=refuse)
     elif state == "noted" and left_out:
         sentences.append(_("The column is left out of the features."))
     elif finding.steps:
@@ -164,11 +171,11 @@ def _action(finding: Finding, state: State, steps: list[Applied], left_out: bool
         sentences += [] if declined else [_("Not changed.")]
         sentences += [step.describe() for step in finding.meanwhile if not left_out and step not in finding.steps]
         sentences += [_("Offer: {suggestion}", suggestion=offer), _before_and_after(finding), finding.advice]
-        sentences.append(_("To accept it: {accept}", accept=accept))
+        command = _("To accept it: {accept}", accept=accept)
     else:
         sentences += [finding.advice or _("Not changed.")]
-        sentences += [_("To close this: {refuse}", refuse=refuse)] if state == "open" else []
-    return " ".join(filter(None, sentences))
+        command = _("To close this: {refuse}", refuse=refuse) if state == "open" else ""
+    return " ".join(filter(None, [*sentences, command])), command
 
 
 def _before_and_after(finding: Finding) -> str:

@@ -75,7 +75,7 @@ class Point(Record):
 class Verdict(Record):
     status: Status
     summary: str
-    summary_without_cells: str
+    summary_without_cells: str = ""
     findings: tuple[Judged, ...]
     """Open ones first, and the most harmful first among those."""
     dismissed: tuple[Finding, ...]

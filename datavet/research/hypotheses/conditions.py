@@ -96,5 +96,7 @@ def parse_conditions(where: str | dict[str, Any] | None, columns: Columns) -> tu
         try:
             conditions[-1].holds(columns.table)
         except (TypeError, ValueError):
-            raise Refusal(f"{name!r} cannot be compared with that value by {sign}.") from None
+            raise Refusal(
+                _("{name} cannot be compared with that value by {sign}.", name=repr(name), sign=sign)
+            ) from None
     return tuple(conditions)

@@ -59,7 +59,9 @@ class StudyDesign:
     def entry_for(self, duration: str) -> str | None:
         """Return the column of the time at which each row's follow-up began, if some began late."""
         table = self._table
-        named = (name for name in table if suggests(name, "entry_time") and table[name].dtype.kind in "iuf")
+        named = (
+            name for name in self._columns.kinds if suggests(name, "entry_time") and table[name].dtype.kind in "iuf"
+        )
         return next(
             (name for name in named if table[name].max() > 0 and not (table[name] >= table[duration]).any()), None
         )

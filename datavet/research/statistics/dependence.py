@@ -63,7 +63,18 @@ def clustered_covariance(fit: Fit, clusters: Array, tested: slice) -> Uncertaint
         inverses = (np.linalg.pinv(information - part.T @ part, rcond=1e-10, hermitian=True) for part in parts)
         shifts = np.array([inverse @ score for inverse, score in zip(inverses, scores, strict=True)])
     covariance = shifts.T @ shifts * (count - (fit.influence is None)) / count
-    return Uncertainty(covariance, freedom(shares.mean(axis=1)), lambda each: freedom(shares_of(weights @ each)))
+
+    def freedom_of(gradient: Array) -> float:
+        """Where whole clusters are set against others, their spreads may differ, so this is Welch's if that is less."""
+        loadings = weights @ gradient
+        own, totals, squares = shares_of(loadings), sums_by(clusters, loadings), (shifts @ gradient) ** 2
+        sides = [side for side in (totals > 0, totals < 0) if own[side].any()]
+        if len(sides) < 2 or totals**2 @ (1 / np.bincount(clusters)) < loadings @ loadings / 2:
+            return freedom(own)
+        spread = sum(squares[side].sum() ** 2 / freedom(own[side] / own[side].sum()) for side in sides)
+        return max(1, min(freedom(own), squares.sum() ** 2 / spread))
+
+    return Uncertainty(covariance, freedom(shares.mean(axis=1)), freedom_of)
 
 
 def time_series_covariance(fit: Fit, periods: Array, tested: int, is_whitened: bool) -> Uncertainty:

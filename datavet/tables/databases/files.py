@@ -13,6 +13,7 @@ from datavet.tables.db.database import OFFLINE, Database, hide_progress
 from datavet.tables.options import ReadOptions
 from datavet.tables.readers import sqlite
 from datavet.tables.readers.parquet import cells_from_relation
+from datavet.text.translation import _
 
 BATCH_ROWS = 100_000
 DUCKDB_TABLES = """SELECT if(table_schema = 'main', [table_name], [table_schema, table_name])
@@ -40,7 +41,7 @@ def read_duckdb(db: Database, path: Path, options: ReadOptions, most_rows: int |
                 options, lambda: [tuple(each) for (each,) in connection.sql(DUCKDB_TABLES).fetchall()], most_rows
             )
             if len(connection.extract_statements(query)) > 1:
-                raise InputError("--query must be one SELECT.")
+                raise InputError(_("--query must be one SELECT."))
             db.connection.register("batches", connection.sql(query).to_arrow_reader(BATCH_ROWS))
             db.run("CREATE OR REPLACE TABLE loaded AS FROM batches")
             db.connection.unregister("batches")
@@ -49,7 +50,7 @@ def read_duckdb(db: Database, path: Path, options: ReadOptions, most_rows: int |
     except duckdb.Error as error:
         is_open = isinstance(error, duckdb.ConnectionException) or "lock" in str(error)
         remedy = " Close it in the program that is writing to it." if is_open else ""
-        raise InputError(f"DuckDB says: {str(error).splitlines()[0]}{remedy}") from None
+        raise InputError(_("DuckDB says: {reason}{remedy}", reason=str(error).splitlines()[0], remedy=remedy)) from None
     return _cells(db)
 
 

@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from datavet.errors import InputError, nearest
 from datavet.tables.db.sql import quoted
 from datavet.tables.options import ReadOptions
+from datavet.text.translation import _
 
 MOST_LISTED = 50
 TableName = tuple[str, ...]
@@ -14,7 +15,7 @@ TableName = tuple[str, ...]
 def selection(options: ReadOptions, tables: Callable[[], Sequence[TableName]], most_rows: int | None) -> str:
     """Return one SELECT for the chosen rows. With neither option, it reads the database's only table."""
     if options.table and options.query:
-        raise InputError("Give --table or --query, not both.")
+        raise InputError(_("Give --table or --query, not both."))
     if options.query:
         source = f"(\n{options.query.strip().rstrip('; ')}\n) AS chosen"
     else:
@@ -25,7 +26,7 @@ def selection(options: ReadOptions, tables: Callable[[], Sequence[TableName]], m
 def _table(wanted: str | None, tables: Sequence[TableName]) -> TableName:
     by_name = {".".join(each): each for each in tables}
     if not by_name:
-        raise InputError("It has no table that you may read.")
+        raise InputError(_("It has no table that you may read."))
     if wanted is None and len(tables) == 1:
         return tables[0]
     if wanted is not None:
@@ -37,6 +38,13 @@ def _table(wanted: str | None, tables: Sequence[TableName]) -> TableName:
     more = f" and {len(by_name) - MOST_LISTED} more" if len(by_name) > MOST_LISTED else ""
     names = ", ".join(map(repr, list(by_name)[:MOST_LISTED])) + more
     if wanted is None:
-        raise InputError(f"It is a database. Give --query, or --table with one of: {names}.")
+        raise InputError(_("It is a database. Give --query, or --table with one of: {names}.", names=names))
     near = nearest(wanted, by_name)
-    raise InputError(f"It has no table {wanted!r}. {f'Did you mean {near!r}? ' if near else ''}It has: {names}.")
+    raise InputError(
+        _(
+            "It has no table {wanted}. {value}It has: {names}.",
+            wanted=repr(wanted),
+            value=f"Did you mean {near!r}? " if near else "",
+            names=names,
+        )
+    )

@@ -13,6 +13,8 @@ from datavet.errors import DatavetError
 from datavet.settings import Settings, settings
 from datavet.storage.scratch import scratch_folder
 from datavet.system.threads import in_threads
+from datavet.text.formatting import numeral
+from datavet.text.translation import _
 
 T = TypeVar("T")
 OFFLINE = dict.fromkeys(
@@ -77,7 +79,10 @@ def database() -> Iterator[Database]:
             yield Database(connection, scratch, current)
         except duckdb.OutOfMemoryException as error:
             raise DatavetError(
-                f"This table needs more than {current.memory_mb:,} MB. Raise DATAVET_MEMORY_MB."
+                _(
+                    "This table needs more than {memory_mb} MB. Raise DATAVET_MEMORY_MB.",
+                    memory_mb=numeral(current.memory_mb),
+                )
             ) from error
         finally:
             connection.close()

@@ -51,12 +51,12 @@ def find_header(rows: Sequence[Row], header_line: int | None) -> Header:
     """Return the header among a file's first rows. `header_line` is the user's choice, and 0 means none."""
     used = [row for row in rows if row.filled]
     if not used:
-        raise InputError("It is empty.")
+        raise InputError(_("It is empty."))
     width = _width(used)
     if header_line is None:
         top = _header_row(used, width)
     elif not (below := [row for row in used if row.line >= header_line]):
-        raise InputError(f"There is no header on line {header_line}. Check --header-line.")
+        raise InputError(_("There is no header on line {header_line}. Check --header-line.", header_line=header_line))
     else:
         top = below[0]
     at = used.index(top)
@@ -196,8 +196,12 @@ def _align_short_header(top: Row, body: list[Row]) -> list[str]:
     """Return the header with a blank name in front, for the column of row names that R leaves unnamed."""
     if len({row.cells[0] for row in body}) < len(body):
         raise InputError(
-            f"The header on line {top.line} has {len(top.cells)} cells, but the rows have one more. "
-            "Add the missing name, or quote the cells that hold the separator."
+            _(
+                "The header on line {line} has {cells} cells, but the rows have one more. Add the missing "
+                "name, or quote the cells that hold the separator.",
+                line=top.line,
+                cells=len(top.cells),
+            )
         )
     return ["", *top.texts]
 

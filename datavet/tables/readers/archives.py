@@ -12,17 +12,17 @@ from datavet.errors import InputError
 from datavet.tables.db.database import Database
 from datavet.tables.limits import MB, LimitError, check_size
 from datavet.text.formatting import examples
-from datavet.text.translation import use_language
+from datavet.text.translation import N_, _
 
 Kind = Literal["parquet", "workbook", "text", "sav", "por", "dta", "sas7bdat", "xport", "sqlite", "duckdb"]
 
 NOT_TABLES = {
-    b"%PDF-": "a PDF document",
-    b"\x89PNG": "an image",
-    b"\xff\xd8\xff": "an image",
-    b"GIF8": "an image",
-    b"\x7fELF": "a program",
-    b"{\\rtf": "a text document",
+    b"%PDF-": N_("a PDF document"),
+    b"\x89PNG": N_("an image"),
+    b"\xff\xd8\xff": N_("an image"),
+    b"GIF8": N_("an image"),
+    b"\x7fELF": N_("a program"),
+    b"{\\rtf": N_("a text document"),
 }
 DATABASES: dict[Kind, bytes] = {"sqlite": rb"SQLite format 3\x00", "duckdb": rb".{8}DUCK..\x00\x00"}
 SIGNATURES: dict[Kind, bytes] = {
@@ -35,7 +35,7 @@ SIGNATURES: dict[Kind, bytes] = {
     "xport": rb"HEADER RECORD\*{7}LIB",
 }
 WORKBOOK_PARTS = {"xl/workbook.xml", "xl/workbook.bin", "content.xml"}
-SUPPORTED = "datavet reads CSV, TSV, Parquet, JSON, JSON Lines, Excel, Stata, SPSS, SAS, SQLite and DuckDB files."
+SUPPORTED = N_("datavet reads CSV, TSV, Parquet, JSON, JSON Lines, Excel, Stata, SPSS, SAS, SQLite and DuckDB files.")
 RATIO_CHECKED_FROM = 256 * MB
 
 
@@ -43,21 +43,21 @@ def check_readable(path: Path) -> None:
     """Raise InputError unless the path is a regular file that can be opened."""
     try:
         if path.is_dir():
-            raise InputError(f"{path} is a folder. Name one file in it.")
+            raise InputError(_("{path} is a folder. Name one file in it.", path=path))
         if not path.exists():
-            raise InputError(f"There is no file {path}. {_path_hint(path)}")
+            raise InputError(_("There is no file {path}. {hint}", path=path, hint=_path_hint(path)))
         if not path.is_file():
-            raise InputError(f"{path} is a pipe or a device. Save its content to a file first.")
+            raise InputError(_("{path} is a pipe or a device. Save its content to a file first.", path=path))
         path.open("rb").close()
     except OSError as error:
-        raise InputError(f"Cannot read {path}: {error.strerror}.") from None
+        raise InputError(_("Cannot read {path}: {reason}.", path=path, reason=error.strerror)) from None
 
 
 def _path_hint(missing: Path) -> str:
     """Return a sentence that offers the nearest file name in the same folder, if there is one."""
     names = {each.name.casefold(): each.name for each in missing.parent.glob("*.*") if not each.name.startswith(".")}
     close = get_close_matches(missing.name.casefold(), names, n=1, cutoff=0.55)
-    return f"Did you mean {names[close[0]]!r}?" if close else "Check the path."
+    return _("Did you mean {near}?", near=repr(names[close[0]])) if close else _("Check the path.")
 
 
 def unpack(db: Database, path: Path) -> tuple[Path, Kind]:
@@ -69,13 +69,15 @@ def unpack(db: Database, path: Path) -> tuple[Path, Kind]:
     except Exception as error:  # Each of xopen's back ends has its own error type.
         if isinstance(error, InputError | MemoryError) or getattr(error, "errno", None):
             raise
-        raise InputError(f"It is packed, and damaged or locked ({error}). Copy or export it again.") from None
+        raise InputError(
+            _("It is packed, and damaged or locked ({error}). Copy or export it again.", error=error)
+        ) from None
     start = _start_of(path)
     if not start:
-        raise InputError("It is empty.")
+        raise InputError(_("It is empty."))
     for signature, what in NOT_TABLES.items():
         if start.startswith(signature):
-            raise InputError(f"It is {what}, not a table. {SUPPORTED}")
+            raise InputError(_("It is {what}, not a table. {supported}", what=_(what), supported=_(SUPPORTED)))
     if kind := next((kind for kind, signature in SIGNATURES.items() if re.match(signature, start, re.DOTALL)), None):
         return path, kind
     return path, "workbook" if start.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")) else "text"
@@ -111,8 +113,13 @@ def _unpacked(db: Database, path: Path) -> Path:
             return path
         names = [name for name in archive.namelist() if not name.endswith("/") and "__MACOSX" not in name]
         if len(names) != 1:
-            with use_language("en"):
-                raise InputError(f"It is an archive of {examples(names) or 'nothing'}, not a table. {SUPPORTED}")
+            raise InputError(
+                _(
+                    "It is an archive of {names}, not a table. {supported}",
+                    names=examples(names) or _("nothing"),
+                    supported=_(SUPPORTED),
+                )
+            )
         with archive.open(names[0]) as member:
             return _copy_out(db, member, path.stat().st_size, "unzipped")
 

@@ -30,7 +30,7 @@ def read_delimited(db: Database, path: Path, options: ReadOptions, recorded: Dia
     with path.open(encoding="utf-8-sig", newline="") as file:
         sample = file.read(SAMPLE_CHARS)
         if MARKUP.match(sample):
-            raise InputError(f"It is a web page or XML, not a table. {SUPPORTED}")
+            raise InputError(_("It is a web page or XML, not a table. {supported}", supported=_(SUPPORTED)))
         syntax = syntax_of(sample, options.separator, recorded.separator)
         file.seek(0)
         rows = split_rows(file, syntax, db.settings, repairs)
@@ -56,8 +56,11 @@ def read_delimited(db: Database, path: Path, options: ReadOptions, recorded: Dia
     cells = cells_from_grid(db, grid, header, dialect)
     if len(cells.ragged_lines) > max(cells.rows, 1) or (grid.width == 1 and _is_prose(header.cells[0])):
         raise InputError(
-            f"It does not look like a table: no separator splits its lines alike. If it is one, set "
-            f"--separator or --header-line. {SUPPORTED}"
+            _(
+                "It does not look like a table: no separator splits its lines alike. If it is one, set "
+                "--separator or --header-line. {supported}",
+                supported=_(SUPPORTED),
+            )
         )
     return cells
 
@@ -72,7 +75,12 @@ def check_not_a_document(path: Path, suffix: str) -> None:
         suffix not in (".csv", ".tsv") and sentences >= len(lines) / 2 > 0 and not re.search(r"[\t|]|[,;]\S", sample)
     )
     if is_prose or suffix[1:] in DOCUMENTS:
-        raise InputError(f"It is a document or code, not a table. If it is one, set --separator. {SUPPORTED}")
+        raise InputError(
+            _(
+                "It is a document or code, not a table. If it is one, set --separator. {supported}",
+                supported=_(SUPPORTED),
+            )
+        )
 
 
 def _is_prose(header: str) -> bool:

@@ -10,7 +10,7 @@ import chardet
 from datavet.errors import InputError
 from datavet.tables.db.database import Database
 from datavet.tables.readers.archives import SUPPORTED
-from datavet.text.formatting import shown
+from datavet.text.formatting import numeral, shown
 from datavet.text.translation import _
 
 CHUNK = 1 << 18
@@ -41,7 +41,13 @@ def as_utf8(db: Database, path: Path, given: str | None, recorded: str | None) -
     if guessed and recorded and not recorded.startswith("utf") and _first_undecodable(path, recorded) is None:
         encoding = recorded
     if _looks_binary(start, encoding):
-        raise InputError(f"It holds binary data, not text in {encoding}. {'Check --encoding.' if given else SUPPORTED}")
+        raise InputError(
+            _(
+                "It holds binary data, not text in {encoding}. {remedy}",
+                encoding=encoding,
+                remedy=_("Check --encoding.") if given else _(SUPPORTED),
+            )
+        )
     if (offset := _first_undecodable(path, encoding)) is not None:
         raise _decoding_error(path, offset, encoding)
     if encoding == "utf-8":
@@ -138,5 +144,9 @@ def _decoding_error(path: Path, offset: int, encoding: str) -> InputError:
         while chunk := file.read(min(CHUNK, offset - file.tell())):
             line += chunk.count(b"\n")
     return InputError(
-        f"Line {line:,} is not valid {encoding}. Name the file's encoding with --encoding, or save it as UTF-8."
+        _(
+            "Line {line} is not valid {encoding}. Name the file's encoding with --encoding, or save it as UTF-8.",
+            line=numeral(line),
+            encoding=encoding,
+        )
     )

@@ -40,7 +40,7 @@ def read_workbook(db: Database, path: Path, options: ReadOptions, recorded: Dial
         header, body = split_header(db, _rows(sheet, text_cells), options.header_line, most_rows)
         cells = cells_from_grid(db, load_rows(db, body, len(header.cells)), header, Dialect(sheet=sheet.name))
     except (CalamineError, zipfile.BadZipFile) as error:
-        raise InputError(f"It is not a workbook, or is damaged or has a password ({error}).") from None
+        raise InputError(_("It is not a workbook, or is damaged or has a password ({error}).", error=error)) from None
     if uncomputed:
         notes.append(
             _("Some formulas have no saved result, and are read as empty. Open and save the workbook to add them.")
@@ -107,7 +107,7 @@ def _choose_sheet(
     if given is not None:
         by_number = names[int(given) - 1] if given.isdecimal() and 0 < int(given) <= len(names) else None
         if (name := match_name(given, names) or by_number) is None:
-            raise InputError(f"There is no sheet {given!r}. {suggestion(given, names)}")
+            raise InputError(_("There is no sheet {given}. {hint}", given=repr(given), hint=suggestion(given, names)))
         return workbook.get_sheet_by_name(name), []
     visible = [each.name for each in sheets if each.visible == SheetVisibleEnum.Visible] or names
     chosen = None
@@ -120,7 +120,7 @@ def _choose_sheet(
         if sheet.height * sheet.width > 5 * chosen.height * chosen.width:
             chosen = sheet
     if chosen is None or not chosen.height:
-        raise InputError("It is empty.")
+        raise InputError(_("It is empty."))
     others = [name for name in names if name != chosen.name]
     note = _(
         "Read the sheet {name}. For {examples}, set --sheet.", name=repr(chosen.name), examples=examples(others, 20)

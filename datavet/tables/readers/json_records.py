@@ -16,7 +16,7 @@ from datavet.tables.db.database import Database
 from datavet.tables.layout.grid import Row, load_rows, nul_in_records
 from datavet.tables.limits import MB, check_size, long_cell, too_deep
 from datavet.tables.names import LINE, distinct_names, tidy
-from datavet.text.formatting import examples
+from datavet.text.formatting import examples, numeral
 from datavet.text.translation import _
 
 STREAM_FROM_BYTES = 20 * MB
@@ -40,7 +40,9 @@ def looks_like_json(path: Path) -> bool:
     with path.open(encoding="utf-8-sig") as file:
         start = file.read(4096)
     if (remarks := REMARKS.match(start)) and START.match(start, remarks.end()):
-        raise InputError("It is JSON, but line 1 is a comment or a code fence, which JSON does not allow. Remove it.")
+        raise InputError(
+            _("It is JSON, but line 1 is a comment or a code fence, which JSON does not allow. Remove it.")
+        )
     return bool(START.match(start))
 
 
@@ -67,7 +69,7 @@ def read_json_table(db: Database, path: Path, key: str | None) -> Cells:
     except RecursionError:
         raise too_deep(db.settings) from None
     except (json.JSONDecodeError, ijson.JSONError) as error:
-        raise InputError(f"It is not valid JSON: {str(error).splitlines()[0]}.") from None
+        raise InputError(_("It is not valid JSON: {reason}.", reason=str(error).splitlines()[0])) from None
     parents = {where[:depth] for where in paths for depth in range(1, len(where))}
     kept = {
         where: at for where, at in paths.items() if where not in parents or db.value(f"SELECT count(c{at}) FROM grid")
@@ -157,7 +159,9 @@ def _lines(path: Path, settings: Settings) -> Iterator[tuple[int, Any]]:
                 try:
                     yield number, decode(line)
                 except json.JSONDecodeError as error:
-                    raise InputError(f"Line {number:,} is not valid JSON: {error.msg}.") from None
+                    raise InputError(
+                        _("Line {number} is not valid JSON: {msg}.", number=numeral(number), msg=error.msg)
+                    ) from None
 
 
 def _open_after_bom(path: Path) -> Any:
@@ -207,7 +211,9 @@ def _records_in(document: Any, key: str | None, layout: _Layout) -> list[Any]:
             return _as_records(document["columns"], rows)
     if lists := dict(_lists_of_records(document)):
         if key is not None and key not in lists:
-            raise InputError(f"There is no list of records under {key!r}. {suggestion(key, lists)}")
+            raise InputError(
+                _("There is no list of records under {key}. {hint}", key=repr(key), hint=suggestion(key, lists))
+            )
         chosen = key or max(lists, key=lambda name: (len(lists[name]) * len(lists[name][0]), name == "data"))
         others = [name for name in lists if name != chosen]
         layout.key, layout.other_keys = chosen, others
@@ -236,9 +242,15 @@ def _records_in(document: Any, key: str | None, layout: _Layout) -> list[Any]:
 def _as_records(header: list[Any], rows: list[list[Any]]) -> list[dict[str, Any]]:
     """Return rows as records with the header's names."""
     if not all(isinstance(name, str) for name in header):
-        raise InputError("It is a JSON list of lists, but its first row does not name the columns.")
+        raise InputError(_("It is a JSON list of lists, but its first row does not name the columns."))
     if ragged := next((at for at, row in enumerate(rows, 1) if len(row) != len(header)), None):
-        raise InputError(f"Row {ragged:,} does not have the {len(header)} cells of the header.")
+        raise InputError(
+            _(
+                "Row {ragged} does not have the {header} cells of the header.",
+                ragged=numeral(ragged),
+                header=len(header),
+            )
+        )
     names = distinct_names(header)
     return [dict(zip(names, row, strict=True)) for row in rows]
 

@@ -40,7 +40,7 @@ def read_parquet(db: Database, path: Path, most_rows: int | None) -> Cells:
     except duckdb.OutOfMemoryException:
         raise
     except (duckdb.Error, UnicodeDecodeError) as error:
-        raise InputError(f"It is a damaged Parquet file: {str(error).splitlines()[0]}") from None
+        raise InputError(_("It is a damaged Parquet file: {reason}", reason=str(error).splitlines()[0])) from None
 
 
 def _period_notes(db: Database, path: Path) -> Iterator[str]:

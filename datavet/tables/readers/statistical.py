@@ -67,8 +67,15 @@ def _load(path: Path, kind: str, encoding: str | None, most_rows: int | None) ->
         table, about = getattr(pyreadstat, f"read_{kind}")(str(path), **options)
     except (pyreadstat.ReadstatError, pyreadstat.PyreadstatError, ValueError, OverflowError) as error:
         is_about_text = isinstance(error, UnicodeError) or "encoding" in str(error)
-        remedy = "Set --encoding, such as cp1252." if is_about_text else "Copy or export it again."
-        raise InputError(f"It is a file of {MAKERS[kind]} that cannot be read: {error}. {remedy}") from None
+        remedy = _("Set --encoding, such as cp1252.") if is_about_text else _("Copy or export it again.")
+        raise InputError(
+            _(
+                "It is a file of {makers} that cannot be read: {error}. {remedy}",
+                makers=MAKERS[kind],
+                error=error,
+                remedy=remedy,
+            )
+        ) from None
     return table, about
 
 

@@ -1,12 +1,15 @@
 """The page's runs. They are on disk, so that a reload finds them."""
 
+import io
 import json
 import os
 import subprocess
 import sys
+import zipfile
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
+from datetime import datetime
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +21,7 @@ from datavet.approval import Decision
 from datavet.settings import settings
 from datavet.storage.files import read_json, write_json
 from datavet.system.processes import live_process
+from datavet.text.translation import language
 from datavet_cli.app.choices import Choices, write_config
 
 
@@ -30,6 +34,38 @@ class PageRun:
     @property
     def out(self) -> Path:
         return self.folder / "out"
+
+    @property
+    def key(self) -> str:
+        return f"{self.folder.parent.name}-{self.folder.name}"
+
+    @property
+    def number(self) -> int:
+        return int(self.folder.name.removeprefix("run-"))
+
+    @property
+    def parameters(self) -> dict[str, Any]:
+        """The flow's, and under `about` what else the page says of the run."""
+        return read_json(self.folder / "parameters.json")
+
+    @property
+    def file(self) -> Path | None:
+        return Path(file) if (file := self.parameters.get("file")) else None
+
+    @property
+    def time(self) -> datetime:
+        return datetime.fromtimestamp((self.folder / "parameters.json").stat().st_mtime)
+
+    @property
+    def result(self) -> dict[str, Any] | None:
+        return (self.ending or {}).get("result")
+
+    def archive(self) -> bytes:
+        """Return the run's folder as a zip file. Unpacked, it is one that `datavet apply` takes."""
+        with zipfile.ZipFile(content := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
+            for path in sorted(self.out.rglob("*")):
+                archive.write(path, path.relative_to(self.out))
+        return content.getvalue()
 
     @property
     def process(self) -> psutil.Process | None:
@@ -64,26 +100,36 @@ class PageRun:
                 process.terminate()
 
 
-def latest_run(visitor: Path, flow: str) -> PageRun | None:
-    folder = max((visitor / flow).glob("run-*"), default=None)
-    return PageRun(folder) if folder else None
+def runs_in(root: Path) -> list[PageRun]:
+    """Return the runs of one tab, the latest first."""
+    return [PageRun(each.parent) for each in sorted(root.glob("run-*/parameters.json"), reverse=True)]
 
 
-def start_run(visitor: Path, flow: str, parameters: Mapping[str, Any], choices: Choices) -> None:
-    """Start the flow in a new process, unless the visitor has one running. A second click is thus harmless."""
-    (visitor / flow).mkdir(parents=True, exist_ok=True)
-    with FileLock(visitor / flow / "lock"):
-        if (last := latest_run(visitor, flow)) and last.is_running:
+def start_run(root: Path, parameters: Mapping[str, Any], choices: Choices, files: Mapping[str, str]) -> None:
+    """Start the flow that `root` is named after in a new process, with these `files` in its working folder.
+
+    Nothing starts while a run on the same file is going, so a second click is harmless.
+    """
+    root.mkdir(parents=True, exist_ok=True)
+    with FileLock(root / "lock"):
+        if any(each.is_running and each.parameters.get("file") == parameters.get("file") for each in runs_in(root)):
             return
-        folder = visitor / flow / f"run-{len(list((visitor / flow).glob('run-*'))) + 1:05}"
+        folder = root / f"run-{len(list(root.glob('run-*'))) + 1:05}"
         write_config(folder / "config", choices)
-        write_json(folder / "parameters.json", parameters)
+        for name, text in files.items():
+            (folder / name).write_text(text, encoding="utf-8")
         inherited = {**{name: value for name, value in dotenv_values(".env").items() if value}, **os.environ}
-        environment = inherited | {"DATAVET_HOME": str(settings().home.expanduser().resolve()), "DATAVET_MODEL": ""}
+        home = settings().home.expanduser().resolve()
+        environment = inherited | {
+            "DATAVET_HOME": str(home),
+            "DATAVET_CACHE": str(root.parent / "cache"),
+            "DATAVET_MODEL": "",
+        }
         request = {
-            "flow": flow,
-            "parameters": {**parameters, "out": "out", "max_cost": choices.max_cost},
+            "flow": root.name,
+            "parameters": {name: value for name, value in parameters.items() if name != "about"},
             "keys": choices.keys,
+            "language": language(),
         }
         command = [sys.executable, "-P", "-m", "datavet_cli.app.runner", str(folder)]
         child = subprocess.Popen(command, cwd=folder, env=environment, stdin=subprocess.PIPE, stdout=subprocess.DEVNULL)
@@ -91,3 +137,4 @@ def start_run(visitor: Path, flow: str, parameters: Mapping[str, Any], choices: 
         with child.stdin as pipe:
             pipe.write(json.dumps(request).encode())
         (folder / "pid").write_text(str(child.pid))
+        write_json(folder / "parameters.json", parameters)

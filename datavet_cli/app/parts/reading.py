@@ -1,0 +1,149 @@
+"""Take a visitor's table, and show how it is read."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+import streamlit as st
+
+from datavet.errors import DatavetError
+from datavet.storage.blobs import blobs_kept_in
+from datavet.storage.scratch import scratch_folder
+from datavet.tables.db.database import database
+from datavet.tables.db.sql import parquet_source, quoted
+from datavet.tables.names import LINE
+from datavet.tables.options import read_options
+from datavet.tables.profile import Profile
+from datavet.tables.stored import read_input, type_table
+from datavet.text.formatting import counted, numeral
+from datavet.text.options import settings_in
+from datavet.text.translation import N_, Language, _, language, use_language
+from datavet_cli.app.parts.controls import for_the_page, kept, label_of
+from datavet_cli.app.stored.fields import Fields
+from datavet_cli.app.stored.uploads import Upload, save_upload, uploads_in
+
+SHOWN_ROWS, MOST_LABELS = 100, 30
+READ_OPTIONS = ("sheet", "separator", "encoding", "decimal", "date_order", "header_line", "table", "query")
+USUAL = {
+    "separator": [",", ";", "tab", "|", "space"],
+    "encoding": ["utf-8", "cp1252", "utf-16", "gb18030", "shift_jis", "cp1251"],
+    "decimal": [".", ","],
+}
+DATE_ORDERS = {"dmy": N_("Day first"), "mdy": N_("Month first"), "ymd": N_("Year first")}
+
+
+@dataclass(frozen=True)
+class Preview:
+    profile: Profile
+    rows: pd.DataFrame
+    """The first ones, as the file writes them."""
+    sheets: list[str]
+    labels: dict[str, list[Any]]
+    """The values of each column that has few."""
+
+    @property
+    def columns(self) -> list[str]:
+        return [each.name for each in self.profile.columns]
+
+
+def first_rows(parquet: Path, columns: str = "*") -> pd.DataFrame:
+    with database() as db:
+        found = db.connection.execute(f"SELECT {columns} FROM {parquet_source(parquet)} LIMIT {SHOWN_ROWS}")
+        rows = pd.DataFrame(found.fetchall(), columns=[each[0] for each in found.description])
+    return rows.drop(columns=LINE, errors="ignore")
+
+
+@st.cache_data(max_entries=50, ttl=3_600, show_spinner=False)
+def _read(path: Path, given: dict[str, Any], page_language: Language) -> Preview:
+    """The copies that reading makes are deleted at once, so that none outlives the visitor's files."""
+    with use_language(page_language), scratch_folder() as scratch, blobs_kept_in(scratch), database() as db:
+        options = read_options(**given)
+        table = type_table(text := read_input(path, options).text, options)
+        cells = text.cells
+        as_written = ", ".join(f"{cells.column(name)} AS {quoted(name)}" for name in cells.names)
+        few = [each.name for each in table.profile.columns if each.distinct <= MOST_LABELS]
+        lists = "".join(f"list_sort(list_distinct(list(DISTINCT {quoted(name)}::VARCHAR))), " for name in few)
+        labels = dict(zip(few, db.row(f"SELECT {lists}count(*) FROM {parquet_source(table.file.path)}"), strict=False))
+        sheets = [*filter(None, [cells.dialect.sheet]), *cells.other_sheets]
+        return Preview(table.profile, first_rows(text.file.path, as_written), sorted(sheets), labels)
+
+
+def options_in(values: dict[str, Any]) -> dict[str, Any]:
+    return {name: None if values.get(name) == "" else values.get(name) for name in READ_OPTIONS}
+
+
+def preview_of(path: Path, values: dict[str, Any]) -> Preview:
+    return _read(path, options_in(values), language())
+
+
+def chosen_upload(root: Path, label: str) -> Upload | None:
+    """Return the file that the tab is about, after drawing the field for a new one and the list of earlier ones."""
+    fields, uploads = Fields(root / "tab.json"), uploads_in(root)
+    # A new key empties the field, which would otherwise show a file that is no longer the chosen one.
+    key = f"upload-{root.name}-{len(uploads)}"
+    st.file_uploader(
+        label, key=key, on_change=lambda: fields.set(upload=save_upload(root, [st.session_state[key]]).folder.name)
+    )
+    if not (by_name := {each.folder.name: each for each in uploads if each.files}):
+        return None
+    titles = {name: f"{each.file.name} · {each.time:%Y-%m-%d %H:%M:%S}" for name, each in by_name.items()}
+    draw = partial(st.selectbox, _("File"), list(by_name), format_func=titles.__getitem__)
+    return by_name[kept(fields, "upload", draw, next(iter(by_name)), list(by_name))]
+
+
+def _control(upload: Upload, setting: str, sheets: list[str], place: str) -> None:
+    label, unset = label_of(setting), {"placeholder": _("As the file shows")}
+    value = upload.fields.get(setting)
+    draw: partial[Any]
+    if setting == "header_line":
+        draw = partial(st.number_input, label, 0, None, None, help=_("0 if there is no header."), **unset)
+    elif setting == "date_order":
+        orders = {order: _(text) for order, text in DATE_ORDERS.items()}
+        draw = partial(st.selectbox, label, list(orders), None, format_func=orders.__getitem__, **unset)
+    elif setting in ("table", "query"):
+        draw = partial(st.text_input, label)
+    else:
+        options = list(dict.fromkeys([*USUAL.get(setting, sheets), *filter(None, [value])]))
+        draw = partial(st.selectbox, label, options, None, accept_new_options=True, **unset)
+    kept(upload.fields, setting, draw, place=place)
+
+
+def controls_named_in(messages: Iterable[str], upload: Upload, sheets: list[str], place: str) -> None:
+    """Draw the controls of the reading options that these messages name."""
+    named = dict.fromkeys(name for each in messages for name in settings_in(each) if name in READ_OPTIONS)
+    for column, setting in zip(st.columns(max(3, len(named))) if named else (), named, strict=False):
+        with column:
+            _control(upload, setting, sheets, place)
+
+
+def shown_table(upload: Upload) -> Preview | None:
+    """Return the upload as it is read, after showing that with its notes and options. None if it cannot be read."""
+    preview = None
+    try:
+        with st.spinner(_("Reading the file")):
+            preview = preview_of(upload.file, upload.fields.values)
+    except DatavetError as error:
+        st.error(f"{_('This file cannot be read as a table.')} {for_the_page(str(error))}")
+        controls_named_in([str(error)], upload, [], "error")
+    sheets = preview.sheets if preview else []
+    if preview:
+        questions = [each for each in preview.profile.notes if settings_in(each)]
+        for note in questions:
+            st.caption(for_the_page(note))
+        controls_named_in(questions, upload, sheets, "note")
+        size = f"{counted(preview.profile.rows, 'row')}, {counted(len(preview.columns), 'column')}"
+        with st.expander(size, expanded=not upload.runs):
+            st.dataframe(preview.rows, hide_index=True, height=215)
+            first = _("The first {count} rows.", count=numeral(len(preview.rows)))
+            st.caption(
+                for_the_page(" ".join([first, *(each for each in preview.profile.notes if each not in questions)]))
+            )
+    with st.expander(_("How to read it")):
+        for row in (READ_OPTIONS[:4], READ_OPTIONS[4:]):
+            for column, setting in zip(st.columns(len(row)), row, strict=True):
+                with column:
+                    _control(upload, setting, sheets, "all")
+    return preview

@@ -1,0 +1,156 @@
+"""Start runs and show them: which one it is, its steps, its cost, its question, and how it ended."""
+
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import streamlit as st
+
+from datavet.approval import Question
+from datavet.reports.html import for_a_frame
+from datavet.reports.markdown import escaped
+from datavet.text.formatting import numeral, shortened
+from datavet.text.translation import Language, _, language, use_language
+from datavet_cli.app.choices import Choices
+from datavet_cli.app.parts.controls import LABELS, for_the_page, kept, label_of
+from datavet_cli.app.parts.question import ask
+from datavet_cli.app.stored.fields import Fields
+from datavet_cli.app.stored.runs import PageRun, start_run
+
+Event = dict[str, Any]
+
+
+def starter(
+    root: Path, fields: Fields, parameters: Mapping[str, Any], choices: Choices, files: Mapping[str, str] | None = None
+) -> Callable[[], None]:
+    """Return a function that starts the tab's flow, and makes the page show that run."""
+
+    def start() -> None:
+        start_run(root, parameters, choices, files or {})
+        fields.set(run=None)
+        st.rerun()
+
+    return start
+
+
+def run_button(label: str, key: str, start: Callable[[], None] | None, runs: Sequence[PageRun]) -> None:
+    """Draw a button that calls `start`. It is disabled without that, and while one of the `runs` is going."""
+    if st.button(label, key, type="primary", disabled=not start or any(each.is_running for each in runs)) and start:
+        start()
+
+
+def title_of(run: PageRun) -> str:
+    """Return the run's number, time, files and options."""
+    given = run.parameters
+    names = [Path(each).name for each in given.get("paths") or [given["file"]]]
+    options = [
+        f"{label_of(name)}: {shortened(str(given[name]), 200)}"
+        for name in LABELS
+        if given.get(name) not in (None, "") and name != "hypotheses"
+    ]
+    first = _("Run {number}", number=run.number)
+    return " · ".join([first, f"{run.time:%Y-%m-%d %H:%M}", ", ".join(names), *options, *given.get("about", ())])
+
+
+def _listed(run: PageRun) -> str:
+    state = _("running") if run.is_running else _("done") if run.result else _("failed") if run.ending else _("stopped")
+    return f"{shortened(title_of(run), 110)} ({state})"
+
+
+def watch(
+    runs: Sequence[PageRun],
+    fields: Fields,
+    show: Callable[[PageRun, dict[str, Any]], None],
+    is_good: Callable[[dict[str, Any]], object] = bool,
+    mend: Callable[[str], None] = lambda __: None,
+) -> None:
+    """Draw the chosen one of these runs, by default the latest. If it has no good result, the last good one follows.
+
+    `show` draws a result, and `mend` the controls that an error names.
+    """
+    if not runs:
+        return
+    st.divider()
+    by_number = {each.number: each for each in runs}
+    run = runs[0]
+    if runs[1:]:
+        titles = {number: _listed(each) for number, each in by_number.items()}
+        draw = partial(st.selectbox, _("Runs"), list(titles), format_func=titles.__getitem__)
+        run = by_number[kept(fields, "run", draw, run.number, list(by_number), place=_listed(run))]
+    _show_run(run, show, mend)
+    good = (each for each in runs if each.number < run.number and each.result and is_good(each.result))
+    if not (run.is_running or (run.result and is_good(run.result))) and (last := next(good, None)):
+        st.divider()
+        st.subheader(_("The last good result"), anchor=False)
+        _show_run(last, show, mend)
+
+
+def _show_run(run: PageRun, show: Callable[[PageRun, dict[str, Any]], None], mend: Callable[[str], None]) -> None:
+    st.markdown(f"**{escaped(title_of(run))}**")
+    if run.is_running:
+        _live(run, language())
+        return
+    ending, events = run.ending or {}, run.events()
+    with st.expander(_("What was done")):
+        _steps(events)
+        for note in (run.result or {}).get("notes", ()):
+            st.caption(for_the_page(note))
+    _warnings_and_cost(events)
+    if "result" in ending:
+        show(run, ending["result"])
+    elif ending:
+        st.error(f"{_('The run failed.')} {for_the_page(ending['error'])}")
+        mend(ending["error"])
+    else:
+        st.info(_("The run was stopped. Start it again, and finished steps are reused."))
+
+
+@st.fragment(run_every=1)
+def _live(run: PageRun, page_language: Language) -> None:
+    """Redraw the progress every second. Streamlit runs this outside the page's script, so it sets the language."""
+    if not run.is_running:
+        st.rerun()
+    with use_language(page_language):
+        events = run.events()
+        question = Question.model_validate(events[-1]["question"]) if events and "question" in events[-1] else None
+        if question and not run.decision_file(question.round).exists():
+            _warnings_and_cost(events, but=question.text)
+            ask(run, question)
+        else:
+            with st.status(_("Working…"), expanded=True):
+                _steps(events)
+            _warnings_and_cost(events)
+        st.button(_("Stop"), f"stop-{run.key}", on_click=run.stop)
+
+
+def _steps(events: list[Event]) -> None:
+    shown = (each for each in events if not (each["cached"] or each["warning"] or "question" in each))
+    st.text("\n".join(f"      · {each['text']}" if each["detail"] else _(each["text"]) for each in shown))
+
+
+def _warnings_and_cost(events: list[Event], but: str = "") -> None:
+    for text in dict.fromkeys(each["text"] for each in events if each["warning"] and each["text"] not in but):
+        st.warning(for_the_page(text))
+    if usage := next((each["usage"] for each in reversed(events) if each["usage"]), None):
+        cost = _("unknown") if usage["cost"] is None else f"US$ {numeral(usage['cost'], '.4f')}"
+        st.caption(escaped(_("Model calls: {calls}. Cost so far: {cost}.", calls=usage["model_calls"], cost=cost)))
+
+
+def downloads(run: PageRun, labels: Mapping[str, str], archive: str = "") -> None:
+    """Draw a button for each of these files that the run has, and for all as one `archive` with this label.
+
+    Each download is named after the run's file.
+    """
+    stem = run.file.stem if run.file else _("answer")
+    with st.container(horizontal=True):
+        if archive:
+            name = f"{stem}-{run.folder.parent.name}.zip"
+            st.download_button(archive, run.archive, name, key=f"{run.key}-archive", on_click="ignore")
+        for name, label in labels.items():
+            if (path := run.out / name).exists():
+                st.download_button(label, path.read_bytes, f"{stem}-{name}", key=f"{run.key}-{name}", on_click="ignore")
+
+
+def report(run: PageRun) -> None:
+    st.iframe(for_a_frame((run.out / "report.html").read_text(encoding="utf-8")), height=900)

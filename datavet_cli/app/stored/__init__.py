@@ -1,0 +1,1 @@
+"""What the page keeps on disk for each visitor, so that a reload or a restart loses nothing."""

@@ -1,0 +1,79 @@
+"""The page's tab for questions."""
+
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+import streamlit as st
+
+from datavet.agents.llm.models import choose_model
+from datavet.answering.agents.team import ANALYST
+from datavet.answering.agents.tool_context import Answer
+from datavet.answering.trace import remarks
+from datavet.errors import InputError
+from datavet.reports.markdown import escaped
+from datavet.tables.names import distinct_names
+from datavet.text.translation import _
+from datavet_cli.app.choices import Choices
+from datavet_cli.app.parts import watching
+from datavet_cli.app.parts.controls import for_the_page, kept, label_of
+from datavet_cli.app.stored.fields import Fields
+from datavet_cli.app.stored.runs import PageRun, runs_in
+from datavet_cli.app.stored.uploads import save_upload, uploads_in
+
+
+def show(visitor: Path, choices: Choices) -> None:
+    st.write(_("Ask about your files, and get a table with the query that produced it."))
+    if not (has_a_model := _has_a_model(choices)):
+        st.info(for_the_page(_("This needs a model. Name one in the sidebar, under --model.")))
+    root = visitor / "ask"
+    fields, paths, runs = Fields(root / "tab.json"), _files(root), runs_in(root)
+    question = kept(fields, "question", partial(st.text_input, label_of("question")), "")
+    parameters = {"question": question, "paths": list(map(str, paths)), "out": "out", "max_cost": choices.max_cost}
+    start = watching.starter(root, fields, parameters, choices) if paths and has_a_model else None
+    watching.run_button(_("Answer"), "run-ask", start, runs)
+    watching.watch(runs, fields, _result)
+
+
+def _has_a_model(choices: Choices) -> bool:
+    # The sidebar shows what is wrong with a model's settings.
+    with suppress(InputError):
+        return choose_model(ANALYST, choices.models.get(ANALYST)) is not None
+    return False
+
+
+def _files(root: Path) -> list[Path]:
+    """Return the files to ask about, after drawing them and the field that adds more."""
+    uploads = uploads_in(root)
+    paths, key = uploads[0].files if uploads else [], f"upload-ask-{len(uploads)}"
+
+    def save(new: list[Any] | None = None, but: Path | None = None) -> None:
+        save_upload(root, new or [], [each for each in paths if each != but])
+
+    st.file_uploader(
+        _("Tables, SQLite databases and documents"),
+        accept_multiple_files=True,
+        key=key,
+        on_change=lambda: save(st.session_state[key]),
+    )
+    with st.container(horizontal=True):
+        for path in paths:
+            st.button(
+                escaped(path.name), f"{key}-{path.name}", _("Remove"), partial(save, but=path), icon=":material/close:"
+            )
+    return paths
+
+
+def _result(run: PageRun, result: dict[str, Any]) -> None:
+    answer = Answer.model_validate(result["answer"])
+    if answer.source == "none":
+        st.info(f"{_('The agent says that the files cannot answer this.')} {escaped(answer.reason)}")
+        return
+    st.dataframe(pd.DataFrame(answer.rows, columns=distinct_names(answer.columns)), hide_index=True)
+    if answer.code:
+        st.code(answer.code, "sql" if answer.source == "sql" else "python", wrap_lines=True)
+    for each in remarks({**dict(answer), "forced": result["forced"]}):
+        st.warning(escaped(each))
+    watching.downloads(run, {"prediction.csv": _("Download the table")})

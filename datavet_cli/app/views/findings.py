@@ -1,0 +1,104 @@
+"""A readiness run's findings, each with the buttons that decide it."""
+
+from collections.abc import Iterator
+from functools import partial
+
+import streamlit as st
+
+from datavet.readiness.choices.records import Choices
+from datavet.readiness.findings import USER
+from datavet.readiness.report.verdict import Judged, Verdict
+from datavet.reports.markdown import escaped, table
+from datavet.text.formatting import shown
+from datavet.text.translation import N_, _
+from datavet_cli.app.parts import reading
+from datavet_cli.app.parts.controls import for_the_page, paged
+from datavet_cli.app.stored.runs import PageRun
+from datavet_cli.app.stored.uploads import Upload
+
+STATES = {"open": ("orange", N_("Your decision")), "fixed": ("green", N_("Fixed")), "noted": ("gray", N_("Noted"))}
+ON_A_PAGE = 20
+
+
+def state_of(judged: Judged) -> str:
+    return _("Refused") if judged.finding.refused else _(STATES[judged.outcome.state][1])
+
+
+def show(upload: Upload, run: PageRun, verdict: Verdict, used: Choices, sheets: list[str]) -> None:
+    """Draw the findings, the open ones first. `used` holds the choices that the run was given."""
+    if not verdict.findings:
+        return
+    states = [each.outcome.state for each in verdict.findings]
+    names = {state: f"{_(text)} ({states.count(state)})" for state, (__, text) in STATES.items() if state in states}
+    left, right = st.columns(2)
+    wanted = left.pills(
+        _("Show only"), list(names), selection_mode="multi", format_func=names.__getitem__, key=f"{run.key}-states"
+    )
+    text = right.text_input(_("Search by column or kind"), key=f"{run.key}-search").strip().casefold()
+    matching = [
+        (at, each)
+        for at, each in enumerate(verdict.findings)
+        if (not wanted or each.outcome.state in wanted) and text in f"{each.title} {each.finding.key}".casefold()
+    ]
+    if not matching:
+        st.caption(_("No finding matches."))
+    chosen = upload.choices
+    for at, judged in paged(matching, f"{run.key}-findings", ON_A_PAGE):
+        key = f"{run.key}-finding-{at}"
+        with st.container(border=True, gap="xsmall", key=key):
+            _describe(judged)
+            if judged.is_open:
+                reading.controls_named_in([judged.finding.evidence, judged.finding.advice], upload, sheets, key)
+            _buttons(upload, judged, chosen, used, key)
+
+
+def _describe(judged: Judged) -> None:
+    finding, outcome = judged.finding, judged.outcome
+    where = f" · {escaped(finding.column)}" if finding.column else ""
+    badge = f":{STATES[outcome.state][0]}-badge[{state_of(judged)}]"
+    st.markdown(f"**{judged.title}{where}** {badge}\n\n{for_the_page(finding.evidence)}")
+    changed = [(each.before, each.after) for each in judged.changes if each.column]
+    if pairs := finding.preview if outcome.state != "fixed" else changed:
+        st.markdown(table([_("Before"), _("After")], [list(map(shown, each)) for each in pairs]))
+    elif cells := [each for each in finding.examples if each is not None]:
+        st.caption(escaped(_("For example {examples}.", examples=", ".join(map(shown, cells[:6])))))
+    st.caption(for_the_page(outcome.action.removesuffix(outcome.command)))
+
+
+def _offered(judged: Judged) -> Iterator[tuple[str, bool]]:
+    """Yield each button's label, and whether it accepts the finding."""
+    finding = judged.finding
+    has_a_repair = bool(finding.steps) or finding.fixed_on_reading
+    if finding.stated or (finding.kind in ("missing_values", "high_cardinality") and not finding.refused):
+        return
+    if finding.refused:
+        yield from [(_("Accept after all"), True)] * (has_a_repair and finding.settled_by == USER)
+    elif judged.outcome.state == "fixed":
+        yield from [(_("Undo"), False)] * has_a_repair
+    elif has_a_repair:
+        yield _("Accept"), True
+        yield from [(_("Refuse"), False)] * judged.is_open
+    elif judged.is_open:
+        yield _("I have looked into it"), False
+
+
+def _buttons(upload: Upload, judged: Judged, chosen: Choices, used: Choices, key: str) -> None:
+    finding = judged.finding
+
+    def decide(accepts: bool) -> None:
+        keys = [finding.narrowest_key]
+        upload.choose(upload.choices.overridden_by(keys * accepts, keys * (not accepts)))
+
+    with st.container(horizontal=True, vertical_alignment="center"):
+        if (now := chosen.accepts(finding)) != used.accepts(finding):
+            pending = {
+                True: _("Accepted for the next run"),
+                False: _("Refused for the next run"),
+                None: _("Open again in the next run"),
+            }
+            st.markdown(f":blue-badge[{pending[now]}]", width="content")
+            if (back := chosen.with_word_of(used, finding)) != chosen:
+                st.button(_("Take back"), f"{key}-back", on_click=partial(upload.choose, back), type="tertiary")
+            return
+        for label, accepts in _offered(judged):
+            st.button(label, f"{key}-{accepts}", on_click=partial(decide, accepts))

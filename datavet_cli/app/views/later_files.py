@@ -1,0 +1,117 @@
+"""The page's tab for next month's file."""
+
+import shutil
+import zipfile
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import streamlit as st
+
+from datavet.errors import InputError
+from datavet.readiness.apply import recipe_files
+from datavet.readiness.checks.run_suite import Validation
+from datavet.settings import settings
+from datavet.tables.limits import check_size
+from datavet.text.formatting import counted, listed
+from datavet.text.translation import _
+from datavet_cli.app.choices import Choices
+from datavet_cli.app.parts import reading, watching
+from datavet_cli.app.parts.controls import for_the_page, kept
+from datavet_cli.app.stored.fields import Fields
+from datavet_cli.app.stored.runs import PageRun, runs_in
+from datavet_cli.app.stored.uploads import save_upload, uploads_in
+from datavet_cli.app.views import drift
+
+NEEDED = ("recipe.json", "suite.json", "clean.parquet")
+
+
+def show(visitor: Path, choices: Choices) -> None:
+    st.write(_("Prepare a new file as an earlier run did, and see how it has drifted."))
+    recipe, root = _chosen_recipe(visitor), visitor / "apply"
+    if not (upload := reading.chosen_upload(root, _("The new file"))):
+        return
+    start, preview = None, reading.shown_table(upload)
+    draw = partial(st.radio, _("Format of the prepared table"), ["csv", "parquet"], horizontal=True)
+    suffix = kept(upload.fields, "suffix", draw, "csv")
+    if recipe and preview:
+        parameters = {
+            "readiness_dir": str(recipe[0]),
+            "file": str(upload.file),
+            "out": f"out/prepared.{suffix}",
+            **reading.options_in(upload.fields.values),
+            "about": [_("with the recipe of “{run}”", run=recipe[1])],
+        }
+        start = watching.starter(root, upload.fields, parameters, choices)
+    watching.run_button(_("Prepare"), "run-apply", start, upload.runs)
+    sheets = preview.sheets if preview else []
+    watching.watch(
+        upload.runs,
+        upload.fields,
+        _result,
+        mend=lambda error: reading.controls_named_in([error], upload, sheets, "failure"),
+    )
+
+
+def _chosen_recipe(visitor: Path) -> tuple[Path, str] | None:
+    """Return the folder and the title of the chosen readiness run, after drawing the list and the field for one."""
+    root, (left, right) = visitor / "recipes", st.columns(2)
+    fields, archives = Fields(root / "tab.json"), uploads_in(root)
+    with right:
+        if given := st.file_uploader(_("Or a run that you downloaded: its zip file"), key=f"recipes-{len(archives)}"):
+            upload = save_upload(root, [given])
+            try:
+                fields.set(recipe=str(_unpacked(upload.file, upload.folder.with_suffix(".run"))), error=None)
+            except InputError as error:
+                fields.set(error=str(error))
+            st.rerun()
+    titles = {str(each.out): watching.title_of(each) for each in runs_in(visitor / "readiness") if each.result}
+    titles |= {
+        str(folder): f"{each.file.name} · {each.time:%Y-%m-%d %H:%M:%S}"
+        for each in archives
+        if (folder := each.folder.with_suffix(".run")).is_dir()
+    }
+    with left:
+        draw = partial(
+            st.selectbox, _("An earlier run"), list(titles), format_func=titles.__getitem__, placeholder=_("None yet")
+        )
+        chosen = kept(fields, "recipe", draw, next(iter(titles), None), list(titles))
+    if refusal := fields.get("error"):
+        st.error(for_the_page(refusal))
+        st.button(_("Close"), "recipes-close", on_click=partial(fields.set, error=None))
+    return (Path(chosen), titles[chosen]) if chosen else None
+
+
+def _unpacked(archive: Path, folder: Path) -> Path:
+    """Return `folder`, with the files of the archive that a later file needs. Raises `InputError` if it has none."""
+    folder.mkdir()
+    try:
+        with zipfile.ZipFile(archive) as packed:
+            for member in (each for each in packed.infolist() if Path(each.filename).name in NEEDED):
+                check_size(member.file_size, member.filename, "max_unpacked_mb", settings())
+                with packed.open(member) as source, (folder / Path(member.filename).name).open("wb") as copy:
+                    shutil.copyfileobj(source, copy)
+        recipe_files(folder)
+    except (zipfile.BadZipFile, RuntimeError, InputError) as error:
+        shutil.rmtree(folder)
+        raise InputError(
+            _("{name} is not the zip file of a readiness run. {reason}", name=archive.name, reason=error)
+        ) from None
+    return folder
+
+
+def _result(run: PageRun, result: dict[str, Any]) -> None:
+    validation = Validation.model_validate(result["validation"])
+    rows = counted(result["rows"], "row")
+    if failed := list(dict.fromkeys(each.column for each in validation.failed)):
+        st.error(
+            for_the_page(
+                _("Prepared {rows}, but the file has drifted in {names}.", rows=rows, names=listed(failed, 10))
+            )
+        )
+    else:
+        st.success(_("Prepared {rows}. Every check passes.", rows=rows))
+    for note in result["notes"]:
+        st.caption(for_the_page(note))
+    watching.downloads(run, {Path(result["out"]).name: _("Download the prepared table")})
+    drift.show(run, validation, Path(run.parameters["readiness_dir"]) / "clean.parquet", run.folder / "sample.parquet")

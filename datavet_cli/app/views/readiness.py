@@ -1,0 +1,181 @@
+"""The page's readiness tab."""
+
+from collections.abc import Callable, Iterator
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import streamlit as st
+
+from datavet.errors import InputError
+from datavet.readiness.choices.file import choices_text, read_choices
+from datavet.readiness.choices.records import Choices as FileChoices
+from datavet.readiness.choices.taken_as import TakenAs
+from datavet.readiness.report.verdict import Verdict
+from datavet.storage.scratch import scratch_folder
+from datavet.text.formatting import counted, listed, score_text
+from datavet.text.translation import _, language
+from datavet_cli.app.choices import Choices
+from datavet_cli.app.parts import reading, watching
+from datavet_cli.app.parts.controls import column_choice, for_the_page, kept, label_of, split_choices
+from datavet_cli.app.stored.runs import PageRun
+from datavet_cli.app.stored.uploads import Upload
+from datavet_cli.app.views import columns, findings
+
+BOXES = {"ready": st.success, "ready_with_issues": st.warning, "not_ready": st.error}
+CHOICES = "choices.yaml"
+
+
+def show(visitor: Path, choices: Choices) -> None:
+    st.write(_("Find what is wrong with a table, decide what to fix, and get a recipe for later files."))
+    if not (upload := reading.chosen_upload(visitor / "readiness", _("A table: CSV, Excel, Parquet or JSON"))):
+        return
+    start, preview = None, reading.shown_table(upload)
+    if preview:
+        parameters = {
+            "file": str(upload.file),
+            **_request(upload, preview.columns),
+            **reading.options_in(upload.fields.values),
+            "language": language(),
+        }
+        start = _starter(upload, parameters, choices)
+        watching.run_button(_("Check and fix"), "run-readiness", start, upload.runs)
+    watching.watch(
+        upload.runs,
+        upload.fields,
+        partial(_result, upload, choices, preview.sheets if preview else []),
+        mend=lambda error: reading.controls_named_in([error], upload, preview.sheets if preview else [], "failure"),
+    )
+
+
+def _starter(upload: Upload, parameters: dict[str, Any], choices: Choices) -> Callable[[], None]:
+    """Return a function that starts a run with the file's choices."""
+    chosen = upload.choices
+    count = len(chosen.accept) + len(chosen.refuse) + len(chosen.corrected)
+    given = {
+        "out": "out",
+        "max_cost": choices.max_cost,
+        "choices": CHOICES,
+        "about": [counted(count, "choice")] * bool(count),
+    }
+    files = {CHOICES: choices_text(chosen, (), (), ())}
+    return watching.starter(upload.folder.parent, upload.fields, parameters | given, choices, files)
+
+
+def _request(upload: Upload, names: list[str]) -> dict[str, Any]:
+    fields, (left, right) = upload.fields, st.columns([1, 2])
+    with left:
+        target = column_choice(fields, "target", names, placeholder=_("None: only clean the table"))
+    with right:
+        goal = kept(fields, "goal", partial(st.text_input, label_of("goal"), help=_("Only a model reads this.")), "")
+    with st.expander(_("More options")):
+        tasks = {"classification": _("Classes"), "regression": _("A number")}
+        draw = partial(
+            st.selectbox,
+            label_of("task"),
+            list(tasks),
+            None,
+            format_func=tasks.__getitem__,
+            placeholder=_("As the column shows"),
+        )
+        more = {"task": kept(fields, "task", draw), **split_choices(fields, names)}
+        _choices_upload(upload)
+    return {"target": target, "goal": goal or None, **more}
+
+
+def _choices_upload(upload: Upload) -> None:
+    """Draw the field for a choices file, which replaces the file's choices."""
+    key = f"{upload.key}-choices-{upload.fields.get('choice_files', 0)}"
+    if given := st.file_uploader(_("Choices from another run: a choices.yaml"), key=key):
+        with scratch_folder() as scratch:
+            (path := scratch / CHOICES).write_bytes(given.getvalue())
+            try:
+                upload.choose(read_choices(path))
+            except InputError as error:
+                st.error(for_the_page(str(error).replace(str(path), given.name)))
+            else:
+                upload.fields.set(choice_files=upload.fields.get("choice_files", 0) + 1)
+                st.rerun()
+    if (chosen := upload.choices) != FileChoices():
+        said = [*chosen.accept, *chosen.refuse, *chosen.corrected]
+        st.caption(for_the_page(_("This file's runs follow your choices about {keys}.", keys=listed(said, 12))))
+        st.button(_("Forget these choices"), f"{upload.key}-forget", on_click=upload.choose, args=[FileChoices()])
+
+
+def _result(upload: Upload, choices: Choices, sheets: list[str], run: PageRun, result: dict[str, Any]) -> None:
+    verdict = Verdict.model_validate(result["verdict"])
+    BOXES[verdict.status](f"**{verdict.headline}.** {for_the_page(verdict.summary)}")
+    earlier = next((each for each in upload.runs if each.number < run.number and each.result), None)
+    if earlier and earlier.result:
+        changes = list(_changes(Verdict.model_validate(earlier.result["verdict"]), verdict)) or [
+            _("No finding changed.")
+        ]
+        title = _("What changed since run {number}", number=earlier.number)
+        st.info("\n".join([f"**{title}**\n", *(f"- {for_the_page(each)}" for each in changes)]))
+    labels = {
+        "clean.csv": _("Clean table"),
+        "train.parquet": _("Training features"),
+        "test.parquet": _("Test features"),
+        "report.html": _("Report"),
+        CHOICES: CHOICES,
+    }
+    st.caption(_("Downloads"))
+    watching.downloads(run, labels, archive=_("The whole run, for later files"))
+    used = read_choices(run.folder / CHOICES) if (run.folder / CHOICES).exists() else FileChoices()
+    if _in_any_order(upload.choices) != _in_any_order(used):
+        with st.container(horizontal=True, vertical_alignment="center"):
+            start = _starter(
+                upload, {**run.parameters, **reading.options_in(upload.fields.values), "language": language()}, choices
+            )
+            watching.run_button(_("Run again with these choices"), f"{run.key}-again", start, upload.runs)
+            text, name = choices_text(upload.choices, (), (), ()), f"{upload.file.stem}-{CHOICES}"
+            st.download_button(_("Download these choices"), text, name, key=f"{run.key}-pending", on_click="ignore")
+    names = [_("Findings"), _("Columns"), _("Before and after"), _("Report")]
+    listed_tab, columns_tab, comparison, report = st.tabs(names, key=f"{run.key}-{language()}", on_change="rerun")
+    with listed_tab:
+        findings.show(upload, run, verdict, used, sheets)
+    if columns_tab.open:
+        with columns_tab:
+            columns.show(upload, run, [TakenAs(**each) for each in result.get("columns", ())], bool(verdict.score))
+    if comparison.open:
+        with comparison:
+            _before_and_after(run, verdict)
+    if report.open:
+        with report:
+            watching.report(run)
+
+
+def _in_any_order(chosen: FileChoices) -> object:
+    return set(chosen.accept), set(chosen.refuse), {name: chosen.columns[name] for name in chosen.corrected}
+
+
+def _changes(before: Verdict, after: Verdict) -> Iterator[str]:
+    if before.status != after.status:
+        yield f"{before.headline} → {after.headline}"
+    old, new = (
+        {
+            each.finding.identity: (each.title_in(each.finding.column), findings.state_of(each))
+            for each in verdict.findings
+        }
+        for verdict in (before, after)
+    )
+    for key, (title, __) in (new | old).items():
+        if (states := [side[key][1] if key in side else _("not found") for side in (old, new)])[0] != states[1]:
+            yield f"{title}: {states[0]} → {states[1]}"
+    scores = [
+        f"{each.metric} {score_text(each.baseline.mean)}"
+        for each in (before.score, after.score)
+        if each and each.baseline
+    ]
+    if len(set(scores)) == 2:
+        yield _("Baseline: {old} → {new}", old=scores[0], new=scores[1])
+
+
+def _before_and_after(run: PageRun, verdict: Verdict) -> None:
+    before = reading.preview_of(Path(run.parameters["file"]), run.parameters).rows
+    after = reading.first_rows(run.out / "clean.parquet")
+    changed = [each.finding.column for each in verdict.findings if each.cells_changed and each.finding.column]
+    st.caption(_("The first rows. Columns that were changed come first."))
+    for place, title, rows in zip(st.columns(2), (_("In the file"), _("Clean")), (before, after), strict=True):
+        place.markdown(f"**{title}**")
+        place.dataframe(rows[[name for name in dict.fromkeys([*changed, *rows]) if name in rows]], hide_index=True)

@@ -1,0 +1,62 @@
+"""The page's research tab."""
+
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import streamlit as st
+import yaml
+
+from datavet.research.design_checks import halving_warnings
+from datavet.text.translation import _, language
+from datavet_cli.app.choices import Choices
+from datavet_cli.app.parts import reading, watching
+from datavet_cli.app.parts.controls import column_choice, for_the_page, kept, label_of, split_choices
+from datavet_cli.app.stored.runs import PageRun
+from datavet_cli.app.views.hypotheses import own_hypotheses
+
+HYPOTHESES = "hypotheses.yaml"
+
+
+def show(visitor: Path, choices: Choices) -> None:
+    st.write(_("Get hypotheses about a table and have them tested on rows that were held back, or test your own."))
+    root = visitor / "research"
+    if not (upload := reading.chosen_upload(root, _("A table: CSV, Excel, Parquet or JSON"))):
+        return
+    if preview := reading.shown_table(upload):
+        fields, (left, right) = upload.fields, st.columns([1, 2])
+        with left:
+            outcome = column_choice(fields, "outcome", preview.columns, placeholder=_("Any"))
+        with right:
+            draw = partial(st.text_input, label_of("question"), help=_("Optional. It needs a model."))
+            question = kept(fields, "question", draw, "")
+        parameters = {
+            "file": str(upload.file),
+            "outcome": outcome,
+            "question": question or None,
+            **split_choices(fields, preview.columns),
+            **reading.options_in(fields.values),
+            "language": language(),
+            "out": "out",
+            "max_cost": choices.max_cost,
+        }
+        if stated := own_hypotheses(upload, preview):
+            parameters |= {"hypotheses": HYPOTHESES, "about": [label_of("hypotheses")]}
+        for warning in halving_warnings(preview.profile.rows) if not (stated or upload.runs) else ():
+            st.warning(for_the_page(warning))
+        files = {HYPOTHESES: yaml.safe_dump({"hypotheses": stated})} if stated else {}
+        label = _("Test my hypotheses") if stated else _("Propose hypotheses")
+        watching.run_button(
+            label, "run-research", watching.starter(root, fields, parameters, choices, files), upload.runs
+        )
+    watching.watch(upload.runs, upload.fields, _result, is_good=lambda result: result["results"])
+
+
+def _result(run: PageRun, result: dict[str, Any]) -> None:
+    if not result["results"]:
+        st.info(_("You rejected the hypotheses, and nothing was tested."))
+        return
+    watching.downloads(
+        run, {"report.html": _("Download the report")}, _("Download all, with the notebook and the tables")
+    )
+    watching.report(run)

@@ -1,0 +1,20 @@
+import pandas as pd
+import pytest
+
+from datavet_cli.app.views.drift import shares_of
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "moved"),
+    [
+        (range(100), range(100, 200), "≥ 174"),
+        (pd.date_range("2020", periods=50), pd.date_range("2021", periods=50), "≥ 2021-01-12"),
+        (list("abcdefghij"), ["z"], "z"),
+        ([1.5, 2.5], [None, 2.5], "(empty)"),
+        ([True, True], [False, True], "False"),
+    ],
+)
+def test_both_files_share_their_bins(old, new, moved):
+    shares = shares_of(pd.Series(old), pd.Series(new))
+    assert list(shares.sum()) == pytest.approx([100, 100], abs=0.5)
+    assert shares.loc[moved, False] == 0 < shares.loc[moved, True]
