@@ -23,6 +23,8 @@ HOW_TO_CONTINUE = (
 )
 SETTLED_LATE = "It ended while the server was down, so its log and artifacts may be incomplete."
 CHECK_SECONDS, SECONDS_TO_END = 3, 20
+CANCELLED = threading.Event()
+"""Set once this process knows that its run is cancelled, and is about to signal itself."""
 
 
 def _last_state(owner: Owner, state: State[None]) -> State[None]:
@@ -66,6 +68,7 @@ def own_run_was_cancelled() -> bool:
             state = client.read_flow_run(UUID(owner.run_id)).state
             if state and (state.is_cancelling() or state.is_cancelled()):
                 client.set_flow_run_state(UUID(owner.run_id), Cancelled(), force=True)
+                CANCELLED.set()
                 return True
     return False
 

@@ -1,5 +1,6 @@
 """What every flow does around its tasks: its folder, its budget, its record, and what it leaves if it fails."""
 
+import os
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import dataclass
@@ -23,7 +24,7 @@ from datavet.storage.run_folders import RunRecord, Status, check_folder, check_w
 from datavet.storage.run_owners import owning, update_owner
 from datavet.storage.scratch import remove_abandoned
 from tasks.caching import CacheUse, using_cache
-from tasks.liveness import discard_cancelled_journals, ending_when_cancelled
+from tasks.liveness import CANCELLED, discard_cancelled_journals, ending_when_cancelled
 from tasks.reporting import progress, warn
 from tasks.results import LATEST
 from tasks.secret_blocks import load_secret_blocks
@@ -70,6 +71,9 @@ def tracked() -> Iterator[str]:
                 raise
     finally:
         trim()
+        if CANCELLED.is_set():
+            # Prefect would take the signal that ended the work for a crash, and overwrite the state.
+            os._exit(1)
 
 
 @contextmanager

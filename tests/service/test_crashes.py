@@ -93,6 +93,7 @@ def test_ending_a_command_ends_its_sandbox(model, how):
         assert run.process.wait(60) != 0
         until(lambda: not sandbox.is_running() or sandbox.status() == psutil.STATUS_ZOMBIE, 20)
         assert "Traceback" not in run.text
+        assert how != "the UI" or state_of(found["id"])["type"] == "CANCELLED"
 
 
 def test_commands_that_start_together_on_a_fresh_machine_share_one_server(monkeypatch, tmp_path):

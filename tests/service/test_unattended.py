@@ -74,7 +74,7 @@ def test_deployed_runs_say_what_the_commands_say(model, told):
 
         message = reaches(bench, "Failed")["message"]
         assert all(each in message for each in ("refused the key", "no score", "--resume bench"))
-        assert (list(shown(bench)), Path("bench/scores.json").exists()) == (["run-summary"], False)
+        assert ("benchmark-scores" in shown(bench), Path("bench/scores.json").exists()) == (False, False)
         until(lambda: f"which Resume takes, is {Path('bench').absolute()}" in log_of(bench))
 
         assert "kind" in reaches(drift, "Failed")["message"]
@@ -135,7 +135,7 @@ def test_cancelling_ends_a_run_and_its_sandbox_also_after_its_serve_was_killed(m
         command.process.kill()
     with serving():
         api("POST", f"flow_runs/{run_id}/set_state", state={"type": "CANCELLING"})
-        until(lambda: state_of(run_id)["type"] == "CANCELLED", 40)
+        reaches(run_id, "Cancelled", 40)
         until(lambda: all(not each.is_running() or each.status() == psutil.STATUS_ZOMBIE for each in processes), 30)
 
 

@@ -119,6 +119,9 @@ def rank_candidates(
                 continue
             trend, confounders = list(filter(None, [rule.time])), _confounders(columns, screen, names, y, x)
             stated = {"outcome": y, "exposure": x, "contrast": contrast, **keys[y]}
+            # Only least squares can be whitened, without which a series of counts gives little evidence.
+            if rule.time and not planner.subject and columns.kinds[y] == "count" and not keys[y]:
+                stated["family"] = "gaussian"
             yield from _tested(planner, stated, [[*confounders, *trend], *[trend] * bool(confounders)])
 
     return [planned for __, planned in sorted(islice(tried(), 2 * count), key=lambda each: each[0])[:count]]

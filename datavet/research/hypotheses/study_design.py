@@ -92,7 +92,12 @@ class StudyDesign:
         named = [name for name in others if _ends_with(name, "at_risk")]
         if named and suggests(outcome, "event_count", "event_flag"):
             return named[0]
-        sizes = [name for name in others if _ends_with(name, "size_of_row") or _names_a_follow_up(name)]
+        sizes = [
+            name
+            for name in others
+            if _ends_with(name, "size_of_row")
+            or (_names_a_follow_up(name) and not self._table[name].is_monotonic_increasing)
+        ]
         candidates = [*named, *sizes] if is_a_count or len(outcome) == 1 else named
         # A textbook's `y` of `n` needs no such test.
         terse = [

@@ -83,7 +83,8 @@ def time_series_covariance(fit: Fit, periods: Array, tested: int, is_whitened: b
     It is the wider of the equal-weighted cosine estimate and robust errors scaled to the effective sample size.
     Newey-West errors are far too narrow for series that move slowly. The scaling is done for single periods and for
     blocks of periods, in which noise averages out and a slow drift shows. Whitened rows have little
-    autocorrelation left, so twice as many cosines measure their variance.
+    autocorrelation left, so twice as many cosines measure their variance. Their evidence lies where the exposure
+    changes, which may be in a few rows, so those get HC3's inflation and bound the degrees of freedom.
     """
     x, residuals = fit.x, fit.residuals
     periods = periods if periods.max() + 1 >= FEWEST_PERIODS else np.arange(len(x))
@@ -93,8 +94,14 @@ def time_series_covariance(fit: Fit, periods: Array, tested: int, is_whitened: b
     weights = x @ np.linalg.pinv(x.T @ x)
     influence = weights * residuals[:, None] if fit.influence is None else fit.influence
     cosines = int(np.clip(0.4 * (1 + is_whitened) * count ** (2 / 3), 2, count - 1))
+    freedom = float(cosines)
+    if is_whitened:
+        influence = influence / np.maximum(1 - (weights * x).sum(axis=1), 0.01)[:, None]
+        freedom = min(freedom, (weights[:, tested] ** 2).sum() ** 2 / (weights[:, tested] ** 4).sum() - 1)
+        if freedom < 2:
+            raise NotEstimable(_("The exposure changes too seldom to be told from the outcome's own drift."))
     slow = dct(sums_by(periods, influence), norm="ortho", axis=0)[1 : cosines + 1]
-    candidates, freedom = [slow.T @ slow * count / cosines], float(cosines)
+    candidates = [slow.T @ slow * count / cosines]
     for units in [periods, *[periods * STRETCHES // count] * int(count >= 2 * STRETCHES)]:
         sums = sums_by(units, influence)
         effective = len(sums) / _variance_inflation(

@@ -26,7 +26,8 @@ def whitened(values: Array, residuals: Array, keys: "pd.Series[float]", in_time:
     if not in_time or not residuals.any():
         return values
     found = residuals[1:] @ residuals[:-1] / (residuals @ residuals)
-    persistence = np.clip(found + (1 + 4 * found) / len(residuals), 0, MOST_PERSISTENCE)
+    # Fitted terms, and a trend above all, absorb some of the drift.
+    persistence = np.clip(found + (2 + 6 * found) / len(residuals), 0, MOST_PERSISTENCE)
     return np.vstack([values[:1] * np.sqrt(1 - persistence**2), values[1:] - persistence * values[:-1]])
 
 

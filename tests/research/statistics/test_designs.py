@@ -189,3 +189,9 @@ def test_generalised_least_squares_narrows_the_interval_of_clustered_rows():
 def test_what_does_not_go_together_is_refused_in_words(design, keys, message):
     with pytest.raises(InputError, match=message):
         found(design, TABLE.assign(censored=1 - TABLE.died), **keys)
+
+
+def test_a_step_in_the_exposure_is_one_piece_of_evidence_about_a_drifting_outcome():
+    table = pd.DataFrame({"day": range(150), "y": np.random.default_rng(0).normal(size=150).cumsum()})
+    result = result_of(table.assign(x=(table.day > 70).astype(int)), "y", "x", time="day", gls=True)
+    assert "too seldom" in result.notes()[0]
