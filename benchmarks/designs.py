@@ -7,7 +7,6 @@ FOLDER holds `cases.json` and its tables. `simulate` gives how often the 95% int
 how often a claim is supported where there is none.
 """
 
-import gc
 import json
 import sys
 from collections.abc import Callable
@@ -193,6 +192,5 @@ def simulate(tables: str = "500", only: str = "", first_seed: str = "0") -> None
 
 
 if __name__ == "__main__":
-    gc.freeze()  # Holm's correction in statsmodels collects garbage each time.
     with threadpool_limits(1):
         {each.__name__: each for each in (cases, simulate)}[sys.argv[1]](*sys.argv[2:])

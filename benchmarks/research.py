@@ -7,7 +7,6 @@ Each simulated table goes through the split, the rules' choice of three hypothes
 The oracle is told the pair of columns and the true covariance of the sealed rows, and tests at 5%.
 """
 
-import gc
 import json
 import re
 import sys
@@ -182,6 +181,5 @@ def studies(folder: str) -> None:
 
 
 if __name__ == "__main__":
-    gc.freeze()  # Holm's correction in statsmodels collects garbage each time.
     with threadpool_limits(1):
         {each.__name__: each for each in (null, power, studies)}[sys.argv[1]](*sys.argv[2:])

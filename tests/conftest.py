@@ -1,3 +1,4 @@
+import gc
 import os
 
 import pytest
@@ -7,6 +8,8 @@ from tests.support.scripted import ScriptedModel
 
 # Two workers whose linear algebra each takes every core are many times slower than with one thread each.
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+# As in the commands: the libraries make millions of objects that stay alive, and each collection walks them all.
+gc.set_threshold(200_000, 20, 20)
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)

@@ -3,13 +3,13 @@ from tests.support.scripted import Fails, says
 from tests.support.tables import datavet
 
 
-def test_doctor_makes_one_small_call(model):
+def test_doctor_makes_one_call_with_room_to_think(model):
     model.will(says("Ready."))
     done = datavet("doctor", "--model", "scripted")
     assert [line.split()[:2] for line in done.stdout.splitlines()] == [
         ["ok", subject] for subject in ("config", "Prefect", "sandbox", "model")
     ]
-    assert (done.returncode, [each["max_tokens"] for each in model.requests]) == (0, [64])
+    assert (done.returncode, [each["max_tokens"] for each in model.requests]) == (0, [8_000])
 
 
 def test_doctor_reports_every_fault_with_its_fix(model):

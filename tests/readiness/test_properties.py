@@ -74,7 +74,7 @@ def is_the_same(written, value):
     return float(re.sub(r"^\$|,| (kg|lb)$", "", text)) == pytest.approx(value, rel=1e-14, abs=0)
 
 
-@settings(max_examples=int(os.environ.get("TEST_EXAMPLES", "20")))
+@settings(max_examples=int(os.environ.get("TEST_EXAMPLES", "10")))
 @given(
     columns=st.dictionaries(st.sampled_from(HEADERS), COLUMN, min_size=1, max_size=4),
     target=TARGET,

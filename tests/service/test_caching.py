@@ -1,4 +1,4 @@
-"""What a second readiness run reuses, as processes against a real Prefect server."""
+"""What a second readiness run reuses, against a real Prefect server."""
 
 import os
 from pathlib import Path
@@ -8,17 +8,17 @@ from datavet.storage.files import sha256_of
 from tests.support.readiness import AGENTS, OUTPUTS
 from tests.support.research import loaded
 from tests.support.scripted import Fails
+from tests.support.service import in_this_process
 from tests.support.tables import datavet, plain_table, saved
 
 
 def test_a_second_run_calls_no_model_until_a_cell_or_a_prompt_changes(model, tmp_path):
     table = plain_table(60)
 
-    def calls_made(out, *more):
+    def calls_made(out):
         model.script[:] = AGENTS
         before = len(model.requests)
-        done = datavet("readiness", saved(table, "t.csv"), "--target", "y", "--model", "scripted", "--out", out, *more)
-        assert done.returncode == 0, done.stderr
+        in_this_process("readiness", file=saved(table, "t.csv"), target="y", model="scripted", out=out)
         assert loaded(f"{out}/run.json")["model_calls"] == len(model.requests) - before
         assert {each.name for each in Path(out).iterdir()} == OUTPUTS | {
             "evaluator_agent.json",

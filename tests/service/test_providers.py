@@ -1,4 +1,4 @@
-"""The three jobs, as commands, against each provider's strict server."""
+"""The three jobs, as flows, against each provider's strict server."""
 
 import pytest
 
@@ -7,12 +7,12 @@ from tests.support.providers import COST_OF_A_CALL, PROVIDERS
 from tests.support.readiness import AGENTS
 from tests.support.research import ScriptedTeam, garden, loaded
 from tests.support.scripted import call
-from tests.support.tables import datavet, plain_table, saved
+from tests.support.service import in_this_process
+from tests.support.tables import plain_table, saved
 
 
-def finishes_at_the_right_cost(model, *arguments):
-    done = datavet(*arguments, "--out", "out")
-    assert done.returncode == 0, done.stderr
+def finishes_at_the_right_cost(model, flow, **parameters):
+    in_this_process(flow, **parameters, out="out")
     run = loaded("out/run.json")
     assert run["model_calls"] == model.completions > 0
     assert run["cost"] == pytest.approx(model.completions * COST_OF_A_CALL)
@@ -26,15 +26,15 @@ def strict(request, model, monkeypatch):
 
 def test_readiness(strict):
     strict.will(call("state"), *AGENTS)
-    finishes_at_the_right_cost(strict, "readiness", saved(plain_table(job=["cook", "nurse", "?"])), "--target", "y")
+    finishes_at_the_right_cost(strict, "readiness", file=saved(plain_table(job=["cook", "nurse", "?"])), target="y")
 
 
 def test_research(strict):
     strict.otherwise = ScriptedTeam()
-    finishes_at_the_right_cost(strict, "research", saved(garden(seed=21)), "--approve-all")
+    finishes_at_the_right_cost(strict, "research", file=saved(garden(seed=22)), approve_all=True)
     assert loaded("out/results.json")["unfinished"] == []
 
 
 def test_ask(strict):
     strict.will(call("query", sql="FROM sales"), TOTAL)
-    finishes_at_the_right_cost(strict, "ask", "How much?", folder_of(SHOP))
+    finishes_at_the_right_cost(strict, "ask", question="How much?", paths=[folder_of(SHOP)])

@@ -15,6 +15,7 @@ from datavet_cli.server.local import recorded_server
 from tests.support.agents import configured
 from tests.support.research import Running, ScriptedTeam, garden, loaded, two_gardens, until
 from tests.support.scripted import call
+from tests.support.service import in_this_process
 from tests.support.tables import datavet, parquet, plain_table, saved
 
 STATED = (
@@ -28,12 +29,9 @@ DATAGEN_TOOLS = (
 DATAGEN_AGENTS = "hypothesis process code searcher visualization report quality_review refiner note"
 
 
-def by_the_team(seed, *more):
-    hypotheses = saved(STATED, "h.yaml")
-    done = datavet(
-        "research", saved(garden(seed=seed)), "--hypotheses", hypotheses, "--model", "scripted", "--out", "out", *more
-    )
-    assert done.returncode == 0, done.stderr
+def by_the_team(seed, **more):
+    file, hypotheses = saved(garden(seed=seed)), saved(STATED, "h.yaml")
+    in_this_process("research", file=file, hypotheses=hypotheses, model="scripted", out="out", **more)
     return Path("out/report.md").read_text(encoding="utf-8")
 
 
@@ -80,7 +78,7 @@ def test_pause_regenerate_pause_approve_and_no_sealed_row_is_seen(model):
 
 def test_the_notebook_gives_the_same_numbers_and_a_later_run_corrects_for_this_one():
     file = saved(garden(seed=12))
-    assert datavet("research", file, "--outcome", "noise", "--approve-all", "--out", "first").returncode == 0
+    in_this_process("research", file=file, outcome="noise", approve_all=True, out="first")
     assert datavet("research", file, "--hypotheses", saved(STATED, "h.yaml"), "--out", "out").returncode == 0
     assert "3 different tests that earlier runs made" in Path("out/report.md").read_text(encoding="utf-8")
     notebook = nbformat.read("out/analysis.ipynb", 4)
@@ -96,9 +94,9 @@ def test_the_notebook_gives_the_same_numbers_and_a_later_run_corrects_for_this_o
 
 def test_a_later_run_corrects_for_the_tests_of_its_own_sheet_only():
     file, stated = two_gardens(), saved(STATED, "h.yaml")
-    assert datavet("research", file, "--outcome", "height", "--approve-all", "--out", "first").returncode == 0
+    in_this_process("research", file=file, outcome="height", approve_all=True, out="first")
     for sheet, earlier_tests, rows in (("south", 0, "all"), ("north", 2, "confirmation")):
-        assert datavet("research", file, "--sheet", sheet, "--hypotheses", stated, "--out", sheet).returncode == 0
+        in_this_process("research", file=file, sheet=sheet, hypotheses=stated, out=sheet)
         found = loaded(f"{sheet}/results.json")
         assert (found["earlier_tests"], found["results"][0]["rows"]) == (earlier_tests, rows)
 
@@ -165,7 +163,7 @@ def test_a_config_in_datagens_formats_drives_the_flow(model, monkeypatch):
         call("search_literature", query="plant growth"),
         call("submit_work", summary="No service answered."),
     ]
-    report = by_the_team(15, "--search")
+    report = by_the_team(15, search=True)
     prompts = {each["messages"][0]["content"].partition(".")[0] for each in model.requests}
     assert prompts == {f"I am {name}" for name in DATAGEN_AGENTS.split()[1:]}
     assert "Unfinished" not in report

@@ -7,6 +7,8 @@ from pathlib import Path
 
 import httpx
 
+from datavet_cli import deployed
+from datavet_cli.launching import prefect_ready
 from datavet_cli.server.local import ensure_server, recorded_server
 from tests.support.research import Running, until
 
@@ -65,3 +67,9 @@ def screenshot(page, name):
     if folder := os.environ.get("TEST_SCREENSHOTS"):
         page.wait_for_timeout(800)
         page.screenshot(path=Path(folder, f"{name}.png"))
+
+
+def in_this_process(flow, **parameters):
+    """Return a flow's result, without the seconds that a command spends on imports."""
+    with prefect_ready():
+        return getattr(deployed, flow)(**parameters)

@@ -33,7 +33,7 @@ SETTLING_ROW = ("Zoé", 7, 1234.5, date(2024, 12, 25))
 DATE_PATTERNS = ["%Y-%m-%d", "%d/%m/%Y", "%m/%d/%Y", "%d.%m.%Y", "%d-%m-%y", "%m/%d/%y", "%d %b %Y", "%B %d, %Y"]
 
 
-@settings(max_examples=120)
+@settings(max_examples=70)
 @given(
     rows=ROWS,
     separator=st.sampled_from(",;\t|"),

@@ -134,10 +134,10 @@ def test_a_portuguese_report_escapes_names():
     assert "<b>{leak}" not in page
 
 
-def test_reading_notes_are_translated_and_errors_are_not():
+def test_reading_notes_and_errors_are_translated():
     with use_language("pt-BR"):
         notes = Read("Vendas\n\na;b\n1,5;13/02/2024\n2,5;01/03/2024\n3,5;02/03/2024\n").notes
-        with pytest.raises(InputError, match="in 5 of 5 rows"):
+        with pytest.raises(InputError, match="em 5 de 5 linhas"):
             Run(plain_table(5))
     assert "separador decimal" in notes
     assert not english_in(notes)

@@ -3,8 +3,10 @@ import pandas as pd
 import pytest
 import statsmodels.api as sm
 from scipy import stats
+from statsmodels.stats.multitest import multipletests
 
 from datavet.errors import InputError
+from datavet.research.statistics.holm import holm_correction
 from tests.support.research import garden, result_of, results_of
 
 
@@ -194,3 +196,9 @@ def test_two_treated_clusters_are_little_evidence():
         return result_of(table, "y", "treated", group="g", contrast=[True, False]).verdict == "supported"
 
     assert sum(map(claim, range(60))) <= 5
+
+
+def test_holms_correction_is_that_of_statsmodels():
+    own, earlier = {"a": 0.03, "b": 0.01, "c": 0.03, "d": 0.7}, [0.02, 0.6]
+    expected = multipletests([*own.values(), *earlier], method="holm")[1]
+    assert list(holm_correction(own, earlier).values()) == pytest.approx(expected[:4])
