@@ -10,7 +10,7 @@ jobs:
     steps:
       - uses: actions/checkout@v5
       - uses: astral-sh/setup-uv@v7
-      - run: .ci/run
+      - run: .ci/run --all
 
   other-systems:
     strategy:

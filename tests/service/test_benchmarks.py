@@ -6,6 +6,7 @@ import subprocess
 import time
 from pathlib import Path
 
+import pytest
 import yaml
 
 from tests.support.answering import SHOP, TOTAL, folder_of
@@ -35,7 +36,7 @@ def by_question(**scripts):
 def test_one_worker_outlives_errors_and_time_outs_and_keeps_their_steps(model, monkeypatch):
     dataset("error", "slow", "long")
     model.otherwise = by_question(error=[LOOK, Fails(400)], slow=[LOOK, Hangs()], long=[LOOK, LOOK, TOTAL])
-    run = {"output_dir": str(Path("runs").resolve()), "run_id": "one", "max_workers": 1, "task_timeout_seconds": 20}
+    run = {"output_dir": str(Path("runs").resolve()), "run_id": "one", "max_workers": 1, "task_timeout_seconds": 12}
     agent = {"model": "scripted", "api_base": model.url, "api_key": "sk-of-the-kit"}
     Path("kit.yaml").write_text(yaml.safe_dump({"dataset": {"root_path": "input"}, "agent": agent, "run": run}))
     monkeypatch.delenv("OPENAI_BASE_URL")
@@ -49,7 +50,8 @@ def test_one_worker_outlives_errors_and_time_outs_and_keeps_their_steps(model, m
     assert Path("runs/one/task_3/trace.json").stat().st_size > 70_000
     assert model.sent_headers[0]["authorization"] == "Bearer sk-of-the-kit"
     assert not [each for each in Path("runs").rglob("*.*") if "sk-of-the-kit" in each.read_text()]
-    assert "0.333" in done.stdout
+    assert "1 did not finish, so there is no score" in done.stdout
+    assert loaded("runs/one/scores.json")["mean"] == pytest.approx(1 / 3)
     assert "timed out" in Path("runs/one/report.html").read_text()
     assert subprocess.run(command, capture_output=True, check=False).returncode == 2
 

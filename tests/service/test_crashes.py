@@ -14,6 +14,7 @@ from tests.support.service import api, in_this_process, state_of
 from tests.support.tables import CUSTOMERS, datavet, plain_table, saved
 
 
+@pytest.mark.slow
 def test_a_run_killed_at_each_stage_finishes_from_the_cache_in_the_end():
     command = ("readiness", saved(CUSTOMERS.read_bytes(), "killed.csv"), "--target", "churned", "--out", "out")
     for stage in ("Profiling", "Applying the steps", "Scoring"):
@@ -39,6 +40,7 @@ def test_half_written_results_and_lost_files_are_computed_again():
     assert loaded("first/results.json") == loaded("second/results.json")
 
 
+@pytest.mark.slow
 def test_a_full_disk_gives_a_plain_error_and_no_result():
     """A limit on the size of files makes writes fail as a full disk does."""
     api("GET", "health")
@@ -49,6 +51,7 @@ def test_a_full_disk_gives_a_plain_error_and_no_result():
     assert datavet(*command).returncode == 0
 
 
+@pytest.mark.slow
 def test_after_an_outage_finished_steps_are_not_paid_again(model):
     command = ("readiness", saved(plain_table(kind=["p", "q"])), "--target", "y", "--model", "scripted", "--out", "out")
     model.will(*AGENTS[:2])
@@ -96,6 +99,7 @@ def test_ending_a_command_ends_its_sandbox(model, how):
         assert how != "the UI" or state_of(found["id"])["type"] == "CANCELLED"
 
 
+@pytest.mark.slow
 def test_commands_that_start_together_on_a_fresh_machine_share_one_server(monkeypatch, tmp_path):
     monkeypatch.setenv("DATAVET_HOME", str(tmp_path / "home"))
     command = ("research", saved(garden()), "--approve-all")

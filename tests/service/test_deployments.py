@@ -3,6 +3,7 @@ from pathlib import Path
 
 import httpx
 import psutil
+import pytest
 
 from datavet.settings import settings
 from datavet_cli.server.local import recorded_server
@@ -13,6 +14,7 @@ from tests.support.service import api, artifacts_of, reaches, serving, start
 from tests.support.tables import datavet, saved
 
 
+@pytest.mark.slow
 def test_a_decision_outlives_a_restart_and_a_cleared_cache_and_keys_come_from_a_block(model):
     model.otherwise = ScriptedTeam(conclude=[call("conclude")])
     saved(garden(seed=21), "garden.csv")

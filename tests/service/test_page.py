@@ -113,7 +113,7 @@ def test_a_file_goes_from_upload_through_decisions_to_next_months(page, address)
             len(list(settings().home.glob("visitors/*/readiness/run-*"))),
             "--accept" in main(page).inner_text(),
         ) == (1, False)
-        screenshot(page, "page")
+        screenshot(page, "page", page.get_by_text("Run 1 ·"))
         press(page, "Accept", card(page, "· job"))
         press(page, "Undo", card(page, "· age"))
         tab(page, "Columns")
@@ -157,7 +157,7 @@ def test_a_file_goes_from_upload_through_decisions_to_next_months(page, address)
         expect(main(page)).to_contain_text("the file has drifted in x")
         expect(main(page)).to_contain_text("'extra'")
         expect(page.get_by_test_id("stVegaLiteChart").first).to_be_visible()
-        screenshot(page, "page-later")
+        screenshot(page, "page-later", page.get_by_text("Run 1 ·"))
         prepared = download(page, "Download the prepared table")
         assert (prepared.name, len(pd.read_csv(prepared))) == ("march-prepared.csv", 200)
 

@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+import pytest
 from playwright.sync_api import expect
 
 from datavet_cli.server.local import recorded_server
@@ -55,6 +56,7 @@ def test_research_is_started_regenerated_approved_and_read(page):
         screenshot(page, "report-artifact")
 
 
+@pytest.mark.slow
 def test_a_schedule_made_in_the_ui_survives_a_restart_and_fires(page):
     saved(garden(seed=42), "garden.csv")
     defaults = {"file": "garden.csv", "approve_all": True, "out": "scheduled"}

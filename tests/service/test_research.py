@@ -92,6 +92,7 @@ def test_the_notebook_gives_the_same_numbers_and_a_later_run_corrects_for_this_o
             assert again[key] == pytest.approx(ours[key], rel=1e-9)
 
 
+@pytest.mark.slow
 def test_a_later_run_corrects_for_the_tests_of_its_own_sheet_only():
     file, stated = two_gardens(), saved(STATED, "h.yaml")
     in_this_process("research", file=file, outcome="height", approve_all=True, out="first")
@@ -138,6 +139,7 @@ def test_the_last_edit_is_reviewed_and_no_figure_of_a_task_is_published_unmarked
     assert report.count("4,101") == report.count("unverified") == 1
 
 
+@pytest.mark.slow
 def test_the_supervisor_has_twenty_steps(model):
     model.otherwise = ScriptedTeam(conclude=[call("assign", agent="report_agent", task="Again.")])
     assert "limit of 20 steps" in by_the_team(14)

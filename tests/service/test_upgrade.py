@@ -41,7 +41,8 @@ def test_waiting_runs_keep_their_questions_splits_steps_and_feature_names():
 
     for part in ("train.parquet", "test.parquet"):
         pd.testing.assert_frame_equal(parquet(f"reviewed/{part}"), parquet(FORMAT_1 / "resumed" / part))
-    assert loaded("reviewed/recipe.json") == loaded(FORMAT_1 / "resumed/recipe.json")
+    recipe, released = loaded("reviewed/recipe.json"), loaded(FORMAT_1 / "resumed/recipe.json")
+    assert {name: recipe[name] for name in released} == released
     ours, theirs = (loaded(each)["results"] for each in ("studied/results.json", FORMAT_1 / "resumed/results.json"))
     assert [(each["n"], each["verdict"]) for each in ours] == [(each["n"], each["verdict"]) for each in theirs]
     assert [each["estimate"] for each in ours] == pytest.approx([each["estimate"] for each in theirs])

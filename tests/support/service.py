@@ -62,9 +62,11 @@ def serving(*options):
         yield command
 
 
-def screenshot(page, name):
-    """For the manual, when TEST_SCREENSHOTS names a folder."""
+def screenshot(page, name, top=None):
+    """For the manual, when TEST_SCREENSHOTS names a folder. The picture starts at the element `top`."""
     if folder := os.environ.get("TEST_SCREENSHOTS"):
+        if top:
+            top.evaluate("each => { each.style.scrollMarginTop = '70px'; each.scrollIntoView() }")
         page.wait_for_timeout(800)
         page.screenshot(path=Path(folder, f"{name}.png"))
 
