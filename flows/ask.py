@@ -64,7 +64,10 @@ def ask(
             run.publish("failed", files, error=reason)
             progress(f"The steps so far are in {run.folder / 'trace.json'}", detail=True)
             raise
-        run.publish("completed", answer_files(question, answered, time.monotonic() - started), unread=context.unread)
-        notes = remarks({**dict(answered.answer), "forced": answered.forced})
+        run.warn(remarks({"ungrounded": answered.answer.ungrounded, "forced": answered.forced}))
+        notes = remarks({"doubts": answered.answer.doubts})
+        notes += [each for each in file_warnings(context, with_reasons=True) if each not in run.basics["warnings"]]
+        files = answer_files(question, answered, time.monotonic() - started)
+        run.publish("completed", files, unread=context.unread, notes=notes)
         result = AskRun(**run.basics, notes=notes, answer=answered.answer, forced=answered.forced)
         return conclude(result, partial(artifacts.show_answer, answered.answer))

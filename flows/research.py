@@ -21,6 +21,7 @@ from datavet.research.report.report_input import ReportInput
 from datavet.research.results import Result
 from datavet.research.study import Study, check_inputs, make_request, warnings_before_sealing
 from datavet.research.team_state import TeamInput, TeamState
+from datavet.storage.blobs import Blob
 from datavet.tables.options import read_options
 from datavet.tables.stored import Repaired
 from datavet.text.translation import N_, Language, _, use_language
@@ -152,6 +153,8 @@ def research(
             labels={each.name: each.label for each in typed.profile.columns if each.label},
         )
         reported = _report(run, team, report_input, review_report)
+        if reported.unfinished:
+            run.warn([_("Some of the team's work is unfinished. The report says which.")])
         run.publish(
             "completed",
             reported.files | notebook_files(confirmed, run.folder),
@@ -227,6 +230,7 @@ def _report(run: Run, team: Team, report_input: ReportInput, review_report: bool
         reported = tasks.report(report_input.model_copy(update={"state": state}))
         if not review_report:
             break
+        run.journal.put("draft", Blob, reported.files["report.html"])
         run.journal.once(f"draft-{number}", bool, partial(_shown_for_review, reported, number))
         asked = partial(questions.report_question, reported, results, number, has_team)
         if (decision := decision_on(run, asked(True), asked(False))).choice == "approve":

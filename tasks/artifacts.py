@@ -33,7 +33,9 @@ def show_readiness(reported: readiness.Reported, prepared: Prepared) -> None:
     for each in verdict.findings[:MOST_ROWS]:
         facts = f"{_(each.outcome.state)}, {_(each.finding.severity)}, {_('Count')} {numeral(each.finding.count)}"
         parts += [f"**{escaped(each.title_in(each.finding.column))}** ({facts})"]
-        parts += [f"> {escaped(each.finding.evidence)} {escaped(each.outcome.action)}"] * shares
+        action = each.outcome.action.removesuffix(each.outcome.command)
+        key = _("Its key is {key}", key=each.finding.key) if each.outcome.command else ""
+        parts += [f"> {escaped(each.finding.evidence)} {escaped(action)} {escaped(key)}"] * shares
     if rest := verdict.findings[MOST_ROWS:]:
         parts.append(_("The report lists {findings} more.", findings=counted(len(rest), "finding")))
     create_markdown_artifact("\n\n".join(parts), "readiness-findings", "Findings")

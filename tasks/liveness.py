@@ -2,17 +2,19 @@
 
 import os
 import threading
+import time
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, suppress
 from uuid import UUID
 
 from prefect import get_client
-from prefect.client.schemas.objects import State
+from prefect.client.schemas.objects import FlowRun, State
 from prefect.exceptions import ObjectNotFound
+from prefect.settings import get_current_settings
 from prefect.states import Cancelled, Completed, Crashed, Failed
 
 from datavet.storage.claims import remove_leftovers
-from datavet.storage.journal import journal_files
+from datavet.storage.journal import Journal, journal_files
 from datavet.storage.run_owners import Owner, owners
 from datavet.system.polling import polling_in_background
 from datavet.system.processes import terminate_self
@@ -23,6 +25,7 @@ HOW_TO_CONTINUE = (
 )
 SETTLED_LATE = "It ended while the server was down, so its log and artifacts may be incomplete."
 CHECK_SECONDS, SECONDS_TO_END = 3, 20
+WEEK = 7 * 24 * 3600
 CANCELLED = threading.Event()
 """Set once this process knows that its run is cancelled, and is about to signal itself."""
 
@@ -41,24 +44,43 @@ def mark_abandoned_runs() -> Iterator[str]:
     everyone = owners()
     alive = {each.run_id for each in everyone if not each.is_gone}
     for owner in (each for each in everyone if each.is_gone):
-        with get_client(sync_client=True) as client, suppress(ObjectNotFound):
-            run = client.read_flow_run(UUID(owner.run_id))
-            state = run.state
-            held = state and not (state.is_final() or state.is_scheduled() or state.state_details.pause_reschedule)
-            if state and held and owner.run_id not in alive:
-                client.set_flow_run_state(run.id, _last_state(owner, state), force=True)
-                yield from [f"The run {run.name!r} ({run.id}) did not finish. {HOW_TO_CONTINUE}"] * (not owner.ending)
         if owner.out and not owner.is_done:
             remove_leftovers(owner.out)
+        if not (run := _on_the_server(owner.run_id)):
+            # It may be another server's run, which the next command for that server will settle.
+            if time.time() - owner.started > WEEK:
+                owner.path.unlink(missing_ok=True)
+            continue
+        state = run.state
+        held = state and not (state.is_final() or state.is_scheduled() or state.state_details.pause_reschedule)
+        if state and held and owner.run_id not in alive:
+            with get_client(sync_client=True) as client:
+                client.set_flow_run_state(run.id, _last_state(owner, state), force=True)
+            if not owner.ending:
+                yield f"The run {run.name!r} ({run.id}) did not finish. {HOW_TO_CONTINUE}"
         owner.path.unlink(missing_ok=True)
 
 
-def discard_cancelled_journals() -> None:
-    """Delete the journals of runs that were cancelled while they waited."""
-    for path in journal_files():
-        with get_client(sync_client=True) as client, suppress(ObjectNotFound):
-            if (state := client.read_flow_run(UUID(path.stem)).state) and state.is_cancelled():
-                path.unlink(missing_ok=True)
+def _on_the_server(run_id: str) -> FlowRun | None:
+    with get_client(sync_client=True) as client, suppress(ObjectNotFound):
+        return client.read_flow_run(UUID(run_id))
+    return None
+
+
+def server_address() -> str:
+    return (get_current_settings().api.url or "").rpartition("@")[2]
+
+
+def discard_unneeded_journals() -> None:
+    """Delete the journals of runs that were cancelled or deleted. A failed run keeps its own for a week."""
+    for run_id in (each.stem for each in journal_files()):
+        journal, run = Journal(run_id), _on_the_server(run_id)
+        if run and (state := run.state):
+            is_over = state.is_cancelled() or (state.is_final() and time.time() - state.timestamp.timestamp() > WEEK)
+        else:
+            is_over = not run and journal.get("server", str) == server_address()
+        if is_over:
+            journal.discard()
 
 
 def own_run_was_cancelled() -> bool:

@@ -2,7 +2,7 @@
 
 import json
 from contextlib import AbstractContextManager, suppress
-from itertools import count
+from itertools import count, zip_longest
 from typing import Any, Literal
 from uuid import UUID
 
@@ -19,6 +19,7 @@ from datavet.approval import Decision, Question
 from datavet.errors import InputError
 from datavet.records import Record
 from datavet.reports.markdown import escaped
+from datavet.storage.cache import waiting_in_place
 from datavet.storage.files import json_text
 from datavet.system.polling import poll, polling_in_background
 from tasks.reporting import PROGRESS, may_share_values, warn
@@ -38,7 +39,11 @@ class Waiting(Record):
 
 def resume_form_text(question: Question, complaint: str) -> str:
     """Return the Markdown above the form's fields: why the last answer was refused, the question and its choices."""
-    choices = "\n".join(f"{at}. {escaped(each)}" for at, each in enumerate(question.lines(), 1))
+    lines = (
+        " ".join([line, *(f"({key})" for key in keys if key not in line)])
+        for line, keys in zip_longest(question.lines(), question.keys, fillvalue="")
+    )
+    choices = "\n".join(f"{at}. {escaped(each)}" for at, each in enumerate(lines, 1))
     return "\n\n".join(filter(None, [complaint and f"**{escaped(complaint)}**", escaped(question.text), choices]))
 
 
@@ -106,7 +111,7 @@ def decision_on(run: Run, question: Question, without_values: Question | None = 
             run.save_journal()
             answer = suspend_flow_run(wait_for_input=resume_form(shown, complaint), key=key)
         else:
-            with _announced_once_paused(Waiting(id=run.id, name="", question=question)):
+            with waiting_in_place(run.id), _announced_once_paused(Waiting(id=run.id, name="", question=question)):
                 answer = pause_flow_run(resume_form(shown, complaint), timeout=TEN_YEARS, poll_interval=1, key=key)
         try:
             question.check(decision := question.in_numbers(Decision.model_validate(answer.model_dump())))

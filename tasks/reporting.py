@@ -1,6 +1,7 @@
 """What a run tells the terminal and the Prefect server."""
 
 import logging
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from urllib.parse import urlsplit
@@ -14,6 +15,8 @@ from datavet.errors import DatavetError, InputError, LimitReached, Outage
 from datavet.settings import settings
 from datavet.system.network import is_loopback
 
+KEEPS_VALUES = threading.Event()
+"""Set in the page's runs. A visitor may delete their data, and Prefect's events cannot be deleted."""
 PROGRESS = logging.getLogger("datavet.progress")
 
 
@@ -44,7 +47,7 @@ def warn(message: str) -> None:
 def may_share_values() -> bool:
     """Whether logs and artifacts may hold cell values: on this machine's server, or with the user's consent."""
     host = urlsplit(get_current_settings().api.url or "").hostname or "localhost"
-    return is_loopback(host) or settings().share_values_with_prefect
+    return not KEEPS_VALUES.is_set() and (is_loopback(host) or settings().share_values_with_prefect)
 
 
 @contextmanager

@@ -60,7 +60,9 @@ def conclude(result: R, show: Callable[[], None] = lambda: None, failure: Except
     warnings = [f"**{_('Warning')}.** {escaped(each)}" for each in result.warnings]
     try:
         show()
-        parts = [f"**{escaped(result.summary)}**", *warnings, *map(escaped, [*remarks, where])]
+        outcome = str(failure or "")
+        outcome = outcome if result.summary in outcome else f"{outcome} {result.summary}".strip()
+        parts = [f"**{escaped(outcome)}**", *warnings, *map(escaped, [*remarks, where])]
         create_markdown_artifact("\n\n".join(parts), "run-summary", "Summary")
     except HTTPError as error:
         warn(f"The Prefect server did not take the run's artifacts ({type(error).__name__}). Its files are whole.")

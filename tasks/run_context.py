@@ -18,13 +18,20 @@ from datavet.errors import DatavetError, InputError, cause_of
 from datavet.settings import cache_folder
 from datavet.storage.blobs import Blob
 from datavet.storage.cache import trim
-from datavet.storage.claims import claim_file, claiming, hold_while_waiting, remove_leftovers
+from datavet.storage.claims import (
+    check_not_inside_a_claim,
+    claim_file,
+    claimed_around,
+    claiming,
+    hold_while_waiting,
+    remove_leftovers,
+)
 from datavet.storage.journal import Journal
 from datavet.storage.run_folders import RunRecord, Status, check_folder, check_writable, default_folder, run_stamp
 from datavet.storage.run_owners import owning, update_owner
 from datavet.storage.scratch import remove_abandoned
 from tasks.caching import CacheUse, using_cache
-from tasks.liveness import CANCELLED, discard_cancelled_journals, ending_when_cancelled
+from tasks.liveness import CANCELLED, discard_unneeded_journals, ending_when_cancelled, server_address
 from tasks.reporting import progress, warn
 from tasks.results import LATEST
 from tasks.secret_blocks import load_secret_blocks
@@ -79,9 +86,10 @@ def tracked() -> Iterator[str]:
 @contextmanager
 def writing_to(out: Path, run_id: str, is_shared: bool = True) -> Iterator[None]:
     """Clear what killed runs left at `out`, and claim it if `is_shared`: if another run could name it too."""
+    if claim_file(out).exists() or claimed_around(out):
+        discard_unneeded_journals()
+    check_not_inside_a_claim(out)
     check_writable(out / "run.json" if out.is_dir() else out)
-    if claim_file(out).exists():
-        discard_cancelled_journals()
     update_owner(run_id, out=out.absolute())
     remove_leftovers(out)
     with claiming(out, run_id) if is_shared else nullcontext():
@@ -144,6 +152,7 @@ class Run:
     def save_journal(self) -> None:
         self.journal.put("usage", Usage, self.meter.usage)
         self.journal.put("transcripts", dict[str, Blob], self.transcripts)
+        self.journal.put("server", str, server_address())
         self.journal.save()
 
     def publish(self, status: Status, files: Mapping[str, Blob], **more: Any) -> None:

@@ -1,5 +1,6 @@
 """Name a run after its parameters, unless someone has named it."""
 
+import re
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
@@ -13,6 +14,11 @@ from datavet.errors import InputError
 from datavet.tables.databases.address import locate
 
 PATHS = ("file", "dataset_dir")
+NAME_FROM_THE_FORM = re.compile(
+    "(Awesome|Ergonomic|Fantastic|Generic|Gorgeous|Handcrafted|Handmade|Incredible|Intelligent|Licensed|Practical"
+    "|Refined|Rustic|Sleek|Small|Tasty|Unbranded)-[A-Z].{,5}"
+)
+"""What the UI's form for a custom run comes filled with: one of its adjectives, and an animal with a short name."""
 
 
 def run_name(*parameters: str) -> Callable[[], str]:
@@ -41,12 +47,14 @@ def _last_part(path: str) -> str:
 
 
 def _is_generated(name: str) -> bool:
-    """Whether the name is such as Prefect makes up: one word, and then an animal from its list."""
-    words = name.split("-")
-    return len(words) == 2 and words[0].isalpha() and words[0].islower() and words[1] in _animals()
+    """Whether the name is such as Prefect's server or its UI makes up."""
+    first, __, last = name.partition("-")
+    is_the_servers = last in _words("animal") and first in _words("")
+    return is_the_servers or bool(NAME_FROM_THE_FORM.fullmatch(name))
 
 
 @cache
-def _animals() -> frozenset[str]:
-    lists = (each for each in files("coolname.data").iterdir() if each.name.startswith("animal"))
-    return frozenset(line.strip() for each in lists for line in each.read_text("utf-8").splitlines())
+def _words(kind: str) -> frozenset[str]:
+    """Return the words of coolname, from which the server draws, in the lists whose names start with `kind`."""
+    lists = (each for each in files("coolname.data").iterdir() if each.is_file() and each.name.startswith(kind))
+    return frozenset(word for each in lists for word in re.findall("[a-z]+", each.read_text("utf-8")))

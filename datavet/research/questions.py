@@ -108,7 +108,10 @@ def report_question(
         for each in results
     ]
     more: dict[Action, str] = {"regenerate": _("Do the further work that your note asks for. It is exploratory.")}
-    draft = _("The draft is among the run's artifacts, and at {path}", path=reported.files["report.html"].path)
+    path = reported.files["report.html"].path
+    draft = _("The draft is at {path}", path=path)
+    if with_values:
+        draft = _("The draft is among the run's artifacts, and at {path}", path=path)
     return Question(
         flow="research",
         subject="report",

@@ -2,17 +2,23 @@
 
 import os
 import re
-from collections.abc import Iterable
-from contextlib import suppress
+import socket
+import time
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from datavet.errors import InputError
 from datavet.settings import cache_folder, private_folder, settings
 from datavet.storage.journal import journal_files
-from datavet.storage.run_owners import owners, runs_in_progress
+from datavet.storage.run_owners import Owner, owners, runs_in_progress, this_process, update_owner
 from datavet.text.formatting import listed
 
 PARTS = {"results": "task results", "files": "tables, reports and transcripts", "steps": "steps of unfinished agents"}
+OUR_NAME = re.compile(r"([a-z-]+-)?[0-9a-f]{64}(\..*)?|[0-9a-f]{32}|\.[0-9a-f]{32}\.partial.*")
+"""`DATAVET_CACHE` may name a folder that holds the user's own files too."""
+LONGEST_RUN_ELSEWHERE = 2 * 24 * 3600
+"""Nothing shows that another machine's process has died, so after these seconds it no longer holds the cache."""
 
 
 def size_of(part: str) -> tuple[int, int]:
@@ -27,13 +33,18 @@ def _files_of(part: str) -> dict[Path, os.stat_result]:
     for folder in {cache_folder(part), home / part, *home.glob(f"visitors/*/cache/{part}")}:
         for path in folder.rglob("*"):
             with suppress(FileNotFoundError):
-                found |= {path: path.stat()} if path.is_file() else {}
+                found |= {path: path.stat()} if OUR_NAME.fullmatch(path.name) and path.is_file() else {}
     return found
+
+
+def _is_going(owner: Owner) -> bool:
+    is_lost = owner.host != socket.gethostname() and time.time() - owner.started > LONGEST_RUN_ELSEWHERE
+    return not (owner.is_done or owner.is_gone or is_lost)
 
 
 def _removable() -> dict[Path, os.stat_result]:
     """Return every file but those that waiting runs need."""
-    needed = set()
+    needed = {name[:64] for each in owners() if _is_going(each) for name in each.waits_with or ()}
     for path in journal_files():
         with suppress(FileNotFoundError):
             needed.update(re.findall("[0-9a-f]{64}", path.read_text("utf-8")))
@@ -50,11 +61,24 @@ def mark_as_used(paths: Iterable[Path]) -> bool:
     return True
 
 
+@contextmanager
+def waiting_in_place(run_id: str) -> Iterator[None]:
+    """Within this, the run holds only the files used so far, so that a long wait does not lift the cache's limit."""
+    started = this_process(run_id).started
+    used = [path for part in PARTS for path, found in _files_of(part).items() if found.st_mtime >= started]
+    update_owner(run_id, waits_with=[each.name for each in used])
+    try:
+        yield
+    finally:
+        update_owner(run_id, waits_with=None)
+
+
 def trim() -> None:
     """Remove the least recently used files until the rest fit the limit. Those of runs in progress stay."""
     files = _removable()
     excess = sum(each.st_size for each in files.values()) - settings().max_cache_mb * 1e6
-    in_use_since = min((each.started for each in owners() if not (each.is_done or each.is_gone)), default=float("inf"))
+    working = (each.started for each in owners() if _is_going(each) and each.waits_with is None)
+    in_use_since = min(working, default=float("inf"))
     for path, found in sorted(files.items(), key=lambda each: each[1].st_mtime):
         is_a_leftover = ".partial" in path.name
         if (excess > 0 or is_a_leftover) and found.st_mtime < in_use_since:

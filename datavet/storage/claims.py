@@ -60,6 +60,26 @@ def remove_leftovers(out: Path) -> None:
             _claim_on(out)
 
 
+def _taken(out: Path, claim: Claim) -> InputError:
+    return InputError(
+        f"{out} is taken by the run {claim.owner.run_id}, which is still going or waits for a decision. "
+        f"Name another --out, or end that run. If it is gone for good, delete {claim_file(out)}."
+    )
+
+
+def claimed_around(out: Path) -> list[Path]:
+    """Return the folders around this output that have a claim file."""
+    return [each for each in out.resolve().parents if claim_file(each).exists()]
+
+
+def check_not_inside_a_claim(out: Path) -> None:
+    """Raise `InputError` if the output lies in another run's, which could then not be published."""
+    for folder in claimed_around(out):
+        with _lock():
+            if found := _claim_on(folder):
+                raise _taken(folder, found)
+
+
 @contextmanager
 def claiming(out: Path, run_id: str) -> Iterator[None]:
     """Hold the claim on `out` until the block ends, or longer after `hold_while_waiting`.
@@ -71,10 +91,7 @@ def claiming(out: Path, run_id: str) -> Iterator[None]:
     with _lock():
         while True:
             if (found := _claim_on(out)) and found.owner.run_id != run_id:
-                raise InputError(
-                    f"{out} is taken by the run {found.owner.run_id}, which is still going or waits for a decision. "
-                    f"Name another --out, or end that run. If it is gone for good, delete {path}."
-                )
+                raise _taken(out, found)
             with suppress(FileExistsError), path.open("w" if found else "x", encoding="utf-8") as file:
                 file.write(json_text(ours.model_dump(mode="json")))
                 break

@@ -24,6 +24,8 @@ class Owner(Record):
     ending: Literal["completed", "failed"] | None = None
     """How the work ended. The server may have missed that, so the record stays until someone has checked."""
     is_done: bool = False
+    waits_with: tuple[str, ...] | None = None
+    """While the process waits for a decision, the names of the cached files that it may need."""
 
     @property
     def path(self) -> Path:

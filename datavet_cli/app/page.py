@@ -74,10 +74,10 @@ def main() -> None:
             st.caption(_("This page's address is the key to your files. Keep it to come back."))
             if st.button(_("Delete my files")):
                 st.dialog(_("Delete your files?"))(_confirm_deletion)(visitor, chosen)
-            if deleted := st.session_state.get("deleted"):
-                st.info(deleted)
             if chosen != "en":
                 st.caption(_("This translation was written by a language model."))
+        if (deleted := st.session_state.get("deleted")) and not any(visitor.glob("*/upload-*")):
+            st.info(deleted)
         _tabs(visitor, choices)
 
 

@@ -55,6 +55,9 @@ def main(run: PageRun, request: dict[str, Any]) -> None:
     def call() -> None:
         from prefect import tags
 
+        from tasks.reporting import KEEPS_VALUES
+
+        KEEPS_VALUES.set()
         os.environ |= request["keys"]
         logging.getLogger("datavet.progress").handlers = [events]
         with tags(tag_of(run.folder.parents[1])), every_few_seconds(events.pass_on_decision):

@@ -42,9 +42,17 @@ def cache(clear: Annotated[bool, Option("--clear", help="Empty it.")] = False, v
     """Show the cache's place and size, or empty it."""
     from datavet.settings import cache_folder, private_folder, settings
     from datavet.storage import cache
+    from datavet.storage.journal import journal_files
     from datavet.text.formatting import counted
+    from datavet_cli.launching import prefect_ready
+    from datavet_cli.server.local import recorded_server
 
     if clear:
+        if journal_files() and recorded_server():
+            with prefect_ready():
+                from tasks.liveness import discard_unneeded_journals
+
+                discard_unneeded_journals()
         results.print(f"Freed {cache.clear() / 1e6:,.1f} MB. Run folders, ledgers and waiting runs are kept.")
         results.print(inert(IN_PREFECT.format(folder=private_folder("prefect"))))
         return

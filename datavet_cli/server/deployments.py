@@ -22,7 +22,7 @@ from datavet_cli.console.terminal import results, say
 from datavet_cli.server.background import every_few_seconds
 from datavet_cli.server.links import ui_url
 from datavet_cli.server.local import revive_server
-from tasks.liveness import discard_cancelled_journals, mark_abandoned_runs
+from tasks.liveness import discard_unneeded_journals, mark_abandoned_runs
 
 POLL_SECONDS = 2
 TITLES = {
@@ -83,7 +83,7 @@ def _check_server_and_runs(is_local: bool) -> None:
 
 
 def serve_deployments(limit: int, is_local: bool) -> None:
-    discard_cancelled_journals()
+    discard_unneeded_journals()
     runner = Runner(pause_on_shutdown=False, limit=limit, query_seconds=POLL_SECONDS)
     for name in deployed.NAMES:
         runner.add_deployment(_deployment(name))

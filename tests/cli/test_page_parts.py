@@ -8,7 +8,7 @@ from datavet_cli.app.views.drift import shares_of
     ("old", "new", "moved"),
     [
         (range(100), range(100, 200), "≥ 174"),
-        (pd.date_range("2020", periods=50), pd.date_range("2021", periods=50), "≥ 2021-01-12"),
+        (pd.date_range("2020", periods=50), pd.date_range("2021", periods=50), "2021-01-12 – 2021-01-25"),
         (list("abcdefghij"), ["z"], "z"),
         ([1.5, 2.5], [None, 2.5], "(empty)"),
         ([True, True], [False, True], "False"),
@@ -18,3 +18,7 @@ def test_both_files_share_their_bins(old, new, moved):
     shares = shares_of(pd.Series(old), pd.Series(new))
     assert list(shares.sum()) == pytest.approx([100, 100], abs=0.5)
     assert shares.loc[moved, False] == 0 < shares.loc[moved, True]
+
+
+def test_a_few_numbers_stand_in_their_order():
+    assert list(shares_of(pd.Series([3, 3, 1, 10]), pd.Series([2, 3])).index) == ["1", "2", "3", "10"]

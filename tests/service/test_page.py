@@ -171,6 +171,7 @@ def test_a_file_goes_from_upload_through_decisions_to_next_months(page, address)
         press(page, "Apagar tudo")
         expect(page.get_by_text("Os seus arquivos foram apagados.")).to_be_visible()
     assert not visitor.exists()
+    assert "-999" not in api("POST", "events/filter", filter={"event": {"prefix": ["prefect.artifact"]}}).text
     assert api("POST", "flow_runs/filter", flow_runs={"name": {"like_": "staff.csv"}}).json() == []
 
 

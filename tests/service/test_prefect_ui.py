@@ -47,7 +47,7 @@ def test_research_is_started_regenerated_approved_and_read(page):
         }
         [run] = until(lambda: api("POST", "flow_runs/filter", **filters).json())
         first, second = decide(page, run["id"], 1, "regenerate"), decide(page, run["id"], 2, "approve")
-        assert first
+        assert (run["name"], bool(first)) == ("garden.csv · height", True)
         assert set(first).isdisjoint(second)
         reaches(run["id"], "Completed")
         page.goto(f"{recorded_server().url}/v2/runs/flow-run/{run['id']}?tab=Artifacts")

@@ -116,6 +116,7 @@ def test_inventions_fail_the_review_and_limits_give_a_report_that_says_so(model)
     report = by_the_team(13)
     assert "failed its review after 3 revisions" in report
     assert "code_agent reached its limit" in report
+    assert "unfinished" in loaded("out/run.json")["warnings"][-1]
     assert "42.7" not in report
     assert "Smith" not in report
     assert model.otherwise.asked["submit_report"] == 2 * 5

@@ -21,3 +21,24 @@ def test_the_least_recently_used_go_first_but_not_what_a_run_needs(monkeypatch, 
     with owning("running"):
         cache.trim()
     assert [each.path.exists() for each in (waiting, reused, newer)] == [True, True, False]
+
+
+def test_a_command_that_waits_holds_its_own_files_and_no_later_ones(monkeypatch, tmp_path):
+    monkeypatch.setenv("DATAVET_HOME", str(tmp_path))
+    monkeypatch.setenv("DATAVET_MAX_CACHE_MB", "0")
+    with owning("waits"):
+        own = store_text(".txt", "own")
+        with cache.waiting_in_place("waits"):
+            later = store_text(".txt", "later")
+            cache.trim()
+    assert (own.path.exists(), later.path.exists()) == (True, False)
+
+
+def test_the_users_files_in_the_cache_folder_stay(monkeypatch, tmp_path):
+    monkeypatch.setenv("DATAVET_HOME", str(tmp_path / "home"))
+    monkeypatch.setenv("DATAVET_CACHE", str(tmp_path))
+    ours = store_text(".txt", "ours").path
+    (theirs := ours.with_name("data.partial.csv")).touch()
+    cache.trim()
+    cache.clear()
+    assert (theirs.exists(), ours.exists()) == (True, False)

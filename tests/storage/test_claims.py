@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from datavet.errors import InputError
-from datavet.storage.claims import claiming, hold_while_waiting, remove_leftovers
+from datavet.storage.claims import check_not_inside_a_claim, claiming, hold_while_waiting, remove_leftovers
 from datavet.storage.scratch import scratch_folder
 
 OUT = Path("runs/out")
@@ -56,3 +56,8 @@ def test_what_a_killed_run_left_is_removed_and_nothing_else():
             os.utime(each, (time.time() - 60,) * 2)
         remove_leftovers(OUT)
         assert {each.name for each in OUT.parent.iterdir()} == {theirs.name, in_use.parent.name}
+
+
+def test_a_claim_covers_what_is_inside_the_output():
+    with claiming(OUT, "first"), pytest.raises(InputError, match="taken by the run first"):
+        check_not_inside_a_claim(OUT / "march/features.csv")

@@ -10,8 +10,11 @@ import pandas as pd
 import streamlit as st
 
 from datavet.errors import DatavetError
+from datavet.readiness.apply import reading_options
+from datavet.readiness.recipe import read_recipe
 from datavet.storage.blobs import blobs_kept_in
 from datavet.storage.scratch import scratch_folder
+from datavet.tables.cells import Dialect
 from datavet.tables.db.database import database
 from datavet.tables.db.sql import parquet_source, quoted
 from datavet.tables.names import LINE
@@ -57,11 +60,14 @@ def first_rows(parquet: Path, columns: str = "*") -> pd.DataFrame:
 
 
 @st.cache_data(max_entries=50, ttl=3_600, show_spinner=False)
-def _read(path: Path, given: dict[str, Any], page_language: Language) -> Preview:
+def _read(path: Path, given: dict[str, Any], page_language: Language, recipe_file: Path | None) -> Preview:
     """The copies that reading makes are deleted at once, so that none outlives the visitor's files."""
     with use_language(page_language), scratch_folder() as scratch, blobs_kept_in(scratch), database() as db:
-        options = read_options(**given)
-        table = type_table(text := read_input(path, options).text, options)
+        options, recorded = read_options(**given), Dialect()
+        if recipe_file:
+            recipe = read_recipe(recipe_file)
+            options, recorded = reading_options(recipe, options), recipe.dialect
+        table = type_table(text := read_input(path, options, recorded).text, options)
         cells = text.cells
         as_written = ", ".join(f"{cells.column(name)} AS {quoted(name)}" for name in cells.names)
         few = [each.name for each in table.profile.columns if each.distinct <= MOST_LABELS]
@@ -75,8 +81,8 @@ def options_in(values: dict[str, Any]) -> dict[str, Any]:
     return {name: None if values.get(name) == "" else values.get(name) for name in READ_OPTIONS}
 
 
-def preview_of(path: Path, values: dict[str, Any]) -> Preview:
-    return _read(path, options_in(values), language())
+def preview_of(path: Path, values: dict[str, Any], recipe: Path | None = None) -> Preview:
+    return _read(path, options_in(values), language(), recipe)
 
 
 def chosen_upload(root: Path, label: str) -> Upload | None:
@@ -119,18 +125,23 @@ def controls_named_in(messages: Iterable[str], upload: Upload, sheets: list[str]
             _control(upload, setting, sheets, place)
 
 
-def shown_table(upload: Upload) -> Preview | None:
-    """Return the upload as it is read, after showing that with its notes and options. None if it cannot be read."""
+def shown_table(upload: Upload, recipe: Path | None = None) -> Preview | None:
+    """Return the upload as it is read, after showing that with its notes and options. None if it cannot be read.
+
+    A `recipe` settles how dates and numbers are written, so with one the notes do not ask.
+    """
     preview = None
     try:
         with st.spinner(_("Reading the file")):
-            preview = preview_of(upload.file, upload.fields.values)
+            preview = preview_of(upload.file, upload.fields.values, recipe)
     except DatavetError as error:
         st.error(f"{_('This file cannot be read as a table.')} {for_the_page(str(error))}")
         controls_named_in([str(error)], upload, [], "error")
     sheets = preview.sheets if preview else []
     if preview:
-        questions = [each for each in preview.profile.notes if settings_in(each)]
+        settled = {"date_order", "decimal"} if recipe else set()
+        notes = [each for each in preview.profile.notes if settled.isdisjoint(settings_in(each))]
+        questions = [each for each in notes if settings_in(each)]
         for note in questions:
             st.caption(for_the_page(note))
         controls_named_in(questions, upload, sheets, "note")
@@ -138,9 +149,7 @@ def shown_table(upload: Upload) -> Preview | None:
         with st.expander(size, expanded=not upload.runs):
             st.dataframe(preview.rows, hide_index=True, height=215)
             first = _("The first {count} rows.", count=numeral(len(preview.rows)))
-            st.caption(
-                for_the_page(" ".join([first, *(each for each in preview.profile.notes if each not in questions)]))
-            )
+            st.caption(for_the_page(" ".join([first, *(each for each in notes if each not in questions)])))
     with st.expander(_("How to read it")):
         for row in (READ_OPTIONS[:4], READ_OPTIONS[4:]):
             for column, setting in zip(st.columns(len(row)), row, strict=True):

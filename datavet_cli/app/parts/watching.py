@@ -1,5 +1,6 @@
 """Start runs and show them: which one it is, its steps, its cost, its question, and how it ended."""
 
+import re
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from pathlib import Path
@@ -15,10 +16,12 @@ from datavet.text.translation import Language, _, language, use_language
 from datavet_cli.app.choices import Choices
 from datavet_cli.app.parts.controls import LABELS, for_the_page, kept, label_of
 from datavet_cli.app.parts.question import ask
+from datavet_cli.app.parts.reading import DATE_ORDERS
 from datavet_cli.app.stored.fields import Fields
 from datavet_cli.app.stored.runs import PageRun, start_run
 
 Event = dict[str, Any]
+OPTION_IN_A_REPORT = re.compile(r'<code class="option">--(accept|refuse) [^<]*</code>')
 
 
 def starter(
@@ -43,6 +46,8 @@ def run_button(label: str, key: str, start: Callable[[], None] | None, runs: Seq
 def title_of(run: PageRun) -> str:
     """Return the run's number, time, files and options."""
     given = run.parameters
+    if order := DATE_ORDERS.get(given.get("date_order") or ""):
+        given["date_order"] = _(order)
     names = [Path(each).name for each in given.get("paths") or [given["file"]]]
     options = [
         f"{label_of(name)}: {shortened(str(given[name]), 200)}"
@@ -153,4 +158,7 @@ def downloads(run: PageRun, labels: Mapping[str, str], archive: str = "") -> Non
 
 
 def report(run: PageRun) -> None:
-    st.iframe(for_a_frame((run.out / "report.html").read_text(encoding="utf-8")), height=900)
+    """Draw the run's report, which here names the page's buttons in place of command options."""
+    html = (run.out / "report.html").read_text(encoding="utf-8")
+    html = OPTION_IN_A_REPORT.sub(lambda found: f"“{_('Findings')}” → “{label_of(found[1])}”", html)
+    st.iframe(for_a_frame(html), height=900)

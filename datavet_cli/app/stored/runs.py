@@ -41,11 +41,12 @@ class PageRun:
 
     @property
     def number(self) -> int:
-        return int(self.folder.name.removeprefix("run-"))
+        """Its place among the runs on its file."""
+        return int(self.parameters["number"])
 
     @property
     def parameters(self) -> dict[str, Any]:
-        """The flow's, and under `about` what else the page says of the run."""
+        """The flow's, the run's `number`, and under `about` what else the page says of the run."""
         return read_json(self.folder / "parameters.json")
 
     @property
@@ -112,7 +113,8 @@ def start_run(root: Path, parameters: Mapping[str, Any], choices: Choices, files
     """
     root.mkdir(parents=True, exist_ok=True)
     with FileLock(root / "lock"):
-        if any(each.is_running and each.parameters.get("file") == parameters.get("file") for each in runs_in(root)):
+        earlier = [each for each in runs_in(root) if each.parameters.get("file") == parameters.get("file")]
+        if any(each.is_running for each in earlier):
             return
         folder = root / f"run-{len(list(root.glob('run-*'))) + 1:05}"
         write_config(folder / "config", choices)
@@ -137,4 +139,4 @@ def start_run(root: Path, parameters: Mapping[str, Any], choices: Choices, files
         with child.stdin as pipe:
             pipe.write(json.dumps(request).encode())
         (folder / "pid").write_text(str(child.pid))
-        write_json(folder / "parameters.json", parameters)
+        write_json(folder / "parameters.json", {**parameters, "number": len(earlier) + 1})

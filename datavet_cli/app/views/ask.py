@@ -11,7 +11,6 @@ import streamlit as st
 from datavet.agents.llm.models import choose_model
 from datavet.answering.agents.team import ANALYST
 from datavet.answering.agents.tool_context import Answer
-from datavet.answering.trace import remarks
 from datavet.errors import InputError
 from datavet.reports.markdown import escaped
 from datavet.tables.names import distinct_names
@@ -74,6 +73,6 @@ def _result(run: PageRun, result: dict[str, Any]) -> None:
     st.dataframe(pd.DataFrame(answer.rows, columns=distinct_names(answer.columns)), hide_index=True)
     if answer.code:
         st.code(answer.code, "sql" if answer.source == "sql" else "python", wrap_lines=True)
-    for each in remarks({**dict(answer), "forced": result["forced"]}):
-        st.warning(escaped(each))
+    for each in result["notes"]:
+        st.warning(for_the_page(each))
     watching.downloads(run, {"prediction.csv": _("Download the table")})

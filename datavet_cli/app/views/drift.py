@@ -1,5 +1,6 @@
 """A later file against the run's own, column by column."""
 
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -57,7 +58,8 @@ def shares_of(old: "pd.Series[Any]", new: "pd.Series[Any]") -> pd.DataFrame:
         is_dates = both.dtype.kind == "M"
         ranks = np.linspace(0, both.count() - 1, BARS + 1).astype(int)[:-1]
         starts = both.dropna().sort_values().iloc[ranks].drop_duplicates()
-        order = [f"≥ {each:%Y-%m-%d}" if is_dates else f"≥ {figure(each)}" for each in starts]
+        edges = [f"{each:%Y-%m-%d}" if is_dates else figure(each) for each in starts]
+        order = [*(f"{low} – {high}" for low, high in pairwise(edges)), f"≥ {edges[-1]}"]
         labels = pd.Series(np.array(order)[starts.searchsorted(both.fillna(starts.iloc[0]), "right") - 1])
     else:
         labels = both.map(
@@ -70,6 +72,8 @@ def shares_of(old: "pd.Series[Any]", new: "pd.Series[Any]") -> pd.DataFrame:
         order = [*dict.fromkeys([*commonest[0], *commonest[1], *labels[both.notna()].value_counts().index[:BARS]])][
             :BARS
         ]
+        if both.dtype.kind in "iufM":
+            order = list(labels[both.dropna().sort_values().index].unique())
         labels = labels.where(labels.isin(order), _("(other)"))
     labels = labels.where(both.notna(), _("(empty)"))
     shares = pd.crosstab(labels, np.arange(len(both)) >= len(old), normalize="columns") * 100

@@ -9,7 +9,7 @@ from datavet.readiness.choices.records import Choices
 from datavet.readiness.findings import USER
 from datavet.readiness.report.verdict import Judged, Verdict
 from datavet.reports.markdown import escaped, table
-from datavet.text.formatting import shown
+from datavet.text.formatting import numeral, shown
 from datavet.text.translation import N_, _
 from datavet_cli.app.parts import reading
 from datavet_cli.app.parts.controls import for_the_page, paged
@@ -43,6 +43,7 @@ def show(upload: Upload, run: PageRun, verdict: Verdict, used: Choices, sheets: 
     if not matching:
         st.caption(_("No finding matches."))
     chosen = upload.choices
+    _decide_together(upload, [each for __, each in matching if chosen.accepts(each.finding) is None], run.key)
     for at, judged in paged(matching, f"{run.key}-findings", ON_A_PAGE):
         key = f"{run.key}-finding-{at}"
         with st.container(border=True, gap="xsmall", key=key):
@@ -50,6 +51,18 @@ def show(upload: Upload, run: PageRun, verdict: Verdict, used: Choices, sheets: 
             if judged.is_open:
                 reading.controls_named_in([judged.finding.evidence, judged.finding.advice], upload, sheets, key)
             _buttons(upload, judged, chosen, used, key)
+
+
+def _decide_together(upload: Upload, undecided: list[Judged], key: str) -> None:
+    """Draw the buttons that accept or refuse all the open offers among these, if there are several."""
+    keys = [each.finding.narrowest_key for each in undecided if each.is_open and (_("Accept"), True) in _offered(each)]
+    if len(keys) > 1:
+        with st.container(horizontal=True):
+            for name, label, decided in (
+                ("accept", _("Accept these {count} offers", count=numeral(len(keys))), (keys, [])),
+                ("refuse", _("Refuse these {count} offers", count=numeral(len(keys))), ([], keys)),
+            ):
+                st.button(label, f"{key}-{name}", on_click=upload.choose, args=[upload.choices.overridden_by(*decided)])
 
 
 def _describe(judged: Judged) -> None:

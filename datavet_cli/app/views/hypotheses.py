@@ -12,6 +12,18 @@ from datavet_cli.app.parts.controls import label_of
 from datavet_cli.app.parts.reading import Preview
 from datavet_cli.app.stored.uploads import Upload
 
+FIELDS = {
+    "outcome": N_("Outcome"),
+    "exposure": N_("Exposure"),
+    "event": N_("The value that counts as the event (`event`)"),
+    "order": N_("Or all values, lowest first (`order`)"),
+    "contrast": N_("Two groups: the first against the second (`contrast`)"),
+    "adjust_for": N_("Allow for"),
+    "direction": N_("Expected direction"),
+    "primary": N_("Primary hypothesis"),
+    "randomised": N_("The exposure was randomised"),
+    "shape": N_("Allow a curve"),
+}
 DESIGN = {
     "duration": N_("Time until the event (`duration`)"),
     "offset": N_("Time or population at risk (`offset`)"),
@@ -29,14 +41,7 @@ def own_hypotheses(upload: Upload, preview: Preview) -> list[dict[str, Any]]:
         st.caption(_("Hypotheses that you state before you look are tested on all rows."))
         for at, each in enumerate(stated):
             with st.container(horizontal=True, vertical_alignment="center"):
-                st.markdown(
-                    escaped(
-                        "; ".join(
-                            f"{key}: {listed(value, 30) if isinstance(value, list) else value}"
-                            for key, value in each.items()
-                        )
-                    )
-                )
+                st.markdown(escaped(_in_words(each)))
                 rest = partial(upload.fields.set, stated=[*stated[:at], *stated[at + 1 :]])
                 st.button(_("Remove"), f"{upload.key}-remove-{at}", on_click=rest, type="tertiary")
         new = _form(preview, f"{upload.key}-hypothesis-{len(stated)}")
@@ -51,30 +56,39 @@ def own_hypotheses(upload: Upload, preview: Preview) -> list[dict[str, Any]]:
     return stated
 
 
+def _in_words(stated: dict[str, Any]) -> str:
+    def said(key: str, value: Any) -> str:
+        label = _((FIELDS | DESIGN)[key]).partition(" (`")[0]
+        if value is True or key == "shape":
+            return label
+        value = _(DIRECTIONS[value]) if key == "direction" else value
+        return f"{label}: {listed(value, 30) if isinstance(value, list) else value}"
+
+    return " · ".join(said(key, value) for key, value in stated.items())
+
+
 def _form(preview: Preview, key: str) -> dict[str, Any]:
     names, new, none = preview.columns, dict[str, Any](), dict[str, Any](placeholder=_("None"))
     left, right = st.columns(2)
-    new["outcome"] = left.selectbox(_("Outcome"), names, None, key=f"{key}-outcome", placeholder=_("Choose a column"))
+    new["outcome"] = left.selectbox(
+        _(FIELDS["outcome"]), names, None, key=f"{key}-outcome", placeholder=_("Choose a column")
+    )
     new["exposure"] = right.selectbox(
-        _("Exposure"), names, None, key=f"{key}-exposure", placeholder=_("Choose a column")
+        _(FIELDS["exposure"]), names, None, key=f"{key}-exposure", placeholder=_("Choose a column")
     )
     if values := preview.labels.get(new["outcome"]):
         own = f"{key}-{new['outcome']}"
-        new["event"] = left.selectbox(
-            _("The value that counts as the event (`event`)"), values, None, key=f"{own}-event", **none
-        )
+        new["event"] = left.selectbox(_(FIELDS["event"]), values, None, key=f"{own}-event", **none)
         if len(values) > 2:
-            new["order"] = left.multiselect(
-                _("Or all values, lowest first (`order`)"), values, key=f"{own}-order", **none
-            )
+            new["order"] = left.multiselect(_(FIELDS["order"]), values, key=f"{own}-order", **none)
     if values := preview.labels.get(new["exposure"]):
-        label = _("Two groups: the first against the second (`contrast`)")
+        label = _(FIELDS["contrast"])
         new["contrast"] = right.multiselect(label, values, max_selections=2, key=f"{key}-{new['exposure']}", **none)
     left, right = st.columns(2)
-    new["adjust_for"] = left.multiselect(_("Allow for"), names, key=f"{key}-adjust", **none)
+    new["adjust_for"] = left.multiselect(_(FIELDS["adjust_for"]), names, key=f"{key}-adjust", **none)
     directions = {each: _(text) for each, text in DIRECTIONS.items()}
     new["direction"] = right.selectbox(
-        _("Expected direction"),
+        _(FIELDS["direction"]),
         list(directions),
         None,
         format_func=directions.__getitem__,
@@ -82,9 +96,9 @@ def _form(preview: Preview, key: str) -> dict[str, Any]:
         **none,
     )
     with st.container(horizontal=True):
-        new["primary"] = st.checkbox(_("Primary hypothesis"), key=f"{key}-primary")
-        new["randomised"] = st.checkbox(_("The exposure was randomised"), key=f"{key}-randomised")
-        new["shape"] = "curve" if st.checkbox(_("Allow a curve"), key=f"{key}-curve") else None
+        new["primary"] = st.checkbox(_(FIELDS["primary"]), key=f"{key}-primary")
+        new["randomised"] = st.checkbox(_(FIELDS["randomised"]), key=f"{key}-randomised")
+        new["shape"] = "curve" if st.checkbox(_(FIELDS["shape"]), key=f"{key}-curve") else None
         has_a_design = st.toggle(_("Study design"), key=f"{key}-design")
     for place, (name, label) in zip([*st.columns(3)] * 2, DESIGN.items(), strict=False) if has_a_design else ():
         new[name] = place.selectbox(_(label), names, None, key=f"{key}-{name}-design", **none)

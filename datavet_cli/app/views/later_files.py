@@ -31,7 +31,7 @@ def show(visitor: Path, choices: Choices) -> None:
     recipe, root = _chosen_recipe(visitor), visitor / "apply"
     if not (upload := reading.chosen_upload(root, _("The new file"))):
         return
-    start, preview = None, reading.shown_table(upload)
+    start, preview = None, reading.shown_table(upload, recipe[0] / "recipe.json" if recipe else None)
     draw = partial(st.radio, _("Format of the prepared table"), ["csv", "parquet"], horizontal=True)
     suffix = kept(upload.fields, "suffix", draw, "csv")
     if recipe and preview:

@@ -1,5 +1,7 @@
 """The page's readiness tab."""
 
+import re
+from ast import literal_eval
 from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
@@ -40,12 +42,21 @@ def show(visitor: Path, choices: Choices) -> None:
         }
         start = _starter(upload, parameters, choices)
         watching.run_button(_("Check and fix"), "run-readiness", start, upload.runs)
+    sheets = preview.sheets if preview else []
     watching.watch(
-        upload.runs,
-        upload.fields,
-        partial(_result, upload, choices, preview.sheets if preview else []),
-        mend=lambda error: reading.controls_named_in([error], upload, preview.sheets if preview else [], "failure"),
+        upload.runs, upload.fields, partial(_result, upload, start, sheets), mend=partial(_mend, upload, sheets)
     )
+
+
+def _mend(upload: Upload, sheets: list[str], error: str) -> None:
+    """Draw the controls that a failed run's error names. It has no findings, so an offer gets its button here."""
+    reading.controls_named_in([error], upload, sheets, "failure")
+    if offer := re.search(r"""--accept ('.+'|".+")\.$""", error):
+        if (key := literal_eval(offer[1])) in upload.choices.accept:
+            st.markdown(f":blue-badge[{_('Accepted for the next run')}]")
+        else:
+            accepted = upload.choices.overridden_by([key], [])
+            st.button(_("Accept"), f"{upload.key}-mend", on_click=upload.choose, args=[accepted])
 
 
 def _starter(upload: Upload, parameters: dict[str, Any], choices: Choices) -> Callable[[], None]:
@@ -84,13 +95,13 @@ def _request(upload: Upload, names: list[str]) -> dict[str, Any]:
 
 
 def _choices_upload(upload: Upload) -> None:
-    """Draw the field for a choices file, which replaces the file's choices."""
+    """Draw the field for a choices file, whose word goes before the file's choices."""
     key = f"{upload.key}-choices-{upload.fields.get('choice_files', 0)}"
     if given := st.file_uploader(_("Choices from another run: a choices.yaml"), key=key):
         with scratch_folder() as scratch:
             (path := scratch / CHOICES).write_bytes(given.getvalue())
             try:
-                upload.choose(read_choices(path))
+                upload.choose(_merged(upload.choices, read_choices(path)))
             except InputError as error:
                 st.error(for_the_page(str(error).replace(str(path), given.name)))
             else:
@@ -99,10 +110,18 @@ def _choices_upload(upload: Upload) -> None:
     if (chosen := upload.choices) != FileChoices():
         said = [*chosen.accept, *chosen.refuse, *chosen.corrected]
         st.caption(for_the_page(_("This file's runs follow your choices about {keys}.", keys=listed(said, 12))))
-        st.button(_("Forget these choices"), f"{upload.key}-forget", on_click=upload.choose, args=[FileChoices()])
+        with st.popover(_("Forget these choices")):
+            st.button(_("Yes, forget them"), f"{upload.key}-forget", on_click=upload.choose, args=[FileChoices()])
 
 
-def _result(upload: Upload, choices: Choices, sheets: list[str], run: PageRun, result: dict[str, Any]) -> None:
+def _merged(old: FileChoices, new: FileChoices) -> FileChoices:
+    both = old.overridden_by(new.accept, new.refuse)
+    return both.model_copy(update={"columns": both.columns | {name: new.columns[name] for name in new.corrected}})
+
+
+def _result(
+    upload: Upload, start: Callable[[], None] | None, sheets: list[str], run: PageRun, result: dict[str, Any]
+) -> None:
     verdict = Verdict.model_validate(result["verdict"])
     BOXES[verdict.status](f"**{verdict.headline}.** {for_the_page(verdict.summary)}")
     earlier = next((each for each in upload.runs if each.number < run.number and each.result), None)
@@ -122,11 +141,9 @@ def _result(upload: Upload, choices: Choices, sheets: list[str], run: PageRun, r
     st.caption(_("Downloads"))
     watching.downloads(run, labels, archive=_("The whole run, for later files"))
     used = read_choices(run.folder / CHOICES) if (run.folder / CHOICES).exists() else FileChoices()
-    if _in_any_order(upload.choices) != _in_any_order(used):
+    is_read_anew = reading.options_in(upload.fields.values) != reading.options_in(run.parameters)
+    if is_read_anew or _in_any_order(upload.choices) != _in_any_order(used):
         with st.container(horizontal=True, vertical_alignment="center"):
-            start = _starter(
-                upload, {**run.parameters, **reading.options_in(upload.fields.values), "language": language()}, choices
-            )
             watching.run_button(_("Run again with these choices"), f"{run.key}-again", start, upload.runs)
             text, name = choices_text(upload.choices, (), (), ()), f"{upload.file.stem}-{CHOICES}"
             st.download_button(_("Download these choices"), text, name, key=f"{run.key}-pending", on_click="ignore")
@@ -149,19 +166,18 @@ def _in_any_order(chosen: FileChoices) -> object:
     return set(chosen.accept), set(chosen.refuse), {name: chosen.columns[name] for name in chosen.corrected}
 
 
+def _states(verdict: Verdict, key: str) -> str:
+    found = {findings.state_of(each) for each in verdict.findings if each.finding.key == key}
+    return ", ".join(sorted(found)) or _("not found")
+
+
 def _changes(before: Verdict, after: Verdict) -> Iterator[str]:
     if before.status != after.status:
         yield f"{before.headline} → {after.headline}"
-    old, new = (
-        {
-            each.finding.identity: (each.title_in(each.finding.column), findings.state_of(each))
-            for each in verdict.findings
-        }
-        for verdict in (before, after)
-    )
-    for key, (title, __) in (new | old).items():
-        if (states := [side[key][1] if key in side else _("not found") for side in (old, new)])[0] != states[1]:
-            yield f"{title}: {states[0]} → {states[1]}"
+    both = (*before.findings, *after.findings)
+    for key, title in {each.finding.key: each.title_in(each.finding.column) for each in both}.items():
+        if (old := _states(before, key)) != (new := _states(after, key)):
+            yield f"{title}: {old} → {new}"
     scores = [
         f"{each.metric} {score_text(each.baseline.mean)}"
         for each in (before.score, after.score)

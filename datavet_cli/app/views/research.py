@@ -40,15 +40,18 @@ def show(visitor: Path, choices: Choices) -> None:
             "out": "out",
             "max_cost": choices.max_cost,
         }
-        if stated := own_hypotheses(upload, preview):
-            parameters |= {"hypotheses": HYPOTHESES, "about": [label_of("hypotheses")]}
+        stated = own_hypotheses(upload, preview)
         for warning in halving_warnings(preview.profile.rows) if not (stated or upload.runs) else ():
             st.warning(for_the_page(warning))
-        files = {HYPOTHESES: yaml.safe_dump({"hypotheses": stated})} if stated else {}
-        label = _("Test my hypotheses") if stated else _("Propose hypotheses")
-        watching.run_button(
-            label, "run-research", watching.starter(root, fields, parameters, choices, files), upload.runs
-        )
+        with st.container(horizontal=True):
+            if stated:
+                own = parameters | {"hypotheses": HYPOTHESES, "about": [label_of("hypotheses")]}
+                start = watching.starter(
+                    root, fields, own, choices, {HYPOTHESES: yaml.safe_dump({"hypotheses": stated})}
+                )
+                watching.run_button(_("Test my hypotheses"), "run-stated", start, upload.runs)
+            start = watching.starter(root, fields, parameters, choices)
+            watching.run_button(_("Propose hypotheses"), "run-research", start, upload.runs)
     watching.watch(upload.runs, upload.fields, _result, is_good=lambda result: result["results"])
 
 
