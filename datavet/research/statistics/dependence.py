@@ -74,7 +74,18 @@ def clustered_covariance(fit: Fit, clusters: Array, tested: slice) -> Uncertaint
         spread = sum(squares[side].sum() ** 2 / freedom(own[side] / own[side].sum()) for side in sides)
         return max(1, min(freedom(own), squares.sum() ** 2 / spread))
 
-    return Uncertainty(covariance, freedom(shares.mean(axis=1)), freedom_of)
+    return Uncertainty(covariance, _joint_freedom(weights[:, tested], clusters), freedom_of)
+
+
+def _joint_freedom(weights: Array, clusters: Array) -> float:
+    """Return the degrees of freedom of the Wishart distribution that varies as much as these terms' covariance.
+
+    A cluster that lies in one group informs one direction only, and so counts for less in a test of several terms.
+    """
+    basis, terms = np.linalg.qr(weights)[0], weights.shape[1]
+    traces = sums_by(clusters, basis**2).sum(axis=1)
+    squares = sum((sums_by(clusters, basis * each[:, None]) ** 2).sum() for each in basis.T)
+    return float(max(1, terms * (terms + 1) / (traces @ traces + squares) - 1))
 
 
 def time_series_covariance(fit: Fit, periods: Array, tested: int, is_whitened: bool) -> Uncertainty:

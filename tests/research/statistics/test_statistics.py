@@ -1,3 +1,5 @@
+from types import SimpleNamespace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -6,6 +8,7 @@ from scipy import stats
 from statsmodels.stats.multitest import multipletests
 
 from datavet.errors import InputError
+from datavet.research.statistics.dependence import clustered_covariance
 from datavet.research.statistics.holm import holm_correction
 from tests.support.research import garden, result_of, results_of
 
@@ -196,6 +199,13 @@ def test_two_treated_clusters_are_little_evidence():
         return result_of(table, "y", "treated", group="g", contrast=[True, False]).verdict == "supported"
 
     assert sum(map(claim, range(60))) <= 5
+
+
+def test_clusters_that_lie_in_one_group_each_count_for_less_in_a_test_of_all_groups():
+    site = np.repeat(range(20), 10)
+    x = np.column_stack([site % 4 == 1, site % 4 == 2, site % 4 == 3, np.ones(200)])
+    fit = SimpleNamespace(x=x, residuals=np.random.default_rng(0).normal(size=200), influence=None)
+    assert clustered_covariance(fit, site, slice(0, 3)).freedom == pytest.approx(20 * 2 / 3 - 1)
 
 
 def test_holms_correction_is_that_of_statsmodels():
