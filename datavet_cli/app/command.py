@@ -17,6 +17,8 @@ STREAMLIT = {
     "server.headless": "true",
     "server.fileWatcherType": "none",
     "server.maxUploadSize": "1000",
+    # A full collection after each redraw takes longer than the redraw.
+    "runner.postScriptGC": "false",
     "browser.gatherUsageStats": "false",
     "logger.hideWelcomeMessage": "true",
     "client.toolbarMode": "minimal",

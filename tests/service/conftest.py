@@ -7,12 +7,20 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import sync_playwright
 
+# Without a graphics card, a spinner takes as much of the processor as the run that it waits for.
+NO_ANIMATIONS = """
+const sheet = new CSSStyleSheet();
+sheet.replaceSync("*, *::before, *::after { animation: none !important; transition: none !important }");
+document.adoptedStyleSheets = [sheet];
+"""
+
 
 @pytest.fixture
 def page(request):
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
-        page = browser.new_page(viewport={"width": 1280, "height": 860})
+        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=["--disable-gpu"])
+        page = browser.new_page(viewport={"width": 1280, "height": 860}, reduced_motion="reduce")
+        page.add_init_script(NO_ANIMATIONS)
         page.set_default_timeout(40_000)
         yield page
         if folder := os.environ.get("TEST_SCREENSHOTS"):

@@ -39,7 +39,10 @@ def starter(
 
 def run_button(label: str, key: str, start: Callable[[], None] | None, runs: Sequence[PageRun]) -> None:
     """Draw a button that calls `start`. It is disabled without that, and while one of the `runs` is going."""
-    if st.button(label, key, type="primary", disabled=not start or any(each.is_running for each in runs)) and start:
+    is_off, pressed = not start or any(each.is_running for each in runs), f"{key}-pressed"
+    # A button's own value is lost if another control interrupts the script before it gets here.
+    st.button(label, key, type="primary", disabled=is_off, on_click=st.session_state.update, args=[{pressed: True}])
+    if st.session_state.pop(pressed, False) and start:
         start()
 
 
