@@ -166,12 +166,14 @@ def test_a_file_goes_from_upload_through_decisions_to_next_months(page, address)
         upload(page, "O arquivo novo", saved(b"\x89PNG\r\n\x1a\n\0\0", "picture.csv"))
         expect(main(page)).to_contain_text("É uma imagem, não uma tabela")
         [visitor] = {each.parents[2] for each in settings().home.glob("visitors/*/readiness/*/staff.csv")}
+        in_prefect = api("POST", "artifacts/filter", flow_runs={"name": {"like_": "staff.csv"}}).json()
+        in_prefect = " ".join(str(each["data"]) for each in in_prefect if each["key"] == "readiness-findings")
+        assert ("Disguised missing values" in in_prefect, "999" in in_prefect) == (True, False)
         press(page, "Apagar meus arquivos")
         assert list((visitor / "cache/files").iterdir())
         press(page, "Apagar tudo")
         expect(page.get_by_text("Os seus arquivos foram apagados.")).to_be_visible()
     assert not visitor.exists()
-    assert "-999" not in api("POST", "events/filter", filter={"event": {"prefix": ["prefect.artifact"]}}).text
     assert api("POST", "flow_runs/filter", flow_runs={"name": {"like_": "staff.csv"}}).json() == []
 
 
