@@ -237,3 +237,29 @@ def test_the_three_tabs_run_against_a_model_with_a_failure_and_a_cost_limit(page
     assert model.sent_headers[0]["authorization"] == "Bearer sk-typed-on-the-page"
     stored = (each for each in settings().home.rglob("*") if each.is_file() and "ui" not in each.parts)
     assert not [each for each in stored if b"sk-typed" in each.read_bytes()]
+
+
+@pytest.mark.slow
+def test_offers_are_decided_together_and_a_setting_on_a_card_leads_to_the_next_run(page, address):
+    days = [f"{day:02}/{month:02}/2024" for day in range(1, 12) for month in range(1, 8)]
+    table = plain_table(200, job=["cook", "nurse", "unknown"], site=["a", "b", "c", "unknown"], day=days)
+    with app(address):
+        page.goto(address)
+        upload(page, "A table", saved(table, "shifts.csv"))
+        press(page, "Check and fix")
+        expect(card(page, "· job")).to_be_visible()
+        choose(page, "Date order", "Day first", card(page, "· day"))
+        expect(page.get_by_role("button", name="Run again with these choices")).to_be_visible()
+        tab(page, "Report")
+        expect(page.frame_locator("iframe").locator("main")).to_contain_text("“Findings” → “Accept”")
+        tab(page, "Findings")
+        press(page, "Accept these 2 offers")
+        choose(page, "Column to predict", "y")
+        press(page, "Run again with these choices")
+        expect(main(page)).to_contain_text("Disguised missing values in site: Your decision → Fixed")
+        expect(main(page)).to_contain_text("Date order: Day first · Column to predict: y")
+        assert main(page).inner_text().count("Dates stored as text in day:") == 1
+        tab(page, "Later files")
+        upload(page, "The new file", saved(table, "april.csv"))
+        expect(main(page)).to_contain_text("200 rows")
+        assert "Set “Date order”" not in main(page).inner_text()

@@ -13,6 +13,7 @@ import psutil
 import pytest
 
 import datavet as library
+from datavet.storage.journal import Journal
 from datavet_cli.server.local import recorded_server
 from tests.support.answering import folder_of
 from tests.support.research import garden, loaded, until
@@ -146,3 +147,17 @@ def test_a_run_removes_what_a_killed_one_left_and_keeps_the_cache_within_its_lim
     assert datavet("research", saved(garden(seed=61)), "--approve-all", "--out", "out").returncode == 0
     assert (list(Path().glob(".*")), [each for each in Path("cache").rglob("*") if each.is_file()]) == ([], [])
     assert "Prefect's database keeps" in datavet("cache", "--clear").stdout
+
+
+@pytest.mark.slow
+def test_a_waiting_run_that_is_deleted_gives_up_its_output_and_its_data():
+    saved(garden(seed=62), "garden.csv")
+    with serving():
+        run_id = start("research", file="garden.csv", out="out")
+        reaches(run_id, "Suspended")
+    inside = datavet("research", "garden.csv", "--approve-all", "--out", "out/inner")
+    assert (inside.returncode, "taken by the run" in inside.stderr) == (2, True)
+    api("DELETE", f"flow_runs/{run_id}")
+    assert datavet("cache", "--clear").returncode == 0
+    assert not Journal(run_id).was_saved
+    assert datavet("research", "garden.csv", "--approve-all", "--out", "out").returncode == 0
