@@ -17,6 +17,18 @@ def deployment_page(name):
     return f"{recorded_server().url}/v2/deployments/deployment/{deployment(name)['id']}"
 
 
+def submit(page, button, route):
+    """A server whose database is busy answers 503, and its UI leaves the next try to the person."""
+
+    def answered():
+        with page.expect_response(lambda each: each.request.method == "POST" and each.url.endswith(route)) as sent:
+            button.click()
+        return sent.value.status != 503 and sent.value
+
+    response = until(answered)
+    assert response.ok, response.text()
+
+
 def decide(page, run_id, round_number, choice):
     until(lambda: state_of(run_id)["state_details"].get("pause_key") == f"hypotheses-{round_number}-1")
     page.goto(f"{recorded_server().url}/v2/runs/flow-run/{run_id}")
@@ -28,7 +40,7 @@ def decide(page, run_id, round_number, choice):
     form.get_by_role("button", name="Select Decision").click()
     page.get_by_role("option", name=choice).click()
     screenshot(page, f"decision-{round_number}")
-    form.get_by_role("button", name="Resume").click()
+    submit(page, form.get_by_role("button", name="Resume"), "/resume")
     expect(form).to_be_hidden()
     return hypotheses
 
@@ -40,7 +52,7 @@ def test_research_is_started_regenerated_approved_and_read(page):
         page.get_by_role("textbox", name="File", exact=True).fill("garden.csv")
         page.get_by_role("tabpanel", name="str").nth(1).get_by_role("textbox").fill("height")
         screenshot(page, "run-form")
-        page.get_by_role("button", name="Submit").click()
+        submit(page, page.get_by_role("button", name="Submit"), "/create_flow_run")
         filters = {
             "deployments": {"name": {"any_": ["research"]}},
             "flow_runs": {"state": {"type": {"any_": ["PAUSED"]}}},
@@ -79,7 +91,7 @@ def test_a_schedule_made_in_the_ui_survives_a_restart_and_fires(page):
         page.get_by_role("option", name="Seconds").click()
         form.get_by_role("textbox", name="File").fill("garden.csv")
         screenshot(page, "schedule")
-        form.get_by_role("button", name="Save").click()
+        submit(page, form.get_by_role("button", name="Save"), "/schedules")
         until(lambda: deployment("research")["schedules"])
     with serving():
         assert (deployment("research")["parameters"], deployment("research")["paused"]) == (defaults, True)
