@@ -3,7 +3,7 @@
 import hashlib
 import json
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from contextvars import ContextVar
 from dataclasses import dataclass, field
 from functools import cache, partial, wraps
@@ -22,6 +22,7 @@ from datavet.settings import PACKAGE, cache_folder, settings
 from datavet.storage.blobs import blobs_in
 from datavet.storage.cache import mark_as_used
 from datavet.storage.run_folders import versions
+from datavet.tables.db.summaries import ignoring_earlier_summaries
 from datavet.text.translation import language
 from tasks.reporting import progress, values_withheld
 
@@ -49,7 +50,8 @@ def using_cache(fresh: bool) -> Iterator[CacheUse]:
     use = CacheUse(fresh)
     token = _cache_use.set(use)
     try:
-        yield use
+        with ignoring_earlier_summaries() if fresh else nullcontext():
+            yield use
     finally:
         _cache_use.reset(token)
 

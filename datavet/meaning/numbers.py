@@ -88,8 +88,10 @@ def _single_numbers(
     if not insist and _are_codes(view, counts):
         return None
     decimal, mark_is_certain = decimal_mark(counts, known_mark)
-    m_is_million = _m_is_million(view, _quantities(view, decimal, m_is_million=False, whole=False))
-    found, whole = (_quantities(view, decimal, m_is_million, each) for each in (False, True))
+    found = _quantities(view, decimal, m_is_million=False, whole=False)
+    if m_is_million := _m_is_million(view, found):
+        found = _quantities(view, decimal, m_is_million, whole=False)
+    whole = _quantities(view, decimal, m_is_million, whole=True)
     is_whole = len(whole) == len(found)
     found = whole if is_whole else found
     by_unit: Counter[str] = Counter()

@@ -111,7 +111,7 @@ def placeholder_dates(view: ColumnView) -> list[Claim[Scalar]]:
     """The default dates of systems that lie far from a column's other dates."""
     column = view.column
     is_code = f"{column}::TIMESTAMP IN ({literals(sorted(PLACEHOLDER_DAYS))})"
-    first, last, codes = view.frame.db.row(
+    [(first, last, codes)] = view.frame.summary(
         f"""SELECT min(year({column})) FILTER (NOT {is_code}), max(year({column})) FILTER (NOT {is_code}),
             list(DISTINCT {column}::DATE::VARCHAR) FILTER ({is_code}) FROM {view.frame.rows(column)}"""
     )

@@ -29,7 +29,7 @@ def find_repeats(frame: Frame, views: Mapping[str, ColumnView]) -> Repeats:
     Real columns are correlated, and coarse ones most of all, so the allowance is wide.
     """
     columns = [frame.columns[name] for name in views]
-    rows, count, lines = frame.db.row(
+    [(rows, count, lines)] = frame.summary(
         f"""SELECT sum(n), sum(n - 1), min_by([first, last], first) FILTER (n > 1)
         FROM (SELECT count(*) AS n, min(__line) AS first, max(__line) AS last, {fingerprint(columns)} AS __content
               FROM {frame.rows(*columns)} GROUP BY __content)

@@ -12,4 +12,7 @@ T = TypeVar("T")
 def in_threads(*calls: Callable[[], T]) -> list[T]:
     """Return the results of calls that do not depend on each other, made on as many threads as there are cores."""
     with ThreadPoolExecutor(os.cpu_count()) as pool:
-        return [each.result() for each in [pool.submit(copy_context().run, call) for call in calls]]
+        try:
+            return [each.result() for each in [pool.submit(copy_context().run, call) for call in calls]]
+        finally:
+            pool.shutdown(cancel_futures=True)

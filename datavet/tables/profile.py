@@ -1,8 +1,9 @@
 """A table's profile: each column's type and range, and what reading did to its cells."""
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from datetime import date, time
+from functools import partial
 from typing import Any
 
 from datavet.records import Record, Scalar
@@ -16,7 +17,7 @@ from datavet.tables.options import DateOrder, DecimalMark, ReadOptions
 from datavet.tables.parsing import dates, inference, lookup, numbers
 from datavet.tables.parsing.inference import Choice, Context
 from datavet.tables.parsing.missing import NULL_WORDS, UNKNOWN_WORDS
-from datavet.tables.parsing.spellings import Block, Spellings, blocks, of_columns
+from datavet.tables.parsing.spellings import Block, Spellings, in_blocks, of_columns
 from datavet.text.formatting import counted, examples, listed, shortened
 from datavet.text.translation import N_, _
 
@@ -52,6 +53,12 @@ class ColumnProfile(Record):
     """Whether the times named their zone, and were converted to UTC."""
     label: str = ""
     """What a Stata, SPSS or SAS file says that it is."""
+    remark: str | None = None
+    """What the notes say of how it was read."""
+    shows_decimal: DecimalMark | None = None
+    shows_order: DateOrder | None = None
+    depends_on_others: bool = False
+    """Whether its cells are ambiguous, so that it follows the decimal mark or date order that other columns show."""
 
     @property
     def type(self) -> ColumnType:
@@ -80,8 +87,12 @@ def profile_cells(
     options: ReadOptions,
     only: Collection[str] | None = None,
     recorded: Mapping[str, ColumnFormat] | None = None,
+    known: Iterable[ColumnProfile] = (),
 ) -> Profile:
-    """Return the profile of the view `cells`. Columns with a `recorded` format keep its type."""
+    """Return the profile of the view `cells`. Columns with a `recorded` format keep its type.
+
+    `known` are earlier profiles of these cells. They stand, unless the column depends on others or is `recorded`.
+    """
     names = [name for name in cells.names if only is None or name in only]
 
     def chosen(column: Spellings, context: Context) -> Choice:
@@ -90,29 +101,35 @@ def profile_cells(
             return inference.choose_format(column, context)
         return inference.follow_format(column, recorded[column.name], context)
 
-    def examined(names: list[str], context: Context) -> dict[str, tuple[Choice, ColumnProfile]]:
-        found: dict[str, tuple[Choice, ColumnProfile]] = {}
-        for block in blocks(db, cells, names):
-            choices = [chosen(each, context) for each in block.columns()]
-            found |= {each.name: (choices[at], each) for at, each in sorted(dict(_measured(block, choices)).items())}
+    def examined(names: list[str], context: Context) -> dict[str, ColumnProfile]:
+        found: dict[str, ColumnProfile] = {}
+
+        def examine(some: Sequence[str], db: Database) -> None:
+            block = Block(db, cells, some)
+            found.update(
+                {each.name: each for each in _measured(block, [chosen(each, context) for each in block.columns()])}
+            )
             advance(len(found), len(names))
+
+        db.side_by_side([partial(examine, some) for some in in_blocks(names, cells.rows)])
         return found
 
     context, native = Context(options, separator=cells.dialect.separator), set(cells.native)
-    results = examined(names, context)
-    marks = {choice.shows_decimal for choice, __ in results.values()} - {None}
-    orders = {choice.shows_order for choice, __ in results.values()} - {None}
+    results = {each.name: each for each in known if not (each.depends_on_others or each.name in (recorded or ()))}
+    results |= examined([name for name in names if name not in results], context)
+    marks = {each.shows_decimal for each in results.values()} - {None}
+    orders = {each.shows_order for each in results.values()} - {None}
     if len(marks) == 1 or len(orders) == 1:
         context = replace(
             context,
             decimal=marks.pop() if len(marks) == 1 else None,
             date_order=orders.pop() if len(orders) == 1 else None,
         )
-        again = [name for name in names if results[name][0].depends_on_others]
+        again = [name for name in names if results[name].depends_on_others]
         results |= examined(again, context)
     labels = dict(zip(cells.names, cells.descriptions, strict=False))
-    columns = tuple(column.model_copy(update={"label": labels.get(name, "")}) for name, (__, column) in results.items())
-    notes = _column_notes({name: choice.note for name, (choice, __) in results.items()}, columns)
+    columns = tuple(results[name].model_copy(update={"label": labels.get(name, "")}) for name in names)
+    notes = _column_notes(columns)
     if renamed := [name for name, header in zip(cells.names, cells.headers, strict=False) if name != header]:
         notes.insert(0, _("Blank or repeated headers were named {examples}.", examples=examples(renamed, 10)))
     return Profile(
@@ -140,12 +157,12 @@ def _value_sql(db: Database, raw: str, column: ColumnProfile, rows: int) -> str:
 
     costly = column.type not in ("text", "boolean") and not column.format.plain
     if costly and rows >= lookup.FROM_ROWS:
-        return lookup.per_spelling(db, "cells", raw, parse, SQL_TYPES[column.type])
+        return lookup.per_spelling(db.rows, "cells", raw, parse, SQL_TYPES[column.type])
     return parse(raw)
 
 
-def _measured(block: Block, choices: Sequence[Choice]) -> Iterator[tuple[int, ColumnProfile]]:
-    """Yield each column's place in the block, and its profile. Those of one format are measured together."""
+def _measured(block: Block, choices: Sequence[Choice]) -> Iterator[ColumnProfile]:
+    """Yield each column's profile. Those of one format are measured together."""
     db, by_format = block.db, dict[ColumnFormat, list[int]]()
     for col, choice in enumerate(choices):
         by_format.setdefault(choice.format, []).append(col)
@@ -163,7 +180,6 @@ def _measured(block: Block, choices: Sequence[Choice]) -> Iterator[tuple[int, Co
                 count({"" if is_one_to_one else "DISTINCT"} value), min(value), max(value) FROM judged GROUP BY col"""
         ):
             yield (
-                col,
                 ColumnProfile(
                     name=block.names[col],
                     format=form,
@@ -173,8 +189,12 @@ def _measured(block: Block, choices: Sequence[Choice]) -> Iterator[tuple[int, Co
                     max=json_scalar(highest),
                     settled_by=choices[col].settled_by,
                     zoned=choices[col].zoned,
+                    remark=choices[col].note,
+                    shows_decimal=choices[col].shows_decimal,
+                    shows_order=choices[col].shows_order,
+                    depends_on_others=choices[col].depends_on_others,
                     **{key: found[col] for key, found in tallies.items() if col in found},
-                ),
+                )
             )
 
 
@@ -210,12 +230,12 @@ def json_scalar(value: Any) -> Scalar:
     return shortened(value, 200) if isinstance(value, str) else value
 
 
-def _column_notes(remarks: Mapping[str, str | None], columns: tuple[ColumnProfile, ...]) -> list[str]:
+def _column_notes(columns: tuple[ColumnProfile, ...]) -> list[str]:
     """Return the notes on columns. Columns with the same remark share one note."""
     by_remark: dict[str, list[str]] = {}
-    for name, remark in remarks.items():
-        if remark:
-            by_remark.setdefault(remark, []).append(repr(name))
+    for each in columns:
+        if each.remark:
+            by_remark.setdefault(each.remark, []).append(repr(each.name))
     notes = [
         _(
             N_("Column {names} {remark}") if len(names) == 1 else N_("Each of {names} {remark}"),

@@ -129,10 +129,15 @@ def read_input(location: Location, options: ReadOptions, recorded: Dialect = NOT
     return Input(name=location.name, sha256=source.sha256, text=read_text_table(source, options, recorded))
 
 
-def type_table(text: TextTable, options: ReadOptions, formats: Mapping[str, ColumnFormat] | None = None) -> Table:
+def type_table(
+    text: TextTable,
+    options: ReadOptions,
+    formats: Mapping[str, ColumnFormat] | None = None,
+    known: Iterable[ColumnProfile] = (),
+) -> Table:
     """The table with each column in its given format, or else in the one that its cells show."""
     with database() as db:
-        profile = profile_cells(db, text.open(db), options, recorded=formats)
+        profile = profile_cells(db, text.open(db), options, recorded=formats, known=known)
         return Table(
             file=store_query(db, typed_query(db, text.cells, profile)),
             cells=text.cells,

@@ -71,6 +71,10 @@ def readiness(
     verbose: Verbose = False,
 ) -> None:
     """Find a table's faults, fix what the values prove, validate the result, and leave a recipe."""
+    from datavet.readiness.checks import gx_worker
+
+    gx_worker.warm_up()
+
     from datavet.readiness.agents.team import load_team
     from datavet.readiness.choices.resolve import given_choices
     from datavet.readiness.target import Request

@@ -96,7 +96,7 @@ def _cases(frame: Frame, name: str, expectations: Sequence[Expectation]) -> list
         f"SELECT {column} AS v, {'count(*)' if labels else 1} AS n FROM {frame.rows(column)}"
         + " GROUP BY 1" * bool(labels)
     )
-    groups = frame.db.rows(
+    groups = frame.summary(
         f"SELECT min(v), max(v), sum(n) FROM ({cells}) GROUP BY {', '.join(keys)} ORDER BY 3 DESC, 1"
     )
     return [case for low, high, n in groups for case in [(low, n), *[(high, 0)] * (high != low)]]

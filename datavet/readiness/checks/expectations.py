@@ -122,7 +122,7 @@ def _range(view: ColumnView) -> Iterator[Expectation]:
 
 def _plausible_dates(view: ColumnView) -> Iterator[Expectation]:
     """Later files have later dates. Those far earlier, or decades later, are a system's default or a misread year."""
-    first, last = view.frame.db.row(
+    [(first, last)] = view.frame.summary(
         f"SELECT min(year({view.column})), max(year({view.column})) FROM {view.frame.rows(view.column)}"
     )
     # Great Expectations compares a bound only with values of its own type.

@@ -3,6 +3,8 @@
 Importing it takes seconds. In another process, that overlaps with the stages before validation.
 """
 
+import atexit
+import gc
 import os
 import pickle
 import subprocess
@@ -69,7 +71,15 @@ def _worker() -> "subprocess.Popen[bytes] | None":
         stderr=subprocess.DEVNULL,
         **detached(),
     )
+    atexit.register(_end)
     return worker
+
+
+def _end() -> None:
+    """End the worker, which may still be importing."""
+    if worker := _workers.pop(os.getpid(), None):
+        worker.kill()
+        worker.wait()
 
 
 def _batches() -> Any:
@@ -101,7 +111,11 @@ def _validate(columns: Mapping[str, Any], expectations: Sequence[dict[str, Any]]
 
 def _serve() -> None:
     replies, sys.stdout = sys.stdout.buffer, sys.stderr
-    great_expectations()
+    # The import makes millions of objects that all stay alive.
+    gc.disable()
+    _batches()
+    gc.freeze()
+    gc.enable()
     while True:
         try:
             reply: list[Outcome] | str = _validate(*pickle.load(sys.stdin.buffer))

@@ -13,7 +13,12 @@ def read_as_chosen(table: Table, choices: Choices, options: ReadOptions) -> Tabl
     """The table, with such columns kept as they were written."""
     if not (formats := chosen_formats(table, choices)):
         return table
-    again = type_table(TextTable(file=table.text, cells=table.cells), options, formats)
+    again = type_table(
+        TextTable(file=table.text, cells=table.cells),
+        options,
+        formats,
+        [each for each in table.profile.columns if each.name not in table.overruled],
+    )
     return again.model_copy(update={"overruled": {name: table.as_inferred[name] for name in formats}})
 
 

@@ -80,7 +80,7 @@ def _compare(
     lost = " AND ".join(f"{each} IS NULL" for each in [new, *moved_to])
     # One example of each shape says more than three of the commonest.
     shape = "regexp_replace(a, '[0-9.,]+', '', 'g')" if old.type == "text" else "a"
-    count, nulled, pairs = frame.db.row(
+    [(count, nulled, pairs)] = frame.summary(
         f"""SELECT coalesce(sum(n), 0), coalesce(sum(n) FILTER (lost), 0), min_by(pair, (NOT lost, -n, pair), 3)
         FROM (SELECT min_by((a, b), (-n, a)) AS pair, lost, sum(n) AS n
               FROM (SELECT {old} AS a, {new} AS b, {lost} AS lost, count(*) AS n

@@ -54,7 +54,7 @@ class Encode(ColumnStep):
 
     def fit(self, train: Frame, goal: Goal) -> Self:
         text = self._text(train)
-        found = train.db.rows(
+        found = train.summary(
             f"""SELECT {text}, n, sum(n) OVER (), count({text}) OVER (), count(*) OVER ()
             FROM (SELECT {text}, count(*) AS n FROM {train.rows(text)} GROUP BY 1)
             ORDER BY n DESC, 1 LIMIT {MOST_LABELS}"""

@@ -37,7 +37,7 @@ class Impute(ColumnStep):
             "mode": f"""(SELECT {number} FROM {rows} WHERE {column} IS NOT NULL
                 GROUP BY 1 ORDER BY count(*) DESC, 1 LIMIT 1)""",
         }[self.strategy]
-        value, gaps = train.db.row(f"SELECT {centre}, count(*) > count({column}) FROM {rows}")
+        [(value, gaps)] = train.summary(f"SELECT {centre}, count(*) > count({column}) FROM {rows}")
         fill = Fill(value=(value or 0) if self.value is None else self.value, indicator=gaps)
         return self.model_copy(update={"fitted": fill})
 

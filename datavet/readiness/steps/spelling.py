@@ -41,12 +41,11 @@ def fit_spelling_axes(train: Frame, text: Column) -> tuple[tuple[float, ...], ..
     """The directions in which the spellings differ most, by latent semantic analysis. Each weighs every bucket."""
     from sklearn.utils.extmath import randomized_svd
 
-    features = _matrix(
-        train.db.values(
-            f"""SELECT {trigrams_sql(str(text))}
-            FROM (FROM {train.rows(text)} WHERE {text} <> '' ORDER BY hash({LINE}) LIMIT {MOST_ROWS})"""
-        )
+    rows = train.summary(
+        f"""SELECT {trigrams_sql(str(text))}
+        FROM (FROM {train.rows(text)} WHERE {text} <> '' ORDER BY hash({LINE}) LIMIT {MOST_ROWS})"""
     )
+    features = _matrix([row[0] for row in rows])
     uses = features.getnnz(axis=0)
     rarity = np.where(uses > 1, 1 + np.log(features.shape[0] / np.maximum(uses, 1)), 0)
     weighted = features.multiply(rarity).multiply(features.getnnz(axis=1)[:, None] ** -0.5).tocsr()
@@ -58,7 +57,7 @@ def fit_spelling_scores(train: Frame, text: Column, wanted: Mapping[str, Column]
     if not (outcomes := dict(list(wanted.items())[:MOST_OUTCOMES])):
         return
     known = " AND ".join(f"{each} IS NOT NULL" for each in (text, *outcomes.values()))
-    rows = train.db.rows(
+    rows = train.summary(
         f"""SELECT {trigrams_sql(str(text))}, hash({UNIT}) % {FOLDS}, {", ".join(map(str, outcomes.values()))}
         FROM (FROM {train.rows(text, UNIT, *outcomes.values())} WHERE {known}
               ORDER BY hash({LINE}) LIMIT {MOST_ROWS})"""

@@ -42,10 +42,11 @@ def outcomes(train: Frame, goal: Goal) -> dict[str, Column]:
                 f"if(abs({target}::DOUBLE) > {LARGEST}, sign({target}) * {LARGEST}, {target}::DOUBLE)", "float", target
             )
         }
-    classes = train.db.values(
+    found = train.summary(
         f"""SELECT {target}::VARCHAR FROM {train.rows(target)} WHERE {target} IS NOT NULL
         GROUP BY 1 ORDER BY count(*) DESC, 1 LIMIT {MOST_CLASSES}"""
     )
+    classes = [label for (label,) in found]
     return {
         f"rate_{slug(label)}": computed(f"({target}::VARCHAR = {literal(label)})::DOUBLE", "float", target)
         for label in (sorted(classes)[1:] if len(classes) == 2 else sorted(classes))
@@ -54,7 +55,7 @@ def outcomes(train: Frame, goal: Goal) -> dict[str, Column]:
 
 def _moments(train: Frame, outcome: Column) -> tuple[float, float]:
     """The mean and the variance."""
-    mean, variance = train.db.row(f"SELECT favg({outcome}), var_pop({outcome}) FROM {train.rows(outcome)}")
+    [(mean, variance)] = train.summary(f"SELECT favg({outcome}), var_pop({outcome}) FROM {train.rows(outcome)}")
     return _rounded(mean or 0), _rounded(variance or 0)
 
 
@@ -70,7 +71,7 @@ def fit_target_means(train: Frame, text: Column, labels: list[str], wanted: Mapp
     for name, outcome in wanted.items():
         prior, variance = _moments(train, outcome)
         counts, sums = np.zeros((2, FOLDS, len(labels)))
-        for fold, place, count, total in train.db.rows(
+        for fold, place, count, total in train.summary(
             f"""SELECT hash({UNIT}) % {FOLDS}, {position_in(str(text), labels)} AS place, count({outcome}),
                 coalesce(fsum({outcome} - {literal(prior)}), 0)
             FROM {train.rows(text, outcome, UNIT)} WHERE place IS NOT NULL GROUP BY 1, 2"""
@@ -109,7 +110,7 @@ def telling_words(train: Frame, text: Column, wanted: Mapping[str, Column]) -> l
     for outcome in wanted.values():
         prior, variance = _moments(sample, outcome)
         rows = sample.rows(text, outcome)
-        for word, z in train.db.rows(
+        for word, z in train.summary(
             f"""SELECT word, round(abs(fsum(y)) / sqrt(count(*) * {literal(variance or 1.0)}), 6) AS z
             FROM (SELECT unnest(list_distinct({words_sql(str(text))})) AS word, hash({text}) AS label,
                          {outcome} - {literal(prior)} AS y FROM {rows})

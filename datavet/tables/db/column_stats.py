@@ -47,12 +47,15 @@ def _distinct(frame: Frame, column: Column) -> str:
 
 def count_values(frame: Frame, column: Column) -> Counts:
     """Return a column's counts, with about `MOST_VALUES` of its commonest values at most."""
-    found = frame.db.rows(f"{_distinct(frame, column)} ORDER BY v IS NOT NULL, n DESC, hash(v) LIMIT {MOST_VALUES + 1}")
-    values = dict(found)
+    commonest = f"ORDER BY v IS NOT NULL, n DESC, hash(v) LIMIT {MOST_VALUES + 1}"
+    totals = "count(v) AS values, coalesce(sum(n) FILTER (v IS NOT NULL), 0)::BIGINT AS cells"
+    found = frame.summary(
+        f"""WITH d AS MATERIALIZED ({_distinct(frame, column)})
+        FROM (FROM d {commonest}), (SELECT {totals} FROM d) {commonest}"""
+    )
+    values = {value: n for value, n, *_ in found}
     missing = values.pop(None, 0)
-    if len(found) <= MOST_VALUES:
-        return Counts(values, len(values), sum(values.values()), missing)
-    distinct, present = frame.db.row(f"SELECT count(DISTINCT {column}), count({column}) FROM {frame.rows(column)}")
+    distinct, present = found[0][2:] if found else (0, 0)
     return Counts(values, distinct, present, missing)
 
 
@@ -86,7 +89,7 @@ def distribution(frame: Frame, column: Column, counts: Counts) -> Distribution:
     found = {float(value): float(n) for value, n in counts.values.items()}
     if not counts.complete:
         every = counts.distinct // MOST_VALUES + 1
-        ends, middle = frame.db.row(
+        [(ends, middle)] = frame.summary(
             f"""WITH d AS MATERIALIZED (SELECT * FROM ({_distinct(frame, column)}) WHERE v IS NOT NULL)
             SELECT (SELECT list((v, n)) FROM ((FROM d ORDER BY v LIMIT {EXACT_AT_EACH_END})
                                     UNION ALL (FROM d ORDER BY v DESC LIMIT {EXACT_AT_EACH_END}))),
@@ -100,7 +103,7 @@ def distribution(frame: Frame, column: Column, counts: Counts) -> Distribution:
 
 def tally(frame: Frame, column: Column, condition: str, *others: Column) -> tuple[int, tuple[Scalar, ...]]:
     """Return the number of cells that meet a condition, and the commonest of them."""
-    count, values = frame.db.row(
+    [(count, values)] = frame.summary(
         f"""SELECT coalesce(sum(n), 0), min_by(v, (-n, v), 4)
         FROM (SELECT {column} AS v, count(*) AS n FROM {frame.rows(column, *others)} WHERE {condition} GROUP BY 1)"""
     )

@@ -12,7 +12,7 @@ FORMULA = r"^[-=+@\t\r]"
 
 
 def write_parquet(db: Database, query: str, path: Path) -> None:
-    db.run(f"COPY ({query}) TO {literal(str(path))} (FORMAT parquet)")
+    db.run(f"COPY ({query}) TO {literal(str(path))} (FORMAT parquet, WRITE_BLOOM_FILTER false)")
 
 
 def write_csv(db: Database, query: str, path: Path) -> None:

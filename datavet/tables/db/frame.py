@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-import hashlib
 import itertools
+import uuid
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -13,6 +13,7 @@ from datavet.errors import Refusal
 from datavet.tables.db.database import Database
 from datavet.tables.db.export import write_parquet
 from datavet.tables.db.sql import parquet_source, quoted
+from datavet.tables.db.summaries import Rows, kept_rows, query_key
 from datavet.tables.formats import SQL_TYPES, ColumnType
 from datavet.tables.names import LINE, RESERVED, find_column, unused
 from datavet.tables.parsing import lookup
@@ -23,7 +24,7 @@ if TYPE_CHECKING:
 
 IN_MEMORY_CELLS = 30_000_000
 MOST_ROWS_COPIED = 100_000
-"""Copying a table into memory spares each query the opening of its file, which counts only in a short table."""
+"""A longer table is long. Copying a short one into memory spares each query the opening of its file."""
 TYPES_BY_SQL = {sql: kind for kind, sql in SQL_TYPES.items()}
 _serial = itertools.count()
 
@@ -100,6 +101,10 @@ class Frame:
     hidden: tuple[str, ...] = (LINE,)
     filters: tuple[Column, ...] = ()
     is_training: Column = field(default_factory=lambda: computed(f"{PART} = 'train'", "boolean", PART))
+    file: Path | None = None
+    """The Parquet file of a long table, which is read where it lies."""
+    beside: str | None = None
+    """A table of the hidden columns but `LINE`, row for row. Joining it confines a query to one core."""
 
     def name(self, name: str) -> str:
         return find_column(name, self.columns)
@@ -135,23 +140,24 @@ class Frame:
     def parsed(self, text: Column, parse: Callable[[str], str], kind: ColumnType) -> Column:
         """`parse` of a text column. Parsing is costly, so it is done now, once, and its result is kept."""
         rows = replace(self, filters=()).rows(text)
-        table = "parsed_" + hashlib.sha256(f"{parse(str(text))} {rows}".encode()).hexdigest()[:24]
+        table = "parsed_" + query_key(f"{parse(str(text))} {rows}", self.file)[:24]
         if not self.db.rows(f"SELECT 1 FROM duckdb_tables() WHERE table_name = '{table}'"):
-            value = lookup.per_spelling(self.db, rows, str(text), parse, SQL_TYPES[kind])
+            value = lookup.per_spelling(self.summary, rows, str(text), parse, SQL_TYPES[kind])
             self.db.run(f"CREATE TABLE {table} AS SELECT {value} AS {table} FROM {rows}")
         return Column(table, kind, text.origin, inputs=(text,), kept_in=table)
 
-    def rows(self, *columns: Column) -> str:
-        """A subquery with these columns and the hidden ones, computing only what they need."""
+    def rows(self, *columns: Column, hidden: bool = False) -> str:
+        """A subquery with these columns and `LINE`, or with all `hidden` ones. It computes only what they need."""
         needed = lineage([*columns, *self.filters], to_compute=True)
+        is_alone = self.beside and not hidden and not any(each.alias in self.hidden for each in needed)
         read = (
             f"source.{quoted(each.stored_as)} AS {each}" if each.stored_as else each.alias
             for each in needed
             if not each.sql
         )
-        stored = dict.fromkeys([*self.hidden, *read])
-        tables = dict.fromkeys([f"{self.source} AS source", *(each.kept_in for each in needed if each.kept_in)])
-        query = f"SELECT {', '.join(stored)} FROM {' POSITIONAL JOIN '.join(tables)}"
+        stored = dict.fromkeys([*([LINE] if is_alone else self.hidden), *read])
+        tables = [f"{self.source} AS source", None if is_alone else self.beside, *(each.kept_in for each in needed)]
+        query = f"SELECT {', '.join(stored)} FROM {' POSITIONAL JOIN '.join(filter(None, dict.fromkeys(tables)))}"
         by_depth = sorted((each for each in needed if each.sql), key=lambda each: each.depth)
         for _, layer in itertools.groupby(by_depth, key=lambda each: each.depth):
             query = f"SELECT *, {', '.join(f'{each.sql} AS {each}' for each in layer)} FROM ({query})"
@@ -159,12 +165,15 @@ class Frame:
 
     def query(self, *, hidden: bool = False) -> str:
         named = [f"{each}::{SQL_TYPES[each.type]} AS {quoted(name)}" for name, each in self.columns.items()]
-        return (
-            f"SELECT {', '.join([*(self.hidden if hidden else ()), *named])} FROM {self.rows(*self.columns.values())}"
-        )
+        rows = self.rows(*self.columns.values(), hidden=hidden)
+        return f"SELECT {', '.join([*(self.hidden if hidden else ()), *named])} FROM {rows}"
+
+    def summary(self, sql: str) -> Rows:
+        """The few rows of a query that reads nothing but `rows`. For a long table, they are computed only once."""
+        return kept_rows(self.db, sql, self.file) if self.file else self.db.rows(sql)
 
     def count(self, condition: str = "true", *inputs: Column) -> int:
-        return int(self.db.value(f"SELECT count(*) FROM {self.rows(*inputs)} WHERE {condition}"))
+        return int(self.summary(f"SELECT count(*) FROM {self.rows(*inputs)} WHERE {condition}")[0][0])
 
     def to_pandas(self, *, hidden: bool = False) -> pd.DataFrame:
         return self.db.connection.execute(self.query(hidden=hidden)).df()
@@ -183,7 +192,7 @@ class Frame:
         return self._over(self.query(hidden=True), self.size)
 
     def _over(self, query: str, most_rows: int) -> Frame:
-        source = f"stored_{next(_serial)}"
+        source = f"stored_{uuid.uuid4().hex}"
         if most_rows * len(self.columns) <= IN_MEMORY_CELLS:
             self.db.run(f"CREATE TABLE {source} AS {query}")
         else:
@@ -194,10 +203,10 @@ class Frame:
             for name, each in self.columns.items()
         }
         size = self.db.value(f"SELECT count(*) FROM {source}")
-        return replace(self, source=source, size=size, columns=columns, filters=())
+        return replace(self, source=source, size=size, columns=columns, filters=(), file=None, beside=None)
 
 
-def frame_of(db: Database, source: str) -> Frame:
+def frame_of(db: Database, source: str, size: int | None = None) -> Frame:
     described = {row[0]: row[1] for row in db.rows(f"DESCRIBE SELECT * FROM {source}")}
     columns = {
         name: Column(_new_alias(), TYPES_BY_SQL[kind], name, stored_as=name)
@@ -205,15 +214,20 @@ def frame_of(db: Database, source: str) -> Frame:
         if name not in RESERVED
     }
     hidden = tuple(name for name in described if name in RESERVED)
-    return Frame(db, source, db.value(f"SELECT count(*) FROM {source}"), columns, hidden)
+    return Frame(db, source, size or db.value(f"SELECT count(*) FROM {source}"), columns, hidden)
 
 
-def open_frame(db: Database, *parquet: Path) -> Frame:
-    """The table in a Parquet file, or in several whose rows go side by side."""
-    sources = " POSITIONAL JOIN ".join(f'{parquet_source(each)} AS "\t{at}"' for at, each in enumerate(parquet))
-    frame = frame_of(db, f"(FROM {sources})" if parquet[1:] else parquet_source(parquet[0]))
-    if frame.size > MOST_ROWS_COPIED or frame.size * len(frame.columns) > IN_MEMORY_CELLS:
+def open_frame(db: Database, file: Path, hidden: Path | None = None) -> Frame:
+    """The table in a Parquet file of the file store. Another may hold `hidden` columns for it, row for row."""
+    frame = alone = frame_of(db, parquet_source(file))
+    beside = hidden and f'{parquet_source(hidden)} AS "\thidden"'
+    if beside:
+        frame = frame_of(db, f'(FROM {alone.source} AS "\tfile" POSITIONAL JOIN {beside})', alone.size)
+    if frame.size > MOST_ROWS_COPIED:
+        frame = replace(frame, source=alone.source, beside=beside) if LINE in alone.hidden else frame
+        return replace(frame, file=file)
+    if frame.size * len(frame.columns) > IN_MEMORY_CELLS:
         return frame
-    table = f"stored_{next(_serial)}"
+    table = f"stored_{uuid.uuid4().hex}"
     db.run(f"CREATE TABLE {table} AS SELECT * FROM {frame.source}")
     return replace(frame, source=table)

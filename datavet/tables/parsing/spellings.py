@@ -69,10 +69,10 @@ class Spellings:
         return known[self.col]  # type: ignore[no-any-return]
 
 
-def blocks(db: Database, cells: Cells, names: Sequence[str]) -> Iterator[Block]:
-    """Yield the columns in blocks, each of which replaces the one before. In a long table, a block is one column."""
-    size = max(1, min(MOST_BLOCK_COLUMNS, MOST_BLOCK_CELLS // max(1, cells.rows)))
-    return (Block(db, cells, names[start : start + size]) for start in range(0, len(names), size))
+def in_blocks(names: Sequence[str], rows: int) -> list[Sequence[str]]:
+    """Return the names of each block's columns. In a long table, a block is one column."""
+    size = max(1, min(MOST_BLOCK_COLUMNS, MOST_BLOCK_CELLS // max(1, rows)))
+    return [names[start : start + size] for start in range(0, len(names), size)]
 
 
 def of_columns(cols: Collection[int], only_present: bool = True) -> str:
