@@ -1,12 +1,10 @@
 """One column of a frame, with its summaries computed once."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from dataclasses import dataclass
+from functools import cached_property
 
 from datavet.tables.db.column_stats import Counts, Distribution, count_values, distribution
-from datavet.tables.db.database import Database
-from datavet.tables.db.frame import MOST_ROWS_COPIED, Column, Frame
+from datavet.tables.db.frame import Column, Frame
 from datavet.tables.formats import NUMERIC
 from datavet.text.formatting import counted, percent
 
@@ -39,13 +37,3 @@ class ColumnView:
     def cells(self, count: int) -> str:
         """Such as `12 cells (4%)`."""
         return f"{counted(count, 'cell')} ({percent(count, self.counts.rows)})"
-
-
-def count_ahead(views: Sequence[ColumnView]) -> None:
-    """Compute the counts of a long table's columns, several at a time."""
-
-    def count(view: ColumnView, db: Database) -> None:
-        vars(view)["counts"] = count_values(replace(view.frame, db=db), view.column)
-
-    if views and views[0].frame.size > MOST_ROWS_COPIED:
-        views[0].frame.db.side_by_side([partial(count, each) for each in views])

@@ -103,10 +103,12 @@ class Job:
 
     def examined(self, choices: Choices, earlier: Evaluation | None = None) -> tuple[Table, Split, Evaluation]:
         stages = self.stages
-        table = stages.profile(self.source.text.naming(self.request.columns), self.options)
+        table = inferred = stages.profile(self.source.text.naming(self.request.columns), self.options)
         if chosen_formats(table, choices):
             table = stages.read_as_chosen(table, choices, self.options)
-        split = stages.split(table, stages.repair_target(table, self.request, choices), self.test)
+        target = stages.repair_target(table, self.request, choices)
+        # A choice that changes no value finds the earlier split in the cache.
+        split = stages.split(inferred if inferred.file == table.file else table, target, self.test)
         return table, split, stages.detect(table, split, choices, earlier)
 
     def draft(self, given: Given, team: Team, supervision: Supervision) -> Draft:

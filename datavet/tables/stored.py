@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from pathlib import Path
 
 from datavet.errors import DatavetError
@@ -15,7 +15,6 @@ from datavet.tables.databases.address import Address, Location
 from datavet.tables.db.database import Database, database
 from datavet.tables.db.export import write_parquet
 from datavet.tables.db.sql import parquet_source
-from datavet.tables.formats import ColumnFormat
 from datavet.tables.limits import check_size
 from datavet.tables.options import ReadOptions
 from datavet.tables.profile import ColumnProfile, Profile, profile_cells, typed_query
@@ -129,15 +128,10 @@ def read_input(location: Location, options: ReadOptions, recorded: Dialect = NOT
     return Input(name=location.name, sha256=source.sha256, text=read_text_table(source, options, recorded))
 
 
-def type_table(
-    text: TextTable,
-    options: ReadOptions,
-    formats: Mapping[str, ColumnFormat] | None = None,
-    known: Iterable[ColumnProfile] = (),
-) -> Table:
-    """The table with each column in its given format, or else in the one that its cells show."""
+def type_table(text: TextTable, options: ReadOptions) -> Table:
+    """The table with each column in the format that its cells show."""
     with database() as db:
-        profile = profile_cells(db, text.open(db), options, recorded=formats, known=known)
+        profile = profile_cells(db, text.open(db), options)
         return Table(
             file=store_query(db, typed_query(db, text.cells, profile)),
             cells=text.cells,

@@ -3,23 +3,31 @@
 from datavet.meaning.corrections import Correction
 from datavet.meaning.records import LABEL_KINDS
 from datavet.readiness.choices.records import Choices
+from datavet.tables.db.database import database
 from datavet.tables.formats import TEMPORAL, ColumnFormat
 from datavet.tables.options import ReadOptions
-from datavet.tables.profile import ColumnProfile
-from datavet.tables.stored import Table, TextTable, type_table
+from datavet.tables.profile import ColumnProfile, profile_cells, typed_query
+from datavet.tables.stored import Table, TextTable, store_query
 
 
 def read_as_chosen(table: Table, choices: Choices, options: ReadOptions) -> Table:
     """The table, with such columns kept as they were written."""
     if not (formats := chosen_formats(table, choices)):
         return table
-    again = type_table(
-        TextTable(file=table.text, cells=table.cells),
-        options,
-        formats,
-        [each for each in table.profile.columns if each.name not in table.overruled],
-    )
-    return again.model_copy(update={"overruled": {name: table.as_inferred[name] for name in formats}})
+    known = [each for each in table.profile.columns if each.name not in table.overruled]
+    with database() as db:
+        cells = TextTable(file=table.text, cells=table.cells).open(db)
+        profile = profile_cells(db, cells, options, recorded=formats, known=known)
+        is_same = all(map(_has_same_values, profile.columns, table.profile.columns))
+        file = table.file if is_same else store_query(db, typed_query(db, cells, profile))
+    overruled = {name: table.as_inferred[name] for name in formats}
+    return table.model_copy(update={"file": file, "profile": profile, "overruled": overruled})
+
+
+def _has_same_values(column: ColumnProfile, before: ColumnProfile) -> bool:
+    """Keeping words such as `NULL` changes nothing in a column that has none."""
+    form = before.format.model_copy(update={"keeps_null_words": column.format.keeps_null_words})
+    return (column.format, column.missing) == (form, before.missing)
 
 
 def chosen_formats(table: Table, choices: Choices) -> dict[str, ColumnFormat]:

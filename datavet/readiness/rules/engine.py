@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from itertools import count
 
-from datavet.meaning.column import count_ahead
 from datavet.readiness.choices.records import NO_CHOICES, Choices
 from datavet.readiness.choices.resolve import absent_values, unreadable_kinds
 from datavet.readiness.findings import IN_CELLS, USER, Finding
@@ -79,7 +78,6 @@ def detect(table: Table, split: Split, choices: Choices = NO_CHOICES, earlier: E
 def _examine_cells(examination: Examination, table: Table, target: str | None) -> None:
     """The target was examined before the split. A column that waits for an option is left alone."""
     columns = [each for each in table.profile.columns if each.name != target]
-    count_ahead([examination.column(each.name).view for each in columns])
     examination.run(catalog.AS_READ, [each.name for each in columns])
     for at, rule in enumerate(catalog.CELLS):
         advance(len(catalog.AS_READ) + at, RULES)

@@ -18,6 +18,7 @@ from datavet.text.translation import _
 MOST_GAPS_IN_A_CONSTANT = 0.05
 """With more, whether the cell is filled is what the column says."""
 RARE_LABEL = 5
+MOST_JOINED_CHARS = 200_000
 
 
 def _drop(column: Examined) -> list[DropColumns]:
@@ -123,8 +124,10 @@ def _may_hold(view: ColumnView, pattern: str) -> bool:
     """Whether a cell may match. Where every distinct value is at hand, this spares a pass over the rows."""
     if not view.is_text:
         return False
+    if not view.counts.complete or sum(map(len, view.counts.values)) > MOST_JOINED_CHARS:
+        return True
     joined = literal("\n.\n".join(view.counts.values))
-    return not view.counts.complete or bool(view.frame.db.value(f"SELECT {contains(joined, pattern)}"))
+    return bool(view.frame.db.value(f"SELECT {contains(joined, pattern)}"))
 
 
 def prompt_injection(column: Examined) -> Iterator[Finding]:

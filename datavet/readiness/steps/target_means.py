@@ -111,10 +111,10 @@ def telling_words(train: Frame, text: Column, wanted: Mapping[str, Column]) -> l
         prior, variance = _moments(sample, outcome)
         rows = sample.rows(text, outcome)
         for word, z in train.summary(
-            f"""SELECT word, round(abs(fsum(y)) / sqrt(count(*) * {literal(variance or 1.0)}), 6) AS z
-            FROM (SELECT unnest(list_distinct({words_sql(str(text))})) AS word, hash({text}) AS label,
-                         {outcome} - {literal(prior)} AS y FROM {rows})
-            GROUP BY 1 HAVING count(*) >= 20 AND count(DISTINCT label) >= 5 AND z > 4"""
+            f"""SELECT word, round(abs(fsum(y)) / sqrt(sum(n) * {literal(variance or 1.0)}), 6) AS z
+            FROM (SELECT unnest(list_distinct({words_sql(str(text))})) AS word, n, y
+                  FROM (SELECT {text}, count(*) AS n, fsum({outcome} - {literal(prior)}) AS y FROM {rows} GROUP BY 1))
+            GROUP BY 1 HAVING sum(n) >= 20 AND count(*) >= 5 AND z > 4"""
         ):
             strength[word] = max(z, strength.get(word, 0))
     return sorted(strength, key=lambda word: (-strength[word], word))[:MOST_WORDS]
