@@ -16,7 +16,7 @@ from contextlib import closing
 from pathlib import Path
 
 import yaml
-from speed import DATAVET, measure, table
+from speed import DATAVET, run, table
 
 from tests.support.scripted import ScriptedModel, call
 
@@ -69,8 +69,8 @@ def throughput(model: ScriptedModel, tasks: int = 200, calls: int = 5, workers: 
         return call("query" if step < calls - 1 else "answer", sql=f"SELECT sum(amount) + {step} FROM sales")
 
     model.otherwise = reply
-    measure(*bench(Path("input"), "warm", "--limit", 1), times=1)
-    cost, ideal = measure(*bench(Path("input"), "run", "--workers", workers), times=1), tasks * calls / workers
+    run(bench(Path("input"), "warm", "--limit", 1))
+    cost, ideal = run(bench(Path("input"), "run", "--workers", workers)), tasks * calls / workers
     answered = json.loads(Path("run/summary.json").read_bytes())["succeeded_task_count"]
     print(f"{answered} of {tasks} tasks: {cost}; ideal {ideal:g} s; ratio {cost.seconds / ideal:.2f}, goal 1.5")
 
@@ -98,7 +98,7 @@ def context(model: ScriptedModel) -> None:
     model.otherwise = call("answer", sql="SELECT count(*) FROM customers")
     print(f"Context of {sum(each.stat().st_size for each in folder.iterdir()) / 1e6:.0f} MB")
     for attempt in ("first", "second"):
-        print(f"{attempt} run, 4 repeats at once:", measure(*bench(Path("input"), attempt, "--repeats", 4), times=1))
+        print(f"{attempt} run, 4 repeats at once:", run(bench(Path("input"), attempt, "--repeats", 4)))
     print("Catalogs built:", len(list(Path("home/files").glob("*.duckdb"))))
 
 

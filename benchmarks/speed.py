@@ -4,7 +4,7 @@
 
 The parts are start, small, long, wide, labels, prose, postgres and huge. With none named, all run. `postgres` needs
 TEST_POSTGRES_URL. Times are medians. Memory is the process's peak resident size, without the Prefect server and the
-process in which Great Expectations runs.
+process in which Great Expectations runs. A floor is the ratio that `floor.py` gets in place of the job.
 """
 
 import os
@@ -19,6 +19,7 @@ from pathlib import Path
 from statistics import median
 
 DATAVET = str(Path(sys.executable).with_name("datavet"))
+FLOOR = Path(__file__).resolve().with_name("floor.py")
 SKRUB = "import sys, pandas, skrub; skrub.TableReport(pandas.read_csv(sys.argv[1]), verbose=0).html()"
 VET = "import sys, datavet; datavet.vet(sys.argv[1], target='target')._repr_html_()"
 TRIVIAL_FLOW = (
@@ -44,6 +45,7 @@ COLUMNS = {
     "rating": "1 + floor(5 * {u})::INT",
     "product": "'P' || floor(40 * {u})::INT",
 }
+Command = list[object]
 
 
 def write_table(path: Path, rows: int, columns: int) -> None:
@@ -70,78 +72,101 @@ class Cost:
         return f"{self.seconds:.2f} s, {self.megabytes:,.0f} MB"
 
 
-def measure(*command: object, times: int = 3) -> Cost:
-    costs = []
-    for _ in range(times):
-        start = time.perf_counter()
-        with subprocess.Popen(list(map(str, command)), stdout=subprocess.DEVNULL, stderr=subprocess.PIPE) as process:
-            errors = process.stderr.read()
-            _, status, usage = os.wait4(process.pid, 0)
-        if status:
-            sys.exit(f"{command} failed:\n{errors.decode()}")
-        costs.append(Cost(time.perf_counter() - start, usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3)))
-    return Cost(median(each.seconds for each in costs), max(each.megabytes for each in costs))
+def run(command: Command) -> Cost:
+    start = time.perf_counter()
+    with subprocess.Popen(list(map(str, command)), stdout=subprocess.DEVNULL, stderr=subprocess.PIPE) as process:
+        errors = process.stderr.read()
+        _, status, usage = os.wait4(process.pid, 0)
+    if status:
+        sys.exit(f"{command} failed:\n{errors.decode()}")
+    return Cost(time.perf_counter() - start, usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3))
+
+
+def in_turns(*commands: Command, rounds: int = 3) -> list[Cost]:
+    """Each command's median time and peak memory. They take turns, so that a machine's slow spell slows them all."""
+    return [
+        Cost(median(each.seconds for each in costs), max(each.megabytes for each in costs))
+        for costs in zip(*([run(each) for each in commands] for _ in range(rounds)), strict=True)
+    ]
 
 
 def table(rows: int, columns: int = 20) -> Path:
     path = Path(f"{rows}x{columns}.csv")
     if not path.exists():
         # In a process of its own, because a child's peak memory starts from its parent's.
-        measure(sys.executable, __file__, "--write", path, rows, columns, times=1)
+        run([sys.executable, __file__, "--write", path, rows, columns])
     return path
 
 
-def readiness(path: Path, *more: str, times: int = 3) -> Cost:
-    return measure(DATAVET, "readiness", path, "--target", "target", *more, times=times)
+def readiness(path: Path, *more: str) -> Command:
+    return [DATAVET, "readiness", path, "--target", "target", *more]
 
 
-def compare(what: str, ours: Cost, other: str, theirs: Cost, goal: float) -> None:
-    ratio = ours.seconds / theirs.seconds
-    print(
-        f"{what}: {ours}; {other}: {theirs}; ratio {ratio:.2f}, goal {goal} ({'met' if ratio <= goal else 'missed'})",
-        flush=True,
-    )
+def profile(path: Path | str, *more: str) -> Command:
+    return [DATAVET, "profile", path, *more]
 
 
-def start() -> None:
-    imports = measure(sys.executable, "-c", "import typer, rich", times=21)
-    compare("--help", measure(DATAVET, "--help", times=21), "importing typer and rich", imports, 2)
-
-
-def small() -> None:
+def python(*arguments: object) -> Command:
+    """A Python process whose flows go to the local server."""
     from datavet_cli.server.local import NO_TELEMETRY, recorded_server
 
     settings = {"PREFECT_API_URL": f"{recorded_server().url}/api", **NO_TELEMETRY}
-    trivial = measure(
-        "env", *(f"{name}={value}" for name, value in settings.items()), sys.executable, "-c", TRIVIAL_FLOW
+    return ["env", *(f"{name}={value}" for name, value in settings.items()), sys.executable, *arguments]
+
+
+def compare(what: str, ours: Cost, other: str, theirs: Cost, goal: float, floor: Cost | None = None) -> None:
+    ratio = ours.seconds / theirs.seconds
+    verdict = f"ratio {ratio:.2f}, goal {goal} ({'met' if ratio <= goal else 'missed'})"
+    least = f", floor {floor.seconds / theirs.seconds:.2f}" if floor else ""
+    print(f"{what}: {ours}; {other}: {theirs}; {verdict}{least}", flush=True)
+
+
+def start() -> None:
+    ours, imports = in_turns([DATAVET, "--help"], [sys.executable, "-c", "import typer, rich"], rounds=21)
+    compare("--help", ours, "importing typer and rich", imports, 2)
+
+
+def small() -> None:
+    path = table(7_000)
+    first, cached, trivial, floor = in_turns(
+        readiness(path, "--fresh"), readiness(path), python("-c", TRIVIAL_FLOW), python(FLOOR, "readiness", path)
     )
-    compare("Readiness, 7,000 x 20", readiness(table(7_000), "--fresh"), "trivial flow", trivial, 3)
-    compare("Readiness, 7,000 x 20, cached", readiness(table(7_000)), "trivial flow", trivial, 2)
-    vet, skrub = (measure(sys.executable, "-c", each, table(7_000)) for each in (VET, SKRUB))
-    compare("vet with its report, 7,000 x 20", vet, "skrub", skrub, 1)
-
-
-def profile(path: Path | str, *more: str, times: int = 3) -> Cost:
-    return measure(DATAVET, "profile", path, *more, times=times)
+    compare("Readiness, 7,000 x 20", first, "trivial flow", trivial, 3, floor)
+    compare("Readiness, 7,000 x 20, cached", cached, "trivial flow", trivial, 2)
+    vet, skrub, floor = in_turns(python("-c", VET, path), python("-c", SKRUB, path), python(FLOOR, "vet", path))
+    compare("vet with its report, 7,000 x 20", vet, "skrub", skrub, 1, floor)
 
 
 def long() -> None:
     path, tenth = table(10**6), table(10**5)
-    skrub, profiled = measure(sys.executable, "-c", SKRUB, path), profile(path)
-    compare("Profile, 1,000,000 x 20", profiled, "skrub", skrub, 0.3)
-    compare("Profile, 1,000,000 x 20", profiled, "a tenth of the rows", profile(tenth), 12)
-    compare("Profile, 200 x 3,000", profile(table(200, 3_000)), "1,000,000 x 20", profiled, 2)
-    first = readiness(path, "--fresh", times=1)
-    compare("Readiness, 1,000,000 x 20", first, "skrub", skrub, 2)
-    Path("choices.yaml").write_text("columns: {region_10: {missing: [unknown]}}", encoding="utf-8")
-    compare("After one changed choice", readiness(path, "--choices", "choices.yaml", times=1), "the first", first, 0.5)
-    compare("Readiness, 1,000,000 x 20", first, "a tenth of the rows", readiness(tenth, "--fresh", times=1), 12)
+    skrub, profiled, floor, shorter, wider = in_turns(
+        python("-c", SKRUB, path),
+        profile(path),
+        python(FLOOR, "profile", path),
+        profile(tenth),
+        profile(table(200, 3_000)),
+    )
+    compare("Profile, 1,000,000 x 20", profiled, "skrub", skrub, 0.3, floor)
+    compare("Profile, 1,000,000 x 20", profiled, "a tenth of the rows", shorter, 12)
+    compare("Profile, 200 x 3,000", wider, "1,000,000 x 20", profiled, 2)
+    # It empties a fifth of a column, so that the clean table and the features change.
+    Path("choices.yaml").write_text("columns: {region_10: {missing: [unknown, west]}}", encoding="utf-8")
+    __, first, again, skrub, floor, shorter = in_turns(
+        [DATAVET, "cache", "--clear"],
+        readiness(path),
+        readiness(path, "--choices", "choices.yaml"),
+        python("-c", SKRUB, path),
+        python(FLOOR, "readiness", path),
+        readiness(tenth),
+    )
+    compare("Readiness, 1,000,000 x 20", first, "skrub", skrub, 2, floor)
+    compare("After one changed choice", again, "the first", first, 0.5)
+    compare("Readiness, 1,000,000 x 20", first, "a tenth of the rows", shorter, 12)
 
 
 def tenfold(what: str, less: Path, more: Path) -> None:
-    compare(f"Profile, {what}", profile(more, times=1), "a tenth", profile(less, times=1), 12)
-    larger, smaller = (readiness(each, "--fresh", times=1) for each in (more, less))
-    compare(f"Readiness, {what}", larger, "a tenth", smaller, 12)
+    compare(f"Profile, {what}", run(profile(more)), "a tenth", run(profile(less)), 12)
+    compare(f"Readiness, {what}", run(readiness(more, "--fresh")), "a tenth", run(readiness(less, "--fresh")), 12)
 
 
 def wide() -> None:
@@ -170,9 +195,7 @@ def labels() -> None:
 def prose() -> None:
     chance, vocabulary = random.Random(0), words(5_000)
     short, lengthy = (
-        readiness(
-            with_texts(f"{size}.csv", [" ".join(chance.choices(vocabulary, k=size)) for _ in range(3_000)]), times=1
-        )
+        run(readiness(with_texts(f"{size}.csv", [" ".join(chance.choices(vocabulary, k=size)) for _ in range(3_000)])))
         for size in (4, 250)
     )
     print(
@@ -190,13 +213,13 @@ def postgres() -> None:
         with connection.cursor().copy("COPY speed FROM STDIN (FORMAT csv)") as copy:
             while block := file.read(2**16):
                 copy.write(block)
-        ours, theirs = profile(address, "--table", "speed", times=1), profile(path, times=1)
+        ours, theirs = run(profile(address, "--table", "speed")), run(profile(path))
         connection.execute("DROP TABLE speed")
     print(f"Profile, PostgreSQL: {ours}; CSV: {theirs}; memory ratio {ours.megabytes / theirs.megabytes:.2f}, goal 1.5")
 
 
 def huge() -> None:
-    print(f"Readiness, 10,000,000 x 20: {readiness(table(10**7), '--fresh', times=1)}, goal 2,000 MB")
+    print(f"Readiness, 10,000,000 x 20: {run(readiness(table(10**7), '--fresh'))}, goal 2,000 MB")
 
 
 if __name__ == "__main__":
@@ -209,7 +232,7 @@ if __name__ == "__main__":
         os.chdir(scratch)
         os.environ |= {"DATAVET_HOME": str(Path(scratch, "home")), "DATAVET_MODEL": "rules"}
         try:
-            readiness(table(200), times=1)
+            run(readiness(table(200)))
             for part in chosen:
                 part()
         finally:

@@ -90,7 +90,7 @@ def _cases(frame: Frame, name: str, expectations: Sequence[Expectation]) -> list
     keys = [
         "v IS NULL",
         *[f"CASE {rank} END"] * bool(bounds),
-        *[f"CASE WHEN v IN ({literals(labels)}) THEN v END"] * bool(labels),
+        *[f"CASE WHEN v IN ({literals(sorted(labels))}) THEN v END"] * bool(labels),
     ]
     cells = (
         f"SELECT {column} AS v, {'count(*)' if labels else 1} AS n FROM {frame.rows(column)}"

@@ -51,7 +51,8 @@ def kept_rows(db: Database, sql: str, file: Path) -> Rows:
     """Return the rows of a query on a file of the file store. They are kept there too, and expire alike."""
     path, written = file.with_name(f"{query_key(sql, file)}.summary"), _written.get()
     if written is None or path in written:
-        with suppress(OSError, EOFError, pickle.UnpicklingError), path.open("rb") as kept:
+        # A damaged pickle can raise any error.
+        with suppress(Exception), path.open("rb") as kept:
             rows: Rows = _ValuesOnly(kept).load()
             os.utime(path)
             return rows

@@ -1,0 +1,98 @@
+"""A long table is read where it lies, and the results of its queries are kept. Here every table counts as long."""
+
+import os
+import pickle
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+from datavet.tables.db import frame as frames
+from datavet.tables.db.column_stats import count_values
+from datavet.tables.db.database import Database, database
+from datavet.tables.db.frame import open_frame
+from datavet.tables.db.summaries import ignoring_earlier_summaries
+from datavet.tables.stored import store_query
+from tests.support.tables import CUSTOMERS, Run
+
+CHOICES = "columns: {plan: {missing: [basic]}}"
+
+
+@pytest.fixture
+def long(monkeypatch, tmp_path):
+    """Make tables long from now on, in an empty cache. Returns the list of the queries that follow."""
+
+    def begin():
+        queries, rows = [], Database.rows
+        monkeypatch.setenv("DATAVET_CACHE", str(tmp_path / "cache"))
+        monkeypatch.setattr(frames, "MOST_ROWS_COPIED", 0)
+        monkeypatch.setattr(Database, "rows", lambda db, sql: queries.append(sql) or rows(db, sql))
+        return queries
+
+    return begin
+
+
+def results(run):
+    files = run.prepared.files | run.verified.files
+    texts = {name: files[name].text() for name in ("recipe.json", "suite.json", "validation.json")}
+    tables = {name: run.output(name).to_csv() for name in ("clean", "train", "test", "changes")}
+    return {"findings": run.evaluation.findings, **texts, **tables}
+
+
+def counts(columns, name="a", where="true"):
+    with database() as db:
+        frame = open_frame(db, store_query(db, f"SELECT i AS __line, {columns} FROM range(6) t(i)").path)
+        column = frame.columns[name]
+        return count_values(frame.where(where.format(column), column), column).values
+
+
+def counted(queries):
+    return sum("GROUP BY" in each for each in queries)
+
+
+def test_a_run_after_a_changed_choice_asks_less_and_equals_a_first_run(long):
+    table = pd.read_csv(CUSTOMERS, dtype=str, keep_default_na=False).head(600)
+    expected = results(Run(table, "churned", choices=CHOICES))
+    queries = long()
+    before = results(Run(table, "churned"))
+    first = sum("MATERIALIZED" in each for each in queries)
+    queries.clear()
+    assert results(Run(table, "churned", choices=CHOICES)) == expected != before
+    assert 0 < sum("MATERIALIZED" in each for each in queries) < first / 3
+
+
+def test_a_result_outlasts_a_change_to_another_column_but_not_to_its_own(long):
+    queries = long()
+    assert counts("i % 2 AS a, i AS b") == counts("i % 2 AS a, -i AS b") == {0: 3, 1: 3}
+    assert counted(queries) == 1
+    assert counts("(i = 5)::BIGINT AS a, -i AS b") == {0: 5, 1: 1}
+
+
+def test_a_cell_that_looks_like_a_made_up_name_is_told_from_another(long):
+    long()
+    cells = "'\"' || chr(9) || (700 + i // 4) || '\"' AS a"
+    assert [counts(cells, where=f"{{}} = '\"\t{each}\"'") for each in (700, 701)] == [{'"\t700"': 4}, {'"\t701"': 2}]
+
+
+def test_a_fresh_run_reuses_only_its_own_results(long):
+    queries = long()
+    counts("i AS a")
+    with ignoring_earlier_summaries():
+        counts("i AS a")
+        counts("i AS a")
+    assert counted(queries) == 2
+
+
+class MakesAFolder:
+    def __reduce__(self):
+        return os.mkdir, ("made",)
+
+
+@pytest.mark.parametrize("content", [b"", b"\x80\x04\x95", b"text", b"I1x\n.", pickle.dumps(MakesAFolder())])
+def test_a_damaged_result_is_computed_again_and_runs_nothing(long, content):
+    long()
+    expected = counts("DATE '2024-01-01' + (i % 2)::INT AS a")
+    [kept] = Path("cache").rglob("*.summary")
+    kept.write_bytes(content)
+    assert counts("DATE '2024-01-01' + (i % 2)::INT AS a") == expected
+    assert not Path("made").exists()
