@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from datavet.settings import settings
+from datavet.system.interrupts import interruptible
 from datavet.text.translation import _
 
 
@@ -15,7 +16,8 @@ class Setbacks(list[str]):
     def contained(self, part: str) -> Iterator[None]:
         """Turn an error of this part into a warning. With `DATAVET_STRICT`, as in the tests, it is raised."""
         try:
-            yield
+            with interruptible():
+                yield
         except Exception as error:
             if settings().strict:
                 raise

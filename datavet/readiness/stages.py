@@ -140,9 +140,9 @@ class Completion:
         stages, given = self.job.stages, (self.prepared, self.draft.split, self.draft.evaluation)
         calls: list[partial[Any]] = [partial(stages.verify, *given, self.job.options), partial(stages.score, *given)]
         calls += [partial(stages.write_csv, self.prepared.files["clean.parquet"])] * self.will_be_saved
-        # Each has a database of its own, and a long table fills each one's memory.
-        is_long = self.prepared.rows["clean"] * len(self.prepared.origins) > IN_MEMORY_CELLS
-        return [call() for call in calls] if is_long else stages.side_by_side(*calls)
+        # Each has a database of its own, and a huge table fills each one's memory.
+        is_huge = self.prepared.rows["clean"] * len(self.prepared.origins) > IN_MEMORY_CELLS
+        return [call() for call in calls] if is_huge else stages.side_by_side(*calls)
 
     @property
     def verified(self) -> Verified:

@@ -9,9 +9,12 @@ from typing import TypeVar
 T = TypeVar("T")
 
 
-def in_threads(*calls: Callable[[], T]) -> list[T]:
-    """Return the results of calls that do not depend on each other, made on as many threads as there are cores."""
-    with ThreadPoolExecutor(os.cpu_count()) as pool:
+def in_threads(*calls: Callable[[], T], most: int | None = None) -> list[T]:
+    """Return the results of calls that do not depend on each other, making at `most` so many at a time.
+
+    By default that is the number of cores. After an error, the calls that have not begun are dropped.
+    """
+    with ThreadPoolExecutor(most or os.cpu_count()) as pool:
         try:
             return [each.result() for each in [pool.submit(copy_context().run, call) for call in calls]]
         finally:

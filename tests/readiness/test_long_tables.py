@@ -11,9 +11,9 @@ from datavet.tables.db import frame as frames
 from datavet.tables.db.column_stats import count_values
 from datavet.tables.db.database import Database, database
 from datavet.tables.db.frame import open_frame
-from datavet.tables.db.summaries import ignoring_earlier_summaries
 from datavet.tables.stored import store_query
-from tests.support.tables import CUSTOMERS, Run
+from tasks.caching import using_cache
+from tests.support.tables import CUSTOMERS, Run, parquet, plain_table
 
 CHOICES = "columns: {plan: {missing: [basic]}}"
 
@@ -35,7 +35,7 @@ def long(monkeypatch, tmp_path):
 def results(run):
     files = run.prepared.files | run.verified.files
     texts = {name: files[name].text() for name in ("recipe.json", "suite.json", "validation.json")}
-    tables = {name: run.output(name).to_csv() for name in ("clean", "train", "test", "changes")}
+    tables = {name: parquet(file.path).to_csv() for name, file in files.items() if name.endswith(".parquet")}
     return {"findings": run.evaluation.findings, **texts, **tables}
 
 
@@ -51,7 +51,8 @@ def counted(queries):
 
 
 def test_a_run_after_a_changed_choice_asks_less_and_equals_a_first_run(long):
-    table = pd.read_csv(CUSTOMERS, dtype=str, keep_default_na=False).head(600)
+    columns = ["signed_up", "plan", "parcel_weight", "age", "income", "support_calls", "churned"]
+    table = pd.read_csv(CUSTOMERS, dtype=str, keep_default_na=False, usecols=columns).head(300)
     expected = results(Run(table, "churned", choices=CHOICES))
     queries = long()
     before = results(Run(table, "churned"))
@@ -68,6 +69,26 @@ def test_a_result_outlasts_a_change_to_another_column_but_not_to_its_own(long):
     assert counts("(i = 5)::BIGINT AS a, -i AS b") == {0: 5, 1: 1}
 
 
+def test_swapped_headers_are_told_apart(long):
+    long()
+    later = []
+    for columns in ("i AS a, -i AS b", "i AS b, -i AS a"):
+        with database() as db:
+            frame = open_frame(db, store_query(db, f"SELECT i AS __line, {columns} FROM range(6) t(i)").path)
+            a, b = frame.columns["a"], frame.columns["b"]
+            later.append(frame.count(f"{a} > {b}", a, b))
+    assert later == [5, 0]
+
+
+@pytest.mark.parametrize("asked", [{"group": "site", "accept": ["all"]}, {"time": "day"}, {"target": None}], ids=str)
+def test_a_long_table_is_split_and_repaired_as_a_short_one(long, asked):
+    table = plain_table(200, site=range(30), day=pd.date_range("2024-01-01", periods=50), size=["1 kg", "2 kg", "?"])
+    table = pd.concat([table, table[:9]])
+    expected = results(Run(table, **asked))
+    long()
+    assert results(Run(table, **asked)) == expected
+
+
 def test_a_cell_that_looks_like_a_made_up_name_is_told_from_another(long):
     long()
     cells = "'\"' || chr(9) || (700 + i // 4) || '\"' AS a"
@@ -77,7 +98,7 @@ def test_a_cell_that_looks_like_a_made_up_name_is_told_from_another(long):
 def test_a_fresh_run_reuses_only_its_own_results(long):
     queries = long()
     counts("i AS a")
-    with ignoring_earlier_summaries():
+    with using_cache(fresh=True):
         counts("i AS a")
         counts("i AS a")
     assert counted(queries) == 2

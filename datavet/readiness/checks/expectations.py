@@ -5,13 +5,14 @@ tolerance includes what chance adds in a file with at least as many rows as were
 """
 
 import math
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from typing import Any
 
 from datavet.meaning.column import ColumnView
 from datavet.meaning.personal import personal_claim
 from datavet.readiness.steps.encoding import MOST_ONE_HOT
 from datavet.readiness.target import Target
+from datavet.system.progress import advance
 from datavet.tables.db.column_stats import Distribution
 from datavet.tables.db.frame import Frame
 from datavet.tables.formats import CALENDAR
@@ -26,11 +27,12 @@ Expectation = dict[str, Any]
 
 
 def learn_expectations(
-    train: Frame, names: Iterable[str], target: Target, unparsed: Collection[str] = ()
+    train: Frame, names: Sequence[str], target: Target, unparsed: Collection[str] = ()
 ) -> list[Expectation]:
     """Expectations for these columns. The text of `unparsed` ones stands for numbers or dates, and is no label."""
     found: list[Expectation] = []
-    for name in names:
+    for at, name in enumerate(names):
+        advance(at, len(names))
         view = ColumnView(train, name)
         if not view.counts.present or view.column.origin == target.time:
             continue

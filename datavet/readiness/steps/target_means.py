@@ -110,7 +110,7 @@ def telling_words(train: Frame, text: Column, wanted: Mapping[str, Column]) -> l
     for outcome in wanted.values():
         prior, variance = _moments(sample, outcome)
         rows = sample.rows(text, outcome)
-        for word, z in train.summary(
+        for word, z in sample.summary(
             f"""SELECT word, round(abs(fsum(y)) / sqrt(sum(n) * {literal(variance or 1.0)}), 6) AS z
             FROM (SELECT unnest(list_distinct({words_sql(str(text))})) AS word, n, y
                   FROM (SELECT {text}, count(*) AS n, fsum({outcome} - {literal(prior)}) AS y FROM {rows} GROUP BY 1))

@@ -12,6 +12,7 @@ import duckdb
 from datavet.errors import DatavetError
 from datavet.settings import Settings, settings
 from datavet.storage.scratch import scratch_folder
+from datavet.system.interrupts import interruptible
 from datavet.system.threads import in_threads
 from datavet.text.formatting import numeral
 from datavet.text.translation import _
@@ -32,7 +33,7 @@ class Database:
     def side_by_side(self, jobs: Sequence[Callable[["Database"], T]]) -> list[T]:
         """Return each job's result. Each gets a connection of its own, which sees all but the temporary tables.
 
-        DuckDB reads a positional join on one thread, so several such queries at once are what fills the cores.
+        Parts of a query use one core only, and a second query fills the gaps. More would overrun the memory limit.
         """
 
         def done(job: Callable[[Database], T]) -> T:
@@ -41,7 +42,7 @@ class Database:
                 hide_progress(connection)
                 return job(replace(self, connection=connection))
 
-        return in_threads(*(partial(done, job) for job in jobs))
+        return in_threads(*(partial(done, job) for job in jobs), most=2)
 
     def run(self, sql: str) -> None:
         self.connection.execute(sql)
@@ -76,7 +77,8 @@ def database() -> Iterator[Database]:
         try:
             connection.execute(SESSION)
             hide_progress(connection)
-            yield Database(connection, scratch, current)
+            with interruptible():
+                yield Database(connection, scratch, current)
         except duckdb.OutOfMemoryException as error:
             raise DatavetError(
                 _(

@@ -58,6 +58,11 @@ def _new_alias() -> str:
     return f'"\t{next(_serial)}"'
 
 
+def _new_table() -> str:
+    # A name that another process could give to other rows would let a summary of those be reused.
+    return f"stored_{uuid.uuid4().hex}"
+
+
 def computed(sql: str, kind: ColumnType, *inputs: Column, never_null: bool = False) -> Column:
     depth = 1 + max((each.depth for each in inputs), default=0)
     origin = inputs[0].origin if inputs else ""
@@ -149,7 +154,7 @@ class Frame:
     def rows(self, *columns: Column, hidden: bool = False) -> str:
         """A subquery with these columns and `LINE`, or with all `hidden` ones. It computes only what they need."""
         needed = lineage([*columns, *self.filters], to_compute=True)
-        is_alone = self.beside and not hidden and not any(each.alias in self.hidden for each in needed)
+        is_alone = bool(self.beside) and not hidden and not any(each.alias in self.hidden for each in needed)
         read = (
             f"source.{quoted(each.stored_as)} AS {each}" if each.stored_as else each.alias
             for each in needed
@@ -169,7 +174,7 @@ class Frame:
         return f"SELECT {', '.join([*(self.hidden if hidden else ()), *named])} FROM {rows}"
 
     def summary(self, sql: str) -> Rows:
-        """The few rows of a query that reads nothing but `rows`. For a long table, they are computed only once."""
+        """The rows of a query that reads nothing but `rows`. For a long table, they are computed only once."""
         return kept_rows(self.db, sql, self.file) if self.file else self.db.rows(sql)
 
     def count(self, condition: str = "true", *inputs: Column) -> int:
@@ -192,7 +197,7 @@ class Frame:
         return self._over(self.query(hidden=True), self.size)
 
     def _over(self, query: str, most_rows: int) -> Frame:
-        source = f"stored_{uuid.uuid4().hex}"
+        source = _new_table()
         if most_rows * len(self.columns) <= IN_MEMORY_CELLS:
             self.db.run(f"CREATE TABLE {source} AS {query}")
         else:
@@ -219,15 +224,17 @@ def frame_of(db: Database, source: str, size: int | None = None) -> Frame:
 
 def open_frame(db: Database, file: Path, hidden: Path | None = None) -> Frame:
     """The table in a Parquet file of the file store. Another may hold `hidden` columns for it, row for row."""
-    frame = alone = frame_of(db, parquet_source(file))
-    beside = hidden and f'{parquet_source(hidden)} AS "\thidden"'
-    if beside:
-        frame = frame_of(db, f'(FROM {alone.source} AS "\tfile" POSITIONAL JOIN {beside})', alone.size)
+    alone = frame_of(db, parquet_source(file))
+    beside = f'{parquet_source(hidden)} AS "\thidden"' if hidden else None
+    joined = f'(FROM {alone.source} AS "\tfile" POSITIONAL JOIN {beside})'
+    frame = frame_of(db, joined, alone.size) if beside else alone
     if frame.size > MOST_ROWS_COPIED:
-        frame = replace(frame, source=alone.source, beside=beside) if LINE in alone.hidden else frame
-        return replace(frame, file=file)
+        # Every query reads `LINE`, so a file that lacks it, as the clean table's does, is always joined.
+        if LINE not in alone.hidden:
+            return replace(frame, file=file)
+        return replace(frame, file=file, source=alone.source, beside=beside)
     if frame.size * len(frame.columns) > IN_MEMORY_CELLS:
         return frame
-    table = f"stored_{uuid.uuid4().hex}"
+    table = _new_table()
     db.run(f"CREATE TABLE {table} AS SELECT * FROM {frame.source}")
     return replace(frame, source=table)

@@ -1,6 +1,7 @@
 """The results of queries on a long table, kept so that later stages and runs need not read its rows again.
 
 A result is keyed by its SQL and by the bytes of the columns that it reads, so it outlasts a change to other columns.
+One about the training rows lasts only while the split does.
 """
 
 import hashlib
@@ -42,7 +43,7 @@ def ignoring_earlier_summaries() -> Iterator[None]:
 def query_key(sql: str, file: Path | None) -> str:
     """Return a hash of the SQL. With the `file` that it reads, it is equal for the same work on the same values."""
     if file:
-        read = [digest for name, digest in _column_digests(file).items() if name in RESERVED or quoted(name) in sql]
+        read = [(name, each) for name, each in _column_digests(file).items() if name in RESERVED or quoted(name) in sql]
         sql = repr([duckdb.__version__, _renumbered(sql.replace(parquet_source(file), "file")), read])
     return hashlib.sha256(sql.encode()).hexdigest()
 

@@ -70,7 +70,7 @@ class Spellings:
 
 
 def in_blocks(names: Sequence[str], rows: int) -> list[Sequence[str]]:
-    """Return the names of each block's columns. In a long table, a block is one column."""
+    """Return the names of each block's columns. The more rows there are, the fewer it has."""
     size = max(1, min(MOST_BLOCK_COLUMNS, MOST_BLOCK_CELLS // max(1, rows)))
     return [names[start : start + size] for start in range(0, len(names), size)]
 
