@@ -56,7 +56,6 @@ def prefect_ready(as_bar: bool = False, host: str | None = None, port: int | Non
     """Yield whether the server is the local one, once a server answers and Prefect is set to use it."""
     configure_prefect()
     import_our_packages()
-    from prefect.context import SyncClientContext
     from prefect.settings import PREFECT_API_URL, get_current_settings, temporary_settings
 
     if own_server := get_current_settings().api.url:
@@ -70,12 +69,7 @@ def prefect_ready(as_bar: bool = False, host: str | None = None, port: int | Non
         )
     progress = show_progress(as_bar)
     try:
-        # One client serves every call, since each new one loads the certificates again.
-        with (
-            temporary_settings({PREFECT_API_URL: url}),
-            SyncClientContext.get_or_create(),
-            every_few_seconds(_end_if_cancelled),
-        ):
+        with temporary_settings({PREFECT_API_URL: url}), every_few_seconds(_end_if_cancelled):
             from tasks.liveness import mark_abandoned_runs
 
             for sentence in mark_abandoned_runs():

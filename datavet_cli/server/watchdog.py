@@ -21,6 +21,11 @@ RESTARTED = "Warning: the local Prefect server died, and was started again. The 
 LOST = "Warning: the Prefect server does not answer. A later command settles the run's state there."
 
 
+def _answers() -> bool:
+    with get_client(sync_client=True, httpx_settings={"timeout": 10}) as client:
+        return client.api_healthcheck() is None
+
+
 class Watchdog:
     """Restarts a local server. If the run is over and its server is still gone, it ends the process.
 
@@ -37,14 +42,13 @@ class Watchdog:
         threading.Thread(target=copy_context().run, args=[self._watch], daemon=True).start()
 
     def _watch(self) -> None:
-        with get_client(sync_client=True, httpx_settings={"timeout": 10}) as client:
-            while True:
-                time.sleep(CHECK_SECONDS)
-                with suppress(Exception):
-                    self._check(answers=client.api_healthcheck() is None)
+        while True:
+            time.sleep(CHECK_SECONDS)
+            with suppress(Exception):
+                self._check()
 
-    def _check(self, answers: bool) -> None:
-        self._misses = 0 if answers else self._misses + 1
+    def _check(self) -> None:
+        self._misses = 0 if _answers() else self._misses + 1
         self._was_lost |= bool(self._misses)
         if self._misses and self._is_local and not self.returned_at:
             revive_server(_once(RESTARTED))
