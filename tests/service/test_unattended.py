@@ -125,6 +125,8 @@ def test_a_command_finishes_with_its_result_when_the_server_dies(model, monkeypa
 def test_cancelling_ends_a_run_and_its_sandbox_also_after_its_serve_was_killed(model):
     model.will(call("execute_python", code="open('started', 'w'); import time; time.sleep(600)"))
     saved(garden(), "garden.csv")
+    # A server that `serve` had to start would be among its children, and rightly outlives the run.
+    api("GET", "health")
     with serving() as command:
         run_id = start("ask", question="How tall?", paths=["garden.csv"], model="scripted")
 
