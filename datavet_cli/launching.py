@@ -20,9 +20,9 @@ from datavet_cli.server.local import NO_TELEMETRY, SERVER_PASSWORD, ensure_serve
 
 def check_users_server(url: str) -> None:
     """Raise `InputError` if the user's own Prefect server does not answer."""
-    from prefect.client.orchestration import get_client
+    from tasks.liveness import checking_client
 
-    with get_client(sync_client=True, httpx_settings={"timeout": 10}) as client:
+    with checking_client() as client:
         if error := client.api_healthcheck():
             raise InputError(
                 f"The Prefect server at {url.rpartition('@')[2]} does not answer ({type(error).__name__}). "

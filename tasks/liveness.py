@@ -1,13 +1,16 @@
 """Keep a run's state on the Prefect server in step with its process."""
 
 import os
+import ssl
 import threading
 import time
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, suppress
+from typing import Any
 from uuid import UUID
 
 from prefect import get_client
+from prefect.client.orchestration import SyncPrefectClient
 from prefect.client.schemas.objects import FlowRun, State
 from prefect.exceptions import ObjectNotFound
 from prefect.settings import get_current_settings
@@ -28,6 +31,15 @@ CHECK_SECONDS, SECONDS_TO_END = 3, 20
 WEEK = 7 * 24 * 3600
 CANCELLED = threading.Event()
 """Set once this process knows that its run is cancelled, and is about to signal itself."""
+
+
+def checking_client() -> SyncPrefectClient:
+    """Return a new client for one quick check. One that has connected before would keep retrying a dead server."""
+    options: dict[str, Any] = {"timeout": 10}
+    if server_address().startswith("http://127.0.0.1:"):
+        # Prefect would load every trusted certificate, which takes far longer than the check.
+        options["verify"] = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+    return get_client(sync_client=True, httpx_settings=options)
 
 
 def _last_state(owner: Owner, state: State[None]) -> State[None]:
@@ -86,7 +98,7 @@ def discard_unneeded_journals() -> None:
 def own_run_was_cancelled() -> bool:
     """Whether someone has cancelled this process's run. If so, the cancellation is completed on the server."""
     for owner in (each for each in owners() if each.pid == os.getpid() and not (each.is_gone or each.ending)):
-        with get_client(sync_client=True) as client:
+        with checking_client() as client:
             state = client.read_flow_run(UUID(owner.run_id)).state
             if state and (state.is_cancelling() or state.is_cancelled()):
                 client.set_flow_run_state(UUID(owner.run_id), Cancelled(), force=True)

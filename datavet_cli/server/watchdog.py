@@ -8,10 +8,9 @@ from collections.abc import Callable
 from contextlib import suppress
 from contextvars import copy_context
 
-from prefect import get_client
-
 from datavet_cli.console.terminal import say
 from datavet_cli.server.local import revive_server
+from tasks.liveness import checking_client
 
 CHECK_SECONDS = 2
 SECONDS_TO_FLUSH = 8
@@ -22,7 +21,7 @@ LOST = "Warning: the Prefect server does not answer. A later command settles the
 
 
 def _answers() -> bool:
-    with get_client(sync_client=True, httpx_settings={"timeout": 10}) as client:
+    with checking_client() as client:
         return client.api_healthcheck() is None
 
 
