@@ -54,13 +54,15 @@ class Encode(ColumnStep):
 
     def fit(self, train: Frame, goal: Goal) -> Self:
         text = self._text(train)
+        # Labels that occur once share a row with the gaps, so that a column of prose is neither sorted nor fetched.
         found = train.summary(
-            f"""SELECT {text}, n, sum(n) OVER (), count({text}) OVER (), count(*) OVER ()
-            FROM (SELECT {text}, count(*) AS n FROM {train.rows(text)} GROUP BY 1)
+            f"""SELECT CASE WHEN cells > 1 THEN {text} END, max(cells) AS n,
+                sum(sum(cells)) OVER (), sum(count({text})) OVER (), sum(count(*)) OVER ()
+            FROM (SELECT {text}, count(*) AS cells FROM {train.rows(text)} GROUP BY 1) GROUP BY 1
             ORDER BY n DESC, 1 LIMIT {MOST_LABELS}"""
         )
         rows, distinct, with_null = found[0][2:] if found else (0, 0, 0)
-        counts = {label: n for label, n, *__ in found if label is not None and n > 1}
+        counts = {label: n for label, n, *__ in found if label is not None}
         if self.method == "one_hot" or (self.method == "auto" and distinct <= MOST_ONE_HOT):
             labels = list(counts)[: MOST_ONE_HOT if self.method == "auto" else 5 * MOST_ONE_HOT]
             encoding = Encoding(method="one_hot", labels=tuple(labels), has_rare=len(labels) < distinct)

@@ -1,11 +1,12 @@
 """What the spelling of a label says, so that rare and unseen labels borrow from those that look like them."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
 from datavet.readiness.steps.target_means import FOLDS, Numbers, TargetMeans
+from datavet.tables.db.database import Database
 from datavet.tables.db.frame import UNIT, Column, Frame
 from datavet.tables.db.sql import constants, let
 from datavet.tables.names import LINE
@@ -42,10 +43,10 @@ def fit_spelling_axes(train: Frame, text: Column) -> tuple[tuple[float, ...], ..
     from sklearn.utils.extmath import randomized_svd
 
     rows = train.summary(
-        f"""SELECT {trigrams_sql(str(text))}
-        FROM (FROM {train.rows(text)} WHERE {text} <> '' ORDER BY hash({LINE}) LIMIT {MOST_ROWS})"""
+        f"""SELECT left({text}, {LONGEST_TEXT})
+        FROM {train.rows(text)} WHERE {text} <> '' ORDER BY hash({LINE}) LIMIT {MOST_ROWS}"""
     )
-    features = _matrix([row[0] for row in rows])
+    features = _matrix(train.db, [row[0] for row in rows])
     uses = features.getnnz(axis=0)
     rarity = np.where(uses > 1, 1 + np.log(features.shape[0] / np.maximum(uses, 1)), 0)
     weighted = features.multiply(rarity).multiply(features.getnnz(axis=1)[:, None] ** -0.5).tocsr()
@@ -58,14 +59,13 @@ def fit_spelling_scores(train: Frame, text: Column, wanted: Mapping[str, Column]
         return
     known = " AND ".join(f"{each} IS NOT NULL" for each in (text, *outcomes.values()))
     rows = train.summary(
-        f"""SELECT {trigrams_sql(str(text))}, hash({UNIT}) % {FOLDS}, {", ".join(map(str, outcomes.values()))}
-        FROM (FROM {train.rows(text, UNIT, *outcomes.values())} WHERE {known}
-              ORDER BY hash({LINE}) LIMIT {MOST_ROWS})"""
+        f"""SELECT left({text}, {LONGEST_TEXT}), hash({UNIT}) % {FOLDS}, {", ".join(map(str, outcomes.values()))}
+        FROM {train.rows(text, UNIT, *outcomes.values())} WHERE {known} ORDER BY hash({LINE}) LIMIT {MOST_ROWS}"""
     )
     folds = np.array([row[1] for row in rows])
     if len(set(folds)) < FOLDS:
         return
-    features = _matrix([row[0] for row in rows])
+    features = _matrix(train.db, [row[0] for row in rows])
     for at, name in enumerate(outcomes, 2):
         y = np.array([row[at] for row in rows], dtype=float)
         centred = y - y.mean()
@@ -80,13 +80,17 @@ def fit_spelling_scores(train: Frame, text: Column, wanted: Mapping[str, Column]
             )
 
 
-def _matrix(trigrams: list[list[int]]) -> Any:
+def _matrix(db: Database, texts: Sequence[str]) -> Any:
     """A sparse matrix with a row for each text, and a 1 in each of its buckets."""
+    import pyarrow as pa
     from scipy.sparse import csr_matrix
 
-    places = np.concatenate(trigrams).astype(int) - 1
-    starts = np.cumsum([0, *map(len, trigrams)])
-    return csr_matrix((np.ones(len(places)), places, starts), shape=(len(trigrams), BUCKETS))
+    distinct = pa.array(texts, pa.string()).dictionary_encode()
+    spellings = db.connection.from_arrow(pa.table({"spelling": distinct.dictionary}))
+    trigrams = spellings.select(trigrams_sql("spelling")).to_arrow_table().column(0).combine_chunks()
+    places, starts = trigrams.flatten().to_numpy() - 1, trigrams.offsets.to_numpy()
+    matrix = csr_matrix((np.ones(len(places)), places, starts), shape=(len(trigrams), BUCKETS))
+    return matrix[distinct.indices.to_numpy()]
 
 
 def _weights(features: Any, centred: Numbers) -> tuple[float, ...]:
@@ -96,4 +100,4 @@ def _weights(features: Any, centred: Numbers) -> tuple[float, ...]:
 
 
 def _stored(weights: Numbers) -> tuple[float, ...]:
-    return tuple(float(f"{each:.3g}") for each in weights)
+    return tuple(each and float(f"{each:.3g}") for each in weights.tolist())
