@@ -10,6 +10,7 @@ from datavet.readiness.repeats import Repeats, find_repeats, fingerprint
 from datavet.readiness.target import Target
 from datavet.records import Record
 from datavet.storage.blobs import Blob
+from datavet.system.progress import advance
 from datavet.tables.db.database import Database, database
 from datavet.tables.db.frame import Column, Frame, computed, open_frame
 from datavet.tables.names import LINE
@@ -86,8 +87,10 @@ def split_table(table: Table, target: Target, test: Input | None = None, tested_
             for name, each in views.items()
             if name == target.name or not _is_identifier(each, profiles[name], repeats)
         }
+        advance(1, 3)
         if 0 < len(content) < len(views):
             alike = find_repeats(frame, content)
+        advance(2, 3)
         folds = 5 if frame.size <= SMALL_TABLE_ROWS else 3
         _assign(frame, target, _unit(frame, target, content, alike), folds, test_share, has_a_key)
         train, tested = db.row(

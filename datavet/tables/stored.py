@@ -10,6 +10,7 @@ from datavet.records import Record
 from datavet.settings import settings
 from datavet.storage.blobs import Blob, store
 from datavet.storage.files import sha256_of
+from datavet.system.progress import advance
 from datavet.tables.cells import Cells, Dialect
 from datavet.tables.databases.address import Address, Location
 from datavet.tables.db.database import Database, database
@@ -92,6 +93,7 @@ def store_query(db: Database, query: str) -> Blob:
 def read_text_table(source: SourceFile, options: ReadOptions, recorded: Dialect = NOTHING_RECORDED) -> TextTable:
     with database() as db:
         cells = read_cells(db, source.path, options, recorded)
+        advance(1, 2)
         if sha256_of(source.path) != source.sha256:
             raise DatavetError(
                 _("{name} changed while it was read. Run again once it is complete.", name=source.path.name)

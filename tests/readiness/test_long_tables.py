@@ -7,11 +7,15 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
+from datavet.readiness.planning.preparation import prepare
+from datavet.readiness.rules.engine import detect
+from datavet.readiness.split import split_table
+from datavet.system import progress
 from datavet.tables.db import frame as frames
 from datavet.tables.db.column_stats import count_values
 from datavet.tables.db.database import Database, database
 from datavet.tables.db.frame import open_frame
-from datavet.tables.stored import store_query
+from datavet.tables.stored import read_input, store_query, type_table
 from tasks.caching import using_cache
 from tests.support.tables import CUSTOMERS, Run, parquet, plain_table
 
@@ -117,3 +121,21 @@ def test_a_damaged_result_is_computed_again_and_runs_nothing(long, content):
     kept.write_bytes(content)
     assert counts("DATE '2024-01-01' + (i % 2)::INT AS a") == expected
     assert not Path("made").exists()
+
+
+def test_each_stage_that_reads_every_row_says_how_far_it_has_come(monkeypatch):
+    shares = []
+    monkeypatch.setattr(progress._LOGGER, "info", lambda *_, extra: shares.append(extra["share"]))
+
+    def reporting(stage, *arguments):
+        shares.clear()
+        result = stage(*arguments)
+        assert (len(shares) > 0, shares == sorted(shares), max(shares, default=0) <= 1) == (True,) * 3, stage
+        return result
+
+    run = Run(plain_table(200, size=["1 kg", "2 kg", "?"]))
+    source = reporting(read_input, run.path, run.job.options)
+    reporting(type_table, source.text, run.job.options)
+    reporting(split_table, run.table, run.split.target)
+    reporting(detect, run.table, run.split)
+    reporting(prepare, run.table, run.split, run.evaluation, run.plan)

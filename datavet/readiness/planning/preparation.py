@@ -66,12 +66,15 @@ def prepare(table: Table, split: Split, evaluation: Evaluation, plan: Plan) -> P
     with database() as db:
         runner = StepRunner(db, split)
         for at, step in enumerate(plan.steps):
-            advance(at, len(plan.steps) + len(table.cells.names))
+            advance(at, 4 * len(plan.steps))
             runner.add_where_possible([step])
+        advance(1, 4)
         setbacks = runner.complete(evaluation.meanings, plan.signed_names)
+        advance(2, 4)
         recipe, clean = recipe_of(table, runner, plan), runner.clean
         parts = {"clean": clean, **_labelled_parts(runner, recipe)}
         written = db.side_by_side([partial(store_query, query=frame.query()) for frame in parts.values()])
+        advance(3, 4)
         files = {f"{name}.parquet": file for name, file in zip(parts, written, strict=True)}
         files["recipe.json"] = store_text(".json", json_text(_recipe_content(recipe)))
         ledger = write_ledger(table, runner, evaluation.findings, evaluation.masked)
