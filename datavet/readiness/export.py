@@ -30,6 +30,9 @@ class Stage(NamedTuple):
 class _Unstored(Frame):
     """A frame that has no rows, and so computes nothing ahead."""
 
+    def is_ascii(self, text: Column) -> bool:
+        return False
+
     def parsed(self, text: Column, parse: Callable[[str], str], kind: ColumnType) -> Column:
         return computed(parse(str(text)), kind, text)
 

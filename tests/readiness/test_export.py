@@ -40,6 +40,12 @@ def test_names_and_cells_that_mean_something_in_sql_or_jinja():
     check(Run(plain_table(**columns), accept=["all"]))
 
 
+def test_units_in_another_script_are_told_apart():
+    run = Run(plain_table(load=[*(f"{each} кг" for each in range(50, 99)), "3 шт"]), accept=["all"])
+    check(run)
+    assert run.output("clean")["load"][0] == 50
+
+
 def test_empty_rows_and_totals_are_left_out():
     check(Run(saved("shop;sold\nash;1,5\n;\nelm;2,25\nfir;4\nTotal;7,75\n"), None))
 

@@ -1,6 +1,7 @@
 """Labels that are a synonym, an abbreviation or a typo of another."""
 
 import re
+from bisect import bisect_right
 from collections.abc import Mapping
 
 from rapidfuzz import process
@@ -46,13 +47,15 @@ def same_meaning(groups: Groups, sizes: Mapping[str, int], already_messy: bool) 
         if len(short) > 1 or already_messy:
             merged |= {key: full for key, full in short.items() if key not in merged.values()}
     merged |= {key: full for key, full in _acronyms(groups).items() if key not in {*merged, *merged.values()}}
+    cells = sum(sizes.values())
     for key in keys:
-        if key not in merged and key not in merged.values() and sizes[key] <= RARE_SHARE * sum(sizes.values()):
-            close = process.extract(key, keys, scorer=OSA.distance, score_cutoff=MOST_SLIPS, limit=None)
+        if key not in merged and key not in merged.values() and sizes[key] <= RARE_SHARE * cells:
+            commoner = keys[: bisect_right(keys, -TIMES_RARER * sizes[key], key=lambda each: -sizes[each])]
+            close = process.extract(key, commoner, scorer=OSA.distance, score_cutoff=MOST_SLIPS, limit=None)
             near = [
                 each
                 for each, slips, __ in close
-                if (slips == 1 and sizes[each] >= TIMES_RARER * sizes[key] and _is_typo(key, each, groups))
+                if (slips == 1 and _is_typo(key, each, groups))
                 or (sizes[key] <= RARE_SHARE * sizes[each] and _is_garbled(groups[key][0], groups[each][0]))
             ]
             if len(near) == 1:

@@ -71,10 +71,10 @@ def _worker() -> "subprocess.Popen[bytes] | None":
         stderr=subprocess.DEVNULL,
         **detached(),
     )
-    atexit.register(_end)
     return worker
 
 
+@atexit.register
 def _end() -> None:
     """End the worker, which may still be importing."""
     if worker := _workers.pop(os.getpid(), None):

@@ -1,6 +1,7 @@
 """The step that takes a part of a text into a new column."""
 
 import re
+from functools import partial
 from typing import Literal, Self
 
 from pydantic import Field, model_validator
@@ -44,8 +45,11 @@ class Extract(ColumnStep):
         return self
 
     def apply(self, frame: Frame) -> Frame:
-        source = frame.column(self.column, "text", *NUMERIC)
-        part = frame.parsed(as_text(source), *((self._number, "float") if self.number else (self._text, "text")))
+        source = as_text(frame.column(self.column, "text", *NUMERIC))
+        if self.number:
+            part = frame.parsed(source, partial(self._number, is_ascii=frame.is_ascii(source)), "float")
+        else:
+            part = frame.parsed(source, self._text, "text")
         last = [name for name, each in frame.columns.items() if each.origin == source.origin][-1]
         return frame.swap(last, [(last, frame.columns[last]), (new_name(frame, self.name), part)])
 
@@ -55,10 +59,10 @@ class Extract(ColumnStep):
         )
         return let("part", " || ".join(groups), f"nullif({trimmed('part')}, '')")
 
-    def _number(self, cell: str) -> str:
+    def _number(self, cell: str, is_ascii: bool) -> str:
         # A number without a unit may be in any, unless the unit has only one size.
         bare = {} if units.has_others(self.unit) and self.unit != "%" else {"": (1.0, 0.0)}
-        quantity = quantity_sql("found", self.decimal, self.m_is_million, whole=True)
+        quantity = quantity_sql("found", self.decimal, self.m_is_million, whole=True, is_ascii=is_ascii)
         value = value_sql(quantity, bare | units.conversions(self.unit), whole=True)
         if self.add_up:
             every = f"regexp_extract_all({cell}, {literal(self.pattern)}, 1, 'i')"

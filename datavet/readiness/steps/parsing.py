@@ -1,5 +1,6 @@
 """Steps that give text its true type."""
 
+from functools import partial
 from typing import ClassVar, Literal, Self
 
 from datavet.errors import Refusal
@@ -62,10 +63,11 @@ class ParseNumbers(ColumnStep):
 
     def _parsed(self, frame: Frame, conversions: dict[str, tuple[float, float]]) -> Column:
         text = frame.column(self.column, "text")
-        return frame.parsed(text, lambda cell: value_sql(self._quantity(cell), conversions, self.whole), "float")
+        quantity = partial(self._quantity, is_ascii=frame.is_ascii(text))
+        return frame.parsed(text, lambda cell: value_sql(quantity(cell), conversions, self.whole), "float")
 
-    def _quantity(self, text: str) -> str:
-        return quantity_sql(text, self.decimal, self.m_is_million, self.whole)
+    def _quantity(self, text: str, is_ascii: bool = False) -> str:
+        return quantity_sql(text, self.decimal, self.m_is_million, self.whole, is_ascii)
 
     def describe(self) -> str:
         if self.unit == "fraction":

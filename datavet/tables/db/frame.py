@@ -142,6 +142,10 @@ class Frame:
     def training(self) -> Frame:
         return self.where(str(self.is_training), self.is_training)
 
+    def is_ascii(self, text: Column) -> bool:
+        """Whether all of a column's cells are ASCII, in the rows that are filtered out too."""
+        return not replace(self, filters=()).count(f"strlen({text}) > length({text})", text)
+
     def parsed(self, text: Column, parse: Callable[[str], str], kind: ColumnType) -> Column:
         """`parse` of a text column. Parsing is costly, so it is done now, once, and its result is kept."""
         rows = replace(self, filters=()).rows(text)

@@ -11,8 +11,6 @@ OPEN_END = "(?:or|and) (?:less|fewer|more|up|over|under|above|below|older|younge
 FREE = "free|gr[aá]tis"
 _FILLER = rf"\b(?:approx|approximately|about|around|ca|est|estimated|only|at|aprox|{OPEN_END})\b\.?"
 _DIGITS = r"[0-9]+(?:[.,'’][0-9]{3}\b|[.,][0-9]+|[ \x{a0}\x{202f}][0-9]{3}\b)*(?:e[-+]?[0-9]+)?|[.,][0-9]+"
-_WORD = r"[\pL°º%$€£¥₹][\pL$²³]*[23]?\b|[%$€£¥₹]|''|['\"]|[\pL°º]+[²³]?"
-_POWER = r"\pL+[²³]"
 _PARTS = ["before", "currency", "sign", "digits", "rest"]
 CELL = rf"^([~≈<>≤≥= ]*[-+−–(]? ?)((?i:{CURRENCY}))? ?([-−(]?)({_DIGITS})((?:[^0-9].*)?)$"
 NOT_ONE_NUMBER = (
@@ -33,20 +31,29 @@ def _number(digits: str, decimal: DecimalMark) -> str:
     return f"CASE {cases} END"
 
 
-def _unit_pattern(word: str) -> str:
-    return rf"(?:(?:sq|square|fl|cu|cubic|deg)\.? ?)?(?:/ ?|per )?(?:{word})(?: ?(?:/|per ) ?\pL+)?"
+def _word_pattern(letters: str) -> str:
+    return rf"[{letters}°º%$€£¥₹][{letters}$²³]*[23]?\b|[%$€£¥₹]|''|['\"]|[{letters}°º]+[²³]?"
+
+
+def _unit_pattern(word: str, letters: str) -> str:
+    return rf"(?:(?:sq|square|fl|cu|cubic|deg)\.? ?)?(?:/ ?|per )?(?:{word})(?: ?(?:/|per ) ?[{letters}]+)?"
 
 
 def _tidy(unit: str) -> str:
     return f"regexp_replace(replace({unit}, 'per ', '/'), '[ .]', '', 'g')"
 
 
-def quantity_sql(text: str, decimal: DecimalMark, letter_magnitudes: bool, whole: bool = False) -> str:
+def quantity_sql(
+    text: str, decimal: DecimalMark, letter_magnitudes: bool, whole: bool = False, is_ascii: bool = False
+) -> str:
     """Return SQL for a struct of `number` and `unit`, with `more` and `more_unit` for a second part such as inches.
 
-    With `whole`, the number is null if the cell holds anything else, as `<5` and `21 kg net` do.
+    With `whole`, the number is null if the cell holds anything else, as `<5` and `21 kg net` do. If all the text
+    `is_ascii`, the patterns leave out the letters of other scripts, which take most of a short query's time to compile.
     """
-    any_unit = _unit_pattern(f"{_POWER}|{_WORD}" if whole else _WORD)
+    letters = "A-Za-z" if is_ascii else r"\pL"
+    word = _word_pattern(letters)
+    any_unit = _unit_pattern(f"[{letters}]+[²³]|{word}" if whole else word, letters)
     magnitudes = _magnitudes(letter_magnitudes)
     magnitude = literal(rf"^ ?({'|'.join(sorted(magnitudes, key=len, reverse=True))})(?:$|\.|([ )+/$€£]))")
     without_filler = f"trim(regexp_replace(lower({text}), {literal(_FILLER)}, ' ', 'g'))"
@@ -58,7 +65,7 @@ def quantity_sql(text: str, decimal: DecimalMark, letter_magnitudes: bool, whole
     next_to_it = f"regexp_extract(rest, {literal(r'^[+ ]*([hm])[0-9]|^[+ ]*(' + any_unit + ')')}, ['short', 'long'])"
     further_on = f"regexp_extract(regexp_replace(rest, {literal(second)}, '', 'g'), {literal(any_unit)})"
     unit = let("near", next_to_it, f"coalesce(nullif(near.short || near.long, ''), {further_on})")
-    more = literal(rf"^ ?(?:{_WORD})\.?,? ?(?:and )?([0-9]+(?:[.,][0-9]+)?) ?({any_unit})?\.?$")
+    more = literal(rf"^ ?(?:{word})\.?,? ?(?:and )?([0-9]+(?:[.,][0-9]+)?) ?({any_unit})?\.?$")
     readable = f"NOT {contains('cell.rest', NOT_ONE_NUMBER)}"
     if whole:
         only_a_unit = f"{_tidy('rtrim(rest, ' + literal(')') + ')')} = {_tidy(unit)}"

@@ -94,6 +94,7 @@ def _count_plain_lines(path: Path, separator: str, longest: int) -> int | None:
     """
     edge = re.escape(separator.encode())
     before_quote, after_quote = re.compile(rb'(?:%s|\n) +"' % edge), re.compile(rb'" +(?:%s|[\r\n])' % edge)
+    quote_beside_a_space = re.compile(rb'"(?:(?<= ")| )')
     count, last = 0, b"\n"
     with path.open("rb") as file:
         while chunk := file.read(longest // 2 + 1):
@@ -101,7 +102,7 @@ def _count_plain_lines(path: Path, separator: str, longest: int) -> int | None:
             if b"\0" in chunk or (not breaks and len(chunk) > longest // 2):
                 return None
             text = last + chunk
-            if b'"' in text and ((b' "' in text and before_quote.search(text)) or after_quote.search(text)):
+            if quote_beside_a_space.search(text) and (before_quote.search(text) or after_quote.search(text)):
                 return None
             count, last = count + breaks, chunk[-16:]
     return count + (not last.endswith(b"\n"))

@@ -38,11 +38,15 @@ def after(values, **step):
         ({"unit": "nm"}, {"190Nm@ 2000rpm": 190, "10@ 2,700(kgm@ rpm)": 98.0665}),
         ({"unit": "sqft"}, {"100 sq. ft": 100, "10 Sq. Yards": 90}),
         ({"decimal": ","}, {"1.234,5 €": 1234.5, "1.200 €": 1200}),
+        ({"unit": "кг"}, {"5 кг": 5, "7кг": 7, "3 шт": None}),
+        ({"unit": "yr"}, {"6 mês": 0.5, "2 anos": 2}),
         ({"unit": "$", "factors": {"eur": 1.1}}, {"€10": 11, "10 USD": 10}),
     ],
 )
 def test_parse_numbers(arguments, cells):
     assert after(list(cells), op="parse_numbers", **arguments)["v"] == pytest.approx(list(cells.values()))
+    beside_another_script = after(["нет", *cells], op="parse_numbers", **arguments)["v"]
+    assert beside_another_script == pytest.approx([None, *cells.values()])
 
 
 def test_units_that_do_not_convert_are_split():
