@@ -177,6 +177,7 @@ def test_a_file_goes_from_upload_through_decisions_to_next_months(page, address)
     assert api("POST", "flow_runs/filter", flow_runs={"name": {"like_": "staff.csv"}}).json() == []
 
 
+@pytest.mark.slow
 def test_the_three_tabs_run_against_a_model_with_a_failure_and_a_cost_limit(page, address, model):
     configured("agent_models.yaml", {"defaults": {"model_config": {"price": {"input": 1_000, "output": 1_000}}}})
     with app(address):

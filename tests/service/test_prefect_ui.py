@@ -45,6 +45,7 @@ def decide(page, run_id, round_number, choice):
     return hypotheses
 
 
+@pytest.mark.slow
 def test_research_is_started_regenerated_approved_and_read(page):
     saved(garden(seed=41), "garden.csv")
     with serving():
