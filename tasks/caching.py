@@ -22,6 +22,7 @@ from datavet.settings import PACKAGE, cache_folder, settings
 from datavet.storage.blobs import blobs_in
 from datavet.storage.cache import mark_as_used
 from datavet.storage.run_folders import versions
+from datavet.system.interrupts import passing_on_interrupts
 from datavet.tables.db.summaries import ignoring_earlier_summaries
 from datavet.text.translation import language
 from tasks.reporting import progress, values_withheld
@@ -173,4 +174,5 @@ def cached_task(doing: str) -> Callable[[Callable[P, R]], Callable[P, R]]:
 
 def side_by_side(*calls: "partial[Any]") -> list[Any]:
     """Return the results of these calls of cached tasks, which the flow's task runner runs at the same time."""
-    return [finish() for finish in [_starters[each.func](*each.args) for each in calls]]
+    with passing_on_interrupts():
+        return [finish() for finish in [_starters[each.func](*each.args) for each in calls]]

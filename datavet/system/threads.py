@@ -6,6 +6,8 @@ from concurrent.futures import ThreadPoolExecutor
 from contextvars import copy_context
 from typing import TypeVar
 
+from datavet.system.interrupts import passing_on_interrupts
+
 T = TypeVar("T")
 
 
@@ -16,6 +18,7 @@ def in_threads(*calls: Callable[[], T], most: int | None = None) -> list[T]:
     """
     with ThreadPoolExecutor(most or os.cpu_count()) as pool:
         try:
-            return [each.result() for each in [pool.submit(copy_context().run, call) for call in calls]]
+            with passing_on_interrupts():
+                return [each.result() for each in [pool.submit(copy_context().run, call) for call in calls]]
         finally:
             pool.shutdown(cancel_futures=True)

@@ -7,6 +7,7 @@ from functools import partial
 import pytest
 
 from datavet.setbacks import Setbacks
+from datavet.system.polling import poll
 from datavet.system.threads import in_threads
 from datavet.tables.db.database import database
 
@@ -34,3 +35,22 @@ def test_after_an_error_the_calls_that_wait_are_dropped():
     with pytest.raises(ZeroDivisionError):
         in_threads(lambda: 1 / 0, *[lambda: made.append(time.sleep(0.1))] * 50, most=1)
     assert len(made) < 50
+
+
+def test_ctrl_c_reaches_the_calls_that_have_begun():
+    begun, stopped = threading.Event(), []
+
+    def interrupted():
+        begun.wait(60)
+        raise KeyboardInterrupt
+
+    def queries():
+        with database() as db, pytest.raises(KeyboardInterrupt):
+            poll(lambda: begun.set() or db.value("SELECT false"), interval=0.01, timeout=30)
+        stopped.append(True)
+
+    with pytest.raises(KeyboardInterrupt):
+        in_threads(interrupted, partial(in_threads, queries), most=2)
+    assert stopped
+    with database() as db:
+        assert db.value("SELECT true")

@@ -12,7 +12,7 @@ import duckdb
 from datavet.errors import DatavetError
 from datavet.settings import Settings, settings
 from datavet.storage.scratch import scratch_folder
-from datavet.system.interrupts import interruptible
+from datavet.system.interrupts import interruptible, stop_if_interrupted
 from datavet.system.threads import in_threads
 from datavet.text.formatting import numeral
 from datavet.text.translation import _
@@ -45,9 +45,11 @@ class Database:
         return in_threads(*(partial(done, job) for job in jobs), most=2)
 
     def run(self, sql: str) -> None:
+        stop_if_interrupted()
         self.connection.execute(sql)
 
     def rows(self, sql: str) -> list[tuple[Any, ...]]:
+        stop_if_interrupted()
         return self.connection.execute(sql).fetchall()
 
     def row(self, sql: str) -> tuple[Any, ...]:
