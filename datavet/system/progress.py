@@ -5,6 +5,7 @@ import logging
 _LOGGER = logging.getLogger("datavet.progress.stage")
 
 
-def advance(done: int, total: int) -> None:
-    """Report that so many of the current stage's parts are done."""
-    _LOGGER.info("%d of %d", done, total, extra={"share": done / max(total, 1)})
+def advance(done: int, total: int, part: int = 1, parts: int = 1) -> None:
+    """Report that `done` of `total` items are done, in this `part` of the current stage's `parts`."""
+    share = (part - 1 + done / max(total, 1)) / parts
+    _LOGGER.info("%d of %d", done, total, extra={"share": share})

@@ -19,7 +19,8 @@ class _Lines(logging.Handler):
 
     def emit(self, record: logging.LogRecord) -> None:
         share = getattr(record, "share", None)
-        if share is not None and (not self._line_is_open or record.created - self._last_word < QUIET_SECONDS):
+        is_too_soon = record.created - self._last_word < QUIET_SECONDS
+        if share is not None and (share < 0.01 or is_too_soon or not self._line_is_open):
             return
         self._last_word = record.created
         if share is not None:

@@ -7,6 +7,7 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
+from datavet.readiness.checks.check_output import verify
 from datavet.readiness.planning.preparation import prepare
 from datavet.readiness.rules.engine import detect
 from datavet.readiness.split import split_table
@@ -139,3 +140,4 @@ def test_each_stage_that_reads_every_row_says_how_far_it_has_come(monkeypatch):
     reporting(split_table, run.table, run.split.target)
     reporting(detect, run.table, run.split)
     reporting(prepare, run.table, run.split, run.evaluation, run.plan)
+    reporting(verify, run.prepared, run.split, run.evaluation, run.job.options)

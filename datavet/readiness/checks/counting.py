@@ -7,6 +7,7 @@ from typing import Any
 
 from datavet.readiness.checks.expectations import Expectation
 from datavet.readiness.checks.gx_worker import Outcome, validate
+from datavet.system.progress import advance
 from datavet.tables.db.frame import Column, Frame, computed
 from datavet.tables.db.sql import literal, literals
 from datavet.tables.formats import CALENDAR, NUMERIC
@@ -41,6 +42,7 @@ def totals(frame: Frame, expectations: Sequence[Expectation]) -> list[Total]:
             _count_by_row(frame, each, total)
     names = list(by_column)
     for start in range(0, len(names), COLUMNS_PER_BATCH):
+        advance(start, len(names), part=2, parts=2)
         _count_by_value(frame, {name: by_column[name] for name in names[start : start + COLUMNS_PER_BATCH]})
     return found
 

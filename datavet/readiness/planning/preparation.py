@@ -21,6 +21,9 @@ from datavet.tables.db.frame import PART, Frame, frame_of, lineage, open_frame
 from datavet.tables.db.sql import parquet_source
 from datavet.tables.stored import Table, store_query
 
+PARTS = 4
+"""The plan's steps, the default steps, writing the tables, and listing the changes."""
+
 
 class StepRecord(Record):
     op: str
@@ -66,15 +69,15 @@ def prepare(table: Table, split: Split, evaluation: Evaluation, plan: Plan) -> P
     with database() as db:
         runner = StepRunner(db, split)
         for at, step in enumerate(plan.steps):
-            advance(at, 4 * len(plan.steps))
+            advance(at, len(plan.steps), part=1, parts=PARTS)
             runner.add_where_possible([step])
-        advance(1, 4)
+        advance(1, PARTS)
         setbacks = runner.complete(evaluation.meanings, plan.signed_names)
-        advance(2, 4)
+        advance(2, PARTS)
         recipe, clean = recipe_of(table, runner, plan), runner.clean
         parts = {"clean": clean, **_labelled_parts(runner, recipe)}
         written = db.side_by_side([partial(store_query, query=frame.query()) for frame in parts.values()])
-        advance(3, 4)
+        advance(3, PARTS)
         files = {f"{name}.parquet": file for name, file in zip(parts, written, strict=True)}
         files["recipe.json"] = store_text(".json", json_text(_recipe_content(recipe)))
         ledger = write_ledger(table, runner, evaluation.findings, evaluation.masked)
