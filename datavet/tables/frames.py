@@ -55,6 +55,8 @@ def names_of(frame: pd.DataFrame) -> list[str]:
 
 def frame_cells(db: Database, frame: pd.DataFrame) -> Cells:
     """Return the description of the frame's rows, which are loaded as the view `cells`. Its index is not read."""
+    if not len(frame):
+        raise InputError("The frame has no rows.")
     if not frame.shape[1]:
         raise InputError("The frame has no columns.")
     db.connection.register("given", pa.table({f"c{at}": _array(each) for at, (__, each) in enumerate(frame.items())}))
@@ -64,8 +66,6 @@ def frame_cells(db: Database, frame: pd.DataFrame) -> Cells:
 
 
 def read_frame(frame: pd.DataFrame, name: str) -> Input:
-    if not len(frame):
-        raise InputError("The frame has no rows.")
     with database() as db:
         text = text_table(db, frame_cells(db, frame))
     return Input(name=name, sha256=hashlib.sha256(text.model_dump_json().encode()).hexdigest(), text=text)

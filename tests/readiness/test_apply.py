@@ -234,3 +234,8 @@ def test_feature_names_keep_the_signs_of_labels():
     )
     assert blood == {"A_plus", "A_minus", "A", "semi_rare"}
     assert mark == {"x_asterisk", "x_number_sign", "x", "minus_5", "5"}
+
+
+def test_the_transformer_names_a_frame_without_rows(run, fresh):
+    with pytest.raises(datavet.InputError, match="no rows"):
+        datavet.load_recipe(run.recipe_file).transform(fresh[:0])
