@@ -30,7 +30,8 @@ class Stage(NamedTuple):
 class _Unstored(Frame):
     """A frame that has no rows, and so computes nothing ahead."""
 
-    def is_ascii(self, text: Column) -> bool:
+    def has_only_ascii_letters(self, text: Column) -> bool:
+        """The files that the SQL will read may have any."""
         return False
 
     def parsed(self, text: Column, parse: Callable[[str], str], kind: ColumnType) -> Column:

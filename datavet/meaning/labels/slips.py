@@ -1,8 +1,8 @@
 """Labels that are a synonym, an abbreviation or a typo of another."""
 
 import re
-from bisect import bisect_right
 from collections.abc import Mapping
+from functools import cache
 
 from rapidfuzz import process
 from rapidfuzz.distance import OSA
@@ -48,9 +48,10 @@ def same_meaning(groups: Groups, sizes: Mapping[str, int], already_messy: bool) 
             merged |= {key: full for key, full in short.items() if key not in merged.values()}
     merged |= {key: full for key, full in _acronyms(groups).items() if key not in {*merged, *merged.values()}}
     cells = sum(sizes.values())
+    commoner_than = cache(lambda size: [each for each in keys if sizes[each] >= TIMES_RARER * size])
     for key in keys:
         if key not in merged and key not in merged.values() and sizes[key] <= RARE_SHARE * cells:
-            commoner = keys[: bisect_right(keys, -TIMES_RARER * sizes[key], key=lambda each: -sizes[each])]
+            commoner = commoner_than(sizes[key])
             close = process.extract(key, commoner, scorer=OSA.distance, score_cutoff=MOST_SLIPS, limit=None)
             near = [
                 each

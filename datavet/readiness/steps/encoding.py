@@ -56,8 +56,8 @@ class Encode(ColumnStep):
         text = self._text(train)
         # Labels that occur once share a row with the gaps, so that a column of prose is neither sorted nor fetched.
         found = train.summary(
-            f"""SELECT CASE WHEN cells > 1 THEN {text} END, max(cells) AS n,
-                sum(sum(cells)) OVER (), sum(count({text})) OVER (), sum(count(*)) OVER ()
+            f"""SELECT CASE WHEN cells > 1 THEN {text} END AS label, max(cells) AS n, sum(sum(cells)) OVER () AS rows,
+                sum(count({text})) OVER () AS labels, sum(count(*)) OVER () AS labels_with_null
             FROM (SELECT {text}, count(*) AS cells FROM {train.rows(text)} GROUP BY 1) GROUP BY 1
             ORDER BY n DESC, 1 LIMIT {MOST_LABELS}"""
         )

@@ -47,7 +47,9 @@ class Extract(ColumnStep):
     def apply(self, frame: Frame) -> Frame:
         source = as_text(frame.column(self.column, "text", *NUMERIC))
         if self.number:
-            part = frame.parsed(source, partial(self._number, is_ascii=frame.is_ascii(source)), "float")
+            part = frame.parsed(
+                source, partial(self._number, ascii_letters=frame.has_only_ascii_letters(source)), "float"
+            )
         else:
             part = frame.parsed(source, self._text, "text")
         last = [name for name, each in frame.columns.items() if each.origin == source.origin][-1]
@@ -59,10 +61,10 @@ class Extract(ColumnStep):
         )
         return let("part", " || ".join(groups), f"nullif({trimmed('part')}, '')")
 
-    def _number(self, cell: str, is_ascii: bool) -> str:
+    def _number(self, cell: str, ascii_letters: bool) -> str:
         # A number without a unit may be in any, unless the unit has only one size.
         bare = {} if units.has_others(self.unit) and self.unit != "%" else {"": (1.0, 0.0)}
-        quantity = quantity_sql("found", self.decimal, self.m_is_million, whole=True, is_ascii=is_ascii)
+        quantity = quantity_sql("found", self.decimal, self.m_is_million, whole=True, ascii_letters=ascii_letters)
         value = value_sql(quantity, bare | units.conversions(self.unit), whole=True)
         if self.add_up:
             every = f"regexp_extract_all({cell}, {literal(self.pattern)}, 1, 'i')"

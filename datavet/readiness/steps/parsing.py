@@ -36,7 +36,7 @@ class ParseNumbers(ColumnStep):
         if self.unit is not None:
             return self
         found = train.db.values(
-            f"""SELECT q.unit FROM (SELECT {self._quantity(str(text))} AS q, n
+            f"""SELECT q.unit FROM (SELECT {self._quantity(str(text), train.has_only_ascii_letters(text))} AS q, n
                 FROM (SELECT {text}, count(*) AS n FROM {train.rows(text)} GROUP BY 1))
             WHERE q.number IS NOT NULL GROUP BY 1 ORDER BY q.unit = '', sum(n) DESC, 1 LIMIT 1"""
         )
@@ -58,16 +58,19 @@ class ParseNumbers(ColumnStep):
         main = {"": (1.0, 0.0), **units.conversions(self.unit or "")}
         for unit, factor in self.factors.items():
             main |= {spelling: (factor, 0.0) for spelling, each in units.conversions(unit).items() if each == (1, 0)}
+        if "m" in main and not self.whole:
+            # A recipe of the first release has `m` for cells such as `50 m2`.
+            main = dict.fromkeys(("m2", "m3"), main["m"]) | main
         apart = {spelling for unit in self.split for spelling in units.conversions(unit)}
         return {spelling: each for spelling, each in main.items() if spelling not in apart}
 
     def _parsed(self, frame: Frame, conversions: dict[str, tuple[float, float]]) -> Column:
         text = frame.column(self.column, "text")
-        quantity = partial(self._quantity, is_ascii=frame.is_ascii(text))
+        quantity = partial(self._quantity, ascii_letters=frame.has_only_ascii_letters(text))
         return frame.parsed(text, lambda cell: value_sql(quantity(cell), conversions, self.whole), "float")
 
-    def _quantity(self, text: str, is_ascii: bool = False) -> str:
-        return quantity_sql(text, self.decimal, self.m_is_million, self.whole, is_ascii)
+    def _quantity(self, text: str, ascii_letters: bool) -> str:
+        return quantity_sql(text, self.decimal, self.m_is_million, self.whole, ascii_letters)
 
     def describe(self) -> str:
         if self.unit == "fraction":

@@ -100,4 +100,5 @@ def _weights(features: Any, centred: Numbers) -> tuple[float, ...]:
 
 
 def _stored(weights: Numbers) -> tuple[float, ...]:
-    return tuple(each and float(f"{each:.3g}") for each in weights.tolist())
+    """The weights to three digits. Most are 0, and formatting is slow."""
+    return tuple(float(f"{each:.3g}") if each else each for each in weights.tolist())

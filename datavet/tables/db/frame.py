@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 from datavet.errors import Refusal
 from datavet.tables.db.database import Database
 from datavet.tables.db.export import write_parquet
-from datavet.tables.db.sql import parquet_source, quoted
+from datavet.tables.db.sql import contains, parquet_source, quoted
 from datavet.tables.db.summaries import Rows, kept_rows, query_key
 from datavet.tables.formats import SQL_TYPES, ColumnType
 from datavet.tables.names import LINE, RESERVED, find_column, unused
@@ -142,9 +142,10 @@ class Frame:
     def training(self) -> Frame:
         return self.where(str(self.is_training), self.is_training)
 
-    def is_ascii(self, text: Column) -> bool:
-        """Whether all of a column's cells are ASCII, in the rows that are filtered out too."""
-        return not replace(self, filters=()).count(f"strlen({text}) > length({text})", text)
+    def has_only_ascii_letters(self, text: Column) -> bool:
+        """Whether no cell has a letter such as `é` or `к`, in the rows that are filtered out too."""
+        has_another = contains(str(text), r"[^\PLA-Za-z]")
+        return not replace(self, filters=()).count(f"if(strlen({text}) > length({text}), {has_another}, false)", text)
 
     def parsed(self, text: Column, parse: Callable[[str], str], kind: ColumnType) -> Column:
         """`parse` of a text column. Parsing is costly, so it is done now, once, and its result is kept."""

@@ -13,6 +13,8 @@ _FILLER = rf"\b(?:approx|approximately|about|around|ca|est|estimated|only|at|apr
 _DIGITS = r"[0-9]+(?:[.,'’][0-9]{3}\b|[.,][0-9]+|[ \x{a0}\x{202f}][0-9]{3}\b)*(?:e[-+]?[0-9]+)?|[.,][0-9]+"
 _PARTS = ["before", "currency", "sign", "digits", "rest"]
 CELL = rf"^([~≈<>≤≥= ]*[-+−–(]? ?)((?i:{CURRENCY}))? ?([-−(]?)({_DIGITS})((?:[^0-9].*)?)$"
+POWER_OF_A_LENGTH = r" ?(?:[mckd]?m|in|ft|yd)[23]\.?"
+"""The digit of `50 m2` belongs to its unit, unlike that of `1m80` or `1h2`."""
 NOT_ONE_NUMBER = (
     r"^(?: ?[/:.,x×] ?\D?[0-9]| [0-9]|(?:st|nd|rd|th)\b|\D{0,12}(?:[-–—~]|\b(?:to|or|a|ou)\b) ?\D{0,4}[0-9])"
 )
@@ -44,14 +46,14 @@ def _tidy(unit: str) -> str:
 
 
 def quantity_sql(
-    text: str, decimal: DecimalMark, letter_magnitudes: bool, whole: bool = False, is_ascii: bool = False
+    text: str, decimal: DecimalMark, letter_magnitudes: bool, whole: bool = False, ascii_letters: bool = False
 ) -> str:
     """Return SQL for a struct of `number` and `unit`, with `more` and `more_unit` for a second part such as inches.
 
-    With `whole`, the number is null if the cell holds anything else, as `<5` and `21 kg net` do. If all the text
-    `is_ascii`, the patterns leave out the letters of other scripts, which take most of a short query's time to compile.
+    With `whole`, the number is null if the cell holds anything else, as `<5` and `21 kg net` do.
+    With `ascii_letters`, the text has no others. Patterns for all scripts take most of a short query's time to compile.
     """
-    letters = "A-Za-z" if is_ascii else r"\pL"
+    letters = "A-Za-z" if ascii_letters else r"\pL"
     word = _word_pattern(letters)
     any_unit = _unit_pattern(f"[{letters}]+[²³]|{word}" if whole else word, letters)
     magnitudes = _magnitudes(letter_magnitudes)
@@ -65,6 +67,8 @@ def quantity_sql(
     next_to_it = f"regexp_extract(rest, {literal(r'^[+ ]*([hm])[0-9]|^[+ ]*(' + any_unit + ')')}, ['short', 'long'])"
     further_on = f"regexp_extract(regexp_replace(rest, {literal(second)}, '', 'g'), {literal(any_unit)})"
     unit = let("near", next_to_it, f"coalesce(nullif(near.short || near.long, ''), {further_on})")
+    is_a_power = matches("rest", POWER_OF_A_LENGTH)
+    unit = f"if({is_a_power}, rest, {unit})"
     more = literal(rf"^ ?(?:{word})\.?,? ?(?:and )?([0-9]+(?:[.,][0-9]+)?) ?({any_unit})?\.?$")
     readable = f"NOT {contains('cell.rest', NOT_ONE_NUMBER)}"
     if whole:
@@ -75,7 +79,7 @@ def quantity_sql(
     fields = f"""{{
         'number': CASE WHEN {readable} THEN {number} END,
         'unit': {_tidy(f"cell.currency || {unit}")},
-        'more': try_cast(replace(regexp_extract(rest, {more}, 1), ',', '.') AS DOUBLE),
+        'more': if({is_a_power}, NULL, try_cast(replace(regexp_extract(rest, {more}, 1), ',', '.') AS DOUBLE)),
         'more_unit': {_tidy(f"regexp_extract(rest, {more}, 2)")}}}"""
     rest = f"regexp_replace(cell.rest, {magnitude}, '\\2')"
     return let("cell", f"regexp_extract({without_filler}, {literal(CELL)}, {_PARTS})", let("rest", rest, fields))

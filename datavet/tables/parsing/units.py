@@ -36,6 +36,7 @@ DIMENSIONS: dict[str, dict[str, float]] = {
         "ml cc cm3 milliliter millilitre": 1e-3,
         "cl": 1e-2,
         "l ltr liter litre litro": 1,
+        "m3 m³": 1000,
         "floz": 0.0295735295625,
         "gal gallon": 3.785411784,
     },

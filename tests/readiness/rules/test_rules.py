@@ -274,3 +274,16 @@ def test_a_fault_in_one_row_of_a_long_table_is_found_and_listed():
         (99_999, "0.5"),
     ]
     assert len(run.output("train")) + len(run.output("test")) == rows
+
+
+def test_an_area_typed_with_a_plain_digit_is_a_number():
+    run = Run(plain_table(flat=[f"{each} m2" for each in range(30, 99)]))
+    assert (run.states["numeric_as_text:flat"], run.output("clean")["flat"][0]) == ({"fixed"}, 30)
+
+
+def test_an_impossible_value_gets_one_offer_and_a_possible_outlier_its_own():
+    def steps(*odd):
+        findings = Run(plain_table(age=[*odd, *(18 + each % 12 for each in range(399))])).evaluation.findings
+        return [step.op for each in findings if each.key == "outliers:age" for step in each.steps]
+
+    assert (steps(213), steps(213, 110)) == (["codes_to_null"], ["codes_to_null", "clip"])

@@ -38,6 +38,8 @@ def after(values, **step):
         ({"unit": "nm"}, {"190Nm@ 2000rpm": 190, "10@ 2,700(kgm@ rpm)": 98.0665}),
         ({"unit": "sqft"}, {"100 sq. ft": 100, "10 Sq. Yards": 90}),
         ({"decimal": ","}, {"1.234,5 €": 1234.5, "1.200 €": 1200}),
+        ({"whole": True}, {"50 m2": 50, "61m2": 61, "8 M2": 8, "70 m²": 70, "1 ha": 1e4, "5 m": None, "1m80": None}),
+        ({"unit": "l", "whole": True}, {"2 m3": 2000, "500 cm3": 0.5}),
         ({"unit": "кг"}, {"5 кг": 5, "7кг": 7, "3 шт": None}),
         ({"unit": "yr"}, {"6 mês": 0.5, "2 anos": 2}),
         ({"unit": "$", "factors": {"eur": 1.1}}, {"€10": 11, "10 USD": 10}),
@@ -47,6 +49,10 @@ def test_parse_numbers(arguments, cells):
     assert after(list(cells), op="parse_numbers", **arguments)["v"] == pytest.approx(list(cells.values()))
     beside_another_script = after(["нет", *cells], op="parse_numbers", **arguments)["v"]
     assert beside_another_script == pytest.approx([None, *cells.values()])
+
+
+def test_a_stored_step_that_took_square_metres_for_metres_still_reads_them():
+    assert after(["50 m2", "61 m2"], op="parse_numbers", unit="m") == {"v": [50, 61]}
 
 
 def test_units_that_do_not_convert_are_split():

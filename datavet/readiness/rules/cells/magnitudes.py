@@ -115,6 +115,21 @@ def unit_in_another_column(column: Examined) -> Iterator[Finding]:
         )
 
 
+def _has_firm_bounds(column: Examined) -> bool:
+    """Whether a value beyond its bounds is an error. A negative amount may be a refund."""
+    return bool(column.meaning.measure and column.meaning.measure.value in ("age", "length", "mass"))
+
+
+def _possible(column: Examined) -> Distribution:
+    """A column's numbers, less those that another offer would make missing."""
+    numbers, bounds = _without_codes(column), column.meaning.bounds
+    if not (bounds and _has_firm_bounds(column)):
+        return numbers
+    low, high = bounds.value
+    values = numbers.values
+    return numbers.where((values >= (-math.inf if low is None else low)) & (values <= (high or math.inf)))
+
+
 def impossible_values(column: Examined) -> Iterator[Finding]:
     """Values beyond the bounds that the column's name suggests."""
     view, bounds = column.view, column.meaning.bounds
@@ -133,7 +148,7 @@ def impossible_values(column: Examined) -> Iterator[Finding]:
         values=listed(step.beyond_words()).capitalize(),
         cells=view.cells(count),
     )
-    if column.meaning.measure and column.meaning.measure.value in ("age", "length", "mass"):
+    if _has_firm_bounds(column):
         yield column.finding("outliers", "medium", evidence, examples, [bounds], count=count, steps=[step])
     else:
         advice = _("Kept. Are they errors, or reversals such as refunds?")
@@ -148,12 +163,12 @@ def outliers(column: Examined) -> Iterator[Finding]:
     view = column.view
     if not is_a_quantity(column):
         return
-    numbers = _without_codes(column)
+    is_target = column.meaning.role.value == "target"
+    numbers = _without_codes(column) if is_target else _possible(column)
     rest = without_outliers(numbers)
     if len(rest.values) == len(numbers.values):
         return
     count, examples, evidence = beyond(view, rest)
-    is_target = column.meaning.role.value == "target"
     within = f"{view.column} BETWEEN {literal(float(rest.values[0]))} AND {literal(float(rest.values[-1]))}"
     ends = (
         f"SELECT min({view.column}), max({view.column}) FROM {view.frame.training().rows(view.column)} WHERE {within}"
