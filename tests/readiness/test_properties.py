@@ -120,6 +120,6 @@ def test_no_header_collides_with_a_name_in_our_sql():
     assert {"n", "v", "label", "place"} <= set(aliases)
     for start in range(0, len(aliases), 40):
         names = aliases[start : start + 40]
-        run = Run(plain_table(60, **dict.fromkeys(names, ("red", "blue", "Red", "?", "green", "blue"))))
+        run = Run(plain_table(60).assign(**dict.fromkeys(names, ["red", "blue", "Red", "?", "green", "blue"] * 10)))
         assert len(run.prepared.used) == len({*names, "x", "colour"})
         assert len(run.output("changes")) == 20 * len(names)
