@@ -23,6 +23,7 @@ from datavet.storage.blobs import blobs_in
 from datavet.storage.cache import mark_as_used
 from datavet.storage.run_folders import versions
 from datavet.system.interrupts import passing_on_interrupts
+from datavet.system.progress import stage
 from datavet.tables.db.summaries import ignoring_earlier_summaries
 from datavet.text.translation import language
 from tasks.reporting import progress, values_withheld
@@ -125,7 +126,7 @@ def cached_task(doing: str) -> Callable[[Callable[P, R]], Callable[P, R]]:
     def decorate(function: Callable[P, R]) -> Callable[P, R]:
         @wraps(function)
         def with_values_withheld(*args: P.args, **kwargs: P.kwargs) -> R:
-            with values_withheld():
+            with values_withheld(), stage(doing):
                 return function(*args, **kwargs)
 
         prefect_task: Any = task(

@@ -15,6 +15,7 @@ from datavet.readiness.recipe import NewTable, Recipe, match_columns, read_recip
 from datavet.readiness.steps import FollowDependency, ParseDates, ParseNumbers
 from datavet.records import Record
 from datavet.storage.blobs import Blob, store
+from datavet.system.progress import part
 from datavet.tables.cells import Cells
 from datavet.tables.db.column_stats import tally
 from datavet.tables.db.database import Database, database
@@ -114,7 +115,8 @@ def later_table(
 ) -> LaterTable:
     warm_up()
     check_inputs(recipe, source.text.cells, source.name)
-    table, steps = type_like(db, recipe, source.text.open(db), options), recipe.row_keeping_steps()
+    with part(1, 2):
+        table, steps = type_like(db, recipe, source.text.open(db), options), recipe.row_keeping_steps()
     target = [name for name in [recipe.target] if name and name in table.present]
     checks = list(_reading_checks(recipe, table))
     clean, needed = table.frame, (*recipe.required, recipe.target)
@@ -126,7 +128,9 @@ def later_table(
             checks.append(_vote_check(clean, step.apply(clean), step.column, recipe.overruled.get(step.column, 0)))
         clean = step.apply(clean) if step.repairs else clean
     clean = clean.stored()
-    checks += run_expectations(clean, [each for each in suite if target or each["kwargs"]["column"] != recipe.target])
+    due = [each for each in suite if target or each["kwargs"]["column"] != recipe.target]
+    with part(2, 2):
+        checks += run_expectations(clean, due)
     output = run_steps(clean, (each for each in steps if not each.repairs)).only([*recipe.features, *target])
     return LaterTable(clean, output, checks, table.profile.notes, table.extra)
 

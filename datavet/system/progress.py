@@ -1,11 +1,48 @@
 """Telling a front end how far a long stage has come."""
 
 import logging
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager
+from contextvars import ContextVar
+from typing import NamedTuple
 
 _LOGGER = logging.getLogger("datavet.progress.stage")
 
 
-def advance(done: int, total: int, part: int = 1, parts: int = 1) -> None:
-    """Report that `done` of `total` items are done, in this `part` of the current stage's `parts`."""
-    share = (part - 1 + done / max(total, 1)) / parts
-    _LOGGER.info("%d of %d", done, total, extra={"share": share})
+class _Span(NamedTuple):
+    """The stretch of a stage that the current work makes up."""
+
+    stage: str = ""
+    start: float = 0
+    length: float = 1
+
+
+_span = ContextVar("progress_span", default=_Span())  # noqa: B039
+
+
+def advance(done: int, total: int) -> None:
+    """Report that `done` of the `total` items of the current stage, or of its current part, are done."""
+    span = _span.get()
+    share = span.start + span.length * done / max(total, 1)
+    _LOGGER.info("%d of %d", done, total, extra={"stage": span.stage, "share": share})
+
+
+def stage(name: str) -> AbstractContextManager[None]:
+    """Return a context in which progress is that of this stage. Several may run at once."""
+    return _within(_Span(name))
+
+
+def part(number: int, parts: int) -> AbstractContextManager[None]:
+    """Return a context in which progress fills one of several equal parts, numbered from 1."""
+    advance(number - 1, parts)
+    span = _span.get()
+    return _within(_Span(span.stage, span.start + span.length * (number - 1) / parts, span.length / parts))
+
+
+@contextmanager
+def _within(span: _Span) -> Iterator[None]:
+    token = _span.set(span)
+    try:
+        yield
+    finally:
+        _span.reset(token)

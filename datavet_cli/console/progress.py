@@ -13,14 +13,14 @@ class _Lines(logging.Handler):
 
     def __init__(self) -> None:
         super().__init__()
-        self._line_is_open = False
+        self._open_line: str | None = None
         self._prompt = Prompt()
         self._last_word = 0.0
 
     def emit(self, record: logging.LogRecord) -> None:
         share = getattr(record, "share", None)
         is_too_soon = record.created - self._last_word < QUIET_SECONDS
-        if share is not None and (share < 0.01 or is_too_soon or not self._line_is_open):
+        if share is not None and (share < 0.01 or is_too_soon or getattr(record, "stage", "") != self._open_line):
             return
         self._last_word = record.created
         if share is not None:
@@ -38,12 +38,12 @@ class _Lines(logging.Handler):
             return
         indent = "    " if getattr(record, "detail", False) else "  "
         messages.print(inert(indent + record.getMessage(), "dim"), end="")
-        self._line_is_open = True
+        self._open_line = record.getMessage()
 
     def flush(self) -> None:
-        if self._line_is_open:
+        if self._open_line is not None:
             messages.print()
-            self._line_is_open = False
+            self._open_line = None
 
 
 class _Bar(logging.Handler):

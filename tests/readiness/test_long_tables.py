@@ -7,6 +7,7 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
+from datavet.readiness.checks.baseline import score
 from datavet.readiness.checks.check_output import verify
 from datavet.readiness.planning.preparation import prepare
 from datavet.readiness.rules.engine import detect
@@ -131,7 +132,7 @@ def test_each_stage_that_reads_every_row_says_how_far_it_has_come(monkeypatch):
     def reporting(stage, *arguments):
         shares.clear()
         result = stage(*arguments)
-        assert (len(shares) > 0, shares == sorted(shares), max(shares, default=0) <= 1) == (True,) * 3, stage
+        assert (shares == sorted(shares), 0.5 <= max(shares, default=0) <= 1) == (True, True), stage
         return result
 
     run = Run(plain_table(200, size=["1 kg", "2 kg", "?"]))
@@ -141,3 +142,4 @@ def test_each_stage_that_reads_every_row_says_how_far_it_has_come(monkeypatch):
     reporting(detect, run.table, run.split)
     reporting(prepare, run.table, run.split, run.evaluation, run.plan)
     reporting(verify, run.prepared, run.split, run.evaluation, run.job.options)
+    reporting(score, run.prepared, run.split, run.evaluation)

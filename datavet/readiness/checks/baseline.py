@@ -20,6 +20,7 @@ from datavet.readiness.split import Split
 from datavet.readiness.steps import AnyStep, DropColumns
 from datavet.records import Record
 from datavet.setbacks import Setbacks
+from datavet.system.progress import advance
 from datavet.tables.db.database import Database, database
 from datavet.tables.db.frame import Frame
 from datavet.text.translation import _
@@ -77,7 +78,9 @@ def _cross_validated(clean: Frame, prepared: Prepared, split: Split, evaluation:
     sample = labelled.training().sample(min(SAMPLE_ROWS, max(2_000, SAMPLE_CELLS // prepared.features)))
     numbers = range(1, split.folds + 1) if in_time else range(split.folds)
     folds, with_leaks = [], []
-    for whole in folds_of(sample, list(_keeping(leaking, steps)), goal, numbers, in_time):
+    for at, whole in enumerate(folds_of(sample, list(_keeping(leaking, steps)), goal, numbers, in_time), 1):
+        # What builds on the folds takes about as long as one more.
+        advance(at, len(numbers) + 1)
         if (honest := whole.without(leaks)).can_be_scored:
             folds.append(honest)
             with_leaks += [whole.score] if leaking else []

@@ -16,6 +16,7 @@ from datavet.records import Record
 from datavet.setbacks import Setbacks
 from datavet.storage.blobs import Blob, store_text
 from datavet.storage.files import json_text
+from datavet.system.progress import part
 from datavet.tables.db.database import Database, database
 from datavet.tables.db.frame import PART, Frame, frame_of
 from datavet.tables.db.sql import parquet_source
@@ -46,7 +47,7 @@ def verify(prepared: Prepared, split: Split, evaluation: Evaluation, options: Re
 
     The user's own test table is prepared here, since it is held to that suite.
     """
-    target, setbacks = split.target, Setbacks()
+    target, setbacks, parts = split.target, Setbacks(), 3 if split.test else 2
     files: dict[str, Blob] = {}
     expectations: list[Expectation] = []
     checks: list[Check] = []
@@ -58,10 +59,13 @@ def verify(prepared: Prepared, split: Split, evaluation: Evaluation, options: Re
         unparsed = [name for name, column in clean.columns.items() if parsed[name] is not column]
         with setbacks.contained(_("Validation")):
             names = [*prepared.used, *filter(None, [target.name])]
-            expectations = learn_expectations(_learned_from(clean, split), names, target, unparsed)
-            checks = list(run_expectations(clean, expectations))
+            with part(1, parts):
+                expectations = learn_expectations(_learned_from(clean, split), names, target, unparsed)
+            with part(2, parts):
+                checks = list(run_expectations(clean, expectations))
         if split.test:
-            later = later_table(db, prepared.recipe(), expectations, split.test, options)
+            with part(3, parts):
+                later = later_table(db, prepared.recipe(), expectations, split.test, options)
             files["test.parquet"], notes = store_query(db, later.output.query()), later.notes
             with setbacks.contained(_("Comparing the test table")):
                 findings += comparison.shared_rows(clean, later.clean, prepared.used)
@@ -90,5 +94,5 @@ def _learned_from(clean: Frame, split: Split) -> Frame:
 
 
 def _feature_checks(db: Database, files: Mapping[str, Blob], features: Sequence[str]) -> list[Check]:
-    parts = (f"FROM {parquet_source(files[f'{part}.parquet'].path)}" for part in ("train", "test"))
+    parts = (f"FROM {parquet_source(files[name].path)}" for name in ("train.parquet", "test.parquet"))
     return list(check_features(frame_of(db, f"({' UNION ALL BY NAME '.join(parts)})"), features))

@@ -3,13 +3,16 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
+from importlib.metadata import version
+from itertools import islice, zip_longest
 from typing import Any
 
 from datavet.readiness.checks.expectations import Expectation
-from datavet.readiness.checks.gx_worker import Outcome, validate
+from datavet.readiness.checks.gx_worker import MOST_LISTED, Outcome, validate
 from datavet.system.progress import advance
 from datavet.tables.db.frame import Column, Frame, computed
 from datavet.tables.db.sql import literal, literals
+from datavet.tables.db.summaries import Rows, kept, recalled, summary_path
 from datavet.tables.formats import CALENDAR, NUMERIC
 
 COLUMNS_PER_BATCH = 25
@@ -42,7 +45,7 @@ def totals(frame: Frame, expectations: Sequence[Expectation]) -> list[Total]:
             _count_by_row(frame, each, total)
     names = list(by_column)
     for start in range(0, len(names), COLUMNS_PER_BATCH):
-        advance(start, len(names), part=2, parts=2)
+        advance(start, len(names))
         _count_by_value(frame, {name: by_column[name] for name in names[start : start + COLUMNS_PER_BATCH]})
     return found
 
@@ -66,17 +69,36 @@ def _in_seconds(expectation: Expectation) -> Expectation:
 
 def _count_by_value(frame: Frame, by_column: dict[str, list[tuple[Expectation, Total]]]) -> None:
     """Cells that no expectation can tell apart are validated once, and counted as often as they occur."""
-    cases = {name: _cases(frame, name, [each for each, __ in pairs]) for name, pairs in by_column.items()}
-    length = max(map(len, cases.values()))
-    columns = {name: [value for value, __ in each] + [None] * (length - len(each)) for name, each in cases.items()}
-    pairs = [pair for each in by_column.values() for pair in each]
-    for (expectation, total), outcome in zip(pairs, validate(columns, [each for each, __ in pairs], True), strict=True):
-        own = cases[expectation["kwargs"]["column"]]
-        unexpected = [own[at] for at in outcome["unexpected_index_list"] if at < len(own)]
-        counts_gaps = expectation["type"].endswith("not_be_null")
-        total.rows = sum(n for value, n in own if value is not None or counts_gaps)
-        total.unexpected = sum(n for __, n in unexpected)
-        total.examples = [value for value, __ in unexpected][:MOST_EXAMPLES]
+    expectations = {name: [each for each, __ in pairs] for name, pairs in by_column.items()}
+    cases = {name: _cases(frame, name, each) for name, each in expectations.items()}
+    rejected = _unexpected_values({name: [value for value, __ in each] for name, each in cases.items()}, expectations)
+    for name, pairs in by_column.items():
+        for (expectation, total), values in zip(pairs, rejected[name], strict=True):
+            unexpected = [(value, n) for value, n in cases[name] if value in values]
+            counts_gaps = expectation["type"].endswith("not_be_null")
+            total.rows = sum(n for value, n in cases[name] if value is not None or counts_gaps)
+            total.unexpected = sum(n for __, n in unexpected)
+            total.examples = [value for value, __ in unexpected][:MOST_EXAMPLES]
+
+
+def _unexpected_values(values: dict[str, list[Any]], expectations: dict[str, list[Expectation]]) -> dict[str, Rows]:
+    """For each column, the values that each of its expectations rejects.
+
+    The answers are kept, so that a run after a correction asks only about the columns that it has changed.
+    """
+    release = version("great-expectations")
+    paths = {name: summary_path([release, values[name], expectations[name]]) for name in values}
+    known = {name: rows for name, path in paths.items() if (rows := recalled(path)) is not None}
+    names = [name for name in values if name not in known]
+    asked = [each for name in names for each in expectations[name]]
+    found: list[tuple[Any, ...]] = [()] * len(asked)
+    rows = list(zip_longest(*(values[name] for name in names)))
+    for start in range(0, len(rows), MOST_LISTED):
+        columns = dict(zip(names, zip(*rows[start : start + MOST_LISTED], strict=True), strict=True))
+        outcomes = validate(columns, asked, as_objects=True)
+        found = [(*old, *new["partial_unexpected_list"]) for old, new in zip(found, outcomes, strict=True)]
+    answers = iter(found)
+    return known | {name: kept(paths[name], list(islice(answers, len(expectations[name])))) for name in names}
 
 
 def _cases(frame: Frame, name: str, expectations: Sequence[Expectation]) -> list[tuple[Any, int]]:
@@ -84,20 +106,14 @@ def _cases(frame: Frame, name: str, expectations: Sequence[Expectation]) -> list
     column = frame.columns[name]
     column = computed(f"epoch({column})", "float", column) if column.type in CALENDAR else column
     bounds = {each["kwargs"][key] for each in expectations for key in BOUNDS if each["kwargs"].get(key) is not None}
-    labels = {label for each in expectations for label in each["kwargs"].get("value_set") or ()}
+    sets = dict.fromkeys(literals(labels) for each in expectations if (labels := each["kwargs"].get("value_set")))
     rank = " ".join(
         f"WHEN v < {literal(each)} THEN {2 * at} WHEN v = {literal(each)} THEN {2 * at + 1}"
         for at, each in enumerate(sorted(bounds))
     )
-    keys = [
-        "v IS NULL",
-        *[f"CASE {rank} END"] * bool(bounds),
-        *[f"CASE WHEN v IN ({literals(sorted(labels))}) THEN v END"] * bool(labels),
-    ]
-    cells = (
-        f"SELECT {column} AS v, {'count(*)' if labels else 1} AS n FROM {frame.rows(column)}"
-        + " GROUP BY 1" * bool(labels)
-    )
+    keys = ["v IS NULL", *[f"CASE {rank} END"] * bool(bounds), *(f"v IN ({each})" for each in sets)]
+    cells = f"SELECT {column} AS v, {'count(*)' if sets else 1} AS n FROM {frame.rows(column)}"
+    cells += " GROUP BY 1" * bool(sets)
     groups = frame.summary(
         f"SELECT min(v), max(v), sum(n) FROM ({cells}) GROUP BY {', '.join(keys)} ORDER BY 3 DESC, 1"
     )
@@ -109,7 +125,7 @@ def _count_by_row(frame: Frame, expectation: Expectation, total: Total) -> None:
     name = expectation["kwargs"]["column"]
     result = frame.db.connection.execute(replace(frame, columns={name: frame.columns[name]}).query())
     while len(rows := result.fetch_df_chunk(VECTORS_PER_BATCH)):
-        _add(total, validate({name: rows[name]}, [expectation], False)[0])
+        _add(total, validate({name: rows[name]}, [expectation])[0])
 
 
 def _add(total: Total, found: Outcome) -> None:

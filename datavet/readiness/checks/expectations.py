@@ -32,7 +32,7 @@ def learn_expectations(
     """Expectations for these columns. The text of `unparsed` ones stands for numbers or dates, and is no label."""
     found: list[Expectation] = []
     for at, name in enumerate(names):
-        advance(at, len(names), part=1, parts=2)
+        advance(at, len(names))
         view = ColumnView(train, name)
         if not view.counts.present or view.column.origin == target.time:
             continue

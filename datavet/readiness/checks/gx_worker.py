@@ -11,10 +11,13 @@ import subprocess
 import sys
 import threading
 from collections.abc import Mapping, Sequence
+from importlib.util import LazyLoader, find_spec, module_from_spec
 from typing import Any
 
 Outcome = dict[str, Any]
 """An expectation's `result`, with its `success`."""
+MOST_LISTED = 200
+"""Great Expectations lists no more unexpected values than this."""
 _lock = threading.Lock()
 _workers: dict[int, "subprocess.Popen[bytes]"] = {}
 """By the id of the process that started it, which a fork does not share."""
@@ -34,15 +37,15 @@ def warm_up() -> None:
         _worker()
 
 
-def validate(columns: Mapping[str, Any], expectations: Sequence[dict[str, Any]], in_full: bool) -> list[Outcome]:
-    """The outcome of each expectation on these columns. `in_full`, it lists every unexpected row."""
+def validate(columns: Mapping[str, Any], expectations: Sequence[dict[str, Any]], as_objects: bool = False) -> list[Outcome]:
+    """The outcome of each expectation on these columns. `as_objects`, pandas converts none of their values."""
     with _lock:
         if not (worker := _worker()):
-            return _validate(columns, expectations, in_full)
+            return _validate(columns, expectations, as_objects)
         assert worker.stdin
         assert worker.stdout
         try:
-            pickle.dump((columns, expectations, in_full), worker.stdin)
+            pickle.dump((columns, expectations, as_objects), worker.stdin)
             worker.stdin.flush()
             reply: list[Outcome] | str = pickle.load(worker.stdout)
         except BaseException:
@@ -91,7 +94,7 @@ def _batches() -> Any:
     )
 
 
-def _validate(columns: Mapping[str, Any], expectations: Sequence[dict[str, Any]], in_full: bool) -> list[Outcome]:
+def _validate(columns: Mapping[str, Any], expectations: Sequence[dict[str, Any]], as_objects: bool) -> list[Outcome]:
     import pandas as pd
 
     gx = great_expectations()
@@ -103,16 +106,29 @@ def _validate(columns: Mapping[str, Any], expectations: Sequence[dict[str, Any]]
     suite.expectations += [
         configuration(**{**each, "meta": {"at": at}}).to_domain_obj() for at, each in enumerate(expectations)
     ]
-    batch = batches.get_batch(batch_parameters={"dataframe": pd.DataFrame(columns, dtype=object if in_full else None)})
-    form = {"result_format": "COMPLETE", "partial_unexpected_count": 0} if in_full else "BASIC"
+    batch = batches.get_batch(batch_parameters={"dataframe": pd.DataFrame(columns, dtype=object if as_objects else None)})
+    form = {"result_format": "BASIC", "partial_unexpected_count": MOST_LISTED}
     found = {each.expectation_config.meta["at"]: each for each in batch.validate(suite, result_format=form).results}
     return [{**found[at].result, "success": found[at].success} for at in range(len(expectations))]
+
+
+def _put_off_importing_scipy_stats() -> None:
+    """Have it loaded on its first use. It is a third of Great Expectations' import, and few expectations need it."""
+    import scipy
+
+    spec = find_spec("scipy.stats")
+    assert spec
+    assert spec.loader
+    spec.loader = LazyLoader(spec.loader)
+    scipy.stats = sys.modules[spec.name] = module_from_spec(spec)
+    spec.loader.exec_module(scipy.stats)
 
 
 def _serve() -> None:
     replies, sys.stdout = sys.stdout.buffer, sys.stderr
     # The import makes millions of objects that all stay alive.
     gc.disable()
+    _put_off_importing_scipy_stats()
     _batches()
     gc.freeze()
     gc.enable()

@@ -14,7 +14,7 @@ from datavet.readiness.steps import DatesFromText, FollowDependency, NumbersFrom
 from datavet.records import Record
 from datavet.storage.blobs import Blob, store, store_text
 from datavet.storage.files import json_text
-from datavet.system.progress import advance
+from datavet.system.progress import advance, part
 from datavet.tables.db.database import Database, database
 from datavet.tables.db.export import write_spreadsheet_csv
 from datavet.tables.db.frame import PART, Frame, frame_of, lineage, open_frame
@@ -68,9 +68,10 @@ class Prepared(Record):
 def prepare(table: Table, split: Split, evaluation: Evaluation, plan: Plan) -> Prepared:
     with database() as db:
         runner = StepRunner(db, split)
-        for at, step in enumerate(plan.steps):
-            advance(at, len(plan.steps), part=1, parts=PARTS)
-            runner.add_where_possible([step])
+        with part(1, PARTS):
+            for at, step in enumerate(plan.steps):
+                advance(at, len(plan.steps))
+                runner.add_where_possible([step])
         advance(1, PARTS)
         setbacks = runner.complete(evaluation.meanings, plan.signed_names)
         advance(2, PARTS)
@@ -133,7 +134,7 @@ def _labelled_parts(runner: StepRunner, recipe: Recipe) -> dict[str, Frame]:
         return {}
     y = runner.frame.columns[recipe.target]
     labelled = runner.frame.only([*recipe.features, recipe.target]).where(f"{y} IS NOT NULL", y)
-    return {part: labelled.where(f"{PART} = '{part}'", PART) for part in ("train", "test")}
+    return {name: labelled.where(f"{PART} = '{name}'", PART) for name in ("train", "test")}
 
 
 def _used(runner: StepRunner, recipe: Recipe, evaluation: Evaluation) -> tuple[str, ...]:

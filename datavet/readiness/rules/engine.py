@@ -14,12 +14,13 @@ from datavet.readiness.rules.examination import Examination, examination_of
 from datavet.readiness.rules.given_test import unshared_columns
 from datavet.readiness.rules.leaks.columns import leaks
 from datavet.readiness.split import Split
-from datavet.system.progress import advance
+from datavet.system.progress import advance, part
 from datavet.tables.db.database import database
 from datavet.tables.stored import Table
 from datavet.text.translation import _
 
-RULES = sum(map(len, (catalog.AS_READ, catalog.CELLS, catalog.ROLES, catalog.FEATURES)))
+TABLE_SEARCHES = 4
+"""For duplicates and roles, leaks, dependencies, and faults of the features."""
 
 
 def detect(table: Table, split: Split, choices: Choices = NO_CHOICES, earlier: Evaluation | None = None) -> Evaluation:
@@ -47,7 +48,8 @@ def detect(table: Table, split: Split, choices: Choices = NO_CHOICES, earlier: E
             each.model_copy(update={"review": remarks.get(each.identity, "")}) for each in target.findings
         ]
         examination.setbacks += target.setbacks
-        _examine_cells(examination, table, target.name)
+        with part(1, 2):
+            _examine_cells(examination, table, target.name)
         meanings = []
         for name in examination.frame.columns:
             with examination.setbacks.contained(_("Describing {name}", name=repr(name))):
@@ -57,7 +59,8 @@ def detect(table: Table, split: Split, choices: Choices = NO_CHOICES, earlier: E
             *unreadable_kinds(choices, examination.frame),
         )
         examination.read_as_features()
-        _examine_table(examination, table, split)
+        with part(2, 2):
+            _examine_table(examination, table, split)
         for added in opinion.added:
             examination.take("", [added])
     found = examination.findings if split.makes_features else list(map(_for_the_clean_table, examination.findings))
@@ -80,7 +83,7 @@ def _examine_cells(examination: Examination, table: Table, target: str | None) -
     columns = [each for each in table.profile.columns if each.name != target]
     examination.run(catalog.AS_READ, [each.name for each in columns])
     for at, rule in enumerate(catalog.CELLS):
-        advance(len(catalog.AS_READ) + at, RULES)
+        advance(at, len(catalog.CELLS))
         examination.run([rule], [each.name for each in columns if not each.settled_by])
 
 
@@ -104,12 +107,15 @@ def _examine_table(examination: Examination, table: Table, split: Split) -> None
     examination.run([roles.personal_data], others)
     for finding in unshared_columns(examination, table, split):
         examination.take("unshared_columns", [finding])
+    advance(1, TABLE_SEARCHES)
     with setbacks.contained(_("The search for leaks")):
         for finding in leaks(examination, candidates, target.goal) if target.name else ():
             examination.take("leaks", [finding])
+    advance(2, TABLE_SEARCHES)
     with setbacks.contained(_("The search for columns that settle others")):
         for finding in broken_dependencies(examination):
             examination.take("broken_dependencies", [finding])
+    advance(3, TABLE_SEARCHES)
     examination.run(catalog.FEATURES, kept())
     if (
         target.name

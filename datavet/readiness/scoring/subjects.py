@@ -14,7 +14,6 @@ import pandas as pd
 from datavet.meaning.records import Meaning
 from datavet.meaning.roles import Naming, naming
 from datavet.tables.db.frame import UNIT, Frame
-from datavet.tables.names import LINE
 
 SAMPLE_ROWS = 20_000
 SAMPLE_CELLS = 2_000_000
@@ -55,9 +54,7 @@ def subject_columns(frame: Frame, meanings: Sequence[Meaning]) -> list[str]:
 def whole_subjects(frame: Frame, name: str, most: int) -> Frame:
     """At most `most` rows, with all those of each subject. A plain sample of a long table holds one row of each."""
     column = frame.columns[name]
-    filled = frame.where(f"{column} IS NOT NULL", column)
-    chosen = f"SELECT {LINE} FROM {filled.rows(column)} ORDER BY hash({column}), {LINE} LIMIT {most}"
-    return frame.where(f"{LINE} IN ({chosen})").sample(most)
+    return frame.where(f"{column} IS NOT NULL", column).sample(most, by=column)
 
 
 def without_copies(table: pd.DataFrame) -> pd.DataFrame:

@@ -188,11 +188,15 @@ class Frame:
     def to_pandas(self, *, hidden: bool = False) -> pd.DataFrame:
         return self.db.connection.execute(self.query(hidden=hidden)).df()
 
-    def sample(self, most: int) -> Frame:
-        """At most `most` rows, the same ones each time, in their order and stored in memory."""
+    def sample(self, most: int, by: Column | None = None) -> Frame:
+        """At most `most` rows, the same ones each time, in their order and stored in memory.
+
+        A smaller sample is part of a larger one. `by` a column, the rows of one value after another are taken.
+        """
         if self.size <= most:
             return self.stored()
-        chosen = f"SELECT {LINE} FROM {self.rows()} ORDER BY hash({LINE}) LIMIT {most}"
+        rows = self.rows(by) if by else self.rows()
+        chosen = f"SELECT {LINE} FROM {rows} ORDER BY hash({by or LINE}), {LINE} LIMIT {most}"
         return self._over(f"SELECT * FROM ({self.query(hidden=True)}) WHERE {LINE} IN ({chosen}) ORDER BY {LINE}", most)
 
     def stored(self) -> Frame:

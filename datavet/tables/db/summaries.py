@@ -19,12 +19,14 @@ from typing import Any
 
 import duckdb
 
+from datavet.storage.blobs import Blob
 from datavet.storage.files import replacing
 from datavet.tables.db.database import Database, database
 from datavet.tables.db.sql import file_literal, parquet_source, quoted
 from datavet.tables.names import RESERVED
 
 Rows = list[tuple[Any, ...]]
+SUFFIX = ".summary"
 QUOTED = re.compile(r"""'[^']*'|"[^"]*\"""")
 VALUE_TYPES = {"decimal.Decimal", "datetime.date", "datetime.datetime", "datetime.time", "datetime.timedelta"}
 _written: ContextVar[set[Path] | None] = ContextVar("summaries_written", default=None)
@@ -50,17 +52,33 @@ def query_key(sql: str, file: Path | None) -> str:
 
 def kept_rows(db: Database, sql: str, file: Path) -> Rows:
     """Return the rows of a query on a file of the file store. They are kept there too, and expire alike."""
-    path, written = file.with_name(f"{query_key(sql, file)}.summary"), _written.get()
+    path = file.with_name(query_key(sql, file) + SUFFIX)
+    rows = recalled(path)
+    return kept(path, db.rows(sql)) if rows is None else rows
+
+
+def summary_path(question: object) -> Path:
+    """Return where in the file store the answer to a question is kept. Its `repr` must hold all that it depends on."""
+    return Blob(sha256=hashlib.sha256(repr(question).encode()).hexdigest(), suffix=SUFFIX).path
+
+
+def recalled(path: Path) -> Rows | None:
+    """Return the rows that were kept in this file, or None if they must be computed."""
+    written = _written.get()
     if written is None or path in written:
         # A damaged pickle can raise any error.
-        with suppress(Exception), path.open("rb") as kept:
-            rows: Rows = _ValuesOnly(kept).load()
+        with suppress(Exception), path.open("rb") as file:
+            rows: Rows = _ValuesOnly(file).load()
             os.utime(path)
             return rows
-    rows = db.rows(sql)
+    return None
+
+
+def kept(path: Path, rows: Rows) -> Rows:
+    """Return the rows, having written them to this file."""
     with replacing(path) as draft:
         draft.write_bytes(pickle.dumps(rows))
-    if written is not None:
+    if (written := _written.get()) is not None:
         written.add(path)
     return rows
 
