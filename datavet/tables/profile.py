@@ -94,6 +94,7 @@ def profile_cells(
     `known` are earlier profiles of these cells. They stand, unless the column depends on others or is `recorded`.
     """
     names = [name for name in cells.names if only is None or name in only]
+    db.suit_to(cells.rows)
 
     def chosen(column: Spellings, context: Context) -> Choice:
         context = replace(context, native=column.name in native)

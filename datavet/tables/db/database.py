@@ -21,6 +21,7 @@ T = TypeVar("T")
 OFFLINE = dict.fromkeys(
     ("autoinstall_known_extensions", "autoload_known_extensions", "python_enable_replacements"), False
 )
+ROW_GROUP = 122_880
 SESSION = "SET TimeZone = 'UTC'; SET parquet_metadata_cache = true"
 
 
@@ -29,6 +30,13 @@ class Database:
     connection: duckdb.DuckDBPyConnection
     scratch: Path
     settings: Settings
+
+    def suit_to(self, rows: int) -> None:
+        """Use as many threads as a table of this length can keep busy.
+
+        One thread reads a whole row group. Waking the others would take a third of each short query's time.
+        """
+        self.run("SET threads = 1" if rows <= ROW_GROUP else "RESET threads")
 
     def side_by_side(self, jobs: Sequence[Callable[["Database"], T]]) -> list[T]:
         """Return each job's result. Each gets a connection of its own, which sees all but the temporary tables.

@@ -234,6 +234,7 @@ def frame_of(db: Database, source: str, size: int | None = None) -> Frame:
 def open_frame(db: Database, file: Path, hidden: Path | None = None) -> Frame:
     """The table in a Parquet file of the file store. Another may hold `hidden` columns for it, row for row."""
     alone = frame_of(db, parquet_source(file))
+    db.suit_to(alone.size)
     beside = f'{parquet_source(hidden)} AS "\thidden"' if hidden else None
     joined = f'(FROM {alone.source} AS "\tfile" POSITIONAL JOIN {beside})'
     frame = frame_of(db, joined, alone.size) if beside else alone
