@@ -28,6 +28,14 @@ class GridEditor:
         found = self.db.rows(f"SELECT {self.grid.line} AS n, {', '.join(self.grid.columns)} FROM grid {clause}")
         return [Row(line, [cell or "" for cell in cells]) for line, *cells in found]
 
+    def has(self, condition: str) -> bool:
+        """Return whether any row meets an SQL condition. Unlike `fetch`, it reads only the columns that this names."""
+        return bool(self.db.rows(f"SELECT 1 FROM grid WHERE {condition} LIMIT 1"))
+
+    def first(self, most: int, condition: str) -> list[Row]:
+        """Return the first rows that meet an SQL condition, in order."""
+        return self.fetch(f"WHERE {condition} ORDER BY n LIMIT {most}") if self.has(condition) else []
+
     def lines(self, condition: str) -> list[int]:
         """Return the lines of the rows that meet an SQL condition."""
         return self.db.values(f"SELECT {self.grid.line} FROM grid WHERE {condition} ORDER BY 1")

@@ -32,7 +32,7 @@ def _remove_empty_rows(editor: GridEditor) -> set[int]:
     blank = [f"({name} IS NULL OR {trimmed(name)} = '')" for name in grid.columns]
     whole_row = trimmed(f"concat({', '.join(grid.columns)})")
     condition = f"CASE WHEN {blank[0]} THEN {whole_row} = '' ELSE false END"
-    empty = editor.lines(condition)
+    empty = editor.lines(condition) if editor.has(blank[0]) else []
     if grid.width == 1:
         last = db.value(f"SELECT coalesce(max({grid.line}), 0) FROM grid WHERE NOT {blank[0]}")
         if empty and empty[0] < last:
@@ -54,7 +54,7 @@ def _remove_repeated_headers(editor: GridEditor) -> None:
     at, name = named[-1]
     similar = f"CASE WHEN strlen(c{at}) >= {len(name)} THEN contains(lower(c{at}), {literal(name.split()[0])}) END"
     alike = " AND ".join(f"contains(lower(c{at}), {literal(name.split()[0])})" for at, name in named[1:4])
-    found = editor.fetch(f"WHERE {similar} AND {alike} ORDER BY n LIMIT 100000")
+    found = editor.first(100_000, f"{similar} AND {alike}")
     repeated = [row for row in found if all(tidy(row.cells[at]).lower() == name for at, name in named)]
     editor.remove(repeated, _("a repeat of the header"))
 

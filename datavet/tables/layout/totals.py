@@ -91,7 +91,7 @@ def _labelled_rows(editor: GridEditor) -> list[Candidate]:
         for cell in editor.grid.columns[:LABEL_COLUMNS]
     ]
     found = []
-    for row in editor.fetch(f"WHERE {' OR '.join(labelled)} ORDER BY n LIMIT {MOST_CANDIDATES}"):
+    for row in editor.first(MOST_CANDIDATES, " OR ".join(labelled)):
         for text in row.texts[:LABEL_COLUMNS]:
             kind = _kind_of(text)
             if kind == "subtotal" or (kind in ("total", "named") and text == row.filled[0]):
