@@ -20,14 +20,13 @@ from datavet_cli.server.local import NO_TELEMETRY, SERVER_PASSWORD, ensure_serve
 
 def check_users_server(url: str) -> None:
     """Raise `InputError` if the user's own Prefect server does not answer."""
-    from tasks.liveness import checking_client
+    from tasks.liveness import health_error
 
-    with checking_client() as client:
-        if error := client.api_healthcheck():
-            raise InputError(
-                f"The Prefect server at {url.rpartition('@')[2]} does not answer ({type(error).__name__}). "
-                "Start it, or unset PREFECT_API_URL, in your Prefect profile too, to use a local one."
-            )
+    if error := health_error():
+        raise InputError(
+            f"The Prefect server at {url.rpartition('@')[2]} does not answer ({type(error).__name__}). "
+            "Start it, or unset PREFECT_API_URL, in your Prefect profile too, to use a local one."
+        )
 
 
 def configure_prefect() -> None:

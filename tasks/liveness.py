@@ -42,6 +42,12 @@ def checking_client() -> SyncPrefectClient:
     return get_client(sync_client=True, httpx_settings=options)
 
 
+def health_error() -> Exception | None:
+    """Return why the server does not answer, or None if it does."""
+    with checking_client() as client:
+        return client.api_healthcheck()
+
+
 def _last_state(owner: Owner, state: State[None]) -> State[None]:
     if owner.ending:
         return (Completed if owner.ending == "completed" else Failed)(message=SETTLED_LATE)

@@ -34,6 +34,10 @@ class ColumnView:
     def numbers(self) -> Distribution:
         return distribution(self.frame, self.column, self.counts)
 
+    @cached_property
+    def has_only_ascii_letters(self) -> bool:
+        return self.frame.has_only_ascii_letters(self.column)
+
     def cells(self, count: int) -> str:
         """Such as `12 cells (4%)`."""
         return f"{counted(count, 'cell')} ({percent(count, self.counts.rows)})"

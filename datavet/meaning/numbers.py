@@ -188,7 +188,7 @@ def decimal_mark(counts: dict[str, int], known: DecimalMark | None) -> tuple[Dec
 
 def _quantities(view: ColumnView, decimal: DecimalMark, m_is_million: bool, whole: bool) -> list[Quantity]:
     counts = view.counts.values
-    quantity = quantity_sql("cell_text", decimal, m_is_million, whole, view.frame.has_only_ascii_letters(view.column))
+    quantity = quantity_sql("cell_text", decimal, m_is_million, whole, view.has_only_ascii_letters)
     rows = view.frame.db.rows(
         f"""SELECT cell_text, q.number, q.unit
         FROM (SELECT cell_text, {quantity} AS q FROM (SELECT unnest([{literals(counts)}]) AS cell_text))

@@ -10,7 +10,7 @@ from contextvars import copy_context
 
 from datavet_cli.console.terminal import say
 from datavet_cli.server.local import revive_server
-from tasks.liveness import checking_client
+from tasks.liveness import health_error
 
 CHECK_SECONDS = 2
 SECONDS_TO_FLUSH = 8
@@ -18,11 +18,6 @@ SECONDS_TO_FLUSH = 8
 MISSES = 2
 RESTARTED = "Warning: the local Prefect server died, and was started again. The run goes on."
 LOST = "Warning: the Prefect server does not answer. A later command settles the run's state there."
-
-
-def _answers() -> bool:
-    with checking_client() as client:
-        return client.api_healthcheck() is None
 
 
 class Watchdog:
@@ -47,7 +42,7 @@ class Watchdog:
                 self._check()
 
     def _check(self) -> None:
-        self._misses = 0 if _answers() else self._misses + 1
+        self._misses = self._misses + 1 if health_error() else 0
         self._was_lost |= bool(self._misses)
         if self._misses and self._is_local and not self.returned_at:
             revive_server(_once(RESTARTED))

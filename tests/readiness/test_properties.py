@@ -82,6 +82,7 @@ def is_the_same(written, value):
     accept=st.sampled_from([[], ["all"]]),
     seed=st.integers(0, 99),
 )
+@pytest.mark.filterwarnings("error::RuntimeWarning")
 def test_a_run_finishes_and_accounts_for_every_change(columns, target, copies, accept, seed):
     chance = np.random.default_rng(seed)
     table = pd.DataFrame({name: cells_of(*each, chance) for name, each in {**columns, "y": target}.items()})

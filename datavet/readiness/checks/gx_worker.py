@@ -37,7 +37,9 @@ def warm_up() -> None:
         _worker()
 
 
-def validate(columns: Mapping[str, Any], expectations: Sequence[dict[str, Any]], as_objects: bool = False) -> list[Outcome]:
+def validate(
+    columns: Mapping[str, Any], expectations: Sequence[dict[str, Any]], as_objects: bool = False
+) -> list[Outcome]:
     """The outcome of each expectation on these columns. `as_objects`, pandas converts none of their values."""
     with _lock:
         if not (worker := _worker()):
@@ -106,7 +108,9 @@ def _validate(columns: Mapping[str, Any], expectations: Sequence[dict[str, Any]]
     suite.expectations += [
         configuration(**{**each, "meta": {"at": at}}).to_domain_obj() for at, each in enumerate(expectations)
     ]
-    batch = batches.get_batch(batch_parameters={"dataframe": pd.DataFrame(columns, dtype=object if as_objects else None)})
+    batch = batches.get_batch(
+        batch_parameters={"dataframe": pd.DataFrame(columns, dtype=object if as_objects else None)}
+    )
     form = {"result_format": "BASIC", "partial_unexpected_count": MOST_LISTED}
     found = {each.expectation_config.meta["at"]: each for each in batch.validate(suite, result_format=form).results}
     return [{**found[at].result, "success": found[at].success} for at in range(len(expectations))]

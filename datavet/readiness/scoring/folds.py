@@ -15,6 +15,7 @@ from datavet.readiness.recipe import run_steps
 from datavet.readiness.rules.leaks.association import Codes, Numbers
 from datavet.readiness.steps import AnyStep, Goal
 from datavet.records import Record
+from datavet.tables.db.column_stats import Mask
 from datavet.tables.db.frame import FOLD, Frame, computed
 from datavet.tables.names import LINE
 from datavet.text.translation import N_
@@ -22,7 +23,6 @@ from datavet.text.translation import N_
 BOOSTED_CLASSES = 5
 LARGEST_FEATURE = 1e30
 LOWEST_SCORE = -1e15
-Mask = NDArray[np.bool_]
 
 
 class Estimate(Record):

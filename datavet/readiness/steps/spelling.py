@@ -71,7 +71,7 @@ def fit_spelling_scores(train: Frame, text: Column, wanted: Mapping[str, Column]
         centred = y - y.mean()
         apart = [_weights(features[folds != fold], centred[folds != fold]) for fold in range(FOLDS)]
         predicted = (features @ np.array(apart).T)[np.arange(len(rows)), folds]
-        if predicted.std() and np.corrcoef(predicted, centred)[0, 1] * np.sqrt(len(rows)) >= LEAST_Z:
+        if predicted.std() and centred.std() and np.corrcoef(predicted, centred)[0, 1] * np.sqrt(len(rows)) >= LEAST_Z:
             yield TargetMeans(
                 name=f"spelling_{name}",
                 prior=float(f"{y.mean():.9g}"),

@@ -12,6 +12,7 @@ from datavet.tables.profile import json_scalar
 
 MOST_VALUES = 5_000
 EXACT_AT_EACH_END = 200
+Mask = NDArray[np.bool_]
 
 
 @dataclass(frozen=True)
@@ -77,7 +78,7 @@ class Distribution:
         at = int(np.searchsorted(np.cumsum(self.counts), share * self.total))
         return float(self.values[min(at, len(self.values) - 1)])
 
-    def where(self, keep: NDArray[np.bool_]) -> "Distribution":
+    def where(self, keep: Mask) -> "Distribution":
         return Distribution(self.values[keep], self.counts[keep])
 
     def mirrored(self) -> "Distribution":

@@ -45,9 +45,7 @@ def _tidy(unit: str) -> str:
     return f"regexp_replace(replace({unit}, 'per ', '/'), '[ .]', '', 'g')"
 
 
-def quantity_sql(
-    text: str, decimal: DecimalMark, letter_magnitudes: bool, whole: bool = False, ascii_letters: bool = False
-) -> str:
+def quantity_sql(text: str, decimal: DecimalMark, letter_magnitudes: bool, whole: bool, ascii_letters: bool) -> str:
     """Return SQL for a struct of `number` and `unit`, with `more` and `more_unit` for a second part such as inches.
 
     With `whole`, the number is null if the cell holds anything else, as `<5` and `21 kg net` do.

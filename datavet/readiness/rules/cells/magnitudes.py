@@ -11,7 +11,7 @@ from datavet.readiness.findings import Finding, Severity
 from datavet.readiness.rules.examination import Examined
 from datavet.readiness.steps import Clip, CodesToNull, Rescale
 from datavet.records import Scalar
-from datavet.tables.db.column_stats import Distribution, tally
+from datavet.tables.db.column_stats import Distribution, Mask, tally
 from datavet.tables.db.sql import literal
 from datavet.text.formatting import counted, figure, listed
 from datavet.text.translation import N_, _
@@ -125,9 +125,13 @@ def _possible(column: Examined) -> Distribution:
     numbers, bounds = _without_codes(column), column.meaning.bounds
     if not (bounds and _has_firm_bounds(column)):
         return numbers
-    low, high = bounds.value
-    values = numbers.values
-    return numbers.where((values >= (-math.inf if low is None else low)) & (values <= (high or math.inf)))
+    too_low, too_high = _out_of_bounds(numbers, *bounds.value)
+    return numbers.where(~(too_low | too_high))
+
+
+def _out_of_bounds(numbers: Distribution, low: float | None, high: float | None) -> tuple[Mask, Mask]:
+    """Which of the values are below `low`, and which are above `high`."""
+    return numbers.values < (-math.inf if low is None else low), numbers.values > (math.inf if high is None else high)
 
 
 def impossible_values(column: Examined) -> Iterator[Finding]:
@@ -135,10 +139,9 @@ def impossible_values(column: Examined) -> Iterator[Finding]:
     view, bounds = column.view, column.meaning.bounds
     if not bounds:
         return
-    values = _without_codes(column).values
     low, high = bounds.value
-    below = low if low is not None and (values < low).any() else None
-    above = high if high is not None and (values > high).any() else None
+    too_low, too_high = _out_of_bounds(_without_codes(column), low, high)
+    below, above = (low if too_low.any() else None), (high if too_high.any() else None)
     if below is None and above is None:
         return
     step = CodesToNull(column=view.name, below=below, above=above)

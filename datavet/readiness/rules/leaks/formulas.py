@@ -104,7 +104,7 @@ def _share_equal(target: Numbers, seconds: Numbers) -> float:
 
 def _sum_of_columns(sample: TrainingSample, names: Iterable[str]) -> dict[str, Leak]:
     """The columns whose sum or mean is the target."""
-    target, numbers = sample.target.to_numpy(dtype=float), _numeric(sample, names)
+    target, numbers = sample.target.to_numpy(dtype=float).clip(-LARGEST, LARGEST), _numeric(sample, names)
     for divisor in range(1, MOST_TERMS + 1):
         if (terms := _unit_terms(target * divisor, numbers)) and divisor in (1, len(terms)):
             formula = _sum(terms)
