@@ -151,16 +151,17 @@ def long() -> None:
     compare("Profile, 200 x 3,000", wider, "1,000,000 x 20", profiled, 2)
     # It empties a fifth of a column, so that the clean table and the features change.
     Path("choices.yaml").write_text("columns: {region_10: {missing: [unknown, west]}}", encoding="utf-8")
-    __, first, again, skrub, floor, shorter = in_turns(
+    __, first, again, skrub, floor, floor_again, shorter = in_turns(
         [DATAVET, "cache", "--clear"],
         readiness(path),
         readiness(path, "--choices", "choices.yaml"),
         python("-c", SKRUB, path),
         python(FLOOR, "readiness", path),
+        python(FLOOR, "correction", path),
         readiness(tenth),
     )
     compare("Readiness, 1,000,000 x 20", first, "skrub", skrub, 2, floor)
-    compare("After one changed choice", again, "the first", first, 0.5)
+    compare("After one changed choice", again, "the first", first, 0.5, floor_again)
     compare("Readiness, 1,000,000 x 20", first, "a tenth of the rows", shorter, 12)
 
 

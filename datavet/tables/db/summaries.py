@@ -1,7 +1,7 @@
-"""The results of queries on a long table, kept so that later stages and runs need not read its rows again.
+"""Small results that are costly to compute, kept for later stages and runs.
 
-A result is keyed by its SQL and by the bytes of the columns that it reads, so it outlasts a change to other columns.
-One about the training rows lasts only while the split does.
+That of a query on a long table is keyed by its SQL and by the bytes of the columns that it reads, so it outlasts a
+change to other columns. One about the training rows lasts only while the split does.
 """
 
 import hashlib

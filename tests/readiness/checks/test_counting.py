@@ -48,7 +48,8 @@ def test_sets_that_overlap_are_counted_apart():
 
 def test_more_groups_than_great_expectations_lists_are_all_counted():
     expectations = [expect("be_between", "x", min_value=low, max_value=low + 5) for low in range(0, 400, 10)]
-    assert counts("i::DOUBLE AS x", expectations) == [(900, 894)] * 40
+    expectations += [expect("be_between", "few", min_value=1), expect("not_be_null", "few")]
+    assert counts("i::DOUBLE AS x, i % 2 AS few", expectations) == [*[(900, 894)] * 40, (900, 450), (900, 0)]
 
 
 def test_a_later_run_asks_only_about_the_columns_or_expectations_that_differ(asked):
