@@ -140,6 +140,21 @@ def test_the_last_edit_is_reviewed_and_no_figure_of_a_task_is_published_unmarked
     assert report.count("4,101") == report.count("unverified") == 1
 
 
+def test_a_number_typed_into_a_query_is_no_result(model):
+    typed = {"id": "dead", "title": "Dead plants", "sql": "SELECT count(*) AS n, 4101 AS dead FROM data"}
+    counted = {**typed, "sql": "SELECT 'all' AS beds, NULL AS dead, count(*) + 1 AS n FROM data"}
+    model.otherwise = ScriptedTeam(
+        conclude=[call("assign", agent="code_agent", task="Count."), call("conclude")],
+        submit_work=[
+            call("submit_work", summary="4,101 plants died.", results=[typed]),
+            call("submit_work", summary="Counted.", results=[counted]),
+        ],
+    )
+    report = by_the_team(17)
+    assert ("4,101" in report, "| all |" in report) == (False, True)
+    assert "a number that you typed" in model.everything_sent()
+
+
 @pytest.mark.slow
 def test_the_supervisor_has_twenty_steps(model):
     model.otherwise = ScriptedTeam(conclude=[call("assign", agent="report_agent", task="Again.")])
