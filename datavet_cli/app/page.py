@@ -50,7 +50,10 @@ def _confirm_deletion(visitor: Path, page_language: Language) -> None:
 def _tabs(visitor: Path, choices: Choices) -> None:
     """Draw the open tab. The address holds it, so that it outlasts a reload and a change of language."""
     labels = {name: _(label) for name, (label, __) in TABS.items()}
-    first = labels.get(st.query_params.get("tab", ""))
+    # Tabs whose default changes are a new widget to Streamlit, which loses the click. So it stays for a language.
+    if st.session_state.get("first-tab", [None])[0] != language():
+        st.session_state["first-tab"] = language(), labels.get(st.query_params.get("tab", ""))
+    first = st.session_state["first-tab"][1]
     tabs = st.tabs(list(labels.values()), default=first, key=f"tabs-{language()}", on_change="rerun")
     for tab, (name, (__, show)) in zip(tabs, TABS.items(), strict=True):
         if tab.open:

@@ -21,11 +21,7 @@ def choices(visitor: Path) -> Choices:
     fields = Fields(visitor / "sidebar.json")
     draw = partial(st.text_input, label_of("model"), placeholder="ollama:qwen3:8b")
     general = kept(fields, "model", draw, settings().model or "").strip()
-    st.caption(
-        _("A model that you name receives parts of your data.")
-        if general
-        else _("With no model named here or in the config, rules decide and nothing leaves this machine.")
-    )
+    privacy = st.container()
     models, steps = {}, {}
     with st.expander(_("Each agent")):
         for name in agent_names():
@@ -40,6 +36,11 @@ def choices(visitor: Path) -> Choices:
     except InputError as error:
         st.error(for_the_page(str(error)))
         chosen = []
+    privacy.caption(
+        _("A model that you name receives parts of your data.")
+        if any(chosen) or general not in ("", "rules")
+        else _("With no model named here or in the config, rules decide and nothing leaves this machine.")
+    )
     variables = dict.fromkeys(each.key_variable for each in chosen if each)
     keys = {
         name: st.text_input(

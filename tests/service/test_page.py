@@ -103,6 +103,9 @@ def staff(seed=0):
 def test_a_file_goes_from_upload_through_decisions_to_next_months(page, address):
     with app(address):
         page.goto(address)
+        for name, opening in (("Research", "Get hypotheses"), ("Ask", "Ask about"), ("Readiness", "Find what")):
+            tab(page, name)
+            expect(main(page)).to_contain_text(opening, timeout=20_000)
         upload(page, "A table", saved(staff(), "staff.csv"))
         choose(page, "Column to predict", "y")
         settled(page).get_by_role("button", name="Check and fix").dblclick()

@@ -46,6 +46,7 @@ def label_of(setting: str) -> str:
 
 def for_the_page(message: str) -> str:
     """Return the message as Markdown, naming the page's controls in place of options, and none of our folders."""
+    message = message.replace("`datavet readiness`", f"“{_('Readiness')}”")
     return escaped(worded(OUR_FOLDERS.sub("", message), {name: f"“{label_of(name)}”" for name in LABELS}))
 
 

@@ -123,10 +123,11 @@ def _live(run: PageRun, page_language: Language) -> None:
         events = run.events()
         question = Question.model_validate(events[-1]["question"]) if events and "question" in events[-1] else None
         if question and not run.decision_file(question.round).exists():
-            _warnings_and_cost(events, but=question.text)
-            ask(run, question)
+            _warnings_and_cost(events)
+            ask(run, _without_warnings(question, events))
         else:
-            with st.status(_("Working…"), expanded=True):
+            # Leaving a status's own `with` block would tick it as complete.
+            with st.status(_("Working…"), expanded=True).container():
                 _steps(events)
             _warnings_and_cost(events)
         st.button(_("Stop"), f"stop-{run.key}", on_click=run.stop)
@@ -137,8 +138,17 @@ def _steps(events: list[Event]) -> None:
     st.text("\n".join(f"      · {each['text']}" if each["detail"] else _(each["text"]) for each in shown))
 
 
-def _warnings_and_cost(events: list[Event], but: str = "") -> None:
-    for text in dict.fromkeys(each["text"] for each in events if each["warning"] and each["text"] not in but):
+def _without_warnings(question: Question, events: list[Event]) -> Question:
+    """Return the question without the warnings that it repeats, which the page shows in boxes of their own."""
+    text = question.text
+    for each in events:
+        if each["warning"]:
+            text = text.replace(f" {each['text']}", "")
+    return question.model_copy(update={"text": text})
+
+
+def _warnings_and_cost(events: list[Event]) -> None:
+    for text in dict.fromkeys(each["text"] for each in events if each["warning"]):
         st.warning(for_the_page(text))
     if usage := next((each["usage"] for each in reversed(events) if each["usage"]), None):
         cost = _("unknown") if usage["cost"] is None else f"US$ {numeral(usage['cost'], '.4f')}"

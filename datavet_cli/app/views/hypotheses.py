@@ -100,6 +100,7 @@ def _form(preview: Preview, key: str) -> dict[str, Any]:
         new["randomised"] = st.checkbox(_(FIELDS["randomised"]), key=f"{key}-randomised")
         new["shape"] = "curve" if st.checkbox(_(FIELDS["shape"]), key=f"{key}-curve") else None
         has_a_design = st.toggle(_("Study design"), key=f"{key}-design")
-    for place, (name, label) in zip([*st.columns(3)] * 2, DESIGN.items(), strict=False) if has_a_design else ():
+    places = [*st.columns(3), *st.columns(3)] if has_a_design else []
+    for place, (name, label) in zip(places, DESIGN.items(), strict=False):
         new[name] = place.selectbox(_(label), names, None, key=f"{key}-{name}-design", **none)
     return {name: value for name, value in new.items() if value}
