@@ -2,42 +2,37 @@
 
     python benchmarks/floor.py profile|vet|readiness|correction FILE
 
-It has no rule, repair, ledger or report, and it trusts the types that DuckDB guesses. `correction` follows `readiness`.
+It has no rule, repair, split, ledger or report, and it trusts the types that DuckDB guesses. `correction` reads the
+table that `readiness` left.
 """
 
 import gc
-import subprocess
 import sys
 import tempfile
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 
-TASKS = 13
+from datavet.readiness.checks import gx_worker
+
+TASKS = 12
 """As many as a readiness run has."""
-TYPED = "floor.parquet"
+CLEAN = "floor.parquet"
+SHORT_FILE_BYTES = 10_000_000
 MOST_ONE_HOT = 40
 SAMPLE_CELLS = 1_000_000
-VALIDATE = """
-import gc, os, sys
-gc.disable()
-from datavet.readiness.checks import gx_worker
-gx_worker._put_off_importing_scipy_stats()
-columns = {str(at): [1, None] for at in range(int(sys.argv[1]))}
-kinds = {"not_be_null": {}, "be_between": {"min_value": 0}, "be_in_set": {"value_set": [1]}}
-gx_worker._validate(columns, [
-    {"type": f"expect_column_values_to_{kind}", "kwargs": {"column": name, **more}}
-    for name in columns for kind, more in kinds.items()
-], True)
-os._exit(0)
-"""
-"""Three expectations for each of so many columns, on two rows. A run has more of both."""
+EXPECTATIONS = {"not_be_null": {}, "be_between": {"min_value": 0}, "be_in_set": {"value_set": [1]}}
+"""For each column. A run has about four."""
 
 
 def profile(path: str) -> dict[str, str]:
     """Return each column's type, having read the cells and measured each column's gaps, values and range."""
     import duckdb
 
-    duckdb.execute("CREATE TABLE cells AS FROM read_csv(?, all_varchar = true)", [path])
+    if Path(path).stat().st_size < SHORT_FILE_BYTES:
+        duckdb.execute("SET threads = 1")
+    duckdb.execute("CREATE TABLE cells AS FROM read_csv(?, all_varchar = true, sample_size = 2048)", [path])
     guessed = duckdb.read_csv(path, sample_size=2_048, date_format="%Y-%m-%d")
     types = {name: str(kind) for name, kind in zip(guessed.columns, guessed.types, strict=True)}
     for name, kind in types.items():
@@ -46,75 +41,86 @@ def profile(path: str) -> dict[str, str]:
     return types
 
 
-def prepare(path: str) -> None:
-    """Keep the typed table for a later run, and write the outputs."""
+def write(query: str, path: str) -> None:
     import duckdb
 
-    typed = ", ".join(f"try_cast({name} AS {kind}) AS {name}" for name, kind in profile(path).items())
-    duckdb.sql(f"COPY (SELECT {typed} FROM cells) TO '{TYPED}' (WRITE_BLOOM_FILTER false)")
-    duckdb.sql("DROP TABLE cells")
-    write_outputs(path)
+    duckdb.cursor().execute(f"COPY ({query}) TO '{path}'" + " (WRITE_BLOOM_FILTER false)" * path.endswith("parquet"))
 
 
-def write_outputs(path: str) -> None:
-    """Write the clean table in both formats and the features, and score the baseline's model on a sample of them."""
+def validate(columns: int) -> None:
+    """Have Great Expectations check two cells of so many columns."""
+    cells = {str(at): [1, None] for at in range(columns)}
+    expectations = [
+        {"type": f"expect_column_values_to_{kind}", "kwargs": {"column": name, **more}}
+        for name in cells
+        for kind, more in EXPECTATIONS.items()
+    ]
+    gx_worker.validate(cells, expectations, as_objects=True)
+
+
+def score(features: str, width: int) -> None:
+    """Cross-validate the baseline's model on a sample of the features."""
     import duckdb
     from sklearn.ensemble import HistGradientBoostingClassifier
     from sklearn.model_selection import cross_val_score
     from threadpoolctl import threadpool_limits
 
-    head = duckdb.sql(f"FROM '{TYPED}' LIMIT 2000").df()
-    columns = [f"coalesce({name}, 0) AS {name}" for name in head.select_dtypes("number")]
-    for name, labels in head.select_dtypes("string").items():
-        if labels.nunique() <= MOST_ONE_HOT:
-            columns += [f"({name} = '{label}')::BIGINT" for label in labels.unique()]
-    features = f"SELECT {', '.join(columns)} FROM '{TYPED}'"
-    with tempfile.TemporaryDirectory() as folder:
-        duckdb.sql(f"COPY (FROM '{TYPED}') TO '{folder}/clean.csv'")
-        for name, query in (("clean", f"FROM '{TYPED}'"), ("features", features)):
-            duckdb.sql(f"COPY ({query}) TO '{folder}/{name}.parquet' (WRITE_BLOOM_FILTER false)")
-    sample = duckdb.sql(f"{features} LIMIT {SAMPLE_CELLS // len(columns)}").df().astype(float)
+    sample = duckdb.cursor().sql(f"{features} LIMIT {SAMPLE_CELLS // width}").df().astype(float)
     model = HistGradientBoostingClassifier(max_iter=40, max_leaf_nodes=12, max_bins=63, early_stopping=False)
     with threadpool_limits(1):
         cross_val_score(model, sample.drop(columns="target").to_numpy(), sample["target"], cv=3)
 
 
-def beside_validation(columns: int, work: Callable[[], None]) -> None:
-    with subprocess.Popen([sys.executable, "-c", VALIDATE, str(columns)]) as validator:
-        work()
-    if validator.returncode:
-        sys.exit("The validation failed.")
+def finish(copies: list[str], validated: int) -> None:
+    """Write these `copies` of the clean table and its features, validate some columns and score, all side by side."""
+    import duckdb
+
+    head = duckdb.sql(f"FROM '{CLEAN}' LIMIT 2000").df()
+    columns = [f"coalesce({name}, 0) AS {name}" for name in head.select_dtypes("number")]
+    for name, labels in head.select_dtypes("string").items():
+        if labels.nunique() <= MOST_ONE_HOT:
+            columns += [f"({name} = '{label}')::BIGINT" for label in labels.unique()]
+    features = f"SELECT {', '.join(columns)} FROM '{CLEAN}'"
+    with tempfile.TemporaryDirectory() as folder, ThreadPoolExecutor(8) as pool:
+        jobs = [
+            pool.submit(score, features, len(columns)),
+            pool.submit(validate, validated),
+            pool.submit(write, features, f"{folder}/features.parquet"),
+            *(pool.submit(write, f"FROM '{CLEAN}'", f"{folder}/{name}") for name in copies),
+        ]
+        for each in jobs:
+            each.result()
 
 
-def as_a_flow(work: Callable[[str], None], path: str) -> None:
+def vet(path: str, *copies: str) -> None:
+    types = profile(path)
+    typed = ", ".join(f"try_cast({name} AS {kind}) AS {name}" for name, kind in types.items())
+    write(f"SELECT {typed} FROM cells", CLEAN)
+    finish([*copies], len(types))
+
+
+def as_a_flow(work: Callable[[], None]) -> None:
     from prefect import flow, task
 
     @flow
     def floor() -> None:
         for _ in range(TASKS - 1):
             task(lambda: None, name="idle")()
-        task(work)(path)
+        task(lambda: work(), name="work")()
 
     floor()
 
 
-def width(path: str) -> int:
-    with Path(path).open(encoding="utf-8") as file:
-        return file.readline().count(",") + 1
-
-
-def vet(path: str) -> None:
-    beside_validation(width(path), lambda: prepare(path))
-
-
 def readiness(path: str) -> None:
-    beside_validation(width(path), lambda: as_a_flow(prepare, path))
+    as_a_flow(partial(vet, path, "clean.csv"))
 
 
 def correction(path: str) -> None:
-    beside_validation(1, lambda: as_a_flow(write_outputs, path))
+    as_a_flow(partial(finish, ["clean.parquet", "clean.csv"], 1))
 
 
 if __name__ == "__main__":
     gc.set_threshold(200_000, 20, 20)
+    if sys.argv[1] != "profile":
+        gx_worker.warm_up()
     {each.__name__: each for each in (profile, vet, readiness, correction)}[sys.argv[1]](sys.argv[2])
