@@ -147,7 +147,7 @@ def shown_table(upload: Upload, recipe: Path | None = None) -> Preview | None:
         controls_named_in(questions, upload, sheets, "note")
         size = f"{counted(preview.profile.rows, 'row')}, {counted(len(preview.columns), 'column')}"
         with st.expander(size, expanded=not upload.runs):
-            st.dataframe(preview.rows, hide_index=True, height=215)
+            st.dataframe(preview.rows, hide_index=True, height=215, placeholder="")
             first = _("The first {count} rows.", count=numeral(len(preview.rows)))
             st.caption(for_the_page(" ".join([first, *(each for each in notes if each not in questions)])))
     with st.expander(_("How to read it")):

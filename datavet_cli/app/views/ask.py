@@ -70,7 +70,7 @@ def _result(run: PageRun, result: dict[str, Any]) -> None:
     if answer.source == "none":
         st.info(f"{_('The agent says that the files cannot answer this.')} {escaped(answer.reason)}")
         return
-    st.dataframe(pd.DataFrame(answer.rows, columns=distinct_names(answer.columns)), hide_index=True)
+    st.dataframe(pd.DataFrame(answer.rows, columns=distinct_names(answer.columns)), hide_index=True, placeholder="")
     if answer.code:
         st.code(answer.code, "sql" if answer.source == "sql" else "python", wrap_lines=True)
     for each in result["notes"]:

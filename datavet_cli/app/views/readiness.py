@@ -194,4 +194,5 @@ def _before_and_after(run: PageRun, verdict: Verdict) -> None:
     st.caption(_("The first rows. Columns that were changed come first."))
     for place, title, rows in zip(st.columns(2), (_("In the file"), _("Clean")), (before, after), strict=True):
         place.markdown(f"**{title}**")
-        place.dataframe(rows[[name for name in dict.fromkeys([*changed, *rows]) if name in rows]], hide_index=True)
+        names = [name for name in dict.fromkeys([*changed, *rows]) if name in rows]
+        place.dataframe(rows[names], hide_index=True, placeholder="")
