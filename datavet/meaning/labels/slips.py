@@ -13,7 +13,7 @@ MOST_ABBREVIATED = 15
 RARE_SHARE = 0.05
 """A typo is at most this share of the cells. A garbled label is at most this share of its word's."""
 TIMES_RARER = 5
-"""Than its word, for both. Only labels that much commoner are searched."""
+"""A typo or a garbled label is also this many times rarer than its word, so no other word is searched."""
 MOST_SLIPS, LETTERS_PER_SLIP = 3, 8
 SYNONYMS = (
     ({"yes", "y", "true", "t", "1", "sim"}, {"no", "n", "false", "f", "0", "nao"}),

@@ -2,14 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from importlib.metadata import version
 from itertools import islice, zip_longest
 from typing import Any
 
 from datavet.readiness.checks.expectations import Expectation
 from datavet.readiness.checks.gx_worker import MOST_LISTED, Outcome, validate
-from datavet.system.progress import advance
+from datavet.system.progress import advance, part
 from datavet.tables.db.frame import Column, Frame, computed
 from datavet.tables.db.sql import literal, literals
 from datavet.tables.db.summaries import Rows, kept, recalled, summary_path
@@ -23,6 +23,7 @@ ABOUT_ONE_CELL = {
     f"expect_column_values_to_{each}" for each in ("not_be_null", "be_between", "be_in_set", "not_be_in_set")
 }
 BOUNDS = ("min_value", "max_value")
+EPOCH = datetime(1970, 1, 1)
 
 
 @dataclass
@@ -44,9 +45,10 @@ def totals(frame: Frame, expectations: Sequence[Expectation]) -> list[Total]:
         else:
             _count_by_row(frame, each, total)
     names = list(by_column)
-    for start in range(0, len(names), COLUMNS_PER_BATCH):
-        advance(start, len(names))
-        _count_by_value(frame, {name: by_column[name] for name in names[start : start + COLUMNS_PER_BATCH]})
+    starts = range(0, len(names), COLUMNS_PER_BATCH)
+    for number, start in enumerate(starts, 1):
+        with part(number, len(starts)):
+            _count_by_value(frame, {name: by_column[name] for name in names[start : start + COLUMNS_PER_BATCH]})
     return found
 
 
@@ -70,7 +72,10 @@ def _in_seconds(expectation: Expectation) -> Expectation:
 def _count_by_value(frame: Frame, by_column: dict[str, list[tuple[Expectation, Total]]]) -> None:
     """Cells that no expectation can tell apart are validated once, and counted as often as they occur."""
     expectations = {name: [each for each, __ in pairs] for name, pairs in by_column.items()}
-    cases = {name: _cases(frame, name, each) for name, each in expectations.items()}
+    cases = {}
+    for done, name in enumerate(by_column, 1):
+        cases[name] = _cases(frame, name, expectations[name])
+        advance(done, len(by_column) + 1)
     rejected = _unexpected_values({name: [value for value, __ in each] for name, each in cases.items()}, expectations)
     for name, pairs in by_column.items():
         for (expectation, total), values in zip(pairs, rejected[name], strict=True):
@@ -78,7 +83,15 @@ def _count_by_value(frame: Frame, by_column: dict[str, list[tuple[Expectation, T
             counts_gaps = expectation["type"].endswith("not_be_null")
             total.rows = sum(n for value, n in cases[name] if value is not None or counts_gaps)
             total.unexpected = sum(n for __, n in unexpected)
-            total.examples = [value for value, __ in unexpected][:MOST_EXAMPLES]
+            total.examples = [_as_cell(value, frame.columns[name]) for value, __ in unexpected[:MOST_EXAMPLES]]
+
+
+def _as_cell(value: Any, column: Column) -> Any:
+    """A case's value in its column's type. Dates are validated as seconds."""
+    if value is None or column.type not in CALENDAR:
+        return value
+    moment = EPOCH + timedelta(seconds=value)
+    return moment.date() if column.type == "date" else moment
 
 
 def _unexpected_values(values: dict[str, list[Any]], expectations: dict[str, list[Expectation]]) -> dict[str, Rows]:
@@ -92,6 +105,7 @@ def _unexpected_values(values: dict[str, list[Any]], expectations: dict[str, lis
     names = [name for name in values if name not in known]
     asked = [each for name in names for each in expectations[name]]
     found: list[tuple[Any, ...]] = [()] * len(asked)
+    # The columns go in one table, padded with gaps, and in pieces so short that every unexpected value is listed.
     rows = list(zip_longest(*(values[name] for name in names)))
     for start in range(0, len(rows), MOST_LISTED):
         columns = dict(zip(names, zip(*rows[start : start + MOST_LISTED], strict=True), strict=True))
@@ -105,8 +119,9 @@ def _cases(frame: Frame, name: str, expectations: Sequence[Expectation]) -> list
     """A value of each group of alike cells, with the group's size. Further values serve as examples, and count 0."""
     column = frame.columns[name]
     column = computed(f"epoch({column})", "float", column) if column.type in CALENDAR else column
-    bounds = {each["kwargs"][key] for each in expectations for key in BOUNDS if each["kwargs"].get(key) is not None}
-    sets = dict.fromkeys(literals(labels) for each in expectations if (labels := each["kwargs"].get("value_set")))
+    given = [each["kwargs"] for each in expectations]
+    bounds = {_exact(each[key], column) for each in given for key in BOUNDS if each.get(key) is not None}
+    sets = dict.fromkeys(filter(None, (_members(each.get("value_set") or (), column) for each in given)))
     rank = " ".join(
         f"WHEN v < {literal(each)} THEN {2 * at} WHEN v = {literal(each)} THEN {2 * at + 1}"
         for at, each in enumerate(sorted(bounds))
@@ -118,6 +133,18 @@ def _cases(frame: Frame, name: str, expectations: Sequence[Expectation]) -> list
         f"SELECT min(v), max(v), sum(n) FROM ({cells}) GROUP BY {', '.join(keys)} ORDER BY 3 DESC, 1"
     )
     return [case for low, high, n in groups for case in [(low, n), *[(high, 0)] * (high != low)]]
+
+
+def _exact(constant: Any, column: Column) -> Any:
+    """The constant as an integer, if it is whole and the column is too. As floats, long integers would look alike."""
+    is_whole = column.type == "integer" and abs(constant) < 2**63 and constant == int(constant)
+    return int(constant) if is_whole else constant
+
+
+def _members(values: Sequence[Any], column: Column) -> str:
+    """SQL for those of the values that a cell of the column can equal."""
+    exact = [_exact(each, column) for each in values]
+    return literals(each for each in exact if column.type != "integer" or isinstance(each, int))
 
 
 def _count_by_row(frame: Frame, expectation: Expectation, total: Total) -> None:

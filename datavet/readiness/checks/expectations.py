@@ -118,8 +118,13 @@ def _range(view: ColumnView) -> Iterator[Expectation]:
     # Whatever the distribution, about two fresh rows in n lie outside the range of n earlier ones.
     yield from _between(view, 1 - 2 / numbers.total, low, high)
     # A new missing code, or a second unit, often lies inside those wide bounds.
-    seen = {"min_value": least, "max_value": float(numbers.values[-1])}
+    seen = {"min_value": _widened(least, -math.inf), "max_value": _widened(float(numbers.values[-1]), math.inf)}
     yield from _expect("be_between", view, "strays", 1 - STRAYS - 8 / numbers.total, **seen)
+
+
+def _widened(end: float, outwards: float) -> float:
+    """A bound that holds every integer for which this float may stand."""
+    return math.nextafter(end, outwards) if 2**53 <= abs(end) <= 2**63 else end
 
 
 def _plausible_dates(view: ColumnView) -> Iterator[Expectation]:
@@ -148,14 +153,12 @@ def _centre(view: ColumnView) -> Iterator[Expectation]:
     numbers = view.numbers
     middle = numbers.quantile(0.5)
     for bound, side, check in (
-        ("max_value", numbers.values <= middle, "higher"),
-        ("min_value", numbers.values >= middle, "lower"),
+        ({"max_value": _widened(middle, math.inf)}, numbers.values <= middle, "higher"),
+        ({"min_value": _widened(middle, -math.inf)}, numbers.values >= middle, "lower"),
     ):
         share = float(numbers.counts[side].sum()) / numbers.total
         if share < 1:
-            yield from _expect(
-                "be_between", view, check, share - SHIFT - _doubt(share, numbers.total), **{bound: middle}
-            )
+            yield from _expect("be_between", view, check, share - SHIFT - _doubt(share, numbers.total), **bound)
     if len(numbers.values) < 10 and middle in (numbers.values[0], numbers.values[-1]):
         share = 1 - float(numbers.counts[numbers.values == middle].sum()) / numbers.total
         yield from _expect(

@@ -87,7 +87,10 @@ class Distribution:
 
 def distribution(frame: Frame, column: Column, counts: Counts) -> Distribution:
     """Return a numeric column's distribution. It takes a query only if `counts` lacks some values."""
-    found = {float(value): float(n) for value, n in counts.values.items()}
+    found: dict[float, float] = {}
+    for value, n in counts.values.items():
+        # Long integers that differ may be one float.
+        found[float(value)] = found.get(float(value), 0) + n
     if not counts.complete:
         every = counts.distinct // MOST_VALUES + 1
         [(ends, middle)] = frame.summary(

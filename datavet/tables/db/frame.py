@@ -191,7 +191,7 @@ class Frame:
     def sample(self, most: int, by: Column | None = None) -> Frame:
         """At most `most` rows, the same ones each time, in their order and stored in memory.
 
-        A smaller sample is part of a larger one. `by` a column, the rows of one value after another are taken.
+        With `by`, values of that column are sampled, each with all its rows. Only the last may be cut short.
         """
         if self.size <= most:
             return self.stored()

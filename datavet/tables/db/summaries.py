@@ -1,6 +1,6 @@
 """Small results that are costly to compute, kept for later stages and runs.
 
-That of a query on a long table is keyed by its SQL and by the bytes of the columns that it reads, so it outlasts a
+A query on a long table is keyed by its SQL and by the bytes of the columns that it reads, so its result outlasts a
 change to other columns. One about the training rows lasts only while the split does.
 """
 

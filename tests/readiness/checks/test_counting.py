@@ -1,5 +1,7 @@
 """Cells are validated in groups, and the counts are those that Great Expectations gives for every row."""
 
+from datetime import date
+
 import pandas as pd
 import pytest
 
@@ -7,6 +9,7 @@ from datavet.readiness.checks import counting, gx_worker
 from datavet.tables.db.database import database
 from datavet.tables.db.frame import frame_of
 from tasks.caching import using_cache
+from tests.support.tables import Run, plain_table
 
 
 def expect(kind, column, **kwargs):
@@ -50,6 +53,27 @@ def test_more_groups_than_great_expectations_lists_are_all_counted():
     expectations = [expect("be_between", "x", min_value=low, max_value=low + 5) for low in range(0, 400, 10)]
     expectations += [expect("be_between", "few", min_value=1), expect("not_be_null", "few")]
     assert counts("i::DOUBLE AS x, i % 2 AS few", expectations) == [*[(900, 894)] * 40, (900, 450), (900, 0)]
+
+
+def test_long_integers_are_told_apart_by_constants_that_are_floats():
+    expectations = [
+        expect("not_be_in_set", "code", value_set=[1e17, 0.5, 1e300]),
+        expect("be_between", "code", max_value=1e17),
+        expect("be_between", "code", min_value=1e17, max_value=float("inf")),
+    ]
+    assert counts(f"{10**17 - 1} + i % 9 AS code", expectations) == [(900, 100), (900, 700), (900, 100)]
+
+
+def test_long_integers_pass_the_suite_that_was_learned_from_them():
+    columns = {f"code_{step}": [10**17 + step * each for each in (1, 2, 3, 4, 5, 6, 9)] for step in (1, 2, 3, 7, 1001)}
+    assert Run(plain_table(**columns)).verified.failures == ()
+
+
+def test_the_example_of_a_date_is_a_date():
+    with database() as db:
+        db.run("CREATE TABLE cells AS SELECT 1 AS __line, DATE '1969-07-21' AS day")
+        [total] = counting.totals(frame_of(db, "cells"), [expect("be_between", "day", min_value="2020-01-01")])
+    assert total.examples == [date(1969, 7, 21)]
 
 
 def test_a_later_run_asks_only_about_the_columns_or_expectations_that_differ(asked):
