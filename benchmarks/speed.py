@@ -2,19 +2,22 @@
 
     uv run --group benchmarks python benchmarks/speed.py [PART...]
 
-The parts are start, small, long, wide, labels, prose, postgres and huge. With none named, all run. `postgres` needs
-TEST_POSTGRES_URL. Times are medians. Memory is the process's peak resident size, without the Prefect server and the
-process in which Great Expectations runs. A floor is the ratio that `floor.py` gets in place of the job.
+The parts are start, small, long, stages, wide, labels, prose, postgres and huge. With none named, all run. `postgres`
+needs TEST_POSTGRES_URL. Memory is the process's peak resident size, without the Prefect server and the process in
+which Great Expectations runs. A floor is the ratio that `floor.py` gets in place of the job.
 """
 
 import os
 import random
+import re
 import string
 import subprocess
 import sys
 import tempfile
 import time
+from collections import Counter
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 from statistics import median
 
@@ -45,6 +48,8 @@ COLUMNS = {
     "rating": "1 + floor(5 * {u})::INT",
     "product": "'P' || floor(40 * {u})::INT",
 }
+CHOICE = "columns: {region_10: {missing: [unknown, west]}}"
+"""It empties a fifth of a column, so that the clean table and the features change."""
 Command = list[object]
 
 
@@ -149,8 +154,7 @@ def long() -> None:
     compare("Profile, 1,000,000 x 20", profiled, "skrub", skrub, 0.3, floor)
     compare("Profile, 1,000,000 x 20", profiled, "a tenth of the rows", shorter, 12)
     compare("Profile, 200 x 3,000", wider, "1,000,000 x 20", profiled, 2)
-    # It empties a fifth of a column, so that the clean table and the features change.
-    Path("choices.yaml").write_text("columns: {region_10: {missing: [unknown, west]}}", encoding="utf-8")
+    Path("choices.yaml").write_text(CHOICE, encoding="utf-8")
     __, first, again, skrub, floor, floor_again, shorter = in_turns(
         [DATAVET, "cache", "--clear"],
         readiness(path),
@@ -163,6 +167,36 @@ def long() -> None:
     compare("Readiness, 1,000,000 x 20", first, "skrub", skrub, 2, floor)
     compare("After one changed choice", again, "the first", first, 0.5, floor_again)
     compare("Readiness, 1,000,000 x 20", first, "a tenth of the rows", shorter, 12)
+
+
+def seconds_by_stage(command: Command) -> Counter[str]:
+    """The seconds for which each line of progress was the last one. A line ends when the next stage begins."""
+    found, last = Counter[str](), time.perf_counter()
+    with subprocess.Popen(list(map(str, command)), stdout=subprocess.DEVNULL, stderr=subprocess.PIPE) as process:
+        process.stderr.peek(1)
+        stage = "Starting"
+        for line in chain([None], process.stderr):
+            if line and line.startswith(b"  "):
+                stage = re.sub(r" (\d+%|\(cached\))", "", line.decode()).strip()
+            elif line:
+                stage = "Ending"
+            found[stage] += time.perf_counter() - last
+            last = time.perf_counter()
+    found["Ending"] += time.perf_counter() - last
+    return found
+
+
+def stages() -> None:
+    Path("choices.yaml").write_text(CHOICE, encoding="utf-8")
+    short, lengthy = table(7_000), table(10**6)
+    commands = {
+        "7,000 rows": readiness(short),
+        "1,000,000 rows": readiness(lengthy),
+        "Again, after one changed choice": readiness(lengthy, "--choices", "choices.yaml"),
+    }
+    run([DATAVET, "cache", "--clear"])
+    for what, command in commands.items():
+        print(f"{what}: " + "; ".join(f"{name} {each:.1f} s" for name, each in seconds_by_stage(command).items()))
 
 
 def tenfold(what: str, less: Path, more: Path) -> None:
@@ -227,7 +261,7 @@ if __name__ == "__main__":
     if sys.argv[1:2] == ["--write"]:
         write_table(Path(sys.argv[2]), int(sys.argv[3]), int(sys.argv[4]))
         sys.exit()
-    parts = {each.__name__: each for each in (start, small, long, wide, labels, prose, postgres, huge)}
+    parts = {each.__name__: each for each in (start, small, long, stages, wide, labels, prose, postgres, huge)}
     chosen = [parts[name] for name in sys.argv[1:] or parts]
     with tempfile.TemporaryDirectory() as scratch:
         os.chdir(scratch)
