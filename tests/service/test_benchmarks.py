@@ -33,6 +33,7 @@ def by_question(**scripts):
     return reply
 
 
+@pytest.mark.slow
 def test_one_worker_outlives_errors_and_time_outs_and_keeps_their_steps(model, monkeypatch):
     dataset("error", "slow", "long")
     model.otherwise = by_question(error=[LOOK, Fails(400)], slow=[LOOK, Hangs()], long=[LOOK, LOOK, TOTAL])
@@ -75,6 +76,7 @@ def test_sigterm_leaves_valid_files_and_resume_runs_only_the_rest(model, monkeyp
     assert len(model.requests) == 4
 
 
+@pytest.mark.slow
 def test_repeats_and_new_runs_call_the_model_afresh_and_map_the_files_once(model):
     dataset("same")
     folder_of({"only_here.csv": "a,b\n1,2\n"}, "input/task_1/context")

@@ -63,6 +63,7 @@ def test_after_an_outage_finished_steps_are_not_paid_again(model):
     assert loaded("out/run.json")["model_calls"] == 1
 
 
+@pytest.mark.slow
 def test_a_waiting_run_whose_process_is_gone_does_not_look_alive():
     with Running("research", saved(garden())) as run:
         run_id = run.waiting_id()

@@ -76,6 +76,7 @@ def test_pause_regenerate_pause_approve_and_no_sealed_row_is_seen(model):
     assert sorted(each.name for each in Path("out/figures").iterdir()) == ["H1.png", "exploratory_1.png"]
 
 
+@pytest.mark.slow
 def test_the_notebook_gives_the_same_numbers_and_a_later_run_corrects_for_this_one():
     file = saved(garden(seed=12))
     in_this_process("research", file=file, outcome="noise", approve_all=True, out="first")
@@ -188,6 +189,7 @@ def test_a_config_in_datagens_formats_drives_the_flow(model, monkeypatch):
     assert "No literature search was made" in report
 
 
+@pytest.mark.slow
 def test_the_terminal_asks_again_after_a_wrong_answer_and_review_report_gets_more_work(model):
     model.otherwise = ScriptedTeam(conclude=[call("conclude")])
     keyboard, terminal = pty.openpty()

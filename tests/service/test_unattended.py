@@ -57,6 +57,7 @@ def told():
         server.shutdown()
 
 
+@pytest.mark.slow
 def test_deployed_runs_say_what_the_commands_say(model, told):
     table = plain_table(kind=["a", "b", "unknown"]).rename(columns={"y": "won/lost"})
     library.vet(table, target="won/lost").save("recipe")
@@ -101,6 +102,7 @@ def test_deployed_runs_say_what_the_commands_say(model, told):
 
 
 @pytest.mark.parametrize("whose", ["local", "the user's"])
+@pytest.mark.slow
 def test_a_command_finishes_with_its_result_when_the_server_dies(model, monkeypatch, whose):
     api("GET", "health")
     server = recorded_server()
@@ -122,6 +124,7 @@ def test_a_command_finishes_with_its_result_when_the_server_dies(model, monkeypa
     assert state_of(loaded("out/run.json")["id"])["type"] == "COMPLETED"
 
 
+@pytest.mark.slow
 def test_cancelling_ends_a_run_and_its_sandbox_also_after_its_serve_was_killed(model):
     model.will(call("execute_python", code="open('started', 'w'); import time; time.sleep(600)"))
     saved(garden(), "garden.csv")
