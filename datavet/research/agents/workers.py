@@ -1,6 +1,5 @@
 """The agents that do the work: analysis, search, charts, the report, and its last edit."""
 
-import json
 import re
 from collections.abc import Sequence
 
@@ -21,7 +20,7 @@ from datavet.research.report.prose_checks import prose_faults
 from datavet.research.team_state import Draft, Exploration, Figure, Submission
 from datavet.sandbox.folder import read_own
 from datavet.storage.blobs import store
-from datavet.tables.db.read_only import Catalog, Rows, reads_a_table
+from datavet.tables.db.read_only import Rows, reads_a_table, selects_a_typed_number
 
 MOST_ROWS, MOST_CELLS = 40, 400
 MOST_FIGURE_BYTES = 3_000_000
@@ -60,7 +59,7 @@ def _exploration(context: ResearchToolContext, given: Computed, taken: Sequence[
         table, code = context.workspace.query(given.sql, MOST_ROWS), given.sql
         if not reads_a_table(context.workspace.catalog, given.sql):
             raise Refusal(f"The query of {given.id} reads no table. Results must come from the data.")
-        if _selects_a_typed_number(context.workspace.catalog, given.sql):
+        if selects_a_typed_number(context.workspace.catalog, given.sql):
             raise Refusal(f"The query of {given.id} selects a number that you typed. Compute it from the data.")
     else:
         code, outcome = (
@@ -76,18 +75,6 @@ def _exploration(context: ResearchToolContext, given: Computed, taken: Sequence[
     ):
         raise Refusal(f"{given.id} must have 1 to {MOST_ROWS} rows.")
     return Exploration(id=given.id, title=given.title, columns=table.columns, rows=table.rows, code=code)
-
-
-def _selects_a_typed_number(catalog: Catalog, sql: str) -> bool:
-    """Whether a column of the outermost SELECT is a bare number, which prose could then quote as a result."""
-    [(tree,)] = catalog.connection.execute("SELECT json_serialize_sql(?::VARCHAR)", [sql]).fetchall()
-    selected = (
-        each for statement in json.loads(tree)["statements"] for each in statement["node"].get("select_list", ())
-    )
-    return any(
-        each["class"] == "CONSTANT" and re.match(rb"[-.0-9]", sql.encode()[each["query_location"] :])
-        for each in selected
-    )
 
 
 def _figure(context: ResearchToolContext, given: Drawn) -> Figure:
