@@ -17,6 +17,7 @@ from prefect.context import TaskRunContext
 
 from datavet.agents.llm.retries import GatewayOutage
 from datavet.agents.runner import Supervision
+from datavet.context import setting
 from datavet.errors import DatavetError, cause_of
 from datavet.settings import PACKAGE, cache_folder, settings
 from datavet.storage.blobs import blobs_in
@@ -50,12 +51,8 @@ _starters: dict[Callable[..., Any], Callable[..., Callable[[], Any]]] = {}
 def using_cache(fresh: bool) -> Iterator[CacheUse]:
     """Yield the record of cache hits for the tasks called inside. With `fresh`, each of them runs again."""
     use = CacheUse(fresh)
-    token = _cache_use.set(use)
-    try:
-        with ignoring_earlier_summaries() if fresh else nullcontext():
-            yield use
-    finally:
-        _cache_use.reset(token)
+    with setting(_cache_use, use), ignoring_earlier_summaries() if fresh else nullcontext():
+        yield use
 
 
 @cache

@@ -10,6 +10,7 @@ from pathlib import Path
 
 from pydantic import BaseModel
 
+from datavet.context import setting
 from datavet.records import Record
 from datavet.settings import cache_folder
 from datavet.storage.files import sha256_of
@@ -21,11 +22,8 @@ _other_folder: ContextVar[Path | None] = ContextVar("blob_folder", default=None)
 @contextmanager
 def blobs_kept_in(folder: Path) -> Iterator[None]:
     """Within this, blobs live in `folder` and not in the cache."""
-    token = _other_folder.set(folder)
-    try:
+    with setting(_other_folder, folder):
         yield
-    finally:
-        _other_folder.reset(token)
 
 
 def _folder() -> Path:

@@ -1,10 +1,11 @@
 """Telling a front end how far a long stage has come."""
 
 import logging
-from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager
 from contextvars import ContextVar
 from typing import NamedTuple
+
+from datavet.context import setting
 
 _LOGGER = logging.getLogger("datavet.progress.stage")
 
@@ -29,20 +30,11 @@ def advance(done: int, total: int) -> None:
 
 def stage(name: str) -> AbstractContextManager[None]:
     """Return a context in which progress is that of this stage. Several may run at once."""
-    return _within(_Span(name))
+    return setting(_span, _Span(name))
 
 
 def part(number: int, parts: int) -> AbstractContextManager[None]:
     """Return a context in which progress fills one of several equal parts, numbered from 1."""
     advance(number - 1, parts)
     span = _span.get()
-    return _within(_Span(span.stage, span.start + span.length * (number - 1) / parts, span.length / parts))
-
-
-@contextmanager
-def _within(span: _Span) -> Iterator[None]:
-    token = _span.set(span)
-    try:
-        yield
-    finally:
-        _span.reset(token)
+    return setting(_span, _Span(span.stage, span.start + span.length * (number - 1) / parts, span.length / parts))

@@ -7,6 +7,8 @@ from functools import cache
 from pathlib import Path
 from typing import Literal
 
+from datavet.context import setting
+
 Language = Literal["en", "pt-BR"]
 LOCALES = Path(__file__).with_name("locales")
 _current: ContextVar[Language] = ContextVar("language", default="en")
@@ -18,31 +20,22 @@ def language() -> Language:
 
 
 @contextmanager
-def _setting(variable: ContextVar[Language], chosen: Language) -> Iterator[None]:
-    token = variable.set(chosen)
-    try:
-        yield
-    finally:
-        variable.reset(token)
-
-
-@contextmanager
 def use_language(chosen: Language) -> Iterator[None]:
-    with _setting(_current, chosen), _setting(_users, chosen):
+    with setting(_current, chosen), setting(_users, chosen):
         yield
 
 
 @contextmanager
 def for_a_model() -> Iterator[None]:
     """Within this, text is in English, as the prompts are."""
-    with _setting(_current, "en"):
+    with setting(_current, "en"):
         yield
 
 
 @contextmanager
 def for_the_user() -> Iterator[None]:
     """Within this, text is in the user's language again, as an error that ends an agent must be."""
-    with _setting(_current, _users.get()):
+    with setting(_current, _users.get()):
         yield
 
 

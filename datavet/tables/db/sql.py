@@ -14,6 +14,8 @@ from pathlib import Path
 
 import duckdb
 
+from datavet.context import setting
+
 WHITESPACE = " \t\r\n\v\f\u00a0\u202f\u200b\ufeff\u3000"
 WHITESPACE_PATTERN = r"[\s\v\x{a0}\x{202f}\x{200b}\x{feff}\x{3000}]"
 MOST_CASES = 12
@@ -26,11 +28,8 @@ _for_people = ContextVar("for_people", default=False)
 @contextmanager
 def for_people() -> Iterator[None]:
     """Within this, SQL is spelled to be read, and not for speed."""
-    token = _for_people.set(True)
-    try:
+    with setting(_for_people, True):
         yield
-    finally:
-        _for_people.reset(token)
 
 
 def is_for_people() -> bool:

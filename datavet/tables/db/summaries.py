@@ -19,6 +19,7 @@ from typing import Any
 
 import duckdb
 
+from datavet.context import setting
 from datavet.storage.blobs import Blob
 from datavet.storage.files import replacing
 from datavet.tables.db.database import Database, database
@@ -35,11 +36,8 @@ _written: ContextVar[set[Path] | None] = ContextVar("summaries_written", default
 @contextmanager
 def ignoring_earlier_summaries() -> Iterator[None]:
     """Within this, only the results that were computed within it are reused."""
-    token = _written.set(set())
-    try:
+    with setting(_written, set()):
         yield
-    finally:
-        _written.reset(token)
 
 
 def query_key(sql: str, file: Path | None) -> str:
