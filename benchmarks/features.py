@@ -19,7 +19,7 @@ from runs import OPTIONS, Run
 from sklearn.ensemble import HistGradientBoostingClassifier, HistGradientBoostingRegressor
 from sklearn.metrics import r2_score, roc_auc_score
 
-from datavet.readiness.apply import replay
+from datavet.recipes.apply import replay
 from datavet.tables.stored import read_input
 
 SPLITS = 3

@@ -14,7 +14,7 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
 
-from datavet.readiness.checks import gx_worker
+from datavet.recipes.suite import gx_worker
 
 TASKS = 12
 """As many as a readiness run has."""

@@ -18,7 +18,7 @@ from pathlib import Path
 import pandas as pd
 from runs import Run
 
-from datavet.tables.names import LINE
+from datavet.db.names import LINE
 
 
 def missed_faults(run: Run, known: list[dict]) -> list[dict]:

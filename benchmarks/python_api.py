@@ -18,7 +18,7 @@ from sklearn.model_selection import KFold, cross_val_score
 from sklearn.pipeline import make_pipeline
 
 import datavet
-from datavet.readiness.export import export_sql
+from datavet.recipes.export import export_sql
 from datavet.tables.reader import read_head
 
 

@@ -21,9 +21,9 @@ import numpy as np
 import pandas as pd
 from runs import Run
 
-from datavet.tables.db.database import database
-from datavet.tables.names import LINE
-from datavet.tables.parsing.dates import time_sql
+from datavet.db.database import database
+from datavet.db.names import LINE
+from datavet.values.dates.grammar import time_sql
 
 TARGET = "noise"
 MOST_ROWS = 50_000

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from datavet.python.preparer import Preparer
     from datavet.python.result import Result
     from datavet.python.vetting import vet
-    from datavet.readiness.estimator import RecipeTransformer
+    from datavet.recipes.estimator import RecipeTransformer
 
 __all__ = [
     "DatavetError",
@@ -39,8 +39,8 @@ _MODULES = {"Finding": "findings", "Findings": "findings", "Preparer": "preparer
 
 def load_recipe(path: str | PathLike[str]) -> RecipeTransformer:
     """Open a `recipe.json`, or the run folder that holds one, as a fitted scikit-learn transformer."""
-    from datavet.readiness.estimator import RecipeTransformer
-    from datavet.readiness.recipe import read_recipe
+    from datavet.recipes.estimator import RecipeTransformer
+    from datavet.recipes.recipe import read_recipe
 
     return RecipeTransformer(read_recipe(path))
 
@@ -50,7 +50,7 @@ def load_suite(path: str | PathLike[str], context: Any = None) -> ExpectationSui
 
     With a `context`, the suite is stored in it under the run folder's name, in place of any that has that name.
     """
-    from datavet.readiness.checks.suite_file import gx_suite
+    from datavet.recipes.suite.suite_file import gx_suite
 
     suite: ExpectationSuite = gx_suite(path, context)
     return suite

@@ -7,8 +7,8 @@ from typing import Annotated
 from prefect import flow
 from pydantic import Field
 
-from datavet.readiness.apply import ExpectationsBroken, Replayed, output_suffix, reading_options, recipe_files
-from datavet.readiness.recipe import read_recipe
+from datavet.recipes.apply import ExpectationsBroken, Replayed, output_suffix, reading_options, recipe_files
+from datavet.recipes.recipe import read_recipe
 from datavet.storage.run_folders import RunRecord, check_file, default_folder, publish_file
 from datavet.tables.options import read_options
 from datavet.tables.stored import source_file

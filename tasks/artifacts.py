@@ -16,9 +16,9 @@ from tasks.reporting import may_share_values
 if TYPE_CHECKING:
     from datavet.answering.agents.tool_context import Answer
     from datavet.benchmark.scoring import Scores
-    from datavet.readiness.apply import Replayed
     from datavet.readiness.planning.preparation import Prepared
     from datavet.readiness.report import render as readiness
+    from datavet.recipes.apply import Replayed
     from datavet.research.report import render as research
     from datavet.research.results import Result
 

@@ -18,6 +18,7 @@ from prefect.context import TaskRunContext
 from datavet.agents.llm.retries import GatewayOutage
 from datavet.agents.runner import Supervision
 from datavet.context import setting
+from datavet.db.summaries import ignoring_earlier_summaries
 from datavet.errors import DatavetError, cause_of
 from datavet.settings import PACKAGE, cache_folder, settings
 from datavet.storage.blobs import blobs_in
@@ -25,7 +26,6 @@ from datavet.storage.cache import mark_as_used
 from datavet.storage.run_folders import versions
 from datavet.system.interrupts import passing_on_interrupts
 from datavet.system.progress import stage
-from datavet.tables.db.summaries import ignoring_earlier_summaries
 from datavet.text.translation import language
 from tasks.reporting import progress, values_withheld
 

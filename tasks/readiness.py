@@ -2,8 +2,8 @@
 
 from datavet.agents.agent import Agent
 from datavet.agents.runner import Supervision
-from datavet.readiness import apply, stages, target
-from datavet.readiness.checks import baseline, check_output, gx_worker
+from datavet.readiness import stages, target
+from datavet.readiness.checks import baseline, check_output
 from datavet.readiness.choices import reading
 from datavet.readiness.choices.records import Choices
 from datavet.readiness.planning import preparation
@@ -11,6 +11,8 @@ from datavet.readiness.planning.plan import Evaluation, Plan
 from datavet.readiness.report.render import Reported, Results, write_report
 from datavet.readiness.rules import engine
 from datavet.readiness.split import Split, split_table
+from datavet.recipes import apply
+from datavet.recipes.suite import gx_worker
 from datavet.storage.blobs import Blob
 from datavet.tables.options import ReadOptions
 from datavet.tables.stored import Input, SourceFile, Table

@@ -8,7 +8,7 @@ from itertools import count
 from typing import Literal
 
 from datavet.agents.transcript import Transcript
-from datavet.tables.names import words_in
+from datavet.db.names import words_in
 from datavet.text.translation import _, language
 
 Role = Literal["value", "share", "p"]

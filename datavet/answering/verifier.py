@@ -9,10 +9,10 @@ from typing import Any
 
 from datavet.agents.tools.workspace import Workspace
 from datavet.answering.syntax_trees import Node, common_tables, flattened, is_grouped, modifier, walk, without_schemas
+from datavet.db.sql import literal
 from datavet.errors import Refusal
 from datavet.records import Scalar
-from datavet.tables.db.sql import literal
-from datavet.tables.vocabulary import suggests
+from datavet.values.vocabulary import suggests
 
 LOOK_AHEAD = 100
 MAX_ROWS = 200_000

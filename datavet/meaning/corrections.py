@@ -2,12 +2,13 @@
 
 from typing import Literal, TypeVar
 
-from datavet.meaning.column import ColumnView
-from datavet.meaning.labels.groups import same_labels
-from datavet.meaning.records import Claim, ValueKind
+from datavet.db.column_view import ColumnView
+from datavet.db.sql import literal, literals
+from datavet.db.types import SQL_TYPES
+from datavet.meaning.records import ValueKind
 from datavet.records import Record, Scalar
-from datavet.tables.db.sql import literal, literals
-from datavet.tables.formats import SQL_TYPES
+from datavet.values.claims import Claim
+from datavet.values.labels.groups import same_labels
 
 T = TypeVar("T")
 

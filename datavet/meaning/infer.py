@@ -6,38 +6,31 @@ from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
-from datavet.meaning import measures, placeholders, roles
-from datavet.meaning.column import ColumnView
-from datavet.meaning.compounds.lists import list_separator
-from datavet.meaning.compounds.patterns import cells_with_numbers, mark_of, parts_format
-from datavet.meaning.compounds.sums import sum_format
+from datavet.db.column_view import ColumnView
+from datavet.db.database import database
+from datavet.db.frame import Frame, frame_of
+from datavet.db.names import LINE
+from datavet.db.sql import parquet_source
+from datavet.db.types import CALENDAR, TEMPORAL
+from datavet.meaning import measures, roles
 from datavet.meaning.corrections import Stated
-from datavet.meaning.dates import date_format
-from datavet.meaning.labels.groups import same_labels, widest
-from datavet.meaning.missing_codes import missing_codes, shared_codes
-from datavet.meaning.numbers import number_format
 from datavet.meaning.personal import personal_claim
-from datavet.meaning.records import (
-    LABEL_KINDS,
-    NUMBER_KINDS,
-    Claim,
-    DateFormat,
-    Meaning,
-    NumberFormat,
-    PartsFormat,
-    Role,
-    ValueKind,
-    from_name,
-    from_values,
-)
+from datavet.meaning.records import LABEL_KINDS, NUMBER_KINDS, Meaning, Role, ValueKind
 from datavet.records import Scalar
-from datavet.tables.db.database import database
-from datavet.tables.db.frame import Frame, frame_of
-from datavet.tables.db.sql import parquet_source
-from datavet.tables.formats import CALENDAR, TEMPORAL
-from datavet.tables.names import LINE
-from datavet.tables.options import DateOrder, DecimalMark
-from datavet.tables.parsing import units
+from datavet.values.claims import Claim, from_name, from_values
+from datavet.values.compounds.format import PartsFormat
+from datavet.values.compounds.lists import list_separator
+from datavet.values.compounds.patterns import cells_with_numbers, mark_of, parts_format
+from datavet.values.compounds.sums import sum_format
+from datavet.values.conventions import DateOrder, DecimalMark
+from datavet.values.dates.format import DateFormat
+from datavet.values.dates.infer import date_format
+from datavet.values.labels.groups import same_labels, widest
+from datavet.values.missing import infer as placeholders
+from datavet.values.missing.codes import missing_codes, shared_codes
+from datavet.values.numbers import units
+from datavet.values.numbers.format import NumberFormat
+from datavet.values.numbers.infer import number_format
 
 MANY_LABELS = 50
 FEW_LABELS = 30

@@ -3,11 +3,12 @@
 import re
 from collections.abc import Callable, Sequence
 
-from datavet.meaning.column import ColumnView
-from datavet.meaning.records import Claim, PersonalKind, from_values
-from datavet.tables.names import word_set
-from datavet.tables.vocabulary import suggests
+from datavet.db.column_view import ColumnView
+from datavet.db.names import word_set
+from datavet.meaning.records import PersonalKind
 from datavet.text.translation import N_
+from datavet.values.claims import Claim, from_values
+from datavet.values.vocabulary import suggests
 
 EMAIL = r"[\w.%+-]+@[\w-]+(?:\.[\w-]+)*\.[A-Za-z]{2,}"
 PHONE = r"\+[0-9][0-9 ().-]{8,18}|(?:1[ .-])?\([0-9]{2,3}\) ?[0-9]{3,5}[ .-]?[0-9]{4}|[0-9]{3}[.-][0-9]{3}[.-][0-9]{4}"

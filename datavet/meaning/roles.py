@@ -3,13 +3,14 @@
 import re
 from typing import Literal
 
-from datavet.meaning.column import ColumnView
-from datavet.meaning.records import Claim, Role, Timing, from_name, from_values
-from datavet.tables.formats import CALENDAR
-from datavet.tables.names import LINE, words_in
-from datavet.tables.parsing.numbers import YEAR_DIGITS
-from datavet.tables.vocabulary import suggests, words_for
+from datavet.db.column_view import ColumnView
+from datavet.db.names import LINE, words_in
+from datavet.db.types import CALENDAR
+from datavet.meaning.records import Role, Timing
 from datavet.text.translation import _
+from datavet.values.claims import Claim, from_name, from_values
+from datavet.values.numbers.grammar import YEAR_DIGITS
+from datavet.values.vocabulary import suggests, words_for
 
 KEYS = ("identifier", "row_name", "key", "code")
 FEWEST_ROWS = 10

@@ -12,23 +12,23 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_array, check_consistent_length, check_is_fitted, validate_data
 
+from datavet.db.database import database
+from datavet.db.names import match_name, unused
 from datavet.errors import InputError
 from datavet.python.inputs import Keys, Workspace, key_list, with_categories
 from datavet.readiness.choices.records import Choices
-from datavet.readiness.estimator import RecipeTransformer
 from datavet.readiness.findings import OFFERS_ONLY
 from datavet.readiness.planning.plan import Evaluation, plan_by_rules
 from datavet.readiness.planning.preparation import recipe_of
 from datavet.readiness.planning.step_runner import StepRunner
 from datavet.readiness.policy import is_an_offer
-from datavet.readiness.recipe import Recipe
 from datavet.readiness.split import Split, split_table
 from datavet.readiness.stages import Job, Stages
-from datavet.readiness.steps import DropRows
 from datavet.readiness.target import Request, Target, repair_target
-from datavet.tables.db.database import database
+from datavet.recipes.estimator import RecipeTransformer
+from datavet.recipes.recipe import Recipe
+from datavet.recipes.steps import DropRows
 from datavet.tables.frames import as_pandas, names_of, read_frame
-from datavet.tables.names import match_name, unused
 from datavet.tables.stored import Input, Table
 
 

@@ -11,6 +11,8 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from datavet.db.frame import PART
+from datavet.db.names import LINE
 from datavet.python.findings import Findings, findings_from
 from datavet.python.inputs import Workspace
 from datavet.readiness.report.verdict import Verdict
@@ -19,13 +21,11 @@ from datavet.reports.html import for_a_frame
 from datavet.storage.blobs import Blob
 from datavet.storage.claims import claiming
 from datavet.storage.run_folders import RunRecord, check_folder
-from datavet.tables.db.frame import PART
 from datavet.tables.frames import in_type_of, names_of
-from datavet.tables.names import LINE
 from datavet.text.formatting import listed
 
 if TYPE_CHECKING:
-    from datavet.readiness.estimator import RecipeTransformer
+    from datavet.recipes.estimator import RecipeTransformer
 
 FRAME_STYLE = "width: 100%; height: 720px; border: 0; resize: vertical; overflow: auto"
 
@@ -113,7 +113,7 @@ class Result:
     @cached_property
     def recipe(self) -> "RecipeTransformer":
         """The fitted steps, as `load_recipe` gives them."""
-        from datavet.readiness.estimator import RecipeTransformer
+        from datavet.recipes.estimator import RecipeTransformer
 
         with self._workspace.entered():
             return RecipeTransformer(self._completion.prepared.recipe())

@@ -16,10 +16,10 @@ from datavet.errors import InputError, suggestion
 from datavet.python.inputs import Keys, Workspace, column_name, key_list, with_categories
 from datavet.python.result import Result
 from datavet.readiness.agents.team import load_team
-from datavet.readiness.checks.gx_worker import warm_up
 from datavet.readiness.stages import Completion, Job
-from datavet.readiness.steps import Task
 from datavet.readiness.target import Request
+from datavet.recipes.steps import Task
+from datavet.recipes.suite.gx_worker import warm_up
 from datavet.storage.run_folders import RunRecord, check_folder
 from datavet.tables.cells import Dialect
 from datavet.tables.databases.address import locate

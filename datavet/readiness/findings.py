@@ -4,10 +4,10 @@ import shlex
 from collections.abc import Iterable
 from typing import Literal, get_args
 
-from datavet.meaning.records import Certainty
-from datavet.readiness.steps import AnyStep
+from datavet.recipes.steps import AnyStep
 from datavet.records import Record, Scalar
 from datavet.text.translation import N_, _
+from datavet.values.claims import Certainty
 
 Kind = Literal[
     "invalid_target",

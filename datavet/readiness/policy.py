@@ -10,7 +10,7 @@ from datavet.meaning.corrections import Correction, Stated
 from datavet.meaning.records import LABEL_KINDS
 from datavet.readiness.choices.records import Choices
 from datavet.readiness.findings import ABOUT_USE, IN_CELLS, USER, Finding
-from datavet.readiness.steps import (
+from datavet.recipes.steps import (
     AnyStep,
     Clip,
     Derive,

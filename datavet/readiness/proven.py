@@ -3,17 +3,17 @@
 from collections.abc import Collection
 from pathlib import Path
 
+from datavet.db.database import database
+from datavet.db.frame import frame_of, open_frame
+from datavet.db.names import LINE
+from datavet.db.sql import parquet_source
 from datavet.readiness.choices.records import NO_CHOICES
-from datavet.readiness.planning.changes import measure
 from datavet.readiness.policy import Opinion, steps_to_take
 from datavet.readiness.rules import catalog
 from datavet.readiness.rules.examination import examination_of
-from datavet.readiness.steps import AnyStep, CodesToNull, MergeSpellings, ParseDates, ParseNumbers, ReplaceText
-from datavet.readiness.steps.base import ColumnStep
-from datavet.tables.db.database import database
-from datavet.tables.db.frame import frame_of, open_frame
-from datavet.tables.db.sql import parquet_source
-from datavet.tables.names import LINE
+from datavet.recipes.changes import measure
+from datavet.recipes.steps import AnyStep, CodesToNull, MergeSpellings, ParseDates, ParseNumbers, ReplaceText
+from datavet.recipes.steps.base import ColumnStep
 from datavet.tables.stored import Repaired, Table, store_query
 from datavet.text.formatting import counted
 from datavet.text.translation import _

@@ -1,10 +1,10 @@
 """Telling copied rows from different people who happen to look alike."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 
-from datavet.meaning.column import ColumnView
+from datavet.db.column_view import ColumnView
+from datavet.db.frame import Frame, fingerprint
 from datavet.records import Record
-from datavet.tables.db.frame import Column, Frame
 
 FEW_VALUES = 20
 CORRELATION_ALLOWANCE = 20
@@ -15,11 +15,6 @@ class Repeats(Record):
     """Rows that equal an earlier row."""
     by_chance: bool
     example_lines: tuple[int, ...] = ()
-
-
-def fingerprint(columns: Iterable[Column | str]) -> str:
-    """SQL for a hash that is equal for equal rows. A list keeps nulls in their places, and the SQL shallow."""
-    return f"hash([{', '.join(f'hash({column})' for column in columns)}]::UBIGINT[])"
 
 
 def find_repeats(frame: Frame, views: Mapping[str, ColumnView]) -> Repeats:

@@ -2,18 +2,18 @@
 
 from typing import Literal
 
+from datavet.db.column_view import ColumnView
+from datavet.db.database import Database, database
+from datavet.db.frame import Column, Frame, computed, fingerprint, open_frame
+from datavet.db.names import LINE
 from datavet.errors import InputError
-from datavet.meaning.column import ColumnView
 from datavet.meaning.personal import personal_claim
 from datavet.meaning.roles import NEARLY_UNIQUE, may_name_rows
-from datavet.readiness.repeats import Repeats, find_repeats, fingerprint
+from datavet.readiness.repeats import Repeats, find_repeats
 from datavet.readiness.target import Target
 from datavet.records import Record
 from datavet.storage.blobs import Blob
 from datavet.system.progress import advance
-from datavet.tables.db.database import Database, database
-from datavet.tables.db.frame import Column, Frame, computed, open_frame
-from datavet.tables.names import LINE
 from datavet.tables.profile import ColumnProfile
 from datavet.tables.stored import Input, Table, store_query
 from datavet.text.translation import _

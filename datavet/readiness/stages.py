@@ -8,9 +8,9 @@ from typing import Any, cast
 
 from datavet.agents.agent import Agent
 from datavet.agents.runner import Supervision
+from datavet.db.frame import IN_MEMORY_CELLS
 from datavet.readiness.agents import evaluator, transformer
 from datavet.readiness.agents.team import Team
-from datavet.readiness.apply import check_every_row_was_read
 from datavet.readiness.checks.baseline import Score, score
 from datavet.readiness.checks.check_output import Verified, verify
 from datavet.readiness.choices.reading import chosen_formats, read_as_chosen
@@ -24,10 +24,10 @@ from datavet.readiness.rules.engine import detect
 from datavet.readiness.rules.given_test import check_shares_columns
 from datavet.readiness.split import Split, split_table
 from datavet.readiness.target import Request, Target, repair_target
+from datavet.recipes.apply import check_every_row_was_read
 from datavet.storage.blobs import Blob
 from datavet.system.threads import in_threads
 from datavet.tables.cells import Cells
-from datavet.tables.db.frame import IN_MEMORY_CELLS
 from datavet.tables.options import ReadOptions
 from datavet.tables.stored import Input, Table, TextTable, type_table
 

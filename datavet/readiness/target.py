@@ -1,22 +1,22 @@
 """Repairing the target, before the split that depends on it."""
 
+from datavet.db.column_view import ColumnView
+from datavet.db.database import database
+from datavet.db.frame import Frame, frame_of
+from datavet.db.sql import parquet_source
+from datavet.db.types import CALENDAR, NUMERIC, TEMPORAL
 from datavet.errors import InputError
-from datavet.meaning.column import ColumnView
 from datavet.meaning.records import LABEL_KINDS, NUMBER_KINDS, Role
 from datavet.readiness.choices.records import NO_CHOICES, Choices
 from datavet.readiness.findings import Finding
 from datavet.readiness.policy import Opinion, is_an_offer, steps_to_take
-from datavet.readiness.recipe import run_steps
 from datavet.readiness.rules import catalog, targets
 from datavet.readiness.rules.examination import Examination, examination_of
-from datavet.readiness.steps import AnyStep, Goal, Task
-from datavet.readiness.steps.base import NO_GOAL
+from datavet.recipes.recipe import run_steps
+from datavet.recipes.steps import AnyStep, Goal, Task
+from datavet.recipes.steps.base import NO_GOAL
 from datavet.records import Record
 from datavet.tables.cells import Cells
-from datavet.tables.db.database import database
-from datavet.tables.db.frame import Frame, frame_of
-from datavet.tables.db.sql import parquet_source
-from datavet.tables.formats import CALENDAR, NUMERIC, TEMPORAL
 from datavet.tables.stored import Table
 from datavet.text.formatting import counted, examples, numeral, shown
 from datavet.text.translation import _

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import pandas as pd
 
+from datavet.db.database import database
 from datavet.errors import DatavetError
 from datavet.records import Record
 from datavet.research.descriptives import baseline_table, group_table
@@ -17,7 +18,6 @@ from datavet.research.statistics.design import cases_in, usable_rows
 from datavet.research.statistics.estimation import Estimate, estimate
 from datavet.research.statistics.holm import holm_correction
 from datavet.storage.blobs import Blob
-from datavet.tables.db.database import database
 from datavet.tables.stored import Table, store_query
 
 COLUMNS_DESCRIBED = 40

@@ -7,9 +7,9 @@ from datavet.research.hypotheses.study_design import StudyDesign
 from datavet.research.hypotheses.variables import Columns
 from datavet.research.sealing import SealedSplit, SplitRule
 from datavet.research.statistics.design import as_numbers
-from datavet.tables.vocabulary import suggests
 from datavet.text.formatting import counted
 from datavet.text.translation import _
+from datavet.values.vocabulary import suggests
 
 FEWEST_USEFUL_ROWS = 100
 FEWEST_USEFUL_GROUPS = 10

@@ -6,13 +6,13 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
+from datavet.db.database import database
+from datavet.db.names import LINE, find_column
+from datavet.db.sql import parquet_source, quoted
 from datavet.errors import InputError
 from datavet.records import Record
 from datavet.research.statistics.design import Array, as_labels
 from datavet.storage.blobs import Blob
-from datavet.tables.db.database import database
-from datavet.tables.db.sql import parquet_source, quoted
-from datavet.tables.names import LINE, find_column
 from datavet.tables.stored import Table, store_query
 from datavet.text.translation import _
 

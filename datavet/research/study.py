@@ -3,6 +3,7 @@
 from collections.abc import Collection
 from pathlib import Path
 
+from datavet.db.names import match_name
 from datavet.errors import InputError, Refusal
 from datavet.records import Record
 from datavet.research.design_checks import (
@@ -19,7 +20,6 @@ from datavet.research.hypotheses.study_design import frequency_column
 from datavet.research.hypotheses.variables import Columns, Kind
 from datavet.research.sealing import SealedSplit, SplitRule, load, seal, split_rule
 from datavet.tables.cells import Cells
-from datavet.tables.names import match_name
 from datavet.tables.stored import Table
 from datavet.text.formatting import listed
 from datavet.text.translation import N_, _

@@ -3,8 +3,8 @@
 from collections.abc import Iterable
 from functools import cached_property
 
+from datavet.db.names import find_column, tidy, unused
 from datavet.records import Record
-from datavet.tables.names import find_column, tidy, unused
 
 
 class Dialect(Record):
@@ -38,6 +38,10 @@ class Cells(Record):
     dialect: Dialect = Dialect()
     native: tuple[str, ...] = ()
     """Columns whose numbers had a numeric type in the source."""
+    has_nulls: bool = False
+    """Whether the source has real nulls, so that a word such as `NA` among its labels need not be one."""
+    verbatim: tuple[str, ...] = ()
+    """Columns that the source's type rules out as numbers or dates, such as PostgreSQL's `point`."""
     empty_columns: tuple[str, ...] = ()
     """Columns with neither header nor values, which were left out."""
     ragged_lines: tuple[int, ...] = ()

@@ -9,10 +9,10 @@ import pandas as pd
 import pyarrow as pa
 from pandas.api import types
 
+from datavet.db.database import Database, database
+from datavet.db.names import distinct_names
 from datavet.errors import InputError
 from datavet.tables.cells import Cells
-from datavet.tables.db.database import Database, database
-from datavet.tables.names import distinct_names
 from datavet.tables.readers.parquet import cells_from_relation
 from datavet.tables.stored import Input, text_table
 

@@ -1,15 +1,13 @@
 """The options with which a user says how to read a file."""
 
 import codecs
-from typing import Any, Literal
+from typing import Any
 
 from pydantic import Field, ValidationError, field_validator
 
 from datavet.errors import InputError
 from datavet.records import Record
-
-DecimalMark = Literal[".", ","]
-DateOrder = Literal["dmy", "mdy", "ymd"]
+from datavet.values.conventions import DateOrder, DecimalMark
 
 SPELLED_OUT = {
     "tab": "\t",

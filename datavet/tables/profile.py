@@ -2,24 +2,28 @@
 
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from datetime import date, time
 from functools import partial
 from typing import Any
 
+from datavet.db import lookup
+from datavet.db.database import Database
+from datavet.db.names import LINE
+from datavet.db.sql import is_one_of, matches, quoted, trimmed
+from datavet.db.types import NUMERIC, SQL_TYPES, ColumnType, json_scalar
 from datavet.records import Record, Scalar
 from datavet.system.progress import advance
 from datavet.tables.cells import Cells
-from datavet.tables.db.database import Database
-from datavet.tables.db.sql import matches, quoted, trimmed
-from datavet.tables.formats import NUMERIC, SQL_TYPES, ColumnFormat, ColumnType, is_one_of, typed_sql
-from datavet.tables.names import LINE
-from datavet.tables.options import DateOrder, DecimalMark, ReadOptions
-from datavet.tables.parsing import dates, inference, lookup, numbers
+from datavet.tables.options import ReadOptions
+from datavet.tables.parsing import inference
 from datavet.tables.parsing.inference import Choice, Context
-from datavet.tables.parsing.missing import NULL_WORDS, UNKNOWN_WORDS
 from datavet.tables.parsing.spellings import Block, Spellings, in_blocks, of_columns
 from datavet.text.formatting import counted, examples, listed, shortened
 from datavet.text.translation import N_, _
+from datavet.values.conventions import DateOrder, DecimalMark
+from datavet.values.dates import grammar as dates
+from datavet.values.formats import ColumnFormat, typed_sql
+from datavet.values.missing.words import NULL_WORDS, UNKNOWN_WORDS
+from datavet.values.numbers import grammar as numbers
 
 
 class Tally(Record):
@@ -222,13 +226,6 @@ def _tallies(db: Database, spellings: str) -> dict[int, Tally]:
     return {
         col: Tally(cells=count, examples=tuple(shortened(each, 200) for each in cells)) for col, count, cells in found
     }
-
-
-def json_scalar(value: Any) -> Scalar:
-    """Return a value for JSON: a date or time in ISO form, and long text shortened."""
-    if isinstance(value, date | time):
-        return value.isoformat()
-    return shortened(value, 200) if isinstance(value, str) else value
 
 
 def _column_notes(columns: tuple[ColumnProfile, ...]) -> list[str]:

@@ -5,12 +5,12 @@ from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
 
+from datavet.db.database import Database, database
 from datavet.errors import InputError, UnreadableFile
 from datavet.tables.cells import Cells, Dialect
 from datavet.tables.databases.address import Address, Location
 from datavet.tables.databases.files import read_duckdb, read_sqlite
 from datavet.tables.databases.postgres import read_postgres
-from datavet.tables.db.database import Database, database
 from datavet.tables.options import ReadOptions
 from datavet.tables.profile import Profile, profile_cells
 from datavet.tables.readers.archives import check_readable, unpack

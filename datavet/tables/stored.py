@@ -5,6 +5,9 @@ import json
 from collections.abc import Iterable
 from pathlib import Path
 
+from datavet.db.database import Database, database
+from datavet.db.export import write_parquet
+from datavet.db.sql import parquet_source
 from datavet.errors import DatavetError
 from datavet.records import Record
 from datavet.settings import settings
@@ -13,9 +16,6 @@ from datavet.storage.files import sha256_of
 from datavet.system.progress import advance
 from datavet.tables.cells import Cells, Dialect
 from datavet.tables.databases.address import Address, Location
-from datavet.tables.db.database import Database, database
-from datavet.tables.db.export import write_parquet
-from datavet.tables.db.sql import parquet_source
 from datavet.tables.limits import check_size
 from datavet.tables.options import ReadOptions
 from datavet.tables.profile import ColumnProfile, Profile, profile_cells, typed_query

@@ -17,8 +17,8 @@ def export(
 ) -> None:
     """Write a run's repairs as one SELECT, for DuckDB and dbt."""
     from datavet.errors import InputError
-    from datavet.readiness.export import export_sql
-    from datavet.readiness.recipe import read_recipe
+    from datavet.recipes.export import export_sql
+    from datavet.recipes.recipe import read_recipe
     from datavet.storage.files import replacing
     from datavet.storage.run_folders import check_file
 

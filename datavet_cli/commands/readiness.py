@@ -71,7 +71,7 @@ def readiness(
     verbose: Verbose = False,
 ) -> None:
     """Find a table's faults, fix what the values prove, validate the result, and leave a recipe."""
-    from datavet.readiness.checks import gx_worker
+    from datavet.recipes.suite import gx_worker
 
     gx_worker.warm_up()
 

@@ -1,9 +1,9 @@
 import pytest
 
+from datavet.db.database import database
+from datavet.db.frame import open_frame
 from datavet.meaning.corrections import Correction, Stated
 from datavet.meaning.infer import Context, infer
-from datavet.tables.db.database import database
-from datavet.tables.db.frame import open_frame
 from datavet.tables.options import ReadOptions
 from datavet.tables.stored import read_text_table, source_file, type_table
 from tests.support.tables import plain_table, saved

@@ -7,16 +7,16 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
+from datavet.db import frame as frames
+from datavet.db.column_stats import count_values
+from datavet.db.database import Database, database
+from datavet.db.frame import open_frame
 from datavet.readiness.checks.baseline import score
 from datavet.readiness.checks.check_output import verify
 from datavet.readiness.planning.preparation import prepare
 from datavet.readiness.rules.engine import detect
 from datavet.readiness.split import split_table
 from datavet.system import progress
-from datavet.tables.db import frame as frames
-from datavet.tables.db.column_stats import count_values
-from datavet.tables.db.database import Database, database
-from datavet.tables.db.frame import open_frame
 from datavet.tables.stored import read_input, store_query, type_table
 from tasks.caching import using_cache
 from tests.support.tables import CUSTOMERS, Run, parquet, plain_table

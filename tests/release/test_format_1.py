@@ -8,7 +8,7 @@ import pytest
 from sklearn.base import clone
 
 import datavet
-from datavet.readiness.apply import recipe_files, replay
+from datavet.recipes.apply import recipe_files, replay
 from datavet.research.hypotheses.planned import Proposal
 from datavet.research.ledger import note_tests, respecting_origins
 from datavet.settings import private_folder

@@ -11,7 +11,7 @@ import pandas as pd
 import pytest
 from playwright.sync_api import expect
 
-from datavet.readiness.apply import recipe_files
+from datavet.recipes.apply import recipe_files
 from datavet.settings import settings
 from datavet_cli.server.ports import HOST, free_port
 from tests.support.agents import configured

@@ -9,9 +9,9 @@ from datavet.agents.llm.costs import Meter
 from datavet.agents.runner import Job, Supervision, run_agent
 from datavet.agents.tools.base import tool
 from datavet.agents.tools.workspace import Workspace
+from datavet.db.database import database
+from datavet.db.read_only import write_catalog
 from datavet.errors import Refusal
-from datavet.tables.db.database import database
-from datavet.tables.db.read_only import write_catalog
 from tests.support.scripted import call
 
 DONE = call("done", number=1)

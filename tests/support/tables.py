@@ -11,7 +11,7 @@ import duckdb
 import numpy as np
 import pandas as pd
 
-from datavet.readiness.apply import reading_options, replay
+from datavet.db.database import database
 from datavet.readiness.checks.baseline import score
 from datavet.readiness.checks.check_output import verify
 from datavet.readiness.choices.reading import read_as_chosen
@@ -22,8 +22,8 @@ from datavet.readiness.rules.engine import detect
 from datavet.readiness.split import split_table
 from datavet.readiness.stages import Job
 from datavet.readiness.target import Request, repair_target
+from datavet.recipes.apply import reading_options, replay
 from datavet.tables.databases.address import Location
-from datavet.tables.db.database import database
 from datavet.tables.options import ReadOptions
 from datavet.tables.profile import profile_cells, typed_query
 from datavet.tables.reader import read_cells

@@ -6,10 +6,10 @@ from functools import partial
 
 import pytest
 
+from datavet.db.database import database
 from datavet.setbacks import Setbacks
 from datavet.system.polling import poll
 from datavet.system.threads import in_threads
-from datavet.tables.db.database import database
 
 
 @pytest.mark.parametrize("part", [nullcontext, Setbacks().contained], ids=["alone", "in a part that may fail"])

@@ -6,8 +6,8 @@ import json
 import openpyxl
 import pytest
 
+from datavet.db.database import database
 from datavet.errors import InputError
-from datavet.tables.db.database import database
 from tests.support.tables import Read, saved
 
 SCORES = "".join(f"P{n},{'ab'[n % 2]},{n}\n" for n in range(40))

@@ -7,10 +7,10 @@ import duckdb
 import openpyxl
 import pytest
 
+from datavet.db import lookup
+from datavet.db.database import database
+from datavet.db.sql import literal, position_in
 from datavet.errors import InputError
-from datavet.tables.db.database import database
-from datavet.tables.db.sql import literal, position_in
-from datavet.tables.parsing import lookup
 from datavet.tables.reader import HEAD_ROWS, profile_file, read_cells, read_head
 from datavet.tables.readers import delimited, json_records
 from tests.support.tables import CUSTOMERS, Read, saved

@@ -11,9 +11,9 @@ from datavet.agents.definitions import skills
 from datavet.agents.quoting import quote
 from datavet.agents.tools.base import tool
 from datavet.agents.tools.workspace import SKILLS, Workspace, observed
+from datavet.db.read_only import Rows
 from datavet.errors import Refusal, suggestion
 from datavet.sandbox.folder import own_files, read_own, write_own
-from datavet.tables.db.read_only import Rows
 from datavet.text.formatting import counted, shortened
 
 MAX_CELL_CHARS = 300

@@ -11,10 +11,10 @@ from typing import Self
 
 from datavet.agents.agent import Agent
 from datavet.agents.definitions.skills import skill_files
+from datavet.db.read_only import Catalog, Rows
 from datavet.errors import Refusal
 from datavet.sandbox.process import Outcome, Sandbox
 from datavet.storage.scratch import scratch_folder
-from datavet.tables.db.read_only import Catalog, Rows
 
 MAX_OBSERVATION_CHARS = 51_000
 CATALOG = ".inputs/catalog.duckdb"

@@ -13,9 +13,9 @@ from datavet.answering.agents.briefing import knowledge_files, question_section
 from datavet.answering.agents.new_tables import variable_rows
 from datavet.answering.agents.tool_context import AnalystToolContext, Answer
 from datavet.answering.verifier import QueryVerifier
+from datavet.db.read_only import Rows
 from datavet.errors import Refusal
 from datavet.records import Scalar
-from datavet.tables.db.read_only import Rows
 from datavet.text.formatting import counted
 
 MAX_ROWS = 1_000_000

@@ -7,8 +7,8 @@ from enum import IntEnum
 from datavet.agents.injection import addresses_a_model, flagged
 from datavet.agents.quoting import page, quote
 from datavet.answering.context.context_map import ColumnInfo, ContextMap, DocumentInfo, Join, TableInfo
-from datavet.tables.db.sql import quoted
-from datavet.tables.names import words_in
+from datavet.db.names import words_in
+from datavet.db.sql import quoted
 from datavet.text.formatting import counted, percent, shortened
 
 KNOWLEDGE = "knowledge.md"

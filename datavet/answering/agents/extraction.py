@@ -15,11 +15,11 @@ from datavet.agents.tools.workspace import Workspace
 from datavet.answering.agents.new_tables import add_table, check_new_name
 from datavet.answering.agents.tool_context import AnalystToolContext
 from datavet.answering.context import documents
+from datavet.db.read_only import Rows
 from datavet.errors import Refusal
 from datavet.records import Record, Scalar
 from datavet.settings import cache_folder
 from datavet.storage.files import read_json, write_json
-from datavet.tables.db.read_only import Rows
 from datavet.text.formatting import counted, listed
 
 NAME = "extractor_agent"

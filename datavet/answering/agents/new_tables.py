@@ -8,12 +8,12 @@ from datavet.agents.tools.base import tool
 from datavet.agents.tools.builtin import rows_text
 from datavet.agents.tools.workspace import observed
 from datavet.answering.agents.tool_context import AnalystToolContext
+from datavet.db.database import database
+from datavet.db.export import write_parquet
+from datavet.db.names import LINE, match_name, tidy
+from datavet.db.read_only import Rows
+from datavet.db.sql import quoted
 from datavet.errors import Refusal
-from datavet.tables.db.database import database
-from datavet.tables.db.export import write_parquet
-from datavet.tables.db.read_only import Rows
-from datavet.tables.db.sql import quoted
-from datavet.tables.names import LINE, match_name, tidy
 from datavet.tables.options import ReadOptions
 from datavet.tables.profile import profile_cells, typed_query
 from datavet.tables.readers.parquet import cells_from_relation

@@ -10,10 +10,10 @@ from datavet.agents.tools.builtin import rows_text
 from datavet.answering.agents.briefing import Detail, document_text, table_text
 from datavet.answering.agents.tool_context import AnalystToolContext
 from datavet.answering.context import documents
+from datavet.db.database import database
+from datavet.db.names import match_name
+from datavet.db.sql import quoted
 from datavet.errors import InputError, Refusal, suggestion
-from datavet.tables.db.database import database
-from datavet.tables.db.sql import quoted
-from datavet.tables.names import match_name
 from datavet.tables.readers import sqlite
 from datavet.tables.readers.encoding import as_utf8
 from datavet.text.formatting import counted

@@ -15,12 +15,12 @@ from datavet.answering.context.context_map import ContextMap, DocumentInfo, Tabl
 from datavet.answering.context.joins import Reference, likely_joins
 from datavet.answering.context.sources import Sources
 from datavet.answering.context.summaries import describe_table, has_prompt_injection
+from datavet.db.database import Database, database
+from datavet.db.names import tidy, unused, word_set
+from datavet.db.sql import literal, quoted
 from datavet.errors import DatavetError, InputError, Refusal, UnreadableFile, is_out_of_space
 from datavet.storage.blobs import store, store_text
 from datavet.tables.cells import Cells
-from datavet.tables.db.database import Database, database
-from datavet.tables.db.sql import literal, quoted
-from datavet.tables.names import tidy, unused, word_set
 from datavet.tables.options import ReadOptions
 from datavet.tables.profile import ColumnProfile, profile_cells, typed_query
 from datavet.tables.reader import read_cells

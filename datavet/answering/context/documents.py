@@ -9,8 +9,8 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
+from datavet.db.database import Database
 from datavet.errors import InputError
-from datavet.tables.db.database import Database
 from datavet.tables.limits import check_size
 from datavet.tables.readers.encoding import as_utf8
 from datavet.text.translation import _

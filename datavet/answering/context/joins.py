@@ -6,9 +6,9 @@ from itertools import islice
 from typing import NamedTuple
 
 from datavet.answering.context.context_map import ColumnInfo, Join, TableInfo
-from datavet.tables.db.database import Database
-from datavet.tables.db.sql import quoted
-from datavet.tables.names import words_in
+from datavet.db.database import Database
+from datavet.db.names import words_in
+from datavet.db.sql import quoted
 
 MAX_CHECKED = 150
 SAMPLE_VALUES = 20_000

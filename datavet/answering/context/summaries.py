@@ -4,10 +4,10 @@ from collections import Counter
 
 from datavet.agents.injection import INSTRUCTION, addresses_a_model
 from datavet.answering.context.context_map import ColumnInfo, TableInfo
+from datavet.db.database import Database
+from datavet.db.read_only import plain
+from datavet.db.sql import contains, quoted
 from datavet.records import Scalar
-from datavet.tables.db.database import Database
-from datavet.tables.db.read_only import plain
-from datavet.tables.db.sql import contains, quoted
 from datavet.text.formatting import shortened
 
 FEW_VALUES = 12

@@ -3,17 +3,17 @@
 from collections.abc import Sequence
 from typing import Literal
 
+from datavet.db.column_stats import tally
+from datavet.db.column_view import ColumnView
+from datavet.db.sql import literals
 from datavet.errors import Refusal
-from datavet.meaning.column import ColumnView
 from datavet.meaning.personal import masked
 from datavet.readiness.agents.inspection import EvaluatorToolContext
 from datavet.readiness.findings import USER, Finding, Kind, Severity
-from datavet.readiness.planning.changes import measure
 from datavet.readiness.rules.leaks.one_column import is_strong
-from datavet.readiness.steps import AnyStep, CodesToNull, DropColumns, Encode, MergeSpellings, ParseDates, ParseNumbers
+from datavet.recipes.changes import measure
+from datavet.recipes.steps import AnyStep, CodesToNull, DropColumns, Encode, MergeSpellings, ParseDates, ParseNumbers
 from datavet.records import Record
-from datavet.tables.db.column_stats import tally
-from datavet.tables.db.sql import literals
 from datavet.text.formatting import counted
 from datavet.text.translation import _
 

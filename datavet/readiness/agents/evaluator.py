@@ -7,6 +7,7 @@ from datavet.agents.agent import Agent
 from datavet.agents.quoting import page
 from datavet.agents.runner import Job, Supervision, run_agent
 from datavet.agents.tools.base import tool
+from datavet.db.database import database
 from datavet.errors import Refusal, suggestion
 from datavet.meaning.corrections import Correction, Stated
 from datavet.meaning.records import ValueKind
@@ -21,7 +22,6 @@ from datavet.readiness.planning.plan import Evaluation
 from datavet.readiness.policy import Opinion, decided, objection
 from datavet.readiness.split import Split
 from datavet.records import Record
-from datavet.tables.db.database import database
 from datavet.tables.stored import Table
 from datavet.text.translation import for_a_model, language, use_language
 

@@ -10,23 +10,23 @@ from pydantic import Field
 
 from datavet.agents.quoting import page, quote
 from datavet.agents.tools.base import tool
+from datavet.db.column_stats import tally
+from datavet.db.column_view import ColumnView
+from datavet.db.frame import Frame
+from datavet.db.names import LINE
+from datavet.db.sql import literal
 from datavet.errors import Refusal
-from datavet.meaning.column import ColumnView
 from datavet.readiness.agents.views import View
 from datavet.readiness.findings import Finding, by_importance
 from datavet.readiness.planning.plan import Evaluation
 from datavet.readiness.planning.suggestions import suggested_steps
 from datavet.readiness.policy import Opinion
-from datavet.readiness.recipe import run_steps
 from datavet.readiness.repeats import find_repeats
 from datavet.readiness.rules.engine import detect
 from datavet.readiness.rules.leaks.association import SAMPLE_ROWS, TrainingSample, target_by_value
 from datavet.readiness.split import Split
-from datavet.readiness.steps import Goal, ParseDates, ParseNumbers
-from datavet.tables.db.column_stats import tally
-from datavet.tables.db.frame import Frame
-from datavet.tables.db.sql import literal
-from datavet.tables.names import LINE
+from datavet.recipes.recipe import run_steps
+from datavet.recipes.steps import Goal, ParseDates, ParseNumbers
 from datavet.tables.stored import Table
 from datavet.text.formatting import percent
 from datavet.text.translation import Language, use_language

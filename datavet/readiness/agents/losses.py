@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
+from datavet.db.frame import Frame
 from datavet.readiness.findings import IN_CELLS, Finding, Kind
 from datavet.readiness.planning.step_runner import Applied
-from datavet.readiness.steps import Clip, ParseDates, ParseNumbers, Rescale
-from datavet.tables.db.frame import Frame
+from datavet.recipes.steps import Clip, ParseDates, ParseNumbers, Rescale
 from datavet.text.formatting import counted, numeral
 from datavet.text.translation import N_, _
 

@@ -5,10 +5,10 @@ from pathlib import Path
 
 from datavet.agents.agent import Agent
 from datavet.agents.tools.workspace import Workspace
+from datavet.db.frame import Frame
+from datavet.db.read_only import write_catalog
+from datavet.db.sql import quoted
 from datavet.meaning.personal import masked_sql
-from datavet.tables.db.frame import Frame
-from datavet.tables.db.read_only import write_catalog
-from datavet.tables.db.sql import quoted
 
 TABLE = "data"
 

@@ -5,9 +5,9 @@ from functools import partial
 
 from datavet.agents.figures import Fact, Subjects, facts_in, facts_shown, marked, without
 from datavet.agents.transcript import Transcript
+from datavet.db.names import words_in
 from datavet.readiness.findings import Finding
 from datavet.readiness.split import Split
-from datavet.tables.names import words_in
 
 
 def subjects_among(columns: Iterable[str], target: str | None) -> Subjects:

@@ -10,6 +10,8 @@ from datavet.agents.agent import Agent
 from datavet.agents.quoting import page, quote
 from datavet.agents.runner import Job, Supervision, run_agent
 from datavet.agents.tools.base import tool
+from datavet.db.database import database
+from datavet.db.names import match_name
 from datavet.errors import Refusal
 from datavet.readiness.agents.evaluator import Remark, finding_numbered
 from datavet.readiness.agents.inspection import Columns, Start, ToolContext, list_findings
@@ -24,7 +26,7 @@ from datavet.readiness.planning.step_runner import Applied, StepRunner
 from datavet.readiness.planning.suggestions import suggested_steps
 from datavet.readiness.policy import decided, is_an_offer, objection, steps_to_take
 from datavet.readiness.split import Split
-from datavet.readiness.steps import (
+from datavet.recipes.steps import (
     STEPS,
     AnyStep,
     DatesFromText,
@@ -36,8 +38,6 @@ from datavet.readiness.steps import (
     arguments_of,
     parse_step,
 )
-from datavet.tables.db.database import database
-from datavet.tables.names import match_name
 from datavet.text.translation import Language, _, for_a_model, language, use_language
 
 NAME = "transformer_agent"

@@ -7,14 +7,15 @@ from dataclasses import dataclass
 from datavet.agents.agent import Agent
 from datavet.agents.injection import addresses_a_model
 from datavet.agents.quoting import page, quote
-from datavet.meaning.column import ColumnView
+from datavet.db.column_view import ColumnView
+from datavet.db.frame import Frame, lineage
+from datavet.db.types import json_scalar
 from datavet.meaning.personal import IN_FREE_TEXT, masked
 from datavet.meaning.records import Meaning
 from datavet.readiness.agents.masking import TABLE
 from datavet.readiness.findings import USER, Finding
 from datavet.readiness.split import Split
-from datavet.tables.db.frame import Frame, lineage
-from datavet.tables.profile import Profile, json_scalar
+from datavet.tables.profile import Profile
 from datavet.text.formatting import figure, shortened
 from datavet.text.translation import Language
 

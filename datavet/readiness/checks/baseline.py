@@ -7,6 +7,8 @@ from typing import Any
 
 from threadpoolctl import ThreadpoolController
 
+from datavet.db.database import Database, database
+from datavet.db.frame import Frame
 from datavet.readiness.findings import Finding
 from datavet.readiness.planning.plan import Evaluation
 from datavet.readiness.planning.preparation import Prepared
@@ -17,12 +19,10 @@ from datavet.readiness.scoring.reliance import Reliance, reliance
 from datavet.readiness.scoring.suspects import Suspect, suspect_labels
 from datavet.readiness.scoring.trial import Trial, metric_of
 from datavet.readiness.split import Split
-from datavet.readiness.steps import AnyStep, DropColumns
+from datavet.recipes.steps import AnyStep, DropColumns
 from datavet.records import Record
 from datavet.setbacks import Setbacks
 from datavet.system.progress import advance
-from datavet.tables.db.database import Database, database
-from datavet.tables.db.frame import Frame
 from datavet.text.translation import _
 
 SAMPLE_ROWS = 20_000

@@ -2,25 +2,25 @@
 
 from collections.abc import Mapping, Sequence
 
-from datavet.readiness.apply import later_table
+from datavet.db.database import Database, database
+from datavet.db.frame import PART, Frame, frame_of
+from datavet.db.names import LINE
+from datavet.db.sql import parquet_source
 from datavet.readiness.checks import comparison
-from datavet.readiness.checks.expectations import Expectation, learn_expectations
-from datavet.readiness.checks.run_suite import Check, Validation, check_features, run_expectations
-from datavet.readiness.checks.suite_file import suite_content
 from datavet.readiness.findings import Finding
 from datavet.readiness.planning.plan import Evaluation
 from datavet.readiness.planning.preparation import Prepared
 from datavet.readiness.policy import Opinion, settled
 from datavet.readiness.split import Split
+from datavet.recipes.apply import later_table
+from datavet.recipes.suite.expectations import Expectation, learn_expectations
+from datavet.recipes.suite.run_suite import Check, Validation, check_features, run_expectations
+from datavet.recipes.suite.suite_file import suite_content
 from datavet.records import Record
 from datavet.setbacks import Setbacks
 from datavet.storage.blobs import Blob, store_text
 from datavet.storage.files import json_text
 from datavet.system.progress import part
-from datavet.tables.db.database import Database, database
-from datavet.tables.db.frame import PART, Frame, frame_of
-from datavet.tables.db.sql import parquet_source
-from datavet.tables.names import LINE
 from datavet.tables.options import ReadOptions
 from datavet.tables.stored import store_query
 from datavet.text.formatting import shortened
@@ -60,7 +60,9 @@ def verify(prepared: Prepared, split: Split, evaluation: Evaluation, options: Re
         with setbacks.contained(_("Validation")):
             names = [*prepared.used, *filter(None, [target.name])]
             with part(1, parts):
-                expectations = learn_expectations(_learned_from(clean, split), names, target, unparsed)
+                expectations = learn_expectations(
+                    _learned_from(clean, split), names, target.goal, target.time, unparsed
+                )
             with part(2, parts):
                 checks = list(run_expectations(clean, expectations))
         if split.test:

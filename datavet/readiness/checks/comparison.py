@@ -3,15 +3,15 @@
 import math
 from collections.abc import Iterator, Sequence
 
-from datavet.meaning.column import ColumnView
+from datavet.db.column_stats import Counts
+from datavet.db.column_view import ColumnView
+from datavet.db.frame import Frame, as_text, computed, fingerprint
 from datavet.meaning.records import Meaning
-from datavet.readiness.apply import LaterTable
-from datavet.readiness.checks.run_suite import Check
 from datavet.readiness.findings import Finding, by_share
-from datavet.readiness.repeats import CORRELATION_ALLOWANCE, fingerprint
+from datavet.readiness.repeats import CORRELATION_ALLOWANCE
 from datavet.readiness.scoring.subjects import subject_columns
-from datavet.tables.db.column_stats import Counts
-from datavet.tables.db.frame import Frame, as_text, computed
+from datavet.recipes.apply import LaterTable
+from datavet.recipes.suite.run_suite import Check
 from datavet.text.formatting import counted, percent
 from datavet.text.translation import _
 

@@ -1,13 +1,14 @@
 """Reading a table again, where the user refuses what the reader did to a column."""
 
+from datavet.db.database import database
+from datavet.db.types import TEMPORAL
 from datavet.meaning.corrections import Correction
 from datavet.meaning.records import LABEL_KINDS
 from datavet.readiness.choices.records import Choices
-from datavet.tables.db.database import database
-from datavet.tables.formats import TEMPORAL, ColumnFormat
 from datavet.tables.options import ReadOptions
 from datavet.tables.profile import ColumnProfile, profile_cells, typed_query
 from datavet.tables.stored import Table, TextTable, store_query
+from datavet.values.formats import ColumnFormat
 
 
 def read_as_chosen(table: Table, choices: Choices, options: ReadOptions) -> Table:

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from datavet.meaning.corrections import Correction
 from datavet.readiness.findings import ABOUT_USE, OFFERS_ONLY, Finding
-from datavet.readiness.steps import DropColumns
+from datavet.recipes.steps import DropColumns
 from datavet.records import Record
 
 ALL = "all"

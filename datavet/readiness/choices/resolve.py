@@ -4,8 +4,12 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import get_args
 
+from datavet.db.column_view import ColumnView
+from datavet.db.frame import Frame
+from datavet.db.names import match_name
+from datavet.db.sql import literal
+from datavet.db.types import NUMERIC, TEMPORAL
 from datavet.errors import InputError, Refusal, nearest, suggestion
-from datavet.meaning.column import ColumnView
 from datavet.meaning.corrections import Correction, in_type_of, is_among
 from datavet.meaning.records import NUMBER_KINDS
 from datavet.readiness.choices.file import read_choices
@@ -14,10 +18,6 @@ from datavet.readiness.findings import ABOUT_ROWS, FOUND_LATE, OFFERS_ONLY, Find
 from datavet.readiness.target import Request
 from datavet.records import Record
 from datavet.tables.cells import Cells
-from datavet.tables.db.frame import Frame
-from datavet.tables.db.sql import literal
-from datavet.tables.formats import NUMERIC, TEMPORAL
-from datavet.tables.names import match_name
 from datavet.text.translation import _
 
 

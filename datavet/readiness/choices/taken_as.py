@@ -4,7 +4,7 @@ from datavet.meaning.records import ValueKind
 from datavet.readiness.planning.plan import Evaluation
 from datavet.readiness.planning.preparation import Prepared
 from datavet.readiness.policy import steps_to_take
-from datavet.readiness.steps import CodesToNull
+from datavet.recipes.steps import CodesToNull
 from datavet.records import Record
 
 

@@ -5,17 +5,17 @@ the split is made again from the stored steps, and the question keeps its number
 """
 
 from datavet.approval import Decision, Question
-from datavet.meaning.column import ColumnView
+from datavet.db.column_view import ColumnView
+from datavet.db.database import database
+from datavet.db.frame import open_frame
+from datavet.db.names import find_column
 from datavet.readiness.findings import RULES, USER, Finding
 from datavet.readiness.planning.plan import Evaluation, Plan
 from datavet.readiness.planning.review import Draft, Item, question_about
 from datavet.readiness.policy import decided
-from datavet.readiness.recipe import run_steps
 from datavet.readiness.split import split_table
 from datavet.readiness.target import Request, Target, task_for
-from datavet.tables.db.database import database
-from datavet.tables.db.frame import open_frame
-from datavet.tables.names import find_column
+from datavet.recipes.recipe import run_steps
 from datavet.tables.stored import Table
 from datavet.text.translation import _
 

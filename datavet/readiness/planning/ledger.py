@@ -5,22 +5,21 @@ Parsing a value into its type is a conversion of the whole column, and is not li
 
 from collections.abc import Collection, Iterator, Sequence
 
+from datavet.db.database import Database
+from datavet.db.frame import Frame
+from datavet.db.names import LINE
+from datavet.db.sql import file_literal, is_one_of, literal, literals, parquet_source, trimmed
 from datavet.meaning.personal import masked
 from datavet.readiness.findings import Finding
-from datavet.readiness.planning.changes import differs_sql
 from datavet.readiness.planning.step_runner import Applied, StepRunner
 from datavet.readiness.planning.suggestions import finding_of
-from datavet.readiness.steps import DropRows, ParseDates, ParseNumbers, ReplaceText
+from datavet.recipes.changes import differs_sql
+from datavet.recipes.steps import DropRows, ParseDates, ParseNumbers, ReplaceText
 from datavet.records import Record
 from datavet.storage.blobs import Blob
-from datavet.tables.db.database import Database
-from datavet.tables.db.frame import Frame
-from datavet.tables.db.sql import file_literal, literal, literals, parquet_source, trimmed
-from datavet.tables.formats import is_one_of
-from datavet.tables.names import LINE
-from datavet.tables.parsing.missing import NULL_WORDS
 from datavet.tables.stored import Table, store_query
 from datavet.text.formatting import shortened
+from datavet.values.missing.words import NULL_WORDS
 
 OWN_STEP = "transformer_agent"
 """In place of a key, for a step that fixes no finding."""

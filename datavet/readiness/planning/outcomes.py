@@ -4,15 +4,15 @@ from collections.abc import Iterable
 from contextlib import suppress
 from typing import Literal
 
+from datavet.db.frame import COPY, lineage
 from datavet.errors import Refusal
 from datavet.readiness.findings import ABOUT_USE, IN_CELLS, RULES, USER, Finding
-from datavet.readiness.planning.changes import measure
 from datavet.readiness.planning.plan import Evaluation, Plan
 from datavet.readiness.planning.step_runner import Applied, StepRunner
 from datavet.readiness.policy import is_an_offer, steps_to_take
-from datavet.readiness.steps import Clip, CodesToNull, DatesFromText, DropColumns, DropRows, Extract, NumbersFromText
+from datavet.recipes.changes import measure
+from datavet.recipes.steps import Clip, CodesToNull, DatesFromText, DropColumns, DropRows, Extract, NumbersFromText
 from datavet.records import Record
-from datavet.tables.db.frame import COPY, lineage
 from datavet.text.formatting import listed, shown
 from datavet.text.translation import _
 

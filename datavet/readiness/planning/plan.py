@@ -8,7 +8,7 @@ from datavet.readiness.choices.records import Choices
 from datavet.readiness.findings import RULES, Finding
 from datavet.readiness.planning.suggestions import suggested_steps
 from datavet.readiness.policy import Opinion
-from datavet.readiness.steps import AnyStep
+from datavet.recipes.steps import AnyStep
 from datavet.records import Record
 from datavet.storage.blobs import Blob
 

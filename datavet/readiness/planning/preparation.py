@@ -3,22 +3,22 @@
 from collections.abc import Iterator
 from functools import partial
 
-from datavet.readiness.planning.changes import Change
+from datavet.db.database import Database, database
+from datavet.db.export import write_spreadsheet_csv
+from datavet.db.frame import PART, Frame, frame_of, lineage, open_frame
+from datavet.db.sql import parquet_source
 from datavet.readiness.planning.ledger import Ledger, write_ledger
 from datavet.readiness.planning.outcomes import Outcome, judge_findings
 from datavet.readiness.planning.plan import Evaluation, Plan
 from datavet.readiness.planning.step_runner import StepRunner
-from datavet.readiness.recipe import Recipe, read_recipe, run_steps
 from datavet.readiness.split import Split
-from datavet.readiness.steps import DatesFromText, FollowDependency, NumbersFromText, ParseDates, ParseNumbers
+from datavet.recipes.changes import Change
+from datavet.recipes.recipe import Recipe, read_recipe, run_steps
+from datavet.recipes.steps import DatesFromText, FollowDependency, NumbersFromText, ParseDates, ParseNumbers
 from datavet.records import Record
 from datavet.storage.blobs import Blob, store, store_text
 from datavet.storage.files import json_text
 from datavet.system.progress import advance, part
-from datavet.tables.db.database import Database, database
-from datavet.tables.db.export import write_spreadsheet_csv
-from datavet.tables.db.frame import PART, Frame, frame_of, lineage, open_frame
-from datavet.tables.db.sql import parquet_source
 from datavet.tables.stored import Table, store_query
 
 PARTS = 4

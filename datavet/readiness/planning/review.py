@@ -9,7 +9,7 @@ from datavet.readiness.planning.plan import Evaluation, Plan, plan_by_rules
 from datavet.readiness.planning.suggestions import finding_of, suggested_steps
 from datavet.readiness.policy import is_an_offer, steps_to_take
 from datavet.readiness.split import Split
-from datavet.readiness.steps import AnyStep, DatesFromText, NumbersFromText
+from datavet.recipes.steps import AnyStep, DatesFromText, NumbersFromText
 from datavet.records import Record
 from datavet.tables.stored import Table
 from datavet.text.formatting import listed

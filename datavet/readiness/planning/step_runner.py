@@ -7,28 +7,27 @@ from itertools import count
 
 import duckdb
 
+from datavet.db.database import Database
+from datavet.db.frame import Frame
+from datavet.db.types import NUMERIC
 from datavet.errors import Refusal, suggestion
 from datavet.meaning.records import Meaning
-from datavet.readiness.planning.changes import Change, measure
-from datavet.readiness.planning.suggestions import default_step
 from datavet.readiness.split import Split
-from datavet.readiness.steps import (
+from datavet.readiness.target import FEWEST_ROWS
+from datavet.recipes.changes import Change, measure
+from datavet.recipes.features import remaining_steps
+from datavet.recipes.steps import (
     AnyStep,
     Derive,
     DropColumns,
     DropRows,
     Extract,
     FollowDependency,
-    Goal,
     ParseDates,
     ParseNumbers,
     Rename,
 )
-from datavet.readiness.target import FEWEST_ROWS
 from datavet.setbacks import Setbacks
-from datavet.tables.db.database import Database
-from datavet.tables.db.frame import Frame
-from datavet.tables.formats import NUMERIC
 from datavet.text.translation import _
 
 
@@ -44,40 +43,6 @@ class Applied:
     """The file's columns that it touched."""
     is_the_targets: bool
     """It is one of the steps on which the split rests."""
-
-
-def remaining_steps(
-    frame: Frame, target: str | None, meanings: Iterable[Meaning] = (), signed_names: bool = True
-) -> list[AnyStep]:
-    """The next default step for each column that is not yet a feature."""
-    known = {each.column: each for each in meanings}
-    return [
-        default_step(name, column, known.get(name) if column.origin == name else None, signed_names)
-        for name, column in frame.columns.items()
-        if name != target and not (column.never_null and column.type in NUMERIC)
-    ]
-
-
-def refit(frame: Frame, steps: Iterable[AnyStep], goal: Goal) -> tuple[Frame, list[AnyStep]]:
-    """The features of other rows, and the steps fitted afresh on them. Whatever the steps leave gets a default one."""
-    fitted = []
-
-    def run(step: AnyStep) -> None:
-        nonlocal frame
-        step = step.fit(frame.training(), goal)
-        frame = step.apply(frame)
-        fitted.append(step)
-
-    for step in steps:
-        if isinstance(step, DropColumns):
-            step = step.model_copy(update={"columns": tuple(name for name in step.columns if name in frame.columns)})
-        # These rows may lack a label, or a gap, whose column a later step names.
-        if all(name in frame.columns for name in step.inputs()):
-            run(step)
-    while remaining := remaining_steps(frame, goal.target):
-        for step in remaining:
-            run(step)
-    return frame, fitted
 
 
 class StepRunner:

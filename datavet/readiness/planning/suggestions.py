@@ -2,24 +2,9 @@
 
 from collections.abc import Iterable
 
-from datavet.meaning.records import LABEL_KINDS, Meaning
 from datavet.readiness.findings import Finding
 from datavet.readiness.policy import steps_to_take
-from datavet.readiness.steps import AnyStep, DatesFromText, DropColumns, Encode, ExpandDates, Impute, NumbersFromText
-from datavet.tables.db.frame import Column
-from datavet.tables.formats import NUMERIC, TEMPORAL
-
-
-def default_step(name: str, column: Column, meaning: Meaning | None = None, signed_names: bool = True) -> AnyStep:
-    """The next step towards numbers without nulls."""
-    if column.type == "text" or (column.type in NUMERIC and holds_labels(meaning)):
-        return Encode(column=name, signed_names=signed_names)
-    return ExpandDates(column=name) if column.type in TEMPORAL else Impute(column=name)
-
-
-def holds_labels(meaning: Meaning | None) -> bool:
-    """Whether a column's numbers are labels. A row counter that is used all the same is a number."""
-    return meaning is not None and meaning.kind.value in LABEL_KINDS and meaning.role.value != "identifier"
+from datavet.recipes.steps import AnyStep, DatesFromText, DropColumns, NumbersFromText
 
 
 def suggested_steps(findings: Iterable[Finding]) -> list[AnyStep]:

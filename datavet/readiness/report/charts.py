@@ -5,17 +5,17 @@ from functools import cached_property
 
 import numpy as np
 
-from datavet.meaning.column import ColumnView
+from datavet.db.column_stats import Distribution
+from datavet.db.column_view import ColumnView
+from datavet.db.frame import Frame
+from datavet.db.types import TEMPORAL
 from datavet.readiness.checks.baseline import Score
 from datavet.readiness.findings import IN_CELLS
 from datavet.readiness.report.verdict import Judged
 from datavet.readiness.rules.leaks.association import TrainingSample, target_by_value
 from datavet.readiness.scoring.folds import Estimate
-from datavet.readiness.steps import Goal
+from datavet.recipes.steps import Goal
 from datavet.reports.charts import Bar, Chart, Tone
-from datavet.tables.db.column_stats import Distribution
-from datavet.tables.db.frame import Frame
-from datavet.tables.formats import TEMPORAL
 from datavet.text.formatting import counted, figure, numeral, score_text, shortened
 from datavet.text.translation import N_, _
 

@@ -3,6 +3,7 @@
 from dataclasses import replace
 from pathlib import Path
 
+from datavet.db.database import database
 from datavet.readiness.checks.baseline import Score
 from datavet.readiness.checks.check_output import Verified
 from datavet.readiness.choices.file import choices_text
@@ -18,7 +19,6 @@ from datavet.reports.picture import picture
 from datavet.setbacks import Setbacks
 from datavet.storage.blobs import Blob, store_text
 from datavet.storage.files import json_text
-from datavet.tables.db.database import database
 from datavet.tables.stored import Table
 from datavet.text.formatting import score_text
 from datavet.text.translation import _

@@ -8,7 +8,7 @@ from datavet.readiness.findings import Finding, by_share
 from datavet.readiness.repeats import Repeats, find_repeats
 from datavet.readiness.rules.examination import Examination
 from datavet.readiness.split import Split
-from datavet.readiness.steps import DropRows
+from datavet.recipes.steps import DropRows
 from datavet.text.formatting import counted, numeral, percent
 from datavet.text.translation import _
 

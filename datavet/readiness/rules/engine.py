@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from itertools import count
 
+from datavet.db.database import database
 from datavet.readiness.choices.records import NO_CHOICES, Choices
 from datavet.readiness.choices.resolve import absent_values, unreadable_kinds
 from datavet.readiness.findings import IN_CELLS, USER, Finding
@@ -15,7 +16,6 @@ from datavet.readiness.rules.given_test import unshared_columns
 from datavet.readiness.rules.leaks.columns import leaks
 from datavet.readiness.split import Split
 from datavet.system.progress import advance, part
-from datavet.tables.db.database import database
 from datavet.tables.stored import Table
 from datavet.text.translation import _
 

@@ -5,25 +5,26 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
-from datavet.meaning.column import ColumnView
+from datavet.db.column_view import ColumnView
+from datavet.db.frame import Frame
+from datavet.db.types import NUMERIC
 from datavet.meaning.corrections import Stated
 from datavet.meaning.infer import Context, infer
 from datavet.meaning.personal import masked
-from datavet.meaning.records import Claim, Meaning, weakest
+from datavet.meaning.records import Meaning
 from datavet.readiness.choices.records import Choices
 from datavet.readiness.findings import USER, Finding, Kind, Severity
-from datavet.readiness.planning.changes import measure
 from datavet.readiness.policy import Opinion, settled, steps_to_take
-from datavet.readiness.steps import AnyStep, DatesFromText, DropColumns, DropRows, NumbersFromText
-from datavet.readiness.steps.base import NO_GOAL
+from datavet.recipes.changes import measure
+from datavet.recipes.steps import AnyStep, DatesFromText, DropColumns, DropRows, NumbersFromText
+from datavet.recipes.steps.base import NO_GOAL
 from datavet.records import Scalar
 from datavet.setbacks import Setbacks
-from datavet.tables.db.frame import Frame
-from datavet.tables.formats import NUMERIC
 from datavet.tables.profile import ColumnProfile
 from datavet.tables.stored import Table
 from datavet.text.formatting import shortened
 from datavet.text.translation import _
+from datavet.values.claims import Claim, weakest
 
 LONGEST_EXAMPLE = 120
 

@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator
 
+from datavet.db.names import match_name
 from datavet.errors import InputError, nearest
 from datavet.readiness.findings import Finding
 from datavet.readiness.rules.examination import Examination
 from datavet.readiness.split import Split
-from datavet.readiness.steps import DropColumns
+from datavet.recipes.steps import DropColumns
 from datavet.tables.cells import Cells
-from datavet.tables.names import match_name
 from datavet.tables.stored import Table
 from datavet.text.translation import _
 

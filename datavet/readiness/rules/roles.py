@@ -3,15 +3,15 @@
 from collections.abc import Iterator
 
 from datavet.agents.injection import INSTRUCTION, addresses_a_model
-from datavet.meaning.column import ColumnView
+from datavet.db.column_stats import tally
+from datavet.db.column_view import ColumnView
+from datavet.db.sql import contains, literal
 from datavet.meaning.infer import MANY_LABELS
 from datavet.meaning.personal import DESCRIPTIONS, IN_FREE_TEXT, masked
 from datavet.readiness.findings import Finding
-from datavet.readiness.planning.suggestions import default_step
 from datavet.readiness.rules.examination import Examined
-from datavet.readiness.steps import DropColumns, Encode
-from datavet.tables.db.column_stats import tally
-from datavet.tables.db.sql import contains, literal
+from datavet.recipes.features import default_step
+from datavet.recipes.steps import DropColumns, Encode
 from datavet.text.formatting import counted, percent
 from datavet.text.translation import _
 

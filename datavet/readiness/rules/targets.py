@@ -4,11 +4,11 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from datavet.db.column_stats import Distribution
 from datavet.readiness.findings import Finding, by_share
 from datavet.readiness.rules.cells.magnitudes import beyond, without_outliers
 from datavet.readiness.rules.examination import Examined
-from datavet.readiness.steps import CodesToNull
-from datavet.tables.db.column_stats import Distribution
+from datavet.recipes.steps import CodesToNull
 from datavet.text.formatting import counted, numeral
 from datavet.text.translation import _
 

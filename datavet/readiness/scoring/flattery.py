@@ -11,18 +11,18 @@ from typing import Any, Literal
 import numpy as np
 import pandas as pd
 
+from datavet.db.frame import UNIT, Frame
+from datavet.db.names import LINE
+from datavet.db.sql import quoted
+from datavet.db.types import CALENDAR, NUMERIC
 from datavet.meaning.roles import naming
 from datavet.readiness.findings import Finding, Severity
 from datavet.readiness.rules.leaks.association import Numbers, correlation, ranks
 from datavet.readiness.scoring.folds import Estimate, Fold, estimate, measure, outcome_of
 from datavet.readiness.scoring.subjects import subject_columns, whole_subjects, without_copies
 from datavet.readiness.scoring.trial import Trial, refolded
-from datavet.readiness.steps import Goal
+from datavet.recipes.steps import Goal
 from datavet.records import Record
-from datavet.tables.db.frame import UNIT, Frame
-from datavet.tables.db.sql import quoted
-from datavet.tables.formats import CALENDAR, NUMERIC
-from datavet.tables.names import LINE
 from datavet.text.formatting import counted, percent, score_text
 from datavet.text.translation import _
 

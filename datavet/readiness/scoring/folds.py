@@ -10,14 +10,14 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from datavet.readiness.planning.step_runner import refit
-from datavet.readiness.recipe import run_steps
+from datavet.db.column_stats import Mask
+from datavet.db.frame import FOLD, Frame, computed
+from datavet.db.names import LINE
 from datavet.readiness.rules.leaks.association import Codes, Numbers
-from datavet.readiness.steps import AnyStep, Goal
+from datavet.recipes.features import refit
+from datavet.recipes.recipe import run_steps
+from datavet.recipes.steps import AnyStep, Goal
 from datavet.records import Record
-from datavet.tables.db.column_stats import Mask
-from datavet.tables.db.frame import FOLD, Frame, computed
-from datavet.tables.names import LINE
 from datavet.text.translation import N_
 
 BOOSTED_CLASSES = 5

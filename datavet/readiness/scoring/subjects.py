@@ -11,9 +11,9 @@ from typing import Any
 
 import pandas as pd
 
+from datavet.db.frame import UNIT, Frame
 from datavet.meaning.records import Meaning
 from datavet.meaning.roles import Naming, naming
-from datavet.tables.db.frame import UNIT, Frame
 
 SAMPLE_ROWS = 20_000
 SAMPLE_CELLS = 2_000_000

@@ -11,14 +11,14 @@ from typing import Any
 
 import numpy as np
 
+from datavet.db.names import LINE
+from datavet.db.sql import file_literal
 from datavet.readiness.findings import Finding, by_share
 from datavet.readiness.rules.leaks.association import Codes, Numbers
 from datavet.readiness.scoring.folds import Fold
 from datavet.readiness.scoring.label_noise import Noise, label_noise
 from datavet.readiness.scoring.trial import Trial
 from datavet.records import Record, Scalar
-from datavet.tables.db.sql import file_literal
-from datavet.tables.names import LINE
 from datavet.text.formatting import counted, listed, percent
 from datavet.text.translation import _
 

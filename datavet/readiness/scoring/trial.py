@@ -4,12 +4,12 @@ from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 from itertools import count
 
+from datavet.db.frame import FOLD, UNIT, Frame
+from datavet.db.names import LINE
 from datavet.meaning.records import Meaning
 from datavet.readiness.scoring.folds import Fold, folds_of
 from datavet.readiness.split import Split
-from datavet.readiness.steps import AnyStep, DropColumns
-from datavet.tables.db.frame import FOLD, UNIT, Frame
-from datavet.tables.names import LINE
+from datavet.recipes.steps import AnyStep, DropColumns
 
 _serial = count()
 

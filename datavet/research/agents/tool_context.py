@@ -13,14 +13,14 @@ from datavet.agents.runner import Job, Supervision, run_agent
 from datavet.agents.tools.base import Tool
 from datavet.agents.tools.workspace import Workspace
 from datavet.agents.transcript import Call, Transcript
+from datavet.db.database import database
+from datavet.db.read_only import write_catalog
+from datavet.db.sql import literal, parquet_source, quoted
 from datavet.meaning.personal import IN_FREE_TEXT, masked_sql
 from datavet.research.hypotheses.planned import PlannedTest, digest
 from datavet.research.results import Result
 from datavet.research.study import Study
 from datavet.research.team_state import TeamState
-from datavet.tables.db.database import database
-from datavet.tables.db.read_only import write_catalog
-from datavet.tables.db.sql import literal, parquet_source, quoted
 
 Sections = dict[str, str]
 

@@ -10,6 +10,7 @@ from datavet.agents.quoting import quote
 from datavet.agents.runner import Supervision
 from datavet.agents.tools.base import Tool, tool
 from datavet.agents.tools.workspace import observed
+from datavet.db.read_only import Rows, reads_a_table, selects_a_typed_number
 from datavet.errors import Refusal
 from datavet.records import Record
 from datavet.research.agents import search_tools
@@ -20,7 +21,6 @@ from datavet.research.report.prose_checks import prose_faults
 from datavet.research.team_state import Draft, Exploration, Figure, Submission
 from datavet.sandbox.folder import read_own
 from datavet.storage.blobs import store
-from datavet.tables.db.read_only import Rows, reads_a_table, selects_a_typed_number
 
 MOST_ROWS, MOST_CELLS = 40, 400
 MOST_FIGURE_BYTES = 3_000_000

@@ -18,7 +18,7 @@ from datavet.research.statistics.assumptions import is_bent, straightness
 from datavet.research.statistics.design import Array, NotEstimable, as_labels, as_numbers, usable_rows
 from datavet.research.statistics.effects import Regression
 from datavet.research.statistics.whitening import whitened
-from datavet.tables.vocabulary import suggests
+from datavet.values.vocabulary import suggests
 
 MOST_COLUMNS = 60
 MOST_CONFOUNDERS = 3

@@ -7,8 +7,8 @@ from datavet.research.hypotheses.spec import Hypothesis
 from datavet.research.hypotheses.study_design import StudyDesign
 from datavet.research.hypotheses.variables import AFFIRMATIVE, MOST_LABELS, Columns
 from datavet.research.statistics.design import Family
-from datavet.tables.vocabulary import suggests
 from datavet.text.translation import _
+from datavet.values.vocabulary import suggests
 
 NUMERIC_KEYS = ("duration", "offset", "weights", "frequency", "before")
 FAMILIES_WITH: dict[str, tuple[Family, ...]] = {

@@ -7,10 +7,10 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
+from datavet.db.names import words_in
 from datavet.research.hypotheses.variables import AFFIRMATIVE, MOST_LABELS, Columns
 from datavet.research.statistics.design import as_labels, as_numbers
-from datavet.tables.names import words_in
-from datavet.tables.vocabulary import scales, suggests, words_for
+from datavet.values.vocabulary import scales, suggests, words_for
 
 NUMBERS = ("quantity", "count")
 MOST_ORDERED_LEVELS = 7

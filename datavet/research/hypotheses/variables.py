@@ -7,12 +7,12 @@ from typing import Any, Literal
 import numpy as np
 import pandas as pd
 
+from datavet.db.names import find_column, words_in
 from datavet.errors import Refusal, suggestion
 from datavet.meaning.personal import personal_kind
 from datavet.research.statistics.design import Array, as_labels, as_numbers, label_of
-from datavet.tables.names import find_column, words_in
-from datavet.tables.vocabulary import suggests, words_for
 from datavet.text.translation import _
+from datavet.values.vocabulary import suggests, words_for
 
 Kind = Literal["quantity", "count", "two values", "labels", "date", "identifier", "personal", "constant"]
 AFFIRMATIVE = ("1", "true", "yes", "y", "on", "sim")

@@ -3,14 +3,14 @@
 import re
 from collections.abc import Sequence
 
+from datavet.db.database import database
+from datavet.db.names import word_set, words_in
+from datavet.db.sql import literal, parquet_source
 from datavet.errors import Refusal
 from datavet.research.literature import services
 from datavet.research.literature.works import Work
 from datavet.research.results import Result
 from datavet.storage.blobs import Blob
-from datavet.tables.db.database import database
-from datavet.tables.db.sql import literal, parquet_source
-from datavet.tables.names import word_set, words_in
 
 EVERYDAY = word_set("and the for not yes none all other true false")
 

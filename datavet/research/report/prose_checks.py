@@ -4,12 +4,12 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 
 from datavet.agents.figures import facts_in, unverified
+from datavet.db.names import words_in
 from datavet.errors import suggestion
 from datavet.research.report.citations import RESULT, WORK, citation_texts, cited_works
 from datavet.research.report.facts import known_facts, subjects_of
 from datavet.research.results import Result
 from datavet.research.team_state import TeamState
-from datavet.tables.names import words_in
 from datavet.text.formatting import shortened
 
 REFERENCE = re.compile(

@@ -6,6 +6,10 @@ from functools import partial
 
 import pandas as pd
 
+from datavet.db.database import database
+from datavet.db.export import write_spreadsheet_csv
+from datavet.db.names import unused
+from datavet.db.types import ColumnType
 from datavet.research.descriptives import Listing
 from datavet.research.hypotheses.wording import scale_of
 from datavet.research.report.citations import cell_text
@@ -13,10 +17,6 @@ from datavet.research.results import Result
 from datavet.research.rounding import interval, p_text, rounded
 from datavet.research.statistics.effects import Effect
 from datavet.storage.blobs import Blob, store
-from datavet.tables.db.database import database
-from datavet.tables.db.export import write_spreadsheet_csv
-from datavet.tables.formats import ColumnType
-from datavet.tables.names import unused
 from datavet.text.formatting import capitalised
 from datavet.text.translation import _
 

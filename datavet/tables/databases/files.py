@@ -6,10 +6,10 @@ from typing import Any
 
 import duckdb
 
+from datavet.db.database import OFFLINE, Database, hide_progress
 from datavet.errors import InputError
 from datavet.tables.cells import Cells
 from datavet.tables.databases.selection import selection
-from datavet.tables.db.database import OFFLINE, Database, hide_progress
 from datavet.tables.options import ReadOptions
 from datavet.tables.readers import sqlite
 from datavet.tables.readers.parquet import cells_from_relation

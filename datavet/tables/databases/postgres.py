@@ -5,11 +5,11 @@ import re
 from pathlib import Path
 from typing import Any
 
+from datavet.db.database import Database
 from datavet.errors import InputError
 from datavet.tables.cells import Cells
 from datavet.tables.databases.address import PASSWORDS, Address
 from datavet.tables.databases.selection import selection
-from datavet.tables.db.database import Database
 from datavet.tables.layout.grid import csv_source
 from datavet.tables.limits import check_size
 from datavet.tables.options import ReadOptions

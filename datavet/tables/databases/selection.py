@@ -2,8 +2,8 @@
 
 from collections.abc import Callable, Sequence
 
+from datavet.db.sql import quoted
 from datavet.errors import InputError, nearest
-from datavet.tables.db.sql import quoted
 from datavet.tables.options import ReadOptions
 from datavet.text.translation import _
 

@@ -5,9 +5,9 @@ from collections import Counter
 from collections.abc import Sequence
 
 from datavet.tables.layout.grid import Row
-from datavet.tables.parsing.dates import DATE, TIME
-from datavet.tables.parsing.missing import NOT_A_VALUE, NULL_WORDS, UNKNOWN_WORDS
-from datavet.tables.parsing.numbers import NUMBER
+from datavet.values.dates.grammar import DATE, TIME
+from datavet.values.missing.words import NOT_A_VALUE, NULL_WORDS, UNKNOWN_WORDS
+from datavet.values.numbers.grammar import NUMBER
 
 BOUND = re.compile(r"[<>≤≥~]=? ?[0-9.,]+")
 FEWEST_ROWS, MOST_CELLS = 15, 50_000

@@ -4,14 +4,14 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import chain, islice
 
+from datavet.db.database import Database
+from datavet.db.names import LINE, distinct_names, tidy
+from datavet.db.sql import trimmed
 from datavet.tables.cells import Cells, Dialect, Layout
-from datavet.tables.db.database import Database
-from datavet.tables.db.sql import trimmed
 from datavet.tables.layout.grid import Grid, Row, lines_named
 from datavet.tables.layout.header import HEAD_ROWS, Header, find_header, table_starts
 from datavet.tables.layout.non_data_rows import remove_non_data_rows
 from datavet.tables.limits import check_columns
-from datavet.tables.names import LINE, distinct_names, tidy
 from datavet.text.formatting import counted
 from datavet.text.translation import _
 

@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
-from datavet.tables.db.database import Database
-from datavet.tables.db.sql import WHITESPACE, file_literal, literal
+from datavet.db.database import Database
+from datavet.db.sql import WHITESPACE, file_literal, literal
 from datavet.tables.limits import check_columns, long_cell
 from datavet.text.formatting import listed
 from datavet.text.translation import _

@@ -3,8 +3,8 @@
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 
-from datavet.tables.db.database import Database
-from datavet.tables.db.sql import literals
+from datavet.db.database import Database
+from datavet.db.sql import literals
 from datavet.tables.layout.grid import Grid, Row, lines_named
 from datavet.text.formatting import examples
 from datavet.text.translation import _

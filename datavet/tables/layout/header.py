@@ -9,10 +9,10 @@ from itertools import pairwise
 from datavet.errors import InputError
 from datavet.tables.layout.cell_kinds import NO_VALUE, heads_a_table, is_name, is_value, names_values, value_columns
 from datavet.tables.layout.grid import Row
-from datavet.tables.parsing.dates import DATE
-from datavet.tables.parsing.numbers import YEAR_DIGITS
 from datavet.text.formatting import counted, examples, listed, shown
 from datavet.text.translation import _
+from datavet.values.dates.grammar import DATE
+from datavet.values.numbers.grammar import YEAR_DIGITS
 
 HEAD_ROWS = 300
 UNIT = re.compile(

@@ -1,13 +1,13 @@
 """Removing rows that are not data: empty rows, repeated headers, section titles, totals and footers."""
 
-from datavet.tables.db.database import Database
-from datavet.tables.db.sql import literal, trimmed
+from datavet.db.database import Database
+from datavet.db.names import tidy
+from datavet.db.sql import literal, trimmed
 from datavet.tables.layout.grid import Grid, lines_named
 from datavet.tables.layout.grid_editor import GridEditor
 from datavet.tables.layout.remarks import remove_footer
 from datavet.tables.layout.sections import remove_sections
 from datavet.tables.layout.totals import remove_totals
-from datavet.tables.names import tidy
 from datavet.text.formatting import counted
 from datavet.text.translation import _
 

@@ -3,12 +3,12 @@
 import re
 from collections.abc import Sequence
 
-from datavet.tables.db.sql import literal, trimmed
+from datavet.db.sql import literal, trimmed
 from datavet.tables.layout.cell_kinds import NO_VALUE, is_value, value_columns
 from datavet.tables.layout.grid import Row, lines_named
 from datavet.tables.layout.grid_editor import GridEditor
-from datavet.tables.parsing.numbers import NUMBER
 from datavet.text.translation import _
+from datavet.values.numbers.grammar import NUMBER
 
 OPENING_WORD = (
     r"(?:sources?|notes?|fontes?|notas?|quelle|generated|exported|printed|created|updated|copyright"

@@ -10,10 +10,10 @@ from typing import get_args
 import numpy as np
 from numpy.typing import NDArray
 
-from datavet.tables.db.sql import contains, let, literal, literals, trimmed
+from datavet.db.sql import contains, let, literal, literals, trimmed
 from datavet.tables.layout.grid_editor import GridEditor
-from datavet.tables.options import DecimalMark
-from datavet.tables.parsing.numbers import digits_pattern, digits_sql, narrowed_sql
+from datavet.values.conventions import DecimalMark
+from datavet.values.numbers.grammar import digits_pattern, digits_sql, narrowed_sql
 
 MARKS: tuple[DecimalMark, ...] = get_args(DecimalMark)
 ROUNDING_OF_WHOLE_NUMBERS = 0.01

@@ -6,7 +6,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Literal
 
-from datavet.tables.db.sql import matches, trimmed
+from datavet.db.sql import matches, trimmed
 from datavet.tables.layout.cell_kinds import is_value
 from datavet.tables.layout.grid import Row, lines_named
 from datavet.tables.layout.grid_editor import GridEditor

@@ -3,16 +3,20 @@
 import re
 from dataclasses import dataclass
 
-from datavet.tables.formats import BOOLEANS, CALENDAR, NUMERIC, ColumnFormat
-from datavet.tables.options import DateOrder, DecimalMark, ReadOptions
-from datavet.tables.parsing import dates, numbers, value_patterns
-from datavet.tables.parsing.lists import are_ticked_numbers
-from datavet.tables.parsing.missing import MOST_COUNTS_BESIDE_NONE
+from datavet.db.types import CALENDAR, NUMERIC
+from datavet.tables.options import ReadOptions
+from datavet.tables.parsing import value_patterns
 from datavet.tables.parsing.spellings import Spellings
 from datavet.tables.parsing.value_patterns import DateSpellings, NumberSpellings
-from datavet.tables.vocabulary import suggests
 from datavet.text.formatting import listed, shown
 from datavet.text.translation import N_, _
+from datavet.values.compounds.items import are_ticked_numbers
+from datavet.values.conventions import DateOrder, DecimalMark
+from datavet.values.dates import grammar as dates
+from datavet.values.formats import BOOLEANS, ColumnFormat
+from datavet.values.missing.words import MOST_COUNTS_BESIDE_NONE
+from datavet.values.numbers import grammar as numbers
+from datavet.values.vocabulary import suggests
 
 ORDER_NAMES = {"dmy": N_("day first"), "mdy": N_("month first"), "ymd": N_("year first")}
 CODES = ("identifier", "code", "dotted_code")

@@ -4,11 +4,10 @@ from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
+from datavet.db.database import Database
+from datavet.db.sql import is_one_of, trimmed
 from datavet.tables.cells import Cells
-from datavet.tables.db.database import Database
-from datavet.tables.db.sql import trimmed
-from datavet.tables.formats import is_one_of
-from datavet.tables.parsing.missing import NOT_A_VALUE, NULL_WORDS
+from datavet.values.missing.words import NOT_A_VALUE, NULL_WORDS
 
 T = TypeVar("T")
 MOST_BLOCK_CELLS = 500_000

@@ -7,13 +7,14 @@ from collections.abc import Collection
 from dataclasses import dataclass, field
 from typing import Any
 
-from datavet.tables.db.database import Database
-from datavet.tables.db.sql import contains, literal, literals, matches
-from datavet.tables.formats import BOOLEANS, is_one_of
-from datavet.tables.options import DateOrder, DecimalMark
-from datavet.tables.parsing import dates, numbers
-from datavet.tables.parsing.missing import MOST_COUNTS_BESIDE_NONE, ZERO_WORDS
+from datavet.db.database import Database
+from datavet.db.sql import contains, is_one_of, literal, literals, matches
 from datavet.tables.parsing.spellings import of_columns
+from datavet.values.conventions import DateOrder, DecimalMark
+from datavet.values.dates import grammar as dates
+from datavet.values.formats import BOOLEANS
+from datavet.values.missing.words import MOST_COUNTS_BESIDE_NONE, ZERO_WORDS
+from datavet.values.numbers import grammar as numbers
 
 Columns = Collection[int]
 ORDERS: tuple[DateOrder, ...] = ("dmy", "mdy", "ymd")

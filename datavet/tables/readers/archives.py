@@ -8,8 +8,8 @@ from typing import IO, Literal
 
 from xopen import xopen
 
+from datavet.db.database import Database
 from datavet.errors import InputError
-from datavet.tables.db.database import Database
 from datavet.tables.limits import MB, LimitError, check_size
 from datavet.text.formatting import examples
 from datavet.text.translation import N_, _

@@ -9,7 +9,7 @@ from typing import Any, TextIO
 from datavet.settings import Settings
 from datavet.tables.layout.grid import Row
 from datavet.tables.limits import check_columns, long_cell
-from datavet.tables.parsing.numbers import NUMBER
+from datavet.values.numbers.grammar import NUMBER
 
 LONGEST_ROW_IN_CELLS = 8
 

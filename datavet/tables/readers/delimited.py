@@ -6,12 +6,12 @@ from pathlib import Path
 
 import duckdb
 
+from datavet.db.database import Database
+from datavet.db.names import word_set
 from datavet.errors import InputError
 from datavet.tables.cells import Cells, Dialect
-from datavet.tables.db.database import Database
 from datavet.tables.layout.extract import cells_from_grid, split_header
 from datavet.tables.layout.grid import Grid, csv_source, lines_named, load_rows
-from datavet.tables.names import word_set
 from datavet.tables.options import ReadOptions
 from datavet.tables.readers.archives import SUPPORTED
 from datavet.tables.readers.csv_rows import Repairs, Syntax, split_rows

@@ -5,8 +5,8 @@ import re
 from collections import Counter
 from itertools import islice
 
-from datavet.tables.parsing.numbers import NUMBER
 from datavet.tables.readers.csv_rows import Syntax
+from datavet.values.numbers.grammar import NUMBER
 
 SEPARATORS = ("\t", ";", ",", "|")
 RARE_SEPARATORS = ("^", "~", "\x1f", "\x01", ":", " ")

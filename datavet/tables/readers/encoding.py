@@ -7,8 +7,8 @@ from pathlib import Path
 
 import chardet
 
+from datavet.db.database import Database
 from datavet.errors import InputError
-from datavet.tables.db.database import Database
 from datavet.tables.readers.archives import SUPPORTED
 from datavet.text.formatting import numeral, shown
 from datavet.text.translation import _

@@ -9,18 +9,18 @@ from pathlib import Path
 
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
+from datavet.db.database import Database
+from datavet.db.names import match_name
+from datavet.db.sql import literals, matches
 from datavet.errors import InputError, suggestion
 from datavet.tables.cells import Cells, Dialect
-from datavet.tables.db.database import Database
-from datavet.tables.db.sql import literals, matches
 from datavet.tables.layout.extract import cells_from_grid, split_header
 from datavet.tables.layout.grid import Row, load_rows
 from datavet.tables.limits import check_columns, check_size
-from datavet.tables.names import match_name
 from datavet.tables.options import ReadOptions
-from datavet.tables.parsing.numbers import PLAIN, number_pattern
 from datavet.text.formatting import examples
 from datavet.text.translation import _
+from datavet.values.numbers.grammar import PLAIN, number_pattern
 
 BYTES_PER_CELL = 8
 NO_RESULT = re.compile(rb'(?<!t="str")><f>[^<]*</f>(?:<v ?/>|<v></v>)?</c>')

@@ -9,13 +9,13 @@ from typing import Any
 
 import ijson
 
+from datavet.db.database import Database
+from datavet.db.names import LINE, distinct_names, tidy
 from datavet.errors import InputError, suggestion
 from datavet.settings import Settings
 from datavet.tables.cells import Cells, Dialect
-from datavet.tables.db.database import Database
 from datavet.tables.layout.grid import Row, load_rows, nul_in_records
 from datavet.tables.limits import MB, check_size, long_cell, too_deep
-from datavet.tables.names import LINE, distinct_names, tidy
 from datavet.text.formatting import examples, numeral
 from datavet.text.translation import _
 

@@ -8,13 +8,13 @@ from typing import Any, NamedTuple
 
 import duckdb
 
+from datavet.db.database import Database
+from datavet.db.names import LINE, distinct_names, tidy
+from datavet.db.sql import file_literal, literal, parquet_source, quoted
 from datavet.errors import InputError
 from datavet.tables.cells import Cells
-from datavet.tables.db.database import Database
-from datavet.tables.db.sql import file_literal, literal, parquet_source, quoted
 from datavet.tables.layout.grid import nul_in_records, remove_nul
 from datavet.tables.limits import check_columns, check_size, long_cell, too_deep
-from datavet.tables.names import LINE, distinct_names, tidy
 from datavet.text.translation import _
 
 ZONED = "timestamp with time zone"

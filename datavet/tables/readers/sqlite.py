@@ -7,12 +7,12 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 
+from datavet.db.database import Database
+from datavet.db.names import distinct_names
+from datavet.db.read_only import Rows, plain
+from datavet.db.sql import quoted
 from datavet.errors import Refusal
 from datavet.storage.scratch import scratch_folder
-from datavet.tables.db.database import Database
-from datavet.tables.db.read_only import Rows, plain
-from datavet.tables.db.sql import quoted
-from datavet.tables.names import distinct_names
 
 BATCH_CELLS = 500_000
 VIEW_SECONDS = 10

@@ -7,9 +7,9 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from datavet.db.database import Database
 from datavet.errors import InputError
 from datavet.tables.cells import Cells, Dialect
-from datavet.tables.db.database import Database
 from datavet.tables.limits import check_size
 from datavet.tables.readers.parquet import cells_from_relation
 from datavet.text.formatting import counted, listed

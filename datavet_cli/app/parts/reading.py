@@ -9,15 +9,15 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
+from datavet.db.database import database
+from datavet.db.names import LINE
+from datavet.db.sql import parquet_source, quoted
 from datavet.errors import DatavetError
-from datavet.readiness.apply import reading_options
-from datavet.readiness.recipe import read_recipe
+from datavet.recipes.apply import reading_options
+from datavet.recipes.recipe import read_recipe
 from datavet.storage.blobs import blobs_kept_in
 from datavet.storage.scratch import scratch_folder
 from datavet.tables.cells import Dialect
-from datavet.tables.db.database import database
-from datavet.tables.db.sql import parquet_source, quoted
-from datavet.tables.names import LINE
 from datavet.tables.options import read_options
 from datavet.tables.profile import Profile
 from datavet.tables.stored import read_input, type_table

@@ -11,9 +11,9 @@ import streamlit as st
 from datavet.agents.llm.models import choose_model
 from datavet.answering.agents.team import ANALYST
 from datavet.answering.agents.tool_context import Answer
+from datavet.db.names import distinct_names
 from datavet.errors import InputError
 from datavet.reports.markdown import escaped
-from datavet.tables.names import distinct_names
 from datavet.text.translation import _
 from datavet_cli.app.choices import Choices
 from datavet_cli.app.parts import watching

@@ -8,11 +8,11 @@ import numpy as np
 import pandas as pd
 import streamlit as st
 
-from datavet.readiness.apply import SAMPLED_ROWS
-from datavet.readiness.checks.run_suite import Check, Validation
+from datavet.db.database import database
+from datavet.db.sql import parquet_source
+from datavet.recipes.apply import SAMPLED_ROWS
+from datavet.recipes.suite.run_suite import Check, Validation
 from datavet.reports.markdown import escaped
-from datavet.tables.db.database import database
-from datavet.tables.db.sql import parquet_source
 from datavet.text.formatting import figure, shortened
 from datavet.text.translation import _
 from datavet_cli.app.parts.controls import paged

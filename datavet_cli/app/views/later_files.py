@@ -9,8 +9,8 @@ from typing import Any
 import streamlit as st
 
 from datavet.errors import InputError
-from datavet.readiness.apply import recipe_files
-from datavet.readiness.checks.run_suite import Validation
+from datavet.recipes.apply import recipe_files
+from datavet.recipes.suite.run_suite import Validation
 from datavet.settings import settings
 from datavet.tables.limits import check_size
 from datavet.text.formatting import counted, listed

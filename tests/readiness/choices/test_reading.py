@@ -1,7 +1,7 @@
 import pytest
 
+from datavet.db.database import database
 from datavet.readiness.choices.reading import chosen_formats
-from datavet.tables.db.database import database
 from datavet.tables.options import ReadOptions
 from datavet.tables.profile import profile_cells
 from tests.support.tables import Run, parquet, plain_table

@@ -4,7 +4,7 @@ from datavet.approval import parse_decision
 from datavet.readiness.planning.plan import Plan
 from datavet.readiness.planning.review import Draft, carried_over, items_of, question_about, with_decision
 from datavet.readiness.rules.engine import detect
-from datavet.readiness.steps import Scale
+from datavet.recipes.steps import Scale
 from tests.support.tables import Run, plain_table
 
 

@@ -6,7 +6,7 @@ import pytest
 
 from datavet.readiness.planning.plan import Plan
 from datavet.readiness.planning.preparation import clean_csv
-from datavet.readiness.steps import CodesToNull
+from datavet.recipes.steps import CodesToNull
 from datavet.reports import markdown
 from tests.support.tables import Run, plain_table
 

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from datavet.errors import Refusal
-from datavet.readiness.steps import parse_step
+from datavet.recipes.steps import parse_step
 from tests.support.tables import Run, plain_table, saved
 
 CHANCE = np.random.default_rng(5)

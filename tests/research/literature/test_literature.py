@@ -6,11 +6,11 @@ from urllib.parse import parse_qs, urlsplit
 import httpx
 import pytest
 
+from datavet.db.database import database
 from datavet.errors import Refusal
 from datavet.research.literature import pages, services
 from datavet.research.literature.queries import check_query, related_works
 from datavet.research.literature.works import plain_text
-from datavet.tables.db.database import database
 from datavet.tables.stored import store_query
 from tests.support.research import garden, result_of
 

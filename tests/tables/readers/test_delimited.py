@@ -4,8 +4,8 @@ import random
 
 import pytest
 
+from datavet.db.database import database
 from datavet.errors import InputError
-from datavet.tables.db.database import database
 from datavet.tables.reader import read_cells
 from datavet.tables.readers import delimited
 from tests.support.tables import Read, saved

@@ -1,8 +1,8 @@
 import pytest
 
+from datavet.db.database import database
 from datavet.errors import InputError
 from datavet.tables.cells import Dialect
-from datavet.tables.db.database import database
 from datavet.tables.reader import read_cells
 from tests.support.tables import Read, saved
 

@@ -3,20 +3,20 @@
 from collections.abc import Iterator
 from typing import Any
 
+from datavet.db.column_stats import tally
+from datavet.db.frame import Column
+from datavet.db.names import unused
+from datavet.db.sql import literal
 from datavet.meaning.infer import FEW_LABELS
-from datavet.meaning.records import PartsFormat
 from datavet.readiness.findings import Finding
-from datavet.readiness.recipe import run_steps
 from datavet.readiness.rules.examination import Examined
-from datavet.readiness.steps import AnyStep, DropColumns, EncodeItems, Extract
-from datavet.readiness.steps.base import slug
-from datavet.tables.db.column_stats import tally
-from datavet.tables.db.frame import Column
-from datavet.tables.db.sql import literal
-from datavet.tables.names import unused
-from datavet.tables.parsing.lists import items_sql
+from datavet.recipes.recipe import run_steps
+from datavet.recipes.steps import AnyStep, DropColumns, EncodeItems, Extract
+from datavet.recipes.steps.base import slug
 from datavet.text.formatting import counted, listed
 from datavet.text.translation import _
+from datavet.values.compounds.format import PartsFormat
+from datavet.values.compounds.items import items_sql
 
 
 def compound_values(column: Examined) -> Iterator[Finding]:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from datavet.readiness.findings import Finding
 from datavet.readiness.rules.cells.numbers import reading_claim, unreadable
 from datavet.readiness.rules.examination import Examined
-from datavet.readiness.steps import DatesFromText, ParseDates
+from datavet.recipes.steps import DatesFromText, ParseDates
 from datavet.text.formatting import counted
 from datavet.text.translation import _
 

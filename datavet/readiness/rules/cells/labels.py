@@ -2,18 +2,18 @@
 
 from collections.abc import Iterator, Sequence
 
+from datavet.db.column_stats import tally
+from datavet.db.frame import as_text
+from datavet.db.sql import literals
 from datavet.meaning.corrections import in_type_of
-from datavet.meaning.labels.groups import MOST_COMPARED, foldable_labels
-from datavet.meaning.records import Claim
 from datavet.readiness.findings import Finding, by_share
 from datavet.readiness.rules.examination import Examined
-from datavet.readiness.steps import AnyStep, MapValues, MergeSpellings, MoveSuffix
-from datavet.readiness.steps.labels import last_word_sql, without_last_word_sql
-from datavet.tables.db.column_stats import tally
-from datavet.tables.db.frame import as_text
-from datavet.tables.db.sql import literals
+from datavet.recipes.steps import AnyStep, MapValues, MergeSpellings, MoveSuffix
+from datavet.recipes.steps.labels import last_word_sql, without_last_word_sql
 from datavet.text.formatting import counted
 from datavet.text.translation import _
+from datavet.values.claims import Claim
+from datavet.values.labels.groups import MOST_COMPARED, foldable_labels
 
 NOTABLE_SHARE = 0.01
 FEWEST_SPILLED = 3

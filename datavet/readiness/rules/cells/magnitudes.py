@@ -5,14 +5,14 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from datavet.meaning.column import ColumnView
+from datavet.db.column_stats import Distribution, Mask, tally
+from datavet.db.column_view import ColumnView
+from datavet.db.sql import literal
 from datavet.meaning.records import NUMBER_KINDS, Measure
 from datavet.readiness.findings import Finding, Severity
 from datavet.readiness.rules.examination import Examined
-from datavet.readiness.steps import Clip, CodesToNull, Rescale
+from datavet.recipes.steps import Clip, CodesToNull, Rescale
 from datavet.records import Scalar
-from datavet.tables.db.column_stats import Distribution, Mask, tally
-from datavet.tables.db.sql import literal
 from datavet.text.formatting import counted, figure, listed
 from datavet.text.translation import N_, _
 

@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator
 
+from datavet.db.column_stats import tally
 from datavet.meaning.corrections import is_among
 from datavet.readiness.findings import Finding, by_share
-from datavet.readiness.planning.suggestions import default_step
 from datavet.readiness.rules.examination import Examined
-from datavet.readiness.steps import CodesToNull
-from datavet.tables.db.column_stats import tally
+from datavet.recipes.features import default_step
+from datavet.recipes.steps import CodesToNull
 from datavet.text.formatting import figure, listed
 from datavet.text.translation import _
 

@@ -3,18 +3,19 @@
 from collections.abc import Iterator
 from typing import Any
 
-from datavet.meaning.numbers import FEWEST_BESIDE_A_PHRASE, MOSTLY
-from datavet.meaning.records import Claim, NumberFormat
+from datavet.db.column_stats import tally
+from datavet.db.sql import matches
 from datavet.readiness.findings import Finding, by_share
-from datavet.readiness.recipe import run_steps
 from datavet.readiness.rules.examination import Examined
-from datavet.readiness.steps import AnyStep, NumbersFromText, ParseNumbers, ParseSums, ReplaceText, SumsFromText
+from datavet.recipes.recipe import run_steps
+from datavet.recipes.steps import AnyStep, NumbersFromText, ParseNumbers, ParseSums, ReplaceText, SumsFromText
 from datavet.records import Scalar
-from datavet.tables.db.column_stats import tally
-from datavet.tables.db.sql import matches
-from datavet.tables.parsing.numbers import PLAIN
 from datavet.text.formatting import counted, listed, numeral
 from datavet.text.translation import _
+from datavet.values.claims import Claim
+from datavet.values.numbers.format import NumberFormat
+from datavet.values.numbers.grammar import PLAIN
+from datavet.values.numbers.infer import FEWEST_BESIDE_A_PHRASE, MOSTLY
 
 HARMFUL_SHARE = 0.01
 

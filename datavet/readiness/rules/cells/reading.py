@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 from functools import partial
 
+from datavet.db.types import NUMERIC, TEMPORAL
 from datavet.meaning.records import LABEL_KINDS
 from datavet.readiness.findings import USER, Finding, by_share
 from datavet.readiness.rules.examination import Examined
-from datavet.tables.formats import NUMERIC, TEMPORAL
 from datavet.tables.layout.grid import lines_named
 from datavet.tables.parsing.inference import ORDER_NAMES
 from datavet.tables.profile import ColumnProfile

@@ -1,13 +1,13 @@
 """Offering the cells that break a dependency, with the value that the other rows vote for."""
 
+from datavet.db.column_stats import tally
+from datavet.db.frame import Column, Frame, as_text
 from datavet.readiness.findings import Finding, by_share
-from datavet.readiness.planning.changes import measure
 from datavet.readiness.rules.dependencies.search import Dependency, find_dependencies
 from datavet.readiness.rules.examination import Examination
-from datavet.readiness.steps import FollowDependency
-from datavet.readiness.steps.base import NO_GOAL
-from datavet.tables.db.column_stats import tally
-from datavet.tables.db.frame import Column, Frame, as_text
+from datavet.recipes.changes import measure
+from datavet.recipes.steps import FollowDependency
+from datavet.recipes.steps.base import NO_GOAL
 from datavet.text.formatting import counted, percent
 from datavet.text.translation import _
 

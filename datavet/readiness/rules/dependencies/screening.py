@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from datavet.tables.db.frame import Frame
-from datavet.tables.names import LINE
+from datavet.db.frame import Frame
+from datavet.db.names import LINE
 
 SAMPLE_ROWS = 10_000
 SAMPLE_CELLS = 2_000_000

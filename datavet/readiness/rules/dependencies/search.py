@@ -4,11 +4,11 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from datavet.meaning.column import ColumnView
+from datavet.db.column_view import ColumnView
+from datavet.db.frame import Frame
 from datavet.readiness.rules.dependencies.screening import candidates
 from datavet.readiness.rules.dependencies.votes import FEWEST_KEYS, Votes, count_votes
-from datavet.readiness.steps.dependencies import MOST_DETERMINANTS, MOST_KEYS
-from datavet.tables.db.frame import Frame
+from datavet.recipes.steps.dependencies import MOST_DETERMINANTS, MOST_KEYS
 
 MOST_KEY_COLUMNS = 100
 MOST_DEPENDENT_COLUMNS = 400

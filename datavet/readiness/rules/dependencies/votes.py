@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 from rapidfuzz.distance import Indel
 
-from datavet.readiness.steps.dependencies import CLEAR_LEAD, FEWEST_VOTES
-from datavet.tables.db.frame import Frame, as_text
-from datavet.tables.formats import NUMERIC
-from datavet.tables.names import LINE
+from datavet.db.frame import Frame, as_text
+from datavet.db.names import LINE
+from datavet.db.types import NUMERIC
+from datavet.recipes.steps.dependencies import CLEAR_LEAD, FEWEST_VOTES
 
 FEWEST_KEYS = 4
 FEWEST_CONFIRMATIONS = 10

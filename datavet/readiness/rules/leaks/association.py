@@ -8,10 +8,10 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from datavet.readiness.steps import Goal
-from datavet.tables.db.frame import UNIT, Frame
-from datavet.tables.formats import NUMERIC
-from datavet.tables.names import LINE
+from datavet.db.frame import UNIT, Frame
+from datavet.db.names import LINE
+from datavet.db.types import NUMERIC
+from datavet.recipes.steps import Goal
 from datavet.text.formatting import figure, numeral, shown
 from datavet.text.translation import _
 

@@ -6,6 +6,8 @@ features until someone refuses that.
 
 from collections.abc import Iterator, Mapping, Sequence
 
+from datavet.db.names import LINE
+from datavet.db.types import CALENDAR
 from datavet.meaning.roles import is_named_as_its_date
 from datavet.readiness.findings import Finding
 from datavet.readiness.rules.examination import Examination, Examined
@@ -20,9 +22,7 @@ from datavet.readiness.rules.leaks.one_column import (
     timing_of,
     training_rows,
 )
-from datavet.readiness.steps import DropColumns, Goal
-from datavet.tables.formats import CALENDAR
-from datavet.tables.names import LINE
+from datavet.recipes.steps import DropColumns, Goal
 from datavet.text.formatting import listed, numeral
 from datavet.text.translation import _
 

@@ -5,11 +5,11 @@ from itertools import combinations
 
 import numpy as np
 
+from datavet.db.types import CALENDAR, NUMERIC
 from datavet.readiness.rules.examination import Examined
 from datavet.readiness.rules.leaks.association import Numbers, TrainingSample, correlation, ranks
 from datavet.readiness.rules.leaks.one_column import FEWEST_ROWS_FOR_A_THRESHOLD, Leak, timing_of, training_rows
-from datavet.readiness.steps.target_means import LARGEST
-from datavet.tables.formats import CALENDAR, NUMERIC
+from datavet.recipes.steps.target_means import LARGEST
 from datavet.text.translation import _
 
 MOST_CANDIDATES = 40

@@ -1,0 +1,1 @@
+"""A private DuckDB database, and tables as SQL expressions over it."""

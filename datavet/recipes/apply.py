@@ -1,0 +1,200 @@
+"""Preparing a later file with a recipe, and checking it against the suite."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from datavet.db.column_stats import tally
+from datavet.db.database import Database, database
+from datavet.db.export import write_csv, write_parquet
+from datavet.db.frame import Frame
+from datavet.errors import DatavetError, InputError
+from datavet.recipes.changes import measure
+from datavet.recipes.later import NewTable, match_columns, type_like
+from datavet.recipes.recipe import Recipe, read_recipe, run_steps
+from datavet.recipes.steps import FollowDependency, ParseDates, ParseNumbers
+from datavet.recipes.suite.expectations import Expectation, most_tolerated
+from datavet.recipes.suite.gx_worker import warm_up
+from datavet.recipes.suite.run_suite import Check, Validation, run_expectations
+from datavet.recipes.suite.suite_file import read_suite
+from datavet.records import Record
+from datavet.storage.blobs import Blob, store
+from datavet.system.progress import part
+from datavet.tables.cells import Cells
+from datavet.tables.layout.grid import lines_named
+from datavet.tables.options import ReadOptions
+from datavet.tables.stored import Input, store_query
+from datavet.text.formatting import counted, examples
+from datavet.text.translation import _
+
+Suffix = Literal[".parquet", ".csv"]
+SAMPLED_ROWS = 5_000
+
+
+class Replayed(Record):
+    file: Blob
+    rows: int
+    notes: tuple[str, ...]
+    validation: Validation
+    sample: Blob | None = None
+    """Some rows in their clean form, to set beside those of the run."""
+
+
+class ExpectationsBroken(DatavetError):
+    def __init__(self, replayed: Replayed) -> None:
+        super().__init__(replayed)
+        self.replayed = replayed
+
+    def __str__(self) -> str:
+        columns = dict.fromkeys(check.column for check in self.replayed.validation.failed)
+        return _(
+            "The output was written, but the file breaks the expectations for {names}.", names=examples(columns, 50)
+        )
+
+
+def output_suffix(out: Path) -> Suffix:
+    if out.suffix.lower() not in (".parquet", ".csv"):
+        raise InputError(_("--out must end in .parquet or .csv, and {name} does not.", name=repr(out.name)))
+    return ".csv" if out.suffix.lower() == ".csv" else ".parquet"
+
+
+def recipe_files(readiness_dir: Path) -> tuple[Path, Path]:
+    folder = readiness_dir.parent if readiness_dir.is_file() else readiness_dir
+    recipe, suite = folder / "recipe.json", folder / "suite.json"
+    read_recipe(recipe)
+    read_suite(suite)
+    return recipe, suite
+
+
+def reading_options(recipe: Recipe, options: ReadOptions) -> ReadOptions:
+    """The options for a later file, which has no header if the recipe's file had none."""
+    is_headless = options.header_line is None and not recipe.dialect.has_header
+    return options.model_copy(update={"header_line": 0}) if is_headless else options
+
+
+def check_inputs(recipe: Recipe, cells: Cells, file_name: str) -> None:
+    """Raise `InputError` unless every row of these cells can be prepared with the recipe."""
+    check_every_row_was_read(cells, file_name)
+    match_columns(recipe, cells)
+
+
+def check_every_row_was_read(cells: Cells, file_name: str) -> None:
+    if cells.ragged_lines:
+        raise InputError(
+            _(
+                "{file_name} has more cells than its header on {ragged_lines}, so not every row can be "
+                "prepared. Quote the cells that hold the separator.",
+                file_name=file_name,
+                ragged_lines=lines_named(cells.ragged_lines),
+            )
+        )
+    if cells.next_table:
+        raise InputError(
+            _(
+                "Another table seems to start on line {next_table} of {file_name}, so not every row can be "
+                "prepared. Remove it, or if its rows are data, the empty line above them.",
+                next_table=cells.next_table,
+                file_name=file_name,
+            )
+        )
+
+
+@dataclass(frozen=True)
+class LaterTable:
+    """Every row of a later table, taken through a recipe."""
+
+    clean: Frame
+    output: Frame
+    checks: list[Check]
+    notes: tuple[str, ...]
+    extra: tuple[str, ...]
+
+
+def later_table(
+    db: Database, recipe: Recipe, suite: Sequence[Expectation], source: Input, options: ReadOptions
+) -> LaterTable:
+    warm_up()
+    check_inputs(recipe, source.text.cells, source.name)
+    with part(1, 2):
+        table, steps = type_like(db, recipe, source.text.open(db), options), recipe.row_keeping_steps()
+    target = [name for name in [recipe.target] if name and name in table.present]
+    checks = list(_reading_checks(recipe, table))
+    clean, needed = table.frame, (*recipe.required, recipe.target)
+    for step in steps:
+        is_parsing = isinstance(step, ParseNumbers | ParseDates)
+        if is_parsing and (name := step.inputs()[0]) in clean.columns and clean.columns[name].origin in needed:
+            checks.append(_parsing_check(clean, step.apply(clean), name, recipe.unparsed.get(name, 0)))
+        if isinstance(step, FollowDependency):
+            checks.append(_vote_check(clean, step.apply(clean), step.column, recipe.overruled.get(step.column, 0)))
+        clean = step.apply(clean) if step.repairs else clean
+    clean = clean.stored()
+    due = [each for each in suite if target or each["kwargs"]["column"] != recipe.target]
+    with part(2, 2):
+        checks += run_expectations(clean, due)
+    output = run_steps(clean, (each for each in steps if not each.repairs)).only([*recipe.features, *target])
+    return LaterTable(clean, output, checks, table.profile.notes, table.extra)
+
+
+def replay(recipe_file: Path, suite_file: Path, source: Input, options: ReadOptions, suffix: Suffix) -> Replayed:
+    with database() as db:
+        later = later_table(db, read_recipe(recipe_file), read_suite(suite_file), source, options)
+        write = write_csv if suffix == ".csv" else write_parquet
+        ignored = _("Ignored columns that the recipe does not know: {examples}.", examples=examples(later.extra, 10))
+        return Replayed(
+            file=store(suffix, lambda out: write(db, later.output.query(), out)),
+            rows=later.clean.size,
+            notes=(*later.notes, *[ignored] * bool(later.extra)),
+            validation=Validation(rows=later.clean.size, checks=tuple(later.checks)),
+            sample=store_query(db, later.clean.sample(SAMPLED_ROWS).query()),
+        )
+
+
+def _reading_checks(recipe: Recipe, table: NewTable) -> Iterator[Check]:
+    needed = {name.casefold() for name in (*recipe.required, recipe.target) if name}
+    for column in table.profile.columns:
+        if column.type != "text" and column.name.casefold() in needed:
+            count = column.unreadable.cells
+            yield Check(
+                column=column.name,
+                check="parses",
+                success=not count,
+                rows=table.profile.rows,
+                unexpected=count,
+                message=_(
+                    "{cells} no longer parse as {type}, and were taken as missing.",
+                    cells=counted(count, "cell"),
+                    type=column.type,
+                ),
+                examples=column.unreadable.examples,
+            )
+
+
+def _parsing_check(before: Frame, after: Frame, name: str, usual_share: float) -> Check:
+    old, new = before.columns[name], after.columns[name]
+    lost = measure(before, after, (name,)).turned_null
+    rows = before.count(f"{old} IS NOT NULL", old)
+    return Check(
+        column=name,
+        check="parses",
+        success=lost <= most_tolerated(rows, min(1, 2 * usual_share + 0.002)),
+        rows=rows,
+        unexpected=lost,
+        message=_("{cells} no longer parse, and were taken as missing.", cells=counted(lost, "cell")),
+        examples=tally(before, old, f"{old} IS NOT NULL AND {new} IS NULL", new)[1] if lost else (),
+    )
+
+
+def _vote_check(before: Frame, after: Frame, name: str, usual_share: float) -> Check:
+    """The repair would hide a true change, such as a new price list, from every other check."""
+    old, new = before.columns[name], after.columns[name]
+    count, cells = tally(before, old, f"{old} <> {new}", new)
+    return Check(
+        column=name,
+        check="dependency",
+        success=count <= most_tolerated(before.size, min(1, 2 * usual_share + 0.002)),
+        rows=before.size,
+        unexpected=count,
+        message=_("The training rows' vote replaced {cells}.", cells=counted(count, "cell")),
+        examples=cells,
+    )

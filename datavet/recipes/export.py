@@ -1,0 +1,137 @@
+"""A recipe's repairs as one DuckDB SELECT, which needs nothing of datavet."""
+
+import re
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
+from itertools import takewhile
+from typing import NamedTuple
+
+from datavet.db.database import Database, database
+from datavet.db.frame import COPY, Column, Frame, computed
+from datavet.db.names import LINE
+from datavet.db.sql import TEMPLATE_TAG, for_people, literals, quoted, trimmed
+from datavet.db.types import SQL_TYPES, ColumnType
+from datavet.recipes.recipe import Recipe
+from datavet.recipes.steps import AnyStep, DropRows
+from datavet.values.formats import ColumnFormat, typed_sql
+from datavet.version import __version__
+
+OPENING = f"""-- The repairs of a datavet {__version__} run, for DuckDB. It gives the rows of the clean table.
+-- It reads a table or view named raw, whose columns are the file's, as text."""
+
+
+class Stage(NamedTuple):
+    name: str
+    comment: str
+    columns: str
+    condition: str = ""
+
+
+@dataclass(frozen=True)
+class _Unstored(Frame):
+    """A frame that has no rows, and so computes nothing ahead."""
+
+    def has_only_ascii_letters(self, text: Column) -> bool:
+        """The files that the SQL will read may have any."""
+        return False
+
+    def parsed(self, text: Column, parse: Callable[[str], str], kind: ColumnType) -> Column:
+        return computed(parse(str(text)), kind, text)
+
+
+def export_sql(recipe: Recipe) -> str:
+    """Return the SELECT, with a commented stage for each repair."""
+    with database() as db, for_people():
+        draft = _Writer(db, recipe, set()).select()
+        return _Writer(db, recipe, set(re.findall(r"lambda (\w+)", draft))).select()
+
+
+class _Writer:
+    def __init__(self, db: Database, recipe: Recipe, parameters: set[str]) -> None:
+        """A column that is named as one of the lambdas' `parameters` gets another name until the end."""
+        self.db, self.recipe, self.parameters = db, recipe, parameters
+        self.steps = [step for step in recipe.steps if step.repairs]
+        self.drops_copies = any(isinstance(step, DropRows) and step.column is None for step in self.steps)
+        self.columns = {name: Column(self._inner(name), each.type, name) for name, each in recipe.columns.items()}
+
+    def select(self) -> str:
+        parts, earlier = [], "raw"
+        for stage in [*self._reading(), *self._repairs()]:
+            where = f"\n    WHERE {stage.condition}" if stage.condition else ""
+            comment = TEMPLATE_TAG.sub("{ ", " ".join(stage.comment.split()))
+            parts.append(f"-- {comment}\n{stage.name} AS (\n    SELECT {stage.columns}\n    FROM {earlier}{where}\n)")
+            earlier = stage.name
+        names = (self._inner(name) + f" AS {quoted(name)}" * (name.lower() in self.parameters) for name in self.columns)
+        last = "SELECT\n    " + ",\n    ".join(names) + f"\nFROM {earlier}" + f"\nORDER BY {LINE}" * self.drops_copies
+        return f"{OPENING}\nWITH\n\n" + ",\n\n".join(parts) + f"\n\n{last}\n"
+
+    def _inner(self, name: str) -> str:
+        return quoted(f"{name} (column)" if name.lower() in self.parameters else name)
+
+    def _reading(self) -> Iterator[Stage]:
+        recipe, cells = self.recipe, {}
+        for name, form in recipe.columns.items():
+            cell = f"#{recipe.layout.positions[name]}" if name in recipe.layout.positions else f"raw.{quoted(name)}"
+            cells[self._inner(name)] = cell if form.keeps_spaces else trimmed(cell)
+        numbers = {LINE: "row_number() OVER ()"} if self.drops_copies else {}
+        yield Stage("trimmed", "Outer spaces are trimmed.", _named(cells | numbers))
+        if recipe.dialect.separator or recipe.dialect.sheet:
+            filled = f"list_filter([{', '.join(cells)}], lambda filled: trim(filled) <> '')"
+            is_data = f"array_to_string({filled}, ' ') NOT IN ({literals(['', *recipe.layout.not_data])})"
+            yield Stage("data_rows", "Empty rows are left out, and any totals or remarks of this file.", "*", is_data)
+        typed = {
+            self._inner(name): _typed(self._inner(name), each, name in recipe.plain)
+            for name, each in recipe.columns.items()
+        }
+        yield Stage("typed", "Each column gets its type. A cell that does not fit it is null.", _changing(typed, {}))
+
+    def _repairs(self) -> Iterator[Stage]:
+        # Rows are compared as the split compared them: after the target's repairs, and before any other.
+        of_the_target = len(list(takewhile(lambda step: step.inputs() == (self.recipe.target,), self.steps)))
+        for at, step in enumerate(self.steps):
+            if self.drops_copies and at == of_the_target:
+                is_a_copy = (
+                    f"row_number() OVER (PARTITION BY {', '.join(map(self._inner, self.columns))} ORDER BY {LINE}) > 1"
+                )
+                yield Stage(
+                    "compared", "A row that repeats an earlier one is marked.", _changing({}, {COPY.alias: is_a_copy})
+                )
+            yield self._repair(step, at + 1)
+
+    def _repair(self, step: AnyStep, number: int) -> Stage:
+        before = self.columns
+        after = step.apply(_Unstored(self.db, "", 0, before))
+        replaced, added, known = dict[str, str](), dict[str, str](), set(map(str.lower, before))
+        for name, column in after.columns.items():
+            if column is not before.get(name):
+                keeps_type = name in before and before[name].type == column.type
+                sql = _inlined(column) if keeps_type else f"CAST({_inlined(column)} AS {SQL_TYPES[column.type]})"
+                (replaced if name.lower() in known else added)[self._inner(name)] = sql
+        self.columns = {name: Column(self._inner(name), each.type, each.origin) for name, each in after.columns.items()}
+        comment = f"{', '.join(step.inputs())}: {step.describe()}" if step.inputs() else step.describe()
+        return Stage(
+            f"{step.op}_{number}", comment, _changing(replaced, added), " AND ".join(map(_inlined, after.filters))
+        )
+
+
+def _typed(cell: str, form: ColumnFormat, is_plain: bool) -> str:
+    if is_plain and form.type == "integer":
+        # A cast would round a fraction.
+        return f"CASE WHEN {cell} NOT LIKE '%.%' THEN try_cast({cell} AS BIGINT) END"
+    return typed_sql(cell, form.model_copy(update={"plain": is_plain}))
+
+
+def _inlined(column: Column) -> str:
+    sql = column.sql or column.alias
+    for each in column.inputs:
+        sql = sql.replace(each.alias, f"({_inlined(each)})") if each.sql else sql
+    return sql
+
+
+def _changing(replaced: Mapping[str, str], added: Mapping[str, str]) -> str:
+    every = f"* REPLACE ({_named(replaced)}\n    )" if replaced else "*"
+    return f"{every},{_named(added)}" if added else every
+
+
+def _named(values: Mapping[str, str]) -> str:
+    return ",".join(f"\n        {sql} AS {name}" for name, sql in values.items())

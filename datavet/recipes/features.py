@@ -1,0 +1,54 @@
+"""The steps that make any column a numeric feature without nulls."""
+
+from collections.abc import Iterable
+
+from datavet.db.frame import Column, Frame
+from datavet.db.types import NUMERIC, TEMPORAL
+from datavet.meaning.records import LABEL_KINDS, Meaning
+from datavet.recipes.steps import AnyStep, DropColumns, Encode, ExpandDates, Goal, Impute
+
+
+def default_step(name: str, column: Column, meaning: Meaning | None = None, signed_names: bool = True) -> AnyStep:
+    """The next step towards numbers without nulls."""
+    if column.type == "text" or (column.type in NUMERIC and holds_labels(meaning)):
+        return Encode(column=name, signed_names=signed_names)
+    return ExpandDates(column=name) if column.type in TEMPORAL else Impute(column=name)
+
+
+def holds_labels(meaning: Meaning | None) -> bool:
+    """Whether a column's numbers are labels. A row counter that is used all the same is a number."""
+    return meaning is not None and meaning.kind.value in LABEL_KINDS and meaning.role.value != "identifier"
+
+
+def remaining_steps(
+    frame: Frame, target: str | None, meanings: Iterable[Meaning] = (), signed_names: bool = True
+) -> list[AnyStep]:
+    """The next default step for each column that is not yet a feature."""
+    known = {each.column: each for each in meanings}
+    return [
+        default_step(name, column, known.get(name) if column.origin == name else None, signed_names)
+        for name, column in frame.columns.items()
+        if name != target and not (column.never_null and column.type in NUMERIC)
+    ]
+
+
+def refit(frame: Frame, steps: Iterable[AnyStep], goal: Goal) -> tuple[Frame, list[AnyStep]]:
+    """The features of other rows, and the steps fitted afresh on them. Whatever the steps leave gets a default one."""
+    fitted = []
+
+    def run(step: AnyStep) -> None:
+        nonlocal frame
+        step = step.fit(frame.training(), goal)
+        frame = step.apply(frame)
+        fitted.append(step)
+
+    for step in steps:
+        if isinstance(step, DropColumns):
+            step = step.model_copy(update={"columns": tuple(name for name in step.columns if name in frame.columns)})
+        # These rows may lack a label, or a gap, whose column a later step names.
+        if all(name in frame.columns for name in step.inputs()):
+            run(step)
+    while remaining := remaining_steps(frame, goal.target):
+        for step in remaining:
+            run(step)
+    return frame, fitted

@@ -1,0 +1,68 @@
+"""Reading a later table as the recipe's own was read."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+
+from datavet.db.database import Database
+from datavet.db.frame import Column, Frame, as_text, computed, frame_of
+from datavet.db.names import match_name
+from datavet.db.types import SQL_TYPES
+from datavet.errors import InputError, nearest
+from datavet.recipes.recipe import Recipe
+from datavet.tables.cells import Cells
+from datavet.tables.options import ReadOptions
+from datavet.tables.profile import Profile, profile_cells, typed_query
+from datavet.text.formatting import examples
+from datavet.text.translation import _
+
+
+@dataclass(frozen=True)
+class NewTable:
+    """A later file, typed as the recipe's file was. Columns that it lacks are all null."""
+
+    frame: Frame
+    profile: Profile
+    present: frozenset[str]
+    extra: tuple[str, ...]
+
+
+def match_columns(recipe: Recipe, cells: Cells) -> dict[str, str]:
+    """For each of the recipe's columns that the file has, the file's name for it."""
+    names = dict.fromkeys(cells.naming(recipe.columns).names)
+    matched = {name: found for name in recipe.columns if (found := match_name(name, names))}
+    if missing := [name for name in recipe.required if name not in matched]:
+        near = nearest(missing[0], [name for name in names if name not in matched.values()])
+        hint = (
+            _("Did you mean {near}?", near=repr(near))
+            if near
+            else _("It has {names}.", names=examples(cells.names, 10))
+        )
+        raise InputError(
+            _("The recipe needs {names}, which this table lacks. {hint}", names=examples(missing, 10), hint=hint)
+        )
+    return matched
+
+
+def type_like(db: Database, recipe: Recipe, cells: Cells, options: ReadOptions, infer: Iterable[str] = ()) -> NewTable:
+    cells = cells.naming(recipe.columns)
+    matched = match_columns(recipe, cells)
+    recorded = {theirs: recipe.columns[ours] for ours, theirs in matched.items() if ours not in infer}
+    profile = profile_cells(db, cells, options, only=set(matched.values()), recorded=recorded)
+    db.run(f"CREATE TABLE typed AS {typed_query(db, cells, profile)}")
+    frame = frame_of(db, "typed")
+
+    def column(name: str) -> Column:
+        kind = recipe.columns[name].type
+        if name not in matched:
+            return replace(computed(f"NULL::{SQL_TYPES[kind]}", kind), origin=name)
+        found = replace(frame.columns[matched[name]], origin=name)
+        if kind == "text" and found.type == "text" and matched[name] in cells.native:
+            return as_text(replace(found, type="float"))
+        return found
+
+    return NewTable(
+        frame=replace(frame, columns={name: column(name) for name in recipe.columns}),
+        profile=profile,
+        present=frozenset(matched),
+        extra=tuple(name for name in cells.names if name not in matched.values()),
+    )

@@ -1,0 +1,71 @@
+"""A recipe: how a file was read and the fitted steps, which prepare any later file the same way."""
+
+from collections.abc import Iterable
+from os import PathLike
+from pathlib import Path
+
+from pydantic import ValidationError
+
+from datavet.db.frame import Frame
+from datavet.errors import InputError
+from datavet.recipes.steps import AnyStep, DropRows, Goal, Task
+from datavet.recipes.steps.base import NO_GOAL
+from datavet.records import Record, problems
+from datavet.storage.files import read_json
+from datavet.tables.cells import Dialect, Layout
+from datavet.text.translation import _
+from datavet.values.formats import ColumnFormat
+
+
+class Recipe(Record):
+    target: str | None
+    task: Task | None
+    decided_by: str
+    dialect: Dialect
+    columns: dict[str, ColumnFormat]
+    required: tuple[str, ...]
+    """The file's columns that the features need. Leaks and identifiers may be absent from later files."""
+    steps: tuple[AnyStep, ...]
+    features: tuple[str, ...]
+    """What a later file becomes. With no target, these are the columns of the clean table."""
+    unparsed: dict[str, float] = {}
+    """For each column that a step parses, the share of its values that could not be parsed."""
+    overruled: dict[str, float] = {}
+    """For each column that follows a dependency, the share of its values that the vote replaced."""
+    layout: Layout = Layout()
+    plain: tuple[str, ...] = ()
+    """The columns whose numbers and dates needed no parsing. This and `layout` serve only the export to SQL."""
+
+    @property
+    def goal(self) -> Goal:
+        return Goal(self.target, self.task) if self.target and self.task else NO_GOAL
+
+    def row_keeping_steps(self) -> list[AnyStep]:
+        return [step for step in self.steps if not isinstance(step, DropRows)]
+
+
+def read_recipe(path: str | PathLike[str]) -> Recipe:
+    file = Path(path)
+    if file.is_dir():
+        file /= "recipe.json"
+    if not file.is_file():
+        raise InputError(_("There is no {file}. Name the folder that `datavet readiness` wrote.", file=file))
+    try:
+        recipe = Recipe.model_validate(read_json(file))
+    except ValidationError as error:
+        raise InputError(_("{file} is not a valid recipe: {error}.", file=file, error=problems(error))) from None
+    if unfitted := [step.op for step in recipe.steps if getattr(step, "fitted", True) is None]:
+        raise InputError(
+            _(
+                "{file} is not a valid recipe: its {unfitted} step has no fitted values.",
+                file=file,
+                unfitted=unfitted[0],
+            )
+        )
+    return recipe
+
+
+def run_steps(frame: Frame, steps: Iterable[AnyStep]) -> Frame:
+    for step in steps:
+        frame = step.apply(frame)
+    return frame

@@ -1,0 +1,120 @@
+"""What labels and words say about the target, learned so that no row sees its own target."""
+
+import math
+from collections.abc import Mapping
+
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import Field
+
+from datavet.db.frame import UNIT, Column, Frame, computed
+from datavet.db.names import LINE
+from datavet.db.sql import literal, position_in
+from datavet.recipes.steps.base import Goal, slug
+from datavet.records import Record
+
+FOLDS = 5
+MOST_CLASSES = 10
+MOST_WORDS = 50
+WORD_SAMPLE_ROWS = 50_000
+LARGEST = 1e100
+"""Sums of squares of larger numbers may overflow."""
+Numbers = NDArray[np.float64]
+
+
+class TargetMeans(Record):
+    name: str
+    prior: float
+    values: tuple[float, ...]
+    out_of_fold: tuple[tuple[float, ...], ...] = Field(default=(), exclude=True)
+    """For the training rows only, so never stored: the values without each fold's own rows."""
+    informative: bool = Field(default=True, exclude=True)
+
+
+def outcomes(train: Frame, goal: Goal) -> dict[str, Column]:
+    """The target as numbers: itself, or a 0/1 column for each class that needs one."""
+    if not goal.target:
+        return {}
+    target = train.column(goal.target)
+    if goal.task == "regression":
+        return {
+            "mean_target": computed(
+                f"if(abs({target}::DOUBLE) > {LARGEST}, sign({target}) * {LARGEST}, {target}::DOUBLE)", "float", target
+            )
+        }
+    found = train.summary(
+        f"""SELECT {target}::VARCHAR FROM {train.rows(target)} WHERE {target} IS NOT NULL
+        GROUP BY 1 ORDER BY count(*) DESC, 1 LIMIT {MOST_CLASSES}"""
+    )
+    classes = [label for (label,) in found]
+    return {
+        f"rate_{slug(label)}": computed(f"({target}::VARCHAR = {literal(label)})::DOUBLE", "float", target)
+        for label in (sorted(classes)[1:] if len(classes) == 2 else sorted(classes))
+    }
+
+
+def _moments(train: Frame, outcome: Column) -> tuple[float, float]:
+    """The mean and the variance."""
+    [(mean, variance)] = train.summary(f"SELECT favg({outcome}), var_pop({outcome}) FROM {train.rows(outcome)}")
+    return _rounded(mean or 0), _rounded(variance or 0)
+
+
+def _rounded(value: float) -> float:
+    """The value to nine digits. Parallel sums differ in their last bits from run to run."""
+    return float(f"{value:.9g}")
+
+
+def fit_target_means(train: Frame, text: Column, labels: list[str], wanted: Mapping[str, Column]) -> list[TargetMeans]:
+    if not labels:
+        return []
+    fitted = []
+    for name, outcome in wanted.items():
+        prior, variance = _moments(train, outcome)
+        counts, sums = np.zeros((2, FOLDS, len(labels)))
+        for fold, place, count, total in train.summary(
+            f"""SELECT hash({UNIT}) % {FOLDS}, {position_in(str(text), labels)} AS place, count({outcome}),
+                coalesce(fsum({outcome} - {literal(prior)}), 0)
+            FROM {train.rows(text, outcome, UNIT)} WHERE place IS NOT NULL GROUP BY 1, 2"""
+        ):
+            counts[fold, place - 1], sums[fold, place - 1] = count, total
+        n, total = counts.sum(axis=0), sums.sum(axis=0)
+        # Under no relation each term has mean 1. Their excess gives the variance between labels.
+        terms = total**2 / np.maximum(n, 1) / (variance or 1)
+        excess = terms.sum() - len(labels)
+        weight = float(np.clip(n.sum() / excess - 1, 1, 100)) if excess > 0 else 100.0
+        spread = max(math.sqrt(2 * len(labels)), float(terms.std()) * math.sqrt(len(labels)) / 2)
+        fitted.append(
+            TargetMeans(
+                name=name,
+                prior=prior,
+                values=_shrunk(n, total, prior, weight),
+                out_of_fold=tuple(_shrunk(n - counts[k], total - sums[k], prior, weight) for k in range(FOLDS)),
+                informative=bool(excess > 3 * spread),
+            )
+        )
+    return fitted
+
+
+def _shrunk(counts: Numbers, deviations: Numbers, prior: float, weight: float) -> tuple[float, ...]:
+    return tuple(map(_rounded, prior + np.where(counts > 1, deviations / (counts + weight), 0)))
+
+
+def words_sql(text: str) -> str:
+    return rf"regexp_extract_all(lower(left({text}, 2000)), '\p{{Han}}|\pL[\pL\pN]+|[0-9]+')"
+
+
+def telling_words(train: Frame, text: Column, wanted: Mapping[str, Column]) -> list[str]:
+    """Common words whose relation to the target is well beyond chance."""
+    sample = train.where(f"hash({LINE}) % {max(1, train.size // WORD_SAMPLE_ROWS)} = 0")
+    strength: dict[str, float] = {}
+    for outcome in wanted.values():
+        prior, variance = _moments(sample, outcome)
+        rows = sample.rows(text, outcome)
+        for word, z in sample.summary(
+            f"""SELECT word, round(abs(fsum(y)) / sqrt(sum(n) * {literal(variance or 1.0)}), 6) AS z
+            FROM (SELECT unnest(list_distinct({words_sql(str(text))})) AS word, n, y
+                  FROM (SELECT {text}, count(*) AS n, fsum({outcome} - {literal(prior)}) AS y FROM {rows} GROUP BY 1))
+            GROUP BY 1 HAVING sum(n) >= 20 AND count(*) >= 5 AND z > 4"""
+        ):
+            strength[word] = max(z, strength.get(word, 0))
+    return sorted(strength, key=lambda word: (-strength[word], word))[:MOST_WORDS]

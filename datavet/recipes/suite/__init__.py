@@ -1,0 +1,1 @@
+"""The expectations that a run learns, and their validation by Great Expectations."""

@@ -1,0 +1,141 @@
+"""The checks of a table, each with its result in words."""
+
+import math
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from datavet.db.frame import Frame
+from datavet.db.types import json_scalar
+from datavet.recipes.suite.counting import Total, totals
+from datavet.recipes.suite.expectations import Expectation, for_rows
+from datavet.records import Record, Scalar
+from datavet.text.formatting import counted, examples, figure, numeral, percent, shown
+from datavet.text.translation import _
+
+
+class Check(Record):
+    column: str
+    check: str
+    success: bool
+    rows: int
+    unexpected: int
+    message: str
+    examples: tuple[Scalar, ...] = ()
+    expectation: Expectation | None = None
+    """Absent from the checks that are made in SQL: parsing, and the features' completeness."""
+
+    def explained(self) -> str:
+        return self.message + (
+            " " + _("For example {examples}.", examples=examples(self.examples, 3)) if self.examples else ""
+        )
+
+
+class Validation(Record):
+    rows: int
+    checks: tuple[Check, ...]
+
+    @property
+    def failed(self) -> list[Check]:
+        return [check for check in self.checks if not check.success]
+
+    @property
+    def tolerated(self) -> list[Check]:
+        """Odd cells, too few to fail the file."""
+        failed = {check.column for check in self.failed}
+        return [check for check in self.checks if check.examples and check.column not in failed]
+
+    def content(self) -> dict[str, Any]:
+        """The content of `validation.json`."""
+        evaluated, failed = len(self.checks), len(self.failed)
+        return {
+            "success": not failed,
+            "rows": self.rows,
+            "statistics": {
+                "evaluated_expectations": evaluated,
+                "successful_expectations": evaluated - failed,
+                "unsuccessful_expectations": failed,
+            },
+            "failed_columns": list(dict.fromkeys(check.column for check in self.failed)),
+            "results": [check.model_dump(mode="json") for check in self.checks],
+        }
+
+
+def run_expectations(frame: Frame, expectations: Sequence[Expectation]) -> Iterator[Check]:
+    for expectation, total in zip(expectations, totals(frame, expectations), strict=True):
+        expectation = for_rows(expectation, total.rows)
+        kwargs = expectation["kwargs"]
+        check = expectation.get("meta", {}).get("check", "custom")
+        if (name := kwargs["column"]) not in frame.columns:
+            message = _("The suite expects this column, which the recipe's clean table does not have.")
+            yield Check(
+                column=name,
+                check="column",
+                success=False,
+                rows=0,
+                unexpected=0,
+                message=message,
+                expectation=expectation,
+            )
+            continue
+        success = total.unexpected <= _allowed(total.rows, kwargs.get("mostly", 1))
+        yield Check(
+            column=kwargs["column"],
+            check=check,
+            success=success,
+            rows=total.rows,
+            unexpected=total.unexpected,
+            message=_message(check, expectation, total),
+            examples=() if check not in ("range", "labels", "custom") else tuple(map(json_scalar, total.examples)),
+            expectation=expectation,
+        )
+
+
+def _allowed(rows: int, mostly: float) -> int:
+    """The most unexpected cells with which Great Expectations passes so many rows, by its own arithmetic."""
+    near = math.floor(rows * (1 - mostly))
+    return next((count for count in (near + 1, near, near - 1) if rows and (rows - count) / rows >= mostly), 0)
+
+
+def _message(check: str, expectation: Expectation, total: Total) -> str:
+    kwargs = expectation["kwargs"]
+    low, high = (
+        figure(kwargs[key]) if isinstance(kwargs.get(key), int | float) else "" for key in ("min_value", "max_value")
+    )
+    label = shown(next(iter(kwargs.get("value_set") or [None])))
+    what = {
+        "missing": _("are missing"),
+        "range": _("lie outside {low} to {high}", low=low, high=high),
+        "strays": _("lie outside the training range of {low} to {high}", low=low, high=high),
+        "earlier": _("are before {date}", date=str(kwargs.get("min_value"))[:10]),
+        "later": _("are after {date}", date=str(kwargs.get("max_value"))[:10]),
+        "higher": _("are above the training median of {high}", high=high),
+        "lower": _("are below the training median of {low}", low=low),
+        "labels": _("have a label not seen in training"),
+        "rarer": _("are not {label}", label=label),
+        "commoner": _("are {label}", label=label),
+    }.get(check, _("fail {expectation}", expectation=expectation["type"]))
+    allowed = _allowed(total.rows, kwargs.get("mostly", 1))
+    limit = _("at most {count} ({share}) allowed", count=numeral(allowed), share=percent(allowed, total.rows))
+    return _(
+        "{unexpected} of {cells} ({share}) {what}; {limit}.",
+        unexpected=numeral(total.unexpected),
+        cells=counted(total.rows, "cell"),
+        share=percent(total.unexpected, total.rows),
+        what=what,
+        limit=limit if allowed else _("none expected"),
+    )
+
+
+def check_features(frame: Frame, features: Sequence[str]) -> Iterator[Check]:
+    for start in range(0, len(features), 200):
+        columns = {name: frame.columns[name] for name in features[start : start + 200]}
+        bad = ", ".join(
+            f"count(*) - count({each})"
+            if each.type == "integer"
+            else f"count(*) - coalesce(count_if(isfinite({each})), 0)"
+            for each in columns.values()
+        )
+        rows, *counts = frame.db.row(f"SELECT count(*), {bad} FROM {frame.rows(*columns.values())}")
+        for name, count in zip(columns, counts, strict=True):
+            message = _("{values} of this feature are null or infinite; none expected.", values=counted(count, "value"))
+            yield Check(column=name, check="feature", success=not count, rows=rows, unexpected=count, message=message)

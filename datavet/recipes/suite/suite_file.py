@@ -1,0 +1,37 @@
+"""`suite.json`: writing it, reading it, and handing it to Great Expectations."""
+
+from collections.abc import Sequence
+from importlib.metadata import version
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+from datavet.errors import InputError
+from datavet.recipes.suite.expectations import Expectation
+from datavet.recipes.suite.gx_worker import great_expectations
+from datavet.storage.files import read_json
+from datavet.text.translation import _
+
+
+def suite_content(expectations: Sequence[Expectation]) -> dict[str, Any]:
+    """The content that `ExpectationSuite(**content)` opens. The saved file has `format` too."""
+    meta = {"great_expectations_version": version("great-expectations")}
+    return {"name": "readiness", "expectations": list(expectations), "meta": meta}
+
+
+def read_suite(path: Path) -> list[Expectation]:
+    expectations = read_json(path).get("expectations")
+    if not isinstance(expectations, list) or not all(
+        isinstance(each, dict) and "type" in each and "column" in each.get("kwargs", {}) for each in expectations
+    ):
+        raise InputError(
+            _("{path} is not a valid suite: each of its expectations needs a type and a column.", path=path)
+        )
+    return expectations
+
+
+def gx_suite(path: str | PathLike[str], context: Any) -> Any:
+    file = Path(path) / "suite.json" if Path(path).is_dir() else Path(path)
+    content = suite_content(read_suite(file)) | {"name": file.resolve().parent.name or "readiness"}
+    suite = great_expectations().ExpectationSuite(**content)
+    return suite if context is None else context.suites.add_or_update(suite)

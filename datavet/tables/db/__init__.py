@@ -1,1 +1,0 @@
-"""DuckDB: connections, safe SQL, lazy frames and column statistics."""

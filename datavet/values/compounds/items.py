@@ -1,0 +1,54 @@
+"""Lists in a cell, such as `R; SQL`, `['R', 'SQL']` and `1,3`."""
+
+import math
+import re
+from collections.abc import Collection
+
+from datavet.db.sql import literal
+
+SEPARATORS = (";", "|", ",", "\n", "/", " + ")
+_BRACKETS = r"^[\[{]|[\]}]$"
+_AROUND_AN_ITEM = " \t\r\n'\""
+MOST_CHANCE = 0.01
+
+
+def _item_pattern(separator: str) -> str:
+    """Return a pattern for one item. A separator inside its round brackets does not end it."""
+    return rf"(?:\([^()]*\)|[^\x{ord(separator):02x}])+" if separator.isascii() else f"[^{separator}]+"
+
+
+def items_in(cell: str, separator: str) -> list[str]:
+    """Return a cell's items in lower case."""
+    bare = re.sub(_BRACKETS, "", cell.lower())
+    pieces = re.findall(_item_pattern(separator), bare) if len(separator) == 1 else bare.split(separator)
+    items = (each.strip(_AROUND_AN_ITEM) for each in pieces)
+    return [each for each in items if each]
+
+
+def items_sql(text: str, separator: str) -> str:
+    """Return SQL for the list of a cell's items as they are written."""
+    bare = f"regexp_replace({text}, {literal(_BRACKETS)}, '', 'g')"
+    pieces = f"string_split({bare}, {literal(separator)})"
+    pieces = f"regexp_extract_all({bare}, {literal(_item_pattern(separator))})" if len(separator) == 1 else pieces
+    items = f"list_transform({pieces}, lambda piece: trim(piece, {literal(_AROUND_AN_ITEM)}))"
+    return f"list_filter({items}, lambda item: item <> '')"
+
+
+def are_ticked_numbers(cells: Collection[str]) -> bool:
+    """Return whether cells such as `1,3` list the numbers of boxes, and are no decimals.
+
+    `1,2,4` or `1, 3` proves it. So do pairs whose second numbers keep to the boxes, as decimals would not.
+    """
+    if not all(re.fullmatch("[0-9]{1,2}(, ?[0-9]{1,2})*", cell) for cell in cells):
+        return False
+    lists = [[int(each) for each in cell.split(",")] for cell in cells]
+    several = [each for each in lists if len(each) > 1]
+    if any(len(set(each)) < len(each) for each in several) or any(re.search(",0[0-9]", cell) for cell in cells):
+        return False
+    if sum(cell.count(",") > 1 or ", " in cell for cell in cells) >= max(1, len(several) / 20):
+        return len(several) > 1 and len(set(map(len, lists))) > 1
+    firsts, seconds = {each[0] for each in lists}, {each[1] for each in several}
+    if len(seconds) < 2 or len(seconds - firsts) > 1 or 0 in seconds:
+        return False
+    rise, last = all(each[0] < each[1] for each in several), max(firsts | seconds)
+    return math.prod(min(1, (last - (each[0] if rise else 1)) / 9) for each in several) < MOST_CHANCE

@@ -1,0 +1,7 @@
+"""The conventions on which the reading of a cell can depend."""
+
+from typing import Literal
+
+DecimalMark = Literal[".", ","]
+
+DateOrder = Literal["dmy", "mdy", "ymd"]

@@ -1,0 +1,127 @@
+"""Recognising labels that are spelled in more than one way."""
+
+import re
+import unicodedata
+from collections.abc import Callable, Iterable
+
+from datavet.db.column_view import ColumnView
+from datavet.db.names import word_set
+from datavet.db.sql import literals
+from datavet.values.claims import Claim, from_values
+from datavet.values.labels.keys import folded_sql, form_sql
+from datavet.values.labels.places import same_places
+from datavet.values.labels.slips import MOST_ABBREVIATED, Groups, same_meaning
+from datavet.values.labels.wording import same_wording
+
+MOST_COMPARED = 150
+MOST_MATCHED = 2_000
+SHORTEST_BRAND = 4
+TWO_LETTER_WORDS = word_set("no ok on up")
+GENOTYPE = re.compile(r"(?:(\w)\1)+")
+
+
+def same_labels(view: ColumnView) -> list[Claim[tuple[str, ...]]]:
+    """The groups of spellings that are one label, commonest spelling first.
+
+    Spacing, Unicode form and the case of words are proven to be no difference. Accents, punctuation, the case of
+    codes, wording, abbreviations and typos are guesses.
+    """
+    counts = view.counts.values
+
+    def ordered(spellings: list[str]) -> tuple[str, ...]:
+        """The commonest first. Of equals, the fullest, and one with capitals and small letters."""
+        return tuple(
+            sorted(
+                spellings,
+                key=lambda each: (-counts[each], -len(each.replace(" ", "")), each.isupper(), len(each), each),
+            )
+        )
+
+    forms = _groups(view, form_sql)
+    proven = [ordered(each) for each in forms.values() if len(each) > 1 and _differ_in_form(each)]
+    groups = _groups(view, folded_sql)
+    if _case_is_meaningful(groups):
+        groups = {}
+    elif len(groups) <= MOST_MATCHED:
+        firsts = {key: labels[0] for key, labels in groups.items()}
+        groups = _joined(groups, [*same_wording(firsts, _sizes(groups, counts)), *same_places(firsts)])
+        sizes = _sizes(groups, counts)
+        for variant, key in same_meaning(groups, sizes, already_messy=len(groups) < len(counts)).items():
+            groups[key] += groups.pop(variant)
+    settled = set(proven)
+    guessed = [group for each in groups.values() if len(each) > 1 and (group := ordered(each)) not in settled]
+    return [
+        *(from_values(each, proven=True) for each in proven),
+        *(from_values(each, proven=False) for each in guessed),
+    ]
+
+
+def widest(claims: list[Claim[tuple[str, ...]]]) -> list[tuple[str, ...]]:
+    """The groups of these claims, without the proven ones that lie within a guessed one."""
+    guessed = {label for each in claims if each.certainty == "guess" for label in each.value}
+    return [each.value for each in claims if each.certainty == "guess" or guessed.isdisjoint(each.value)]
+
+
+def _sizes(groups: Groups, counts: dict[str, int]) -> dict[str, int]:
+    return {key: sum(counts[label] for label in labels) for key, labels in groups.items()}
+
+
+def _joined(groups: Groups, links: Iterable[list[str]]) -> Groups:
+    """The groups, with those whose keys are linked made one, under the commonest's key."""
+    leaders, order = {key: key for key in groups}, {key: at for at, key in enumerate(groups)}
+
+    def leader(key: str) -> str:
+        return key if leaders[key] == key else leader(leaders[key])
+
+    for keys in links:
+        found = sorted(set(map(leader, keys)), key=order.__getitem__)
+        leaders |= dict.fromkeys(found, found[0])
+    joined: Groups = {}
+    for key, labels in groups.items():
+        joined.setdefault(leader(key), []).extend(labels)
+    return joined
+
+
+def foldable_labels(view: ColumnView) -> list[str]:
+    """The labels that are words, and have one spelling so far."""
+    return [each[0] for key, each in _groups(view, form_sql).items() if len(each) == 1 and _is_a_word(key)]
+
+
+def _groups(view: ColumnView, key_sql: Callable[[str], str]) -> Groups:
+    """A column's commonest labels, by their key."""
+    groups: Groups = {}
+    keyed = f"SELECT v, {key_sql('v')} FROM (SELECT unnest([{literals(view.counts.values)}]::VARCHAR[]) AS v)"
+    for label, key in view.frame.db.rows(keyed):
+        groups.setdefault(key, []).append(label)
+    return groups
+
+
+def _is_a_word(key: str) -> bool:
+    """Whether a label in lower case has a word in it, unlike `m`, `ab12` and the genotype `aabb`."""
+    return any(len(part) >= 3 and part.isalpha() and not GENOTYPE.fullmatch(part) for part in re.findall(r"\w+", key))
+
+
+def _differ_in_form(spellings: list[str]) -> bool:
+    """Whether spellings with one key differ only in spacing, or in the case of a word, unlike `10 mW` and `10 MW`."""
+    parts = [re.findall(r"\w+", unicodedata.normalize("NFKC", each)) for each in spellings]
+    differing = [set(forms) for forms in zip(*parts, strict=False) if len(set(forms)) > 1]
+    # Random codes such as `aBxq` and `AbxQ` each have a pattern of their own. A word has one at most, as `iPhone` does.
+    words = [each for each in differing if sum(not _is_usual_case(form) for form in each) <= _may_be_a_brand(min(each))]
+    return not differing or any(_is_a_word(word := min(forms).lower()) or word in TWO_LETTER_WORDS for forms in words)
+
+
+def _may_be_a_brand(word: str) -> bool:
+    """Whether capitals inside a word are a matter of style, as in `PayPal`, and not of meaning, as in `MBps`."""
+    return len(word) >= SHORTEST_BRAND and bool(re.search("(?i)[aeiouy]", word))
+
+
+def _is_usual_case(word: str) -> bool:
+    return word in (word.lower(), word.upper(), word.capitalize())
+
+
+def _case_is_meaningful(groups: Groups) -> bool:
+    """Whether the labels are genotypes (`Aa`, `AA`), or codes that run through both alphabets."""
+    if not all(key.isalpha() and not _is_a_word(key) for key in groups):
+        return False
+    genotype = any(GENOTYPE.fullmatch(key) and len(labels) > 1 for key, labels in groups.items())
+    return genotype or (len(groups) > MOST_ABBREVIATED and all(len(key) == 1 for key in groups))

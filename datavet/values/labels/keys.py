@@ -1,0 +1,24 @@
+"""Keys under which the spellings of one label are equal."""
+
+import string
+
+from datavet.db.sql import contains, translated
+
+ASCII = string.ascii_letters + string.digits + string.punctuation + " "
+FULL_WIDTH = "".join(chr(ord(each) + 0xFEE0) for each in ASCII[:-1]) + "\u3000"
+
+
+def form_sql(text: str) -> str:
+    """SQL for a key that ignores case, Unicode form, width and the length of a run of spaces."""
+    key = rf"regexp_replace(nfc_normalize({translated(text, FULL_WIDTH, ASCII)}), '[\s\x{{a0}}]+', ' ', 'g')"
+    return f"lower({key})"
+
+
+def folded_sql(text: str) -> str:
+    """SQL for a key that also ignores accents, and spaces and punctuation between letters."""
+    text = translated(text, FULL_WIDTH, ASCII)
+    key = f"lower(nfc_normalize({text}))"
+    key = f"if({contains(text, '[A-Za-z]')}, strip_accents({key}), {key})"
+    for _ in range(2):
+        key = rf"regexp_replace({key}, '(\pL)[\s_./\x{{a0}}-]+(\pL)', '\1\2', 'g')"
+    return rf"regexp_replace(regexp_replace({key}, '[\s\x{{a0}}]+', ' ', 'g'), '(\pL)\.$', '\1')"

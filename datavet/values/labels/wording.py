@@ -1,0 +1,120 @@
+"""Labels that differ only in their wording: punctuation, `&`, "The", plurals, short forms and word order."""
+
+import re
+import unicodedata
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Mapping
+
+from datavet.db.names import word_set
+
+TOKEN = re.compile(r"[0-9]+(?:[-.,/:][0-9]+)*|[^\W\d_]+|[+#%<>=≤≥*$€£]|(?<!\w)-(?=[0-9])|(?<=\w)-(?![\w ])")
+"""Words and numbers, and the signs that tell `A+` from `A-` and `C#` from `C`."""
+FILLERS = word_set("the and")
+LEGAL_FORMS = word_set("inc incorporated ltd limited llc llp plc corp corporation co company gmbh ltda")
+DIRECTIONS = word_set("to from vs versus then over into before after per not non by for of")
+SHORT_FORMS = {
+    short: full
+    for full, forms in {
+        "saint": "st street",
+        "mount": "mt",
+        "fort": "ft",
+        "avenue": "ave",
+        "road": "rd",
+        "boulevard": "blvd",
+        "senior": "sr snr",
+        "junior": "jr jnr",
+        "manager": "mgr",
+        "management": "mgmt",
+        "assistant": "asst",
+        "department": "dept",
+        "university": "univ",
+        "government": "govt",
+        "international": "intl",
+        "national": "natl",
+        "association": "assn",
+        "service": "svc svcs",
+        "center": "centre ctr",
+        "brother": "bros",
+        "manufacturing": "mfg",
+    }.items()
+    for short in forms.split()
+}
+"""`St` is short for two words, so they share a key."""
+MOST_REORDERED = 0.1
+"""With more of its labels in two orders, order is what a column records, as in routes."""
+MANY_LABELS, STRAY_SHARE = 150, 0.05
+"""Among so many labels, two things share their words by chance. A second order must then be as rare as a slip."""
+Words = tuple[str, ...]
+
+
+def words_of(label: str) -> Words:
+    """A label's words in lower case, in full and in the singular, without those that only link or decorate."""
+    text = re.sub("['’]", "", unicodedata.normalize("NFKC", label).casefold())
+    text = re.sub("(?<=[a-z])[\u0300-\u036f]+", "", unicodedata.normalize("NFD", text))
+    if any(unicodedata.category(each)[0] == "M" or unicodedata.category(each) == "So" for each in text):
+        # Vowel marks and pictures are no punctuation.
+        return (text,)
+    words = [SHORT_FORMS.get(each, each) for each in TOKEN.findall(text)]
+    words = [each for each in words if each not in FILLERS] or words
+    while len(words) > 1 and words[-1] in LEGAL_FORMS:
+        words.pop()
+    return tuple(map(_singular, words)) or (text,)
+
+
+def _singular(word: str) -> str:
+    if len(word) < 4 or not word.isascii() or word.endswith(("ss", "us", "is")):
+        return word
+    return re.sub("ies$", "y", word) if word.endswith("ies") else re.sub("(?<=ch|sh|ss)es$|(?<=x)es$|s$", "", word)
+
+
+def same_wording(labels: Mapping[str, str], sizes: Mapping[str, int]) -> Iterator[list[str]]:
+    """Groups of keys whose labels say the same. `labels` has a spelling for each key, and `sizes` its cells."""
+    words = {key: words_of(label) for key, label in labels.items()}
+    yield from _sharing((_joined(each), key) for key, each in words.items())
+    free = {key: each for key, each in words.items() if _is_free_in_order(labels[key], each)}
+    orders = _sharing((" ".join(sorted(each)), key) for key, each in free.items())
+    reordered = [each for each in orders if len({words[key] for key in each}) > 1]
+    if len(reordered) <= max(2, MOST_REORDERED * len(labels)):
+        yield from (each for each in reordered if len(labels) <= MANY_LABELS or _is_a_stray_order(each, words, sizes))
+    yield from _cut_short(labels, words)
+
+
+def _is_a_stray_order(keys: list[str], words: Mapping[str, Words], sizes: Mapping[str, int]) -> bool:
+    by_order: Counter[Words] = Counter()
+    for key in keys:
+        by_order[words[key]] += sizes[key]
+    return max(by_order.values()) >= (1 - STRAY_SHARE) * by_order.total()
+
+
+def _joined(words: Words) -> str:
+    """Spaces part only numbers: `Bull Dog` is `Bulldog`, and `1 2` is not `12`."""
+    return re.sub("(?<![0-9]) | (?![0-9])", "", " ".join(words))
+
+
+def _is_free_in_order(label: str, words: Words) -> bool:
+    is_a_route = re.search("[>→/]| [-–] ", label) or not DIRECTIONS.isdisjoint(words)
+    return len(words) > 1 and all(each.isalpha() and len(each) > 1 for each in words) and not is_a_route
+
+
+def _sharing(pairs: Iterable[tuple[str, str]]) -> list[list[str]]:
+    groups = defaultdict(list)
+    for shared, key in pairs:
+        groups[shared].append(key)
+    return [each for each in groups.values() if len(each) > 1]
+
+
+def _cut_short(labels: Mapping[str, str], words: Mapping[str, Words]) -> Iterator[list[str]]:
+    """Each label with words that end in a dot, as in `Prof. Services`, with the one label that has them in full."""
+    for key, label in labels.items():
+        dotted = {each.casefold() for each in re.findall(r"([^\W\d_]{2,})\.", label)}
+        if not dotted or len(ours := words[key]) < 2:
+            continue
+        found = [
+            other
+            for other, theirs in words.items()
+            if len(theirs) == len(ours)
+            and theirs != ours
+            and all(a == b or (a in dotted and b.startswith(a)) for a, b in zip(ours, theirs, strict=True))
+        ]
+        if len({words[each] for each in found}) == 1:
+            yield [key, *found]

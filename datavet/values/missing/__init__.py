@@ -1,0 +1,1 @@
+"""Words, marks and codes that stand for a missing value."""

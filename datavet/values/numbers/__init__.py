@@ -1,0 +1,1 @@
+"""Numbers, with their marks, signs and units."""

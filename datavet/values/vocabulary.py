@@ -1,0 +1,33 @@
+"""What a column's name suggests, by the words in `vocabulary.yaml`."""
+
+from functools import cache
+from pathlib import Path
+
+import yaml
+
+from datavet.db.names import words_in
+
+
+@cache
+def _concepts() -> dict[str, dict[str, str]]:
+    # The base loader keeps `no` and `on` as words.
+    return dict(yaml.load(Path(__file__).with_suffix(".yaml").read_text(encoding="utf-8"), yaml.BaseLoader))
+
+
+@cache
+def words_for(*concepts: str) -> frozenset[str]:
+    """The words of these concepts, in every language."""
+    return frozenset(word for each in concepts for words in _concepts()[each].values() for word in words.split())
+
+
+@cache
+def scales() -> list[dict[str, int]]:
+    """For each ordered scale, the place of each of its labels."""
+    steps = (each.split(",") for each in _concepts()["scales"].values())
+    return [{label.strip(): at for at, step in enumerate(each) for label in step.split("/")} for each in steps]
+
+
+def suggests(name: str, *concepts: str) -> bool:
+    """Whether a word of the name, or all its words run together, belongs to one of these concepts."""
+    words = words_in(name)
+    return not words_for(*concepts).isdisjoint([*words, "".join(words)])

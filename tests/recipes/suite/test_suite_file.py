@@ -1,0 +1,33 @@
+"""Great Expectations itself gives the verdict that datavet gives."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import datavet
+from datavet.recipes.suite.gx_worker import great_expectations
+from tests.support.tables import Run, plain_table
+
+
+def table(rows, seed):
+    days = pd.Timestamp("2023-01-01") + pd.to_timedelta(np.random.default_rng(seed).integers(0, 9e6, rows), "s")
+    return plain_table(rows, seed).assign(day=days.date, moment=days)
+
+
+@pytest.fixture(scope="module")
+def run():
+    return Run(table(400, 0), None)
+
+
+@pytest.mark.parametrize("shifted", [0, 25, 45, 200])
+def test_a_later_file_fails_on_the_same_columns(run, shifted):
+    later = table(400, 1)
+    later.loc[: shifted - 1, ["x", "day"]] = 90, pd.Timestamp("1990-01-01").date()
+    clean, failed = run.apply(later)
+    context = great_expectations().get_context(mode="ephemeral")
+    suite = datavet.load_suite(run.verified.files["suite.json"].path, context)
+    batches = context.data_sources.add_pandas("a").add_dataframe_asset("b").add_batch_definition_whole_dataframe("c")
+    results = batches.get_batch({"dataframe": clean.assign(day=clean["day"].dt.date)}).validate(suite).results
+    assert {each.expectation_config.kwargs["column"] for each in results if not each.success} == failed
+    assert shifted not in (0, 200) or failed == ({"x", "day"} if shifted else set())
+    assert len(context.suites.all()) == 1
