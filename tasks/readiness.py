@@ -4,7 +4,6 @@ from datavet.agents.agent import Agent
 from datavet.agents.runner import Supervision
 from datavet.readiness import stages, target
 from datavet.readiness.checks import baseline, check_output
-from datavet.readiness.choices import reading
 from datavet.readiness.choices.records import Choices
 from datavet.readiness.planning import preparation
 from datavet.readiness.planning.plan import Evaluation, Plan
@@ -19,11 +18,6 @@ from datavet.tables.stored import Input, SourceFile, Table
 from datavet.text.translation import N_
 from tasks import tables
 from tasks.caching import cached_task, side_by_side
-
-
-@cached_task(N_("Reading columns as you chose"))
-def read_as_chosen(table: Table, choices: Choices, options: ReadOptions) -> Table:
-    return reading.read_as_chosen(table, choices, options)
 
 
 @cached_task(N_("Repairing the target"))
@@ -93,7 +87,6 @@ def apply_recipe(
 
 STAGES = stages.Stages(
     profile=tables.profile,
-    read_as_chosen=read_as_chosen,
     repair_target=repair_target,
     split=split,
     detect=detect,

@@ -11,6 +11,8 @@ from datavet.tables import stored
 from datavet.tables.cells import Dialect
 from datavet.tables.databases.address import Address, Location, locate
 from datavet.tables.options import ReadOptions
+from datavet.tables.policy import NO_OFFERS, Policy
+from datavet.tables.profile import Profile
 from datavet.tables.reader import NOTHING_RECORDED
 from datavet.tables.stored import Input, SourceFile, Table, TextTable
 from datavet.text.translation import N_
@@ -56,5 +58,5 @@ def read(source: SourceFile, options: ReadOptions, recorded: Dialect) -> TextTab
 
 
 @cached_task(N_("Profiling"))
-def profile(text: TextTable, options: ReadOptions) -> Table:
-    return stored.type_table(text, options)
+def profile(text: TextTable, options: ReadOptions, policy: Policy = NO_OFFERS, known: Profile | None = None) -> Table:
+    return stored.type_table(text, options, policy, known)

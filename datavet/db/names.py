@@ -10,7 +10,7 @@ from datavet.text.translation import _
 
 LINE = "__line"
 """The hidden column that holds a row's line or record number in its file."""
-RESERVED = (LINE, "__part", "__unit", "__fold", "__copy")
+RESERVED = (LINE, "__part", "__unit", "__fold", "__copy", "__gaps")
 
 
 def tidy(name: str) -> str:

@@ -2,12 +2,16 @@
 
 from typing import Literal, TypeVar
 
+from pydantic import Field
+
 from datavet.db.column_view import ColumnView
 from datavet.db.sql import literal, literals
 from datavet.db.types import SQL_TYPES
-from datavet.meaning.records import ValueKind
+from datavet.meaning.records import LABEL_KINDS, ValueKind
 from datavet.records import Record, Scalar
+from datavet.tables.policy import ColumnChoice
 from datavet.values.claims import Claim
+from datavet.values.conventions import DateOrder, DecimalMark
 from datavet.values.labels.groups import same_labels
 
 T = TypeVar("T")
@@ -20,6 +24,21 @@ class Correction(Record):
     use: bool | None = None
     merge: dict[str, tuple[str, ...]] = {}
     """For a label, its other spellings."""
+    decimal: DecimalMark | None = None
+    date_order: DateOrder | None = None
+    first_year: int | None = Field(default=None, ge=1, le=9900)
+    """Two-digit years stand for the hundred years from this one."""
+
+
+def reading_choice(correction: Correction) -> ColumnChoice:
+    """What a correction says about how its column is read."""
+    return ColumnChoice(
+        decimal=correction.decimal,
+        date_order=correction.date_order,
+        first_year=correction.first_year,
+        holds_labels=correction.kind in LABEL_KINDS,
+        names_its_gaps=correction.missing is not None,
+    )
 
 
 class Stated(Record):

@@ -4,7 +4,7 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from datavet.db.column_view import ColumnView
 from datavet.db.database import database
@@ -13,24 +13,29 @@ from datavet.db.names import LINE
 from datavet.db.sql import parquet_source
 from datavet.db.types import CALENDAR, TEMPORAL
 from datavet.meaning import measures, roles
-from datavet.meaning.corrections import Stated
+from datavet.meaning.corrections import Stated, reading_choice
 from datavet.meaning.personal import personal_claim
 from datavet.meaning.records import LABEL_KINDS, NUMBER_KINDS, Meaning, Role, ValueKind
 from datavet.records import Scalar
-from datavet.values.claims import Claim, from_name, from_values
+from datavet.tables.columns import ColumnProfile
+from datavet.values.cells import DistinctCells
+from datavet.values.claims import Claim, Reading, from_name, from_values
 from datavet.values.compounds.format import PartsFormat
 from datavet.values.compounds.lists import list_separator
 from datavet.values.compounds.patterns import cells_with_numbers, mark_of, parts_format
 from datavet.values.compounds.sums import sum_format
-from datavet.values.conventions import DateOrder, DecimalMark
+from datavet.values.conventions import Conventions
 from datavet.values.dates.format import DateFormat
-from datavet.values.dates.infer import date_format
+from datavet.values.dates.infer import infer_dates
 from datavet.values.labels.groups import same_labels, widest
 from datavet.values.missing import infer as placeholders
 from datavet.values.missing.codes import missing_codes, shared_codes
+from datavet.values.missing.words import NOT_A_VALUE, NULL_WORDS
 from datavet.values.numbers import units
-from datavet.values.numbers.format import NumberFormat
-from datavet.values.numbers.infer import number_format
+from datavet.values.numbers.format import NumberReading
+from datavet.values.numbers.infer import infer_numbers
+from datavet.values.numbers.infer_quantities import infer_quantities
+from datavet.values.numbers.notation import REMARK
 
 MANY_LABELS = 50
 FEW_LABELS = 30
@@ -49,11 +54,10 @@ class Context:
     """For each column, the stronger first."""
     labels: Collection[str | None] = ()
     """Columns that are never read as numbers or dates."""
-    undecided: Collection[str] = ()
-    """Columns of numbers or dates that can be read in two ways, and wait for an option."""
     repeated_rows: int = 0
-    decimal: DecimalMark | None = None
-    date_order: DateOrder | None = None
+    conventions: Conventions = field(default_factory=Conventions)
+    profiles: Mapping[str, ColumnProfile] = field(default_factory=dict)
+    """With the claims that were made about each column's text as it was read."""
     _views: dict[str, ColumnView] = field(default_factory=dict)
 
     def view(self, name: str) -> ColumnView:
@@ -74,6 +78,11 @@ class Context:
     def target(self) -> str | None:
         return next((name for name, role in self.roles.items() if role == "target"), None)
 
+    def conventions_of(self, name: str) -> Conventions:
+        """The file's conventions, with those that the user gave for this column."""
+        corrections = [stated.correction for stated in self.corrections.get(name, ())]
+        return reading_choice(corrections[0]).over(self.conventions) if corrections else self.conventions
+
     def stated(self, name: str, what: str) -> Stated | None:
         """The strongest correction of a column that sets the field `what`."""
         return next(
@@ -84,8 +93,8 @@ class Context:
 class Formats(NamedTuple):
     """How the cells are written, where their type does not say it yet."""
 
-    numbers: Claim[NumberFormat] | None = None
-    dates: Claim[DateFormat] | None = None
+    numbers: NumberReading | None = None
+    dates: Reading[DateFormat] | None = None
     parts: Claim[PartsFormat] | None = None
     list_separator: Claim[str] | None = None
 
@@ -97,11 +106,11 @@ def infer(view: ColumnView, context: Context) -> Meaning:
     stated_kind = says_kind.claim(says_kind.correction.kind) if says_kind and says_kind.correction.kind else None
     personal = personal_claim(view)
     is_a_label = name in context.labels or bool(personal and personal.value != "birth_date")
-    waits = name in context.undecided
-    numbers, dates, parts, separator = Formats() if waits else _formats(view, context, stated_kind, is_a_label)
-    is_a_value = bool(numbers or dates or separator or waits or (parts and parts.value.whole))
+    numbers, dates, parts, separator = _formats(view, context, stated_kind, is_a_label)
+    written = next((claim for claim in (numbers, dates) if claim and not claim.unlikely), None)
+    is_a_value = bool(written or separator or (parts and parts.value.whole))
     role = _role(view, context, bool(personal), is_a_value, kind=stated_kind)
-    inferred = _kind(view, role, numbers or dates)
+    inferred = _kind(view, role, written)
     kind = stated_kind or inferred
     is_quantity = view.is_numeric and kind.value in NUMBER_KINDS
     return Meaning(
@@ -114,7 +123,7 @@ def infer(view: ColumnView, context: Context) -> Meaning:
         unit_column=measures.unit_column(name, context.neighbours(name)) if is_quantity else None,
         bounds=measures.bounds(view) if is_quantity else None,
         personal=personal,
-        missing=tuple(_missing(view, context, kind, bool(personal))),
+        missing=tuple(_missing(view, context, kind, bool(personal), bool(written and written.readable))),
         same_labels=tuple(_same_labels(view, context, [] if personal else _spellings(view, inferred, kind, separator))),
         numbers=numbers,
         dates=dates,
@@ -125,7 +134,7 @@ def infer(view: ColumnView, context: Context) -> Meaning:
     )
 
 
-def _unit(name: str, numbers: Claim[NumberFormat] | None) -> Claim[str] | None:
+def _unit(name: str, numbers: NumberReading | None) -> Claim[str] | None:
     """The unit that the cells name, or else the one that ends the header."""
     if numbers and numbers.value.unit:
         return from_values(numbers.value.unit, proven=numbers.certainty == "proven")
@@ -134,25 +143,57 @@ def _unit(name: str, numbers: Claim[NumberFormat] | None) -> Claim[str] | None:
 
 
 def _formats(view: ColumnView, context: Context, kind: Claim[ValueKind] | None, is_a_label: bool) -> Formats:
-    if not view.counts.present or (kind.value in LABEL_KINDS if kind else is_a_label):
+    read = context.profiles.get(view.name)
+    stays_text = read and (read.verbatim or (read.undone and read.undone.type != "text"))
+    if not view.counts.present or stays_text or (kind.value in LABEL_KINDS if kind else is_a_label):
         return Formats()
+    conventions = context.conventions_of(view.name)
     may_be_dates = (view.is_text or view.is_numeric) and (not kind or kind.value == "date")
-    if may_be_dates and (dates := date_format(view, context.date_order, insist=bool(kind))):
+    if may_be_dates and (dates := _dates(view, read, conventions, insist=bool(kind))):
         return Formats(dates=dates)
     if not view.is_text or (kind and kind.value not in NUMBER_KINDS):
         return Formats()
+    bare = _bare_numbers(view, read, conventions, insist=bool(kind))
     # A part of the target would give it away. A part of a cell is not taken apart again.
     may_have_parts = not kind and view.name not in context.roles and view.name in context.as_read.columns
+    if bare and not bare.is_ruled_out and REMARK not in bare.value.rewrites:
+        return Formats(numbers=bare)
     separator = list_separator(view) if may_have_parts else None
     counts = cells_with_numbers(view)
-    if counts and not separator and (sums := sum_format(counts, mark_of(counts, context.decimal)[0])):
+    if counts and not separator and (sums := sum_format(counts, mark_of(counts, conventions).value)):
         return Formats(numbers=sums)
-    numbers = None if separator else number_format(view, context.decimal, insist=bool(kind))
-    is_a_rating = bool(numbers and numbers.value.wrapper)
-    parts = parts_format(counts, context.decimal) if counts and may_have_parts and not is_a_rating else None
+    numbers = None
+    if not separator and not (bare and bare.is_ruled_out):
+        numbers = bare or infer_quantities(view, conventions, insist=bool(kind))
+    is_framed = bool(numbers and not bare and not numbers.value.has_units)
+    parts = parts_format(counts, conventions) if counts and may_have_parts and not is_framed else None
     if not parts or (separator and not any(map(str.isalpha, "".join(counts)))):
         return Formats(numbers=numbers, list_separator=separator)
     return Formats(numbers=numbers if parts.value.among_numbers else None, parts=parts)
+
+
+def _cells(view: ColumnView) -> DistinctCells:
+    return DistinctCells(
+        view.name,
+        {str(cell).removesuffix(".0") if view.is_numeric else cell: rows for cell, rows in view.counts.values.items()},
+    )
+
+
+def _dates(
+    view: ColumnView, read: ColumnProfile | None, conventions: Conventions, insist: bool
+) -> Reading[DateFormat] | None:
+    """The claim that was made on reading, from all the cells, or else a new one."""
+    if read and view.is_text and (read.dates or not insist):
+        return read.dates
+    return infer_dates(_cells(view), conventions, insist)
+
+
+def _bare_numbers(
+    view: ColumnView, read: ColumnProfile | None, conventions: Conventions, insist: bool
+) -> NumberReading | None:
+    if read and read.numbers and not (insist and read.numbers.unlikely):
+        return read.numbers
+    return infer_numbers(_cells(view), conventions, insist)
 
 
 def _role(
@@ -165,9 +206,7 @@ def _role(
     return identifier or from_values("feature", proven=False)
 
 
-def _kind(
-    view: ColumnView, role: Claim[Role], written: Claim[NumberFormat] | Claim[DateFormat] | None
-) -> Claim[ValueKind]:
+def _kind(view: ColumnView, role: Claim[Role], written: Claim[Any] | None) -> Claim[ValueKind]:
     counts = view.counts
     if written:
         kind: ValueKind = "date" if isinstance(written.value, DateFormat) else "quantity"
@@ -187,11 +226,16 @@ def _kind(
     return from_values("text", proven=False)
 
 
-def _missing(view: ColumnView, context: Context, kind: Claim[ValueKind], is_personal: bool) -> list[Claim[Scalar]]:
+def _missing(
+    view: ColumnView, context: Context, kind: Claim[ValueKind], is_personal: bool, holds_values: bool
+) -> list[Claim[Scalar]]:
     if stated := context.stated(view.name, "missing"):
         return stated.missing(view)
     if view.is_text:
-        return placeholders.missing_words(view, is_personal)
+        claims = placeholders.missing_words(view, is_personal, holds_values)
+        read = context.profiles.get(view.name)
+        keeps_marks = read and read.undone and read.disguised.cells and not read.format.null_words
+        return [claim for claim in claims if not (keeps_marks and claim.value in NULL_WORDS | NOT_A_VALUE)]
     if not view.is_numeric:
         return placeholders.placeholder_dates(view) if view.column.type in CALENDAR else []
     codes = missing_codes(view, lambda: context.shared_codes)
@@ -236,5 +280,6 @@ def columns_with_false_numbers(parquet: Path) -> list[str]:
     return [
         view.name
         for view, meaning in meanings
-        if (view.is_numeric and meaning.missing) or (meaning.numbers and meaning.numbers.value.readable)
+        if (view.is_numeric and meaning.missing)
+        or (meaning.numbers and meaning.numbers.readable and not meaning.numbers.unlikely)
     ]

@@ -3,10 +3,10 @@
 from typing import Literal
 
 from datavet.records import Record, Scalar
-from datavet.values.claims import Claim
+from datavet.values.claims import Claim, Reading
 from datavet.values.compounds.format import PartsFormat
 from datavet.values.dates.format import DateFormat
-from datavet.values.numbers.format import NumberFormat
+from datavet.values.numbers.format import NumberReading
 
 Role = Literal["feature", "target", "identifier", "group", "time"]
 ValueKind = Literal["quantity", "count", "category", "code", "date", "text"]
@@ -33,8 +33,8 @@ class Meaning(Record):
     """Values that stand for a missing one."""
     same_labels: tuple[Claim[tuple[str, ...]], ...] = ()
     """Spellings of one label, with the one to keep first."""
-    numbers: Claim[NumberFormat] | None = None
-    dates: Claim[DateFormat] | None = None
+    numbers: NumberReading | None = None
+    dates: Reading[DateFormat] | None = None
     parts: Claim[PartsFormat] | None = None
     list_separator: Claim[str] | None = None
     part_of: str = ""

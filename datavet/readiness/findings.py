@@ -128,6 +128,7 @@ class Finding(Record):
     review: str = ""
     """What the evaluator agent said about it."""
     rule: str = ""
+    suffix: str = ""
     certainty: Certainty = "guess"
     meanwhile: tuple[AnyStep, ...] = ()
     """What the features get while the offer is open. These steps never change the clean table."""

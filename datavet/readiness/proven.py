@@ -29,7 +29,7 @@ def with_proven_repairs(table: Table, evidence: Path, untouched: Collection[str 
         )
         db.run(f"CREATE TABLE evidence AS {rows}")
         examination = examination_of(table, frame_of(db, "evidence"), NO_CHOICES, Opinion())
-        names = [each.name for each in table.profile.columns if each.name not in untouched and not each.settled_by]
+        names = [each.name for each in table.profile.columns if each.name not in untouched]
         examination.run(catalog.CELLS, names)
         frame, notes, units = open_frame(db, table.file.path), [], {}
         for step in _in_place(

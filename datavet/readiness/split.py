@@ -11,10 +11,11 @@ from datavet.meaning.personal import personal_claim
 from datavet.meaning.roles import NEARLY_UNIQUE, may_name_rows
 from datavet.readiness.repeats import Repeats, find_repeats
 from datavet.readiness.target import Target
+from datavet.recipes.recipe import run_steps
 from datavet.records import Record
 from datavet.storage.blobs import Blob
 from datavet.system.progress import advance
-from datavet.tables.profile import ColumnProfile
+from datavet.tables.columns import ColumnProfile
 from datavet.tables.stored import Input, Table, store_query
 from datavet.text.translation import _
 
@@ -142,13 +143,13 @@ def _folded(column: Column) -> Column:
 def _assign(frame: Frame, target: Target, unit: Column, folds: int, test_share: float, has_a_key: bool) -> None:
     """Fill the table `parts`, in the rows' order. Units are lined up within strata, and cut by position."""
     db = frame.db
-    when = frame.columns[target.time] if target.time else None
+    when = run_steps(frame, target.time_steps).columns[target.time] if target.time else None
     columns = [frame.columns[name] for name in frame.columns if not has_a_key or name in (target.name, target.time)]
     db.run(
         f"""CREATE TABLE keys AS SELECT {LINE}, {unit} AS unit,
             {LINE if has_a_key else fingerprint(columns)} AS content,
             {when or "NULL"} AS moment, {_stratum(frame, target)} AS stratum
-        FROM {frame.rows(unit, *columns)}"""
+        FROM {frame.rows(unit, *columns, *filter(None, [when]))}"""
     )
     if when:
         # Rows with no time could be from any period, so they are never tested on.

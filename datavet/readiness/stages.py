@@ -13,7 +13,7 @@ from datavet.readiness.agents import evaluator, transformer
 from datavet.readiness.agents.team import Team
 from datavet.readiness.checks.baseline import Score, score
 from datavet.readiness.checks.check_output import Verified, verify
-from datavet.readiness.choices.reading import chosen_formats, read_as_chosen
+from datavet.readiness.choices.reading import reading_policy
 from datavet.readiness.choices.records import Choices
 from datavet.readiness.choices.resolve import Given, check_keys, given_choices, unmatched_keys
 from datavet.readiness.planning.plan import Evaluation, Plan, plan_by_rules
@@ -29,6 +29,8 @@ from datavet.storage.blobs import Blob
 from datavet.system.threads import in_threads
 from datavet.tables.cells import Cells
 from datavet.tables.options import ReadOptions
+from datavet.tables.policy import Policy
+from datavet.tables.profile import Profile
 from datavet.tables.stored import Input, Table, TextTable, type_table
 
 
@@ -48,8 +50,7 @@ def choose_steps(
 class Stages:
     """The function that does each stage."""
 
-    profile: Callable[[TextTable, ReadOptions], Table] = type_table
-    read_as_chosen: Callable[[Table, Choices, ReadOptions], Table] = read_as_chosen
+    profile: Callable[[TextTable, ReadOptions, Policy, Profile | None], Table] = type_table
     repair_target: Callable[[Table, Request, Choices], Target] = repair_target
     split: Callable[[Table, Target, Input | None], Split] = split_table
     detect: Callable[[Table, Split, Choices, Evaluation | None], Evaluation] = detect
@@ -103,9 +104,11 @@ class Job:
 
     def examined(self, choices: Choices, earlier: Evaluation | None = None) -> tuple[Table, Split, Evaluation]:
         stages = self.stages
-        table = inferred = stages.profile(self.source.text.naming(self.request.columns), self.options)
-        if chosen_formats(table, choices):
-            table = stages.read_as_chosen(table, choices, self.options)
+        text, policy = self.source.text.naming(self.request.columns), reading_policy(choices, self.cells.names)
+        # The table without the user's word is in the cache, and most choices leave all its columns alone.
+        table = inferred = stages.profile(text, self.options, Policy(offers=True), None)
+        if any(map(policy.may_change, inferred.profile.columns)):
+            table = stages.profile(text, self.options, policy, inferred.profile)
         target = stages.repair_target(table, self.request, choices)
         # A choice that changes no value finds the earlier split in the cache.
         split = stages.split(inferred if inferred.file == table.file else table, target, self.test)

@@ -69,6 +69,8 @@ class Target(Record):
     group: str | None = None
     time: str | None = None
     steps: tuple[AnyStep, ...] = ()
+    time_steps: tuple[AnyStep, ...] = ()
+    """The steps that make the time column dates or numbers, by which the split orders the rows."""
     findings: tuple[Finding, ...] = ()
     setbacks: tuple[str, ...] = ()
 
@@ -95,13 +97,14 @@ def repair_target(table: Table, request: Request, choices: Choices = NO_CHOICES)
     given = request.task or (
         "classification" if kind in LABEL_KINDS else "regression" if kind in NUMBER_KINDS else None
     )
-    few = table.as_inferred[name].distinct <= MOST_NUMERIC_CLASSES
+    few = table.profiles[name].distinct <= MOST_NUMERIC_CLASSES
     with database() as db:
         frame = frame_of(db, parquet_source(table.file.path))
         labels = [name] if given == "classification" or (few and not given) else []
         examination = examination_of(table, frame, choices, Opinion(), roles={name: "target"}, labels=labels)
         examination.run([*catalog.AS_READ, *catalog.CELLS], [name])
         task = _examine_as_target(examination, name, given)
+        time_steps = _time_steps(table, frame, request.time, choices) if request.time else ()
     steps = [step for finding in examination.findings for step in steps_to_take(finding)]
     return Target(
         name=name,
@@ -109,6 +112,7 @@ def repair_target(table: Table, request: Request, choices: Choices = NO_CHOICES)
         group=request.group,
         time=request.time,
         steps=tuple(step for at, step in enumerate(steps) if step not in steps[:at]),
+        time_steps=time_steps,
         findings=tuple(examination.findings),
         setbacks=tuple(examination.setbacks),
     )
@@ -118,7 +122,9 @@ def _examine_as_target(examination: Examination, name: str, given: Task | None) 
     """The task. The findings that depend on it are added to the examination."""
     in_clean_table = examination.frame.columns[name]
     examination.read_as_features()
-    if len(examination.frame.columns) > len(examination.context.as_read.columns):
+    if examination.column(name).view.is_numeric and len(examination.frame.columns) > len(
+        examination.context.as_read.columns
+    ):
         units = next(each for each in examination.findings if each.kind == "mixed_units")
         raise InputError(
             _(
@@ -147,22 +153,36 @@ def _examine_as_target(examination: Examination, name: str, given: Task | None) 
     return task_for(examination.column(name).view, task)
 
 
-def _check_as_read(table: Table, target: str, request: Request) -> None:
-    read = {each.name: each for each in table.profile.columns}
-    if option := read[target].settled_by:
-        raise InputError(
-            _("The target {target} can be read in two ways. Set {option}.", target=repr(target), option=option)
-        )
-    if (time := read.get(request.time or "")) and time.type not in (*CALENDAR, *NUMERIC):
-        fix = _("Set {option}.", option=time.settled_by) if time.settled_by else _("Name a column of dates or numbers.")
+def _time_steps(table: Table, frame: Frame, name: str, choices: Choices) -> tuple[AnyStep, ...]:
+    """The time column's repairs. To name a column as the time is to say that its dates may order the rows."""
+    examination = examination_of(table, frame, choices, Opinion(), roles={name: "time"})
+    examination.run(catalog.CELLS, [name])
+    steps = [step for finding in examination.findings for step in steps_to_take(finding) if step.repairs]
+    offers = [finding for finding in examination.findings if is_an_offer(finding)]
+    steps += [
+        step for finding in offers if finding.kind in ("date_as_text", "numeric_as_text") for step in finding.steps
+    ][:1]
+    steps = [step for at, step in enumerate(steps) if step not in steps[:at]]
+    time = ColumnView(run_steps(frame, steps), name)
+    if time.column.type not in (*CALENDAR, *NUMERIC):
+        option = table.profiles[name].option_needed
         raise InputError(
             _(
                 "--time {name} is {type}, such as {max}. {fix}",
-                name=repr(time.name),
-                type=time.type,
-                max=shown(time.max),
-                fix=fix,
+                name=repr(name),
+                type=time.column.type,
+                max=shown(table.profiles[name].max),
+                fix=_("Set {option}.", option=option) if option else _("Name a column of dates or numbers."),
             )
+        )
+    return tuple(steps)
+
+
+def _check_as_read(table: Table, target: str, request: Request) -> None:
+    read = table.profiles
+    if option := read[target].option_needed:
+        raise InputError(
+            _("The target {target} can be read in two ways. Set {option}.", target=repr(target), option=option)
         )
     for flag, name in (("--group", request.group), ("--time", request.time)):
         if name and read[name].distinct < FEWEST_GROUPS:

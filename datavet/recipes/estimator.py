@@ -95,7 +95,7 @@ class RecipeTransformer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         return np.array(self._current.features, dtype=object)
 
     def _typed(self, db: Database, table: pd.DataFrame, infer: list[str] | None = None) -> Frame:
-        typed = type_like(db, self.recipe, frame_cells(db, table), ReadOptions(), infer or ())
+        typed = type_like(db, self.recipe, frame_cells(db, table), ReadOptions(), infer or (), row_by_row=True)
         for column in typed.profile.columns:
             if column.unreadable.cells and column.name in self.recipe.required:
                 cells_lost = counted(column.unreadable.cells, "cell")

@@ -1,7 +1,7 @@
 """A recipe's repairs as one DuckDB SELECT, which needs nothing of datavet."""
 
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import takewhile
 from typing import NamedTuple
@@ -9,13 +9,15 @@ from typing import NamedTuple
 from datavet.db.database import Database, database
 from datavet.db.frame import COPY, Column, Frame, computed
 from datavet.db.names import LINE
-from datavet.db.sql import TEMPLATE_TAG, for_people, literals, quoted, trimmed
+from datavet.db.sql import TEMPLATE_TAG, for_people, literal, literals, quoted, trimmed
 from datavet.db.types import SQL_TYPES, ColumnType
 from datavet.recipes.recipe import Recipe
-from datavet.recipes.steps import AnyStep, DropRows
-from datavet.values.formats import ColumnFormat, typed_sql
+from datavet.recipes.steps import AnyStep, DropRows, ParseDates, ParseNumbers
+from datavet.values.formats import ColumnFormat
+from datavet.values.missing.words import GAP_WORDS
 from datavet.version import __version__
 
+GAPS = "__gaps"
 OPENING = f"""-- The repairs of a datavet {__version__} run, for DuckDB. It gives the rows of the clean table.
 -- It reads a table or view named raw, whose columns are the file's, as text."""
 
@@ -72,18 +74,19 @@ class _Writer:
         recipe, cells = self.recipe, {}
         for name, form in recipe.columns.items():
             cell = f"#{recipe.layout.positions[name]}" if name in recipe.layout.positions else f"raw.{quoted(name)}"
-            cells[self._inner(name)] = cell if form.keeps_spaces else trimmed(cell)
+            cells[self._inner(name)] = trimmed(cell) if form.trims else cell
         numbers = {LINE: "row_number() OVER ()"} if self.drops_copies else {}
-        yield Stage("trimmed", "Outer spaces are trimmed.", _named(cells | numbers))
+        gaps = {GAPS: f"[{literals(['', *sorted(GAP_WORDS)])}]"}
+        comment = f"Outer spaces are trimmed. {GAPS} has the words that mean a missing value among numbers and dates."
+        yield Stage("trimmed", comment, _named(cells | numbers | gaps))
         if recipe.dialect.separator or recipe.dialect.sheet:
             filled = f"list_filter([{', '.join(cells)}], lambda filled: trim(filled) <> '')"
             is_data = f"array_to_string({filled}, ' ') NOT IN ({literals(['', *recipe.layout.not_data])})"
             yield Stage("data_rows", "Empty rows are left out, and any totals or remarks of this file.", "*", is_data)
-        typed = {
-            self._inner(name): _typed(self._inner(name), each, name in recipe.plain)
-            for name, each in recipe.columns.items()
-        }
-        yield Stage("typed", "Each column gets its type. A cell that does not fit it is null.", _changing(typed, {}))
+        typed = {self._inner(name): _typed(self._inner(name), name, form) for name, form in recipe.columns.items()}
+        yield Stage(
+            "typed", "Each column gets its type. A cell that does not fit it fails the query.", _changing(typed, {})
+        )
 
     def _repairs(self) -> Iterator[Stage]:
         # Rows are compared as the split compared them: after the target's repairs, and before any other.
@@ -107,6 +110,11 @@ class _Writer:
                 keeps_type = name in before and before[name].type == column.type
                 sql = _inlined(column) if keeps_type else f"CAST({_inlined(column)} AS {SQL_TYPES[column.type]})"
                 (replaced if name.lower() in known else added)[self._inner(name)] = sql
+        # Cells that the run turned into nulls, with the user's consent, are nulls here too.
+        if isinstance(step, ParseNumbers | ParseDates) and not self.recipe.unparsed.get(step.column):
+            cell = self._inner(step.column)
+            others = list(added.values()) if isinstance(step, ParseNumbers) else []
+            replaced[cell] = _or_error(replaced[cell], f"{cell}::VARCHAR", step.column, others)
         self.columns = {name: Column(self._inner(name), each.type, each.origin) for name, each in after.columns.items()}
         comment = f"{', '.join(step.inputs())}: {step.describe()}" if step.inputs() else step.describe()
         return Stage(
@@ -114,11 +122,19 @@ class _Writer:
         )
 
 
-def _typed(cell: str, form: ColumnFormat, is_plain: bool) -> str:
-    if is_plain and form.type == "integer":
-        # A cast would round a fraction.
-        return f"CASE WHEN {cell} NOT LIKE '%.%' THEN try_cast({cell} AS BIGINT) END"
-    return typed_sql(cell, form.model_copy(update={"plain": is_plain}))
+def _typed(cell: str, name: str, form: ColumnFormat) -> str:
+    return form.sql(cell) if form.type == "text" else _or_error(form.sql(cell), cell, name)
+
+
+def _or_error(value: str, cell: str, name: str, others: Sequence[str] = ()) -> str:
+    """SQL for `value`, which fails where a cell that is no gap gives neither it nor one of the `others`."""
+    is_fine = [
+        f"{cell} IS NULL",
+        f"list_contains({GAPS}, lower({cell}))",
+        *(f"{other} IS NOT NULL" for other in others),
+    ]
+    message = f"{literal(f'This cell of {name} cannot be read: ')} || {cell}"
+    return f"coalesce({value}, CASE WHEN NOT ({' OR '.join(is_fine)}) THEN error({message}) END)"
 
 
 def _inlined(column: Column) -> str:

@@ -6,6 +6,7 @@ from datavet.db.frame import Column, Frame
 from datavet.db.types import NUMERIC, TEMPORAL
 from datavet.meaning.records import LABEL_KINDS, Meaning
 from datavet.recipes.steps import AnyStep, DropColumns, Encode, ExpandDates, Goal, Impute
+from datavet.recipes.steps.numeric import offset_columns
 
 
 def default_step(name: str, column: Column, meaning: Meaning | None = None, signed_names: bool = True) -> AnyStep:
@@ -25,10 +26,11 @@ def remaining_steps(
 ) -> list[AnyStep]:
     """The next default step for each column that is not yet a feature."""
     known = {each.column: each for each in meanings}
+    offsets = offset_columns(frame).values()
     return [
         default_step(name, column, known.get(name) if column.origin == name else None, signed_names)
         for name, column in frame.columns.items()
-        if name != target and not (column.never_null and column.type in NUMERIC)
+        if name != target and name not in offsets and not (column.never_null and column.type in NUMERIC)
     ]
 
 

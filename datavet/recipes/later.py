@@ -9,9 +9,10 @@ from datavet.db.names import match_name
 from datavet.db.types import SQL_TYPES
 from datavet.errors import InputError, nearest
 from datavet.recipes.recipe import Recipe
+from datavet.recipes.steps import ParseNumbers
 from datavet.tables.cells import Cells
 from datavet.tables.options import ReadOptions
-from datavet.tables.profile import Profile, profile_cells, typed_query
+from datavet.tables.profile import Profile, profile_as_recorded, typed_query
 from datavet.text.formatting import examples
 from datavet.text.translation import _
 
@@ -43,11 +44,19 @@ def match_columns(recipe: Recipe, cells: Cells) -> dict[str, str]:
     return matched
 
 
-def type_like(db: Database, recipe: Recipe, cells: Cells, options: ReadOptions, infer: Iterable[str] = ()) -> NewTable:
+def type_like(
+    db: Database,
+    recipe: Recipe,
+    cells: Cells,
+    options: ReadOptions,
+    infer: Iterable[str] = (),
+    row_by_row: bool = False,
+) -> NewTable:
+    """Return the table in the recipe's types. With `row_by_row`, no row's values depend on the other rows."""
     cells = cells.naming(recipe.columns)
     matched = match_columns(recipe, cells)
-    recorded = {theirs: recipe.columns[ours] for ours, theirs in matched.items() if ours not in infer}
-    profile = profile_cells(db, cells, options, only=set(matched.values()), recorded=recorded)
+    recorded = {theirs: None if ours in infer else recipe.columns[ours] for ours, theirs in matched.items()}
+    profile = profile_as_recorded(db, cells, options, recorded, row_by_row)
     db.run(f"CREATE TABLE typed AS {typed_query(db, cells, profile)}")
     frame = frame_of(db, "typed")
 
@@ -57,7 +66,7 @@ def type_like(db: Database, recipe: Recipe, cells: Cells, options: ReadOptions, 
             return replace(computed(f"NULL::{SQL_TYPES[kind]}", kind), origin=name)
         found = replace(frame.columns[matched[name]], origin=name)
         if kind == "text" and found.type == "text" and matched[name] in cells.native:
-            return as_text(replace(found, type="float"))
+            return _as_written(as_text(replace(found, type="float")), name, recipe)
         return found
 
     return NewTable(
@@ -66,3 +75,10 @@ def type_like(db: Database, recipe: Recipe, cells: Cells, options: ReadOptions, 
         present=frozenset(matched),
         extra=tuple(name for name in cells.names if name not in matched.values()),
     )
+
+
+def _as_written(numbers: Column, name: str, recipe: Recipe) -> Column:
+    """A source's own numbers, with the decimal mark that the step which parses this column expects."""
+    if any(isinstance(step, ParseNumbers) and (step.column, step.decimal) == (name, ",") for step in recipe.steps):
+        return computed(f"replace({numbers}, '.', ',')", "text", numbers)
+    return numbers

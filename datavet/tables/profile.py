@@ -1,72 +1,30 @@
 """A table's profile: each column's type and range, and what reading did to its cells."""
 
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
 from typing import Any
 
 from datavet.db import lookup
 from datavet.db.database import Database
 from datavet.db.names import LINE
-from datavet.db.sql import is_one_of, matches, quoted, trimmed
-from datavet.db.types import NUMERIC, SQL_TYPES, ColumnType, json_scalar
-from datavet.records import Record, Scalar
+from datavet.db.sql import quoted
+from datavet.db.types import SQL_TYPES
+from datavet.records import Record
 from datavet.system.progress import advance
 from datavet.tables.cells import Cells
+from datavet.tables.column_reader import read_block
+from datavet.tables.columns import ColumnProfile
 from datavet.tables.options import ReadOptions
-from datavet.tables.parsing import inference
-from datavet.tables.parsing.inference import Choice, Context
-from datavet.tables.parsing.spellings import Block, Spellings, in_blocks, of_columns
-from datavet.text.formatting import counted, examples, listed, shortened
+from datavet.tables.policy import NO_OFFERS, Policy
+from datavet.tables.recorded import read_as_recorded
+from datavet.tables.spellings import Block, in_blocks
+from datavet.text.formatting import counted, examples, listed
 from datavet.text.translation import N_, _
-from datavet.values.conventions import DateOrder, DecimalMark
-from datavet.values.dates import grammar as dates
-from datavet.values.formats import ColumnFormat, typed_sql
-from datavet.values.missing.words import NULL_WORDS, UNKNOWN_WORDS
-from datavet.values.numbers import grammar as numbers
+from datavet.values.conventions import Conventions
+from datavet.values.dates.grammar import are_day_numbers
+from datavet.values.formats import ColumnFormat
 
-
-class Tally(Record):
-    """A count of some of a column's cells, with the commonest of them as written."""
-
-    cells: int = 0
-    examples: tuple[str, ...] = ()
-
-
-class ColumnProfile(Record):
-    """One column's format, counts and range, and the cells that reading changed."""
-
-    name: str
-    format: ColumnFormat
-    missing: int
-    distinct: int
-    min: Scalar
-    max: Scalar
-    disguised: Tally = Tally()
-    """Blanks, and marks such as `?` among numbers, which were read as missing."""
-    converted: Tally = Tally()
-    """Numbers and dates that were not in the plain spelling."""
-    padded: Tally = Tally()
-    respelled: Tally = Tally()
-    """Padded labels that also occur with other padding, or none."""
-    unreadable: Tally = Tally()
-    """Cells that do not fit a recorded format."""
-    settled_by: str | None = None
-    """The option that would give a type to this column, if it was kept as text for being ambiguous."""
-    zoned: bool = False
-    """Whether the times named their zone, and were converted to UTC."""
-    label: str = ""
-    """What a Stata, SPSS or SAS file says that it is."""
-    remark: str | None = None
-    """What the notes say of how it was read."""
-    shows_decimal: DecimalMark | None = None
-    shows_order: DateOrder | None = None
-    depends_on_others: bool = False
-    """Whether its cells are ambiguous, so that it follows the decimal mark or date order that other columns show."""
-
-    @property
-    def type(self) -> ColumnType:
-        return self.format.type
+BlockReader = Callable[[Block, Conventions], list[ColumnProfile]]
 
 
 class Profile(Record):
@@ -75,75 +33,90 @@ class Profile(Record):
     rows: int
     columns: tuple[ColumnProfile, ...]
     notes: tuple[str, ...]
-    given_date_order: DateOrder | None = None
-    given_decimal: DecimalMark | None = None
+    conventions: Conventions = Conventions()
 
     def summary(self) -> dict[str, Any]:
         """Return the content of `datavet profile --json`."""
         keys = ("name", "type", "missing", "distinct", "min", "max")
-        columns = [{key: getattr(each, key) for key in (*keys, *["label"] * bool(each.label))} for each in self.columns]
+        columns = [
+            {key: getattr(column, key) for key in keys} | ({"label": column.label} if column.label else {})
+            for column in self.columns
+        ]
         return {"rows": self.rows, "columns": columns, "notes": list(self.notes)}
 
 
 def profile_cells(
+    db: Database, cells: Cells, options: ReadOptions, policy: Policy = NO_OFFERS, known: Iterable[ColumnProfile] = ()
+) -> Profile:
+    """Return the profile of the view `cells`. `known` profiles, made without the user's word, stand where they can."""
+    standing = [column for column in known if not policy.may_change(column)]
+    return _profile(db, cells, options, cells.names, partial(read_block, policy=policy), standing)
+
+
+def profile_as_recorded(
+    db: Database, cells: Cells, options: ReadOptions, recorded: Mapping[str, ColumnFormat | None], row_by_row: bool
+) -> Profile:
+    """Return the profile of the `recorded` columns, each in its format. One that has none is read afresh."""
+    formats = {name: form for name, form in recorded.items() if form}
+    afresh = _profile(
+        db, cells, options, [name for name in recorded if name not in formats], partial(read_block, policy=NO_OFFERS)
+    )
+    read = partial(read_as_recorded, recorded=formats, row_by_row=row_by_row)
+    known = [column.model_copy(update={"follows_others": False}) for column in afresh.columns]
+    return _profile(db, cells, options, [name for name in cells.names if name in recorded], read, known)
+
+
+def _profile(
     db: Database,
     cells: Cells,
     options: ReadOptions,
-    only: Collection[str] | None = None,
-    recorded: Mapping[str, ColumnFormat] | None = None,
+    names: Sequence[str],
+    read: BlockReader,
     known: Iterable[ColumnProfile] = (),
 ) -> Profile:
-    """Return the profile of the view `cells`. Columns with a `recorded` format keep its type.
-
-    `known` are earlier profiles of these cells. They stand, unless the column depends on others or is `recorded`.
-    """
-    names = [name for name in cells.names if only is None or name in only]
+    """Columns whose cells leave a convention open are read again, once the others have shown theirs."""
     db.suit_to(cells.rows)
-
-    def chosen(column: Spellings, context: Context) -> Choice:
-        context = replace(context, native=column.name in native)
-        if recorded is None or column.name not in recorded:
-            return inference.choose_format(column, context)
-        return inference.follow_format(column, recorded[column.name], context)
-
-    def examined(names: list[str], context: Context) -> dict[str, ColumnProfile]:
-        found: dict[str, ColumnProfile] = {}
-
-        def examine(some: Sequence[str], db: Database) -> None:
-            block = Block(db, cells, some)
-            found.update(
-                {each.name: each for each in _measured(block, [chosen(each, context) for each in block.columns()])}
-            )
-            advance(len(found), len(names))
-
-        db.side_by_side([partial(examine, some) for some in in_blocks(names, cells.rows)])
-        return found
-
-    context, native = Context(options, separator=cells.dialect.separator), set(cells.native)
-    results = {each.name: each for each in known if not (each.depends_on_others or each.name in (recorded or ()))}
-    results |= examined([name for name in names if name not in results], context)
-    marks = {each.shows_decimal for each in results.values()} - {None}
-    orders = {each.shows_order for each in results.values()} - {None}
-    if len(marks) == 1 or len(orders) == 1:
-        context = replace(
-            context,
-            decimal=marks.pop() if len(marks) == 1 else None,
-            date_order=orders.pop() if len(orders) == 1 else None,
-        )
-        again = [name for name in names if results[name].depends_on_others]
-        results |= examined(again, context)
+    conventions = Conventions(
+        given_decimal=options.decimal, given_order=options.date_order, separator=cells.dialect.separator
+    )
+    found = {column.name: column for column in known if not column.follows_others}
+    found |= _scan(db, cells, [name for name in names if name not in found], read, conventions)
+    marks = {column.shows_decimal for column in found.values()} - {None}
+    orders = {column.shows_order for column in found.values()} - {None}
+    shown = {
+        "decimal": marks.pop() if len(marks) == 1 else None,
+        "date_order": orders.pop() if len(orders) == 1 else None,
+    }
+    if any(shown.values()):
+        conventions = conventions.model_copy(update=shown)
+        found |= _scan(db, cells, [name for name in names if found[name].follows_others], read, conventions)
     labels = dict(zip(cells.names, cells.descriptions, strict=False))
-    columns = tuple(results[name].model_copy(update={"label": labels.get(name, "")}) for name in names)
+    columns = tuple(_in_its_file(found[name], labels.get(name, ""), conventions) for name in names)
     notes = _column_notes(columns)
     if renamed := [name for name, header in zip(cells.names, cells.headers, strict=False) if name != header]:
         notes.insert(0, _("Blank or repeated headers were named {examples}.", examples=examples(renamed, 10)))
-    return Profile(
-        rows=cells.rows,
-        columns=columns,
-        notes=(*cells.notes, *notes),
-        given_date_order=options.date_order,
-        given_decimal=options.decimal,
-    )
+    return Profile(rows=cells.rows, columns=columns, notes=(*cells.notes, *notes), conventions=conventions)
+
+
+def _scan(
+    db: Database, cells: Cells, names: Sequence[str], read: BlockReader, conventions: Conventions
+) -> dict[str, ColumnProfile]:
+    found: dict[str, ColumnProfile] = {}
+
+    def scan(some: Sequence[str], db: Database) -> None:
+        found.update({column.name: column for column in read(Block(db, cells, some), conventions)})
+        advance(len(found), len(names))
+
+    db.side_by_side([partial(scan, some) for some in in_blocks(names, cells.rows)])
+    return found
+
+
+def _in_its_file(column: ColumnProfile, label: str, conventions: Conventions) -> ColumnProfile:
+    """The profile with its label. Plain integers get the file's decimal mark, in which a later file has fractions."""
+    form, mark = column.format, conventions.given_decimal or conventions.decimal
+    if column.plain and form.type == "integer" and form.numbers and mark:
+        form = form.model_copy(update={"numbers": form.numbers.model_copy(update={"decimal": mark})})
+    return column.model_copy(update={"label": label, "format": form})
 
 
 def typed_query(db: Database, cells: Cells, profile: Profile) -> str:
@@ -156,116 +129,47 @@ def typed_query(db: Database, cells: Cells, profile: Profile) -> str:
 
 
 def _value_sql(db: Database, raw: str, column: ColumnProfile, rows: int) -> str:
-    def parse(cell: str) -> str:
-        padded = column.padded.cells or column.disguised.cells
-        return typed_sql(trimmed(cell) if padded and not column.format.keeps_spaces else cell, column.format)
-
-    costly = column.type not in ("text", "boolean") and not column.format.plain
-    if costly and rows >= lookup.FROM_ROWS:
+    parse = partial(column.sql, is_trimmed=not (column.padded.cells or column.disguised.cells))
+    is_costly = column.type not in ("text", "boolean") and not column.plain
+    if is_costly and rows >= lookup.FROM_ROWS:
         return lookup.per_spelling(db.rows, "cells", raw, parse, SQL_TYPES[column.type])
     return parse(raw)
-
-
-def _measured(block: Block, choices: Sequence[Choice]) -> Iterator[ColumnProfile]:
-    """Yield each column's profile. Those of one format are measured together."""
-    db, by_format = block.db, dict[ColumnFormat, list[int]]()
-    for col, choice in enumerate(choices):
-        by_format.setdefault(choice.format, []).append(col)
-    for form, cols in by_format.items():
-        db.run(f"CREATE OR REPLACE TEMP TABLE judged AS {_judged_sql(form, cols)}")
-        tallies = {
-            key: _tallies(db, f"FROM judged WHERE {key}") for key in ("disguised", "converted", "padded", "unreadable")
-        }
-        if form.type == "text" and tallies["padded"]:
-            twins = "FROM judged WHERE present QUALIFY count(*) OVER (PARTITION BY col, text) > 1"
-            tallies["respelled"] = _tallies(db, f"FROM ({twins}) WHERE raw <> text")
-        is_one_to_one = not tallies["padded"] and (form.type == "text" or (form.plain and form.type == "integer"))
-        for col, missing, distinct, lowest, highest in db.rows(
-            f"""SELECT col, coalesce(sum(n) FILTER (value IS NULL), 0),
-                count({"" if is_one_to_one else "DISTINCT"} value), min(value), max(value) FROM judged GROUP BY col"""
-        ):
-            yield (
-                ColumnProfile(
-                    name=block.names[col],
-                    format=form,
-                    missing=missing,
-                    distinct=distinct,
-                    min=json_scalar(lowest),
-                    max=json_scalar(highest),
-                    settled_by=choices[col].settled_by,
-                    zoned=choices[col].zoned,
-                    remark=choices[col].note,
-                    shows_decimal=choices[col].shows_decimal,
-                    shows_order=choices[col].shows_order,
-                    depends_on_others=choices[col].depends_on_others,
-                    **{key: found[col] for key, found in tallies.items() if col in found},
-                )
-            )
-
-
-def _judged_sql(form: ColumnFormat, cols: list[int]) -> str:
-    """Return a query for these columns' spellings, each with its value and what reading did to it."""
-    if form.type in ("text", "boolean") or form.plain:
-        unusual = "false"
-    elif form.type in NUMERIC:
-        unusual = f"NOT {matches('text', numbers.PLAIN if form.decimal == '.' else '-?[0-9]+')}"
-    else:
-        unusual = f"NOT {matches('text', dates.ISO_TIME if form.type == 'time' else dates.ISO)}"
-    means_missing = f"(NOT present OR {is_one_of('text', UNKNOWN_WORDS)})"
-    flags = f"""CASE WHEN value IS NULL THEN raw <> '' AND {means_missing} AND NOT {is_one_of("text", NULL_WORDS)} END
-            AS disguised,
-        value IS NOT NULL AND {unusual} AS converted,
-        value IS NOT NULL AND raw <> text AND {not form.keeps_spaces} AS padded,
-        CASE WHEN value IS NULL THEN NOT {means_missing} END AS unreadable"""
-    value = typed_sql("raw" if form.keeps_spaces else "text", form)
-    return f"SELECT *, {flags} FROM (SELECT *, {value} AS value FROM {of_columns(cols, only_present=False)})"
-
-
-def _tallies(db: Database, spellings: str) -> dict[int, Tally]:
-    found = db.rows(f"SELECT col, sum(n), min_by(raw, (-n, raw), 4) FROM ({spellings}) GROUP BY col")
-    return {
-        col: Tally(cells=count, examples=tuple(shortened(each, 200) for each in cells)) for col, count, cells in found
-    }
 
 
 def _column_notes(columns: tuple[ColumnProfile, ...]) -> list[str]:
     """Return the notes on columns. Columns with the same remark share one note."""
     by_remark: dict[str, list[str]] = {}
-    for each in columns:
-        if each.remark:
-            by_remark.setdefault(each.remark, []).append(repr(each.name))
+    for column in columns:
+        if column.remark:
+            by_remark.setdefault(column.remark, []).append(repr(column.name))
     notes = [
         _(
-            N_("Column {names} {remark}") if len(names) == 1 else N_("Each of {names} {remark}"),
+            N_("Column {names}: {remark}") if len(names) == 1 else N_("Columns {names}: {remark}"),
             names=listed(names, 50),
             remark=remark,
         )
         for remark, names in by_remark.items()
     ]
+    as_proven = [column for column in columns if not column.undone]
     notes += [
         _(
             "Column {name}: read {cells} of {examples} as missing.",
-            name=repr(each.name),
-            cells=counted(each.disguised.cells, "cell"),
-            examples=examples(each.disguised.examples),
+            name=repr(column.name),
+            cells=counted(column.disguised.cells, "cell"),
+            examples=examples(column.disguised.examples),
         )
-        for each in columns
-        if each.disguised.cells
+        for column in as_proven
+        if column.disguised.cells
     ]
     notes += [
-        _("Column {name} may hold a spreadsheet's day numbers, which stand for dates.", name=repr(each.name))
-        for each in columns
-        if isinstance(each.min, int | float)
-        and isinstance(each.max, int | float)
-        and dates.are_day_numbers(each.name, each.min, each.max)
+        _("Column {name} may hold a spreadsheet's day numbers, which stand for dates.", name=repr(column.name))
+        for column in columns
+        if isinstance(column.min, int | float)
+        and isinstance(column.max, int | float)
+        and are_day_numbers(column.name, column.min, column.max)
     ]
-    if padded := [each for each in columns if each.padded.cells]:
-        total = counted(sum(each.padded.cells for each in padded), "cell")
-        notes.append(
-            _(
-                "Trimmed outer spaces from {total} in {names}.",
-                total=total,
-                names=listed(repr(each.name) for each in padded),
-            )
-        )
+    if padded := [column for column in columns if column.padded.cells and column.format.trims]:
+        total = counted(sum(column.padded.cells for column in padded), "cell")
+        names = listed(repr(column.name) for column in padded)
+        notes.append(_("Trimmed outer spaces from {total} in {names}.", total=total, names=names))
     return notes

@@ -15,10 +15,12 @@ from datavet.storage.blobs import Blob, store
 from datavet.storage.files import sha256_of
 from datavet.system.progress import advance
 from datavet.tables.cells import Cells, Dialect
+from datavet.tables.columns import ColumnProfile
 from datavet.tables.databases.address import Address, Location
 from datavet.tables.limits import check_size
 from datavet.tables.options import ReadOptions
-from datavet.tables.profile import ColumnProfile, Profile, profile_cells, typed_query
+from datavet.tables.policy import NO_OFFERS, Policy
+from datavet.tables.profile import Profile, profile_cells, typed_query
 from datavet.tables.reader import NOTHING_RECORDED, read_cells
 from datavet.tables.readers.archives import check_readable, is_database_file
 from datavet.text.translation import _
@@ -62,12 +64,10 @@ class Table(Record):
     profile: Profile
     text: Blob
     """The cells as written: the file of the `TextTable`."""
-    overruled: dict[str, ColumnProfile] = {}
-    """How each column would have been read, had its format not been given."""
 
     @property
-    def as_inferred(self) -> dict[str, ColumnProfile]:
-        return {each.name: each for each in self.profile.columns} | self.overruled
+    def profiles(self) -> dict[str, ColumnProfile]:
+        return {column.name: column for column in self.profile.columns}
 
 
 class Repaired(Record):
@@ -130,10 +130,12 @@ def read_input(location: Location, options: ReadOptions, recorded: Dialect = NOT
     return Input(name=location.name, sha256=source.sha256, text=read_text_table(source, options, recorded))
 
 
-def type_table(text: TextTable, options: ReadOptions) -> Table:
-    """The table with each column in the format that its cells show."""
+def type_table(
+    text: TextTable, options: ReadOptions, policy: Policy = NO_OFFERS, known: Profile | None = None
+) -> Table:
+    """The table with each column in the format that the policy takes. `known` spares the columns that stay alike."""
     with database() as db:
-        profile = profile_cells(db, text.open(db), options)
+        profile = profile_cells(db, text.open(db), options, policy, known.columns if known else ())
         return Table(
             file=store_query(db, typed_query(db, text.cells, profile)),
             cells=text.cells,

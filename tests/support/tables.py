@@ -14,7 +14,7 @@ import pandas as pd
 from datavet.db.database import database
 from datavet.readiness.checks.baseline import score
 from datavet.readiness.checks.check_output import verify
-from datavet.readiness.choices.reading import read_as_chosen
+from datavet.readiness.choices.reading import reading_policy
 from datavet.readiness.planning.plan import plan_by_rules
 from datavet.readiness.planning.preparation import prepare
 from datavet.readiness.report.render import Results, write_report
@@ -82,9 +82,8 @@ class Run:
         test = None if test is None else read_input(saved(test), options)
         self.job = Job(read_input(self.path, options), request, options, test)
         self.given = self.job.given(accept, refuse, choices and saved(choices, "choices.yaml"))
-        self.table = read_as_chosen(
-            type_table(self.job.source.text.naming(request.columns), options), self.given.choices, options
-        )
+        policy = reading_policy(self.given.choices, self.job.cells.names)
+        self.table = type_table(self.job.source.text.naming(request.columns), options, policy)
         self.split = split_table(self.table, repair_target(self.table, request, self.given.choices), test)
 
     @cached_property

@@ -370,7 +370,7 @@ def test_the_head_is_refused_as_the_whole_is(content):
 
 def test_a_column_is_profiled_alike_alone_and_among_others(monkeypatch):
     together = Read(CUSTOMERS).profile
-    monkeypatch.setattr("datavet.tables.parsing.spellings.MOST_BLOCK_CELLS", 1)
+    monkeypatch.setattr("datavet.tables.spellings.MOST_BLOCK_CELLS", 1)
     assert Read(CUSTOMERS).profile == together
 
 

@@ -21,8 +21,9 @@ from datavet.db.sql import literal, quoted
 from datavet.errors import DatavetError, InputError, Refusal, UnreadableFile, is_out_of_space
 from datavet.storage.blobs import store, store_text
 from datavet.tables.cells import Cells
+from datavet.tables.columns import ColumnProfile
 from datavet.tables.options import ReadOptions
-from datavet.tables.profile import ColumnProfile, profile_cells, typed_query
+from datavet.tables.profile import profile_cells, typed_query
 from datavet.tables.reader import read_cells
 from datavet.tables.readers import sqlite
 from datavet.text.translation import _

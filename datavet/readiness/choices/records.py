@@ -39,6 +39,9 @@ class Choices(Record):
     def refuses(self, key: str) -> bool:
         return key in self.refuse
 
+    def undoes(self, kind: str, column: str, suffix: str) -> bool:
+        return self.refuses(f"{kind}:{column}")
+
     def unmasks(self, column: str | None) -> bool:
         """Whether the user says that a column is not personal."""
         return self.refuses(f"personal_data:{column}") or self.refuses(f"personal_data:{column}{OFFERS_ONLY}")

@@ -14,7 +14,7 @@ from datavet.readiness.findings import Finding
 from datavet.readiness.planning.step_runner import Applied, StepRunner
 from datavet.readiness.planning.suggestions import finding_of
 from datavet.recipes.changes import differs_sql
-from datavet.recipes.steps import DropRows, ParseDates, ParseNumbers, ReplaceText
+from datavet.recipes.steps import DropRows, ParseDates, ParseNumbers
 from datavet.records import Record
 from datavet.storage.blobs import Blob
 from datavet.tables.stored import Table, store_query
@@ -112,13 +112,15 @@ def _on_reading(table: Table, as_read: Frame, findings: Sequence[Finding]) -> It
         raw, typed = table.cells.column(name), as_read.columns[name]
         cells = f"(SELECT {LINE}, {raw} AS raw, {trimmed(raw)} AS cell FROM {text} WHERE {raw} <> '')"
         if finding.kind == "disguised_missing":
-            is_a_mark = f"{typed} IS NULL AND NOT {is_one_of('cell', NULL_WORDS)}"
+            is_a_mark = f"{typed} IS NULL"
+            if not any(cell.strip().lower() in NULL_WORDS for cell in table.profiles[name].disguised.examples):
+                is_a_mark += f" AND NOT {is_one_of('cell', NULL_WORDS)}"
             yield (
                 name,
                 finding,
                 f"SELECT {LINE} FROM {cells} JOIN {as_read.rows(typed)} USING ({LINE}) WHERE {is_a_mark}",
             )
-        elif finding.kind == "inconsistent_categories":
+        elif finding.kind == "inconsistent_categories" and typed.type == "text":
             merged = f"SELECT cell FROM {cells} GROUP BY 1 HAVING count(DISTINCT raw) > 1"
             lines = f"SELECT {LINE} FROM {cells} JOIN {as_read.rows(typed)} USING ({LINE})"
             yield name, finding, f"{lines} WHERE {typed} IS NOT NULL AND raw <> cell AND cell IN ({merged})"
@@ -131,19 +133,9 @@ def _by_steps(runner: StepRunner, findings: Sequence[Finding]) -> Iterator[Touch
         if isinstance(applied.step, DropRows):
             kept = applied.after.filters[-1]
             yield None, finding, f"SELECT {LINE} FROM {before.rows(kept)} WHERE {kept} IS NOT TRUE"
-        elif not _only_unwraps(applied, finding):
+        else:
             yield from _cells(before, applied, finding, findings)
         before = applied.after
-
-
-def _only_unwraps(applied: Applied, finding: Finding | None) -> bool:
-    """Whether a step takes the brackets or the scale off a number, as part of parsing it without loss."""
-    is_parsing = finding is not None and finding.kind == "numeric_as_text" and finding.certainty == "proven"
-    return (
-        is_parsing
-        and isinstance(applied.step, ReplaceText)
-        and applied.asked.linked(None) in (finding.steps if finding else ())
-    )
 
 
 def _cells(before: Frame, applied: Applied, finding: Finding | None, findings: Sequence[Finding]) -> Iterator[Touched]:

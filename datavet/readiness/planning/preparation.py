@@ -15,6 +15,7 @@ from datavet.readiness.split import Split
 from datavet.recipes.changes import Change
 from datavet.recipes.recipe import Recipe, read_recipe, run_steps
 from datavet.recipes.steps import DatesFromText, FollowDependency, NumbersFromText, ParseDates, ParseNumbers
+from datavet.recipes.steps.numeric import offset_columns
 from datavet.records import Record
 from datavet.storage.blobs import Blob, store, store_text
 from datavet.storage.files import json_text
@@ -117,14 +118,13 @@ def recipe_of(table: Table, runner: StepRunner, plan: Plan) -> Recipe:
         task=target.task,
         decided_by=plan.decided_by,
         dialect=table.cells.dialect,
-        columns={each.name: each.format.model_copy(update={"plain": False}) for each in table.profile.columns},
+        columns={each.name: each.format for each in table.profile.columns},
         required=tuple(name for name, column in runner.start.columns.items() if column in needed),
         steps=tuple(each.step for each in runner.applied),
         features=tuple(features),
         unparsed=_unparsed_shares(runner),
         overruled=dict(_overruled_shares(runner)),
         layout=table.cells.layout,
-        plain=tuple(each.name for each in table.profile.columns if each.format.plain),
     )
 
 
@@ -138,6 +138,7 @@ def _labelled_parts(runner: StepRunner, recipe: Recipe) -> dict[str, Frame]:
 
 
 def _used(runner: StepRunner, recipe: Recipe, evaluation: Evaluation) -> tuple[str, ...]:
+    offsets = offset_columns(runner.clean).values()
     if not runner.makes_features:
         unused = (
             each
@@ -145,9 +146,13 @@ def _used(runner: StepRunner, recipe: Recipe, evaluation: Evaluation) -> tuple[s
             if not (each.use.value if each.use else each.role.value != "identifier")
         )
         origins = {each.column for each in unused}
-        return tuple(name for name, column in runner.clean.columns.items() if column.origin not in origins)
+        return tuple(
+            name
+            for name, column in runner.clean.columns.items()
+            if column.origin not in origins and name not in offsets
+        )
     needed = set(lineage(runner.frame.columns[name] for name in recipe.features))
-    return tuple(name for name, column in runner.clean.columns.items() if column in needed)
+    return tuple(name for name, column in runner.clean.columns.items() if column in needed and name not in offsets)
 
 
 def clean_csv(parquet: Blob) -> Blob:
@@ -172,7 +177,9 @@ def _unparsed_shares(runner: StepRunner) -> dict[str, float]:
         if isinstance(each.step, ParseNumbers | ParseDates):
             column = each.after.columns[each.step.column]
             parsed = each.after.count(f"{column} IS NOT NULL", column)
-            shares[each.step.column] = round(each.change.turned_null / max(1, parsed + each.change.turned_null), 6)
+            shares[each.step.column] = float(
+                f"{each.change.turned_null / max(1, parsed + each.change.turned_null):.4g}"
+            )
     return shares
 
 

@@ -191,10 +191,8 @@ class StepRunner:
         )
 
     def _check(self, before: Frame, after: Frame, step: AnyStep, change: Change) -> None:
-        if isinstance(step, ParseNumbers | ParseDates) and change.turned_null:
-            column = before.columns[step.column]
-            if change.turned_null > before.count(f"{column} IS NOT NULL", column) / 2:
-                raise Refusal(f"That would turn {change.turned_null:,} cells, most of {step.column!r}, into nulls.")
+        if isinstance(step, ParseNumbers | ParseDates) and change.turned_null and step.loses_most(before):
+            raise Refusal(f"That would turn {change.turned_null:,} cells, most of {step.column!r}, into nulls.")
         if isinstance(step, DropRows) and not after.count():
             raise Refusal("That would leave no row.")
         if self.target.name and (

@@ -4,7 +4,7 @@ from datavet.readiness.rules import roles
 from datavet.readiness.rules.cells import compounds, dates, labels, magnitudes, missing, numbers, reading
 from datavet.readiness.rules.examination import Rule
 
-AS_READ: list[Rule] = [reading.met_on_reading, reading.two_readings, roles.prompt_injection]
+AS_READ: list[Rule] = [reading.met_on_reading, roles.prompt_injection]
 CELLS: list[Rule] = [
     missing.missing_words,
     dates.dates_in_text,

@@ -15,6 +15,7 @@ from datavet.readiness.rules.examination import Examination, examination_of
 from datavet.readiness.rules.given_test import unshared_columns
 from datavet.readiness.rules.leaks.columns import leaks
 from datavet.readiness.split import Split
+from datavet.recipes.steps.numeric import offset_columns
 from datavet.system.progress import advance, part
 from datavet.tables.stored import Table
 from datavet.text.translation import _
@@ -39,7 +40,6 @@ def detect(table: Table, split: Split, choices: Choices = NO_CHOICES, earlier: E
             opinion,
             roles=target.roles,
             labels=[target.group, *[target.name] * (target.task == "classification")],
-            undecided=[each.name for each in table.profile.columns if each.settled_by],
             repeated_rows=split.repeats.count,
         )
         # The split rests on the target's findings, so a model can only remark on them.
@@ -79,12 +79,12 @@ def detect(table: Table, split: Split, choices: Choices = NO_CHOICES, earlier: E
 
 
 def _examine_cells(examination: Examination, table: Table, target: str | None) -> None:
-    """The target was examined before the split. A column that waits for an option is left alone."""
+    """The target was examined before the split."""
     columns = [each for each in table.profile.columns if each.name != target]
     examination.run(catalog.AS_READ, [each.name for each in columns])
     for at, rule in enumerate(catalog.CELLS):
         advance(at, len(catalog.CELLS))
-        examination.run([rule], [each.name for each in columns if not each.settled_by])
+        examination.run([rule], [each.name for each in columns])
 
 
 def _examine_table(examination: Examination, table: Table, split: Split) -> None:
@@ -93,7 +93,8 @@ def _examine_table(examination: Examination, table: Table, split: Split) -> None
         examination.take(rule.__name__, rule(table))
     with setbacks.contained(_("The search for duplicates")):
         examination.take("duplicate_rows", duplicates.duplicate_rows(examination, split))
-    others = [name for name in examination.frame.columns if name != target.name]
+    offsets = offset_columns(examination.frame).values()
+    others = [name for name in examination.frame.columns if name != target.name and name not in offsets]
     unused = {name for name, each in examination.choices.columns.items() if each.use is False}
     candidates = [
         name for name in others if name != target.group and examination.frame.columns[name].origin not in unused

@@ -20,7 +20,7 @@ from datavet.recipes.steps import AnyStep, DatesFromText, DropColumns, DropRows,
 from datavet.recipes.steps.base import NO_GOAL
 from datavet.records import Scalar
 from datavet.setbacks import Setbacks
-from datavet.tables.profile import ColumnProfile
+from datavet.tables.columns import ColumnProfile
 from datavet.tables.stored import Table
 from datavet.text.formatting import shortened
 from datavet.text.translation import _
@@ -158,8 +158,7 @@ def examination_of(table: Table, frame: Frame, choices: Choices, opinion: Opinio
     corrections = {name: [Stated(correction=each, source="user")] for name, each in choices.columns.items()}
     for name, stated in opinion.corrections.items():
         corrections.setdefault(name, []).append(stated)
-    decimal = table.profile.given_decimal or (None if table.cells.dialect.separator == ";" else ".")
     known = Context(
-        frame, corrections=corrections, decimal=decimal, date_order=table.profile.given_date_order, **context
+        frame, corrections=corrections, conventions=table.profile.conventions, profiles=table.profiles, **context
     )
-    return Examination(frame, known, table.as_inferred, choices, opinion)
+    return Examination(frame, known, table.profiles, choices, opinion)

@@ -9,11 +9,12 @@ from pydantic import Field, model_validator
 from datavet.db.frame import Frame, as_text
 from datavet.db.sql import let, literal, matches, trimmed
 from datavet.db.types import NUMERIC
-from datavet.recipes.steps.base import ColumnStep
+from datavet.recipes.steps.base import ColumnStep, Goal
 from datavet.recipes.steps.values import new_name
 from datavet.text.translation import _
 from datavet.values.conventions import DecimalMark
 from datavet.values.numbers import units
+from datavet.values.numbers.format import UnitTable
 from datavet.values.numbers.quantities import quantity_sql, value_sql
 
 MOST_GROUPS = 4
@@ -35,6 +36,7 @@ class Extract(ColumnStep):
     add_up: bool = False
     zero_in: str | None = None
     upper_end: str | None = None
+    fitted: UnitTable | None = None
 
     @model_validator(mode="after")
     def _has_a_group(self) -> Self:
@@ -43,6 +45,17 @@ class Extract(ColumnStep):
         if (self.add_up or self.zero_in or self.unit) and not self.number:
             raise ValueError("unit, add_up and zero_in need number: true")
         return self
+
+    def fit(self, train: Frame, goal: Goal) -> Self:
+        return self.model_copy(update={"fitted": self._table()})
+
+    def _table(self) -> UnitTable:
+        if self.fitted or not self.number:
+            return self.fitted or UnitTable(conversions={})
+        # A number without a unit may be in any, unless the unit has only one size.
+        bare = {} if units.has_others(self.unit) and self.unit != "%" else {"": (1.0, 0.0)}
+        magnitudes = units.magnitudes(self.m_is_million, cr_is_crore=self.unit in ("", "₹"))
+        return UnitTable(conversions=bare | units.conversions(self.unit), magnitudes=magnitudes)
 
     def apply(self, frame: Frame) -> Frame:
         source = as_text(frame.column(self.column, "text", *NUMERIC))
@@ -62,10 +75,9 @@ class Extract(ColumnStep):
         return let("part", " || ".join(groups), f"nullif({trimmed('part')}, '')")
 
     def _number(self, cell: str, ascii_letters: bool) -> str:
-        # A number without a unit may be in any, unless the unit has only one size.
-        bare = {} if units.has_others(self.unit) and self.unit != "%" else {"": (1.0, 0.0)}
-        quantity = quantity_sql("found", self.decimal, self.m_is_million, whole=True, ascii_letters=ascii_letters)
-        value = value_sql(quantity, bare | units.conversions(self.unit), whole=True)
+        table = self._table()
+        quantity = quantity_sql("found", self.decimal, table.magnitudes, whole=True, ascii_letters=ascii_letters)
+        value = value_sql(quantity, table.conversions, whole=True)
         if self.add_up:
             every = f"regexp_extract_all({cell}, {literal(self.pattern)}, 1, 'i')"
             number = f"list_sum(list_transform({every}, lambda found: {value}))"

@@ -10,6 +10,7 @@ from datavet.recipes.steps.base import ColumnStep, Goal
 from datavet.records import Record
 from datavet.text.formatting import figure, listed
 from datavet.text.translation import N_, _
+from datavet.values.dates.format import offset_name
 
 
 class Fill(Record):
@@ -146,23 +147,45 @@ class Scale(ColumnStep):
         return _("In the features, apply {method} scaling.", method=self.method)
 
 
+def offset_columns(frame: Frame) -> dict[str, str]:
+    """For each column of local times, the column of their offsets. It is a part of the time, and no feature."""
+    return {
+        name: offset_name(name)
+        for name, column in frame.columns.items()
+        if column.type == "datetime" and (offset := frame.columns.get(offset_name(name))) and offset.type in NUMERIC
+    }
+
+
+class Clock(Record):
+    offset: str | None
+    """The column of each time's offset from UTC. The calendar and the hour are then local."""
+
+
 class ExpandDates(ColumnStep):
     """Replace a date or time with year, month, day, weekday, days since 1970 and hour, as far as it has them."""
 
     op: Literal["expand_dates"] = "expand_dates"
+    fitted: Clock | None = None
     repairs: ClassVar[bool] = False
 
+    def fit(self, train: Frame, goal: Goal) -> Self:
+        return self.model_copy(update={"fitted": Clock(offset=offset_columns(train).get(train.name(self.column)))})
+
     def apply(self, frame: Frame) -> Frame:
-        column = frame.column(self.column, *TEMPORAL)
+        assert self.fitted
+        instant = local = frame.column(self.column, *TEMPORAL)
+        if self.fitted.offset:
+            offset = frame.column(self.fitted.offset, *NUMERIC)
+            local = computed(f"{instant} + to_minutes(coalesce({offset}, 0)::BIGINT)", "datetime", instant, offset)
+            frame = frame.swap(self.fitted.offset, [])
         parts = {}
-        if column.type != "time":
-            parts = {part: f"{part}({column})" for part in ("year", "month", "day")}
-            parts |= {"weekday": f"isodow({column})", "days": f"epoch({column}) / 86400"}
-        if column.type != "date":
-            parts["hour"] = f"hour({column}) + minute({column}) / 60"
-        return frame.swap(
-            self.column, [(f"{self.column}_{part}", computed(sql, "float", column)) for part, sql in parts.items()]
-        )
+        if instant.type != "time":
+            parts = {part: f"{part}({local})" for part in ("year", "month", "day")}
+            parts |= {"weekday": f"isodow({local})", "days": f"epoch({instant}) / 86400"}
+        if instant.type != "date":
+            parts["hour"] = f"hour({local}) + minute({local}) / 60"
+        made = [(f"{self.column}_{part}", computed(sql, "float", local, instant)) for part, sql in parts.items()]
+        return frame.swap(self.column, made)
 
     def describe(self) -> str:
         return _("In the features, expand it into its calendar and clock parts.")

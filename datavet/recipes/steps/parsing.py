@@ -1,76 +1,97 @@
-"""Steps that give text its true type."""
+"""Steps that give text its true type. Each is the format record of `values`, with the column that it reads."""
 
 from functools import partial
 from typing import ClassVar, Literal, Self
 
 from datavet.db.frame import Column, Frame, as_text
-from datavet.db.sql import let, literal, matches
 from datavet.db.types import NUMERIC, SQL_TYPES, ColumnType
 from datavet.errors import Refusal
 from datavet.recipes.steps.base import ColumnStep, Goal, slug
 from datavet.text.formatting import listed
 from datavet.text.translation import _
-from datavet.values.conventions import DateOrder, DecimalMark
-from datavet.values.dates.grammar import DAY_NUMBER, DEFAULT_FIRST_YEAR, DayNumbers, day_number_sql, timestamp_sql
+from datavet.values.dates.format import DateFormat, offset_name
 from datavet.values.numbers import units
-from datavet.values.numbers.quantities import quantity_sql, value_sql
+from datavet.values.numbers.format import Conversions, QuantityFormat, UnitTable
+from datavet.values.numbers.quantities import value_sql
 from datavet.values.numbers.sums import sum_sql
 
 
-class ParseNumbers(ColumnStep):
+class Parse(ColumnStep):
+    def loses_most(self, frame: Frame) -> bool:
+        """Whether it would empty most rows and most distinct cells. Recurring words may fill any number of rows."""
+        after = self.apply(frame)
+        text = frame.column(self.column)
+        made = [column for name, column in after.columns.items() if column is not frame.columns.get(name)]
+        is_lost = " AND ".join(f"{column} IS NULL" for column in made)
+        [(loses,)] = frame.summary(
+            f"""SELECT 2 * count(*) FILTER ({is_lost}) > count(*)
+                AND 2 * count(DISTINCT {text}) FILTER ({is_lost}) > count(DISTINCT {text})
+            FROM {frame.rows(text, *made)} WHERE {text} IS NOT NULL"""
+        )
+        return bool(loses)
+
+
+class ParseNumbers(QuantityFormat, Parse):
     """Text to numbers: currency, %, units, and k, million, lakh, crore. Known units are converted to `unit`
     (default: the commonest; "fraction" reads 12% as 0.12); `factors` converts others ({"eur": 1.1}); each
-    unit in `split` gets its own column. Other cells become null, and with `whole` also those
+    unit in `split` gets its own column. Other cells become null, and unless `whole` is false, also those
     that say more, such as <5."""
 
     op: Literal["parse_numbers"] = "parse_numbers"
-    unit: str | None = None
-    factors: dict[str, float] = {}
-    split: tuple[str, ...] = ()
-    decimal: DecimalMark = "."
-    m_is_million: bool = False
-    whole: bool = False
+    fitted: UnitTable | None = None
 
     def fit(self, train: Frame, goal: Goal) -> Self:
         text = train.column(self.column, "text")
-        if self.unit is not None:
+        if self.fitted:
             return self
+        step = (
+            self.model_copy(update={"unit": self._commonest_unit(train, text)})
+            if self.has_units and self.unit is None
+            else self
+        )
+        return step.model_copy(update={"fitted": step._table()})
+
+    def _commonest_unit(self, train: Frame, text: Column) -> str:
+        quantity = self.quantity_sql(str(text), self.words(), train.has_only_ascii_letters(text))
         found = train.db.values(
-            f"""SELECT q.unit FROM (SELECT {self._quantity(str(text), train.has_only_ascii_letters(text))} AS q, n
+            f"""SELECT q.unit FROM (SELECT {quantity} AS q, n
                 FROM (SELECT {text}, count(*) AS n FROM {train.rows(text)} GROUP BY 1))
             WHERE q.number IS NOT NULL GROUP BY 1 ORDER BY q.unit = '', sum(n) DESC, 1 LIMIT 1"""
         )
         if not found:
             raise Refusal(f"No cell of {self.column!r} holds a number.")
-        return self.model_copy(update={"unit": units.canonical(found[0])})
+        return units.canonical(found[0])
 
-    def apply(self, frame: Frame) -> Frame:
-        apart = {unit: units.conversions(unit) for unit in self.split}
-        others = [(f"{self.column}_{slug(unit)}", self._parsed(frame, each)) for unit, each in apart.items()]
-        return frame.swap(self.column, [(self.column, self._parsed(frame, self._conversions())), *others])
-
-    def as_written(self, frame: Frame) -> Column:
-        """The numbers of the cells that are only parsed: read whole, and in the column's own unit."""
-        same = {unit: each for unit, each in self._conversions().items() if each == (1, 0)}
-        return self.model_copy(update={"whole": True})._parsed(frame, same)
-
-    def _conversions(self) -> dict[str, tuple[float, float]]:
+    def _table(self) -> UnitTable:
+        if self.fitted or not self.has_units:
+            return self.fitted or UnitTable(conversions={})
         main = {"": (1.0, 0.0), **units.conversions(self.unit or "")}
         for unit, factor in self.factors.items():
-            main |= {spelling: (factor, 0.0) for spelling, each in units.conversions(unit).items() if each == (1, 0)}
-        if "m" in main and not self.whole:
-            # A recipe of the first release has `m` for cells such as `50 m2`.
-            main = dict.fromkeys(("m2", "m3"), main["m"]) | main
-        apart = {spelling for unit in self.split for spelling in units.conversions(unit)}
-        return {spelling: each for spelling, each in main.items() if spelling not in apart}
+            main |= {spelling: (factor, 0.0) for spelling, size in units.conversions(unit).items() if size == (1, 0)}
+        split = {f"{self.column}_{slug(unit)}": units.conversions(unit) for unit in self.split}
+        main = {
+            spelling: size for spelling, size in main.items() if not any(spelling in other for other in split.values())
+        }
+        return self.words().model_copy(update={"conversions": main, "split": split})
 
-    def _parsed(self, frame: Frame, conversions: dict[str, tuple[float, float]]) -> Column:
+    def apply(self, frame: Frame) -> Frame:
+        table = self._table()
+        columns = [(self.column, table.conversions), *table.split.items()]
+        return frame.swap(self.column, [(name, self._parsed(frame, conversions)) for name, conversions in columns])
+
+    def as_written(self, frame: Frame) -> Column:
+        """The numbers of the cells that are only parsed: read whole, with their own sign, in the column's own unit."""
+        same = {unit: size for unit, size in self._table().conversions.items() if size == (1, 0)}
+        lossless = tuple(rewrite for rewrite in self.rewrites if rewrite.lossless)
+        return self.model_copy(update={"whole": True, "rewrites": lossless})._parsed(frame, same)
+
+    def _parsed(self, frame: Frame, conversions: Conversions) -> Column:
         text = frame.column(self.column, "text")
-        quantity = partial(self._quantity, ascii_letters=frame.has_only_ascii_letters(text))
+        if not self.has_units:
+            kind: ColumnType = "integer" if self.integer else "float"
+            return frame.parsed(text, partial(self.sql, sql_type=SQL_TYPES[kind]), kind)
+        quantity = partial(self.quantity_sql, table=self._table(), ascii_letters=frame.has_only_ascii_letters(text))
         return frame.parsed(text, lambda cell: value_sql(quantity(cell), conversions, self.whole), "float")
-
-    def _quantity(self, text: str, ascii_letters: bool) -> str:
-        return quantity_sql(text, self.decimal, self.m_is_million, self.whole, ascii_letters)
 
     def describe(self) -> str:
         if self.unit == "fraction":
@@ -95,9 +116,9 @@ class ParseSums(ParseNumbers):
     hours_first: bool = False
 
     def as_written(self, frame: Frame) -> Column:
-        return self._parsed(frame, self._conversions())
+        return self._parsed(frame, self._table().conversions)
 
-    def _parsed(self, frame: Frame, conversions: dict[str, tuple[float, float]]) -> Column:
+    def _parsed(self, frame: Frame, conversions: Conversions) -> Column:
         text = frame.column(self.column, "text")
         return frame.parsed(text, lambda cell: sum_sql(cell, conversions, self.decimal, self.hours_first), "float")
 
@@ -105,45 +126,33 @@ class ParseSums(ParseNumbers):
         return _("Add up the terms of each cell, to one number in {unit}.", unit=repr(self.unit))
 
 
-class ParseDates(ColumnStep):
+class ParseDates(DateFormat, Parse):
     """Text to dates, in any usual spelling, or by a `pattern`: strptime's, "month" for Feb-2011, or "serial" for a
     spreadsheet's day numbers. `order` settles 03/04/24. `day_numbers` also reads those among written dates."""
 
     op: Literal["parse_dates"] = "parse_dates"
-    order: DateOrder | None = None
-    pattern: str | None = None
-    with_time: bool = False
-    first_year: int = DEFAULT_FIRST_YEAR
-    day_numbers: DayNumbers | None = None
 
     def apply(self, frame: Frame) -> Frame:
-        column = frame.column(self.column, "text", *NUMERIC)
-        kind: ColumnType = "datetime" if self.with_time else "date"
-
-        def parse(text: str) -> str:
-            if self.pattern == "serial":
-                moment = day_number_sql(text)
-            elif self.pattern == "month":
-                first_day = f"if({matches(text, '[0-9]{4}.*')}, {text} || '-01', '01-' || {text})"
-                moment = let("day_text", first_day, timestamp_sql("day_text", "dmy", self.first_year))
-            elif self.pattern:
-                moment = f"try_strptime({text}, {literal(self.pattern)})"
-            else:
-                moment = timestamp_sql(text, self.order, self.first_year)
-            if self.day_numbers:
-                numbered = day_number_sql(text, swapped=self.day_numbers == "swapped")
-                moment = f"CASE WHEN {matches(text, DAY_NUMBER)} THEN {numbered} ELSE {moment} END"
-            return f"({moment})::{SQL_TYPES[kind]}"
-
-        return frame.put(self.column, frame.parsed(as_text(column), parse, kind))
+        text = as_text(frame.column(self.column, "text", *NUMERIC))
+        made = [
+            (self.column, frame.parsed(text, lambda cell: f"({self.sql(cell)})::{SQL_TYPES[self.type]}", self.type))
+        ]
+        if self.zone == "local":
+            offset = frame.parsed(text, lambda cell: f"({self.offset_sql(cell)})::BIGINT", "integer")
+            made.append((offset_name(self.column), offset))
+        return frame.swap(self.column, made)
 
     def describe(self) -> str:
-        return {
+        sentence = {
             "dmy": _("Read the text as dates, day first."),
             "mdy": _("Read the text as dates, month first."),
             "ymd": _("Read the text as dates, year first."),
             None: _("Read the text as dates."),
         }[self.order]
+        if self.zone != "local":
+            return sentence
+        name = repr(offset_name(self.column))
+        return f"{sentence} {_('Times become UTC, and {name} keeps their offset in minutes.', name=name)}"
 
 
 class NumbersFromText(ParseNumbers):

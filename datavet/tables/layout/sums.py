@@ -13,7 +13,8 @@ from numpy.typing import NDArray
 from datavet.db.sql import contains, let, literal, literals, trimmed
 from datavet.tables.layout.grid_editor import GridEditor
 from datavet.values.conventions import DecimalMark
-from datavet.values.numbers.grammar import digits_pattern, digits_sql, narrowed_sql
+from datavet.values.numbers.grammar import digits_pattern, digits_sql
+from datavet.values.rewrites import narrowed_sql
 
 MARKS: tuple[DecimalMark, ...] = get_args(DecimalMark)
 ROUNDING_OF_WHOLE_NUMBERS = 0.01

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 from datavet.db.names import word_set
 from datavet.text.translation import _
+from datavet.values.cells import MOSTLY
 from datavet.values.claims import Claim, from_values
 from datavet.values.compounds.format import Part, PartsFormat
 from datavet.values.compounds.slots import Slot, loosely
@@ -13,7 +14,7 @@ from datavet.values.compounds.terms import Cell, Term, total
 from datavet.values.conventions import DecimalMark
 from datavet.values.dates.grammar import MONTHS
 from datavet.values.numbers import units
-from datavet.values.numbers.infer import MOSTLY, REMARKS
+from datavet.values.numbers.infer_quantities import REMARKS
 
 MOST_LABELS = 8
 FEWEST_CELLS = 4

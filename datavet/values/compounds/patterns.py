@@ -7,14 +7,15 @@ after it (`256GB SSD + 1TB HDD`). Each part gets a regular expression, so that l
 import re
 
 from datavet.db.column_view import ColumnView
-from datavet.text.translation import _
-from datavet.values.claims import Claim, from_values
+from datavet.values.cells import MOSTLY
+from datavet.values.claims import Claim, Reading, from_values
 from datavet.values.compounds.format import PartsFormat
 from datavet.values.compounds.labelled import labelled_parts
 from datavet.values.compounds.runs import parts_in_runs
 from datavet.values.compounds.terms import taken_apart
-from datavet.values.conventions import DecimalMark
-from datavet.values.numbers.infer import CODES, MOSTLY, decimal_mark
+from datavet.values.conventions import Conventions, DecimalMark
+from datavet.values.numbers.infer import CODES
+from datavet.values.numbers.marks import DIGITS, decimal_mark
 from datavet.values.vocabulary import suggests
 
 MOST_LEARNED_FROM = 1_000
@@ -28,17 +29,17 @@ def cells_with_numbers(view: ColumnView) -> dict[str, int]:
     return counts if with_digits >= MOSTLY * sum(counts.values()) and not is_a_code else {}
 
 
-def mark_of(counts: dict[str, int], known: DecimalMark | None) -> tuple[DecimalMark, bool]:
-    """The decimal mark of all the numbers in these cells, and whether they leave no doubt of it."""
-    return decimal_mark({each: 1 for cell in counts for each in re.findall("[0-9][0-9.,]*", cell)}, known)
+def mark_of(counts: dict[str, int], conventions: Conventions) -> Reading[DecimalMark]:
+    """The decimal mark of all the numbers in these cells."""
+    numbers = {digits for cell in counts for digits in DIGITS.findall(cell)}
+    return decimal_mark(numbers, conventions, next(iter(counts)))
 
 
-def parts_format(counts: dict[str, int], known: DecimalMark | None) -> Claim[PartsFormat] | None:
+def parts_format(counts: dict[str, int], conventions: Conventions) -> Claim[PartsFormat] | None:
     """The parts of these cells, if they have any."""
-    decimal, is_certain = mark_of(counts, known)
-    cells = taken_apart(counts, decimal)
-    claim = labelled_parts(cells, decimal) or parts_in_runs(cells, decimal)
-    if claim and not is_certain:
-        doubt = _("The decimal mark is taken to be {decimal}.", decimal=repr(decimal))
-        return from_values(claim.value, f"{claim.evidence} {doubt}", proven=False)
+    mark = mark_of(counts, conventions)
+    cells = taken_apart(counts, mark.value)
+    claim = labelled_parts(cells, mark.value) or parts_in_runs(cells, mark.value)
+    if claim and mark.certainty == "guess":
+        return from_values(claim.value, f"{claim.evidence} {mark.evidence}", proven=False)
     return claim

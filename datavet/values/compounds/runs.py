@@ -8,6 +8,7 @@ from functools import cached_property
 from itertools import pairwise
 
 from datavet.text.translation import _
+from datavet.values.cells import MOSTLY
 from datavet.values.claims import Claim, from_values
 from datavet.values.compounds.format import Part, PartsFormat
 from datavet.values.compounds.slots import NUMBER_START, WORD_END, Slot, loosely
@@ -15,7 +16,6 @@ from datavet.values.compounds.terms import Cell, Term, total
 from datavet.values.conventions import DecimalMark
 from datavet.values.numbers import units
 from datavet.values.numbers.grammar import YEAR_DIGITS
-from datavet.values.numbers.infer import MOSTLY
 
 RANGE, TIMES = "-", "x"
 SPELLINGS = {RANGE: "-|–|—|~|to|a|até", TIMES: r"x|×|\*|by"}

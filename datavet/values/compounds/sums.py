@@ -6,12 +6,12 @@ from collections.abc import Sequence
 from itertools import pairwise
 
 from datavet.text.translation import _
-from datavet.values.claims import Claim, from_values
+from datavet.values.cells import MOSTLY
+from datavet.values.claims import reading
 from datavet.values.compounds.terms import Cell, taken_apart, total
 from datavet.values.conventions import DecimalMark
 from datavet.values.numbers import units
-from datavet.values.numbers.format import NumberFormat
-from datavet.values.numbers.infer import MOSTLY
+from datavet.values.numbers.format import NumberReading, QuantityFormat, number_reading
 from datavet.values.numbers.sums import BETWEEN_TERMS, spelled_out
 
 USUALLY_SEVERAL = 0.3
@@ -20,7 +20,7 @@ THREE_PLACES = re.compile("([0-9]+):[0-5][0-9]:([0-5][0-9])")
 TWO_PLACES = re.compile(r"[0-9]+:[0-5][0-9](?:[.,][0-9]+)?")
 
 
-def sum_format(counts: dict[str, int], decimal: DecimalMark) -> Claim[NumberFormat] | None:
+def sum_format(counts: dict[str, int], decimal: DecimalMark) -> NumberReading | None:
     """How the cells read as one number each, if they mostly do and some have several terms."""
     spelled: Counter[str] = Counter()
     hours_first = _hours_come_first(counts)
@@ -41,13 +41,13 @@ def sum_format(counts: dict[str, int], decimal: DecimalMark) -> Claim[NumberForm
         return None
     if total(several) >= USUALLY_SEVERAL * total(read):
         unit = min((found[-1] for found in read.values()), key=lambda each: sizes[each])
-    form = NumberFormat(unit=unit, decimal=decimal, sums=True, hours_first=hours_first)
-    if not all(TWO_PLACES.fullmatch(cell) for cell in counts if ":" in cell) or not any(":" in each for each in counts):
-        return from_values(form, proven=True)
-    evidence = _("They may be minutes and seconds, or hours and minutes. The number counts the smaller unit.")
-    if any(re.search(":0[0-9]", cell) for cell in counts):
-        return from_values(form, evidence, proven=True)
-    return from_values(form, f"{evidence} {_('They may also be scores or ratios.')}", proven=False)
+    remark, doubts = "", []
+    if all(TWO_PLACES.fullmatch(cell) for cell in counts if ":" in cell) and any(":" in cell for cell in counts):
+        remark = _("They may be minutes and seconds, or hours and minutes. The number counts the smaller unit.")
+        if not any(re.search(":0[0-9]", cell) for cell in counts):
+            doubts.append(_("They may also be scores or ratios."))
+    claim = reading(QuantityFormat(unit=unit, decimal=decimal), doubts, remark)
+    return number_reading(claim, sums=True, hours_first=hours_first)
 
 
 def _hours_come_first(counts: dict[str, int]) -> bool:

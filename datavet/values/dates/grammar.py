@@ -1,11 +1,9 @@
 """Dates and times as people write them, and the SQL that reads them."""
 
 import re
-from collections.abc import Collection
-from typing import Literal
 
 from datavet.db.names import words_in
-from datavet.db.sql import let, literal, lookup, matches
+from datavet.db.sql import is_for_people, let, literal, lookup, matches
 from datavet.values.conventions import DateOrder
 from datavet.values.vocabulary import suggests
 
@@ -24,15 +22,13 @@ MONTH_NAMES = (
     "december dec dezembro dez diciembre dic décembre déc dezember",
 )
 MONTHS = {name: str(number) for number, names in enumerate(MONTH_NAMES, 1) for name in names.split()}
-DEFAULT_FIRST_YEAR = 1950
 DAY_NUMBER = r"[1-7][0-9]{4}(?:[.,][0-9]+)?"
 """A spreadsheet's count of days since 1899, for the years 1927 to 2118."""
-DayNumbers = Literal["as_saved", "swapped"]
-"""`swapped`: the spreadsheet took the day for the month."""
 
 ISO_DATE = r"[0-9]{4}-[0-9]{2}-[0-9]{2}"
 ISO_TIME = r"[0-9]{2}:[0-9]{2}(?::[0-9]{2}(?:\.[0-9]+)?)?"
 ISO_LOCAL = rf"{ISO_DATE}(?:[T ]{ISO_TIME})?"
+ISO_WITH_OFFSET = rf"{ISO_DATE}[T ]{ISO_TIME}[-+][0-9]{{2}}:[0-9]{{2}}"
 ISO = rf"{ISO_LOCAL}(?:Z|[-+][0-9]{{2}}(?::?[0-9]{{2}})?)?"
 
 _WEEKDAY = r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? +)?"
@@ -84,15 +80,34 @@ def timestamp_from_parts(parts: str, order: DateOrder | None, first_year: int) -
     month = f"coalesce({lookup('ymd_parts[2]', MONTHS, 'VARCHAR')}, ymd_parts[2])"
     day = let("ymd_parts", in_order, f"{year} || '-' || {month} || '-' || ymd_parts[3]")
     clock = f"if({parts}.hour = '', '', ' ' || {_clock_sql(parts)})"
-    hours, minutes = (f"coalesce(try_cast({parts}.zone_{u} AS INTEGER), 0)" for u in ("hours", "minutes"))
-    offset = f"to_minutes(if({parts}.sign = '-', -1, 1) * ({hours} * 60 + {minutes}))"
-    return f"(try_cast({day} || {clock} AS TIMESTAMP) - {offset})"
+    return f"(try_cast({day} || {clock} AS TIMESTAMP) - to_minutes({_offset_from_parts(parts)}))"
 
 
-def timestamp_sql(text: str, order: DateOrder | None, first_year: int = DEFAULT_FIRST_YEAR) -> str:
+def _offset_from_parts(parts: str) -> str:
+    hours, minutes = (f"coalesce(try_cast({parts}.zone_{unit} AS INTEGER), 0)" for unit in ("hours", "minutes"))
+    return f"if({parts}.sign = '-', -1, 1) * ({hours} * 60 + {minutes})"
+
+
+def _iso_offset(text: str) -> str:
+    minutes = f"try_cast({text}[-5:-4] AS INTEGER) * 60 + try_cast({text}[-2:] AS INTEGER)"
+    return f"if({text}[-6] = '-', -1, 1) * ({minutes})"
+
+
+def offset_sql(text: str) -> str:
+    """Return SQL for the minutes by which the time in `text` is ahead of UTC, or null if it names no zone."""
+    in_utc = f"CASE WHEN parts.hour <> '' AND {matches(f'lower({text})', '.*(?:z|utc|gmt)')} THEN 0 END"
+    written = let("parts", parts_sql(text), f"if(parts.sign = '', {in_utc}, {_offset_from_parts('parts')})")
+    return f"CASE WHEN {matches(text, ISO_WITH_OFFSET)} THEN {_iso_offset(text)} ELSE {written} END"
+
+
+def timestamp_sql(text: str, order: DateOrder | None, first_year: int) -> str:
     """Return SQL for the timestamp in `text`, in UTC if it names a zone, or null."""
     written = let("parts", parts_sql(text), timestamp_from_parts("parts", order, first_year))
-    return f"CASE WHEN {matches(text, ISO_LOCAL)} THEN try_cast({text} AS TIMESTAMP) ELSE {written} END"
+    cases = f"WHEN {matches(text, ISO_LOCAL)} THEN try_cast({text} AS TIMESTAMP)"
+    if not is_for_people():
+        in_utc = f"try_cast({text}[:-7] AS TIMESTAMP) - to_minutes({_iso_offset(text)})"
+        cases += f" WHEN {matches(text, ISO_WITH_OFFSET)} THEN {in_utc}"
+    return f"CASE {cases} ELSE {written} END"
 
 
 def day_number_sql(text: str, swapped: bool = False) -> str:
@@ -109,21 +124,6 @@ def time_from_parts(parts: str) -> str:
 def time_sql(text: str) -> str:
     parts = f"regexp_extract(lower({text}), {literal(TIME_PATTERN)}, {_CLOCK_PARTS})"
     return let("parts", parts, time_from_parts("parts"))
-
-
-def century_start(short_years: Collection[int]) -> int:
-    """Return the first of the hundred years that two-digit years stand for.
-
-    It moves back from the default when a run of years crosses it, as birth years 35 to 99 do.
-    """
-    pivot = DEFAULT_FIRST_YEAR % 100
-    years = sorted(short_years)
-    if not any(pivot - 10 <= year < pivot for year in years) or not any(year >= pivot for year in years):
-        return DEFAULT_FIRST_YEAR
-    gaps = [((year - before) % 100, before) for before, year in zip([years[-1], *years], years, strict=False)]
-    width, before = max(gaps)
-    start = (before + (width + 1) // 2) % 100
-    return 1900 + start if 10 <= start <= pivot else DEFAULT_FIRST_YEAR
 
 
 def are_day_numbers(name: str, lowest: float, highest: float) -> bool:

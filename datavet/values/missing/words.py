@@ -3,18 +3,17 @@
 NULL_WORDS = frozenset({"na", "n/a", "#n/a", "#na", "<na>", "null", "nan", "nat", "\\n"})
 """Words that are read as missing in a column of any type."""
 
-ALSO_NAMES = ("Na", "Nan", "Nat")
-"""Exceptions to `NULL_WORDS` in a text column, in exactly this case: sodium, and two given names."""
+ALSO_NAMES = tuple(sorted(word.capitalize() for word in NULL_WORDS if word.isalpha()))
+"""No program writes a null as a name is written. In a text column, `Na` is sodium, and `Nat` and `Null` are people."""
 
 MARKS = frozenset({"?", "??", "???", "-", "--", "---", "–", "—", ".", "..", "...", "…", "_", "n.a.", "n.a"})
 SPREADSHEET_ERRORS = frozenset({"#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!"})
 
-NOT_A_VALUE = MARKS | SPREADSHEET_ERRORS | {"none", "nil", "inf", "-inf", "+inf", "infinity", "-infinity"}
-"""Cells that are read as missing only among numbers and dates. Among labels, `None` or `-` may be an answer."""
 
 ZERO_WORDS = frozenset({"none", "nil"})
-"""Beside a few counts from 1, with no 0, these may mean zero."""
-MOST_COUNTS_BESIDE_NONE = 10
+INFINITIES = frozenset({"inf", "-inf", "+inf", "infinity", "-infinity"})
+NOT_A_VALUE = MARKS | SPREADSHEET_ERRORS | ZERO_WORDS | INFINITIES
+"""Cells that may be missing among numbers and dates. Among labels, `None` or `-` may be an answer."""
 
 IN_OTHER_LANGUAGES = """
     暂无数据|暂无|暂无信息|暫無資料|暫無|无数据|無資料|無數據|没有数据|缺失|缺失值|不详|不詳|未提供|未填写|未填|空值
@@ -55,3 +54,6 @@ UNKNOWN_WORDS = frozenset(
     }
 )
 """Words that the reader keeps, and that readiness reports as disguised missing values."""
+
+GAP_WORDS = NULL_WORDS | NOT_A_VALUE | UNKNOWN_WORDS
+"""All that says "no value" in a column of numbers or dates. Such a cell does not count as one that fails to fit."""

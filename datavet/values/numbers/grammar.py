@@ -2,8 +2,9 @@
 
 import re
 
-from datavet.db.sql import contains, let, literal, matches, translated
+from datavet.db.sql import contains, let, literal, matches
 from datavet.values.conventions import DecimalMark
+from datavet.values.rewrites import narrowed_sql
 
 CURRENCY = (
     r"(?:(?:US|R|A|AU|C|CA|NZ|HK|S)?\$|[€£¥₹₩₽₺₪￥]|Rs\.?|zł"
@@ -17,20 +18,6 @@ PLAIN = r"-?(?:(?:0|[1-9][0-9]*)(?:\.[0-9]+)?|\.[0-9]+)(?:[eE][-+]?[0-9]+)?"
 IDENTIFIER_DIGITS = r"-?0[0-9]+|\+[0-9 ]{9,}"
 """Digits that must stay text, since a number would lose their leading zeros or dialling code."""
 YEAR_DIGITS = "(?:1[89]|2[01])[0-9]{2}"
-POINT_THOUSANDS = r"[^0-9.,]*[1-9][0-9]{0,2}\.[0-9]{3}[^0-9.,]*"
-COMMA_THOUSANDS = r"[^0-9.,]*[1-9][0-9]{0,2},[0-9]{3}[^0-9.,]*"
-
-
-FULL_WIDTH, NARROW = "０１２３４５６７８９．，－％", "0123456789.,-%"
-
-
-def narrowed(text: str) -> str:
-    """Return the text with full-width digits and marks as ASCII."""
-    return text if text.isascii() else text.translate(str.maketrans(FULL_WIDTH, NARROW))
-
-
-def narrowed_sql(text: str) -> str:
-    return translated(text, FULL_WIDTH, NARROW)
 
 
 def other_mark(decimal: DecimalMark) -> DecimalMark:
@@ -69,6 +56,10 @@ def number_sql(text: str, decimal: DecimalMark, symbol: str | None, sql_type: st
     digits = f"regexp_extract({bare}, {literal(digits_pattern(decimal))})"
     negative = contains(text, r"^[^0-9]*[-−–(]|[0-9]-[^0-9]*$")
     magnitude = f"try_cast({digits_sql(digits, decimal)} AS {sql_type})"
+    if sql_type == "BIGINT":
+        # A cast would round a fraction. Programs write 12 as 12.0 beside a gap.
+        whole = f"regexp_extract({digits_sql(digits, decimal)}, '^([0-9]+)(?:[.]0+)?$', 1)"
+        magnitude = f"try_cast({whole} AS BIGINT)"
     value = (
         f"if({digits} = '', 0, {magnitude} * if({negative}, -1, 1))"
         if symbol
@@ -78,3 +69,4 @@ def number_sql(text: str, decimal: DecimalMark, symbol: str | None, sql_type: st
 
 
 NUMBER = re.compile(f"{number_pattern('.')}|{number_pattern(',')}")
+STARTS_LIKE_A_NUMBER = re.compile(rf"(?i)(?:approx\w*|about|around|ca|est\w*)?\W*(?:{CURRENCY}\W*)?[0-9]")

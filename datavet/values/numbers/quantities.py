@@ -5,7 +5,6 @@ from collections.abc import Mapping
 from datavet.db.sql import contains, let, literal, lookup, matches
 from datavet.values.conventions import DecimalMark
 from datavet.values.numbers.grammar import CURRENCY, digits_pattern, digits_sql, other_mark
-from datavet.values.numbers.units import LETTER_MAGNITUDES, MAGNITUDES
 
 OPEN_END = "(?:or|and) (?:less|fewer|more|up|over|under|above|below|older|younger)|ou (?:mais|menos)"
 FREE = "free|gr[aá]tis"
@@ -19,10 +18,6 @@ NOT_ONE_NUMBER = (
     r"^(?: ?[/:.,x×] ?\D?[0-9]| [0-9]|(?:st|nd|rd|th)\b|\D{0,12}(?:[-–—~]|\b(?:to|or|a|ou)\b) ?\D{0,4}[0-9])"
 )
 """What follows the first number in a range, a date, a fraction or an ordinal."""
-
-
-def _magnitudes(letters: bool) -> dict[str, float]:
-    return {**MAGNITUDES, **(LETTER_MAGNITUDES if letters else {})}
 
 
 def _number(digits: str, decimal: DecimalMark) -> str:
@@ -45,7 +40,9 @@ def _tidy(unit: str) -> str:
     return f"regexp_replace(replace({unit}, 'per ', '/'), '[ .]', '', 'g')"
 
 
-def quantity_sql(text: str, decimal: DecimalMark, letter_magnitudes: bool, whole: bool, ascii_letters: bool) -> str:
+def quantity_sql(
+    text: str, decimal: DecimalMark, magnitudes: Mapping[str, float], whole: bool, ascii_letters: bool
+) -> str:
     """Return SQL for a struct of `number` and `unit`, with `more` and `more_unit` for a second part such as inches.
 
     With `whole`, the number is null if the cell holds anything else, as `<5` and `21 kg net` do.
@@ -54,7 +51,6 @@ def quantity_sql(text: str, decimal: DecimalMark, letter_magnitudes: bool, whole
     letters = "A-Za-z" if ascii_letters else r"\pL"
     word = _word_pattern(letters)
     any_unit = _unit_pattern(f"[{letters}]+[²³]|{word}" if whole else word, letters)
-    magnitudes = _magnitudes(letter_magnitudes)
     magnitude = literal(rf"^ ?({'|'.join(sorted(magnitudes, key=len, reverse=True))})(?:$|\.|([ )+/$€£]))")
     without_filler = f"trim(regexp_replace(lower({text}), {literal(_FILLER)}, ' ', 'g'))"
     without_filler = f"regexp_replace({without_filler}, '^(?:{FREE})$', '0')"
@@ -101,3 +97,20 @@ def value_sql(quantity: str, conversions: Mapping[str, tuple[float, float]], who
     # Fifteen digits drop the noise of binary arithmetic: 4.35 lakh is 435000.
     rounded = "CASE WHEN isfinite(total) THEN printf('%.15g', total)::DOUBLE END"
     return let("q", quantity, let("total", total, rounded))
+
+
+def without_myriads_sql(text: str, myriads: Mapping[str, float]) -> str:
+    """Return SQL that writes the number in `1億2,000万円` out in digits. It is null unless each word is smaller."""
+    if not myriads:
+        return text
+    number, word = "[0-9]+(?:,[0-9]{3})*(?:[.][0-9]+)?", "|".join(sorted(myriads, key=len, reverse=True))
+    # After 万, the rest needs no word. But a rest of one or two digits is shorthand: 3万5 is 35,000.
+    run, term = f"(?:{number} ?(?:{word}) ?)+(?:[0-9],?[0-9]{{3}}|[0-9]{{3}})?", literal(f"({number}) ?({word})?")
+    sizes = f"list_transform(regexp_extract_all(run, {term}, 2), lambda word: {lookup('word', {**myriads, '': 1}, 'DOUBLE')})"
+    numbers = f"regexp_extract_all(replace(run, ',', ''), {term}, 1)"
+    total = f"list_sum(list_transform({numbers}, lambda part, place: part::DOUBLE * sizes[place]))"
+    falls = "sizes = list_reverse_sort(list_distinct(sizes)) AND (sizes[-1] > 1 OR sizes[-2] <= 1e4)"
+    written = f"CASE WHEN {falls} THEN replace({text}, trim(run), printf('%.15g', {total})) END"
+    return let(
+        "run", f"regexp_extract({text}, {literal(run)})", f"if(run = '', {text}, {let('sizes', sizes, written)})"
+    )

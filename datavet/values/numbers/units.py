@@ -71,10 +71,21 @@ MAGNITUDES = {
     **dict.fromkeys(("k", "thousand", "mil"), 1e3),
     **dict.fromkeys(("lakh", "lakhs", "lac", "lacs"), 1e5),
     **dict.fromkeys(("mn", "mio", "million", "millions", "milhão", "milhões"), 1e6),
-    **dict.fromkeys(("cr", "crore", "crores"), 1e7),
+    **dict.fromkeys(("crore", "crores"), 1e7),
     **dict.fromkeys(("bn", "billion", "billions", "bilhão", "bilhões"), 1e9),
     "trillion": 1e12,
 }
+MYRIADS = {
+    **dict.fromkeys("百백", 1e2),
+    **dict.fromkeys("千천", 1e3),
+    **dict.fromkeys("万萬만", 1e4),
+    **dict.fromkeys(("百万", "百萬", "백만"), 1e6),
+    **dict.fromkeys(("千万", "千萬", "천만"), 1e7),
+    **dict.fromkeys("億亿억", 1e8),
+    **dict.fromkeys(("千億", "千亿", "천억"), 1e11),
+    **dict.fromkeys(("兆", "万亿", "조"), 1e12),
+}
+"""The large-number words of Chinese, Japanese and Korean, of which one number may have several."""
 LETTER_MAGNITUDES = {"m": 1e6, "b": 1e9}
 """Letters for million and billion. They are kept apart because they can also mean metres and bytes."""
 
@@ -90,6 +101,11 @@ _KNOWN = {
     for spelling in spellings.split()
     for each in _with_plural(spelling)
 }
+
+
+def magnitudes(m_is_million: bool, cr_is_crore: bool) -> dict[str, float]:
+    """Return the words that multiply a number. `CR` also marks a credit."""
+    return MAGNITUDES | (LETTER_MAGNITUDES if m_is_million else {}) | ({"cr": 1e7} if cr_is_crore else {})
 
 
 def is_known(spelling: str) -> bool:

@@ -1,9 +1,9 @@
-"""Dates that the reader left as text or numbers."""
+"""Dates that are still text or numbers: the reading is a guess, loses a cell, or is more than a spelling."""
 
 from collections.abc import Iterator
 
 from datavet.readiness.findings import Finding
-from datavet.readiness.rules.cells.numbers import reading_claim, unreadable
+from datavet.readiness.rules.cells.numbers import reading_claim, unreadable, unsettled
 from datavet.readiness.rules.examination import Examined
 from datavet.recipes.steps import DatesFromText, ParseDates
 from datavet.text.formatting import counted
@@ -15,20 +15,18 @@ def dates_in_text(column: Examined) -> Iterator[Finding]:
     if not claim:
         return
     present = view.counts.present
-    if not claim.value.readable:
+    if not claim.readable:
         evidence = _("{values} are dates.", values=counted(present, "value"))
-        advice = _("Kept as text. Say which comes first with --date-order, or export the dates as YYYY-MM-DD.")
-        yield column.finding(
-            "date_as_text", "high", f"{evidence} {claim.evidence}", view.counts.examples(), count=present, advice=advice
-        )
+        yield unsettled(column, "date_as_text", f"{evidence} {claim.evidence}", claim.option)
         return
-    arguments = {"column": view.name, **claim.value.model_dump(exclude={"readable"})}
+    arguments = {"column": view.name, **dict(claim.value)}
     step = ParseDates(**arguments)
     lost, lost_examples = unreadable(column, [step])
-    if lost > present / 2:
+    if lost > present / 2 and step.loses_most(view.frame):
         return
     sentences = [_("Dates were not read as such in {cells}.", cells=view.cells(present - lost)), claim.evidence]
-    sentences += [_("No date can be read in {cells}.", cells=counted(lost, "other cell"))] if lost else []
+    if lost:
+        sentences.append(_("No date can be read in {cells}.", cells=counted(lost, "other cell")))
     yield column.finding(
         "date_as_text",
         "medium",
@@ -38,4 +36,6 @@ def dates_in_text(column: Examined) -> Iterator[Finding]:
         count=present - lost,
         steps=[step],
         meanwhile=[DatesFromText(**arguments)] if claim.source == "values" and claim.value.pattern != "month" else [],
+        advice=_("If that is wrong, set {option}.", option=claim.option) if claim.option else "",
+        suffix="format",
     )

@@ -27,10 +27,14 @@ def missing_codes(column: Examined) -> Iterator[Finding]:
 
 
 def _disguised(column: Examined) -> Iterator[Finding]:
-    """One finding for the proven values, and one for the others."""
+    """One finding for the proven values, one for the likely ones, and one for the others."""
     view = column.view
-    for is_proven in (True, False):
-        claims = [each for each in column.meaning.missing if (each.certainty == "proven") == is_proven]
+    for is_proven, unlikely in ((True, False), (False, False), (False, True)):
+        claims = [
+            claim
+            for claim in column.meaning.missing
+            if (claim.certainty == "proven", claim.unlikely) == (is_proven, unlikely)
+        ]
         codes = [each.value for each in claims if each.value is not None]
         count, examples = tally(view.frame, view.column, is_among(view, list(codes))) if codes else (0, ())
         if not count:
@@ -45,7 +49,14 @@ def _disguised(column: Examined) -> Iterator[Finding]:
         reason = claims[0].evidence if claims[0].source != "model" else ""
         steps = [CodesToNull(column=view.name, codes=tuple(codes))]
         yield column.finding(
-            "disguised_missing", severity, f"{evidence} {reason}".strip(), examples, claims, count=count, steps=steps
+            "disguised_missing",
+            severity,
+            f"{evidence} {reason}".strip(),
+            examples,
+            claims,
+            count=count,
+            steps=steps,
+            incidental=unlikely,
         )
 
 

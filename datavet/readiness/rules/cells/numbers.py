@@ -5,17 +5,17 @@ from typing import Any
 
 from datavet.db.column_stats import tally
 from datavet.db.sql import matches
-from datavet.readiness.findings import Finding, by_share
+from datavet.readiness.findings import Finding, Kind, by_share
 from datavet.readiness.rules.examination import Examined
 from datavet.recipes.recipe import run_steps
-from datavet.recipes.steps import AnyStep, NumbersFromText, ParseNumbers, ParseSums, ReplaceText, SumsFromText
+from datavet.recipes.steps import AnyStep, NumbersFromText, ParseNumbers, ParseSums, SumsFromText
 from datavet.records import Scalar
 from datavet.text.formatting import counted, listed, numeral
 from datavet.text.translation import _
+from datavet.values.cells import FEWEST_DISTINCT, MOSTLY
 from datavet.values.claims import Claim
-from datavet.values.numbers.format import NumberFormat
+from datavet.values.numbers.format import NumberReading
 from datavet.values.numbers.grammar import PLAIN
-from datavet.values.numbers.infer import FEWEST_BESIDE_A_PHRASE, MOSTLY
 
 HARMFUL_SHARE = 0.01
 
@@ -24,48 +24,69 @@ def numbers_in_text(column: Examined) -> Iterator[Finding]:
     view, claim = column.view, column.meaning.numbers
     if not claim:
         return
-    form = claim.value
+    form, present = claim.value, view.counts.present
     dressed, in_text = tally(view.frame, view.column, f"NOT {matches(str(view.column), PLAIN)}")
     evidence = _(
         "Units, symbols or other text keep it from being computed with, in {cells}.", cells=view.cells(dressed)
     )
-    if not dressed:
-        evidence = _(
-            "All {values} are numbers, and most tools would load it as text.",
-            values=counted(view.counts.present, "value"),
-        )
+    if not dressed or claim.option:
+        evidence = _("{values} look like numbers.", values=counted(present, "value"))
     evidence = f"{evidence} {claim.evidence}".strip()
-    if not form.readable:
+    if claim.option and not claim.readable:
+        yield unsettled(column, "numeric_as_text", evidence, claim.option)
+        return
+    if not claim.readable:
         advice = _("Kept as labels. Split them into two columns at the source.")
         yield column.finding("numeric_as_text", "medium", evidence, in_text[:3], count=dressed, advice=advice)
         return
-    parse, for_features = (ParseSums, SumsFromText) if form.sums else (ParseNumbers, NumbersFromText)
-    step = parse(
-        column=view.name,
-        factors=dict.fromkeys(form.misspelt, 1.0),
-        **form.model_dump(include={"unit", "split", "decimal", "m_is_million", "whole", *["hours_first"] * form.sums}),
-    )
-    unwrap = [ReplaceText(column=view.name, old=f"^{form.wrapper}$", new=r"\1", regex=True)] if form.wrapper else []
-    lost, lost_examples = unreadable(column, [*unwrap, step])
-    if lost > view.counts.present / 2:
+    parse, for_features = (ParseSums, SumsFromText) if claim.sums else (ParseNumbers, NumbersFromText)
+    arguments = {"column": view.name, **dict(form), **({"hours_first": claim.hours_first} if claim.sums else {})}
+    step = parse(**arguments)
+    lost, lost_examples = unreadable(column, [step])
+    if lost > present / 2 and step.loses_most(view.frame):
         return
     if lost:
         evidence += " " + _("No single number can be read in {lost} of them.", lost=numeral(lost))
-    fields: dict[str, Any] = {"steps": [*unwrap, step], "claims": [reading_claim(column, claim, lost)]}
-    if (lost or claim.certainty == "guess") and not unwrap:
-        whole_cells = for_features(**step.model_dump(exclude={"op", "whole", "split"}), whole=True)
-        is_all_there_is = form.whole and view.counts.distinct > FEWEST_BESIDE_A_PHRASE
-        allowed = 0.5 if is_all_there_is or column.meaning.role.value == "target" else 1 - MOSTLY
-        fields["meanwhile"] = [whole_cells] * (unreadable(column, [whole_cells])[0] <= allowed * view.counts.present)
+    fields: dict[str, Any] = {"steps": [step], "claims": [reading_claim(column, claim, lost)], "suffix": "format"}
+    if (lost or claim.certainty == "guess") and not claim.unlikely:
+        whole_cells = for_features(**arguments | {"whole": True, "split": ()})
+        if not form.has_units or _suits_the_features(column, whole_cells, form.whole):
+            fields["meanwhile"] = [whole_cells]
     examples = dict.fromkeys([*in_text[:3], *lost_examples[:2]] or view.counts.examples())
     yield column.finding(
-        "numeric_as_text", "medium", evidence, examples, count=dressed or view.counts.present, **fields
+        "numeric_as_text",
+        "low" if claim.unlikely else "medium",
+        evidence,
+        examples,
+        count=dressed or present,
+        incidental=claim.unlikely,
+        advice=_("If that is wrong, set {option}.", option=claim.option) if claim.option else "",
+        **fields,
     )
-    if form.sums:
+    if claim.sums:
         evidence = _("One quantity is written in several units, which add up.")
         yield column.finding("compound_values", "medium", evidence, examples, count=dressed, **fields)
-    if form.converted or form.split:
-        yield _mixed_units(column, form, fields)
+    if claim.converted or form.split:
+        yield _mixed_units(column, claim, fields)
+
+
+def _suits_the_features(column: Examined, step: NumbersFromText, is_whole: bool) -> bool:
+    """Whether the cells that read whole are enough to stand for a column of quantities."""
+    view = column.view
+    if (is_whole and view.counts.distinct > FEWEST_DISTINCT) or column.meaning.role.value == "target":
+        return not step.loses_most(view.frame)
+    return unreadable(column, [step])[0] <= (1 - MOSTLY) * view.counts.present
+
+
+def unsettled(column: Examined, kind: Kind, evidence: str, option: str | None) -> Finding:
+    """The finding for values that can be read in several ways, of which none is likelier."""
+    counts = column.view.counts
+    advice = _("Kept as text. Export the times with their offset, such as -05:00.")
+    if option:
+        advice = _("Kept as text. Run again with {option} to settle it.", option=option)
+    return column.finding(
+        kind, "high", evidence, counts.examples(), count=counts.present, advice=advice, suffix="format"
+    )
 
 
 def unreadable(column: Examined, steps: list[AnyStep]) -> tuple[int, tuple[Scalar, ...]]:
@@ -85,12 +106,13 @@ def reading_claim(column: Examined, claim: Claim[Any], lost: int) -> Claim[Any]:
     return kind if kind.certainty == "confirmed" else claim.model_copy(update={"certainty": "guess"})
 
 
-def _mixed_units(column: Examined, form: NumberFormat, fields: dict[str, Any]) -> Finding:
-    others = (*form.converted, *form.split)
-    uses = [each for each in form.uses if each.unit in (form.unit, "", *others)]
+def _mixed_units(column: Examined, claim: NumberReading, fields: dict[str, Any]) -> Finding:
+    form = claim.value
+    others = (*claim.converted, *form.split)
+    uses = [each for each in claim.uses if each.unit in (form.unit, "", *others)]
     count = sum(each.cells for each in uses if each.unit in others)
     parts = listed(f"{each.unit or _('no unit')} ({counted(each.cells, 'cell')})" for each in uses)
-    advice = _("Values in {units} are converted.", units=listed(form.converted)) if form.converted else ""
+    advice = _("Values in {units} are converted.", units=listed(claim.converted)) if claim.converted else ""
     if any(not each.unit for each in uses) and form.unit not in ("fraction", ""):
         advice += " " + _("Values with no unit are taken to be in {unit}.", unit=form.unit)
     return column.finding(

@@ -23,7 +23,7 @@ def broken_dependencies(examination: Examination) -> list[Finding]:
     features, as leaks and personal data are: it would feed them after all.
     """
     frame, choices = examination.frame, examination.choices
-    skipped = {*examination.context.roles, *examination.context.undecided}
+    skipped = {*examination.context.roles, *(name for name, read in examination.profiles.items() if read.option_needed)}
     unused = {name for name, each in choices.columns.items() if each.use is False}
     columns = [examination.column(name) for name, each in frame.columns.items() if each.origin not in skipped]
     # A part of a cell follows its cell, and has no place in the list of changes.

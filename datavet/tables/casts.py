@@ -1,0 +1,61 @@
+"""The columns that a cast reads without loss: plain numbers, ISO dates and booleans."""
+
+import re
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+from datavet.db.sql import is_one_of, matches
+from datavet.db.types import ColumnType
+from datavet.tables.spellings import Block, of_columns
+from datavet.values.dates.grammar import ISO_LOCAL
+from datavet.values.formats import BOOLEANS
+from datavet.values.numbers.grammar import PLAIN
+from datavet.values.numbers.infer import keeps_every_digit
+
+
+class Cast(NamedTuple):
+    type: ColumnType
+    is_certain: bool = True
+    """False if the cells have another ordinary reading, as `1.234` and `11E9` do, or would lose digits."""
+
+
+def casts(block: Block) -> dict[int, Cast]:
+    """Return the cast of each column whose values, all of them, are written as SQL writes them."""
+
+    def columns_of(fits: Callable[[str], object]) -> list[int]:
+        return [col for col, sample in block.samples.items() if sample and all(map(fits, sample))]
+
+    found: dict[int, Cast] = {}
+    if cols := columns_of(re.compile(PLAIN).fullmatch):
+        found.update(_numbers(block, cols))
+    if cols := columns_of(re.compile(ISO_LOCAL).fullmatch):
+        found.update(_dates(block, cols))
+    if cols := columns_of(lambda cell: cell.lower() in BOOLEANS):
+        query = f"SELECT col FROM {of_columns(cols)} GROUP BY col HAVING bool_and({is_one_of('text', BOOLEANS)})"
+        found.update(dict.fromkeys(block.db.values(query), Cast("boolean")))
+    return found
+
+
+def _numbers(block: Block, cols: list[int]) -> Iterator[tuple[int, Cast]]:
+    has_exponent = "contains(text, 'e') OR contains(text, 'E')"
+    for col, is_whole, overflows, shows_decimals, long in block.db.rows(
+        f"""SELECT col, NOT bool_or(has_point OR has_exponent),
+            bool_or(CASE WHEN has_exponent OR strlen(text) > 300 THEN NOT isfinite(try_cast(text AS DOUBLE))
+                         WHEN strlen(text) > 18 AND NOT has_point THEN try_cast(text AS BIGINT) IS NULL END),
+            bool_or(CASE WHEN text LIKE '%.___' THEN NOT {matches("text", "-?[1-9][0-9]{0,2}[.].*")} ELSE has_point END),
+            list_concat(max_by(text, strlen(text), 5) FILTER (strlen(text) > 15),
+                        max_by(text, instr(text || '.', '.'), 5) FILTER (strlen(text) > 15))
+        FROM (SELECT *, contains(text, '.') AS has_point, {has_exponent} AS has_exponent FROM {of_columns(cols)})
+        GROUP BY col HAVING bool_and({matches("text", PLAIN)})"""
+    ):
+        is_exact = not overflows and (is_whole or all(map(keeps_every_digit, long or ())))
+        is_certain = is_exact and (is_whole or shows_decimals or block.is_native(col))
+        yield col, Cast("integer" if is_whole else "float", bool(is_certain))
+
+
+def _dates(block: Block, cols: list[int]) -> Iterator[tuple[int, Cast]]:
+    for col, are_days in block.db.rows(
+        f"""SELECT col, bool_and(try_cast(text AS TIMESTAMP)::TIME = TIME '00:00') FROM {of_columns(cols)} GROUP BY col
+        HAVING bool_and({matches("text", ISO_LOCAL)} AND try_cast(text AS TIMESTAMP) IS NOT NULL)"""
+    ):
+        yield col, Cast("date" if are_days else "datetime")

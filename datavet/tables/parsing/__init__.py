@@ -1,1 +1,0 @@
-"""Text to values: numbers, dates, units and words for a missing value."""
