@@ -9,6 +9,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from datavet.errors import DatavetError, InputError
+from datavet.stored import old_modules
 from datavet.version import __version__
 
 if TYPE_CHECKING:
@@ -35,6 +36,8 @@ __all__ = [
     "vet",
 ]
 _MODULES = {"Finding": "findings", "Findings": "findings", "Preparer": "preparer", "Result": "result", "vet": "vetting"}
+
+old_modules.install()
 
 
 def load_recipe(path: str | PathLike[str]) -> RecipeTransformer:

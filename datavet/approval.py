@@ -53,6 +53,10 @@ class Question(Record):
             update={"also": (*decision.also, *also), "leave_out": (*decision.leave_out, *leave_out)}
         )
 
+    def offers_the_same_as(self, other: "Question") -> bool:
+        """Whether an answer means the same for both: each number has the same line, tick and keys."""
+        return (self.choices, self.unticked, self.keys) == (other.choices, other.unticked, other.keys)
+
     def approved(self, decision: Decision) -> list[int]:
         every = range(1, len(self.choices) + 1)
         named = {*(decision.numbers or set(every) - set(self.unticked)), *decision.also}
@@ -94,6 +98,13 @@ class Question(Record):
 
     def as_text(self) -> str:
         return "\n".join([self.text, *(f"  {at}. {each}" for at, each in enumerate(self.lines(), 1))])
+
+
+class Answered(Record):
+    """A question with the decision that was taken on it."""
+
+    question: Question
+    decision: Decision
 
 
 def parse_decision(typed: str) -> Decision:

@@ -1,7 +1,5 @@
 """The base of every value that is stored or passed between tasks."""
 
-from typing import Any
-
 from pydantic import BaseModel, ConfigDict, ValidationError
 
 Scalar = bool | int | float | str | None
@@ -11,14 +9,6 @@ class Record(BaseModel):
     """An immutable model that refuses unknown fields."""
 
     model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True)
-
-    def __setstate__(self, state: dict[Any, Any]) -> None:
-        """Unpickle. Fields that an earlier release did not have get their defaults."""
-        fields = type(self).model_fields.items()
-        defaults = {
-            name: field.get_default(call_default_factory=True) for name, field in fields if not field.is_required()
-        }
-        super().__setstate__({**state, "__dict__": defaults | state["__dict__"]})
 
 
 def problems(error: ValidationError) -> str:

@@ -12,8 +12,6 @@ from datavet.agents.injection import addresses_a_model
 from datavet.readiness.agents.team import load_team
 from datavet.readiness.choices.resolve import Given
 from datavet.readiness.choices.taken_as import TakenAs, taken_as
-from datavet.readiness.planning import format_1
-from datavet.readiness.planning.plan import Evaluation, Plan
 from datavet.readiness.planning.review import Draft, carried_over, items_of, question_about, with_decision
 from datavet.readiness.report.verdict import Verdict
 from datavet.readiness.stages import Completion, Job, transcripts_of
@@ -116,28 +114,17 @@ def readiness(
         chosen = {"review": review, "language": language, "models": model_settings(team.agents)}
         run.describe(job.hashes, **job.settings(accept or [], refuse or [], choices), **chosen)
         run.warn(warnings_of(team.agents) + [_(SUSPECT_GOAL)] * addresses_a_model(goal or ""))
-        given = run.journal.once(
+        given = run.journal.until_upgrade(
             "choices", Given, lambda: job.given(accept or [], refuse or [], Path(choices) if choices else None)
         )
         run.warn(given.warnings)
-        if stored := _stored_draft(run, job):
-            draft = _reviewed_as_first_asked(run, stored)
-        else:
-            first = run.journal.once("draft", Draft, lambda: job.draft(given, team, run.supervision))
-            run.transcripts |= transcripts_of(first)
-            draft = _reviewed(run, job, first) if review else first
+        first = run.journal.until_upgrade("draft", Draft, lambda: job.draft(given, team, run.supervision))
+        run.transcripts |= transcripts_of(first)
+        draft = _reviewed(run, job, first) if review else first
         if not draft:
             run.publish("rejected", {})
             return conclude(ReadinessRun(**run.basics, verdict=None, notes=job.cells.notes))
         return _finish(run, Completion(job, given, draft))
-
-
-def _stored_draft(run: Run, job: Job) -> Draft | None:
-    """The draft of a run that began to wait under the first release."""
-    evaluation, plan = run.journal.get("evaluation", Evaluation), run.journal.get("plan", Plan)
-    if not (evaluation and plan):
-        return None
-    return format_1.stored_draft(tables.profile(job.source.text, job.options), job.request, evaluation, plan)
 
 
 def _reviewed(run: Run, job: Job, draft: Draft) -> Draft | None:
@@ -152,13 +139,6 @@ def _reviewed(run: Run, job: Job, draft: Draft) -> Draft | None:
         return draft.model_copy(update={"plan": plan})
     table, split, evaluation = job.examined(choices, draft.evaluation)
     return Draft(table=table, split=split, evaluation=evaluation, plan=carried_over(plan, draft.evaluation, evaluation))
-
-
-def _reviewed_as_first_asked(run: Run, draft: Draft) -> Draft | None:
-    decision = decision_on(
-        run, format_1.stored_question(draft, with_values=True), format_1.stored_question(draft, with_values=False)
-    )
-    return None if decision.choice == "reject" else format_1.as_approved(draft, decision)
 
 
 def _finish(run: Run, completion: Completion) -> ReadinessRun:

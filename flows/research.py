@@ -19,11 +19,11 @@ from datavet.research.report.notebook import notebook_files
 from datavet.research.report.render import Reported
 from datavet.research.report.report_input import ReportInput
 from datavet.research.results import Result
+from datavet.research.studied_table import StudiedTable, studied_table
 from datavet.research.study import Study, check_inputs, make_request, warnings_before_sealing
 from datavet.research.team_state import TeamInput, TeamState
 from datavet.storage.blobs import Blob
 from datavet.tables.options import read_options
-from datavet.tables.stored import Repaired
 from datavet.text.translation import N_, Language, _, use_language
 from flows.parameters import (
     AnyPath,
@@ -110,16 +110,14 @@ def research(
             ]
         )
         check_inputs(source.text.cells, request)
-        # A run that has waited since the first release keeps the names under which it was planned.
-        named = run.journal.once("named", list[str], lambda: [] if run.journal.was_saved else request.columns)
-        typed = tables.profile(source.text.naming(named), options)
-        run.warn(early := warnings_before_sealing(typed, request))
-        sealed = tasks.seal(typed, request)
-        # A run that has waited since the first release was planned on the values as they were read.
-        may_repair = run.journal.once("repairs", bool, lambda: not run.journal.was_saved)
-        repaired = tasks.repair(typed, sealed, bool(request.stated)) if may_repair else Repaired(table=typed)
-        typed = repaired.table
-        study = tasks.explore(tasks.seal(typed, request) if repaired.notes else sealed, request)
+        as_read = tables.profile(source.text.naming(request.columns), options)
+        run.warn(early := warnings_before_sealing(as_read, request))
+        sealed = tasks.seal(as_read, request)
+        studied = run.journal.once(
+            "table", StudiedTable, lambda: studied_table(tasks.repair(as_read, sealed, bool(request.stated)))
+        )
+        typed = studied.in_place_of(as_read)
+        study = tasks.explore(sealed if typed.file == as_read.file else tasks.seal(typed, request), request)
         run.warn(study.warnings)
         study = study.model_copy(update={"warnings": (*early, *study.warnings)})
         sheet_in_ledger = sheet_key(typed.cells)
@@ -148,8 +146,8 @@ def research(
             search=search,
             warnings=(*study.warnings, *cautions),
             decided_by=decided_by,
-            repairs=repaired.notes,
-            units=repaired.units,
+            repairs=studied.repairs,
+            units=studied.units,
             labels={each.name: each.label for each in typed.profile.columns if each.label},
         )
         reported = _report(run, team, report_input, review_report)
@@ -161,11 +159,11 @@ def research(
             decided_by=decided_by,
             plan_hash=plan.hash,
             notes=typed.profile.notes,
-            repairs=repaired.notes,
+            repairs=studied.repairs,
         )
         result = ResearchRun(
             **run.basics,
-            notes=(*typed.profile.notes, *repaired.notes),
+            notes=(*typed.profile.notes, *studied.repairs),
             headline=reported.headline,
             results=confirmed.results,
             unfinished=reported.unfinished,
@@ -225,7 +223,6 @@ def _report(run: Run, team: Team, report_input: ReportInput, review_report: bool
         return TeamState(works=tasks.search_by_rule(results) if report_input.search else None)
 
     for number in count(1):
-        # Waiting runs have stored the state under this key.
         state = run.journal.once(f"dossier-{number}", TeamState, work)
         reported = tasks.report(report_input.model_copy(update={"state": state}))
         if not review_report:

@@ -1,6 +1,5 @@
 """Pause a run for a person's decision, build its resume form, and send a decision to a waiting run."""
 
-import json
 from contextlib import AbstractContextManager, suppress
 from itertools import count, zip_longest
 from typing import Any, Literal
@@ -15,13 +14,14 @@ from prefect.exceptions import ObjectNotFound
 from prefect.input import RunInput, create_flow_run_input, read_flow_run_input
 from pydantic import Field, create_model
 
-from datavet.approval import Decision, Question
+from datavet.approval import Answered, Decision, Question
 from datavet.errors import InputError
 from datavet.records import Record
 from datavet.reports.markdown import escaped
 from datavet.storage.cache import waiting_in_place
-from datavet.storage.files import json_text
+from datavet.stored.formats import numbered, upgraded
 from datavet.system.polling import poll, polling_in_background
+from datavet.text.translation import _
 from tasks.reporting import PROGRESS, may_share_values, warn
 from tasks.run_context import Run, is_deployed
 
@@ -51,7 +51,7 @@ def resume_form(question: Question, complaint: str) -> type[RunInput]:
     """Return the form that the Prefect UI shows to whoever resumes the run."""
     meanings = " ".join(f"{action}: {meaning}" for action, meaning in question.actions.items())
     by_default = "Leave it empty for the ticked ones." if question.unticked else "Leave it empty for all."
-    numbered: dict[str, Any] = {
+    by_number: dict[str, Any] = {
         "numbers": (list[int], Field([], title="Only these numbers", description=by_default)),
         **({"also": (list[int], Field([], title="Add these unticked numbers"))} if question.unticked else {}),
         "leave_out": (list[int], Field([], title="Leave out these numbers")),
@@ -75,7 +75,7 @@ def resume_form(question: Question, complaint: str) -> type[RunInput]:
     fields: dict[str, Any] = {
         "choice": (str, Field(title="Decision", description=meanings, json_schema_extra=actions)),
         **by_key,
-        **(numbered if question.choices else {}),
+        **(by_number if question.choices else {}),
         "note": (str, Field("", title="Note")),
     }
     form: type[RunInput] = create_model("Decision", __base__=RunInput, **fields)
@@ -96,16 +96,46 @@ def _announced_once_paused(waiting: Waiting) -> AbstractContextManager[None]:
 
 
 def decision_on(run: Run, question: Question, without_values: Question | None = None) -> Decision:
-    """Return the user's decision, asking again after an invalid answer.
+    """Return the user's decision. One that the run has acted on is in its journal, and is not asked for again.
 
     A deployed run suspends, and holds no process meanwhile. A run started by a command cannot suspend, so it pauses. A
     server that may not see cell values gets the question `without_values`.
     """
-    shown, complaint = question if may_share_values() else without_values or question, ""
+    answered = run.journal.once(
+        f"decision-{question.subject}-{question.round}",
+        Answered,
+        lambda: Answered(question=question, decision=_ask(run, question, without_values or question)),
+    )
+    run.record.content["decisions"].append(
+        {"question": answered.question.model_dump(), **answered.decision.model_dump()}
+    )
+    return answered.decision
+
+
+def _question_on_the_server(key: str, run_id: UUID | None = None) -> Question | None:
+    """Return the question that was shown under this key. Raises `ValueError` if it is none of ours."""
+    content: Any = read_flow_run_input(f"question-{key}", run_id, _sync=True)  # type: ignore[call-arg]
+    return Question.model_validate(upgraded("question", content, _("The run's question"))) if content else None
+
+
+def _has_changed(run: Run, key: str, question: Question, without_values: Question) -> bool:
+    """Whether the question under this key offered something else than the run has now worked out."""
+    asked, shown = run.journal.once(f"question-{key}", Question, lambda: question), _question_on_the_server(key)
+    if not asked.offers_the_same_as(question):
+        return True
+    return shown is not None and not (shown.offers_the_same_as(question) or shown.offers_the_same_as(without_values))
+
+
+def _ask(run: Run, question: Question, without_values: Question) -> Decision:
+    """Return a valid answer to this question. An answer to what it was before an upgrade does not count."""
+    shown, complaint = question if may_share_values() else without_values, ""
     for attempt in count(1):
         key = f"{question.subject}-{question.round}-{attempt}"
-        if not read_flow_run_input(f"question-{key}", _sync=True):  # type: ignore[call-arg]
-            create_flow_run_input(f"question-{key}", json.loads(json_text(shown.model_dump())), _sync=True)  # type: ignore[call-arg]
+        if _has_changed(run, key, question, without_values):
+            warn(complaint := _("datavet was upgraded while this run waited, and its choices changed. Decide again."))
+            continue
+        if not _question_on_the_server(key):
+            create_flow_run_input(f"question-{key}", numbered("question", shown.model_dump()), _sync=True)  # type: ignore[call-arg]
         answer: Any
         if is_deployed():
             run.save_journal()
@@ -119,7 +149,6 @@ def decision_on(run: Run, question: Question, without_values: Question | None = 
             warn(complaint := f"That answer was not used. {error}")
         else:
             break
-    run.record.content["decisions"].append({"question": question.model_dump(), **decision.model_dump()})
     return decision
 
 
@@ -128,13 +157,9 @@ def _as_waiting(flow_run: FlowRun) -> Waiting | None:
     if not flow_run.state or not flow_run.state.is_paused() or not (key := flow_run.state.state_details.pause_key):
         return None
     with suppress(ValueError):
-        content: Any = read_flow_run_input(f"question-{key}", flow_run.id, _sync=True)  # type: ignore[call-arg]
-        if isinstance(content, dict) and content.pop("format", None):
+        if question := _question_on_the_server(key, flow_run.id):
             return Waiting(
-                id=str(flow_run.id),
-                name=flow_run.name,
-                deployed=bool(flow_run.deployment_id),
-                question=Question.model_validate(content),
+                id=str(flow_run.id), name=flow_run.name, deployed=bool(flow_run.deployment_id), question=question
             )
     return None
 

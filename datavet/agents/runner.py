@@ -104,14 +104,14 @@ def _run_with_tools(agent: Agent, tools: Sequence[Tool], job: Job, supervision: 
     )
     checkpoint = _checkpoint_path(agent, job.data_key + latest.briefing + supervision.attempt_scope)
     if checkpoint.exists():
-        latest = Transcript.model_validate(read_json(checkpoint))
+        latest = Transcript.model_validate(read_json(checkpoint, "transcript"))
         supervision.report(f"{name}: continuing after step {len(latest.turns)}")
     job.on_step(latest)
 
     def save(transcript: Transcript) -> None:
         nonlocal latest
         latest = transcript
-        write_json(checkpoint, transcript.model_dump(mode="json"))
+        write_json(checkpoint, transcript.model_dump(mode="json"), "transcript")
         job.on_step(transcript)
 
     job.workspace.observation_chars = min(job.workspace.observation_chars, free_chars // 3)
@@ -125,7 +125,7 @@ def _run_with_tools(agent: Agent, tools: Sequence[Tool], job: Job, supervision: 
         checkpoint.unlink(missing_ok=True)
         raise
     finally:
-        transcript = store_text(".json", json_text(latest.model_dump(mode="json")))
+        transcript = store_text(".json", json_text(latest.model_dump(mode="json"), "transcript"))
         supervision.transcripts.pop(f"{name}.json", None)
         supervision.transcripts[f"{name}.json"] = transcript
     checkpoint.unlink(missing_ok=True)

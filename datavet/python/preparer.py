@@ -26,8 +26,9 @@ from datavet.readiness.split import Split, split_table
 from datavet.readiness.stages import Job, Stages
 from datavet.readiness.target import Request, Target, repair_target
 from datavet.recipes.estimator import RecipeTransformer
-from datavet.recipes.recipe import Recipe
+from datavet.recipes.recipe import Recipe, recipe_text, unpickled_recipe
 from datavet.recipes.steps import DropRows
+from datavet.stored.formats import numbered, upgraded_state
 from datavet.tables.frames import as_pandas, names_of, read_frame
 from datavet.tables.stored import Input, Table
 
@@ -44,6 +45,18 @@ class Preparer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         self.accept = accept
         self.refuse = refuse
         self.choices = choices
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A pickle holds the text of `recipe.json`, so that later releases open it as they open that file."""
+        state = numbered("pickled preparer", vars(self))
+        if "recipe_" in state:
+            state["recipe_"] = recipe_text(self.recipe_.recipe)
+        return state
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        self.__dict__.update(state := upgraded_state("pickled preparer", state))
+        if "recipe_" in state:
+            self.recipe_ = RecipeTransformer(unpickled_recipe(state["recipe_"]))
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -128,9 +141,9 @@ class Preparer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
             keys = [each.key for each in suspects]
             cautions.append(f"Suspected leaks are left out. Confirm that with accept={keys}, or keep them with refuse.")
         if not recipe.features:
-            raise InputError(
-                f"No column is left to predict from, with n_samples = {len(frame)}: all are identifiers, "
-                "constants, personal data or leaks. `vet` shows why, and `refuse` keeps a column."
+            cautions.append(
+                "No column is left to predict from, so there are no features: all are identifiers, constants, "
+                "personal data or leaks. `vet` shows why, and `refuse` keeps a column."
             )
         for each in (*given.warnings, *cautions):
             warnings.warn(each, stacklevel=4)
@@ -145,7 +158,8 @@ def _fitted(table: Table, split: Split, evaluation: Evaluation) -> tuple[Recipe,
         runner.add_where_possible(each for each in plan.steps if not isinstance(each, DropRows))
         setbacks = runner.complete(evaluation.meanings)
         recipe = recipe_of(table, runner, plan)
-        features = runner.frame.only(recipe.features).to_pandas() if recipe.features else pd.DataFrame()
+        no_features = pd.DataFrame(index=range(runner.frame.size))
+        features = runner.frame.only(recipe.features).to_pandas() if recipe.features else no_features
     # The round trip drops the cross-fitted values, which hold for these rows only.
     return Recipe.model_validate(recipe.model_dump()), features, [*evaluation.setbacks, *setbacks]
 

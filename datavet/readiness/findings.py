@@ -110,8 +110,6 @@ OFFERS_ONLY = ":guess"
 
 
 class Finding(Record):
-    """Journals store these, so a new field needs a default."""
-
     id: int = 0
     kind: Kind
     column: str | None

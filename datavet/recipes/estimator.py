@@ -2,6 +2,7 @@
 
 import re
 import warnings
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any, Self
 
@@ -16,12 +17,16 @@ from datavet.db.names import LINE, match_name
 from datavet.db.sql import quoted
 from datavet.errors import InputError
 from datavet.recipes.features import refit
+from datavet.recipes.headers import names_in_recipe
 from datavet.recipes.later import type_like
-from datavet.recipes.recipe import Recipe, run_steps
+from datavet.recipes.recipe import Recipe, recipe_text, run_steps, unpickled_recipe
 from datavet.recipes.steps import DropRows, Encode
+from datavet.stored.formats import numbered, upgraded_state
 from datavet.tables.frames import as_pandas, frame_cells, header_of
 from datavet.tables.options import ReadOptions
 from datavet.text.formatting import counted, examples
+
+RECIPES = ("recipe", "recipe_")
 
 
 class RecipeTransformer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
@@ -36,6 +41,15 @@ class RecipeTransformer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
 
     def __init__(self, recipe: Recipe) -> None:
         self.recipe = recipe
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A pickle holds the text of `recipe.json`, so that later releases open it as they open that file."""
+        state = numbered("pickled recipe", vars(self))
+        return state | {name: recipe_text(state[name]) for name in RECIPES if name in state}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        state = upgraded_state("pickled recipe", state)
+        self.__dict__.update(state | {name: unpickled_recipe(state[name]) for name in RECIPES if name in state})
 
     def __sklearn_is_fitted__(self) -> bool:
         return True
@@ -54,9 +68,9 @@ class RecipeTransformer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
 
     def fit_transform(self, X: pd.DataFrame, y: Any = None) -> pd.DataFrame:
         recipe, target = self.recipe, self.recipe.target
-        if target is None:
+        if target is None or not recipe.features:
             return self.transform(X)
-        table = _named(X)
+        table = _named(X, recipe)
         if y is not None:
             if len(y) != len(table):
                 raise InputError(f"X has {counted(len(table), 'row')} and y has {len(y):,}.")
@@ -78,18 +92,20 @@ class RecipeTransformer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
             # The round trip drops the cross-fitted values, which hold for these rows only.
             stored = recipe.model_copy(update={"steps": tuple(fitted), "features": features}).model_dump()
             self.recipe_ = Recipe.model_validate(stored)
-            return frame.only(features).to_pandas().set_axis(table.index)
+            return _features(frame, features, table)
 
     def transform(self, X: pd.DataFrame) -> pd.DataFrame:
         """One row of features for every row of `X`, in order and with its index."""
         recipe = self._current
-        table = _named(X)
+        table = _named(X, recipe)
+        if not recipe.features:
+            return table[[]]
         if target := recipe.target and match_name(recipe.target, list(table.columns)):
             table = table.drop(columns=target)
         _warn_of_lost_labels(table, recipe)
         with database() as db:
             frame = run_steps(self._typed(db, table), recipe.row_keeping_steps())
-            return frame.only(recipe.features).to_pandas().set_axis(table.index)
+            return _features(frame, recipe.features, table)
 
     def get_feature_names_out(self, input_features: Any = None) -> NDArray[np.object_]:
         return np.array(self._current.features, dtype=object)
@@ -107,13 +123,18 @@ class RecipeTransformer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         return typed.frame
 
 
-def _named(table: object) -> pd.DataFrame:
+def _named(table: object, recipe: Recipe) -> pd.DataFrame:
     if not hasattr(table, "columns"):
         raise InputError(
             f"A recipe needs a pandas DataFrame with the original column names, not {type(table).__name__}."
         )
     frame = as_pandas(table)
-    return frame.set_axis([header_of(name) for name in frame.columns], axis=1)
+    return frame.set_axis(names_in_recipe(recipe, [header_of(label) for label in frame.columns]), axis=1)
+
+
+def _features(frame: Frame, names: Sequence[str], table: pd.DataFrame) -> pd.DataFrame:
+    """The features of the table's rows, under its index. There may be none."""
+    return frame.only(names).to_pandas().set_axis(table.index) if names else table[[]]
 
 
 def _warn_of_lost_labels(table: pd.DataFrame, recipe: Recipe) -> None:

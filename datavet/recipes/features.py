@@ -9,10 +9,10 @@ from datavet.recipes.steps import AnyStep, DropColumns, Encode, ExpandDates, Goa
 from datavet.recipes.steps.numeric import offset_columns
 
 
-def default_step(name: str, column: Column, meaning: Meaning | None = None, signed_names: bool = True) -> AnyStep:
+def default_step(name: str, column: Column, meaning: Meaning | None = None) -> AnyStep:
     """The next step towards numbers without nulls."""
     if column.type == "text" or (column.type in NUMERIC and holds_labels(meaning)):
-        return Encode(column=name, signed_names=signed_names)
+        return Encode(column=name)
     return ExpandDates(column=name) if column.type in TEMPORAL else Impute(column=name)
 
 
@@ -21,14 +21,12 @@ def holds_labels(meaning: Meaning | None) -> bool:
     return meaning is not None and meaning.kind.value in LABEL_KINDS and meaning.role.value != "identifier"
 
 
-def remaining_steps(
-    frame: Frame, target: str | None, meanings: Iterable[Meaning] = (), signed_names: bool = True
-) -> list[AnyStep]:
+def remaining_steps(frame: Frame, target: str | None, meanings: Iterable[Meaning] = ()) -> list[AnyStep]:
     """The next default step for each column that is not yet a feature."""
     known = {each.column: each for each in meanings}
     offsets = offset_columns(frame).values()
     return [
-        default_step(name, column, known.get(name) if column.origin == name else None, signed_names)
+        default_step(name, column, known.get(name) if column.origin == name else None)
         for name, column in frame.columns.items()
         if name != target and name not in offsets and not (column.never_null and column.type in NUMERIC)
     ]

@@ -1,8 +1,10 @@
 """A recipe: how a file was read and the fitted steps, which prepare any later file the same way."""
 
+import json
 from collections.abc import Iterable
 from os import PathLike
 from pathlib import Path
+from typing import Any
 
 from pydantic import ValidationError
 
@@ -11,7 +13,8 @@ from datavet.errors import InputError
 from datavet.recipes.steps import AnyStep, DropRows, Goal, Task
 from datavet.recipes.steps.base import NO_GOAL
 from datavet.records import Record, problems
-from datavet.storage.files import read_json
+from datavet.storage.files import json_text, read_json
+from datavet.stored.formats import upgraded
 from datavet.tables.cells import Dialect, Layout
 from datavet.text.translation import _
 from datavet.values.formats import ColumnFormat
@@ -23,6 +26,8 @@ class Recipe(Record):
     decided_by: str
     dialect: Dialect
     columns: dict[str, ColumnFormat]
+    headers: dict[str, str] = {}
+    """What the table called each column whose name differs from that, because the header was blank or repeated."""
     required: tuple[str, ...]
     """The file's columns that the features need. Leaks and identifiers may be absent from later files."""
     steps: tuple[AnyStep, ...]
@@ -44,14 +49,29 @@ class Recipe(Record):
         return [step for step in self.steps if not isinstance(step, DropRows)]
 
 
+def recipe_text(recipe: Recipe) -> str:
+    """The text of `recipe.json`. Every field is written, so that a default can change and leave the recipe as it is."""
+    return json_text(recipe.model_dump(mode="json"), "recipe")
+
+
+def unpickled_recipe(text: str) -> Recipe:
+    """The recipe that a pickle holds as the text of `recipe.json`."""
+    source = _("The pickle")
+    return _validated(upgraded("recipe", json.loads(text), source), source)
+
+
 def read_recipe(path: str | PathLike[str]) -> Recipe:
     file = Path(path)
     if file.is_dir():
         file /= "recipe.json"
     if not file.is_file():
         raise InputError(_("There is no {file}. Name the folder that `datavet readiness` wrote.", file=file))
+    return _validated(read_json(file, "recipe"), file)
+
+
+def _validated(content: dict[str, Any], file: Path | str) -> Recipe:
     try:
-        recipe = Recipe.model_validate(read_json(file))
+        recipe = Recipe.model_validate(content)
     except ValidationError as error:
         raise InputError(_("{file} is not a valid recipe: {error}.", file=file, error=problems(error))) from None
     if unfitted := [step.op for step in recipe.steps if getattr(step, "fitted", True) is None]:

@@ -1,11 +1,9 @@
 """The ledger: which hypotheses earlier runs proposed and tested on a table. Clearing the cache keeps it.
 
 A file that is one table has one ledger, named by the file's hash. Each sheet of a workbook, and each list under a key
-in JSON, has its own. The first release kept one ledger for all of a file's tables, without saying which table an
-entry was about. Such a ledger counts against every table of the file, and is no longer written to.
+in JSON, has its own.
 """
 
-import math
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -18,7 +16,9 @@ from datavet.records import Record, problems
 from datavet.research.hypotheses.planned import PlannedTest, digest
 from datavet.research.sealing import SplitRule
 from datavet.settings import private_folder
-from datavet.storage.files import read_json, write_json
+from datavet.storage.files import read_as_stored, write_json
+from datavet.stored.formats import upgraded
+from datavet.stored.ledgers import complete_ledger
 from datavet.tables.cells import Cells
 from datavet.text.translation import _
 
@@ -50,20 +50,19 @@ def sheet_key(cells: Cells) -> str | None:
 
 def _read(path: Path) -> _Ledger:
     try:
-        return _Ledger.model_validate(read_json(path) if path.exists() else {})
+        return _Ledger.model_validate(upgraded("ledger", complete_ledger(path, read_as_stored), path))
     except ValidationError as error:
         raise InputError(f"The ledger {path} is damaged: {problems(error)}.") from None
 
 
 @contextmanager
-def _opened(file_hash: str, sheet: str | None) -> Iterator[tuple[_Ledger, _Ledger]]:
-    """Yield the table's ledger, which is locked and then saved, and the one that all sheets of its file inherit."""
-    of_the_file = private_folder("ledgers") / f"{file_hash}.json"
-    path = of_the_file.with_stem(f"{file_hash}-{sheet}") if sheet else of_the_file
+def _opened(file_hash: str, sheet: str | None) -> Iterator[_Ledger]:
+    """Yield the table's ledger, which is locked and then saved."""
+    path = private_folder("ledgers") / (f"{file_hash}-{sheet}.json" if sheet else f"{file_hash}.json")
     with FileLock(path.with_suffix(".lock")):
         ledger = _read(path)
-        yield ledger, _read(of_the_file) if sheet else _Ledger()
-        write_json(path, ledger.model_dump(mode="json"))
+        yield ledger
+        write_json(path, ledger.model_dump(mode="json"), "ledger")
 
 
 def respecting_origins(
@@ -74,12 +73,8 @@ def respecting_origins(
     A hypothesis that an earlier run proposed keeps to that run's sealed rows, even if the user now states it.
     `content` is the file's hash, and `sheet` comes from `sheet_key`.
     """
-    with _opened(content, sheet) as (ledger, inherited):
-        # An inherited "stated first" may be about another sheet, so it gives this one no right to all rows.
-        first: dict[tuple[str, ...], SplitRule | None] = {
-            each.pair: each.sealed_by for each in inherited.origins if each.sealed_by
-        }
-        first |= {each.pair: each.sealed_by for each in ledger.origins}
+    with _opened(content, sheet) as ledger:
+        first = {origin.pair: origin.sealed_by for origin in ledger.origins}
         origins = []
         for each in planned:
             test = each.test
@@ -88,7 +83,7 @@ def respecting_origins(
             found = [first.setdefault(pair, each.sealed_by) for pair in pairs]
             origins.append(next(filter(None, found), None))
         splits = list(dict.fromkeys(each.sealed_by for each in planned if each.sealed_by))
-        resplit = bool(splits) and bool({*ledger.explored, *inherited.explored} - set(splits))
+        resplit = bool(splits) and bool(set(ledger.explored) - set(splits))
         ledger.explored = list(dict.fromkeys([*ledger.explored, *splits]))
         ledger.origins = [Origin(pair=pair, sealed_by=rule) for pair, rule in first.items()]
     tests, cautions = list(planned), []
@@ -114,8 +109,8 @@ def respecting_origins(
 
 def count_tests(content: str, sheet: str | None = None) -> int:
     """Return how many different tests earlier runs have made on this table."""
-    with _opened(content, sheet) as (ledger, inherited):
-        return len(inherited.tests | ledger.tests | ledger.variants)
+    with _opened(content, sheet) as ledger:
+        return len(ledger.tests | ledger.variants)
 
 
 def known_before(content: str, primary: str, sheet: str | None = None) -> list[float]:
@@ -123,8 +118,8 @@ def known_before(content: str, primary: str, sheet: str | None = None) -> list[f
 
     Whoever names it after seeing results could have picked the best, so it is corrected for those.
     """
-    with _opened(content, sheet) as (ledger, inherited):
-        known = inherited.tests | ledger.tests | (ledger.variants if primary in ledger.variants else {})
+    with _opened(content, sheet) as ledger:
+        known = ledger.tests | (ledger.variants if primary in ledger.variants else {})
         return ledger.before_primary.setdefault(primary, [p for key, p in known.items() if key != primary])
 
 
@@ -132,14 +127,11 @@ def note_tests(
     content: str, p_values: Mapping[str, float], sheet: str | None = None, variants: Mapping[str, float] | None = None
 ) -> list[float]:
     """Return the p-values of the other tests on this table, after entering these and the `variants` in its ledger."""
-    with _opened(content, sheet) as (ledger, inherited):
+    with _opened(content, sheet) as ledger:
         if not ledger.variants.keys().isdisjoint(p_values):
             ledger.tests |= ledger.variants
         ledger.tests |= p_values
         ledger.variants = {
             key: p for key, p in {**ledger.variants, **(variants or {})}.items() if key not in ledger.tests
         }
-        own = [p for key, p in ledger.tests.items() if key not in p_values]
-        # An inherited test that gave another p-value than here was made on another sheet, for all that is known.
-        repeated = {key for key, p in inherited.tests.items() if math.isclose(p, ledger.tests.get(key, math.nan))}
-        return own + [p for key, p in inherited.tests.items() if key not in repeated]
+        return [p for key, p in ledger.tests.items() if key not in p_values]

@@ -9,9 +9,8 @@ from pathlib import Path
 from typing import Any
 
 from datavet.errors import InputError
+from datavet.stored.formats import Kind, numbered, upgraded
 from datavet.text.translation import _
-
-FORMAT = 1
 
 
 def sha256_of(path: Path) -> str:
@@ -30,35 +29,28 @@ def replacing(path: Path) -> Iterator[Path]:
         draft.unlink(missing_ok=True)
 
 
-def json_text(content: Mapping[str, Any]) -> str:
+def json_text(content: Mapping[str, Any], kind: Kind = "other") -> str:
     """Return the content as JSON, with the `format` key that all our files have."""
-    return json.dumps({"format": FORMAT, **content}, indent=2, ensure_ascii=False, allow_nan=False) + "\n"
+    return json.dumps(numbered(kind, content), indent=2, ensure_ascii=False, allow_nan=False) + "\n"
 
 
-def write_json(path: Path, content: Mapping[str, Any], private: bool = False) -> None:
+def write_json(path: Path, content: Mapping[str, Any], kind: Kind = "other", private: bool = False) -> None:
     """Write the content atomically. With `private`, only its owner can read the file."""
     with replacing(path) as draft:
         draft.touch(0o600 if private else 0o666)
-        draft.write_text(json_text(content), encoding="utf-8")
+        draft.write_text(json_text(content, kind), encoding="utf-8")
 
 
-def read_json(path: Path) -> dict[str, Any]:
-    """Return the content of one of our JSON files, without its `format` key."""
+def read_json(path: Path, kind: Kind = "other") -> dict[str, Any]:
+    """Return the content of one of our JSON files in today's format, without its `format` key."""
+    return upgraded(kind, read_as_stored(path), path)
+
+
+def read_as_stored(path: Path) -> Any:
+    """Return the content of a JSON file, in whichever format it has."""
     try:
-        content = json.loads(path.read_text(encoding="utf-8-sig"))
+        return json.loads(path.read_text(encoding="utf-8-sig"))
     except OSError as error:
         raise InputError(_("Cannot read {path}: {reason}.", path=path, reason=error.strerror)) from None
     except ValueError as error:
         raise InputError(_("{path} is not valid JSON: {error}.", path=path, error=error)) from None
-    version = content.pop("format", None) if isinstance(content, dict) else None
-    if not isinstance(version, int):
-        raise InputError(_("{path} was not written by datavet: it has no 'format' number.", path=path))
-    if version > FORMAT:
-        raise InputError(
-            _(
-                "{path} has format {version}, from a later datavet. Upgrade datavet to open it.",
-                path=path,
-                version=version,
-            )
-        )
-    return dict(content)

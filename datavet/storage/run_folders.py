@@ -51,7 +51,7 @@ def default_folder(job: str, subject: str, run_id: str) -> Path:
 def _holds_a_failed_run(folder: Path) -> bool:
     """Whether the folder holds a failed run's files and nothing else, so that a new run may replace them."""
     with suppress(InputError):
-        run = read_json(folder / "run.json")
+        run = read_json(folder / "run.json", "run")
         return run.get("status") == "failed" and {each.name for each in folder.iterdir()} <= {
             "run.json",
             *run.get("files", ()),
@@ -101,7 +101,7 @@ class RunRecord:
     def write(self, path: Path, status: Status, files: Iterable[str], **more: Any) -> None:
         """Write the record alone, as that of a run which made these files."""
         ending = {"seconds": round(time.monotonic() - self._clock, 2), "versions": versions(), "files": list(files)}
-        write_json(path, {"status": status, **self.content, **more, **ending})
+        write_json(path, {"status": status, **self.content, **more, **ending}, "run")
 
     def publish(self, out: Path, status: Status, files: Mapping[str, Blob], **more: Any) -> None:
         """Write the files and `run.json` to `out`. `run.json` arrives last, so the files that it lists are whole."""

@@ -32,8 +32,7 @@ def remove_abandoned(parent: Path | None = None) -> None:
     for folder in (parent or Path(tempfile.gettempdir())).glob(pattern):
         with suppress(OSError):
             names = {each.name for each in folder.iterdir()}
-            # The first release took no lock beside its output.
-            is_ours = names <= {LOCK, "run"} and (LOCK in names or parent)
+            is_ours = LOCK in names and names <= {LOCK, "run"}
             if is_ours and not folder.is_symlink() and time.time() - folder.stat().st_mtime > SETTLING_SECONDS:
                 with FileLock(folder / LOCK, timeout=0):
                     shutil.rmtree(folder / "run", ignore_errors=True)

@@ -10,7 +10,7 @@ from typing import Any
 
 from datavet.approval import Decision
 from datavet.errors import cause_of
-from datavet.storage.files import read_json, write_json
+from datavet.storage.files import read_json
 from datavet.text.translation import use_language
 from datavet_cli import deployed
 from datavet_cli.app.stored.runs import PageRun
@@ -66,12 +66,12 @@ def main(run: PageRun, request: dict[str, Any]) -> None:
     def keep(result: Any) -> None:
         if (sample := getattr(result, "sample", None)) and sample.path.exists():
             shutil.copyfile(sample.path, run.folder / "sample.parquet")
-        write_json(run.folder / "ending.json", {"result": result.model_dump(mode="json")})
+        run.end(result=result.model_dump(mode="json"))
 
     def fail(error: Exception) -> None:
         """A file that has drifted has a result, which says more than its error."""
         if not run.ending:
-            write_json(run.folder / "ending.json", {"error": error_message(cause_of(error))})
+            run.end(error=error_message(cause_of(error)))
 
     with use_language(request["language"]):
         try:

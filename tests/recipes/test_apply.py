@@ -43,7 +43,7 @@ def test_features_are_numeric_and_complete(run):
 
 def test_great_expectations_opens_the_suite(run):
     content = json.loads(run.verified.files["suite.json"].text())
-    assert content.pop("format") == 1
+    assert content.pop("format") == 2
     assert len(gx.ExpectationSuite(**content).expectations) == run.verified.expectations > 20
 
 

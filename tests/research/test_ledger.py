@@ -1,4 +1,4 @@
-"""Each table of a file has its own ledger, and inherits the one that the first release kept for the whole file."""
+"""Each table of a file has its own ledger, which starts from any that the first release kept for the whole file."""
 
 import json
 import shutil
@@ -56,15 +56,20 @@ def test_a_released_ledger_counts_against_every_sheet(file_hash, sheet):
     assert copy.read_bytes() == RELEASED.read_bytes()
 
 
-def test_an_inherited_test_is_a_repeat_only_if_it_gave_the_same_p_value(file_hash):
-    note_tests(file_hash, {"a": 0.1})
-    assert note_tests(file_hash, {"a": 0.1}, "north") == []
-    assert note_tests(file_hash, {"a": 0.3}, "south") == [0.1]
-    assert note_tests(file_hash, {"b": 0.2}, "north") == [0.1]
+def released_ledger(file_hash, sheet=None, **content):
+    name = f"{file_hash}-{sheet}" if sheet else file_hash
+    (private_folder("ledgers") / f"{name}.json").write_text(json.dumps({"format": 1, **content}))
+
+
+def test_a_sheet_keeps_its_own_released_tests_beside_those_of_its_file(file_hash):
+    released_ledger(file_hash, tests={"a": 0.1, "b": 0.2})
+    released_ledger(file_hash, "north", tests={"b": 0.3, "c": 0.4})
+    assert note_tests(file_hash, {"d": 0.5}, "north") == [0.1, 0.3, 0.4]
+    assert note_tests(file_hash, {"a": 0.1}, "north") == [0.3, 0.4, 0.5]
 
 
 def test_stating_first_on_an_unknown_sheet_does_not_unseal_a_proposal(file_hash):
-    respecting_origins(file_hash, [water()])
+    released_ledger(file_hash, origins=[{"pair": water().hypothesis.pair, "sealed_by": None}])
     respecting_origins(file_hash, [water(SplitRule())], "north")
     stated = [respecting_origins(file_hash, [water()], each)[0][0] for each in ("north", "south")]
     assert [each.sealed_by for each in stated] == [SplitRule(), None]

@@ -1,48 +1,79 @@
-"""Runs that were waiting under the first release go on as their users were shown."""
+"""Runs that were waiting under an earlier release go on, and ask again if their choices have changed."""
 
 import json
 import shutil
 
-import pandas as pd
 import pytest
 
-from datavet.settings import private_folder
-from tests.support.release import FORMAT_1
-from tests.support.research import loaded
-from tests.support.service import api, reaches, serving, start
+from datavet.settings import cache_folder, private_folder
+from tests.support.release import FORMAT_1, RELEASE_0_1
+from tests.support.research import loaded, until
+from tests.support.service import api, reaches, serving, start, state_of
 from tests.support.tables import datavet, parquet
 
-RUNS = {
-    "review": ("readiness", {"file": "parcels.csv", "target": "arrival", "review": True}, ["--except", 7]),
-    "research": ("research", {"file": "garden.csv", "outcome": "height"}, [1, 2]),
-}
+
+def waiting(release, name, flow, **parameters):
+    """Return the id of a new run that has the stored one's journal, and its question on the server."""
+    shutil.copy(FORMAT_1 / parameters["file"], ".")
+    run_id, question = start(flow, **parameters), loaded(release / f"waiting/{name}_question.json")
+    shutil.copy(release / f"waiting/{name}.json", private_folder("waiting") / f"{run_id}.json")
+    api("POST", f"flow_runs/{run_id}/input", key=f"question-{question['subject']}-1-1", value=json.dumps(question))
+    return run_id
 
 
-def test_waiting_runs_keep_their_questions_splits_steps_and_feature_names():
+def asked(run_id):
+    """Return the key of the question at which the run stops, and its choices."""
+    key = reaches(run_id, "Suspended")["state_details"]["pause_key"]
+    [run] = [run for run in json.loads(datavet("pending", "--json").stdout)["runs"] if run["id"] == run_id]
+    return key, [choice["text"] for choice in run["choices"]]
+
+
+def decide(run_id, *answer):
+    before = state_of(run_id)["id"]
+    assert datavet("decide", run_id, *answer).returncode == 0
+    until(lambda: state_of(run_id)["id"] != before)
+
+
+@pytest.mark.parametrize("release", [RELEASE_0_1, pytest.param(FORMAT_1, marks=pytest.mark.slow)], ids=lambda r: r.name)
+def test_a_review_is_worked_out_again_and_a_study_keeps_its_hypotheses_and_rows(release):
     api("GET", "health")
     with serving():
         pass
-    ids = {}
-    for name, (flow, parameters, _) in RUNS.items():
-        shutil.copy(FORMAT_1 / parameters["file"], ".")
-        ids[name] = start(flow, **parameters)
-        shutil.copy(FORMAT_1 / f"waiting/{name}.json", private_folder("waiting") / f"{ids[name]}.json")
+    review = waiting(release, "review", "readiness", file="parcels.csv", target="arrival", review=True)
+    study = waiting(release, "research", "research", file="garden.csv", outcome="height")
     with serving():
-        for name, (*_, numbers) in RUNS.items():
-            reaches(ids[name], "Suspended")
-            [asked] = [
-                each for each in json.loads(datavet("pending", "--json").stdout)["runs"] if each["id"] == ids[name]
-            ]
-            shown = loaded(FORMAT_1 / f"waiting/{name}_question.json")["choices"]
-            assert [each["text"] for each in asked["choices"]] == shown
-            assert datavet("decide", ids[name], "approve", *numbers).returncode == 0
-        for each in ids.values():
-            reaches(each, "Completed")
+        key, choices = asked(review)
+        has_changed = choices != loaded(release / "waiting/review_question.json")["choices"]
+        assert key == ("steps-1-2" if has_changed else "steps-1-1")
+        [number] = [number for number, text in enumerate(choices, 1) if text.startswith("stops: Treat 999")]
+        decide(review, "approve", "--except", number)
+        assert asked(study) == ("hypotheses-1-1", loaded(release / "waiting/research_question.json")["choices"])
+        decide(study, "approve", 1, 2)
+        reaches(review, "Completed")
+        reaches(study, "Completed")
 
-    for part in ("train.parquet", "test.parquet"):
-        pd.testing.assert_frame_equal(parquet(f"reviewed/{part}"), parquet(FORMAT_1 / "resumed" / part))
-    recipe, released = loaded("reviewed/recipe.json"), loaded(FORMAT_1 / "resumed/recipe.json")
-    assert {name: recipe[name] for name in released} == released
-    ours, theirs = (loaded(each)["results"] for each in ("studied/results.json", FORMAT_1 / "resumed/results.json"))
-    assert [(each["n"], each["verdict"]) for each in ours] == [(each["n"], each["verdict"]) for each in theirs]
-    assert [each["estimate"] for each in ours] == pytest.approx([each["estimate"] for each in theirs])
+    assert parquet("reviewed/clean.parquet")["stops"].max() == 999
+    assert_same_results(release)
+
+
+@pytest.mark.slow
+def test_a_study_that_waited_at_its_report_keeps_its_results():
+    api("GET", "health")
+    with serving():
+        pass
+    study = waiting(RELEASE_0_1, "report", "research", file="garden.csv", outcome="height", review_report=True)
+    shutil.copy(*RELEASE_0_1.glob("waiting/*.parquet"), cache_folder("files"))
+    with serving():
+        # The new run has no answer to the first question on the server, as the stored one had.
+        asked(study)
+        decide(study, "approve", 1, 2)
+        assert asked(study) == ("report-1-1", [])
+        decide(study, "approve")
+        reaches(study, "Completed")
+    assert_same_results(RELEASE_0_1)
+
+
+def assert_same_results(release):
+    ours, theirs = (loaded(path)["results"] for path in ("studied/results.json", release / "resumed/results.json"))
+    assert [(result["n"], result["verdict"]) for result in ours] == [(old["n"], old["verdict"]) for old in theirs]
+    assert [result["estimate"] for result in ours] == pytest.approx([old["estimate"] for old in theirs])

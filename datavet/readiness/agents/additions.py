@@ -174,7 +174,7 @@ def _step(view: ColumnView, addition: Addition) -> AnyStep | None:
             raise Refusal(f"{kind} in {name!r} needs values: the label to keep, then its variants.")
         return MergeSpellings(column=name, labels=dict.fromkeys(map(str, addition.values), str(addition.values[0])))
     steps: dict[str, AnyStep] = {
-        "high_cardinality": Encode(column=name, signed_names=True),
+        "high_cardinality": Encode(column=name),
         "numeric_as_text": ParseNumbers(column=name),
         "date_as_text": ParseDates(column=name),
     }

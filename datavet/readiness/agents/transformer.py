@@ -253,7 +253,6 @@ def finish(context: TransformerToolContext, summary: str, decline: Sequence[Rema
         declined=declined,
         confirmed=tuple(sorted(context.confirmed)),
         remarks=summary,
-        signed_names=True,
         findings=(*context.raised.values(), *_unexplained_drops(context)),
     )
 

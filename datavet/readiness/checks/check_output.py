@@ -75,9 +75,12 @@ def verify(prepared: Prepared, split: Split, evaluation: Evaluation, options: Re
                 findings += comparison.drift(later, prepared.origins, evaluation.masked)
         complete = _feature_checks(db, prepared.files | files, prepared.recipe().features) if target.name else []
     validation = Validation(rows=prepared.rows["clean"], checks=(*checks, *complete))
-    contents = {"suite.json": suite_content(expectations), "validation.json": validation.content()}
+    texts = {
+        "suite.json": json_text(suite_content(expectations), "suite"),
+        "validation.json": json_text(validation.content(), "validation"),
+    }
     return Verified(
-        files=files | {name: store_text(".json", json_text(content)) for name, content in contents.items()},
+        files=files | {name: store_text(".json", text) for name, text in texts.items()},
         expectations=len(expectations),
         checks=len(validation.checks),
         failures=tuple((check.column, shortened(check.explained(), 400)) for check in validation.failed),

@@ -15,9 +15,10 @@ from datavet.meaning.records import Meaning, ValueKind
 from datavet.readiness.choices.records import Choices
 from datavet.readiness.findings import Finding
 from datavet.records import problems
-from datavet.storage.files import FORMAT
+from datavet.stored.formats import FORMATS
 from datavet.text.translation import _
 
+FORMAT = FORMATS["choices"]
 NOTHING = ("", "null", "~")
 INFERRED = "inferred"
 """Beside a kind that the run found. Until the user changes that kind, it is not their word."""

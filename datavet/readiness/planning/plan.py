@@ -1,7 +1,4 @@
-"""What the evaluator and the transformer decide, whether they are models or rules.
-
-Journals store these records, so a new field needs a default.
-"""
+"""What the evaluator and the transformer decide, whether they are models or rules."""
 
 from datavet.meaning.records import Meaning
 from datavet.readiness.choices.records import Choices
@@ -46,11 +43,9 @@ class Plan(Decided):
     """Reasons, by finding."""
     confirmed: tuple[int, ...] = ()
     """The guesses that the transformer took, by their numbers."""
-    signed_names: bool = False
-    """For the encodings that complete the plan: see `Encode`."""
     findings: tuple[Finding, ...] = ()
     """The transformer's steps that destroy more than any finding counted."""
 
 
 def plan_by_rules(evaluation: Evaluation) -> Plan:
-    return Plan(steps=tuple(suggested_steps(evaluation.findings)), signed_names=True)
+    return Plan(steps=tuple(suggested_steps(evaluation.findings)))

@@ -13,12 +13,11 @@ from datavet.readiness.planning.plan import Evaluation, Plan
 from datavet.readiness.planning.step_runner import StepRunner
 from datavet.readiness.split import Split
 from datavet.recipes.changes import Change
-from datavet.recipes.recipe import Recipe, read_recipe, run_steps
+from datavet.recipes.recipe import Recipe, read_recipe, recipe_text, run_steps
 from datavet.recipes.steps import DatesFromText, FollowDependency, NumbersFromText, ParseDates, ParseNumbers
 from datavet.recipes.steps.numeric import offset_columns
 from datavet.records import Record
 from datavet.storage.blobs import Blob, store, store_text
-from datavet.storage.files import json_text
 from datavet.system.progress import advance, part
 from datavet.tables.stored import Table, store_query
 
@@ -74,14 +73,14 @@ def prepare(table: Table, split: Split, evaluation: Evaluation, plan: Plan) -> P
                 advance(at, len(plan.steps))
                 runner.add_where_possible([step])
         advance(1, PARTS)
-        setbacks = runner.complete(evaluation.meanings, plan.signed_names)
+        setbacks = runner.complete(evaluation.meanings)
         advance(2, PARTS)
         recipe, clean = recipe_of(table, runner, plan), runner.clean
         parts = {"clean": clean, **_labelled_parts(runner, recipe)}
         written = db.side_by_side([partial(store_query, query=frame.query()) for frame in parts.values()])
         advance(3, PARTS)
         files = {f"{name}.parquet": file for name, file in zip(parts, written, strict=True)}
-        files["recipe.json"] = store_text(".json", json_text(_recipe_content(recipe)))
+        files["recipe.json"] = store_text(".json", recipe_text(recipe))
         ledger = write_ledger(table, runner, evaluation.findings, evaluation.masked)
         files["changes.parquet"] = ledger.file
         return Prepared(
@@ -110,21 +109,22 @@ def prepare(table: Table, split: Split, evaluation: Evaluation, plan: Plan) -> P
 
 
 def recipe_of(table: Table, runner: StepRunner, plan: Plan) -> Recipe:
-    target = runner.target
+    target, cells = runner.target, table.cells
     features = {name: each for name, each in runner.frame.columns.items() if name != target.name}
     needed = set(lineage(features.values()))
     return Recipe(
         target=target.name,
         task=target.task,
         decided_by=plan.decided_by,
-        dialect=table.cells.dialect,
+        dialect=cells.dialect,
         columns={each.name: each.format for each in table.profile.columns},
+        headers={name: header for name, header in zip(cells.names, cells.headers, strict=False) if name != header},
         required=tuple(name for name, column in runner.start.columns.items() if column in needed),
         steps=tuple(each.step for each in runner.applied),
         features=tuple(features),
         unparsed=_unparsed_shares(runner),
         overruled=dict(_overruled_shares(runner)),
-        layout=table.cells.layout,
+        layout=cells.layout,
     )
 
 
@@ -160,15 +160,6 @@ def clean_csv(parquet: Blob) -> Blob:
         clean = frame_of(db, parquet_source(parquet.path))
         types = {name: column.type for name, column in clean.columns.items()}
         return store(".csv", lambda path: write_spreadsheet_csv(db, clean.query(), types, path))
-
-
-def _recipe_content(recipe: Recipe) -> dict[str, object]:
-    """The content of `recipe.json`. Defaults are left out to keep it readable, so they are part of its format."""
-    content = recipe.model_dump(mode="json", exclude_defaults=True)
-    return {
-        **content,
-        "steps": [{"op": step.op, **each} for step, each in zip(recipe.steps, content["steps"], strict=True)],
-    }
 
 
 def _unparsed_shares(runner: StepRunner) -> dict[str, float]:

@@ -121,7 +121,7 @@ class StepRunner:
             each.asked.inputs() == step.inputs() and each.asked.linked(None) == unlinked for each in self.applied
         )
 
-    def complete(self, meanings: Sequence[Meaning] = (), signed_names: bool = True) -> Setbacks:
+    def complete(self, meanings: Sequence[Meaning] = ()) -> Setbacks:
         """Make every wanted column that is left a numeric feature without nulls. Returns the warnings."""
         if not self.makes_features:
             return Setbacks()
@@ -130,7 +130,7 @@ class StepRunner:
         if names := tuple(name for name, column in self.clean.columns.items() if column.origin in unwanted):
             self.add(DropColumns(columns=names))
         setbacks = Setbacks()
-        while remaining := remaining_steps(self.frame, self.target.name, meanings, signed_names):
+        while remaining := remaining_steps(self.frame, self.target.name, meanings):
             for step in remaining:
                 warned = len(setbacks)
                 with setbacks.contained(_("Making features of {name}", name=repr(step.inputs()[0]))):

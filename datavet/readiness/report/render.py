@@ -76,7 +76,7 @@ def write_report(results: Results) -> Reported:
     )
     files = {
         "report.html": store_text(".html", page),
-        "findings.json": store_text(".json", json_text(verdict.content())),
+        "findings.json": store_text(".json", json_text(verdict.content(), "findings")),
         "choices.yaml": store_text(".yaml", choices_text(evaluation.choices, evaluation.meanings, undecided, fixed)),
     }
     rows = [(each.title_in(each.finding.column), drawn) for each in cards if (drawn := charts[each.finding.id])]

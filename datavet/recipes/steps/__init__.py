@@ -91,7 +91,7 @@ STEPS: dict[str, type[_Union]] = {step.model_fields["op"].default: step for step
 
 def arguments_of(step: type[Step]) -> list[str]:
     """The fields that an agent may set. Fitted values come from the data alone."""
-    return [name for name in step.model_fields if name not in ("op", "finding", "fitted", "signed_names")]
+    return [name for name in step.model_fields if name not in ("op", "finding", "fitted")]
 
 
 def parse_step(given: Mapping[str, Any]) -> AnyStep:
@@ -103,6 +103,6 @@ def parse_step(given: Mapping[str, Any]) -> AnyStep:
         if name not in (*valid, "op", "finding"):
             raise Refusal(f"{op} has no argument {name!r}. {suggestion(name, valid)}")
     try:
-        return STEPS[op].model_validate({**given, "signed_names": True} if op == "encode" else given)
+        return STEPS[op].model_validate(given)
     except ValidationError as error:
         raise Refusal(f"{op}: {problems(error)}.") from None

@@ -4,6 +4,8 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from typing import ClassVar, Literal, Self
 
+from pydantic import model_validator
+
 from datavet.db.frame import UNIT, Column, Frame, as_text, computed
 from datavet.db.sql import constants, literal, position_in
 from datavet.db.types import NUMERIC
@@ -22,6 +24,8 @@ class Encoding(Record):
     method: Method
     labels: tuple[str, ...] = ()
     """Labels seen at least twice in training, commonest first. Any other is rare or unseen."""
+    names: tuple[str, ...] = ()
+    """For one-hot, how each label's feature is named after the column's name: `A-` gives `A_minus`."""
     shares: tuple[float, ...] = ()
     means: tuple[TargetMeans, ...] = ()
     words: tuple[str, ...] = ()
@@ -30,6 +34,12 @@ class Encoding(Record):
     has_rare: bool = False
     has_missing: bool = False
 
+    @model_validator(mode="after")
+    def _names_every_label(self) -> Self:
+        if self.method == "one_hot" and len(self.names) != len(self.labels):
+            raise ValueError("give one name for each label")
+        return self
+
 
 class Encode(ColumnStep):
     """Labels to numbers, with rare, unseen and missing ones handled: "one_hot", "target" (cross-fitted, for
@@ -37,8 +47,6 @@ class Encode(ColumnStep):
 
     op: Literal["encode"] = "encode"
     method: Method | Literal["auto"] = "auto"
-    signed_names: bool = False
-    """`A-` gives `A_minus`. Recipes of the first release lack this, and keep their features as they were."""
     fitted: Encoding | None = None
     repairs: ClassVar[bool] = False
 
@@ -58,7 +66,12 @@ class Encode(ColumnStep):
         counts = {label: n for label, n, *__ in found if label is not None}
         if self.method == "one_hot" or (self.method == "auto" and distinct <= MOST_ONE_HOT):
             labels = list(counts)[: MOST_ONE_HOT if self.method == "auto" else 5 * MOST_ONE_HOT]
-            encoding = Encoding(method="one_hot", labels=tuple(labels), has_rare=len(labels) < distinct)
+            encoding = Encoding(
+                method="one_hot",
+                labels=tuple(labels),
+                names=tuple(signed_slugs(labels)),
+                has_rare=len(labels) < distinct,
+            )
         else:
             encoding = self._fit_many(train, goal, text, counts, rows)
         fitted = encoding.model_copy(update={"has_missing": with_null > distinct})
@@ -75,7 +88,7 @@ class Encode(ColumnStep):
         )
         if self.method == "words":
             return Encoding(method="words", words=tuple(words))
-        reads_spelling = self.method == "auto" and self.signed_names and train.column(self.column).type == "text"
+        reads_spelling = self.method == "auto" and train.column(self.column).type == "text"
         return Encoding(
             axes=fit_spelling_axes(train, text) if reads_spelling and sparse else (),
             spelling=tuple(fit_spelling_scores(train, text, wanted)) if reads_spelling else (),
@@ -103,8 +116,7 @@ class Encode(ColumnStep):
             return f"{constants(values)}[{place}]"
 
         if fitted.method == "one_hot":
-            names = signed_slugs(fitted.labels) if self.signed_names else map(slug, fitted.labels)
-            yield from ((name, flag(f"{place} = {at}", place)) for at, name in enumerate(names, 1))
+            yield from ((name, flag(f"{place} = {at}", place)) for at, name in enumerate(fitted.names, 1))
             if fitted.has_rare:
                 yield "other", flag(f"{place} IS NULL AND {text} IS NOT NULL", place, text)
         elif fitted.labels:

@@ -2,7 +2,7 @@
 
 from typing import ClassVar, Literal, Self
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from datavet.db.frame import Column, Frame, computed
 from datavet.db.sql import literal, literals
@@ -17,8 +17,16 @@ MOST_ITEMS = 100
 class Items(Record):
     labels: tuple[str, ...]
     """The commonest spelling of each item that was seen at least twice in training, commonest first."""
+    names: tuple[str, ...]
+    """How each item's feature is named after the column's name."""
     has_rare: bool = False
     has_missing: bool = False
+
+    @model_validator(mode="after")
+    def _names_every_label(self) -> Self:
+        if len(self.names) != len(self.labels):
+            raise ValueError("give one name for each label")
+        return self
 
 
 class EncodeItems(ColumnStep):
@@ -40,7 +48,9 @@ class EncodeItems(ColumnStep):
         )
         labels = tuple(label for label, uses in found[:MOST_ITEMS] if uses > 1)
         has_missing = train.count(f"{text} IS NULL", text) > 0
-        fitted = Items(labels=labels, has_rare=len(labels) < len(found), has_missing=has_missing)
+        fitted = Items(
+            labels=labels, names=tuple(signed_slugs(labels)), has_rare=len(labels) < len(found), has_missing=has_missing
+        )
         return self.model_copy(update={"fitted": fitted})
 
     def apply(self, frame: Frame) -> Frame:
@@ -53,13 +63,14 @@ class EncodeItems(ColumnStep):
 
         made = [
             (name, feature(f"list_contains({items}, lower({literal(label)}))"))
-            for name, label in zip(signed_slugs(labels), labels, strict=True)
+            for name, label in zip(self.fitted.names, labels, strict=True)
         ]
         if self.fitted.has_rare:
             known = f"list_transform([{literals(labels)}]::VARCHAR[], lambda label: lower(label))"
             made.append(("other", feature(f"NOT list_has_all({known}, {items})")))
         made.append(("count", feature(f"len({items})")))
-        made += [("missing", feature(f"{text} IS NULL", text))] * self.fitted.has_missing
+        if self.fitted.has_missing:
+            made.append(("missing", feature(f"{text} IS NULL", text)))
         return frame.swap(self.column, [(f"{self.column}_{name}", column) for name, column in made])
 
     def describe(self) -> str:

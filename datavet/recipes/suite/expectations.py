@@ -60,15 +60,12 @@ def _expect(kind: str, view: ColumnView, check: str, mostly: float, **kwargs: An
 
 
 def for_rows(expectation: Expectation, rows: int) -> Expectation:
-    """The expectation as it applies to so many rows: as written, or more lenient in a file shorter than it allows for.
-
-    The first release wrote no allowance into its suites, so those get one at any length.
-    """
+    """The expectation for so many rows: as written, or more lenient in a file shorter than it allows for."""
     meta, mostly = expectation.get("meta", {}), expectation["kwargs"].get("mostly", 1)
-    if mostly == 1 or not rows or rows >= meta.get("from_rows", math.inf) or "check" not in meta:
+    if mostly == 1 or not 0 < rows < meta.get("from_rows", 0):
         return expectation
     share = meta.get("share", 1 - mostly)
-    if "from_rows" in meta and mostly != _rounded_down(1 - _with_chance(share, meta["from_rows"])):
+    if mostly != _rounded_down(1 - _with_chance(share, meta["from_rows"])):
         return expectation  # The user has edited it.
     return {**expectation, "kwargs": {**expectation["kwargs"], "mostly": _rounded_down(1 - _with_chance(share, rows))}}
 

@@ -20,7 +20,7 @@ def suite_content(expectations: Sequence[Expectation]) -> dict[str, Any]:
 
 
 def read_suite(path: Path) -> list[Expectation]:
-    expectations = read_json(path).get("expectations")
+    expectations = read_json(path, "suite").get("expectations")
     if not isinstance(expectations, list) or not all(
         isinstance(each, dict) and "type" in each and "column" in each.get("kwargs", {}) for each in expectations
     ):

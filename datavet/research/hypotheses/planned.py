@@ -28,7 +28,7 @@ IN_EVERY_KEY = (
     *("outcome", "exposure", "family", "event", "contrast", "adjust_for", "by", "by_levels", "labels", "cluster"),
     *("time", "group"),
 )
-"""The fields of format 1. Others enter a key only when set, so that the keys in ledgers stay valid."""
+"""Any other field enters a key only when set, so that the keys in ledgers stay valid."""
 
 
 class PlannedTest(Record):

@@ -70,7 +70,7 @@ def write_report(given: ReportInput) -> Reported:
         "decided_by": given.decided_by,
     }
     files = {
-        "results.json": store_text(".json", json_text(results)),
+        "results.json": store_text(".json", json_text(results, "results")),
         "report.html": store_text(".html", render_page(TEMPLATES / "research.html", **values, images=inline)),
         "report.md": store_text(
             ".md", render_markdown(TEMPLATES / "research.md", **values, images={name: name for name in images})

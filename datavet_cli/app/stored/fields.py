@@ -13,11 +13,11 @@ class Fields:
 
     @property
     def values(self) -> dict[str, Any]:
-        return read_json(self.path) if self.path.exists() else {}
+        return read_json(self.path, "page fields") if self.path.exists() else {}
 
     def get(self, name: str, default: Any = None) -> Any:
         return self.values.get(name, default)
 
     def set(self, **changes: Any) -> None:
         self.path.parent.mkdir(parents=True, exist_ok=True)
-        write_json(self.path, self.values | changes)
+        write_json(self.path, self.values | changes, "page fields")

@@ -47,7 +47,7 @@ class PageRun:
     @property
     def parameters(self) -> dict[str, Any]:
         """The flow's, the run's `number`, and under `about` what else the page says of the run."""
-        return read_json(self.folder / "parameters.json")
+        return read_json(self.folder / "parameters.json", "page parameters")
 
     @property
     def file(self) -> Path | None:
@@ -77,7 +77,11 @@ class PageRun:
     @property
     def ending(self) -> dict[str, Any] | None:
         """The flow's `result` or its `error`, under that key. None if the run is still going, or was stopped."""
-        return read_json(self.folder / "ending.json") if (self.folder / "ending.json").exists() else None
+        path = self.folder / "ending.json"
+        return read_json(path, "page ending") if path.exists() else None
+
+    def end(self, **ending: Any) -> None:
+        write_json(self.folder / "ending.json", ending, "page ending")
 
     @property
     def is_running(self) -> bool:
@@ -139,4 +143,4 @@ def start_run(root: Path, parameters: Mapping[str, Any], choices: Choices, files
         with child.stdin as pipe:
             pipe.write(json.dumps(request).encode())
         (folder / "pid").write_text(str(child.pid))
-        write_json(folder / "parameters.json", {**parameters, "number": len(earlier) + 1})
+        write_json(folder / "parameters.json", {**parameters, "number": len(earlier) + 1}, "page parameters")

@@ -1,0 +1,1 @@
+"""Format numbers and migrations. No other package knows an old format."""

@@ -1,0 +1,16 @@
+"""Migrations of a waiting run's journal."""
+
+from typing import Any
+
+Content = dict[str, Any]
+WORKED_OUT_1 = ("choices", "draft", "evaluation", "plan", "named", "repairs")
+"""A review's choices, findings and plan, a study's draft report, and two flags that told a journal's age."""
+
+
+def to_format_2(journal: Content) -> Content:
+    """Format 2 keeps apart what only the code that wrote it can read. Format 1's is worked out again."""
+    return {
+        "entries": {name: value for name, value in journal.items() if name not in WORKED_OUT_1},
+        "code": None,
+        "worked_out": {},
+    }
