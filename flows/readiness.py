@@ -10,13 +10,13 @@ from pydantic import BeforeValidator, Field
 from datavet.agents.definitions.loading import model_settings, warnings_of
 from datavet.agents.injection import addresses_a_model
 from datavet.readiness.agents.team import load_team
-from datavet.readiness.choices.resolve import Given
+from datavet.readiness.choices.resolve import Given, with_chosen_reading
 from datavet.readiness.choices.taken_as import TakenAs, taken_as
 from datavet.readiness.planning.review import Draft, carried_over, items_of, question_about, with_decision
 from datavet.readiness.report.verdict import Verdict
 from datavet.readiness.stages import Completion, Job, transcripts_of
 from datavet.readiness.target import Request
-from datavet.tables.options import read_options
+from datavet.tables.options import ReadOptions, read_options
 from datavet.text.translation import N_, Language, _, use_language
 from flows.parameters import (
     AnyPath,
@@ -99,7 +99,8 @@ def readiness(
     """Find a table's faults, fix what the values prove, validate the result, and leave a recipe for later files."""
     location = tables.location_of(file)
     with use_language(language), running("readiness", location.stem, out, model, max_cost, fresh) as run:
-        options = read_options(sheet, separator, encoding, decimal, date_order, header_line, table, query)
+        asked = read_options(sheet, separator, encoding, decimal, date_order, header_line, table, query)
+        options = run.journal.once("reading", ReadOptions, lambda: with_chosen_reading(asked, choices))
         request = Request(
             target=target or None, task=task, group=group or None, time=time or None, has_test_table=bool(test)
         )

@@ -202,7 +202,7 @@ def _role(
     if view.name in context.roles:
         return Claim(value=context.roles[view.name], certainty="confirmed", source="user")
     may_be_a_key = not is_a_value and (not kind or kind.value == "code")
-    identifier = roles.identifier(view, context.repeated_rows, is_personal) if may_be_a_key else None
+    identifier = roles.identifier(view, context.repeated_rows, is_personal, context.target) if may_be_a_key else None
     return identifier or from_values("feature", proven=False)
 
 

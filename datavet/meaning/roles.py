@@ -6,6 +6,7 @@ from typing import Literal
 from datavet.db.column_view import ColumnView
 from datavet.db.names import LINE, words_in
 from datavet.db.types import CALENDAR
+from datavet.meaning.counters import predicts
 from datavet.meaning.records import Role, Timing
 from datavet.text.translation import _
 from datavet.values.claims import Claim, from_name, from_values
@@ -37,8 +38,11 @@ def may_name_rows(view: ColumnView, repeated_rows: int, is_personal: bool = Fals
     return is_whole and (_mentions_a_key(view.name) or numbered or _is_dense(view, unique))
 
 
-def identifier(view: ColumnView, repeated_rows: int, is_personal: bool) -> Claim[Role] | None:
-    """The role of a column that names rows. It is proven for unique codes and for a row counter."""
+def identifier(view: ColumnView, repeated_rows: int, is_personal: bool, target: str | None) -> Claim[Role] | None:
+    """The role of a column that names rows. It is proven for unique codes and for a row counter.
+
+    A dose or a day counts up as rows do, so a counter that predicts the `target` is a guess, unless named as a key.
+    """
     if not may_name_rows(view, repeated_rows, is_personal):
         return None
     unique = _uniqueness(view, repeated_rows)
@@ -50,6 +54,9 @@ def identifier(view: ColumnView, repeated_rows: int, is_personal: bool) -> Claim
         )
     named = is_named_as_code(view.name, "numbering")
     if _is_dense(view, unique):
+        if target and not _is_named_as_a_key(view.name) and predicts(view, target):
+            evidence = _("It also predicts the target, so it may be a quantity, such as a dose or a day.")
+            return from_values("identifier", evidence, proven=False)
         if named or _follows_the_rows(view):
             return from_values("identifier", proven=True)
         return from_values("identifier", _("It may also be a rank."), proven=False)
@@ -107,6 +114,13 @@ def _mentions_a_key(name: str, part: str | None = None) -> bool:
         return False
     run_together = re.search("[a-z]{4}id$", name.lower()) and not suggests(name, "ends_like_id")
     return suggests(part or name, *KEYS) or bool(run_together)
+
+
+def _is_named_as_a_key(name: str) -> bool:
+    """Whether a counter's name says that it numbers rows or subjects, as `id` and `No.` do and `trial_no` does not."""
+    words = {word for word in words_in(name) if not word.isdigit()}
+    is_a_number = is_named_as_code(name, "numbering") and (words <= words_for("numbering") or naming(name) == "subject")
+    return is_a_number or is_named_as_code(name)
 
 
 def _is_unique_text(view: ColumnView, unique: float, is_personal: bool) -> bool:

@@ -16,8 +16,9 @@ from datavet.db.database import database
 from datavet.db.names import match_name, unused
 from datavet.errors import InputError
 from datavet.python.inputs import Keys, Workspace, key_list, with_categories
+from datavet.readiness.choices.keys import parse_key
 from datavet.readiness.choices.records import Choices
-from datavet.readiness.findings import OFFERS_ONLY
+from datavet.readiness.choices.resolve import check_feasible, with_chosen_reading
 from datavet.readiness.planning.plan import Evaluation, plan_by_rules
 from datavet.readiness.planning.preparation import recipe_of
 from datavet.readiness.planning.step_runner import StepRunner
@@ -30,6 +31,7 @@ from datavet.recipes.recipe import Recipe, recipe_text, unpickled_recipe
 from datavet.recipes.steps import DropRows
 from datavet.stored.formats import numbered, upgraded_state
 from datavet.tables.frames import as_pandas, names_of, read_frame
+from datavet.tables.options import ReadOptions
 from datavet.tables.stored import Input, Table
 
 
@@ -117,13 +119,15 @@ class Preparer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
 
     def _keys(self, keys: Keys) -> list[str]:
         """The keys without those about a column that `X` lacks, as it may inside a `ColumnTransformer`."""
-        named = {key: key.removesuffix(OFFERS_ONLY).partition(":")[2] for key in key_list(keys)}
+        named = {key: parse_key(key, self._names).column for key in key_list(keys)}
         if absent := [key for key, column in named.items() if column and not match_name(column, self._names)]:
             warnings.warn(f"X has no column for {absent}, so that has no effect.", stacklevel=5)
         return [key for key in named if key not in absent]
 
     def _prepared(self, frame: pd.DataFrame, target: str | None) -> tuple[Recipe, pd.DataFrame]:
-        job = Job(read_frame(frame, "X"), Request(target=target), stages=Stages(repair_target=_usable, split=_unsplit))
+        options = with_chosen_reading(ReadOptions(), Path(self.choices) if self.choices else None)
+        stages = Stages(repair_target=_usable, split=_unsplit)
+        job = Job(read_frame(frame, "X"), Request(target=target), options, stages=stages)
         given = job.given(
             self._keys(self.accept), self._keys(self.refuse), Path(self.choices) if self.choices else None
         )
@@ -131,11 +135,12 @@ class Preparer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         table, split, evaluation = job.examined(choices)
         if target and not split.target.name:
             return self._prepared(frame.drop(columns=target), None)
+        check_feasible(given, [finding for finding in evaluation.findings if finding.steps or not finding.offered])
         recipe, features, cautions = _fitted(table, split, evaluation)
         suspects = [each for each in evaluation.findings if each.kind == "target_leakage" and is_an_offer(each)]
         if suspects and not recipe.features:
             # If every column gives the target away, the task is more likely an easy one.
-            kept = choices.overridden_by([], [each.narrowest_key for each in suspects])
+            kept = choices.deciding(suspects, accepts=False)
             recipe, features, cautions = _fitted(*job.examined(kept))
         elif suspects:
             keys = [each.key for each in suspects]

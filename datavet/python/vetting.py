@@ -16,6 +16,7 @@ from datavet.errors import InputError, suggestion
 from datavet.python.inputs import Keys, Workspace, column_name, key_list, with_categories
 from datavet.python.result import Result
 from datavet.readiness.agents.team import load_team
+from datavet.readiness.choices.resolve import accepts_late_findings, check_feasible, with_chosen_reading
 from datavet.readiness.stages import Completion, Job
 from datavet.readiness.target import Request
 from datavet.recipes.steps import Task
@@ -71,6 +72,7 @@ def vet(
     options = read_options(
         None if sheet is None else str(sheet), separator, encoding, decimal, date_order, header_line, table, query
     )
+    options = with_chosen_reading(options, None if choices is None else Path(choices))
     request = Request(
         target=column_name(target),
         task=task,
@@ -91,6 +93,10 @@ def vet(
         given = job.given(accept, refuse, choices)
         given = given if frame is None else with_categories(given, frame, job.cells)
         draft = job.draft(given, team, Supervision(meter, attempt_scope=record.content["id"] * fresh))
+        check_feasible(given, draft.evaluation.findings)
+        completion = Completion(job, given, draft, will_be_saved=out is not None)
+        if accepts_late_findings(given):
+            check_feasible(given, [*completion.verified.findings, *completion.score.findings])
     cautions = [*warnings_of(team.agents), *given.warnings, *draft.evaluation.unused_choices]
     for each in cautions:
         warnings.warn(each, stacklevel=2)
@@ -102,7 +108,7 @@ def vet(
         "decisions": [],
         **meter.usage.content(),
     }
-    result = Result(Completion(job, given, draft, will_be_saved=out is not None), workspace, record, frame, test_frame)
+    result = Result(completion, workspace, record, frame, test_frame)
     if out is not None:
         result.save(out)
     return result

@@ -1,7 +1,9 @@
 """A fault of a table, with its evidence, its certainty and the steps that would fix it."""
 
+import re
 import shlex
-from collections.abc import Iterable
+from collections import Counter
+from collections.abc import Iterable, Sequence
 from typing import Literal, get_args
 
 from datavet.recipes.steps import AnyStep
@@ -103,10 +105,16 @@ IN_CELLS: tuple[Kind, ...] = (
     "outliers",
     "invalid_target",
 )
+ALWAYS_HANDLED: tuple[Kind, ...] = ("missing_values", "high_cardinality")
+"""Every feature is imputed and encoded."""
 Severity = Literal["high", "medium", "low"]
 RULES = "rules"
 USER = "user"
 OFFERS_ONLY = ":guess"
+NEW = "_new"
+"""Ends the suffix of what an offer holds beyond the part that was accepted before."""
+PERSONAL_CELLS = "cells"
+"""The suffix of the finding whose refusal lifts a column's mask."""
 
 
 class Finding(Record):
@@ -126,7 +134,6 @@ class Finding(Record):
     review: str = ""
     """What the evaluator agent said about it."""
     rule: str = ""
-    suffix: str = ""
     certainty: Certainty = "guess"
     meanwhile: tuple[AnyStep, ...] = ()
     """What the features get while the offer is open. These steps never change the clean table."""
@@ -139,15 +146,66 @@ class Finding(Record):
     refused: bool = False
     stated: bool = False
     """It carries out what the user said about its column."""
+    suffix: str = ""
+    """A short word that tells it from the column's other findings of its kind. By default, the rule's name."""
+    part: str = ""
+    """The column that a step made from `column`, if the finding is about that one."""
+    has_siblings: bool = False
+    """Its run has another finding of this kind and column."""
+    is_new: bool = False
+    """It is what an offer holds beyond the part that was accepted before."""
+    is_unavoidable: bool = False
+    """It is mended whatever the user says."""
+    offered: tuple[AnyStep, ...] = ()
+    """All the steps that it offered, where `steps` no longer holds them."""
+    cells: tuple[tuple[str, str], ...] = ()
+    """The cells that a fitted step would replace, each after the key that contradicts it."""
 
     @property
-    def key(self) -> str:
+    def wide_key(self) -> str:
+        """The key of all the column's findings of this kind."""
         return self.kind if self.column is None else f"{self.kind}:{self.column}"
 
     @property
+    def own_suffix(self) -> str:
+        """One rule may find a proven repair and an offer side by side, so the default tells those apart."""
+        is_a_proven_repair = self.certainty == "proven" and bool(self.offered or self.steps or self.fixed_on_reading)
+        default = f"proven_{self.rule}" if is_a_proven_repair else self.rule or self.found_by
+        return re.sub(r"\W+", "_", f"{self.part} {self.suffix or default}").strip("_")
+
+    @property
+    def suffixed_key(self) -> str:
+        """The key that names it in any table, whatever else is found there."""
+        return f"{self.kind}:{self.column or ''}:{self.own_suffix}"
+
+    @property
+    def key(self) -> str:
+        """The key that is shown. It names no other finding of its run."""
+        if self.is_new:
+            return self.suffixed_key + NEW
+        return self.suffixed_key if self.has_siblings else self.wide_key
+
+    @property
+    def keys(self) -> tuple[str, ...]:
+        """Every key that names it, the narrowest first."""
+        if self.certainty == "proven":
+            return self.suffixed_key, self.wide_key
+        return self.suffixed_key + OFFERS_ONLY, self.suffixed_key, self.wide_key + OFFERS_ONLY, self.wide_key
+
+    @property
+    def keys_if_new(self) -> tuple[str, ...]:
+        """The keys that name an offer as far as it has not been accepted before."""
+        return () if self.certainty == "proven" else (self.suffixed_key + NEW + OFFERS_ONLY, self.suffixed_key + NEW)
+
+    @property
     def narrowest_key(self) -> str:
-        """The key that names this finding, and no proven one beside it."""
-        return self.key if self.certainty == "proven" else self.key + OFFERS_ONLY
+        """Its key, in a form that names no proven finding which a later table has beside an offer."""
+        return self.key if self.certainty == "proven" or self.key != self.wide_key else self.key + OFFERS_ONLY
+
+    @property
+    def accepting_key(self) -> str:
+        """The key under which its terms are kept. What is new joins what was accepted before."""
+        return self.suffixed_key if self.is_new else self.narrowest_key
 
     @property
     def options(self) -> tuple[str, str]:
@@ -157,11 +215,12 @@ class Finding(Record):
     @property
     def identity(self) -> str:
         """The same for the same finding when the rules run again."""
-        return f"{self.rule or self.id} {self.certainty == 'proven'} {self.key}"
+        marks = filter(None, [self.part, self.suffix, NEW if self.is_new else ""])
+        return " ".join([f"{self.rule or self.id} {self.certainty == 'proven'} {self.wide_key}", *marks])
 
     @property
     def title(self) -> str:
-        return _("Sorted rows") if self.key == "target_leakage" else _(TITLES[self.kind])
+        return _("Sorted rows") if self.wide_key == "target_leakage" else _(TITLES[self.kind])
 
     def title_in(self, columns: str | None) -> str:
         return _("{title} in {columns}", title=self.title, columns=columns) if columns else self.title
@@ -169,6 +228,12 @@ class Finding(Record):
     @property
     def suggestion(self) -> str:
         return " ".join(filter(None, [*(step.describe() for step in self.steps), self.advice]))
+
+
+def with_own_keys(findings: Sequence[Finding]) -> list[Finding]:
+    """The findings, each with a key that names no other."""
+    counts = Counter(finding.wide_key for finding in findings)
+    return [finding.model_copy(update={"has_siblings": counts[finding.wide_key] > 1}) for finding in findings]
 
 
 def by_share(affected: int, rows: int, medium: float = 0.05, high: float = 2) -> Severity:

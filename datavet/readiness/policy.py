@@ -4,7 +4,7 @@ What the values prove is fixed unasked. A guess is an offer, until the user or a
 The user's word beats a model's, which beats a rule's.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from datavet.meaning.corrections import Correction, Stated
 from datavet.meaning.records import LABEL_KINDS
@@ -54,7 +54,7 @@ def settled(findings: Sequence[Finding], choices: Choices, opinion: Opinion) -> 
     """
     results = []
     for finding in findings:
-        twins = [each for each in findings if each is finding or (each.steps and each.steps == finding.steps)]
+        twins = twins_of(finding, findings)
         users = {choices.accepts(each) for each in twins} - {None}
         dismissal = next(filter(None, (opinion.dismissed.get(each.identity) for each in twins)), "")
         remark = next(filter(None, (opinion.confirmed.get(each.identity) for each in twins)), "")
@@ -65,6 +65,12 @@ def settled(findings: Sequence[Finding], choices: Choices, opinion: Opinion) -> 
             finding = decided(finding, opinion.model, accepted=not dismissal)
         results.append(finding)
     return results
+
+
+def twins_of(finding: Finding, findings: Iterable[Finding]) -> list[Finding]:
+    """The finding, and those among `findings` that have the same steps."""
+    same = (other for other in findings if other.steps and other.steps == finding.steps)
+    return [finding, *(other for other in same if other is not finding and other.rule == finding.rule)]
 
 
 def decided(finding: Finding, who: str, accepted: bool) -> Finding:

@@ -95,7 +95,7 @@ class Job:
 
     def given(self, accept: Sequence[str], refuse: Sequence[str], choices: Path | None) -> Given:
         """The user's choices. Raises `InputError` for anything asked that does not fit the table's header."""
-        given = given_choices(self.cells, self.request, accept, refuse, choices)
+        given = given_choices(self.cells, self.request, accept, refuse, choices, self.options)
         if self.test:
             check_every_row_was_read(self.test.text.cells, self.test.name)
             target = self.request.resolved(self.cells).target

@@ -33,6 +33,7 @@ Kind = Literal[
 MIGRATIONS: dict[Kind, tuple[Migration, ...]] = {
     "recipe": (recipes.to_format_2,),
     "suite": (suites.to_format_2,),
+    "choices": (dict,),  # Format 2 only adds: `reading`, and the terms after an accepted key.
     "ledger": (ledgers.to_format_2,),
     "journal": (journals.to_format_2,),
     "page ending": (page_runs.ending_to_format_2,),

@@ -76,7 +76,7 @@ def readiness(
     gx_worker.warm_up()
 
     from datavet.readiness.agents.team import load_team
-    from datavet.readiness.choices.resolve import given_choices
+    from datavet.readiness.choices.resolve import given_choices, with_chosen_reading
     from datavet.readiness.target import Request
     from datavet.tables.options import read_options
     from datavet.tables.reader import read_head
@@ -85,13 +85,14 @@ def readiness(
     from datavet_cli.preflight import check_out, checked_team, located
 
     options = read_options(sheet, separator, encoding, decimal, date_order, header_line, table, query)
+    options = with_chosen_reading(options, choices)
     location = located(file)
     request: dict[str, Any] = {"target": target, "task": task and task.value, "group": group, "time": time}
     check_out(out)
     team = checked_team(lambda meter: load_team(model, meter), max_cost)
     asked = Request(**request, has_test_table=bool(test))
     head = read_head(location, options)
-    given_choices(head.naming(asked.columns), asked, accept or [], refuse or [], choices)
+    given_choices(head.naming(asked.columns), asked, accept or [], refuse or [], choices, options)
     if test:
         read_head(test, options.for_test_table(), head.dialect)
     if goal and team and not (team.evaluator or team.transformer):

@@ -122,10 +122,10 @@ class Run:
 
     @cached_property
     def states(self):
-        """The states of the findings, by key."""
+        """The states of the findings, by kind and column."""
         states = {}
         for each in self.evaluation.findings:
-            states.setdefault(each.key, set()).add(self.prepared.outcomes[each.id].state)
+            states.setdefault(each.wide_key, set()).add(self.prepared.outcomes[each.id].state)
         return states
 
     @property

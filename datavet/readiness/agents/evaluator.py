@@ -110,7 +110,7 @@ def submit_evaluation(
             if (why := objection(step, [new.column or ""], evaluation.findings, evaluation.choices))
         ]:
             raise Refusal(f"{reasons[0]} Leave it out of `add`, and voice any doubt in your summary.")
-        twins = [each for each in evaluation.findings if (each.key, each.steps) == (new.key, new.steps)]
+        twins = [each for each in evaluation.findings if (each.wide_key, each.steps) == (new.wide_key, new.steps)]
         if twins and twins[0].identity not in dismissed:
             confirmed[twins[0].identity] = addition.reason
         else:
@@ -126,10 +126,14 @@ def submit_evaluation(
 
 def _explained_away(context: EvaluatorToolContext, settled: Evaluation) -> Iterator[Finding]:
     """Yield, as dismissed, each finding of the rules that a correction of its column's meaning removed."""
-    left, opinion = {each.key for each in (*settled.findings, *settled.dismissed)}, settled.opinion
+    left, opinion = {each.wide_key for each in (*settled.findings, *settled.dismissed)}, settled.opinion
     numbers = count(max((each.id for each in (*settled.findings, *settled.dismissed)), default=0) + 1)
     for each in context.detected:
-        if each.key not in left and each.severity != "low" and (said := opinion.corrections.get(each.column or "")):
+        if (
+            each.wide_key not in left
+            and each.severity != "low"
+            and (said := opinion.corrections.get(each.column or ""))
+        ):
             yield decided(each, opinion.model, accepted=False).model_copy(
                 update={"review": said.reason, "id": next(numbers)}
             )

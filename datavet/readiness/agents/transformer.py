@@ -30,6 +30,7 @@ from datavet.recipes.steps import (
     STEPS,
     AnyStep,
     DatesFromText,
+    DropColumns,
     DropRows,
     Encode,
     EncodeItems,
@@ -104,17 +105,17 @@ class TransformerToolContext(ToolContext):
                 count=too_much.lost,
                 steps=(applied.asked.linked(None),),
                 found_by=NAME,
+                suffix=applied.step.op,
             )
             accepted = self.evaluation.choices.accepts(finding)
             if accepted:
-                done = {"steps": (), "incidental": True, "advice": f"{applied.step.describe()} {_('You chose this.')}"}
-                self.raised[finding.key] = decided(finding, USER, accepted).model_copy(update=done)
+                self.raised[finding.suffixed_key] = _as_chosen(finding, applied.step.describe())
                 return True
         self.runner.undo(applied.number)
         if finding.key not in self.warned:
             self.warned.add(finding.key)
             raise Refusal(f"{too_much} Narrow it. If you send it again, it goes to the user as an open finding.")
-        self.raised[finding.key] = finding if accepted is None else decided(finding, USER, accepted)
+        self.raised[finding.suffixed_key] = finding if accepted is None else decided(finding, USER, accepted)
         return False
 
     def _check_with_the_user(self, step: AnyStep) -> None:
@@ -272,9 +273,35 @@ def _unexplained_drops(context: TransformerToolContext) -> Iterator[Finding]:
             evidence = _("The transformer left this column out of the features, and no finding speaks against it.")
             advice = _("To keep it, give it `use: true` in choices.yaml.")
         finding = Finding(
-            kind="destructive_step", column=name, severity="medium", evidence=evidence, advice=advice, found_by=NAME
+            kind="destructive_step",
+            column=name,
+            severity="medium",
+            evidence=evidence,
+            advice=advice,
+            found_by=NAME,
+            suffix="drop_columns",
+            offered=(DropColumns(columns=(name,)),),
         )
-        yield finding if context.evaluation.choices.accepts(finding) is None else decided(finding, USER, accepted=False)
+        if (accepted := context.evaluation.choices.accepts(finding)) is None:
+            yield finding
+        else:
+            with use_language(context.language):
+                chosen = _as_chosen(finding, _("Left out of the features."))
+            yield chosen if accepted else decided(finding, USER, accepted=False)
+
+
+def _as_chosen(finding: Finding, done: str) -> Finding:
+    """The finding about a destructive step that the user has accepted, and that has run."""
+    return finding.model_copy(
+        update={
+            "certainty": "confirmed",
+            "settled_by": USER,
+            "offered": finding.offered or finding.steps,
+            "steps": (),
+            "incidental": True,
+            "advice": f"{done} {_('You chose this.')}",
+        }
+    )
 
 
 TOOLS = (

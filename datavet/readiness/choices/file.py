@@ -12,13 +12,16 @@ from datavet.configuration import read_text
 from datavet.errors import InputError, suggestion
 from datavet.meaning.corrections import Correction
 from datavet.meaning.records import Meaning, ValueKind
-from datavet.readiness.choices.records import Choices
+from datavet.readiness.choices.records import KEPT_OPTIONS, Accepted, Choices
+from datavet.readiness.choices.terms import CELLS, CODES, NAMES, SPELLINGS, Terms, terms_of
 from datavet.readiness.findings import Finding
 from datavet.records import problems
 from datavet.stored.formats import FORMATS
+from datavet.tables.options import ACCEPTED, ReadOptions
 from datavet.text.translation import _
 
 FORMAT = FORMATS["choices"]
+SECTIONS = ("format", "reading", "accept", "refuse", "columns")
 NOTHING = ("", "null", "~")
 INFERRED = "inferred"
 """Beside a kind that the run found. Until the user changes that kind, it is not their word."""
@@ -42,19 +45,27 @@ class _TextLoader(yaml.BaseLoader):
 
 def read_choices(path: Path) -> Choices:
     """The choices in a file, or in a run folder's `choices.yaml`."""
+    return read_with_format(path)[0]
+
+
+def read_with_format(path: Path) -> tuple[Choices, int]:
     path = path / "choices.yaml" if path.is_dir() else path
     try:
-        content = _section(yaml.load(read_text(path), _TextLoader), ["format", *Choices.model_fields], _("the file"))
-        if (version := content.pop("format", str(FORMAT))) != str(FORMAT):
+        content = _section(yaml.load(read_text(path), _TextLoader), SECTIONS, _("the file"))
+        if (version := content.pop("format", str(FORMAT))) not in map(str, range(1, FORMAT + 1)):
             raise InputError(
                 _("it has format {version}, and this datavet reads format {format}.", version=version, format=FORMAT)
             )
         columns = _section(content.get("columns"), None, "`columns`")
-        return Choices(
-            accept=_keys(content.get("accept")),
-            refuse=_keys(content.get("refuse")),
+        accept = list(_entries(content.get("accept")))
+        choices = Choices(
+            accept=tuple(key for key, terms in accept if terms is None),
+            accepted=tuple(Accepted(key=key, terms=_terms(key, terms)) for key, terms in accept if terms is not None),
+            refuse=tuple(key for key, __ in _entries(content.get("refuse"))),
             columns={name: _correction(name, each) for name, each in columns.items()},
+            reading=_reading(content.get("reading")),
         )
+        return choices, int(version)
     except yaml.YAMLError as error:
         mark = getattr(error, "problem_mark", None)
         where = _(" on line {line}", line=mark.line + 1) if mark else ""
@@ -94,10 +105,47 @@ def _values(content: Any) -> tuple[Any, ...]:
     return tuple(content) if isinstance(content, list) else () if content is None or content in NOTHING else (content,)
 
 
-def _keys(content: Any) -> tuple[Any, ...]:
-    """Keys. YAML reads `outliers: age`, with a space, as a mapping."""
-    items = (each.items() if isinstance(each, dict) else [(each,)] for each in _values(content))
-    return tuple(":".join(map(str, parts)) for each in items for parts in each)
+def _entries(content: Any) -> Iterator[tuple[Any, dict[str, Any] | None]]:
+    """Keys, each with any terms that follow it. YAML reads `outliers: age`, with a space, as a mapping too."""
+    for item in _values(content):
+        if not isinstance(item, dict):
+            yield item, None
+            continue
+        for key, value in item.items():
+            if isinstance(value, list):
+                raise InputError(_("{what} must hold lines such as `name: value`.", what=repr(key)))
+            yield (key, value) if isinstance(value, dict) else (f"{key}:{value}" if value else key, None)
+
+
+def _terms(key: str, content: dict[str, Any]) -> Terms:
+    def texts(values: Any) -> list[str]:
+        if not all(isinstance(value, str) for value in _values(values)):
+            raise InputError(_("{what} must list plain values, such as `[a, b]`.", what=repr(key)))
+        return list(_values(values))
+
+    terms = dict(_section(content, NAMES, repr(key)))
+    if CODES in terms:
+        terms[CODES] = texts(terms[CODES])
+    for name in (SPELLINGS, CELLS):
+        if name in terms:
+            terms[name] = {head: texts(values) for head, values in _section(terms[name], None, f"`{name}`").items()}
+    return terms
+
+
+def _reading(content: Any) -> ReadOptions:
+    given = {name: value for name, value in _section(content, KEPT_OPTIONS, "`reading`").items() if value != ""}
+    try:
+        return ReadOptions(**given)
+    except ValidationError as error:
+        name = str(error.errors()[0]["loc"][0])
+        raise InputError(
+            _(
+                "`{name}` under `reading` takes {valid}, not {value}.",
+                name=name,
+                valid=ACCEPTED.get(name, "text"),
+                value=repr(given[name]),
+            )
+        ) from None
 
 
 def _correction(name: str, content: Any) -> Correction:
@@ -144,16 +192,19 @@ def choices_text(
     lines = [
         _comment(_("Edit this file, and pass it to `datavet readiness --choices`, on this table or a later one.")),
         f"format: {FORMAT}",
+        *_reading_lines(choices.reading),
         "",
         _comment(_("To accept an offer, remove the # before its key.")),
+        _comment(_("Only what follows a key is accepted. A key alone accepts whatever is on offer.")),
         "accept:",
         *(f"  - {_inline(key)}" for key in choices.accept),
-        *_commented_keys((each.narrowest_key, each, each.suggestion) for each in offers),
+        *(f"  - {_entry(offer.key, offer.terms)}" for offer in choices.accepted),
+        *_commented((_entry(offer.accepting_key, terms_of(offer)), offer, offer.suggestion) for offer in offers),
         "",
         _comment(_("A refused finding changes nothing, and is no longer open. Refusing also undoes a proven repair.")),
         "refuse:",
         *(f"  - {_inline(key)}" for key in choices.refuse),
-        *_commented_keys((each.narrowest_key, each, each.advice) for each in questions),
+        *_commented((_inline(question.narrowest_key), question, question.advice) for question in questions),
         "",
         _comment(_("A kind takes effect once you change it, or remove `inferred`.")),
         "# kind: quantity | count | category | code | date | text",
@@ -168,14 +219,29 @@ def choices_text(
         correction, meaning = choices.columns.get(name, Correction()), by_name.get(name)
         is_offered = any((each.column, each.rule) == (name, "label_variants") for each in offers)
         groups = [each.value for each in meaning.same_labels if each.certainty == "guess"] if meaning else []
-        lines += _column_lines(name, correction, meaning, codes.get(name), groups * is_offered)
+        lines += _column_lines(name, correction, meaning, codes.get(name), groups if is_offered else [])
     return "\n".join(lines) + "\n"
 
 
-def _commented_keys(entries: Iterable[tuple[str, Finding, str]]) -> Iterator[str]:
-    for key, finding, remedy in entries:
+def _reading_lines(reading: ReadOptions) -> list[str]:
+    if not (given := reading.model_dump(exclude_none=True)):
+        return []
+    lines = [f"  {name}: {_inline(value)}" for name, value in given.items()]
+    return ["", _comment(_("How to read the file. An option beats these.")), "reading:", *lines]
+
+
+def _entry(key: str, terms: Terms) -> str:
+    """An item of `accept`. YAML allows a key of any length only after a question mark."""
+    written = _inline(key)
+    if len(written) < LONGEST_KEY:
+        return f"{written}: {_inline(terms)}"
+    return f"{{? {written} : {_inline(terms)}}}"
+
+
+def _commented(entries: Iterable[tuple[str, Finding, str]]) -> Iterator[str]:
+    for entry, finding, remedy in entries:
         yield "  " + _comment(f"{finding.evidence} {remedy}")
-        yield f"  #- {_inline(key)}"
+        yield f"  #- {entry}"
 
 
 def _column_lines(
@@ -212,9 +278,11 @@ def _column_lines(
 def _inline(value: Any) -> str:
     """The value as YAML on one line. Text is quoted unless any reader of YAML would give it back as it is."""
     if isinstance(value, dict):
-        return "{" + ", ".join(f"{_inline(key)}: {_inline(each)}" for key, each in value.items()) + "}"
+        pairs = ((_inline(key), _inline(item)) for key, item in value.items())
+        items = (f"{key}: {item}" if len(key) < LONGEST_KEY else f"? {key} : {item}" for key, item in pairs)
+        return "{" + ", ".join(items) + "}"
     if isinstance(value, list | tuple):
-        return f"[{', '.join(map(_inline, value))}]"
+        return f"[{', '.join(_inline(item) for item in value)}]"
     text = str(value).lower() if isinstance(value, bool) else str(value)
     if not isinstance(value, str) or (
         PLAIN.fullmatch(text) and str(yaml.safe_load(text)) == text not in ("True", "False", "None")

@@ -1,81 +1,197 @@
-"""What the user accepts, refuses, and says about columns."""
+"""What the user accepts, refuses, and says about columns and about reading the file."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable, Sequence
+from itertools import takewhile
 
 from datavet.meaning.corrections import Correction
-from datavet.readiness.findings import ABOUT_USE, OFFERS_ONLY, Finding
+from datavet.readiness.choices.keys import Key, parse_key
+from datavet.readiness.choices.terms import Terms, is_covered, terms_of
+from datavet.readiness.findings import ABOUT_USE, OFFERS_ONLY, PERSONAL_CELLS, USER, Finding
 from datavet.recipes.steps import DropColumns
 from datavet.records import Record
+from datavet.tables.options import ReadOptions
 
 ALL = "all"
+KEPT_OPTIONS = ("date_order", "decimal", "separator", "encoding", "header_line", "sheet")
+"""The reading options that a later file shares. A table or a query picks the rows of one run."""
+
+
+class Accepted(Record):
+    """An offer as it was when the user accepted it."""
+
+    key: str
+    terms: Terms
 
 
 class Choices(Record):
     accept: tuple[str, ...] = ()
+    """Bare keys, which accept whatever is on offer."""
+    accepted: tuple[Accepted, ...] = ()
     refuse: tuple[str, ...] = ()
     columns: dict[str, Correction] = {}
+    reading: ReadOptions = ReadOptions()
 
     @property
     def corrected(self) -> list[str]:
         """The columns about which the user has said something."""
-        return [name for name, each in self.columns.items() if each != Correction()]
+        return [name for name, correction in self.columns.items() if correction != Correction()]
+
+    @property
+    def accepted_keys(self) -> list[str]:
+        """With terms or without."""
+        return list(dict.fromkeys([*self.accept, *(offer.key for offer in self.accepted)]))
 
     def accepts(self, finding: Finding) -> bool | None:
         """True if the user accepts the finding, False if they refuse it, and None if they have not said.
 
-        `KEY:guess` beats `KEY`, and `all` overrides nothing. No key undoes what the user stated about a column.
+        A narrower key beats a wider one, and `all` overrides nothing. No key undoes what was stated about a column.
         """
         if finding.stated:
             return True
-        use = self.columns.get(finding.column or "", Correction()).use
-        asks_about_use = finding.kind == "strong_predictor" or {type(each) for each in finding.steps} == {DropColumns}
-        if use is not None and asks_about_use:
+        if (use := self._use_asked_by(finding)) is not None:
             return not use
-        for key in (finding.narrowest_key, finding.key):
+        if is_covered(finding, self.terms_for(finding)):
+            return True
+        for key in (*finding.keys_if_new, *finding.keys):
             if key in self.refuse or key in self.accept:
                 return key not in self.refuse
         return True if ALL in self.accept and finding.certainty != "proven" and not finding.incidental else None
 
-    def refuses(self, key: str) -> bool:
-        return key in self.refuse
+    def _use_asked_by(self, finding: Finding) -> bool | None:
+        """The `use` of the finding's column, if that answers the finding."""
+        steps = {type(step) for step in finding.offered or finding.steps}
+        asks_about_use = finding.kind == "strong_predictor" or steps == {DropColumns}
+        return self.columns.get(finding.column or "", Correction()).use if asks_about_use else None
 
-    def undoes(self, kind: str, column: str, suffix: str) -> bool:
-        return self.refuses(f"{kind}:{column}")
+    def terms_for(self, finding: Finding) -> list[Terms]:
+        """What was accepted under the finding's keys, unless a narrower one is refused."""
+        keys = [*finding.keys_if_new, *takewhile(lambda key: key not in self.refuse, finding.keys)]
+        return [offer.terms for offer in self.accepted if offer.key in keys]
+
+    def undoes(self, kind: str, column: str | None, suffix: str) -> bool:
+        """Whether the user refuses a proven repair, for a caller that has to know before the finding exists."""
+        own, wide = (str(Key(kind, column or "", ending)) for ending in (suffix, ""))
+        return own in self.refuse or (wide in self.refuse and own not in self.accepted_keys)
 
     def unmasks(self, column: str | None) -> bool:
         """Whether the user says that a column is not personal."""
-        return self.refuses(f"personal_data:{column}") or self.refuses(f"personal_data:{column}{OFFERS_ONLY}")
+        keys = (f"personal_data:{column}", f"personal_data:{column}:{PERSONAL_CELLS}")
+        return any(key in self.refuse or key + OFFERS_ONLY in self.refuse for key in keys)
 
-    def with_word_of(self, other: "Choices", finding: Finding) -> "Choices":
-        """These choices, with the keys of this finding as `other` has them."""
-        keys = {finding.key, finding.narrowest_key}
-        accept, refuse = (
-            (*(key for key in ours if key not in keys), *(key for key in theirs if key in keys))
-            for ours, theirs in ((self.accept, other.accept), (self.refuse, other.refuse))
+    def deciding(self, findings: Iterable[Finding], accepts: bool) -> "Choices":
+        """These choices, with the user's decision on findings that they were shown."""
+        choices = self
+        for finding in findings:
+            keys = _own_keys(finding)
+            if accepts:
+                choices = choices.model_copy(update={"refuse": _without(choices.refuse, keys)})._holding(finding)
+            else:
+                choices = choices._forgetting(keys)
+                choices = choices.model_copy(update={"refuse": (*choices.refuse, finding.narrowest_key)})
+            if finding.column is not None and finding.column in choices.columns:
+                key = parse_key(finding.narrowest_key, [finding.column])
+                accept, refuse = ([key], []) if accepts else ([], [key])
+                correction = _yielding(choices.columns[key.column], accept, refuse)
+                choices = choices.model_copy(update={"columns": choices.columns | {key.column: correction}})
+        return choices
+
+    def written_down(self, findings: Sequence[Finding]) -> "Choices":
+        """These choices, with what the run's bare keys and `all` have accepted in their place.
+
+        A refusal of what was done regardless is left out.
+        """
+        named = {key for finding in findings for key in (*finding.keys_if_new, *finding.keys)}
+        futile = {key for finding in findings if finding.is_unavoidable for key in finding.keys}
+        choices = self.model_copy(
+            update={"accept": _without(self.accept, {*named, ALL}), "refuse": _without(self.refuse, futile)}
         )
-        return self.model_copy(update={"accept": accept, "refuse": refuse})
+        for finding in findings:
+            is_taken = self.accepts(finding) if finding.fixed_on_reading else finding.settled_by == USER
+            if is_taken and not (finding.refused or finding.stated) and self._use_asked_by(finding) is None:
+                choices = choices._holding(finding)
+        return choices
 
-    def overridden_by(self, accept: Iterable[str], refuse: Iterable[str]) -> "Choices":
-        """These choices with more keys, which replace whatever was said about the same findings."""
+    def _holding(self, finding: Finding) -> "Choices":
+        """These choices, with the finding's terms among the accepted ones."""
+        if is_covered(finding, self.terms_for(finding)):
+            return self
+        key = finding.keys[0] if finding.accepting_key in self.refuse else finding.accepting_key
+        return self.model_copy(update={"accepted": (*self.accepted, Accepted(key=key, terms=terms_of(finding)))})
+
+    def _forgetting(self, keys: Collection[str]) -> "Choices":
+        accepted = tuple(offer for offer in self.accepted if offer.key not in keys)
+        return self.model_copy(
+            update={"accept": _without(self.accept, keys), "accepted": accepted, "refuse": _without(self.refuse, keys)}
+        )
+
+    def with_word_of(self, other: "Choices", findings: Iterable[Finding]) -> "Choices":
+        """These choices, with the keys of these findings as `other` has them."""
+        keys = {key for finding in findings for key in (*_own_keys(finding), finding.accepting_key)}
+        ours = self._forgetting(keys)
+        return ours.model_copy(
+            update={
+                "accept": (*ours.accept, *(key for key in other.accept if key in keys)),
+                "accepted": (*ours.accepted, *(offer for offer in other.accepted if offer.key in keys)),
+                "refuse": (*ours.refuse, *(key for key in other.refuse if key in keys)),
+            }
+        )
+
+    def overridden_by(self, accept: Iterable[str], refuse: Iterable[str], columns: Collection[str] = ()) -> "Choices":
+        """These choices with more keys, which replace whatever was said about the same findings.
+
+        Only the names of the table's `columns` tell a key's suffix from the end of a column's name.
+        """
         accept, refuse = tuple(accept), tuple(refuse)
-        replaced = {key + ending for key in (*accept, *refuse) for ending in ("", OFFERS_ONLY)}
-        return Choices(
-            accept=tuple(dict.fromkeys([*(key for key in self.accept if key not in replaced), *accept])),
-            refuse=tuple(dict.fromkeys([*(key for key in self.refuse if key not in replaced), *refuse])),
-            columns={name: _yielding(name, each, accept, refuse) for name, each in self.columns.items()},
+        accepting, refusing = ([parse_key(key, columns) for key in keys] for keys in (accept, refuse))
+        said = {text: parse_key(text, columns) for text in (*self.accepted_keys, *self.refuse)}
+
+        def named_by(keys: Sequence[Key]) -> set[str]:
+            return {text for text, old in said.items() if any(key.includes(old) for key in keys)}
+
+        def offers_among(texts: Iterable[str], keys: Sequence[Key]) -> list[str]:
+            """A suffix is narrower than `KEY:guess`, so these outrank an earlier word that has one."""
+            offers = (said[text]._replace(offers_only=True) for text in texts if said[text].suffix)
+            return [str(offer) for offer in offers if any(key.includes(offer) for key in keys)]
+
+        kept = self._forgetting(named_by(refusing))
+        kept_accept, kept_refuse = (_without(keys, named_by(accepting)) for keys in (kept.accept, kept.refuse))
+        refuse += tuple(_without(offers_among(kept.accepted_keys, refusing), accept))
+        accept += tuple(_without(offers_among(kept_refuse, accepting), refuse))
+        corrections = {
+            name: _yielding(
+                correction, *([key for key in keys if key.column == name] for keys in (accepting, refusing))
+            )
+            for name, correction in self.columns.items()
+        }
+        return kept.model_copy(
+            update={
+                "accept": tuple(dict.fromkeys([*kept_accept, *accept])),
+                "refuse": tuple(dict.fromkeys([*kept_refuse, *refuse])),
+                "columns": corrections,
+            }
         )
 
 
-def _yielding(column: str, correction: Correction, accept: tuple[str, ...], refuse: tuple[str, ...]) -> Correction:
-    """A column's correction, without what would hide or overrule the findings that these keys name."""
+def _without(keys: Iterable[str], unwanted: Collection[str]) -> tuple[str, ...]:
+    return tuple(key for key in keys if key not in unwanted)
 
-    def names(keys: tuple[str, ...], *kinds: str) -> bool:
-        return any(f"{kind}:{column}{ending}" in keys for kind in kinds for ending in ("", OFFERS_ONLY))
+
+def _own_keys(finding: Finding) -> list[str]:
+    """The finding's keys that name no other finding of its run."""
+    keys = [*finding.keys_if_new, *finding.keys]
+    return keys[: keys.index(finding.narrowest_key) + 1]
+
+
+def _yielding(correction: Correction, accept: Sequence[Key], refuse: Sequence[Key]) -> Correction:
+    """A column's correction, without what would hide or overrule the findings that these keys of it name."""
+
+    def names(keys: Sequence[Key], *kinds: str) -> bool:
+        return any(key.kind in kinds for key in keys)
 
     is_typed = correction.kind in ("quantity", "count", "date")
     overruled = {
         "use": correction.use is not None and names(accept if correction.use else refuse, *ABOUT_USE),
-        "missing": f"disguised_missing:{column}" in refuse
+        "missing": any(key.kind == "disguised_missing" and not (key.suffix or key.offers_only) for key in refuse)
         if correction.missing
         else names(accept, "disguised_missing"),
         "kind": names(accept, "identifier_column")

@@ -6,18 +6,18 @@ from typing import get_args
 
 from datavet.db.column_view import ColumnView
 from datavet.db.frame import Frame
-from datavet.db.names import match_name
 from datavet.db.sql import literal
-from datavet.db.types import NUMERIC, TEMPORAL
 from datavet.errors import InputError, Refusal, nearest, suggestion
 from datavet.meaning.corrections import Correction, in_type_of, is_among
-from datavet.meaning.records import NUMBER_KINDS
-from datavet.readiness.choices.file import read_choices
-from datavet.readiness.choices.records import ALL, Choices
+from datavet.readiness.choices.file import FORMAT, read_choices, read_with_format
+from datavet.readiness.choices.keys import parse_key
+from datavet.readiness.choices.obstacles import obstacles
+from datavet.readiness.choices.records import ALL, KEPT_OPTIONS, Choices
 from datavet.readiness.findings import ABOUT_ROWS, FOUND_LATE, OFFERS_ONLY, Finding, Kind
 from datavet.readiness.target import Request
 from datavet.records import Record
 from datavet.tables.cells import Cells
+from datavet.tables.options import ReadOptions
 from datavet.text.translation import _
 
 
@@ -27,11 +27,28 @@ class Given(Record):
     choices: Choices = Choices()
     in_options: tuple[str, ...] = ()
     """Keys that must name a finding. Those of a file may be meant for another month's table."""
+    binding: tuple[str, ...] = ()
+    """A file's keys that must be carried out if they name a finding. Format 1 also kept keys that had no effect."""
     warnings: tuple[str, ...] = ()
 
 
+def with_chosen_reading(options: ReadOptions, file: str | Path | None) -> ReadOptions:
+    """The options, with those of a choices file for any that are not given."""
+    if not file:
+        return options
+    kept = read_choices(Path(file)).reading
+    return options.model_copy(
+        update={name: getattr(kept, name) for name in KEPT_OPTIONS if getattr(options, name) is None}
+    )
+
+
 def given_choices(
-    cells: Cells, request: Request, accept: Sequence[str], refuse: Sequence[str], file: Path | None
+    cells: Cells,
+    request: Request,
+    accept: Sequence[str],
+    refuse: Sequence[str],
+    file: Path | None,
+    options: ReadOptions,
 ) -> Given:
     """The options' keys over the file's choices. Raises `InputError` for a wrong column, key or value.
 
@@ -43,7 +60,8 @@ def given_choices(
     )
     _check_no_conflict(accept, refuse, "--accept and --refuse")
     warnings: list[str] = []
-    choices = _for_this_table(read_choices(file), cells, file.name, warnings) if file else Choices()
+    choices, version = read_with_format(file) if file else (Choices(), FORMAT)
+    choices = _for_this_table(choices, cells, file.name, warnings) if file else choices
     if target and choices.columns.get(target, Correction()).use is False:
         raise InputError(
             _(
@@ -51,8 +69,10 @@ def given_choices(
                 target=repr(target),
             )
         )
+    reading = ReadOptions(**options.model_dump(include=set(KEPT_OPTIONS)))
     return Given(
-        choices=choices.overridden_by(accept, refuse),
+        choices=choices.overridden_by(accept, refuse, _names(cells)).model_copy(update={"reading": reading}),
+        binding=(*choices.accept, *choices.refuse) if version > 1 else (),
         in_options=tuple(key for key in (*accept, *refuse) if key != ALL),
         warnings=tuple(warnings),
     )
@@ -65,7 +85,8 @@ def _for_this_table(choices: Choices, cells: Cells, file: str, warnings: list[st
         try:
             return _key(written, cells, f"{file}: {section}")
         except Refusal as error:
-            warnings.append(f"{error} The entry has no effect on this file.")
+            if (warning := f"{error} The entry has no effect on this file.") not in warnings:
+                warnings.append(warning)
             return written
 
     columns: dict[str, Correction] = {}
@@ -79,8 +100,14 @@ def _for_this_table(choices: Choices, cells: Cells, file: str, warnings: list[st
             raise InputError(_("{file} has two entries for the column {name}. Keep one.", file=file, name=repr(name)))
         columns[name] = correction
     accept, refuse = ([key(each, section) for each in getattr(choices, section)] for section in ("accept", "refuse"))
-    _check_no_conflict(accept, refuse, f"accept and refuse in {file}")
-    return Choices(accept=tuple(accept), refuse=tuple(refuse), columns=columns)
+    accepted = tuple(offer.model_copy(update={"key": key(offer.key, "accept")}) for offer in choices.accepted)
+    resolved = Choices(accept=tuple(accept), accepted=accepted, refuse=tuple(refuse), columns=columns)
+    _check_no_conflict(resolved.accepted_keys, refuse, f"accept and refuse in {file}")
+    return resolved
+
+
+def _names(cells: Cells) -> tuple[str, ...]:
+    return *cells.names, *cells.empty_columns
 
 
 def _check_no_conflict(accept: Sequence[str], refuse: Sequence[str], where: str) -> None:
@@ -107,10 +134,8 @@ def _key(written: str, cells: Cells, where: str) -> str:
                 hint=hint,
             )
         )
-    names = (*cells.names, *cells.empty_columns)
-    ending = OFFERS_ONLY if f":{column}".endswith(OFFERS_ONLY) and column not in names else ""
-    column = f":{column}".removesuffix(ending)[1:]
-    if not column and kind not in ABOUT_ROWS:
+    key = parse_key(written, _names(cells))
+    if not key.column and kind not in ABOUT_ROWS:
         raise InputError(
             _(
                 "{where} {written} needs a column, as in {value}.",
@@ -119,8 +144,8 @@ def _key(written: str, cells: Cells, where: str) -> str:
                 value=repr(kind + ":" + cells.names[0]),
             )
         )
-    if not column:
-        return kind + ending
+    if not key.column:
+        return str(key)
     if kind in ("duplicate_rows", "unread_rows", "shared_rows"):
         raise InputError(
             _(
@@ -130,10 +155,10 @@ def _key(written: str, cells: Cells, where: str) -> str:
                 kind=repr(kind),
             )
         )
-    if kind == "column_mismatch" and not match_name(column, names):
-        return f"{kind}:{column}{ending}"  # It may be a column of the test table.
+    if key.column in _names(cells) or kind == "column_mismatch":  # That may be a column of the test table.
+        return str(key)
     try:
-        return f"{kind}:{column if column in names else cells.find(column)}{ending}"
+        return str(key._replace(column=cells.find(key.column)))
     except Refusal as error:
         raise Refusal(f"{where} {written!r}: {error}") from None
 
@@ -145,28 +170,35 @@ def check_keys(given: Given, findings: Sequence[Finding]) -> None:
     if wrong := [key for key in due if key not in found]:
         hint = suggestion(wrong[0], (each.key for each in findings))
         raise InputError(_("No finding of this table has the key {wrong}. {hint}", wrong=repr(wrong[0]), hint=hint))
+    check_feasible(given, findings)
+
+
+def check_feasible(given: Given, findings: Sequence[Finding]) -> None:
+    """Raise `InputError` if a key names one of these findings, and what it asks cannot be done."""
+    for obstacle in obstacles(given.choices, findings):
+        if obstacle.key in given.in_options or (obstacle.key in given.binding and not obstacle.is_another_choice):
+            raise InputError(obstacle.message)
+
+
+def accepts_late_findings(given: Given) -> bool:
+    """Whether only the finished run can tell if every accepted key can be carried out."""
+    return any(key.partition(":")[0] in FOUND_LATE for key in given.choices.accept)
 
 
 def unmatched_keys(given: Given, findings: Sequence[Finding], cells: Cells) -> Iterator[str]:
-    """A warning for each key that names no finding, and for each accepted one that has nothing to accept."""
-    found, with_steps = _keys_of(findings), _keys_of(each for each in findings if each.steps or each.fixed_on_reading)
-    for key in (*given.choices.accept, *given.choices.refuse):
-        if key in found - with_steps and key in given.choices.accept:
-            yield _(
-                "{key} offers no step, so accepting it changes nothing. Refuse it once you have looked into it.",
-                key=repr(key),
-            )
-        elif key not in found and key != ALL and _is_about(key, cells):
+    """A warning for each key that has no effect on a run's findings. Raises `InputError` as `check_feasible` does."""
+    check_feasible(given, findings)
+    yield from (obstacle.message for obstacle in obstacles(given.choices, findings))
+    found, said = _keys_of(findings), (*given.choices.accepted_keys, *given.choices.refuse)
+    for key in said:
+        column = parse_key(key, _names(cells)).column
+        narrows_another = key.endswith(OFFERS_ONLY) and key.removesuffix(OFFERS_ONLY) in said
+        if key not in found and key != ALL and column in ("", *_names(cells)) and not narrows_another:
             yield _("No finding of this table has the key {key}, so that choice has no effect.", key=repr(key))
 
 
 def _keys_of(findings: Iterable[Finding]) -> set[str]:
-    return {key for each in findings for key in (each.key, each.narrowest_key)}
-
-
-def _is_about(key: str, cells: Cells) -> bool:
-    column = key.removesuffix(OFFERS_ONLY).partition(":")[2]
-    return not column or column in (*cells.names, *cells.empty_columns)
+    return {key for finding in findings for key in (*finding.keys_if_new, *finding.keys)}
 
 
 def absent_values(choices: Choices, as_read: Frame, findings: Sequence[Finding]) -> Iterator[str]:
@@ -183,18 +215,6 @@ def absent_values(choices: Choices, as_read: Frame, findings: Sequence[Finding])
             for value in (each for each in values if each and not _holds(view, each, exactly=field == "merge")):
                 hint = suggestion(value, view.counts.values) if view.is_text and view.counts.distinct < 200 else ""
                 yield f"The column {name!r} has no value {value!r}, which its `{field}` names. {hint}".strip()
-
-
-def unreadable_kinds(choices: Choices, repaired: Frame) -> Iterator[str]:
-    """A warning for each column that is stated to hold numbers or dates, and cannot be read so."""
-    for name, correction in choices.columns.items():
-        wanted = NUMERIC if correction.kind in NUMBER_KINDS else TEMPORAL if correction.kind == "date" else None
-        if wanted and name in repaired.columns and repaired.columns[name].type not in wanted:
-            yield _(
-                "Most cells of {name} cannot be read as the kind {kind}, so it stays as it is.",
-                name=repr(name),
-                kind=repr(correction.kind),
-            )
 
 
 def _holds(view: ColumnView, value: str, exactly: bool) -> bool:

@@ -5,8 +5,8 @@ from contextlib import suppress
 from typing import Literal
 
 from datavet.db.frame import COPY, lineage
-from datavet.errors import Refusal
-from datavet.readiness.findings import ABOUT_USE, IN_CELLS, RULES, USER, Finding
+from datavet.errors import InputError, Refusal
+from datavet.readiness.findings import ABOUT_USE, ALWAYS_HANDLED, IN_CELLS, RULES, USER, Finding
 from datavet.readiness.planning.plan import Evaluation, Plan
 from datavet.readiness.planning.step_runner import Applied, StepRunner
 from datavet.readiness.policy import is_an_offer, steps_to_take
@@ -16,8 +16,6 @@ from datavet.records import Record
 from datavet.text.formatting import listed, shown
 from datavet.text.translation import _
 
-ALWAYS_HANDLED = ("missing_values", "high_cardinality")
-"""Every feature is imputed and encoded."""
 State = Literal["fixed", "open", "noted"]
 
 
@@ -45,6 +43,8 @@ def judge_findings(runner: StepRunner, evaluation: Evaluation, plan: Plan) -> di
         steps = [each for __, each in places]
         left_out = finding.column in runner.start.columns and finding.column not in {*used, target}
         state = _state(finding, plan, steps, left_out, runner)
+        if state == "open" and not steps and finding.settled_by == USER:
+            _check_steps_apply(finding, runner)
         state = "noted" if state == "open" and finding.column in unwanted and finding.kind in IN_CELLS else state
         action, command = _action(finding, state, steps, left_out, plan.declined.get(finding.id))
         repaired = any(each.step.repairs for __, each in by_origin.get(finding.column, []))
@@ -54,6 +54,16 @@ def judge_findings(runner: StepRunner, evaluation: Evaluation, plan: Plan) -> di
             state=state, action=action, command=command, steps=tuple(at for at, __ in places)
         )
     return outcomes
+
+
+def _check_steps_apply(finding: Finding, runner: StepRunner) -> None:
+    """Raise `InputError` if the runner cannot take a step that the user asked for."""
+    try:
+        for step in finding.steps:
+            if step.repairs and set(step.inputs()) <= runner.clean.columns.keys():
+                runner.undo(runner.add(step).number)
+    except Refusal as refusal:
+        raise InputError(_("{key} cannot be accepted. {reason}", key=repr(finding.key), reason=refusal)) from None
 
 
 def judge_without_steps(finding: Finding) -> Outcome:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from datavet.approval import Decision, Question
 from datavet.readiness.choices.records import Choices
-from datavet.readiness.findings import RULES, Finding
+from datavet.readiness.findings import OFFERS_ONLY, RULES, Finding
 from datavet.readiness.planning.plan import Evaluation, Plan, plan_by_rules
 from datavet.readiness.planning.suggestions import finding_of, suggested_steps
 from datavet.readiness.policy import is_an_offer, steps_to_take
@@ -48,18 +48,17 @@ def step_line(step: AnyStep, with_values: bool) -> str:
 
 
 def items_of(draft: Draft) -> list[Item]:
-    """The plan's steps, and then the open offers. Offers that share a key or their steps are one item."""
+    """The plan's steps, and then the open offers. Offers that share their steps are one item."""
     findings = draft.evaluation.findings
     steps = [each for each in draft.plan.steps if not isinstance(each, NumbersFromText | DatesFromText)]
     items = [Item(each, tuple(filter(None, [finding_of(each, findings)]))) for each in steps]
     items = [item for item in items if not any(each.stated for each in item.findings)]
     listed_steps = [each.linked(None) for each in steps]
-    offers: dict[str, list[Finding]] = {}
-    for each in findings:
-        if is_an_offer(each) and not each.incidental and each.steps[-1] not in listed_steps:
-            offers.setdefault(each.narrowest_key, []).append(each)
-            listed_steps += each.steps
-    return [*items, *(Item(None, tuple(each)) for each in offers.values())]
+    for finding in findings:
+        if is_an_offer(finding) and not finding.incidental and finding.steps[-1] not in listed_steps:
+            items.append(Item(None, (finding,)))
+            listed_steps += finding.steps
+    return items
 
 
 def question_about(items: list[Item], with_values: bool) -> Question:
@@ -77,8 +76,14 @@ def question_about(items: list[Item], with_values: bool) -> Question:
             "reject": _("End the run."),
         },
         may_approve_none=True,
-        keys=tuple(tuple(each.narrowest_key for each in item.findings) for item in items),
+        keys=tuple(tuple(key for finding in item.findings for key in _keys_in_a_form(finding)) for item in items),
     )
+
+
+def _keys_in_a_form(finding: Finding) -> list[str]:
+    """Its own key, and the one that it shares with the column's other offers, or with its other proven repairs."""
+    shared = finding.wide_key if finding.certainty == "proven" else finding.wide_key + OFFERS_ONLY
+    return [] if finding.is_unavoidable else list(dict.fromkeys([finding.narrowest_key, shared]))
 
 
 def with_decision(draft: Draft, decision: Decision) -> tuple[Choices, Plan]:
@@ -90,16 +95,10 @@ def with_decision(draft: Draft, decision: Decision) -> tuple[Choices, Plan]:
     approved = question_about(items, with_values=False).approved(decision)
     numbered = list(enumerate(items, 1))
     struck = [item for at, item in numbered if at not in approved and (item.step or at in decision.leave_out)]
-    refuse = [each.narrowest_key for item in struck for each in item.findings]
-    accept = [
-        each.narrowest_key
-        for at, item in numbered
-        for each in item.findings
-        if at in approved
-        and each.certainty != "proven"
-        and (at in (*decision.numbers, *decision.also) or each.key in refuse)
-    ]
-    choices = draft.evaluation.choices.overridden_by([key for key in accept if key not in refuse], refuse)
+    refused = [finding for item in struck for finding in item.findings if not finding.is_unavoidable]
+    named = [item for at, item in numbered if at in approved and at in (*decision.numbers, *decision.also)]
+    accepted = [finding for item in named for finding in item.findings if finding.certainty != "proven"]
+    choices = draft.evaluation.choices.deciding(accepted, accepts=True).deciding(refused, accepts=False)
     steps = tuple(each for each in draft.plan.steps if each not in [item.step for item in struck])
     return choices, draft.plan.model_copy(update={"steps": steps})
 

@@ -74,10 +74,11 @@ def write_report(results: Results) -> Reported:
     undecided, fixed = (
         [each.finding for each in verdict.findings if each.outcome.state == state] for state in ("open", "fixed")
     )
+    choices = evaluation.choices.written_down([judged.finding for judged in verdict.findings])
     files = {
         "report.html": store_text(".html", page),
         "findings.json": store_text(".json", json_text(verdict.content(), "findings")),
-        "choices.yaml": store_text(".yaml", choices_text(evaluation.choices, evaluation.meanings, undecided, fixed)),
+        "choices.yaml": store_text(".yaml", choices_text(choices, evaluation.meanings, undecided, fixed)),
     }
     rows = [(each.title_in(each.finding.column), drawn) for each in cards if (drawn := charts[each.finding.id])]
     return Reported(

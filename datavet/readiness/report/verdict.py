@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 from datavet.readiness.checks.baseline import Score
 from datavet.readiness.checks.check_output import Verified
-from datavet.readiness.findings import Finding, by_importance
+from datavet.readiness.findings import Finding, by_importance, with_own_keys
 from datavet.readiness.planning.ledger import Changed
 from datavet.readiness.planning.outcomes import Outcome, State, judge_without_steps
 from datavet.readiness.planning.plan import Evaluation, Plan
@@ -27,6 +27,21 @@ LEAST_GAIN = 0.02
 """A baseline must beat guessing by this, and by its own standard error."""
 SUSPICIOUSLY_HIGH = 0.99
 NAMED_IN_THE_SUMMARY = 3
+PUBLISHED = {
+    "id",
+    "kind",
+    "column",
+    "severity",
+    "evidence",
+    "count",
+    "examples",
+    "found_by",
+    "review",
+    "rule",
+    "certainty",
+    "settled_by",
+}
+"""The fields of a finding that `findings.json` has as they are."""
 
 
 class Judged(Record):
@@ -130,9 +145,8 @@ def _points(findings: Sequence[Judged]) -> list[Point]:
 
 def _described(finding: Finding) -> dict[str, Any]:
     cells = [cell for cell in finding.examples if cell is not None]
-    internal = {"steps", "advice", "fixed_on_reading", "meanwhile", "incidental", "refused", "stated", "preview"}
     return {
-        **finding.model_dump(mode="json", exclude=internal),
+        **finding.model_dump(mode="json", include=PUBLISHED),
         "key": finding.key,
         "evidence": finding.evidence
         + (" " + _("For example {examples}.", examples=examples(cells, 6)) if cells else ""),
@@ -144,7 +158,8 @@ def reach_verdict(evaluation: Evaluation, plan: Plan, prepared: Prepared, verifi
     has_target = "train" in prepared.rows
     last = max((each.id for each in (*evaluation.findings, *evaluation.dismissed, *score.findings)), default=0)
     compared = (
-        each.model_copy(update={"id": at}) for at, each in enumerate((*verified.findings, *plan.findings), last + 1)
+        each.model_copy(update={"id": at})
+        for at, each in enumerate(with_own_keys((*verified.findings, *plan.findings)), last + 1)
     )
     found = by_importance((*evaluation.findings, *score.findings, *compared))
     judged = [_judged(each, plan, prepared) for each in found]

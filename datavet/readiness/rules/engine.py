@@ -4,9 +4,10 @@ from collections.abc import Sequence
 from itertools import count
 
 from datavet.db.database import database
+from datavet.readiness.choices.obstacles import check_corrections, with_unavoidable_marked
 from datavet.readiness.choices.records import NO_CHOICES, Choices
-from datavet.readiness.choices.resolve import absent_values, unreadable_kinds
-from datavet.readiness.findings import IN_CELLS, USER, Finding
+from datavet.readiness.choices.resolve import absent_values
+from datavet.readiness.findings import IN_CELLS, USER, Finding, with_own_keys
 from datavet.readiness.planning.plan import Decided, Evaluation
 from datavet.readiness.rules import catalog, duplicates, roles
 from datavet.readiness.rules.cells import magnitudes, missing, reading
@@ -54,17 +55,16 @@ def detect(table: Table, split: Split, choices: Choices = NO_CHOICES, earlier: E
         for name in examination.frame.columns:
             with examination.setbacks.contained(_("Describing {name}", name=repr(name))):
                 meanings.append(examination.column(name).meaning)
-        warnings = (
-            *absent_values(choices, as_read, examination.findings),
-            *unreadable_kinds(choices, examination.frame),
-        )
+        check_corrections(choices, examination.frame, examination.findings)
+        warnings = tuple(absent_values(choices, as_read, examination.findings))
         examination.read_as_features()
         with part(2, 2):
             _examine_table(examination, table, split)
         for added in opinion.added:
             examination.take("", [added])
     found = examination.findings if split.makes_features else list(map(_for_the_clean_table, examination.findings))
-    findings = _numbered(found, [*earlier.findings, *earlier.dismissed])
+    found = with_unavoidable_marked(found, _used_columns(examination) if split.makes_features else ())
+    findings = _numbered(with_own_keys(found), [*earlier.findings, *earlier.dismissed])
     dismissed = [each for each in findings if each.refused and each.settled_by != USER]
     return Evaluation(
         findings=tuple(each for each in findings if each not in dismissed),
@@ -127,11 +127,19 @@ def _examine_table(examination: Examination, table: Table, split: Split) -> None
     examination.run([missing.gaps], others)
 
 
+def _used_columns(examination: Examination) -> set[str]:
+    """The file's columns that feed features."""
+    unwanted = {name for name, correction in examination.choices.columns.items() if correction.use is False}
+    kept = (column for name, column in examination.frame.columns.items() if name not in examination.left_out)
+    return {column.origin for column in kept} - unwanted
+
+
 def _for_the_clean_table(finding: Finding) -> Finding:
     """The finding without its steps for the features. With no others it is only noted, unless cells look wrong."""
     repairs = tuple(each for each in finding.steps if each.repairs)
     is_moot = finding.kind not in IN_CELLS and not repairs and (finding.steps or finding.kind == "missing_values")
-    changes = {"steps": repairs, "meanwhile": (), "incidental": finding.incidental or bool(is_moot)}
+    is_incidental = finding.incidental or bool(is_moot)
+    changes = {"steps": repairs, "offered": finding.steps, "meanwhile": (), "incidental": is_incidental}
     return finding.model_copy(update=changes | ({} if repairs else {"preview": ()}))
 
 

@@ -13,6 +13,7 @@ from datavet.meaning.infer import Context, infer
 from datavet.meaning.personal import masked
 from datavet.meaning.records import Meaning
 from datavet.readiness.choices.records import Choices
+from datavet.readiness.choices.terms import divided, within
 from datavet.readiness.findings import USER, Finding, Kind, Severity
 from datavet.readiness.policy import Opinion, settled, steps_to_take
 from datavet.recipes.changes import measure
@@ -51,6 +52,17 @@ class Examined:
         found = (each for each in self.table.findings if (each.kind, each.column) == ("list_values", self.view.name))
         return any(map(steps_to_take, found))
 
+    @property
+    def is_a_doubtful_counter(self) -> bool:
+        """Whether its numbers count up, and may all the same be a rank or a quantity."""
+        role = self.meaning.role
+        return (role.value, role.certainty, role.source) == ("identifier", "guess", "values")
+
+    @property
+    def keeps_spaces(self) -> bool:
+        """Whether the user has undone the trimming of its labels, and not refused their other repairs with it."""
+        return f"inconsistent_categories:{self.view.name}:spaces" in self.table.choices.refuse
+
     def shown(self, cell: Scalar) -> Scalar:
         """A cell as a finding may hold it: masked if it is personal, unless the user says that it is not."""
         is_masked = self.meaning.personal and not self.table.choices.unmasks(self.view.column.origin)
@@ -77,9 +89,10 @@ class Examined:
                 more["settled_by"] = USER if "user" in sources else self.table.opinion.model
                 more["stated"] = "user" in sources
                 more["review"] = next((each.evidence for each in claims if each.source == "model"), "")
-        cells = tuple(map(self.shown, examples))
+        cells, origin = tuple(map(self.shown, examples)), self.view.column.origin
+        part = self.view.name.removeprefix(origin)
         return Finding(
-            kind=kind, column=self.view.column.origin, severity=severity, evidence=evidence, examples=cells, **more
+            kind=kind, column=origin, part=part, severity=severity, evidence=evidence, examples=cells, **more
         )
 
 
@@ -119,7 +132,50 @@ class Examination:
 
     def take(self, rule: str, found: Iterable[Finding]) -> None:
         """Settle one rule's findings about one column, and apply the repairs that the policy allows."""
-        named = [each.model_copy(update={"rule": each.rule or rule}) for each in found]
+        named: list[Finding] = []
+        for finding in found:
+            named.append(self._told_apart(finding.model_copy(update={"rule": finding.rule or rule}), named))
+        halves = {at: steps for at, finding in enumerate(named) if (steps := self._divided(finding))}
+        self._settle([finding for at, finding in enumerate(named) if at not in halves])
+        for at, (accepted, rest) in halves.items():
+            self._settle([self._half(named[at], accepted, is_new=False)])
+            if rest:
+                self._settle([self._half(named[at], rest, is_new=True)])
+
+    def _told_apart(self, finding: Finding, others: list[Finding]) -> Finding:
+        """The finding, with a number after its suffix if an earlier one has the same."""
+        alike = (other for other in (*self.findings, *others) if other.column == finding.column)
+        taken, numbered, number = {other.suffixed_key for other in alike}, finding, 1
+        while numbered.suffixed_key in taken:
+            number += 1
+            numbered = finding.model_copy(update={"part": "", "suffix": f"{finding.own_suffix}_{number}"})
+        return numbered
+
+    def _divided(self, finding: Finding) -> tuple[AnyStep, AnyStep | None] | None:
+        """The steps for the accepted part of an offer and for its rest, unless the user accepts all of it."""
+        terms = self.choices.terms_for(finding)
+        if not terms or finding.certainty == "proven" or self.choices.accepts(finding):
+            return None
+        return divided(finding, terms)
+
+    def _half(self, offer: Finding, step: AnyStep, is_new: bool) -> Finding:
+        column = self.column(step.inputs()[0])
+        change = measure(self.frame, step.apply(self.frame), step.inputs()[:1])
+        cells = column.view.cells(change.cells_changed)
+        if is_new:
+            sentence = _("What you accepted before does not cover {cells}.", cells=cells)
+        else:
+            sentence = _("What you accepted before covers {cells}.", cells=cells)
+        return within(offer, step).model_copy(
+            update={
+                "evidence": f"{offer.evidence} {sentence}",
+                "count": change.cells_changed,
+                "examples": tuple(column.shown(old) for old, __ in change.examples),
+                "is_new": is_new,
+            }
+        )
+
+    def _settle(self, named: list[Finding]) -> None:
         findings = [self._with_preview(each) for each in settled(named, self.choices, self.opinion)]
         frame, taken = self.frame, []
         for step in (step for finding in findings for step in steps_to_take(finding)):

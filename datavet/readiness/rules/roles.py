@@ -8,7 +8,7 @@ from datavet.db.column_view import ColumnView
 from datavet.db.sql import contains, literal
 from datavet.meaning.infer import MANY_LABELS
 from datavet.meaning.personal import DESCRIPTIONS, IN_FREE_TEXT, masked
-from datavet.readiness.findings import Finding
+from datavet.readiness.findings import PERSONAL_CELLS, Finding
 from datavet.readiness.rules.examination import Examined
 from datavet.recipes.features import default_step
 from datavet.recipes.steps import DropColumns, Encode
@@ -54,6 +54,12 @@ def identifier(column: Examined) -> Iterator[Finding]:
             values=counted(counts.distinct, "distinct value"),
             rows=counted(counts.present, "row"),
         )
+        if column.is_a_doubtful_counter:
+            evidence = _(
+                "{values} in {rows} count up, as row numbers do.",
+                values=counted(counts.distinct, "distinct value"),
+                rows=counted(counts.present, "row"),
+            )
         evidence = f"{evidence} {role.evidence}".strip()
         yield column.finding(
             "identifier_column",
@@ -110,13 +116,20 @@ def personal_data(column: Examined) -> Iterator[Finding]:
             steps=steps,
             meanwhile=steps,
             advice=advice,
+            suffix=PERSONAL_CELLS,
         )
     elif _may_hold(view, IN_FREE_TEXT):
         count, examples = tally(view.frame, view.column, contains(str(view.column), IN_FREE_TEXT))
         if count:
             evidence = _("An e-mail address, telephone or identity number appears in {cells}.", cells=view.cells(count))
             yield column.finding(
-                "personal_data", "medium", evidence, map(masked, examples[:2]), count=count, advice=advice
+                "personal_data",
+                "medium",
+                evidence,
+                map(masked, examples[:2]),
+                count=count,
+                advice=advice,
+                suffix=PERSONAL_CELLS,
             )
 
 

@@ -6,7 +6,8 @@ from functools import partial
 import streamlit as st
 
 from datavet.readiness.choices.records import Choices
-from datavet.readiness.findings import USER
+from datavet.readiness.findings import ALWAYS_HANDLED, USER, Finding
+from datavet.readiness.policy import twins_of
 from datavet.readiness.report.verdict import Judged, Verdict
 from datavet.reports.markdown import escaped, table
 from datavet.text.formatting import numeral, shown
@@ -43,6 +44,7 @@ def show(upload: Upload, run: PageRun, verdict: Verdict, used: Choices, sheets: 
     if not matching:
         st.caption(_("No finding matches."))
     chosen = upload.choices
+    found = [judged.finding for judged in verdict.findings]
     _decide_together(upload, [each for __, each in matching if chosen.accepts(each.finding) is None], run.key)
     for at, judged in paged(matching, f"{run.key}-findings", ON_A_PAGE):
         key = f"{run.key}-finding-{at}"
@@ -50,19 +52,19 @@ def show(upload: Upload, run: PageRun, verdict: Verdict, used: Choices, sheets: 
             _describe(judged)
             if judged.is_open:
                 reading.controls_named_in([judged.finding.evidence, judged.finding.advice], upload, sheets, key)
-            _buttons(upload, judged, chosen, used, key)
+            _buttons(upload, judged, twins_of(judged.finding, found), chosen, used, key)
 
 
 def _decide_together(upload: Upload, undecided: list[Judged], key: str) -> None:
     """Draw the buttons that accept or refuse all the open offers among these, if there are several."""
-    keys = [each.finding.narrowest_key for each in undecided if each.is_open and (_("Accept"), True) in _offered(each)]
-    if len(keys) > 1:
+    offers = [judged.finding for judged in undecided if judged.is_open and (_("Accept"), True) in _offered(judged)]
+    if len(offers) > 1:
         with st.container(horizontal=True):
-            for name, label, decided in (
-                ("accept", _("Accept these {count} offers", count=numeral(len(keys))), (keys, [])),
-                ("refuse", _("Refuse these {count} offers", count=numeral(len(keys))), ([], keys)),
+            for name, label, accepts in (
+                ("accept", _("Accept these {count} offers", count=numeral(len(offers))), True),
+                ("refuse", _("Refuse these {count} offers", count=numeral(len(offers))), False),
             ):
-                st.button(label, f"{key}-{name}", on_click=upload.choose, args=[upload.choices.overridden_by(*decided)])
+                st.button(label, f"{key}-{name}", on_click=partial(_decide, upload, offers, accepts))
 
 
 def _describe(judged: Judged) -> None:
@@ -82,7 +84,7 @@ def _offered(judged: Judged) -> Iterator[tuple[str, bool]]:
     """Yield each button's label, and whether it accepts the finding."""
     finding = judged.finding
     has_a_repair = bool(finding.steps) or finding.fixed_on_reading
-    if finding.stated or (finding.kind in ("missing_values", "high_cardinality") and not finding.refused):
+    if finding.stated or finding.is_unavoidable or (finding.kind in ALWAYS_HANDLED and not finding.refused):
         return
     if finding.refused:
         yield from [(_("Accept after all"), True)] * (has_a_repair and finding.settled_by == USER)
@@ -95,13 +97,13 @@ def _offered(judged: Judged) -> Iterator[tuple[str, bool]]:
         yield _("I have looked into it"), False
 
 
-def _buttons(upload: Upload, judged: Judged, chosen: Choices, used: Choices, key: str) -> None:
+def _decide(upload: Upload, findings: list[Finding], accepts: bool) -> None:
+    upload.choose(upload.choices.deciding(findings, accepts))
+
+
+def _buttons(upload: Upload, judged: Judged, twins: list[Finding], chosen: Choices, used: Choices, key: str) -> None:
+    """Draw a finding's buttons. They also decide its `twins`, whose repair is the same."""
     finding = judged.finding
-
-    def decide(accepts: bool) -> None:
-        keys = [finding.narrowest_key]
-        upload.choose(upload.choices.overridden_by(keys * accepts, keys * (not accepts)))
-
     with st.container(horizontal=True, vertical_alignment="center"):
         if (now := chosen.accepts(finding)) != used.accepts(finding):
             pending = {
@@ -110,8 +112,8 @@ def _buttons(upload: Upload, judged: Judged, chosen: Choices, used: Choices, key
                 None: _("Open again in the next run"),
             }
             st.markdown(f":blue-badge[{pending[now]}]", width="content")
-            if (back := chosen.with_word_of(used, finding)) != chosen:
+            if (back := chosen.with_word_of(used, twins)) != chosen:
                 st.button(_("Take back"), f"{key}-back", on_click=partial(upload.choose, back), type="tertiary")
             return
         for label, accepts in _offered(judged):
-            st.button(label, f"{key}-{accepts}", on_click=partial(decide, accepts))
+            st.button(label, f"{key}-{accepts}", on_click=partial(_decide, upload, twins, accepts))

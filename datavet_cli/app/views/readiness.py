@@ -11,10 +11,13 @@ import streamlit as st
 
 from datavet.errors import InputError
 from datavet.readiness.choices.file import choices_text, read_choices
+from datavet.readiness.choices.records import KEPT_OPTIONS
 from datavet.readiness.choices.records import Choices as FileChoices
 from datavet.readiness.choices.taken_as import TakenAs
+from datavet.readiness.findings import OFFERS_ONLY
 from datavet.readiness.report.verdict import Verdict
 from datavet.storage.scratch import scratch_folder
+from datavet.tables.options import read_options
 from datavet.text.formatting import counted, listed, score_text
 from datavet.text.translation import _, language
 from datavet_cli.app.choices import Choices
@@ -26,6 +29,8 @@ from datavet_cli.app.views import columns, findings
 
 BOXES = {"ready": st.success, "ready_with_issues": st.warning, "not_ready": st.error}
 CHOICES = "choices.yaml"
+SPELLED = {"\t": "tab", " ": "space"}
+"""Separators, as their control shows them."""
 
 
 def show(visitor: Path, choices: Choices) -> None:
@@ -42,6 +47,9 @@ def show(visitor: Path, choices: Choices) -> None:
         }
         start = _starter(upload, parameters, choices)
         watching.run_button(_("Check and fix"), "run-readiness", start, upload.runs)
+    else:
+        # The file's reading options may be just what the table needs.
+        _choices_upload(upload, [])
     sheets = preview.sheets if preview else []
     watching.watch(
         upload.runs, upload.fields, partial(_result, upload, start, sheets), mend=partial(_mend, upload, sheets)
@@ -62,7 +70,7 @@ def _mend(upload: Upload, sheets: list[str], error: str) -> None:
 def _starter(upload: Upload, parameters: dict[str, Any], choices: Choices) -> Callable[[], None]:
     """Return a function that starts a run with the file's choices."""
     chosen = upload.choices
-    count = len(chosen.accept) + len(chosen.refuse) + len(chosen.corrected)
+    count = len(chosen.accepted_keys) + len(chosen.refuse) + len(chosen.corrected)
     given = {
         "out": "out",
         "max_cost": choices.max_cost,
@@ -90,33 +98,52 @@ def _request(upload: Upload, names: list[str]) -> dict[str, Any]:
             placeholder=_("As the column shows"),
         )
         more = {"task": kept(fields, "task", draw), **split_choices(fields, names)}
-        _choices_upload(upload)
+        _choices_upload(upload, names)
     return {"target": target, "goal": goal or None, **more}
 
 
-def _choices_upload(upload: Upload) -> None:
+def _choices_upload(upload: Upload, names: list[str]) -> None:
     """Draw the field for a choices file, whose word goes before the file's choices."""
     key = f"{upload.key}-choices-{upload.fields.get('choice_files', 0)}"
     if given := st.file_uploader(_("Choices from another run: a choices.yaml"), key=key):
         with scratch_folder() as scratch:
             (path := scratch / CHOICES).write_bytes(given.getvalue())
             try:
-                upload.choose(_merged(upload.choices, read_choices(path)))
+                _adopt(upload, read_choices(path), names)
             except InputError as error:
                 st.error(for_the_page(str(error).replace(str(path), given.name)))
             else:
                 upload.fields.set(choice_files=upload.fields.get("choice_files", 0) + 1)
                 st.rerun()
     if (chosen := upload.choices) != FileChoices():
-        said = [*chosen.accept, *chosen.refuse, *chosen.corrected]
+        said = [*chosen.accepted_keys, *chosen.refuse, *chosen.corrected]
         st.caption(for_the_page(_("This file's runs follow your choices about {keys}.", keys=listed(said, 12))))
         with st.popover(_("Forget these choices")):
             st.button(_("Yes, forget them"), f"{upload.key}-forget", on_click=upload.choose, args=[FileChoices()])
 
 
-def _merged(old: FileChoices, new: FileChoices) -> FileChoices:
-    both = old.overridden_by(new.accept, new.refuse)
-    return both.model_copy(update={"columns": both.columns | {name: new.columns[name] for name in new.corrected}})
+def _adopt(upload: Upload, new: FileChoices, names: list[str]) -> None:
+    """Add these to the file's choices. Their reading options fill the controls that the visitor has left empty."""
+    both = upload.choices.overridden_by(new.accepted_keys, new.refuse, names)
+    with_terms = {offer.key for offer in new.accepted} - set(new.accept)
+    merged = {
+        "accept": tuple(key for key in both.accept if with_terms.isdisjoint([key, key.removesuffix(OFFERS_ONLY)])),
+        "accepted": (*both.accepted, *(offer for offer in new.accepted if offer not in both.accepted)),
+        "columns": both.columns | {name: new.columns[name] for name in new.corrected},
+    }
+    upload.choose(both.model_copy(update=merged))
+    given = reading.options_in(upload.fields.values)
+    kept = new.reading.model_dump(exclude_none=True)
+    upload.fields.set(**{name: SPELLED.get(value, value) for name, value in kept.items() if given[name] is None})
+
+
+def _with_reading(upload: Upload) -> FileChoices:
+    """Return the file's choices with its reading options, or without them if one is wrong."""
+    given = reading.options_in({name: upload.fields.get(name) for name in KEPT_OPTIONS})
+    try:
+        return upload.choices.model_copy(update={"reading": read_options(**given)})
+    except InputError:
+        return upload.choices
 
 
 def _result(
@@ -145,7 +172,7 @@ def _result(
     if is_read_anew or _in_any_order(upload.choices) != _in_any_order(used):
         with st.container(horizontal=True, vertical_alignment="center"):
             watching.run_button(_("Run again with these choices"), f"{run.key}-again", start, upload.runs)
-            text, name = choices_text(upload.choices, (), (), ()), f"{upload.file.stem}-{CHOICES}"
+            text, name = choices_text(_with_reading(upload), (), (), ()), f"{upload.file.stem}-{CHOICES}"
             st.download_button(_("Download these choices"), text, name, key=f"{run.key}-pending", on_click="ignore")
     names = [_("Findings"), _("Columns"), _("Before and after"), _("Report")]
     listed_tab, columns_tab, comparison, report = st.tabs(names, key=f"{run.key}-{language()}", on_change="rerun")
@@ -163,11 +190,12 @@ def _result(
 
 
 def _in_any_order(chosen: FileChoices) -> object:
-    return set(chosen.accept), set(chosen.refuse), {name: chosen.columns[name] for name in chosen.corrected}
+    accepted = {offer.model_dump_json() for offer in chosen.accepted}
+    return set(chosen.accept), accepted, set(chosen.refuse), {name: chosen.columns[name] for name in chosen.corrected}
 
 
 def _states(verdict: Verdict, key: str) -> str:
-    found = {findings.state_of(each) for each in verdict.findings if each.finding.key == key}
+    found = {findings.state_of(each) for each in verdict.findings if each.finding.suffixed_key == key}
     return ", ".join(sorted(found)) or _("not found")
 
 
@@ -175,7 +203,7 @@ def _changes(before: Verdict, after: Verdict) -> Iterator[str]:
     if before.status != after.status:
         yield f"{before.headline} → {after.headline}"
     both = (*before.findings, *after.findings)
-    for key, title in {each.finding.key: each.title_in(each.finding.column) for each in both}.items():
+    for key, title in {each.finding.suffixed_key: each.title_in(each.finding.column) for each in both}.items():
         if (old := _states(before, key)) != (new := _states(after, key)):
             yield f"{title}: {old} → {new}"
     scores = [

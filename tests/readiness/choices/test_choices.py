@@ -130,7 +130,7 @@ def test_an_offer_is_accepted_by_removing_its_comment_mark_and_lasts_for_a_later
     edited = re.sub(r"#(- .*rent)", r"\1", written(Run(table())))
     later = Run(table().sample(frac=1, random_state=0), choices=edited)
     assert (later.states["disguised_missing:rent"], jobs(later)) == ({"fixed"}, {"unknown"})
-    assert yaml.safe_load(written(later))["accept"] == ["disguised_missing:rent:guess"]
+    assert yaml.safe_load(written(later))["accept"] == [{"disguised_missing:rent:guess": {"codes": ["0"]}}]
 
 
 def test_a_kind_that_the_run_wrote_has_no_say_over_a_later_file_until_it_is_edited():
@@ -145,11 +145,6 @@ def test_refusing_the_rules_merges_keeps_ones_own():
     choices = "refuse: [inconsistent_categories:city]\ncolumns: {city: {merge: {Roma: [Rome]}}}"
     run = Run(plain_table(city=["Paris", "Paris", "paris", "Roma", "Rome"]), choices=choices)
     assert set(run.output("clean")["city"]) == {"Paris", "paris", "Roma"}
-
-
-def test_a_kind_that_the_cells_do_not_fit_is_a_warning():
-    [warning] = Run(table(), choices="columns: {colour: {kind: date}}").evaluation.unused_choices
-    assert "'colour' cannot be read as the kind 'date'" in warning
 
 
 @pytest.mark.parametrize(
@@ -172,7 +167,12 @@ def test_a_kind_that_the_cells_do_not_fit_is_a_warning():
         ({"choices": "columns: {job: {merge: {a: [b], c: [b]}}}"}, "under two labels"),
         ({"choices": "accept: []\naccept: [all]"}, "line 2: 'accept' is given twice"),
         ({"choices": "accept: [all"}, "not valid YAML"),
-        ({"choices": "format: 2"}, "format 2"),
+        ({"choices": "format: 3"}, "format 3"),
+        ({"choices": "reading: {date_ordre: dmy}"}, "Did you mean 'date_order'"),
+        ({"choices": "reading: {decimal: x}"}, "`decimal` under `reading` takes"),
+        ({"choices": "accept: [{'outliers:rent': {code: [0]}}]"}, "Did you mean 'codes'"),
+        ({"choices": "accept: [{'outliers:rent': {codes: [[0]]}}]"}, "must list plain values"),
+        ({"choices": "accept: [{'outliers:rent': {codes: [0]}}]\nrefuse: ['outliers:rent']"}, "under both"),
     ],
 )
 def test_a_wrong_choice_names_its_cause(options, message):

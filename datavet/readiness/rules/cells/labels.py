@@ -52,6 +52,12 @@ def _mapping(claims: Groups) -> dict[str, str]:
 def _merged(column: Examined, claims: Groups, step: AnyStep) -> Iterator[Finding]:
     view, text = column.view, as_text(column.view.column)
     variants = {variant: label for variant, label in _mapping(claims).items() if variant != label}
+    if column.keeps_spaces and isinstance(step, MergeSpellings):
+        # Merging ignores outer spaces, and would so trim the labels after all.
+        variants = {variant: label for variant, label in variants.items() if variant.strip() != label.strip()}
+        if not variants:
+            return
+        step = MapValues.model_validate({"column": view.name, "mapping": variants})
     count, commonest = tally(view.frame, text, f"{text} IN ({literals(variants)})")
     if count:
         yield column.finding(

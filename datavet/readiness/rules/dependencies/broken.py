@@ -4,7 +4,7 @@ from datavet.db.column_stats import tally
 from datavet.db.frame import Column, Frame, as_text
 from datavet.readiness.findings import Finding, by_share
 from datavet.readiness.rules.dependencies.search import Dependency, find_dependencies
-from datavet.readiness.rules.examination import Examination
+from datavet.readiness.rules.examination import Examination, Examined
 from datavet.recipes.changes import measure
 from datavet.recipes.steps import FollowDependency
 from datavet.recipes.steps.base import NO_GOAL
@@ -66,9 +66,19 @@ def _offer(examination: Examination, dependency: Dependency) -> Finding | None:
         examples,
         count=wrong + gaps,
         steps=[step],
+        cells=_contradicted(column, step, voted),
         advice=" ".join(advice),
         preview=tuple((column.shown(before), column.shown(after)) for before, after in change.examples),
     )
+
+
+def _contradicted(column: Examined, step: FollowDependency, voted: Column) -> list[tuple[str, str]]:
+    """The filled cells that the vote would replace, each after its row's key."""
+    frame, old = column.table.frame, column.view.column
+    key, cell = as_text(frame.columns[step.by[0]]), as_text(old)
+    rows = f"{frame.rows(key, cell, old, voted)} WHERE {old} <> {voted}"
+    pairs = frame.db.rows(f"SELECT DISTINCT coalesce({key}, ''), {cell} FROM {rows} ORDER BY ALL")
+    return [(key, str(column.shown(cell))) for key, cell in pairs]
 
 
 def _repaired(step: FollowDependency, voters: Frame, frame: Frame) -> Column:

@@ -133,10 +133,13 @@ class TrainingSample:
         return Association("AUC", max(0.5, float(np.average(aucs, weights=prior))), float(1 - errors))
 
     def sortedness(self, numbers: Numbers) -> float:
-        """Near 1 if ordering the rows by `numbers` puts each class in a block; near 0 if it mixes them."""
+        """Near 1 if ordering the rows by `numbers` sorts the target, or puts each class in a block; else near 0."""
         present = ~np.isnan(numbers)
-        shuffled = np.random.default_rng(0).random(int(present.sum()))
-        ordered = self.classes[present][np.lexsort((shuffled, numbers[present]))]
+        order = np.lexsort((np.random.default_rng(0).random(int(present.sum())), numbers[present]))
+        if not self.classifies:
+            moves = np.sign(np.diff(self.target.to_numpy(dtype=float)[present][order]))
+            return float(abs(moves.sum()) / max(np.count_nonzero(moves), 1))
+        ordered = self.classes[present][order]
         shares = np.bincount(ordered) / max(len(ordered), 1)
         expected = len(ordered) * (1 - (shares**2).sum())
         switches = np.count_nonzero(np.diff(ordered)) - (np.count_nonzero(shares) - 1)

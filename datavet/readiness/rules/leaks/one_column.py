@@ -17,6 +17,7 @@ FEWEST_ROWS_ON_A_SIDE = 5
 IN_STEP = 0.995
 """The rank correlation from which a column is nearly a copy of a numeric target."""
 EXACT = 0.999999
+SORTED = 0.98
 STRONG_AUC, STRONG_R2 = 0.9, 0.8
 
 
@@ -31,6 +32,8 @@ def leak_in(sample: TrainingSample, column: Examined) -> Leak | None:
         return _presence(sample, name)
     if (role.value, role.certainty) == ("identifier", "proven"):
         return _presence(sample, name) or _ordered_identifier(sample, name)
+    if column.is_a_doubtful_counter:
+        return _presence(sample, name) or _sorting_counter(sample, name) or _named_for_it(sample, column)
     if column.view.counts.distinct == 1:
         return _presence(sample, name)
     recoding = _recoded_classes if sample.classifies else _recoded_numbers
@@ -66,7 +69,7 @@ def _recoded_classes(sample: TrainingSample, column: Examined) -> Leak | None:
         )
     if numbers is None or (~np.isnan(numbers)).sum() < max(FEWEST_ROWS_FOR_A_THRESHOLD, 0.8 * len(numbers)):
         return None
-    if sample.sortedness(numbers) >= 0.98:
+    if sample.sortedness(numbers) >= SORTED:
         return Leak(
             _("Thresholds on it separate the classes all but perfectly ({score} on {rows}).", score=found, rows=rows)
         )
@@ -194,6 +197,23 @@ def _named_for_it(sample: TrainingSample, column: Examined) -> Leak | None:
         return None
     return Leak(
         _("Its name says that it follows from the outcome, and alone it predicts the target with {score}.", score=found)
+    )
+
+
+def _sorting_counter(sample: TrainingSample, name: str) -> Leak | None:
+    """A rank of the target, or the row number of a table that is sorted by it.
+
+    A dose may predict as well, but chance puts some of its outcomes out of order.
+    """
+    numbers = sample.numbers(name)
+    if numbers is None or sample.sortedness(numbers) < SORTED:
+        return None
+    return Leak(
+        _(
+            "It numbers the rows in the target's order: alone it predicts it with {score} on {rows}.",
+            score=sample.association(name),
+            rows=training_rows(sample),
+        )
     )
 
 
