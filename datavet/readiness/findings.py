@@ -32,6 +32,7 @@ Kind = Literal[
     "inconsistent_categories",
     "broken_dependency",
     "suspect_labels",
+    "summary_rows",
     "duplicate_rows",
     "personal_data",
     "identifier_column",
@@ -64,6 +65,7 @@ TITLES: dict[Kind, str] = {
     "inconsistent_categories": N_("Inconsistent labels"),
     "broken_dependency": N_("Cells that another column contradicts"),
     "suspect_labels": N_("Doubtful labels"),
+    "summary_rows": N_("Rows that are no data"),
     "duplicate_rows": N_("Duplicate rows"),
     "personal_data": N_("Personal data"),
     "identifier_column": N_("Identifier"),
@@ -74,7 +76,14 @@ TITLES: dict[Kind, str] = {
     "constant_column": N_("Constant column"),
     "high_cardinality": N_("Many labels"),
 }
-ABOUT_ROWS: tuple[Kind, ...] = ("duplicate_rows", "unread_rows", "target_leakage", "shared_rows", "destructive_step")
+ABOUT_ROWS: tuple[Kind, ...] = (
+    "summary_rows",
+    "duplicate_rows",
+    "unread_rows",
+    "target_leakage",
+    "shared_rows",
+    "destructive_step",
+)
 """The kinds that can have no column."""
 ABOUT_USE: tuple[Kind, ...] = (
     "target_leakage",
@@ -206,6 +215,11 @@ class Finding(Record):
     def accepting_key(self) -> str:
         """The key under which its terms are kept. What is new joins what was accepted before."""
         return self.suffixed_key if self.is_new else self.narrowest_key
+
+    @property
+    def has_a_repair(self) -> bool:
+        """Whether steps would mend it, or reading the file in another way."""
+        return bool(self.steps) or self.fixed_on_reading
 
     @property
     def options(self) -> tuple[str, str]:

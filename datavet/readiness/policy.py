@@ -43,8 +43,8 @@ def steps_to_take(finding: Finding) -> tuple[AnyStep, ...]:
 
 
 def is_an_offer(finding: Finding) -> bool:
-    """Whether it has steps that wait for someone's word."""
-    return finding.certainty == "guess" and bool(finding.steps) and not finding.refused
+    """Whether it has a repair that waits for someone's word."""
+    return finding.certainty == "guess" and finding.has_a_repair and not finding.refused
 
 
 def settled(findings: Sequence[Finding], choices: Choices, opinion: Opinion) -> list[Finding]:
@@ -74,10 +74,10 @@ def twins_of(finding: Finding, findings: Iterable[Finding]) -> list[Finding]:
 
 
 def decided(finding: Finding, who: str, accepted: bool) -> Finding:
-    """The finding, accepted or refused by `who`. One without steps has nothing to accept."""
+    """The finding, accepted or refused by `who`. Only the user can have the file read in another way."""
     if not accepted:
         return finding.model_copy(update={"refused": True, "settled_by": who})
-    if not finding.steps:
+    if not finding.steps and not (finding.fixed_on_reading and who == USER):
         return finding
     certainty = "proven" if finding.certainty == "proven" else "confirmed"
     return finding.model_copy(update={"certainty": certainty, "settled_by": who})

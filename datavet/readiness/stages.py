@@ -22,9 +22,11 @@ from datavet.readiness.planning.review import Draft
 from datavet.readiness.report.render import Reported, Results, write_report
 from datavet.readiness.rules.engine import detect
 from datavet.readiness.rules.given_test import check_shares_columns
+from datavet.readiness.rules.summary_rows import rows_as_chosen
 from datavet.readiness.split import Split, split_table
 from datavet.readiness.target import Request, Target, repair_target
 from datavet.recipes.apply import check_every_row_was_read
+from datavet.recipes.later_rows import later_rows
 from datavet.storage.blobs import Blob
 from datavet.system.threads import in_threads
 from datavet.tables.cells import Cells
@@ -104,14 +106,15 @@ class Job:
 
     def examined(self, choices: Choices, earlier: Evaluation | None = None) -> tuple[Table, Split, Evaluation]:
         stages = self.stages
-        text, policy = self.source.text.naming(self.request.columns), reading_policy(choices, self.cells.names)
+        text = rows_as_chosen(self.source.text.naming(self.request.columns), choices)
+        test, policy = self.test and later_rows(text.cells.layout, self.test), reading_policy(choices, self.cells.names)
         # The table without the user's word is in the cache, and most choices leave all its columns alone.
         table = inferred = stages.profile(text, self.options, Policy(offers=True), None)
         if any(map(policy.may_change, inferred.profile.columns)):
             table = stages.profile(text, self.options, policy, inferred.profile)
         target = stages.repair_target(table, self.request, choices)
         # A choice that changes no value finds the earlier split in the cache.
-        split = stages.split(inferred if inferred.file == table.file else table, target, self.test)
+        split = stages.split(inferred if inferred.file == table.file else table, target, test)
         return table, split, stages.detect(table, split, choices, earlier)
 
     def draft(self, given: Given, team: Team, supervision: Supervision) -> Draft:

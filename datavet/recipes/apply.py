@@ -12,6 +12,7 @@ from datavet.db.frame import Frame
 from datavet.errors import DatavetError, InputError
 from datavet.recipes.changes import measure
 from datavet.recipes.later import NewTable, match_columns, type_like
+from datavet.recipes.later_rows import later_rows
 from datavet.recipes.recipe import Recipe, read_recipe, run_steps
 from datavet.recipes.steps import FollowDependency, ParseDates, ParseNumbers
 from datavet.recipes.suite.expectations import Expectation, most_tolerated
@@ -76,7 +77,7 @@ def reading_options(recipe: Recipe, options: ReadOptions) -> ReadOptions:
 def check_inputs(recipe: Recipe, cells: Cells, file_name: str) -> None:
     """Raise `InputError` unless every row of these cells can be prepared with the recipe."""
     check_every_row_was_read(cells, file_name)
-    match_columns(recipe, cells)
+    match_columns(recipe, cells.known_as(list(recipe.columns)))
 
 
 def check_every_row_was_read(cells: Cells, file_name: str) -> None:
@@ -116,8 +117,9 @@ def later_table(
 ) -> LaterTable:
     warm_up()
     check_inputs(recipe, source.text.cells, source.name)
+    cells = later_rows(recipe.layout, source).text.open(db).known_as(list(recipe.columns))
     with part(1, 2):
-        table, steps = type_like(db, recipe, source.text.open(db), options), recipe.row_keeping_steps()
+        table, steps = type_like(db, recipe, cells, options), recipe.row_keeping_steps()
     target = [name for name in [recipe.target] if name and name in table.present]
     checks = list(_reading_checks(recipe, table))
     clean, needed = table.frame, (*recipe.required, recipe.target)

@@ -1,10 +1,14 @@
 """A file's data rows as text: the DuckDB view `cells`, and its description."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 
-from datavet.db.names import find_column, tidy, unused
+from datavet.db.names import find_column, match_name, tidy, unused
+from datavet.errors import Refusal
 from datavet.records import Record
+from datavet.tables.layout.summary_rows import HEADER_ROLES, Role, SummaryRows, merged, rows_left_out, text_of
+from datavet.text.formatting import examples
+from datavet.text.translation import _
 
 
 class Dialect(Record):
@@ -24,7 +28,13 @@ class Layout(Record):
     positions: dict[str, int] = {}
     """From 1, for the columns whose names are not their headers as written."""
     not_data: tuple[str, ...] = ()
-    """The totals, remarks and repeated headers that were left out, each as its filled cells with spaces between."""
+    """The summary rows that were left out, each as its filled cells with spaces between."""
+    header_lines: tuple[str, ...] | None = None
+    """Those of them that describe the columns or give their units. None if it is not known whether there were any."""
+    leaves_out: dict[Role, bool] = {}
+    """The user's word on proven summary rows: whether those of a later file are left out, or kept."""
+    accepted_labels: tuple[str, ...] = ()
+    """The labels of the unproven summary rows that the user chose to leave out, such as `Mean`."""
 
 
 class Cells(Record):
@@ -54,7 +64,9 @@ class Cells(Record):
     """A workbook's other sheets, or a JSON file's other lists of records."""
     layout: Layout = Layout()
     descriptions: tuple[str, ...] = ()
-    """For each column, the variable label of a Stata, SPSS or SAS file."""
+    """For each column, the variable label of a Stata, SPSS or SAS file, or its cell in a line of descriptions."""
+    summary_rows: tuple[SummaryRows, ...] = ()
+    """The rows below the header that are no data, or may be none. `rows` counts those that are not left out."""
 
     @cached_property
     def _positions(self) -> dict[str, int]:
@@ -64,12 +76,65 @@ class Cells(Record):
         return f"c{self._positions[name]}"
 
     def find(self, given: str) -> str:
-        """The name of the column that a person means. Of the headers `Y` and `y`, it is the one spelled as given."""
-        return (
-            self.names[self.headers.index(tidy(given))]
-            if tidy(given) in self.headers
-            else find_column(given, self.names)
-        )
+        """The name of the column that a person means, by its name or else by its description.
+
+        Of the headers `Y` and `y`, it is the one spelled as given.
+        """
+        if tidy(given) in self.headers:
+            return self.names[self.headers.index(tidy(given))]
+        described = [] if match_name(given, self.names) else self._described_as(given)
+        if len(described) > 1:
+            raise Refusal(
+                _("{given} describes the columns {names}. Name one.", given=repr(given), names=examples(described))
+            )
+        return described[0] if described else find_column(given, self.names)
+
+    def _described_as(self, given: str) -> list[str]:
+        """The columns that have this description, alone or after their name as in a header of several lines."""
+        lines = [row for group in self.summary_rows if group.role == "description" for row in group.rows.values()]
+        wanted, found = tidy(given).casefold(), []
+        for at, name in enumerate(self.names):
+            texts = [tidy(row[at]) for row in lines] or [tidy(text) for text in self.descriptions[at : at + 1]]
+            levels = [self.headers[at] if self.headers else name, *texts]
+            joined = [" ".join(dict.fromkeys(filter(None, levels[:end]))) for end in range(2, len(levels) + 1)]
+            if wanted and wanted in map(str.casefold, [*texts, *joined]):
+                found.append(name)
+        return found
+
+    def known_as(self, wanted: Sequence[str]) -> "Cells":
+        """These cells, where a column whose description is among the `wanted` names, and not its name, is so named."""
+        if not self.descriptions:
+            return self
+        renamed = {}
+        for name in wanted:
+            described = [] if match_name(name, self.names) else self._described_as(name)
+            if len(described) == 1 and not match_name(described[0], wanted):
+                renamed[described[0]] = name
+        fields = {"names": self.names, "headers": self.headers, "native": self.native, "verbatim": self.verbatim}
+        changes = {field: [renamed.get(name, name) for name in names] for field, names in fields.items()}
+        return Cells(**{**self.model_dump(), **changes})
+
+    def with_summary_rows(self, groups: Iterable[SummaryRows]) -> "Cells":
+        """The description of these cells once the `groups` have replaced their summary rows."""
+        groups = merged(groups)
+        if groups == self.summary_rows:
+            return self
+        left_out = rows_left_out(groups)
+        header_lines = rows_left_out(group for group in groups if group.role in HEADER_ROLES)
+        described = rows_left_out(group for group in groups if group.role == "description")
+        layout = {
+            "not_data": tuple(dict.fromkeys(map(text_of, left_out.values()))),
+            "header_lines": tuple(map(text_of, header_lines.values())),
+        }
+        outdated = {group.note for group in self.summary_rows}
+        changes = {
+            "summary_rows": groups,
+            "rows": self.rows + len(rows_left_out(self.summary_rows)) - len(left_out),
+            "notes": (*(note for note in self.notes if note not in outdated), *(group.note for group in groups)),
+            "descriptions": tuple(map(tidy, described[min(described)])) if described else (),
+            "layout": self.layout.model_copy(update=layout),
+        }
+        return self.model_copy(update=changes)
 
     def naming(self, wanted: Iterable[str | None]) -> "Cells":
         """These cells, with the `wanted` headers as names, the first before the others.

@@ -19,10 +19,12 @@ from datavet.readiness.planning.plan import plan_by_rules
 from datavet.readiness.planning.preparation import prepare
 from datavet.readiness.report.render import Results, write_report
 from datavet.readiness.rules.engine import detect
+from datavet.readiness.rules.summary_rows import rows_as_chosen
 from datavet.readiness.split import split_table
 from datavet.readiness.stages import Job
 from datavet.readiness.target import Request, repair_target
 from datavet.recipes.apply import reading_options, replay
+from datavet.recipes.later_rows import later_rows
 from datavet.tables.databases.address import Location
 from datavet.tables.options import ReadOptions
 from datavet.tables.profile import profile_cells, typed_query

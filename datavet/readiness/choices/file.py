@@ -187,8 +187,8 @@ def choices_text(
 
     What the run found is marked or commented out, so that it does not come back as the user's word.
     """
-    offers = [each for each in undecided if each.steps]
-    questions = [each for each in undecided if not each.steps]
+    offers = [each for each in undecided if each.has_a_repair]
+    questions = [each for each in undecided if not each.has_a_repair]
     lines = [
         _comment(_("Edit this file, and pass it to `datavet readiness --choices`, on this table or a later one.")),
         f"format: {FORMAT}",

@@ -146,7 +146,7 @@ def _key(written: str, cells: Cells, where: str) -> str:
         )
     if not key.column:
         return str(key)
-    if kind in ("duplicate_rows", "unread_rows", "shared_rows"):
+    if kind in ("summary_rows", "duplicate_rows", "unread_rows", "shared_rows"):
         raise InputError(
             _(
                 "{where} {written} is about whole rows, and takes no column. Did you mean {kind}?",
@@ -198,7 +198,8 @@ def unmatched_keys(given: Given, findings: Sequence[Finding], cells: Cells) -> I
 
 
 def _keys_of(findings: Iterable[Finding]) -> set[str]:
-    return {key for finding in findings for key in (*finding.keys_if_new, *finding.keys)}
+    """`summary_rows` always has an effect, since it also settles the rows of later files."""
+    return {key for finding in findings for key in (*finding.keys_if_new, *finding.keys)} | {"summary_rows"}
 
 
 def absent_values(choices: Choices, as_read: Frame, findings: Sequence[Finding]) -> Iterator[str]:

@@ -13,6 +13,7 @@ from datavet.meaning.personal import masked
 from datavet.readiness.findings import Finding
 from datavet.readiness.planning.step_runner import Applied, StepRunner
 from datavet.readiness.planning.suggestions import finding_of
+from datavet.readiness.planning.summary_changes import list_summary_rows
 from datavet.recipes.changes import differs_sql
 from datavet.recipes.steps import DropRows, ParseDates, ParseNumbers
 from datavet.records import Record
@@ -54,6 +55,7 @@ def write_ledger(
         cause = (finding.id, finding.key) if finding else (0, OWN_STEP)
         db.run(f"INSERT INTO touched SELECT {LINE}, {literals([origin, turn, *cause])} FROM ({lines})")
     _list_changes(table, runner.clean)
+    list_summary_rows(db, table, findings)
     columns = 'position AS "row", origin AS "column", old AS "before", new AS "after", key AS finding'
     return Ledger(
         file=store_query(db, f"SELECT {columns} FROM changes ORDER BY position, place"),

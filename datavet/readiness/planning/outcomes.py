@@ -109,6 +109,8 @@ def _addresses(applied: Applied, finding: Finding) -> bool:
 def _state(finding: Finding, plan: Plan, steps: list[Applied], left_out: bool, runner: StepRunner) -> State:
     if finding.refused:
         return "noted"
+    if finding.fixed_on_reading and is_an_offer(finding):
+        return "open"
     if finding.fixed_on_reading or (finding.kind in ALWAYS_HANDLED and runner.makes_features):
         return "fixed"
     is_a_guess = finding.certainty == "guess" and finding.id not in plan.confirmed
@@ -176,6 +178,9 @@ def _action(
         command = _("To confirm that: {accept}. To use the column: {refuse}.", accept=accept, refuse=refuse)
     elif state == "noted" and left_out:
         sentences.append(_("The column is left out of the features."))
+    elif finding.fixed_on_reading:
+        sentences += [_("Not changed."), _("Offer: {suggestion}", suggestion=finding.advice)]
+        command = _("To accept it: {accept}", accept=accept)
     elif finding.steps:
         offer = " ".join(step.describe() for step in finding.steps)
         sentences += [] if declined else [_("Not changed.")]

@@ -55,7 +55,8 @@ def items_of(draft: Draft) -> list[Item]:
     items = [item for item in items if not any(each.stated for each in item.findings)]
     listed_steps = [each.linked(None) for each in steps]
     for finding in findings:
-        if is_an_offer(finding) and not finding.incidental and finding.steps[-1] not in listed_steps:
+        is_listed = bool(finding.steps) and finding.steps[-1] in listed_steps
+        if is_an_offer(finding) and not finding.incidental and not is_listed:
             items.append(Item(None, (finding,)))
             listed_steps += finding.steps
     return items

@@ -15,6 +15,7 @@ from datavet.readiness.rules.dependencies.broken import broken_dependencies
 from datavet.readiness.rules.examination import Examination, examination_of
 from datavet.readiness.rules.given_test import unshared_columns
 from datavet.readiness.rules.leaks.columns import leaks
+from datavet.readiness.rules.summary_rows import summary_rows
 from datavet.readiness.split import Split
 from datavet.recipes.steps.numeric import offset_columns
 from datavet.system.progress import advance, part
@@ -89,7 +90,7 @@ def _examine_cells(examination: Examination, table: Table, target: str | None) -
 
 def _examine_table(examination: Examination, table: Table, split: Split) -> None:
     target, setbacks = split.target, examination.setbacks
-    for rule in (reading.unread_rows, reading.unnamed_and_empty):
+    for rule in (reading.unread_rows, summary_rows, reading.unnamed_and_empty):
         examination.take(rule.__name__, rule(table))
     with setbacks.contained(_("The search for duplicates")):
         examination.take("duplicate_rows", duplicates.duplicate_rows(examination, split))

@@ -24,6 +24,11 @@ def is_name(text: str) -> bool:
     return text.lower() not in NO_VALUE and not is_value(text) and not BOUND.fullmatch(text)
 
 
+def letter_case(text: str) -> tuple[bool, bool]:
+    """Return whether the text starts with a capital, and whether it has no small letter."""
+    return text[:1].isupper(), text.isupper()
+
+
 def value_columns(rows: Sequence[Row]) -> set[int]:
     """Return the positions of the columns that hold mostly values. Of very wide rows, the last ones decide."""
     values: Counter[int] = Counter()

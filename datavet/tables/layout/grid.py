@@ -37,14 +37,12 @@ class Grid:
     """SQL for a row's line number."""
     short: set[int] = field(default_factory=set)
     """Lines that had fewer cells than the header."""
-    long: dict[int, str] = field(default_factory=dict)
-    """Lines that had more, with how they start. They are not in the table."""
+    long: dict[int, Sequence[str]] = field(default_factory=dict)
+    """Lines that had more, with their cells. They are not in the table."""
     with_nul: list[int] = field(default_factory=list)
     """Lines from which NUL characters were removed."""
     next_table: int | None = None
     """The line on which another table starts."""
-    not_data: list[Row] = field(default_factory=list)
-    """The totals, remarks and repeated headers that were removed."""
 
     @property
     def columns(self) -> list[str]:
@@ -84,7 +82,7 @@ def load_rows(db: Database, rows: Iterable[Row], width: int | None) -> Grid:
                     grid.width = max(grid.width, len(cells))
                     check_columns(grid.width, db.settings)
                 elif any(cell.strip() for cell in cells[width:]):
-                    grid.long[line] = ", ".join(cells[:3])[:60]
+                    grid.long[line] = cells
                     continue
                 elif len(cells) < width:
                     grid.short.add(line)

@@ -1,13 +1,12 @@
-"""Fetching and deleting rows of the table `grid`, with a note for each deletion."""
+"""Fetching and deleting rows of the table `grid`, with a record of those that are no data."""
 
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 
 from datavet.db.database import Database
 from datavet.db.sql import literals
-from datavet.tables.layout.grid import Grid, Row, lines_named
-from datavet.text.formatting import examples
-from datavet.text.translation import _
+from datavet.tables.layout.grid import Grid, Row
+from datavet.tables.layout.summary_rows import Role, SummaryRows, as_found
 
 TAIL_ROWS = 100
 
@@ -22,6 +21,7 @@ class GridEditor:
     empty_lines: set[int] = field(default_factory=set)
     """The lines of the empty rows that were deleted."""
     notes: list[str] = field(default_factory=list)
+    summary_rows: list[SummaryRows] = field(default_factory=list)
 
     def fetch(self, clause: str) -> list[Row]:
         """Return the rows that an SQL clause selects. It may call the line number `n`."""
@@ -50,17 +50,13 @@ class GridEditor:
         first = self.db.value(f"SELECT coalesce(min(n), 0) FROM ({last})")
         return self.fetch(f"WHERE {self.grid.line} >= {first} ORDER BY n")
 
-    def remove(self, rows: Collection[Row], what: str) -> None:
-        """Delete the rows, and note that they were skipped as `what`."""
+    def remove(self, rows: Collection[Row], role: Role) -> None:
+        """Delete rows that are proven to be no data, and record them."""
         if rows:
             self.db.run(f"DELETE FROM grid WHERE {self.on_lines(row.line for row in rows)}")
-            self.grid.not_data += rows
-            texts = examples(dict.fromkeys(" ".join(row.filled) for row in rows), 2)
-            self.notes.append(
-                _(
-                    "Skipped {what} on {lines}: {texts}.",
-                    what=what,
-                    lines=lines_named([row.line for row in rows]),
-                    texts=texts,
-                )
-            )
+            self.summary_rows.append(as_found(rows, role, proven=True))
+
+    def offer(self, rows: Collection[Row], role: Role) -> None:
+        """Record rows that may be no data. They stay in the grid."""
+        if rows:
+            self.summary_rows.append(as_found(rows, role, proven=False))

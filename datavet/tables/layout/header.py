@@ -7,12 +7,14 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 from datavet.errors import InputError
-from datavet.tables.layout.cell_kinds import NO_VALUE, heads_a_table, is_name, is_value, names_values, value_columns
+from datavet.tables.layout.cell_kinds import NO_VALUE, is_name, is_value, names_values, value_columns
+from datavet.tables.layout.descriptions import count_coded_lines, describes_columns
 from datavet.tables.layout.grid import Row
+from datavet.tables.layout.headless import YEAR, could_be_a_value, is_data
+from datavet.tables.layout.preamble import header_below_preamble
+from datavet.tables.layout.summary_rows import SummaryRows, as_found
 from datavet.text.formatting import counted, examples, listed, shown
 from datavet.text.translation import _
-from datavet.values.dates.grammar import DATE
-from datavet.values.numbers.grammar import YEAR_DIGITS
 
 HEAD_ROWS = 300
 UNIT = re.compile(
@@ -20,7 +22,6 @@ UNIT = re.compile(
     r"|[kmcµun]?(?:m|g|l|s|v|w|wh|j|pa|hz|mol)|[acfhknt]|hpa|m?bar|psi|mmhg|lbs?|oz|ft|in|mi|ha|min|hrs?|sec|yrs?|k?cal"
     r"|pp[mb]|[rb]pm|[mk]ph|db|usd|eur|gbp|brl|chf|jpy|cny|inr"
 )
-YEAR = re.compile(YEAR_DIGITS)
 MOST_LEVELS = 4
 
 
@@ -35,16 +36,10 @@ class Header:
     present: bool = True
     named_by_user: bool = False
     tables_above: tuple[int, ...] = ()
-
-
-def table_starts(rows: Sequence[Row]) -> list[int]:
-    """Return the lines of the headers that follow an empty line, a title or nothing."""
-    used = [row for row in rows if row.filled]
-    return [
-        row.line
-        for before, row, after in zip([None, *used], used, used[1:], strict=False)
-        if (not before or before.line < row.line - 1 or len(before.filled) == 1) and heads_a_table(row, after)
-    ]
+    line: int = 0
+    """The line on which the header starts."""
+    further_lines: tuple[SummaryRows, ...] = ()
+    """Descriptions and units below the names. The data start after the proven ones."""
 
 
 def find_header(rows: Sequence[Row], header_line: int | None) -> Header:
@@ -64,7 +59,7 @@ def find_header(rows: Sequence[Row], header_line: int | None) -> Header:
     width = max(_width(body or [top]), max(n for n, text in enumerate(top.texts, 1) if text))
     width = max(width, len(top.cells)) if all(len(row.cells) >= len(top.cells) for row in body[:3]) else width
     notes = [_skipped_note(used[:at])] if at else []
-    if header_line == 0 or (header_line is None and _is_data(top, body) and not _subdivides(top, body)):
+    if header_line == 0 or (header_line is None and is_data(top, body) and not _subdivides(top, body)):
         fix = (
             ""
             if header_line == 0
@@ -73,23 +68,28 @@ def find_header(rows: Sequence[Row], header_line: int | None) -> Header:
         notes.append(_("There is no header; the columns are named column_1 to column_{width}.", width=width) + fix)
         return Header([f"column_{n}" for n in range(1, width + 1)], rows.index(top), notes, present=False)
     cells = _padded(top.texts, width)
+    if header_line is None and width == 1 and could_be_a_value(top, body):
+        notes.append(
+            _("Took {text} for the header. If it is the first value, set --header-line 0.", text=shown(cells[0]))
+        )
     if len(top.cells) == width - 1 and body and all(len(row.cells) == width and row.texts[-1] for row in body):
         cells = _align_short_header(top, body)
         notes.append(_("The header is one cell short; the first column is taken as the rows' names."))
     above = used[at - 1] if at and used[at - 1].line == rows[rows.index(top) - 1].line else None
     first = last = at
-    if described := _count_survey_rows(body):
-        notes.append(
-            _("Skipped {lines} of question texts and import ids below the header.", lines=counted(described, "line"))
-        )
-        return Header(cells, rows.index(body[described - 1]) + 1, notes)
-    while header_line is None and last - at < MOST_LEVELS - 1 and _continues_header(used[last], used[last + 1 :]):
+    is_complete = _names_every_column(cells, body) or bool(count_coded_lines(body))
+    while (
+        header_line is None
+        and not is_complete
+        and last - at < MOST_LEVELS - 1
+        and _continues_header(used[last], used[last + 1 :])
+    ):
         last += 1
         cells = _padded(used[last].texts, width)
     if last > at:
         first = at if _needs_groups(cells) or _subdivides(top, body) else last
         notes = [_skipped_note(used[:first])] if first else []
-    elif above and _needs_groups(cells) and _names_groups(above):
+    elif above and not count_coded_lines(body) and _needs_groups(cells) and _names_groups(above):
         first = at - 1
     if first < last:
         for upper in reversed(used[first:last]):
@@ -101,25 +101,35 @@ def find_header(rows: Sequence[Row], header_line: int | None) -> Header:
         notes.append(
             _("Lines {lines} together are the header.", lines=listed(row.line for row in used[first : last + 1]))
         )
-    if _gives_units(used[last + 1 :]):
-        last += 1
-        notes.append(
-            _(
-                "Skipped line {line}, which gives units: {examples}.",
-                line=used[last].line,
-                examples=examples(used[last].filled),
-            )
-        )
-    elif width > 1 and _only_dashes(used[last + 1 :]):
-        last += 1
-        notes.append(_("Skipped line {line}, which holds only dashes.", line=used[last].line))
-    return Header(cells, rows.index(used[last]) + 1, notes)
+    further = _further_lines(cells, used[last + 1 :], may_describe=is_complete)
+    data_from = rows.index(used[last + sum(group.proven for group in further)]) + 1
+    return Header(cells, data_from, notes, line=used[first].line, further_lines=tuple(further))
 
 
-def _count_survey_rows(body: list[Row]) -> int:
-    """Return how many rows of descriptions a Qualtrics export has between the names and the answers."""
-    marked = (at for at, row in enumerate(body[:2], 1) if all(text.startswith('{"ImportId"') for text in row.filled))
-    return next(marked, 0)
+def _further_lines(names: list[str], body: list[Row], may_describe: bool) -> list[SummaryRows]:
+    """Return the lines between the names and the data: descriptions, units and dashes. Only the last may be a guess."""
+    found = [as_found([row], "description", proven=True) for row in body[: count_coded_lines(body)]]
+    while len(found) < MOST_LEVELS:
+        rest = body[len(found) :]
+        if _gives_units(rest):
+            found.append(as_found(rest[:1], "units", proven=True))
+        elif len(names) > 1 and _only_dashes(rest):
+            found.append(as_found(rest[:1], "dashes", proven=True))
+        elif may_describe and (verdict := describes_columns(names, rest)) is not False:
+            found.append(as_found(rest[:1], "description", proven=bool(verdict)))
+            if not verdict:
+                break
+        else:
+            break
+    return found
+
+
+def _names_every_column(cells: list[str], body: list[Row]) -> bool:
+    """Whether each column in use has a name of its own, so that no second line is needed to tell them apart."""
+    names = [name for name in cells if name]
+    unnamed = [at for at, name in enumerate(cells) if not name]
+    is_used = any(row.cells[at].strip() for row in body[:30] for at in unnamed if at < len(row.cells))
+    return len(set(names)) == len(names) and not is_used
 
 
 def _padded(texts: list[str], width: int) -> list[str]:
@@ -141,6 +151,8 @@ def _header_row(rows: list[Row], width: int) -> Row:
         gaps = [after for row, after in pairwise(rows[:6]) if after.line > row.line + 1]
         titled = len(gaps) == 1 and len(rows[0].filled[0].split()) > 2 and not is_value(gaps[0].filled[0])
         return gaps[0] if titled else rows[0]
+    if header := header_below_preamble(rows):
+        return header
     candidates = [(at, row) for at, row in enumerate(rows[:100]) if not _is_note(row, width, in_use)]
     if not candidates:
         return rows[0]
@@ -153,7 +165,8 @@ def _header_row(rows: list[Row], width: int) -> Row:
         is_names = len(row.filled) >= in_use and not any(map(is_value, row.filled))
         heads = names_values(row, value_columns(rows[at + 1 :][:30]))
         sparser = len(first.filled) < len(row.filled)
-        if is_names and row.texts != first.texts and (fuller or (heads and (apart or sparser))):
+        follows_data = not apart and len(before.filled) >= in_use and any(map(is_value, before.filled))
+        if is_names and row.texts != first.texts and not follows_data and (fuller or (heads and (apart or sparser))):
             return row
     return first
 
@@ -167,29 +180,6 @@ def _is_note(row: Row, width: int, in_use: int) -> bool:
     commented = filled[0].startswith(("# ", "//")) and len(row.cells) != width
     sparse = len(filled) <= 2 and len(filled) < in_use / 2
     return labelled or commented or sparse
-
-
-def _is_data(top: Row, body: list[Row]) -> bool:
-    """Whether the top row is data, so that the table has no header. Years and 1, 2, 3 may be names."""
-    columns = value_columns(body[:30])
-    above = [text for at, text in enumerate(top.texts) if at in columns and text.lower() not in NO_VALUE]
-    if not above or not all(map(is_value, above)):
-        return False
-    repeats = any(
-        text and at not in columns and text in (row.texts[at] for row in body if at < len(row.cells))
-        for at, text in enumerate(top.texts)
-    )
-    if repeats or len(set(above)) < len(above):
-        return True
-    if all(DATE.match(text) for text in above):
-        return bool(body[0].filled) and any(DATE.match(text) for text in body[0].filled)
-    if not all(re.fullmatch("[0-9]{1,6}", text) for text in above):
-        return True
-    numbers = [int(text) for text in above]
-    steps = {after - before for before, after in pairwise(numbers)}
-    years = all(1800 <= number <= 2200 for number in numbers)
-    years_below = all(YEAR.fullmatch(text) for text in body[0].filled if is_value(text))
-    return not ((years and not years_below) or (steps == {1} and (len(numbers) > 2 or numbers[0] == 0)))
 
 
 def _align_short_header(top: Row, body: list[Row]) -> list[str]:

@@ -6,14 +6,17 @@ from datavet.db.sql import literal, trimmed
 from datavet.tables.layout.grid import Grid, lines_named
 from datavet.tables.layout.grid_editor import GridEditor
 from datavet.tables.layout.remarks import remove_footer
-from datavet.tables.layout.sections import remove_sections
+from datavet.tables.layout.sections import remove_sections, remove_titles_between_rows
+from datavet.tables.layout.summary_rows import SummaryRows
 from datavet.tables.layout.totals import remove_totals
 from datavet.text.formatting import counted
 from datavet.text.translation import _
 
 
-def remove_non_data_rows(db: Database, grid: Grid, header: list[str], header_is_known: bool) -> list[str]:
-    """Delete the rows of `grid` that are not data, and return notes that account for them."""
+def remove_non_data_rows(
+    db: Database, grid: Grid, header: list[str], header_is_known: bool
+) -> tuple[list[SummaryRows], list[str]]:
+    """Delete the rows of `grid` that are not data. Return the summary rows, and notes on empty and ragged ones."""
     editor = GridEditor(db, grid, header, header_is_known)
     editor.empty_lines = _remove_empty_rows(editor)
     _remove_repeated_headers(editor)
@@ -22,8 +25,9 @@ def remove_non_data_rows(db: Database, grid: Grid, header: list[str], header_is_
     remove_footer(editor)
     if grid.width > 1:
         remove_totals(editor)
+        remove_titles_between_rows(editor)
     _report_ragged(editor)
-    return editor.notes
+    return editor.summary_rows, editor.notes
 
 
 def _remove_empty_rows(editor: GridEditor) -> set[int]:
@@ -56,7 +60,7 @@ def _remove_repeated_headers(editor: GridEditor) -> None:
     alike = " AND ".join(f"contains(lower(c{at}), {literal(name.split()[0])})" for at, name in named[1:4])
     found = editor.first(100_000, f"{similar} AND {alike}")
     repeated = [row for row in found if all(tidy(row.cells[at]).lower() == name for at, name in named)]
-    editor.remove(repeated, _("a repeat of the header"))
+    editor.remove(repeated, "header")
 
 
 def _report_ragged(editor: GridEditor) -> None:

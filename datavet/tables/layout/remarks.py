@@ -5,9 +5,8 @@ from collections.abc import Sequence
 
 from datavet.db.sql import literal, trimmed
 from datavet.tables.layout.cell_kinds import NO_VALUE, is_value, value_columns
-from datavet.tables.layout.grid import Row, lines_named
+from datavet.tables.layout.grid import Row
 from datavet.tables.layout.grid_editor import GridEditor
-from datavet.text.translation import _
 from datavet.values.numbers.grammar import NUMBER
 
 OPENING_WORD = (
@@ -21,6 +20,7 @@ REMARK = re.compile(
 )
 """Text in the form of a remark, such as `Source: a census`. An opening word alone is not enough: `Source code`."""
 OPENS_LIKE_A_REMARK = re.compile(f"(?i){OPENING_WORD}")
+RULE = re.compile("[-=_]{3,}")
 SENTENCE_WORDS = 4
 LONG_TEXT_CHARS = 30
 
@@ -61,8 +61,11 @@ def _labels_a_full_row(editor: GridEditor, row: Row, at: int) -> bool:
 
 
 def remove_footer(editor: GridEditor) -> None:
-    """Delete the remarks below the last row of data."""
+    """Delete the remarks below the last row of data, and the lines that rule its totals off."""
     tail = editor.tail()
+    rules = [row for row in tail if len(row.filled) == editor.grid.width > 1 and all(map(RULE.fullmatch, row.filled))]
+    editor.remove(rules, "title")
+    tail = [row for row in tail if row not in rules]
     full = [row for row in tail if len(row.filled) > 1 or editor.grid.width == 1]
     columns = value_columns(full)
     sparse: list[Row] = []
@@ -74,7 +77,7 @@ def remove_footer(editor: GridEditor) -> None:
     in_groups = any(row.line - 1 in editor.empty_lines for row in data[1:])
     for at, row in enumerate(sparse):
         if is_remark(editor, row, data, set_apart=row.line - 1 in editor.empty_lines and not in_groups):
-            editor.remove(sparse[at:], _("the footer"))
+            editor.remove(sparse[at:], "footer")
             break
     _skip_long_remarks(editor)
 
@@ -99,7 +102,8 @@ def _skip_long_remarks(editor: GridEditor) -> None:
     """Count remarks below the table that have too many separators as its footer, and not as ragged rows."""
     grid = editor.grid
     last = editor.db.value(f"SELECT coalesce(max({grid.line}), 0) FROM grid")
-    if remarks := [line for line, start in grid.long.items() if line > last and REMARK.match(start)]:
-        editor.notes.append(_("Skipped the footer on {lines}.", lines=lines_named(remarks)))
-        for line in remarks:
-            del grid.long[line]
+    below = [Row(line, [", ".join(Row(line, cells).filled)]) for line, cells in grid.long.items() if line > last]
+    remarks = [row for row in below if REMARK.match(row.cells[0][:60])]
+    editor.remove(remarks, "footer")
+    for row in remarks:
+        del grid.long[row.line]

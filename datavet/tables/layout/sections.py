@@ -1,6 +1,6 @@
-"""Handling what follows an empty row inside a table: a section's title, a repeated header, or another table."""
+"""Handling what parts a table's rows: a section's title, a repeated header, or another table."""
 
-from datavet.tables.layout.cell_kinds import heads_a_table, is_value, names_values, value_columns
+from datavet.tables.layout.cell_kinds import heads_a_table, is_name, is_value, names_values, value_columns
 from datavet.tables.layout.grid import Row
 from datavet.tables.layout.grid_editor import GridEditor
 from datavet.tables.layout.remarks import is_prose, is_remark
@@ -8,6 +8,7 @@ from datavet.text.formatting import counted
 from datavet.text.translation import _
 
 MOST_GAPS = 500
+SAMPLED_ROWS = 30
 
 
 def remove_sections(editor: GridEditor) -> None:
@@ -47,8 +48,37 @@ def remove_sections(editor: GridEditor) -> None:
         ):
             _cut_from(editor, row)
             break
-    editor.remove(titles, _("a title or remark"))
-    editor.remove(headers, _("the header of a further table with the same columns, whose rows are kept,"))
+    editor.remove(titles, "title")
+    editor.remove(headers, "header")
+
+
+def remove_titles_between_rows(editor: GridEditor) -> None:
+    """Delete or offer the titles of sections that no empty line sets apart.
+
+    A row with only its first cell filled may be data with gaps. It is taken for a title if the cell is a text in a
+    column of values, or if such rows head the table's first section and further ones.
+    """
+    grid = editor.grid
+    # Three columns rule most tables out, without a scan of the others.
+    has_gaps = " AND ".join(f"coalesce(c{at}, '') = ''" for at in (1, 2, grid.width - 1))
+    if grid.width < 3 or not editor.has(has_gaps):
+        return
+    is_alone = f"CASE WHEN {has_gaps} THEN concat({', '.join(grid.columns[1:])}) = '' END"
+    taken = {line for group in editor.summary_rows for line in group.rows}
+    alone = [row for row in editor.first(MOST_GAPS + 1, is_alone) if row.line not in taken]
+    titles = [row for row in alone if is_name(row.texts[0])]
+    if not titles or len(alone) > MOST_GAPS:
+        return
+    lines = {row.line for row in alone}
+    first_rows = editor.fetch(f"ORDER BY n LIMIT {SAMPLED_ROWS}")
+    data = [row for row in first_rows if row.line not in lines]
+    last = editor.db.value(f"SELECT max({grid.line}) FROM grid")
+    titles = [row for row in titles if row.line < last and row.line + 1 not in lines]
+    if 0 in value_columns(data):
+        editor.remove([row for row in titles if is_prose(row.texts[0])], "title")
+        editor.offer([row for row in titles if not is_prose(row.texts[0])], "title")
+    elif len(titles) == len(alone) > 1 and titles[0].line == first_rows[0].line:
+        editor.offer(titles, "title")
 
 
 def _starts_another_table(editor: GridEditor, row: Row, first_block: list[Row]) -> bool:
@@ -61,7 +91,8 @@ def _starts_another_table(editor: GridEditor, row: Row, first_block: list[Row]) 
     if not names_values(row, columns & {at for at, text in enumerate(row.texts) if text}):
         return False
     reshaped = used != {at for each in after for at, text in enumerate(each.texts) if text}
-    return reshaped or (not editor.header_is_known and (len(columns) > 1 or len(first_block) >= len(after)))
+    is_unlike = len(columns) > 1 or len(first_block) >= len(after) or value_columns(after[1:]) > columns
+    return reshaped or (not editor.header_is_known and is_unlike)
 
 
 def _cut_from(editor: GridEditor, row: Row) -> None:

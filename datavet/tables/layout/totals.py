@@ -1,132 +1,130 @@
-"""Removing totals, subtotals and averages. A label only makes a row a candidate: its numbers must prove it."""
+"""Finding totals, subtotals and statistics. A label makes a row an offer, and its numbers may prove it."""
 
 import re
 from collections import Counter
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, Literal
+from dataclasses import replace
+from typing import TYPE_CHECKING
 
-from datavet.db.sql import matches, trimmed
-from datavet.tables.layout.cell_kinds import is_value
+from datavet.db.sql import literal, trimmed
+from datavet.tables.layout.candidates import MOST_CANDIDATES, TOTALS, Candidate, closing_rows, kind_of, labelled_rows
+from datavet.tables.layout.cell_kinds import is_name
 from datavet.tables.layout.grid import Row, lines_named
 from datavet.tables.layout.grid_editor import GridEditor
+from datavet.tables.layout.sizes import FEW_ROWS, MANY_ROWS, MOST_COLUMNS, is_near_the_sum
+from datavet.tables.layout.summary_rows import Role
+from datavet.tables.layout.unproven import worth_offering
 from datavet.text.formatting import examples
 from datavet.text.translation import _
 
 if TYPE_CHECKING:
     from datavet.tables.layout.sums import Agreement, BlockSums
 
-Kind = Literal["total", "subtotal", "named", "mean", "unlabelled"]
-"""A `named` total has more words in its label: `North total`, but also `Subtotal gastrectomy`."""
-
-LABELS: dict[Kind, str] = {
-    "total": (
-        r"(?i)(?:(?:grand|overall) )?(?:totals?|totais|sum|summe|soma|gesamt|insgesamt|totale?|合计|总计)"
-        r"(?: geral| general| général| all| \(.*\))? ?:?"
-    ),
-    "subtotal": r"(?i)(?:sub-? ?totals?|小计) ?:?",
-    "named": r"(?i)(?:.* )?(?:sub-? ?)?totals?\b.*",
-    "mean": r"(?i)(?:average|mean|média) ?:?",
-}
-LABEL_COLUMNS = 3
-MOST_CANDIDATES = 100_000
 TRIAL_CANDIDATES = 500
-MOST_COLUMNS = 20
-MOST_CLOSING_ROWS = 5
 MOST_SIBLINGS = 100
 """How many subtotals one total of the next level may span. A grand total spans any number."""
 LONGEST_UNMARKED_GROUP = 50
 MOST_UNMARKED_GROUPS = 500
 CONVINCING_DIGITS = 4
 MOST_NAMED_IN_A_NOTE = 10
-
-
-@dataclass(frozen=True)
-class Candidate:
-    row: Row
-    kind: Kind
-    label: str
-
-    @property
-    def line(self) -> int:
-        return self.row.line
+DIGITS_BEYOND_CHANCE = 7
 
 
 def remove_totals(editor: GridEditor) -> None:
-    """Delete the rows that sum up others, and note those that are labelled so and do not."""
-    candidates = _candidates(editor)
-    proven = _proven(editor, _worth_testing(editor, candidates))
-    subtotals = [each for each in proven if each.kind in ("subtotal", "named")]
-    editor.remove([each.row for each in subtotals], _("a subtotal"))
-    editor.remove([each.row for each in proven if each.kind not in ("subtotal", "named")], _("a row of totals"))
-    removed = {each.line for each in proven}
-    left = [each for each in candidates if each.line not in removed]
-    few_named = sum(each.kind == "named" for each in left) <= MOST_NAMED_IN_A_NOTE
-    if kept := [each for each in left if each.kind in ("total", "subtotal") or (each.kind == "named" and few_named)]:
+    """Delete the rows that are proven to sum up others, offer those that may, and note those that only sound so."""
+    tail = editor.tail()
+    candidates = _candidates(editor, tail)
+    if not candidates:
+        return
+    adding_up = _adding_up(editor, _worth_testing(editor, candidates))
+    proven = _beyond_chance(adding_up, candidates)
+    removed = {candidate.line for candidate in proven}
+    unproven = [candidate for candidate in candidates if candidate.line not in removed]
+    offered = worth_offering(unproven, adding_up, tail)
+    for role in ("subtotal", "total", "statistic"):
+        editor.remove([candidate.row for candidate in proven if _role(candidate) == role], role)
+        editor.offer([candidate.row for candidate in offered if _role(candidate) == role], role)
+    accounted = {candidate.line for candidate in adding_up}
+    left = [candidate for candidate in unproven if candidate.kind in TOTALS and candidate.line not in accounted]
+    few_named = sum(candidate.kind == "named" for candidate in left) <= MOST_NAMED_IN_A_NOTE
+    if kept := [candidate for candidate in left if candidate.kind != "named" or few_named]:
         editor.notes.append(
             _(
                 "Kept a row labelled as a total on {lines}, since its numbers do not add up: {texts}. "
                 "If it is a total, leave it out of any sum.",
-                lines=lines_named([each.line for each in kept]),
-                texts=examples(dict.fromkeys(each.label for each in kept), 2),
+                lines=lines_named([candidate.line for candidate in kept]),
+                texts=examples(dict.fromkeys(candidate.label for candidate in kept), 2),
             )
         )
 
 
-def _kind_of(label: str) -> Kind | None:
-    return next((kind for kind, pattern in LABELS.items() if re.fullmatch(pattern, label)), None)
+def _role(candidate: Candidate) -> Role:
+    if candidate.kind in ("mean", "statistic", "trailing"):
+        return "statistic"
+    return "subtotal" if candidate.kind in ("subtotal", "named") else "total"
 
 
-def _candidates(editor: GridEditor) -> list[Candidate]:
+def _beyond_chance(adding_up: Sequence[Candidate], candidates: Sequence[Candidate]) -> list[Candidate]:
+    """Return the rows that add up where coincidence cannot explain it. Labelled sums bear each other out."""
+    labelled = sum(candidate.kind in TOTALS for candidate in adding_up)
+    proven = [
+        candidate
+        for candidate in adding_up
+        if (candidate.kind in TOTALS and (labelled > 1 or not candidate.agreements))
+        or any(_rules_out_chance(candidate, agreement) for agreement in candidate.agreements)
+    ]
+    # Data may well lie at the mean, so only a proven total above it proves one. A block of statistics is one offer.
+    if any(total.closes for total in proven) and all(other.kind != "statistic" for other in candidates):
+        proven += [candidate for candidate in adding_up if candidate.kind == "mean"]
+    return proven
+
+
+def _rules_out_chance(candidate: Candidate, agreement: "Agreement") -> bool:
+    """Whether a label, the number of rows added up and the digits that agree leave no room for a coincidence."""
+    is_long = agreement.rows > FEW_ROWS
+    if candidate.kind in ("total", "subtotal"):
+        return is_long or agreement.agreeing == agreement.numbers or agreement.digits > 1
+    if candidate.kind == "named":
+        return is_long or agreement.digits > CONVINCING_DIGITS or _is_marked_subtotal(candidate)
+    if candidate.kind == "mean":
+        return False
+    has_many_digits = agreement.rows >= FEW_ROWS and agreement.digits >= DIGITS_BEYOND_CHANCE
+    return has_many_digits or (agreement.rows >= MANY_ROWS and agreement.digits > 1)
+
+
+def _candidates(editor: GridEditor, tail: Sequence[Row]) -> list[Candidate]:
     """Return the rows that may be totals, in order."""
-    found = {each.line: each for each in (*_labelled_rows(editor), *_closing_rows(editor))}
+    found = {
+        each.line: each for each in (*_totals_of_groups(editor, tail), *labelled_rows(editor), *closing_rows(tail))
+    }
     return [found[line] for line in sorted(found)]
 
 
-def _labelled_rows(editor: GridEditor) -> list[Candidate]:
-    """Return the rows whose first text says total, and those with a bare `Subtotal` beside their group's name."""
-    labelled = [
-        f"CASE WHEN contains({cell}, 'otal') OR contains({cell}, 'OTAL') OR contains({cell}, '计') "
-        f"THEN {matches(trimmed(cell), '|'.join(LABELS.values()))} END"
-        for cell in editor.grid.columns[:LABEL_COLUMNS]
-    ]
-    found = []
-    for row in editor.first(MOST_CANDIDATES, " OR ".join(labelled)):
-        for text in row.texts[:LABEL_COLUMNS]:
-            kind = _kind_of(text)
-            if kind == "subtotal" or (kind in ("total", "named") and text == row.filled[0]):
-                found.append(Candidate(row, kind, text))
-                break
-    return found
-
-
-def _closing_rows(editor: GridEditor) -> list[Candidate]:
-    """Return the last rows that have a summary's label in any column, or no label where every other row has one."""
-    rows = editor.tail()
-    found: list[Candidate] = []
-    while len(rows) > 2 and len(found) < MOST_CLOSING_ROWS:
-        row = rows.pop()
-        at, label = next(((at, text) for at, text in enumerate(row.texts) if text and not is_value(text)), (0, ""))
-        kind = "named" if label.lower() == "all" else _kind_of(label)
-        if not label and any(not text and all(each.texts[at] for each in rows) for at, text in enumerate(row.texts)):
-            kind = "unlabelled"
-        if kind is None or (label and any(each.texts[at] == label for each in rows)):
-            break
-        found.append(Candidate(row, kind, label))
-    return found
+def _totals_of_groups(editor: GridEditor, tail: Sequence[Row]) -> list[Candidate]:
+    """Return the rows with the last row's label, in whatever language, if it recurs and they all add up."""
+    label = tail[-1].texts[0] if tail else ""
+    earlier = [at for at, row in enumerate(tail[:-1]) if row.cells[0].strip() == label]
+    if not earlier or not is_name(label) or "total" in label.lower():
+        return []
+    if kind_of(label) != "total" and not is_near_the_sum(tail[-1], tail[earlier[-1] + 1 : -1]):
+        return []
+    rows = editor.first(MOST_CANDIDATES, f"{trimmed('c0')} = {literal(label)}")
+    candidates = [Candidate(row, "total", label) for row in rows]
+    trial = candidates[:TRIAL_CANDIDATES]
+    return candidates if kind_of(label) == "total" or len(_adding_up(editor, trial)) == len(trial) else []
 
 
 def _worth_testing(editor: GridEditor, candidates: list[Candidate]) -> list[Candidate]:
     """Return the candidates without the kinds that fail a trial, as a brand named `Total` in a long table does."""
     if len(candidates) <= TRIAL_CANDIDATES:
         return candidates
-    kinds = {each.kind for each in _proven(editor, candidates[:TRIAL_CANDIDATES])}
+    kinds = {each.kind for each in _adding_up(editor, candidates[:TRIAL_CANDIDATES])}
     counts = Counter(each.kind for each in candidates)
     return [each for each in candidates if each.kind in kinds or counts[each.kind] <= TRIAL_CANDIDATES]
 
 
-def _proven(editor: GridEditor, candidates: Sequence[Candidate]) -> list[Candidate]:
-    """Return the candidates whose numbers prove them.
+def _adding_up(editor: GridEditor, candidates: Sequence[Candidate]) -> list[Candidate]:
+    """Return the candidates whose numbers add up, each with its agreements.
 
     Among many data rows with such a label, a few add up by chance. So a label that fails more often than it
     succeeds is taken for data, as are named totals if hardly any of them succeed.
@@ -184,6 +182,7 @@ class _Prover:
     def __init__(self, sums: "BlockSums", candidates: Sequence[Candidate], group_starts: dict[int, list[int]]) -> None:
         self.sums, self.candidates, self.group_starts = sums, candidates, group_starts
         self.blocks = [sums.block(each.line) for each in candidates]
+        self.agreements: dict[int, list[Agreement]] = {}
 
     def proven(self) -> list[Candidate]:
         """Return the candidates that sum up other rows.
@@ -194,7 +193,7 @@ class _Prover:
         found = self._pass({at for at, each in enumerate(self.candidates) if each.kind != "named"}, ())
         found |= self._pass(found, found)
         found |= self._pass(range(len(self.candidates)), found)
-        return [self.candidates[at] for at in sorted(found)]
+        return [replace(self.candidates[at], agreements=self.agreements.get(at, ())) for at in sorted(found)]
 
     def _pass(self, not_data: Collection[int], known: Collection[int]) -> set[int]:
         """Return the positions of further candidates that are proven when those at `not_data` are not added."""
@@ -203,16 +202,17 @@ class _Prover:
         single_rows: set[int] = set()
         starts = [0]
         for at, (each, block) in enumerate(zip(self.candidates, self.blocks, strict=True)):
-            if at not in known:
+            if at not in known and each.kind not in ("statistic", "trailing"):
                 above = [0]
-                if each.kind != "unlabelled":
+                if each.kind not in ("unlabelled", "outsized"):
                     above += [*starts[-MOST_SIBLINGS:], *map(self.sums.block, self.group_starts.get(each.line, ()))]
                 runs = [(start, block) for start in above] + [(block + 1, end) for end in self._ends_below(at)]
                 differences = running[[end for __, end in runs]] - running[[start for start, __ in runs]]
                 agreements = self.sums.compare(block, differences, mean=each.kind == "mean")
-                if any(_proves(each, agreement) for agreement in agreements):
+                if adding_up := [agreement for agreement in agreements if _adds_up(each, agreement)]:
                     found.add(at)
-                elif each.kind not in ("mean", "unlabelled") and any(map(_repeats_one_row, agreements)):
+                    self.agreements[at] = adding_up
+                elif each.kind in TOTALS and any(map(_repeats_one_row, agreements)):
                     single_rows.add(at)
             if at in known or at in found or at in single_rows or each.kind == "total" or _is_marked_subtotal(each):
                 starts.append(block + 1)
@@ -231,12 +231,12 @@ class _Prover:
         return [end_of_table] if at == 0 and self.candidates[at].kind == "total" else []
 
 
-def _proves(candidate: Candidate, agreement: "Agreement") -> bool:
+def _adds_up(candidate: Candidate, agreement: "Agreement") -> bool:
     """Whether enough of the numbers agree. Rates and prices in a row of totals do not add up, so not all need to."""
     if agreement.rows < 2:
         return False
     half_agree = 2 * agreement.agreeing >= agreement.numbers
-    if candidate.kind in ("mean", "unlabelled"):
+    if candidate.kind not in TOTALS:
         return half_agree
     return half_agree or candidate.kind != "named" or agreement.digits >= CONVINCING_DIGITS
 

@@ -1,5 +1,5 @@
 from datavet.tables.layout.grid import Row
-from datavet.tables.layout.header import table_starts
+from datavet.tables.layout.preamble import table_starts
 
 
 def test_rows_above_the_header_may_differ_in_length():
