@@ -21,7 +21,7 @@ from datavet.reports.html import for_a_frame
 from datavet.storage.blobs import Blob
 from datavet.storage.claims import claiming
 from datavet.storage.run_folders import RunRecord, check_folder
-from datavet.tables.frames import in_type_of, names_of
+from datavet.tables.frames import EXACT_IN_A_FLOAT, has_zone, in_type_of, names_of
 from datavet.text.formatting import listed
 
 if TYPE_CHECKING:
@@ -71,7 +71,7 @@ class Result:
         with self._workspace.entered():
             prepared = self._completion.prepared
             if self._frame is None:
-                return pd.read_parquet(prepared.files["clean.parquet"].path)
+                return _with_every_digit(prepared.files["clean.parquet"])
             stored = _with_nullable_types(prepared.files["clean.parquet"])
         rows = self._frame.iloc[self._parts.index]
         given = dict(zip(self._names, (column for __, column in rows.items()), strict=True))
@@ -79,8 +79,9 @@ class Result:
             name for step in prepared.steps if step.repairs and step.change.cells_changed for name in step.origins
         }
         repaired.update(self.changes["column"].dropna())
+        offsets = {f"{name}_utc_offset" for name, column in given.items() if has_zone(column)} - set(given)
         columns = {}
-        for name, column in stored.set_axis(rows.index).items():
+        for name, column in stored.drop(columns=list(offsets), errors="ignore").set_axis(rows.index).items():
             if (original := given.get(str(name))) is None:
                 columns[name] = column
             elif name in repaired or _holds_text(original):
@@ -100,7 +101,7 @@ class Result:
         if not self._completion.draft.split.test:
             return self._part("test")
         with self._workspace.entered():
-            table = pd.read_parquet(self._completion.verified.files["test.parquet"].path)
+            table = _with_every_digit(self._completion.verified.files["test.parquet"])
         table = table if self._test_frame is None else table.set_axis(self._test_frame.index)
         return self._labelled(table, self._target)
 
@@ -169,7 +170,7 @@ class Result:
         with self._workspace.entered():
             if not (file := self._completion.prepared.files.get(f"{part}.parquet")):
                 return None
-            table = pd.read_parquet(file.path)
+            table = _with_every_digit(file)
         if self._frame is None:
             return table
         return self._labelled(table.set_axis(self._frame.index[self._parts.index[self._parts == part]]), self._target)
@@ -187,6 +188,16 @@ class Result:
         labels: dict[str, Hashable] = dict(zip(self._names, self._frame.columns, strict=True))
         labels = {only: labels.get(only, only)} if only else labels
         return table.set_axis(pd.Index([labels.get(each, each) for each in table.columns], tupleize_cols=False), axis=1)
+
+
+def _with_every_digit(file: Blob) -> pd.DataFrame:
+    """The table as pandas reads it, except that integers which floats would round stay integers beside their gaps."""
+    arrow = pq.read_table(file.path)
+    table: pd.DataFrame = arrow.to_pandas()
+    for name, column in zip(arrow.column_names, arrow.columns, strict=True):
+        if column.type == pa.int64() and column.null_count and table[name].abs().max() >= EXACT_IN_A_FLOAT:
+            table[name] = column.to_pandas(types_mapper={pa.int64(): pd.Int64Dtype()}.get)
+    return table
 
 
 def _with_nullable_types(file: Blob) -> pd.DataFrame:

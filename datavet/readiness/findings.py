@@ -22,6 +22,7 @@ Kind = Literal[
     "column_mismatch",
     "drift",
     "missing_target",
+    "uncalculated_formulas",
     "prompt_injection",
     "disguised_missing",
     "mixed_units",
@@ -42,6 +43,10 @@ Kind = Literal[
     "missing_values",
     "constant_column",
     "high_cardinality",
+    "guessed_encoding",
+    "hidden_rows",
+    "merged_cells",
+    "ordered_labels",
 ]
 """The most harmful first, at equal severity."""
 TITLES: dict[Kind, str] = {
@@ -75,15 +80,22 @@ TITLES: dict[Kind, str] = {
     "missing_values": N_("Missing values"),
     "constant_column": N_("Constant column"),
     "high_cardinality": N_("Many labels"),
+    "uncalculated_formulas": N_("Formulas that were never calculated"),
+    "guessed_encoding": N_("Guessed encoding"),
+    "hidden_rows": N_("Hidden rows"),
+    "merged_cells": N_("Merged cells"),
+    "ordered_labels": N_("Ordered labels"),
 }
-ABOUT_ROWS: tuple[Kind, ...] = (
+ABOUT_ROWS_ONLY: tuple[Kind, ...] = (
     "summary_rows",
     "duplicate_rows",
     "unread_rows",
-    "target_leakage",
     "shared_rows",
-    "destructive_step",
+    "guessed_encoding",
+    "hidden_rows",
 )
+"""The kinds that never have a column."""
+ABOUT_ROWS: tuple[Kind, ...] = (*ABOUT_ROWS_ONLY, "target_leakage", "destructive_step")
 """The kinds that can have no column."""
 ABOUT_USE: tuple[Kind, ...] = (
     "target_leakage",

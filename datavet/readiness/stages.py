@@ -13,6 +13,7 @@ from datavet.readiness.agents import evaluator, transformer
 from datavet.readiness.agents.team import Team
 from datavet.readiness.checks.baseline import Score, score
 from datavet.readiness.checks.check_output import Verified, verify
+from datavet.readiness.choices.merged_cells import with_merged_cells_as_chosen
 from datavet.readiness.choices.reading import reading_policy
 from datavet.readiness.choices.records import Choices
 from datavet.readiness.choices.resolve import Given, check_keys, given_choices, unmatched_keys
@@ -104,9 +105,11 @@ class Job:
             check_shares_columns(self.cells, self.test.text.cells, target, self.test.name)
         return given
 
-    def examined(self, choices: Choices, earlier: Evaluation | None = None) -> tuple[Table, Split, Evaluation]:
+    def split(self, choices: Choices) -> tuple[Table, Split]:
+        """The table as the choices have it read, and its split."""
         stages = self.stages
-        text = rows_as_chosen(self.source.text.naming(self.request.columns), choices)
+        text = with_merged_cells_as_chosen(self.source.text.naming(self.request.columns), choices)
+        text = rows_as_chosen(text, choices)
         test, policy = self.test and later_rows(text.cells.layout, self.test), reading_policy(choices, self.cells.names)
         # The table without the user's word is in the cache, and most choices leave all its columns alone.
         table = inferred = stages.profile(text, self.options, Policy(offers=True), None)
@@ -114,8 +117,11 @@ class Job:
             table = stages.profile(text, self.options, policy, inferred.profile)
         target = stages.repair_target(table, self.request, choices)
         # A choice that changes no value finds the earlier split in the cache.
-        split = stages.split(inferred if inferred.file == table.file else table, target, test)
-        return table, split, stages.detect(table, split, choices, earlier)
+        return table, stages.split(inferred if inferred.file == table.file else table, target, test)
+
+    def examined(self, choices: Choices, earlier: Evaluation | None = None) -> tuple[Table, Split, Evaluation]:
+        table, split = self.split(choices)
+        return table, split, self.stages.detect(table, split, choices, earlier)
 
     def draft(self, given: Given, team: Team, supervision: Supervision) -> Draft:
         table, split, detected = self.examined(given.choices)

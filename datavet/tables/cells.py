@@ -7,6 +7,7 @@ from datavet.db.names import find_column, match_name, tidy, unused
 from datavet.errors import Refusal
 from datavet.records import Record
 from datavet.tables.layout.summary_rows import HEADER_ROLES, Role, SummaryRows, merged, rows_left_out, text_of
+from datavet.tables.source_facts import SourceFacts
 from datavet.text.formatting import examples
 from datavet.text.translation import _
 
@@ -20,6 +21,10 @@ class Dialect(Record):
     has_header: bool = True
     labelled: tuple[str, ...] | None = None
     """The columns of a Stata, SPSS or SAS file that were read as their value labels."""
+    fills_merged: dict[str, bool] = {}
+    """By column of a sheet, whether a merged cell is repeated in the cells that it covers, where the user chose."""
+    raw_numbers: bool = False
+    """Whether a number is read as it is stored, whatever its format or unit, and repeated if its cell is merged."""
 
 
 class Layout(Record):
@@ -67,6 +72,7 @@ class Cells(Record):
     """For each column, the variable label of a Stata, SPSS or SAS file, or its cell in a line of descriptions."""
     summary_rows: tuple[SummaryRows, ...] = ()
     """The rows below the header that are no data, or may be none. `rows` counts those that are not left out."""
+    facts: SourceFacts = SourceFacts()
 
     @cached_property
     def _positions(self) -> dict[str, int]:
@@ -150,9 +156,10 @@ class Cells(Record):
                 taken[at] = header.lower()
                 names[at], names[twin] = header, unused(names[twin], taken)
         native = tuple(names[self._positions[each]] for each in self.native)
+        verbatim = tuple(names[self._positions[name]] for name in self.verbatim)
         moved = {new: self._file_position(old) for old, new in zip(self.names, names, strict=True) if old != new}
         layout = self.layout.model_copy(update={"positions": self.layout.positions | moved})
-        return Cells(**{**self.model_dump(), "names": names, "native": native, "layout": layout})
+        return Cells(**{**self.model_dump(), "names": names, "native": native, "verbatim": verbatim, "layout": layout})
 
     def _file_position(self, name: str) -> int:
         return self.layout.positions.get(name, self._positions[name] + 1)

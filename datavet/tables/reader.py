@@ -20,6 +20,7 @@ from datavet.tables.readers.excel import read_workbook
 from datavet.tables.readers.json_records import looks_like_json, read_json_table
 from datavet.tables.readers.parquet import read_parquet
 from datavet.tables.readers.statistical import read_statistical
+from datavet.tables.source_facts import SourceFacts
 from datavet.text.translation import _
 
 NO_OPTIONS = ReadOptions()
@@ -78,22 +79,22 @@ def _loader(db: Database, path: Location, options: ReadOptions, recorded: Dialec
     """Return a function that loads at most so many rows of the file, or all of them for None."""
     if isinstance(path, Address):
         return partial(read_postgres, db, path, options)
-    suffix = path.suffix.lower()
+    given = path
     path, kind = unpack(db, path)
     if kind in ("sqlite", "duckdb"):
         return partial(read_sqlite if kind == "sqlite" else read_duckdb, db, path, options)
     if options.table or options.query:
         raise InputError(_("It is no database, so --table and --query do not apply. A workbook takes --sheet."))
     if kind == "parquet":
-        return partial(read_parquet, db, path)
+        return partial(read_parquet, db, path, recorded)
     if kind == "workbook":
         return partial(read_workbook, db, path, options, recorded)
     if kind != "text":
-        return partial(read_statistical, db, path, kind, options.encoding, recorded)
-    path, encoding, notes = as_utf8(db, path, options.encoding, recorded.encoding)
+        return partial(read_statistical, db, path, given, kind, options.encoding, recorded)
+    path, encoding, notes, guessed_cell = as_utf8(db, path, options.encoding, recorded.encoding)
     is_json = not options.separator and looks_like_json(path)
     if not options.separator and not is_json:
-        check_not_a_document(path, suffix)
+        check_not_a_document(path, given.suffix.lower())
 
     def load_text(most_rows: int | None) -> Cells:
         if is_json:
@@ -101,6 +102,7 @@ def _loader(db: Database, path: Location, options: ReadOptions, recorded: Dialec
         else:
             cells = read_delimited(db, path, options, recorded, most_rows)
         dialect = cells.dialect.model_copy(update={"encoding": encoding})
-        return cells.model_copy(update={"notes": (*notes, *cells.notes), "dialect": dialect})
+        facts = SourceFacts(guessed_cell=guessed_cell)
+        return cells.model_copy(update={"notes": (*notes, *cells.notes), "dialect": dialect, "facts": facts})
 
     return load_text

@@ -12,11 +12,11 @@ from datavet.errors import DatavetError
 from datavet.records import Record
 from datavet.settings import settings
 from datavet.storage.blobs import Blob, store
-from datavet.storage.files import sha256_of
 from datavet.system.progress import advance
 from datavet.tables.cells import Cells, Dialect
 from datavet.tables.columns import ColumnProfile
 from datavet.tables.databases.address import Address, Location
+from datavet.tables.fingerprint import fingerprint
 from datavet.tables.limits import check_size
 from datavet.tables.options import ReadOptions
 from datavet.tables.policy import NO_OFFERS, Policy
@@ -83,7 +83,7 @@ class Repaired(Record):
 def source_file(path: Path) -> SourceFile:
     check_readable(path)
     check_size(path.stat().st_size, "the file", "max_file_mb", settings())
-    return SourceFile(path=path.resolve(), sha256=sha256_of(path))
+    return SourceFile(path=path.resolve(), sha256=fingerprint(path.resolve()))
 
 
 def store_query(db: Database, query: str) -> Blob:
@@ -94,7 +94,7 @@ def read_text_table(source: SourceFile, options: ReadOptions, recorded: Dialect 
     with database() as db:
         cells = read_cells(db, source.path, options, recorded)
         advance(1, 2)
-        if sha256_of(source.path) != source.sha256:
+        if fingerprint(source.path) != source.sha256:
             raise DatavetError(
                 _("{name} changed while it was read. Run again once it is complete.", name=source.path.name)
             )

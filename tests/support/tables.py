@@ -14,22 +14,18 @@ import pandas as pd
 from datavet.db.database import database
 from datavet.readiness.checks.baseline import score
 from datavet.readiness.checks.check_output import verify
-from datavet.readiness.choices.reading import reading_policy
 from datavet.readiness.planning.plan import plan_by_rules
 from datavet.readiness.planning.preparation import prepare
 from datavet.readiness.report.render import Results, write_report
 from datavet.readiness.rules.engine import detect
-from datavet.readiness.rules.summary_rows import rows_as_chosen
-from datavet.readiness.split import split_table
 from datavet.readiness.stages import Job
-from datavet.readiness.target import Request, repair_target
+from datavet.readiness.target import Request
 from datavet.recipes.apply import reading_options, replay
-from datavet.recipes.later_rows import later_rows
 from datavet.tables.databases.address import Location
 from datavet.tables.options import ReadOptions
 from datavet.tables.profile import profile_cells, typed_query
 from datavet.tables.reader import read_cells
-from datavet.tables.stored import read_input, type_table
+from datavet.tables.stored import read_input
 
 ROOT = Path(__file__).resolve().parents[2]
 CUSTOMERS = ROOT / "data/samples/generated_customers.csv"
@@ -84,9 +80,7 @@ class Run:
         test = None if test is None else read_input(saved(test), options)
         self.job = Job(read_input(self.path, options), request, options, test)
         self.given = self.job.given(accept, refuse, choices and saved(choices, "choices.yaml"))
-        policy = reading_policy(self.given.choices, self.job.cells.names)
-        self.table = type_table(self.job.source.text.naming(request.columns), options, policy)
-        self.split = split_table(self.table, repair_target(self.table, request, self.given.choices), test)
+        self.table, self.split = self.job.split(self.given.choices)
 
     @cached_property
     def evaluation(self):

@@ -245,7 +245,6 @@ def test_a_workbook_with_a_cover_sheet_and_merged_headers(tmp_path):
         (b"PAR1\x15 not really", "damaged Parquet"),
         (b'[{"a": 1}, {"a": ', "not valid JSON"),
         (b'// a remark\n[{"a": 1}]', "comment"),
-        ("a,b\né,ü\nã,ö\n".encode() + b"\xff,1\n", "Line 4 is not valid utf-8"),
         (
             b"It was a long day and nobody in the whole of the town knew what to do about it\nThe end\n",
             "not look like a table",

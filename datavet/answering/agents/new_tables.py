@@ -16,7 +16,7 @@ from datavet.db.sql import quoted
 from datavet.errors import Refusal
 from datavet.tables.options import ReadOptions
 from datavet.tables.profile import profile_cells, typed_query
-from datavet.tables.readers.parquet import cells_from_relation
+from datavet.tables.readers.relation import cells_from_relation
 from datavet.text.formatting import counted
 
 MAX_CELLS = 5_000_000

@@ -80,12 +80,12 @@ def _read_text(context: AnalystToolContext, file: str, offset: int, chars: int) 
     try:
         with (
             database() as db,
-            as_utf8(db, context.resolve_path(file), None, None)[0].open(encoding="utf-8-sig") as opened,
+            as_utf8(db, context.resolve_path(file), None, None).path.open(encoding="utf-8-sig") as opened,
         ):
             while offset and (skipped := len(opened.read(min(offset, 1 << 20)))):
                 offset -= skipped
             return opened.read(chars)
-    except InputError:
+    except (InputError, IsADirectoryError):
         raise Refusal(f"{file} is not text. {context.context_map.unread.get(file, 'Query its tables.')}") from None
 
 

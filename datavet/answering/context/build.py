@@ -107,7 +107,7 @@ class _ContextMapBuilder:
             if extension == "txt":
                 with suppress(InputError):
                     self._add_tables(db, file, path, fewest_columns=2)
-        elif not file.endswith(("-wal", "-shm")):
+        elif not file.endswith(("-wal", "-shm", "-journal", ".sas7bcat")):
             if extension in ("json", "geojson") and (structure := _json_structure(path)):
                 self.structures[file] = structure
             self._add_tables(db, file, path)

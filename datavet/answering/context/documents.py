@@ -32,7 +32,7 @@ def read_text(db: Database, path: Path) -> str:
     check_size(path.stat().st_size * 5, "this document, once read,", "max_in_memory_mb", db.settings)
     with path.open("rb") as file:
         is_pdf = file.read(5) == b"%PDF-"
-    return _pdf_text(path) if is_pdf else as_utf8(db, path, None, None)[0].read_text(encoding="utf-8-sig")
+    return _pdf_text(path) if is_pdf else as_utf8(db, path, None, None).path.read_text(encoding="utf-8-sig")
 
 
 def _pdf_text(path: Path) -> str:

@@ -3,14 +3,16 @@
 import hashlib
 import os
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from pydantic import Field
 
 from datavet.errors import InputError
 from datavet.records import Record
-from datavet.storage.files import sha256_of
+from datavet.tables.fingerprint import fingerprint
 from datavet.tables.readers.archives import check_readable
+from datavet.tables.readers.parquet_folders import parts_of
 from datavet.text.formatting import numeral
 from datavet.text.translation import _
 
@@ -20,7 +22,7 @@ NOT_DATA = ("__pycache__", "__MACOSX", "node_modules")
 
 class Sources(Record):
     hashes: dict[str, str]
-    """Each file's SHA-256, by the name under which the agent knows it."""
+    """Each file's hash, by the name under which the agent knows it."""
     left_out: dict[str, str]
     paths: dict[str, Path] = Field(exclude=True)
     """Not part of a cache key, so that the same files are mapped once, wherever they are."""
@@ -44,17 +46,18 @@ def gather(given: Sequence[Path]) -> Sources:
         top = root.resolve().name if root.is_dir() else root.name
         top = top if top not in tops else f"{len(tops) + 1}/{top}"
         tops.append(top)
-        for path in _files_in(root) if root.is_dir() else [root]:
+        is_folder = root.is_dir() and not _is_partitioned(root)
+        for path in _files_in(root) if is_folder else [root]:
             inside = path.relative_to(root)
-            name = (inside if len(given) == 1 and root.is_dir() else top / inside).as_posix()
+            name = (inside if len(given) == 1 and is_folder else top / inside).as_posix()
             name = name.encode(errors="replace").decode()
             try:
-                if root.is_dir() and not path.resolve().is_relative_to(root.resolve()):
+                if is_folder and not path.resolve().is_relative_to(root.resolve()):
                     left_out[name] = "It is a link that leads out of the folder."
-                elif not path.is_file():
+                elif not (path.is_file() or _is_partitioned(path)):
                     left_out[name] = "It is not an ordinary file."
                 else:
-                    hashes[name], paths[name] = sha256_of(path), path.resolve()
+                    hashes[name], paths[name] = fingerprint(path.resolve()), path.resolve()
             except OSError as error:
                 left_out[name] = f"{error.strerror}."
             if len(hashes) > MAX_FILES:
@@ -73,8 +76,20 @@ def _files_in(root: Path) -> Iterator[Path]:
     for folder, folders, names in os.walk(root):
         visible = [each for each in sorted(folders) if not each.startswith(".") and each not in NOT_DATA]
         folders[:] = [each for each in visible if not _is_datavet_run(Path(folder, each, "run.json"))]
+        tables = [name for name in folders if _is_partitioned(Path(folder, name))]
+        folders[:] = [name for name in folders if name not in tables]
         links = [each for each in folders if Path(folder, each).is_symlink()]
-        yield from (Path(folder, name) for name in sorted([*names, *links]) if not name.startswith((".", "~$")))
+        yield from (
+            Path(folder, name) for name in sorted([*names, *links, *tables]) if not name.startswith((".", "~$"))
+        )
+
+
+def _is_partitioned(path: Path) -> bool:
+    """Whether a folder is one Parquet table, in subfolders such as `year=2024` that hold some of its values."""
+    with suppress(OSError):
+        parts = parts_of(path) if any(path.glob("*=*")) else []
+        return bool(parts) and not any(part.parent == path or part.is_symlink() for part in parts)
+    return False
 
 
 def _is_datavet_run(path: Path) -> bool:

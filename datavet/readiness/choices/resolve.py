@@ -13,7 +13,7 @@ from datavet.readiness.choices.file import FORMAT, read_choices, read_with_forma
 from datavet.readiness.choices.keys import parse_key
 from datavet.readiness.choices.obstacles import obstacles
 from datavet.readiness.choices.records import ALL, KEPT_OPTIONS, Choices
-from datavet.readiness.findings import ABOUT_ROWS, FOUND_LATE, OFFERS_ONLY, Finding, Kind
+from datavet.readiness.findings import ABOUT_ROWS, ABOUT_ROWS_ONLY, FOUND_LATE, OFFERS_ONLY, Finding, Kind
 from datavet.readiness.target import Request
 from datavet.records import Record
 from datavet.tables.cells import Cells
@@ -146,7 +146,7 @@ def _key(written: str, cells: Cells, where: str) -> str:
         )
     if not key.column:
         return str(key)
-    if kind in ("summary_rows", "duplicate_rows", "unread_rows", "shared_rows"):
+    if kind in ABOUT_ROWS_ONLY:
         raise InputError(
             _(
                 "{where} {written} is about whole rows, and takes no column. Did you mean {kind}?",

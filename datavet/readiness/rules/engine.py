@@ -9,7 +9,7 @@ from datavet.readiness.choices.records import NO_CHOICES, Choices
 from datavet.readiness.choices.resolve import absent_values
 from datavet.readiness.findings import IN_CELLS, USER, Finding, with_own_keys
 from datavet.readiness.planning.plan import Decided, Evaluation
-from datavet.readiness.rules import catalog, duplicates, roles
+from datavet.readiness.rules import catalog, duplicates, roles, source
 from datavet.readiness.rules.cells import magnitudes, missing, reading
 from datavet.readiness.rules.dependencies.broken import broken_dependencies
 from datavet.readiness.rules.examination import Examination, examination_of
@@ -92,6 +92,7 @@ def _examine_table(examination: Examination, table: Table, split: Split) -> None
     target, setbacks = split.target, examination.setbacks
     for rule in (reading.unread_rows, summary_rows, reading.unnamed_and_empty):
         examination.take(rule.__name__, rule(table))
+    source.examine_source(examination, table)
     with setbacks.contained(_("The search for duplicates")):
         examination.take("duplicate_rows", duplicates.duplicate_rows(examination, split))
     offsets = offset_columns(examination.frame).values()
@@ -118,6 +119,7 @@ def _examine_table(examination: Examination, table: Table, split: Split) -> None
         for finding in broken_dependencies(examination):
             examination.take("broken_dependencies", [finding])
     advance(3, TABLE_SEARCHES)
+    source.examine_scales(examination, table, kept())
     examination.run(catalog.FEATURES, kept())
     if (
         target.name

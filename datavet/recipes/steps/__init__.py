@@ -22,6 +22,7 @@ from datavet.recipes.steps.parsing import (
     ParseSums,
     SumsFromText,
 )
+from datavet.recipes.steps.ranking import RankLabels
 from datavet.recipes.steps.values import CodesToNull, Derive, Rename, Rescale
 from datavet.records import problems
 
@@ -48,6 +49,7 @@ __all__ = [
     "ParseDates",
     "ParseNumbers",
     "ParseSums",
+    "RankLabels",
     "Rename",
     "ReplaceText",
     "Rescale",
@@ -83,6 +85,7 @@ _Union = (
     | ExpandDates
     | Encode
     | EncodeItems
+    | RankLabels
     | Scale
 )
 AnyStep = Annotated[_Union, Field(discriminator="op")]

@@ -12,7 +12,7 @@ from datavet.tables.cells import Cells
 from datavet.tables.databases.selection import selection
 from datavet.tables.options import ReadOptions
 from datavet.tables.readers import sqlite
-from datavet.tables.readers.parquet import cells_from_relation
+from datavet.tables.readers.relation import cells_from_relation
 from datavet.text.translation import _
 
 BATCH_ROWS = 100_000
@@ -26,9 +26,12 @@ def read_sqlite(db: Database, path: Path, options: ReadOptions, most_rows: int |
             options, lambda: [(each,) for each in sqlite.schema(connection, "'table', 'view'")], most_rows
         )
         connection.execute(f"CREATE TEMP TABLE datavet_rows AS {query}")
+        connection.commit()
         db.run("DROP TABLE IF EXISTS loaded")
         sqlite.copy_table(connection, "datavet_rows", db, "loaded")
-    return _cells(db)
+        blobs = sqlite.blob_columns(connection, "datavet_rows")
+    cells = _cells(db)
+    return cells.model_copy(update={"verbatim": tuple(cells.names[at] for at in blobs)})
 
 
 def read_duckdb(db: Database, path: Path, options: ReadOptions, most_rows: int | None) -> Cells:

@@ -13,7 +13,7 @@ from datavet.tables.databases.selection import selection
 from datavet.tables.layout.grid import csv_source
 from datavet.tables.limits import check_size
 from datavet.tables.options import ReadOptions
-from datavet.tables.readers.parquet import Leaf, cells_from_leaves
+from datavet.tables.readers.relation import Leaf, cells_from_leaves, without_spare_zeros
 
 CONNECT_SECONDS = 10
 TABLES = """SELECT n.nspname, c.relname, pg_table_is_visible(c.oid)
@@ -21,8 +21,14 @@ TABLES = """SELECT n.nspname, c.relname, pg_table_is_visible(c.oid)
     WHERE c.relkind IN ('r', 'v', 'm', 'p', 'f') AND NOT c.relispartition
         AND n.nspname !~ '^(pg_|information_schema$)' ORDER BY 3 DESC, 1, 2"""
 SESSION = "SET LOCAL DateStyle = ISO; SET LOCAL TimeZone = UTC; SET LOCAL extra_float_digits = 1"
-TYPED = {"int2", "int4", "int8", "float4", "float8", "numeric", "date", "time", "timestamp"}
-RESPELLED = {"bool": "({} = 't')::VARCHAR", "timestamptz": "replace({}, '+00', 'Z')"}
+TYPED = {"int2", "int4", "int8", "float4", "float8", "oid", "date", "time", "timetz", "timestamp"}
+RESPELLED = {
+    "bool": "({} = 't')::VARCHAR",
+    "timestamptz": "replace({}, '+00', 'Z')",
+    "numeric": without_spare_zeros("{}"),
+}
+TEXTUAL = {"text", "varchar", "bpchar", "name", "json", "jsonb", "money", "interval"}
+"""The other types whose text may spell a number or a date. That of a point, a range or an array only looks like one."""
 
 
 def read_postgres(db: Database, address: Address, options: ReadOptions, most_rows: int | None) -> Cells:
@@ -43,14 +49,16 @@ def read_postgres(db: Database, address: Address, options: ReadOptions, most_row
         said = error.diag.message_primary or " ".join(str(error).splitlines()[0].split())
         remedy = " Set PGPASSWORD, or use ~/.pgpass." if "password" in said else ""
         raise InputError(f"PostgreSQL says: {said.rstrip('.')}.{remedy}") from None
-    leaves = [
-        Leaf(name, RESPELLED.get(kind, "{}").format(f"c{at}"), kind in TYPED or kind in RESPELLED)
-        for at, (name, kind) in enumerate(columns)
-    ]
+    leaves = [_leaf(name, kind, f"c{at}") for at, (name, kind) in enumerate(columns)]
     source = csv_source(rows, {f"c{at}": "VARCHAR" for at in range(len(columns))}, ",", longest, new_line="\\n")
     cells = cells_from_leaves(db, source, leaves)
     rows.unlink()
     return cells
+
+
+def _leaf(name: str, kind: str, sql: str) -> Leaf:
+    is_typed = kind in TYPED or kind in RESPELLED
+    return Leaf(name, RESPELLED.get(kind, "{}").format(sql), is_typed, is_verbatim=not is_typed and kind not in TEXTUAL)
 
 
 def _copy_out(

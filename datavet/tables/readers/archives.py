@@ -11,6 +11,7 @@ from xopen import xopen
 from datavet.db.database import Database
 from datavet.errors import InputError
 from datavet.tables.limits import MB, LimitError, check_size
+from datavet.tables.readers.parquet_folders import parts_of
 from datavet.text.formatting import examples
 from datavet.text.translation import N_, _
 
@@ -40,9 +41,11 @@ RATIO_CHECKED_FROM = 256 * MB
 
 
 def check_readable(path: Path) -> None:
-    """Raise InputError unless the path is a regular file that can be opened."""
+    """Raise InputError unless the path is a regular file that can be opened, or a folder of Parquet files."""
     try:
         if path.is_dir():
+            if parts_of(path):
+                return
             raise InputError(_("{path} is a folder. Name one file in it.", path=path))
         if not path.exists():
             raise InputError(_("There is no file {path}. {hint}", path=path, hint=_path_hint(path)))
@@ -62,6 +65,8 @@ def _path_hint(missing: Path) -> str:
 
 def unpack(db: Database, path: Path) -> tuple[Path, Kind]:
     """Return the file, or its unpacked copy in the scratch folder, and the format that its content shows."""
+    if path.is_dir():
+        return path, "parquet"
     if not is_database_file(path):
         check_size(path.stat().st_size, "the file", "max_file_mb", db.settings)
     try:
@@ -78,14 +83,20 @@ def unpack(db: Database, path: Path) -> tuple[Path, Kind]:
     for signature, what in NOT_TABLES.items():
         if start.startswith(signature):
             raise InputError(_("It is {what}, not a table. {supported}", what=_(what), supported=_(SUPPORTED)))
-    if kind := next((kind for kind, signature in SIGNATURES.items() if re.match(signature, start, re.DOTALL)), None):
+    if kind := kind_of(path):
         return path, kind
     return path, "workbook" if start.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")) else "text"
 
 
 def is_database_file(path: Path) -> bool:
     check_readable(path)
-    return any(re.match(signature, _start_of(path), re.DOTALL) for signature in DATABASES.values())
+    return path.is_file() and kind_of(path) in DATABASES
+
+
+def kind_of(path: Path) -> Kind | None:
+    """Return the format whose signature the file starts with, if it is one of those that have their own."""
+    start = _start_of(path)
+    return next((kind for kind, signature in SIGNATURES.items() if re.match(signature, start, re.DOTALL)), None)
 
 
 def _start_of(path: Path) -> bytes:

@@ -2,45 +2,51 @@
 
 import codecs
 import re
-from collections.abc import Collection
 from pathlib import Path
+from typing import NamedTuple
 
 import chardet
 
 from datavet.db.database import Database
 from datavet.errors import InputError
 from datavet.tables.readers.archives import SUPPORTED
-from datavet.text.formatting import numeral, shown
+from datavet.text.formatting import numeral, shortened, shown
 from datavet.text.translation import _
 
 CHUNK = 1 << 18
-SAMPLE_BYTES = 16_384
-UNICODE = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32")
-WESTERN = ("latin-1", "cp1252", "utf-8")
-"""Latin-1 gives every byte a letter, so it is the answer when nothing else fits."""
-SHARE_OF_VALID_CELLS = 0.75
-"""A file with more is UTF-8 with a few damaged bytes."""
-NON_LATIN = ("gb18030", "cp932", "euc_jp", "cp949", "big5", "cp1251", "koi8-r")
+SAMPLE_BYTES = 32_768
+ENCODINGS = (
+    *("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
+    *("cp1252", "latin-1", "cp1250", "iso8859-2", "cp1254", "cp1257"),
+    *("cp1253", "iso8859-7", "cp1251", "koi8-r", "cp1255", "cp1256", "cp874"),
+    *("gb18030", "big5", "cp932", "euc_jp", "cp949"),
+)
+"""Those in which programs save tables. `benchmarks/encodings_read.py` measures this choice, and that of the library."""
 CODECS = {"utf-8-sig": "utf-8", "big5hkscs": "cp950", "euc_jis_2004": "euc_jp"}
 """The codec to use for a name that chardet gives. Files from Taiwan are in Windows's form of Big5."""
-BYTE_ORDER_MARKS = (codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 CELL = r'[^,;\t\r\n"]+'
-NON_LATIN_WORD = re.compile(rb"[\x80-\xff]{2}(?![A-Za-z])|(?<![A-Za-z])(?:[\x80-\xff][@-~\x80-\xff]){2}")
 CONTROL_CHARACTERS = re.compile(r"[\x00-\x08\x0e-\x19]")
 
 
-def as_utf8(db: Database, path: Path, given: str | None, recorded: str | None) -> tuple[Path, str, list[str]]:
-    """Return the file in UTF-8, the encoding that it had, and notes.
+class Decoded(NamedTuple):
+    path: Path
+    """Of the text in UTF-8."""
+    encoding: str
+    notes: tuple[str, ...] = ()
+    guessed_cell: str | None = None
+    """A cell as it was decoded, if the encoding is a guess."""
+
+
+def as_utf8(db: Database, path: Path, given: str | None, recorded: str | None) -> Decoded:
+    """Return the file in UTF-8.
 
     `given` is the user's choice. `recorded` is an earlier file's encoding, which replaces a guess if it fits.
     """
-    with path.open("rb") as file:
-        start = file.read(2 * SAMPLE_BYTES)
-    encoding = given or _detect(path, start)
-    guessed = not given and encoding not in UNICODE
+    encoding = given or detect(path)
+    guessed = not given and not encoding.startswith("utf")
     if guessed and recorded and not recorded.startswith("utf") and _first_undecodable(path, recorded) is None:
         encoding = recorded
-    if _looks_binary(start, encoding):
+    if _looks_binary(path, encoding):
         raise InputError(
             _(
                 "It holds binary data, not text in {encoding}. {remedy}",
@@ -51,62 +57,46 @@ def as_utf8(db: Database, path: Path, given: str | None, recorded: str | None) -
     if (offset := _first_undecodable(path, encoding)) is not None:
         raise _decoding_error(path, offset, encoding)
     if encoding == "utf-8":
-        return path, encoding, []
+        return Decoded(path, encoding)
     copy = db.scratch / "utf8"
     example = _convert(path, encoding, copy)
     if example is None:
-        return copy, encoding, [_("Read as {encoding}.", encoding=encoding)]
+        return Decoded(copy, encoding, (_("Read as {encoding}.", encoding=encoding),))
     note = _("Read as {encoding}, which gives {cell}.", encoding=encoding, cell=shown(example, 40))
-    return copy, encoding, [f"{note} {_('If letters look wrong, set --encoding.')}" if guessed else note]
+    if not guessed:
+        return Decoded(copy, encoding, (note,))
+    return Decoded(copy, encoding, (f"{note} {_('If letters look wrong, set --encoding.')}",), shortened(example, 40))
 
 
-def _detect(path: Path, start: bytes) -> str:
-    """Return chardet's choice of encoding.
-
-    Digits and repeated cells mislead it, so it sees each non-ASCII cell once. It also takes a few accented words
-    for Cyrillic or Chinese, so other scripts are candidates only where such bytes make up whole words.
-    UTF-16 and UTF-32 cannot be split into cells as bytes, and it sees the start of those files as it is.
-    """
-    cells: list[bytes] = []
-    candidates: tuple[str, ...]
-    if start.startswith(BYTE_ORDER_MARKS) or _looks_binary(start, "latin-1"):
-        sample, candidates = start, UNICODE
-    else:
-        cells = _non_ascii_cells(path)
-        distinct = dict.fromkeys(cells)
-        sample = b"".join(b"," + cell for cell in distinct) + b"," * bool(cells)
-        non_latin = sum(bool(NON_LATIN_WORD.search(cell)) for cell in distinct) >= len(distinct) / 2
-        candidates = WESTERN + NON_LATIN if non_latin else WESTERN
+def detect(path: Path) -> str:
+    """Return the encoding that chardet finds."""
     found = chardet.detect(
-        sample,
-        max_bytes=SAMPLE_BYTES,
-        include_encodings=candidates,
-        no_match_encoding=candidates[0],
-        compat_names=False,
-        prefer_superset=True,
+        sample(path), max_bytes=SAMPLE_BYTES, include_encodings=ENCODINGS, compat_names=False, prefer_superset=True
     )["encoding"]
-    # UTF-8 with a few damaged bytes must be refused, not garbled. A Chinese word may be valid UTF-8 by chance.
-    if not found or _mostly_utf8(cells if found == "cp1252" else set(cells)):
-        return "utf-8"
-    return CODECS.get(found, found)
+    return CODECS.get(found, found) if found else "utf-8"
 
 
-def _non_ascii_cells(path: Path) -> list[bytes]:
-    """Return the non-ASCII cells of the first part of the file that has any, however late it comes."""
+def sample(path: Path) -> bytes:
+    """Return the cells that are not ASCII, each once, from the first part of the file that has any.
+
+    Text with NUL bytes, as UTF-16 is, cannot be cut into cells before it is decoded, and is returned as it is.
+    """
     with path.open("rb") as file:
-        while (chunk := file.read(CHUNK)) and chunk.isascii():
-            pass
-        cells = re.findall(CELL.encode(), chunk + file.read(CHUNK))
-        whole_cells = cells[:-1] or cells if file.read(1) else cells
-    return [cell for cell in whole_cells if not cell.isascii()]
+        start = part = file.read(CHUNK)
+        while part and part.isascii():
+            part = file.read(CHUNK)
+        part += file.read(CHUNK)
+        is_cut = bool(file.read(1))
+    if b"\0" in (part or start):
+        return part or start
+    cells = re.findall(CELL.encode(), part)
+    whole_cells = cells[:-1] or cells if is_cut else cells
+    return b"".join(cell + b" " for cell in dict.fromkeys(whole_cells) if not cell.isascii())
 
 
-def _mostly_utf8(cells: Collection[bytes]) -> bool:
-    return sum(cell.decode(errors="ignore").encode() == cell for cell in cells) > SHARE_OF_VALID_CELLS * len(cells)
-
-
-def _looks_binary(start: bytes, encoding: str) -> bool:
-    text = start[:4096].decode(encoding, errors="ignore")
+def _looks_binary(path: Path, encoding: str) -> bool:
+    with path.open("rb") as file:
+        text = file.read(4096).decode(encoding, errors="ignore")
     return len(CONTROL_CHARACTERS.findall(text)) > max(2, len(text) / 50)
 
 

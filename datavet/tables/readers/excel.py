@@ -1,8 +1,10 @@
 """Reading one sheet of an Excel or OpenDocument workbook."""
 
 import re
+import struct
 import zipfile
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from datetime import timedelta
 from itertools import islice
 from pathlib import Path
@@ -10,41 +12,59 @@ from pathlib import Path
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from datavet.db.database import Database
-from datavet.db.names import match_name
+from datavet.db.names import LINE, distinct_names, match_name
 from datavet.db.sql import literals, matches
 from datavet.errors import InputError, suggestion
+from datavet.settings import Settings
 from datavet.tables.cells import Cells, Dialect
 from datavet.tables.layout.extract import cells_from_grid, split_header
-from datavet.tables.layout.grid import Row, load_rows
+from datavet.tables.layout.grid import Row, lines_named, load_rows
 from datavet.tables.limits import check_columns, check_size
 from datavet.tables.options import ReadOptions
-from datavet.text.formatting import examples
+from datavet.tables.readers.sheets import ods, xls, xlsb, xlsx
+from datavet.tables.readers.sheets.markup import Markup
+from datavet.tables.readers.sheets.merged import MergedCells
+from datavet.tables.readers.sheets.number_formats import duration_text
+from datavet.tables.source_facts import Merged, SourceFacts
+from datavet.text.formatting import examples, listed
 from datavet.text.translation import _
 from datavet.values.numbers.grammar import PLAIN, number_pattern
 
-BYTES_PER_CELL = 8
-NO_RESULT = re.compile(rb'(?<!t="str")><f>[^<]*</f>(?:<v ?/>|<v></v>)?</c>')
 DOUBTFUL_TEXT = re.compile(r".*[0-9]\.(?:[0-9]{3}|[0-9]*0)")
-CELL_REFERENCE = re.compile(rb'<(?:\w+:)?c [^>]*?\br="([A-Z]{1,3})([0-9]+)"[^>/]*>')
+COVER_WORDS = "read ?me|notes?|about|cover|contents|info|instructions"
+WIDEST_COVER = 3
+DAMAGE = (CalamineError, zipfile.BadZipFile, SyntaxError, struct.error, LookupError, ValueError)
 
 
 def read_workbook(db: Database, path: Path, options: ReadOptions, recorded: Dialect, most_rows: int | None) -> Cells:
     """Return the table in one sheet, or its first `most_rows` rows."""
     try:
-        uncomputed = _scan_sheets(db, path)
-        with path.open("rb") as file:
-            workbook = CalamineWorkbook.from_filelike(file)
-        sheet, notes = _choose_sheet(workbook, options.sheet, recorded.sheet)
-        check_columns(sheet.width, db.settings)
-        text_cells: set[str] = set()
-        header, body = split_header(db, _rows(sheet, text_cells), options.header_line, most_rows)
-        cells = cells_from_grid(db, load_rows(db, body, len(header.cells)), header, Dialect(sheet=sheet.name))
-    except (CalamineError, zipfile.BadZipFile) as error:
+        sheet, markup, others = _open_sheet(path, options.sheet, recorded.sheet, db.settings)
+    except InputError:
+        raise
+    except DAMAGE as error:
         raise InputError(_("It is not a workbook, or is damaged or has a password ({error}).", error=error)) from None
-    if uncomputed:
-        notes.append(
-            _("Some formulas have no saved result, and are read as empty. Open and save the workbook to add them.")
-        )
+    check_columns(sheet.width, db.settings)
+    if recorded.raw_numbers:
+        markup.shown.clear()
+    for row, column in markup.uncalculated:
+        markup.shown.setdefault(row, {})[column] = ""
+    left = sheet.start[1] if sheet.start else 0
+    text_cells: set[str] = set()
+    merged_cells = MergedCells()
+    rows = merged_cells.filling(_rows(sheet, markup, left, text_cells), markup.merged, left)
+    header, body = split_header(db, rows, options.header_line, most_rows)
+    grid = load_rows(db, body, len(header.cells))
+    names = distinct_names(header.cells)
+    chosen = {
+        at: recorded.raw_numbers or recorded.fills_merged[name]
+        for at, name in enumerate(names)
+        if recorded.raw_numbers or name in recorded.fills_merged
+    }
+    lines = range(*db.row("SELECT coalesce(min(line), 0), coalesce(max(line), 0) + 1 FROM grid"))
+    merged = {at: covered for at, covered in merged_cells.among(lines, chosen).items() if at < len(names)}
+    _empty_covered_cells(db, merged)
+    cells = cells_from_grid(db, grid, header, Dialect(sheet=sheet.name))
     _unify_decimal_marks(db, text_cells)
     native = [
         name
@@ -52,8 +72,115 @@ def read_workbook(db: Database, path: Path, options: ReadOptions, recorded: Dial
         if not text_cells
         or text_cells.isdisjoint(db.values(f"SELECT DISTINCT {cells.column(name)} FROM cells LIMIT 100"))
     ]
-    others = tuple(name for name in workbook.sheet_names if name != sheet.name)
-    return cells.model_copy(update={"notes": (*notes, *cells.notes), "native": tuple(native), "other_sheets": others})
+    facts = _facts(db, markup, merged, names, cells, left)
+    notes = [*_sheet_notes(sheet.name, others, options), *_fact_notes(facts, cells.names), *cells.notes]
+    return cells.model_copy(
+        update={"notes": tuple(notes), "native": tuple(native), "other_sheets": tuple(others), "facts": facts}
+    )
+
+
+def _open_sheet(
+    path: Path, given: str | None, recorded: str | None, settings: Settings
+) -> tuple[CalamineSheet, Markup, list[str]]:
+    """Return the sheet to read, its markup, and the names of the other sheets."""
+
+    def load(with_merged: bool) -> tuple[CalamineSheet, list[str]]:
+        with path.open("rb") as file:
+            return _choose_sheet(CalamineWorkbook.from_filelike(file), given, recorded, with_merged)
+
+    with path.open("rb") as file:
+        is_zipped = file.read(2) == b"PK"
+    if is_zipped:
+        with zipfile.ZipFile(path) as archive:
+            if ods.CONTENT in archive.namelist():
+                markups = ods.read_markups(archive, settings)
+                sheet, others = load(with_merged=False)
+                return sheet, markups[sheet.name], others
+            xlsx.check_ranges(archive, settings)
+            sheet, others = load(with_merged=True)
+            markup = (xlsb if xlsb.WORKBOOK in archive.namelist() else xlsx).read_markup(archive, sheet.name)
+    else:
+        check_size(path.stat().st_size, "the workbook", "max_in_memory_mb", settings)
+        sheet, others = load(with_merged=True)
+        markup = xls.read_markup(path, sheet.name)
+    markup.merged = sheet.merged_cell_ranges
+    return sheet, markup, others
+
+
+def _choose_sheet(
+    workbook: CalamineWorkbook, given: str | None, recorded: str | None, with_merged: bool
+) -> tuple[CalamineSheet, list[str]]:
+    """Return the sheet to read, and the names of the others.
+
+    It is the given or recorded one, or else the first that is no cover, unless that is small beside a later one.
+    """
+    sheets = [about for about in workbook.sheets_metadata if about.typ == SheetTypeEnum.WorkSheet]
+    names = [about.name for about in sheets]
+    candidates = [about.name for about in sheets if about.visible == SheetVisibleEnum.Visible] or names
+    if given is not None:
+        by_number = names[int(given) - 1] if given.isdecimal() and 0 < int(given) <= len(names) else None
+        if (name := match_name(given, names) or by_number) is None:
+            raise InputError(_("There is no sheet {given}. {hint}", given=repr(given), hint=suggestion(given, names)))
+        candidates = [name]
+    elif recorded and recorded in names:
+        candidates = [recorded]
+    chosen = None
+    for name in candidates:
+        sheet = workbook.get_sheet_by_name(name, load_merged_cells=with_merged)
+        if chosen is None or (_is_cover(chosen) and sheet.height * sheet.width > chosen.height * chosen.width):
+            chosen = sheet
+        if not _is_cover(chosen) and chosen.height > 30:
+            break
+        if sheet.height * sheet.width > 5 * chosen.height * chosen.width:
+            chosen = sheet
+    if chosen is None or not chosen.height:
+        raise InputError(_("It is empty."))
+    return chosen, [name for name in names if name != chosen.name]
+
+
+def _is_cover(sheet: CalamineSheet) -> bool:
+    """Whether the sheet describes the workbook and holds no table.
+
+    A name such as `Notes` shows that. One such as `Credit notes` does so only on a narrow sheet without numbers.
+    """
+    if sheet.height < 2 or re.fullmatch(rf"(?i)[\W\d_]*(?:{COVER_WORDS})[\W\d_]*", sheet.name):
+        return True
+    rows = [[cell for cell in row if cell != ""] for row in islice(sheet.iter_rows(), 50)]
+    if re.search(rf"(?i)(?<![a-z])(?:{COVER_WORDS})(?![a-z])", sheet.name) and sheet.width <= WIDEST_COVER:
+        with_values = sum(any(not isinstance(cell, str) for cell in row) for row in rows)
+        if with_values < sum(map(bool, rows)) / 2:
+            return True
+    return sum(len(row) > 1 for row in rows) < 2
+
+
+def _text(value: object) -> str:
+    if isinstance(value, float):
+        return f"{value:.0f}" if value.is_integer() and abs(value) < 1e18 else repr(value)
+    return duration_text(value) if isinstance(value, timedelta) else str(value)
+
+
+def _rows(sheet: CalamineSheet, markup: Markup, left: int, text_cells: set[str]) -> Iterator[Row]:
+    """Yield the rows as text, from the sheet's column `left`.
+
+    Text cells that resemble `1.234` or `1.10` are added to `text_cells`, to tell them from numeric cells later.
+    """
+    for at, values in enumerate(sheet.iter_rows()):
+        cells = [_text(value) for value in values[-sheet.width :]]
+        for column, text in markup.shown.get(at, {}).items():
+            if 0 <= column - left < len(cells):
+                cells[column - left] = text
+        text_cells.update(v for v in values if isinstance(v, str) and len(v) < 30 and DOUBTFUL_TEXT.fullmatch(v))
+        yield Row(at + 1, cells)
+
+
+def _among(line: str, lines: Iterable[int]) -> str:
+    return f"{line} IN (SELECT unnest({sorted(lines)}::BIGINT[]))"
+
+
+def _empty_covered_cells(db: Database, merged: Mapping[int, Merged]) -> None:
+    for at, covered in merged.items():
+        if not covered.filled:
+            db.run(f"UPDATE grid SET c{at} = NULL WHERE {_among('line', covered.lines)}")
 
 
 def _unify_decimal_marks(db: Database, text_cells: set[str]) -> None:
@@ -64,106 +191,45 @@ def _unify_decimal_marks(db: Database, text_cells: set[str]) -> None:
     for column in (name for name in db.values("DESCRIBE grid") if name != "line"):
         with_comma = f"{matches(column, number_pattern(','))} AND NOT {matches(column, number_pattern('.'))}"
         if db.rows(f"SELECT 1 FROM grid WHERE contains({column}, ',') AND {with_comma} LIMIT 1"):
-            real = f"{matches(column, PLAIN)} AND NOT list_contains([{literals(text_cells)}]::VARCHAR[], {column})"
+            is_number = matches(column, f"(?:{PLAIN})%?")
+            real = f"{is_number} AND NOT list_contains([{literals(text_cells)}]::VARCHAR[], {column})"
             db.run(f"UPDATE grid SET {column} = replace({column}, '.', ',') WHERE {real}")
 
 
-def _scan_sheets(db: Database, path: Path) -> bool:
-    """Return whether any formula lacks a saved result, and refuse a sheet whose range is too large.
-
-    A sheet is held as a full rectangle, so one cell in a far corner could exhaust memory.
-    """
-    uncomputed = False
-    if not zipfile.is_zipfile(path):
-        check_size(path.stat().st_size, "the workbook", "max_in_memory_mb", db.settings)
-        return uncomputed
-    with zipfile.ZipFile(path) as archive:
-        for name in archive.namelist():
-            if re.fullmatch(r"xl/worksheets/[^/]+\.xml", name):
-                width = height = 0
-                with archive.open(name) as sheet:
-                    while chunk := sheet.read(1 << 22):
-                        uncomputed = uncomputed or bool(NO_RESULT.search(chunk))
-                        if found := CELL_REFERENCE.findall(chunk):
-                            width = max(width, *map(_column_number, {letters for letters, __ in found}))
-                            height = max(height, int(found[-1][1]))
-                check_size(width * height * BYTES_PER_CELL, "the sheet's range", "max_in_memory_mb", db.settings)
-    return uncomputed
-
-
-def _column_number(letters: bytes) -> int:
-    return sum((letter - ord("A") + 1) * 26**place for place, letter in enumerate(reversed(letters)))
-
-
-def _choose_sheet(
-    workbook: CalamineWorkbook, given: str | None, recorded: str | None
-) -> tuple[CalamineSheet, list[str]]:
-    """Return the sheet to read, and a note on the others.
-
-    It is the given or recorded one, or else the first that is no cover, unless that is small beside a later one.
-    """
-    sheets = [each for each in workbook.sheets_metadata if each.typ == SheetTypeEnum.WorkSheet]
-    names = [each.name for each in sheets]
-    if given is not None:
-        by_number = names[int(given) - 1] if given.isdecimal() and 0 < int(given) <= len(names) else None
-        if (name := match_name(given, names) or by_number) is None:
-            raise InputError(_("There is no sheet {given}. {hint}", given=repr(given), hint=suggestion(given, names)))
-        return workbook.get_sheet_by_name(name), []
-    visible = [each.name for each in sheets if each.visible == SheetVisibleEnum.Visible] or names
-    chosen = None
-    for name in [recorded] if recorded and recorded in names else visible:
-        sheet = workbook.get_sheet_by_name(name)
-        if chosen is None or (_is_cover(chosen) and sheet.height * sheet.width > chosen.height * chosen.width):
-            chosen = sheet
-        if not _is_cover(chosen) and chosen.height > 30:
-            break
-        if sheet.height * sheet.width > 5 * chosen.height * chosen.width:
-            chosen = sheet
-    if chosen is None or not chosen.height:
-        raise InputError(_("It is empty."))
-    others = [name for name in names if name != chosen.name]
-    note = _(
-        "Read the sheet {name}. For {examples}, set --sheet.", name=repr(chosen.name), examples=examples(others, 20)
+def _facts(
+    db: Database, markup: Markup, merged: Mapping[int, Merged], names: Sequence[str], cells: Cells, left: int
+) -> SourceFacts:
+    """Return what the markup says of the cells that are data. `names` are those of all the sheet's columns."""
+    if not (markup.hidden_rows or markup.uncalculated or merged):
+        return SourceFacts()
+    lines = set(db.values(f"SELECT {LINE} FROM cells"))
+    positions = {at: cells.names.index(name) for at, name in enumerate(names) if name in cells.names}
+    uncalculated = Counter(column - left for row, column in markup.uncalculated if row + 1 in lines)
+    return SourceFacts(
+        hidden_lines=tuple(sorted(lines.intersection(row + 1 for row in markup.hidden_rows))),
+        uncalculated={positions[at]: count for at, count in uncalculated.items() if at in positions},
+        merged={
+            positions[at]: covered.model_copy(update={"lines": tuple(sorted(kept))})
+            for at, covered in merged.items()
+            if at in positions and (kept := lines.intersection(covered.lines))
+        },
     )
-    return chosen, [note] if others else []
 
 
-def _is_cover(sheet: CalamineSheet) -> bool:
-    """Whether the sheet's name or shape shows that it describes the workbook and holds no table."""
-    if sheet.height < 2 or re.search("(?i)read ?me|notes?$|about|cover|contents|info$|instructions", sheet.name):
-        return True
-    return sum(sum(cell != "" for cell in row) > 1 for row in islice(sheet.iter_rows(), 50)) < 2
+def _sheet_notes(name: str, others: Sequence[str], options: ReadOptions) -> Iterator[str]:
+    if others and options.sheet is None:
+        yield _("Read the sheet {name}. For {examples}, set --sheet.", name=repr(name), examples=examples(others, 20))
 
 
-def _text(value: object) -> str:
-    if isinstance(value, float):
-        return f"{value:.0f}" if value.is_integer() and abs(value) < 1e18 else repr(value)
-    if isinstance(value, timedelta):
-        minutes, seconds = divmod(round(value.total_seconds()), 60)
-        return f"{minutes // 60:02}:{minutes % 60:02}:{seconds:02}"
-    return str(value)
-
-
-def _rows(sheet: CalamineSheet, text_cells: set[str]) -> Iterator[Row]:
-    """Yield the rows, with merged cells filled in except in titles.
-
-    Text cells that resemble `1.234` or `1.10` are added to `text_cells`, to tell them from numeric cells later.
-    """
-    left = sheet.start[1] if sheet.start else 0
-    starting: dict[int, list[tuple[int, int, int]]] = {}
-    for (top, first), (bottom, last) in sheet.merged_cell_ranges or []:
-        if left <= first < left + sheet.width:
-            starting.setdefault(top, []).append((bottom, first - left, min(last - left, sheet.width - 1)))
-    open_ranges: list[tuple[int, int, int, str]] = []
-    above_table = True
-    for at, values in enumerate(sheet.iter_rows()):
-        cells = [_text(value) for value in values[-sheet.width :]]
-        text_cells.update(v for v in values if isinstance(v, str) and len(v) < 30 and DOUBTFUL_TEXT.fullmatch(v))
-        above_table = above_table and sum(map(bool, cells)) < 2
-        is_title = sum(map(bool, cells)) == 1 and (cells[0] or above_table)
-        open_ranges = [each for each in open_ranges if each[0] >= at]
-        if not is_title:
-            open_ranges += [(bottom, first, last, cells[first]) for bottom, first, last in starting.get(at, [])]
-        for __, first, last, text in open_ranges:
-            cells[first : last + 1] = [text] * (last - first + 1)
-        yield Row(at + 1, cells)
+def _fact_notes(facts: SourceFacts, names: Sequence[str]) -> Iterator[str]:
+    if facts.uncalculated:
+        yield _(
+            "Formulas in {names} have no saved result, and are read as empty. Recalculate and save the workbook.",
+            names=listed((repr(names[at]) for at in facts.uncalculated), 10),
+        )
+    if facts.hidden_lines:
+        yield _("Read the rows that the sheet hides, on {lines}.", lines=lines_named(facts.hidden_lines))
+    if filled := [repr(names[at]) for at, covered in facts.merged.items() if covered.filled]:
+        yield _("A merged cell in {names} is repeated in each cell that it covers.", names=listed(filled, 10))
+    if once := [repr(names[at]) for at, covered in facts.merged.items() if not covered.filled]:
+        yield _("A merged cell in {names} counts once, in its first cell.", names=listed(once, 10))

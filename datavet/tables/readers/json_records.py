@@ -51,6 +51,7 @@ def read_json_table(db: Database, path: Path, key: str | None) -> Cells:
     layout = _Layout()
     paths: dict[tuple[str, ...], int] = {}
     textual: set[int] = set()
+    with_lists: set[int] = set()
 
     def rows(records: Iterable[tuple[int, Any]]) -> Iterator[Row]:
         for number, record in records:
@@ -61,6 +62,8 @@ def read_json_table(db: Database, path: Path, key: str | None) -> Cells:
                     cells.append("")
                 if isinstance(value, str):
                     textual.add(at)
+                elif isinstance(value, list):
+                    with_lists.add(at)
                 cells[at] = _text(value, db.settings.max_nesting - len(where), db.settings)
             yield Row(number, cells)
 
@@ -93,6 +96,8 @@ def read_json_table(db: Database, path: Path, key: str | None) -> Cells:
         notes=tuple(notes),
         dialect=Dialect(sheet=layout.key),
         native=tuple(native),
+        verbatim=tuple(name for name, at in zip(names, kept.values(), strict=True) if at in with_lists),
+        has_nulls=True,
         other_sheets=tuple(layout.other_keys),
     )
 

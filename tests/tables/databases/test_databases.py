@@ -9,9 +9,11 @@ from pathlib import Path
 import duckdb
 import pytest
 
+from datavet.db.database import database
 from datavet.errors import InputError
 from datavet.tables.databases.address import locate
 from datavet.tables.options import ReadOptions
+from datavet.tables.reader import read_cells
 from datavet.tables.stored import read_input
 from tests.support.postgres import needs_postgres, new_database
 from tests.support.tables import Read, saved
@@ -96,6 +98,16 @@ def test_the_types_of_postgresql():
     assert Read(locate(address), query="VALUES (1), (NULL), (3)").values == {"column1": [1, None, 3]}
     with pytest.raises(InputError, match="read-only transaction"):
         Read(locate(address), query="SELECT nextval('counter')")
+
+
+@needs_postgres
+def test_postgresql_rules_out_numbers_in_points_and_keeps_infinities():
+    query = """SELECT point(1, 25) AS place, int4range(1, 25) AS span, B'101' AS bits, '12'::varchar(9) AS label,
+        'infinity'::date AS until, '-infinity'::timestamptz(0) AS since, 2.5::numeric(30, 20) AS price"""
+    with database() as db:
+        cells = read_cells(db, locate(new_database("SELECT 1")), ReadOptions(query=query))
+        assert db.row("FROM cells")[1:] == ("(1,25)", "[1,25)", "101", "12", "infinity", "-infinity", "2.5")
+    assert (cells.verbatim, cells.native) == (("place", "span", "bits"), ("until", "since", "price"))
 
 
 def test_a_server_that_is_down_is_named_without_the_password():

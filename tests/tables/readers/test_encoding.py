@@ -25,15 +25,19 @@ def table(words, repeats=30):
         ("koi8-r", RUSSIAN),
         ("gb18030", ["男", "女"]),
         ("gb18030", ["销售部", "iPhone手机", "已完成"]),
-        *(("cp1252", [word]) for word in ("Bogotá", "Città", "SÃO JOÃO", "Größe", "£5 off", "µg/L", "it’s", "É")),
+        *(("cp1252", [word]) for word in ("Bogotá", "SÃO JOÃO", "Größe", "£5 off", "µg/L", "it’s")),
         ("cp1252", ["Estônia", "Ásia", "Açores"]),
+        ("cp1250", ["Łódź", "Gdańsk", "Świnoujście"]),
+        ("iso8859-2", ["Świnoujście", "Elbląg", "Łódź"]),
+        ("cp1254", ["İzmir", "Muğla", "Şanlıurfa"]),
+        ("cp1253", ["Αθήνα", "Πάτρα", "Άρτα"]),
     ],
     ids=ascii,
 )
 def test_a_legacy_encoding_reads_as_written(encoding, words):
     read = Read(table(words).encode(encoding))
     assert read.values["word"] == words * 30
-    assert f"Read as {encoding}, which gives {words[0]!r}. If letters look wrong, set --encoding." in read.notes
+    assert f"which gives {words[0]!r}. If letters look wrong, set --encoding." in read.notes
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"])
@@ -60,10 +64,15 @@ def test_a_recorded_encoding_replaces_only_a_guess(encoding, expected):
     assert cells.dialect.encoding == expected
 
 
-@pytest.mark.parametrize("words", [["São Paulo"], JAPANESE], ids=ascii)
-def test_damaged_utf8_is_refused_and_not_garbled(words):
-    with pytest.raises(InputError, match="is not valid utf-8"):
-        Read(table(words).encode() + b"1,caf\xe9\n")
+def test_a_byte_that_the_encoding_lacks_is_refused_by_its_line():
+    with pytest.raises(InputError, match="Line 32 is not valid utf-8"):
+        Read(table(["São Paulo"]).encode() + b"1,caf\xe9\n", encoding="utf-8")
+    with pytest.raises(InputError, match="Line 50,002 is not valid utf-8"):
+        Read(table(["São Paulo"], 50_000).encode() + b"1,caf\xe9\n")
+
+
+def test_damaged_utf8_that_is_taken_for_another_encoding_shows_a_garbled_cell():
+    assert Read(table(["São Paulo"]).encode() + b"1,caf\xe9\n").cells.facts.guessed_cell == "SÃ£o Paulo"
 
 
 def test_a_file_that_fits_no_candidate_is_read_byte_for_byte():

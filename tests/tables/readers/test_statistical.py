@@ -1,5 +1,6 @@
 """Stata, SPSS and SAS files, written here by the libraries that users' programs have."""
 
+from datetime import date
 from pathlib import Path
 
 import pandas as pd
@@ -7,6 +8,9 @@ import pyreadstat
 import pytest
 
 from datavet.errors import InputError
+from datavet.tables.options import ReadOptions
+from datavet.tables.stored import read_input
+from tests.support.sas import write_catalog
 from tests.support.tables import Read, Run, plain_table, saved
 
 SURVEY = pd.DataFrame(
@@ -59,3 +63,37 @@ def test_a_later_file_is_read_as_the_first_was():
     pyreadstat.write_sav(plain_table().assign(x=[1.0, 2, 3, 4, 5] * 80), "first.sav", variable_value_labels=labels)
     pyreadstat.write_sav(plain_table(3).assign(x=[5.0, 3, 1]), "later.sav", variable_value_labels=labels)
     assert list(Run(Path("first.sav")).apply(Path("later.sav"))[0]["x"]) == [5, 3, 1]
+
+
+@pytest.mark.parametrize(
+    ("kind", "display_format", "number", "expected"),
+    [
+        ("dta", "%tm", 770, date(2024, 3, 1)),
+        ("dta", "%tmMon_CCYY", -1, date(1959, 12, 1)),
+        ("dta", "%tq", 257, date(2024, 4, 1)),
+        ("dta", "%th", 129, date(2024, 7, 1)),
+        ("dta", "%tw", 3329, date(2024, 1, 8)),
+        ("dta", "%tdDD/NN/CCYY", 23436, date(2024, 3, 1)),
+        ("dta", "%ty", 2024, 2024),
+        ("dta", "%tm", 10**9, 10**9),
+        ("xport", "MONYY7.", 23436, date(2024, 3, 1)),
+        ("xport", "YYQ6.", 23436, date(2024, 3, 1)),
+        ("xport", "COMMA8.", 23436, 23436),
+        ("sav", "QYR8", 13928630400, date(2024, 3, 1)),
+    ],
+)
+def test_months_and_quarters_are_dates(kind, display_format, number, expected):
+    write = getattr(pyreadstat, f"write_{kind}")
+    write(pd.DataFrame({"v": [number, None]}), "periods.data", variable_format={"v": display_format})
+    assert Read(Path("periods.data")).values["v"] == [expected, None]
+
+
+@pytest.mark.parametrize("catalog", ["survey.sas7bcat", "FORMATS.sas7bcat"])
+def test_sas_gives_the_labels_of_the_catalog_beside_it(catalog):
+    pyreadstat.write_xport(SURVEY[["sex", "income"]], path := Path("survey.xpt"), variable_format={"sex": "SEXF8."})
+    without_labels = read_input(path, ReadOptions()).sha256
+    write_catalog(catalog, "SEXF", {1: "male", 2: "female"})
+    assert Read(path).values["sex"] == ["male", "female", "female", "male"]
+    assert read_input(path, ReadOptions()).sha256 != without_labels
+    Path(catalog).write_bytes(b"damaged")
+    assert f"labels in {catalog} were not read" in Read(path).notes
