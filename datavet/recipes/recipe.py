@@ -38,8 +38,6 @@ class Recipe(Record):
     overruled: dict[str, float] = {}
     """For each column that follows a dependency, the share of its values that the vote replaced."""
     layout: Layout = Layout()
-    plain: tuple[str, ...] = ()
-    """The columns whose numbers and dates needed no parsing. This and `layout` serve only the export to SQL."""
 
     @property
     def goal(self) -> Goal:

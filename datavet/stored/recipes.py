@@ -6,10 +6,12 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
+from datavet.stored.readings import column_to_format_2, extract_table, numbers_table
+
 Content = dict[str, Any]
 
 # Format 1 left out every field that had its default. These are the defaults.
-RECIPE_1: Content = {"unparsed": {}, "overruled": {}, "plain": []}
+RECIPE_1: Content = {"unparsed": {}, "overruled": {}}
 DIALECT_1: Content = {"sheet": None, "encoding": None, "separator": None, "has_header": True, "labelled": None}
 LAYOUT_1: Content = {"positions": {}, "not_data": []}
 COLUMN_1: Content = {
@@ -20,7 +22,6 @@ COLUMN_1: Content = {
     "na_is_a_label": False,
     "keeps_null_words": False,
     "keeps_spaces": False,
-    "plain": False,
 }
 NUMBERS_1: Content = {"unit": None, "factors": {}, "split": [], "decimal": ".", "m_is_million": False, "whole": False}
 SUMS_1: Content = NUMBERS_1 | {"hours_first": False}
@@ -75,9 +76,12 @@ FITTED_1: dict[str, Content] = {
 
 
 def to_format_2(recipe: Content) -> Content:
-    """Format 2 writes every field, the names of one-hot features, and the headers that are not their columns' names."""
-    recipe = _with_defaults_1(recipe)
+    """Format 2 writes every field, how cells are read, the names of one-hot features, and the file's own headers."""
+    recipe = _with_defaults_1({name: value for name, value in recipe.items() if name != "plain"})
     return recipe | {
+        "dialect": recipe["dialect"] | {"fills_merged": {}, "raw_numbers": True},
+        "layout": recipe["layout"] | {"header_lines": None, "leaves_out": {}, "accepted_labels": []},
+        "columns": {name: column_to_format_2(column) for name, column in recipe["columns"].items()},
         "steps": list(map(step_to_format_2, recipe["steps"])),
         "headers": _headers(list(recipe["columns"])),
     }
@@ -85,7 +89,7 @@ def to_format_2(recipe: Content) -> Content:
 
 def step_to_format_2(step: Content) -> Content:
     """A step of a recipe, or the unfitted one of a finding."""
-    return _with_feature_names(_step_with_defaults_1(step))
+    return _with_feature_names(_with_readings(_step_with_defaults_1(step)))
 
 
 def _with_defaults_1(recipe: Content) -> Content:
@@ -104,6 +108,20 @@ def _step_with_defaults_1(step: Content) -> Content:
     if step["op"] in FITTED_1 and step["fitted"]:
         return step | {"fitted": FITTED_1[step["op"]] | step["fitted"]}
     return step
+
+
+def _with_readings(step: Content) -> Content:
+    if step["op"] in ("parse_numbers", "parse_sums", "numbers_from_text", "sums_from_text"):
+        split_names = [f"{step['column']}_{_slug_1(unit)}" for unit in step["split"]]
+        table = None if step["unit"] is None else numbers_table(step, split_names)
+        notation = {"symbol": None, "rewrites": [], "has_units": True, "integer": False}
+        return step | notation | {"cr_is_crore": True, "has_myriads": False, "fitted": table}
+    if step["op"] in ("parse_dates", "dates_from_text"):
+        return step | {"zone": None, "rewrites": []}
+    if step["op"] == "extract":
+        return step | {"fitted": extract_table(step)}
+    # The calendar and the hour were those of UTC.
+    return step | {"fitted": {"offset": None}} if step["op"] == "expand_dates" else step
 
 
 def _with_feature_names(step: Content) -> Content:

@@ -42,7 +42,8 @@ def _numbers(block: Block, cols: list[int]) -> Iterator[tuple[int, Cast]]:
         f"""SELECT col, NOT bool_or(has_point OR has_exponent),
             bool_or(CASE WHEN has_exponent OR strlen(text) > 300 THEN NOT isfinite(try_cast(text AS DOUBLE))
                          WHEN strlen(text) > 18 AND NOT has_point THEN try_cast(text AS BIGINT) IS NULL END),
-            bool_or(CASE WHEN text LIKE '%.___' THEN NOT {matches("text", "-?[1-9][0-9]{0,2}[.].*")} ELSE has_point END),
+            bool_or(CASE WHEN text LIKE '%.___' THEN NOT {matches("text", "-?[1-9][0-9]{0,2}[.].*")}
+                    ELSE has_point END),
             list_concat(max_by(text, strlen(text), 5) FILTER (strlen(text) > 15),
                         max_by(text, instr(text || '.', '.'), 5) FILTER (strlen(text) > 15))
         FROM (SELECT *, contains(text, '.') AS has_point, {has_exponent} AS has_exponent FROM {of_columns(cols)})

@@ -133,7 +133,7 @@ class _BlockReader:
         )
 
     def _has_only_marks_besides(self, col: int, cells: DistinctCells) -> bool:
-        """Whether the policy takes every cell that is no value for a gap. A word such as `unknown` is left to a rule."""
+        """Whether the policy takes every cell that is no value for a gap. A word, as `unknown`, is left to a rule."""
         marks = self.block.gaps[col]
         has_words = any(cell not in cells.values and cell not in marks for cell in cells.counts)
         return not has_words and all(self.policy.takes(mark_among_values(mark, cells.values)) for mark in marks)

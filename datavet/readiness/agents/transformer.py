@@ -42,6 +42,8 @@ from datavet.recipes.steps import (
 from datavet.text.translation import Language, _, for_a_model, language, use_language
 
 NAME = "transformer_agent"
+SET_BY_RULES = ("first_year", "symbol", "rewrites", "has_units", "integer", "cr_is_crore", "has_myriads", "zone")
+"""Arguments that the rules find in the cells. The reference leaves them out, and an offer brings them along."""
 
 
 @dataclass
@@ -196,7 +198,7 @@ def _reference() -> str:
             lines.append(f"{op}: {inspect.getdoc(step)}")
             continue
         required = [name for name in arguments_of(step) if step.model_fields[name].is_required()]
-        optional = [name for name in arguments_of(step) if name not in required and name != "first_year"]
+        optional = [name for name in arguments_of(step) if name not in required and name not in SET_BY_RULES]
         arguments = "; ".join(
             ", ".join(_with_choices(step, name) for name in each) for each in (required, optional) if each
         )

@@ -93,7 +93,7 @@ STEPS: dict[str, type[_Union]] = {step.model_fields["op"].default: step for step
 
 
 def arguments_of(step: type[Step]) -> list[str]:
-    """The fields that an agent may set. Fitted values come from the data alone."""
+    """The fields that say what a step does. Fitted values come from the data alone."""
     return [name for name in step.model_fields if name not in ("op", "finding", "fitted")]
 
 

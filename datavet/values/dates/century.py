@@ -33,6 +33,8 @@ def first_year(short_years: Collection[int], name: str, given: int | None = None
     end = now + 1 + (last - now - 1) % 100
     start = end - (100 - gaps[last])
     past, are_births = _window(start - 100, end - 100), suggests(name, "birth")
+    if start > now and (are_births or end <= now + LONG_TERM):
+        past = now - 99
     if gaps[last] <= NARROW_GAP or (are_births and start - 100 < now - OLDEST):
         return _reading(now - 99, is_proven=False)
     if end > now + LONG_TERM:

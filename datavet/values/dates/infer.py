@@ -56,7 +56,7 @@ def infer_dates(cells: DistinctCells, conventions: Conventions, insist: bool = F
 
 
 def _times_of_day(cells: DistinctCells) -> Reading[DateFormat] | None:
-    """`18.30` is no time: that needs a colon, am or pm, or three parts. Three parts with points have two digits each."""
+    """`18.30` is no time: that needs a colon, am or pm, or three parts."""
 
     def is_a_time(cell: str) -> bool:
         found = TIME.match(cell)

@@ -37,7 +37,7 @@ def means_zero(mark: str, values: Collection[str]) -> bool:
 
 
 def null_words_as_labels(labels: Collection[str]) -> tuple[str, ...]:
-    """Return the spellings of null words that are labels beside these. `NA` is one among codes such as `EU` and `ZA`."""
+    """Return the spellings of null words that are labels beside these. `NA` is one beside `EU` and `ZA`."""
     are_codes = all(re.fullmatch("[A-Z]{2}|[A-Z]{4,5}", label) for label in labels)
     return (*ALSO_NAMES, "NA") if are_codes and _are_regions(labels) else ALSO_NAMES
 

@@ -106,7 +106,8 @@ def without_myriads_sql(text: str, myriads: Mapping[str, float]) -> str:
     number, word = "[0-9]+(?:,[0-9]{3})*(?:[.][0-9]+)?", "|".join(sorted(myriads, key=len, reverse=True))
     # After 万, the rest needs no word. But a rest of one or two digits is shorthand: 3万5 is 35,000.
     run, term = f"(?:{number} ?(?:{word}) ?)+(?:[0-9],?[0-9]{{3}}|[0-9]{{3}})?", literal(f"({number}) ?({word})?")
-    sizes = f"list_transform(regexp_extract_all(run, {term}, 2), lambda word: {lookup('word', {**myriads, '': 1}, 'DOUBLE')})"
+    size = lookup("word", {**myriads, "": 1}, "DOUBLE")
+    sizes = f"list_transform(regexp_extract_all(run, {term}, 2), lambda word: {size})"
     numbers = f"regexp_extract_all(replace(run, ',', ''), {term}, 1)"
     total = f"list_sum(list_transform({numbers}, lambda part, place: part::DOUBLE * sizes[place]))"
     falls = "sizes = list_reverse_sort(list_distinct(sizes)) AND (sizes[-1] > 1 OR sizes[-2] <= 1e4)"
