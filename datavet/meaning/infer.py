@@ -19,13 +19,13 @@ from datavet.meaning.records import LABEL_KINDS, NUMBER_KINDS, Meaning, Role, Va
 from datavet.records import Scalar
 from datavet.tables.columns import ColumnProfile
 from datavet.values.cells import DistinctCells
-from datavet.values.claims import Claim, Reading, from_name, from_values
+from datavet.values.claims import Claim, from_name, from_values
 from datavet.values.compounds.format import PartsFormat
 from datavet.values.compounds.lists import list_separator
 from datavet.values.compounds.patterns import cells_with_numbers, mark_of, parts_format
 from datavet.values.compounds.sums import sum_format
 from datavet.values.conventions import Conventions
-from datavet.values.dates.format import DateFormat
+from datavet.values.dates.format import DateFormat, DateReading
 from datavet.values.dates.infer import infer_dates
 from datavet.values.labels.groups import same_labels, widest
 from datavet.values.missing import infer as placeholders
@@ -94,7 +94,7 @@ class Formats(NamedTuple):
     """How the cells are written, where their type does not say it yet."""
 
     numbers: NumberReading | None = None
-    dates: Reading[DateFormat] | None = None
+    dates: DateReading | None = None
     parts: Claim[PartsFormat] | None = None
     list_separator: Claim[str] | None = None
 
@@ -179,9 +179,7 @@ def _cells(view: ColumnView) -> DistinctCells:
     )
 
 
-def _dates(
-    view: ColumnView, read: ColumnProfile | None, conventions: Conventions, insist: bool
-) -> Reading[DateFormat] | None:
+def _dates(view: ColumnView, read: ColumnProfile | None, conventions: Conventions, insist: bool) -> DateReading | None:
     """The claim that was made on reading, from all the cells, or else a new one."""
     if read and view.is_text and (read.dates or not insist):
         return read.dates

@@ -3,9 +3,9 @@
 from typing import Literal
 
 from datavet.records import Record, Scalar
-from datavet.values.claims import Claim, Reading
+from datavet.values.claims import Claim
 from datavet.values.compounds.format import PartsFormat
-from datavet.values.dates.format import DateFormat
+from datavet.values.dates.format import DateReading
 from datavet.values.numbers.format import NumberReading
 
 Role = Literal["feature", "target", "identifier", "group", "time"]
@@ -34,7 +34,7 @@ class Meaning(Record):
     same_labels: tuple[Claim[tuple[str, ...]], ...] = ()
     """Spellings of one label, with the one to keep first."""
     numbers: NumberReading | None = None
-    dates: Reading[DateFormat] | None = None
+    dates: DateReading | None = None
     parts: Claim[PartsFormat] | None = None
     list_separator: Claim[str] | None = None
     part_of: str = ""

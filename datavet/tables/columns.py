@@ -3,9 +3,8 @@
 from datavet.db.sql import trimmed
 from datavet.db.types import SQL_TYPES, ColumnType
 from datavet.records import Record, Scalar
-from datavet.values.claims import Reading
 from datavet.values.conventions import DateOrder, DecimalMark
-from datavet.values.dates.format import DateFormat
+from datavet.values.dates.format import DateReading
 from datavet.values.formats import ColumnFormat
 from datavet.values.numbers.format import NumberReading
 
@@ -19,7 +18,7 @@ class ColumnReading(Record):
     fallback: ColumnFormat | None = None
     """The format of the cells that do not fit the first."""
     numbers: NumberReading | None = None
-    dates: Reading[DateFormat] | None = None
+    dates: DateReading | None = None
     verbatim: bool = False
     """Whether the source's type rules out numbers and dates."""
     remark: str | None = None

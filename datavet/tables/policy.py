@@ -6,7 +6,7 @@ from datavet.records import Record
 from datavet.tables.columns import ColumnProfile
 from datavet.values.claims import Reading
 from datavet.values.conventions import Conventions, DateOrder, DecimalMark
-from datavet.values.dates.format import DateFormat
+from datavet.values.dates.format import DateReading
 from datavet.values.formats import ColumnFormat
 
 
@@ -63,7 +63,7 @@ class Policy(Record):
     def takes(self, claim: Reading[Any]) -> bool:
         return claim.readable and (claim.certainty == "proven" or (claim.usual and not self.offers))
 
-    def takes_dates(self, claim: Reading[DateFormat]) -> bool:
+    def takes_dates(self, claim: DateReading) -> bool:
         """Months and day numbers are more than a spelling of a date. Readiness keeps a local time's offset too."""
         form = claim.value
         is_a_spelling = form.pattern in (None, "clock") and not form.day_numbers

@@ -51,7 +51,7 @@ def test_one_group_is_accepted_by_uncommenting_its_line():
     labels = ["Research and Development", "The Guardian"] * 9 + ["Research & Development", "Guardian"]
     table = saved(plain_table(unit=labels))
     written = Run(table).reported.files["choices.yaml"].text()
-    [line] = [each for each in written.splitlines() if "Research & Development" in each and "[" in each]
+    [line] = [each for each in written.splitlines() if "Research & Development" in each and each.endswith("]")]
     edited = written.replace(line, line.replace("#", "", 1))
     assert list(yaml.safe_load(edited)["columns"]["unit"]["merge"]) == ["Research and Development"]
     assert set(Run(table, choices=edited).output("clean")["unit"]) == set(labels) - {"Research & Development"}

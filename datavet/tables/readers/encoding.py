@@ -15,6 +15,7 @@ from datavet.text.translation import _
 
 CHUNK = 1 << 18
 SAMPLE_BYTES = 32_768
+HEADER_CELLS = 10
 ENCODINGS = (
     *("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
     *("cp1252", "latin-1", "cp1250", "iso8859-2", "cp1254", "cp1257"),
@@ -77,7 +78,7 @@ def detect(path: Path) -> str:
 
 
 def sample(path: Path) -> bytes:
-    """Return the cells that are not ASCII, each once, from the first part of the file that has any.
+    """Return the first line, which shows the language, and the distinct cells that are not ASCII in a part with any.
 
     Text with NUL bytes, as UTF-16 is, cannot be cut into cells before it is decoded, and is returned as it is.
     """
@@ -91,7 +92,9 @@ def sample(path: Path) -> bytes:
         return part or start
     cells = re.findall(CELL.encode(), part)
     whole_cells = cells[:-1] or cells if is_cut else cells
-    return b"".join(cell + b" " for cell in dict.fromkeys(whole_cells) if not cell.isascii())
+    header = re.findall(CELL.encode(), start.partition(b"\n")[0])[:HEADER_CELLS]
+    telling = [*header, *(cell for cell in whole_cells if not cell.isascii())]
+    return b"".join(cell + b" " for cell in dict.fromkeys(telling))
 
 
 def _looks_binary(path: Path, encoding: str) -> bool:

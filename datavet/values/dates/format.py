@@ -5,6 +5,7 @@ from typing import Literal
 from datavet.db.sql import let, literal, matches
 from datavet.records import Record
 from datavet.text.translation import _
+from datavet.values.claims import Reading
 from datavet.values.conventions import ORDER_NAMES, DateOrder
 from datavet.values.dates import grammar
 from datavet.values.rewrites import Rewrite, rewritten_sql
@@ -64,6 +65,10 @@ class DateFormat(Record):
         if self.order:
             sentence = _("Read as dates, with the {order}.", order=_(ORDER_NAMES[self.order]))
         return f"{sentence} {_('Times are converted to UTC.')}" if self.zone else sentence
+
+
+DateReading = Reading[DateFormat]
+"""Pydantic can pickle a generic model only if a module names it."""
 
 
 def offset_name(column: str) -> str:

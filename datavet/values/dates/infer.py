@@ -7,10 +7,10 @@ from typing import NamedTuple
 from datavet.text.formatting import examples
 from datavet.text.translation import _
 from datavet.values.cells import DistinctCells
-from datavet.values.claims import Reading, reading
+from datavet.values.claims import reading
 from datavet.values.conventions import Conventions
 from datavet.values.dates.century import first_year
-from datavet.values.dates.format import DateFormat
+from datavet.values.dates.format import DateFormat, DateReading
 from datavet.values.dates.grammar import DATE, DAY_NUMBER, MONTHS, TIME, are_day_numbers
 from datavet.values.dates.order import ORDERS, Day, date_order, may_be_versions
 from datavet.values.dates.spellings import ZONE_NAME, respellings
@@ -42,7 +42,7 @@ class Moment(NamedTuple):
     """The digits of its zone's offset. They are empty for UTC, and None if it names no zone."""
 
 
-def infer_dates(cells: DistinctCells, conventions: Conventions, insist: bool = False) -> Reading[DateFormat] | None:
+def infer_dates(cells: DistinctCells, conventions: Conventions, insist: bool = False) -> DateReading | None:
     """Return how the cells read as dates or times, if they do. With `insist`, someone has said that they do."""
     if not cells.values:
         return None
@@ -55,7 +55,7 @@ def infer_dates(cells: DistinctCells, conventions: Conventions, insist: bool = F
     return dates or (None if suggests(cells.name, *CODES, "release") else clock)
 
 
-def _times_of_day(cells: DistinctCells) -> Reading[DateFormat] | None:
+def _times_of_day(cells: DistinctCells) -> DateReading | None:
     """`18.30` is no time: that needs a colon, am or pm, or three parts."""
 
     def is_a_time(cell: str) -> bool:
@@ -73,7 +73,7 @@ def _times_of_day(cells: DistinctCells) -> Reading[DateFormat] | None:
     return reading(DateFormat(pattern="clock"))
 
 
-def _compact(cells: DistinctCells, conventions: Conventions, insist: bool) -> Reading[DateFormat] | None:
+def _compact(cells: DistinctCells, conventions: Conventions, insist: bool) -> DateReading | None:
     """The format of `20240315` and `240315`."""
     if not all(map(COMPACT.fullmatch, cells.values)):
         return None
@@ -97,7 +97,7 @@ def _compact(cells: DistinctCells, conventions: Conventions, insist: bool) -> Re
     return claim.model_copy(update={"source": "name"}) if insist or suggests(cells.name, "date", "day") else None
 
 
-def _day_numbers(cells: DistinctCells, insist: bool) -> Reading[DateFormat] | None:
+def _day_numbers(cells: DistinctCells, insist: bool) -> DateReading | None:
     numbers = list(map(float, cells.values))
     low, high = min(numbers), max(numbers)
     if not (are_day_numbers(cells.name, low, high) or (insist and low > 0 and high < LAST_DAY_NUMBER)):
@@ -106,7 +106,7 @@ def _day_numbers(cells: DistinctCells, insist: bool) -> Reading[DateFormat] | No
     return reading(form, [_("They may be a spreadsheet's day numbers.")]).model_copy(update={"source": "name"})
 
 
-def _months(cells: DistinctCells, conventions: Conventions, insist: bool) -> Reading[DateFormat] | None:
+def _months(cells: DistinctCells, conventions: Conventions, insist: bool) -> DateReading | None:
     """The format of months of a year, such as `Feb-2011` and `2011年2月`."""
     rewrites = respellings(list(cells.values)[:50])[0]
     found = {cell: match for cell in cells.values if (match := MONTH.fullmatch(rewritten(cell, rewrites).lower()))}
@@ -143,7 +143,7 @@ def moment_in(text: str) -> Moment | None:
     return Moment(day, not is_midnight or bool(found[8]), offset)
 
 
-def _written(cells: DistinctCells, conventions: Conventions, insist: bool) -> Reading[DateFormat] | None:
+def _written(cells: DistinctCells, conventions: Conventions, insist: bool) -> DateReading | None:
     rewrites, doubtful_zones = respellings(cells.values)
     texts = {cell: rewritten(cell, rewrites) for cell in cells.values}
     found = {cell: moment for cell, text in texts.items() if (moment := moment_in(text))}
@@ -198,7 +198,7 @@ def _may_be_codes(cells: DistinctCells, written: list[str], days: list[Day], mon
     return [_("They may also be versions or codes.")] if month_first and are_short and days[0].dotted else []
 
 
-def _in_unknown_zones(cells: DistinctCells, texts: dict[str, str]) -> Reading[DateFormat] | None:
+def _in_unknown_zones(cells: DistinctCells, texts: dict[str, str]) -> DateReading | None:
     """The claim for times whose zone has a name that says no offset, such as `ET`."""
     zones = {cell: found[1] for cell, text in texts.items() if (found := ZONE_NAME.search(text))}
     dated = [cell for cell, text in texts.items() if moment_in(text.removesuffix(zones.get(cell, "")).strip())]
@@ -208,7 +208,7 @@ def _in_unknown_zones(cells: DistinctCells, texts: dict[str, str]) -> Reading[Da
     return reading(DateFormat(), [doubt], readable=False)
 
 
-def _with_day_numbers(claim: Reading[DateFormat], written: list[Day], cells: list[str]) -> Reading[DateFormat]:
+def _with_day_numbers(claim: DateReading, written: list[Day], cells: list[str]) -> DateReading:
     """The claim, for dates of which a spreadsheet saved some as day numbers. Those near the others are proven."""
     numbers = [float(cell.replace(",", ".")) for cell in cells]
     days = [date(1899, 12, 30) + timedelta(days=int(number)) for number in numbers]

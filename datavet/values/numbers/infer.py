@@ -30,7 +30,7 @@ LARGEST_INTEGER = 2**63 - 1
 
 def infer_numbers(cells: DistinctCells, conventions: Conventions, insist: bool = False) -> NumberReading | None:
     """Return how the cells read as bare numbers, if they do. With `insist`, someone has said that they do."""
-    numbered = [cell for cell in cells.values if len(cell) < LONGEST and HAS_A_DIGIT(cell)]
+    numbered = [cell for cell in cells.values if len(cell) < LONGEST and (HAS_A_DIGIT(cell) or NUMBER.fullmatch(cell))]
     if not insist and not cells.are_mostly(numbered):
         return None
     rewrites, doubts = notation_of(cells)

@@ -1,7 +1,7 @@
 import pytest
 
 from datavet.db.database import database
-from datavet.readiness.choices.reading import chosen_formats
+from datavet.readiness.choices.reading import reading_policy
 from datavet.tables.options import ReadOptions
 from datavet.tables.profile import profile_cells
 from tests.support.tables import Run, parquet, plain_table
@@ -27,7 +27,7 @@ TABLE = plain_table(
 def test_profiling_only_the_chosen_columns_gives_what_profiling_all_does(choice, changed):
     inferred, run = Run(TABLE).table, Run(TABLE, choices=f"columns: {{{choice}}}")
     with database() as db:
-        formats = chosen_formats(inferred, run.given.choices)
-        assert run.table.profile == profile_cells(db, run.job.source.text.open(db), ReadOptions(), recorded=formats)
+        policy = reading_policy(run.given.choices, TABLE.columns)
+        assert run.table.profile == profile_cells(db, run.job.source.text.open(db), ReadOptions(), policy)
     before, after = parquet(inferred.file.path), parquet(run.table.file.path)
     assert {name for name in before if not before[name].equals(after[name])} == changed
