@@ -2,6 +2,7 @@
 
 import os
 from difflib import get_close_matches
+from functools import lru_cache
 from pathlib import Path
 
 import platformdirs
@@ -49,6 +50,13 @@ def check_spelling() -> None:
 
 def settings() -> Settings:
     """Return the current settings. Raises `InputError` if one is not valid."""
+    file = Path(".env")
+    return _settings(tuple(os.environ.items()), file.read_bytes() if file.is_file() else None)
+
+
+@lru_cache(maxsize=1)
+def _settings(environment: tuple[tuple[str, str], ...], dotenv: bytes | None) -> Settings:
+    """The arguments are the cache's key. Reading the settings takes milliseconds, and every stored file asks."""
     try:
         return Settings()
     except ValidationError as error:

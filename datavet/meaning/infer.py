@@ -165,8 +165,9 @@ def _formats(view: ColumnView, context: Context, kind: Claim[ValueKind] | None, 
     numbers = None
     if not separator and not (bare and bare.is_ruled_out):
         numbers = bare or infer_quantities(view, conventions, insist=bool(kind))
-    is_framed = bool(numbers and not bare and not numbers.value.has_units)
-    parts = parts_format(counts, conventions) if counts and may_have_parts and not is_framed else None
+    # `4.1/5` and `1億2,000万` have several runs of digits, and are one number.
+    is_one_number = bool(numbers and not bare and (not numbers.value.has_units or numbers.value.has_myriads))
+    parts = parts_format(counts, conventions) if counts and may_have_parts and not is_one_number else None
     if not parts or (separator and not any(map(str.isalpha, "".join(counts)))):
         return Formats(numbers=numbers, list_separator=separator)
     return Formats(numbers=numbers if parts.value.among_numbers else None, parts=parts)

@@ -207,7 +207,7 @@ class Finding(Record):
         return self.suffixed_key if self.has_siblings else self.wide_key
 
     @property
-    def keys(self) -> tuple[str, ...]:
+    def all_keys(self) -> tuple[str, ...]:
         """Every key that names it, the narrowest first."""
         if self.certainty == "proven":
             return self.suffixed_key, self.wide_key

@@ -92,7 +92,10 @@ def repair_target(table: Table, request: Request, choices: Choices = NO_CHOICES)
     request = request.resolved(table.cells)
     if (name := request.target) is None:
         return Target()
-    _check_as_read(table, name, request)
+    if option := table.profiles[name].option_needed:
+        raise InputError(
+            _("The target {target} can be read in two ways. Set {option}.", target=repr(name), option=option)
+        )
     kind = choices.columns[name].kind if name in choices.columns else None
     given = request.task or (
         "classification" if kind in LABEL_KINDS else "regression" if kind in NUMBER_KINDS else None
@@ -105,6 +108,7 @@ def repair_target(table: Table, request: Request, choices: Choices = NO_CHOICES)
         examination.run([*catalog.AS_READ, *catalog.CELLS], [name])
         task = _examine_as_target(examination, name, given)
         time_steps = _time_steps(table, frame, request.time, choices) if request.time else ()
+    _check_split_columns(table, request)
     steps = [step for finding in examination.findings for step in steps_to_take(finding)]
     return Target(
         name=name,
@@ -122,9 +126,8 @@ def _examine_as_target(examination: Examination, name: str, given: Task | None) 
     """The task. The findings that depend on it are added to the examination."""
     in_clean_table = examination.frame.columns[name]
     examination.read_as_features()
-    if examination.column(name).view.is_numeric and len(examination.frame.columns) > len(
-        examination.context.as_read.columns
-    ):
+    has_more_columns = len(examination.frame.columns) > len(examination.context.as_read.columns)
+    if has_more_columns and examination.column(name).view.is_numeric:
         units = next(each for each in examination.findings if each.kind == "mixed_units")
         raise InputError(
             _(
@@ -178,12 +181,8 @@ def _time_steps(table: Table, frame: Frame, name: str, choices: Choices) -> tupl
     return tuple(steps)
 
 
-def _check_as_read(table: Table, target: str, request: Request) -> None:
+def _check_split_columns(table: Table, request: Request) -> None:
     read = table.profiles
-    if option := read[target].option_needed:
-        raise InputError(
-            _("The target {target} can be read in two ways. Set {option}.", target=repr(target), option=option)
-        )
     for flag, name in (("--group", request.group), ("--time", request.time)):
         if name and read[name].distinct < FEWEST_GROUPS:
             raise InputError(

@@ -113,6 +113,11 @@ class RecipeTransformer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
     def _typed(self, db: Database, table: pd.DataFrame, infer: list[str] | None = None) -> Frame:
         typed = type_like(db, self.recipe, frame_cells(db, table), ReadOptions(), infer or (), row_by_row=True)
         for column in typed.profile.columns:
+            if column.remark and column.fallback and column.name in self.recipe.required:
+                warnings.warn(
+                    f"{column.name!r}: {column.remark} A cell that fits both conventions is read in the recipe's.",
+                    stacklevel=4,
+                )
             if column.unreadable.cells and column.name in self.recipe.required:
                 cells_lost = counted(column.unreadable.cells, "cell")
                 warnings.warn(

@@ -157,6 +157,6 @@ def test_infinities_long_decimals_bytes_and_categories_of_floats():
         shop=pd.Categorical([1.0, 2.0, 3.0, 3.0] * 50),
     )
     result = datavet.vet(table, "y")
-    assert (result.clean["x"].isna().sum(), result.clean["shape"][0]) == (4, b"\xbb\xff")
+    assert (np.isinf(result.clean["x"]).sum(), result.clean["shape"][0]) == (4, b"\xbb\xff")
     assert pd.read_parquet(result.save("out") / "clean.parquet")["account"].nunique() == 200
     assert list(result.recipe.transform(table)["shop_3"][:4]) == [0, 0, 1, 1]

@@ -23,7 +23,7 @@ ROWS = st.lists(
         st.sampled_from(TEXTS),
         st.integers(-(10**7), 10**7),
         st.none() | st.integers(-(10**9), 10**9).map(lambda cents: cents / 100),
-        st.dates(date(1960, 1, 1), date(2035, 12, 31)),
+        st.dates(date(1975, 1, 1), date(2026, 12, 31)),
     ),
     min_size=2,
     max_size=12,

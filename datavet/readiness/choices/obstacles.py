@@ -22,7 +22,7 @@ class Obstacle(NamedTuple):
 def obstacles(choices: Choices, findings: Sequence[Finding]) -> Iterator[Obstacle]:
     """Those of the bare keys. A key that names several findings has none if it can be carried out for one."""
     for key in choices.accept:
-        named = [finding for finding in findings if key in finding.keys]
+        named = [finding for finding in findings if key in finding.all_keys]
         if named and not any(map(_has_something_to_accept, named)):
             yield Obstacle(key, _("{key} cannot be accepted. {reason}", key=repr(key), reason=_no_step(named[0])))
         elif named and all(finding.refused and choices.accepts(finding) for finding in named):
@@ -31,7 +31,7 @@ def obstacles(choices: Choices, findings: Sequence[Finding]) -> Iterator[Obstacl
             reason = _("Its repair stands or falls with {other}, which is refused.", other=repr(other.key))
             yield Obstacle(key, _("{key} cannot be accepted. {reason}", key=repr(key), reason=reason), True)
     for key in choices.refuse:
-        named = [finding for finding in findings if key in finding.keys]
+        named = [finding for finding in findings if key in finding.all_keys]
         if named and all(finding.is_unavoidable for finding in named):
             yield Obstacle(key, _("{key} cannot be refused. {reason}", key=repr(key), reason=_regardless(named[0])))
         elif named and all(finding.stated for finding in named):

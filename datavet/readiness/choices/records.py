@@ -52,7 +52,7 @@ class Choices(Record):
             return not use
         if is_covered(finding, self.terms_for(finding)):
             return True
-        for key in (*finding.keys_if_new, *finding.keys):
+        for key in (*finding.keys_if_new, *finding.all_keys):
             if key in self.refuse or key in self.accept:
                 return key not in self.refuse
         return True if ALL in self.accept and finding.certainty != "proven" and not finding.incidental else None
@@ -65,7 +65,7 @@ class Choices(Record):
 
     def terms_for(self, finding: Finding) -> list[Terms]:
         """What was accepted under the finding's keys, unless a narrower one is refused."""
-        keys = [*finding.keys_if_new, *takewhile(lambda key: key not in self.refuse, finding.keys)]
+        keys = [*finding.keys_if_new, *takewhile(lambda key: key not in self.refuse, finding.all_keys)]
         return [offer.terms for offer in self.accepted if offer.key in keys]
 
     def undoes(self, kind: str, column: str | None, suffix: str) -> bool:
@@ -100,8 +100,8 @@ class Choices(Record):
 
         A refusal of what was done regardless is left out.
         """
-        named = {key for finding in findings for key in (*finding.keys_if_new, *finding.keys)}
-        futile = {key for finding in findings if finding.is_unavoidable for key in finding.keys}
+        named = {key for finding in findings for key in (*finding.keys_if_new, *finding.all_keys)}
+        futile = {key for finding in findings if finding.is_unavoidable for key in finding.all_keys}
         choices = self.model_copy(
             update={"accept": _without(self.accept, {*named, ALL}), "refuse": _without(self.refuse, futile)}
         )
@@ -115,7 +115,7 @@ class Choices(Record):
         """These choices, with the finding's terms among the accepted ones."""
         if is_covered(finding, self.terms_for(finding)):
             return self
-        key = finding.keys[0] if finding.accepting_key in self.refuse else finding.accepting_key
+        key = finding.all_keys[0] if finding.accepting_key in self.refuse else finding.accepting_key
         return self.model_copy(update={"accepted": (*self.accepted, Accepted(key=key, terms=terms_of(finding)))})
 
     def _forgetting(self, keys: Collection[str]) -> "Choices":
@@ -178,7 +178,7 @@ def _without(keys: Iterable[str], unwanted: Collection[str]) -> tuple[str, ...]:
 
 def _own_keys(finding: Finding) -> list[str]:
     """The finding's keys that name no other finding of its run."""
-    keys = [*finding.keys_if_new, *finding.keys]
+    keys = [*finding.keys_if_new, *finding.all_keys]
     return keys[: keys.index(finding.narrowest_key) + 1]
 
 

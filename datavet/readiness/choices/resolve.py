@@ -199,7 +199,7 @@ def unmatched_keys(given: Given, findings: Sequence[Finding], cells: Cells) -> I
 
 def _keys_of(findings: Iterable[Finding]) -> set[str]:
     """`summary_rows` always has an effect, since it also settles the rows of later files."""
-    return {key for finding in findings for key in (*finding.keys_if_new, *finding.keys)} | {"summary_rows"}
+    return {key for finding in findings for key in (*finding.keys_if_new, *finding.all_keys)} | {"summary_rows"}
 
 
 def absent_values(choices: Choices, as_read: Frame, findings: Sequence[Finding]) -> Iterator[str]:

@@ -60,8 +60,8 @@ class Examined:
 
     @property
     def keeps_spaces(self) -> bool:
-        """Whether the user has undone the trimming of its labels, and not refused their other repairs with it."""
-        return f"inconsistent_categories:{self.view.name}:spaces" in self.table.choices.refuse
+        """Whether the user has undone the trimming of its labels."""
+        return bool(self.read and not self.read.format.trims)
 
     def shown(self, cell: Scalar) -> Scalar:
         """A cell as a finding may hold it: masked if it is personal, unless the user says that it is not."""

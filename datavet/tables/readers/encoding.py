@@ -92,9 +92,9 @@ def sample(path: Path) -> bytes:
         return part or start
     cells = re.findall(CELL.encode(), part)
     whole_cells = cells[:-1] or cells if is_cut else cells
-    header = re.findall(CELL.encode(), start.partition(b"\n")[0])[:HEADER_CELLS]
-    telling = [*header, *(cell for cell in whole_cells if not cell.isascii())]
-    return b"".join(cell + b" " for cell in dict.fromkeys(telling))
+    telling = [cell for cell in whole_cells if not cell.isascii()]
+    header = re.findall(CELL.encode(), start.partition(b"\n")[0])[:HEADER_CELLS] if telling else []
+    return b"".join(cell + b" " for cell in dict.fromkeys([*header, *telling]))
 
 
 def _looks_binary(path: Path, encoding: str) -> bool:

@@ -99,11 +99,13 @@ def _why_codes(
     are_plain = len(numbers) == len(cells.values) and all(re.fullmatch(PLAIN, cell) for cell in numbers)
     padded = [cell for cell, text in numbers.items() if re.fullmatch("-?0[0-9]+", text)]
     too_long = [cell for cell, number in digits.items() if number.isdigit() and int(number[:30]) > LARGEST_INTEGER]
+    has_strays = len(numbers) < len(cells.values)
+    is_a_padded_decimal = any(re.fullmatch("0[0-9]+[.][0-9]+", text) for text in texts)
     if (
         any(len(cell) > 2 for cell in padded)
         or max(_share(cells, padded), _share(cells, too_long)) > SHARE_OF_SLIPS
         or any(re.fullmatch(r"\+[0-9 ]{9,}", text) for text in texts)
-        or (suggests(cells.name, *CODES) and any(re.fullmatch("0[0-9]+[.][0-9]+", text) for text in texts))
+        or (is_a_padded_decimal and (has_strays or suggests(cells.name, *CODES)))
     ):
         return _("As numbers, its cells would lose leading zeros or digits.")
     powers = [text for text in texts if re.fullmatch(BARE_EXPONENT, text)]
@@ -111,7 +113,6 @@ def _why_codes(
         return _("Cells such as {cell} are taken for codes, and not for powers of ten.", cell=shown(min(powers)))
     if not conventions.given_decimal and any("," in text for text in texts) and are_ticked_numbers(texts):
         return _("Cells such as 1,3 list numbers. If they are decimals, set --decimal.")
-    has_strays = len(numbers) < len(cells.values)
     if (not are_plain and suggests(cells.name, "phone")) or (
         has_strays and suggests(cells.name, *CODES) and not suggests(cells.name, "amount")
     ):

@@ -130,7 +130,7 @@ def test_an_offer_is_accepted_by_removing_its_comment_mark_and_lasts_for_a_later
     edited = re.sub(r"#(- .*rent)", r"\1", written(Run(table())))
     later = Run(table().sample(frac=1, random_state=0), choices=edited)
     assert (later.states["disguised_missing:rent"], jobs(later)) == ({"fixed"}, {"unknown"})
-    assert yaml.safe_load(written(later))["accept"] == [{"disguised_missing:rent:guess": {"codes": ["0"]}}]
+    assert yaml.safe_load(written(later))["accept"] == [{"disguised_missing:rent:guess": {"codes": [0]}}]
 
 
 def test_a_kind_that_the_run_wrote_has_no_say_over_a_later_file_until_it_is_edited():

@@ -7,6 +7,8 @@ from datavet.readiness.rules.engine import detect
 from datavet.recipes.steps import Scale
 from tests.support.tables import Run, plain_table
 
+PROVEN = "disguised_missing:job:proven_missing_words"
+
 
 @pytest.fixture(scope="module")
 def draft():
@@ -29,14 +31,14 @@ def test_steps_are_ticked_and_offers_are_not(draft):
         ("approve", [], []),
         ("approve with 4", ["disguised_missing:rent:guess"], []),
         ("approve except 4", [], ["disguised_missing:rent:guess"]),
-        ("approve with 3 except 1", ["disguised_missing:job:guess"], ["disguised_missing:job"]),
+        ("approve with 3 except 1", ["disguised_missing:job:missing_words"], [PROVEN]),
         ("approve except 2", [], ["target_leakage:margin:guess"]),
-        ("approve 2 4", ["target_leakage:margin:guess", "disguised_missing:rent:guess"], ["disguised_missing:job"]),
+        ("approve 2 4", ["target_leakage:margin:guess", "disguised_missing:rent:guess"], [PROVEN]),
     ],
 )
 def test_a_decision_becomes_choices(draft, typed, accept, refuse):
     choices, _ = with_decision(draft, parse_decision(typed))
-    assert (list(choices.accept), list(choices.refuse)) == (accept, refuse)
+    assert (choices.accepted_keys, list(choices.refuse)) == (accept, refuse)
 
 
 def test_a_models_own_steps_outlast_a_decision(draft):

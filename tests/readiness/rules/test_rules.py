@@ -139,7 +139,8 @@ def test_the_generated_sample_shows_most_kinds():
     assert missing == {
         *("invalid_target", "unread_rows", "compound_values", "list_values", "broken_dependency"),
         *("repeated_entities", "time_order", "suspect_labels", "shared_rows", "column_mismatch", "drift"),
-        "destructive_step",
+        *("destructive_step", "summary_rows", "merged_cells", "hidden_rows", "uncalculated_formulas"),
+        *("guessed_encoding", "ordered_labels"),
     }
 
 
@@ -284,6 +285,6 @@ def test_an_area_typed_with_a_plain_digit_is_a_number():
 def test_an_impossible_value_gets_one_offer_and_a_possible_outlier_its_own():
     def steps(*odd):
         findings = Run(plain_table(age=[*odd, *(18 + each % 12 for each in range(399))])).evaluation.findings
-        return [step.op for each in findings if each.key == "outliers:age" for step in each.steps]
+        return [step.op for each in findings if each.wide_key == "outliers:age" for step in each.steps]
 
     assert (steps(213), steps(213, 110)) == (["codes_to_null"], ["codes_to_null", "clip"])

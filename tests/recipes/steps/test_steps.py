@@ -30,16 +30,17 @@ def after(values, **step):
         ({}, {"$1,200.50": 1200.5, "($30)": -30, "-$4": -4, "$2.5k": 2500, "7": 7, "call us": None, "€5": None}),
         ({}, {"Rs. 4.35 Lakh": 435_000, "₹1.2 crore": 12_000_000, "₹ 1,25,000": 125_000}),
         ({"m_is_million": True}, {"1.5M": 1.5e6, "2B": 2e9, "3 million": 3e6, "900K": 9e5}),
-        ({"unit": "kg"}, {"2 kg": 2, "500g": 0.5, "10 lbs.": 4.5359237, "~3 KG": 3, "4 km": None, "10-20 kg": None}),
+        ({"unit": "kg", "whole": False}, {"~3 KG": 3, "10-20 kg": None}),
+        ({"unit": "kg"}, {"2 kg": 2, "500g": 0.5, "10 lbs.": 4.5359237, "~3 KG": None, "4 km": None, "10-20 kg": None}),
         ({"unit": "cm"}, {"5 ft 11 in": 180.34, "5'11\"": 180.34, "1.8 m": 180}),
         ({"unit": "min"}, {"1h 30m": 90, "2 hours": 120, "45 mins": 45, "1h30": 90}),
         ({"unit": "°C"}, {"212 °F": 100, "20°C": 20, "-5 C": -5}),
         ({"unit": "fraction"}, {"12%": 0.12, "0.3": 0.3}),
-        ({"unit": "nm"}, {"190Nm@ 2000rpm": 190, "10@ 2,700(kgm@ rpm)": 98.0665}),
+        ({"unit": "nm", "whole": False}, {"190Nm@ 2000rpm": 190, "10@ 2,700(kgm@ rpm)": 98.0665}),
         ({"unit": "sqft"}, {"100 sq. ft": 100, "10 Sq. Yards": 90}),
         ({"decimal": ","}, {"1.234,5 €": 1234.5, "1.200 €": 1200}),
-        ({"whole": True}, {"50 m2": 50, "61m2": 61, "8 M2": 8, "70 m²": 70, "1 ha": 1e4, "5 m": None, "1m80": None}),
-        ({"unit": "l", "whole": True}, {"2 m3": 2000, "500 cm3": 0.5}),
+        ({}, {"50 m2": 50, "61m2": 61, "8 M2": 8, "70 m²": 70, "1 ha": 1e4, "5 m": None, "1m80": None}),
+        ({"unit": "l"}, {"2 m3": 2000, "500 cm3": 0.5}),
         ({"unit": "кг"}, {"5 кг": 5, "7кг": 7, "3 шт": None}),
         ({"unit": "yr"}, {"6 mês": 0.5, "2 anos": 2}),
         ({"unit": "$", "factors": {"eur": 1.1}}, {"€10": 11, "10 USD": 10}),
@@ -49,10 +50,6 @@ def test_parse_numbers(arguments, cells):
     assert after(list(cells), op="parse_numbers", **arguments)["v"] == pytest.approx(list(cells.values()))
     beside_another_script = after(["нет", *cells], op="parse_numbers", **arguments)["v"]
     assert beside_another_script == pytest.approx([None, *cells.values()])
-
-
-def test_a_stored_step_that_took_square_metres_for_metres_still_reads_them():
-    assert after(["50 m2", "61 m2"], op="parse_numbers", unit="m") == {"v": [50, 61]}
 
 
 def test_units_that_do_not_convert_are_split():

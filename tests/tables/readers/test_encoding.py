@@ -76,6 +76,6 @@ def test_damaged_utf8_that_is_taken_for_another_encoding_shows_a_garbled_cell():
 
 
 def test_a_file_that_fits_no_candidate_is_read_byte_for_byte():
-    read = Read(table(["Caf\xe9", "\x81gua"]).encode("latin-1"))
-    assert read.values["word"][:2] == ["Caf\xe9", "\x81gua"]
+    read = Read(table(["São João", "\x81gua"]).encode("latin-1"))
+    assert read.values["word"][:2] == ["São João", "\x81gua"]
     assert "set --encoding" in read.notes

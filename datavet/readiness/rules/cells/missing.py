@@ -62,7 +62,10 @@ def _disguised(column: Examined) -> Iterator[Finding]:
 
 def gaps(column: Examined) -> Iterator[Finding]:
     view, read = column.view, column.read
-    if read and view.counts.distinct and (count := min(read.missing - read.disguised.cells, view.counts.missing)):
+    if not (read and view.counts.distinct):
+        return
+    disguised = 0 if read.undone and not read.format.null_words else read.disguised.cells
+    if (count := min(read.missing - disguised, view.counts.missing)) > 0:
         yield column.finding(
             "missing_values",
             by_share(count, view.counts.rows, medium=MANY_GAPS),
