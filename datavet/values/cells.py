@@ -31,11 +31,20 @@ class DistinctCells:
         """Whether the `fitting` cells make the column what it is.
 
         Three hundred amounts beside two recurring words do, however many rows the words fill. Remarks that differ
-        only in their digits, as `See note 4` and `See note 12` do, count as one. A few values must fill most rows.
+        only in their digits, as `See note 4` and `See note 12` do, count as one, unless fitting cells have that form
+        too. A few values must fill most rows.
         """
         fitting = set(fitting)
-        others = {re.sub(r"\d+", "0", cell) if WORD.search(cell) else cell for cell in self.values.keys() - fitting}
+        others = self.values.keys() - fitting
+        if others:
+            forms = set(map(_without_digits, fitting))
+            remarks = {cell for cell in others if WORD.search(cell) and _without_digits(cell) not in forms}
+            others = (others - remarks) | set(map(_without_digits, remarks))
         share = len(fitting) / max(1, len(fitting) + len(others))
         if len(fitting) >= FEWEST_DISTINCT and share >= MOSTLY:
             return True
         return share > 0.5 and sum(self.values.get(cell, 0) for cell in fitting) >= MOSTLY * sum(self.values.values())
+
+
+def _without_digits(cell: str) -> str:
+    return re.sub(r"\d+", "0", cell)

@@ -28,6 +28,7 @@ OFFERED = {
     "compact": ([f"24{month:02}{day}" for month in range(1, 9) for day in (11, 17, 28)], ["2024-01-11"]),
 }
 LABELS = {"python": ["3.10.14", "3.9.18", "3.8.10", "3.11.12"]}
+LABELS["floor"] = [f"{floor} out of {floors}" for floors in (2, 3, 4, 5, 6, 7, 8, 12, 14) for floor in range(1, floors)]
 CASES = {name: cells for name, (cells, __) in (PROVEN | OFFERED).items()} | LABELS
 
 
@@ -63,8 +64,10 @@ def test_a_guessed_century_or_zone_is_an_offer(unasked, accepted, name):
     assert is_read_as(accepted, name, expected)
 
 
-def test_versions_are_no_dates_with_every_offer_accepted(accepted):
-    assert list(accepted.output("clean")["python"][:4]) == LABELS["python"]
+@pytest.mark.parametrize("name", LABELS)
+def test_what_only_looks_like_a_date_is_none(unasked, name):
+    assert ("date_as_text", name) not in unasked.found
+    assert list(unasked.output("clean")[name][:4]) == LABELS[name][:4]
 
 
 def test_a_run_of_two_digit_years_stays_one_run():

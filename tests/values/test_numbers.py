@@ -1,5 +1,7 @@
 """What readiness makes of a column of numbers as people write them: unasked, and with every offer accepted."""
 
+import calendar
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -16,6 +18,7 @@ PROVEN = {
     "yuan": (["1.5亿", "2千万", *(f"{at}万" for at in WHOLE)], [1.5e8, 2e7, 1.5e7]),
     "won": (["3억 5000만원", *(f"{at}만원" for at in WHOLE)], [3.5e8, 1.5e7]),
     "rupees": (["₹1.2 Cr", *(f"₹{at} Lakh" for at in range(20, 50))], [1.2e7, 2e6]),
+    "hits": (["1.1K", "2.3K", *map(str, range(100, 900, 30))], [1100, 2300, 100]),
     "full_width": (["１２３", *WHOLE], [123]),
 }
 OFFERED = {
@@ -36,6 +39,7 @@ LABELS = {
     "houses": ["12a", "12b", "7c", *map(str, range(1, 30))],
     "firmware": ["1.1", "1.10", "1.2", "1.9"],
     "wells": [f"{row}E{column}" for row in (11, 12, 14) for column in (1, 4, 9)],
+    "ready": ["Ready to move"] * 9 + [f"{day}-{month}" for day in (18, 19) for month in calendar.month_abbr[1:]],
     "long": [str(10**19 + at) for at in range(30)],
 }
 CASES = {name: cells for name, (cells, __) in (PROVEN | OFFERED).items()} | LABELS
@@ -89,7 +93,8 @@ def test_a_word_in_a_remark_is_no_unit():
 
 
 def test_amounts_outnumbered_by_words_are_a_regression_target():
-    table = plain_table(400, y=lambda table, chance: np.where(table.index % 4, "ns", (table["x"] * 40).astype(int)))
+    table = plain_table(400, y=lambda table, chance: np.where(table.index % 4, "ns", table["x"].map("${:.2f}".format)))
     run = Run(table)
     assert run.split.target.task == "regression"
     assert len(run.output("train")) + len(run.output("test")) == 100
+    assert run.score.baseline.mean > 0.5

@@ -49,11 +49,10 @@ def missing_words(view: ColumnView, is_personal: bool, holds_values: bool = Fals
     words |= {cell.lower() for cell in counts if cell[:1] in "([" and cell[1:-1].lower() in words}
     others = DistinctCells(view.name, {cell: rows for cell, rows in counts.items() if cell.lower() not in words})
     numbers = {cell: match for cell in others.counts if (match := QUANTITY.fullmatch(cell))}
-    if len(numbers) < FEWEST_DISTINCT:
-        # With so few, unknown text after the numbers makes labels: `1st`, `2 doors`.
-        numbers = {
-            cell: match for cell, match in numbers.items() if not match[2] or units.is_known(units.canonical(match[2]))
-        }
+    unknown = {match[2] for match in numbers.values() if match[2] and not units.is_known(units.canonical(match[2]))}
+    if len(numbers) < FEWEST_DISTINCT or len(unknown) > MOST_PHRASES:
+        # Unknown text makes labels of a few numbers (`2 doors`), and of any number if it varies (`19-Dec`).
+        numbers = {cell: match for cell, match in numbers.items() if match[2] not in unknown}
     values = [cell for cell in others.counts if cell in numbers or dates.DATE.match(cell)]
     among_values = holds_values or (bool(values) and others.are_mostly(values))
     if among_values:

@@ -152,7 +152,7 @@ def _doubts(view: ColumnView, form: QuantityFormat, found: list[Quantity]) -> It
         yield _("A very long number would lose its last digits.")
     if form.m_is_million and not any(map(units.is_currency, written)):
         yield _("M is taken to mean million.")
-    if not written and suffixes <= {"k", "K", ""} and suffixes != {""}:
+    if not written and suffixes <= {"k", "K", ""} and suffixes != {""} and not _thousands_go_on(found):
         yield _("K is taken to mean thousand.")
     if {suffix.lower().rstrip(".") for suffix in suffixes} - {""} == {"cr"}:
         yield _("Cr is taken to mean crore, and may mark a credit.")
@@ -164,6 +164,13 @@ def _doubts(view: ColumnView, form: QuantityFormat, found: list[Quantity]) -> It
     nameless = [word for word in written if not units.is_known(word) and "/" not in word]
     if len(written) > 1 and (nameless or all(len(suffix) == 1 and suffix.isalpha() for suffix in suffixes - {""})):
         yield _("The text after the numbers may be labels, and no units.")
+
+
+def _thousands_go_on(found: list[Quantity]) -> bool:
+    """Whether the cells with a K start about where the bare numbers end, as `1.1K` does after `771`."""
+    bare = [quantity.number for quantity in found if quantity.cell[-1] not in "kK"]
+    thousands = [quantity.number for quantity in found if quantity.cell[-1] in "kK"]
+    return bool(bare and thousands) and min(thousands) <= 10 * max(bare)
 
 
 def _suffixes(found: list[Quantity]) -> set[str]:

@@ -26,7 +26,7 @@ MARKED = re.compile(
     r"(?P<before>[A-Za-z]{2}\.? )?(?P<number>.*[0-9)€$£%])(?P<after> ?(?:[A-Za-z]{1,6}\.?|[^\w\s()%]+))?"
 )
 INDIAN = re.compile(r"(?i)₹|\b(?:rs|inr)\b|[0-9] ?(?:l|lakhs?|lacs?|crores?)\b")
-SYMBOLS = re.compile(r"[*†‡§¶#★☆.]+")
+SYMBOLS = re.compile(r"[*†‡§¶#★☆]+")
 
 
 class Notation(NamedTuple):
