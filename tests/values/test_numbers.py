@@ -37,6 +37,7 @@ LABELS = {
     "layouts": ["1K", "2LDK", "1DK", "3LDK", "2K", "Studio"],
     "carats": ["14K", "18K", "10K", "22K", "24K"],
     "houses": ["12a", "12b", "7c", *map(str, range(1, 30))],
+    "дома": ["12а", "12б", "7а", "9а", *map(str, range(1, 30))],
     "firmware": ["1.1", "1.10", "1.2", "1.9"],
     "wells": [f"{row}E{column}" for row in (11, 12, 14) for column in (1, 4, 9)],
     "ready": ["Ready to move"] * 9 + [f"{day}-{month}" for day in (18, 19) for month in calendar.month_abbr[1:]],
@@ -93,8 +94,9 @@ def test_a_word_in_a_remark_is_no_unit():
 
 
 def test_amounts_outnumbered_by_words_are_a_regression_target():
-    table = plain_table(400, y=lambda table, chance: np.where(table.index % 4, "ns", table["x"].map("${:.2f}".format)))
-    run = Run(table)
+    table = plain_table(400)
+    amounts = (table["x"] + table.index % 7).map("${:.2f}".format)
+    run = Run(table.assign(y=np.where(table.index % 4, "ns", amounts)))
     assert run.split.target.task == "regression"
     assert len(run.output("train")) + len(run.output("test")) == 100
     assert run.score.baseline.mean > 0.5

@@ -1,6 +1,7 @@
 """Recognising numbers that have a unit, a magnitude or a frame around them: `12 kg`, `$1.5M`, `4.1/5`."""
 
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Iterator
 
@@ -205,7 +206,7 @@ def _end_in_a_letter(cells: DistinctCells) -> bool:
     found = [
         match
         for cell in cells.values
-        if (match := re.fullmatch("[0-9]{1,4}(?:[- /]?([A-Za-z])|([A-Za-z]{0,4}))", cell))
+        if (match := re.fullmatch(r"[0-9]{1,4}(?:[- /]?([A-Za-z\u00c0-\u052f])|([A-Za-z]{0,4}))", cell))
     ]
     endings = Counter((match[1] or match[2]).lower() for match in found)
     letters = [ending for ending in endings if ending]
@@ -247,7 +248,7 @@ def _m_is_million(view: ColumnView, found: list[Quantity]) -> bool:
 def _are_measurements(found: list[Quantity], by_unit: Counter[str]) -> bool:
     """Whether the cells are quantities, unlike the labels `4G`, `12 Main St` and `2 doors`."""
     unknown = {unit: n for unit, n in by_unit.most_common() if unit and not units.is_known(unit)}
-    usual = sum(n for unit, n in list(unknown.items())[:2] if len(unit) > 1)
+    usual = sum(n for unit, n in list(unknown.items())[:2] if _is_a_word(unit))
     if sum(unknown.values()) - usual > 0.03 * by_unit.total():
         return False
     wordy = sum(each.count for each in found if len(re.findall(r"[^\W\d]{2,}", each.cell)) > 3)
@@ -257,6 +258,11 @@ def _are_measurements(found: list[Quantity], by_unit: Counter[str]) -> bool:
     if lettered and not any(units.is_known(unit) and by_unit[unit] > 0.1 * by_unit.total() for unit in by_unit if unit):
         return False
     return wordy < 0.1 * by_unit.total() and not few and not (lettered and len(unknown) > 1)
+
+
+def _is_a_word(text: str) -> bool:
+    """One letter is none, but one character of East Asia is, as `円` is."""
+    return len(text) > 1 or unicodedata.east_asian_width(text) == "W"
 
 
 def _have_labels(found: list[Quantity]) -> bool:
