@@ -16,6 +16,7 @@ SQL_TYPES: dict[ColumnType, str] = {
     "time": "TIME",
     "text": "VARCHAR",
 }
+EXACT_IN_A_FLOAT = 2**53
 NUMERIC: tuple[ColumnType, ...] = ("integer", "float")
 CALENDAR: tuple[ColumnType, ...] = ("date", "datetime")
 TEMPORAL: tuple[ColumnType, ...] = (*CALENDAR, "time")

@@ -13,6 +13,7 @@ import pyarrow.parquet as pq
 
 from datavet.db.frame import PART
 from datavet.db.names import LINE
+from datavet.db.types import EXACT_IN_A_FLOAT
 from datavet.python.findings import Findings, findings_from
 from datavet.python.inputs import Workspace
 from datavet.readiness.report.verdict import Verdict
@@ -21,7 +22,7 @@ from datavet.reports.html import for_a_frame
 from datavet.storage.blobs import Blob
 from datavet.storage.claims import claiming
 from datavet.storage.run_folders import RunRecord, check_folder
-from datavet.tables.frames import EXACT_IN_A_FLOAT, has_zone, in_type_of, names_of
+from datavet.tables.frames import has_zone, in_type_of, names_of
 from datavet.text.formatting import listed
 
 if TYPE_CHECKING:

@@ -180,7 +180,7 @@ class Finding(Record):
     offered: tuple[AnyStep, ...] = ()
     """All the steps that it offered, where `steps` no longer holds them."""
     cells: tuple[tuple[str, str], ...] = ()
-    """The cells that a fitted step would replace, each after the key that contradicts it."""
+    """The cells that accepting covers: a wrong cell after its row's key, or a summary row's label after its role."""
 
     @property
     def wide_key(self) -> str:

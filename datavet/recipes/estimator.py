@@ -4,6 +4,9 @@ import re
 import warnings
 from collections.abc import Sequence
 from dataclasses import replace
+from decimal import Decimal
+from functools import partial
+from numbers import Real
 from typing import Any, Self
 
 import numpy as np
@@ -18,7 +21,7 @@ from datavet.db.sql import quoted
 from datavet.errors import InputError
 from datavet.recipes.features import refit
 from datavet.recipes.headers import names_in_recipe
-from datavet.recipes.later import type_like
+from datavet.recipes.later import number_format_of, type_like
 from datavet.recipes.recipe import Recipe, recipe_text, run_steps, unpickled_recipe
 from datavet.recipes.steps import DropRows, Encode
 from datavet.stored.formats import numbered, upgraded_state
@@ -111,7 +114,8 @@ class RecipeTransformer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         return np.array(self._current.features, dtype=object)
 
     def _typed(self, db: Database, table: pd.DataFrame, infer: list[str] | None = None) -> Frame:
-        typed = type_like(db, self.recipe, frame_cells(db, table), ReadOptions(), infer or (), row_by_row=True)
+        cells = frame_cells(db, _with_numbers_as_written(table, self.recipe))
+        typed = type_like(db, self.recipe, cells, ReadOptions(), infer or (), row_by_row=True)
         for column in typed.profile.columns:
             if column.remark and column.fallback and column.name in self.recipe.required:
                 warnings.warn(
@@ -135,6 +139,28 @@ def _named(table: object, recipe: Recipe) -> pd.DataFrame:
         )
     frame = as_pandas(table)
     return frame.set_axis(names_in_recipe(recipe, [header_of(label) for label in frame.columns]), axis=1)
+
+
+def _with_numbers_as_written(table: pd.DataFrame, recipe: Recipe) -> pd.DataFrame:
+    """The table, with its numbers as text wherever the recipe would misread them.
+
+    A number among texts would take their decimal mark, and a frame holds a sheet's `12%` as 0.12.
+    """
+    texts = {}
+    for name in recipe.columns.keys() & set(table.columns):
+        if not (form := number_format_of(recipe, name)):
+            continue
+        is_percent = "%" in (form.symbol, getattr(form, "unit", None))
+        is_fraction = is_percent and bool(recipe.dialect.sheet) and not recipe.dialect.raw_numbers
+        if is_fraction or (form.decimal == "," and table[name].dtype == object):
+            texts[name] = table[name].map(partial(_as_written, decimal=form.decimal, is_fraction=is_fraction))
+    return table.assign(**texts)
+
+
+def _as_written(cell: object, decimal: str, is_fraction: bool) -> object:
+    if not isinstance(cell, Real | Decimal) or isinstance(cell, bool) or cell != cell:
+        return cell
+    return (f"{float(cell) * 100:.15g}%" if is_fraction else str(cell)).replace(".", decimal)
 
 
 def _features(frame: Frame, names: Sequence[str], table: pd.DataFrame) -> pd.DataFrame:

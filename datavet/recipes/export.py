@@ -82,7 +82,10 @@ class _Writer:
         if recipe.dialect.separator or recipe.dialect.sheet:
             filled = f"list_filter([{', '.join(cells)}], lambda filled: trim(filled) <> '')"
             is_data = f"array_to_string({filled}, ' ') NOT IN ({literals(['', *recipe.layout.not_data])})"
-            yield Stage("data_rows", "Empty rows are left out, and any totals or remarks of this file.", "*", is_data)
+            if labels := (*recipe.layout.accepted_labels, *recipe.layout.total_labels):
+                is_data += f" AND {filled}[1] NOT IN ({literals(labels)})"
+            comment = "Empty rows are left out, as are the run's totals and remarks, and rows with their labels."
+            yield Stage("data_rows", comment, "*", is_data)
         typed = {self._inner(name): _typed(self._inner(name), name, form) for name, form in recipe.columns.items()}
         yield Stage(
             "typed", "Each column gets its type. A cell that does not fit it fails the query.", _changing(typed, {})

@@ -15,6 +15,7 @@ from datavet.tables.options import ReadOptions
 from datavet.tables.profile import Profile, profile_as_recorded, typed_query
 from datavet.text.formatting import examples
 from datavet.text.translation import _
+from datavet.values.numbers.format import NumberFormat
 
 
 @dataclass(frozen=True)
@@ -77,8 +78,14 @@ def type_like(
     )
 
 
+def number_format_of(recipe: Recipe, name: str) -> NumberFormat | None:
+    """Return how the recipe's file wrote a column's numbers, whether the reader or a step parses them."""
+    steps = (step for step in recipe.steps if isinstance(step, ParseNumbers) and step.column == name)
+    return recipe.columns[name].numbers or next(steps, None)
+
+
 def _as_written(numbers: Column, name: str, recipe: Recipe) -> Column:
     """A source's own numbers, with the decimal mark that the step which parses this column expects."""
-    if any(isinstance(step, ParseNumbers) and (step.column, step.decimal) == (name, ",") for step in recipe.steps):
+    if (form := number_format_of(recipe, name)) and form.decimal == ",":
         return computed(f"replace({numbers}, '.', ',')", "text", numbers)
     return numbers

@@ -1,4 +1,4 @@
-"""Settling the summary rows of a later file. None but a header line is left out without the user's word."""
+"""Settling the summary rows of a later file. One is left out only as in the run, or by the user's word."""
 
 from datavet.db.database import database
 from datavet.db.names import LINE
@@ -15,7 +15,7 @@ from datavet.text.translation import _
 def later_rows(layout: Layout, source: Input) -> Input:
     """Return the file with the rows to prepare, given the `layout` of the run's own file.
 
-    Raises `InputError` for a row that is proven to be no data, if the user has not said what becomes of such rows.
+    Raises `InputError` for a row that is proven to be no data, if the run settled nothing about such rows.
     """
     header_lines = _recorded_header_lines(layout, source.text)
     known = {row.line for row in header_lines}

@@ -14,6 +14,15 @@ Content = dict[str, Any]
 RECIPE_1: Content = {"unparsed": {}, "overruled": {}}
 DIALECT_1: Content = {"sheet": None, "encoding": None, "separator": None, "has_header": True, "labelled": None}
 LAYOUT_1: Content = {"positions": {}, "not_data": []}
+LATER_ROWS_1: Content = {
+    "header_lines": None,
+    "leaves_out": dict.fromkeys(
+        ("description", "units", "dashes", "header", "title", "footer", "subtotal", "total", "statistic"), True
+    ),
+    "accepted_labels": [],
+    "total_labels": [],
+}
+"""`apply` left out a later file's totals and remarks."""
 COLUMN_1: Content = {
     "decimal": ".",
     "symbol": None,
@@ -80,7 +89,7 @@ def to_format_2(recipe: Content) -> Content:
     recipe = _with_defaults_1({name: value for name, value in recipe.items() if name != "plain"})
     return recipe | {
         "dialect": recipe["dialect"] | {"fills_merged": {}, "raw_numbers": True},
-        "layout": recipe["layout"] | {"header_lines": None, "leaves_out": {}, "accepted_labels": []},
+        "layout": recipe["layout"] | LATER_ROWS_1,
         "columns": {name: column_to_format_2(column) for name, column in recipe["columns"].items()},
         "steps": list(map(step_to_format_2, recipe["steps"])),
         "headers": _headers(list(recipe["columns"])),
@@ -114,7 +123,7 @@ def _with_readings(step: Content) -> Content:
     if step["op"] in ("parse_numbers", "parse_sums", "numbers_from_text", "sums_from_text"):
         split_names = [f"{step['column']}_{_slug_1(unit)}" for unit in step["split"]]
         table = None if step["unit"] is None else numbers_table(step, split_names)
-        notation = {"symbol": None, "rewrites": [], "has_units": True, "integer": False}
+        notation: Content = {"symbol": None, "rewrites": [], "has_units": True, "integer": False}
         return step | notation | {"cr_is_crore": True, "has_myriads": False, "fitted": table}
     if step["op"] in ("parse_dates", "dates_from_text"):
         return step | {"zone": None, "rewrites": []}

@@ -16,7 +16,7 @@ from datavet.values.numbers.infer import keeps_every_digit
 class Cast(NamedTuple):
     type: ColumnType
     is_certain: bool = True
-    """False if the cells have another ordinary reading, as `1.234` and `11E9` do, or would lose digits."""
+    """False if the cells may have another reading, as `1.234`, `3.10`, `4.2020` and `11E9` do, or would lose digits."""
 
 
 def casts(block: Block) -> dict[int, Cast]:
@@ -38,19 +38,20 @@ def casts(block: Block) -> dict[int, Cast]:
 
 def _numbers(block: Block, cols: list[int]) -> Iterator[tuple[int, Cast]]:
     has_exponent = "contains(text, 'e') OR contains(text, 'E')"
-    for col, is_whole, overflows, shows_decimals, long in block.db.rows(
+    for col, is_whole, overflows, shows_decimals, may_be_codes, long in block.db.rows(
         f"""SELECT col, NOT bool_or(has_point OR has_exponent),
             bool_or(CASE WHEN has_exponent OR strlen(text) > 300 THEN NOT isfinite(try_cast(text AS DOUBLE))
                          WHEN strlen(text) > 18 AND NOT has_point THEN try_cast(text AS BIGINT) IS NULL END),
             bool_or(CASE WHEN text LIKE '%.___' THEN NOT {matches("text", "-?[1-9][0-9]{0,2}[.].*")}
                     ELSE has_point END),
+            (bool_or(suffix(text, '.10')) AND bool_or(text[-2] = '.')) OR bool_and(text[-5:-3] IN ('.19', '.20')),
             list_concat(max_by(text, strlen(text), 5) FILTER (strlen(text) > 15),
                         max_by(text, instr(text || '.', '.'), 5) FILTER (strlen(text) > 15))
         FROM (SELECT *, contains(text, '.') AS has_point, {has_exponent} AS has_exponent FROM {of_columns(cols)})
         GROUP BY col HAVING bool_and({matches("text", PLAIN)})"""
     ):
         is_exact = not overflows and (is_whole or all(map(keeps_every_digit, long or ())))
-        is_certain = is_exact and (is_whole or shows_decimals or block.is_native(col))
+        is_certain = is_exact and (is_whole or (shows_decimals and not may_be_codes) or block.is_native(col))
         yield col, Cast("integer" if is_whole else "float", bool(is_certain))
 
 

@@ -37,9 +37,11 @@ class Layout(Record):
     header_lines: tuple[str, ...] | None = None
     """Those of them that describe the columns or give their units. None if it is not known whether there were any."""
     leaves_out: dict[Role, bool] = {}
-    """The user's word on proven summary rows: whether those of a later file are left out, or kept."""
+    """Whether a later file's proven summary rows are left out or kept: by the user's word, or as this file's were."""
     accepted_labels: tuple[str, ...] = ()
     """The labels of the unproven summary rows that the user chose to leave out, such as `Mean`."""
+    total_labels: tuple[str, ...] = ()
+    """The labels of the proven totals, by which the exported SQL knows those of a later file."""
 
 
 class Cells(Record):
@@ -63,6 +65,8 @@ class Cells(Record):
     """Rows with more cells than the header, which were left out."""
     next_table: int | None = None
     """The line on which another table starts, which was not read."""
+    doubtful_header: str | None = None
+    """The first word of a list, if it was taken for the header and may be a value."""
     tables_above: tuple[int, ...] = ()
     """The lines on which tables start among the rows that were skipped above the header."""
     other_sheets: tuple[str, ...] = ()

@@ -15,6 +15,7 @@ from pandas.api import types
 
 from datavet.db.database import Database, database
 from datavet.db.names import distinct_names
+from datavet.db.types import EXACT_IN_A_FLOAT
 from datavet.errors import InputError
 from datavet.tables.cells import Cells
 from datavet.tables.readers.relation import Leaf, cells_from_leaves, columns_of, leaves_of
@@ -22,7 +23,6 @@ from datavet.tables.stored import Input, text_table
 
 Series = Any
 """A pandas column of any type."""
-EXACT_IN_A_FLOAT = 2**53
 NUMBERS = ("integer", "integer-na", "floating", "mixed-integer-float", "decimal")
 """What pandas infers for a column of Python's numbers."""
 OPAQUE = (bytes, bytearray, memoryview, list, tuple, set, frozenset, dict, np.ndarray, UUID, complex, pd.Interval)

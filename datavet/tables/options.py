@@ -33,6 +33,8 @@ class ReadOptions(Record):
     header_line: int | None = Field(default=None, ge=0)
     table: str | None = None
     query: str | None = None
+    earlier_encoding: str | None = None
+    """What the user gave for an earlier file. It holds for this one too, unless this one is in Unicode."""
 
     def for_test_table(self) -> "ReadOptions":
         """Return the options for a `--test` file, without those that pick the rows of a database."""

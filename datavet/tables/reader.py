@@ -15,7 +15,7 @@ from datavet.tables.options import ReadOptions
 from datavet.tables.profile import Profile, profile_cells
 from datavet.tables.readers.archives import check_readable, unpack
 from datavet.tables.readers.delimited import check_not_a_document, read_delimited
-from datavet.tables.readers.encoding import as_utf8
+from datavet.tables.readers.encoding import as_utf8, detect
 from datavet.tables.readers.excel import read_workbook
 from datavet.tables.readers.json_records import looks_like_json, read_json_table
 from datavet.tables.readers.parquet import read_parquet
@@ -90,8 +90,11 @@ def _loader(db: Database, path: Location, options: ReadOptions, recorded: Dialec
     if kind == "workbook":
         return partial(read_workbook, db, path, options, recorded)
     if kind != "text":
-        return partial(read_statistical, db, path, given, kind, options.encoding, recorded)
-    path, encoding, notes, guessed_cell = as_utf8(db, path, options.encoding, recorded.encoding)
+        return partial(read_statistical, db, path, given, kind, options.encoding or options.earlier_encoding, recorded)
+    earlier = options.earlier_encoding
+    if earlier and (earlier.startswith("utf") or detect(path).startswith("utf")):
+        earlier = None
+    path, encoding, notes, guessed_cell = as_utf8(db, path, options.encoding or earlier, recorded.encoding)
     is_json = not options.separator and looks_like_json(path)
     if not options.separator and not is_json:
         check_not_a_document(path, given.suffix.lower())

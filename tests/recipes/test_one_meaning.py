@@ -7,6 +7,7 @@ import pytest
 import datavet
 from datavet.recipes.export import export_sql
 from tests.support.tables import Run, plain_table, saved
+from tests.support.workbooks import xlsx
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 
@@ -18,6 +19,7 @@ def run(tmp_path_factory):
         "day": ["25/03/2021", "02/04/2021", "14/05/2021"],
         "quantity": range(100, 140),
         "weight": [f"{at} kg" for at in range(50, 90)],
+        "stock": ["unknown", *range(300, 339)],
     }
     return Run(saved(plain_table(80, **columns), tmp_path_factory.mktemp("first") / "table.csv"))
 
@@ -32,7 +34,7 @@ def later(**columns):
         "quantity": "7",
         "weight": "5 kg",
     }
-    return pd.DataFrame(row | columns)
+    return pd.DataFrame(row | {"stock": "3"} | columns)
 
 
 def exported(run, table):
@@ -49,13 +51,25 @@ def test_a_rows_features_do_not_depend_on_its_batch(run):
     assert (list(together["sales"]), list(together["day_month"])) == ([5682, 261.96, 3.5], [4, 3, 3])
 
 
+def test_a_frames_own_number_is_itself_beside_any_text(run):
+    features = datavet.load_recipe(run.recipe_file).transform(later(sales=[5.682, "1,5"], stock=[512.5, "unknown"]))
+    assert (list(features["sales"]), features["stock"][0]) == ([5.682, 1.5], 512.5)
+
+
+def test_a_sheets_percent_cells_mean_the_same_in_a_frame():
+    path = xlsx([["share", "n"], *([(at / 100, "0%"), at] for at in range(1, 40))])
+    result = datavet.vet(path)
+    assert list(result.clean["share"]) == list(range(1, 40))
+    assert list(result.recipe.transform(pd.read_excel(path))["share"]) == list(range(1, 40))
+
+
 def test_a_batch_in_another_convention_gets_a_warning(run):
     with pytest.warns(UserWarning, match="'sales'.*decimal mark '.'"):
         datavet.load_recipe(run.recipe_file).transform(later(sales=["5.682", "261.96"]))
 
 
 def test_the_sql_reads_whole_numbers_as_pandas_writes_them_beside_a_gap(run):
-    assert list(exported(run, later(quantity=[12, None, 14]))["quantity"].fillna(-1)) == [12, -1, 14]
+    assert list(exported(run, later(quantity=["12.0", None, "1e+05"]))["quantity"].fillna(-1)) == [12, -1, 100_000]
 
 
 @pytest.mark.parametrize(

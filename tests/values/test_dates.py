@@ -25,6 +25,7 @@ PROVEN = {
 OFFERED = {
     "born": ([f"21/03/{(NOW + ahead) % 100}" for ahead in (12, 15, 20)], [f"{NOW - 88}-03-21"]),
     "india": (["2023-01-28 12:00 IST", "2023-02-28 13:00 IST"], ["2023-01-28 06:30"]),
+    "dotted_months": (["4.2020", "08.2019", "11.2021"], ["2020-04-01", "2019-08-01"]),
     "compact": ([f"24{month:02}{day}" for month in range(1, 9) for day in (11, 17, 28)], ["2024-01-11"]),
 }
 LABELS = {"python": ["3.10.14", "3.9.18", "3.8.10", "3.11.12"]}
@@ -68,6 +69,16 @@ def test_a_guessed_century_or_zone_is_an_offer(unasked, accepted, name):
 def test_what_only_looks_like_a_date_is_none(unasked, name):
     assert ("date_as_text", name) not in unasked.found
     assert list(unasked.output("clean")[name][:4]) == LABELS[name][:4]
+
+
+def test_years_of_another_calendar_are_not_proven():
+    assert Run(plain_table(30, day=["19/10/2563", "25/01/2564"]), None).states["date_as_text:day"] == {"open"}
+
+
+def test_a_later_file_may_name_another_zone(unasked):
+    later = pd.read_csv(unasked.path, dtype=str)[:1].assign(new_york="2023-01-28 20:00 CET")
+    clean = datavet.load_recipe(unasked.recipe_file).transform(later)
+    assert (clean["new_york"][0], clean["new_york_utc_offset"][0]) == (pd.Timestamp("2023-01-28 19:00"), 60)
 
 
 def test_a_run_of_two_digit_years_stays_one_run():

@@ -3,7 +3,7 @@
 from datavet.db.database import database
 from datavet.db.names import LINE
 from datavet.readiness.choices.records import Choices
-from datavet.tables.source_facts import Merged
+from datavet.tables.source_facts import Merged, SourceFacts
 from datavet.tables.stored import TextTable, store_query
 
 
@@ -24,7 +24,14 @@ def with_merged_cells_as_chosen(text: TextTable, choices: Choices) -> TextTable:
     dialect = cells.dialect.model_copy(
         update={"fills_merged": {name: not merged.filled for name, merged in refused.items()}}
     )
-    return TextTable(file=file, cells=cells.model_copy(update={"dialect": dialect}))
+    as_chosen = {
+        at: merged.model_copy(update={"filled": dialect.fills_merged.get(cells.names[at], merged.filled)})
+        for at, merged in cells.facts.merged.items()
+    }
+    outdated = set(cells.facts.merged_notes(cells.names))
+    notes = tuple(note for note in cells.notes if note not in outdated)
+    notes += tuple(SourceFacts(merged=as_chosen).merged_notes(cells.names))
+    return TextTable(file=file, cells=cells.model_copy(update={"dialect": dialect, "notes": notes}))
 
 
 def _other_reading(column: str, merged: Merged) -> str:

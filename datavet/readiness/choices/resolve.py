@@ -6,6 +6,7 @@ from typing import get_args
 
 from datavet.db.column_view import ColumnView
 from datavet.db.frame import Frame
+from datavet.db.names import match_name
 from datavet.db.sql import literal
 from datavet.errors import InputError, Refusal, nearest, suggestion
 from datavet.meaning.corrections import Correction, in_type_of, is_among
@@ -37,9 +38,9 @@ def with_chosen_reading(options: ReadOptions, file: str | Path | None) -> ReadOp
     if not file:
         return options
     kept = read_choices(Path(file)).reading
-    return options.model_copy(
-        update={name: getattr(kept, name) for name in KEPT_OPTIONS if getattr(options, name) is None}
-    )
+    absent = {name: getattr(kept, name) for name in KEPT_OPTIONS if getattr(options, name) is None}
+    earlier_encoding = absent.pop("encoding", None)
+    return options.model_copy(update=absent | {"earlier_encoding": earlier_encoding})
 
 
 def given_choices(
@@ -61,7 +62,9 @@ def given_choices(
     _check_no_conflict(accept, refuse, "--accept and --refuse")
     warnings: list[str] = []
     choices, version = read_with_format(file) if file else (Choices(), FORMAT)
-    choices = _for_this_table(choices, cells, file.name, warnings) if file else choices
+    if file:
+        _check_kept_layout(choices, cells, options, file.name)
+        choices = _for_this_table(choices, cells, file.name, warnings)
     if target and choices.columns.get(target, Correction()).use is False:
         raise InputError(
             _(
@@ -69,13 +72,32 @@ def given_choices(
                 target=repr(target),
             )
         )
-    reading = ReadOptions(**options.model_dump(include=set(KEPT_OPTIONS)))
+    kept = options.model_dump(include=set(KEPT_OPTIONS)) | {"encoding": options.encoding or options.earlier_encoding}
+    reading = ReadOptions(**kept)
     return Given(
         choices=choices.overridden_by(accept, refuse, _names(cells)).model_copy(update={"reading": reading}),
         binding=(*choices.accept, *choices.refuse) if version > 1 else (),
         in_options=tuple(key for key in (*accept, *refuse) if key != ALL),
         warnings=tuple(warnings),
     )
+
+
+def _check_kept_layout(choices: Choices, cells: Cells, options: ReadOptions, file: str) -> None:
+    """Raise `InputError` if an earlier file's header line or separator gives this one none of its columns."""
+    if not choices.columns or any(match_name(name, cells.names) for name in choices.columns):
+        return
+    for name in ("header_line", "separator"):
+        if (value := getattr(choices.reading, name)) is not None and value == getattr(options, name):
+            raise InputError(
+                _(
+                    "With `{name}: {value}` from {file}, this table has none of the earlier one's columns. "
+                    "Remove that line, or set {option}.",
+                    name=name,
+                    value=repr(value),
+                    file=file,
+                    option=f"--{name.replace('_', '-')}",
+                )
+            )
 
 
 def _for_this_table(choices: Choices, cells: Cells, file: str, warnings: list[str]) -> Choices:

@@ -1,11 +1,12 @@
 """Totals, remarks and further header lines among the data: their findings, and the rows that the choices keep."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import get_args
 
 from datavet.readiness.choices.records import Choices
 from datavet.readiness.findings import Finding
 from datavet.tables.kept_rows import with_summary_rows
+from datavet.tables.layout.cell_kinds import is_name
 from datavet.tables.layout.grid import lines_named
 from datavet.tables.layout.summary_rows import Role, SummaryRows, label_of
 from datavet.tables.stored import Table, TextTable
@@ -50,25 +51,34 @@ def finding_about(group: SummaryRows) -> Finding:
         examples=tuple(labels)[:MOST_EXAMPLES],
         advice=_("Left out.") if group.left_out else _("Leave these rows out."),
         fixed_on_reading=True,
+        cells=() if group.proven else tuple((group.role, label) for label in labels),
     )
 
 
 def rows_as_chosen(text: TextTable, choices: Choices) -> TextTable:
-    """Return the table with the rows that the choices keep. Its layout records the user's word, for later files."""
+    """Return the table with the rows that the choices keep. Its layout says what becomes of those of later files."""
     groups = []
     for group in text.cells.summary_rows:
         word = choices.accepts(finding_about(group))
         groups.append(group.model_copy(update={"left_out": group.proven if word is None else word}))
     chosen = with_summary_rows(text, groups)
-    words = {
-        role: choices.accepts(finding_about(SummaryRows(role=role, proven=True, left_out=True, rows={})))
-        for role in get_args(Role)
-    }
-    accepted = (cells for group in groups if group.left_out and not group.proven for cells in group.rows.values())
+    # Rows like those that this file lost are left out of later files too, and the user may say so of any.
+    fates = {group.role: True for group in groups if group.proven and group.left_out}
+    for role in get_args(Role):
+        any_such_rows = finding_about(SummaryRows(role=role, proven=True, left_out=True, rows={}))
+        if (word := choices.accepts(any_such_rows)) is not None:
+            fates[role] = word
+    totals = [group for group in groups if group.proven and group.role in ("total", "subtotal", "statistic")]
     layout = chosen.cells.layout.model_copy(
         update={
-            "leaves_out": {role: word for role, word in words.items() if word is not None},
-            "accepted_labels": tuple(dict.fromkeys(map(label_of, accepted))),
+            "leaves_out": fates,
+            "accepted_labels": _labels(group for group in groups if not group.proven),
+            "total_labels": tuple(filter(is_name, _labels(totals))),
         }
     )
     return chosen.model_copy(update={"cells": chosen.cells.model_copy(update={"layout": layout})})
+
+
+def _labels(groups: Iterable[SummaryRows]) -> tuple[str, ...]:
+    """The labels of the rows that are left out."""
+    return tuple(dict.fromkeys(label_of(cells) for group in groups if group.left_out for cells in group.rows.values()))

@@ -75,6 +75,7 @@ def cells_from_grid(db: Database, grid: Grid, header: Header, dialect: Dialect) 
         ragged_lines=tuple(grid.long),
         next_table=grid.next_table,
         tables_above=header.tables_above,
+        doubtful_header=header.cells[0] if header.is_doubtful else None,
         layout=Layout(
             positions={
                 names[at]: at + 1 for at in kept if names[at] != header.cells[at].strip(" ") or not header.present

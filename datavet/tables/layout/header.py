@@ -35,6 +35,7 @@ class Header:
     notes: list[str]
     present: bool = True
     named_by_user: bool = False
+    is_doubtful: bool = False
     tables_above: tuple[int, ...] = ()
     line: int = 0
     """The line on which the header starts."""
@@ -68,7 +69,8 @@ def find_header(rows: Sequence[Row], header_line: int | None) -> Header:
         notes.append(_("There is no header; the columns are named column_1 to column_{width}.", width=width) + fix)
         return Header([f"column_{n}" for n in range(1, width + 1)], rows.index(top), notes, present=False)
     cells = _padded(top.texts, width)
-    if header_line is None and width == 1 and could_be_a_value(top, body):
+    is_doubtful = header_line is None and width == 1 and could_be_a_value(top, body)
+    if is_doubtful:
         notes.append(
             _("Took {text} for the header. If it is the first value, set --header-line 0.", text=shown(cells[0]))
         )
@@ -103,7 +105,7 @@ def find_header(rows: Sequence[Row], header_line: int | None) -> Header:
         )
     further = _further_lines(cells, used[last + 1 :], may_describe=is_complete)
     data_from = rows.index(used[last + sum(group.proven for group in further)]) + 1
-    return Header(cells, data_from, notes, line=used[first].line, further_lines=tuple(further))
+    return Header(cells, data_from, notes, line=used[first].line, further_lines=tuple(further), is_doubtful=is_doubtful)
 
 
 def _further_lines(names: list[str], body: list[Row], may_describe: bool) -> list[SummaryRows]:

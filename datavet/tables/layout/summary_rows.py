@@ -42,7 +42,8 @@ class SummaryRows(Record):
             return _("Skipped line {line}, which holds only dashes.", line=min(self.rows))
         if self.left_out:
             return _("Skipped {what} on {lines}: {texts}.", what=what, lines=lines, texts=texts)
-        return _("Kept what may be {what} on {lines}: {texts}.", what=what, lines=lines, texts=texts)
+        kept = _("Kept what may be {what} on {lines}: {texts}.", what=what, lines=lines, texts=texts)
+        return f"{kept} {_('If it is a total, leave it out of any sum.')}" if "total" in self.role else kept
 
 
 def as_found(rows: Iterable[Row], role: Role, proven: bool) -> SummaryRows:

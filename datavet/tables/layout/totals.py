@@ -44,7 +44,7 @@ def remove_totals(editor: GridEditor) -> None:
     for role in ("subtotal", "total", "statistic"):
         editor.remove([candidate.row for candidate in proven if _role(candidate) == role], role)
         editor.offer([candidate.row for candidate in offered if _role(candidate) == role], role)
-    accounted = {candidate.line for candidate in adding_up}
+    accounted = {candidate.line for candidate in (*adding_up, *offered)}
     left = [candidate for candidate in unproven if candidate.kind in TOTALS and candidate.line not in accounted]
     few_named = sum(candidate.kind == "named" for candidate in left) <= MOST_NAMED_IN_A_NOTE
     if kept := [candidate for candidate in left if candidate.kind != "named" or few_named]:

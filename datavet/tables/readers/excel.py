@@ -229,7 +229,4 @@ def _fact_notes(facts: SourceFacts, names: Sequence[str]) -> Iterator[str]:
         )
     if facts.hidden_lines:
         yield _("Read the rows that the sheet hides, on {lines}.", lines=lines_named(facts.hidden_lines))
-    if filled := [repr(names[at]) for at, covered in facts.merged.items() if covered.filled]:
-        yield _("A merged cell in {names} is repeated in each cell that it covers.", names=listed(filled, 10))
-    if once := [repr(names[at]) for at, covered in facts.merged.items() if not covered.filled]:
-        yield _("A merged cell in {names} counts once, in its first cell.", names=listed(once, 10))
+    yield from facts.merged_notes(names)

@@ -33,6 +33,7 @@ PERIODS = {
     "period[D]": "to_days({})",
 }
 """By the type of a pandas period, which is stored as a count since 1970, the SQL for the time since then."""
+SPARSEST_FILTER = 20
 WIDEST_DECIMAL = 38
 """DuckDB reads a decimal of more digits as a float."""
 
@@ -44,7 +45,7 @@ class _Saved:
     types: dict[str, pa.DataType] = field(default_factory=dict)
     periods: dict[str, str] = field(default_factory=dict)
     ranges: dict[str, tuple[int, int]] = field(default_factory=dict)
-    """The start and step of a named index that pandas did not store, since its values are evenly spaced."""
+    """The start and step of an index that pandas did not store, since its values are evenly spaced."""
     wide_decimals: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
 
@@ -115,8 +116,12 @@ def _saved_in(db: Database, part: Path) -> _Saved:
         kinds = {column["field_name"]: column["numpy_type"] for column in described["columns"]}
         saved.periods = {name: kind for name, kind in kinds.items() if kind.startswith("period")}
         for index in described["index_columns"]:
-            if isinstance(index, dict) and index["name"] is not None:
-                saved.ranges[str(index["name"])] = int(index["start"]), int(index["step"])
+            if not isinstance(index, dict):
+                continue
+            values = range(index["start"], index["stop"], index["step"])
+            lowest, highest = sorted((values[0], values[-1]))
+            if index["name"] is not None or not _count_rows(lowest, highest, len(values)):
+                saved.ranges["index" if index["name"] is None else str(index["name"])] = values.start, values.step
     return saved
 
 
@@ -135,16 +140,19 @@ def _stored_leaves(db: Database, columns: dict[str, Any], saved: _Saved, recorde
 
 
 def _row_numbers(db: Database, table: str, columns: dict[str, Any], saved: _Saved) -> str | None:
-    """Return the column that is a frame's only index, if it has no name and counts rows, as one left by a filter does.
-
-    An index whose numbers all lie beyond the table's length holds keys.
-    """
+    """Return the column that is a frame's only index, if it has no name and counts rows, as a filter leaves it."""
     column = f"{UNNAMED_INDEX}0__"
     if column not in columns or f"{UNNAMED_INDEX}1__" in columns or column in saved.periods:
         return None
     if columns[column].id != "bigint" or str(saved.types.get(column, "int64")) != "int64":
         return None
-    return column if db.value(f"SELECT min({column}) BETWEEN 0 AND count(*) FROM {table}") else None
+    ends = db.row(f"SELECT coalesce(min({column}), 0), coalesce(max({column}), 0), count(*) FROM {table}")
+    return column if _count_rows(*ends) else None
+
+
+def _count_rows(lowest: int, highest: int, rows: int) -> bool:
+    """Whether an index with these ends numbers rows. One that starts late, or is sparse, holds keys."""
+    return 0 <= lowest <= rows and highest <= SPARSEST_FILTER * rows
 
 
 def _period_notes(saved: _Saved) -> Iterator[str]:

@@ -11,6 +11,7 @@ from datavet.db.database import Database
 from datavet.db.names import distinct_names
 from datavet.db.read_only import Rows, plain
 from datavet.db.sql import quoted
+from datavet.db.types import EXACT_IN_A_FLOAT
 from datavet.errors import Refusal
 from datavet.storage.scratch import scratch_folder
 from datavet.text.translation import _
@@ -42,6 +43,8 @@ def opened(path: Path) -> Iterator[sqlite3.Connection]:
             with closing(_in_place(path) or _copy(path, Path(scratch))) as connection:
                 connection.text_factory = lambda raw: raw.decode(errors="replace")
                 connection.setlimit(sqlite3.SQLITE_LIMIT_LENGTH, LONGEST_VALUE)
+                # SQLite's own text for a real has only 15 digits.
+                connection.create_function("with_every_digit", 1, repr, deterministic=True)
                 yield connection
         except (sqlite3.Error, sqlite3.Warning) as error:
             raise Refusal(f"SQLite says: {error}.") from None
@@ -162,10 +165,12 @@ def copy_view(connection: sqlite3.Connection, view: str, db: Database, target: s
 
 def _column_type(connection: sqlite3.Connection, table: str, column: str) -> tuple[str, str]:
     """Return a column's DuckDB type, and the SQLite expression for its values. Among numbers, '' is missing."""
-    found = connection.execute(f"SELECT DISTINCT typeof({column}) FROM {quoted(table)} WHERE {column} <> ''")
-    kinds = {kind for (kind,) in found}
-    if kinds == {"integer"}:
+    is_long = f"{column} NOT BETWEEN -{EXACT_IN_A_FLOAT} AND {EXACT_IN_A_FLOAT}"
+    found = connection.execute(f"SELECT DISTINCT typeof({column}), {is_long} FROM {quoted(table)} WHERE {column} <> ''")
+    kinds = {"long" if kind == "integer" and long else kind for kind, long in found}
+    if kinds and kinds <= {"integer", "long"}:
         return "BIGINT", f"nullif({column}, '')"
     if kinds and kinds <= {"integer", "real"}:
         return "DOUBLE", f"CAST(nullif({column}, '') AS REAL)"
-    return "VARCHAR", f"CASE typeof({column}) WHEN 'blob' THEN lower(hex({column})) ELSE CAST({column} AS TEXT) END"
+    cases = f"WHEN 'blob' THEN lower(hex({column})) WHEN 'real' THEN with_every_digit({column})"
+    return "VARCHAR", f"CASE typeof({column}) {cases} ELSE CAST({column} AS TEXT) END"

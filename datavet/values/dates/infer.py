@@ -14,7 +14,7 @@ from datavet.values.dates.format import DateFormat, DateReading
 from datavet.values.dates.grammar import DATE, DAY_NUMBER, MONTHS, TIME, are_day_numbers
 from datavet.values.dates.order import ORDERS, Day, date_order, may_be_versions
 from datavet.values.dates.spellings import ZONE_NAME, respellings
-from datavet.values.numbers.grammar import PLAIN, YEAR_DIGITS
+from datavet.values.numbers.grammar import DOTTED_MONTH, PLAIN, YEAR_DIGITS
 from datavet.values.rewrites import Rewrite, rewritten
 from datavet.values.vocabulary import suggests
 
@@ -33,6 +33,7 @@ FEWEST_COMPACT_DATES = 20
 FEWEST_SWAPPED = 5
 FEW_MAJOR_VERSIONS = 5
 LAST_DAY_NUMBER = 80_000
+EARLIEST_YEAR = 1500
 
 
 class Moment(NamedTuple):
@@ -46,6 +47,8 @@ def infer_dates(cells: DistinctCells, conventions: Conventions, insist: bool = F
     """Return how the cells read as dates or times, if they do. With `insist`, someone has said that they do."""
     if not cells.values:
         return None
+    if len(cells.values) > 2 and all(re.fullmatch(DOTTED_MONTH, cell) for cell in cells.values):
+        return reading(DateFormat(pattern="month"), [_("They may also be decimals.")])
     if all(re.fullmatch(f"[0-9]+|{PLAIN}", cell) for cell in cells.values):
         return _compact(cells, conventions, insist) or _day_numbers(cells, insist)
     clock = _times_of_day(cells)
@@ -157,7 +160,10 @@ def _written(cells: DistinctCells, conventions: Conventions, insist: bool) -> Da
     doubts = [] if insist else _may_be_codes(cells, list(found), days, order.value == "mdy")
     if doubts is None:
         return None
-    years = (day.parts(order.value or "dmy")[0] for day in days)
+    years = [day.parts(order.value or "dmy")[0] for day in days]
+    far = [year for year in years if len(year) == 4 and not EARLIEST_YEAR <= int(year) <= date.today().year + 100]
+    if len(far) > len(years) / 2 and not insist:
+        doubts.append(_("With years such as {year}, they may be codes or of another calendar.", year=min(far)))
     century = first_year({int(year) for year in years if len(year) == 2}, cells.name, conventions.given_first_year)
     offsets = {moment.offset for moment in found.values() if moment.has_time}
     form = DateFormat(

@@ -33,7 +33,7 @@ ZONES = (
     {"JST": "+09:00"},
     {"KST": "+09:00"},
 )
-"""Each zone's names for winter and summer. A file with one of them may be followed by a file with the other."""
+"""Each zone's names for winter and summer."""
 SHARED_NAMES = {"CST": "CDT|[EMP][SD]T", "PST": "PDT|[ECM][SD]T", "AST": "ADT|E[SD]T", "BST": "GMT", "IST": None}
 """Names that several zones have, as `CST` is China's too, and the company that shows which one is meant."""
 ZONE_NAME = re.compile(r"[0-9]:[0-9]{2}[0-9.: ]*(?:[AaPp]\.?[Mm]\.? )?((?![AP]M$)[A-Z]{2,5}|[A-Z][a-z]+/[\w/]+)$")
@@ -72,11 +72,16 @@ def respellings(cells: Collection[str]) -> tuple[tuple[Rewrite, ...], list[str]]
     rewrites: tuple[Rewrite, ...] = EAST_ASIAN if any(IS_EAST_ASIAN.search(narrowed(cell)) for cell in cells) else ()
     rewrites += those_that_apply(SPELLINGS, cells)
     named = {found[1] for cell in cells if (found := ZONE_NAME.search(rewritten(cell, rewrites)))}
-    offsets = {name: offset for zone in ZONES if not named.isdisjoint(zone) for name, offset in zone.items()}
+    seen = {name for zone in ZONES if not named.isdisjoint(zone) for name in zone}
     doubtful = [
         name
         for name, company in SHARED_NAMES.items()
         if name in named and not (company and any(re.fullmatch(company, other) for other in named))
     ]
-    zones = (Rewrite(old=f" ?\\b{name}$", new=f" {offset}") for name, offset in offsets.items())
+    # A later file may come from another zone. A name that several zones share is read only if this file has it.
+    by_offset: dict[str, list[str]] = {}
+    for name, offset in (pair for zone in ZONES for pair in zone.items()) if seen else ():
+        if name in seen or name not in SHARED_NAMES:
+            by_offset.setdefault(offset, []).append(name)
+    zones = (Rewrite(old=f" ?\\b(?:{'|'.join(names)})$", new=f" {offset}") for offset, names in by_offset.items())
     return (*rewrites, *zones), doubtful

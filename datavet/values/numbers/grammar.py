@@ -15,9 +15,8 @@ NO_SYMBOL = "(?:)"
 SPACE = "[ \u00a0\u202f]"
 SIGN = "[-+−–]"
 PLAIN = r"-?(?:(?:0|[1-9][0-9]*)(?:\.[0-9]+)?|\.[0-9]+)(?:[eE][-+]?[0-9]+)?"
-IDENTIFIER_DIGITS = r"-?0[0-9]+|\+[0-9 ]{9,}"
-"""Digits that must stay text, since a number would lose their leading zeros or dialling code."""
 YEAR_DIGITS = "(?:1[89]|2[01])[0-9]{2}"
+DOTTED_MONTH = "(?:0?[1-9]|1[0-2])[.](?:19|20)[0-9]{2}"
 
 
 def other_mark(decimal: DecimalMark) -> DecimalMark:
@@ -57,9 +56,12 @@ def number_sql(text: str, decimal: DecimalMark, symbol: str | None, sql_type: st
     negative = contains(text, r"^[^0-9]*[-−–(]|[0-9]-[^0-9]*$")
     magnitude = f"try_cast({digits_sql(digits, decimal)} AS {sql_type})"
     if sql_type == "BIGINT":
-        # A cast would round a fraction. Programs write 12 as 12.0 beside a gap.
-        whole = f"regexp_extract({digits_sql(digits, decimal)}, '^([0-9]+)(?:[.]0+)?$', 1)"
-        magnitude = f"try_cast({whole} AS BIGINT)"
+        # A cast would round a fraction. Programs write 12 as 12.0 beside a gap, and 100000 as 1e+05.
+        is_a_whole_power = f"{contains('plain', '[eE]')} AND try_cast(plain AS DOUBLE) % 1 = 0"
+        is_whole = f"{matches('plain', '[0-9]+(?:[.]0+)?')} OR ({is_a_whole_power})"
+        magnitude = let(
+            "plain", digits_sql(digits, decimal), f"CASE WHEN {is_whole} THEN try_cast(plain AS BIGINT) END"
+        )
     value = (
         f"if({digits} = '', 0, {magnitude} * if({negative}, -1, 1))"
         if symbol

@@ -1,9 +1,9 @@
 """Recognising a column of bare numbers, however they are written. `infer_quantities` takes those with units."""
 
 import re
-from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping
 from decimal import Decimal
+from typing import Literal
 
 from datavet.text.formatting import shown
 from datavet.text.translation import _
@@ -11,8 +11,17 @@ from datavet.values.cells import MOSTLY, DistinctCells
 from datavet.values.claims import Reading, reading
 from datavet.values.compounds.items import are_ticked_numbers
 from datavet.values.conventions import Conventions, DecimalMark
+from datavet.values.numbers import units
 from datavet.values.numbers.format import NumberReading, QuantityFormat, number_reading
-from datavet.values.numbers.grammar import NUMBER, PLAIN, STARTS_LIKE_A_NUMBER, SYMBOL, YEAR_DIGITS, digits_pattern
+from datavet.values.numbers.grammar import (
+    DOTTED_MONTH,
+    NUMBER,
+    PLAIN,
+    STARTS_LIKE_A_NUMBER,
+    SYMBOL,
+    YEAR_DIGITS,
+    digits_pattern,
+)
 from datavet.values.numbers.marks import decimal_mark, first_numbers
 from datavet.values.numbers.notation import notation_of
 from datavet.values.numbers.quantities import FREE
@@ -57,15 +66,20 @@ def infer_numbers(cells: DistinctCells, conventions: Conventions, insist: bool =
         symbol=max(symbols, default="") or None,
         rewrites=rewrites,
     )
-    versions = _versions(cells, digits)
-    doubts += (*_losses(cells, digits, is_whole), versions)
+    if mark.certainty == "guess" and not mark.follows_others:
+        # The column mixes the two marks. The grammar of quantities reads each cell by the one that fits it.
+        form = QuantityFormat(decimal=mark.value, unit=units.canonical(form.symbol or ""), rewrites=rewrites)
+    versions = _may_be_versions(cells, digits)
+    doubts += tuple(_losses(cells, digits, is_whole))
+    if versions:
+        doubts += (_("Cells such as 1.1 and 1.10 would become one number, and may be versions or codes."),)
     is_sound = not any(doubts)
     return number_reading(
         reading(form, [mark.evidence, *doubts]),
         **mark.model_dump(include={"readable", "option", "follows_others"}),
         shows_convention=mark.shows_convention and is_sound,
         usual=mark.usual and is_sound,
-        unlikely=bool(versions) and not insist and (len(numbers) <= FEW_VERSIONS or suggests(cells.name, *CODES)),
+        unlikely=versions == "likely" and not insist,
     )
 
 
@@ -108,6 +122,10 @@ def _why_codes(
         or (is_a_padded_decimal and (has_strays or suggests(cells.name, *CODES)))
     ):
         return _("As numbers, its cells would lose leading zeros or digits.")
+    if len(texts) > 2 and all(re.fullmatch(DOTTED_MONTH, text) for text in texts):
+        return _("Cells such as {cell} are taken for months.", cell=shown(min(texts)))
+    if all(re.fullmatch("[0-9][-+]?", cell) for cell in numbers) and not all(map(str.isdigit, numbers)):
+        return _("Cells such as 4- are taken for grades.")
     powers = [text for text in texts if re.fullmatch(BARE_EXPONENT, text)]
     if len(powers) > (1 - MOSTLY) * len(texts) and not _are_powers_of_ten(powers, texts):
         return _("Cells such as {cell} are taken for codes, and not for powers of ten.", cell=shown(min(powers)))
@@ -137,15 +155,18 @@ def _losses(cells: DistinctCells, digits: Mapping[str, str], is_whole: bool) -> 
         yield _("Some cells are taken for powers of ten, as 12E4 is for 120,000.")
 
 
-def _versions(cells: DistinctCells, digits: Mapping[str, str]) -> str:
-    """The doubt, if `1.1` stands beside `1.10`, and no cell such as `1.05` or `2.50` shows decimals."""
-    dotted = [cell for cell in digits if re.fullmatch("[0-9]+[.][0-9]+", cell)]
-    spellings = defaultdict(set)
-    for cell in dotted:
-        spellings[cell.rstrip("0")].add(cell)
-    if cells.native or all(len(alike) == 1 for alike in spellings.values()):
-        return ""
-    show_decimals = any(re.search("[.](?:0[0-9]|[5-9][0-9]|[0-9]{3})", cell) for cell in dotted)
-    if show_decimals and not suggests(cells.name, *CODES):
-        return ""
-    return _("Cells such as 1.1 and 1.10 would become one number, and may be versions or codes.")
+def _may_be_versions(cells: DistinctCells, digits: Mapping[str, str]) -> Literal["likely", "possible"] | None:
+    """Whether the digits after the mark may count up, as in `3.9` and `3.10`. `1.05` and `2.50` show decimals."""
+    parts = [tuple(re.split("[.,]", cell)) for cell in digits if re.fullmatch("[0-9]+[.,][0-9]+", cell)]
+    minors = {minor for __, minor in parts}
+    has_twins = len({(major, minor.rstrip("0")) for major, minor in parts}) < len(set(parts))
+    longer = [int(minor) for minor in minors if len(minor) > 1]
+    counts_up = "10" in minors and len(longer) < len(minors) and max(longer) < 10 + 3 * len(longer)
+    if cells.native or not (has_twins or counts_up):
+        return None
+    if has_twins and suggests(cells.name, *CODES):
+        return "likely"
+    if any(re.fullmatch("0[0-9]|[5-9][0-9]|[0-9]{3,}", minor) for minor in minors):
+        return None
+    has_points = any("." in cell for cell in digits)
+    return "likely" if counts_up and has_points and len(digits) <= FEW_VERSIONS else "possible"

@@ -98,8 +98,9 @@ def _with_units(view: ColumnView, cells: DistinctCells, conventions: Conventions
     whole = _quantities(view, cells, form.model_copy(update={"whole": True}))
     # A word that opens a remark, as `or` does in `90 or so`, is no unit.
     named = {"", *(quantity.unit for quantity in whole)}
-    found = [quantity for quantity in found if quantity.unit in named or _is_a_unit(quantity.unit)]
+    remarks = {quantity.unit for quantity in found if quantity.unit not in named and not _is_a_unit(quantity.unit)}
     is_whole = len(whole) == len(found)
+    found = [quantity for quantity in found if quantity.unit not in remarks]
     found = whole if is_whole else found
     by_unit: Counter[str] = Counter()
     for quantity in found:
@@ -115,7 +116,7 @@ def _with_units(view: ColumnView, cells: DistinctCells, conventions: Conventions
         update={
             "unit": unit,
             "split": tuple(word for word in split if word not in misspelt),
-            "factors": dict.fromkeys(misspelt, 1.0),
+            "factors": dict.fromkeys([*misspelt, *sorted(remarks)], 1.0),
             "whole": is_whole,
         }
     )
@@ -157,6 +158,8 @@ def _doubts(view: ColumnView, form: QuantityFormat, found: list[Quantity]) -> It
         yield _("K is taken to mean thousand.")
     if {suffix.lower().rstrip(".") for suffix in suffixes} - {""} == {"cr"}:
         yield _("Cr is taken to mean crore, and may mark a credit.")
+    if "mil" in map(str.lower, suffixes) and form.decimal == "." and form.unit != "r$":
+        yield _("Mil is taken to mean thousand, and may mean million.")
     cased = {suffix for suffix in suffixes if CASED_UNIT.fullmatch(suffix) and not suffix.islower()}
     if len(cased) > len(set(map(str.lower, cased))):
         yield _("Units that differ only in case, as Mb and MB do, are taken to be the same.")
@@ -235,7 +238,7 @@ def _quantities(view: ColumnView, cells: DistinctCells, form: QuantityFormat) ->
 
 
 def _m_is_million(view: ColumnView, found: list[Quantity]) -> bool:
-    lettered = [each for each in found if re.fullmatch(rf"(?i){CURRENCY}?[mb]{CURRENCY}?", each.unit)]
+    lettered = [each for each in found if re.fullmatch(rf"(?i){CURRENCY}?[mb]{CURRENCY}?|{CURRENCY}mm", each.unit)]
     if not lettered:
         return False
     if any(len(each.unit) > 1 for each in lettered) or any(re.search(r"(?i)[0-9] ?k\b", each.cell) for each in found):

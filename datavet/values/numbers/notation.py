@@ -2,7 +2,8 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from statistics import median
 from typing import NamedTuple
 
 from datavet.text.formatting import examples
@@ -17,15 +18,19 @@ SPELLINGS = (
     # Exports put an apostrophe before a sign, so that a spreadsheet does not run the cell.
     Rewrite(old=r"^'([-+][^0-9]{0,4}[0-9.,])", new=r"\1"),
     Rewrite(old=r"^<([^<>]*[0-9])>$", new=r"(\1)"),
+    Rewrite(old=r"^([0-9][0-9.,]*[0-9])- ([^0-9]+)$", new=r"-\1 \2"),
 )
+TRAILING_PLUS = Rewrite(old=r"([0-9])[+]( [^0-9]+)?$", new=r"\1\2")
+"""It is a sign beside a trailing minus. Alone, as in `23+`, it is a bound."""
 TRIANGLES = Rewrite(old="^[▲△] ?", new="-", lossless=False)
 REMARK = Rewrite(old=r"^(.*?[0-9].*?) *[(\[（][^()\[\]]*[)\]）]$", new=r"\1", lossless=False)
 DEBITS_AND_CREDITS = (({"dr", "db", "debit"}, {"cr", "credit"}), ({"d"}, {"c"}), ({"s"}, {"h"}))
 """A single letter is a sign only beside its counterpart, on amounts with cents."""
 MARKED = re.compile(
-    r"(?P<before>[A-Za-z]{2}\.? )?(?P<number>.*[0-9)€$£%])(?P<after> ?(?:[A-Za-z]{1,6}\.?|[^\w\s()%]+))?"
+    r"(?P<before>(?i:[dc]r)\.? )?(?P<number>.*[0-9)€$£%])(?P<after> ?(?:[A-Za-z]{1,6}\.?|[^\w\s()%]+))?"
 )
-INDIAN = re.compile(r"(?i)₹|\b(?:rs|inr)\b|[0-9] ?(?:l|lakhs?|lacs?|crores?)\b")
+RUPEES = re.compile(r"(?i)₹|\b(?:rs|inr)\b")
+INDIAN_MAGNITUDES = re.compile(r"(?i)[0-9] ?(?:l|lakhs?|lacs?|crores?)\b")
 SYMBOLS = re.compile(r"[*†‡§¶#★☆]+")
 
 
@@ -47,6 +52,8 @@ def notation_of(cells: DistinctCells) -> Notation:
     """Return the rewrites that leave each cell's number alone, and what they take for granted."""
     dressed = [cell for cell in cells.values if not NUMBER.fullmatch(narrowed(cell))]
     rewrites = list(those_that_apply(SPELLINGS, dressed))
+    if any(re.search("[0-9]-(?: [^0-9]+)?$", cell) for cell in cells.values):
+        rewrites += those_that_apply([TRAILING_PLUS], dressed)
     doubts = []
     for rewrite, doubt in (*_zero_words(cells), *_signs_and_remarks(cells, dressed)):
         rewrites.append(rewrite)
@@ -103,22 +110,31 @@ def _ledger_signs(cells: DistinctCells, marks: list[Mark]) -> Iterator[tuple[Rew
 
 
 def _may_be_crore(cells: DistinctCells, marks: list[Mark]) -> bool:
-    """Whether `Cr` stands beside other Indian words, or on every amount of a column that names no other currency."""
-    if any(map(INDIAN.search, cells.values)):
+    """Whether `Cr` stands beside lakh, on rupees that are written shorter than the others, or on every bare amount."""
+    if any(map(INDIAN_MAGNITUDES.search, cells.values)):
         return True
+    if any(map(RUPEES.search, cells.values)):
+        unmarked = [cell for cell in cells.values if NUMBER.fullmatch(cell)]
+        return not unmarked or _whole_digits(mark.number for mark in marks) + 2 < _whole_digits(unmarked)
     has_currency = any(re.search(r"[^-0-9.,() ]", mark.number) for mark in marks)
     return not has_currency and len(marks) == len(cells.values) and not any("CR" in mark.cell for mark in marks)
 
 
+def _whole_digits(numbers: Iterable[str]) -> float:
+    """How many digits the median number has before its decimal point."""
+    return median(len(re.sub(r"(?<=[0-9])[.].*|[^0-9]", "", number)) for number in numbers)
+
+
 def _flags(cells: DistinctCells, marks: list[Mark]) -> Iterator[tuple[Rewrite, str]]:
-    """Symbols after numbers, or a few letters after a minority of many, as in `61.2 p` for provisional."""
+    """Symbols after numbers, or a few letters after some of many, as in `61.2 p` for provisional."""
     used = Counter(mark.text for mark in marks if not mark.cell[0].isalpha() or mark.cell.lower().endswith(mark.text))
     flags = [text for text in used if SYMBOLS.fullmatch(text)]
     if len(cells.values) < FEWEST_DISTINCT and len(marks) < len(cells.values):
         return
     letters = [text for text in used if text.isalpha()]
     lettered = [mark for mark in marks if mark.text in letters]
-    if letters and len(lettered) <= len(cells.values) / 2 and _are_flags(letters, lettered):
+    most = len(cells.values) * (0.9 if len(letters) > 1 else 0.5)
+    if letters and len(lettered) <= most and _are_flags(letters, lettered):
         flags += letters
     if flags:
         old = rf"(?i)([0-9)€$£%]) ?(?:{'|'.join(map(re.escape, sorted(flags)))})$"
@@ -128,7 +144,8 @@ def _flags(cells: DistinctCells, marks: list[Mark]) -> Iterator[tuple[Rewrite, s
 
 def _are_flags(letters: list[str], marks: list[Mark]) -> bool:
     """Whether these are no units, and no letters of house numbers such as `12a`. Flags may be joined, as `bp` is."""
-    unknown = [text for text in letters if not units.is_known(text) and text not in units.magnitudes(True, True)]
+    is_billion = any(mark.text == "b" and not mark.cell.endswith(" b") for mark in marks)
+    unknown = [text for text in letters if not units.is_known(text) and text not in units.magnitudes(is_billion, True)]
     are_whole = all(mark.number.isdigit() for mark in marks)
     are_labels = are_whole and ("a" in letters or not all(mark.is_apart for mark in marks))
     return (

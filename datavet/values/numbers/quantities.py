@@ -104,14 +104,15 @@ def without_myriads_sql(text: str, myriads: Mapping[str, float]) -> str:
     if not myriads:
         return text
     number, word = "[0-9]+(?:,[0-9]{3})*(?:[.][0-9]+)?", "|".join(sorted(myriads, key=len, reverse=True))
-    # After 万, the rest needs no word. But a rest of one or two digits is shorthand: 3万5 is 35,000.
+    # After 万, the rest needs no word. But a rest of one or two digits is shorthand, as in 3万5, and is not read.
     run, term = f"(?:{number} ?(?:{word}) ?)+(?:[0-9],?[0-9]{{3}}|[0-9]{{3}})?", literal(f"({number}) ?({word})?")
     size = lookup("word", {**myriads, "": 1}, "DOUBLE")
     sizes = f"list_transform(regexp_extract_all(run, {term}, 2), lambda word: {size})"
     numbers = f"regexp_extract_all(replace(run, ',', ''), {term}, 1)"
     total = f"list_sum(list_transform({numbers}, lambda part, place: part::DOUBLE * sizes[place]))"
     falls = "sizes = list_reverse_sort(list_distinct(sizes)) AND (sizes[-1] > 1 OR sizes[-2] <= 1e4)"
-    written = f"CASE WHEN {falls} THEN replace({text}, trim(run), printf('%.15g', {total})) END"
+    is_all = f"NOT {matches(f'{text}[instr({text}, run) + length(run)]', '[0-9]')}"
+    written = f"CASE WHEN {falls} AND {is_all} THEN replace({text}, trim(run), printf('%.15g', {total})) END"
     return let(
         "run", f"regexp_extract({text}, {literal(run)})", f"if(run = '', {text}, {let('sizes', sizes, written)})"
     )

@@ -86,7 +86,7 @@ MYRIADS = {
     **dict.fromkeys(("兆", "万亿", "조"), 1e12),
 }
 """The large-number words of Chinese, Japanese and Korean, of which one number may have several."""
-LETTER_MAGNITUDES = {"m": 1e6, "b": 1e9}
+LETTER_MAGNITUDES = {"m": 1e6, "mm": 1e6, "b": 1e9}
 """Letters for million and billion. They are kept apart because they can also mean metres and bytes."""
 
 

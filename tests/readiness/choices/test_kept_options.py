@@ -3,9 +3,8 @@ import pytest
 import yaml
 
 import datavet
-from datavet.readiness.choices.file import choices_text
+from datavet.readiness.choices.file import choices_text, read_choices
 from datavet.readiness.choices.records import Choices
-from datavet.readiness.choices.resolve import with_chosen_reading
 from datavet.tables.options import ReadOptions
 from tests.support.tables import plain_table, saved
 
@@ -20,7 +19,17 @@ from tests.support.tables import plain_table, saved
 )
 def test_reading_options_come_back_from_the_file(options):
     file = saved(choices_text(Choices(reading=options), (), (), ()))
-    assert with_chosen_reading(ReadOptions(), file) == options
+    assert read_choices(file).reading == options
+
+
+def test_a_kept_encoding_gives_way_to_unicode_and_a_kept_header_line_to_an_error(tmp_path):
+    rows = "town,n\n" + "Łódź,1\nBern,2\n" * 3
+    datavet.vet(saved(f"Towns\n\n{rows}".encode("cp1250")), encoding="cp1250", header_line=3, out=tmp_path / "run")
+    for encoding in ("cp1250", "utf-8-sig"):
+        later = datavet.vet(saved(f"Towns\n\n{rows}".encode(encoding)), choices=tmp_path / "run")
+        assert (later.clean["town"][0], later.findings.filter(kind="guessed_encoding")) == ("Łódź", ())
+    with pytest.raises(datavet.InputError, match="`header_line: 3` from"):
+        datavet.vet(saved(rows), choices=tmp_path / "run")
 
 
 def test_the_next_run_reads_as_this_one_did_unless_an_option_says_otherwise(tmp_path):

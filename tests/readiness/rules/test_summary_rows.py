@@ -2,10 +2,12 @@
 
 import json
 
+import duckdb
 import pytest
 
 from datavet.errors import InputError
 from datavet.recipes.apply import replay
+from datavet.recipes.export import export_sql
 from datavet.recipes.later_rows import later_rows
 from datavet.tables.options import ReadOptions
 from datavet.tables.stored import read_input
@@ -73,11 +75,12 @@ def test_the_target_may_be_named_by_its_description():
     assert run.split.target.name == "y"
 
 
-def test_a_later_total_is_never_dropped_without_the_users_word():
+def test_a_later_total_is_dropped_only_as_the_runs_was_or_by_the_users_word():
     content = HEADER + BODY + TOTAL
     with pytest.raises(InputError, match=r"totals on line 32.*--accept summary_rows"):
-        run_on(content).apply(content)
-    assert len(run_on(content, accept=["summary_rows"]).apply(content)[0]) == 30
+        run_on(HEADER + BODY).apply(content)
+    assert len(run_on(content).apply(content)[0]) == 30
+    assert later(run_on(HEADER + BODY, accept=["summary_rows"]), content).rows == 30
     assert later(run_on(HEADER + BODY, refuse=["summary_rows"]), content).rows == 31
 
 
@@ -93,6 +96,24 @@ def test_an_accepted_offer_covers_later_rows_with_its_labels():
     run = run_on(HEADER + BODY + STATISTICS, accept=["all"])
     cells = later(run, HEADER + BODY + STATISTICS + "Median,300,4\n")
     assert [list(group.rows) for group in cells.summary_rows if group.left_out] == [[32, 33]]
+
+
+@pytest.mark.parametrize("ending", [TOTAL, "Mean,300,4\nAverage,300,4\n"])
+def test_accepted_rows_do_not_cover_others_in_the_next_run(ending):
+    written = run_on(HEADER + BODY + ending, accept=["summary_rows"]).reported.files["choices.yaml"].text()
+    assert run_on(HEADER + BODY + ending, choices=written).states["summary_rows"] == {"fixed"}
+    assert run_on(HEADER + BODY + STATISTICS, choices=written).states["summary_rows"] == {"open"}
+
+
+def test_the_sql_knows_a_later_total_by_its_label():
+    query = export_sql(run_on(HEADER + BODY + TOTAL).prepared.recipe())
+    with duckdb.connect() as connection:
+        connection.read_csv(str(saved(HEADER + "1990,5,1\n1991,6,1\nTotal,11,\n")), all_varchar=True).create_view("raw")
+        assert connection.sql(query).fetchall() == [(1990, 5, 1), (1991, 6, 1)]
+
+
+def test_a_first_word_that_may_be_no_header_is_an_open_finding():
+    assert run_on("Alice\nBob\nCarol\nDave\n").states["unread_rows"] == {"open"}
 
 
 def test_a_later_row_that_happens_to_add_up_is_written():

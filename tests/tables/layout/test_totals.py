@@ -4,7 +4,7 @@ import pytest
 
 from tests.support.tables import Read
 
-KEPT = "Kept a row labelled as a total"
+KEPT = "If it is a total, leave it out of any sum"
 
 
 def read(rows, header="item,n"):
@@ -86,7 +86,7 @@ def test_a_total_includes_data_that_is_named_like_a_subtotal():
 def test_one_wrong_subtotal_stays_alone():
     labels, notes = read("a,10 / b,20 / Subtotal,35 / c,1 / d,2 / Subtotal,3 / Total,33")
     assert labels == ["a", "b", "Subtotal", "c", "d"]
-    assert f"{KEPT} on line 4" in notes
+    assert "Kept what may be a subtotal on line 4" in notes
 
 
 @pytest.mark.parametrize("count", [300, 3000])

@@ -97,6 +97,12 @@ def test_merged_numbers_at_the_left_edge_are_labels_only_as_years_or_keys(first,
     assert found[1] == (found[0] if is_repeated else None)
 
 
+@pytest.mark.parametrize("text", ["100,50 zł", "10 kg", "10.50 CR", "43:37:00", "500"])
+def test_a_merged_amount_counts_once_however_it_is_written(text):
+    rows = [["v", "item", "n"], [text, "x", 1], [None, "y", 2], ["1200", "x", 4], [None, "y", 8]]
+    assert texts(xlsx(rows, [(1, 2, 0, 0)]))["v"][:2] == [text, None]
+
+
 def test_an_amount_merged_across_columns_counts_once():
     rows = [["k", "a", "b"], ["x", 1, 2], ["y", 30], ["z", 5, 7]]
     assert Read(xlsx(rows, [(2, 2, 1, 2)])).values == {"k": list("xyz"), "a": [1, 30, 5], "b": [2, None, 7]}

@@ -38,6 +38,8 @@ def texts(**columns):
         (pd.Index([1007, 1003, 1090]), {"index": [1007, 1003, 1090]}),
         (pd.period_range("2024Q1", periods=3, freq="Q"), {"index": [date(2024, month, 1) for month in (1, 4, 7)]}),
         (pd.MultiIndex.from_arrays([[0, 0, 1], [0, 1, 0]]), {"index": [0, 0, 1], "index.1": [0, 1, 0]}),
+        (pd.RangeIndex(1990, 1993), {"index": [1990, 1991, 1992]}),
+        (pd.Index([1, 48211, 90377]), {"index": [1, 48211, 90377]}),
         (pd.Index([5, 0, 2]), {}),
         (pd.RangeIndex(3), {}),
     ],

@@ -74,3 +74,11 @@ def test_bytes_are_no_numbers():
         connection.executescript("CREATE TABLE t AS SELECT 1 AS n, x'12e4' AS hash")
     cells = Read(Path("shop.db")).cells
     assert (cells.verbatim, cells.native, cells.has_nulls) == (("hash",), ("n",), True)
+
+
+def test_a_column_of_mixed_types_keeps_every_digit():
+    with closing(sqlite3.connect("mixed.db")) as connection, connection:
+        connection.execute("CREATE TABLE t (share, key)")
+        connection.executemany("INSERT INTO t VALUES (?, ?)", [(0.1 + 0.2, 2**53 + 3), (0.3, 2**53 + 5), ("n/a", 0.5)])
+    values = Read(Path("mixed.db")).values
+    assert (values["share"], values["key"][:2]) == ([0.1 + 0.2, 0.3, None], [str(2**53 + 3), str(2**53 + 5)])

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from datavet.db.column_stats import tally
-from datavet.db.sql import matches
+from datavet.db.sql import contains, matches
 from datavet.readiness.findings import Finding, Kind, by_share
 from datavet.readiness.rules.examination import Examined
 from datavet.recipes.recipe import run_steps
@@ -18,6 +18,7 @@ from datavet.values.numbers.format import NumberReading
 from datavet.values.numbers.grammar import PLAIN
 
 HARMFUL_SHARE = 0.01
+LONG = "(?:[0-9][., ]?){16}"
 
 
 def numbers_in_text(column: Examined) -> Iterator[Finding]:
@@ -41,6 +42,8 @@ def numbers_in_text(column: Examined) -> Iterator[Finding]:
         return
     parse, for_features = (ParseSums, SumsFromText) if claim.sums else (ParseNumbers, NumbersFromText)
     arguments = {"column": view.name, **dict(form), **({"hours_first": claim.hours_first} if claim.sums else {})}
+    # A later file may have fractions, so only numbers that a float would round are pinned as integers.
+    arguments["integer"] = form.integer and view.frame.count(contains(str(view.column), LONG), view.column) > 0
     step = parse(**arguments)
     lost, lost_examples = unreadable(column, [step])
     if lost > present / 2 and step.loses_most(view.frame):

@@ -8,7 +8,7 @@ from datavet.readiness.rules.examination import Examined
 from datavet.tables.columns import ColumnProfile
 from datavet.tables.layout.grid import lines_named
 from datavet.tables.stored import Table
-from datavet.text.formatting import counted
+from datavet.text.formatting import counted, shown
 from datavet.text.translation import _
 from datavet.values.numbers.format import NumberFormat
 
@@ -113,6 +113,17 @@ def unread_rows(table: Table) -> Iterator[Finding]:
             ),
             count=count,
             advice=_("Quote the cells that hold the separator, and run again."),
+        )
+    if cells.doubtful_header:
+        yield unread(
+            rule="doubtful_header",
+            severity="low",
+            certainty="guess",
+            evidence=_(
+                "The first line, {text}, is written as the values below it are.", text=shown(cells.doubtful_header)
+            ),
+            count=1,
+            advice=_("It is taken for the header. If it is the first value, set --header-line 0."),
         )
     if starts := [*cells.tables_above, *filter(None, [cells.next_table])]:
         yield unread(

@@ -8,8 +8,11 @@ from typing import NamedTuple
 from datavet.tables.layout.grid import Row
 from datavet.tables.readers.sheets.markup import Range
 from datavet.tables.source_facts import Merged
+from datavet.values.numbers import units
+from datavet.values.numbers.grammar import CURRENCY
 
-AMOUNT = re.compile(r"(?:[A-Z]{0,2}\$|[A-Z]{3} )?\W*(?!0[0-9])[0-9][0-9.,'\s]*(?:e-?[0-9]+)?\W*(?: [A-Z]{3})?")
+AMOUNT = re.compile(rf"(?:{CURRENCY}|[A-Z]{{3}} )?\W*(?!0[0-9])[0-9][0-9.,'\s]*(?:e-?[0-9]+)?\W*(?P<word>[^\W\d]*)\W*")
+LONG_DURATION = re.compile(r"(?:-[0-9]+|2[4-9]|[3-9][0-9]|[0-9]{3,}):[0-9:.]+")
 YEAR = re.compile(r"(?:19|20)[0-9]{2}")
 
 
@@ -73,9 +76,20 @@ class MergedCells:
 
 def _are_labels(texts: Sequence[str], column: int, merged_columns: Collection[int]) -> bool:
     """Whether merged cells name their rows. Numbers do so at the table's left edge, as years or as rising keys."""
-    if not any(map(AMOUNT.fullmatch, texts)):
+    if not any(map(_is_an_amount, texts)):
         return True
     if not all(before in merged_columns for before in range(column)) or not all(map(str.isdecimal, texts)):
         return False
     keys = [float(text) for text in texts]
-    return all(map(YEAR.fullmatch, texts)) or (column == 0 and keys == sorted(set(keys)))
+    are_round = all(key % 10 == 0 for key in keys)
+    count_up = keys == sorted(set(keys)) and (len(set(map(len, texts))) == 1 or keys[-1] - keys[0] < 3 * len(keys))
+    return all(map(YEAR.fullmatch, texts)) or (column == 0 and count_up and not are_round)
+
+
+def _is_an_amount(text: str) -> bool:
+    """Whether the text is a number with at most a currency, a unit or a ledger's sign, unlike `3rd floor` or `7B`."""
+    if not (found := AMOUNT.fullmatch(text)):
+        return bool(LONG_DURATION.fullmatch(text))
+    word = found["word"].lower()
+    is_a_unit = units.is_known(word) or units.is_currency(word) or word in (*units.MAGNITUDES, "cr", "dr")
+    return not word or bool(re.search(" [A-Z]{3}$", text)) or (is_a_unit and not re.fullmatch("[0-9]+[A-Z]", text))
