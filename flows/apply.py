@@ -77,7 +77,7 @@ def apply(
                 target.with_name("run.json" if has_own_folder else f"{target.name}.run.json"),
                 "failed" if replayed.validation.failed else "completed",
                 [target.name],
-                settings=options.model_dump(),
+                settings=options.as_typed(),
                 inputs=[{"name": each.name, "sha256": each.sha256} for each in (source, recipe, suite)],
                 rows=replayed.rows,
                 notes=replayed.notes,

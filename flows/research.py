@@ -99,9 +99,7 @@ def research(
         flags = {"approve_all": approve_all, "review_report": review_report, "search": search, "language": language}
         models = model_settings(team.members.values())
         source = tables.load(location, options, journal=run.journal)
-        run.describe(
-            {source.name: source.sha256}, **request.model_dump(), **options.model_dump(), **flags, models=models
-        )
+        run.describe({source.name: source.sha256}, **request.model_dump(), **options.as_typed(), **flags, models=models)
         run.warn(
             [
                 *team.warnings,

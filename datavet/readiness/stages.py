@@ -92,9 +92,7 @@ class Job:
 
     def settings(self, accept: Sequence[str], refuse: Sequence[str], choices: str | Path | None) -> dict[str, Any]:
         """What `run.json` says was asked."""
-        asked = self.request.model_dump(exclude={"has_test_table"}) | self.options.model_dump(
-            exclude={"earlier_encoding"}
-        )
+        asked = self.request.model_dump(exclude={"has_test_table"}) | self.options.as_typed()
         asked |= {"test": self.test and self.test.name, "goal": self.goal, "accept": accept, "refuse": refuse}
         return asked | {"choices": Path(choices).name if choices else None}
 

@@ -41,7 +41,14 @@ def read_block(block: Block, conventions: Conventions, policy: Policy) -> list[C
     kept = measured(block, {col: ColumnReading(format=form) for col, form in chosen.items()})
     for col, as_text in kept.items():
         counts = as_text.model_dump(include={"missing", "distinct", "min", "max"})
-        changes = {"format": as_text.format, "plain": False, "remark": None, "undone": profiles[col].format}
+        changes: dict[str, Any] = {
+            "format": as_text.format,
+            "plain": False,
+            "remark": None,
+            "undone": profiles[col].format,
+        }
+        if policy.choice(as_text.name).holds_labels:
+            changes |= {"shows_decimal": None, "shows_order": None}
         profiles[col] = profiles[col].model_copy(update=counts | changes)
     return list(profiles.values())
 

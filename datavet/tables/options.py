@@ -36,6 +36,10 @@ class ReadOptions(Record):
     earlier_encoding: str | None = None
     """What the user gave for an earlier file. It holds for this one too, unless this one is in Unicode."""
 
+    def as_typed(self) -> dict[str, Any]:
+        """Return the options that a command or a flow takes, by name."""
+        return self.model_dump(exclude={"earlier_encoding"})
+
     def for_test_table(self) -> "ReadOptions":
         """Return the options for a `--test` file, without those that pick the rows of a database."""
         return self.model_copy(update={"table": None, "query": None})

@@ -57,7 +57,7 @@ def apply(
     def call() -> None:
         from flows.apply import apply as flow
 
-        flow(str(readiness_dir), str(location), str(out), overwrite, **dict(options))
+        flow(str(readiness_dir), str(location), str(out), overwrite, **options.as_typed())
 
     run_flow(call, _print_run)
 

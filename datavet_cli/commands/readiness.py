@@ -115,7 +115,7 @@ def readiness(
             choices=str(choices) if choices else None,
             test=str(test) if test else None,
             **request,
-            **dict(options),
+            **options.as_typed(),
         )
 
     with use_language(language.value):

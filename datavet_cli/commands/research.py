@@ -89,7 +89,7 @@ def research(
             max_cost=max_cost,
             fresh=fresh,
             language=language.value,
-            **dict(options),
+            **options.as_typed(),
         )
 
     with use_language(language.value):
