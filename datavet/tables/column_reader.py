@@ -20,9 +20,10 @@ from datavet.values.formats import ColumnFormat
 from datavet.values.missing.marks import mark_among_values, null_words_as_labels
 from datavet.values.missing.words import INFINITIES, NULL_WORDS, ZERO_WORDS
 from datavet.values.numbers.format import NumberFormat
+from datavet.values.numbers.grammar import CURRENCY
 from datavet.values.numbers.infer import infer_numbers
 
-MAY_BE_A_VALUE = re.compile(r"(?:[^\W\d]{1,10}\W{1,2}){0,2}\W{0,3}(?:[A-Z]{1,3}\W?)?\d.{0,60}")
+MAY_BE_A_VALUE = re.compile(rf"(?:[^\W\d]{{1,10}}\W{{1,2}}){{0,2}}\W{{0,3}}(?:{CURRENCY}\W?)?\d.{{0,60}}")
 """A cell that opens with a digit, but for a currency, a weekday or a month."""
 SCREENED_SHARE = 0.3
 

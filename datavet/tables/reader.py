@@ -9,17 +9,12 @@ from datavet.db.database import Database, database
 from datavet.errors import InputError, UnreadableFile
 from datavet.tables.cells import Cells, Dialect
 from datavet.tables.databases.address import Address, Location
-from datavet.tables.databases.files import read_duckdb, read_sqlite
-from datavet.tables.databases.postgres import read_postgres
 from datavet.tables.options import ReadOptions
 from datavet.tables.profile import Profile, profile_cells
 from datavet.tables.readers.archives import check_readable, unpack
 from datavet.tables.readers.delimited import check_not_a_document, read_delimited
 from datavet.tables.readers.encoding import as_utf8, detect
-from datavet.tables.readers.excel import read_workbook
 from datavet.tables.readers.json_records import looks_like_json, read_json_table
-from datavet.tables.readers.parquet import read_parquet
-from datavet.tables.readers.statistical import read_statistical
 from datavet.tables.source_facts import SourceFacts
 from datavet.text.translation import _
 
@@ -76,20 +71,33 @@ def _with_rows(cells: Cells) -> Cells:
 
 
 def _loader(db: Database, path: Location, options: ReadOptions, recorded: Dialect) -> Callable[[int | None], Cells]:
-    """Return a function that loads at most so many rows of the file, or all of them for None."""
+    """Return a function that loads at most so many rows of the file, or all of them for None.
+
+    Only the reader that is needed is imported, since importing all takes longer than reading a small file.
+    """
     if isinstance(path, Address):
+        from datavet.tables.databases.postgres import read_postgres
+
         return partial(read_postgres, db, path, options)
     given = path
     path, kind = unpack(db, path)
     if kind in ("sqlite", "duckdb"):
+        from datavet.tables.databases.files import read_duckdb, read_sqlite
+
         return partial(read_sqlite if kind == "sqlite" else read_duckdb, db, path, options)
     if options.table or options.query:
         raise InputError(_("It is no database, so --table and --query do not apply. A workbook takes --sheet."))
     if kind == "parquet":
+        from datavet.tables.readers.parquet import read_parquet
+
         return partial(read_parquet, db, path, recorded)
     if kind == "workbook":
+        from datavet.tables.readers.excel import read_workbook
+
         return partial(read_workbook, db, path, options, recorded)
     if kind != "text":
+        from datavet.tables.readers.statistical import read_statistical
+
         return partial(read_statistical, db, path, given, kind, options.encoding or options.earlier_encoding, recorded)
     earlier = options.earlier_encoding
     if earlier and (earlier.startswith("utf") or detect(path).startswith("utf")):

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
+from functools import lru_cache
 
 from datavet.tables.layout.grid import Row
 from datavet.values.dates.grammar import DATE, TIME
@@ -16,7 +17,13 @@ NO_VALUE = NULL_WORDS | NOT_A_VALUE | UNKNOWN_WORDS | {""}
 
 def is_value(text: str) -> bool:
     """Whether the text is a number, a date or a time."""
-    return len(text) < 50 and bool(NUMBER.fullmatch(text) or DATE.match(text) or TIME.match(text))
+    return len(text) < 50 and _is_value(text)
+
+
+@lru_cache(maxsize=2 * MOST_CELLS)
+def _is_value(text: str) -> bool:
+    """The search for a header asks about the same cells several times."""
+    return bool(NUMBER.fullmatch(text) or DATE.match(text) or TIME.match(text))
 
 
 def is_name(text: str) -> bool:

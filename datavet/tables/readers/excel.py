@@ -165,11 +165,13 @@ def _rows(sheet: CalamineSheet, markup: Markup, left: int, text_cells: set[str])
     Text cells that resemble `1.234` or `1.10` are added to `text_cells`, to tell them from numeric cells later.
     """
     for at, values in enumerate(sheet.iter_rows()):
-        cells = [_text(value) for value in values[-sheet.width :]]
+        cells = [value if isinstance(value, str) else _text(value) for value in values[-sheet.width :]]
         for column, text in markup.shown.get(at, {}).items():
             if 0 <= column - left < len(cells):
                 cells[column - left] = text
-        text_cells.update(v for v in values if isinstance(v, str) and len(v) < 30 and DOUBTFUL_TEXT.fullmatch(v))
+        text_cells.update(
+            v for v in values if isinstance(v, str) and "." in v and len(v) < 30 and DOUBTFUL_TEXT.fullmatch(v)
+        )
         yield Row(at + 1, cells)
 
 

@@ -14,6 +14,7 @@ from datavet.values.dates.format import DateFormat, DateReading
 from datavet.values.dates.grammar import DATE, DAY_NUMBER, MONTHS, TIME, are_day_numbers
 from datavet.values.dates.order import ORDERS, Day, date_order, may_be_versions
 from datavet.values.dates.spellings import ZONE_NAME, respellings
+from datavet.values.numbers import units
 from datavet.values.numbers.grammar import DOTTED_MONTH, PLAIN, YEAR_DIGITS
 from datavet.values.rewrites import Rewrite, rewritten
 from datavet.values.vocabulary import suggests
@@ -22,6 +23,8 @@ MONTH = re.compile(
     rf"(?P<name>{'|'.join(MONTHS)})\.?[-/ ](?:{YEAR_DIGITS}|(?P<short>[0-9]{{2}}))"
     rf"|(?:0?[1-9]|1[0-2])[-/]{YEAR_DIGITS}|{YEAR_DIGITS}[-/](?:0?[1-9]|1[0-2])"
 )
+MAY_BE_A_DATE = re.compile(rf"(?i)\d\D+\d|^(?:{'|'.join(MONTHS)})\W").search
+"""It has two numbers, or a month's name and one."""
 COMPACT = re.compile("((?:19|20)[0-9]{2}|[0-9]{1,2})(0[1-9]|1[0-2])([0-3][0-9])")
 SHORT_COMPACT = (
     Rewrite(old="^([0-9]{5})$", new=r"0\1"),
@@ -51,6 +54,9 @@ def infer_dates(cells: DistinctCells, conventions: Conventions, insist: bool = F
         return reading(DateFormat(pattern="month"), [_("They may also be decimals.")])
     if all(re.fullmatch(f"[0-9]+|{PLAIN}", cell) for cell in cells.values):
         return _compact(cells, conventions, insist) or _day_numbers(cells, insist)
+    has_a_unit = all(units.is_known(cell.rpartition(" ")[2]) for cell in cells.values)
+    if not insist and (has_a_unit or not any(map(MAY_BE_A_DATE, cells.values))):
+        return None
     clock = _times_of_day(cells)
     if clock and suggests(cells.name, "clock"):
         return clock
@@ -139,7 +145,9 @@ def moment_in(text: str) -> Moment | None:
     day = Day(found[1].lower(), found[2].lower(), found[3], "." in text[:3])
     if not any(map(day.read, ORDERS)):
         return None
-    in_utc = found[4] and text.lower().endswith(("z", "utc", "gmt"))
+    if not found[4]:
+        return Moment(day, has_time=False, offset=None)
+    in_utc = text.lower().endswith(("z", "utc", "gmt"))
     offset = (found[9] + (found[10] or "")).strip("0") if found[8] else "" if in_utc else None
     is_midnight = not float(found[6] or 0) and int(found[5] or 0) == 0
     is_midnight &= int(found[4] or 0) % 12 == 0 and found[7].lower() == "a" if found[7] else int(found[4] or 0) == 0
@@ -150,7 +158,7 @@ def _written(cells: DistinctCells, conventions: Conventions, insist: bool) -> Da
     rewrites, doubtful_zones = respellings(cells.values)
     texts = {cell: rewritten(cell, rewrites) for cell in cells.values}
     found = {cell: moment for cell, text in texts.items() if (moment := moment_in(text))}
-    numbered = [cell for cell in cells.values if re.fullmatch(DAY_NUMBER, cell)]
+    numbered = list(filter(re.compile(DAY_NUMBER).fullmatch, cells.values))
     if not found or not (insist or (cells.are_mostly([*found, *numbered]) and len(found) >= min(3, len(numbered)))):
         return _in_unknown_zones(cells, texts)
     days = list({moment.day for moment in found.values()})

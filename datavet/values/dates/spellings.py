@@ -37,6 +37,7 @@ ZONES = (
 SHARED_NAMES = {"CST": "CDT|[EMP][SD]T", "PST": "PDT|[ECM][SD]T", "AST": "ADT|E[SD]T", "BST": "GMT", "IST": None}
 """Names that several zones have, as `CST` is China's too, and the company that shows which one is meant."""
 ZONE_NAME = re.compile(r"[0-9]:[0-9]{2}[0-9.: ]*(?:[AaPp]\.?[Mm]\.? )?((?![AP]M$)[A-Z]{2,5}|[A-Z][a-z]+/[\w/]+)$")
+MORE_THAN_DIGITS = re.compile(r"[^-+/:.,0-9 ]|[.] |[.]$")
 _CLOCK = "[0-9]{1,2}:[0-9]{2}(?::[0-9]{2}(?:[.][0-9]+)?)?"
 
 EAST_ASIAN = (
@@ -69,6 +70,7 @@ SPELLINGS = (
 
 def respellings(cells: Collection[str]) -> tuple[tuple[Rewrite, ...], list[str]]:
     """Return the rewrites that these cells need, and the names of zones that are known but could be others too."""
+    cells = list(filter(MORE_THAN_DIGITS.search, cells))
     rewrites: tuple[Rewrite, ...] = EAST_ASIAN if any(IS_EAST_ASIAN.search(narrowed(cell)) for cell in cells) else ()
     rewrites += those_that_apply(SPELLINGS, cells)
     named = {found[1] for cell in cells if (found := ZONE_NAME.search(rewritten(cell, rewrites)))}

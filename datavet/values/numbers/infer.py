@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection, Iterator, Mapping
 from decimal import Decimal
+from itertools import islice
 from typing import Literal
 
 from datavet.text.formatting import shown
@@ -14,6 +15,7 @@ from datavet.values.conventions import Conventions, DecimalMark
 from datavet.values.numbers import units
 from datavet.values.numbers.format import NumberReading, QuantityFormat, number_reading
 from datavet.values.numbers.grammar import (
+    CURRENCY,
     DOTTED_MONTH,
     NUMBER,
     PLAIN,
@@ -31,15 +33,22 @@ from datavet.values.vocabulary import suggests
 CODES = ("identifier", "code", "postal_code", "dotted_code", "document_number")
 SHARE_OF_SLIPS = 0.03
 LONGEST = 100
-HAS_A_DIGIT = re.compile(r"\d").search
+MAY_BE_A_NUMBER = re.compile(rf"(?i)(?:[dc]r)?\W*(?:{CURRENCY}\W*(?:\d|$)|\d)").match
+FIND_SYMBOL = re.compile(SYMBOL).search
+PROBED = 20
+THREE_PARTS = re.compile("[0-9]+[-/.][0-9]{1,2}[-/.][0-9]")
+TWO_PARTS = re.compile("([0-9]+)[.,]([0-9]+)")
 FEW_VERSIONS = 30
-BARE_EXPONENT = "[0-9]+[eE][0-9]+"
+BARE_EXPONENT = re.compile("[0-9]+[eE][0-9]+")
+PADDED = re.compile("-?0[0-9]+")
 LARGEST_INTEGER = 2**63 - 1
 
 
 def infer_numbers(cells: DistinctCells, conventions: Conventions, insist: bool = False) -> NumberReading | None:
     """Return how the cells read as bare numbers, if they do. With `insist`, someone has said that they do."""
-    numbered = [cell for cell in cells.values if len(cell) < LONGEST and (HAS_A_DIGIT(cell) or NUMBER.fullmatch(cell))]
+    if _are_plainly_something_else(list(islice(cells.values, PROBED))):
+        return None
+    numbered = [cell for cell in cells.values if len(cell) < LONGEST and MAY_BE_A_NUMBER(cell)]
     if not insist and not cells.are_mostly(numbered):
         return None
     rewrites, doubts = notation_of(cells)
@@ -48,7 +57,7 @@ def infer_numbers(cells: DistinctCells, conventions: Conventions, insist: bool =
     strays = [text for cell, text in written.items() if cell not in numbers]
     if not numbers or any(STARTS_LIKE_A_NUMBER.match(text) or re.fullmatch(FREE, text.lower()) for text in strays):
         return None
-    symbols = {found[0] if (found := re.search(SYMBOL, text)) else "" for text in numbers.values() if text != "0"}
+    symbols = {found[0] if (found := FIND_SYMBOL(text)) else "" for text in numbers.values() if text != "0"}
     are_years = len(numbers) > 2 and all(re.fullmatch(rf"\({YEAR_DIGITS}\)", text) for text in numbers.values())
     if len(symbols - {""}) > 1 or symbols == {"%", ""} or are_years or not (insist or cells.are_mostly(numbers)):
         return None
@@ -83,10 +92,18 @@ def infer_numbers(cells: DistinctCells, conventions: Conventions, insist: bool =
     )
 
 
+def _are_plainly_something_else(cells: list[str]) -> bool:
+    """Whether most of these cells are dates or versions, or end in a unit. That spares looking at all the others."""
+    endings = (cell.rpartition(" ")[2] for cell in cells)
+    with_a_unit = sum(len(word) > 1 and units.is_known(word) and not units.is_currency(word) for word in endings)
+    in_three_parts = sum(bool(THREE_PARTS.match(cell)) for cell in cells)
+    return 2 * (with_a_unit + in_three_parts) > len(cells)
+
+
 def _digits(numbers: Mapping[str, str], decimal: DecimalMark) -> dict[str, str]:
     """Each cell's number without its sign and thousands marks, and with a decimal point."""
     search, other = re.compile(digits_pattern(decimal)).search, re.compile(f"[^-+0-9eE{decimal}]")
-    found = {cell: search(re.sub(SYMBOL, "", text)) for cell, text in numbers.items()}
+    found = {cell: search(text.replace("Rs.", "")) for cell, text in numbers.items()}
     return {cell: other.sub("", match[0]).replace(",", ".") if match else "0" for cell, match in found.items()}
 
 
@@ -111,14 +128,14 @@ def _why_codes(
     """Why cells that look like numbers are codes."""
     texts = list(numbers.values())
     are_plain = len(numbers) == len(cells.values) and all(re.fullmatch(PLAIN, cell) for cell in numbers)
-    padded = [cell for cell, text in numbers.items() if re.fullmatch("-?0[0-9]+", text)]
+    padded = [cell for cell, text in numbers.items() if PADDED.fullmatch(text)]
     too_long = [cell for cell, number in digits.items() if number.isdigit() and int(number[:30]) > LARGEST_INTEGER]
     has_strays = len(numbers) < len(cells.values)
-    is_a_padded_decimal = any(re.fullmatch("0[0-9]+[.][0-9]+", text) for text in texts)
+    is_a_padded_decimal = any(map(re.compile("0[0-9]+[.][0-9]+").fullmatch, texts))
     if (
         any(len(cell) > 2 for cell in padded)
         or max(_share(cells, padded), _share(cells, too_long)) > SHARE_OF_SLIPS
-        or any(re.fullmatch(r"\+[0-9 ]{9,}", text) for text in texts)
+        or any(map(re.compile(r"\+[0-9 ]{9,}").fullmatch, texts))
         or (is_a_padded_decimal and (has_strays or suggests(cells.name, *CODES)))
     ):
         return _("As numbers, its cells would lose leading zeros or digits.")
@@ -126,7 +143,7 @@ def _why_codes(
         return _("Cells such as {cell} are taken for months.", cell=shown(min(texts)))
     if all(re.fullmatch("[0-9][-+]?", cell) for cell in numbers) and not all(map(str.isdigit, numbers)):
         return _("Cells such as 4- are taken for grades.")
-    powers = [text for text in texts if re.fullmatch(BARE_EXPONENT, text)]
+    powers = list(filter(BARE_EXPONENT.fullmatch, texts))
     if len(powers) > (1 - MOSTLY) * len(texts) and not _are_powers_of_ten(powers, texts):
         return _("Cells such as {cell} are taken for codes, and not for powers of ten.", cell=shown(min(powers)))
     if not conventions.given_decimal and any("," in text for text in texts) and are_ticked_numbers(texts):
@@ -148,16 +165,16 @@ def _are_powers_of_ten(powers: list[str], texts: list[str]) -> bool:
 def _losses(cells: DistinctCells, digits: Mapping[str, str], is_whole: bool) -> Iterator[str]:
     if not is_whole and not all(map(keeps_every_digit, digits.values())):
         yield _("A very long number would lose its last digits.")
-    if any(re.fullmatch("0[0-9]", cell) for cell in digits):
+    if any(map(re.compile("0[0-9]").fullmatch, digits)):
         yield _("Some numbers would lose a leading zero.")
-    powers = [cell for cell in digits if re.fullmatch(BARE_EXPONENT, cell)]
+    powers = list(filter(BARE_EXPONENT.fullmatch, digits))
     if powers and not _are_powers_of_ten(powers, list(digits)):
         yield _("Some cells are taken for powers of ten, as 12E4 is for 120,000.")
 
 
 def _may_be_versions(cells: DistinctCells, digits: Mapping[str, str]) -> Literal["likely", "possible"] | None:
     """Whether the digits after the mark may count up, as in `3.9` and `3.10`. `1.05` and `2.50` show decimals."""
-    parts = [tuple(re.split("[.,]", cell)) for cell in digits if re.fullmatch("[0-9]+[.,][0-9]+", cell)]
+    parts = [found.groups() for found in map(TWO_PARTS.fullmatch, digits) if found]
     minors = {minor for __, minor in parts}
     has_twins = len({(major, minor.rstrip("0")) for major, minor in parts}) < len(set(parts))
     longer = [int(minor) for minor in minors if len(minor) > 1]

@@ -52,7 +52,7 @@ def notation_of(cells: DistinctCells) -> Notation:
     """Return the rewrites that leave each cell's number alone, and what they take for granted."""
     dressed = [cell for cell in cells.values if not NUMBER.fullmatch(narrowed(cell))]
     rewrites = list(those_that_apply(SPELLINGS, dressed))
-    if any(re.search("[0-9]-(?: [^0-9]+)?$", cell) for cell in cells.values):
+    if dressed and any(re.search("[0-9]-(?: [^0-9]+)?$", cell) for cell in cells.values):
         rewrites += those_that_apply([TRAILING_PLUS], dressed)
     doubts = []
     for rewrite, doubt in (*_zero_words(cells), *_signs_and_remarks(cells, dressed)):
@@ -72,15 +72,16 @@ def _signs_and_remarks(cells: DistinctCells, dressed: list[str]) -> Iterator[tup
         "▼" in cell or "▽" in cell for cell in dressed
     ):
         yield TRIANGLES, _("A triangle is taken for a minus, as in Japanese accounts.")
-    remarked = [cell for cell in dressed if re.match(REMARK.old, cell) and re.match(r"\W{0,2}\w{0,3}\W{0,2}\d", cell)]
+    bracketed = [cell for cell in dressed if cell[-1] in ")]）"]
+    remarked = [cell for cell in bracketed if re.match(REMARK.old, cell) and re.match(r"\W{0,2}\w{0,3}\W{0,2}\d", cell)]
     if remarked and len({rewritten(cell, [REMARK]) for cell in cells.values}) >= FEWEST_DISTINCT:
         yield REMARK, _("Some numbers have a remark in brackets, which would be lost.")
-    marks = list(_marks([rewritten(cell, [REMARK]) for cell in dressed]))
+    marks = list(_marks([rewritten(cell, [REMARK]) for cell in dressed] if remarked else dressed))
     yield from list(_ledger_signs(cells, marks)) or _flags(cells, marks)
 
 
 def _marks(dressed: list[str]) -> Iterator[Mark]:
-    for cell in dressed:
+    for cell in map(narrowed, dressed):
         found = MARKED.fullmatch(cell)
         if found and bool(found["before"]) != bool(found["after"]) and NUMBER.fullmatch(found["number"]):
             text = found["before"] or found["after"]
