@@ -14,8 +14,8 @@ class Rewrite(Record):
 
     old: str
     new: str
-    lossless: bool = True
-    """Whether it changes only the spelling. The cells of any other are listed among the changes."""
+    assumes: str = ""
+    """What it takes for granted, if it changes more than the spelling. Its cells are then listed among the changes."""
 
 
 def narrowed(text: str) -> str:

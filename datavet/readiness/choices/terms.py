@@ -102,10 +102,10 @@ def _settings(step: AnyStep, column: str | None) -> Any:
     """The fields that differ from their defaults, without what the key or the finding's cells already say."""
     fields = step.model_dump(mode="json", include=set(arguments_of(type(step))), exclude_defaults=True)
     # These follow the file's spelling, and do not bear on what the user agreed to.
-    for name in ("integer", "with_time"):
+    for name in ("integer", "has_units", "with_time"):
         fields.pop(name, None)
-    if lossy := [rewrite["old"] for rewrite in fields.pop("rewrites", ()) if rewrite.get("lossless") is False]:
-        fields["rewrites"] = lossy
+    if assumed := [rewrite["assumes"] for rewrite in fields.pop("rewrites", ()) if "assumes" in rewrite]:
+        fields["assumes"] = assumed
     if isinstance(step, FollowDependency):
         return _as_text({"by": step.by})
     return _as_text({name: value for name, value in fields.items() if (name, value) != ("column", column)})

@@ -43,7 +43,8 @@ def finding_about(group: SummaryRows) -> Finding:
     return Finding(
         kind="summary_rows",
         column=None,
-        rule=f"summary_rows_{group.role}",
+        rule="summary_rows",
+        suffix=f"proven_{group.role}" if group.proven else group.role,
         severity="low" if group.proven and group.role not in ("total", "subtotal") else "medium",
         certainty="proven" if group.proven else "guess",
         evidence=_((PROOFS if group.proven else DOUBTS)[group.role], lines=lines_named(group.rows)),

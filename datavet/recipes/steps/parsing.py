@@ -82,7 +82,7 @@ class ParseNumbers(QuantityFormat, Parse):
     def as_written(self, frame: Frame) -> Column:
         """The numbers of the cells that are only parsed: read whole, with their own sign, in the column's own unit."""
         same = {unit: size for unit, size in self._table().conversions.items() if size == (1, 0)}
-        lossless = tuple(rewrite for rewrite in self.rewrites if rewrite.lossless)
+        lossless = tuple(rewrite for rewrite in self.rewrites if not rewrite.assumes)
         return self.model_copy(update={"whole": True, "rewrites": lossless})._parsed(frame, same)
 
     def _parsed(self, frame: Frame, conversions: Conversions) -> Column:

@@ -53,5 +53,5 @@ def _window(start: int, end: int) -> int:
 
 def _reading(first: int, is_proven: bool) -> Reading[int]:
     sentence = _("Two-digit years are read as {first} to {last}.", first=first, last=first + 99)
-    doubt = _("They could be of another century, which `first_year` in the choices would set.")
+    doubt = _("They could be of another century. To set it, give the column a first_year in choices.yaml.")
     return reading(first, [] if is_proven else [doubt], sentence)

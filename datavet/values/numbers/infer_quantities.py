@@ -61,7 +61,8 @@ def _years_in_brackets(cells: DistinctCells) -> NumberReading | None:
         form = QuantityFormat(has_units=False, rewrites=tuple(rewrites))
         return number_reading(reading(form, remark=_("They are years in brackets.")))
     form = QuantityFormat(
-        has_units=False, rewrites=(*rewrites, Rewrite(old=f"^{YEAR_WITH_MORE}$", new=r"\1", lossless=False))
+        has_units=False,
+        rewrites=(*rewrites, Rewrite(old=f"^{YEAR_WITH_MORE}$", new=r"\1", assumes="the first year counts")),
     )
     doubt = _("They are years in brackets, and all but the first year of a cell would be lost.")
     return number_reading(reading(form, [doubt]))

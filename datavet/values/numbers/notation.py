@@ -22,8 +22,8 @@ SPELLINGS = (
 )
 TRAILING_PLUS = Rewrite(old=r"([0-9])[+]( [^0-9]+)?$", new=r"\1\2")
 """It is a sign beside a trailing minus. Alone, as in `23+`, it is a bound."""
-TRIANGLES = Rewrite(old="^[▲△] ?", new="-", lossless=False)
-REMARK = Rewrite(old=r"^(.*?[0-9].*?) *[(\[（][^()\[\]]*[)\]）]$", new=r"\1", lossless=False)
+TRIANGLES = Rewrite(old="^[▲△] ?", new="-", assumes="a triangle is a minus")
+REMARK = Rewrite(old=r"^(.*?[0-9].*?) *[(\[（][^()\[\]]*[)\]）]$", new=r"\1", assumes="remarks are dropped")
 DEBITS_AND_CREDITS = (({"dr", "db", "debit"}, {"cr", "credit"}), ({"d"}, {"c"}), ({"s"}, {"h"}))
 """A single letter is a sign only beside its counterpart, on amounts with cents."""
 MARKED = re.compile(
@@ -64,7 +64,7 @@ def notation_of(cells: DistinctCells) -> Notation:
 def _zero_words(cells: DistinctCells) -> Iterator[tuple[Rewrite, str]]:
     if words := sorted({cell.lower() for cell in cells.counts if means_zero(cell, cells.values)}):
         doubt = _("{words} is taken to mean 0, and may mean a missing value.", words=examples(words))
-        yield Rewrite(old=f"(?i)^(?:{'|'.join(words)})$", new="0", lossless=False), doubt
+        yield Rewrite(old=f"(?i)^(?:{'|'.join(words)})$", new="0", assumes=f"{', '.join(words)} is 0"), doubt
 
 
 def _signs_and_remarks(cells: DistinctCells, dressed: list[str]) -> Iterator[tuple[Rewrite, str]]:
@@ -106,7 +106,8 @@ def _ledger_signs(cells: DistinctCells, marks: list[Mark]) -> Iterator[tuple[Rew
             if words:
                 mark = rf"(?:{'|'.join(words)})\.?"
                 old = rf"(?i)^(?:{mark} ([^-(]*[0-9])|([^-(]*[0-9][€$£ ]*?) ?{mark})$"
-                yield Rewrite(old=old, new=rf"{sign}\1\2", lossless=False), doubt
+                assumes = f"{words[0]} is {'negative' if sign else 'positive'}"
+                yield Rewrite(old=old, new=rf"{sign}\1\2", assumes=assumes), doubt
         return
 
 
@@ -140,7 +141,7 @@ def _flags(cells: DistinctCells, marks: list[Mark]) -> Iterator[tuple[Rewrite, s
     if flags:
         old = rf"(?i)([0-9)€$£%]) ?(?:{'|'.join(map(re.escape, sorted(flags)))})$"
         doubt = _("The marks {marks} after the numbers are taken for flags, and would be lost.", marks=examples(flags))
-        yield Rewrite(old=old, new=r"\1", lossless=False), doubt
+        yield Rewrite(old=old, new=r"\1", assumes="flags are dropped"), doubt
 
 
 def _are_flags(letters: list[str], marks: list[Mark]) -> bool:
