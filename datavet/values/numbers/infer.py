@@ -8,7 +8,7 @@ from typing import Literal
 
 from datavet.text.formatting import shown
 from datavet.text.translation import _
-from datavet.values.cells import MOSTLY, DistinctCells
+from datavet.values.cells import FEWEST_DISTINCT, MOSTLY, DistinctCells
 from datavet.values.claims import Reading, reading
 from datavet.values.compounds.items import are_ticked_numbers
 from datavet.values.conventions import Conventions, DecimalMark
@@ -186,4 +186,4 @@ def _may_be_versions(cells: DistinctCells, digits: Mapping[str, str]) -> Literal
     if any(re.fullmatch("0[0-9]|[5-9][0-9]|[0-9]{3,}", minor) for minor in minors):
         return None
     has_points = any("." in cell for cell in digits)
-    return "likely" if counts_up and has_points and len(digits) <= FEW_VERSIONS else "possible"
+    return "likely" if has_points and len(digits) <= (FEW_VERSIONS if counts_up else FEWEST_DISTINCT) else "possible"
