@@ -71,7 +71,8 @@ def apply(
             check_file(target, overwrite, [location] if isinstance(location, Path) and location.exists() else [])
             source = tables.load(location, reading_options(known, options), known.dialect)
             replayed = tasks.apply_recipe(recipe, suite, source, options, output_suffix(target))
-            publish_file(replayed.file, target)
+            record.sources += [location, recipe.path]
+            publish_file(replayed.file, target, record.sources)
         if has_own_folder or is_deployed():
             record.write(
                 target.with_name("run.json" if has_own_folder else f"{target.name}.run.json"),

@@ -12,7 +12,7 @@ from datavet.agents.definitions.loading import model_settings, warnings_of
 from datavet.answering.agents.team import ANALYST, load_team
 from datavet.answering.agents.tool_context import Answer
 from datavet.answering.context.sources import gather
-from datavet.answering.outputs import answer_files, check_question, failure_files, file_warnings
+from datavet.answering.outputs import answer_files, check_question, failure_files, file_warnings, prediction_notes
 from datavet.answering.trace import remarks
 from datavet.errors import cause_of
 from datavet.text.formatting import counted
@@ -51,6 +51,7 @@ def ask(
     check_question(question, list(map(Path, paths)))
     with running("ask", question, out, model, max_cost, fresh) as run:
         team, sources = load_team(model, run.meter), gather(list(map(Path, paths)))
+        run.record.sources += sources.paths.values()
         run.describe(sources.hashes, question=question, models=model_settings(team.agents))
         run.record.content["decided_by"] = {ANALYST: team.analyst.model.name}
         context = tasks.mapped_once(sources)
@@ -67,6 +68,7 @@ def ask(
         run.warn(remarks({"ungrounded": answered.answer.ungrounded, "forced": answered.forced}))
         notes = remarks({"doubts": answered.answer.doubts})
         notes += [each for each in file_warnings(context, with_reasons=True) if each not in run.basics["warnings"]]
+        notes += prediction_notes(answered.answer)
         files = answer_files(question, answered, time.monotonic() - started)
         run.publish("completed", files, unread=context.unread, notes=notes)
         result = AskRun(**run.basics, notes=notes, answer=answered.answer, forced=answered.forced)

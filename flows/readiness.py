@@ -99,6 +99,7 @@ def readiness(
     """Find a table's faults, fix what the values prove, validate the result, and leave a recipe for later files."""
     location = tables.location_of(file)
     with use_language(language), running("readiness", location.stem, out, model, max_cost, fresh) as run:
+        run.record.sources += [location, *map(tables.location_of, filter(None, [test]))]
         asked = read_options(sheet, separator, encoding, decimal, date_order, header_line, table, query)
         options = run.journal.once("reading", ReadOptions, lambda: with_chosen_reading(asked, choices))
         request = Request(
@@ -149,5 +150,5 @@ def _finish(run: Run, completion: Completion) -> ReadinessRun:
     run.publish("completed", completion.files, **completion.record)
     draft, prepared = completion.draft, completion.prepared
     columns = taken_as(draft.evaluation, prepared)
-    result = ReadinessRun(**run.basics, verdict=reported.verdict, notes=draft.table.profile.notes, columns=columns)
+    result = ReadinessRun(**run.basics, verdict=reported.verdict, notes=completion.notes, columns=columns)
     return conclude(result, partial(artifacts.show_readiness, reported, prepared))

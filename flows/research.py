@@ -93,6 +93,7 @@ def research(
     """Propose hypotheses, wait for your decision, test them on sealed rows, and write a report."""
     location = tables.location_of(file)
     with use_language(language), running("research", location.stem, out, model, max_cost, fresh) as run:
+        run.record.sources.append(location)
         options = read_options(sheet, separator, encoding, decimal, date_order, header_line, table, query)
         team = load_team(model, run.meter, search)
         request = make_request(question, outcome, group, time, hypotheses, team.members)

@@ -116,7 +116,7 @@ def _should_retry(_: Task[..., Any], __: TaskRun, state: State[Any]) -> bool:
 def cached_task(doing: str) -> Callable[[Callable[P, R]], Callable[P, R]]:
     """Return a decorator that makes a function a cached Prefect task. `doing` is its progress message.
 
-    A result is reused while the inputs and the code are the same, and the files that it made still exist. One in
+    A result is reused while the inputs and the code are the same, and the files that it made are whole. One in
     which a part failed is not.
     """
 
@@ -143,7 +143,9 @@ def cached_task(doing: str) -> Callable[[Callable[P, R]], Callable[P, R]]:
         def result_of(state: State[Any], *args: Any, **kwargs: Any) -> R:
             result: Any = state.result()
             if state.name == "Cached":
-                if getattr(result, "setbacks", None) or not mark_as_used(blob.path for blob in blobs_in(result)):
+                files = set(blobs_in(result))
+                damaged = [blob for blob in files if not blob.is_whole()]
+                if getattr(result, "setbacks", None) or damaged or not mark_as_used(blob.path for blob in files):
                     return cast(R, configured().with_options(refresh_cache=True)(*args, **kwargs))
                 (_cache_use.get() or CacheUse()).hits.append(prefect_task.name)
                 progress(doing, cached=True)

@@ -14,7 +14,7 @@ from datavet.recipes import apply
 from datavet.recipes.suite import gx_worker
 from datavet.storage.blobs import Blob
 from datavet.tables.options import ReadOptions
-from datavet.tables.stored import Input, SourceFile, Table
+from datavet.tables.stored import Input, SourceFile, Table, Written
 from datavet.text.translation import N_
 from tasks import tables
 from tasks.caching import cached_task, side_by_side
@@ -69,7 +69,7 @@ def score(prepared: preparation.Prepared, split: Split, evaluation: Evaluation) 
 
 
 @cached_task(N_("Writing the clean table as CSV"))
-def write_csv(parquet: Blob) -> Blob:
+def write_csv(parquet: Blob) -> Written:
     return preparation.clean_csv(parquet)
 
 

@@ -6,6 +6,7 @@ from pathlib import Path
 from datavet.agents.transcript import Transcript
 from datavet.answering.agents.analyst import Answered
 from datavet.answering.agents.team import ANALYST
+from datavet.answering.agents.tool_context import Answer
 from datavet.answering.context.context_map import ContextMap
 from datavet.answering.trace import prediction_csv, trace_content
 from datavet.errors import InputError
@@ -13,6 +14,7 @@ from datavet.storage.blobs import Blob, store, store_text
 from datavet.storage.files import json_text, read_json
 from datavet.tables.readers.archives import check_readable
 from datavet.text.formatting import counted, listed
+from datavet.text.formulas import escape_notes, is_a_formula
 from datavet.text.translation import _
 
 TASK_ID = "ask"
@@ -55,9 +57,14 @@ def answer_files(question: str, answered: Answered, seconds: float) -> dict[str,
         TRANSCRIPT: store_text(".json", json_text(answered.transcript.model_dump(mode="json"))),
     }
     if answered.answer.source != "none":
-        content = prediction_csv(answered.answer).encode(errors="replace")
+        content = prediction_csv(answered.answer, exact=False).encode(errors="replace")
         files["prediction.csv"] = store(".csv", lambda path: path.write_bytes(content))
     return files
+
+
+def prediction_notes(answer: Answer) -> list[str]:
+    cells = (cell for row in (answer.columns, *answer.rows) for cell in row)
+    return escape_notes("prediction.csv", sum(map(is_a_formula, cells)))
 
 
 def failure_files(question: str, transcripts: Mapping[str, Blob], reason: str, seconds: float) -> dict[str, Blob]:

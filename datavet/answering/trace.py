@@ -10,15 +10,16 @@ from datavet.agents.llm.json_actions import thought_in
 from datavet.agents.transcript import Transcript
 from datavet.answering.agents.analyst import Answered
 from datavet.answering.agents.tool_context import Answer
+from datavet.text.formulas import escaped
 from datavet.text.translation import _
 
 ERROR_ACTION = "__error__"
 
 
-def prediction_csv(answer: Answer) -> str:
-    """Return the answer as CSV. Values are exact and unescaped, since programs read it."""
-    text = io.StringIO()
-    csv.writer(text, lineterminator="\r\n").writerows([answer.columns, *answer.rows])
+def prediction_csv(answer: Answer, exact: bool = True) -> str:
+    """Return the answer as CSV: `exact` for a benchmark's scorer, or else with its formulas escaped for people."""
+    text, rows = io.StringIO(), [answer.columns, *answer.rows]
+    csv.writer(text, lineterminator="\r\n").writerows(rows if exact else (map(escaped, row) for row in rows))
     return text.getvalue()
 
 

@@ -1,33 +1,32 @@
 """Writing a query's rows to Parquet or CSV."""
 
-import re
-from collections.abc import Mapping
 from pathlib import Path
 
 from datavet.db.database import Database
-from datavet.db.sql import contains, literal, matches, quoted
-from datavet.db.types import ColumnType
-
-FORMULA = r"^[-=+@\t\r]"
+from datavet.db.sql import contains, literal, quoted
+from datavet.text.formulas import FORMULA, escaped, is_a_formula
 
 
 def write_parquet(db: Database, query: str, path: Path) -> None:
     db.run(f"COPY ({query}) TO {literal(str(path))} (FORMAT parquet, WRITE_BLOOM_FILTER false)")
 
 
-def write_csv(db: Database, query: str, path: Path) -> None:
-    """Write a CSV file with exact values, for programs to read."""
-    db.run(f"COPY ({query}) TO {literal(str(path))} (FORMAT csv, HEADER, COMPRESSION none)")
-
-
-def write_spreadsheet_csv(db: Database, query: str, types: Mapping[str, ColumnType], path: Path) -> None:
-    """Write a CSV file for people. Text that a spreadsheet would run as a formula gets a leading apostrophe."""
+def write_csv(db: Database, query: str, path: Path) -> int:
+    """Write a CSV file for people, and return how many of its cells were escaped, since they could run as formulas."""
+    kinds = {name: kind for name, kind, *__ in db.rows(f"DESCRIBE {query}")}
+    formulas = {name: _is_a_formula(quoted(name)) for name, kind in kinds.items() if kind == "VARCHAR"}
+    counts = [f"count(*) FILTER ({test})" for test in formulas.values()]
+    found = dict(zip(formulas, db.row(f"SELECT {', '.join(counts)} FROM ({query})") if counts else (), strict=True))
     columns = []
-    for name, kind in types.items():
-        value = quoted(name)
-        if kind == "text":
-            harmless = matches(value, r"[-+]?[0-9][0-9., ]*|-+|\+")
-            value = f"if({contains(value, FORMULA)} AND NOT {harmless}, '''' || {value}, {value})"
-        header = f"'{name}" if re.match(FORMULA, name) else name
-        columns.append(f"{value} AS {quoted(header)}")
-    write_csv(db, f"SELECT {', '.join(columns)} FROM ({query})", path)
+    for name in kinds:
+        cell = quoted(name)
+        value = f"if({formulas[name]}, '''' || {cell}, {cell})" if found.get(name) else cell
+        columns.append(f"{value} AS {quoted(str(escaped(name)))}")
+    rows = f"SELECT {', '.join(columns)} FROM ({query})"
+    db.run(f"COPY ({rows}) TO {literal(str(path))} (FORMAT csv, HEADER, COMPRESSION none)")
+    return int(sum(found.values())) + sum(map(is_a_formula, kinds))
+
+
+def _is_a_formula(cell: str) -> str:
+    """SQL for the rule. A cell that starts with an ASCII letter skips the pattern."""
+    return f"CASE WHEN {cell} NOT BETWEEN 'A' AND '{{' THEN {contains(cell, FORMULA)} ELSE false END"

@@ -2,16 +2,14 @@
 
 import weakref
 from collections.abc import Hashable, Iterable, Iterator
-from contextlib import contextmanager
-from pathlib import Path
-from shutil import rmtree
-from tempfile import mkdtemp
+from contextlib import ExitStack, contextmanager
 
 import pandas as pd
 
 from datavet.meaning.corrections import Correction
 from datavet.readiness.choices.resolve import Given
 from datavet.storage.blobs import blobs_kept_in
+from datavet.storage.scratch import remove_abandoned, scratch_folder
 from datavet.tables.cells import Cells
 from datavet.tables.frames import header_of, names_of
 from datavet.text.translation import Language, use_language
@@ -20,11 +18,16 @@ Keys = str | Iterable[str] | None
 
 
 class Workspace:
-    """A temporary folder for a run's files, so that no copy of the data outlives the result."""
+    """A temporary folder for a run's files, so that no copy of the data outlives the result.
+
+    The folder of a killed process is removed by the next run, from Python or from a command.
+    """
 
     def __init__(self, language: Language = "en") -> None:
-        self._folder, self._language = Path(mkdtemp(prefix="datavet-")), language
-        self.remove = weakref.finalize(self, rmtree, self._folder, ignore_errors=True)
+        remove_abandoned()
+        held = ExitStack()
+        self._folder, self._language = held.enter_context(scratch_folder()), language
+        self.remove = weakref.finalize(self, held.close)
 
     @contextmanager
     def entered(self) -> Iterator[None]:

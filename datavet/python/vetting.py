@@ -82,6 +82,8 @@ def vet(
     )
     workspace, meter, record = Workspace(language), meter_for(max_cost), RunRecord("readiness", str(uuid.uuid4()))
     accept, refuse, choices = key_list(accept), key_list(refuse), None if choices is None else Path(choices)
+    tables = [data] if test is None else [data, test]
+    record.sources += [locate(table) if isinstance(table, str | PathLike) else None for table in tables]
     warm_up()
     with workspace.entered():
         team = load_team(model, meter)

@@ -34,7 +34,7 @@ from datavet.tables.cells import Cells
 from datavet.tables.options import ReadOptions
 from datavet.tables.policy import Policy
 from datavet.tables.profile import Profile
-from datavet.tables.stored import Input, Table, TextTable, type_table
+from datavet.tables.stored import Input, Table, TextTable, Written, type_table
 
 
 def evaluate(
@@ -61,7 +61,7 @@ class Stages:
     choose_steps: Callable[[Split, Evaluation, str | None, Agent | None, Supervision], Plan] = choose_steps
     prepare: Callable[[Table, Split, Evaluation, Plan], Prepared] = prepare
     verify: Callable[[Prepared, Split, Evaluation, ReadOptions], Verified] = verify
-    write_csv: Callable[[Blob], Blob] = clean_csv
+    write_csv: Callable[[Blob], Written] = clean_csv
     score: Callable[[Prepared, Split, Evaluation], Score] = score
     report: Callable[[Results], Reported] = write_report
     side_by_side: Callable[..., list[Any]] = in_threads
@@ -190,16 +190,24 @@ class Completion:
         )
         return self.job.stages.report(results)
 
+    @cached_property
+    def _csv(self) -> Written:
+        if self.will_be_saved:
+            return cast(Written, self._checked[2])
+        return self.job.stages.write_csv(self.prepared.files["clean.parquet"])
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        """Those on reading the table, and on writing its files."""
+        return *self.draft.table.profile.notes, *self._csv.notes
+
     @property
     def files(self) -> dict[str, Blob]:
         """Those of the run's folder, by name."""
-        csv = (
-            self._checked[2] if self.will_be_saved else self.job.stages.write_csv(self.prepared.files["clean.parquet"])
-        )
         return (
             self.reported.files
             | self.prepared.files
-            | {"clean.csv": csv}
+            | {"clean.csv": self._csv.file}
             | self.verified.files
             | transcripts_of(self.draft)
         )
@@ -217,7 +225,7 @@ class Completion:
                 **self.prepared.rows,
                 **({"test": split.test_rows} if split.test else {}),
             },
-            "notes": table.profile.notes,
+            "notes": self.notes,
         }
 
 

@@ -7,7 +7,6 @@ from typing import Literal
 
 from datavet.db.column_stats import tally
 from datavet.db.database import Database, database
-from datavet.db.export import write_csv, write_parquet
 from datavet.db.frame import Frame
 from datavet.errors import DatavetError, InputError
 from datavet.recipes.changes import measure
@@ -20,12 +19,12 @@ from datavet.recipes.suite.gx_worker import warm_up
 from datavet.recipes.suite.run_suite import Check, Validation, run_expectations
 from datavet.recipes.suite.suite_file import read_suite
 from datavet.records import Record
-from datavet.storage.blobs import Blob, store
+from datavet.storage.blobs import Blob
 from datavet.system.progress import part
 from datavet.tables.cells import Cells
 from datavet.tables.layout.grid import lines_named
 from datavet.tables.options import ReadOptions
-from datavet.tables.stored import Input, store_query
+from datavet.tables.stored import Input, Written, store_csv, store_query
 from datavet.text.formatting import counted, examples
 from datavet.text.translation import _
 
@@ -141,12 +140,13 @@ def later_table(
 def replay(recipe_file: Path, suite_file: Path, source: Input, options: ReadOptions, suffix: Suffix) -> Replayed:
     with database() as db:
         later = later_table(db, read_recipe(recipe_file), read_suite(suite_file), source, options)
-        write = write_csv if suffix == ".csv" else write_parquet
+        query = later.output.query()
+        written = store_csv(db, query, _("the output")) if suffix == ".csv" else Written(file=store_query(db, query))
         ignored = _("Ignored columns that the recipe does not know: {examples}.", examples=examples(later.extra, 10))
         return Replayed(
-            file=store(suffix, lambda out: write(db, later.output.query(), out)),
+            file=written.file,
             rows=later.clean.size,
-            notes=(*later.notes, *[ignored] * bool(later.extra)),
+            notes=(*later.notes, *written.notes, *[ignored] * bool(later.extra)),
             validation=Validation(rows=later.clean.size, checks=tuple(later.checks)),
             sample=store_query(db, later.clean.sample(SAMPLED_ROWS).query()),
         )

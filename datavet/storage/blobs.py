@@ -1,6 +1,7 @@
 """Files named by their content, so that tasks can pass and cache small references to them."""
 
 import base64
+import shutil
 import sys
 import uuid
 from collections.abc import Callable, Iterator
@@ -11,9 +12,11 @@ from pathlib import Path
 from pydantic import BaseModel
 
 from datavet.context import setting
+from datavet.errors import DatavetError
 from datavet.records import Record
 from datavet.settings import cache_folder
 from datavet.storage.files import sha256_of
+from datavet.text.translation import _
 
 IMAGE_TYPES = {".png": "image/png", ".svg": "image/svg+xml"}
 _other_folder: ContextVar[Path | None] = ContextVar("blob_folder", default=None)
@@ -39,6 +42,24 @@ class Blob(Record):
     @property
     def path(self) -> Path:
         return _folder() / f"{self.sha256}{self.suffix}"
+
+    def is_whole(self) -> bool:
+        """Whether the file is there, with the content that its name says. A damaged one is deleted."""
+        try:
+            if sha256_of(self.path) == self.sha256:
+                return True
+            self.path.unlink()
+        except FileNotFoundError:
+            pass
+        return False
+
+    def copy_to(self, path: Path) -> None:
+        """Copy the file. Raises `DatavetError` if the copy is not what was stored."""
+        if not self.path.is_file() or sha256_of(shutil.copyfile(self.path, path)) != self.sha256:
+            self.path.unlink(missing_ok=True)
+            raise DatavetError(
+                _("The stored copy of {name} was damaged, so nothing was published. Run again.", name=path.name)
+            )
 
     def text(self) -> str:
         return self.path.read_text(encoding="utf-8")

@@ -16,6 +16,7 @@ from typing import Any, TypeVar
 from pydantic import TypeAdapter
 
 from datavet.settings import PACKAGE, private_folder
+from datavet.storage.blobs import blobs_in
 from datavet.storage.files import read_json, write_json
 
 T = TypeVar("T")
@@ -47,7 +48,11 @@ class Journal:
         return _kept_in(self._entries, name, kind, compute)
 
     def until_upgrade(self, name: str, kind: type[T], compute: Callable[[], T]) -> T:
-        """As `once`, but the entry is computed again if datavet has changed since."""
+        """As `once`, but the entry is computed again if datavet has changed since, or one of its files is damaged."""
+        if name in self._worked_out:
+            kept = _kept_in(self._worked_out, name, kind, compute)
+            if not all(blob.is_whole() for blob in blobs_in(kept) if blob.path.exists()):
+                del self._worked_out[name]
         return _kept_in(self._worked_out, name, kind, compute)
 
     def get(self, name: str, kind: type[T]) -> T | None:

@@ -3,7 +3,6 @@
 import os
 import platform
 import re
-import shutil
 import time
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
@@ -14,7 +13,8 @@ from typing import Any, Literal
 
 from datavet.errors import InputError
 from datavet.storage.blobs import Blob
-from datavet.storage.files import read_json, write_json
+from datavet.storage.files import json_text, read_json, replacing
+from datavet.storage.permissions import restrict
 from datavet.storage.scratch import BESIDE_OUTPUT, scratch_folder
 from datavet.version import __version__
 
@@ -84,10 +84,13 @@ def check_file(out: Path, overwrite: bool, inputs: list[Path]) -> None:
     check_writable(out)
 
 
-def publish_file(blob: Blob, out: Path) -> None:
+def publish_file(blob: Blob, out: Path, sources: Iterable[object]) -> None:
+    """Write one file, which only those can read who can read all the `sources`."""
     out.parent.mkdir(parents=True, exist_ok=True)
     with scratch_folder(out.parent) as scratch:
-        shutil.copyfile(blob.path, scratch / out.name).replace(out)
+        blob.copy_to(draft := scratch / out.name)
+        restrict(draft, sources, out)
+        draft.replace(out)
 
 
 class RunRecord:
@@ -97,11 +100,17 @@ class RunRecord:
         self._clock = time.monotonic()
         started = datetime.now(UTC).isoformat(timespec="seconds")
         self.content: dict[str, Any] = {"job": job, "id": run_id, "started": started}
+        self.sources: list[object] = []
+        """The run's inputs. Its files are no more readable than these."""
 
     def write(self, path: Path, status: Status, files: Iterable[str], **more: Any) -> None:
         """Write the record alone, as that of a run which made these files."""
         ending = {"seconds": round(time.monotonic() - self._clock, 2), "versions": versions(), "files": list(files)}
-        write_json(path, {"status": status, **self.content, **more, **ending}, "run")
+        content = json_text({"status": status, **self.content, **more, **ending}, "run")
+        with replacing(path) as draft:
+            draft.touch()
+            restrict(draft, self.sources, path)
+            draft.write_text(content, encoding="utf-8")
 
     def publish(self, out: Path, status: Status, files: Mapping[str, Blob], **more: Any) -> None:
         """Write the files and `run.json` to `out`. `run.json` arrives last, so the files that it lists are whole."""
@@ -112,11 +121,14 @@ class RunRecord:
             for name, blob in files.items():
                 (draft / name).parent.mkdir(exist_ok=True)
                 (draft / name).touch(0o600 if name.endswith(TRANSCRIPTS) else 0o666)
-                shutil.copyfile(blob.path, draft / name)
+                blob.copy_to(draft / name)
             self.write(draft / "run.json", status, files, **more)
+            restrict(draft, self.sources, out)
             if not existed:
                 draft.rename(out)
                 return
+            with suppress(PermissionError):
+                out.chmod(out.stat().st_mode & (draft.stat().st_mode | ~0o077))
             for old in out.glob("*.json"):
                 old.unlink()
             for name in [*dict.fromkeys(each.partition("/")[0] for each in files), "run.json"]:

@@ -1,5 +1,6 @@
 """Folders for work in progress. One that a killed process left behind is removed by the next run."""
 
+import os
 import shutil
 import tempfile
 import time
@@ -18,12 +19,17 @@ SETTLING_SECONDS = 2
 @contextmanager
 def scratch_folder(parent: Path | None = None) -> Iterator[Path]:
     """Yield a new folder in `parent`, or among the system's temporary files, which is deleted afterwards."""
-    with (
-        tempfile.TemporaryDirectory(prefix=BESIDE_OUTPUT if parent else TEMPORARY, dir=parent) as folder,
-        FileLock(Path(folder, LOCK), thread_local=False),
-    ):
-        (work := Path(folder, "run")).mkdir()
+    folder, owner = Path(tempfile.mkdtemp(prefix=BESIDE_OUTPUT if parent else TEMPORARY, dir=parent)), os.getpid()
+    lock = FileLock(folder / LOCK, thread_local=False)
+    try:
+        lock.acquire()
+        (work := folder / "run").mkdir()
         yield work
+    finally:
+        # A forked child comes here too, as it exits.
+        if os.getpid() == owner:
+            lock.release()
+            shutil.rmtree(folder, ignore_errors=True)
 
 
 def remove_abandoned(parent: Path | None = None) -> None:

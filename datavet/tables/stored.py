@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from datavet.db.database import Database, database
-from datavet.db.export import write_parquet
+from datavet.db.export import write_csv, write_parquet
 from datavet.db.sql import parquet_source
 from datavet.errors import DatavetError
 from datavet.records import Record
@@ -23,6 +23,7 @@ from datavet.tables.policy import NO_OFFERS, Policy
 from datavet.tables.profile import Profile, profile_cells, typed_query
 from datavet.tables.reader import NOTHING_RECORDED, read_cells
 from datavet.tables.readers.archives import check_readable, is_database_file
+from datavet.text.formulas import escape_notes
 from datavet.text.translation import _
 
 
@@ -80,6 +81,13 @@ class Repaired(Record):
     """By column, the unit that its cells named."""
 
 
+class Written(Record):
+    """A file, and what was changed in writing it."""
+
+    file: Blob
+    notes: tuple[str, ...] = ()
+
+
 def source_file(path: Path) -> SourceFile:
     check_readable(path)
     check_size(path.stat().st_size, "the file", "max_file_mb", settings())
@@ -88,6 +96,13 @@ def source_file(path: Path) -> SourceFile:
 
 def store_query(db: Database, query: str) -> Blob:
     return store(".parquet", lambda path: write_parquet(db, query, path))
+
+
+def store_csv(db: Database, query: str, name: str) -> Written:
+    """Store the rows as a CSV file for people. Its notes call it `name`."""
+    escaped: list[int] = []
+    file = store(".csv", lambda path: escaped.append(write_csv(db, query, path)))
+    return Written(file=file, notes=tuple(escape_notes(name, sum(escaped))))
 
 
 def read_text_table(source: SourceFile, options: ReadOptions, recorded: Dialect = NOTHING_RECORDED) -> TextTable:

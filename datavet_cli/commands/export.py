@@ -20,6 +20,7 @@ def export(
     from datavet.recipes.export import export_sql
     from datavet.recipes.recipe import read_recipe
     from datavet.storage.files import replacing
+    from datavet.storage.permissions import restrict
     from datavet.storage.run_folders import check_file
 
     if out.suffix.lower() != ".sql":
@@ -28,5 +29,7 @@ def export(
     check_file(out, overwrite, [])
     out.parent.mkdir(parents=True, exist_ok=True)
     with replacing(out) as draft:
+        draft.touch()
+        restrict(draft, [readiness_dir], out)
         draft.write_text(sql, encoding="utf-8", newline="")
     results.print(inert(f"Wrote {out}. It reads a table named raw, whose columns are the file's, as text."))

@@ -29,7 +29,7 @@ def test_a_run_killed_at_each_stage_finishes_from_the_cache_in_the_end():
     assert sorted(each["state_type"] for each in runs) == ["COMPLETED", *["CRASHED"] * 3]
 
 
-def test_half_written_results_and_lost_files_are_computed_again():
+def test_half_written_results_and_lost_or_damaged_files_are_computed_again():
     file = saved(garden(seed=31))
     in_this_process("research", file=file, approve_all=True, out="first")
     for at, result in enumerate(sorted(private_folder("results").iterdir())):
@@ -38,6 +38,10 @@ def test_half_written_results_and_lost_files_are_computed_again():
         lost.unlink()
     in_this_process("research", file=file, approve_all=True, out="second")
     assert loaded("first/results.json") == loaded("second/results.json")
+    for damaged in private_folder("files").glob("*.csv"):
+        damaged.write_bytes(damaged.read_bytes()[:20])
+    in_this_process("research", file=file, approve_all=True, out="third")
+    assert Path("third/tables/results.csv").read_text() == Path("first/tables/results.csv").read_text()
 
 
 @pytest.mark.slow

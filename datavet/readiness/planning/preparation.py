@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from functools import partial
 
 from datavet.db.database import Database, database
-from datavet.db.export import write_spreadsheet_csv
 from datavet.db.frame import PART, Frame, frame_of, lineage, open_frame
 from datavet.db.sql import parquet_source
 from datavet.readiness.planning.ledger import Ledger, write_ledger
@@ -17,9 +16,9 @@ from datavet.recipes.recipe import Recipe, read_recipe, recipe_text, run_steps
 from datavet.recipes.steps import DatesFromText, FollowDependency, NumbersFromText, ParseDates, ParseNumbers
 from datavet.recipes.steps.numeric import offset_columns
 from datavet.records import Record
-from datavet.storage.blobs import Blob, store, store_text
+from datavet.storage.blobs import Blob, store_text
 from datavet.system.progress import advance, part
-from datavet.tables.stored import Table, store_query
+from datavet.tables.stored import Table, Written, store_csv, store_query
 
 PARTS = 4
 """The plan's steps, the default steps, writing the tables, and listing the changes."""
@@ -155,11 +154,9 @@ def _used(runner: StepRunner, recipe: Recipe, evaluation: Evaluation) -> tuple[s
     return tuple(name for name, column in runner.clean.columns.items() if column in needed and name not in offsets)
 
 
-def clean_csv(parquet: Blob) -> Blob:
+def clean_csv(parquet: Blob) -> Written:
     with database() as db:
-        clean = frame_of(db, parquet_source(parquet.path))
-        types = {name: column.type for name, column in clean.columns.items()}
-        return store(".csv", lambda path: write_spreadsheet_csv(db, clean.query(), types, path))
+        return store_csv(db, frame_of(db, parquet_source(parquet.path)).query(), "clean.csv")
 
 
 def _unparsed_shares(runner: StepRunner) -> dict[str, float]:

@@ -7,9 +7,8 @@ from functools import partial
 import pandas as pd
 
 from datavet.db.database import database
-from datavet.db.export import write_spreadsheet_csv
+from datavet.db.export import write_csv
 from datavet.db.names import unused
-from datavet.db.types import ColumnType
 from datavet.research.descriptives import Listing
 from datavet.research.hypotheses.wording import scale_of
 from datavet.research.report.citations import cell_text
@@ -94,9 +93,9 @@ def csv_files(results: Sequence[Result]) -> dict[str, Blob]:
             for column in listing.columns:
                 header.append(unused(column, [each.lower() for each in header]))
             frame = pd.DataFrame(list(listing.rows), columns=header)
-            types: dict[str, ColumnType] = {
-                column: "text" if any(isinstance(cell, str) for cell in frame[column]) else "float" for column in header
-            }
+            for column in header:
+                if any(isinstance(cell, str) for cell in frame[column]):
+                    frame[column] = frame[column].astype("string")
             db.connection.register("listing", frame)
-            files[f"tables/{name}.csv"] = store(".csv", partial(write_spreadsheet_csv, db, "FROM listing", types))
+            files[f"tables/{name}.csv"] = store(".csv", partial(write_csv, db, "FROM listing"))
     return files

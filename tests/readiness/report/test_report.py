@@ -22,7 +22,7 @@ def test_hostile_cells_and_headers_stay_text():
     assert "1337" not in page
     assert not re.search(r"(?:src|href)=\"(?!#)", page), "the page loads nothing"
     assert set(run.output("clean")[HOSTILE[2]].dropna()) == set(HOSTILE)
-    with clean_csv(run.prepared.files["clean.parquet"]).path.open(encoding="utf-8") as file:
+    with clean_csv(run.prepared.files["clean.parquet"]).file.path.open(encoding="utf-8") as file:
         cells = {cell for row in csv.reader(file) for cell in row}
     assert {'\'=HYPERLINK("a")', "'@SUM(1)", "-5"} <= cells
     assert not [cell for cell in cells if cell.startswith(("=", "@"))]
