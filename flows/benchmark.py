@@ -22,6 +22,7 @@ from datavet.benchmark.progress import AttemptKey, Plan, Progress, saved_plan
 from datavet.benchmark.report import save_scores, scores_picture
 from datavet.benchmark.scoring import Scores, score_run
 from datavet.errors import DatavetError, InputError
+from datavet.storage.permissions import restrict
 from datavet.text.formatting import counted, shortened
 from flows.parameters import AnyPath, Fresh, MaxCost, Model
 from tasks import answering as tasks
@@ -100,6 +101,7 @@ def benchmark(
         held.enter_context(writing_to(folder, run.id))
         if out and not resume:
             new_folder(folder)
+        restrict(folder, (path for asked in questions.values() for path in asked.context.rglob("*")), folder)
         log(f"The run's folder, which Resume takes, is {folder.absolute()}")
         chosen = {"max_cost": run.meter.max_cost, "workers": workers, "models": model_settings(team.agents)}
         about = {"id": run.id, "settings": chosen, "decided_by": {ANALYST: team.analyst.model.name}}
