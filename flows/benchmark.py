@@ -21,6 +21,7 @@ from datavet.benchmark.layout import find_run, new_folder, task_folder
 from datavet.benchmark.progress import AttemptKey, Plan, Progress, saved_plan
 from datavet.benchmark.report import save_scores, scores_picture
 from datavet.benchmark.scoring import Scores, score_run
+from datavet.benchmark.shares import Shares
 from datavet.errors import DatavetError, InputError
 from datavet.text.formatting import counted, shortened
 from flows.parameters import AnyPath, Fresh, MaxCost, Model
@@ -107,9 +108,10 @@ def benchmark(
         for each in (warnings := warnings_of(team.agents)):
             warn(each)
         limited = limit_the_load(workers, create=bool(dask))
-        shared = SharedState(team, run.meter, plan.scope, task_timeout, folder.absolute())
+        shared = SharedState(team, plan.scope, task_timeout, folder.absolute())
+        shares = None if run.meter.max_cost is None else Shares(run.meter.max_cost)
         with runner:
-            _run_unfinished(progress, questions, shared, workers, runner, limited)
+            _run_unfinished(progress, questions, shared, shares, workers, runner, limited)
         return _concluded(progress, root, warnings)
 
 
@@ -152,29 +154,49 @@ def _run_unfinished(
     progress: Progress,
     questions: Mapping[str, Question],
     shared: SharedState,
+    shares: Shares | None,
     workers: int,
     runner: TaskRunner[Any],
     limited: bool,
 ) -> None:
-    """Run the unfinished attempts, `workers` at a time, and save the progress after each."""
+    """Run the unfinished attempts, `workers` at a time, and save the progress after each.
+
+    An attempt that outgrows its share of the cost limit goes on with a larger one, until one has had all that is left.
+    """
     waiting, total = progress.unfinished, len(progress.results)
-    paid_before = progress.usage.cost or 0
+    before = dict(progress.results)
     running: dict[PrefectFuture[Result], AttemptKey] = {}
     try:
         while waiting or running:
             progress.save("running")
             count_progress(total - len(waiting) - len(running), total)
             while waiting and len(running) < workers:
-                task_id, repeat = attempt_key = waiting.pop(0)
-                attempt = Attempt(
-                    questions[task_id], task_folder(progress.folder.absolute(), *attempt_key), repeat, shared
-                )
+                task_id, repeat = attempt_key = waiting[0]
+                so_far, starting = progress.results[attempt_key], min(len(waiting), workers - len(running))
+                share = shares.reserve(attempt_key, so_far.committed, starting) if shares else None
+                if shares and not share:
+                    break
+                folder = task_folder(progress.folder.absolute(), *waiting.pop(0))
+                seconds_used = so_far.e2e_elapsed_seconds - before[attempt_key].e2e_elapsed_seconds
+                attempt = Attempt(questions[task_id], folder, repeat, shared, share, seconds_used)
                 future = runner.submit(tasks.question, {"task_id": task_id, "attempt": attempt, "limited": limited})
                 running[future] = attempt_key
             done = next(as_completed(list(running)))
             result, attempt_key = done.result(raise_on_failure=False), running.pop(done)
-            progress.results[attempt_key] = result if isinstance(result, Result) else Result(failure_reason=str(result))
-            shared.meter.has_spent((progress.usage.cost or 0) - paid_before)
+            reported = isinstance(result, Result)
+            if not isinstance(result, Result):
+                saved = saved_result(task_folder(progress.folder, *attempt_key))
+                result = Result(failure_reason=str(result), usage=saved.usage)
+            progress.results[attempt_key] = result
+            if not shares:
+                continue
+            share = shares.settle(attempt_key, result.committed if reported else None, result.next_call)
+            if result.next_call is not None and share.is_all_that_is_left:
+                stopped = {"failure_reason": result.failure_reason}
+                progress.results |= {key: progress.results[key].model_copy(update=stopped) for key in waiting}
+                waiting.clear()
+            elif result.next_call is not None:
+                waiting.insert(0, attempt_key)
     except BaseException:
         shared.stop.set()
         progress.results |= {

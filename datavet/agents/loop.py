@@ -17,10 +17,11 @@ from datavet.agents import budgets
 from datavet.agents.execution import ToolExecutor
 from datavet.agents.llm import json_actions
 from datavet.agents.llm.client import Client, Reply, reserved_reply_tokens
-from datavet.agents.llm.costs import Meter
+from datavet.agents.llm.costs import Meter, most_tokens
 from datavet.agents.llm.failures import ProtocolRefused
 from datavet.agents.llm.models import ModelChoice, Protocol
-from datavet.agents.messages import Message, build_messages, tokens_in, tool_schemas
+from datavet.agents.messages import Message, build_messages, tool_schemas
+from datavet.agents.quoting import quote
 from datavet.agents.tools.base import Tool
 from datavet.agents.transcript import Call, ReplyError, Transcript, Turn
 from datavet.errors import InputError, LimitReached, Refusal
@@ -43,7 +44,8 @@ class Request:
     tools: Sequence[Tool]
     notice: str | None
     forced: bool
-    affordable_tokens: float
+    input_tokens: int
+    """A high estimate, for the cost limit."""
 
 
 class State(TypedDict, total=False):
@@ -115,7 +117,7 @@ def after_run_tools(
 
 
 def check_budget(state: State, runtime: Runtime[LoopContext]) -> State:
-    """Return the next request, or raise if the steps, the time or the money are used up.
+    """Return the next request, or raise if the steps or the time are used up.
 
     Near a limit, the request offers only the finishing tools.
     """
@@ -128,23 +130,25 @@ def check_budget(state: State, runtime: Runtime[LoopContext]) -> State:
     tools = [each for each in context.tools if each.effect == "finishes" or not reason]
     notice = f"{reason}. Call {tools[0].name} now, with what you have." if reason else budgets.history_warning(turns)
     messages = build_messages(transcript, tools, notice, model.config.context_tokens - reserved_reply_tokens(model))
-    input_tokens = tokens_in(messages, tool_schemas(tools) if transcript.protocol == "tools" else "")
-    with for_the_user():
-        affordable = context.meter.affordable_tokens(model, input_tokens, model.config.max_tokens or 1_000)
-    return {"request": Request(messages, tools, notice, bool(reason), affordable)}
+    estimate = most_tokens(quote([messages, tool_schemas(tools) if transcript.protocol != "text" else ""]))
+    input_tokens = max(estimate, turns[-1].usage.input_tokens if turns else 0)
+    return {"request": Request(messages, tools, notice, bool(reason), input_tokens)}
 
 
 def call_model(state: State, runtime: Runtime[LoopContext]) -> State:
-    """Return the transcript with the model's reply as a new turn, or the server's refusal of the protocol."""
+    """Return the transcript with the model's reply as a new turn, or the server's refusal of the protocol.
+
+    Raises if the cost limit cannot pay for the call.
+    """
     context, transcript, request = runtime.context, state["transcript"], state["request"]
     try:
-        with for_the_user():
+        with for_the_user(), context.meter.reserved(context.model, request.input_tokens) as affordable:
             reply = context.client.ask(
-                request.messages, request.tools, transcript.protocol, context.deadline, request.affordable_tokens
+                request.messages, request.tools, transcript.protocol, context.deadline, affordable
             )
+            context.meter.record(reply.usage)
     except ProtocolRefused as refusal:
         return {"refusal": refusal}
-    context.meter.record(reply.usage)
     turn = _turn_from(reply, transcript).model_copy(update={"notice": request.notice, "forced": request.forced})
     transcript = transcript.with_new_turn(turn)
     context.save(transcript)

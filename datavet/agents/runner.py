@@ -10,6 +10,7 @@ from datavet.agents.agent import Agent
 from datavet.agents.definitions.loading import system_prompt
 from datavet.agents.execution import ToolExecutor
 from datavet.agents.llm.costs import CHARS_PER_TOKEN, Meter
+from datavet.agents.llm.ollama import how_to_widen
 from datavet.agents.messages import tokens_in, tool_schemas
 from datavet.agents.tools.base import Tool
 from datavet.agents.tools.registry import resolve_tools
@@ -20,19 +21,36 @@ from datavet.settings import cache_folder
 from datavet.storage.blobs import Blob, store_text
 from datavet.storage.files import json_text, read_json, write_json
 from datavet.text.formatting import numeral
-from datavet.text.translation import _
+from datavet.text.translation import _, for_the_user
 
 
 class Supervision:
     """What the agents of a run share: the cost meter, progress reports and transcripts. It is in no cache key."""
 
-    def __init__(self, meter: Meter, report: Callable[[str], None] = lambda __: None, attempt_scope: str = "") -> None:
+    def __init__(
+        self,
+        meter: Meter,
+        report: Callable[[str], None] = lambda __: None,
+        attempt_scope: str = "",
+        steps_folder: Path | None = None,
+    ) -> None:
         self.meter = meter
         self.report = report
         self.attempt_scope = attempt_scope
         """Checkpoints are shared only within a scope."""
+        self.steps_folder = steps_folder
+        """Where checkpoints are kept, if not in the cache."""
         self.transcripts: dict[str, Blob] = {}
         """The transcripts by file name, with the latest last. Those of failed agents are included."""
+
+    def step_file(self, work: str) -> Path:
+        """Return the file that keeps the progress of this work."""
+        key = hashlib.sha256((self.attempt_scope + work).encode()).hexdigest()
+        return (self.steps_folder or cache_folder("steps")) / f"{key}.json"
+
+    def nested(self) -> "Supervision":
+        """Return the supervision of an agent that a tool runs, which reports nothing and keeps no transcript."""
+        return Supervision(self.meter, attempt_scope=self.attempt_scope, steps_folder=self.steps_folder)
 
 
 @dataclass(frozen=True)
@@ -82,7 +100,9 @@ def _run_with_tools(agent: Agent, tools: Sequence[Tool], job: Job, supervision: 
     from datavet.agents.llm.client import Client, reserved_reply_tokens
     from datavet.agents.loop import LoopContext, NoAnswer, run_loop
 
-    name, model = agent.name, agent.model
+    with for_the_user():
+        client = Client(agent.model, job.workspace.deadline)
+    name, model = agent.name, client.model
     system = system_prompt(agent.definition, agent.skills)
     free_chars = CHARS_PER_TOKEN * (
         model.config.context_tokens - reserved_reply_tokens(model) - tokens_in(system, tool_schemas(tools))
@@ -94,6 +114,7 @@ def _run_with_tools(agent: Agent, tools: Sequence[Tool], job: Job, supervision: 
                 name=name,
                 context_tokens=numeral(model.config.context_tokens),
             )
+            + (f" {how_to_widen(model)}" if model.is_on_ollama else "")
         )
     latest = Transcript(
         agent=name,
@@ -102,7 +123,7 @@ def _run_with_tools(agent: Agent, tools: Sequence[Tool], job: Job, supervision: 
         system=system,
         briefing=job.briefing(min(job.most_briefing_chars, free_chars // 2)),
     )
-    checkpoint = _checkpoint_path(agent, job.data_key + latest.briefing + supervision.attempt_scope)
+    checkpoint = supervision.step_file(_identity(agent) + job.data_key + latest.briefing)
     if checkpoint.exists():
         latest = Transcript.model_validate(read_json(checkpoint, "transcript"))
         supervision.report(f"{name}: continuing after step {len(latest.turns)}")
@@ -118,7 +139,7 @@ def _run_with_tools(agent: Agent, tools: Sequence[Tool], job: Job, supervision: 
     executor = ToolExecutor({each.name: each for each in tools}, job.workspace.observation_chars, agent.send_values)
     try:
         context = LoopContext(
-            Client(model), tools, executor, supervision.meter, save, supervision.report, job.workspace.deadline
+            client, tools, executor, supervision.meter, save, supervision.report, job.workspace.deadline
         )
         result = run_loop(latest, context)
     except NoAnswer:
@@ -132,8 +153,7 @@ def _run_with_tools(agent: Agent, tools: Sequence[Tool], job: Job, supervision: 
     return AgentResult(result, latest.turns[-1].forced, transcript, latest)
 
 
-def _checkpoint_path(agent: Agent, work: str) -> Path:
-    """Return the checkpoint's path for this agent and work. Limits, retries, prices and endpoints don't change it."""
+def _identity(agent: Agent) -> str:
+    """Return what names an agent's checkpoints. Limits, retries, prices and endpoints don't change it."""
     transport: Any = {"max_seconds": True, "config": {"timeout", "max_retries", "price", "use_responses_api"}}
-    key = hashlib.sha256((agent.model_dump_json(exclude={"model": transport}) + work).encode()).hexdigest()
-    return cache_folder("steps") / f"{key}.json"
+    return agent.model_dump_json(exclude={"model": transport})

@@ -75,7 +75,9 @@ def test_the_cost_limit_is_checked_before_each_call_and_spares_finished_steps(mo
 def test_an_unknown_price_is_not_zero_and_cannot_be_limited(model):
     model.will(DONE, DONE)
     run(unknown := Meter())
-    run(known := Meter(), model="gpt-4o")
+    define(model_config={"price": {"input": 2.5, "output": 10}})
+    run(known := Meter())
+    define()
     assert (unknown.usage.content()["cost"], known.usage.cost) == ("unknown", pytest.approx(0.0035))
     with pytest.raises(InputError, match="price of scripted is unknown"):
         run(Meter(1))

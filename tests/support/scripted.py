@@ -60,6 +60,10 @@ class Lenient:
     def refusal(self, path, request):
         return None
 
+    def own_api(self, path, request):
+        """Return the status and the body for a path outside OpenAI's API."""
+        return 404, b"404 page not found"
+
     def as_chat(self, request):
         return request
 
@@ -110,6 +114,9 @@ class _Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         server = self.server
         request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        if self.path.startswith("/api/"):
+            self._send(*server.provider.own_api(self.path, request))
+            return
         server.requests.append(request)
         server.sent_headers.append({name.lower(): value for name, value in self.headers.items()})
         server.paths.append(self.path)
@@ -134,7 +141,7 @@ class _Handler(BaseHTTPRequestHandler):
 
     def do_GET(self):
         if not self.path.endswith("/models"):
-            return self.send_error(501)
+            return self._send(*self.server.provider.own_api(self.path, None))
         return self._send(200, {"object": "list", "data": [{"id": name} for name in self.server.offers]})
 
     def _send(self, status, content, headers=None):

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Mapping
+from functools import partial
 
 from datavet.agents.definitions.loading import UNCONFINED
 from datavet.agents.llm.client import Client
@@ -26,18 +27,18 @@ def ready() -> None:
 
 def check_model(model: ModelChoice) -> str:
     """Return a sentence on the model's protocol and price, after one small call that is not retried."""
-    config = model.config.model_copy(
-        update={"max_retries": 0, "max_tokens": min(REPLY_TOKENS, model.config.context_tokens // 2), "thinking": None}
-    )
-    client = Client(model.model_copy(update={"config": config}))
+    config = model.config.model_copy(update={"max_retries": 0, "max_tokens": REPLY_TOKENS, "thinking": None})
+    client = Client(model.model_copy(update={"config": config}), time.monotonic() + config.timeout)
+    context = client.model.config.context_tokens
     messages, deadline = [{"role": "user", "content": "Call the tool `ready`."}], time.monotonic() + config.timeout
+    ask = partial(client.ask, messages, deadline=deadline, affordable_tokens=min(REPLY_TOKENS, context // 2))
     native = config.protocol in ("auto", "tools")
     try:
-        reply = client.ask(messages, [ready], "tools" if native else "text", deadline)
+        reply = ask([ready], "tools" if native else "text")
     except ProtocolRefused as refusal:
         if config.protocol == "tools":
             raise InputError(f"{model.name} has no native tool calls ({refusal}). Set protocol: auto.") from None
-        native, reply = False, client.ask(messages, [], "text", deadline)
+        native, reply = False, ask([], "text")
     how = "native tool calls" if native and reply.calls else "JSON actions"
     endpoint = "the Responses API" if client.dialect.responses else "chat completions"
     if native and not reply.calls:
@@ -45,7 +46,8 @@ def check_model(model: ModelChoice) -> str:
     price = (
         "" if price_of(model, 1, 1) is not None else " Its price is unknown, so --max-cost needs model_config.price."
     )
-    return f"{model.name} at {model.host} answers through {endpoint}, and will use {how} ({reply.usage}).{price}"
+    size = f" Its context is {context:,} tokens." if model.is_on_ollama else ""
+    return f"{model.name} at {model.host} answers through {endpoint}, and will use {how} ({reply.usage}).{size}{price}"
 
 
 def check_sandbox() -> str:

@@ -2,7 +2,6 @@
 
 import json
 import re
-from functools import cache
 from typing import Any, cast
 
 import httpx
@@ -15,10 +14,9 @@ from langsmith import tracing_context
 from pydantic import SecretStr
 
 from datavet.agents.llm.completion import Completion, InvalidCompletion, parse_completion
+from datavet.agents.llm.connection import http_client, own_headers
 from datavet.agents.llm.models import ModelChoice
 from datavet.agents.llm.responses import as_chat_completion
-
-DELAY_IN_THE_BODY = re.compile(rb'(?:"retryDelay": *"|retry in )([0-9.]+)s')
 
 
 class GatewayError(openai.APIStatusError):
@@ -59,31 +57,28 @@ class _Azure(_VerbatimChat, AzureChatOpenAI):
 
 def chat_model(model: ModelChoice, key: str | None, responses: bool) -> BaseChatOpenAI:
     """Return the chat model for a provider. `retries.py` sets its client's time-out and retries for each call."""
+    chat = _chat_model(model, key, responses)
+    credentials = {} if isinstance(chat, _Azure) else {"authorization": f"Bearer {key or 'none'}"}
+    credentials |= {"api-key": key or ""} if model.provider == "azure" else {}
+    chat.root_client = chat.root_client.with_options(default_headers=own_headers(model, credentials))
+    return chat
+
+
+def _chat_model(model: ModelChoice, key: str | None, responses: bool) -> BaseChatOpenAI:
     shared: dict[str, Any] = {
         "model": model.name,
         "api_key": SecretStr(key or "none"),
         "use_responses_api": responses,
-        "http_client": _http_client(),
+        "http_client": http_client(model),
+        "openai_proxy": None,
     }
     if model.provider != "azure":
         return _OpenAI(base_url=model.url, **shared)
     resource, version = re.sub("/openai(/v1)?$", "", model.url), model.config.api_version
     if version in ("v1", "preview") or (responses and not version):
-        return _OpenAI(base_url=f"{resource}/openai/v1", default_headers={"api-key": key or ""}, **shared)
+        return _OpenAI(base_url=f"{resource}/openai/v1", **shared)
     deployment = None if responses else model.name
     return _Azure(azure_endpoint=resource, azure_deployment=deployment, api_version=version or "2024-10-21", **shared)
-
-
-@cache
-def _http_client() -> Any:
-    return openai.DefaultHttpxClient(event_hooks={"response": [_with_retry_after]})
-
-
-def _with_retry_after(response: Any) -> None:
-    """Put the pause that a 429 names in its body, as Gemini's does, in the header that the client honours."""
-    names_none = response.status_code == 429 and "retry-after" not in response.headers
-    if names_none and (found := DELAY_IN_THE_BODY.search(response.read())):
-        response.headers["retry-after"] = found[1].decode()
 
 
 def complete(chat: BaseChatOpenAI, body: dict[str, Any], client: openai.OpenAI) -> Completion:

@@ -3,18 +3,18 @@
 import json
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from difflib import SequenceMatcher
 from functools import cache, partial
-from typing import Any
+from typing import Any, TypeVar
 
 import openai
 
-from datavet.agents.llm import failures, json_actions
+from datavet.agents.llm import failures, json_actions, ollama
 from datavet.agents.llm.chat import chat_model, complete
 from datavet.agents.llm.completion import AssistantMessage, Choice, Completion, InvalidCompletion, ToolCall
-from datavet.agents.llm.costs import Usage, price_of
+from datavet.agents.llm.costs import MAX_REPLY_TOKENS, USUAL_REPLY_TOKENS, Usage, price_of
 from datavet.agents.llm.dialect import dialect_of, thinking_fields
 from datavet.agents.llm.models import ModelChoice, Protocol, api_key
 from datavet.agents.llm.responses import request_from
@@ -24,8 +24,7 @@ from datavet.agents.messages import Message, tokens_in, tool_schemas
 from datavet.agents.tools.base import Tool
 from datavet.agents.transcript import Call
 
-MAX_REPLY_TOKENS = 130_000
-"""No model writes more, so a budget that pays for this many needs no cap in the request."""
+T = TypeVar("T")
 MOST_MODELS_LISTED = 30
 
 
@@ -45,14 +44,22 @@ def reserved_reply_tokens(model: ModelChoice) -> int:
 
 
 class Client:
-    """Calls one model, and remembers how its server wants a request."""
+    """Calls one model, and remembers how its server wants a request.
 
-    def __init__(self, model: ModelChoice) -> None:
+    Ollama is first asked for its context, and `model` then has no larger one.
+    """
+
+    def __init__(self, model: ModelChoice, deadline: float) -> None:
         self.model = model
         self._key = api_key(model)
         self.dialect = dialect_of(model)
-        self._reply_token_cap = 16_000
+        self._reply_token_cap = USUAL_REPLY_TOKENS
         self._chats = cache(partial(chat_model, model, self._key))
+        self._last_prompt: ollama.Prompt | None = None
+        if model.is_on_ollama:
+            self._served_context = ollama.context_of(model, partial(self._ask_ollama, deadline))
+            fitting = {"context_tokens": min(self._served_context, model.config.context_tokens)}
+            self.model = model.model_copy(update={"config": model.config.model_copy(update=fitting)})
 
     def ask(
         self,
@@ -76,15 +83,43 @@ class Client:
                 # Groq refuses a reply whose call it cannot parse. That is the model's mistake, which it may correct.
                 generated = AssistantMessage(content=str(error.body.get("failed_generation") or ""))
                 completion = Completion(choices=[Choice(message=generated)])
+            if self.model.is_on_ollama:
+                self._check_uncut(ollama.Prompt(messages, fields.get("tools"), completion.usage.prompt_tokens))
             return self._parse_reply(completion, tokens_in(messages, fields))
 
+    def _check_uncut(self, prompt: ollama.Prompt) -> None:
+        if ollama.was_cut(prompt, self._last_prompt, self._served_context):
+            raise failures.cut_prompt_failure(self.model, prompt.counted)
+        self._last_prompt = prompt
+
+    def _ask_ollama(self, deadline: float, path: str, body: dict[str, str] | None) -> dict[str, Any]:
+        """Return the answer of Ollama's own API. It is empty behind a gateway that passes only OpenAI's paths."""
+        url = f"{self.model.url.removesuffix('/v1')}/api/{path}"
+
+        def send(client: openai.OpenAI) -> object:
+            return client.post(url, cast_to=object, body=body) if body else client.get(url, cast_to=object)
+
+        try:
+            answer = self._with_retries(send, deadline)
+        except json.JSONDecodeError:
+            return {}
+        except openai.APIStatusError as error:
+            if error.status_code in (400, 403, 404, 405, 501) and not failures.UNKNOWN_MODEL.search(str(error.body)):
+                return {}
+            message = self._server_message(error)
+            raise failures.status_failure(error, message, self.model, "text", self._offered) from None
+        return answer if isinstance(answer, dict) else {}
+
     def _send(self, messages: list[Message], fields: dict[str, Any], deadline: float) -> Completion:
-        """Return the completion. Raises `APIStatusError` for a server's error, and `Outage` for other failures."""
-        model, timeout = self.model, attempt_timeout(self.model.config, deadline)
         chat, messages = self._chats(self.dialect.responses), self.dialect.messages(messages)
         body = request_from(messages, fields) if self.dialect.responses else {**fields, "messages": messages}
+        return self._with_retries(partial(complete, chat, body), deadline)
+
+    def _with_retries(self, send: Callable[[openai.OpenAI], T], deadline: float) -> T:
+        """Return what `send` gets. Raises `APIStatusError` for a server's error, and `Outage` for other failures."""
+        model, timeout = self.model, attempt_timeout(self.model.config, deadline)
         try:
-            return send_with_retries(partial(complete, chat, body), chat.root_client, model.config, deadline)
+            return send_with_retries(send, self._chats(self.dialect.responses).root_client, model.config, deadline)
         except NoTimeToRetry as stopped:
             raise failures.deadline_failure(stopped.event, model, timeout) from None
         except (openai.APITimeoutError, TimeoutError):
@@ -131,7 +166,7 @@ class Client:
         if config.context_tokens >= 64_000:
             return None if affordable_tokens >= MAX_REPLY_TOKENS else int(min(affordable_tokens, self._reply_token_cap))
         # Ollama takes a limit that passes its context. Other servers refuse one.
-        least = config.context_tokens // 2 if self.model.provider == "ollama" else reserved_reply_tokens(self.model)
+        least = config.context_tokens // 2 if self.model.is_on_ollama else reserved_reply_tokens(self.model)
         return int(min(affordable_tokens, self._reply_token_cap, max(least, config.context_tokens - input_tokens)))
 
     def _relax_request(self, error: openai.APIStatusError, fields: dict[str, Any]) -> bool:
@@ -178,7 +213,7 @@ class Client:
                 input_tokens=input_tokens,
                 output_tokens=output_tokens,
                 cached_tokens=counts.cached_tokens,
-                cost=price_of(self.model, input_tokens, output_tokens, counts.cached_tokens),
+                cost=price_of(self.model, input_tokens, output_tokens, counts.cached_tokens, counts.cache_write_tokens),
             ),
         )
 

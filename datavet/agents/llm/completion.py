@@ -62,6 +62,7 @@ class Choice(BaseModel):
 
 class PromptDetails(_Lenient):
     cached_tokens: int = 0
+    cache_write_tokens: int = 0
 
 
 class TokenCounts(_Lenient):
@@ -71,6 +72,8 @@ class TokenCounts(_Lenient):
     prompt_tokens_details: PromptDetails = PromptDetails()
     prompt_cache_hit_tokens: int = 0
     """DeepSeek's name for the cached ones."""
+    cache_creation_input_tokens: int = 0
+    """Anthropic's name for those written to the cache, which gateways pass on."""
 
     @property
     def output_tokens(self) -> int:
@@ -80,6 +83,11 @@ class TokenCounts(_Lenient):
     @property
     def cached_tokens(self) -> int:
         return min(self.prompt_tokens, self.prompt_tokens_details.cached_tokens or self.prompt_cache_hit_tokens)
+
+    @property
+    def cache_write_tokens(self) -> int:
+        written = self.prompt_tokens_details.cache_write_tokens or self.cache_creation_input_tokens
+        return min(self.prompt_tokens - self.cached_tokens, written)
 
 
 class Completion(_Lenient):

@@ -7,6 +7,7 @@ import openai
 
 from datavet.agents.llm.chat import GatewayError
 from datavet.agents.llm.models import ModelChoice, Protocol
+from datavet.agents.llm.ollama import how_to_widen
 from datavet.agents.llm.retries import MAX_RETRY_AFTER, GatewayOutage, retry_after_seconds
 from datavet.errors import DatavetError, InputError, Outage
 from datavet.text.formatting import numeral
@@ -34,6 +35,11 @@ def status_failure(
 ) -> Exception:
     """Return the error to raise for a server's last answer. `message` is the server's own, without secrets."""
     status, body, subject = error.status_code, str(error.body), _model_at_host(model)
+    if 300 <= status < 400:
+        problem = _(
+            "redirects to another server, which was sent nothing. If you trust that server, give its address instead."
+        )
+        return InputError(f"{subject} {problem}")
     if status in (401, 403):
         return InputError(
             _(
@@ -54,6 +60,7 @@ def status_failure(
         )
     if status != 429 and TOO_LONG.search(body):
         fix = _("Set model_config.context_tokens in config/agent_models.yaml to its context, or lower.")
+        fix = how_to_widen(model) if model.is_on_ollama else fix
         return InputError(
             _("{subject} found the request too long ({detail}). {fix}", subject=subject, detail=message, fix=fix)
         )
@@ -86,6 +93,17 @@ def status_failure(
     if (pause := retry_after_seconds(error.response.headers.get("retry-after", ""))) > MAX_RETRY_AFTER:
         problem += " " + _("It asks for a pause of {seconds} s.", seconds=round(pause))
     return _outage(model, problem, GatewayOutage if isinstance(error, GatewayError) else Outage)
+
+
+def cut_prompt_failure(model: ModelChoice, counted: int) -> InputError:
+    return InputError(
+        _(
+            "{subject} read only {counted} tokens of a longer prompt, so its reply was not used. {fix}",
+            subject=_model_at_host(model),
+            counted=numeral(counted),
+            fix=how_to_widen(model),
+        )
+    )
 
 
 def deadline_failure(event: openai.RetryEvent, model: ModelChoice, timeout: float) -> Outage:

@@ -41,6 +41,7 @@ class Price(Record):
     input: NonNegativeFloat
     output: NonNegativeFloat
     cached_input: NonNegativeFloat | None = None
+    cache_write: NonNegativeFloat | None = None
 
 
 class ModelConfig(Record):
@@ -51,6 +52,7 @@ class ModelConfig(Record):
     model: str | None = None
     base_url: str | None = None
     api_key_env: str | None = None
+    headers_env: str | None = None
     api_version: str | None = None
     temperature: NonNegativeFloat | None = None
     max_tokens: PositiveInt | None = None
@@ -97,6 +99,15 @@ class ModelChoice(Record):
     def host(self) -> str:
         return urlsplit(self.url).netloc
 
+    @property
+    def is_on_ollama(self) -> bool:
+        """Ollama is also known by its port, where it is named as a compatible server."""
+        return self.provider == "ollama" or (self.provider == "openai" and self.host.endswith(":11434"))
+
+    @property
+    def is_on_ollamas_cloud(self) -> bool:
+        return self.is_on_ollama and (self.name.endswith((":cloud", "-cloud")) or self.host == "ollama.com")
+
 
 PASSTHROUGH_KEYS = ("top_p", "top_k", "seed", "stop", "frequency_penalty", "presence_penalty")
 KEY_ALIASES = {
@@ -111,9 +122,7 @@ KEY_ALIASES = {
     "num_ctx": "context_tokens",
 }
 AGENT_ALIASES = {"search_agent": "searcher_agent", "searcher_agent": "search_agent"}
-OLLAMA_CONTEXT = 8_192
-"""The context assumed for Ollama, which truncates a longer request silently."""
-MODEL_SPECIFIC_KEYS = ("model", "base_url", "api_key_env", "price", "use_responses_api")
+MODEL_SPECIFIC_KEYS = ("model", "base_url", "api_key_env", "headers_env", "price", "use_responses_api")
 
 
 def choose_model(agent: str, option: str | None = None) -> ModelChoice | None:
@@ -151,9 +160,7 @@ def choose_model(agent: str, option: str | None = None) -> ModelChoice | None:
     if provider != entry.provider:
         config = config.model_copy(update=dict.fromkeys(MODEL_SPECIFIC_KEYS))
     if provider == "openai" and (url := settings().model_url):
-        config = config.model_copy(update={"base_url": url, "api_key_env": None})
-    if provider == "ollama" and "context_tokens" not in config.model_fields_set:
-        config = config.model_copy(update={"context_tokens": OLLAMA_CONTEXT})
+        config = config.model_copy(update={"base_url": url, "api_key_env": None, "headers_env": None})
     return ModelChoice(
         provider=provider,
         name=name,

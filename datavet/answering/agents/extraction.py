@@ -1,6 +1,5 @@
 """Turning prose into a table: a model reads each chunk, and code checks its quotes and merges its records."""
 
-import hashlib
 import re
 from collections.abc import Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -9,7 +8,7 @@ from pathlib import Path
 
 from datavet.agents.agent import Agent
 from datavet.agents.quoting import quote
-from datavet.agents.runner import Job, Supervision, run_agent
+from datavet.agents.runner import Job, run_agent
 from datavet.agents.tools.base import tool
 from datavet.agents.tools.workspace import Workspace
 from datavet.answering.agents.new_tables import add_table, check_new_name
@@ -18,7 +17,6 @@ from datavet.answering.context import documents
 from datavet.db.read_only import Rows
 from datavet.errors import Refusal
 from datavet.records import Record, Scalar
-from datavet.settings import cache_folder
 from datavet.storage.files import read_json, write_json
 from datavet.text.formatting import counted, listed
 
@@ -107,6 +105,12 @@ def merge_statements(
     return Rows(names, [[record.get(name) for name in names] for record in records.values()]), corrections
 
 
+def _chunk_chars(agent: Agent, deadline: float) -> int:
+    from datavet.agents.llm.client import Client
+
+    return min(CHUNK_CHARS, Client(agent.model, deadline).model.config.context_tokens // 4)
+
+
 def _no_tables(_: Path) -> Path:
     raise Refusal("This agent has no tables.")
 
@@ -118,14 +122,13 @@ def _extract_chunk(context: AnalystToolContext, agent: Agent, chunk: Chunk, mess
     """
     from datavet.agents.loop import NoAnswer
 
-    scope, work = context.supervision.attempt_scope, f"{context.extractor.model_dump_json()}{chunk.start}{message}"
-    saved = cache_folder("steps") / f"{hashlib.sha256((scope + work).encode()).hexdigest()}.json"
+    saved = context.supervision.step_file(f"{context.extractor.model_dump_json()}{chunk.start}{message}")
     if saved.exists():
         return ChunkResult.model_validate(read_json(saved))
     with Workspace(agent, _no_tables, deadline=context.workspace.deadline) as workspace:
         try:
             job = Job(TOOLS, chunk, workspace, lambda _: message, str(chunk.start))
-            result: ChunkResult = run_agent(job, Supervision(context.supervision.meter, attempt_scope=scope)).result
+            result: ChunkResult = run_agent(job, context.supervision.nested()).result
         except NoAnswer:
             return None
     write_json(saved, result.model_dump(mode="json"))
@@ -151,7 +154,7 @@ def extract_table(
     if not columns or not set(key) <= set(columns) or SPANS_COLUMN in columns:
         raise Refusal(f"Give columns, not named {SPANS_COLUMN}, and take the key from among them.")
     agent, outline, start = context.extractor, documents.headings(text), max(0, start)
-    size = min(CHUNK_CHARS, agent.model.config.context_tokens // 4)
+    size = _chunk_chars(agent, context.workspace.deadline)
     chunks = [Chunk(start + at, piece, list(columns), key) for at, piece in documents.split_text(text[start:end], size)]
     if len(chunks) > MAX_CHUNKS:
         raise Refusal(f"That is {len(chunks)} chunks, and {MAX_CHUNKS} are allowed. Narrow it with start and end.")
