@@ -4,15 +4,17 @@ import json
 import signal
 import subprocess
 import time
+from functools import partial
 from pathlib import Path
 
 import pytest
 import yaml
 
+from tests.support.agents import configured
 from tests.support.answering import SHOP, TOTAL, folder_of
 from tests.support.research import loaded, until
 from tests.support.scripted import Fails, Hangs, call
-from tests.support.service import api, artifacts_of, program
+from tests.support.service import Running, api, artifacts_of, program
 from tests.support.tables import datavet
 
 LOOK = call("query", sql="SELECT repeat('x', 250) FROM range(200)", limit=200)
@@ -97,3 +99,23 @@ def test_repeats_and_new_runs_call_the_model_afresh_and_map_the_files_once(model
     scores = json.loads(datavet("bench", "score", "first", "--gold", "output", "--json").stdout)
     assert (scores["scorer"], scores["mean"], scores["tasks"][0]["repeats"]) == ("columns", 1, [1, 1])
     assert "within noise" in datavet("bench", "compare", "first", "second").stdout
+
+
+@pytest.mark.slow
+def test_the_cost_limit_holds_on_dask_and_threads_finish_the_rest(model):
+    dataset(*["two"] * 4)
+    price = {"price": {"input": 0, "output": 10_000}, "max_tokens": 100}
+    configured("agent_models.yaml", {"defaults": {"model_config": price}})
+    model.otherwise = by_question(two=[LOOK, TOTAL])
+    bench = ("bench", "run", "input", "--model", "scripted", "--max-cost", 4.5)
+    local = ("--host", "127.0.0.1", "--no-dashboard", "--scheduler-file", "scheduler.json")
+    dask = partial(Running, program=program("dask"))
+    with dask("scheduler", *local, "--port", 0, "--dashboard-address", "127.0.0.1:0") as scheduler:
+        scheduler.says("Scheduler at")
+        with dask("worker", *local, "--no-nanny", "--nthreads", 4) as worker:
+            worker.says("Registered to")
+            stopped = datavet(*bench, "--out", "out", "--dask", loaded("scheduler.json")["address"])
+    api("DELETE", "v2/concurrency_limits/datavet-model")
+    assert (model.completions, loaded("out/run.json")["cost"]) == (4, 4), stopped.stdout + stopped.stderr
+    assert "Answered 4 of 4" in datavet(*bench, "--resume", "out").stdout
+    assert model.completions == 8
