@@ -16,6 +16,8 @@ from datavet.values.vocabulary import suggests
 
 LOOK_AHEAD = 100
 MAX_ROWS = 200_000
+SUMS = ("sum", "fsum", "kahan_sum", "sumkahan")
+AVERAGES = ("avg", "mean", "favg", "median", "stddev", "stddev_samp", "stddev_pop", "variance", "var_samp", "var_pop")
 
 
 def _parts_of_the_answer(node: Node) -> list[Node]:
@@ -51,11 +53,11 @@ def _is_distorted_by_repeats(aggregate: Node, looked_up: bool) -> bool:
     The rows of a looked-up table are expected to repeat, so there only a sum is suspect, and not one of unit prices.
     """
     if looked_up:
-        return aggregate["function_name"] == "sum" and not all(
+        return aggregate["function_name"] in SUMS and not all(
             suggests(name, "unit_price") for name in _measured_columns(aggregate)
         )
     has_a_column = any(each.get("class") == "COLUMN_REF" for each in walk(aggregate))
-    return aggregate["function_name"] in ("sum", "avg") and has_a_column
+    return aggregate["function_name"] in (*SUMS, *AVERAGES) and has_a_column
 
 
 class QueryVerifier:
@@ -110,13 +112,6 @@ class QueryVerifier:
             return True
         aggregates = [bool(self._aggregate_calls([each])) for each in node["select_list"]]
         return not node["group_expressions"] and (all if is_grouped(node) else any)(aggregates)
-
-    def is_constant(self) -> bool:
-        """Return whether the query reads no table and computes nothing, so that the model typed its values."""
-        return not any(
-            each.get("type") in ("BASE_TABLE", "TABLE_FUNCTION") or each.get("class") == "FUNCTION"
-            for each in walk(self._root)
-        )
 
     def doubts(self) -> list[str]:
         """Return a message for each cut-off tie, and for each join that repeats rows."""
@@ -178,14 +173,21 @@ class QueryVerifier:
         wrapper["subquery"]["node"]["from_table"] = source
         return {**wrapper, "alias": source["alias"] or source.get("table_name", "")}
 
+    def _is_input(self, table: Node) -> bool:
+        common = {entry["key"].lower() for entry in common_tables(self._root)}
+        return table["type"] == "BASE_TABLE" and table["table_name"].lower() not in common
+
     def _check_join(self, node: Node) -> str | None:
         """Return a message if a join repeats rows of the result, or inflates its aggregates."""
         tables = _joined_tables(node["from_table"])
         if len(tables) < 2 or (modifier(node, "DISTINCT") and not self._is_aggregated(node)):
             return None
-        # A single row, such as a total, is meant to be joined to every row.
+        # A single row, such as a total, is meant to be joined to every row. An input's only row is not.
         tables = [
-            each for each in tables if len(self._run_variant(self._parse("SELECT 1 LIMIT 2"), from_table=each)) > 1
+            table
+            for table in tables
+            if (self._is_aggregated(node) and self._is_input(table))
+            or len(self._run_variant(self._parse("SELECT 1 LIMIT 2"), from_table=table)) > 1
         ]
         if len(tables) < 2:
             return None
@@ -214,7 +216,7 @@ class QueryVerifier:
         sums = [
             each
             for each in self._aggregate_calls([*node["select_list"], node["having"], *node["modifiers"]])
-            if each["function_name"] in ("sum", "avg", "count", "count_star") and not each["distinct"]
+            if each["function_name"] in (*SUMS, *AVERAGES, "count", "count_star", "count_if") and not each["distinct"]
         ]
         plain = self._parse(
             "SELECT " + ", ".join(f"count(__row{at}) > count(DISTINCT __row{at})" for at in range(len(tables)))

@@ -120,24 +120,7 @@ class Catalog:
         return Rows(columns, [list(map(plain, row)) for row in rows[:most_rows]], len(rows) > most_rows)
 
 
-def reads_a_table(catalog: Catalog, sql: str) -> bool:
-    """Whether the query reads one of the catalog's tables, and does not only select values typed into it."""
-    tree = _syntax_tree(catalog, sql)
-    names = {name.lower() for (name,) in catalog.connection.execute("SHOW TABLES").fetchall()}
-    return any(json.loads(each).lower() in names for each in re.findall(r'"table_name":("(?:[^"\\]|\\.)*")', tree))
-
-
-def selects_a_typed_number(catalog: Catalog, sql: str) -> bool:
-    """Whether a column of the outermost SELECT is a bare number, which prose could then quote as a result."""
-    statements = json.loads(_syntax_tree(catalog, sql))["statements"]
-    selected = (each for statement in statements for each in statement["node"].get("select_list", ()))
-    return any(
-        each["class"] == "CONSTANT" and re.match(rb"[-.0-9]", sql.encode()[each["query_location"] :])
-        for each in selected
-    )
-
-
-def _syntax_tree(catalog: Catalog, sql: str) -> str:
+def syntax_tree(catalog: Catalog, sql: str) -> str:
     """The query as DuckDB parses it, in JSON."""
     [(tree,)] = catalog.connection.execute("SELECT json_serialize_sql(?::VARCHAR)", [sql]).fetchall()
     return str(tree)

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 from datavet.agents.figures import facts_shown, marked
+from datavet.agents.grounding.tracer import Traced, Tracer, spelled
 from datavet.agents.llm.json_actions import thought_in
 from datavet.agents.tools.base import tool
-from datavet.agents.tools.builtin import without_row_counts
 from datavet.agents.transcript import Turn
 from datavet.answering.agents.briefing import knowledge_files, question_section
 from datavet.answering.agents.new_tables import variable_rows
@@ -21,7 +21,6 @@ from datavet.text.formatting import counted
 MAX_ROWS = 1_000_000
 NUMBER_WORDS = {"one": 1, "two": 2, "three": 3, "four": 4, "five": 5}
 STATED_SHAPE = re.compile(rf"(?i)\bshape\b[^\n]{{0,40}}?\b([0-9]+|{'|'.join(NUMBER_WORDS)}) columns?")
-NUMBER = re.compile(r"[0-9][0-9,]*(?:\.[0-9]+)?(?:e[-+]?[0-9]+)?|[0-9]+")
 
 
 @tool("finishes")
@@ -42,18 +41,19 @@ def answer(
             return Answer(source="none", reason=marked(cannot_answer, shown, {}))
         raise Refusal("Give exactly one of sql, variable, columns with rows, or cannot_answer.")
     turns = context.transcript.turns if context.transcript else ()
-    doubts, is_aggregate, typed = [], False, not (sql or variable)
+    doubts, is_aggregate = [], False
     if sql:
         table, code = context.workspace.query(sql, MAX_ROWS), sql.strip()
         with suppress(Refusal):
             verifier = QueryVerifier(context.workspace, sql)
-            is_aggregate, typed = verifier.is_one_aggregate() and len(table.rows) == 1, verifier.is_constant()
-            doubts = [] if is_aggregate else verifier.doubts()
+            is_aggregate, doubts = verifier.is_one_aggregate() and len(table.rows) == 1, verifier.doubts()
     elif variable:
         table, code = variable_rows(context, variable), _code_that_ran(turns)
     else:
         table, code = Rows(columns or [], rows or []), ""
     _check_shape(table)
+    if (traced := _trace(context, table, sql, variable)).factors:
+        doubts.append(f"The data is scaled by {spelled(traced.factors)}, which neither the question nor a file gives.")
     if not table.rows:
         doubts.append("The result is empty. Check the spelling, case and type of the values that you filter on.")
     if not is_aggregate and (stated := _stated_column_count(turns) or expected_columns) not in (
@@ -66,7 +66,7 @@ def answer(
         rows=table.rows,
         source="sql" if sql else "variable" if variable else "typed",
         code=code,
-        ungrounded=typed and not _is_grounded(table, context),
+        ungrounded=traced.has_unseen_text,
         doubts=tuple(doubts),
     )
     if doubts and not context.doubted_answer:
@@ -97,23 +97,16 @@ def _code_that_ran(turns: Sequence[Turn]) -> str:
     )
 
 
-def _is_grounded(table: Rows, context: AnalystToolContext) -> bool:
-    """Return whether every cell occurs in something that the agent saw. A number may be a rounded form of one."""
-    if not context.transcript:
-        return False
-    results = [call.observation or "" for turn in context.transcript.turns for call in turn.calls if call.ok]
-    results += [each.text.text() for each in knowledge_files(context.context_map)]
-    seen = without_row_counts("\n".join(results)).casefold()
-    spellings = {part for text in NUMBER.findall(seen) for part in (text.replace(",", ""), *text.split(",")) if part}
-    numbers = set(map(float, spellings))
-    overview = context.transcript.briefing.removesuffix(question_section(context.question))
-    known = f"{seen}\n{overview.casefold()}".replace('\\"', '"')
-
-    def was_seen(cell: Scalar) -> bool:
-        text = str(cell).strip().casefold()
-        if not re.fullmatch(r"-?[0-9]+(?:\.[0-9]+)?", text):
-            return cell is None or text in known
-        value, decimals = abs(float(text)), len(text.partition(".")[2])
-        return value in numbers or (decimals > 0 and any(round(each, decimals) == value for each in numbers))
-
-    return all(map(was_seen, {cell for row in table.rows for cell in row}))
+def _trace(context: AnalystToolContext, table: Rows, sql: str | None, variable: str | None) -> Traced:
+    """Return where the answer's cells came from. Raises `Refusal` if the model made up a number."""
+    briefing = context.transcript.briefing if context.transcript else ""
+    shown = [briefing.rpartition(question_section(""))[0]]
+    shown += [document.text.text() for document in knowledge_files(context.context_map)]
+    tracer = Tracer(context.workspace, context.transcript, "\n".join(shown), context.question)
+    traced = tracer.sql(sql, table) if sql else tracer.variable(variable, table) if variable else tracer.typed(table)
+    if traced.numbers:
+        raise Refusal(
+            f"The answer rests on {spelled(traced.numbers)}, which you typed, and which no file or result has shown. "
+            "Compute it from the data, or read the passage that gives it. If the files lack it, use cannot_answer."
+        )
+    return traced

@@ -8,6 +8,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from datavet.agents.agent import Agent
+from datavet.agents.grounding.known_figures import Figures, readings, written_number
+from datavet.agents.grounding.tracer import spelled
 from datavet.agents.quoting import quote
 from datavet.agents.runner import Job, Supervision, run_agent
 from datavet.agents.tools.base import tool
@@ -64,6 +66,13 @@ def _find_quote(text: str, passage: str) -> tuple[int, int] | None:
     return found.span() if found else None
 
 
+def _numbers_not_in(chunk: Chunk, statement: Statement) -> set[float]:
+    """Return the statement's numbers that the chunk lacks. A key may come from before it, and 0 or 1 may be a flag."""
+    written = Figures([0, 1, *readings(chunk.text)])
+    numbers = (written_number(str(value)) for name, value in statement.values.items() if name not in chunk.key)
+    return {number for number in numbers if number is not None and number not in written}
+
+
 @tool("finishes")
 def record_statements(context: Chunk, statements: Sequence[Statement]) -> ChunkResult:
     """Finish with what this passage says. The list may be empty."""
@@ -75,6 +84,8 @@ def record_statements(context: Chunk, statements: Sequence[Statement]) -> ChunkR
             faults.append(f"{number} lacks {listed(context.key)}")
         elif not (span := _find_quote(context.text, each.quote)):
             faults.append(f"{number} has a quote that is not in the passage")
+        elif made_up := _numbers_not_in(context, each):
+            faults.append(f"{number} gives {spelled(made_up)}, which is not in the passage")
         else:
             located.append(
                 LocatedStatement(start=context.start + span[0], end=context.start + span[1], values=each.values)
@@ -175,7 +186,7 @@ def extract_table(
     rejected = sum(each.rejected for each in results if each)
     summary = (
         f"Read {counted(len(chunks), 'chunk')}, applied {counted(corrections, 'later correction')}, and rejected "
-        f"{counted(rejected, 'statement')} without a valid quote or key."
+        f"{counted(rejected, 'statement')} without a valid quote, key or number."
     ) + (f" No reading of the offsets {listed(failed, 10)} succeeded, so rows may be missing." if failed else "")
     if not table.rows:
         raise Refusal(f"{summary} No record was found.")

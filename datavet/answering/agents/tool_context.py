@@ -22,7 +22,7 @@ class Answer(Record):
     """The query, or the Python that ran."""
     reason: str = ""
     ungrounded: bool = False
-    """Some typed values occur in nothing that the agent saw."""
+    """Some typed text occurs in nothing that the agent saw. Such a number is refused."""
     doubts: tuple[str, ...] = ()
     """The verifier's doubts about this answer."""
 

@@ -6,17 +6,18 @@ from collections.abc import Sequence
 from pydantic import TypeAdapter
 
 from datavet.agents.agent import Agent
+from datavet.agents.grounding.tracer import Tracer, spelled
 from datavet.agents.quoting import quote
 from datavet.agents.runner import Supervision
 from datavet.agents.tools.base import Tool, tool
 from datavet.agents.tools.workspace import observed
-from datavet.db.read_only import Rows, reads_a_table, selects_a_typed_number
+from datavet.db.read_only import Rows
 from datavet.errors import Refusal
 from datavet.records import Record
 from datavet.research.agents import search_tools
 from datavet.research.agents.briefing import results_sections, study_sections
 from datavet.research.agents.tool_context import ResearchToolContext, Sections, run_research_agent
-from datavet.research.report.facts import given_by
+from datavet.research.report.facts import given_by, known_facts
 from datavet.research.report.prose_checks import prose_faults
 from datavet.research.team_state import Draft, Exploration, Figure, Submission
 from datavet.sandbox.folder import read_own
@@ -47,6 +48,18 @@ def _executed_code(context: ResearchToolContext) -> str:
     return code
 
 
+def _check_computed(context: ResearchToolContext, given: Computed, table: Rows) -> None:
+    """Raise `Refusal` unless each of the table's numbers comes from the data, or from a result that was shown."""
+    facts = known_facts(context.results, context.state, given_by(context.study)[1:])
+    shown = " ".join(str(fact.value) for fact in facts if fact.role != "share")
+    tracer = Tracer(context.workspace, context.transcript, shown, context.study.question or "")
+    traced = tracer.sql(given.sql, table) if given.sql else tracer.variable(str(given.variable), table)
+    if typed := traced.numbers | traced.factors:
+        raise Refusal(f"{given.id} rests on a number that you typed: {spelled(typed)}. Compute it from the data.")
+    if not traced.has_a_source:
+        raise Refusal(f"{given.id} reads no table. Results must come from the data.")
+
+
 def _exploration(context: ResearchToolContext, given: Computed, taken: Sequence[str]) -> Exploration:
     """Return the small table that the agent's query or variable holds. The model never types its cells."""
     if not re.fullmatch(r"(?!H[0-9]+$)[A-Za-z]\w*", given.id) or given.id in taken:
@@ -57,10 +70,6 @@ def _exploration(context: ResearchToolContext, given: Computed, taken: Sequence[
         )
     if given.sql:
         table, code = context.workspace.query(given.sql, MOST_ROWS), given.sql
-        if not reads_a_table(context.workspace.catalog, given.sql):
-            raise Refusal(f"The query of {given.id} reads no table. Results must come from the data.")
-        if selects_a_typed_number(context.workspace.catalog, given.sql):
-            raise Refusal(f"The query of {given.id} selects a number that you typed. Compute it from the data.")
     else:
         code, outcome = (
             _executed_code(context),
@@ -74,6 +83,7 @@ def _exploration(context: ResearchToolContext, given: Computed, taken: Sequence[
         or any(len(row) != len(table.columns) for row in table.rows)
     ):
         raise Refusal(f"{given.id} must have 1 to {MOST_ROWS} rows.")
+    _check_computed(context, given, table)
     return Exploration(id=given.id, title=given.title, columns=table.columns, rows=table.rows, code=code)
 
 

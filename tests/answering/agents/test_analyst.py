@@ -84,16 +84,50 @@ def test_five_thousand_rows_cost_no_tokens(model):
     assert "4999" not in model.everything_sent()
 
 
-@pytest.mark.parametrize(("typed", "ungrounded"), [(16.25, False), (16.3, False), (17, True), ("Hull", True)])
-def test_typed_values_are_marked_unless_they_were_seen(model, typed, ungrounded):
-    model.will(call("query", sql="SELECT 16.26, avg(amount) FROM sales"), call("answer", columns=["a"], rows=[[typed]]))
-    assert asked().answer.ungrounded == ungrounded
+@pytest.mark.parametrize(("typed", "ungrounded"), [(16.25, False), (16.3, False), ("Ely", False), ("Hull", True)])
+def test_typed_text_is_marked_unless_it_was_seen(model, typed, ungrounded):
+    model.will(call("query", sql="SELECT avg(amount) FROM sales"), call("answer", columns=["a"], rows=[[typed]]))
+    assert asked(question="Is it Hull?").answer.ungrounded == ungrounded
 
 
-@pytest.mark.parametrize("typed", ["Hull", 37])
-def test_neither_the_question_nor_a_count_of_rows_grounds_a_value(model, typed):
-    model.will(call("query", sql="SELECT 'a' FROM range(37)"), call("answer", columns=["a"], rows=[[typed]]))
-    assert asked(question="Is it Hull?").answer.ungrounded
+@pytest.mark.parametrize(
+    "made_up",
+    [
+        {"columns": ["a"], "rows": [[37]]},
+        {"sql": "SELECT max(37) FROM sales"},
+        {"variable": "total"},
+        {"sql": "FROM t"},
+    ],
+)
+def test_a_made_up_number_is_refused_however_often_it_is_sent(model, made_up):
+    model.will(
+        call("query", sql="SELECT 'a' FROM sales, range(37) LIMIT 37"),
+        call("execute_python", code="total = 37\nprint(total)"),
+        call("save_table", name="t", variable="total"),
+        *[call("answer", **made_up)] * 2,
+        TOTAL,
+    )
+    answered = asked(question="Is it 37?")
+    assert all("rests on 37, which you typed" in refusal for refusal in observations(answered)[3:5])
+    assert answered.answer.rows == [[65]]
+
+
+def test_a_sum_that_a_join_inflates_is_sent_back(model):
+    files = {"orders.csv": "id,amount\n1,10\n2,20\n", "items.csv": "order_id,item\n1,a\n2,b\n2,c\n"}
+    sql = "SELECT sum(amount) FROM orders {} JOIN items ON id = order_id"
+    model.will(call("answer", sql=sql.format("")), call("answer", sql=sql.format("SEMI")))
+    answered = asked(files)
+    assert ("inflates the sum" in observations(answered)[0], answered.answer.rows) == (True, [[30]])
+
+
+def test_an_extracted_number_must_be_in_its_passage(model):
+    statements = [{"quote": "pays", "values": {"rent": rent}} for rent in (70, 3_000_000, 4242)]
+    model.will(
+        call("extract_table", path="a.md", name="rents", columns={"rent": "rent"}),
+        *[call("record_statements", statements=statements)] * 2,
+        call("answer", sql="SELECT rent FROM rents"),
+    )
+    assert asked({"a.md": "One pays 70, and another 三百万."}).answer.rows == [[70], [3_000_000]]
 
 
 def test_a_number_from_the_knowledge_file_was_seen(model):
@@ -136,6 +170,9 @@ def test_the_agent_may_say_that_the_data_cannot_answer(model):
             "SELECT id, sum(price) FROM (SELECT *, 5 AS price FROM shops) JOIN staff ON id = shop_id GROUP BY 1",
             "inflates",
         ),
+        ("SELECT count(*), sum(amount) FROM sales JOIN staff USING (shop_id) GROUP BY ALL", "inflated"),
+        ("SELECT (SELECT mean(amount) FROM sales JOIN staff USING (shop_id) WHERE id > 1)", "inflates"),
+        ("SELECT sum(amount) * 1.0837 FROM sales", "scaled by 1.0837"),
         ("SELECT s.id FROM sales s JOIN staff USING (shop_id)", "repeats rows of sales"),
         ("SELECT shop_id, sum(amount) FROM sales JOIN staff USING (shop_id) GROUP BY 1", "inflated"),
         ("SELECT shop_id, sum(amount) FROM staff JOIN sales USING (shop_id) WHERE id <> 2 GROUP BY 1", "inflates"),
@@ -176,8 +213,8 @@ def test_a_doubt_goes_back_once_and_the_agent_may_stand_by_its_answer(model, sql
     "sql",
     [
         "SELECT count(*) FROM sales WHERE amount > 99",
-        "SELECT count(*), sum(amount) FROM sales JOIN staff USING (shop_id)",
-        "SELECT count(*), sum(amount) FROM sales JOIN staff USING (shop_id) GROUP BY ALL",
+        "SELECT count(*), sum(amount) FROM sales JOIN shops ON shops.id = shop_id",
+        "SELECT count(DISTINCT id), max(amount) FROM sales JOIN staff USING (shop_id)",
         "SELECT town, sum(if(town = 'Ely', 1, 0)) FROM sales JOIN shops ON shops.id = shop_id GROUP BY 1",
         "SELECT s.id, sum(price) FROM sales JOIN (SELECT id, 5 AS price FROM shops) s ON s.id = shop_id GROUP BY 1",
         "SELECT shop_id, sum(n) FROM sales, (SELECT unnest([amount, id]) AS n) GROUP BY 1",
@@ -191,7 +228,7 @@ def test_a_doubt_goes_back_once_and_the_agent_may_stand_by_its_answer(model, sql
         "SELECT town FROM shops WHERE id IN (SELECT shop_id FROM sales JOIN staff USING (shop_id))",
     ],
 )
-def test_the_verifier_leaves_sound_queries_and_single_aggregates_alone(model, sql):
+def test_the_verifier_leaves_sound_queries_alone(model, sql):
     model.will(call("answer", sql=sql))
     assert observations(asked()) == ["Accepted."]
 
@@ -220,11 +257,12 @@ def test_pdfs_and_chinese_are_paged_and_searched(model):
 
 def test_a_table_made_by_code_joins_the_catalog(model):
     model.will(
+        call("read_doc", path="a.md"),
         call("execute_python", code="made = pd.DataFrame({'shop': ['1', '2'], 'rent': ['7', '8']})"),
         call("save_table", name="rents", variable="made"),
         call("answer", sql="SELECT town, rent FROM shops JOIN rents ON id = shop ORDER BY 1"),
     )
-    assert asked().answer.rows == [["Ely", 7], ["Rye", 8]]
+    assert asked({**SHOP, "a.md": "Shop 1 pays 7, and shop 2 pays 8."}).answer.rows == [["Ely", 7], ["Rye", 8]]
 
 
 def test_extraction_keeps_spans_applies_later_corrections_and_rejects_invented_quotes(model):
