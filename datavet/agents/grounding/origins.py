@@ -131,9 +131,18 @@ class Rules:
         if left.data or right.data:
             if operator == "-" and not left.data and all(number in YEARS for number in left.typed):
                 left = replace(left, bare=frozenset(), derived=frozenset())
-            scales = operator not in ("+", "-")
-            return together([self.as_operand(left, operator == "*"), self.as_operand(right, scales)])
+            return self._with_data(operator, left, right)
         if left.shown or right.shown or left.bounds or right.bounds:
             whole = together([left, right])
             return replace(whole, bare=frozenset(), derived=self.unexplained(whole.typed))
         return worked_out(left, right)
+
+    def _with_data(self, operator: str, left: Origin, right: Origin) -> Origin:
+        """Return the origin of arithmetic on data. The width of a band, as in `floor(x / 20) * 20`, is a setting."""
+        if operator in ("//", "%") and not right.data:
+            return together([left, as_setting(right)])
+        found = together([self.as_operand(left, operator == "*"), self.as_operand(right, operator not in ("+", "-"))])
+        if operator == "/" and not right.data:
+            return replace(found, settings=found.settings | right.typed)
+        widths = (left.settings & right.typed) | (right.settings & left.typed)
+        return replace(found, factors=found.factors - widths) if operator == "*" else found

@@ -228,8 +228,8 @@ class PythonTrace:
             case ast.BinOp(left, operator, right):
                 first, second = self._value(left), self._value(right)
                 if _is_text(left) or _is_text(right) or isinstance(right, ast.List):
-                    text = first.text + second.text if first.text and second.text else None
-                    return replace(together([first, second]), text=text)
+                    joined = first.text + second.text if first.text and second.text else None
+                    return replace(together([first, second]), text=joined)
                 are_same = ast.dump(left) == ast.dump(right)
                 return rules.arithmetic(OPERATORS.get(type(operator), "+"), first, second, are_same)
             case ast.Compare(left, _, others):

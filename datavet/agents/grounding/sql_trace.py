@@ -257,7 +257,7 @@ class SqlTrace:
             return together(arguments)
         if name in ALTERNATIVES:
             return rules.mixed(arguments)
-        if name in ("lag", "lead"):
+        if name in ("lag", "lead", "replace", "regexp_replace"):
             return rules.mixed([arguments[0], *arguments[2:]])
         if name == "if":
             return rules.chosen(arguments[0], arguments[1:])
