@@ -107,6 +107,7 @@ def _run(
         task_timeout=kit.run.task_timeout_seconds,
         max_steps=agent.max_steps,
         temperature=agent.temperature,
+        unmask=["all"],
     )
 
 

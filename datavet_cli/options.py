@@ -18,6 +18,12 @@ DateOrder = Annotated[str | None, Option(metavar="dmy|mdy|ymd", help="For dates 
 HeaderLine = Annotated[int | None, Option(help="The header's line, from 1; 0 if there is no header.")]
 Model = Annotated[str | None, Option(metavar="NAME", help="The model for all agents, such as ollama:qwen3:8b.")]
 MaxCost = Annotated[float | None, Option(metavar="USD", min=0, help="Stop before the run costs more than this.")]
+Unmask = Annotated[
+    list[str] | None,
+    Option(
+        metavar="NAME", help="Let the model see the personal data of a column, table or file, or all. May be repeated."
+    ),
+]
 Fresh = Annotated[bool, Option("--fresh", help="Ignore the cache.")]
 Json = Annotated[bool, Option("--json", help="Print JSON.")]
 Verbose = Annotated[bool, Option("--verbose", help="Show tracebacks and Prefect's logs.")]

@@ -12,12 +12,13 @@ from datavet.agents.definitions.loading import model_settings, warnings_of
 from datavet.answering.agents.team import ANALYST, load_team
 from datavet.answering.agents.tool_context import Answer
 from datavet.answering.context.sources import gather
+from datavet.answering.masks.lifting import check_unmask
 from datavet.answering.outputs import answer_files, check_question, failure_files, file_warnings
 from datavet.answering.trace import remarks
 from datavet.errors import cause_of
-from datavet.text.formatting import counted
+from datavet.text.formatting import counted, listed
 from datavet.text.translation import _
-from flows.parameters import AnyPath, Fresh, MaxCost, Model, Out
+from flows.parameters import AnyPath, Fresh, MaxCost, Model, Out, Unmask
 from tasks import answering as tasks
 from tasks import artifacts
 from tasks.reporting import may_share_values, progress, values_withheld
@@ -45,15 +46,17 @@ def ask(
     model: Model = None,
     max_cost: MaxCost = None,
     fresh: Fresh = False,
+    unmask: Unmask = None,
 ) -> AskRun:
     """Answer a question over tables, databases and documents, with the query that produced the answer."""
     started = time.monotonic()
     check_question(question, list(map(Path, paths)))
     with running("ask", question, out, model, max_cost, fresh) as run:
-        team, sources = load_team(model, run.meter), gather(list(map(Path, paths)))
+        team, sources = load_team(model, run.meter, unmask=unmask or ()), gather(list(map(Path, paths)))
         run.describe(sources.hashes, question=question, models=model_settings(team.agents))
         run.record.content["decided_by"] = {ANALYST: team.analyst.model.name}
         context = tasks.mapped_once(sources)
+        check_unmask(team.unmask, sources.paths, context)
         with values_withheld():
             run.warn([*warnings_of(team.agents), *file_warnings(context, with_reasons=may_share_values())])
         try:
@@ -67,7 +70,9 @@ def ask(
         run.warn(remarks({"ungrounded": answered.answer.ungrounded, "forced": answered.forced}))
         notes = remarks({"doubts": answered.answer.doubts})
         notes += [each for each in file_warnings(context, with_reasons=True) if each not in run.basics["warnings"]]
+        if answered.masked:
+            notes.append(_("The model saw stand-ins for the personal data in {names}.", names=listed(answered.masked)))
         files = answer_files(question, answered, time.monotonic() - started)
-        run.publish("completed", files, unread=context.unread, notes=notes)
+        run.publish("completed", files, unread=context.unread, masked=answered.masked, unmask=team.unmask, notes=notes)
         result = AskRun(**run.basics, notes=notes, answer=answered.answer, forced=answered.forced)
         return conclude(result, partial(artifacts.show_answer, answered.answer))

@@ -23,7 +23,7 @@ from datavet.benchmark.report import save_scores, scores_picture
 from datavet.benchmark.scoring import Scores, score_run
 from datavet.errors import DatavetError, InputError
 from datavet.text.formatting import counted, shortened
-from flows.parameters import AnyPath, Fresh, MaxCost, Model
+from flows.parameters import AnyPath, Fresh, MaxCost, Model, Unmask
 from tasks import answering as tasks
 from tasks import artifacts
 from tasks.parallel import limit_the_load, task_runner
@@ -70,6 +70,7 @@ def benchmark(
     model: Model = None,
     max_cost: MaxCost = None,
     fresh: Fresh = False,
+    unmask: Unmask = None,
 ) -> BenchmarkRun:
     """Answer every question of a dataset afresh, and score the answers where there is gold."""
     root = input_folder(Path(dataset_dir))
@@ -77,9 +78,12 @@ def benchmark(
     if plan:
         task, limit, max_steps, temperature = list(plan.tasks), None, plan.max_steps, plan.temperature
         model, task_timeout = model or plan.model, plan.task_timeout
+        unmask = unmask or list(plan.unmask)
     with run_context(model, max_cost, fresh) as run, ExitStack() as held:
         questions = {each.task_id: each for each in choose_questions(root, task or (), limit)}
-        team = load_team(model, run.meter, max_steps, temperature, task_timeout if task_timeout > 0 else 1e9)
+        team = load_team(
+            model, run.meter, max_steps, temperature, task_timeout if task_timeout > 0 else 1e9, unmask or ()
+        )
         named = f"{team.analyst.model.provider}:{team.analyst.model.name}"
         if plan and named != plan.model:
             raise InputError(
@@ -93,6 +97,7 @@ def benchmark(
             max_steps=max_steps,
             temperature=temperature,
             task_timeout=task_timeout,
+            unmask=team.unmask,
             scope=uuid.uuid4().hex,
         )
         runner = task_runner(dask, MOST_WORKERS)

@@ -28,5 +28,8 @@ DateOrder = Annotated[str | None, Field(description="dmy, mdy or ymd, for dates 
 HeaderLine = Annotated[int | None, Field(description="The header's line, from 1; 0 if there is no header.")]
 Model = Annotated[str | None, Field(description="The model for all agents. With none named anywhere, rules decide.")]
 MaxCost = Annotated[float | None, Field(description="Stop before the run costs more than this, in US dollars.", ge=0)]
+Unmask = Annotated[
+    list[str] | None, Field(description="Columns, tables or files whose personal data the model may see, or all.")
+]
 Fresh = Annotated[bool, Field(description="Ignore the cache.")]
 Out = Annotated[AnyPath | None, Field(description="A new folder. By default, one under artifacts/.")]

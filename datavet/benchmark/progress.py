@@ -28,6 +28,7 @@ class Plan(Record):
     max_steps: int | None
     temperature: float | None
     task_timeout: float
+    unmask: tuple[str, ...] = ()
     scope: str
     """A random id that keeps this run's agent checkpoints apart from those of other runs."""
 

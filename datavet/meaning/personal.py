@@ -1,27 +1,31 @@
 """Recognising columns that identify people, from their values and general hints in their names."""
 
 import re
+from collections import Counter
 from collections.abc import Callable, Sequence
 
 from datavet.db.column_view import ColumnView
-from datavet.db.names import word_set
+from datavet.db.names import word_set, words_in
+from datavet.meaning.personal_text import (
+    IBAN,
+    INTERNATIONAL_PHONE,
+    IP_ADDRESS,
+    is_card_number,
+    personal_spans,
+    with_spans_replaced,
+)
 from datavet.meaning.records import PersonalKind
 from datavet.text.translation import N_
 from datavet.values.claims import Claim, from_values
 from datavet.values.vocabulary import suggests
 
-EMAIL = r"[\w.%+-]+@[\w-]+(?:\.[\w-]+)*\.[A-Za-z]{2,}"
-PHONE = r"\+[0-9][0-9 ().-]{8,18}|(?:1[ .-])?\([0-9]{2,3}\) ?[0-9]{3,5}[ .-]?[0-9]{4}|[0-9]{3}[.-][0-9]{3}[.-][0-9]{4}"
-NATIONAL_ID = r"[0-9]{3}-[0-9]{2}-[0-9]{4}|[0-9]{3}\.[0-9]{3}\.[0-9]{3}-[0-9]{2}"
-IBAN = r"[A-Z]{2}[0-9]{2}(?: ?[A-Z0-9]{4}){3,7}(?: ?[A-Z0-9]{1,3})?"
-IP_ADDRESS = r"(?:(?:25[0-5]|2[0-4][0-9]|1?[0-9]{1,2})\.){3}[0-9]{1,3}"
 STREET = (
     r"(?i)[0-9]+\w? .*\w.*\b(?:street|st|road|rd|avenue|ave|lane|ln|drive|dr|blvd|boulevard|court|way|apt|suite)\b.*"
     r"|(?:rua|avenida|av\.|travessa|calle|rue) .*[0-9].*"
 )
-IN_FREE_TEXT = rf"{EMAIL}|\b(?:{NATIONAL_ID})\b|\b[0-9]{{3}}[.-][0-9]{{3}}[.-][0-9]{{4}}\b"
 HONORIFIC = re.compile(r"\b(?:Mr|Mrs|Ms|Miss|Dr|Sr|Sra|Mme|Master)\.? +\w")
 NAME = re.compile(r"[^\W\d_]+(?:[.,'’ -]+[^\W\d_]+){0,5}\.?")
+FULL_NAME = re.compile(r"[^\W\d_a-z][^\W\d_]*(?:[.,'’ -]+[^\W\d_]+){1,4}\.?")
 GIVEN_NAMES = word_set(
     """james john robert michael william david richard joseph thomas charles daniel matthew anthony mark paul steven
     andrew kevin brian george edward peter henry jack oliver liam noah bob tom sam mary patricia jennifer
@@ -51,15 +55,40 @@ def personal_claim(view: ColumnView) -> Claim[PersonalKind] | None:
     values = view.counts.first(SAMPLE_VALUES)
     if view.column.type == "float" or not (kind := personal_kind(view.name, values)):
         return None
-    checked = kind == "account" and all(_is_card_number(str(each)) for each in values)
+    checked = kind == "account" and all(is_card_number(str(value)) for value in values)
     return from_values(kind, proven=kind == "email" or checked)
 
 
 def personal_kind(name: str, values: Sequence[object]) -> PersonalKind | None:
     """What personal data a column holds, if any, judged on a sample of its distinct values."""
-    texts = [str(value) for value in values]
-    if len(texts) < 3:
+    return _kind(name, list(map(str, values)), enough=len(values) >= 10) if len(values) >= 3 else None
+
+
+def suspected_kind(name: str, texts: Sequence[str], table: str = "") -> PersonalKind | None:
+    """What `personal_kind` finds, on less evidence. It suits a mask that costs the user no column and no value."""
+    if not texts:
         return None
+    if kind := _kind(name, texts, enough=True):
+        return kind
+    if suggests(name, "card") and all(re.fullmatch(r"(?:[ -]?[0-9]){12,19}", text) for text in texts):
+        return "account"
+    words, subjects = words_in(name), [word.removesuffix("s") for word in words_in(table)]
+    of_people = any(suggests(word, "person", "people") for word in subjects)
+    if len(words) == 1 and of_people and suggests(name, "name"):
+        return _kind("full name", texts, enough=True)
+    is_a_role = len(words) == 1 and suggests(name, "person", "people")
+    return "name" if is_a_role and sum(bool(FULL_NAME.fullmatch(text)) for text in texts) > 0.8 * len(texts) else None
+
+
+def _whole_kind(text: str) -> PersonalKind | None:
+    """The kind of a text that is one piece of personal data and nothing else."""
+    spans = personal_spans(text) if 5 < len(text) < 255 else []
+    return spans[0].kind if spans and spans[0][:2] == (0, len(text)) else None
+
+
+def _kind(name: str, texts: Sequence[str], enough: bool) -> PersonalKind | None:
+    """A column's kind. Check digits and given names also occur by chance, so they count only in `enough` values."""
+    kinds = Counter(map(_whole_kind, texts))
 
     def share(test: Callable[[str], object]) -> float:
         return sum(map(bool, map(test, texts))) / len(texts)
@@ -67,15 +96,18 @@ def personal_kind(name: str, values: Sequence[object]) -> PersonalKind | None:
     def mostly(pattern: str) -> bool:
         return share(re.compile(pattern).fullmatch) > 0.6
 
-    if mostly(EMAIL):
+    if kinds["email"] > 0.6 * len(texts):
         return "email"
-    if mostly(NATIONAL_ID) or (suggests(name, "national_id") and mostly(r"[A-Z0-9 .-]{6,20}")):
+    if kinds["national_id"] > 0.6 * len(texts) or (suggests(name, "national_id") and mostly(r"[A-Z0-9 .-]{6,20}")):
         return "national_id"
     if suggests(name, "birth") and mostly(r"[0-9]{1,4}[-/.][0-9]{1,2}[-/.][0-9]{2,4}( 00:00:00)?"):
         return "birth_date"
-    if mostly(PHONE) or (suggests(name, "phone") and mostly(r"\+?(?:[ ().x-]*[0-9]){7,20}")):
+    is_phone = kinds["phone"] > 0.6 * len(texts) or (
+        mostly(INTERNATIONAL_PHONE) and not mostly(r"\+[0-9]+\.[0-9]+|.{,9}")
+    )
+    if is_phone or (suggests(name, "phone") and mostly(r"\+?(?:[ ().x-]*[0-9]){7,20}")):
         return "phone"
-    if mostly(IBAN) or (len(texts) >= 10 and share(_is_card_number) > 0.8):
+    if mostly(rf"(?=.{{15}}){IBAN}") or (enough and share(is_card_number) > 0.8):
         return "account"
     if mostly(IP_ADDRESS) and not suggests(name, "dotted_code"):
         return "ip_address"
@@ -86,21 +118,19 @@ def personal_kind(name: str, values: Sequence[object]) -> PersonalKind | None:
     if share(HONORIFIC.search) > 0.5 or (share(NAME.fullmatch) > 0.8 and says_person):
         return "name"
     given = share(lambda text: not GIVEN_NAMES.isdisjoint(re.split(r"[ ,]+", text.lower())))
-    if len(texts) >= 10 and share(NAME.fullmatch) > 0.9 and given > (0.12 if named else 0.3):
+    if enough and share(NAME.fullmatch) > 0.9 and given > (0.12 if named else 0.3):
         return "name"
     return None
-
-
-def _is_card_number(text: str) -> bool:
-    digits = re.sub("[ -]", "", text)
-    if not re.fullmatch("[2-6][0-9]{13,18}", digits):
-        return False
-    return sum(sum(divmod(int(d) * (1 + at % 2), 10)) for at, d in enumerate(reversed(digits))) % 10 == 0
 
 
 def masked(value: object) -> str:
     """The shape of a value, without its content: `Xxxx Xxxxx`, `xxx@xxx.xx`, `999-9999`."""
     return "".join("9" if c.isdigit() else ("X" if c.isupper() else "x") if c.isalpha() else c for c in str(value))
+
+
+def masked_within(text: str) -> str:
+    """The text, with only the shape of any personal data in it."""
+    return with_spans_replaced(text, personal_spans(text), lambda passage, _: masked(passage))
 
 
 def masked_sql(column: str) -> str:

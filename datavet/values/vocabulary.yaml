@@ -134,6 +134,8 @@ person:
     first last full middle given family maiden customer client patient employee passenger student user contact person
     member owner applicant candidate driver guest buyer manager doctor father mother spouse
   pt: cliente paciente completo
+people: {en: people staff author teacher, pt: pessoa funcionario}
+card: {en: card cc pan iban account, pt: cartao conta}
 national_id: {en: ssn passport aadhaar socialsecuritynumber nationalid taxid, pt: cpf passaporte}
 phone: {en: phone telephone mobile fax tel whatsapp, pt: telefone celular}
 birth: {en: dob birthdate birthday dateofbirth birth, pt: nascimento}

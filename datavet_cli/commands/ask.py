@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument
 
 from datavet_cli.console.terminal import inert, results
-from datavet_cli.options import Fresh, MaxCost, Model, Out, Verbose
+from datavet_cli.options import Fresh, MaxCost, Model, Out, Unmask, Verbose
 
 if TYPE_CHECKING:
     from flows.ask import AskRun
@@ -21,6 +21,7 @@ def ask(
     model: Model = None,
     max_cost: MaxCost = None,
     fresh: Fresh = False,
+    unmask: Unmask = None,
     verbose: Verbose = False,
 ) -> None:
     """Answer a question over tables, databases and documents."""
@@ -36,7 +37,7 @@ def ask(
     def call() -> None:
         from flows.ask import ask as flow
 
-        flow(question, list(map(str, paths)), str(out) if out else None, model, max_cost, fresh)
+        flow(question, list(map(str, paths)), str(out) if out else None, model, max_cost, fresh, unmask)
 
     run_flow(call, _print_run)
 

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Argument, Option, Typer
 
 from datavet_cli.console.terminal import inert, print_json, results, say
-from datavet_cli.options import Json, MaxCost, Model, Verbose
+from datavet_cli.options import Json, MaxCost, Model, Unmask, Verbose
 
 if TYPE_CHECKING:
     from flows.benchmark import BenchmarkRun
@@ -38,11 +38,14 @@ def run(
     model: Model = None,
     max_cost: MaxCost = None,
     fresh: Annotated[bool, Option("--fresh", help="Map the files again. Answers are always fresh.")] = False,
+    unmask: Unmask = None,
     verbose: Verbose = False,
 ) -> None:
     """Answer every question of a dataset, and score the answers where there is gold."""
     chosen = {"limit": limit, "repeats": repeats, "workers": workers, "task_timeout": task_timeout, "fresh": fresh}
-    run_benchmark(dataset_dir, task, resume, out, model, max_cost, max_steps=max_steps, dask=dask, **chosen)
+    run_benchmark(
+        dataset_dir, task, resume, out, model, max_cost, max_steps=max_steps, dask=dask, unmask=unmask, **chosen
+    )
 
 
 def run_benchmark(

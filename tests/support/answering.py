@@ -40,9 +40,10 @@ def mapped(files):
     return map_sources(gather([folder_of(files)]))
 
 
-def asked(files=SHOP, question="How much?", model="scripted"):
+def asked(files=SHOP, question="How much?", model="scripted", unmask=()):
     sources = gather([folder_of(files) if files else Path("context")])
-    return analyse(question, sources, map_sources(sources), load_team(model, Meter()), Supervision(Meter()))
+    team = load_team(model, Meter(), unmask=unmask)
+    return analyse(question, sources, map_sources(sources), team, Supervision(Meter()))
 
 
 def observations(answered):

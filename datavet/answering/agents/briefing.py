@@ -7,14 +7,21 @@ from enum import IntEnum
 from datavet.agents.injection import addresses_a_model, flagged
 from datavet.agents.quoting import page, quote
 from datavet.answering.context.context_map import ColumnInfo, ContextMap, DocumentInfo, Join, TableInfo
+from datavet.answering.masks.view import View
 from datavet.db.names import words_in
 from datavet.db.sql import quoted
-from datavet.text.formatting import counted, percent, shortened
+from datavet.text.formatting import counted, listed, percent, shortened
 
 KNOWLEDGE = "knowledge.md"
 MOST_NOTE_CHARS = 1_200
 ABOUT_NOTES = (
     "You cannot set the --options that notes on reading name. Other sheets and tables in a file are listed separately."
+)
+ABOUT_MASKS = (
+    "A word that starts with pii_ stands for one personal value, the same everywhere, so you can join, group and "
+    "filter on it. Birth dates show only their year. Values in the question are not masked. The sql or variable of "
+    "your answer is computed again on the real values, so write it for those: it may sort them or match parts of them, "
+    "even if that finds nothing here. Never type a birth date."
 )
 
 
@@ -124,10 +131,19 @@ def question_section(question: str) -> str:
     return f"# Question\n{question}"
 
 
-def briefing(question: str, context: ContextMap, send_values: bool, most_chars: int) -> str:
+def masks_section(view: View) -> str:
+    """Return what the analyst must know of the masks, or nothing if there are none."""
+    names = view.stand_ins.in_text(listed(view.masked, 20))
+    lines = [f"Masked: {names}. {ABOUT_MASKS}"] * bool(view.masked)
+    lines += [f"Use the tables of these files, which cannot be opened: {listed(view.closed, 10)}."] * bool(view.closed)
+    return "\n".join(["# Personal data", *lines]) if lines else ""
+
+
+def briefing(question: str, context: ContextMap, send_values: bool, most_chars: int, masks: str = "") -> str:
     """Return the analyst's first message, in about `most_chars` at most."""
     knowledge = knowledge_files(context) if send_values else []
     sections = [ABOUT_NOTES] if send_values and any(each.notes for each in context.tables) else []
+    sections += [masks] * bool(masks)
     room = most_chars - _byte_length(question) - 300
     for document in knowledge[:3]:
         text = document.text.text().strip()

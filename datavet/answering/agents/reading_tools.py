@@ -1,5 +1,6 @@
 """The analyst's tools for looking at files. Six keep the names and arguments of the DataAgent-Bench kit."""
 
+import re
 from typing import Annotated
 
 from pydantic import Field
@@ -77,11 +78,9 @@ def _read_text(context: AnalystToolContext, file: str, offset: int, chars: int) 
     """Return up to `chars` characters of a document or any other text file, from an offset."""
     if (text := context.document_text(file)) is not None:
         return text[offset : offset + chars]
+    path = context.resolve_path(file)
     try:
-        with (
-            database() as db,
-            as_utf8(db, context.resolve_path(file), None, None).path.open(encoding="utf-8-sig") as opened,
-        ):
+        with database() as db, as_utf8(db, path, None, None).path.open(encoding="utf-8-sig") as opened:
             while offset and (skipped := len(opened.read(min(offset, 1 << 20)))):
                 offset -= skipped
             return opened.read(chars)
@@ -117,15 +116,17 @@ def search_docs(context: AnalystToolContext, query: str, path: str | None = None
 @tool()
 def inspect_sqlite_schema(context: AnalystToolContext, path: str) -> str:
     """A SQLite file's CREATE statements."""
-    with sqlite.opened(context.resolve_path(path)) as connection:
-        return "\n".join(sqlite.schema(connection, "'table', 'view'").values()) or "It has no tables."
+    with sqlite.opened(context.sources.paths[context.resolve_file(path)]) as connection:
+        statements = "\n".join(sqlite.schema(connection, "'table', 'view'").values()) or "It has no tables."
+    is_closed = context.resolve_file(path) in context.view.closed
+    return context.view.stand_ins.in_text(re.sub("'(?:[^']|'')*'", "'…'", statements)) if is_closed else statements
 
 
 @tool(reveals_values=True)
 def execute_context_sql(context: AnalystToolContext, path: str, sql: str, limit: Count = 200) -> str:
     """Run a read-only query in SQLite's dialect, on one SQLite file. Prefer `query`."""
-    file, limit = context.resolve_path(path), min(limit, MAX_ROWS)
-    if not sqlite.is_sqlite(file):
+    file, limit = context.view.files.get(context.resolve_file(path)), min(limit, MAX_ROWS)
+    if not file or not sqlite.is_sqlite(file):
         return rows_text(context.workspace.query(sql, limit))
     return rows_text(sqlite.query(file, sql, limit, context.workspace.query_seconds))
 

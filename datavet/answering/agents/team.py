@@ -1,5 +1,7 @@
 """The analyst, and the agent that reads documents for it."""
 
+from collections.abc import Sequence
+
 from datavet.agents.agent import Agent
 from datavet.agents.definitions.loading import agent_with
 from datavet.agents.llm.costs import Meter
@@ -24,6 +26,8 @@ NO_MODEL = """Answering needs a model. Name one with --model, or in DATAVET_MODE
 class Team(Record):
     analyst: Agent
     extractor: Agent
+    unmask: tuple[str, ...] = ()
+    """The columns, tables and files whose personal data they may see."""
 
     @property
     def agents(self) -> list[Agent]:
@@ -40,6 +44,7 @@ def load_team(
     max_steps: int | None = None,
     temperature: float | None = None,
     max_seconds: float | None = None,
+    unmask: Sequence[str] = (),
 ) -> Team:
     """Return the analyst and the extractor. The extractor uses the analyst's model, unless it has its own."""
     if not (model := choose_model(ANALYST, model_option)):
@@ -55,4 +60,5 @@ def load_team(
     return Team(
         analyst=agent_with(model, ANALYST, TOOLS_BY_AGENT[ANALYST]),
         extractor=agent_with(reader, extraction.NAME, extraction.TOOLS),
+        unmask=tuple(unmask),
     )

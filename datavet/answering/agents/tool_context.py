@@ -9,6 +9,7 @@ from datavet.agents.tools.workspace import Workspace
 from datavet.agents.transcript import Transcript
 from datavet.answering.context.context_map import ContextMap
 from datavet.answering.context.sources import Sources
+from datavet.answering.masks.view import View
 from datavet.errors import Refusal, suggestion
 from datavet.records import Record, Scalar
 
@@ -33,14 +34,19 @@ class AnalystToolContext:
 
     question: str
     sources: Sources
-    context_map: ContextMap
+    view: View
     workspace: Workspace
     extractor: Agent
     supervision: Supervision
+    deadline: float
     transcript: Transcript | None = None
     doubted_answer: Answer | None = None
     """The answer that the verifier sent back."""
     _texts: dict[str, str] = field(default_factory=dict)
+
+    @property
+    def context_map(self) -> ContextMap:
+        return self.view.context_map
 
     def resolve_file(self, path: str) -> str:
         """Return the name of the file that a path means. The end of a path is enough if only one file matches."""
@@ -55,8 +61,11 @@ class AnalystToolContext:
         )
 
     def resolve_path(self, path: str) -> Path:
-        """Return where the file that a path means is on disk."""
-        return self.sources.paths[self.resolve_file(path)]
+        """Return where the file that a path means is on disk, or its masked copy."""
+        if (file := self.resolve_file(path)) in self.view.closed:
+            why = self.context_map.unread.get(file, "Query its tables.")
+            raise Refusal(f"{file} cannot be opened, since it may hold personal data. {why}")
+        return self.view.files[file]
 
     def document_text(self, file: str) -> str | None:
         """Return a document's text, or None if the file is not a document."""

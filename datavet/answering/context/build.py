@@ -14,12 +14,12 @@ from datavet.answering.context import documents
 from datavet.answering.context.context_map import ContextMap, DocumentInfo, TableInfo
 from datavet.answering.context.joins import Reference, likely_joins
 from datavet.answering.context.sources import Sources
-from datavet.answering.context.summaries import describe_table, has_prompt_injection
+from datavet.answering.context.summaries import describe_document, describe_table, has_prompt_injection
 from datavet.db.database import Database, database
 from datavet.db.names import tidy, unused, word_set
 from datavet.db.sql import literal, quoted
 from datavet.errors import DatavetError, InputError, Refusal, UnreadableFile, is_out_of_space
-from datavet.storage.blobs import store, store_text
+from datavet.storage.blobs import store
 from datavet.tables.cells import Cells
 from datavet.tables.columns import ColumnProfile
 from datavet.tables.options import ReadOptions
@@ -35,7 +35,6 @@ UNSUPPORTED = {
     "This kind of document": word_set("""doc docx ppt pptx odt"""),
 }
 MAX_TABLES_IN_A_FILE = 100
-MAX_HEADINGS = 200
 
 
 def map_sources(sources: Sources) -> ContextMap:
@@ -114,11 +113,7 @@ class _ContextMapBuilder:
 
     def _add_document(self, db: Database, file: str, path: Path) -> None:
         text = documents.read_text(db, path).encode(errors="replace").decode()
-        outline = tuple(documents.headings(text)[:MAX_HEADINGS])
-        stored = store_text(".txt", text)
-        self.documents.append(
-            DocumentInfo(file=file, text=stored, chars=len(text), headings=outline, opening=text[:600])
-        )
+        self.documents.append(describe_document(file, text))
         self.suspect += [file] * addresses_a_model(text)
 
     def _free_name(self, *wanted: str) -> str:

@@ -1,16 +1,19 @@
-"""A catalog table's columns, ranges and sample values."""
+"""A catalog table's columns, ranges and sample values, and a document's outline."""
 
 from collections import Counter
 
 from datavet.agents.injection import INSTRUCTION, addresses_a_model
-from datavet.answering.context.context_map import ColumnInfo, TableInfo
+from datavet.answering.context.context_map import ColumnInfo, DocumentInfo, TableInfo
+from datavet.answering.context.documents import headings
 from datavet.db.database import Database
 from datavet.db.read_only import plain
 from datavet.db.sql import contains, quoted
 from datavet.records import Scalar
+from datavet.storage.blobs import store_text
 from datavet.text.formatting import shortened
 
 FEW_VALUES = 12
+MAX_HEADINGS = 200
 SAMPLE_ROWS = 500
 SEARCHED_CELLS = 100_000
 
@@ -47,6 +50,12 @@ def describe_table(db: Database, name: str, file: str, notes: tuple[str, ...]) -
             )
         )
     return TableInfo(name=name, file=file, rows=rows, columns=tuple(columns), notes=notes)
+
+
+def describe_document(file: str, text: str) -> DocumentInfo:
+    """Return a document's outline and opening, after storing its text."""
+    outline = tuple(headings(text)[:MAX_HEADINGS])
+    return DocumentInfo(file=file, text=store_text(".txt", text), chars=len(text), headings=outline, opening=text[:600])
 
 
 def has_prompt_injection(db: Database, table: TableInfo) -> bool:

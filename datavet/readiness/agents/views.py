@@ -1,6 +1,5 @@
 """How a table and its findings are shown to a model: as quoted data, masked or withheld where it must be."""
 
-import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
@@ -10,7 +9,7 @@ from datavet.agents.quoting import page, quote
 from datavet.db.column_view import ColumnView
 from datavet.db.frame import Frame, lineage
 from datavet.db.types import json_scalar
-from datavet.meaning.personal import IN_FREE_TEXT, masked
+from datavet.meaning.personal import masked, masked_within
 from datavet.meaning.records import Meaning
 from datavet.readiness.agents.masking import TABLE
 from datavet.readiness.findings import USER, Finding
@@ -36,7 +35,7 @@ class View:
             return quote(shortened(masked(value), 40))
         value = json_scalar(value)
         if isinstance(value, str):
-            return quote(shortened(re.sub(IN_FREE_TEXT, lambda found: masked(found[0]), value), 60))
+            return quote(shortened(masked_within(value), 60))
         return f"{value:.8g}" if isinstance(value, float) else quote(value)
 
     def column_line(self, frame: Frame, name: str, brief: bool = False) -> str:

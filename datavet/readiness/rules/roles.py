@@ -7,7 +7,8 @@ from datavet.db.column_stats import tally
 from datavet.db.column_view import ColumnView
 from datavet.db.sql import contains, literal
 from datavet.meaning.infer import MANY_LABELS
-from datavet.meaning.personal import DESCRIPTIONS, IN_FREE_TEXT, masked
+from datavet.meaning.personal import DESCRIPTIONS, masked
+from datavet.meaning.personal_text import CANDIDATE, personal_cells
 from datavet.readiness.findings import PERSONAL_CELLS, Finding
 from datavet.readiness.rules.examination import Examined
 from datavet.recipes.features import default_step
@@ -118,15 +119,18 @@ def personal_data(column: Examined) -> Iterator[Finding]:
             advice=advice,
             suffix=PERSONAL_CELLS,
         )
-    elif _may_hold(view, IN_FREE_TEXT):
-        count, examples = tally(view.frame, view.column, contains(str(view.column), IN_FREE_TEXT))
-        if count:
-            evidence = _("An e-mail address, telephone or identity number appears in {cells}.", cells=view.cells(count))
+    elif _may_hold(view, CANDIDATE):
+        found = personal_cells(view.frame.summary, view.frame.rows(view.column), str(view.column))
+        if count := sum(found.values()):
+            evidence = _(
+                "An e-mail or IP address, or a telephone, identity, bank or card number, appears in {cells}.",
+                cells=view.cells(count),
+            )
             yield column.finding(
                 "personal_data",
                 "medium",
                 evidence,
-                map(masked, examples[:2]),
+                map(masked, list(found)[:2]),
                 count=count,
                 advice=advice,
                 suffix=PERSONAL_CELLS,

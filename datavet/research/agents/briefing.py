@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from datavet.agents.quoting import page, quote
+from datavet.meaning.personal import masked_within
 from datavet.research.agents.tool_context import ResearchToolContext, Sections
 from datavet.research.hypotheses.study_design import StudyDesign
 from datavet.research.hypotheses.variables import Columns
@@ -27,7 +28,9 @@ def _column_line(columns: Columns, name: str, send_values: bool) -> str:
     if kind in ("quantity", "count") and cells.nunique() > 6:
         return f"{line}: {cells.min():.6g} to {cells.max():.6g}, median {cells.median():.6g}"
     common = columns.label_counts(name)[:6].items()
-    return f"{line}: " + ", ".join(f"{quote(shortened(str(label), 40))} ×{count}" for label, count in common)
+    return f"{line}: " + ", ".join(
+        f"{quote(shortened(masked_within(str(label)), 40))} ×{count}" for label, count in common
+    )
 
 
 def _design_lines(design: StudyDesign, names: Iterable[str]) -> Iterator[str]:

@@ -15,8 +15,10 @@ from datavet.agents.tools.workspace import Workspace
 from datavet.agents.transcript import Call, Transcript
 from datavet.db.database import database
 from datavet.db.read_only import write_catalog
-from datavet.db.sql import literal, parquet_source, quoted
-from datavet.meaning.personal import IN_FREE_TEXT, masked_sql
+from datavet.db.replacing import with_cells_replaced
+from datavet.db.sql import parquet_source, quoted
+from datavet.meaning.personal import masked_sql, masked_within
+from datavet.meaning.personal_text import personal_cells
 from datavet.research.hypotheses.planned import PlannedTest, digest
 from datavet.research.results import Result
 from datavet.research.study import Study
@@ -54,13 +56,7 @@ class ResearchToolContext:
         """Return a new DuckDB file with the exploration rows as `data`, personal data masked, and the `results`."""
 
         def masked(name: str) -> str:
-            if self.study.kinds[name] == "personal":
-                return masked_sql(quoted(name))
-            return (
-                f"regexp_replace({quoted(name)}, {literal(IN_FREE_TEXT)}, '[masked]', 'g')"
-                if name in texts
-                else quoted(name)
-            )
+            return masked_sql(quoted(name)) if self.study.kinds[name] == "personal" else quoted(name)
 
         keys = ("id", "scale", "n", "estimate", "crude_estimate", "p_adjusted", "verdict")
         figures = [
@@ -71,7 +67,12 @@ class ResearchToolContext:
         with database() as db:
             texts = {name for name, kind, *_ in db.rows(f"DESCRIBE FROM {source}") if kind == "VARCHAR"}
             columns = ", ".join(f"{masked(name)} AS {quoted(name)}" for name in self.study.kinds)
-            tables = {"data": f"SELECT {columns} FROM {source}"}
+            within = {
+                name: {cell: masked_within(cell) for cell in personal_cells(db.rows, source, quoted(name))}
+                for name, kind in self.study.kinds.items()
+                if name in texts and kind != "personal"
+            }
+            tables = {"data": f"SELECT {columns} FROM ({with_cells_replaced(db, source, within)})"}
             if figures:
                 db.connection.register("figures", pd.DataFrame(figures))
                 tables["results"] = "FROM figures"

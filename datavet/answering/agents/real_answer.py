@@ -1,0 +1,104 @@
+"""The user's answer: the analyst's query or code, run again on the real data. No model sees any of this run."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+from datavet.agents.tools import builtin
+from datavet.agents.tools.workspace import Workspace
+from datavet.agents.transcript import Call
+from datavet.answering.agents.answer_tool import MAX_ROWS, answer
+from datavet.answering.agents.new_tables import add_table, check_new_name, save_table
+from datavet.answering.agents.tool_context import AnalystToolContext, Answer
+from datavet.answering.masks.stand_ins import PREFIX, StandIns
+from datavet.answering.masks.view import View
+from datavet.db.read_only import Rows
+from datavet.db.sql import quoted
+from datavet.errors import Refusal
+from datavet.records import Scalar
+
+CODE_TOOLS = {tool.name: tool for tool in (*builtin.GRANTABLE, builtin.run_skill_script) if tool.effect == "changes"}
+ON_STAND_INS = (
+    "The query or code ran only on the masked data. Whatever it takes from the spelling or order of a masked value, "
+    "or from the day of a birth, is wrong."
+)
+
+
+def real_answer(found: Answer, context: AnalystToolContext, real: View) -> Answer:
+    """Return the answer with real values.
+
+    Putting values back would not be enough, since a query may sort names or take an address's domain. That is done
+    only for typed values, and for code that works on nothing but stand-ins.
+    """
+    stand_ins = context.view.stand_ins
+    escape = _in_sql if found.source == "sql" else _in_python
+    found = found.model_copy(
+        update={"code": stand_ins.restored(found.code, escape), "reason": stand_ins.restored(found.reason)}
+    )
+    doubts = found.doubts
+    if found.source in ("sql", "variable"):
+        try:
+            again = _run_again(found, context, real)
+            return found.model_copy(update={"columns": again.columns, "rows": again.rows, "doubts": again.doubts})
+        except Refusal:
+            doubts = (*doubts, ON_STAND_INS)
+    table = _restored_table(stand_ins, found.columns, found.rows)
+    return found.model_copy(update={"columns": tuple(table.columns), "rows": table.rows, "doubts": doubts})
+
+
+def _in_sql(value: str) -> str:
+    return value.replace("'", "''")
+
+
+def _in_python(value: str) -> str:
+    return re.sub(r"""['"\\{}\r\n]""", lambda found: f"\\x{ord(found[0]):02x}", value)
+
+
+def _restored_table(stand_ins: StandIns, columns: Sequence[str], rows: Sequence[Sequence[Scalar]]) -> Rows:
+    cells = [[stand_ins.restored(cell) if isinstance(cell, str) else cell for cell in row] for row in rows]
+    return Rows(list(map(stand_ins.restored, columns)), cells)
+
+
+def _restored_arguments(stand_ins: StandIns, call: Call) -> dict[str, Any]:
+    """Return a call's arguments for the real data, or refuse if they rely on how a stand-in is spelled."""
+    arguments = dict(call.arguments)
+    for name, value in arguments.items():
+        if isinstance(value, str):
+            arguments[name] = stand_ins.restored(value, {"sql": _in_sql, "code": _in_python}.get(name, str))
+            if call.ok and PREFIX in arguments[name].lower():
+                raise Refusal("The call looks for stand-ins.")
+    return arguments
+
+
+def _run_again(found: Answer, context: AnalystToolContext, real: View) -> Answer:
+    """Return the answer from the real data, or refuse if a step that had worked fails there."""
+    assert context.transcript
+    stand_ins, masked = context.view.stand_ins, context.workspace
+    calls = [call for turn in context.transcript.turns for call in turn.calls if not call.skipped]
+    answers = [call for call in calls if call.name == answer.name and call.arguments.get(found.source)]
+    last = answers[-1] if answers[-1].ok else next(filter(lambda call: _was_doubted(call, found), answers), answers[0])
+    needs_code = found.source == "variable" or any(call.name == save_table.name and call.ok for call in calls)
+    files = {name: path for name, path in real.files.items() if name in context.view.files}
+    with Workspace(masked.agent, lambda _: real.catalog, files, context.deadline) as workspace:
+        # With an answer already doubted, the verifier's doubts come with the result, and are not sent back.
+        unmasked = replace(context, view=real, workspace=workspace, doubted_answer=found)
+        for call in calls[: calls.index(last)]:
+            if call.name == "extract_table" and call.ok:
+                name = check_new_name(context, call.arguments["name"])
+                table = masked.query(f"FROM {quoted(name)}", MAX_ROWS)
+                add_table(unmasked, name, _restored_table(stand_ins, table.columns, table.rows))
+            elif call.name == save_table.name and call.ok:
+                save_table.bound_to(unmasked)(call.arguments)
+            elif call.name in CODE_TOOLS and call.name in masked.agent.tools and needs_code:
+                try:
+                    CODE_TOOLS[call.name].bound_to(workspace)(_restored_arguments(stand_ins, call))
+                except Refusal:
+                    if call.ok:
+                        raise
+        again: Answer = answer.bound_to(unmasked)(_restored_arguments(stand_ins, last.model_copy(update={"ok": True})))
+    return again
+
+
+def _was_doubted(call: Call, found: Answer) -> bool:
+    return any(doubt in (call.observation or "") for doubt in found.doubts)

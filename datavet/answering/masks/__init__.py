@@ -1,0 +1,1 @@
+"""Keeping personal data from the model, while the user gets the real rows."""

@@ -1,0 +1,126 @@
+"""The words that stand for personal values, and the way back to those values."""
+
+import hashlib
+import re
+import string
+import unicodedata
+from collections.abc import Callable, Iterable, Iterator
+from itertools import pairwise
+
+from datavet.meaning.personal import suspected_kind
+from datavet.meaning.personal_text import Span, personal_spans, with_spans_replaced, without_overlaps
+from datavet.meaning.records import PersonalKind
+
+PREFIX = "pii_"
+LETTERS = 12
+STAND_IN = re.compile(rf"{PREFIX}[a-z]+_[a-z]{{{LETTERS}}}", re.IGNORECASE)
+WORD = re.compile(r"[^\W_]+")
+JSON_FIELD = r'"([^"\\\n]{1,40})": ?"([^"\\\n]{2,200})"'
+FEWEST_DIGITS = 7
+
+
+def _folded(text: str) -> str:
+    """Return the text's words, without case and accents."""
+    if not text.isascii():
+        text = "".join(c for c in unicodedata.normalize("NFKD", text) if not unicodedata.combining(c))
+    return " ".join(WORD.findall(text.casefold()))
+
+
+def _digits(text: str) -> str:
+    return re.sub("[^0-9]", "", text).lstrip("0")
+
+
+class StandIns:
+    """Gives a value the same stand-in wherever it occurs. What the user typed in the question stays as it is.
+
+    A stand-in is a hash under `key`, which the model never sees, so it cannot test a guess. It has no digits, which
+    could pass for a figure.
+    """
+
+    def __init__(self, key: str, question: str) -> None:
+        self._key = hashlib.sha256(key.encode()).digest()
+        self._question = f" {_folded(question)} "
+        self._typed_names = {_folded(word) for word in WORD.findall(question) if word[0].isupper() and len(word) > 2}
+        numbers = map(_digits, re.findall(r"[0-9][0-9 ().-]*", question))
+        self._typed_numbers = [number for number in numbers if len(number) >= FEWEST_DIGITS]
+        self._by_value: dict[str, str] = {}
+        self._values: dict[str, str] = {}
+        self._phrases: dict[str, PersonalKind] = {}
+        self.first_words: dict[str, set[int]] = {}
+        """For the first word of each learnt value, how many words those values have."""
+
+    def __len__(self) -> int:
+        return len(self._values)
+
+    def of(self, value: str, kind: PersonalKind) -> str:
+        """Return what the model sees of a personal value. A name keeps those of its words that the user typed."""
+        folded = _folded(value)
+        if not folded or self._was_typed(value, folded, kind):
+            return value
+        if kind != "name" or self._typed_names.isdisjoint(folded.split()):
+            return self._stand_in(value, kind)
+        typed = [word.span() for word in WORD.finditer(value) if _folded(word[0]) in self._typed_names]
+        gaps = pairwise([(0, 0), *typed, (len(value), 0)])
+        rest = (re.compile(r"\w(?:.*\w)?", re.DOTALL).search(value, left[1], right[0]) for left, right in gaps)
+        return with_spans_replaced(value, [Span(*part.span(), kind) for part in rest if part], self._stand_in)
+
+    def _was_typed(self, value: str, folded: str, kind: PersonalKind) -> bool:
+        # Chinese has no spaces between words.
+        if f" {folded} " in self._question or (folded[0] >= "\u3040" and folded in self._question):
+            return True
+        if not self._typed_numbers or kind not in ("phone", "national_id", "account"):
+            return False
+        digits = _digits(value)
+        if kind == "phone" and len(digits) >= FEWEST_DIGITS:
+            return any(digits.endswith(typed) or typed.endswith(digits) for typed in self._typed_numbers)
+        return digits in self._typed_numbers
+
+    def _stand_in(self, value: str, kind: PersonalKind) -> str:
+        if value not in self._by_value:
+            number = int.from_bytes(hashlib.blake2b(value.encode(), key=self._key, digest_size=8).digest())
+            letters = "".join(string.ascii_lowercase[number // 26**place % 26] for place in range(LETTERS))
+            self._by_value[value] = stand_in = f"{PREFIX}{kind.rpartition('_')[2]}_{letters}"
+            self._values[stand_in] = value
+        return self._by_value[value]
+
+    def learn(self, values: Iterable[str], kind: PersonalKind) -> None:
+        """Note a personal column's values, so that they are also found inside other text."""
+        if kind in ("email", "birth_date"):
+            return
+        for value in values:
+            words = WORD.findall(value.lower())
+            is_telling = kind == "name" or (len(value) >= FEWEST_DIGITS and any(map(str.isdigit, value)))
+            if words and is_telling:
+                self._phrases.setdefault(" ".join(words), kind)
+                self.first_words.setdefault(words[0], set()).add(len(words))
+
+    def _learnt_spans(self, text: str) -> Iterator[Span]:
+        """Yield where learnt values occur. A name of one word, such as Green or May, counts only beside another."""
+        words = list(WORD.finditer(text)) if self.first_words else []
+        lone: list[Span] = []
+        for at, word in enumerate(words):
+            for length in self.first_words.get(word[0].lower(), ()):
+                run = words[at : at + length]
+                if len(run) == length and (kind := self._phrases.get(" ".join(part[0].lower() for part in run))):
+                    span = Span(word.start(), run[-1].end(), kind)
+                    if kind != "name" or length > 1:
+                        yield span
+                    elif word[0][0].isupper():
+                        lone.append(span)
+        for first, second in pairwise(lone):
+            if text[first.end : second.start] in (" ", "_", ", "):
+                yield from (first, second)
+
+    def in_text(self, text: str) -> str:
+        """Return the text with stand-ins for what a pattern, a learnt value or a JSON key shows to be personal."""
+        fields = (
+            Span(*field.span(2), kind)
+            for field in re.finditer(JSON_FIELD, text)
+            if (kind := suspected_kind(field[1], [field[2]]))
+        )
+        spans = without_overlaps([*personal_spans(text), *self._learnt_spans(text), *fields])
+        return with_spans_replaced(text, spans, self.of)
+
+    def restored(self, text: str, escape: Callable[[str], str] = str) -> str:
+        """Return the text with the real value for each stand-in."""
+        return STAND_IN.sub(lambda found: escape(self._values.get(found[0].lower(), found[0])), text)

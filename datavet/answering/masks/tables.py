@@ -1,0 +1,139 @@
+"""A copy of the catalog in which personal cells have stand-ins."""
+
+import re
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass, field
+
+from datavet.answering.context.context_map import ColumnInfo, TableInfo
+from datavet.answering.masks.lifting import is_lifted, names_of_column
+from datavet.answering.masks.stand_ins import JSON_FIELD, StandIns
+from datavet.db.database import Database
+from datavet.db.replacing import text_table, with_cells_replaced
+from datavet.db.sql import contains, literals, quoted
+from datavet.meaning.personal import suspected_kind
+from datavet.meaning.personal_text import personal_cells
+from datavet.meaning.records import PersonalKind
+
+REAL = "real_catalog"
+SAMPLE_VALUES = 200
+SHARED_VALUES = 0.8
+FEWEST_LONE_NAMES = 5
+
+Place = tuple[str, str]
+"""A table's name and a column's."""
+
+
+@dataclass
+class TableMask:
+    """What differs in one table's copy."""
+
+    cells: dict[str, dict[str, str]] = field(default_factory=dict)
+    """For each column, what replaces its cells."""
+    years: list[str] = field(default_factory=list)
+    """Columns of birth dates, which keep their type and their year."""
+    headers: dict[str, str] = field(default_factory=dict)
+
+    @property
+    def columns(self) -> list[str]:
+        return list(dict.fromkeys([*self.cells, *self.years, *self.headers]))
+
+
+def _distinct(table: str, column: str) -> str:
+    cell = quoted(column)
+    return f"(SELECT DISTINCT {cell}::VARCHAR AS cell FROM {REAL}.{quoted(table)} WHERE {cell} IS NOT NULL)"
+
+
+def _is_date(column: ColumnInfo) -> bool:
+    return column.type.startswith(("DATE", "TIMESTAMP"))
+
+
+def _sample(db: Database, table: TableInfo, column: ColumnInfo) -> list[str]:
+    """Return some of a column's values, or none if its type or its small numbers rule personal data out."""
+    is_long_number = "INT" in column.type and isinstance(column.max, int) and column.max >= 100_000
+    if not (column.type == "VARCHAR" or _is_date(column) or is_long_number):
+        return []
+    cells = db.values(f"FROM {_distinct(table.name, column.name)} ORDER BY hash(cell) LIMIT {SAMPLE_VALUES}")
+    return [cell[:10] if _is_date(column) else cell[:300] for cell in cells]
+
+
+def _kinds(table: TableInfo, samples: dict[Place, list[str]]) -> Iterator[tuple[Place, PersonalKind]]:
+    """Yield the personal columns of a table. One such column makes it likelier that `name` means a person's."""
+    own = {place: values for place, values in samples.items() if place[0] == table.name}
+    of_people = any(suspected_kind(place[1], values) for place, values in own.items())
+    for place, values in own.items():
+        if kind := suspected_kind(place[1], values, "person" if of_people else table.name):
+            yield place, kind
+
+
+def _shared_kind(sample: Sequence[str], known: dict[str, PersonalKind]) -> PersonalKind | None:
+    """Return the kind of a column that repeats a personal one under another name. A few colours are no surnames."""
+    shared = [value for value in sample if value in known]
+    if not shared or len(shared) < SHARED_VALUES * len(sample):
+        return None
+    return known[shared[0]] if len(shared) >= FEWEST_LONE_NAMES or not all(map(str.isalpha, shared)) else None
+
+
+def _texts_to_search(db: Database, table: str, column: str, first_words: str | None) -> set[str]:
+    """Return the cells of a text column in which there may be something to mask."""
+    cells = _distinct(table, column)
+    found = {*personal_cells(db.rows, f"{REAL}.{quoted(table)}", quoted(column))}
+    found.update(db.values(f"FROM {cells} WHERE {contains('cell', JSON_FIELD)}"))
+    if first_words:
+        words = rf"SELECT cell, unnest(regexp_extract_all(lower(cell), '[\pL\pN]+')) AS word FROM {cells}"
+        found.update(db.values(f"SELECT DISTINCT cell FROM ({words}) SEMI JOIN {first_words} USING (word)"))
+    return found
+
+
+def table_masks(
+    db: Database, tables: Sequence[TableInfo], stand_ins: StandIns, unmask: Collection[str]
+) -> dict[str, TableMask]:
+    """Return each table's mask, by name. The catalog must be attached as `REAL`."""
+    columns = {
+        (table.name, column.name): (table, column)
+        for table in tables
+        for column in table.columns
+        if not is_lifted(names_of_column(table, column.name), unmask)
+    }
+    samples = {place: _sample(db, *found) for place, found in columns.items()}
+    kinds = dict(found for table in tables for found in _kinds(table, samples))
+    masks = {table.name: TableMask() for table in tables}
+    known: dict[str, PersonalKind] = {}
+
+    def mask_whole(place: Place, kind: PersonalKind) -> None:
+        values = db.values(f"FROM {_distinct(*place)} ORDER BY 1")
+        masks[place[0]].cells[place[1]] = {value: stand_ins.of(value, kind) for value in values}
+        stand_ins.learn(values, kind)
+        known.update(dict.fromkeys(values if kind != "birth_date" else (), kind))
+
+    for place, (__, column) in columns.items():
+        if _is_date(column):
+            masks[place[0]].years += [column.name] * (kinds.get(place) == "birth_date")
+        elif place in kinds:
+            mask_whole(place, kinds[place])
+    for place in columns:
+        if place not in kinds and (shared := _shared_kind(samples[place], known)):
+            kinds[place] = shared
+            mask_whole(place, shared)
+    first_words = text_table(db, word=list(stand_ins.first_words)) if stand_ins.first_words else None
+    for place, (table, column) in columns.items():
+        if place not in kinds and column.type == "VARCHAR":
+            texts = sorted(_texts_to_search(db, *place, first_words))
+            if changed := {text: new for text in texts if (new := stand_ins.in_text(text)) != text}:
+                masks[table.name].cells[column.name] = changed
+        if (header := stand_ins.in_text(column.name)) != column.name:
+            masks[table.name].headers[column.name] = header
+    return masks
+
+
+def masked_query(db: Database, table: TableInfo, mask: TableMask, question: str) -> str:
+    """Return the query for a table's copy. A birth date that the question holds stays as it is."""
+    typed = literals(["", *re.findall(r"[0-9]{4}-[0-9]{2}-[0-9]{2}", question)])
+
+    def selected(column: ColumnInfo) -> str:
+        cell = quoted(column.name)
+        if column.name in mask.years:
+            cell = f"if({cell}::DATE::VARCHAR IN ({typed}), {cell}, date_trunc('year', {cell})::{column.type})"
+        return f"{cell} AS {quoted(mask.headers.get(column.name, column.name))}"
+
+    rows = with_cells_replaced(db, f"{REAL}.{quoted(table.name)}", mask.cells)
+    return f"SELECT {', '.join(map(selected, table.columns))} FROM ({rows})"

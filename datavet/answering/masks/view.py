@@ -1,0 +1,153 @@
+"""What the analyst may see of the files. Its tools reach only these copies, so no query or code can undo a mask."""
+
+import re
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from datavet.answering.context import documents
+from datavet.answering.context.context_map import ContextMap, DocumentInfo, Join, TableInfo
+from datavet.answering.context.sources import Sources
+from datavet.answering.context.summaries import describe_document, describe_table
+from datavet.answering.masks.lifting import is_lifted, names_of_file
+from datavet.answering.masks.stand_ins import StandIns
+from datavet.answering.masks.tables import REAL, TableMask, masked_query, table_masks
+from datavet.db.database import Database, database
+from datavet.db.sql import literal, quoted
+from datavet.errors import InputError
+from datavet.meaning.personal_text import CANDIDATE
+from datavet.storage.scratch import scratch_folder
+from datavet.text.options import QUOTED
+
+MOST_SEARCHED_BYTES = 50_000_000
+
+
+@dataclass(frozen=True)
+class View:
+    context_map: ContextMap
+    catalog: Path
+    files: Mapping[str, Path]
+    """The files that may be opened, by name. A PDF's text is there too, under its name plus `.txt`."""
+    stand_ins: StandIns
+    masked: tuple[str, ...] = ()
+    """The columns and files in which something is masked."""
+    closed: tuple[str, ...] = ()
+    """The files that may not be opened. Their tables are in the catalog."""
+
+
+def _pdf_texts(context: ContextMap) -> dict[str, Path]:
+    return {f"{one.file}.txt": one.text.path for one in context.documents if one.file.lower().endswith(".pdf")}
+
+
+def plain_view(sources: Sources, context: ContextMap) -> View:
+    """Return the view in which nothing is masked."""
+    return View(context, context.catalog.path, _pdf_texts(context) | sources.paths, StandIns(sources.key, ""))
+
+
+@contextmanager
+def masked_view(question: str, sources: Sources, context: ContextMap, unmask: Collection[str]) -> Iterator[View]:
+    """Yield the view for one question. Its copies are deleted afterwards."""
+    with scratch_folder() as folder:
+        with database() as db:
+            view = _ViewBuilder(db, folder, question, sources, context, unmask).build()
+        yield view
+
+
+class _ViewBuilder:
+    def __init__(
+        self, db: Database, folder: Path, question: str, sources: Sources, context: ContextMap, unmask: Collection[str]
+    ) -> None:
+        self.db, self.folder, self.question, self.sources, self.context = db, folder, question, sources, context
+        self.lifted = {file for file in sources.paths if is_lifted(names_of_file(file), unmask)}
+        self.stand_ins = StandIns(sources.key, question)
+        db.run(f"ATTACH {literal(str(context.catalog.path))} AS {REAL} (READ_ONLY)")
+        self.masks: dict[str, TableMask] = table_masks(db, context.tables, self.stand_ins, unmask)
+        self.with_masked_tables = {table.file for table in context.tables if self.masks[table.name].columns}
+
+    def build(self) -> View:
+        context, catalog = self.context, self._catalog()
+        texts = {one.file: self._document(one) for one in context.documents if one.file not in self.with_masked_tables}
+        shown = context.model_copy(
+            update={
+                "tables": tuple(map(self._table, context.tables)),
+                "documents": tuple(texts.values()),
+                "joins": tuple(filter(self._keeps_its_names, context.joins)),
+                "structures": {file: self.stand_ins.in_text(text) for file, text in context.structures.items()},
+                "unread": {file: self._remark(why) for file, why in context.unread.items()},
+            }
+        )
+        changed = {one.file for one in context.documents if texts.get(one.file, one) != one}
+        files = {}
+        for file, path in self.sources.paths.items():
+            if file in changed:
+                files[file] = texts[file].text.path
+            elif file in texts or file in self.lifted:
+                files[file] = path
+            elif file not in self.with_masked_tables and (copy := self._other_file(file, path)):
+                files[file] = copy
+        masked = [f"{table}.{column}" for table, mask in self.masks.items() for column in mask.columns]
+        masked += [file for file, path in files.items() if path != self.sources.paths[file]]
+        closed = tuple(file for file in self.sources.paths if file not in files)
+        return View(shown, catalog, _pdf_texts(shown) | files, self.stand_ins, tuple(masked), closed)
+
+    def _catalog(self) -> Path:
+        """Return the catalog to query. It is written anew, since an updated file would keep the old values."""
+        if not self.with_masked_tables:
+            return self.context.catalog.path
+        path = self.folder / "masked.duckdb"
+        self.db.run(f"ATTACH {literal(str(path))} AS catalog")
+        for table in self.context.tables:
+            query = masked_query(self.db, table, self.masks[table.name], self.question)
+            self.db.run(f"CREATE TABLE catalog.{quoted(table.name)} AS {query}")
+        self.db.run("CHECKPOINT catalog")
+        return path
+
+    def _keeps_its_names(self, join: Join) -> bool:
+        ends = ((join.table, join.column), (join.to_table, join.to_column))
+        return not any(column in self.masks[table].headers for table, column in ends)
+
+    def _remark(self, text: str, names: Collection[str] = ()) -> str:
+        """Return a note or an error without what it quotes, other than these names. It may quote part of a cell."""
+        return self.stand_ins.in_text(re.sub(QUOTED, lambda found: found[0] if found[0][1:-1] in names else "…", text))
+
+    def _table(self, table: TableInfo) -> TableInfo:
+        if self.masks[table.name].columns:
+            notes = tuple(self._remark(note, [column.name for column in table.columns]) for note in table.notes)
+            return describe_table(self.db, table.name, table.file, notes)
+        if table.file in self.lifted:
+            return table
+        return table.model_copy(update={"notes": tuple(map(self.stand_ins.in_text, table.notes))})
+
+    def _document(self, document: DocumentInfo) -> DocumentInfo:
+        if document.file in self.lifted or (masked := self.stand_ins.in_text(text := document.text.text())) == text:
+            return document
+        return describe_document(document.file, masked)
+
+    def _other_file(self, file: str, path: Path) -> Path | None:
+        """Return a file whose tables have no mask, or a masked copy of it, or None if it cannot be searched.
+
+        Its text may hold more than its tables do, such as a title or a footer.
+        """
+        is_read = any(table.file == file for table in self.context.tables) and not any(
+            name == file or name.startswith(f"{file} (") for name in self.context.unread
+        )
+        if path.is_dir():
+            return path if is_read else None
+        if path.stat().st_size > MOST_SEARCHED_BYTES:
+            return None
+        try:
+            text = documents.read_text(self.db, path)
+        except (InputError, UnicodeError):
+            text = None
+        if text is None or "\0" in text:
+            return path if is_read else None
+        if is_read and file not in self.context.structures:
+            [(matches,)] = self.db.connection.execute("SELECT regexp_matches(?, ?)", [text, CANDIDATE]).fetchall()
+            if not matches:
+                return path
+        if (masked := self.stand_ins.in_text(text)) == text:
+            return path
+        copy = self.folder / self.sources.hashes[file]
+        copy.write_text(masked, encoding="utf-8", newline="")
+        return copy

@@ -1,0 +1,152 @@
+import json
+import re
+
+import pytest
+
+from datavet.answering.masks.lifting import check_unmask
+from datavet.answering.masks.stand_ins import STAND_IN
+from datavet.errors import InputError
+from tests.support.answering import asked, mapped, observations, pdf_with
+from tests.support.scripted import call
+
+FILES = {
+    "customers.csv": "Kept by Quillon Vasse (qv@corp.example)\n\nid,name,email,card,dob,town\n"
+    "1,Zelda O'Quirk,zq@mail.example,4111111111111111,1980-07-23,Ely\n"
+    "2,Abel Wrenfield,aw@post.example,5500005555555559,1980-02-14,Rye\n"
+    "3,Mira Voskuijl,mv@mail.example,4012888888881881,1991-11-30,Ely\n",
+    "shop.db": """CREATE TABLE orders (who TEXT, amount INT, note TEXT);
+        INSERT INTO orders VALUES ('Zelda O''Quirk', 10, 'ring (555) 010-4002'), ('Zelda O''Quirk', 5, 'fine'),
+        ('Abel Wrenfield', 7, 'a gift for Mira Voskuijl');""",
+    "teams.json": json.dumps([{"team": "red", "crew": [{"surname": "Oddleif"}, {"surname": "Brannagh"}]}]),
+    "letter.md": "# To aw@post.example\nAbel Wrenfield owes 40. Ring +44 7700 900120.",
+    "scan.pdf": pdf_with("SSN 123-45-6789"),
+    "memo.docx": b"PK\0\0Zelda",
+}
+SECRETS = (
+    *("Zelda", "Quirk", "Wrenfield", "Voskuijl", "Quillon", "Oddleif", ".example", "41111111", "55000055"),
+    *("07-23", "010-4002", "900120", "45-6789"),
+)
+DONE = call("answer", sql="SELECT count(*) FROM customers")
+
+
+def leaked(model):
+    return [secret for secret in SECRETS if secret in model.everything_sent()]
+
+
+def test_no_tool_shows_personal_data(model):
+    everything = (
+        "import glob\nfor name in glob.glob('*'): print(name, open(name, 'rb').read())\n"
+        "for name in tables: print(tables[name].to_csv())\n"
+        "print(b'Wren' + b'field' in open('.inputs/catalog.duckdb', 'rb').read())"
+    )
+    model.will(
+        call("query", sql="SELECT *, reverse(name) FROM customers"),
+        call("query", sql="SELECT name::INT FROM customers"),
+        call("execute_python", code=everything),
+        call("read_csv", path="customers.csv"),
+        call("read_doc", path="customers.csv"),
+        call("read_json", path="teams.json"),
+        call("read_doc", path="letter.md"),
+        call("search_docs", query="SSN"),
+        call("execute_context_sql", path="shop.db", sql="SELECT * FROM orders"),
+        call("describe", names=["customers", "orders", "letter.md"]),
+        DONE,
+    )
+    seen = observations(asked(FILES))
+    assert not leaked(model)
+    assert "adleZ" not in seen[0]
+    assert seen[2].endswith("False")
+    assert "owes 40" in seen[6]
+    assert "a gift for pii_name_" in seen[8]
+
+
+def test_a_value_has_one_stand_in_in_tables_and_documents(model):
+    joined = "SELECT name, sum(amount) FROM customers JOIN orders ON who = name GROUP BY 1 ORDER BY 2"
+    model.will(call("query", sql=joined), call("read_doc", path="letter.md"), call("answer", sql=joined))
+    rows, letter, _ = observations(answered := asked(FILES))
+    assert f"{STAND_IN.search(rows)[0]} owes 40" in letter
+    assert answered.answer.rows == [["Abel Wrenfield", 7], ["Zelda O'Quirk", 15]]
+    assert not leaked(model)
+
+
+@pytest.mark.parametrize(
+    "reference",
+    [
+        {"sql": "SELECT upper(name), dob FROM customers WHERE email LIKE '%@mail.%' ORDER BY name"},
+        {"variable": "found"},
+    ],
+)
+def test_the_answer_is_computed_on_the_real_values(model, reference):
+    code = (
+        "found = tables['customers'].sort_values('name')\n"
+        "found = found[found.email.str.contains('@mail')].assign(name=lambda t: t.name.str.upper())[['name', 'dob']]"
+    )
+    model.will(call("execute_python", code=code), call("answer", **reference), call("answer", **reference))
+    answer = asked(FILES).answer
+    assert answer.rows == [["MIRA VOSKUIJL", "1991-11-30"], ["ZELDA O'QUIRK", "1980-07-23"]]
+    assert not answer.doubts
+    assert not leaked(model)
+
+
+@pytest.mark.parametrize("typed", [False, True])
+def test_a_stand_in_that_the_model_copies_means_its_value(model, typed):
+    def reply(request):
+        name = STAND_IN.search(request["messages"][-1]["content"])[0]
+        if typed:
+            return call("answer", columns=["name"], rows=[[name]])
+        return call("answer", sql=f"SELECT DISTINCT who FROM orders WHERE who = '{name}'")
+
+    model.will(call("query", sql="SELECT name FROM customers WHERE id = 1"))
+    model.otherwise = reply
+    answer = asked(FILES).answer
+    assert (answer.rows, answer.ungrounded, answer.doubts) == ([["Zelda O'Quirk"]], False, ())
+
+
+@pytest.mark.parametrize(
+    ("question", "condition"),
+    [
+        ("Where does abel wrenfield live?", "name = 'Abel Wrenfield'"),
+        ("Where does Wrenfield live?", "name LIKE '%Wrenfield'"),
+        ("Whose is aw@post.example?", "email = 'aw@post.example'"),
+        ("Whose is 5500 0055 5555 5559?", "card = '5500005555555559'"),
+        ("Who was born on 1980-02-14?", "dob = '1980-02-14'"),
+    ],
+)
+def test_only_what_the_user_typed_can_be_looked_up(model, question, condition):
+    model.will(call("query", sql=f"SELECT town FROM customers WHERE {condition} OR name LIKE 'Mira%'"), DONE)
+    assert observations(asked({"customers.csv": FILES["customers.csv"]}, question))[0] == '1 row.\n["town"]\n["Rye"]'
+    assert "Voskuijl" not in model.everything_sent()
+
+
+def test_extraction_reads_stand_ins_and_gives_real_values(model):
+    def reply(request):
+        if request["tools"][0]["function"]["name"] != "record_statements":
+            return call("answer", sql="SELECT who, town FROM debts JOIN customers ON who = name")
+        found = re.search(rf"({STAND_IN.pattern}) owes", request["messages"][1]["content"])
+        return call("record_statements", statements=[{"quote": found[0], "values": {"who": found[1]}}])
+
+    model.will(call("extract_table", path="letter.md", name="debts", columns={"who": "debtor"}))
+    model.otherwise = reply
+    assert asked(FILES).answer.rows == [["Abel Wrenfield", "Rye"]]
+    assert not leaked(model)
+
+
+def test_code_that_looks_for_stand_ins_is_answered_from_them_with_a_doubt(model):
+    code = "import re\nfound = re.search(r'pii_email_\\w+', open('letter.md').read())[0]"
+    model.will(call("execute_python", code=code), call("answer", variable="found"))
+    answer = asked(FILES).answer
+    assert answer.rows == [["aw@post.example"]]
+    assert "only on the masked data" in answer.doubts[0]
+
+
+def test_the_user_lifts_one_mask_or_all(model):
+    model.will(DONE, DONE)
+    asked(FILES, unmask=["customers.email"])
+    assert leaked(model) == [".example"]
+    assert not asked(None, unmask=["all"]).masked
+    assert "Wrenfield" in leaked(model)
+
+
+def test_a_misspelt_name_lifts_nothing():
+    with pytest.raises(InputError, match="email"):
+        check_unmask(["emial"], FILES, mapped(FILES))
