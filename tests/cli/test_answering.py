@@ -20,6 +20,16 @@ def test_ask_prints_the_table_the_query_and_the_cost(model):
     assert loaded("out/trace.json")["answer"] == {"columns": ["total"], "rows": [[65]]}
 
 
+def test_ask_masks_personal_data_unless_told_and_prints_the_real_rows(model):
+    model.will(call("answer", sql="SELECT email, surname FROM users"))
+    folder = folder_of({"users.csv": "email,surname,visits\nzq@mail.example,Quirk,3\n"})
+    done = datavet("ask", "Who?", folder, "--model", "scripted", "--unmask", "surname")
+    assert "zq@mail.example" in done.stdout, done.stderr
+    assert "personal data in users.email" in done.stdout
+    assert "zq@mail.example" not in model.everything_sent()
+    assert "Quirk" in model.everything_sent()
+
+
 def test_ask_without_a_model_says_how_to_name_one():
     done = datavet("ask", "How much?", folder_of(SHOP))
     assert done.returncode == 2

@@ -90,7 +90,7 @@ def run_research_agent(
     """Return the agent's output, with its transcript. `sections` builds its first message for a given length."""
 
     def briefing(most_chars: int) -> str:
-        parts = (f"# {title}\n{text}" for title, text in sections(most_chars).items() if text)
+        parts = (f"# {title}\n{masked_within(text)}" for title, text in sections(most_chars).items() if text)
         return "\n\n".join(flagged(each) if addresses_a_model(each) else each for each in parts)
 
     def remember(transcript: Transcript) -> None:

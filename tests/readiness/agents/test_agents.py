@@ -162,6 +162,15 @@ def test_sql_and_code_get_training_rows_with_personal_data_masked(customers, mod
     assert model.last_message(2).startswith(f"{customers.split.train_rows} 0 x")
 
 
+@pytest.mark.parametrize("value", ["+44 7700 900120", "4111 1111 1111 1111"])
+def test_free_text_with_a_telephone_or_card_number_is_masked(model, value):
+    configured("agents/evaluator_agent/config.yaml", {"tools": ["query"]})
+    model.will(call("query", sql="SELECT DISTINCT note FROM data"), SUBMIT)
+    evaluated(Run(saved(plain_table(note=["all is well", "was late", f"use {value} now"])), "y"))
+    assert "9999" in model.last_message(1)
+    assert value not in model.everything_sent()
+
+
 def test_swapped_bounds_cannot_empty_a_column(customers, model):
     swapped = {"kind": "outliers", "column": "age", "reason": "Adults.", "null_below": 120, "null_above": 18}
     model.will(call("submit_evaluation", summary="Fine.", add=[swapped]), SUBMIT)
