@@ -1,5 +1,6 @@
 """`ask`, `bench` and `dabench`, as processes."""
 
+import json
 import subprocess
 from pathlib import Path
 
@@ -58,3 +59,12 @@ def test_the_bundled_tasks_are_found_and_their_gold_follows_from_their_files(mod
     model.will(*(call("answer", sql=each) for each in queries))
     done = datavet("bench", "run", ROOT / "data/public", "--workers", 1, "--model", "scripted")
     assert "Mean 1.000" in done.stdout, done.stderr
+
+
+def test_dabench_masks_nothing(model):
+    model.will(TOTAL)
+    task = json.dumps({"task_id": "task_1", "question": "How much?"})
+    folder_of({"task.json": task, "context/sales.csv": "email,amount\nzq@mail.example,3\n"}, "input/task_1")
+    Path("kit.yaml").write_text(f"dataset: {{root_path: {Path('input').resolve()}}}\nagent: {{model: scripted}}")
+    subprocess.run([program("dabench"), "run-task", "task_1", "--config", "kit.yaml", "--out", "out"], check=True)
+    assert "zq@mail.example" in model.everything_sent()
