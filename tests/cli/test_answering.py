@@ -1,5 +1,6 @@
 """`ask`, `bench` and `dabench`, as processes."""
 
+import json
 import subprocess
 from pathlib import Path
 
@@ -18,6 +19,16 @@ def test_ask_prints_the_table_the_query_and_the_cost(model):
         assert part in done.stdout.replace(" \n", "\n").replace("  ", "")
     assert Path("out/prediction.csv").read_text() == "total\n65\n"
     assert loaded("out/trace.json")["answer"] == {"columns": ["total"], "rows": [[65]]}
+
+
+def test_ask_masks_personal_data_unless_told_and_prints_the_real_rows(model):
+    model.will(call("answer", sql="SELECT email, surname FROM users"))
+    folder = folder_of({"users.csv": "email,surname,visits\nzq@mail.example,Quirk,3\n"})
+    done = datavet("ask", "Who?", folder, "--model", "scripted", "--unmask", "surname")
+    assert "zq@mail.example" in done.stdout, done.stderr
+    assert "personal data in users.email" in done.stdout
+    assert "zq@mail.example" not in model.everything_sent()
+    assert "Quirk" in model.everything_sent()
 
 
 def test_ask_without_a_model_says_how_to_name_one():
@@ -48,3 +59,12 @@ def test_the_bundled_tasks_are_found_and_their_gold_follows_from_their_files(mod
     model.will(*(call("answer", sql=each) for each in queries))
     done = datavet("bench", "run", ROOT / "data/public", "--workers", 1, "--model", "scripted")
     assert "Mean 1.000" in done.stdout, done.stderr
+
+
+def test_dabench_masks_nothing(model):
+    model.will(TOTAL)
+    task = json.dumps({"task_id": "task_1", "question": "How much?"})
+    folder_of({"task.json": task, "context/sales.csv": "email,amount\nzq@mail.example,3\n"}, "input/task_1")
+    Path("kit.yaml").write_text(f"dataset: {{root_path: {Path('input').resolve()}}}\nagent: {{model: scripted}}")
+    subprocess.run([program("dabench"), "run-task", "task_1", "--config", "kit.yaml", "--out", "out"], check=True)
+    assert "zq@mail.example" in model.everything_sent()
