@@ -29,6 +29,8 @@ class Tool:
     """The arguments' schema, for a tool that has no Python signature."""
     context: object = None
     """Passed to a function whose first parameter is called `context`."""
+    mask: Callable[[str], str] = str
+    """Applied to what the model reads of a call: a result that is text, or a refusal."""
 
     def bound_to(self, context: object) -> "Tool":
         """Return a copy of the tool that passes this context to its function."""
@@ -68,7 +70,12 @@ class Tool:
             raise Refusal(f"Wrong arguments for {self.name}: {problems(error)}.") from None
         values = {str(field.alias): getattr(parsed, name) for name, field in self._arguments_model.model_fields.items()}
         takes_context = "context" in inspect.signature(self.function).parameters
-        return self.function(self.context, **values) if takes_context else self.function(**values)
+        try:
+            result = self.function(self.context, **values) if takes_context else self.function(**values)
+        except Refusal as refusal:
+            refusal.args = (self.mask(str(refusal)),)
+            raise
+        return self.mask(result) if isinstance(result, str) else result
 
 
 def _aliased_field(name: str, parameter: inspect.Parameter) -> Any:

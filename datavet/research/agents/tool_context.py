@@ -1,7 +1,7 @@
 """What a research agent's tools work on, and running an agent with it."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -96,6 +96,8 @@ def run_research_agent(
     def remember(transcript: Transcript) -> None:
         context.transcript = transcript
 
+    # These tools work on the real rows, and may quote a label.
+    tools = [replace(tool, mask=masked_within) for tool in tools]
     with Workspace(agent, context.write_catalog) as context.workspace:
         answer = run_agent(
             Job(tools, context, context.workspace, briefing, digest(context.study), remember), supervision
