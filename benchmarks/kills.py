@@ -23,9 +23,10 @@ from typing import Any
 import httpx
 import psutil
 
+from datavet.storage.local_server import recorded_server, stored_password
 from datavet.storage.run_owners import owners
 from datavet.system.polling import poll
-from datavet_cli.server.local import recorded_server, stop_server
+from datavet_cli.server.local import stop_server
 
 DATAVET = str(Path(sys.executable).with_name("datavet"))
 SAMPLE = Path(__file__).parents[1] / "data/samples/generated_customers.csv"
@@ -37,8 +38,13 @@ def api(route: str, body: dict[str, Any] | None = None) -> Any:
     """Return the server's answer, or None while it is down."""
     with suppress(httpx.HTTPError):
         if server := recorded_server():
+            user, _, password = (stored_password() or "").partition(":")
             sent = httpx.request(
-                "GET" if body is None else "POST", f"{server.url}/api/{route}", json=body, trust_env=False
+                "GET" if body is None else "POST",
+                f"{server.url}/api/{route}",
+                json=body,
+                trust_env=False,
+                auth=(user, password),
             )
             return sent.raise_for_status().json()
     return None

@@ -113,9 +113,11 @@ def profile(path: Path | str, *more: str) -> Command:
 
 def python(*arguments: object) -> Command:
     """A Python process whose flows go to the local server."""
-    from datavet_cli.server.local import NO_TELEMETRY, recorded_server
+    from datavet.storage.local_server import recorded_server, stored_password
+    from datavet_cli.server.local import NO_TELEMETRY
 
     settings = {"PREFECT_API_URL": f"{recorded_server().url}/api", **NO_TELEMETRY}
+    os.environ["PREFECT_API_AUTH_STRING"] = stored_password() or ""
     return ["env", *(f"{name}={value}" for name, value in settings.items()), sys.executable, *arguments]
 
 

@@ -10,6 +10,7 @@ from typing import Any
 
 from datavet.agents.llm.secrets import variable
 from datavet.errors import InputError
+from datavet.storage.local_server import local_server_at, stored_password
 from datavet.system.processes import terminate_self
 from datavet_cli.console.progress import show_progress
 from datavet_cli.console.terminal import exit_status, is_verbose, report_error, say
@@ -55,20 +56,25 @@ def prefect_ready(as_bar: bool = False, host: str | None = None, port: int | Non
     """Yield whether the server is the local one, once a server answers and Prefect is set to use it."""
     configure_prefect()
     import_our_packages()
-    from prefect.settings import PREFECT_API_URL, get_current_settings, temporary_settings
+    from prefect.settings import PREFECT_API_AUTH_STRING, PREFECT_API_URL, get_current_settings, temporary_settings
 
-    if own_server := get_current_settings().api.url:
-        if host or port:
-            raise InputError("--port and --host are for the local server, and PREFECT_API_URL names another.")
-        check_users_server(url := own_server)
+    own_server = get_current_settings().api.url
+    if own_server and (host or port):
+        raise InputError("--port and --host are for the local server, and PREFECT_API_URL names another.")
+    connection: dict[Any, str] = {}
+    if own_server and not local_server_at(own_server):
+        check_users_server(own_server)
     else:
-        url = f"{ensure_server(say, host, port).url}/api"
+        server = ensure_server(say, host, port)
+        connection[PREFECT_API_URL] = f"{server.url}/api"
+        if server.password_hash and (password := stored_password()):
+            connection[PREFECT_API_AUTH_STRING] = password
         os.environ["no_proxy"] = ",".join(
-            filter(None, [os.environ.get("no_proxy") or os.environ.get("NO_PROXY"), "127.0.0.1"])
+            filter(None, [os.environ.get("no_proxy") or os.environ.get("NO_PROXY"), server.address])
         )
     progress = show_progress(as_bar)
     try:
-        with temporary_settings({PREFECT_API_URL: url}), every_few_seconds(_end_if_cancelled):
+        with temporary_settings(connection), every_few_seconds(_end_if_cancelled):
             from tasks.liveness import mark_abandoned_runs
 
             for sentence in mark_abandoned_runs():

@@ -123,7 +123,7 @@ def _concluded(progress: Progress, root: Path, warnings: list[str]) -> Benchmark
             scores = score_run(progress.folder, gold)
             picture = scores_picture(scores, save_scores(progress.folder, scores).by_difficulty)
         except InputError as error:
-            warn(warning := f"The run was not scored. {error}")
+            warn(warning := f"The run was not scored. {error}", may_quote_cells=True)
             warnings = [*warnings, warning]
     result = BenchmarkRun(
         out=progress.folder,

@@ -37,13 +37,11 @@ from flows.parameters import (
 from tasks import artifacts, tables
 from tasks import readiness as tasks
 from tasks.pauses import decision_on
-from tasks.reporting import may_share_values
 from tasks.results import RunResult, conclude
 from tasks.run_context import Run, running
 from tasks.run_names import run_name
 
 SUSPECT_GOAL = N_("The goal holds text that tries to override an agent's instructions. Agents get it as quoted data.")
-UNUSED_VALUES = "Some choices do not fit this table's values. The report lists them."
 Keys = Annotated[list[str], BeforeValidator(lambda given: [given] if isinstance(given, str) else given)]
 
 
@@ -144,7 +142,7 @@ def _reviewed(run: Run, job: Job, draft: Draft) -> Draft | None:
 
 def _finish(run: Run, completion: Completion) -> ReadinessRun:
     reported, unused = completion.reported, completion.draft.evaluation.unused_choices
-    run.warn([*completion.unmatched, *(unused if may_share_values() else [UNUSED_VALUES] * bool(unused))])
+    run.warn([*completion.unmatched, *unused])
     run.warn(reported.setbacks)
     run.publish("completed", completion.files, **completion.record)
     draft, prepared = completion.draft, completion.prepared

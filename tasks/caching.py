@@ -27,7 +27,7 @@ from datavet.storage.run_folders import versions
 from datavet.system.interrupts import passing_on_interrupts
 from datavet.system.progress import stage
 from datavet.text.translation import language
-from tasks.reporting import progress, values_withheld
+from tasks.reporting import HAS_READ_CELLS, progress, values_withheld
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -137,6 +137,7 @@ def cached_task(doing: str) -> Callable[[Callable[P, R]], Callable[P, R]]:
         )(with_values_withheld)
 
         def configured() -> Any:
+            HAS_READ_CELLS.set()
             fresh = (_cache_use.get() or CacheUse()).fresh
             return prefect_task.with_options(result_storage=cache_folder("results"), refresh_cache=fresh)
 

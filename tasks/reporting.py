@@ -4,7 +4,6 @@ import logging
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from urllib.parse import urlsplit
 
 from prefect.exceptions import MissingContextError
 from prefect.logging import get_run_logger
@@ -13,10 +12,12 @@ from prefect.settings import get_current_settings
 from datavet.agents.llm.costs import Usage
 from datavet.errors import DatavetError, InputError, LimitReached, Outage
 from datavet.settings import settings
-from datavet.system.network import is_loopback
+from datavet.storage.local_server import local_server_at
 
 KEEPS_VALUES = threading.Event()
 """Set in the page's runs. A visitor may delete their data, and Prefect's events cannot be deleted."""
+HAS_READ_CELLS = threading.Event()
+"""Set once this process has begun on a user's data. Any error from then on may quote it."""
 PROGRESS = logging.getLogger("datavet.progress")
 
 
@@ -37,17 +38,22 @@ def count_progress(done: int, total: int) -> None:
     PROGRESS.info("%d of %d done", done, total, extra={"counts": (done, total)})
 
 
-def warn(message: str) -> None:
-    """Show a warning in the terminal or the page, and in Prefect's log. It must hold no cell value."""
+def warn(message: str, may_quote_cells: bool = False) -> None:
+    """Show a warning in the terminal or the page, and in Prefect's log unless it may quote cells that are withheld."""
     PROGRESS.warning("%s", message)
-    with suppress(MissingContextError):
-        get_run_logger().warning("%s", message)
+    if not may_quote_cells or may_share_values():
+        with suppress(MissingContextError):
+            get_run_logger().warning("%s", message)
 
 
 def may_share_values() -> bool:
-    """Whether logs and artifacts may hold cell values: on this machine's server, or with the user's consent."""
-    host = urlsplit(get_current_settings().api.url or "").hostname or "localhost"
-    return not KEEPS_VALUES.is_set() and (is_loopback(host) or settings().share_values_with_prefect)
+    """Whether logs and artifacts may hold cell values: on the server that datavet started, or with consent."""
+    if KEEPS_VALUES.is_set():
+        return False
+    if settings().share_values_with_prefect:
+        return True
+    server = local_server_at(get_current_settings().api.url)
+    return bool(server and server.password_hash)
 
 
 @contextmanager

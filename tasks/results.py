@@ -23,6 +23,7 @@ class RunResult(Record):
     notes: tuple[str, ...] = ()
     """How the input was read, and the like. They may quote cells."""
     warnings: tuple[str, ...] = ()
+    """They may quote cells too."""
     usage: Usage = Usage()
 
     @property
@@ -46,18 +47,27 @@ LATEST = Ending()
 R = TypeVar("R", bound=RunResult)
 
 
+def _shareable(texts: tuple[str, ...], how_many: str) -> tuple[str, ...]:
+    """Return the texts or, if values are withheld, a sentence that counts them."""
+    if not texts or may_share_values():
+        return texts
+    return (_("{notes} may quote cells, and so are only in run.json.", notes=how_many),)
+
+
 def conclude(result: R, show: Callable[[], None] = lambda: None, failure: Exception | None = None) -> R:
-    """Return the result, or raise `failure`, after giving Prefect the result and the artifacts that `show` makes."""
+    """Return the result, or raise `failure`, after giving Prefect the result and the artifacts that `show` makes.
+
+    Any server gets the message of `failure`, so it must hold no cell value that is withheld.
+    """
     LATEST.result, LATEST.error = result, failure
     update_owner(str(flow_run.id), ending="failed" if failure else "completed")
-    notes = list(result.notes)
-    if notes and not may_share_values():
-        notes = [_("{notes} may quote cells, and so are only in run.json.", notes=counted(len(notes), "note"))]
+    notes = _shareable(result.notes, counted(len(result.notes), "note"))
+    cautions = _shareable(result.warnings, counted(len(result.warnings), "warning"))
     remarks = [_("Note: {note}", note=each) for each in notes]
     where = _("The files are in {folder}", folder=result.folder.absolute())
     for line in (result.summary, *remarks, where):
         log(line)
-    warnings = [f"**{_('Warning')}.** {escaped(each)}" for each in result.warnings]
+    warnings = [f"**{_('Warning')}.** {escaped(each)}" for each in cautions]
     try:
         show()
         outcome = str(failure or "")

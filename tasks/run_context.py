@@ -32,7 +32,7 @@ from datavet.storage.run_owners import owning, update_owner
 from datavet.storage.scratch import remove_abandoned
 from tasks.caching import CacheUse, using_cache
 from tasks.liveness import CANCELLED, discard_unneeded_journals, ending_when_cancelled, server_address
-from tasks.reporting import progress, warn
+from tasks.reporting import HAS_READ_CELLS, progress, values_withheld, warn
 from tasks.results import LATEST
 from tasks.secret_blocks import load_secret_blocks
 
@@ -60,7 +60,10 @@ def own_place(out: Path) -> Path:
 
 @contextmanager
 def tracked() -> Iterator[str]:
-    """Yield the run's id, with this process recorded as its owner. Afterwards the cache is trimmed."""
+    """Yield the run's id, with this process recorded as its owner. Afterwards the cache is trimmed.
+
+    An error that may quote cells is withheld as a task's is. The failure that a flow gave to `conclude` quotes none.
+    """
     run_id, context = str(flow_run.id), FlowRunContext.get()
     assert context
     # Prefect stores a failed run's error, which may quote cells. By default it does so outside our folders.
@@ -72,10 +75,11 @@ def tracked() -> Iterator[str]:
             try:
                 yield run_id
             except Exception as error:
-                LATEST.error = error
+                is_concluded, LATEST.error = LATEST.error is error, error
                 with suppress(OSError):
                     update_owner(run_id, ending="failed")
-                raise
+                with values_withheld() if HAS_READ_CELLS.is_set() and not is_concluded else nullcontext():
+                    raise
     finally:
         trim()
         if CANCELLED.is_set():
@@ -142,7 +146,7 @@ class Run:
     def warn(self, warnings: Iterable[str]) -> None:
         for each in warnings:
             self.record.content["warnings"].append(each)
-            warn(each)
+            warn(each, may_quote_cells=True)
 
     @property
     def basics(self) -> dict[str, Any]:

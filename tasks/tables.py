@@ -17,7 +17,7 @@ from datavet.tables.reader import NOTHING_RECORDED
 from datavet.tables.stored import Input, SourceFile, Table, TextTable
 from datavet.text.translation import N_
 from tasks.caching import cached_task
-from tasks.reporting import progress, values_withheld
+from tasks.reporting import HAS_READ_CELLS, progress, values_withheld
 
 PASSWORD_IN_A_PARAMETER = (
     "The address holds a password, and Prefect stores every parameter. Remove it, delete this run, and set "
@@ -41,6 +41,7 @@ def load(
         source = stored.source_file(location)
         return Input(name=location.name, sha256=source.sha256, text=read(source, options, recorded))
     progress(N_("Reading the database"))
+    HAS_READ_CELLS.set()
     if journal:
         return journal.once(f"rows of {location} {options.table}", Input, lambda: read_database(str(location), options))
     return read_database(str(location), options)

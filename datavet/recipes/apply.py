@@ -47,6 +47,10 @@ class ExpectationsBroken(DatavetError):
         super().__init__(replayed)
         self.replayed = replayed
 
+    def __repr__(self) -> str:
+        """Prefect logs this, and the usual one would hold every check's example cells."""
+        return f"{type(self).__name__}({str(self)!r})"
+
     def __str__(self) -> str:
         columns = dict.fromkeys(check.column for check in self.replayed.validation.failed)
         return _(

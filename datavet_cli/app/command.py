@@ -33,17 +33,20 @@ def app(
     verbose: Verbose = False,
 ) -> None:
     """Serve a page on this machine, for readiness, later files, research and questions."""
+    from datavet.storage.local_server import HOST
     from datavet_cli.launching import prefect_ready
-    from datavet_cli.server.ports import HOST, check_port
+    from datavet_cli.server.ports import check_port
 
     if not find_spec("streamlit"):
         raise InputError("The page needs datavet's `app` extra. In a checkout: uv run --extra app datavet app")
+    from datavet_cli.app.access import page_token
+
     check_port(HOST, port)
     with prefect_ready():
-        results.print(f"The page is at http://{HOST}:{port}. Ctrl-C ends it.")
+        results.print(f"The page is at http://{HOST}:{port}/?token={page_token()}\nCtrl-C ends it.")
         results.file.flush()
     options = [f"--{name}={value}" for name, value in {**STREAMLIT, "server.port": port}.items()]
     os.execv(
         sys.executable,
-        [sys.executable, "-P", "-m", "streamlit", "run", str(Path(__file__).with_name("page.py")), *options],
+        [sys.executable, "-P", "-m", "streamlit", "run", str(Path(__file__).with_name("guarded.py")), *options],
     )

@@ -59,8 +59,8 @@ def _run_check(subject: str, check: Callable[[], str]) -> bool:
 
 
 def _check_prefect() -> str:
+    from datavet.storage.local_server import recorded_server
     from datavet_cli.launching import check_users_server, configure_prefect
-    from datavet_cli.server.local import recorded_server
 
     configure_prefect()
     from prefect.settings import get_current_settings

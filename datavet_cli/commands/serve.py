@@ -17,7 +17,7 @@ IN_PREFECT = (
 def serve(
     port: Annotated[int | None, Option(metavar="N", min=1, max=65_535, help="The local server's port.")] = None,
     host: Annotated[
-        str | None, Option(metavar="ADDRESS", help="Any but loopback needs Prefect's authentication.")
+        str | None, Option(metavar="ADDRESS", help="Where the local server listens. By default, on loopback.")
     ] = None,
     limit: Annotated[int, Option(metavar="N", min=1, help="Runs at a time.")] = 4,
     verbose: Verbose = False,
@@ -43,9 +43,9 @@ def cache(clear: Annotated[bool, Option("--clear", help="Empty it.")] = False, v
     from datavet.settings import cache_folder, private_folder, settings
     from datavet.storage import cache
     from datavet.storage.journal import journal_files
+    from datavet.storage.local_server import recorded_server
     from datavet.text.formatting import counted
     from datavet_cli.launching import prefect_ready
-    from datavet_cli.server.local import recorded_server
 
     if clear:
         if journal_files() and recorded_server():

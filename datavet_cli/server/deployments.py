@@ -15,14 +15,15 @@ from prefect.types.entrypoint import EntrypointType
 
 from datavet.configuration import parse_yaml, read_text
 from datavet.settings import bundled
+from datavet.storage.local_server import local_server_at, password_file, stored_password
 from datavet.system.processes import terminate_self
 from datavet.version import __version__
 from datavet_cli import deployed
-from datavet_cli.console.terminal import results, say
+from datavet_cli.console.terminal import inert, results, say
 from datavet_cli.server.background import every_few_seconds
 from datavet_cli.server.links import ui_url
 from datavet_cli.server.local import revive_server
-from tasks.liveness import discard_unneeded_journals, mark_abandoned_runs
+from tasks.liveness import discard_unneeded_journals, mark_abandoned_runs, server_address
 
 POLL_SECONDS = 2
 TITLES = {
@@ -82,12 +83,21 @@ def _check_server_and_runs(is_local: bool) -> None:
         say(sentence, "yellow")
 
 
+def _show_how_to_sign_in() -> None:
+    """Only a terminal gets the password itself. Other output may end in a log that others can read."""
+    if (server := local_server_at(server_address())) and server.password_hash:
+        where = f"the password in {password_file()}"
+        how = f"{stored_password()}, {where}" if results.file.isatty() else where
+        results.print(inert(f"Sign in with {how}"))
+
+
 def serve_deployments(limit: int, is_local: bool) -> None:
     discard_unneeded_journals()
     runner = Runner(pause_on_shutdown=False, limit=limit, query_seconds=POLL_SECONDS)
     for name in deployed.NAMES:
         runner.add_deployment(_deployment(name))
     results.print(f"Serving {', '.join(deployed.NAMES)} at {ui_url()}/deployments")
+    _show_how_to_sign_in()
     results.file.flush()
     say(f"Relative paths start at {Path.cwd()}. Ctrl-C ends the serving, and `datavet stop` the server too.")
     with every_few_seconds(lambda: _check_server_and_runs(is_local)), suppress(KeyboardInterrupt, TerminationSignal):

@@ -1,27 +1,35 @@
 """The one local Prefect server that commands share."""
 
-import http.client
 import os
+import secrets
 import subprocess
 import sys
 from collections.abc import Callable
-from contextlib import closing, suppress
+from contextlib import suppress
 from importlib.metadata import version
-from pathlib import Path
 
 import psutil
 from filelock import FileLock
 
 from datavet.agents.llm.secrets import variable
 from datavet.errors import InputError
-from datavet.records import Record
 from datavet.settings import private_folder, settings
 from datavet.storage.files import read_json, write_json
+from datavet.storage.local_server import (
+    HOST,
+    Server,
+    hash_of,
+    last_server,
+    password_file,
+    recorded_server,
+    state_file,
+    stored_password,
+)
 from datavet.storage.run_owners import runs_in_progress
-from datavet.system.network import is_loopback
+from datavet.storage.secret_files import write_secret
 from datavet.system.polling import poll
-from datavet.system.processes import detached, live_process
-from datavet_cli.server.ports import HOST, check_port, free_port
+from datavet.system.processes import detached
+from datavet_cli.server.ports import check_port, free_port
 
 USUAL_PORT = 4242
 START_SECONDS = 180
@@ -33,76 +41,31 @@ NO_TELEMETRY = {
 SERVER_PASSWORD = "PREFECT_SERVER_API_AUTH_STRING"
 DATABASE = ("PREFECT_SERVER_DATABASE_CONNECTION_URL", "PREFECT_API_DATABASE_CONNECTION_URL")
 IN_USE = "The local Prefect server must restart, and runs are using it. Try again when they have ended."
-PASSED_ON = ("PREFECT_SERVER_", "PREFECT_API_DATABASE_", "PREFECT_API_AUTH_STRING")
+STILL_OPEN = (
+    "Warning: runs are using a local Prefect server that an earlier release started, so it gets no cell values. "
+    "The first command after they end restarts it with a password."
+)
+PASSED_ON = ("PREFECT_SERVER_", "PREFECT_API_DATABASE_")
 
 
-class Server(Record):
-    pid: int
-    started: float
-    port: int
-    prefect: str
-    host: str = HOST
-
-    @property
-    def address(self) -> str:
-        """The address at which this machine reaches the server."""
-        return HOST if self.host in ("0.0.0.0", "localhost") else self.host
-
-    @property
-    def url(self) -> str:
-        return f"http://{self.address}:{self.port}"
-
-    def process(self) -> psutil.Process | None:
-        return live_process(self.pid, started=self.started, arguments=("prefect", str(self.port)))
-
-    def answers(self) -> bool:
-        with (
-            suppress(OSError, http.client.HTTPException),
-            closing(http.client.HTTPConnection(self.address, self.port, 10)) as link,
-        ):
-            link.request("GET", "/api/health")
-            return link.getresponse().status == 200
-        return False
-
-
-def _setup_has_changed() -> bool:
-    """Whether a password or a database was newly set, so that the server must restart.
+def _database_is_new() -> bool:
+    """Whether a database was newly set, so that the server must restart.
 
     Raises `InputError` if the server is down and last ran with one that is now unset. It must not start without it.
     """
-    path, database = private_folder("prefect") / "setup.json", next(filter(None, map(variable, DATABASE)), None)
-    now, before = (
-        {SERVER_PASSWORD: bool(variable(SERVER_PASSWORD)), DATABASE[0]: bool(database)},
-        read_json(path) if path.exists() else {},
-    )
-    if (lacking := [name for name in before if before[name] and not now.get(name)]) and not recorded_server():
-        raise InputError(f"The local server last ran with {lacking[0]}. Set it again, or delete {path} to go without.")
-    if is_new := any(now[name] and not before.get(name) for name in now):
+    path, is_set = private_folder("prefect") / "setup.json", any(map(variable, DATABASE))
+    was_set = path.exists() and read_json(path).get(DATABASE[0])
+    if was_set and not is_set and not recorded_server():
+        raise InputError(f"The local server last ran with {DATABASE[0]}. Set it again, or delete {path} to go without.")
+    if is_new := is_set and not was_set:
         if runs_in_progress():
             raise InputError(IN_USE)
-        write_json(path, {name: now[name] or before.get(name, False) for name in now})
+        write_json(path, {DATABASE[0]: True})
     return is_new
-
-
-def _state_file() -> Path:
-    return private_folder("prefect") / "server.json"
 
 
 def _lock() -> FileLock:
     return FileLock(private_folder("prefect") / "server.lock")
-
-
-def _last_server() -> Server | None:
-    """Return the server that was started last, even if it has died. None after `datavet stop`."""
-    with suppress(ValueError):
-        return Server.model_validate(read_json(_state_file()))
-    return None
-
-
-def recorded_server() -> Server | None:
-    """Return the local server if its process is alive."""
-    server = _last_server()
-    return server if server and server.process() else None
 
 
 def has_run_before() -> bool:
@@ -112,19 +75,22 @@ def has_run_before() -> bool:
 
 def ensure_server(announce: Callable[[str], None], host: str | None = None, port: int | None = None) -> Server:
     """Return a local server that answers. It is started, or restarted if its address, version or set-up changed."""
-    if host and not is_loopback(host) and not variable(SERVER_PASSWORD):
-        raise InputError(
-            f"Whoever reaches {host} could run anything as you. Set {SERVER_PASSWORD} to user:password first."
-        )
     with _lock():
-        last, server = _last_server(), recorded_server()
-        in_place = not _setup_has_changed() and server and host in (None, server.host) and port in (None, server.port)
-        if server and in_place and server.prefect == version("prefect"):
+        last, server = last_server(), recorded_server()
+        password = variable(SERVER_PASSWORD) or stored_password() or f"datavet:{secrets.token_hex(24)}"
+        in_place = not _database_is_new() and server and host in (None, server.host) and port in (None, server.port)
+        is_usable = server and in_place and server.prefect == version("prefect")
+        if server and is_usable and server.password_hash == hash_of(password):
             if _wait_until_up(server, 60):
+                _keep(password)
                 return server
         elif server and runs_in_progress():
-            raise InputError(IN_USE)
-        host = host or (last.host if last and variable(SERVER_PASSWORD) else HOST)
+            if not is_usable or server.password_hash:
+                raise InputError(IN_USE)
+            # A restart would lock those runs out, and one of them may be waiting for this very command.
+            announce(STILL_OPEN)
+            return server
+        host = host or (last.host if last else HOST)
         if port and not (server and port == server.port):
             check_port(host, port)
         if server:
@@ -132,15 +98,21 @@ def ensure_server(announce: Callable[[str], None], host: str | None = None, port
         announce("Starting a local Prefect server, which later commands reuse…")
         # Servers of other data folders may be starting at this moment, so they leave the usual port alone.
         usual = USUAL_PORT if "home" not in settings().model_fields_set else 0
-        server = _start(host, free_port(host, port or (last.port if last else usual)))
-        announce(f"Its UI is at {server.url}. End it with `datavet stop`.")
+        _keep(password)
+        server = _start(host, free_port(host, port or (last.port if last else usual)), password)
+        announce(f"Its UI is at {server.url}, and its password in {password_file()}. End it with `datavet stop`.")
         return server
+
+
+def _keep(password: str) -> None:
+    if password != stored_password():
+        write_secret(password_file(), password)
 
 
 def revive_server(announce: Callable[[str], None]) -> bool:
     """Return False if the server was stopped on purpose. If it has died, it is restarted at its old address."""
     with _lock():
-        if not (last := _last_server()):
+        if not (last := last_server()):
             return False
     if not last.process():
         ensure_server(announce, last.host, last.port)
@@ -152,20 +124,22 @@ def stop_server() -> bool:
     with _lock():
         if server := recorded_server():
             _terminate(server)
-        _state_file().unlink(missing_ok=True)
+        state_file().unlink(missing_ok=True)
         return server is not None
 
 
-def _start(host: str, port: int) -> Server:
-    home, server = private_folder("prefect"), Server(pid=0, started=0, port=port, prefect=version("prefect"), host=host)
+def _start(host: str, port: int, password: str) -> Server:
+    home = private_folder("prefect")
+    server = Server(pid=0, started=0, port=port, prefect=version("prefect"), host=host, password_hash=hash_of(password))
     inherited = {
         name: value
         for name, value in os.environ.items()
         if name.startswith(PASSED_ON)
         or not (name.startswith(("PREFECT_", "PYTHONPATH")) or name.endswith(("_KEY", "_TOKEN")))
     }
-    inherited |= {name: value for name in (SERVER_PASSWORD, *DATABASE) if (value := variable(name))}
+    inherited |= {name: value for name in DATABASE if (value := variable(name))}
     ours = {"PREFECT_HOME": str(home), "PREFECT_API_URL": f"{server.url}/api", **NO_TELEMETRY}
+    ours |= {SERVER_PASSWORD: password, "PREFECT_API_AUTH_STRING": password}
     # By default any web page that the user visits could call the server.
     ours["PREFECT_SERVER_API_CORS_ALLOWED_ORIGINS"] = f"{server.url},http://localhost:{port}"
     ours |= {"PREFECT_SERVER_UI_STATIC_DIRECTORY": str(home / "ui"), "PREFECT_SERVER_UI_API_URL": "/api"}
@@ -182,7 +156,7 @@ def _start(host: str, port: int) -> Server:
             **detached(),
         )
     server = server.model_copy(update={"pid": child.pid, "started": psutil.Process(child.pid).create_time()})
-    write_json(_state_file(), server.model_dump())
+    write_json(state_file(), server.model_dump())
     if not _wait_until_up(server, START_SECONDS):
         _terminate(server)
         raise InputError(f"The local Prefect server did not start. See {home / 'server.log'}, or set PREFECT_API_URL.")

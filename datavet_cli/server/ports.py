@@ -5,8 +5,6 @@ import socket
 
 from datavet.errors import InputError
 
-HOST = "127.0.0.1"
-
 
 def free_port(host: str, wanted: int) -> int:
     """Return `wanted` if it is free, or else any free port."""

@@ -12,14 +12,15 @@ from pathlib import Path
 import httpx
 import pytest
 
-from datavet_cli.server.local import recorded_server
+from datavet.storage.local_server import recorded_server
 from tests.support.readiness import OUTPUTS
 from tests.support.research import loaded
+from tests.support.service import signed_in
 from tests.support.tables import CUSTOMERS, ROOT, datavet, parquet, plain_table, saved
 
 
 def from_server(route, **body):
-    return httpx.post(f"{recorded_server().url}/api/{route}/filter", json=body, trust_env=False).json()
+    return httpx.post(f"{recorded_server().url}/api/{route}/filter", json=body, **signed_in()).json()
 
 
 @pytest.fixture(scope="module")

@@ -1,13 +1,12 @@
 import json
 from pathlib import Path
 
-import httpx
 import psutil
 import pytest
 
 from datavet.settings import settings
-from datavet_cli.server.local import recorded_server
-from datavet_cli.server.ports import HOST, free_port
+from datavet.storage.local_server import HOST
+from datavet_cli.server.ports import free_port
 from tests.support.research import ScriptedTeam, garden, loaded, until
 from tests.support.scripted import call
 from tests.support.service import api, artifacts_of, reaches, serving, start
@@ -55,18 +54,3 @@ def test_a_decision_outlives_a_restart_and_a_cleared_cache_and_keys_come_from_a_
     assert api("GET", f"flow_runs/{run_id}").json()["name"] == "garden.csv"
     private = [*settings().home.iterdir(), *Path("out").glob("*_agent.json")]
     assert not [each for each in private if each.stat().st_mode & 0o077]
-
-
-def test_another_address_needs_a_password_which_the_server_then_asks_for(monkeypatch, tmp_path):
-    monkeypatch.setenv("DATAVET_HOME", str(tmp_path / "home"))
-    refused = datavet("serve", "--host", "0.0.0.0")
-    assert (refused.returncode, "PREFECT_SERVER_API_AUTH_STRING" in refused.stderr) == (2, True)
-    monkeypatch.setenv("PREFECT_SERVER_API_AUTH_STRING", "user:password")
-    try:
-        assert datavet("pending").returncode == 0
-        assert httpx.post(f"{recorded_server().url}/api/flow_runs/filter", trust_env=False).status_code == 401
-        datavet("stop")
-        monkeypatch.delenv("PREFECT_SERVER_API_AUTH_STRING")
-        assert "last ran with PREFECT_SERVER_API_AUTH_STRING" in datavet("pending").stderr
-    finally:
-        datavet("stop")

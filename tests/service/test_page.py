@@ -13,7 +13,8 @@ from playwright.sync_api import expect
 
 from datavet.recipes.apply import recipe_files
 from datavet.settings import settings
-from datavet_cli.server.ports import HOST, free_port
+from datavet.storage.local_server import HOST
+from datavet_cli.server.ports import free_port
 from tests.support.agents import configured
 from tests.support.readiness import AGENTS
 from tests.support.research import Running, ScriptedTeam, garden, until
@@ -37,9 +38,9 @@ def app(address):
         except httpx.TransportError:
             return None
 
-    with Running("app", "--port", address.rpartition(":")[2]):
+    with Running("app", "--port", address.rpartition(":")[2]) as command:
         until(answers)
-        yield
+        yield re.search(r"The page is at (\S+)", command.text)[1]
 
 
 def settled(page):
@@ -101,8 +102,8 @@ def staff(seed=0):
 
 
 def test_a_file_goes_from_upload_through_decisions_to_next_months(page, address):
-    with app(address):
-        page.goto(address)
+    with app(address) as printed:
+        page.goto(printed)
         for name, opening in (("Research", "Get hypotheses"), ("Ask", "Ask about"), ("Readiness", "Find what")):
             tab(page, name)
             expect(main(page)).to_contain_text(opening, timeout=20_000)
@@ -183,8 +184,8 @@ def test_a_file_goes_from_upload_through_decisions_to_next_months(page, address)
 @pytest.mark.slow
 def test_the_three_tabs_run_against_a_model_with_a_failure_and_a_cost_limit(page, address, model):
     configured("agent_models.yaml", {"defaults": {"model_config": {"price": {"input": 1_000, "output": 1_000}}}})
-    with app(address):
-        page.goto(f"{address}/?tab=ask")
+    with app(address) as printed:
+        page.goto(f"{printed}&tab=ask")
         expect(main(page)).to_contain_text("Name one in the sidebar")
         fill(page, "Model for all agents", "scripted")
         upload(page, "Tables, SQLite", saved(garden(seed=51), "garden.csv"))
@@ -247,8 +248,8 @@ def test_the_three_tabs_run_against_a_model_with_a_failure_and_a_cost_limit(page
 def test_offers_are_decided_together_and_a_setting_on_a_card_leads_to_the_next_run(page, address):
     days = [f"{day:02}/{month:02}/2024" for day in range(1, 12) for month in range(1, 8)]
     table = plain_table(200, job=["cook", "nurse", "unknown"], site=["a", "b", "c", "unknown"], day=days)
-    with app(address):
-        page.goto(address)
+    with app(address) as printed:
+        page.goto(printed)
         upload(page, "A table", saved(table, "shifts.csv"))
         press(page, "Check and fix")
         expect(card(page, "· job")).to_be_visible()

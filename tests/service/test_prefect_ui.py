@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import expect
 
-from datavet_cli.server.local import recorded_server
+from datavet.storage.local_server import recorded_server, stored_password
 from tests.support.research import garden, until
 from tests.support.service import api, deployment, reaches, screenshot, serving, state_of
 from tests.support.tables import saved
@@ -15,6 +15,13 @@ expect.set_options(timeout=40_000)
 
 def deployment_page(name):
     return f"{recorded_server().url}/v2/deployments/deployment/{deployment(name)['id']}"
+
+
+def sign_in(page):
+    page.goto(f"{recorded_server().url}/v2/deployments")
+    (field := page.locator("input[type=password]")).fill(stored_password())
+    field.press("Enter")
+    expect(field).to_be_hidden()
 
 
 def submit(page, button, route):
@@ -49,6 +56,7 @@ def decide(page, run_id, round_number, choice):
 def test_research_is_started_regenerated_approved_and_read(page):
     saved(garden(seed=41), "garden.csv")
     with serving():
+        sign_in(page)
         page.goto(f"{deployment_page('research')}/run")
         page.get_by_role("textbox", name="File", exact=True).fill("garden.csv")
         page.get_by_role("tabpanel", name="str").nth(1).get_by_role("textbox").fill("height")
@@ -84,6 +92,7 @@ def test_a_schedule_made_in_the_ui_survives_a_restart_and_fires(page):
             concurrency_limit=1,
             concurrency_options={"collision_strategy": "ENQUEUE"},
         )
+        sign_in(page)
         page.goto(deployment_page("research"))
         page.get_by_role("button", name="Schedule", exact=True).click()
         form = page.get_by_role("dialog")

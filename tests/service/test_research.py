@@ -11,11 +11,11 @@ import nbformat
 import pytest
 
 from datavet.research.sealing import SplitRule, confirmation_mask
-from datavet_cli.server.local import recorded_server
+from datavet.storage.local_server import recorded_server
 from tests.support.agents import configured
 from tests.support.research import Running, ScriptedTeam, garden, loaded, two_gardens, until
 from tests.support.scripted import call
-from tests.support.service import in_this_process
+from tests.support.service import in_this_process, signed_in
 from tests.support.tables import datavet, parquet, plain_table, saved
 
 STATED = (
@@ -48,11 +48,11 @@ def test_pause_regenerate_pause_approve_and_no_sealed_row_is_seen(model):
         assert "water, allowing for bed. Test: Least squares" in waiting["choices"][0]["text"]
         assert "no number 4" in datavet("decide", run_id, "approve", 4).stderr
         resume = f"{recorded_server().url}/api/flow_runs/{run_id}/resume"
-        httpx.post(resume, json={"run_input": {"choice": "approve", "numbers": [4]}}, trust_env=False)
+        httpx.post(resume, json={"run_input": {"choice": "approve", "numbers": [4]}}, **signed_in())
         run.waiting_id(3)
         until(
             lambda: (
-                httpx.post(resume, json={"run_input": {"choice": "approve"}}, trust_env=False).json()["status"]
+                httpx.post(resume, json={"run_input": {"choice": "approve"}}, **signed_in()).json()["status"]
                 == "ACCEPT"
             )
         )

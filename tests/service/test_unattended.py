@@ -14,11 +14,11 @@ import pytest
 
 import datavet as library
 from datavet.storage.journal import Journal
-from datavet_cli.server.local import recorded_server
+from datavet.storage.local_server import recorded_server
 from tests.support.answering import folder_of
 from tests.support.research import garden, loaded, until
 from tests.support.scripted import Fails, call
-from tests.support.service import api, artifacts_of, deployment, reaches, serving, start, state_of
+from tests.support.service import api, artifacts_of, client_variables, deployment, reaches, serving, start, state_of
 from tests.support.tables import ROOT, datavet, plain_table, saved
 
 
@@ -46,10 +46,7 @@ def told():
     api("GET", "health")
     with ThreadingHTTPServer(("127.0.0.1", 0), Hook) as server:
         threading.Thread(target=server.serve_forever, daemon=True).start()
-        addresses = {
-            "WEBHOOK_URL": f"http://127.0.0.1:{server.server_port}",
-            "PREFECT_API_URL": f"{recorded_server().url}/api",
-        }
+        addresses = {"WEBHOOK_URL": f"http://127.0.0.1:{server.server_port}", **client_variables()}
         subprocess.run([sys.executable, "-c", script], env=os.environ | addresses, check=True)
         yield texts
         for each in api("POST", "automations/filter").json():

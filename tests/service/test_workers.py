@@ -8,12 +8,12 @@ from pathlib import Path
 
 import pytest
 
-from datavet_cli.server.local import recorded_server, stop_server
+from datavet_cli.server.local import stop_server
 from tests.support.answering import folder_of
 from tests.support.postgres import needs_postgres
 from tests.support.research import Running, loaded, until
 from tests.support.scripted import call
-from tests.support.service import api, program, reaches, start
+from tests.support.service import api, client_variables, program, reaches, start
 from tests.support.tables import ROOT
 
 
@@ -55,7 +55,8 @@ def on_postgresql(monkeypatch, tmp_path):
 
 
 def deploy_to_a_pool(monkeypatch):
-    monkeypatch.setenv("PREFECT_API_URL", f"{recorded_server().url}/api")
+    for name, value in client_variables().items():
+        monkeypatch.setenv(name, value)
     monkeypatch.setenv("DATAVET_WORK_FOLDER", str(Path.cwd()))
     prefect = [program("prefect"), "--no-prompt"]
     subprocess.run([*prefect, "work-pool", "create", "datavet", "--type", "process", "--overwrite"], check=True)

@@ -1,15 +1,19 @@
 """Talking to the local Prefect server as its UI does."""
 
 import os
+import socket
+import socketserver
 import sys
-from contextlib import contextmanager
+import threading
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import httpx
 
+from datavet.storage.local_server import recorded_server, stored_password
 from datavet_cli import deployed
 from datavet_cli.launching import prefect_ready
-from datavet_cli.server.local import ensure_server, recorded_server
+from datavet_cli.server.local import ensure_server
 from tests.support.research import Running, until
 
 
@@ -17,12 +21,22 @@ def program(name):
     return str(Path(sys.executable).with_name(name))
 
 
+def signed_in():
+    """Return httpx's arguments for a request to the local server."""
+    return {"auth": tuple(stored_password().split(":", 1)), "trust_env": False, "timeout": 60}
+
+
+def client_variables():
+    """Return what a script of one's own sets to reach the local server."""
+    return {"PREFECT_API_URL": f"{recorded_server().url}/api", "PREFECT_API_AUTH_STRING": stored_password()}
+
+
 def api(method, route, **body):
     url = f"{(recorded_server() or ensure_server(print)).url}/api/{route}"
 
     def answered():
         """A server whose database is busy answers 503, and expects another try."""
-        response = httpx.request(method, url, json=body if method != "GET" else None, trust_env=False, timeout=60)
+        response = httpx.request(method, url, json=body if method != "GET" else None, **signed_in())
         return response.status_code != 503 and response
 
     return until(answered).raise_for_status()
@@ -60,6 +74,35 @@ def serving(*options):
     with Running("serve", *options) as command:
         command.says("Serving")
         yield command
+
+
+@contextmanager
+def tunnel():
+    """Yield another loopback address of the local server's API, and the bytes that clients send through it."""
+    target, sent = recorded_server(), []
+
+    def relay(source, sink, kept):
+        with suppress(OSError):
+            while data := source.recv(65536):
+                kept += data
+                sink.sendall(data)
+        with suppress(OSError):
+            sink.shutdown(socket.SHUT_RDWR)
+
+    class Relay(socketserver.BaseRequestHandler):
+        def handle(self):
+            sent.append(kept := bytearray())
+            with suppress(OSError), socket.create_connection((target.address, target.port)) as onward:
+                threading.Thread(target=relay, args=[onward, self.request, bytearray()], daemon=True).start()
+                relay(self.request, onward, kept)
+
+    with socketserver.ThreadingTCPServer(("127.0.0.1", 0), Relay) as server:
+        server.daemon_threads = True
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        try:
+            yield f"http://127.0.0.1:{server.server_address[1]}/api", sent
+        finally:
+            server.shutdown()
 
 
 def screenshot(page, name, top=None):

@@ -1,12 +1,16 @@
 import base64
+from pathlib import Path
 from xml.etree import ElementTree
 
+import psutil
 import pytest
 from prefect.settings import PREFECT_API_URL, temporary_settings
 
 from datavet.answering.agents.tool_context import Answer
 from datavet.reports.charts import Bar, Chart
 from datavet.reports.picture import picture
+from datavet.storage.files import write_json
+from datavet.storage.local_server import Server, state_file
 from tasks import artifacts
 from tests.support.tables import Run, plain_table
 
@@ -29,9 +33,18 @@ def shown(monkeypatch):
 
 @pytest.mark.parametrize(
     ("host", "consent", "has_values"),
-    [("127.0.0.1", "false", True), ("team.invalid", "false", False), ("team.invalid", "true", True)],
+    [
+        ("127.0.0.1:4242", "false", True),
+        ("127.0.0.1:4200", "false", False),
+        ("team.invalid:4242", "false", False),
+        ("team.invalid", "true", True),
+    ],
 )
-def test_another_machines_server_gets_no_cell_values_unasked(shown, monkeypatch, host, consent, has_values):
+def test_only_the_server_that_datavet_started_gets_cell_values_unasked(shown, monkeypatch, host, consent, has_values):
+    monkeypatch.setenv("DATAVET_HOME", str(Path("home").absolute()))
+    this = psutil.Process()
+    server = Server(pid=this.pid, started=this.create_time(), port=4242, prefect="3", password_hash="some")
+    write_json(state_file(), server.model_dump())
     monkeypatch.setenv("DATAVET_SHARE_VALUES_WITH_PREFECT", consent)
     run = Run(plain_table(town=["Uberaba", "UBERABA", "Uberaba", "Olinda"], age=[*range(20, 60), -999]))
     with temporary_settings({PREFECT_API_URL: f"http://{host}/api"}):
