@@ -21,7 +21,7 @@ from datavet.benchmark.layout import find_run, new_folder, task_folder
 from datavet.benchmark.progress import AttemptKey, Plan, Progress, saved_plan
 from datavet.benchmark.report import save_scores, scores_picture
 from datavet.benchmark.scoring import Scores, score_run
-from datavet.errors import DatavetError, InputError
+from datavet.errors import DatavetError, InputError, cause_of
 from datavet.text.formatting import counted, shortened
 from flows.parameters import AnyPath, Fresh, MaxCost, Model
 from tasks import answering as tasks
@@ -173,7 +173,9 @@ def _run_unfinished(
                 running[future] = attempt_key
             done = next(as_completed(list(running)))
             result, attempt_key = done.result(raise_on_failure=False), running.pop(done)
-            progress.results[attempt_key] = result if isinstance(result, Result) else Result(failure_reason=str(result))
+            progress.results[attempt_key] = (
+                result if isinstance(result, Result) else Result(failure_reason=str(cause_of(result)))
+            )
             shared.meter.has_spent((progress.usage.cost or 0) - paid_before)
     except BaseException:
         shared.stop.set()

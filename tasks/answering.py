@@ -18,6 +18,7 @@ from datavet.settings import private_folder
 from datavet.text.translation import N_
 from tasks.caching import cached_task
 from tasks.parallel import model_slot
+from tasks.reporting import values_withheld
 from tasks.secret_blocks import load_keys
 
 
@@ -46,5 +47,5 @@ def question(task_id: str, attempt: Attempt, limited: bool) -> Result:
     if not attempt.folder.parent.is_dir():
         return Result(failure_reason=f"This worker cannot see {attempt.folder.parent}. Workers must share that folder.")
     load_keys(each.model.key_variable for each in attempt.shared.team.agents)
-    with model_slot() if limited else nullcontext():
+    with model_slot() if limited else nullcontext(), values_withheld():
         return attempt.run(mapped_once)

@@ -27,7 +27,7 @@ from datavet.research.team_state import Submission, TeamInput
 from datavet.tables.stored import Repaired, Table
 from datavet.text.translation import N_
 from tasks.caching import cached_task
-from tasks.reporting import progress
+from tasks.reporting import progress, values_withheld
 
 Attempts = list[tuple[Submission, str]]
 
@@ -118,7 +118,8 @@ def note_agent(given: TeamInput, submission: Submission, agent: Agent, supervisi
 @task(name="search", cache_policy=NO_CACHE, persist_result=False)
 def search_by_rule(results: tuple[Result, ...]) -> tuple[Work, ...] | None:
     progress(N_("Searching the literature"))
-    return related_works(results)
+    with values_withheld():
+        return related_works(results)
 
 
 @cached_task(N_("Writing the report"))

@@ -103,7 +103,7 @@ def test_markers_go_only_where_they_were_sent(model, monkeypatch, tmp_path_facto
 
     runs = [run for run in api("POST", "flow_runs/filter", sort="START_TIME_DESC").json() if run["id"] not in earlier]
     until(lambda: api("POST", "task_runs/filter", flow_runs={"id": {"any_": [runs[0]["id"]]}}).json())
-    artifacts = {artifact["id"]: artifact["data"] for run in runs for artifact in artifacts_of(run["id"])}
+    artifacts = {artifact["id"]: str(artifact["data"]) for run in runs for artifact in artifacts_of(run["id"])}
     pictures = {name: data.partition(";base64,")[2] for name, data in artifacts.items()}
     prefect = {
         "requests": b"\n".join(sent),
