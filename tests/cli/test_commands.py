@@ -34,7 +34,7 @@ def first_run(tmp_path_factory):
     command = re.search(
         r"^uv run datavet (readiness .*)$", (ROOT / "README.md").read_text(encoding="utf-8"), re.MULTILINE
     )[1]
-    done = datavet(*shlex.split(command), cwd=folder, env={**os.environ, "PYTHONPATH": str(folder)})
+    done = datavet(*shlex.split(command), cwd=folder, env={**os.environ, "PYTHONPATH": f"{folder}{os.pathsep}{ROOT}"})
     assert done.returncode == 0, done.stderr
     return done, next((folder / "artifacts").iterdir())
 
