@@ -22,7 +22,7 @@ from datavet.benchmark.progress import AttemptKey, Plan, Progress, saved_plan
 from datavet.benchmark.report import save_scores, scores_picture
 from datavet.benchmark.scoring import Scores, score_run
 from datavet.benchmark.shares import Shares
-from datavet.errors import DatavetError, InputError
+from datavet.errors import DatavetError, InputError, cause_of
 from datavet.storage.permissions import restrict
 from datavet.text.formatting import counted, shortened
 from flows.parameters import AnyPath, Fresh, MaxCost, Model, Unmask
@@ -132,7 +132,7 @@ def _concluded(progress: Progress, root: Path, warnings: list[str]) -> Benchmark
             scores = score_run(progress.folder, gold)
             picture = scores_picture(scores, save_scores(progress.folder, scores).by_difficulty)
         except InputError as error:
-            warn(warning := f"The run was not scored. {error}")
+            warn(warning := f"The run was not scored. {error}", may_quote_cells=True)
             warnings = [*warnings, warning]
     result = BenchmarkRun(
         out=progress.folder,
@@ -193,7 +193,7 @@ def _run_unfinished(
             reported = isinstance(result, Result)
             if not isinstance(result, Result):
                 saved = saved_result(task_folder(progress.folder, *attempt_key))
-                result = Result(failure_reason=str(result), usage=saved.usage)
+                result = Result(failure_reason=str(cause_of(result)), usage=saved.usage)
             progress.results[attempt_key] = result
             if not shares:
                 continue

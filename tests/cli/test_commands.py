@@ -12,14 +12,15 @@ from pathlib import Path
 import httpx
 import pytest
 
-from datavet_cli.server.local import recorded_server
+from datavet.storage.local_server import recorded_server
 from tests.support.readiness import OUTPUTS
 from tests.support.research import loaded
+from tests.support.service import signed_in
 from tests.support.tables import CUSTOMERS, ROOT, datavet, parquet, plain_table, saved
 
 
 def from_server(route, **body):
-    return httpx.post(f"{recorded_server().url}/api/{route}/filter", json=body, trust_env=False).json()
+    return httpx.post(f"{recorded_server().url}/api/{route}/filter", json=body, **signed_in()).json()
 
 
 @pytest.fixture(scope="module")
@@ -33,7 +34,7 @@ def first_run(tmp_path_factory):
     command = re.search(
         r"^uv run datavet (readiness .*)$", (ROOT / "README.md").read_text(encoding="utf-8"), re.MULTILINE
     )[1]
-    done = datavet(*shlex.split(command), cwd=folder, env={**os.environ, "PYTHONPATH": str(folder)})
+    done = datavet(*shlex.split(command), cwd=folder, env={**os.environ, "PYTHONPATH": f"{folder}{os.pathsep}{ROOT}"})
     assert done.returncode == 0, done.stderr
     return done, next((folder / "artifacts").iterdir())
 
