@@ -21,7 +21,7 @@ from datavet.text.translation import _
 from flows.parameters import AnyPath, Fresh, MaxCost, Model, Out, Unmask
 from tasks import answering as tasks
 from tasks import artifacts
-from tasks.reporting import may_share_values, progress, values_withheld
+from tasks.reporting import progress
 from tasks.results import RunResult, conclude
 from tasks.run_context import running
 from tasks.run_names import run_name
@@ -58,8 +58,7 @@ def ask(
         run.record.content["decided_by"] = {ANALYST: team.analyst.model.name}
         context = tasks.mapped_once(sources)
         check_unmask(team.unmask, sources.paths, context)
-        with values_withheld():
-            run.warn([*warnings_of(team.agents), *file_warnings(context, with_reasons=may_share_values())])
+        run.warn([*warnings_of(team.agents), *file_warnings(context)])
         try:
             answered = tasks.analyst_agent(question, sources, context, team, run.supervision)
         except Exception as error:
@@ -70,7 +69,6 @@ def ask(
             raise
         run.warn(remarks({"ungrounded": answered.answer.ungrounded, "forced": answered.forced}))
         notes = remarks({"doubts": answered.answer.doubts})
-        notes += [each for each in file_warnings(context, with_reasons=True) if each not in run.basics["warnings"]]
         notes += prediction_notes(answered.answer)
         if answered.masked:
             notes.append(_("The model saw stand-ins for the personal data in {names}.", names=listed(answered.masked)))

@@ -33,12 +33,9 @@ def check_question(question: str, paths: Sequence[Path]) -> None:
             raise InputError(_("{path} holds no files.", path=path))
 
 
-def file_warnings(context: ContextMap, with_reasons: bool) -> list[str]:
+def file_warnings(context: ContextMap) -> list[str]:
     """Return warnings about unread and suspect files, or raise if none was read. A reason may quote its file."""
-    unread = [
-        _("{file} was not read. {why}", file=file, why=why if with_reasons else "").strip()
-        for file, why in context.unread.items()
-    ]
+    unread = [_("{file} was not read. {why}", file=file, why=why) for file, why in context.unread.items()]
     if not (context.tables or context.documents or context.structures):
         raise InputError(" ".join([_("No file could be read."), *unread[:3]]))
     if len(unread) > MAX_WARNINGS:

@@ -35,6 +35,7 @@ LABELS = {
     "max_cost": N_("Cost limit"),
     "accept": N_("Accept"),
     "refuse": N_("Refuse"),
+    "unmask": N_("Show the model unmasked"),
 }
 """The label of each setting's control."""
 OUR_FOLDERS = re.compile(r"\S*[/\\]visitors[/\\][0-9a-f]{24}[/\\]\w+[/\\][\w.-]+[/\\]")

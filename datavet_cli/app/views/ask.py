@@ -30,7 +30,12 @@ def show(visitor: Path, choices: Choices) -> None:
     root = visitor / "ask"
     fields, paths, runs = Fields(root / "tab.json"), _files(root), runs_in(root)
     question = kept(fields, "question", partial(st.text_input, label_of("question")), "")
+    with st.expander(_("More options")):
+        hint = _("The model sees stand-ins for personal data. Name columns, tables or files, with commas between.")
+        unmask = kept(fields, "unmask", partial(st.text_input, label_of("unmask"), help=hint), "")
     parameters = {"question": question, "paths": list(map(str, paths)), "out": "out", "max_cost": choices.max_cost}
+    if names := [name.strip() for name in unmask.split(",") if name.strip()]:
+        parameters["unmask"] = names
     start = watching.starter(root, fields, parameters, choices) if paths and has_a_model else None
     watching.run_button(_("Answer"), "run-ask", start, runs)
     watching.watch(runs, fields, _result)
