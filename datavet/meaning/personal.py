@@ -17,13 +17,14 @@ from datavet.meaning.personal_text import (
 from datavet.meaning.records import PersonalKind
 from datavet.text.translation import N_
 from datavet.values.claims import Claim, from_values
+from datavet.values.dates.grammar import DATE
 from datavet.values.vocabulary import suggests
 
 STREET = (
     r"(?i)[0-9]+\w? .*\w.*\b(?:street|st|road|rd|avenue|ave|lane|ln|drive|dr|blvd|boulevard|court|way|apt|suite)\b.*"
     r"|(?:rua|avenida|av\.|travessa|calle|rue) .*[0-9].*"
 )
-HONORIFIC = re.compile(r"\b(?:Mr|Mrs|Ms|Miss|Dr|Sr|Sra|Mme|Master)\.? +\w")
+HONORIFIC = re.compile(r"\b(?:Mr|Mrs|Ms|Miss|Dr|Sr|Sra|Mme|Master)\.? +[^\W\da-z]")
 NAME = re.compile(r"[^\W\d_]+(?:[.,'’ -]+[^\W\d_]+){0,5}\.?")
 FULL_NAME = re.compile(r"[^\W\d_a-z][^\W\d_]*(?:[.,'’ -]+[^\W\d_]+){1,4}\.?")
 GIVEN_NAMES = word_set(
@@ -68,16 +69,44 @@ def suspected_kind(name: str, texts: Sequence[str], table: str = "") -> Personal
     """What `personal_kind` finds, on less evidence. It suits a mask that costs the user no column and no value."""
     if not texts:
         return None
-    if kind := _kind(name, texts, enough=True):
+    parent, __, field = name.rpartition(".")
+    numbered = [text for text in texts if re.search("[0-9]", text)]
+    if kind := _kind(name, texts, enough=True) or (numbered and _kind_by_name(name, numbered)):
         return kind
-    if suggests(name, "card") and all(re.fullmatch(r"(?:[ -]?[0-9]){12,19}", text) for text in texts):
-        return "account"
-    words, subjects = words_in(name), [word.removesuffix("s") for word in words_in(table)]
-    of_people = any(suggests(word, "person", "people") for word in subjects)
-    if len(words) == 1 and of_people and suggests(name, "name"):
+    subjects = [word.removesuffix("s") for word in words_in(f"{table} {parent}")]
+    of_people, words = any(suggests(word, "person", "people") for word in subjects), words_in(field)
+    if len(words) == 1 and of_people and suggests(field, "name", "part_of_a_name"):
         return _kind("full name", texts, enough=True)
-    is_a_role = len(words) == 1 and suggests(name, "person", "people")
+    is_a_role = suggests(field, "person", "people") and (len(words) == 1 or not _names_a_thing(words[-1]))
     return "name" if is_a_role and sum(bool(FULL_NAME.fullmatch(text)) for text in texts) > 0.8 * len(texts) else None
+
+
+def _names_a_thing(last_word: str) -> bool:
+    """Whether a header that mentions a person ends in something else, as `customer_segment` does."""
+    return len(last_word) > 2 and not suggests(last_word, "person", "people")
+
+
+def _kind_by_name(name: str, texts: Sequence[str]) -> PersonalKind | None:
+    """The kind that a column's name gives to those of its cells that have digits."""
+
+    def mostly(test: Callable[[str], object]) -> bool:
+        return sum(map(bool, map(test, texts))) > 0.6 * len(texts)
+
+    if suggests(name, "birth") and mostly(lambda text: DATE.match(text) or re.fullmatch("(?:19|20)[0-9]{6}", text)):
+        return "birth_date"
+    if suggests(name, "card", "bank_account") and mostly(re.compile(r"(?:[ -]?[0-9]){8,19}").fullmatch):
+        return "account"
+    return "phone" if _are_named_phones(name, texts) else None
+
+
+def _are_named_phones(name: str, texts: Sequence[str]) -> bool:
+    """Whether the name says so, and the cells are no counts, as those of `mobile` beside `desktop` are."""
+    numbers = [text for text in texts if re.fullmatch(r"\+?(?:[ ().x-]*[0-9]){7,20}", text)]
+    if not suggests(name, "phone") or len(numbers) <= 0.6 * len(texts):
+        return False
+    are_short = all(text.isdigit() and len(text) < 9 for text in numbers)
+    is_plain_name = all(suggests(word, "phone", "numbering") for word in words_in(name))
+    return not are_short or (is_plain_name and words_in(name) != ["mobile"])
 
 
 def _whole_kind(text: str) -> PersonalKind | None:
@@ -98,14 +127,16 @@ def _kind(name: str, texts: Sequence[str], enough: bool) -> PersonalKind | None:
 
     if kinds["email"] > 0.6 * len(texts):
         return "email"
-    if kinds["national_id"] > 0.6 * len(texts) or (suggests(name, "national_id") and mostly(r"[A-Z0-9 .-]{6,20}")):
+    if kinds["national_id"] > 0.6 * len(texts) or (
+        suggests(name, "national_id") and mostly(r"(?=.*[0-9])[A-Z0-9 .-]{6,20}")
+    ):
         return "national_id"
     if suggests(name, "birth") and mostly(r"[0-9]{1,4}[-/.][0-9]{1,2}[-/.][0-9]{2,4}( 00:00:00)?"):
         return "birth_date"
     is_phone = kinds["phone"] > 0.6 * len(texts) or (
         mostly(INTERNATIONAL_PHONE) and not mostly(r"\+[0-9]+\.[0-9]+|.{,9}")
     )
-    if is_phone or (suggests(name, "phone") and mostly(r"\+?(?:[ ().x-]*[0-9]){7,20}")):
+    if is_phone or _are_named_phones(name, texts):
         return "phone"
     if mostly(rf"(?=.{{15}}){IBAN}") or (enough and share(is_card_number) > 0.8):
         return "account"
@@ -118,7 +149,7 @@ def _kind(name: str, texts: Sequence[str], enough: bool) -> PersonalKind | None:
     if share(HONORIFIC.search) > 0.5 or (share(NAME.fullmatch) > 0.8 and says_person):
         return "name"
     given = share(lambda text: not GIVEN_NAMES.isdisjoint(re.split(r"[ ,]+", text.lower())))
-    if enough and share(NAME.fullmatch) > 0.9 and given > (0.12 if named else 0.3):
+    if enough and not suggests(name, "place") and share(NAME.fullmatch) > 0.9 and given > (0.12 if named else 0.3):
         return "name"
     return None
 

@@ -75,6 +75,11 @@ FORMS = (
     Form("national_id", r"[0-9]{9}-?[0-9]{2}", _valid_by("br.cpf"), r"(?i:cpf)[^0-9\n]{0,12}"),
     Form("national_id", r"[0-9]{8}-?[A-Z]", _valid_by("es.dni")),
     Form("national_id", r"[0-9]{17}[0-9X]", _valid_by("cn.ric")),
+    Form(
+        "birth_date",
+        r"[0-9]{1,4}[-/.][0-9]{1,2}[-/.][0-9]{2,4}|[0-9]{1,2} [A-Za-z]{3,9} [0-9]{4}",
+        after=r"(?i:born|dob|date of birth|nascimento|nascid[oa])[^0-9\n]{0,6}",
+    ),
     Form("account", IBAN, _valid_by("iban")),
     Form("account", r"[2-6][0-9]{3}(?:[ -][0-9]{3,6}){2,4}|[2-6][0-9]{13,18}", is_card_number),
     Form("national_id", r"[2-9][0-9]{3} ?[0-9]{4} ?[0-9]{4}", _valid_by("in_.aadhaar"), r"(?i:aadhaa?r)[^0-9\n]{0,12}"),

@@ -5,10 +5,12 @@ import re
 from datavet.text.formatting import counted
 from datavet.text.translation import _
 
-_CALL = r"(?:[A-Za-z][A-Za-z0-9._]*|[^\x00-\x7f]) *\("
-_REFERENCE = r"\b[A-Za-z]{1,3}\$?[0-9]+\b|\b[Rr][0-9]*[Cc][0-9]+\b|[A-Za-z]:\$?[A-Za-z]{1,3}\b|[!|]\S|\["
+_CALL = r"(?:[A-Za-z][A-Za-z0-9._]*|[^\x00-\x7f])\s*\("
+_CELL = r"[-+－＋].*\b[A-Za-z]{1,3}\$?[0-9]+\b|[@＠].*\b[A-Z]{1,3}\$?[0-9]+\b"
+"""After `@`, small letters are a user's name, as in `@ann99`."""
+_REFERENCE = r"\b[Rr][0-9]*[Cc][0-9]+\b|[A-Za-z]:\$?[A-Za-z]{1,3}\b|[!|]\S|\["
 _ARITHMETIC = r"[0-9)] *[+*^&] *[0-9(]"
-FORMULA = rf"(?s)^\s*(?:[=＝]+[^=＝]|[-+@－＋＠].*(?:{_CALL}|{_REFERENCE}|{_ARITHMETIC}))"
+FORMULA = rf"(?s)^\s*(?:[=＝]+[^=＝]|{_CELL}|[-+@－＋＠].*(?:{_CALL}|{_REFERENCE}|{_ARITHMETIC}))"
 """It means the same to Python and to RE2. `=1+1`, `-A1` and `@SUM(1)` match, and `@ann`, `-ve` and `+44 20` do not."""
 
 

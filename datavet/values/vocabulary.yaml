@@ -128,15 +128,18 @@ vague: {en: label class target value flag status total type is has}
 
 # People
 name: {en: name, pt: nome, es: nombre}
-person_name: {en: surname forename firstname lastname fullname, pt: sobrenome, es: apellido}
+person_name: {en: surname forename firstname lastname fullname fname lname, pt: sobrenome, es: apellido}
 person:
   en: >
     first last full middle given family maiden customer client patient employee passenger student user contact person
     member owner applicant candidate driver guest buyer manager doctor father mother spouse
+    holder cardholder recipient assignee assigned billing
   pt: cliente paciente completo
 people: {en: people staff author teacher, pt: pessoa funcionario}
 card: {en: card cc pan iban account, pt: cartao conta}
-national_id: {en: ssn passport aadhaar socialsecuritynumber nationalid taxid, pt: cpf passaporte}
+part_of_a_name: {en: first last middle given family maiden}
+bank_account: {en: accountnumber accountno bankaccount iban}
+national_id: {en: ssn passport aadhaar socialsecuritynumber nationalid taxid nino driverslicense driverslicence, pt: cpf passaporte}
 phone: {en: phone telephone mobile fax tel whatsapp, pt: telefone celular}
 birth: {en: dob birthdate birthday dateofbirth birth, pt: nascimento}
 address: {en: address, pt: endereco}

@@ -16,8 +16,8 @@ from datavet.tables.stored import read_input
 from tests.support.tables import saved
 
 LIVE = ["=1+1", "=ann", "@SUM(A1:A9)", "-B2", "+$A$1", "-2+3+cmd|' /C calc'!A0", "+1+1", "-Sheet!x", "+СУММ(1)", "＝A1"]
-LIVE += ["-R1C1", "@sum (x)", "-x\n+HYPERLINK(y)"]
-PLAIN = ["@ann", "@user123", "-ve", "+44 20 7946 0000", "+1 (555) 010-4002", "-12.5%", "- item one", "+/-", "==", "a=b"]
+LIVE += ["-R1C1", "@B2", "+SUM\n(1)", "@sum (x)", "-x\n+HYPERLINK(y)"]
+PLAIN = ["@ann", "@ann99", "-ve", "+44 20 7946 0000", "+1 (555) 010-4002", "-12.5%", "- item one", "+/-", "==", "a=b"]
 EXPECTED = [["'=head"], *([f"'{cell}"] for cell in LIVE), *([cell] for cell in PLAIN)]
 
 

@@ -1,8 +1,10 @@
 """The user's answer: the analyst's query or code, run again on the real data. No model sees any of this run."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
+from itertools import chain
 from typing import Any
 
 from datavet.agents.tools import builtin
@@ -19,6 +21,11 @@ from datavet.errors import Refusal
 from datavet.records import Scalar
 
 CODE_TOOLS = {tool.name: tool for tool in (*builtin.GRANTABLE, builtin.run_skill_script) if tool.effect == "changes"}
+COMPARED_ROWS = 200
+FROM_MASKED_VALUES = (
+    "It uses a value from an earlier query that the masks had changed, such as the day of a birth. "
+    "Ask again with --unmask."
+)
 ON_STAND_INS = (
     "The query or code ran only on the masked data. Whatever it takes from the spelling or order of a masked value, "
     "or from the day of a birth, is wrong."
@@ -36,15 +43,50 @@ def real_answer(found: Answer, context: AnalystToolContext, real: View) -> Answe
     found = found.model_copy(
         update={"code": stand_ins.restored(found.code, escape), "reason": stand_ins.restored(found.reason)}
     )
+    real = replace(real, catalog=context.view.real_catalog or real.catalog)
+    differing = list(_differing_results(context, real))
     doubts = found.doubts
     if found.source in ("sql", "variable"):
         try:
             again = _run_again(found, context, real)
-            return found.model_copy(update={"columns": again.columns, "rows": again.rows, "doubts": again.doubts})
+            doubts = again.doubts + ((FROM_MASKED_VALUES,) if _was_misled(found.code, differing) else ())
+            return found.model_copy(update={"columns": again.columns, "rows": again.rows, "doubts": doubts})
         except Refusal:
             doubts = (*doubts, ON_STAND_INS)
     table = _restored_table(stand_ins, found.columns, found.rows)
+    if copied := [true for seen, true in differing if _texts(seen.rows) == _texts(table.rows)]:
+        table = Rows(table.columns, copied[-1].rows)
+    elif found.source == "typed" and _was_misled(str(_texts(table.rows)), differing):
+        doubts = (*doubts, FROM_MASKED_VALUES)
     return found.model_copy(update={"columns": tuple(table.columns), "rows": table.rows, "doubts": doubts})
+
+
+def _texts(rows: Sequence[Sequence[Scalar]]) -> list[list[str]]:
+    return [list(map(str, row)) for row in rows]
+
+
+def _differing_results(context: AnalystToolContext, real: View) -> Iterator[tuple[Rows, Rows]]:
+    """Yield what a query of the model's gave, and what it gives on the real data, wherever the masks changed that."""
+    assert context.transcript
+    stand_ins, masked = context.view.stand_ins, context.workspace
+    calls = (call for turn in context.transcript.turns for call in turn.calls)
+    with Workspace(masked.agent, lambda _: real.catalog, {}, context.deadline) as workspace:
+        for sql in dict.fromkeys(call.arguments["sql"] for call in calls if call.name == "query" and call.ok):
+            with suppress(Refusal):
+                seen = masked.query(sql, COMPARED_ROWS)
+                true = workspace.query(stand_ins.restored(sql, _in_sql), COMPARED_ROWS)
+                seen = _restored_table(stand_ins, seen.columns, seen.rows)
+                if not true.truncated and sorted(_texts(seen.rows)) != sorted(_texts(true.rows)):
+                    yield seen, true
+
+
+def _was_misled(text: str, differing: Sequence[tuple[Rows, Rows]]) -> bool:
+    """Whether the text has a value that a query gave only because of the masks."""
+    for seen, true in differing:
+        false = {*chain(*_texts(seen.rows))} - {*chain(*_texts(true.rows))}
+        if any(re.search(rf"(?<![\w.])(?<!BY )(?<!LIMIT ){re.escape(cell)}(?![\w.])", text) for cell in false if cell):
+            return True
+    return False
 
 
 def _in_sql(value: str) -> str:

@@ -17,6 +17,7 @@ STAND_IN = re.compile(rf"{PREFIX}[a-z]+_[a-z]{{{LETTERS}}}", re.IGNORECASE)
 WORD = re.compile(r"[^\W_]+")
 JSON_FIELD = r'"([^"\\\n]{1,40})": ?"([^"\\\n]{2,200})"'
 FEWEST_DIGITS = 7
+TITLES = ("mr", "mrs", "ms", "miss", "dr", "sr", "sra")
 
 
 def _folded(text: str) -> str:
@@ -28,6 +29,15 @@ def _folded(text: str) -> str:
 
 def _digits(text: str) -> str:
     return re.sub("[^0-9]", "", text).lstrip("0")
+
+
+def _spellings(words: list[str], kind: PersonalKind) -> list[list[str]]:
+    """Return a value's words as prose may have them: a name also as `Lee, Ann` or `Ms Lee`, and a number unbroken."""
+    if kind != "name":
+        return [words, ["".join(words)]]
+    if len(words) == 1:
+        return [words]
+    return [words, [words[-1], *words[:-1]], *([title, words[-1]] for title in TITLES)]
 
 
 class StandIns:
@@ -91,8 +101,9 @@ class StandIns:
             words = WORD.findall(value.lower())
             is_telling = kind == "name" or (len(value) >= FEWEST_DIGITS and any(map(str.isdigit, value)))
             if words and is_telling:
-                self._phrases.setdefault(" ".join(words), kind)
-                self.first_words.setdefault(words[0], set()).add(len(words))
+                for spelling in _spellings(words, kind):
+                    self._phrases.setdefault(" ".join(spelling), kind)
+                    self.first_words.setdefault(spelling[0], set()).add(len(spelling))
 
     def _learnt_spans(self, text: str) -> Iterator[Span]:
         """Yield where learnt values occur. A name of one word, such as Green or May, counts only beside another."""

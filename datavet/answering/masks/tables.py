@@ -6,13 +6,14 @@ from dataclasses import dataclass, field
 
 from datavet.answering.context.context_map import ColumnInfo, TableInfo
 from datavet.answering.masks.lifting import is_lifted, names_of_column
-from datavet.answering.masks.stand_ins import JSON_FIELD, StandIns
+from datavet.answering.masks.stand_ins import FEWEST_DIGITS, JSON_FIELD, StandIns
 from datavet.db.database import Database
 from datavet.db.replacing import text_table, with_cells_replaced
 from datavet.db.sql import contains, literals, quoted
 from datavet.meaning.personal import suspected_kind
 from datavet.meaning.personal_text import personal_cells
 from datavet.meaning.records import PersonalKind
+from datavet.values.vocabulary import suggests
 
 REAL = "real_catalog"
 SAMPLE_VALUES = 200
@@ -49,17 +50,26 @@ def _is_date(column: ColumnInfo) -> bool:
 
 def _sample(db: Database, table: TableInfo, column: ColumnInfo) -> list[str]:
     """Return some of a column's values, or none if its type or its small numbers rule personal data out."""
-    is_long_number = "INT" in column.type and isinstance(column.max, int) and column.max >= 100_000
+    is_a_number = "INT" in column.type or column.type == "DOUBLE"
+    is_long_number = is_a_number and isinstance(column.max, int | float) and column.max >= 100_000
     if not (column.type == "VARCHAR" or _is_date(column) or is_long_number):
         return []
     cells = db.values(f"FROM {_distinct(table.name, column.name)} ORDER BY hash(cell) LIMIT {SAMPLE_VALUES}")
-    return [cell[:10] if _is_date(column) else cell[:300] for cell in cells]
+    if column.type == "DOUBLE" and not all(cell.endswith(".0") for cell in cells):
+        return []
+    return [cell[:10] if _is_date(column) else _as_written(cell[:300], column) for cell in cells]
+
+
+def _as_written(cell: str, column: ColumnInfo) -> str:
+    """Programs write a telephone number as `5550104002.0` if its column has a gap."""
+    return cell.removesuffix(".0") if column.type == "DOUBLE" else cell
 
 
 def _kinds(table: TableInfo, samples: dict[Place, list[str]]) -> Iterator[tuple[Place, PersonalKind]]:
-    """Yield the personal columns of a table. One such column makes it likelier that `name` means a person's."""
+    """Yield the personal columns of a table. Beside one of them, or a salary, `name` means a person's."""
     own = {place: values for place, values in samples.items() if place[0] == table.name}
     of_people = any(suspected_kind(place[1], values) for place, values in own.items())
+    of_people = of_people or any(suggests(name, "pay", "birth") for __, name in own)
     for place, values in own.items():
         if kind := suspected_kind(place[1], values, "person" if of_people else table.name):
             yield place, kind
@@ -68,6 +78,8 @@ def _kinds(table: TableInfo, samples: dict[Place, list[str]]) -> Iterator[tuple[
 def _shared_kind(sample: Sequence[str], known: dict[str, PersonalKind]) -> PersonalKind | None:
     """Return the kind of a column that repeats a personal one under another name. A few colours are no surnames."""
     shared = [value for value in sample if value in known]
+    if numbers := [value for value in shared if value.isdigit() and len(value) >= FEWEST_DIGITS]:
+        return known[numbers[0]]
     if not shared or len(shared) < SHARED_VALUES * len(sample):
         return None
     return known[shared[0]] if len(shared) >= FEWEST_LONE_NAMES or not all(map(str.isalpha, shared)) else None
@@ -100,8 +112,10 @@ def table_masks(
     known: dict[str, PersonalKind] = {}
 
     def mask_whole(place: Place, kind: PersonalKind) -> None:
-        values = db.values(f"FROM {_distinct(*place)} ORDER BY 1")
-        masks[place[0]].cells[place[1]] = {value: stand_ins.of(value, kind) for value in values}
+        cells = db.values(f"FROM {_distinct(*place)} ORDER BY 1")
+        values = [_as_written(cell, columns[place][1]) for cell in cells]
+        replaced = (stand_ins.of(value, kind) for value in values)
+        masks[place[0]].cells[place[1]] = dict(zip(cells, replaced, strict=True))
         stand_ins.learn(values, kind)
         known.update(dict.fromkeys(values if kind != "birth_date" else (), kind))
 
@@ -137,3 +151,16 @@ def masked_query(db: Database, table: TableInfo, mask: TableMask, question: str)
 
     rows = with_cells_replaced(db, f"{REAL}.{quoted(table.name)}", mask.cells)
     return f"SELECT {', '.join(map(selected, table.columns))} FROM ({rows})"
+
+
+def masked_numbers(table: TableInfo, mask: TableMask) -> list[str]:
+    """Return the columns of numbers that are text in the copy."""
+    return [column.name for column in table.columns if column.name in mask.cells and column.type != "VARCHAR"]
+
+
+def real_query(table: TableInfo, mask: TableMask) -> str:
+    """Return the query for a table's real values, in the types of its copy."""
+    names = map(quoted, masked_numbers(table, mask))
+    texts = [rf"regexp_replace({name}::VARCHAR, '\.0$', '') AS {name}" for name in names]
+    replaced = f" REPLACE ({', '.join(texts)})" if texts else ""
+    return f"SELECT *{replaced} FROM {REAL}.{quoted(table.name)}"

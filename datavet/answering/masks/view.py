@@ -12,7 +12,7 @@ from datavet.answering.context.sources import Sources
 from datavet.answering.context.summaries import describe_document, describe_table
 from datavet.answering.masks.lifting import is_lifted, names_of_file
 from datavet.answering.masks.stand_ins import StandIns
-from datavet.answering.masks.tables import REAL, TableMask, masked_query, table_masks
+from datavet.answering.masks.tables import REAL, TableMask, masked_numbers, masked_query, real_query, table_masks
 from datavet.db.database import Database, database
 from datavet.db.sql import literal, quoted
 from datavet.errors import InputError
@@ -34,6 +34,8 @@ class View:
     """The columns and files in which something is masked."""
     closed: tuple[str, ...] = ()
     """The files that may not be opened. Their tables are in the catalog."""
+    real_catalog: Path | None = None
+    """The real values in this view's types, if a column of numbers became text."""
 
 
 def _pdf_texts(context: ContextMap) -> dict[str, Path]:
@@ -89,7 +91,9 @@ class _ViewBuilder:
         masked = [f"{table}.{column}" for table, mask in self.masks.items() for column in mask.columns]
         masked += [file for file, path in files.items() if path != self.sources.paths[file]]
         closed = tuple(file for file in self.sources.paths if file not in files)
-        return View(shown, catalog, _pdf_texts(shown) | files, self.stand_ins, tuple(masked), closed)
+        return View(
+            shown, catalog, _pdf_texts(shown) | files, self.stand_ins, tuple(masked), closed, self._real_catalog()
+        )
 
     def _catalog(self) -> Path:
         """Return the catalog to query. It is written anew, since an updated file would keep the old values."""
@@ -101,6 +105,16 @@ class _ViewBuilder:
             query = masked_query(self.db, table, self.masks[table.name], self.question)
             self.db.run(f"CREATE TABLE catalog.{quoted(table.name)} AS {query}")
         self.db.run("CHECKPOINT catalog")
+        return path
+
+    def _real_catalog(self) -> Path | None:
+        if not any(masked_numbers(table, self.masks[table.name]) for table in self.context.tables):
+            return None
+        path = self.folder / "real.duckdb"
+        self.db.run(f"ATTACH {literal(str(path))} AS retyped")
+        for table in self.context.tables:
+            self.db.run(f"CREATE TABLE retyped.{quoted(table.name)} AS {real_query(table, self.masks[table.name])}")
+        self.db.run("CHECKPOINT retyped")
         return path
 
     def _keeps_its_names(self, join: Join) -> bool:

@@ -6,6 +6,7 @@ import pytest
 from datavet.answering.masks.lifting import check_unmask
 from datavet.answering.masks.stand_ins import STAND_IN
 from datavet.errors import InputError
+from datavet.meaning.personal import suspected_kind
 from tests.support.answering import asked, mapped, observations, pdf_with
 from tests.support.scripted import call
 
@@ -137,6 +138,56 @@ def test_code_that_looks_for_stand_ins_is_answered_from_them_with_a_doubt(model)
     answer = asked(FILES).answer
     assert answer.rows == [["aw@post.example"]]
     assert "only on the masked data" in answer.doubts[0]
+
+
+def test_a_copied_result_is_the_real_one_and_a_misled_query_gets_a_doubt(model):
+    born = call("query", sql="SELECT dob FROM customers WHERE id = 2")
+    model.will(born, call("answer", columns=["dob"], rows=[["1980-01-01"]]))
+    assert asked(FILES).answer.rows == [["1980-02-14"]]
+    oldest = call("query", sql="SELECT id FROM customers ORDER BY dob, id LIMIT 1")
+    model.will(oldest, call("answer", sql="SELECT town FROM customers WHERE id = 1"))
+    assert "masks had changed" in asked(None, "Where does the oldest live?").answer.doubts[0]
+
+
+def test_masked_numbers_join_and_compare_as_they_did_for_the_model(model):
+    files = {
+        "people.csv": "id,phone\n1,9876543211.0\n2,9876543222.0\n3,\n4,9876543233.0\n",
+        "calls.csv": "caller,minutes\n9876543211,5\n9876543222,7\n9111111111,1\n9222222222,2\n",
+    }
+    joined = "SELECT sum(minutes) FROM calls JOIN people ON caller = phone WHERE phone LIKE '%3211'"
+    model.will(call("query", sql="FROM calls, people"), call("answer", sql=joined))
+    answer = asked(files, "How long did 9876543211 talk?").answer
+    assert (answer.rows, answer.doubts) == ([[5]], ())
+    assert not re.search("9876543222|9111111111", model.everything_sent())
+
+
+def test_prose_may_spell_a_known_value_in_another_way(model):
+    letter = "Wrenfield, Abel was born on 1980-07-23. Ask Ms Voskuijl."
+    model.will(call("read_doc", path="letter.md"), DONE)
+    asked({"customers.csv": FILES["customers.csv"], "letter.md": letter})
+    assert not leaked(model)
+
+
+NAMES = ["Tobias Okonkwo", "Ingrid Halvorsen", "Ngozi Adeyemi"]
+
+
+@pytest.mark.parametrize(
+    ("name", "cells", "kind"),
+    [
+        *((name, NAMES, "name") for name in ("cardholder", "account_holder", "assigned_to", "contacts.name")),
+        ("first", ["Tobias", "Ngozi"], "name"),
+        ("dob", ["23 Jul 1980", "4 May 1991"], "birth_date"),
+        ("account_number", ["31926819", "20481177"], "account"),
+        ("phone", ["unknown", "none", "5550104002"], "phone"),
+        ("mobile", ["1204331", "2210456"], None),
+        ("customer_segment", ["Home Office", "Small Business"], None),
+        ("city", ["San Jose", "San Francisco", "Austin"], None),
+        ("degree", ["Master of Arts", "Master of Science"], None),
+        ("passport_status", ["ACTIVE", "EXPIRED"], None),
+    ],
+)
+def test_which_columns_are_masked(name, cells, kind):
+    assert suspected_kind(name, cells, "people") == kind
 
 
 def test_the_user_lifts_one_mask_or_all(model):
