@@ -1,15 +1,17 @@
 """The research statistics: false claims on null tables, power on planted effects, and published studies.
 
-    uv run python benchmarks/research.py null | power [TABLES [DESIGN [FIRST_SEED]]]
+    uv run python benchmarks/research.py null | unaided | power [TABLES [DESIGN [FIRST_SEED]]]
     uv run python benchmarks/research.py studies FOLDER
 
 Each simulated table goes through the split, the rules' choice of three hypotheses, their tests and Holm's correction.
+`null` gives each table its option, and `unaided` gives none.
 The oracle is told the pair of columns and the true covariance of the sealed rows, and tests at 5%.
 """
 
 import json
 import re
 import sys
+from collections import Counter
 from collections.abc import Callable
 from pathlib import Path
 
@@ -22,11 +24,12 @@ from threadpoolctl import threadpool_limits
 
 from datavet.benchmark.statistics import interval_of_mean
 from datavet.research.confirmation import estimate_planned, holm_corrected_results
-from datavet.research.design_checks import subject_under
+from datavet.research.dependent_rows import find_dependence, follows_row_order, subject_under
 from datavet.research.hypotheses.candidates import rank_candidates
 from datavet.research.hypotheses.planning import Planner, plan_stated
 from datavet.research.hypotheses.spec import Hypothesis
 from datavet.research.hypotheses.variables import Columns
+from datavet.research.row_order import POSITION
 from datavet.research.sealing import SplitRule, confirmation_mask
 
 ROWS, GROUPS, PANEL_SUBJECTS = 300, 30, 12
@@ -121,6 +124,42 @@ def null(tables: str = "500", only: str = "", first_seed: str = "0") -> None:
         print(f"{name}: a supported claim in {supported}; supported or contradicted in {either}", flush=True)
 
 
+def patients(seed: int, count: int = 20, name: str = "patient_id", spread: float = 1) -> pd.DataFrame:
+    """Return a null table in which each subject has several rows, and two columns are the same in all of them."""
+    chance, subject = np.random.default_rng(seed), np.arange(ROWS) % count
+    columns = {key: spread * chance.normal(size=count)[subject] + chance.normal(size=ROWS) for key in "abcd"}
+    traits = {"size": chance.normal(size=count)[subject], "arm": chance.choice(["x", "y"], count)[subject]}
+    return pd.DataFrame({name: subject + 1, **columns, **traits})
+
+
+def like(design: str) -> Callable[[int], pd.DataFrame]:
+    return lambda seed: simulated(seed, *DESIGNS[design], 0)
+
+
+UNAIDED: dict[str, Callable[[int], pd.DataFrame]] = {
+    "20 patients of 15 rows": patients,
+    "100 subjects of 3 rows, numbered in a column whose name says nothing": lambda seed: patients(seed, 100, "k"),
+    "30 unequal clusters": like("clustered"),
+    "a series with its day": like("time, autocorrelation 0.95"),
+    "a series with no column of time": lambda seed: like("time, autocorrelation 0.7")(seed).drop(columns="day"),
+    "a panel with shared shocks": like("panel with shared shocks"),
+    "independent": like("independent"),
+}
+
+
+def unaided(tables: str = "300", only: str = "", first_seed: str = "0") -> None:
+    for name, make in ((name, make) for name, make in UNAIDED.items() if name.startswith(only)):
+        supported, rules = [], Counter[str]()
+        for seed in range(int(first_seed), int(first_seed) + int(tables)):
+            table = make(seed)
+            rule = find_dependence(Columns(table))
+            if rule == SplitRule() and follows_row_order(Columns(table)):
+                table, rule = table.assign(**{POSITION: np.arange(ROWS)}), SplitRule(time=POSITION)
+            rules[" and ".join(filter(None, (rule.group, rule.time))) or "nothing"] += 1
+            supported.append("supported" in claims(table, rule).values())
+        print(f"{name}: a supported claim in {share(supported)}; detected {dict(rules)}", flush=True)
+
+
 def oracle_finds(table: pd.DataFrame, rule: SplitRule, correlation: Callable[[pd.DataFrame], np.ndarray]) -> bool:
     rows = table[confirmation_mask(table, rule)]
     fit = GLS(rows["b"], np.c_[rows["a"], np.ones(len(rows))], correlation(rows)).fit()
@@ -182,4 +221,4 @@ def studies(folder: str) -> None:
 
 if __name__ == "__main__":
     with threadpool_limits(1):
-        {each.__name__: each for each in (null, power, studies)}[sys.argv[1]](*sys.argv[2:])
+        {each.__name__: each for each in (null, unaided, power, studies)}[sys.argv[1]](*sys.argv[2:])

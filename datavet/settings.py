@@ -22,6 +22,7 @@ class Settings(BaseSettings):
 
     home: Path = Field(default_factory=lambda: platformdirs.user_data_path("datavet", appauthor=False))
     cache: Path | None = None
+    ledgers: Path | None = None
     max_cache_mb: int = Field(default=10_000, ge=0)
     model: str | None = None
     model_url: str | None = None
@@ -73,6 +74,12 @@ def cache_folder(part: str) -> Path:
     """Return the folder of one part of the cache, which is in `DATAVET_HOME` unless `DATAVET_CACHE` is set."""
     current = settings()
     return _created(current.cache or current.home, part)
+
+
+def ledger_folder() -> Path:
+    """Return the folder of research's ledgers, which is in `DATAVET_HOME` unless `DATAVET_LEDGERS` is set."""
+    folder = settings().ledgers
+    return _created(folder.parent, folder.name) if folder else private_folder("ledgers")
 
 
 def _created(parent: Path, name: str) -> Path:

@@ -12,15 +12,18 @@ from datavet.agents.injection import addresses_a_model
 from datavet.errors import InputError
 from datavet.research import questions
 from datavet.research.agents.team import PROPOSER, SUPERVISOR, Team, load_team
+from datavet.research.arrangement import Arrangement
 from datavet.research.confirmation import Confirmed, freeze, record_and_correct
 from datavet.research.hypotheses.planned import PlannedTest, Proposal, with_primary
-from datavet.research.ledger import count_tests, respecting_origins, sheet_key
+from datavet.research.ledger import count_tests, respecting_origins
 from datavet.research.report.notebook import notebook_files
 from datavet.research.report.render import Reported
 from datavet.research.report.report_input import ReportInput
+from datavet.research.request import check_inputs, make_request
 from datavet.research.results import Result
+from datavet.research.sealing import SplitRule
 from datavet.research.studied_table import StudiedTable, studied_table
-from datavet.research.study import Study, check_inputs, make_request, warnings_before_sealing
+from datavet.research.study import Study, warnings_before_sealing
 from datavet.research.team_state import TeamInput, TeamState
 from datavet.storage.blobs import Blob
 from datavet.tables.options import read_options
@@ -71,8 +74,8 @@ def research(
     question: Annotated[str | None, Field(description="What you want to know, in your words. Needs a model.")] = None,
     outcome: Annotated[str | None, Field(description="The column that the hypotheses should explain.")] = None,
     hypotheses: Annotated[AnyPath | None, Field(description="A YAML file of hypotheses stated beforehand.")] = None,
-    group: Annotated[str | None, Field(description="The column of the subject, if each has several rows.")] = None,
-    time: Annotated[str | None, Field(description="The column of the time, if rows are ordered in time.")] = None,
+    group: Annotated[str | None, Field(description="The column of the subject, in place of a detected one.")] = None,
+    time: Annotated[str | None, Field(description="The column of the time, in place of a detected one.")] = None,
     approve_all: Annotated[bool, Field(description="Test the proposed hypotheses without asking.")] = False,
     review_report: Annotated[bool, Field(description="Ask again at the end: finish, or do more.")] = False,
     search: Annotated[bool, Field(description="Search the literature. Queries hold no cell values.")] = False,
@@ -89,13 +92,14 @@ def research(
     table: DatabaseTable = None,
     query: Query = None,
     language: Annotated[Language, Field(description="Of the questions, the report and the agents' prose.")] = "en",
+    independent: Annotated[bool, Field(description="Take the rows as independent: detect no subject or time.")] = False,
 ) -> ResearchRun:
     """Propose hypotheses, wait for your decision, test them on sealed rows, and write a report."""
     location = tables.location_of(file)
     with use_language(language), running("research", location.stem, out, model, max_cost, fresh) as run:
         options = read_options(sheet, separator, encoding, decimal, date_order, header_line, table, query)
         team = load_team(model, run.meter, search)
-        request = make_request(question, outcome, group, time, hypotheses, team.members)
+        request = make_request(question, outcome, group, time, hypotheses, team.members, independent)
         flags = {"approve_all": approve_all, "review_report": review_report, "search": search, "language": language}
         models = model_settings(team.members.values())
         source = tables.load(location, options, journal=run.journal)
@@ -109,30 +113,34 @@ def research(
         )
         check_inputs(source.text.cells, request)
         as_read = tables.profile(source.text.naming(request.columns), options)
-        run.warn(early := warnings_before_sealing(as_read, request))
-        sealed = tasks.seal(as_read, request)
-        studied = run.journal.once(
-            "table", StudiedTable, lambda: studied_table(tasks.repair(as_read, sealed, bool(request.stated)))
+        sealed_by_line = run.journal.get("sealed by line", SplitRule)
+        arranged = run.journal.once(
+            "arrangement", Arrangement, lambda: tasks.arrange(as_read, source.sha256, request, sealed_by_line)
         )
-        typed = studied.in_place_of(as_read)
-        study = tasks.explore(sealed if typed.file == as_read.file else tasks.seal(typed, request), request)
+        ordered, split, errors = arranged.applied_to(as_read), arranged.split, arranged.errors
+        run.warn(early := [*arranged.warnings, *warnings_before_sealing(ordered, split, request)])
+        sealed = tasks.seal(ordered, split, request)
+        studied = run.journal.once(
+            "table", StudiedTable, lambda: studied_table(tasks.repair(ordered, sealed, bool(request.stated)))
+        )
+        typed = studied.in_place_of(ordered)
+        study = tasks.explore(
+            sealed if typed.file == ordered.file else tasks.seal(typed, split, request), errors, request
+        )
         run.warn(study.warnings)
         study = study.model_copy(update={"warnings": (*early, *study.warnings)})
-        sheet_in_ledger = sheet_key(typed.cells)
         if request.stated:
-            chosen = list(run.journal.once("stated", Proposal, lambda: tasks.plan_stated(typed, request)).tests)
-        elif not (chosen := _approved_tests(run, study, team, source.sha256, sheet_in_ledger, approve_all)):
+            chosen = list(run.journal.once("stated", Proposal, lambda: tasks.plan_stated(typed, errors, request)).tests)
+        elif not (chosen := _approved_tests(run, study, team, arranged.ledger, approve_all)):
             run.publish("rejected", {})
             return conclude(
                 ResearchRun(**run.basics, headline=_("The hypotheses were rejected, and nothing was tested"))
             )
-        approved, cautions = respecting_origins(source.sha256, chosen, sheet_in_ledger)
+        approved, cautions = respecting_origins(arranged.ledger, chosen)
         run.warn(cautions)
         plan = freeze(approved)
         confirmed = run.journal.once(
-            "confirmed",
-            Confirmed,
-            lambda: record_and_correct(source.sha256, sheet_in_ledger, plan, tasks.confirm(typed, plan)),
+            "confirmed", Confirmed, lambda: record_and_correct(arranged.ledger, plan, tasks.confirm(typed, plan))
         )
         decided_by = team.decided_by(bool(request.stated), approve_all)
         report_input = ReportInput(
@@ -156,6 +164,8 @@ def research(
             reported.files | notebook_files(confirmed, run.folder),
             decided_by=decided_by,
             plan_hash=plan.hash,
+            split=split.model_dump(),
+            ledger=arranged.ledger,
             notes=typed.profile.notes,
             repairs=studied.repairs,
         )
@@ -170,9 +180,7 @@ def research(
         return conclude(result, partial(artifacts.show_research, reported, confirmed.results))
 
 
-def _approved_tests(
-    run: Run, study: Study, team: Team, file_hash: str, sheet: str | None, approve_all: bool
-) -> list[PlannedTest]:
+def _approved_tests(run: Run, study: Study, team: Team, ledger: str, approve_all: bool) -> list[PlannedTest]:
     """Return the tests that the user approves, proposing again as often as asked. Empty if they reject them."""
     earlier: list[PlannedTest] = []
     notes: list[str] = []
@@ -190,7 +198,7 @@ def _approved_tests(
                     "are no recodings of each other."
                 )
             )
-        respecting_origins(file_hash, tests, sheet)
+        respecting_origins(ledger, tests)
         if approve_all:
             break
         asked = partial(
@@ -200,7 +208,7 @@ def _approved_tests(
             study,
             by_rules=not agent,
             exhausted=not new,
-            tested=count_tests(file_hash, sheet),
+            tested=count_tests(ledger),
         )
         question = asked(True)
         decision = decision_on(run, question, asked(False))

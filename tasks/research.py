@@ -9,7 +9,7 @@ from datavet.agents.agent import Agent
 from datavet.agents.runner import Supervision
 from datavet.meaning.infer import columns_with_false_numbers
 from datavet.readiness.proven import with_proven_repairs
-from datavet.research import confirmation, study
+from datavet.research import arrangement, confirmation, study
 from datavet.research.agents import hypothesis, supervisor
 from datavet.research.agents import workers as working
 from datavet.research.agents.supervisor import Assignment, Notes, Review
@@ -20,21 +20,32 @@ from datavet.research.literature.queries import related_works
 from datavet.research.literature.works import Work
 from datavet.research.report.render import Reported, write_report
 from datavet.research.report.report_input import ReportInput
+from datavet.research.request import Request
 from datavet.research.results import Result
-from datavet.research.sealing import SealedSplit
-from datavet.research.study import Request, Study
+from datavet.research.sealing import SealedSplit, SplitRule
+from datavet.research.study import Study
 from datavet.research.team_state import Submission, TeamInput
 from datavet.tables.stored import Repaired, Table
 from datavet.text.translation import N_
 from tasks.caching import cached_task
-from tasks.reporting import progress
+from tasks.reporting import progress, values_withheld
 
 Attempts = list[tuple[Submission, str]]
 
 
+@task(name="arrange", cache_policy=NO_CACHE, persist_result=False)
+def arrange(
+    table: Table, file_hash: str, request: Request, sealed_by_line: SplitRule | None
+) -> arrangement.Arrangement:
+    """The result depends on the ledger, so it is never cached."""
+    progress(N_("Looking for subjects and time"))
+    with values_withheld():
+        return arrangement.arrange(table, file_hash, request, sealed_by_line)
+
+
 @cached_task(N_("Sealing the confirmation rows"))
-def seal(table: Table, request: Request) -> SealedSplit:
-    return study.split_table(table, request)
+def seal(table: Table, rule: SplitRule, request: Request) -> SealedSplit:
+    return study.split_table(table, rule, request)
 
 
 @cached_task(N_("Making the proven repairs"))
@@ -45,13 +56,13 @@ def repair(table: Table, sealed: SealedSplit, is_stated: bool) -> Repaired:
 
 
 @cached_task(N_("Profiling the exploration rows"))
-def explore(sealed: SealedSplit, request: Request) -> Study:
-    return study.explore(sealed, request, columns_with_false_numbers(sealed.exploration.path))
+def explore(sealed: SealedSplit, errors: SplitRule, request: Request) -> Study:
+    return study.explore(sealed, errors, request, columns_with_false_numbers(sealed.exploration.path))
 
 
 @cached_task(N_("Planning the stated tests"))
-def plan_stated(table: Table, request: Request) -> Proposal:
-    return Proposal(tests=study.stated_tests(table, request))
+def plan_stated(table: Table, errors: SplitRule, request: Request) -> Proposal:
+    return Proposal(tests=study.stated_tests(table, errors, request))
 
 
 @cached_task(N_("Proposing hypotheses"))

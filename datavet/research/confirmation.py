@@ -158,16 +158,18 @@ def _p_values(tests: Sequence[PlannedTest], found: Sequence[Estimate], sensitivi
     """Return the p-value of each different claim, or else sensitivity analysis, that has one, by the test's key."""
     pairs = zip(tests, found, strict=True)
     return {
-        each.key: one.adjusted.p for each, one in pairs if one.adjusted and each.hypothesis.sensitivity == sensitivity
+        each.key: min(1, one.adjusted.p * each.picked_among)
+        for each, one in pairs
+        if one.adjusted and each.hypothesis.sensitivity == sensitivity
     }
 
 
-def record_and_correct(file_hash: str, sheet: str | None, plan: Plan, estimates: Estimates) -> Confirmed:
+def record_and_correct(ledger: str, plan: Plan, estimates: Estimates) -> Confirmed:
     """Return the results corrected for all of the table's tests, after entering the new ones in its ledger."""
     claims, variants = (_p_values(plan.tests, estimates.found, each) for each in (False, True))
     primary = next((each.key for each in plan.tests if each.hypothesis.primary), None)
-    before = known_before(file_hash, primary, sheet) if primary else []
-    earlier = note_tests(file_hash, claims, sheet, variants)
+    before = known_before(ledger, primary) if primary else []
+    earlier = note_tests(ledger, claims, variants)
     results = zip(holm_corrected_results(plan.tests, estimates.found, earlier, before), estimates.contexts, strict=True)
     return Confirmed(
         plan_hash=plan.hash,

@@ -1,4 +1,4 @@
-"""Set the confirmation rows aside. The choice depends on no value but those of the group or time column."""
+"""Set the confirmation rows aside: by the group or time column, or else by their places, which `row_order` gives."""
 
 import hashlib
 from collections.abc import Sequence
@@ -21,7 +21,7 @@ MOST_EXPLORED_ROWS = 20_000
 
 
 class SplitRule(Record):
-    """How the rows are halved: by whole groups, by time, or else at random."""
+    """How the rows are halved: by whole groups, or else by time, or else at random."""
 
     group: str | None = None
     time: str | None = None
@@ -29,7 +29,7 @@ class SplitRule(Record):
     """The column of a table of counts, whose cases are halved in place of its rows."""
 
     def __str__(self) -> str:
-        if self.time:
+        if self.time and not self.group:
             return _("the later half by {name}", name=self.time)
         return (
             _("half of the values of {name}, chosen at random", name=self.group) if self.group else _("a random half")
@@ -66,7 +66,7 @@ def split_rule(types: dict[str, str], group: str | None, time: str | None) -> Sp
 
 
 def load(file: Blob, columns: Sequence[str] = (), most_rows: int | None = None) -> pd.DataFrame:
-    """Return a stored table in the file's order. If it has over `most_rows` rows, evenly spaced ones are taken."""
+    """Return a stored table in its own order. If it has over `most_rows` rows, evenly spaced ones are taken."""
     source, chosen = parquet_source(file.path), ", ".join(map(quoted, dict.fromkeys(columns))) or "*"
     with database() as db:
         every = -(-db.value(f"SELECT count(*) FROM {source}") // most_rows) if most_rows else 1
@@ -80,7 +80,7 @@ def confirmation_mask(table: pd.DataFrame, rule: SplitRule) -> Array:
 
     Later runs rely on getting the same rows, so this must never change. NumPy guarantees the stream of `RandomState`.
     """
-    if rule.time:
+    if rule.time and not rule.group:
         times = table[rule.time]
         known = np.sort(times.dropna().to_numpy())
         if not len(known):

@@ -1,51 +1,24 @@
-"""What a research run is about, and its checks before any work starts."""
+"""What a research run is about, and what its exploration rows show."""
 
 from collections.abc import Collection
-from pathlib import Path
+from math import comb
 
 from datavet.db.names import match_name
 from datavet.errors import InputError, Refusal
 from datavet.records import Record
-from datavet.research.design_checks import (
-    dependence_warnings,
-    few_groups_warnings,
-    halving_warnings,
-    panel_warnings,
-    subject_under,
-)
+from datavet.research.dependent_rows import subject_under
+from datavet.research.design_checks import few_groups_warnings, halving_warnings, panel_warnings
 from datavet.research.hypotheses.planned import PlannedTest
 from datavet.research.hypotheses.planning import Planner, plan_stated
-from datavet.research.hypotheses.spec import Hypothesis, read_hypotheses
-from datavet.research.hypotheses.study_design import frequency_column
 from datavet.research.hypotheses.variables import Columns, Kind
-from datavet.research.sealing import SealedSplit, SplitRule, load, seal, split_rule
-from datavet.tables.cells import Cells
+from datavet.research.request import Request
+from datavet.research.sealing import SealedSplit, SplitRule, load, seal
+from datavet.research.statistics.dependence import FEWEST_CLUSTERS
 from datavet.tables.stored import Table
 from datavet.text.formatting import listed
-from datavet.text.translation import N_, _
+from datavet.text.translation import _
 
 FEWEST_ROWS_ON_A_SIDE = 5
-MOST_ROWS_OF_COUNTS = 10_000
-NEEDS_A_MODEL = N_(
-    "A free-text --question needs a model: name one with --model. "
-    "Without one, use --outcome COLUMN, or state your hypotheses with --hypotheses FILE."
-)
-
-
-class Request(Record):
-    """What the user asked for."""
-
-    question: str | None = None
-    outcome: str | None = None
-    group: str | None = None
-    time: str | None = None
-    stated: tuple[Hypothesis, ...] = ()
-
-    @property
-    def columns(self) -> list[str]:
-        """The columns that it names, the outcome first."""
-        stated = (name for each in self.stated for name in (each.outcome, each.exposure, *each.adjust_for))
-        return [name for name in (self.outcome, self.group, self.time, *stated) if name]
 
 
 class Study(Record):
@@ -54,55 +27,41 @@ class Study(Record):
     question: str | None
     outcome: str | None
     sealed: SealedSplit
+    errors: SplitRule
+    """The subject and the time that tests allow for."""
     kinds: dict[str, Kind]
     warnings: tuple[str, ...]
     faulty: tuple[str, ...] = ()
     """Columns whose cells need repair, which rules don't propose."""
     subject: str | None = None
-    """The column that seems to name a subject with several rows, if the user named none."""
+    """The column that names a subject who is followed over time."""
 
     def columns(self, show_values: bool = True) -> Columns:
-        return Columns(self.sealed.sample(), self.sealed.rule.group, show_values)
+        return Columns(self.sealed.sample(), self.errors.group, show_values)
 
     def planner(self, show_values: bool = True) -> Planner:
-        return Planner(self.columns(show_values), self.sealed.rule, self.subject)
+        columns = self.columns(show_values)
+        return Planner(columns, self.errors, self.subject, split=self.sealed.rule, picked_among=self._picked_among)
+
+    @property
+    def _picked_among(self) -> int:
+        """The pairs of columns to correct for, where a split ignores the dependence and both halves share its luck."""
+        if self.errors == self.sealed.rule:
+            return 1
+        count = sum(kind not in ("identifier", "personal", "constant") for kind in self.kinds.values())
+        return max(1, count - 1 if self.outcome else comb(count, 2))
 
 
-def make_request(
-    question: str | None,
-    outcome: str | None,
-    group: str | None,
-    time: str | None,
-    hypotheses: str | Path | None,
-    team: Collection[str],
-) -> Request:
-    """Return the request, with the file of hypotheses read. `team` names the agents that have a model."""
-    question = (question or "").strip() or None
-    if question and ("process_agent" if hypotheses else "hypothesis_agent") not in team:
-        raise InputError(_(NEEDS_A_MODEL))
-    stated = read_hypotheses(Path(hypotheses)) if hypotheses else ()
-    return Request(question=question, outcome=outcome or None, group=group or None, time=time or None, stated=stated)
-
-
-def _rule(table: Table, request: Request) -> SplitRule:
-    rule = split_rule({each.name: each.type for each in table.profile.columns}, request.group, request.time)
-    if rule != SplitRule() or request.stated or table.profile.rows > MOST_ROWS_OF_COUNTS:
-        return rule
-    frequency = frequency_column(load(table.file))
-    is_the_outcome = request.outcome and frequency and match_name(request.outcome, [frequency])
-    return rule if is_the_outcome else SplitRule(frequency=frequency)
-
-
-def warnings_before_sealing(table: Table, request: Request) -> list[str]:
+def warnings_before_sealing(table: Table, rule: SplitRule, request: Request) -> list[str]:
     """Return a warning if hypotheses are to be proposed from a table that is too small to halve."""
-    frequency = _rule(table, request).frequency
+    frequency = rule.frequency
     cases = int(load(table.file, [frequency])[frequency].sum()) if frequency else table.profile.rows
     return [] if request.stated else halving_warnings(cases)
 
 
-def split_table(table: Table, request: Request) -> SealedSplit:
+def split_table(table: Table, rule: SplitRule, request: Request) -> SealedSplit:
     """Return the sealed split. Raises `InputError` if the table is too small for one."""
-    sealed = seal(table, _rule(table, request))
+    sealed = seal(table, rule)
     if not request.stated and min(sealed.exploration_rows, sealed.confirmation_rows) < FEWEST_ROWS_ON_A_SIDE:
         raise InputError(
             _(
@@ -115,9 +74,9 @@ def split_table(table: Table, request: Request) -> SealedSplit:
     return sealed
 
 
-def explore(sealed: SealedSplit, request: Request, faulty: Collection[str] = ()) -> Study:
+def explore(sealed: SealedSplit, errors: SplitRule, request: Request, faulty: Collection[str] = ()) -> Study:
     """Return the study, with each column's kind and the warnings about its design. It reads no confirmation row."""
-    columns = Columns(sealed.sample(), sealed.rule.group)
+    columns = Columns(sealed.sample(), None if request.stated else errors.group)
     outcome = request.outcome and columns.name(request.outcome)
     if (
         outcome
@@ -125,12 +84,17 @@ def explore(sealed: SealedSplit, request: Request, faulty: Collection[str] = ())
         and (kind := columns.kinds[outcome]) in ("identifier", "personal", "constant", "date")
     ):
         raise Refusal(_("{name} cannot be an outcome: it is of the kind {kind}.", name=repr(outcome), kind=repr(kind)))
-    subject = subject_under(sealed.rule, columns)
-    clustered = bool(request.stated) and all(each.cluster for each in request.stated)
-    warnings = [
-        *([] if request.stated else [*few_groups_warnings(columns, sealed), *panel_warnings(sealed, subject)]),
-        *([] if clustered else dependence_warnings(columns, sealed, subject)),
-    ]
+    group = sealed.rule.group
+    if group and not (request.stated or request.sets_the_errors) and columns.table[group].nunique() < FEWEST_CLUSTERS:
+        raise InputError(
+            _(
+                "{name} is taken as the subject, and has too few values to split. State your hypotheses beforehand "
+                "with --hypotheses, which uses all rows. If the rows are independent, use --independent.",
+                name=repr(group),
+            )
+        )
+    subject = subject_under(errors, columns)
+    warnings = [] if request.stated else [*few_groups_warnings(columns, sealed), *panel_warnings(sealed, subject)]
     used = {
         columns.name(name)
         for each in request.stated
@@ -151,22 +115,13 @@ def explore(sealed: SealedSplit, request: Request, faulty: Collection[str] = ())
         question=request.question,
         outcome=outcome,
         sealed=sealed,
+        errors=errors,
         kinds=columns.kinds,
         warnings=tuple(warnings),
     )
 
 
-def stated_tests(table: Table, request: Request) -> tuple[PlannedTest, ...]:
+def stated_tests(table: Table, errors: SplitRule, request: Request) -> tuple[PlannedTest, ...]:
     """Return the tests of the user's own hypotheses, planned on all rows."""
-    rule = _rule(table, request)
-    return plan_stated(request.stated, Columns(load(table.file), rule.group), rule)
-
-
-def check_inputs(cells: Cells, request: Request) -> None:
-    """Raise `InputError` if the request does not fit a table with these columns."""
-    if len(cells.names) < 2:
-        raise InputError(_("The table has one column only. If it should have more, set --separator."))
-    if request.group and request.time:
-        raise InputError(_("Give --group or --time, not both."))
-    for name in request.columns:
-        cells.find(name)
+    columns = Columns(load(table.file), errors.group)
+    return plan_stated(request.stated, columns, errors, is_detected=not request.sets_the_errors)

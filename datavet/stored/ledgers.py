@@ -1,5 +1,7 @@
 """Migrations of the research ledgers."""
 
+import json
+import shutil
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -10,6 +12,20 @@ Content = dict[str, Any]
 def to_format_2(ledger: Content) -> Content:
     """A ledger of format 2 is complete: it needs no other file. `complete_ledger` makes it so."""
     return {"origins": [], "explored": [], "tests": {}, "variants": {}, "before_primary": {}} | ledger
+
+
+def give_visitor_ledgers(visitor: Path, shared: Path) -> Path:
+    """Return the folder of a visitor's ledgers. A new one starts with those of the files that they have studied.
+
+    The page of 0.1.0 kept its ledgers in the `shared` folder.
+    """
+    if not (own := visitor / "ledgers").exists():
+        own.mkdir(mode=0o700, exist_ok=True)
+        for record in visitor.glob("research/run-*/out/run.json"):
+            for file in json.loads(record.read_text(encoding="utf-8")).get("inputs", ()):
+                for ledger in shared.glob(f"{file['sha256']}*.json"):
+                    shutil.copy(ledger, own)
+    return own
 
 
 def complete_ledger(path: Path, read: Callable[[Path], Content]) -> Content:

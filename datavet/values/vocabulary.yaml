@@ -20,6 +20,10 @@ party:
   en: customer client employee user student pupil member household family driver player speaker donor child author device
   pt: cliente paciente participante pessoa aluno usuario funcionario
   es: persona alumno empleado
+# What holds rows that resemble each other.
+cluster:
+  en: cluster site centre center clinic hospital ward school classroom teacher doctor firm company store shop farm herd litter plot batch team village station sensor machine
+  pt: escola turma clinica empresa loja fazenda lote
 place: {en: city town state province county district, pt: cidade municipio estado uf bairro}
 nominal: {en: race ethnicity region type category site centre center country occupation religion species code}
 status: {en: level status severity result type outcome}
@@ -32,6 +36,7 @@ year: {en: year, pt: ano}
 clock: {en: time hour, pt: hora}
 moment: {en: date day time at on}
 period: {en: time date year month week day quarter period t timestamp}
+tick: {en: hour minute step tick wave, pt: ano mes semana dia hora periodo}
 
 # What is measured
 age: {en: age, pt: idade}

@@ -35,8 +35,9 @@ def research(
     question: Annotated[str | None, Option(metavar="TEXT", help="What you want to know. Needs a model.")] = None,
     outcome: Annotated[str | None, Option(metavar="COLUMN", help="What the hypotheses should explain.")] = None,
     hypotheses: Annotated[Path | None, Option(metavar="FILE", help="Your own, stated beforehand, in YAML.")] = None,
-    group: Annotated[str | None, Option(metavar="COLUMN", help="The subject, if each has several rows.")] = None,
-    time: Annotated[str | None, Option(metavar="COLUMN", help="The time, if rows are ordered in time.")] = None,
+    group: Annotated[str | None, Option(metavar="COLUMN", help="The subject, in place of a detected one.")] = None,
+    time: Annotated[str | None, Option(metavar="COLUMN", help="The time, in place of a detected one.")] = None,
+    independent: Annotated[bool, Option("--independent", help="Detect no subject and no time.")] = False,
     approve_all: Annotated[bool, Option("--approve-all", help="Test the proposals without asking.")] = False,
     review_report: Annotated[bool, Option("--review-report", help="Ask at the end: finish, or do more.")] = False,
     search: Annotated[bool, Option("--search", help="Search the literature.")] = False,
@@ -57,7 +58,7 @@ def research(
 ) -> None:
     """Propose hypotheses, wait for your decision, test them on sealed rows, and write a report."""
     from datavet.research.agents.team import TOOLS_BY_AGENT, load_team
-    from datavet.research.study import check_inputs, make_request
+    from datavet.research.request import check_inputs, make_request
     from datavet.tables.options import read_options
     from datavet.tables.reader import read_head
     from datavet.text.translation import use_language
@@ -68,7 +69,9 @@ def research(
     location = located(file)
     check_out(out)
     team = checked_team(lambda meter: load_team(model, meter, search), max_cost)
-    request = make_request(question, outcome, group, time, hypotheses, team.members if team else TOOLS_BY_AGENT)
+    request = make_request(
+        question, outcome, group, time, hypotheses, team.members if team else TOOLS_BY_AGENT, independent
+    )
     check_inputs(read_head(location, options), request)
 
     def call() -> None:
@@ -81,6 +84,7 @@ def research(
             hypotheses=str(hypotheses) if hypotheses else None,
             group=group,
             time=time,
+            independent=independent,
             approve_all=approve_all,
             review_report=review_report,
             search=search,

@@ -12,6 +12,7 @@ from tests.support.tables import datavet, saved
         (["--question", "Why?"], "needs a model"),
         (["--outcome", "hight"], "'height'"),
         (["--group", "bed", "--time", "noise"], "not both"),
+        (["--group", "bed", "--independent"], "cannot go with"),
     ],
 )
 def test_bad_input_exits_2(arguments, message):

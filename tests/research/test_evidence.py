@@ -114,7 +114,7 @@ def test_proven_faults_are_repaired_and_said():
 
 
 def test_the_sealed_rows_are_no_evidence_for_a_repair():
-    table = garden(400)
-    table.loc[confirmation_mask(table, SplitRule()) & (table.index % 10 == 0), "height"] = 999
+    table = garden(400).assign(subject=np.arange(400) // 4)
+    table.loc[confirmation_mask(table, SplitRule(group="subject")) & (table.index % 10 == 0), "height"] = 999
     assert Studied(table, outcome="height").repaired.notes == ()
     assert Studied(messy(), outcome="height").repaired.units == {"water": "kg"}

@@ -3,23 +3,19 @@ import pandas as pd
 import pytest
 
 from datavet.meaning.infer import columns_with_false_numbers
-from datavet.research import design_checks
 from datavet.research.agents.hypothesis import propose_by_rules
-from datavet.research.design_checks import likely_subject
 from datavet.research.hypotheses.candidates import rank_candidates
-from datavet.research.hypotheses.variables import Columns
 from datavet.research.ledger import note_tests, respecting_origins
+from datavet.research.request import Request
 from datavet.research.sealing import SplitRule, confirmation_mask
-from datavet.research.study import Request, explore, split_table
-from datavet.tables.options import ReadOptions
-from datavet.tables.stored import read_text_table, source_file, type_table
-from tests.support.research import garden, result_of
+from datavet.research.study import explore, split_table
+from tests.support.research import arranged, garden, result_of
 from tests.support.tables import saved
 
 
 def study_of(frame, **given):
-    table = type_table(read_text_table(source_file(saved(frame)), ReadOptions()), ReadOptions())
-    return explore(split_table(table, Request(**given)), Request(**given))
+    table, arrangement = arranged(saved(frame), **given)
+    return explore(split_table(table, arrangement.split, Request(**given)), arrangement.errors, Request(**given))
 
 
 def test_the_sealed_rows_never_change():
@@ -37,12 +33,8 @@ def test_the_later_half_is_sealed_by_time():
     ("table", "options", "warning"),
     [
         (garden().assign(site=np.arange(200) % 12), {"group": "site"}, "too small"),
-        (garden().assign(subject=np.arange(200) // 5), {}, "repeated for each 'subject'"),
-        (garden().assign(date=pd.date_range("2020-01-01", periods=200)), {}, "ordered in time"),
-        (garden()[["noise"]].cumsum().assign(other=garden(seed=2).noise.cumsum()), {}, "ordered in time"),
         (garden().assign(subject=np.arange(200) // 5), {"group": "subject"}, None),
         (garden().assign(subject=np.arange(200) % 20, t=np.arange(200) // 20), {"time": "t"}, "has the same ones"),
-        (garden().assign(month=np.arange(200) // 40, heat=np.sin(np.arange(200) / 9)), {}, "by 'month'"),
         (garden().sort_values("bed"), {}, None),
     ],
 )
@@ -95,7 +87,7 @@ def test_codes_for_missing_values_are_warned_of_and_kept_out_of_proposals():
     table = garden()
     table.loc[::7, "water"] = -999
     sealed = study_of(table).sealed
-    study = explore(sealed, Request(outcome="height"), columns_with_false_numbers(sealed.exploration.path))
+    study = explore(sealed, sealed.rule, Request(outcome="height"), columns_with_false_numbers(sealed.exploration.path))
     assert study.warnings[0].startswith("water may hold codes")
     assert "water" not in [name for each in propose_by_rules(study, []) for name in each.columns]
 
@@ -109,18 +101,7 @@ def test_another_split_of_an_explored_file_is_cautioned_against():
     )
 
 
-def test_a_few_firms_followed_over_the_years_are_subjects():
-    chance, firm = np.random.default_rng(0), np.repeat(range(8), 20)
-    size = 5 * chance.normal(size=8)[firm] + chance.normal(size=160)
-    panel = pd.DataFrame({"firm": [f"F{each}" for each in firm], "year": np.tile(range(2000, 2020), 8), "size": size})
-    assert likely_subject(Columns(panel.sample(frac=0.5, random_state=0))) == "firm"
-    assert likely_subject(Columns(panel.assign(year=chance.integers(2000, 2020, 160)))) is None
-
-
-def test_the_subject_is_looked_for_once_in_a_study(monkeypatch):
-    searches = []
-    monkeypatch.setattr(design_checks, "likely_subject", lambda *given: searches.append(1) or likely_subject(*given))
+def test_a_panels_subject_is_the_cluster_of_every_proposal():
     study = study_of(garden().assign(subject=np.arange(200) % 20, t=np.arange(200) // 20), time="t")
     first = propose_by_rules(study, [])
     assert {each.test.cluster for each in (*first, *propose_by_rules(study, first))} == {"subject"}
-    assert len(searches) == 1

@@ -10,10 +10,9 @@ import nbclient
 import nbformat
 import pytest
 
-from datavet.research.sealing import SplitRule, confirmation_mask
 from datavet_cli.server.local import recorded_server
 from tests.support.agents import configured
-from tests.support.research import Running, ScriptedTeam, garden, loaded, two_gardens, until
+from tests.support.research import Running, ScriptedTeam, garden, loaded, sealed_rows, two_gardens, until
 from tests.support.scripted import call
 from tests.support.service import in_this_process
 from tests.support.tables import datavet, parquet, plain_table, saved
@@ -60,7 +59,7 @@ def test_pause_regenerate_pause_approve_and_no_sealed_row_is_seen(model):
     assert "Look at the water" in model.last_message(1)
     assert model.otherwise.asked["propose"] == 2
     assert loaded("out/run.json")["model_calls"] == len(model.requests)
-    sent, sealed = model.everything_sent(), confirmation_mask(table, SplitRule())
+    sent, sealed = model.everything_sent(), table.height.isin(sealed_rows(saved(table)).height)
     assert all(str(each) in sent for each in table.height[~sealed])
     assert not [each for each in table.height[sealed] if str(each) in sent]
     [result] = loaded("out/results.json")["results"]

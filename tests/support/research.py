@@ -15,6 +15,7 @@ import pandas as pd
 
 from datavet.readiness.proven import with_proven_repairs
 from datavet.research.agents.hypothesis import propose_by_rules
+from datavet.research.arrangement import arrange
 from datavet.research.confirmation import (
     estimate_planned,
     freeze,
@@ -25,11 +26,13 @@ from datavet.research.confirmation import (
 from datavet.research.hypotheses.planning import plan_stated
 from datavet.research.hypotheses.spec import Hypothesis
 from datavet.research.hypotheses.variables import Columns
+from datavet.research.ledger import respecting_origins
 from datavet.research.report.notebook import notebook_files
 from datavet.research.report.render import write_report
 from datavet.research.report.report_input import ReportInput
-from datavet.research.sealing import SplitRule
-from datavet.research.study import Request, explore, split_table, stated_tests
+from datavet.research.request import Request
+from datavet.research.sealing import SplitRule, confirmation_mask, load
+from datavet.research.study import explore, split_table, stated_tests
 from datavet.research.team_state import TeamState
 from datavet.tables.options import ReadOptions
 from datavet.tables.stored import read_input, type_table
@@ -47,6 +50,13 @@ def garden(rows=200, seed=1):
     height = 50 + water - 9 * (bed == "dry") + chance.normal(size=rows)
     columns = {"bed": bed, "water": water, "noise": chance.normal(size=rows), "fed": chance.choice(["Yes", "No"], rows)}
     return pd.DataFrame({**columns, "height": height}).round(6)
+
+
+def patients(count=20, rows=300, seed=0):
+    """Return a table of noise in which each patient's rows are alike."""
+    chance, patient = np.random.default_rng(seed), np.arange(rows) % count
+    columns = {name: chance.normal(size=count)[patient] + chance.normal(size=rows) for name in "abcd"}
+    return pd.DataFrame({"patient_id": patient + 1, **columns}).round(6)
 
 
 def two_gardens():
@@ -68,19 +78,34 @@ def result_of(table, outcome, exposure, group=None, time=None, **more):
     return results_of(table, {"outcome": outcome, "exposure": exposure, **more}, group=group, time=time)[0]
 
 
+def arranged(path, options=None, **request):
+    """Return the file's table with its rows in a study's order, and the arrangement."""
+    source = read_input(Path(path), options := options or ReadOptions())
+    typed = type_table(source.text, options)
+    arrangement = arrange(typed, source.sha256, Request(**request))
+    return arrangement.applied_to(typed), arrangement
+
+
+def sealed_rows(path, options=None, **request):
+    table, arrangement = arranged(path, options, **request)
+    rows = load(table.file)
+    return rows[confirmation_mask(rows, arrangement.split)]
+
+
 class Studied:
     """A table taken through research as the flow does, with stated hypotheses or else those of the rules."""
 
     def __init__(self, table, *hypotheses, **request):
         table.to_csv("study.csv", index=False)
-        source, request = read_input(Path("study.csv"), ReadOptions()), Request(stated=hypotheses, **request)
-        typed = type_table(source.text, ReadOptions())
-        evidence = typed.file if hypotheses else split_table(typed, request).exploration
-        self.repaired = with_proven_repairs(typed, evidence.path, [request.group, request.time])
+        typed, self.arrangement = arranged("study.csv", stated=hypotheses, **request)
+        request, split, errors = Request(stated=hypotheses, **request), self.arrangement.split, self.arrangement.errors
+        evidence = typed.file if hypotheses else split_table(typed, split, request).exploration
+        self.repaired = with_proven_repairs(typed, evidence.path, [split.group, split.time])
         typed = self.repaired.table
-        self.study = explore(split_table(typed, request), request)
-        plan = freeze(stated_tests(typed, request) if hypotheses else propose_by_rules(self.study, []))
-        self.confirmed = record_and_correct(source.sha256, None, plan, run_tests(typed, plan))
+        self.study = explore(split_table(typed, split, request), errors, request)
+        tests = stated_tests(typed, errors, request) if hypotheses else propose_by_rules(self.study, [])
+        plan = freeze(respecting_origins(self.arrangement.ledger, tests)[0])
+        self.confirmed = record_and_correct(self.arrangement.ledger, plan, run_tests(typed, plan))
         self.results = self.confirmed.results
 
     @cached_property

@@ -47,6 +47,8 @@ class PlannedTest(Record):
     """Whether the contrast is only how a slope over two numbers, such as 0 and 1, is shown."""
     error: float | None = None
     """The standard error to expect on the sealed rows. For a ratio, that of its logarithm."""
+    picked_among: int = 1
+    """If the halves depend on each other, the number of explored pairs of columns, which multiplies its p-value."""
 
     @property
     def key(self) -> str:

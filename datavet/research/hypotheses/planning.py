@@ -5,8 +5,9 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
+from datavet.db.names import match_name
 from datavet.errors import InputError, Refusal
-from datavet.research.design_checks import subject_under
+from datavet.research.dependent_rows import subject_under
 from datavet.research.hypotheses.cautions import cautions_for
 from datavet.research.hypotheses.conditions import Condition, parse_conditions, rows_meeting
 from datavet.research.hypotheses.families import design_columns, model_for
@@ -22,9 +23,11 @@ from datavet.text.translation import _
 MOST_STRATA = 8
 
 
-def plan_stated(hypotheses: Sequence[Hypothesis], columns: Columns, rule: SplitRule) -> tuple[PlannedTest, ...]:
+def plan_stated(
+    hypotheses: Sequence[Hypothesis], columns: Columns, rule: SplitRule, is_detected: bool = False
+) -> tuple[PlannedTest, ...]:
     """Return the tests of the user's own hypotheses, which may use all rows."""
-    planner = Planner(columns, rule, subject_under(rule, columns) if rule.time else None, stated=True)
+    planner = Planner(columns, rule, subject_under(rule, columns), stated=True, is_detected=is_detected)
     try:
         return planner.plan_all(hypotheses)
     except Refusal as refusal:
@@ -35,10 +38,17 @@ def plan_stated(hypotheses: Sequence[Hypothesis], columns: Columns, rule: SplitR
 class Planner:
     columns: Columns
     rule: SplitRule
+    """The subject and the time that tests allow for."""
     subject: str | None
-    """From `subject_under`. It matters only for a split by time."""
+    """From `subject_under`. It matters only if the rule has a time."""
     stated: bool = False
     """Whether the user gave the hypotheses beforehand."""
+    split: SplitRule | None = None
+    """How the rows were sealed, if not by `rule`."""
+    picked_among: int = 1
+    """See `PlannedTest`."""
+    is_detected: bool = False
+    """Whether `rule` was detected, and so gives way to what a stated hypothesis says of its columns."""
 
     @cached_property
     def design(self) -> StudyDesign:
@@ -51,10 +61,27 @@ class Planner:
         planned = []
         for number, each in enumerate(hypotheses, 1):
             try:
-                planned.append(self.plan(each))
+                planned.append(self._suiting(each).plan(each))
             except Refusal as refusal:
                 raise Refusal(_("Hypothesis {number}: {reason}", number=number, reason=refusal)) from None
         return tuple(planned)
+
+    def _suiting(self, given: Hypothesis) -> "Planner":
+        """Return the planner without a detected subject or time to which the hypothesis gives another part."""
+        if not self.is_detected:
+            return self
+
+        def unless_among(name: str | None, *parts: str | None) -> str | None:
+            is_taken = name and any(part and match_name(part, [name]) for part in parts)
+            return None if is_taken or given.cluster or given.frequency else name
+
+        measured = (given.outcome, given.duration, given.offset, given.weights, given.before)
+        group = unless_among(self.rule.group, *measured, given.exposure, given.by)
+        time = unless_among(self.rule.time, *measured, *((given.exposure, given.by) if group else ()))
+        if (rule := SplitRule(group=group, time=time)) == self.rule:
+            return self
+        columns = Columns(self.columns.table, group)
+        return replace(self, columns=columns, rule=rule, subject=group if time else None)
 
     def plan(self, given: Hypothesis) -> PlannedTest:
         """Return the test for a hypothesis. Raises `Refusal`, saying what to change, if it does not fit the columns."""
@@ -82,8 +109,9 @@ class Planner:
             hypothesis=given.model_copy(update=self._typed_labels(test)),
             test=test,
             conditions=roles.conditions,
-            sealed_by=None if self.stated else self.rule,
+            sealed_by=None if self.stated else self.split or self.rule,
             objection=self._objection(test),
+            picked_among=self.picked_among,
             cautions=cautions_for(test, self.design),
             contrast_is_a_slope=bool(test.contrast) and not given.contrast and not roles.holds_labels(test.exposure),
         )
@@ -112,7 +140,13 @@ class Planner:
             changes["cluster"] = given.cluster or subject
             # Both halves have the same subjects, so only variation within subjects is new evidence in the later half.
             is_named = subject in (given.exposure, *given.adjust_for)
-            if not self.stated and not is_named and _can_compare_within(self.columns, subject, family):
+            has_both_halves = not (self.split or self.rule).group
+            if (
+                not self.stated
+                and not is_named
+                and has_both_halves
+                and _can_compare_within(self.columns, subject, family)
+            ):
                 changes["adjust_for"] = [*given.adjust_for, subject]
             # A term for each period takes out the shocks that subjects share, which few periods could not average out.
             if (

@@ -42,7 +42,7 @@ def kind_of(name: str, cells: "pd.Series[Any]") -> Kind:
     numbers = as_numbers(present)
     if (numbers != numbers.round()).any():
         return "quantity"
-    numbers_rows = len(distinct) == len(cells) > 10 and (np.diff(numbers) > 0).all() and numbers[-1] < 3 * len(cells)
+    numbers_rows = len(distinct) == len(cells) > 10 and numbers.max() < 3 * len(cells)
     if named or (numbers_rows and suggests(name, "numbering", "observation")):
         return "identifier"
     if words and words[-1] in words_for("nominal") and len(distinct) <= MOST_LABELS and abs(numbers).max() < 100:

@@ -43,8 +43,9 @@ def _(message, **values):
     return message.format(**values)"""
 CORRECTING = """primary, before_primary, gate = {primary}, {before}, {gate}
 others, earlier_p_values = {others}, {earlier}
+picked_among = {picked_among}
 
-p_values = {{name: each.adjusted.p for name, each in estimates.items() if each.adjusted}}
+p_values = {{name: min(1, each.adjusted.p * picked_among[name]) for name, each in estimates.items() if each.adjusted}}
 corrected = holm_correction({{name: p_values[name] for name in primary}}, before_primary)
 gate = max([gate, *corrected.values()])
 corrected |= holm_correction({{name: p_values[name] for name in others}}, earlier_p_values, gate)
@@ -96,6 +97,7 @@ def _correcting(confirmed: Confirmed) -> str:
     primary = [each.id for each in first if claims.pop(each.planned.key, None)]
     return CORRECTING.format(
         primary=primary,
+        picked_among={result.id: result.planned.picked_among for result in confirmed.results},
         before=list(confirmed.before_primary),
         gate=int(any(gate_of(each) == 1 for each in first)),
         others=list(claims.values()),

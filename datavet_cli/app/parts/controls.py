@@ -28,6 +28,7 @@ LABELS = {
     "goal": N_("What is the prediction for?"),
     "group": N_("Subject"),
     "time": N_("Time"),
+    "independent": N_("Independent rows"),
     "outcome": N_("Column to explain"),
     "question": N_("Your question"),
     "hypotheses": N_("Your own hypotheses"),

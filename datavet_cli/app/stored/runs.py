@@ -20,6 +20,7 @@ from filelock import FileLock
 from datavet.approval import Decision
 from datavet.settings import settings
 from datavet.storage.files import read_json, write_json
+from datavet.stored.ledgers import give_visitor_ledgers
 from datavet.system.processes import live_process
 from datavet.text.translation import language
 from datavet_cli.app.choices import Choices, write_config
@@ -129,6 +130,7 @@ def start_run(root: Path, parameters: Mapping[str, Any], choices: Choices, files
         environment = inherited | {
             "DATAVET_HOME": str(home),
             "DATAVET_CACHE": str(root.parent / "cache"),
+            "DATAVET_LEDGERS": str(give_visitor_ledgers(root.parent, home / "ledgers")),
             "DATAVET_MODEL": "",
         }
         request = {

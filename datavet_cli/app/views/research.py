@@ -12,6 +12,7 @@ from datavet.text.translation import _, language
 from datavet_cli.app.choices import Choices
 from datavet_cli.app.parts import reading, watching
 from datavet_cli.app.parts.controls import column_choice, for_the_page, kept, label_of, split_choices
+from datavet_cli.app.stored.fields import Fields
 from datavet_cli.app.stored.runs import PageRun
 from datavet_cli.app.views.hypotheses import own_hypotheses
 
@@ -35,6 +36,7 @@ def show(visitor: Path, choices: Choices) -> None:
             "outcome": outcome,
             "question": question or None,
             **split_choices(fields, preview.columns),
+            "independent": _independent(fields),
             **reading.options_in(fields.values),
             "language": language(),
             "out": "out",
@@ -53,6 +55,11 @@ def show(visitor: Path, choices: Choices) -> None:
             start = watching.starter(root, fields, parameters, choices)
             watching.run_button(_("Propose hypotheses"), "run-research", start, upload.runs)
     watching.watch(upload.runs, upload.fields, _result, is_good=lambda result: result["results"])
+
+
+def _independent(fields: Fields) -> bool:
+    explanation = _("Without this, a subject or a time that you have not named is detected.")
+    return bool(kept(fields, "independent", partial(st.checkbox, label_of("independent"), help=explanation), False))
 
 
 def _result(run: PageRun, result: dict[str, Any]) -> None:
