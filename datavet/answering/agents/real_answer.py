@@ -26,6 +26,10 @@ FROM_MASKED_VALUES = (
     "It uses a value from an earlier query that the masks had changed, such as the day of a birth. "
     "Ask again with --unmask."
 )
+OTHER_ON_REAL_TEXT = (
+    "The code gave another result on the real text than on the masked text that the model saw. "
+    "Check it, or ask again with --unmask."
+)
 ON_STAND_INS = (
     "The query or code ran only on the masked data. Whatever it takes from the spelling or order of a masked value, "
     "or from the day of a birth, is wrong."
@@ -45,20 +49,26 @@ def real_answer(found: Answer, context: AnalystToolContext, real: View) -> Answe
     )
     real = replace(real, catalog=context.view.real_catalog or real.catalog)
     differing = list(_differing_results(context, real))
-    doubts = found.doubts
+    doubts, table = found.doubts, _restored_table(stand_ins, found.columns, found.rows)
     if found.source in ("sql", "variable"):
         try:
             again = _run_again(found, context, real)
             doubts = again.doubts + ((FROM_MASKED_VALUES,) if _was_misled(found.code, differing) else ())
+            if _reads_masked_text(found, context.view) and _texts(again.rows) != _texts(table.rows):
+                doubts += (OTHER_ON_REAL_TEXT,)
             return found.model_copy(update={"columns": again.columns, "rows": again.rows, "doubts": doubts})
         except Refusal:
             doubts = (*doubts, ON_STAND_INS)
-    table = _restored_table(stand_ins, found.columns, found.rows)
     if copied := [true for seen, true in differing if _texts(seen.rows) == _texts(table.rows)]:
         table = Rows(table.columns, copied[-1].rows)
     elif found.source == "typed" and _was_misled(str(_texts(table.rows)), differing):
         doubts = (*doubts, FROM_MASKED_VALUES)
     return found.model_copy(update={"columns": tuple(table.columns), "rows": table.rows, "doubts": doubts})
+
+
+def _reads_masked_text(found: Answer, view: View) -> bool:
+    """Whether the code names a masked file, in which a stand-in has moved the words that follow it."""
+    return found.source == "variable" and any(name in view.files and name in found.code for name in view.masked)
 
 
 def _texts(rows: Sequence[Sequence[Scalar]]) -> list[list[str]]:

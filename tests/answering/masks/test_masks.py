@@ -149,6 +149,12 @@ def test_a_copied_result_is_the_real_one_and_a_misled_query_gets_a_doubt(model):
     assert "masks had changed" in asked(None, "Where does the oldest live?").answer.doubts[0]
 
 
+def test_code_that_finds_another_word_in_the_real_text_gets_a_doubt(model):
+    code = "found = open('letter.md').read().splitlines()[1].split()[2]"
+    model.will(call("execute_python", code=code), call("answer", variable="found"))
+    assert "another result on the real text" in asked(FILES).answer.doubts[0]
+
+
 def test_masked_numbers_join_and_compare_as_they_did_for_the_model(model):
     files = {
         "people.csv": "id,phone\n1,9876543211.0\n2,9876543222.0\n3,\n4,9876543233.0\n",
