@@ -25,7 +25,7 @@ from datavet.storage.files import replacing, write_json
 from datavet.system.timeouts import waited_for
 
 UNFINISHED = "The run ended before this task did."
-STEPS = ".steps"
+STEPS = "checkpoints"
 """The folder of an unfinished attempt's checkpoints. It is in the run's folder, so that any worker can go on."""
 
 

@@ -62,7 +62,8 @@ def patients(count=20, rows=300, seed=0):
 def two_gardens():
     """Return a workbook with the sheets north and south."""
     with pd.ExcelWriter("gardens.xlsx") as workbook:
-        for seed, name in enumerate(("north", "south")):
+        # A ledger follows the values, so no other test may use these seeds.
+        for seed, name in enumerate(("north", "south"), 700):
             garden(seed=seed).to_excel(workbook, sheet_name=name, index=False)
     return Path("gardens.xlsx").resolve()
 
