@@ -96,7 +96,8 @@ def test_the_notebook_gives_the_same_numbers_and_a_later_run_corrects_for_this_o
 def test_a_later_run_corrects_for_the_tests_of_its_own_sheet_only():
     file, stated = two_gardens(), saved(STATED, "h.yaml")
     in_this_process("research", file=file, outcome="height", approve_all=True, out="first")
-    for sheet, earlier_tests, rows in (("south", 0, "all"), ("north", 2, "confirmation")):
+    tested = len(loaded("first/results.json")["results"])
+    for sheet, earlier_tests, rows in (("south", 0, "all"), ("north", tested, "confirmation")):
         in_this_process("research", file=file, sheet=sheet, hypotheses=stated, out=sheet)
         found = loaded(f"{sheet}/results.json")
         assert (found["earlier_tests"], found["results"][0]["rows"]) == (earlier_tests, rows)
