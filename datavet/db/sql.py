@@ -180,3 +180,8 @@ def is_one_of(text: str, words: frozenset[str]) -> str:
     longest = max(len(word.encode()) for word in words)
     found = f"list_contains([{literals(sorted(words))}], lower({text}))"
     return f"CASE WHEN strlen({text}) <= {longest} AND {text} NOT BETWEEN '0' AND ':' THEN {found} ELSE false END"
+
+
+def among_lines(column: str, lines: Iterable[int]) -> str:
+    """Return SQL for whether `column` holds one of these line numbers, of which there may be many, or none."""
+    return f"{column} IN (SELECT unnest([{literals(lines)}]::BIGINT[]))"

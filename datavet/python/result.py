@@ -24,6 +24,7 @@ from datavet.storage.claims import claiming
 from datavet.storage.run_folders import RunRecord, check_folder
 from datavet.tables.frames import has_zone, in_type_of, names_of
 from datavet.text.formatting import listed
+from datavet.values.dates.format import offset_name
 
 if TYPE_CHECKING:
     from datavet.recipes.estimator import RecipeTransformer
@@ -80,7 +81,7 @@ class Result:
             name for step in prepared.steps if step.repairs and step.change.cells_changed for name in step.origins
         }
         repaired.update(self.changes["column"].dropna())
-        offsets = {f"{name}_utc_offset" for name, column in given.items() if has_zone(column)} - set(given)
+        offsets = {offset_name(name) for name, column in given.items() if has_zone(column)} - set(given)
         columns = {}
         for name, column in stored.drop(columns=list(offsets), errors="ignore").set_axis(rows.index).items():
             if (original := given.get(str(name))) is None:

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from datavet.db.database import database
 from datavet.db.names import LINE
-from datavet.db.sql import literals
+from datavet.db.sql import among_lines
 from datavet.tables.layout.grid import Row, load_rows
 from datavet.tables.layout.summary_rows import SummaryRows, rows_left_out
 from datavet.tables.stored import TextTable, store_query
@@ -18,7 +18,7 @@ def with_summary_rows(text: TextTable, groups: Iterable[SummaryRows]) -> TextTab
         return text.model_copy(update={"cells": cells})
     with database() as db:
         text.open(db)
-        query = f"FROM cells WHERE {LINE} NOT IN (SELECT unnest([{literals(after)}]::BIGINT[]))"
+        query = f"FROM cells WHERE NOT {among_lines(LINE, after)}"
         if restored := [Row(line, row) for line, row in before.items() if line not in after]:
             load_rows(db, restored, len(cells.names))
             query += " UNION ALL FROM grid"

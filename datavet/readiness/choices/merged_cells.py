@@ -2,6 +2,7 @@
 
 from datavet.db.database import database
 from datavet.db.names import LINE
+from datavet.db.sql import among_lines
 from datavet.readiness.choices.records import Choices
 from datavet.tables.source_facts import Merged, SourceFacts
 from datavet.tables.stored import TextTable, store_query
@@ -35,6 +36,6 @@ def with_merged_cells_as_chosen(text: TextTable, choices: Choices) -> TextTable:
 
 
 def _other_reading(column: str, merged: Merged) -> str:
-    covered = f"{LINE} IN (SELECT unnest({list(merged.lines)}))"
+    covered = among_lines(LINE, merged.lines)
     value = "NULL" if merged.filled else f"last_value({column} IGNORE NULLS) OVER (ORDER BY {LINE})"
     return f"CASE WHEN {covered} THEN {value} ELSE {column} END AS {column}"

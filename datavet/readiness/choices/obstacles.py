@@ -40,9 +40,7 @@ def obstacles(choices: Choices, findings: Sequence[Finding]) -> Iterator[Obstacl
 
 
 def _has_something_to_accept(finding: Finding) -> bool:
-    return (
-        bool(finding.steps) or finding.fixed_on_reading or finding.is_unavoidable or finding.kind == "destructive_step"
-    )
+    return finding.has_a_repair or finding.is_unavoidable or finding.kind == "destructive_step"
 
 
 def _no_step(finding: Finding) -> str:

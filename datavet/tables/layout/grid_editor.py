@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 
 from datavet.db.database import Database
-from datavet.db.sql import literals
+from datavet.db.sql import among_lines
 from datavet.tables.layout.grid import Grid, Row
 from datavet.tables.layout.summary_rows import Role, SummaryRows, as_found
 
@@ -42,7 +42,7 @@ class GridEditor:
 
     def on_lines(self, lines: Iterable[int]) -> str:
         """Return an SQL condition that selects these lines."""
-        return f"{self.grid.line} IN (SELECT unnest([{literals(lines)}]::BIGINT[]))"
+        return among_lines(self.grid.line, lines)
 
     def tail(self) -> list[Row]:
         """Return the last rows, in order."""

@@ -4,7 +4,7 @@ import re
 import struct
 import zipfile
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from datetime import timedelta
 from itertools import islice
 from pathlib import Path
@@ -13,7 +13,7 @@ from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, Shee
 
 from datavet.db.database import Database
 from datavet.db.names import LINE, distinct_names, match_name
-from datavet.db.sql import literals, matches
+from datavet.db.sql import among_lines, literals, matches
 from datavet.errors import InputError, suggestion
 from datavet.settings import Settings
 from datavet.tables.cells import Cells, Dialect
@@ -175,14 +175,10 @@ def _rows(sheet: CalamineSheet, markup: Markup, left: int, text_cells: set[str])
         yield Row(at + 1, cells)
 
 
-def _among(line: str, lines: Iterable[int]) -> str:
-    return f"{line} IN (SELECT unnest({sorted(lines)}::BIGINT[]))"
-
-
 def _empty_covered_cells(db: Database, merged: Mapping[int, Merged]) -> None:
     for at, covered in merged.items():
         if not covered.filled:
-            db.run(f"UPDATE grid SET c{at} = NULL WHERE {_among('line', covered.lines)}")
+            db.run(f"UPDATE grid SET c{at} = NULL WHERE {among_lines('line', covered.lines)}")
 
 
 def _unify_decimal_marks(db: Database, text_cells: set[str]) -> None:

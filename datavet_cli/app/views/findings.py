@@ -83,14 +83,13 @@ def _describe(judged: Judged) -> None:
 def _offered(judged: Judged) -> Iterator[tuple[str, bool]]:
     """Yield each button's label, and whether it accepts the finding."""
     finding = judged.finding
-    has_a_repair = bool(finding.steps) or finding.fixed_on_reading
     if finding.stated or finding.is_unavoidable or (finding.kind in ALWAYS_HANDLED and not finding.refused):
         return
     if finding.refused:
-        yield from [(_("Accept after all"), True)] * (has_a_repair and finding.settled_by == USER)
+        yield from [(_("Accept after all"), True)] * (finding.has_a_repair and finding.settled_by == USER)
     elif judged.outcome.state == "fixed":
-        yield from [(_("Undo"), False)] * has_a_repair
-    elif has_a_repair:
+        yield from [(_("Undo"), False)] * finding.has_a_repair
+    elif finding.has_a_repair:
         yield _("Accept"), True
         yield from [(_("Refuse"), False)] * judged.is_open
     elif judged.is_open:
