@@ -28,7 +28,6 @@ from datavet.readiness.stages import Job, Stages
 from datavet.readiness.target import Request, Target, repair_target
 from datavet.recipes.estimator import RecipeTransformer
 from datavet.recipes.recipe import Recipe, recipe_text, unpickled_recipe
-from datavet.recipes.steps import DropRows
 from datavet.stored.formats import numbered, upgraded_state
 from datavet.tables.frames import as_pandas, names_of, read_frame
 from datavet.tables.options import ReadOptions
@@ -160,7 +159,7 @@ def _fitted(table: Table, split: Split, evaluation: Evaluation) -> tuple[Recipe,
     plan = plan_by_rules(evaluation)
     with database() as db:
         runner = StepRunner(db, split)
-        runner.add_where_possible(each for each in plan.steps if not isinstance(each, DropRows))
+        runner.add_where_possible(each for each in plan.steps if each.effect != "drops rows")
         setbacks = runner.complete(evaluation.meanings)
         recipe = recipe_of(table, runner, plan)
         no_features = pd.DataFrame(index=range(runner.frame.size))

@@ -19,7 +19,7 @@ from datavet.readiness.agents.team import load_team
 from datavet.readiness.choices.resolve import accepts_late_findings, check_feasible, with_chosen_reading
 from datavet.readiness.stages import Completion, Job
 from datavet.readiness.target import Request
-from datavet.recipes.steps import Task
+from datavet.recipes.steps.base import Task
 from datavet.recipes.suite.gx_worker import warm_up
 from datavet.storage.run_folders import RunRecord, check_folder
 from datavet.tables.cells import Dialect

@@ -6,128 +6,14 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import Literal, get_args
 
+from pydantic import field_validator
+
+from datavet.readiness.kinds import KINDS, Kind
 from datavet.recipes.steps import AnyStep
 from datavet.records import Record, Scalar
-from datavet.text.translation import N_, _
+from datavet.text.translation import _
 from datavet.values.claims import Certainty
 
-Kind = Literal[
-    "invalid_target",
-    "unread_rows",
-    "destructive_step",
-    "target_leakage",
-    "repeated_entities",
-    "time_order",
-    "shared_rows",
-    "column_mismatch",
-    "drift",
-    "missing_target",
-    "uncalculated_formulas",
-    "prompt_injection",
-    "disguised_missing",
-    "mixed_units",
-    "numeric_as_text",
-    "date_as_text",
-    "compound_values",
-    "list_values",
-    "inconsistent_categories",
-    "broken_dependency",
-    "suspect_labels",
-    "summary_rows",
-    "duplicate_rows",
-    "personal_data",
-    "identifier_column",
-    "strong_predictor",
-    "outliers",
-    "class_imbalance",
-    "missing_values",
-    "constant_column",
-    "high_cardinality",
-    "guessed_encoding",
-    "hidden_rows",
-    "merged_cells",
-    "ordered_labels",
-]
-"""The most harmful first, at equal severity."""
-TITLES: dict[Kind, str] = {
-    "invalid_target": N_("Impossible target values"),
-    "unread_rows": N_("Rows that were not read"),
-    "destructive_step": N_("A model's step that destroys data"),
-    "target_leakage": N_("Target leakage"),
-    "repeated_entities": N_("Subjects on both sides of the split"),
-    "time_order": N_("Neighbours in time on both sides of the split"),
-    "shared_rows": N_("Test rows that are also training rows"),
-    "column_mismatch": N_("Unshared column"),
-    "drift": N_("Drift in the test table"),
-    "missing_target": N_("Missing target"),
-    "prompt_injection": N_("Instructions to a model"),
-    "disguised_missing": N_("Disguised missing values"),
-    "mixed_units": N_("Mixed units"),
-    "numeric_as_text": N_("Numbers stored as text"),
-    "date_as_text": N_("Dates stored as text"),
-    "compound_values": N_("Several quantities in a cell"),
-    "list_values": N_("Lists in a cell"),
-    "inconsistent_categories": N_("Inconsistent labels"),
-    "broken_dependency": N_("Cells that another column contradicts"),
-    "suspect_labels": N_("Doubtful labels"),
-    "summary_rows": N_("Rows that are no data"),
-    "duplicate_rows": N_("Duplicate rows"),
-    "personal_data": N_("Personal data"),
-    "identifier_column": N_("Identifier"),
-    "strong_predictor": N_("Very strong predictor"),
-    "outliers": N_("Outliers"),
-    "class_imbalance": N_("Class imbalance"),
-    "missing_values": N_("Missing values"),
-    "constant_column": N_("Constant column"),
-    "high_cardinality": N_("Many labels"),
-    "uncalculated_formulas": N_("Formulas that were never calculated"),
-    "guessed_encoding": N_("Guessed encoding"),
-    "hidden_rows": N_("Hidden rows"),
-    "merged_cells": N_("Merged cells"),
-    "ordered_labels": N_("Ordered labels"),
-}
-ABOUT_ROWS_ONLY: tuple[Kind, ...] = (
-    "summary_rows",
-    "duplicate_rows",
-    "unread_rows",
-    "shared_rows",
-    "guessed_encoding",
-    "hidden_rows",
-)
-"""The kinds that never have a column."""
-ABOUT_ROWS: tuple[Kind, ...] = (*ABOUT_ROWS_ONLY, "target_leakage", "destructive_step")
-"""The kinds that can have no column."""
-ABOUT_USE: tuple[Kind, ...] = (
-    "target_leakage",
-    "identifier_column",
-    "constant_column",
-    "personal_data",
-    "strong_predictor",
-    "column_mismatch",
-)
-"""The kinds that are gone once their column is left out of the features."""
-FOUND_LATE: tuple[Kind, ...] = (
-    "repeated_entities",
-    "time_order",
-    "suspect_labels",
-    "shared_rows",
-    "drift",
-    "destructive_step",
-)
-"""The kinds that are known only once the steps are planned, the baseline scored, or the test table prepared."""
-IN_CELLS: tuple[Kind, ...] = (
-    "disguised_missing",
-    "numeric_as_text",
-    "date_as_text",
-    "compound_values",
-    "inconsistent_categories",
-    "broken_dependency",
-    "mixed_units",
-    "outliers",
-    "invalid_target",
-)
-ALWAYS_HANDLED: tuple[Kind, ...] = ("missing_values", "high_cardinality")
-"""Every feature is imputed and encoded."""
 Severity = Literal["high", "medium", "low"]
 RULES = "rules"
 USER = "user"
@@ -140,7 +26,8 @@ PERSONAL_CELLS = "cells"
 
 class Finding(Record):
     id: int = 0
-    kind: Kind
+    kind: str
+    """A name in `KINDS`."""
     column: str | None
     severity: Severity
     evidence: str
@@ -181,6 +68,17 @@ class Finding(Record):
     """All the steps that it offered, where `steps` no longer holds them."""
     cells: tuple[tuple[str, str], ...] = ()
     """The cells that accepting covers: a wrong cell after its row's key, or a summary row's label after its role."""
+
+    @field_validator("kind")
+    @classmethod
+    def _is_known(cls, kind: str) -> str:
+        if kind not in KINDS:
+            raise ValueError(f"{kind!r} is not in KINDS")
+        return kind
+
+    @property
+    def traits(self) -> Kind:
+        return KINDS[self.kind]
 
     @property
     def wide_key(self) -> str:
@@ -246,7 +144,7 @@ class Finding(Record):
 
     @property
     def title(self) -> str:
-        return _("Sorted rows") if self.wide_key == "target_leakage" else _(TITLES[self.kind])
+        return _("Sorted rows") if self.wide_key == "target_leakage" else _(self.traits.title)
 
     def title_in(self, columns: str | None) -> str:
         return _("{title} in {columns}", title=self.title, columns=columns) if columns else self.title
@@ -269,5 +167,5 @@ def by_share(affected: int, rows: int, medium: float = 0.05, high: float = 2) ->
 
 
 def by_importance(findings: Iterable[Finding]) -> list[Finding]:
-    severities, kinds = get_args(Severity), get_args(Kind)
+    severities, kinds = get_args(Severity), list(KINDS)
     return sorted(findings, key=lambda each: (severities.index(each.severity), kinds.index(each.kind), -each.count))

@@ -9,18 +9,8 @@ from collections.abc import Iterable, Sequence
 from datavet.meaning.corrections import Correction, Stated
 from datavet.meaning.records import LABEL_KINDS
 from datavet.readiness.choices.records import Choices
-from datavet.readiness.findings import ABOUT_USE, IN_CELLS, USER, Finding
-from datavet.recipes.steps import (
-    AnyStep,
-    Clip,
-    Derive,
-    DropColumns,
-    DropRows,
-    Extract,
-    ParseDates,
-    ParseNumbers,
-    Rename,
-)
+from datavet.readiness.findings import USER, Finding
+from datavet.recipes.steps import AnyStep
 from datavet.records import Record
 
 
@@ -86,20 +76,21 @@ def decided(finding: Finding, who: str, accepted: bool) -> Finding:
 def objection(step: AnyStep, columns: Sequence[str], findings: Sequence[Finding], choices: Choices) -> str | None:
     """Why a model's own step on these `columns` of the file goes against what the user said, or None."""
     refused = [each for each in findings if each.refused and each.settled_by == USER]
-    if isinstance(step, DropRows) and step.column is None:
+    if step.effect == "drops rows" and not step.inputs():
         return "The user keeps the repeated rows." if any(each.kind == "duplicate_rows" for each in refused) else None
-    parses = isinstance(step, ParseNumbers | ParseDates)
-    rewrites = step.repairs or parses or isinstance(step, Clip)
-    for name in columns if not isinstance(step, Derive | Extract | Rename) else ():
+    if step.effect in ("adds", "renames"):
+        return None
+    parses = step.effect == "parses"
+    for name in columns:
         correction = choices.columns.get(name, Correction())
-        kinds = {each.kind for each in refused if each.column == name}
-        if isinstance(step, DropColumns):
-            if correction.use or (correction.use is None and not kinds.isdisjoint(ABOUT_USE)):
+        concerns = {each.traits.concern for each in refused if each.column == name}
+        if step.effect == "drops columns":
+            if correction.use or (correction.use is None and "use" in concerns):
                 return f"The user keeps {name!r} as a feature."
         elif correction.kind in (LABEL_KINDS if parses else ("code", "text") if step.repairs else ()):
             return f"The user says that {name!r} is of the kind {correction.kind!r}."
         elif (step.repairs and (correction.missing is not None or correction.merge)) or (
-            rewrites and not kinds.isdisjoint(IN_CELLS)
+            step.changes_values and "cells" in concerns
         ):
             return f"The user has settled the values of {name!r}."
     return None

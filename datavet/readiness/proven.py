@@ -12,13 +12,10 @@ from datavet.readiness.policy import Opinion, steps_to_take
 from datavet.readiness.rules import catalog
 from datavet.readiness.rules.examination import examination_of
 from datavet.recipes.changes import measure
-from datavet.recipes.steps import AnyStep, CodesToNull, MergeSpellings, ParseDates, ParseNumbers, ReplaceText
-from datavet.recipes.steps.base import ColumnStep
+from datavet.recipes.steps import AnyStep, ParseNumbers
 from datavet.tables.stored import Repaired, Table, store_query
 from datavet.text.formatting import counted
 from datavet.text.translation import _
-
-IN_PLACE = (CodesToNull, MergeSpellings, ParseDates, ParseNumbers, ReplaceText)
 
 
 def with_proven_repairs(table: Table, evidence: Path, untouched: Collection[str | None]) -> Repaired:
@@ -38,7 +35,7 @@ def with_proven_repairs(table: Table, evidence: Path, untouched: Collection[str 
             after = step.apply(frame)
             change, frame = measure(frame, after, step.inputs()), after
             lost = _("{cells} became empty.", cells=counted(change.turned_null, "cell")) if change.turned_null else ""
-            notes.append(f"{step.column}: {step.describe()} {lost}".strip())
+            notes.append(f"{step.inputs()[0]}: {step.describe()} {lost}".strip())
             if isinstance(step, ParseNumbers) and step.unit:
                 units[step.column] = step.unit
         if not notes:
@@ -47,13 +44,13 @@ def with_proven_repairs(table: Table, evidence: Path, untouched: Collection[str 
     return Repaired(table=table.model_copy(update={"file": file}), notes=tuple(notes), units=units)
 
 
-def _in_place(steps: list[AnyStep]) -> list[ColumnStep]:
+def _in_place(steps: list[AnyStep]) -> list[AnyStep]:
     """Return the steps of the columns that need no further column. Later steps rest on earlier ones."""
-    spilling = {
-        name
-        for each in steps
-        if not isinstance(each, IN_PLACE) or (isinstance(each, ParseNumbers) and each.split)
-        for name in each.inputs()
-    }
-    kept = [each for each in steps if isinstance(each, IN_PLACE) and each.column not in spilling]
-    return [each for at, each in enumerate(kept) if each not in kept[:at]]
+    spilling = {name for step in steps if not _stays_in_its_column(step) for name in step.inputs()}
+    kept = [step for step in steps if _stays_in_its_column(step) and step.inputs()[0] not in spilling]
+    return [step for at, step in enumerate(kept) if step not in kept[:at]]
+
+
+def _stays_in_its_column(step: AnyStep) -> bool:
+    splits = isinstance(step, ParseNumbers) and step.split
+    return step.effect in ("parses", "rewrites") and len(step.inputs()) == 1 and not splits

@@ -13,8 +13,8 @@ from datavet.readiness.policy import Opinion, is_an_offer, steps_to_take
 from datavet.readiness.rules import catalog, targets
 from datavet.readiness.rules.examination import Examination, examination_of
 from datavet.recipes.recipe import run_steps
-from datavet.recipes.steps import AnyStep, Goal, Task
-from datavet.recipes.steps.base import NO_GOAL
+from datavet.recipes.steps import AnyStep
+from datavet.recipes.steps.base import NO_GOAL, Goal, Task
 from datavet.records import Record
 from datavet.tables.cells import Cells
 from datavet.tables.stored import Table

@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 from datavet.db.frame import Column, Frame
 from datavet.db.types import NUMERIC, json_scalar
+from datavet.recipes.steps.base import Step
 from datavet.records import Record, Scalar
 from datavet.text.formatting import counted, listed, numeral, shown
 from datavet.text.translation import _
@@ -60,6 +61,19 @@ def measure(before: Frame, after: Frame, names: tuple[str, ...]) -> Change:
         removed=tuple(name for name in names if name not in after.columns),
         examples=tuple(examples[:3]),
     )
+
+
+def loses_most(step: Step, frame: Frame) -> bool:
+    """Whether a step would empty most rows and most distinct cells. Recurring words may fill any number of rows."""
+    text = frame.column(step.inputs()[0])
+    made = [column for name, column in step.apply(frame).columns.items() if column is not frame.columns.get(name)]
+    is_lost = " AND ".join(f"{column} IS NULL" for column in made)
+    [(loses,)] = frame.summary(
+        f"""SELECT 2 * count(*) FILTER ({is_lost}) > count(*)
+            AND 2 * count(DISTINCT {text}) FILTER ({is_lost}) > count(DISTINCT {text})
+        FROM {frame.rows(text, *made)} WHERE {text} IS NOT NULL"""
+    )
+    return bool(loses)
 
 
 def differs_sql(old: Column, new: Column) -> str:

@@ -23,7 +23,7 @@ from datavet.recipes.features import refit
 from datavet.recipes.headers import names_in_recipe
 from datavet.recipes.later import number_format_of, type_like
 from datavet.recipes.recipe import Recipe, recipe_text, run_steps, unpickled_recipe
-from datavet.recipes.steps import DropRows, Encode
+from datavet.recipes.steps import Encode
 from datavet.stored.formats import numbered, upgraded_state
 from datavet.tables.frames import as_pandas, frame_cells, header_of
 from datavet.tables.options import ReadOptions
@@ -88,7 +88,7 @@ class RecipeTransformer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
             y_is_as_recorded = frame.columns[target].type == recipe.columns[target].type
             steps = [step for step in recipe.steps if y_is_as_recorded or target not in step.inputs()]
             frame, fitted = refit(
-                _all_training(frame), [each for each in steps if not isinstance(each, DropRows)], recipe.goal
+                _all_training(frame), [each for each in steps if each.effect != "drops rows"], recipe.goal
             )
             features = tuple(name for name in frame.columns if name != target)
             fitted = [step for step in fitted if target not in step.inputs()]

@@ -5,7 +5,8 @@ from collections.abc import Iterable
 from datavet.db.frame import Column, Frame
 from datavet.db.types import NUMERIC, TEMPORAL
 from datavet.meaning.records import LABEL_KINDS, Meaning
-from datavet.recipes.steps import AnyStep, DropColumns, Encode, ExpandDates, Goal, Impute
+from datavet.recipes.steps import AnyStep, DropColumns, Encode, ExpandDates, Impute
+from datavet.recipes.steps.base import Goal
 from datavet.recipes.steps.numeric import offset_columns
 
 

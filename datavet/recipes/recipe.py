@@ -10,8 +10,8 @@ from pydantic import ValidationError
 
 from datavet.db.frame import Frame
 from datavet.errors import InputError
-from datavet.recipes.steps import AnyStep, DropRows, Goal, Task
-from datavet.recipes.steps.base import NO_GOAL
+from datavet.recipes.steps import AnyStep
+from datavet.recipes.steps.base import NO_GOAL, Goal, Task
 from datavet.records import Record, problems
 from datavet.storage.files import json_text, read_json
 from datavet.stored.formats import upgraded
@@ -44,7 +44,7 @@ class Recipe(Record):
         return Goal(self.target, self.task) if self.target and self.task else NO_GOAL
 
     def row_keeping_steps(self) -> list[AnyStep]:
-        return [step for step in self.steps if not isinstance(step, DropRows)]
+        return [step for step in self.steps if step.effect != "drops rows"]
 
 
 def recipe_text(recipe: Recipe) -> str:

@@ -9,7 +9,7 @@ from datavet.db.sql import literals
 from datavet.errors import Refusal
 from datavet.meaning.personal import masked
 from datavet.readiness.agents.inspection import EvaluatorToolContext
-from datavet.readiness.findings import USER, Finding, Kind, Severity
+from datavet.readiness.findings import USER, Finding, Severity
 from datavet.readiness.rules.leaks.one_column import is_strong
 from datavet.recipes.changes import measure
 from datavet.recipes.steps import AnyStep, CodesToNull, DropColumns, Encode, MergeSpellings, ParseDates, ParseNumbers
@@ -113,7 +113,7 @@ def added_finding(context: EvaluatorToolContext, addition: Addition, earlier: Se
         count=count,
         certainty="confirmed" if is_borne_out else "guess",
         steps=(step,) if step else (),
-        meanwhile=(step,) if isinstance(step, DropColumns) and not is_borne_out else (),
+        meanwhile=(step,) if step and step.effect == "drops columns" and not is_borne_out else (),
         advice=advice,
         review=addition.reason,
     )
@@ -135,7 +135,7 @@ def overreach(context: EvaluatorToolContext, corrected: Sequence[Finding]) -> tu
     return None
 
 
-def _contradiction(context: EvaluatorToolContext, view: ColumnView, kind: Kind) -> str | None:
+def _contradiction(context: EvaluatorToolContext, view: ColumnView, kind: str) -> str | None:
     """Return what in the column's values speaks against a finding of this kind, if anything does."""
     counts = view.counts
     if kind == "strong_predictor" and not is_strong(score := context.sample.association(view.name)):

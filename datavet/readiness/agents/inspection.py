@@ -26,7 +26,7 @@ from datavet.readiness.rules.engine import detect
 from datavet.readiness.rules.leaks.association import SAMPLE_ROWS, TrainingSample, target_by_value
 from datavet.readiness.split import Split
 from datavet.recipes.recipe import run_steps
-from datavet.recipes.steps import Goal, ParseDates, ParseNumbers
+from datavet.recipes.steps.base import Goal
 from datavet.tables.stored import Table
 from datavet.text.formatting import percent
 from datavet.text.translation import Language, use_language
@@ -73,9 +73,7 @@ class EvaluatorToolContext(ToolContext):
     def repaired(self) -> Frame:
         """The table with the types of the features, so that `12 kg` relates to the target as a number."""
         steps = [each for each in suggested_steps(self.evaluation.findings) if self.goal.target not in each.inputs()]
-        return run_steps(
-            self.table, (each for each in steps if each.repairs or isinstance(each, ParseNumbers | ParseDates))
-        )
+        return run_steps(self.table, (each for each in steps if each.repairs or each.effect == "parses"))
 
     @cached_property
     def sample(self) -> TrainingSample:

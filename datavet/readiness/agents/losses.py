@@ -3,25 +3,16 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Literal
 
 from datavet.db.frame import Frame
-from datavet.readiness.findings import IN_CELLS, Finding, Kind
+from datavet.readiness.findings import Finding
+from datavet.readiness.kinds import Loss
 from datavet.readiness.planning.step_runner import Applied
-from datavet.recipes.steps import Clip, ParseDates, ParseNumbers, Rescale
+from datavet.recipes.steps import Rescale
 from datavet.text.formatting import counted, numeral
 from datavet.text.translation import N_, _
 
-Way = Literal["dropped", "nulled", "merged", "rescaled"]
-WRONG_CELLS: tuple[Kind, ...] = ("disguised_missing", "outliers", "invalid_target", "broken_dependency")
-COUNTED_BY: dict[Way, tuple[Kind, ...]] = {
-    "dropped": (*WRONG_CELLS, "duplicate_rows", "missing_target"),
-    "nulled": WRONG_CELLS,
-    "merged": (*IN_CELLS, "high_cardinality"),
-    "rescaled": ("mixed_units", "outliers"),
-}
-"""The kinds of finding whose count can justify each way of losing data."""
-SENTENCES: dict[Way, str] = {
+SENTENCES: dict[Loss, str] = {
     "dropped": N_("The step would drop {lost} of {rows}, and the findings count {allowed}."),
     "nulled": N_("The step would turn a value into null in {lost} of {rows}, and the findings count {allowed}."),
     "merged": N_("The step would make different values alike in {lost} of {rows}, and the findings count {allowed}."),
@@ -33,7 +24,7 @@ STRAYS = 0.02
 
 @dataclass(frozen=True)
 class Excess:
-    way: Way
+    way: Loss
     lost: int
     allowed: int
     rows: int
@@ -44,13 +35,11 @@ class Excess:
         )
 
 
-def losses_of(applied: Applied, before: Frame) -> Counter[Way]:
-    lost: Counter[Way] = Counter({"dropped": applied.change.rows_dropped, "nulled": applied.change.turned_null})
+def losses_of(applied: Applied, before: Frame) -> Counter[Loss]:
+    lost: Counter[Loss] = Counter({"dropped": applied.change.rows_dropped, "nulled": applied.change.turned_null})
     if isinstance(applied.step, Rescale) and applied.step.beyond_words():
         lost["rescaled"] = applied.change.cells_changed
-    if applied.change.cells_changed and (
-        applied.step.repairs or isinstance(applied.step, Clip | ParseNumbers | ParseDates)
-    ):
+    if applied.change.cells_changed and applied.step.changes_values:
         name = applied.step.inputs()[0]
         old = before.columns[name]
         # A step may move part of a cell to a new column.
@@ -64,12 +53,12 @@ def losses_of(applied: Applied, before: Frame) -> Counter[Way]:
     return +lost
 
 
-def excess(applied: Applied, lost: Counter[Way], findings: Sequence[Finding], rows: int) -> Excess | None:
+def excess(applied: Applied, lost: Counter[Loss], findings: Sequence[Finding], rows: int) -> Excess | None:
     """Return the first of the losses that passes what the step's finding, or else those of its column, counted."""
     own = [each for each in findings if each.column in (applied.origins or (None,)) and not each.refused]
     linked = [each for each in own if each.id == applied.step.finding]
     for way, count in lost.items():
-        fitting = [each for each in linked or own if each.kind in COUNTED_BY[way]]
+        fitting = [each for each in linked or own if way in each.traits.justifies]
         allowed = sum(each.count for each in fitting)
         if count > allowed + (0 if linked and fitting else max(1, STRAYS * rows)):
             return Excess(way, count, allowed, rows)

@@ -15,30 +15,20 @@ from datavet.db.names import match_name
 from datavet.errors import Refusal
 from datavet.readiness.agents.evaluator import Remark, finding_numbered
 from datavet.readiness.agents.inspection import Columns, Start, ToolContext, list_findings
-from datavet.readiness.agents.losses import Excess, Way, excess, losses_of
+from datavet.readiness.agents.losses import Excess, excess, losses_of
 from datavet.readiness.agents.masking import masked_workspace
 from datavet.readiness.agents.prose import marker
 from datavet.readiness.agents.views import View, columns_page, findings_page, task_lines
 from datavet.readiness.findings import USER, Finding, by_importance
+from datavet.readiness.kinds import Loss
 from datavet.readiness.planning.outcomes import unaddressed
 from datavet.readiness.planning.plan import Evaluation, Plan
 from datavet.readiness.planning.step_runner import Applied, StepRunner
 from datavet.readiness.planning.suggestions import suggested_steps
 from datavet.readiness.policy import decided, is_an_offer, objection, steps_to_take
 from datavet.readiness.split import Split
-from datavet.recipes.steps import (
-    STEPS,
-    AnyStep,
-    DatesFromText,
-    DropColumns,
-    DropRows,
-    Encode,
-    EncodeItems,
-    NumbersFromText,
-    Step,
-    arguments_of,
-    parse_step,
-)
+from datavet.recipes.steps import STEPS, AnyStep, DropColumns, DropRows, arguments_of, parse_step
+from datavet.recipes.steps.base import Step
 from datavet.text.translation import Language, _, for_a_model, language, use_language
 
 NAME = "transformer_agent"
@@ -54,7 +44,7 @@ class TransformerToolContext(ToolContext):
     """The guesses that were accepted by their numbers."""
     deferred: list[AnyStep] = field(default_factory=list, kw_only=True)
     """Encodings name their columns after values, so those of withheld values wait until the agent has finished."""
-    losses: dict[int, Counter[Way]] = field(default_factory=dict, kw_only=True)
+    losses: dict[int, Counter[Loss]] = field(default_factory=dict, kw_only=True)
     """Those of the agent's own steps, by their numbers."""
     warned: set[str] = field(default_factory=set, kw_only=True)
     """The keys of the findings that a repeat of a refused step would raise."""
@@ -69,9 +59,9 @@ class TransformerToolContext(ToolContext):
         if is_own and (too_much := self._excess(applied)) and not self._may_destroy(applied, too_much):
             return f"{step.op} was not applied. It goes to the user as an open finding."
         is_withheld = not self.view.send_values or self.view.personal & set(applied.origins)
-        if isinstance(step, Encode | EncodeItems) and is_withheld:
+        if step.names_features_after_values and is_withheld:
             self.deferred.append(self.runner.undo(applied.number).asked)
-            return f"{step.op} {quote(step.column)}: accepted, and applied when you finish."
+            return f"{step.op} {quote(step.inputs()[0])}: accepted, and applied when you finish."
         return self.step_line(applied)
 
     def _is_suggested(self, step: AnyStep) -> bool:
@@ -88,7 +78,7 @@ class TransformerToolContext(ToolContext):
         """
         self.losses[applied.number] = losses_of(applied, self.runner.before(applied))
         alike = (each for each in self.runner.applied if each.origins == applied.origins)
-        lost = sum((self.losses.get(each.number, Counter()) for each in alike), Counter[Way]())
+        lost = sum((self.losses.get(each.number, Counter()) for each in alike), Counter[Loss]())
         others = (each for each in self.runner.applied if each.origins != applied.origins and each.step.finding is None)
         lost["dropped"] += sum(
             self.losses.get(each.number, Counter())["dropped"] for each in others if applied.step.finding is None
@@ -194,7 +184,7 @@ def _with_choices(step: type[Step], name: str) -> str:
 def _reference() -> str:
     lines = []
     for op, step in STEPS.items():
-        if issubclass(step, NumbersFromText | DatesFromText):
+        if step.effect == "parses" and not step.repairs:
             lines.append(f"{op}: {inspect.getdoc(step)}")
             continue
         required = [name for name in arguments_of(step) if step.model_fields[name].is_required()]
@@ -246,7 +236,7 @@ def finish(context: TransformerToolContext, summary: str, decline: Sequence[Rema
         numbers = ", ".join(f"#{each.id}" for each in ignored[:30])
         raise Refusal(f"Nothing was done about {numbers}. Accept their suggestions, or decline them with a reason.")
     if list(runner.frame.columns) == [runner.target.name] and any(
-        each.step.finding is None and each.step.op == "drop_columns" for each in runner.applied
+        each.step.finding is None and each.step.effect == "drops columns" for each in runner.applied
     ):
         raise Refusal("No column is left besides the target. Undo a step that drops columns.")
     runner.add_where_possible([*suggested_steps(users), *context.deferred])
@@ -266,7 +256,7 @@ def _unexplained_drops(context: TransformerToolContext) -> Iterator[Finding]:
     dropped = (
         name
         for each in context.runner.applied
-        if each.step.op == "drop_columns" and each.step.finding is None
+        if each.step.effect == "drops columns" and each.step.finding is None
         for name in each.origins
     )
     kept = {each.origin for each in context.runner.frame.columns.values()}

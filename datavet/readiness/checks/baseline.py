@@ -20,7 +20,7 @@ from datavet.readiness.scoring.suspects import Suspect, suspect_labels
 from datavet.readiness.scoring.trial import Trial, metric_of
 from datavet.readiness.split import Split
 from datavet.recipes.recipe import run_steps
-from datavet.recipes.steps import AnyStep, DropColumns, NumbersFromText
+from datavet.recipes.steps import AnyStep, DropColumns
 from datavet.records import Record
 from datavet.setbacks import Setbacks
 from datavet.system.progress import advance
@@ -75,7 +75,7 @@ def _cross_validated(clean: Frame, prepared: Prepared, split: Split, evaluation:
     leaking = {name for name, origin in prepared.origins.items() if origin in leaks}
     steps = [step for step in prepared.recipe().steps if not step.repairs]
     # While the offer to parse it is open, the clean table has the target as text.
-    parsing = [step for step in steps if isinstance(step, NumbersFromText) and step.column == goal.target]
+    parsing = [step for step in steps if step.parses_for_features and step.inputs() == (goal.target,)]
     clean, steps = run_steps(clean, parsing), [step for step in steps if step not in parsing]
     y = clean.columns[goal.target]
     labelled = clean.where(f"{y} IS NOT NULL", y)

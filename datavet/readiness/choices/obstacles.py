@@ -8,7 +8,7 @@ from datavet.db.types import NUMERIC, TEMPORAL
 from datavet.errors import InputError
 from datavet.meaning.records import NUMBER_KINDS
 from datavet.readiness.choices.records import Choices
-from datavet.readiness.findings import ABOUT_USE, ALWAYS_HANDLED, Finding
+from datavet.readiness.findings import Finding
 from datavet.text.translation import _
 
 
@@ -47,13 +47,13 @@ def _no_step(finding: Finding) -> str:
     if finding.offered:
         return _("Its step shapes the features, and there are none without --target.")
     sentences = [_("It offers no step."), finding.advice]
-    if finding.kind in ABOUT_USE and finding.column:
+    if finding.traits.concern == "use" and finding.column:
         sentences.append(_("To leave the column out, give it `use: false` in choices.yaml."))
     return " ".join(filter(None, [*sentences, _("Refuse it once you have looked into it.")]))
 
 
 def _regardless(finding: Finding) -> str:
-    if finding.kind in ALWAYS_HANDLED:
+    if finding.traits.concern == "encoding":
         return _(
             "Features must be numbers with no gaps, and the clean table keeps the cells as they are. To leave the "
             "column out, give it `use: false` in choices.yaml."
@@ -69,7 +69,7 @@ def with_unavoidable_marked(findings: Sequence[Finding], used: Collection[str | 
     """The findings, with no refusal on those that are mended whatever the user says. `used` columns feed features."""
 
     def is_unavoidable(finding: Finding) -> bool:
-        if finding.kind in ALWAYS_HANDLED:
+        if finding.traits.concern == "encoding":
             return finding.column in used
         if finding.kind == "column_mismatch":
             return bool(finding.steps)

@@ -6,8 +6,8 @@ from itertools import takewhile
 from datavet.meaning.corrections import Correction
 from datavet.readiness.choices.keys import Key, parse_key
 from datavet.readiness.choices.terms import Terms, is_covered, terms_of
-from datavet.readiness.findings import ABOUT_USE, OFFERS_ONLY, PERSONAL_CELLS, USER, Finding
-from datavet.recipes.steps import DropColumns
+from datavet.readiness.findings import OFFERS_ONLY, PERSONAL_CELLS, USER, Finding
+from datavet.readiness.kinds import KINDS
 from datavet.records import Record
 from datavet.tables.options import ReadOptions
 
@@ -59,8 +59,8 @@ class Choices(Record):
 
     def _use_asked_by(self, finding: Finding) -> bool | None:
         """The `use` of the finding's column, if that answers the finding."""
-        steps = {type(step) for step in finding.offered or finding.steps}
-        asks_about_use = finding.kind == "strong_predictor" or steps == {DropColumns}
+        steps = {step.effect for step in finding.offered or finding.steps}
+        asks_about_use = finding.kind == "strong_predictor" or steps == {"drops columns"}
         return self.columns.get(finding.column or "", Correction()).use if asks_about_use else None
 
     def terms_for(self, finding: Finding) -> list[Terms]:
@@ -188,9 +188,10 @@ def _yielding(correction: Correction, accept: Sequence[Key], refuse: Sequence[Ke
     def names(keys: Sequence[Key], *kinds: str) -> bool:
         return any(key.kind in kinds for key in keys)
 
+    about_use = (kind.name for kind in KINDS.values() if kind.concern == "use")
     is_typed = correction.kind in ("quantity", "count", "date")
     overruled = {
-        "use": correction.use is not None and names(accept if correction.use else refuse, *ABOUT_USE),
+        "use": correction.use is not None and names(accept if correction.use else refuse, *about_use),
         "missing": any(key.kind == "disguised_missing" and not (key.suffix or key.offers_only) for key in refuse)
         if correction.missing
         else names(accept, "disguised_missing"),

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import get_args
 
 from datavet.db.column_view import ColumnView
 from datavet.db.frame import Frame
@@ -14,7 +13,8 @@ from datavet.readiness.choices.file import FORMAT, read_choices, read_with_forma
 from datavet.readiness.choices.keys import parse_key
 from datavet.readiness.choices.obstacles import obstacles
 from datavet.readiness.choices.records import ALL, KEPT_OPTIONS, Choices
-from datavet.readiness.findings import ABOUT_ROWS, ABOUT_ROWS_ONLY, FOUND_LATE, OFFERS_ONLY, Finding, Kind
+from datavet.readiness.findings import OFFERS_ONLY, Finding
+from datavet.readiness.kinds import KINDS
 from datavet.readiness.target import Request
 from datavet.records import Record
 from datavet.tables.cells import Cells
@@ -140,12 +140,11 @@ def _check_no_conflict(accept: Sequence[str], refuse: Sequence[str], where: str)
 def _key(written: str, cells: Cells, where: str) -> str:
     """The key as a finding has it. Raises `Refusal` for an unknown column, and `InputError` for anything else."""
     kind, has_column, column = (part.strip() for part in written.partition(":"))
-    kinds: tuple[str, ...] = get_args(Kind)
     if written.strip() == ALL and where.endswith("accept"):
         return ALL
-    if kind not in kinds:
-        near = nearest(kind, [*kinds, ALL])
-        hint = f"Did you mean {near + has_column + column!r}?" if near else suggestion(kind, kinds)
+    if kind not in KINDS:
+        near = nearest(kind, [*KINDS, ALL])
+        hint = f"Did you mean {near + has_column + column!r}?" if near else suggestion(kind, KINDS)
         hint = "Name each finding by its key." if kind == ALL else hint
         raise InputError(
             _(
@@ -157,7 +156,7 @@ def _key(written: str, cells: Cells, where: str) -> str:
             )
         )
     key = parse_key(written, _names(cells))
-    if not key.column and kind not in ABOUT_ROWS:
+    if not key.column and KINDS[kind].scope == "column":
         raise InputError(
             _(
                 "{where} {written} needs a column, as in {value}.",
@@ -168,7 +167,7 @@ def _key(written: str, cells: Cells, where: str) -> str:
         )
     if not key.column:
         return str(key)
-    if kind in ABOUT_ROWS_ONLY:
+    if KINDS[kind].scope == "table":
         raise InputError(
             _(
                 "{where} {written} is about whole rows, and takes no column. Did you mean {kind}?",
@@ -188,7 +187,7 @@ def _key(written: str, cells: Cells, where: str) -> str:
 def check_keys(given: Given, findings: Sequence[Finding]) -> None:
     """Raise `InputError` if a key of an option names none of the rules' findings. Some kinds come later."""
     found = _keys_of(findings)
-    due = [key for key in given.in_options if key.partition(":")[0] not in FOUND_LATE]
+    due = [key for key in given.in_options if not _is_late(key)]
     if wrong := [key for key in due if key not in found]:
         hint = suggestion(wrong[0], (each.key for each in findings))
         raise InputError(_("No finding of this table has the key {wrong}. {hint}", wrong=repr(wrong[0]), hint=hint))
@@ -204,7 +203,12 @@ def check_feasible(given: Given, findings: Sequence[Finding]) -> None:
 
 def accepts_late_findings(given: Given) -> bool:
     """Whether only the finished run can tell if every accepted key can be carried out."""
-    return any(key.partition(":")[0] in FOUND_LATE for key in given.choices.accept)
+    return any(map(_is_late, given.choices.accept))
+
+
+def _is_late(key: str) -> bool:
+    kind = KINDS.get(key.partition(":")[0])
+    return kind is not None and kind.is_late
 
 
 def unmatched_keys(given: Given, findings: Sequence[Finding], cells: Cells) -> Iterator[str]:

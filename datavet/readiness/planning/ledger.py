@@ -15,7 +15,7 @@ from datavet.readiness.planning.step_runner import Applied, StepRunner
 from datavet.readiness.planning.suggestions import finding_of
 from datavet.readiness.planning.summary_changes import list_summary_rows
 from datavet.recipes.changes import differs_sql
-from datavet.recipes.steps import DropRows, ParseDates, ParseNumbers
+from datavet.recipes.steps import ParseNumbers
 from datavet.records import Record
 from datavet.storage.blobs import Blob
 from datavet.tables.stored import Table, store_query
@@ -132,7 +132,7 @@ def _by_steps(runner: StepRunner, findings: Sequence[Finding]) -> Iterator[Touch
     before = runner.start
     for applied in (each for each in runner.applied if each.step.repairs):
         finding = finding_of(applied.asked, findings)
-        if isinstance(applied.step, DropRows):
+        if applied.step.effect == "drops rows":
             kept = applied.after.filters[-1]
             yield None, finding, f"SELECT {LINE} FROM {before.rows(kept)} WHERE {kept} IS NOT TRUE"
         else:
@@ -147,7 +147,7 @@ def _cells(before: Frame, applied: Applied, finding: Finding | None, findings: S
         if new is None or new is old or not applied.change.cells_changed:
             continue
         rows = f"SELECT {LINE} FROM {before.rows(old, new)}"
-        if not isinstance(step, ParseNumbers | ParseDates):
+        if step.effect != "parses":
             yield old.origin, finding, f"{rows} WHERE {differs_sql(old, new)}"
             continue
         yield old.origin, finding, f"{rows} WHERE {old} IS NOT NULL AND {new} IS NULL"

@@ -6,12 +6,12 @@ from typing import Literal
 
 from datavet.db.frame import COPY, lineage
 from datavet.errors import InputError, Refusal
-from datavet.readiness.findings import ABOUT_USE, ALWAYS_HANDLED, IN_CELLS, RULES, USER, Finding
+from datavet.readiness.findings import RULES, USER, Finding
 from datavet.readiness.planning.plan import Evaluation, Plan
 from datavet.readiness.planning.step_runner import Applied, StepRunner
 from datavet.readiness.policy import is_an_offer, steps_to_take
 from datavet.recipes.changes import measure
-from datavet.recipes.steps import Clip, CodesToNull, DatesFromText, DropColumns, DropRows, Extract, NumbersFromText
+from datavet.recipes.steps import CodesToNull
 from datavet.records import Record
 from datavet.text.formatting import listed, shown
 from datavet.text.translation import _
@@ -45,7 +45,9 @@ def judge_findings(runner: StepRunner, evaluation: Evaluation, plan: Plan) -> di
         state = _state(finding, plan, steps, left_out, runner)
         if state == "open" and not steps and finding.settled_by == USER:
             _check_steps_apply(finding, runner)
-        state = "noted" if state == "open" and finding.column in unwanted and finding.kind in IN_CELLS else state
+        state = (
+            "noted" if state == "open" and finding.column in unwanted and finding.traits.concern == "cells" else state
+        )
         action, command = _action(finding, state, steps, left_out, plan.declined.get(finding.id))
         repaired = any(each.step.repairs for __, each in by_origin.get(finding.column, []))
         if state == "open" and repaired and _only_nulls(finding) and _nothing_to_do(finding, runner):
@@ -81,7 +83,7 @@ def unaddressed(runner: StepRunner, findings: Iterable[Finding]) -> list[Finding
         for finding in findings
         if steps_to_take(finding) == finding.steps != ()
         and finding.severity != "low"
-        and finding.kind not in ALWAYS_HANDLED
+        and finding.traits.concern != "encoding"
         and finding.column in remaining
         and not any(
             finding.column in (each.origins or (None,)) and _addresses(each, finding) for each in runner.applied
@@ -92,18 +94,18 @@ def unaddressed(runner: StepRunner, findings: Iterable[Finding]) -> list[Finding
 def _addresses(applied: Applied, finding: Finding) -> bool:
     """Whether a step was meant for this finding, or is of a kind that could mend it."""
     step = applied.step
-    if finding.fixed_on_reading or finding.refused or isinstance(step, NumbersFromText | DatesFromText):
+    if finding.fixed_on_reading or finding.refused or step.parses_for_features:
         return False
     if step.finding == finding.id or applied.asked.linked(None) in finding.steps:
         return True
-    if finding.kind in ABOUT_USE:
-        return isinstance(step, DropColumns)
-    if finding.kind in ALWAYS_HANDLED:
-        return step.op in ("impute", "encode", "encode_items", "expand_dates")
+    if finding.traits.concern == "use":
+        return step.effect == "drops columns"
+    if finding.traits.concern == "encoding":
+        return step.effect == "encodes"
     if finding.kind == "duplicate_rows":
-        return isinstance(step, DropRows)
+        return step.effect == "drops rows"
     is_own_step = step.finding is None and not applied.is_the_targets
-    return finding.kind in IN_CELLS and is_own_step and (step.repairs or isinstance(step, Clip))
+    return finding.traits.concern == "cells" and is_own_step and step.changes_values
 
 
 def _state(finding: Finding, plan: Plan, steps: list[Applied], left_out: bool, runner: StepRunner) -> State:
@@ -111,16 +113,16 @@ def _state(finding: Finding, plan: Plan, steps: list[Applied], left_out: bool, r
         return "noted"
     if finding.fixed_on_reading and is_an_offer(finding):
         return "open"
-    if finding.fixed_on_reading or (finding.kind in ALWAYS_HANDLED and runner.makes_features):
+    if finding.fixed_on_reading or (finding.traits.concern == "encoding" and runner.makes_features):
         return "fixed"
     is_a_guess = finding.certainty == "guess" and finding.id not in plan.confirmed
-    if finding.kind in ABOUT_USE and left_out:
+    if finding.traits.concern == "use" and left_out:
         if not is_a_guess:
             return "fixed"
         if finding.meanwhile or (finding.kind == "personal_data" and plan.decided_by == RULES):
             return "open"
         return "fixed" if any(each.step.finding is None for each in steps) and plan.decided_by != RULES else "noted"
-    if finding.kind not in ABOUT_USE and steps and _is_gone(finding, steps, runner):
+    if finding.traits.concern != "use" and steps and _is_gone(finding, steps, runner):
         return "fixed"
     is_about_features = bool(finding.steps) and not any(step.repairs for step in finding.steps)
     return "noted" if finding.incidental or (is_about_features and left_out) else "open"
@@ -164,9 +166,9 @@ def _action(
     """What was done about a finding or what the user can do, and the last part of that which says what to type."""
     if finding.refused:
         return _("Not changed, as you chose."), ""
-    is_split = any(isinstance(each, Extract) for each in finding.steps)
+    is_split = any(each.effect == "adds" for each in finding.steps)
     dropped = _("Its parts take its place in the features.") if is_split else _("Left out of the features.")
-    done = [dropped if isinstance(each.step, DropColumns) else each.step.describe() for each in steps]
+    done = [dropped if each.step.effect == "drops columns" else each.step.describe() for each in steps]
     if state == "fixed":
         done = done or [_("The column is left out of the features.")] * (left_out and not finding.fixed_on_reading)
         accepted = [_("You chose this.")] if finding.settled_by == USER and finding.certainty == "confirmed" else []

@@ -13,7 +13,7 @@ from datavet.readiness.planning.step_runner import StepRunner
 from datavet.readiness.split import Split
 from datavet.recipes.changes import Change
 from datavet.recipes.recipe import Recipe, read_recipe, recipe_text, run_steps
-from datavet.recipes.steps import DatesFromText, FollowDependency, NumbersFromText, ParseDates, ParseNumbers
+from datavet.recipes.steps import FollowDependency
 from datavet.recipes.steps.numeric import offset_columns
 from datavet.records import Record
 from datavet.storage.blobs import Blob, store_text
@@ -59,9 +59,7 @@ class Prepared(Record):
 
     def read_as_features(self, clean: Frame) -> Frame:
         """The clean table, with the text that the features take for numbers or dates parsed."""
-        return run_steps(
-            clean, (each for each in self.recipe().steps if isinstance(each, NumbersFromText | DatesFromText))
-        )
+        return run_steps(clean, (each for each in self.recipe().steps if each.parses_for_features))
 
 
 def prepare(table: Table, split: Split, evaluation: Evaluation, plan: Plan) -> Prepared:
@@ -162,12 +160,11 @@ def clean_csv(parquet: Blob) -> Written:
 def _unparsed_shares(runner: StepRunner) -> dict[str, float]:
     shares = {}
     for each in runner.applied:
-        if isinstance(each.step, ParseNumbers | ParseDates):
-            column = each.after.columns[each.step.column]
+        if each.step.effect == "parses":
+            name = each.step.inputs()[0]
+            column = each.after.columns[name]
             parsed = each.after.count(f"{column} IS NOT NULL", column)
-            shares[each.step.column] = float(
-                f"{each.change.turned_null / max(1, parsed + each.change.turned_null):.4g}"
-            )
+            shares[name] = float(f"{each.change.turned_null / max(1, parsed + each.change.turned_null):.4g}")
     return shares
 
 

@@ -9,7 +9,7 @@ from datavet.readiness.planning.plan import Evaluation, Plan, plan_by_rules
 from datavet.readiness.planning.suggestions import finding_of, suggested_steps
 from datavet.readiness.policy import is_an_offer, steps_to_take
 from datavet.readiness.split import Split
-from datavet.recipes.steps import AnyStep, DatesFromText, NumbersFromText
+from datavet.recipes.steps import AnyStep
 from datavet.records import Record
 from datavet.tables.stored import Table
 from datavet.text.formatting import listed
@@ -50,7 +50,7 @@ def step_line(step: AnyStep, with_values: bool) -> str:
 def items_of(draft: Draft) -> list[Item]:
     """The plan's steps, and then the open offers. Offers that share their steps are one item."""
     findings = draft.evaluation.findings
-    steps = [each for each in draft.plan.steps if not isinstance(each, NumbersFromText | DatesFromText)]
+    steps = [each for each in draft.plan.steps if not each.parses_for_features]
     items = [Item(each, tuple(filter(None, [finding_of(each, findings)]))) for each in steps]
     items = [item for item in items if not any(each.stated for each in item.findings)]
     listed_steps = [each.linked(None) for each in steps]

@@ -1,6 +1,6 @@
 """Applying steps to a split table one at a time, with every value fitted on its training rows."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import count
@@ -14,19 +14,9 @@ from datavet.errors import Refusal, suggestion
 from datavet.meaning.records import Meaning
 from datavet.readiness.split import Split
 from datavet.readiness.target import FEWEST_ROWS
-from datavet.recipes.changes import Change, measure
+from datavet.recipes.changes import Change, loses_most, measure
 from datavet.recipes.features import remaining_steps
-from datavet.recipes.steps import (
-    AnyStep,
-    Derive,
-    DropColumns,
-    DropRows,
-    Extract,
-    FollowDependency,
-    ParseDates,
-    ParseNumbers,
-    Rename,
-)
+from datavet.recipes.steps import AnyStep, DropColumns
 from datavet.setbacks import Setbacks
 from datavet.text.translation import _
 
@@ -74,11 +64,11 @@ class StepRunner:
             raise Refusal(f"{made.pop()!r} is a feature made by a later step. Repairs apply before those.")
         new = self._apply(self._before(at), step, 0)
         later = self.applied[at:]
-        if isinstance(new.step, DropColumns):
+        if new.step.effect == "drops columns":
             later = [
                 each
                 for each in later
-                if set(new.origins).isdisjoint(each.origins) or isinstance(each.step, DropColumns)
+                if set(new.origins).isdisjoint(each.origins) or each.step.effect == "drops columns"
             ]
         replayed = self._replay(new.after, later)
         new = replace(new, number=next(self._numbers))
@@ -106,7 +96,7 @@ class StepRunner:
         for step in steps:
             origins = {origin for each in self.applied if each.asked.linked(None) == step for origin in each.origins}
             for each in reversed(self.applied[self._repairs() :]):
-                if not origins.isdisjoint(each.origins) and not isinstance(each.step, DropColumns):
+                if not origins.isdisjoint(each.origins) and each.step.effect != "drops columns":
                     self.undo(each.number)
 
     def add_where_possible(self, steps: Iterable[AnyStep]) -> None:
@@ -148,7 +138,7 @@ class StepRunner:
     def _clean_names(self, step: DropColumns) -> tuple[str, ...]:
         """The clean table's names for the columns of a drop that has to go before the steps that encode them."""
         clean = self.clean
-        if not any(not each.step.repairs and not isinstance(each.step, DropColumns) for each in self.applied):
+        if not any(not each.step.repairs and each.step.effect != "drops columns" for each in self.applied):
             return ()
         with suppress(Refusal):
             return tuple(map(clean.name, step.columns))
@@ -167,13 +157,13 @@ class StepRunner:
         return replayed
 
     def _apply(self, frame: Frame, asked: AnyStep, number: int) -> Applied:
-        asked = _with_exact_names(asked, frame)
+        asked = asked.with_names_of(frame)
         names = asked.inputs()
         is_the_targets = asked in self.target.steps
         if (
             self.target.name in names
             and not is_the_targets
-            and (not asked.repairs or isinstance(asked, Derive | Extract | Rename))
+            and (not asked.repairs or asked.effect in ("adds", "renames"))
         ):
             raise Refusal(
                 f"{self.target.name!r} is the target. It keeps its name and values, and no feature may use it."
@@ -191,12 +181,12 @@ class StepRunner:
         )
 
     def _check(self, before: Frame, after: Frame, step: AnyStep, change: Change) -> None:
-        if isinstance(step, ParseNumbers | ParseDates) and change.turned_null and step.loses_most(before):
-            raise Refusal(f"That would turn {change.turned_null:,} cells, most of {step.column!r}, into nulls.")
-        if isinstance(step, DropRows) and not after.count():
+        if step.effect == "parses" and change.turned_null and loses_most(step, before):
+            raise Refusal(f"That would turn {change.turned_null:,} cells, most of {step.inputs()[0]!r}, into nulls.")
+        if step.effect == "drops rows" and not after.count():
             raise Refusal("That would leave no row.")
         if self.target.name and (
-            isinstance(step, DropRows) or (self.target.name in step.inputs() and step not in self.target.steps)
+            step.effect == "drops rows" or (self.target.name in step.inputs() and step not in self.target.steps)
         ):
             target = after.columns[self.target.name]
             rows, values = after.db.row(
@@ -206,16 +196,3 @@ class StepRunner:
             lost_its_type = self.target.task == "regression" and was_numeric and target.type not in NUMERIC
             if rows < FEWEST_ROWS / 2 or values < 2 or lost_its_type:
                 raise Refusal(f"That would leave {rows} training rows, with {values} target values: nothing to learn.")
-
-
-def _with_exact_names(step: AnyStep, frame: Frame) -> AnyStep:
-    def exact() -> Iterator[tuple[str, object]]:
-        for field in ("column", "into", "left", "right"):
-            if isinstance(name := getattr(step, field, None), str):
-                yield field, frame.name(name)
-        if isinstance(step, FollowDependency):
-            yield "by", tuple(map(frame.name, step.by))
-        if isinstance(step, DropColumns):
-            yield "columns", tuple(dict.fromkeys(map(frame.name, step.columns)))
-
-    return step.model_copy(update=dict(exact()))

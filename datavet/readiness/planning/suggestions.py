@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from datavet.readiness.findings import Finding
 from datavet.readiness.policy import steps_to_take
-from datavet.recipes.steps import AnyStep, DatesFromText, DropColumns, NumbersFromText
+from datavet.recipes.steps import AnyStep
 
 
 def suggested_steps(findings: Iterable[Finding]) -> list[AnyStep]:
@@ -14,10 +14,10 @@ def suggested_steps(findings: Iterable[Finding]) -> list[AnyStep]:
         for step in steps_to_take(finding):
             steps.setdefault(step.model_dump_json(), step.linked(finding.id))
     repairs = [step for step in steps.values() if step.repairs]
-    drops = [step for step in steps.values() if isinstance(step, DropColumns)]
-    dropped = {name for step in drops for name in step.columns}
+    drops = [step for step in steps.values() if step.effect == "drops columns"]
+    dropped = {name for step in drops for name in step.inputs()}
     features = [step for step in steps.values() if not step.repairs and dropped.isdisjoint(step.inputs())]
-    return [*repairs, *drops, *sorted(features, key=lambda step: not isinstance(step, NumbersFromText | DatesFromText))]
+    return [*repairs, *drops, *sorted(features, key=lambda step: not step.parses_for_features)]
 
 
 def finding_of(step: AnyStep, findings: Iterable[Finding]) -> Finding | None:

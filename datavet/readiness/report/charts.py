@@ -10,11 +10,10 @@ from datavet.db.column_view import ColumnView
 from datavet.db.frame import Frame
 from datavet.db.types import TEMPORAL
 from datavet.readiness.checks.baseline import Score
-from datavet.readiness.findings import IN_CELLS
 from datavet.readiness.report.verdict import Judged
 from datavet.readiness.rules.leaks.association import TrainingSample, target_by_value
 from datavet.readiness.scoring.folds import Estimate
-from datavet.recipes.steps import Goal
+from datavet.recipes.steps.base import Goal
 from datavet.reports.charts import Bar, Chart, Tone
 from datavet.text.formatting import counted, figure, numeral, score_text, shortened
 from datavet.text.translation import N_, _
@@ -75,7 +74,7 @@ class Charts:
             ]
         if finding.kind == "class_imbalance":
             return [_column(_("Rows by class"), after)]
-        if finding.kind not in IN_CELLS or finding.refused:
+        if finding.traits.concern != "cells" or finding.refused:
             return []
         if finding.fixed_on_reading:
             fine = _bar(_("other cells"), self.before.size - finding.count)

@@ -26,7 +26,6 @@ from datavet.text.translation import _
 MOST_CARDS = 60
 CARDS_PER_KIND = 4
 MOST_PICTURED = 20
-ROUTINE = ("missing_values", "high_cardinality", "constant_column")
 
 
 class Results(Record):
@@ -95,7 +94,7 @@ def _cards(verdict: Verdict) -> list[Judged]:
     cards: list[Judged] = []
     for each in verdict.findings:
         alike = sum(card.title == each.title and not card.is_open for card in cards)
-        is_notable = not each.is_open and each.finding.kind not in ROUTINE and alike < CARDS_PER_KIND
+        is_notable = not each.is_open and not each.finding.traits.is_routine and alike < CARDS_PER_KIND
         if len(cards) < MOST_CARDS and (each.is_pressing or is_notable):
             cards.append(each)
     return cards

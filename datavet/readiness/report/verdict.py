@@ -75,10 +75,7 @@ class Judged(Record):
     @property
     def cells_changed(self) -> int:
         if self.finding.fixed_on_reading:
-            is_about_cells = (
-                self.finding.kind not in ("missing_target", "constant_column", "summary_rows")
-                and not self.finding.refused
-            )
+            is_about_cells = self.finding.traits.counts_cells and not self.finding.refused
             return self.finding.count if is_about_cells else 0
         return sum(step.change.cells_changed for step in self.steps)
 

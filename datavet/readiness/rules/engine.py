@@ -7,7 +7,7 @@ from datavet.db.database import database
 from datavet.readiness.choices.obstacles import check_corrections, with_unavoidable_marked
 from datavet.readiness.choices.records import NO_CHOICES, Choices
 from datavet.readiness.choices.resolve import absent_values
-from datavet.readiness.findings import IN_CELLS, USER, Finding, with_own_keys
+from datavet.readiness.findings import USER, Finding, with_own_keys
 from datavet.readiness.planning.plan import Decided, Evaluation
 from datavet.readiness.rules import catalog, duplicates, roles, source
 from datavet.readiness.rules.cells import magnitudes, missing, reading
@@ -140,7 +140,7 @@ def _used_columns(examination: Examination) -> set[str]:
 def _for_the_clean_table(finding: Finding) -> Finding:
     """The finding without its steps for the features. With no others it is only noted, unless cells look wrong."""
     repairs = tuple(each for each in finding.steps if each.repairs)
-    is_moot = finding.kind not in IN_CELLS and not repairs and (finding.steps or finding.kind == "missing_values")
+    is_moot = finding.traits.concern != "cells" and not repairs and (finding.steps or finding.kind == "missing_values")
     is_incidental = finding.incidental or bool(is_moot)
     changes = {"steps": repairs, "offered": finding.steps, "meanwhile": (), "incidental": is_incidental}
     return finding.model_copy(update=changes | ({} if repairs else {"preview": ()}))

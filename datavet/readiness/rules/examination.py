@@ -14,10 +14,10 @@ from datavet.meaning.personal import masked
 from datavet.meaning.records import Meaning
 from datavet.readiness.choices.records import Choices
 from datavet.readiness.choices.terms import divided, within
-from datavet.readiness.findings import USER, Finding, Kind, Severity
+from datavet.readiness.findings import USER, Finding, Severity
 from datavet.readiness.policy import Opinion, settled, steps_to_take
 from datavet.recipes.changes import measure
-from datavet.recipes.steps import AnyStep, DatesFromText, DropColumns, DropRows, NumbersFromText
+from datavet.recipes.steps import AnyStep, DatesFromText
 from datavet.recipes.steps.base import NO_GOAL
 from datavet.records import Scalar
 from datavet.setbacks import Setbacks
@@ -71,7 +71,7 @@ class Examined:
 
     def finding(
         self,
-        kind: Kind,
+        kind: str,
         severity: Severity,
         evidence: str,
         examples: Iterable[Scalar] = (),
@@ -184,20 +184,20 @@ class Examination:
             taken.append(step)
         self.frame = frame
         self.findings += findings
-        self.left_out.update(name for step in taken if isinstance(step, DropColumns) for name in step.columns)
+        self.left_out.update(name for step in taken if step.effect == "drops columns" for name in step.inputs())
 
     def read_as_features(self) -> None:
         """Give columns with an open offer the type that they will have in the features."""
         for step in (step for finding in self.findings for step in steps_to_take(finding)):
-            if isinstance(step, NumbersFromText | DatesFromText) and self._is_unread(step):
+            if step.parses_for_features and self._is_unread(step):
                 self.frame = step.apply(self.frame)
 
-    def _is_unread(self, step: NumbersFromText | DatesFromText) -> bool:
-        kind = self.frame.columns[step.column].type
+    def _is_unread(self, step: AnyStep) -> bool:
+        kind = self.frame.columns[step.inputs()[0]].type
         return kind == "text" or (kind in NUMERIC and isinstance(step, DatesFromText))
 
     def _with_preview(self, finding: Finding) -> Finding:
-        steps: list[AnyStep] = [each for each in finding.steps if not isinstance(each, DropColumns | DropRows)]
+        steps: list[AnyStep] = [each for each in finding.steps if each.effect not in ("drops rows", "drops columns")]
         is_due = finding.certainty == "guess" and not finding.preview
         if not is_due or not steps or (finding.column or "") not in self.frame.columns:
             return finding

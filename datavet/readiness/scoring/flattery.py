@@ -21,7 +21,7 @@ from datavet.readiness.rules.leaks.association import Numbers, correlation, rank
 from datavet.readiness.scoring.folds import Estimate, Fold, estimate, measure, outcome_of
 from datavet.readiness.scoring.subjects import subject_columns, whole_subjects, without_copies
 from datavet.readiness.scoring.trial import Trial, refolded
-from datavet.recipes.steps import Goal
+from datavet.recipes.steps.base import Goal
 from datavet.records import Record
 from datavet.text.formatting import counted, percent, score_text
 from datavet.text.translation import _

@@ -16,7 +16,8 @@ from datavet.db.names import LINE
 from datavet.readiness.rules.leaks.association import Codes, Numbers
 from datavet.recipes.features import refit
 from datavet.recipes.recipe import run_steps
-from datavet.recipes.steps import AnyStep, Goal
+from datavet.recipes.steps import AnyStep
+from datavet.recipes.steps.base import Goal
 from datavet.records import Record
 from datavet.text.translation import N_
 

@@ -6,7 +6,7 @@ from typing import Annotated, Any, get_args
 from pydantic import Field, ValidationError
 
 from datavet.errors import Refusal, suggestion
-from datavet.recipes.steps.base import Goal, Step, Task
+from datavet.recipes.steps.base import Step
 from datavet.recipes.steps.dependencies import FollowDependency
 from datavet.recipes.steps.dropping import DropColumns, DropRows
 from datavet.recipes.steps.encoding import Encode
@@ -25,41 +25,6 @@ from datavet.recipes.steps.parsing import (
 from datavet.recipes.steps.ranking import RankLabels
 from datavet.recipes.steps.values import CodesToNull, Derive, Rename, Rescale
 from datavet.records import problems
-
-__all__ = [
-    "STEPS",
-    "AnyStep",
-    "Clip",
-    "CodesToNull",
-    "DatesFromText",
-    "Derive",
-    "DropColumns",
-    "DropRows",
-    "Encode",
-    "EncodeItems",
-    "ExpandDates",
-    "Extract",
-    "FollowDependency",
-    "Goal",
-    "Impute",
-    "MapValues",
-    "MergeSpellings",
-    "MoveSuffix",
-    "NumbersFromText",
-    "ParseDates",
-    "ParseNumbers",
-    "ParseSums",
-    "RankLabels",
-    "Rename",
-    "ReplaceText",
-    "Rescale",
-    "Scale",
-    "Step",
-    "SumsFromText",
-    "Task",
-    "arguments_of",
-    "parse_step",
-]
 
 _Union = (
     ParseNumbers

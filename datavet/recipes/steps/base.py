@@ -5,7 +5,7 @@ import unicodedata
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import ClassVar, Literal, Self
+from typing import Any, ClassVar, Literal, Self, get_args
 
 from pydantic import ConfigDict
 
@@ -13,6 +13,7 @@ from datavet.db.frame import Frame
 from datavet.records import Record
 
 Task = Literal["classification", "regression"]
+Effect = Literal["parses", "rewrites", "adds", "renames", "drops rows", "drops columns", "encodes"]
 
 
 @dataclass(frozen=True)
@@ -27,17 +28,60 @@ NO_GOAL = Goal("", "regression")
 
 
 class Step(Record):
-    """A subclass's docstring is what the transformer agent reads about it."""
+    """A subclass's docstring is what the transformer agent and the manual say about it.
+
+    The guards on a model's steps, the list of changes and the order of the plan all follow from the traits below.
+    """
 
     model_config = ConfigDict(allow_inf_nan=False)
 
     op: str
     finding: int | None = None
+    effect: ClassVar[Effect]
+    """What it does to the table. There is no default, since a wrong one would slip past the guards."""
     repairs: ClassVar[bool] = True
     """A repair shapes the clean table. Other steps come after all repairs, and shape only the features."""
 
+    column_fields: ClassVar[tuple[str, ...]] = ()
+    """The fields that name the columns which it reads."""
+    names_features_after_values: ClassVar[bool] = False
+    """The names of its features quote cells, so a model that gets no values must not see them."""
+
+    @classmethod
+    def __pydantic_init_subclass__(cls, **kwargs: Any) -> None:
+        if not cls.model_fields["op"].is_required() and not hasattr(cls, "effect"):
+            raise TypeError(f"{cls.__name__} must declare its effect: one of {get_args(Effect)}.")
+
+    @property
+    def changes_values(self) -> bool:
+        """Whether a cell may lose the value that the file gave it, in the clean table or in the features."""
+        return self.repairs or self.effect in ("parses", "rewrites")
+
+    @property
+    def parses_for_features(self) -> bool:
+        """Whether it reads text as numbers or dates while the offer to do so in the clean table is open."""
+        return self.effect == "parses" and not self.repairs
+
     def inputs(self) -> tuple[str, ...]:
-        return ()
+        names: list[str] = []
+        for field in self.column_fields:
+            value = getattr(self, field)
+            if isinstance(value, str):
+                names.append(value)
+            elif isinstance(value, tuple):
+                names += value
+        return tuple(names)
+
+    def with_names_of(self, frame: Frame) -> Self:
+        """This step, with its columns spelled as the frame spells them."""
+        exact: dict[str, object] = {}
+        for field in self.column_fields:
+            value = getattr(self, field)
+            if isinstance(value, str):
+                exact[field] = frame.name(value)
+            elif isinstance(value, tuple):
+                exact[field] = tuple(dict.fromkeys(map(frame.name, value)))
+        return self.model_copy(update=exact)
 
     def linked(self, finding: int | None) -> Self:
         """This step, marked as the fix of a finding."""
@@ -55,9 +99,7 @@ class Step(Record):
 
 class ColumnStep(Step):
     column: str
-
-    def inputs(self) -> tuple[str, ...]:
-        return (self.column,)
+    column_fields: ClassVar[tuple[str, ...]] = ("column",)
 
 
 def signed_slugs(labels: Sequence[str]) -> list[str]:

@@ -31,8 +31,8 @@ class FollowDependency(ColumnStep):
     only: dict[str, tuple[str, ...]] = {}
     fitted: tuple[Winners, ...] | None = None
 
-    def inputs(self) -> tuple[str, ...]:
-        return self.column, *self.by
+    effect = "rewrites"
+    column_fields = ("column", "by")
 
     def fit(self, train: Frame, goal: Goal) -> Self:
         if goal.target in self.inputs():

@@ -1,6 +1,6 @@
 """Steps that leave rows or columns out."""
 
-from typing import ClassVar, Literal, Self
+from typing import Literal, Self
 
 from pydantic import Field, model_validator
 
@@ -22,6 +22,9 @@ class DropRows(Step):
     column: str | None = None
     value: int | float | str | None = None
 
+    effect = "drops rows"
+    column_fields = ("column",)
+
     @model_validator(mode="after")
     def _complete(self) -> Self:
         if (self.column is None) != (self.where == "duplicate"):
@@ -29,9 +32,6 @@ class DropRows(Step):
         if (self.value is None) != (self.where in ("duplicate", "missing")):
             raise ValueError("give a value with a comparison, and only then")
         return self
-
-    def inputs(self) -> tuple[str, ...]:
-        return (self.column,) if self.column else ()
 
     def apply(self, frame: Frame) -> Frame:
         if self.column is None:
@@ -63,10 +63,10 @@ class DropColumns(Step):
 
     op: Literal["drop_columns"] = "drop_columns"
     columns: tuple[str, ...] = Field(min_length=1)
-    repairs: ClassVar[bool] = False
 
-    def inputs(self) -> tuple[str, ...]:
-        return self.columns
+    effect = "drops columns"
+    repairs = False
+    column_fields = ("columns",)
 
     def apply(self, frame: Frame) -> Frame:
         dropped = {frame.name(name) for name in self.columns}

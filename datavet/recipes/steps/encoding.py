@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from functools import partial
-from typing import ClassVar, Literal, Self
+from typing import Literal, Self
 
 from pydantic import model_validator
 
@@ -48,7 +48,10 @@ class Encode(ColumnStep):
     op: Literal["encode"] = "encode"
     method: Method | Literal["auto"] = "auto"
     fitted: Encoding | None = None
-    repairs: ClassVar[bool] = False
+
+    effect = "encodes"
+    repairs = False
+    names_features_after_values = True
 
     def _text(self, frame: Frame) -> Column:
         return as_text(frame.column(self.column, "text", "boolean", *NUMERIC))

@@ -38,6 +38,8 @@ class Extract(ColumnStep):
     upper_end: str | None = None
     fitted: UnitTable | None = None
 
+    effect = "adds"
+
     @model_validator(mode="after")
     def _has_a_group(self) -> Self:
         if not re.search(r"(?<!\\)\((?!\?[^P])", self.pattern):

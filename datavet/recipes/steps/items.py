@@ -1,6 +1,6 @@
 """The step that makes the items of a list into features."""
 
-from typing import ClassVar, Literal, Self
+from typing import Literal, Self
 
 from pydantic import Field, model_validator
 
@@ -35,7 +35,10 @@ class EncodeItems(ColumnStep):
     op: Literal["encode_items"] = "encode_items"
     separator: str = Field(min_length=1)
     fitted: Items | None = None
-    repairs: ClassVar[bool] = False
+
+    effect = "encodes"
+    repairs = False
+    names_features_after_values = True
 
     def fit(self, train: Frame, goal: Goal) -> Self:
         text = train.column(self.column, "text")

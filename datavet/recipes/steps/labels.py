@@ -25,6 +25,8 @@ class MergeSpellings(ColumnStep):
     labels: dict[str, str] = {}
     form_only: bool = False
 
+    effect = "rewrites"
+
     def _key(self, text: str) -> str:
         return form_sql(text) if self.form_only else folded_sql(text)
 
@@ -60,6 +62,8 @@ class MapValues(ColumnStep):
     op: Literal["map_values"] = "map_values"
     mapping: dict[str, int | float | str | None] = Field(min_length=1)
 
+    effect = "rewrites"
+
     def apply(self, frame: Frame) -> Frame:
         column = frame.column(self.column, "text", "boolean", *NUMERIC)
         results = [value for value in self.mapping.values() if value is not None]
@@ -92,6 +96,8 @@ class ReplaceText(ColumnStep):
     new: str = ""
     regex: bool = False
 
+    effect = "rewrites"
+
     def apply(self, frame: Frame) -> Frame:
         text = frame.column(self.column, "text")
         arguments = f"{text}, {literal(self.old)}, {literal(self.new)}"
@@ -117,8 +123,8 @@ class MoveSuffix(ColumnStep):
     into: str
     values: tuple[str, ...] = Field(min_length=1)
 
-    def inputs(self) -> tuple[str, ...]:
-        return self.column, self.into
+    effect = "rewrites"
+    column_fields = ("column", "into")
 
     def apply(self, frame: Frame) -> Frame:
         text, other = frame.column(self.column, "text"), frame.column(self.into, "text")

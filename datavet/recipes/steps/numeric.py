@@ -1,6 +1,6 @@
 """Steps that make numbers and dates into features."""
 
-from typing import ClassVar, Literal, Self
+from typing import Literal, Self
 
 from datavet.db.frame import Frame, computed
 from datavet.db.sql import literal
@@ -26,7 +26,9 @@ class Impute(ColumnStep):
     strategy: Literal["median", "mean", "mode"] = "median"
     value: float | None = None
     fitted: Fill | None = None
-    repairs: ClassVar[bool] = False
+
+    effect = "encodes"
+    repairs = False
 
     def fit(self, train: Frame, goal: Goal) -> Self:
         column = train.column(self.column, *NUMERIC, "boolean")
@@ -74,7 +76,9 @@ class Clip(ColumnStep):
     high: float | None = None
     tails: Literal["both", "low", "high"] = "both"
     fitted: Bounds | None = None
-    repairs: ClassVar[bool] = False
+
+    effect = "rewrites"
+    repairs = False
 
     def fit(self, train: Frame, goal: Goal) -> Self:
         column = train.column(self.column, *NUMERIC)
@@ -124,7 +128,9 @@ class Scale(ColumnStep):
     op: Literal["scale"] = "scale"
     method: Literal["standard", "minmax", "robust"] = "standard"
     fitted: Spread | None = None
-    repairs: ClassVar[bool] = False
+
+    effect = "encodes"
+    repairs = False
 
     def fit(self, train: Frame, goal: Goal) -> Self:
         column = train.column(self.column, *NUMERIC)
@@ -166,7 +172,9 @@ class ExpandDates(ColumnStep):
 
     op: Literal["expand_dates"] = "expand_dates"
     fitted: Clock | None = None
-    repairs: ClassVar[bool] = False
+
+    effect = "encodes"
+    repairs = False
 
     def fit(self, train: Frame, goal: Goal) -> Self:
         return self.model_copy(update={"fitted": Clock(offset=offset_columns(train).get(train.name(self.column)))})

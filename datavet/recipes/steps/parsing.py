@@ -1,7 +1,7 @@
 """Steps that give text its true type. Each is the format record of `values`, with the column that it reads."""
 
 from functools import partial
-from typing import ClassVar, Literal, Self
+from typing import Literal, Self
 
 from datavet.db.frame import Column, Frame, as_text
 from datavet.db.types import NUMERIC, SQL_TYPES, ColumnType
@@ -16,22 +16,7 @@ from datavet.values.numbers.quantities import value_sql
 from datavet.values.numbers.sums import sum_sql
 
 
-class Parse(ColumnStep):
-    def loses_most(self, frame: Frame) -> bool:
-        """Whether it would empty most rows and most distinct cells. Recurring words may fill any number of rows."""
-        after = self.apply(frame)
-        text = frame.column(self.column)
-        made = [column for name, column in after.columns.items() if column is not frame.columns.get(name)]
-        is_lost = " AND ".join(f"{column} IS NULL" for column in made)
-        [(loses,)] = frame.summary(
-            f"""SELECT 2 * count(*) FILTER ({is_lost}) > count(*)
-                AND 2 * count(DISTINCT {text}) FILTER ({is_lost}) > count(DISTINCT {text})
-            FROM {frame.rows(text, *made)} WHERE {text} IS NOT NULL"""
-        )
-        return bool(loses)
-
-
-class ParseNumbers(QuantityFormat, Parse):
+class ParseNumbers(QuantityFormat, ColumnStep):
     """Text to numbers: currency, %, units, and k, million, lakh, crore. Known units are converted to `unit`
     (default: the commonest; "fraction" reads 12% as 0.12); `factors` converts others ({"eur": 1.1}); each
     unit in `split` gets its own column. Other cells become null, and unless `whole` is false, also those
@@ -39,6 +24,8 @@ class ParseNumbers(QuantityFormat, Parse):
 
     op: Literal["parse_numbers"] = "parse_numbers"
     fitted: UnitTable | None = None
+
+    effect = "parses"
 
     def fit(self, train: Frame, goal: Goal) -> Self:
         text = train.column(self.column, "text")
@@ -126,11 +113,13 @@ class ParseSums(ParseNumbers):
         return _("Add up the terms of each cell, to one number in {unit}.", unit=repr(self.unit))
 
 
-class ParseDates(DateFormat, Parse):
+class ParseDates(DateFormat, ColumnStep):
     """Text to dates, in any usual spelling, or by a `pattern`: strptime's, "month" for Feb-2011, or "serial" for a
     spreadsheet's day numbers. `order` settles 03/04/24. `day_numbers` also reads those among written dates."""
 
     op: Literal["parse_dates"] = "parse_dates"
+
+    effect = "parses"
 
     def apply(self, frame: Frame) -> Frame:
         text = as_text(frame.column(self.column, "text", *NUMERIC))
@@ -159,7 +148,8 @@ class NumbersFromText(ParseNumbers):
     """As parse_numbers, for the features only."""
 
     op: Literal["numbers_from_text"] = "numbers_from_text"  # type: ignore[assignment]
-    repairs: ClassVar[bool] = False
+
+    repairs = False
 
     def describe(self) -> str:
         return _("In the features, use the cells that can be read as numbers, and take the others as gaps.")
@@ -169,7 +159,8 @@ class SumsFromText(ParseSums, NumbersFromText):
     """As parse_sums, for the features only."""
 
     op: Literal["sums_from_text"] = "sums_from_text"  # type: ignore[assignment]
-    repairs: ClassVar[bool] = False
+
+    repairs = False
 
     def describe(self) -> str:
         return NumbersFromText.describe(self)
@@ -179,7 +170,8 @@ class DatesFromText(ParseDates):
     """As parse_dates, for the features only."""
 
     op: Literal["dates_from_text"] = "dates_from_text"  # type: ignore[assignment]
-    repairs: ClassVar[bool] = False
+
+    repairs = False
 
     def describe(self) -> str:
         return _("In the features, use the cells that can be read as dates, and take the others as gaps.")

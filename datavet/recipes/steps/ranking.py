@@ -1,6 +1,6 @@
 """Keeping the order of a scale's labels in the features."""
 
-from typing import ClassVar, Literal
+from typing import Literal
 
 from pydantic import Field
 
@@ -15,7 +15,9 @@ class RankLabels(ColumnStep):
 
     op: Literal["rank_labels"] = "rank_labels"
     codes: dict[str, float] = Field(min_length=1)
-    repairs: ClassVar[bool] = False
+
+    effect = "encodes"
+    repairs = False
 
     def apply(self, frame: Frame) -> Frame:
         labels = frame.column(self.column, "text")

@@ -34,6 +34,8 @@ class CodesToNull(Bounded):
     op: Literal["codes_to_null"] = "codes_to_null"
     codes: tuple[int | float | str, ...] = ()
 
+    effect = "rewrites"
+
     @model_validator(mode="after")
     def _has_effect(self) -> Self:
         if not self.codes and not self.beyond_words():
@@ -63,6 +65,8 @@ class Rescale(Bounded):
     op: Literal["rescale"] = "rescale"
     factor: float
     offset: float = 0
+
+    effect = "rewrites"
 
     def apply(self, frame: Frame) -> Frame:
         column = frame.column(self.column, *NUMERIC)
@@ -98,8 +102,8 @@ class Derive(Step):
     operator: Literal["+", "-", "*", "/"]
     right: float | str
 
-    def inputs(self) -> tuple[str, ...]:
-        return tuple(side for side in (self.left, self.right) if isinstance(side, str))
+    effect = "adds"
+    column_fields = ("left", "right")
 
     def apply(self, frame: Frame) -> Frame:
         columns = {name: frame.column(name, *NUMERIC, *CALENDAR) for name in self.inputs()}
@@ -129,6 +133,8 @@ class Rename(ColumnStep):
 
     op: Literal["rename"] = "rename"
     name: str = Field(min_length=1)
+
+    effect = "renames"
 
     def apply(self, frame: Frame) -> Frame:
         column = frame.column(self.column)

@@ -13,7 +13,7 @@ from datavet.db.column_view import ColumnView
 from datavet.db.frame import Frame
 from datavet.db.types import CALENDAR
 from datavet.meaning.personal import personal_claim
-from datavet.recipes.steps import Goal
+from datavet.recipes.steps.base import Goal
 from datavet.recipes.steps.encoding import MOST_ONE_HOT
 from datavet.system.progress import advance
 

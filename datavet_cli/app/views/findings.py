@@ -6,7 +6,7 @@ from functools import partial
 import streamlit as st
 
 from datavet.readiness.choices.records import Choices
-from datavet.readiness.findings import ALWAYS_HANDLED, USER, Finding
+from datavet.readiness.findings import USER, Finding
 from datavet.readiness.policy import twins_of
 from datavet.readiness.report.verdict import Judged, Verdict
 from datavet.reports.markdown import escaped, table
@@ -83,7 +83,7 @@ def _describe(judged: Judged) -> None:
 def _offered(judged: Judged) -> Iterator[tuple[str, bool]]:
     """Yield each button's label, and whether it accepts the finding."""
     finding = judged.finding
-    if finding.stated or finding.is_unavoidable or (finding.kind in ALWAYS_HANDLED and not finding.refused):
+    if finding.stated or finding.is_unavoidable or (finding.traits.concern == "encoding" and not finding.refused):
         return
     if finding.refused:
         yield from [(_("Accept after all"), True)] * (finding.has_a_repair and finding.settled_by == USER)

@@ -1,11 +1,9 @@
-from typing import get_args
-
 import numpy as np
 import pandas as pd
 import pytest
 from sklearn import datasets
 
-from datavet.readiness.findings import Kind
+from datavet.readiness.kinds import KINDS
 from tests.support.tables import CUSTOMERS, Run, plain_table
 
 ROWS = 400
@@ -135,7 +133,7 @@ def test_personal_examples_are_masked(run):
 
 
 def test_the_generated_sample_shows_most_kinds():
-    missing = set(get_args(Kind)) - {kind for kind, _ in Run(CUSTOMERS, "churned").found}
+    missing = set(KINDS) - {kind for kind, _ in Run(CUSTOMERS, "churned").found}
     assert missing == {
         *("invalid_target", "unread_rows", "compound_values", "list_values", "broken_dependency"),
         *("repeated_entities", "time_order", "suspect_labels", "shared_rows", "column_mismatch", "drift"),

@@ -9,7 +9,8 @@ from datavet.db.frame import frame_of
 from datavet.db.sql import literals
 from datavet.errors import Refusal
 from datavet.readiness.planning.step_runner import StepRunner
-from datavet.recipes.steps import Goal, parse_step
+from datavet.recipes.steps import parse_step
+from datavet.recipes.steps.base import Goal
 from tests.support.tables import Run, plain_table
 
 

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from datavet.readiness.findings import Finding
 from datavet.readiness.rules.cells.numbers import reading_claim, unreadable, unsettled
 from datavet.readiness.rules.examination import Examined
+from datavet.recipes.changes import loses_most
 from datavet.recipes.steps import DatesFromText, ParseDates
 from datavet.text.formatting import counted
 from datavet.text.translation import _
@@ -22,7 +23,7 @@ def dates_in_text(column: Examined) -> Iterator[Finding]:
     arguments = {"column": view.name, **dict(claim.value)}
     step = ParseDates(**arguments)
     lost, lost_examples = unreadable(column, [step])
-    if lost > present / 2 and step.loses_most(view.frame):
+    if lost > present / 2 and loses_most(step, view.frame):
         return
     sentences = [_("Dates were not read as such in {cells}.", cells=view.cells(present - lost)), claim.evidence]
     if lost:

@@ -5,8 +5,9 @@ from typing import Any
 
 from datavet.db.column_stats import tally
 from datavet.db.sql import contains, matches
-from datavet.readiness.findings import Finding, Kind, by_share
+from datavet.readiness.findings import Finding, by_share
 from datavet.readiness.rules.examination import Examined
+from datavet.recipes.changes import loses_most
 from datavet.recipes.recipe import run_steps
 from datavet.recipes.steps import AnyStep, NumbersFromText, ParseNumbers, ParseSums, SumsFromText
 from datavet.records import Scalar
@@ -46,7 +47,7 @@ def numbers_in_text(column: Examined) -> Iterator[Finding]:
     arguments["integer"] = form.integer and view.frame.count(contains(str(view.column), LONG), view.column) > 0
     step = parse(**arguments)
     lost, lost_examples = unreadable(column, [step])
-    if lost > present / 2 and step.loses_most(view.frame):
+    if lost > present / 2 and loses_most(step, view.frame):
         return
     if lost:
         evidence += " " + _("No single number can be read in {lost} of them.", lost=numeral(lost))
@@ -77,11 +78,11 @@ def _suits_the_features(column: Examined, step: NumbersFromText, is_whole: bool)
     """Whether the cells that read whole are enough to stand for a column of quantities."""
     view = column.view
     if (is_whole and view.counts.distinct > FEWEST_DISTINCT) or column.meaning.role.value == "target":
-        return not step.loses_most(view.frame)
+        return not loses_most(step, view.frame)
     return unreadable(column, [step])[0] <= (1 - MOSTLY) * view.counts.present
 
 
-def unsettled(column: Examined, kind: Kind, evidence: str, option: str | None) -> Finding:
+def unsettled(column: Examined, kind: str, evidence: str, option: str | None) -> Finding:
     """The finding for values that can be read in several ways, of which none is likelier."""
     counts = column.view.counts
     advice = _("Kept as text. Export the times with their offset, such as -05:00.")

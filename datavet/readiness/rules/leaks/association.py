@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from datavet.db.frame import UNIT, Frame
 from datavet.db.names import LINE
 from datavet.db.types import NUMERIC
-from datavet.recipes.steps import Goal
+from datavet.recipes.steps.base import Goal
 from datavet.text.formatting import figure, numeral, shown
 from datavet.text.translation import _
 

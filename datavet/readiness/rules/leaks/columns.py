@@ -22,7 +22,8 @@ from datavet.readiness.rules.leaks.one_column import (
     timing_of,
     training_rows,
 )
-from datavet.recipes.steps import DropColumns, Goal
+from datavet.recipes.steps import DropColumns
+from datavet.recipes.steps.base import Goal
 from datavet.text.formatting import listed, numeral
 from datavet.text.translation import _
 

@@ -1,0 +1,186 @@
+"""The kinds of finding. Each is one record, and the rest of readiness acts on its traits and not on its name."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from datavet.text.translation import N_
+
+Loss = Literal["dropped", "nulled", "merged", "rescaled"]
+"""A way in which a step can destroy data."""
+WRONG_CELLS: tuple[Loss, ...] = ("dropped", "nulled", "merged")
+
+
+@dataclass(frozen=True)
+class Kind:
+    name: str
+    title: str
+    summary: str
+    """What it means, for the manual's table of kinds."""
+    scope: Literal["column", "table", "either"] = "column"
+    """Whether a finding names a column."""
+    concern: Literal["cells", "use", "encoding", "other"] = "other"
+    """`cells` look wrong. `use` ends once the column is left out of the features. `encoding` needs no decision,
+    because every feature is imputed and encoded."""
+    is_late: bool = False
+    """It is known only once the steps are planned, the baseline is scored, or the test table is prepared."""
+    is_routine: bool = False
+    """Most tables have it, so the report lists it in a table and gives it no card."""
+    counts_cells: bool = True
+    """Its `count` is of cells, and not of rows."""
+    justifies: tuple[Loss, ...] = ()
+    """What a model's step may do to as many cells as the finding counts."""
+
+    @property
+    def buttons(self) -> tuple[str, str]:
+        """What the buttons that accept and refuse an offer say, untranslated."""
+        return (N_("Leave it out"), N_("Use it")) if self.concern == "use" else (N_("Accept"), N_("Refuse"))
+
+
+_BY_HARM = (
+    Kind(
+        "invalid_target",
+        N_("Impossible target values"),
+        "The target has numbers far from all the others, or a stray class.",
+        concern="cells",
+        justifies=WRONG_CELLS,
+    ),
+    Kind("unread_rows", N_("Rows that were not read"), "Some lines of the file are not in the table.", scope="table"),
+    Kind(
+        "destructive_step",
+        N_("A model's step that destroys data"),
+        "The transformer asked for a step that changes more than any finding counted.",
+        scope="either",
+        is_late=True,
+    ),
+    Kind(
+        "target_leakage",
+        N_("Target leakage"),
+        "A column, or the order of the rows, gives the target away.",
+        scope="either",
+        concern="use",
+    ),
+    Kind(
+        "repeated_entities",
+        N_("Subjects on both sides of the split"),
+        "One customer or patient has rows in both training and test, which flatters the score.",
+        is_late=True,
+    ),
+    Kind(
+        "time_order",
+        N_("Neighbours in time on both sides of the split"),
+        "The baseline scores lower when it is tested on the latest rows.",
+        is_late=True,
+    ),
+    Kind(
+        "shared_rows",
+        N_("Test rows that are also training rows"),
+        "Rows of your test table equal training rows.",
+        scope="table",
+        is_late=True,
+    ),
+    Kind("column_mismatch", N_("Unshared column"), "Only one of the two tables has this column.", concern="use"),
+    Kind("drift", N_("Drift in the test table"), "Your test table fails the expectations on a column.", is_late=True),
+    Kind(
+        "missing_target", N_("Missing target"), "Some rows have no target.", counts_cells=False, justifies=("dropped",)
+    ),
+    Kind(
+        "uncalculated_formulas",
+        N_("Formulas that were never calculated"),
+        "A sheet has formulas with no stored result.",
+    ),
+    Kind("prompt_injection", N_("Instructions to a model"), "A cell or a header tries to give a model orders."),
+    Kind(
+        "disguised_missing",
+        N_("Disguised missing values"),
+        "A code such as `999` or a word such as `unknown` stands for a gap.",
+        concern="cells",
+        justifies=WRONG_CELLS,
+    ),
+    Kind(
+        "mixed_units",
+        N_("Mixed units"),
+        "One column holds values in several units, such as `2 kg` and `500 g`.",
+        concern="cells",
+        justifies=("merged", "rescaled"),
+    ),
+    Kind(
+        "numeric_as_text",
+        N_("Numbers stored as text"),
+        "Numbers are written with units or signs, such as `$1.5M`.",
+        concern="cells",
+        justifies=("merged",),
+    ),
+    Kind(
+        "date_as_text",
+        N_("Dates stored as text"),
+        "Dates are written in a form such as `03/04/24`.",
+        concern="cells",
+        justifies=("merged",),
+    ),
+    Kind(
+        "compound_values",
+        N_("Several quantities in a cell"),
+        "Each cell holds several numbers, such as `120/80`.",
+        concern="cells",
+        justifies=("merged",),
+    ),
+    Kind("list_values", N_("Lists in a cell"), "Each cell lists items, such as `R;SQL`."),
+    Kind(
+        "inconsistent_categories",
+        N_("Inconsistent labels"),
+        "One label has several spellings, such as `Basic` and `basic`.",
+        concern="cells",
+        justifies=("merged",),
+    ),
+    Kind(
+        "broken_dependency",
+        N_("Cells that another column contradicts"),
+        "A few rows disagree with the others that have their key, such as one postcode's city.",
+        concern="cells",
+        justifies=WRONG_CELLS,
+    ),
+    Kind("suspect_labels", N_("Doubtful labels"), "Some rows' classes are probably wrong.", is_late=True),
+    Kind(
+        "summary_rows",
+        N_("Rows that are no data"),
+        "Totals, averages or remarks stand among the rows.",
+        scope="table",
+        counts_cells=False,
+    ),
+    Kind("duplicate_rows", N_("Duplicate rows"), "Rows repeat exactly.", scope="table", justifies=("dropped",)),
+    Kind("personal_data", N_("Personal data"), "A column holds names, addresses or the like.", concern="use"),
+    Kind("identifier_column", N_("Identifier"), "A column only names its rows.", concern="use"),
+    Kind("strong_predictor", N_("Very strong predictor"), "One column nearly predicts the target.", concern="use"),
+    Kind(
+        "outliers",
+        N_("Outliers"),
+        "A few numbers lie far from the rest, or cannot be true.",
+        concern="cells",
+        justifies=(*WRONG_CELLS, "rescaled"),
+    ),
+    Kind("class_imbalance", N_("Class imbalance"), "The target's classes are uneven."),
+    Kind("missing_values", N_("Missing values"), "A column has gaps.", concern="encoding", is_routine=True),
+    Kind(
+        "constant_column",
+        N_("Constant column"),
+        "A column has one value, or none.",
+        concern="use",
+        is_routine=True,
+        counts_cells=False,
+    ),
+    Kind(
+        "high_cardinality",
+        N_("Many labels"),
+        "A column has too many labels for a feature each.",
+        concern="encoding",
+        is_routine=True,
+        justifies=("merged",),
+    ),
+    Kind("guessed_encoding", N_("Guessed encoding"), "The file is not UTF-8, and names no encoding.", scope="table"),
+    Kind("hidden_rows", N_("Hidden rows"), "A sheet hides some of its rows.", scope="table"),
+    Kind("merged_cells", N_("Merged cells"), "A sheet's cell spans several rows."),
+    Kind("ordered_labels", N_("Ordered labels"), "The source gives the labels an order, such as low, medium, high."),
+)
+"""At equal severity, findings are listed in this order."""
+
+KINDS = {kind.name: kind for kind in _BY_HARM}
