@@ -22,7 +22,7 @@ from datavet.research.confirmation import estimate_planned, holm_corrected_resul
 from datavet.research.hypotheses.planning import plan_stated
 from datavet.research.hypotheses.spec import Hypothesis
 from datavet.research.hypotheses.variables import Columns
-from datavet.research.results import Result
+from datavet.research.results import HypothesisResult
 from datavet.research.sealing import SplitRule
 
 ROWS, CLUSTERS, EFFECT = 200, 30, 0.5
@@ -30,7 +30,7 @@ Made = tuple[pd.DataFrame, dict[str, Any]]
 """A table, and the keys of its hypothesis beside the outcome y, the exposure x and the confounder z."""
 
 
-def result_of(table: pd.DataFrame, hypothesis: dict[str, Any], in_full: bool = True) -> Result:
+def result_of(table: pd.DataFrame, hypothesis: dict[str, Any], in_full: bool = True) -> HypothesisResult:
     tests = plan_stated([Hypothesis(**hypothesis)], Columns(table), SplitRule())
     return holm_corrected_results(tests, [estimate_planned(table, tests[0], in_full)[0]], [])[0]
 
@@ -161,10 +161,10 @@ DESIGNS = (
     curve,
     difference_in_differences,
 )
-RUNS = [*((each, kind) for each in DESIGNS for kind in (False, True)), (few_large_counts, False), (sharpened, True)]
+RUNS = [*((design, kind) for design in DESIGNS for kind in (False, True)), (few_large_counts, False), (sharpened, True)]
 
 
-def covers(result: Result, table: pd.DataFrame) -> bool:
+def covers(result: HypothesisResult, table: pd.DataFrame) -> bool:
     """Whether the interval holds the truth. That of groups is the last one's, and that of a curve its rise."""
     if not (effect := result.found.adjusted):
         return False
@@ -173,7 +173,7 @@ def covers(result: Result, table: pd.DataFrame) -> bool:
 
 
 def simulate(tables: str = "500", only: str = "", first_seed: str = "0") -> None:
-    for design, is_clustered in (each for each in RUNS if only in ("", each[0].__name__, "clustered" * each[1])):
+    for design, is_clustered in (run for run in RUNS if only in ("", run[0].__name__, "clustered" * run[1])):
         covered, claimed = [], []
         for seed in range(int(first_seed), int(first_seed) + int(tables)):
             for effect in (EFFECT, 0):

@@ -44,9 +44,9 @@ def compare(case: dict, seed: int, cells: pd.DataFrame, scratch: Path) -> tuple[
         for path in paths
     ]
     ours = [pd.read_parquet(each.file.path) for each in replays]
-    labelled = [each[target].notna() for each in ours]
-    y = [each[target].dropna() for each in ours]
-    leaks = [each["column"] for each in run.findings if each["kind"] == "target_leakage" and each["column"]]
+    labelled = [our[target].notna() for our in ours]
+    y = [our[target].dropna() for our in ours]
+    leaks = [finding["column"] for finding in run.findings if finding["kind"] == "target_leakage" and finding["column"]]
     raw = pd.concat([shuffled[:cut], shuffled[cut:]]).drop(columns=[target, *leaks]).reset_index(drop=True)
     theirs = [raw[:cut][labelled[0].to_numpy()], raw[cut:][labelled[1].to_numpy()]]
 

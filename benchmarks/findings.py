@@ -22,7 +22,7 @@ def score_labelled(folder: Path, verbose: bool) -> None:
     labels, found, fixed, unlabelled = set(), set(), set(), set()
     for case in json.loads((folder / "cases.json").read_text(encoding="utf-8")):
         run = Run(folder / case["file"], case["target"], case.get("task"))
-        ours = {(case["file"], each["kind"], each["column"]): each for each in run.findings}
+        ours = {(case["file"], finding["kind"], finding["column"]): finding for finding in run.findings}
         known = {(case["file"], each["kind"], each["column"] and each["column"].strip()) for each in case["known"]}
         labels |= known
         found |= known & ours.keys()
@@ -61,7 +61,7 @@ def count_false_alarms() -> None:
         for name, table in clean_tables().items():
             table.to_csv(path := Path(scratch, f"{name}.csv"), index=False)
             findings = Run(path, "target").findings
-            described = ", ".join(f"{each['key']} ({each['severity']})" for each in findings)
+            described = ", ".join(f"{finding['key']} ({finding['severity']})" for finding in findings)
             print(f"Clean table {name}: {len(findings)} findings. {described}")
 
 

@@ -88,8 +88,8 @@ def finish(copies: list[str], validated: int) -> None:
             pool.submit(write, features, f"{folder}/features.parquet"),
             *(pool.submit(write, f"FROM '{CLEAN}'", f"{folder}/{name}") for name in copies),
         ]
-        for each in jobs:
-            each.result()
+        for job in jobs:
+            job.result()
 
 
 def vet(path: str, *copies: str) -> None:

@@ -64,12 +64,12 @@ def check_sound(packages: list[str]) -> None:
             table.to_csv(path := Path(scratch, "table.csv"), index=False)
             try:
                 run = Run(path, target)
-                assert not run.setbacks, run.setbacks
+                assert not run.skipped_parts, run.skipped_parts
             except Exception as error:
                 crashed += 1
                 print(f"{name}: failed: {error!r}")
                 continue
-            still_open = [each for each in run.findings if each["state"] == "open"]
+            still_open = [finding for finding in run.findings if finding["state"] == "open"]
             offers.append(len(still_open))
             kinds.update(each["kind"] for each in still_open)
             found = differences(table, run) or ["changes are listed"] * (len(run.output("changes")) > 0)
@@ -91,12 +91,14 @@ def check_messy(folder: Path) -> None:
         changes, lost = run.output("changes"), case["rows"] - run.prepared.rows["clean"]
         keep = {run.table.cells.find(each["column"]) for each in case["keep"]}
         altered, unused = keep & set(changes["column"]), keep - run.used
-        counts.update(keep=len(keep), altered=len(altered), unused=len(unused), setbacks=len(run.setbacks))
+        counts.update(keep=len(keep), altered=len(altered), unused=len(unused), skipped_parts=len(run.skipped_parts))
         counts.update(lost_rows=int(case["keep_rows"] and lost > 0))
         print(f"{case['file']}: {run.status}; {lost} rows lost; altered: {sorted(altered)}; unused: {sorted(unused)}")
     keep = counts["keep"]
     print(f"\n{keep} sound columns: {keep - counts['altered']} keep their values, {keep - counts['unused']} are used.")
-    print(f"Tables that wrongly lost rows: {counts['lost_rows']}. Parts of runs that failed: {counts['setbacks']}.")
+    print(
+        f"Tables that wrongly lost rows: {counts['lost_rows']}. Parts of runs that failed: {counts['skipped_parts']}."
+    )
 
 
 if __name__ == "__main__":

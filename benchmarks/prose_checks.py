@@ -45,7 +45,7 @@ TRAINING_ROWS = 969
 def research_check() -> Callable[[str], list[str]]:
     table = pd.read_csv(SAMPLES / "penguins.csv").rename(columns=NAMES)
     tests = plan_stated(HYPOTHESES, Columns(table, None), SplitRule())
-    results = holm_corrected_results(tests, [estimate_planned(table, each)[0] for each in tests], [])
+    results = holm_corrected_results(tests, [estimate_planned(table, test)[0] for test in tests], [])
     return lambda text: prose_faults(text, results, TeamState(), [str(len(table))])
 
 
@@ -72,7 +72,7 @@ def main() -> None:
                 f"{len(misses)} of {len(sentences['wrong'])} false ones passed"
             )
             if "--show" in sys.argv and part == "development":
-                print(*(f"  flagged: {each}" for each in alarms), *(f"  passed: {each}" for each in misses), sep="\n")
+                print(*(f"  flagged: {alarm}" for alarm in alarms), *(f"  passed: {miss}" for miss in misses), sep="\n")
 
 
 if __name__ == "__main__":

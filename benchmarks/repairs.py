@@ -35,7 +35,7 @@ def repaired(table: pd.DataFrame) -> pd.DataFrame:
         noise = np.random.default_rng(0).normal(size=len(table))
         table.assign(**{TARGET: noise}).to_csv(path := Path(scratch, "table.csv"), index=False)
         run = Run(path, TARGET, accept=["all"])
-    assert not run.setbacks, run.setbacks
+    assert not run.skipped_parts, run.skipped_parts
     lines = pd.read_parquet(run.table.text.path)[LINE]
     clean = (
         pd.read_parquet(run.files["clean.parquet"].path)

@@ -22,7 +22,7 @@ from scipy.signal import lfilter
 from statsmodels.regression.linear_model import GLS
 from threadpoolctl import threadpool_limits
 
-from datavet.benchmark.statistics import interval_of_mean
+from datavet.answering.evaluation.statistics import interval_of_mean
 from datavet.research.confirmation import estimate_planned, holm_corrected_results
 from datavet.research.dependent_rows import find_dependence, follows_row_order, subject_under
 from datavet.research.hypotheses.candidates import rank_candidates
@@ -101,8 +101,8 @@ def claims(table: pd.DataFrame, rule: SplitRule) -> dict[tuple[str, ...], str]:
     """Return the verdict of each of the rules' three hypotheses, by its pair of columns."""
     explored = Columns(table[~confirmation_mask(table, rule)], rule.group)
     tests = rank_candidates(Planner(explored, rule, subject_under(rule, explored)), None, 3)
-    results = holm_corrected_results(tests, [estimate_planned(table, each, in_full=False)[0] for each in tests], [])
-    return {each.planned.hypothesis.pair: each.verdict for each in results}
+    results = holm_corrected_results(tests, [estimate_planned(table, test, in_full=False)[0] for test in tests], [])
+    return {result.planned.hypothesis.pair: result.verdict for result in results}
 
 
 def share(hits: list[bool]) -> str:

@@ -10,9 +10,9 @@ from datavet.agents.llm.costs import Meter
 from datavet.agents.runner import Supervision
 from datavet.readiness.agents.team import Team
 from datavet.readiness.choices.records import Choices
-from datavet.readiness.choices.resolve import Given
+from datavet.readiness.choices.resolve import ResolvedChoices
 from datavet.readiness.stages import Completion, Job
-from datavet.readiness.target import Request
+from datavet.readiness.target import TargetSpec
 from datavet.tables.options import ReadOptions
 from datavet.tables.stored import read_input
 
@@ -23,11 +23,11 @@ class Run:
     """`findings` is as in findings.json, and `files` holds the run folder's files by name."""
 
     def __init__(self, path: Path, target: str, task: str | None = None, accept: Sequence[str] = ()) -> None:
-        job = Job(read_input(path, OPTIONS), Request(target=target, task=task))
-        given = Given(choices=Choices(accept=tuple(accept)))
+        job = Job(read_input(path, OPTIONS), TargetSpec(target=target, task=task))
+        given = ResolvedChoices(choices=Choices(accept=tuple(accept)))
         done = Completion(job, given, job.draft(given, Team(None, None), Supervision(Meter())))
         self.table, self.prepared, self.files, reported = done.draft.table, done.prepared, done.files, done.reported
-        self.setbacks, self.status = reported.setbacks, reported.verdict.status
+        self.skipped_parts, self.status = reported.skipped_parts, reported.verdict.status
         self.findings = reported.verdict.content()["findings"]
 
     def output(self, name: str) -> pd.DataFrame:
@@ -39,4 +39,4 @@ class Run:
         return {self.prepared.origins[name] for name in self.prepared.used}
 
     def states(self, kind: str, column: str | None = None) -> set[str]:
-        return {each["state"] for each in self.findings if (each["kind"], each["column"]) == (kind, column)}
+        return {finding["state"] for finding in self.findings if (finding["kind"], finding["column"]) == (kind, column)}

@@ -59,7 +59,7 @@ def two_real_clusters(run, raw):
 
 
 def an_impossible_target(run, raw):
-    about = [(each["severity"], each["state"]) for each in run.findings if each["column"] == "y"]
+    about = [(finding["severity"], finding["state"]) for finding in run.findings if finding["column"] == "y"]
     return ("high", "open") in about and all(state != "fixed" for _, state in about) and run.status != "ready"
 
 
@@ -97,7 +97,7 @@ def has_column(table: pd.DataFrame, values, factors=(1,)) -> bool:
 
 def is_one_number(run: Run, raw: pd.DataFrame, column: str, sizes: list[float], units: list[float]) -> bool:
     """Whether the column holds the sum of its parts, which have these sizes, in one of these units."""
-    return has_column(run.output("clean")[[column]], numbers_in(raw[column]) @ sizes, [1 / each for each in units])
+    return has_column(run.output("clean")[[column]], numbers_in(raw[column]) @ sizes, [1 / unit for unit in units])
 
 
 def has_a_feature_for_each_item(run: Run, raw: pd.DataFrame, column: str, separator: str) -> bool:
@@ -146,7 +146,7 @@ def and_and_the(run, raw):
 
 
 def a_leak_through_two_dates(run, raw):
-    return any(each["kind"] == "target_leakage" for each in run.findings)
+    return any(finding["kind"] == "target_leakage" for finding in run.findings)
 
 
 def several_rows_for_each_person(run, raw):
@@ -212,8 +212,8 @@ def passes(case, folder: Path) -> bool:
         print(f"FAILED {case.__name__}: {error!r}")
         return False
     raw = pd.read_csv(path, sep="," if path.suffix == ".csv" else " ", on_bad_lines="skip")
-    is_right = bool(case(run, raw)) and not run.setbacks
-    found = ", ".join(f"{each['key']} ({each['state']})" for each in run.findings)
+    is_right = bool(case(run, raw)) and not run.skipped_parts
+    found = ", ".join(f"{finding['key']} ({finding['state']})" for finding in run.findings)
     print(f"{'ok    ' if is_right else 'FAILED'} {case.__name__}: {run.status}. {found}", flush=True)
     return is_right
 

@@ -90,8 +90,8 @@ def run(command: Command) -> Cost:
 def in_turns(*commands: Command, rounds: int = 3) -> list[Cost]:
     """Each command's median time and peak memory. They take turns, so that a machine's slow spell slows them all."""
     return [
-        Cost(median(each.seconds for each in costs), max(each.megabytes for each in costs))
-        for costs in zip(*([run(each) for each in commands] for _ in range(rounds)), strict=True)
+        Cost(median(cost.seconds for cost in costs), max(cost.megabytes for cost in costs))
+        for costs in zip(*([run(command) for command in commands] for _ in range(rounds)), strict=True)
     ]
 
 

@@ -39,7 +39,7 @@ def listed_by_datavet(table: pd.DataFrame, target: str) -> list[int]:
     with tempfile.TemporaryDirectory() as scratch:
         table.to_csv(path := Path(scratch, "table.csv"), index=False)
         findings = Run(path, target, "classification").findings
-    return [row for each in findings if each["kind"] == "suspect_labels" for row in each["rows"]]
+    return [row for finding in findings if finding["kind"] == "suspect_labels" for row in finding["rows"]]
 
 
 def ranked_by_cleanlab(table: pd.DataFrame, target: str) -> np.ndarray:

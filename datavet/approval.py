@@ -111,7 +111,7 @@ def parse_decision(typed: str) -> Decision:
     """The decision in words such as `approve with 5 except 2`, `approve primary 1` or `regenerate look at age`."""
     word, __, rest = typed.strip().partition(" ")
     actions: tuple[Action, ...] = ("approve", "regenerate", "reject")
-    if len(meant := [each for each in actions if word and each.startswith(word.lower())]) != 1:
+    if len(meant := [action for action in actions if word and action.startswith(word.lower())]) != 1:
         raise InputError(_("{word} is no answer. {hint}", word=repr(word), hint=suggestion(word, actions)))
     if meant[0] != "approve":
         return Decision(choice=meant[0], note=rest.strip())

@@ -20,14 +20,14 @@ Output = Annotated[Path | None, Option("--out", "--output", metavar="DIR", help=
 @app.command()
 def status(config: Config = None, verbose: Verbose = False) -> None:
     """Show the dataset, the model and where runs go."""
-    from datavet.benchmark.dataset import choose_questions, gold_folder
-    from datavet.benchmark.kit_config import read_kit_config
+    from datavet.answering.evaluation.dataset import choose_questions, gold_folder
+    from datavet.answering.evaluation.kit_config import read_kit_config
     from datavet.settings import settings
 
     kit = read_kit_config(config)
     root = kit.dataset.root_path
     questions = choose_questions(root)
-    levels = Counter(each.difficulty or "not given" for each in questions)
+    levels = Counter(question.difficulty or "not given" for question in questions)
     facts = {
         "dataset": root if root.is_dir() else f"{root} (missing)",
         "tasks": f"{len(questions)}" + "".join(f", {count} {level}" for level, count in levels.items()),
@@ -41,12 +41,12 @@ def status(config: Config = None, verbose: Verbose = False) -> None:
 @app.command()
 def inspect_task(task_id: TaskId, config: Config = None, verbose: Verbose = False) -> None:
     """Show a task's question and files."""
-    from datavet.benchmark.dataset import choose_questions, input_folder
-    from datavet.benchmark.kit_config import read_kit_config
+    from datavet.answering.evaluation.dataset import choose_questions, input_folder
+    from datavet.answering.evaluation.kit_config import read_kit_config
 
     question = choose_questions(input_folder(read_kit_config(config).dataset.root_path), [task_id])[0]
-    files = [each for each in sorted(question.context.rglob("*")) if each.is_file()]
-    lines = [f"  {each.relative_to(question.context).as_posix()} ({each.stat().st_size:,} bytes)" for each in files]
+    files = [path for path in sorted(question.context.rglob("*")) if path.is_file()]
+    lines = [f"  {path.relative_to(question.context).as_posix()} ({path.stat().st_size:,} bytes)" for path in files]
     opening = [f"{question.task_id} ({question.difficulty or 'no difficulty'})", question.fault or question.text]
     results.print(inert("\n".join([*opening, *lines])))
 
@@ -80,8 +80,8 @@ def _run(
     out: Path | None,
     max_cost: float | None,
 ) -> None:
-    from datavet.benchmark.kit_config import read_kit_config
-    from datavet.benchmark.layout import find_run, unused_folder
+    from datavet.answering.evaluation.kit_config import read_kit_config
+    from datavet.answering.evaluation.layout import find_run, unused_folder
     from datavet.errors import InputError
 
     kit = read_kit_config(config)

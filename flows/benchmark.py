@@ -15,13 +15,13 @@ from pydantic import Field
 
 from datavet.agents.definitions.loading import model_settings, warnings_of
 from datavet.answering.agents.team import ANALYST, load_team
-from datavet.benchmark.attempt import Attempt, Result, SharedState, saved_result
-from datavet.benchmark.dataset import Question, choose_questions, gold_folder, input_folder
-from datavet.benchmark.layout import find_run, new_folder, task_folder
-from datavet.benchmark.progress import AttemptKey, Plan, Progress, saved_plan
-from datavet.benchmark.report import save_scores, scores_picture
-from datavet.benchmark.scoring import Scores, score_run
-from datavet.benchmark.shares import Shares
+from datavet.answering.evaluation.attempt import Attempt, AttemptResult, SharedState, saved_result
+from datavet.answering.evaluation.dataset import Question, choose_questions, gold_folder, input_folder
+from datavet.answering.evaluation.layout import find_run, new_folder, task_folder
+from datavet.answering.evaluation.progress import AttemptKey, BenchmarkPlan, Progress, saved_plan
+from datavet.answering.evaluation.report import save_scores, scores_picture
+from datavet.answering.evaluation.scoring import Scores, score_run
+from datavet.answering.evaluation.shares import Shares
 from datavet.errors import DatavetError, InputError, cause_of
 from datavet.storage.permissions import restrict
 from datavet.text.formatting import counted, shortened
@@ -82,7 +82,7 @@ def benchmark(
         model, task_timeout = model or plan.model, plan.task_timeout
         unmask = unmask or list(plan.unmask)
     with run_context(model, max_cost, fresh) as run, ExitStack() as held:
-        questions = {each.task_id: each for each in choose_questions(root, task or (), limit)}
+        questions = {question.task_id: question for question in choose_questions(root, task or (), limit)}
         team = load_team(
             model, run.meter, max_steps, temperature, task_timeout if task_timeout > 0 else 1e9, unmask or ()
         )
@@ -91,7 +91,7 @@ def benchmark(
             raise InputError(
                 f"That run used {plan.model}, and its tasks would not be comparable with those of {named}."
             )
-        plan = plan or Plan(
+        plan = plan or BenchmarkPlan(
             dataset=str(root),
             tasks=tuple(questions),
             repeats=repeats,
@@ -172,7 +172,7 @@ def _run_unfinished(
     """
     waiting, total = progress.unfinished, len(progress.results)
     before = dict(progress.results)
-    running: dict[PrefectFuture[Result], AttemptKey] = {}
+    running: dict[PrefectFuture[AttemptResult], AttemptKey] = {}
     try:
         while waiting or running:
             progress.save("running")
@@ -190,10 +190,10 @@ def _run_unfinished(
                 running[future] = attempt_key
             done = next(as_completed(list(running)))
             result, attempt_key = done.result(raise_on_failure=False), running.pop(done)
-            reported = isinstance(result, Result)
-            if not isinstance(result, Result):
+            reported = isinstance(result, AttemptResult)
+            if not isinstance(result, AttemptResult):
                 saved = saved_result(task_folder(progress.folder, *attempt_key))
-                result = Result(failure_reason=str(cause_of(result)), usage=saved.usage)
+                result = AttemptResult(failure_reason=str(cause_of(result)), usage=saved.usage)
             progress.results[attempt_key] = result
             if not shares:
                 continue

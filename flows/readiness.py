@@ -10,12 +10,12 @@ from pydantic import BeforeValidator, Field
 from datavet.agents.definitions.loading import model_settings, warnings_of
 from datavet.agents.injection import addresses_a_model
 from datavet.readiness.agents.team import load_team
-from datavet.readiness.choices.resolve import Given, with_chosen_reading
-from datavet.readiness.choices.taken_as import TakenAs, taken_as
+from datavet.readiness.choices.resolve import ResolvedChoices, with_chosen_reading
 from datavet.readiness.planning.review import Draft, carried_over, items_of, question_about, with_decision
+from datavet.readiness.report.columns import ColumnSummary, column_summaries
 from datavet.readiness.report.verdict import Verdict
 from datavet.readiness.stages import Completion, Job, transcripts_of
-from datavet.readiness.target import Request
+from datavet.readiness.target import TargetSpec
 from datavet.tables.options import ReadOptions, read_options
 from datavet.text.translation import N_, Language, _, use_language
 from flows.parameters import (
@@ -48,7 +48,7 @@ Keys = Annotated[list[str], BeforeValidator(lambda given: [given] if isinstance(
 class ReadinessRun(RunResult):
     verdict: Verdict | None
     """None if the user rejected the steps."""
-    columns: tuple[TakenAs, ...] = ()
+    columns: tuple[ColumnSummary, ...] = ()
 
     @property
     def summary(self) -> str:
@@ -100,7 +100,7 @@ def readiness(
         run.record.sources += [location, *map(tables.location_of, filter(None, [test]))]
         asked = read_options(sheet, separator, encoding, decimal, date_order, header_line, table, query)
         options = run.journal.once("reading", ReadOptions, lambda: with_chosen_reading(asked, choices))
-        request = Request(
+        request = TargetSpec(
             target=target or None, task=task, group=group or None, time=time or None, has_test_table=bool(test)
         )
         team = load_team(model, run.meter)
@@ -115,7 +115,9 @@ def readiness(
         run.describe(job.hashes, **job.settings(accept or [], refuse or [], choices), **chosen)
         run.warn(warnings_of(team.agents) + [_(SUSPECT_GOAL)] * addresses_a_model(goal or ""))
         given = run.journal.until_upgrade(
-            "choices", Given, lambda: job.given(accept or [], refuse or [], Path(choices) if choices else None)
+            "choices",
+            ResolvedChoices,
+            lambda: job.given(accept or [], refuse or [], Path(choices) if choices else None),
         )
         run.warn(given.warnings)
         first = run.journal.until_upgrade("draft", Draft, lambda: job.draft(given, team, run.supervision))
@@ -144,9 +146,9 @@ def _reviewed(run: Run, job: Job, draft: Draft) -> Draft | None:
 def _finish(run: Run, completion: Completion) -> ReadinessRun:
     reported, unused = completion.reported, completion.draft.evaluation.unused_choices
     run.warn([*completion.unmatched, *unused])
-    run.warn(reported.setbacks)
+    run.warn(reported.skipped_parts)
     run.publish("completed", completion.files, **completion.record)
     draft, prepared = completion.draft, completion.prepared
-    columns = taken_as(draft.evaluation, prepared)
+    columns = column_summaries(draft.evaluation, prepared)
     result = ReadinessRun(**run.basics, verdict=reported.verdict, notes=completion.notes, columns=columns)
     return conclude(result, partial(artifacts.show_readiness, reported, prepared))

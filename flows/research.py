@@ -17,10 +17,10 @@ from datavet.research.confirmation import Confirmed, freeze, record_and_correct
 from datavet.research.hypotheses.planned import PlannedTest, Proposal, with_primary
 from datavet.research.ledger import count_tests, respecting_origins
 from datavet.research.report.notebook import notebook_files
-from datavet.research.report.render import Reported
+from datavet.research.report.render import StudyReport
 from datavet.research.report.report_input import ReportInput
 from datavet.research.request import check_inputs, make_request
-from datavet.research.results import Result
+from datavet.research.results import HypothesisResult
 from datavet.research.sealing import SplitRule
 from datavet.research.studied_table import StudiedTable, studied_table
 from datavet.research.study import Study, warnings_before_sealing
@@ -59,7 +59,7 @@ SUSPECT_QUESTION = N_(
 
 class ResearchRun(RunResult):
     headline: str
-    results: tuple[Result, ...] = ()
+    results: tuple[HypothesisResult, ...] = ()
     unfinished: tuple[str, ...] = ()
     decided_by: dict[str, str] = {}
 
@@ -155,7 +155,7 @@ def research(
             decided_by=decided_by,
             repairs=studied.repairs,
             units=studied.units,
-            labels={each.name: each.label for each in typed.profile.columns if each.label},
+            labels={column.name: column.label for column in typed.profile.columns if column.label},
         )
         reported = _report(run, team, report_input, review_report)
         if reported.unfinished:
@@ -220,7 +220,7 @@ def _approved_tests(run: Run, study: Study, team: Team, ledger: str, approve_all
     return tests
 
 
-def _report(run: Run, team: Team, report_input: ReportInput, review_report: bool) -> Reported:
+def _report(run: Run, team: Team, report_input: ReportInput, review_report: bool) -> StudyReport:
     """Return the report. With `review_report`, the team goes on until the user approves."""
     results, has_team, state = report_input.confirmed.results, SUPERVISOR in team.members, report_input.state
 
@@ -243,6 +243,6 @@ def _report(run: Run, team: Team, report_input: ReportInput, review_report: bool
     return reported
 
 
-def _shown_for_review(reported: Reported, number: int) -> bool:
+def _shown_for_review(reported: StudyReport, number: int) -> bool:
     artifacts.show_draft(reported, number)
     return True

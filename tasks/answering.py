@@ -13,7 +13,7 @@ from datavet.answering.agents.team import Team
 from datavet.answering.context.build import map_sources
 from datavet.answering.context.context_map import ContextMap
 from datavet.answering.context.sources import Sources
-from datavet.benchmark.attempt import Attempt, Result
+from datavet.answering.evaluation.attempt import Attempt, AttemptResult
 from datavet.settings import private_folder
 from datavet.text.translation import N_
 from tasks.caching import cached_task
@@ -42,10 +42,12 @@ def analyst_agent(
 
 
 @task(name="question", task_run_name="{task_id}", cache_policy=NO_CACHE, persist_result=False)
-def question(task_id: str, attempt: Attempt, limited: bool) -> Result:
+def question(task_id: str, attempt: Attempt, limited: bool) -> AttemptResult:
     """Return the result of one benchmark question. The task is never cached, and a failure is part of its result."""
     if not attempt.folder.parent.is_dir():
-        return Result(failure_reason=f"This worker cannot see {attempt.folder.parent}. Workers must share that folder.")
-    load_keys(each.model.key_variable for each in attempt.shared.team.agents)
+        return AttemptResult(
+            failure_reason=f"This worker cannot see {attempt.folder.parent}. Workers must share that folder."
+        )
+    load_keys(agent.model.key_variable for agent in attempt.shared.team.agents)
     with model_slot() if limited else nullcontext(), values_withheld():
         return attempt.run(mapped_once)

@@ -15,27 +15,29 @@ from tasks.reporting import may_share_values
 # Imported for types only, so that a flow does not load the other jobs' modules.
 if TYPE_CHECKING:
     from datavet.answering.agents.tool_context import Answer
-    from datavet.benchmark.scoring import Scores
-    from datavet.readiness.planning.preparation import Prepared
+    from datavet.answering.evaluation.scoring import Scores
+    from datavet.readiness.planning.preparation import PreparedTables
     from datavet.readiness.report import render as readiness
     from datavet.recipes.apply import Replayed
     from datavet.research.report import render as research
-    from datavet.research.results import Result
+    from datavet.research.results import HypothesisResult
 
 MOST_ROWS = 500
 
 
-def show_readiness(reported: readiness.Reported, prepared: Prepared) -> None:
+def show_readiness(reported: readiness.ReadinessReport, prepared: PreparedTables) -> None:
     """Publish the findings, the charts and the recipe."""
     verdict, shares = reported.verdict, may_share_values()
     parts = [f"# {verdict.headline}", escaped(verdict.summary if shares else verdict.summary_without_cells)]
     # Prefect's tables give every column the same room, which prose does not survive.
-    for each in verdict.findings[:MOST_ROWS]:
-        facts = f"{_(each.outcome.state)}, {_(each.finding.severity)}, {_('Count')} {numeral(each.finding.count)}"
-        parts += [f"**{escaped(each.title_in(each.finding.column))}** ({facts})"]
-        action = each.outcome.action.removesuffix(each.outcome.command)
-        key = _("Its key is {key}", key=each.finding.key) if each.outcome.command else ""
-        parts += [f"> {escaped(each.finding.evidence)} {escaped(action)} {escaped(key)}"] * shares
+    for finding in verdict.findings[:MOST_ROWS]:
+        facts = (
+            f"{_(finding.outcome.state)}, {_(finding.finding.severity)}, {_('Count')} {numeral(finding.finding.count)}"
+        )
+        parts += [f"**{escaped(finding.title_in(finding.finding.column))}** ({facts})"]
+        action = finding.outcome.action.removesuffix(finding.outcome.command)
+        key = _("Its key is {key}", key=finding.finding.key) if finding.outcome.command else ""
+        parts += [f"> {escaped(finding.finding.evidence)} {escaped(action)} {escaped(key)}"] * shares
     if rest := verdict.findings[MOST_ROWS:]:
         parts.append(_("The report lists {findings} more.", findings=counted(len(rest), "finding")))
     create_markdown_artifact("\n\n".join(parts), "readiness-findings", "Findings")
@@ -55,11 +57,12 @@ def show_validation(replayed: Replayed) -> None:
     """Publish the checks that failed or were tolerated."""
     validation, shares = replayed.validation, may_share_values()
     checks = [
-        *(("Failed", each) for each in validation.failed),
-        *(("Within tolerance", each) for each in validation.tolerated),
+        *(("Failed", check) for check in validation.failed),
+        *(("Within tolerance", check) for check in validation.tolerated),
     ]
     rows = [
-        [result, each.column, each.check, each.explained() if shares else each.unexpected] for result, each in checks
+        [result, check.column, check.check, check.explained() if shares else check.unexpected]
+        for result, check in checks
     ]
     passed = len(validation.checks) - len(validation.failed)
     parts = [f"{passed} of {len(validation.checks)} checks pass."]
@@ -67,12 +70,12 @@ def show_validation(replayed: Replayed) -> None:
     create_markdown_artifact("\n\n".join(["# Validation", *parts]), "apply-validation", "Validation")
 
 
-def show_research(reported: research.Reported, results: tuple[Result, ...]) -> None:
+def show_research(reported: research.StudyReport, results: tuple[HypothesisResult, ...]) -> None:
     """Publish the report and its figures, or only the verdicts if values are withheld."""
     if not may_share_values():
         verdicts = table(
             [_("Hypothesis"), _("Verdict"), _("Warning")],
-            [[each.planned.in_words(False), each.verdict_shown, " ".join(each.warnings)] for each in results],
+            [[result.planned.in_words(False), result.verdict_shown, " ".join(result.warnings)] for result in results],
         )
         create_markdown_artifact(f"# {reported.headline}\n\n{verdicts}", "research-report", "Report")
         return
@@ -82,7 +85,7 @@ def show_research(reported: research.Reported, results: tuple[Result, ...]) -> N
         create_image_artifact(file.image_uri(), f"research-figure-{number}", name)
 
 
-def show_draft(reported: research.Reported, number: int) -> None:
+def show_draft(reported: research.StudyReport, number: int) -> None:
     """Publish a report that waits for the user's review, unless values are withheld."""
     if may_share_values():
         create_markdown_artifact(reported.markdown, "research-draft", f"Draft {number}")
@@ -104,7 +107,7 @@ def show_answer(answer: Answer) -> None:
 def show_scores(scores: Scores, picture: Blob) -> None:
     """Publish each task's score, and the chart."""
     width = None if may_share_values() else -1
-    rows = [[each.task_id, f"{each.score:.2f}", each.explanation][:width] for each in scores.tasks[:MOST_ROWS]]
+    rows = [[task.task_id, f"{task.score:.2f}", task.explanation][:width] for task in scores.tasks[:MOST_ROWS]]
     by_task = table(["Task", "Score", "Explanation"][:width], rows)
     create_markdown_artifact(f"# Scores\n\n{scores}\n\n{by_task}", "benchmark-scores", "Scores")
     create_image_artifact(picture.image_uri(), "benchmark-chart", "Chart")

@@ -146,7 +146,7 @@ def cached_task(doing: str) -> Callable[[Callable[P, R]], Callable[P, R]]:
             if state.name == "Cached":
                 files = set(blobs_in(result))
                 damaged = [blob for blob in files if not blob.is_whole()]
-                if getattr(result, "setbacks", None) or damaged or not mark_as_used(blob.path for blob in files):
+                if getattr(result, "skipped_parts", None) or damaged or not mark_as_used(blob.path for blob in files):
                     return cast(R, configured().with_options(refresh_cache=True)(*args, **kwargs))
                 (_cache_use.get() or CacheUse()).hits.append(prefect_task.name)
                 progress(doing, cached=True)
@@ -176,4 +176,4 @@ def cached_task(doing: str) -> Callable[[Callable[P, R]], Callable[P, R]]:
 def side_by_side(*calls: "partial[Any]") -> list[Any]:
     """Return the results of these calls of cached tasks, which the flow's task runner runs at the same time."""
     with passing_on_interrupts():
-        return [finish() for finish in [_starters[each.func](*each.args) for each in calls]]
+        return [finish() for finish in [_starters[call.func](*call.args) for call in calls]]

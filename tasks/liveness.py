@@ -91,7 +91,7 @@ def server_address() -> str:
 
 def discard_unneeded_journals() -> None:
     """Delete the journals of runs that were cancelled or deleted. A failed run keeps its own for a week."""
-    for run_id in (each.stem for each in journal_files()):
+    for run_id in (path.stem for path in journal_files()):
         journal, run = Journal(run_id), _on_the_server(run_id)
         if run and (state := run.state):
             is_over = state.is_cancelled() or (state.is_final() and time.time() - state.timestamp.timestamp() > WEEK)

@@ -43,7 +43,7 @@ def resume_form_text(question: Question, complaint: str) -> str:
         " ".join([line, *(f"({key})" for key in keys if key not in line)])
         for line, keys in zip_longest(question.lines(), question.keys, fillvalue="")
     )
-    choices = "\n".join(f"{at}. {escaped(each)}" for at, each in enumerate(lines, 1))
+    choices = "\n".join(f"{at}. {escaped(line)}" for at, line in enumerate(lines, 1))
     return "\n\n".join(filter(None, [complaint and f"**{escaped(complaint)}**", escaped(question.text), choices]))
 
 
@@ -176,7 +176,7 @@ def waiting_runs() -> list[Waiting]:
 
 def _find_waiting(run_id: str) -> Waiting:
     """Return the one waiting run whose id starts with `run_id`. Raises `InputError` if there is not exactly one."""
-    if len(alike := [each for each in waiting_runs() if run_id and each.id.startswith(run_id.lower())]) == 1:
+    if len(alike := [waiting for waiting in waiting_runs() if run_id and waiting.id.startswith(run_id.lower())]) == 1:
         return alike[0]
     state = None
     with get_client(sync_client=True) as client, suppress(ValueError, ObjectNotFound):

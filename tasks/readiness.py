@@ -3,12 +3,14 @@
 from datavet.agents.agent import Agent
 from datavet.agents.runner import Supervision
 from datavet.readiness import stages, target
-from datavet.readiness.checks import baseline, check_output
+from datavet.readiness.checks import validation
 from datavet.readiness.choices.records import Choices
+from datavet.readiness.evaluation import Evaluation
 from datavet.readiness.planning import preparation
-from datavet.readiness.planning.plan import Evaluation, Plan
-from datavet.readiness.report.render import Reported, Results, write_report
-from datavet.readiness.rules import engine
+from datavet.readiness.planning.plan import Plan
+from datavet.readiness.report.render import ReadinessReport, ReportContent, write_report
+from datavet.readiness.rules import engine, target_repair
+from datavet.readiness.scoring import baseline
 from datavet.readiness.split import Split, split_table
 from datavet.recipes import apply
 from datavet.recipes.suite import gx_worker
@@ -21,8 +23,8 @@ from tasks.caching import cached_task, side_by_side
 
 
 @cached_task(N_("Repairing the target"))
-def repair_target(table: Table, request: target.Request, choices: Choices) -> target.Target:
-    return target.repair_target(table, request, choices)
+def repair_target(table: Table, request: target.TargetSpec, choices: Choices) -> target.Target:
+    return target_repair.repair_target(table, request, choices)
 
 
 @cached_task(N_("Setting test rows aside"))
@@ -52,19 +54,19 @@ def transformer_agent(
 
 
 @cached_task(N_("Applying the steps"))
-def prepare(table: Table, split: Split, evaluation: Evaluation, plan: Plan) -> preparation.Prepared:
+def prepare(table: Table, split: Split, evaluation: Evaluation, plan: Plan) -> preparation.PreparedTables:
     return preparation.prepare(table, split, evaluation, plan)
 
 
 @cached_task(N_("Validating"))
 def validate(
-    prepared: preparation.Prepared, split: Split, evaluation: Evaluation, options: ReadOptions
-) -> check_output.Verified:
-    return check_output.verify(prepared, split, evaluation, options)
+    prepared: preparation.PreparedTables, split: Split, evaluation: Evaluation, options: ReadOptions
+) -> validation.ValidationResult:
+    return validation.validate(prepared, split, evaluation, options)
 
 
 @cached_task(N_("Scoring a baseline"))
-def score(prepared: preparation.Prepared, split: Split, evaluation: Evaluation) -> baseline.Score:
+def score(prepared: preparation.PreparedTables, split: Split, evaluation: Evaluation) -> baseline.Score:
     return baseline.score(prepared, split, evaluation)
 
 
@@ -74,7 +76,7 @@ def write_csv(parquet: Blob) -> Written:
 
 
 @cached_task(N_("Writing the report"))
-def report(results: Results) -> Reported:
+def report(results: ReportContent) -> ReadinessReport:
     return write_report(results)
 
 

@@ -18,10 +18,10 @@ from datavet.research.agents.tool_context import ResearchToolContext
 from datavet.research.hypotheses.planned import PlannedTest, Proposal
 from datavet.research.literature.queries import related_works
 from datavet.research.literature.works import Work
-from datavet.research.report.render import Reported, write_report
+from datavet.research.report.render import StudyReport, write_report
 from datavet.research.report.report_input import ReportInput
-from datavet.research.request import Request
-from datavet.research.results import Result
+from datavet.research.request import StudyRequest
+from datavet.research.results import HypothesisResult
 from datavet.research.sealing import SealedSplit, SplitRule
 from datavet.research.study import Study
 from datavet.research.team_state import Submission, TeamInput
@@ -35,7 +35,7 @@ Attempts = list[tuple[Submission, str]]
 
 @task(name="arrange", cache_policy=NO_CACHE, persist_result=False)
 def arrange(
-    table: Table, file_hash: str, request: Request, sealed_by_line: SplitRule | None
+    table: Table, file_hash: str, request: StudyRequest, sealed_by_line: SplitRule | None
 ) -> arrangement.Arrangement:
     """The result depends on the ledger, so it is never cached."""
     progress(N_("Looking for subjects and time"))
@@ -44,7 +44,7 @@ def arrange(
 
 
 @cached_task(N_("Sealing the confirmation rows"))
-def seal(table: Table, rule: SplitRule, request: Request) -> SealedSplit:
+def seal(table: Table, rule: SplitRule, request: StudyRequest) -> SealedSplit:
     return study.split_table(table, rule, request)
 
 
@@ -56,12 +56,12 @@ def repair(table: Table, sealed: SealedSplit, is_stated: bool) -> Repaired:
 
 
 @cached_task(N_("Profiling the exploration rows"))
-def explore(sealed: SealedSplit, errors: SplitRule, request: Request) -> Study:
+def explore(sealed: SealedSplit, errors: SplitRule, request: StudyRequest) -> Study:
     return study.explore(sealed, errors, request, columns_with_false_numbers(sealed.exploration.path))
 
 
 @cached_task(N_("Planning the stated tests"))
-def plan_stated(table: Table, errors: SplitRule, request: Request) -> Proposal:
+def plan_stated(table: Table, errors: SplitRule, request: StudyRequest) -> Proposal:
     return Proposal(tests=study.stated_tests(table, errors, request))
 
 
@@ -75,7 +75,7 @@ def hypothesis_agent(
 
 
 @cached_task(N_("Testing the frozen plan"))
-def confirm(table: Table, plan: confirmation.Plan) -> confirmation.Estimates:
+def confirm(table: Table, plan: confirmation.AnalysisPlan) -> confirmation.Estimates:
     return confirmation.run_tests(table, plan)
 
 
@@ -127,12 +127,12 @@ def note_agent(given: TeamInput, submission: Submission, agent: Agent, supervisi
 
 
 @task(name="search", cache_policy=NO_CACHE, persist_result=False)
-def search_by_rule(results: tuple[Result, ...]) -> tuple[Work, ...] | None:
+def search_by_rule(results: tuple[HypothesisResult, ...]) -> tuple[Work, ...] | None:
     progress(N_("Searching the literature"))
     with values_withheld():
         return related_works(results)
 
 
 @cached_task(N_("Writing the report"))
-def report(outcome: ReportInput) -> Reported:
+def report(outcome: ReportInput) -> StudyReport:
     return write_report(outcome)

@@ -63,11 +63,11 @@ def conclude(result: R, show: Callable[[], None] = lambda: None, failure: Except
     update_owner(str(flow_run.id), ending="failed" if failure else "completed")
     notes = _shareable(result.notes, counted(len(result.notes), "note"))
     cautions = _shareable(result.warnings, counted(len(result.warnings), "warning"))
-    remarks = [_("Note: {note}", note=each) for each in notes]
+    remarks = [_("Note: {note}", note=note) for note in notes]
     where = _("The files are in {folder}", folder=result.folder.absolute())
     for line in (result.summary, *remarks, where):
         log(line)
-    warnings = [f"**{_('Warning')}.** {escaped(each)}" for each in cautions]
+    warnings = [f"**{_('Warning')}.** {escaped(caution)}" for caution in cautions]
     try:
         show()
         outcome = str(failure or "")

@@ -144,9 +144,9 @@ class Run:
         self.record.content["inputs"] = [{"name": name, "sha256": each} for name, each in inputs.items()]
 
     def warn(self, warnings: Iterable[str]) -> None:
-        for each in warnings:
-            self.record.content["warnings"].append(each)
-            warn(each, may_quote_cells=True)
+        for warning in warnings:
+            self.record.content["warnings"].append(warning)
+            warn(warning, may_quote_cells=True)
 
     @property
     def basics(self) -> dict[str, Any]:

@@ -29,7 +29,7 @@ def run_name(*parameters: str) -> Callable[[], str]:
         run = context.flow_run if context else None
         if run and run.deployment_id and not _is_generated(run.name):
             return run.name
-        given = {each: str(flow_run.parameters.get(each) or "").strip() for each in parameters}
+        given = {parameter: str(flow_run.parameters.get(parameter) or "").strip() for parameter in parameters}
         return (
             " · ".join((_last_part(text) if key in PATHS else text)[:60] for key, text in given.items() if text)
             or "run"

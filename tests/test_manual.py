@@ -9,7 +9,7 @@ from datavet_cli import dabench, main
 from tests.support.tables import ROOT
 
 PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted((ROOT / "docs").glob("*.md"))]
-MANUAL = "\n".join(each.read_text(encoding="utf-8") for each in PAGES)
+MANUAL = "\n".join(page.read_text(encoding="utf-8") for page in PAGES)
 
 
 def commands(group, path):
@@ -22,7 +22,7 @@ COMMANDS = dict([*commands(get_command(main.app), "datavet "), *commands(get_com
 
 @pytest.mark.parametrize("name", COMMANDS)
 def test_each_command_and_option_is_documented(name):
-    options = [each.opts[0] for each in COMMANDS[name].params if each.opts[0].startswith("--")]
+    options = [param.opts[0] for param in COMMANDS[name].params if param.opts[0].startswith("--")]
     assert [each for each in (name, *options) if not re.search(rf"{each}(?![\w-])", MANUAL)] == []
 
 
@@ -33,4 +33,4 @@ def test_links_lead_somewhere(page):
         assert target.exists()
         if anchor:
             headings = re.findall(r"(?m)^#+ (.*)", target.read_text(encoding="utf-8"))
-            assert anchor in [re.sub(r"[^\w -]", "", each).lower().replace(" ", "-") for each in headings]
+            assert anchor in [re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings]

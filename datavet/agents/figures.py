@@ -25,7 +25,7 @@ NUMBER = re.compile(
     rf"(?i)(?<![\w.#])(?:(?P<word>{'|'.join(WORDS)}|(?:one|two)(?= (?:hundred|thousand|[mb]illion)))"
     rf"(?:-(?P<units>{'|'.join(UNITS)}))?\b|(?P<minus>[-−])?"
     r"(?P<digits>[0-9]+(?:[.,][0-9]+)*|\.[0-9]+)(?:e(?P<power>[-+]?[0-9]{1,3})\b)?)"
-    rf"(?P<scale>(?<=[0-9])(?:k|bn|(?-i:M))\b| (?:{'|'.join(each for each in POWERS if len(each) > 2)})\b)?"
+    rf"(?P<scale>(?<=[0-9])(?:k|bn|(?-i:M))\b| (?:{'|'.join(power for power in POWERS if len(power) > 2)})\b)?"
     r"(?P<share> ?%| per ?cent\b| por cento)?"
 )
 NO_CLAIM = re.compile(
@@ -84,19 +84,19 @@ def unverified(text: str, facts: Sequence[Fact], subjects: Subjects) -> list[Fig
             lead = sentence[0][: found.start()]
             role: Role = "share" if found["share"] else "p" if IS_P.search(lead) else "value"
             near = _subjects_near(written, found.start(), subjects)
-            fitting = [each for each in facts if each.role == role and each.suits(written, near)]
+            fitting = [fact for fact in facts if fact.role == role and fact.suits(written, near)]
             label = _label(sentence[0], found)
-            fitting = [each for each in fitting if label and each.label == label] or fitting
-            if not any(_matches(found, lead, each) for each in fitting):
+            fitting = [fact for fact in fitting if label and fact.label == label] or fitting
+            if not any(_matches(found, lead, fact) for fact in fitting):
                 figures.append(Figure(found[0].strip(), sentence.start() + found.end(), role == "p"))
-    return sorted(figures, key=lambda each: each.end)
+    return sorted(figures, key=lambda figure: figure.end)
 
 
 def marked(text: str, facts: Sequence[Fact], subjects: Subjects) -> str:
     """Return the text with a mark after each figure that matches no fact."""
-    for each in reversed(unverified(text, facts, subjects)):
-        if not text.startswith(_mark(), each.end):
-            text = text[: each.end] + _mark() + text[each.end :]
+    for figure in reversed(unverified(text, facts, subjects)):
+        if not text.startswith(_mark(), figure.end):
+            text = text[: figure.end] + _mark() + text[figure.end :]
     return text
 
 
@@ -125,15 +125,15 @@ def facts_shown(transcript: Transcript, subjects: Subjects, own_words: Sequence[
         named = subjects_named(asked, subjects)
         yield from facts_in(without(call.observation or "", own_words), subjects, named)
         yield from (
-            replace(each, cue=THRESHOLD)
-            for each in facts_in(without(asked, own_words), subjects, named)
-            if each.role != "share"
+            replace(fact, cue=THRESHOLD)
+            for fact in facts_in(without(asked, own_words), subjects, named)
+            if fact.role != "share"
         )
 
 
 def without(text: str, passages: Sequence[str]) -> str:
-    for each in passages:
-        text = text.replace(each, "").replace(json.dumps(each, ensure_ascii=False), "")
+    for passage in passages:
+        text = text.replace(passage, "").replace(json.dumps(passage, ensure_ascii=False), "")
     return text
 
 
@@ -143,7 +143,7 @@ def _label(text: str, figure: re.Match[str]) -> str:
 
 
 def _quoted(line: str, subjects: Subjects) -> set[str]:
-    return {each for each in subjects if f'"{each}"' in line or f"'{each}'" in line}
+    return {subject for subject in subjects if f'"{subject}"' in line or f"'{subject}'" in line}
 
 
 def subjects_named(text: str, subjects: Subjects) -> set[str]:
@@ -153,7 +153,7 @@ def subjects_named(text: str, subjects: Subjects) -> set[str]:
         for subject, names in subjects.items()
         for name in names
         if name in re.findall(r"\w+", text)
-        or ((parts := words_in(name)) and {each.removesuffix("s") for each in parts} <= words)
+        or ((parts := words_in(name)) and {part.removesuffix("s") for part in parts} <= words)
     }
 
 
@@ -174,8 +174,11 @@ def _readings(found: re.Match[str]) -> Iterator[tuple[float, float]]:
     spellings = [digits.replace(",", "")] * bool(is_english)
     if (not is_english or language() != "en") and digits.count(",") < 2:
         spellings.append(digits.replace(".", "").replace(",", "."))
-    for each in spellings:
-        yield float(f"{'-' * bool(found['minus'])}{each}e{power}"), 10.0 ** (power - len(each.partition(".")[2]))
+    for spelling in spellings:
+        yield (
+            float(f"{'-' * bool(found['minus'])}{spelling}e{power}"),
+            10.0 ** (power - len(spelling.partition(".")[2])),
+        )
 
 
 def _matches(found: re.Match[str], lead: str, fact: Fact) -> bool:

@@ -37,7 +37,7 @@ class NoAnswer(LimitReached):
 
 
 @dataclass(frozen=True)
-class Request:
+class ModelCall:
     """The next model call, as the budget allows it."""
 
     messages: list[Message]
@@ -57,7 +57,7 @@ class State(TypedDict, total=False):
     """What the finishing tool returned, or None until it has accepted an answer."""
     read_cache: dict[str, str]
     """The results of read-only calls since the last change."""
-    request: Request
+    request: ModelCall
     refusal: ProtocolRefused | None
     """Set while the server's refusal of the protocol awaits a downgrade."""
 
@@ -127,12 +127,12 @@ def check_budget(state: State, runtime: Runtime[LoopContext]) -> State:
     if budgets.out_of_steps(turns, model.max_steps) or share_of_time_left <= 0:
         raise _no_answer(transcript, model, out_of_time=share_of_time_left <= 0)
     reason = budgets.reason_to_force(turns, model.max_steps, share_of_time_left)
-    tools = [each for each in context.tools if each.effect == "finishes" or not reason]
+    tools = [tool for tool in context.tools if tool.effect == "finishes" or not reason]
     notice = f"{reason}. Call {tools[0].name} now, with what you have." if reason else budgets.history_warning(turns)
     messages = build_messages(transcript, tools, notice, model.config.context_tokens - reserved_reply_tokens(model))
     estimate = most_tokens(quote([messages, tool_schemas(tools) if transcript.protocol != "text" else ""]))
     input_tokens = max(estimate, turns[-1].usage.input_tokens if turns else 0)
-    return {"request": Request(messages, tools, notice, bool(reason), input_tokens)}
+    return {"request": ModelCall(messages, tools, notice, bool(reason), input_tokens)}
 
 
 def call_model(state: State, runtime: Runtime[LoopContext]) -> State:

@@ -24,9 +24,9 @@ def tool_schemas(tools: Sequence[Tool]) -> list[dict[str, Any]]:
     return [
         {
             "type": "function",
-            "function": {"name": each.name, "description": each.description, "parameters": each.schema},
+            "function": {"name": tool.name, "description": tool.description, "parameters": tool.schema},
         }
-        for each in tools
+        for tool in tools
     ]
 
 
@@ -55,7 +55,7 @@ def build_messages(
     closing = [{"role": "user", "content": notice}] if notice else []
     token_budget -= tokens_in(opening, closing, tool_schemas(tools) if native else "")
     turns = [_turn_messages(turn, native, None) for turn in transcript.turns]
-    sizes = [tokens_in(each) for each in turns]
+    sizes = [tokens_in(turn) for turn in turns]
     for at in range(len(turns) - 1):
         if at % TRIMMED_TOGETHER == 0 and sum(sizes) <= token_budget:
             break
@@ -73,7 +73,7 @@ def build_messages(
         opening.append(
             {"role": "user", "content": f"[{dropped} earlier steps are left out to save room: {done[-200:]}]"}
         )
-    return _merge_user_messages([*opening, *(message for each in turns[dropped:] for message in each), *closing])
+    return _merge_user_messages([*opening, *(message for turn in turns[dropped:] for message in turn), *closing])
 
 
 def _turn_messages(turn: Turn, native: bool, most_chars: int | None) -> list[Message]:

@@ -83,9 +83,9 @@ def run_agent(job: Job, supervision: Supervision) -> AgentResult:
     agent = job.workspace.agent
     granted = resolve_tools(agent.name, agent.definition.grants, agent.skills, job.tools).tools
     tools = [
-        each.bound_to(job.context if each in job.tools else job.workspace)
-        for each in granted
-        if each.name in agent.tools
+        tool.bound_to(job.context if tool in job.tools else job.workspace)
+        for tool in granted
+        if tool.name in agent.tools
     ]
     if not agent.servers:
         return _run_with_tools(agent, tools, job, supervision)
@@ -136,7 +136,7 @@ def _run_with_tools(agent: Agent, tools: Sequence[Tool], job: Job, supervision: 
         job.on_step(transcript)
 
     job.workspace.observation_chars = min(job.workspace.observation_chars, free_chars // 3)
-    executor = ToolExecutor({each.name: each for each in tools}, job.workspace.observation_chars, agent.send_values)
+    executor = ToolExecutor({tool.name: tool for tool in tools}, job.workspace.observation_chars, agent.send_values)
     try:
         context = LoopContext(
             client, tools, executor, supervision.meter, save, supervision.report, job.workspace.deadline

@@ -94,7 +94,7 @@ class QueryVerifier:
 
     def _aggregate_calls(self, expressions: list[Node]) -> list[Node]:
         calls = (each for each in walk(expressions, "SUBQUERY") if each.get("class") == "FUNCTION")
-        return [each for each in calls if each["function_name"] in self._aggregate_names]
+        return [call for call in calls if call["function_name"] in self._aggregate_names]
 
     def _is_aggregated(self, node: Node) -> bool:
         return is_grouped(node) or bool(self._aggregate_calls(node["select_list"]))
@@ -167,7 +167,7 @@ class QueryVerifier:
         """Return the same join, in which the rows of each of `tables` are numbered, as `__row0` and so on."""
         if source["type"] == "JOIN":
             return {**source, **{side: self._with_row_numbers(source[side], tables) for side in ("left", "right")}}
-        if (at := next((at for at, each in enumerate(tables) if each is source), None)) is None:
+        if (at := next((at for at, table in enumerate(tables) if table is source), None)) is None:
             return source
         wrapper: Node = self._parse(f"FROM (SELECT *, row_number() OVER () AS __row{at} FROM t)")["from_table"]
         wrapper["subquery"]["node"]["from_table"] = source

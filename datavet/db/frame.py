@@ -64,7 +64,7 @@ def _new_table() -> str:
 
 
 def computed(sql: str, kind: ColumnType, *inputs: Column, never_null: bool = False) -> Column:
-    depth = 1 + max((each.depth for each in inputs), default=0)
+    depth = 1 + max((column.depth for column in inputs), default=0)
     origin = inputs[0].origin if inputs else ""
     return Column(_new_alias(), kind, origin, sql, inputs, depth, never_null)
 
@@ -159,22 +159,22 @@ class Frame:
     def rows(self, *columns: Column, hidden: bool = False) -> str:
         """A subquery with these columns and `LINE`, or with all `hidden` ones. It computes only what they need."""
         needed = lineage([*columns, *self.filters], to_compute=True)
-        is_alone = bool(self.beside) and not hidden and not any(each.alias in self.hidden for each in needed)
+        is_alone = bool(self.beside) and not hidden and not any(column.alias in self.hidden for column in needed)
         read = (
-            f"source.{quoted(each.stored_as)} AS {each}" if each.stored_as else each.alias
-            for each in needed
-            if not each.sql
+            f"source.{quoted(column.stored_as)} AS {column}" if column.stored_as else column.alias
+            for column in needed
+            if not column.sql
         )
         stored = dict.fromkeys([*([LINE] if is_alone else self.hidden), *read])
-        tables = [f"{self.source} AS source", None if is_alone else self.beside, *(each.kept_in for each in needed)]
+        tables = [f"{self.source} AS source", None if is_alone else self.beside, *(column.kept_in for column in needed)]
         query = f"SELECT {', '.join(stored)} FROM {' POSITIONAL JOIN '.join(filter(None, dict.fromkeys(tables)))}"
-        by_depth = sorted((each for each in needed if each.sql), key=lambda each: each.depth)
-        for _, layer in itertools.groupby(by_depth, key=lambda each: each.depth):
-            query = f"SELECT *, {', '.join(f'{each.sql} AS {each}' for each in layer)} FROM ({query})"
+        by_depth = sorted((column for column in needed if column.sql), key=lambda column: column.depth)
+        for _, layer in itertools.groupby(by_depth, key=lambda column: column.depth):
+            query = f"SELECT *, {', '.join(f'{column.sql} AS {column}' for column in layer)} FROM ({query})"
         return f"(SELECT * FROM ({query}) WHERE {' AND '.join(map(str, self.filters)) or 'true'})"
 
     def query(self, *, hidden: bool = False) -> str:
-        named = [f"{each}::{SQL_TYPES[each.type]} AS {quoted(name)}" for name, each in self.columns.items()]
+        named = [f"{column}::{SQL_TYPES[column.type]} AS {quoted(name)}" for name, column in self.columns.items()]
         rows = self.rows(*self.columns.values(), hidden=hidden)
         return f"SELECT {', '.join([*(self.hidden if hidden else ()), *named])} FROM {rows}"
 
@@ -201,7 +201,7 @@ class Frame:
 
     def stored(self) -> Frame:
         """The same table, with its expressions and filters computed once and for all."""
-        if not self.filters and all(each.stored_as == name for name, each in self.columns.items()):
+        if not self.filters and all(column.stored_as == name for name, column in self.columns.items()):
             return self
         return self._over(self.query(hidden=True), self.size)
 
@@ -213,8 +213,8 @@ class Frame:
             write_parquet(self.db, query, self.db.scratch / source)
             source = parquet_source(self.db.scratch / source)
         columns = {
-            name: Column(_new_alias(), each.type, each.origin, never_null=each.never_null, stored_as=name)
-            for name, each in self.columns.items()
+            name: Column(_new_alias(), column.type, column.origin, never_null=column.never_null, stored_as=name)
+            for name, column in self.columns.items()
         }
         size = self.db.value(f"SELECT count(*) FROM {source}")
         return replace(self, source=source, size=size, columns=columns, filters=(), file=None, beside=None)

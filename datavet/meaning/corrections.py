@@ -58,13 +58,15 @@ class Stated(Record):
 
     def same_labels(self, view: ColumnView, as_read: ColumnView) -> list[Claim[tuple[str, ...]]]:
         """The stated merges. Each also takes the spellings that are proven to be the same as one of its own."""
-        forms = [each.value for each in same_labels(as_read) if each.certainty == "proven"] if as_read.is_text else []
+        forms = (
+            [claim.value for claim in same_labels(as_read) if claim.certainty == "proven"] if as_read.is_text else []
+        )
         claims = []
         for label, variants in self.correction.merge.items():
-            named = [label, *(each for each in variants if in_type_of(view, each) is not None)]
+            named = [label, *(variant for variant in variants if in_type_of(view, variant) is not None)]
             alike = (each for group in forms if not set(group).isdisjoint(named) for each in group)
             claims.append(self.claim(tuple(dict.fromkeys([*named, *alike]))))
-        return [each for each in claims if len(each.value) > 1]
+        return [claim for claim in claims if len(claim.value) > 1]
 
 
 def in_type_of(view: ColumnView, written: str) -> Scalar:
@@ -82,6 +84,6 @@ def in_type_of(view: ColumnView, written: str) -> Scalar:
 def is_among(view: ColumnView, values: list[Scalar]) -> str:
     """SQL for whether a cell is one of these values. Text is compared in any case."""
     if view.is_text:
-        return f"lower({view.column}) IN ({literals(str(each).strip().lower() for each in values)})"
+        return f"lower({view.column}) IN ({literals(str(value).strip().lower() for value in values)})"
     kind = "DOUBLE" if view.is_numeric else SQL_TYPES[view.column.type]
-    return f"{view.column} IN ({', '.join(f'try_cast({literal(str(each))} AS {kind})' for each in values)})"
+    return f"{view.column} IN ({', '.join(f'try_cast({literal(str(value))} AS {kind})' for value in values)})"

@@ -86,7 +86,7 @@ class Context:
     def stated(self, name: str, what: str) -> Stated | None:
         """The strongest correction of a column that sets the field `what`."""
         return next(
-            (each for each in self.corrections.get(name, ()) if getattr(each.correction, what) is not None), None
+            (stated for stated in self.corrections.get(name, ()) if getattr(stated.correction, what) is not None), None
         )
 
 
@@ -239,7 +239,7 @@ def _missing(
         return placeholders.placeholder_dates(view) if view.column.type in CALENDAR else []
     codes = missing_codes(view, lambda: context.shared_codes)
     # Among codes, 999 is as good as any other.
-    return codes if kind.value in NUMBER_KINDS else [each.model_copy(update={"certainty": "guess"}) for each in codes]
+    return codes if kind.value in NUMBER_KINDS else [code.model_copy(update={"certainty": "guess"}) for code in codes]
 
 
 def _spellings(
@@ -249,7 +249,7 @@ def _spellings(
     if not view.is_text or kind.value != inferred.value:
         return []
     if kind.value == "category":
-        return [each for each in same_labels(view) if each.certainty == "proven" or not list_separator]
+        return [claim for claim in same_labels(view) if claim.certainty == "proven" or not list_separator]
     repeat = view.counts.distinct <= roles.NEARLY_UNIQUE * view.counts.present
     if kind.value == "text" and kind.source == "values" and repeat and not (list_separator or roles.is_prose(view)):
         return [from_values(each, proven=False) for each in widest(same_labels(view))]
@@ -263,10 +263,12 @@ def _same_labels(
     taken: set[str] = set()
     for stated in context.corrections.get(view.name, ()):
         if stated.correction.merge and view.column.type not in TEMPORAL:
-            new = [each for each in stated.same_labels(view, context.view(view.name)) if taken.isdisjoint(each.value)]
+            new = [
+                claim for claim in stated.same_labels(view, context.view(view.name)) if taken.isdisjoint(claim.value)
+            ]
             claims += new
-            taken.update(label for each in new for label in each.value)
-    return [each for each in claims if each.certainty != "guess" or not taken.issuperset(each.value)]
+            taken.update(label for claim in new for label in claim.value)
+    return [claim for claim in claims if claim.certainty != "guess" or not taken.issuperset(claim.value)]
 
 
 def columns_with_false_numbers(parquet: Path) -> list[str]:

@@ -47,14 +47,17 @@ class Findings(tuple[Finding, ...]):
         if wrong := [name for name in wanted if name not in FIELDS]:
             raise InputError(f"A finding has no field {wrong[0]!r}. {suggestion(wrong[0], FIELDS)}")
         allowed = {name: each if isinstance(each, list | tuple | set) else [each] for name, each in wanted.items()}
-        return Findings(each for each in self if all(getattr(each, name) in allowed[name] for name in allowed))
+        return Findings(finding for finding in self if all(getattr(finding, name) in allowed[name] for name in allowed))
 
     def to_frame(self) -> pd.DataFrame:
         """Return a pandas frame with a row for each finding."""
         return pd.DataFrame(map(asdict, self), columns=FIELDS)
 
     def __repr__(self) -> str:
-        return "\n".join(f"[{each.state}, {each.severity}] {each.key}: {each.evidence}" for each in self) or "[]"
+        return (
+            "\n".join(f"[{finding.state}, {finding.severity}] {finding.key}: {finding.evidence}" for finding in self)
+            or "[]"
+        )
 
     def _repr_html_(self) -> str:
         return self.to_frame()[SHOWN].to_html(index=False, justify="left", classes=["tex2jax_ignore", "mathjax_ignore"])

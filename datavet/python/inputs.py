@@ -7,7 +7,7 @@ from contextlib import ExitStack, contextmanager
 import pandas as pd
 
 from datavet.meaning.corrections import Correction
-from datavet.readiness.choices.resolve import Given
+from datavet.readiness.choices.resolve import ResolvedChoices
 from datavet.storage.blobs import blobs_kept_in
 from datavet.storage.scratch import remove_abandoned, scratch_folder
 from datavet.tables.cells import Cells
@@ -17,7 +17,7 @@ from datavet.text.translation import Language, use_language
 Keys = str | Iterable[str] | None
 
 
-class Workspace:
+class TemporaryStore:
     """A temporary folder for a run's files, so that no copy of the data outlives the result.
 
     The folder of a killed process is removed by the next run, from Python or from a command.
@@ -43,7 +43,7 @@ def column_name(label: Hashable | None) -> str | None:
     return None if label is None else header_of(label)
 
 
-def with_categories(given: Given, frame: pd.DataFrame, cells: Cells) -> Given:
+def with_categories(given: ResolvedChoices, frame: pd.DataFrame, cells: Cells) -> ResolvedChoices:
     """The choices, with the frame's unordered categories of numbers as labels, unless the user says otherwise."""
     columns = dict(given.choices.columns)
     for name, kind in zip(names_of(frame), frame.dtypes, strict=True):

@@ -15,17 +15,19 @@ from sklearn.utils.validation import check_array, check_consistent_length, check
 from datavet.db.database import database
 from datavet.db.names import match_name, unused
 from datavet.errors import InputError
-from datavet.python.inputs import Keys, Workspace, key_list, with_categories
+from datavet.python.inputs import Keys, TemporaryStore, key_list, with_categories
 from datavet.readiness.choices.keys import parse_key
 from datavet.readiness.choices.records import Choices
 from datavet.readiness.choices.resolve import check_feasible, with_chosen_reading
-from datavet.readiness.planning.plan import Evaluation, plan_by_rules
+from datavet.readiness.evaluation import Evaluation
+from datavet.readiness.planning.plan import plan_by_rules
 from datavet.readiness.planning.preparation import recipe_of
 from datavet.readiness.planning.step_runner import StepRunner
 from datavet.readiness.policy import is_an_offer
+from datavet.readiness.rules.target_repair import repair_target
 from datavet.readiness.split import Split, split_table
 from datavet.readiness.stages import Job, Stages
-from datavet.readiness.target import Request, Target, repair_target
+from datavet.readiness.target import Target, TargetSpec
 from datavet.recipes.estimator import RecipeTransformer
 from datavet.recipes.recipe import Recipe, recipe_text, unpickled_recipe
 from datavet.stored.formats import numbered, upgraded_state
@@ -73,9 +75,9 @@ class Preparer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         if y is not None:
             check_consistent_length(frame, y := np.asarray(y))
             if y.size == len(y):
-                target = unused("target", {each.lower() for each in frame.columns}, "_")
+                target = unused("target", {column.lower() for column in frame.columns}, "_")
                 frame = frame.assign(**{target: y.ravel()})
-        workspace = Workspace()
+        workspace = TemporaryStore()
         try:
             with workspace.entered():
                 recipe, features = self._prepared(frame, target)
@@ -102,7 +104,7 @@ class Preparer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         """`X` under the names that `fit` gave its columns."""
         if hasattr(X, "columns"):
             frame = as_pandas(X)
-            is_named = all(isinstance(each, str) for each in frame.columns) and frame.columns.is_unique
+            is_named = all(isinstance(column, str) for column in frame.columns) and frame.columns.is_unique
         else:
             array = check_array(X, dtype=None, ensure_all_finite=False, estimator=self)
             frame, is_named = pd.DataFrame(array).add_prefix("x"), False
@@ -126,7 +128,7 @@ class Preparer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
     def _prepared(self, frame: pd.DataFrame, target: str | None) -> tuple[Recipe, pd.DataFrame]:
         options = with_chosen_reading(ReadOptions(), Path(self.choices) if self.choices else None)
         stages = Stages(repair_target=_usable, split=_unsplit)
-        job = Job(read_frame(frame, "X"), Request(target=target), options, stages=stages)
+        job = Job(read_frame(frame, "X"), TargetSpec(target=target), options, stages=stages)
         given = job.given(
             self._keys(self.accept), self._keys(self.refuse), Path(self.choices) if self.choices else None
         )
@@ -136,13 +138,15 @@ class Preparer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
             return self._prepared(frame.drop(columns=target), None)
         check_feasible(given, [finding for finding in evaluation.findings if finding.steps or not finding.offered])
         recipe, features, cautions = _fitted(table, split, evaluation)
-        suspects = [each for each in evaluation.findings if each.kind == "target_leakage" and is_an_offer(each)]
+        suspects = [
+            finding for finding in evaluation.findings if finding.kind == "target_leakage" and is_an_offer(finding)
+        ]
         if suspects and not recipe.features:
             # If every column gives the target away, the task is more likely an easy one.
             kept = choices.deciding(suspects, accepts=False)
             recipe, features, cautions = _fitted(*job.examined(kept))
         elif suspects:
-            keys = [each.key for each in suspects]
+            keys = [finding.key for finding in suspects]
             cautions.append(f"Suspected leaks are left out. Confirm that with accept={keys}, or keep them with refuse.")
         if not recipe.features:
             cautions.append(
@@ -159,16 +163,16 @@ def _fitted(table: Table, split: Split, evaluation: Evaluation) -> tuple[Recipe,
     plan = plan_by_rules(evaluation)
     with database() as db:
         runner = StepRunner(db, split)
-        runner.add_where_possible(each for each in plan.steps if each.effect != "drops rows")
-        setbacks = runner.complete(evaluation.meanings)
+        runner.add_where_possible(step for step in plan.steps if step.effect != "drops rows")
+        skipped_parts = runner.complete(evaluation.meanings)
         recipe = recipe_of(table, runner, plan)
         no_features = pd.DataFrame(index=range(runner.frame.size))
         features = runner.frame.only(recipe.features).to_pandas() if recipe.features else no_features
     # The round trip drops the cross-fitted values, which hold for these rows only.
-    return Recipe.model_validate(recipe.model_dump()), features, [*evaluation.setbacks, *setbacks]
+    return Recipe.model_validate(recipe.model_dump()), features, [*evaluation.skipped_parts, *skipped_parts]
 
 
-def _usable(table: Table, request: Request, choices: Choices) -> Target:
+def _usable(table: Table, request: TargetSpec, choices: Choices) -> Target:
     """The target, or none if nothing can be learned from it here, as from a few rows. The model judges that."""
     try:
         return repair_target(table, request, choices)

@@ -15,7 +15,7 @@ from datavet.db.frame import PART
 from datavet.db.names import LINE
 from datavet.db.types import EXACT_IN_A_FLOAT
 from datavet.python.findings import Findings, findings_from
-from datavet.python.inputs import Workspace
+from datavet.python.inputs import TemporaryStore
 from datavet.readiness.report.verdict import Verdict
 from datavet.readiness.stages import Completion
 from datavet.reports.html import for_a_frame
@@ -41,7 +41,7 @@ class Result:
     def __init__(
         self,
         completion: Completion,
-        workspace: Workspace,
+        workspace: TemporaryStore,
         record: RunRecord,
         frame: pd.DataFrame | None,
         test_frame: pd.DataFrame | None,
@@ -125,7 +125,7 @@ class Result:
         """Return `folder`, having written the run's files to it. It must be new or empty."""
         with self._workspace.entered():
             completion = self._completion
-            warnings = [*self._record.content["warnings"], *completion.unmatched, *completion.reported.setbacks]
+            warnings = [*self._record.content["warnings"], *completion.unmatched, *completion.reported.skipped_parts]
             check_folder(Path(folder))
             with claiming(Path(folder), self._record.content["id"]):
                 self._record.publish(
@@ -189,7 +189,9 @@ class Result:
             return table.set_axis(self._frame.columns, axis=1)
         labels: dict[str, Hashable] = dict(zip(self._names, self._frame.columns, strict=True))
         labels = {only: labels.get(only, only)} if only else labels
-        return table.set_axis(pd.Index([labels.get(each, each) for each in table.columns], tupleize_cols=False), axis=1)
+        return table.set_axis(
+            pd.Index([labels.get(column, column) for column in table.columns], tupleize_cols=False), axis=1
+        )
 
 
 def _with_every_digit(file: Blob) -> pd.DataFrame:
@@ -211,5 +213,5 @@ def _with_nullable_types(file: Blob) -> pd.DataFrame:
 def _holds_text(column: "pd.Series[Any]") -> bool:
     values = column.cat.categories if isinstance(column.dtype, pd.CategoricalDtype) else column
     return pd.api.types.infer_dtype(values) in ("string", "mixed-integer") or (
-        pd.api.types.infer_dtype(values) == "mixed" and any(isinstance(each, str) for each in values)
+        pd.api.types.infer_dtype(values) == "mixed" and any(isinstance(value, str) for value in values)
     )

@@ -13,12 +13,12 @@ from datavet.agents.definitions.loading import model_settings, warnings_of
 from datavet.agents.llm.costs import meter_for
 from datavet.agents.runner import Supervision
 from datavet.errors import InputError, suggestion
-from datavet.python.inputs import Keys, Workspace, column_name, key_list, with_categories
+from datavet.python.inputs import Keys, TemporaryStore, column_name, key_list, with_categories
 from datavet.python.result import Result
 from datavet.readiness.agents.team import load_team
 from datavet.readiness.choices.resolve import accepts_late_findings, check_feasible, with_chosen_reading
 from datavet.readiness.stages import Completion, Job
-from datavet.readiness.target import Request
+from datavet.readiness.target import TargetSpec
 from datavet.recipes.steps.base import Task
 from datavet.recipes.suite.gx_worker import warm_up
 from datavet.storage.run_folders import RunRecord, check_folder
@@ -73,14 +73,14 @@ def vet(
         None if sheet is None else str(sheet), separator, encoding, decimal, date_order, header_line, table, query
     )
     options = with_chosen_reading(options, None if choices is None else Path(choices))
-    request = Request(
+    request = TargetSpec(
         target=column_name(target),
         task=task,
         group=column_name(group),
         time=column_name(time),
         has_test_table=test is not None,
     )
-    workspace, meter, record = Workspace(language), meter_for(max_cost), RunRecord("readiness", str(uuid.uuid4()))
+    workspace, meter, record = TemporaryStore(language), meter_for(max_cost), RunRecord("readiness", str(uuid.uuid4()))
     accept, refuse, choices = key_list(accept), key_list(refuse), None if choices is None else Path(choices)
     tables = [data] if test is None else [data, test]
     record.sources += [locate(table) if isinstance(table, str | PathLike) else None for table in tables]
@@ -100,8 +100,8 @@ def vet(
         if accepts_late_findings(given):
             check_feasible(given, [*completion.verified.findings, *completion.score.findings])
     cautions = [*warnings_of(team.agents), *given.warnings, *draft.evaluation.unused_choices]
-    for each in cautions:
-        warnings.warn(each, stacklevel=2)
+    for caution in cautions:
+        warnings.warn(caution, stacklevel=2)
     chosen = {"language": language, "models": model_settings(team.agents), "max_cost": meter.max_cost, "fresh": fresh}
     record.content |= {
         "settings": job.settings(accept, refuse, choices) | chosen,

@@ -43,7 +43,7 @@ class Finding(Record):
     """What the evaluator agent said about it."""
     rule: str = ""
     certainty: Certainty = "guess"
-    meanwhile: tuple[AnyStep, ...] = ()
+    interim_steps: tuple[AnyStep, ...] = ()
     """What the features get while the offer is open. These steps never change the clean table."""
     incidental: bool = False
     """It is probably no fault. It is only noted, and its steps are taken only if its key is named."""
@@ -168,4 +168,6 @@ def by_share(affected: int, rows: int, medium: float = 0.05, high: float = 2) ->
 
 def by_importance(findings: Iterable[Finding]) -> list[Finding]:
     severities, kinds = get_args(Severity), list(KINDS)
-    return sorted(findings, key=lambda each: (severities.index(each.severity), kinds.index(each.kind), -each.count))
+    return sorted(
+        findings, key=lambda finding: (severities.index(finding.severity), kinds.index(finding.kind), -finding.count)
+    )

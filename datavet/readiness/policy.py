@@ -29,7 +29,7 @@ def steps_to_take(finding: Finding) -> tuple[AnyStep, ...]:
     """The steps that a settled finding puts in the recipe."""
     if finding.refused:
         return ()
-    return finding.meanwhile if finding.certainty == "guess" else finding.steps
+    return finding.interim_steps if finding.certainty == "guess" else finding.steps
 
 
 def is_an_offer(finding: Finding) -> bool:
@@ -45,9 +45,9 @@ def settled(findings: Sequence[Finding], choices: Choices, opinion: Opinion) -> 
     results = []
     for finding in findings:
         twins = twins_of(finding, findings)
-        users = {choices.accepts(each) for each in twins} - {None}
-        dismissal = next(filter(None, (opinion.dismissed.get(each.identity) for each in twins)), "")
-        remark = next(filter(None, (opinion.confirmed.get(each.identity) for each in twins)), "")
+        users = {choices.accepts(twin) for twin in twins} - {None}
+        dismissal = next(filter(None, (opinion.dismissed.get(twin.identity) for twin in twins)), "")
+        remark = next(filter(None, (opinion.confirmed.get(twin.identity) for twin in twins)), "")
         finding = finding.model_copy(update={"review": dismissal or remark or finding.review})
         if users:
             finding = decided(finding, USER, accepted=all(users))
@@ -75,15 +75,19 @@ def decided(finding: Finding, who: str, accepted: bool) -> Finding:
 
 def objection(step: AnyStep, columns: Sequence[str], findings: Sequence[Finding], choices: Choices) -> str | None:
     """Why a model's own step on these `columns` of the file goes against what the user said, or None."""
-    refused = [each for each in findings if each.refused and each.settled_by == USER]
+    refused = [finding for finding in findings if finding.refused and finding.settled_by == USER]
     if step.effect == "drops rows" and not step.inputs():
-        return "The user keeps the repeated rows." if any(each.kind == "duplicate_rows" for each in refused) else None
+        return (
+            "The user keeps the repeated rows."
+            if any(finding.kind == "duplicate_rows" for finding in refused)
+            else None
+        )
     if step.effect in ("adds", "renames"):
         return None
     parses = step.effect == "parses"
     for name in columns:
         correction = choices.columns.get(name, Correction())
-        concerns = {each.traits.concern for each in refused if each.column == name}
+        concerns = {finding.traits.concern for finding in refused if finding.column == name}
         if step.effect == "drops columns":
             if correction.use or (correction.use is None and "use" in concerns):
                 return f"The user keeps {name!r} as a feature."

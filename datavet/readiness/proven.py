@@ -26,11 +26,11 @@ def with_proven_repairs(table: Table, evidence: Path, untouched: Collection[str 
         )
         db.run(f"CREATE TABLE evidence AS {rows}")
         examination = examination_of(table, frame_of(db, "evidence"), NO_CHOICES, Opinion())
-        names = [each.name for each in table.profile.columns if each.name not in untouched]
+        names = [column.name for column in table.profile.columns if column.name not in untouched]
         examination.run(catalog.CELLS, names)
         frame, notes, units = open_frame(db, table.file.path), [], {}
         for step in _in_place(
-            [each for finding in examination.findings for each in steps_to_take(finding) if each.repairs]
+            [other for finding in examination.findings for other in steps_to_take(finding) if other.repairs]
         ):
             after = step.apply(frame)
             change, frame = measure(frame, after, step.inputs()), after

@@ -32,7 +32,7 @@ def find_repeats(frame: Frame, views: Mapping[str, ColumnView]) -> Repeats:
     )
     if not count:
         return Repeats(count=0, by_chance=False)
-    counts = {name: each.counts for name, each in views.items()}
+    counts = {name: view.counts for name, view in views.items()}
     expected = rows * (rows - 1) / 2
     for each in counts.values():
         expected *= sum((n / rows) ** 2 for n in [*each.values.values(), each.missing])

@@ -84,9 +84,9 @@ def split_table(table: Table, target: Target, test: Input | None = None, tested_
         has_a_key = any(profiles[name].distinct == frame.size for name in views if name != target.name)
         repeats = alike = Repeats(count=0, by_chance=False) if has_a_key else find_repeats(frame, views)
         content = {
-            name: each
-            for name, each in views.items()
-            if name == target.name or not _is_identifier(each, profiles[name], repeats)
+            name: view
+            for name, view in views.items()
+            if name == target.name or not _is_identifier(view, profiles[name], repeats)
         }
         advance(1, 3)
         if 0 < len(content) < len(views):

@@ -11,21 +11,23 @@ from datavet.agents.runner import Supervision
 from datavet.db.frame import IN_MEMORY_CELLS
 from datavet.readiness.agents import evaluator, transformer
 from datavet.readiness.agents.team import Team
-from datavet.readiness.checks.baseline import Score, score
-from datavet.readiness.checks.check_output import Verified, verify
+from datavet.readiness.checks.validation import ValidationResult, validate
 from datavet.readiness.choices.merged_cells import with_merged_cells_as_chosen
 from datavet.readiness.choices.reading import reading_policy
 from datavet.readiness.choices.records import Choices
-from datavet.readiness.choices.resolve import Given, check_keys, given_choices, unmatched_keys
-from datavet.readiness.planning.plan import Evaluation, Plan, plan_by_rules
-from datavet.readiness.planning.preparation import Prepared, clean_csv, prepare
+from datavet.readiness.choices.resolve import ResolvedChoices, check_keys, resolve_choices, unmatched_keys
+from datavet.readiness.evaluation import Evaluation
+from datavet.readiness.planning.plan import Plan, plan_by_rules
+from datavet.readiness.planning.preparation import PreparedTables, clean_csv, prepare
 from datavet.readiness.planning.review import Draft
-from datavet.readiness.report.render import Reported, Results, write_report
+from datavet.readiness.report.render import ReadinessReport, ReportContent, write_report
 from datavet.readiness.rules.engine import detect
 from datavet.readiness.rules.given_test import check_shares_columns
 from datavet.readiness.rules.summary_rows import rows_as_chosen
+from datavet.readiness.rules.target_repair import repair_target
+from datavet.readiness.scoring.baseline import Score, score
 from datavet.readiness.split import Split, split_table
-from datavet.readiness.target import Request, Target, repair_target
+from datavet.readiness.target import Target, TargetSpec
 from datavet.recipes.apply import check_every_row_was_read
 from datavet.recipes.later_rows import later_rows
 from datavet.storage.blobs import Blob
@@ -54,16 +56,16 @@ class Stages:
     """The function that does each stage."""
 
     profile: Callable[[TextTable, ReadOptions, Policy, Profile | None], Table] = type_table
-    repair_target: Callable[[Table, Request, Choices], Target] = repair_target
+    repair_target: Callable[[Table, TargetSpec, Choices], Target] = repair_target
     split: Callable[[Table, Target, Input | None], Split] = split_table
     detect: Callable[[Table, Split, Choices, Evaluation | None], Evaluation] = detect
     evaluate: Callable[[Table, Split, Evaluation, str | None, Agent | None, Supervision], Evaluation] = evaluate
     choose_steps: Callable[[Split, Evaluation, str | None, Agent | None, Supervision], Plan] = choose_steps
-    prepare: Callable[[Table, Split, Evaluation, Plan], Prepared] = prepare
-    verify: Callable[[Prepared, Split, Evaluation, ReadOptions], Verified] = verify
+    prepare: Callable[[Table, Split, Evaluation, Plan], PreparedTables] = prepare
+    verify: Callable[[PreparedTables, Split, Evaluation, ReadOptions], ValidationResult] = validate
     write_csv: Callable[[Blob], Written] = clean_csv
-    score: Callable[[Prepared, Split, Evaluation], Score] = score
-    report: Callable[[Results], Reported] = write_report
+    score: Callable[[PreparedTables, Split, Evaluation], Score] = score
+    report: Callable[[ReportContent], ReadinessReport] = write_report
     side_by_side: Callable[..., list[Any]] = in_threads
 
 
@@ -72,7 +74,7 @@ class Job:
     """A table and what is asked of it. It takes the table up to the plan, which a review may have it do again."""
 
     source: Input
-    request: Request
+    request: TargetSpec
     options: ReadOptions = field(default_factory=ReadOptions)
     test: Input | None = None
     goal: str | None = None
@@ -96,9 +98,9 @@ class Job:
         asked |= {"test": self.test and self.test.name, "goal": self.goal, "accept": accept, "refuse": refuse}
         return asked | {"choices": Path(choices).name if choices else None}
 
-    def given(self, accept: Sequence[str], refuse: Sequence[str], choices: Path | None) -> Given:
+    def given(self, accept: Sequence[str], refuse: Sequence[str], choices: Path | None) -> ResolvedChoices:
         """The user's choices. Raises `InputError` for anything asked that does not fit the table's header."""
-        given = given_choices(self.cells, self.request, accept, refuse, choices, self.options)
+        given = resolve_choices(self.cells, self.request, accept, refuse, choices, self.options)
         if self.test:
             check_every_row_was_read(self.test.text.cells, self.test.name)
             target = self.request.resolved(self.cells).target
@@ -123,7 +125,7 @@ class Job:
         table, split = self.split(choices)
         return table, split, self.stages.detect(table, split, choices, earlier)
 
-    def draft(self, given: Given, team: Team, supervision: Supervision) -> Draft:
+    def draft(self, given: ResolvedChoices, team: Team, supervision: Supervision) -> Draft:
         table, split, detected = self.examined(given.choices)
         if not team.evaluator:
             check_keys(given, detected.findings)
@@ -137,12 +139,12 @@ class Completion:
     """The stages after the plan. Each runs when its result is first asked for."""
 
     job: Job
-    given: Given
+    given: ResolvedChoices
     draft: Draft
     will_be_saved: bool = True
 
     @cached_property
-    def prepared(self) -> Prepared:
+    def prepared(self) -> PreparedTables:
         draft = self.draft
         return self.job.stages.prepare(draft.table, draft.split, draft.evaluation, draft.plan)
 
@@ -157,8 +159,8 @@ class Completion:
         return [call() for call in calls] if is_huge else stages.side_by_side(*calls)
 
     @property
-    def verified(self) -> Verified:
-        return cast(Verified, self._checked[0])
+    def verified(self) -> ValidationResult:
+        return cast(ValidationResult, self._checked[0])
 
     @property
     def score(self) -> Score:
@@ -178,8 +180,8 @@ class Completion:
         return list(unmatched_keys(self.given, found, self.draft.table.cells))
 
     @cached_property
-    def reported(self) -> Reported:
-        results = Results(
+    def reported(self) -> ReadinessReport:
+        results = ReportContent(
             **dict(self.draft),
             file_name=self.job.source.name,
             goal=self.job.goal,
@@ -231,4 +233,4 @@ class Completion:
 
 def transcripts_of(draft: Draft) -> dict[str, Blob]:
     agents = {evaluator.NAME: draft.evaluation, transformer.NAME: draft.plan}
-    return {f"{name}.json": each.transcript for name, each in agents.items() if each.transcript}
+    return {f"{name}.json": result.transcript for name, result in agents.items() if result.transcript}

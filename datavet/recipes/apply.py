@@ -137,7 +137,7 @@ def later_table(
     due = [each for each in suite if target or each["kwargs"]["column"] != recipe.target]
     with part(2, 2):
         checks += run_expectations(clean, due)
-    output = run_steps(clean, (each for each in steps if not each.repairs)).only([*recipe.features, *target])
+    output = run_steps(clean, (other for other in steps if not other.repairs)).only([*recipe.features, *target])
     return LaterTable(clean, output, checks, table.profile.notes, table.extra)
 
 

@@ -50,7 +50,7 @@ def measure(before: Frame, after: Frame, names: tuple[str, ...]) -> Change:
         old, new = before.columns[name], after.columns.get(name)
         if new is not None and new is not old:
             moved_to = [after.columns[each] for each in added if old in after.columns[each].inputs]
-            count, lost, pairs = _compare(before, old, new, [each for each in moved_to if not each.never_null])
+            count, lost, pairs = _compare(before, old, new, [column for column in moved_to if not column.never_null])
             changed, nulled = changed + count, nulled + lost
             examples += [(json_scalar(a), json_scalar(b)) for a, b in pairs or ()]
     return Change(
@@ -90,7 +90,7 @@ def _compare(
 ) -> tuple[int, int, list[tuple[object, object]]]:
     """How many cells differ, how many of those became null, and some pairs of before and after."""
     differs = differs_sql(old, new)
-    lost = " AND ".join(f"{each} IS NULL" for each in [new, *moved_to])
+    lost = " AND ".join(f"{column} IS NULL" for column in [new, *moved_to])
     # One example of each shape says more than three of the commonest.
     shape = "regexp_replace(a, '[0-9.,]+', '', 'g')" if old.type == "text" else "a"
     [(count, nulled, pairs)] = frame.summary(

@@ -88,7 +88,7 @@ class RecipeTransformer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
             y_is_as_recorded = frame.columns[target].type == recipe.columns[target].type
             steps = [step for step in recipe.steps if y_is_as_recorded or target not in step.inputs()]
             frame, fitted = refit(
-                _all_training(frame), [each for each in steps if each.effect != "drops rows"], recipe.goal
+                _all_training(frame), [step for step in steps if step.effect != "drops rows"], recipe.goal
             )
             features = tuple(name for name in frame.columns if name != target)
             fitted = [step for step in fitted if target not in step.inputs()]
@@ -169,12 +169,12 @@ def _features(frame: Frame, names: Sequence[str], table: pd.DataFrame) -> pd.Dat
 
 
 def _warn_of_lost_labels(table: pd.DataFrame, recipe: Recipe) -> None:
-    for step in (each for each in recipe.steps if isinstance(each, Encode)):
+    for step in (other for other in recipe.steps if isinstance(other, Encode)):
         if not step.fitted or not (name := match_name(step.column, list(table.columns))):
             continue
         cells = table[name]
-        padded = [each for each in step.fitted.labels if re.fullmatch("0[0-9]+", each)]
-        nulled = [each for each in step.fitted.labels if each in ("None", "NA") and not cells.eq(each).any()]
+        padded = [label for label in step.fitted.labels if re.fullmatch("0[0-9]+", label)]
+        nulled = [label for label in step.fitted.labels if label in ("None", "NA") and not cells.eq(label).any()]
         if lost := padded * pd.api.types.is_numeric_dtype(cells) + nulled * bool(cells.isna().any()):
             warnings.warn(
                 f"{name!r} has lost labels such as {examples(lost, 2)}, if pandas read it with its defaults. "

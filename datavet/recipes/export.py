@@ -54,7 +54,7 @@ class _Writer:
         self.db, self.recipe, self.parameters = db, recipe, parameters
         self.steps = [step for step in recipe.steps if step.repairs]
         self.drops_copies = any(isinstance(step, DropRows) and step.column is None for step in self.steps)
-        self.columns = {name: Column(self._inner(name), each.type, name) for name, each in recipe.columns.items()}
+        self.columns = {name: Column(self._inner(name), form.type, name) for name, form in recipe.columns.items()}
 
     def select(self) -> str:
         parts, earlier = [], "raw"
@@ -118,7 +118,9 @@ class _Writer:
             cell = self._inner(step.column)
             others = list(added.values()) if isinstance(step, ParseNumbers) else []
             replaced[cell] = _or_error(replaced[cell], f"{cell}::VARCHAR", step.column, others)
-        self.columns = {name: Column(self._inner(name), each.type, each.origin) for name, each in after.columns.items()}
+        self.columns = {
+            name: Column(self._inner(name), other.type, other.origin) for name, other in after.columns.items()
+        }
         comment = f"{', '.join(step.inputs())}: {step.describe()}" if step.inputs() else step.describe()
         return Stage(
             f"{step.op}_{number}", comment, _changing(replaced, added), " AND ".join(map(_inlined, after.filters))
@@ -142,8 +144,8 @@ def _or_error(value: str, cell: str, name: str, others: Sequence[str] = ()) -> s
 
 def _inlined(column: Column) -> str:
     sql = column.sql or column.alias
-    for each in column.inputs:
-        sql = sql.replace(each.alias, f"({_inlined(each)})") if each.sql else sql
+    for other in column.inputs:
+        sql = sql.replace(other.alias, f"({_inlined(other)})") if other.sql else sql
     return sql
 
 

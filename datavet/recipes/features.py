@@ -24,7 +24,7 @@ def holds_labels(meaning: Meaning | None) -> bool:
 
 def remaining_steps(frame: Frame, target: str | None, meanings: Iterable[Meaning] = ()) -> list[AnyStep]:
     """The next default step for each column that is not yet a feature."""
-    known = {each.column: each for each in meanings}
+    known = {meaning.column: meaning for meaning in meanings}
     offsets = offset_columns(frame).values()
     return [
         default_step(name, column, known.get(name) if column.origin == name else None)

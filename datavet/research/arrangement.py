@@ -10,7 +10,7 @@ from datavet.research.dependent_rows import find_dependence, follows_row_order, 
 from datavet.research.design_checks import dependence_warnings
 from datavet.research.hypotheses.study_design import frequency_column
 from datavet.research.hypotheses.variables import Columns
-from datavet.research.request import Request
+from datavet.research.request import StudyRequest
 from datavet.research.row_order import POSITION, identify, reordered
 from datavet.research.sealing import SplitRule, load, split_rule
 from datavet.storage.blobs import Blob
@@ -35,7 +35,9 @@ class Arrangement(Record):
         return table.model_copy(update={"file": self.file})
 
 
-def arrange(table: Table, file_hash: str, request: Request, sealed_by_line: SplitRule | None = None) -> Arrangement:
+def arrange(
+    table: Table, file_hash: str, request: StudyRequest, sealed_by_line: SplitRule | None = None
+) -> Arrangement:
     """Return the arrangement. The user's options come first, then the ledger's split, then what the rows show.
 
     `sealed_by_line` is a split that this study has already made of the rows in the file's order.
@@ -76,7 +78,7 @@ def arrange(table: Table, file_hash: str, request: Request, sealed_by_line: Spli
     )
 
 
-def _in_columns(rows: pd.DataFrame, request: Request) -> SplitRule:
+def _in_columns(rows: pd.DataFrame, request: StudyRequest) -> SplitRule:
     """Return the subject and the time that the columns show. What every stated hypothesis compares is no subject."""
     names = list(rows.columns)
     parts = [
@@ -87,7 +89,7 @@ def _in_columns(rows: pd.DataFrame, request: Request) -> SplitRule:
     return find_dependence(Columns(rows), outcome, set.intersection(*parts) if parts else ())
 
 
-def _searched(table: Table, request: Request) -> list[str]:
+def _searched(table: Table, request: StudyRequest) -> list[str]:
     """Return the columns in which dependence is looked for, with those of the request first."""
     names = table.cells.names
     requested = filter(None, (match_name(name, names) for name in request.columns))
@@ -96,7 +98,7 @@ def _searched(table: Table, request: Request) -> list[str]:
     return [*requested, *sorted({*names[:MOST_SEARCHED], *keys})]
 
 
-def _fits(rule: SplitRule, table: Table, request: Request) -> bool:
+def _fits(rule: SplitRule, table: Table, request: StudyRequest) -> bool:
     """Whether an earlier split can serve this request."""
     names = [name for name in (rule.group, rule.time) if name]
     is_the_outcome = bool(request.outcome and match_name(request.outcome, names))

@@ -12,7 +12,7 @@ from datavet.research.descriptives import baseline_table, group_table
 from datavet.research.hypotheses.planned import PlannedTest, digest
 from datavet.research.hypotheses.variables import Columns
 from datavet.research.ledger import known_before, note_tests
-from datavet.research.results import ALPHA, Context, Result
+from datavet.research.results import ALPHA, Context, HypothesisResult
 from datavet.research.sealing import confirmation_rows, load
 from datavet.research.statistics.design import cases_in, usable_rows
 from datavet.research.statistics.estimation import Estimate, estimate
@@ -23,7 +23,7 @@ from datavet.tables.stored import Table, store_query
 COLUMNS_DESCRIBED = 40
 
 
-class Plan(Record):
+class AnalysisPlan(Record):
     """The approved tests, with a hash that shows any later change."""
 
     tests: tuple[PlannedTest, ...]
@@ -41,15 +41,15 @@ class Confirmed(Record):
     """The final results, corrected for this run's tests and for those of earlier runs."""
 
     plan_hash: str
-    results: tuple[Result, ...]
+    results: tuple[HypothesisResult, ...]
     earlier_p_values: tuple[float, ...]
     data: Blob
     before_primary: tuple[float, ...] = ()
     """The p-values that were known when the primary hypothesis was first named."""
 
 
-def freeze(approved: Sequence[PlannedTest]) -> Plan:
-    return Plan(tests=tuple(approved), hash=digest(approved))
+def freeze(approved: Sequence[PlannedTest]) -> AnalysisPlan:
+    return AnalysisPlan(tests=tuple(approved), hash=digest(approved))
 
 
 def rows_column(number: int) -> str:
@@ -94,12 +94,12 @@ def _context(columns: Columns, planned: PlannedTest, found: Estimate, given: pd.
     )
 
 
-def run_tests(table: Table, plan: Plan) -> Estimates:
+def run_tests(table: Table, plan: AnalysisPlan) -> Estimates:
     """Return the uncorrected estimate of each test. Nothing else computes a result from the confirmation rows."""
     if digest(plan.tests) != plan.hash:
         raise DatavetError("The plan has changed since it was approved.")
-    rules = [name for each in plan.tests if each.sealed_by for name in dict(each.sealed_by).values() if name]
-    used = list(dict.fromkeys([*(name for each in plan.tests for name in each.columns), *rules]))
+    rules = [name for test in plan.tests if test.sealed_by for name in dict(test.sealed_by).values() if name]
+    used = list(dict.fromkeys([*(name for test in plan.tests for name in test.columns), *rules]))
     columns = Columns(load(table.file, [*table.cells.names[:COLUMNS_DESCRIBED], *used]))
     data, found, contexts = columns.table[used].copy(), [], []
     for number, planned in enumerate(plan.tests, 1):
@@ -119,35 +119,35 @@ def holm_corrected_results(
     found: Sequence[Estimate],
     earlier: Sequence[float],
     before_primary: Sequence[float] = (),
-) -> tuple[Result, ...]:
+) -> tuple[HypothesisResult, ...]:
     """Return the results, with p-values corrected over these tests and the `earlier` p-values.
 
     A primary hypothesis is corrected only for those `before_primary`, and must be supported for any other to be.
     """
     results = [
-        Result(id=f"H{number}", planned=planned, found=one, p_adjusted=None)
+        HypothesisResult(id=f"H{number}", planned=planned, found=one, p_adjusted=None)
         for number, (planned, one) in enumerate(zip(tests, found, strict=True), 1)
     ]
     own, first, gate = _p_values(tests, found), dict[str, float](), 0.0
-    if primary := next((each for each in results if each.planned.hypothesis.primary), None):
+    if primary := next((result for result in results if result.planned.hypothesis.primary), None):
         key = primary.planned.key
         first = holm_correction({key: own.pop(key)}, before_primary) if key in own else {}
         gate = gate_of(primary.model_copy(update={"p_adjusted": first.get(key)}))
     ungated, corrected = holm_correction(own, earlier), holm_correction(own, earlier, gate) | first
     return tuple(
-        each
-        if each.planned.hypothesis.sensitivity
-        else each.model_copy(
+        result
+        if result.planned.hypothesis.sensitivity
+        else result.model_copy(
             update={
-                "p_adjusted": corrected.get(each.planned.key),
-                "held_back": ungated.get(each.planned.key, 1) < ALPHA <= gate,
+                "p_adjusted": corrected.get(result.planned.key),
+                "held_back": ungated.get(result.planned.key, 1) < ALPHA <= gate,
             }
         )
-        for each in results
+        for result in results
     )
 
 
-def gate_of(primary: Result) -> float:
+def gate_of(primary: HypothesisResult) -> float:
     """Return the least corrected p-value that this primary result leaves to the other hypotheses."""
     return (
         primary.p_adjusted if primary.p_adjusted is not None and primary.verdict in ("supported", "inconclusive") else 1
@@ -158,22 +158,22 @@ def _p_values(tests: Sequence[PlannedTest], found: Sequence[Estimate], sensitivi
     """Return the p-value of each different claim, or else sensitivity analysis, that has one, by the test's key."""
     pairs = zip(tests, found, strict=True)
     return {
-        each.key: min(1, one.adjusted.p * each.picked_among)
-        for each, one in pairs
-        if one.adjusted and each.hypothesis.sensitivity == sensitivity
+        test.key: min(1, one.adjusted.p * test.picked_among)
+        for test, one in pairs
+        if one.adjusted and test.hypothesis.sensitivity == sensitivity
     }
 
 
-def record_and_correct(ledger: str, plan: Plan, estimates: Estimates) -> Confirmed:
+def record_and_correct(ledger: str, plan: AnalysisPlan, estimates: Estimates) -> Confirmed:
     """Return the results corrected for all of the table's tests, after entering the new ones in its ledger."""
     claims, variants = (_p_values(plan.tests, estimates.found, each) for each in (False, True))
-    primary = next((each.key for each in plan.tests if each.hypothesis.primary), None)
+    primary = next((test.key for test in plan.tests if test.hypothesis.primary), None)
     before = known_before(ledger, primary) if primary else []
     earlier = note_tests(ledger, claims, variants)
     results = zip(holm_corrected_results(plan.tests, estimates.found, earlier, before), estimates.contexts, strict=True)
     return Confirmed(
         plan_hash=plan.hash,
-        results=tuple(each.model_copy(update={"context": context}) for each, context in results),
+        results=tuple(result.model_copy(update={"context": context}) for result, context in results),
         earlier_p_values=tuple(earlier),
         before_primary=tuple(before),
         data=estimates.data,

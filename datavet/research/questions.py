@@ -7,8 +7,8 @@ from datavet.approval import Action, Question
 from datavet.research.hypotheses.planned import PlannedTest
 from datavet.research.hypotheses.power import smallest_shown
 from datavet.research.hypotheses.wording import measure_of
-from datavet.research.report.render import Reported
-from datavet.research.results import Result
+from datavet.research.report.render import StudyReport
+from datavet.research.results import HypothesisResult
 from datavet.research.rounding import number as rounded
 from datavet.research.study import Study
 from datavet.text.formatting import counted, figure, numeral
@@ -27,7 +27,7 @@ def as_choice(planned: PlannedTest, claims: int, with_values: bool = True) -> st
         _smallest_effect(planned, claims),
         *planned.cautions,
     ]
-    return " ".join(each for each in parts if isinstance(each, str) and each)
+    return " ".join(part for part in parts if isinstance(part, str) and part)
 
 
 def _smallest_effect(planned: PlannedTest, claims: int) -> str | None:
@@ -71,7 +71,7 @@ def hypotheses_question(
             "These rows are no longer untouched: earlier runs made {tests} on this table.",
             tests=counted(tested, "test"),
         )
-    claims = sum(not each.hypothesis.sensitivity for each in tests)
+    claims = sum(not test.hypothesis.sensitivity for test in tests)
     reader = _("Rules cannot read a note.") if by_rules else _("The agent reads your note.")
     return Question(
         flow="research",
@@ -84,7 +84,7 @@ def hypotheses_question(
                 *study.warnings,
             ]
         ),
-        choices=tuple(as_choice(each, claims, with_values) for each in tests),
+        choices=tuple(as_choice(test, claims, with_values) for test in tests),
         actions={
             "approve": _("Test all, or those that you number."),
             "regenerate": f"{_('Propose others.')} {reader}",
@@ -95,17 +95,17 @@ def hypotheses_question(
 
 
 def report_question(
-    reported: Reported, results: Sequence[Result], number: int, has_team: bool, with_values: bool
+    reported: StudyReport, results: Sequence[HypothesisResult], number: int, has_team: bool, with_values: bool
 ) -> Question:
     """Return the question of whether the report is final. More work is offered only if there is a team."""
     verdicts = [
         _(
             "{id} is {verdict}: {claim}",
-            id=each.id,
-            verdict=each.verdict_shown,
-            claim=each.planned.in_words(with_values),
+            id=result.id,
+            verdict=result.verdict_shown,
+            claim=result.planned.in_words(with_values),
         )
-        for each in results
+        for result in results
     ]
     more: dict[Action, str] = {"regenerate": _("Do the further work that your note asks for. It is exploratory.")}
     path = reported.files["report.html"].path

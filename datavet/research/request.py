@@ -15,7 +15,7 @@ NEEDS_A_MODEL = N_(
 )
 
 
-class Request(Record):
+class StudyRequest(Record):
     """What the user asked for."""
 
     question: str | None = None
@@ -34,7 +34,11 @@ class Request(Record):
     @property
     def columns(self) -> list[str]:
         """The columns that it names, the outcome first."""
-        stated = (name for each in self.stated for name in (each.outcome, each.exposure, *each.adjust_for))
+        stated = (
+            name
+            for hypothesis in self.stated
+            for name in (hypothesis.outcome, hypothesis.exposure, *hypothesis.adjust_for)
+        )
         return [name for name in (self.outcome, self.group, self.time, *stated) if name]
 
 
@@ -46,13 +50,13 @@ def make_request(
     hypotheses: str | Path | None,
     team: Collection[str],
     independent: bool = False,
-) -> Request:
+) -> StudyRequest:
     """Return the request, with the file of hypotheses read. `team` names the agents that have a model."""
     question = (question or "").strip() or None
     if question and ("process_agent" if hypotheses else "hypothesis_agent") not in team:
         raise InputError(_(NEEDS_A_MODEL))
     stated = read_hypotheses(Path(hypotheses)) if hypotheses else ()
-    return Request(
+    return StudyRequest(
         question=question,
         outcome=outcome or None,
         group=group or None,
@@ -62,7 +66,7 @@ def make_request(
     )
 
 
-def check_inputs(cells: Cells, request: Request) -> None:
+def check_inputs(cells: Cells, request: StudyRequest) -> None:
     """Raise `InputError` if the request does not fit a table with these columns."""
     if len(cells.names) < 2:
         raise InputError(_("The table has one column only. If it should have more, set --separator."))

@@ -28,7 +28,7 @@ class Context(Record):
     baseline: Listing | None = None
 
 
-class Result(Record):
+class HypothesisResult(Record):
     id: str
     planned: PlannedTest
     found: Estimate

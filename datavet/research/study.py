@@ -11,7 +11,7 @@ from datavet.research.design_checks import few_groups_warnings, halving_warnings
 from datavet.research.hypotheses.planned import PlannedTest
 from datavet.research.hypotheses.planning import Planner, plan_stated
 from datavet.research.hypotheses.variables import Columns, Kind
-from datavet.research.request import Request
+from datavet.research.request import StudyRequest
 from datavet.research.sealing import SealedSplit, SplitRule, load, seal
 from datavet.research.statistics.dependence import FEWEST_CLUSTERS
 from datavet.tables.stored import Table
@@ -52,14 +52,14 @@ class Study(Record):
         return max(1, count - 1 if self.outcome else comb(count, 2))
 
 
-def warnings_before_sealing(table: Table, rule: SplitRule, request: Request) -> list[str]:
+def warnings_before_sealing(table: Table, rule: SplitRule, request: StudyRequest) -> list[str]:
     """Return a warning if hypotheses are to be proposed from a table that is too small to halve."""
     frequency = rule.frequency
     cases = int(load(table.file, [frequency])[frequency].sum()) if frequency else table.profile.rows
     return [] if request.stated else halving_warnings(cases)
 
 
-def split_table(table: Table, rule: SplitRule, request: Request) -> SealedSplit:
+def split_table(table: Table, rule: SplitRule, request: StudyRequest) -> SealedSplit:
     """Return the sealed split. Raises `InputError` if the table is too small for one."""
     sealed = seal(table, rule)
     if not request.stated and min(sealed.exploration_rows, sealed.confirmation_rows) < FEWEST_ROWS_ON_A_SIDE:
@@ -74,7 +74,7 @@ def split_table(table: Table, rule: SplitRule, request: Request) -> SealedSplit:
     return sealed
 
 
-def explore(sealed: SealedSplit, errors: SplitRule, request: Request, faulty: Collection[str] = ()) -> Study:
+def explore(sealed: SealedSplit, errors: SplitRule, request: StudyRequest, faulty: Collection[str] = ()) -> Study:
     """Return the study, with each column's kind and the warnings about its design. It reads no confirmation row."""
     columns = Columns(sealed.sample(), None if request.stated else errors.group)
     outcome = request.outcome and columns.name(request.outcome)
@@ -97,8 +97,8 @@ def explore(sealed: SealedSplit, errors: SplitRule, request: Request, faulty: Co
     warnings = [] if request.stated else [*few_groups_warnings(columns, sealed), *panel_warnings(sealed, subject)]
     used = {
         columns.name(name)
-        for each in request.stated
-        for name in (each.outcome, each.exposure, *each.adjust_for)
+        for hypothesis in request.stated
+        for name in (hypothesis.outcome, hypothesis.exposure, *hypothesis.adjust_for)
         if name and match_name(name, columns.kinds)
     }
     if unrepaired := [name for name in faulty if name in used or not used]:
@@ -121,7 +121,7 @@ def explore(sealed: SealedSplit, errors: SplitRule, request: Request, faulty: Co
     )
 
 
-def stated_tests(table: Table, errors: SplitRule, request: Request) -> tuple[PlannedTest, ...]:
+def stated_tests(table: Table, errors: SplitRule, request: StudyRequest) -> tuple[PlannedTest, ...]:
     """Return the tests of the user's own hypotheses, planned on all rows."""
     columns = Columns(load(table.file), errors.group)
     return plan_stated(request.stated, columns, errors, is_detected=not request.sets_the_errors)

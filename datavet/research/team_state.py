@@ -5,7 +5,7 @@ from typing import Literal
 from datavet.records import Record, Scalar
 from datavet.research.agent_output import AgentOutput
 from datavet.research.literature.works import Work
-from datavet.research.results import Result
+from datavet.research.results import HypothesisResult
 from datavet.research.study import Study
 from datavet.storage.blobs import Blob
 
@@ -72,7 +72,7 @@ class TeamState(Record):
             update={
                 "explorations": (*self.explorations, *submission.explorations),
                 "figures": (*self.figures, *submission.figures),
-                "works": found and tuple({each.id: each for each in found}.values()),
+                "works": found and tuple({work.id: work for work in found}.values()),
                 "draft": submission.draft or self.draft,
                 "summaries": (*self.summaries, *[(agent, submission.summary)] * bool(submission.summary)),
             }
@@ -87,7 +87,7 @@ class TeamInput(Record):
     """What each of the team's agents is given: the study, its results, and the work so far."""
 
     study: Study
-    results: tuple[Result, ...]
+    results: tuple[HypothesisResult, ...]
     state: TeamState
 
     def with_state(self, state: TeamState) -> "TeamInput":

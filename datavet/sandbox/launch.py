@@ -57,7 +57,7 @@ def macos_profile(folder: Path, inputs: Sequence[Path]) -> str:
     """Return the profile for `sandbox-exec`."""
 
     def beneath(*paths: str | Path) -> str:
-        return " ".join(f"(subpath {json.dumps(str(Path(each).resolve()), ensure_ascii=False)})" for each in paths)
+        return " ".join(f"(subpath {json.dumps(str(Path(path).resolve()), ensure_ascii=False)})" for path in paths)
 
     interpreter = (sys.executable, sys.base_prefix)
     ours = (PACKAGE / "sandbox", *PACKAGE.glob("*.py"))

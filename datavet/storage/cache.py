@@ -44,7 +44,7 @@ def _is_going(owner: Owner) -> bool:
 
 def _removable() -> dict[Path, os.stat_result]:
     """Return every file but those that waiting runs need."""
-    needed = {name[:64] for each in owners() if _is_going(each) for name in each.waits_with or ()}
+    needed = {name[:64] for owner in owners() if _is_going(owner) for name in owner.waits_with or ()}
     for path in journal_files():
         with suppress(FileNotFoundError):
             needed.update(re.findall("[0-9a-f]{64}", path.read_text("utf-8")))
@@ -66,7 +66,7 @@ def waiting_in_place(run_id: str) -> Iterator[None]:
     """Within this, the run holds only the files used so far, so that a long wait does not lift the cache's limit."""
     started = this_process(run_id).started
     used = [path for part in PARTS for path, found in _files_of(part).items() if found.st_mtime >= started]
-    update_owner(run_id, waits_with=[each.name for each in used])
+    update_owner(run_id, waits_with=[path.name for path in used])
     try:
         yield
     finally:
@@ -76,8 +76,8 @@ def waiting_in_place(run_id: str) -> Iterator[None]:
 def trim() -> None:
     """Remove the least recently used files until the rest fit the limit. Those of runs in progress stay."""
     files = _removable()
-    excess = sum(each.st_size for each in files.values()) - settings().max_cache_mb * 1e6
-    working = (each.started for each in owners() if _is_going(each) and each.waits_with is None)
+    excess = sum(file.st_size for file in files.values()) - settings().max_cache_mb * 1e6
+    working = (owner.started for owner in owners() if _is_going(owner) and owner.waits_with is None)
     in_use_since = min(working, default=float("inf"))
     for path, found in sorted(files.items(), key=lambda each: each[1].st_mtime):
         is_a_leftover = ".partial" in path.name
@@ -94,4 +94,4 @@ def clear() -> int:
     files = _removable()
     for path in files:
         path.unlink()
-    return sum(each.st_size for each in files.values())
+    return sum(file.st_size for file in files.values())

@@ -69,7 +69,7 @@ def _taken(out: Path, claim: Claim) -> InputError:
 
 def claimed_around(out: Path) -> list[Path]:
     """Return the folders around this output that have a claim file."""
-    return [each for each in out.resolve().parents if claim_file(each).exists()]
+    return [parent for parent in out.resolve().parents if claim_file(parent).exists()]
 
 
 def check_not_inside_a_claim(out: Path) -> None:

@@ -52,7 +52,7 @@ def _holds_a_failed_run(folder: Path) -> bool:
     """Whether the folder holds a failed run's files and nothing else, so that a new run may replace them."""
     with suppress(InputError):
         run = read_json(folder / "run.json", "run")
-        return run.get("status") == "failed" and {each.name for each in folder.iterdir()} <= {
+        return run.get("status") == "failed" and {path.name for path in folder.iterdir()} <= {
             "run.json",
             *run.get("files", ()),
         }
@@ -69,7 +69,7 @@ def check_folder(out: Path) -> None:
     """Raise `InputError` unless `out` can be written, and is new, empty or holds only a failed run."""
     if out.exists() and (
         not out.is_dir()
-        or (any(not each.name.startswith(BESIDE_OUTPUT) for each in out.iterdir()) and not _holds_a_failed_run(out))
+        or (any(not path.name.startswith(BESIDE_OUTPUT) for path in out.iterdir()) and not _holds_a_failed_run(out))
     ):
         raise InputError(f"{out} already exists, and results are never overwritten. Name a new --out, or remove it.")
     check_writable(out / "run.json")
@@ -77,7 +77,7 @@ def check_folder(out: Path) -> None:
 
 def check_file(out: Path, overwrite: bool, inputs: list[Path]) -> None:
     """Raise `InputError` unless `out` can be written, is no input, and is new or may be overwritten."""
-    if out.exists() and (out.is_dir() or any(out.samefile(each) for each in inputs)):
+    if out.exists() and (out.is_dir() or any(out.samefile(path) for path in inputs)):
         raise InputError(f"{out} is a folder or an input, and is never overwritten. Name another --out.")
     if out.exists() and not overwrite:
         raise InputError(f"{out} already exists. Name another --out, or add --overwrite.")
@@ -131,5 +131,5 @@ class RunRecord:
                 out.chmod(out.stat().st_mode & (draft.stat().st_mode | ~0o077))
             for old in out.glob("*.json"):
                 old.unlink()
-            for name in [*dict.fromkeys(each.partition("/")[0] for each in files), "run.json"]:
+            for name in [*dict.fromkeys(file.partition("/")[0] for file in files), "run.json"]:
                 (draft / name).replace(out / name)

@@ -73,5 +73,7 @@ def owners() -> list[Owner]:
 def runs_in_progress() -> list[str]:
     """Return the ids of the runs that have a live process on this machine."""
     return [
-        each.run_id for each in owners() if each.host == socket.gethostname() and not (each.is_done or each.is_gone)
+        owner.run_id
+        for owner in owners()
+        if owner.host == socket.gethostname() and not (owner.is_done or owner.is_gone)
     ]

@@ -37,7 +37,7 @@ def remove_abandoned(parent: Path | None = None) -> None:
     pattern = f"{BESIDE_OUTPUT}*" if parent else f"{TEMPORARY}*"
     for folder in (parent or Path(tempfile.gettempdir())).glob(pattern):
         with suppress(OSError):
-            names = {each.name for each in folder.iterdir()}
+            names = {path.name for path in folder.iterdir()}
             is_ours = LOCK in names and names <= {LOCK, "run"}
             if is_ours and not folder.is_symlink() and time.time() - folder.stat().st_mtime > SETTLING_SECONDS:
                 with FileLock(folder / LOCK, timeout=0):

@@ -8,15 +8,19 @@ Content = dict[str, Any]
 
 
 def ending_to_format_2(ending: Content) -> Content:
-    """The findings of a readiness run hold steps, which changed with format 2 of the recipe."""
+    """The findings of a readiness run hold steps, which changed with the recipe's format 2. Two fields are renamed."""
     if not (verdict := ending.get("result", {}).get("verdict")):
         return ending
     findings = [judged | {"finding": _finding_to_format_2(judged["finding"])} for judged in verdict["findings"]]
     verdict = verdict | {"findings": findings, "dismissed": list(map(_finding_to_format_2, verdict["dismissed"]))}
     if score := verdict.get("score"):
-        verdict["score"] = score | {"findings": list(map(_finding_to_format_2, score.get("findings", ())))}
+        kept = {name: value for name, value in score.items() if name != "setbacks"}
+        findings = list(map(_finding_to_format_2, score.get("findings", ())))
+        verdict["score"] = kept | {"findings": findings, "skipped_parts": score.get("setbacks", [])}
     return ending | {"result": ending["result"] | {"verdict": verdict}}
 
 
 def _finding_to_format_2(finding: Content) -> Content:
-    return finding | {name: list(map(step_to_format_2, finding.get(name, ()))) for name in ("steps", "meanwhile")}
+    kept = {name: value for name, value in finding.items() if name != "meanwhile"}
+    steps = {"steps": finding.get("steps", ()), "interim_steps": finding.get("meanwhile", ())}
+    return kept | {name: list(map(step_to_format_2, listed)) for name, listed in steps.items()}

@@ -154,7 +154,7 @@ class Cells(Record):
         names = list(self.names)
         for header in reversed([tidy(each) for each in wanted if each]):
             if header in self.headers and header not in names:
-                taken = [each.lower() for each in names]
+                taken = [name.lower() for name in names]
                 at = self.headers.index(header)
                 twin = taken.index(header.lower())
                 taken[at] = header.lower()

@@ -65,7 +65,7 @@ def header_of(label: Hashable) -> str:
 
 def names_of(frame: pd.DataFrame) -> list[str]:
     """Return the names under which a frame's columns are read."""
-    return distinct_names([header_of(each) for each in frame.columns])
+    return distinct_names([header_of(column) for column in frame.columns])
 
 
 def frame_cells(db: Database, frame: pd.DataFrame) -> Cells:

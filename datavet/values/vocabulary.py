@@ -17,7 +17,7 @@ def _concepts() -> dict[str, dict[str, str]]:
 @cache
 def words_for(*concepts: str) -> frozenset[str]:
     """The words of these concepts, in every language."""
-    return frozenset(word for each in concepts for words in _concepts()[each].values() for word in words.split())
+    return frozenset(word for concept in concepts for words in _concepts()[concept].values() for word in words.split())
 
 
 @cache

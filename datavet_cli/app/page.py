@@ -7,8 +7,8 @@ import streamlit as st
 from datavet.errors import DatavetError
 from datavet.text.translation import N_, Language, _, language, use_language
 from datavet_cli.app import sidebar
-from datavet_cli.app.choices import Choices
 from datavet_cli.app.parts.controls import for_the_page
+from datavet_cli.app.preferences import Preferences
 from datavet_cli.app.stored.visitors import delete_visitor_files, visitor_folder, visitor_name
 from datavet_cli.app.views import ask, later_files, readiness, research
 
@@ -47,7 +47,7 @@ def _confirm_deletion(visitor: Path, page_language: Language) -> None:
             st.rerun()
 
 
-def _tabs(visitor: Path, choices: Choices) -> None:
+def _tabs(visitor: Path, choices: Preferences) -> None:
     """Draw the open tab. The address holds it, so that it outlasts a reload and a change of language."""
     labels = {name: _(label) for name, (label, __) in TABS.items()}
     # Tabs whose default changes are a new widget to Streamlit, which loses the click. So it stays for a language.

@@ -10,12 +10,12 @@ from datavet.agents.llm.models import choose_model
 from datavet.errors import InputError
 from datavet.settings import settings
 from datavet.text.translation import _
-from datavet_cli.app.choices import Choices
 from datavet_cli.app.parts.controls import for_the_page, kept, label_of
+from datavet_cli.app.preferences import Preferences
 from datavet_cli.app.stored.fields import Fields
 
 
-def choices(visitor: Path) -> Choices:
+def choices(visitor: Path) -> Preferences:
     """Return what the visitor has set, after drawing the sidebar's fields."""
     st.subheader(_("Model"))
     fields = Fields(visitor / "sidebar.json")
@@ -41,7 +41,7 @@ def choices(visitor: Path) -> Choices:
         if any(chosen) or general not in ("", "rules")
         else _("With no model named here or in the config, rules decide and nothing leaves this machine.")
     )
-    variables = dict.fromkeys(each.key_variable for each in chosen if each)
+    variables = dict.fromkeys(choice.key_variable for choice in chosen if choice)
     keys = {
         name: st.text_input(
             name,
@@ -53,7 +53,7 @@ def choices(visitor: Path) -> Choices:
     }
     limit = partial(st.number_input, label_of("max_cost"), 0.0, None, None, 0.1, help=_("For one run, in US dollars."))
     max_cost = kept(fields, "max_cost", limit, settings().max_cost)
-    return Choices(
+    return Preferences(
         models={name: each for name, each in models.items() if each},
         max_steps={name: each for name, each in steps.items() if each},
         max_cost=max_cost,

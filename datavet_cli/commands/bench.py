@@ -59,9 +59,9 @@ def run_benchmark(
 ) -> None:
     """Check the inputs, run the benchmark flow and print its outcome. `dabench` calls this too."""
     from datavet.answering.agents.team import load_team
-    from datavet.benchmark.dataset import choose_questions, input_folder
-    from datavet.benchmark.layout import find_run
-    from datavet.benchmark.progress import saved_plan
+    from datavet.answering.evaluation.dataset import choose_questions, input_folder
+    from datavet.answering.evaluation.layout import find_run
+    from datavet.answering.evaluation.progress import saved_plan
     from datavet.storage.run_folders import check_folder
     from datavet_cli.launching import run_flow
     from datavet_cli.preflight import checked_team
@@ -106,15 +106,15 @@ def score(
     verbose: Verbose = False,
 ) -> None:
     """Score a folder of <task>/prediction.csv, and write scores.json and report.html there."""
-    from datavet.benchmark.report import save_scores
-    from datavet.benchmark.scoring import score_run
+    from datavet.answering.evaluation.report import save_scores
+    from datavet.answering.evaluation.scoring import score_run
 
     scores = score_run(run_dir, gold, scorer.value, configs, penalty)
     if json:
         print_json(scores.model_dump())
     else:
-        for each in scores.tasks:
-            results.print(inert(f"{each.task_id:<12}{each.score:.2f}  {each.explanation if each.score < 1 else ''}"))
+        for task in scores.tasks:
+            results.print(inert(f"{task.task_id:<12}{task.score:.2f}  {task.explanation if task.score < 1 else ''}"))
         results.print(f"\n{scores}")
     try:
         say(f"Report: {save_scores(run_dir, scores).report}")
@@ -131,7 +131,7 @@ def compare(
     verbose: Verbose = False,
 ) -> None:
     """Pair two runs by task, and say whether their difference is beyond noise."""
-    from datavet.benchmark import comparison
+    from datavet.answering.evaluation import comparison
     from datavet.text.formatting import counted, listed
 
     found = comparison.compare(first, second, gold)

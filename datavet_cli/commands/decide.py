@@ -24,26 +24,28 @@ def pending(json: Json = False, verbose: Verbose = False) -> None:
     with prefect_ready():
         from tasks.pauses import waiting_runs
 
-        runs = [(each, run_link(each.id)) for each in waiting_runs()]
+        runs = [(waiting, run_link(waiting.id)) for waiting in waiting_runs()]
     if json:
         listed = [
             {
-                "id": each.id,
-                "name": each.name,
+                "id": waiting.id,
+                "name": waiting.name,
                 "link": link,
-                **each.question.model_dump(include={"flow", "subject", "round", "text", "actions"}),
+                **waiting.question.model_dump(include={"flow", "subject", "round", "text", "actions"}),
                 "choices": [
-                    {"number": at, "text": text, "ticked": at not in each.question.unticked}
-                    for at, text in enumerate(each.question.choices, 1)
+                    {"number": at, "text": text, "ticked": at not in waiting.question.unticked}
+                    for at, text in enumerate(waiting.question.choices, 1)
                 ],
             }
-            for each, link in runs
+            for waiting, link in runs
         ]
         print_json({"runs": listed})
         return
-    for each, link in runs:
-        results.print(inert(f"{each.id}  {each.question.flow}: {each.name}, round {each.question.round}", "bold"))
-        results.print(inert(f"{each.question.as_text()}\n{how_to_decide(each)}\n{link}\n"))
+    for waiting, link in runs:
+        results.print(
+            inert(f"{waiting.id}  {waiting.question.flow}: {waiting.name}, round {waiting.question.round}", "bold")
+        )
+        results.print(inert(f"{waiting.question.as_text()}\n{how_to_decide(waiting)}\n{link}\n"))
     if not runs:
         results.print("No run is waiting for a decision.")
 

@@ -31,9 +31,9 @@ def doctor(model: Model = None, verbose: Verbose = False) -> None:
                 models.setdefault((choice.url, choice.name, choice.key_variable), choice)
         tool_limits()
         equipped = [equip(name, JOB_TOOLS.get(name, ())) for name in agent_names()]
-        servers.update(item for each in equipped for item in each.servers.items())
+        servers.update(item for capabilities in equipped for item in capabilities.servers.items())
         found = f"{counted(len(equipped), 'agent')} and {counted(len(skill_names()), 'skill')}."
-        return " ".join([found, *(warning for each in equipped for warning in each.warnings)])
+        return " ".join([found, *(warning for capabilities in equipped for warning in capabilities.warnings)])
 
     passed = [
         _run_check("config", check_config),

@@ -41,8 +41,8 @@ def agents(model: Model = None, verbose: Verbose = False) -> None:
         prompt = tokens_in(system_prompt(equipment.definition, equipment.skills))
         facts = {
             "model": f"{choice.name} ({choice.provider}, {choice.host}), {choice.max_steps} steps" if choice else None,
-            "tools": ", ".join(each.name for each in equipment.tools),
-            "skills": ", ".join(each.name for each in equipment.skills),
+            "tools": ", ".join(tool.name for tool in equipment.tools),
+            "skills": ", ".join(skill.name for skill in equipment.skills),
             "MCP": ", ".join(equipment.servers),
             "prompt": f"about {prompt:,} tokens, and {tokens_in(tool_schemas(equipment.tools)):,} for its tools",
         }

@@ -76,8 +76,8 @@ def readiness(
     gx_worker.warm_up()
 
     from datavet.readiness.agents.team import load_team
-    from datavet.readiness.choices.resolve import given_choices, with_chosen_reading
-    from datavet.readiness.target import Request
+    from datavet.readiness.choices.resolve import resolve_choices, with_chosen_reading
+    from datavet.readiness.target import TargetSpec
     from datavet.tables.options import read_options
     from datavet.tables.reader import read_head
     from datavet.text.translation import use_language
@@ -90,9 +90,9 @@ def readiness(
     request: dict[str, Any] = {"target": target, "task": task and task.value, "group": group, "time": time}
     check_out(out)
     team = checked_team(lambda meter: load_team(model, meter), max_cost)
-    asked = Request(**request, has_test_table=bool(test))
+    asked = TargetSpec(**request, has_test_table=bool(test))
     head = read_head(location, options)
-    given_choices(head.naming(asked.columns), asked, accept or [], refuse or [], choices, options)
+    resolve_choices(head.naming(asked.columns), asked, accept or [], refuse or [], choices, options)
     if test:
         read_head(test, options.for_test_table(), head.dialect)
     if goal and team and not (team.evaluator or team.transformer):
@@ -152,7 +152,7 @@ def _print_run(run: "ReadinessRun") -> None:
     if list(deciders) == ["rules"]:
         decided = _("Decided by rules.")
     else:
-        names, usage = listed(_("rules") if each == "rules" else each for each in deciders), run.usage
+        names, usage = listed(_("rules") if decider == "rules" else decider for decider in deciders), run.usage
         decided = _("Decided by {names}: {usage}.", names=names, usage=usage)
     forced = " " + _("{agents} had to answer at a limit.", agents=listed(verdict.forced)) if verdict.forced else ""
     results.print(inert(f"\n{decided}{forced}"))
@@ -160,5 +160,5 @@ def _print_run(run: "ReadinessRun") -> None:
     parts = "train.parquet, test.parquet, " if verdict.score else ""
     files = f"clean.csv, clean.parquet, {parts}recipe.json, findings.json, changes.parquet"
     results.print(_("Beside it: {files}", files=files))
-    if any(each.is_open for each in verdict.findings):
+    if any(judged.is_open for judged in verdict.findings):
         results.print(inert(_("To decide, edit {path} and run again with --choices.", path=run.out / "choices.yaml")))

@@ -103,15 +103,16 @@ def research(
 def _print_run(run: "ResearchRun") -> None:
     say_notes(run.notes)
     results.print(inert(f"\n{run.summary}", "bold"))
-    for each in run.results:
-        results.print(inert(f"\n{each.id}. {each.planned.in_words()}"))
-        rows = f"on {each.found.n:,} rows ({each.rows})"
+    for result in run.results:
+        results.print(inert(f"\n{result.id}. {result.planned.in_words()}"))
+        rows = f"on {result.found.n:,} rows ({result.rows})"
         results.print(
-            inert(f"  {each.verdict_shown}:", COLOURS.get(each.verdict, "yellow")), inert(f"{each.summary()}, {rows}.")
+            inert(f"  {result.verdict_shown}:", COLOURS.get(result.verdict, "yellow")),
+            inert(f"{result.summary()}, {rows}."),
         )
-        for warning in each.warnings:
+        for warning in result.warnings:
             results.print(inert(f"  Warning: {warning}", "yellow"))
-        for note in (*each.remarks(), *[f"On all rows: {each.on_all_rows}."] * bool(each.on_all_rows)):
+        for note in (*result.remarks(), *[f"On all rows: {result.on_all_rows}."] * bool(result.on_all_rows)):
             results.print(inert(f"  {note}"))
     for sentence in run.unfinished:
         results.print(inert(f"\nUnfinished: {sentence}", "yellow"))

@@ -21,7 +21,7 @@ def how_to_decide(waiting: "Waiting") -> str:
         + " [--primary NUMBER]" * waiting.question.takes_primary,
         "regenerate": "regenerate --note TEXT",
     }
-    return f"datavet decide {waiting.id} {' | '.join(forms.get(each, each) for each in waiting.question.actions)}"
+    return f"datavet decide {waiting.id} {' | '.join(forms.get(action, action) for action in waiting.question.actions)}"
 
 
 class Prompt:
@@ -46,7 +46,7 @@ class Prompt:
                 "regenerate": "regenerate YOUR NOTE",
             }
             messages.print(
-                f"Or type here: {', '.join(examples.get(each, each) for each in question.actions)}\n> ", end=""
+                f"Or type here: {', '.join(examples.get(action, action) for action in question.actions)}\n> ", end=""
             )
             if not self._reading:
                 self._reading = True

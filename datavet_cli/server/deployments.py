@@ -44,7 +44,9 @@ def _settings_of(name: str) -> dict[str, Any]:
         options = known.concurrency_options.model_dump(exclude_none=True) if known.concurrency_options else {}
         limit = known.global_concurrency_limit
         return {
-            "schedules": [DeploymentScheduleCreate(**each.model_dump(include=kept)) for each in known.schedules],
+            "schedules": [
+                DeploymentScheduleCreate(**schedule.model_dump(include=kept)) for schedule in known.schedules
+            ],
             "parameters": known.parameters,
             "paused": known.paused,
             "tags": known.tags,

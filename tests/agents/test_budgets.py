@@ -57,7 +57,7 @@ def test_old_observations_are_trimmed_to_fit_the_context(model):
     define(model_config={"context_tokens": 8192})
     model.will(*looks(9, 5_000), DONE)
     run()
-    assert max(len(json.dumps(each)) / 3 + each["max_tokens"] for each in model.requests) < 8192 * 1.02
+    assert max(len(json.dumps(request)) / 3 + request["max_tokens"] for request in model.requests) < 8192 * 1.02
     assert "were cut" in model.requests[-1]["messages"][3]["content"]
     assert model.last_message(-1) == "z" * 5_008
 

@@ -64,7 +64,7 @@ def test_a_saved_answer_ends_the_run_without_a_request(model, checkpoint, observ
 def test_two_first_replies_that_call_nothing_downgrade_the_protocol(model):
     model.will(says("Hm."), says("Well."), says("So."), action("done", number=2))
     assert run().result == 2
-    assert ["tools" in each for each in model.requests] == [True, True, False, False]
+    assert ["tools" in request for request in model.requests] == [True, True, False, False]
     assert "called no tool" in model.last_message(2)
     assert "no complete action" in model.last_message(3)
 
@@ -74,7 +74,7 @@ def test_a_fixed_protocol_is_never_downgraded(model):
     model.will(says("Hm."), says("Well."), NO_TOOLS, DONE)
     with pytest.raises(InputError, match=r"refuses the protocol 'tools' \(tools are not supported\)"):
         run()
-    assert ["tools" in each for each in model.requests] == [True, True, True]
+    assert ["tools" in request for request in model.requests] == [True, True, True]
 
 
 @pytest.mark.parametrize("steps", [1, 6])

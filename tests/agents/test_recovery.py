@@ -46,7 +46,7 @@ def test_calls_after_a_failed_change_are_not_run(model):
 def test_it_falls_back_to_a_schema_and_then_to_text(model):
     model.will(NO_TOOLS, action("look"), Fails(400, "response_format is not supported"), action("done", number=2))
     assert run().result == 2
-    assert [("tools" in each, "response_format" in each) for each in model.requests] == [
+    assert [("tools" in request, "response_format" in request) for request in model.requests] == [
         (True, False),
         (False, True),
         (False, True),

@@ -56,7 +56,7 @@ def test_the_bundled_tasks_are_found_and_their_gold_follows_from_their_files(mod
         "NATURAL JOIN north)",
         "SELECT sum(grams) FROM harvests WHERE plot_id IN (1, 4)",
     )
-    model.will(*(call("answer", sql=each) for each in queries))
+    model.will(*(call("answer", sql=query) for query in queries))
     done = datavet("bench", "run", ROOT / "data/public", "--workers", 1, "--model", "scripted")
     assert "Mean 1.000" in done.stdout, done.stderr
 

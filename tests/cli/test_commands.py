@@ -156,7 +156,7 @@ def test_the_readmes_other_commands_run():
     Path("data").symlink_to(ROOT / "data")
     _, *others = re.findall(r"(?m)^uv run datavet (.*)$", (ROOT / "README.md").read_text(encoding="utf-8"))
     # `stop` gets a data folder of its own, so that the other tests keep their server.
-    homes = [{"DATAVET_HOME": "elsewhere"} if each == "stop" else {} for each in others]
+    homes = [{"DATAVET_HOME": "elsewhere"} if other == "stop" else {} for other in others]
     assert [
         datavet(*shlex.split(each), env=os.environ | home).returncode for each, home in zip(others, homes, strict=True)
     ] == [0] * 3

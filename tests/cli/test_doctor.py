@@ -9,7 +9,7 @@ def test_doctor_makes_one_call_with_room_to_think(model):
     assert [line.split()[:2] for line in done.stdout.splitlines()] == [
         ["ok", subject] for subject in ("config", "Prefect", "sandbox", "model")
     ]
-    assert (done.returncode, [each["max_tokens"] for each in model.requests]) == (0, [8_000])
+    assert (done.returncode, [request["max_tokens"] for request in model.requests]) == (0, [8_000])
 
 
 def test_doctor_reports_every_fault_with_its_fix(model):

@@ -11,10 +11,10 @@ from datavet.db import frame as frames
 from datavet.db.column_stats import count_values
 from datavet.db.database import Database, database
 from datavet.db.frame import open_frame
-from datavet.readiness.checks.baseline import score
-from datavet.readiness.checks.check_output import verify
+from datavet.readiness.checks.validation import validate
 from datavet.readiness.planning.preparation import prepare
 from datavet.readiness.rules.engine import detect
+from datavet.readiness.scoring.baseline import score
 from datavet.readiness.split import split_table
 from datavet.system import progress
 from datavet.tables.stored import read_input, store_query, type_table
@@ -53,7 +53,7 @@ def counts(columns, name="a", where="true"):
 
 
 def counted(queries):
-    return sum("GROUP BY" in each for each in queries)
+    return sum("GROUP BY" in query for query in queries)
 
 
 def test_a_run_after_a_changed_choice_asks_less_and_equals_a_first_run(long):
@@ -62,10 +62,10 @@ def test_a_run_after_a_changed_choice_asks_less_and_equals_a_first_run(long):
     expected = results(Run(table, "churned", choices=CHOICES))
     queries = long()
     before = results(Run(table, "churned"))
-    first = sum("MATERIALIZED" in each for each in queries)
+    first = sum("MATERIALIZED" in query for query in queries)
     queries.clear()
     assert results(Run(table, "churned", choices=CHOICES)) == expected != before
-    assert 0 < sum("MATERIALIZED" in each for each in queries) < first / 3
+    assert 0 < sum("MATERIALIZED" in query for query in queries) < first / 3
 
 
 def test_a_result_outlasts_a_change_to_another_column_but_not_to_its_own(long):
@@ -141,5 +141,5 @@ def test_each_stage_that_reads_every_row_says_how_far_it_has_come(monkeypatch):
     reporting(split_table, run.table, run.split.target)
     reporting(detect, run.table, run.split)
     reporting(prepare, run.table, run.split, run.evaluation, run.plan)
-    reporting(verify, run.prepared, run.split, run.evaluation, run.job.options)
+    reporting(validate, run.prepared, run.split, run.evaluation, run.job.options)
     reporting(score, run.prepared, run.split, run.evaluation)

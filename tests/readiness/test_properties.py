@@ -95,9 +95,9 @@ def test_a_run_finishes_and_accounts_for_every_change(columns, target, copies, a
         return
     findings = run.content["findings"]
     assert run.verified.features_are_complete
-    assert not [each for each in findings if (each["certainty"], each["state"]) == ("guess", "fixed")]
+    assert not [finding for finding in findings if (finding["certainty"], finding["state"]) == ("guess", "fixed")]
     changes = run.output("changes")
-    assert set(changes["finding"]) <= {each["key"] for each in findings if each["state"] == "fixed"}
+    assert set(changes["finding"]) <= {finding["key"] for finding in findings if finding["state"] == "fixed"}
     assert not changes.duplicated(["row", "column"]).any()
     kept = table.drop(index=changes["row"][changes["column"].isna()]).set_axis(run.table.cells.names, axis=1)
     clean = run.output("clean").set_axis(kept.index)

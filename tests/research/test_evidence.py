@@ -24,16 +24,16 @@ def own_ledgers(monkeypatch, tmp_path):
 
 
 def factors(results):
-    return [each.p_adjusted and round(each.p_adjusted / each.found.adjusted.p, 6) for each in results]
+    return [result.p_adjusted and round(result.p_adjusted / result.found.adjusted.p, 6) for result in results]
 
 
 def test_a_primary_hypothesis_is_not_corrected_and_opens_the_gate():
     studied = Studied(garden(), BED, {**WATER, "primary": True}, NOISE)
-    assert [each.verdict for each in studied.results] == ["supported", "supported", "inconclusive"]
+    assert [result.verdict for result in studied.results] == ["supported", "supported", "inconclusive"]
     assert factors(studied.results)[1:] == [1, 1]
     reproduced = studied.notebook_results()
-    assert [reproduced[each.id]["p_adjusted"] for each in studied.results] == [
-        each.p_adjusted for each in studied.results
+    assert [reproduced[result.id]["p_adjusted"] for result in studied.results] == [
+        result.p_adjusted for result in studied.results
     ]
 
 
@@ -67,10 +67,10 @@ def test_only_one_hypothesis_is_primary():
 def test_the_question_says_what_each_test_could_show_and_takes_a_primary():
     study = Studied(garden(2_000)[["bed", "water", "height"]], outcome="height").study
     tests = with_errors(Proposal(tests=propose_by_rules(study, [])), study).tests
-    water = next(each for each in tests if each.test.exposure == "water")
+    water = next(test for test in tests if test.test.exposure == "water")
     assert smallest_shown(water.error, 1) == pytest.approx(2.8 / np.sqrt(1_000), rel=0.15)
     question = hypotheses_question(tests, 1, study, True, True, False)
-    assert all("would probably show: ±" in each for each in question.choices)
+    assert all("would probably show: ±" in choice for choice in question.choices)
     question.check(decision := parse_decision("approve 1 2 primary 2"))
     assert [each.hypothesis.primary for each in with_primary(tests, decision.primary)] == [False, True]
     with pytest.raises(InputError, match="only if you approve it"):

@@ -6,7 +6,7 @@ from datavet.meaning.infer import columns_with_false_numbers
 from datavet.research.agents.hypothesis import propose_by_rules
 from datavet.research.hypotheses.candidates import rank_candidates
 from datavet.research.ledger import note_tests, respecting_origins
-from datavet.research.request import Request
+from datavet.research.request import StudyRequest
 from datavet.research.sealing import SplitRule, confirmation_mask
 from datavet.research.study import explore, split_table
 from tests.support.research import arranged, garden, result_of
@@ -15,7 +15,9 @@ from tests.support.tables import saved
 
 def study_of(frame, **given):
     table, arrangement = arranged(saved(frame), **given)
-    return explore(split_table(table, arrangement.split, Request(**given)), arrangement.errors, Request(**given))
+    return explore(
+        split_table(table, arrangement.split, StudyRequest(**given)), arrangement.errors, StudyRequest(**given)
+    )
 
 
 def test_the_sealed_rows_never_change():
@@ -75,7 +77,7 @@ def test_a_proposed_hypothesis_stays_on_the_sealed_rows_and_a_stated_one_keeps_a
     respecting_origins("content", [other])
     respecting_origins("content", proposed)
     tests, cautions = respecting_origins("content", [stated, other])
-    assert [each.sealed_by for each in tests] == [SplitRule(), None]
+    assert [test.sealed_by for test in tests] == [SplitRule(), None]
     assert "An earlier run proposed H1" in cautions[0]
 
 
@@ -87,7 +89,9 @@ def test_codes_for_missing_values_are_warned_of_and_kept_out_of_proposals():
     table = garden()
     table.loc[::7, "water"] = -999
     sealed = study_of(table).sealed
-    study = explore(sealed, sealed.rule, Request(outcome="height"), columns_with_false_numbers(sealed.exploration.path))
+    study = explore(
+        sealed, sealed.rule, StudyRequest(outcome="height"), columns_with_false_numbers(sealed.exploration.path)
+    )
     assert study.warnings[0].startswith("water may hold codes")
     assert "water" not in [name for each in propose_by_rules(study, []) for name in each.columns]
 

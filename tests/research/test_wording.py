@@ -41,7 +41,7 @@ def test_a_group_named_crude_is_drawn_like_the_others():
     table = garden().replace({"bed": {"dry": "Crude", "damp": "Refined"}})
     axes = Figure().subplots()
     figures._plot_estimates(axes, result_of(table, "height", "water", by="bed"))
-    assert [each.get_color() for each in axes.lines if each.get_marker() == "o"] == [
+    assert [line.get_color() for line in axes.lines if line.get_marker() == "o"] == [
         figures.GREY,
         figures.GREY,
         figures.BLUE,

@@ -44,5 +44,5 @@ def test_runs_follow_the_rows_and_no_password_is_stored():
     files = [
         each for folder in (Path(), Path(os.environ["DATAVET_HOME"])) for each in folder.rglob("*") if each.is_file()
     ]
-    assert any(each.suffix == ".db" for each in files)
-    assert [each for each in files if urlsplit(address).password.encode() in each.read_bytes()] == []
+    assert any(file.suffix == ".db" for file in files)
+    assert [file for file in files if urlsplit(address).password.encode() in file.read_bytes()] == []

@@ -83,7 +83,7 @@ def test_the_notebook_gives_the_same_numbers_and_a_later_run_corrects_for_this_o
     assert "3 different tests that earlier runs made" in Path("out/report.md").read_text(encoding="utf-8")
     notebook = nbformat.read("out/analysis.ipynb", 4)
     nbformat.validate(notebook)
-    code = "\n".join(each.source for each in notebook.cells if each.cell_type == "code")
+    code = "\n".join(cell.source for cell in notebook.cells if cell.cell_type == "code")
     assert "datavet" not in code.replace(str(Path.cwd()), "")
     notebook.cells.append(nbformat.v4.new_code_cell("import json\nprint(json.dumps(results))"))
     printed = nbclient.execute(notebook, cwd="out", startup_timeout=180).cells[-1].outputs[0].text
@@ -183,7 +183,7 @@ def test_a_config_in_datagens_formats_drives_the_flow(model, monkeypatch):
         call("submit_work", summary="No service answered."),
     ]
     report = by_the_team(15, search=True)
-    prompts = {each["messages"][0]["content"].partition(".")[0] for each in model.requests}
+    prompts = {request["messages"][0]["content"].partition(".")[0] for request in model.requests}
     assert prompts == {f"I am {name}" for name in DATAGEN_AGENTS.split()[1:]}
     assert "Unfinished" not in report
     assert "No literature search was made" in report

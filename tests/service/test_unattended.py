@@ -24,7 +24,7 @@ from tests.support.tables import ROOT, datavet, plain_table, saved
 
 def log_of(run_id):
     logs = api("POST", "logs/filter", logs={"flow_run_id": {"any_": [run_id]}}).json()
-    return "\n".join(each["message"] for each in logs)
+    return "\n".join(log["message"] for log in logs)
 
 
 def shown(run_id):
@@ -139,7 +139,10 @@ def test_cancelling_ends_a_run_and_its_sandbox_also_after_its_serve_was_killed(m
     with serving():
         api("POST", f"flow_runs/{run_id}/set_state", state={"type": "CANCELLING"})
         reaches(run_id, "Cancelled", 40)
-        until(lambda: all(not each.is_running() or each.status() == psutil.STATUS_ZOMBIE for each in processes), 30)
+        until(
+            lambda: all(not process.is_running() or process.status() == psutil.STATUS_ZOMBIE for process in processes),
+            30,
+        )
 
 
 def test_a_run_removes_what_a_killed_one_left_and_keeps_the_cache_within_its_limit(monkeypatch):

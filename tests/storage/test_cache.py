@@ -10,8 +10,8 @@ def test_the_least_recently_used_go_first_but_not_what_a_run_needs(monkeypatch, 
     monkeypatch.setenv("DATAVET_HOME", str(tmp_path))
     monkeypatch.setenv("DATAVET_MAX_CACHE_MB", "2")
     waiting, reused, old, newer = blobs = [store_text(".txt", letter * 900_000) for letter in "abcd"]
-    for age, each in enumerate(blobs):
-        os.utime(each.path, (age, age))
+    for age, blob in enumerate(blobs):
+        os.utime(blob.path, (age, age))
     (journal := Journal("waits")).put("table", Blob, waiting)
     journal.save()
     cache.mark_as_used([reused.path])

@@ -30,7 +30,7 @@ from datavet.research.ledger import respecting_origins
 from datavet.research.report.notebook import notebook_files
 from datavet.research.report.render import write_report
 from datavet.research.report.report_input import ReportInput
-from datavet.research.request import Request
+from datavet.research.request import StudyRequest
 from datavet.research.sealing import SplitRule, confirmation_mask, load
 from datavet.research.study import explore, split_table, stated_tests
 from datavet.research.team_state import TeamState
@@ -70,9 +70,9 @@ def two_gardens():
 
 def results_of(table, *hypotheses, **rule):
     tests = plan_stated(
-        [Hypothesis(**each) for each in hypotheses], Columns(table, rule.get("group")), SplitRule(**rule)
+        [Hypothesis(**hypothese) for hypothese in hypotheses], Columns(table, rule.get("group")), SplitRule(**rule)
     )
-    return holm_corrected_results(tests, [estimate_planned(table, each)[0] for each in tests], [])
+    return holm_corrected_results(tests, [estimate_planned(table, test)[0] for test in tests], [])
 
 
 def result_of(table, outcome, exposure, group=None, time=None, **more):
@@ -83,7 +83,7 @@ def arranged(path, options=None, **request):
     """Return the file's table with its rows in a study's order, and the arrangement."""
     source = read_input(Path(path), options := options or ReadOptions())
     typed = type_table(source.text, options)
-    arrangement = arrange(typed, source.sha256, Request(**request))
+    arrangement = arrange(typed, source.sha256, StudyRequest(**request))
     return arrangement.applied_to(typed), arrangement
 
 
@@ -99,7 +99,11 @@ class Studied:
     def __init__(self, table, *hypotheses, **request):
         table.to_csv("study.csv", index=False)
         typed, self.arrangement = arranged("study.csv", stated=hypotheses, **request)
-        request, split, errors = Request(stated=hypotheses, **request), self.arrangement.split, self.arrangement.errors
+        request, split, errors = (
+            StudyRequest(stated=hypotheses, **request),
+            self.arrangement.split,
+            self.arrangement.errors,
+        )
         evidence = typed.file if hypotheses else split_table(typed, split, request).exploration
         self.repaired = with_proven_repairs(typed, evidence.path, [split.group, split.time])
         typed = self.repaired.table
@@ -130,7 +134,7 @@ class Studied:
         files = notebook_files(self.confirmed, Path())
         shutil.copyfile(files["analysis_data.parquet"].path, "analysis_data.parquet")
         cells = json.loads(files["analysis.ipynb"].text())["cells"]
-        code, names = "\n".join("".join(each["source"]) for each in cells if each["cell_type"] == "code"), {}
+        code, names = "\n".join("".join(cell["source"]) for cell in cells if cell["cell_type"] == "code"), {}
         assert "datavet" not in re.findall(r"(?m)^(?:from|import) (\w+)", code)
         exec(code, names)
         return {each["id"]: each for each in names["results"]}
@@ -148,7 +152,7 @@ class ScriptedTeam:
                 call("propose", hypotheses=[{"outcome": "height", "exposure": "noise"}]),
                 call("propose", hypotheses=[water]),
             ],
-            "conclude": [*(call("assign", agent=each, task="Do your part.") for each in workers), call("conclude")],
+            "conclude": [*(call("assign", agent=worker, task="Do your part.") for worker in workers), call("conclude")],
             "submit_work": [
                 call("query", sql="FROM data", limit=1000),
                 call("submit_work", summary="Plants average {{mean}}.", results=[means]),

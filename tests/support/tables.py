@@ -12,14 +12,14 @@ import numpy as np
 import pandas as pd
 
 from datavet.db.database import database
-from datavet.readiness.checks.baseline import score
-from datavet.readiness.checks.check_output import verify
+from datavet.readiness.checks.validation import validate
 from datavet.readiness.planning.plan import plan_by_rules
 from datavet.readiness.planning.preparation import prepare
-from datavet.readiness.report.render import Results, write_report
+from datavet.readiness.report.render import ReportContent, write_report
 from datavet.readiness.rules.engine import detect
+from datavet.readiness.scoring.baseline import score
 from datavet.readiness.stages import Job
-from datavet.readiness.target import Request
+from datavet.readiness.target import TargetSpec
 from datavet.recipes.apply import reading_options, replay
 from datavet.tables.databases.address import Location
 from datavet.tables.options import ReadOptions
@@ -76,7 +76,7 @@ class Run:
 
     def __init__(self, table, target="y", accept=(), refuse=(), choices=None, test=None, **request):
         self.path = table if isinstance(table, Path) else saved(table)
-        request, options = Request(target=target, has_test_table=test is not None, **request), ReadOptions()
+        request, options = TargetSpec(target=target, has_test_table=test is not None, **request), ReadOptions()
         test = None if test is None else read_input(saved(test), options)
         self.job = Job(read_input(self.path, options), request, options, test)
         self.given = self.job.given(accept, refuse, choices and saved(choices, "choices.yaml"))
@@ -96,7 +96,7 @@ class Run:
 
     @cached_property
     def verified(self):
-        return verify(self.prepared, self.split, self.evaluation, self.job.options)
+        return validate(self.prepared, self.split, self.evaluation, self.job.options)
 
     @cached_property
     def score(self):
@@ -105,23 +105,25 @@ class Run:
     @cached_property
     def reported(self):
         parts = {
-            name: getattr(self, name) for name in Results.model_fields if name not in ("file_name", "goal", "warnings")
+            name: getattr(self, name)
+            for name in ReportContent.model_fields
+            if name not in ("file_name", "goal", "warnings")
         }
-        return write_report(Results(file_name=self.path.name, goal=None, **parts))
+        return write_report(ReportContent(file_name=self.path.name, goal=None, **parts))
 
     @property
     def found(self):
-        return {(each.kind, each.column) for each in self.evaluation.findings}
+        return {(finding.kind, finding.column) for finding in self.evaluation.findings}
 
     def finding(self, kind, column):
-        return next(each for each in self.evaluation.findings if (each.kind, each.column) == (kind, column))
+        return next(finding for finding in self.evaluation.findings if (finding.kind, finding.column) == (kind, column))
 
     @cached_property
     def states(self):
         """The states of the findings, by kind and column."""
         states = {}
-        for each in self.evaluation.findings:
-            states.setdefault(each.wide_key, set()).add(self.prepared.outcomes[each.id].state)
+        for finding in self.evaluation.findings:
+            states.setdefault(finding.wide_key, set()).add(self.prepared.outcomes[finding.id].state)
         return states
 
     @property

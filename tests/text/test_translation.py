@@ -37,7 +37,7 @@ def in_python(tree):
             if call.func.id in ("_", "N_") and isinstance(call.args[0], ast.Constant):
                 yield call.args[0].value
             elif call.func.id == "counted" and isinstance(call.args[1], ast.Constant):
-                yield from noun_forms(*(each.value for each in call.args[1:]))
+                yield from noun_forms(*(arg.value for arg in call.args[1:]))
 
 
 def in_template(path):
@@ -47,7 +47,7 @@ def in_template(path):
             yield call.args[0].value
     for applied in tree.find_all(nodes.Filter):
         if applied.name == "counted":
-            yield from noun_forms(*(each.value for each in applied.args))
+            yield from noun_forms(*(arg.value for arg in applied.args))
 
 
 @cache
@@ -89,7 +89,7 @@ def test_modules_that_translate_neither_rebind_the_underscore_nor_give_it_f_stri
     for path, tree in modules().items():
         found = list(ast.walk(tree))
         if calls := [each for each in found if isinstance(each, ast.Call) and getattr(each.func, "id", "") == "_"]:
-            assert not any(isinstance(each.args[0], ast.JoinedStr) for each in calls), path
+            assert not any(isinstance(call.args[0], ast.JoinedStr) for call in calls), path
             assert not any(
                 isinstance(each, ast.Name) and each.id == "_" and isinstance(each.ctx, ast.Store) for each in found
             ), path

@@ -38,7 +38,7 @@ def equip(name: str, job_tools: Sequence[Tool]) -> Capabilities:
     definition, path = load_definition(name), grants_of(name)[1]
     skills = tuple(load_skill(each, path) for each in dict.fromkeys(definition.grants.skills))
     granted = resolve_tools(name, definition.grants, skills, job_tools)
-    tools = [each for each in granted.tools if settings().send_values or not each.reveals_values]
+    tools = [tool for tool in granted.tools if settings().send_values or not tool.reveals_values]
     servers, warnings = servers_for(definition.grants.mcp_servers, path), granted.warnings
     warnings += [
         f"{name}: the MCP server {each} is not started, because it lacks `enabled: true` in config/mcp.yaml."
@@ -46,7 +46,7 @@ def equip(name: str, job_tools: Sequence[Tool]) -> Capabilities:
         if not server.enabled and each in definition.grants.mcp_servers
     ]
     return Capabilities(
-        definition, skills, tools, {key: each for key, each in servers.items() if each.enabled}, warnings
+        definition, skills, tools, {key: server for key, server in servers.items() if server.enabled}, warnings
     )
 
 
@@ -60,24 +60,24 @@ def agent_with(model: ModelChoice, name: str, job_tools: Sequence[Tool], without
     """Return the agent with this model. Raises if a key is missing, and drops code tools if the sandbox fails."""
     api_key(model)
     capabilities = equip(name, job_tools)
-    tools, warnings = [each for each in capabilities.tools if each not in without], capabilities.warnings
+    tools, warnings = [tool for tool in capabilities.tools if tool not in without], capabilities.warnings
     for server in capabilities.servers.values():
         server.variables()
-    if any(each.runs_code for each in tools):
+    if any(tool.runs_code for tool in tools):
         if reason := why_code_is_off():
-            tools, warnings = [each for each in tools if not each.runs_code], [*warnings, reason]
+            tools, warnings = [tool for tool in tools if not tool.runs_code], [*warnings, reason]
         elif not settings().sandbox:
             warnings = [*warnings, UNCONFINED]
     return Agent(
         definition=capabilities.definition,
         model=model,
         skills=capabilities.skills,
-        tools=tuple(each.name for each in tools),
+        tools=tuple(tool.name for tool in tools),
         servers=capabilities.servers,
         limits=tool_limits(),
         send_values=settings().send_values,
         confined=settings().sandbox,
-        reaches_outside=bool(capabilities.servers) or any(each.effect == "external" for each in tools),
+        reaches_outside=bool(capabilities.servers) or any(tool.effect == "external" for tool in tools),
         warnings=tuple(warnings),
     )
 
@@ -90,4 +90,4 @@ def warnings_of(agents: Iterable[Agent | None]) -> list[str]:
 def model_settings(agents: Iterable[Agent | None]) -> dict[str, Any]:
     """Return each agent's model settings for `run.json`, without `extra_body`, in which some servers take a key."""
     hidden = {"config": {"extra_body"}}
-    return {each.name: each.model.model_dump(exclude_none=True, exclude=hidden) for each in agents if each}
+    return {agent.name: agent.model.model_dump(exclude_none=True, exclude=hidden) for agent in agents if agent}

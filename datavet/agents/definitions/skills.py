@@ -59,14 +59,14 @@ def load_skill(name: str, named_in: Path) -> Skill:
     return Skill(
         name=name,
         description=" ".join(front.description.split()),
-        has_scripts=any(each.endswith(".py") for each in files),
+        has_scripts=any(file.endswith(".py") for file in files),
         fingerprint=hashlib.sha256(repr({key: sha256_of(each) for key, each in files.items()}).encode()).hexdigest(),
     )
 
 
 def skills_section(skills: Sequence[Skill]) -> str:
     """Return the part of the system prompt that lists the skills, or "" if there are none."""
-    lines = [f"- {each.name}: {each.description}" for each in skills]
+    lines = [f"- {skill.name}: {skill.description}" for skill in skills]
     return "\n".join(["# Skills\n\nRead one with `lookup_skill` if you need it.", *lines]) if skills else ""
 
 

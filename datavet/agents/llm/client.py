@@ -148,9 +148,9 @@ class Client:
             fields["response_format"] = {"type": "json_schema", "json_schema": schema}
         if protocol == "tools":
             fields["tools"] = tool_schemas(tools)
-            if any(each.effect in ("changes", "external") for each in tools):
+            if any(tool.effect in ("changes", "external") for tool in tools):
                 fields["parallel_tool_calls"] = False
-            if all(each.effect == "finishes" for each in tools):
+            if all(tool.effect == "finishes" for tool in tools):
                 fields["tool_choice"] = "required"
         fields = self.dialect.fields(fields) | config.extra_body
         limits = fields.keys() & {"max_tokens", "max_completion_tokens", "max_output_tokens"}

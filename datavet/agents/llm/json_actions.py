@@ -25,10 +25,10 @@ class NoAction(Refusal):
 def instructions(tools: Sequence[Tool]) -> str:
     """Return the part of the system prompt that explains the protocol and lists the tools."""
     described = [
-        f"- {each.name}: {each.description}\n  action_input: "
-        + json.dumps(each.schema.get("properties", {}), separators=(",", ":"))
-        + (f" Required: {', '.join(required)}." if (required := each.schema.get("required")) else "")
-        for each in tools
+        f"- {tool.name}: {tool.description}\n  action_input: "
+        + json.dumps(tool.schema.get("properties", {}), separators=(",", ":"))
+        + (f" Required: {', '.join(required)}." if (required := tool.schema.get("required")) else "")
+        for tool in tools
     ]
     return "\n".join(
         ["# Tools", f"Reply with exactly one JSON object, which calls one tool:\n{ACTION_FORMAT}", *described]
@@ -39,8 +39,8 @@ def reply_schema(tools: Sequence[Tool]) -> dict[str, Any]:
     """Return the JSON schema of a reply that calls one of the tools. OpenAI takes only an object at its root."""
     properties = {
         "thought": {"type": "string", "maxLength": 600},
-        "action": {"type": "string", "enum": [each.name for each in tools]},
-        "action_input": {"anyOf": [each.schema for each in tools]} if tools[1:] else tools[0].schema,
+        "action": {"type": "string", "enum": [tool.name for tool in tools]},
+        "action_input": {"anyOf": [tool.schema for tool in tools]} if tools[1:] else tools[0].schema,
     }
     return {"type": "object", "properties": properties, "required": list(properties), "additionalProperties": False}
 

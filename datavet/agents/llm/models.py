@@ -261,7 +261,7 @@ class MissingKey(InputError):
 def key_variables(option: str | None) -> list[str]:
     """Return the names of the variables that hold the keys of the agents' models."""
     chosen = (choose_model(name, option) for name in agent_names())
-    return list(dict.fromkeys(each.key_variable for each in chosen if each))
+    return list(dict.fromkeys(choice.key_variable for choice in chosen if choice))
 
 
 def api_key(choice: ModelChoice) -> str | None:

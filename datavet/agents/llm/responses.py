@@ -51,7 +51,7 @@ def as_chat_completion(body: Any) -> Any:
         message = {
             "content": "".join(said),
             "reasoning": "\n".join(thought),
-            "tool_calls": [{"id": each.get("call_id"), "function": each} for each in calls],
+            "tool_calls": [{"id": call.get("call_id"), "function": call} for call in calls],
             # Without its content, an item is only a reference to what the provider has not stored.
             REASONING_ITEMS: [
                 {key: value for key, value in each.items() if value is not None and key != "status"}

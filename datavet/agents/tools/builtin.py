@@ -23,7 +23,7 @@ def rows_text(result: Rows) -> str:
     """Return a query's result for a model: a line that counts the rows, then the header and each row as JSON."""
 
     def line(cells: Sequence[object]) -> str:
-        return quote([shortened(each, MAX_CELL_CHARS) if isinstance(each, str) else each for each in cells])
+        return quote([shortened(cell, MAX_CELL_CHARS) if isinstance(cell, str) else cell for cell in cells])
 
     count = counted(len(result.rows), "row")
     opening = f"The first {count}; there are more." if result.truncated else f"{count}."
@@ -48,13 +48,15 @@ def execute_python(context: Workspace, code: str) -> str:
     pyarrow and tabulate are not. It can write
     only in its working folder, and has no network and no subprocesses."""
     limits = context.agent.limits
-    if limits.enable_security_scan and (found := [each for each in limits.execution.blocked_patterns if each in code]):
+    if limits.enable_security_scan and (
+        found := [pattern for pattern in limits.execution.blocked_patterns if pattern in code]
+    ):
         raise Refusal(f"The user's limits forbid {found[0]!r} in code.")
     return observed(context.sandbox.run(code))
 
 
 def _check_skill_granted(context: Workspace, name: str) -> str:
-    if name not in (granted := [each.name for each in context.agent.skills]):
+    if name not in (granted := [skill.name for skill in context.agent.skills]):
         raise Refusal(f"You have no skill {name!r}. {suggestion(name, granted)}")
     return name
 

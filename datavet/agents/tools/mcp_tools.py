@@ -135,7 +135,9 @@ def _resource_lines(remote: ServerSession) -> list[str]:
         cursor = None
         while len(lines) < MAX_RESOURCES:
             page = await remote.session.list_resources(params=PaginatedRequestParams(cursor=cursor))
-            lines += [f"{remote.name} {each.uri}: {each.description or each.name}" for each in page.resources]
+            lines += [
+                f"{remote.name} {resource.uri}: {resource.description or resource.name}" for resource in page.resources
+            ]
             if not (cursor := page.nextCursor):
                 break
         return lines
@@ -149,7 +151,7 @@ def read_mcp_resource(context: dict[str, ServerSession], uri: str, server: str |
     if not (remote := context.get(server or (next(iter(context)) if len(context) == 1 else ""))):
         raise Refusal(f"Name the server that has it. {suggestion(server or '', context)}")
     blobs = remote.wait_for(lambda: get_mcp_resource(remote.session, uri))
-    parts = [each.data if isinstance(each.data, str) else "[binary content is not shown]" for each in blobs]
+    parts = [blob.data if isinstance(blob.data, str) else "[binary content is not shown]" for blob in blobs]
     return remote.without_secrets("\n".join(parts))
 
 
@@ -193,7 +195,7 @@ def connected(servers: Mapping[str, Server]) -> Iterator[list[Tool]]:
         names = tool_names([(remote.name, each.name) for remote, each in offered])
         tools = [remote.wrap_tool(each, name) for (remote, each), name in zip(offered, names, strict=True)]
         readers = [list_mcp_resources, read_mcp_resource] if with_resources else []
-        yield [*tools, *(each.bound_to(with_resources) for each in readers)]
+        yield [*tools, *(reader.bound_to(with_resources) for reader in readers)]
 
 
 def _remote_tools(remote: ServerSession) -> list[types.Tool]:

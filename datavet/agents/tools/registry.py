@@ -39,7 +39,7 @@ class GrantedTools:
 
 def resolve_tools(agent: str, grants: Grants, skills: Sequence[Skill], job_tools: Sequence[Tool]) -> GrantedTools:
     """Return the tools that an agent's grants name, and its finishing and skill tools, which need no grant."""
-    built_in = {each.name: each for each in (*builtin.GRANTABLE, *job_tools)}
+    built_in = {tool.name: tool for tool in (*builtin.GRANTABLE, *job_tools)}
     tools: dict[str, Tool] = {}
     warnings = [f"{agent}: {NO_SHELL}"] if "execute_command" in grants.tools else []
     for given in grants.tools:
@@ -57,10 +57,10 @@ def resolve_tools(agent: str, grants: Grants, skills: Sequence[Skill], job_tools
             warnings.append(f"{agent}: {given} is not offered in this agent's job, and is left out.")
     automatic = [
         *([builtin.lookup_skill] if skills else []),
-        *([builtin.run_skill_script] if any(each.has_scripts for each in skills) else []),
-        *(each for each in job_tools if each.effect == "finishes"),
+        *([builtin.run_skill_script] if any(skill.has_scripts for skill in skills) else []),
+        *(tool for tool in job_tools if tool.effect == "finishes"),
     ]
-    return GrantedTools(list((tools | {each.name: each for each in automatic}).values()), warnings)
+    return GrantedTools(list((tools | {tool.name: tool for tool in automatic}).values()), warnings)
 
 
 def _load_plug_in(entry: EntryPoint) -> Tool:
@@ -73,7 +73,11 @@ def _load_plug_in(entry: EntryPoint) -> Tool:
     if not inspect.isfunction(function) or inspect.iscoroutinefunction(function):
         raise InputError(f"{where} must be a plain function.")
     parameters = inspect.signature(function).parameters.values()
-    if wrong := [each.name for each in parameters if each.annotation is each.empty or each.name == "context"]:
+    if wrong := [
+        parameter.name
+        for parameter in parameters
+        if parameter.annotation is parameter.empty or parameter.name == "context"
+    ]:
         raise InputError(f"{where} needs a type for each parameter, and none named context: see {wrong[0]!r}.")
     made = Tool(entry.name, description_of(function), function, "external")
     try:

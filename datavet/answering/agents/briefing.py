@@ -53,7 +53,7 @@ def table_text(table: TableInfo, detail: Detail, send_values: bool) -> str:
     if detail == Detail.NAME:
         return opening
     if detail == Detail.COLUMNS or not send_values:
-        return f"{opening}: " + ", ".join(f"{_sql_name(each.name)} {each.type}" for each in table.columns)
+        return f"{opening}: " + ", ".join(f"{_sql_name(column.name)} {column.type}" for column in table.columns)
     remarks = [f"Reading it: {quote(shortened(' '.join(table.notes), MOST_NOTE_CHARS))}"] if table.notes else []
     return "\n  ".join([opening, *map(_column_text, table.columns), *remarks])
 
@@ -85,7 +85,7 @@ def _relevance(question: str, item: TableInfo | DocumentInfo) -> int:
     if isinstance(item, DocumentInfo):
         inside = stems(item.opening, *(text for _, text in item.headings))
     else:
-        inside = stems(*(str(text) for each in item.columns for text in (each.name, *each.values)))
+        inside = stems(*(str(text) for column in item.columns for text in (column.name, *column.values)))
     asked = stems(question)
     return 3 * len(asked & stems(item.file, getattr(item, "name", ""))) + len(asked & inside)
 
@@ -123,7 +123,7 @@ def _inventory(question: str, items: Sequence[TableInfo | DocumentInfo], room: i
 
 def knowledge_files(context: ContextMap) -> list[DocumentInfo]:
     """Return the documents named `knowledge.md`, whose text goes into the briefing."""
-    return [each for each in context.documents if each.file.lower().rpartition("/")[2] == KNOWLEDGE]
+    return [document for document in context.documents if document.file.lower().rpartition("/")[2] == KNOWLEDGE]
 
 
 def question_section(question: str) -> str:
@@ -142,7 +142,7 @@ def masks_section(view: View) -> str:
 def briefing(question: str, context: ContextMap, send_values: bool, most_chars: int, masks: str = "") -> str:
     """Return the analyst's first message, in about `most_chars` at most."""
     knowledge = knowledge_files(context) if send_values else []
-    sections = [ABOUT_NOTES] if send_values and any(each.notes for each in context.tables) else []
+    sections = [ABOUT_NOTES] if send_values and any(table.notes for table in context.tables) else []
     sections += [masks] * bool(masks)
     room = most_chars - _byte_length(question) - 300
     for document in knowledge[:3]:

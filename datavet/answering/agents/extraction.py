@@ -75,18 +75,18 @@ def _numbers_not_in(chunk: Chunk, statement: Statement) -> set[float]:
 def record_statements(context: Chunk, statements: Sequence[Statement]) -> ChunkResult:
     """Finish with what this passage says. The list may be empty."""
     located, faults = [], []
-    for number, each in enumerate(statements, 1):
-        if unknown := [name for name in each.values if name not in context.columns]:
+    for number, statement in enumerate(statements, 1):
+        if unknown := [name for name in statement.values if name not in context.columns]:
             faults.append(f"{number} has the unknown column {unknown[0]!r}")
-        elif any(each.values.get(name) is None for name in context.key):
+        elif any(statement.values.get(name) is None for name in context.key):
             faults.append(f"{number} lacks {listed(context.key)}")
-        elif not (span := _find_quote(context.text, each.quote)):
+        elif not (span := _find_quote(context.text, statement.quote)):
             faults.append(f"{number} has a quote that is not in the passage")
-        elif made_up := _numbers_not_in(context, each):
+        elif made_up := _numbers_not_in(context, statement):
             faults.append(f"{number} gives {spelled(made_up)}, which is not in the passage")
         else:
             located.append(
-                LocatedStatement(start=context.start + span[0], end=context.start + span[1], values=each.values)
+                LocatedStatement(start=context.start + span[0], end=context.start + span[1], values=statement.values)
             )
     if faults and not context.sent_back:
         context.sent_back = True
@@ -103,14 +103,16 @@ def merge_statements(
     """Return one row for each key, and the number of values that a later statement replaced."""
     records: dict[object, dict[str, Scalar]] = {}
     corrections = 0
-    for number, each in enumerate(sorted(statements, key=lambda each: each.start)):
-        identity = tuple(str(each.values[name]).strip().casefold() for name in key) if key else number
-        record = records.setdefault(identity, {name: each.values[name] for name in key})
-        given = {name: value for name, value in each.values.items() if value is not None and name not in key}
+    for number, statement in enumerate(sorted(statements, key=lambda each: each.start)):
+        identity = tuple(str(statement.values[name]).strip().casefold() for name in key) if key else number
+        record = records.setdefault(identity, {name: statement.values[name] for name in key})
+        given = {name: value for name, value in statement.values.items() if value is not None and name not in key}
         corrections += sum(name in record and str(record[name]) != str(value) for name, value in given.items())
         record |= {
             **given,
-            SPANS_COLUMN: " ".join(filter(None, [str(record.get(SPANS_COLUMN, "")), f"{each.start}-{each.end}"])),
+            SPANS_COLUMN: " ".join(
+                filter(None, [str(record.get(SPANS_COLUMN, "")), f"{statement.start}-{statement.end}"])
+            ),
         }
     names = [*columns, SPANS_COLUMN]
     return Rows(names, [[record.get(name) for name in names] for record in records.values()]), corrections
@@ -181,12 +183,12 @@ def extract_table(
     with ThreadPoolExecutor(PARALLEL_CHUNKS) as pool:
         results = list(pool.map(read, chunks))
     table, corrections = merge_statements(
-        (each for one in results if one for each in one.statements), list(columns), key
+        (statement for one in results if one for statement in one.statements), list(columns), key
     )
     failed = [
         f"{each.start}-{each.start + len(each.text)}" for each, one in zip(chunks, results, strict=True) if not one
     ]
-    rejected = sum(each.rejected for each in results if each)
+    rejected = sum(result.rejected for result in results if result)
     summary = (
         f"Read {counted(len(chunks), 'chunk')}, applied {counted(corrections, 'later correction')}, and rejected "
         f"{counted(rejected, 'statement')} without a valid quote, key or number."

@@ -31,8 +31,8 @@ MAX_PASSAGES = 8
 def list_context(context: AnalystToolContext, max_depth: Count = 4, start: Offset = 0) -> str:
     """All files, with their tables."""
     tables: dict[str, list[str]] = {}
-    for each in context.context_map.tables:
-        tables.setdefault(each.file, []).append(each.name)
+    for table in context.context_map.tables:
+        tables.setdefault(table.file, []).append(table.name)
     lines = [
         "/".join([*file.split("/")[:max_depth], "…"])
         if file.count("/") >= max_depth
@@ -48,15 +48,15 @@ def describe(context: AnalystToolContext, names: list[str]) -> str:
     """The columns and values of tables, or the outlines of documents."""
     send_values = context.workspace.agent.send_values
     tables, texts = (
-        {each.name: each for each in context.context_map.tables},
-        {each.file: each for each in context.context_map.documents},
+        {table.name: table for table in context.context_map.tables},
+        {document.file: document for document in context.context_map.documents},
     )
     parts = []
     for name in names:
-        found = [each for each in tables.values() if each.file == name or each.name == match_name(name, tables)]
+        found = [table for table in tables.values() if table.file == name or table.name == match_name(name, tables)]
         if not found and name not in texts:
             raise Refusal(f"There is no table or document {name!r}. {suggestion(name, [*tables, *texts])}")
-        parts += [table_text(each, Detail.VALUES, send_values) for each in found]
+        parts += [table_text(table, Detail.VALUES, send_values) for table in found]
         parts += [document_text(texts[name], Detail.VALUES, send_values)] if name in texts else []
     return "\n".join(parts)
 
@@ -65,12 +65,12 @@ def describe(context: AnalystToolContext, names: list[str]) -> str:
 def read_csv(context: AnalystToolContext, path: str, max_rows: Count = 20) -> str:
     """The first rows of a file's tables."""
     file = context.resolve_file(path)
-    if not (tables := [each for each in context.context_map.tables if each.file == file]):
+    if not (tables := [table for table in context.context_map.tables if table.file == file]):
         raise Refusal(f"{file} holds no table. {context.context_map.unread.get(file, '')} Try read_doc.")
     return "\n\n".join(
-        f"Table {quoted(each.name)}, {counted(each.rows, 'row')}. "
-        + rows_text(context.workspace.query(f"FROM {quoted(each.name)}", min(max_rows, MAX_ROWS)))
-        for each in tables[:10]
+        f"Table {quoted(table.name)}, {counted(table.rows, 'row')}. "
+        + rows_text(context.workspace.query(f"FROM {quoted(table.name)}", min(max_rows, MAX_ROWS)))
+        for table in tables[:10]
     )
 
 
@@ -106,7 +106,7 @@ def read_json(context: AnalystToolContext, path: str, max_chars: Count = 4_000) 
 @tool(reveals_values=True)
 def search_docs(context: AnalystToolContext, query: str, path: str | None = None, start: Offset = 0) -> str:
     """Passages of documents that hold these words, best first, with their offsets."""
-    files = [context.resolve_file(path)] if path else [each.file for each in context.context_map.documents]
+    files = [context.resolve_file(path)] if path else [document.file for document in context.context_map.documents]
     texts = {file: context.document_text(file) or _read_text(context, file, 0, 100 * MAX_CHARS) for file in files}
     found = documents.search(texts, query)
     lines = [f"{each.path} at {each.start}: {quote(each.text)}" for each in found[start : start + MAX_PASSAGES]]

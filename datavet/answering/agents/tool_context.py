@@ -69,6 +69,8 @@ class AnalystToolContext:
 
     def document_text(self, file: str) -> str | None:
         """Return a document's text, or None if the file is not a document."""
-        if file not in self._texts and (found := [each for each in self.context_map.documents if each.file == file]):
+        if file not in self._texts and (
+            found := [document for document in self.context_map.documents if document.file == file]
+        ):
             self._texts[file] = found[0].text.text()
         return self._texts.get(file)

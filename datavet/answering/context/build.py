@@ -118,7 +118,7 @@ class _ContextMapBuilder:
 
     def _free_name(self, *wanted: str) -> str:
         """Return the first of these names that no table has, or else the last with a number added."""
-        taken = {each.name.lower() for each in self.tables}
+        taken = {table.name.lower() for table in self.tables}
         return next((each for each in wanted if each.lower() not in taken), None) or unused(wanted[-1], taken, "_")
 
     def _record_table(self, db: Database, name: str, file: str, notes: tuple[str, ...] = ()) -> None:
@@ -132,7 +132,7 @@ class _ContextMapBuilder:
             return db.row(f"SELECT count(*), sum(hash(whole::VARCHAR)) FROM catalog.{quoted(table)} AS whole")
 
         siblings = [each.name for each in self.tables if each.file == file and name.startswith(f"{each.name}_line")]
-        return any(content(each) == content(name) for each in siblings)
+        return any(content(sibling) == content(name) for sibling in siblings)
 
     def _add_database(self, db: Database, file: str, path: Path) -> None:
         with sqlite.opened(path) as connection:
@@ -201,6 +201,6 @@ def _json_structure(path: Path) -> str | None:
         for prefix, event, __ in islice(ijson.parse(file), 5_000):
             if event in ("string", "number", "boolean"):
                 kinds.setdefault(re.sub(r"(?:^|\.)item(?=\.|$)", "[]", prefix), event)
-    if all(each == "table" or re.fullmatch(r"(?:records)?\[\]\.[^.\[]+", each) for each in kinds):
+    if all(kind == "table" or re.fullmatch(r"(?:records)?\[\]\.[^.\[]+", kind) for kind in kinds):
         return None
     return ", ".join(f"{where[:80]}: {kind}" for where, kind in islice(kinds.items(), 25)) + (", …" * (len(kinds) > 25))

@@ -95,7 +95,7 @@ def search(texts: Mapping[str, str], query: str) -> list[Passage]:
         for paragraph in re.finditer(r"(?:[^\n]+\n?)+", text):
             for start, piece in split_text(paragraph[0], PASSAGE_CHARS):
                 folded = _normalize(piece)
-                if matched := [each for each in patterns if each.search(folded)]:
+                if matched := [pattern for pattern in patterns if pattern.search(folded)]:
                     found.append(
                         (Passage(path, paragraph.start() + start, piece.strip()), matched, whole.search(folded))
                     )

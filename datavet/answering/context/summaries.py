@@ -63,8 +63,8 @@ def has_prompt_injection(db: Database, table: TableInfo) -> bool:
 
     Later rows are checked when a tool returns them.
     """
-    texts = [quoted(each.name) for each in table.columns if each.type == "VARCHAR"]
-    in_a_header = any(addresses_a_model(each.name) for each in table.columns)
+    texts = [quoted(column.name) for column in table.columns if column.type == "VARCHAR"]
+    in_a_header = any(addresses_a_model(column.name) for column in table.columns)
     if in_a_header or not texts:
         return in_a_header
     cells = f"SELECT unnest([{', '.join(texts)}]) AS cell FROM catalog.{quoted(table.name)} LIMIT {SEARCHED_CELLS}"

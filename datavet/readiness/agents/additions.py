@@ -109,11 +109,11 @@ def added_finding(context: EvaluatorToolContext, addition: Addition, earlier: Se
         column=origin,
         severity=addition.severity if is_borne_out or addition.severity == "low" else "medium",
         evidence=evidence,
-        examples=tuple(masked(each) if is_masked and each is not None else each for each in examples),
+        examples=tuple(masked(example) if is_masked and example is not None else example for example in examples),
         count=count,
         certainty="confirmed" if is_borne_out else "guess",
         steps=(step,) if step else (),
-        meanwhile=(step,) if step and step.effect == "drops columns" and not is_borne_out else (),
+        interim_steps=(step,) if step and step.effect == "drops columns" and not is_borne_out else (),
         advice=advice,
         review=addition.reason,
     )
@@ -121,15 +121,15 @@ def added_finding(context: EvaluatorToolContext, addition: Addition, earlier: Se
 
 def _rewritten(findings: Sequence[Finding], column: str | None) -> int:
     """Return how many of the column's cells are nulled or merged on a model's word."""
-    own = (each for each in findings if each.column == column and each.kind in REWRITING)
-    return sum(each.count for each in own if each.certainty == "confirmed" and each.settled_by != USER)
+    own = (finding for finding in findings if finding.column == column and finding.kind in REWRITING)
+    return sum(finding.count for finding in own if finding.certainty == "confirmed" and finding.settled_by != USER)
 
 
 def overreach(context: EvaluatorToolContext, corrected: Sequence[Finding]) -> tuple[str, int] | None:
     """Return a column where corrections null or merge far more cells than the rules offered, and how many."""
-    for name in dict.fromkeys(each.column for each in corrected if each.column in context.table.columns):
-        found = (each for each in context.detected if each.column == name and each.kind in REWRITING)
-        beyond = (count := _rewritten(corrected, name)) - sum(each.count for each in found)
+    for name in dict.fromkeys(finding.column for finding in corrected if finding.column in context.table.columns):
+        found = (finding for finding in context.detected if finding.column == name and finding.kind in REWRITING)
+        beyond = (count := _rewritten(corrected, name)) - sum(finding.count for finding in found)
         if name and beyond > 0 and beyond > MOST_REWRITTEN * ColumnView(context.table, name).counts.present:
             return name, count
     return None

@@ -17,8 +17,8 @@ from datavet.readiness.agents.inspection import EvaluatorToolContext
 from datavet.readiness.agents.masking import masked_workspace
 from datavet.readiness.agents.prose import marker
 from datavet.readiness.agents.views import View, column_remarks, columns_page, findings_page, task_lines
+from datavet.readiness.evaluation import Evaluation
 from datavet.readiness.findings import USER, Finding
-from datavet.readiness.planning.plan import Evaluation
 from datavet.readiness.policy import Opinion, decided, objection
 from datavet.readiness.split import Split
 from datavet.records import Record
@@ -45,7 +45,7 @@ def finding_numbered(findings: Sequence[Finding], number: int) -> Finding:
     for finding in findings:
         if finding.id == number:
             return finding
-    raise Refusal(f"There is no finding #{number}. {suggestion('', (str(each.id) for each in findings))}")
+    raise Refusal(f"There is no finding #{number}. {suggestion('', (str(other.id) for other in findings))}")
 
 
 @tool("changes")
@@ -53,20 +53,20 @@ def correct_meanings(context: EvaluatorToolContext, columns: Sequence[ColumnMean
     """Say what columns are where the rules took them for something else, and get the findings that change.
     `missing` lists exactly the values that mean "no value" ([] for none). `merge` maps a label to its variants."""
     corrections = dict(context.evaluation.opinion.corrections)
-    for each in columns:
-        name = context.table.name(each.column)
-        if name == context.goal.target or not each.reason.strip():
+    for column in columns:
+        name = context.table.name(column.column)
+        if name == context.goal.target or not column.reason.strip():
             raise Refusal(
                 f"{name!r} cannot be corrected: it needs a reason, and the split already rests on the target."
             )
-        missing = None if each.missing is None else [str(value) for value in each.missing]
+        missing = None if column.missing is None else [str(value) for value in column.missing]
         earlier = corrections[name].correction.model_dump() if name in corrections else {}
-        said = {"kind": each.kind, "missing": missing, "merge": each.merge or None}
+        said = {"kind": column.kind, "missing": missing, "merge": column.merge or None}
         correction = Correction.model_validate(
             earlier | {key: value for key, value in said.items() if value is not None}
         )
-        corrections[name] = Stated(correction=correction, source="model", reason=each.reason)
-    before = {each.id: each for each in context.findings}
+        corrections[name] = Stated(correction=correction, source="model", reason=column.reason)
+    before = {finding.id: finding for finding in context.findings}
     corrected = context.rules_with(context.evaluation.opinion.model_copy(update={"corrections": corrections}))
     if too_much := overreach(context, corrected.findings):
         raise Refusal(
@@ -74,8 +74,8 @@ def correct_meanings(context: EvaluatorToolContext, columns: Sequence[ColumnMean
             "Put it in `add` when you finish, and the user decides."
         )
     context.adopt(corrected)
-    new = [context.view.finding_line(each) for each in context.findings if before.get(each.id) != each]
-    gone = ", ".join(f"#{number}" for number in sorted(before.keys() - {each.id for each in context.findings}))
+    new = [context.view.finding_line(finding) for finding in context.findings if before.get(finding.id) != finding]
+    gone = ", ".join(f"#{number}" for number in sorted(before.keys() - {finding.id for finding in context.findings}))
     listed = (
         page(new, len(new), context.page_chars, "Call list_findings for the rest.") if new else "No finding is new."
     )
@@ -96,10 +96,10 @@ def submit_evaluation(
     In `add`, `values`, `null_below` and `null_above` name the cells meant; for inconsistent_categories, put the
     label to keep first."""
     evaluation = context.evaluation
-    if both := {each.id for each in confirm} & {each.id for each in dismiss}:
+    if both := {remark.id for remark in confirm} & {remark.id for remark in dismiss}:
         raise Refusal(f"#{min(both)} is both confirmed and dismissed. Choose one.")
-    confirmed = {_to_settle(context, each).identity: each.reason for each in confirm}
-    dismissed = {_to_dismiss(context, each).identity: each.reason for each in dismiss}
+    confirmed = {_to_settle(context, remark).identity: remark.reason for remark in confirm}
+    dismissed = {_to_dismiss(context, remark).identity: remark.reason for remark in dismiss}
     added: list[Finding] = []
     for addition in add:
         with use_language(context.language):
@@ -110,7 +110,9 @@ def submit_evaluation(
             if (why := objection(step, [new.column or ""], evaluation.findings, evaluation.choices))
         ]:
             raise Refusal(f"{reasons[0]} Leave it out of `add`, and voice any doubt in your summary.")
-        twins = [each for each in evaluation.findings if (each.wide_key, each.steps) == (new.wide_key, new.steps)]
+        twins = [
+            finding for finding in evaluation.findings if (finding.wide_key, finding.steps) == (new.wide_key, new.steps)
+        ]
         if twins and twins[0].identity not in dismissed:
             confirmed[twins[0].identity] = addition.reason
         else:
@@ -126,15 +128,15 @@ def submit_evaluation(
 
 def _explained_away(context: EvaluatorToolContext, settled: Evaluation) -> Iterator[Finding]:
     """Yield, as dismissed, each finding of the rules that a correction of its column's meaning removed."""
-    left, opinion = {each.wide_key for each in (*settled.findings, *settled.dismissed)}, settled.opinion
-    numbers = count(max((each.id for each in (*settled.findings, *settled.dismissed)), default=0) + 1)
-    for each in context.detected:
+    left, opinion = {finding.wide_key for finding in (*settled.findings, *settled.dismissed)}, settled.opinion
+    numbers = count(max((finding.id for finding in (*settled.findings, *settled.dismissed)), default=0) + 1)
+    for finding in context.detected:
         if (
-            each.wide_key not in left
-            and each.severity != "low"
-            and (said := opinion.corrections.get(each.column or ""))
+            finding.wide_key not in left
+            and finding.severity != "low"
+            and (said := opinion.corrections.get(finding.column or ""))
         ):
-            yield decided(each, opinion.model, accepted=False).model_copy(
+            yield decided(finding, opinion.model, accepted=False).model_copy(
                 update={"review": said.reason, "id": next(numbers)}
             )
 
@@ -202,7 +204,7 @@ def evaluate(
             answer = run_agent(Job(TOOLS, context, workspace, briefing, split.data_key), supervision)
     evaluation: Evaluation = answer.result
     opinion = evaluation.opinion
-    reasons = [each.reason for each in opinion.corrections.values()]
+    reasons = [correction.reason for correction in opinion.corrections.values()]
     checked = marker(
         answer.history,
         (*evaluation.findings, *evaluation.dismissed),
@@ -228,9 +230,10 @@ def _with_reasons_checked(opinion: Opinion, checked: Callable[[str], str]) -> Op
     reasons = {
         "confirmed": {key: checked(reason) for key, reason in opinion.confirmed.items()},
         "dismissed": {key: checked(reason) for key, reason in opinion.dismissed.items()},
-        "added": tuple(each.model_copy(update={"review": checked(each.review)}) for each in opinion.added),
+        "added": tuple(finding.model_copy(update={"review": checked(finding.review)}) for finding in opinion.added),
         "corrections": {
-            name: each.model_copy(update={"reason": checked(each.reason)}) for name, each in opinion.corrections.items()
+            name: stated.model_copy(update={"reason": checked(stated.reason)})
+            for name, stated in opinion.corrections.items()
         },
     }
     return opinion.model_copy(update=reasons)

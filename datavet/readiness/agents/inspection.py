@@ -17,8 +17,8 @@ from datavet.db.names import LINE
 from datavet.db.sql import literal
 from datavet.errors import Refusal
 from datavet.readiness.agents.views import View
+from datavet.readiness.evaluation import Evaluation
 from datavet.readiness.findings import Finding, by_importance
-from datavet.readiness.planning.plan import Evaluation
 from datavet.readiness.planning.suggestions import suggested_steps
 from datavet.readiness.policy import Opinion
 from datavet.readiness.repeats import find_repeats
@@ -72,8 +72,8 @@ class EvaluatorToolContext(ToolContext):
     @cached_property
     def repaired(self) -> Frame:
         """The table with the types of the features, so that `12 kg` relates to the target as a number."""
-        steps = [each for each in suggested_steps(self.evaluation.findings) if self.goal.target not in each.inputs()]
-        return run_steps(self.table, (each for each in steps if each.repairs or each.effect == "parses"))
+        steps = [step for step in suggested_steps(self.evaluation.findings) if self.goal.target not in step.inputs()]
+        return run_steps(self.table, (step for step in steps if step.repairs or step.effect == "parses"))
 
     @cached_property
     def sample(self) -> TrainingSample:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from datavet.db.frame import Frame
 from datavet.readiness.findings import Finding
 from datavet.readiness.kinds import Loss
-from datavet.readiness.planning.step_runner import Applied
+from datavet.readiness.planning.step_runner import AppliedStep
 from datavet.recipes.steps import Rescale
 from datavet.text.formatting import counted, numeral
 from datavet.text.translation import N_, _
@@ -35,7 +35,7 @@ class Excess:
         )
 
 
-def losses_of(applied: Applied, before: Frame) -> Counter[Loss]:
+def losses_of(applied: AppliedStep, before: Frame) -> Counter[Loss]:
     lost: Counter[Loss] = Counter({"dropped": applied.change.rows_dropped, "nulled": applied.change.turned_null})
     if isinstance(applied.step, Rescale) and applied.step.beyond_words():
         lost["rescaled"] = applied.change.cells_changed
@@ -43,7 +43,7 @@ def losses_of(applied: Applied, before: Frame) -> Counter[Loss]:
         name = applied.step.inputs()[0]
         old = before.columns[name]
         # A step may move part of a cell to a new column.
-        made = [each for key, each in applied.after.columns.items() if key == name or key not in before.columns]
+        made = [column for key, column in applied.after.columns.items() if key == name or key not in before.columns]
         new = ", ".join(map(str, made))
         lost["merged"] = before.db.value(
             f"""SELECT coalesce(sum(others), 0) FROM (SELECT sum(n) - max(n) AS others FROM (
@@ -53,13 +53,13 @@ def losses_of(applied: Applied, before: Frame) -> Counter[Loss]:
     return +lost
 
 
-def excess(applied: Applied, lost: Counter[Loss], findings: Sequence[Finding], rows: int) -> Excess | None:
+def excess(applied: AppliedStep, lost: Counter[Loss], findings: Sequence[Finding], rows: int) -> Excess | None:
     """Return the first of the losses that passes what the step's finding, or else those of its column, counted."""
-    own = [each for each in findings if each.column in (applied.origins or (None,)) and not each.refused]
-    linked = [each for each in own if each.id == applied.step.finding]
+    own = [finding for finding in findings if finding.column in (applied.origins or (None,)) and not finding.refused]
+    linked = [finding for finding in own if finding.id == applied.step.finding]
     for way, count in lost.items():
-        fitting = [each for each in linked or own if way in each.traits.justifies]
-        allowed = sum(each.count for each in fitting)
+        fitting = [finding for finding in linked or own if way in finding.traits.justifies]
+        allowed = sum(finding.count for finding in fitting)
         if count > allowed + (0 if linked and fitting else max(1, STRAYS * rows)):
             return Excess(way, count, allowed, rows)
     return None

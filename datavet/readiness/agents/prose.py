@@ -20,12 +20,12 @@ def with_shares(facts: Sequence[Fact], sizes: Sequence[int]) -> list[Fact]:
 
     So many shares would match any percentage, so each needs its count or its column beside it.
     """
-    counts = {each for each in facts if each.role == "value" and each.value == round(each.value)}
+    counts = {fact for fact in facts if fact.role == "value" and fact.value == round(fact.value)}
     shares = (
-        Fact(100 * each.value / size, "share", each.about, _cue(each))
-        for each in counts
+        Fact(100 * count.value / size, "share", count.about, _cue(count))
+        for count in counts
         for size in sizes
-        if 0 < each.value <= size
+        if 0 < count.value <= size
     )
     return [*set(facts), *shares]
 
@@ -49,8 +49,10 @@ def marker(
     """
     subjects = subjects_among(columns, split.target.name)
     facts = [*facts_shown(transcript, subjects, own_words), *map(Fact, (rows, len(columns), len(findings)))]
-    for each in findings:
+    for finding in findings:
         facts += facts_in(
-            without(f"{each.count} {each.evidence}", own_words), subjects, {each.column or ""} & subjects.keys()
+            without(f"{finding.count} {finding.evidence}", own_words),
+            subjects,
+            {finding.column or ""} & subjects.keys(),
         )
     return partial(marked, facts=with_shares(facts, (rows, split.train_rows)), subjects=subjects)

@@ -19,11 +19,12 @@ from datavet.readiness.agents.losses import Excess, excess, losses_of
 from datavet.readiness.agents.masking import masked_workspace
 from datavet.readiness.agents.prose import marker
 from datavet.readiness.agents.views import View, columns_page, findings_page, task_lines
+from datavet.readiness.evaluation import Evaluation
 from datavet.readiness.findings import USER, Finding, by_importance
 from datavet.readiness.kinds import Loss
 from datavet.readiness.planning.outcomes import unaddressed
-from datavet.readiness.planning.plan import Evaluation, Plan
-from datavet.readiness.planning.step_runner import Applied, StepRunner
+from datavet.readiness.planning.plan import Plan
+from datavet.readiness.planning.step_runner import AppliedStep, StepRunner
 from datavet.readiness.planning.suggestions import suggested_steps
 from datavet.readiness.policy import decided, is_an_offer, objection, steps_to_take
 from datavet.readiness.split import Split
@@ -66,12 +67,12 @@ class TransformerToolContext(ToolContext):
 
     def _is_suggested(self, step: AnyStep) -> bool:
         return any(
-            step.linked(None) in (*each.steps, *each.meanwhile)
-            for each in self.evaluation.findings
-            if not each.refused and not (is_an_offer(each) and each.column == self.runner.target.name)
+            step.linked(None) in (*finding.steps, *finding.interim_steps)
+            for finding in self.evaluation.findings
+            if not finding.refused and not (is_an_offer(finding) and finding.column == self.runner.target.name)
         )
 
-    def _excess(self, applied: Applied) -> Excess | None:
+    def _excess(self, applied: AppliedStep) -> Excess | None:
         """Return what the step destroys too much, counting the agent's earlier steps.
 
         Cells add up within a column. Rows that are dropped for no finding add up over all columns.
@@ -86,7 +87,7 @@ class TransformerToolContext(ToolContext):
         caused = Counter({way: lost[way] for way in self.losses[applied.number]})
         return excess(applied, caused, self.evaluation.findings, self.runner.start.size)
 
-    def _may_destroy(self, applied: Applied, too_much: Excess) -> bool:
+    def _may_destroy(self, applied: AppliedStep, too_much: Excess) -> bool:
         """Return whether the user has accepted such a step. If not, it is undone: refused at first, then an offer."""
         with use_language(self.language):
             finding = Finding(
@@ -120,7 +121,7 @@ class TransformerToolContext(ToolContext):
         if reason := objection(step, origins, self.evaluation.findings, self.evaluation.choices):
             raise Refusal(f"{reason} Leave it as it is.")
 
-    def step_line(self, applied: Applied) -> str:
+    def step_line(self, applied: AppliedStep) -> str:
         origin = self.view.most_private(applied.origins)
         show = (lambda value: self.view.cell(origin, value)) if self.view.send_values else None
         columns = " ".join(map(quote, applied.step.inputs()))
@@ -153,16 +154,20 @@ def accept_suggestions(context: TransformerToolContext, findings: Sequence[int] 
     for number in (*findings, *skip):
         finding_numbered(context.evaluation.findings, number)
     chosen = [
-        each for each in context.evaluation.findings if each.id not in skip and (not findings or each.id in findings)
+        finding
+        for finding in context.evaluation.findings
+        if finding.id not in skip and (not findings or finding.id in findings)
     ]
     if findings:
         target = context.runner.target.name
-        if barred := [each.id for each in chosen if each.refused or (is_an_offer(each) and each.column == target)]:
+        if barred := [
+            finding.id for finding in chosen if finding.refused or (is_an_offer(finding) and finding.column == target)
+        ]:
             raise Refusal(f"#{barred[0]} is the user's to decide: they refused it, or it would change the target.")
-        context.confirmed.update(each.id for each in chosen if is_an_offer(each))
-        chosen = [decided(each, NAME, accepted=True) for each in chosen]
-        for each in chosen:
-            context.runner.withdraw(step for step in each.meanwhile if step not in each.steps)
+        context.confirmed.update(finding.id for finding in chosen if is_an_offer(finding))
+        chosen = [decided(finding, NAME, accepted=True) for finding in chosen]
+        for finding in chosen:
+            context.runner.withdraw(step for step in finding.interim_steps if step not in finding.steps)
     return context.apply_each(suggested_steps(chosen), stop_at_failure=False)
 
 
@@ -177,7 +182,7 @@ def apply_steps(context: TransformerToolContext, steps: list[dict[str, Any]]) ->
 def _with_choices(step: type[Step], name: str) -> str:
     annotation = step.model_fields[name].annotation
     options = [each for each in (annotation, *get_args(annotation)) if get_origin(each) is Literal]
-    choices = [choice for each in options for choice in get_args(each)]
+    choices = [choice for option in options for choice in get_args(option)]
     return name if all(choice in (step.__doc__ or "") for choice in choices) else f"{name}={'|'.join(choices)}"
 
 
@@ -199,8 +204,8 @@ def _reference() -> str:
 @tool("changes")
 def undo_step(context: TransformerToolContext, step: int) -> str:
     """Take a step back, by its number. Later steps are fitted again."""
-    linked = {each.step.finding for each in context.runner.applied if each.number == step}
-    if any(each.id in linked and each.settled_by == USER for each in context.findings):
+    linked = {applied.step.finding for applied in context.runner.applied if applied.number == step}
+    if any(finding.id in linked and finding.settled_by == USER for finding in context.findings):
         raise Refusal(f"Step {step} is the user's choice, and stays.")
     undone = context.runner.undo(step)
     context.confirmed -= linked
@@ -225,22 +230,24 @@ def show_steps(context: TransformerToolContext, start: Start = 0) -> str:
 def finish(context: TransformerToolContext, summary: str, decline: Sequence[Remark] = ()) -> Plan:
     """Finish. Each high or medium finding that is no guess must have been dealt with, or be in `decline`."""
     runner = context.runner
-    declined = {finding_numbered(context.findings, each.id).id: each.reason for each in decline}
+    declined = {finding_numbered(context.findings, remark.id).id: remark.reason for remark in decline}
     if unexplained := [number for number, reason in declined.items() if not reason.strip()]:
         raise Refusal(f"Give a reason for #{unexplained[0]}.")
-    users = [each for each in context.evaluation.findings if each.settled_by == USER and steps_to_take(each)]
-    if kept := [each.id for each in users if each.id in declined]:
+    users = [
+        finding for finding in context.evaluation.findings if finding.settled_by == USER and steps_to_take(finding)
+    ]
+    if kept := [finding.id for finding in users if finding.id in declined]:
         raise Refusal(f"#{kept[0]} is the user's choice, and cannot be declined.")
-    settled = {*declined, *(each.id for each in users), *(each.finding for each in context.deferred)}
-    if ignored := unaddressed(runner, (each for each in context.findings if each.id not in settled)):
-        numbers = ", ".join(f"#{each.id}" for each in ignored[:30])
+    settled = {*declined, *(finding.id for finding in users), *(step.finding for step in context.deferred)}
+    if ignored := unaddressed(runner, (finding for finding in context.findings if finding.id not in settled)):
+        numbers = ", ".join(f"#{finding.id}" for finding in ignored[:30])
         raise Refusal(f"Nothing was done about {numbers}. Accept their suggestions, or decline them with a reason.")
     if list(runner.frame.columns) == [runner.target.name] and any(
-        each.step.finding is None and each.step.effect == "drops columns" for each in runner.applied
+        applied.step.finding is None and applied.step.effect == "drops columns" for applied in runner.applied
     ):
         raise Refusal("No column is left besides the target. Undo a step that drops columns.")
     runner.add_where_possible([*suggested_steps(users), *context.deferred])
-    steps = tuple(each.asked for each in runner.applied if not each.is_the_targets)
+    steps = tuple(applied.asked for applied in runner.applied if not applied.is_the_targets)
     return Plan(
         steps=steps,
         declined=declined,
@@ -252,14 +259,14 @@ def finish(context: TransformerToolContext, summary: str, decline: Sequence[Rema
 
 def _unexplained_drops(context: TransformerToolContext) -> Iterator[Finding]:
     """Yield an open finding for each column that the agent left out of the features with no finding against it."""
-    doubted = {each.column for each in context.evaluation.findings if not each.refused}
+    doubted = {other.column for other in context.evaluation.findings if not other.refused}
     dropped = (
         name
-        for each in context.runner.applied
-        if each.step.effect == "drops columns" and each.step.finding is None
-        for name in each.origins
+        for applied in context.runner.applied
+        if applied.step.effect == "drops columns" and applied.step.finding is None
+        for name in applied.origins
     )
-    kept = {each.origin for each in context.runner.frame.columns.values()}
+    kept = {column.origin for column in context.runner.frame.columns.values()}
     for name in (each for each in dict.fromkeys(dropped) if each not in doubted | kept):
         with use_language(context.language):
             evidence = _("The transformer left this column out of the features, and no finding speaks against it.")
@@ -308,7 +315,7 @@ TOOLS = (
 
 
 def transform(split: Split, evaluation: Evaluation, goal: str | None, agent: Agent, supervision: Supervision) -> Plan:
-    findings = [each for each in evaluation.findings if not each.fixed_on_reading]
+    findings = [finding for finding in evaluation.findings if not finding.fixed_on_reading]
     prose = language()
     with for_a_model(), database() as db:
         runner = StepRunner(db, split)

@@ -40,7 +40,7 @@ class View:
 
     def column_line(self, frame: Frame, name: str, brief: bool = False) -> str:
         cells = ColumnView(frame, name)
-        counts, origin = cells.counts, self.most_private(each.origin for each in lineage([cells.column]))
+        counts, origin = cells.counts, self.most_private(column.origin for column in lineage([cells.column]))
         line = f"{quote(name)} {cells.column.type}, {counts.distinct} distinct"
         line += f", {counts.missing} null" if counts.missing else ""
         if not self.send_values or not counts.present:
@@ -71,7 +71,7 @@ class View:
             line += f", {finding.count} affected."
             suggestion = operations
         else:
-            shown = [self.cell(finding.column, each) for each in finding.examples[:4] if each is not None]
+            shown = [self.cell(finding.column, example) for example in finding.examples[:4] if example is not None]
             line += f": {finding.evidence}" + (f" E.g. {', '.join(shown)}." if shown else "")
             suggestion = f"{operations}: {finding.suggestion}" if finding.steps else ""
         review = f" Evaluator: {quote(finding.review)}" if finding.review else ""
@@ -105,7 +105,7 @@ def task_lines(split: Split, goal: str | None, agent: Agent, prose: Language = "
 
 def findings_page(view: View, findings: Sequence[Finding], most_chars: int) -> str:
     """Full lines for the most important findings, and brief ones for as many others as it takes to fit."""
-    lines = [view.finding_line(each) for each in findings]
+    lines = [view.finding_line(finding) for finding in findings]
     for at in reversed(range(len(lines))):
         if sum(map(len, lines)) > 0.95 * most_chars:
             lines[at] = view.finding_line(findings[at], brief=True)
@@ -114,8 +114,10 @@ def findings_page(view: View, findings: Sequence[Finding], most_chars: int) -> s
 
 def column_remarks(profile: Profile, meanings: Sequence[Meaning]) -> dict[str, str]:
     """What each column is taken to be, and its label in a Stata, SPSS or SAS file."""
-    labels = {each.name: f" labelled {quote(shortened(each.label, 120))}" for each in profile.columns if each.label}
-    return {each.column: f" [{each.kind.value}]{labels.get(each.column, '')}" for each in meanings}
+    labels = {
+        column.name: f" labelled {quote(shortened(column.label, 120))}" for column in profile.columns if column.label
+    }
+    return {meaning.column: f" [{meaning.kind.value}]{labels.get(meaning.column, '')}" for meaning in meanings}
 
 
 def columns_page(view: View, frame: Frame, most_chars: int, tool_name: str, remarks: Mapping[str, str] = {}) -> str:

@@ -42,7 +42,9 @@ def shared_rows(train: Frame, test: Frame, used: Sequence[str]) -> Iterator[Find
 
 def shared_subjects(train: Frame, test: Frame, meanings: Sequence[Meaning]) -> Iterator[Finding]:
     """Subjects and identifiers that both tables have. Row counters start again in each table, and prove nothing."""
-    identifiers = [each.column for each in meanings if each.role.value == "identifier" and each.column in train.columns]
+    identifiers = [
+        meaning.column for meaning in meanings if meaning.role.value == "identifier" and meaning.column in train.columns
+    ]
     for name in dict.fromkeys([*subject_columns(train, meanings)[:1], *identifiers]):
         column = test.columns[name]
         if not _counts_rows(train, name) and (

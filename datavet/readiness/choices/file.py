@@ -173,7 +173,7 @@ def _correction(name: str, content: Any) -> Correction:
     except ValidationError as error:
         raise InputError(_("the column {name}: {error}.", name=repr(name), error=problems(error))) from None
     spellings = [each for label, variants in correction.merge.items() for each in {label, *variants}]
-    if twice := [each for each in spellings if spellings.count(each) > 1]:
+    if twice := [spelling for spelling in spellings if spellings.count(spelling) > 1]:
         raise InputError(
             _("`merge` of {name} has {twice} under two labels. Keep one.", name=repr(name), twice=repr(twice[0]))
         )
@@ -187,8 +187,8 @@ def choices_text(
 
     What the run found is marked or commented out, so that it does not come back as the user's word.
     """
-    offers = [each for each in undecided if each.has_a_repair]
-    questions = [each for each in undecided if not each.has_a_repair]
+    offers = [finding for finding in undecided if finding.has_a_repair]
+    questions = [finding for finding in undecided if not finding.has_a_repair]
     lines = [
         _comment(_("Edit this file, and pass it to `datavet readiness --choices`, on this table or a later one.")),
         f"format: {FORMAT}",
@@ -212,13 +212,15 @@ def choices_text(
         "columns:",
     ]
     codes: dict[str | None, list[Any]] = {}
-    for each in fixed:
-        codes.setdefault(each.column, []).extend(code for step in each.steps for code in getattr(step, "codes", ()))
+    for finding in fixed:
+        codes.setdefault(finding.column, []).extend(
+            code for step in finding.steps for code in getattr(step, "codes", ())
+        )
     by_name = {each.column: each for each in meanings if not each.part_of}
     for name in dict.fromkeys([*by_name, *choices.corrected]):
         correction, meaning = choices.columns.get(name, Correction()), by_name.get(name)
-        is_offered = any((each.column, each.rule) == (name, "label_variants") for each in offers)
-        groups = [each.value for each in meaning.same_labels if each.certainty == "guess"] if meaning else []
+        is_offered = any((finding.column, finding.rule) == (name, "label_variants") for finding in offers)
+        groups = [label.value for label in meaning.same_labels if label.certainty == "guess"] if meaning else []
         lines += _column_lines(name, correction, meaning, codes.get(name), groups if is_offered else [])
     return "\n".join(lines) + "\n"
 
@@ -271,7 +273,7 @@ def _column_lines(
         *(f"    {field}: {_inline(value)}" for field, value in fields.items()),
         f"    merge:  {_comment(_('To merge one group, remove the # before it.'))}",
         *(f"      {_inline(label)}: {_inline(variants)}" for label, variants in merged.items()),
-        *(f"      #{_inline(each[0])}: {_inline(each[1:])}" for each in groups if taken.isdisjoint(each)),
+        *(f"      #{_inline(group[0])}: {_inline(group[1:])}" for group in groups if taken.isdisjoint(group)),
     ]
 
 

@@ -15,14 +15,14 @@ from datavet.readiness.choices.obstacles import obstacles
 from datavet.readiness.choices.records import ALL, KEPT_OPTIONS, Choices
 from datavet.readiness.findings import OFFERS_ONLY, Finding
 from datavet.readiness.kinds import KINDS
-from datavet.readiness.target import Request
+from datavet.readiness.target import TargetSpec
 from datavet.records import Record
 from datavet.tables.cells import Cells
 from datavet.tables.options import ReadOptions
 from datavet.text.translation import _
 
 
-class Given(Record):
+class ResolvedChoices(Record):
     """The choices of a run, with their columns named as the table names them."""
 
     choices: Choices = Choices()
@@ -43,21 +43,21 @@ def with_chosen_reading(options: ReadOptions, file: str | Path | None) -> ReadOp
     return options.model_copy(update=absent | {"earlier_encoding": earlier_encoding})
 
 
-def given_choices(
+def resolve_choices(
     cells: Cells,
-    request: Request,
+    request: TargetSpec,
     accept: Sequence[str],
     refuse: Sequence[str],
     file: Path | None,
     options: ReadOptions,
-) -> Given:
+) -> ResolvedChoices:
     """The options' keys over the file's choices. Raises `InputError` for a wrong column, key or value.
 
     A column that the table lacks is an error only in an option.
     """
     target = request.resolved(cells).target
     accept, refuse = (
-        [_key(each, cells, flag) for each in keys] for flag, keys in (("--accept", accept), ("--refuse", refuse))
+        [_key(key, cells, flag) for key in keys] for flag, keys in (("--accept", accept), ("--refuse", refuse))
     )
     _check_no_conflict(accept, refuse, "--accept and --refuse")
     warnings: list[str] = []
@@ -74,7 +74,7 @@ def given_choices(
         )
     kept = options.model_dump(include=set(KEPT_OPTIONS)) | {"encoding": options.encoding or options.earlier_encoding}
     reading = ReadOptions(**kept)
-    return Given(
+    return ResolvedChoices(
         choices=choices.overridden_by(accept, refuse, _names(cells)).model_copy(update={"reading": reading}),
         binding=(*choices.accept, *choices.refuse) if version > 1 else (),
         in_options=tuple(key for key in (*accept, *refuse) if key != ALL),
@@ -184,24 +184,24 @@ def _key(written: str, cells: Cells, where: str) -> str:
         raise Refusal(f"{where} {written!r}: {error}") from None
 
 
-def check_keys(given: Given, findings: Sequence[Finding]) -> None:
+def check_keys(given: ResolvedChoices, findings: Sequence[Finding]) -> None:
     """Raise `InputError` if a key of an option names none of the rules' findings. Some kinds come later."""
     found = _keys_of(findings)
     due = [key for key in given.in_options if not _is_late(key)]
     if wrong := [key for key in due if key not in found]:
-        hint = suggestion(wrong[0], (each.key for each in findings))
+        hint = suggestion(wrong[0], (finding.key for finding in findings))
         raise InputError(_("No finding of this table has the key {wrong}. {hint}", wrong=repr(wrong[0]), hint=hint))
     check_feasible(given, findings)
 
 
-def check_feasible(given: Given, findings: Sequence[Finding]) -> None:
+def check_feasible(given: ResolvedChoices, findings: Sequence[Finding]) -> None:
     """Raise `InputError` if a key names one of these findings, and what it asks cannot be done."""
     for obstacle in obstacles(given.choices, findings):
         if obstacle.key in given.in_options or (obstacle.key in given.binding and not obstacle.is_another_choice):
             raise InputError(obstacle.message)
 
 
-def accepts_late_findings(given: Given) -> bool:
+def accepts_late_findings(given: ResolvedChoices) -> bool:
     """Whether only the finished run can tell if every accepted key can be carried out."""
     return any(map(_is_late, given.choices.accept))
 
@@ -211,7 +211,7 @@ def _is_late(key: str) -> bool:
     return kind is not None and kind.is_late
 
 
-def unmatched_keys(given: Given, findings: Sequence[Finding], cells: Cells) -> Iterator[str]:
+def unmatched_keys(given: ResolvedChoices, findings: Sequence[Finding], cells: Cells) -> Iterator[str]:
     """A warning for each key that has no effect on a run's findings. Raises `InputError` as `check_feasible` does."""
     check_feasible(given, findings)
     yield from (obstacle.message for obstacle in obstacles(given.choices, findings))
@@ -235,9 +235,9 @@ def absent_values(choices: Choices, as_read: Frame, findings: Sequence[Finding])
             continue
         view = ColumnView(as_read, name)
         # A code such as `999 kg` shows only once the column is parsed.
-        met = {str(cell) for each in findings if each.column == name for cell in each.examples}
+        met = {str(cell) for finding in findings if finding.column == name for cell in finding.examples}
         codes = [each for each in correction.missing or () if met.isdisjoint([each, f"{each}.0"])]
-        variants = [each for variants in correction.merge.values() for each in variants]
+        variants = [variant for variants in correction.merge.values() for variant in variants]
         for field, values in (("missing", codes), ("merge", variants)):
             for value in (each for each in values if each and not _holds(view, each, exactly=field == "merge")):
                 hint = suggestion(value, view.counts.values) if view.is_text and view.counts.distinct < 200 else ""

@@ -6,9 +6,10 @@ from typing import Literal
 
 from datavet.db.frame import COPY, lineage
 from datavet.errors import InputError, Refusal
+from datavet.readiness.evaluation import Evaluation
 from datavet.readiness.findings import RULES, USER, Finding
-from datavet.readiness.planning.plan import Evaluation, Plan
-from datavet.readiness.planning.step_runner import Applied, StepRunner
+from datavet.readiness.planning.plan import Plan
+from datavet.readiness.planning.step_runner import AppliedStep, StepRunner
 from datavet.readiness.policy import is_an_offer, steps_to_take
 from datavet.recipes.changes import measure
 from datavet.recipes.steps import CodesToNull
@@ -31,9 +32,11 @@ class Outcome(Record):
 
 def judge_findings(runner: StepRunner, evaluation: Evaluation, plan: Plan) -> dict[int, Outcome]:
     target = runner.target.name
-    used = {each.origin for each in lineage(column for name, column in runner.frame.columns.items() if name != target)}
-    unwanted = {each.column for each in evaluation.meanings if each.use and not each.use.value}
-    by_origin: dict[str | None, list[tuple[int, Applied]]] = {}
+    used = {
+        other.origin for other in lineage(column for name, column in runner.frame.columns.items() if name != target)
+    }
+    unwanted = {meaning.column for meaning in evaluation.meanings if meaning.use and not meaning.use.value}
+    by_origin: dict[str | None, list[tuple[int, AppliedStep]]] = {}
     for at, applied in enumerate(runner.applied):
         for origin in applied.origins or (None,):
             by_origin.setdefault(origin, []).append((at, applied))
@@ -86,12 +89,13 @@ def unaddressed(runner: StepRunner, findings: Iterable[Finding]) -> list[Finding
         and finding.traits.concern != "encoding"
         and finding.column in remaining
         and not any(
-            finding.column in (each.origins or (None,)) and _addresses(each, finding) for each in runner.applied
+            finding.column in (applied.origins or (None,)) and _addresses(applied, finding)
+            for applied in runner.applied
         )
     ]
 
 
-def _addresses(applied: Applied, finding: Finding) -> bool:
+def _addresses(applied: AppliedStep, finding: Finding) -> bool:
     """Whether a step was meant for this finding, or is of a kind that could mend it."""
     step = applied.step
     if finding.fixed_on_reading or finding.refused or step.parses_for_features:
@@ -108,7 +112,7 @@ def _addresses(applied: Applied, finding: Finding) -> bool:
     return finding.traits.concern == "cells" and is_own_step and step.changes_values
 
 
-def _state(finding: Finding, plan: Plan, steps: list[Applied], left_out: bool, runner: StepRunner) -> State:
+def _state(finding: Finding, plan: Plan, steps: list[AppliedStep], left_out: bool, runner: StepRunner) -> State:
     if finding.refused:
         return "noted"
     if finding.fixed_on_reading and is_an_offer(finding):
@@ -119,34 +123,36 @@ def _state(finding: Finding, plan: Plan, steps: list[Applied], left_out: bool, r
     if finding.traits.concern == "use" and left_out:
         if not is_a_guess:
             return "fixed"
-        if finding.meanwhile or (finding.kind == "personal_data" and plan.decided_by == RULES):
+        if finding.interim_steps or (finding.kind == "personal_data" and plan.decided_by == RULES):
             return "open"
-        return "fixed" if any(each.step.finding is None for each in steps) and plan.decided_by != RULES else "noted"
+        return (
+            "fixed" if any(applied.step.finding is None for applied in steps) and plan.decided_by != RULES else "noted"
+        )
     if finding.traits.concern != "use" and steps and _is_gone(finding, steps, runner):
         return "fixed"
     is_about_features = bool(finding.steps) and not any(step.repairs for step in finding.steps)
     return "noted" if finding.incidental or (is_about_features and left_out) else "open"
 
 
-def _is_gone(finding: Finding, steps: list[Applied], runner: StepRunner) -> bool:
+def _is_gone(finding: Finding, steps: list[AppliedStep], runner: StepRunner) -> bool:
     """Whether the output no longer has the fault: its own steps have run, or others did their work."""
-    taken = [each.asked.linked(None) for each in steps]
-    if finding.steps and all(each in taken for each in finding.steps):
+    taken = [applied.asked.linked(None) for applied in steps]
+    if finding.steps and all(step in taken for step in finding.steps):
         return True
     clean = runner.clean
     if finding.kind == "duplicate_rows":
         return bool(finding.steps) and not clean.count(str(COPY), COPY)
-    if not any(each.change.cells_changed or each.change.rows_dropped for each in steps):
+    if not any(applied.change.cells_changed or applied.change.rows_dropped for applied in steps):
         return False
     if finding.kind in ("numeric_as_text", "date_as_text"):
-        return all(each.type != "text" for each in clean.columns.values() if each.origin == finding.column)
+        return all(column.type != "text" for column in clean.columns.values() if column.origin == finding.column)
     if not finding.steps:
-        return any(each.step.finding == finding.id for each in steps)
+        return any(applied.step.finding == finding.id for applied in steps)
     return _nothing_to_do(finding, runner)
 
 
 def _only_nulls(finding: Finding) -> bool:
-    return bool(finding.steps) and all(isinstance(each, CodesToNull) for each in finding.steps)
+    return bool(finding.steps) and all(isinstance(step, CodesToNull) for step in finding.steps)
 
 
 def _nothing_to_do(finding: Finding, runner: StepRunner) -> bool:
@@ -161,21 +167,21 @@ def _nothing_to_do(finding: Finding, runner: StepRunner) -> bool:
 
 
 def _action(
-    finding: Finding, state: State, steps: list[Applied], left_out: bool, declined: str | None
+    finding: Finding, state: State, steps: list[AppliedStep], left_out: bool, declined: str | None
 ) -> tuple[str, str]:
     """What was done about a finding or what the user can do, and the last part of that which says what to type."""
     if finding.refused:
         return _("Not changed, as you chose."), ""
-    is_split = any(each.effect == "adds" for each in finding.steps)
+    is_split = any(step.effect == "adds" for step in finding.steps)
     dropped = _("Its parts take its place in the features.") if is_split else _("Left out of the features.")
-    done = [dropped if each.step.effect == "drops columns" else each.step.describe() for each in steps]
+    done = [dropped if applied.step.effect == "drops columns" else applied.step.describe() for applied in steps]
     if state == "fixed":
         done = done or [_("The column is left out of the features.")] * (left_out and not finding.fixed_on_reading)
         accepted = [_("You chose this.")] if finding.settled_by == USER and finding.certainty == "confirmed" else []
         return " ".join(dict.fromkeys(filter(None, [*done, finding.advice, *accepted]))), ""
     (accept, refuse), command = finding.options, ""
     sentences = [_("Not changed: {reason}", reason=declined)] if declined else []
-    if is_an_offer(finding) and finding.meanwhile == finding.steps and left_out:
+    if is_an_offer(finding) and finding.interim_steps == finding.steps and left_out:
         sentences += [_("Left out of the features until you decide."), finding.advice]
         command = _("To confirm that: {accept}. To use the column: {refuse}.", accept=accept, refuse=refuse)
     elif state == "noted" and left_out:
@@ -186,7 +192,7 @@ def _action(
     elif finding.steps:
         offer = " ".join(step.describe() for step in finding.steps)
         sentences += [] if declined else [_("Not changed.")]
-        sentences += [step.describe() for step in finding.meanwhile if not left_out and step not in finding.steps]
+        sentences += [step.describe() for step in finding.interim_steps if not left_out and step not in finding.steps]
         sentences += [_("Offer: {suggestion}", suggestion=offer), _before_and_after(finding), finding.advice]
         command = _("To accept it: {accept}", accept=accept)
     else:

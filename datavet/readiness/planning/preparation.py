@@ -6,9 +6,10 @@ from functools import partial
 from datavet.db.database import Database, database
 from datavet.db.frame import PART, Frame, frame_of, lineage, open_frame
 from datavet.db.sql import parquet_source
-from datavet.readiness.planning.ledger import Ledger, write_ledger
+from datavet.readiness.evaluation import Evaluation
+from datavet.readiness.planning.change_list import ChangeList, write_change_list
 from datavet.readiness.planning.outcomes import Outcome, judge_findings
-from datavet.readiness.planning.plan import Evaluation, Plan
+from datavet.readiness.planning.plan import Plan
 from datavet.readiness.planning.step_runner import StepRunner
 from datavet.readiness.split import Split
 from datavet.recipes.changes import Change
@@ -34,7 +35,7 @@ class StepRecord(Record):
     change: Change
 
 
-class Prepared(Record):
+class PreparedTables(Record):
     files: dict[str, Blob]
     """By their names in the run folder."""
     parts: Blob
@@ -47,8 +48,8 @@ class Prepared(Record):
     outcomes: dict[int, Outcome]
     rows: dict[str, int]
     features: int
-    ledger: Ledger
-    setbacks: tuple[str, ...]
+    changes: ChangeList
+    skipped_parts: tuple[str, ...]
 
     def recipe(self) -> Recipe:
         return read_recipe(self.files["recipe.json"].path)
@@ -59,10 +60,10 @@ class Prepared(Record):
 
     def read_as_features(self, clean: Frame) -> Frame:
         """The clean table, with the text that the features take for numbers or dates parsed."""
-        return run_steps(clean, (each for each in self.recipe().steps if each.parses_for_features))
+        return run_steps(clean, (step for step in self.recipe().steps if step.parses_for_features))
 
 
-def prepare(table: Table, split: Split, evaluation: Evaluation, plan: Plan) -> Prepared:
+def prepare(table: Table, split: Split, evaluation: Evaluation, plan: Plan) -> PreparedTables:
     with database() as db:
         runner = StepRunner(db, split)
         with part(1, PARTS):
@@ -70,7 +71,7 @@ def prepare(table: Table, split: Split, evaluation: Evaluation, plan: Plan) -> P
                 advance(at, len(plan.steps))
                 runner.add_where_possible([step])
         advance(1, PARTS)
-        setbacks = runner.complete(evaluation.meanings)
+        skipped_parts = runner.complete(evaluation.meanings)
         advance(2, PARTS)
         recipe, clean = recipe_of(table, runner, plan), runner.clean
         parts = {"clean": clean, **_labelled_parts(runner, recipe)}
@@ -78,46 +79,46 @@ def prepare(table: Table, split: Split, evaluation: Evaluation, plan: Plan) -> P
         advance(3, PARTS)
         files = {f"{name}.parquet": file for name, file in zip(parts, written, strict=True)}
         files["recipe.json"] = store_text(".json", recipe_text(recipe))
-        ledger = write_ledger(table, runner, evaluation.findings, evaluation.masked)
-        files["changes.parquet"] = ledger.file
-        return Prepared(
+        changes = write_change_list(table, runner, evaluation.findings, evaluation.masked)
+        files["changes.parquet"] = changes.file
+        return PreparedTables(
             files=files,
             parts=store_query(db, clean.only([]).query(hidden=True)),
             origins={name: column.origin for name, column in clean.columns.items()},
             used=_used(runner, recipe, evaluation),
             steps=tuple(
                 StepRecord(
-                    op=each.step.op,
-                    columns=each.step.inputs(),
-                    origins=each.origins,
-                    repairs=each.step.repairs,
-                    finding=each.step.finding,
-                    description=each.step.describe(),
-                    change=each.change,
+                    op=applied.step.op,
+                    columns=applied.step.inputs(),
+                    origins=applied.origins,
+                    repairs=applied.step.repairs,
+                    finding=applied.step.finding,
+                    description=applied.step.describe(),
+                    change=applied.change,
                 )
-                for each in runner.applied
+                for applied in runner.applied
             ),
             outcomes=judge_findings(runner, evaluation, plan),
             rows={name: frame.count() for name, frame in parts.items()},
             features=len(recipe.features) if split.makes_features else 0,
-            ledger=ledger,
-            setbacks=tuple(setbacks),
+            changes=changes,
+            skipped_parts=tuple(skipped_parts),
         )
 
 
 def recipe_of(table: Table, runner: StepRunner, plan: Plan) -> Recipe:
     target, cells = runner.target, table.cells
-    features = {name: each for name, each in runner.frame.columns.items() if name != target.name}
+    features = {name: column for name, column in runner.frame.columns.items() if name != target.name}
     needed = set(lineage(features.values()))
     return Recipe(
         target=target.name,
         task=target.task,
         decided_by=plan.decided_by,
         dialect=cells.dialect,
-        columns={each.name: each.format for each in table.profile.columns},
+        columns={column.name: column.format for column in table.profile.columns},
         headers={name: header for name, header in zip(cells.names, cells.headers, strict=False) if name != header},
         required=tuple(name for name, column in runner.start.columns.items() if column in needed),
-        steps=tuple(each.step for each in runner.applied),
+        steps=tuple(applied.step for applied in runner.applied),
         features=tuple(features),
         unparsed=_unparsed_shares(runner),
         overruled=dict(_overruled_shares(runner)),
@@ -138,11 +139,11 @@ def _used(runner: StepRunner, recipe: Recipe, evaluation: Evaluation) -> tuple[s
     offsets = offset_columns(runner.clean).values()
     if not runner.makes_features:
         unused = (
-            each
-            for each in evaluation.meanings
-            if not (each.use.value if each.use else each.role.value != "identifier")
+            meaning
+            for meaning in evaluation.meanings
+            if not (meaning.use.value if meaning.use else meaning.role.value != "identifier")
         )
-        origins = {each.column for each in unused}
+        origins = {meaning.column for meaning in unused}
         return tuple(
             name
             for name, column in runner.clean.columns.items()
@@ -159,17 +160,17 @@ def clean_csv(parquet: Blob) -> Written:
 
 def _unparsed_shares(runner: StepRunner) -> dict[str, float]:
     shares = {}
-    for each in runner.applied:
-        if each.step.effect == "parses":
-            name = each.step.inputs()[0]
-            column = each.after.columns[name]
-            parsed = each.after.count(f"{column} IS NOT NULL", column)
-            shares[name] = float(f"{each.change.turned_null / max(1, parsed + each.change.turned_null):.4g}")
+    for applied in runner.applied:
+        if applied.step.effect == "parses":
+            name = applied.step.inputs()[0]
+            column = applied.after.columns[name]
+            parsed = applied.after.count(f"{column} IS NOT NULL", column)
+            shares[name] = float(f"{applied.change.turned_null / max(1, parsed + applied.change.turned_null):.4g}")
     return shares
 
 
 def _overruled_shares(runner: StepRunner) -> Iterator[tuple[str, float]]:
-    for before, each in zip([runner.start, *(each.after for each in runner.applied)], runner.applied, strict=False):
-        if isinstance(each.step, FollowDependency):
-            old, new = before.columns[each.step.column], each.after.columns[each.step.column]
-            yield each.step.column, round(before.count(f"{old} <> {new}", old, new) / before.size, 6)
+    for before, applied in zip([runner.start, *(each.after for each in runner.applied)], runner.applied, strict=False):
+        if isinstance(applied.step, FollowDependency):
+            old, new = before.columns[applied.step.column], applied.after.columns[applied.step.column]
+            yield applied.step.column, round(before.count(f"{old} <> {new}", old, new) / before.size, 6)

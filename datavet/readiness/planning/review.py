@@ -4,8 +4,9 @@ from dataclasses import dataclass
 
 from datavet.approval import Decision, Question
 from datavet.readiness.choices.records import Choices
+from datavet.readiness.evaluation import Evaluation
 from datavet.readiness.findings import OFFERS_ONLY, RULES, Finding
-from datavet.readiness.planning.plan import Evaluation, Plan, plan_by_rules
+from datavet.readiness.planning.plan import Plan, plan_by_rules
 from datavet.readiness.planning.suggestions import finding_of, suggested_steps
 from datavet.readiness.policy import is_an_offer, steps_to_take
 from datavet.readiness.split import Split
@@ -37,8 +38,8 @@ class Item:
             return step_line(self.step, with_values)
         first = self.findings[0]
         parts = (
-            f"{each.evidence} {each.suggestion}" if with_values else "+".join(step.op for step in each.steps)
-            for each in self.findings
+            f"{finding.evidence} {finding.suggestion}" if with_values else "+".join(step.op for step in finding.steps)
+            for finding in self.findings
         )
         return f"{first.column or _('Rows')}: {' '.join(parts)} ({first.narrowest_key})"
 
@@ -50,10 +51,10 @@ def step_line(step: AnyStep, with_values: bool) -> str:
 def items_of(draft: Draft) -> list[Item]:
     """The plan's steps, and then the open offers. Offers that share their steps are one item."""
     findings = draft.evaluation.findings
-    steps = [each for each in draft.plan.steps if not each.parses_for_features]
-    items = [Item(each, tuple(filter(None, [finding_of(each, findings)]))) for each in steps]
-    items = [item for item in items if not any(each.stated for each in item.findings)]
-    listed_steps = [each.linked(None) for each in steps]
+    steps = [step for step in draft.plan.steps if not step.parses_for_features]
+    items = [Item(step, tuple(filter(None, [finding_of(step, findings)]))) for step in steps]
+    items = [item for item in items if not any(other.stated for other in item.findings)]
+    listed_steps = [step.linked(None) for step in steps]
     for finding in findings:
         is_listed = bool(finding.steps) and finding.steps[-1] in listed_steps
         if is_an_offer(finding) and not finding.incidental and not is_listed:
@@ -100,7 +101,7 @@ def with_decision(draft: Draft, decision: Decision) -> tuple[Choices, Plan]:
     named = [item for at, item in numbered if at in approved and at in (*decision.numbers, *decision.also)]
     accepted = [finding for item in named for finding in item.findings if finding.certainty != "proven"]
     choices = draft.evaluation.choices.deciding(accepted, accepts=True).deciding(refused, accepts=False)
-    steps = tuple(each for each in draft.plan.steps if each not in [item.step for item in struck])
+    steps = tuple(step for step in draft.plan.steps if step not in [item.step for item in struck])
     return choices, draft.plan.model_copy(update={"steps": steps})
 
 
@@ -108,10 +109,12 @@ def carried_over(plan: Plan, before: Evaluation, after: Evaluation) -> Plan:
     """The plan for the findings that new choices lead to. A model's own steps stay, and it is not asked again."""
     if plan.decided_by == RULES:
         return plan_by_rules(after)
-    old = {each.id: (steps_to_take(each), each.refused) for each in before.findings}
-    changed = [each for each in after.findings if old.get(each.id) != (steps_to_take(each), each.refused)]
-    current = {None, *(each.id for each in after.findings)} - {each.id for each in changed}
-    steps = [*(each for each in plan.steps if each.finding in current), *suggested_steps(changed)]
+    old = {finding.id: (steps_to_take(finding), finding.refused) for finding in before.findings}
+    changed = [
+        finding for finding in after.findings if old.get(finding.id) != (steps_to_take(finding), finding.refused)
+    ]
+    current = {None, *(finding.id for finding in after.findings)} - {finding.id for finding in changed}
+    steps = [*(step for step in plan.steps if step.finding in current), *suggested_steps(changed)]
     return plan.model_copy(
         update={
             "steps": tuple(sorted(steps, key=lambda each: not each.repairs)),

@@ -17,12 +17,12 @@ from datavet.readiness.target import FEWEST_ROWS
 from datavet.recipes.changes import Change, loses_most, measure
 from datavet.recipes.features import remaining_steps
 from datavet.recipes.steps import AnyStep, DropColumns
-from datavet.setbacks import Setbacks
+from datavet.skipped_parts import SkippedParts
 from datavet.text.translation import _
 
 
 @dataclass(frozen=True)
-class Applied:
+class AppliedStep:
     number: int
     asked: AnyStep
     step: AnyStep
@@ -41,7 +41,7 @@ class StepRunner:
     def __init__(self, db: Database, split: Split) -> None:
         self.start = split.open(db)
         self.target, self.makes_features = split.target, split.makes_features
-        self.applied: list[Applied] = []
+        self.applied: list[AppliedStep] = []
         self._numbers = count(1)
         for step in split.target.steps:
             self.add(step)
@@ -54,7 +54,7 @@ class StepRunner:
     def clean(self) -> Frame:
         return self._before(self._repairs())
 
-    def add(self, step: AnyStep) -> Applied:
+    def add(self, step: AnyStep) -> AppliedStep:
         if not (step.repairs or self.makes_features):
             raise Refusal(f"{step.op} shapes features, and a table with no target gets none. Only repairs apply.")
         at = self._repairs() if step.repairs else len(self.applied)
@@ -66,21 +66,21 @@ class StepRunner:
         later = self.applied[at:]
         if new.step.effect == "drops columns":
             later = [
-                each
-                for each in later
-                if set(new.origins).isdisjoint(each.origins) or each.step.effect == "drops columns"
+                applied
+                for applied in later
+                if set(new.origins).isdisjoint(applied.origins) or applied.step.effect == "drops columns"
             ]
         replayed = self._replay(new.after, later)
         new = replace(new, number=next(self._numbers))
         self.applied[at:] = [new, *replayed]
         return new
 
-    def before(self, applied: Applied) -> Frame:
+    def before(self, applied: AppliedStep) -> Frame:
         return self._before([each.number for each in self.applied].index(applied.number))
 
-    def undo(self, number: int) -> Applied:
-        numbers = [each.number for each in self.applied]
-        free = [each.number for each in self.applied if not each.is_the_targets]
+    def undo(self, number: int) -> AppliedStep:
+        numbers = [applied.number for applied in self.applied]
+        free = [applied.number for applied in self.applied if not applied.is_the_targets]
         if number not in free:
             reason = (
                 "The split rests on that repair of the target." if number in numbers else f"There is no step {number}."
@@ -94,10 +94,12 @@ class StepRunner:
     def withdraw(self, steps: Iterable[AnyStep]) -> None:
         """Undo those of these steps that were applied, and every later step on the features that came of them."""
         for step in steps:
-            origins = {origin for each in self.applied if each.asked.linked(None) == step for origin in each.origins}
-            for each in reversed(self.applied[self._repairs() :]):
-                if not origins.isdisjoint(each.origins) and each.step.effect != "drops columns":
-                    self.undo(each.number)
+            origins = {
+                origin for applied in self.applied if applied.asked.linked(None) == step for origin in applied.origins
+            }
+            for applied in reversed(self.applied[self._repairs() :]):
+                if not origins.isdisjoint(applied.origins) and applied.step.effect != "drops columns":
+                    self.undo(applied.number)
 
     def add_where_possible(self, steps: Iterable[AnyStep]) -> None:
         for step in steps:
@@ -108,29 +110,30 @@ class StepRunner:
     def has(self, step: AnyStep) -> bool:
         unlinked = step.linked(None)
         return any(
-            each.asked.inputs() == step.inputs() and each.asked.linked(None) == unlinked for each in self.applied
+            applied.asked.inputs() == step.inputs() and applied.asked.linked(None) == unlinked
+            for applied in self.applied
         )
 
-    def complete(self, meanings: Sequence[Meaning] = ()) -> Setbacks:
+    def complete(self, meanings: Sequence[Meaning] = ()) -> SkippedParts:
         """Make every wanted column that is left a numeric feature without nulls. Returns the warnings."""
         if not self.makes_features:
-            return Setbacks()
-        use = {self.target.group: False} | {each.column: each.use.value for each in meanings if each.use}
-        unwanted = {each.origin for each in self.frame.columns.values() if not use.get(each.origin, True)}
+            return SkippedParts()
+        use = {self.target.group: False} | {meaning.column: meaning.use.value for meaning in meanings if meaning.use}
+        unwanted = {column.origin for column in self.frame.columns.values() if not use.get(column.origin, True)}
         if names := tuple(name for name, column in self.clean.columns.items() if column.origin in unwanted):
             self.add(DropColumns(columns=names))
-        setbacks = Setbacks()
+        skipped_parts = SkippedParts()
         while remaining := remaining_steps(self.frame, self.target.name, meanings):
             for step in remaining:
-                warned = len(setbacks)
-                with setbacks.contained(_("Making features of {name}", name=repr(step.inputs()[0]))):
+                warned = len(skipped_parts)
+                with skipped_parts.on_error(_("Making features of {name}", name=repr(step.inputs()[0]))):
                     self.add(step)
-                if len(setbacks) > warned:
+                if len(skipped_parts) > warned:
                     self.add(DropColumns(columns=step.inputs()))
-        return setbacks
+        return skipped_parts
 
     def _repairs(self) -> int:
-        return next((at for at, each in enumerate(self.applied) if not each.step.repairs), len(self.applied))
+        return next((at for at, applied in enumerate(self.applied) if not applied.step.repairs), len(self.applied))
 
     def _before(self, position: int) -> Frame:
         return self.applied[position - 1].after if position else self.start
@@ -138,25 +141,25 @@ class StepRunner:
     def _clean_names(self, step: DropColumns) -> tuple[str, ...]:
         """The clean table's names for the columns of a drop that has to go before the steps that encode them."""
         clean = self.clean
-        if not any(not each.step.repairs and each.step.effect != "drops columns" for each in self.applied):
+        if not any(not applied.step.repairs and applied.step.effect != "drops columns" for applied in self.applied):
             return ()
         with suppress(Refusal):
             return tuple(map(clean.name, step.columns))
         return ()
 
-    def _replay(self, frame: Frame, later: list[Applied]) -> list[Applied]:
+    def _replay(self, frame: Frame, later: list[AppliedStep]) -> list[AppliedStep]:
         replayed = []
-        for each in later:
+        for applied in later:
             try:
-                replayed.append(self._apply(frame, each.asked, each.number))
+                replayed.append(self._apply(frame, applied.asked, applied.number))
             except Refusal as error:
                 raise Refusal(
-                    f"Step {each.number} ({each.step.op}) would no longer work: {error} Undo it first."
+                    f"Step {applied.number} ({applied.step.op}) would no longer work: {error} Undo it first."
                 ) from None
             frame = replayed[-1].after
         return replayed
 
-    def _apply(self, frame: Frame, asked: AnyStep, number: int) -> Applied:
+    def _apply(self, frame: Frame, asked: AnyStep, number: int) -> AppliedStep:
         asked = asked.with_names_of(frame)
         names = asked.inputs()
         is_the_targets = asked in self.target.steps
@@ -176,7 +179,7 @@ class StepRunner:
             why = str(error).splitlines()[0][:200] if frame.db.settings.send_values else type(error).__name__
             raise Refusal(f"{asked.op} cannot be computed: {why}") from None
         self._check(frame, after, step, change)
-        return Applied(
+        return AppliedStep(
             number, asked, step, after, change, tuple(frame.columns[name].origin for name in names), is_the_targets
         )
 

@@ -23,5 +23,5 @@ def suggested_steps(findings: Iterable[Finding]) -> list[AnyStep]:
 def finding_of(step: AnyStep, findings: Iterable[Finding]) -> Finding | None:
     """The finding that a step is linked to, or else the first that suggests it."""
     if step.finding is not None:
-        return next((each for each in findings if each.id == step.finding), None)
-    return next((each for each in findings if step in (*each.steps, *each.meanwhile)), None)
+        return next((finding for finding in findings if finding.id == step.finding), None)
+    return next((finding for finding in findings if step in (*finding.steps, *finding.interim_steps)), None)

@@ -9,9 +9,9 @@ from datavet.db.column_stats import Distribution
 from datavet.db.column_view import ColumnView
 from datavet.db.frame import Frame
 from datavet.db.types import TEMPORAL
-from datavet.readiness.checks.baseline import Score
-from datavet.readiness.report.verdict import Judged
+from datavet.readiness.report.verdict import JudgedFinding
 from datavet.readiness.rules.leaks.association import TrainingSample, target_by_value
+from datavet.readiness.scoring.baseline import Score
 from datavet.readiness.scoring.folds import Estimate
 from datavet.recipes.steps.base import Goal
 from datavet.reports.charts import Bar, Chart, Tone
@@ -37,7 +37,7 @@ class Charts:
     def _sample(self) -> TrainingSample:
         return TrainingSample(self.after, self.goal)
 
-    def of(self, judged: Judged) -> list[Chart]:
+    def of(self, judged: JudgedFinding) -> list[Chart]:
         finding, name = judged.finding, judged.finding.column
         if name is None:
             dropped = sum(step.change.rows_dropped for step in judged.steps)
@@ -98,7 +98,7 @@ class Charts:
         return [_column(_("Before"), before, faulty), _column(_("After"), after)]
 
 
-def _faulty_values(judged: Judged) -> set[object]:
+def _faulty_values(judged: JudgedFinding) -> set[object]:
     if judged.finding.kind in ("disguised_missing", "outliers", "invalid_target"):
         return set(judged.finding.examples)
     variants = (getattr(step, "labels", {}).items() for step in judged.finding.steps)
@@ -155,10 +155,10 @@ def score_chart(score: Score) -> Chart | None:
     rows: list[tuple[str, Estimate | None, Tone]] = [
         (_("With the leaks"), score.with_leaks, "bad"),
         (_("Prepared features"), score.baseline, "plain"),
-        *((_("With {option}", option=each.written), each.score, "plain") for each in score.other_splits),
+        *((_("With {option}", option=split.written), split.score, "plain") for split in score.other_splits),
         (_("Guessing"), score.trivial, "muted"),
     ]
-    bars = [_estimate_bar(label, each, tone) for label, each, tone in rows if each]
+    bars = [_estimate_bar(label, estimate, tone) for label, estimate, tone in rows if estimate]
     return Chart(
         _("{metric}, mean and standard deviation over {folds} folds", metric=score.metric, folds=score.folds),
         bars,
@@ -166,32 +166,32 @@ def score_chart(score: Score) -> Chart | None:
     )
 
 
-def split_charts(score: Score, judged: Judged) -> list[Chart]:
+def split_charts(score: Score, judged: JudgedFinding) -> list[Chart]:
     """The scores with a random split and with the other one, if the finding is about a split."""
     option = {"repeated_entities": "--group", "time_order": "--time"}.get(judged.finding.kind)
     return [
         Chart(
             _("{metric} of the baseline", metric=score.metric),
             [
-                _estimate_bar(_("Random split"), each.random, "bad" if each.is_lower else "plain"),
-                _estimate_bar(_("With {option}", option=each.written), each.score),
+                _estimate_bar(_("Random split"), split.random, "bad" if split.is_lower else "plain"),
+                _estimate_bar(_("With {option}", option=split.written), split.score),
             ],
             full_scale=1,
         )
-        for each in score.other_splits
-        if (each.option, each.column) == (option, judged.finding.column)
+        for split in score.other_splits
+        if (split.option, split.column) == (option, judged.finding.column)
     ]
 
 
 def reliance_chart(score: Score) -> Chart | None:
     """The columns that the baseline leans on most, or None if it leans on none."""
-    leaned_on = [each for each in score.reliance if each.mean >= LEAST_RELIANCE]
+    leaned_on = [reliance for reliance in score.reliance if reliance.mean >= LEAST_RELIANCE]
     if not leaned_on:
         return None
     more = len(leaned_on) - MOST_LEANED_ON
     return Chart(
         _("{metric} that is lost when a column is shuffled", metric=score.metric),
-        [_estimate_bar(each.column, each) for each in leaned_on[:MOST_LEANED_ON]],
+        [_estimate_bar(reliance.column, reliance) for reliance in leaned_on[:MOST_LEANED_ON]],
         note=_("and {values}", values=counted(more, "more column")) if more > 0 else "",
     )
 

@@ -4,19 +4,20 @@ from dataclasses import replace
 from pathlib import Path
 
 from datavet.db.database import database
-from datavet.readiness.checks.baseline import Score
-from datavet.readiness.checks.check_output import Verified
+from datavet.readiness.checks.validation import ValidationResult
 from datavet.readiness.choices.file import choices_text
-from datavet.readiness.planning.plan import Evaluation, Plan
-from datavet.readiness.planning.preparation import Prepared
+from datavet.readiness.evaluation import Evaluation
+from datavet.readiness.planning.plan import Plan
+from datavet.readiness.planning.preparation import PreparedTables
 from datavet.readiness.report.charts import Charts, reliance_chart, score_chart, split_charts
-from datavet.readiness.report.verdict import Judged, Verdict, reach_verdict
+from datavet.readiness.report.verdict import JudgedFinding, Verdict, reach_verdict
+from datavet.readiness.scoring.baseline import Score
 from datavet.readiness.split import Split
 from datavet.records import Record
 from datavet.reports.charts import Chart
 from datavet.reports.html import render_page
 from datavet.reports.picture import picture
-from datavet.setbacks import Setbacks
+from datavet.skipped_parts import SkippedParts
 from datavet.storage.blobs import Blob, store_text
 from datavet.storage.files import json_text
 from datavet.tables.stored import Table
@@ -28,7 +29,7 @@ CARDS_PER_KIND = 4
 MOST_PICTURED = 20
 
 
-class Results(Record):
+class ReportContent(Record):
     """Everything that a run worked out."""
 
     file_name: str
@@ -37,33 +38,35 @@ class Results(Record):
     split: Split
     evaluation: Evaluation
     plan: Plan
-    prepared: Prepared
-    verified: Verified
+    prepared: PreparedTables
+    verified: ValidationResult
     score: Score
     warnings: tuple[str, ...] = ()
     """About the user's choices."""
 
 
-class Reported(Record):
+class ReadinessReport(Record):
     verdict: Verdict
     files: dict[str, Blob]
     score_picture: Blob | None
     findings_picture: Blob | None
-    setbacks: tuple[str, ...]
+    skipped_parts: tuple[str, ...]
     """Those of the whole run."""
 
 
-def write_report(results: Results) -> Reported:
+def write_report(results: ReportContent) -> ReadinessReport:
     evaluation = results.evaluation
     verdict = reach_verdict(evaluation, results.plan, results.prepared, results.verified, results.score)
-    setbacks = Setbacks(
-        each for part in (evaluation, results.prepared, results.verified, results.score) for each in part.setbacks
+    skipped_parts = SkippedParts(
+        error
+        for part in (evaluation, results.prepared, results.verified, results.score)
+        for error in part.skipped_parts
     )
     cards = _cards(verdict)
-    charts, scores = _charts(results, cards, setbacks), score_chart(results.score)
+    charts, scores = _charts(results, cards, skipped_parts), score_chart(results.score)
     page = render_page(
         Path(__file__).with_name("templates") / "readiness.html",
-        **{**dict(results), "warnings": [*setbacks, *results.warnings]},
+        **{**dict(results), "warnings": [*skipped_parts, *results.warnings]},
         verdict=verdict,
         charts=charts,
         score_chart=scores,
@@ -71,7 +74,7 @@ def write_report(results: Results) -> Reported:
         score_text=score_text,
     )
     undecided, fixed = (
-        [each.finding for each in verdict.findings if each.outcome.state == state] for state in ("open", "fixed")
+        [judged.finding for judged in verdict.findings if judged.outcome.state == state] for state in ("open", "fixed")
     )
     choices = evaluation.choices.written_down([judged.finding for judged in verdict.findings])
     files = {
@@ -79,30 +82,30 @@ def write_report(results: Results) -> Reported:
         "findings.json": store_text(".json", json_text(verdict.content(), "findings")),
         "choices.yaml": store_text(".yaml", choices_text(choices, evaluation.meanings, undecided, fixed)),
     }
-    rows = [(each.title_in(each.finding.column), drawn) for each in cards if (drawn := charts[each.finding.id])]
-    return Reported(
+    rows = [(judged.title_in(judged.finding.column), drawn) for judged in cards if (drawn := charts[judged.finding.id])]
+    return ReadinessReport(
         verdict=verdict,
         files=files,
         score_picture=scores and store_text(".svg", picture([(_("Score"), [scores])])),
         findings_picture=store_text(".svg", picture(rows[:MOST_PICTURED])) if rows else None,
-        setbacks=tuple(setbacks),
+        skipped_parts=tuple(skipped_parts),
     )
 
 
-def _cards(verdict: Verdict) -> list[Judged]:
+def _cards(verdict: Verdict) -> list[JudgedFinding]:
     """The findings that get a card. Routine ones, lesser offers and the later ones of a kind go in tables."""
-    cards: list[Judged] = []
-    for each in verdict.findings:
-        alike = sum(card.title == each.title and not card.is_open for card in cards)
-        is_notable = not each.is_open and not each.finding.traits.is_routine and alike < CARDS_PER_KIND
-        if len(cards) < MOST_CARDS and (each.is_pressing or is_notable):
-            cards.append(each)
+    cards: list[JudgedFinding] = []
+    for judged in verdict.findings:
+        alike = sum(card.title == judged.title and not card.is_open for card in cards)
+        is_notable = not judged.is_open and not judged.finding.traits.is_routine and alike < CARDS_PER_KIND
+        if len(cards) < MOST_CARDS and (judged.is_pressing or is_notable):
+            cards.append(judged)
     return cards
 
 
-def _charts(results: Results, cards: list[Judged], setbacks: Setbacks) -> dict[int, list[Chart]]:
+def _charts(results: ReportContent, cards: list[JudgedFinding], skipped_parts: SkippedParts) -> dict[int, list[Chart]]:
     """The charts of each card, by its finding's number."""
-    drawn: dict[int, list[Chart]] = {each.finding.id: [] for each in cards}
+    drawn: dict[int, list[Chart]] = {judged.finding.id: [] for judged in cards}
     with database() as db:
         clean = results.prepared.read_as_features(results.prepared.open_clean(db))
         by_origin = {origin: clean.columns[name] for name, origin in reversed(results.prepared.origins.items())}
@@ -112,7 +115,7 @@ def _charts(results: Results, cards: list[Judged], setbacks: Setbacks) -> dict[i
             results.split.target.goal,
             results.evaluation.masked,
         )
-        for each in cards:
-            with setbacks.contained(_("The chart of {title}", title=each.title_in(each.finding.column))):
-                drawn[each.finding.id] = split_charts(results.score, each) or charts.of(each)
+        for judged in cards:
+            with skipped_parts.on_error(_("The chart of {title}", title=judged.title_in(judged.finding.column))):
+                drawn[judged.finding.id] = split_charts(results.score, judged) or charts.of(judged)
     return drawn

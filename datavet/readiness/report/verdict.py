@@ -4,13 +4,14 @@ import math
 from collections.abc import Iterator, Sequence
 from typing import Any, Literal
 
-from datavet.readiness.checks.baseline import Score
-from datavet.readiness.checks.check_output import Verified
+from datavet.readiness.checks.validation import ValidationResult
+from datavet.readiness.evaluation import Evaluation
 from datavet.readiness.findings import Finding, by_importance, with_own_keys
-from datavet.readiness.planning.ledger import Changed
+from datavet.readiness.planning.change_list import CellChange
 from datavet.readiness.planning.outcomes import Outcome, State, judge_without_steps
-from datavet.readiness.planning.plan import Evaluation, Plan
-from datavet.readiness.planning.preparation import Prepared, StepRecord
+from datavet.readiness.planning.plan import Plan
+from datavet.readiness.planning.preparation import PreparedTables, StepRecord
+from datavet.readiness.scoring.baseline import Score
 from datavet.records import Record
 from datavet.text.formatting import counted, examples, listed, numeral, score_text
 from datavet.text.translation import N_, _
@@ -44,13 +45,13 @@ PUBLISHED = {
 """The fields of a finding that `findings.json` has as they are."""
 
 
-class Judged(Record):
+class JudgedFinding(Record):
     finding: Finding
     outcome: Outcome
     steps: tuple[StepRecord, ...]
     listed: int = 0
     """Its rows in `changes.parquet`."""
-    changes: tuple[Changed, ...] = ()
+    changes: tuple[CellChange, ...] = ()
     """The commonest of them."""
 
     @property
@@ -83,7 +84,7 @@ class Judged(Record):
 class Point(Record):
     """Findings of one kind and state, told once."""
 
-    first: Judged
+    first: JudgedFinding
     columns: tuple[str, ...]
 
 
@@ -91,7 +92,7 @@ class Verdict(Record):
     status: Status
     summary: str
     summary_without_cells: str = ""
-    findings: tuple[Judged, ...]
+    findings: tuple[JudgedFinding, ...]
     """Open ones first, and the most harmful first among those."""
     dismissed: tuple[Finding, ...]
     decided_by: dict[str, str]
@@ -105,7 +106,8 @@ class Verdict(Record):
     def main_points(self, most: int = 5) -> list[Point]:
         """What to decide, then the gravest faults that were fixed, then lesser offers and the rest."""
         ranked = sorted(
-            self.findings, key=lambda each: (not each.is_pressing, each.finding.severity == "low", not each.is_open)
+            self.findings,
+            key=lambda judged: (not judged.is_pressing, judged.finding.severity == "low", not judged.is_open),
         )
         return _points(ranked)[:most]
 
@@ -116,28 +118,31 @@ class Verdict(Record):
             "decided_by": self.decided_by,
             "findings": [
                 {
-                    **_described(each.finding),
-                    "action": each.outcome.action,
-                    "state": each.outcome.state,
-                    "cells_changed": each.cells_changed,
+                    **_described(judged.finding),
+                    "action": judged.outcome.action,
+                    "state": judged.outcome.state,
+                    "cells_changed": judged.cells_changed,
                     **(
-                        {"rows": [row.row for row in self.score.suspects]} if self.score and each.lists_suspects else {}
+                        {"rows": [row.row for row in self.score.suspects]}
+                        if self.score and judged.lists_suspects
+                        else {}
                     ),
                 }
-                for each in self.findings
+                for judged in self.findings
             ],
-            "dismissed": [_described(each) for each in self.dismissed],
-            "score": self.score and self.score.model_dump(mode="json", exclude={"setbacks", "findings"}),
+            "dismissed": [_described(finding) for finding in self.dismissed],
+            "score": self.score and self.score.model_dump(mode="json", exclude={"skipped_parts", "findings"}),
         }
 
 
-def _points(findings: Sequence[Judged]) -> list[Point]:
-    groups: dict[tuple[str, str, bool], list[Judged]] = {}
-    for each in findings:
-        groups.setdefault((each.title, each.outcome.state, each.is_pressing), []).append(each)
+def _points(findings: Sequence[JudgedFinding]) -> list[Point]:
+    groups: dict[tuple[str, str, bool], list[JudgedFinding]] = {}
+    for judged in findings:
+        groups.setdefault((judged.title, judged.outcome.state, judged.is_pressing), []).append(judged)
     return [
         Point(
-            first=group[0], columns=tuple(dict.fromkeys(each.finding.column for each in group if each.finding.column))
+            first=group[0],
+            columns=tuple(dict.fromkeys(judged.finding.column for judged in group if judged.finding.column)),
         )
         for group in groups.values()
     ]
@@ -154,31 +159,33 @@ def _described(finding: Finding) -> dict[str, Any]:
     }
 
 
-def reach_verdict(evaluation: Evaluation, plan: Plan, prepared: Prepared, verified: Verified, score: Score) -> Verdict:
+def reach_verdict(
+    evaluation: Evaluation, plan: Plan, prepared: PreparedTables, verified: ValidationResult, score: Score
+) -> Verdict:
     has_target = "train" in prepared.rows
-    last = max((each.id for each in (*evaluation.findings, *evaluation.dismissed, *score.findings)), default=0)
+    last = max((finding.id for finding in (*evaluation.findings, *evaluation.dismissed, *score.findings)), default=0)
     compared = (
-        each.model_copy(update={"id": at})
-        for at, each in enumerate(with_own_keys((*verified.findings, *plan.findings)), last + 1)
+        finding.model_copy(update={"id": at})
+        for at, finding in enumerate(with_own_keys((*verified.findings, *plan.findings)), last + 1)
     )
     found = by_importance((*evaluation.findings, *score.findings, *compared))
-    judged = [_judged(each, plan, prepared) for each in found]
-    judged.sort(key=lambda each: not each.is_open)
+    judged = [_judged(finding, plan, prepared) for finding in found]
+    judged.sort(key=lambda other: not other.is_open)
     used = {prepared.origins[name] for name in prepared.used}
-    setbacks = [*evaluation.setbacks, *prepared.setbacks, *verified.setbacks, *score.setbacks]
-    overruled = sum(each.severity == "high" for each in evaluation.dismissed)
+    skipped_parts = [*evaluation.skipped_parts, *prepared.skipped_parts, *verified.skipped_parts, *score.skipped_parts]
+    overruled = sum(finding.severity == "high" for finding in evaluation.dismissed)
     is_absurd = bool(score.baseline and score.baseline.mean < ABSURD[score.metric])
     unusable = any(
-        each.is_open
+        other.is_open
         and (
-            (each.finding.kind == "target_leakage" and each.finding.column in used)
-            or (each.finding.kind, each.finding.severity) == ("invalid_target", "high")
+            (other.finding.kind == "target_leakage" and other.finding.column in used)
+            or (other.finding.kind, other.finding.severity) == ("invalid_target", "high")
         )
-        for each in judged
+        for other in judged
     )
-    doubtful = any(each.is_open or each.finding.rule == "ragged_rows" for each in judged)
+    doubtful = any(other.is_open or other.finding.rule == "ragged_rows" for other in judged)
     status: Status = (
-        "ready_with_issues" if doubtful or verified.failures or overruled or setbacks or is_absurd else "ready"
+        "ready_with_issues" if doubtful or verified.failures or overruled or skipped_parts or is_absurd else "ready"
     )
     if unusable or (has_target and not prepared.features) or not verified.features_are_complete:
         status = "not_ready"
@@ -186,13 +193,13 @@ def reach_verdict(evaluation: Evaluation, plan: Plan, prepared: Prepared, verifi
     sentences = []
     if verified.failures:
         sentences.append(_("Validation failed for {examples}.", examples=examples(dict(verified.failures))))
-    if setbacks:
+    if skipped_parts:
         sentences.append(_("Part of the work failed, so faults may have been missed: see the warnings."))
     if has_target and not prepared.features:
         sentences.append(
             _("No column is left to predict from: all are identifiers, constants, personal data or leaks.")
         )
-    elif has_target and not score.setbacks:
+    elif has_target and not score.skipped_parts:
         sentences += _about_the_score(score, is_absurd, evaluation, used)
     decisions = {"evaluator_agent": evaluation, "transformer_agent": plan}
     return Verdict(
@@ -201,50 +208,50 @@ def reach_verdict(evaluation: Evaluation, plan: Plan, prepared: Prepared, verifi
         summary_without_cells=" ".join([*opening, *_dismissals(evaluation.dismissed, with_evidence=False), *sentences]),
         findings=tuple(judged),
         dismissed=evaluation.dismissed,
-        decided_by={name: each.decided_by for name, each in decisions.items()},
-        forced=tuple(name for name, each in decisions.items() if each.forced),
+        decided_by={name: result.decided_by for name, result in decisions.items()},
+        forced=tuple(name for name, result in decisions.items() if result.forced),
         score=score if has_target else None,
     )
 
 
-def _judged(finding: Finding, plan: Plan, prepared: Prepared) -> Judged:
+def _judged(finding: Finding, plan: Plan, prepared: PreparedTables) -> JudgedFinding:
     outcome = prepared.outcomes.get(finding.id) or judge_without_steps(finding)
     if outcome.state == "fixed" and finding.certainty == "guess":
         # Only the transformer takes a step that the policy does not.
         finding = finding.model_copy(update={"certainty": "confirmed", "settled_by": plan.decided_by})
-    return Judged(
+    return JudgedFinding(
         finding=finding,
         outcome=outcome,
         steps=tuple(prepared.steps[at] for at in outcome.steps),
-        listed=prepared.ledger.totals.get(finding.id, 0),
-        changes=prepared.ledger.samples.get(finding.id, ()),
+        listed=prepared.changes.totals.get(finding.id, 0),
+        changes=prepared.changes.samples.get(finding.id, ()),
     )
 
 
-def _what_to_decide(judged: Sequence[Judged]) -> Iterator[str]:
-    if points := _points([each for each in judged if each.is_pressing]):
-        titles = [each.first.title_in(listed(map(repr, each.columns), 2)) for each in points[:NAMED_IN_THE_SUMMARY]]
-        yield _("Decide first: {matters}.", matters="; ".join(each[0].lower() + each[1:] for each in titles))
+def _what_to_decide(judged: Sequence[JudgedFinding]) -> Iterator[str]:
+    if points := _points([other for other in judged if other.is_pressing]):
+        titles = [point.first.title_in(listed(map(repr, point.columns), 2)) for point in points[:NAMED_IN_THE_SUMMARY]]
+        yield _("Decide first: {matters}.", matters="; ".join(title[0].lower() + title[1:] for title in titles))
 
 
 def _dismissals(dismissed: Sequence[Finding], with_evidence: bool) -> Iterator[str]:
     """Yield a sentence for each dismissal of high severity, and for the gravest others."""
-    named = max(NAMED_IN_THE_SUMMARY, sum(each.severity == "high" for each in dismissed))
-    for each in by_importance(dismissed)[:named]:
-        title = each.title_in(each.column and repr(each.column))
+    named = max(NAMED_IN_THE_SUMMARY, sum(finding.severity == "high" for finding in dismissed))
+    for finding in by_importance(dismissed)[:named]:
+        title = finding.title_in(finding.column and repr(finding.column))
         yield _("The evaluator dismissed a finding: {title}.", title=title[0].lower() + title[1:])
-        yield from [each.evidence] * with_evidence
+        yield from [finding.evidence] * with_evidence
     if others := dismissed[named:]:
         yield _("The report lists {findings} more that it dismissed.", findings=counted(len(others), "finding"))
 
 
-def _tally(judged: Sequence[Judged]) -> str:
+def _tally(judged: Sequence[JudgedFinding]) -> str:
     words: dict[State, tuple[str, str]] = {
         "open": (N_("1 for you to decide"), N_("{count} for you to decide")),
         "fixed": (N_("1 fixed"), N_("{count} fixed")),
         "noted": (N_("1 to be aware of"), N_("{count} to be aware of")),
     }
-    states = [each.outcome.state for each in judged]
+    states = [other.outcome.state for other in judged]
     tally = listed(
         _(one) if states.count(state) == 1 else _(many, count=numeral(states.count(state)))
         for state, (one, many) in words.items()
@@ -268,7 +275,7 @@ def _about_the_score(score: Score, is_absurd: bool, evaluation: Evaluation, used
         )
     else:
         yield _("A baseline scores {metric} {baseline}, against {trivial} for guessing.", **figures)
-    flattering = [each for each in score.other_splits if each.is_lower]
+    flattering = [split for split in score.other_splits if split.is_lower]
     for other in flattering:
         yield _("With {option} it scores {other}.", option=other.written, other=score_text(other.score.mean))
     if mean - max(score.trivial.mean, 0) <= max(LEAST_GAIN, score.baseline.spread / math.sqrt(score.folds)):
@@ -277,9 +284,12 @@ def _about_the_score(score: Score, is_absurd: bool, evaluation: Evaluation, used
         yield _("So low a score points to extreme target values, or to rows that differ greatly between the folds.")
     findings = (*evaluation.findings, *evaluation.dismissed)
     is_explained = any(
-        each.kind == "strong_predictor" or (each.kind == "target_leakage" and each.column in used) for each in findings
+        finding.kind == "strong_predictor" or (finding.kind == "target_leakage" and finding.column in used)
+        for finding in findings
     )
     if mean >= SUSPICIOUSLY_HIGH and not is_explained and not flattering:
         yield _("No single column explains so high a score. Check that several together do not give the target away.")
-        if leaned_on := [each.column for each in score.reliance[:NAMED_IN_THE_SUMMARY] if each.mean >= LEAST_GAIN]:
+        if leaned_on := [
+            reliance.column for reliance in score.reliance[:NAMED_IN_THE_SUMMARY] if reliance.mean >= LEAST_GAIN
+        ]:
             yield _("It leans most on {columns}.", columns=listed(map(repr, leaned_on)))

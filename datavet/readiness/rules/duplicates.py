@@ -58,12 +58,14 @@ def duplicate_rows(table: Examination, split: Split) -> Iterator[Finding]:
 def _sent_twice(table: Examination) -> Iterator[Finding]:
     """Rows that differ only in their time stamp, as a form that was sent twice does."""
     columns = {name: table.column(name) for name in table.frame.columns}
-    is_unique = {name: each.view.counts.distinct >= NEARLY_UNIQUE * table.frame.size for name, each in columns.items()}
-    stamps = [name for name, each in columns.items() if each.view.column.type == "datetime" and is_unique[name]]
+    is_unique = {
+        name: column.view.counts.distinct >= NEARLY_UNIQUE * table.frame.size for name, column in columns.items()
+    }
+    stamps = [name for name, column in columns.items() if column.view.column.type == "datetime" and is_unique[name]]
     content = {
-        name: each.view
-        for name, each in columns.items()
-        if name not in stamps and each.meaning.role.value != "identifier"
+        name: column.view
+        for name, column in columns.items()
+        if name not in stamps and column.meaning.role.value != "identifier"
     }
     if not stamps or len(content) < FEWEST_ANSWERS:
         return

@@ -7,8 +7,8 @@ from datavet.db.database import database
 from datavet.readiness.choices.obstacles import check_corrections, with_unavoidable_marked
 from datavet.readiness.choices.records import NO_CHOICES, Choices
 from datavet.readiness.choices.resolve import absent_values
+from datavet.readiness.evaluation import AgentResult, Evaluation
 from datavet.readiness.findings import USER, Finding, with_own_keys
-from datavet.readiness.planning.plan import Decided, Evaluation
 from datavet.readiness.rules import catalog, duplicates, roles, source
 from datavet.readiness.rules.cells import magnitudes, missing, reading
 from datavet.readiness.rules.dependencies.broken import broken_dependencies
@@ -47,14 +47,14 @@ def detect(table: Table, split: Split, choices: Choices = NO_CHOICES, earlier: E
         # The split rests on the target's findings, so a model can only remark on them.
         remarks = opinion.confirmed
         examination.findings += [
-            each.model_copy(update={"review": remarks.get(each.identity, "")}) for each in target.findings
+            finding.model_copy(update={"review": remarks.get(finding.identity, "")}) for finding in target.findings
         ]
-        examination.setbacks += target.setbacks
+        examination.skipped_parts += target.skipped_parts
         with part(1, 2):
             _examine_cells(examination, table, target.name)
         meanings = []
         for name in examination.frame.columns:
-            with examination.setbacks.contained(_("Describing {name}", name=repr(name))):
+            with examination.skipped_parts.on_error(_("Describing {name}", name=repr(name))):
                 meanings.append(examination.column(name).meaning)
         check_corrections(choices, examination.frame, examination.findings)
         warnings = tuple(absent_values(choices, as_read, examination.findings))
@@ -66,38 +66,38 @@ def detect(table: Table, split: Split, choices: Choices = NO_CHOICES, earlier: E
     found = examination.findings if split.makes_features else list(map(_for_the_clean_table, examination.findings))
     found = with_unavoidable_marked(found, _used_columns(examination) if split.makes_features else ())
     findings = _numbered(with_own_keys(found), [*earlier.findings, *earlier.dismissed])
-    dismissed = [each for each in findings if each.refused and each.settled_by != USER]
+    dismissed = [finding for finding in findings if finding.refused and finding.settled_by != USER]
     return Evaluation(
-        findings=tuple(each for each in findings if each not in dismissed),
+        findings=tuple(finding for finding in findings if finding not in dismissed),
         dismissed=tuple(dismissed),
-        **earlier.model_dump(include=set(Decided.model_fields)),
+        **earlier.model_dump(include=set(AgentResult.model_fields)),
         meanings=tuple(meanings),
         choices=choices,
         opinion=opinion,
-        setbacks=tuple(examination.setbacks),
+        skipped_parts=tuple(examination.skipped_parts),
         unused_choices=warnings,
     )
 
 
 def _examine_cells(examination: Examination, table: Table, target: str | None) -> None:
     """The target was examined before the split."""
-    columns = [each for each in table.profile.columns if each.name != target]
-    examination.run(catalog.AS_READ, [each.name for each in columns])
+    columns = [column for column in table.profile.columns if column.name != target]
+    examination.run(catalog.AS_READ, [column.name for column in columns])
     for at, rule in enumerate(catalog.CELLS):
         advance(at, len(catalog.CELLS))
-        examination.run([rule], [each.name for each in columns])
+        examination.run([rule], [column.name for column in columns])
 
 
 def _examine_table(examination: Examination, table: Table, split: Split) -> None:
-    target, setbacks = split.target, examination.setbacks
+    target, skipped_parts = split.target, examination.skipped_parts
     for rule in (reading.unread_rows, summary_rows, reading.unnamed_and_empty):
         examination.take(rule.__name__, rule(table))
     source.examine_source(examination, table)
-    with setbacks.contained(_("The search for duplicates")):
+    with skipped_parts.on_error(_("The search for duplicates")):
         examination.take("duplicate_rows", duplicates.duplicate_rows(examination, split))
     offsets = offset_columns(examination.frame).values()
     others = [name for name in examination.frame.columns if name != target.name and name not in offsets]
-    unused = {name for name, each in examination.choices.columns.items() if each.use is False}
+    unused = {name for name, correction in examination.choices.columns.items() if correction.use is False}
     candidates = [
         name for name in others if name != target.group and examination.frame.columns[name].origin not in unused
     ]
@@ -111,11 +111,11 @@ def _examine_table(examination: Examination, table: Table, split: Split) -> None
     for finding in unshared_columns(examination, table, split):
         examination.take("unshared_columns", [finding])
     advance(1, TABLE_SEARCHES)
-    with setbacks.contained(_("The search for leaks")):
+    with skipped_parts.on_error(_("The search for leaks")):
         for finding in leaks(examination, candidates, target.goal) if target.name else ():
             examination.take("leaks", [finding])
     advance(2, TABLE_SEARCHES)
-    with setbacks.contained(_("The search for columns that settle others")):
+    with skipped_parts.on_error(_("The search for columns that settle others")):
         for finding in broken_dependencies(examination):
             examination.take("broken_dependencies", [finding])
     advance(3, TABLE_SEARCHES)
@@ -124,7 +124,7 @@ def _examine_table(examination: Examination, table: Table, split: Split) -> None
     if (
         target.name
         and target.task == "regression"
-        and not any(each.kind == "invalid_target" and each.certainty == "guess" for each in target.findings)
+        and not any(other.kind == "invalid_target" and other.certainty == "guess" for other in target.findings)
     ):
         examination.run([magnitudes.outliers], [target.name])
     examination.run([missing.gaps], others)
@@ -139,14 +139,14 @@ def _used_columns(examination: Examination) -> set[str]:
 
 def _for_the_clean_table(finding: Finding) -> Finding:
     """The finding without its steps for the features. With no others it is only noted, unless cells look wrong."""
-    repairs = tuple(each for each in finding.steps if each.repairs)
+    repairs = tuple(step for step in finding.steps if step.repairs)
     is_moot = finding.traits.concern != "cells" and not repairs and (finding.steps or finding.kind == "missing_values")
     is_incidental = finding.incidental or bool(is_moot)
-    changes = {"steps": repairs, "offered": finding.steps, "meanwhile": (), "incidental": is_incidental}
+    changes = {"steps": repairs, "offered": finding.steps, "interim_steps": (), "incidental": is_incidental}
     return finding.model_copy(update=changes | ({} if repairs else {"preview": ()}))
 
 
 def _numbered(findings: Sequence[Finding], earlier: Sequence[Finding]) -> list[Finding]:
-    known = {each.identity: each.id for each in earlier}
+    known = {finding.identity: finding.id for finding in earlier}
     fresh = count(max(known.values(), default=0) + 1)
-    return [each.model_copy(update={"id": known.pop(each.identity, 0) or next(fresh)}) for each in findings]
+    return [finding.model_copy(update={"id": known.pop(finding.identity, 0) or next(fresh)}) for finding in findings]

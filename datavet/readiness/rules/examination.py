@@ -20,7 +20,7 @@ from datavet.recipes.changes import measure
 from datavet.recipes.steps import AnyStep, DatesFromText
 from datavet.recipes.steps.base import NO_GOAL
 from datavet.records import Scalar
-from datavet.setbacks import Setbacks
+from datavet.skipped_parts import SkippedParts
 from datavet.tables.columns import ColumnProfile
 from datavet.tables.stored import Table
 from datavet.text.formatting import shortened
@@ -31,7 +31,7 @@ LONGEST_EXAMPLE = 120
 
 
 @dataclass(frozen=True)
-class Examined:
+class ExaminedColumn:
     """One column, as a rule sees it. A rule learns what it is from `meaning`, never from its name."""
 
     view: ColumnView
@@ -49,7 +49,11 @@ class Examined:
     @property
     def is_a_list(self) -> bool:
         """Whether its items are its features."""
-        found = (each for each in self.table.findings if (each.kind, each.column) == ("list_values", self.view.name))
+        found = (
+            finding
+            for finding in self.table.findings
+            if (finding.kind, finding.column) == ("list_values", self.view.name)
+        )
         return any(map(steps_to_take, found))
 
     @property
@@ -83,12 +87,12 @@ class Examined:
         Example cells go in `examples` and not in `evidence`, so that they can be masked or withheld.
         """
         if claims := list(claims):
-            sources = {each.source for each in claims}
-            more["certainty"] = weakest(each.certainty for each in claims)
+            sources = {claim.source for claim in claims}
+            more["certainty"] = weakest(claim.certainty for claim in claims)
             if more["certainty"] == "confirmed":
                 more["settled_by"] = USER if "user" in sources else self.table.opinion.model
                 more["stated"] = "user" in sources
-                more["review"] = next((each.evidence for each in claims if each.source == "model"), "")
+                more["review"] = next((claim.evidence for claim in claims if claim.source == "model"), "")
         cells, origin = tuple(map(self.shown, examples)), self.view.column.origin
         part = self.view.name.removeprefix(origin)
         return Finding(
@@ -96,7 +100,7 @@ class Examined:
         )
 
 
-Rule = Callable[[Examined], Iterable[Finding]]
+Rule = Callable[[ExaminedColumn], Iterable[Finding]]
 
 
 @dataclass
@@ -111,15 +115,15 @@ class Examination:
     findings: list[Finding] = field(default_factory=list)
     left_out: set[str] = field(default_factory=set)
     """Columns that will feed no feature."""
-    setbacks: Setbacks = field(default_factory=Setbacks)
-    _columns: dict[str, Examined] = field(default_factory=dict)
+    skipped_parts: SkippedParts = field(default_factory=SkippedParts)
+    _columns: dict[str, ExaminedColumn] = field(default_factory=dict)
 
-    def column(self, name: str) -> Examined:
+    def column(self, name: str) -> ExaminedColumn:
         known = self._columns.get(name)
         if known is None or known.view.column is not self.frame.columns[name]:
             unchanged = self.frame.columns[name] is self.context.as_read.columns.get(name)
             view = self.context.view(name) if unchanged else ColumnView(self.frame, name)
-            known = self._columns[name] = Examined(view, self)
+            known = self._columns[name] = ExaminedColumn(view, self)
         return known
 
     def run(self, rules: Iterable[Rule], names: Iterable[str]) -> None:
@@ -127,7 +131,7 @@ class Examination:
         names = list(names)
         for rule in rules:
             for name in names:
-                with self.setbacks.contained(_("The rule {rule} on {name}", rule=rule.__name__, name=repr(name))):
+                with self.skipped_parts.on_error(_("The rule {rule} on {name}", rule=rule.__name__, name=repr(name))):
                     self.take(rule.__name__, rule(self.column(name)))
 
     def take(self, rule: str, found: Iterable[Finding]) -> None:
@@ -176,7 +180,7 @@ class Examination:
         )
 
     def _settle(self, named: list[Finding]) -> None:
-        findings = [self._with_preview(each) for each in settled(named, self.choices, self.opinion)]
+        findings = [self._with_preview(finding) for finding in settled(named, self.choices, self.opinion)]
         frame, taken = self.frame, []
         for step in (step for finding in findings for step in steps_to_take(finding)):
             if step.repairs and step not in taken:
@@ -197,7 +201,7 @@ class Examination:
         return kind == "text" or (kind in NUMERIC and isinstance(step, DatesFromText))
 
     def _with_preview(self, finding: Finding) -> Finding:
-        steps: list[AnyStep] = [each for each in finding.steps if each.effect not in ("drops rows", "drops columns")]
+        steps: list[AnyStep] = [other for other in finding.steps if other.effect not in ("drops rows", "drops columns")]
         is_due = finding.certainty == "guess" and not finding.preview
         if not is_due or not steps or (finding.column or "") not in self.frame.columns:
             return finding
@@ -211,7 +215,7 @@ class Examination:
 
 def examination_of(table: Table, frame: Frame, choices: Choices, opinion: Opinion, **context: Any) -> Examination:
     """An examination of `frame`, which holds the rows of `table`. `context` has further fields of `Context`."""
-    corrections = {name: [Stated(correction=each, source="user")] for name, each in choices.columns.items()}
+    corrections = {name: [Stated(correction=correction, source="user")] for name, correction in choices.columns.items()}
     for name, stated in opinion.corrections.items():
         corrections.setdefault(name, []).append(stated)
     known = Context(

@@ -10,7 +10,7 @@ from datavet.meaning.infer import MANY_LABELS
 from datavet.meaning.personal import DESCRIPTIONS, masked
 from datavet.meaning.personal_text import CANDIDATE, personal_cells
 from datavet.readiness.findings import PERSONAL_CELLS, Finding
-from datavet.readiness.rules.examination import Examined
+from datavet.readiness.rules.examination import ExaminedColumn
 from datavet.recipes.features import default_step
 from datavet.recipes.steps import DropColumns, Encode
 from datavet.text.formatting import counted, percent
@@ -22,11 +22,11 @@ RARE_LABEL = 5
 MOST_JOINED_CHARS = 200_000
 
 
-def _drop(column: Examined) -> list[DropColumns]:
+def _drop(column: ExaminedColumn) -> list[DropColumns]:
     return [DropColumns(columns=(column.view.name,))]
 
 
-def constant(column: Examined) -> Iterator[Finding]:
+def constant(column: ExaminedColumn) -> Iterator[Finding]:
     view, counts = column.view, column.view.counts
     if counts.distinct == 0 or (counts.distinct == 1 and counts.missing <= MOST_GAPS_IN_A_CONSTANT * counts.rows):
         yield column.finding(
@@ -47,7 +47,7 @@ def constant(column: Examined) -> Iterator[Finding]:
         )
 
 
-def identifier(column: Examined) -> Iterator[Finding]:
+def identifier(column: ExaminedColumn) -> Iterator[Finding]:
     counts, role = column.view.counts, column.meaning.role
     if role.value == "identifier":
         evidence = _(
@@ -73,7 +73,7 @@ def identifier(column: Examined) -> Iterator[Finding]:
         )
 
 
-def many_labels(column: Examined) -> Iterator[Finding]:
+def many_labels(column: ExaminedColumn) -> Iterator[Finding]:
     view, counts = column.view, column.view.counts
     step = default_step(view.name, view.column, column.meaning)
     if counts.distinct > MANY_LABELS and isinstance(step, Encode) and not column.is_a_list:
@@ -95,7 +95,7 @@ def many_labels(column: Examined) -> Iterator[Finding]:
         )
 
 
-def personal_data(column: Examined) -> Iterator[Finding]:
+def personal_data(column: ExaminedColumn) -> Iterator[Finding]:
     """A suspected column leans to the careful side: it stays out of the features until the user refuses that."""
     view, claim = column.view, column.meaning.personal
     advice = _("The clean table still holds them: remove them before you share it.")
@@ -115,7 +115,7 @@ def personal_data(column: Examined) -> Iterator[Finding]:
             [claim],
             count=view.counts.present,
             steps=steps,
-            meanwhile=steps,
+            interim_steps=steps,
             advice=advice,
             suffix=PERSONAL_CELLS,
         )
@@ -147,7 +147,7 @@ def _may_hold(view: ColumnView, pattern: str) -> bool:
     return bool(view.frame.db.value(f"SELECT {contains(joined, pattern)}"))
 
 
-def prompt_injection(column: Examined) -> Iterator[Finding]:
+def prompt_injection(column: ExaminedColumn) -> Iterator[Finding]:
     view = column.view
     advice = _("Kept, and shown to agents only as quoted data. Find out where it came from.")
     if addresses_a_model(view.name):

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterator
 
 from datavet.readiness.findings import Finding, by_share
-from datavet.readiness.rules.examination import Examination, Examined
+from datavet.readiness.rules.examination import Examination, ExaminedColumn
 from datavet.recipes.steps import RankLabels
 from datavet.tables.cells import Cells
 from datavet.tables.layout.grid import lines_named
@@ -92,7 +92,7 @@ def merged_cells(name: str, merged: Merged) -> Finding:
     )
 
 
-def ordered_labels(column: Examined, codes: dict[str, float]) -> Iterator[Finding]:
+def ordered_labels(column: ExaminedColumn, codes: dict[str, float]) -> Iterator[Finding]:
     if codes and column.view.is_text:
         yield column.finding(
             "ordered_labels",

@@ -7,7 +7,7 @@ import numpy as np
 from datavet.db.column_stats import Distribution
 from datavet.readiness.findings import Finding, by_share
 from datavet.readiness.rules.cells.magnitudes import beyond, without_outliers
-from datavet.readiness.rules.examination import Examined
+from datavet.readiness.rules.examination import ExaminedColumn
 from datavet.recipes.steps import CodesToNull
 from datavet.text.formatting import counted, numeral
 from datavet.text.translation import _
@@ -20,7 +20,7 @@ STRAY_SHARE = 0.01
 MOST_CLASSES_WITH_STRAYS = 5
 
 
-def impossible_target(column: Examined) -> Iterator[Finding]:
+def impossible_target(column: ExaminedColumn) -> Iterator[Finding]:
     """A few numbers so far from all others that they decide any fit, as a slip of the keys does."""
     view = column.view
     numbers = view.numbers
@@ -51,7 +51,7 @@ def impossible_target(column: Examined) -> Iterator[Finding]:
     )
 
 
-def stray_classes(column: Examined) -> Iterator[Finding]:
+def stray_classes(column: ExaminedColumn) -> Iterator[Finding]:
     """Labels that are too rare to be a class, beside a few common ones. Among numbers, those off the scale."""
     view, counts = column.view, column.view.counts
     common = [label for label, n in counts.values.items() if n >= max(FEWEST_IN_A_CLASS, STRAY_SHARE * counts.present)]
@@ -59,15 +59,15 @@ def stray_classes(column: Examined) -> Iterator[Finding]:
     if view.is_numeric and common:
         low, high = min(common), max(common)
         strays = [
-            each
-            for each in counts.values
-            if each not in common and (each < 0 <= low or each - high > IMPOSSIBLE_GAP * (high - low))
+            value
+            for value in counts.values
+            if value not in common and (value < 0 <= low or value - high > IMPOSSIBLE_GAP * (high - low))
         ]
     offered = {each for claim in column.meaning.same_labels for each in claim.value} | {
-        each.value for each in column.meaning.missing
+        claim.value for claim in column.meaning.missing
     }
-    strays = [each for each in strays if each not in offered and str(each).lower() not in offered]
-    count = sum(counts.values[each] for each in strays)
+    strays = [stray for stray in strays if stray not in offered and str(stray).lower() not in offered]
+    count = sum(counts.values[stray] for stray in strays)
     if strays and 2 <= len(common) <= MOST_CLASSES_WITH_STRAYS and count <= 2 * STRAY_SHARE * counts.present:
         evidence = _(
             "Beside {labels} that many rows have, a stray value stands in {cells}.",
@@ -79,7 +79,7 @@ def stray_classes(column: Examined) -> Iterator[Finding]:
         yield column.finding("invalid_target", "medium", evidence, strays[:4], count=count, steps=[step], advice=advice)
 
 
-def missing_target(column: Examined) -> Iterator[Finding]:
+def missing_target(column: ExaminedColumn) -> Iterator[Finding]:
     view = column.view
     if count := view.counts.missing:
         yield column.finding(
@@ -94,7 +94,7 @@ def missing_target(column: Examined) -> Iterator[Finding]:
         )
 
 
-def class_imbalance(column: Examined) -> Iterator[Finding]:
+def class_imbalance(column: ExaminedColumn) -> Iterator[Finding]:
     counts = column.view.counts
     (common, most), *__, (rare, fewest) = counts.values.items()
     if most >= (2.5 if counts.distinct == 2 else 4) * fewest:

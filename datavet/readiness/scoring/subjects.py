@@ -31,8 +31,8 @@ CODE = re.compile(r"\S*[0-9]{2}\S*|[^\W\d_]+[ _#-]?[0-9]+")
 
 def subject_columns(frame: Frame, meanings: Sequence[Meaning]) -> list[str]:
     """The frame's columns whose repeated values each name one subject, the likeliest first."""
-    known = {each.column: each for each in meanings}
-    target = next((each.column for each in meanings if each.role.value == "target"), None)
+    known = {meaning.column: meaning for meaning in meanings}
+    target = next((meaning.column for meaning in meanings if meaning.role.value == "target"), None)
     names = [name for name in frame.columns if name in known and _may_name_subjects(frame, known[name])]
     if not names:
         return []
@@ -100,7 +100,7 @@ def _sign_of_text(counts: "pd.Series[int]", named: Naming | None) -> int:
 def _are_codes(labels: Iterable[str]) -> bool:
     """Whether labels are such as `P031`, `Team 7` or a hash: numbered, and nearly all begun alike or of one length."""
     cells = list(labels)
-    coded = [each for each in cells if (CODE.fullmatch(each) and not each[0].isdigit()) or _is_a_hash(each)]
+    coded = [cell for cell in cells if (CODE.fullmatch(cell) and not cell[0].isdigit()) or _is_a_hash(cell)]
     stems, lengths = Counter(re.split("[0-9]", each)[0] for each in coded), Counter(map(len, coded))
     return max([0, *stems.values(), *lengths.values()]) >= 0.9 * len(cells)
 

@@ -58,14 +58,14 @@ class Opinions:
 def suspect_labels(trial: Trial) -> Iterator[tuple[Finding, tuple[Suspect, ...]]]:
     """The finding and its rows, the surest first. There is none where the baseline is too weak to tell."""
     folds = trial.folds
-    labels, judged = folds[0].labels, sum(len(each.truth) for each in folds)
+    labels, judged = folds[0].labels, sum(len(fold.truth) for fold in folds)
     if (
         not 0 < len(labels) <= MOST_CLASSES
         or judged < FEWEST_ROWS
-        or np.mean([each.score for each in folds]) < LEAST_AUC
+        or np.mean([fold.score for fold in folds]) < LEAST_AUC
     ):
         return
-    learners = [_second_learners(each) for each in folds]
+    learners = [_second_learners(fold) for fold in folds]
     first, *others = map(_on_held_out_rows, folds, learners)
     opinions = sum(others, first)
     is_learned = np.bincount(folds[0].y, minlength=len(labels)) >= FEWEST_OF_A_CLASS
@@ -106,7 +106,7 @@ def _second_learners(fold: Fold) -> list[Any]:
 
 
 def _on_held_out_rows(fold: Fold, learners: Sequence[Any]) -> Opinions:
-    chances = [fold.predicted, *(fold.predict(each, fold.features[fold.held_out]) for each in learners)]
+    chances = [fold.predicted, *(fold.predict(learner, fold.features[fold.held_out]) for learner in learners)]
     return Opinions(fold.lines[fold.held_out], fold.truth, np.stack(chances))
 
 
@@ -160,7 +160,7 @@ def _finding(trial: Trial, suspects: Sequence[Suspect], judged: int) -> Finding:
         "The surest, counted from 0: {numbers}.",
         rows=counted(len(suspects), "row"),
         share=percent(len(suspects), judged),
-        numbers=listed(each.row for each in suspects),
+        numbers=listed(suspect.row for suspect in suspects),
     )
     return Finding(
         kind="suspect_labels",

@@ -44,7 +44,7 @@ class Trial:
         unwanted = tuple(name for name, column in sample.columns.items() if column.origin in without)
         steps = [DropColumns(columns=unwanted), *self.steps] if unwanted else self.steps
         folds = folds_of(sample, steps, self.split.target.goal, numbers, in_time)
-        return [each for each in folds if each.can_be_scored]
+        return [fold for fold in folds if fold.can_be_scored]
 
 
 def metric_of(split: Split) -> str:

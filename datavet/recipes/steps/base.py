@@ -104,10 +104,12 @@ class ColumnStep(Step):
 
 def signed_slugs(labels: Sequence[str]) -> list[str]:
     """Each label as part of a column's name, with its minus spelled out, and other signs where only they differ."""
-    plain = [slug(re.sub(r"(?<!\w)[-−](?=[0-9.])|(?<=\w)[-−](?!\w)(?! \w)|^[-−]$", " minus ", each)) for each in labels]
+    plain = [
+        slug(re.sub(r"(?<!\w)[-−](?=[0-9.])|(?<=\w)[-−](?!\w)(?! \w)|^[-−]$", " minus ", label)) for label in labels
+    ]
     uses = Counter(map(str.lower, plain))
     spelled = (
-        re.sub(r"[^\w\s]", lambda sign: f" {unicodedata.name(sign[0], 'sign').lower()} ", each) for each in labels
+        re.sub(r"[^\w\s]", lambda sign: f" {unicodedata.name(sign[0], 'sign').lower()} ", label) for label in labels
     )
     return [short if uses[short.lower()] == 1 else slug(full) for short, full in zip(plain, spelled, strict=True)]
 

@@ -83,7 +83,7 @@ class Encode(ColumnStep):
     def _fit_many(self, train: Frame, goal: Goal, text: Column, counts: dict[str, int], rows: int) -> Encoding:
         wanted = outcomes(train, goal) if self.method != "frequency" else {}
         means = fit_target_means(train, text, list(counts), wanted) if self.method != "words" else []
-        if self.method == "auto" and not any(each.informative for each in means):
+        if self.method == "auto" and not any(mean.informative for mean in means):
             means = []
         sparse = sum(count for count in counts.values() if count >= 10) < 0.8 * rows
         words = (

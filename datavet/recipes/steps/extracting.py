@@ -67,7 +67,7 @@ class Extract(ColumnStep):
             )
         else:
             part = frame.parsed(source, self._text, "text")
-        last = [name for name, each in frame.columns.items() if each.origin == source.origin][-1]
+        last = [name for name, column in frame.columns.items() if column.origin == source.origin][-1]
         return frame.swap(last, [(last, frame.columns[last]), (new_name(frame, self.name), part)])
 
     def _text(self, cell: str, pattern: str | None = None) -> str:

@@ -57,7 +57,7 @@ def fit_spelling_scores(train: Frame, text: Column, wanted: Mapping[str, Column]
     """A ridge regression on the trigrams, for each outcome that the spelling predicts."""
     if not (outcomes := dict(list(wanted.items())[:MOST_OUTCOMES])):
         return
-    known = " AND ".join(f"{each} IS NOT NULL" for each in (text, *outcomes.values()))
+    known = " AND ".join(f"{column} IS NOT NULL" for column in (text, *outcomes.values()))
     rows = train.summary(
         f"""SELECT left({text}, {LONGEST_TEXT}), hash({UNIT}) % {FOLDS}, {", ".join(map(str, outcomes.values()))}
         FROM {train.rows(text, UNIT, *outcomes.values())} WHERE {known} ORDER BY hash({LINE}) LIMIT {MOST_ROWS}"""

@@ -110,7 +110,7 @@ class Derive(Step):
         if not columns:
             raise Refusal("One side must be a column.")
         left, right = (columns[side] if isinstance(side, str) else literal(side) for side in (self.left, self.right))
-        dated = [each for each in columns.values() if each.type in CALENDAR]
+        dated = [column for column in columns.values() if column.type in CALENDAR]
         if dated and (len(dated) < 2 or self.operator != "-"):
             raise Refusal("A date can only be subtracted from another date.")
         sql = f"(epoch({left}) - epoch({right})) / 86400" if dated else f"{left}::DOUBLE {self.operator} {right}"

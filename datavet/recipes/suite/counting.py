@@ -59,7 +59,7 @@ def _is_by_value(expectation: Expectation, column: Column) -> bool:
     kinds = (int, float) if column.type in NUMERIC else (bool,) if column.type == "boolean" else (str,)
     is_simple = expectation["type"] in ABOUT_ONE_CELL and kwargs.keys() <= {"column", "mostly", "value_set", *BOUNDS}
     is_comparable = column.type != "time" and not (column.type in CALENDAR and "value_set" in kwargs)
-    return is_simple and (is_comparable or not constants) and all(type(each) in kinds for each in constants)
+    return is_simple and (is_comparable or not constants) and all(type(constant) in kinds for constant in constants)
 
 
 def _in_seconds(expectation: Expectation) -> Expectation:
@@ -119,12 +119,12 @@ def _cases(frame: Frame, name: str, expectations: Sequence[Expectation]) -> list
     """A value of each group of alike cells, with the group's size. Further values serve as examples, and count 0."""
     column = frame.columns[name]
     column = computed(f"epoch({column})", "float", column) if column.type in CALENDAR else column
-    given = [each["kwargs"] for each in expectations]
+    given = [expectation["kwargs"] for expectation in expectations]
     bounds = {_exact(each[key], column) for each in given for key in BOUNDS if each.get(key) is not None}
     sets = dict.fromkeys(filter(None, (_members(each.get("value_set") or (), column) for each in given)))
     rank = " ".join(
-        f"WHEN v < {literal(each)} THEN {2 * at} WHEN v = {literal(each)} THEN {2 * at + 1}"
-        for at, each in enumerate(sorted(bounds))
+        f"WHEN v < {literal(bound)} THEN {2 * at} WHEN v = {literal(bound)} THEN {2 * at + 1}"
+        for at, bound in enumerate(sorted(bounds))
     )
     keys = ["v IS NULL", *[f"CASE {rank} END"] * bool(bounds), *(f"v IN ({each})" for each in sets)]
     cells = f"SELECT {column} AS v, {'count(*)' if sets else 1} AS n FROM {frame.rows(column)}"
@@ -143,7 +143,7 @@ def _exact(constant: Any, column: Column) -> Any:
 
 def _members(values: Sequence[Any], column: Column) -> str:
     """SQL for those of the values that a cell of the column can equal."""
-    exact = [_exact(each, column) for each in values]
+    exact = [_exact(value, column) for value in values]
     return literals(each for each in exact if column.type != "integer" or isinstance(each, int))
 
 

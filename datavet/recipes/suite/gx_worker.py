@@ -106,13 +106,16 @@ def _validate(columns: Mapping[str, Any], expectations: Sequence[dict[str, Any]]
         gx.expectations.expectation_configuration.ExpectationConfiguration,
     )
     suite.expectations += [
-        configuration(**{**each, "meta": {"at": at}}).to_domain_obj() for at, each in enumerate(expectations)
+        configuration(**{**expectation, "meta": {"at": at}}).to_domain_obj()
+        for at, expectation in enumerate(expectations)
     ]
     batch = batches.get_batch(
         batch_parameters={"dataframe": pd.DataFrame(columns, dtype=object if as_objects else None)}
     )
     form = {"result_format": "BASIC", "partial_unexpected_count": MOST_LISTED}
-    found = {each.expectation_config.meta["at"]: each for each in batch.validate(suite, result_format=form).results}
+    found = {
+        result.expectation_config.meta["at"]: result for result in batch.validate(suite, result_format=form).results
+    }
     return [{**found[at].result, "success": found[at].success} for at in range(len(expectations))]
 
 

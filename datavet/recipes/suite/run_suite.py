@@ -130,10 +130,10 @@ def check_features(frame: Frame, features: Sequence[str]) -> Iterator[Check]:
     for start in range(0, len(features), 200):
         columns = {name: frame.columns[name] for name in features[start : start + 200]}
         bad = ", ".join(
-            f"count(*) - count({each})"
-            if each.type == "integer"
-            else f"count(*) - coalesce(count_if(isfinite({each})), 0)"
-            for each in columns.values()
+            f"count(*) - count({column})"
+            if column.type == "integer"
+            else f"count(*) - coalesce(count_if(isfinite({column})), 0)"
+            for column in columns.values()
         )
         rows, *counts = frame.db.row(f"SELECT count(*), {bad} FROM {frame.rows(*columns.values())}")
         for name, count in zip(columns, counts, strict=True):

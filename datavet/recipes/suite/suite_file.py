@@ -22,7 +22,8 @@ def suite_content(expectations: Sequence[Expectation]) -> dict[str, Any]:
 def read_suite(path: Path) -> list[Expectation]:
     expectations = read_json(path, "suite").get("expectations")
     if not isinstance(expectations, list) or not all(
-        isinstance(each, dict) and "type" in each and "column" in each.get("kwargs", {}) for each in expectations
+        isinstance(expectation, dict) and "type" in expectation and "column" in expectation.get("kwargs", {})
+        for expectation in expectations
     ):
         raise InputError(
             _("{path} is not a valid suite: each of its expectations needs a type and a column.", path=path)

@@ -10,7 +10,7 @@ from datavet.research.agents.tool_context import ResearchToolContext, Sections
 from datavet.research.hypotheses.study_design import StudyDesign
 from datavet.research.hypotheses.variables import Columns
 from datavet.research.report.citations import HOW_TO_CITE, citation_texts
-from datavet.research.results import Result
+from datavet.research.results import HypothesisResult
 from datavet.text.formatting import shortened
 from datavet.text.translation import language
 
@@ -35,8 +35,9 @@ def _column_line(columns: Columns, name: str, send_values: bool) -> str:
 
 def _design_lines(design: StudyDesign, names: Iterable[str]) -> Iterator[str]:
     """Yield what the columns suggest of the study's design. No line quotes a cell."""
-    for each in design.survival[:3]:
-        yield f"{quote(each.duration)} may be the `duration` until the event in {quote(each.flag)}, or censoring."
+    for survival in design.survival[:3]:
+        duration, flag = quote(survival.duration), quote(survival.flag)
+        yield f"{duration} may be the `duration` until the event in {flag}, or censoring."
     for key, name in (("weights", design.weights), ("frequency", design.frequency)):
         if name:
             yield f"{quote(name)} may be the `{key}`."
@@ -76,7 +77,7 @@ def results_sections(context: ResearchToolContext, most_chars: int) -> Sections:
     """Return the sections on the confirmatory results, the team's work so far, and how to cite them."""
     state, texts = context.state, citation_texts(context.results, context.state)
 
-    def result_line(each: Result) -> str:
+    def result_line(each: HypothesisResult) -> str:
         figures = f"{each.summary()}; crude {texts.get(f'{each.id}.crude_estimate')}; {each.found.n} rows ({each.rows})"
         return " ".join(
             [
@@ -93,13 +94,14 @@ def results_sections(context: ResearchToolContext, most_chars: int) -> Sections:
         "Confirmatory results, which are final (the table `results`)": "\n".join(map(result_line, context.results)),
         "Exploratory results": paged(
             [
-                f"{each.id}: {quote(each.title)} {shortened(quote([each.columns, *each.rows]), 600)}"
-                for each in state.explorations
+                f"{exploration.id}: {quote(exploration.title)} "
+                f"{shortened(quote([exploration.columns, *exploration.rows]), 600)}"
+                for exploration in state.explorations
             ]
         ),
-        "Figures": paged([quote(each.caption) for each in state.figures]),
+        "Figures": paged([quote(figure.caption) for figure in state.figures]),
         "Retrieved works": paged(
-            [json.dumps(each.model_dump(exclude={"url"}), ensure_ascii=False) for each in state.works or ()]
+            [json.dumps(work.model_dump(exclude={"url"}), ensure_ascii=False) for work in state.works or ()]
         ),
         "The team's notes": state.notes,
         "The user's requests after seeing the report": "\n".join(map(quote, state.requests)),

@@ -15,7 +15,7 @@ from datavet.research.hypotheses.candidates import rank_candidates
 from datavet.research.hypotheses.planned import PlannedTest, Proposal
 from datavet.research.hypotheses.power import with_expected_error
 from datavet.research.hypotheses.spec import Hypothesis
-from datavet.research.results import Result
+from datavet.research.results import HypothesisResult
 from datavet.research.statistics.estimation import estimate
 from datavet.research.study import Study
 
@@ -26,13 +26,13 @@ MOST_PROPOSED = 6
 def _exploratory_results(context: ResearchToolContext, planned: Sequence[PlannedTest]) -> str:
     """Return a numbered line for each test, with its result on the exploration rows."""
     table, lines = context.study.sealed.sample(), []
-    for number, each in enumerate(planned, 1):
-        result = Result(id="", planned=each, found=estimate(each.selected(table), each.test), p_adjusted=None)
+    for number, test in enumerate(planned, 1):
+        result = HypothesisResult(id="", planned=test, found=estimate(test.selected(table), test.test), p_adjusted=None)
         figures = result.summary()
         lines.append(
             " ".join(
                 [
-                    f"{number}. {quote(each.in_words(context.send_values))} {figures}.",
+                    f"{number}. {quote(test.in_words(context.send_values))} {figures}.",
                     *result.notes(context.send_values),
                 ]
             )
@@ -42,12 +42,12 @@ def _exploratory_results(context: ResearchToolContext, planned: Sequence[Planned
 
 def _plan_all(context: ResearchToolContext, hypotheses: Sequence[Hypothesis]) -> list[PlannedTest]:
     """Return a test for each hypothesis. Raises `Refusal`, with its number, for the first that cannot be tested."""
-    if any(each.randomised for each in hypotheses):
+    if any(hypothese.randomised for hypothese in hypotheses):
         raise Refusal("Only the user can say that an exposure was randomised, in a file of hypotheses.")
     planned = context.study.planner(context.send_values).plan_all(hypotheses)
-    for number, each in enumerate(planned, 1):
-        if each.objection:
-            raise Refusal(f"Hypothesis {number}: {each.objection}")
+    for number, test in enumerate(planned, 1):
+        if test.objection:
+            raise Refusal(f"Hypothesis {number}: {test.objection}")
     return list(planned)
 
 
@@ -75,19 +75,21 @@ def propose(
         raise Refusal(f"There are {len(context.candidates)} candidates.")
     shown = list(facts_shown(context.transcript, {})) if context.transcript else []
     hypotheses = [
-        each.model_copy(
+        hypothese.model_copy(
             update={
-                "statement": each.statement
-                and marked(each.statement, [*shown, *facts_in(f"{each.where} {each.smallest_effect}", {})], {})
+                "statement": hypothese.statement
+                and marked(
+                    hypothese.statement, [*shown, *facts_in(f"{hypothese.where} {hypothese.smallest_effect}", {})], {}
+                )
             }
         )
-        for each in hypotheses
+        for hypothese in hypotheses
     ]
     chosen = [*_plan_all(context, hypotheses), *(context.candidates[number - 1] for number in candidates)]
-    distinct = tuple({each.key: each for each in chosen}.values())
+    distinct = tuple({test.key: test for test in chosen}.values())
     if not 1 <= len(distinct) <= MOST_PROPOSED:
         raise Refusal(f"Propose 1 to {MOST_PROPOSED} different hypotheses.")
-    if again := [each for each in distinct if each.key in {one.key for one in context.earlier}]:
+    if again := [test for test in distinct if test.key in {one.key for one in context.earlier}]:
         raise Refusal(
             f"The user has turned this down, so propose something else: {again[0].in_words(context.send_values)}"
         )
@@ -101,14 +103,14 @@ def propose_by_rules(
     study: Study, earlier: Sequence[PlannedTest], count: int = PROPOSED_BY_RULES
 ) -> tuple[PlannedTest, ...]:
     """Return the best `count` candidates, without the pairs of columns that were proposed `earlier`."""
-    seen = {each.hypothesis.pair for each in earlier}
+    seen = {test.hypothesis.pair for test in earlier}
     return tuple(rank_candidates(study.planner(), study.outcome, count, seen, study.faulty))
 
 
 def with_errors(proposal: Proposal, study: Study) -> Proposal:
     """Return the proposal with the error that each test can expect on the sealed rows."""
     explored, sealed_rows = study.sealed.sample(), study.sealed.confirmation_rows
-    tests = tuple(with_expected_error(each, explored, sealed_rows) for each in proposal.tests)
+    tests = tuple(with_expected_error(test, explored, sealed_rows) for test in proposal.tests)
     return proposal.model_copy(update={"tests": tests})
 
 
@@ -122,7 +124,7 @@ def propose_by_model(
         return {
             **study_sections(context, most_chars),
             "Candidates that rules found in the exploration rows": _exploratory_results(context, context.candidates),
-            "Turned down by the user": "\n".join(quote(each.in_words(context.send_values)) for each in earlier),
+            "Turned down by the user": "\n".join(quote(test.in_words(context.send_values)) for test in earlier),
             "The user's notes on those": "\n".join(map(quote, filter(None, notes))),
             "Your task": "Call `propose` with the hypotheses to test on the sealed rows. The user decides on them.",
         }

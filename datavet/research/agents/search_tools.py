@@ -40,7 +40,7 @@ def search_web(context: ResearchToolContext, query: str) -> str:
 @tool("external")
 def fetch_page(context: ResearchToolContext, url: str) -> str:
     """The start of the text of a page that a search returned."""
-    if url not in (each.url for each in (*(retrieved_works(context) or ()), *(context.state.works or ()))):
+    if url not in (work.url for work in (*(retrieved_works(context) or ()), *(context.state.works or ()))):
         raise Refusal("Only an address that a search returned can be fetched.")
     return pages.fetch(url)[:PAGE_CHARS]
 

@@ -45,7 +45,7 @@ class Team:
     def decided_by(self, stated: bool, approve_all: bool) -> dict[str, str]:
         """Return who is responsible for the hypotheses, their approval, the statistics and the prose."""
         proposer = self.members.get(PROPOSER)
-        writers = dict.fromkeys(each.model.name for role, each in self.members.items() if role != PROPOSER)
+        writers = dict.fromkeys(agent.model.name for role, agent in self.members.items() if role != PROPOSER)
         user, rules = N_("the user"), N_("rules")
         return {
             N_("hypotheses"): user if stated else proposer.model.name if proposer else rules,

@@ -20,7 +20,7 @@ from datavet.db.sql import parquet_source, quoted
 from datavet.meaning.personal import masked_sql, masked_within
 from datavet.meaning.personal_text import personal_cells
 from datavet.research.hypotheses.planned import PlannedTest, digest
-from datavet.research.results import Result
+from datavet.research.results import HypothesisResult
 from datavet.research.study import Study
 from datavet.research.team_state import TeamState
 
@@ -32,7 +32,7 @@ class ResearchToolContext:
     """What the tools can see during one run of one agent. It holds no confirmation row."""
 
     study: Study
-    results: Sequence[Result] = ()
+    results: Sequence[HypothesisResult] = ()
     state: TeamState = field(default_factory=TeamState)
     candidates: Sequence[PlannedTest] = ()
     earlier: Sequence[PlannedTest] = ()
@@ -61,7 +61,7 @@ class ResearchToolContext:
         keys = ("id", "scale", "n", "estimate", "crude_estimate", "p_adjusted", "verdict")
         figures = [
             {key: each[key] for key in keys} | dict(zip(("low", "high"), each["ci"] or [None] * 2, strict=True))
-            for each in map(Result.content, self.results)
+            for each in map(HypothesisResult.content, self.results)
         ]
         source = parquet_source(self.study.sealed.exploration.path)
         with database() as db:
@@ -91,7 +91,7 @@ def run_research_agent(
 
     def briefing(most_chars: int) -> str:
         parts = (f"# {title}\n{masked_within(text)}" for title, text in sections(most_chars).items() if text)
-        return "\n\n".join(flagged(each) if addresses_a_model(each) else each for each in parts)
+        return "\n\n".join(flagged(part) if addresses_a_model(part) else part for part in parts)
 
     def remember(transcript: Transcript) -> None:
         context.transcript = transcript

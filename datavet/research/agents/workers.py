@@ -118,17 +118,18 @@ def submit_work(
 ) -> Submission:
     """Finish with a short summary of what you found. Each of `results` is a small table, from a query or from a
     variable of your code, under an id that prose can cite. Each of `figures` is a PNG file that your code saved."""
-    taken = [each.id for each in context.state.explorations]
+    taken = [exploration.id for exploration in context.state.explorations]
     submission = Submission(
         summary=summary,
         explorations=tuple(
-            _exploration(context, each, [*taken, *(one.id for one in results[:at])]) for at, each in enumerate(results)
+            _exploration(context, result, [*taken, *(one.id for one in results[:at])])
+            for at, result in enumerate(results)
         ),
-        figures=tuple(_figure(context, each) for each in figures),
+        figures=tuple(_figure(context, figure) for figure in figures),
         works=search_tools.retrieved_works(context),
     )
     return _with_prose_checked(
-        context, submission, [summary, *(each.title for each in results), *(each.caption for each in figures)]
+        context, submission, [summary, *(result.title for result in results), *(figure.caption for figure in figures)]
     )
 
 

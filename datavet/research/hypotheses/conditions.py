@@ -50,8 +50,8 @@ class Condition(Record):
 
 
 def rows_meeting(conditions: Sequence[Condition], table: pd.DataFrame) -> pd.DataFrame:
-    for each in conditions:
-        table = table[each.holds(table)]
+    for condition in conditions:
+        table = table[condition.holds(table)]
     return table
 
 
@@ -78,7 +78,7 @@ def _comparisons(where: str | dict[str, Any]) -> Iterator[tuple[str, str, Sequen
             raise Refusal(FORM)
         sign = found[2].lower()
         values = _split(found[3][1:-1], ",") if sign.endswith("in") else [found[3]]
-        yield _unquoted(found[1]), sign, [_unquoted(each) for each in values if each]
+        yield _unquoted(found[1]), sign, [_unquoted(value) for value in values if value]
 
 
 def parse_conditions(where: str | dict[str, Any] | None, columns: Columns) -> tuple[Condition, ...]:
@@ -87,7 +87,7 @@ def parse_conditions(where: str | dict[str, Any] | None, columns: Columns) -> tu
     for given, spelled, values in _comparisons(where or {}):
         name, sign = columns.usable(given), SIGNS.get(spelled, spelled)
         if sign in ("in", "not in") and values:
-            labels = tuple(columns.label(name, each) for each in values)
+            labels = tuple(columns.label(name, value) for value in values)
         elif sign in ORDERINGS and len(values) == 1:
             labels = (str(values[0]),)
         else:

@@ -66,7 +66,7 @@ class PlannedTest(Record):
 
     @property
     def columns(self) -> list[str]:
-        return list(dict.fromkeys([*self.test.columns, *(each.column for each in self.conditions)]))
+        return list(dict.fromkeys([*self.test.columns, *(condition.column for condition in self.conditions)]))
 
     def selected(self, table: pd.DataFrame) -> pd.DataFrame:
         """Return the rows that meet the hypothesis's `where`."""
@@ -92,8 +92,8 @@ class Proposal(AgentOutput):
 def with_primary(tests: Sequence[PlannedTest], number: int) -> list[PlannedTest]:
     """Return the tests with the one of this number, from 1, as the only primary one."""
     return [
-        each.restated(primary=at == number, sensitivity=each.hypothesis.sensitivity and at != number)
-        for at, each in enumerate(tests, 1)
+        test.restated(primary=at == number, sensitivity=test.hypothesis.sensitivity and at != number)
+        for at, test in enumerate(tests, 1)
     ]
 
 

@@ -56,12 +56,12 @@ class Planner:
 
     def plan_all(self, hypotheses: Sequence[Hypothesis]) -> tuple[PlannedTest, ...]:
         """Return a test for each hypothesis. Raises `Refusal`, with its number, for the first that does not fit."""
-        if sum(each.primary for each in hypotheses) > 1:
+        if sum(hypothese.primary for hypothese in hypotheses) > 1:
             raise Refusal(_("Only one hypothesis can be primary."))
         planned = []
-        for number, each in enumerate(hypotheses, 1):
+        for number, hypothese in enumerate(hypotheses, 1):
             try:
-                planned.append(self._suiting(each).plan(each))
+                planned.append(self._suiting(hypothese).plan(hypothese))
             except Refusal as refusal:
                 raise Refusal(_("Hypothesis {number}: {reason}", number=number, reason=refusal)) from None
         return tuple(planned)
@@ -182,7 +182,7 @@ class Planner:
         others = (name for name in (test.exposure, *test.adjust_for, test.by) if name)
         # Counts may follow a column exactly while their rates do not.
         if test.offset or not (
-            name := next((each for each in others if self.columns.is_recoding(test.outcome, each)), None)
+            name := next((other for other in others if self.columns.is_recoding(test.outcome, other)), None)
         ):
             return None
         return _(
@@ -218,7 +218,7 @@ class _Roles:
 
     def levels(self, name: str) -> list[str]:
         """Return the column's labels that `where` leaves."""
-        own = [each for each in self.conditions if each.column == name]
+        own = [condition for condition in self.conditions if condition.column == name]
         if len(left := Columns(rows_meeting(own, self.columns.table[[name]])).levels(name)) < 2 and own:
             raise Refusal(_("`where` leaves fewer than two values of {name} to compare.", name=repr(name)))
         return left

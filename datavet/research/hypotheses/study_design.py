@@ -54,7 +54,7 @@ class StudyDesign:
             return False
         levels = self._columns.levels(flag)
         is_coded = self._columns.is_numeric(flag) or levels[-1].lower() in AFFIRMATIVE
-        return count <= 3 if is_coded else any(suggests(each, "event_happened", "event_absent") for each in levels)
+        return count <= 3 if is_coded else any(suggests(level, "event_happened", "event_absent") for level in levels)
 
     def entry_for(self, duration: str) -> str | None:
         """Return the column of the time at which each row's follow-up began, if some began late."""
@@ -74,7 +74,7 @@ class StudyDesign:
     def _event_of(self, flag: str, time: str) -> str:
         """Return the flag's value for the event: one named so, or 1, or else the common one whose times end soonest."""
         levels = self._columns.levels(flag)
-        if named := [each for each in levels if suggests(each, "event_happened")]:
+        if named := [level for level in levels if suggests(level, "event_happened")]:
             return named[0]
         if len(levels) == 2 and levels[0].lower() in ("0", "false", "no") and not suggests(flag, "censoring"):
             return levels[1]
@@ -124,7 +124,7 @@ class StudyDesign:
                 return name
             is_named = len(words) == 1 and (suggests(name, "weight") or re.search("wgt|wght", words[0]))
             if is_named and ((as_numbers(cells) % 1).any() or cells.median() > 1_000):
-                digits = np.median([len(f"{each:.6g}".replace(".", "").strip("0")) for each in cells[:500]])
+                digits = np.median([len(f"{cell:.6g}".replace(".", "").strip("0")) for cell in cells[:500]])
                 if abs(cells.mean() - 1) < 0.05 or (digits >= 4 and cells.std() > 0.45 * cells.mean()):
                     return name
         return None

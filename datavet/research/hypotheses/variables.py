@@ -116,7 +116,9 @@ class Columns:
         with suppress(ValueError):
             text = label_of(float(text)) if self.is_numeric(name) and "." in text else text
         spellings = (AFFIRMATIVE if given else NEGATIVE) if isinstance(given, bool) else (text.lower(),)
-        found = [each for each in levels if each == text] or [each for each in levels if each.lower() in spellings]
+        found = [level for level in levels if level == text] or [
+            level for level in levels if level.lower() in spellings
+        ]
         return found[0] if found else None
 
     def label(self, name: str, given: object) -> str:

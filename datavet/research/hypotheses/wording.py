@@ -58,7 +58,10 @@ def claim_of(test: Specification, direction: str | None, conditions: Sequence[Co
     if test.adjust_for:
         claim = _("{claim}, allowing for {names}", claim=claim, names=listed(test.adjust_for, 12))
     if conditions:
-        subset = (str(each) if with_values else _("{name} meets a condition", name=each.column) for each in conditions)
+        subset = (
+            str(condition) if with_values else _("{name} meets a condition", name=condition.column)
+            for condition in conditions
+        )
         claim = _("{claim}, among rows where {conditions}", claim=claim, conditions=listed(subset))
     starts_with_a_column = not test.exposure or (not test.by and _outcome(test, shown) == test.outcome)
     return f"{claim if starts_with_a_column else capitalised(claim)}."

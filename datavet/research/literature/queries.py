@@ -9,7 +9,7 @@ from datavet.db.sql import literal, parquet_source
 from datavet.errors import Refusal
 from datavet.research.literature import services
 from datavet.research.literature.works import Work
-from datavet.research.results import Result
+from datavet.research.results import HypothesisResult
 from datavet.storage.blobs import Blob
 
 EVERYDAY = word_set("and the for not yes none all other true false")
@@ -36,15 +36,15 @@ def check_query(query: str, exploration: Blob) -> None:
         raise Refusal(f"Queries must hold no value of the table, and {held[0]!r} is one. Use more general words.")
 
 
-def related_works(results: Sequence[Result]) -> tuple[Work, ...] | None:
+def related_works(results: Sequence[HypothesisResult]) -> tuple[Work, ...] | None:
     """Return works found by the tested columns' names, for a run without a model. None if no service answered."""
     works: dict[str, Work] | None = None
     sources = ["openalex", "crossref"]
-    for pair in list(dict.fromkeys(each.planned.hypothesis.pair for each in results))[:5]:
+    for pair in list(dict.fromkeys(result.planned.hypothesis.pair for result in results))[:5]:
         while sources:
             try:
                 found = services.search(sources[0], " ".join(word for name in pair for word in words_in(name)))
-                works = (works or {}) | {each.id: each for each in found[:3]}
+                works = (works or {}) | {work.id: work for work in found[:3]}
                 break
             except Refusal:
                 sources.pop(0)

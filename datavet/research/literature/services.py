@@ -121,9 +121,9 @@ def _wikipedia(query: str) -> list[Work]:
     home = SERVICES["wikipedia"].url
     return [
         made
-        for each in pages
+        for page in pages
         for made in work_if_citable(
-            each["title"], f"{home}/wiki/{quote(each['key'])}", each.get("excerpt"), ["Wikipedia"]
+            page["title"], f"{home}/wiki/{quote(page['key'])}", page.get("excerpt"), ["Wikipedia"]
         )
     ]
 

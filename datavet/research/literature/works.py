@@ -65,7 +65,7 @@ def work_if_citable(
 
 def as_lines(works: Iterable[Work]) -> str:
     """Return the works as JSON lines, for a tool's result."""
-    return "\n".join(each.model_dump_json(exclude_defaults=True) for each in works) or "Nothing was found."
+    return "\n".join(work.model_dump_json(exclude_defaults=True) for work in works) or "Nothing was found."
 
 
 def from_lines(text: str) -> list[Work]:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from datavet.records import Scalar
-from datavet.research.results import Result
+from datavet.research.results import HypothesisResult
 from datavet.research.rounding import interval, number, p_text, rounded
 from datavet.research.team_state import TeamState
 from datavet.text.formatting import numeral
@@ -26,19 +26,22 @@ def cell_text(cell: Scalar) -> str:
     return "" if cell is None else numeral(cell) if type(cell) is int and abs(cell) >= 10_000 else str(cell)
 
 
-def citation_texts(results: Sequence[Result], state: TeamState) -> dict[str, str]:
+def citation_texts(results: Sequence[HypothesisResult], state: TeamState) -> dict[str, str]:
     """Return the text that each citation stands for, by its key, such as `H1` or `H1.estimate`."""
     texts: dict[str, str] = {}
-    for each in results:
-        parts = {"n": numeral(each.found.n), "verdict": each.verdict_shown}
-        for name, p in (("p", each.found.adjusted.p if each.found.adjusted else None), ("p_adjusted", each.p_adjusted)):
+    for result in results:
+        parts = {"n": numeral(result.found.n), "verdict": result.verdict_shown}
+        for name, p in (
+            ("p", result.found.adjusted.p if result.found.adjusted else None),
+            ("p_adjusted", result.p_adjusted),
+        ):
             parts |= {} if p is None else {name: p_text(p).removeprefix("= ")}
-        if effect := each.single:
+        if effect := result.single:
             parts |= {"estimate": rounded(effect)[0], "ci": interval(effect)}
-            parts |= {"crude_estimate": rounded(each.found.crude)[0]} if each.found.crude else {}
+            parts |= {"crude_estimate": rounded(result.found.crude)[0]} if result.found.crude else {}
         texts |= {
-            each.id: f"({each.id}: {each.summary()})",
-            **{f"{each.id}.{name}": text for name, text in parts.items()},
+            result.id: f"({result.id}: {result.summary()})",
+            **{f"{result.id}.{name}": text for name, text in parts.items()},
         }
     for made in state.explorations:
         only_row = dict(zip(made.columns, made.rows[0], strict=True)) if len(made.rows) == 1 else {}

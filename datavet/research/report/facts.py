@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 
 from datavet.agents.figures import Fact, Subjects, facts_in
-from datavet.research.results import Result
+from datavet.research.results import HypothesisResult
 from datavet.research.statistics.effects import Effect
 from datavet.research.study import Study
 from datavet.research.team_state import TeamState
@@ -23,9 +23,9 @@ def given_by(study: Study) -> list[str]:
     return [study.question or "", *study.kinds, f"{explored} {sealed} {explored + sealed}"]
 
 
-def subjects_of(results: Sequence[Result]) -> Subjects:
+def subjects_of(results: Sequence[HypothesisResult]) -> Subjects:
     """Return what prose calls each result: its id, its exposure, its groups, or an outcome that it alone has."""
-    tests = {each.id: each.planned.test for each in results}
+    tests = {result.id: result.planned.test for result in results}
     outcomes = [test.outcome for test in tests.values()]
     return {
         key: [key, str(test.exposure or test.before), *test.arms, *[test.outcome] * (outcomes.count(test.outcome) == 1)]
@@ -33,19 +33,19 @@ def subjects_of(results: Sequence[Result]) -> Subjects:
     }
 
 
-def known_facts(results: Sequence[Result], state: TeamState, given: Iterable[str] = ()) -> list[Fact]:
-    texts = [*given, *(each.planned.in_words() for each in results)]
-    facts = [*facts_in("\n".join(texts), {}), *(fact for each in results for fact in _of_result(each))]
+def known_facts(results: Sequence[HypothesisResult], state: TeamState, given: Iterable[str] = ()) -> list[Fact]:
+    texts = [*given, *(result.planned.in_words() for result in results)]
+    facts = [*facts_in("\n".join(texts), {}), *(fact for result in results for fact in _of_result(result))]
     for made in state.explorations:
         cells = [cell for row in made.rows for cell in row]
         facts += facts_in("\n".join(cell for cell in cells if isinstance(cell, str)), {})
         for number in (cell for cell in cells if isinstance(cell, int | float)):
             facts += [Fact(number), Fact(number, "share"), Fact(100 * number, "share")]
-    verdicts = [each.verdict for each in results]
+    verdicts = [result.verdict for result in results]
     return [*facts, *(Fact(count) for count in {len(results), *map(verdicts.count, verdicts)})]
 
 
-def _of_result(result: Result) -> Iterator[Fact]:
+def _of_result(result: HypothesisResult) -> Iterator[Fact]:
     found, about = result.found, frozenset({result.id})
     left_out = sum(found.left_out.values())
     yield from (
@@ -68,7 +68,7 @@ def _of_result(result: Result) -> Iterator[Fact]:
         yield from _of_effect(found.crude, result, is_crude=True)
 
 
-def _of_effect(effect: Effect, result: Result, is_crude: bool) -> Iterator[Fact]:
+def _of_effect(effect: Effect, result: HypothesisResult, is_crude: bool) -> Iterator[Fact]:
     about, cue = frozenset({result.id}), CRUDE * is_crude
     yield Fact(effect.estimate, "value", about, cue)
     yield from (Fact(bound, "value", about, cue + BOUND) for bound in effect.ci)

@@ -12,7 +12,7 @@ from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocato
 
 from datavet.research.hypotheses.wording import scale_of
 from datavet.research.report.row_charts import Titles, plot_rows
-from datavet.research.results import Result
+from datavet.research.results import HypothesisResult
 from datavet.research.statistics.design import usable_rows
 from datavet.research.statistics.effects import Effect
 from datavet.text.formatting import capitalised, numeral, shortened
@@ -22,7 +22,7 @@ BLUE, GREY = "#2f6fb3", "#8792a0"
 STYLE = {"text.parse_math": False, "font.size": 9, "axes.spines.top": False, "axes.spines.right": False}
 
 
-def draw(result: Result, table: pd.DataFrame, title_of: Titles, path: Path) -> None:
+def draw(result: HypothesisResult, table: pd.DataFrame, title_of: Titles, path: Path) -> None:
     """Save the result's chart to `path`, as a PNG file."""
     test = result.planned.test
     with rc_context(STYLE):  # type: ignore[arg-type]
@@ -47,9 +47,9 @@ def _label_logarithms(axis: Axis) -> None:
     axis.set_major_formatter(FuncFormatter(lambda value, __: numeral(value, "g")))
 
 
-def _plot_curve(axes: Axes, result: Result, title_of: Titles) -> None:
+def _plot_curve(axes: Axes, result: HypothesisResult, title_of: Titles) -> None:
     test, places = result.planned.test, [at for at, __ in result.found.curve]
-    middle, low, high = np.array([(each.estimate, *each.ci) for __, each in result.found.curve]).T
+    middle, low, high = np.array([(effect.estimate, *effect.ci) for __, effect in result.found.curve]).T
     axes.plot(places, middle, color=BLUE)
     axes.fill_between(places, low, high, color=BLUE, alpha=0.18, linewidth=0)
     axes.axhline(result.no_effect, color=GREY, linestyle=":")
@@ -60,13 +60,13 @@ def _plot_curve(axes: Axes, result: Result, title_of: Titles) -> None:
     axes.set_ylabel(_("{scale} against the median,\nwith 95% interval", scale=capitalised(scale_of(test))))
 
 
-def _estimates(result: Result) -> list[tuple[str, Effect | None, str]]:
+def _estimates(result: HypothesisResult) -> list[tuple[str, Effect | None, str]]:
     """Return what to plot, each with its label and its colour. What was tested is blue."""
     found, test = result.found, result.planned.test
     if found.groups:
-        return [(shortened(label, 20), each, BLUE) for label, each in found.groups.items()]
+        return [(shortened(label, 20), effect, BLUE) for label, effect in found.groups.items()]
     if found.strata:
-        within = [(shortened(f"{test.by}: {level}", 24), each, GREY) for level, each in found.strata.items()]
+        within = [(shortened(f"{test.by}: {level}", 24), effect, GREY) for level, effect in found.strata.items()]
         ends = {"last": shortened(test.by_levels[-1], 10), "first": shortened(test.by_levels[0], 10)}
         return [*within, (_("{last} against {first}", **ends), found.adjusted, BLUE)]
     if test.adjust_for:
@@ -74,7 +74,7 @@ def _estimates(result: Result) -> list[tuple[str, Effect | None, str]]:
     return [(_("Estimate"), found.adjusted, BLUE)]
 
 
-def _plot_estimates(axes: Axes, result: Result) -> None:
+def _plot_estimates(axes: Axes, result: HypothesisResult) -> None:
     effects, test = _estimates(result), result.planned.test
     for at, (__, effect, colour) in enumerate(effects):
         if effect:

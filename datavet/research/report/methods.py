@@ -5,7 +5,7 @@ from importlib.metadata import version
 from platform import python_version
 
 from datavet.research.report.report_input import ReportInput
-from datavet.research.results import ALPHA, Result
+from datavet.research.results import ALPHA, HypothesisResult
 from datavet.research.rounding import number, p_text
 from datavet.research.statistics.assumptions import is_bent
 from datavet.text.formatting import counted, listed, numeral
@@ -26,32 +26,32 @@ def methods_paragraph(given: ReportInput) -> str:
 
 def _origins(given: ReportInput) -> Iterator[str]:
     results, sealed = given.confirmed.results, given.study.sealed
-    if rules := dict.fromkeys(str(each.planned.sealed_by) for each in results if each.planned.sealed_by):
+    if rules := dict.fromkeys(str(result.planned.sealed_by) for result in results if result.planned.sealed_by):
         yield _(
             "Of {total} rows, {part} was sealed before any association was looked at. Hypotheses that came from the "
             "other rows were tested on the sealed ones only.",
             total=numeral(sealed.exploration_rows + sealed.confirmation_rows),
             part=listed(rules),
         )
-    if stated := [each.id for each in results if not each.planned.sealed_by]:
+    if stated := [result.id for result in results if not result.planned.sealed_by]:
         yield _("Hypotheses that were stated beforehand ({ids}) were tested on all rows.", ids=listed(stated, 20))
     yield _("The plan was frozen before testing, under the hash {hash}.", hash=given.confirmed.plan_hash[:16])
 
 
-def _models(results: Sequence[Result]) -> Iterator[str]:
-    for each in (each for each in results if not each.planned.objection):
-        test = each.planned.test
+def _models(results: Sequence[HypothesisResult]) -> Iterator[str]:
+    for result in (other for other in results if not other.planned.objection):
+        test = result.planned.test
         adjusted = _(", adjusted for {names}", names=listed(test.adjust_for, 50)) if test.adjust_for else ""
-        yield f"{each.id}: {each.method}{adjusted}."
-    if any(each.found.risks for each in results):
+        yield f"{result.id}: {result.method}{adjusted}."
+    if any(result.found.risks for result in results):
         yield _("Risk differences and risk ratios were standardised over the rows, with errors by the delta method.")
     yield _("Rows with a missing value in a test's columns were left out of it.")
 
 
 def _corrections(given: ReportInput) -> Iterator[str]:
     confirmed = given.confirmed
-    claims = {each.planned.key for each in confirmed.results if each.p_adjusted is not None}
-    primary = next((each for each in confirmed.results if each.planned.hypothesis.primary), None)
+    claims = {result.planned.key for result in confirmed.results if result.p_adjusted is not None}
+    primary = next((result for result in confirmed.results if result.planned.hypothesis.primary), None)
     yield _("p-values are two-sided.")
     if primary and confirmed.before_primary:
         yield _(
@@ -68,7 +68,7 @@ def _corrections(given: ReportInput) -> Iterator[str]:
         yield _("Holm's method corrected for {tests}.", tests=tests)
     if others and primary:
         yield _("Those could be supported only if the primary one was.")
-    if any(each.planned.hypothesis.sensitivity for each in confirmed.results):
+    if any(result.planned.hypothesis.sensitivity for result in confirmed.results):
         yield _("Sensitivity analyses claim nothing, and were not counted.")
     yield _("A claim needs a corrected p-value under 0.05. Each 95% interval is for its own test alone.")
 
@@ -79,7 +79,7 @@ def _programs() -> str:
     )
 
 
-def checks_in_words(result: Result) -> Iterator[str]:
+def checks_in_words(result: HypothesisResult) -> Iterator[str]:
     """Yield a sentence for each check of the result's assumptions."""
     checks = result.found.checks
     if (p := checks.get("p_proportional_hazards")) is not None:
@@ -115,7 +115,7 @@ def literature(given: ReportInput) -> str:
 def limits(given: ReportInput) -> Iterator[str]:
     state, results = given.state, given.confirmed.results
     yield from given.warnings
-    if randomised := [each.id for each in results if each.planned.hypothesis.randomised]:
+    if randomised := [result.id for result in results if result.planned.hypothesis.randomised]:
         yield _(
             "The exposure of {ids} was stated to be randomised, so its estimate may be read as an effect. Rows that "
             "were left out can still bias it.",
@@ -126,7 +126,7 @@ def limits(given: ReportInput) -> Iterator[str]:
             "These are associations. Unless the exposure was assigned at random, something that was not allowed "
             "for may explain them."
         )
-    if any(each.verdict == "inconclusive" and each.p_adjusted is not None for each in results):
+    if any(result.verdict == "inconclusive" and result.p_adjusted is not None for result in results):
         yield _(
             "An inconclusive result is no evidence that there is no association: its interval shows what "
             "remains possible."

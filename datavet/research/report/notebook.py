@@ -65,23 +65,24 @@ def notebook_files(confirmed: Confirmed, folder: Path) -> dict[str, Blob]:
 
 def _notebook(confirmed: Confirmed, folder: Path) -> str:
     sources = (
-        re.sub(r"(?m)^from datavet\S* import (?:\([^)]*\)|.*)\n", "", inspect.getsource(each)) for each in STATISTICS
+        re.sub(r"(?m)^from datavet\S* import (?:\([^)]*\)|.*)\n", "", inspect.getsource(statistic))
+        for statistic in STATISTICS
     )
     cells = [
         v4.new_markdown_cell(OPENING),
         v4.new_code_cell(LOADING.format(file=DATA_FILE, folder=str(folder.absolute()))),
     ]
-    cells += [v4.new_markdown_cell("## The statistics"), *(v4.new_code_cell(each.strip()) for each in sources)]
-    for number, each in enumerate(confirmed.results, 1):
+    cells += [v4.new_markdown_cell("## The statistics"), *(v4.new_code_cell(source.strip()) for source in sources)]
+    for number, result in enumerate(confirmed.results, 1):
         cells.append(
-            v4.new_markdown_cell(f"## {each.id}\n\n{escaped(each.planned.objection or each.planned.in_words())}")
+            v4.new_markdown_cell(f"## {result.id}\n\n{escaped(result.planned.objection or result.planned.in_words())}")
         )
-        if not each.planned.objection:
+        if not result.planned.objection:
             rows = f"data[data[{rows_column(number)!r}]]"
-            if frequency := each.planned.test.frequency:
+            if frequency := result.planned.test.frequency:
                 rows += f".assign(**{{{frequency!r}: data[{cases_column(number)!r}]}})"
-            fit = f"estimates[{each.id!r}] = estimate({rows}, test)\nestimates[{each.id!r}]"
-            cells.append(v4.new_code_cell(f"test = {pformat(each.planned.test)}\n{fit}"))
+            fit = f"estimates[{result.id!r}] = estimate({rows}, test)\nestimates[{result.id!r}]"
+            cells.append(v4.new_code_cell(f"test = {pformat(result.planned.test)}\n{fit}"))
     cells += [
         v4.new_markdown_cell("## Holm's correction, over these and the file's earlier tests"),
         v4.new_code_cell(_correcting(confirmed)),
@@ -92,14 +93,14 @@ def _notebook(confirmed: Confirmed, folder: Path) -> str:
 
 def _correcting(confirmed: Confirmed) -> str:
     """Return the code that corrects the p-values. Its gate is 1 if a primary hypothesis failed for more than its p."""
-    claims = {each.planned.key: each.id for each in confirmed.results if each.p_adjusted is not None}
-    first = [each for each in confirmed.results if each.planned.hypothesis.primary]
-    primary = [each.id for each in first if claims.pop(each.planned.key, None)]
+    claims = {result.planned.key: result.id for result in confirmed.results if result.p_adjusted is not None}
+    first = [result for result in confirmed.results if result.planned.hypothesis.primary]
+    primary = [result.id for result in first if claims.pop(result.planned.key, None)]
     return CORRECTING.format(
         primary=primary,
         picked_among={result.id: result.planned.picked_among for result in confirmed.results},
         before=list(confirmed.before_primary),
-        gate=int(any(gate_of(each) == 1 for each in first)),
+        gate=int(any(gate_of(result) == 1 for result in first)),
         others=list(claims.values()),
         earlier=list(confirmed.earlier_p_values),
     )

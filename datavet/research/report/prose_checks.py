@@ -8,7 +8,7 @@ from datavet.db.names import words_in
 from datavet.errors import suggestion
 from datavet.research.report.citations import RESULT, WORK, citation_texts, cited_works
 from datavet.research.report.facts import known_facts, subjects_of
-from datavet.research.results import Result
+from datavet.research.results import HypothesisResult
 from datavet.research.team_state import TeamState
 from datavet.text.formatting import shortened
 
@@ -55,12 +55,14 @@ CLAUSE = re.compile(
 )
 
 
-def prose_faults(text: str, results: Sequence[Result], state: TeamState, given: Iterable[str] = ()) -> list[str]:
+def prose_faults(
+    text: str, results: Sequence[HypothesisResult], state: TeamState, given: Iterable[str] = ()
+) -> list[str]:
     """Return a sentence for each invented number, unknown reference or overstated claim in the text.
 
     Numbers that appear in `given`, such as the user's question and the column names, may be repeated freely.
     """
-    texts, works = citation_texts(results, state), {each.id: each for each in state.works or ()}
+    texts, works = citation_texts(results, state), {work.id: work for work in state.works or ()}
     faults = [
         f"There is no result {{{{{key}}}}}. {suggestion(key, texts)}"
         for key in RESULT.findall(text)
@@ -70,7 +72,7 @@ def prose_faults(text: str, results: Sequence[Result], state: TeamState, given: 
     facts = known_facts(results, state, given)
     for sentence in filter(str.strip, re.split(r"(?<=[.!?])(?<!al\.)(?<!vs\.)\s+(?![a-z]|\[@)|\n+", text)):
         sources = [works[key] for key in cited_works(sentence) if key in works]
-        quoted = " ".join(f"{each.reference} {each.url} {each.abstract}" for each in sources)
+        quoted = " ".join(f"{source.reference} {source.url} {source.abstract}" for source in sources)
         bare = RESULT.sub("", WORK.sub("", sentence))
         found = [
             f"cites {each!r}, which is no retrieved work"
@@ -78,24 +80,24 @@ def prose_faults(text: str, results: Sequence[Result], state: TeamState, given: 
             if not all(word in quoted for word in re.findall(r"[\w/.:-]{3,}", each)) or each.startswith("[")
         ]
         found += [
-            f"has the {'p-value' if each.is_p else 'figure'} {each.text}, which matches no result"
-            for each in unverified(REFERENCE.sub("", sentence), [*facts, *facts_in(quoted, {})], subjects_of(results))
+            f"has the {'p-value' if figure.is_p else 'figure'} {figure.text}, which matches no result"
+            for figure in unverified(REFERENCE.sub("", sentence), [*facts, *facts_in(quoted, {})], subjects_of(results))
         ]
         if not sources or RESULT.search(sentence):
             found += [
                 fault for clause in CLAUSE.split(WORK.sub("", sentence)) for fault in _overclaims(clause, results)
             ]
-        if any(each.retracted for each in sources) and not re.search("(?i)retract|withdrawn", sentence):
+        if any(source.retracted for source in sources) and not re.search("(?i)retract|withdrawn", sentence):
             found.append("cites a retracted work without saying so")
         faults += [f"{shortened(sentence.strip(), 90)!r} {each}." for each in dict.fromkeys(found)]
     return faults
 
 
-def _results_cited(sentence: str, results: Sequence[Result]) -> list[Result]:
-    return [each for each in results if re.search(rf"\b{each.id}\b", sentence)]
+def _results_cited(sentence: str, results: Sequence[HypothesisResult]) -> list[HypothesisResult]:
+    return [result for result in results if re.search(rf"\b{result.id}\b", sentence)]
 
 
-def _results_discussed(sentence: str, results: Sequence[Result]) -> list[Result]:
+def _results_discussed(sentence: str, results: Sequence[HypothesisResult]) -> list[HypothesisResult]:
     """Return the results that the sentence cites, or else those whose exposure and outcome it names."""
     words = {word.removesuffix("s") for word in words_in(sentence)}
 
@@ -104,10 +106,12 @@ def _results_discussed(sentence: str, results: Sequence[Result]) -> list[Result]
         return sum(word in words for word in parts) / max(1, len(parts))
 
     fits = {
-        each.id: min(map(named, each.planned.hypothesis.pair)) and sum(map(named, each.planned.hypothesis.pair))
-        for each in results
+        result.id: min(map(named, result.planned.hypothesis.pair)) and sum(map(named, result.planned.hypothesis.pair))
+        for result in results
     }
-    return _results_cited(sentence, results) or [each for each in results if 0 < fits[each.id] == max(fits.values())]
+    return _results_cited(sentence, results) or [
+        result for result in results if 0 < fits[result.id] == max(fits.values())
+    ]
 
 
 def _asserts(pattern: re.Pattern[str], clause: str) -> bool:
@@ -116,20 +120,20 @@ def _asserts(pattern: re.Pattern[str], clause: str) -> bool:
     return bool(found and not DENIAL.search(lead := clause[: found.end()]) and not TENTATIVE.search(lead))
 
 
-def _overclaims(sentence: str, results: Sequence[Result]) -> Iterator[str]:
+def _overclaims(sentence: str, results: Sequence[HypothesisResult]) -> Iterator[str]:
     """Yield a fault for causal wording, and for a claim that disagrees with a result's verdict or sign."""
     bare = RESULT.sub("", sentence)
     on_method = ON_METHOD.search(
         re.sub(r"(?i)(?:after|when) adjusting|\w+ (?:study|sample) (?:shows|found|confirms)", "", bare)
     )
     about = _results_discussed(sentence, results)
-    is_an_experiment = all(each.planned.hypothesis.randomised for each in about or results)
+    is_an_experiment = all(result.planned.hypothesis.randomised for result in about or results)
     if _asserts(CAUSES, bare) and not on_method and not (results and is_an_experiment):
         yield 'words an association as a cause. Write "is associated with"'
     if ASIDE.search(sentence) or (not about and RESULT.search(sentence)):
         return
-    verdicts = {each.verdict for each in about or results}
-    named = " and ".join(f"{each.id} is {each.verdict}" for each in about) or "no hypothesis is supported"
+    verdicts = {result.verdict for result in about or results}
+    named = " and ".join(f"{result.id} is {result.verdict}" for result in about) or "no hypothesis is supported"
     positive = _asserts(CONFIRMS, bare) or (
         about
         and not on_method
@@ -155,7 +159,7 @@ def _overclaims(sentence: str, results: Sequence[Result]) -> Iterator[str]:
         yield f"has the direction of {about[0].id} the wrong way round"
 
 
-def _has_the_wrong_sign(sentence: str, result: Result) -> bool:
+def _has_the_wrong_sign(sentence: str, result: HypothesisResult) -> bool:
     """Whether the sentence calls a positive slope negative, or the reverse.
 
     "Higher" and "lower" are not checked, as their meaning depends on word order.

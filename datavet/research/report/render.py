@@ -19,7 +19,7 @@ from datavet.storage.files import json_text
 TEMPLATES = Path(__file__).with_name("templates")
 
 
-class Reported(Record):
+class StudyReport(Record):
     """The written report."""
 
     headline: str
@@ -34,18 +34,20 @@ def _charts(given: ReportInput) -> dict[str, Blob]:
     # A font may lack a label's characters.
     with warnings.catch_warnings(action="ignore"):
         return {
-            f"figures/{each.id}.png": store(
-                ".png", partial(figures.draw, each, given_rows(data, at, each.planned), given.title_of)
+            f"figures/{result.id}.png": store(
+                ".png", partial(figures.draw, result, given_rows(data, at, result.planned), given.title_of)
             )
-            for at, each in enumerate(given.confirmed.results, 1)
-            if each.found.adjusted
+            for at, result in enumerate(given.confirmed.results, 1)
+            if result.found.adjusted
         }
 
 
-def write_report(given: ReportInput) -> Reported:
+def write_report(given: ReportInput) -> StudyReport:
     """Return the report as HTML and Markdown, with the files that go with it."""
     confirmed, state, text = given.confirmed, given.state, ReportText(given)
-    images = _charts(given) | {f"figures/exploratory_{at}.png": each.file for at, each in enumerate(state.figures, 1)}
+    images = _charts(given) | {
+        f"figures/exploratory_{at}.png": figure.file for at, figure in enumerate(state.figures, 1)
+    }
     values = {
         **dict(given),
         "text": text,
@@ -56,13 +58,13 @@ def write_report(given: ReportInput) -> Reported:
         "preparation": [methods.literature(given), *given.notes_on_reading],
         "limits": list(methods.limits(given)),
     }
-    inline = {name: each.image_uri() for name, each in images.items()}
+    inline = {name: blob.image_uri() for name, blob in images.items()}
     results = {
-        "results": [each.content() for each in confirmed.results],
+        "results": [result.content() for result in confirmed.results],
         "plan_hash": confirmed.plan_hash,
         "earlier_tests": len(confirmed.earlier_p_values),
-        "exploratory": [each.model_dump() for each in state.explorations],
-        "references": [each.model_dump(exclude={"abstract"}) for each in text.references],
+        "exploratory": [exploration.model_dump() for exploration in state.explorations],
+        "references": [reference.model_dump(exclude={"abstract"}) for reference in text.references],
         "unfinished": text.unfinished,
         "warnings": given.warnings,
         "repairs": given.repairs,
@@ -76,7 +78,7 @@ def write_report(given: ReportInput) -> Reported:
             ".md", render_markdown(TEMPLATES / "research.md", **values, images={name: name for name in images})
         ),
     }
-    return Reported(
+    return StudyReport(
         headline=text.headline,
         markdown=render_markdown(TEMPLATES / "research.md", **values, images={}),
         files=files | images | csv_files(confirmed.results),

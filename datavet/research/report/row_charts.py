@@ -87,8 +87,8 @@ def _levels(axes: Axes, rows: pd.DataFrame, test: Specification, title_of: Title
     parts, levels = _compared(rows, test), len(test.order)
     totals = np.array(
         [
-            np.bincount(outcome_values(each, test).astype(int), case_weights(each, test), levels)
-            for each in parts.values()
+            np.bincount(outcome_values(part, test).astype(int), case_weights(part, test), levels)
+            for part in parts.values()
         ]
     )
     shares = totals / totals.sum(axis=1, keepdims=True)
@@ -172,7 +172,7 @@ def _means(axes: Axes, rows: pd.DataFrame, test: Specification, title_of: Titles
         tilt = 90 * (len(test.arms) > 5)
         axes.set_xticks(
             range(len(test.arms)),
-            [shortened(each, 24 if len(test.arms) < 4 else 12) for each in test.arms],
+            [shortened(arm, 24 if len(test.arms) < 4 else 12) for arm in test.arms],
             rotation=tilt,
         )
         axes.set_xlim(-0.6, len(test.arms) - 0.4)

@@ -12,7 +12,7 @@ from datavet.db.names import unused
 from datavet.research.descriptives import Listing
 from datavet.research.hypotheses.wording import scale_of
 from datavet.research.report.citations import cell_text
-from datavet.research.results import Result
+from datavet.research.results import HypothesisResult
 from datavet.research.rounding import interval, p_text, rounded
 from datavet.research.statistics.effects import Effect
 from datavet.storage.blobs import Blob, store
@@ -29,7 +29,7 @@ class ReportTable:
     is_folded: bool = False
 
 
-def tables_of(result: Result) -> Iterator[ReportTable]:
+def tables_of(result: HypothesisResult) -> Iterator[ReportTable]:
     found, test, context = result.found, result.planned.test, result.context
     weighted = _(" Means and percentages are weighted.") if test.weights else ""
     if groups := context.groups:
@@ -56,35 +56,36 @@ def tables_of(result: Result) -> Iterator[ReportTable]:
 
 def _of_effects(what: str, scale: str, effects: dict[str, Effect]) -> tuple[Listing, Listing]:
     shown = (
-        (name, rounded(each)[0], interval(each), p_text(each.p).removeprefix("= ")) for name, each in effects.items()
+        (name, rounded(effect)[0], interval(effect), p_text(effect.p).removeprefix("= "))
+        for name, effect in effects.items()
     )
-    exact = ((name, each.estimate, *each.ci, each.p) for name, each in effects.items())
+    exact = ((name, effect.estimate, *effect.ci, effect.p) for name, effect in effects.items())
     return (
         Listing(columns=(what, capitalised(scale), _("95% interval"), "p"), rows=tuple(shown)),
         Listing(columns=(what, "estimate", "low", "high", "p"), rows=tuple(exact)),
     )
 
 
-def csv_files(results: Sequence[Result]) -> dict[str, Blob]:
+def csv_files(results: Sequence[HypothesisResult]) -> dict[str, Blob]:
     """Return every table, and one of all results, by its path in the run's folder."""
-    contents = [each.content() for each in results]
+    contents = [result.content() for result in results]
     rows = tuple(
         (
-            each["id"],
-            each["in_words"],
-            each["n"],
-            each["scale"],
-            each["estimate"],
-            *(each["ci"] or (None, None)),
-            each["p"],
-            each["p_adjusted"],
-            each["verdict"],
-            " ".join(each["warnings"]),
+            content["id"],
+            content["in_words"],
+            content["n"],
+            content["scale"],
+            content["estimate"],
+            *(content["ci"] or (None, None)),
+            content["p"],
+            content["p_adjusted"],
+            content["verdict"],
+            " ".join(content["warnings"]),
         )
-        for each in contents
+        for content in contents
     )
     columns = ("id", "hypothesis", "n", "scale", "estimate", "low", "high", "p", "p_adjusted", "verdict", "warning")
-    listings = {f"{each.id}_{table.name}": table.exact for each in results for table in tables_of(each)}
+    listings = {f"{result.id}_{table.name}": table.exact for result in results for table in tables_of(result)}
     listings["results"] = Listing(columns=columns, rows=rows)
     files = {}
     with database() as db:

@@ -10,7 +10,7 @@ from datavet.research.report.citations import citation_texts, cited_works, fill_
 from datavet.research.report.facts import given_by, known_facts, subjects_of
 from datavet.research.report.methods import checks_in_words
 from datavet.research.report.report_input import ReportInput
-from datavet.research.results import VERDICTS, Result, Verdict
+from datavet.research.results import VERDICTS, HypothesisResult, Verdict
 from datavet.research.rounding import number, p_text, with_interval
 from datavet.text.formatting import capitalised, listed, numeral
 from datavet.text.translation import N_, _
@@ -47,11 +47,11 @@ class ReportText:
 
     @property
     def headline(self) -> str:
-        claims = [each for each in self.results if not each.planned.hypothesis.sensitivity]
-        if not any(each.found.adjusted for each in self.results):
+        claims = [result for result in self.results if not result.planned.hypothesis.sensitivity]
+        if not any(result.found.adjusted for result in self.results):
             return _("Nothing could be tested")
-        doubt = _(", but heed the warning") if any(each.warnings for each in claims) else ""
-        return self._tally([each.verdict for each in claims]) + doubt
+        doubt = _(", but heed the warning") if any(result.warnings for result in claims) else ""
+        return self._tally([result.verdict for result in claims]) + doubt
 
     @staticmethod
     def _tally(verdicts: list[Verdict]) -> str:
@@ -60,16 +60,21 @@ class ReportText:
         if len(set(verdicts)) == 1:
             return _((ALL if verdicts[1:] else ALONE)[verdicts[0]], count=len(verdicts))
         parts = [
-            _("{count} {verdict}", count=verdicts.count(each), verdict=_(each)) for each in VERDICTS if each in verdicts
+            _("{count} {verdict}", count=verdicts.count(verdict), verdict=_(verdict))
+            for verdict in VERDICTS
+            if verdict in verdicts
         ]
         return _("Of {count} hypotheses, {parts}", count=len(verdicts), parts=listed(parts))
 
     @cached_property
     def references(self) -> list[Work]:
         """The works that the team cites or, without a team, all that the search found."""
-        state, works = self.state, {each.id: each for each in self.state.works or ()}
+        state, works = self.state, {work.id: work for work in self.state.works or ()}
         texts = [*(dict(state.draft).values() if state.draft else ()), *(text for __, text in state.summaries)]
-        texts += [*(each.caption for each in state.figures), *(each.title for each in state.explorations)]
+        texts += [
+            *(figure.caption for figure in state.figures),
+            *(exploration.title for exploration in state.explorations),
+        ]
         return [works[key] for key in dict.fromkeys(cited_works(" ".join(texts)))] if texts else list(works.values())
 
     @cached_property
@@ -84,19 +89,24 @@ class ReportText:
 
     def checked(self, text: str) -> str:
         """Return an agent's text with a mark after each figure that no result, and no work that it cites, bears out."""
-        sources = (f"{each.reference} {each.abstract}" for each in self.references if each.id in cited_works(text))
+        sources = (
+            f"{reference.reference} {reference.abstract}"
+            for reference in self.references
+            if reference.id in cited_works(text)
+        )
         facts = known_facts(self.results, self.state, [*given_by(self.given.study), *sources])
         return marked(text, facts, subjects_of(self.results))
 
     def prose(self, text: str) -> list[str]:
         """Return the paragraphs of an agent's text, with its figures checked and its citations filled in."""
         marks = {
-            each.id: f"{at}" + f", {_('retracted')}" * each.retracted for at, each in enumerate(self.references, 1)
+            reference.id: f"{at}" + f", {_('retracted')}" * reference.retracted
+            for at, reference in enumerate(self.references, 1)
         }
         filled = fill_citations(self.checked(text), citation_texts(self.results, self.state), marks)
         return [each.strip() for each in filled.split("\n") if each.strip()]
 
-    def meaning(self, result: Result) -> str:
+    def meaning(self, result: HypothesisResult) -> str:
         """Return what the result's verdict means, with its estimate."""
         stated, summary = result.planned.hypothesis, f"{capitalised(result.summary())}."
         if not result.found.adjusted:
@@ -109,7 +119,7 @@ class ReportText:
         cause = _("{name} was randomised, so this is its effect.", name=stated.exposure) if is_an_effect else ""
         return f"{_(MEANINGS[result.verdict])} {summary} {cause}".strip()
 
-    def facts(self, result: Result) -> dict[str, str]:
+    def facts(self, result: HypothesisResult) -> dict[str, str]:
         """Return the lines under the result's heading, by label."""
         found, test, effect = result.found, result.planned.test, result.found.adjusted
         smallest = result.planned.hypothesis.smallest_effect
@@ -142,13 +152,13 @@ class ReportText:
         }
 
     @staticmethod
-    def _risks(result: Result) -> Iterator[str]:
+    def _risks(result: HypothesisResult) -> Iterator[str]:
         if risks := result.found.risks:
             yield _("risk difference {figures}", figures=with_interval(risks["risk_difference"]))
             yield _("risk ratio {figures}", figures=with_interval(risks["risk_ratio"]))
 
     @staticmethod
-    def _rows(result: Result) -> str:
+    def _rows(result: HypothesisResult) -> str:
         count = numeral(result.found.n)
         if result.planned.sealed_by:
             used = _("{count} of the confirmation rows", count=count)

@@ -51,7 +51,7 @@ def spline_terms(values: Array, at: Array) -> list[Array]:
         knots = np.quantile(distinct, np.linspace(0, 1, min(KNOTS, len(distinct))))
     at, knots = ((each - knots[0]) / np.ptp(knots) for each in (at, knots))
     *bends, last = ((np.maximum(at - knot, 0) ** 3 - np.maximum(at - 1, 0) ** 3) / (1 - knot) for knot in knots[:-1])
-    return [at, *(each - last for each in bends)]
+    return [at, *(bend - last for bend in bends)]
 
 
 def build_design(rows: pd.DataFrame, test: Specification) -> Design:
@@ -74,11 +74,11 @@ def build_design(rows: pd.DataFrame, test: Specification) -> Design:
     terms, cases = [*leading, *kept], cases_in(rows, test)
     if cases < len(terms) + (0 if test.offset else 2):
         raise NotEstimable(_("{rows} rows are too few for {terms} terms.", rows=cases, terms=len(terms)))
-    x = np.column_stack([each.values for each in terms])
+    x = np.column_stack([term.values for term in terms])
     means = np.average(x, axis=0, weights=weights) * (np.arange(len(terms)) != len(leading))
     tested = slice(len(exposure), len(leading)) if products else slice(0, max(1, len(exposure)))
     redundant = [name for name in test.adjust_for if name not in {each.column for each in kept}]
-    return Design(y, x - means, [each.name for each in terms], means, tested, len(leading), weights, redundant)
+    return Design(y, x - means, [term.name for term in terms], means, tested, len(leading), weights, redundant)
 
 
 def _collinearity(test: Specification, within_the_modifier: bool) -> str:
@@ -124,7 +124,7 @@ def _exposure_terms(rows: pd.DataFrame, test: Specification) -> list[Term]:
         return []
     if test.arms:
         labels = as_labels(rows[name])
-        sizes = [cases_in(rows[labels == each], test) for each in test.arms]
+        sizes = [cases_in(rows[labels == arm], test) for arm in test.arms]
         if min(sizes) == 0:
             raise NotEstimable(_("One of the groups has no row.")) if test.groups else _one_value(name)
         if min(sizes) == 1 and not test.offset:

@@ -24,7 +24,7 @@ def selection(options: ReadOptions, tables: Callable[[], Sequence[TableName]], m
 
 
 def _table(wanted: str | None, tables: Sequence[TableName]) -> TableName:
-    by_name = {".".join(each): each for each in tables}
+    by_name = {".".join(table): table for table in tables}
     if not by_name:
         raise InputError(_("It has no table that you may read."))
     if wanted is None and len(tables) == 1:

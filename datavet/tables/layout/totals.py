@@ -95,7 +95,8 @@ def _rules_out_chance(candidate: Candidate, agreement: "Agreement") -> bool:
 def _candidates(editor: GridEditor, tail: Sequence[Row]) -> list[Candidate]:
     """Return the rows that may be totals, in order."""
     found = {
-        each.line: each for each in (*_totals_of_groups(editor, tail), *labelled_rows(editor), *closing_rows(tail))
+        candidate.line: candidate
+        for candidate in (*_totals_of_groups(editor, tail), *labelled_rows(editor), *closing_rows(tail))
     }
     return [found[line] for line in sorted(found)]
 
@@ -118,9 +119,11 @@ def _worth_testing(editor: GridEditor, candidates: list[Candidate]) -> list[Cand
     """Return the candidates without the kinds that fail a trial, as a brand named `Total` in a long table does."""
     if len(candidates) <= TRIAL_CANDIDATES:
         return candidates
-    kinds = {each.kind for each in _adding_up(editor, candidates[:TRIAL_CANDIDATES])}
-    counts = Counter(each.kind for each in candidates)
-    return [each for each in candidates if each.kind in kinds or counts[each.kind] <= TRIAL_CANDIDATES]
+    kinds = {candidate.kind for candidate in _adding_up(editor, candidates[:TRIAL_CANDIDATES])}
+    counts = Counter(candidate.kind for candidate in candidates)
+    return [
+        candidate for candidate in candidates if candidate.kind in kinds or counts[candidate.kind] <= TRIAL_CANDIDATES
+    ]
 
 
 def _adding_up(editor: GridEditor, candidates: Sequence[Candidate]) -> list[Candidate]:
@@ -131,25 +134,29 @@ def _adding_up(editor: GridEditor, candidates: Sequence[Candidate]) -> list[Cand
     """
     numeric = Counter(
         at
-        for each in candidates
-        for at, text in enumerate(each.row.texts)
-        if text != each.label and re.search(r"\d", text)
+        for candidate in candidates
+        for at, text in enumerate(candidate.row.texts)
+        if text != candidate.label and re.search(r"\d", text)
     )
     if not numeric:
         return []
     from datavet.tables.layout.sums import BlockSums  # It loads NumPy, which most tables do not need.
 
     group_starts = _possible_group_starts(editor, candidates)
-    cuts = [line for each in candidates for line in (each.line, each.line + 1, *group_starts.get(each.line, ()))]
+    cuts = [
+        line
+        for candidate in candidates
+        for line in (candidate.line, candidate.line + 1, *group_starts.get(candidate.line, ()))
+    ]
     sums = BlockSums(editor, [at for at, __ in numeric.most_common(MOST_COLUMNS)], cuts)
     proven = _Prover(sums, candidates, group_starts).proven()
-    tried, passed = (Counter(each.label for each in some) for some in (candidates, proven))
-    named_tried, named_passed = (sum(each.kind == "named" for each in some) for some in (candidates, proven))
+    tried, passed = (Counter(candidate.label for candidate in some) for some in (candidates, proven))
+    named_tried, named_passed = (sum(candidate.kind == "named" for candidate in some) for some in (candidates, proven))
     return [
-        each
-        for each in proven
-        if (each.kind == "subtotal" or 2 * passed[each.label] >= tried[each.label])
-        and (each.kind != "named" or 4 * named_passed >= named_tried)
+        candidate
+        for candidate in proven
+        if (candidate.kind == "subtotal" or 2 * passed[candidate.label] >= tried[candidate.label])
+        and (candidate.kind != "named" or 4 * named_passed >= named_tried)
     ]
 
 
@@ -158,17 +165,21 @@ def _possible_group_starts(editor: GridEditor, candidates: Sequence[Candidate]) 
 
     That is any near row for a bare `Subtotal`, and the first row that has the name in a label such as `North total`.
     """
-    subtotals = [each for each in candidates if each.kind in ("subtotal", "named")][:MOST_UNMARKED_GROUPS]
-    near = {each.line: range(max(1, each.line - LONGEST_UNMARKED_GROUP), each.line) for each in subtotals}
+    subtotals = [candidate for candidate in candidates if candidate.kind in ("subtotal", "named")][
+        :MOST_UNMARKED_GROUPS
+    ]
+    near = {
+        subtotal.line: range(max(1, subtotal.line - LONGEST_UNMARKED_GROUP), subtotal.line) for subtotal in subtotals
+    }
     if not near:
         return {}
     wanted = editor.on_lines({line for lines in near.values() for line in lines})
     names = dict(editor.db.rows(f"SELECT {editor.grid.line}, {trimmed('c0')} FROM grid WHERE {wanted}"))
     return {
-        each.line: list(near[each.line][:-1])
-        if each.kind == "subtotal"
-        else [line for line in near[each.line] if _is_part_of(names.get(line), each.label)][:1]
-        for each in subtotals
+        subtotal.line: list(near[subtotal.line][:-1])
+        if subtotal.kind == "subtotal"
+        else [line for line in near[subtotal.line] if _is_part_of(names.get(line), subtotal.label)][:1]
+        for subtotal in subtotals
     }
 
 
@@ -181,7 +192,7 @@ class _Prover:
 
     def __init__(self, sums: "BlockSums", candidates: Sequence[Candidate], group_starts: dict[int, list[int]]) -> None:
         self.sums, self.candidates, self.group_starts = sums, candidates, group_starts
-        self.blocks = [sums.block(each.line) for each in candidates]
+        self.blocks = [sums.block(candidate.line) for candidate in candidates]
         self.agreements: dict[int, list[Agreement]] = {}
 
     def proven(self) -> list[Candidate]:
@@ -190,7 +201,7 @@ class _Prover:
         A candidate may be data that a later total includes, or a total that it does not. So three readings are
         tried: only the named ones are data, all that are still unproven are data, and none is.
         """
-        found = self._pass({at for at, each in enumerate(self.candidates) if each.kind != "named"}, ())
+        found = self._pass({at for at, candidate in enumerate(self.candidates) if candidate.kind != "named"}, ())
         found |= self._pass(found, found)
         found |= self._pass(range(len(self.candidates)), found)
         return [replace(self.candidates[at], agreements=self.agreements.get(at, ())) for at in sorted(found)]
@@ -201,20 +212,29 @@ class _Prover:
         found: set[int] = set()
         single_rows: set[int] = set()
         starts = [0]
-        for at, (each, block) in enumerate(zip(self.candidates, self.blocks, strict=True)):
-            if at not in known and each.kind not in ("statistic", "trailing"):
+        for at, (candidate, block) in enumerate(zip(self.candidates, self.blocks, strict=True)):
+            if at not in known and candidate.kind not in ("statistic", "trailing"):
                 above = [0]
-                if each.kind not in ("unlabelled", "outsized"):
-                    above += [*starts[-MOST_SIBLINGS:], *map(self.sums.block, self.group_starts.get(each.line, ()))]
+                if candidate.kind not in ("unlabelled", "outsized"):
+                    above += [
+                        *starts[-MOST_SIBLINGS:],
+                        *map(self.sums.block, self.group_starts.get(candidate.line, ())),
+                    ]
                 runs = [(start, block) for start in above] + [(block + 1, end) for end in self._ends_below(at)]
                 differences = running[[end for __, end in runs]] - running[[start for start, __ in runs]]
-                agreements = self.sums.compare(block, differences, mean=each.kind == "mean")
-                if adding_up := [agreement for agreement in agreements if _adds_up(each, agreement)]:
+                agreements = self.sums.compare(block, differences, mean=candidate.kind == "mean")
+                if adding_up := [agreement for agreement in agreements if _adds_up(candidate, agreement)]:
                     found.add(at)
                     self.agreements[at] = adding_up
-                elif each.kind in TOTALS and any(map(_repeats_one_row, agreements)):
+                elif candidate.kind in TOTALS and any(map(_repeats_one_row, agreements)):
                     single_rows.add(at)
-            if at in known or at in found or at in single_rows or each.kind == "total" or _is_marked_subtotal(each):
+            if (
+                at in known
+                or at in found
+                or at in single_rows
+                or candidate.kind == "total"
+                or _is_marked_subtotal(candidate)
+            ):
                 starts.append(block + 1)
         has_subtotals = any(self.candidates[at].kind in ("subtotal", "named") for at in (*known, *found))
         return found | {at for at in single_rows if has_subtotals or self._names_its_group(self.candidates[at])}

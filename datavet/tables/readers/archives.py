@@ -58,7 +58,7 @@ def check_readable(path: Path) -> None:
 
 def _path_hint(missing: Path) -> str:
     """Return a sentence that offers the nearest file name in the same folder, if there is one."""
-    names = {each.name.casefold(): each.name for each in missing.parent.glob("*.*") if not each.name.startswith(".")}
+    names = {path.name.casefold(): path.name for path in missing.parent.glob("*.*") if not path.name.startswith(".")}
     close = get_close_matches(missing.name.casefold(), names, n=1, cutoff=0.55)
     return _("Did you mean {near}?", near=repr(names[close[0]])) if close else _("Check the path.")
 

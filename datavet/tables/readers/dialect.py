@@ -41,15 +41,15 @@ def _separator(sample: str, recorded: str | None) -> str:
         if sum(len(row) - len(header) in (0, 1) for row in body) > len(body) / 2:
             return " "
     candidates = dict.fromkeys([recorded or "\t", *SEPARATORS])
-    scores = {each: _score(sample, each) for each in candidates if each in sample}
+    scores = {candidate: _score(sample, candidate) for candidate in candidates if candidate in sample}
     best = max(scores, key=scores.__getitem__, default=None)
     if best and scores[best] > 0:
         # Commas that stand in every row but the header are decimal marks.
         is_spaced = len(_rows(sample, best)[0]) == 1 and _splits_into_a_table(_rows(sample, " "))
         return " " if is_spaced and best == "," else best
-    for each in RARE_SEPARATORS:
-        if each in sample and _splits_into_a_table(_rows(sample, each)):
-            return each
+    for separator in RARE_SEPARATORS:
+        if separator in sample and _splits_into_a_table(_rows(sample, separator)):
+            return separator
     return next(each for each in (*SEPARATORS, "\x1f", "\x1e") if each not in sample or each == "\x1e")
 
 

@@ -226,20 +226,20 @@ def _records_in(document: Any, key: str | None, layout: _Layout) -> list[Any]:
         layout.notes.append(_("Read the records under {name}.", name=repr(chosen)) + more)
         return lists[chosen]
     values = list(document.values())
-    if values and all(isinstance(each, list) and len(each) == len(values[0]) for each in values):
+    if values and all(isinstance(value, list) and len(value) == len(values[0]) for value in values):
         return [dict(zip(document, row, strict=True)) for row in zip(*values, strict=True)]
-    if values and all(isinstance(each, dict) for each in values):
+    if values and all(isinstance(value, dict) for value in values):
         if all(label.isdigit() for label in values[0]) and not all(name.isdigit() for name in document):
-            labels = dict.fromkeys(label for each in values for label in each)
+            labels = dict.fromkeys(label for value in values for label in value)
             return [{name: column.get(label) for name, column in document.items()} for label in labels]
-        kinds = [{isinstance(cell, str) for cell in each.values() if cell is not None} for each in values]
-        if all(len(each) == 1 for each in kinds) and len(set().union(*kinds)) > 1:
+        kinds = [{isinstance(cell, str) for cell in value.values() if cell is not None} for value in values]
+        if all(len(kind) == 1 for kind in kinds) and len(set().union(*kinds)) > 1:
             layout.notes.append(_("Each top-level key is a column; the rows' names are in the column 'index'."))
-            labels = dict.fromkeys(label for each in values for label in each)
+            labels = dict.fromkeys(label for value in values for label in value)
             return [{"index": at, **{name: column.get(at) for name, column in document.items()}} for at in labels]
         layout.notes.append(_("Each top-level key is a row; the keys are in the column 'key'."))
         return [{"key" if "key" not in record else "": name, **record} for name, record in document.items()]
-    if any(isinstance(each, list) for each in values):
+    if any(isinstance(value, list) for value in values):
         raise InputError(NO_TABLE)
     return [document]
 

@@ -46,9 +46,9 @@ def read_statistical(
     for at, (name, values) in enumerate(table.items()):
         labels = value_labels.get(name, {})
         ranges, letters = about.missing_ranges.get(name, ()), about.missing_user_values.get(name, ())
-        uses = Counter(each for each in values if each is not None and each == each)
+        uses = Counter(value for value in values if value is not None and value == value)
         declared = {each: count for each, count in uses.items() if _is_declared(each, ranges, letters)}
-        present = [each for each in uses if each not in declared]
+        present = [use for use in uses if use not in declared]
         is_labelled = sum(each in labels for each in present) > MOSTLY_LABELLED * len(present)
         if is_labelled if recorded.labelled is None else name in recorded.labelled:
             read: dict[Any, Any] = _labelled(present, labels)
@@ -62,7 +62,7 @@ def read_statistical(
             read = _unlabelled(present, MAKERS[kind], display_format)
             notes += _left_as_numbers(name, [each for each in present if each in labels], labels)
         notes += _read_as_missing(name, declared, labels)
-        columns[f"c{at}"] = _array([read.get(each) for each in values], about.readstat_variable_types[name])
+        columns[f"c{at}"] = _array([read.get(value) for value in values], about.readstat_variable_types[name])
     db.connection.register("loaded", pa.table(columns))
     cells = cells_from_relation(db, "loaded", list(table))
     db.connection.unregister("loaded")
@@ -124,21 +124,21 @@ def _is_declared(value: Any, ranges: Sequence[Mapping[str, Any]], letters: Seque
 
 def _labelled(values: Sequence[Any], labels: Mapping[Any, str]) -> dict[Any, str]:
     """The label of each value. Codes that share a label, or have none, stay apart."""
-    uses = Counter(labels.get(each) for each in values)
-    named = {each: labels[each] for each in values if labels.get(each)}
+    uses = Counter(labels.get(value) for value in values)
+    named = {value: labels[value] for value in values if labels.get(value)}
     apart = {each: f"{label} ({_code(each)})" for each, label in named.items() if uses[label] > 1}
-    return {each: _code(each) for each in values} | named | apart
+    return {value: _code(value) for value in values} | named | apart
 
 
 def _array(values: list[Any], stored_as: str) -> pa.Array[Any]:
     """The values with a type. These formats store whole numbers as floats, and some store floats in four bytes."""
     import pyarrow as pa
 
-    present = [each for each in values if each is not None]
+    present = [value for value in values if value is not None]
     if not present:
         return pa.array(values, pa.string())
     if all(isinstance(each, float) and each.is_integer() and abs(each) < 2**53 for each in present):
-        return pa.array([None if each is None else int(each) for each in values])
+        return pa.array([None if value is None else int(value) for value in values])
     return pa.array(values, pa.float32() if stored_as == "float" and isinstance(present[0], float) else None)
 
 
@@ -147,7 +147,7 @@ def _code(value: Any) -> str:
 
 
 def _with_labels(values: Sequence[Any], labels: Mapping[Any, str]) -> str:
-    return listed(f"{_code(each)} ({labels[each]})" if each in labels else _code(each) for each in values)
+    return listed(f"{_code(value)} ({labels[value]})" if value in labels else _code(value) for value in values)
 
 
 def _left_as_numbers(name: str, values: Sequence[Any], labels: Mapping[Any, str]) -> Iterator[str]:

@@ -21,7 +21,7 @@ def items_in(cell: str, separator: str) -> list[str]:
     """Return a cell's items in lower case."""
     bare = re.sub(_BRACKETS, "", cell.lower())
     pieces = re.findall(_item_pattern(separator), bare) if len(separator) == 1 else bare.split(separator)
-    items = (each.strip(_AROUND_AN_ITEM) for each in pieces)
+    items = (piece.strip(_AROUND_AN_ITEM) for piece in pieces)
     return [each for each in items if each]
 
 

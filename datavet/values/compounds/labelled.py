@@ -59,9 +59,9 @@ def _labels(cell: Cell) -> list[str]:
     words = {word for label in labels for word in label.split()}
     is_a_unit = any(units.is_known(word) or units.is_currency(word) for word in words)
     is_glued = len(labels) == 1 and cell.after.isascii() and not cell.after.startswith(" ") and len(labels[0]) < 3
-    if is_a_unit or is_glued or words & NO_LABELS or any(len(each) == 1 and each.isascii() for each in labels):
+    if is_a_unit or is_glued or words & NO_LABELS or any(len(label) == 1 and label.isascii() for label in labels):
         return []
-    return [each.removesuffix("s") if len(each) > 3 else each for each in labels]
+    return [label.removesuffix("s") if len(label) > 3 else label for label in labels]
 
 
 def _one_for_each(labels: list[str], terms: list[tuple[str, Term]], every: Slot, is_a_sum: bool) -> list[Part]:
@@ -81,8 +81,8 @@ def _one_for_each(labels: list[str], terms: list[tuple[str, Term]], every: Slot,
 
 
 def _are_counts(terms: Sequence[Term]) -> bool:
-    numbers = {each.number for each in terms}
-    is_padded = any(re.match("0[0-9]", each.digits) for each in terms)
+    numbers = {term.number for term in terms}
+    is_padded = any(re.match("0[0-9]", term.digits) for term in terms)
     return 2 < len(numbers) <= MOST_COUNTS and len(numbers) < len(terms) and not is_padded
 
 

@@ -25,29 +25,29 @@ def list_separator(view: ColumnView) -> Claim[str] | None:
     counts: dict[str, int] = view.counts.values
     if sum(bool(re.fullmatch("[0-9., ]+", cell)) for cell in counts) > len(counts) / 2:
         return from_values(",", proven=True) if are_ticked_numbers(counts) else None
-    uses = {each: sum(count for cell, count in counts.items() if each in cell) for each in SEPARATORS}
-    likely = [each for each in SEPARATORS if uses[each] >= LEAST_SHARE * sum(counts.values())]
+    uses = {separator: sum(count for cell, count in counts.items() if separator in cell) for separator in SEPARATORS}
+    likely = [separator for separator in SEPARATORS if uses[separator] >= LEAST_SHARE * sum(counts.values())]
     found = (each for each in sorted(likely, key=lambda each: -uses[each]) if _parts_lists(counts, each))
     return next((from_values(each, proven=True) for each in found), None)
 
 
 def _parts_lists(counts: dict[str, int], separator: str) -> bool:
     cells = [items_in(cell, separator) for cell in counts]
-    lists = [each for each in cells if len(each) > 1]
+    lists = [cell for cell in cells if len(cell) > 1]
     if len(lists) < FEWEST_LISTS:
         return False
     listed = [item for each in lists for item in each]
     most_words = MOST_WORDS_IN_AN_OPTION if separator in ONLY_FOR_LISTS else MOST_WORDS
     if median(len(item.split()) for item in listed) > most_words or _are_values(listed, lists, separator):
         return False
-    uses = Counter(item for each in cells for item in set(each))
+    uses = Counter(item for cell in cells for item in set(cell))
     if sum(uses[item] > 1 for item in listed) < LEAST_RECURRING * len(listed):
         return False
-    firsts, later = {each[0] for each in cells if each}, [item for each in lists for item in each[1:]]
+    firsts, later = {cell[0] for cell in cells if cell}, [item for each in lists for item in each[1:]]
     if sum(item in firsts for item in later) >= LEAST_FREE * len(later):
         return True
     # Tools write ticked boxes in a fixed order, so that the last is never first. The lists then differ in length.
-    places = Counter(item for item, __ in {(item, at) for each in cells for at, item in enumerate(each)})
+    places = Counter(item for item, __ in {(item, at) for cell in cells for at, item in enumerate(cell)})
     moves = sum(places[item] > 1 for item in later) >= 2 * LEAST_FREE * len(later)
     return moves or (separator in ONLY_FOR_LISTS and len(set(map(len, cells))) > 1)
 

@@ -58,7 +58,7 @@ class Pattern:
         if set(self.joiners) <= {RANGE} or set(self.joiners) == {TIMES}:
             terms = [term for run in self.runs for term in run.terms] + [cell.terms[0] for cell in self.plain]
             return [Slot(terms, self.decimal)] * (len(self.joiners) + 1)
-        return [Slot(terms, self.decimal) for terms in zip(*(each.terms for each in self.runs), strict=True)]
+        return [Slot(terms, self.decimal) for terms in zip(*(run.terms for run in self.runs), strict=True)]
 
     @cached_property
     def shares_last_suffix(self) -> bool:
@@ -139,7 +139,9 @@ class Pattern:
             yield f"^({slot.term})$"
 
     def _written(self, captured: dict[int, str]) -> str:
-        joiners = [f" *(?:{SPELLINGS[each]}) *" if each in SPELLINGS else loosely(each) for each in self.joiners]
+        joiners = [
+            f" *(?:{SPELLINGS[joiner]}) *" if joiner in SPELLINGS else loosely(joiner) for joiner in self.joiners
+        ]
         terms = [captured.get(at, slot.term) for at, slot in enumerate(self.slots)]
         run = "".join(term + joiner for term, joiner in zip(terms, [*joiners, ""], strict=True))
         if not self.surroundings:
@@ -158,7 +160,9 @@ def parts_in_runs(cells: Sequence[Cell], decimal: DecimalMark) -> Claim[PartsFor
         if total(run.cell for run in runs) >= MOSTLY * total(cells) and len(runs) >= FEWEST_PATTERNED
     ]
     # A lone number in a fixed text is all that its cell says, and is no part of it.
-    if usual := [each for each in usual if (each.joiners or not each.surroundings) and not each.is_a_code][:MOST_RUNS]:
+    if usual := [
+        pattern for pattern in usual if (pattern.joiners or not pattern.surroundings) and not pattern.is_a_code
+    ][:MOST_RUNS]:
         return _claim(usual, cells, total(run.cell for run in usual[0].runs))
     ranges = [run for run in by_key.get(((RANGE,), ""), ()) if run.around == ("", "")]
     count = total(run.cell for run in ranges)
@@ -169,7 +173,7 @@ def parts_in_runs(cells: Sequence[Cell], decimal: DecimalMark) -> Claim[PartsFor
 
 
 def _claim(patterns: Sequence[Pattern], cells: Sequence[Cell], count: int) -> Claim[PartsFormat] | None:
-    first, parts = patterns[0], tuple(part for each in patterns for part in each.parts())
+    first, parts = patterns[0], tuple(part for pattern in patterns for part in pattern.parts())
     if not parts:
         return None
     is_whole = first.is_all_there_is and len(first.runs) + len(first.plain) == len(cells)

@@ -21,13 +21,13 @@ class Slot:
 
     @cached_property
     def m_is_million(self) -> bool:
-        suffixes = {each.suffix for each in self.terms}
-        return bool(suffixes & {"m", "b"}) and ("k" in suffixes or any(each.currency for each in self.terms))
+        suffixes = {term.suffix for term in self.terms}
+        return bool(suffixes & {"m", "b"}) and ("k" in suffixes or any(term.currency for term in self.terms))
 
     @cached_property
     def units(self) -> Counter[str]:
         return Counter(
-            "" if each.suffix == "m" and self.m_is_million and not each.currency else each.unit for each in self.terms
+            "" if term.suffix == "m" and self.m_is_million and not term.currency else term.unit for term in self.terms
         )
 
     @property
@@ -39,14 +39,14 @@ class Slot:
     @property
     def number(self) -> str:
         """A pattern for a term without its suffix."""
-        currencies = any_of(each.currency for each in self.terms if each.currency)
-        sign = "-?" * any(each.number < 0 for each in self.terms)
+        currencies = any_of(term.currency for term in self.terms if term.currency)
+        sign = "-?" * any(term.number < 0 for term in self.terms)
         return sign + (f"(?:(?:{currencies}) ?)?" if currencies else "") + digits_pattern(self.decimal)
 
     @property
     def suffix(self) -> str:
         """A pattern for the suffixes that were seen, and for their like. Empty if there were none."""
-        seen = {each.suffix for each in self.terms if each.suffix}
+        seen = {term.suffix for term in self.terms if term.suffix}
         alike = [*(units.conversions(self.unit) if units.has_others(self.unit) else ())]
         alike += ["k", "m"] * (self.m_is_million or "k" in seen)
         return f"(?: ?(?:{any_of([*seen, *alike])}))" if seen else ""
@@ -68,7 +68,7 @@ class Slot:
             name=name,
             pattern=pattern,
             unit=self.unit,
-            converted=tuple(sorted(each for each in self.units if each in convertible and each not in (self.unit, ""))),
+            converted=tuple(sorted(unit for unit in self.units if unit in convertible and unit not in (self.unit, ""))),
             m_is_million=self.m_is_million,
             add_up=adds_up,
             zero_in=zero_in,

@@ -73,7 +73,7 @@ def _is_bare(cell: Cell) -> bool:
 def _falling_units(cell: Cell, m_is_minutes: bool) -> Sequence[str]:
     """The units of the cell's terms, if it has nothing else and each is smaller than the one before."""
     found = ["min" if term.suffix == "m" and m_is_minutes else term.unit for term in cell.terms]
-    if not found or cell.terms[0].before.strip() or not all(re.fullmatch(BETWEEN_TERMS, each) for each in cell.gaps):
+    if not found or cell.terms[0].before.strip() or not all(re.fullmatch(BETWEEN_TERMS, gap) for gap in cell.gaps):
         return ()
     sizes = units.conversions(found[0])
     if not units.has_others(found[0]) or any(each not in sizes for each in found) or cell.terms[0].number < 0:

@@ -42,7 +42,7 @@ class Cell:
     @property
     def gaps(self) -> list[str]:
         """The text after each term."""
-        return [*(each.before for each in self.terms[1:]), self.after]
+        return [*(term.before for term in self.terms[1:]), self.after]
 
 
 def digits_pattern(decimal: DecimalMark) -> str:
@@ -84,4 +84,4 @@ def taken_apart(counts: dict[str, int], decimal: DecimalMark) -> list[Cell]:
 
 
 def total(cells: Iterable[Cell]) -> int:
-    return sum(each.count for each in cells)
+    return sum(cell.count for cell in cells)

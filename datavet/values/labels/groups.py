@@ -38,7 +38,7 @@ def same_labels(view: ColumnView) -> list[Claim[tuple[str, ...]]]:
         )
 
     forms = _groups(view, form_sql)
-    proven = [ordered(each) for each in forms.values() if len(each) > 1 and _differ_in_form(each)]
+    proven = [ordered(form) for form in forms.values() if len(form) > 1 and _differ_in_form(form)]
     groups = _groups(view, folded_sql)
     if _case_is_meaningful(groups):
         groups = {}
@@ -58,8 +58,8 @@ def same_labels(view: ColumnView) -> list[Claim[tuple[str, ...]]]:
 
 def widest(claims: list[Claim[tuple[str, ...]]]) -> list[tuple[str, ...]]:
     """The groups of these claims, without the proven ones that lie within a guessed one."""
-    guessed = {label for each in claims if each.certainty == "guess" for label in each.value}
-    return [each.value for each in claims if each.certainty == "guess" or guessed.isdisjoint(each.value)]
+    guessed = {label for claim in claims if claim.certainty == "guess" for label in claim.value}
+    return [claim.value for claim in claims if claim.certainty == "guess" or guessed.isdisjoint(claim.value)]
 
 
 def _sizes(groups: Groups, counts: dict[str, int]) -> dict[str, int]:
@@ -103,7 +103,7 @@ def _is_a_word(key: str) -> bool:
 
 def _differ_in_form(spellings: list[str]) -> bool:
     """Whether spellings with one key differ only in spacing, or in the case of a word, unlike `10 mW` and `10 MW`."""
-    parts = [re.findall(r"\w+", unicodedata.normalize("NFKC", each)) for each in spellings]
+    parts = [re.findall(r"\w+", unicodedata.normalize("NFKC", spelling)) for spelling in spellings]
     differing = [set(forms) for forms in zip(*parts, strict=False) if len(set(forms)) > 1]
     # Random codes such as `aBxq` and `AbxQ` each have a pattern of their own. A word has one at most, as `iPhone` does.
     words = [each for each in differing if sum(not _is_usual_case(form) for form in each) <= _may_be_a_brand(min(each))]

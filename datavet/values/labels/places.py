@@ -34,7 +34,7 @@ def _in_one_register(written: Mapping[str, str]) -> Iterator[list[str]]:
         if name in register:
             groups[register[name]].append(key)
     if sum(map(len, groups.values())) >= LEAST_KNOWN * len(written):
-        yield from (each for each in groups.values() if len(each) > 1)
+        yield from (group for group in groups.values() if len(group) > 1)
 
 
 def _with_their_state(labels: Mapping[str, str], written: Mapping[str, str]) -> Iterator[list[str]]:
@@ -64,10 +64,15 @@ def _registers() -> list[Register]:
     from babel import Locale
 
     fields = ("alpha_2", "alpha_3", "name", "official_name", "common_name")
-    countries = {getattr(each, name, each.name): each.alpha_2 for each in pycountry.countries for name in fields}
+    countries = {
+        getattr(country, name, country.name): country.alpha_2 for country in pycountry.countries for name in fields
+    }
     codes = set(countries.values())
     countries |= {name: code for code, name in Locale("en").territories.items() if code in codes} | ALSO_CALLED
     listed: Any = pycountry.subdivisions
     federations = (listed.get(country_code=code) for code in FEDERATIONS)
-    states = ({name: state.code for state in each for name in (state.name, state.code[3:])} for each in federations)
+    states = (
+        {name: state.code for state in federation for name in (state.name, state.code[3:])}
+        for federation in federations
+    )
     return [{_key(name): code for name, code in each.items()} for each in (countries, *states)]

@@ -55,7 +55,7 @@ def words_of(label: str) -> Words:
         # Vowel marks and pictures are no punctuation.
         return (text,)
     words = [SHORT_FORMS.get(each, each) for each in TOKEN.findall(text)]
-    words = [each for each in words if each not in FILLERS] or words
+    words = [word for word in words if word not in FILLERS] or words
     while len(words) > 1 and words[-1] in LEGAL_FORMS:
         words.pop()
     return tuple(map(_singular, words)) or (text,)
@@ -73,7 +73,7 @@ def same_wording(labels: Mapping[str, str], sizes: Mapping[str, int]) -> Iterato
     yield from _sharing((_joined(each), key) for key, each in words.items())
     free = {key: each for key, each in words.items() if _is_free_in_order(labels[key], each)}
     orders = _sharing((" ".join(sorted(each)), key) for key, each in free.items())
-    reordered = [each for each in orders if len({words[key] for key in each}) > 1]
+    reordered = [order for order in orders if len({words[key] for key in order}) > 1]
     if len(reordered) <= max(2, MOST_REORDERED * len(labels)):
         yield from (each for each in reordered if len(labels) <= MANY_LABELS or _is_a_stray_order(each, words, sizes))
     yield from _cut_short(labels, words)
@@ -93,14 +93,14 @@ def _joined(words: Words) -> str:
 
 def _is_free_in_order(label: str, words: Words) -> bool:
     is_a_route = re.search("[>→/]| [-–] ", label) or not DIRECTIONS.isdisjoint(words)
-    return len(words) > 1 and all(each.isalpha() and len(each) > 1 for each in words) and not is_a_route
+    return len(words) > 1 and all(word.isalpha() and len(word) > 1 for word in words) and not is_a_route
 
 
 def _sharing(pairs: Iterable[tuple[str, str]]) -> list[list[str]]:
     groups = defaultdict(list)
     for shared, key in pairs:
         groups[shared].append(key)
-    return [each for each in groups.values() if len(each) > 1]
+    return [group for group in groups.values() if len(group) > 1]
 
 
 def _cut_short(labels: Mapping[str, str], words: Mapping[str, Words]) -> Iterator[list[str]]:

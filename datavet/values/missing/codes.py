@@ -32,7 +32,7 @@ def missing_codes(view: ColumnView, shared: Callable[[], Collection[float]]) -> 
         return []
     codes = _suspects(view)
     ends = [float(each) for each in view.numbers.values[[0, -1]]]
-    if doubtful := [each for each in ends if _is_usual_code(each) and each not in _proven(view, codes)]:
+    if doubtful := [end for end in ends if _is_usual_code(end) and end not in _proven(view, codes)]:
         borne_out = [each for each in doubtful if each in shared() and _lies_outside(view.numbers, each)]
     else:
         borne_out = []
@@ -42,12 +42,12 @@ def missing_codes(view: ColumnView, shared: Callable[[], Collection[float]]) -> 
         return []
     proven = {*_proven(view, codes), *borne_out}
     evidence = _("The other values run from {low} to {high}.", low=figure(real[0]), high=figure(real[-1]))
-    return [from_values(int(each) if each == int(each) else each, evidence, proven=each in proven) for each in codes]
+    return [from_values(int(code) if code == int(code) else code, evidence, proven=code in proven) for code in codes]
 
 
 def shared_codes(views: Iterable[ColumnView]) -> set[float]:
     """The codes that are proven in one column and suspected in another. 99 is too often real to be shared."""
-    suspects = [(each, _suspects(each)) for each in views if each.is_numeric and each.counts.present]
+    suspects = [(view, _suspects(view)) for view in views if view.is_numeric and view.counts.present]
     votes = Counter(code for __, codes in suspects for code in codes)
     return {
         code for view, codes in suspects for code in _proven(view, codes) if votes[code] >= 2 and not 0 < code < 100

@@ -180,12 +180,12 @@ def _thousands_go_on(found: list[Quantity]) -> bool:
 
 def _suffixes(found: list[Quantity]) -> set[str]:
     """The texts that follow the last digits of the cells, as they are written."""
-    return {re.sub(r".*[0-9] ?", "", each.cell) for each in found}
+    return {re.sub(r".*[0-9] ?", "", quantity.cell) for quantity in found}
 
 
 def _has_bare_numbers(view: ColumnView, found: list[Quantity]) -> bool:
     """Whether a number other than 0, which is the same in any unit, is written without one."""
-    if any(each.number and not each.unit for each in found):
+    if any(quantity.number and not quantity.unit for quantity in found):
         return True
     bare = f"{matches(str(view.column), '[-+0-9., ]*[1-9][0-9., ]*')}"
     return not view.counts.complete and view.frame.count(bare, view.column) > 0
@@ -239,13 +239,17 @@ def _quantities(view: ColumnView, cells: DistinctCells, form: QuantityFormat) ->
 
 
 def _m_is_million(view: ColumnView, found: list[Quantity]) -> bool:
-    lettered = [each for each in found if re.fullmatch(rf"(?i){CURRENCY}?[mb]{CURRENCY}?|{CURRENCY}mm", each.unit)]
+    lettered = [
+        quantity for quantity in found if re.fullmatch(rf"(?i){CURRENCY}?[mb]{CURRENCY}?|{CURRENCY}mm", quantity.unit)
+    ]
     if not lettered:
         return False
-    if any(len(each.unit) > 1 for each in lettered) or any(re.search(r"(?i)[0-9] ?k\b", each.cell) for each in found):
+    if any(len(quantity.unit) > 1 for quantity in lettered) or any(
+        re.search(r"(?i)[0-9] ?k\b", quantity.cell) for quantity in found
+    ):
         return True
-    beside_other_units = any(each.unit not in ("", "m", "b") for each in found)
-    capitals = all(re.search("[MB]", each.cell) for each in lettered)
+    beside_other_units = any(quantity.unit not in ("", "m", "b") for quantity in found)
+    capitals = all(re.search("[MB]", quantity.cell) for quantity in lettered)
     return capitals and not beside_other_units and not suggests(view.name, "length", "duration")
 
 
@@ -255,9 +259,9 @@ def _are_measurements(found: list[Quantity], by_unit: Counter[str]) -> bool:
     usual = sum(n for unit, n in list(unknown.items())[:2] if _is_a_word(unit))
     if sum(unknown.values()) - usual > 0.03 * by_unit.total():
         return False
-    wordy = sum(each.count for each in found if len(re.findall(r"[^\W\d]{2,}", each.cell)) > 3)
-    lettered = sum(each.count for each in found if re.fullmatch("[0-9]+[A-Z]", each.cell) and each.unit)
-    distinct = len({each.number for each in found})
+    wordy = sum(quantity.count for quantity in found if len(re.findall(r"[^\W\d]{2,}", quantity.cell)) > 3)
+    lettered = sum(quantity.count for quantity in found if re.fullmatch("[0-9]+[A-Z]", quantity.cell) and quantity.unit)
+    distinct = len({quantity.number for quantity in found})
     few = distinct < (8 if lettered > by_unit.total() / 2 else 5 if usual or not any(by_unit) else 2)
     if lettered and not any(units.is_known(unit) and by_unit[unit] > 0.1 * by_unit.total() for unit in by_unit if unit):
         return False
@@ -272,9 +276,9 @@ def _is_a_word(text: str) -> bool:
 def _have_labels(found: list[Quantity]) -> bool:
     """Whether a last word tells cells apart, as in `256GB SSD` beside `1TB HDD`."""
     by_label: Counter[str] = Counter()
-    for each in found:
-        if (cell := WITH_A_LABEL.fullmatch(each.cell)) and units.is_known(cell[1].lower()):
+    for quantity in found:
+        if (cell := WITH_A_LABEL.fullmatch(quantity.cell)) and units.is_known(cell[1].lower()):
             label = cell[2].lower()
             if label not in REMARKS and not units.is_known(label.split()[-1]):
-                by_label[label] += each.count
-    return len(by_label) > 1 and by_label.total() >= 0.1 * sum(each.count for each in found)
+                by_label[label] += quantity.count
+    return len(by_label) > 1 and by_label.total() >= 0.1 * sum(quantity.count for quantity in found)

@@ -24,7 +24,9 @@ def plan_units(name: str, found: list[Quantity], by_unit: Counter[str]) -> tuple
         return "", [], ()
     main = ranked[0]
     if main == "%" and by_unit[""]:
-        marked, bare = (median(abs(each.number) for each in found if each.unit == unit) for unit in ("%", ""))
+        marked, bare = (
+            median(abs(quantity.number) for quantity in found if quantity.unit == unit) for unit in ("%", "")
+        )
         if marked > 10 * bare > 0:
             return "fraction", ["%"], ()
     if by_unit[""] and units.has_others(main):
@@ -45,7 +47,7 @@ def _unit_of_bare_numbers(name: str, found: list[Quantity], unit: str) -> str:
     Cells may name their `unit` just because it is not the usual one. The sizes of the numbers show that.
     """
     bare, marked = (
-        [each.number for each in found if each.unit == wanted for __ in range(min(each.count, 100))]
+        [quantity.number for quantity in found if quantity.unit == wanted for __ in range(min(quantity.count, 100))]
         for wanted in ("", unit)
     )
     size, usual = median(marked), median(bare)

@@ -137,7 +137,7 @@ def named_by(header: str) -> str | None:
     if not words or words[-1] in NO_UNIT_AT_THE_END or {"per", "por"} & set(words):
         return None
     endings = ("".join(words[-size:]) for size in (2, 1) if len(words) > size)
-    return next((canonical(each) for each in endings if is_known(each)), None)
+    return next((canonical(ending) for ending in endings if is_known(ending)), None)
 
 
 def has_others(unit: str) -> bool:

@@ -49,7 +49,7 @@ class Preview:
 
     @property
     def columns(self) -> list[str]:
-        return [each.name for each in self.profile.columns]
+        return [column.name for column in self.profile.columns]
 
 
 def first_rows(parquet: Path, columns: str = "*") -> pd.DataFrame:
@@ -70,7 +70,7 @@ def _read(path: Path, given: dict[str, Any], page_language: Language, recipe_fil
         table = type_table(text := read_input(path, options, recorded).text, options)
         cells = text.cells
         as_written = ", ".join(f"{cells.column(name)} AS {quoted(name)}" for name in cells.names)
-        few = [each.name for each in table.profile.columns if each.distinct <= MOST_LABELS]
+        few = [column.name for column in table.profile.columns if column.distinct <= MOST_LABELS]
         lists = "".join(f"list_sort(list_distinct(list(DISTINCT {quoted(name)}::VARCHAR))), " for name in few)
         labels = dict(zip(few, db.row(f"SELECT {lists}count(*) FROM {parquet_source(table.file.path)}"), strict=False))
         sheets = [*filter(None, [cells.dialect.sheet]), *cells.other_sheets]
@@ -93,9 +93,9 @@ def chosen_upload(root: Path, label: str) -> Upload | None:
     st.file_uploader(
         label, key=key, on_change=lambda: fields.set(upload=save_upload(root, [st.session_state[key]]).folder.name)
     )
-    if not (by_name := {each.folder.name: each for each in uploads if each.files}):
+    if not (by_name := {upload.folder.name: upload for upload in uploads if upload.files}):
         return None
-    titles = {name: f"{each.file.name} · {each.time:%Y-%m-%d %H:%M:%S}" for name, each in by_name.items()}
+    titles = {name: f"{upload.file.name} · {upload.time:%Y-%m-%d %H:%M:%S}" for name, upload in by_name.items()}
     draw = partial(st.selectbox, _("File"), list(by_name), format_func=titles.__getitem__)
     return by_name[kept(fields, "upload", draw, next(iter(by_name)), list(by_name))]
 
@@ -119,7 +119,7 @@ def _control(upload: Upload, setting: str, sheets: list[str], place: str) -> Non
 
 def controls_named_in(messages: Iterable[str], upload: Upload, sheets: list[str], place: str) -> None:
     """Draw the controls of the reading options that these messages name."""
-    named = dict.fromkeys(name for each in messages for name in settings_in(each) if name in READ_OPTIONS)
+    named = dict.fromkeys(name for message in messages for name in settings_in(message) if name in READ_OPTIONS)
     for column, setting in zip(st.columns(max(3, len(named))) if named else (), named, strict=False):
         with column:
             _control(upload, setting, sheets, place)

@@ -13,10 +13,10 @@ from datavet.reports.html import for_a_frame
 from datavet.reports.markdown import escaped
 from datavet.text.formatting import numeral, shortened
 from datavet.text.translation import Language, _, language, use_language
-from datavet_cli.app.choices import Choices
 from datavet_cli.app.parts.controls import LABELS, for_the_page, kept, label_of
 from datavet_cli.app.parts.question import ask
 from datavet_cli.app.parts.reading import DATE_ORDERS
+from datavet_cli.app.preferences import Preferences
 from datavet_cli.app.stored.fields import Fields
 from datavet_cli.app.stored.runs import PageRun, start_run
 
@@ -25,7 +25,11 @@ OPTION_IN_A_REPORT = re.compile(r'<code class="option">--(accept|refuse) [^<]*</
 
 
 def starter(
-    root: Path, fields: Fields, parameters: Mapping[str, Any], choices: Choices, files: Mapping[str, str] | None = None
+    root: Path,
+    fields: Fields,
+    parameters: Mapping[str, Any],
+    choices: Preferences,
+    files: Mapping[str, str] | None = None,
 ) -> Callable[[], None]:
     """Return a function that starts the tab's flow, and makes the page show that run."""
 
@@ -39,7 +43,7 @@ def starter(
 
 def run_button(label: str, key: str, start: Callable[[], None] | None, runs: Sequence[PageRun]) -> None:
     """Draw a button that calls `start`. It is disabled without that, and while one of the `runs` is going."""
-    is_off, pressed = not start or any(each.is_running for each in runs), f"{key}-pressed"
+    is_off, pressed = not start or any(run.is_running for run in runs), f"{key}-pressed"
     # A button's own value is lost if another control interrupts the script before it gets here.
     st.button(label, key, type="primary", disabled=is_off, on_click=st.session_state.update, args=[{pressed: True}])
     if st.session_state.pop(pressed, False) and start:
@@ -134,23 +138,23 @@ def _live(run: PageRun, page_language: Language) -> None:
 
 
 def _steps(events: list[Event]) -> None:
-    shown = (each for each in events if not (each["cached"] or each["warning"] or "question" in each))
+    shown = (event for event in events if not (event["cached"] or event["warning"] or "question" in event))
     st.text("\n".join(f"      · {each['text']}" if each["detail"] else _(each["text"]) for each in shown))
 
 
 def _without_warnings(question: Question, events: list[Event]) -> Question:
     """Return the question without the warnings that it repeats, which the page shows in boxes of their own."""
     text = question.text
-    for each in events:
-        if each["warning"]:
-            text = text.replace(f" {each['text']}", "")
+    for event in events:
+        if event["warning"]:
+            text = text.replace(f" {event['text']}", "")
     return question.model_copy(update={"text": text})
 
 
 def _warnings_and_cost(events: list[Event]) -> None:
-    for text in dict.fromkeys(each["text"] for each in events if each["warning"]):
+    for text in dict.fromkeys(event["text"] for event in events if event["warning"]):
         st.warning(for_the_page(text))
-    if usage := next((each["usage"] for each in reversed(events) if each["usage"]), None):
+    if usage := next((event["usage"] for event in reversed(events) if event["usage"]), None):
         cost = _("unknown") if usage["cost"] is None else f"US$ {numeral(usage['cost'], '.4f')}"
         st.caption(escaped(_("Model calls: {calls}. Cost so far: {cost}.", calls=usage["model_calls"], cost=cost)))
 

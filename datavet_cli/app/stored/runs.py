@@ -23,7 +23,7 @@ from datavet.storage.files import read_json, write_json
 from datavet.stored.ledgers import give_visitor_ledgers
 from datavet.system.processes import live_process
 from datavet.text.translation import language
-from datavet_cli.app.choices import Choices, write_config
+from datavet_cli.app.preferences import Preferences, write_config
 
 
 @dataclass(frozen=True)
@@ -108,18 +108,18 @@ class PageRun:
 
 def runs_in(root: Path) -> list[PageRun]:
     """Return the runs of one tab, the latest first."""
-    return [PageRun(each.parent) for each in sorted(root.glob("run-*/parameters.json"), reverse=True)]
+    return [PageRun(path.parent) for path in sorted(root.glob("run-*/parameters.json"), reverse=True)]
 
 
-def start_run(root: Path, parameters: Mapping[str, Any], choices: Choices, files: Mapping[str, str]) -> None:
+def start_run(root: Path, parameters: Mapping[str, Any], choices: Preferences, files: Mapping[str, str]) -> None:
     """Start the flow that `root` is named after in a new process, with these `files` in its working folder.
 
     Nothing starts while a run on the same file is going, so a second click is harmless.
     """
     root.mkdir(parents=True, exist_ok=True)
     with FileLock(root / "lock"):
-        earlier = [each for each in runs_in(root) if each.parameters.get("file") == parameters.get("file")]
-        if any(each.is_running for each in earlier):
+        earlier = [run for run in runs_in(root) if run.parameters.get("file") == parameters.get("file")]
+        if any(run.is_running for run in earlier):
             return
         folder = root / f"run-{len(list(root.glob('run-*'))) + 1:05}"
         write_config(folder / "config", choices)

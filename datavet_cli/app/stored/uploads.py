@@ -43,7 +43,7 @@ class Upload:
     @property
     def runs(self) -> list[PageRun]:
         """The runs on this file, the latest first."""
-        return [each for each in runs_in(self.folder.parent) if each.file and each.file.parent.name == self.folder.name]
+        return [run for run in runs_in(self.folder.parent) if run.file and run.file.parent.name == self.folder.name]
 
     @property
     def choices(self) -> Choices:
@@ -57,7 +57,7 @@ class Upload:
 
 def uploads_in(root: Path) -> list[Upload]:
     """Return the uploads, the latest first. One may be empty."""
-    return [Upload(each) for each in sorted(root.glob("upload-*"), reverse=True) if each.is_dir()]
+    return [Upload(path) for path in sorted(root.glob("upload-*"), reverse=True) if path.is_dir()]
 
 
 def save_upload(root: Path, new: Iterable[IO[bytes]], kept: Iterable[Path] = ()) -> Upload:

@@ -15,15 +15,15 @@ from datavet.db.names import distinct_names
 from datavet.errors import InputError
 from datavet.reports.markdown import escaped
 from datavet.text.translation import _
-from datavet_cli.app.choices import Choices
 from datavet_cli.app.parts import watching
 from datavet_cli.app.parts.controls import for_the_page, kept, label_of
+from datavet_cli.app.preferences import Preferences
 from datavet_cli.app.stored.fields import Fields
 from datavet_cli.app.stored.runs import PageRun, runs_in
 from datavet_cli.app.stored.uploads import save_upload, uploads_in
 
 
-def show(visitor: Path, choices: Choices) -> None:
+def show(visitor: Path, choices: Preferences) -> None:
     st.write(_("Ask about your files, and get a table with the query that produced it."))
     if not (has_a_model := _has_a_model(choices)):
         st.info(for_the_page(_("This needs a model. Name one in the sidebar, under --model.")))
@@ -41,7 +41,7 @@ def show(visitor: Path, choices: Choices) -> None:
     watching.watch(runs, fields, _result)
 
 
-def _has_a_model(choices: Choices) -> bool:
+def _has_a_model(choices: Preferences) -> bool:
     # The sidebar shows what is wrong with a model's settings.
     with suppress(InputError):
         return choose_model(ANALYST, choices.models.get(ANALYST)) is not None

@@ -6,7 +6,7 @@ from typing import Any
 import streamlit as st
 
 from datavet.meaning.corrections import Correction
-from datavet.readiness.choices.taken_as import TakenAs
+from datavet.readiness.report.columns import ColumnSummary
 from datavet.text.translation import N_, _
 from datavet_cli.app.parts.controls import paged
 from datavet_cli.app.stored.runs import PageRun
@@ -23,7 +23,7 @@ KINDS = {
 ON_A_PAGE = 15
 
 
-def show(upload: Upload, run: PageRun, taken: Sequence[TakenAs], has_features: bool) -> None:
+def show(upload: Upload, run: PageRun, taken: Sequence[ColumnSummary], has_features: bool) -> None:
     if not taken:
         st.caption(_("Run again to see and correct the columns."))
         return
@@ -35,7 +35,7 @@ def show(upload: Upload, run: PageRun, taken: Sequence[TakenAs], has_features: b
             _row(upload, column, corrections.get(column.name, Correction()), is_a_feature, f"{run.key}-{column.name}")
 
 
-def _row(upload: Upload, column: TakenAs, said: Correction, is_a_feature: bool, key: str) -> None:
+def _row(upload: Upload, column: ColumnSummary, said: Correction, is_a_feature: bool, key: str) -> None:
     def control(field: str, value: Any) -> dict[str, Any]:
         """Return the arguments that make a control show this value, and store a new one as the user's word."""
 

@@ -26,7 +26,7 @@ def show(run: PageRun, validation: Validation, earlier: Path, later: Path) -> No
     by_column: dict[str, list[Check]] = {}
     for check in sorted(validation.checks, key=lambda each: each.success):
         by_column.setdefault(check.column, []).append(check)
-    old, new = (_sample(each) for each in (earlier, later))
+    old, new = (_sample(path) for path in (earlier, later))
     shown = paged(list(by_column.items()), f"{run.key}-drift", ON_A_PAGE)
     for at, (name, checks) in enumerate(shown):
         if at % 2 == 0:
@@ -58,7 +58,7 @@ def shares_of(old: "pd.Series[Any]", new: "pd.Series[Any]") -> pd.DataFrame:
         is_dates = both.dtype.kind == "M"
         ranks = np.linspace(0, both.count() - 1, BARS + 1).astype(int)[:-1]
         starts = both.dropna().sort_values().iloc[ranks].drop_duplicates()
-        edges = [f"{each:%Y-%m-%d}" if is_dates else figure(each) for each in starts]
+        edges = [f"{start:%Y-%m-%d}" if is_dates else figure(start) for start in starts]
         order = [*(f"{low} – {high}" for low, high in pairwise(edges)), f"≥ {edges[-1]}"]
         labels = pd.Series(np.array(order)[starts.searchsorted(both.fillna(starts.iloc[0]), "right") - 1])
     else:

@@ -8,7 +8,7 @@ import streamlit as st
 from datavet.readiness.choices.records import Choices
 from datavet.readiness.findings import USER, Finding
 from datavet.readiness.policy import twins_of
-from datavet.readiness.report.verdict import Judged, Verdict
+from datavet.readiness.report.verdict import JudgedFinding, Verdict
 from datavet.reports.markdown import escaped, table
 from datavet.text.formatting import numeral, shown
 from datavet.text.translation import N_, _
@@ -21,7 +21,7 @@ STATES = {"open": ("orange", N_("Your decision")), "fixed": ("green", N_("Fixed"
 ON_A_PAGE = 20
 
 
-def state_of(judged: Judged) -> str:
+def state_of(judged: JudgedFinding) -> str:
     return _("Refused") if judged.finding.refused else _(STATES[judged.outcome.state][1])
 
 
@@ -29,7 +29,7 @@ def show(upload: Upload, run: PageRun, verdict: Verdict, used: Choices, sheets: 
     """Draw the findings, the open ones first. `used` holds the choices that the run was given."""
     if not verdict.findings:
         return
-    states = [each.outcome.state for each in verdict.findings]
+    states = [finding.outcome.state for finding in verdict.findings]
     names = {state: f"{_(text)} ({states.count(state)})" for state, (__, text) in STATES.items() if state in states}
     left, right = st.columns(2)
     wanted = left.pills(
@@ -37,15 +37,16 @@ def show(upload: Upload, run: PageRun, verdict: Verdict, used: Choices, sheets: 
     )
     text = right.text_input(_("Search by column or kind"), key=f"{run.key}-search").strip().casefold()
     matching = [
-        (at, each)
-        for at, each in enumerate(verdict.findings)
-        if (not wanted or each.outcome.state in wanted) and text in f"{each.title} {each.finding.key}".casefold()
+        (at, finding)
+        for at, finding in enumerate(verdict.findings)
+        if (not wanted or finding.outcome.state in wanted)
+        and text in f"{finding.title} {finding.finding.key}".casefold()
     ]
     if not matching:
         st.caption(_("No finding matches."))
     chosen = upload.choices
     found = [judged.finding for judged in verdict.findings]
-    _decide_together(upload, [each for __, each in matching if chosen.accepts(each.finding) is None], run.key)
+    _decide_together(upload, [other for __, other in matching if chosen.accepts(other.finding) is None], run.key)
     for at, judged in paged(matching, f"{run.key}-findings", ON_A_PAGE):
         key = f"{run.key}-finding-{at}"
         with st.container(border=True, gap="xsmall", key=key):
@@ -55,7 +56,7 @@ def show(upload: Upload, run: PageRun, verdict: Verdict, used: Choices, sheets: 
             _buttons(upload, judged, twins_of(judged.finding, found), chosen, used, key)
 
 
-def _decide_together(upload: Upload, undecided: list[Judged], key: str) -> None:
+def _decide_together(upload: Upload, undecided: list[JudgedFinding], key: str) -> None:
     """Draw the buttons that accept or refuse all the open offers among these, if there are several."""
     offers = [judged.finding for judged in undecided if judged.is_open and (_("Accept"), True) in _offered(judged)]
     if len(offers) > 1:
@@ -67,20 +68,20 @@ def _decide_together(upload: Upload, undecided: list[Judged], key: str) -> None:
                 st.button(label, f"{key}-{name}", on_click=partial(_decide, upload, offers, accepts))
 
 
-def _describe(judged: Judged) -> None:
+def _describe(judged: JudgedFinding) -> None:
     finding, outcome = judged.finding, judged.outcome
     where = f" · {escaped(finding.column)}" if finding.column else ""
     badge = f":{STATES[outcome.state][0]}-badge[{state_of(judged)}]"
     st.markdown(f"**{judged.title}{where}** {badge}\n\n{for_the_page(finding.evidence)}")
-    changed = [(each.before, each.after) for each in judged.changes if each.column]
+    changed = [(change.before, change.after) for change in judged.changes if change.column]
     if pairs := finding.preview if outcome.state != "fixed" else changed:
-        st.markdown(table([_("Before"), _("After")], [list(map(shown, each)) for each in pairs]))
-    elif cells := [each for each in finding.examples if each is not None]:
+        st.markdown(table([_("Before"), _("After")], [list(map(shown, pair)) for pair in pairs]))
+    elif cells := [example for example in finding.examples if example is not None]:
         st.caption(escaped(_("For example {examples}.", examples=", ".join(map(shown, cells[:6])))))
     st.caption(for_the_page(outcome.action.removesuffix(outcome.command)))
 
 
-def _offered(judged: Judged) -> Iterator[tuple[str, bool]]:
+def _offered(judged: JudgedFinding) -> Iterator[tuple[str, bool]]:
     """Yield each button's label, and whether it accepts the finding."""
     finding = judged.finding
     if finding.stated or finding.is_unavoidable or (finding.traits.concern == "encoding" and not finding.refused):
@@ -100,7 +101,9 @@ def _decide(upload: Upload, findings: list[Finding], accepts: bool) -> None:
     upload.choose(upload.choices.deciding(findings, accepts))
 
 
-def _buttons(upload: Upload, judged: Judged, twins: list[Finding], chosen: Choices, used: Choices, key: str) -> None:
+def _buttons(
+    upload: Upload, judged: JudgedFinding, twins: list[Finding], chosen: Choices, used: Choices, key: str
+) -> None:
     """Draw a finding's buttons. They also decide its `twins`, whose repair is the same."""
     finding = judged.finding
     with st.container(horizontal=True, vertical_alignment="center"):

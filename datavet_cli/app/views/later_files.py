@@ -15,9 +15,9 @@ from datavet.settings import settings
 from datavet.tables.limits import check_size
 from datavet.text.formatting import counted, listed
 from datavet.text.translation import _
-from datavet_cli.app.choices import Choices
 from datavet_cli.app.parts import reading, watching
 from datavet_cli.app.parts.controls import for_the_page, kept
+from datavet_cli.app.preferences import Preferences
 from datavet_cli.app.stored.fields import Fields
 from datavet_cli.app.stored.runs import PageRun, runs_in
 from datavet_cli.app.stored.uploads import save_upload, uploads_in
@@ -26,7 +26,7 @@ from datavet_cli.app.views import drift
 NEEDED = ("recipe.json", "suite.json", "clean.parquet")
 
 
-def show(visitor: Path, choices: Choices) -> None:
+def show(visitor: Path, choices: Preferences) -> None:
     st.write(_("Prepare a new file as an earlier run did, and see how it has drifted."))
     recipe, root = _chosen_recipe(visitor), visitor / "apply"
     if not (upload := reading.chosen_upload(root, _("The new file"))):
@@ -65,11 +65,11 @@ def _chosen_recipe(visitor: Path) -> tuple[Path, str] | None:
             except InputError as error:
                 fields.set(error=str(error))
             st.rerun()
-    titles = {str(each.out): watching.title_of(each) for each in runs_in(visitor / "readiness") if each.result}
+    titles = {str(run.out): watching.title_of(run) for run in runs_in(visitor / "readiness") if run.result}
     titles |= {
-        str(folder): f"{each.file.name} · {each.time:%Y-%m-%d %H:%M:%S}"
-        for each in archives
-        if (folder := each.folder.with_suffix(".run")).is_dir()
+        str(folder): f"{archive.file.name} · {archive.time:%Y-%m-%d %H:%M:%S}"
+        for archive in archives
+        if (folder := archive.folder.with_suffix(".run")).is_dir()
     }
     with left:
         draw = partial(
@@ -103,7 +103,7 @@ def _unpacked(archive: Path, folder: Path) -> Path:
 def _result(run: PageRun, result: dict[str, Any]) -> None:
     validation = Validation.model_validate(result["validation"])
     rows = counted(result["rows"], "row")
-    if failed := list(dict.fromkeys(each.column for each in validation.failed)):
+    if failed := list(dict.fromkeys(check.column for check in validation.failed)):
         st.error(
             for_the_page(
                 _("Prepared {rows}, but the file has drifted in {names}.", rows=rows, names=listed(failed, 10))

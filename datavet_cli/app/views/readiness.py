@@ -11,18 +11,17 @@ import streamlit as st
 
 from datavet.errors import InputError
 from datavet.readiness.choices.file import choices_text, read_choices
-from datavet.readiness.choices.records import KEPT_OPTIONS
-from datavet.readiness.choices.records import Choices as FileChoices
-from datavet.readiness.choices.taken_as import TakenAs
+from datavet.readiness.choices.records import KEPT_OPTIONS, Choices
 from datavet.readiness.findings import OFFERS_ONLY
+from datavet.readiness.report.columns import ColumnSummary
 from datavet.readiness.report.verdict import Verdict
 from datavet.storage.scratch import scratch_folder
 from datavet.tables.options import read_options
 from datavet.text.formatting import counted, listed, score_text
 from datavet.text.translation import _, language
-from datavet_cli.app.choices import Choices
 from datavet_cli.app.parts import reading, watching
 from datavet_cli.app.parts.controls import column_choice, for_the_page, kept, label_of, split_choices
+from datavet_cli.app.preferences import Preferences
 from datavet_cli.app.stored.runs import PageRun
 from datavet_cli.app.stored.uploads import Upload
 from datavet_cli.app.views import columns, findings
@@ -33,7 +32,7 @@ SPELLED = {"\t": "tab", " ": "space"}
 """Separators, as their control shows them."""
 
 
-def show(visitor: Path, choices: Choices) -> None:
+def show(visitor: Path, choices: Preferences) -> None:
     st.write(_("Find what is wrong with a table, decide what to fix, and get a recipe for later files."))
     if not (upload := reading.chosen_upload(visitor / "readiness", _("A table: CSV, Excel, Parquet or JSON"))):
         return
@@ -67,7 +66,7 @@ def _mend(upload: Upload, sheets: list[str], error: str) -> None:
             st.button(_("Accept"), f"{upload.key}-mend", on_click=upload.choose, args=[accepted])
 
 
-def _starter(upload: Upload, parameters: dict[str, Any], choices: Choices) -> Callable[[], None]:
+def _starter(upload: Upload, parameters: dict[str, Any], choices: Preferences) -> Callable[[], None]:
     """Return a function that starts a run with the file's choices."""
     chosen = upload.choices
     count = len(chosen.accepted_keys) + len(chosen.refuse) + len(chosen.corrected)
@@ -115,14 +114,14 @@ def _choices_upload(upload: Upload, names: list[str]) -> None:
             else:
                 upload.fields.set(choice_files=upload.fields.get("choice_files", 0) + 1)
                 st.rerun()
-    if (chosen := upload.choices) != FileChoices():
+    if (chosen := upload.choices) != Choices():
         said = [*chosen.accepted_keys, *chosen.refuse, *chosen.corrected]
         st.caption(for_the_page(_("This file's runs follow your choices about {keys}.", keys=listed(said, 12))))
         with st.popover(_("Forget these choices")):
-            st.button(_("Yes, forget them"), f"{upload.key}-forget", on_click=upload.choose, args=[FileChoices()])
+            st.button(_("Yes, forget them"), f"{upload.key}-forget", on_click=upload.choose, args=[Choices()])
 
 
-def _adopt(upload: Upload, new: FileChoices, names: list[str]) -> None:
+def _adopt(upload: Upload, new: Choices, names: list[str]) -> None:
     """Add these to the file's choices. Their reading options fill the controls that the visitor has left empty."""
     both = upload.choices.overridden_by(new.accepted_keys, new.refuse, names)
     with_terms = {offer.key for offer in new.accepted} - set(new.accept)
@@ -137,7 +136,7 @@ def _adopt(upload: Upload, new: FileChoices, names: list[str]) -> None:
     upload.fields.set(**{name: SPELLED.get(value, value) for name, value in kept.items() if given[name] is None})
 
 
-def _with_reading(upload: Upload) -> FileChoices:
+def _with_reading(upload: Upload) -> Choices:
     """Return the file's choices with its reading options, or without them if one is wrong."""
     given = reading.options_in({name: upload.fields.get(name) for name in KEPT_OPTIONS})
     try:
@@ -157,7 +156,7 @@ def _result(
             _("No finding changed.")
         ]
         title = _("What changed since run {number}", number=earlier.number)
-        st.info("\n".join([f"**{title}**\n", *(f"- {for_the_page(each)}" for each in changes)]))
+        st.info("\n".join([f"**{title}**\n", *(f"- {for_the_page(change)}" for change in changes)]))
     labels = {
         "clean.csv": _("Clean table"),
         "train.parquet": _("Training features"),
@@ -167,7 +166,7 @@ def _result(
     }
     st.caption(_("Downloads"))
     watching.downloads(run, labels, archive=_("The whole run, for later files"))
-    used = read_choices(run.folder / CHOICES) if (run.folder / CHOICES).exists() else FileChoices()
+    used = read_choices(run.folder / CHOICES) if (run.folder / CHOICES).exists() else Choices()
     is_read_anew = reading.options_in(upload.fields.values) != reading.options_in(run.parameters)
     if is_read_anew or _in_any_order(upload.choices) != _in_any_order(used):
         with st.container(horizontal=True, vertical_alignment="center"):
@@ -180,7 +179,9 @@ def _result(
         findings.show(upload, run, verdict, used, sheets)
     if columns_tab.open:
         with columns_tab:
-            columns.show(upload, run, [TakenAs(**each) for each in result.get("columns", ())], bool(verdict.score))
+            columns.show(
+                upload, run, [ColumnSummary(**each) for each in result.get("columns", ())], bool(verdict.score)
+            )
     if comparison.open:
         with comparison:
             _before_and_after(run, verdict)
@@ -189,13 +190,13 @@ def _result(
             watching.report(run)
 
 
-def _in_any_order(chosen: FileChoices) -> object:
+def _in_any_order(chosen: Choices) -> object:
     accepted = {offer.model_dump_json() for offer in chosen.accepted}
     return set(chosen.accept), accepted, set(chosen.refuse), {name: chosen.columns[name] for name in chosen.corrected}
 
 
 def _states(verdict: Verdict, key: str) -> str:
-    found = {findings.state_of(each) for each in verdict.findings if each.finding.suffixed_key == key}
+    found = {findings.state_of(judged) for judged in verdict.findings if judged.finding.suffixed_key == key}
     return ", ".join(sorted(found)) or _("not found")
 
 
@@ -203,13 +204,13 @@ def _changes(before: Verdict, after: Verdict) -> Iterator[str]:
     if before.status != after.status:
         yield f"{before.headline} → {after.headline}"
     both = (*before.findings, *after.findings)
-    for key, title in {each.finding.suffixed_key: each.title_in(each.finding.column) for each in both}.items():
+    for key, title in {judged.finding.suffixed_key: judged.title_in(judged.finding.column) for judged in both}.items():
         if (old := _states(before, key)) != (new := _states(after, key)):
             yield f"{title}: {old} → {new}"
     scores = [
-        f"{each.metric} {score_text(each.baseline.mean)}"
-        for each in (before.score, after.score)
-        if each and each.baseline
+        f"{score.metric} {score_text(score.baseline.mean)}"
+        for score in (before.score, after.score)
+        if score and score.baseline
     ]
     if len(set(scores)) == 2:
         yield _("Baseline: {old} → {new}", old=scores[0], new=scores[1])
@@ -218,7 +219,7 @@ def _changes(before: Verdict, after: Verdict) -> Iterator[str]:
 def _before_and_after(run: PageRun, verdict: Verdict) -> None:
     before = reading.preview_of(Path(run.parameters["file"]), run.parameters).rows
     after = reading.first_rows(run.out / "clean.parquet")
-    changed = [each.finding.column for each in verdict.findings if each.cells_changed and each.finding.column]
+    changed = [judged.finding.column for judged in verdict.findings if judged.cells_changed and judged.finding.column]
     st.caption(_("The first rows. Columns that were changed come first."))
     for place, title, rows in zip(st.columns(2), (_("In the file"), _("Clean")), (before, after), strict=True):
         place.markdown(f"**{title}**")

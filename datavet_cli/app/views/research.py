@@ -9,9 +9,9 @@ import yaml
 
 from datavet.research.design_checks import halving_warnings
 from datavet.text.translation import _, language
-from datavet_cli.app.choices import Choices
 from datavet_cli.app.parts import reading, watching
 from datavet_cli.app.parts.controls import column_choice, for_the_page, kept, label_of, split_choices
+from datavet_cli.app.preferences import Preferences
 from datavet_cli.app.stored.fields import Fields
 from datavet_cli.app.stored.runs import PageRun
 from datavet_cli.app.views.hypotheses import own_hypotheses
@@ -19,7 +19,7 @@ from datavet_cli.app.views.hypotheses import own_hypotheses
 HYPOTHESES = "hypotheses.yaml"
 
 
-def show(visitor: Path, choices: Choices) -> None:
+def show(visitor: Path, choices: Preferences) -> None:
     st.write(_("Get hypotheses about a table and have them tested on rows that were held back, or test your own."))
     root = visitor / "research"
     if not (upload := reading.chosen_upload(root, _("A table: CSV, Excel, Parquet or JSON"))):

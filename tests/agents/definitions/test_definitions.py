@@ -25,7 +25,7 @@ def test_three_levels_of_loading(model):
     model.will(DONE)
     run()
     texts = ("Probe the table", "Be kind", "When the sea rises", "Twice a day", "moon pulls", "sun helps")
-    assert [[text in str(each) for text in texts].count(True) for each in model.requests] == [3, 5, 6]
+    assert [[text in str(request) for text in texts].count(True) for request in model.requests] == [3, 5, 6]
     assert not [text for text in ("always_on", "leakage", "You review a table") if text in model.everything_sent()]
 
 
@@ -81,7 +81,7 @@ def test_a_change_to_a_skills_file_or_a_limit_changes_the_agent(model):
     }.items():
         configured(name, content)
         versions.append(loaded())
-    assert len({each.model_dump_json() for each in versions}) == 3
+    assert len({version.model_dump_json() for version in versions}) == 3
 
 
 def test_datagens_names_and_formats_load(model):

@@ -275,7 +275,7 @@ def test_extraction_keeps_spans_applies_later_corrections_and_rejects_invented_q
                 "answer", sql="SELECT town, rent, source_spans FROM rents LEFT JOIN shops ON id = shop ORDER BY 1"
             )
         passage = request["messages"][1]["content"].rpartition("Passage:")[2]
-        found = [each for each in statements if each[0] in passage] + [("Shop 3 pays 1.", 3, 1)]
+        found = [statement for statement in statements if statement[0] in passage] + [("Shop 3 pays 1.", 3, 1)]
         return call(
             "record_statements", statements=[{"quote": q, "values": {"shop": s, "rent": r}} for q, s, r in found]
         )

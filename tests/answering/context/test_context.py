@@ -27,7 +27,7 @@ def test_files_that_cannot_be_read_are_listed_and_the_rest_go_on():
     assert set(context.unread) == set(broken)
     assert context.unread["clip.mp4"] == "Video is not supported."
     assert context.unread["empty.csv"] == "It is empty."
-    assert {each.name for each in context.tables} == {"sales", "shops", "staff"}
+    assert {table.name for table in context.tables} == {"sales", "shops", "staff"}
 
 
 def test_a_file_named_like_a_full_disk_does_not_end_the_run():
@@ -51,7 +51,7 @@ def test_hundreds_of_files_fit_and_the_relevant_one_keeps_its_detail():
 
 def test_names_that_collide_stay_apart():
     context = mapped({"a/t.csv": "x\n1\n", "b/t.csv": "x\n2\n", "t.db": "CREATE TABLE t (x); INSERT INTO t VALUES (3)"})
-    assert len({each.name for each in context.tables}) == 3
+    assert len({table.name for table in context.tables}) == 3
 
 
 def test_views_become_tables_unless_they_are_broken_or_endless(monkeypatch):
@@ -61,7 +61,7 @@ def test_views_become_tables_unless_they_are_broken_or_endless(monkeypatch):
         CREATE VIEW endless AS WITH n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n) SELECT i FROM n;
         CREATE VIEW big AS SELECT x FROM t WHERE x > 1"""
     context = mapped({"a.db": script})
-    assert {each.name: each.rows for each in context.tables} == {"t": 3, "big": 2}
+    assert {table.name: table.rows for table in context.tables} == {"t": 3, "big": 2}
     assert "no such column" in context.unread["a.db (view broken)"]
     assert "over 1 s" in context.unread["a.db (view endless)"]
 
@@ -69,7 +69,7 @@ def test_views_become_tables_unless_they_are_broken_or_endless(monkeypatch):
 def test_each_of_a_files_stacked_tables_is_there_once():
     rows = "".join(f"town {at},{at},{at * 2}\n" for at in range(9))
     context = mapped({"r.csv": f"Kinds,,\nkind,count,\na,1,\nb,2,\n,,\nTowns,,\ntown,men,women\n{rows}"})
-    assert sorted(each.rows for each in context.tables) == [2, 9]
+    assert sorted(table.rows for table in context.tables) == [2, 9]
 
 
 def test_without_values_the_map_has_names_only():

@@ -149,7 +149,8 @@ def test_a_wide_table_fits_a_context_of_8192_tokens(model, tmp_path):
     planned(run)
     assert "Call list_findings with start=" in model.last_message(0)
     assert (
-        max(len(json.dumps(each, ensure_ascii=False)) / 3 + each["max_tokens"] for each in model.requests) < 8192 * 1.03
+        max(len(json.dumps(request, ensure_ascii=False)) / 3 + request["max_tokens"] for request in model.requests)
+        < 8192 * 1.03
     )
 
 

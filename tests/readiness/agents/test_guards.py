@@ -80,14 +80,14 @@ def test_no_step_redefines_the_target(run, model):
         {"op": "drop_rows", "column": "y", "where": "=", "value": label},
         {"op": "map_values", "column": "y", "mapping": {label: "other"}},
     ]
-    model.will(*(call("apply_steps", steps=[each]) for each in steps), ACCEPT, FINISH)
+    model.will(*(call("apply_steps", steps=[step]) for step in steps), ACCEPT, FINISH)
     planned(run)
     assert all("only the user can change" in model.last_message(at) for at in (1, 2))
 
 
 def test_a_dismissed_leak_stays_in_the_summary_with_its_evidence(model):
     run = Run(table().drop(columns="age"))
-    dismissals = [{"id": each.id, "reason": "Fine."} for each in run.evaluation.findings]
+    dismissals = [{"id": finding.id, "reason": "Fine."} for finding in run.evaluation.findings]
     model.will(call("submit_evaluation", summary="", dismiss=dismissals))
     leak = run.finding("target_leakage", "gone")
     run.evaluation = evaluated(run)
@@ -161,9 +161,9 @@ def test_figures_in_portuguese_are_read_as_such(run, model):
 
 def test_additions_to_one_column_add_up(run, model):
     bounds = [{"null_above": 66}, {"null_below": 30}]
-    add = [{"kind": "disguised_missing", "column": "age", "reason": "Codes.", **each} for each in bounds]
+    add = [{"kind": "disguised_missing", "column": "age", "reason": "Codes.", **bound} for bound in bounds]
     model.will(call("submit_evaluation", summary="", add=add))
-    added = [each for each in evaluated(run).findings if each.found_by == "evaluator_agent"]
+    added = [finding for finding in evaluated(run).findings if finding.found_by == "evaluator_agent"]
     assert sorted(each.certainty for each in added) == ["confirmed", "guess"]
 
 

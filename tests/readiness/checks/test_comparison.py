@@ -21,7 +21,7 @@ def test_a_sound_pair_is_ready_and_each_table_keeps_its_rows():
 
 def test_shared_rows_and_subjects_other_columns_and_drift_are_reported():
     def table(rows, seed, patients):
-        ids = [f"P{each:03}" for each in patients]
+        ids = [f"P{patient:03}" for patient in patients]
         return plain_table(rows, seed, patient_id=ids, dose=lambda t, chance: chance.normal(9, 1, rows).round(2))
 
     train = table(400, 0, range(80)).assign(tip=lambda t: t["x"] % 7)

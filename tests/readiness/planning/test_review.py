@@ -46,7 +46,7 @@ def test_a_models_own_steps_outlast_a_decision(draft):
     choices, plan = with_decision(draft.model_copy(update={"plan": plan}), parse_decision("approve with 5 except 2"))
     after = detect(draft.table, draft.split, choices, draft.evaluation)
     steps = carried_over(plan, draft.evaluation, after).steps
-    assert [(each.op, each.column) for each in steps] == [
+    assert [(step.op, step.column) for step in steps] == [
         ("codes_to_null", "job"),
         ("codes_to_null", "rent"),
         ("scale", "x"),

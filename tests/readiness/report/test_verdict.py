@@ -1,9 +1,10 @@
 import pandas as pd
 import pytest
 
-from datavet.readiness.checks import baseline, check_output
+from datavet.readiness.checks import validation
 from datavet.readiness.report.charts import Charts
 from datavet.readiness.rules import catalog, engine
+from datavet.readiness.scoring import baseline
 from tests.support.tables import Run, plain_table, saved
 
 
@@ -56,7 +57,7 @@ def test_lesser_offers_do_not_bury_what_matters():
     columns = {f"reading_{n}": [900, *[*range(10, 40)] * 14] for n in range(6)}
     run = Run(plain_table(**columns, rent=[0, *range(800, 1100, 10)], copy=lambda table, _: table["y"]))
     points = run.reported.verdict.main_points()
-    assert [each.first.finding.kind for each in points] == ["disguised_missing", "target_leakage", "outliers"]
+    assert [point.first.finding.kind for point in points] == ["disguised_missing", "target_leakage", "outliers"]
     page = run.reported.files["report.html"].text()
     assert page.index("<code>rent</code>") < page.index("<details>") < page.index("<code>reading_0</code>")
 
@@ -89,7 +90,7 @@ def broken(*_):
         (lambda patch: patch.setattr(engine, "leaks", broken), "The search for leaks", "ready_with_issues"),
         (lambda patch: patch.setattr(baseline, "folds_of", broken), "Scoring the baseline", "ready_with_issues"),
         (lambda patch: patch.setattr(baseline, "time_order", broken), "The check of the split", "ready_with_issues"),
-        (lambda patch: patch.setattr(check_output, "run_expectations", broken), "Validation", "ready_with_issues"),
+        (lambda patch: patch.setattr(validation, "run_expectations", broken), "Validation", "ready_with_issues"),
         (lambda patch: patch.setattr(Charts, "of", broken), "The chart of", "ready"),
     ],
 )
@@ -100,7 +101,7 @@ def test_a_part_that_fails_is_a_warning_and_in_tests_an_error(monkeypatch, break
         _ = Run(table).reported
     monkeypatch.delenv("DATAVET_STRICT")
     run = Run(table)
-    warnings = " ".join(run.reported.setbacks)
+    warnings = " ".join(run.reported.skipped_parts)
     assert warning in warnings
     assert "secret" not in warnings
     assert "ZeroDivisionError" in run.reported.files["report.html"].text()

@@ -10,7 +10,7 @@ TOWNS = ["Salem", "Dover", "Troy", "Reno", "Waco", "Yuma", "Erie", "Bend", "Ames
 
 def with_towns():
     shops = np.random.default_rng(2).integers(0, 20, 400)
-    return plain_table(shop=[f"shop {chr(65 + each)}" for each in shops], town=[TOWNS[each % 10] for each in shops])
+    return plain_table(shop=[f"shop {chr(65 + shop)}" for shop in shops], town=[TOWNS[shop % 10] for shop in shops])
 
 
 @pytest.fixture(scope="module")

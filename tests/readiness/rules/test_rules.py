@@ -111,7 +111,7 @@ def test_a_planted_fault_is_found_with_a_count_and_examples(run, column):
 
 @pytest.mark.parametrize("column", [*INNOCENT, "x", "colour"])
 def test_a_look_alike_raises_no_alarm(run, column):
-    assert [each.evidence for each in run.evaluation.findings if each.column == column] == []
+    assert [finding.evidence for finding in run.evaluation.findings if finding.column == column] == []
 
 
 def test_repairs_give_the_right_values(run):
@@ -146,7 +146,7 @@ def test_the_generated_sample_shows_most_kinds():
 def test_a_clean_table_has_few_findings_and_none_high(name):
     findings = Run(getattr(datasets, f"load_{name}")(as_frame=True).frame, "target").evaluation.findings
     assert len(findings) <= 3
-    assert all(each.severity == "low" for each in findings)
+    assert all(finding.severity == "low" for finding in findings)
 
 
 def test_a_value_spilled_from_the_next_column_is_moved_back():
@@ -283,6 +283,6 @@ def test_an_area_typed_with_a_plain_digit_is_a_number():
 def test_an_impossible_value_gets_one_offer_and_a_possible_outlier_its_own():
     def steps(*odd):
         findings = Run(plain_table(age=[*odd, *(18 + each % 12 for each in range(399))])).evaluation.findings
-        return [step.op for each in findings if each.wide_key == "outliers:age" for step in each.steps]
+        return [step.op for finding in findings if finding.wide_key == "outliers:age" for step in finding.steps]
 
     assert (steps(213), steps(213, 110)) == (["codes_to_null"], ["codes_to_null", "clip"])

@@ -18,7 +18,9 @@ def visits():
     patients = np.repeat(np.arange(60), 10)
     traits = chance.normal(size=(60, 3))[patients] + chance.normal(0, 0.02, (600, 3))
     table = pd.DataFrame(traits.round(4), columns=["a", "b", "c"])
-    return saved(table.assign(patient=[f"P{each:03}" for each in patients], y=chance.integers(0, 2, 60)[patients]))
+    return saved(
+        table.assign(patient=[f"P{patient:03}" for patient in patients], y=chance.integers(0, 2, 60)[patients])
+    )
 
 
 def test_subjects_on_both_sides_give_both_scores_and_the_option(visits):
@@ -56,7 +58,7 @@ def test_flipped_labels_are_listed_and_never_changed():
     flipped = chance.choice(600, 30, replace=False)
     y[flipped] = 1 - y[flipped]
     run = Run(table.assign(y=y), accept=["all"])
-    listed = {each.row for each in run.score.suspects}
+    listed = {suspect.row for suspect in run.score.suspects}
     assert len(listed & set(flipped)) >= max(20, 0.8 * len(listed))
     assert found(run, "suspect_labels")[0]["column"] == "y"
     assert list(run.output("clean")["y"]) == list(y)

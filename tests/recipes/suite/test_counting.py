@@ -96,4 +96,4 @@ def test_an_added_expectation_may_need_scipy():
         "kwargs": {"column": "x", "partition_object": partition, "threshold": 0.1},
     }
     outcomes = (gx_worker.validate({"x": pd.Series(list(cells))}, [expectation])[0] for cells in ("abab", "aaab"))
-    assert [each["success"] for each in outcomes] == [True, False]
+    assert [outcome["success"] for outcome in outcomes] == [True, False]

@@ -28,6 +28,6 @@ def test_a_later_file_fails_on_the_same_columns(run, shifted):
     suite = datavet.load_suite(run.verified.files["suite.json"].path, context)
     batches = context.data_sources.add_pandas("a").add_dataframe_asset("b").add_batch_definition_whole_dataframe("c")
     results = batches.get_batch({"dataframe": clean.assign(day=clean["day"].dt.date)}).validate(suite).results
-    assert {each.expectation_config.kwargs["column"] for each in results if not each.success} == failed
+    assert {result.expectation_config.kwargs["column"] for result in results if not result.success} == failed
     assert shifted not in (0, 200) or failed == ({"x", "day"} if shifted else set())
     assert len(context.suites.all()) == 1

@@ -21,11 +21,11 @@ WELL = {**ARM, "outcome": "well", "adjust_for": ["age"], "statement": "The drug 
 def test_every_design_is_drawn_tabled_and_reproduced():
     studied = Studied(trial(), *DESIGNS.values())
     reproduced = studied.notebook_results()
-    for each in studied.results:
-        assert {f"figures/{each.id}.png", f"tables/{each.id}_groups.csv"} <= studied.files.keys()
-        assert (reproduced[each.id]["ci"], reproduced[each.id]["p_adjusted"]) == (
-            each.found.adjusted.ci,
-            each.p_adjusted,
+    for result in studied.results:
+        assert {f"figures/{result.id}.png", f"tables/{result.id}_groups.csv"} <= studied.files.keys()
+        assert (reproduced[result.id]["ci"], reproduced[result.id]["p_adjusted"]) == (
+            result.found.adjusted.ci,
+            result.p_adjusted,
         )
     assert "Proportional hazards, by Schoenfeld" in studied.files["report.html"].text()
 

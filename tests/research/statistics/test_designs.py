@@ -157,7 +157,7 @@ def test_risks_stand_beside_an_odds_ratio():
 def test_the_coefficients_are_those_of_the_whole_model():
     terms = result_of(TABLE, "pay", "arm", contrast=ARM["contrast"], adjust_for=["age", "town"]).found.terms
     fit = smf.ols("pay ~ I(arm == 'drug') + age + town", TABLE).fit()
-    assert sorted(each.estimate for each in terms.values()) == pytest.approx(sorted(fit.params))
+    assert sorted(term.estimate for term in terms.values()) == pytest.approx(sorted(fit.params))
     assert "town: York against Ely" in terms
 
 

@@ -62,8 +62,8 @@ def test_balanced_clusters_give_the_t_test_of_their_slopes():
 def test_unrelated_random_walks_are_rarely_related_once_time_is_named():
     def claims(**rule):
         walks = (np.random.default_rng(seed).normal(size=(120, 2)).cumsum(axis=0) for seed in range(20))
-        tables = (pd.DataFrame(each, columns=["x", "y"]).assign(day=range(120)) for each in walks)
-        return sum(result_of(each, "y", "x", **rule).verdict == "supported" for each in tables)
+        tables = (pd.DataFrame(walk, columns=["x", "y"]).assign(day=range(120)) for walk in walks)
+        return sum(result_of(table, "y", "x", **rule).verdict == "supported" for table in tables)
 
     assert claims(time="day") <= 2 < 10 < claims()
 
@@ -78,7 +78,7 @@ def panel(seed):
 def test_a_panel_in_time_has_no_more_evidence_about_a_trait_than_it_has_subjects():
     results = [result_of(panel(seed), "y", "trait", time="year") for seed in range(30)]
     assert "clustered by firm" in results[0].planned.method
-    assert sum(each.verdict == "supported" for each in results) <= 3
+    assert sum(result.verdict == "supported" for result in results) <= 3
 
 
 def test_a_panel_of_few_periods_has_clustered_errors():

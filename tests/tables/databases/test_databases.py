@@ -73,7 +73,9 @@ def test_a_query_cannot_write(shop, query):
 
 def test_the_hash_follows_the_rows_and_not_their_order(shop):
     endings = ("ORDER BY n", "ORDER BY n DESC", "WHERE n < 3")
-    rising, falling, fewer = (read_input(shop, ReadOptions(query=f"SELECT * FROM orders {each}")) for each in endings)
+    rising, falling, fewer = (
+        read_input(shop, ReadOptions(query=f"SELECT * FROM orders {ending}")) for ending in endings
+    )
     assert rising.sha256 == falling.sha256 != fewer.sha256
 
 

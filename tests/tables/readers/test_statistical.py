@@ -27,7 +27,7 @@ def test_spss_gives_labels_and_declared_missing_codes():
         "income": [1200.5, None, 800, None],
         "town": ["Évora", None, "Faro", "Beja"],
     }
-    assert [each.label for each in read.profile.columns] == ["", "Monthly income", ""]
+    assert [column.label for column in read.profile.columns] == ["", "Monthly income", ""]
     assert "as the file declares for 99999" in read.notes
 
 

@@ -9,7 +9,7 @@ from datavet.db.names import unused
 from datavet.db.sql import literal
 from datavet.meaning.infer import FEW_LABELS
 from datavet.readiness.findings import Finding
-from datavet.readiness.rules.examination import Examined
+from datavet.readiness.rules.examination import ExaminedColumn
 from datavet.recipes.recipe import run_steps
 from datavet.recipes.steps import AnyStep, DropColumns, EncodeItems, Extract
 from datavet.recipes.steps.base import slug
@@ -19,15 +19,15 @@ from datavet.values.compounds.format import PartsFormat
 from datavet.values.compounds.items import items_sql
 
 
-def compound_values(column: Examined) -> Iterator[Finding]:
+def compound_values(column: ExaminedColumn) -> Iterator[Finding]:
     """The parts become further columns. The cell itself stays, and is a feature unless they hold all that it says."""
     view, claim = column.view, column.meaning.parts
     if not claim:
         return
     form, extracts = claim.value, list(_extracts(column, claim.value))
     after = run_steps(view.frame, extracts)
-    parts = [after.columns[each.name] for each in extracts]
-    is_read = f"({' OR '.join(f'{each} IS NOT NULL' for each in parts)})"
+    parts = [after.columns[step.name] for step in extracts]
+    is_read = f"({' OR '.join(f'{other} IS NOT NULL' for other in parts)})"
     unread, unread_examples = tally(view.frame, view.column, f"{view.column} IS NOT NULL AND NOT {is_read}", *parts)
     if unread > view.counts.present / 2:
         return
@@ -53,13 +53,13 @@ def compound_values(column: Examined) -> Iterator[Finding]:
             "Units, symbols or other text keep it from being computed with, in {cells}.", cells=view.cells(count)
         )
         yield column.finding("numeric_as_text", "medium", evidence, shown, **fields)
-    if others := sorted({unit for each in form.parts for unit in each.converted}):
+    if others := sorted({unit for part in form.parts for unit in part.converted}):
         evidence = _("The column mixes {parts}.", parts=listed([form.parts[0].unit, *others]))
         advice = _("Values in {units} are converted.", units=listed(others))
         yield column.finding("mixed_units", "medium", evidence, shown, advice=advice, **fields)
 
 
-def _extracts(column: Examined, form: PartsFormat) -> Iterator[Extract]:
+def _extracts(column: ExaminedColumn, form: PartsFormat) -> Iterator[Extract]:
     name, taken = column.view.name, set(map(str.lower, column.table.frame.columns))
     for part in form.parts:
         new = unused(f"{name}_{slug(part.name)}", taken, "_")
@@ -67,7 +67,7 @@ def _extracts(column: Examined, form: PartsFormat) -> Iterator[Extract]:
         yield Extract(column=name, name=new, decimal=form.decimal, **part.model_dump(exclude={"name", "converted"}))
 
 
-def _preview(column: Examined, parts: list[Column], cells: tuple[Any, ...]) -> Iterator[tuple[Any, str]]:
+def _preview(column: ExaminedColumn, parts: list[Column], cells: tuple[Any, ...]) -> Iterator[tuple[Any, str]]:
     frame, text = column.view.frame, column.view.column
     for cell in cells:
         query = f"SELECT {', '.join(map(str, parts))} FROM {frame.rows(text, *parts)} WHERE {text} = {literal(cell)}"
@@ -77,7 +77,7 @@ def _preview(column: Examined, parts: list[Column], cells: tuple[Any, ...]) -> I
         yield column.shown(cell), " | ".join(values)
 
 
-def list_values(column: Examined) -> Iterator[Finding]:
+def list_values(column: ExaminedColumn) -> Iterator[Finding]:
     view, claim = column.view, column.meaning.list_separator
     if not claim:
         return

@@ -4,14 +4,14 @@ from collections.abc import Iterator
 
 from datavet.readiness.findings import Finding
 from datavet.readiness.rules.cells.numbers import reading_claim, unreadable, unsettled
-from datavet.readiness.rules.examination import Examined
+from datavet.readiness.rules.examination import ExaminedColumn
 from datavet.recipes.changes import loses_most
 from datavet.recipes.steps import DatesFromText, ParseDates
 from datavet.text.formatting import counted
 from datavet.text.translation import _
 
 
-def dates_in_text(column: Examined) -> Iterator[Finding]:
+def dates_in_text(column: ExaminedColumn) -> Iterator[Finding]:
     view, claim = column.view, column.meaning.dates
     if not claim:
         return
@@ -36,7 +36,9 @@ def dates_in_text(column: Examined) -> Iterator[Finding]:
         [reading_claim(column, claim, lost)],
         count=present - lost,
         steps=[step],
-        meanwhile=[DatesFromText(**arguments)] if claim.source == "values" and claim.value.pattern != "month" else [],
+        interim_steps=[DatesFromText(**arguments)]
+        if claim.source == "values" and claim.value.pattern != "month"
+        else [],
         advice=_("If that is wrong, set {option}.", option=claim.option) if claim.option else "",
         suffix="format",
     )

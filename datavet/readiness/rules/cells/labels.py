@@ -7,7 +7,7 @@ from datavet.db.frame import as_text
 from datavet.db.sql import literals
 from datavet.meaning.corrections import in_type_of
 from datavet.readiness.findings import Finding, by_share
-from datavet.readiness.rules.examination import Examined
+from datavet.readiness.rules.examination import ExaminedColumn
 from datavet.recipes.steps import AnyStep, MapValues, MergeSpellings, MoveSuffix
 from datavet.recipes.steps.labels import last_word_sql, without_last_word_sql
 from datavet.text.formatting import counted
@@ -21,35 +21,35 @@ MOST_NEIGHBOUR_LABELS = 1_000
 Groups = Sequence[Claim[tuple[str, ...]]]
 
 
-def label_forms(column: Examined) -> Iterator[Finding]:
+def label_forms(column: ExaminedColumn) -> Iterator[Finding]:
     """Spellings that differ only in case, spacing or Unicode form."""
-    if claims := [each for each in column.meaning.same_labels if each.certainty == "proven"]:
+    if claims := [label for label in column.meaning.same_labels if label.certainty == "proven"]:
         # Labels with one spelling are listed too, so that a later file's variants of them are merged.
         known = foldable_labels(column.view) if column.view.counts.distinct <= MOST_COMPARED else []
         labels = {label: label for label in known} | _mapping(claims)
         yield from _merged(column, claims, MergeSpellings(column=column.view.name, labels=labels, form_only=True))
 
 
-def stated_labels(column: Examined) -> Iterator[Finding]:
+def stated_labels(column: ExaminedColumn) -> Iterator[Finding]:
     """The merges that a user or a model asked for."""
-    if claims := [each for each in column.meaning.same_labels if each.certainty == "confirmed"]:
+    if claims := [label for label in column.meaning.same_labels if label.certainty == "confirmed"]:
         view, mapping = column.view, _mapping(claims)
         stays_numeric = view.is_numeric and all(in_type_of(view, each) is not None for each in mapping.values())
         values = {old: in_type_of(view, new) if stays_numeric else new for old, new in mapping.items() if old != new}
         yield from _merged(column, claims, MapValues.model_validate({"column": view.name, "mapping": values}))
 
 
-def label_variants(column: Examined) -> Iterator[Finding]:
+def label_variants(column: ExaminedColumn) -> Iterator[Finding]:
     """Spellings that may be one label: accents, punctuation, abbreviations and typos."""
-    if claims := [each for each in column.meaning.same_labels if each.certainty == "guess"]:
+    if claims := [label for label in column.meaning.same_labels if label.certainty == "guess"]:
         yield from _merged(column, claims, MergeSpellings(column=column.view.name, labels=_mapping(claims)))
 
 
 def _mapping(claims: Groups) -> dict[str, str]:
-    return {spelling: each.value[0] for each in claims for spelling in each.value}
+    return {spelling: claim.value[0] for claim in claims for spelling in claim.value}
 
 
-def _merged(column: Examined, claims: Groups, step: AnyStep) -> Iterator[Finding]:
+def _merged(column: ExaminedColumn, claims: Groups, step: AnyStep) -> Iterator[Finding]:
     view, text = column.view, as_text(column.view.column)
     variants = {variant: label for variant, label in _mapping(claims).items() if variant != label}
     if column.keeps_spaces and isinstance(step, MergeSpellings):
@@ -76,13 +76,13 @@ def _merged(column: Examined, claims: Groups, step: AnyStep) -> Iterator[Finding
         )
 
 
-def spilled_values(column: Examined) -> Iterator[Finding]:
+def spilled_values(column: ExaminedColumn) -> Iterator[Finding]:
     """A neighbouring column's value stuck to the end of this one, and missing where it belongs."""
     view, table = column.view, column.table
     for name in table.context.neighbours(view.name) if view.is_text else ():
         neighbour = table.column(name).view
         known = neighbour.counts
-        values = tuple(sorted(each for each in known.values if " " not in each)) if neighbour.is_text else ()
+        values = tuple(sorted(value for value in known.values if " " not in value)) if neighbour.is_text else ()
         if name in table.context.roles or column.meaning.role.value == "target" or not values:
             continue
         if known.missing < FEWEST_SPILLED or not 1 < known.distinct <= MOST_NEIGHBOUR_LABELS:

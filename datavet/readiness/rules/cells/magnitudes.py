@@ -10,7 +10,7 @@ from datavet.db.column_view import ColumnView
 from datavet.db.sql import literal
 from datavet.meaning.records import NUMBER_KINDS, Measure
 from datavet.readiness.findings import Finding, Severity
-from datavet.readiness.rules.examination import Examined
+from datavet.readiness.rules.examination import ExaminedColumn
 from datavet.recipes.steps import Clip, CodesToNull, Rescale
 from datavet.records import Scalar
 from datavet.text.formatting import counted, figure, listed
@@ -41,18 +41,18 @@ SPREADS_OUT = 5.0
 SPREADS_AT_95 = 1.645
 
 
-def is_a_quantity(column: Examined) -> bool:
+def is_a_quantity(column: ExaminedColumn) -> bool:
     meaning = column.meaning
     return column.view.is_numeric and meaning.kind.value in NUMBER_KINDS and meaning.role.value != "identifier"
 
 
-def _without_codes(column: Examined) -> Distribution:
+def _without_codes(column: ExaminedColumn) -> Distribution:
     """A column's numbers, less the suspected codes for "missing", which have a finding of their own."""
     numbers = column.view.numbers
-    return numbers.where(~np.isin(numbers.values, [float(each.value or 0) for each in column.meaning.missing]))
+    return numbers.where(~np.isin(numbers.values, [float(claim.value or 0) for claim in column.meaning.missing]))
 
 
-def two_scales(column: Examined) -> Iterator[Finding]:
+def two_scales(column: ExaminedColumn) -> Iterator[Finding]:
     """Two tight clusters that a familiar conversion would lay on top of each other."""
     view, measure = column.view, column.meaning.measure
     units_were_written = column.read and column.read.type == "text"
@@ -69,7 +69,9 @@ def two_scales(column: Examined) -> Iterator[Finding]:
     small, large = numbers.where(numbers.values < border), numbers.where(numbers.values > border)
     if gaps[at] < 0.15 or min(len(small.values), len(large.values)) < 4:
         return
-    spread = max(math.log(each.quantile(0.9)) - math.log(each.quantile(0.1)) for each in (small, large))
+    spread = max(
+        math.log(distribution.quantile(0.9)) - math.log(distribution.quantile(0.1)) for distribution in (small, large)
+    )
     for factor, offset, name in [*DECIMAL_STEPS, *(CONVERSIONS.get(measure.value, []) if measure else [])]:
         mismatch = abs(math.log(small.quantile(0.5) * factor + offset) - math.log(large.quantile(0.5)))
         # The clusters must be much further apart than they are wide.
@@ -94,7 +96,7 @@ def two_scales(column: Examined) -> Iterator[Finding]:
             return
 
 
-def unit_in_another_column(column: Examined) -> Iterator[Finding]:
+def unit_in_another_column(column: ExaminedColumn) -> Iterator[Finding]:
     if not (claim := column.meaning.unit_column):
         return
     units, name = column.table.column(claim.value).view, repr(claim.value)
@@ -115,12 +117,12 @@ def unit_in_another_column(column: Examined) -> Iterator[Finding]:
         )
 
 
-def _has_firm_bounds(column: Examined) -> bool:
+def _has_firm_bounds(column: ExaminedColumn) -> bool:
     """Whether a value beyond its bounds is an error. A negative amount may be a refund."""
     return bool(column.meaning.measure and column.meaning.measure.value in ("age", "length", "mass"))
 
 
-def _possible(column: Examined) -> Distribution:
+def _possible(column: ExaminedColumn) -> Distribution:
     """A column's numbers, less those that another offer would make missing."""
     numbers, bounds = _without_codes(column), column.meaning.bounds
     if not (bounds and _has_firm_bounds(column)):
@@ -134,7 +136,7 @@ def _out_of_bounds(numbers: Distribution, low: float | None, high: float | None)
     return numbers.values < (-math.inf if low is None else low), numbers.values > (math.inf if high is None else high)
 
 
-def impossible_values(column: Examined) -> Iterator[Finding]:
+def impossible_values(column: ExaminedColumn) -> Iterator[Finding]:
     """Values beyond the bounds that the column's name suggests."""
     view, bounds = column.view, column.meaning.bounds
     if not bounds:
@@ -158,7 +160,7 @@ def impossible_values(column: Examined) -> Iterator[Finding]:
         yield column.finding("outliers", "medium", evidence, examples, [bounds], count=count, advice=advice)
 
 
-def outliers(column: Examined) -> Iterator[Finding]:
+def outliers(column: ExaminedColumn) -> Iterator[Finding]:
     """A few values, cut off by a gap, that are far out on a linear and on a logarithmic scale.
 
     The long tail of a skewed column is not reported, nor are values that another offer would repair.

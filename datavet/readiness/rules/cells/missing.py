@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from datavet.db.column_stats import tally
 from datavet.meaning.corrections import is_among
 from datavet.readiness.findings import Finding, by_share
-from datavet.readiness.rules.examination import Examined
+from datavet.readiness.rules.examination import ExaminedColumn
 from datavet.recipes.features import default_step
 from datavet.recipes.steps import CodesToNull
 from datavet.text.formatting import figure, listed
@@ -16,17 +16,17 @@ HARMFUL_SHARE_OF_CODES = 0.02
 MANY_GAPS = 0.2
 
 
-def missing_words(column: Examined) -> Iterator[Finding]:
+def missing_words(column: ExaminedColumn) -> Iterator[Finding]:
     if column.view.is_text:
         yield from _disguised(column)
 
 
-def missing_codes(column: Examined) -> Iterator[Finding]:
+def missing_codes(column: ExaminedColumn) -> Iterator[Finding]:
     if not column.view.is_text:
         yield from _disguised(column)
 
 
-def _disguised(column: Examined) -> Iterator[Finding]:
+def _disguised(column: ExaminedColumn) -> Iterator[Finding]:
     """One finding for the proven values, one for the likely ones, and one for the others."""
     view = column.view
     for is_proven, unlikely in ((True, False), (False, False), (False, True)):
@@ -35,13 +35,13 @@ def _disguised(column: Examined) -> Iterator[Finding]:
             for claim in column.meaning.missing
             if (claim.certainty == "proven", claim.unlikely) == (is_proven, unlikely)
         ]
-        codes = [each.value for each in claims if each.value is not None]
+        codes = [claim.value for claim in claims if claim.value is not None]
         count, examples = tally(view.frame, view.column, is_among(view, list(codes))) if codes else (0, ())
         if not count:
             continue
         if view.is_numeric:
             severity = by_share(count, view.counts.rows, medium=0, high=HARMFUL_SHARE_OF_CODES)
-            held = listed(figure(float(each or 0)) for each in examples)
+            held = listed(figure(float(example or 0)) for example in examples)
             evidence = _("It holds {codes} in {cells}.", codes=held, cells=view.cells(count))
         else:
             severity = by_share(count, view.counts.rows)
@@ -60,7 +60,7 @@ def _disguised(column: Examined) -> Iterator[Finding]:
         )
 
 
-def gaps(column: Examined) -> Iterator[Finding]:
+def gaps(column: ExaminedColumn) -> Iterator[Finding]:
     view, read = column.view, column.read
     if not (read and view.counts.distinct):
         return

@@ -6,7 +6,7 @@ from typing import Any
 from datavet.db.column_stats import tally
 from datavet.db.sql import contains, matches
 from datavet.readiness.findings import Finding, by_share
-from datavet.readiness.rules.examination import Examined
+from datavet.readiness.rules.examination import ExaminedColumn
 from datavet.recipes.changes import loses_most
 from datavet.recipes.recipe import run_steps
 from datavet.recipes.steps import AnyStep, NumbersFromText, ParseNumbers, ParseSums, SumsFromText
@@ -22,7 +22,7 @@ HARMFUL_SHARE = 0.01
 LONG = "(?:[0-9][., ]?){16}"
 
 
-def numbers_in_text(column: Examined) -> Iterator[Finding]:
+def numbers_in_text(column: ExaminedColumn) -> Iterator[Finding]:
     view, claim = column.view, column.meaning.numbers
     if not claim:
         return
@@ -55,7 +55,7 @@ def numbers_in_text(column: Examined) -> Iterator[Finding]:
     if (lost or claim.certainty == "guess") and not claim.unlikely:
         whole_cells = for_features(**arguments | {"whole": True, "split": ()})
         if not form.has_units or _suits_the_features(column, whole_cells, form.whole):
-            fields["meanwhile"] = [whole_cells]
+            fields["interim_steps"] = [whole_cells]
     examples = dict.fromkeys([*in_text[:3], *lost_examples[:2]] or view.counts.examples())
     yield column.finding(
         "numeric_as_text",
@@ -74,7 +74,7 @@ def numbers_in_text(column: Examined) -> Iterator[Finding]:
         yield _mixed_units(column, claim, fields)
 
 
-def _suits_the_features(column: Examined, step: NumbersFromText, is_whole: bool) -> bool:
+def _suits_the_features(column: ExaminedColumn, step: NumbersFromText, is_whole: bool) -> bool:
     """Whether the cells that read whole are enough to stand for a column of quantities."""
     view = column.view
     if (is_whole and view.counts.distinct > FEWEST_DISTINCT) or column.meaning.role.value == "target":
@@ -82,7 +82,7 @@ def _suits_the_features(column: Examined, step: NumbersFromText, is_whole: bool)
     return unreadable(column, [step])[0] <= (1 - MOSTLY) * view.counts.present
 
 
-def unsettled(column: Examined, kind: str, evidence: str, option: str | None) -> Finding:
+def unsettled(column: ExaminedColumn, kind: str, evidence: str, option: str | None) -> Finding:
     """The finding for values that can be read in several ways, of which none is likelier."""
     counts = column.view.counts
     advice = _("Kept as text. Export the times with their offset, such as -05:00.")
@@ -93,16 +93,16 @@ def unsettled(column: Examined, kind: str, evidence: str, option: str | None) ->
     )
 
 
-def unreadable(column: Examined, steps: list[AnyStep]) -> tuple[int, tuple[Scalar, ...]]:
+def unreadable(column: ExaminedColumn, steps: list[AnyStep]) -> tuple[int, tuple[Scalar, ...]]:
     """How many cells these parsing steps would turn into nulls, and some of them."""
     view = column.view
     after = run_steps(view.frame, steps)
-    made = [each for name, each in after.columns.items() if name == view.name or name not in view.frame.columns]
-    condition = " AND ".join([f"{view.column} IS NOT NULL", *(f"{each} IS NULL" for each in made)])
+    made = [other for name, other in after.columns.items() if name == view.name or name not in view.frame.columns]
+    condition = " AND ".join([f"{view.column} IS NOT NULL", *(f"{other} IS NULL" for other in made)])
     return tally(view.frame, view.column, condition, *made)
 
 
-def reading_claim(column: Examined, claim: Claim[Any], lost: int) -> Claim[Any]:
+def reading_claim(column: ExaminedColumn, claim: Claim[Any], lost: int) -> Claim[Any]:
     """The claim on which parsing a column rests. A reading that loses a cell is a guess, unless its kind was stated."""
     if claim.certainty == "proven" and not lost:
         return claim
@@ -110,14 +110,14 @@ def reading_claim(column: Examined, claim: Claim[Any], lost: int) -> Claim[Any]:
     return kind if kind.certainty == "confirmed" else claim.model_copy(update={"certainty": "guess"})
 
 
-def _mixed_units(column: Examined, claim: NumberReading, fields: dict[str, Any]) -> Finding:
+def _mixed_units(column: ExaminedColumn, claim: NumberReading, fields: dict[str, Any]) -> Finding:
     form = claim.value
     others = (*claim.converted, *form.split)
-    uses = [each for each in claim.uses if each.unit in (form.unit, "", *others)]
-    count = sum(each.cells for each in uses if each.unit in others)
-    parts = listed(f"{each.unit or _('no unit')} ({counted(each.cells, 'cell')})" for each in uses)
+    uses = [use for use in claim.uses if use.unit in (form.unit, "", *others)]
+    count = sum(use.cells for use in uses if use.unit in others)
+    parts = listed(f"{use.unit or _('no unit')} ({counted(use.cells, 'cell')})" for use in uses)
     advice = _("Values in {units} are converted.", units=listed(claim.converted)) if claim.converted else ""
-    if any(not each.unit for each in uses) and form.unit not in ("fraction", ""):
+    if any(not use.unit for use in uses) and form.unit not in ("fraction", ""):
         advice += " " + _("Values with no unit are taken to be in {unit}.", unit=form.unit)
     return column.finding(
         "mixed_units",
@@ -125,7 +125,7 @@ def _mixed_units(column: Examined, claim: NumberReading, fields: dict[str, Any])
         _("The column mixes {parts}.", parts=parts)
         if column.view.counts.complete
         else _("The column mixes {parts}, among its commonest values.", parts=parts),
-        [each.example for each in uses],
+        [use.example for use in uses],
         count=count,
         advice=advice.strip(),
         **fields,

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from functools import partial
 
 from datavet.readiness.findings import USER, Finding, by_share
-from datavet.readiness.rules.examination import Examined
+from datavet.readiness.rules.examination import ExaminedColumn
 from datavet.tables.columns import ColumnProfile
 from datavet.tables.layout.grid import lines_named
 from datavet.tables.stored import Table
@@ -15,7 +15,7 @@ from datavet.values.numbers.format import NumberFormat
 HARMFUL_SHARE_UNREAD = 0.01
 
 
-def met_on_reading(column: Examined) -> Iterator[Finding]:
+def met_on_reading(column: ExaminedColumn) -> Iterator[Finding]:
     """The proven claims that took effect as the table was read, or that the user has undone."""
     view, read = column.view, column.read
     if not read:

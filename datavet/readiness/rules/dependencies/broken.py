@@ -4,7 +4,7 @@ from datavet.db.column_stats import tally
 from datavet.db.frame import Column, Frame, as_text
 from datavet.readiness.findings import Finding, by_share
 from datavet.readiness.rules.dependencies.search import Dependency, find_dependencies
-from datavet.readiness.rules.examination import Examination, Examined
+from datavet.readiness.rules.examination import Examination, ExaminedColumn
 from datavet.recipes.changes import measure
 from datavet.recipes.steps import FollowDependency
 from datavet.recipes.steps.base import NO_GOAL
@@ -24,14 +24,14 @@ def broken_dependencies(examination: Examination) -> list[Finding]:
     """
     frame, choices = examination.frame, examination.choices
     skipped = {*examination.context.roles, *(name for name, read in examination.profiles.items() if read.option_needed)}
-    unused = {name for name, each in choices.columns.items() if each.use is False}
-    columns = [examination.column(name) for name, each in frame.columns.items() if each.origin not in skipped]
+    unused = {name for name, correction in choices.columns.items() if correction.use is False}
+    columns = [examination.column(name) for name, column in frame.columns.items() if column.origin not in skipped]
     # A part of a cell follows its cell, and has no place in the list of changes.
-    columns = [each for each in columns if each.view.name == each.view.column.origin]
+    columns = [column for column in columns if column.view.name == column.view.column.origin]
     barred = unused | examination.left_out
-    keys = [each.view for each in columns if each.view.name not in barred and not each.meaning.personal]
-    found = find_dependencies(frame, keys, [each.view for each in columns])
-    return [finding for each in found if (finding := _offer(examination, each))]
+    keys = [column.view for column in columns if column.view.name not in barred and not column.meaning.personal]
+    found = find_dependencies(frame, keys, [column.view for column in columns])
+    return [finding for dependency in found if (finding := _offer(examination, dependency))]
 
 
 def _offer(examination: Examination, dependency: Dependency) -> Finding | None:
@@ -72,7 +72,7 @@ def _offer(examination: Examination, dependency: Dependency) -> Finding | None:
     )
 
 
-def _contradicted(column: Examined, step: FollowDependency, voted: Column) -> list[tuple[str, str]]:
+def _contradicted(column: ExaminedColumn, step: FollowDependency, voted: Column) -> list[tuple[str, str]]:
     """The filled cells that the vote would replace, each after its row's key."""
     frame, old = column.table.frame, column.view.column
     key, cell = as_text(frame.columns[step.by[0]]), as_text(old)

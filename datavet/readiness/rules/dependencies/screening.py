@@ -38,7 +38,7 @@ def _sampled_codes(frame: Frame, names: Sequence[str]) -> Codes:
     """Some rows in a repeatable random order, with a number for each distinct value."""
     columns = [frame.columns[name] for name in names]
     most = min(SAMPLE_ROWS, SAMPLE_CELLS // len(names))
-    hashes = ", ".join(f"if({each} IS NULL, 0, hash({each}) | 1) AS c{at}" for at, each in enumerate(columns))
+    hashes = ", ".join(f"if({column} IS NULL, 0, hash({column}) | 1) AS c{at}" for at, column in enumerate(columns))
     chosen = f"hash({LINE}) % {max(1, frame.size // most)} = 0"
     query = f"SELECT {hashes} FROM {frame.rows(*columns)} WHERE {chosen} ORDER BY hash({LINE}, 1) LIMIT {most}"
     sample = map(np.asarray, frame.db.connection.execute(query).fetchnumpy().values())

@@ -33,9 +33,9 @@ def find_dependencies(frame: Frame, keys: Sequence[ColumnView], dependents: Sequ
 
     Columns with more values come first, since they are the keys of the others and are best repaired before them.
     """
-    key_names = _labels_first([each for each in keys if _may_be_a_key(each)], MOST_KEY_COLUMNS)
-    sizes = {each.name: each.counts.distinct for each in dependents}
-    names = _labels_first([each for each in dependents if _repeats(each)], MOST_DEPENDENT_COLUMNS)
+    key_names = _labels_first([view for view in keys if _may_be_a_key(view)], MOST_KEY_COLUMNS)
+    sizes = {dependent.name: dependent.counts.distinct for dependent in dependents}
+    names = _labels_first([dependent for dependent in dependents if _repeats(dependent)], MOST_DEPENDENT_COLUMNS)
     if not key_names or not names:
         return []
     counted = _counted(frame, candidates(frame, key_names, names))
@@ -51,8 +51,10 @@ def find_dependencies(frame: Frame, keys: Sequence[ColumnView], dependents: Sequ
             # Another reported value shares its source's errors, so the key is the one that most columns report on.
             key = max(loose, key=lambda key: (reported[key], loose[key].agreeing + loose[key].dissenting))
             found.append(Dependency(name, {key: loose[key]}, disputed=True))
-    faulty = [each for each in found if any(votes.dissenting or votes.gaps for votes in each.votes.values())]
-    return sorted(faulty, key=lambda each: -sizes[each.column])
+    faulty = [
+        dependency for dependency in found if any(votes.dissenting or votes.gaps for votes in dependency.votes.values())
+    ]
+    return sorted(faulty, key=lambda dependency: -sizes[dependency.column])
 
 
 def _repeats(view: ColumnView) -> bool:
@@ -62,11 +64,11 @@ def _repeats(view: ColumnView) -> bool:
 def _may_be_a_key(view: ColumnView) -> bool:
     if not _repeats(view) or not FEWEST_KEYS <= view.counts.distinct <= MOST_KEYS:
         return False
-    return view.column.type != "float" or all(each.is_integer() for each in view.counts.values)
+    return view.column.type != "float" or all(value.is_integer() for value in view.counts.values)
 
 
 def _labels_first(views: list[ColumnView], most: int) -> list[str]:
-    return [each.name for each in sorted(views, key=lambda each: (not each.is_text, -each.counts.distinct))[:most]]
+    return [view.name for view in sorted(views, key=lambda each: (not each.is_text, -each.counts.distinct))[:most]]
 
 
 def _counted(frame: Frame, likely: dict[str, list[str]]) -> dict[str, dict[str, Votes]]:

@@ -10,7 +10,7 @@ from datavet.db.names import LINE
 from datavet.db.types import CALENDAR
 from datavet.meaning.roles import is_named_as_its_date
 from datavet.readiness.findings import Finding
-from datavet.readiness.rules.examination import Examination, Examined
+from datavet.readiness.rules.examination import Examination, ExaminedColumn
 from datavet.readiness.rules.leaks.association import TrainingSample, correlation, ranks
 from datavet.readiness.rules.leaks.formulas import completing_leaks, leaks_through_formulas
 from datavet.readiness.rules.leaks.one_column import (
@@ -51,7 +51,7 @@ def leaks(table: Examination, names: Sequence[str], goal: Goal) -> Iterator[Find
             count=columns[name].view.counts.present,
             certainty="proven" if found[name].proven else "guess",
             steps=drop,
-            meanwhile=drop,
+            interim_steps=drop,
         )
     if not any(columns[name].meaning.role.value == "identifier" for name in found):
         yield from _sorted_rows(sample)
@@ -61,11 +61,11 @@ def leaks(table: Examination, names: Sequence[str], goal: Goal) -> Iterator[Find
         if name not in found and name not in table.left_out and each.meaning.role.value == "feature"
     ]
     near_copies = [each for each in kept if timing_of(each) == "before_outcome" and is_in_step(sample, each)]
-    yield from (_near_copy(sample, each) for each in near_copies)
+    yield from (_near_copy(sample, copy) for copy in near_copies)
     yield from _strongest(sample, [each for each in kept if all(each is not other for other in near_copies)])
 
 
-def _dates_of_leaks(found: Mapping[str, Leak], columns: Mapping[str, Examined]) -> dict[str, Leak]:
+def _dates_of_leaks(found: Mapping[str, Leak], columns: Mapping[str, ExaminedColumn]) -> dict[str, Leak]:
     """The dates that are named after a leak, as `status_date` is after `status`."""
     return {
         name: Leak(_("Its name says that it is the date of {leak}, which gives the target away.", leak=repr(leak)))
@@ -75,7 +75,7 @@ def _dates_of_leaks(found: Mapping[str, Leak], columns: Mapping[str, Examined]) 
     }
 
 
-def _near_copy(sample: TrainingSample, column: Examined) -> Finding:
+def _near_copy(sample: TrainingSample, column: ExaminedColumn) -> Finding:
     return column.finding(
         "strong_predictor",
         "medium",
@@ -109,11 +109,12 @@ def _sorted_rows(sample: TrainingSample) -> Iterator[Finding]:
         )
 
 
-def _strongest(sample: TrainingSample, columns: list[Examined]) -> Iterator[Finding]:
+def _strongest(sample: TrainingSample, columns: list[ExaminedColumn]) -> Iterator[Finding]:
     """One question for all, because a table with one honest strong predictor tends to have several."""
-    scores = {each.view.name: sample.association(each.view.name) for each in columns}
+    scores = {column.view.name: sample.association(column.view.name) for column in columns}
     strong = sorted(
-        (each for each in columns if is_strong(scores[each.view.name])), key=lambda each: -scores[each.view.name].score
+        (column for column in columns if is_strong(scores[column.view.name])),
+        key=lambda column: -scores[column.view.name].score,
     )
     if not strong or len(sample.table) < 30:
         return
@@ -124,7 +125,7 @@ def _strongest(sample: TrainingSample, columns: list[Examined]) -> Iterator[Find
         rows=training_rows(sample),
     )
     if others:
-        also = listed(f"{each.view.name!r} ({numeral(scores[each.view.name].score, '.2f')})" for each in others)
+        also = listed(f"{column.view.name!r} ({numeral(scores[column.view.name].score, '.2f')})" for column in others)
         evidence += " " + _("Also strong: {also}.", also=also)
     advice = _("Kept. Is it known at the moment when the prediction is made? If not, leave it out.")
     yield best.finding(

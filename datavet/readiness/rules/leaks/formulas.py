@@ -6,7 +6,7 @@ from itertools import combinations
 import numpy as np
 
 from datavet.db.types import CALENDAR, NUMERIC
-from datavet.readiness.rules.examination import Examined
+from datavet.readiness.rules.examination import ExaminedColumn
 from datavet.readiness.rules.leaks.association import Numbers, TrainingSample, correlation, ranks
 from datavet.readiness.rules.leaks.one_column import FEWEST_ROWS_FOR_A_THRESHOLD, Leak, timing_of, training_rows
 from datavet.recipes.steps.target_means import LARGEST
@@ -22,12 +22,12 @@ PERIODS = (1, 60, 3_600, DAY, 7 * DAY, 30.44 * DAY, 365.25 * DAY)
 """In seconds."""
 
 
-def leaks_through_formulas(sample: TrainingSample, columns: Mapping[str, Examined]) -> dict[str, Leak]:
+def leaks_through_formulas(sample: TrainingSample, columns: Mapping[str, ExaminedColumn]) -> dict[str, Leak]:
     """The columns to leave out, so that the target no longer follows from the rest."""
     found = dict(_between_dates(sample, columns))
     if found or sample.classifies:
         return found
-    features = {name: each for name, each in columns.items() if each.meaning.role.value == "feature"}
+    features = {name: column for name, column in columns.items() if column.meaning.role.value == "feature"}
     return _sum_of_columns(sample, features) or _product_of_columns(sample, features)
 
 
@@ -68,9 +68,9 @@ def _sum(terms: dict[str, int]) -> str:
     return _written(terms, "+", "−").removeprefix("+ ")
 
 
-def _between_dates(sample: TrainingSample, columns: Mapping[str, Examined]) -> Iterator[tuple[str, Leak]]:
+def _between_dates(sample: TrainingSample, columns: Mapping[str, ExaminedColumn]) -> Iterator[tuple[str, Leak]]:
     """The later of two dates, if the time between them is the target, or settles its class."""
-    names = [name for name, each in columns.items() if each.view.column.type in CALENDAR][:MOST_DATES]
+    names = [name for name, column in columns.items() if column.view.column.type in CALENDAR][:MOST_DATES]
     seconds = {name: numbers for name in names if (numbers := sample.numbers(name)) is not None}
     for pair in combinations(seconds, 2):
         between = seconds[pair[1]] - seconds[pair[0]]
@@ -98,7 +98,7 @@ def _share_equal(target: Numbers, seconds: Numbers) -> float:
     """
     if correlation(ranks(target), ranks(seconds)) < 0.9:
         return 0
-    share = max(float((np.abs(target - seconds / each - ends) < 1).mean()) for each in PERIODS for ends in (0, 1))
+    share = max(float((np.abs(target - seconds / period - ends) < 1).mean()) for period in PERIODS for ends in (0, 1))
     return share if share >= 0.95 else 0
 
 
@@ -117,7 +117,7 @@ def _sum_of_columns(sample: TrainingSample, names: Iterable[str]) -> dict[str, L
     return {}
 
 
-def _product_of_columns(sample: TrainingSample, columns: Mapping[str, Examined]) -> dict[str, Leak]:
+def _product_of_columns(sample: TrainingSample, columns: Mapping[str, ExaminedColumn]) -> dict[str, Leak]:
     """Of the columns whose product or ratio is the target, the one that was likeliest worked out from it."""
     with np.errstate(divide="ignore", invalid="ignore"):
         numbers = _numeric(sample, columns)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from datavet.meaning.records import Timing
-from datavet.readiness.rules.examination import Examined
+from datavet.readiness.rules.examination import ExaminedColumn
 from datavet.readiness.rules.leaks.association import Association, TrainingSample, correlation, ranks
 from datavet.text.formatting import counted, numeral, percent, shown
 from datavet.text.translation import N_, _
@@ -26,7 +26,7 @@ class Leak(NamedTuple):
     proven: bool = False
 
 
-def leak_in(sample: TrainingSample, column: Examined) -> Leak | None:
+def leak_in(sample: TrainingSample, column: ExaminedColumn) -> Leak | None:
     name, role = column.view.name, column.meaning.role
     if role.value == "time" and not sample.classifies:
         return _presence(sample, name)
@@ -46,7 +46,7 @@ def leak_in(sample: TrainingSample, column: Examined) -> Leak | None:
     )
 
 
-def timing_of(column: Examined) -> Timing | None:
+def timing_of(column: ExaminedColumn) -> Timing | None:
     return column.meaning.timing.value if column.meaning.timing else None
 
 
@@ -54,7 +54,7 @@ def training_rows(sample: TrainingSample) -> str:
     return counted(len(sample.table), "training row")
 
 
-def _recoded_classes(sample: TrainingSample, column: Examined) -> Leak | None:
+def _recoded_classes(sample: TrainingSample, column: ExaminedColumn) -> Leak | None:
     name = column.view.name
     found, numbers, rows = sample.association(name), sample.numbers(name), training_rows(sample)
     as_few_values = column.view.counts.distinct <= sample.classes.max() + 1
@@ -76,7 +76,7 @@ def _recoded_classes(sample: TrainingSample, column: Examined) -> Leak | None:
     return None
 
 
-def _recoded_numbers(sample: TrainingSample, column: Examined) -> Leak | None:
+def _recoded_numbers(sample: TrainingSample, column: ExaminedColumn) -> Leak | None:
     """A copy of the target, or bands of it. A slow series honestly follows its own past and the calendar."""
     name, rows = column.view.name, training_rows(sample)
     found, honest = sample.association(name), timing_of(column) in ("before_outcome", "calendar")
@@ -98,7 +98,7 @@ def _recoded_numbers(sample: TrainingSample, column: Examined) -> Leak | None:
     return None
 
 
-def is_in_step(sample: TrainingSample, column: Examined) -> bool:
+def is_in_step(sample: TrainingSample, column: ExaminedColumn) -> bool:
     found = sample.association(column.view.name)
     return not sample.classifies and max(abs(found.rank_correlation), found.score) >= IN_STEP
 
@@ -151,7 +151,7 @@ def _presence(sample: TrainingSample, name: str) -> Leak | None:
     return Leak(evidence, proven=pure and hits == count)
 
 
-def _set_by_the_outcome(sample: TrainingSample, column: Examined) -> Leak | None:
+def _set_by_the_outcome(sample: TrainingSample, column: ExaminedColumn) -> Leak | None:
     """A column that says "nothing" with 0 or `none`, and something else for one class only.
 
     A symptom can look the same, so it must also cover that whole class, or be named for the outcome.
@@ -191,7 +191,7 @@ def is_strong(found: Association) -> bool:
     return found.score >= (STRONG_AUC if found.measure == "AUC" else STRONG_R2)
 
 
-def _named_for_it(sample: TrainingSample, column: Examined) -> Leak | None:
+def _named_for_it(sample: TrainingSample, column: ExaminedColumn) -> Leak | None:
     found = sample.association(column.view.name)
     if timing_of(column) != "after_outcome" or not is_strong(found):
         return None

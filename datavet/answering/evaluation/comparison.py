@@ -3,9 +3,9 @@
 from pathlib import Path
 from statistics import fmean
 
-from datavet.benchmark.layout import read_json_or_empty
-from datavet.benchmark.scoring import Scores, score_run
-from datavet.benchmark.statistics import interval_of_difference, paired_p
+from datavet.answering.evaluation.layout import read_json_or_empty
+from datavet.answering.evaluation.scoring import Scores, score_run
+from datavet.answering.evaluation.statistics import interval_of_difference, paired_p
 from datavet.errors import InputError
 from datavet.records import Record
 
@@ -37,7 +37,7 @@ def compare(first_run: Path, second_run: Path, gold: Path | None = None) -> Comp
     one, other = _scores(first_run, gold), _scores(second_run, gold)
     if (one.scorer, one.penalty) != (other.scorer, other.penalty):
         raise InputError("The runs were scored by different rules. Score them alike, or add --gold DIR.")
-    first, second = ({each.task_id: each.score for each in scores.tasks} for scores in (one, other))
+    first, second = ({task.task_id: task.score for task in scores.tasks} for scores in (one, other))
     if not (changes := {task: second[task] - score for task, score in first.items() if task in second}):
         raise InputError("The runs have no task in common.")
     differences = list(changes.values())

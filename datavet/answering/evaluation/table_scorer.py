@@ -12,7 +12,7 @@ from typing import Literal, Self
 
 from pydantic import BaseModel, Field, ValidationError, model_validator
 
-from datavet.benchmark.csv_tables import (
+from datavet.answering.evaluation.csv_tables import (
     DECIMAL,
     NULL_WORDS,
     CsvTable,
@@ -119,7 +119,7 @@ def read_rules(path: Path) -> TaskRules:
 
 def gold_values(truth: CsvTable, rules: TaskRules) -> list[Values]:
     """Return the gold's columns as they are compared. Raises `InputError` if they don't fit the config."""
-    if sorted(each.gold_index for each in rules.columns) != list(range(len(truth.header))):
+    if sorted(column.gold_index for column in rules.columns) != list(range(len(truth.header))):
         raise InputError(
             f"The config of {rules.task_id} must describe each of its {len(truth.header)} gold columns once."
         )

@@ -5,12 +5,12 @@ from pathlib import Path
 from statistics import fmean
 from typing import Literal
 
-from datavet.benchmark import table_scorer
-from datavet.benchmark.columns_scorer import DEFAULT_PENALTY, score_columns
-from datavet.benchmark.csv_tables import Score, Unscorable, read_table
-from datavet.benchmark.dataset import in_natural_order
-from datavet.benchmark.layout import read_json_or_empty, repeats_in, task_folder
-from datavet.benchmark.statistics import interval_of_mean
+from datavet.answering.evaluation import table_scorer
+from datavet.answering.evaluation.columns_scorer import DEFAULT_PENALTY, score_columns
+from datavet.answering.evaluation.csv_tables import Score, Unscorable, read_table
+from datavet.answering.evaluation.dataset import in_natural_order
+from datavet.answering.evaluation.layout import read_json_or_empty, repeats_in, task_folder
+from datavet.answering.evaluation.statistics import interval_of_mean
 from datavet.errors import InputError
 from datavet.records import Record
 from datavet.text.formatting import counted
@@ -57,11 +57,11 @@ def score_run(
                 scores.append(score_file(task_folder(run, task_id, repeat) / "prediction.csv"))
             except Unscorable as reason:
                 scores.append(Score(0, str(reason)))
-        values = tuple(each.value for each in scores)
+        values = tuple(score.value for score in scores)
         tasks.append(
             TaskScore(task_id=task_id, score=fmean(values), explanation=min(scores).explanation, repeats=values)
         )
-    means = [each.score for each in tasks]
+    means = [task.score for task in tasks]
     return Scores(
         scorer=scorer,
         penalty=penalty if scorer == "columns" else None,
@@ -78,10 +78,10 @@ def _task_ids(run: Path, gold: Path, scorer: Scorer, configs: Path | None) -> li
     For `columns`, a run of ours that planned only some of them is scored on those.
     """
     if scorer == "table":
-        if not configs or not (found := [each.stem for each in configs.glob("task_*.json")]):
+        if not configs or not (found := [path.stem for path in configs.glob("task_*.json")]):
             raise InputError("The table scorer needs --configs, a folder of task_N.json files.")
         return in_natural_order(found)
-    found = [each.parent.name for each in gold.glob("*/gold.csv")]
+    found = [path.parent.name for path in gold.glob("*/gold.csv")]
     planned = read_json_or_empty(run / "run.json").get("plan", {}).get("tasks", found)
     if not (shared := set(found) & set(planned)):
         raise InputError(f"{gold} holds no <task>/gold.csv for this run's tasks.")

@@ -7,9 +7,9 @@ from datavet.db.frame import PART, Frame, frame_of
 from datavet.db.names import LINE
 from datavet.db.sql import parquet_source
 from datavet.readiness.checks import comparison
+from datavet.readiness.evaluation import Evaluation
 from datavet.readiness.findings import Finding
-from datavet.readiness.planning.plan import Evaluation
-from datavet.readiness.planning.preparation import Prepared
+from datavet.readiness.planning.preparation import PreparedTables
 from datavet.readiness.policy import Opinion, settled
 from datavet.readiness.split import Split
 from datavet.recipes.apply import later_table
@@ -17,7 +17,7 @@ from datavet.recipes.suite.expectations import Expectation, learn_expectations
 from datavet.recipes.suite.run_suite import Check, Validation, check_features, run_expectations
 from datavet.recipes.suite.suite_file import suite_content
 from datavet.records import Record
-from datavet.setbacks import Setbacks
+from datavet.skipped_parts import SkippedParts
 from datavet.storage.blobs import Blob, store_text
 from datavet.storage.files import json_text
 from datavet.system.progress import part
@@ -29,25 +29,25 @@ from datavet.text.translation import _
 FEWEST_TO_SPARE = 50
 
 
-class Verified(Record):
+class ValidationResult(Record):
     files: dict[str, Blob]
     expectations: int
     checks: int
     failures: tuple[tuple[str, str], ...]
     """Columns, each with what failed."""
     features_are_complete: bool
-    setbacks: tuple[str, ...] = ()
+    skipped_parts: tuple[str, ...] = ()
     findings: tuple[Finding, ...] = ()
     """About the user's own test table. They have no numbers yet."""
     test_notes: tuple[str, ...] = ()
 
 
-def verify(prepared: Prepared, split: Split, evaluation: Evaluation, options: ReadOptions) -> Verified:
+def validate(prepared: PreparedTables, split: Split, evaluation: Evaluation, options: ReadOptions) -> ValidationResult:
     """The suite and its results. It is learned without a fifth of the rows and run on all, so that it can fail.
 
     The user's own test table is prepared here, since it is held to that suite.
     """
-    target, setbacks, parts = split.target, Setbacks(), 3 if split.test else 2
+    target, skipped_parts, parts = split.target, SkippedParts(), 3 if split.test else 2
     files: dict[str, Blob] = {}
     expectations: list[Expectation] = []
     checks: list[Check] = []
@@ -57,7 +57,7 @@ def verify(prepared: Prepared, split: Split, evaluation: Evaluation, options: Re
         clean = prepared.open_clean(db)
         parsed = prepared.read_as_features(clean).columns
         unparsed = [name for name, column in clean.columns.items() if parsed[name] is not column]
-        with setbacks.contained(_("Validation")):
+        with skipped_parts.on_error(_("Validation")):
             names = [*prepared.used, *filter(None, [target.name])]
             with part(1, parts):
                 expectations = learn_expectations(
@@ -69,7 +69,7 @@ def verify(prepared: Prepared, split: Split, evaluation: Evaluation, options: Re
             with part(3, parts):
                 later = later_table(db, prepared.recipe(), expectations, split.test, options)
             files["test.parquet"], notes = store_query(db, later.output.query()), later.notes
-            with setbacks.contained(_("Comparing the test table")):
+            with skipped_parts.on_error(_("Comparing the test table")):
                 findings += comparison.shared_rows(clean, later.clean, prepared.used)
                 findings += comparison.shared_subjects(clean, later.clean, evaluation.meanings)
                 findings += comparison.drift(later, prepared.origins, evaluation.masked)
@@ -79,14 +79,14 @@ def verify(prepared: Prepared, split: Split, evaluation: Evaluation, options: Re
         "suite.json": json_text(suite_content(expectations), "suite"),
         "validation.json": json_text(validation.content(), "validation"),
     }
-    return Verified(
+    return ValidationResult(
         files=files | {name: store_text(".json", text) for name, text in texts.items()},
         expectations=len(expectations),
         checks=len(validation.checks),
         failures=tuple((check.column, shortened(check.explained(), 400)) for check in validation.failed),
         features_are_complete=all(check.success for check in complete),
-        setbacks=tuple(setbacks),
-        findings=tuple(settled([each], evaluation.choices, Opinion())[0] for each in findings),
+        skipped_parts=tuple(skipped_parts),
+        findings=tuple(settled([finding], evaluation.choices, Opinion())[0] for finding in findings),
         test_notes=notes,
     )
 

@@ -12,7 +12,7 @@ from datavet.configuration import read_yaml
 
 
 @dataclass(frozen=True)
-class Choices:
+class Preferences:
     """What the visitor has set. The keys are never written anywhere."""
 
     models: Mapping[str, str]
@@ -21,7 +21,7 @@ class Choices:
     keys: Mapping[str, str]
 
 
-def write_config(folder: Path, choices: Choices) -> None:
+def write_config(folder: Path, choices: Preferences) -> None:
     """Create `folder` as a copy of the working folder's config, with the visitor's models and step limits."""
     folder.mkdir(parents=True)
     if Path("config").is_dir():

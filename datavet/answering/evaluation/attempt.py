@@ -15,10 +15,10 @@ from datavet.answering.agents.analyst import Answered, analyse
 from datavet.answering.agents.team import Team
 from datavet.answering.context.context_map import ContextMap
 from datavet.answering.context.sources import Sources, gather
+from datavet.answering.evaluation.dataset import Question
+from datavet.answering.evaluation.layout import read_json_or_empty
+from datavet.answering.evaluation.shares import Share
 from datavet.answering.trace import prediction_csv, trace_content
-from datavet.benchmark.dataset import Question
-from datavet.benchmark.layout import read_json_or_empty
-from datavet.benchmark.shares import Share
 from datavet.errors import DatavetError, cause_of
 from datavet.records import Record
 from datavet.storage.files import replacing, write_json
@@ -29,7 +29,7 @@ STEPS = "checkpoints"
 """The folder of an unfinished attempt's checkpoints. It is in the run's folder, so that any worker can go on."""
 
 
-class Result(Record):
+class AttemptResult(Record):
     succeeded: bool = False
     finished: bool = False
     """Whether a resumed run skips this attempt. False after an interruption, an outage or the cost limit."""
@@ -42,16 +42,16 @@ class Result(Record):
     """The price of the call that the attempt's share could not pay for, if that ended it."""
 
 
-def _result_in(trace: dict[str, Any]) -> Result:
-    return Result(**{key: trace[key] for key in Result.model_fields if key in trace})
+def _result_in(trace: dict[str, Any]) -> AttemptResult:
+    return AttemptResult(**{key: trace[key] for key in AttemptResult.model_fields if key in trace})
 
 
-def saved_result(folder: Path) -> Result:
+def saved_result(folder: Path) -> AttemptResult:
     """Return the result in the folder's trace. It is unfinished if there is none, or if its prediction is gone."""
     trace = read_json_or_empty(folder / "trace.json")
     result = _result_in(trace)
     lost = result.succeeded and not (folder / "prediction.csv").is_file()
-    return Result(usage=result.usage, committed=result.committed) if lost else result
+    return AttemptResult(usage=result.usage, committed=result.committed) if lost else result
 
 
 class SharedState:
@@ -81,7 +81,7 @@ class Attempt:
         self.question, self.folder, self.repeat, self.shared = question, folder, repeat, shared
         self.share, self.seconds_used = share, seconds_used
 
-    def run(self, mapped: Callable[[Sources], ContextMap]) -> Result:
+    def run(self, mapped: Callable[[Sources], ContextMap]) -> AttemptResult:
         """Return the result, and write the trace and the prediction. A finished attempt is not run again.
 
         `mapped` gives the context map of the question's files.
@@ -139,7 +139,7 @@ class Attempt:
             self._latest = transcript or self._latest
             self._write(self._latest, UNFINISHED, finished=False)
 
-    def _end(self, progress: Answered | Transcript | None, failure: str | None, finished: bool) -> Result:
+    def _end(self, progress: Answered | Transcript | None, failure: str | None, finished: bool) -> AttemptResult:
         """Return the result, after writing the last trace."""
         with self._lock:
             self._ended = True

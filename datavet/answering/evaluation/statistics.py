@@ -21,7 +21,7 @@ def interval_of_mean(scores: Sequence[float]) -> tuple[float, float]:
 
 def paired_p(differences: Sequence[float]) -> float:
     """Return the two-sided p-value of a sign-flip test: how often random signs give a total as large."""
-    changed = np.array([each for each in differences if abs(each) > 1e-12])
+    changed = np.array([difference for difference in differences if abs(difference) > 1e-12])
     if len(changed) <= EXACT_UP_TO:
         flips = (np.arange(2 ** len(changed))[:, None] >> np.arange(len(changed))) & 1
     else:

@@ -9,11 +9,11 @@ from datavet.system.interrupts import interruptible
 from datavet.text.translation import _
 
 
-class Setbacks(list[str]):
+class SkippedParts(list[str]):
     """A warning for each part that failed. None quotes a cell."""
 
     @contextmanager
-    def contained(self, part: str) -> Iterator[None]:
+    def on_error(self, part: str) -> Iterator[None]:
         """Turn an error of this part into a warning. With `DATAVET_STRICT`, as in the tests, it is raised."""
         try:
             with interruptible():

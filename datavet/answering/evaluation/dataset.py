@@ -28,12 +28,12 @@ def in_natural_order(names: Iterable[str]) -> list[str]:
 
 
 def task_ids(root: Path) -> list[str]:
-    return in_natural_order({each.parent.name for mark in ("task.json", "context") for each in root.glob(f"*/{mark}")})
+    return in_natural_order({path.parent.name for mark in ("task.json", "context") for path in root.glob(f"*/{mark}")})
 
 
 def input_folder(given: Path) -> Path:
     """Return the folder of tasks, which is `given` or its `input` folder."""
-    if root := next((each for each in (given, given / "input") if task_ids(each)), None):
+    if root := next((path for path in (given, given / "input") if task_ids(path)), None):
         return root.absolute()
     what = "holds no task_<id>/task.json" if given.is_dir() else "is not a folder"
     raise InputError(f"{given} {what}. Name the folder that holds the tasks.")

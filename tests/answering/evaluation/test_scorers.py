@@ -5,12 +5,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from datavet.benchmark.columns_scorer import score_columns
-from datavet.benchmark.comparison import compare
-from datavet.benchmark.csv_tables import CsvTable, read_table
-from datavet.benchmark.scoring import score_run
-from datavet.benchmark.statistics import interval_of_mean, paired_p
-from datavet.benchmark.table_scorer import TaskRules, gold_values, score_table
+from datavet.answering.evaluation.columns_scorer import score_columns
+from datavet.answering.evaluation.comparison import compare
+from datavet.answering.evaluation.csv_tables import CsvTable, read_table
+from datavet.answering.evaluation.scoring import score_run
+from datavet.answering.evaluation.statistics import interval_of_mean, paired_p
+from datavet.answering.evaluation.table_scorer import TaskRules, gold_values, score_table
 from datavet.errors import InputError
 from tests.support.answering import folder_of
 
@@ -22,7 +22,7 @@ def table(*rows):
 
 
 def config(*columns, ordered=False):
-    listed = [{"gold_index": at, "gold_name": "c", **each} for at, each in enumerate(columns)]
+    listed = [{"gold_index": at, "gold_name": "c", **column} for at, column in enumerate(columns)]
     return {"schema_version": "1.0", "task_id": "task_1", "order_sensitive": ordered, "columns": listed}
 
 

@@ -7,11 +7,11 @@ from pathlib import Path
 from statistics import fmean
 from typing import Any
 
+from datavet.answering.evaluation.csv_tables import CsvTable, Unscorable, read_table
+from datavet.answering.evaluation.layout import read_json_or_empty, task_folder
+from datavet.answering.evaluation.scoring import Scores, TaskScore
+from datavet.answering.evaluation.statistics import interval_of_mean
 from datavet.answering.trace import remarks
-from datavet.benchmark.csv_tables import CsvTable, Unscorable, read_table
-from datavet.benchmark.layout import read_json_or_empty, task_folder
-from datavet.benchmark.scoring import Scores, TaskScore
-from datavet.benchmark.statistics import interval_of_mean
 from datavet.reports.charts import Bar, Chart
 from datavet.reports.html import render_page
 from datavet.reports.picture import picture
@@ -107,13 +107,13 @@ def _by_difficulty(tasks: list[TaskReport]) -> Chart | None:
 
 def scores_picture(scores: Scores, by_difficulty: Chart | None) -> Blob:
     """Return an SVG chart of the scores, for the Prefect UI."""
-    overall = Chart("Mean, with its 95% interval", [_bar("all", [each.score for each in scores.tasks])], full_scale=1)
+    overall = Chart("Mean, with its 95% interval", [_bar("all", [task.score for task in scores.tasks])], full_scale=1)
     return store_text(".svg", picture([("Scores", [by_difficulty or overall])]))
 
 
 def save_scores(run: Path, scores: Scores) -> SavedReport:
     """Return the report's path and chart, after writing `scores.json` and `report.html` in the run's folder."""
-    tasks = [_task_report(run, Path(scores.gold), each) for each in scores.tasks]
+    tasks = [_task_report(run, Path(scores.gold), task) for task in scores.tasks]
     chart = _by_difficulty(tasks)
     about = read_json_or_empty(run / "run.json")
     page = render_page(

@@ -11,7 +11,7 @@ from datavet.db.names import LINE
 from datavet.db.sql import file_literal, is_one_of, literal, literals, parquet_source, trimmed
 from datavet.meaning.personal import masked
 from datavet.readiness.findings import Finding
-from datavet.readiness.planning.step_runner import Applied, StepRunner
+from datavet.readiness.planning.step_runner import AppliedStep, StepRunner
 from datavet.readiness.planning.suggestions import finding_of
 from datavet.readiness.planning.summary_changes import list_summary_rows
 from datavet.recipes.changes import differs_sql
@@ -28,7 +28,7 @@ SHOWN_PER_FINDING = 6
 LONGEST_CELL = 120
 
 
-class Changed(Record):
+class CellChange(Record):
     """The cells of a finding that changed alike, or one dropped row."""
 
     first_row: int
@@ -38,16 +38,16 @@ class Changed(Record):
     cells: int
 
 
-class Ledger(Record):
+class ChangeList(Record):
     file: Blob
     totals: dict[int, int]
     """Its rows for each finding, by the finding's number."""
-    samples: dict[int, tuple[Changed, ...]]
+    samples: dict[int, tuple[CellChange, ...]]
 
 
-def write_ledger(
+def write_change_list(
     table: Table, runner: StepRunner, findings: Sequence[Finding], personal: Collection[str | None]
-) -> Ledger:
+) -> ChangeList:
     db = runner.start.db
     db.run("CREATE TABLE touched (line BIGINT, origin VARCHAR, turn INTEGER, id INTEGER, key VARCHAR)")
     touches = [*_on_reading(table, runner.start, findings), *_by_steps(runner, findings)]
@@ -57,7 +57,7 @@ def write_ledger(
     _list_changes(table, runner.clean)
     list_summary_rows(db, table, findings)
     columns = 'position AS "row", origin AS "column", old AS "before", new AS "after", key AS finding'
-    return Ledger(
+    return ChangeList(
         file=store_query(db, f"SELECT {columns} FROM changes ORDER BY position, place"),
         totals=dict(db.rows("SELECT id, count(*) FROM changes GROUP BY 1 ORDER BY 1")),
         samples=_samples(db, personal),
@@ -73,7 +73,7 @@ def _list_changes(table: Table, clean: Frame) -> None:
         SELECT file_row_number AS position, -1 AS place, origin, NULL::VARCHAR AS old, NULL::VARCHAR AS new, id, key
         FROM touched JOIN {written} ON line = {LINE} WHERE origin IS NULL"""
     )
-    in_clean = {each.origin: each for each in reversed(list(clean.columns.values()))}
+    in_clean = {column.origin: column for column in reversed(list(clean.columns.values()))}
     for origin in set(db.values("SELECT DISTINCT origin FROM touched")) & set(table.cells.names):
         old, new = f"nullif({table.cells.column(origin)}, '')", in_clean[origin]
         db.run(
@@ -86,9 +86,9 @@ def _list_changes(table: Table, clean: Frame) -> None:
         )
 
 
-def _samples(db: Database, personal: Collection[str | None]) -> dict[int, tuple[Changed, ...]]:
+def _samples(db: Database, personal: Collection[str | None]) -> dict[int, tuple[CellChange, ...]]:
     """The commonest changes of each finding, by its number."""
-    samples: dict[int, list[Changed]] = {}
+    samples: dict[int, list[CellChange]] = {}
     for number, row, name, old, new, cells in db.rows(
         f"""SELECT id, min(position) AS first, origin, old, new, count(*) AS n FROM changes
         GROUP BY id, origin, old, new, if(origin IS NULL, position, 0)
@@ -96,7 +96,9 @@ def _samples(db: Database, personal: Collection[str | None]) -> dict[int, tuple[
         ORDER BY id, n DESC, first, origin"""
     ):
         old, new = (each and shortened(masked(each) if name in personal else each, LONGEST_CELL) for each in (old, new))
-        samples.setdefault(number, []).append(Changed(first_row=row, column=name, before=old, after=new, cells=cells))
+        samples.setdefault(number, []).append(
+            CellChange(first_row=row, column=name, before=old, after=new, cells=cells)
+        )
     return {number: tuple(each) for number, each in samples.items()}
 
 
@@ -140,7 +142,9 @@ def _by_steps(runner: StepRunner, findings: Sequence[Finding]) -> Iterator[Touch
         before = applied.after
 
 
-def _cells(before: Frame, applied: Applied, finding: Finding | None, findings: Sequence[Finding]) -> Iterator[Touched]:
+def _cells(
+    before: Frame, applied: AppliedStep, finding: Finding | None, findings: Sequence[Finding]
+) -> Iterator[Touched]:
     step = applied.step
     for name in step.inputs():
         old, new = before.columns[name], applied.after.columns.get(name)
@@ -154,5 +158,5 @@ def _cells(before: Frame, applied: Applied, finding: Finding | None, findings: S
         if isinstance(step, ParseNumbers):
             same = step.as_written(before)
             asked, converted = applied.asked.linked(None), f"{new} IS NOT NULL AND {same} IS DISTINCT FROM {new}"
-            units = next((each for each in findings if each.kind == "mixed_units" and asked in each.steps), finding)
+            units = next((other for other in findings if other.kind == "mixed_units" and asked in other.steps), finding)
             yield (old.origin, units, f"SELECT {LINE} FROM {before.rows(new, same)} WHERE {converted}")

@@ -9,20 +9,20 @@ from threadpoolctl import ThreadpoolController
 
 from datavet.db.database import Database, database
 from datavet.db.frame import Frame
+from datavet.readiness.evaluation import Evaluation
 from datavet.readiness.findings import Finding
-from datavet.readiness.planning.plan import Evaluation
-from datavet.readiness.planning.preparation import Prepared
+from datavet.readiness.planning.preparation import PreparedTables
 from datavet.readiness.policy import Opinion, settled
-from datavet.readiness.scoring.flattery import OtherSplit, repeated_subjects, time_order
 from datavet.readiness.scoring.folds import Estimate, estimate, folds_of
 from datavet.readiness.scoring.reliance import Reliance, reliance
+from datavet.readiness.scoring.split_checks import OtherSplit, repeated_subjects, time_order
 from datavet.readiness.scoring.suspects import Suspect, suspect_labels
 from datavet.readiness.scoring.trial import Trial, metric_of
 from datavet.readiness.split import Split
 from datavet.recipes.recipe import run_steps
 from datavet.recipes.steps import AnyStep, DropColumns
 from datavet.records import Record
-from datavet.setbacks import Setbacks
+from datavet.skipped_parts import SkippedParts
 from datavet.system.progress import advance
 from datavet.text.translation import _
 
@@ -41,7 +41,7 @@ class Score(Record):
     trivial: Estimate | None = None
     with_leaks: Estimate | None = None
     leaks: tuple[str, ...] = ()
-    setbacks: tuple[str, ...] = ()
+    skipped_parts: tuple[str, ...] = ()
     reliance: tuple[Reliance, ...] = ()
     other_splits: tuple[OtherSplit, ...] = ()
     suspects: tuple[Suspect, ...] = ()
@@ -49,28 +49,28 @@ class Score(Record):
     """Those that only the baseline shows, numbered after the rules' own. None has a step."""
 
 
-def score(prepared: Prepared, split: Split, evaluation: Evaluation) -> Score:
+def score(prepared: PreparedTables, split: Split, evaluation: Evaluation) -> Score:
     """The baseline's score. It has none without a target or features, or if scoring fails."""
-    setbacks = Setbacks()
-    with setbacks.contained(_("Scoring the baseline")):
+    skipped_parts = SkippedParts()
+    with skipped_parts.on_error(_("Scoring the baseline")):
         if split.target.name and prepared.features:
             # On a sample this small, threads cost more than they save, and far more on a busy machine.
             with database() as db, _thread_pools().limit(limits=1):
                 return _cross_validated(_clean(db, prepared), prepared, split, evaluation)
-    return Score(metric=metric_of(split), setbacks=tuple(setbacks))
+    return Score(metric=metric_of(split), skipped_parts=tuple(skipped_parts))
 
 
-def _clean(db: Database, prepared: Prepared) -> Frame:
+def _clean(db: Database, prepared: PreparedTables) -> Frame:
     """The clean table, whose columns know the file's columns from which they came."""
     frame = prepared.open_clean(db)
-    columns = {name: replace(each, origin=prepared.origins[name]) for name, each in frame.columns.items()}
+    columns = {name: replace(column, origin=prepared.origins[name]) for name, column in frame.columns.items()}
     return replace(frame, columns=columns)
 
 
-def _cross_validated(clean: Frame, prepared: Prepared, split: Split, evaluation: Evaluation) -> Score:
+def _cross_validated(clean: Frame, prepared: PreparedTables, split: Split, evaluation: Evaluation) -> Score:
     goal, in_time = split.target.goal, split.method == "time"
     used = {prepared.origins[name] for name in prepared.used}
-    leaks = [each.column for each in evaluation.findings if each.kind == "target_leakage" and each.column]
+    leaks = [finding.column for finding in evaluation.findings if finding.kind == "target_leakage" and finding.column]
     leaks = [name for name in dict.fromkeys(leaks) if name not in used and name != split.target.group]
     leaking = {name for name, origin in prepared.origins.items() if origin in leaks}
     steps = [step for step in prepared.recipe().steps if not step.repairs]
@@ -95,8 +95,8 @@ def _cross_validated(clean: Frame, prepared: Prepared, split: Split, evaluation:
         rows=sample.size,
         sampled=sample.size < prepared.rows["train"],
         folds=len(folds),
-        baseline=estimate(each.score for each in folds),
-        trivial=estimate(each.score_of_guessing for each in folds),
+        baseline=estimate(fold.score for fold in folds),
+        trivial=estimate(fold.score_of_guessing for fold in folds),
         with_leaks=estimate(with_leaks),
         leaks=tuple(leaks),
         **(_shown_by(trial, evaluation) if folds else {}),
@@ -105,16 +105,16 @@ def _cross_validated(clean: Frame, prepared: Prepared, split: Split, evaluation:
 
 def _shown_by(trial: Trial, evaluation: Evaluation) -> dict[str, Any]:
     """The fields of `Score` that build on the folds. Each part may fail without the others."""
-    setbacks, fields = Setbacks(), dict[str, Any]()
+    skipped_parts, fields = SkippedParts(), dict[str, Any]()
     findings, splits = [], []
-    with setbacks.contained(_("Measuring what the baseline leans on")):
+    with skipped_parts.on_error(_("Measuring what the baseline leans on")):
         fields["reliance"] = reliance(trial.folds)
     for search in (repeated_subjects, time_order) if trial.split.method == "stratified" else ():
-        with setbacks.contained(_("The check of the split")):
+        with skipped_parts.on_error(_("The check of the split")):
             for finding, other in search(trial):
                 findings.append(finding)
                 splits.append(other)
-    with setbacks.contained(_("The search for wrong labels")):
+    with skipped_parts.on_error(_("The search for wrong labels")):
         for finding, suspects in suspect_labels(trial):
             fields["suspects"] = suspects
             findings.append(finding)
@@ -123,7 +123,7 @@ def _shown_by(trial: Trial, evaluation: Evaluation) -> dict[str, Any]:
     return fields | {
         "findings": tuple(settled(numbered, evaluation.choices, Opinion())),
         "other_splits": tuple(splits),
-        "setbacks": tuple(setbacks),
+        "skipped_parts": tuple(skipped_parts),
     }
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from decimal import Decimal
 from itertools import permutations
 
-from datavet.benchmark.csv_tables import DECIMAL, NULL_WORDS, CsvTable, Score, iso_date_or_time, rounded
+from datavet.answering.evaluation.csv_tables import DECIMAL, NULL_WORDS, CsvTable, Score, iso_date_or_time, rounded
 from datavet.text.formatting import counted, examples, shown
 
 DEFAULT_PENALTY = 0.5

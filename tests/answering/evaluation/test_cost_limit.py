@@ -10,10 +10,10 @@ import pytest
 from datavet.agents.llm.costs import Meter
 from datavet.answering.agents.team import load_team
 from datavet.answering.context.build import map_sources
-from datavet.benchmark.attempt import Attempt, SharedState
-from datavet.benchmark.dataset import choose_questions
-from datavet.benchmark.progress import Plan, Progress
-from datavet.benchmark.shares import Share, Shares
+from datavet.answering.evaluation.attempt import Attempt, SharedState
+from datavet.answering.evaluation.dataset import choose_questions
+from datavet.answering.evaluation.progress import BenchmarkPlan, Progress
+from datavet.answering.evaluation.shares import Share, Shares
 from flows import benchmark
 from tests.support.agents import configured
 from tests.support.answering import SHOP, TOTAL, folder_of
@@ -55,7 +55,9 @@ def run(model, monkeypatch):
     def run(steps, max_cost):
         questions, shared = prepared(steps)
         limits = {"max_steps": None, "temperature": None, "task_timeout": 0}
-        plan = Plan(dataset="input", tasks=tuple(questions), repeats=1, model="m", scope=shared.scope, **limits)
+        plan = BenchmarkPlan(
+            dataset="input", tasks=tuple(questions), repeats=1, model="m", scope=shared.scope, **limits
+        )
         progress = Progress(Path("out"), plan, 3, {})
         with Workers(3) as workers:
             benchmark._run_unfinished(progress, questions, shared, Shares(max_cost), 3, workers, limited=False)

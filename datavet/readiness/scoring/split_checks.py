@@ -106,7 +106,7 @@ def _is_thinned(sample: Frame, name: str) -> bool:
 def _compared(
     option: Literal["--group", "--time"], column: str, folds: Sequence[Fold], random: Sequence[Fold]
 ) -> OtherSplit | None:
-    ours, theirs = (estimate(each.score for each in part) for part in (folds, random))
+    ours, theirs = (estimate(fold.score for fold in part) for part in (folds, random))
     if not (ours and theirs):
         return None
     error = math.hypot(ours.spread, theirs.spread) / math.sqrt(len(folds))
@@ -166,7 +166,7 @@ def time_order(trial: Trial) -> Iterator[tuple[Finding, OtherSplit]]:
     evidence = _(
         "Rows that are close in time have similar targets, and a random split puts them on both sides. The baseline "
         "scores {metric} {random} with it, and {other} on the latest {rows} when it learns only from earlier ones.",
-        rows=counted(sum(len(each.truth) for each in folds), "training row"),
+        rows=counted(sum(len(fold.truth) for fold in folds), "training row"),
         **_figures(trial, other),
     )
     finding = Finding(
@@ -188,8 +188,8 @@ def _clock(trial: Trial) -> str | None:
     number that is named as a time, counts only in a sorted file.
     """
     goal, sample = trial.split.target.goal, trial.sample
-    births = {each.column for each in trial.meanings if each.personal}
-    unwanted = {each.column for each in trial.meanings if each.use and not each.use.value}
+    births = {meaning.column for meaning in trial.meanings if meaning.personal}
+    unwanted = {meaning.column for meaning in trial.meanings if meaning.use and not meaning.use.value}
     names = [
         name
         for name, column in sample.columns.items()

@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from datavet.agents.llm.costs import Usage
-from datavet.benchmark.attempt import Result, saved_result
-from datavet.benchmark.layout import read_json_or_empty, task_folder
+from datavet.answering.evaluation.attempt import AttemptResult, saved_result
+from datavet.answering.evaluation.layout import read_json_or_empty, task_folder
 from datavet.errors import InputError
 from datavet.records import Record
 from datavet.storage.files import read_json, write_json
@@ -18,7 +18,7 @@ AttemptKey = tuple[str, int]
 """A task's id and the number of the repeat."""
 
 
-class Plan(Record):
+class BenchmarkPlan(Record):
     """The settings that a resumed run must keep, so that its tasks stay comparable."""
 
     dataset: str
@@ -33,9 +33,9 @@ class Plan(Record):
     """A random id that keeps this run's agent checkpoints apart from those of other runs."""
 
 
-def saved_plan(folder: Path, dataset: Path) -> Plan:
+def saved_plan(folder: Path, dataset: Path) -> BenchmarkPlan:
     """Return the plan of the run to resume. Raises `InputError` if it was over another dataset that still exists."""
-    plan = Plan.model_validate(read_json(folder / "run.json")["plan"])
+    plan = BenchmarkPlan.model_validate(read_json(folder / "run.json")["plan"])
     if Path(plan.dataset).resolve() != dataset.resolve() and Path(plan.dataset).exists():
         raise InputError(f"The run {folder.name} was over {plan.dataset}. Name that folder to resume it.")
     return plan
@@ -44,11 +44,11 @@ def saved_plan(folder: Path, dataset: Path) -> Plan:
 class Progress:
     """The result of each attempt, starting from what the run's folder already holds."""
 
-    def __init__(self, folder: Path, plan: Plan, workers: int, about: Mapping[str, Any]) -> None:
+    def __init__(self, folder: Path, plan: BenchmarkPlan, workers: int, about: Mapping[str, Any]) -> None:
         self.folder, self.plan, self._workers = folder, plan, workers
         attempt_keys = [(task, repeat) for repeat in range(1, plan.repeats + 1) for task in plan.tasks]
-        self.results: dict[AttemptKey, Result] = {
-            each: saved_result(task_folder(folder, *each)) for each in attempt_keys
+        self.results: dict[AttemptKey, AttemptResult] = {
+            key: saved_result(task_folder(folder, *key)) for key in attempt_keys
         }
         earlier = read_json_or_empty(folder / "run.json")
         self._since = time.monotonic() - earlier.get("seconds", 0)
@@ -69,11 +69,11 @@ class Progress:
 
     @property
     def answered(self) -> int:
-        return sum(each.succeeded for each in self.results.values())
+        return sum(result.succeeded for result in self.results.values())
 
     @property
     def usage(self) -> Usage:
-        return sum((each.usage for each in self.results.values()), Usage())
+        return sum((result.usage for result in self.results.values()), Usage())
 
     def save(self, status: str) -> None:
         """Write `summary.json` and `run.json`."""
@@ -90,7 +90,7 @@ class Progress:
             self.folder / "run.json", {"status": status, **self._about, **self.usage.content(), "seconds": seconds}
         )
 
-    def _entry(self, attempt_key: AttemptKey, result: Result) -> dict[str, Any]:
+    def _entry(self, attempt_key: AttemptKey, result: AttemptResult) -> dict[str, Any]:
         folder = task_folder(self.folder.absolute(), *attempt_key)
         return {
             "task_id": attempt_key[0],

@@ -1,0 +1,35 @@
+"""What the rules and the evaluator found in a table."""
+
+from datavet.meaning.records import Meaning
+from datavet.readiness.choices.records import Choices
+from datavet.readiness.findings import RULES, Finding
+from datavet.readiness.policy import Opinion
+from datavet.records import Record
+from datavet.storage.blobs import Blob
+
+
+class AgentResult(Record):
+    decided_by: str = RULES
+    remarks: str = ""
+    forced: bool = False
+    """The agent was made to answer, at one of its limits."""
+    transcript: Blob | None = None
+
+
+class Evaluation(AgentResult):
+    findings: tuple[Finding, ...]
+    """In the order in which their repairs apply."""
+    dismissed: tuple[Finding, ...] = ()
+    meanings: tuple[Meaning, ...] = ()
+    choices: Choices = Choices()
+    opinion: Opinion = Opinion()
+    skipped_parts: tuple[str, ...] = ()
+    unused_choices: tuple[str, ...] = ()
+    """Warnings of stated values and kinds that do not fit the table. They may quote cells."""
+
+    @property
+    def masked(self) -> set[str | None]:
+        """The columns that may be personal. Only the user's refusal takes one off this list."""
+        found = [finding for finding in (*self.findings, *self.dismissed) if finding.kind == "personal_data"]
+        claimed = {meaning.column for meaning in self.meanings if meaning.personal and meaning.role.value != "target"}
+        return {name for name in {finding.column for finding in found} | claimed if not self.choices.unmasks(name)}

@@ -1,0 +1,193 @@
+"""Repairing the target, before the split that depends on it."""
+
+from datavet.db.column_view import ColumnView
+from datavet.db.database import database
+from datavet.db.frame import Frame, frame_of
+from datavet.db.sql import parquet_source
+from datavet.db.types import CALENDAR, NUMERIC, TEMPORAL
+from datavet.errors import InputError
+from datavet.meaning.records import LABEL_KINDS, NUMBER_KINDS
+from datavet.readiness.choices.records import NO_CHOICES, Choices
+from datavet.readiness.policy import Opinion, is_an_offer, steps_to_take
+from datavet.readiness.rules import catalog, targets
+from datavet.readiness.rules.examination import Examination, examination_of
+from datavet.readiness.target import FEWEST_ROWS, Target, TargetSpec
+from datavet.recipes.recipe import run_steps
+from datavet.recipes.steps import AnyStep
+from datavet.recipes.steps.base import Task
+from datavet.tables.stored import Table
+from datavet.text.formatting import counted, examples, numeral, shown
+from datavet.text.translation import _
+
+MOST_NUMERIC_CLASSES = 10
+MOST_CLASSES = 1_000
+FEWEST_GROUPS = 5
+
+
+def repair_target(table: Table, request: TargetSpec, choices: Choices = NO_CHOICES) -> Target:
+    """The target with its task, its findings, and the steps that the policy takes for them."""
+    request = request.resolved(table.cells)
+    if (name := request.target) is None:
+        return Target()
+    if option := table.profiles[name].option_needed:
+        raise InputError(
+            _("The target {target} can be read in two ways. Set {option}.", target=repr(name), option=option)
+        )
+    kind = choices.columns[name].kind if name in choices.columns else None
+    given = request.task or (
+        "classification" if kind in LABEL_KINDS else "regression" if kind in NUMBER_KINDS else None
+    )
+    few = table.profiles[name].distinct <= MOST_NUMERIC_CLASSES
+    with database() as db:
+        frame = frame_of(db, parquet_source(table.file.path))
+        labels = [name] if given == "classification" or (few and not given) else []
+        examination = examination_of(table, frame, choices, Opinion(), roles={name: "target"}, labels=labels)
+        examination.run([*catalog.AS_READ, *catalog.CELLS], [name])
+        task = _examine_as_target(examination, name, given)
+        time_steps = _time_steps(table, frame, request.time, choices) if request.time else ()
+    _check_split_columns(table, request)
+    steps = [step for finding in examination.findings for step in steps_to_take(finding)]
+    return Target(
+        name=name,
+        task=task,
+        group=request.group,
+        time=request.time,
+        steps=tuple(step for at, step in enumerate(steps) if step not in steps[:at]),
+        time_steps=time_steps,
+        findings=tuple(examination.findings),
+        skipped_parts=tuple(examination.skipped_parts),
+    )
+
+
+def _examine_as_target(examination: Examination, name: str, given: Task | None) -> Task:
+    """The task. The findings that depend on it are added to the examination."""
+    in_clean_table = examination.frame.columns[name]
+    examination.read_as_features()
+    has_more_columns = len(examination.frame.columns) > len(examination.context.as_read.columns)
+    if has_more_columns and examination.column(name).view.is_numeric:
+        units = next(finding for finding in examination.findings if finding.kind == "mixed_units")
+        raise InputError(
+            _(
+                "The target {name} has units that do not convert. {evidence} Use one unit.",
+                name=repr(name),
+                evidence=units.evidence,
+            )
+        )
+    try:
+        task = task_for(examination.column(name).view, given)
+    except InputError as error:
+        offers = [finding.key for finding in examination.findings if is_an_offer(finding)]
+        raise InputError(
+            _("{error} Or take the repair on offer, with --accept {key}.", error=error, key=repr(offers[0]))
+            if offers
+            else str(error)
+        ) from None
+    rule = targets.impossible_target if task == "regression" else targets.stray_classes
+    if examination.frame.columns[name] is in_clean_table:
+        examination.run([rule], [name])
+    else:
+        # Its repair has to wait until the clean table holds numbers too.
+        found = rule(examination.column(name))
+        examination.take(rule.__name__, (finding.model_copy(update={"steps": (), "advice": ""}) for finding in found))
+    examination.run([targets.missing_target, *[targets.class_imbalance] * (task == "classification")], [name])
+    return task_for(examination.column(name).view, task)
+
+
+def _time_steps(table: Table, frame: Frame, name: str, choices: Choices) -> tuple[AnyStep, ...]:
+    """The time column's repairs. To name a column as the time is to say that its dates may order the rows."""
+    examination = examination_of(table, frame, choices, Opinion(), roles={name: "time"})
+    examination.run(catalog.CELLS, [name])
+    steps = [step for finding in examination.findings for step in steps_to_take(finding) if step.repairs]
+    offers = [finding for finding in examination.findings if is_an_offer(finding)]
+    steps += [
+        step for finding in offers if finding.kind in ("date_as_text", "numeric_as_text") for step in finding.steps
+    ][:1]
+    steps = [step for at, step in enumerate(steps) if step not in steps[:at]]
+    time = ColumnView(run_steps(frame, steps), name)
+    if time.column.type not in (*CALENDAR, *NUMERIC):
+        option = table.profiles[name].option_needed
+        raise InputError(
+            _(
+                "--time {name} is {type}, such as {max}. {fix}",
+                name=repr(name),
+                type=time.column.type,
+                max=shown(table.profiles[name].max),
+                fix=_("Set {option}.", option=option) if option else _("Name a column of dates or numbers."),
+            )
+        )
+    return tuple(steps)
+
+
+def _check_split_columns(table: Table, request: TargetSpec) -> None:
+    read = table.profiles
+    for flag, name in (("--group", request.group), ("--time", request.time)):
+        if name and read[name].distinct < FEWEST_GROUPS:
+            raise InputError(
+                _(
+                    "{flag} {name} has {distinct}; a split needs at least {fewest_groups}. Name another column, "
+                    "or leave {flag} out.",
+                    flag=flag,
+                    name=repr(name),
+                    distinct=counted(read[name].distinct, "distinct value"),
+                    fewest_groups=FEWEST_GROUPS,
+                )
+            )
+
+
+def task_for(view: ColumnView, given: Task | None) -> Task:
+    """The task that suits a repaired target. Raises `InputError` if nothing can be learned from it."""
+    counts, name = view.counts, view.name
+    if counts.present < FEWEST_ROWS:
+        raise InputError(
+            _(
+                "Too few rows: {name} has a value in {present} of {rows}, and at least {fewest_rows} are "
+                "needed. Add rows, or choose another --target.",
+                name=repr(name),
+                present=counts.present,
+                rows=counted(counts.rows, "row"),
+                fewest_rows=FEWEST_ROWS,
+            )
+        )
+    if counts.distinct == 1:
+        raise InputError(
+            _(
+                "The target {name} has only one value, {first}. Choose another --target.",
+                name=repr(name),
+                first=shown(counts.first(1)[0]),
+            )
+        )
+    if view.column.type in TEMPORAL:
+        raise InputError(
+            _("The target {name} holds dates or times. Predict a number, such as a duration, instead.", name=repr(name))
+        )
+    if given == "regression" and not view.is_numeric:
+        raise InputError(
+            _(
+                "--task regression needs numbers, but {name} holds {first}.",
+                name=repr(name),
+                first=examples(counts.first(3), 3),
+            )
+        )
+    few = counts.distinct <= MOST_NUMERIC_CLASSES and counts.distinct <= counts.present / 5
+    is_label = not view.is_numeric or counts.distinct == 2 or (few and all(v == int(v) for v in counts.values))
+    task = given or ("classification" if is_label else "regression")
+    if task == "classification" and counts.distinct > min(MOST_CLASSES, counts.present / 2):
+        fix = _("Use --task regression.") if view.is_numeric else _("Choose another --target.")
+        raise InputError(
+            _(
+                "{name} has {distinct} values in {present} rows: too many classes. {fix}",
+                name=repr(name),
+                distinct=numeral(counts.distinct),
+                present=numeral(counts.present),
+                fix=fix,
+            )
+        )
+    if task == "classification" and sorted(counts.values.values())[-2] < 3:
+        raise InputError(
+            _(
+                "Too few rows: no class of {name} but {first} has three. Add rows of the others.",
+                name=repr(name),
+                first=shown(counts.first(1)[0]),
+            )
+        )
+    return task
