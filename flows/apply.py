@@ -16,7 +16,7 @@ from datavet.text.formatting import counted
 from datavet.text.translation import _
 from flows.parameters import AnyPath, DatabaseTable, DateOrder, Decimal, Encoding, HeaderLine, Query, Separator, Sheet
 from tasks import artifacts, tables
-from tasks import readiness as tasks
+from tasks import recipes as tasks
 from tasks.results import RunResult, conclude
 from tasks.run_context import is_deployed, own_place, tracked, writing_to
 from tasks.run_names import run_name
@@ -73,13 +73,14 @@ def apply(
             replayed = tasks.apply_recipe(recipe, suite, source, options, output_suffix(target))
             record.sources += [location, recipe.path]
             publish_file(replayed.file, target, record.sources)
+        replayed = replayed.confirmed_by(tasks.confirm(replayed.counts))
         if has_own_folder or is_deployed():
             record.write(
                 target.with_name("run.json" if has_own_folder else f"{target.name}.run.json"),
                 "failed" if replayed.validation.failed else "completed",
                 [target.name],
                 settings=options.as_typed(),
-                inputs=[{"name": each.name, "sha256": each.sha256} for each in (source, recipe, suite)],
+                inputs=[{"name": given.name, "sha256": given.sha256} for given in (source, recipe, suite)],
                 rows=replayed.rows,
                 notes=replayed.notes,
                 validation=replayed.validation.content(),

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
+from typing import Literal, Self
 
 from datavet.db.column_stats import tally
 from datavet.db.database import Database, database
@@ -14,8 +14,8 @@ from datavet.recipes.later import NewTable, match_columns, type_like
 from datavet.recipes.later_rows import later_rows
 from datavet.recipes.recipe import Recipe, read_recipe, run_steps
 from datavet.recipes.steps import FollowDependency, ParseDates, ParseNumbers
+from datavet.recipes.suite.confirmation import Confirmation
 from datavet.recipes.suite.expectations import Expectation, most_tolerated
-from datavet.recipes.suite.gx_worker import warm_up
 from datavet.recipes.suite.run_suite import Check, Validation, run_expectations
 from datavet.recipes.suite.suite_file import read_suite
 from datavet.records import Record
@@ -39,6 +39,14 @@ class Replayed(Record):
     validation: Validation
     sample: Blob | None = None
     """Some rows in their clean form, to set beside those of the run."""
+    counts: tuple[Blob, ...] = ()
+    """What SQL counted, for `confirm`."""
+
+    def confirmed_by(self, confirmation: Confirmation) -> Self:
+        """This result, in which each disagreement with Great Expectations is a failed check."""
+        checks = (*self.validation.checks, *confirmation.disagreements)
+        validation = self.validation.model_copy(update={"checks": checks})
+        return self.model_copy(update={"validation": validation, "notes": (*self.notes, *confirmation.skipped_parts)})
 
 
 class ExpectationsBroken(DatavetError):
@@ -111,6 +119,7 @@ class LaterTable:
     clean: Frame
     output: Frame
     checks: list[Check]
+    counts: Blob
     notes: tuple[str, ...]
     extra: tuple[str, ...]
 
@@ -118,7 +127,6 @@ class LaterTable:
 def later_table(
     db: Database, recipe: Recipe, suite: Sequence[Expectation], source: Input, options: ReadOptions
 ) -> LaterTable:
-    warm_up()
     check_inputs(recipe, source.text.cells, source.name)
     cells = later_rows(recipe.layout, source).text.open(db).known_as(list(recipe.columns))
     with part(1, 2):
@@ -134,11 +142,11 @@ def later_table(
             checks.append(_vote_check(clean, step.apply(clean), step.column, recipe.overruled.get(step.column, 0)))
         clean = step.apply(clean) if step.repairs else clean
     clean = clean.stored()
-    due = [each for each in suite if target or each["kwargs"]["column"] != recipe.target]
+    due = [expectation for expectation in suite if target or expectation["kwargs"]["column"] != recipe.target]
     with part(2, 2):
-        checks += run_expectations(clean, due)
+        expected, counts = run_expectations(clean, due)
     output = run_steps(clean, (other for other in steps if not other.repairs)).only([*recipe.features, *target])
-    return LaterTable(clean, output, checks, table.profile.notes, table.extra)
+    return LaterTable(clean, output, checks + expected, counts, table.profile.notes, table.extra)
 
 
 def replay(recipe_file: Path, suite_file: Path, source: Input, options: ReadOptions, suffix: Suffix) -> Replayed:
@@ -150,9 +158,10 @@ def replay(recipe_file: Path, suite_file: Path, source: Input, options: ReadOpti
         return Replayed(
             file=written.file,
             rows=later.clean.size,
-            notes=(*later.notes, *written.notes, *[ignored] * bool(later.extra)),
+            notes=(*later.notes, *written.notes, *([ignored] if later.extra else [])),
             validation=Validation(rows=later.clean.size, checks=tuple(later.checks)),
             sample=store_query(db, later.clean.sample(SAMPLED_ROWS).query()),
+            counts=(later.counts,),
         )
 
 

@@ -189,7 +189,7 @@ def test_a_date_on_its_bound_passes_and_the_day_before_does_not():
         db.run(
             "CREATE TABLE days AS SELECT 1 AS __line, unnest(['2019-12-31', '2020-01-01', '2021-05-05'])::DATE AS day"
         )
-        [check] = run_expectations(frame_of(db, "days"), [expectation])
+        [check], __ = run_expectations(frame_of(db, "days"), [expectation])
     assert (check.rows, check.unexpected) == (3, 1)
 
 

@@ -40,6 +40,8 @@ class ValidationResult(Record):
     findings: tuple[Finding, ...] = ()
     """About the user's own test table. They have no numbers yet."""
     test_notes: tuple[str, ...] = ()
+    counts: tuple[Blob, ...] = ()
+    """What SQL counted in the clean table and in the user's test table, for `confirm`."""
 
 
 def validate(prepared: PreparedTables, split: Split, evaluation: Evaluation, options: ReadOptions) -> ValidationResult:
@@ -53,6 +55,7 @@ def validate(prepared: PreparedTables, split: Split, evaluation: Evaluation, opt
     checks: list[Check] = []
     findings: list[Finding] = []
     notes: tuple[str, ...] = ()
+    counts: list[Blob] = []
     with database() as db:
         clean = prepared.open_clean(db)
         parsed = prepared.read_as_features(clean).columns
@@ -64,11 +67,13 @@ def validate(prepared: PreparedTables, split: Split, evaluation: Evaluation, opt
                     _learned_from(clean, split), names, target.goal, target.time, unparsed
                 )
             with part(2, parts):
-                checks = list(run_expectations(clean, expectations))
+                checks, counted = run_expectations(clean, expectations)
+            counts.append(counted)
         if split.test:
             with part(3, parts):
                 later = later_table(db, prepared.recipe(), expectations, split.test, options)
             files["test.parquet"], notes = store_query(db, later.output.query()), later.notes
+            counts.append(later.counts)
             with skipped_parts.on_error(_("Comparing the test table")):
                 findings += comparison.shared_rows(clean, later.clean, prepared.used)
                 findings += comparison.shared_subjects(clean, later.clean, evaluation.meanings)
@@ -88,6 +93,7 @@ def validate(prepared: PreparedTables, split: Split, evaluation: Evaluation, opt
         skipped_parts=tuple(skipped_parts),
         findings=tuple(settled([finding], evaluation.choices, Opinion())[0] for finding in findings),
         test_notes=notes,
+        counts=tuple(counts),
     )
 
 

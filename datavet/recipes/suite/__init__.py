@@ -1,1 +1,1 @@
-"""The expectations that a run learns, and their validation by Great Expectations."""
+"""The expectations that a run learns, counted in SQL and confirmed by Great Expectations."""

@@ -9,12 +9,12 @@ from collections.abc import Collection, Iterator, Sequence
 from typing import Any
 
 from datavet.db.column_stats import Distribution
-from datavet.db.column_view import ColumnView
 from datavet.db.frame import Frame
 from datavet.db.types import CALENDAR
 from datavet.meaning.personal import personal_claim
 from datavet.recipes.steps.base import Goal
 from datavet.recipes.steps.encoding import MOST_ONE_HOT
+from datavet.recipes.suite.training_columns import TrainingColumn, training_columns
 from datavet.system.progress import advance
 
 SHIFT = 0.2
@@ -31,10 +31,10 @@ def learn_expectations(
 ) -> list[Expectation]:
     """Expectations for these columns. The text of `unparsed` ones stands for numbers or dates, and is no label."""
     found: list[Expectation] = []
-    for at, name in enumerate(names):
+    for at, view in enumerate(training_columns(train, names)):
         advance(at, len(names))
-        view = ColumnView(train, name)
-        if not view.counts.present or view.column.origin == time:
+        name = view.name
+        if not view.present or view.column.origin == time:
             continue
         drifts = name != goal.target
         if drifts:
@@ -50,9 +50,9 @@ def learn_expectations(
     return found
 
 
-def _expect(kind: str, view: ColumnView, check: str, mostly: float, **kwargs: Any) -> Iterator[Expectation]:
+def _expect(kind: str, view: TrainingColumn, check: str, mostly: float, **kwargs: Any) -> Iterator[Expectation]:
     if mostly > 0.05:
-        rows = view.counts.rows if check == "missing" else view.counts.present
+        rows = view.rows if check == "missing" else view.present
         share = round(1 - mostly, 6)
         arguments = {"column": view.name, "mostly": _rounded_down(1 - _with_chance(share, rows)), **kwargs}
         meta = {"check": check, "share": share, "from_rows": rows}
@@ -89,9 +89,9 @@ def _doubt(share: float, rows: float) -> float:
     return 2 * math.sqrt(max(share * (1 - share), 1 / rows) / rows)
 
 
-def _filled(view: ColumnView) -> Iterator[Expectation]:
-    share = view.counts.present / view.counts.rows
-    yield from _expect("not_be_null", view, "missing", share - 0.1 - _doubt(share, view.counts.rows))
+def _filled(view: TrainingColumn) -> Iterator[Expectation]:
+    share = view.present / view.rows
+    yield from _expect("not_be_null", view, "missing", share - 0.1 - _doubt(share, view.rows))
 
 
 def _reach(numbers: Distribution) -> float:
@@ -104,7 +104,7 @@ def _reach(numbers: Distribution) -> float:
     return top + (50 if long_tail else 2) * max(top - middle, whole / 2) * (3 if numbers.total < 100 else 1)
 
 
-def _range(view: ColumnView) -> Iterator[Expectation]:
+def _range(view: TrainingColumn) -> Iterator[Expectation]:
     numbers = view.numbers
     low, high, least = -_reach(numbers.mirrored()), _reach(numbers), float(numbers.values[0])
     bounded = numbers.counts[0] > 1 if least == 0 else least > 2 * (numbers.quantile(0.05) - least)
@@ -124,29 +124,29 @@ def _widened(end: float, outwards: float) -> float:
     return math.nextafter(end, outwards) if 2**53 <= abs(end) <= 2**63 else end
 
 
-def _plausible_dates(view: ColumnView) -> Iterator[Expectation]:
+def _plausible_dates(view: TrainingColumn) -> Iterator[Expectation]:
     """Later files have later dates. Those far earlier, or decades later, are a system's default or a misread year."""
     [(first, last)] = view.frame.summary(
         f"SELECT min(year({view.column})), max(year({view.column})) FROM {view.frame.rows(view.column)}"
     )
     # Great Expectations compares a bound only with values of its own type.
     has_time = view.column.type == "datetime"
-    earliest = f"{max(1, first - max(5, last - first)):04}-01-01" + "T00:00:00" * has_time
+    earliest = f"{max(1, first - max(5, last - first)):04}-01-01" + ("T00:00:00" if has_time else "")
     yield from _expect("be_between", view, "earlier", 1 - STRAYS, min_value=earliest)
-    latest = f"{min(9999, last + 50):04}-12-31" + "T23:59:59" * has_time
+    latest = f"{min(9999, last + 50):04}-12-31" + ("T23:59:59" if has_time else "")
     yield from _expect("be_between", view, "later", 1 - STRAYS, max_value=latest)
 
 
-def _between(view: ColumnView, mostly: float, low: float, high: float) -> Iterator[Expectation]:
+def _between(view: TrainingColumn, mostly: float, low: float, high: float) -> Iterator[Expectation]:
     # Rounding must not move a bound inwards, as it would for long numbers that differ in their last digits.
-    rounded = [float(f"{each:.12g}") for each in (low, high)]
+    rounded = [float(f"{bound:.12g}") for bound in (low, high)]
     low, high = rounded if high - low > 1e-9 * abs(high) else (low, high)
     bounds = {"min_value": low, "max_value": high}
     if all(map(math.isfinite, bounds.values())):
         yield from _expect("be_between", view, "range", mostly, **bounds)
 
 
-def _centre(view: ColumnView) -> Iterator[Expectation]:
+def _centre(view: TrainingColumn) -> Iterator[Expectation]:
     numbers = view.numbers
     middle = numbers.quantile(0.5)
     for bound, side, check in (
@@ -163,7 +163,7 @@ def _centre(view: ColumnView) -> Iterator[Expectation]:
         )
 
 
-def _labels(view: ColumnView, drifts: bool) -> Iterator[Expectation]:
+def _labels(view: TrainingColumn, drifts: bool) -> Iterator[Expectation]:
     counts = view.counts
     if counts.distinct > 10 * MOST_ONE_HOT:
         return

@@ -1,6 +1,6 @@
 """Calling Great Expectations, in a process of its own unless it is loaded already.
 
-Importing it takes seconds. In another process, that overlaps with the stages before validation.
+Importing it takes seconds. In another process, that overlaps with the rest of a flow.
 """
 
 import atexit
@@ -17,7 +17,6 @@ from typing import Any
 Outcome = dict[str, Any]
 """An expectation's `result`, with its `success`."""
 MOST_LISTED = 200
-"""Great Expectations lists no more unexpected values than this."""
 _lock = threading.Lock()
 _workers: dict[int, "subprocess.Popen[bytes]"] = {}
 """By the id of the process that started it, which a fork does not share."""
@@ -40,7 +39,10 @@ def warm_up() -> None:
 def validate(
     columns: Mapping[str, Any], expectations: Sequence[dict[str, Any]], as_objects: bool = False
 ) -> list[Outcome]:
-    """The outcome of each expectation on these columns. `as_objects`, pandas converts none of their values."""
+    """Return the outcome of each expectation on these columns.
+
+    With `as_objects`, pandas converts none of their values, and `unexpected_index_list` has every unexpected row.
+    """
     with _lock:
         if not (worker := _worker()):
             return _validate(columns, expectations, as_objects)
@@ -112,7 +114,7 @@ def _validate(columns: Mapping[str, Any], expectations: Sequence[dict[str, Any]]
     batch = batches.get_batch(
         batch_parameters={"dataframe": pd.DataFrame(columns, dtype=object if as_objects else None)}
     )
-    form = {"result_format": "BASIC", "partial_unexpected_count": MOST_LISTED}
+    form = {"result_format": "COMPLETE" if as_objects else "BASIC", "partial_unexpected_count": MOST_LISTED}
     found = {
         result.expectation_config.meta["at"]: result for result in batch.validate(suite, result_format=form).results
     }

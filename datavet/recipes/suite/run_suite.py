@@ -1,14 +1,15 @@
 """The checks of a table, each with its result in words."""
 
-import math
+import json
 from collections.abc import Iterator, Sequence
 from typing import Any
 
 from datavet.db.frame import Frame
 from datavet.db.types import json_scalar
-from datavet.recipes.suite.counting import Total, totals
+from datavet.recipes.suite.counting import Total, most_unexpected, totals
 from datavet.recipes.suite.expectations import Expectation, for_rows
 from datavet.records import Record, Scalar
+from datavet.storage.blobs import Blob, store_text
 from datavet.text.formatting import counted, examples, figure, numeral, percent, shown
 from datavet.text.translation import _
 
@@ -22,7 +23,7 @@ class Check(Record):
     message: str
     examples: tuple[Scalar, ...] = ()
     expectation: Expectation | None = None
-    """Absent from the checks that are made in SQL: parsing, and the features' completeness."""
+    """Absent from the checks that are not in the suite: parsing, and the features' completeness."""
 
     def explained(self) -> str:
         return self.message + (
@@ -60,8 +61,22 @@ class Validation(Record):
         }
 
 
-def run_expectations(frame: Frame, expectations: Sequence[Expectation]) -> Iterator[Check]:
-    for expectation, total in zip(expectations, totals(frame, expectations), strict=True):
+def run_expectations(frame: Frame, expectations: Sequence[Expectation]) -> tuple[list[Check], Blob]:
+    """Return a check for each expectation, and the counts behind them, which `confirm` takes."""
+    found = totals(frame, expectations)
+    checks = list(_checks(frame, expectations, found))
+    columns: dict[str, Any] = {}
+    for check, total in zip(checks, found, strict=True):
+        if total.counted and check.expectation:
+            column = columns.setdefault(check.column, {"groups": total.groups, "results": []})
+            kwargs = total.counted["kwargs"] | {"mostly": check.expectation["kwargs"].get("mostly", 1)}
+            result = {"type": total.counted["type"], "kwargs": kwargs}
+            column["results"].append(result | {"unexpected": check.unexpected, "success": check.success})
+    return checks, store_text(".json", json.dumps(columns))
+
+
+def _checks(frame: Frame, expectations: Sequence[Expectation], found: Sequence[Total]) -> Iterator[Check]:
+    for expectation, total in zip(expectations, found, strict=True):
         expectation = for_rows(expectation, total.rows)
         kwargs = expectation["kwargs"]
         check = expectation.get("meta", {}).get("check", "custom")
@@ -77,7 +92,7 @@ def run_expectations(frame: Frame, expectations: Sequence[Expectation]) -> Itera
                 expectation=expectation,
             )
             continue
-        success = total.unexpected <= _allowed(total.rows, kwargs.get("mostly", 1))
+        success = total.unexpected <= most_unexpected(total.rows, kwargs.get("mostly", 1))
         yield Check(
             column=kwargs["column"],
             check=check,
@@ -88,12 +103,6 @@ def run_expectations(frame: Frame, expectations: Sequence[Expectation]) -> Itera
             examples=() if check not in ("range", "labels", "custom") else tuple(map(json_scalar, total.examples)),
             expectation=expectation,
         )
-
-
-def _allowed(rows: int, mostly: float) -> int:
-    """The most unexpected cells with which Great Expectations passes so many rows, by its own arithmetic."""
-    near = math.floor(rows * (1 - mostly))
-    return next((count for count in (near + 1, near, near - 1) if rows and (rows - count) / rows >= mostly), 0)
 
 
 def _message(check: str, expectation: Expectation, total: Total) -> str:
@@ -114,7 +123,7 @@ def _message(check: str, expectation: Expectation, total: Total) -> str:
         "rarer": _("are not {label}", label=label),
         "commoner": _("are {label}", label=label),
     }.get(check, _("fail {expectation}", expectation=expectation["type"]))
-    allowed = _allowed(total.rows, kwargs.get("mostly", 1))
+    allowed = most_unexpected(total.rows, kwargs.get("mostly", 1))
     limit = _("at most {count} ({share}) allowed", count=numeral(allowed), share=percent(allowed, total.rows))
     return _(
         "{unexpected} of {cells} ({share}) {what}; {limit}.",

@@ -1,14 +1,12 @@
-"""Cells are validated in groups, and the counts are those that Great Expectations gives for every row."""
+"""SQL counts cells in groups that no expectation can tell apart."""
 
 from datetime import date
 
 import pandas as pd
-import pytest
 
 from datavet.db.database import database
-from datavet.db.frame import frame_of
+from datavet.db.frame import Frame, frame_of
 from datavet.recipes.suite import counting, gx_worker
-from tasks.caching import using_cache
 from tests.support.tables import Run, plain_table
 
 
@@ -19,25 +17,11 @@ def expect(kind, column, **kwargs):
 def counts(columns, expectations):
     with database() as db:
         db.run(f"CREATE TABLE cells AS SELECT i AS __line, {columns} FROM range(900) t(i)")
-        return [(each.rows, each.unexpected) for each in counting.totals(frame_of(db, "cells"), expectations)]
-
-
-@pytest.fixture
-def asked(monkeypatch, tmp_path):
-    """The columns about which Great Expectations is asked, starting from an empty cache."""
-    names = []
-
-    def validate(columns, expectations, as_objects):
-        names.extend(columns)
-        return gx_worker.validate(columns, expectations, as_objects)
-
-    monkeypatch.setenv("DATAVET_CACHE", str(tmp_path / "cache"))
-    monkeypatch.setattr(counting, "validate", validate)
-    return names
+        return [(total.rows, total.unexpected) for total in counting.totals(frame_of(db, "cells"), expectations)]
 
 
 def test_sets_that_overlap_are_counted_apart():
-    labels = [f"L{each}" for each in range(450)]
+    labels = [f"L{number}" for number in range(450)]
     expectations = [
         expect("be_in_set", "label", value_set=labels[:400]),
         expect("be_in_set", "label", value_set=labels[:1]),
@@ -49,7 +33,7 @@ def test_sets_that_overlap_are_counted_apart():
     assert found == [(891, 91), (891, 889), (891, 40), (900, 9), (900, 0)]
 
 
-def test_more_groups_than_great_expectations_lists_are_all_counted():
+def test_columns_of_one_query_may_have_many_bounds_or_few():
     expectations = [expect("be_between", "x", min_value=low, max_value=low + 5) for low in range(0, 400, 10)]
     expectations += [expect("be_between", "few", min_value=1), expect("not_be_null", "few")]
     assert counts("i::DOUBLE AS x, i % 2 AS few", expectations) == [*[(900, 894)] * 40, (900, 450), (900, 0)]
@@ -65,7 +49,9 @@ def test_long_integers_are_told_apart_by_constants_that_are_floats():
 
 
 def test_long_integers_pass_the_suite_that_was_learned_from_them():
-    columns = {f"code_{step}": [10**17 + step * each for each in (1, 2, 3, 4, 5, 6, 9)] for step in (1, 2, 3, 7, 1001)}
+    columns = {
+        f"code_{step}": [10**17 + step * times for times in (1, 2, 3, 4, 5, 6, 9)] for step in (1, 2, 3, 7, 1001)
+    }
     assert Run(plain_table(**columns)).verified.failures == ()
 
 
@@ -76,19 +62,6 @@ def test_the_example_of_a_date_is_a_date():
     assert total.examples == [date(1969, 7, 21)]
 
 
-def test_a_later_run_asks_only_about_the_columns_or_expectations_that_differ(asked):
-    def suite(bound):
-        return [expect("be_between", name, max_value=most) for name, most in (("a", 99), ("b", 99), ("c", bound))]
-
-    assert counts("i AS a, i AS b, i AS c", suite(99)) == [(900, 800)] * 3
-    asked.clear()
-    assert counts("i AS a, i // 2 AS b, i AS c", suite(899)) == [(900, 800), (900, 700), (900, 0)]
-    assert asked == ["b", "c"]
-    with using_cache(fresh=True):
-        counts("i AS a", suite(99))
-    assert asked[2:] == ["a"]
-
-
 def test_an_added_expectation_may_need_scipy():
     partition = {"values": ["a", "b"], "weights": [0.5, 0.5]}
     expectation = {
@@ -97,3 +70,23 @@ def test_an_added_expectation_may_need_scipy():
     }
     outcomes = (gx_worker.validate({"x": pd.Series(list(cells))}, [expectation])[0] for cells in ("abab", "aaab"))
     assert [outcome["success"] for outcome in outcomes] == [True, False]
+
+
+def test_an_expectation_of_another_kind_sees_every_row():
+    expectations = [
+        expect("be_unique", "x"),
+        expect("be_between", "x", min_value=0, strict_min=True),
+        expect("be_between", "x", min_value=0),
+    ]
+    assert counts("least(i, 890) AS x", expectations) == [(900, 10), (900, 1), (900, 0)]
+
+
+def test_a_wide_table_takes_a_query_for_each_type(monkeypatch):
+    queries = []
+    summary = Frame.summary
+    monkeypatch.setattr(Frame, "summary", lambda frame, sql: queries.append(sql) or summary(frame, sql))
+    columns = ", ".join(f"i AS n{at}, 'L' || i AS t{at}" for at in range(50))
+    expectations = [expect("be_between", f"n{at}", min_value=at) for at in range(50)]
+    expectations += [expect("not_be_in_set", f"t{at}", value_set=[f"L{n}" for n in range(at)]) for at in range(50)]
+    assert counts(columns, expectations) == [(900, at) for at in range(50)] * 2
+    assert len(queries) == 2
