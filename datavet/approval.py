@@ -60,20 +60,19 @@ class Question(Record):
     def approved(self, decision: Decision) -> list[int]:
         every = range(1, len(self.choices) + 1)
         named = {*(decision.numbers or set(every) - set(self.unticked)), *decision.also}
-        return [each for each in every if each in named and each not in decision.leave_out]
+        return [number for number in every if number in named and number not in decision.leave_out]
 
     def lines(self) -> list[str]:
         """The choices, each with its tick box if any is unticked."""
+        if not self.unticked:
+            return list(self.choices)
         boxes = ("[ ] " if at in self.unticked else "[x] " for at, __ in enumerate(self.choices, 1))
-        return [box * bool(self.unticked) + each for box, each in zip(boxes, self.choices, strict=True)]
+        return [box + choice for box, choice in zip(boxes, self.choices, strict=True)]
 
     def check(self, decision: Decision) -> None:
-        named = (
-            *decision.numbers,
-            *decision.also,
-            *decision.leave_out,
-            *[decision.primary or 0] * (decision.primary is not None),
-        )
+        named = [*decision.numbers, *decision.also, *decision.leave_out]
+        if decision.primary is not None:
+            named.append(decision.primary)
         if decision.choice not in self.actions:
             raise InputError(
                 _(
@@ -84,7 +83,7 @@ class Question(Record):
             )
         if named and decision.choice != "approve":
             raise InputError(_("Numbers go only with approve."))
-        if wrong := [each for each in named if not 1 <= each <= len(self.choices)]:
+        if wrong := [number for number in named if not 1 <= number <= len(self.choices)]:
             valid = f"They go from 1 to {len(self.choices)}." if self.choices else "This question has no numbers."
             raise InputError(_("There is no number {wrong}. {valid}", wrong=wrong[0], valid=valid))
         if named and not self.approved(decision) and not self.may_approve_none:
@@ -97,7 +96,7 @@ class Question(Record):
             raise InputError(_("Say in the note what more you want."))
 
     def as_text(self) -> str:
-        return "\n".join([self.text, *(f"  {at}. {each}" for at, each in enumerate(self.lines(), 1))])
+        return "\n".join([self.text, *(f"  {at}. {line}" for at, line in enumerate(self.lines(), 1))])
 
 
 class Answered(Record):
@@ -125,6 +124,6 @@ def parse_decision(typed: str) -> Decision:
             _("After approve, give numbers, such as `approve 1 3`, `approve with 5` or `approve except 2`.")
         )
     only, also, but, primary = (
-        tuple(int(each[:9]) for each in re.findall("[0-9]+", part)) for part in found.groups("")
+        tuple(int(digits[:9]) for digits in re.findall("[0-9]+", part)) for part in found.groups("")
     )
     return Decision(choice="approve", numbers=only, also=also, leave_out=but, primary=next(iter(primary), None))

@@ -69,7 +69,7 @@ def is_out_of_space(error: BaseException | None) -> bool:
 def nearest(name: str, valid: Iterable[str]) -> str | None:
     """Return the valid name that is most like `name`, or None if none is close."""
     by_folded = {option.casefold(): option for option in valid}
-    return next((by_folded[each] for each in get_close_matches(name.casefold(), by_folded, n=1, cutoff=0.55)), None)
+    return next((by_folded[folded] for folded in get_close_matches(name.casefold(), by_folded, n=1, cutoff=0.55)), None)
 
 
 def suggestion(name: str, valid: Iterable[str]) -> str:

@@ -112,8 +112,8 @@ def benchmark(
         chosen = {"max_cost": run.meter.max_cost, "workers": workers, "models": model_settings(team.agents)}
         about = {"id": run.id, "settings": chosen, "decided_by": {ANALYST: team.analyst.model.name}}
         progress = Progress(folder, plan, workers, about)
-        for each in (warnings := warnings_of(team.agents)):
-            warn(each)
+        for warning in (warnings := warnings_of(team.agents)):
+            warn(warning)
         limited = limit_the_load(workers, create=bool(dask))
         shared = SharedState(team, plan.scope, task_timeout, folder.absolute())
         shares = None if run.meter.max_cost is None else Shares(run.meter.max_cost)
@@ -124,8 +124,14 @@ def benchmark(
 
 def _concluded(progress: Progress, root: Path, warnings: list[str]) -> BenchmarkRun:
     """Return the result. A deployed run with unfinished attempts fails instead, since no one sees its terminal."""
-    failures = {task: each.failure_reason for (task, _), each in progress.results.items() if each.failure_reason}
+    failures = {
+        task: attempt_result.failure_reason
+        for (task, _), attempt_result in progress.results.items()
+        if attempt_result.failure_reason
+    }
     notes = [f"{task}: {shortened(reason, 300)}" for task, reason in list(failures.items())[:SHOWN_FAILURES]]
+    if len(failures) > len(notes):
+        notes.append(f"summary.json has the failures of all {len(failures)} tasks.")
     scores = picture = None
     if (gold := gold_folder(root)) and not (progress.unfinished and is_deployed()):
         try:
@@ -136,10 +142,7 @@ def _concluded(progress: Progress, root: Path, warnings: list[str]) -> Benchmark
             warnings = [*warnings, warning]
     result = BenchmarkRun(
         out=progress.folder,
-        notes=(
-            *notes,
-            *[f"summary.json has the failures of all {len(failures)} tasks."] * (len(failures) > len(notes)),
-        ),
+        notes=tuple(notes),
         warnings=tuple(warnings),
         attempts=len(progress.results),
         answered=progress.answered,
@@ -149,7 +152,9 @@ def _concluded(progress: Progress, root: Path, warnings: list[str]) -> Benchmark
         scores=scores,
     )
     if progress.unfinished and is_deployed():
-        [(cause, _)] = Counter(progress.results[each].failure_reason for each in progress.unfinished).most_common(1)
+        [(cause, _)] = Counter(
+            progress.results[unfinished_attempt].failure_reason for unfinished_attempt in progress.unfinished
+        ).most_common(1)
         cause = cause if may_share_values() else "summary.json has the causes."
         return conclude(result, failure=DatavetError(f"{cause} {result.summary}"))
     if scores and picture and not progress.unfinished:

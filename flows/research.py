@@ -105,13 +105,9 @@ def research(
         models = model_settings(team.members.values())
         source = tables.load(location, options, journal=run.journal)
         run.describe({source.name: source.sha256}, **request.model_dump(), **options.as_typed(), **flags, models=models)
-        run.warn(
-            [
-                *team.warnings,
-                *warnings_of(team.members.values()),
-                *[_(SUSPECT_QUESTION)] * addresses_a_model(question or ""),
-            ]
-        )
+        run.warn([*team.warnings, *warnings_of(team.members.values())])
+        if addresses_a_model(question or ""):
+            run.warn([_(SUSPECT_QUESTION)])
         check_inputs(source.text.cells, request)
         as_read = tables.profile(source.text.naming(request.columns), options)
         sealed_by_line = run.journal.get("sealed by line", SplitRule)
@@ -215,7 +211,7 @@ def _approved_tests(run: Run, study: Study, team: Team, ledger: str, approve_all
         decision = decision_on(run, question, asked(False))
         if decision.choice != "regenerate":
             tests = with_primary(tests, decision.primary) if decision.primary else tests
-            return [tests[each - 1] for each in question.approved(decision) if decision.choice == "approve"]
+            return [tests[place - 1] for place in question.approved(decision) if decision.choice == "approve"]
         earlier, notes = [*earlier, *new], [*notes, decision.note]
     return tests
 

@@ -37,7 +37,8 @@ def show_readiness(reported: readiness.ReadinessReport, prepared: PreparedTables
         parts += [f"**{escaped(finding.title_in(finding.finding.column))}** ({facts})"]
         action = finding.outcome.action.removesuffix(finding.outcome.command)
         key = _("Its key is {key}", key=finding.finding.key) if finding.outcome.command else ""
-        parts += [f"> {escaped(finding.finding.evidence)} {escaped(action)} {escaped(key)}"] * shares
+        if shares:
+            parts.append(f"> {escaped(finding.finding.evidence)} {escaped(action)} {escaped(key)}")
     if rest := verdict.findings[MOST_ROWS:]:
         parts.append(_("The report lists {findings} more.", findings=counted(len(rest), "finding")))
     create_markdown_artifact("\n\n".join(parts), "readiness-findings", "Findings")
@@ -47,7 +48,7 @@ def show_readiness(reported: readiness.ReadinessReport, prepared: PreparedTables
         create_image_artifact(reported.score_picture.image_uri(), "readiness-score", "Score")
     steps = [
         f"{at}. **{step.op}** {escaped(', '.join(step.columns))}"
-        + f": {escaped(step.description)} {escaped(step.change.describe(None))}" * shares
+        + (f": {escaped(step.description)} {escaped(step.change.describe(None))}" if shares else "")
         for at, step in enumerate(prepared.steps[:MOST_ROWS], 1)
     ]
     create_markdown_artifact("\n".join([f"# {_('Recipe')}\n", *steps]), "readiness-recipe", "Recipe")

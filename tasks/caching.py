@@ -61,7 +61,7 @@ def _code_version() -> str:
     digest = hashlib.sha256(repr(versions()).encode())
     for folder in (PACKAGE, Path(__file__).parent):
         for path in sorted(
-            each for each in folder.rglob("*") if each.suffix in (".py", ".html", ".css", ".svg", ".md", ".po", ".yaml")
+            file for file in folder.rglob("*") if file.suffix in (".py", ".html", ".css", ".svg", ".md", ".po", ".yaml")
         ):
             digest.update(path.read_bytes())
     return digest.hexdigest()
@@ -85,7 +85,7 @@ def _cache_key(context: TaskRunContext, parameters: dict[str, Any]) -> str:
             "share_values_with_prefect",
         }
     )
-    outside = any(getattr(each, "reaches_outside", False) for each in inputs.values())
+    outside = any(getattr(given, "reaches_outside", False) for given in inputs.values())
     run = str(context.task_run.flow_run_id) if outside else None
     digest = hashlib.sha256(pydantic_core.to_json([_code_version(), language(), limits, inputs, run]))
     key = f"{context.task.name}-{digest.hexdigest()}"

@@ -171,7 +171,7 @@ def waiting_runs() -> list[Waiting]:
     with get_client(sync_client=True) as client:
         while more := client.read_flow_runs(flow_run_filter=paused, offset=len(found)):
             found += more
-    return list(filter(None, map(_as_waiting, sorted(found, key=lambda each: each.created or 0))))
+    return list(filter(None, map(_as_waiting, sorted(found, key=lambda paused_run: paused_run.created or 0))))
 
 
 def _find_waiting(run_id: str) -> Waiting:

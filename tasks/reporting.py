@@ -68,7 +68,12 @@ def values_withheld() -> Iterator[None]:
         if may_share_values() or hasattr(error, "withheld"):
             raise
         kind = next(
-            (each for each in (InputError, Outage, LimitReached, DatavetError) if isinstance(error, each)), RuntimeError
+            (
+                error_class
+                for error_class in (InputError, Outage, LimitReached, DatavetError)
+                if isinstance(error, error_class)
+            ),
+            RuntimeError,
         )
         stand_in = kind(
             f"{type(error).__name__}. Its message is kept from this server; see DATAVET_SHARE_VALUES_WITH_PREFECT."

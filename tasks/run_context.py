@@ -141,7 +141,7 @@ class Run:
         if self.journal.once("inputs", dict[str, str], lambda: dict(inputs)) != inputs:
             raise InputError("The file has changed while this run was waiting for a decision. Start a new run.")
         self.record.content["settings"] = {**chosen, "max_cost": self.meter.max_cost, "fresh": self._cache.fresh}
-        self.record.content["inputs"] = [{"name": name, "sha256": each} for name, each in inputs.items()]
+        self.record.content["inputs"] = [{"name": name, "sha256": digest} for name, digest in inputs.items()]
 
     def warn(self, warnings: Iterable[str]) -> None:
         for warning in warnings:

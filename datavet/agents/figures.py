@@ -108,7 +108,7 @@ def facts_in(text: str, subjects: Subjects, otherwise: Iterable[str] = ()) -> It
     """Yield the figures of a text that code wrote. Each is about the subjects that its line quotes."""
     for line in text.splitlines():
         about = frozenset(_quoted(line, subjects) or otherwise)
-        for found in (each for each in NUMBER.finditer(line) if not line.startswith(_mark(), each.end())):
+        for found in (match for match in NUMBER.finditer(line) if not line.startswith(_mark(), match.end())):
             role: Role = "share" if found["share"] else "p" if IS_P.search(line[: found.start()]) else "value"
             for value, __ in _readings(found):
                 yield Fact(value, role, about, label=_label(line, found))
@@ -171,12 +171,12 @@ def _readings(found: re.Match[str]) -> Iterator[tuple[float, float]]:
         return
     digits = found["digits"]
     is_english = re.fullmatch(r"(?:[1-9][0-9]{0,2}(?:,[0-9]{3})+|[0-9]*)(?:\.[0-9]+)?", digits)
-    spellings = [digits.replace(",", "")] * bool(is_english)
+    spellings = [digits.replace(",", "")] if is_english else []
     if (not is_english or language() != "en") and digits.count(",") < 2:
         spellings.append(digits.replace(".", "").replace(",", "."))
     for spelling in spellings:
         yield (
-            float(f"{'-' * bool(found['minus'])}{spelling}e{power}"),
+            float(f"{'-' if found['minus'] else ''}{spelling}e{power}"),
             10.0 ** (power - len(spelling.partition(".")[2])),
         )
 

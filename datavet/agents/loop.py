@@ -188,7 +188,7 @@ def run_tools(state: State, runtime: Runtime[LoopContext]) -> State:
         if call.observation is not None:
             continue
         earlier = transcript.turns[-1].calls[:at]
-        if result is not None or any(executor.effect_of(each) != "reads" and not each.ok for each in earlier):
+        if result is not None or any(executor.effect_of(past) != "reads" and not past.ok for past in earlier):
             call = call.model_copy(update={"observation": SKIPPED, "skipped": True})
         else:
             if executor.effect_of(call) == "external":

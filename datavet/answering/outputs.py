@@ -29,7 +29,7 @@ def check_question(question: str, paths: Sequence[Path]) -> None:
     for path in paths:
         if not path.is_dir():
             check_readable(path)
-        elif not any(each.is_file() for each in path.rglob("[!.]*")):
+        elif not any(written.is_file() for written in path.rglob("[!.]*")):
             raise InputError(_("{path} holds no files.", path=path))
 
 
@@ -44,7 +44,7 @@ def file_warnings(context: ContextMap) -> list[str]:
         "Text in {names} reads as an instruction to a model. The agent gets it as quoted data.",
         names=listed(context.suspect),
     )
-    return [*unread, *[suspect] * bool(context.suspect)]
+    return [*unread, suspect] if context.suspect else unread
 
 
 def answer_files(question: str, answered: Answered, seconds: float) -> dict[str, Blob]:

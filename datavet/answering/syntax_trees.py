@@ -13,12 +13,12 @@ def walk(tree: Any, skipping: str = "") -> Iterator[Node]:
         yield tree
         yield from walk(list(tree.values()), skipping)
     elif isinstance(tree, list):
-        for each in tree:
-            yield from walk(each, skipping)
+        for branch in tree:
+            yield from walk(branch, skipping)
 
 
 def modifier(node: Node, kind: str) -> Node | None:
-    return next((each for each in node["modifiers"] if each["type"] == f"{kind}_MODIFIER"), None)
+    return next((modifier for modifier in node["modifiers"] if modifier["type"] == f"{kind}_MODIFIER"), None)
 
 
 def is_grouped(node: Node) -> bool:
@@ -28,19 +28,19 @@ def is_grouped(node: Node) -> bool:
 def rewritten(tree: Any, column: Callable[[Node], Node]) -> Any:
     """Return a copy of the tree in which each reference to a column is replaced by what `column` makes of it."""
     if isinstance(tree, list):
-        return [rewritten(each, column) for each in tree]
+        return [rewritten(branch, column) for branch in tree]
     if not isinstance(tree, dict):
         return tree
     return (
         column(tree)
         if tree.get("class") == "COLUMN_REF"
-        else {key: rewritten(each, column) for key, each in tree.items()}
+        else {key: rewritten(branch, column) for key, branch in tree.items()}
     )
 
 
 def without_schemas(root: Node) -> Node:
     """Return the query with `main.orders.total` as `orders.total`, which still binds if its table is wrapped."""
-    tables = {each["table_name"].lower() for each in walk(root) if each.get("type") == "BASE_TABLE"}
+    tables = {descendant["table_name"].lower() for descendant in walk(root) if descendant.get("type") == "BASE_TABLE"}
 
     def shortened(reference: Node) -> Node:
         names = reference["column_names"]
@@ -51,7 +51,7 @@ def without_schemas(root: Node) -> Node:
 
 def common_tables(root: Node) -> list[Node]:
     """Return the entries of every WITH in the query, one for each name."""
-    entries = (entry for each in walk(root) for entry in (each.get("cte_map") or {}).get("map", ()))
+    entries = (entry for descendant in walk(root) for entry in (descendant.get("cte_map") or {}).get("map", ()))
     return list({entry["key"].lower(): entry for entry in entries}.values())
 
 
@@ -71,10 +71,12 @@ def flattened(node: Node, root: Node, conjunction: Node, is_aggregated: Callable
         ):
             break
         selected, condition = (_in_terms_of(inner, node[part]) for part in ("select_list", "where_clause"))
-        both = [each for each in (condition, inner["where_clause"]) if each]
+        both = [clause for clause in (condition, inner["where_clause"]) if clause]
         node = {
             **node,
-            "select_list": inner["select_list"] if [each["class"] for each in selected] == ["STAR"] else selected,
+            "select_list": inner["select_list"]
+            if [selection["class"] for selection in selected] == ["STAR"]
+            else selected,
             "from_table": inner["from_table"],
             "where_clause": {**conjunction, "children": both} if both[1:] else next(iter(both), None),
             **{part: _in_terms_of(inner, node[part]) for part in ("modifiers", "having")},
@@ -83,18 +85,21 @@ def flattened(node: Node, root: Node, conjunction: Node, is_aggregated: Callable
 
 
 def _inner_select(source: Node, root: Node) -> Node | None:
-    named = {each["key"].lower(): each["value"] for each in common_tables(root)}
+    named = {common["key"].lower(): common["value"] for common in common_tables(root)}
     query = named.get(source["table_name"].lower()) if source["type"] == "BASE_TABLE" else source.get("subquery")
-    inner = next((each for each in walk(query) if str(each.get("type")).endswith("_NODE")), None)
+    inner = next((descendant for descendant in walk(query) if str(descendant.get("type")).endswith("_NODE")), None)
     if not inner or inner["type"] != "SELECT_NODE":
         return None
     names = source.get("column_name_alias") or (query or {}).get("aliases") or []
-    renamed = [{**each, "alias": name} for each, name in zip(inner["select_list"], names, strict=False)]
+    renamed = [{**selection, "alias": name} for selection, name in zip(inner["select_list"], names, strict=False)]
     return {**inner, "select_list": [*renamed, *inner["select_list"][len(renamed) :]]}
 
 
 def _in_terms_of(inner: Node, tree: Any) -> Any:
-    outputs = {(each["alias"] or each.get("column_names", [""])[-1]).lower(): each for each in inner["select_list"]}
+    outputs = {
+        (selection["alias"] or selection.get("column_names", [""])[-1]).lower(): selection
+        for selection in inner["select_list"]
+    }
 
     def source(reference: Node) -> Node:
         name = reference["column_names"][-1]

@@ -77,8 +77,9 @@ def trace_content(
 def remarks(provenance: dict[str, Any] | None) -> list[str]:
     """Return the caveats to show with an answer."""
     found = provenance or {}
-    return [
-        *[_("The model typed values that occur in nothing that it saw.")] * bool(found.get("ungrounded")),
-        *[_("The agent had to answer at one of its limits.")] * bool(found.get("forced")),
-        *(_("The verifier's doubt stands: {doubt}", doubt=each) for each in found.get("doubts", ())),
-    ]
+    caveats = []
+    if found.get("ungrounded"):
+        caveats.append(_("The model typed values that occur in nothing that it saw."))
+    if found.get("forced"):
+        caveats.append(_("The agent had to answer at one of its limits."))
+    return caveats + [_("The verifier's doubt stands: {doubt}", doubt=doubt) for doubt in found.get("doubts", ())]

@@ -25,7 +25,7 @@ def _parts_of_the_answer(node: Node) -> list[Node]:
     if node["type"] != "SET_OPERATION_NODE":
         return [node]
     sides = node.get("children") or [node["left"], node["right"]]
-    return [each for side in sides for each in _parts_of_the_answer(side)] if node["setop_all"] else []
+    return [answer_part for side in sides for answer_part in _parts_of_the_answer(side)] if node["setop_all"] else []
 
 
 def _joined_tables(source: Node) -> list[Node]:
@@ -39,12 +39,12 @@ def _table_name(table: Node) -> str:
 def _measured_columns(tree: Any) -> Iterator[str]:
     """Yield the columns whose values an aggregate takes, but not those that only appear in a condition."""
     if isinstance(tree, list):
-        for each in tree:
-            yield from _measured_columns(each)
+        for branch in tree:
+            yield from _measured_columns(branch)
     elif isinstance(tree, dict) and tree.get("class") == "COLUMN_REF":
         yield tree["column_names"][-1]
     elif isinstance(tree, dict) and tree.get("class") != "COMPARISON":
-        yield from _measured_columns([each for key, each in tree.items() if key not in ("when_expr", "filter")])
+        yield from _measured_columns([branch for key, branch in tree.items() if key not in ("when_expr", "filter")])
 
 
 def _is_distorted_by_repeats(aggregate: Node, looked_up: bool) -> bool:
@@ -56,7 +56,7 @@ def _is_distorted_by_repeats(aggregate: Node, looked_up: bool) -> bool:
         return aggregate["function_name"] in SUMS and not all(
             suggests(name, "unit_price") for name in _measured_columns(aggregate)
         )
-    has_a_column = any(each.get("class") == "COLUMN_REF" for each in walk(aggregate))
+    has_a_column = any(descendant.get("class") == "COLUMN_REF" for descendant in walk(aggregate))
     return aggregate["function_name"] in (*SUMS, *AVERAGES) and has_a_column
 
 
@@ -93,7 +93,7 @@ class QueryVerifier:
         return self._rows_of(str(self._rows_of(f"SELECT json_deserialize_sql({literal(tree)})")[0][0]))
 
     def _aggregate_calls(self, expressions: list[Node]) -> list[Node]:
-        calls = (each for each in walk(expressions, "SUBQUERY") if each.get("class") == "FUNCTION")
+        calls = (subquery for subquery in walk(expressions, "SUBQUERY") if subquery.get("class") == "FUNCTION")
         return [call for call in calls if call["function_name"] in self._aggregate_names]
 
     def _is_aggregated(self, node: Node) -> bool:
@@ -101,7 +101,7 @@ class QueryVerifier:
 
     @property
     def _selects(self) -> list[Node]:
-        return [each for each in walk(self._root) if each.get("type") == "SELECT_NODE"]
+        return [descendant for descendant in walk(self._root) if descendant.get("type") == "SELECT_NODE"]
 
     def is_one_aggregate(self) -> bool:
         """Return whether the query has the form that gives one row: ungrouped aggregates, or no FROM."""
@@ -110,7 +110,7 @@ class QueryVerifier:
             return False
         if node["from_table"]["type"] == "EMPTY":
             return True
-        aggregates = [bool(self._aggregate_calls([each])) for each in node["select_list"]]
+        aggregates = [bool(self._aggregate_calls([selection])) for selection in node["select_list"]]
         return not node["group_expressions"] and (all if is_grouped(node) else any)(aggregates)
 
     def doubts(self) -> list[str]:
@@ -119,14 +119,17 @@ class QueryVerifier:
         for node in self._selects[:20]:
             # A subquery's repeated rows may be dropped further out, but its inflated sums stay wrong.
             reaches_the_answer = self._is_aggregated(node) or any(
-                each is node for each in _parts_of_the_answer(self._root)
+                answer_part is node for answer_part in _parts_of_the_answer(self._root)
             )
             joined = flattened(node, self._root, self._expressions("a AND b")[0], self._is_aggregated)
-            for check in (partial(self._check_ties, node), *[partial(self._check_join, joined)] * reaches_the_answer):
+            checks = [partial(self._check_ties, node)]
+            if reaches_the_answer:
+                checks.append(partial(self._check_join, joined))
+            for check in checks:
                 # A variant need not be valid, as for a correlated subquery. Then nothing is known.
                 with suppress(Refusal):
                     found.append(check())
-        return [each for each in dict.fromkeys(found) if each]
+        return [doubt for doubt in dict.fromkeys(found) if doubt]
 
     def _check_ties(self, node: Node) -> str | None:
         """Return a message if LIMIT cuts off rows that tie with the last one kept."""
@@ -136,9 +139,9 @@ class QueryVerifier:
         kept = self._run_variant(self._parse("SELECT 1"), select_list=[limit["limit"]])[0][0]
         if not isinstance(kept, int) or kept < 1:
             return None
-        keys = [self._sort_expression(node, each["expression"]) for each in order["orders"]]
+        keys = [self._sort_expression(node, ordering["expression"]) for ordering in order["orders"]]
         wider = {**limit, "limit": self._expressions(str(kept + LOOK_AHEAD))[0]}
-        modifiers = [wider if each is limit else each for each in node["modifiers"]]
+        modifiers = [wider if modifier is limit else modifier for modifier in node["modifiers"]]
         rows = self._run_variant(node, select_list=[*node["select_list"], *keys], modifiers=modifiers)
         tied = [
             row for row in rows[kept:] if row[-len(keys) :] == rows[kept - 1][-len(keys) :] and row != rows[kept - 1]
@@ -155,13 +158,13 @@ class QueryVerifier:
         selected: list[Node] = node["select_list"]
         if expression["class"] == "CONSTANT":
             place = self._run_variant(self._parse("SELECT 1"), select_list=[expression])[0][0]
-            if any(each["class"] == "STAR" for each in selected) or not isinstance(place, int):
+            if any(selection["class"] == "STAR" for selection in selected) or not isinstance(place, int):
                 raise Refusal("The ordering column is unknown.")
             return selected[place - 1]
-        names = [each.lower() for each in expression.get("column_names", ())]
+        names = [column_name.lower() for column_name in expression.get("column_names", ())]
         if expression["class"] == "STAR":
             raise Refusal("Ordering by all columns leaves no ties.")
-        return next((each for each in selected if [each["alias"].lower()] == names), expression)
+        return next((selection for selection in selected if [selection["alias"].lower()] == names), expression)
 
     def _with_row_numbers(self, source: Node, tables: list[Node]) -> Node:
         """Return the same join, in which the rows of each of `tables` are numbered, as `__row0` and so on."""
@@ -214,9 +217,10 @@ class QueryVerifier:
     def _check_inflated_aggregates(self, node: Node, tables: list[Node]) -> str | None:
         """Return a message if a sum, an average or a count runs over rows that the join repeats."""
         sums = [
-            each
-            for each in self._aggregate_calls([*node["select_list"], node["having"], *node["modifiers"]])
-            if each["function_name"] in (*SUMS, *AVERAGES, "count", "count_star", "count_if") and not each["distinct"]
+            aggregate_call
+            for aggregate_call in self._aggregate_calls([*node["select_list"], node["having"], *node["modifiers"]])
+            if aggregate_call["function_name"] in (*SUMS, *AVERAGES, "count", "count_star", "count_if")
+            and not aggregate_call["distinct"]
         ]
         plain = self._parse(
             "SELECT " + ", ".join(f"count(__row{at}) > count(DISTINCT __row{at})" for at in range(len(tables)))
@@ -225,11 +229,11 @@ class QueryVerifier:
         repeated = self._run_variant(plain, from_table=numbered, where_clause=node["where_clause"])[0]
         if sums and all(repeated):
             return "The join repeats rows of every table, so sums and counts are inflated. Check the key."
-        for table, each in product(compress(tables, repeated), sums):
-            if _is_distorted_by_repeats(each, looked_up=table is not tables[0]):
+        for table, summed in product(compress(tables, repeated), sums):
+            if _is_distorted_by_repeats(summed, looked_up=table is not tables[0]):
                 with suppress(Refusal):
-                    self._run_variant(self._parse("SELECT 1"), select_list=[each], from_table=table)
-                    inflated = each["function_name"]
+                    self._run_variant(self._parse("SELECT 1"), select_list=[summed], from_table=table)
+                    inflated = summed["function_name"]
                     return (
                         f"The join repeats rows of {_table_name(table)}, and so inflates the {inflated} of its column."
                     )

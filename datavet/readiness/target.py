@@ -34,7 +34,7 @@ class TargetSpec(Record):
             flag for flag, given in (("--group", group), ("--time", time), ("--test", self.has_test_table)) if given
         ]
         if target is None:
-            if needless := [*splits, *["--task"] * bool(self.task)]:
+            if needless := [*splits, "--task"] if self.task else splits:
                 raise InputError(
                     _("{needless} is for a table with something to predict. Add --target.", needless=needless[0])
                 )

@@ -26,5 +26,5 @@ class Chart:
 
     def share(self, bar: Bar) -> float:
         """Return a bar's length in percent. A positive bar gets at least 2, so that it can be seen."""
-        top = self.full_scale or max(abs(each.value) for each in self.bars) or 1
+        top = self.full_scale or max(abs(other.value) for other in self.bars) or 1
         return round(max(100 * bar.value / top, 2 if bar.value > 0 else 0), 1)

@@ -166,7 +166,7 @@ def _p_values(tests: Sequence[PlannedTest], found: Sequence[Estimate], sensitivi
 
 def record_and_correct(ledger: str, plan: AnalysisPlan, estimates: Estimates) -> Confirmed:
     """Return the results corrected for all of the table's tests, after entering the new ones in its ledger."""
-    claims, variants = (_p_values(plan.tests, estimates.found, each) for each in (False, True))
+    claims, variants = (_p_values(plan.tests, estimates.found, flag) for flag in (False, True))
     primary = next((test.key for test in plan.tests if test.hypothesis.primary), None)
     before = known_before(ledger, primary) if primary else []
     earlier = note_tests(ledger, claims, variants)

@@ -51,7 +51,7 @@ def group_table(rows: pd.DataFrame, test: Specification) -> Listing:
     }
     return Listing(
         columns=(_("Group"), *next(iter(found.values()))),
-        rows=tuple((name, *map(_plain, each.values())) for name, each in found.items()),
+        rows=tuple((name, *map(_plain, entry.values())) for name, entry in found.items()),
     )
 
 
@@ -121,9 +121,11 @@ def _lines(name: str, parts: list[pd.DataFrame], test: Specification, columns: C
 
     if columns.kinds[name] in ("quantity", "count") and name not in test.labels:
         yield _("{name}, mean (SD)", name=name), *map(mean, known)
-    elif len(levels := Columns(pd.concat([each[[name]] for each in known])).levels(name)) <= MOST_LEVELS:
-        yield from ((f"{name}: {level}", *(share(each, level) for each in known)) for level in levels)
+    elif len(levels := Columns(pd.concat([present[[name]] for present in known])).levels(name)) <= MOST_LEVELS:
+        yield from ((f"{name}: {level}", *(share(present, level) for present in known)) for level in levels)
     else:
         return
-    if any(gaps := [cases_in(part, test) - cases_in(each, test) for part, each in zip(parts, known, strict=True)]):
+    if any(
+        gaps := [cases_in(part, test) - cases_in(present, test) for part, present in zip(parts, known, strict=True)]
+    ):
         yield _("{name}, missing", name=name), *map(numeral, gaps)

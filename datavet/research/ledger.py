@@ -147,22 +147,25 @@ def respecting_origins(key: str, planned: Sequence[PlannedTest]) -> tuple[list[P
     with _opened(key) as ledger:
         first = {origin.pair: origin.sealed_by for origin in ledger.origins}
         origins = []
-        for each in planned:
-            test = each.test
+        for planned_test in planned:
+            test = planned_test.test
             also = ((test.outcome, test.by), (test.duration, test.exposure))
-            pairs = [each.hypothesis.pair, *(tuple(sorted((one, other))) for one, other in also if one and other)]
-            found = [first.setdefault(pair, each.sealed_by) for pair in pairs]
+            pairs = [
+                planned_test.hypothesis.pair,
+                *(tuple(sorted((one, other))) for one, other in also if one and other),
+            ]
+            found = [first.setdefault(pair, planned_test.sealed_by) for pair in pairs]
             origins.append(next(filter(None, found), None))
-        splits = list(dict.fromkeys(each.sealed_by for each in planned if each.sealed_by))
+        splits = list(dict.fromkeys(planned_test.sealed_by for planned_test in planned if planned_test.sealed_by))
         resplit = bool(splits) and (
             ledger.halves_differ or bool(set(map(_halving, ledger.explored)) - set(map(_halving, splits)))
         )
         ledger.explored = list(dict.fromkeys([*ledger.explored, *splits]))
         ledger.origins = [Origin(pair=pair, sealed_by=rule) for pair, rule in first.items()]
     tests, cautions = list(planned), []
-    for at, (each, origin) in enumerate(zip(planned, origins, strict=True)):
-        if origin and not each.sealed_by:
-            tests[at] = each.model_copy(update={"sealed_by": origin})
+    for at, (planned_test, origin) in enumerate(zip(planned, origins, strict=True)):
+        if origin and not planned_test.sealed_by:
+            tests[at] = planned_test.model_copy(update={"sealed_by": origin})
             cautions.append(
                 _(
                     "An earlier run proposed H{number} from the exploration rows, so it is tested on the "

@@ -71,19 +71,15 @@ def hypotheses_question(
             "These rows are no longer untouched: earlier runs made {tests} on this table.",
             tests=counted(tested, "test"),
         )
+    if exhausted:
+        opening = _("The rules find no others, so these are all that they proposed.") + " " + opening
     claims = sum(not test.hypothesis.sensitivity for test in tests)
     reader = _("Rules cannot read a note.") if by_rules else _("The agent reads your note.")
     return Question(
         flow="research",
         subject="hypotheses",
         round=number,
-        text=" ".join(
-            [
-                *[_("The rules find no others, so these are all that they proposed.")] * exhausted,
-                opening,
-                *study.warnings,
-            ]
-        ),
+        text=" ".join([opening, *study.warnings]),
         choices=tuple(as_choice(test, claims, with_values) for test in tests),
         actions={
             "approve": _("Test all, or those that you number."),

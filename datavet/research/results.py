@@ -176,9 +176,14 @@ class HypothesisResult(Record):
             yield _(
                 "The interval is for this test alone. The result does not survive the correction for the other tests."
             )
-        strata = list(self.found.strata.values()) * (len(self.found.strata) > 2)
-        effects = strata or list(self.found.groups.values()) or [each for __, each in self.found.curve] or [effect]
-        low, high = min(effects, key=lambda each: each.ci[0]), max(effects, key=lambda each: each.ci[1])
+        strata = list(self.found.strata.values()) if len(self.found.strata) > 2 else []
+        effects = (
+            strata or list(self.found.groups.values()) or [at_point for __, at_point in self.found.curve] or [effect]
+        )
+        low, high = (
+            min(effects, key=lambda part_effect: part_effect.ci[0]),
+            max(effects, key=lambda part_effect: part_effect.ci[1]),
+        )
         yield _(
             "The data still allow any {measure} from {low} to {high}.",
             measure=_("{scale} within a group", scale=scale_of(self.planned.test)) if strata else self.measure,
@@ -203,7 +208,7 @@ class HypothesisResult(Record):
         crude = None if self.planned.test.is_joint else found.crude
 
         def each_of(effects: dict[str, Effect]) -> dict[str, Any]:
-            return {name: vars(each) for name, each in effects.items()}
+            return {name: vars(part_effect) for name, part_effect in effects.items()}
 
         no_estimate = {"estimate": None, "ci": None} if self.planned.test.is_joint else {}
         return {
@@ -225,7 +230,7 @@ class HypothesisResult(Record):
             "reversal": self.reversal,
             "strata": each_of(found.strata),
             "groups": each_of(found.groups),
-            "curve": [{"at": at, "estimate": each.estimate, "ci": each.ci} for at, each in found.curve],
+            "curve": [{"at": at, "estimate": at_point.estimate, "ci": at_point.ci} for at, at_point in found.curve],
             **each_of(found.risks),
             "coefficients": each_of(found.terms),
             "checks": found.checks,

@@ -61,7 +61,7 @@ def reordered(file: Blob, order: Array, with_position: bool = False) -> Blob:
     with database() as db:
         db.connection.register("places", {"__row": order, "__place": np.arange(1, len(order) + 1)})
         numbered = f"SELECT *, row_number() OVER (ORDER BY {LINE}) - 1 AS __row FROM {parquet_source(file.path)}"
-        position = f", __place AS {POSITION}" * with_position
+        position = f", __place AS {POSITION}" if with_position else ""
         return store_query(
             db,
             f"SELECT __place AS {LINE}, t.* EXCLUDE ({LINE}, __row){position} "

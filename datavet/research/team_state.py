@@ -74,7 +74,7 @@ class TeamState(Record):
                 "figures": (*self.figures, *submission.figures),
                 "works": found and tuple({work.id: work for work in found}.values()),
                 "draft": submission.draft or self.draft,
-                "summaries": (*self.summaries, *[(agent, submission.summary)] * bool(submission.summary)),
+                "summaries": (*self.summaries, (agent, submission.summary)) if submission.summary else self.summaries,
             }
         )
 

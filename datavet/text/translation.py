@@ -46,7 +46,7 @@ def catalog(chosen: Language) -> dict[str, str]:
     texts: dict[str, str] = {}
     for path in sorted((LOCALES / chosen).glob("*.po")):
         with path.open("rb") as file:
-            texts |= {str(each.id): str(each.string) for each in read_po(file) if each.id and each.string}
+            texts |= {str(entry.id): str(entry.string) for entry in read_po(file) if entry.id and entry.string}
     return texts
 
 

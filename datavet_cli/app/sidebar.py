@@ -32,7 +32,7 @@ def choices(visitor: Path) -> Preferences:
             )
             steps[name] = kept(fields, f"steps-{name}", partial(right.number_input, _("Steps"), 1, 200, None))
     try:
-        chosen = [choose_model(name, each or None) for name, each in models.items()]
+        chosen = [choose_model(name, model_name or None) for name, model_name in models.items()]
     except InputError as error:
         st.error(for_the_page(str(error)))
         chosen = []
@@ -54,8 +54,8 @@ def choices(visitor: Path) -> Preferences:
     limit = partial(st.number_input, label_of("max_cost"), 0.0, None, None, 0.1, help=_("For one run, in US dollars."))
     max_cost = kept(fields, "max_cost", limit, settings().max_cost)
     return Preferences(
-        models={name: each for name, each in models.items() if each},
-        max_steps={name: each for name, each in steps.items() if each},
+        models={name: model_name for name, model_name in models.items() if model_name},
+        max_steps={name: most for name, most in steps.items() if most},
         max_cost=max_cost,
-        keys={name: each.strip() for name, each in keys.items() if each.strip()},
+        keys={name: key.strip() for name, key in keys.items() if key.strip()},
     )

@@ -112,12 +112,14 @@ def _print_run(run: "ResearchRun") -> None:
         )
         for warning in result.warnings:
             results.print(inert(f"  Warning: {warning}", "yellow"))
-        for note in (*result.remarks(), *[f"On all rows: {result.on_all_rows}."] * bool(result.on_all_rows)):
+        for note in result.remarks():
             results.print(inert(f"  {note}"))
+        if result.on_all_rows:
+            results.print(inert(f"  On all rows: {result.on_all_rows}."))
     for sentence in run.unfinished:
         results.print(inert(f"\nUnfinished: {sentence}", "yellow"))
     if run.results:
-        cost = f": {run.usage}" * bool(run.usage.model_calls)
+        cost = f": {run.usage}" if run.usage.model_calls else ""
         results.print(
             inert(f"\nHypotheses by {run.decided_by['hypotheses']}, and prose by {run.decided_by['prose']}{cost}.")
         )

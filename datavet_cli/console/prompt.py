@@ -16,9 +16,9 @@ if TYPE_CHECKING:
 def how_to_decide(waiting: "Waiting") -> str:
     forms = {
         "approve": "approve"
-        + " [NUMBER...]" * bool(waiting.question.choices)
-        + " [--with NUMBER]" * bool(waiting.question.unticked)
-        + " [--primary NUMBER]" * waiting.question.takes_primary,
+        + (" [NUMBER...]" if waiting.question.choices else "")
+        + (" [--with NUMBER]" if waiting.question.unticked else "")
+        + (" [--primary NUMBER]" if waiting.question.takes_primary else ""),
         "regenerate": "regenerate --note TEXT",
     }
     return f"datavet decide {waiting.id} {' | '.join(forms.get(action, action) for action in waiting.question.actions)}"
@@ -40,9 +40,9 @@ class Prompt:
         if sys.stdin and sys.stdin.isatty():
             examples = {
                 "approve": "approve"
-                + ", approve 1 2, approve except 1" * bool(question.choices)
-                + ", approve primary 1" * question.takes_primary
-                + "".join(f", approve with {each}" for each in question.unticked[:1]),
+                + (", approve 1 2, approve except 1" if question.choices else "")
+                + (", approve primary 1" if question.takes_primary else "")
+                + "".join(f", approve with {number}" for number in question.unticked[:1]),
                 "regenerate": "regenerate YOUR NOTE",
             }
             messages.print(

@@ -59,7 +59,8 @@ def report_error(error: Exception) -> int:
     if is_verbose():
         traceback.print_exception(error)
     is_a_surprise = not (isinstance(error, DatavetError | OSError) or is_out_of_space(error))
-    say(f"Error: {error_message(error)}{' Add --verbose for details.' * is_a_surprise}", "red")
+    hint = " Add --verbose for details." if is_a_surprise else ""
+    say(f"Error: {error_message(error)}{hint}", "red")
     return exit_status(error)
 
 

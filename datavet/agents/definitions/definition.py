@@ -77,7 +77,7 @@ def load_definition(name: str) -> Definition:
         raise InputError(f"{path} has no prompt below its front matter.")
     own_rules = [grants.rules] if isinstance(grants.rules, str) else grants.rules
     preamble = [] if front_matter(name).use_complete_prompt else [_shared_text(PREAMBLE, grants_file)]
-    rules = [_shared_text(each, grants_file) for each in dict.fromkeys([SHARED_RULES, *own_rules])]
+    rules = [_shared_text(rule_file, grants_file) for rule_file in dict.fromkeys([SHARED_RULES, *own_rules])]
     return Definition(name=name, prompt="\n\n".join(filter(None, [*preamble, body, *rules])), grants=grants)
 
 

@@ -36,14 +36,14 @@ def system_prompt(definition: Definition, skills: Sequence[Skill]) -> str:
 def equip(name: str, job_tools: Sequence[Tool]) -> Capabilities:
     """Return an agent's capabilities, without disabled servers and tools that would reveal withheld values."""
     definition, path = load_definition(name), grants_of(name)[1]
-    skills = tuple(load_skill(each, path) for each in dict.fromkeys(definition.grants.skills))
+    skills = tuple(load_skill(skill, path) for skill in dict.fromkeys(definition.grants.skills))
     granted = resolve_tools(name, definition.grants, skills, job_tools)
     tools = [tool for tool in granted.tools if settings().send_values or not tool.reveals_values]
     servers, warnings = servers_for(definition.grants.mcp_servers, path), granted.warnings
     warnings += [
-        f"{name}: the MCP server {each} is not started, because it lacks `enabled: true` in config/mcp.yaml."
-        for each, server in servers.items()
-        if not server.enabled and each in definition.grants.mcp_servers
+        f"{name}: the MCP server {server_name} is not started, because it lacks `enabled: true` in config/mcp.yaml."
+        for server_name, server in servers.items()
+        if not server.enabled and server_name in definition.grants.mcp_servers
     ]
     return Capabilities(
         definition, skills, tools, {key: server for key, server in servers.items() if server.enabled}, warnings

@@ -60,7 +60,9 @@ def load_skill(name: str, named_in: Path) -> Skill:
         name=name,
         description=" ".join(front.description.split()),
         has_scripts=any(file.endswith(".py") for file in files),
-        fingerprint=hashlib.sha256(repr({key: sha256_of(each) for key, each in files.items()}).encode()).hexdigest(),
+        fingerprint=hashlib.sha256(
+            repr({key: sha256_of(skill_file) for key, skill_file in files.items()}).encode()
+        ).hexdigest(),
     )
 
 
@@ -91,7 +93,7 @@ def read_skill(name: str) -> str:
     """Return a skill's instructions, as many of its linked notes as fit, and a list of its other files."""
     files = skill_files(name)
     parts, room = [read_markdown(files.pop(find_file(name, "SKILL.md")))[1]], MAX_LINKED_CHARS
-    for linked in (PurePosixPath(unquote(each.strip())).as_posix() for each in LINK.findall(parts[0])):
+    for linked in (PurePosixPath(unquote(link.strip())).as_posix() for link in LINK.findall(parts[0])):
         if linked in files and linked.endswith((".md", ".txt")) and (size := files[linked].stat().st_size) <= room:
             parts.append(f"--- {linked} ---\n{read_file(name, linked, room).strip()}")
             room -= size

@@ -185,11 +185,13 @@ class Client:
             return " With Azure, the name is that of your deployment."
         try:
             client = self._chats(self.dialect.responses).root_client.with_options(max_retries=0, timeout=10)
-            names = [str(each["id"]) for each in json.loads(client.models.with_raw_response.list().content)["data"]]
+            names = [
+                str(offered["id"]) for offered in json.loads(client.models.with_raw_response.list().content)["data"]
+            ]
         except (openai.OpenAIError, ValueError, LookupError, TypeError):
             return ""
         names.sort(key=lambda name: -SequenceMatcher(None, name, self.model.name).ratio())
-        more = f" and {len(names) - MOST_MODELS_LISTED} more" * (len(names) > MOST_MODELS_LISTED)
+        more = f" and {len(names) - MOST_MODELS_LISTED} more" if len(names) > MOST_MODELS_LISTED else ""
         return self._sanitize(f" It offers {', '.join(names[:MOST_MODELS_LISTED])}{more}.") if names else ""
 
     def _parse_reply(self, completion: Completion, estimated_input_tokens: int) -> Reply:

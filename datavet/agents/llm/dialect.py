@@ -85,7 +85,9 @@ class Dialect:
         return is_absent or bool(re.search(r"(?i)chat[/ ]completions|responses api.{0,40}(?:only|not )", refusal))
 
     def _for_chat(self, messages: list[Message]) -> Iterator[Message]:
-        unwanted = {REASONING_ITEMS, *("reasoning_content", "reasoning_details") * ("refuses_reasoning" in self.rules)}
+        unwanted = {REASONING_ITEMS}
+        if "refuses_reasoning" in self.rules:
+            unwanted |= {"reasoning_content", "reasoning_details"}
         for before, message in zip([{}, *messages], messages, strict=False):
             if "alternates" in self.rules and (before.get("role"), message["role"]) == ("tool", "user"):
                 yield {"role": "assistant", "content": "I have read the results."}

@@ -89,7 +89,9 @@ def status_failure(
         return DatavetError(
             _("{subject} refused the request ({status}: {detail}).", subject=subject, status=status, detail=message)
         )
-    problem = _("answered {status}: {detail}", status=status, detail=message) + "." * (not message.endswith((".", "?")))
+    problem = _("answered {status}: {detail}", status=status, detail=message)
+    if not message.endswith((".", "?")):
+        problem += "."
     if (pause := retry_after_seconds(error.response.headers.get("retry-after", ""))) > MAX_RETRY_AFTER:
         problem += " " + _("It asks for a pause of {seconds} s.", seconds=round(pause))
     return _outage(model, problem, GatewayOutage if isinstance(error, GatewayError) else Outage)

@@ -86,13 +86,15 @@ def _as_action(value: dict[str, Any]) -> tuple[str, Any] | None:
 
     The arguments may be under any usual key, or beside the name.
     """
-    key = next((each for each in ARGUMENT_KEYS if each in value), None)
-    name = next((value[each] for each in NAME_KEYS if isinstance(value.get(each), str)), None)
+    key = next((alias for alias in ARGUMENT_KEYS if alias in value), None)
+    name = next((value[alias] for alias in NAME_KEYS if isinstance(value.get(alias), str)), None)
     if name is None or (key is None and name != value.get("action")):
         return None
     if key and value[key] is not None:
         return name, value[key]
-    return name, {each: given for each, given in value.items() if each not in ("action", key, *THOUGHT_KEYS)}
+    return name, {
+        field_name: given for field_name, given in value.items() if field_name not in ("action", key, *THOUGHT_KEYS)
+    }
 
 
 def _json_objects(text: str) -> Iterator[tuple[int, int, dict[str, Any]]]:

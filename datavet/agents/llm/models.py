@@ -135,7 +135,7 @@ def choose_model(agent: str, option: str | None = None) -> ModelChoice | None:
     named = option or settings().model
     if named and _canonical_keys(validated(Entry, own, path).settings, path).get("model") not in (None, named):
         own = without_its_model(own, path)
-    defaults, overrides = (_canonical_keys(validated(Entry, each, path).settings, path) for each in (shared, own))
+    defaults, overrides = (_canonical_keys(validated(Entry, layer, path).settings, path) for layer in (shared, own))
     entry = validated(Entry, {**shared, **own}, path)
     if own.get("provider", entry.provider) != shared.get("provider", "openai"):
         defaults = {key: value for key, value in defaults.items() if key not in MODEL_SPECIFIC_KEYS}

@@ -22,7 +22,7 @@ def request_from(messages: list[dict[str, Any]], fields: dict[str, Any]) -> dict
         }
     if "tools" in body:
         # A strict tool, which is the default here, may have no optional argument.
-        body["tools"] = [{"type": "function", **each["function"], "strict": False} for each in body["tools"]]
+        body["tools"] = [{"type": "function", **declared["function"], "strict": False} for declared in body["tools"]]
     return {"store": False, **body, "input": [item for message in messages for item in _items(message)]}
 
 
@@ -43,20 +43,22 @@ def as_chat_completion(body: Any) -> Any:
         return body
     try:
         messages, calls, thoughts = (
-            [each for each in body["output"] if each["type"] == kind]
+            [piece for piece in body["output"] if piece["type"] == kind]
             for kind in ("message", "function_call", "reasoning")
         )
-        said = (part.get("text") or part.get("refusal") or "" for each in messages for part in each["content"])
-        thought = (part["text"] for each in thoughts for part in each.get("content") or each.get("summary") or ())
+        said = (part.get("text") or part.get("refusal") or "" for sent in messages for part in sent["content"])
+        thought = (
+            part["text"] for thought in thoughts for part in thought.get("content") or thought.get("summary") or ()
+        )
         message = {
             "content": "".join(said),
             "reasoning": "\n".join(thought),
             "tool_calls": [{"id": call.get("call_id"), "function": call} for call in calls],
             # Without its content, an item is only a reference to what the provider has not stored.
             REASONING_ITEMS: [
-                {key: value for key, value in each.items() if value is not None and key != "status"}
-                for each in thoughts
-                if each.get("encrypted_content") or each.get("content")
+                {key: value for key, value in thought.items() if value is not None and key != "status"}
+                for thought in thoughts
+                if thought.get("encrypted_content") or thought.get("content")
             ],
         }
         usage = body.get("usage") or {}

@@ -40,8 +40,8 @@ class Tool:
     def _arguments_model(self) -> type[BaseModel]:
         hints = get_type_hints(self.function, include_extras=True)
         fields: dict[str, Any] = {
-            f"argument_{at}": (hints[name], _aliased_field(name, each))
-            for at, (name, each) in enumerate(inspect.signature(self.function).parameters.items())
+            f"argument_{at}": (hints[name], _aliased_field(name, parameter))
+            for at, (name, parameter) in enumerate(inspect.signature(self.function).parameters.items())
             if name != "context"
         }
         return create_model(self.name, __config__=ConfigDict(extra="forbid"), **fields)
@@ -86,11 +86,11 @@ def _aliased_field(name: str, parameter: inspect.Parameter) -> Any:
 def _compact_schema(node: Any, definitions: dict[str, Any]) -> Any:
     """Return the schema without references, titles and null alternatives. It is shorter, and more servers take it."""
     if isinstance(node, list):
-        return [_compact_schema(each, definitions) for each in node]
+        return [_compact_schema(element, definitions) for element in node]
     if not isinstance(node, dict):
         return node
     node = {**definitions.get(node.get("$ref", "").rpartition("/")[2], {}), **node}
-    if len(options := [each for each in node.get("anyOf", ()) if each != {"type": "null"}]) == 1:
+    if len(options := [alternative for alternative in node.get("anyOf", ()) if alternative != {"type": "null"}]) == 1:
         return _compact_schema(
             {**options[0], **{key: value for key, value in node.items() if key != "anyOf"}}, definitions
         )
@@ -101,7 +101,9 @@ def _compact_schema(node: Any, definitions: dict[str, Any]) -> Any:
         and not (key in ("default", "additionalProperties") and value in (None, False, [], {}, ""))
     }
     if "properties" in node:
-        kept["properties"] = {name: _compact_schema(each, definitions) for name, each in node["properties"].items()}
+        kept["properties"] = {
+            name: _compact_schema(property_schema, definitions) for name, property_schema in node["properties"].items()
+        }
     return kept
 
 

@@ -82,7 +82,7 @@ def list_directory(context: Workspace, directory: str = ".") -> str:
     """The files that you have made."""
     files = own_files(context.folder).items()
     inside = [f"{name} ({size:,} bytes)" for name, size in files if PurePosixPath(name).is_relative_to(directory)]
-    return "\n".join(each for each in inside if not each.startswith(".")) or "None."
+    return "\n".join(entry for entry in inside if not entry.startswith(".")) or "None."
 
 
 def _read_text(context: Workspace, path: str) -> str:

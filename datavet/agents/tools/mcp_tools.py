@@ -181,7 +181,7 @@ def connected(servers: Mapping[str, Server]) -> Iterator[list[Tool]]:
             try:
                 remote = ServerSession(name, server, portal, stack.enter_context(_session(portal, server)))
                 offers = remote.wait_for(remote.session.initialize).capabilities
-                offered += [(remote, each) for each in _remote_tools(remote)] if offers.tools else []
+                offered += [(remote, remote_tool) for remote_tool in _remote_tools(remote)] if offers.tools else []
             except Exception as error:
                 cause = (
                     str(error)
@@ -192,8 +192,10 @@ def connected(servers: Mapping[str, Server]) -> Iterator[list[Tool]]:
                 raise InputError(f"{cause} Check it in config/mcp.yaml, or set enabled: false.") from None
             if offers.resources:
                 with_resources[name] = remote
-        names = tool_names([(remote.name, each.name) for remote, each in offered])
-        tools = [remote.wrap_tool(each, name) for (remote, each), name in zip(offered, names, strict=True)]
+        names = tool_names([(remote.name, remote_tool.name) for remote, remote_tool in offered])
+        tools = [
+            remote.wrap_tool(remote_tool, name) for (remote, remote_tool), name in zip(offered, names, strict=True)
+        ]
         readers = [list_mcp_resources, read_mcp_resource] if with_resources else []
         yield [*tools, *(reader.bound_to(with_resources) for reader in readers)]
 

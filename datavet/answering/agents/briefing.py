@@ -71,7 +71,9 @@ def document_text(document: DocumentInfo, detail: Detail, send_values: bool) -> 
 
 
 def _join_text(join: Join) -> str:
-    remarks = [f"{percent(join.found)} found"] * (join.found < 1) + ["not unique"] * (not join.unique)
+    remarks = [f"{percent(join.found)} found"] if join.found < 1 else []
+    if not join.unique:
+        remarks.append("not unique")
     ends = f"{_sql_name(join.table)}.{_sql_name(join.column)} = {_sql_name(join.to_table)}.{_sql_name(join.to_column)}"
     return ends + (f" ({', '.join(remarks)})" if remarks else "")
 
@@ -103,9 +105,9 @@ def _inventory(question: str, items: Sequence[TableInfo | DocumentInfo], room: i
             return f"Table {table_text(item, detail, send_values)}"
         return f"Document {document_text(item, detail, send_values)}"
 
-    ranked = sorted(items, key=lambda each: -_relevance(question, each))
+    ranked = sorted(items, key=lambda candidate: -_relevance(question, candidate))
     texts = [text(at, Detail.NAME) for at in range(len(ranked))]
-    left = max(room - sum(_byte_length(each) + 1 for each in texts), room // 2)
+    left = max(room - sum(_byte_length(piece) + 1 for piece in texts), room // 2)
     everything, first = range(len(ranked)), range(min(3, len(ranked)))
     shown = dict.fromkeys(everything, Detail.NAME)
     for detail, places in ((Detail.VALUES, first), (Detail.COLUMNS, everything), (Detail.VALUES, everything)):
@@ -115,9 +117,8 @@ def _inventory(question: str, items: Sequence[TableInfo | DocumentInfo], room: i
                 and (more := _byte_length(fuller := text(at, detail)) - _byte_length(texts[at])) <= left
             ):
                 texts[at], shown[at], left = fuller, detail, left - more
-    hint = "\nSome are shown briefly: `describe` gives their details." * (
-        min(shown.values(), default=2) < Detail.VALUES
-    )
+    is_brief = min(shown.values(), default=2) < Detail.VALUES
+    hint = "\nSome are shown briefly: `describe` gives their details." if is_brief else ""
     return page(texts, len(texts), room, "Use list_context.") + hint
 
 
@@ -134,8 +135,9 @@ def question_section(question: str) -> str:
 def masks_section(view: View) -> str:
     """Return what the analyst must know of the masks, or nothing if there are none."""
     names = view.stand_ins.in_text(listed(view.masked, 20))
-    lines = [f"Masked: {names}. {ABOUT_MASKS}"] * bool(view.masked)
-    lines += [f"Use the tables of these files, which cannot be opened: {listed(view.closed, 10)}."] * bool(view.closed)
+    lines = [f"Masked: {names}. {ABOUT_MASKS}"] if view.masked else []
+    if view.closed:
+        lines.append(f"Use the tables of these files, which cannot be opened: {listed(view.closed, 10)}.")
     return "\n".join(["# Personal data", *lines]) if lines else ""
 
 
@@ -143,7 +145,8 @@ def briefing(question: str, context: ContextMap, send_values: bool, most_chars: 
     """Return the analyst's first message, in about `most_chars` at most."""
     knowledge = knowledge_files(context) if send_values else []
     sections = [ABOUT_NOTES] if send_values and any(table.notes for table in context.tables) else []
-    sections += [masks] * bool(masks)
+    if masks:
+        sections.append(masks)
     room = most_chars - _byte_length(question) - 300
     for document in knowledge[:3]:
         text = document.text.text().strip()
@@ -159,9 +162,11 @@ def briefing(question: str, context: ContextMap, send_values: bool, most_chars: 
     sections += [f"# {title}\n{page(lines, len(lines), room // 10, '')}" for title, lines in lists.items() if lines]
     items: list[TableInfo | DocumentInfo] = [
         *context.tables,
-        *(each for each in context.documents if each not in knowledge[:3]),
+        *(document for document in context.documents if document not in knowledge[:3]),
     ]
     inventory = _inventory(question, items, max(500, room - sum(map(_byte_length, sections))), send_values)
-    data = [flagged(each) if addresses_a_model(each) else each for each in (f"# Files\n{inventory}", *sections)]
+    data = [
+        flagged(section) if addresses_a_model(section) else section for section in (f"# Files\n{inventory}", *sections)
+    ]
     withheld = [] if send_values else ["The user withholds all values. Answer with SQL that follows from the names."]
     return "\n\n".join([*data, *withheld, question_section(question)])

@@ -103,7 +103,7 @@ def merge_statements(
     """Return one row for each key, and the number of values that a later statement replaced."""
     records: dict[object, dict[str, Scalar]] = {}
     corrections = 0
-    for number, statement in enumerate(sorted(statements, key=lambda each: each.start)):
+    for number, statement in enumerate(sorted(statements, key=lambda located: located.start)):
         identity = tuple(str(statement.values[name]).strip().casefold() for name in key) if key else number
         record = records.setdefault(identity, {name: statement.values[name] for name in key})
         given = {name: value for name, value in statement.values.items() if value is not None and name not in key}
@@ -173,11 +173,11 @@ def extract_table(
         raise Refusal(f"That is {len(chunks)} chunks, and {MAX_CHUNKS} are allowed. Narrow it with start and end.")
 
     def read(chunk: Chunk) -> ChunkResult | None:
-        heading = next((each for at, each in reversed(outline) if at <= chunk.start), "")
+        heading = next((heading_text for at, heading_text in reversed(outline) if at <= chunk.start), "")
         before = text[max(0, chunk.start - 400) : chunk.start]
         parts = {"Columns": columns, "Key": key, "Heading": heading, "Just before": before, "Passage": chunk.text}
         return _extract_chunk(
-            context, agent, chunk, "\n".join(f"{label}: {quote(each)}" for label, each in parts.items())
+            context, agent, chunk, "\n".join(f"{label}: {quote(wording)}" for label, wording in parts.items())
         )
 
     with ThreadPoolExecutor(PARALLEL_CHUNKS) as pool:
@@ -186,7 +186,7 @@ def extract_table(
         (statement for one in results if one for statement in one.statements), list(columns), key
     )
     failed = [
-        f"{each.start}-{each.start + len(each.text)}" for each, one in zip(chunks, results, strict=True) if not one
+        f"{piece.start}-{piece.start + len(piece.text)}" for piece, one in zip(chunks, results, strict=True) if not one
     ]
     rejected = sum(result.rejected for result in results if result)
     summary = (

@@ -51,7 +51,7 @@ def add_table(context: AnalystToolContext, name: str, table: Rows) -> str:
     if not table.rows or not table.columns:
         raise Refusal("The table is empty.")
     cells = [
-        [None if cell is None else str(cell).removesuffix(".0" * isinstance(cell, float)) for cell in row]
+        [None if cell is None else str(cell).removesuffix(".0" if isinstance(cell, float) else "") for cell in row]
         for row in table.rows
     ]
 

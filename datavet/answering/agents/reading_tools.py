@@ -109,7 +109,7 @@ def search_docs(context: AnalystToolContext, query: str, path: str | None = None
     files = [context.resolve_file(path)] if path else [document.file for document in context.context_map.documents]
     texts = {file: context.document_text(file) or _read_text(context, file, 0, 100 * MAX_CHARS) for file in files}
     found = documents.search(texts, query)
-    lines = [f"{each.path} at {each.start}: {quote(each.text)}" for each in found[start : start + MAX_PASSAGES]]
+    lines = [f"{hit.path} at {hit.start}: {quote(hit.text)}" for hit in found[start : start + MAX_PASSAGES]]
     return page(lines, len(found[start:]), PAGE_CHARS, "Add {shown} to start.")
 
 

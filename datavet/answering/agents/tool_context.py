@@ -54,7 +54,7 @@ class AnalystToolContext:
         for name in (wanted, wanted.removeprefix("context/")):
             if name in self.sources.paths:
                 return name
-        if len(alike := [each for each in self.sources.paths if each.endswith(f"/{wanted}")]) == 1:
+        if len(alike := [input_path for input_path in self.sources.paths if input_path.endswith(f"/{wanted}")]) == 1:
             return alike[0]
         raise Refusal(
             self.context_map.unread.get(wanted) or f"There is no file {path!r}. {suggestion(path, self.sources.paths)}"

@@ -114,16 +114,20 @@ class _ContextMapBuilder:
     def _add_document(self, db: Database, file: str, path: Path) -> None:
         text = documents.read_text(db, path).encode(errors="replace").decode()
         self.documents.append(describe_document(file, text))
-        self.suspect += [file] * addresses_a_model(text)
+        if addresses_a_model(text):
+            self.suspect.append(file)
 
     def _free_name(self, *wanted: str) -> str:
         """Return the first of these names that no table has, or else the last with a number added."""
         taken = {table.name.lower() for table in self.tables}
-        return next((each for each in wanted if each.lower() not in taken), None) or unused(wanted[-1], taken, "_")
+        return next((wanted_name for wanted_name in wanted if wanted_name.lower() not in taken), None) or unused(
+            wanted[-1], taken, "_"
+        )
 
     def _record_table(self, db: Database, name: str, file: str, notes: tuple[str, ...] = ()) -> None:
         self.tables.append(describe_table(db, name, file, notes))
-        self.suspect += [file] * has_prompt_injection(db, self.tables[-1])
+        if has_prompt_injection(db, self.tables[-1]):
+            self.suspect.append(file)
 
     def _is_duplicate(self, db: Database, name: str, file: str) -> bool:
         """Return whether the table repeats the one that the reader found first in the same sheet."""
@@ -131,7 +135,9 @@ class _ContextMapBuilder:
         def content(table: str) -> object:
             return db.row(f"SELECT count(*), sum(hash(whole::VARCHAR)) FROM catalog.{quoted(table)} AS whole")
 
-        siblings = [each.name for each in self.tables if each.file == file and name.startswith(f"{each.name}_line")]
+        siblings = [
+            loaded.name for loaded in self.tables if loaded.file == file and name.startswith(f"{loaded.name}_line")
+        ]
         return any(content(sibling) == content(name) for sibling in siblings)
 
     def _add_database(self, db: Database, file: str, path: Path) -> None:
@@ -174,9 +180,9 @@ class _ContextMapBuilder:
                     db.run(f"DROP TABLE catalog.{quoted(name)}")
                 else:
                     self._record_table(db, name, file, profile.notes)
-                more = [each for each in _other_tables(stem, options, cells) if each[1] not in known]
+                more = [further for further in _other_tables(stem, options, cells) if further[1] not in known]
                 pending += more
-                known |= {each for __, each in more}
+                known |= {further for __, further in more}
             except InputError as error:
                 if options == ReadOptions():
                     raise
@@ -203,4 +209,5 @@ def _json_structure(path: Path) -> str | None:
                 kinds.setdefault(re.sub(r"(?:^|\.)item(?=\.|$)", "[]", prefix), event)
     if all(kind == "table" or re.fullmatch(r"(?:records)?\[\]\.[^.\[]+", kind) for kind in kinds):
         return None
-    return ", ".join(f"{where[:80]}: {kind}" for where, kind in islice(kinds.items(), 25)) + (", …" * (len(kinds) > 25))
+    first = ", ".join(f"{where[:80]}: {kind}" for where, kind in islice(kinds.items(), 25))
+    return f"{first}, …" if len(kinds) > 25 else first

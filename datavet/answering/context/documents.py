@@ -99,8 +99,8 @@ def search(texts: Mapping[str, str], query: str) -> list[Passage]:
                     found.append(
                         (Passage(path, paragraph.start() + start, piece.strip()), matched, whole.search(folded))
                     )
-    frequency = Counter(term for each in found for term in each[1])
+    frequency = Counter(term for hit in found for term in hit[1])
     total = len(found)
-    found.sort(key=lambda each: (not each[2], -sum(math.log(1 + total / frequency[term]) for term in each[1])))
-    complete = [each for each in found if len(each[1]) == len(patterns)]
-    return [each[0] for each in complete or found]
+    found.sort(key=lambda hit: (not hit[2], -sum(math.log(1 + total / frequency[term]) for term in hit[1])))
+    complete = [hit for hit in found if len(hit[1]) == len(patterns)]
+    return [hit[0] for hit in complete or found]

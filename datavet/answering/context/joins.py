@@ -26,11 +26,15 @@ class Reference(NamedTuple):
 
 def likely_joins(db: Database, tables: Sequence[TableInfo], declared: Sequence[Reference]) -> list[Join]:
     """Return the declared or name-matched references for which at least half of the values are found."""
-    columns = {each.name: {column.name.lower(): column.name for column in each.columns} for each in tables}
+    columns = {
+        candidate.name: {column.name.lower(): column.name for column in candidate.columns} for candidate in tables
+    }
     joins: list[Join] = []
     for table, column, other, key in islice(dict.fromkeys([*declared, *_references_by_name(tables)]), MAX_CHECKED):
         ours, theirs = columns[table].get(column.lower()), columns.get(other, {}).get((key or "id").lower())
-        mirrored = any((each.table, each.column, each.to_table) == (other, theirs, table) for each in joins)
+        mirrored = any(
+            (known_join.table, known_join.column, known_join.to_table) == (other, theirs, table) for known_join in joins
+        )
         if ours and theirs and not mirrored and (join := _measure_join(db, table, ours, other, theirs)).found >= 0.5:
             joins.append(join)
     return list(dict.fromkeys(joins))
@@ -50,7 +54,7 @@ def _references_by_name(tables: Sequence[TableInfo]) -> Iterator[Reference]:
     keys: dict[str, list[tuple[str, str]]] = defaultdict(list)
     for table in tables:
         subject = _singular("".join(words_in(table.name)))
-        for column in (each for each in table.columns if _is_key(table, each)):
+        for column in (column_info for column_info in table.columns if _is_key(table, column_info)):
             name = "".join(words_in(column.name))
             if name in KEY_WORDS:
                 keys[subject + name].append((table.name, column.name))
@@ -61,8 +65,12 @@ def _references_by_name(tables: Sequence[TableInfo]) -> Iterator[Reference]:
         for column in table.columns:
             name = "".join(words_in(column.name))
             loosely = len(name) > 5 and name.endswith(KEY_WORDS)
-            related = [each for each in keys if name.endswith(each) or each.endswith(name)] if loosely else [name]
-            for other, key in (found for each in related for found in keys.get(each, [])[:3] if found[0] != table.name):
+            related = (
+                [key_column for key_column in keys if name.endswith(key_column) or key_column.endswith(name)]
+                if loosely
+                else [name]
+            )
+            for other, key in (found for link in related for found in keys.get(link, [])[:3] if found[0] != table.name):
                 yield Reference(table.name, column.name, other, key)
 
 

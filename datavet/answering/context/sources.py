@@ -40,7 +40,7 @@ def gather(given: Sequence[Path]) -> Sources:
     paths: dict[str, Path] = {}
     hashes, left_out = {}, {}
     tops: list[str] = []
-    for root in dict.fromkeys(each.absolute() for each in given):
+    for root in dict.fromkeys(given_path.absolute() for given_path in given):
         if not root.is_dir():
             check_readable(root)
         top = root.resolve().name if root.is_dir() else root.name
@@ -74,11 +74,15 @@ def gather(given: Sequence[Path]) -> Sources:
 def _files_in(root: Path) -> Iterator[Path]:
     """Yield a folder's files, except hidden ones, which may hold keys, and the results of earlier runs."""
     for folder, folders, names in os.walk(root):
-        visible = [each for each in sorted(folders) if not each.startswith(".") and each not in NOT_DATA]
-        folders[:] = [each for each in visible if not _is_datavet_run(Path(folder, each, "run.json"))]
+        visible = [
+            subfolder for subfolder in sorted(folders) if not subfolder.startswith(".") and subfolder not in NOT_DATA
+        ]
+        folders[:] = [
+            visible_path for visible_path in visible if not _is_datavet_run(Path(folder, visible_path, "run.json"))
+        ]
         tables = [name for name in folders if _is_partitioned(Path(folder, name))]
         folders[:] = [name for name in folders if name not in tables]
-        links = [each for each in folders if Path(folder, each).is_symlink()]
+        links = [subfolder for subfolder in folders if Path(folder, subfolder).is_symlink()]
         yield from (
             Path(folder, name) for name in sorted([*names, *links, *tables]) if not name.startswith((".", "~$"))
         )

@@ -63,7 +63,7 @@ def read_question(folder: Path) -> Question:
 def choose_questions(root: Path, only: Sequence[str] = (), limit: int | None = None) -> list[Question]:
     """Return the tasks named in `only`, or else all, up to `limit`. A name may leave out `task_`."""
     known = task_ids(root)
-    wanted = [each if each in known else f"task_{each}" for each in only]
+    wanted = [wanted_id if wanted_id in known else f"task_{wanted_id}" for wanted_id in only]
     for given, name in zip(only, wanted, strict=True):
         if name not in known:
             raise InputError(f"There is no task {given!r} in {root}. {suggestion(given, known)}")

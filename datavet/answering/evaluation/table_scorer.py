@@ -167,7 +167,9 @@ def score_table(prediction: CsvTable, gold: Sequence[Values], rules: TaskRules) 
             return True
         free = {tuple(cells[at]): at for at in candidates[len(chosen)] if at not in chosen}
         extended = ({**chosen, at: candidates[len(chosen)][at]} for at in free.values())
-        return any(same(list(each.values()), gold[: len(each)]) and completes(each) for each in extended)
+        return any(
+            same(list(candidate.values()), gold[: len(candidate)]) and completes(candidate) for candidate in extended
+        )
 
     if completes({}):
         return Score(1, "The table equals the gold.")

@@ -121,7 +121,9 @@ def table_masks(
 
     for place, (__, column) in columns.items():
         if _is_date(column):
-            masks[place[0]].years += [column.name] * (kinds.get(place) == "birth_date")
+            years = masks[place[0]].years
+            if kinds.get(place) == "birth_date":
+                years.append(column.name)
         elif place in kinds:
             mask_whole(place, kinds[place])
     for place in columns:

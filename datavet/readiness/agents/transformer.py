@@ -78,11 +78,15 @@ class TransformerToolContext(ToolContext):
         Cells add up within a column. Rows that are dropped for no finding add up over all columns.
         """
         self.losses[applied.number] = losses_of(applied, self.runner.before(applied))
-        alike = (each for each in self.runner.applied if each.origins == applied.origins)
-        lost = sum((self.losses.get(each.number, Counter()) for each in alike), Counter[Loss]())
-        others = (each for each in self.runner.applied if each.origins != applied.origins and each.step.finding is None)
+        alike = (earlier for earlier in self.runner.applied if earlier.origins == applied.origins)
+        lost = sum((self.losses.get(twin.number, Counter()) for twin in alike), Counter[Loss]())
+        others = (
+            earlier
+            for earlier in self.runner.applied
+            if earlier.origins != applied.origins and earlier.step.finding is None
+        )
         lost["dropped"] += sum(
-            self.losses.get(each.number, Counter())["dropped"] for each in others if applied.step.finding is None
+            self.losses.get(rival.number, Counter())["dropped"] for rival in others if applied.step.finding is None
         )
         caused = Counter({way: lost[way] for way in self.losses[applied.number]})
         return excess(applied, caused, self.evaluation.findings, self.runner.start.size)
@@ -181,7 +185,7 @@ def apply_steps(context: TransformerToolContext, steps: list[dict[str, Any]]) ->
 
 def _with_choices(step: type[Step], name: str) -> str:
     annotation = step.model_fields[name].annotation
-    options = [each for each in (annotation, *get_args(annotation)) if get_origin(each) is Literal]
+    options = [member for member in (annotation, *get_args(annotation)) if get_origin(member) is Literal]
     choices = [choice for option in options for choice in get_args(option)]
     return name if all(choice in (step.__doc__ or "") for choice in choices) else f"{name}={'|'.join(choices)}"
 
@@ -195,7 +199,7 @@ def _reference() -> str:
         required = [name for name in arguments_of(step) if step.model_fields[name].is_required()]
         optional = [name for name in arguments_of(step) if name not in required and name not in SET_BY_RULES]
         arguments = "; ".join(
-            ", ".join(_with_choices(step, name) for name in each) for each in (required, optional) if each
+            ", ".join(_with_choices(step, name) for name in group) for group in (required, optional) if group
         )
         lines.append(f"{op}({arguments}): {' '.join((inspect.getdoc(step) or '').replace('`', '').split())}")
     return "\n".join(lines)
@@ -267,7 +271,7 @@ def _unexplained_drops(context: TransformerToolContext) -> Iterator[Finding]:
         for name in applied.origins
     )
     kept = {column.origin for column in context.runner.frame.columns.values()}
-    for name in (each for each in dict.fromkeys(dropped) if each not in doubted | kept):
+    for name in (dropped_name for dropped_name in dict.fromkeys(dropped) if dropped_name not in doubted | kept):
         with use_language(context.language):
             evidence = _("The transformer left this column out of the features, and no finding speaks against it.")
             advice = _("To keep it, give it `use: true` in choices.yaml.")

@@ -26,7 +26,7 @@ class View:
 
     def most_private(self, origins: Iterable[str]) -> str | None:
         """A personal one of these columns, or else any. What is computed from personal data is personal too."""
-        return max(origins, key=lambda each: each in self.personal, default=None)
+        return max(origins, key=lambda candidate: candidate in self.personal, default=None)
 
     def cell(self, origin: str | None, value: object) -> str:
         if value is None:
@@ -45,7 +45,8 @@ class View:
         line += f", {counts.missing} null" if counts.missing else ""
         if not self.send_values or not counts.present:
             return line
-        line += ", masked" * (origin in self.personal)
+        if origin in self.personal:
+            line += ", masked"
         if cells.column.type in ("date", "datetime") and counts.distinct > 4 and origin not in self.personal:
             ends = frame.db.row(f"SELECT min({cells.column}), max({cells.column}) FROM {frame.rows(cells.column)}")
             return f"{line}: {ends[0]} to {ends[1]}"

@@ -62,7 +62,7 @@ def read_with_format(path: Path) -> tuple[Choices, int]:
             accept=tuple(key for key, terms in accept if terms is None),
             accepted=tuple(Accepted(key=key, terms=_terms(key, terms)) for key, terms in accept if terms is not None),
             refuse=tuple(key for key, __ in _entries(content.get("refuse"))),
-            columns={name: _correction(name, each) for name, each in columns.items()},
+            columns={name: _correction(name, entry) for name, entry in columns.items()},
             reading=_reading(content.get("reading")),
         )
         return choices, int(version)
@@ -166,13 +166,14 @@ def _correction(name: str, content: Any) -> Correction:
     if "missing" in fields:
         fields["missing"] = _values(fields["missing"])
     merge = {
-        label: _values(each) for label, each in _section(fields.get("merge"), None, f"`merge` of {name!r}").items()
+        label: _values(spellings)
+        for label, spellings in _section(fields.get("merge"), None, f"`merge` of {name!r}").items()
     }
     try:
         correction = Correction.model_validate({**fields, "merge": merge})
     except ValidationError as error:
         raise InputError(_("the column {name}: {error}.", name=repr(name), error=problems(error))) from None
-    spellings = [each for label, variants in correction.merge.items() for each in {label, *variants}]
+    spellings = [spelling for label, variants in correction.merge.items() for spelling in {label, *variants}]
     if twice := [spelling for spelling in spellings if spellings.count(spelling) > 1]:
         raise InputError(
             _("`merge` of {name} has {twice} under two labels. Keep one.", name=repr(name), twice=repr(twice[0]))
@@ -216,7 +217,7 @@ def choices_text(
         codes.setdefault(finding.column, []).extend(
             code for step in finding.steps for code in getattr(step, "codes", ())
         )
-    by_name = {each.column: each for each in meanings if not each.part_of}
+    by_name = {meaning.column: meaning for meaning in meanings if not meaning.part_of}
     for name in dict.fromkeys([*by_name, *choices.corrected]):
         correction, meaning = choices.columns.get(name, Correction()), by_name.get(name)
         is_offered = any((finding.column, finding.rule) == (name, "label_variants") for finding in offers)
@@ -267,7 +268,7 @@ def _column_lines(
     if not groups:
         return [f"  {key}: {_inline(fields)}{remark}"]
     merged = fields.pop("merge", {})
-    taken = {each for label, variants in merged.items() for each in (label, *variants)}
+    taken = {spelling for label, variants in merged.items() for spelling in (label, *variants)}
     return [
         f"  {key}:{remark}",
         *(f"    {field}: {_inline(value)}" for field, value in fields.items()),
@@ -294,4 +295,4 @@ def _inline(value: Any) -> str:
 
 
 def _comment(text: str) -> str:
-    return "# " + "".join(each if each.isprintable() else " " for each in text).strip()
+    return "# " + "".join(character if character.isprintable() else " " for character in text).strip()

@@ -121,7 +121,9 @@ def _for_this_table(choices: Choices, cells: Cells, file: str, warnings: list[st
         if name in columns:
             raise InputError(_("{file} has two entries for the column {name}. Keep one.", file=file, name=repr(name)))
         columns[name] = correction
-    accept, refuse = ([key(each, section) for each in getattr(choices, section)] for section in ("accept", "refuse"))
+    accept, refuse = (
+        [key(chosen_key, section) for chosen_key in getattr(choices, section)] for section in ("accept", "refuse")
+    )
     accepted = tuple(offer.model_copy(update={"key": key(offer.key, "accept")}) for offer in choices.accepted)
     resolved = Choices(accept=tuple(accept), accepted=accepted, refuse=tuple(refuse), columns=columns)
     _check_no_conflict(resolved.accepted_keys, refuse, f"accept and refuse in {file}")
@@ -236,10 +238,10 @@ def absent_values(choices: Choices, as_read: Frame, findings: Sequence[Finding])
         view = ColumnView(as_read, name)
         # A code such as `999 kg` shows only once the column is parsed.
         met = {str(cell) for finding in findings if finding.column == name for cell in finding.examples}
-        codes = [each for each in correction.missing or () if met.isdisjoint([each, f"{each}.0"])]
+        codes = [code for code in correction.missing or () if met.isdisjoint([code, f"{code}.0"])]
         variants = [variant for variants in correction.merge.values() for variant in variants]
         for field, values in (("missing", codes), ("merge", variants)):
-            for value in (each for each in values if each and not _holds(view, each, exactly=field == "merge")):
+            for value in (sought for sought in values if sought and not _holds(view, sought, exactly=field == "merge")):
                 hint = suggestion(value, view.counts.values) if view.is_text and view.counts.distinct < 200 else ""
                 yield f"The column {name!r} has no value {value!r}, which its `{field}` names. {hint}".strip()
 

@@ -42,8 +42,8 @@ def judge_findings(runner: StepRunner, evaluation: Evaluation, plan: Plan) -> di
             by_origin.setdefault(origin, []).append((at, applied))
     outcomes = {}
     for finding in evaluation.findings:
-        places = [(at, each) for at, each in by_origin.get(finding.column, []) if _addresses(each, finding)]
-        steps = [each for __, each in places]
+        places = [(at, applied) for at, applied in by_origin.get(finding.column, []) if _addresses(applied, finding)]
+        steps = [applied for __, applied in places]
         left_out = finding.column in runner.start.columns and finding.column not in {*used, target}
         state = _state(finding, plan, steps, left_out, runner)
         if state == "open" and not steps and finding.settled_by == USER:
@@ -52,7 +52,7 @@ def judge_findings(runner: StepRunner, evaluation: Evaluation, plan: Plan) -> di
             "noted" if state == "open" and finding.column in unwanted and finding.traits.concern == "cells" else state
         )
         action, command = _action(finding, state, steps, left_out, plan.declined.get(finding.id))
-        repaired = any(each.step.repairs for __, each in by_origin.get(finding.column, []))
+        repaired = any(applied.step.repairs for __, applied in by_origin.get(finding.column, []))
         if state == "open" and repaired and _only_nulls(finding) and _nothing_to_do(finding, runner):
             state, action, command = "noted", _("Another repair has dealt with these cells."), ""
         outcomes[finding.id] = Outcome(
@@ -176,7 +176,8 @@ def _action(
     dropped = _("Its parts take its place in the features.") if is_split else _("Left out of the features.")
     done = [dropped if applied.step.effect == "drops columns" else applied.step.describe() for applied in steps]
     if state == "fixed":
-        done = done or [_("The column is left out of the features.")] * (left_out and not finding.fixed_on_reading)
+        if not done and left_out and not finding.fixed_on_reading:
+            done = [_("The column is left out of the features.")]
         accepted = [_("You chose this.")] if finding.settled_by == USER and finding.certainty == "confirmed" else []
         return " ".join(dict.fromkeys(filter(None, [*done, finding.advice, *accepted]))), ""
     (accept, refuse), command = finding.options, ""

@@ -71,8 +71,8 @@ def question_about(items: list[Item], with_values: bool) -> Question:
             "Which of these should be applied? Ticked steps are, unless you leave them out. Unticked offers are not, "
             "unless you add them. Columns that remain are still imputed and encoded for the features."
         ),
-        choices=tuple(each.line(with_values) for each in items),
-        unticked=tuple(number for number, each in enumerate(items, 1) if not each.step),
+        choices=tuple(reviewed.line(with_values) for reviewed in items),
+        unticked=tuple(number for number, reviewed in enumerate(items, 1) if not reviewed.step),
         actions={
             "approve": _("Apply the ticked ones, with your changes, or only those that you number."),
             "reject": _("End the run."),
@@ -117,8 +117,8 @@ def carried_over(plan: Plan, before: Evaluation, after: Evaluation) -> Plan:
     steps = [*(step for step in plan.steps if step.finding in current), *suggested_steps(changed)]
     return plan.model_copy(
         update={
-            "steps": tuple(sorted(steps, key=lambda each: not each.repairs)),
+            "steps": tuple(sorted(steps, key=lambda taken: not taken.repairs)),
             "declined": {number: reason for number, reason in plan.declined.items() if number in current},
-            "confirmed": tuple(each for each in plan.confirmed if each in current),
+            "confirmed": tuple(confirmed_id for confirmed_id in plan.confirmed if confirmed_id in current),
         }
     )

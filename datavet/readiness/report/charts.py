@@ -85,7 +85,10 @@ class Charts:
         faulty = _faulty_values(judged)
         if finding.kind in ("outliers", "invalid_target") and after.is_numeric and not judged.listed:
             rest = after.numbers.where(
-                ~np.isin(after.numbers.values, [each for each in faulty if isinstance(each, int | float)])
+                ~np.isin(
+                    after.numbers.values,
+                    [faulty_cell for faulty_cell in faulty if isinstance(faulty_cell, int | float)],
+                )
             )
             without = [_histogram(_("Without the most extreme"), rest, "")] if len(rest.values) > MOST_LABELS else []
             return [_column(_("All values"), after, faulty), *without]

@@ -189,7 +189,9 @@ def reach_verdict(
     )
     if unusable or (has_target and not prepared.features) or not verified.features_are_complete:
         status = "not_ready"
-    opening = [*_what_to_decide(judged), *[_tally(judged)] * bool(judged or not evaluation.dismissed)]
+    opening = list(_what_to_decide(judged))
+    if judged or not evaluation.dismissed:
+        opening.append(_tally(judged))
     sentences = []
     if verified.failures:
         sentences.append(_("Validation failed for {examples}.", examples=examples(dict(verified.failures))))
@@ -240,7 +242,8 @@ def _dismissals(dismissed: Sequence[Finding], with_evidence: bool) -> Iterator[s
     for finding in by_importance(dismissed)[:named]:
         title = finding.title_in(finding.column and repr(finding.column))
         yield _("The evaluator dismissed a finding: {title}.", title=title[0].lower() + title[1:])
-        yield from [finding.evidence] * with_evidence
+        if with_evidence:
+            yield finding.evidence
     if others := dismissed[named:]:
         yield _("The report lists {findings} more that it dismissed.", findings=counted(len(others), "finding"))
 

@@ -33,7 +33,9 @@ def unshared_columns(examination: Examination, table: Table, split: Split) -> It
     for name in absent_from(test, table.cells):
         if name != split.target.name:
             near = nearest(name, extra)
-            parts = tuple(each for each, column in examination.frame.columns.items() if column.origin == name)
+            parts = tuple(
+                trained_name for trained_name, column in examination.frame.columns.items() if column.origin == name
+            )
             yield Finding(
                 kind="column_mismatch",
                 column=name,

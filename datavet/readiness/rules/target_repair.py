@@ -89,7 +89,8 @@ def _examine_as_target(examination: Examination, name: str, given: Task | None) 
         # Its repair has to wait until the clean table holds numbers too.
         found = rule(examination.column(name))
         examination.take(rule.__name__, (finding.model_copy(update={"steps": (), "advice": ""}) for finding in found))
-    examination.run([targets.missing_target, *[targets.class_imbalance] * (task == "classification")], [name])
+    for_classes = [targets.class_imbalance] if task == "classification" else []
+    examination.run([targets.missing_target, *for_classes], [name])
     return task_for(examination.column(name).view, task)
 
 

@@ -63,7 +63,7 @@ def stray_classes(column: ExaminedColumn) -> Iterator[Finding]:
             for value in counts.values
             if value not in common and (value < 0 <= low or value - high > IMPOSSIBLE_GAP * (high - low))
         ]
-    offered = {each for claim in column.meaning.same_labels for each in claim.value} | {
+    offered = {member for claim in column.meaning.same_labels for member in claim.value} | {
         claim.value for claim in column.meaning.missing
     }
     strays = [stray for stray in strays if stray not in offered and str(stray).lower() not in offered]

@@ -14,11 +14,15 @@ from datavet.research.results import HypothesisResult
 from datavet.text.formatting import shortened
 from datavet.text.translation import language
 
+RANDOMISED = "Its exposure was randomised, so causal words are allowed."
+
 
 def _column_line(columns: Columns, name: str, send_values: bool) -> str:
     """Return a column's name, kind and counts, with its range or commonest labels if values may be sent."""
     cells, kind = columns.table[name], columns.kinds[name]
-    line = f"{quote(name)} {kind}, {cells.nunique()} distinct" + f", {cells.isna().sum()} null" * cells.hasnans
+    line = f"{quote(name)} {kind}, {cells.nunique()} distinct"
+    if cells.hasnans:
+        line += f", {cells.isna().sum()} null"
     if kind == "personal":
         return f"{line}, masked"
     if not send_values or kind == "identifier" or not cells.count():
@@ -77,13 +81,14 @@ def results_sections(context: ResearchToolContext, most_chars: int) -> Sections:
     """Return the sections on the confirmatory results, the team's work so far, and how to cite them."""
     state, texts = context.state, citation_texts(context.results, context.state)
 
-    def result_line(each: HypothesisResult) -> str:
-        figures = f"{each.summary()}; crude {texts.get(f'{each.id}.crude_estimate')}; {each.found.n} rows ({each.rows})"
+    def result_line(result: HypothesisResult) -> str:
+        in_words, crude = quote(result.planned.in_words(context.send_values)), texts.get(f"{result.id}.crude_estimate")
+        figures = f"{result.summary()}; crude {crude}; {result.found.n} rows ({result.rows})"
         return " ".join(
             [
-                f"{each.id} is {each.verdict_shown}: {quote(each.planned.in_words(context.send_values))} {figures}.",
-                *["Its exposure was randomised, so causal words are allowed."] * each.planned.hypothesis.randomised,
-                *each.notes(context.send_values),
+                f"{result.id} is {result.verdict_shown}: {in_words} {figures}.",
+                *([RANDOMISED] if result.planned.hypothesis.randomised else []),
+                *result.notes(context.send_values),
             ]
         )
 

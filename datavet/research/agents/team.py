@@ -65,7 +65,8 @@ def load_team(model_option: str | None, meter: Meter, search: bool) -> Team:
     for role, name in names.items():
         model, supervisors = models[role], models[SUPERVISOR]
         if role != PROPOSER and not supervisors:
-            idle += [role] * bool(model)
+            if model:
+                idle.append(role)
             continue
         if role != PROPOSER and supervisors and not model:
             model = supervisors.model_copy(update={"max_steps": front_matter(name).max_iterations})

@@ -60,8 +60,8 @@ class ResearchToolContext:
 
         keys = ("id", "scale", "n", "estimate", "crude_estimate", "p_adjusted", "verdict")
         figures = [
-            {key: each[key] for key in keys} | dict(zip(("low", "high"), each["ci"] or [None] * 2, strict=True))
-            for each in map(HypothesisResult.content, self.results)
+            {key: content[key] for key in keys} | dict(zip(("low", "high"), content["ci"] or [None] * 2, strict=True))
+            for content in map(HypothesisResult.content, self.results)
         ]
         source = parquet_source(self.study.sealed.exploration.path)
         with database() as db:

@@ -38,8 +38,10 @@ class _AssociationScreen:
         self._keys = [(table.loc[order, name], in_time) for name, in_time in keys]
         self._rows = len(table)
         ranks = {name: _ranks_or_dummies(cells[order]) for name, cells in values.items()}
-        self._bases = {name: self._basis(each) for name, each in ranks.items()}
-        self._bends = {name: self._basis(each**2) for name, each in ranks.items() if values[name].dtype.kind in "iuf"}
+        self._bases = {name: self._basis(ranked) for name, ranked in ranks.items()}
+        self._bends = {
+            name: self._basis(ranked**2) for name, ranked in ranks.items() if values[name].dtype.kind in "iuf"
+        }
 
     def _basis(self, values: Array) -> Array:
         for keys, in_time in self._keys if values.size else ():
@@ -81,7 +83,7 @@ def rank_candidates(
     The pairs of columns in `seen` and the `faulty` columns are left out.
     """
     columns, rule, design = planner.columns, planner.rule, planner.design
-    survival = next((each for each in design.survival if outcome in (None, each.duration, each.flag)), None)
+    survival = next((pair for pair in design.survival if outcome in (None, pair.duration, pair.flag)), None)
     outcome = survival.flag if survival else outcome
     not_exposures = {
         rule.time,
@@ -122,14 +124,14 @@ def rank_candidates(
             # Only least squares can be whitened, without which a series of counts gives little evidence.
             if rule.time and not planner.subject and columns.kinds[y] == "count" and not keys[y]:
                 stated["family"] = "gaussian"
-            yield from _tested(planner, stated, [[*confounders, *trend], *[trend] * bool(confounders)])
+            yield from _tested(planner, stated, [[*confounders, *trend], trend] if confounders else [trend])
 
-    return [planned for __, planned in sorted(islice(tried(), 2 * count), key=lambda each: each[0])[:count]]
+    return [planned for __, planned in sorted(islice(tried(), 2 * count), key=lambda candidate: candidate[0])[:count]]
 
 
 def _keys_for(outcome: str, design: StudyDesign, columns: Columns) -> dict[str, Any]:
     """Return the keys of a hypothesis that the study's design asks of this outcome."""
-    if survival := next((each for each in design.survival if each.flag == outcome), None):
+    if survival := next((pair for pair in design.survival if pair.flag == outcome), None):
         return {"duration": survival.duration, "event": survival.event}
     counted = "frequency" if design.frequency else "weights"
     keys: dict[str, Any] = (

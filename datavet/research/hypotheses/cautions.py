@@ -14,7 +14,7 @@ def cautions_for(test: Specification, design: StudyDesign) -> tuple[str, ...]:
 
 def _about_the_outcome(test: Specification, design: StudyDesign) -> Iterator[str]:
     outcome = test.outcome
-    survival = next((each for each in design.survival if outcome in (each.duration, each.flag)), None)
+    survival = next((pair for pair in design.survival if outcome in (pair.duration, pair.flag)), None)
     if survival and not (test.duration or test.offset):
         yield _(
             "{duration} looks like a time of follow-up, and {flag} like whether it ended in the event. This test "

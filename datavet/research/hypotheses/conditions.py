@@ -45,7 +45,7 @@ class Condition(Record):
     def __str__(self) -> str:
         words = {"in": _("is"), "not in": _("is not")}.get(self.sign, self.sign)
         shown, rest = self.values[:MOST_SHOWN_VALUES], self.values[MOST_SHOWN_VALUES:]
-        more = [_("{count} more", count=numeral(len(rest)))] * bool(rest)
+        more = [_("{count} more", count=numeral(len(rest)))] if rest else []
         return f"{self.column} {words} {alternatives([*shown, *more])}"
 
 
@@ -57,8 +57,8 @@ def rows_meeting(conditions: Sequence[Condition], table: pd.DataFrame) -> pd.Dat
 
 def _split(text: str, separator: str) -> list[str]:
     """Return the parts of `text` between the separators that are outside quotes."""
-    outside = [each for each in re.finditer(rf"(?i){QUOTED}|({separator})", text) if each[1]]
-    starts, ends = [0, *(each.end() for each in outside)], [*(each.start() for each in outside), len(text)]
+    outside = [match for match in re.finditer(rf"(?i){QUOTED}|({separator})", text) if match[1]]
+    starts, ends = [0, *(match.end() for match in outside)], [*(match.start() for match in outside), len(text)]
     return [text[start:end].strip() for start, end in zip(starts, ends, strict=True)]
 
 

@@ -19,10 +19,10 @@ FAMILIES_WITH: dict[str, tuple[Family, ...]] = {
 }
 """The families that each key goes with, the default first."""
 NEVER_TOGETHER = (
-    *(("duration", each) for each in ("offset", "order", "before", "weights", "frequency", "family")),
-    *(("offset", each) for each in ("order", "before")),
-    *(("event", each) for each in ("order", "before")),
-    *(("shape", each) for each in ("contrast", "by", "direction", "smallest_effect")),
+    *(("duration", setting) for setting in ("offset", "order", "before", "weights", "frequency", "family")),
+    *(("offset", setting) for setting in ("order", "before")),
+    *(("event", setting) for setting in ("order", "before")),
+    *(("shape", setting) for setting in ("contrast", "by", "direction", "smallest_effect")),
     ("order", "before"),
     ("weights", "frequency"),
 )
@@ -87,9 +87,9 @@ def _order(given: Hypothesis, name: str, columns: Columns, levels: list[str]) ->
             return tuple(order)
         raise Refusal(_("Give `order`, the values of {name} from the lowest to the highest.", name=repr(name)))
     # A scale may have a level that nobody chose.
-    order = [label for each in given.order if (label := columns.find_label(name, each))]
+    order = [label for level in given.order if (label := columns.find_label(name, level))]
     if sorted(set(order) & set(levels)) != sorted(levels) or len(set(order)) < len(order):
-        for each in given.order:
-            columns.label(name, each)
+        for level in given.order:
+            columns.label(name, level)
         raise Refusal(_("`order` must list each value of {name} once. Use `where` to leave one out.", name=repr(name)))
     return tuple(order)

@@ -55,8 +55,8 @@ class PlannedTest(Record):
         """A hash that identifies the test, however its hypothesis is worded. Ledgers store it."""
         test = vars(self.test) | ({"contrast": None} if self.contrast_is_a_slope else {})
         test, rule = (
-            {name: value for name, value in each.items() if value or name in IN_EVERY_KEY}
-            for each in (test, dict(self.sealed_by or {}))
+            {name: value for name, value in fields.items() if value or name in IN_EVERY_KEY}
+            for fields in (test, dict(self.sealed_by or {}))
         )
         return digest([test, self.conditions, rule or None])
 

@@ -174,8 +174,8 @@ class Planner:
 
         return {
             "event": test.event and typed(test.outcome, test.event),
-            "contrast": test.contrast and [typed(test.exposure, each) for each in test.contrast],
-            "order": [typed(test.outcome, each) for each in test.order] or None,
+            "contrast": test.contrast and [typed(test.exposure, level) for level in test.contrast],
+            "order": [typed(test.outcome, level) for level in test.order] or None,
         }
 
     def _objection(self, test: Specification) -> str | None:
@@ -248,7 +248,7 @@ class _Roles:
         if not name:
             return {}
         if given.contrast:
-            if len(labels := tuple(dict.fromkeys(columns.label(name, each) for each in given.contrast))) != 2:
+            if len(labels := tuple(dict.fromkeys(columns.label(name, level) for level in given.contrast))) != 2:
                 raise Refusal(_("A contrast is two different values: the first against the second."))
             return {"contrast": labels}
         if columns.kinds[name] == "identifier" and name not in given.categorical:

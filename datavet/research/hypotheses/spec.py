@@ -83,4 +83,4 @@ def read_hypotheses(path: Path) -> tuple[Hypothesis, ...]:
     listed = parse_yaml(read_text(path), path).get("hypotheses")
     if not isinstance(listed, list) or not listed:
         raise InputError(_("{path} must have the key `hypotheses`, with a list of them.", path=path))
-    return tuple(validated(Hypothesis, each, f"{path}, hypothesis {at}") for at, each in enumerate(listed, 1))
+    return tuple(validated(Hypothesis, entry, f"{path}, hypothesis {at}") for at, entry in enumerate(listed, 1))

@@ -69,7 +69,11 @@ class StudyDesign:
     def _varies_freely(self, name: str) -> bool:
         """Whether these are times that were observed, and no schedule of visits or calendar."""
         counts, cells = self._columns.label_counts(name), self._table[name]
-        return len(counts) > 7 and counts.max() > counts.min() * (counts.min() > 1) and cells.min() < cells.max() / 3
+        return (
+            len(counts) > 7
+            and counts.max() > (counts.min() if counts.min() > 1 else 0)
+            and cells.min() < cells.max() / 3
+        )
 
     def _event_of(self, flag: str, time: str) -> str:
         """Return the flag's value for the event: one named so, or 1, or else the common one whose times end soonest."""
@@ -163,13 +167,13 @@ class StudyDesign:
     def columns(self) -> set[str]:
         """Those that describe the design, and so are no exposure or confounder."""
         counts = [name for name in self._amounts[:MOST_SEARCHED] if self._columns.kinds[name] == "count"]
-        survival = (name for each in self.survival[:1] for name in (each.duration, each.flag))
+        survival = (name for pair in self.survival[:1] for name in (pair.duration, pair.flag))
         return set(filter(None, (self.weights, self.frequency, *survival, *map(self.offset_for, counts))))
 
 
 def frequency_column(table: pd.DataFrame) -> str | None:
     """Return the column that counts the cases, if the others only list combinations of a few values, each once."""
-    for name in (each for each in table if "".join(words_in(str(each))) in words_for("frequency")):
+    for name in (column_name for column_name in table if "".join(words_in(str(column_name))) in words_for("frequency")):
         cells, others = table[name].dropna(), table.drop(columns=name)
         if cells.dtype.kind not in "iuf" or not len(cells) or cells.min() < 0 or (as_numbers(cells) % 1).any():
             continue
@@ -208,4 +212,4 @@ def _stems(name: str, concept: str) -> list[str]:
     """Return what is left of the name without each word of the concept that starts or ends it."""
     joined = "".join(words_in(name))
     found = (re.fullmatch(f"{word}(.*)|(.*){word}", joined) for word in sorted(words_for(concept)))
-    return [each[1] or each[2] or "" for each in found if each]
+    return [candidate[1] or candidate[2] or "" for candidate in found if candidate]

@@ -26,7 +26,7 @@ def kind_of(name: str, cells: "pd.Series[Any]") -> Kind:
     distinct = present.unique()
     if len(distinct) < 3:
         return "two values" if len(distinct) == 2 else "constant"
-    if personal_kind(name, [label_of(each) for each in distinct[:200]]):
+    if personal_kind(name, [label_of(cell) for cell in distinct[:200]]):
         return "personal"
     if cells.dtype.kind == "M":
         return "date"
@@ -68,7 +68,7 @@ def _has_gap_at(numbers: Array, cut: int) -> bool:
     left, right = numbers[:cut], numbers[cut:]
     reach = max(1, min(len(left), len(right)) // 8)
     width = 2 * reach - 1
-    usual = [np.median(each[width:] - each[:-width]) for each in (left, right) if len(each) > width]
+    usual = [np.median(side[width:] - side[:-width]) for side in (left, right) if len(side) > width]
     return bool(right[reach - 1] - left[-reach] > 2.5 * max(usual) * (1 + 2 / width))
 
 
@@ -102,7 +102,7 @@ class Columns:
     def levels(self, name: str) -> list[str]:
         """Return the column's labels in ascending order, but with a word for "yes" last."""
         values = sorted(
-            self.table[name].dropna().unique(), key=lambda each: (label_of(each).lower() in AFFIRMATIVE[1:], each)
+            self.table[name].dropna().unique(), key=lambda level: (label_of(level).lower() in AFFIRMATIVE[1:], level)
         )
         return list(map(label_of, values))
 
@@ -134,7 +134,7 @@ class Columns:
         ours, theirs = self._ranks(first), self._ranks(second)
         both = ~np.isnan(ours + theirs)
         (few, __), (many, name) = sorted(
-            ((ours[both], first), (theirs[both], second)), key=lambda each: len(np.unique(each[0]))
+            ((ours[both], first), (theirs[both], second)), key=lambda side: len(np.unique(side[0]))
         )
         rows, bands, values = len(few), len(np.unique(few)), len(np.unique(many))
         if rows < 12 or bands < 2:

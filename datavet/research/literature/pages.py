@@ -20,7 +20,7 @@ NAT64 = ipaddress.ip_network("64:ff9b::/96")
 
 
 def addresses_of(host: str) -> list[str]:
-    return [str(each[4][0]) for each in socket.getaddrinfo(host, None, type=socket.SOCK_STREAM)]
+    return [str(address_info[4][0]) for address_info in socket.getaddrinfo(host, None, type=socket.SOCK_STREAM)]
 
 
 def _is_public(text: str) -> bool:

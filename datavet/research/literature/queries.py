@@ -32,7 +32,7 @@ def check_query(query: str, exploration: Blob) -> None:
             f"""SELECT words FROM (SELECT {plain} AS words FROM ({cells}))
             WHERE length(words) > 2 AND contains(' ' || {spaced(literal(query))} || ' ', ' ' || words || ' ')"""
         )
-    if held := [each for each in found if not set(re.findall(r"\w+", each)) <= free]:
+    if held := [phrase for phrase in found if not set(re.findall(r"\w+", phrase)) <= free]:
         raise Refusal(f"Queries must hold no value of the table, and {held[0]!r} is one. Use more general words.")
 
 

@@ -65,14 +65,14 @@ def _openalex(query: str) -> list[Work]:
     found = _get("openalex", "/works", search=query, per_page=MOST_WORKS, api_key=variable("OPENALEX_API_KEY"))
     return [
         made
-        for each in found.json()["results"]
+        for record in found.json()["results"]
         for made in work_if_citable(
-            each.get("title"),
-            each.get("doi") or each.get("id"),
-            abstract(each.get("abstract_inverted_index") or {}),
-            ((one.get("author") or {}).get("display_name") for one in each.get("authorships") or ()),
-            each.get("publication_year"),
-            bool(each.get("is_retracted")),
+            record.get("title"),
+            record.get("doi") or record.get("id"),
+            abstract(record.get("abstract_inverted_index") or {}),
+            ((one.get("author") or {}).get("display_name") for one in record.get("authorships") or ()),
+            record.get("publication_year"),
+            bool(record.get("is_retracted")),
         )
     ]
 
@@ -85,14 +85,14 @@ def _crossref(query: str) -> list[Work]:
         items = _get("crossref", "/works", **asked).json()["message"]["items"]
     return [
         made
-        for each in items
+        for record in items
         for made in work_if_citable(
-            next(iter(each.get("title") or ()), None),
-            f"https://doi.org/{each['DOI']}",
-            each.get("abstract"),
-            (" ".join(filter(None, map(one.get, ("given", "family", "name")))) for one in each.get("author") or ()),
-            next(iter(each.get("issued", {}).get("date-parts", [[]])[0]), None),
-            any(update.get("type") in RETRACTIONS for update in each.get("updated-by") or ()),
+            next(iter(record.get("title") or ()), None),
+            f"https://doi.org/{record['DOI']}",
+            record.get("abstract"),
+            (" ".join(filter(None, map(one.get, ("given", "family", "name")))) for one in record.get("author") or ()),
+            next(iter(record.get("issued", {}).get("date-parts", [[]])[0]), None),
+            any(update.get("type") in RETRACTIONS for update in record.get("updated-by") or ()),
         )
     ]
 
@@ -138,7 +138,11 @@ def _web(query: str) -> list[Work]:
         found = DDGS(timeout=20).text(query, max_results=MOST_WORKS)
     except DDGSException:
         raise Refusal("The web search did not answer.") from None
-    return [made for each in found for made in work_if_citable(each.get("title"), each.get("href"), each.get("body"))]
+    return [
+        made
+        for record in found
+        for made in work_if_citable(record.get("title"), record.get("href"), record.get("body"))
+    ]
 
 
 SEARCHES: dict[str, Callable[[str], list[Work]]] = {

@@ -24,9 +24,10 @@ class Work(Record):
 
     @property
     def reference(self) -> str:
-        authors = ", ".join(self.authors[:3]) + " et al." * (len(self.authors) > 3)
+        authors = ", ".join(self.authors[:3]) + (" et al." if len(self.authors) > 3 else "")
         opening = " ".join(filter(None, [authors, f"({self.year})" if self.year else ""]))
-        return f"{opening}{'. ' * bool(opening)}{self.title.rstrip('.')}."
+        title = f"{self.title.rstrip('.')}."
+        return f"{opening}. {title}" if opening else title
 
 
 def plain_text(markup: str | None) -> str:

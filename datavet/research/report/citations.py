@@ -55,12 +55,12 @@ def citation_texts(results: Sequence[HypothesisResult], state: TeamState) -> dic
 
 def cited_works(text: str) -> list[str]:
     """Return the ids of the works that the text cites, in order."""
-    return [each.strip(" @") for found in WORK.findall(text) for each in re.split("[;,]", found)]
+    return [citation.strip(" @") for found in WORK.findall(text) for citation in re.split("[;,]", found)]
 
 
 def fill_citations(text: str, texts: dict[str, str], numbers: dict[str, str]) -> str:
     """Return the text with its citations filled in. `numbers` holds each work's mark in the list of references."""
-    marked = WORK.sub(lambda found: f"[{', '.join(numbers[each] for each in cited_works(found[0]))}]", text)
+    marked = WORK.sub(lambda found: f"[{', '.join(numbers[cited] for cited in cited_works(found[0]))}]", text)
     bare = re.sub(
         r"\((\{\{\s*\w+\s*\}\})\)",
         lambda found: found[1] if texts[found[1].strip("{} ")][:1] == "(" else found[0],

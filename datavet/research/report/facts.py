@@ -27,8 +27,9 @@ def subjects_of(results: Sequence[HypothesisResult]) -> Subjects:
     """Return what prose calls each result: its id, its exposure, its groups, or an outcome that it alone has."""
     tests = {result.id: result.planned.test for result in results}
     outcomes = [test.outcome for test in tests.values()]
+    own_outcomes = {outcome for outcome in outcomes if outcomes.count(outcome) == 1}
     return {
-        key: [key, str(test.exposure or test.before), *test.arms, *[test.outcome] * (outcomes.count(test.outcome) == 1)]
+        key: [key, str(test.exposure or test.before), *test.arms, *own_outcomes & {test.outcome}]
         for key, test in tests.items()
     }
 
@@ -60,7 +61,7 @@ def _of_result(result: HypothesisResult) -> Iterator[Fact]:
     if found.p_curved is not None:
         yield Fact(found.p_curved, "p", about)
     for effect in found.risks.values():
-        yield from (Fact(each, "value", about, RISK) for each in (effect.estimate, *effect.ci))
+        yield from (Fact(bound, "value", about, RISK) for bound in (effect.estimate, *effect.ci))
     if result.context.groups:
         cells = (cell for row in result.context.groups.rows for cell in row)
         yield from (Fact(cell, "value", about, IN_A_GROUP) for cell in cells if isinstance(cell, int | float))

@@ -81,7 +81,7 @@ def _plot_estimates(axes: Axes, result: HypothesisResult) -> None:
             axes.plot(effect.ci, [-at] * 2, color=colour, linewidth=2)
             axes.plot(effect.estimate, -at, "o", color=colour)
     axes.axvline(result.no_effect, color=GREY, linestyle=":")
-    axes.set_yticks(-np.arange(len(effects)), [each[0] for each in effects])
+    axes.set_yticks(-np.arange(len(effects)), [label for label, *__ in effects])
     axes.set_ylim(0.3 - len(effects), 0.7)
     axes.xaxis.set_major_locator(MaxNLocator(4))
     if result.no_effect:

@@ -75,7 +75,8 @@ def _corrections(given: ReportInput) -> Iterator[str]:
 
 def _programs() -> str:
     return _(
-        "The analysis used {programs}.", programs=listed((f"{name} {each}" for name, each in software().items()), 9)
+        "The analysis used {programs}.",
+        programs=listed((f"{name} {release}" for name, release in software().items()), 9),
     )
 
 

@@ -75,9 +75,9 @@ def prose_faults(
         quoted = " ".join(f"{source.reference} {source.url} {source.abstract}" for source in sources)
         bare = RESULT.sub("", WORK.sub("", sentence))
         found = [
-            f"cites {each!r}, which is no retrieved work"
-            for each in REFERENCE.findall(bare)
-            if not all(word in quoted for word in re.findall(r"[\w/.:-]{3,}", each)) or each.startswith("[")
+            f"cites {mention!r}, which is no retrieved work"
+            for mention in REFERENCE.findall(bare)
+            if not all(word in quoted for word in re.findall(r"[\w/.:-]{3,}", mention)) or mention.startswith("[")
         ]
         found += [
             f"has the {'p-value' if figure.is_p else 'figure'} {figure.text}, which matches no result"
@@ -89,7 +89,7 @@ def prose_faults(
             ]
         if any(source.retracted for source in sources) and not re.search("(?i)retract|withdrawn", sentence):
             found.append("cites a retracted work without saying so")
-        faults += [f"{shortened(sentence.strip(), 90)!r} {each}." for each in dict.fromkeys(found)]
+        faults += [f"{shortened(sentence.strip(), 90)!r} {fault}." for fault in dict.fromkeys(found)]
     return faults
 
 
@@ -137,7 +137,10 @@ def _overclaims(sentence: str, results: Sequence[HypothesisResult]) -> Iterator[
     positive = _asserts(CONFIRMS, bare) or (
         about
         and not on_method
-        and any(_asserts(each, bare) for each in (RELATES, COMPARES, *[CAUSES] * is_an_experiment))
+        and any(
+            _asserts(pattern, bare)
+            for pattern in ((RELATES, COMPARES, CAUSES) if is_an_experiment else (RELATES, COMPARES))
+        )
     )
     admits = re.search("(?i)contradict|opposite|revers|negligible|too small", bare) and verdicts != {"inconclusive"}
     # A contradicted hypothesis has an association, only not the expected one.

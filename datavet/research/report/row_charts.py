@@ -47,7 +47,7 @@ def _compared(rows: pd.DataFrame, test: Specification) -> dict[str, pd.DataFrame
     """Return the rows of each band of the exposure, within each of the modifier."""
     keys = [_bands(rows, str(test.exposure), test.arms), *([_bands(rows, test.by, test.by_levels)] if test.by else [])]
     return {
-        ", ".join(shortened(str(each), 22) for each in key): part for key, part in rows.groupby(keys, observed=True)
+        ", ".join(shortened(str(level), 22) for level in key): part for key, part in rows.groupby(keys, observed=True)
     }
 
 
@@ -146,7 +146,7 @@ def _means(axes: Axes, rows: pd.DataFrame, test: Specification, title_of: Titles
     shown = np.exp if test.family == "lognormal" else np.asarray
     strata = list(points.groupby("stratum", observed=True))
     for at, (label, part) in enumerate(strata):
-        colour, width = COLOURS[at], 0.7 / len(strata) * bool(test.arms)
+        colour, width = COLOURS[at], 0.7 / len(strata) if test.arms else 0
         shift = (at - (len(strata) - 1) / 2) * width
         if test.event is None and not test.frequency:
             some = part[:: len(points) // MOST_POINTS + 1]
@@ -155,7 +155,7 @@ def _means(axes: Axes, rows: pd.DataFrame, test: Specification, title_of: Titles
                 some["x"] + spread, shown(some["y"] / some["size"]), s=9, color=colour, alpha=0.25, linewidths=0
             )
         bins = part["x"] if test.arms or part["x"].nunique() <= 10 else pd.qcut(part["x"], 6, duplicates="drop")
-        summaries = [(each["x"].mean(), *_mean(each, test)) for __, each in part.groupby(bins, observed=True)]
+        summaries = [(in_bin["x"].mean(), *_mean(in_bin, test)) for __, in_bin in part.groupby(bins, observed=True)]
         places, *figures = np.array(summaries).T
         middle, low, high = map(shown, figures)
         axes.vlines(places + shift, low, high, color=colour, linewidth=1.6)
@@ -169,7 +169,7 @@ def _means(axes: Axes, rows: pd.DataFrame, test: Specification, title_of: Titles
             label=f" {shortened(str(label), 20)}",
         )
     if test.arms:
-        tilt = 90 * (len(test.arms) > 5)
+        tilt = 90 if len(test.arms) > 5 else 0
         axes.set_xticks(
             range(len(test.arms)),
             [shortened(arm, 24 if len(test.arms) < 4 else 12) for arm in test.arms],
@@ -203,7 +203,8 @@ def _mean(points: pd.DataFrame, test: Specification) -> tuple[float, float, floa
     units = weight.sum() if is_counted else points["unit"].nunique()
     variance = (errors.groupby(points["unit"]).sum() ** 2).sum() * units / max(1, units - 1) / total**2
     if test.offset:
-        reach = 1.96 * np.sqrt(max(variance, (weight**2 @ points["y"]) / total**2 * (not test.frequency)))
+        poisson = 0 if test.frequency else (weight**2 @ points["y"]) / total**2
+        reach = 1.96 * np.sqrt(max(variance, poisson))
     elif test.event is not None:
         effective = mean * (1 - mean) / variance if variance > 1e-18 else units
         return mean, *proportion_confint(mean * effective, effective, method="wilson")

@@ -92,7 +92,7 @@ def csv_files(results: Sequence[HypothesisResult]) -> dict[str, Blob]:
         for name, listing in listings.items():
             header: list[str] = []
             for column in listing.columns:
-                header.append(unused(column, [each.lower() for each in header]))
+                header.append(unused(column, [heading.lower() for heading in header]))
             frame = pd.DataFrame(list(listing.rows), columns=header)
             for column in header:
                 if any(isinstance(cell, str) for cell in frame[column]):

@@ -80,7 +80,9 @@ class ReportText:
     @cached_property
     def unfinished(self) -> list[str]:
         """What was not finished. A sentence may quote the task that the supervisor gave."""
-        return [QUOTED_TASK.sub(lambda found: self.checked(found[0]), each) for each in self.state.unfinished]
+        return [
+            QUOTED_TASK.sub(lambda found: self.checked(found[0]), unfinished) for unfinished in self.state.unfinished
+        ]
 
     @property
     def decided_by(self) -> list[tuple[str, str]]:
@@ -100,17 +102,18 @@ class ReportText:
     def prose(self, text: str) -> list[str]:
         """Return the paragraphs of an agent's text, with its figures checked and its citations filled in."""
         marks = {
-            reference.id: f"{at}" + f", {_('retracted')}" * reference.retracted
+            reference.id: f"{at}, {_('retracted')}" if reference.retracted else str(at)
             for at, reference in enumerate(self.references, 1)
         }
         filled = fill_citations(self.checked(text), citation_texts(self.results, self.state), marks)
-        return [each.strip() for each in filled.split("\n") if each.strip()]
+        return [filled_line.strip() for filled_line in filled.split("\n") if filled_line.strip()]
 
     def meaning(self, result: HypothesisResult) -> str:
         """Return what the result's verdict means, with its estimate."""
         stated, summary = result.planned.hypothesis, f"{capitalised(result.summary())}."
         if not result.found.adjusted:
-            return _("It could not be tested.") + f" {summary}" * (result.found.point is not None)
+            untested = _("It could not be tested.")
+            return untested if result.found.point is None else f"{untested} {summary}"
         if stated.sensitivity:
             return f"{_('This variant claims nothing.')} {summary}"
         if result.held_back:

@@ -84,7 +84,7 @@ def _joint_freedom(weights: Array, clusters: Array) -> float:
     """
     basis, terms = np.linalg.qr(weights)[0], weights.shape[1]
     traces = sums_by(clusters, basis**2).sum(axis=1)
-    squares = sum((sums_by(clusters, basis * each[:, None]) ** 2).sum() for each in basis.T)
+    squares = sum((sums_by(clusters, basis * basis_vector[:, None]) ** 2).sum() for basis_vector in basis.T)
     return float(max(1, terms * (terms + 1) / (traces @ traces + squares) - 1))
 
 
@@ -113,7 +113,7 @@ def time_series_covariance(fit: Fit, periods: Array, tested: int, is_whitened: b
             raise NotEstimable(_("The exposure changes too seldom to be told from the outcome's own drift."))
     slow = dct(sums_by(periods, influence), norm="ortho", axis=0)[1 : cosines + 1]
     candidates = [slow.T @ slow * count / cosines]
-    for units in [periods, *[periods * STRETCHES // count] * int(count >= 2 * STRETCHES)]:
+    for units in [periods, periods * STRETCHES // count] if count >= 2 * STRETCHES else [periods]:
         sums = sums_by(units, influence)
         effective = len(sums) / _variance_inflation(
             sums_by(units, weights[:, tested]), sums_by(units, residuals), moving
@@ -127,7 +127,7 @@ def time_series_covariance(fit: Fit, periods: Array, tested: int, is_whitened: b
             )
         candidates.append(sums.T @ sums * len(sums) / (effective - 2) * len(x) / max(1, len(x) - terms + 2))
         freedom = min(freedom, effective - 2)
-    return Uncertainty(max(candidates, key=lambda each: each[tested, tested]), freedom)
+    return Uncertainty(max(candidates, key=lambda covariance_matrix: covariance_matrix[tested, tested]), freedom)
 
 
 def _variance_inflation(exposure: Array, residuals: Array, terms: int) -> float:
@@ -142,11 +142,19 @@ def _variance_inflation(exposure: Array, residuals: Array, terms: int) -> float:
         return 1
     lags = np.arange(1, max(2, count // 4))
     first, second = (
-        max((acf(form, nlags=len(lags))[1:] for form in (each, rankdata(each))), key=lambda found: found[0])
-        for each in (exposure, residuals)
+        max((acf(form, nlags=len(lags))[1:] for form in (series, rankdata(series))), key=lambda found: found[0])
+        for series in (exposure, residuals)
     )
-    persistence = np.prod([_upper_autocorrelation(each[0], terms, count) for each in (first, second)])
-    return float(max(1, *(1 + 2 * np.sum((1 - lags / count) * each) for each in (first * second, persistence**lags))))
+    persistence = np.prod([_upper_autocorrelation(series[0], terms, count) for series in (first, second)])
+    return float(
+        max(
+            1,
+            *(
+                1 + 2 * np.sum((1 - lags / count) * correlations)
+                for correlations in (first * second, persistence**lags)
+            ),
+        )
+    )
 
 
 def _upper_autocorrelation(autocorrelation: float, terms: int, count: int) -> float:

@@ -64,7 +64,7 @@ def label_of(value: Any) -> str:
     return (
         str(value).lower()
         if isinstance(value, bool | np.bool_)
-        else str(value).removesuffix(".0" * isinstance(value, float))
+        else str(value).removesuffix(".0" if isinstance(value, float) else "")
     )
 
 
@@ -97,7 +97,7 @@ def usable_rows(table: pd.DataFrame, test: Specification) -> tuple[pd.DataFrame,
     rows = complete
     for name, labels in ((test.exposure, test.arms), (test.by, test.by_levels), (test.outcome, test.order)):
         rows = rows[as_labels(rows[name]).isin(labels)] if name and labels else rows
-    total, whole, chosen = (cases_in(each, test) for each in (table, complete, rows))
+    total, whole, chosen = (cases_in(stage, test) for stage in (table, complete, rows))
     left_out = {"missing": total - whole, "other_groups": whole - chosen}
     for reason, name in (("zero_offset", test.offset), ("zero_weight", test.weights)):
         if name:

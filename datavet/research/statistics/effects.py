@@ -122,7 +122,7 @@ class Regression:
         points = np.linspace(first, last, CURVE_POINTS)
         points = points[abs(points - median) > 1e-6 * np.ptp(points)]
         changes = self._on_the_curve(points) - self._on_the_curve(np.array([median]))
-        return tuple((float(at), self.effect(each)) for at, each in zip(points, changes, strict=True))
+        return tuple((float(at), self.effect(shift)) for at, shift in zip(points, changes, strict=True))
 
     def p_curved(self) -> float:
         return self.joint_p(slice(1, self.design.tested.stop))

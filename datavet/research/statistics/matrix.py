@@ -49,7 +49,7 @@ def spline_terms(values: Array, at: Array) -> list[Array]:
     if len(knots) < 3:
         distinct = np.unique(values)
         knots = np.quantile(distinct, np.linspace(0, 1, min(KNOTS, len(distinct))))
-    at, knots = ((each - knots[0]) / np.ptp(knots) for each in (at, knots))
+    at, knots = ((positions - knots[0]) / np.ptp(knots) for positions in (at, knots))
     *bends, last = ((np.maximum(at - knot, 0) ** 3 - np.maximum(at - 1, 0) ** 3) / (1 - knot) for knot in knots[:-1])
     return [at, *(bend - last for bend in bends)]
 
@@ -61,23 +61,28 @@ def build_design(rows: pd.DataFrame, test: Specification) -> Design:
     modifier = _terms(rows, test.by, test.by_levels or None, len(rows)) if test.by else []
     modifier = modifier if test.by_levels else list(map(_centred, modifier))
     exposure = list(map(_centred, exposure)) if modifier and not test.contrast else exposure
-    products = [Term("", f"{exposure[0].name} × {each.name}", exposure[0].values * each.values) for each in modifier]
+    products = [
+        Term("", f"{exposure[0].name} × {modifying.name}", exposure[0].values * modifying.values)
+        for modifying in modifier
+    ]
     others = [Term("", _("Intercept"), np.ones(len(rows))), *modifier]
     for name in test.adjust_for:
         levels = tuple(sorted(set(as_labels(rows[name])))) if name in test.labels else None
         others += _terms(rows, name, levels, len(rows) * len(others))
     leading = [*exposure, *products]
-    independent = _linearly_independent([each.values for each in (others[0], *map(_centred, [*others[1:], *leading]))])
+    independent = _linearly_independent(
+        [included.values for included in (others[0], *map(_centred, [*others[1:], *leading]))]
+    )
     if not all(independent[len(others) :]):
         raise NotEstimable(_collinearity(test, within_the_modifier=bool(products) and independent[len(others)]))
-    kept = [each for each, keep in zip(others, independent, strict=False) if keep]
+    kept = [other_term for other_term, keep in zip(others, independent, strict=False) if keep]
     terms, cases = [*leading, *kept], cases_in(rows, test)
     if cases < len(terms) + (0 if test.offset else 2):
         raise NotEstimable(_("{rows} rows are too few for {terms} terms.", rows=cases, terms=len(terms)))
     x = np.column_stack([term.values for term in terms])
     means = np.average(x, axis=0, weights=weights) * (np.arange(len(terms)) != len(leading))
     tested = slice(len(exposure), len(leading)) if products else slice(0, max(1, len(exposure)))
-    redundant = [name for name in test.adjust_for if name not in {each.column for each in kept}]
+    redundant = [name for name in test.adjust_for if name not in {kept_term.column for kept_term in kept}]
     return Design(y, x - means, [term.name for term in terms], means, tested, len(leading), weights, redundant)
 
 
@@ -90,7 +95,7 @@ def _collinearity(test: Specification, within_the_modifier: bool) -> str:
 
 
 def _check_values(rows: pd.DataFrame, test: Specification) -> None:
-    counts = [test.outcome] * (test.family == "poisson" and test.event is None)
+    counts = [test.outcome] if test.family == "poisson" and test.event is None else []
     for name in filter(None, (*counts, test.duration, test.offset, test.weights, test.frequency)):
         if (rows[name] < 0).any():
             raise NotEstimable(_("{name} has negative values, which its part in the test rules out.", name=name))
@@ -138,7 +143,7 @@ def _exposure_terms(rows: pd.DataFrame, test: Specification) -> list[Term]:
     if len(np.unique(values)) < 3:
         raise NotEstimable(_("A curve needs three different values of {name}.", name=name))
     terms = enumerate(spline_terms(values, values), 1)
-    return [Term(name, _("{name}, spline term {number}", name=name, number=at), each) for at, each in terms]
+    return [Term(name, _("{name}, spline term {number}", name=name, number=at), basis) for at, basis in terms]
 
 
 def _terms(rows: pd.DataFrame, name: str, levels: tuple[str, ...] | None, cells_so_far: int) -> list[Term]:
@@ -165,7 +170,7 @@ def _terms(rows: pd.DataFrame, name: str, levels: tuple[str, ...] | None, cells_
 
 
 def _centred(term: Term) -> Term:
-    return term._replace(values=(term.values - term.values.mean()) * bool(np.ptp(term.values)))
+    return term._replace(values=term.values - term.values.mean() if np.ptp(term.values) else np.zeros(len(term.values)))
 
 
 def _linearly_independent(columns: list[Array]) -> list[bool]:

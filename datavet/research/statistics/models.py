@@ -121,7 +121,9 @@ def _cox(design: Design, rows: pd.DataFrame, test: Specification) -> Fit:
     except np.linalg.LinAlgError:
         raise _separation() from None
     risks = np.exp(x @ fitted - np.max(x @ fitted))
-    at_risk, totals = (np.cumsum(sums_by(moments, each)[::-1], axis=0)[::-1] for each in (risks, x * risks[:, None]))
+    at_risk, totals = (
+        np.cumsum(sums_by(moments, summand)[::-1], axis=0)[::-1] for summand in (risks, x * risks[:, None])
+    )
     means, hazards = totals / at_risk[:, None], sums_by(moments, events) / at_risk
     expected = risks * np.cumsum(hazards)[moments]
     schoenfeld = (x - means[moments]) * events[:, None]

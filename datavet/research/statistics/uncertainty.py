@@ -80,7 +80,9 @@ def _of_dependent_rows(fit: Fit, design: Design, rows: pd.DataFrame, test: Speci
         found.append(
             time_series_covariance(fit, pd.factorize(rows[test.time])[0], last, test.gls and rows[test.time].is_unique)
         )
-    return max(found, key=lambda each: stats.t.ppf(0.975, each.freedom) * np.sqrt(each.covariance[last, last]))
+    return max(
+        found, key=lambda candidate: stats.t.ppf(0.975, candidate.freedom) * np.sqrt(candidate.covariance[last, last])
+    )
 
 
 def _check_treated_clusters(rows: pd.DataFrame, test: Specification) -> None:

@@ -55,7 +55,7 @@ class Preview:
 def first_rows(parquet: Path, columns: str = "*") -> pd.DataFrame:
     with database() as db:
         found = db.connection.execute(f"SELECT {columns} FROM {parquet_source(parquet)} LIMIT {SHOWN_ROWS}")
-        rows = pd.DataFrame(found.fetchall(), columns=[each[0] for each in found.description])
+        rows = pd.DataFrame(found.fetchall(), columns=[described[0] for described in found.description])
     return rows.drop(columns=LINE, errors="ignore")
 
 
@@ -140,8 +140,8 @@ def shown_table(upload: Upload, recipe: Path | None = None) -> Preview | None:
     sheets = preview.sheets if preview else []
     if preview:
         settled = {"date_order", "decimal"} if recipe else set()
-        notes = [each for each in preview.profile.notes if settled.isdisjoint(settings_in(each))]
-        questions = [each for each in notes if settings_in(each)]
+        notes = [note for note in preview.profile.notes if settled.isdisjoint(settings_in(note))]
+        questions = [note for note in notes if settings_in(note)]
         for note in questions:
             st.caption(for_the_page(note))
         controls_named_in(questions, upload, sheets, "note")
@@ -149,7 +149,7 @@ def shown_table(upload: Upload, recipe: Path | None = None) -> Preview | None:
         with st.expander(size, expanded=not upload.runs):
             st.dataframe(preview.rows, hide_index=True, height=215, placeholder="")
             first = _("The first {count} rows.", count=numeral(len(preview.rows)))
-            st.caption(for_the_page(" ".join([first, *(each for each in notes if each not in questions)])))
+            st.caption(for_the_page(" ".join([first, *(note for note in notes if note not in questions)])))
     with st.expander(_("How to read it")):
         for row in (READ_OPTIONS[:4], READ_OPTIONS[4:]):
             for column, setting in zip(st.columns(len(row)), row, strict=True):

@@ -55,7 +55,7 @@ def title_of(run: PageRun) -> str:
     given = run.parameters
     if order := DATE_ORDERS.get(given.get("date_order") or ""):
         given["date_order"] = _(order)
-    names = [Path(each).name for each in given.get("paths") or [given["file"]]]
+    names = [Path(path).name for path in given.get("paths") or [given["file"]]]
     options = [
         f"{label_of(name)}: {shortened(str(given[name]), 200)}"
         for name in LABELS
@@ -84,14 +84,14 @@ def watch(
     if not runs:
         return
     st.divider()
-    by_number = {each.number: each for each in runs}
+    by_number = {listed_run.number: listed_run for listed_run in runs}
     run = runs[0]
     if runs[1:]:
-        titles = {number: _listed(each) for number, each in by_number.items()}
+        titles = {number: _listed(listed_run) for number, listed_run in by_number.items()}
         draw = partial(st.selectbox, _("Runs"), list(titles), format_func=titles.__getitem__)
         run = by_number[kept(fields, "run", draw, run.number, list(by_number), place=_listed(run))]
     _show_run(run, show, mend)
-    good = (each for each in runs if each.number < run.number and each.result and is_good(each.result))
+    good = (earlier for earlier in runs if earlier.number < run.number and earlier.result and is_good(earlier.result))
     if not (run.is_running or (run.result and is_good(run.result))) and (last := next(good, None)):
         st.divider()
         st.subheader(_("The last good result"), anchor=False)
@@ -139,7 +139,7 @@ def _live(run: PageRun, page_language: Language) -> None:
 
 def _steps(events: list[Event]) -> None:
     shown = (event for event in events if not (event["cached"] or event["warning"] or "question" in event))
-    st.text("\n".join(f"      · {each['text']}" if each["detail"] else _(each["text"]) for each in shown))
+    st.text("\n".join(f"      · {event['text']}" if event["detail"] else _(event["text"]) for event in shown))
 
 
 def _without_warnings(question: Question, events: list[Event]) -> Question:

@@ -64,12 +64,12 @@ def save_upload(root: Path, new: Iterable[IO[bytes]], kept: Iterable[Path] = ())
     """Return a new upload of these files, with those `kept` from an earlier one unless a new one has their name."""
     folder = root / f"upload-{len(uploads_in(root)) + 1:05}"
     folder.mkdir(parents=True)
-    for each in new:
-        name = re.sub(r'^\.+|[/\\\x00-\x1f:*?"<>|]', "_", each.name)[-100:]
+    for uploaded in new:
+        name = re.sub(r'^\.+|[/\\\x00-\x1f:*?"<>|]', "_", uploaded.name)[-100:]
         while (folder / name).exists():
             name = f"_{name}"
         with (folder / name).open("wb") as file:
-            shutil.copyfileobj(each, file)
-    for path in (each for each in kept if not (folder / each.name).exists()):
+            shutil.copyfileobj(uploaded, file)
+    for path in (earlier for earlier in kept if not (folder / earlier.name).exists()):
         os.link(path, folder / path.name)
     return Upload(folder)

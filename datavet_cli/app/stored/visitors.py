@@ -33,7 +33,7 @@ def delete_visitor_files(visitor: Path) -> bool:
     runs = [PageRun(folder) for folder in visitor.glob("*/run-*")]
     for run in runs:
         run.stop()
-    poll(lambda: not any(each.process for each in runs), 0.2, timeout=30)
+    poll(lambda: not any(page_run.process for page_run in runs), 0.2, timeout=30)
     shutil.rmtree(visitor, ignore_errors=True)
     command = [sys.executable, "-P", "-m", "datavet_cli.app.forget", tag_of(visitor)]
     return not runs or subprocess.run(command, check=False).returncode == 0

@@ -54,7 +54,7 @@ def _files(root: Path) -> list[Path]:
     paths, key = uploads[0].files if uploads else [], f"upload-ask-{len(uploads)}"
 
     def save(new: list[Any] | None = None, but: Path | None = None) -> None:
-        save_upload(root, new or [], [each for each in paths if each != but])
+        save_upload(root, new or [], [given_path for given_path in paths if given_path != but])
 
     st.file_uploader(
         _("Tables, SQLite databases and documents"),
@@ -78,6 +78,6 @@ def _result(run: PageRun, result: dict[str, Any]) -> None:
     st.dataframe(pd.DataFrame(answer.rows, columns=distinct_names(answer.columns)), hide_index=True, placeholder="")
     if answer.code:
         st.code(answer.code, "sql" if answer.source == "sql" else "python", wrap_lines=True)
-    for each in result["notes"]:
-        st.warning(for_the_page(each))
+    for note in result["notes"]:
+        st.warning(for_the_page(note))
     watching.downloads(run, {"prediction.csv": _("Download the table")})

@@ -29,7 +29,9 @@ def show(upload: Upload, run: PageRun, taken: Sequence[ColumnSummary], has_featu
         return
     text = st.text_input(_("Search the columns"), key=f"{run.key}-column-search").strip().casefold()
     corrections = upload.choices.columns
-    for column in paged([each for each in taken if text in each.name.casefold()], f"{run.key}-columns", ON_A_PAGE):
+    for column in paged(
+        [summary for summary in taken if text in summary.name.casefold()], f"{run.key}-columns", ON_A_PAGE
+    ):
         is_a_feature = has_features and column.name != run.parameters.get("target")
         with st.container(border=True, key=f"{run.key}-column-{taken.index(column)}"):
             _row(upload, column, corrections.get(column.name, Correction()), is_a_feature, f"{run.key}-{column.name}")
@@ -50,7 +52,7 @@ def _row(upload: Upload, column: ColumnSummary, said: Correction, is_a_feature: 
 
     name, kind, missing, use = st.columns([3, 2, 4, 2], vertical_alignment="bottom")
     name.text(column.name)
-    kinds = {each: _(text) for each, text in KINDS.items()}
+    kinds = {kind_name: _(text) for kind_name, text in KINDS.items()}
     kind.selectbox(_("Kind"), list(kinds), format_func=kinds.__getitem__, **control("kind", said.kind or column.kind))
     codes = list(column.missing if said.missing is None else said.missing)
     missing.multiselect(

@@ -24,7 +24,7 @@ BARS, ON_A_PAGE = 8, 10
 def show(run: PageRun, validation: Validation, earlier: Path, later: Path) -> None:
     """Draw each checked column, those that failed first. The two paths are of clean tables."""
     by_column: dict[str, list[Check]] = {}
-    for check in sorted(validation.checks, key=lambda each: each.success):
+    for check in sorted(validation.checks, key=lambda other: other.success):
         by_column.setdefault(check.column, []).append(check)
     old, new = (_sample(path) for path in (earlier, later))
     shown = paged(list(by_column.items()), f"{run.key}-drift", ON_A_PAGE)
@@ -32,10 +32,10 @@ def show(run: PageRun, validation: Validation, earlier: Path, later: Path) -> No
         if at % 2 == 0:
             places = st.columns(2)
         with places[at % 2].container(border=True, gap="xsmall"):
-            failed = [each for each in checks if not each.success]
+            failed = [other for other in checks if not other.success]
             badge = f":red-badge[{_('Drifted')}]" if failed else f":green-badge[{_('As before')}]"
             st.markdown(f"**{escaped(name)}** {badge}")
-            for check in failed or [each for each in checks if each.examples]:
+            for check in failed or [other for other in checks if other.examples]:
                 st.caption(escaped(check.explained()))
             if name in old and name in new:
                 shares = shares_of(old[name], new[name]).set_axis([_("Earlier file"), _("New file")], axis=1)
@@ -63,11 +63,11 @@ def shares_of(old: "pd.Series[Any]", new: "pd.Series[Any]") -> pd.DataFrame:
         labels = pd.Series(np.array(order)[starts.searchsorted(both.fillna(starts.iloc[0]), "right") - 1])
     else:
         labels = both.map(
-            lambda each: shortened(figure(each) if isinstance(each, float) and pd.notna(each) else str(each), 20)
+            lambda cell: shortened(figure(cell) if isinstance(cell, float) and pd.notna(cell) else str(cell), 20)
         )
         commonest = [
-            each.value_counts().index[: BARS // 2]
-            for each in (labels[: len(old)][old.notna().to_numpy()], labels[len(old) :][new.notna().to_numpy()])
+            side.value_counts().index[: BARS // 2]
+            for side in (labels[: len(old)][old.notna().to_numpy()], labels[len(old) :][new.notna().to_numpy()])
         ]
         order = [*dict.fromkeys([*commonest[0], *commonest[1], *labels[both.notna()].value_counts().index[:BARS]])][
             :BARS
@@ -77,5 +77,5 @@ def shares_of(old: "pd.Series[Any]", new: "pd.Series[Any]") -> pd.DataFrame:
         labels = labels.where(labels.isin(order), _("(other)"))
     labels = labels.where(both.notna(), _("(empty)"))
     shares = pd.crosstab(labels, np.arange(len(both)) >= len(old), normalize="columns") * 100
-    rows = [each for each in dict.fromkeys([*order, _("(other)"), _("(empty)")]) if each in shares.index]
+    rows = [label for label in dict.fromkeys([*order, _("(other)"), _("(empty)")]) if label in shares.index]
     return shares.reindex(index=rows, columns=[False, True], fill_value=0).rename_axis(index=None).round(1)

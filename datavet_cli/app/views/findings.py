@@ -87,12 +87,15 @@ def _offered(judged: JudgedFinding) -> Iterator[tuple[str, bool]]:
     if finding.stated or finding.is_unavoidable or (finding.traits.concern == "encoding" and not finding.refused):
         return
     if finding.refused:
-        yield from [(_("Accept after all"), True)] * (finding.has_a_repair and finding.settled_by == USER)
+        if finding.has_a_repair and finding.settled_by == USER:
+            yield _("Accept after all"), True
     elif judged.outcome.state == "fixed":
-        yield from [(_("Undo"), False)] * finding.has_a_repair
+        if finding.has_a_repair:
+            yield _("Undo"), False
     elif finding.has_a_repair:
         yield _("Accept"), True
-        yield from [(_("Refuse"), False)] * judged.is_open
+        if judged.is_open:
+            yield _("Refuse"), False
     elif judged.is_open:
         yield _("I have looked into it"), False
 

@@ -39,17 +39,17 @@ def own_hypotheses(upload: Upload, preview: Preview) -> list[dict[str, Any]]:
     stated: list[dict[str, Any]] = upload.fields.get("stated", [])
     with st.expander(label_of("hypotheses"), expanded=bool(stated)):
         st.caption(_("Hypotheses that you state before you look are tested on all rows."))
-        for at, each in enumerate(stated):
+        for at, hypothesis in enumerate(stated):
             with st.container(horizontal=True, vertical_alignment="center"):
-                st.markdown(escaped(_in_words(each)))
+                st.markdown(escaped(_in_words(hypothesis)))
                 rest = partial(upload.fields.set, stated=[*stated[:at], *stated[at + 1 :]])
                 st.button(_("Remove"), f"{upload.key}-remove-{at}", on_click=rest, type="tertiary")
         new = _form(preview, f"{upload.key}-hypothesis-{len(stated)}")
         is_whole = new.get("outcome") and (new.get("exposure") or new.get("before"))
         if st.button(_("Add this hypothesis"), f"{upload.key}-add", disabled=not is_whole):
             others = [
-                {key: value for key, value in each.items() if key != "primary" or "primary" not in new}
-                for each in stated
+                {key: value for key, value in hypothesis.items() if key != "primary" or "primary" not in new}
+                for hypothesis in stated
             ]
             upload.fields.set(stated=[*others, new])
             st.rerun()
@@ -86,7 +86,7 @@ def _form(preview: Preview, key: str) -> dict[str, Any]:
         new["contrast"] = right.multiselect(label, values, max_selections=2, key=f"{key}-{new['exposure']}", **none)
     left, right = st.columns(2)
     new["adjust_for"] = left.multiselect(_(FIELDS["adjust_for"]), names, key=f"{key}-adjust", **none)
-    directions = {each: _(text) for each, text in DIRECTIONS.items()}
+    directions = {direction_name: _(text) for direction_name, text in DIRECTIONS.items()}
     new["direction"] = right.selectbox(
         _(FIELDS["direction"]),
         list(directions),

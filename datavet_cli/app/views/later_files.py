@@ -87,7 +87,7 @@ def _unpacked(archive: Path, folder: Path) -> Path:
     folder.mkdir()
     try:
         with zipfile.ZipFile(archive) as packed:
-            for member in (each for each in packed.infolist() if Path(each.filename).name in NEEDED):
+            for member in (entry for entry in packed.infolist() if Path(entry.filename).name in NEEDED):
                 check_size(member.file_size, member.filename, "max_unpacked_mb", settings())
                 with packed.open(member) as source, (folder / Path(member.filename).name).open("wb") as copy:
                     shutil.copyfileobj(source, copy)

@@ -74,7 +74,7 @@ def _starter(upload: Upload, parameters: dict[str, Any], choices: Preferences) -
         "out": "out",
         "max_cost": choices.max_cost,
         "choices": CHOICES,
-        "about": [counted(count, "choice")] * bool(count),
+        "about": [counted(count, "choice")] if count else [],
     }
     files = {CHOICES: choices_text(chosen, (), (), ())}
     return watching.starter(upload.folder.parent, upload.fields, parameters | given, choices, files)
@@ -150,7 +150,7 @@ def _result(
 ) -> None:
     verdict = Verdict.model_validate(result["verdict"])
     BOXES[verdict.status](f"**{verdict.headline}.** {for_the_page(verdict.summary)}")
-    earlier = next((each for each in upload.runs if each.number < run.number and each.result), None)
+    earlier = next((other for other in upload.runs if other.number < run.number and other.result), None)
     if earlier and earlier.result:
         changes = list(_changes(Verdict.model_validate(earlier.result["verdict"]), verdict)) or [
             _("No finding changed.")
@@ -180,7 +180,7 @@ def _result(
     if columns_tab.open:
         with columns_tab:
             columns.show(
-                upload, run, [ColumnSummary(**each) for each in result.get("columns", ())], bool(verdict.score)
+                upload, run, [ColumnSummary(**summary) for summary in result.get("columns", ())], bool(verdict.score)
             )
     if comparison.open:
         with comparison:

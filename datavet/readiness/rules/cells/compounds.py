@@ -37,7 +37,9 @@ def compound_values(column: ExaminedColumn) -> Iterator[Finding]:
     sentences = [_("Several things share a cell in {cells}.", cells=view.cells(count)), claim.evidence]
     sentences += [_("The parts stay empty for {cells}.", cells=counted(unread, "other cell"))] if unread else []
     is_spent = form.whole and not unread and view.counts.distinct > FEW_LABELS and not column.meaning.use
-    steps: list[AnyStep] = [*extracts, *[DropColumns(columns=(view.name,))] * is_spent]
+    steps: list[AnyStep] = [*extracts]
+    if is_spent:
+        steps.append(DropColumns(columns=(view.name,)))
     fields: dict[str, Any] = {"claims": [claim], "steps": steps, "count": count, "incidental": form.bands}
     shown = [*examples[:3], *unread_examples[:2]]
     yield column.finding(
@@ -72,7 +74,8 @@ def _preview(column: ExaminedColumn, parts: list[Column], cells: tuple[Any, ...]
     for cell in cells:
         query = f"SELECT {', '.join(map(str, parts))} FROM {frame.rows(text, *parts)} WHERE {text} = {literal(cell)}"
         values = (
-            f"{each:.15g}" if isinstance(each, float) else each or "" for each in frame.db.row(f"{query} LIMIT 1")
+            f"{part_value:.15g}" if isinstance(part_value, float) else part_value or ""
+            for part_value in frame.db.row(f"{query} LIMIT 1")
         )
         yield column.shown(cell), " | ".join(values)
 

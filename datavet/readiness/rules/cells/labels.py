@@ -34,7 +34,9 @@ def stated_labels(column: ExaminedColumn) -> Iterator[Finding]:
     """The merges that a user or a model asked for."""
     if claims := [label for label in column.meaning.same_labels if label.certainty == "confirmed"]:
         view, mapping = column.view, _mapping(claims)
-        stays_numeric = view.is_numeric and all(in_type_of(view, each) is not None for each in mapping.values())
+        stays_numeric = view.is_numeric and all(
+            in_type_of(view, merged_label) is not None for merged_label in mapping.values()
+        )
         values = {old: in_type_of(view, new) if stays_numeric else new for old, new in mapping.items() if old != new}
         yield from _merged(column, claims, MapValues.model_validate({"column": view.name, "mapping": values}))
 
@@ -69,7 +71,7 @@ def _merged(column: ExaminedColumn, claims: Groups, step: AnyStep) -> Iterator[F
                 labels=counted(len(claims), "label"),
                 cells=view.cells(count),
             ),
-            dict.fromkeys(each for variant in commonest[:3] for each in (variants.get(str(variant)), variant)),
+            dict.fromkeys(spelling for variant in commonest[:3] for spelling in (variants.get(str(variant)), variant)),
             claims,
             count=count,
             steps=[step],

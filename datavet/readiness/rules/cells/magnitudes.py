@@ -234,9 +234,8 @@ def _outliers_from(numbers: Distribution, is_top: bool) -> float:
     far = distance > 1.2 * SPREADS_OUT * (shoulder - middle) / SPREADS_AT_95
     if is_top and (positive := numbers.where(numbers.values > 0)).total > 0.3 * numbers.total:
         centre, upper = positive.quantile(0.5), positive.quantile(0.95)
-        far &= numbers.values > centre * np.power(upper / centre, SPREADS_OUT / SPREADS_AT_95) * (
-            numbers.values[0] >= 0
-        )
+        bound = centre * np.power(upper / centre, SPREADS_OUT / SPREADS_AT_95) if numbers.values[0] >= 0 else 0
+        far &= numbers.values > bound
     from_here_up = np.cumsum(numbers.counts[::-1])[::-1]
     after_a_gap = np.concatenate([[False], distance[1:] > 1.7 * distance[:-1]])
     found = np.flatnonzero(far & after_a_gap & (from_here_up <= max(3, MOST_OUTLIERS * numbers.total)))
