@@ -37,18 +37,19 @@ def casts(block: Block) -> dict[int, Cast]:
 
 
 def _numbers(block: Block, cols: list[int]) -> Iterator[tuple[int, Cast]]:
-    has_exponent = "contains(text, 'e') OR contains(text, 'E')"
+    parts = f"""SELECT *, instr(text, '.') AS point, contains(text, 'e') OR contains(text, 'E') AS has_exponent,
+        strlen(text) AS size, point > 0 AS has_point, if(has_point, size - point, 0) AS places
+        FROM {of_columns(cols)}"""
     for col, is_whole, overflows, shows_decimals, may_be_codes, long in block.db.rows(
         f"""SELECT col, NOT bool_or(has_point OR has_exponent),
-            bool_or(CASE WHEN has_exponent OR strlen(text) > 300 THEN NOT isfinite(try_cast(text AS DOUBLE))
-                         WHEN strlen(text) > 18 AND NOT has_point THEN try_cast(text AS BIGINT) IS NULL END),
-            bool_or(CASE WHEN text LIKE '%.___' THEN NOT {matches("text", "-?[1-9][0-9]{0,2}[.].*")}
-                    ELSE has_point END),
-            (bool_or(suffix(text, '.10')) AND bool_or(text[-2] = '.')) OR bool_and(text[-5:-3] IN ('.19', '.20')),
-            list_concat(max_by(text, strlen(text), 5) FILTER (strlen(text) > 15),
-                        max_by(text, instr(text || '.', '.'), 5) FILTER (strlen(text) > 15))
-        FROM (SELECT *, contains(text, '.') AS has_point, {has_exponent} AS has_exponent FROM {of_columns(cols)})
-        GROUP BY col HAVING bool_and({matches("text", PLAIN)})"""
+            bool_or(CASE WHEN has_exponent OR size > 300 THEN NOT isfinite(try_cast(text AS DOUBLE))
+                         WHEN size > 18 AND NOT has_point THEN try_cast(text AS BIGINT) IS NULL END),
+            bool_or(CASE WHEN places = 3 THEN NOT {matches("text", "-?[1-9][0-9]{0,2}[.].*")} ELSE has_point END),
+            (bool_or(suffix(text, '.10')) AND bool_or(places = 1))
+                OR bool_and(CASE WHEN places = 4 THEN contains(text, '.19') OR contains(text, '.20') ELSE false END),
+            list_concat(max_by(text, size, 5) FILTER (size > 15),
+                        max_by(text, if(has_point, point, size + 1), 5) FILTER (size > 15))
+        FROM ({parts}) GROUP BY col HAVING bool_and({matches("text", PLAIN)})"""
     ):
         is_exact = not overflows and (is_whole or all(map(keeps_every_digit, long or ())))
         is_certain = is_exact and (is_whole or (shows_decimals and not may_be_codes) or block.is_native(col))

@@ -129,7 +129,11 @@ def typed_query(db: Database, cells: Cells, profile: Profile) -> str:
 
 
 def _value_sql(db: Database, raw: str, column: ColumnProfile, rows: int) -> str:
-    parse = partial(column.sql, is_trimmed=not (column.padded.cells or column.disguised.cells))
+    is_trimmed = not (column.padded.cells or column.disguised.cells)
+    if column.type == "text" and is_trimmed and not column.missing:
+        # With the bare column, DuckDB would write a Parquet field that cannot hold nulls.
+        return f"nullif({raw}, '')"
+    parse = partial(column.sql, is_trimmed=is_trimmed)
     is_costly = column.type not in ("text", "boolean") and not column.plain
     if is_costly and rows >= lookup.FROM_ROWS:
         return lookup.per_spelling(db.rows, "cells", raw, parse, SQL_TYPES[column.type])

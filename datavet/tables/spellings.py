@@ -20,10 +20,12 @@ KINDS_OF_CELL = (
     "if(text[3] IN ('/', '.', '-') OR text[2] IN ('/', '-'), left(text, 5), '')",
 )
 """A cell's shape, its length, and a date's day and month. One rare cell of a kind can settle or refute a format."""
+SPELLINGS = "(SELECT col, raw, coalesce(trimmed, raw) AS text, n, present FROM spellings)"
+"""Few cells have outer spaces, so the table holds a cell's trimmed text only where that differs."""
 
 
 class Block:
-    """Fills the table `spellings`.
+    """Fills the table behind `SPELLINGS`.
 
     For each column `col`, it has the distinct `raw` cells, each with its trimmed `text`, its count `n`, and whether
     it is `present` rather than empty or a mark for a missing value.
@@ -32,20 +34,26 @@ class Block:
     def __init__(self, db: Database, cells: Cells, names: Sequence[str]) -> None:
         self.db, self.cells, self.names = db, cells, names
         columns = ", ".join(map(cells.column, names))
-        stacked = f"unnest(range({len(names)})) AS col, unnest([{columns}])" if names[1:] else f"0 AS col, {columns}"
+        if names[1:]:
+            stacked = f"SELECT unnest(range({len(names)})) AS col, unnest([{columns}]) AS raw FROM cells"
+            counted = f"SELECT col, raw, count(*) AS n FROM ({stacked}) GROUP BY ALL"
+        else:
+            counted = f"SELECT 0 AS col, {columns} AS raw, count(*) AS n FROM cells GROUP BY raw"
         db.run(
             f"""CREATE OR REPLACE TEMP TABLE spellings AS
-            SELECT *, text <> '' AND NOT {is_one_of("text", NULL_WORDS | NOT_A_VALUE)} AS present
-            FROM (SELECT col, raw, coalesce({trimmed("raw")}, '') AS text, n
-                  FROM (SELECT col, raw, count(*) AS n FROM (SELECT {stacked} AS raw FROM cells) GROUP BY ALL))"""
+            SELECT col, raw, n, CASE WHEN strlen(text) = strlen(raw) THEN NULL ELSE text END AS trimmed,
+                   text <> '' AND NOT {is_one_of("text", NULL_WORDS | NOT_A_VALUE)} AS present
+            FROM (SELECT col, raw, coalesce({trimmed("raw")}, '') AS text, n FROM ({counted}))"""
         )
-        sampled = f"SELECT col, min_by(text, hash(text), {SAMPLE_VALUES}) FROM spellings WHERE present GROUP BY 1"
+        sampled = f"SELECT col, min_by(text, hash(text), {SAMPLE_VALUES}) FROM {SPELLINGS} WHERE present GROUP BY 1"
         self.samples: dict[int, list[str]] = {at: [] for at in range(len(names))} | dict(db.rows(sampled))
         """A few values of each column, with which most types can be ruled out at once."""
         self.gaps: defaultdict[int, Counter[str]] = defaultdict(Counter)
         """Each column's cells that are not `present`."""
-        for col, text, rows in db.rows("SELECT col, text, n FROM spellings WHERE NOT present ORDER BY ALL"):
+        for col, text, rows in db.rows(f"SELECT col, text, n FROM {SPELLINGS} WHERE NOT present ORDER BY ALL"):
             self.gaps[col][text] += rows
+        self.padded = set(db.values("SELECT DISTINCT col FROM spellings WHERE trimmed IS NOT NULL AND raw IS NOT NULL"))
+        """The columns in which a cell has outer spaces."""
 
     def is_native(self, col: int) -> bool:
         return self.names[col] in self.cells.native
@@ -85,4 +93,4 @@ def in_blocks(names: Sequence[str], rows: int) -> list[Sequence[str]]:
 def of_columns(cols: Collection[int], only_present: bool = True) -> str:
     """Return a subquery for the rows of `spellings` of these columns."""
     present = " AND present" if only_present else ""
-    return f"(FROM spellings WHERE col IN ({', '.join(map(str, cols))}){present})"
+    return f"(FROM {SPELLINGS} WHERE col IN ({', '.join(map(str, cols))}){present})"

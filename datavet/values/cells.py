@@ -12,6 +12,7 @@ MOSTLY = 0.85
 FEWEST_DISTINCT = 10
 """With so many different values, the words beside them may fill any number of rows."""
 WORD = re.compile(r"[A-Za-z][a-z]{2}|[^\W\d\x00-\x7f]")
+DIGITS = re.compile(r"\d+")
 
 
 @dataclass(frozen=True)
@@ -36,9 +37,9 @@ class DistinctCells:
         """
         fitting = set(fitting)
         others = self.values.keys() - fitting
-        if others:
+        if fitting and (worded := set(filter(WORD.search, others))):
             forms = set(map(_without_digits, fitting))
-            remarks = {cell for cell in others if WORD.search(cell) and _without_digits(cell) not in forms}
+            remarks = {cell for cell in worded if _without_digits(cell) not in forms}
             others = (others - remarks) | set(map(_without_digits, remarks))
         share = len(fitting) / max(1, len(fitting) + len(others))
         if len(fitting) >= FEWEST_DISTINCT and share >= MOSTLY:
@@ -47,4 +48,4 @@ class DistinctCells:
 
 
 def _without_digits(cell: str) -> str:
-    return re.sub(r"\d+", "0", cell)
+    return DIGITS.sub("0", cell)

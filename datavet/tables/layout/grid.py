@@ -25,7 +25,7 @@ class Row(NamedTuple):
 
     @property
     def filled(self) -> list[str]:
-        return [text for text in self.texts if text]
+        return list(filter(None, self.texts))
 
 
 @dataclass

@@ -46,8 +46,10 @@ class GridEditor:
 
     def tail(self) -> list[Row]:
         """Return the last rows, in order."""
-        last = f"SELECT {self.grid.line} AS n FROM grid ORDER BY n DESC LIMIT {TAIL_ROWS}"
-        first = self.db.value(f"SELECT coalesce(min(n), 0) FROM ({last})")
+        above = max(0, self.db.value("SELECT count(*) FROM grid") - TAIL_ROWS)
+        first = self.db.value(
+            f"SELECT coalesce(min(n), 0) FROM (SELECT {self.grid.line} AS n FROM grid OFFSET {above})"
+        )
         return self.fetch(f"WHERE {self.grid.line} >= {first} ORDER BY n")
 
     def remove(self, rows: Collection[Row], role: Role) -> None:

@@ -36,11 +36,13 @@ class Day(NamedTuple):
         return {"dmy": (c, b, a), "mdy": (c, a, b), "ymd": (a, b, c)}[order]
 
     def read(self, order: DateOrder) -> date | None:
-        return _date(*self.parts(order))
+        return _date(self, order)
 
 
 @lru_cache(maxsize=50_000)
-def _date(year: str, month: str, day: str) -> date | None:
+def _date(written: Day, order: DateOrder) -> date | None:
+    """The inference asks about the same day in the same order several times."""
+    year, month, day = written.parts(order)
     with suppress(ValueError):
         if len(year) in (2, 4) and len(day) <= 2:
             return date(int(year) + (2000 if len(year) == 2 else 0), int(MONTHS.get(month, month)), int(day))
