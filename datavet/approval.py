@@ -29,6 +29,8 @@ class Question(Record):
     subject: str
     round: int = 1
     text: str
+    warnings: tuple[str, ...] = ()
+    """What to know before answering. The run has already given each as a warning."""
     choices: tuple[str, ...] = ()
     unticked: tuple[int, ...] = ()
     """The numbers of the choices that are approved only when they are named."""
@@ -84,7 +86,11 @@ class Question(Record):
         if named and decision.choice != "approve":
             raise InputError(_("Numbers go only with approve."))
         if wrong := [number for number in named if not 1 <= number <= len(self.choices)]:
-            valid = f"They go from 1 to {len(self.choices)}." if self.choices else "This question has no numbers."
+            valid = (
+                _("They go from 1 to {last}.", last=len(self.choices))
+                if self.choices
+                else _("This question has no numbers.")
+            )
             raise InputError(_("There is no number {wrong}. {valid}", wrong=wrong[0], valid=valid))
         if named and not self.approved(decision) and not self.may_approve_none:
             raise InputError(_("That leaves nothing to approve. Use reject."))
@@ -95,8 +101,12 @@ class Question(Record):
         if self.needs_note and decision.choice == "regenerate" and not decision.note.strip():
             raise InputError(_("Say in the note what more you want."))
 
+    @property
+    def text_with_warnings(self) -> str:
+        return " ".join([self.text, *self.warnings])
+
     def as_text(self) -> str:
-        return "\n".join([self.text, *(f"  {at}. {line}" for at, line in enumerate(self.lines(), 1))])
+        return "\n".join([self.text_with_warnings, *(f"  {at}. {line}" for at, line in enumerate(self.lines(), 1))])
 
 
 class Answered(Record):

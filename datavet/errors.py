@@ -30,6 +30,17 @@ class UnreadableFile(InputError):
         return _("Cannot read {name}. {reason}", name=self.name, reason=self.reason)
 
 
+class RepairOnOffer(InputError):
+    """The run cannot go on as the table is. Accepting the offer with the key `offer` may mend that."""
+
+    def __init__(self, message: str, offer: str) -> None:
+        super().__init__(message, offer)
+        self.message, self.offer = message, offer
+
+    def __str__(self) -> str:
+        return self.message
+
+
 class Outage(DatavetError):
     """Something that the run depends on is down. `problem` is the message without the advice to run again."""
 

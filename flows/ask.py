@@ -65,7 +65,7 @@ def ask(
             reason = str(cause_of(error))
             files = failure_files(question, run.supervision.transcripts, reason, time.monotonic() - started)
             run.publish("failed", files, error=reason)
-            progress(f"The steps so far are in {run.folder / 'trace.json'}", detail=True)
+            progress(_("The steps so far are in {path}", path=run.folder / "trace.json"), detail=True)
             raise
         run.warn(remarks({"ungrounded": answered.answer.ungrounded, "forced": answered.forced}))
         notes = remarks({"doubts": answered.answer.doubts})

@@ -1,6 +1,6 @@
 """The research team's order of work, once the confirmatory results are in."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TypeVar
@@ -10,8 +10,9 @@ from datavet.errors import LimitReached, cause_of
 from datavet.research.agent_output import AgentOutput
 from datavet.research.agents.supervisor import Assignment, Review
 from datavet.research.agents.team import SUPERVISOR, Team
-from datavet.research.team_state import Submission, TeamInput, TeamState
+from datavet.research.team_state import TASK, Submission, TeamInput, TeamState, Unfinished
 from datavet.text.formatting import shortened
+from datavet.text.translation import _, for_a_model
 from tasks import research as tasks
 from tasks.run_context import Run
 
@@ -35,7 +36,7 @@ class Teamwork:
 
     def work(self) -> TeamState:
         """Return the team's state after its assigned tasks and the last edit of the report."""
-        with self._catching_limits("The team's work"):
+        with self._catching_limits(lambda: _("The team's work")):
             for steps_left in range(MOST_STEPS, 0, -1):
                 supervisor, supervision = self._team.members[SUPERVISOR], self._run.supervision
                 assignment = tasks.process_agent(self._given, self._team.workers, steps_left, supervisor, supervision)
@@ -46,7 +47,10 @@ class Teamwork:
                     break
             else:
                 self._unfinished(
-                    f"The team stopped at its limit of {MOST_STEPS} steps, before its supervisor had concluded."
+                    lambda: _(
+                        "The team stopped at its limit of {count} steps, before its supervisor had concluded.",
+                        count=MOST_STEPS,
+                    )
                 )
         if not self._over_budget:
             self._refine()
@@ -55,32 +59,44 @@ class Teamwork:
     def _run_with_review(self, assignment: Assignment) -> None:
         """Have a task done and reviewed, with up to `MOST_REVISIONS` revisions, and then update the notes."""
         role = str(assignment.agent)
-        what = f"The task {shortened(assignment.task, 200)!r} of {role}"
+        task = repr(shortened(assignment.task, 200))
+
+        def what() -> str:
+            return _("The task {task} of {role}", task=TASK, role=role)
+
         attempts: tasks.Attempts = []
-        with self._catching_limits(what):
+        with self._catching_limits(what, task):
             while len(attempts) <= MOST_REVISIONS:
                 submission = self._submission(role, assignment.task, attempts)
                 candidate = self._given.with_state(self._given.state.with_submission(submission, role))
                 if (review := self._review(candidate, assignment, submission, attempts)).accepted:
-                    self._given = candidate.with_state(candidate.state.with_entry("log", f"{what} was accepted."))
+                    accepted = f"The task {task} of {role} was accepted."
+                    self._given = candidate.with_state(candidate.state.with_entry("log", accepted))
                     break
                 attempts = [*attempts, (submission, review.feedback)]
             else:
-                self._unfinished(f"{what} failed its review after {MOST_REVISIONS} revisions, and is left out.")
+                self._unfinished(
+                    lambda: _(
+                        "{what} failed its review after {count} revisions, and is left out.",
+                        what=what(),
+                        count=MOST_REVISIONS,
+                    ),
+                    task,
+                )
                 submission = Submission(summary=f"Not accepted: {attempts[-1][1]}")
             self._take_notes(submission)
 
     def _take_notes(self, submission: Submission) -> None:
-        with self._catching_limits("The team's notes"):
+        with self._catching_limits(lambda: _("The team's notes")):
             notes = tasks.note_agent(self._given, submission, self._team.members["note_agent"], self._run.supervision)
             text = keep_transcript(self._run, "note_agent", notes).text
             self._given = self._given.with_state(self._given.state.model_copy(update={"notes": text}))
 
     def _refine(self) -> None:
-        with self._catching_limits("The last edit"):
+        with self._catching_limits(lambda: _("The last edit")):
             if (edited := self._submission("refiner_agent", LAST_EDIT, [])).faults:
                 self._unfinished(
-                    "The last edit failed the checks of its figures, references or claims, and is left out."
+                    lambda: _("The last edit failed the checks of its figures, references or claims, and is left out.")
                 )
                 return
             candidate = self._given.with_state(self._given.state.with_submission(edited))
@@ -91,7 +107,7 @@ class Teamwork:
             ):
                 self._given = candidate
             else:
-                self._unfinished("The last edit failed its review, and is left out.")
+                self._unfinished(lambda: _("The last edit failed its review, and is left out."))
 
     def _review(
         self, candidate: TeamInput, assignment: Assignment, submission: Submission, attempts: tasks.Attempts
@@ -106,24 +122,28 @@ class Teamwork:
         submission = tasks.WORKERS[role](self._given, task, attempts, self._team.members[role], self._run.supervision)
         return keep_transcript(self._run, role, submission)
 
-    def _unfinished(self, sentence: str) -> None:
-        self._given = self._given.with_state(
-            self._given.state.with_entry("log", sentence).with_entry("unfinished", sentence)
-        )
+    def _unfinished(self, sentence: Callable[[], str], task: str = "") -> None:
+        """Record unfinished work: for the report in the user's language, and for the agents' log in English."""
+        with for_a_model():
+            logged = Unfinished(sentence=sentence(), task=task).in_words()
+        state = self._given.state.with_entry("unfinished", Unfinished(sentence=sentence(), task=task))
+        self._given = self._given.with_state(state.with_entry("log", logged))
 
     @contextmanager
-    def _catching_limits(self, what: str) -> Iterator[None]:
+    def _catching_limits(self, what: Callable[[], str], task: str = "") -> Iterator[None]:
         """Record `what` as unfinished if it reaches a limit of steps, time or cost, so that the report is written."""
         try:
             yield
         except LimitReached as error:
             self._over_budget = isinstance(cause_of(error), OverBudget)
-            agent = "an agent"
+            agent = ""
             # The agent that was stopped saved its transcript last.
             for file_name, transcript in list(self._run.supervision.transcripts.items())[-1:]:
                 agent = Path(file_name).stem
                 keep_transcript(self._run, agent, AgentOutput(transcript=transcript))
-            why = (
-                "the run reached its cost limit" if self._over_budget else f"{agent} reached its limit of steps or time"
-            )
-            self._unfinished(f"{what} was not finished: {why}.")
+            self._unfinished(lambda: _("{what} was not finished: {why}.", what=what(), why=self._limit_of(agent)), task)
+
+    def _limit_of(self, agent: str) -> str:
+        if self._over_budget:
+            return _("the run reached its cost limit")
+        return _("{agent} reached its limit of steps or time", agent=agent or _("an agent"))

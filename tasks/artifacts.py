@@ -35,7 +35,7 @@ def show_readiness(reported: readiness.ReadinessReport, prepared: PreparedTables
             f"{_(finding.outcome.state)}, {_(finding.finding.severity)}, {_('Count')} {numeral(finding.finding.count)}"
         )
         parts += [f"**{escaped(finding.title_in(finding.finding.column))}** ({facts})"]
-        action = finding.outcome.action.removesuffix(finding.outcome.command)
+        action = finding.outcome.explanation
         key = _("Its key is {key}", key=finding.finding.key) if finding.outcome.command else ""
         if shares:
             parts.append(f"> {escaped(finding.finding.evidence)} {escaped(action)} {escaped(key)}")

@@ -26,6 +26,7 @@ from datavet.storage.cache import mark_as_used
 from datavet.storage.run_folders import versions
 from datavet.system.interrupts import passing_on_interrupts
 from datavet.system.progress import stage
+from datavet.text.front_ends import front_end
 from datavet.text.translation import language
 from tasks.reporting import HAS_READ_CELLS, progress, values_withheld
 
@@ -68,7 +69,7 @@ def _code_version() -> str:
 
 
 def _cache_key(context: TaskRunContext, parameters: dict[str, Any]) -> str:
-    """Return a task's key from its inputs, the code, the language and the settings that affect results.
+    """Return a task's key from its inputs, the code, the wording and the settings that affect results.
 
     Work that reaches outside, as through MCP, is keyed by its flow run too.
     """
@@ -87,7 +88,7 @@ def _cache_key(context: TaskRunContext, parameters: dict[str, Any]) -> str:
     )
     outside = any(getattr(given, "reaches_outside", False) for given in inputs.values())
     run = str(context.task_run.flow_run_id) if outside else None
-    digest = hashlib.sha256(pydantic_core.to_json([_code_version(), language(), limits, inputs, run]))
+    digest = hashlib.sha256(pydantic_core.to_json([_code_version(), language(), front_end(), limits, inputs, run]))
     key = f"{context.task.name}-{digest.hexdigest()}"
     _discard_if_truncated(cache_folder("results") / key)
     mark_as_used([cache_folder("results") / key])

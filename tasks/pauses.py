@@ -44,7 +44,9 @@ def resume_form_text(question: Question, complaint: str) -> str:
         for line, keys in zip_longest(question.lines(), question.keys, fillvalue="")
     )
     choices = "\n".join(f"{at}. {escaped(line)}" for at, line in enumerate(lines, 1))
-    return "\n\n".join(filter(None, [complaint and f"**{escaped(complaint)}**", escaped(question.text), choices]))
+    return "\n\n".join(
+        filter(None, [complaint and f"**{escaped(complaint)}**", escaped(question.text_with_warnings), choices])
+    )
 
 
 def resume_form(question: Question, complaint: str) -> type[RunInput]:
@@ -146,7 +148,7 @@ def _ask(run: Run, question: Question, without_values: Question) -> Decision:
         try:
             question.check(decision := question.in_numbers(Decision.model_validate(answer.model_dump())))
         except InputError as error:
-            warn(complaint := f"That answer was not used. {error}")
+            warn(complaint := _("That answer was not used. {reason}", reason=error))
         else:
             break
     return decision
@@ -201,12 +203,12 @@ def send_decision(run_id: str, decision: Decision, answering: Question | None = 
     """
     waiting = _find_waiting(run_id)
     if answering and (answering.subject, answering.round) != (waiting.question.subject, waiting.question.round):
-        raise InputError("That question was answered elsewhere.")
+        raise InputError(_("That question was answered elsewhere."))
     waiting.question.check(decision)
     # A run pauses a moment before it saves its form, and Prefect refuses an answer in between.
     poll(lambda: not _lacks_its_form(UUID(waiting.id)), 0.25, timeout=5)
     with get_client(sync_client=True) as client:
         result = client.resume_flow_run(UUID(waiting.id), decision.model_dump(mode="json", exclude_defaults=True))
     if result.status != SetStateStatus.ACCEPT:
-        raise InputError(f"Prefect did not take the decision: {getattr(result.details, 'reason', '')}")
+        raise InputError(_("Prefect did not take the decision: {reason}", reason=getattr(result.details, "reason", "")))
     return waiting

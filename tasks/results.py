@@ -75,7 +75,12 @@ def conclude(result: R, show: Callable[[], None] = lambda: None, failure: Except
         parts = [f"**{escaped(outcome)}**", *warnings, *map(escaped, [*remarks, where])]
         create_markdown_artifact("\n\n".join(parts), "run-summary", "Summary")
     except HTTPError as error:
-        warn(f"The Prefect server did not take the run's artifacts ({type(error).__name__}). Its files are whole.")
+        warn(
+            _(
+                "The Prefect server did not take the run's artifacts ({kind}). Its files are whole.",
+                kind=type(error).__name__,
+            )
+        )
     if failure:
         raise failure
     return result

@@ -30,15 +30,16 @@ from datavet.storage.journal import Journal
 from datavet.storage.run_folders import RunRecord, Status, check_folder, check_writable, default_folder, run_stamp
 from datavet.storage.run_owners import owning, update_owner
 from datavet.storage.scratch import remove_abandoned
+from datavet.text.translation import N_, _
 from tasks.caching import CacheUse, using_cache
 from tasks.liveness import CANCELLED, discard_unneeded_journals, ending_when_cancelled, server_address
 from tasks.reporting import HAS_READ_CELLS, progress, values_withheld, warn
 from tasks.results import LATEST
 from tasks.secret_blocks import load_secret_blocks
 
-NO_JOURNAL = (
-    "This run was waiting for a decision, and its record is not in this DATAVET_HOME. "
-    "Workers must share that folder. Start the run again."
+NO_JOURNAL = N_(
+    "This run was waiting for a decision, and its record is not in this DATAVET_HOME. Workers "
+    "must share that folder. Start the run again."
 )
 
 
@@ -123,7 +124,7 @@ class Run:
         self.published = False
         self.journal = journal = Journal(self.id)
         if _current_flow_run().empirical_policy.pause_keys and not journal.was_saved:
-            raise DatavetError(NO_JOURNAL)
+            raise DatavetError(_(NO_JOURNAL))
         self.folder = journal.once(
             "folder", Path, lambda: own_place(Path(out)) if out else default_folder(job, subject, self.id)
         )
@@ -139,7 +140,7 @@ class Run:
     def describe(self, inputs: Mapping[str, str], **chosen: Any) -> None:
         """Record the inputs' hashes and the settings. Raises `InputError` if an input changed while the run waited."""
         if self.journal.once("inputs", dict[str, str], lambda: dict(inputs)) != inputs:
-            raise InputError("The file has changed while this run was waiting for a decision. Start a new run.")
+            raise InputError(_("The file has changed while this run was waiting for a decision. Start a new run."))
         self.record.content["settings"] = {**chosen, "max_cost": self.meter.max_cost, "fresh": self._cache.fresh}
         self.record.content["inputs"] = [{"name": name, "sha256": digest} for name, digest in inputs.items()]
 
@@ -187,5 +188,5 @@ def running(
             except Exception as error:
                 if run.meter.usage.model_calls and not run.published:
                     run.publish("failed", run.supervision.transcripts, error=str(cause_of(error)))
-                    progress(f"The transcripts so far are in {run.folder}", detail=True)
+                    progress(_("The transcripts so far are in {folder}", folder=run.folder), detail=True)
                 raise

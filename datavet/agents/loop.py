@@ -167,7 +167,15 @@ def downgrade_protocol(state: State, runtime: Runtime[LoopContext]) -> State:
                 state=state["refusal"],
             )
         )
-    runtime.context.report(f"{transcript.agent}: {model.name} does not do '{transcript.protocol}'; using JSON actions")
+    with for_the_user():
+        runtime.context.report(
+            _(
+                "{agent}: {model} does not do '{protocol}'; using JSON actions",
+                agent=transcript.agent,
+                model=model.name,
+                protocol=transcript.protocol,
+            )
+        )
     downgraded = transcript.model_copy(update={"protocol": SIMPLER_PROTOCOL[transcript.protocol]})
     return {"transcript": downgraded, "refusal": None}
 
@@ -183,7 +191,8 @@ def run_tools(state: State, runtime: Runtime[LoopContext]) -> State:
         return {}
     turn = transcript.turns[-1]
     if turn.error:
-        context.report(f"{transcript.agent}: unusable reply")
+        with for_the_user():
+            context.report(_("{agent}: unusable reply", agent=transcript.agent))
     for at, call in enumerate(turn.calls):
         if call.observation is not None:
             continue
@@ -198,10 +207,19 @@ def run_tools(state: State, runtime: Runtime[LoopContext]) -> State:
         transcript = transcript.with_call(at, call)
         context.save(transcript)
         if not call.skipped:
-            name = call.name if call.name in executor.tools else "an unknown tool"
-            flag = " (its result holds text that addresses a model)" if call.flagged else ""
-            context.report(f"{transcript.agent}: {name}{'' if call.ok else ' (refused)'}{flag}")
+            context.report(f"{transcript.agent}: {_in_words(call, call.name in executor.tools)}")
     return {"transcript": transcript, "result": result, "read_cache": read_cache}
+
+
+@for_the_user()
+def _in_words(call: Call, is_known: bool) -> str:
+    """Return the tool's name and what became of the call. It quotes nothing that the model wrote."""
+    words = [call.name if is_known else _("an unknown tool")]
+    if not call.ok:
+        words.append(_("(refused)"))
+    if call.flagged:
+        words.append(_("(its result holds text that addresses a model)"))
+    return " ".join(words)
 
 
 def _ignores_native_tools(transcript: Transcript) -> bool:

@@ -126,7 +126,8 @@ def _run_with_tools(agent: Agent, tools: Sequence[Tool], job: Job, supervision: 
     checkpoint = supervision.step_file(_identity(agent) + job.data_key + latest.briefing)
     if checkpoint.exists():
         latest = Transcript.model_validate(read_json(checkpoint, "transcript"))
-        supervision.report(f"{name}: continuing after step {len(latest.turns)}")
+        with for_the_user():
+            supervision.report(_("{agent}: continuing after step {step}", agent=name, step=len(latest.turns)))
     job.on_step(latest)
 
     def save(transcript: Transcript) -> None:

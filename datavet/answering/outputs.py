@@ -39,7 +39,9 @@ def file_warnings(context: ContextMap) -> list[str]:
     if not (context.tables or context.documents or context.structures):
         raise InputError(" ".join([_("No file could be read."), *unread[:3]]))
     if len(unread) > MAX_WARNINGS:
-        unread[MAX_WARNINGS:] = [f"{counted(len(unread) - MAX_WARNINGS, 'more file')} could not be read."]
+        unread[MAX_WARNINGS:] = [
+            _("{files} could not be read.", files=counted(len(unread) - MAX_WARNINGS, "more file"))
+        ]
     suspect = _(
         "Text in {names} reads as an instruction to a model. The agent gets it as quoted data.",
         names=listed(context.suspect),

@@ -12,6 +12,7 @@ from datavet.answering.syntax_trees import Node, common_tables, flattened, is_gr
 from datavet.db.sql import literal
 from datavet.errors import Refusal
 from datavet.records import Scalar
+from datavet.text.translation import _
 from datavet.values.vocabulary import suggests
 
 LOOK_AHEAD = 100
@@ -148,9 +149,10 @@ class QueryVerifier:
         ]
         if not tied:
             return None
-        return (
-            f"LIMIT {kept} cuts off {len(tied)} more that tie with the last row kept. Keep ties, with rank() or = "
-            f"max()."
+        return _(
+            "LIMIT {kept} cuts off {count} more that tie with the last row kept. Keep ties, with rank() or = max().",
+            kept=kept,
+            count=len(tied),
         )
 
     def _sort_expression(self, node: Node, expression: Node) -> Node:
@@ -209,9 +211,11 @@ class QueryVerifier:
         known = [tuple(row) for row in rows if row[-1] is not None]
         if not (repeats := len(known) - len(set(known))):
             return None
-        return (
-            f"The join repeats rows of {_table_name(first)}: {repeats} of the result's are copies. "
-            "Check the key, or use SEMI JOIN or DISTINCT."
+        return _(
+            "The join repeats rows of {table}: {count} of the result's are copies. Check the key, or use "
+            "SEMI JOIN or DISTINCT.",
+            table=_table_name(first),
+            count=repeats,
         )
 
     def _check_inflated_aggregates(self, node: Node, tables: list[Node]) -> str | None:
@@ -228,13 +232,15 @@ class QueryVerifier:
         numbered = self._with_row_numbers(node["from_table"], tables)
         repeated = self._run_variant(plain, from_table=numbered, where_clause=node["where_clause"])[0]
         if sums and all(repeated):
-            return "The join repeats rows of every table, so sums and counts are inflated. Check the key."
+            return _("The join repeats rows of every table, so sums and counts are inflated. Check the key.")
         for table, summed in product(compress(tables, repeated), sums):
             if _is_distorted_by_repeats(summed, looked_up=table is not tables[0]):
                 with suppress(Refusal):
                     self._run_variant(self._parse("SELECT 1"), select_list=[summed], from_table=table)
                     inflated = summed["function_name"]
-                    return (
-                        f"The join repeats rows of {_table_name(table)}, and so inflates the {inflated} of its column."
+                    return _(
+                        "The join repeats rows of {table}, and so inflates the {aggregate} of its column.",
+                        table=_table_name(table),
+                        aggregate=inflated,
                     )
         return None

@@ -11,6 +11,8 @@ from pydantic import field_validator
 from datavet.readiness.kinds import KINDS, Kind
 from datavet.recipes.steps import AnyStep
 from datavet.records import Record, Scalar
+from datavet.text.fields import Text
+from datavet.text.messages import joined
 from datavet.text.translation import _
 from datavet.values.claims import Certainty
 
@@ -35,7 +37,7 @@ class Finding(Record):
     """Cells or rows affected."""
     examples: tuple[Scalar, ...] = ()
     steps: tuple[AnyStep, ...] = ()
-    advice: str = ""
+    advice: Text = ""
     """What to do, beyond the steps."""
     fixed_on_reading: bool = False
     found_by: str = RULES
@@ -151,7 +153,7 @@ class Finding(Record):
 
     @property
     def suggestion(self) -> str:
-        return " ".join(filter(None, [*(step.describe() for step in self.steps), self.advice]))
+        return joined([*(step.describe() for step in self.steps), self.advice])
 
 
 def with_own_keys(findings: Sequence[Finding]) -> list[Finding]:

@@ -9,7 +9,7 @@ from datavet.recipes.steps import AnyStep
 from datavet.recipes.steps.base import NO_GOAL, Goal, Task
 from datavet.records import Record
 from datavet.tables.cells import Cells
-from datavet.text.translation import _
+from datavet.text.translation import _, option
 
 FEWEST_ROWS = 20
 
@@ -31,10 +31,12 @@ class TargetSpec(Record):
         """The request with its columns as the table names them."""
         target, group, time = (column if column is None else cells.find(column) for column in self.columns)
         splits = [
-            flag for flag, given in (("--group", group), ("--time", time), ("--test", self.has_test_table)) if given
+            option(flag)
+            for flag, given in (("--group", group), ("--time", time), ("--test", self.has_test_table))
+            if given
         ]
         if target is None:
-            if needless := [*splits, "--task"] if self.task else splits:
+            if needless := [*splits, option("--task")] if self.task else splits:
                 raise InputError(
                     _("{needless} is for a table with something to predict. Add --target.", needless=needless[0])
                 )

@@ -8,6 +8,7 @@ from markupsafe import Markup
 
 from datavet.reports.markdown import escaped
 from datavet.text.formatting import counted, listed, numeral, percent, shown
+from datavet.text.front_ends import front_end
 from datavet.text.translation import _, language
 from datavet.version import __version__
 
@@ -48,5 +49,9 @@ def _render(template: Path, is_html: bool, values: dict[str, Any]) -> str:
         "shown": shown,
         "numeral": numeral,
     }
-    environment.globals |= {"_": _as_markup if is_html else _, "language": language()}
+    environment.globals |= {
+        "_": _as_markup if is_html else _,
+        "language": language(),
+        "has_buttons": front_end().has_buttons,
+    }
     return environment.get_template(template.name).render(version=__version__, **values)

@@ -19,6 +19,7 @@ from datavet.research.statistics.estimation import Estimate, estimate
 from datavet.research.statistics.holm import holm_correction
 from datavet.storage.blobs import Blob
 from datavet.tables.stored import Table, store_query
+from datavet.text.translation import _
 
 COLUMNS_DESCRIBED = 40
 
@@ -97,7 +98,7 @@ def _context(columns: Columns, planned: PlannedTest, found: Estimate, given: pd.
 def run_tests(table: Table, plan: AnalysisPlan) -> Estimates:
     """Return the uncorrected estimate of each test. Nothing else computes a result from the confirmation rows."""
     if digest(plan.tests) != plan.hash:
-        raise DatavetError("The plan has changed since it was approved.")
+        raise DatavetError(_("The plan has changed since it was approved."))
     rules = [name for test in plan.tests if test.sealed_by for name in dict(test.sealed_by).values() if name]
     used = list(dict.fromkeys([*(name for test in plan.tests for name in test.columns), *rules]))
     columns = Columns(load(table.file, [*table.cells.names[:COLUMNS_DESCRIBED], *used]))

@@ -78,7 +78,7 @@ def _read(key: str) -> _Ledger:
     try:
         return _Ledger.model_validate(upgraded("ledger", complete_ledger(path, read_as_stored), path))
     except ValidationError as error:
-        raise InputError(f"The ledger {path} is damaged: {problems(error)}.") from None
+        raise InputError(_("The ledger {path} is damaged: {problems}.", path=path, problems=problems(error))) from None
 
 
 @contextmanager

@@ -79,7 +79,8 @@ def hypotheses_question(
         flow="research",
         subject="hypotheses",
         round=number,
-        text=" ".join([opening, *study.warnings]),
+        text=opening,
+        warnings=study.warnings,
         choices=tuple(as_choice(test, claims, with_values) for test in tests),
         actions={
             "approve": _("Test all, or those that you number."),

@@ -1,5 +1,6 @@
 """All that the team has produced so far."""
 
+from collections.abc import Callable
 from typing import Literal
 
 from datavet.records import Record, Scalar
@@ -10,6 +11,8 @@ from datavet.research.study import Study
 from datavet.storage.blobs import Blob
 
 Worker = Literal["code_agent", "search_agent", "visualization_agent", "report_agent"]
+
+TASK = "{task}"
 
 
 class Exploration(Record):
@@ -46,6 +49,18 @@ class Submission(AgentOutput):
     """The faults that the checks found in its prose. A submission with any fails the review."""
 
 
+class Unfinished(Record):
+    """A part of the team's work that was not finished."""
+
+    sentence: str
+    """It has `TASK` in place of the task."""
+    task: str = ""
+    """As the supervisor gave it. A model wrote it, so the report checks its figures."""
+
+    def in_words(self, check: Callable[[str], str] = str) -> str:
+        return self.sentence.replace(TASK, check(self.task)) if self.task else self.sentence
+
+
 class TeamState(Record):
     """The team's accepted work, its log and its notes. Waiting runs store it, so its fields keep their names."""
 
@@ -57,7 +72,7 @@ class TeamState(Record):
     """The agent and the summary of each accepted submission."""
     log: tuple[str, ...] = ()
     notes: str = ""
-    unfinished: tuple[str, ...] = ()
+    unfinished: tuple[Unfinished, ...] = ()
     requests: tuple[str, ...] = ()
     """What the user asked for after seeing the results."""
 
@@ -78,7 +93,7 @@ class TeamState(Record):
             }
         )
 
-    def with_entry(self, field: Literal["log", "unfinished", "requests"], entry: str) -> "TeamState":
+    def with_entry(self, field: Literal["log", "unfinished", "requests"], entry: str | Unfinished) -> "TeamState":
         """Return a copy with `entry` appended to one of its lists of sentences."""
         return self.model_copy(update={field: (*getattr(self, field), entry)})
 

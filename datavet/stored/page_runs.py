@@ -8,16 +8,30 @@ Content = dict[str, Any]
 
 
 def ending_to_format_2(ending: Content) -> Content:
-    """The findings of a readiness run hold steps, which changed with the recipe's format 2. Two fields are renamed."""
+    """The findings of a readiness run hold steps, which changed with the recipe's format 2. Two fields are renamed.
+
+    An error is a record, and an outcome's `action` no longer ends with its `command`.
+    """
+    if "error" in ending:
+        return {"error": {"message": ending["error"], "offer": None}}
     if not (verdict := ending.get("result", {}).get("verdict")):
         return ending
-    findings = [judged | {"finding": _finding_to_format_2(judged["finding"])} for judged in verdict["findings"]]
+    findings = [
+        judged
+        | {"finding": _finding_to_format_2(judged["finding"]), "outcome": _outcome_to_format_2(judged["outcome"])}
+        for judged in verdict["findings"]
+    ]
     verdict = verdict | {"findings": findings, "dismissed": list(map(_finding_to_format_2, verdict["dismissed"]))}
     if score := verdict.get("score"):
         kept = {name: value for name, value in score.items() if name != "setbacks"}
         findings = list(map(_finding_to_format_2, score.get("findings", ())))
         verdict["score"] = kept | {"findings": findings, "skipped_parts": score.get("setbacks", [])}
     return ending | {"result": ending["result"] | {"verdict": verdict}}
+
+
+def _outcome_to_format_2(outcome: Content) -> Content:
+    kept = {name: value for name, value in outcome.items() if name != "action"}
+    return kept | {"explanation": outcome["action"].removesuffix(outcome.get("command", "")).rstrip()}
 
 
 def _finding_to_format_2(finding: Content) -> Content:

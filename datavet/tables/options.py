@@ -7,6 +7,7 @@ from pydantic import Field, ValidationError, field_validator
 
 from datavet.errors import InputError
 from datavet.records import Record
+from datavet.text.translation import N_, _
 from datavet.values.conventions import DateOrder, DecimalMark
 
 SPELLED_OUT = {
@@ -65,11 +66,11 @@ class ReadOptions(Record):
 
 
 ACCEPTED = {
-    "separator": "one character, or 'tab'",
-    "encoding": "a name such as utf-8, utf-16, cp1252 or gb18030",
-    "decimal": "'.' or ','",
-    "date_order": "dmy, mdy or ymd",
-    "header_line": "a line number, or 0 for no header",
+    "separator": N_("one character, or 'tab'"),
+    "encoding": N_("a name such as utf-8, utf-16, cp1252 or gb18030"),
+    "decimal": N_("'.' or ','"),
+    "date_order": N_("dmy, mdy or ymd"),
+    "header_line": N_("a line number, or 0 for no header"),
 }
 
 
@@ -89,5 +90,6 @@ def read_options(
         return ReadOptions(**given)
     except ValidationError as error:
         name = str(error.errors()[0]["loc"][0])
-        flag = name.replace("_", "-")
-        raise InputError(f"--{flag} takes {ACCEPTED.get(name, 'text')}, not {given[name]!r}.") from None
+        flag, accepted = "--" + name.replace("_", "-"), _(ACCEPTED.get(name, N_("text")))
+        message = _("{option} takes {accepted}, not {given}.", option=flag, accepted=accepted, given=repr(given[name]))
+        raise InputError(message) from None

@@ -1,5 +1,9 @@
-"""The language of reports, findings and the page. English text is its own key in the catalogs of `locales/`."""
+"""Making a message from its template and values, in the current language and for the current front end.
 
+The English template is its own key in the catalogs of `locales/`.
+"""
+
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -8,9 +12,13 @@ from pathlib import Path
 from typing import Literal
 
 from datavet.context import setting
+from datavet.text.front_ends import front_end
+from datavet.text.messages import Message, concerning, settings_of
 
 Language = Literal["en", "pt-BR"]
 LOCALES = Path(__file__).with_name("locales")
+NAMED = re.compile(r"`datavet (?P<command>\w+)`|`[^`]*`|(?<![\w-])--(?P<option>[a-z]+(?:-[a-z]+)*)(?: [A-Z]{3,}\b)?")
+"""A command, or an option with any placeholder such as FILE. It is sought in our templates, and never in a value."""
 _current: ContextVar[Language] = ContextVar("language", default="en")
 _users: ContextVar[Language] = ContextVar("users_language", default="en")
 
@@ -50,10 +58,43 @@ def catalog(chosen: Language) -> dict[str, str]:
     return texts
 
 
-def _(message: str, /, **values: object) -> str:
-    """`message` in the current language, with its `{names}` filled in."""
-    text = message if language() == "en" else catalog(language()).get(message, message)
-    return text.format(**values) if values else text
+def _(template: str, /, **values: object) -> str:
+    """Return the template in the current language and the front end's words, with its `{names}` filled in.
+
+    A template names a setting by its command option, such as `--date-order`. One that varies is the value `option`.
+    The result is a `Message` if it names a setting. Other values, which may be cells, stay as they are.
+    """
+    text = template if language() == "en" else catalog(language()).get(template, template)
+    settings = settings_in_template(text)
+    text = NAMED.sub(_for_the_front_end, text) if settings or "`" in text else text
+    if type(spelled := values.get("option")) is str:
+        values["option"] = option(spelled)
+    return concerning(text.format(**values) if values else text, [*settings, *settings_of(*values.values())])
+
+
+def option(spelled: str) -> Message:
+    """Return a setting, given as a command spells it, such as `--group patient`, in the front end's words."""
+    flag, __, value = spelled.partition(" ")
+    name = flag.removeprefix("--").replace("-", "_")
+    if label := front_end().controls.get(name):
+        if choice := front_end().choices.get(spelled):
+            value = f"“{_(choice)}”"
+        spelled = f"“{_(label)}” = {value}" if value else f"“{_(label)}”"
+    return Message(spelled, [name])
+
+
+def settings_in_template(template: str) -> list[str]:
+    if "--" not in template:
+        return []
+    return [found["option"].replace("-", "_") for found in NAMED.finditer(template) if found["option"]]
+
+
+def _for_the_front_end(found: re.Match[str]) -> str:
+    if found["option"]:
+        label = front_end().controls.get(found["option"].replace("-", "_"))
+    else:
+        label = front_end().commands.get(found["command"])
+    return f"“{_(label)}”" if label else found[0]
 
 
 def N_(message: str) -> str:

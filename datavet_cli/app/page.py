@@ -5,12 +5,13 @@ from pathlib import Path
 import streamlit as st
 
 from datavet.errors import DatavetError
-from datavet.text.translation import N_, Language, _, language, use_language
+from datavet.text.translation import N_, Language, _, language
 from datavet_cli.app import sidebar
 from datavet_cli.app.parts.controls import for_the_page
 from datavet_cli.app.preferences import Preferences
 from datavet_cli.app.stored.visitors import delete_visitor_files, visitor_folder, visitor_name
 from datavet_cli.app.views import ask, later_files, readiness, research
+from datavet_cli.app.wording import worded_for_the_page
 
 LANGUAGES: dict[Language, str] = {"en": "English", "pt-BR": "Português"}
 TABS = {
@@ -31,7 +32,7 @@ def _chosen_language() -> Language:
 
 def _confirm_deletion(visitor: Path, page_language: Language) -> None:
     """Streamlit runs a dialog outside the page's script, so it sets the language."""
-    with use_language(page_language):
+    with worded_for_the_page(page_language):
         st.write(_("This stops your runs, and deletes your uploads, results and cached copies. It cannot be undone."))
         with st.container(horizontal=True):
             is_wanted, is_cancelled = st.button(_("Delete everything"), type="primary"), st.button(_("Keep my files"))
@@ -70,7 +71,7 @@ def main() -> None:
     if (kept := {"visitor": name, "language": chosen}).items() - st.query_params.to_dict().items():
         st.query_params.update(kept)
     visitor = visitor_folder(name)
-    with use_language(chosen):
+    with worded_for_the_page(chosen):
         with st.sidebar:
             choices = sidebar.choices(visitor)
             st.divider()

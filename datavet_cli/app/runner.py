@@ -9,12 +9,12 @@ from pathlib import Path
 from typing import Any
 
 from datavet.approval import Decision
-from datavet.errors import cause_of
+from datavet.errors import RepairOnOffer, cause_of
 from datavet.storage.files import read_json
-from datavet.text.translation import use_language
 from datavet_cli import deployed
-from datavet_cli.app.stored.runs import PageRun
+from datavet_cli.app.stored.runs import Failure, PageRun
 from datavet_cli.app.stored.visitors import tag_of
+from datavet_cli.app.wording import worded_for_the_page
 from datavet_cli.console.terminal import error_message
 from datavet_cli.launching import run_flow
 from datavet_cli.server.background import every_few_seconds
@@ -71,9 +71,11 @@ def main(run: PageRun, request: dict[str, Any]) -> None:
     def fail(error: Exception) -> None:
         """A file that has drifted has a result, which says more than its error."""
         if not run.ending:
-            run.end(error=error_message(cause_of(error)))
+            cause = cause_of(error)
+            offer = cause.offer if isinstance(cause, RepairOnOffer) else None
+            run.end(error=Failure(message=error_message(cause), offer=offer).model_dump(mode="json"))
 
-    with use_language(request["language"]):
+    with worded_for_the_page(request["language"]):
         try:
             run_flow(call, keep, fail)
         except Exception as error:

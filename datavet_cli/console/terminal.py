@@ -15,6 +15,7 @@ from typer import Typer
 
 from datavet.errors import DatavetError, InputError, cause_of, is_out_of_space
 from datavet.storage.files import json_text
+from datavet.text.front_ends import front_end
 from datavet.text.translation import _
 
 results = Console(markup=False, highlight=False, emoji=False, soft_wrap=True)
@@ -42,6 +43,8 @@ def print_json(content: Mapping[str, Any]) -> None:
 
 def error_message(error: Exception) -> str:
     """Return the error as a sentence for the user, without a traceback."""
+    if is_out_of_space(error) and front_end().has_buttons:
+        return _("There is no room to write ({error}). Free some, and run again.", error=error)
     if is_out_of_space(error):
         return _(
             "there is no room to write ({error}). Free some, as with `datavet cache --clear`, and run again.",

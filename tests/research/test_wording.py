@@ -62,7 +62,7 @@ def test_the_agent_at_its_limit_is_named_whatever_the_message_says(monkeypatch):
     monkeypatch.setitem(research_team.tasks.WORKERS, "refiner_agent", stopped("refiner_agent"))
     team = Team(dict.fromkeys([SUPERVISOR, "refiner_agent"]), [])
     done = research_team.Teamwork(run, team, TeamInput.model_construct(state=TeamState())).work()
-    assert done.unfinished == (
+    assert tuple(part.in_words() for part in done.unfinished) == (
         "The team's work was not finished: process_agent reached its limit of steps or time.",
         "The last edit was not finished: refiner_agent reached its limit of steps or time.",
     )

@@ -156,7 +156,7 @@ def test_a_file_goes_from_upload_through_decisions_to_next_months(page, address)
 
         tab(page, "Later files")
         upload(page, "its zip file", archive)
-        upload(page, "The new file", saved(staff(1).assign(x=lambda each: each.x + 40, extra=1), "march.csv"))
+        upload(page, "The new file", saved(staff(1).assign(x=lambda table: table.x + 40, extra=1), "march.csv"))
         press(page, "Prepare")
         expect(main(page)).to_contain_text("the file has drifted in x")
         expect(main(page)).to_contain_text("'extra'")
@@ -169,9 +169,9 @@ def test_a_file_goes_from_upload_through_decisions_to_next_months(page, address)
         expect(page.get_by_role("tab", name="Novos arquivos")).to_have_attribute("aria-selected", "true")
         upload(page, "O arquivo novo", saved(b"\x89PNG\r\n\x1a\n\0\0", "picture.csv"))
         expect(main(page)).to_contain_text("É uma imagem, não uma tabela")
-        [visitor] = {each.parents[2] for each in settings().home.glob("visitors/*/readiness/*/staff.csv")}
+        [visitor] = {path.parents[2] for path in settings().home.glob("visitors/*/readiness/*/staff.csv")}
         in_prefect = api("POST", "artifacts/filter", flow_runs={"name": {"like_": "staff.csv"}}).json()
-        in_prefect = " ".join(str(each["data"]) for each in in_prefect if each["key"] == "readiness-findings")
+        in_prefect = " ".join(str(found["data"]) for found in in_prefect if found["key"] == "readiness-findings")
         assert ("Disguised missing values" in in_prefect, "999" in in_prefect) == (True, False)
         press(page, "Apagar meus arquivos")
         assert list((visitor / "cache/files").iterdir())
@@ -240,8 +240,8 @@ def test_the_three_tabs_run_against_a_model_with_a_failure_and_a_cost_limit(page
         ).namelist()
         assert {"analysis.ipynb", "tables/results.csv"} <= set(names)
     assert model.sent_headers[0]["authorization"] == "Bearer sk-typed-on-the-page"
-    stored = (each for each in settings().home.rglob("*") if each.is_file() and "ui" not in each.parts)
-    assert not [each for each in stored if b"sk-typed" in each.read_bytes()]
+    stored = (path for path in settings().home.rglob("*") if path.is_file() and "ui" not in path.parts)
+    assert not [path for path in stored if b"sk-typed" in path.read_bytes()]
 
 
 @pytest.mark.slow
@@ -256,7 +256,8 @@ def test_offers_are_decided_together_and_a_setting_on_a_card_leads_to_the_next_r
         choose(page, "Date order", "Day first", card(page, "· day"))
         expect(page.get_by_role("button", name="Run again with these choices")).to_be_visible()
         tab(page, "Report")
-        expect(page.frame_locator("iframe").locator("main")).to_contain_text("“Findings” → “Accept”")
+        expect(report := page.frame_locator("iframe").locator("main")).to_contain_text("its buttons, under “Findings”")
+        assert not re.findall("--[a-z]+", report.inner_text())
         tab(page, "Findings")
         press(page, "Accept these 2 offers")
         choose(page, "Column to predict", "y")

@@ -12,7 +12,7 @@ from jinja2 import Environment, nodes
 
 from datavet.errors import InputError
 from datavet.text.formatting import counted, figure, listed, percent, shown
-from datavet.text.translation import LOCALES, catalog, use_language
+from datavet.text.translation import LOCALES, catalog, settings_in_template, use_language
 from tests.support.tables import CUSTOMERS, ROOT, Read, Run, plain_table
 
 PACKAGES = ("datavet", "datavet_cli", "flows", "tasks")
@@ -75,6 +75,11 @@ def test_translations_keep_their_placeholders():
     assert [key for key, text in catalog("pt-BR").items() if placeholders(key) != placeholders(text)] == []
 
 
+def test_translations_keep_their_settings():
+    named = {key: (settings_in_template(key), settings_in_template(text)) for key, text in catalog("pt-BR").items()}
+    assert [key for key, (english, translated) in named.items() if set(english) != set(translated)] == []
+
+
 def test_no_translation_is_unused():
     assert [key for key in catalog("pt-BR") if key not in messages()] == []
 
@@ -82,16 +87,18 @@ def test_no_translation_is_unused():
 def test_catalogs_agree_on_shared_messages():
     for path in (LOCALES / "pt-BR").glob("*.po"):
         with path.open("rb") as file:
-            assert [each.id for each in read_po(file) if each.id and each.string != catalog("pt-BR").get(each.id)] == []
+            assert [
+                entry.id for entry in read_po(file) if entry.id and entry.string != catalog("pt-BR").get(entry.id)
+            ] == []
 
 
 def test_modules_that_translate_neither_rebind_the_underscore_nor_give_it_f_strings():
     for path, tree in modules().items():
         found = list(ast.walk(tree))
-        if calls := [each for each in found if isinstance(each, ast.Call) and getattr(each.func, "id", "") == "_"]:
+        if calls := [node for node in found if isinstance(node, ast.Call) and getattr(node.func, "id", "") == "_"]:
             assert not any(isinstance(call.args[0], ast.JoinedStr) for call in calls), path
             assert not any(
-                isinstance(each, ast.Name) and each.id == "_" and isinstance(each.ctx, ast.Store) for each in found
+                isinstance(node, ast.Name) and node.id == "_" and isinstance(node.ctx, ast.Store) for node in found
             ), path
 
 

@@ -8,6 +8,7 @@ from pydantic import ConfigDict, PositiveInt
 from datavet.configuration import config_file, folder_names, read_markdown, read_yaml, validated
 from datavet.errors import InputError, suggestion
 from datavet.records import Record
+from datavet.text.translation import _
 
 SHARED_RULES = "_shared/rules.md"
 PREAMBLE = "_shared/preamble.md"
@@ -43,13 +44,25 @@ def agent_names() -> list[str]:
     """Return the names of all defined agents. Raises if a folder has a `config.yaml` but no `AGENT.md`."""
     names = folder_names("agents", "AGENT.md")
     for stray in set(folder_names("agents", "config.yaml")) - set(names):
-        raise InputError(f"config/agents/{stray} has no AGENT.md, and overlays no agent. {suggestion(stray, names)}")
+        raise InputError(
+            _(
+                "config/agents/{name} has no AGENT.md, and overlays no agent. {hint}",
+                name=stray,
+                hint=suggestion(stray, names),
+            )
+        )
     return names
 
 
 def _agent_file(name: str) -> Path:
     if not (path := config_file(f"agents/{name}/AGENT.md")):
-        raise InputError(f"There is no agent {name!r} in config/agents. {suggestion(name, agent_names())}")
+        raise InputError(
+            _(
+                "There is no agent {name} in config/agents. {hint}",
+                name=repr(name),
+                hint=suggestion(name, agent_names()),
+            )
+        )
     return path
 
 
@@ -59,8 +72,10 @@ def front_matter(name: str) -> FrontMatter:
     content = read_markdown(path)[0]
     for key in content.keys() - FrontMatter.model_fields.keys():
         if meant := get_close_matches(str(key), FrontMatter.model_fields, cutoff=0.8):
-            raise InputError(f"{path}: there is no key {key!r}. Did you mean {meant[0]!r}?")
-    return validated(FrontMatter, content, f"{path}, in its front matter")
+            raise InputError(
+                _("{path}: there is no key {key}. Did you mean {near}?", path=path, key=repr(key), near=repr(meant[0]))
+            )
+    return validated(FrontMatter, content, _("{path}, in its front matter", path=path))
 
 
 def grants_of(name: str) -> tuple[Grants, Path]:
@@ -74,7 +89,7 @@ def load_definition(name: str) -> Definition:
     grants, grants_file = grants_of(name)
     path = _agent_file(name)
     if not (body := read_markdown(path)[1]):
-        raise InputError(f"{path} has no prompt below its front matter.")
+        raise InputError(_("{path} has no prompt below its front matter.", path=path))
     own_rules = [grants.rules] if isinstance(grants.rules, str) else grants.rules
     preamble = [] if front_matter(name).use_complete_prompt else [_shared_text(PREAMBLE, grants_file)]
     rules = [_shared_text(rule_file, grants_file) for rule_file in dict.fromkeys([SHARED_RULES, *own_rules])]
@@ -84,5 +99,7 @@ def load_definition(name: str) -> Definition:
 def _shared_text(relative: str, named_in: Path) -> str:
     """Return the text of a preamble or rules file. `named_in` is the file to name in an error."""
     if not (path := config_file(f"agents/{relative}")):
-        raise InputError(f"{named_in}: there is no rules file {relative!r} under config/agents.")
+        raise InputError(
+            _("{path}: there is no rules file {name} under config/agents.", path=named_in, name=repr(relative))
+        )
     return read_markdown(path)[1]

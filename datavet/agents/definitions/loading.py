@@ -14,8 +14,9 @@ from datavet.agents.tools.registry import resolve_tools
 from datavet.sandbox.limits import tool_limits
 from datavet.sandbox.self_test import why_code_is_off
 from datavet.settings import settings
+from datavet.text.translation import N_, _
 
-UNCONFINED = "The sandbox is off (DATAVET_SANDBOX), so a model's code runs with your own rights."
+UNCONFINED = N_("The sandbox is off (DATAVET_SANDBOX), so a model's code runs with your own rights.")
 
 
 @dataclass(frozen=True)
@@ -41,7 +42,11 @@ def equip(name: str, job_tools: Sequence[Tool]) -> Capabilities:
     tools = [tool for tool in granted.tools if settings().send_values or not tool.reveals_values]
     servers, warnings = servers_for(definition.grants.mcp_servers, path), granted.warnings
     warnings += [
-        f"{name}: the MCP server {server_name} is not started, because it lacks `enabled: true` in config/mcp.yaml."
+        _(
+            "{agent}: the MCP server {server} is not started, because it lacks `enabled: true` in config/mcp.yaml.",
+            agent=name,
+            server=server_name,
+        )
         for server_name, server in servers.items()
         if not server.enabled and server_name in definition.grants.mcp_servers
     ]
@@ -67,7 +72,7 @@ def agent_with(model: ModelChoice, name: str, job_tools: Sequence[Tool], without
         if reason := why_code_is_off():
             tools, warnings = [tool for tool in tools if not tool.runs_code], [*warnings, reason]
         elif not settings().sandbox:
-            warnings = [*warnings, UNCONFINED]
+            warnings = [*warnings, _(UNCONFINED)]
     return Agent(
         definition=capabilities.definition,
         model=model,

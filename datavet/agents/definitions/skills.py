@@ -12,6 +12,7 @@ from datavet.configuration import config_file, folder_names, read_markdown, root
 from datavet.errors import InputError, Refusal, suggestion
 from datavet.records import Record
 from datavet.storage.files import sha256_of
+from datavet.text.translation import _
 
 MAX_LINKED_CHARS = 8_000
 LINK = re.compile(r"\]\(<?([^)#>]+)")
@@ -51,10 +52,24 @@ def skill_files(name: str) -> dict[str, Path]:
 def load_skill(name: str, named_in: Path) -> Skill:
     """Return a skill's summary. `named_in` is the file to name if there is no such skill."""
     if name not in skill_names() or not (path := config_file(f"skills/{name}/SKILL.md")):
-        raise InputError(f"{named_in}: there is no skill {name!r}. {suggestion(name, skill_names())}")
-    front = validated(FrontMatter, read_markdown(path)[0], f"{path}, in its front matter")
+        raise InputError(
+            _(
+                "{path}: there is no skill {name}. {hint}",
+                path=named_in,
+                name=repr(name),
+                hint=suggestion(name, skill_names()),
+            )
+        )
+    front = validated(FrontMatter, read_markdown(path)[0], _("{path}, in its front matter", path=path))
     if front.name != name:
-        raise InputError(f"{path}: the name is {front.name!r}, and must equal its folder's, {name!r}.")
+        raise InputError(
+            _(
+                "{path}: the name is {name}, and must equal its folder's, {folder}.",
+                path=path,
+                name=repr(front.name),
+                folder=repr(name),
+            )
+        )
     files = skill_files(name)
     return Skill(
         name=name,

@@ -23,6 +23,7 @@ from datavet.agents.llm.secrets import scrubbed
 from datavet.agents.messages import Message, tokens_in, tool_schemas
 from datavet.agents.tools.base import Tool
 from datavet.agents.transcript import Call
+from datavet.text.translation import _
 
 T = TypeVar("T")
 MOST_MODELS_LISTED = 30
@@ -182,7 +183,7 @@ class Client:
     def _offered(self) -> str:
         """Return a sentence that lists the server's models, the most like ours first, or nothing if it lists none."""
         if self.model.provider == "azure":
-            return " With Azure, the name is that of your deployment."
+            return _(" With Azure, the name is that of your deployment.")
         try:
             client = self._chats(self.dialect.responses).root_client.with_options(max_retries=0, timeout=10)
             names = [
@@ -191,8 +192,12 @@ class Client:
         except (openai.OpenAIError, ValueError, LookupError, TypeError):
             return ""
         names.sort(key=lambda name: -SequenceMatcher(None, name, self.model.name).ratio())
-        more = f" and {len(names) - MOST_MODELS_LISTED} more" if len(names) > MOST_MODELS_LISTED else ""
-        return self._sanitize(f" It offers {', '.join(names[:MOST_MODELS_LISTED])}{more}.") if names else ""
+        more = _(" and {count} more", count=len(names) - MOST_MODELS_LISTED) if len(names) > MOST_MODELS_LISTED else ""
+        return (
+            self._sanitize(_(" It offers {names}{more}.", names=", ".join(names[:MOST_MODELS_LISTED]), more=more))
+            if names
+            else ""
+        )
 
     def _parse_reply(self, completion: Completion, estimated_input_tokens: int) -> Reply:
         choice, counts = completion.choices[0], completion.usage

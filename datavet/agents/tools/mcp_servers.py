@@ -11,6 +11,7 @@ from datavet.agents.llm.secrets import variable
 from datavet.configuration import read_yaml, validated
 from datavet.errors import InputError, suggestion
 from datavet.records import Record
+from datavet.text.translation import _
 
 PLACEHOLDER = re.compile(r"\$\{(\w+)(?::-([^}]*))?\}")
 
@@ -33,7 +34,7 @@ class Server(Record):
     @model_validator(mode="after")
     def _check_command_or_url(self) -> Self:
         if bool(self.command) == bool(self.url):
-            raise ValueError("give either command or url")
+            raise ValueError(_("give either command or url"))
         return self
 
     def variables(self) -> dict[str, str]:
@@ -42,7 +43,9 @@ class Server(Record):
         for text in (self.command, self.url, *self.args, *self.env.values(), *self.headers.values()):
             for found in PLACEHOLDER.finditer(text or ""):
                 if (value := variable(found[1]) or found[2]) is None:
-                    raise InputError(f"An enabled server of mcp.yaml needs {found[1]}. Set it in the environment.")
+                    raise InputError(
+                        _("An enabled server of mcp.yaml needs {name}. Set it in the environment.", name=found[1])
+                    )
                 values[found[0]] = value
         return values
 
@@ -77,5 +80,12 @@ def servers_for(granted: Sequence[str], named_in: Path) -> dict[str, Server]:
     for names, where in ((file.defaults, path), (granted, named_in)):
         for name in names:
             if name not in file.servers:
-                raise InputError(f"{where}: mcp.yaml has no server {name!r}. {suggestion(name, file.servers)}")
+                raise InputError(
+                    _(
+                        "{where}: mcp.yaml has no server {name}. {hint}",
+                        where=where,
+                        name=repr(name),
+                        hint=suggestion(name, file.servers),
+                    )
+                )
     return {name: validated(Server, file.servers[name], f"{path}, under {name}") for name in (*file.defaults, *granted)}

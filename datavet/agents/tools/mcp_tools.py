@@ -23,6 +23,7 @@ from datavet.agents.llm.secrets import scrubbed
 from datavet.agents.tools.base import Tool, tool
 from datavet.agents.tools.mcp_servers import Server
 from datavet.errors import InputError, Refusal, suggestion
+from datavet.text.translation import _
 
 T = TypeVar("T")
 MAX_TOOL_NAME_CHARS = 64
@@ -48,7 +49,11 @@ class ServerSession:
         try:
             return self.portal.call(bounded)
         except Exception as error:
-            raise Refusal(self.without_secrets(f"The MCP server {self.name} {_describe_failure(error)}.")) from None
+            raise Refusal(
+                self.without_secrets(
+                    _("The MCP server {name} {failure}.", name=self.name, failure=_describe_failure(error))
+                )
+            ) from None
 
     def without_secrets(self, text: str) -> str:
         secret = (value for name, value in self.server.variables().items() if not name.endswith(("DIR}", "PATH}")))
@@ -119,8 +124,8 @@ def _describe_failure(error: BaseException) -> str:
     if isinstance(error, TimeoutError) or (
         isinstance(error, McpError) and error.error.code == HTTPStatus.REQUEST_TIMEOUT
     ):
-        return "did not answer within its timeout_seconds"
-    return f"failed ({' '.join(str(error).split())[:300] or type(error).__name__})"
+        return _("did not answer within its timeout_seconds")
+    return _("failed ({detail})", detail=" ".join(str(error).split())[:300] or type(error).__name__)
 
 
 @tool("external")
@@ -189,7 +194,9 @@ def connected(servers: Mapping[str, Server]) -> Iterator[list[Tool]]:
                     else f"The MCP server {name} {_describe_failure(error)}."
                 )
                 cause = scrubbed(cause, server.variables().values())
-                raise InputError(f"{cause} Check it in config/mcp.yaml, or set enabled: false.") from None
+                raise InputError(
+                    _("{cause} Check it in config/mcp.yaml, or set enabled: false.", cause=cause)
+                ) from None
             if offers.resources:
                 with_resources[name] = remote
         names = tool_names([(remote.name, remote_tool.name) for remote, remote_tool in offered])

@@ -12,6 +12,7 @@ from datavet.agents.definitions.skills import Skill
 from datavet.agents.tools import builtin
 from datavet.agents.tools.base import Tool, description_of
 from datavet.errors import InputError, suggestion
+from datavet.text.translation import N_, _
 
 ENTRY_POINTS = "datavet.tools"
 DATAGEN_NAMES = {
@@ -28,7 +29,7 @@ DATAGEN_NAMES = {
     "scrape_webpages": "fetch_page",
     "lookup_skill": "lookup_skill",
 }
-NO_SHELL = "execute_command has no safe equal, so the agent gets the Python sandbox instead."
+NO_SHELL = N_("execute_command has no safe equal, so the agent gets the Python sandbox instead.")
 
 
 @dataclass(frozen=True)
@@ -41,7 +42,7 @@ def resolve_tools(agent: str, grants: Grants, skills: Sequence[Skill], job_tools
     """Return the tools that an agent's grants name, and its finishing and skill tools, which need no grant."""
     built_in = {tool.name: tool for tool in (*builtin.GRANTABLE, *job_tools)}
     tools: dict[str, Tool] = {}
-    warnings = [f"{agent}: {NO_SHELL}"] if "execute_command" in grants.tools else []
+    warnings = [f"{agent}: {_(NO_SHELL)}"] if "execute_command" in grants.tools else []
     for given in grants.tools:
         name = given if given in built_in else DATAGEN_NAMES.get(given, given)
         if name in built_in:
@@ -51,10 +52,18 @@ def resolve_tools(agent: str, grants: Grants, skills: Sequence[Skill], job_tools
         elif given not in DATAGEN_NAMES:
             valid = [*built_in, *sorted(entry_points(group=ENTRY_POINTS).names), *DATAGEN_NAMES]
             raise InputError(
-                f"{grants_of(agent)[1]}: there is no tool {given!r} for {agent}. {suggestion(given, valid)}"
+                _(
+                    "{path}: there is no tool {name} for {agent}. {hint}",
+                    path=grants_of(agent)[1],
+                    name=repr(given),
+                    agent=agent,
+                    hint=suggestion(given, valid),
+                )
             )
         elif name != "lookup_skill":
-            warnings.append(f"{agent}: {given} is not offered in this agent's job, and is left out.")
+            warnings.append(
+                _("{agent}: {name} is not offered in this agent's job, and is left out.", agent=agent, name=given)
+            )
     automatic = [
         *([builtin.lookup_skill] if skills else []),
         *([builtin.run_skill_script] if any(skill.has_scripts for skill in skills) else []),
@@ -65,23 +74,33 @@ def resolve_tools(agent: str, grants: Grants, skills: Sequence[Skill], job_tools
 
 def _load_plug_in(entry: EntryPoint) -> Tool:
     """Return an entry point's tool. Its effects are unknown, so a call to it is never repeated or replayed."""
-    where = f"The tool {entry.name} ({entry.value})"
+    where = _("The tool {name} ({value})", name=entry.name, value=entry.value)
     try:
         function = entry.load()
     except Exception as error:
-        raise InputError(f"{where} cannot be imported: {type(error).__name__}: {error}") from error
+        raise InputError(
+            _("{where} cannot be imported: {kind}: {error}", where=where, kind=type(error).__name__, error=error)
+        ) from error
     if not inspect.isfunction(function) or inspect.iscoroutinefunction(function):
-        raise InputError(f"{where} must be a plain function.")
+        raise InputError(_("{where} must be a plain function.", where=where))
     parameters = inspect.signature(function).parameters.values()
     if wrong := [
         parameter.name
         for parameter in parameters
         if parameter.annotation is parameter.empty or parameter.name == "context"
     ]:
-        raise InputError(f"{where} needs a type for each parameter, and none named context: see {wrong[0]!r}.")
+        raise InputError(
+            _(
+                "{where} needs a type for each parameter, and none named context: see {name}.",
+                where=where,
+                name=repr(wrong[0]),
+            )
+        )
     made = Tool(entry.name, description_of(function), function, "external")
     try:
-        _ = made.schema
+        __ = made.schema
     except (NameError, PydanticUserError) as error:
-        raise InputError(f"{where} has a type that JSON cannot hold: {str(error).splitlines()[0]}") from error
+        raise InputError(
+            _("{where} has a type that JSON cannot hold: {error}", where=where, error=str(error).splitlines()[0])
+        ) from error
     return made

@@ -17,6 +17,7 @@ from datavet.db.read_only import Rows
 from datavet.errors import Refusal
 from datavet.records import Scalar
 from datavet.text.formatting import counted
+from datavet.text.translation import _
 
 MAX_ROWS = 1_000_000
 NUMBER_WORDS = {"one": 1, "two": 2, "three": 3, "four": 4, "five": 5}
@@ -53,14 +54,25 @@ def answer(
         table, code = Rows(columns or [], rows or []), ""
     _check_shape(table)
     if (traced := _trace(context, table, sql, variable)).factors:
-        doubts.append(f"The data is scaled by {spelled(traced.factors)}, which neither the question nor a file gives.")
+        doubts.append(
+            _(
+                "The data is scaled by {factors}, which neither the question nor a file gives.",
+                factors=spelled(traced.factors),
+            )
+        )
     if not table.rows:
-        doubts.append("The result is empty. Check the spelling, case and type of the values that you filter on.")
+        doubts.append(_("The result is empty. Check the spelling, case and type of the values that you filter on."))
     if not is_aggregate and (stated := _stated_column_count(turns) or expected_columns) not in (
         None,
         len(table.columns),
     ):
-        doubts.append(f"You expected {counted(stated or 0, 'column')}, and the result has {len(table.columns)}.")
+        doubts.append(
+            _(
+                "You expected {expected}, and the result has {count}.",
+                expected=counted(stated or 0, "column"),
+                count=len(table.columns),
+            )
+        )
     found = Answer(
         columns=tuple(table.columns),
         rows=table.rows,

@@ -2,8 +2,8 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from datavet.agents.agent import Agent
@@ -20,6 +20,7 @@ from datavet.db.read_only import Rows
 from datavet.errors import Refusal
 from datavet.records import Record, Scalar
 from datavet.storage.files import read_json, write_json
+from datavet.system.threads import in_threads
 from datavet.text.formatting import counted, listed
 
 NAME = "extractor_agent"
@@ -180,8 +181,7 @@ def extract_table(
             context, agent, chunk, "\n".join(f"{label}: {quote(wording)}" for label, wording in parts.items())
         )
 
-    with ThreadPoolExecutor(PARALLEL_CHUNKS) as pool:
-        results = list(pool.map(read, chunks))
+    results = in_threads(*(partial(read, chunk) for chunk in chunks), most=PARALLEL_CHUNKS)
     table, corrections = merge_statements(
         (statement for one in results if one for statement in one.statements), list(columns), key
     )

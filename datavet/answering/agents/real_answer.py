@@ -19,20 +19,21 @@ from datavet.db.read_only import Rows
 from datavet.db.sql import quoted
 from datavet.errors import Refusal
 from datavet.records import Scalar
+from datavet.text.translation import N_, _
 
 CODE_TOOLS = {tool.name: tool for tool in (*builtin.GRANTABLE, builtin.run_skill_script) if tool.effect == "changes"}
 COMPARED_ROWS = 200
-FROM_MASKED_VALUES = (
-    "It uses a value from an earlier query that the masks had changed, such as the day of a birth. "
-    "Ask again with --unmask."
+FROM_MASKED_VALUES = N_(
+    "It uses a value from an earlier query that the masks had changed, such as the day of a "
+    "birth. Ask again with --unmask."
 )
-OTHER_ON_REAL_TEXT = (
+OTHER_ON_REAL_TEXT = N_(
     "The code gave another result on the real text than on the masked text that the model saw. "
     "Check it, or ask again with --unmask."
 )
-ON_STAND_INS = (
-    "The query or code ran only on the masked data. Whatever it takes from the spelling or order of a masked value, "
-    "or from the day of a birth, is wrong."
+ON_STAND_INS = N_(
+    "The query or code ran only on the masked data. Whatever it takes from the spelling or order "
+    "of a masked value, or from the day of a birth, is wrong."
 )
 
 
@@ -53,16 +54,16 @@ def real_answer(found: Answer, context: AnalystToolContext, real: View) -> Answe
     if found.source in ("sql", "variable"):
         try:
             again = _run_again(found, context, real)
-            doubts = again.doubts + ((FROM_MASKED_VALUES,) if _was_misled(found.code, differing) else ())
+            doubts = again.doubts + ((_(FROM_MASKED_VALUES),) if _was_misled(found.code, differing) else ())
             if _reads_masked_text(found, context.view) and _texts(again.rows) != _texts(table.rows):
-                doubts += (OTHER_ON_REAL_TEXT,)
+                doubts += (_(OTHER_ON_REAL_TEXT),)
             return found.model_copy(update={"columns": again.columns, "rows": again.rows, "doubts": doubts})
         except Refusal:
-            doubts = (*doubts, ON_STAND_INS)
+            doubts = (*doubts, _(ON_STAND_INS))
     if copied := [true for seen, true in differing if _texts(seen.rows) == _texts(table.rows)]:
         table = Rows(table.columns, copied[-1].rows)
     elif found.source == "typed" and _was_misled(str(_texts(table.rows)), differing):
-        doubts = (*doubts, FROM_MASKED_VALUES)
+        doubts = (*doubts, _(FROM_MASKED_VALUES))
     return found.model_copy(update={"columns": tuple(table.columns), "rows": table.rows, "doubts": doubts})
 
 

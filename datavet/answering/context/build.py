@@ -26,13 +26,13 @@ from datavet.tables.options import ReadOptions
 from datavet.tables.profile import profile_cells, typed_query
 from datavet.tables.reader import read_cells
 from datavet.tables.readers import sqlite
-from datavet.text.translation import _
+from datavet.text.translation import N_, _
 
 DOCUMENT_EXTENSIONS = word_set("""md markdown txt text rst pdf html htm xml yaml yml sql log""")
 UNSUPPORTED = {
-    "Video": word_set("""mp4 mov avi mkv webm m4v mpg mpeg wmv flv"""),
-    "Audio": word_set("""mp3 wav flac ogg m4a"""),
-    "This kind of document": word_set("""doc docx ppt pptx odt"""),
+    N_("Video"): word_set("""mp4 mov avi mkv webm m4v mpg mpeg wmv flv"""),
+    N_("Audio"): word_set("""mp3 wav flac ogg m4a"""),
+    N_("This kind of document"): word_set("""doc docx ppt pptx odt"""),
 }
 MAX_TABLES_IN_A_FILE = 100
 
@@ -98,7 +98,7 @@ class _ContextMapBuilder:
         extension = _extension(file)
         for what, extensions in UNSUPPORTED.items():
             if extension in extensions:
-                raise InputError(_("{what} is not supported.", what=what))
+                raise InputError(_("{what} is not supported.", what=_(what)))
         if sqlite.is_sqlite(path):
             self._add_database(db, file, path)
         elif extension in DOCUMENT_EXTENSIONS:

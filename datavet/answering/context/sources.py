@@ -53,9 +53,9 @@ def gather(given: Sequence[Path]) -> Sources:
             name = name.encode(errors="replace").decode()
             try:
                 if is_folder and not path.resolve().is_relative_to(root.resolve()):
-                    left_out[name] = "It is a link that leads out of the folder."
+                    left_out[name] = _("It is a link that leads out of the folder.")
                 elif not (path.is_file() or _is_partitioned(path)):
-                    left_out[name] = "It is not an ordinary file."
+                    left_out[name] = _("It is not an ordinary file.")
                 else:
                     hashes[name], paths[name] = fingerprint(path.resolve()), path.resolve()
             except OSError as error:

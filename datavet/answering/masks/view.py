@@ -18,9 +18,9 @@ from datavet.db.sql import literal, quoted
 from datavet.errors import InputError
 from datavet.meaning.personal_text import CANDIDATE
 from datavet.storage.scratch import scratch_folder
-from datavet.text.options import QUOTED
 
 MOST_SEARCHED_BYTES = 50_000_000
+QUOTED = r"""(?<!\w)'[^'\n]*'(?!\w)|"[^"\n]*"|`[^`\n]*`"""
 
 
 @dataclass(frozen=True)

@@ -38,7 +38,7 @@ class _TextLoader(yaml.BaseLoader):
         keys = [key.value for key, __ in node.value]
         if repeated := [key for at, (key, __) in enumerate(node.value) if key.value in keys[:at]]:
             raise yaml.MarkedYAMLError(
-                problem=f"{repeated[0].value!r} is given twice", problem_mark=repeated[0].start_mark
+                problem=_("{key} is given twice", key=repr(repeated[0].value)), problem_mark=repeated[0].start_mark
             )
         return super().construct_mapping(node, deep)
 

@@ -9,6 +9,7 @@ from datavet.errors import InputError
 from datavet.meaning.records import NUMBER_KINDS
 from datavet.readiness.choices.records import Choices
 from datavet.readiness.findings import Finding
+from datavet.text.messages import joined
 from datavet.text.translation import _
 
 
@@ -49,7 +50,7 @@ def _no_step(finding: Finding) -> str:
     sentences = [_("It offers no step."), finding.advice]
     if finding.traits.concern == "use" and finding.column:
         sentences.append(_("To leave the column out, give it `use: false` in choices.yaml."))
-    return " ".join(filter(None, [*sentences, _("Refuse it once you have looked into it.")]))
+    return joined([*sentences, _("Refuse it once you have looked into it.")])
 
 
 def _regardless(finding: Finding) -> str:
@@ -92,7 +93,7 @@ def check_corrections(choices: Choices, repaired: Frame, findings: Sequence[Find
         if column and wanted and column.type not in wanted and repaired.count(f"{column} IS NOT NULL", column):
             kind = "date_as_text" if correction.kind == "date" else "numeric_as_text"
             waiting = [found for found in findings if (found.kind, found.column, found.steps) == (kind, name, ())]
-            reasons = [f"{found.evidence} {found.advice}" for found in waiting if not found.fixed_on_reading]
+            reasons = [joined([found.evidence, found.advice]) for found in waiting if not found.fixed_on_reading]
             raise InputError(
                 _(
                     "The column {name} cannot be read as the kind {kind}. {reason}",

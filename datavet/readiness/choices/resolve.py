@@ -59,7 +59,7 @@ def resolve_choices(
     accept, refuse = (
         [_key(key, cells, flag) for key in keys] for flag, keys in (("--accept", accept), ("--refuse", refuse))
     )
-    _check_no_conflict(accept, refuse, "--accept and --refuse")
+    _check_no_conflict(accept, refuse, _("--accept and --refuse"))
     warnings: list[str] = []
     choices, version = read_with_format(file) if file else (Choices(), FORMAT)
     if file:
@@ -107,7 +107,7 @@ def _for_this_table(choices: Choices, cells: Cells, file: str, warnings: list[st
         try:
             return _key(written, cells, f"{file}: {section}")
         except Refusal as error:
-            if (warning := f"{error} The entry has no effect on this file.") not in warnings:
+            if (warning := _("{error} The entry has no effect on this file.", error=error)) not in warnings:
                 warnings.append(warning)
             return written
 
@@ -117,7 +117,7 @@ def _for_this_table(choices: Choices, cells: Cells, file: str, warnings: list[st
             name = cells.find(written)
         except Refusal as error:
             name = written
-            warnings.append(f"{file}: columns: {error} The entry has no effect on this file.")
+            warnings.append(_("{file}: columns: {error} The entry has no effect on this file.", file=file, error=error))
         if name in columns:
             raise InputError(_("{file} has two entries for the column {name}. Keep one.", file=file, name=repr(name)))
         columns[name] = correction
@@ -126,7 +126,7 @@ def _for_this_table(choices: Choices, cells: Cells, file: str, warnings: list[st
     )
     accepted = tuple(offer.model_copy(update={"key": key(offer.key, "accept")}) for offer in choices.accepted)
     resolved = Choices(accept=tuple(accept), accepted=accepted, refuse=tuple(refuse), columns=columns)
-    _check_no_conflict(resolved.accepted_keys, refuse, f"accept and refuse in {file}")
+    _check_no_conflict(resolved.accepted_keys, refuse, _("accept and refuse in {file}", file=file))
     return resolved
 
 
@@ -146,8 +146,8 @@ def _key(written: str, cells: Cells, where: str) -> str:
         return ALL
     if kind not in KINDS:
         near = nearest(kind, [*KINDS, ALL])
-        hint = f"Did you mean {near + has_column + column!r}?" if near else suggestion(kind, KINDS)
-        hint = "Name each finding by its key." if kind == ALL else hint
+        hint = _("Did you mean {near}?", near=repr(near + has_column + column)) if near else suggestion(kind, KINDS)
+        hint = _("Name each finding by its key.") if kind == ALL else hint
         raise InputError(
             _(
                 "{where} {written}: there is no kind of finding {kind}. {hint}",
@@ -243,7 +243,13 @@ def absent_values(choices: Choices, as_read: Frame, findings: Sequence[Finding])
         for field, values in (("missing", codes), ("merge", variants)):
             for value in (sought for sought in values if sought and not _holds(view, sought, exactly=field == "merge")):
                 hint = suggestion(value, view.counts.values) if view.is_text and view.counts.distinct < 200 else ""
-                yield f"The column {name!r} has no value {value!r}, which its `{field}` names. {hint}".strip()
+                yield _(
+                    "The column {name} has no value {value}, which its `{field}` names. {hint}",
+                    name=repr(name),
+                    value=repr(value),
+                    field=field,
+                    hint=hint,
+                ).strip()
 
 
 def _holds(view: ColumnView, value: str, exactly: bool) -> bool:

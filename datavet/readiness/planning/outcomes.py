@@ -15,6 +15,8 @@ from datavet.recipes.changes import measure
 from datavet.recipes.steps import CodesToNull
 from datavet.records import Record
 from datavet.text.formatting import listed, shown
+from datavet.text.front_ends import front_end
+from datavet.text.messages import joined
 from datavet.text.translation import _
 
 State = Literal["fixed", "open", "noted"]
@@ -23,11 +25,17 @@ State = Literal["fixed", "open", "noted"]
 class Outcome(Record):
     state: State
     """`fixed`: the fault is gone from the output. `open` needs a person's decision. `noted` needs none."""
-    action: str
+    explanation: str
+    """What was done about the finding, or what is on offer."""
     steps: tuple[int, ...] = ()
     """Positions in the recipe."""
     command: str = ""
-    """The end of `action` that says what to type. A front end with buttons leaves it out."""
+    """What to type to decide it."""
+
+    @property
+    def action(self) -> str:
+        """The explanation and, unless the front end has buttons, what to type."""
+        return self.explanation if front_end().has_buttons else joined([self.explanation, self.command])
 
 
 def judge_findings(runner: StepRunner, evaluation: Evaluation, plan: Plan) -> dict[int, Outcome]:
@@ -51,12 +59,12 @@ def judge_findings(runner: StepRunner, evaluation: Evaluation, plan: Plan) -> di
         state = (
             "noted" if state == "open" and finding.column in unwanted and finding.traits.concern == "cells" else state
         )
-        action, command = _action(finding, state, steps, left_out, plan.declined.get(finding.id))
+        explanation, command = _explained(finding, state, steps, left_out, plan.declined.get(finding.id))
         repaired = any(applied.step.repairs for __, applied in by_origin.get(finding.column, []))
         if state == "open" and repaired and _only_nulls(finding) and _nothing_to_do(finding, runner):
-            state, action, command = "noted", _("Another repair has dealt with these cells."), ""
+            state, explanation, command = "noted", _("Another repair has dealt with these cells."), ""
         outcomes[finding.id] = Outcome(
-            state=state, action=action, command=command, steps=tuple(at for at, __ in places)
+            state=state, explanation=explanation, command=command, steps=tuple(at for at, __ in places)
         )
     return outcomes
 
@@ -74,8 +82,8 @@ def _check_steps_apply(finding: Finding, runner: StepRunner) -> None:
 def judge_without_steps(finding: Finding) -> Outcome:
     """The outcome of a finding that no step can mend."""
     state: State = "noted" if finding.refused or finding.incidental else "open"
-    action, command = _action(finding, state, [], left_out=False, declined=None)
-    return Outcome(state=state, action=action, command=command)
+    explanation, command = _explained(finding, state, [], left_out=False, declined=None)
+    return Outcome(state=state, explanation=explanation, command=command)
 
 
 def unaddressed(runner: StepRunner, findings: Iterable[Finding]) -> list[Finding]:
@@ -166,10 +174,10 @@ def _nothing_to_do(finding: Finding, runner: StepRunner) -> bool:
     return False
 
 
-def _action(
+def _explained(
     finding: Finding, state: State, steps: list[AppliedStep], left_out: bool, declined: str | None
 ) -> tuple[str, str]:
-    """What was done about a finding or what the user can do, and the last part of that which says what to type."""
+    """What was done about a finding or what the user can do, and what to type to decide it."""
     if finding.refused:
         return _("Not changed, as you chose."), ""
     is_split = any(step.effect == "adds" for step in finding.steps)
@@ -199,7 +207,7 @@ def _action(
     else:
         sentences += [finding.advice or _("Not changed.")]
         command = _("To close this: {refuse}", refuse=refuse) if state == "open" else ""
-    return " ".join(filter(None, [*sentences, command])), command
+    return joined(sentences), command
 
 
 def _before_and_after(finding: Finding) -> str:

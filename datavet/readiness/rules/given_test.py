@@ -21,7 +21,9 @@ def absent_from(cells: Cells, other: Cells) -> list[str]:
 
 def check_shares_columns(train: Cells, test: Cells, target: str | None, test_name: str) -> None:
     if set(train.names) <= {*absent_from(test, train), target}:
-        raise InputError(f"--test {test_name} has none of the training table's feature columns. Check its header.")
+        raise InputError(
+            _("--test {name} has none of the training table's feature columns. Check its header.", name=test_name)
+        )
 
 
 def unshared_columns(examination: Examination, table: Table, split: Split) -> Iterator[Finding]:

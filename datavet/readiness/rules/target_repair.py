@@ -5,7 +5,7 @@ from datavet.db.database import database
 from datavet.db.frame import Frame, frame_of
 from datavet.db.sql import parquet_source
 from datavet.db.types import CALENDAR, NUMERIC, TEMPORAL
-from datavet.errors import InputError
+from datavet.errors import InputError, RepairOnOffer
 from datavet.meaning.records import LABEL_KINDS, NUMBER_KINDS
 from datavet.readiness.choices.records import NO_CHOICES, Choices
 from datavet.readiness.policy import Opinion, is_an_offer, steps_to_take
@@ -17,11 +17,12 @@ from datavet.recipes.steps import AnyStep
 from datavet.recipes.steps.base import Task
 from datavet.tables.stored import Table
 from datavet.text.formatting import counted, examples, numeral, shown
-from datavet.text.translation import _
+from datavet.text.translation import _, option
 
 MOST_NUMERIC_CLASSES = 10
 MOST_CLASSES = 1_000
 FEWEST_GROUPS = 5
+REGRESSION = "--task regression"
 
 
 def repair_target(table: Table, request: TargetSpec, choices: Choices = NO_CHOICES) -> Target:
@@ -29,9 +30,9 @@ def repair_target(table: Table, request: TargetSpec, choices: Choices = NO_CHOIC
     request = request.resolved(table.cells)
     if (name := request.target) is None:
         return Target()
-    if option := table.profiles[name].option_needed:
+    if needed := table.profiles[name].option_needed:
         raise InputError(
-            _("The target {target} can be read in two ways. Set {option}.", target=repr(name), option=option)
+            _("The target {target} can be read in two ways. Set {option}.", target=repr(name), option=needed)
         )
     kind = choices.columns[name].kind if name in choices.columns else None
     given = request.task or (
@@ -76,12 +77,10 @@ def _examine_as_target(examination: Examination, name: str, given: Task | None) 
     try:
         task = task_for(examination.column(name).view, given)
     except InputError as error:
-        offers = [finding.key for finding in examination.findings if is_an_offer(finding)]
-        raise InputError(
-            _("{error} Or take the repair on offer, with --accept {key}.", error=error, key=repr(offers[0]))
-            if offers
-            else str(error)
-        ) from None
+        if not (offers := [finding.key for finding in examination.findings if is_an_offer(finding)]):
+            raise
+        message = _("{error} Or take the repair on offer, with --accept {key}.", error=error, key=repr(offers[0]))
+        raise RepairOnOffer(message, offers[0]) from None
     rule = targets.impossible_target if task == "regression" else targets.stray_classes
     if examination.frame.columns[name] is in_clean_table:
         examination.run([rule], [name])
@@ -106,14 +105,14 @@ def _time_steps(table: Table, frame: Frame, name: str, choices: Choices) -> tupl
     steps = [step for at, step in enumerate(steps) if step not in steps[:at]]
     time = ColumnView(run_steps(frame, steps), name)
     if time.column.type not in (*CALENDAR, *NUMERIC):
-        option = table.profiles[name].option_needed
+        needed = table.profiles[name].option_needed
         raise InputError(
             _(
                 "--time {name} is {type}, such as {max}. {fix}",
                 name=repr(name),
                 type=time.column.type,
                 max=shown(table.profiles[name].max),
-                fix=_("Set {option}.", option=option) if option else _("Name a column of dates or numbers."),
+                fix=_("Set {option}.", option=needed) if needed else _("Name a column of dates or numbers."),
             )
         )
     return tuple(steps)
@@ -127,7 +126,7 @@ def _check_split_columns(table: Table, request: TargetSpec) -> None:
                 _(
                     "{flag} {name} has {distinct}; a split needs at least {fewest_groups}. Name another column, "
                     "or leave {flag} out.",
-                    flag=flag,
+                    flag=option(flag),
                     name=repr(name),
                     distinct=counted(read[name].distinct, "distinct value"),
                     fewest_groups=FEWEST_GROUPS,
@@ -164,7 +163,8 @@ def task_for(view: ColumnView, given: Task | None) -> Task:
     if given == "regression" and not view.is_numeric:
         raise InputError(
             _(
-                "--task regression needs numbers, but {name} holds {first}.",
+                "{option} needs numbers, but {name} holds {first}.",
+                option=REGRESSION,
                 name=repr(name),
                 first=examples(counts.first(3), 3),
             )
@@ -173,7 +173,7 @@ def task_for(view: ColumnView, given: Task | None) -> Task:
     is_label = not view.is_numeric or counts.distinct == 2 or (few and all(v == int(v) for v in counts.values))
     task = given or ("classification" if is_label else "regression")
     if task == "classification" and counts.distinct > min(MOST_CLASSES, counts.present / 2):
-        fix = _("Use --task regression.") if view.is_numeric else _("Choose another --target.")
+        fix = _("Use {option}.", option=REGRESSION) if view.is_numeric else _("Choose another --target.")
         raise InputError(
             _(
                 "{name} has {distinct} values in {present} rows: too many classes. {fix}",

@@ -11,7 +11,7 @@ from datavet.agents.llm.models import choose_model
 from datavet.agents.tools.base import Tool
 from datavet.research.agents import hypothesis, search_tools, supervisor
 from datavet.research.agents import workers as working
-from datavet.text.translation import N_
+from datavet.text.translation import N_, _
 
 PROPOSER, SUPERVISOR, SEARCHER = "hypothesis_agent", "process_agent", "search_agent"
 SEARCHER_IN_DATAGEN = "searcher_agent"
@@ -73,5 +73,9 @@ def load_team(model_option: str | None, meter: Meter, search: bool) -> Team:
         if model:
             meter.check_priced(model)
             members[role] = agent_with(model, name, TOOLS_BY_AGENT[role], without=() if search else search_tools.TOOLS)
-    warnings = [f"{', '.join(idle)} will not run, because {SUPERVISOR} has no model."] if idle else []
+    warnings = (
+        [_("{agents} will not run, because {supervisor} has no model.", agents=", ".join(idle), supervisor=SUPERVISOR)]
+        if idle
+        else []
+    )
     return Team(members, warnings)

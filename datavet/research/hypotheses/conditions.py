@@ -12,7 +12,7 @@ from datavet.records import Record
 from datavet.research.hypotheses.variables import Columns
 from datavet.research.statistics.design import as_labels
 from datavet.text.formatting import alternatives, numeral
-from datavet.text.translation import _
+from datavet.text.translation import N_, _
 
 MOST_SHOWN_VALUES = 5
 ORDERINGS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
@@ -20,7 +20,7 @@ SIGNS = {"=": "in", "==": "in", "!=": "not in", "<>": "not in", "min": ">=", "ma
 QUOTED = r"""'[^']*'|"[^"]*"|`[^`]*`"""
 COMPARISON = re.compile(rf"(?is)\s*({QUOTED}|.+?)\s*(<=|>=|==|!=|<>|<|>|=|\bnot in\b|\bin\b(?=\s*[(\[]))\s*(.+?)\s*")
 PERIOD = re.compile(r"[0-9]{4}(-[0-9]{1,2}){0,2}")
-FORM = """Write `where` as comparisons joined by "and", such as: age >= 18 and region in ('north', 'east')."""
+FORM = N_("Write `where` as comparisons joined by \"and\", such as: age >= 18 and region in ('north', 'east').")
 
 
 class Condition(Record):
@@ -75,7 +75,7 @@ def _comparisons(where: str | dict[str, Any]) -> Iterator[tuple[str, str, Sequen
         return
     for part in _split(where, r"\sand\s|&+"):
         if not (found := COMPARISON.fullmatch(part)) or len(_split(part, r"\sor\s|\|")) > 1:
-            raise Refusal(FORM)
+            raise Refusal(_(FORM))
         sign = found[2].lower()
         values = _split(found[3][1:-1], ",") if sign.endswith("in") else [found[3]]
         yield _unquoted(found[1]), sign, [_unquoted(value) for value in values if value]
@@ -91,7 +91,7 @@ def parse_conditions(where: str | dict[str, Any] | None, columns: Columns) -> tu
         elif sign in ORDERINGS and len(values) == 1:
             labels = (str(values[0]),)
         else:
-            raise Refusal(FORM)
+            raise Refusal(_(FORM))
         conditions.append(Condition(column=name, sign=sign, values=labels))
         try:
             conditions[-1].holds(columns.table)

@@ -9,6 +9,7 @@ from datavet.research.results import ALPHA, HypothesisResult
 from datavet.research.rounding import number, p_text
 from datavet.research.statistics.assumptions import is_bent
 from datavet.text.formatting import counted, listed, numeral
+from datavet.text.front_ends import front_end
 from datavet.text.translation import _
 from datavet.version import __version__
 
@@ -110,6 +111,8 @@ def literature(given: ReportInput) -> str:
         return _("A literature search returned {works}.", works=counted(len(works), "work"))
     if given.search:
         return _("No literature search was made: no service answered, or none was asked.")
+    if front_end().has_buttons:
+        return _("No literature search was made.")
     return _("No literature search was made: --search was off.")
 
 

@@ -1,6 +1,5 @@
 """The sentences that both forms of the research report share."""
 
-import re
 from collections.abc import Iterator
 from functools import cached_property
 
@@ -15,7 +14,6 @@ from datavet.research.rounding import number, p_text, with_interval
 from datavet.text.formatting import capitalised, listed, numeral
 from datavet.text.translation import N_, _
 
-QUOTED_TASK = re.compile(r"(?s)(?<=^The task ).*(?= of \w+_agent )")
 REASONS = {
     "missing": N_("{count} with a missing value"),
     "other_groups": N_("{count} in other groups"),
@@ -80,9 +78,7 @@ class ReportText:
     @cached_property
     def unfinished(self) -> list[str]:
         """What was not finished. A sentence may quote the task that the supervisor gave."""
-        return [
-            QUOTED_TASK.sub(lambda found: self.checked(found[0]), unfinished) for unfinished in self.state.unfinished
-        ]
+        return [part.in_words(self.checked) for part in self.state.unfinished]
 
     @property
     def decided_by(self) -> list[tuple[str, str]]:

@@ -1,4 +1,4 @@
-"""The controls of settings, and messages that are worded for them."""
+"""Controls that several tabs have, and text that is safe to show."""
 
 import re
 from collections.abc import Callable, Sequence
@@ -9,47 +9,17 @@ import streamlit as st
 
 from datavet.reports.markdown import escaped
 from datavet.text.formatting import numeral
-from datavet.text.options import worded
-from datavet.text.translation import N_, _
+from datavet.text.translation import _
 from datavet_cli.app.stored.fields import Fields
+from datavet_cli.app.wording import label_of
 
 T = TypeVar("T")
-LABELS = {
-    "sheet": N_("Sheet"),
-    "separator": N_("Separator"),
-    "encoding": N_("Encoding"),
-    "decimal": N_("Decimal mark"),
-    "date_order": N_("Date order"),
-    "header_line": N_("Header line"),
-    "table": N_("Table in a database"),
-    "query": N_("SQL query"),
-    "target": N_("Column to predict"),
-    "task": N_("Kind of prediction"),
-    "goal": N_("What is the prediction for?"),
-    "group": N_("Subject"),
-    "time": N_("Time"),
-    "independent": N_("Independent rows"),
-    "outcome": N_("Column to explain"),
-    "question": N_("Your question"),
-    "hypotheses": N_("Your own hypotheses"),
-    "model": N_("Model for all agents"),
-    "max_cost": N_("Cost limit"),
-    "accept": N_("Accept"),
-    "refuse": N_("Refuse"),
-    "unmask": N_("Show the model unmasked"),
-}
-"""The label of each setting's control."""
 OUR_FOLDERS = re.compile(r"\S*[/\\]visitors[/\\][0-9a-f]{24}[/\\]\w+[/\\][\w.-]+[/\\]")
 
 
-def label_of(setting: str) -> str:
-    return _(LABELS[setting])
-
-
 def for_the_page(message: str) -> str:
-    """Return the message as Markdown, naming the page's controls in place of options, and none of our folders."""
-    message = message.replace("`datavet readiness`", f"“{_('Readiness')}”")
-    return escaped(worded(OUR_FOLDERS.sub("", message), {name: f"“{label_of(name)}”" for name in LABELS}))
+    """Return the message as Markdown that names none of our folders."""
+    return escaped(OUR_FOLDERS.sub("", message))
 
 
 def kept(

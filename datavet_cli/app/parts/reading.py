@@ -22,11 +22,12 @@ from datavet.tables.options import read_options
 from datavet.tables.profile import Profile
 from datavet.tables.stored import read_input, type_table
 from datavet.text.formatting import counted, numeral
-from datavet.text.options import settings_in
-from datavet.text.translation import N_, Language, _, language, use_language
-from datavet_cli.app.parts.controls import for_the_page, kept, label_of
+from datavet.text.messages import settings_of
+from datavet.text.translation import N_, Language, _, language
+from datavet_cli.app.parts.controls import for_the_page, kept
 from datavet_cli.app.stored.fields import Fields
 from datavet_cli.app.stored.uploads import Upload, save_upload, uploads_in
+from datavet_cli.app.wording import label_of, worded_for_the_page
 
 SHOWN_ROWS, MOST_LABELS = 100, 30
 READ_OPTIONS = ("sheet", "separator", "encoding", "decimal", "date_order", "header_line", "table", "query")
@@ -62,7 +63,7 @@ def first_rows(parquet: Path, columns: str = "*") -> pd.DataFrame:
 @st.cache_data(max_entries=50, ttl=3_600, show_spinner=False)
 def _read(path: Path, given: dict[str, Any], page_language: Language, recipe_file: Path | None) -> Preview:
     """The copies that reading makes are deleted at once, so that none outlives the visitor's files."""
-    with use_language(page_language), scratch_folder() as scratch, blobs_kept_in(scratch), database() as db:
+    with worded_for_the_page(page_language), scratch_folder() as scratch, blobs_kept_in(scratch), database() as db:
         options, recorded = read_options(**given), Dialect()
         if recipe_file:
             recipe = read_recipe(recipe_file)
@@ -119,7 +120,7 @@ def _control(upload: Upload, setting: str, sheets: list[str], place: str) -> Non
 
 def controls_named_in(messages: Iterable[str], upload: Upload, sheets: list[str], place: str) -> None:
     """Draw the controls of the reading options that these messages name."""
-    named = dict.fromkeys(name for message in messages for name in settings_in(message) if name in READ_OPTIONS)
+    named = [name for name in settings_of(*messages) if name in READ_OPTIONS]
     for column, setting in zip(st.columns(max(3, len(named))) if named else (), named, strict=False):
         with column:
             _control(upload, setting, sheets, place)
@@ -140,8 +141,8 @@ def shown_table(upload: Upload, recipe: Path | None = None) -> Preview | None:
     sheets = preview.sheets if preview else []
     if preview:
         settled = {"date_order", "decimal"} if recipe else set()
-        notes = [note for note in preview.profile.notes if settled.isdisjoint(settings_in(note))]
-        questions = [note for note in notes if settings_in(note)]
+        notes = [note for note in preview.profile.notes if settled.isdisjoint(settings_of(note))]
+        questions = [note for note in notes if settings_of(note)]
         for note in questions:
             st.caption(for_the_page(note))
         controls_named_in(questions, upload, sheets, "note")

@@ -1,6 +1,5 @@
 """Start runs and show them: which one it is, its steps, its cost, its question, and how it ended."""
 
-import re
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from pathlib import Path
@@ -12,16 +11,16 @@ from datavet.approval import Question
 from datavet.reports.html import for_a_frame
 from datavet.reports.markdown import escaped
 from datavet.text.formatting import numeral, shortened
-from datavet.text.translation import Language, _, language, use_language
-from datavet_cli.app.parts.controls import LABELS, for_the_page, kept, label_of
+from datavet.text.translation import Language, _, language
+from datavet_cli.app.parts.controls import for_the_page, kept
 from datavet_cli.app.parts.question import ask
 from datavet_cli.app.parts.reading import DATE_ORDERS
 from datavet_cli.app.preferences import Preferences
 from datavet_cli.app.stored.fields import Fields
-from datavet_cli.app.stored.runs import PageRun, start_run
+from datavet_cli.app.stored.runs import Failure, PageRun, start_run
+from datavet_cli.app.wording import LABELS, label_of, worded_for_the_page
 
 Event = dict[str, Any]
-OPTION_IN_A_REPORT = re.compile(r'<code class="option">--(accept|refuse) [^<]*</code>')
 
 
 def starter(
@@ -75,7 +74,7 @@ def watch(
     fields: Fields,
     show: Callable[[PageRun, dict[str, Any]], None],
     is_good: Callable[[dict[str, Any]], object] = bool,
-    mend: Callable[[str], None] = lambda __: None,
+    mend: Callable[[Failure], None] = lambda __: None,
 ) -> None:
     """Draw the chosen one of these runs, by default the latest. If it has no good result, the last good one follows.
 
@@ -98,7 +97,7 @@ def watch(
         _show_run(last, show, mend)
 
 
-def _show_run(run: PageRun, show: Callable[[PageRun, dict[str, Any]], None], mend: Callable[[str], None]) -> None:
+def _show_run(run: PageRun, show: Callable[[PageRun, dict[str, Any]], None], mend: Callable[[Failure], None]) -> None:
     st.markdown(f"**{escaped(title_of(run))}**")
     if run.is_running:
         _live(run, language())
@@ -111,9 +110,9 @@ def _show_run(run: PageRun, show: Callable[[PageRun, dict[str, Any]], None], men
     _warnings_and_cost(events)
     if "result" in ending:
         show(run, ending["result"])
-    elif ending:
-        st.error(f"{_('The run failed.')} {for_the_page(ending['error'])}")
-        mend(ending["error"])
+    elif failure := run.failure:
+        st.error(f"{_('The run failed.')} {for_the_page(failure.message)}")
+        mend(failure)
     else:
         st.info(_("The run was stopped. Start it again, and finished steps are reused."))
 
@@ -123,12 +122,12 @@ def _live(run: PageRun, page_language: Language) -> None:
     """Redraw the progress every second. Streamlit runs this outside the page's script, so it sets the language."""
     if not run.is_running:
         st.rerun()
-    with use_language(page_language):
+    with worded_for_the_page(page_language):
         events = run.events()
         question = Question.model_validate(events[-1]["question"]) if events and "question" in events[-1] else None
         if question and not run.decision_file(question.round).exists():
             _warnings_and_cost(events)
-            ask(run, _without_warnings(question, events))
+            ask(run, question)
         else:
             # Leaving a status's own `with` block would tick it as complete.
             with st.status(_("Working…"), expanded=True).container():
@@ -140,15 +139,6 @@ def _live(run: PageRun, page_language: Language) -> None:
 def _steps(events: list[Event]) -> None:
     shown = (event for event in events if not (event["cached"] or event["warning"] or "question" in event))
     st.text("\n".join(f"      · {event['text']}" if event["detail"] else _(event["text"]) for event in shown))
-
-
-def _without_warnings(question: Question, events: list[Event]) -> Question:
-    """Return the question without the warnings that it repeats, which the page shows in boxes of their own."""
-    text = question.text
-    for event in events:
-        if event["warning"]:
-            text = text.replace(f" {event['text']}", "")
-    return question.model_copy(update={"text": text})
 
 
 def _warnings_and_cost(events: list[Event]) -> None:
@@ -175,7 +165,4 @@ def downloads(run: PageRun, labels: Mapping[str, str], archive: str = "") -> Non
 
 
 def report(run: PageRun) -> None:
-    """Draw the run's report, which here names the page's buttons in place of command options."""
-    html = (run.out / "report.html").read_text(encoding="utf-8")
-    html = OPTION_IN_A_REPORT.sub(lambda found: f"“{_('Findings')}” → “{label_of(found[1])}”", html)
-    st.iframe(for_a_frame(html), height=900)
+    st.iframe(for_a_frame((run.out / "report.html").read_text(encoding="utf-8")), height=900)

@@ -18,12 +18,22 @@ from dotenv import dotenv_values
 from filelock import FileLock
 
 from datavet.approval import Decision
+from datavet.records import Record
 from datavet.settings import settings
 from datavet.storage.files import read_json, write_json
 from datavet.stored.ledgers import give_visitor_ledgers
 from datavet.system.processes import live_process
+from datavet.text.fields import Text
 from datavet.text.translation import language
 from datavet_cli.app.preferences import Preferences, write_config
+
+
+class Failure(Record):
+    """Why a run failed."""
+
+    message: Text
+    offer: str | None = None
+    """The key of an offer that may mend it."""
 
 
 @dataclass(frozen=True)
@@ -61,6 +71,10 @@ class PageRun:
     @property
     def result(self) -> dict[str, Any] | None:
         return (self.ending or {}).get("result")
+
+    @property
+    def failure(self) -> Failure | None:
+        return Failure.model_validate(error) if (error := (self.ending or {}).get("error")) else None
 
     def archive(self) -> bytes:
         """Return the run's folder as a zip file. Unpacked, it is one that `datavet apply` takes."""

@@ -16,11 +16,12 @@ from datavet.errors import InputError
 from datavet.reports.markdown import escaped
 from datavet.text.translation import _
 from datavet_cli.app.parts import watching
-from datavet_cli.app.parts.controls import for_the_page, kept, label_of
+from datavet_cli.app.parts.controls import for_the_page, kept
 from datavet_cli.app.preferences import Preferences
 from datavet_cli.app.stored.fields import Fields
 from datavet_cli.app.stored.runs import PageRun, runs_in
 from datavet_cli.app.stored.uploads import save_upload, uploads_in
+from datavet_cli.app.wording import label_of
 
 
 def show(visitor: Path, choices: Preferences) -> None:

@@ -52,13 +52,15 @@ def show(upload: Upload, run: PageRun, verdict: Verdict, used: Choices, sheets: 
         with st.container(border=True, gap="xsmall", key=key):
             _describe(judged)
             if judged.is_open:
-                reading.controls_named_in([judged.finding.evidence, judged.finding.advice], upload, sheets, key)
+                reading.controls_named_in([judged.finding.advice], upload, sheets, key)
             _buttons(upload, judged, twins_of(judged.finding, found), chosen, used, key)
 
 
 def _decide_together(upload: Upload, undecided: list[JudgedFinding], key: str) -> None:
     """Draw the buttons that accept or refuse all the open offers among these, if there are several."""
-    offers = [judged.finding for judged in undecided if judged.is_open and (_("Accept"), True) in _offered(judged)]
+    offers = [
+        judged.finding for judged in undecided if judged.is_open and any(accepts for __, accepts in _offered(judged))
+    ]
     if len(offers) > 1:
         with st.container(horizontal=True):
             for name, label, accepts in (
@@ -78,7 +80,7 @@ def _describe(judged: JudgedFinding) -> None:
         st.markdown(table([_("Before"), _("After")], [list(map(shown, pair)) for pair in pairs]))
     elif cells := [example for example in finding.examples if example is not None]:
         st.caption(escaped(_("For example {examples}.", examples=", ".join(map(shown, cells[:6])))))
-    st.caption(for_the_page(outcome.action.removesuffix(outcome.command)))
+    st.caption(for_the_page(outcome.explanation))
 
 
 def _offered(judged: JudgedFinding) -> Iterator[tuple[str, bool]]:
@@ -93,9 +95,10 @@ def _offered(judged: JudgedFinding) -> Iterator[tuple[str, bool]]:
         if finding.has_a_repair:
             yield _("Undo"), False
     elif finding.has_a_repair:
-        yield _("Accept"), True
+        accept, refuse = finding.traits.buttons
+        yield _(accept), True
         if judged.is_open:
-            yield _("Refuse"), False
+            yield _(refuse), False
     elif judged.is_open:
         yield _("I have looked into it"), False
 

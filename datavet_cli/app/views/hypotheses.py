@@ -8,9 +8,9 @@ import streamlit as st
 from datavet.reports.markdown import escaped
 from datavet.text.formatting import listed
 from datavet.text.translation import N_, _
-from datavet_cli.app.parts.controls import label_of
 from datavet_cli.app.parts.reading import Preview
 from datavet_cli.app.stored.uploads import Upload
+from datavet_cli.app.wording import label_of
 
 FIELDS = {
     "outcome": N_("Outcome"),

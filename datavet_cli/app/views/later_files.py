@@ -49,7 +49,7 @@ def show(visitor: Path, choices: Preferences) -> None:
         upload.runs,
         upload.fields,
         _result,
-        mend=lambda error: reading.controls_named_in([error], upload, sheets, "failure"),
+        mend=lambda failure: reading.controls_named_in([failure.message], upload, sheets, "failure"),
     )
 
 

@@ -1,7 +1,5 @@
 """The page's readiness tab."""
 
-import re
-from ast import literal_eval
 from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
@@ -20,11 +18,12 @@ from datavet.tables.options import read_options
 from datavet.text.formatting import counted, listed, score_text
 from datavet.text.translation import _, language
 from datavet_cli.app.parts import reading, watching
-from datavet_cli.app.parts.controls import column_choice, for_the_page, kept, label_of, split_choices
+from datavet_cli.app.parts.controls import column_choice, for_the_page, kept, split_choices
 from datavet_cli.app.preferences import Preferences
-from datavet_cli.app.stored.runs import PageRun
+from datavet_cli.app.stored.runs import Failure, PageRun
 from datavet_cli.app.stored.uploads import Upload
 from datavet_cli.app.views import columns, findings
+from datavet_cli.app.wording import TASKS, label_of
 
 BOXES = {"ready": st.success, "ready_with_issues": st.warning, "not_ready": st.error}
 CHOICES = "choices.yaml"
@@ -55,11 +54,11 @@ def show(visitor: Path, choices: Preferences) -> None:
     )
 
 
-def _mend(upload: Upload, sheets: list[str], error: str) -> None:
+def _mend(upload: Upload, sheets: list[str], failure: Failure) -> None:
     """Draw the controls that a failed run's error names. It has no findings, so an offer gets its button here."""
-    reading.controls_named_in([error], upload, sheets, "failure")
-    if offer := re.search(r"""--accept ('.+'|".+")\.$""", error):
-        if (key := literal_eval(offer[1])) in upload.choices.accept:
+    reading.controls_named_in([failure.message], upload, sheets, "failure")
+    if key := failure.offer:
+        if key in upload.choices.accept:
             st.markdown(f":blue-badge[{_('Accepted for the next run')}]")
         else:
             accepted = upload.choices.overridden_by([key], [])
@@ -87,7 +86,7 @@ def _request(upload: Upload, names: list[str]) -> dict[str, Any]:
     with right:
         goal = kept(fields, "goal", partial(st.text_input, label_of("goal"), help=_("Only a model reads this.")), "")
     with st.expander(_("More options")):
-        tasks = {"classification": _("Classes"), "regression": _("A number")}
+        tasks = {task: _(label) for task, label in TASKS.items()}
         draw = partial(
             st.selectbox,
             label_of("task"),
