@@ -3,9 +3,15 @@
 import os
 import re
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from pydantic import BeforeValidator, Field
+
+from datavet.options import HELP
+
+
+def described(option: str) -> Any:
+    return Field(description=HELP[option])
 
 
 def _as_typed_path(given: object) -> object:
@@ -18,18 +24,18 @@ def _as_typed_path(given: object) -> object:
 AnyPath = Annotated[str, BeforeValidator(_as_typed_path)]
 """One text box in the form, where a union would be two."""
 File = Annotated[AnyPath, Field(description="The table's file, or a postgresql:// address with no password.")]
-DatabaseTable = Annotated[str | None, Field(description="The table or view to read, if the file is a database.")]
-Query = Annotated[str | None, Field(description="A SELECT whose rows are read, if the file is a database.")]
-Sheet = Annotated[str | None, Field(description="The workbook's sheet, or the JSON key that holds the records.")]
-Separator = Annotated[str | None, Field(description="The character between cells, if it cannot be told.")]
-Encoding = Annotated[str | None, Field(description="The text encoding, such as cp1252, if it cannot be told.")]
-Decimal = Annotated[str | None, Field(description="The decimal mark, '.' or ',', for numbers such as 1.234.")]
-DateOrder = Annotated[str | None, Field(description="dmy, mdy or ymd, for dates such as 03/04/24.")]
-HeaderLine = Annotated[int | None, Field(description="The header's line, from 1; 0 if there is no header.")]
-Model = Annotated[str | None, Field(description="The model for all agents. With none named anywhere, rules decide.")]
-MaxCost = Annotated[float | None, Field(description="Stop before the run costs more than this, in US dollars.", ge=0)]
+DatabaseTable = Annotated[str | None, described("table")]
+Query = Annotated[str | None, described("query")]
+Sheet = Annotated[str | None, described("sheet")]
+Separator = Annotated[str | None, described("separator")]
+Encoding = Annotated[str | None, described("encoding")]
+Decimal = Annotated[str | None, described("decimal")]
+DateOrder = Annotated[str | None, described("date_order")]
+HeaderLine = Annotated[int | None, described("header_line")]
+Model = Annotated[str | None, described("model")]
+MaxCost = Annotated[float | None, Field(description=HELP["max_cost"], ge=0)]
 Unmask = Annotated[
     list[str] | None, Field(description="Columns, tables or files whose personal data the model may see, or all.")
 ]
-Fresh = Annotated[bool, Field(description="Ignore the cache.")]
-Out = Annotated[AnyPath | None, Field(description="A new folder. By default, one under artifacts/.")]
+Fresh = Annotated[bool, described("fresh")]
+Out = Annotated[AnyPath | None, described("out")]

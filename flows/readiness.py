@@ -1,22 +1,24 @@
 """The readiness flow."""
 
+from contextlib import closing
 from functools import partial
-from pathlib import Path
 from typing import Annotated, Literal
 
 from prefect import flow
-from pydantic import BeforeValidator, Field
+from pydantic import BeforeValidator
 
 from datavet.agents.definitions.loading import model_settings, warnings_of
 from datavet.agents.injection import addresses_a_model
+from datavet.options import Options
 from datavet.readiness.agents.team import load_team
-from datavet.readiness.choices.resolve import ResolvedChoices, with_chosen_reading
-from datavet.readiness.planning.review import Draft, carried_over, items_of, question_about, with_decision
+from datavet.readiness.choices.resolve import ResolvedChoices
+from datavet.readiness.inputs import Inputs, reading_of
+from datavet.readiness.planning.review import Draft, items_of, question_about, with_decision
 from datavet.readiness.report.columns import ColumnSummary, column_summaries
 from datavet.readiness.report.verdict import Verdict
-from datavet.readiness.stages import Completion, Job, transcripts_of
-from datavet.readiness.target import TargetSpec
-from datavet.tables.options import ReadOptions, read_options
+from datavet.readiness.vetting import Vetting
+from datavet.tables.databases.address import Location
+from datavet.tables.options import ReadOptions
 from datavet.text.translation import N_, Language, _, use_language
 from flows.parameters import (
     AnyPath,
@@ -33,10 +35,11 @@ from flows.parameters import (
     Query,
     Separator,
     Sheet,
+    described,
 )
 from tasks import artifacts, tables
-from tasks import readiness as tasks
 from tasks.pauses import decision_on
+from tasks.readiness import TaskRunner
 from tasks.results import RunResult, conclude
 from tasks.run_context import Run, running
 from tasks.run_names import run_name
@@ -60,21 +63,13 @@ class ReadinessRun(RunResult):
 @flow(name="readiness", flow_run_name=run_name("file", "target"), persist_result=False)
 def readiness(
     file: File,
-    target: Annotated[
-        str | None, Field(description="The column to predict. With none, the table is only cleaned.")
-    ] = None,
-    task: Annotated[
-        Literal["classification", "regression"] | None, Field(description="By default, told from the target.")
-    ] = None,
-    goal: Annotated[
-        str | None, Field(description="What the prediction is for, in your words. Read by the agents.")
-    ] = None,
-    group: Annotated[
-        str | None, Field(description="Keep rows that share this column on one side of the split.")
-    ] = None,
-    time: Annotated[str | None, Field(description="Test on the latest rows by this column.")] = None,
-    review: Annotated[bool, Field(description="Wait for you to strike out steps and tick offers.")] = False,
-    language: Annotated[Language, Field(description="Of the report, the findings and the agents' prose.")] = "en",
+    target: Annotated[str | None, described("target")] = None,
+    task: Annotated[Literal["classification", "regression"] | None, described("task")] = None,
+    goal: Annotated[str | None, described("goal")] = None,
+    group: Annotated[str | None, described("group")] = None,
+    time: Annotated[str | None, described("time")] = None,
+    review: Annotated[bool, described("review")] = False,
+    language: Annotated[Language, described("language")] = "en",
     out: Out = None,
     model: Model = None,
     max_cost: MaxCost = None,
@@ -85,70 +80,59 @@ def readiness(
     decimal: Decimal = None,
     date_order: DateOrder = None,
     header_line: HeaderLine = None,
-    accept: Annotated[
-        Keys | None, Field(description="Keys of offers to take, such as duplicate_rows, or `all`.")
-    ] = None,
-    refuse: Annotated[Keys | None, Field(description="Keys of findings to leave as they are.")] = None,
-    choices: Annotated[AnyPath | None, Field(description="A choices.yaml, such as an earlier run wrote.")] = None,
-    test: Annotated[AnyPath | None, Field(description="Your own test table. The target may be absent from it.")] = None,
+    accept: Annotated[Keys | None, described("accept")] = None,
+    refuse: Annotated[Keys | None, described("refuse")] = None,
+    choices: Annotated[AnyPath | None, described("choices")] = None,
+    test: Annotated[AnyPath | None, described("test")] = None,
     table: DatabaseTable = None,
     query: Query = None,
 ) -> ReadinessRun:
     """Find a table's faults, fix what the values prove, validate the result, and leave a recipe for later files."""
-    location = tables.location_of(file)
-    with use_language(language), running("readiness", location.stem, out, model, max_cost, fresh) as run:
-        run.record.sources += [location, *map(tables.location_of, filter(None, [test]))]
-        asked = read_options(sheet, separator, encoding, decimal, date_order, header_line, table, query)
-        options = run.journal.once("reading", ReadOptions, lambda: with_chosen_reading(asked, choices))
-        request = TargetSpec(
-            target=target or None, task=task, group=group or None, time=time or None, has_test_table=bool(test)
-        )
+    options, location = Options.among(locals()), tables.location_of(file)
+    with (
+        use_language(language),
+        running("readiness", location.stem, out, model, max_cost, fresh) as run,
+        closing(TaskRunner()) as run_stage,
+    ):
         team = load_team(model, run.meter)
-        source = tables.load(location, options, journal=run.journal)
-        tested = None
-        if test:
-            tested = tables.load(
-                tables.location_of(test), options.for_test_table(), source.text.cells.dialect, run.journal
-            )
-        job = Job(source, request, options, tested, goal, tasks.STAGES)
-        chosen = {"review": review, "language": language, "models": model_settings(team.agents)}
-        run.describe(job.hashes, **job.settings(accept or [], refuse or [], choices), **chosen)
-        run.warn(warnings_of(team.agents) + [_(SUSPECT_GOAL)] * addresses_a_model(goal or ""))
-        given = run.journal.until_upgrade(
-            "choices",
-            ResolvedChoices,
-            lambda: job.given(accept or [], refuse or [], Path(choices) if choices else None),
-        )
-        run.warn(given.warnings)
-        first = run.journal.until_upgrade("draft", Draft, lambda: job.draft(given, team, run.supervision))
-        run.transcripts |= transcripts_of(first)
-        draft = _reviewed(run, job, first) if review else first
-        if not draft:
-            run.publish("rejected", {})
-            return conclude(ReadinessRun(**run.basics, verdict=None, notes=job.cells.notes))
-        return _finish(run, Completion(job, given, draft))
+        vetting = Vetting(_inputs(run, location, options), options, run_stage, team, run.supervision)
+        settings = vetting.inputs.settings(options)
+        run.describe(vetting.inputs.hashes, **settings, review=review, models=model_settings(team.agents))
+        run.warn(warnings_of(team.agents))
+        if addresses_a_model(goal or ""):
+            run.warn([_(SUSPECT_GOAL)])
+        vetting.choices = run.journal.until_upgrade("choices", ResolvedChoices, lambda: vetting.choices)
+        run.warn(vetting.choices.warnings)
+        drafted = vetting.resumed(run.journal.until_upgrade("draft", Draft, lambda: vetting.draft))
+        run.transcripts |= drafted.transcripts
+        if decided := _reviewed(run, drafted) if review else drafted:
+            return _finish(run, decided)
+        run.publish("rejected", {})
+        return conclude(ReadinessRun(**run.basics, verdict=None, notes=vetting.cells.notes))
 
 
-def _reviewed(run: Run, job: Job, draft: Draft) -> Draft | None:
-    """The draft with the user's decision in it, or None if they reject it."""
-    if not (items := items_of(draft)):
-        return draft
+def _inputs(run: Run, location: Location, options: Options) -> Inputs:
+    test = tables.location_of(options.test) if options.test else None
+    run.record.sources += filter(None, [location, test])
+    reading = run.journal.once("reading", ReadOptions, lambda: reading_of(options))
+    source = tables.load(location, reading, journal=run.journal)
+    if not test:
+        return Inputs(source, reading)
+    return Inputs(source, reading, tables.load(test, reading.for_test_table(), source.text.cells.dialect, run.journal))
+
+
+def _reviewed(run: Run, vetting: Vetting) -> Vetting | None:
+    """The vetting with the user's decision in it, or None if they reject it."""
+    if not (items := items_of(vetting.draft)):
+        return vetting
     decision = decision_on(run, question_about(items, with_values=True), question_about(items, with_values=False))
-    if decision.choice == "reject":
-        return None
-    choices, plan = with_decision(draft, decision)
-    if choices == draft.evaluation.choices:
-        return draft.model_copy(update={"plan": plan})
-    table, split, evaluation = job.examined(choices, draft.evaluation)
-    return Draft(table=table, split=split, evaluation=evaluation, plan=carried_over(plan, draft.evaluation, evaluation))
+    return None if decision.choice == "reject" else vetting.reviewed(*with_decision(vetting.draft, decision))
 
 
-def _finish(run: Run, completion: Completion) -> ReadinessRun:
-    reported, unused = completion.reported, completion.draft.evaluation.unused_choices
-    run.warn([*completion.unmatched, *unused])
-    run.warn(reported.skipped_parts)
-    run.publish("completed", completion.files, **completion.record)
-    draft, prepared = completion.draft, completion.prepared
-    columns = column_summaries(draft.evaluation, prepared)
-    result = ReadinessRun(**run.basics, verdict=reported.verdict, notes=completion.notes, columns=columns)
-    return conclude(result, partial(artifacts.show_readiness, reported, prepared))
+def _finish(run: Run, vetting: Vetting) -> ReadinessRun:
+    files, report = vetting.files, vetting.report
+    run.warn([*vetting.warnings, *report.skipped_parts])
+    run.publish("completed", files, **vetting.record)
+    columns = column_summaries(vetting.evaluation, vetting.prepared)
+    result = ReadinessRun(**run.basics, verdict=report.verdict, notes=vetting.notes, columns=columns)
+    return conclude(result, partial(artifacts.show_readiness, report, vetting.prepared))

@@ -48,8 +48,20 @@ def _distinct(frame: Frame, column: Column) -> str:
 
 def count_values(frame: Frame, column: Column) -> Counts:
     """Return a column's counts, with about `MOST_VALUES` of its commonest values at most."""
+    return frame.remembered("counts", [column], lambda: _counts(frame, column))
+
+
+def _counts(frame: Frame, column: Column) -> Counts:
     commonest = f"ORDER BY v IS NOT NULL, n DESC, hash(v) LIMIT {MOST_VALUES + 1}"
     totals = "count(v) AS values, coalesce(sum(n) FILTER (v IS NOT NULL), 0)::BIGINT AS cells"
+    if not frame.is_long:
+        # Most of such a query's time goes on planning it, and the totals mostly follow from its rows.
+        values = dict(frame.db.rows(f"{_distinct(frame, column)} {commonest}"))
+        is_whole, missing = len(values) <= MOST_VALUES, values.pop(None, 0)
+        if is_whole:
+            return Counts(values, len(values), sum(values.values()), missing)
+        distinct, present = frame.db.row(f"SELECT {totals} FROM ({_distinct(frame, column)})")
+        return Counts(values, distinct, present, missing)
     found = frame.summary(
         f"""WITH d AS MATERIALIZED ({_distinct(frame, column)})
         FROM (FROM d {commonest}), (SELECT {totals} FROM d) {commonest}"""
@@ -87,6 +99,10 @@ class Distribution:
 
 def distribution(frame: Frame, column: Column, counts: Counts) -> Distribution:
     """Return a numeric column's distribution. It takes a query only if `counts` lacks some values."""
+    return frame.remembered("distribution", [column], lambda: _distribution(frame, column, counts))
+
+
+def _distribution(frame: Frame, column: Column, counts: Counts) -> Distribution:
     found: dict[float, float] = {}
     for value, n in counts.values.items():
         # Long integers that differ may be one float.

@@ -1,14 +1,18 @@
-"""A private DuckDB database that spills to a scratch folder."""
+"""A private DuckDB database that spills to a scratch folder, and that the stages of one run share."""
 
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
-from dataclasses import dataclass, replace
+import itertools
+import threading
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
+from contextvars import ContextVar
+from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 import duckdb
 
+from datavet.context import setting
 from datavet.errors import DatavetError
 from datavet.settings import Settings, settings
 from datavet.storage.scratch import scratch_folder
@@ -30,6 +34,37 @@ class Database:
     connection: duckdb.DuckDBPyConnection
     scratch: Path
     settings: Settings
+    schema: str = "main"
+    """Where its tables go. Those in `main` last as long as the session."""
+    memory: dict[Hashable, Any] = field(default_factory=dict)
+    """What the session has worked out."""
+    lock: threading.RLock = field(default_factory=threading.RLock)
+
+    def remembered(self, key: Hashable, compute: Callable[[], T]) -> T:
+        """Return the result of `compute`, which runs once in a session. `key` must hold all that it depends on."""
+        if key not in self.memory:
+            self.memory[key] = compute()
+        return cast(T, self.memory[key])
+
+    def kept_table(self, name: str, query: str) -> str:
+        """Return a table of the query's rows that lasts for the session. `name` must follow from those rows."""
+        if name not in self.memory:
+            with self.lock:
+                self.remembered(name, lambda: self.run(f"CREATE TABLE main.{name} AS {query}"))
+        return f"main.{name}"
+
+    def evaluated(self, sql: str) -> list[tuple[Any, ...]]:
+        """Return the rows of a query that reads no table. It runs once in a session."""
+        return self.remembered(sql, lambda: self.rows(sql))
+
+    @contextmanager
+    def cursor(self, schema: str | None = None) -> Iterator["Database"]:
+        """Yield a connection for another thread. It sees all but the temporary tables."""
+        schema = schema or self.schema
+        with self.connection.cursor() as connection:
+            connection.execute(f"{SESSION}; SET schema = '{schema}'")
+            hide_progress(connection)
+            yield replace(self, connection=connection, schema=schema)
 
     def suit_to(self, rows: int) -> None:
         """Use as many threads as a table of this length can keep busy.
@@ -39,16 +74,14 @@ class Database:
         self.run("SET threads = 1" if rows <= ROW_GROUP else "RESET threads")
 
     def side_by_side(self, jobs: Sequence[Callable[["Database"], T]]) -> list[T]:
-        """Return each job's result. Each gets a connection of its own, which sees all but the temporary tables.
+        """Return each job's result. Each gets a connection of its own.
 
         Parts of a query use one core only, and a second query fills the gaps. More would overrun the memory limit.
         """
 
         def done(job: Callable[[Database], T]) -> T:
-            with self.connection.cursor() as connection:
-                connection.execute(SESSION)
-                hide_progress(connection)
-                return job(replace(self, connection=connection))
+            with self.cursor() as db:
+                return job(db)
 
         return in_threads(*(partial(done, job) for job in jobs), most=2)
 
@@ -76,25 +109,72 @@ def hide_progress(connection: duckdb.DuckDBPyConnection) -> None:
         connection.execute("SET enable_progress_bar = false")
 
 
+class Session:
+    """One database for all the stages of a run, and for the runs that follow from it by other choices.
+
+    It opens on first use, and again after `close`.
+    """
+
+    def __init__(self) -> None:
+        self._held, self._lock, self._serial = ExitStack(), threading.Lock(), itertools.count()
+        self._db: Database | None = None
+        self._parts_in_use = 0
+
+    def entered(self) -> AbstractContextManager[None]:
+        """Return a context in which `database` gives a part of this one."""
+        return setting(_session, self)
+
+    @contextmanager
+    def part(self) -> Iterator[Database]:
+        """Yield a connection with a schema and a scratch folder of its own, which are deleted afterwards."""
+        with self._lock:
+            shared = self._db = self._db or self._held.enter_context(_new_database())
+            schema = f"stage_{next(self._serial)}"
+            shared.connection.execute(f"CREATE SCHEMA {schema}{'' if self._parts_in_use else '; RESET threads'}")
+            self._parts_in_use += 1
+        try:
+            with scratch_folder() as scratch, shared.cursor(schema) as db:
+                yield replace(db, scratch=scratch)
+        finally:
+            # After a fatal error the database takes no more commands, and that error is the one to report.
+            with self._lock, suppress(duckdb.Error):
+                self._parts_in_use -= 1
+                shared.connection.execute(f"DROP SCHEMA {schema} CASCADE")
+                if not self._parts_in_use:
+                    # An idle session holds no threads, so that the process can fork.
+                    shared.connection.execute("SET threads = 1")
+
+    def close(self) -> None:
+        with self._lock:
+            self._db = None
+            self._held.close()
+
+
+_session: ContextVar[Session | None] = ContextVar("database_session", default=None)
+
+
 @contextmanager
 def database() -> Iterator[Database]:
-    """Yield a new database, which is deleted afterwards with its scratch folder."""
+    """Yield an empty database, whose tables and scratch folder are deleted afterwards."""
+    session = _session.get()
+    try:
+        with session.part() if session else _new_database() as db, interruptible():
+            yield db
+    except duckdb.OutOfMemoryException as error:
+        raise DatavetError(
+            _(
+                "This table needs more than {memory_mb} MB. Raise DATAVET_MEMORY_MB.",
+                memory_mb=numeral(settings().memory_mb),
+            )
+        ) from error
+
+
+@contextmanager
+def _new_database() -> Iterator[Database]:
     current = settings()
     with scratch_folder() as scratch:
-        connection = duckdb.connect(
-            config={**OFFLINE, "memory_limit": f"{current.memory_mb}MB", "temp_directory": str(Path(scratch, "spill"))}
-        )
-        try:
+        limits = {"memory_limit": f"{current.memory_mb}MB", "temp_directory": str(Path(scratch, "spill"))}
+        with duckdb.connect(config={**OFFLINE, **limits}) as connection:
             connection.execute(SESSION)
             hide_progress(connection)
-            with interruptible():
-                yield Database(connection, scratch, current)
-        except duckdb.OutOfMemoryException as error:
-            raise DatavetError(
-                _(
-                    "This table needs more than {memory_mb} MB. Raise DATAVET_MEMORY_MB.",
-                    memory_mb=numeral(current.memory_mb),
-                )
-            ) from error
-        finally:
-            connection.close()
+            yield Database(connection, scratch, current)

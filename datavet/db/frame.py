@@ -4,17 +4,18 @@ from __future__ import annotations
 
 import itertools
 import uuid
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeVar
 
 from datavet.db import lookup
+from datavet.db.contents import Contents, column_digests, digest
 from datavet.db.database import Database
 from datavet.db.export import write_parquet
 from datavet.db.names import LINE, RESERVED, find_column, unused
 from datavet.db.sql import contains, parquet_source, quoted
-from datavet.db.summaries import Rows, kept_rows, query_key
+from datavet.db.summaries import Rows, kept_rows
 from datavet.db.types import SQL_TYPES, ColumnType
 from datavet.errors import Refusal
 from datavet.text.formatting import alternatives
@@ -26,14 +27,15 @@ IN_MEMORY_CELLS = 30_000_000
 MOST_ROWS_COPIED = 100_000
 """A longer table is long. Copying a short one into memory spares each query the opening of its file."""
 TYPES_BY_SQL = {sql: kind for kind, sql in SQL_TYPES.items()}
-_serial = itertools.count()
+T = TypeVar("T")
 
 
 @dataclass(frozen=True, eq=False)
 class Column:
     """In an f-string, a column is its SQL name inside `Frame.rows`.
 
-    That name is never the header, so no header can collide with a name that a query makes up.
+    That name is never the header, so no header can collide with a name that a query makes up. It is a hash of the
+    column's stored bytes, or of its SQL, so a query on unchanged columns is the same text after a correction.
     """
 
     alias: str
@@ -53,20 +55,19 @@ class Column:
         return self.alias
 
 
-def _new_alias() -> str:
+def _alias(*definition: str) -> str:
     # No column of a file has a tab in its name.
-    return f'"\t{next(_serial)}"'
+    return f'"\t{digest(*definition)[:20]}"'
 
 
 def _new_table() -> str:
-    # A name that another process could give to other rows would let a summary of those be reused.
     return f"stored_{uuid.uuid4().hex}"
 
 
 def computed(sql: str, kind: ColumnType, *inputs: Column, never_null: bool = False) -> Column:
     depth = 1 + max((column.depth for column in inputs), default=0)
     origin = inputs[0].origin if inputs else ""
-    return Column(_new_alias(), kind, origin, sql, inputs, depth, never_null)
+    return Column(_alias(sql, kind), kind, origin, sql, inputs, depth, never_null)
 
 
 def as_text(column: Column) -> Column:
@@ -106,10 +107,20 @@ class Frame:
     hidden: tuple[str, ...] = (LINE,)
     filters: tuple[Column, ...] = ()
     is_training: Column = field(default_factory=lambda: computed(f"{PART} = 'train'", "boolean", PART))
-    file: Path | None = None
-    """The Parquet file of a long table, which is read where it lies."""
-    beside: str | None = None
-    """A table of the hidden columns but `LINE`, row for row. Joining it confines a query to one core."""
+    contents: Contents | None = None
+
+    @property
+    def is_long(self) -> bool:
+        return self.size > MOST_ROWS_COPIED
+
+    @property
+    def file(self) -> bool:
+        return self.is_long
+
+    @property
+    def _known(self) -> Contents | None:
+        """What the source holds, unless the frame was given another source since."""
+        return self.contents if self.contents and self.contents.source == self.source else None
 
     def name(self, name: str) -> str:
         return find_column(name, self.columns)
@@ -148,30 +159,42 @@ class Frame:
         return not replace(self, filters=()).count(f"if(strlen({text}) > length({text}), {has_another}, false)", text)
 
     def parsed(self, text: Column, parse: Callable[[str], str], kind: ColumnType) -> Column:
-        """`parse` of a text column. Parsing is costly, so it is done now, once, and its result is kept."""
-        rows = replace(self, filters=()).rows(text)
-        table = "parsed_" + query_key(f"{parse(str(text))} {rows}", self.file)[:24]
-        if not self.db.rows(f"SELECT 1 FROM duckdb_tables() WHERE table_name = '{table}'"):
-            value = lookup.per_spelling(self.summary, rows, str(text), parse, SQL_TYPES[kind])
-            self.db.run(f"CREATE TABLE {table} AS SELECT {value} AS {table} FROM {rows}")
-        return Column(table, kind, text.origin, inputs=(text,), kept_in=table)
+        """`parse` of a text column. Parsing is costly, so it is done now, once for each spelling."""
+        rows, value = replace(self, filters=()).rows(text), parse(str(text))
+        if not self.is_long:
+            query = f"""SELECT value FROM (SELECT {text}, row_number() OVER () AS place FROM {rows})
+                LEFT JOIN (SELECT {text}, {value} AS value FROM (SELECT DISTINCT {text} FROM {rows})
+                           WHERE {text} IS NOT NULL) USING ({text}) ORDER BY place"""
+        elif (looked_up := lookup.per_spelling(self.summary, rows, str(text), parse, SQL_TYPES[kind])) != value:
+            return computed(looked_up, kind, text)
+        else:
+            query = f"SELECT {value} AS value FROM {rows}"
+        name = "parsed_" + digest(kind, self._known.key(query) if self._known else query)[:24]
+        query = f"SELECT value::{SQL_TYPES[kind]} AS {name} FROM ({query})"
+        if self._known:
+            return Column(name, kind, text.origin, inputs=(text,), kept_in=self.db.kept_table(name, query))
+        self.db.run(f"CREATE TABLE IF NOT EXISTS {name} AS {query}")
+        return Column(name, kind, text.origin, inputs=(text,), kept_in=name)
 
     def rows(self, *columns: Column, hidden: bool = False) -> str:
         """A subquery with these columns and `LINE`, or with all `hidden` ones. It computes only what they need."""
-        needed = lineage([*columns, *self.filters], to_compute=True)
-        is_alone = bool(self.beside) and not hidden and not any(column.alias in self.hidden for column in needed)
+        needed: dict[str, Column] = {}
+        for column in sorted(lineage([*columns, *self.filters], to_compute=True), key=lambda column: column.depth):
+            needed.setdefault(column.alias, column)
         read = (
             f"source.{quoted(column.stored_as)} AS {column}" if column.stored_as else column.alias
-            for column in needed
+            for column in needed.values()
             if not column.sql
         )
-        stored = dict.fromkeys([*([LINE] if is_alone else self.hidden), *read])
-        tables = [f"{self.source} AS source", None if is_alone else self.beside, *(column.kept_in for column in needed)]
-        query = f"SELECT {', '.join(stored)} FROM {' POSITIONAL JOIN '.join(filter(None, dict.fromkeys(tables)))}"
-        by_depth = sorted((column for column in needed if column.sql), key=lambda column: column.depth)
-        for _, layer in itertools.groupby(by_depth, key=lambda column: column.depth):
+        stored = dict.fromkeys([*(name for name in self.hidden if hidden or name == LINE), *read])
+        tables = dict.fromkeys([f"{self.source} AS source", *(column.kept_in for column in needed.values())])
+        query = f"SELECT {', '.join(stored)} FROM {' POSITIONAL JOIN '.join(filter(None, tables))}"
+        derived = (column for column in needed.values() if column.sql)
+        for _, layer in itertools.groupby(derived, key=lambda column: column.depth):
             query = f"SELECT *, {', '.join(f'{column.sql} AS {column}' for column in layer)} FROM ({query})"
-        return f"(SELECT * FROM ({query}) WHERE {' AND '.join(map(str, self.filters)) or 'true'})"
+        if self.filters:
+            query = f"SELECT * FROM ({query}) WHERE {' AND '.join(map(str, self.filters))}"
+        return f"({query})"
 
     def query(self, *, hidden: bool = False) -> str:
         named = [f"{column}::{SQL_TYPES[column.type]} AS {quoted(name)}" for name, column in self.columns.items()]
@@ -179,8 +202,22 @@ class Frame:
         return f"SELECT {', '.join([*(self.hidden if hidden else ()), *named])} FROM {rows}"
 
     def summary(self, sql: str) -> Rows:
-        """The rows of a query that reads nothing but `rows`. For a long table, they are computed only once."""
-        return kept_rows(self.db, sql, self.file) if self.file else self.db.rows(sql)
+        """The rows of a query that reads nothing but `rows`. They are computed once for the same values."""
+        if not (known := self._known):
+            return self.db.rows(sql)
+        key = known.key(sql)
+        if known.folder:
+            return kept_rows(self.db, sql, known.folder, key)
+        return self.db.remembered(key, lambda: self.db.rows(sql))
+
+    def remembered(self, work: Hashable, columns: Sequence[Column], compute: Callable[[], T]) -> T:
+        """The result of `compute`, which reads only these columns. It is computed once for the same values.
+
+        `work` names the computation, with any other arguments. The result is shared, so nobody may change it.
+        """
+        if not (known := self._known):
+            return compute()
+        return self.db.remembered((work, *map(str, columns), known.key(self.rows(*columns))), compute)
 
     def count(self, condition: str = "true", *inputs: Column) -> int:
         return int(self.summary(f"SELECT count(*) FROM {self.rows(*inputs)} WHERE {condition}")[0][0])
@@ -197,15 +234,17 @@ class Frame:
             return self.stored()
         rows = self.rows(by) if by else self.rows()
         chosen = f"SELECT {LINE} FROM {rows} ORDER BY hash({by or LINE}), {LINE} LIMIT {most}"
-        return self._over(f"SELECT * FROM ({self.query(hidden=True)}) WHERE {LINE} IN ({chosen}) ORDER BY {LINE}", most)
+        query = f"SELECT * FROM ({self.query(hidden=True)}) WHERE {LINE} IN ({chosen}) ORDER BY {LINE}"
+        return self._over(query, most, chosen)
 
     def stored(self) -> Frame:
         """The same table, with its expressions and filters computed once and for all."""
         if not self.filters and all(column.stored_as == name for name, column in self.columns.items()):
             return self
-        return self._over(self.query(hidden=True), self.size)
+        return self._over(self.query(hidden=True), self.size, self.rows())
 
-    def _over(self, query: str, most_rows: int) -> Frame:
+    def _over(self, query: str, most_rows: int, selection: str) -> Frame:
+        """The frame over a copy of the query's rows. `selection` is the SQL that picks them."""
         source = _new_table()
         if most_rows * len(self.columns) <= IN_MEMORY_CELLS:
             self.db.run(f"CREATE TABLE {source} AS {query}")
@@ -213,17 +252,21 @@ class Frame:
             write_parquet(self.db, query, self.db.scratch / source)
             source = parquet_source(self.db.scratch / source)
         columns = {
-            name: Column(_new_alias(), column.type, column.origin, never_null=column.never_null, stored_as=name)
-            for name, column in self.columns.items()
+            name: Column(_alias(old.alias, name), old.type, old.origin, never_null=old.never_null, stored_as=name)
+            for name, old in self.columns.items()
         }
+        known = self._known
+        contents = known and Contents(source, {**known.hidden, LINE: known.key(selection)})
         size = self.db.value(f"SELECT count(*) FROM {source}")
-        return replace(self, source=source, size=size, columns=columns, filters=(), file=None, beside=None)
+        return replace(self, source=source, size=size, columns=columns, filters=(), contents=contents)
 
 
 def frame_of(db: Database, source: str, size: int | None = None) -> Frame:
+    """The frame of any table or subquery. Nothing about it is remembered, since its rows may change."""
     described = {row[0]: row[1] for row in db.rows(f"DESCRIBE SELECT * FROM {source}")}
+    unique = _new_table()
     columns = {
-        name: Column(_new_alias(), TYPES_BY_SQL[kind], name, stored_as=name)
+        name: Column(_alias(unique, name), TYPES_BY_SQL[kind], name, stored_as=name)
         for name, kind in described.items()
         if name not in RESERVED
     }
@@ -231,23 +274,16 @@ def frame_of(db: Database, source: str, size: int | None = None) -> Frame:
     return Frame(db, source, size or db.value(f"SELECT count(*) FROM {source}"), columns, hidden)
 
 
-def open_frame(db: Database, file: Path, hidden: Path | None = None) -> Frame:
-    """The table in a Parquet file of the file store. Another may hold `hidden` columns for it, row for row."""
-    alone = frame_of(db, parquet_source(file))
-    db.suit_to(alone.size)
-    beside = f'{parquet_source(hidden)} AS "\thidden"' if hidden else None
-    joined = f'(FROM {alone.source} AS "\tfile" POSITIONAL JOIN {beside})'
-    frame = frame_of(db, joined, alone.size) if beside else alone
-    if frame.size > MOST_ROWS_COPIED:
-        # Every query reads `LINE`, so a file that lacks it, as the clean table's does, is always joined.
-        if LINE not in alone.hidden:
-            return replace(frame, file=file)
-        return replace(frame, file=file, source=alone.source, beside=beside)
-    if frame.size * len(frame.columns) > IN_MEMORY_CELLS:
-        return frame
-    table = _new_table()
-    db.run(f"CREATE TABLE {table} AS SELECT * FROM {frame.source}")
-    return replace(frame, source=table)
+def open_frame(db: Database, file: Path) -> Frame:
+    """The table in a Parquet file of the file store. A long one is read where it lies, and a short one is copied."""
+    frame, digests = db.remembered(file, lambda: (frame_of(db, parquet_source(file)), column_digests(db, file)))
+    db.suit_to(frame.size)
+    source = frame.source
+    if not frame.is_long and frame.size * len(frame.columns) <= IN_MEMORY_CELLS:
+        source = db.kept_table(f"file_{digest(source)[:24]}", f"FROM {source}")
+    columns = {name: replace(column, alias=_alias(digests[name])) for name, column in frame.columns.items()}
+    contents = Contents(source, {name: digests[name] for name in frame.hidden}, file.parent if frame.is_long else None)
+    return replace(frame, db=db, source=source, columns=columns, contents=contents)
 
 
 def fingerprint(columns: Iterable[Column | str]) -> str:

@@ -8,6 +8,7 @@ import pandas as pd
 
 from datavet.meaning.corrections import Correction
 from datavet.readiness.choices.resolve import ResolvedChoices
+from datavet.readiness.stages import StageRunner
 from datavet.storage.blobs import blobs_kept_in
 from datavet.storage.scratch import remove_abandoned, scratch_folder
 from datavet.tables.cells import Cells
@@ -17,8 +18,8 @@ from datavet.text.translation import Language, use_language
 Keys = str | Iterable[str] | None
 
 
-class TemporaryStore:
-    """A temporary folder for a run's files, so that no copy of the data outlives the result.
+class Workspace:
+    """A temporary folder and a database for a run, so that no copy of the data outlives its results.
 
     The folder of a killed process is removed by the next run, from Python or from a command.
     """
@@ -27,11 +28,13 @@ class TemporaryStore:
         remove_abandoned()
         held = ExitStack()
         self._folder, self._language = held.enter_context(scratch_folder()), language
+        self.run_stage = StageRunner()
+        held.callback(self.run_stage.close)
         self.remove = weakref.finalize(self, held.close)
 
     @contextmanager
     def entered(self) -> Iterator[None]:
-        with blobs_kept_in(self._folder), use_language(self._language):
+        with blobs_kept_in(self._folder), use_language(self._language), self.run_stage.session.entered():
             yield
 
 

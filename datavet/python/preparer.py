@@ -1,6 +1,7 @@
 """Readiness as an unfitted scikit-learn transformer."""
 
 import warnings
+from functools import cached_property
 from os import PathLike
 from pathlib import Path
 from typing import Any, Self
@@ -15,33 +16,53 @@ from sklearn.utils.validation import check_array, check_consistent_length, check
 from datavet.db.database import database
 from datavet.db.names import match_name, unused
 from datavet.errors import InputError
-from datavet.python.inputs import Keys, TemporaryStore, key_list, with_categories
+from datavet.options import Options
+from datavet.python.inputs import Keys, Workspace, key_list, with_categories
+from datavet.readiness import stages
 from datavet.readiness.choices.keys import parse_key
-from datavet.readiness.choices.records import Choices
-from datavet.readiness.choices.resolve import check_feasible, with_chosen_reading
-from datavet.readiness.evaluation import Evaluation
-from datavet.readiness.planning.plan import plan_by_rules
+from datavet.readiness.choices.resolve import check_feasible
+from datavet.readiness.inputs import Inputs, reading_of
 from datavet.readiness.planning.preparation import recipe_of
 from datavet.readiness.planning.step_runner import StepRunner
 from datavet.readiness.policy import is_an_offer
-from datavet.readiness.rules.target_repair import repair_target
-from datavet.readiness.split import Split, split_table
-from datavet.readiness.stages import Job, Stages
-from datavet.readiness.target import Target, TargetSpec
+from datavet.readiness.split import Split
+from datavet.readiness.stages import StageRunner
+from datavet.readiness.target import Target
+from datavet.readiness.vetting import Vetting
 from datavet.recipes.estimator import RecipeTransformer
 from datavet.recipes.recipe import Recipe, recipe_text, unpickled_recipe
 from datavet.stored.formats import numbered, upgraded_state
 from datavet.tables.frames import as_pandas, names_of, read_frame
-from datavet.tables.options import ReadOptions
-from datavet.tables.stored import Input, Table
 
 
 class Preparer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
-    """Turns a messy table into numeric features. `fit` finds the faults, and fits their repairs and the encodings.
+    """Turns a messy table into numeric features, as a step of a scikit-learn pipeline.
 
-    `accept`, `refuse` and `choices` are as in `vet`. Rules decide, no row is dropped, and `y` is never changed.
-    As with scikit-learn's `TargetEncoder`, `fit_transform` cross-fits target encodings, and so differs from `fit`
-    followed by `transform`. After `fit`, `recipe_` is what `load_recipe` gives.
+    `fit` finds the faults, and fits their repairs and the encodings. Rules decide, no row is dropped, and `y` is never
+    changed. As with scikit-learn's `TargetEncoder`, `fit_transform` cross-fits target encodings, and so differs from
+    `fit` followed by `transform`.
+
+    Parameters
+    ----------
+    accept : str or list of str, optional
+        The keys of offers to take, or "all". A key that names no finding is no error, since a fold may lack the fault.
+    refuse : str or list of str, optional
+        The keys of findings to leave as they are.
+    choices : path, optional
+        A choices.yaml, such as a run wrote.
+
+    Attributes
+    ----------
+    recipe_ : scikit-learn transformer
+        After `fit`, the fitted steps, as `load_recipe` gives them.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> import datavet
+    >>> preparer = datavet.Preparer().fit(pd.DataFrame({"weight": ["2 kg", "500 g", "1.5 kg", "3 kg"]}))
+    >>> preparer.transform(pd.DataFrame({"weight": ["250 g"]}))["weight"].tolist()
+    [0.25]
     """
 
     def __init__(self, accept: Keys = None, refuse: Keys = None, choices: str | PathLike[str] | None = None) -> None:
@@ -77,10 +98,10 @@ class Preparer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
             if y.size == len(y):
                 target = unused("target", {column.lower() for column in frame.columns}, "_")
                 frame = frame.assign(**{target: y.ravel()})
-        workspace = TemporaryStore()
+        workspace = Workspace()
         try:
             with workspace.entered():
-                recipe, features = self._prepared(frame, target)
+                recipe, features = self._prepared(frame, target, workspace.run_stage)
         finally:
             workspace.remove()
         self.recipe_ = RecipeTransformer(recipe)
@@ -125,26 +146,28 @@ class Preparer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
             warnings.warn(f"X has no column for {absent}, so that has no effect.", stacklevel=5)
         return [key for key in named if key not in absent]
 
-    def _prepared(self, frame: pd.DataFrame, target: str | None) -> tuple[Recipe, pd.DataFrame]:
-        options = with_chosen_reading(ReadOptions(), Path(self.choices) if self.choices else None)
-        stages = Stages(repair_target=_usable, split=_unsplit)
-        job = Job(read_frame(frame, "X"), TargetSpec(target=target), options, stages=stages)
-        given = job.given(
-            self._keys(self.accept), self._keys(self.refuse), Path(self.choices) if self.choices else None
+    def _prepared(self, frame: pd.DataFrame, target: str | None, run_stage: StageRunner) -> tuple[Recipe, pd.DataFrame]:
+        options = Options(
+            target=target,
+            accept=self._keys(self.accept),
+            refuse=self._keys(self.refuse),
+            choices=Path(self.choices) if self.choices else None,
         )
-        choices = with_categories(given, frame, job.cells).choices
-        table, split, evaluation = job.examined(choices)
-        if target and not split.target.name:
-            return self._prepared(frame.drop(columns=target), None)
+        reading = reading_of(options)
+        vetting = _Unsplit(Inputs(read_frame(frame, "X"), reading), options, run_stage)
+        given = vetting.choices = with_categories(vetting.choices, frame, vetting.cells)
+        if target and not vetting.target.name:
+            return self._prepared(frame.drop(columns=target), None, run_stage)
+        evaluation = vetting.evaluation
         check_feasible(given, [finding for finding in evaluation.findings if finding.steps or not finding.offered])
-        recipe, features, cautions = _fitted(table, split, evaluation)
+        recipe, features, cautions = _fitted(vetting)
         suspects = [
             finding for finding in evaluation.findings if finding.kind == "target_leakage" and is_an_offer(finding)
         ]
         if suspects and not recipe.features:
             # If every column gives the target away, the task is more likely an easy one.
-            kept = choices.deciding(suspects, accepts=False)
-            recipe, features, cautions = _fitted(*job.examined(kept))
+            kept = given.model_copy(update={"choices": given.choices.deciding(suspects, accepts=False)})
+            recipe, features, cautions = _fitted(vetting.with_choices(kept))
         elif suspects:
             keys = [finding.key for finding in suspects]
             cautions.append(f"Suspected leaks are left out. Confirm that with accept={keys}, or keep them with refuse.")
@@ -158,9 +181,25 @@ class Preparer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         return recipe, features
 
 
-def _fitted(table: Table, split: Split, evaluation: Evaluation) -> tuple[Recipe, pd.DataFrame, list[str]]:
+class _Unsplit(Vetting):
+    """All rows are training rows, since whoever uses the pipeline tests it."""
+
+    @cached_property
+    def target(self) -> Target:
+        """The target, or none if nothing can be learned from it here, as from a few rows. The model judges that."""
+        try:
+            return super().target
+        except InputError:
+            return Target()
+
+    @cached_property
+    def split(self) -> Split:
+        return self.run_stage(stages.SPLIT, self.table, self.target, tested_elsewhere=True)
+
+
+def _fitted(vetting: Vetting) -> tuple[Recipe, pd.DataFrame, list[str]]:
     """The recipe, the features of every row, and warnings."""
-    plan = plan_by_rules(evaluation)
+    table, split, evaluation, plan = vetting.table, vetting.split, vetting.evaluation, vetting.plan
     with database() as db:
         runner = StepRunner(db, split)
         runner.add_where_possible(step for step in plan.steps if step.effect != "drops rows")
@@ -170,18 +209,6 @@ def _fitted(table: Table, split: Split, evaluation: Evaluation) -> tuple[Recipe,
         features = runner.frame.only(recipe.features).to_pandas() if recipe.features else no_features
     # The round trip drops the cross-fitted values, which hold for these rows only.
     return Recipe.model_validate(recipe.model_dump()), features, [*evaluation.skipped_parts, *skipped_parts]
-
-
-def _usable(table: Table, request: TargetSpec, choices: Choices) -> Target:
-    """The target, or none if nothing can be learned from it here, as from a few rows. The model judges that."""
-    try:
-        return repair_target(table, request, choices)
-    except InputError:
-        return Target()
-
-
-def _unsplit(table: Table, target: Target, test: Input | None) -> Split:
-    return split_table(table, target, tested_elsewhere=True)
 
 
 def _like(X: Any, features: pd.DataFrame) -> Any:

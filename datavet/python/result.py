@@ -1,5 +1,7 @@
 """What `vet` returns."""
 
+import uuid
+import warnings
 from collections.abc import Hashable
 from functools import cached_property
 from html import escape
@@ -11,13 +13,15 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from datavet.agents.definitions.loading import model_settings, warnings_of
 from datavet.db.frame import PART
 from datavet.db.names import LINE
 from datavet.db.types import EXACT_IN_A_FLOAT
 from datavet.python.findings import Findings, findings_from
-from datavet.python.inputs import TemporaryStore
+from datavet.python.inputs import Keys, Workspace, key_list
+from datavet.readiness.choices.resolve import accepts_late_findings, check_feasible
 from datavet.readiness.report.verdict import Verdict
-from datavet.readiness.stages import Completion
+from datavet.readiness.vetting import Vetting
 from datavet.reports.html import for_a_frame
 from datavet.storage.blobs import Blob
 from datavet.storage.claims import claiming
@@ -33,21 +37,87 @@ FRAME_STYLE = "width: 100%; height: 720px; border: 0; resize: vertical; overflow
 
 
 class Result:
-    """A vetted table. Validation and the baseline run when something that needs them is first asked for.
+    """A vetted table, as `vet` returns it.
 
-    If the table was a frame, the tables here have its index and its column labels, and `clean` has its types.
+    Each attribute is worked out when it is first read. `clean` and `changes` are quick. `findings` also scores the
+    baseline, and `status`, `summary` and the report also validate. If the table was a frame, the tables here have
+    its index and its column labels, and `clean` has its types. In a notebook, a result shows as the report.
+
+    Attributes
+    ----------
+    status : "ready", "ready_with_issues" or "not_ready"
+    summary : str
+        The verdict in a few sentences.
+    findings : Findings
+    notes : tuple of str
+        What was skipped or assumed when the table was read.
+    clean, changes : pandas.DataFrame
+        The repaired table, and a row for each cell that changed.
+    train, test : pandas.DataFrame or None
+        The features and the target. None if there is no target.
+    recipe : scikit-learn transformer
+        The fitted steps, which prepare later rows alike.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> import datavet
+    >>> result = datavet.vet(pd.DataFrame({"city": ["Lima", "lima", "Lima", "Quito"], "shops": [4, 2, 7, 1]}))
+    >>> result.status
+    'ready'
+    >>> result.changes[["row", "before", "after"]].values.tolist()
+    [[1, 'lima', 'Lima']]
     """
 
     def __init__(
         self,
-        completion: Completion,
-        workspace: TemporaryStore,
+        vetting: Vetting,
+        workspace: Workspace,
         record: RunRecord,
         frame: pd.DataFrame | None,
         test_frame: pd.DataFrame | None,
     ) -> None:
-        self._completion, self._workspace, self._record = completion, workspace, record
+        self._vetting, self._workspace, self._record = vetting, workspace, record
         self._frame, self._test_frame = frame, test_frame
+        with workspace.entered():
+            evaluation = vetting.draft.evaluation
+            check_feasible(vetting.choices, evaluation.findings)
+            if accepts_late_findings(vetting.choices):
+                check_feasible(vetting.choices, [judged.finding for judged in vetting.findings])
+            self._cautions = [*warnings_of(vetting.team.agents), *vetting.choices.warnings]
+        for caution in (*self._cautions, *evaluation.unused_choices):
+            warnings.warn(caution, stacklevel=3)
+
+    def choose(self, accept: Keys = None, refuse: Keys = None, choices: str | PathLike[str] | None = None) -> "Result":
+        """Return a new result with these choices on top of the earlier ones. This result stays as it is.
+
+        Only the work that the choices touch is repeated, and the table is not read again. What a model said still
+        holds. It is asked again only if you decide on one of its own steps.
+
+        Parameters
+        ----------
+        accept : str or list of str, optional
+            The keys of offers to take, or "all".
+        refuse : str or list of str, optional
+            The keys of findings to leave as they are. Refusing a proven repair undoes it.
+        choices : path, optional
+            A choices.yaml, which can also say what a column is.
+
+        Examples
+        --------
+        >>> import pandas as pd
+        >>> import datavet
+        >>> result = datavet.vet(pd.DataFrame({"city": ["Lima", "lima", "Lima", "Quito"], "shops": [4, 2, 7, 1]}))
+        >>> result.choose(refuse="inconsistent_categories:city").clean["city"].tolist()
+        ['Lima', 'lima', 'Lima', 'Quito']
+        """
+        with self._workspace.entered():
+            vetting = self._vetting.choose(
+                key_list(accept), key_list(refuse), None if choices is None else Path(choices)
+            )
+        record = RunRecord("readiness", str(uuid.uuid4()))
+        record.sources += self._record.sources
+        return Result(vetting, self._workspace, record, self._frame, self._test_frame)
 
     @property
     def status(self) -> Literal["ready", "ready_with_issues", "not_ready"]:
@@ -60,33 +130,29 @@ class Result:
     @cached_property
     def findings(self) -> Findings:
         with self._workspace.entered():
-            return findings_from(self._verdict.content()["findings"])
+            return findings_from(self._vetting._early.content()["findings"])
 
     @property
     def notes(self) -> tuple[str, ...]:
         """What was skipped or assumed when the table was read."""
-        return self._completion.draft.table.profile.notes
+        return self._vetting.table.profile.notes
 
     @cached_property
     def clean(self) -> pd.DataFrame:
         """The repaired table, with nothing imputed or encoded."""
         with self._workspace.entered():
-            prepared = self._completion.prepared
+            clean = self._vetting.clean
             if self._frame is None:
-                return _with_every_digit(prepared.files["clean.parquet"])
-            stored = _with_nullable_types(prepared.files["clean.parquet"])
+                return _with_every_digit(clean.file)
+            stored = _with_nullable_types(clean.file)
         rows = self._frame.iloc[self._parts.index]
         given = dict(zip(self._names, (column for __, column in rows.items()), strict=True))
-        repaired = {
-            name for step in prepared.steps if step.repairs and step.change.cells_changed for name in step.origins
-        }
-        repaired.update(self.changes["column"].dropna())
         offsets = {offset_name(name) for name, column in given.items() if has_zone(column)} - set(given)
         columns = {}
         for name, column in stored.drop(columns=list(offsets), errors="ignore").set_axis(rows.index).items():
             if (original := given.get(str(name))) is None:
                 columns[name] = column
-            elif name in repaired or _holds_text(original):
+            elif name in clean.repaired or _holds_text(original):
                 columns[name] = in_type_of(original, column)
             else:
                 columns[name] = original
@@ -100,10 +166,10 @@ class Result:
     @cached_property
     def test(self) -> pd.DataFrame | None:
         """The test rows' features, and their target if it is known. None if there is no target."""
-        if not self._completion.draft.split.test:
+        if not self._vetting.split.test:
             return self._part("test")
         with self._workspace.entered():
-            table = _with_every_digit(self._completion.verified.files["test.parquet"])
+            table = _with_every_digit(self._vetting.validation.files["test.parquet"])
         table = table if self._test_frame is None else table.set_axis(self._test_frame.index)
         return self._labelled(table, self._target)
 
@@ -111,7 +177,7 @@ class Result:
     def changes(self) -> pd.DataFrame:
         """Each changed cell and dropped row. `row` is a position in the table that was given, from 0."""
         with self._workspace.entered():
-            return pd.read_parquet(self._completion.prepared.files["changes.parquet"].path)
+            return pd.read_parquet(self._vetting.clean.changes.file.path)
 
     @cached_property
     def recipe(self) -> "RecipeTransformer":
@@ -119,18 +185,24 @@ class Result:
         from datavet.recipes.estimator import RecipeTransformer
 
         with self._workspace.entered():
-            return RecipeTransformer(self._completion.prepared.recipe())
+            return RecipeTransformer(self._vetting.prepared.recipe())
 
     def save(self, folder: str | PathLike[str]) -> Path:
         """Return `folder`, having written the run's files to it. It must be new or empty."""
         with self._workspace.entered():
-            completion = self._completion
-            warnings = [*self._record.content["warnings"], *completion.unmatched, *completion.reported.skipped_parts]
+            vetting, meter = self._vetting, self._vetting.supervision.meter
             check_folder(Path(folder))
+            files = vetting.files
+            asked = {"models": model_settings(vetting.team.agents), "max_cost": meter.max_cost}
+            self._record.content |= {
+                "settings": vetting.inputs.settings(vetting.options) | asked | {"fresh": vetting.options.fresh},
+                "inputs": [{"name": name, "sha256": digest} for name, digest in vetting.inputs.hashes.items()],
+                "warnings": [*self._cautions, *vetting.warnings, *vetting.report.skipped_parts],
+                "decisions": [],
+                **meter.usage.content(),
+            }
             with claiming(Path(folder), self._record.content["id"]):
-                self._record.publish(
-                    Path(folder), "completed", completion.files, **completion.record, warnings=warnings
-                )
+                self._record.publish(Path(folder), "completed", files, **vetting.record)
         return Path(folder)
 
     def __repr__(self) -> str:
@@ -143,34 +215,33 @@ class Result:
     def _repr_html_(self) -> str:
         """The report, in a frame of its own, so that its styles and the notebook's stay apart."""
         with self._workspace.entered():
-            page = self._completion.reported.files["report.html"].text()
+            page = self._vetting.report.files["report.html"].text()
         return f'<iframe title="datavet" sandbox style="{FRAME_STYLE}" srcdoc="{escape(for_a_frame(page))}"></iframe>'
 
     def __reduce__(self) -> Any:
         raise TypeError("A result's files are temporary. Keep it with result.save(folder), or pickle result.recipe.")
 
-    @property
+    @cached_property
     def _verdict(self) -> Verdict:
         with self._workspace.entered():
-            return self._completion.reported.verdict
+            return self._vetting.verdict
 
     @cached_property
     def _parts(self) -> "pd.Series[Any]":
         """The part of each row of the clean table, by its position in the frame that was given."""
         with self._workspace.entered():
-            rows = pd.read_parquet(self._completion.prepared.parts.path, columns=[LINE, PART.alias])
+            rows = pd.read_parquet(self._vetting.clean.parts.path, columns=[LINE, PART.alias])
         return rows[PART.alias].set_axis(rows[LINE] - 1)
 
     @cached_property
     def _names(self) -> list[str]:
         """The names under which the frame's columns were read."""
-        job = self._completion.job
-        renamed = dict(zip(job.source.text.cells.names, job.cells.names, strict=True))
-        return [] if self._frame is None else [renamed.get(each, each) for each in names_of(self._frame)]
+        renamed = dict(zip(self._vetting.inputs.source.text.cells.names, self._vetting.cells.names, strict=True))
+        return [] if self._frame is None else [renamed.get(name, name) for name in names_of(self._frame)]
 
     def _part(self, part: str) -> pd.DataFrame | None:
         with self._workspace.entered():
-            if not (file := self._completion.prepared.files.get(f"{part}.parquet")):
+            if not (file := self._vetting.features.get(f"{part}.parquet")):
                 return None
             table = _with_every_digit(file)
         if self._frame is None:
@@ -179,7 +250,7 @@ class Result:
 
     @property
     def _target(self) -> str:
-        return self._completion.draft.split.target.goal.target
+        return self._vetting.split.target.goal.target
 
     def _labelled(self, table: pd.DataFrame, only: str | None = None) -> pd.DataFrame:
         """The table with the frame's labels in place of their names: all of them, or `only` one."""

@@ -1,7 +1,6 @@
 """`vet`: readiness as a function."""
 
 import uuid
-import warnings
 from collections.abc import Hashable
 from os import PathLike
 from pathlib import Path
@@ -9,25 +8,25 @@ from typing import Any, Literal, get_args
 
 import pandas as pd
 
-from datavet.agents.definitions.loading import model_settings, warnings_of
 from datavet.agents.llm.costs import meter_for
 from datavet.agents.runner import Supervision
 from datavet.errors import InputError, suggestion
-from datavet.python.inputs import Keys, TemporaryStore, column_name, key_list, with_categories
+from datavet.options import Options
+from datavet.python.inputs import Keys, Workspace, column_name, key_list, with_categories
 from datavet.python.result import Result
 from datavet.readiness.agents.team import load_team
-from datavet.readiness.choices.resolve import accepts_late_findings, check_feasible, with_chosen_reading
-from datavet.readiness.stages import Completion, Job
-from datavet.readiness.target import TargetSpec
+from datavet.readiness.inputs import Inputs, reading_of
+from datavet.readiness.vetting import Vetting
 from datavet.recipes.steps.base import Task
-from datavet.recipes.suite.gx_worker import warm_up
 from datavet.storage.run_folders import RunRecord, check_folder
 from datavet.tables.cells import Dialect
 from datavet.tables.databases.address import locate
 from datavet.tables.frames import as_pandas, read_frame
-from datavet.tables.options import ReadOptions, read_options
+from datavet.tables.options import ReadOptions
 from datavet.tables.stored import Input, read_input
 from datavet.text.translation import Language
+
+TEST_FRAME = "test frame"
 
 
 def vet(
@@ -57,68 +56,114 @@ def vet(
     table: str | None = None,
     query: str | None = None,
 ) -> Result:
-    """Return a table's findings, its clean form, and with a `target` its features.
+    """Find a table's faults, fix those that its values prove, and with a `target` make its features.
 
-    `data` and `test` are each a pandas or Polars frame, an Arrow table, a path or a `postgresql://` address. They
-    are never changed. The keywords are the options of `datavet readiness`. Bad input raises `InputError`.
+    Parameters
+    ----------
+    data : pandas or Polars frame, Arrow table, path or postgresql:// address
+        The table. It is never changed.
+    target : column label, optional
+        The column to predict. With none, the table is only cleaned.
+    task : "classification" or "regression", optional
+        By default, the target's values decide.
+    goal : str, optional
+        What the prediction is for, in your words. Only the agents read it.
+    group : column label, optional
+        Keep the rows that share a value of this column on one side of the split.
+    time : column label, optional
+        Test on the latest rows by this column.
+    test : frame, path or address, optional
+        Your own test table. It may lack the target.
+    accept : str or list of str, optional
+        The keys of offers to take, such as "duplicate_rows", or "all".
+    refuse : str or list of str, optional
+        The keys of findings to leave as they are.
+    choices : path, optional
+        A choices.yaml, such as an earlier run wrote.
+    language : "en" or "pt-BR"
+        The language of the report, the findings and the agents' prose.
+    out : path, optional
+        A new folder, to which the run's files are written at once. `Result.save` does that later.
+    model : str, optional
+        The model for all agents, such as "ollama:qwen3:8b". With none named anywhere, rules decide.
+    max_cost : float, optional
+        Stop before the run costs more than this, in US dollars.
+    fresh : bool
+        Do not continue from the steps of an agent that was interrupted.
+    sheet : str or int, optional
+        The workbook's sheet, or the JSON key that holds the records.
+    separator : str, optional
+        The character between cells, or "tab".
+    encoding : str, optional
+        The text encoding, such as "cp1252".
+    decimal : "." or ",", optional
+        The decimal mark, for numbers such as 1.234.
+    date_order : "dmy", "mdy" or "ymd", optional
+        For dates such as 03/04/24.
+    header_line : int, optional
+        The header's line, from 1, or 0 if there is no header.
+    table : str, optional
+        The table or view to read, if `data` is a database.
+    query : str, optional
+        A SELECT whose rows are read, if `data` is a database.
+
+    Returns
+    -------
+    Result
+
+    Raises
+    ------
+    InputError
+        If the table cannot be read, or an option does not fit it. The message names the cause.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> import datavet
+    >>> parcels = pd.DataFrame({"weight": ["2 kg", "500 g", "1.5 kg", "3 kg"], "stops": [1, 3, 3, 2]})
+    >>> datavet.vet(parcels).clean["weight"].tolist()
+    [2.0, 0.5, 1.5, 3.0]
     """
+    arguments = dict(locals())
     for name, value, valid in (("task", task, (*get_args(Task), None)), ("language", language, get_args(Language))):
         if value not in valid:
             raise InputError(f"{name} cannot be {value!r}. {suggestion(str(value), filter(None, valid))}")
-    if not all(isinstance(each, Hashable) for each in (target, group, time)):
+    if not all(isinstance(label, Hashable) for label in (target, group, time)):
         raise InputError("target, group and time each take the name of one column of the table.")
     if out is not None:
         check_folder(Path(out))
-    options = read_options(
-        None if sheet is None else str(sheet), separator, encoding, decimal, date_order, header_line, table, query
+    options = Options.among(
+        arguments
+        | {name: column_name(arguments[name]) for name in ("target", "group", "time")}
+        | {"accept": key_list(accept), "refuse": key_list(refuse), "sheet": None if sheet is None else str(sheet)}
+        | {"test": None if test is None else TEST_FRAME}
     )
-    options = with_chosen_reading(options, None if choices is None else Path(choices))
-    request = TargetSpec(
-        target=column_name(target),
-        task=task,
-        group=column_name(group),
-        time=column_name(time),
-        has_test_table=test is not None,
-    )
-    workspace, meter, record = TemporaryStore(language), meter_for(max_cost), RunRecord("readiness", str(uuid.uuid4()))
-    accept, refuse, choices = key_list(accept), key_list(refuse), None if choices is None else Path(choices)
-    tables = [data] if test is None else [data, test]
-    record.sources += [locate(table) if isinstance(table, str | PathLike) else None for table in tables]
-    warm_up()
+    reading, meter, record = reading_of(options), meter_for(max_cost), RunRecord("readiness", str(uuid.uuid4()))
+    record.sources += [locate(given) if _is_a_location(given) else None for given in (data, test) if given is not None]
+    workspace = Workspace(language)
     with workspace.entered():
         team = load_team(model, meter)
-        source, frame = _read(data, "data frame", options, Dialect())
+        source, frame = _read(data, "data frame", reading, Dialect())
         tested, test_frame = None, None
         if test is not None:
-            tested, test_frame = _read(test, "test frame", options.for_test_table(), source.text.cells.dialect)
-        job = Job(source, request, options, tested, goal)
-        given = job.given(accept, refuse, choices)
-        given = given if frame is None else with_categories(given, frame, job.cells)
-        draft = job.draft(given, team, Supervision(meter, attempt_scope=record.content["id"] * fresh))
-        check_feasible(given, draft.evaluation.findings)
-        completion = Completion(job, given, draft, will_be_saved=out is not None)
-        if accepts_late_findings(given):
-            check_feasible(given, [*completion.verified.findings, *completion.score.findings])
-    cautions = [*warnings_of(team.agents), *given.warnings, *draft.evaluation.unused_choices]
-    for caution in cautions:
-        warnings.warn(caution, stacklevel=2)
-    chosen = {"language": language, "models": model_settings(team.agents), "max_cost": meter.max_cost, "fresh": fresh}
-    record.content |= {
-        "settings": job.settings(accept, refuse, choices) | chosen,
-        "inputs": [{"name": name, "sha256": each} for name, each in job.hashes.items()],
-        "warnings": cautions,
-        "decisions": [],
-        **meter.usage.content(),
-    }
-    result = Result(completion, workspace, record, frame, test_frame)
+            tested, test_frame = _read(test, TEST_FRAME, reading.for_test_table(), source.text.cells.dialect)
+        supervision = Supervision(meter, attempt_scope=record.content["id"] if fresh else "")
+        vetting = Vetting(Inputs(source, reading, tested), options, workspace.run_stage, team, supervision)
+        if frame is not None:
+            vetting.choices = with_categories(vetting.choices, frame, vetting.cells)
+    result = Result(vetting, workspace, record, frame, test_frame)
     if out is not None:
         result.save(out)
     return result
 
 
+def _is_a_location(data: Any) -> bool:
+    return isinstance(data, str | PathLike)
+
+
 def _read(data: Any, name: str, options: ReadOptions, recorded: Dialect) -> tuple[Input, pd.DataFrame | None]:
     """The table, and the frame if it is one. A shallow copy keeps its values if the user's frame changes later."""
-    if isinstance(data, str | PathLike):
+    if _is_a_location(data):
         return read_input(locate(data), options, recorded), None
     frame = as_pandas(data).copy(deep=False)
     return read_frame(frame, name), frame

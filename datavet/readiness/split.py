@@ -26,9 +26,7 @@ SMALL_TABLE_ROWS = 3_000
 
 class Split(Record):
     file: Blob
-    """The typed table. The target is not yet repaired in it."""
-    parts: Blob
-    """The hidden columns of `frame.py`, row for row."""
+    """The typed table, with the hidden columns of `frame.py`. The target is not yet repaired in it."""
     target: Target
     method: Literal["stratified", "group", "time", "outside", "none"]
     """With `outside`, the test rows are not in this table. With `none`, no features are made either."""
@@ -47,10 +45,10 @@ class Split(Record):
     @property
     def data_key(self) -> str:
         """Identifies the rows and their parts."""
-        return self.file.sha256 + self.parts.sha256
+        return self.file.sha256
 
     def open(self, db: Database) -> Frame:
-        return open_frame(db, self.file.path, self.parts.path)
+        return open_frame(db, self.file.path)
 
     def describe(self) -> str:
         if self.method == "none":
@@ -102,8 +100,8 @@ def split_table(table: Table, target: Target, test: Input | None = None, tested_
             cause = f"nearly all rows share one value of {column!r}" if column else "nearly all rows are identical"
             raise InputError(_("The rows cannot be split into training and test rows: {cause}.", cause=cause))
         return Split(
-            file=table.file,
-            parts=store_query(db, "FROM parts"),
+            # Joining the two once lets every later query read one file, on all cores.
+            file=store_query(db, f"FROM {stored.source} POSITIONAL JOIN parts"),
             target=target,
             method="outside" if is_outside else _method(target),
             train_rows=train,

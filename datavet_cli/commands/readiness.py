@@ -1,11 +1,13 @@
 """`datavet readiness`."""
 
+from dataclasses import asdict
 from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
 
+from datavet.options import HELP, Options
 from datavet.text.translation import _
 from datavet_cli.console.terminal import inert, results, say, say_notes
 from datavet_cli.options import (
@@ -37,25 +39,17 @@ class Task(StrEnum):
 
 def readiness(
     file: File,
-    target: Annotated[str | None, Option(metavar="COLUMN", help="The column to predict, if there is one.")] = None,
-    task: Annotated[Task | None, Option(help="By default, told from the target.")] = None,
-    goal: Annotated[str | None, Option(help="What the prediction is for, in your words. Read by the agents.")] = None,
-    group: Annotated[
-        str | None, Option(metavar="COLUMN", help="Keep rows that share it on one side of the split.")
-    ] = None,
-    time: Annotated[str | None, Option(metavar="COLUMN", help="Test on the latest rows by it.")] = None,
-    test: Annotated[Path | None, Option(metavar="FILE", help="Your own test table. It needs no target.")] = None,
-    accept: Annotated[
-        list[str] | None, Option(metavar="KEY|all", help="Take this offer, or all. May be repeated.")
-    ] = None,
-    refuse: Annotated[
-        list[str] | None, Option(metavar="KEY", help="Leave this finding as it is. May be repeated.")
-    ] = None,
-    choices: Annotated[
-        Path | None, Option(metavar="FILE", help="A choices.yaml, such as an earlier run wrote.")
-    ] = None,
-    review: Annotated[bool, Option("--review", help="Strike out steps and tick offers before any is applied.")] = False,
-    language: Annotated[Language, Option(help="Of the report, the findings and the agents' prose.")] = Language.en,
+    target: Annotated[str | None, Option(metavar="COLUMN", help=HELP["target"])] = None,
+    task: Annotated[Task | None, Option(help=HELP["task"])] = None,
+    goal: Annotated[str | None, Option(help=HELP["goal"])] = None,
+    group: Annotated[str | None, Option(metavar="COLUMN", help=HELP["group"])] = None,
+    time: Annotated[str | None, Option(metavar="COLUMN", help=HELP["time"])] = None,
+    test: Annotated[Path | None, Option(metavar="FILE", help=HELP["test"])] = None,
+    accept: Annotated[list[str] | None, Option(metavar="KEY|all", help=f"{HELP['accept']} May be repeated.")] = None,
+    refuse: Annotated[list[str] | None, Option(metavar="KEY", help=f"{HELP['refuse']} May be repeated.")] = None,
+    choices: Annotated[Path | None, Option(metavar="FILE", help=HELP["choices"])] = None,
+    review: Annotated[bool, Option("--review", help=HELP["review"])] = False,
+    language: Annotated[Language, Option(help=HELP["language"])] = Language.en,
     out: Out = None,
     model: Model = None,
     max_cost: MaxCost = None,
@@ -71,54 +65,39 @@ def readiness(
     verbose: Verbose = False,
 ) -> None:
     """Find a table's faults, fix what the values prove, validate the result, and leave a recipe."""
+    # Prefect stores the parameters, so paths and the members of enums become plain text.
+    options = Options.among(
+        {name: str(value) if isinstance(value, Path | StrEnum) else value for name, value in locals().items()}
+    )
+
     from datavet.recipes.suite import gx_worker
 
     gx_worker.warm_up()
 
     from datavet.readiness.agents.team import load_team
-    from datavet.readiness.choices.resolve import resolve_choices, with_chosen_reading
-    from datavet.readiness.target import TargetSpec
-    from datavet.tables.options import read_options
+    from datavet.readiness.inputs import choices_of, reading_of
     from datavet.tables.reader import read_head
     from datavet.text.translation import use_language
     from datavet_cli.launching import run_flow
     from datavet_cli.preflight import check_out, checked_team, located
 
-    options = read_options(sheet, separator, encoding, decimal, date_order, header_line, table, query)
-    options = with_chosen_reading(options, choices)
-    location = located(file)
-    request: dict[str, Any] = {"target": target, "task": task and task.value, "group": group, "time": time}
+    reading, location = reading_of(options), located(file)
     check_out(out)
     team = checked_team(lambda meter: load_team(model, meter), max_cost)
-    asked = TargetSpec(**request, has_test_table=bool(test))
-    head = read_head(location, options)
-    resolve_choices(head.naming(asked.columns), asked, accept or [], refuse or [], choices, options)
+    head = read_head(location, reading)
+    choices_of(options, head, reading)
     if test:
-        read_head(test, options.for_test_table(), head.dialect)
+        read_head(test, reading.for_test_table(), head.dialect)
     if goal and team and not (team.evaluator or team.transformer):
         say("No model is named, so rules decide and --goal has no effect. Name one with --model.", "yellow")
 
     def call() -> None:
         from flows.readiness import readiness as flow
 
-        flow(
-            file=str(location),
-            goal=goal,
-            review=review,
-            language=language.value,
-            out=str(out) if out else None,
-            model=model,
-            max_cost=max_cost,
-            fresh=fresh,
-            accept=accept,
-            refuse=refuse,
-            choices=str(choices) if choices else None,
-            test=str(test) if test else None,
-            **request,
-            **options.as_typed(),
-        )
+        parameters: dict[str, Any] = asdict(options) | reading.as_typed() | {"accept": accept, "refuse": refuse}
+        flow(file=str(location), **parameters)
 
-    with use_language(language.value):
+    with use_language(options.language):
         run_flow(call, _print_run)
 
 

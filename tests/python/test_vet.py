@@ -33,7 +33,7 @@ def test_a_path_gives_what_the_stages_give(customers):
         .equals(pd.DataFrame(run.content["findings"])[customers.findings.to_frame().columns.drop("rows")])
     )
     for name in ("clean", "train", "test", "changes"):
-        assert getattr(customers, name).equals(pd.read_parquet(run.prepared.files[f"{name}.parquet"].path))
+        assert getattr(customers, name).equals(pd.read_parquet(run.files[f"{name}.parquet"].path))
 
 
 def test_findings_are_filtered_and_a_result_shows_itself(customers):

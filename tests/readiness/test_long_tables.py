@@ -12,7 +12,7 @@ from datavet.db.column_stats import count_values
 from datavet.db.database import Database, database
 from datavet.db.frame import open_frame
 from datavet.readiness.checks.validation import validate
-from datavet.readiness.planning.preparation import prepare
+from datavet.readiness.planning.preparation import prepare, write_clean, write_features
 from datavet.readiness.rules.engine import detect
 from datavet.readiness.scoring.baseline import score
 from datavet.readiness.split import split_table
@@ -39,7 +39,7 @@ def long(monkeypatch, tmp_path):
 
 
 def results(run):
-    files = run.prepared.files | run.verified.files
+    files = run.prepared.files | run.features | run.validation.files
     texts = {name: files[name].text() for name in ("recipe.json", "suite.json", "validation.json")}
     tables = {name: parquet(file.path).to_csv() for name, file in files.items() if name.endswith(".parquet")}
     return {"findings": run.evaluation.findings, **texts, **tables}
@@ -136,10 +136,14 @@ def test_each_stage_that_reads_every_row_says_how_far_it_has_come(monkeypatch):
         return result
 
     run = Run(plain_table(200, size=["1 kg", "2 kg", "?"]))
-    source = reporting(read_input, run.path, run.job.options)
-    reporting(type_table, source.text, run.job.options)
+    source = reporting(read_input, run.path, run.inputs.reading)
+    reporting(type_table, source.text, run.inputs.reading)
     reporting(split_table, run.table, run.split.target)
     reporting(detect, run.table, run.split)
-    reporting(prepare, run.table, run.split, run.evaluation, run.plan)
-    reporting(validate, run.prepared, run.split, run.evaluation, run.job.options)
+    reporting(write_clean, run.table, run.split, run.evaluation, run.plan)
+    reporting(prepare, run.table, run.split, run.evaluation, run.plan, run.clean)
+    reporting(write_features, run.split, run.evaluation.meanings, run.plan.steps)
+    reporting(
+        validate, run.prepared.model_copy(update={"files": run.files}), run.split, run.evaluation, run.inputs.reading
+    )
     reporting(score, run.prepared, run.split, run.evaluation)

@@ -12,14 +12,10 @@ import numpy as np
 import pandas as pd
 
 from datavet.db.database import database
-from datavet.readiness.checks.validation import validate
-from datavet.readiness.planning.plan import plan_by_rules
-from datavet.readiness.planning.preparation import prepare
-from datavet.readiness.report.render import ReportContent, write_report
-from datavet.readiness.rules.engine import detect
-from datavet.readiness.scoring.baseline import score
-from datavet.readiness.stages import Job
-from datavet.readiness.target import TargetSpec
+from datavet.options import Options
+from datavet.readiness.inputs import Inputs
+from datavet.readiness.stages import StageRunner
+from datavet.readiness.vetting import Vetting
 from datavet.recipes.apply import reading_options, replay
 from datavet.tables.databases.address import Location
 from datavet.tables.options import ReadOptions
@@ -71,45 +67,39 @@ def plain_table(rows=400, seed=0, **columns):
     return table
 
 
-class Run:
+class Run(Vetting):
     """`choices` is the text of a choices file. A test may set `evaluation` or `plan` before it reads what follows."""
 
-    def __init__(self, table, target="y", accept=(), refuse=(), choices=None, test=None, **request):
-        self.path = table if isinstance(table, Path) else saved(table)
-        request, options = TargetSpec(target=target, has_test_table=test is not None, **request), ReadOptions()
-        test = None if test is None else read_input(saved(test), options)
-        self.job = Job(read_input(self.path, options), request, options, test)
-        self.given = self.job.given(accept, refuse, choices and saved(choices, "choices.yaml"))
-        self.table, self.split = self.job.split(self.given.choices)
+    def __init__(self, table, target="y", accept=(), refuse=(), choices=None, test=None, **options):
+        self.path, reading = table if isinstance(table, Path) else saved(table), ReadOptions()
+        choices, test, run_stage = (
+            choices and saved(choices, "choices.yaml"),
+            None if test is None else saved(test),
+            StageRunner(),
+        )
+        with run_stage.session.entered():
+            inputs = Inputs(read_input(self.path, reading), reading, test and read_input(test, reading))
+        options = Options(target=target, accept=accept, refuse=refuse, choices=choices, test=test, **options)
+        super().__init__(inputs, options, run_stage)
+        assert self.split
 
-    @cached_property
-    def evaluation(self):
-        return detect(self.table, self.split, self.given.choices)
+    @property
+    def given(self):
+        return self.choices
 
-    @cached_property
-    def plan(self):
-        return plan_by_rules(self.evaluation)
-
-    @cached_property
-    def prepared(self):
-        return prepare(self.table, self.split, self.evaluation, self.plan)
-
-    @cached_property
+    @property
     def verified(self):
-        return validate(self.prepared, self.split, self.evaluation, self.job.options)
+        return self.validation
 
-    @cached_property
-    def score(self):
-        return score(self.prepared, self.split, self.evaluation)
-
-    @cached_property
+    @property
     def reported(self):
-        parts = {
-            name: getattr(self, name)
-            for name in ReportContent.model_fields
-            if name not in ("file_name", "goal", "warnings")
-        }
-        return write_report(ReportContent(file_name=self.path.name, goal=None, **parts))
+        return self.report
+
+    @property
+    def job(self):
+        from types import SimpleNamespace
+
+        return SimpleNamespace(source=self.inputs.source, options=self.inputs.reading)
 
     @property
     def found(self):
@@ -132,11 +122,13 @@ class Run:
         return json.loads(self.reported.files["findings.json"].text())
 
     def output(self, name):
-        return parquet((self.prepared.files | (self.verified.files if self.split.test else {}))[f"{name}.parquet"].path)
+        if name in ("clean", "changes"):
+            return parquet((self.clean if name == "clean" else self.clean.changes).file.path)
+        return parquet((self.features | (self.validation.files if self.split.test else {}))[f"{name}.parquet"].path)
 
     @property
     def parts(self):
-        return parquet(self.split.file.path).join(parquet(self.split.parts.path))
+        return parquet(self.split.file.path)
 
     @property
     def recipe_file(self):

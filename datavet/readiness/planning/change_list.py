@@ -40,6 +40,8 @@ class CellChange(Record):
 
 class ChangeList(Record):
     file: Blob
+    columns: tuple[str, ...]
+    """Those with a changed cell."""
     totals: dict[int, int]
     """Its rows for each finding, by the finding's number."""
     samples: dict[int, tuple[CellChange, ...]]
@@ -59,6 +61,7 @@ def write_change_list(
     columns = 'position AS "row", origin AS "column", old AS "before", new AS "after", key AS finding'
     return ChangeList(
         file=store_query(db, f"SELECT {columns} FROM changes ORDER BY position, place"),
+        columns=tuple(db.values("SELECT DISTINCT origin FROM changes WHERE origin IS NOT NULL ORDER BY 1")),
         totals=dict(db.rows("SELECT id, count(*) FROM changes GROUP BY 1 ORDER BY 1")),
         samples=_samples(db, personal),
     )

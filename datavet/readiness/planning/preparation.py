@@ -1,11 +1,14 @@
 """Carrying out a plan: the clean table, the training and test files, and the recipe."""
 
-from collections.abc import Iterator
-from functools import partial
+from collections.abc import Iterator, Sequence
+from functools import lru_cache, partial
+from pathlib import Path
 
 from datavet.db.database import Database, database
 from datavet.db.frame import PART, Frame, frame_of, lineage, open_frame
+from datavet.db.names import LINE
 from datavet.db.sql import parquet_source
+from datavet.meaning.records import Meaning
 from datavet.readiness.evaluation import Evaluation
 from datavet.readiness.planning.change_list import ChangeList, write_change_list
 from datavet.readiness.planning.outcomes import Outcome, judge_findings
@@ -14,15 +17,12 @@ from datavet.readiness.planning.step_runner import StepRunner
 from datavet.readiness.split import Split
 from datavet.recipes.changes import Change
 from datavet.recipes.recipe import Recipe, read_recipe, recipe_text, run_steps
-from datavet.recipes.steps import FollowDependency
+from datavet.recipes.steps import AnyStep, FollowDependency
 from datavet.recipes.steps.numeric import offset_columns
 from datavet.records import Record
 from datavet.storage.blobs import Blob, store_text
 from datavet.system.progress import advance, part
 from datavet.tables.stored import Table, Written, store_csv, store_query
-
-PARTS = 4
-"""The plan's steps, the default steps, writing the tables, and listing the changes."""
 
 
 class StepRecord(Record):
@@ -35,11 +35,20 @@ class StepRecord(Record):
     change: Change
 
 
+class CleanTable(Record):
+    file: Blob
+    parts: Blob
+    """The line and the part of each row."""
+    changes: ChangeList
+    repaired: tuple[str, ...]
+    """The file's columns in which a step or the reading changed a cell."""
+
+
 class PreparedTables(Record):
     files: dict[str, Blob]
-    """By their names in the run folder."""
-    parts: Blob
-    """The hidden columns of the clean table, row for row."""
+    """The clean table, the list of changes and the recipe, by their names in the run folder."""
+    source: Blob
+    """The split table, to which the recipe's steps apply."""
     origins: dict[str, str]
     """The file's column behind each column of the clean table."""
     used: tuple[str, ...]
@@ -52,38 +61,77 @@ class PreparedTables(Record):
     skipped_parts: tuple[str, ...]
 
     def recipe(self) -> Recipe:
-        return read_recipe(self.files["recipe.json"].path)
+        return _recipe_in(self.files["recipe.json"].path)
 
     def open_clean(self, db: Database) -> Frame:
         """The clean table with its hidden columns."""
-        return open_frame(db, self.files["clean.parquet"].path, self.parts.path)
+        repairs = (step for step in self.recipe().steps if step.repairs)
+        clean = run_steps(open_frame(db, self.source.path), repairs)
+        return clean if clean.is_long and not clean.filters else clean.stored()
 
     def read_as_features(self, clean: Frame) -> Frame:
         """The clean table, with the text that the features take for numbers or dates parsed."""
         return run_steps(clean, (step for step in self.recipe().steps if step.parses_for_features))
 
 
-def prepare(table: Table, split: Split, evaluation: Evaluation, plan: Plan) -> PreparedTables:
+@lru_cache(maxsize=1)
+def _recipe_in(file: Path) -> Recipe:
+    """The file is named after its content. Each later stage asks for it, and a wide table's is slow to read."""
+    return read_recipe(file)
+
+
+def write_clean(table: Table, split: Split, evaluation: Evaluation, plan: Plan) -> CleanTable:
+    """The table with the plan's repairs, and the list of their changes."""
     with database() as db:
-        runner = StepRunner(db, split)
-        with part(1, PARTS):
-            for at, step in enumerate(plan.steps):
-                advance(at, len(plan.steps))
-                runner.add_where_possible([step])
-        advance(1, PARTS)
-        skipped_parts = runner.complete(evaluation.meanings)
-        advance(2, PARTS)
-        recipe, clean = recipe_of(table, runner, plan), runner.clean
-        parts = {"clean": clean, **_labelled_parts(runner, recipe)}
-        written = db.side_by_side([partial(store_query, query=frame.query()) for frame in parts.values()])
-        advance(3, PARTS)
-        files = {f"{name}.parquet": file for name, file in zip(parts, written, strict=True)}
-        files["recipe.json"] = store_text(".json", recipe_text(recipe))
+        with part(1, 2):
+            runner = _run(db, split, [step for step in plan.steps if step.repairs])
+        advance(1, 2)
         changes = write_change_list(table, runner, evaluation.findings, evaluation.masked)
-        files["changes.parquet"] = changes.file
+        changed = (name for applied in runner.applied if applied.change.cells_changed for name in applied.origins)
+        return CleanTable(
+            file=store_query(db, runner.clean.query()),
+            parts=store_query(db, f"SELECT {LINE}, {PART} FROM {runner.clean.rows(PART)}"),
+            changes=changes,
+            repaired=tuple(dict.fromkeys([*changed, *changes.columns])),
+        )
+
+
+def write_features(split: Split, meanings: tuple[Meaning, ...], steps: tuple[AnyStep, ...]) -> dict[str, Blob]:
+    """`train.parquet` and `test.parquet`. The recipe cannot give them, since it keeps no cross-fitted values."""
+    with database() as db:
+        with part(1, 2):
+            runner = _run(db, split, steps)
+            runner.complete(meanings)
+        advance(1, 2)
+        parts = _labelled_parts(runner)
+        written = db.side_by_side([partial(store_query, query=frame.query()) for frame in parts.values()])
+    return {f"{name}.parquet": file for name, file in zip(parts, written, strict=True)}
+
+
+def _run(db: Database, split: Split, steps: Sequence[AnyStep]) -> StepRunner:
+    runner = StepRunner(db, split)
+    for at, step in enumerate(steps):
+        advance(at, len(steps))
+        runner.add_where_possible([step])
+    return runner
+
+
+def prepare(table: Table, split: Split, evaluation: Evaluation, plan: Plan, written: CleanTable) -> PreparedTables:
+    """The recipe, with every step fitted, and what it makes of each finding."""
+    with database() as db:
+        with part(1, 2):
+            runner = _run(db, split, plan.steps)
+        with part(2, 2):
+            skipped_parts = runner.complete(evaluation.meanings)
+        recipe, clean = recipe_of(table, runner, plan), runner.clean
+        parts = {"clean": clean, **_labelled_parts(runner)}
         return PreparedTables(
-            files=files,
-            parts=store_query(db, clean.only([]).query(hidden=True)),
+            files={
+                "clean.parquet": written.file,
+                "changes.parquet": written.changes.file,
+                "recipe.json": store_text(".json", recipe_text(recipe)),
+            },
+            source=split.file,
             origins={name: column.origin for name, column in clean.columns.items()},
             used=_used(runner, recipe, evaluation),
             steps=tuple(
@@ -101,7 +149,7 @@ def prepare(table: Table, split: Split, evaluation: Evaluation, plan: Plan) -> P
             outcomes=judge_findings(runner, evaluation, plan),
             rows={name: frame.count() for name, frame in parts.items()},
             features=len(recipe.features) if split.makes_features else 0,
-            changes=changes,
+            changes=written.changes,
             skipped_parts=tuple(skipped_parts),
         )
 
@@ -126,12 +174,12 @@ def recipe_of(table: Table, runner: StepRunner, plan: Plan) -> Recipe:
     )
 
 
-def _labelled_parts(runner: StepRunner, recipe: Recipe) -> dict[str, Frame]:
+def _labelled_parts(runner: StepRunner) -> dict[str, Frame]:
     """The features and the target of the training rows, and of the test rows."""
-    if not recipe.target:
+    if not (target := runner.target.name):
         return {}
-    y = runner.frame.columns[recipe.target]
-    labelled = runner.frame.only([*recipe.features, recipe.target]).where(f"{y} IS NOT NULL", y)
+    y, features = runner.frame.columns[target], (name for name in runner.frame.columns if name != target)
+    labelled = runner.frame.only([*features, target]).where(f"{y} IS NOT NULL", y)
     return {name: labelled.where(f"{PART} = '{name}'", PART) for name in ("train", "test")}
 
 

@@ -24,7 +24,7 @@ from datavet.skipped_parts import SkippedParts
 from datavet.tables.columns import ColumnProfile
 from datavet.tables.stored import Table
 from datavet.text.formatting import shortened
-from datavet.text.translation import _
+from datavet.text.translation import _, language
 from datavet.values.claims import Claim, weakest
 
 LONGEST_EXAMPLE = 120
@@ -39,7 +39,16 @@ class ExaminedColumn:
 
     @cached_property
     def meaning(self) -> Meaning:
-        return infer(self.view, self.table.context)
+        """It is inferred once for the same cells and the same context, so most columns keep theirs after a choice."""
+        view, context = self.view, self.table.context
+        if not view.frame.contents:
+            return infer(view, context)
+        key = ("meaning", language(), view.name, view.column.origin, _bearing_on(view.name, context))
+        read = [view.column]
+        if context.target:
+            # Whether a counter is a feature depends on how it predicts the target in the training rows.
+            read += [view.frame.columns[context.target], view.frame.is_training]
+        return view.frame.remembered(key, read, lambda: infer(view, context))
 
     @property
     def read(self) -> ColumnProfile | None:
@@ -98,6 +107,14 @@ class ExaminedColumn:
         return Finding(
             kind=kind, column=origin, part=part, severity=severity, evidence=evidence, examples=cells, **more
         )
+
+
+def _bearing_on(name: str, context: Context) -> str:
+    """All that `infer` learns about a column from outside its cells."""
+    as_read = context.as_read.columns.get(name)
+    own = [context.corrections.get(name), context.profiles.get(name), name in context.labels, str(as_read)]
+    table = [context.roles, context.conventions, context.repeated_rows, sorted(context.shared_codes)]
+    return repr([*own, context.neighbours(name), *table])
 
 
 Rule = Callable[[ExaminedColumn], Iterable[Finding]]

@@ -91,12 +91,15 @@ class TrainingSample:
 
     def association(self, name: str) -> Association:
         if name not in self._known:
-            numbers = self.numbers(name)
-            if numbers is None:
-                self._known[name] = self.of_groups(pd.factorize(self.table[name])[0] + 1)
-            else:
-                self._known[name] = self.of_numbers(numbers)
+            read = [self.frame.columns[column] for column in (name, self.goal.target) if column != LINE]
+            self._known[name] = self.frame.remembered(
+                ("association", name, self.goal), [*read, UNIT], lambda: self._association(name)
+            )
         return self._known[name]
+
+    def _association(self, name: str) -> Association:
+        numbers = self.numbers(name)
+        return self.of_groups(pd.factorize(self.table[name])[0] + 1) if numbers is None else self.of_numbers(numbers)
 
     def of_numbers(self, numbers: Numbers) -> Association:
         present = ~np.isnan(numbers)

@@ -1,0 +1,291 @@
+"""The one object that runs readiness: for the flow, `vet`, `Preparer`, the page and the tests."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from pathlib import Path
+from typing import Any, Self
+
+from datavet.agents.llm.costs import Meter
+from datavet.agents.runner import Supervision
+from datavet.db.frame import IN_MEMORY_CELLS
+from datavet.errors import InputError
+from datavet.options import Options
+from datavet.readiness import stages
+from datavet.readiness.agents import evaluator, transformer
+from datavet.readiness.agents.team import Team
+from datavet.readiness.checks.validation import ValidationResult
+from datavet.readiness.choices.merged_cells import with_merged_cells_as_chosen
+from datavet.readiness.choices.merging import merged
+from datavet.readiness.choices.reading import reading_policy
+from datavet.readiness.choices.records import Choices
+from datavet.readiness.choices.resolve import ResolvedChoices, check_keys, unmatched_keys, with_chosen_reading
+from datavet.readiness.evaluation import Evaluation
+from datavet.readiness.inputs import Inputs, choices_of, target_spec
+from datavet.readiness.planning.plan import Plan
+from datavet.readiness.planning.preparation import CleanTable, PreparedTables
+from datavet.readiness.planning.review import Draft, carried_over
+from datavet.readiness.report.render import ReadinessReport, ReportContent
+from datavet.readiness.report.verdict import JudgedFinding, Verdict, reach_verdict
+from datavet.readiness.rules.given_test import check_shares_columns
+from datavet.readiness.rules.summary_rows import rows_as_chosen
+from datavet.readiness.scoring.baseline import Score
+from datavet.readiness.split import Split
+from datavet.readiness.stages import StageRunner
+from datavet.readiness.target import Target
+from datavet.recipes.apply import check_every_row_was_read
+from datavet.recipes.later_rows import later_rows
+from datavet.storage.blobs import Blob
+from datavet.system.threads import in_threads
+from datavet.tables.cells import Cells
+from datavet.tables.policy import Policy
+from datavet.tables.stored import Table, TextTable, Written
+from datavet.text.translation import _
+
+
+@dataclass
+class Vetting:
+    """A table and what is asked of it. Each attribute runs the stages that it needs when it is first read.
+
+    `evaluation` and `clean` come first. The features, the score, the validation and the files come later, and only if
+    they are asked for. `choose` gives another `Vetting`, which repeats only the work that the choice touches.
+    """
+
+    inputs: Inputs
+    options: Options = field(default_factory=Options)
+    run_stage: StageRunner = field(default_factory=StageRunner)
+    team: Team = field(default_factory=lambda: Team(None, None))
+    supervision: Supervision = field(default_factory=lambda: Supervision(Meter()))
+    earlier: Draft | None = None
+    """What was settled before the latest choice. What a model said there still holds, and it is not asked again."""
+
+    # The choices
+
+    @property
+    def cells(self) -> Cells:
+        return self.inputs.source.text.cells.naming(target_spec(self.options).columns)
+
+    @cached_property
+    def choices(self) -> ResolvedChoices:
+        """Raises `InputError` for anything asked that does not fit the tables' headers."""
+        choices = choices_of(self.options, self.cells, self.inputs.reading)
+        if test := self.inputs.test:
+            check_every_row_was_read(test.text.cells, test.name)
+            target = target_spec(self.options).resolved(self.cells).target
+            check_shares_columns(self.cells, test.text.cells, target, test.name)
+        return choices
+
+    def choose(self, accept: Sequence[str] = (), refuse: Sequence[str] = (), choices: Path | None = None) -> Self:
+        """A vetting with these choices on top of this one's."""
+        reading = self.inputs.reading
+        if with_chosen_reading(reading, choices).as_typed() != reading.as_typed():
+            raise InputError(
+                _("Its `reading` would read the table in another way. Start a new run with these choices.")
+            )
+        said = choices_of(replace(self.options, accept=accept, refuse=refuse, choices=choices), self.cells, reading)
+        both = merged(self.choices.choices, said.choices, (*self.cells.names, *self.cells.empty_columns))
+        chosen = self.with_choices(said.model_copy(update={"choices": both}))
+        chosen.options = replace(
+            self.options,
+            accept=[*(key for key in self.options.accept if key not in (*accept, *refuse)), *accept],
+            refuse=[*(key for key in self.options.refuse if key not in (*accept, *refuse)), *refuse],
+            choices=choices or self.options.choices,
+        )
+        return chosen
+
+    def with_choices(self, choices: ResolvedChoices) -> Self:
+        """A vetting with these choices in place of this one's."""
+        # With no model, the result is exactly that of a first run with the same choices.
+        chosen = replace(self, earlier=self.draft if any(self.team.agents) else None)
+        chosen.choices = choices
+        return chosen
+
+    def reviewed(self, choices: Choices, plan: Plan) -> Self:
+        """The vetting after a review, which left this plan and these choices."""
+        draft = self.draft.model_copy(update={"plan": plan})
+        if choices == draft.evaluation.choices:
+            return self.resumed(draft)
+        chosen = replace(self, earlier=draft)
+        chosen.choices = self.choices.model_copy(update={"choices": choices})
+        return chosen
+
+    def resumed(self, draft: Draft) -> Self:
+        """The vetting that goes on from a draft, such as a waiting run kept."""
+        resumed = replace(self)
+        resumed.choices, resumed.table, resumed.split = self.choices, draft.table, draft.split
+        resumed.evaluation, resumed.plan = draft.evaluation, draft.plan
+        return resumed
+
+    # Up to the findings and the clean table
+
+    @cached_property
+    def _text(self) -> TextTable:
+        text, choices = self.inputs.source.text.naming(target_spec(self.options).columns), self.choices.choices
+        return rows_as_chosen(with_merged_cells_as_chosen(text, choices), choices)
+
+    @cached_property
+    def _inferred(self) -> Table:
+        """The table without the user's word on its columns. Most choices leave it as it is."""
+        return self.run_stage(stages.PROFILE, self._text, self.inputs.reading, Policy(offers=True), None)
+
+    @cached_property
+    def table(self) -> Table:
+        """The table as the choices have it read."""
+        policy, inferred = reading_policy(self.choices.choices, self.cells.names), self._inferred
+        if not any(map(policy.may_change, inferred.profile.columns)):
+            return inferred
+        return self.run_stage(stages.PROFILE, self._text, self.inputs.reading, policy, inferred.profile)
+
+    @cached_property
+    def target(self) -> Target:
+        return self.run_stage(stages.REPAIR_TARGET, self.table, target_spec(self.options), self.choices.choices)
+
+    @cached_property
+    def split(self) -> Split:
+        test = self.inputs.test and later_rows(self._text.cells.layout, self.inputs.test)
+        # A choice that changes no value finds the earlier split.
+        table = self._inferred if self._inferred.file == self.table.file else self.table
+        return self.run_stage(stages.SPLIT, table, self.target, test)
+
+    @cached_property
+    def evaluation(self) -> Evaluation:
+        """The findings of the rules and the evaluator, with their previews."""
+        earlier, agent = self.earlier.evaluation if self.earlier else None, self.team.evaluator
+        detected = self.run_stage(stages.DETECT, self.table, self.split, self.choices.choices, earlier)
+        if earlier:
+            return detected
+        return self.run_stage(
+            stages.EVALUATE, self.table, self.split, detected, self.options.goal, agent, self.supervision
+        )
+
+    @cached_property
+    def plan(self) -> Plan:
+        if self.earlier and not self._reopens_the_plan(self.earlier):
+            return carried_over(self.earlier.plan, self.earlier.evaluation, self.evaluation)
+        return self.run_stage(
+            stages.CHOOSE_STEPS, self.split, self.evaluation, self.options.goal, self.team.transformer, self.supervision
+        )
+
+    def _reopens_the_plan(self, earlier: Draft) -> bool:
+        """Whether the user has since decided on a step of the transformer's own, which only it can take or leave."""
+        before, now = earlier.evaluation.choices, self.choices.choices
+        return any(before.accepts(finding) != now.accepts(finding) for finding in earlier.plan.findings)
+
+    @cached_property
+    def draft(self) -> Draft:
+        """All that is settled before a step is applied. Raises `InputError` for a key that names no finding."""
+        if self.earlier or not self.team.evaluator:
+            check_keys(self.choices, self.evaluation.findings + self.evaluation.dismissed)
+        return Draft(table=self.table, split=self.split, evaluation=self.evaluation, plan=self.plan)
+
+    @cached_property
+    def clean(self) -> CleanTable:
+        return self.run_stage(stages.WRITE_CLEAN, self.table, self.split, self.evaluation, self.plan)
+
+    # The features, the checks and the files
+
+    @cached_property
+    def prepared(self) -> PreparedTables:
+        return self.run_stage(stages.PREPARE, self.table, self.split, self.evaluation, self.plan, self.clean)
+
+    @cached_property
+    def features(self) -> dict[str, Blob]:
+        """`train.parquet` and `test.parquet`, if there is a target."""
+        if not self.split.target.name:
+            return {}
+        return self.run_stage(stages.WRITE_FEATURES, self.split, self.evaluation.meanings, self.plan.steps)
+
+    @cached_property
+    def validation(self) -> ValidationResult:
+        prepared = self.prepared.model_copy(update={"files": self.prepared.files | self.features})
+        validation = self.run_stage(stages.VALIDATE, prepared, self.split, self.evaluation, self.inputs.reading)
+        if not self.run_stage.confirms_validation:
+            return validation
+        confirmation = self.run_stage(stages.CONFIRM, validation.counts)
+        failures = (*validation.failures, *((check.column, check.message) for check in confirmation.disagreements))
+        return validation.model_copy(
+            update={"failures": failures, "skipped_parts": (*validation.skipped_parts, *confirmation.skipped_parts)}
+        )
+
+    @cached_property
+    def score(self) -> Score:
+        return self.run_stage(stages.SCORE, self.prepared, self.split, self.evaluation)
+
+    @cached_property
+    def csv(self) -> Written:
+        return self.run_stage(stages.WRITE_CSV, self.clean.file)
+
+    @cached_property
+    def findings(self) -> tuple[JudgedFinding, ...]:
+        return self._early.findings
+
+    @cached_property
+    def _early(self) -> Verdict:
+        """All findings with their states, also those that only the baseline or the user's test table shows."""
+        unvalidated = ValidationResult(files={}, expectations=0, checks=0, failures=(), features_are_complete=True)
+        compared = self.validation if self.inputs.test else unvalidated
+        return reach_verdict(self.evaluation, self.plan, self.prepared, compared, self.score)
+
+    @cached_property
+    def verdict(self) -> Verdict:
+        self._side_by_side(lambda: self.validation, lambda: self.score)
+        return reach_verdict(self.evaluation, self.plan, self.prepared, self.validation, self.score)
+
+    @cached_property
+    def warnings(self) -> list[str]:
+        """One for each choice that has no effect. Raises `InputError` for one that cannot be carried out."""
+        found = [*(judged.finding for judged in self.findings), *self.evaluation.dismissed]
+        return [*unmatched_keys(self.choices, found, self.table.cells), *self.evaluation.unused_choices]
+
+    @cached_property
+    def report(self) -> ReadinessReport:
+        self._side_by_side(lambda: self.validation, lambda: self.score)
+        content = ReportContent(
+            file_name=self.inputs.source.name,
+            goal=self.options.goal,
+            table=self.table,
+            split=self.split,
+            evaluation=self.evaluation,
+            plan=self.plan,
+            prepared=self.prepared,
+            verified=self.validation,
+            score=self.score,
+            warnings=(*self.choices.warnings, *self.warnings),
+        )
+        return self.run_stage(stages.REPORT, content)
+
+    @cached_property
+    def files(self) -> dict[str, Blob]:
+        """Those of the run's folder, by name."""
+        self._side_by_side(lambda: self.validation, lambda: self.score, lambda: self.csv)
+        tables = self.prepared.files | self.features | {"clean.csv": self.csv.file}
+        return self.report.files | tables | self.validation.files | self.transcripts
+
+    @property
+    def transcripts(self) -> dict[str, Blob]:
+        results = {evaluator.NAME: self.evaluation, transformer.NAME: self.plan}
+        return {f"{name}.json": result.transcript for name, result in results.items() if result.transcript}
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        """Those on reading the table, and on writing its files."""
+        return *self.table.profile.notes, *self.csv.notes
+
+    @property
+    def record(self) -> dict[str, Any]:
+        """What `run.json` says of the result."""
+        verdict, rows = self.report.verdict, {"read": self.table.profile.rows, **self.prepared.rows}
+        if self.split.test:
+            rows["test"] = self.split.test_rows
+        return {
+            "readiness": verdict.status,
+            "decided_by": verdict.decided_by,
+            "forced": verdict.forced,
+            "rows": rows,
+            "notes": self.notes,
+        }
+
+    def _side_by_side(self, *calls: Callable[[], object]) -> None:
+        """Make calls that need the prepared tables and not each other. A huge table leaves memory for only one."""
+        is_huge = self.prepared.rows["clean"] * len(self.prepared.origins) > IN_MEMORY_CELLS
+        in_threads(*calls, most=1 if is_huge else len(calls))
