@@ -12,7 +12,7 @@ from datavet.system.polling import poll
 from datavet.system.threads import in_threads
 
 
-@pytest.mark.parametrize("part", [nullcontext, SkippedParts().contained], ids=["alone", "in a part that may fail"])
+@pytest.mark.parametrize("part", [nullcontext, SkippedParts().on_error], ids=["alone", "in a part that may fail"])
 def test_ctrl_c_during_a_query_is_no_error(part, monkeypatch, request):
     request.addfinalizer(
         partial(signal.signal, signal.SIGINT, signal.signal(signal.SIGINT, signal.default_int_handler))
