@@ -182,7 +182,10 @@ def test_rows_dropped_by_several_columns_add_up(model):
     ]
     model.will(ACCEPT, call("apply_steps", steps=steps), FINISH)
     run.plan = planned(run)
-    assert len(run.output("clean")) >= 0.98 * len(table())
+    # Each step drops 6 of the 400 rows. One is within the 2% that need no finding, and two are not.
+    assert [step.column for step in run.plan.steps if step.op == "drop_rows"] == ["c0"]
+    assert len(run.output("clean")) == len(table()) - 6
+    assert "would drop 12 of 400 rows" in model.last_message(2)
 
 
 def test_rescaling_part_of_a_column_or_dropping_a_sound_one_does_not_pass_unsaid(run, model):
