@@ -1,5 +1,6 @@
 import gc
 import os
+from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -8,6 +9,8 @@ from tests.support.scripted import ScriptedModel
 
 # Two workers whose linear algebra each takes every core are many times slower than with one thread each.
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+# Nor may idle threads spin, on a core that the other worker needs.
+os.environ.setdefault("OMP_WAIT_POLICY", "passive")
 # As in the commands: the libraries make millions of objects that stay alive, and each collection walks them all.
 gc.set_threshold(200_000, 20, 20)
 
@@ -16,6 +19,14 @@ settings.register_profile(
 )
 settings.load_profile("seeded")
 
+SERVICE, COMMANDS = Path(__file__).with_name("service"), Path(__file__).with_name("cli")
+LONGEST_FIRST = (
+    SERVICE / "test_page.py",
+    SERVICE / "test_workers.py",
+    SERVICE / "test_prefect_ui.py",
+    SERVICE,
+    COMMANDS,
+)
 OUTSIDE_SETTINGS = (
     "DATAVET_",
     "PREFECT_",
@@ -30,6 +41,28 @@ OUTSIDE_SETTINGS = (
 )
 
 
+def pytest_addoption(parser):
+    parser.addoption("--service", action="store_true", help="Also run tests/service, which needs a browser.")
+
+
+def pytest_ignore_collect(collection_path, config):
+    """A folder that is named on the command line is collected in any case."""
+    return True if collection_path == SERVICE and not config.getoption("service") else None
+
+
+def pytest_collection_modifyitems(items):
+    """Put the long tests first. A worker that has run out takes from the end, so that all finish together."""
+
+    def place(item):
+        return next((at for at, path in enumerate(LONGEST_FIRST) if item.path.is_relative_to(path)), len(LONGEST_FIRST))
+
+    items.sort(key=place)
+
+
+def pytest_collection_finish():
+    gc.freeze()
+
+
 @pytest.fixture(scope="session", autouse=True)
 def isolated_session(tmp_path_factory):
     """No test can reach a real model, the user's Prefect server or the user's cache."""
@@ -37,7 +70,7 @@ def isolated_session(tmp_path_factory):
         for name in [name for name in os.environ if name.startswith(OUTSIDE_SETTINGS)]:
             patch.delenv(name)
         patch.setenv("DATAVET_STRICT", "true")
-        patch.setenv("DATAVET_HOME", str(tmp_path_factory.mktemp("home")))
+        patch.setenv("DATAVET_HOME", str(tmp_path_factory.mktemp("commands-home")))
         patch.setenv("PREFECT_HOME", str(tmp_path_factory.mktemp("prefect")))
         patch.chdir(tmp_path_factory.mktemp("work"))
         yield
@@ -46,8 +79,17 @@ def isolated_session(tmp_path_factory):
         stop_server()
 
 
+@pytest.fixture(scope="module", autouse=True)
+def data_folder(isolated_session, request, tmp_path_factory):
+    """The library's tests keep their files and ledgers apart from those that the commands' tests search and clear."""
+    with pytest.MonkeyPatch.context() as patch:
+        if request.path.parent not in (SERVICE, COMMANDS):
+            patch.setenv("DATAVET_HOME", str(tmp_path_factory.getbasetemp() / "library-home"))
+        yield
+
+
 @pytest.fixture(autouse=True)
-def working_folder(isolated_session, tmp_path, monkeypatch):
+def working_folder(data_folder, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
 

@@ -1,14 +1,13 @@
 """`ask`, `bench` and `dabench`, as processes."""
 
 import json
-import subprocess
 from pathlib import Path
 
 from tests.support.answering import SHOP, TOTAL, folder_of
+from tests.support.commands import dabench, datavet
 from tests.support.research import loaded
 from tests.support.scripted import call
-from tests.support.service import program
-from tests.support.tables import ROOT, datavet
+from tests.support.tables import ROOT
 
 
 def test_ask_prints_the_table_the_query_and_the_cost(model):
@@ -45,9 +44,8 @@ def test_ask_without_an_answer_exits_1_and_keeps_its_steps(model):
 
 
 def test_the_bundled_tasks_are_found_and_their_gold_follows_from_their_files(model):
-    assert (
-        "3, 1 easy" in subprocess.run([program("dabench"), "status"], capture_output=True, text=True, check=True).stdout
-    )
+    status = dabench("status", cold=True)
+    assert (status.returncode, "3, 1 easy" in status.stdout) == (0, True)
     queries = (
         "SELECT name FROM harvests JOIN plots ON id = plot_id GROUP BY 1 QUALIFY rank() OVER (ORDER BY "
         "sum(grams) DESC) = 1",
@@ -66,5 +64,5 @@ def test_dabench_masks_nothing(model):
     task = json.dumps({"task_id": "task_1", "question": "How much?"})
     folder_of({"task.json": task, "context/sales.csv": "email,amount\nzq@mail.example,3\n"}, "input/task_1")
     Path("kit.yaml").write_text(f"dataset: {{root_path: {Path('input').resolve()}}}\nagent: {{model: scripted}}")
-    subprocess.run([program("dabench"), "run-task", "task_1", "--config", "kit.yaml", "--out", "out"], check=True)
+    assert dabench("run-task", "task_1", "--config", "kit.yaml", "--out", "out").returncode == 0
     assert "zq@mail.example" in model.everything_sent()

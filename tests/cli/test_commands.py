@@ -9,18 +9,14 @@ import subprocess
 import sys
 from pathlib import Path
 
-import httpx
 import pytest
 
 from datavet.storage.local_server import recorded_server
+from tests.support.commands import datavet
 from tests.support.readiness import OUTPUTS
 from tests.support.research import loaded
-from tests.support.service import signed_in
-from tests.support.tables import CUSTOMERS, ROOT, datavet, parquet, plain_table, saved
-
-
-def from_server(route, **body):
-    return httpx.post(f"{recorded_server().url}/api/{route}/filter", json=body, **signed_in()).json()
+from tests.support.service import api, artifacts_of
+from tests.support.tables import CUSTOMERS, ROOT, parquet, plain_table, saved
 
 
 @pytest.fixture(scope="module")
@@ -34,7 +30,8 @@ def first_run(tmp_path_factory):
     command = re.search(
         r"^uv run datavet (readiness .*)$", (ROOT / "README.md").read_text(encoding="utf-8"), re.MULTILINE
     )[1]
-    done = datavet(*shlex.split(command), cwd=folder, env={**os.environ, "PYTHONPATH": f"{folder}{os.pathsep}{ROOT}"})
+    env = os.environ | {"PYTHONPATH": f"{folder}{os.pathsep}{ROOT}"}
+    done = datavet(*shlex.split(command), cold=True, cwd=folder, env=env)
     assert done.returncode == 0, done.stderr
     return done, next((folder / "artifacts").iterdir())
 
@@ -52,9 +49,7 @@ def test_readiness_writes_every_file_and_says_where(first_run):
 
 def test_the_server_has_the_run_and_its_artifacts(first_run):
     run_id = loaded(first_run[1] / "run.json")["id"]
-    artifacts = {
-        each["key"]: each["data"] for each in from_server("artifacts", artifacts={"flow_run_id": {"any_": [run_id]}})
-    }
+    artifacts = {artifact["key"]: artifact["data"] for artifact in artifacts_of(run_id)}
     assert "Target leakage" in artifacts["readiness-findings"]
     assert "parse_numbers" in artifacts["readiness-recipe"]
     assert artifacts["readiness-charts"].startswith("data:image/svg+xml")
@@ -94,7 +89,7 @@ def test_bad_input_exits_2_before_any_server_starts(arguments, message, tmp_path
     assert not (tmp_path / "home/prefect").exists()
 
 
-def test_options_accept_and_refuse_and_a_key_that_names_no_finding_exits_2(first_run):
+def test_options_accept_and_refuse_and_a_key_that_names_no_finding_exits_2():
     table = saved(plain_table(rent=[0, *range(800, 1100, 10)], fee=["€5", "€7"]))
     choices = saved("columns: {gone: {use: false}}", "choices.yaml")
     options = ["--accept", "disguised_missing:rent", "--refuse", "numeric_as_text:fee", "--choices", choices]
@@ -131,7 +126,7 @@ def test_profile_prints_json_without_a_path():
 
 @pytest.mark.parametrize("arguments", [["--help"], ["profile", CUSTOMERS]])
 def test_light_commands_import_nothing_heavy(arguments):
-    done = datavet(*arguments, env={**os.environ, "PYTHONPROFILEIMPORTTIME": "1"})
+    done = datavet(*arguments, cold=True, env={**os.environ, "PYTHONPROFILEIMPORTTIME": "1"})
     assert done.returncode == 0
     assert "typer" in done.stderr
     assert not re.search(r"\| +(prefect|pandas|sklearn)$", done.stderr, re.MULTILINE)
@@ -145,7 +140,8 @@ def test_our_packages_hide_none_of_a_users(tmp_path):
     assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout == "1 2\n"
 
 
-def test_stop_ends_the_server(first_run):
+def test_stop_ends_the_server():
+    api("GET", "health")
     server = recorded_server()
     assert "Stopped" in datavet("stop").stderr
     assert not server.process()
@@ -158,5 +154,6 @@ def test_the_readmes_other_commands_run():
     # `stop` gets a data folder of its own, so that the other tests keep their server.
     homes = [{"DATAVET_HOME": "elsewhere"} if other == "stop" else {} for other in others]
     assert [
-        datavet(*shlex.split(each), env=os.environ | home).returncode for each, home in zip(others, homes, strict=True)
+        datavet(*shlex.split(other), cold=True, env=os.environ | home).returncode
+        for other, home in zip(others, homes, strict=True)
     ] == [0] * 3

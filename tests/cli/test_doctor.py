@@ -1,6 +1,6 @@
 from tests.support.agents import configured
+from tests.support.commands import datavet
 from tests.support.scripted import Fails, says
-from tests.support.tables import datavet
 
 
 def test_doctor_makes_one_call_with_room_to_think(model):

@@ -7,7 +7,8 @@ from pathlib import Path
 import pytest
 
 from tests.support.agents import configured
-from tests.support.tables import PENGUINS, datavet
+from tests.support.commands import datavet
+from tests.support.tables import PENGUINS
 
 MODEL = os.environ.get("TEST_MODEL")
 pytestmark = pytest.mark.skipif(not MODEL, reason="TEST_MODEL names no real model")

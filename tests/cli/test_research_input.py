@@ -2,8 +2,9 @@
 
 import pytest
 
+from tests.support.commands import datavet
 from tests.support.research import garden
-from tests.support.tables import datavet, saved
+from tests.support.tables import saved
 
 
 @pytest.mark.parametrize(

@@ -14,7 +14,7 @@ from datavet.research.ledger import note_tests, respecting_origins
 from datavet.settings import private_folder
 from datavet.tables.options import ReadOptions
 from datavet.tables.stored import read_input
-from tests.support import tables
+from tests.support import commands
 from tests.support.release import FORMAT_1
 from tests.support.research import loaded
 
@@ -50,7 +50,7 @@ def test_a_pickled_pipeline_predicts_as_it_did_and_can_be_fitted_again():
 
 def test_a_copied_config_loads_without_a_warning():
     shutil.copytree(FORMAT_1 / "config", "config")
-    done = tables.datavet("agents")
+    done = commands.datavet("agents")
     assert (done.returncode, done.stderr) == (0, "")
     assert "accept_suggestions" in done.stdout
 

@@ -14,9 +14,8 @@ from datavet.storage.files import write_json
 from datavet.storage.local_server import HOST, password_file, recorded_server, state_file, stored_password
 from datavet_cli.server import local
 from datavet_cli.server.ports import free_port
-from tests.support.research import until
+from tests.support.commands import datavet, until
 from tests.support.service import api, serving
-from tests.support.tables import datavet
 
 
 def status(password=None, **headers):
@@ -42,7 +41,6 @@ def test_the_server_wants_its_password_which_a_command_finds_also_when_it_is_giv
     assert stored_password() not in command.text
 
 
-@pytest.mark.slow
 def test_an_earlier_releases_open_server_gets_a_password_once_no_run_uses_it(own_home, monkeypatch, tmp_path):
     port, said = free_port(HOST, 0), []
     earlier = subprocess.Popen(

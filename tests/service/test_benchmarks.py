@@ -2,8 +2,6 @@
 
 import json
 import signal
-import subprocess
-import time
 from functools import partial
 from pathlib import Path
 
@@ -12,10 +10,10 @@ import yaml
 
 from tests.support.agents import configured
 from tests.support.answering import SHOP, TOTAL, folder_of
-from tests.support.research import loaded, until
+from tests.support.commands import Running, dabench, datavet, until
+from tests.support.research import loaded
 from tests.support.scripted import Fails, Hangs, call
-from tests.support.service import Running, api, artifacts_of, program
-from tests.support.tables import datavet
+from tests.support.service import api, artifacts_of
 
 LOOK = call("query", sql="SELECT repeat('x', 250) FROM range(200)", limit=200)
 
@@ -35,7 +33,6 @@ def by_question(**scripts):
     return reply
 
 
-@pytest.mark.slow
 def test_one_worker_outlives_errors_and_time_outs_and_keeps_their_steps(model, monkeypatch):
     dataset("error", "slow", "long")
     model.otherwise = by_question(error=[LOOK, Fails(400)], slow=[LOOK, Hangs()], long=[LOOK, LOOK, TOTAL])
@@ -43,8 +40,7 @@ def test_one_worker_outlives_errors_and_time_outs_and_keeps_their_steps(model, m
     agent = {"model": "scripted", "api_base": model.url, "api_key": "sk-of-the-kit"}
     Path("kit.yaml").write_text(yaml.safe_dump({"dataset": {"root_path": "input"}, "agent": agent, "run": run}))
     monkeypatch.delenv("OPENAI_BASE_URL")
-    command = [program("dabench"), "run-benchmark", "--config", "kit.yaml"]
-    done = subprocess.run(command, capture_output=True, text=True, check=False)
+    done = dabench("run-benchmark", "--config", "kit.yaml")
     assert done.returncode == 0, done.stderr
     summary = loaded("runs/one/summary.json")
     assert [each["succeeded"] for each in summary["tasks"]] == [False, False, True]
@@ -56,7 +52,7 @@ def test_one_worker_outlives_errors_and_time_outs_and_keeps_their_steps(model, m
     assert "1 did not finish, so there is no score" in done.stdout
     assert loaded("runs/one/scores.json")["mean"] == pytest.approx(1 / 3)
     assert "timed out" in Path("runs/one/report.html").read_text()
-    assert subprocess.run(command, capture_output=True, check=False).returncode == 2
+    assert dabench("run-benchmark", "--config", "kit.yaml").returncode == 2
 
 
 def test_sigterm_leaves_valid_files_and_resume_runs_only_the_rest(model, monkeypatch):
@@ -65,11 +61,10 @@ def test_sigterm_leaves_valid_files_and_resume_runs_only_the_rest(model, monkeyp
     for name, value in {"API_URL": model.url.removesuffix("/v1"), "API_KEY": "k", "NAME": "scripted"}.items():
         monkeypatch.setenv(f"MODEL_{name}", value)
     Path("kit.yaml").write_text("dataset: {root_path: input}\nrun: {max_workers: 1}")
-    with subprocess.Popen([program("dabench"), "run-benchmark", "--config", "kit.yaml", "--out", "out"]) as process:
-        while len(model.requests) < 3 and process.poll() is None:
-            time.sleep(0.1)
-        process.send_signal(signal.SIGTERM)
-        process.wait(25)
+    with Running("run-benchmark", "--config", "kit.yaml", "--out", "out", program="dabench") as run:
+        until(lambda: len(model.requests) >= 3 or run.process.poll() is not None)
+        run.process.send_signal(signal.SIGTERM)
+        run.process.wait(25)
     assert loaded("out/run.json")["status"] == "interrupted"
     assert len(loaded("out/task_2/trace.json")["steps"]) == 1
     model.otherwise = by_question(slow=[None, TOTAL])
@@ -78,7 +73,6 @@ def test_sigterm_leaves_valid_files_and_resume_runs_only_the_rest(model, monkeyp
     assert len(model.requests) == 4
 
 
-@pytest.mark.slow
 def test_repeats_and_new_runs_call_the_model_afresh_and_map_the_files_once(model):
     dataset("same")
     folder_of({"only_here.csv": "a,b\n1,2\n"}, "input/task_1/context")
@@ -101,7 +95,6 @@ def test_repeats_and_new_runs_call_the_model_afresh_and_map_the_files_once(model
     assert "within noise" in datavet("bench", "compare", "first", "second").stdout
 
 
-@pytest.mark.slow
 def test_the_cost_limit_holds_on_dask_and_threads_finish_the_rest(model):
     dataset(*["two"] * 4)
     price = {"price": {"input": 0, "output": 10_000}, "max_tokens": 100}
@@ -109,7 +102,7 @@ def test_the_cost_limit_holds_on_dask_and_threads_finish_the_rest(model):
     model.otherwise = by_question(two=[LOOK, TOTAL])
     bench = ("bench", "run", "input", "--model", "scripted", "--max-cost", 4.5)
     local = ("--host", "127.0.0.1", "--no-dashboard", "--scheduler-file", "scheduler.json")
-    dask = partial(Running, program=program("dask"))
+    dask = partial(Running, program="dask", cold=True)
     with dask("scheduler", *local, "--port", 0, "--dashboard-address", "127.0.0.1:0") as scheduler:
         scheduler.says("Scheduler at")
         with dask("worker", *local, "--no-nanny", "--nthreads", 4) as worker:

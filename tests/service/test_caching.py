@@ -5,11 +5,12 @@ from pathlib import Path
 
 from datavet.storage.blobs import Blob
 from datavet.storage.files import sha256_of
+from tests.support.commands import datavet
 from tests.support.readiness import AGENTS, OUTPUTS
 from tests.support.research import loaded
 from tests.support.scripted import Fails
 from tests.support.service import in_this_process
-from tests.support.tables import datavet, plain_table, saved
+from tests.support.tables import plain_table, saved
 
 
 def test_a_second_run_calls_no_model_until_a_cell_or_a_prompt_changes(model, tmp_path):

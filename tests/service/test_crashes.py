@@ -6,15 +6,15 @@ from pathlib import Path
 import psutil
 import pytest
 
-from datavet.settings import private_folder
+from datavet.settings import cache_folder
+from tests.support.commands import Running, datavet, until
 from tests.support.readiness import AGENTS
-from tests.support.research import Running, garden, loaded, until
+from tests.support.research import garden, loaded
 from tests.support.scripted import Fails, call
 from tests.support.service import api, in_this_process, state_of
-from tests.support.tables import CUSTOMERS, datavet, plain_table, saved
+from tests.support.tables import CUSTOMERS, plain_table, saved
 
 
-@pytest.mark.slow
 def test_a_run_killed_at_each_stage_finishes_from_the_cache_in_the_end():
     command = ("readiness", saved(CUSTOMERS.read_bytes(), "killed.csv"), "--target", "churned", "--out", "out")
     for stage in ("Profiling", "Applying the steps", "Scoring"):
@@ -22,40 +22,39 @@ def test_a_run_killed_at_each_stage_finishes_from_the_cache_in_the_end():
             run.says(stage)
             run.process.kill()
         assert not Path("out").exists()
-    done = datavet(*command)
+    done = datavet(*command, cold=True)
     assert "did not finish. Its process is gone" in done.stderr
     assert {"read", "detect", "prepare", "validate"} <= set(loaded("out/run.json")["cached_tasks"])
     runs = api("POST", "flow_runs/filter", flow_runs={"name": {"like_": "killed.csv"}}).json()
     assert sorted(each["state_type"] for each in runs) == ["COMPLETED", *["CRASHED"] * 3]
 
 
-def test_half_written_results_and_lost_or_damaged_files_are_computed_again():
+def test_half_written_results_and_lost_or_damaged_files_are_computed_again(monkeypatch, tmp_path):
+    monkeypatch.setenv("DATAVET_CACHE", str(tmp_path / "cache"))
     file = saved(garden(seed=31))
     in_this_process("research", file=file, approve_all=True, out="first")
-    for at, result in enumerate(sorted(private_folder("results").iterdir())):
+    for at, result in enumerate(sorted(cache_folder("results").iterdir())):
         result.write_bytes(result.read_bytes()[: 50 if at % 2 else None])
-    for lost in private_folder("files").glob("*.parquet"):
+    for lost in cache_folder("files").glob("*.parquet"):
         lost.unlink()
     in_this_process("research", file=file, approve_all=True, out="second")
     assert loaded("first/results.json") == loaded("second/results.json")
-    for damaged in private_folder("files").glob("*.csv"):
+    for damaged in cache_folder("files").glob("*.csv"):
         damaged.write_bytes(damaged.read_bytes()[:20])
     in_this_process("research", file=file, approve_all=True, out="third")
     assert Path("third/tables/results.csv").read_text() == Path("first/tables/results.csv").read_text()
 
 
-@pytest.mark.slow
 def test_a_full_disk_gives_a_plain_error_and_no_result():
     """A limit on the size of files makes writes fail as a full disk does."""
     api("GET", "health")
     command = ("readiness", saved(plain_table(3_000, kind=["a", "b", "c"])), "--target", "y", "--out", "out")
-    full = datavet(*command, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (40_000, 40_000)))
+    full = datavet(*command, cold=True, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (40_000, 40_000)))
     assert (full.returncode, Path("out").exists()) == (1, False)
     assert "no room" in full.stderr
     assert datavet(*command).returncode == 0
 
 
-@pytest.mark.slow
 def test_after_an_outage_finished_steps_are_not_paid_again(model):
     command = ("readiness", saved(plain_table(kind=["p", "q"])), "--target", "y", "--model", "scripted", "--out", "out")
     model.will(*AGENTS[:2])
@@ -67,7 +66,6 @@ def test_after_an_outage_finished_steps_are_not_paid_again(model):
     assert loaded("out/run.json")["model_calls"] == 1
 
 
-@pytest.mark.slow
 def test_a_waiting_run_whose_process_is_gone_does_not_look_alive():
     with Running("research", saved(garden())) as run:
         run_id = run.waiting_id()
@@ -79,16 +77,11 @@ def test_a_waiting_run_whose_process_is_gone_does_not_look_alive():
     assert "Start it again" in datavet("decide", run_id, "approve").stderr
 
 
-def as_in_a_terminal():
-    """Tests that run in the background would pass on their ignoring of Ctrl-C."""
-    signal.signal(signal.SIGINT, signal.SIG_DFL)
-
-
 @pytest.mark.parametrize("how", ["Ctrl-C", "kill -9", "the UI"])
 def test_ending_a_command_ends_its_sandbox(model, how):
     api("GET", "health")
     model.will(call("execute_python", code="open('started', 'w'); sum(range(10**12))"))
-    with Running("ask", f"Ended by {how}", saved(garden()), "--model", "scripted", preexec_fn=as_in_a_terminal) as run:
+    with Running("ask", f"Ended by {how}", saved(garden()), "--model", "scripted") as run:
         parent = psutil.Process(run.process.pid)
         [sandbox] = until(
             lambda: [each for each in parent.children() if Path(f"/proc/{each.pid}/cwd/started").exists()]
@@ -104,12 +97,11 @@ def test_ending_a_command_ends_its_sandbox(model, how):
         assert how != "the UI" or state_of(found["id"])["type"] == "CANCELLED"
 
 
-@pytest.mark.slow
 def test_commands_that_start_together_on_a_fresh_machine_share_one_server(monkeypatch, tmp_path):
     monkeypatch.setenv("DATAVET_HOME", str(tmp_path / "home"))
     command = ("research", saved(garden()), "--approve-all")
     try:
-        with Running(*command) as one, Running(*command) as two, Running(*command) as three:
+        with Running(*command) as one, Running(*command) as two, Running(*command, cold=True) as three:
             assert [each.process.wait(280) for each in (one, two, three)] == [0, 0, 0]
             assert sum("Starting a local" in each.text for each in (one, two, three)) == 1
     finally:

@@ -8,8 +8,8 @@ from urllib.parse import urlsplit
 import duckdb
 import pandas as pd
 
+from tests.support.commands import datavet
 from tests.support.postgres import execute, needs_postgres, new_database
-from tests.support.tables import datavet
 
 ROWS = (
     "SELECT n, n * 7 % 23 + 0.5 AS size, (n % 31 + 50) || ' kg' AS load, n * 5 % 11 AS late FROM generate_series({}) n"

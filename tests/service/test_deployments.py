@@ -2,18 +2,17 @@ import json
 from pathlib import Path
 
 import psutil
-import pytest
 
 from datavet.settings import settings
 from datavet.storage.local_server import HOST
 from datavet_cli.server.ports import free_port
-from tests.support.research import ScriptedTeam, garden, loaded, until
+from tests.support.commands import datavet, until
+from tests.support.research import ScriptedTeam, garden, loaded
 from tests.support.scripted import call
 from tests.support.service import api, artifacts_of, reaches, serving, start
-from tests.support.tables import datavet, saved
+from tests.support.tables import saved
 
 
-@pytest.mark.slow
 def test_a_decision_outlives_a_restart_and_a_cleared_cache_and_keys_come_from_a_block(model):
     model.otherwise = ScriptedTeam(conclude=[call("conclude")])
     saved(garden(seed=21), "garden.csv")
@@ -21,7 +20,7 @@ def test_a_decision_outlives_a_restart_and_a_cleared_cache_and_keys_come_from_a_
     for theirs in ("flows/__init__.py", "tasks.py"):
         Path(theirs).write_text("raise SystemExit('the wrong package')")
     api("GET", "health")
-    with serving() as command:
+    with serving(cold=True) as command:
         kind = api("GET", "block_types/slug/secret").json()["id"]
         [schema, *_] = api("POST", "block_schemas/filter", block_schemas={"block_type_id": {"any_": [kind]}}).json()
         block = api(

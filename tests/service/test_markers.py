@@ -6,7 +6,6 @@ import os
 import tempfile
 from pathlib import Path
 
-import pytest
 from prefect.events.worker import EventsWorker
 from prefect.logging.handlers import APILogWorker
 from prefect.settings import PREFECT_API_AUTH_STRING, PREFECT_API_URL, temporary_settings
@@ -15,8 +14,9 @@ from datavet.errors import DatavetError, cause_of
 from datavet.settings import settings
 from datavet.storage.local_server import state_file, stored_password
 from tests.support.answering import folder_of
+from tests.support.commands import until
 from tests.support.readiness import AGENTS
-from tests.support.research import garden, until
+from tests.support.research import garden
 from tests.support.scripted import Fails, call
 from tests.support.service import api, artifacts_of, in_this_process, tunnel
 from tests.support.tables import saved
@@ -83,7 +83,6 @@ def found(places, *markers):
     }
 
 
-@pytest.mark.slow
 def test_markers_go_only_where_they_were_sent(model, monkeypatch, tmp_path_factory, capfd):
     api("GET", "health")
     temporary = tmp_path_factory.mktemp("temporary")

@@ -16,8 +16,9 @@ from datavet.settings import settings
 from datavet.storage.local_server import HOST
 from datavet_cli.server.ports import free_port
 from tests.support.agents import configured
+from tests.support.commands import Running, until
 from tests.support.readiness import AGENTS
-from tests.support.research import Running, ScriptedTeam, garden, until
+from tests.support.research import ScriptedTeam, garden
 from tests.support.scripted import Fails, call
 from tests.support.service import api, screenshot
 from tests.support.tables import plain_table, saved

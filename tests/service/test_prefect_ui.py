@@ -2,11 +2,11 @@
 
 from pathlib import Path
 
-import pytest
 from playwright.sync_api import expect
 
 from datavet.storage.local_server import recorded_server, stored_password
-from tests.support.research import garden, until
+from tests.support.commands import until
+from tests.support.research import garden
 from tests.support.service import api, deployment, reaches, screenshot, serving, state_of
 from tests.support.tables import saved
 
@@ -52,7 +52,6 @@ def decide(page, run_id, round_number, choice):
     return hypotheses
 
 
-@pytest.mark.slow
 def test_research_is_started_regenerated_approved_and_read(page):
     saved(garden(seed=41), "garden.csv")
     with serving():
@@ -77,7 +76,6 @@ def test_research_is_started_regenerated_approved_and_read(page):
         screenshot(page, "report-artifact")
 
 
-@pytest.mark.slow
 def test_a_schedule_made_in_the_ui_survives_a_restart_and_fires(page):
     saved(garden(seed=42), "garden.csv")
     defaults = {"file": "garden.csv", "approve_all": True, "out": "scheduled"}
@@ -96,7 +94,7 @@ def test_a_schedule_made_in_the_ui_survives_a_restart_and_fires(page):
         page.goto(deployment_page("research"))
         page.get_by_role("button", name="Schedule", exact=True).click()
         form = page.get_by_role("dialog")
-        form.get_by_role("textbox", name="Value").fill("15")
+        form.get_by_role("textbox", name="Value").fill("5")
         form.get_by_role("combobox", name="Interval").click()
         page.get_by_role("option", name="Seconds").click()
         form.get_by_role("textbox", name="File").fill("garden.csv")

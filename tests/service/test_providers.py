@@ -1,4 +1,4 @@
-"""The three jobs, as flows, against each provider's strict server."""
+"""The three jobs, as flows, against one strict server. `test_strict_servers.py` takes their agents to every one."""
 
 import pytest
 
@@ -18,9 +18,9 @@ def finishes_at_the_right_cost(model, flow, **parameters):
     assert run["cost"] == pytest.approx(model.completions * COST_OF_A_CALL)
 
 
-@pytest.fixture(params=PROVIDERS)
-def strict(request, model, monkeypatch):
-    PROVIDERS[request.param].use(model, monkeypatch)
+@pytest.fixture
+def strict(model, monkeypatch):
+    PROVIDERS["OpenAI"].use(model, monkeypatch)
     return model
 
 

@@ -12,10 +12,11 @@ import pytest
 
 from datavet.storage.local_server import recorded_server
 from tests.support.agents import configured
-from tests.support.research import Running, ScriptedTeam, garden, loaded, sealed_rows, two_gardens, until
+from tests.support.commands import Running, datavet, until
+from tests.support.research import ScriptedTeam, garden, loaded, sealed_rows, two_gardens
 from tests.support.scripted import call
 from tests.support.service import in_this_process, signed_in
-from tests.support.tables import datavet, parquet, plain_table, saved
+from tests.support.tables import parquet, plain_table, saved
 
 STATED = (
     "hypotheses:\n- {outcome: height, exposure: water, adjust_for: [bed]}\n- {outcome: fed, event: Yes, exposure: "
@@ -75,7 +76,6 @@ def test_pause_regenerate_pause_approve_and_no_sealed_row_is_seen(model):
     assert sorted(each.name for each in Path("out/figures").iterdir()) == ["H1.png", "exploratory_1.png"]
 
 
-@pytest.mark.slow
 def test_the_notebook_gives_the_same_numbers_and_a_later_run_corrects_for_this_one():
     file = saved(garden(seed=12))
     in_this_process("research", file=file, outcome="noise", approve_all=True, out="first")
@@ -92,7 +92,6 @@ def test_the_notebook_gives_the_same_numbers_and_a_later_run_corrects_for_this_o
             assert again[key] == pytest.approx(ours[key], rel=1e-9)
 
 
-@pytest.mark.slow
 def test_a_later_run_corrects_for_the_tests_of_its_own_sheet_only():
     file, stated = two_gardens(), saved(STATED, "h.yaml")
     in_this_process("research", file=file, outcome="height", approve_all=True, out="first")
@@ -156,7 +155,6 @@ def test_a_number_typed_into_a_query_is_no_result(model):
     assert "a number that you typed" in model.everything_sent()
 
 
-@pytest.mark.slow
 def test_the_supervisor_has_twenty_steps(model):
     model.otherwise = ScriptedTeam(conclude=[call("assign", agent="report_agent", task="Again.")])
     assert "limit of 20 steps" in by_the_team(14)
@@ -189,12 +187,18 @@ def test_a_config_in_datagens_formats_drives_the_flow(model, monkeypatch):
     assert "No literature search was made" in report
 
 
-@pytest.mark.slow
 def test_the_terminal_asks_again_after_a_wrong_answer_and_review_report_gets_more_work(model):
     model.otherwise = ScriptedTeam(conclude=[call("conclude")])
     keyboard, terminal = pty.openpty()
     with Running(
-        "research", saved(garden(seed=16)), "--review-report", "--model", "scripted", "--out", "out", stdin=terminal
+        "research",
+        saved(garden(seed=16)),
+        "--review-report",
+        "--model",
+        "scripted",
+        "--out",
+        "out",
+        stdin=os.fdopen(terminal),
     ) as run:
         for prompts, typed in enumerate(["yes please", "approve 1", "regenerate Compare the beds", "approve"], 1):
             run.says("\n> ", prompts)

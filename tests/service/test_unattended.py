@@ -16,10 +16,11 @@ import datavet as library
 from datavet.storage.journal import Journal
 from datavet.storage.local_server import recorded_server
 from tests.support.answering import folder_of
-from tests.support.research import garden, loaded, until
+from tests.support.commands import datavet, until
+from tests.support.research import garden, loaded
 from tests.support.scripted import Fails, call
 from tests.support.service import api, artifacts_of, client_variables, deployment, reaches, serving, start, state_of
-from tests.support.tables import ROOT, datavet, plain_table, saved
+from tests.support.tables import ROOT, plain_table, saved
 
 
 def log_of(run_id):
@@ -54,7 +55,6 @@ def told():
         server.shutdown()
 
 
-@pytest.mark.slow
 def test_deployed_runs_say_what_the_commands_say(model, told):
     table = plain_table(kind=["a", "b", "unknown"]).rename(columns={"y": "won/lost"})
     library.vet(table, target="won/lost").save("recipe")
@@ -99,7 +99,6 @@ def test_deployed_runs_say_what_the_commands_say(model, told):
 
 
 @pytest.mark.parametrize("whose", ["local", "the user's"])
-@pytest.mark.slow
 def test_a_command_finishes_with_its_result_when_the_server_dies(model, monkeypatch, whose):
     api("GET", "health")
     server = recorded_server()
@@ -121,13 +120,12 @@ def test_a_command_finishes_with_its_result_when_the_server_dies(model, monkeypa
     assert state_of(loaded("out/run.json")["id"])["type"] == "COMPLETED"
 
 
-@pytest.mark.slow
 def test_cancelling_ends_a_run_and_its_sandbox_also_after_its_serve_was_killed(model):
     model.will(call("execute_python", code="open('started', 'w'); import time; time.sleep(600)"))
     saved(garden(), "garden.csv")
     # A server that `serve` had to start would be among its children, and rightly outlives the run.
     api("GET", "health")
-    with serving() as command:
+    with serving(cold=True) as command:
         run_id = start("ask", question="How tall?", paths=["garden.csv"], model="scripted")
 
         def family():
@@ -154,7 +152,6 @@ def test_a_run_removes_what_a_killed_one_left_and_keeps_the_cache_within_its_lim
     assert "Prefect's database keeps" in datavet("cache", "--clear").stdout
 
 
-@pytest.mark.slow
 def test_a_waiting_run_that_is_deleted_gives_up_its_output_and_its_data():
     saved(garden(seed=62), "garden.csv")
     with serving():

@@ -6,10 +6,11 @@ import shutil
 import pytest
 
 from datavet.settings import cache_folder, private_folder
+from tests.support.commands import datavet, until
 from tests.support.release import FORMAT_1, RELEASE_0_1
-from tests.support.research import loaded, until
+from tests.support.research import loaded
 from tests.support.service import api, reaches, serving, start, state_of
-from tests.support.tables import datavet, parquet
+from tests.support.tables import parquet
 
 
 def waiting(release, name, flow, **parameters):
@@ -34,7 +35,7 @@ def decide(run_id, *answer):
     until(lambda: state_of(run_id)["id"] != before)
 
 
-@pytest.mark.parametrize("release", [RELEASE_0_1, pytest.param(FORMAT_1, marks=pytest.mark.slow)], ids=lambda r: r.name)
+@pytest.mark.parametrize("release", [RELEASE_0_1, FORMAT_1], ids=lambda release: release.name)
 def test_a_review_is_worked_out_again_and_a_study_keeps_its_hypotheses_and_rows(release):
     api("GET", "health")
     with serving():
@@ -56,7 +57,6 @@ def test_a_review_is_worked_out_again_and_a_study_keeps_its_hypotheses_and_rows(
     assert_same_results(release)
 
 
-@pytest.mark.slow
 def test_a_study_that_waited_at_its_report_keeps_its_results():
     api("GET", "health")
     with serving():

@@ -10,10 +10,11 @@ import pytest
 
 from datavet_cli.server.local import stop_server
 from tests.support.answering import folder_of
+from tests.support.commands import Running, installed, until
 from tests.support.postgres import needs_postgres
-from tests.support.research import Running, loaded, until
+from tests.support.research import loaded
 from tests.support.scripted import call
-from tests.support.service import api, client_variables, program, reaches, start
+from tests.support.service import api, client_variables, reaches, start
 from tests.support.tables import ROOT
 
 
@@ -58,7 +59,7 @@ def deploy_to_a_pool(monkeypatch):
     for name, value in client_variables().items():
         monkeypatch.setenv(name, value)
     monkeypatch.setenv("DATAVET_WORK_FOLDER", str(Path.cwd()))
-    prefect = [program("prefect"), "--no-prompt"]
+    prefect = [installed("prefect"), "--no-prompt"]
     subprocess.run([*prefect, "work-pool", "create", "datavet", "--type", "process", "--overwrite"], check=True)
     subprocess.run([*prefect, "deploy", "--all", "--prefect-file", ROOT / "deployments/prefect.yaml"], check=True)
 
@@ -72,11 +73,11 @@ def test_a_deployed_benchmark_runs_on_a_pool_and_on_dask_within_the_limit_also_w
     deploy_to_a_pool(monkeypatch)
     bench = partial(start, "benchmark-pool", "benchmark", dataset_dir="input", model="scripted")
     local = ("--host", "127.0.0.1", "--no-dashboard", "--scheduler-file", "scheduler.json")
-    worker = partial(Running, "worker", *local, "--no-nanny", "--nthreads", 2, program=program("dask"))
+    worker = partial(Running, "worker", *local, "--no-nanny", "--nthreads", 2, program="dask", cold=True)
     with (
-        Running("worker", "start", "--pool", "datavet", program=program("prefect")),
+        Running("worker", "start", "--pool", "datavet", program="prefect", cold=True),
         Running(
-            "scheduler", *local, "--port", 0, "--dashboard-address", "127.0.0.1:0", program=program("dask")
+            "scheduler", *local, "--port", 0, "--dashboard-address", "127.0.0.1:0", program="dask", cold=True
         ) as scheduler,
     ):
         reaches(bench(out="local"), "Completed")

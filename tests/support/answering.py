@@ -40,10 +40,10 @@ def mapped(files):
     return map_sources(gather([folder_of(files)]))
 
 
-def asked(files=SHOP, question="How much?", model="scripted", unmask=()):
+def asked(files=SHOP, question="How much?", model="scripted", unmask=(), meter=None):
     sources = gather([folder_of(files) if files else Path("context")])
     team = load_team(model, Meter(), unmask=unmask)
-    return analyse(question, sources, map_sources(sources), team, Supervision(Meter()))
+    return analyse(question, sources, map_sources(sources), team, Supervision(meter or Meter()))
 
 
 def observations(answered):

@@ -3,9 +3,6 @@
 import json
 import re
 import shutil
-import subprocess
-import sys
-import time
 from collections import Counter
 from functools import cached_property
 from pathlib import Path
@@ -38,7 +35,6 @@ from datavet.tables.options import ReadOptions
 from datavet.tables.stored import read_input, type_table
 from tests.support.scripted import call
 
-DATAVET = str(Path(sys.executable).with_name("datavet"))
 CHART = "import matplotlib.pyplot as plt\nplt.hist(tables['data']['height'])\nplt.savefig('a.png')"
 
 
@@ -176,48 +172,6 @@ class ScriptedTeam:
         [kind] = {each["function"]["name"] for each in request["tools"]} & self.scripts.keys()
         self.asked[kind] += 1
         return self.scripts[kind][min(self.asked[kind], len(self.scripts[kind])) - 1]
-
-
-def until(condition, seconds=120):
-    deadline = time.monotonic() + seconds
-    while not (found := condition()):
-        assert time.monotonic() < deadline, "It did not happen in time."
-        time.sleep(0.3)
-    return found
-
-
-class Running:
-    """A command in the background, whose messages go to a file."""
-
-    def __init__(self, *arguments, stdin=subprocess.DEVNULL, program=DATAVET, **more):
-        self._log = Path(f"{time.monotonic_ns()}.log").resolve()
-        with self._log.open("w") as log:
-            self.process = subprocess.Popen(
-                [program, *map(str, arguments)], stdin=stdin, stdout=log, stderr=log, **more
-            )
-
-    def __enter__(self):
-        return self
-
-    def __exit__(self, *_):
-        self.process.terminate()
-        try:
-            self.process.wait(30)
-        except subprocess.TimeoutExpired:
-            self.process.kill()
-        print(self.text)
-
-    @property
-    def text(self):
-        return self._log.read_text()
-
-    def says(self, text, times=1):
-        until(lambda: self.text.count(text) >= times or self.process.poll() is not None)
-        assert self.text.count(text) >= times
-        return self.text
-
-    def waiting_id(self, times=1):
-        return self.says(" is waiting.", times).partition(" is waiting.")[0].split()[-1]
 
 
 def loaded(path):

@@ -1,12 +1,13 @@
 """Talking to the local Prefect server as its UI does."""
 
+import logging
 import os
 import socket
 import socketserver
-import sys
 import threading
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from unittest.mock import patch
 
 import httpx
 
@@ -14,11 +15,7 @@ from datavet.storage.local_server import recorded_server, stored_password
 from datavet_cli import deployed
 from datavet_cli.launching import prefect_ready
 from datavet_cli.server.local import ensure_server
-from tests.support.research import Running, until
-
-
-def program(name):
-    return str(Path(sys.executable).with_name(name))
+from tests.support.commands import Running, until
 
 
 def signed_in():
@@ -70,8 +67,8 @@ def artifacts_of(run_id):
 
 
 @contextmanager
-def serving(*options):
-    with Running("serve", *options) as command:
+def serving(*options, **more):
+    with Running("serve", *options, **more) as command:
         command.says("Serving")
         yield command
 
@@ -109,12 +106,21 @@ def screenshot(page, name, top=None):
     """For the manual, when TEST_SCREENSHOTS names a folder. The picture starts at the element `top`."""
     if folder := os.environ.get("TEST_SCREENSHOTS"):
         if top:
-            top.evaluate("each => { each.style.scrollMarginTop = '70px'; each.scrollIntoView() }")
+            top.evaluate("top => { top.style.scrollMarginTop = '70px'; top.scrollIntoView() }")
         page.wait_for_timeout(800)
         page.screenshot(path=Path(folder, f"{name}.png"))
 
 
 def in_this_process(flow, **parameters):
-    """Return a flow's result, without the seconds that a command spends on imports."""
-    with prefect_ready():
-        return getattr(deployed, flow)(**parameters)
+    """Return a flow's result. What a command would set for its whole process is put back afterwards."""
+    progress = logging.getLogger("datavet.progress")
+    with (
+        patch.dict(os.environ),
+        patch.multiple(progress, handlers=[], propagate=True, disabled=False),
+        patch.object(logging, "raiseExceptions", True),
+        prefect_ready(),
+    ):
+        try:
+            return getattr(deployed, flow)(**parameters)
+        finally:
+            progress.setLevel(logging.NOTSET)

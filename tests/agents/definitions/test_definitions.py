@@ -9,8 +9,8 @@ from datavet.agents.llm.models import choose_model
 from datavet.errors import InputError
 from datavet.sandbox import self_test
 from tests.support.agents import DONE, configured, define, loaded, run
+from tests.support.commands import datavet
 from tests.support.scripted import call
-from tests.support.tables import datavet
 
 SKILL = "---\nname: tides\ndescription: When the sea rises.\n---\nTwice a day. See [moon](notes/moon.md), [x](../x.md)."
 

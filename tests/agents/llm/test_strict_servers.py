@@ -1,4 +1,5 @@
 import time
+from contextlib import chdir
 
 import pytest
 
@@ -6,11 +7,24 @@ from datavet.agents.definitions.doctor import check_model
 from datavet.agents.llm.costs import Meter
 from datavet.agents.llm.dialect import dialect_of
 from datavet.agents.llm.models import choose_model
+from datavet.agents.runner import Supervision
 from datavet.errors import DatavetError
+from datavet.readiness.agents import team as readiness_team
+from datavet.readiness.agents.evaluator import evaluate
+from datavet.readiness.agents.transformer import transform
+from datavet.research.agents import supervisor
+from datavet.research.agents.hypothesis import propose_by_model
+from datavet.research.agents.team import TOOLS_BY_AGENT, load_team
+from datavet.research.agents.tool_context import ResearchToolContext
+from datavet.research.agents.workers import work
+from datavet.research.team_state import TeamState
 from tests.support.agents import DONE, configured, define, run
 from tests.support.answering import TOTAL, asked
 from tests.support.providers import COST_OF_A_CALL, PROVIDERS
+from tests.support.readiness import AGENTS
+from tests.support.research import ScriptedTeam, Studied, garden
 from tests.support.scripted import Fails, action, call, calls, says
+from tests.support.tables import Run, plain_table
 
 
 def probe(model, monkeypatch, provider, **settings):
@@ -30,11 +44,66 @@ def test_a_long_run_with_mistakes_finishes_at_the_right_cost(model, monkeypatch,
     assert len(model.requests) - usage.model_calls <= 4
 
 
-@pytest.mark.parametrize("provider", PROVIDERS)
-def test_a_question_is_answered(model, monkeypatch, provider):
-    PROVIDERS[provider].use(model, monkeypatch)
-    model.will(call("query", sql="FROM sales"), TOTAL)
-    assert asked(model=None).answer.rows == [[65]]
+@pytest.fixture(params=PROVIDERS)
+def strict(request, model, monkeypatch):
+    PROVIDERS[request.param].use(model, monkeypatch)
+    return model
+
+
+def assert_every_call_is_paid(model, meter, calls_made):
+    assert meter.usage.model_calls == model.completions == calls_made
+    assert meter.usage.cost == pytest.approx(calls_made * COST_OF_A_CALL)
+
+
+def test_a_question_is_answered(strict):
+    strict.will(call("query", sql="FROM sales"), TOTAL)
+    meter = Meter()
+    assert asked(model=None, meter=meter).answer.rows == [[65]]
+    assert_every_call_is_paid(strict, meter, 2)
+
+
+@pytest.fixture(scope="module")
+def examined(tmp_path_factory):
+    with chdir(tmp_path_factory.mktemp("examined")):
+        return Run(plain_table(job=["cook", "nurse", "?"]))
+
+
+def test_the_readiness_agents_finish(strict, examined):
+    strict.will(call("state"), *AGENTS)
+    supervision = Supervision(meter := Meter())
+    team = readiness_team.load_team(None, meter)
+    evaluation = evaluate(examined.table, examined.split, examined.evaluation, None, team.evaluator, supervision)
+    assert transform(examined.split, evaluation, None, team.transformer, supervision).steps
+    assert_every_call_is_paid(strict, meter, 4)
+
+
+@pytest.fixture(scope="module")
+def studied(tmp_path_factory):
+    with chdir(tmp_path_factory.mktemp("studied")):
+        return Studied(garden(seed=23))
+
+
+def test_the_research_agents_finish(strict, studied):
+    strict.otherwise = team = ScriptedTeam()
+    team.scripts["submit_work"][2:] = [call("query", sql="FROM data"), call("submit_work", summary="No chart.")]
+    supervision = Supervision(meter := Meter())
+    agents = load_team(None, meter, search=False).members
+    assert propose_by_model(studied.study, [], [], agents["hypothesis_agent"], supervision).tests
+
+    state = TeamState(log=("A task was accepted.",))
+
+    def context():
+        return ResearchToolContext(studied.study, results=studied.results, state=state, workers=list(agents))
+
+    assignment = supervisor.next_assignment(context(), 20, agents["process_agent"], supervision)
+    for role in ("code_agent", "visualization_agent", "report_agent", "refiner_agent"):
+        submission = work(context(), assignment.task, [], agents[role], TOOLS_BY_AGENT[role], supervision)
+        assert not submission.faults
+    assert supervisor.review(
+        context(), assignment, submission, [], agents["quality_review_agent"], supervision
+    ).accepted
+    assert supervisor.take_notes(context(), submission, agents["note_agent"], supervision).text == "Noted."
+    assert_every_call_is_paid(strict, meter, 10)
 
 
 def test_openai_gets_its_reasoning_back_and_a_prefix_that_never_changes(model, monkeypatch):
