@@ -1,9 +1,11 @@
 """What the spelling of a label says, so that rare and unseen labels borrow from those that look like them."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from functools import cache
 from typing import Any
 
 import numpy as np
+from threadpoolctl import ThreadpoolController
 
 from datavet.db.database import Database
 from datavet.db.frame import UNIT, Column, Frame
@@ -50,7 +52,16 @@ def fit_spelling_axes(train: Frame, text: Column) -> tuple[tuple[float, ...], ..
     uses = features.getnnz(axis=0)
     rarity = np.where(uses > 1, 1 + np.log(features.shape[0] / np.maximum(uses, 1)), 0)
     weighted = features.multiply(rarity).multiply(features.getnnz(axis=1)[:, None] ** -0.5).tocsr()
-    return tuple(_stored(axis * rarity) for axis in randomized_svd(weighted, AXES, random_state=0)[2])
+    with _thread_pools().limit(limits=1, user_api="blas"):
+        # On a matrix this small, waking the threads takes several times as long as the work.
+        axes = randomized_svd(weighted, AXES, random_state=0)[2]
+    return tuple(_stored(axis * rarity) for axis in axes)
+
+
+@cache
+def _thread_pools() -> ThreadpoolController:
+    """It controls only the libraries that are loaded by then."""
+    return ThreadpoolController()
 
 
 def fit_spelling_scores(train: Frame, text: Column, wanted: Mapping[str, Column]) -> Iterator[TargetMeans]:
