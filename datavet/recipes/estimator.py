@@ -1,45 +1,63 @@
 """A recipe as a scikit-learn transformer."""
 
-import re
 import warnings
-from collections.abc import Sequence
-from dataclasses import replace
-from decimal import Decimal
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
 from functools import partial
-from numbers import Real
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, TransformerMixin
 
 from datavet.db.database import Database, database
-from datavet.db.frame import UNIT, Frame, computed, fingerprint, frame_of
+from datavet.db.frame import UNIT, Column, Frame, computed, fingerprint, frame_of
 from datavet.db.names import LINE, match_name
 from datavet.db.sql import quoted
 from datavet.errors import InputError
 from datavet.recipes.features import refit
-from datavet.recipes.headers import names_in_recipe
-from datavet.recipes.later import number_format_of, type_like
+from datavet.recipes.given_rows import lost_labels, named_table, with_numbers_as_written
 from datavet.recipes.recipe import Recipe, recipe_text, run_steps, unpickled_recipe
+from datavet.recipes.statements import ROWS, Statements, kept_statements
 from datavet.recipes.steps import Encode
+from datavet.recipes.typed_cells import TypedCells, typed_cells, typed_columns
+from datavet.recipes.unstored import UnstoredFrame
 from datavet.stored.formats import numbered, upgraded_state
-from datavet.tables.frames import as_pandas, frame_cells, header_of
+from datavet.tables.cells import Cells
+from datavet.tables.frames import frame_cells
 from datavet.tables.options import ReadOptions
-from datavet.text.formatting import counted, examples
+from datavet.tables.profile import profile_as_recorded
+from datavet.text.formatting import counted
 
 RECIPES = ("recipe", "recipe_")
+MOST_CELLS_PREPARED = 20_000
+"""A larger table gets a database of its own, in which the steps parse each spelling once."""
 
 
 class RecipeTransformer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
-    """Turns a data frame with the original columns into features. Made by `datavet.load_recipe`.
+    """Turns rows with the original columns into features. Made by `datavet.load_recipe`.
 
     It starts with the values that were fitted on the run's training rows. `fit` keeps the steps and fits
     their values anew. As with scikit-learn's `TargetEncoder`, `fit_transform` cross-fits target encodings,
     and so differs from `fit` followed by `transform`.
 
     The recipe of a run with no target gives the clean table, and has nothing to fit.
+
+    Parameters
+    ----------
+    recipe : Recipe
+        The content of a run's `recipe.json`.
+
+    Examples
+    --------
+    >>> import datavet, pandas as pd
+    >>> table = pd.DataFrame({"price": ["$1,200.50", "$80.25", "$15.75"] * 20, "day": range(60)})
+    >>> datavet.vet(table).recipe.transform({"price": "$2,400.10", "day": 61})
+        price  day
+    0  2400.1   61
     """
 
     def __init__(self, recipe: Recipe) -> None:
@@ -64,16 +82,52 @@ class RecipeTransformer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
     def _current(self) -> Recipe:
         return getattr(self, "recipe_", self.recipe)
 
-    def fit(self, X: pd.DataFrame, y: Any = None) -> Self:
-        """Without `y`, the target is taken from `X` if it is there."""
+    def fit(self, X: Any, y: Any = None) -> Self:
+        """Keep the recipe's steps, and fit their values anew on these rows.
+
+        Parameters
+        ----------
+        X : data frame or list of dicts
+            The rows, under the original column names.
+        y : array-like, optional
+            The target. Without it, the target is taken from `X` if it is there.
+
+        Examples
+        --------
+        >>> import datavet, pandas as pd
+        >>> table = pd.DataFrame({"size": [1.5, 2.5, 3.5, 4.5, 5.5] * 20, "sold": [*"yn"] * 50, "day": range(100)})
+        >>> recipe = datavet.vet(table, "sold").recipe.fit(table.assign(size=table["size"] * 10))
+        >>> recipe.transform({"size": None})["size"].item()  # The median of the new rows fills the gap.
+        35.0
+        """
         self.fit_transform(X, y)
         return self
 
-    def fit_transform(self, X: pd.DataFrame, y: Any = None) -> pd.DataFrame:
+    def fit_transform(self, X: Any, y: Any = None) -> pd.DataFrame:
+        """Fit as `fit` does, and return the features of the same rows. Target encodings are cross-fitted.
+
+        Parameters
+        ----------
+        X : data frame or list of dicts
+            The rows, under the original column names.
+        y : array-like, optional
+            The target. Without it, the target is taken from `X` if it is there.
+
+        Examples
+        --------
+        >>> import datavet, pandas as pd
+        >>> table = pd.DataFrame({"size": [1.5, 2.5, 3.5, 4.5, 5.5] * 20, "sold": [*"yn"] * 50, "day": range(100)})
+        >>> recipe = datavet.vet(table, "sold").recipe
+        >>> recipe.fit_transform([{"size": 2}, {"size": None}, {"size": 4}], ["y", "n", "y"])
+           size  size_missing
+        0   2.0             0
+        1   3.0             1
+        2   4.0             0
+        """
         recipe, target = self.recipe, self.recipe.target
         if target is None or not recipe.features:
             return self.transform(X)
-        table = _named(X, recipe)
+        table = named_table(X, recipe)
         if y is not None:
             if len(y) != len(table):
                 raise InputError(f"X has {counted(len(table), 'row')} and y has {len(y):,}.")
@@ -84,7 +138,11 @@ class RecipeTransformer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         ):
             raise InputError(f"This recipe encodes labels by the target. Pass y, or keep {target!r} in X.")
         with database() as db:
-            frame = self._typed(db, table, infer=[target] if y is not None else [])
+            cells = frame_cells(db, with_numbers_as_written(table, recipe))
+            reading = recipe if y is None else _with_target_as_given(db, recipe, cells, target)
+            typed = typed_cells(Statements(db), reading, cells, recipe.columns)
+            _warn(typed.warnings)
+            frame = _stored(db, reading, typed)
             y_is_as_recorded = frame.columns[target].type == recipe.columns[target].type
             steps = [step for step in recipe.steps if y_is_as_recorded or target not in step.inputs()]
             frame, fitted = refit(
@@ -95,92 +153,120 @@ class RecipeTransformer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
             # The round trip drops the cross-fitted values, which hold for these rows only.
             stored = recipe.model_copy(update={"steps": tuple(fitted), "features": features}).model_dump()
             self.recipe_ = Recipe.model_validate(stored)
-            return _features(frame, features, table)
+            return frame.only(features).to_pandas().set_axis(table.index) if features else table[[]]
 
-    def transform(self, X: pd.DataFrame) -> pd.DataFrame:
-        """One row of features for every row of `X`, in order and with its index."""
+    def transform(self, X: Any) -> pd.DataFrame:
+        """Return one row of features for every row of `X`, in order and with its index.
+
+        A row gives the same features alone as among others. The query is prepared on the first call, and later
+        calls with a few rows reuse it, from any thread.
+
+        Parameters
+        ----------
+        X : data frame, dict or list of dicts
+            The rows, under the original column names. A dict is one row. The target, and columns that feed no
+            feature, may be absent. A cell that cannot be read is taken as missing, with a warning.
+
+        Examples
+        --------
+        >>> import datavet, pandas as pd
+        >>> table = pd.DataFrame({"size": [1.5, 2.5, 3.5, 4.5, 5.5] * 20, "sold": [*"yn"] * 50, "day": range(100)})
+        >>> recipe = datavet.vet(table, "sold").recipe
+        >>> recipe.transform({"size": "4.25"})
+           size
+        0  4.25
+        >>> recipe.transform([{"size": 1}, {"size": 2.5}])["size"].tolist()
+        [1.0, 2.5]
+        """
         recipe = self._current
-        table = _named(X, recipe)
+        table = named_table(X, recipe)
         if not recipe.features:
             return table[[]]
         if target := recipe.target and match_name(recipe.target, list(table.columns)):
             table = table.drop(columns=target)
-        _warn_of_lost_labels(table, recipe)
-        with database() as db:
-            frame = run_steps(self._typed(db, table), recipe.row_keeping_steps())
-            return _features(frame, recipe.features, table)
+        _warn(lost_labels(table, recipe))
+        is_short = table.size <= MOST_CELLS_PREPARED
+        with kept_statements(self) if is_short else _new_statements() as statements:
+            cells = frame_cells(statements.db, with_numbers_as_written(table, recipe))
+            typed = typed_cells(statements, recipe, cells, recipe.required or recipe.columns)
+            _warn(typed.warnings)
+            if is_short:
+                rows = list(zip(*(texts.to_pylist() for texts in typed.texts.values()), strict=True))
+                query = partial(_features_query, statements.db, recipe, typed)
+                features = statements.run((_Identity(recipe), typed.widened), query, rows).df()
+            else:
+                features = _features(_stored(statements.db, recipe, typed), recipe).to_pandas()
+        return features.set_axis(table.index)
 
     def get_feature_names_out(self, input_features: Any = None) -> NDArray[np.object_]:
+        """Return the names of the features, in the order of `transform`.
+
+        Parameters
+        ----------
+        input_features : array-like, optional
+            Ignored, since the recipe knows its columns.
+
+        Examples
+        --------
+        >>> import datavet, pandas as pd
+        >>> table = pd.DataFrame({"shop": ["north", "south", "west"] * 30, "sold": [*"yn"] * 45, "day": range(90)})
+        >>> sorted(datavet.vet(table, "sold").recipe.get_feature_names_out())
+        ['shop_north', 'shop_south', 'shop_west']
+        """
         return np.array(self._current.features, dtype=object)
 
-    def _typed(self, db: Database, table: pd.DataFrame, infer: list[str] | None = None) -> Frame:
-        cells = frame_cells(db, _with_numbers_as_written(table, self.recipe))
-        typed = type_like(db, self.recipe, cells, ReadOptions(), infer or (), row_by_row=True)
-        for column in typed.profile.columns:
-            if column.remark and column.fallback and column.name in self.recipe.required:
-                warnings.warn(
-                    f"{column.name!r}: {column.remark} A cell that fits both conventions is read in the recipe's.",
-                    stacklevel=4,
-                )
-            if column.unreadable.cells and column.name in self.recipe.required:
-                cells_lost = counted(column.unreadable.cells, "cell")
-                warnings.warn(
-                    f"{column.name!r}: {cells_lost} such as {examples(column.unreadable.examples, 2)} are not "
-                    f"{column.type}, and are taken as missing.",
-                    stacklevel=4,
-                )
-        return typed.frame
+
+@dataclass(frozen=True, eq=False)
+class _Identity:
+    """A key for one recipe object. Holding the recipe keeps its id from passing to another."""
+
+    recipe: Recipe
+
+    def __hash__(self) -> int:
+        return id(self.recipe)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, _Identity) and other.recipe is self.recipe
 
 
-def _named(table: object, recipe: Recipe) -> pd.DataFrame:
-    if not hasattr(table, "columns"):
-        raise InputError(
-            f"A recipe needs a pandas DataFrame with the original column names, not {type(table).__name__}."
-        )
-    frame = as_pandas(table)
-    return frame.set_axis(names_in_recipe(recipe, [header_of(label) for label in frame.columns]), axis=1)
+def _warn(messages: Iterable[str]) -> None:
+    for message in messages:
+        # scikit-learn wraps `transform` and `fit_transform`, for `set_output`.
+        warnings.warn(message, stacklevel=4)
 
 
-def _with_numbers_as_written(table: pd.DataFrame, recipe: Recipe) -> pd.DataFrame:
-    """The table, with its numbers as text wherever the recipe would misread them.
-
-    A number among texts would take their decimal mark, and a frame holds a sheet's `12%` as 0.12.
-    """
-    texts = {}
-    for name in recipe.columns.keys() & set(table.columns):
-        if not (form := number_format_of(recipe, name)):
-            continue
-        is_percent = "%" in (form.symbol, getattr(form, "unit", None))
-        is_fraction = is_percent and bool(recipe.dialect.sheet) and not recipe.dialect.raw_numbers
-        if is_fraction or (form.decimal == "," and table[name].dtype == object):
-            texts[name] = table[name].map(partial(_as_written, decimal=form.decimal, is_fraction=is_fraction))
-    return table.assign(**texts)
+@contextmanager
+def _new_statements() -> Iterator[Statements]:
+    with database() as db:
+        yield Statements(db)
 
 
-def _as_written(cell: object, decimal: str, is_fraction: bool) -> object:
-    if not isinstance(cell, Real | Decimal) or isinstance(cell, bool) or cell != cell:
-        return cell
-    return (f"{float(cell) * 100:.15g}%" if is_fraction else str(cell)).replace(".", decimal)
+def _with_target_as_given(db: Database, recipe: Recipe, cells: Cells, target: str) -> Recipe:
+    """The recipe with the format of the `y` that was passed, which may be coded unlike the run's target."""
+    cells = cells.naming(recipe.columns)
+    [column] = profile_as_recorded(db, cells, ReadOptions(), {cells.find(target): None}, False).columns
+    return recipe.model_copy(update={"columns": recipe.columns | {target: column.format}})
 
 
-def _features(frame: Frame, names: Sequence[str], table: pd.DataFrame) -> pd.DataFrame:
-    """The features of the table's rows, under its index. There may be none."""
-    return frame.only(names).to_pandas().set_axis(table.index) if names else table[[]]
+def _features(frame: Frame, recipe: Recipe) -> Frame:
+    return run_steps(frame, recipe.row_keeping_steps()).only(recipe.features)
 
 
-def _warn_of_lost_labels(table: pd.DataFrame, recipe: Recipe) -> None:
-    for step in (other for other in recipe.steps if isinstance(other, Encode)):
-        if not step.fitted or not (name := match_name(step.column, list(table.columns))):
-            continue
-        cells = table[name]
-        padded = [label for label in step.fitted.labels if re.fullmatch("0[0-9]+", label)]
-        nulled = [label for label in step.fitted.labels if label in ("None", "NA") and not cells.eq(label).any()]
-        if lost := padded * pd.api.types.is_numeric_dtype(cells) + nulled * bool(cells.isna().any()):
-            warnings.warn(
-                f"{name!r} has lost labels such as {examples(lost, 2)}, if pandas read it with its defaults. "
-                "Use read_csv(..., dtype=str, keep_default_na=False).",
-                stacklevel=4,
-            )
+def _features_query(db: Database, recipe: Recipe, typed: TypedCells) -> str:
+    """The query that makes features of any rows with the columns and the types of these."""
+    cells = Column("cells", "text")
+    texts = {name: computed(f"cells[{at}]", "text", cells) for at, name in enumerate(typed.texts, 1)}
+    return _features(UnstoredFrame(db, ROWS, 0, typed_columns(recipe, texts, typed.widened)), recipe).query()
+
+
+def _stored(db: Database, recipe: Recipe, typed: TypedCells) -> Frame:
+    """The cells as a table of the database, in the recipe's types."""
+    texts = {f"c{at}": column for at, column in enumerate(typed.texts.values())}
+    db.connection.register("texts", pa.table({LINE: np.arange(len(texts["c0"])) + 1, **texts}))
+    frame = frame_of(db, "texts")
+    columns = typed_columns(recipe, dict(zip(typed.texts, frame.columns.values(), strict=True)), typed.widened)
+    db.suit_to(frame.size)
+    return replace(frame, columns=columns).stored()
 
 
 def _all_training(frame: Frame) -> Frame:

@@ -1,18 +1,18 @@
 """A recipe's repairs as one DuckDB SELECT, which needs nothing of datavet."""
 
 import re
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import takewhile
 from typing import NamedTuple
 
 from datavet.db.database import Database, database
-from datavet.db.frame import COPY, Column, Frame, computed
+from datavet.db.frame import COPY, Column
 from datavet.db.names import LINE
 from datavet.db.sql import TEMPLATE_TAG, for_people, literal, literals, quoted, trimmed
-from datavet.db.types import SQL_TYPES, ColumnType
+from datavet.db.types import SQL_TYPES
 from datavet.recipes.recipe import Recipe
 from datavet.recipes.steps import AnyStep, DropRows, ParseDates, ParseNumbers
+from datavet.recipes.unstored import UnstoredFrame
 from datavet.values.formats import ColumnFormat
 from datavet.values.missing.words import GAP_WORDS
 from datavet.version import __version__
@@ -27,18 +27,6 @@ class Stage(NamedTuple):
     comment: str
     columns: str
     condition: str = ""
-
-
-@dataclass(frozen=True)
-class _Unstored(Frame):
-    """A frame that has no rows, and so computes nothing ahead."""
-
-    def has_only_ascii_letters(self, text: Column) -> bool:
-        """The files that the SQL will read may have any."""
-        return False
-
-    def parsed(self, text: Column, parse: Callable[[str], str], kind: ColumnType) -> Column:
-        return computed(parse(str(text)), kind, text)
 
 
 def export_sql(recipe: Recipe) -> str:
@@ -63,8 +51,13 @@ class _Writer:
             comment = TEMPLATE_TAG.sub("{ ", " ".join(stage.comment.split()))
             parts.append(f"-- {comment}\n{stage.name} AS (\n    SELECT {stage.columns}\n    FROM {earlier}{where}\n)")
             earlier = stage.name
-        names = (self._inner(name) + f" AS {quoted(name)}" * (name.lower() in self.parameters) for name in self.columns)
-        last = "SELECT\n    " + ",\n    ".join(names) + f"\nFROM {earlier}" + f"\nORDER BY {LINE}" * self.drops_copies
+        names = (
+            f"{self._inner(name)} AS {quoted(name)}" if name.lower() in self.parameters else quoted(name)
+            for name in self.columns
+        )
+        last = "SELECT\n    " + ",\n    ".join(names) + f"\nFROM {earlier}"
+        if self.drops_copies:
+            last += f"\nORDER BY {LINE}"
         return f"{OPENING}\nWITH\n\n" + ",\n\n".join(parts) + f"\n\n{last}\n"
 
     def _inner(self, name: str) -> str:
@@ -106,7 +99,7 @@ class _Writer:
 
     def _repair(self, step: AnyStep, number: int) -> Stage:
         before = self.columns
-        after = step.apply(_Unstored(self.db, "", 0, before))
+        after = step.apply(UnstoredFrame(self.db, "", 0, before))
         replaced, added, known = dict[str, str](), dict[str, str](), set(map(str.lower, before))
         for name, column in after.columns.items():
             if column is not before.get(name):

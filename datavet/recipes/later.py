@@ -1,6 +1,5 @@
 """Reading a later table as the recipe's own was read."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 from datavet.db.database import Database
@@ -45,19 +44,12 @@ def match_columns(recipe: Recipe, cells: Cells) -> dict[str, str]:
     return matched
 
 
-def type_like(
-    db: Database,
-    recipe: Recipe,
-    cells: Cells,
-    options: ReadOptions,
-    infer: Iterable[str] = (),
-    row_by_row: bool = False,
-) -> NewTable:
-    """Return the table in the recipe's types. With `row_by_row`, no row's values depend on the other rows."""
+def type_like(db: Database, recipe: Recipe, cells: Cells, options: ReadOptions) -> NewTable:
+    """Return the table in the recipe's types. It follows another convention where the whole file proves one."""
     cells = cells.naming(recipe.columns)
     matched = match_columns(recipe, cells)
-    recorded = {theirs: None if ours in infer else recipe.columns[ours] for ours, theirs in matched.items()}
-    profile = profile_as_recorded(db, cells, options, recorded, row_by_row)
+    recorded = {theirs: recipe.columns[ours] for ours, theirs in matched.items()}
+    profile = profile_as_recorded(db, cells, options, recorded, False)
     db.run(f"CREATE TABLE typed AS {typed_query(db, cells, profile)}")
     frame = frame_of(db, "typed")
 

@@ -44,7 +44,7 @@ def _batches(frame: Frame, names: Sequence[str]) -> Iterator[dict[str, Column]]:
         if column.type in TEMPORAL:
             column = computed(f"epoch({column})", "float", column)
         by_type.setdefault(column.type, []).append((name, column))
-    width = 1 if frame.file else max(1, CELLS_PER_QUERY // max(1, frame.size))
+    width = 1 if frame.is_long else max(1, CELLS_PER_QUERY // max(1, frame.size))
     for columns in by_type.values():
         for start in range(0, len(columns), width):
             yield dict(columns[start : start + width])

@@ -8,7 +8,7 @@ import numpy as np
 
 from datavet.db.column_stats import MOST_VALUES, Distribution
 from datavet.db.column_view import ColumnView
-from datavet.db.frame import MOST_ROWS_COPIED, Frame
+from datavet.db.frame import Frame
 from datavet.db.types import NUMERIC
 
 CELLS_PER_QUERY = 1_000_000
@@ -42,7 +42,7 @@ def training_columns(train: Frame, names: Sequence[str]) -> Iterator[TrainingCol
         batch = names[start : start + width]
         numeric = {name: column for name in batch if (column := train.columns[name]).type in NUMERIC}
         fetched = {}
-        if numeric and train.size <= MOST_ROWS_COPIED:
+        if numeric and not train.is_long:
             numbers = ", ".join(f"{column}::DOUBLE AS c{at}" for at, column in enumerate(numeric.values()))
             arrays = train.db.connection.execute(f"SELECT {numbers} FROM {train.rows(*numeric.values())}").fetchnumpy()
             fetched = dict(zip(numeric, map(np.ma.asarray, arrays.values()), strict=True))
