@@ -14,6 +14,7 @@ from playwright.sync_api import expect
 from datavet.recipes.apply import recipe_files
 from datavet.settings import settings
 from datavet.storage.local_server import HOST
+from datavet.text.translation import catalog
 from datavet_cli.server.ports import free_port
 from tests.support.agents import configured
 from tests.support.commands import Running, until
@@ -22,6 +23,7 @@ from tests.support.research import ScriptedTeam, garden
 from tests.support.scripted import Fails, call
 from tests.support.service import api, screenshot
 from tests.support.tables import plain_table, saved
+from tests.text.test_page_wording import visits
 
 expect.set_options(timeout=120_000)
 
@@ -270,3 +272,37 @@ def test_offers_are_decided_together_and_a_setting_on_a_card_leads_to_the_next_r
         upload(page, "The new file", saved(table, "april.csv"))
         expect(main(page)).to_contain_text("200 rows")
         assert "Set “Date order”" not in main(page).inner_text()
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("language", ["en", "pt-BR"])
+def test_no_command_option_shows_but_in_a_cell(page, address, language):
+    def said(text):
+        return catalog(language).get(text, text)
+
+    def options_in(place):
+        return set(re.findall(r"--[a-z]+", place.inner_text()))
+
+    # No message here names this option, so it can only be the cell.
+    table = visits().replace({"job": {"--group": "--sheet", " --group": " --sheet"}})
+    with app(address) as printed:
+        page.goto(f"{printed}&language={language}")
+        upload(page, said("A table: CSV, Excel, Parquet or JSON"), saved(table, "visits.csv"))
+        choose(page, said("Column to predict"), "y")
+        press(page, said("Check and fix"))
+        expect(main(page)).to_contain_text(f"“{said('Subject')}” = patient")
+        expect(card(page, "'--sheet'")).to_be_visible(timeout=30_000)
+        settled(page)
+        assert options_in(main(page)) == {"--sheet"}
+        tab(page, said("Report"))
+        expect(report := page.frame_locator("iframe").locator("main")).to_contain_text(f"“{said('Subject')}” = patient")
+        assert options_in(report) == {"--sheet"}
+
+        choose(page, said("Column to predict"), "job")
+        page.get_by_text(said("More options")).click()
+        choose(page, said("Kind of prediction"), said("A number"))
+        press(page, said("Check and fix"))
+        expect(main(page)).to_contain_text(f"“{said('Kind of prediction')}” = “{said('A number')}”")
+        press(page, said("Accept"))
+        expect(main(page)).to_contain_text(said("Accepted for the next run"))
+        assert options_in(main(page)) <= {"--sheet"}
