@@ -24,7 +24,7 @@ SCRIPTS = Path(__file__).resolve().with_name("tool_scripts.yaml")
 
 
 def step_of(request: dict) -> int:
-    return sum(each["role"] == "assistant" for each in request["messages"])
+    return sum(message["role"] == "assistant" for message in request["messages"])
 
 
 def bench(dataset: Path, out: str, *more: object) -> list[object]:
@@ -52,11 +52,11 @@ def coverage(model: ScriptedModel, folder: Path) -> None:
 
     model.otherwise = reply
     subprocess.run(bench(folder, "run", "--workers", "2"), check=True)
-    for each in json.loads(Path("run/scores.json").read_bytes())["tasks"]:
-        steps = json.loads(Path("run", each["task_id"], "trace.json").read_bytes())["steps"]
+    for scored in json.loads(Path("run/scores.json").read_bytes())["tasks"]:
+        steps = json.loads(Path("run", scored["task_id"], "trace.json").read_bytes())["steps"]
         refusals = [step["observation"]["error"] for step in steps if not step["ok"]]
-        if each["score"] < 1 or refusals:
-            print(each["task_id"], each["explanation"], *refusals[:1])
+        if scored["score"] < 1 or refusals:
+            print(scored["task_id"], scored["explanation"], *refusals[:1])
 
 
 def throughput(model: ScriptedModel, tasks: int = 200, calls: int = 5, workers: int = 8) -> None:
@@ -96,15 +96,15 @@ def context(model: ScriptedModel) -> None:
             ((at, at // 2, f"/shop/products/page/{at % 9000}") for at in range(3_000_000)),
         )
     model.otherwise = call("answer", sql="SELECT count(*) FROM customers")
-    print(f"Context of {sum(each.stat().st_size for each in folder.iterdir()) / 1e6:.0f} MB")
+    print(f"Context of {sum(file.stat().st_size for file in folder.iterdir()) / 1e6:.0f} MB")
     for attempt in ("first", "second"):
         print(f"{attempt} run, 4 repeats at once:", run(bench(Path("input"), attempt, "--repeats", 4)))
     print("Catalogs built:", len(list(Path("home/files").glob("*.duckdb"))))
 
 
 if __name__ == "__main__":
-    part = {each.__name__: each for each in (coverage, throughput, context)}[sys.argv[1]]
-    folders = [Path(each).resolve() for each in sys.argv[2:]]
+    part = {function.__name__: function for function in (coverage, throughput, context)}[sys.argv[1]]
+    folders = [Path(argument).resolve() for argument in sys.argv[2:]]
     with tempfile.TemporaryDirectory() as scratch, ScriptedModel() as server:
         os.chdir(scratch)
         os.environ |= {"DATAVET_HOME": str(Path(scratch, "home")), "OPENAI_BASE_URL": server.url}

@@ -100,7 +100,8 @@ def table_of_counts(chance: np.random.Generator, effect: float, is_clustered: bo
     table, noise = rows_with(chance, is_clustered, 10 * ROWS)
     table["z"] = (table.z > 0).astype(int)
     table["y"] = (effect * table.x + 0.5 * table.z + special.logit(special.ndtr(noise())) > 0.7).astype(int)
-    return table.value_counts(["x", "y", "z", *["site"] * is_clustered]).reset_index(), {"frequency": "count"}
+    columns = ["x", "y", "z", "site"] if is_clustered else ["x", "y", "z"]
+    return table.value_counts(columns).reset_index(), {"frequency": "count"}
 
 
 def ordered(chance: np.random.Generator, effect: float, is_clustered: bool) -> Made:
@@ -173,7 +174,9 @@ def covers(result: HypothesisResult, table: pd.DataFrame) -> bool:
 
 
 def simulate(tables: str = "500", only: str = "", first_seed: str = "0") -> None:
-    for design, is_clustered in (run for run in RUNS if only in ("", run[0].__name__, "clustered" * run[1])):
+    for design, is_clustered in RUNS:
+        if only not in ("", design.__name__) and not (only == "clustered" and is_clustered):
+            continue
         covered, claimed = [], []
         for seed in range(int(first_seed), int(first_seed) + int(tables)):
             for effect in (EFFECT, 0):
@@ -187,10 +190,10 @@ def simulate(tables: str = "500", only: str = "", first_seed: str = "0") -> None
                 result = result_of(table, stated | keys, in_full=False)
                 covered += [covers(result, table)] if effect else []
                 claimed += [] if effect else [result.verdict == "supported"]
-        name = design.__name__.replace("_", " ") + ", clustered" * is_clustered
+        name = design.__name__.replace("_", " ") + (", clustered" if is_clustered else "")
         print(f"{name}: covered in {np.mean(covered):.1%}, a false claim in {np.mean(claimed):.1%}", flush=True)
 
 
 if __name__ == "__main__":
     with threadpool_limits(1):
-        {each.__name__: each for each in (cases, simulate)}[sys.argv[1]](*sys.argv[2:])
+        {part.__name__: part for part in (cases, simulate)}[sys.argv[1]](*sys.argv[2:])

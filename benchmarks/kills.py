@@ -94,7 +94,7 @@ class Trial:
                 f"deployments/{api('deployments/name/readiness/readiness')['id']}/create_flow_run",
                 {"parameters": parameters},
             )
-        poll(lambda: any(not (each.is_done or each.is_gone) for each in owners()), 0.02, MINUTE)
+        poll(lambda: any(not (owner.is_done or owner.is_gone) for owner in owners()), 0.02, MINUTE)
         start = time.monotonic()
         if until_done and self.command:
             self.command.wait()
@@ -104,7 +104,7 @@ class Trial:
         if "server" in victim and (server := recorded_server()):
             pids = [server.pid]
         else:
-            pids = [self.serve.pid] if victim == "serve" else [each.pid for each in owners() if not each.is_gone]
+            pids = [self.serve.pid] if victim == "serve" else [owner.pid for owner in owners() if not owner.is_gone]
         for pid in pids:
             with suppress(psutil.NoSuchProcess):
                 psutil.Process(pid).kill()
@@ -156,7 +156,7 @@ def main(moments: str = "30", first_seed: str = "0") -> None:
             trial.serve.wait()
             stop_server()
     print(
-        f"{found.count([])} of {len(found)} kills left no fault. {dict(Counter(each for one in found for each in one))}"
+        f"{found.count([])} of {len(found)} kills left no fault. {dict(Counter(fault for one in found for fault in one))}"
     )
 
 

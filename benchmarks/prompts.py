@@ -36,5 +36,7 @@ if __name__ == "__main__":
             evaluate(run.table, run.split, run.evaluation, None, team.evaluator, Supervision(Meter()))
             transform(run.split, run.evaluation, None, team.transformer, Supervision(Meter()))
             for name, request in zip(("evaluator", "transformer"), model.requests, strict=False):
-                text = "\n".join([*(each["content"] for each in request["messages"]), json.dumps(request["tools"])])
+                text = "\n".join(
+                    [*(message["content"] for message in request["messages"]), json.dumps(request["tools"])]
+                )
                 print(f"5,500 x {columns}, {name}: {len(tokenizer.encode(text).ids):,} tokens")

@@ -58,15 +58,15 @@ def readiness_check() -> Callable[[str], list[str]]:
     subjects = subjects_among(columns, "churned")
     shown = facts_in((SENTENCES / "briefing.txt").read_text(encoding="utf-8"), subjects)
     facts = with_shares([*shown, Fact(rows), Fact(len(columns))], (rows, TRAINING_ROWS))
-    return lambda text: [each.text for each in unverified(text, facts, subjects)]
+    return lambda text: [figure.text for figure in unverified(text, facts, subjects)]
 
 
 def main() -> None:
     for job, check in {"research": research_check(), "readiness": readiness_check()}.items():
         for part in ("development", "held_out"):
             sentences = yaml.safe_load((SENTENCES / f"{part}.yaml").read_text(encoding="utf-8"))[job]
-            alarms = [f"{each} {faults}" for each in sentences["right"] if (faults := check(each))]
-            misses = [each for each in sentences["wrong"] if not check(each)]
+            alarms = [f"{sentence} {faults}" for sentence in sentences["right"] if (faults := check(sentence))]
+            misses = [sentence for sentence in sentences["wrong"] if not check(sentence)]
             print(
                 f"{job}, {part}: {len(alarms)} of {len(sentences['right'])} true sentences flagged, "
                 f"{len(misses)} of {len(sentences['wrong'])} false ones passed"

@@ -86,14 +86,16 @@ def simulated(seed: int, rule: SplitRule, noise: Noise, effect: float) -> pd.Dat
     chance = np.random.default_rng(seed)
     site = chance.choice(GROUPS, ROWS, p=chance.dirichlet([3] * GROUPS))
     site = np.arange(ROWS) % PANEL_SUBJECTS if rule == PANEL else site
-    a, b, c, d, e, f, g, h = ((each - each.mean()) / each.std() for each in (noise(chance, site) for _ in range(8)))
+    a, b, c, d, e, f, g, h = (
+        (series - series.mean()) / series.std() for series in (noise(chance, site) for _ in range(8))
+    )
     columns = {"a": a, "b": b + effect * a, "c": c, "d": d, "e": np.exp(e), "visits": chance.poisson(np.exp(f / 2))}
     labels = {
         "treated": np.where(g > 0, "yes", "no"),
         "band": np.array(["low", "mid", "high"])[np.digitize(h, [-0.5, 0.5])],
     }
     keys = {"site": site} if rule.group else {"day": np.arange(ROWS)} if rule.time else {}
-    keys = {"firm": [f"firm {each}" for each in site], "year": PERIOD} if rule == PANEL else keys
+    keys = {"firm": [f"firm {number}" for number in site], "year": PERIOD} if rule == PANEL else keys
     return pd.DataFrame({**columns, **labels, **keys})
 
 
@@ -110,7 +112,7 @@ def share(hits: list[bool]) -> str:
 
 
 def designs(start: str) -> list[tuple[str, tuple[SplitRule, Noise]]]:
-    return [each for each in DESIGNS.items() if each[0].startswith(start)]
+    return [design for design in DESIGNS.items() if design[0].startswith(start)]
 
 
 def null(tables: str = "500", only: str = "", first_seed: str = "0") -> None:
@@ -118,7 +120,7 @@ def null(tables: str = "500", only: str = "", first_seed: str = "0") -> None:
     for name, (rule, noise) in designs(only):
         found = [set(claims(simulated(seed, rule, noise, 0), rule).values()) for seed in seeds]
         supported, either = (
-            share([bool(each & verdicts) for each in found])
+            share([bool(given & verdicts) for given in found])
             for verdicts in ({"supported"}, {"supported", "contradicted"})
         )
         print(f"{name}: a supported claim in {supported}; supported or contradicted in {either}", flush=True)
@@ -179,12 +181,12 @@ def found_alone(table: pd.DataFrame, rule: SplitRule) -> bool:
 
 def power(tables: str = "200", only: str = "", first_seed: str = "0") -> None:
     seeds = range(int(first_seed), int(first_seed) + int(tables))
-    for name, (rule, noise) in (each for each in designs(only) if each[0] in CORRELATIONS):
+    for name, (rule, noise) in (design for design in designs(only) if design[0] in CORRELATIONS):
         for effect in (0.2, 0.3):
             made = [simulated(seed, rule, noise, effect) for seed in seeds]
-            oracle = np.mean([oracle_finds(each, rule, CORRELATIONS[name]) for each in made])
-            alone = np.mean([found_alone(each, rule) for each in made])
-            unaided = np.mean([claims(each, rule).get(("a", "b")) == "supported" for each in made])
+            oracle = np.mean([oracle_finds(table, rule, CORRELATIONS[name]) for table in made])
+            alone = np.mean([found_alone(table, rule) for table in made])
+            unaided = np.mean([claims(table, rule).get(("a", "b")) == "supported" for table in made])
             print(
                 f"{name}, slope {effect}: the oracle {oracle:.0%}, our test {alone:.0%} ({alone / oracle:.2f} of it), "
                 f"and proposed by the rules and supported among three {unaided:.0%}",
@@ -215,10 +217,10 @@ def studies(folder: str) -> None:
         error = result.found.adjusted.estimate / case["expected"]["estimate"] - 1
         print(
             f"{case['file']}: n {result.found.n}, {result.summary()}; off by "
-            f"{error:+.4%}{', reversal' * result.reversal}; warnings: {result.warnings}"
+            f"{error:+.4%}{', reversal' if result.reversal else ''}; warnings: {result.warnings}"
         )
 
 
 if __name__ == "__main__":
     with threadpool_limits(1):
-        {each.__name__: each for each in (null, unaided, power, studies)}[sys.argv[1]](*sys.argv[2:])
+        {part.__name__: part for part in (null, unaided, power, studies)}[sys.argv[1]](*sys.argv[2:])

@@ -53,8 +53,8 @@ class Stated(Record):
 
     def missing(self, view: ColumnView) -> list[Claim[Scalar]]:
         """The stated codes that a column of this type can hold."""
-        values = (in_type_of(view, each) for each in self.correction.missing or ())
-        return [self.claim(each) for each in dict.fromkeys(values) if each is not None]
+        values = (in_type_of(view, code) for code in self.correction.missing or ())
+        return [self.claim(value) for value in dict.fromkeys(values) if value is not None]
 
     def same_labels(self, view: ColumnView, as_read: ColumnView) -> list[Claim[tuple[str, ...]]]:
         """The stated merges. Each also takes the spellings that are proven to be the same as one of its own."""
@@ -64,7 +64,7 @@ class Stated(Record):
         claims = []
         for label, variants in self.correction.merge.items():
             named = [label, *(variant for variant in variants if in_type_of(view, variant) is not None)]
-            alike = (each for group in forms if not set(group).isdisjoint(named) for each in group)
+            alike = (label for group in forms if not set(group).isdisjoint(named) for label in group)
             claims.append(self.claim(tuple(dict.fromkeys([*named, *alike]))))
         return [claim for claim in claims if len(claim.value) > 1]
 

@@ -252,7 +252,7 @@ def _spellings(
         return [claim for claim in same_labels(view) if claim.certainty == "proven" or not list_separator]
     repeat = view.counts.distinct <= roles.NEARLY_UNIQUE * view.counts.present
     if kind.value == "text" and kind.source == "values" and repeat and not (list_separator or roles.is_prose(view)):
-        return [from_values(each, proven=False) for each in widest(same_labels(view))]
+        return [from_values(group, proven=False) for group in widest(same_labels(view))]
     return []
 
 

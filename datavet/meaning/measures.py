@@ -14,7 +14,7 @@ OLDEST_AGE = 122
 
 
 def measure(name: str) -> Claim[Measure] | None:
-    return next((from_name(each) for each in reversed(get_args(Measure)) if suggests(name, each)), None)
+    return next((from_name(measure) for measure in reversed(get_args(Measure)) if suggests(name, measure)), None)
 
 
 def bounds(view: ColumnView) -> Claim[tuple[float | None, float | None]] | None:

@@ -144,7 +144,7 @@ def _follows_the_rows(view: ColumnView) -> bool:
 def timing(view: ColumnView, target: str) -> Claim[Timing] | None:
     """When a column's value is known, as far as its name and the target's suggest it."""
     name = view.name
-    ours, theirs = (YEAR.findall(each) for each in (name, target))
+    ours, theirs = (YEAR.findall(header) for header in (name, target))
     an_earlier_year = bool(ours) and ours < theirs and YEAR.sub("", name) == YEAR.sub("", target)
     if an_earlier_year or suggests(name, "before_outcome"):
         return from_name("before_outcome", _("Its name suggests an earlier value."))

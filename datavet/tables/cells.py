@@ -152,14 +152,14 @@ class Cells(Record):
         Names must differ by more than case, so of the headers `Y` and `y` one is numbered: the one not wanted.
         """
         names = list(self.names)
-        for header in reversed([tidy(each) for each in wanted if each]):
+        for header in reversed([tidy(name) for name in wanted if name]):
             if header in self.headers and header not in names:
                 taken = [name.lower() for name in names]
                 at = self.headers.index(header)
                 twin = taken.index(header.lower())
                 taken[at] = header.lower()
                 names[at], names[twin] = header, unused(names[twin], taken)
-        native = tuple(names[self._positions[each]] for each in self.native)
+        native = tuple(names[self._positions[name]] for name in self.native)
         verbatim = tuple(names[self._positions[name]] for name in self.verbatim)
         moved = {new: self._file_position(old) for old, new in zip(self.names, names, strict=True) if old != new}
         layout = self.layout.model_copy(update={"positions": self.layout.positions | moved})

@@ -195,10 +195,12 @@ def in_type_of(original: Series, repaired: Series) -> Series:
         given = dict(zip(_array(original).to_pylist(), original, strict=True))
         return _objects([given.get(cell, cell) if pd.notna(cell) else None for cell in repaired], repaired)
     if _family(original) == _family(repaired):
-        is_whole = types.is_integer_dtype(kind) and not isinstance(kind, pd.ArrowDtype)
-        for each in (kind, *[kind.name.replace("uint", "UInt").replace("int", "Int")] * is_whole):
+        candidates: list[Any] = [kind]
+        if types.is_integer_dtype(kind) and not isinstance(kind, pd.ArrowDtype):
+            candidates.append(kind.name.replace("uint", "UInt").replace("int", "Int"))
+        for candidate in candidates:
             with suppress(TypeError, ValueError, OverflowError):
-                converted = repaired.astype(each)
+                converted = repaired.astype(candidate)
                 if converted.isna().equals(repaired.isna()) and (kind.kind == "f" or (converted == repaired).all()):
                     return converted
     return repaired

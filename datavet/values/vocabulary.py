@@ -23,8 +23,8 @@ def words_for(*concepts: str) -> frozenset[str]:
 @cache
 def scales() -> list[dict[str, int]]:
     """For each ordered scale, the place of each of its labels."""
-    steps = (each.split(",") for each in _concepts()["scales"].values())
-    return [{label.strip(): at for at, step in enumerate(each) for label in step.split("/")} for each in steps]
+    steps = (scale.split(",") for scale in _concepts()["scales"].values())
+    return [{label.strip(): at for at, step in enumerate(scale) for label in step.split("/")} for scale in steps]
 
 
 def suggests(name: str, *concepts: str) -> bool:

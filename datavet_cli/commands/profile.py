@@ -43,13 +43,18 @@ def profile(
         print_json(found.summary())
         return
     listing = Table(box=None, pad_edge=False)
-    has_labels = any(each.label for each in found.columns)
-    for heading in ("column", "type", "missing", "distinct", "min", "max", *["label"] * has_labels):
+    has_labels = any(column.label for column in found.columns)
+    headings = ["column", "type", "missing", "distinct", "min", "max"]
+    if has_labels:
+        headings.append("label")
+    for heading in headings:
         listing.add_column(heading, justify="right" if heading in ("missing", "distinct") else "left", overflow="fold")
     for column in found.columns:
         ends = ("" if end is None else shortened(" ".join(str(end).split()), 20) for end in (column.min, column.max))
-        cells = column.name, column.type, f"{column.missing:,}", f"{column.distinct:,}", *ends
-        listing.add_row(*map(inert, (*cells, *[column.label] * has_labels)))
+        cells = [column.name, column.type, f"{column.missing:,}", f"{column.distinct:,}", *ends]
+        if has_labels:
+            cells.append(column.label)
+        listing.add_row(*map(inert, cells))
     results.print(f"{counted(found.rows, 'row')}, {counted(len(found.columns), 'column')}\n")
     results.print(listing, soft_wrap=False)
     if found.notes:

@@ -11,9 +11,9 @@ from tests.support.tables import plain_table, saved
 COLUMNS = {
     "row": range(400),
     "weight_kg": [-999, *range(50, 90)],
-    "load": [f"{each} lb" for each in range(20)],
+    "load": [f"{number} lb" for number in range(20)],
     "zip": range(1000, 1080),
-    "contact": [f"user{each}@example.org" for each in range(20)],
+    "contact": [f"user{number}@example.org" for number in range(20)],
     "last_y": [1, 2, 3],
 }
 
@@ -57,5 +57,5 @@ def test_the_stronger_correction_wins_field_by_field():
     user = Stated(correction=Correction(missing=("50",)), source="user")
     model = Stated(correction=Correction(missing=(), kind="category"), source="model")
     meaning = meanings(corrections={"weight_kg": [user, model]})["weight_kg"]
-    assert [(each.value, each.source) for each in meaning.missing] == [(50, "user")]
+    assert [(claim.value, claim.source) for claim in meaning.missing] == [(50, "user")]
     assert (meaning.kind.value, meaning.kind.source) == ("category", "model")

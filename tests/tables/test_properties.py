@@ -53,9 +53,12 @@ def test_any_dialect_gives_the_same_table(rows, separator, encoding, line_end, q
 
     rows = [*rows, SETTLING_ROW]
     lines = [[text, number(count, 0), number(amount, 2), day.strftime(pattern)] for text, count, amount, day in rows]
-    lines[1:1] = [[]] * ("gap" in extras) + [NAMES] * ("repeat" in extras)
-    title = [["Quarterly figures"], []] * ("title" in extras)
-    footer = [[], ["Source: the ledger"]] * ("footer" in extras)
+    if "repeat" in extras:
+        lines.insert(1, NAMES)
+    if "gap" in extras:
+        lines.insert(1, [])
+    title = [["Quarterly figures"], []] if "title" in extras else []
+    footer = [[], ["Source: the ledger"]] if "footer" in extras else []
     text = io.StringIO()
     csv.writer(text, delimiter=separator, lineterminator=line_end, quoting=quoting).writerows(
         [*title, NAMES, *lines, *footer]

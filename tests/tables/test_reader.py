@@ -374,7 +374,7 @@ def test_a_column_is_profiled_alike_alone_and_among_others(monkeypatch):
 
 
 def test_a_position_among_many_keys_is_found_and_a_miss_is_null():
-    keys = [f"k'{each}" for each in range(3_000)]
+    keys = [f"k'{number}" for number in range(3_000)]
     with database() as db:
         cells = "unnest(['k''2999', 'k''0', 'other', NULL]) t(v)"
         assert db.values(f"SELECT {position_in('v', keys)} FROM {cells}") == [3_000, 1, None, None]

@@ -108,7 +108,9 @@ def test_the_features_have_the_local_hour_and_day(as_frame):
 @pytest.mark.parametrize("pattern", ["%b-%Y", "%Y%m%d", "%Y年%m月%d日"])
 def test_any_column_of_dates_can_be_the_time(pattern):
     months = pd.date_range("2019-01-13", periods=24, freq=pd.DateOffset(months=1))
-    cells = [*months.strftime(pattern), *["unknown"] * (pattern == "%b-%Y")]
+    cells = list(months.strftime(pattern))
+    if pattern == "%b-%Y":
+        cells.append("unknown")
     run = Run(plain_table(200, month=cells).sample(frac=1, random_state=0), time="month")
     written = pd.to_datetime(pd.read_csv(run.path, dtype=str)["month"], format=pattern, errors="coerce")
     is_test = run.parts["__part"] == "test"

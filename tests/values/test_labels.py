@@ -29,7 +29,7 @@ def column(usual, other, rest):
 
 @pytest.fixture(scope="module")
 def run():
-    table = plain_table(**{name: column(*each) for name, each in (SAME | DIFFERENT).items()})
+    table = plain_table(**{name: column(*labels) for name, labels in (SAME | DIFFERENT).items()})
     table[2:] = table[2:].apply(
         lambda cells: cells.sample(frac=1, random_state=len(set(cells)) + ord(cells.name[-1])).values
     )
@@ -51,7 +51,7 @@ def test_one_group_is_accepted_by_uncommenting_its_line():
     labels = ["Research and Development", "The Guardian"] * 9 + ["Research & Development", "Guardian"]
     table = saved(plain_table(unit=labels))
     written = Run(table).reported.files["choices.yaml"].text()
-    [line] = [each for each in written.splitlines() if "Research & Development" in each and each.endswith("]")]
+    [line] = [text for text in written.splitlines() if "Research & Development" in text and text.endswith("]")]
     edited = written.replace(line, line.replace("#", "", 1))
     assert list(yaml.safe_load(edited)["columns"]["unit"]["merge"]) == ["Research and Development"]
     assert set(Run(table, choices=edited).output("clean")["unit"]) == set(labels) - {"Research & Development"}

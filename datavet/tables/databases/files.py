@@ -23,7 +23,7 @@ DUCKDB_TABLES = """SELECT if(table_schema = 'main', [table_name], [table_schema,
 def read_sqlite(db: Database, path: Path, options: ReadOptions, most_rows: int | None) -> Cells:
     with sqlite.opened(path) as connection:
         query = selection(
-            options, lambda: [(each,) for each in sqlite.schema(connection, "'table', 'view'")], most_rows
+            options, lambda: [(name,) for name in sqlite.schema(connection, "'table', 'view'")], most_rows
         )
         connection.execute(f"CREATE TEMP TABLE datavet_rows AS {query}")
         connection.commit()
@@ -41,7 +41,7 @@ def read_duckdb(db: Database, path: Path, options: ReadOptions, most_rows: int |
         with closing(duckdb.connect(path, read_only=True, config=config)) as connection:
             hide_progress(connection)
             query = selection(
-                options, lambda: [tuple(each) for (each,) in connection.sql(DUCKDB_TABLES).fetchall()], most_rows
+                options, lambda: [tuple(parts) for (parts,) in connection.sql(DUCKDB_TABLES).fetchall()], most_rows
             )
             if len(connection.extract_statements(query)) > 1:
                 raise InputError(_("--query must be one SELECT."))

@@ -81,4 +81,4 @@ def _copy_out(
             longest = max(longest, file.write(row))
             if not number % 100_000:
                 check_size(file.tell(), "the query's result", "max_file_mb", db.settings)
-    return [(each.name, re.sub(r"\(.*\)", "", each.type_display)) for each in described], longest
+    return [(column.name, re.sub(r"\(.*\)", "", column.type_display)) for column in described], longest

@@ -90,7 +90,7 @@ def closing_rows(tail: Sequence[Row]) -> list[Candidate]:
         row = rows.pop()
         at, label = next(((at, text) for at, text in enumerate(row.texts) if _is_label(at, text)), (0, ""))
         kind = "named" if label.lower() == "all" else kind_of(label)
-        if not label and any(not text and all(each.texts[at] for each in rows) for at, text in enumerate(row.texts)):
+        if not label and any(not text and all(above.texts[at] for above in rows) for at, text in enumerate(row.texts)):
             kind = "unlabelled"
         if label and any(other.cells[at].strip() == label for other in rows):
             break

@@ -38,7 +38,7 @@ def is_remark(editor: GridEditor, row: Row, data: Sequence[Row], set_apart: bool
     """
     text = row.filled[0]
     at = row.texts.index(text)
-    column = [each.texts[at] for each in data]
+    column = [other.texts[at] for other in data]
     if not is_prose(text) or _labels_a_full_row(editor, row, at):
         return False
     if REMARK.match(text) and not any(map(REMARK.match, column)):
@@ -47,7 +47,7 @@ def is_remark(editor: GridEditor, row: Row, data: Sequence[Row], set_apart: bool
         return True
     long = len(text) > 2 * max(map(len, column), default=0)
     if row.line in editor.grid.short or row.line - 1 in editor.empty_lines:
-        most_words = max((len(each.split()) for each in column), default=0)
+        most_words = max((len(cell.split()) for cell in column), default=0)
         words = len(text.split())
         if (words > most_words and (long or words >= SENTENCE_WORDS)) or OPENS_LIKE_A_REMARK.match(text):
             return True
@@ -57,7 +57,7 @@ def is_remark(editor: GridEditor, row: Row, data: Sequence[Row], set_apart: bool
 def _labels_a_full_row(editor: GridEditor, row: Row, at: int) -> bool:
     """Whether another row, with more cells filled, has the same text in this column."""
     same = editor.fetch(f"WHERE {trimmed(f'c{at}')} = {literal(row.texts[at])} ORDER BY n LIMIT 20")
-    return any(len(each.filled) > len(row.filled) for each in same)
+    return any(len(other.filled) > len(row.filled) for other in same)
 
 
 def remove_footer(editor: GridEditor) -> None:

@@ -83,14 +83,16 @@ def remove_titles_between_rows(editor: GridEditor) -> None:
 
 def _starts_another_table(editor: GridEditor, row: Row, first_block: list[Row]) -> bool:
     """Whether an untitled row of words is another table's header, and not data such as `Ann,absent` among scores."""
-    used = {at for each in first_block for at, text in enumerate(each.texts) if text}
+    used = {at for other in first_block for at, text in enumerate(other.texts) if text}
     after = editor.fetch(f"WHERE {editor.grid.line} BETWEEN {row.line} AND {row.line + 20} ORDER BY n")
     columns = value_columns(first_block)
-    if any(text and text == each.texts[at] for each in (*first_block, *after[1:]) for at, text in enumerate(row.texts)):
+    if any(
+        text and text == other.texts[at] for other in (*first_block, *after[1:]) for at, text in enumerate(row.texts)
+    ):
         return False
     if not names_values(row, columns & {at for at, text in enumerate(row.texts) if text}):
         return False
-    reshaped = used != {at for each in after for at, text in enumerate(each.texts) if text}
+    reshaped = used != {at for other in after for at, text in enumerate(other.texts) if text}
     is_unlike = len(columns) > 1 or len(first_block) >= len(after) or value_columns(after[1:]) > columns
     return reshaped or (not editor.header_is_known and is_unlike)
 

@@ -50,7 +50,7 @@ def _separator(sample: str, recorded: str | None) -> str:
     for separator in RARE_SEPARATORS:
         if separator in sample and _splits_into_a_table(_rows(sample, separator)):
             return separator
-    return next(each for each in (*SEPARATORS, "\x1f", "\x1e") if each not in sample or each == "\x1e")
+    return next(mark for mark in (*SEPARATORS, "\x1f", "\x1e") if mark not in sample or mark == "\x1e")
 
 
 def _score(sample: str, separator: str) -> float:
@@ -71,7 +71,7 @@ def _score(sample: str, separator: str) -> float:
     if len(rows[0]) == 1 and share < 0.5 and (not named or count < 2 or (table != rows[-count:] and count < 4)):
         return 0
     cells = [cell.strip() for row in table[:50] for cell in row]
-    others = [each for each in SEPARATORS if each != separator]
+    others = [other for other in SEPARATORS if other != separator]
     impure = sum(
         cell.endswith('"') or (any(other in cell for other in others) and not NUMBER.fullmatch(cell)) for cell in cells
     )

@@ -121,8 +121,8 @@ def _text(value: Any, depth_left: int, settings: Settings) -> str:
         return "" if value is None else str(value)
     level = [value]
     for __ in range(depth_left + 1):
-        children = (each.values() if isinstance(each, dict) else each for each in level)
-        if not (level := [item for each in children for item in each if isinstance(item, list | dict)]):
+        children = (container.values() if isinstance(container, dict) else container for container in level)
+        if not (level := [item for siblings in children for item in siblings if isinstance(item, list | dict)]):
             return json.dumps(value, ensure_ascii=False, default=float) if value != {} else ""
     raise too_deep(settings)
 
@@ -209,7 +209,7 @@ def _records_in(document: Any, key: str | None, layout: _Layout) -> list[Any]:
         rows = document.get("data", document.get("rows"))
         if all(isinstance(row, list) for row in rows):
             index = document.get("index")
-            if isinstance(index, list) and len(index) == len(rows) and any(isinstance(each, str) for each in index):
+            if isinstance(index, list) and len(index) == len(rows) and any(isinstance(label, str) for label in index):
                 return _as_records(
                     ["index", *document["columns"]], [[at, *row] for at, row in zip(index, rows, strict=True)]
                 )

@@ -121,7 +121,7 @@ def query(path: Path, sql: str, most_rows: int, seconds: float) -> Rows:
         connection.set_progress_handler(lambda: time.monotonic() > deadline, 10_000)
         cursor = connection.execute(sql)
         rows = cursor.fetchmany(most_rows + 1)
-        columns = [each[0] for each in cursor.description or ()]
+        columns = [column[0] for column in cursor.description or ()]
     return Rows(columns, [list(map(plain, row)) for row in rows[:most_rows]], len(rows) > most_rows)
 
 
@@ -129,7 +129,7 @@ def copy_table(connection: sqlite3.Connection, table: str, db: Database, target:
     """Copy a table into DuckDB as `target`. Types follow the values, since SQLite does not enforce declared ones."""
     import pandas as pd
 
-    names = [each[0] for each in connection.execute(f"SELECT * FROM {quoted(table)} LIMIT 0").description]
+    names = [column[0] for column in connection.execute(f"SELECT * FROM {quoted(table)} LIMIT 0").description]
     kinds = [_column_type(connection, table, quoted(name)) for name in names]
     columns = ", ".join(f"{quoted(name)} {kind}" for name, (kind, __) in zip(distinct_names(names), kinds, strict=True))
     db.run(f"SET pandas_analyze_sample = {BATCH_CELLS}; CREATE TABLE {target} ({columns})")

@@ -47,9 +47,9 @@ def read_statistical(
         labels = value_labels.get(name, {})
         ranges, letters = about.missing_ranges.get(name, ()), about.missing_user_values.get(name, ())
         uses = Counter(value for value in values if value is not None and value == value)
-        declared = {each: count for each, count in uses.items() if _is_declared(each, ranges, letters)}
+        declared = {value: count for value, count in uses.items() if _is_declared(value, ranges, letters)}
         present = [use for use in uses if use not in declared]
-        is_labelled = sum(each in labels for each in present) > MOSTLY_LABELLED * len(present)
+        is_labelled = sum(value in labels for value in present) > MOSTLY_LABELLED * len(present)
         if is_labelled if recorded.labelled is None else name in recorded.labelled:
             read: dict[Any, Any] = _labelled(present, labels)
             labelled.append(name)
@@ -60,7 +60,7 @@ def read_statistical(
         else:
             display_format = "" if recorded.raw_numbers else about.original_variable_types.get(name) or ""
             read = _unlabelled(present, MAKERS[kind], display_format)
-            notes += _left_as_numbers(name, [each for each in present if each in labels], labels)
+            notes += _left_as_numbers(name, [value for value in present if value in labels], labels)
         notes += _read_as_missing(name, declared, labels)
         columns[f"c{at}"] = _array([read.get(value) for value in values], about.readstat_variable_types[name])
     db.connection.register("loaded", pa.table(columns))
@@ -118,15 +118,15 @@ def _unlabelled(values: Sequence[Any], maker: str, display_format: str) -> dict[
 
 def _is_declared(value: Any, ranges: Sequence[Mapping[str, Any]], letters: Sequence[str]) -> bool:
     """Whether the file declares a value missing: SPSS by ranges, and Stata and SAS by letters such as `.a`."""
-    comparable = (each for each in ranges if isinstance(value, type(each["lo"])))
-    return value in letters or any(each["lo"] <= value <= each["hi"] for each in comparable)
+    comparable = (bounds for bounds in ranges if isinstance(value, type(bounds["lo"])))
+    return value in letters or any(bounds["lo"] <= value <= bounds["hi"] for bounds in comparable)
 
 
 def _labelled(values: Sequence[Any], labels: Mapping[Any, str]) -> dict[Any, str]:
     """The label of each value. Codes that share a label, or have none, stay apart."""
     uses = Counter(labels.get(value) for value in values)
     named = {value: labels[value] for value in values if labels.get(value)}
-    apart = {each: f"{label} ({_code(each)})" for each, label in named.items() if uses[label] > 1}
+    apart = {value: f"{label} ({_code(value)})" for value, label in named.items() if uses[label] > 1}
     return {value: _code(value) for value in values} | named | apart
 
 
@@ -137,7 +137,7 @@ def _array(values: list[Any], stored_as: str) -> pa.Array[Any]:
     present = [value for value in values if value is not None]
     if not present:
         return pa.array(values, pa.string())
-    if all(isinstance(each, float) and each.is_integer() and abs(each) < 2**53 for each in present):
+    if all(isinstance(value, float) and value.is_integer() and abs(value) < 2**53 for value in present):
         return pa.array([None if value is None else int(value) for value in values])
     return pa.array(values, pa.float32() if stored_as == "float" and isinstance(present[0], float) else None)
 

@@ -22,7 +22,7 @@ def items_in(cell: str, separator: str) -> list[str]:
     bare = re.sub(_BRACKETS, "", cell.lower())
     pieces = re.findall(_item_pattern(separator), bare) if len(separator) == 1 else bare.split(separator)
     items = (piece.strip(_AROUND_AN_ITEM) for piece in pieces)
-    return [each for each in items if each]
+    return [item for item in items if item]
 
 
 def items_sql(text: str, separator: str) -> str:
@@ -41,14 +41,16 @@ def are_ticked_numbers(cells: Collection[str]) -> bool:
     """
     if not all(re.fullmatch("[0-9]{1,2}(, ?[0-9]{1,2})*", cell) for cell in cells):
         return False
-    lists = [[int(each) for each in cell.split(",")] for cell in cells]
-    several = [each for each in lists if len(each) > 1]
-    if any(len(set(each)) < len(each) for each in several) or any(re.search(",0[0-9]", cell) for cell in cells):
+    lists = [[int(item) for item in cell.split(",")] for cell in cells]
+    several = [numbers for numbers in lists if len(numbers) > 1]
+    if any(len(set(numbers)) < len(numbers) for numbers in several) or any(
+        re.search(",0[0-9]", cell) for cell in cells
+    ):
         return False
     if sum(cell.count(",") > 1 or ", " in cell for cell in cells) >= max(1, len(several) / 20):
         return len(several) > 1 and len(set(map(len, lists))) > 1
-    firsts, seconds = {each[0] for each in lists}, {each[1] for each in several}
+    firsts, seconds = {numbers[0] for numbers in lists}, {numbers[1] for numbers in several}
     if len(seconds) < 2 or len(seconds - firsts) > 1 or 0 in seconds:
         return False
-    rise, last = all(each[0] < each[1] for each in several), max(firsts | seconds)
-    return math.prod(min(1, (last - (each[0] if rise else 1)) / 9) for each in several) < MOST_CHANCE
+    rise, last = all(numbers[0] < numbers[1] for numbers in several), max(firsts | seconds)
+    return math.prod(min(1, (last - (numbers[0] if rise else 1)) / 9) for numbers in several) < MOST_CHANCE

@@ -82,10 +82,10 @@ class Pattern:
         uses: Counter[tuple[str, str]] = Counter()
         for run in self.runs:
             uses.update({run.around: run.cell.count} if run.around else {})
-        usual = [each for each, __ in uses.most_common(MOST_SURROUNDINGS)]
-        if sum(uses[each] for each in usual) < MOSTLY * total(run.cell for run in self.runs):
+        usual = [surrounding for surrounding, __ in uses.most_common(MOST_SURROUNDINGS)]
+        if sum(uses[surrounding] for surrounding in usual) < MOSTLY * total(run.cell for run in self.runs):
             return []
-        return [each for each in usual if _units_in(each) == _units_in(usual[0])]
+        return [surrounding for surrounding in usual if _units_in(surrounding) == _units_in(usual[0])]
 
     @property
     def is_all_there_is(self) -> bool:
@@ -95,18 +95,18 @@ class Pattern:
     def is_a_code(self) -> bool:
         """Whether the runs are dates, hours or numbered things, such as `03/2019`, `9am-5pm` and `555-0142`."""
         digits = [[term.digits for term in run.terms] for run in self.runs]
-        if sum(any(re.match("0[0-9]", each) for each in run) for run in digits) > 0.02 * len(digits):
+        if sum(any(re.match("0[0-9]", number) for number in run) for run in digits) > 0.02 * len(digits):
             return True
         if any(CLOCK_HALF.match(gap) for run in self.runs for gap in run.cell.gaps):
             return True
         if not self.joiners or any(slot.suffix or slot.unit for slot in self.slots) or TIMES in self.joiners:
             return False
         widths = {tuple(map(len, run)) for run in digits}
-        has_years = all(any(re.fullmatch(YEAR_DIGITS, each) for each in run) for run in digits)
+        has_years = all(any(re.fullmatch(YEAR_DIGITS, number) for number in run) for run in digits)
         if self.is_range:
             is_a_season = has_years and len({run.terms[1].number - run.terms[0].number for run in self.runs}) == 1
             return is_a_season or (len(widths) == 1 and len(set(width := min(widths))) > 1 and max(width) > 3)
-        is_long = any(each.isdigit() and len(each) > 3 for run in digits for each in run)
+        is_long = any(number.isdigit() and len(number) > 3 for run in digits for number in run)
         is_lettered = any(re.search(r"[^\W\d_][-/]$", run.terms[0].before) for run in self.runs)
         is_triple = len(self.joiners) > 1 and set(self.joiners) <= {RANGE, "/"}
         return has_years or is_lettered or is_triple or (is_long and RANGE in self.joiners)
@@ -206,7 +206,9 @@ def _runs_by_key(cells: Sequence[Cell]) -> dict[Key, list[Run]]:
     for cell in cells:
         keyed = [(key, run) for run in _runs(cell, joiners) if any(key := _key(run))]
         for key, run in keyed:
-            by_key[key] += [run] * (sum(key == other for other, __ in keyed) == 1)
+            alike = by_key[key]
+            if sum(key == other for other, __ in keyed) == 1:
+                alike.append(run)
     return by_key
 
 
@@ -226,7 +228,7 @@ def _runs(cell: Cell, joiners: set[str]) -> Iterator[Run]:
 
 
 def _key(run: Run) -> Key:
-    joiners, term = tuple(_joiner(each.before) for each in run.terms[1:]), run.terms[0]
+    joiners, term = tuple(_joiner(later.before) for later in run.terms[1:]), run.terms[0]
     # In free text, `in` is a word, and a single letter may be anything.
     is_a_unit = (len(term.suffix) > 1 and term.suffix != "in") or term.suffix in ("%", "g", "l")
     return joiners, units.dimension(term.unit) if is_a_unit and not joiners else ""

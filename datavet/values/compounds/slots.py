@@ -40,7 +40,7 @@ class Slot:
     def number(self) -> str:
         """A pattern for a term without its suffix."""
         currencies = any_of(term.currency for term in self.terms if term.currency)
-        sign = "-?" * any(term.number < 0 for term in self.terms)
+        sign = "-?" if any(term.number < 0 for term in self.terms) else ""
         return sign + (f"(?:(?:{currencies}) ?)?" if currencies else "") + digits_pattern(self.decimal)
 
     @property
@@ -48,7 +48,8 @@ class Slot:
         """A pattern for the suffixes that were seen, and for their like. Empty if there were none."""
         seen = {term.suffix for term in self.terms if term.suffix}
         alike = [*(units.conversions(self.unit) if units.has_others(self.unit) else ())]
-        alike += ["k", "m"] * (self.m_is_million or "k" in seen)
+        if self.m_is_million or "k" in seen:
+            alike += ["k", "m"]
         return f"(?: ?(?:{any_of([*seen, *alike])}))" if seen else ""
 
     @property

@@ -40,7 +40,7 @@ def sum_format(counts: dict[str, int], decimal: DecimalMark) -> NumberReading | 
     if total(read) < MOSTLY * total(cells) or any(_is_bare(cell) for cell in cells):
         return None
     if total(several) >= USUALLY_SEVERAL * total(read):
-        unit = min((found[-1] for found in read.values()), key=lambda each: sizes[each])
+        unit = min((found[-1] for found in read.values()), key=lambda spelling: sizes[spelling])
     remark, doubts = "", []
     if all(TWO_PLACES.fullmatch(cell) for cell in counts if ":" in cell) and any(":" in cell for cell in counts):
         remark = _("They may be minutes and seconds, or hours and minutes. The number counts the smaller unit.")
@@ -52,8 +52,10 @@ def sum_format(counts: dict[str, int], decimal: DecimalMark) -> NumberReading | 
 
 def _hours_come_first(counts: dict[str, int]) -> bool:
     """Whether `1:30` is hours and minutes, as it is beside `2h 5m`, or where only a day or more gets a third place."""
-    if three := [each for cell in counts if (each := THREE_PLACES.fullmatch(cell))]:
-        return any(map(TWO_PLACES.fullmatch, counts)) and all(int(each[1]) >= 24 and each[2] == "00" for each in three)
+    if three := [match for cell in counts if (match := THREE_PLACES.fullmatch(cell))]:
+        return any(map(TWO_PLACES.fullmatch, counts)) and all(
+            int(match[1]) >= 24 and match[2] == "00" for match in three
+        )
     cells = " ".join(counts).lower()
     return bool(re.search("[0-9] ?h", cells)) and not re.search("[0-9] ?s", cells)
 
@@ -76,6 +78,6 @@ def _falling_units(cell: Cell, m_is_minutes: bool) -> Sequence[str]:
     if not found or cell.terms[0].before.strip() or not all(re.fullmatch(BETWEEN_TERMS, gap) for gap in cell.gaps):
         return ()
     sizes = units.conversions(found[0])
-    if not units.has_others(found[0]) or any(each not in sizes for each in found) or cell.terms[0].number < 0:
+    if not units.has_others(found[0]) or any(spelling not in sizes for spelling in found) or cell.terms[0].number < 0:
         return ()
     return found if all(sizes[larger] > sizes[smaller] for larger, smaller in pairwise(found)) else ()

@@ -53,8 +53,8 @@ def digits_pattern(decimal: DecimalMark) -> str:
 
 def any_of(spellings: Iterable[str]) -> str:
     """A pattern for any of these units or magnitudes, the longest first. `sqft` also matches `sq. ft`."""
-    ordered = sorted(set(spellings), key=lambda each: (-len(each), each))
-    return "|".join(re.sub("^(square|sq|fl)", r"\1[. ]*", re.escape(each)) for each in ordered)
+    ordered = sorted(set(spellings), key=lambda spelling: (-len(spelling), spelling))
+    return "|".join(re.sub("^(square|sq|fl)", r"\1[. ]*", re.escape(spelling)) for spelling in ordered)
 
 
 @cache

@@ -33,7 +33,13 @@ def same_labels(view: ColumnView) -> list[Claim[tuple[str, ...]]]:
         return tuple(
             sorted(
                 spellings,
-                key=lambda each: (-counts[each], -len(each.replace(" ", "")), each.isupper(), len(each), each),
+                key=lambda spelling: (
+                    -counts[spelling],
+                    -len(spelling.replace(" ", "")),
+                    spelling.isupper(),
+                    len(spelling),
+                    spelling,
+                ),
             )
         )
 
@@ -49,10 +55,12 @@ def same_labels(view: ColumnView) -> list[Claim[tuple[str, ...]]]:
         for variant, key in same_meaning(groups, sizes, already_messy=len(groups) < len(counts)).items():
             groups[key] += groups.pop(variant)
     settled = set(proven)
-    guessed = [group for each in groups.values() if len(each) > 1 and (group := ordered(each)) not in settled]
+    guessed = [
+        group for spellings in groups.values() if len(spellings) > 1 and (group := ordered(spellings)) not in settled
+    ]
     return [
-        *(from_values(each, proven=True) for each in proven),
-        *(from_values(each, proven=False) for each in guessed),
+        *(from_values(group, proven=True) for group in proven),
+        *(from_values(group, proven=False) for group in guessed),
     ]
 
 
@@ -84,7 +92,9 @@ def _joined(groups: Groups, links: Iterable[list[str]]) -> Groups:
 
 def foldable_labels(view: ColumnView) -> list[str]:
     """The labels that are words, and have one spelling so far."""
-    return [each[0] for key, each in _groups(view, form_sql).items() if len(each) == 1 and _is_a_word(key)]
+    return [
+        spellings[0] for key, spellings in _groups(view, form_sql).items() if len(spellings) == 1 and _is_a_word(key)
+    ]
 
 
 def _groups(view: ColumnView, key_sql: Callable[[str], str]) -> Groups:
@@ -106,7 +116,9 @@ def _differ_in_form(spellings: list[str]) -> bool:
     parts = [re.findall(r"\w+", unicodedata.normalize("NFKC", spelling)) for spelling in spellings]
     differing = [set(forms) for forms in zip(*parts, strict=False) if len(set(forms)) > 1]
     # Random codes such as `aBxq` and `AbxQ` each have a pattern of their own. A word has one at most, as `iPhone` does.
-    words = [each for each in differing if sum(not _is_usual_case(form) for form in each) <= _may_be_a_brand(min(each))]
+    words = [
+        forms for forms in differing if sum(not _is_usual_case(form) for form in forms) <= _may_be_a_brand(min(forms))
+    ]
     return not differing or any(_is_a_word(word := min(forms).lower()) or word in TWO_LETTER_WORDS for forms in words)
 
 

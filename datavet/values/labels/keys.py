@@ -5,7 +5,7 @@ import string
 from datavet.db.sql import contains, translated
 
 ASCII = string.ascii_letters + string.digits + string.punctuation + " "
-FULL_WIDTH = "".join(chr(ord(each) + 0xFEE0) for each in ASCII[:-1]) + "\u3000"
+FULL_WIDTH = "".join(chr(ord(character) + 0xFEE0) for character in ASCII[:-1]) + "\u3000"
 
 
 def form_sql(text: str) -> str:

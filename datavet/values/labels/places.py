@@ -20,15 +20,15 @@ Register = dict[str, str]
 def same_places(labels: Mapping[str, str]) -> Iterator[list[str]]:
     """Groups of keys whose labels name one place. `labels` has a spelling for each key."""
     written = {key: _key(label) for key, label in labels.items()}
-    if any(len(each) > 3 for each in written.values()) or len(set(map(len, written.values()))) > 1:
+    if any(len(label) > 3 for label in written.values()) or len(set(map(len, written.values()))) > 1:
         yield from _in_one_register(written)
     yield from _with_their_state(labels, written)
 
 
 def _in_one_register(written: Mapping[str, str]) -> Iterator[list[str]]:
-    if not any(len(each) in (2, 3) for each in written.values()):
+    if not any(len(label) in (2, 3) for label in written.values()):
         return
-    register = max(_registers(), key=lambda each: sum(name in each for name in written.values()))
+    register = max(_registers(), key=lambda register: sum(name in register for name in written.values()))
     groups = defaultdict(list)
     for key, name in written.items():
         if name in register:
@@ -44,11 +44,11 @@ def _with_their_state(labels: Mapping[str, str], written: Mapping[str, str]) -> 
         if (parts := re.fullmatch(r"([^,]+), ?([^,0-9]+)[0-9 -]*", label)) and _key(parts[1]) in keys:
             qualified[keys[_key(parts[1])]][key] = _key(parts[2])
     for town, states in qualified.items():
-        is_a_region = any(written[town] in each for each in _registers())
+        is_a_region = any(written[town] in register for register in _registers())
         if (
             not is_a_region
             and len(set(states.values())) == 1
-            and any(min(states.values()) in each for each in _registers())
+            and any(min(states.values()) in register for register in _registers())
         ):
             yield [town, *states]
 
@@ -75,4 +75,4 @@ def _registers() -> list[Register]:
         {name: state.code for state in federation for name in (state.name, state.code[3:])}
         for federation in federations
     )
-    return [{_key(name): code for name, code in each.items()} for each in (countries, *states)]
+    return [{_key(name): code for name, code in codes.items()} for codes in (countries, *states)]

@@ -33,7 +33,7 @@ def same_meaning(groups: Groups, sizes: Mapping[str, int], already_messy: bool) 
     """For each key that is a synonym, an abbreviation or a typo, the key to which it belongs."""
     keys = sorted(groups, key=lambda key: (-sizes[key], key))
     merged: dict[str, str] = {}
-    families = [set(each) for each in SAME_PLACE]
+    families = [set(names) for names in SAME_PLACE]
     for pair in SYNONYMS:
         # With no yes beside them, F and N are two different things.
         sides = [sum(sizes[key] for key in keys if key in side) for side in pair]
@@ -49,16 +49,16 @@ def same_meaning(groups: Groups, sizes: Mapping[str, int], already_messy: bool) 
             merged |= {key: full for key, full in short.items() if key not in merged.values()}
     merged |= {key: full for key, full in _acronyms(groups).items() if key not in {*merged, *merged.values()}}
     cells = sum(sizes.values())
-    commoner_than = cache(lambda size: [each for each in keys if sizes[each] >= TIMES_RARER * size])
+    commoner_than = cache(lambda size: [other for other in keys if sizes[other] >= TIMES_RARER * size])
     for key in keys:
         if key not in merged and key not in merged.values() and sizes[key] <= RARE_SHARE * cells:
             commoner = commoner_than(sizes[key])
             close = process.extract(key, commoner, scorer=OSA.distance, score_cutoff=MOST_SLIPS, limit=None)
             near = [
-                each
-                for each, slips, __ in close
-                if (slips == 1 and _is_typo(key, each, groups))
-                or (sizes[key] <= RARE_SHARE * sizes[each] and _is_garbled(groups[key][0], groups[each][0]))
+                other
+                for other, slips, __ in close
+                if (slips == 1 and _is_typo(key, other, groups))
+                or (sizes[key] <= RARE_SHARE * sizes[other] and _is_garbled(groups[key][0], groups[other][0]))
             ]
             if len(near) == 1:
                 merged[key] = near[0]
@@ -95,7 +95,9 @@ def _acronyms(groups: Groups) -> dict[str, str]:
     short = [key for key, labels in groups.items() if re.fullmatch(r"(?:[A-Z]\.?){3,5}", labels[0])]
     if len(short) > len(groups) / 2:
         return {}
-    initials = {key: "".join(re.findall(r"\b(?!of\b|and\b|the\b)\w", each[0].lower())) for key, each in groups.items()}
+    initials = {
+        key: "".join(re.findall(r"\b(?!of\b|and\b|the\b)\w", spellings[0].lower())) for key, spellings in groups.items()
+    }
     found = {key: [other for other, letters in initials.items() if letters == key != other] for key in short}
     return {key: names[0] for key, names in found.items() if len(names) == 1}
 

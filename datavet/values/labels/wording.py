@@ -51,10 +51,10 @@ def words_of(label: str) -> Words:
     """A label's words in lower case, in full and in the singular, without those that only link or decorate."""
     text = re.sub("['’]", "", unicodedata.normalize("NFKC", label).casefold())
     text = re.sub("(?<=[a-z])[\u0300-\u036f]+", "", unicodedata.normalize("NFD", text))
-    if any(unicodedata.category(each)[0] == "M" or unicodedata.category(each) == "So" for each in text):
+    if any(unicodedata.category(character)[0] == "M" or unicodedata.category(character) == "So" for character in text):
         # Vowel marks and pictures are no punctuation.
         return (text,)
-    words = [SHORT_FORMS.get(each, each) for each in TOKEN.findall(text)]
+    words = [SHORT_FORMS.get(token, token) for token in TOKEN.findall(text)]
     words = [word for word in words if word not in FILLERS] or words
     while len(words) > 1 and words[-1] in LEGAL_FORMS:
         words.pop()
@@ -70,12 +70,12 @@ def _singular(word: str) -> str:
 def same_wording(labels: Mapping[str, str], sizes: Mapping[str, int]) -> Iterator[list[str]]:
     """Groups of keys whose labels say the same. `labels` has a spelling for each key, and `sizes` its cells."""
     words = {key: words_of(label) for key, label in labels.items()}
-    yield from _sharing((_joined(each), key) for key, each in words.items())
-    free = {key: each for key, each in words.items() if _is_free_in_order(labels[key], each)}
-    orders = _sharing((" ".join(sorted(each)), key) for key, each in free.items())
+    yield from _sharing((_joined(its_words), key) for key, its_words in words.items())
+    free = {key: its_words for key, its_words in words.items() if _is_free_in_order(labels[key], its_words)}
+    orders = _sharing((" ".join(sorted(its_words)), key) for key, its_words in free.items())
     reordered = [order for order in orders if len({words[key] for key in order}) > 1]
     if len(reordered) <= max(2, MOST_REORDERED * len(labels)):
-        yield from (each for each in reordered if len(labels) <= MANY_LABELS or _is_a_stray_order(each, words, sizes))
+        yield from (keys for keys in reordered if len(labels) <= MANY_LABELS or _is_a_stray_order(keys, words, sizes))
     yield from _cut_short(labels, words)
 
 
@@ -106,7 +106,7 @@ def _sharing(pairs: Iterable[tuple[str, str]]) -> list[list[str]]:
 def _cut_short(labels: Mapping[str, str], words: Mapping[str, Words]) -> Iterator[list[str]]:
     """Each label with words that end in a dot, as in `Prof. Services`, with the one label that has them in full."""
     for key, label in labels.items():
-        dotted = {each.casefold() for each in re.findall(r"([^\W\d_]{2,})\.", label)}
+        dotted = {word.casefold() for word in re.findall(r"([^\W\d_]{2,})\.", label)}
         if not dotted or len(ours := words[key]) < 2:
             continue
         found = [
@@ -116,5 +116,5 @@ def _cut_short(labels: Mapping[str, str], words: Mapping[str, Words]) -> Iterato
             and theirs != ours
             and all(a == b or (a in dotted and b.startswith(a)) for a, b in zip(ours, theirs, strict=True))
         ]
-        if len({words[each] for each in found}) == 1:
+        if len({words[key] for key in found}) == 1:
             yield [key, *found]

@@ -31,9 +31,9 @@ def missing_codes(view: ColumnView, shared: Callable[[], Collection[float]]) -> 
     if not view.counts.present:
         return []
     codes = _suspects(view)
-    ends = [float(each) for each in view.numbers.values[[0, -1]]]
+    ends = [float(end) for end in view.numbers.values[[0, -1]]]
     if doubtful := [end for end in ends if _is_usual_code(end) and end not in _proven(view, codes)]:
-        borne_out = [each for each in doubtful if each in shared() and _lies_outside(view.numbers, each)]
+        borne_out = [code for code in doubtful if code in shared() and _lies_outside(view.numbers, code)]
     else:
         borne_out = []
     codes = sorted({*codes, *borne_out})

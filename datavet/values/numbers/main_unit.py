@@ -35,7 +35,7 @@ def plan_units(name: str, found: list[Quantity], by_unit: Counter[str]) -> tuple
     convertible = units.conversions(main)
     split: list[str] = []
     for unit in others:
-        covered = unit in convertible or any(unit in units.conversions(each) for each in split)
+        covered = unit in convertible or any(unit in units.conversions(other) for other in split)
         if not covered and (by_unit[unit] >= 3 or units.is_known(unit)):
             split.append(unit)
     return main, [unit for unit in others if unit in convertible], tuple(split)

@@ -95,11 +95,11 @@ def _with_plural(spelling: str) -> list[str]:
 
 
 _KNOWN = {
-    each: (dimension, spellings.split()[0], size)
+    written: (dimension, spellings.split()[0], size)
     for dimension, units in DIMENSIONS.items()
     for spellings, size in units.items()
     for spelling in spellings.split()
-    for each in _with_plural(spelling)
+    for written in _with_plural(spelling)
 }
 
 
