@@ -155,9 +155,8 @@ def main(moments: str = "30", first_seed: str = "0") -> None:
             trial.serve.terminate()
             trial.serve.wait()
             stop_server()
-    print(
-        f"{found.count([])} of {len(found)} kills left no fault. {dict(Counter(fault for one in found for fault in one))}"
-    )
+    faults = Counter(fault for after_one_kill in found for fault in after_one_kill)
+    print(f"{found.count([])} of {len(found)} kills left no fault. {dict(faults)}")
 
 
 if __name__ == "__main__":

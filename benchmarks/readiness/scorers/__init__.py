@@ -1,0 +1,1 @@
+"""Each scorer compares runs with what is known about their tables."""
