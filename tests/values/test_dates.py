@@ -75,6 +75,13 @@ def test_years_of_another_calendar_are_not_proven():
     assert Run(plain_table(30, day=["19/10/2563", "25/01/2564"]), None).states["date_as_text:day"] == {"open"}
 
 
+def test_dotted_dates_that_read_both_ways_are_an_offer():
+    cells = ["03.07.2024", "11.01.2024", "07.11.2024"]
+    result = datavet.vet(saved(plain_table(30, paid=cells)))
+    [finding] = result.findings.filter(kind="date_as_text", column="paid")
+    assert (finding.certainty, finding.state, list(result.clean["paid"][:3])) == ("guess", "open", cells)
+
+
 def test_a_later_file_may_name_another_zone(unasked):
     later = pd.read_csv(unasked.path, dtype=str)[:1].assign(new_york="2023-01-28 20:00 CET")
     clean = datavet.load_recipe(unasked.recipe_file).transform(later)

@@ -6,7 +6,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
+import datavet
 from tests.support.tables import Run, plain_table, saved
+from tests.support.workbooks import xlsx
 
 AMOUNTS = [f"{100 + 17.37 * at:.2f}" for at in range(30)]
 WHOLE = [str(1500 + 37 * at) for at in range(30)]
@@ -103,6 +105,18 @@ def test_a_word_in_a_remark_is_no_unit():
     clean = Run(plain_table(99, v=cells), None, accept=["all"]).output("clean")
     assert list(clean) == ["x", "colour", "y", "v"]
     assert list(clean["v"][:30].astype(float)) == list(map(float, WHOLE))
+
+
+def test_an_outlier_among_numbers_with_a_unit_keeps_its_value():
+    loads = [7000.0, *(50 + at / 2 for at in range(119))]
+    result = datavet.vet(saved(plain_table(120, load=[f"{load} kg" for load in loads])), "y")
+    assert list(result.clean["load"]) == loads
+    assert result.findings.filter(kind="outliers", column="load")
+
+
+def test_a_typed_bound_among_a_sheets_percent_cells_is_on_their_scale():
+    path = xlsx([["key", "share"], ["k", "<0.5%"], *([f"k{at}", (at / 100, "0%")] for at in range(1, 30))])
+    assert list(datavet.vet(path, accept="all").clean["share"]) == [0.5, *range(1, 30)]
 
 
 def test_amounts_outnumbered_by_words_are_a_regression_target():

@@ -49,6 +49,12 @@ def test_an_index_is_a_column_unless_it_only_numbers_the_rows(index, expected):
     assert Read(FILE).values == {"n": [1, 2, 4], **expected}
 
 
+def test_words_for_null_are_labels_beside_real_nulls():
+    columns = {"country": ["NA", "DE", None], "surname": ["Null", "NULL", "Ames"]}
+    pq.write_table(pa.table(columns), FILE)
+    assert Read(FILE).values == columns
+
+
 @pytest.mark.parametrize(("unit", "count"), [("s", 90), ("ms", 90_000), ("us", 90_000_000), ("ns", 90 * 10**9)])
 def test_a_duration_is_in_seconds(unit, count):
     waits = pa.array([count, -count, None], pa.duration(unit))
