@@ -19,8 +19,11 @@ from tests.text.test_translation import messages, modules
 OPTION = re.compile(r"(?<![\w-])--[a-z]+(?:-[a-z]+)*")
 NEVER_ON_THE_PAGE = (
     # The other front ends.
+    "datavet/options.py",
     "datavet/python/*",
     "datavet/recipes/estimator.py",
+    "datavet/recipes/given_rows.py",
+    "datavet/recipes/typed_cells.py",
     "datavet/tables/frames.py",
     "datavet_cli/[!a]*",
     "datavet_cli/app/access.py",
