@@ -45,6 +45,13 @@ STILL_OPEN = (
     "Warning: runs are using a local Prefect server that an earlier release started, so it gets no cell values. "
     "The first command after they end restarts it with a password."
 )
+IN_BATCHES = {
+    "PREFECT_SERVER_SERVICES_TASK_RUN_RECORDER_BATCH_SIZE": "100",
+    "PREFECT_SERVER_SERVICES_TASK_RUN_RECORDER_FLUSH_INTERVAL": "1",
+}
+"""By default each state of each task gets a transaction of its own, which takes a core from the run."""
+RUN_MODULE = "import gc, runpy, sys; gc.set_threshold(50_000); runpy.run_module(sys.argv.pop(1), run_name='__main__')"
+"""As `python -m`, with rarer collections of garbage. They would take a sixth of the server's start."""
 PASSED_ON = ("PREFECT_SERVER_", "PREFECT_API_DATABASE_")
 
 
@@ -146,8 +153,8 @@ def _start(host: str, port: int, password: str) -> Server:
     ours["PREFECT_SERVER_UI_SHOW_PROMOTIONAL_CONTENT"] = "false"
     with (home / "server.log").open("wb") as log:
         child = subprocess.Popen(
-            [sys.executable, "-P", "-m", "prefect", "server", "start", "--host", host, "--port", str(port)],
-            env=inherited | ours,
+            [sys.executable, "-P", "-c", RUN_MODULE, "prefect", "server", "start", "--host", host, "--port", str(port)],
+            env=IN_BATCHES | inherited | ours,
             cwd=home,
             stdin=subprocess.DEVNULL,
             stdout=log,
@@ -175,6 +182,6 @@ def _terminate(server: Server) -> None:
         with suppress(psutil.Error):
             process.terminate()
         poll(lambda: not server.process(), 0.1, timeout=15)
-        for each in family:
+        for member in family:
             with suppress(psutil.Error):
-                each.kill()
+                member.kill()
