@@ -15,7 +15,6 @@ import time
 from functools import cache
 from pathlib import Path
 
-from datavet_cli.server.local import NO_TELEMETRY
 from tests.support.forks import Forked
 
 
@@ -44,7 +43,7 @@ def fork_server():
             [sys.executable, "-P", Path(__file__).with_name("fork_server.py"), address, str(listener.fileno())],
             stdin=subprocess.PIPE,
             pass_fds=[listener.fileno()],
-            env=os.environ | NO_TELEMETRY,
+            stdout=subprocess.DEVNULL,
             cwd=folder,
             start_new_session=True,
         )

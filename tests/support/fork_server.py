@@ -5,7 +5,9 @@ Each request gets two forks. The first reports the exit status of the second, an
 
 import gc
 import json
+import logging
 import os
+import pkgutil
 import runpy
 import select
 import shlex
@@ -18,14 +20,19 @@ from contextlib import suppress
 from importlib import import_module
 from pathlib import Path
 
+from pydantic import BaseModel
+
+import datavet
+from datavet_cli.console.terminal import is_verbose
+from datavet_cli.launching import configure_prefect
 from datavet_cli.packages import import_our_packages
 
 NUMBER = struct.Struct("i")
 PRELOADED = (
     *("flows.apply", "flows.ask", "flows.benchmark", "flows.readiness", "flows.research"),
-    *("prefect.flow_engine", "prefect.runner", "prefect.blocks.system", "typer"),
-    *("great_expectations", "langchain_openai", "langgraph.graph", "openai.resources"),
-    *("matplotlib.backends.backend_agg", "matplotlib.figure", "nbformat", "sklearn.ensemble", "statsmodels.api"),
+    *("anyio._backends._asyncio", "fastapi", "prefect.blocks.system", "prefect.flow_engine", "prefect.runner.server"),
+    *("prefect.server.api.server", "prefect_dask", "great_expectations", "openai.resources"),
+    *("matplotlib.backends.backend_agg", "sklearn.ensemble", "statsmodels.api"),
 )
 INTERPRETER = """#!/bin/sh
 case "$1 $2 $3" in
@@ -89,25 +96,37 @@ def take_over(streams, env, cwd):
     signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
+def warm_up():
+    gc.disable()
+    configure_prefect()
+    import_our_packages()
+    library = [module.name for module in pkgutil.walk_packages(datavet.__path__, "datavet.")]
+    for module in (*PRELOADED, *library):
+        import_module(module)
+    # These models put off building their validators until their first use.
+    for name, module in list(sys.modules.items()):
+        if name.startswith(("datavet.", "flows.", "tasks.", "prefect.client.schemas.")):
+            for value in list(vars(module).values()):
+                if isinstance(value, type(BaseModel)) and value.__module__ == name:
+                    value.model_rebuild(raise_errors=False)
+    gc.freeze()
+    gc.enable()
+
+
 def read_prefects_settings_again():
     """Prefect reads them when it is imported, which a command does after `configure_prefect`."""
     from prefect.context import refresh_global_settings_context
     from prefect.logging.configuration import setup_logging
 
-    from datavet_cli.launching import configure_prefect
-
     configure_prefect()
     refresh_global_settings_context()
-    setup_logging(incremental=False)
+    if is_verbose():
+        logging.raiseExceptions = True
+        setup_logging(incremental=False)
 
 
 def main(address, descriptor):
-    gc.disable()
-    import_our_packages()
-    for module in PRELOADED:
-        import_module(module)
-    gc.freeze()
-    gc.enable()
+    warm_up()
     sys.executable = write_interpreter(address)
 
     link = next_fork(socket.socket(fileno=int(descriptor)))
