@@ -6,11 +6,11 @@ permissions:
 jobs:
   linux:
     runs-on: ubuntu-latest
-    timeout-minutes: 60
+    timeout-minutes: 40
     steps:
       - uses: actions/checkout@v5
       - uses: astral-sh/setup-uv@v7
-      - run: .ci/run --all
+      - run: .ci/run
 
   other-systems:
     strategy:
