@@ -60,8 +60,8 @@ def mark_abandoned_runs() -> Iterator[str]:
     A suspended run has no process by design, and is left alone.
     """
     everyone = owners()
-    alive = {each.run_id for each in everyone if not each.is_gone}
-    for owner in (each for each in everyone if each.is_gone):
+    alive = {owner.run_id for owner in everyone if not owner.is_gone}
+    for owner in (owner for owner in everyone if owner.is_gone):
         if owner.out and not owner.is_done:
             remove_leftovers(owner.out)
         if not (run := _on_the_server(owner.run_id)):
@@ -103,7 +103,7 @@ def discard_unneeded_journals() -> None:
 
 def own_run_was_cancelled() -> bool:
     """Whether someone has cancelled this process's run. If so, the cancellation is completed on the server."""
-    for owner in (each for each in owners() if each.pid == os.getpid() and not (each.is_gone or each.ending)):
+    for owner in (owner for owner in owners() if owner.pid == os.getpid() and not (owner.is_gone or owner.ending)):
         with checking_client() as client:
             state = client.read_flow_run(UUID(owner.run_id)).state
             if state and (state.is_cancelling() or state.is_cancelled()):

@@ -56,5 +56,5 @@ def _is_generated(name: str) -> bool:
 @cache
 def _words(kind: str) -> frozenset[str]:
     """Return the words of coolname, from which the server draws, in the lists whose names start with `kind`."""
-    lists = (each for each in files("coolname.data").iterdir() if each.is_file() and each.name.startswith(kind))
-    return frozenset(word for each in lists for word in re.findall("[a-z]+", each.read_text("utf-8")))
+    lists = (path for path in files("coolname.data").iterdir() if path.is_file() and path.name.startswith(kind))
+    return frozenset(word for path in lists for word in re.findall("[a-z]+", path.read_text("utf-8")))

@@ -35,8 +35,8 @@ def _package_folders() -> list[str]:
 
     The rest of `sys.path` is left out, since an editable install puts a whole project on it, `.env` included.
     """
-    folders = [*site.getsitepackages(), *(each for each in sys.path if each.endswith("-packages"))]
-    return [each for each in dict.fromkeys(folders) if Path(each).is_dir()]
+    folders = [*site.getsitepackages(), *(entry for entry in sys.path if entry.endswith("-packages"))]
+    return [folder for folder in dict.fromkeys(folders) if Path(folder).is_dir()]
 
 
 def _interpreter_files() -> list[str]:
@@ -63,7 +63,7 @@ def macos_profile(folder: Path, inputs: Sequence[Path]) -> str:
     ours = (PACKAGE / "sandbox", *PACKAGE.glob("*.py"))
     readable = beneath(*interpreter, *_interpreter_files(), *MACOS_FILES, *ours, *inputs)
     listed = " ".join(
-        f"(literal {json.dumps(str(each), ensure_ascii=False)})" for each in ("/", PACKAGE, PACKAGE.parent)
+        f"(literal {json.dumps(str(path), ensure_ascii=False)})" for path in ("/", PACKAGE, PACKAGE.parent)
     )
     return f"""(version 1) (deny default)
 (allow process-exec {beneath(*interpreter)})

@@ -107,13 +107,13 @@ def table_of(variables: Variables, name: str, most_cells: int) -> dict[str, Any]
         value = pd.DataFrame({name: [value]})
     elif not isinstance(value, pd.DataFrame):
         raise TypeError(f"{name} is a {type(value).__name__}. Make it a DataFrame.")
-    if labels := [each for each in value.index.names if each is not None and each not in value.columns]:
+    if labels := [level for level in value.index.names if level is not None and level not in value.columns]:
         value = value.reset_index(labels)
     if value.size > most_cells:
         raise ValueError(f"{name} has {value.size:,} cells, and at most {most_cells:,} can leave the sandbox.")
     columns = [value.iloc[:, at] for at in range(value.shape[1])]
     return {
-        "columns": [" ".join(map(str, each)).strip() if isinstance(each, tuple) else str(each) for each in value],
+        "columns": [" ".join(map(str, label)).strip() if isinstance(label, tuple) else str(label) for label in value],
         "rows": [list(row) for row in zip(*map(_json_values, columns), strict=True)],
     }
 
@@ -123,7 +123,7 @@ def _json_values(column: Any) -> list[Any]:
     present = column.dropna()
     if column.dtype.kind == "M" and column.dt.tz is None and (present == present.dt.normalize()).all():
         column = column.dt.date
-    return [None if absent else _json_value(each) for each, absent in zip(column.tolist(), column.isna(), strict=True)]
+    return [None if absent else _json_value(cell) for cell, absent in zip(column.tolist(), column.isna(), strict=True)]
 
 
 def _json_value(value: Any) -> Any:

@@ -89,4 +89,4 @@ def filter_program(machine: str) -> bytes:
             program += [(JUMP_IF_EQUAL, 0, len(rule), numbers.get(name, table)), *rule]
         except system_calls.NotSupportedSystemCall:
             continue
-    return b"".join(struct.pack("HBBI", *each) for each in [*program, deny])
+    return b"".join(struct.pack("HBBI", *instruction) for instruction in [*program, deny])

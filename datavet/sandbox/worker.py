@@ -58,7 +58,9 @@ def _run_code(code: str, name: str, variables: dict[str, Any]) -> None:
 
 def _format_error(error: BaseException) -> str:
     """Return a traceback of only the model's own lines. A library's frames would cost tokens and not help."""
-    frames = [each for each in traceback.extract_tb(error.__traceback__) if each.filename.startswith(STEP_FILE_PREFIX)]
+    frames = [
+        frame for frame in traceback.extract_tb(error.__traceback__) if frame.filename.startswith(STEP_FILE_PREFIX)
+    ]
     lines = [f"Line {frame.lineno} of {frame.filename}: {frame.line}\n" for frame in frames[-4:]]
     return "".join([*lines, *traceback.format_exception_only(error)]).strip()[:4_000]
 

@@ -24,7 +24,7 @@ LONGEST_RUN_ELSEWHERE = 2 * 24 * 3600
 def size_of(part: str) -> tuple[int, int]:
     """Return the number of files and of bytes in one part of the cache."""
     found = _files_of(part)
-    return len(found), sum(each.st_size for each in found.values())
+    return len(found), sum(stat.st_size for stat in found.values())
 
 
 def _files_of(part: str) -> dict[Path, os.stat_result]:
@@ -48,7 +48,7 @@ def _removable() -> dict[Path, os.stat_result]:
     for path in journal_files():
         with suppress(FileNotFoundError):
             needed.update(re.findall("[0-9a-f]{64}", path.read_text("utf-8")))
-    return {path: each for part in PARTS for path, each in _files_of(part).items() if path.name[:64] not in needed}
+    return {path: stat for part in PARTS for path, stat in _files_of(part).items() if path.name[:64] not in needed}
 
 
 def mark_as_used(paths: Iterable[Path]) -> bool:
@@ -79,7 +79,7 @@ def trim() -> None:
     excess = sum(file.st_size for file in files.values()) - settings().max_cache_mb * 1e6
     working = (owner.started for owner in owners() if _is_going(owner) and owner.waits_with is None)
     in_use_since = min(working, default=float("inf"))
-    for path, found in sorted(files.items(), key=lambda each: each[1].st_mtime):
+    for path, found in sorted(files.items(), key=lambda entry: entry[1].st_mtime):
         is_a_leftover = ".partial" in path.name
         if (excess > 0 or is_a_leftover) and found.st_mtime < in_use_since:
             with suppress(OSError):

@@ -60,7 +60,7 @@ def _holds_a_failed_run(folder: Path) -> bool:
 
 
 def check_writable(path: Path) -> None:
-    parent = next(each for each in path.absolute().parents if each.exists())
+    parent = next(folder for folder in path.absolute().parents if folder.exists())
     if not parent.is_dir() or not os.access(parent, os.W_OK):
         raise InputError(f"Cannot write to {path}: {parent} is not a folder that you may write to. Change --out.")
 

@@ -36,5 +36,5 @@ def passing_on_interrupts() -> Iterator[None]:
 
 def stop_if_interrupted() -> None:
     """Raise `KeyboardInterrupt` in a thread to which a signal was passed on."""
-    if any(each.is_set() for each in _interruptions.get()):
+    if any(interruption.is_set() for interruption in _interruptions.get()):
         raise KeyboardInterrupt

@@ -19,6 +19,6 @@ def in_threads(*calls: Callable[[], T], most: int | None = None) -> list[T]:
     with ThreadPoolExecutor(most or os.cpu_count()) as pool:
         try:
             with passing_on_interrupts():
-                return [each.result() for each in [pool.submit(copy_context().run, call) for call in calls]]
+                return [future.result() for future in [pool.submit(copy_context().run, call) for call in calls]]
         finally:
             pool.shutdown(cancel_futures=True)

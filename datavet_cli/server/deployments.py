@@ -57,7 +57,7 @@ def _settings_of(name: str) -> dict[str, Any]:
     examples = bundled("deployments/schedules.yaml")
     return {
         "schedules": [
-            DeploymentScheduleCreate(**each) for each in parse_yaml(read_text(examples), examples).get(name, ())
+            DeploymentScheduleCreate(**schedule) for schedule in parse_yaml(read_text(examples), examples).get(name, ())
         ]
     }
 

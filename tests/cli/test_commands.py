@@ -38,7 +38,7 @@ def first_run(tmp_path_factory):
 
 def test_readiness_writes_every_file_and_says_where(first_run):
     done, out = first_run
-    assert {each.name for each in out.iterdir()} == OUTPUTS
+    assert {path.name for path in out.iterdir()} == OUTPUTS
     assert all(loaded(path)["format"] >= 1 for path in out.glob("*.json"))
     assert "Target leakage in leaving_reason" in done.stdout
     assert out.name in done.stdout

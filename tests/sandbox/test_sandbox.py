@@ -30,8 +30,8 @@ def sandbox_with(tmp_path):
         return made[-1]
 
     yield make
-    for each in made:
-        each.close()
+    for sandbox in made:
+        sandbox.close()
 
 
 @pytest.fixture

@@ -28,7 +28,7 @@ def dataset(*questions):
 def by_question(**scripts):
     def reply(request):
         steps = scripts[request["messages"][1]["content"].rpartition("\n")[2]]
-        return steps[sum(each["role"] == "assistant" for each in request["messages"])]
+        return steps[sum(message["role"] == "assistant" for message in request["messages"])]
 
     return reply
 
@@ -43,12 +43,12 @@ def test_one_worker_outlives_errors_and_time_outs_and_keeps_their_steps(model, m
     done = dabench("run-benchmark", "--config", "kit.yaml")
     assert done.returncode == 0, done.stderr
     summary = loaded("runs/one/summary.json")
-    assert [each["succeeded"] for each in summary["tasks"]] == [False, False, True]
+    assert [task["succeeded"] for task in summary["tasks"]] == [False, False, True]
     assert "timed out" in summary["tasks"][1]["failure_reason"]
-    assert [len(loaded(each["trace_path"])["steps"]) for each in summary["tasks"]] == [1, 1, 3]
+    assert [len(loaded(task["trace_path"])["steps"]) for task in summary["tasks"]] == [1, 1, 3]
     assert Path("runs/one/task_3/trace.json").stat().st_size > 70_000
     assert model.sent_headers[0]["authorization"] == "Bearer sk-of-the-kit"
-    assert not [each for each in Path("runs").rglob("*.*") if "sk-of-the-kit" in each.read_text()]
+    assert not [path for path in Path("runs").rglob("*.*") if "sk-of-the-kit" in path.read_text()]
     assert "1 did not finish, so there is no score" in done.stdout
     assert loaded("runs/one/scores.json")["mean"] == pytest.approx(1 / 3)
     assert "timed out" in Path("runs/one/report.html").read_text()
@@ -84,12 +84,12 @@ def test_repeats_and_new_runs_call_the_model_afresh_and_map_the_files_once(model
 
     def mappings():
         found = api("POST", "task_runs/filter", flow_runs=runs, task_runs={"name": {"like_": "map-context"}}).json()
-        ended = sorted(each["state_name"] for each in found if each["state_type"] == "COMPLETED")
+        ended = sorted(task_run["state_name"] for task_run in found if task_run["state_type"] == "COMPLETED")
         return ended if len(ended) == 4 else None
 
     assert until(mappings) == ["Cached", "Cached", "Cached", "Completed"]
     shown = artifacts_of(loaded("first/run.json")["id"])
-    assert sorted(each["key"] for each in shown) == ["benchmark-chart", "benchmark-scores", "run-summary"]
+    assert sorted(artifact["key"] for artifact in shown) == ["benchmark-chart", "benchmark-scores", "run-summary"]
     scores = json.loads(datavet("bench", "score", "first", "--gold", "output", "--json").stdout)
     assert (scores["scorer"], scores["mean"], scores["tasks"][0]["repeats"]) == ("columns", 1, [1, 1])
     assert "within noise" in datavet("bench", "compare", "first", "second").stdout

@@ -21,7 +21,7 @@ def test_a_second_run_calls_no_model_until_a_cell_or_a_prompt_changes(model, tmp
         before = len(model.requests)
         in_this_process("readiness", file=saved(table, "t.csv"), target="y", model="scripted", out=out)
         assert loaded(f"{out}/run.json")["model_calls"] == len(model.requests) - before
-        assert {each.name for each in Path(out).iterdir()} == OUTPUTS | {
+        assert {path.name for path in Path(out).iterdir()} == OUTPUTS | {
             "evaluator_agent.json",
             "transformer_agent.json",
         }

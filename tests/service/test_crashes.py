@@ -26,7 +26,7 @@ def test_a_run_killed_at_each_stage_finishes_from_the_cache_in_the_end():
     assert "did not finish. Its process is gone" in done.stderr
     assert {"read", "detect", "prepare", "validate"} <= set(loaded("out/run.json")["cached_tasks"])
     runs = api("POST", "flow_runs/filter", flow_runs={"name": {"like_": "killed.csv"}}).json()
-    assert sorted(each["state_type"] for each in runs) == ["COMPLETED", *["CRASHED"] * 3]
+    assert sorted(run["state_type"] for run in runs) == ["COMPLETED", *["CRASHED"] * 3]
 
 
 def test_half_written_results_and_lost_or_damaged_files_are_computed_again(monkeypatch, tmp_path):
@@ -84,7 +84,7 @@ def test_ending_a_command_ends_its_sandbox(model, how):
     with Running("ask", f"Ended by {how}", saved(garden()), "--model", "scripted") as run:
         parent = psutil.Process(run.process.pid)
         [sandbox] = until(
-            lambda: [each for each in parent.children() if Path(f"/proc/{each.pid}/cwd/started").exists()]
+            lambda: [child for child in parent.children() if Path(f"/proc/{child.pid}/cwd/started").exists()]
         )
         if how == "the UI":
             [found] = api("POST", "flow_runs/filter", flow_runs={"name": {"any_": ["Ended by the UI"]}}).json()
@@ -102,9 +102,9 @@ def test_commands_that_start_together_on_a_fresh_machine_share_one_server(monkey
     command = ("research", saved(garden()), "--approve-all")
     try:
         with Running(*command) as one, Running(*command) as two, Running(*command, cold=True) as three:
-            assert [each.process.wait(280) for each in (one, two, three)] == [0, 0, 0]
-            assert sum("Starting a local" in each.text for each in (one, two, three)) == 1
+            assert [run.process.wait(280) for run in (one, two, three)] == [0, 0, 0]
+            assert sum("Starting a local" in run.text for run in (one, two, three)) == 1
     finally:
         datavet("stop")
-    assert len({each.read_text() for each in Path("artifacts").glob("*/results.json")}) == 1
+    assert len({path.read_text() for path in Path("artifacts").glob("*/results.json")}) == 1
     assert len(list(Path("artifacts").iterdir())) == 3

@@ -42,7 +42,7 @@ def test_runs_follow_the_rows_and_no_password_is_stored():
     assert (missing.returncode, "It has: 'orders'" in missing.stderr) == (2, True)
 
     files = [
-        each for folder in (Path(), Path(os.environ["DATAVET_HOME"])) for each in folder.rglob("*") if each.is_file()
+        path for folder in (Path(), Path(os.environ["DATAVET_HOME"])) for path in folder.rglob("*") if path.is_file()
     ]
     assert any(file.suffix == ".db" for file in files)
     assert [file for file in files if urlsplit(address).password.encode() in file.read_bytes()] == []

@@ -37,7 +37,7 @@ def test_a_decision_outlives_a_restart_and_a_cleared_cache_and_keys_come_from_a_
     assert datavet("stop").returncode == datavet("cache", "--clear").returncode == 0
     with serving("--port", port := free_port(HOST, 0)) as command:
         assert f":{port}/" in command.text
-        assert [each["id"] for each in json.loads(datavet("pending", "--json").stdout)["runs"]] == [run_id]
+        assert [run["id"] for run in json.loads(datavet("pending", "--json").stdout)["runs"]] == [run_id]
         assert datavet("decide", run_id, "approve").returncode == 0
         reaches(run_id, "Completed")
     api("DELETE", f"block_documents/{block.json()['id']}")
@@ -45,11 +45,11 @@ def test_a_decision_outlives_a_restart_and_a_cleared_cache_and_keys_come_from_a_
     assert loaded("out/results.json")["results"][0]["hypothesis"]["exposure"] == "noise"
     assert loaded("out/run.json")["model_calls"] == len(model.requests)
     assert model.sent_headers[-1]["authorization"] == "Bearer sk-from-a-block"
-    assert sorted(each["key"] for each in artifacts_of(run_id)) == [
+    assert sorted(artifact["key"] for artifact in artifacts_of(run_id)) == [
         "research-figure-1",
         "research-report",
         "run-summary",
     ]
     assert api("GET", f"flow_runs/{run_id}").json()["name"] == "garden.csv"
     private = [*settings().home.iterdir(), *Path("out").glob("*_agent.json")]
-    assert not [each for each in private if each.stat().st_mode & 0o077]
+    assert not [path for path in private if path.stat().st_mode & 0o077]

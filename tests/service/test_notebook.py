@@ -9,7 +9,9 @@ from tests.support.tables import ROOT, plain_table
 
 def printed(notebook):
     return [
-        each.get("text") or each["data"]["text/plain"] for cell in notebook.cells for each in cell.get("outputs", ())
+        output.get("text") or output["data"]["text/plain"]
+        for cell in notebook.cells
+        for output in cell.get("outputs", ())
     ]
 
 

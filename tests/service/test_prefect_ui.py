@@ -28,7 +28,7 @@ def submit(page, button, route):
     """A server whose database is busy answers 503, and its UI leaves the next try to the person."""
 
     def answered():
-        with page.expect_response(lambda each: each.request.method == "POST" and each.url.endswith(route)) as sent:
+        with page.expect_response(lambda reply: reply.request.method == "POST" and reply.url.endswith(route)) as sent:
             button.click()
         return sent.value.status != 503 and sent.value
 

@@ -61,8 +61,8 @@ def test_pause_regenerate_pause_approve_and_no_sealed_row_is_seen(model):
     assert model.otherwise.asked["propose"] == 2
     assert loaded("out/run.json")["model_calls"] == len(model.requests)
     sent, sealed = model.everything_sent(), table.height.isin(sealed_rows(saved(table)).height)
-    assert all(str(each) in sent for each in table.height[~sealed])
-    assert not [each for each in table.height[sealed] if str(each) in sent]
+    assert all(str(height) in sent for height in table.height[~sealed])
+    assert not [height for height in table.height[sealed] if str(height) in sent]
     [result] = loaded("out/results.json")["results"]
     assert (result["rows"], result["n"], result["verdict"], result["reversal"]) == (
         "confirmation",
@@ -73,7 +73,7 @@ def test_pause_regenerate_pause_approve_and_no_sealed_row_is_seen(model):
     page = Path("out/report.html").read_text(encoding="utf-8")
     assert f"Plants average {table.height[~sealed].mean():.1f} (exploratory)" in page
     assert "&lt;b&gt;More" in page
-    assert sorted(each.name for each in Path("out/figures").iterdir()) == ["H1.png", "exploratory_1.png"]
+    assert sorted(path.name for path in Path("out/figures").iterdir()) == ["H1.png", "exploratory_1.png"]
 
 
 def test_the_notebook_gives_the_same_numbers_and_a_later_run_corrects_for_this_one():

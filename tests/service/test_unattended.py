@@ -29,7 +29,7 @@ def log_of(run_id):
 
 
 def shown(run_id):
-    return {each["key"]: each["data"] for each in artifacts_of(run_id)}
+    return {artifact["key"]: artifact["data"] for artifact in artifacts_of(run_id)}
 
 
 @pytest.fixture
@@ -50,8 +50,8 @@ def told():
         addresses = {"WEBHOOK_URL": f"http://127.0.0.1:{server.server_port}", **client_variables()}
         subprocess.run([sys.executable, "-c", script], env=os.environ | addresses, check=True)
         yield texts
-        for each in api("POST", "automations/filter").json():
-            api("DELETE", f"automations/{each['id']}")
+        for automation in api("POST", "automations/filter").json():
+            api("DELETE", f"automations/{automation['id']}")
         server.shutdown()
 
 
@@ -64,15 +64,15 @@ def test_deployed_runs_say_what_the_commands_say(model, told):
     folder_of({"gold.csv": "total\n5\n"}, "output/task_1")
     model.otherwise = Fails(401, "no such key")
     with serving():
-        assert [[each["active"] for each in deployment(name)["schedules"]] for name in ("apply", "benchmark")] == [
-            [False]
-        ] * 2
+        assert [
+            [schedule["active"] for schedule in deployment(name)["schedules"]] for name in ("apply", "benchmark")
+        ] == [[False]] * 2
         review = start("readiness", file=" ragged.csv ", target="won/lost", review=True, out="out")
         bench = start("benchmark", dataset_dir="input", model="scripted", out="bench", called="nightly-check")
         drift = start("apply", readiness_dir="recipe", file=saved(table.assign(kind="z", extra=1), "new.csv").name)
 
         message = reaches(bench, "Failed")["message"]
-        assert all(each in message for each in ("refused the key", "no score", "--resume bench"))
+        assert all(part in message for part in ("refused the key", "no score", "--resume bench"))
         assert ("benchmark-scores" in shown(bench), Path("bench/scores.json").exists()) == (False, False)
         until(lambda: f"which Resume takes, is {Path('bench').absolute()}" in log_of(bench))
 
@@ -92,10 +92,12 @@ def test_deployed_runs_say_what_the_commands_say(model, told):
         reaches(review, "Completed")
     assert "disguised_missing:kind:guess" in Path("out/choices.yaml").read_text().partition("#-")[0]
     assert "402" in shown(review)["run-summary"]
-    names = [api("GET", f"flow_runs/{each}").json()["name"] for each in (review, bench)]
+    names = [api("GET", f"flow_runs/{run_id}").json()["name"] for run_id in (review, bench)]
     assert names == ["ragged.csv · won/lost", "nightly-check"]
     until(lambda: len(told) >= 2)
-    assert all(re.search(each, "\n".join(told)) for each in ("new.csv is Failed.*'kind'", "won/lost is Suspended"))
+    assert all(
+        re.search(pattern, "\n".join(told)) for pattern in ("new.csv is Failed.*'kind'", "won/lost is Suspended")
+    )
 
 
 @pytest.mark.parametrize("whose", ["local", "the user's"])
@@ -130,7 +132,7 @@ def test_cancelling_ends_a_run_and_its_sandbox_also_after_its_serve_was_killed(m
 
         def family():
             children = psutil.Process(command.process.pid).children(recursive=True)
-            return any(Path(f"/proc/{each.pid}/cwd/started").exists() for each in children) and children
+            return any(Path(f"/proc/{child.pid}/cwd/started").exists() for child in children) and children
 
         processes = until(family)
         command.process.kill()
@@ -148,7 +150,7 @@ def test_a_run_removes_what_a_killed_one_left_and_keeps_the_cache_within_its_lim
     monkeypatch.setenv("DATAVET_CACHE", "cache")
     monkeypatch.setenv("DATAVET_MAX_CACHE_MB", "0")
     assert datavet("research", saved(garden(seed=61)), "--approve-all", "--out", "out").returncode == 0
-    assert (list(Path().glob(".*")), [each for each in Path("cache").rglob("*") if each.is_file()]) == ([], [])
+    assert (list(Path().glob(".*")), [path for path in Path("cache").rglob("*") if path.is_file()]) == ([], [])
     assert "Prefect's database keeps" in datavet("cache", "--clear").stdout
 
 

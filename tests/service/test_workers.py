@@ -42,7 +42,7 @@ class Counting:
 
 
 def predictions(run):
-    return {each.parent.name: each.read_text() for each in Path(run).glob("*/prediction.csv")}
+    return {path.parent.name: path.read_text() for path in Path(run).glob("*/prediction.csv")}
 
 
 @pytest.fixture
@@ -85,7 +85,7 @@ def test_a_deployed_benchmark_runs_on_a_pool_and_on_dask_within_the_limit_also_w
         model.otherwise, model.requests[:] = Counting(), []
         scheduler.says("Scheduler at")
         with worker() as first, worker() as second:
-            assert all(each.says("Registered to") for each in (first, second))
+            assert all(running.says("Registered to") for running in (first, second))
             run_id = bench(out="spread", dask=loaded("scheduler.json")["address"])
             until(lambda: len(model.requests) >= 4)
             first.process.kill()

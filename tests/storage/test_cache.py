@@ -16,11 +16,11 @@ def test_the_least_recently_used_go_first_but_not_what_a_run_needs(monkeypatch, 
     journal.save()
     cache.mark_as_used([reused.path])
     cache.trim()
-    assert [each.path.exists() for each in (waiting, reused, old, newer)] == [True, True, False, True]
+    assert [blob.path.exists() for blob in (waiting, reused, old, newer)] == [True, True, False, True]
     monkeypatch.setenv("DATAVET_MAX_CACHE_MB", "0")
     with owning("running"):
         cache.trim()
-    assert [each.path.exists() for each in (waiting, reused, newer)] == [True, True, False]
+    assert [blob.path.exists() for blob in (waiting, reused, newer)] == [True, True, False]
 
 
 def test_a_command_that_waits_holds_its_own_files_and_no_later_ones(monkeypatch, tmp_path):

@@ -52,10 +52,10 @@ def test_what_a_killed_run_left_is_removed_and_nothing_else():
     (theirs / "mine.txt").touch()
     with scratch_folder(OUT.parent) as in_use:
         assert len(list(OUT.parent.iterdir())) == 4
-        for each in OUT.parent.iterdir():
-            os.utime(each, (time.time() - 60,) * 2)
+        for path in OUT.parent.iterdir():
+            os.utime(path, (time.time() - 60,) * 2)
         remove_leftovers(OUT)
-        assert {each.name for each in OUT.parent.iterdir()} == {theirs.name, in_use.parent.name}
+        assert {path.name for path in OUT.parent.iterdir()} == {theirs.name, in_use.parent.name}
 
 
 def test_a_claim_covers_what_is_inside_the_output():

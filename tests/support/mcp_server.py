@@ -32,8 +32,8 @@ def saying(name):
     server.add_tool(lambda: f"ran {name}", name=name)
 
 
-for each in ("查询", "删除", "x" * 70 + "a", "x" * 70 + "b"):
-    saying(each)
+for name in ("查询", "删除", "x" * 70 + "a", "x" * 70 + "b"):
+    saying(name)
 
 
 @server.resource("shop://hours", description="Opening hours")

@@ -21,7 +21,7 @@ USAGE = {
 
 
 def with_calls(request):
-    return [each for each in request["messages"] if each.get("tool_calls")]
+    return [message for message in request["messages"] if message.get("tool_calls")]
 
 
 class Strict(Lenient):
@@ -30,7 +30,7 @@ class Strict(Lenient):
     def refusal(self, path, request):
         if not path.endswith("/chat/completions"):
             return Fails(404, "Not Found")
-        return next((Fails(400, each) for each in self.faults(request)), None)
+        return next((Fails(400, fault) for fault in self.faults(request)), None)
 
     def use(self, server, monkeypatch, **settings):
         """Make the server this provider, and the model of every agent."""
@@ -53,7 +53,7 @@ class OpenAI(Strict):
 
     def refusal(self, path, request):
         if "/responses" in path:
-            return next((Fails(400, each) for each in self.faults(request)), None)
+            return next((Fails(400, fault) for fault in self.faults(request)), None)
         if "tools" in request:
             return Fails(
                 400,
@@ -71,7 +71,7 @@ class OpenAI(Strict):
             "anyOf" in schema or schema.get("type") != "object"
         ):
             yield "Invalid schema for response_format: the root must be an object, and must not be anyOf."
-        if any("name" not in each for each in request.get("tools", ())):
+        if any("name" not in tool for tool in request.get("tools", ())):
             yield "Missing required parameter: 'tools[0].name'."
         items = request["input"]
         for before, item in zip([{}, *items], items, strict=False):
@@ -84,15 +84,15 @@ class OpenAI(Strict):
             ):
                 yield "A function_call was provided without its reasoning item."
         asked, answered = (
-            {each["call_id"] for each in items if each["type"] == kind}
+            {item["call_id"] for item in items if item["type"] == kind}
             for kind in ("function_call", "function_call_output")
         )
-        yield from (f"No tool output found for function call {each}." for each in asked ^ answered)
+        yield from (f"No tool output found for function call {call_id}." for call_id in asked ^ answered)
 
     def as_chat(self, request):
         if "input" not in request:
             return request
-        return {**request, "tools": [{"function": each} for each in request.get("tools", ())]}
+        return {**request, "tools": [{"function": tool} for tool in request.get("tools", ())]}
 
     def body(self, request, message):
         if "input" not in request:
@@ -107,8 +107,8 @@ class OpenAI(Strict):
             "content": [{"type": "output_text", "text": message["content"]}],
         }
         made = [
-            {"type": "function_call", "call_id": each["id"], **each["function"]}
-            for each in message.get("tool_calls", ())
+            {"type": "function_call", "call_id": call["id"], **call["function"]}
+            for call in message.get("tool_calls", ())
         ]
         usage = {"input_tokens": 1000, "output_tokens": 150, "input_tokens_details": {"cached_tokens": 600}}
         return {
@@ -139,7 +139,7 @@ class DeepSeek(Strict):
     thought = "I think. " * 100
 
     def faults(self, request):
-        if any(each.get("reasoning_content") != self.thought for each in with_calls(request)):
+        if any(message.get("reasoning_content") != self.thought for message in with_calls(request)):
             yield "The reasoning_content in the thinking mode must be passed back to the API."
 
     def body(self, request, message):
@@ -153,8 +153,8 @@ class Groq(Strict):
 
     def faults(self, request):
         known = {"role", "content", "tool_calls", "tool_call_id", "reasoning"}
-        for at, each in enumerate(request["messages"]):
-            yield from (f"'messages.{at}' : property '{name}' is unsupported" for name in each.keys() - known)
+        for at, message in enumerate(request["messages"]):
+            yield from (f"'messages.{at}' : property '{name}' is unsupported" for name in message.keys() - known)
         yield from (f"property '{name}' is unsupported" for name in request.keys() & {"top_k", "chat_template_kwargs"})
 
     def body(self, request, message):
@@ -170,17 +170,17 @@ class Mistral(Strict):
         return super().refusal(path, request)
 
     def faults(self, request):
-        roles = [each["role"] for each in request["messages"]]
+        roles = [message["role"] for message in request["messages"]]
         if ("tool", "user") in pairwise(roles):
             yield "Unexpected role 'user' after role 'tool'"
-        for each in (call["id"] for message in with_calls(request) for call in message["tool_calls"]):
-            if not re.fullmatch("[a-zA-Z0-9]{9}", each):
-                yield f"Tool call id was {each} but must be a-z, A-Z, 0-9, with a length of 9."
+        for call_id in (call["id"] for message in with_calls(request) for call in message["tool_calls"]):
+            if not re.fullmatch("[a-zA-Z0-9]{9}", call_id):
+                yield f"Tool call id was {call_id} but must be a-z, A-Z, 0-9, with a length of 9."
 
     def body(self, request, message):
         made = [
-            {**each, "id": f"a{len(request['messages']):04}{at:04}"}
-            for at, each in enumerate(message.get("tool_calls", ()))
+            {**call, "id": f"a{len(request['messages']):04}{at:04}"}
+            for at, call in enumerate(message.get("tool_calls", ()))
         ]
         return super().body(request, {**message, "tool_calls": made or None})
 
@@ -195,7 +195,7 @@ class Gemini(Strict):
             f'Invalid JSON payload received. Unknown name "{name}".'
             for name in request.keys() & {"seed", "top_k", "frequency_penalty"}
         )
-        if any("extra_content" not in each["tool_calls"][0] for each in with_calls(request)):
+        if any("extra_content" not in message["tool_calls"][0] for message in with_calls(request)):
             yield "Function call is missing a thought_signature in functionCall parts."
 
     def error_body(self, fails):
@@ -203,10 +203,10 @@ class Gemini(Strict):
 
     def body(self, request, message):
         made = [
-            {**each, "extra_content": {"google": {"thought_signature": "c2ln"}}}
-            for each in message.get("tool_calls", ())
+            {**call, "extra_content": {"google": {"thought_signature": "c2ln"}}}
+            for call in message.get("tool_calls", ())
         ]
         return super().body(request, {**message, "tool_calls": made})
 
 
-PROVIDERS = {each.__name__: each() for each in (OpenAI, Azure, DeepSeek, Groq, Mistral, Gemini)}
+PROVIDERS = {provider.__name__: provider() for provider in (OpenAI, Azure, DeepSeek, Groq, Mistral, Gemini)}

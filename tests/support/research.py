@@ -133,7 +133,7 @@ class Studied:
         code, names = "\n".join("".join(cell["source"]) for cell in cells if cell["cell_type"] == "code"), {}
         assert "datavet" not in re.findall(r"(?m)^(?:from|import) (\w+)", code)
         exec(code, names)
-        return {each["id"]: each for each in names["results"]}
+        return {result["id"]: result for result in names["results"]}
 
 
 class ScriptedTeam:
@@ -169,7 +169,7 @@ class ScriptedTeam:
         self.asked = Counter()
 
     def __call__(self, request):
-        [kind] = {each["function"]["name"] for each in request["tools"]} & self.scripts.keys()
+        [kind] = {tool["function"]["name"] for tool in request["tools"]} & self.scripts.keys()
         self.asked[kind] += 1
         return self.scripts[kind][min(self.asked[kind], len(self.scripts[kind])) - 1]
 

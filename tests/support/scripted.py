@@ -104,7 +104,7 @@ class ScriptedModel(ThreadingHTTPServer):
         return self.requests[request]["messages"][-1]["content"]
 
     def tool_names(self, request):
-        return [each["function"]["name"] for each in self.requests[request].get("tools", [])]
+        return [tool["function"]["name"] for tool in self.requests[request].get("tools", [])]
 
     def everything_sent(self):
         return json.dumps(self.requests, ensure_ascii=False)

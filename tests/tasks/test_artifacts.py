@@ -61,7 +61,7 @@ def test_a_picture_draws_bars_to_scale_and_keeps_labels_as_text():
     label = "<script>&\x00\x1b"
     bars = [Bar(label, 40, "40"), Bar("b", 10, "10", "bad")]
     drawn = ElementTree.fromstring(picture([(label, [Chart("lying", bars), Chart("upright", bars, upright=True)])]))
-    lying, upright = ([each.attrib for each in chart.iter(f"{SVG}rect")] for chart in drawn.iter(f"{SVG}g"))
+    lying, upright = ([bar.attrib for bar in chart.iter(f"{SVG}rect")] for chart in drawn.iter(f"{SVG}g"))
     assert float(lying[0]["width"]) == pytest.approx(4 * float(lying[1]["width"]), abs=0.3)
     assert float(upright[0]["height"]) == pytest.approx(4 * float(upright[1]["height"]), abs=0.3)
-    assert [each.text for each in drawn.iter(f"{SVG}text")].count("<script>&\ufffd\ufffd") == 2
+    assert [text.text for text in drawn.iter(f"{SVG}text")].count("<script>&\ufffd\ufffd") == 2

@@ -110,7 +110,7 @@ def test_openai_gets_its_reasoning_back_and_a_prefix_that_never_changes(model, m
     model.will(call("look"), call("look", size=2), DONE)
     probe(model, monkeypatch, "OpenAI")
     *_, earlier, last = model.requests
-    assert [each["type"] for each in last["input"][2:]] == ["reasoning", "function_call", "function_call_output"] * 2
+    assert [item["type"] for item in last["input"][2:]] == ["reasoning", "function_call", "function_call_output"] * 2
     assert (last["input"][:5], last["tools"], last["store"]) == (earlier["input"], earlier["tools"], False)
 
 

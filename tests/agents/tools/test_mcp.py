@@ -45,16 +45,16 @@ def test_tools_and_resources_over_stdio_and_a_retry_repeats_no_call(model, monke
     assert "Nine to five" not in str(model.requests[:5])
     assert Path("orders.log").read_text() == "tea\n"
     assert not [
-        each
-        for each in psutil.Process().children(recursive=True)
-        if each.status() != "zombie" and SERVER in each.cmdline()
+        child
+        for child in psutil.Process().children(recursive=True)
+        if child.status() != "zombie" and SERVER in child.cmdline()
     ]
 
 
 def test_nothing_of_a_call_or_its_result_is_dropped_and_no_names_collide(model):
     def the_tool_for(name):
         def reply(request):
-            [found] = (each["function"] for each in request["tools"] if name in each["function"]["description"])
+            [found] = (tool["function"] for tool in request["tools"] if name in tool["function"]["description"])
             return call(found["name"])
 
         return reply
@@ -65,7 +65,7 @@ def test_nothing_of_a_call_or_its_result_is_dropped_and_no_names_collide(model):
     run()
     assert all(part in model.last_message(1) for part in ("shop://hours", '"config": "back room"', '"left": 7'))
     assert [model.last_message(at) for at in range(2, 6)] == [f"ran {name}" for name in names]
-    assert all(re.fullmatch(r"[\w-]{1,64}", each, re.ASCII) for each in model.tool_names(0))
+    assert all(re.fullmatch(r"[\w-]{1,64}", name, re.ASCII) for name in model.tool_names(0))
 
 
 def test_over_http(model):

@@ -25,7 +25,7 @@ def run():
 
 
 def findings_of(run, kind):
-    return [each for each in run.content["findings"] if each["kind"] == kind]
+    return [finding for finding in run.content["findings"] if finding["kind"] == kind]
 
 
 @pytest.mark.parametrize(
@@ -52,7 +52,7 @@ def test_the_user_may_accept_such_a_step(model):
     model.will(ACCEPT, call("apply_steps", steps=[NULLING]), FINISH)
     run.plan = planned(run)
     assert run.output("clean")["age"].max() <= 19
-    assert [each["state"] for each in findings_of(run, "destructive_step")] == ["noted"]
+    assert [finding["state"] for finding in findings_of(run, "destructive_step")] == ["noted"]
 
 
 def test_small_steps_add_up(run, model):
@@ -164,13 +164,15 @@ def test_additions_to_one_column_add_up(run, model):
     add = [{"kind": "disguised_missing", "column": "age", "reason": "Codes.", **bound} for bound in bounds]
     model.will(call("submit_evaluation", summary="", add=add))
     added = [finding for finding in evaluated(run).findings if finding.found_by == "evaluator_agent"]
-    assert sorted(each.certainty for each in added) == ["confirmed", "guess"]
+    assert sorted(finding.certainty for finding in added) == ["confirmed", "guess"]
 
 
 def test_a_finding_that_a_correction_removes_is_a_dismissal(run, model):
     model.will(call("correct_meanings", columns=[{"column": "age", "missing": [], "reason": "Real."}]), SUBMIT)
     run.evaluation = evaluated(run)
-    assert [(each["key"], each["review"]) for each in run.content["dismissed"]] == [("disguised_missing:age", "Real.")]
+    assert [(finding["key"], finding["review"]) for finding in run.content["dismissed"]] == [
+        ("disguised_missing:age", "Real.")
+    ]
     assert "999" in run.content["summary"]
 
 
@@ -178,7 +180,7 @@ def test_rows_dropped_by_several_columns_add_up(model):
     noise = {f"c{at}": np.random.default_rng(at).normal(size=len(table())) for at in range(6)}
     run = Run(table().assign(**noise))
     steps = [
-        {"op": "drop_rows", "column": name, "where": ">", "value": sorted(each)[-7]} for name, each in noise.items()
+        {"op": "drop_rows", "column": name, "where": ">", "value": sorted(values)[-7]} for name, values in noise.items()
     ]
     model.will(ACCEPT, call("apply_steps", steps=steps), FINISH)
     run.plan = planned(run)
@@ -192,9 +194,11 @@ def test_rescaling_part_of_a_column_or_dropping_a_sound_one_does_not_pass_unsaid
     rescale = {"op": "rescale", "column": "age", "factor": 1000, "above": 40}
     model.will(
         ACCEPT,
-        *(call("apply_steps", steps=[each]) for each in (rescale, {"op": "drop_columns", "columns": ["x"]})),
+        *(call("apply_steps", steps=[step]) for step in (rescale, {"op": "drop_columns", "columns": ["x"]})),
         FINISH,
     )
     run.plan = planned(run)
     assert "would rescale only" in model.last_message(2)
-    assert [(each["column"], each["state"]) for each in findings_of(run, "destructive_step")] == [("x", "open")]
+    assert [(finding["column"], finding["state"]) for finding in findings_of(run, "destructive_step")] == [
+        ("x", "open")
+    ]
