@@ -18,7 +18,9 @@ document.adoptedStyleSheets = [sheet];
 @pytest.fixture
 def page(request):
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=["--disable-gpu"])
+        # Debian's build without a window, or its full one, or else Playwright's own.
+        program = shutil.which("chromium-headless-shell") or shutil.which("chromium")
+        browser = playwright.chromium.launch(executable_path=program, args=["--disable-gpu"])
         page = browser.new_page(viewport={"width": 1280, "height": 860}, reduced_motion="reduce")
         page.add_init_script(NO_ANIMATIONS)
         page.set_default_timeout(40_000)

@@ -147,6 +147,7 @@ def test_cancelling_ends_a_run_and_its_sandbox_also_after_its_serve_was_killed(m
 
 def test_a_run_removes_what_a_killed_one_left_and_keeps_the_cache_within_its_limit(monkeypatch):
     folder_of({"run/clean.csv": "a,b", ".in-use": ""}, ".partial-k1ll3d00")
+    os.utime(".partial-k1ll3d00", (0, 0))
     monkeypatch.setenv("DATAVET_CACHE", "cache")
     monkeypatch.setenv("DATAVET_MAX_CACHE_MB", "0")
     assert datavet("research", saved(garden(seed=61)), "--approve-all", "--out", "out").returncode == 0

@@ -18,13 +18,13 @@ from pathlib import Path
 from tests.support.forks import Forked
 
 
-def until(condition, seconds=120):
+def until(condition, seconds=120, longest_pause=0.3):
     """Return the condition's first true result."""
     started = time.monotonic()
     while not (found := condition()):
         waited = time.monotonic() - started
         assert waited < seconds, "It did not happen in time."
-        time.sleep(min(0.05 + waited / 10, 0.3))
+        time.sleep(min(0.05 + waited / 10, longest_pause))
     return found
 
 
@@ -101,7 +101,7 @@ class Running:
         return self._log.read_text()
 
     def says(self, text, times=1):
-        until(lambda: self.text.count(text) >= times or self.process.poll() is not None)
+        until(lambda: self.text.count(text) >= times or self.process.poll() is not None, longest_pause=0.02)
         assert self.text.count(text) >= times
         return self.text
 
