@@ -10,10 +10,10 @@ from datavet.db.database import Database, database
 from datavet.db.frame import Frame
 from datavet.errors import DatavetError, InputError
 from datavet.recipes.changes import measure
-from datavet.recipes.later import NewTable, match_columns, type_like
+from datavet.recipes.later import TypedTable, match_columns, type_like
 from datavet.recipes.later_rows import later_rows
 from datavet.recipes.recipe import Recipe, read_recipe, run_steps
-from datavet.recipes.steps import FollowDependency, ParseDates, ParseNumbers
+from datavet.recipes.steps import FollowDependency
 from datavet.recipes.suite.confirmation import Confirmation
 from datavet.recipes.suite.expectations import Expectation, most_tolerated
 from datavet.recipes.suite.run_suite import Check, Validation, run_expectations
@@ -135,7 +135,7 @@ def later_table(
     checks = list(_reading_checks(recipe, table))
     clean, needed = table.frame, (*recipe.required, recipe.target)
     for step in steps:
-        is_parsing = isinstance(step, ParseNumbers | ParseDates)
+        is_parsing = step.effect == "parses"
         if is_parsing and (name := step.inputs()[0]) in clean.columns and clean.columns[name].origin in needed:
             checks.append(_parsing_check(clean, step.apply(clean), name, recipe.unparsed.get(name, 0)))
         if isinstance(step, FollowDependency):
@@ -165,7 +165,7 @@ def replay(recipe_file: Path, suite_file: Path, source: Input, options: ReadOpti
         )
 
 
-def _reading_checks(recipe: Recipe, table: NewTable) -> Iterator[Check]:
+def _reading_checks(recipe: Recipe, table: TypedTable) -> Iterator[Check]:
     needed = {name.casefold() for name in (*recipe.required, recipe.target) if name}
     for column in table.profile.columns:
         if column.type != "text" and column.name.casefold() in needed:

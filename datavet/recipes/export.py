@@ -11,7 +11,7 @@ from datavet.db.names import LINE
 from datavet.db.sql import TEMPLATE_TAG, for_people, literal, literals, quoted, trimmed
 from datavet.db.types import SQL_TYPES
 from datavet.recipes.recipe import Recipe
-from datavet.recipes.steps import AnyStep, DropRows, ParseDates, ParseNumbers
+from datavet.recipes.steps import AnyStep, DropRows, ParseNumbers
 from datavet.recipes.unstored import UnstoredFrame
 from datavet.values.formats import ColumnFormat
 from datavet.values.missing.words import GAP_WORDS
@@ -22,7 +22,7 @@ OPENING = f"""-- The repairs of a datavet {__version__} run, for DuckDB. It give
 -- It reads a table or view named raw, whose columns are the file's, as text."""
 
 
-class Stage(NamedTuple):
+class Subquery(NamedTuple):
     name: str
     comment: str
     columns: str
@@ -63,7 +63,7 @@ class _Writer:
     def _inner(self, name: str) -> str:
         return quoted(f"{name} (column)" if name.lower() in self.parameters else name)
 
-    def _reading(self) -> Iterator[Stage]:
+    def _reading(self) -> Iterator[Subquery]:
         recipe, cells = self.recipe, {}
         for name, form in recipe.columns.items():
             cell = f"#{recipe.layout.positions[name]}" if name in recipe.layout.positions else f"raw.{quoted(name)}"
@@ -71,20 +71,20 @@ class _Writer:
         numbers = {LINE: "row_number() OVER ()"} if self.drops_copies else {}
         gaps = {GAPS: f"[{literals(['', *sorted(GAP_WORDS)])}]"}
         comment = f"Outer spaces are trimmed. {GAPS} has the words that mean a missing value among numbers and dates."
-        yield Stage("trimmed", comment, _named(cells | numbers | gaps))
+        yield Subquery("trimmed", comment, _named(cells | numbers | gaps))
         if recipe.dialect.separator or recipe.dialect.sheet:
             filled = f"list_filter([{', '.join(cells)}], lambda filled: trim(filled) <> '')"
             is_data = f"array_to_string({filled}, ' ') NOT IN ({literals(['', *recipe.layout.not_data])})"
             if labels := (*recipe.layout.accepted_labels, *recipe.layout.total_labels):
                 is_data += f" AND {filled}[1] NOT IN ({literals(labels)})"
             comment = "Empty rows are left out, as are the run's totals and remarks, and rows with their labels."
-            yield Stage("data_rows", comment, "*", is_data)
+            yield Subquery("data_rows", comment, "*", is_data)
         typed = {self._inner(name): _typed(self._inner(name), name, form) for name, form in recipe.columns.items()}
-        yield Stage(
+        yield Subquery(
             "typed", "Each column gets its type. A cell that does not fit it fails the query.", _changing(typed, {})
         )
 
-    def _repairs(self) -> Iterator[Stage]:
+    def _repairs(self) -> Iterator[Subquery]:
         # Rows are compared as the split compared them: after the target's repairs, and before any other.
         of_the_target = len(list(takewhile(lambda step: step.inputs() == (self.recipe.target,), self.steps)))
         for at, step in enumerate(self.steps):
@@ -92,12 +92,12 @@ class _Writer:
                 is_a_copy = (
                     f"row_number() OVER (PARTITION BY {', '.join(map(self._inner, self.columns))} ORDER BY {LINE}) > 1"
                 )
-                yield Stage(
+                yield Subquery(
                     "compared", "A row that repeats an earlier one is marked.", _changing({}, {COPY.alias: is_a_copy})
                 )
             yield self._repair(step, at + 1)
 
-    def _repair(self, step: AnyStep, number: int) -> Stage:
+    def _repair(self, step: AnyStep, number: int) -> Subquery:
         before = self.columns
         after = step.apply(UnstoredFrame(self.db, "", 0, before))
         replaced, added, known = dict[str, str](), dict[str, str](), set(map(str.lower, before))
@@ -107,15 +107,15 @@ class _Writer:
                 sql = _inlined(column) if keeps_type else f"CAST({_inlined(column)} AS {SQL_TYPES[column.type]})"
                 (replaced if name.lower() in known else added)[self._inner(name)] = sql
         # Cells that the run turned into nulls, with the user's consent, are nulls here too.
-        if isinstance(step, ParseNumbers | ParseDates) and not self.recipe.unparsed.get(step.column):
-            cell = self._inner(step.column)
+        if step.effect == "parses" and not self.recipe.unparsed.get(parsed := step.inputs()[0]):
+            cell = self._inner(parsed)
             others = list(added.values()) if isinstance(step, ParseNumbers) else []
-            replaced[cell] = _or_error(replaced[cell], f"{cell}::VARCHAR", step.column, others)
+            replaced[cell] = _or_error(replaced[cell], f"{cell}::VARCHAR", parsed, others)
         self.columns = {
             name: Column(self._inner(name), other.type, other.origin) for name, other in after.columns.items()
         }
         comment = f"{', '.join(step.inputs())}: {step.describe()}" if step.inputs() else step.describe()
-        return Stage(
+        return Subquery(
             f"{step.op}_{number}", comment, _changing(replaced, added), " AND ".join(map(_inlined, after.filters))
         )
 

@@ -18,7 +18,7 @@ from datavet.values.numbers.format import NumberFormat
 
 
 @dataclass(frozen=True)
-class NewTable:
+class TypedTable:
     """A later file, typed as the recipe's file was. Columns that it lacks are all null."""
 
     frame: Frame
@@ -44,7 +44,7 @@ def match_columns(recipe: Recipe, cells: Cells) -> dict[str, str]:
     return matched
 
 
-def type_like(db: Database, recipe: Recipe, cells: Cells, options: ReadOptions) -> NewTable:
+def type_like(db: Database, recipe: Recipe, cells: Cells, options: ReadOptions) -> TypedTable:
     """Return the table in the recipe's types. It follows another convention where the whole file proves one."""
     cells = cells.naming(recipe.columns)
     matched = match_columns(recipe, cells)
@@ -62,7 +62,7 @@ def type_like(db: Database, recipe: Recipe, cells: Cells, options: ReadOptions) 
             return _as_written(as_text(replace(found, type="float")), name, recipe)
         return found
 
-    return NewTable(
+    return TypedTable(
         frame=replace(frame, columns={name: column(name) for name in recipe.columns}),
         profile=profile,
         present=frozenset(matched),

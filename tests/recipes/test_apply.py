@@ -215,7 +215,7 @@ def test_a_column_that_only_the_suite_has_is_a_failed_check():
     suite = json.loads(run.verified.files["suite.json"].text())
     suite["expectations"].append({"type": "expect_column_values_to_not_be_null", "kwargs": {"column": "gone"}})
     replayed = replay(run.recipe_file, saved(json.dumps(suite), "suite.json"), run.job.source, ReadOptions(), ".csv")
-    assert (replayed.rows, [each.column for each in replayed.validation.failed]) == (400, ["gone"])
+    assert (replayed.rows, [check.column for check in replayed.validation.failed]) == (400, ["gone"])
 
 
 @pytest.mark.parametrize("target", ["y", "Y"])
@@ -230,7 +230,7 @@ def test_of_two_headers_that_differ_in_case_the_target_is_the_one_named(target):
 def test_feature_names_keep_the_signs_of_labels():
     run = Run(plain_table(blood=["A+", "A-", "A", "semi-rare"], mark=["x*", "x#", "x", "-5", "5"]))
     blood, mark = (
-        {name.partition("_")[2] for name in run.output("train").filter(like=each)} for each in ("blood", "mark")
+        {name.partition("_")[2] for name in run.output("train").filter(like=column)} for column in ("blood", "mark")
     )
     assert blood == {"A_plus", "A_minus", "A", "semi_rare"}
     assert mark == {"x_asterisk", "x_number_sign", "x", "minus_5", "5"}

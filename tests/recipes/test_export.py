@@ -32,16 +32,16 @@ def test_the_sample(target, accept):
 
 def test_names_and_cells_that_mean_something_in_sql_or_jinja():
     columns = {
-        "cell": [f"{each} kg" for each in range(50, 99)],
+        "cell": [f"{number} kg" for number in range(50, 99)],
         "total": [f"${low}K-${low + 17}K" for low in range(20, 67)],
         'say "a"\nor b': ["It's {{ x }}", "it's {{ x }}", "It's {{ x }}", "-- {% no"],
-        "": [f"{each} March 2024" for each in range(1, 24)],
+        "": [f"{number} March 2024" for number in range(1, 24)],
     }
     check(Run(plain_table(**columns), accept=["all"]))
 
 
 def test_units_in_another_script_are_told_apart():
-    run = Run(plain_table(load=[*(f"{each} кг" for each in range(50, 99)), "3 шт"]), accept=["all"])
+    run = Run(plain_table(load=[*(f"{number} кг" for number in range(50, 99)), "3 шт"]), accept=["all"])
     check(run)
     assert run.output("clean")["load"][0] == 50
 

@@ -42,7 +42,7 @@ class Confirmation(Record):
 
 
 @dataclass(eq=False)
-class Result:
+class CountedExpectation:
     """What SQL found for one expectation."""
 
     type: str
@@ -73,16 +73,16 @@ def confirm(counts: Sequence[Blob]) -> Confirmation:
     return Confirmation(skipped_parts=tuple(skipped_parts))
 
 
-def _results(counts: Blob) -> Iterator[Result]:
+def _results(counts: Blob) -> Iterator[CountedExpectation]:
     for column in json.loads(counts.text()).values():
         groups = [Group(*group) for group in column["groups"]]
         for result in column["results"]:
             judged = [group for group in groups if group.lowest is not None or result["type"] == NOT_NULL]
-            yield Result(**result, groups=judged)
+            yield CountedExpectation(**result, groups=judged)
 
 
-def _judge_cells(results: Sequence[Result]) -> None:
-    asked: defaultdict[str, list[tuple[Result, Group, Any]]] = defaultdict(list)
+def _judge_cells(results: Sequence[CountedExpectation]) -> None:
+    asked: defaultdict[str, list[tuple[CountedExpectation, Group, Any]]] = defaultdict(list)
     rows: defaultdict[str, list[tuple[Any, Any]]] = defaultdict(list)
     members: defaultdict[str, list[str]] = defaultdict(list)
     for at, result in enumerate(results):
@@ -99,7 +99,7 @@ def _judge_cells(results: Sequence[Result]) -> None:
             result.rejected.add((group, value))
 
 
-def _comparisons(at: int, result: Result, value: Any) -> list[tuple[Any, Any]]:
+def _comparisons(at: int, result: CountedExpectation, value: Any) -> list[tuple[Any, Any]]:
     """The rows that stand for one cell under the expectation numbered `at`."""
     if result.type == BETWEEN:
         pairs = [(value, result.kwargs.get("min_value")), (result.kwargs.get("max_value"), value)]
@@ -119,7 +119,7 @@ def _unexpected_rows(rows: Sequence[tuple[Any, Any]], expectation: Expectation) 
     return list(outcome["unexpected_index_list"])
 
 
-def _disagreements(results: Sequence[Result]) -> Iterator[Check]:
+def _disagreements(results: Sequence[CountedExpectation]) -> Iterator[Check]:
     shares = [
         ((result.rows - max(result.recounted())) / result.rows if result.rows else 1, result.kwargs["mostly"])
         for result in results

@@ -11,7 +11,22 @@ from datavet.recipes.suite.expectations import Expectation, for_rows
 from datavet.records import Record, Scalar
 from datavet.storage.blobs import Blob, store_text
 from datavet.text.formatting import counted, examples, figure, numeral, percent, shown
-from datavet.text.translation import _
+from datavet.text.translation import N_, _
+
+FEATURES_PER_QUERY = 1_000
+PHRASES = {
+    "missing": N_("are missing"),
+    "range": N_("lie outside {low} to {high}"),
+    "strays": N_("lie outside the training range of {low} to {high}"),
+    "earlier": N_("are before {date}"),
+    "later": N_("are after {date}"),
+    "higher": N_("are above the training median of {high}"),
+    "lower": N_("are below the training median of {low}"),
+    "labels": N_("have a label not seen in training"),
+    "rarer": N_("are not {label}"),
+    "commoner": N_("are {label}"),
+}
+"""What each kind of check says of the cells that it does not expect."""
 
 
 class Check(Record):
@@ -111,18 +126,9 @@ def _message(check: str, expectation: Expectation, total: Total) -> str:
         figure(kwargs[key]) if isinstance(kwargs.get(key), int | float) else "" for key in ("min_value", "max_value")
     )
     label = shown(next(iter(kwargs.get("value_set") or [None])))
-    what = {
-        "missing": _("are missing"),
-        "range": _("lie outside {low} to {high}", low=low, high=high),
-        "strays": _("lie outside the training range of {low} to {high}", low=low, high=high),
-        "earlier": _("are before {date}", date=str(kwargs.get("min_value"))[:10]),
-        "later": _("are after {date}", date=str(kwargs.get("max_value"))[:10]),
-        "higher": _("are above the training median of {high}", high=high),
-        "lower": _("are below the training median of {low}", low=low),
-        "labels": _("have a label not seen in training"),
-        "rarer": _("are not {label}", label=label),
-        "commoner": _("are {label}", label=label),
-    }.get(check, _("fail {expectation}", expectation=expectation["type"]))
+    date = str(kwargs.get("min_value" if check == "earlier" else "max_value"))[:10]
+    phrase = PHRASES.get(check, N_("fail {expectation}"))
+    what = _(phrase, low=low, high=high, label=label, date=date, expectation=expectation["type"])
     allowed = most_unexpected(total.rows, kwargs.get("mostly", 1))
     limit = _("at most {count} ({share}) allowed", count=numeral(allowed), share=percent(allowed, total.rows))
     return _(
@@ -136,8 +142,8 @@ def _message(check: str, expectation: Expectation, total: Total) -> str:
 
 
 def check_features(frame: Frame, features: Sequence[str]) -> Iterator[Check]:
-    for start in range(0, len(features), 200):
-        columns = {name: frame.columns[name] for name in features[start : start + 200]}
+    for start in range(0, len(features), FEATURES_PER_QUERY):
+        columns = {name: frame.columns[name] for name in features[start : start + FEATURES_PER_QUERY]}
         bad = ", ".join(
             f"count(*) - count({column})"
             if column.type == "integer"

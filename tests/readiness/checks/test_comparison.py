@@ -8,7 +8,7 @@ from tests.support.tables import Run, plain_table
 
 
 def findings(run):
-    return {each["key"]: (each["state"], each["count"]) for each in run.content["findings"]}
+    return {finding["key"]: (finding["state"], finding["count"]) for finding in run.content["findings"]}
 
 
 def test_a_sound_pair_is_ready_and_each_table_keeps_its_rows():
