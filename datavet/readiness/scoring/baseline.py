@@ -1,5 +1,6 @@
 """A quick, honest baseline: cross-validated on training rows, with the features refitted in each fold."""
 
+import math
 from collections.abc import Iterable
 from dataclasses import replace
 from functools import cache
@@ -13,14 +14,15 @@ from datavet.readiness.evaluation import Evaluation
 from datavet.readiness.findings import Finding
 from datavet.readiness.planning.preparation import PreparedTables
 from datavet.readiness.policy import Opinion, settled
+from datavet.readiness.scoring.cross_validation import CrossValidation, metric_of
 from datavet.readiness.scoring.folds import Estimate, estimate, folds_of
 from datavet.readiness.scoring.reliance import Reliance, reliance
 from datavet.readiness.scoring.split_checks import OtherSplit, repeated_subjects, time_order
 from datavet.readiness.scoring.suspects import Suspect, suspect_labels
-from datavet.readiness.scoring.trial import Trial, metric_of
 from datavet.readiness.split import Split
 from datavet.recipes.recipe import run_steps
 from datavet.recipes.steps import AnyStep, DropColumns
+from datavet.recipes.steps.base import Goal
 from datavet.records import Record
 from datavet.skipped_parts import SkippedParts
 from datavet.system.progress import advance
@@ -28,6 +30,8 @@ from datavet.text.translation import _
 
 SAMPLE_ROWS = 20_000
 SAMPLE_CELLS = 1_000_000
+MOST_CHANCES = 20_000_000
+"""The folds keep a chance for each row and class."""
 
 
 class Score(Record):
@@ -79,7 +83,7 @@ def _cross_validated(clean: Frame, prepared: PreparedTables, split: Split, evalu
     clean, steps = run_steps(clean, parsing), [step for step in steps if step not in parsing]
     y = clean.columns[goal.target]
     labelled = clean.where(f"{y} IS NOT NULL", y)
-    sample = labelled.training().sample(min(SAMPLE_ROWS, max(2_000, SAMPLE_CELLS // prepared.features)))
+    sample = labelled.training().sample(_most_rows(labelled.training(), goal, prepared.features))
     numbers = range(1, split.folds + 1) if in_time else range(split.folds)
     folds, with_leaks = [], []
     for at, whole in enumerate(folds_of(sample, list(_keeping(leaking, steps)), goal, numbers, in_time), 1):
@@ -88,9 +92,9 @@ def _cross_validated(clean: Frame, prepared: PreparedTables, split: Split, evalu
         if (honest := whole.without(leaks)).can_be_scored:
             folds.append(honest)
             with_leaks += [whole.score] if leaking else []
-    trial = Trial(labelled, sample, steps, split, evaluation.meanings, leaks, folds)
+    baseline = CrossValidation(labelled, sample, steps, split, evaluation.meanings, leaks, folds)
     return Score(
-        metric=trial.metric,
+        metric=baseline.metric,
         model=folds[0].learner_name if folds else "",
         rows=sample.size,
         sampled=sample.size < prepared.rows["train"],
@@ -99,27 +103,38 @@ def _cross_validated(clean: Frame, prepared: PreparedTables, split: Split, evalu
         trivial=estimate(fold.score_of_guessing for fold in folds),
         with_leaks=estimate(with_leaks),
         leaks=tuple(leaks),
-        **(_shown_by(trial, evaluation) if folds else {}),
+        **(_shown_by(baseline, evaluation) if folds else {}),
     )
 
 
-def _shown_by(trial: Trial, evaluation: Evaluation) -> dict[str, Any]:
+def _most_rows(train: Frame, goal: Goal, features: int) -> int:
+    """The size of the sample, which shrinks with many features or with thousands of classes. The report gives it."""
+    most = min(SAMPLE_ROWS, max(2_000, SAMPLE_CELLS // features))
+    # A sample has no more classes than rows.
+    if goal.task != "classification" or min(most, train.size) ** 2 <= MOST_CHANCES:
+        return most
+    y = train.columns[goal.target]
+    [(classes,)] = train.summary(f"SELECT count(DISTINCT {y}) FROM {train.rows(y)}")
+    return min(most, max(math.isqrt(MOST_CHANCES), MOST_CHANCES // max(1, int(classes))))
+
+
+def _shown_by(baseline: CrossValidation, evaluation: Evaluation) -> dict[str, Any]:
     """The fields of `Score` that build on the folds. Each part may fail without the others."""
     skipped_parts, fields = SkippedParts(), dict[str, Any]()
     findings, splits = [], []
     with skipped_parts.on_error(_("Measuring what the baseline leans on")):
-        fields["reliance"] = reliance(trial.folds)
-    for search in (repeated_subjects, time_order) if trial.split.method == "stratified" else ():
+        fields["reliance"] = reliance(baseline.folds)
+    for search in (repeated_subjects, time_order) if baseline.split.method == "stratified" else ():
         with skipped_parts.on_error(_("The check of the split")):
-            for finding, other in search(trial):
+            for finding, other in search(baseline):
                 findings.append(finding)
                 splits.append(other)
     with skipped_parts.on_error(_("The search for wrong labels")):
-        for finding, suspects in suspect_labels(trial):
+        for finding, suspects in suspect_labels(baseline):
             fields["suspects"] = suspects
             findings.append(finding)
-    last = max((each.id for each in (*evaluation.findings, *evaluation.dismissed)), default=0)
-    numbered = [each.model_copy(update={"id": at}) for at, each in enumerate(findings, last + 1)]
+    last = max((finding.id for finding in (*evaluation.findings, *evaluation.dismissed)), default=0)
+    numbered = [finding.model_copy(update={"id": at}) for at, finding in enumerate(findings, last + 1)]
     return fields | {
         "findings": tuple(settled(numbered, evaluation.choices, Opinion())),
         "other_splits": tuple(splits),

@@ -14,6 +14,8 @@ from datavet.db.column_stats import Mask
 from datavet.db.frame import FOLD, Frame, computed
 from datavet.db.names import LINE
 from datavet.readiness.rules.leaks.association import Codes, Numbers
+from datavet.readiness.scoring.forest import SparseForest
+from datavet.readiness.scoring.medians import with_medians_together
 from datavet.recipes.features import refit
 from datavet.recipes.recipe import run_steps
 from datavet.recipes.steps import AnyStep
@@ -22,6 +24,8 @@ from datavet.records import Record
 from datavet.text.translation import N_
 
 BOOSTED_CLASSES = 5
+MOST_DENSE_CLASSES = 50
+FEATURES_PER_QUERY = 200
 LARGEST_FEATURE = 1e30
 LOWEST_SCORE = -1e15
 
@@ -55,13 +59,13 @@ class Fold:
         kept = [at for at, origin in enumerate(self.origins) if origin not in unwanted]
         if len(kept) == len(self.origins):
             return self
-        names, origins = (tuple(each[at] for at in kept) for each in (self.names, self.origins))
+        names, origins = (tuple(listed[at] for at in kept) for listed in (self.names, self.origins))
         return replace(self, features=self.features[:, kept], names=names, origins=origins)
 
     def features_of(self, rows: Frame) -> Numbers:
         """Those of other rows of the clean table, in the file's order."""
         made = run_steps(replace(rows, is_training=computed("false", "boolean")), self.steps)
-        return _numbers(made.only(self.names).to_pandas(hidden=True).sort_values(LINE), self.names)
+        return _numbers(made, self.names)
 
     @property
     def can_be_scored(self) -> bool:
@@ -108,14 +112,15 @@ def folds_of(
     sample: Frame, steps: Sequence[AnyStep], goal: Goal, numbers: Iterable[int], in_time: bool = False
 ) -> Iterator[Fold]:
     """Each of these folds of the sample. It trains on the other folds, or `in_time` on the earlier ones."""
+    steps = with_medians_together(steps)
     for number in numbers:
         is_training = computed(f"{FOLD} {'<' if in_time else '<>'} {number}", "boolean", FOLD)
         frame, fitted = refit(replace(sample, is_training=is_training), steps, goal)
-        table = frame.to_pandas(hidden=True).sort_values(LINE)
+        table = frame.only([goal.target]).to_pandas(hidden=True).sort_values(LINE)
         names, places = [name for name in frame.columns if name != goal.target], table[FOLD.alias].to_numpy(dtype=int)
         y, labels = outcome_of(table[goal.target], goal)
         yield Fold(
-            features=_numbers(table, names),
+            features=_numbers(frame, names),
             names=tuple(names),
             origins=tuple(frame.columns[name].origin for name in names),
             y=y,
@@ -127,8 +132,17 @@ def folds_of(
         )
 
 
-def _numbers(table: pd.DataFrame, names: Sequence[str]) -> Numbers:
-    return table[list(names)].to_numpy(dtype=float).clip(-LARGEST_FEATURE, LARGEST_FEATURE)
+def _numbers(frame: Frame, names: Sequence[str]) -> Numbers:
+    """These columns of a stored sample, in the file's order. One query for thousands would be slow to plan."""
+    numbers = np.empty((frame.size, len(names)), order="F")
+    for start in range(0, len(names), FEATURES_PER_QUERY):
+        columns = [frame.columns[name] for name in names[start : start + FEATURES_PER_QUERY]]
+        features = ", ".join(f"{column}::DOUBLE AS f{at}" for at, column in enumerate(columns))
+        fetched = frame.db.connection.execute(f"SELECT {LINE}, {features} FROM {frame.rows(*columns)}").fetchnumpy()
+        order = np.argsort(np.asarray(fetched.pop(LINE)))
+        for at, values in enumerate(fetched.values(), start):
+            numbers[:, at] = np.ma.filled(values, np.nan)[order]
+    return numbers.clip(-LARGEST_FEATURE, LARGEST_FEATURE, out=numbers)
 
 
 def outcome_of(target: "pd.Series[Any]", goal: Goal) -> tuple[NDArray[Any], tuple[Any, ...]]:
@@ -149,7 +163,8 @@ def _learner(rows: int, classes: int) -> Any:
     from sklearn.ensemble import HistGradientBoostingClassifier, HistGradientBoostingRegressor, RandomForestClassifier
 
     if classes > BOOSTED_CLASSES:
-        return RandomForestClassifier(40, max_depth=14, min_samples_leaf=3, random_state=0)
+        forest = SparseForest if classes > MOST_DENSE_CLASSES else RandomForestClassifier
+        return forest(40, max_depth=14, min_samples_leaf=3, random_state=0)
     boosting = HistGradientBoostingClassifier if classes else HistGradientBoostingRegressor
     return boosting(
         max_iter=40,
@@ -164,15 +179,22 @@ def _learner(rows: int, classes: int) -> Any:
 
 def measure(truth: NDArray[Any], predicted: Numbers) -> Numbers:
     """R², or for classes the mean AUC of each against the rest. Several predictions may be stacked on a first axis."""
-    from scipy.stats import rankdata
-
     if truth.dtype.kind == "f":
         with np.errstate(all="ignore"):
             explained = 1 - ((predicted - truth) ** 2).mean(axis=-1) / truth.var()
         return np.asarray(np.fmax(explained, LOWEST_SCORE))
     classes, hits = np.unique(truth, return_counts=True)
-    rank_sums = (rankdata(predicted[..., classes], axis=-2) * (truth[:, None] == classes)).sum(axis=-2)
+    rank_sums = np.empty((*predicted.shape[:-2], len(classes)))
+    for at, label in enumerate(classes):
+        for stacked in np.ndindex(predicted.shape[:-2]):
+            rank_sums[(*stacked, at)] = _rank_sum(predicted[stacked][:, label], truth == label)
     return np.asarray(((rank_sums - hits * (hits + 1) / 2) / (hits * (len(truth) - hits))).mean(axis=-1))
+
+
+def _rank_sum(values: Numbers, chosen: Mask) -> float:
+    """The sum of the chosen values' ranks among all, from 1. Equal values share their mean rank."""
+    ordered, own = np.sort(values), np.sort(values[chosen])
+    return float((ordered.searchsorted(own, "left") + ordered.searchsorted(own, "right") + 1).sum() / 2)
 
 
 def estimate(scores: Iterable[float]) -> Estimate | None:

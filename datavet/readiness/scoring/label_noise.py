@@ -28,12 +28,12 @@ class Noise:
     """For each row, the chance that its label is wrong."""
 
 
-def label_noise(y: Codes, opinions: Numbers) -> Noise:
-    """The noise in the labels `y`. Each opinion is one learner's out-of-fold chances, and gets a weight of its own."""
+def label_noise(y: Codes, predictions: Numbers) -> Noise:
+    """The noise in the labels `y`. `predictions` has each learner's out-of-fold chances, which get their own weight."""
     from scipy.optimize import minimize
     from scipy.special import softmax
 
-    logs = np.log(opinions + LEAST_CHANCE)
+    logs = np.log(predictions + LEAST_CHANCE)
     rows, others = np.arange(len(y)), logs.shape[2] - 1
 
     def chances(parameters: Numbers) -> tuple[Numbers, Numbers, Numbers]:

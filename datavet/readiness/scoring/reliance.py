@@ -27,8 +27,8 @@ def reliance(folds: Sequence[Fold]) -> tuple[Reliance, ...]:
     for fold in folds:
         for column, loss in _losses(fold, columns):
             losses[column].append(loss)
-    found = (Reliance(column=name, **dict(lost)) for name, each in losses.items() if (lost := estimate(each)))
-    return tuple(sorted(found, key=lambda each: -each.mean))
+    found = (Reliance(column=name, **dict(lost)) for name, by_fold in losses.items() if (lost := estimate(by_fold)))
+    return tuple(sorted(found, key=lambda loss: -loss.mean))
 
 
 def _likeliest(folds: Sequence[Fold]) -> list[str]:
@@ -61,9 +61,11 @@ def _losses(fold: Fold, columns: Sequence[str]) -> Iterator[tuple[str, float]]:
         copies = np.repeat(features[None], len(batch), axis=0)
         for copy, column in zip(copies, batch, strict=True):
             copy[:, origins == column] = chance.permutation(features[:, origins == column])
-        predicted = fold.predict(fold.model, copies.reshape(-1, len(origins)))
-        scores = measure(truth, predicted.reshape(len(batch), len(rows), *predicted.shape[1:]))
-        yield from zip(batch, (whole - scores).tolist(), strict=True)
+        # A row that drew its own values again keeps its prediction.
+        predicted, changed = np.repeat(fold.predicted[None, rows], len(batch), axis=0), (copies != features).any(axis=2)
+        if changed.any():
+            predicted[changed] = fold.predict(fold.model, copies[changed])
+        yield from zip(batch, (whole - measure(truth, predicted)).tolist(), strict=True)
 
 
 def _some_rows(fold: Fold, most: int, chance: np.random.Generator) -> np.ndarray:

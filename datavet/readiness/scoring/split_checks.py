@@ -18,9 +18,9 @@ from datavet.db.types import CALENDAR, NUMERIC
 from datavet.meaning.roles import naming
 from datavet.readiness.findings import Finding, Severity
 from datavet.readiness.rules.leaks.association import Numbers, correlation, ranks
+from datavet.readiness.scoring.cross_validation import CrossValidation, refolded
 from datavet.readiness.scoring.folds import Estimate, Fold, estimate, measure, outcome_of
 from datavet.readiness.scoring.subjects import subject_columns, whole_subjects, without_copies
-from datavet.readiness.scoring.trial import Trial, refolded
 from datavet.recipes.steps.base import Goal
 from datavet.records import Record
 from datavet.text.formatting import counted, percent, score_text
@@ -51,50 +51,50 @@ class OtherSplit(Record):
         return f"{self.option} {shlex.quote(self.column)}"
 
 
-def repeated_subjects(trial: Trial) -> Iterator[tuple[Finding, OtherSplit]]:
+def repeated_subjects(baseline: CrossValidation) -> Iterator[tuple[Finding, OtherSplit]]:
     """One subject at most: the first whose own split scores lower, or else one whose rows are much alike."""
-    goal, suspects = trial.split.target.goal, []
-    for name in subject_columns(trial.rows, trial.meanings):
-        pair = trial.rows.only([name, goal.target])
-        table = without_copies(whole_subjects(pair, name, trial.sample.size).to_pandas(hidden=True))
+    goal, suspects = baseline.split.target.goal, []
+    for name in subject_columns(baseline.rows, baseline.meanings):
+        pair = baseline.rows.only([name, goal.target])
+        table = without_copies(whole_subjects(pair, name, baseline.sample.size).to_pandas(hidden=True))
         table = table.sample(frac=1, random_state=0).sort_values(name, kind="stable")
         subjects = pd.factorize(table[name])[0]
         if likeness := _likeness(table[goal.target], goal, subjects[1:] == subjects[:-1]):
             suspects.append((name, likeness, float(table[name].duplicated(keep=False).mean())))
     harmless = []
     for name, likeness, sharing in suspects[:MOST_TRIED]:
-        if other := _split_by_subject(trial, name):
+        if other := _split_by_subject(baseline, name):
             if other.is_lower:
-                yield _about_subjects(trial, other, sharing), other
+                yield _about_subjects(baseline, other, sharing), other
                 return
             if likeness >= GREAT_LIKENESS:
                 harmless.append((other, sharing))
-    yield from ((_about_subjects(trial, other, sharing), other) for other, sharing in harmless[:1])
+    yield from ((_about_subjects(baseline, other, sharing), other) for other, sharing in harmless[:1])
 
 
 def _likeness(target: "pd.Series[Any]", goal: Goal, is_pair: np.ndarray) -> float:
     """How the targets of paired neighbours correlate, or 0 if that is slight or may be chance."""
     y, labels = outcome_of(target, goal)
     commonest = np.argsort(-np.bincount(y))[:MOST_CLASSES] if labels else ()
-    outcomes = [(y == each).astype(float) for each in commonest] or [ranks(y)]
-    each = [correlation(outcome[1:][is_pair], outcome[:-1][is_pair]) for outcome in outcomes]
-    found = float(np.average(each, weights=[outcome.var() + 1e-12 for outcome in outcomes]))
+    outcomes = [(y == label).astype(float) for label in commonest] or [ranks(y)]
+    by_outcome = [correlation(outcome[1:][is_pair], outcome[:-1][is_pair]) for outcome in outcomes]
+    found = float(np.average(by_outcome, weights=[outcome.var() + 1e-12 for outcome in outcomes]))
     return found if found >= max(LEAST_LIKENESS, 3.5 / math.sqrt(max(is_pair.sum(), 1))) else 0
 
 
-def _split_by_subject(trial: Trial, name: str) -> OtherSplit | None:
+def _split_by_subject(baseline: CrossValidation, name: str) -> OtherSplit | None:
     """The score as under `--group`, which also leaves the column out of the features.
 
     A sample of a long table keeps few rows of each subject, so both scores are then taken on whole subjects.
     """
-    numbers, sample, random = range(trial.split.folds), trial.sample, trial.folds
-    if trial.rows.count() > sample.size and _is_thinned(sample, name):
-        sample = whole_subjects(trial.rows, name, sample.size)
-        random = trial.again(sample, numbers)
+    numbers, sample, random = range(baseline.split.folds), baseline.sample, baseline.folds
+    if baseline.rows.count() > sample.size and _is_thinned(sample, name):
+        sample = whole_subjects(baseline.rows, name, sample.size)
+        random = baseline.again(sample, numbers)
     unit = f"if({quoted(name)} IS NULL, {UNIT}, (hash({quoted(name)}) >> 1)::BIGINT)"
     grouped = refolded(sample, f"dense_rank() OVER (ORDER BY {unit}) % {len(numbers)}", unit)
     column = sample.columns[name].origin
-    return _compared("--group", column, trial.again(grouped, numbers, without=[column]), random)
+    return _compared("--group", column, baseline.again(grouped, numbers, without=[column]), random)
 
 
 def _is_thinned(sample: Frame, name: str) -> bool:
@@ -119,17 +119,17 @@ def _severity(other: OtherSplit) -> Severity:
     return "high" if other.random.mean - other.score.mean >= GREAT_LOSS else "medium"
 
 
-def _figures(trial: Trial, other: OtherSplit) -> dict[str, str]:
-    return {"metric": trial.metric, "random": score_text(other.random.mean), "other": score_text(other.score.mean)}
+def _figures(baseline: CrossValidation, other: OtherSplit) -> dict[str, str]:
+    return {"metric": baseline.metric, "random": score_text(other.random.mean), "other": score_text(other.score.mean)}
 
 
-def _about_subjects(trial: Trial, other: OtherSplit, sharing: float) -> Finding:
+def _about_subjects(baseline: CrossValidation, other: OtherSplit, sharing: float) -> Finding:
     evidence = _(
         "It seems to name a subject: {share} of the training rows share theirs with another row, and such rows have "
         "similar targets. The baseline scores {metric} {random} with a random split, and {other} when split by "
         "subject.",
         share=percent(sharing),
-        **_figures(trial, other),
+        **_figures(baseline, other),
     )
     advice = (
         _("If the model is for subjects that it has not seen, run again with {option}.", option=other.written)
@@ -144,57 +144,57 @@ def _about_subjects(trial: Trial, other: OtherSplit, sharing: float) -> Finding:
         column=other.column,
         severity=_severity(other) if other.is_lower else "low",
         evidence=evidence,
-        count=round(sharing * trial.split.train_rows),
+        count=round(sharing * baseline.split.train_rows),
         advice=advice,
         incidental=not other.is_lower,
         rule="repeated_subjects",
     )
 
 
-def time_order(trial: Trial) -> Iterator[tuple[Finding, OtherSplit]]:
+def time_order(baseline: CrossValidation) -> Iterator[tuple[Finding, OtherSplit]]:
     """The column of times, if the baseline does worse on later rows once it has seen only earlier ones."""
-    if not (name := _clock(trial)):
+    if not (name := _clock(baseline)):
         return
     moment = quoted(name)
     # Equal times get one rank, so they stay in one block. Rows with no time only ever train.
     place = f"percent_rank() OVER (ORDER BY {moment} NULLS FIRST)"
-    blocks = refolded(trial.sample, f"least(floor({place} * {TIME_BLOCKS}), {TIME_BLOCKS - 1})")
-    folds = trial.again(blocks, range(TIME_BLOCKS - TESTED_BLOCKS, TIME_BLOCKS), in_time=True)
-    other = _compared("--time", trial.sample.columns[name].origin, folds, trial.folds)
-    if not other or not other.is_lower or not _loses_on_the_same_rows(folds, trial.folds):
+    blocks = refolded(baseline.sample, f"least(floor({place} * {TIME_BLOCKS}), {TIME_BLOCKS - 1})")
+    folds = baseline.again(blocks, range(TIME_BLOCKS - TESTED_BLOCKS, TIME_BLOCKS), in_time=True)
+    other = _compared("--time", baseline.sample.columns[name].origin, folds, baseline.folds)
+    if not other or not other.is_lower or not _loses_on_the_same_rows(folds, baseline.folds):
         return
     evidence = _(
         "Rows that are close in time have similar targets, and a random split puts them on both sides. The baseline "
         "scores {metric} {random} with it, and {other} on the latest {rows} when it learns only from earlier ones.",
         rows=counted(sum(len(fold.truth) for fold in folds), "training row"),
-        **_figures(trial, other),
+        **_figures(baseline, other),
     )
     finding = Finding(
         kind="time_order",
         column=other.column,
         severity=_severity(other),
         evidence=evidence,
-        count=trial.split.train_rows,
+        count=baseline.split.train_rows,
         advice=_("If the model is for later rows, run again with {option}.", option=other.written),
         rule="time_order",
     )
     yield finding, other
 
 
-def _clock(trial: Trial) -> str | None:
+def _clock(baseline: CrossValidation) -> str | None:
     """The column of times along which the target changes most smoothly, if any does.
 
     In a file that is not sorted by it, a date may be any trait of a row, so it needs more likeness. A year, or a
     number that is named as a time, counts only in a sorted file.
     """
-    goal, sample = trial.split.target.goal, trial.sample
-    births = {meaning.column for meaning in trial.meanings if meaning.personal}
-    unwanted = {meaning.column for meaning in trial.meanings if meaning.use and not meaning.use.value}
+    goal, sample = baseline.split.target.goal, baseline.sample
+    births = {meaning.column for meaning in baseline.meanings if meaning.personal}
+    unwanted = {meaning.column for meaning in baseline.meanings if meaning.use and not meaning.use.value}
     names = [
         name
         for name, column in sample.columns.items()
         if (column.type in CALENDAR or (column.type in NUMERIC and naming(name) == "time"))
-        and name not in (goal.target, *births, *unwanted, *trial.leaks)
+        and name not in (goal.target, *births, *unwanted, *baseline.leaks)
     ][:MOST_TIMES]
     if not names:
         return None

@@ -101,7 +101,7 @@ def _are_codes(labels: Iterable[str]) -> bool:
     """Whether labels are such as `P031`, `Team 7` or a hash: numbered, and nearly all begun alike or of one length."""
     cells = list(labels)
     coded = [cell for cell in cells if (CODE.fullmatch(cell) and not cell[0].isdigit()) or _is_a_hash(cell)]
-    stems, lengths = Counter(re.split("[0-9]", each)[0] for each in coded), Counter(map(len, coded))
+    stems, lengths = Counter(re.split("[0-9]", code)[0] for code in coded), Counter(map(len, coded))
     return max([0, *stems.values(), *lengths.values()]) >= 0.9 * len(cells)
 
 
@@ -125,7 +125,7 @@ def _has_traits(table: pd.DataFrame, name: str, others: Iterable[str]) -> bool:
     subjects = pd.factorize(rows[name])[0]
     is_next_row = subjects[1:] == subjects[:-1]
     traits = 0
-    for other in (each for each in others if each != name):
+    for other in (column for column in others if column != name):
         values = pd.factorize(rows[other], use_na_sentinel=False)[0]
         agrees = values[1:] == values[:-1]
         traits += (

@@ -1,6 +1,6 @@
 """Rows whose label the baseline confidently contradicts. They are listed, and never changed.
 
-Each row is judged by models that did not learn from it. Two quick learners of other kinds give their opinions
+Each row is judged by models that did not learn from it. Two quick learners of other kinds give their predictions
 too, since boosted trees partly learn the wrong labels.
 """
 
@@ -15,9 +15,9 @@ from datavet.db.names import LINE
 from datavet.db.sql import file_literal
 from datavet.readiness.findings import Finding, by_share
 from datavet.readiness.rules.leaks.association import Codes, Numbers
+from datavet.readiness.scoring.cross_validation import CrossValidation
 from datavet.readiness.scoring.folds import Fold
 from datavet.readiness.scoring.label_noise import Noise, label_noise
-from datavet.readiness.scoring.trial import Trial
 from datavet.records import Record, Scalar
 from datavet.text.formatting import counted, listed, percent
 from datavet.text.translation import _
@@ -44,20 +44,20 @@ class Suspect(Record):
 
 
 @dataclass(frozen=True)
-class Opinions:
+class Predictions:
     lines: Codes
     y: Codes
     chances: Numbers
     """By learner, row and class."""
 
-    def __add__(self, other: "Opinions") -> "Opinions":
+    def __add__(self, other: "Predictions") -> "Predictions":
         chances = np.concatenate([self.chances, other.chances], axis=1)
-        return Opinions(np.append(self.lines, other.lines), np.append(self.y, other.y), chances)
+        return Predictions(np.append(self.lines, other.lines), np.append(self.y, other.y), chances)
 
 
-def suspect_labels(trial: Trial) -> Iterator[tuple[Finding, tuple[Suspect, ...]]]:
+def suspect_labels(baseline: CrossValidation) -> Iterator[tuple[Finding, tuple[Suspect, ...]]]:
     """The finding and its rows, the surest first. There is none where the baseline is too weak to tell."""
-    folds = trial.folds
+    folds = baseline.folds
     labels, judged = folds[0].labels, sum(len(fold.truth) for fold in folds)
     if (
         not 0 < len(labels) <= MOST_CLASSES
@@ -67,15 +67,15 @@ def suspect_labels(trial: Trial) -> Iterator[tuple[Finding, tuple[Suspect, ...]]
         return
     learners = [_second_learners(fold) for fold in folds]
     first, *others = map(_on_held_out_rows, folds, learners)
-    opinions = sum(others, first)
+    predictions = sum(others, first)
     is_learned = np.bincount(folds[0].y, minlength=len(labels)) >= FEWEST_OF_A_CLASS
-    if is_learned.sum() < 2 or _noise(opinions := _of_classes(opinions, is_learned)).evidence < LEAST_EVIDENCE:
+    if is_learned.sum() < 2 or _noise(predictions := _of_classes(predictions, is_learned)).evidence < LEAST_EVIDENCE:
         return
-    if unseen := _on_other_rows(trial, learners):
-        opinions += _of_classes(unseen, is_learned)
-    noise = _noise(opinions)
-    if suspects := tuple(_ranked(trial, opinions, noise)):
-        yield _finding(trial, suspects, len(opinions.y)), suspects
+    if unseen := _on_other_rows(baseline, learners):
+        predictions += _of_classes(unseen, is_learned)
+    noise = _noise(predictions)
+    if suspects := tuple(_ranked(baseline, predictions, noise)):
+        yield _finding(baseline, suspects, len(predictions.y)), suspects
 
 
 def _second_learners(fold: Fold) -> list[Any]:
@@ -105,56 +105,58 @@ def _second_learners(fold: Fold) -> list[Any]:
         ]
 
 
-def _on_held_out_rows(fold: Fold, learners: Sequence[Any]) -> Opinions:
+def _on_held_out_rows(fold: Fold, learners: Sequence[Any]) -> Predictions:
     chances = [fold.predicted, *(fold.predict(learner, fold.features[fold.held_out]) for learner in learners)]
-    return Opinions(fold.lines[fold.held_out], fold.truth, np.stack(chances))
+    return Predictions(fold.lines[fold.held_out], fold.truth, np.stack(chances))
 
 
-def _on_other_rows(trial: Trial, learners: Sequence[Sequence[Any]]) -> Opinions | None:
-    """The folds' mean opinions on the test rows, and on training rows outside the sample."""
-    first = trial.folds[0]
+def _on_other_rows(baseline: CrossValidation, learners: Sequence[Sequence[Any]]) -> Predictions | None:
+    """The folds' mean predictions on the test rows, and on training rows outside the sample."""
+    first = baseline.folds[0]
     most = min(MOST_OTHER_ROWS, MOST_OTHER_CELLS // len(first.names))
-    rows = trial.labelled.where(f"{LINE} NOT IN (SELECT {LINE} FROM {trial.sample.source})").sample(most)
+    rows = baseline.labelled.where(f"{LINE} NOT IN (SELECT {LINE} FROM {baseline.sample.source})").sample(most)
     if not rows.size:
         return None
-    target = trial.split.target.goal.target
+    target = baseline.split.target.goal.target
     table = rows.only([target]).to_pandas(hidden=True).sort_values(LINE)
     places = {label: at for at, label in enumerate(first.labels)}
-    y = np.array([places.get(each, -1) for each in table[target].tolist()])
+    y = np.array([places.get(label, -1) for label in table[target].tolist()])
     chances = []
-    for fold, seconds in zip(trial.folds, learners, strict=True):
+    for fold, seconds in zip(baseline.folds, learners, strict=True):
         features = fold.features_of(rows)
-        chances.append([fold.predict(each, features) for each in (fold.model, *seconds)])
-    return Opinions(table[LINE].to_numpy(dtype=np.int64), y, np.mean(chances, axis=0))
+        chances.append([fold.predict(model, features) for model in (fold.model, *seconds)])
+    return Predictions(table[LINE].to_numpy(dtype=np.int64), y, np.mean(chances, axis=0))
 
 
-def _of_classes(opinions: Opinions, is_learned: np.ndarray) -> Opinions:
+def _of_classes(predictions: Predictions, is_learned: np.ndarray) -> Predictions:
     """Without the rows of classes that are too rare to learn, which every model contradicts."""
-    kept = (opinions.y >= 0) & is_learned[opinions.y]
-    return Opinions(opinions.lines[kept], opinions.y[kept], opinions.chances[:, kept])
+    kept = (predictions.y >= 0) & is_learned[predictions.y]
+    return Predictions(predictions.lines[kept], predictions.y[kept], predictions.chances[:, kept])
 
 
-def _noise(opinions: Opinions) -> Noise:
-    return label_noise(opinions.y, opinions.chances)
+def _noise(predictions: Predictions) -> Noise:
+    return label_noise(predictions.y, predictions.chances)
 
 
-def _ranked(trial: Trial, opinions: Opinions, noise: Noise) -> Iterator[Suspect]:
-    labels, likeliest = trial.folds[0].labels, noise.true_class.argmax(axis=1)
-    doubted = np.flatnonzero((noise.is_wrong >= LEAST_CHANCE_WRONG) & (likeliest != opinions.y))
-    doubted = doubted[np.argsort(noise.true_class[doubted, opinions.y[doubted]], kind="stable")]
-    numbered = f"read_parquet({file_literal(trial.split.file.path)}, hive_partitioning = false, file_row_number = true)"
-    wanted = f"SELECT unnest({opinions.lines[doubted].tolist()}::BIGINT[])"
-    rows = dict(trial.sample.db.rows(f"SELECT {LINE}, file_row_number FROM {numbered} WHERE {LINE} IN ({wanted})"))
+def _ranked(baseline: CrossValidation, predictions: Predictions, noise: Noise) -> Iterator[Suspect]:
+    labels, likeliest = baseline.folds[0].labels, noise.true_class.argmax(axis=1)
+    doubted = np.flatnonzero((noise.is_wrong >= LEAST_CHANCE_WRONG) & (likeliest != predictions.y))
+    doubted = doubted[np.argsort(noise.true_class[doubted, predictions.y[doubted]], kind="stable")]
+    numbered = (
+        f"read_parquet({file_literal(baseline.split.file.path)}, hive_partitioning = false, file_row_number = true)"
+    )
+    wanted = f"SELECT unnest({predictions.lines[doubted].tolist()}::BIGINT[])"
+    rows = dict(baseline.sample.db.rows(f"SELECT {LINE}, file_row_number FROM {numbered} WHERE {LINE} IN ({wanted})"))
     for at in doubted:
         yield Suspect(
-            row=rows[opinions.lines[at]],
-            label=labels[opinions.y[at]],
+            row=rows[predictions.lines[at]],
+            label=labels[predictions.y[at]],
             likelier=labels[likeliest[at]],
             chance=round(float(noise.is_wrong[at]), 4),
         )
 
 
-def _finding(trial: Trial, suspects: Sequence[Suspect], judged: int) -> Finding:
+def _finding(baseline: CrossValidation, suspects: Sequence[Suspect], judged: int) -> Finding:
     evidence = _(
         "Models that did not learn from them confidently contradict the label of {rows} ({share} of those judged). "
         "The surest, counted from 0: {numbers}.",
@@ -164,7 +166,7 @@ def _finding(trial: Trial, suspects: Sequence[Suspect], judged: int) -> Finding:
     )
     return Finding(
         kind="suspect_labels",
-        column=trial.sample.columns[trial.split.target.goal.target].origin,
+        column=baseline.sample.columns[baseline.split.target.goal.target].origin,
         severity=by_share(len(suspects), judged, medium=0.02),
         evidence=evidence,
         count=len(suspects),

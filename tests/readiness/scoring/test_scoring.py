@@ -8,7 +8,7 @@ from tests.support.tables import Run, plain_table, saved
 
 
 def found(run, kind):
-    return [each for each in run.content["findings"] if each["kind"] == kind]
+    return [finding for finding in run.content["findings"] if finding["kind"] == kind]
 
 
 @pytest.fixture(scope="module")
@@ -47,7 +47,7 @@ def test_a_random_split_of_a_series_is_flattering():
 def test_a_sound_table_shows_only_what_the_baseline_leans_on():
     run = Run(plain_table(1000))
     assert run.score.findings == ()
-    assert [each.column for each in run.score.reliance] == ["x", "colour"]
+    assert [loss.column for loss in run.score.reliance] == ["x", "colour"]
     assert run.score.reliance[0].mean > 0.1 > run.score.reliance[1].mean
 
 

@@ -15,7 +15,7 @@ _serial = count()
 
 
 @dataclass(frozen=True)
-class Trial:
+class CrossValidation:
     labelled: Frame
     """The rows of the clean table that have a target."""
     sample: Frame
