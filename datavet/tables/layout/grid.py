@@ -49,8 +49,13 @@ class Grid:
         return [f"c{index}" for index in range(self.width)]
 
 
-def csv_source(path: Path, columns: dict[str, str], separator: str, longest_line: int, **more: object) -> str:
-    """Return SQL that calls DuckDB's CSV reader with every option set, so that it guesses nothing."""
+def csv_source(
+    path: Path, columns: dict[str, str], separator: str, longest_line: int, thread_bytes: int = 0, **more: object
+) -> str:
+    """Return SQL that calls DuckDB's CSV reader with every option set, so that it guesses nothing.
+
+    A thread reads at least `thread_bytes` at a time, which are a quarter of the reader's buffer.
+    """
     line_size = max(2_000_000, longest_line + 1024)
     options = {
         "auto_detect": False,
@@ -62,7 +67,7 @@ def csv_source(path: Path, columns: dict[str, str], separator: str, longest_line
         "escape": '"',
         "strict_mode": True,
         "max_line_size": line_size,
-        "buffer_size": 4 * line_size,
+        "buffer_size": 4 * max(line_size, thread_bytes),
         **more,
     }
     spelled = ", ".join(f"{name} = {literal(value)}" for name, value in options.items())

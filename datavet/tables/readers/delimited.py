@@ -6,7 +6,7 @@ from pathlib import Path
 
 import duckdb
 
-from datavet.db.database import Database
+from datavet.db.database import ROW_GROUP, Database
 from datavet.db.names import word_set
 from datavet.errors import InputError
 from datavet.tables.cells import Cells, Dialect
@@ -20,6 +20,7 @@ from datavet.text.translation import _
 
 SAMPLE_CHARS = 500_000
 BULK_FROM_BYTES = 1_000_000
+SHARE_OF_MEMORY = 0.2
 DOCUMENTS = word_set("""md markdown rst tex py r js ts sh sql yaml yml toml ini cfg css""")
 MARKUP = re.compile(r"\s*<(?:!doctype|\?xml|html[\s>]|table[\s>])", re.IGNORECASE)
 
@@ -108,6 +109,16 @@ def _count_plain_lines(path: Path, separator: str, longest: int) -> int | None:
     return count + (not last.endswith(b"\n"))
 
 
+def _thread_bytes(db: Database, path: Path, lines: int) -> int:
+    """Return the size of a little over one row group of the file, or 0 if it has few or memory is short.
+
+    To keep the rows in order, DuckDB copies every smaller piece a second time, which takes a third of the load.
+    """
+    size = path.stat().st_size
+    has_room = size <= db.settings.memory_mb * 1_000_000 * SHARE_OF_MEMORY
+    return int(1.05 * ROW_GROUP * size / lines) if has_room and lines >= 4 * ROW_GROUP else 0
+
+
 def _load_in_bulk(db: Database, path: Path, syntax: Syntax, first_line: int, width: int) -> Grid | None:
     """Return the grid as DuckDB's parallel reader loads it, or None unless the file is large with one row a line."""
     if path.stat().st_size < BULK_FROM_BYTES or syntax != Syntax(syntax.separator) or syntax.separator == " ":
@@ -117,7 +128,8 @@ def _load_in_bulk(db: Database, path: Path, syntax: Syntax, first_line: int, wid
     if lines is None:
         return None
     grid = Grid(width, line=f"(rowid + {first_line})")
-    source = csv_source(path, dict.fromkeys(grid.columns, "VARCHAR"), syntax.separator, longest, skip=first_line - 1)
+    columns, thread_bytes = dict.fromkeys(grid.columns, "VARCHAR"), _thread_bytes(db, path, lines)
+    source = csv_source(path, columns, syntax.separator, longest, thread_bytes, skip=first_line - 1)
     try:
         loaded = db.value(f"CREATE OR REPLACE TABLE grid AS SELECT * FROM {source}")
     except duckdb.InvalidInputException:
