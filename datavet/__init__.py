@@ -1,4 +1,4 @@
-"""AI data agents whose results can be checked.
+"""Find and fix the faults of a messy table, and guard the files that follow it.
 
 The names in `__all__` are the public Python API. Every other module is internal.
 """
@@ -41,7 +41,22 @@ old_modules.install()
 
 
 def load_recipe(path: str | PathLike[str]) -> RecipeTransformer:
-    """Open a `recipe.json`, or the run folder that holds one, as a fitted scikit-learn transformer."""
+    """Open a run's recipe as a fitted scikit-learn transformer, which prepares later rows as the run did.
+
+    Parameters
+    ----------
+    path : path
+        A `recipe.json`, or the run folder that holds one.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> import datavet
+    >>> parcels = pd.DataFrame({"weight": ["2 kg", "500 g", "1.5 kg", "3 kg"], "stops": [1, 3, 3, 2]})
+    >>> folder = datavet.vet(parcels).save("parcels")
+    >>> datavet.load_recipe(folder).transform(pd.DataFrame({"weight": ["250 g"], "stops": [1]}))["weight"].tolist()
+    [0.25]
+    """
     from datavet.recipes.estimator import RecipeTransformer
     from datavet.recipes.recipe import read_recipe
 
@@ -49,9 +64,22 @@ def load_recipe(path: str | PathLike[str]) -> RecipeTransformer:
 
 
 def load_suite(path: str | PathLike[str], context: Any = None) -> ExpectationSuite:
-    """Open a `suite.json`, or the run folder that holds one, as a Great Expectations suite.
+    """Open a run's expectations as a Great Expectations suite.
 
-    With a `context`, the suite is stored in it under the run folder's name, in place of any that has that name.
+    Parameters
+    ----------
+    path : path
+        A `suite.json`, or the run folder that holds one.
+    context : Great Expectations data context, optional
+        The suite is stored in it under the run folder's name, in place of any suite that has that name.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> import datavet
+    >>> folder = datavet.vet(pd.DataFrame({"stops": [1, 3, 3, 2], "fee": [5.5, 7.0, 6.5, 9.0]})).save("fees")
+    >>> sorted({expectation.column for expectation in datavet.load_suite(folder).expectations})
+    ['fee', 'stops']
     """
     from datavet.recipes.suite.suite_file import gx_suite
 

@@ -12,11 +12,32 @@ NO_SPACE = (errno.ENOSPC, errno.EFBIG, errno.EDQUOT)
 
 
 class DatavetError(Exception):
-    """A run failed for a reason that its message explains to a person."""
+    """A run failed for a reason that its message explains to a person. All of datavet's own errors derive from it.
+
+    Examples
+    --------
+    >>> import datavet
+    >>> try:
+    ...     datavet.load_recipe("nowhere")
+    ... except datavet.DatavetError as error:
+    ...     print(error)
+    There is no nowhere. Name the folder that `datavet readiness` wrote.
+    """
 
 
 class InputError(DatavetError, ValueError):
-    """The input or the set-up is wrong. The message names the cause and the fix."""
+    """The input or the set-up is wrong. The message names the cause and the fix. It is also a `ValueError`.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> import datavet
+    >>> try:
+    ...     datavet.vet(pd.DataFrame({"price": [5, 7], "rooms": [1, 2]}), target="prize")
+    ... except datavet.InputError as error:
+    ...     print(error)
+    There is no column 'prize'. Did you mean 'price'?
+    """
 
 
 class UnreadableFile(InputError):

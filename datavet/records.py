@@ -14,5 +14,5 @@ class Record(BaseModel):
 def problems(error: ValidationError) -> str:
     """Return the first validation errors on one line. The input is left out, since it may be secret."""
     found = error.errors(include_url=False, include_input=False)
-    parts = [(".".join(map(str, each["loc"])), each["msg"].removeprefix("Value error, ")) for each in found]
+    parts = [(".".join(map(str, entry["loc"])), entry["msg"].removeprefix("Value error, ")) for entry in found]
     return "; ".join(f"{where}: {what}" if where else what for where, what in parts[:6])

@@ -5,7 +5,7 @@ from functools import partial
 from typing import Annotated, Literal
 
 from prefect import flow
-from pydantic import BeforeValidator
+from pydantic import BeforeValidator, Field
 
 from datavet.agents.definitions.loading import model_settings, warnings_of
 from datavet.agents.injection import addresses_a_model
@@ -52,6 +52,8 @@ class ReadinessRun(RunResult):
     verdict: Verdict | None
     """None if the user rejected the steps."""
     columns: tuple[ColumnSummary, ...] = ()
+    draft: Draft | None = Field(default=None, exclude=True, repr=False)
+    """What the agents decided, if a model was one of them."""
 
     @property
     def summary(self) -> str:
@@ -134,5 +136,6 @@ def _finish(run: Run, vetting: Vetting) -> ReadinessRun:
     run.warn([*vetting.warnings, *report.skipped_parts])
     run.publish("completed", files, **vetting.record)
     columns = column_summaries(vetting.evaluation, vetting.prepared)
-    result = ReadinessRun(**run.basics, verdict=report.verdict, notes=vetting.notes, columns=columns)
+    draft = vetting.draft if any(vetting.team.agents) else None
+    result = ReadinessRun(**run.basics, verdict=report.verdict, notes=vetting.notes, columns=columns, draft=draft)
     return conclude(result, partial(artifacts.show_readiness, report, vetting.prepared))

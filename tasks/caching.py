@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext
 from contextvars import ContextVar
 from dataclasses import dataclass, field
-from functools import cache, partial, wraps
+from functools import cache, wraps
 from pathlib import Path
 from typing import Any, ParamSpec, TypeVar, cast
 
@@ -24,7 +24,6 @@ from datavet.settings import PACKAGE, cache_folder, settings
 from datavet.storage.blobs import blobs_in
 from datavet.storage.cache import mark_as_used
 from datavet.storage.run_folders import versions
-from datavet.system.interrupts import passing_on_interrupts
 from datavet.system.progress import stage
 from datavet.text.front_ends import front_end
 from datavet.text.translation import language
@@ -44,8 +43,6 @@ class CacheUse:
 
 
 _cache_use: ContextVar[CacheUse | None] = ContextVar("cache_use", default=None)
-_starters: dict[Callable[..., Any], Callable[..., Callable[[], Any]]] = {}
-"""For each cached task, a function that submits it and returns one that waits for its result."""
 
 
 @contextmanager
@@ -158,23 +155,6 @@ def cached_task(doing: str) -> Callable[[Callable[P, R]], Callable[P, R]]:
             progress(doing)
             return result_of(configured()(*args, **kwargs, return_state=True), *args, **kwargs)
 
-        def start(*args: Any) -> Callable[[], R]:
-            future = configured().submit(*args)
-
-            def finish() -> R:
-                progress(doing)
-                future.wait()
-                return result_of(future.state, *args)
-
-            return finish
-
-        _starters[call] = start
         return call
 
     return decorate
-
-
-def side_by_side(*calls: "partial[Any]") -> list[Any]:
-    """Return the results of these calls of cached tasks, which the flow's task runner runs at the same time."""
-    with passing_on_interrupts():
-        return [finish() for finish in [_starters[call.func](*call.args) for call in calls]]

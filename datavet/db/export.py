@@ -8,7 +8,9 @@ from datavet.text.formulas import FORMULA, escaped, is_a_formula
 
 
 def write_parquet(db: Database, query: str, path: Path) -> None:
-    db.run(f"COPY ({query}) TO {literal(str(path))} (FORMAT parquet, WRITE_BLOOM_FILTER false)")
+    # By default, DuckDB gives up on a column's dictionary much later, which wastes time on columns of many values.
+    options = "FORMAT parquet, WRITE_BLOOM_FILTER false, DICTIONARY_SIZE_LIMIT 4096"
+    db.run(f"COPY ({query}) TO {literal(str(path))} ({options})")
 
 
 def write_csv(db: Database, query: str, path: Path) -> int:

@@ -116,7 +116,7 @@ class Catalog:
         with self.bounded(seconds):
             cursor = self.connection.execute(self.checked(sql))
             rows = cursor.fetchmany(most_rows + 1)
-            columns = [each[0] for each in cursor.description]
+            columns = [field[0] for field in cursor.description]
         return Rows(columns, [list(map(plain, row)) for row in rows[:most_rows]], len(rows) > most_rows)
 
 

@@ -106,8 +106,8 @@ def position_in(text: str, keys: Collection[str], is_among_them: bool = False) -
         return position
     buckets: list[list[int]] = [[] for __ in keys]
     with _hasher().cursor() as cursor:
-        for (each,) in cursor.execute(f"SELECT hash(unnest([{literals(keys)}]))").fetchall():
-            buckets[each % len(keys)].append(each)
+        for (hashed,) in cursor.execute(f"SELECT hash(unnest([{literals(keys)}]))").fetchall():
+            buckets[hashed % len(keys)].append(hashed)
     bucket = f"('{buckets}'::UBIGINT[][])[(hash({text}) % {len(keys)})::INTEGER + 1]"
     return f"CASE WHEN list_contains({bucket}, hash({text})) THEN {position} END"
 

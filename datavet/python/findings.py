@@ -13,7 +13,39 @@ SHOWN = ["kind", "column", "severity", "certainty", "state", "evidence", "action
 
 @dataclass(frozen=True)
 class Finding:
-    """One finding, with the fields that it has in `findings.json`."""
+    """One fault of a table, with the fields that it has in `findings.json`.
+
+    Attributes
+    ----------
+    key : str
+        What `accept` and `refuse` call it, such as "outliers:age".
+    kind, column : str
+        The kind of fault, and its column. A finding about whole rows has the column None.
+    severity : "low", "medium" or "high"
+    certainty : "proven", "confirmed" or "guess"
+        The values prove the fault, someone accepted the offer, or neither.
+    state : "fixed", "open" or "noted"
+        The fault is gone, waits for your decision, or needs none.
+    evidence, action : str
+        What was seen, and what was done about it or is on offer.
+    count, cells_changed : int
+        The cells or rows that have the fault, and the cells that its repair changed.
+    examples, preview : list
+        Some faulty cells, and for an offer, some cells before and after.
+    settled_by, found_by, review, rule : str
+        Who accepted or refused it, who found it, the evaluator's remark, and the rule's name.
+    rows : list of int
+        For doubtful labels, the rows' positions, the surest first.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> import datavet
+    >>> shops = pd.DataFrame({"city": ["Lima", "lima", "Lima", "Quito"], "shops": [4, 2, 7, 1]})
+    >>> [finding] = datavet.vet(shops).findings
+    >>> finding.key, finding.state
+    ('inconsistent_categories:city', 'fixed')
+    """
 
     id: int = field(repr=False)
     key: str
@@ -33,20 +65,30 @@ class Finding:
     review: str = field(repr=False)
     rule: str = field(repr=False)
     rows: list[int] = field(default_factory=list, repr=False)
-    """Of `suspect_labels`: the rows' positions, the surest first."""
 
 
-FIELDS = [each.name for each in fields(Finding)]
+FIELDS = [attribute.name for attribute in fields(Finding)]
 
 
 class Findings(tuple[Finding, ...]):
-    """Findings in the report's order: the open ones first, and the most harmful first among those."""
+    """Findings in the report's order: the open ones first, and the most harmful first among those.
+
+    It is a tuple of `Finding`, which `filter` narrows by any of their fields, and `to_frame` makes a table.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> import datavet
+    >>> shops = pd.DataFrame({"city": ["Lima", "lima", "Lima", "Quito"], "shops": [4, 2, 7, 1]})
+    >>> datavet.vet(shops).findings.filter(state="fixed").to_frame()["key"].tolist()
+    ['inconsistent_categories:city']
+    """
 
     def filter(self, **wanted: Any) -> "Findings":
         """Return those whose fields have these values, as in `filter(state="open", severity=["high", "medium"])`."""
         if wrong := [name for name in wanted if name not in FIELDS]:
             raise InputError(f"A finding has no field {wrong[0]!r}. {suggestion(wrong[0], FIELDS)}")
-        allowed = {name: each if isinstance(each, list | tuple | set) else [each] for name, each in wanted.items()}
+        allowed = {name: value if isinstance(value, list | tuple | set) else [value] for name, value in wanted.items()}
         return Findings(finding for finding in self if all(getattr(finding, name) in allowed[name] for name in allowed))
 
     def to_frame(self) -> pd.DataFrame:
@@ -64,4 +106,4 @@ class Findings(tuple[Finding, ...]):
 
 
 def findings_from(described: Iterable[Mapping[str, Any]]) -> Findings:
-    return Findings(Finding(**{name: each[name] for name in FIELDS if name in each}) for each in described)
+    return Findings(Finding(**{name: entry[name] for name in FIELDS if name in entry}) for entry in described)

@@ -176,8 +176,8 @@ class Preparer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
                 "No column is left to predict from, so there are no features: all are identifiers, constants, "
                 "personal data or leaks. `vet` shows why, and `refuse` keeps a column."
             )
-        for each in (*given.warnings, *cautions):
-            warnings.warn(each, stacklevel=4)
+        for caution in (*given.warnings, *cautions):
+            warnings.warn(caution, stacklevel=4)
         return recipe, features
 
 

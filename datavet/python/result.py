@@ -20,7 +20,7 @@ from datavet.db.types import EXACT_IN_A_FLOAT
 from datavet.python.findings import Findings, findings_from
 from datavet.python.inputs import Keys, Workspace, key_list
 from datavet.readiness.choices.resolve import accepts_late_findings, check_feasible
-from datavet.readiness.report.verdict import Verdict
+from datavet.readiness.report.verdict import Verdict, published
 from datavet.readiness.vetting import Vetting
 from datavet.reports.html import for_a_frame
 from datavet.storage.blobs import Blob
@@ -80,12 +80,11 @@ class Result:
         self._vetting, self._workspace, self._record = vetting, workspace, record
         self._frame, self._test_frame = frame, test_frame
         with workspace.entered():
-            evaluation = vetting.draft.evaluation
-            check_feasible(vetting.choices, evaluation.findings)
+            vetting.check_feasible()
             if accepts_late_findings(vetting.choices):
                 check_feasible(vetting.choices, [judged.finding for judged in vetting.findings])
             self._cautions = [*warnings_of(vetting.team.agents), *vetting.choices.warnings]
-        for caution in (*self._cautions, *evaluation.unused_choices):
+        for caution in (*self._cautions, *vetting.evaluation.unused_choices):
             warnings.warn(caution, stacklevel=3)
 
     def choose(self, accept: Keys = None, refuse: Keys = None, choices: str | PathLike[str] | None = None) -> "Result":
@@ -130,7 +129,7 @@ class Result:
     @cached_property
     def findings(self) -> Findings:
         with self._workspace.entered():
-            return findings_from(self._vetting._early.content()["findings"])
+            return findings_from(published(self._vetting.findings, self._vetting.score))
 
     @property
     def notes(self) -> tuple[str, ...]:
@@ -188,7 +187,13 @@ class Result:
             return RecipeTransformer(self._vetting.prepared.recipe())
 
     def save(self, folder: str | PathLike[str]) -> Path:
-        """Return `folder`, having written the run's files to it. It must be new or empty."""
+        """Write the run's files, as the command does, and return their folder.
+
+        Parameters
+        ----------
+        folder : path
+            It must be new or empty.
+        """
         with self._workspace.entered():
             vetting, meter = self._vetting, self._vetting.supervision.meter
             check_folder(Path(folder))

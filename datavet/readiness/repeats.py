@@ -34,8 +34,8 @@ def find_repeats(frame: Frame, views: Mapping[str, ColumnView]) -> Repeats:
         return Repeats(count=0, by_chance=False)
     counts = {name: view.counts for name, view in views.items()}
     expected = rows * (rows - 1) / 2
-    for each in counts.values():
-        expected *= sum((n / rows) ** 2 for n in [*each.values.values(), each.missing])
-    coarse = all(each.distinct <= FEW_VALUES for each in counts.values())
+    for counted in counts.values():
+        expected *= sum((n / rows) ** 2 for n in [*counted.values.values(), counted.missing])
+    coarse = all(counted.distinct <= FEW_VALUES for counted in counts.values())
     by_chance = count <= CORRELATION_ALLOWANCE * expected or (coarse and expected >= 0.05)
     return Repeats(count=count, by_chance=bool(count) and by_chance, example_lines=tuple(lines or ()))

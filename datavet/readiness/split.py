@@ -78,7 +78,7 @@ def split_table(table: Table, target: Target, test: Input | None = None, tested_
         stored = open_frame(db, table.file.path)
         frame = target.repaired(stored)
         views = {name: ColumnView(frame, name) for name in frame.columns}
-        profiles = {each.name: each for each in table.profile.columns}
+        profiles = {profile.name: profile for profile in table.profile.columns}
         has_a_key = any(profiles[name].distinct == frame.size for name in views if name != target.name)
         repeats = alike = Repeats(count=0, by_chance=False) if has_a_key else find_repeats(frame, views)
         content = {

@@ -21,6 +21,7 @@ from datavet.readiness.scoring.baseline import score
 from datavet.readiness.split import Split, split_table
 from datavet.recipes.suite.confirmation import confirm
 from datavet.tables.stored import Table, type_table
+from datavet.text.front_ends import front_end
 from datavet.text.translation import N_, language
 
 P = ParamSpec("P")
@@ -77,7 +78,7 @@ class StageRunner:
         self._results: dict[str, deque[tuple[object, object]]] = defaultdict(lambda: deque(maxlen=RESULTS_KEPT))
 
     def __call__(self, stage: Stage[P, R], /, *args: P.args, **kwargs: P.kwargs) -> R:
-        arguments, results = (language(), args, kwargs), self._results[stage.name]
+        arguments, results = (language(), front_end(), args, kwargs), self._results[stage.name]
         for earlier, result in list(results):
             if earlier == arguments:
                 return cast(R, result)

@@ -19,14 +19,20 @@ from datavet.readiness.choices.merged_cells import with_merged_cells_as_chosen
 from datavet.readiness.choices.merging import merged
 from datavet.readiness.choices.reading import reading_policy
 from datavet.readiness.choices.records import Choices
-from datavet.readiness.choices.resolve import ResolvedChoices, check_keys, unmatched_keys, with_chosen_reading
+from datavet.readiness.choices.resolve import (
+    ResolvedChoices,
+    check_feasible,
+    check_keys,
+    unmatched_keys,
+    with_chosen_reading,
+)
 from datavet.readiness.evaluation import Evaluation
 from datavet.readiness.inputs import Inputs, choices_of, target_spec
 from datavet.readiness.planning.plan import Plan
 from datavet.readiness.planning.preparation import CleanTable, PreparedTables
 from datavet.readiness.planning.review import Draft, carried_over
 from datavet.readiness.report.render import ReadinessReport, ReportContent
-from datavet.readiness.report.verdict import JudgedFinding, Verdict, reach_verdict
+from datavet.readiness.report.verdict import JudgedFinding, Verdict, judged_findings, reach_verdict
 from datavet.readiness.rules.given_test import check_shares_columns
 from datavet.readiness.rules.summary_rows import rows_as_chosen
 from datavet.readiness.scoring.baseline import Score
@@ -106,14 +112,16 @@ class Vetting:
         if choices == draft.evaluation.choices:
             return self.resumed(draft)
         chosen = replace(self, earlier=draft)
-        chosen.choices = self.choices.model_copy(update={"choices": choices})
+        # A key of the options may name a finding that the review has done away with.
+        binding = (*self.choices.binding, *self.choices.in_options)
+        chosen.choices = self.choices.model_copy(update={"choices": choices, "in_options": (), "binding": binding})
         return chosen
 
     def resumed(self, draft: Draft) -> Self:
         """The vetting that goes on from a draft, such as a waiting run kept."""
         resumed = replace(self)
         resumed.choices, resumed.table, resumed.split = self.choices, draft.table, draft.split
-        resumed.evaluation, resumed.plan = draft.evaluation, draft.plan
+        resumed.evaluation, resumed.plan, resumed.draft = draft.evaluation, draft.plan, draft
         return resumed
 
     # Up to the findings and the clean table
@@ -168,6 +176,8 @@ class Vetting:
 
     def _reopens_the_plan(self, earlier: Draft) -> bool:
         """Whether the user has since decided on a step of the transformer's own, which only it can take or leave."""
+        if not self.team.transformer:
+            return False
         before, now = earlier.evaluation.choices, self.choices.choices
         return any(before.accepts(finding) != now.accepts(finding) for finding in earlier.plan.findings)
 
@@ -177,6 +187,10 @@ class Vetting:
         if self.earlier or not self.team.evaluator:
             check_keys(self.choices, self.evaluation.findings + self.evaluation.dismissed)
         return Draft(table=self.table, split=self.split, evaluation=self.evaluation, plan=self.plan)
+
+    def check_feasible(self) -> None:
+        """Raise `InputError` for a choice about one of the rules' findings that cannot be carried out."""
+        check_feasible(self.choices, self.draft.evaluation.findings)
 
     @cached_property
     def clean(self) -> CleanTable:
@@ -217,14 +231,9 @@ class Vetting:
 
     @cached_property
     def findings(self) -> tuple[JudgedFinding, ...]:
-        return self._early.findings
-
-    @cached_property
-    def _early(self) -> Verdict:
         """All findings with their states, also those that only the baseline or the user's test table shows."""
-        unvalidated = ValidationResult(files={}, expectations=0, checks=0, failures=(), features_are_complete=True)
-        compared = self.validation if self.inputs.test else unvalidated
-        return reach_verdict(self.evaluation, self.plan, self.prepared, compared, self.score)
+        compared = self.validation.findings if self.inputs.test else ()
+        return judged_findings(self.evaluation, self.plan, self.prepared, self.score.findings, compared)
 
     @cached_property
     def verdict(self) -> Verdict:
@@ -250,6 +259,7 @@ class Vetting:
             prepared=self.prepared,
             verified=self.validation,
             score=self.score,
+            is_confirmed=self.run_stage.confirms_validation,
             warnings=(*self.choices.warnings, *self.warnings),
         )
         return self.run_stage(stages.REPORT, content)

@@ -49,7 +49,7 @@ def measure(before: Frame, after: Frame, names: tuple[str, ...]) -> Change:
     for name in names:
         old, new = before.columns[name], after.columns.get(name)
         if new is not None and new is not old:
-            moved_to = [after.columns[each] for each in added if old in after.columns[each].inputs]
+            moved_to = [after.columns[new_name] for new_name in added if old in after.columns[new_name].inputs]
             count, lost, pairs = _compare(before, old, new, [column for column in moved_to if not column.never_null])
             changed, nulled = changed + count, nulled + lost
             examples += [(json_scalar(a), json_scalar(b)) for a, b in pairs or ()]

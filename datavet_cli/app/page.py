@@ -7,6 +7,7 @@ import streamlit as st
 from datavet.errors import DatavetError
 from datavet.text.translation import N_, Language, _, language
 from datavet_cli.app import sidebar
+from datavet_cli.app.live import live_run
 from datavet_cli.app.parts.controls import for_the_page
 from datavet_cli.app.preferences import Preferences
 from datavet_cli.app.stored.visitors import delete_visitor_files, visitor_folder, visitor_name
@@ -40,6 +41,7 @@ def _confirm_deletion(visitor: Path, page_language: Language) -> None:
             with st.spinner(_("Deleting…")):
                 is_complete = delete_visitor_files(visitor)
             st.cache_data.clear()
+            live_run.clear()
             st.session_state.clear()
             st.query_params.pop("visitor")
             left = _("Your files are deleted, but the Prefect server did not delete its records of your runs.")

@@ -66,6 +66,8 @@ def main(run: PageRun, request: dict[str, Any]) -> None:
     def keep(result: Any) -> None:
         if (sample := getattr(result, "sample", None)) and sample.path.exists():
             shutil.copyfile(sample.path, run.folder / "sample.parquet")
+        if draft := getattr(result, "draft", None):
+            run.keep_draft(draft)
         run.end(result=result.model_dump(mode="json"))
 
     def fail(error: Exception) -> None:

@@ -40,8 +40,8 @@ def doctor(model: Model = None, verbose: Verbose = False) -> None:
         _run_check("Prefect", _check_prefect),
         _run_check("sandbox", checks.check_sandbox),
     ]
-    passed += [_run_check("MCP", partial(checks.check_servers, {name: each})) for name, each in servers.items()]
-    passed += [_run_check("model", partial(checks.check_model, each)) for each in models.values()]
+    passed += [_run_check("MCP", partial(checks.check_servers, {name: server})) for name, server in servers.items()]
+    passed += [_run_check("model", partial(checks.check_model, model)) for model in models.values()]
     if passed[0] and not models:
         _run_check("model", lambda: "None is named, so rules decide. Name one with --model or DATAVET_MODEL.")
     if not all(passed):

@@ -98,11 +98,11 @@ def _samples(db: Database, personal: Collection[str | None]) -> dict[int, tuple[
         QUALIFY row_number() OVER (PARTITION BY id ORDER BY n DESC, first, origin) <= {SHOWN_PER_FINDING}
         ORDER BY id, n DESC, first, origin"""
     ):
-        old, new = (each and shortened(masked(each) if name in personal else each, LONGEST_CELL) for each in (old, new))
+        old, new = (cell and shortened(masked(cell) if name in personal else cell, LONGEST_CELL) for cell in (old, new))
         samples.setdefault(number, []).append(
             CellChange(first_row=row, column=name, before=old, after=new, cells=cells)
         )
-    return {number: tuple(each) for number, each in samples.items()}
+    return {number: tuple(changes) for number, changes in samples.items()}
 
 
 Touched = tuple[str | None, Finding | None, str]
@@ -135,7 +135,7 @@ def _on_reading(table: Table, as_read: Frame, findings: Sequence[Finding]) -> It
 
 def _by_steps(runner: StepRunner, findings: Sequence[Finding]) -> Iterator[Touched]:
     before = runner.start
-    for applied in (each for each in runner.applied if each.step.repairs):
+    for applied in (applied for applied in runner.applied if applied.step.repairs):
         finding = finding_of(applied.asked, findings)
         if applied.step.effect == "drops rows":
             kept = applied.after.filters[-1]

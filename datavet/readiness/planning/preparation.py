@@ -218,7 +218,9 @@ def _unparsed_shares(runner: StepRunner) -> dict[str, float]:
 
 
 def _overruled_shares(runner: StepRunner) -> Iterator[tuple[str, float]]:
-    for before, applied in zip([runner.start, *(each.after for each in runner.applied)], runner.applied, strict=False):
+    for before, applied in zip(
+        [runner.start, *(earlier.after for earlier in runner.applied)], runner.applied, strict=False
+    ):
         if isinstance(applied.step, FollowDependency):
             old, new = before.columns[applied.step.column], applied.after.columns[applied.step.column]
             yield applied.step.column, round(before.count(f"{old} <> {new}", old, new) / before.size, 6)

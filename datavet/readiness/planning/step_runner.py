@@ -76,7 +76,7 @@ class StepRunner:
         return new
 
     def before(self, applied: AppliedStep) -> Frame:
-        return self._before([each.number for each in self.applied].index(applied.number))
+        return self._before([other.number for other in self.applied].index(applied.number))
 
     def undo(self, number: int) -> AppliedStep:
         numbers = [applied.number for applied in self.applied]

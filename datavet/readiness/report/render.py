@@ -41,6 +41,8 @@ class ReportContent(Record):
     prepared: PreparedTables
     verified: ValidationResult
     score: Score
+    is_confirmed: bool = False
+    """Whether Great Expectations was given the counts of the validation."""
     warnings: tuple[str, ...] = ()
     """About the user's choices."""
 

@@ -116,20 +116,7 @@ class Verdict(Record):
             "status": self.status,
             "summary": self.summary,
             "decided_by": self.decided_by,
-            "findings": [
-                {
-                    **_described(judged.finding),
-                    "action": judged.outcome.action,
-                    "state": judged.outcome.state,
-                    "cells_changed": judged.cells_changed,
-                    **(
-                        {"rows": [row.row for row in self.score.suspects]}
-                        if self.score and judged.lists_suspects
-                        else {}
-                    ),
-                }
-                for judged in self.findings
-            ],
+            "findings": published(self.findings, self.score),
             "dismissed": [_described(finding) for finding in self.dismissed],
             "score": self.score and self.score.model_dump(mode="json", exclude={"skipped_parts", "findings"}),
         }
@@ -159,18 +146,42 @@ def _described(finding: Finding) -> dict[str, Any]:
     }
 
 
+def published(findings: Sequence[JudgedFinding], score: Score | None) -> list[dict[str, Any]]:
+    """The findings as `findings.json` has them."""
+    entries = []
+    for judged in findings:
+        outcome = {
+            "action": judged.outcome.action,
+            "state": judged.outcome.state,
+            "cells_changed": judged.cells_changed,
+        }
+        rows = {"rows": [suspect.row for suspect in score.suspects]} if score and judged.lists_suspects else {}
+        entries.append(_described(judged.finding) | outcome | rows)
+    return entries
+
+
+def judged_findings(
+    evaluation: Evaluation,
+    plan: Plan,
+    prepared: PreparedTables,
+    scored: Sequence[Finding] = (),
+    others: Sequence[Finding] = (),
+) -> tuple[JudgedFinding, ...]:
+    """The findings with their states, the open ones first. The baseline's are numbered, and the `others` not yet."""
+    last = max((finding.id for finding in (*evaluation.findings, *evaluation.dismissed, *scored)), default=0)
+    numbered = (
+        finding.model_copy(update={"id": at})
+        for at, finding in enumerate(with_own_keys((*others, *plan.findings)), last + 1)
+    )
+    found = by_importance((*evaluation.findings, *scored, *numbered))
+    return tuple(sorted((_judged(finding, plan, prepared) for finding in found), key=lambda judged: not judged.is_open))
+
+
 def reach_verdict(
     evaluation: Evaluation, plan: Plan, prepared: PreparedTables, verified: ValidationResult, score: Score
 ) -> Verdict:
     has_target = "train" in prepared.rows
-    last = max((finding.id for finding in (*evaluation.findings, *evaluation.dismissed, *score.findings)), default=0)
-    compared = (
-        finding.model_copy(update={"id": at})
-        for at, finding in enumerate(with_own_keys((*verified.findings, *plan.findings)), last + 1)
-    )
-    found = by_importance((*evaluation.findings, *score.findings, *compared))
-    judged = [_judged(finding, plan, prepared) for finding in found]
-    judged.sort(key=lambda other: not other.is_open)
+    judged = judged_findings(evaluation, plan, prepared, score.findings, verified.findings)
     used = {prepared.origins[name] for name in prepared.used}
     skipped_parts = [*evaluation.skipped_parts, *prepared.skipped_parts, *verified.skipped_parts, *score.skipped_parts]
     overruled = sum(finding.severity == "high" for finding in evaluation.dismissed)
@@ -208,7 +219,7 @@ def reach_verdict(
         status=status,
         summary=" ".join([*opening, *_dismissals(evaluation.dismissed, with_evidence=True), *sentences]),
         summary_without_cells=" ".join([*opening, *_dismissals(evaluation.dismissed, with_evidence=False), *sentences]),
-        findings=tuple(judged),
+        findings=judged,
         dismissed=evaluation.dismissed,
         decided_by={name: result.decided_by for name, result in decisions.items()},
         forced=tuple(name for name, result in decisions.items() if result.forced),

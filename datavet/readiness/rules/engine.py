@@ -41,7 +41,7 @@ def detect(table: Table, split: Split, choices: Choices = NO_CHOICES, earlier: E
             choices,
             opinion,
             roles=target.roles,
-            labels=[target.group, *[target.name] * (target.task == "classification")],
+            labels=[target.group, target.name if target.task == "classification" else None],
             repeated_rows=split.repeats.count,
         )
         # The split rests on the target's findings, so a model can only remark on them.

@@ -165,7 +165,7 @@ def _cross_fitted(frame: Frame, means: TargetMeans, sql: Callable[[tuple[float, 
     """The feature that `sql` makes of the fitted values. A training row gets those that were fitted without it."""
     value, inputs = sql(means.values), [source]
     if means.out_of_fold:
-        folds = " ".join(f"WHEN {at} THEN {sql(each)}" for at, each in enumerate(means.out_of_fold))
+        folds = " ".join(f"WHEN {at} THEN {sql(values)}" for at, values in enumerate(means.out_of_fold))
         value = f"if({frame.is_training}, CASE hash({UNIT}) % {FOLDS} {folds} END, {value})"
         inputs += [frame.is_training, UNIT]
     return computed(f"coalesce({value}, {literal(means.prior)})", "float", *inputs, never_null=True)

@@ -112,4 +112,4 @@ def _weights(features: Any, centred: Numbers) -> tuple[float, ...]:
 
 def _stored(weights: Numbers) -> tuple[float, ...]:
     """The weights to three digits. Most are 0, and formatting is slow."""
-    return tuple(float(f"{each:.3g}") if each else each for each in weights.tolist())
+    return tuple(float(f"{weight:.3g}") if weight else weight for weight in weights.tolist())

@@ -18,14 +18,20 @@ from dotenv import dotenv_values
 from filelock import FileLock
 
 from datavet.approval import Decision
+from datavet.readiness.choices.file import read_choices
+from datavet.readiness.choices.records import Choices
+from datavet.readiness.planning.review import Draft
 from datavet.records import Record
 from datavet.settings import settings
 from datavet.storage.files import read_json, write_json
+from datavet.storage.journal import code_hash
 from datavet.stored.ledgers import give_visitor_ledgers
 from datavet.system.processes import live_process
 from datavet.text.fields import Text
 from datavet.text.translation import language
 from datavet_cli.app.preferences import Preferences, write_config
+
+CHOICES = "choices.yaml"
 
 
 class Failure(Record):
@@ -75,6 +81,24 @@ class PageRun:
     @property
     def failure(self) -> Failure | None:
         return Failure.model_validate(error) if (error := (self.ending or {}).get("error")) else None
+
+    @property
+    def choices(self) -> Choices:
+        """Those that a readiness run was given."""
+        return read_choices(path) if (path := self.folder / CHOICES).exists() else Choices()
+
+    @property
+    def draft(self) -> Draft | None:
+        """What a readiness run's model decided. Only the code that wrote it can read it."""
+        path = self._draft_file
+        return Draft.model_validate_json(path.read_bytes()) if path.exists() else None
+
+    def keep_draft(self, draft: Draft) -> None:
+        self._draft_file.write_text(draft.model_dump_json(), encoding="utf-8")
+
+    @property
+    def _draft_file(self) -> Path:
+        return self.folder / f"draft-{code_hash()[:16]}.json"
 
     def archive(self) -> bytes:
         """Return the run's folder as a zip file. Unpacked, it is one that `datavet apply` takes."""

@@ -1,14 +1,15 @@
 """A readiness run's findings, each with the buttons that decide it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import partial
 
 import streamlit as st
 
+from datavet.db.contents import digest
 from datavet.readiness.choices.records import Choices
 from datavet.readiness.findings import USER, Finding
 from datavet.readiness.policy import twins_of
-from datavet.readiness.report.verdict import JudgedFinding, Verdict
+from datavet.readiness.report.verdict import JudgedFinding
 from datavet.reports.markdown import escaped, table
 from datavet.text.formatting import numeral, shown
 from datavet.text.translation import N_, _
@@ -25,30 +26,31 @@ def state_of(judged: JudgedFinding) -> str:
     return _("Refused") if judged.finding.refused else _(STATES[judged.outcome.state][1])
 
 
-def show(upload: Upload, run: PageRun, verdict: Verdict, used: Choices, sheets: list[str]) -> None:
-    """Draw the findings, the open ones first. `used` holds the choices that the run was given."""
-    if not verdict.findings:
+def show(upload: Upload, run: PageRun, findings: Sequence[JudgedFinding], used: Choices, sheets: list[str]) -> None:
+    """Draw the findings. `used` holds the choices that the run was given."""
+    if not findings:
         return
-    states = [finding.outcome.state for finding in verdict.findings]
-    names = {state: f"{_(text)} ({states.count(state)})" for state, (__, text) in STATES.items() if state in states}
+    states = [judged.outcome.state for judged in findings]
+    # The labels hold no counts, since a control whose labels change with each decision would lose its value.
+    names = {state: _(text) for state, (__, text) in STATES.items()}
+    st.caption(" · ".join(f"{names[state]}: {numeral(states.count(state))}" for state in names if state in states))
     left, right = st.columns(2)
     wanted = left.pills(
         _("Show only"), list(names), selection_mode="multi", format_func=names.__getitem__, key=f"{run.key}-states"
     )
     text = right.text_input(_("Search by column or kind"), key=f"{run.key}-search").strip().casefold()
     matching = [
-        (at, finding)
-        for at, finding in enumerate(verdict.findings)
-        if (not wanted or finding.outcome.state in wanted)
-        and text in f"{finding.title} {finding.finding.key}".casefold()
+        judged
+        for judged in findings
+        if (not wanted or judged.outcome.state in wanted) and text in f"{judged.title} {judged.finding.key}".casefold()
     ]
     if not matching:
         st.caption(_("No finding matches."))
     chosen = upload.choices
-    found = [judged.finding for judged in verdict.findings]
-    _decide_together(upload, [other for __, other in matching if chosen.accepts(other.finding) is None], run.key)
-    for at, judged in paged(matching, f"{run.key}-findings", ON_A_PAGE):
-        key = f"{run.key}-finding-{at}"
+    found = [judged.finding for judged in findings]
+    _decide_together(upload, [judged for judged in matching if chosen.accepts(judged.finding) is None], run.key)
+    for judged in paged(matching, f"{run.key}-findings", ON_A_PAGE):
+        key = f"{run.key}-finding-{digest(judged.finding.suffixed_key)[:12]}-{judged.finding.is_new}"
         with st.container(border=True, gap="xsmall", key=key):
             _describe(judged)
             if judged.is_open:

@@ -1,6 +1,6 @@
 """The page's readiness tab."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -9,24 +9,19 @@ import streamlit as st
 
 from datavet.errors import InputError
 from datavet.readiness.choices.file import choices_text, read_choices
-from datavet.readiness.choices.records import KEPT_OPTIONS, Choices
-from datavet.readiness.findings import OFFERS_ONLY
-from datavet.readiness.report.columns import ColumnSummary
-from datavet.readiness.report.verdict import Verdict
+from datavet.readiness.choices.merging import merged
+from datavet.readiness.choices.records import Choices
 from datavet.storage.scratch import scratch_folder
-from datavet.tables.options import read_options
-from datavet.text.formatting import counted, listed, score_text
+from datavet.text.formatting import counted, listed
 from datavet.text.translation import _, language
 from datavet_cli.app.parts import reading, watching
 from datavet_cli.app.parts.controls import column_choice, for_the_page, kept, split_choices
 from datavet_cli.app.preferences import Preferences
-from datavet_cli.app.stored.runs import Failure, PageRun
+from datavet_cli.app.stored.runs import CHOICES, Failure
 from datavet_cli.app.stored.uploads import Upload
-from datavet_cli.app.views import columns, findings
+from datavet_cli.app.views import readiness_result
 from datavet_cli.app.wording import TASKS, label_of
 
-BOXES = {"ready": st.success, "ready_with_issues": st.warning, "not_ready": st.error}
-CHOICES = "choices.yaml"
 SPELLED = {"\t": "tab", " ": "space"}
 """Separators, as their control shows them."""
 
@@ -50,7 +45,10 @@ def show(visitor: Path, choices: Preferences) -> None:
         _choices_upload(upload, [])
     sheets = preview.sheets if preview else []
     watching.watch(
-        upload.runs, upload.fields, partial(_result, upload, start, sheets), mend=partial(_mend, upload, sheets)
+        upload.runs,
+        upload.fields,
+        partial(readiness_result.show, upload, start, sheets),
+        mend=partial(_mend, upload, sheets),
     )
 
 
@@ -122,105 +120,7 @@ def _choices_upload(upload: Upload, names: list[str]) -> None:
 
 def _adopt(upload: Upload, new: Choices, names: list[str]) -> None:
     """Add these to the file's choices. Their reading options fill the controls that the visitor has left empty."""
-    both = upload.choices.overridden_by(new.accepted_keys, new.refuse, names)
-    with_terms = {offer.key for offer in new.accepted} - set(new.accept)
-    merged = {
-        "accept": tuple(key for key in both.accept if with_terms.isdisjoint([key, key.removesuffix(OFFERS_ONLY)])),
-        "accepted": (*both.accepted, *(offer for offer in new.accepted if offer not in both.accepted)),
-        "columns": both.columns | {name: new.columns[name] for name in new.corrected},
-    }
-    upload.choose(both.model_copy(update=merged))
+    upload.choose(merged(upload.choices, new, names))
     given = reading.options_in(upload.fields.values)
     kept = new.reading.model_dump(exclude_none=True)
     upload.fields.set(**{name: SPELLED.get(value, value) for name, value in kept.items() if given[name] is None})
-
-
-def _with_reading(upload: Upload) -> Choices:
-    """Return the file's choices with its reading options, or without them if one is wrong."""
-    given = reading.options_in({name: upload.fields.get(name) for name in KEPT_OPTIONS})
-    try:
-        return upload.choices.model_copy(update={"reading": read_options(**given)})
-    except InputError:
-        return upload.choices
-
-
-def _result(
-    upload: Upload, start: Callable[[], None] | None, sheets: list[str], run: PageRun, result: dict[str, Any]
-) -> None:
-    verdict = Verdict.model_validate(result["verdict"])
-    BOXES[verdict.status](f"**{verdict.headline}.** {for_the_page(verdict.summary)}")
-    earlier = next((other for other in upload.runs if other.number < run.number and other.result), None)
-    if earlier and earlier.result:
-        changes = list(_changes(Verdict.model_validate(earlier.result["verdict"]), verdict)) or [
-            _("No finding changed.")
-        ]
-        title = _("What changed since run {number}", number=earlier.number)
-        st.info("\n".join([f"**{title}**\n", *(f"- {for_the_page(change)}" for change in changes)]))
-    labels = {
-        "clean.csv": _("Clean table"),
-        "train.parquet": _("Training features"),
-        "test.parquet": _("Test features"),
-        "report.html": _("Report"),
-        CHOICES: CHOICES,
-    }
-    st.caption(_("Downloads"))
-    watching.downloads(run, labels, archive=_("The whole run, for later files"))
-    used = read_choices(run.folder / CHOICES) if (run.folder / CHOICES).exists() else Choices()
-    is_read_anew = reading.options_in(upload.fields.values) != reading.options_in(run.parameters)
-    if is_read_anew or _in_any_order(upload.choices) != _in_any_order(used):
-        with st.container(horizontal=True, vertical_alignment="center"):
-            watching.run_button(_("Run again with these choices"), f"{run.key}-again", start, upload.runs)
-            text, name = choices_text(_with_reading(upload), (), (), ()), f"{upload.file.stem}-{CHOICES}"
-            st.download_button(_("Download these choices"), text, name, key=f"{run.key}-pending", on_click="ignore")
-    names = [_("Findings"), _("Columns"), _("Before and after"), _("Report")]
-    listed_tab, columns_tab, comparison, report = st.tabs(names, key=f"{run.key}-{language()}", on_change="rerun")
-    with listed_tab:
-        findings.show(upload, run, verdict, used, sheets)
-    if columns_tab.open:
-        with columns_tab:
-            columns.show(
-                upload, run, [ColumnSummary(**summary) for summary in result.get("columns", ())], bool(verdict.score)
-            )
-    if comparison.open:
-        with comparison:
-            _before_and_after(run, verdict)
-    if report.open:
-        with report:
-            watching.report(run)
-
-
-def _in_any_order(chosen: Choices) -> object:
-    accepted = {offer.model_dump_json() for offer in chosen.accepted}
-    return set(chosen.accept), accepted, set(chosen.refuse), {name: chosen.columns[name] for name in chosen.corrected}
-
-
-def _states(verdict: Verdict, key: str) -> str:
-    found = {findings.state_of(judged) for judged in verdict.findings if judged.finding.suffixed_key == key}
-    return ", ".join(sorted(found)) or _("not found")
-
-
-def _changes(before: Verdict, after: Verdict) -> Iterator[str]:
-    if before.status != after.status:
-        yield f"{before.headline} → {after.headline}"
-    both = (*before.findings, *after.findings)
-    for key, title in {judged.finding.suffixed_key: judged.title_in(judged.finding.column) for judged in both}.items():
-        if (old := _states(before, key)) != (new := _states(after, key)):
-            yield f"{title}: {old} → {new}"
-    scores = [
-        f"{score.metric} {score_text(score.baseline.mean)}"
-        for score in (before.score, after.score)
-        if score and score.baseline
-    ]
-    if len(set(scores)) == 2:
-        yield _("Baseline: {old} → {new}", old=scores[0], new=scores[1])
-
-
-def _before_and_after(run: PageRun, verdict: Verdict) -> None:
-    before = reading.preview_of(Path(run.parameters["file"]), run.parameters).rows
-    after = reading.first_rows(run.out / "clean.parquet")
-    changed = [judged.finding.column for judged in verdict.findings if judged.cells_changed and judged.finding.column]
-    st.caption(_("The first rows. Columns that were changed come first."))
-    for place, title, rows in zip(st.columns(2), (_("In the file"), _("Clean")), (before, after), strict=True):
-        place.markdown(f"**{title}**")
-        names = [name for name in dict.fromkeys([*changed, *rows]) if name in rows]
-        place.dataframe(rows[names], hide_index=True, placeholder="")

@@ -24,7 +24,7 @@ def candidates(frame: Frame, keys: Sequence[str], dependents: Sequence[str]) -> 
     names = list(dict.fromkeys([*dependents, *keys]))
     codes = _sampled_codes(frame, names)
     values = codes[:, : len(dependents)]
-    chance = np.array([_chance_of_agreeing(each) for each in values.T])
+    chance = np.array([_chance_of_agreeing(column) for column in values.T])
     scores = np.array([_agreement(codes[:, names.index(key)], values, chance) for key in keys])
     found = {}
     for name, column in zip(dependents, scores.T, strict=True):
@@ -42,7 +42,7 @@ def _sampled_codes(frame: Frame, names: Sequence[str]) -> Codes:
     chosen = f"hash({LINE}) % {max(1, frame.size // most)} = 0"
     query = f"SELECT {hashes} FROM {frame.rows(*columns)} WHERE {chosen} ORDER BY hash({LINE}, 1) LIMIT {most}"
     sample = map(np.asarray, frame.db.connection.execute(query).fetchnumpy().values())
-    coded = [np.where(each == 0, EMPTY, np.unique(each, return_inverse=True)[1]) for each in sample]
+    coded = [np.where(hashed == 0, EMPTY, np.unique(hashed, return_inverse=True)[1]) for hashed in sample]
     return np.column_stack(coded).astype(np.int32)
 
 

@@ -39,12 +39,12 @@ def find_dependencies(frame: Frame, keys: Sequence[ColumnView], dependents: Sequ
     if not key_names or not names:
         return []
     counted = _counted(frame, candidates(frame, key_names, names))
-    reported = Counter(key for votes in counted.values() for key, each in votes.items() if each.are_reports)
+    reported = Counter(key for votes in counted.values() for key, vote in votes.items() if vote.are_reports)
     found = []
     for name, votes in counted.items():
-        firm = {key: each for key, each in votes.items() if each.is_dependency}
+        firm = {key: vote for key, vote in votes.items() if vote.is_dependency}
         # One column that is often a little off is a measurement. Several under one key are copies of a record.
-        loose = {key: each for key, each in votes.items() if each.are_reports and reported[key] > 1}
+        loose = {key: vote for key, vote in votes.items() if vote.are_reports and reported[key] > 1}
         if firm:
             found.append(Dependency(name, _best(firm)))
         elif loose:
@@ -68,7 +68,7 @@ def _may_be_a_key(view: ColumnView) -> bool:
 
 
 def _labels_first(views: list[ColumnView], most: int) -> list[str]:
-    return [view.name for view in sorted(views, key=lambda each: (not each.is_text, -each.counts.distinct))[:most]]
+    return [view.name for view in sorted(views, key=lambda view: (not view.is_text, -view.counts.distinct))[:most]]
 
 
 def _counted(frame: Frame, likely: dict[str, list[str]]) -> dict[str, dict[str, Votes]]:

@@ -51,7 +51,7 @@ def correlation(first: Numbers, second: Numbers) -> float:
     """Pearson's correlation, or 0 where there is none. Each side is scaled first, so that no size overflows."""
     if len(first) < 3:
         return 0
-    first, second = (each / (np.abs(each).max() or 1) for each in (first, second))
+    first, second = (side / (np.abs(side).max() or 1) for side in (first, second))
     return float(np.corrcoef(first, second)[0, 1]) if first.std() and second.std() else 0
 
 
@@ -126,7 +126,7 @@ class TrainingSample:
             return np.asarray((sums.sum(axis=1, keepdims=True) - sums).ravel()[cell], dtype=float)
 
         prior = outcomes.mean(axis=0)
-        sums = np.column_stack([from_other_folds(each) for each in outcomes.T])
+        sums = np.column_stack([from_other_folds(outcome) for outcome in outcomes.T])
         predicted = (sums + 0.1 * prior) / (from_other_folds(np.ones(len(cell)))[:, None] + 0.1)
         if not self.classifies:
             unexplained = ((outcomes - predicted) ** 2).mean() / (outcomes.var() or 1)

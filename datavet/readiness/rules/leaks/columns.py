@@ -34,7 +34,9 @@ def leaks(table: Examination, names: Sequence[str], goal: Goal) -> Iterator[Find
     columns = {name: column for name in names if (column := table.column(name)).view.counts.distinct}
     found = {name: leak for name, column in columns.items() if (leak := leak_in(sample, column))}
     others = {
-        name: each for name, each in columns.items() if name not in found and each.meaning.role.value != "identifier"
+        name: column
+        for name, column in columns.items()
+        if name not in found and column.meaning.role.value != "identifier"
     }
     found |= leaks_through_formulas(sample, others)
     found |= completing_leaks(sample, found, (name for name in others if name not in found))
@@ -42,7 +44,7 @@ def leaks(table: Examination, names: Sequence[str], goal: Goal) -> Iterator[Find
     by_origin = {columns[name].view.column.origin: name for name in sorted(found, key=lambda name: found[name].proven)}
     for origin, name in by_origin.items():
         # A cell and its parts give the same away.
-        drop = [DropColumns(columns=tuple(each for each in names if table.frame.columns[each].origin == origin))]
+        drop = [DropColumns(columns=tuple(part for part in names if table.frame.columns[part].origin == origin))]
         yield columns[name].finding(
             "target_leakage",
             "high",
@@ -56,13 +58,13 @@ def leaks(table: Examination, names: Sequence[str], goal: Goal) -> Iterator[Find
     if not any(columns[name].meaning.role.value == "identifier" for name in found):
         yield from _sorted_rows(sample)
     kept = [
-        each
-        for name, each in others.items()
-        if name not in found and name not in table.left_out and each.meaning.role.value == "feature"
+        column
+        for name, column in others.items()
+        if name not in found and name not in table.left_out and column.meaning.role.value == "feature"
     ]
-    near_copies = [each for each in kept if timing_of(each) == "before_outcome" and is_in_step(sample, each)]
+    near_copies = [column for column in kept if timing_of(column) == "before_outcome" and is_in_step(sample, column)]
     yield from (_near_copy(sample, copy) for copy in near_copies)
-    yield from _strongest(sample, [each for each in kept if all(each is not other for other in near_copies)])
+    yield from _strongest(sample, [column for column in kept if all(column is not other for other in near_copies)])
 
 
 def _dates_of_leaks(found: Mapping[str, Leak], columns: Mapping[str, ExaminedColumn]) -> dict[str, Leak]:

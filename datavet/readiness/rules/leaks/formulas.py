@@ -88,7 +88,8 @@ def _between_dates(sample: TrainingSample, columns: Mapping[str, ExaminedColumn]
             late = next((name for name in pair if timing_of(columns[name]) == "after_outcome"), None)
             for name, other in [pair, pair[::-1]]:
                 evidence = _("The time between {other} and this date separates the classes.", other=repr(other))
-                yield from [(name, Leak(evidence))] * (late in (None, name))
+                if late in (None, name):
+                    yield name, Leak(evidence)
 
 
 def _share_equal(target: Numbers, seconds: Numbers) -> float:
@@ -121,7 +122,7 @@ def _product_of_columns(sample: TrainingSample, columns: Mapping[str, ExaminedCo
     """Of the columns whose product or ratio is the target, the one that was likeliest worked out from it."""
     with np.errstate(divide="ignore", invalid="ignore"):
         numbers = _numeric(sample, columns)
-        logs = {name: np.log(each) for name, each in numbers.items() if (each > 0).mean() > 1 - MOST_GAPS}
+        logs = {name: np.log(values) for name, values in numbers.items() if (values > 0).mean() > 1 - MOST_GAPS}
         target = np.log(sample.target.to_numpy(dtype=float))
         # Rounding distorts the logarithm of a small value.
         larger = np.where(target >= np.nanmedian(target), target, np.nan) if np.isfinite(target).any() else target
@@ -146,12 +147,14 @@ def _product_of_columns(sample: TrainingSample, columns: Mapping[str, ExaminedCo
 def _numeric(sample: TrainingSample, names: Iterable[str]) -> dict[str, Numbers]:
     """The numeric columns that are mostly filled."""
     numbers = {name: sample.numbers(name) for name in names if sample.frame.columns[name].type in NUMERIC}
-    return {name: each for name, each in numbers.items() if each is not None and np.isnan(each).mean() < MOST_GAPS}
+    return {
+        name: values for name, values in numbers.items() if values is not None and np.isnan(values).mean() < MOST_GAPS
+    }
 
 
 def _written(terms: dict[str, int], plus: str, minus: str) -> str:
     return " ".join(
-        f"{plus if terms[name] > 0 else minus} {name!r}{'²' * (abs(terms[name]) == 2)}"
+        f"{plus if terms[name] > 0 else minus} {name!r}{'²' if abs(terms[name]) == 2 else ''}"
         for name in sorted(terms, key=lambda name: -terms[name])
     )
 

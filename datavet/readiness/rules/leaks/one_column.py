@@ -108,7 +108,7 @@ def _is_exact(sample: TrainingSample, name: str, logarithms: bool) -> bool:
     if (numbers := sample.numbers(name)) is None:
         return False
     ours, theirs = numbers[~np.isnan(numbers)], sample.target.to_numpy(dtype=float)[~np.isnan(numbers)]
-    forms = [[each, *([np.log(each)] if logarithms and each.min() > 0 else [])] for each in (ours, theirs)]
+    forms = [[side, *([np.log(side)] if logarithms and side.min() > 0 else [])] for side in (ours, theirs)]
     return any(abs(correlation(first, second)) >= EXACT for first in forms[0] for second in forms[1])
 
 

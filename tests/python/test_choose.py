@@ -1,0 +1,94 @@
+"""`Result.choose` gives what a first run with the same choices gives, for less work."""
+
+import json
+
+import pandas as pd
+import pytest
+
+import datavet
+from datavet.readiness.rules import examination
+from tests.support.scripted import call
+from tests.support.tables import plain_table, saved
+
+TABLE = plain_table(
+    120,
+    job=["cook", "Cook", "nurse", "unknown", "nurse"],
+    size=["1 kg", "500 g", "?", "2 kg"],
+    floor=[1, 2, 3, 4, 5, 6, 7],
+    joined=["25/03/2024", "13/04/2024", "02/05/2024"],
+    margin=lambda table, chance: (table["y"] == "yes") * 10 + chance.random(len(table)),
+)
+TABLE.loc[:5, "y"] = "YES"
+TABLE = pd.concat([TABLE, TABLE[10:19]], ignore_index=True)
+
+
+@pytest.fixture(scope="module")
+def first():
+    result = datavet.vet(TABLE, target="y")
+    assert result.findings
+    return result
+
+
+def outputs(result):
+    tables = {name: getattr(result, name).to_csv() for name in ("clean", "changes", "train", "test")}
+    return tables | {"findings": result.findings, "summary": result.summary}
+
+
+@pytest.mark.parametrize(
+    "choice",
+    [
+        {"accept": "all"},
+        {"accept": "duplicate_rows", "refuse": "inconsistent_categories:job"},
+        {"refuse": "inconsistent_categories:y"},
+        {"choices": "columns: {floor: {kind: category, missing: [7]}, joined: {kind: text}, margin: {use: true}}"},
+    ],
+    ids=str,
+)
+def test_a_choice_gives_what_a_first_run_gives(first, choice):
+    if "choices" in choice:
+        choice = {"choices": saved(choice["choices"], "choices.yaml")}
+    before = outputs(first)
+    assert outputs(first.choose(**choice)) == outputs(datavet.vet(TABLE, target="y", **choice)) != before
+    assert outputs(first) == before
+
+
+def test_choices_add_up_and_the_later_one_holds(first):
+    codes = saved("columns: {floor: {missing: [7]}}", "codes.yaml")
+    kind = saved("columns: {floor: {kind: category}}", "kind.yaml")
+    chosen = first.choose(accept=["duplicate_rows", "disguised_missing:job"], choices=codes).choose(choices=kind)
+    chosen = chosen.choose(refuse="duplicate_rows")
+    assert (len(chosen.clean), chosen.clean["floor"].max()) == (len(TABLE), 6)
+    assert "unknown" not in set(chosen.clean["job"])
+    folder = chosen.save("run")
+    settings = json.loads((folder / "run.json").read_text())["settings"]
+    assert (settings["accept"], settings["refuse"]) == (["disguised_missing:job"], ["duplicate_rows"])
+    assert datavet.vet(TABLE, target="y", choices=folder).train.equals(chosen.train)
+
+
+def test_only_the_column_that_a_choice_changes_is_examined_again(monkeypatch):
+    result, inferred, infer = datavet.vet(TABLE, target="y"), set(), examination.infer
+    monkeypatch.setattr(examination, "infer", lambda view, context: inferred.add(view.name) or infer(view, context))
+    assert result.choose(accept="disguised_missing:job").clean["job"].isna().any()
+    assert inferred - {"y"} == {"job"}
+
+
+def test_a_wrong_choice_is_refused_at_once(first):
+    with pytest.raises(datavet.InputError, match="No finding of this table has the key 'outliers:job'"):
+        first.choose(accept="outliers:job")
+    with pytest.raises(datavet.InputError, match="Start a new run"):
+        first.choose(choices=saved("reading: {date_order: mdy}", "choices.yaml"))
+
+
+def test_a_model_is_not_asked_again_and_its_step_yields_to_a_later_choice(model):
+    own = [{"op": "scale", "column": "x"}, {"op": "rescale", "column": "floor", "factor": 10}]
+    model.will(
+        call("submit_evaluation", summary="Fine."),
+        call("accept_suggestions"),
+        call("apply_steps", steps=own),
+        call("finish", summary="Done."),
+    )
+    result = datavet.vet(TABLE, target="y", model="scripted")
+    chosen = result.choose(accept="duplicate_rows", choices=saved("columns: {floor: {kind: code}}", "choices.yaml"))
+    assert (result.clean["floor"].max(), int(chosen.clean["floor"].max())) == (70, 7)
+    assert (len(chosen.clean), round(chosen.train["x"].mean())) == (120, 0)
+    assert len(model.requests) == 4
