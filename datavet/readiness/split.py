@@ -97,7 +97,11 @@ def split_table(table: Table, target: Target, test: Input | None = None, tested_
         )
         if test_share and (not tested or train < 5):
             column = target.group or target.time
-            cause = f"nearly all rows share one value of {column!r}" if column else "nearly all rows are identical"
+            cause = (
+                _("nearly all rows share one value of {column}", column=repr(column))
+                if column
+                else _("nearly all rows are identical")
+            )
             raise InputError(_("The rows cannot be split into training and test rows: {cause}.", cause=cause))
         return Split(
             # Joining the two once lets every later query read one file, on all cores.

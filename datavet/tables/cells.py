@@ -8,6 +8,7 @@ from datavet.errors import Refusal
 from datavet.records import Record
 from datavet.tables.layout.summary_rows import HEADER_ROLES, Role, SummaryRows, merged, rows_left_out, text_of
 from datavet.tables.source_facts import SourceFacts
+from datavet.text.fields import Text
 from datavet.text.formatting import examples
 from datavet.text.translation import _
 
@@ -51,7 +52,7 @@ class Cells(Record):
     rows: int
     headers: tuple[str, ...] = ()
     """What the file calls each column. Blank and repeated ones differ from `names`."""
-    notes: tuple[str, ...] = ()
+    notes: tuple[Text, ...] = ()
     dialect: Dialect = Dialect()
     native: tuple[str, ...] = ()
     """Columns whose numbers had a numeric type in the source."""

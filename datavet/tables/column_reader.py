@@ -10,6 +10,7 @@ from datavet.tables.columns import ColumnProfile, ColumnReading
 from datavet.tables.measuring import measured
 from datavet.tables.policy import Policy
 from datavet.tables.spellings import Block
+from datavet.text.messages import joined
 from datavet.text.translation import _
 from datavet.values.cells import DistinctCells
 from datavet.values.claims import Reading
@@ -152,9 +153,9 @@ def _remark(claim: Reading[Any], form: ColumnFormat | None, is_cast: bool) -> st
         if claim.certainty == "proven":
             return None
         advice = _("Set {option}.", option=claim.option) if claim.option else ""
-        return f"{_('Kept as text.')} {claim.evidence} {advice}".strip()
+        return joined([_("Kept as text."), claim.evidence, advice])
     if is_cast and not claim.option:
         return None
     how = form.numbers.describe_numbers() if form.numbers else form.dates.describe_dates() if form.dates else ""
     advice = _("If that is wrong, set {option}.", option=claim.option) if claim.option else ""
-    return " ".join(filter(None, [how, claim.evidence, advice]))
+    return joined([how, claim.evidence, advice])

@@ -3,6 +3,7 @@
 from datavet.db.sql import trimmed
 from datavet.db.types import SQL_TYPES, ColumnType
 from datavet.records import Record, Scalar
+from datavet.text.fields import Text
 from datavet.values.conventions import DateOrder, DecimalMark
 from datavet.values.dates.format import DateReading
 from datavet.values.formats import ColumnFormat
@@ -21,7 +22,7 @@ class ColumnReading(Record):
     dates: DateReading | None = None
     verbatim: bool = False
     """Whether the source's type rules out numbers and dates."""
-    remark: str | None = None
+    remark: Text | None = None
     """What the notes say of how it was read."""
     shows_decimal: DecimalMark | None = None
     shows_order: DateOrder | None = None

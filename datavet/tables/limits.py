@@ -2,6 +2,8 @@
 
 from datavet.errors import InputError
 from datavet.settings import Settings
+from datavet.text.formatting import numeral
+from datavet.text.translation import _
 
 MB = 1_000_000
 
@@ -9,7 +11,14 @@ MB = 1_000_000
 class LimitError(InputError):
     def __init__(self, what: str, setting: str, settings: Settings) -> None:
         limit = getattr(settings, setting)
-        super().__init__(f"{what} is over the limit of {limit:,}. Raise DATAVET_{setting.upper()} to read it.")
+        super().__init__(
+            _(
+                "{what} is over the limit of {limit}. Raise DATAVET_{setting} to read it.",
+                what=what,
+                limit=numeral(limit),
+                setting=setting.upper(),
+            )
+        )
 
     def __reduce__(self) -> tuple[type[InputError], tuple[str]]:
         return InputError, (str(self),)
@@ -18,19 +27,19 @@ class LimitError(InputError):
 def check_size(size: int, what: str, setting: str, settings: Settings) -> None:
     """Raise LimitError if `size`, in bytes, is over a setting in MB."""
     if size > getattr(settings, setting) * MB:
-        raise LimitError(f"The size in MB of {what}", setting, settings)
+        raise LimitError(_("The size in MB of {what}", what=what), setting, settings)
 
 
 def check_columns(count: int, settings: Settings) -> None:
     if count > settings.max_columns:
-        raise LimitError(f"The number of columns ({count:,} or more)", "max_columns", settings)
+        raise LimitError(_("The number of columns ({count} or more)", count=numeral(count)), "max_columns", settings)
 
 
 def long_cell(where: str, settings: Settings) -> LimitError:
     """Return the error for a cell that is too long."""
-    return LimitError(f"The number of characters in a cell {where}", "max_cell_chars", settings)
+    return LimitError(_("The number of characters in a cell {where}", where=where), "max_cell_chars", settings)
 
 
 def too_deep(settings: Settings) -> LimitError:
     """Return the error for values that are nested too deeply."""
-    return LimitError("The depth of nesting", "max_nesting", settings)
+    return LimitError(_("The depth of nesting"), "max_nesting", settings)

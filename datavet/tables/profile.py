@@ -18,6 +18,7 @@ from datavet.tables.options import ReadOptions
 from datavet.tables.policy import NO_OFFERS, Policy
 from datavet.tables.recorded import read_as_recorded
 from datavet.tables.spellings import Block, in_blocks
+from datavet.text.fields import Text
 from datavet.text.formatting import counted, examples, listed
 from datavet.text.translation import N_, _
 from datavet.values.conventions import Conventions
@@ -32,7 +33,7 @@ class Profile(Record):
 
     rows: int
     columns: tuple[ColumnProfile, ...]
-    notes: tuple[str, ...]
+    notes: tuple[Text, ...]
     conventions: Conventions = Conventions()
 
     def summary(self) -> dict[str, Any]:

@@ -16,6 +16,7 @@ from datavet.tables.readers.delimited import check_not_a_document, read_delimite
 from datavet.tables.readers.encoding import as_utf8, detect
 from datavet.tables.readers.json_records import looks_like_json, read_json_table
 from datavet.tables.source_facts import SourceFacts
+from datavet.text.messages import joined
 from datavet.text.translation import _
 
 NO_OPTIONS = ReadOptions()
@@ -66,7 +67,7 @@ def _naming_errors(path: Location) -> Iterator[None]:
 
 def _with_rows(cells: Cells) -> Cells:
     if not cells.rows:
-        raise InputError(" ".join(["It has a header but no rows of data.", *cells.notes[-1:]]))
+        raise InputError(joined([_("It has a header but no rows of data."), *cells.notes[-1:]]))
     return cells
 
 

@@ -90,7 +90,7 @@ class Written(Record):
 
 def source_file(path: Path) -> SourceFile:
     check_readable(path)
-    check_size(path.stat().st_size, "the file", "max_file_mb", settings())
+    check_size(path.stat().st_size, _("the file"), "max_file_mb", settings())
     return SourceFile(path=path.resolve(), sha256=fingerprint(path.resolve()))
 
 

@@ -13,7 +13,7 @@ from datavet.text.messages import settings_of
 from datavet.text.translation import _
 from datavet_cli.app.wording import worded_for_the_page
 from tests.support.research import Studied, patients
-from tests.support.tables import ROOT, Run, plain_table
+from tests.support.tables import ROOT, Read, Run, plain_table
 from tests.text.test_translation import messages, modules
 
 OPTION = re.compile(r"(?<![\w-])--[a-z]+(?:-[a-z]+)*")
@@ -71,13 +71,6 @@ IN_ENGLISH = (
     "{} of {} checks pass.",  # Prefect's log and artifacts.
     "{}. Its message is kept from this server",
     "{}. The values are kept from this server.",
-)
-NOT_YET_TRANSLATED = (
-    "datavet/tables/databases/files.py",
-    "datavet/tables/databases/selection.py",
-    "datavet/tables/limits.py",
-    "datavet/tables/reader.py",
-    "datavet/tables/readers/json_records.py",
 )
 WORDED_ANOTHER_WAY = (
     "The most harmful come first. Run again",
@@ -137,7 +130,7 @@ def test_every_sentence_warning_and_error_is_translated():
     english = [
         f"{path.relative_to(ROOT)}: {text}"
         for path, tree in modules().items()
-        if not is_among(path, NEVER_ON_THE_PAGE + NOT_YET_TRANSLATED)
+        if not is_among(path, NEVER_ON_THE_PAGE)
         for text in untranslated(tree, is_among(path, FOR_A_MODEL))
         if not text.startswith(IN_ENGLISH)
     ]
@@ -203,6 +196,20 @@ def test_an_error_names_the_controls_and_carries_their_settings(fail, settings):
     with worded_for_the_page("pt-BR"), pytest.raises(InputError) as raised:
         fail()
     assert (OPTION.findall(str(raised.value)), settings_of(raised.value)) == ([], settings)
+
+
+@pytest.mark.parametrize(
+    ("content", "settings"),
+    [
+        ("day,n\n01/02/2024,1\n03/04/2024,2\n", ("date_order",)),
+        ("1,2\n3,4\n5,6\n", ("header_line",)),
+        ("town,n\nSão João,1\nMaceió,2\n".encode("cp1252"), ("encoding",)),
+        ("--sheet,n\n a,1\nb,2\n", ()),
+    ],
+)
+def test_a_note_on_reading_carries_its_setting(content, settings):
+    with worded_for_the_page("en"):
+        assert settings_of(*Read(content).profile.notes) == settings
 
 
 def test_an_error_carries_the_key_of_an_offer():

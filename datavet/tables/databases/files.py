@@ -52,7 +52,7 @@ def read_duckdb(db: Database, path: Path, options: ReadOptions, most_rows: int |
         raise
     except duckdb.Error as error:
         is_open = isinstance(error, duckdb.ConnectionException) or "lock" in str(error)
-        remedy = " Close it in the program that is writing to it." if is_open else ""
+        remedy = _(" Close it in the program that is writing to it.") if is_open else ""
         raise InputError(_("DuckDB says: {reason}{remedy}", reason=str(error).splitlines()[0], remedy=remedy)) from None
     return _cells(db)
 

@@ -44,7 +44,7 @@ def _table(wanted: str | None, tables: Sequence[TableName]) -> TableName:
         _(
             "It has no table {wanted}. {value}It has: {names}.",
             wanted=repr(wanted),
-            value=f"Did you mean {near!r}? " if near else "",
+            value=_("Did you mean {near}?", near=repr(near)) + " " if near else "",
             names=names,
         )
     )

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from datavet.db.database import Database
 from datavet.db.sql import WHITESPACE, file_literal, literal
 from datavet.tables.limits import check_columns, long_cell
-from datavet.text.formatting import listed
+from datavet.text.formatting import listed, numeral
 from datavet.text.translation import _
 
 
@@ -95,7 +95,7 @@ def load_rows(db: Database, rows: Iterable[Row], width: int | None) -> Grid:
             length = write((line, *cells))
             longest = max(longest, length)
             if length > db.settings.max_cell_chars and max(map(len, cells)) > db.settings.max_cell_chars:
-                raise long_cell(f"on line {line:,}", db.settings)
+                raise long_cell(_("on line {line}", line=numeral(line)), db.settings)
     columns = {"line": "BIGINT", **dict.fromkeys(grid.columns, "VARCHAR")}
     grows = width is None
     source = csv_source(spool, columns, ",", 4 * longest, new_line="\\n", null_padding=grows, parallel=not grows)

@@ -68,7 +68,7 @@ def unpack(db: Database, path: Path) -> tuple[Path, Kind]:
     if path.is_dir():
         return path, "parquet"
     if not is_database_file(path):
-        check_size(path.stat().st_size, "the file", "max_file_mb", db.settings)
+        check_size(path.stat().st_size, _("the file"), "max_file_mb", db.settings)
     try:
         path = _unpacked(db, path)
     except Exception as error:  # Each of xopen's back ends has its own error type.
@@ -120,7 +120,7 @@ def _unpacked(db: Database, path: Path) -> Path:
         if WORKBOOK_PARTS & set(archive.namelist()):
             size = sum(member.file_size for member in archive.infolist())
             for setting in ("max_unpacked_mb", "max_in_memory_mb"):
-                check_size(size, "the unpacked workbook", setting, db.settings)
+                check_size(size, _("the unpacked workbook"), setting, db.settings)
             return path
         names = [name for name in archive.namelist() if not name.endswith("/") and "__MACOSX" not in name]
         if len(names) != 1:
@@ -141,7 +141,7 @@ def _copy_out(db: Database, stream: IO[bytes], packed_size: int, name: str) -> P
     with copy.open("wb") as file:
         while chunk := stream.read(1 << 20):
             file.write(chunk)
-            check_size(file.tell(), "the unpacked file", "max_unpacked_mb", db.settings)
+            check_size(file.tell(), _("the unpacked file"), "max_unpacked_mb", db.settings)
             if file.tell() > max(RATIO_CHECKED_FROM, packed_size * db.settings.max_unpack_ratio):
-                raise LimitError("The ratio of unpacked to packed size", "max_unpack_ratio", db.settings)
+                raise LimitError(_("The ratio of unpacked to packed size"), "max_unpack_ratio", db.settings)
     return copy

@@ -9,6 +9,8 @@ from typing import Any, TextIO
 from datavet.settings import Settings
 from datavet.tables.layout.grid import Row
 from datavet.tables.limits import check_columns, long_cell
+from datavet.text.formatting import numeral
+from datavet.text.translation import _
 from datavet.values.numbers.grammar import NUMBER
 
 LONGEST_ROW_IN_CELLS = 8
@@ -59,7 +61,7 @@ def split_rows(file: TextIO, syntax: Syntax, settings: Settings, repairs: Repair
             if len(line) > settings.max_columns and syntax.quote not in line:
                 check_columns(line.count(syntax.separator) + 1, settings)
             if len(line) == longest:
-                raise long_cell(f"on line {number + len(row_lines):,}", settings)
+                raise long_cell(_("on line {line}", line=numeral(number + len(row_lines))), settings)
             if "\0" in line:
                 repairs.with_nul.append(number + len(row_lines))
                 line = line.replace("\0", "")
@@ -71,7 +73,7 @@ def split_rows(file: TextIO, syntax: Syntax, settings: Settings, repairs: Repair
 
     def checked(cells: list[str]) -> Row:
         if row_chars > settings.max_cell_chars and max(map(len, cells), default=0) > settings.max_cell_chars:
-            raise long_cell(f"on line {number:,}", settings)
+            raise long_cell(_("on line {line}", line=numeral(number)), settings)
         return Row(number, cells)
 
     while True:
@@ -86,7 +88,7 @@ def split_rows(file: TextIO, syntax: Syntax, settings: Settings, repairs: Repair
             return
         except csv.Error as error:
             if isinstance(error, _OpenQuote) and _closes_later(row_lines[-1], file, syntax, longest):
-                raise long_cell(f"on line {number:,}", settings) from None
+                raise long_cell(_("on line {line}", line=numeral(number)), settings) from None
             repairs.misquoted.append(number)
             yield checked(_split_alone(row_lines[0].rstrip("\r\n"), syntax))
             to_reread.extendleft(reversed(row_lines[1:]))
@@ -108,7 +110,7 @@ def _closes_later(last_line: str, file: TextIO, syntax: Syntax, longest: int) ->
     position = file.tell()
     ahead = (last_line + file.read(longest)).replace(syntax.quote * 2, "")
     file.seek(position)
-    _, quote, after = ahead.partition(syntax.quote)
+    __, quote, after = ahead.partition(syntax.quote)
     return bool(quote) and after[:1] in ("", "\r", "\n", syntax.separator)
 
 

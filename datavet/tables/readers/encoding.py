@@ -11,6 +11,7 @@ from datavet.db.database import Database
 from datavet.errors import InputError
 from datavet.tables.readers.archives import SUPPORTED
 from datavet.text.formatting import numeral, shortened, shown
+from datavet.text.messages import joined
 from datavet.text.translation import _
 
 CHUNK = 1 << 18
@@ -66,7 +67,9 @@ def as_utf8(db: Database, path: Path, given: str | None, recorded: str | None) -
     note = _("Read as {encoding}, which gives {cell}.", encoding=encoding, cell=shown(example, 40))
     if not guessed:
         return Decoded(copy, encoding, (note,))
-    return Decoded(copy, encoding, (f"{note} {_('If letters look wrong, set --encoding.')}",), shortened(example, 40))
+    return Decoded(
+        copy, encoding, (joined([note, _("If letters look wrong, set --encoding.")]),), shortened(example, 40)
+    )
 
 
 def detect(path: Path) -> str:

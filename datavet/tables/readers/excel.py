@@ -100,7 +100,7 @@ def _open_sheet(
             sheet, others = load(with_merged=True)
             markup = (xlsb if xlsb.WORKBOOK in archive.namelist() else xlsx).read_markup(archive, sheet.name)
     else:
-        check_size(path.stat().st_size, "the workbook", "max_in_memory_mb", settings)
+        check_size(path.stat().st_size, _("the workbook"), "max_in_memory_mb", settings)
         sheet, others = load(with_merged=True)
         markup = xls.read_markup(path, sheet.name)
     markup.merged = sheet.merged_cell_ranges

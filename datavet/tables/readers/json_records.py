@@ -17,12 +17,12 @@ from datavet.tables.cells import Cells, Dialect
 from datavet.tables.layout.grid import Row, load_rows, nul_in_records
 from datavet.tables.limits import MB, check_size, long_cell, too_deep
 from datavet.text.formatting import examples, numeral
-from datavet.text.translation import _
+from datavet.text.translation import N_, _
 
 STREAM_FROM_BYTES = 20 * MB
 START = re.compile(r'\s*(?:\{\s*["}]|\[\s*(?:[\[{"\]]|[-0-9.]+\s*(?:,[-0-9.,\s]*)?(?:\]\s*)?$))')
 REMARKS = re.compile(r"(?:\s*(?://|#|/\*|```).*\n)+")
-NO_TABLE = "It is JSON, but holds no table: no list of records, and no columns of equal length."
+NO_TABLE = N_("It is JSON, but holds no table: no list of records, and no columns of equal length.")
 
 
 @dataclass
@@ -78,7 +78,7 @@ def read_json_table(db: Database, path: Path, key: str | None) -> Cells:
         where: at for where, at in paths.items() if where not in parents or db.value(f"SELECT count(c{at}) FROM grid")
     }
     if not grid.width:
-        raise InputError(NO_TABLE)
+        raise InputError(_(NO_TABLE))
     notes = [*layout.notes, *nul_in_records(grid.with_nul)]
     if parents:
         deepest = max(kept, key=len)
@@ -141,7 +141,7 @@ def _records(path: Path, key: str | None, layout: _Layout, settings: Settings) -
             layout.key = prefix
             layout.notes.append(_("Read the records under {name}.", name=repr(prefix)))
         return _streamed(path, f"{prefix}.item".lstrip("."))
-    check_size(path.stat().st_size * 5, "this JSON, once parsed,", "max_in_memory_mb", settings)
+    check_size(path.stat().st_size * 5, _("this JSON, once parsed,"), "max_in_memory_mb", settings)
     document = json.loads(path.read_text(encoding="utf-8-sig"), parse_int=_integer, strict=False)
     return enumerate(_records_in(document, key, layout), 1)
 
@@ -159,7 +159,7 @@ def _lines(path: Path, settings: Settings) -> Iterator[tuple[int, Any]]:
     with path.open(encoding="utf-8-sig") as file:
         for number, line in enumerate(iter(lambda: file.readline(longest), ""), 1):
             if len(line) == longest:
-                raise long_cell(f"on line {number:,}", settings)
+                raise long_cell(_("on line {line}", line=numeral(number)), settings)
             if line.strip():
                 try:
                     yield number, decode(line)
@@ -240,7 +240,7 @@ def _records_in(document: Any, key: str | None, layout: _Layout) -> list[Any]:
         layout.notes.append(_("Each top-level key is a row; the keys are in the column 'key'."))
         return [{"key" if "key" not in record else "": name, **record} for name, record in document.items()]
     if any(isinstance(value, list) for value in values):
-        raise InputError(NO_TABLE)
+        raise InputError(_(NO_TABLE))
     return [document]
 
 

@@ -54,10 +54,10 @@ def read_parquet(db: Database, path: Path, recorded: Dialect, most_rows: int | N
     """Return the table in a Parquet file or folder, or its first `most_rows` rows."""
     parts = parts_of(path) if path.is_dir() else [path]
     files = f"[{', '.join(map(file_literal, parts))}]"
-    check_size(sum(part.stat().st_size for part in parts), "the file", "max_file_mb", db.settings)
+    check_size(sum(part.stat().st_size for part in parts), _("the file"), "max_file_mb", db.settings)
     try:
         size = db.value(f"SELECT sum(total_uncompressed_size) FROM parquet_metadata({files})")
-        check_size(size or 0, "the unpacked file", "max_unpacked_mb", db.settings)
+        check_size(size or 0, _("the unpacked file"), "max_unpacked_mb", db.settings)
         _check_same_columns(db, parts)
         saved = _saved_in(db, parts[0])
         table = f"read_parquet({files}, hive_partitioning = false, union_by_name = {len(parts) > 1})"

@@ -12,6 +12,7 @@ from datavet.db.sql import literal, quoted
 from datavet.tables.cells import Cells
 from datavet.tables.layout.grid import nul_in_records, remove_nul
 from datavet.tables.limits import check_columns, long_cell, too_deep
+from datavet.text.translation import _
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -60,7 +61,7 @@ def cells_from_leaves(db: Database, source: str, leaves: Sequence[Leaf]) -> Cell
     )
     for at, length in zip(texts, lengths, strict=True):
         if (length or 0) > db.settings.max_cell_chars:
-            raise long_cell(f"of {names[at]!r}", db.settings)
+            raise long_cell(_("of {name}", name=repr(names[at])), db.settings)
     columns = ", ".join(f"{leaf.sql} AS c{at}" for at, leaf in enumerate(leaves))
     db.run(f"CREATE OR REPLACE TABLE grid AS SELECT {columns} FROM {source}")
     with_nul = remove_nul(db, [f"c{at}" for at in texts], "rowid + 1")

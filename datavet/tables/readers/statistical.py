@@ -34,7 +34,7 @@ def read_statistical(
     """Return the table in a file of this `kind`, or its first `most_rows` rows. `path` is `given`, unpacked."""
     import pyarrow as pa
 
-    check_size(path.stat().st_size, "the file", "max_in_memory_mb", db.settings)
+    check_size(path.stat().st_size, _("the file"), "max_in_memory_mb", db.settings)
     table, about = _load(path, kind, encoding, most_rows)
     columns, labelled, scales, notes = {}, [], {}, list[str]()
     value_labels = about.variable_value_labels

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from datavet.settings import Settings
 from datavet.tables.limits import check_size
 from datavet.tables.readers.sheets.number_formats import as_shown
+from datavet.text.translation import _
 
 BYTES_PER_CELL = 8
 Position = tuple[int, int]
@@ -29,4 +30,4 @@ class Markup:
 
 def check_range(height: int, width: int, settings: Settings) -> None:
     """Refuse a sheet whose range is too large. It is held as a full rectangle, however few cells are filled."""
-    check_size(width * height * BYTES_PER_CELL, "the sheet's range", "max_in_memory_mb", settings)
+    check_size(width * height * BYTES_PER_CELL, _("the sheet's range"), "max_in_memory_mb", settings)
