@@ -2,7 +2,7 @@
 
     uv run python benchmarks/python_api.py same|export|pipeline FOLDER
 
-FOLDER is as for `findings.py` or `messy.py`.
+FOLDER is as for `benchmarks/readiness findings`.
 """
 
 import json

@@ -2,9 +2,9 @@
 
     uv run --group benchmarks python benchmarks/speed.py [PART...]
 
-The parts are start, small, long, stages, wide, labels, prose, postgres and huge. With none named, all run. `postgres`
-needs TEST_POSTGRES_URL. Memory is the process's peak resident size, without the Prefect server and the process in
-which Great Expectations runs. A floor is the ratio that `floor.py` gets in place of the job.
+The parts are start, warm, small, long, stages, wide, labels, classes, prose, postgres and huge. With none named, all
+run. `postgres` needs TEST_POSTGRES_URL. Memory is the process's peak resident size, without the Prefect server and the
+process in which Great Expectations runs.
 """
 
 import os
@@ -22,7 +22,7 @@ from pathlib import Path
 from statistics import median
 
 DATAVET = str(Path(sys.executable).with_name("datavet"))
-FLOOR = Path(__file__).resolve().with_name("floor.py")
+WARM = Path(__file__).resolve().with_name("warm_speed.py")
 SKRUB = "import sys, pandas, skrub; skrub.TableReport(pandas.read_csv(sys.argv[1]), verbose=0).html()"
 VET = "import sys, datavet; datavet.vet(sys.argv[1], target='target')._repr_html_()"
 TRIVIAL_FLOW = (
@@ -121,11 +121,10 @@ def python(*arguments: object) -> Command:
     return ["env", *(f"{name}={value}" for name, value in settings.items()), sys.executable, *arguments]
 
 
-def compare(what: str, ours: Cost, other: str, theirs: Cost, goal: float, floor: Cost | None = None) -> None:
+def compare(what: str, ours: Cost, other: str, theirs: Cost, goal: float) -> None:
     ratio = ours.seconds / theirs.seconds
     verdict = f"ratio {ratio:.2f}, goal {goal} ({'met' if ratio <= goal else 'missed'})"
-    least = f", floor {floor.seconds / theirs.seconds:.2f}" if floor else ""
-    print(f"{what}: {ours}; {other}: {theirs}; {verdict}{least}", flush=True)
+    print(f"{what}: {ours}; {other}: {theirs}; {verdict}", flush=True)
 
 
 def start() -> None:
@@ -133,42 +132,32 @@ def start() -> None:
     compare("--help", ours, "importing typer and rich", imports, 2)
 
 
+def warm() -> None:
+    subprocess.run([sys.executable, WARM, table(7_000), "target"], check=True)
+
+
 def small() -> None:
     path = table(7_000)
-    first, cached, trivial, floor = in_turns(
-        readiness(path, "--fresh"), readiness(path), python("-c", TRIVIAL_FLOW), python(FLOOR, "readiness", path)
-    )
-    compare("Readiness, 7,000 x 20", first, "trivial flow", trivial, 3, floor)
+    first, cached, trivial = in_turns(readiness(path, "--fresh"), readiness(path), python("-c", TRIVIAL_FLOW))
+    compare("Readiness, 7,000 x 20", first, "trivial flow", trivial, 3)
     compare("Readiness, 7,000 x 20, cached", cached, "trivial flow", trivial, 2)
-    vet, skrub, floor = in_turns(python("-c", VET, path), python("-c", SKRUB, path), python(FLOOR, "vet", path))
-    compare("vet with its report, 7,000 x 20", vet, "skrub", skrub, 1, floor)
+    vet, skrub = in_turns(python("-c", VET, path), python("-c", SKRUB, path))
+    compare("vet with its report, 7,000 x 20", vet, "skrub", skrub, 1)
 
 
 def long() -> None:
-    path, tenth = table(10**6), table(10**5)
-    skrub, profiled, floor, shorter, wider = in_turns(
+    path = table(10**6)
+    Path("choices.yaml").write_text(CHOICE, encoding="utf-8")
+    skrub, profiled, __, first, again = in_turns(
         python("-c", SKRUB, path),
         profile(path),
-        python(FLOOR, "profile", path),
-        profile(tenth),
-        profile(table(200, 3_000)),
-    )
-    compare("Profile, 1,000,000 x 20", profiled, "skrub", skrub, 0.3, floor)
-    compare("Profile, 1,000,000 x 20", profiled, "a tenth of the rows", shorter, 12)
-    compare("Profile, 200 x 3,000", wider, "1,000,000 x 20", profiled, 2)
-    Path("choices.yaml").write_text(CHOICE, encoding="utf-8")
-    __, first, again, skrub, floor, floor_again, shorter = in_turns(
         [DATAVET, "cache", "--clear"],
         readiness(path),
         readiness(path, "--choices", "choices.yaml"),
-        python("-c", SKRUB, path),
-        python(FLOOR, "readiness", path),
-        python(FLOOR, "correction", path),
-        readiness(tenth),
     )
-    compare("Readiness, 1,000,000 x 20", first, "skrub", skrub, 2, floor)
-    compare("After one changed choice", again, "the first", first, 0.5, floor_again)
-    compare("Readiness, 1,000,000 x 20", first, "a tenth of the rows", shorter, 12)
+    compare("Profile, 1,000,000 x 20", profiled, "skrub", skrub, 0.3)
+    compare("Readiness, 1,000,000 x 20", first, "skrub", skrub, 2)
+    compare("After one changed choice", again, "the first", first, 0.5)
 
 
 def seconds_by_stage(command: Command) -> Counter[str]:
@@ -207,7 +196,9 @@ def tenfold(what: str, less: Path, more: Path) -> None:
 
 
 def wide() -> None:
-    tenfold("5,000 x 500", table(5_000, 50), table(5_000, 500))
+    widest, longest = in_turns(readiness(table(5_000, 500), "--fresh"), readiness(table(10**6), "--fresh"), rounds=1)
+    compare("Readiness, 5,000 x 500", widest, "1,000,000 x 20", longest, 1)
+    compare("Profile, 200 x 3,000", run(profile(table(200, 3_000))), "1,000,000 x 20", run(profile(table(10**6))), 2)
 
 
 def with_texts(name: str, texts: list[str]) -> Path:
@@ -227,6 +218,13 @@ def labels() -> None:
         with_texts(f"{each}.csv", random.Random(0).choices(words(each), k=40_000)) for each in (1_000, 10_000)
     )
     tenfold("10,000 labels in 40,000 rows", less, more)
+
+
+def classes() -> None:
+    chance, labels = random.Random(0), (row % 1_000 for row in range(25_000))
+    lines = (f"{label + chance.gauss(0, 50):.2f},{chance.random():.4f},class {label}\n" for label in labels)
+    Path("classes.csv").write_text("size,noise,target\n" + "".join(lines), encoding="utf-8")
+    print(f"Readiness, 1,000 classes in 25,000 rows: {run(readiness(Path('classes.csv')))}")
 
 
 def prose() -> None:
@@ -263,7 +261,9 @@ if __name__ == "__main__":
     if sys.argv[1:2] == ["--write"]:
         write_table(Path(sys.argv[2]), int(sys.argv[3]), int(sys.argv[4]))
         sys.exit()
-    parts = {each.__name__: each for each in (start, small, long, stages, wide, labels, prose, postgres, huge)}
+    parts = {
+        each.__name__: each for each in (start, warm, small, long, stages, wide, labels, classes, prose, postgres, huge)
+    }
     chosen = [parts[name] for name in sys.argv[1:] or parts]
     with tempfile.TemporaryDirectory() as scratch:
         os.chdir(scratch)

@@ -112,8 +112,7 @@ def test_portuguese_marks_are_for_prose_and_not_for_cells():
 
 def test_a_portuguese_run_changes_only_the_prose():
     def outputs():
-        run = Run(CUSTOMERS, "churned")
-        return run.reported.files | run.prepared.files | run.verified.files
+        return Run(CUSTOMERS, "churned").files
 
     english = outputs()
     with use_language("pt-BR"):
