@@ -4,7 +4,6 @@ import warnings
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from functools import partial
 from typing import Any, Self
 
 import numpy as np
@@ -24,7 +23,7 @@ from datavet.recipes.recipe import Recipe, recipe_text, run_steps, unpickled_rec
 from datavet.recipes.statements import ROWS, Statements, kept_statements
 from datavet.recipes.steps import Encode
 from datavet.recipes.typed_cells import TypedCells, typed_cells, typed_columns
-from datavet.recipes.unstored import UnstoredFrame
+from datavet.recipes.unstored import UnstoredFrame, only_ascii_letters
 from datavet.stored.formats import numbered, upgraded_state
 from datavet.tables.cells import Cells
 from datavet.tables.frames import frame_cells
@@ -191,9 +190,7 @@ class RecipeTransformer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
             typed = typed_cells(statements, recipe, cells, recipe.required or recipe.columns)
             _warn(typed.warnings)
             if is_short:
-                rows = list(zip(*(texts.to_pylist() for texts in typed.texts.values()), strict=True))
-                query = partial(_features_query, statements.db, recipe, typed)
-                features = statements.run((_Identity(recipe), typed.widened), query, rows).df()
+                features = _prepared_features(statements, recipe, typed)
             else:
                 features = _features(_stored(statements.db, recipe, typed), recipe).to_pandas()
         return features.set_axis(table.index)
@@ -252,11 +249,20 @@ def _features(frame: Frame, recipe: Recipe) -> Frame:
     return run_steps(frame, recipe.row_keeping_steps()).only(recipe.features)
 
 
-def _features_query(db: Database, recipe: Recipe, typed: TypedCells) -> str:
-    """The query that makes features of any rows with the columns and the types of these."""
-    cells = Column("cells", "text")
-    texts = {name: computed(f"cells[{at}]", "text", cells) for at, name in enumerate(typed.texts, 1)}
-    return _features(UnstoredFrame(db, ROWS, 0, typed_columns(recipe, texts, typed.widened)), recipe).query()
+def _prepared_features(statements: Statements, recipe: Recipe, typed: TypedCells) -> pd.DataFrame:
+    texts = {name: column.to_pylist() for name, column in typed.texts.items()}
+    # DuckDB compiles patterns on each run, and one for the letters of all scripts takes longer than all else.
+    parsed = {name for step in recipe.steps if step.effect in ("parses", "adds") for name in step.inputs()}
+    in_ascii = frozenset(name for name in parsed & texts.keys() if only_ascii_letters(texts[name]))
+
+    def query() -> str:
+        cells = Column("cells", "text")
+        given = {name: computed(f"cells[{at}]", "text", cells) for at, name in enumerate(texts, 1)}
+        columns = typed_columns(recipe, given, typed.widened)
+        return _features(UnstoredFrame(statements.db, ROWS, 0, columns, ascii_columns=in_ascii), recipe).query()
+
+    rows = list(zip(*texts.values(), strict=True))
+    return statements.run((_Identity(recipe), typed.widened, in_ascii), query, rows).df()
 
 
 def _stored(db: Database, recipe: Recipe, typed: TypedCells) -> Frame:

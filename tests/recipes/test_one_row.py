@@ -163,3 +163,9 @@ def test_a_child_forked_while_another_thread_transforms_has_a_connection_of_its_
 def test_the_examples_in_the_docstrings_run():
     failed, attempted = doctest.testmod(estimator)
     assert (failed, attempted > 0) == (0, True)
+
+
+def test_a_unit_in_another_script_is_read_after_rows_without_one():
+    run = Run(plain_table(load=[f"{number} кг" for number in range(50, 99)]), accept=["all"])
+    recipe, row = datavet.load_recipe(run.recipe_file), {"x": 50, "colour": "red"}
+    assert [recipe.transform(row | {"load": cell})["load"].item() for cell in ("60", "61 кг", "62")] == [60, 61, 62]
