@@ -6,8 +6,6 @@ import os
 import tempfile
 from pathlib import Path
 
-from prefect.events.worker import EventsWorker
-from prefect.logging.handlers import APILogWorker
 from prefect.settings import PREFECT_API_AUTH_STRING, PREFECT_API_URL, temporary_settings
 
 from datavet.errors import DatavetError, cause_of
@@ -97,8 +95,6 @@ def test_markers_go_only_where_they_were_sent(model, monkeypatch, tmp_path_facto
         temporary_settings({PREFECT_API_URL: url, PREFECT_API_AUTH_STRING: stored_password()}),
     ):
         failures = run_every_flow(model)
-        APILogWorker.drain_all()
-        EventsWorker.drain_all()
 
     runs = [run for run in api("POST", "flow_runs/filter", sort="START_TIME_DESC").json() if run["id"] not in earlier]
     until(lambda: api("POST", "task_runs/filter", flow_runs={"id": {"any_": [runs[0]["id"]]}}).json())

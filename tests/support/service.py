@@ -113,6 +113,9 @@ def screenshot(page, name, top=None):
 
 def in_this_process(flow, **parameters):
     """Return a flow's result. What a command would set for its whole process is put back afterwards."""
+    from prefect.events.worker import EventsWorker
+    from prefect.logging.handlers import APILogWorker
+
     progress = logging.getLogger("datavet.progress")
     with (
         patch.dict(os.environ),
@@ -124,3 +127,6 @@ def in_this_process(flow, **parameters):
             return getattr(deployed, flow)(**parameters)
         finally:
             progress.setLevel(logging.NOTSET)
+            # As at a command's exit. Left open, these would wait for ever once a later test moves the server.
+            APILogWorker.drain_all()
+            EventsWorker.drain_all()
