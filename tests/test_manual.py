@@ -7,7 +7,8 @@ from pathlib import Path
 import pytest
 
 from docs import generate
-from tests.support.tables import ROOT, datavet
+from tests.support.commands import datavet
+from tests.support.tables import ROOT
 
 GUIDES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 PAGES = [*GUIDES, ROOT / "CONTRIBUTING.md"]

@@ -190,7 +190,6 @@ def test_a_file_goes_from_upload_through_decisions_to_next_months(page, address)
     assert api("POST", "flow_runs/filter", flow_runs={"name": {"like_": "staff.csv"}}).json() == []
 
 
-@pytest.mark.slow
 def test_the_three_tabs_run_against_a_model_with_a_failure_and_a_cost_limit(page, address, model):
     configured("agent_models.yaml", {"defaults": {"model_config": {"price": {"input": 1_000, "output": 1_000}}}})
     with app(address) as printed:
@@ -253,7 +252,6 @@ def test_the_three_tabs_run_against_a_model_with_a_failure_and_a_cost_limit(page
     assert not [path for path in stored if b"sk-typed" in path.read_bytes()]
 
 
-@pytest.mark.slow
 def test_offers_are_decided_together_and_a_setting_on_a_card_leads_to_the_next_run(page, address):
     days = [f"{day:02}/{month:02}/2024" for day in range(1, 12) for month in range(1, 8)]
     table = plain_table(200, job=["cook", "nurse", "unknown"], site=["a", "b", "c", "unknown"], day=days)
@@ -280,7 +278,6 @@ def test_offers_are_decided_together_and_a_setting_on_a_card_leads_to_the_next_r
         assert "Set “Date order”" not in main(page).inner_text()
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("language", ["en", "pt-BR"])
 def test_no_command_option_shows_but_in_a_cell(page, address, language):
     def said(text):
