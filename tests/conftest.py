@@ -19,14 +19,16 @@ settings.register_profile(
 )
 settings.load_profile("seeded")
 
-SERVICE, COMMANDS = Path(__file__).with_name("service"), Path(__file__).with_name("cli")
+SERVICE, COMMANDS, MANUAL = map(Path(__file__).with_name, ("service", "cli", "test_manual.py"))
 LONGEST_FIRST = (
     SERVICE / "test_page.py",
     SERVICE / "test_workers.py",
     SERVICE / "test_prefect_ui.py",
     SERVICE,
     COMMANDS,
+    MANUAL,
 )
+LIBRARY_HOME = "library-home"
 OUTSIDE_SETTINGS = (
     "DATAVET_",
     "PREFECT_",
@@ -77,14 +79,16 @@ def isolated_session(tmp_path_factory):
         from datavet_cli.server.local import stop_server
 
         stop_server()
+        patch.setenv("DATAVET_HOME", str(tmp_path_factory.getbasetemp() / LIBRARY_HOME))
+        stop_server()
 
 
 @pytest.fixture(scope="module", autouse=True)
 def data_folder(isolated_session, request, tmp_path_factory):
     """The library's tests keep their files and ledgers apart from those that the commands' tests search and clear."""
     with pytest.MonkeyPatch.context() as patch:
-        if request.path.parent not in (SERVICE, COMMANDS):
-            patch.setenv("DATAVET_HOME", str(tmp_path_factory.getbasetemp() / "library-home"))
+        if not any(map(request.path.is_relative_to, (SERVICE, COMMANDS, MANUAL))):
+            patch.setenv("DATAVET_HOME", str(tmp_path_factory.getbasetemp() / LIBRARY_HOME))
         yield
 
 

@@ -17,9 +17,11 @@ from tests.support.tables import CUSTOMERS, plain_table, saved
 
 def test_a_run_killed_at_each_stage_finishes_from_the_cache_in_the_end():
     command = ("readiness", saved(CUSTOMERS.read_bytes(), "killed.csv"), "--target", "churned", "--out", "out")
-    for stage in ("Profiling", "Applying the steps", "Scoring"):
-        with Running(*command) as run:
-            run.says(stage)
+    for stages in (["Profiling"], ["Applying the steps"], ["Scoring", "Validating with Great Expectations"]):
+        # Started cold, the last run has Great Expectations to import, and so cannot end before it is killed.
+        with Running(*command, cold="Scoring" in stages) as run:
+            for stage in stages:
+                run.says(stage)
             run.process.kill()
         assert not Path("out").exists()
     done = datavet(*command, cold=True)
