@@ -4,6 +4,8 @@ from collections.abc import Callable
 from functools import cache, wraps
 from typing import Any
 
+from prefect.utilities.annotations import opaque
+
 from datavet.readiness import stages
 from datavet.readiness.stages import Stage, StageRunner
 from datavet.recipes.suite import gx_worker
@@ -16,7 +18,8 @@ class TaskRunner(StageRunner):
     confirms_validation = True
 
     def run(self, stage: Stage[..., Any], /, *args: Any, **kwargs: Any) -> Any:
-        return _task(stage)(*args, **kwargs)
+        # Prefect would otherwise copy every record in search of futures, which takes seconds for a wide table.
+        return _task(stage)(*map(opaque, args), **{name: opaque(value) for name, value in kwargs.items()})
 
 
 @cache

@@ -114,10 +114,6 @@ class Frame:
         return self.size > MOST_ROWS_COPIED
 
     @property
-    def file(self) -> bool:
-        return self.is_long
-
-    @property
     def _known(self) -> Contents | None:
         """What the source holds, unless the frame was given another source since."""
         return self.contents if self.contents and self.contents.source == self.source else None
@@ -136,8 +132,9 @@ class Frame:
 
     def swap(self, name: str, new: Iterable[tuple[str, Column]]) -> Frame:
         """The frame with `new` columns in the place of `name`. One whose name is taken is numbered."""
-        before = list(itertools.takewhile(lambda item: item[0] != name, self.columns.items()))
-        after = list(self.columns.items())[len(before) + 1 :]
+        name = self.name(name)
+        items, place = list(self.columns.items()), list(self.columns).index(name)
+        before, after = items[:place], items[place + 1 :]
         taken = set(map(str.lower, self.columns)) - {name.lower()}
         for wanted, column in new:
             before.append((unused(wanted, taken, "_"), column))

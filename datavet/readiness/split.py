@@ -176,7 +176,8 @@ def _assign(frame: Frame, target: Target, unit: Column, folds: int, test_share: 
             CASE WHEN stratum IS NULL THEN NULL WHEN tested THEN 'test' ELSE 'train' END AS __part,
             (keys.unit >> 1)::BIGINT AS __unit, fold AS __fold, {LINE} > coalesce(first, {LINE}) AS __copy
         FROM keys LEFT JOIN units ON keys.{key} IS NOT DISTINCT FROM units.{key}
-        LEFT JOIN (SELECT content, min({LINE}) AS first FROM keys GROUP BY 1 HAVING count(*) > 1) USING (content)
+        LEFT JOIN (SELECT content, min({LINE}) AS first FROM keys WHERE NOT {has_a_key}
+                   GROUP BY 1 HAVING count(*) > 1) USING (content)
         ORDER BY {LINE}"""
     )
     db.run("DROP TABLE keys; DROP TABLE units")

@@ -10,16 +10,18 @@ from datavet.agents.agent import Agent
 from datavet.agents.runner import Supervision
 from datavet.db.database import Session
 from datavet.readiness.agents import evaluator, transformer
-from datavet.readiness.checks.validation import validate
+from datavet.readiness.checks.validation import ValidationResult, validate
 from datavet.readiness.evaluation import Evaluation
 from datavet.readiness.planning.plan import Plan, plan_by_rules
-from datavet.readiness.planning.preparation import clean_csv, prepare, write_clean, write_features
-from datavet.readiness.report.render import write_report
+from datavet.readiness.planning.preparation import PreparedTables, clean_csv, prepare, write_clean, write_features
+from datavet.readiness.report.render import ReadinessReport, ReportContent, write_report
 from datavet.readiness.rules.engine import detect
 from datavet.readiness.rules.target_repair import repair_target
 from datavet.readiness.scoring.baseline import score
 from datavet.readiness.split import Split, split_table
 from datavet.recipes.suite.confirmation import confirm
+from datavet.storage.blobs import Blob
+from datavet.tables.options import ReadOptions
 from datavet.tables.stored import Table, type_table
 from datavet.text.front_ends import front_end
 from datavet.text.translation import N_, language
@@ -50,6 +52,16 @@ def _choose_steps(
     return transformer.transform(split, evaluation, goal, agent, supervision) if agent else plan_by_rules(evaluation)
 
 
+def _validate(
+    prepared: PreparedTables, features: dict[str, Blob], split: Split, evaluation: Evaluation, reading: ReadOptions
+) -> ValidationResult:
+    return validate(prepared.model_copy(update={"files": prepared.files | features}), split, evaluation, reading)
+
+
+def _report(**content: Any) -> ReadinessReport:
+    return write_report(ReportContent(**content))
+
+
 PROFILE = Stage("profile", N_("Profiling"), type_table)
 REPAIR_TARGET = Stage("repair-target", N_("Repairing the target"), repair_target)
 SPLIT = Stage("split", N_("Setting test rows aside"), split_table)
@@ -59,11 +71,11 @@ CHOOSE_STEPS = Stage("transformer-agent", N_("Choosing the steps"), _choose_step
 WRITE_CLEAN = Stage("write-clean", N_("Applying the steps"), write_clean)
 PREPARE = Stage("prepare", N_("Fitting the features"), prepare)
 WRITE_FEATURES = Stage("write-features", N_("Writing the features"), write_features)
-VALIDATE = Stage("validate", N_("Validating"), validate)
+VALIDATE = Stage("validate", N_("Validating"), _validate)
 CONFIRM = Stage("confirm", N_("Validating with Great Expectations"), confirm)
 SCORE = Stage("score", N_("Scoring a baseline"), score)
 WRITE_CSV = Stage("write-csv", N_("Writing the clean table as CSV"), clean_csv)
-REPORT = Stage("report", N_("Writing the report"), write_report)
+REPORT = Stage("report", N_("Writing the report"), _report)
 
 
 class StageRunner:

@@ -31,7 +31,7 @@ from datavet.readiness.inputs import Inputs, choices_of, target_spec
 from datavet.readiness.planning.plan import Plan
 from datavet.readiness.planning.preparation import CleanTable, PreparedTables
 from datavet.readiness.planning.review import Draft, carried_over
-from datavet.readiness.report.render import ReadinessReport, ReportContent
+from datavet.readiness.report.render import ReadinessReport
 from datavet.readiness.report.verdict import JudgedFinding, Verdict, judged_findings, reach_verdict
 from datavet.readiness.rules.given_test import check_shares_columns
 from datavet.readiness.rules.summary_rows import rows_as_chosen
@@ -119,6 +119,8 @@ class Vetting:
 
     def resumed(self, draft: Draft) -> Self:
         """The vetting that goes on from a draft, such as a waiting run kept."""
+        if vars(self).get("draft") == draft:
+            return self
         resumed = replace(self)
         resumed.choices, resumed.table, resumed.split = self.choices, draft.table, draft.split
         resumed.evaluation, resumed.plan, resumed.draft = draft.evaluation, draft.plan, draft
@@ -211,15 +213,12 @@ class Vetting:
 
     @cached_property
     def validation(self) -> ValidationResult:
-        prepared = self.prepared.model_copy(update={"files": self.prepared.files | self.features})
-        validation = self.run_stage(stages.VALIDATE, prepared, self.split, self.evaluation, self.inputs.reading)
+        validation = self.run_stage(
+            stages.VALIDATE, self.prepared, self.features, self.split, self.evaluation, self.inputs.reading
+        )
         if not self.run_stage.confirms_validation:
             return validation
-        confirmation = self.run_stage(stages.CONFIRM, validation.counts)
-        failures = (*validation.failures, *((check.column, check.message) for check in confirmation.disagreements))
-        return validation.model_copy(
-            update={"failures": failures, "skipped_parts": (*validation.skipped_parts, *confirmation.skipped_parts)}
-        )
+        return validation.confirmed_by(self.run_stage(stages.CONFIRM, validation.counts))
 
     @cached_property
     def score(self) -> Score:
@@ -249,7 +248,8 @@ class Vetting:
     @cached_property
     def report(self) -> ReadinessReport:
         self._side_by_side(lambda: self.validation, lambda: self.score)
-        content = ReportContent(
+        return self.run_stage(
+            stages.REPORT,
             file_name=self.inputs.source.name,
             goal=self.options.goal,
             table=self.table,
@@ -262,7 +262,6 @@ class Vetting:
             is_confirmed=self.run_stage.confirms_validation,
             warnings=(*self.choices.warnings, *self.warnings),
         )
-        return self.run_stage(stages.REPORT, content)
 
     @cached_property
     def files(self) -> dict[str, Blob]:

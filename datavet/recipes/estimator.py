@@ -241,7 +241,7 @@ def _new_statements() -> Iterator[Statements]:
 def _with_target_as_given(db: Database, recipe: Recipe, cells: Cells, target: str) -> Recipe:
     """The recipe with the format of the `y` that was passed, which may be coded unlike the run's target."""
     cells = cells.naming(recipe.columns)
-    [column] = profile_as_recorded(db, cells, ReadOptions(), {cells.find(target): None}, False).columns
+    [column] = profile_as_recorded(db, cells, ReadOptions(), {cells.find(target): None}).columns
     return recipe.model_copy(update={"columns": recipe.columns | {target: column.format}})
 
 

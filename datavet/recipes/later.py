@@ -49,7 +49,7 @@ def type_like(db: Database, recipe: Recipe, cells: Cells, options: ReadOptions) 
     cells = cells.naming(recipe.columns)
     matched = match_columns(recipe, cells)
     recorded = {theirs: recipe.columns[ours] for ours, theirs in matched.items()}
-    profile = profile_as_recorded(db, cells, options, recorded, False)
+    profile = profile_as_recorded(db, cells, options, recorded)
     db.run(f"CREATE TABLE typed AS {typed_query(db, cells, profile)}")
     frame = frame_of(db, "typed")
 

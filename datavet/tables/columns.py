@@ -1,7 +1,7 @@
 """How one column is read, and what it then holds."""
 
 from datavet.db.sql import trimmed
-from datavet.db.types import SQL_TYPES, ColumnType
+from datavet.db.types import ColumnType
 from datavet.records import Record, Scalar
 from datavet.text.fields import Text
 from datavet.values.conventions import DateOrder, DecimalMark
@@ -16,8 +16,6 @@ class ColumnReading(Record):
     format: ColumnFormat
     plain: bool = False
     """Whether a cast reads every value of this file, so that no parsing is needed."""
-    fallback: ColumnFormat | None = None
-    """The format of the cells that do not fit the first."""
     numbers: NumberReading | None = None
     dates: DateReading | None = None
     verbatim: bool = False
@@ -47,12 +45,7 @@ class ColumnReading(Record):
     def sql(self, cell: str, is_trimmed: bool = True) -> str:
         """Return SQL for a cell's value."""
         text = trimmed(cell) if self.format.trims and not is_trimmed else cell
-        if self.plain:
-            return self.format.cast_sql(text)
-        if not self.fallback:
-            return self.format.sql(text)
-        fallback = self.fallback.model_copy(update={"type": self.type})
-        return f"coalesce({self.format.sql(text)}, {fallback.sql(text)})::{SQL_TYPES[self.type]}"
+        return self.format.cast_sql(text) if self.plain else self.format.sql(text)
 
 
 class Tally(Record):

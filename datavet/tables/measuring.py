@@ -19,7 +19,7 @@ def measured(block: Block, readings: Mapping[int, ColumnReading]) -> dict[int, C
     """Return the profiles of these columns of a block. Those of one format are measured in one query."""
     alike: dict[tuple[object, ...], list[int]] = {}
     for col, read in readings.items():
-        alike.setdefault((read.format, read.plain, read.fallback), []).append(col)
+        alike.setdefault((read.format, read.plain), []).append(col)
     profiles = {}
     for cols in alike.values():
         for col, counts in _counts(block, readings[cols[0]], cols).items():

@@ -55,14 +55,14 @@ def profile_cells(
 
 
 def profile_as_recorded(
-    db: Database, cells: Cells, options: ReadOptions, recorded: Mapping[str, ColumnFormat | None], row_by_row: bool
+    db: Database, cells: Cells, options: ReadOptions, recorded: Mapping[str, ColumnFormat | None]
 ) -> Profile:
     """Return the profile of the `recorded` columns, each in its format. One that has none is read afresh."""
     formats = {name: form for name, form in recorded.items() if form}
     afresh = _profile(
         db, cells, options, [name for name in recorded if name not in formats], partial(read_block, policy=NO_OFFERS)
     )
-    read = partial(read_as_recorded, recorded=formats, row_by_row=row_by_row)
+    read = partial(read_as_recorded, recorded=formats)
     known = [column.model_copy(update={"follows_others": False}) for column in afresh.columns]
     return _profile(db, cells, options, [name for name in cells.names if name in recorded], read, known)
 

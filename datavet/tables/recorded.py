@@ -19,12 +19,11 @@ from datavet.values.rewrites import narrowed, rewritten
 
 
 def read_as_recorded(
-    block: Block, conventions: Conventions, recorded: Mapping[str, ColumnFormat], row_by_row: bool
+    block: Block, conventions: Conventions, recorded: Mapping[str, ColumnFormat]
 ) -> list[ColumnProfile]:
     """Return the profile of each column of the block. A column of integers becomes floats if it has fractions.
 
-    A column follows another decimal mark or date order if the file proves it. With `row_by_row`, no cell's value
-    depends on the others, and only a cell that cannot be in the recorded convention is read in the other.
+    A column follows another decimal mark or date order if the file proves it.
     """
     forms, found = dict(enumerate(map(recorded.__getitem__, block.names))), casts(block)
     readings = {col: ColumnReading(format=form) for col, form in forms.items()}
@@ -36,10 +35,7 @@ def read_as_recorded(
     written = [col for col, form in forms.items() if col not in cast and form.type in (*NUMERIC, *CALENDAR)]
     for col, cells in block.distinct_cells(written).items():
         form = forms[col]
-        read = _numbers(form, cells, conventions) if form.numbers else _dates(form, cells, conventions)
-        if row_by_row:
-            read = ColumnReading(format=form, fallback=form.in_other_convention(), remark=read.remark)
-        readings[col] = read
+        readings[col] = _numbers(form, cells, conventions) if form.numbers else _dates(form, cells, conventions)
     profiles = measured(block, readings | cast)
     fractional = {
         col: read.model_copy(update={"format": read.format.model_copy(update={"type": "float"})})

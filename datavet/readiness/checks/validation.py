@@ -1,6 +1,7 @@
 """Validating a run's own result, and writing the suite that guards later files."""
 
 from collections.abc import Mapping, Sequence
+from typing import Self
 
 from datavet.db.database import Database, database
 from datavet.db.frame import PART, Frame, frame_of
@@ -13,13 +14,14 @@ from datavet.readiness.planning.preparation import PreparedTables
 from datavet.readiness.policy import Opinion, settled
 from datavet.readiness.split import Split
 from datavet.recipes.apply import later_table
+from datavet.recipes.suite.confirmation import Confirmation
 from datavet.recipes.suite.expectations import Expectation, learn_expectations
 from datavet.recipes.suite.run_suite import Check, Validation, check_features, run_expectations
 from datavet.recipes.suite.suite_file import suite_content
 from datavet.records import Record
 from datavet.skipped_parts import SkippedParts
 from datavet.storage.blobs import Blob, store_text
-from datavet.storage.files import json_text
+from datavet.storage.files import json_text, read_json
 from datavet.system.progress import part
 from datavet.tables.options import ReadOptions
 from datavet.tables.stored import store_query
@@ -42,6 +44,18 @@ class ValidationResult(Record):
     test_notes: tuple[str, ...] = ()
     counts: tuple[Blob, ...] = ()
     """What SQL counted in the clean table and in the user's test table, for `confirm`."""
+
+    def confirmed_by(self, confirmation: Confirmation) -> Self:
+        """This result, in which each disagreement with Great Expectations is a failed check."""
+        if confirmation.skipped_parts:
+            return self.model_copy(update={"skipped_parts": (*self.skipped_parts, *confirmation.skipped_parts)})
+        if not confirmation.disagreements:
+            return self
+        stored = read_json(self.files["validation.json"].path, "validation")
+        validation = Validation(rows=stored["rows"], checks=(*stored["results"], *confirmation.disagreements))
+        files = self.files | {"validation.json": store_text(".json", json_text(validation.content(), "validation"))}
+        failures = (*self.failures, *((check.column, check.message) for check in confirmation.disagreements))
+        return self.model_copy(update={"files": files, "checks": len(validation.checks), "failures": failures})
 
 
 def validate(prepared: PreparedTables, split: Split, evaluation: Evaluation, options: ReadOptions) -> ValidationResult:

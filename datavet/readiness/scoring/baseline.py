@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterable
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 from typing import Any
 
 from threadpoolctl import ThreadpoolController
@@ -15,7 +15,7 @@ from datavet.readiness.findings import Finding
 from datavet.readiness.planning.preparation import PreparedTables
 from datavet.readiness.policy import Opinion, settled
 from datavet.readiness.scoring.cross_validation import CrossValidation, metric_of
-from datavet.readiness.scoring.folds import Estimate, estimate, folds_of
+from datavet.readiness.scoring.folds import Estimate, Fold, estimate, folds_of
 from datavet.readiness.scoring.reliance import Reliance, reliance
 from datavet.readiness.scoring.split_checks import OtherSplit, repeated_subjects, time_order
 from datavet.readiness.scoring.suspects import Suspect, suspect_labels
@@ -85,13 +85,22 @@ def _cross_validated(clean: Frame, prepared: PreparedTables, split: Split, evalu
     labelled = clean.where(f"{y} IS NOT NULL", y)
     sample = labelled.training().sample(_most_rows(labelled.training(), goal, prepared.features))
     numbers = range(1, split.folds + 1) if in_time else range(split.folds)
-    folds, with_leaks = [], []
-    for at, whole in enumerate(folds_of(sample, list(_keeping(leaking, steps)), goal, numbers, in_time), 1):
-        # What builds on the folds takes about as long as one more.
-        advance(at, len(numbers) + 1)
-        if (honest := whole.without(leaks)).can_be_scored:
-            folds.append(honest)
-            with_leaks += [whole.score] if leaking else []
+    with_leaking = list(_keeping(leaking, steps))
+
+    def fitted(number: int, db: Database) -> tuple[Fold, float | None] | None:
+        """The fold without the leaks, and its score with them. None if it cannot be scored."""
+        [whole] = folds_of(replace(sample, db=db), with_leaking, goal, [number], in_time)
+        if not (honest := whole.without(leaks)).can_be_scored:
+            return None
+        # OpenMP's limit holds for one thread only.
+        with _thread_pools().limit(limits=1, user_api="openmp"):
+            honest.score  # noqa: B018
+            return honest, whole.score if leaking else None
+
+    # One fold's queries run while another fits its model.
+    scored = list(filter(None, clean.db.side_by_side([partial(fitted, number) for number in numbers])))
+    folds, with_leaks = [fold for fold, __ in scored], [leaked for __, leaked in scored if leaked is not None]
+    advance(len(numbers), len(numbers) + 1)
     baseline = CrossValidation(labelled, sample, steps, split, evaluation.meanings, leaks, folds)
     return Score(
         metric=baseline.metric,

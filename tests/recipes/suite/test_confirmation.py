@@ -10,6 +10,7 @@ import pytest
 
 from datavet.db.database import database
 from datavet.db.frame import frame_of
+from datavet.readiness.stages import StageRunner
 from datavet.recipes.apply import replay
 from datavet.recipes.suite import confirmation, counting, grouping, gx_worker
 from datavet.recipes.suite.confirmation import confirm
@@ -103,6 +104,7 @@ def test_a_confirmation_that_fails_says_so(run, monkeypatch):
 SCRIPT = """
 import json, sys
 from pathlib import Path
+from datavet.readiness.stages import StageRunner
 from datavet.recipes.apply import replay
 from datavet.recipes.suite import gx_worker
 from datavet.tables.options import ReadOptions
@@ -118,3 +120,19 @@ def test_counting_neither_imports_nor_starts_great_expectations(run):
     files = run.recipe_file, run.verified.files["suite.json"].path, run.path
     done = subprocess.run([sys.executable, "-c", SCRIPT, *files], capture_output=True, text=True, check=True)
     assert json.loads(done.stdout) == [True, False, 0]
+
+
+def test_a_disagreement_is_a_failed_check_of_a_readiness_run(monkeypatch):
+    monkeypatch.setattr(StageRunner, "confirms_validation", True)
+    assert Run(plain_table(), None).verdict.status == "ready"
+    judge = confirmation.validate
+
+    def contrary(*arguments, **more):
+        return [outcome | {"unexpected_index_list": [0]} for outcome in judge(*arguments, **more)]
+
+    monkeypatch.setattr(confirmation, "validate", contrary)
+    run = Run(plain_table(), None)
+    assert (run.verdict.status, json.loads(run.files["validation.json"].text())["success"]) == (
+        "ready_with_issues",
+        False,
+    )
