@@ -25,6 +25,8 @@ T = TypeVar("T")
 OFFLINE = dict.fromkeys(
     ("autoinstall_known_extensions", "autoload_known_extensions", "python_enable_replacements"), False
 )
+NO_IO_THREADS = {"async_threads": 0}
+"""Local files need none, and a forked process would wait for them for ever."""
 ROW_GROUP = 122_880
 SESSION = "SET TimeZone = 'UTC'; SET parquet_metadata_cache = true"
 
@@ -174,7 +176,7 @@ def _new_database() -> Iterator[Database]:
     current = settings()
     with scratch_folder() as scratch:
         limits = {"memory_limit": f"{current.memory_mb}MB", "temp_directory": str(Path(scratch, "spill"))}
-        with duckdb.connect(config={**OFFLINE, **limits}) as connection:
+        with duckdb.connect(config={**OFFLINE, **NO_IO_THREADS, **limits}) as connection:
             connection.execute(SESSION)
             hide_progress(connection)
             yield Database(connection, scratch, current)

@@ -114,7 +114,7 @@ def position_in(text: str, keys: Collection[str], is_among_them: bool = False) -
 
 @cache
 def _hasher() -> duckdb.DuckDBPyConnection:
-    return duckdb.connect(config={"threads": 1})
+    return duckdb.connect(config={"threads": 1, "async_threads": 0})
 
 
 def constants(values: Iterable[float]) -> str:

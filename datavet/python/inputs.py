@@ -6,7 +6,9 @@ from contextlib import ExitStack, contextmanager
 
 import pandas as pd
 
+from datavet.errors import InputError
 from datavet.meaning.corrections import Correction
+from datavet.python.findings import Finding
 from datavet.readiness.choices.resolve import ResolvedChoices
 from datavet.readiness.stages import StageRunner
 from datavet.storage.blobs import blobs_kept_in
@@ -15,7 +17,7 @@ from datavet.tables.cells import Cells
 from datavet.tables.frames import header_of, names_of
 from datavet.text.translation import Language, use_language
 
-Keys = str | Iterable[str] | None
+Keys = str | Finding | Iterable[str | Finding] | None
 
 
 class Workspace:
@@ -39,7 +41,11 @@ class Workspace:
 
 
 def key_list(keys: Keys) -> list[str]:
-    return [keys] if isinstance(keys, str) else list(keys or ())
+    """The keys, each given as text or as its finding."""
+    given = [keys] if isinstance(keys, str | Finding) else list(keys or ())
+    if wrong := [key for key in given if not isinstance(key, str | Finding)]:
+        raise InputError(f"accept and refuse take findings or their keys, such as 'outliers:age', not {wrong[0]!r}.")
+    return [key if isinstance(key, str) else key.key for key in given]
 
 
 def column_name(label: Hashable | None) -> str | None:

@@ -95,10 +95,10 @@ class Result:
 
         Parameters
         ----------
-        accept : str or list of str, optional
-            The keys of offers to take, or "all".
-        refuse : str or list of str, optional
-            The keys of findings to leave as they are. Refusing a proven repair undoes it.
+        accept : key, Finding or a list of them, optional
+            The offers to take. "all" takes every offer that you have not refused.
+        refuse : key, Finding or a list of them, optional
+            The findings to leave as they are. Refusing a proven repair undoes it.
         choices : path, optional
             A choices.yaml, which can also say what a column is.
 

@@ -15,17 +15,12 @@ from datavet.readiness import stages
 from datavet.readiness.agents import evaluator, transformer
 from datavet.readiness.agents.team import Team
 from datavet.readiness.checks.validation import ValidationResult
+from datavet.readiness.choices.file import read_choices
 from datavet.readiness.choices.merged_cells import with_merged_cells_as_chosen
 from datavet.readiness.choices.merging import merged
 from datavet.readiness.choices.reading import reading_policy
 from datavet.readiness.choices.records import Choices
-from datavet.readiness.choices.resolve import (
-    ResolvedChoices,
-    check_feasible,
-    check_keys,
-    unmatched_keys,
-    with_chosen_reading,
-)
+from datavet.readiness.choices.resolve import ResolvedChoices, check_feasible, check_keys, unmatched_keys
 from datavet.readiness.evaluation import Evaluation
 from datavet.readiness.inputs import Inputs, choices_of, target_spec
 from datavet.readiness.planning.plan import Plan
@@ -44,6 +39,7 @@ from datavet.recipes.later_rows import later_rows
 from datavet.storage.blobs import Blob
 from datavet.system.threads import in_threads
 from datavet.tables.cells import Cells
+from datavet.tables.options import ReadOptions
 from datavet.tables.policy import Policy
 from datavet.tables.stored import Table, TextTable, Written
 from datavet.text.translation import _
@@ -84,13 +80,14 @@ class Vetting:
     def choose(self, accept: Sequence[str] = (), refuse: Sequence[str] = (), choices: Path | None = None) -> Self:
         """A vetting with these choices on top of this one's."""
         reading = self.inputs.reading
-        if with_chosen_reading(reading, choices).as_typed() != reading.as_typed():
+        said = choices_of(replace(self.options, accept=accept, refuse=refuse, choices=choices), self.cells, reading)
+        if choices and _differ(read_choices(choices).reading, reading):
             raise InputError(
                 _("Its `reading` would read the table in another way. Start a new run with these choices.")
             )
-        said = choices_of(replace(self.options, accept=accept, refuse=refuse, choices=choices), self.cells, reading)
         both = merged(self.choices.choices, said.choices, (*self.cells.names, *self.cells.empty_columns))
-        chosen = self.with_choices(said.model_copy(update={"choices": both}))
+        warnings = tuple(dict.fromkeys([*self.choices.warnings, *said.warnings]))
+        chosen = self.with_choices(said.model_copy(update={"choices": both, "warnings": warnings}))
         chosen.options = replace(
             self.options,
             accept=[*(key for key in self.options.accept if key not in (*accept, *refuse)), *accept],
@@ -298,3 +295,9 @@ class Vetting:
         """Make calls that need the prepared tables and not each other. A huge table leaves memory for only one."""
         is_huge = self.prepared.rows["clean"] * len(self.prepared.origins) > IN_MEMORY_CELLS
         in_threads(*calls, most=1 if is_huge else len(calls))
+
+
+def _differ(wanted: ReadOptions, used: ReadOptions) -> bool:
+    """Whether a choices file sets a reading option to anything but what the table was read with."""
+    in_effect = used.as_typed() | {"encoding": used.encoding or used.earlier_encoding}
+    return any(value not in (None, in_effect[name]) for name, value in wanted.as_typed().items())

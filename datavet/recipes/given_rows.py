@@ -23,6 +23,8 @@ from datavet.text.formatting import examples
 def named_table(rows: Any, recipe: Recipe) -> pd.DataFrame:
     """Return a frame, a dict or a list of dicts as a pandas frame."""
     if isinstance(rows, Mapping):
+        if all(map(pd.api.types.is_list_like, rows.values())):
+            raise InputError("A dict is one row, with a cell for each column. For whole columns, pass a DataFrame.")
         return _from_dicts([rows], recipe)
     if isinstance(rows, list | tuple) and all(isinstance(row, Mapping) for row in rows):
         return _from_dicts(rows, recipe)

@@ -12,7 +12,7 @@ from weakref import WeakKeyDictionary
 
 import duckdb
 
-from datavet.db.database import OFFLINE, SESSION, Database, hide_progress
+from datavet.db.database import NO_IO_THREADS, OFFLINE, SESSION, Database, hide_progress
 from datavet.db.names import LINE
 from datavet.db.sql import literal
 from datavet.settings import settings
@@ -61,7 +61,7 @@ def kept_statements(owner: object) -> Iterator[Statements]:
 
 def _small_database() -> Database:
     """One for a few rows. It starts no thread and writes no file, so nothing is left to clean up."""
-    connection = duckdb.connect(config={**OFFLINE, "threads": 1, "temp_directory": ""})
+    connection = duckdb.connect(config={**OFFLINE, **NO_IO_THREADS, "threads": 1, "temp_directory": ""})
     connection.execute(SESSION)
     hide_progress(connection)
     return Database(connection, Path(os.devnull), settings())

@@ -1,6 +1,7 @@
 """`Result.choose` gives what a first run with the same choices gives, for less work."""
 
 import json
+import multiprocessing
 
 import pandas as pd
 import pytest
@@ -77,6 +78,33 @@ def test_a_wrong_choice_is_refused_at_once(first):
         first.choose(accept="outliers:job")
     with pytest.raises(datavet.InputError, match="Start a new run"):
         first.choose(choices=saved("reading: {date_order: mdy}", "choices.yaml"))
+    with pytest.raises(datavet.InputError, match="Start a new run"):
+        datavet.vet(TABLE, date_order="dmy").choose(choices=saved("reading: {date_order: mdy}", "choices.yaml"))
+    with pytest.raises(datavet.InputError, match="findings or their keys"):
+        first.choose(accept=[3])
+    with pytest.raises(datavet.InputError, match="A dict is one row"):
+        first.recipe.transform(TABLE.head(3).to_dict("list"))
+
+
+def test_findings_stand_for_their_keys(first):
+    assert len(first.choose(accept=first.findings.filter(kind="duplicate_rows")).clean) == 120
+
+
+def test_merges_add_up():
+    result = datavet.vet(pd.DataFrame({"plan": ["Basic", "Pro", "Max", "Top"] * 3, "seats": range(3, 39, 3)}))
+    for number, merge in enumerate(["{Pro: [Basic]}", "{Top: [Max]}"]):
+        result = result.choose(choices=saved(f"columns: {{plan: {{merge: {merge}}}}}", f"{number}.yaml"))
+    assert set(result.clean["plan"]) == {"Pro", "Top"}
+
+
+@pytest.mark.skipif("fork" not in multiprocessing.get_all_start_methods(), reason="needs fork")
+@pytest.mark.filterwarnings("ignore:.*fork")
+def test_a_result_works_in_a_forked_process():
+    result = datavet.vet(TABLE)
+    child = multiprocessing.get_context("fork").Process(target=lambda: result.clean, daemon=True)
+    child.start()
+    child.join(120)
+    assert child.exitcode == 0
 
 
 def test_a_model_is_not_asked_again_and_its_step_yields_to_a_later_choice(model):

@@ -12,8 +12,7 @@ def merged(earlier: Choices, later: Choices, columns: Collection[str]) -> Choice
     both = earlier.overridden_by(later.accepted_keys, later.refuse, columns)
     with_terms = {offer.key for offer in later.accepted} - set(later.accept)
     corrections = {
-        name: both.columns.get(name, Correction()).model_copy(update=_stated(later.columns[name]))
-        for name in later.corrected
+        name: _corrected_again(both.columns.get(name, Correction()), later.columns[name]) for name in later.corrected
     }
     return both.model_copy(
         update={
@@ -24,5 +23,13 @@ def merged(earlier: Choices, later: Choices, columns: Collection[str]) -> Choice
     )
 
 
-def _stated(correction: Correction) -> dict[str, object]:
-    return {field: value for field, value in correction if value != getattr(Correction(), field)}
+def _corrected_again(earlier: Correction, later: Correction) -> Correction:
+    """Each field that the later correction sets replaces the earlier one, but merges of other spellings stay."""
+    stated = {field: value for field, value in later if value != getattr(Correction(), field)}
+    named = {*later.merge, *(spelling for spellings in later.merge.values() for spelling in spellings)}
+    merge = {label: list(spellings) for label, spellings in later.merge.items()}
+    labels = {spelling: label for label, spellings in later.merge.items() for spelling in spellings}
+    for label, spellings in earlier.merge.items():
+        if kept := [spelling for spelling in spellings if spelling not in named]:
+            merge.setdefault(labels.get(label, label), []).extend(kept)
+    return earlier.model_copy(update=stated | {"merge": {label: tuple(kept) for label, kept in merge.items()}})

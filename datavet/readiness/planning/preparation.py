@@ -1,8 +1,7 @@
 """Carrying out a plan: the clean table, the training and test files, and the recipe."""
 
 from collections.abc import Iterator, Sequence
-from functools import lru_cache, partial
-from pathlib import Path
+from functools import cached_property, partial
 
 from datavet.db.database import Database, database
 from datavet.db.frame import PART, Frame, frame_of, lineage, open_frame
@@ -61,7 +60,12 @@ class PreparedTables(Record):
     skipped_parts: tuple[str, ...]
 
     def recipe(self) -> Recipe:
-        return _recipe_in(self.files["recipe.json"].path)
+        return self._recipe
+
+    @cached_property
+    def _recipe(self) -> Recipe:
+        """Each later stage asks for it, and a wide table's is slow to read."""
+        return read_recipe(self.files["recipe.json"].path)
 
     def open_clean(self, db: Database) -> Frame:
         """The clean table with its hidden columns."""
@@ -72,12 +76,6 @@ class PreparedTables(Record):
     def read_as_features(self, clean: Frame) -> Frame:
         """The clean table, with the text that the features take for numbers or dates parsed."""
         return run_steps(clean, (step for step in self.recipe().steps if step.parses_for_features))
-
-
-@lru_cache(maxsize=1)
-def _recipe_in(file: Path) -> Recipe:
-    """The file is named after its content. Each later stage asks for it, and a wide table's is slow to read."""
-    return read_recipe(file)
 
 
 def write_clean(table: Table, split: Split, evaluation: Evaluation, plan: Plan) -> CleanTable:

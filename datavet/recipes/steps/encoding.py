@@ -76,7 +76,7 @@ class Encode(ColumnStep):
                 has_rare=len(labels) < distinct,
             )
         else:
-            read = [text, UNIT, train.column(goal.target)] if goal.target else [text]
+            read = [text, UNIT, train.column(goal.target)] if goal.target and self.method != "frequency" else [text]
             work = ("encoding", self.method, goal)
             encoding = train.remembered(work, read, lambda: self._fit_many(train, goal, text, counts, rows))
         fitted = encoding.model_copy(update={"has_missing": with_null > distinct})
