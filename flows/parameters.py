@@ -8,6 +8,7 @@ from typing import Annotated, Any
 from pydantic import BeforeValidator, Field
 
 from datavet.options import HELP
+from datavet.system.paths import typed_path
 
 
 def described(option: str) -> Any:
@@ -15,10 +16,13 @@ def described(option: str) -> Any:
 
 
 def _as_typed_path(given: object) -> object:
-    """Return a path as text, without the spaces or quotes that pasting leaves around it."""
-    if not isinstance(given, str) or os.path.lexists(given):
-        return str(given) if isinstance(given, Path) else given
-    return re.sub(r'^"(.+)"$', r"\1", given.strip())
+    """Return a path as text, without the spaces or quotes that pasting leaves around it, and with `~` as the home."""
+    if not isinstance(given, str | Path):
+        return given
+    text = str(given)
+    if isinstance(given, str) and not os.path.lexists(text):
+        text = re.sub(r'^"(.+)"$', r"\1", text.strip())
+    return str(typed_path(text)) if text.startswith("~") else text
 
 
 AnyPath = Annotated[str, BeforeValidator(_as_typed_path)]
