@@ -9,7 +9,8 @@ from datavet.reports.charts import Chart
 from datavet.reports.html import render_page
 from datavet.text.formatting import shortened
 
-WIDTH = 880
+WIDTH = 584
+"""The width to which Prefect's UI scales a picture. In a wider one, the letters would shrink."""
 LINE = 20
 HISTOGRAM_LINES = 5
 NOT_IN_XML = re.compile("[^\t\n\r\x20-\ud7ff\ue000-\ufffd\U00010000-\U0010ffff]")

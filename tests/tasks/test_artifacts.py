@@ -57,6 +57,13 @@ def test_only_the_server_that_datavet_started_gets_cell_values_unasked(shown, mo
     assert "Prepared features" in shown["readiness-score"]
 
 
+def test_a_picture_s_letters_can_be_read_at_the_width_that_prefect_gives_it():
+    drawn = ElementTree.fromstring(picture([("Score", [Chart("AUC", [Bar("Guessing", 0.5, "0.50")])])]))
+    sizes = [float(part.get("font-size")) for part in drawn.iter() if part.get("font-size")]
+    assert min(sizes) * 584 / float(drawn.get("width")) >= 12
+    assert drawn.find(f"{SVG}rect").attrib == {"width": "100%", "height": "100%", "fill": "#fff"}, "for the dark theme"
+
+
 def test_a_picture_draws_bars_to_scale_and_keeps_labels_as_text():
     label = "<script>&\x00\x1b"
     bars = [Bar(label, 40, "40"), Bar("b", 10, "10", "bad")]
