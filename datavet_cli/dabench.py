@@ -13,7 +13,7 @@ from datavet_cli.options import MaxCost, Verbose
 
 app = Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 Config = Annotated[Path | None, Option(metavar="PATH", help="The kit's YAML config.")]
-TaskId = Annotated[str, Argument(metavar="ID")]
+TaskId = Annotated[str, Argument(metavar="ID", help="The name of the task's folder, such as task_1, or its number.")]
 Output = Annotated[Path | None, Option("--out", "--output", metavar="DIR", help="Write task_<id>/ straight here.")]
 
 
