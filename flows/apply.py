@@ -18,7 +18,7 @@ from flows.parameters import AnyPath, DatabaseTable, DateOrder, Decimal, Encodin
 from tasks import artifacts, tables
 from tasks import recipes as tasks
 from tasks.results import RunResult, conclude
-from tasks.run_context import is_deployed, own_place, tracked, writing_to
+from tasks.run_context import is_deployed, own_place, shown_in_prefect, tracked, writing_to
 from tasks.run_names import run_name
 
 
@@ -42,6 +42,7 @@ class ApplyRun(RunResult, Replayed):
 
 
 @flow(name="apply", flow_run_name=run_name("file"), persist_result=False)
+@shown_in_prefect()
 def apply(
     readiness_dir: Annotated[AnyPath, Field(description="The folder of a readiness run.")],
     file: Annotated[AnyPath, Field(description="A new table with the same columns. The target may be absent.")],

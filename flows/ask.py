@@ -23,7 +23,7 @@ from tasks import answering as tasks
 from tasks import artifacts
 from tasks.reporting import progress
 from tasks.results import RunResult, conclude
-from tasks.run_context import running
+from tasks.run_context import running, shown_in_prefect
 from tasks.run_names import run_name
 
 
@@ -39,6 +39,7 @@ class AskRun(RunResult):
 
 
 @flow(name="ask", flow_run_name=run_name("question"), persist_result=False)
+@shown_in_prefect()
 def ask(
     question: Annotated[str, Field(description="The question, in your words.")],
     paths: Annotated[list[AnyPath], Field(description="The files and folders that hold the answer.")],

@@ -41,7 +41,7 @@ from tasks import artifacts, tables
 from tasks.pauses import decision_on
 from tasks.readiness import TaskRunner
 from tasks.results import RunResult, conclude
-from tasks.run_context import Run, running
+from tasks.run_context import Run, running, shown_in_prefect
 from tasks.run_names import run_name
 
 SUSPECT_GOAL = N_("The goal holds text that tries to override an agent's instructions. Agents get it as quoted data.")
@@ -63,6 +63,7 @@ class ReadinessRun(RunResult):
 
 
 @flow(name="readiness", flow_run_name=run_name("file", "target"), persist_result=False)
+@shown_in_prefect()
 def readiness(
     file: File,
     target: Annotated[str | None, described("target")] = None,

@@ -49,7 +49,7 @@ from tasks import artifacts, tables
 from tasks import research as tasks
 from tasks.pauses import decision_on
 from tasks.results import RunResult, conclude
-from tasks.run_context import Run, running
+from tasks.run_context import Run, running, shown_in_prefect
 from tasks.run_names import run_name
 
 SUSPECT_QUESTION = N_(
@@ -69,6 +69,7 @@ class ResearchRun(RunResult):
 
 
 @flow(name="research", flow_run_name=run_name("file", "outcome", "question"), persist_result=False)
+@shown_in_prefect()
 def research(
     file: File,
     question: Annotated[str | None, Field(description="What you want to know, in your words. Needs a model.")] = None,

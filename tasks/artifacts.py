@@ -39,6 +39,8 @@ def show_readiness(reported: readiness.ReadinessReport, prepared: PreparedTables
         key = _("Its key is {key}", key=finding.finding.key) if finding.outcome.command else ""
         if shares:
             parts.append(f"> {escaped(finding.finding.evidence)} {escaped(action)} {escaped(key)}")
+    if any(finding.outcome.command for finding in verdict.findings) and shares:
+        parts.append(_("To decide a finding, run again with its key in --accept or --refuse."))
     if rest := verdict.findings[MOST_ROWS:]:
         parts.append(_("The report lists {findings} more.", findings=counted(len(rest), "finding")))
     create_markdown_artifact("\n\n".join(parts), "readiness-findings", "Findings")

@@ -27,6 +27,7 @@ from datavet.storage.run_folders import versions
 from datavet.system.progress import stage
 from datavet.text.front_ends import front_end
 from datavet.text.translation import language
+from tasks.failures import blamed_on
 from tasks.reporting import HAS_READ_CELLS, progress, values_withheld
 
 P = ParamSpec("P")
@@ -153,7 +154,8 @@ def cached_task(doing: str) -> Callable[[Callable[P, R]], Callable[P, R]]:
         @wraps(function)
         def call(*args: P.args, **kwargs: P.kwargs) -> R:
             progress(doing)
-            return result_of(configured()(*args, **kwargs, return_state=True), *args, **kwargs)
+            with blamed_on(prefect_task.name):
+                return result_of(configured()(*args, **kwargs, return_state=True), *args, **kwargs)
 
         return call
 

@@ -12,6 +12,7 @@ from prefect.exceptions import ObjectAlreadyExists, ObjectNotFound, PrefectHTTPS
 from prefect.task_runners import TaskRunner, ThreadPoolTaskRunner
 
 from datavet.errors import InputError
+from datavet.text.translation import _
 from tasks.reporting import warn
 
 LIMIT = "datavet-model"
@@ -26,7 +27,7 @@ def task_runner(dask: str | None, most_threads: int) -> TaskRunner[Any]:
     try:
         from prefect_dask.task_runners import DaskTaskRunner
     except ImportError:
-        raise InputError("--dask needs datavet's `dask` extra, here and on every worker.") from None
+        raise InputError(_("--dask needs datavet's `dask` extra, here and on every worker.")) from None
     try:
         address = urlsplit(dask if "://" in dask else f"tcp://{dask}")
         socket.create_connection((address.hostname, address.port or 8786), 10).close()

@@ -15,6 +15,7 @@ from datavet.reports.markdown import escaped
 from datavet.storage.run_owners import update_owner
 from datavet.text.formatting import counted
 from datavet.text.translation import _
+from tasks.failures import inputs_among, message_of, what_failed
 from tasks.reporting import log, may_share_values, warn
 
 
@@ -40,6 +41,8 @@ class RunResult(Record):
 class Ending:
     result: RunResult | None = None
     error: Exception | None = None
+    summarised: Exception | None = None
+    """The last failure whose summary `conclude` published."""
 
 
 LATEST = Ending()
@@ -68,11 +71,27 @@ def conclude(result: R, show: Callable[[], None] = lambda: None, failure: Except
     for line in (result.summary, *remarks, where):
         log(line)
     warnings = [f"**{_('Warning')}.** {escaped(caution)}" for caution in cautions]
+    outcome = str(failure or "")
+    outcome = outcome if result.summary in outcome else f"{outcome} {result.summary}".strip()
+    inputs = inputs_among(flow_run.parameters) if failure else ""
+    _publish(outcome, [*warnings, *map(escaped, [*remarks, inputs, where])], show)
+    if failure:
+        LATEST.summarised = failure
+        raise failure
+    return result
+
+
+def summarise_failure(error: Exception) -> None:
+    """Give Prefect the summary of a run that failed before it had a result."""
+    if error is not LATEST.summarised:
+        _publish(what_failed(error), [escaped(message_of(error)), escaped(inputs_among(flow_run.parameters))])
+
+
+def _publish(headline: str, paragraphs: list[str], show: Callable[[], None] = lambda: None) -> None:
+    """Publish the artifacts that `show` makes, and then the run's summary. `paragraphs` are Markdown."""
     try:
         show()
-        outcome = str(failure or "")
-        outcome = outcome if result.summary in outcome else f"{outcome} {result.summary}".strip()
-        parts = [f"**{escaped(outcome)}**", *warnings, *map(escaped, [*remarks, where])]
+        parts = [f"**{escaped(headline)}**", *filter(None, paragraphs)]
         create_markdown_artifact("\n\n".join(parts), "run-summary", "Summary")
     except HTTPError as error:
         warn(
@@ -81,6 +100,3 @@ def conclude(result: R, show: Callable[[], None] = lambda: None, failure: Except
                 kind=type(error).__name__,
             )
         )
-    if failure:
-        raise failure
-    return result

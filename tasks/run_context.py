@@ -2,11 +2,12 @@
 
 import os
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager, nullcontext, suppress
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from filelock import FileLock
 from prefect.context import FlowRunContext
 from prefect.exceptions import Pause
 from prefect.filesystems import LocalFileSystem
@@ -15,7 +16,7 @@ from prefect.runtime import flow_run
 from datavet.agents.llm.costs import Meter, Usage, meter_for
 from datavet.agents.runner import Supervision
 from datavet.errors import DatavetError, InputError, cause_of
-from datavet.settings import cache_folder
+from datavet.settings import cache_folder, private_folder
 from datavet.storage.blobs import Blob
 from datavet.storage.cache import trim
 from datavet.storage.claims import (
@@ -30,11 +31,13 @@ from datavet.storage.journal import Journal
 from datavet.storage.run_folders import RunRecord, Status, check_folder, check_writable, default_folder, run_stamp
 from datavet.storage.run_owners import owning, update_owner
 from datavet.storage.scratch import remove_abandoned
-from datavet.text.translation import N_, _
+from datavet.text.front_ends import COMMAND_LINE, front_end, use_front_end
+from datavet.text.translation import N_, _, use_language
 from tasks.caching import CacheUse, using_cache
+from tasks.form import FORM
 from tasks.liveness import CANCELLED, discard_unneeded_journals, ending_when_cancelled, server_address
 from tasks.reporting import HAS_READ_CELLS, progress, values_withheld, warn
-from tasks.results import LATEST
+from tasks.results import LATEST, summarise_failure
 from tasks.secret_blocks import load_secret_blocks
 
 NO_JOURNAL = N_(
@@ -57,6 +60,22 @@ def is_deployed() -> bool:
 def own_place(out: Path) -> Path:
     """Return `out` or, for a scheduled run, a new folder inside it, since a schedule names the same one each time."""
     return out / run_stamp(str(flow_run.id)) if _current_flow_run().auto_scheduled else out
+
+
+@contextmanager
+def shown_in_prefect() -> Iterator[None]:
+    """Decorate a flow's function with this. A run of it that fails gets a summary too.
+
+    A deployment's run was started from a form, so its messages and reports name the form's fields.
+    """
+    is_from_the_form = is_deployed() and front_end() is COMMAND_LINE
+    with use_front_end(FORM) if is_from_the_form else nullcontext():
+        try:
+            yield
+        except Exception as error:
+            with use_language(flow_run.parameters.get("language", "en")):
+                summarise_failure(error)
+            raise
 
 
 @contextmanager
@@ -99,6 +118,14 @@ def writing_to(out: Path, run_id: str, is_shared: bool = True) -> Iterator[None]
     remove_leftovers(out)
     with claiming(out, run_id) if is_shared else nullcontext():
         yield
+
+
+def after_its_earlier_process(run_id: str) -> AbstractContextManager[object]:
+    """Return a context that one process of this run enters at a time.
+
+    A paused run's process ends only after the tasks that it had started, and the run may be resumed before that.
+    """
+    return FileLock(private_folder("locks") / f"run-{run_id}") if is_deployed() else nullcontext()
 
 
 @dataclass(frozen=True)

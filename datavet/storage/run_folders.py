@@ -16,6 +16,7 @@ from datavet.storage.blobs import Blob
 from datavet.storage.files import json_text, read_json, replacing
 from datavet.storage.permissions import restrict
 from datavet.storage.scratch import BESIDE_OUTPUT, scratch_folder
+from datavet.text.translation import _
 from datavet.version import __version__
 
 Status = Literal["completed", "failed", "rejected"]
@@ -62,7 +63,13 @@ def _holds_a_failed_run(folder: Path) -> bool:
 def check_writable(path: Path) -> None:
     parent = next(folder for folder in path.absolute().parents if folder.exists())
     if not parent.is_dir() or not os.access(parent, os.W_OK):
-        raise InputError(f"Cannot write to {path}: {parent} is not a folder that you may write to. Change --out.")
+        raise InputError(
+            _(
+                "Cannot write to {path}: {parent} is not a folder that you may write to. Change --out.",
+                path=path,
+                parent=parent,
+            )
+        )
 
 
 def check_folder(out: Path) -> None:
@@ -71,16 +78,18 @@ def check_folder(out: Path) -> None:
         not out.is_dir()
         or (any(not path.name.startswith(BESIDE_OUTPUT) for path in out.iterdir()) and not _holds_a_failed_run(out))
     ):
-        raise InputError(f"{out} already exists, and results are never overwritten. Name a new --out, or remove it.")
+        raise InputError(
+            _("{out} already exists, and results are never overwritten. Name a new --out, or remove it.", out=out)
+        )
     check_writable(out / "run.json")
 
 
 def check_file(out: Path, overwrite: bool, inputs: list[Path]) -> None:
     """Raise `InputError` unless `out` can be written, is no input, and is new or may be overwritten."""
     if out.exists() and (out.is_dir() or any(out.samefile(path) for path in inputs)):
-        raise InputError(f"{out} is a folder or an input, and is never overwritten. Name another --out.")
+        raise InputError(_("{out} is a folder or an input, and is never overwritten. Name another --out.", out=out))
     if out.exists() and not overwrite:
-        raise InputError(f"{out} already exists. Name another --out, or add --overwrite.")
+        raise InputError(_("{out} already exists. Name another --out, or add --overwrite.", out=out))
     check_writable(out)
 
 

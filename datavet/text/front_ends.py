@@ -20,6 +20,8 @@ class FrontEnd:
     """The untranslated name of the place that does each command's job."""
     has_buttons: bool = False
     """Its user decides with buttons, and types no command."""
+    is_translated: bool = True
+    """Its labels are shown in the user's language. Prefect's form has only English ones."""
 
 
 COMMAND_LINE = FrontEnd()

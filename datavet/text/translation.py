@@ -78,8 +78,8 @@ def option(spelled: str) -> Message:
     name = flag.removeprefix("--").replace("-", "_")
     if label := front_end().controls.get(name):
         if choice := front_end().choices.get(spelled):
-            value = f"“{_(choice)}”"
-        spelled = f"“{_(label)}” = {value}" if value else f"“{_(label)}”"
+            value = _quoted(choice)
+        spelled = f"{_quoted(label)} = {value}" if value else _quoted(label)
     return Message(spelled, [name])
 
 
@@ -94,7 +94,11 @@ def _for_the_front_end(found: re.Match[str]) -> str:
         label = front_end().controls.get(found["option"].replace("-", "_"))
     else:
         label = front_end().commands.get(found["command"])
-    return f"“{_(label)}”" if label else found[0]
+    return _quoted(label) if label else found[0]
+
+
+def _quoted(label: str) -> str:
+    return f"“{_(label) if front_end().is_translated else label}”"
 
 
 def N_(message: str) -> str:

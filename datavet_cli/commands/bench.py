@@ -1,5 +1,6 @@
 """`datavet bench`."""
 
+from contextlib import suppress
 from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -13,7 +14,6 @@ if TYPE_CHECKING:
     from flows.benchmark import BenchmarkRun
 
 app = Typer(no_args_is_help=True, rich_markup_mode=None, help="Run, score and compare benchmarks.")
-RunDir = Annotated[Path, Argument(metavar="RUN_DIR")]
 Limit = Annotated[int | None, Option(metavar="N", min=1, help="Run only the first tasks.")]
 Resume = Annotated[str | None, Option(metavar="RUN_ID", help="Finish this run: its id or its folder.")]
 
@@ -63,10 +63,11 @@ def run_benchmark(
     from datavet.answering.evaluation.layout import find_run
     from datavet.answering.evaluation.progress import saved_plan
     from datavet.storage.run_folders import check_folder
+    from datavet.system.paths import typed_path
     from datavet_cli.launching import run_flow
     from datavet_cli.preflight import checked_team
 
-    root = input_folder(dataset_dir)
+    root, out = input_folder(typed_path(dataset_dir)), typed_path(out) if out else None
     choose_questions(root, task or (), 1)
     if resume:
         model = model or saved_plan(find_run(resume), root).model
@@ -75,11 +76,19 @@ def run_benchmark(
     checked_team(lambda meter: load_team(model, meter), max_cost)
 
     def call() -> None:
-        from flows.benchmark import benchmark
+        from flows.benchmark import BenchmarkFailed, benchmark
 
-        benchmark(
-            str(root), task=task, resume=resume, out=str(out) if out else None, model=model, max_cost=max_cost, **more
-        )
+        # The starter kit's command exits 0 whatever became of the tasks. The summary says what did.
+        with suppress(BenchmarkFailed):
+            benchmark(
+                str(root),
+                task=task,
+                resume=resume,
+                out=str(out) if out else None,
+                model=model,
+                max_cost=max_cost,
+                **more,
+            )
 
     run_flow(call, _print_run, as_bar=True)
 
@@ -95,9 +104,11 @@ def _print_run(run: "BenchmarkRun") -> None:
 
 @app.command()
 def score(
-    run_dir: RunDir,
+    run_dir: Annotated[Path, Argument(metavar="RUN_DIR", help="The folder of <task>/prediction.csv.")],
     gold: Annotated[Path, Option(metavar="DIR", help="The folder of <task>/gold.csv.")],
-    scorer: Scorer = Scorer.columns,
+    scorer: Annotated[
+        Scorer, Option(help="Give credit for each matching column, or only for the whole table.")
+    ] = Scorer.columns,
     configs: Annotated[Path | None, Option(metavar="DIR", help="The table scorer's task_N.json files.")] = None,
     penalty: Annotated[
         float, Option("--penalty", "--lambda", min=0, help="λ, the columns scorer's penalty for extra columns.")
@@ -124,8 +135,8 @@ def score(
 
 @app.command()
 def compare(
-    first: RunDir,
-    second: RunDir,
+    first: Annotated[Path, Argument(metavar="RUN_DIR", help="The folder of the run to compare against.")],
+    second: Annotated[Path, Argument(metavar="RUN_DIR", help="The folder of the run that may be better or worse.")],
     gold: Annotated[Path | None, Option(metavar="DIR", help="Score both anew against this folder.")] = None,
     json: Json = False,
     verbose: Verbose = False,

@@ -33,6 +33,8 @@ class AttemptResult(Record):
     succeeded: bool = False
     finished: bool = False
     """Whether a resumed run skips this attempt. False after an interruption, an outage or the cost limit."""
+    declined: bool = False
+    """Whether the agent's answer is that the files hold none."""
     failure_reason: str | None = UNFINISHED
     e2e_elapsed_seconds: float = 0
     usage: Usage = Usage()
@@ -43,7 +45,8 @@ class AttemptResult(Record):
 
 
 def _result_in(trace: dict[str, Any]) -> AttemptResult:
-    return AttemptResult(**{key: trace[key] for key in AttemptResult.model_fields if key in trace})
+    declined = bool(trace.get("provenance")) and not trace.get("succeeded")
+    return AttemptResult(**{key: trace[key] for key in AttemptResult.model_fields if key in trace}, declined=declined)
 
 
 def saved_result(folder: Path) -> AttemptResult:
@@ -107,7 +110,7 @@ class Attempt:
             if self.shared.stop.is_set():
                 return self._end(self._latest, UNFINISHED, finished=False)
             if time.monotonic() - self._started >= self.shared.timeout - 1.5 and not isinstance(error, NoAnswer):
-                return self._end(self._latest, f"Task timed out after {self.shared.timeout:g} seconds.", finished=True)
+                return self._timed_out()
             cause = cause_of(error)
             if self.share and isinstance(cause, OverBudget):
                 reason = str(cause) if self.share.is_all_that_is_left else UNFINISHED
@@ -118,6 +121,13 @@ class Attempt:
             with replacing(self.folder / "prediction.csv") as draft:
                 draft.write_bytes(prediction_csv(answered.answer).encode(errors="replace"))
         return self._end(answered, None, finished=True)
+
+    def _timed_out(self) -> AttemptResult:
+        """Return the result at the time-out. A model that was asked and sent nothing at all has an outage."""
+        reason = f"Task timed out after {self.shared.timeout:g} seconds"
+        if self._latest is not None and not self._meter.usage.model_calls:
+            return self._end(self._latest, f"{reason}, with no reply from the model.", finished=False)
+        return self._end(self._latest, f"{reason}.", finished=True)
 
     def _answer(self, mapped: Callable[[Sources], ContextMap]) -> Answered:
         sources = gather([self.question.context])

@@ -9,6 +9,7 @@ from typing import Any
 from datavet.errors import InputError
 from datavet.storage.files import read_json
 from datavet.storage.run_folders import ARTIFACTS, check_folder
+from datavet.system.paths import typed_path
 
 RUNS = ARTIFACTS / "runs"
 
@@ -31,10 +32,25 @@ def new_folder(out: Path | None) -> Path:
 
 def find_run(run_id: str, runs: Path = RUNS) -> Path:
     """Return the folder of a benchmark run, given its id or its path."""
-    for folder in (runs / run_id, Path(run_id)):
+    for folder in (runs / run_id, typed_path(run_id)):
         if (folder / "run.json").is_file() and read_json(folder / "run.json").get("job") == "benchmark":
             return folder
     raise InputError(f"There is no benchmark run {run_id!r} in {runs}. Give its id or its folder.")
+
+
+def flow_runs_of(folder: Path) -> list[str]:
+    """Return the ids of the flow runs that have worked in a benchmark's folder, with the latest last."""
+    about = read_json_or_empty(folder / "run.json")
+    return [*about.get("earlier_ids", ()), about.get("id", "")] if about.get("job") == "benchmark" else []
+
+
+def folder_begun_by(flow_run_id: str, out: Path | None) -> Path | None:
+    """Return the folder in which this flow run worked before it was paused or retried, if it did.
+
+    That is `out`, a scheduled run's folder inside it, or one of the default folders.
+    """
+    folders = [out, *out.glob("*/")] if out else RUNS.glob("*/")
+    return next((folder for folder in folders if flow_run_id in flow_runs_of(folder)), None)
 
 
 def task_folder(run: Path, task_id: str, repeat: int = 1) -> Path:

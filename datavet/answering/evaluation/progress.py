@@ -1,14 +1,14 @@
 """A benchmark run's plan and progress, kept in `run.json` and `summary.json` as it goes."""
 
 import time
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
 from datavet.agents.llm.costs import Usage
 from datavet.answering.evaluation.attempt import AttemptResult, saved_result
-from datavet.answering.evaluation.layout import read_json_or_empty, task_folder
+from datavet.answering.evaluation.layout import flow_runs_of, read_json_or_empty, task_folder
 from datavet.errors import InputError
 from datavet.records import Record
 from datavet.storage.files import read_json, write_json
@@ -53,15 +53,17 @@ class Progress:
         earlier = read_json_or_empty(folder / "run.json")
         self._since = time.monotonic() - earlier.get("seconds", 0)
         started = earlier.get("started") or datetime.now(UTC).isoformat(timespec="seconds")
+        is_the_same_run = "id" in about and earlier.get("id") == about["id"]
+        self._committed_before = earlier.get("committed_before", 0) if is_the_same_run else self._committed
         self._about = {
             "job": "benchmark",
             "started": started,
             **about,
+            "earlier_ids": [run_id for run_id in flow_runs_of(folder) if run_id != about.get("id")],
+            "committed_before": self._committed_before,
             "plan": plan.model_dump(),
             "versions": versions(),
         }
-        for repeat in range(2, plan.repeats + 1):
-            task_folder(folder, "", repeat).mkdir(exist_ok=True)
 
     @property
     def unfinished(self) -> list[AttemptKey]:
@@ -70,6 +72,31 @@ class Progress:
     @property
     def answered(self) -> int:
         return sum(result.succeeded for result in self.results.values())
+
+    @property
+    def has_no_answer(self) -> bool:
+        """Whether every attempt ended without the agent's last word, right or wrong."""
+        return not any(result.succeeded or result.declined for result in self.results.values())
+
+    @property
+    def status(self) -> str:
+        """That of a run which has done what it can."""
+        if self.unfinished:
+            return "incomplete"
+        return "failed" if self.has_no_answer else "completed"
+
+    @property
+    def _committed(self) -> float:
+        return sum(result.committed for result in self.results.values())
+
+    @property
+    def spent(self) -> float:
+        """What counts against this flow run's cost limit. A pause or a retry does not renew the limit."""
+        return float(self._committed - self._committed_before)
+
+    def read_again(self, attempt_keys: Iterable[AttemptKey]) -> None:
+        """Take these attempts' results from their traces, since their tasks gave none."""
+        self.results |= {key: saved_result(task_folder(self.folder, *key)) for key in attempt_keys}
 
     @property
     def usage(self) -> Usage:
@@ -89,6 +116,8 @@ class Progress:
         write_json(
             self.folder / "run.json", {"status": status, **self._about, **self.usage.content(), "seconds": seconds}
         )
+        for repeat in range(2, self.plan.repeats + 1):
+            task_folder(self.folder, "", repeat).mkdir(exist_ok=True)
 
     def _entry(self, attempt_key: AttemptKey, result: AttemptResult) -> dict[str, Any]:
         folder = task_folder(self.folder.absolute(), *attempt_key)

@@ -25,8 +25,8 @@ class Share:
 class Shares:
     """The part of the limit that is neither spent nor reserved, and what each attempt is known to need."""
 
-    def __init__(self, max_cost: float) -> None:
-        self._max_cost, self._spent = max_cost, 0.0
+    def __init__(self, max_cost: float, spent: float = 0) -> None:
+        self._max_cost, self._spent = max_cost, spent
         self._reserved: dict[Hashable, Share] = {}
         self._needs: dict[Hashable, float] = {}
 
