@@ -12,7 +12,7 @@ import pytest
 
 import datavet
 from datavet.errors import DatavetError
-from datavet.python.inputs import TemporaryStore
+from datavet.python.inputs import Workspace
 from datavet.storage.blobs import store_text
 from datavet.storage.run_folders import RunRecord, publish_file
 
@@ -95,5 +95,5 @@ def test_a_forked_child_leaves_the_files_and_the_next_run_removes_a_killed_ones(
     monkeypatch.setattr(tempfile, "tempdir", str(folder))
     assert subprocess.run([sys.executable, "-c", OWNER], capture_output=True, text=True).stdout == "True\n"
     assert list(folder.rglob("*.csv"))
-    TemporaryStore().remove()
+    Workspace().remove()
     assert not list(folder.iterdir())
