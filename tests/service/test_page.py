@@ -269,9 +269,10 @@ def test_offers_are_decided_together_and_a_setting_on_a_card_leads_to_the_next_r
         press(page, "Accept these 2 offers")
         choose(page, "Column to predict", "y")
         press(page, "Run again with these choices")
-        expect(main(page)).to_contain_text("Disguised missing values in site: Your decision → Fixed")
         expect(main(page)).to_contain_text("Date order: Day first · Column to predict: y")
-        assert main(page).inner_text().count("Dates stored as text in day:") == 1
+        expect(main(page)).to_contain_text("Dates stored as text in day:")
+        expect(main(page)).to_contain_text("Disguised missing values in site: Your decision → Fixed")
+        assert main(settled(page)).inner_text().count("Dates stored as text in day:") == 1
         tab(page, "Later files")
         upload(page, "The new file", saved(table, "april.csv"))
         expect(main(page)).to_contain_text("200 rows")
