@@ -31,6 +31,13 @@ def _chosen_language() -> Language:
     )
 
 
+def _forget_the_session() -> None:
+    """Drop the typed keys and what the controls hold. To clear it all would fail the widgets that are still shown."""
+    for key in list(st.session_state):
+        if str(key).startswith(("key-", "widget-", "arrivals-")):
+            del st.session_state[key]
+
+
 def _confirm_deletion(visitor: Path, page_language: Language) -> None:
     """Streamlit runs a dialog outside the page's script, so it sets the language."""
     with worded_for_the_page(page_language):
@@ -42,8 +49,8 @@ def _confirm_deletion(visitor: Path, page_language: Language) -> None:
                 is_complete = delete_visitor_files(visitor)
             st.cache_data.clear()
             live_run.clear()
-            st.session_state.clear()
-            st.query_params.pop("visitor")
+            _forget_the_session()
+            st.query_params.pop("visitor", None)
             left = _("Your files are deleted, but the Prefect server did not delete its records of your runs.")
             st.session_state["deleted"] = _("Your files are deleted.") if is_complete else left
         if is_wanted or is_cancelled:

@@ -10,7 +10,8 @@ from datavet.agents.llm.models import choose_model
 from datavet.errors import InputError
 from datavet.settings import settings
 from datavet.text.translation import _
-from datavet_cli.app.parts.controls import for_the_page, kept
+from datavet_cli.app.parts.controls import for_the_page
+from datavet_cli.app.parts.state import kept
 from datavet_cli.app.preferences import Preferences
 from datavet_cli.app.stored.fields import Fields
 from datavet_cli.app.wording import label_of

@@ -1,6 +1,6 @@
 """The page's names for settings, and the context in which messages use them."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 
 from datavet.text.front_ends import FrontEnd, use_front_end
@@ -31,6 +31,7 @@ LABELS = {
     "unmask": N_("Show the model unmasked"),
 }
 """The label of each setting's control."""
+DATE_ORDERS = {"dmy": N_("Day first"), "mdy": N_("Month first"), "ymd": N_("Year first")}
 TASKS = {"classification": N_("Classes"), "regression": N_("A number")}
 PAGE = FrontEnd(
     controls=LABELS,
@@ -42,6 +43,10 @@ PAGE = FrontEnd(
 
 def label_of(setting: str) -> str:
     return _(LABELS[setting])
+
+
+def translated(labels: Mapping[str, str]) -> dict[str, str]:
+    return {value: _(label) for value, label in labels.items()}
 
 
 @contextmanager

@@ -1,7 +1,7 @@
 """Controls that several tabs have, and text that is safe to show."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import partial
 from typing import Any, TypeVar
 
@@ -10,6 +10,7 @@ import streamlit as st
 from datavet.reports.markdown import escaped
 from datavet.text.formatting import numeral
 from datavet.text.translation import _
+from datavet_cli.app.parts.state import kept
 from datavet_cli.app.stored.fields import Fields
 from datavet_cli.app.wording import label_of
 
@@ -22,27 +23,8 @@ def for_the_page(message: str) -> str:
     return escaped(OUR_FOLDERS.sub("", message))
 
 
-def kept(
-    fields: Fields,
-    name: str,
-    draw: Callable[..., Any],
-    default: Any = None,
-    among: Sequence[Any] | None = None,
-    place: str = "",
-) -> Any:
-    """Return the value of a control that `draw` makes, and that `fields` remembers.
-
-    A remembered value that is not `among` these is forgotten. A setting can have a control in more than one `place`.
-    """
-    key, value = f"{fields.path.parent.name}-{fields.path.stem}-{name}-{place}", fields.get(name, default)
-    value = value if among is None or value in among else default
-    if key not in st.session_state or st.session_state[key] != value:
-        st.session_state[key] = value
-    return draw(key=key, on_change=lambda: fields.set(**{name: st.session_state[key]}))
-
-
 def column_choice(fields: Fields, setting: str, columns: Sequence[str], **more: Any) -> str | None:
-    draw = partial(st.selectbox, label_of(setting), columns, None, **{"placeholder": _("None"), **more})
+    draw = partial(st.selectbox, label_of(setting), index=None, **{"placeholder": _("None"), **more})
     chosen: str | None = kept(fields, setting, draw, among=columns)
     return chosen
 

@@ -1,24 +1,31 @@
 """A research run's question: which hypotheses to test."""
 
+from functools import partial
+
 import streamlit as st
 
 from datavet.approval import Decision, Question
+from datavet.db.contents import digest
 from datavet.text.translation import _
 from datavet_cli.app.parts.controls import for_the_page
+from datavet_cli.app.parts.state import kept
+from datavet_cli.app.stored.fields import Fields
 from datavet_cli.app.stored.runs import PageRun
 
 
 def ask(run: PageRun, question: Question) -> None:
     key = f"{run.key}-{question.round}"
     st.write(for_the_page(question.text))
-    ticked = [
-        at
-        for at, text in enumerate(question.choices, 1)
-        if st.checkbox(f"**{at}** · {for_the_page(text)}", True, f"{key}-{at}")
-    ]
+    fields = Fields(run.folder / f"answer-{question.round}-{digest(*question.choices)[:12]}.json")
+    ticked = []
+    for at, text in enumerate(question.choices, 1):
+        box = partial(st.checkbox, f"**{at}** · {for_the_page(text)}")
+        if kept(fields, f"ticked-{at}", box, at not in question.unticked):
+            ticked.append(at)
     left, right = st.columns([1, 2])
-    primary = left.selectbox(_("Primary hypothesis"), ticked, None, key=f"{key}-primary", placeholder=_("As proposed"))
-    note = right.text_input(_("If you want others, what should they be about?"), key=f"{key}-note")
+    draw = partial(left.selectbox, _("Primary hypothesis"), index=None, placeholder=_("As proposed"))
+    primary = kept(fields, "primary", draw, among=ticked)
+    note = kept(fields, "note", partial(right.text_input, _("If you want others, what should they be about?")), "")
     right.caption(for_the_page(question.actions["regenerate"]))
     answers = {
         _("Test these"): Decision(choice="approve", numbers=tuple(ticked), primary=primary),

@@ -23,11 +23,14 @@ from datavet.tables.profile import Profile
 from datavet.tables.stored import read_input, type_table
 from datavet.text.formatting import counted, numeral
 from datavet.text.messages import settings_of
-from datavet.text.translation import N_, Language, _, language
-from datavet_cli.app.parts.controls import for_the_page, kept
+from datavet.text.translation import Language, _, language
+from datavet_cli.app.parts.controls import for_the_page
+from datavet_cli.app.parts.state import kept
+from datavet_cli.app.parts.tables import exact_table
+from datavet_cli.app.parts.uploading import upload_field
 from datavet_cli.app.stored.fields import Fields
 from datavet_cli.app.stored.uploads import Upload, save_upload, uploads_in
-from datavet_cli.app.wording import label_of, worded_for_the_page
+from datavet_cli.app.wording import DATE_ORDERS, label_of, translated, worded_for_the_page
 
 SHOWN_ROWS, MOST_LABELS = 100, 30
 READ_OPTIONS = ("sheet", "separator", "encoding", "decimal", "date_order", "header_line", "table", "query")
@@ -36,7 +39,6 @@ USUAL = {
     "encoding": ["utf-8", "cp1252", "utf-16", "gb18030", "shift_jis", "cp1251"],
     "decimal": [".", ","],
 }
-DATE_ORDERS = {"dmy": N_("Day first"), "mdy": N_("Month first"), "ymd": N_("Year first")}
 
 
 @dataclass(frozen=True)
@@ -56,7 +58,7 @@ class Preview:
 def first_rows(parquet: Path, columns: str = "*") -> pd.DataFrame:
     with database() as db:
         found = db.connection.execute(f"SELECT {columns} FROM {parquet_source(parquet)} LIMIT {SHOWN_ROWS}")
-        rows = pd.DataFrame(found.fetchall(), columns=[described[0] for described in found.description])
+        rows = exact_table(found.fetchall(), [described[0] for described in found.description])
     return rows.drop(columns=LINE, errors="ignore")
 
 
@@ -89,33 +91,28 @@ def preview_of(path: Path, values: dict[str, Any], recipe: Path | None = None) -
 def chosen_upload(root: Path, label: str) -> Upload | None:
     """Return the file that the tab is about, after drawing the field for a new one and the list of earlier ones."""
     fields, uploads = Fields(root / "tab.json"), uploads_in(root)
-    # A new key empties the field, which would otherwise show a file that is no longer the chosen one.
-    key = f"upload-{root.name}-{len(uploads)}"
-    st.file_uploader(
-        label, key=key, on_change=lambda: fields.set(upload=save_upload(root, [st.session_state[key]]).folder.name)
-    )
+    upload_field(label, root.name, lambda files: fields.set(upload=save_upload(root, files).folder.name))
     if not (by_name := {upload.folder.name: upload for upload in uploads if upload.files}):
         return None
     titles = {name: f"{upload.file.name} · {upload.time:%Y-%m-%d %H:%M:%S}" for name, upload in by_name.items()}
-    draw = partial(st.selectbox, _("File"), list(by_name), format_func=titles.__getitem__)
-    return by_name[kept(fields, "upload", draw, next(iter(by_name)), list(by_name))]
+    return by_name[kept(fields, "upload", partial(st.selectbox, _("File")), next(iter(by_name)), titles)]
 
 
 def _control(upload: Upload, setting: str, sheets: list[str], place: str) -> None:
     label, unset = label_of(setting), {"placeholder": _("As the file shows")}
     value = upload.fields.get(setting)
     draw: partial[Any]
+    among = None
     if setting == "header_line":
         draw = partial(st.number_input, label, 0, None, None, help=_("0 if there is no header."), **unset)
     elif setting == "date_order":
-        orders = {order: _(text) for order, text in DATE_ORDERS.items()}
-        draw = partial(st.selectbox, label, list(orders), None, format_func=orders.__getitem__, **unset)
+        draw, among = partial(st.selectbox, label, index=None, **unset), translated(DATE_ORDERS)
     elif setting in ("table", "query"):
         draw = partial(st.text_input, label)
     else:
         options = list(dict.fromkeys([*USUAL.get(setting, sheets), *filter(None, [value])]))
         draw = partial(st.selectbox, label, options, None, accept_new_options=True, **unset)
-    kept(upload.fields, setting, draw, place=place)
+    kept(upload.fields, setting, draw, among=among, place=place)
 
 
 def controls_named_in(messages: Iterable[str], upload: Upload, sheets: list[str], place: str) -> None:

@@ -12,13 +12,13 @@ from datavet.reports.html import for_a_frame
 from datavet.reports.markdown import escaped
 from datavet.text.formatting import numeral, shortened
 from datavet.text.translation import Language, _, language
-from datavet_cli.app.parts.controls import for_the_page, kept
+from datavet_cli.app.parts.controls import for_the_page
 from datavet_cli.app.parts.question import ask
-from datavet_cli.app.parts.reading import DATE_ORDERS
+from datavet_cli.app.parts.state import kept
 from datavet_cli.app.preferences import Preferences
 from datavet_cli.app.stored.fields import Fields
 from datavet_cli.app.stored.runs import Failure, PageRun, start_run
-from datavet_cli.app.wording import LABELS, label_of, worded_for_the_page
+from datavet_cli.app.wording import DATE_ORDERS, LABELS, TASKS, label_of, worded_for_the_page
 
 Event = dict[str, Any]
 
@@ -52,8 +52,9 @@ def run_button(label: str, key: str, start: Callable[[], None] | None, runs: Seq
 def title_of(run: PageRun) -> str:
     """Return the run's number, time, files and options."""
     given = run.parameters
-    if order := DATE_ORDERS.get(given.get("date_order") or ""):
-        given["date_order"] = _(order)
+    for name, labels in (("date_order", DATE_ORDERS), ("task", TASKS)):
+        if given.get(name) in labels:
+            given[name] = _(labels[given[name]])
     names = [Path(path).name for path in given.get("paths") or [given["file"]]]
     options = [
         f"{label_of(name)}: {shortened(str(given[name]), 200)}"
@@ -87,8 +88,7 @@ def watch(
     run = runs[0]
     if runs[1:]:
         titles = {number: _listed(listed_run) for number, listed_run in by_number.items()}
-        draw = partial(st.selectbox, _("Runs"), list(titles), format_func=titles.__getitem__)
-        run = by_number[kept(fields, "run", draw, run.number, list(by_number), place=_listed(run))]
+        run = by_number[kept(fields, "run", partial(st.selectbox, _("Runs")), run.number, titles)]
     _show_run(run, show, mend)
     good = (earlier for earlier in runs if earlier.number < run.number and earlier.result and is_good(earlier.result))
     if not (run.is_running or (run.result and is_good(run.result))) and (last := next(good, None)):

@@ -9,10 +9,15 @@ from datetime import datetime
 from pathlib import Path
 from typing import IO
 
+from datavet.errors import InputError
 from datavet.readiness.choices.file import choices_text, read_choices
 from datavet.readiness.choices.records import Choices
+from datavet.text.translation import _
 from datavet_cli.app.stored.fields import Fields
 from datavet_cli.app.stored.runs import PageRun, runs_in
+
+STEM_BYTES = 180
+"""A file's name may have 255 bytes, and those of its downloads add to it."""
 
 
 @dataclass(frozen=True)
@@ -40,6 +45,10 @@ class Upload:
         """How to read the file, and what is asked of it."""
         return Fields(self.folder.with_suffix(".json"))
 
+    def form(self, name: str) -> Fields:
+        """The values of another form about the file."""
+        return Fields(self.folder.with_suffix(f".{name}.json"))
+
     @property
     def runs(self) -> list[PageRun]:
         """The runs on this file, the latest first."""
@@ -61,15 +70,34 @@ def uploads_in(root: Path) -> list[Upload]:
 
 
 def save_upload(root: Path, new: Iterable[IO[bytes]], kept: Iterable[Path] = ()) -> Upload:
-    """Return a new upload of these files, with those `kept` from an earlier one unless a new one has their name."""
+    """Return a new upload of these files, and of those `kept` from an earlier one. Raises `InputError` if it fails."""
     folder = root / f"upload-{len(uploads_in(root)) + 1:05}"
     folder.mkdir(parents=True)
-    for uploaded in new:
-        name = re.sub(r'^\.+|[/\\\x00-\x1f:*?"<>|]', "_", uploaded.name)[-100:]
-        while (folder / name).exists():
-            name = f"_{name}"
-        with (folder / name).open("wb") as file:
-            shutil.copyfileobj(uploaded, file)
-    for path in (earlier for earlier in kept if not (folder / earlier.name).exists()):
-        os.link(path, folder / path.name)
+    try:
+        for path in kept:
+            os.link(path, folder / path.name)
+        for uploaded in new:
+            _save(uploaded, folder)
+    except OSError as error:
+        shutil.rmtree(folder, ignore_errors=True)
+        raise InputError(_("The upload could not be saved: {reason}.", reason=error.strerror)) from None
     return Upload(folder)
+
+
+def _save(uploaded: IO[bytes], folder: Path) -> None:
+    """Write the file under its name, numbered if another file has that. The same file is not written twice."""
+    stem, suffix = _name_parts(uploaded.name)
+    content, path, number = uploaded.read(), folder / f"{stem}{suffix}", 1
+    while path.exists():
+        if path.stat().st_size == len(content) and path.read_bytes() == content:
+            return
+        number += 1
+        path = folder / f"{stem}_{number}{suffix}"
+    path.write_bytes(content)
+
+
+def _name_parts(name: str) -> tuple[str, str]:
+    """Return a stem that any file system takes, and the ending, such as `.csv.gz`."""
+    name = re.sub(r'^\.+|[/\\\x00-\x1f:*?"<>|]', "_", name)
+    stem = re.sub(r"(\.[A-Za-z0-9]{1,8}){1,2}$", "", name)
+    return stem.encode(errors="replace")[:STEM_BYTES].decode(errors="ignore") or "_", name[len(stem) :]

@@ -5,7 +5,6 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-import pandas as pd
 import streamlit as st
 
 from datavet.agents.llm.models import choose_model
@@ -16,7 +15,10 @@ from datavet.errors import InputError
 from datavet.reports.markdown import escaped
 from datavet.text.translation import _
 from datavet_cli.app.parts import watching
-from datavet_cli.app.parts.controls import for_the_page, kept
+from datavet_cli.app.parts.controls import for_the_page
+from datavet_cli.app.parts.state import kept
+from datavet_cli.app.parts.tables import exact_table
+from datavet_cli.app.parts.uploading import upload_field
 from datavet_cli.app.preferences import Preferences
 from datavet_cli.app.stored.fields import Fields
 from datavet_cli.app.stored.runs import PageRun, runs_in
@@ -51,24 +53,26 @@ def _has_a_model(choices: Preferences) -> bool:
 
 def _files(root: Path) -> list[Path]:
     """Return the files to ask about, after drawing them and the field that adds more."""
-    uploads = uploads_in(root)
-    paths, key = uploads[0].files if uploads else [], f"upload-ask-{len(uploads)}"
-
-    def save(new: list[Any] | None = None, but: Path | None = None) -> None:
-        save_upload(root, new or [], [given_path for given_path in paths if given_path != but])
-
-    st.file_uploader(
-        _("Tables, SQLite databases and documents"),
-        accept_multiple_files=True,
-        key=key,
-        on_change=lambda: save(st.session_state[key]),
-    )
+    upload_field(_("Tables, SQLite databases and documents"), "ask", partial(_add, root), takes_many=True)
+    paths = _latest_files(root)
     with st.container(horizontal=True):
         for path in paths:
-            st.button(
-                escaped(path.name), f"{key}-{path.name}", _("Remove"), partial(save, but=path), icon=":material/close:"
-            )
+            remove = partial(_remove, root, path.name)
+            st.button(escaped(path.name), f"ask-remove-{path.name}", _("Remove"), remove, icon=":material/close:")
     return paths
+
+
+def _latest_files(root: Path) -> list[Path]:
+    uploads = uploads_in(root)
+    return uploads[0].files if uploads else []
+
+
+def _add(root: Path, files: list[Any]) -> None:
+    save_upload(root, files, _latest_files(root))
+
+
+def _remove(root: Path, name: str) -> None:
+    save_upload(root, [], [path for path in _latest_files(root) if path.name != name])
 
 
 def _result(run: PageRun, result: dict[str, Any]) -> None:
@@ -76,7 +80,7 @@ def _result(run: PageRun, result: dict[str, Any]) -> None:
     if answer.source == "none":
         st.info(f"{_('The agent says that the files cannot answer this.')} {escaped(answer.reason)}")
         return
-    st.dataframe(pd.DataFrame(answer.rows, columns=distinct_names(answer.columns)), hide_index=True, placeholder="")
+    st.dataframe(exact_table(answer.rows, distinct_names(answer.columns)), hide_index=True, placeholder="")
     if answer.code:
         st.code(answer.code, "sql" if answer.source == "sql" else "python", wrap_lines=True)
     for note in result["notes"]:

@@ -1,6 +1,7 @@
 """What a readiness run took each column to be, with controls that correct it."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
+from functools import partial
 from typing import Any
 
 import streamlit as st
@@ -9,8 +10,10 @@ from datavet.meaning.corrections import Correction
 from datavet.readiness.report.columns import ColumnSummary
 from datavet.text.translation import N_, _
 from datavet_cli.app.parts.controls import paged
+from datavet_cli.app.parts.state import Draw, control
 from datavet_cli.app.stored.runs import PageRun
 from datavet_cli.app.stored.uploads import Upload
+from datavet_cli.app.wording import translated
 
 KINDS = {
     "quantity": N_("Quantity"),
@@ -38,29 +41,42 @@ def show(upload: Upload, run: PageRun, taken: Sequence[ColumnSummary], has_featu
 
 
 def _row(upload: Upload, column: ColumnSummary, said: Correction, is_a_feature: bool, key: str) -> None:
-    def control(field: str, value: Any) -> dict[str, Any]:
-        """Return the arguments that make a control show this value, and store a new one as the user's word."""
-
-        def store() -> None:
-            chosen = upload.choices
-            earlier = chosen.columns.get(column.name, Correction()).model_dump()
-            correction = Correction.model_validate(earlier | {field: st.session_state[f"{key}-{field}"]})
-            upload.choose(chosen.model_copy(update={"columns": chosen.columns | {column.name: correction}}))
-
-        st.session_state[f"{key}-{field}"] = value
-        return {"key": f"{key}-{field}", "on_change": store}
+    def corrects(field: str, draw: Draw, found: Any, among: Collection[str] | None = None) -> None:
+        stated = getattr(said, field)
+        value = found if stated is None else stated
+        value = list(value) if isinstance(value, tuple) else value
+        control(draw, f"{key}-{field}", value, partial(_correct, upload, column.name, field, value), among)
 
     name, kind, missing, use = st.columns([3, 2, 4, 2], vertical_alignment="bottom")
     name.text(column.name)
-    kinds = {kind_name: _(text) for kind_name, text in KINDS.items()}
-    kind.selectbox(_("Kind"), list(kinds), format_func=kinds.__getitem__, **control("kind", said.kind or column.kind))
-    codes = list(column.missing if said.missing is None else said.missing)
-    missing.multiselect(
-        _("Codes for a missing value"),
-        list(dict.fromkeys([*codes, *column.missing])),
-        accept_new_options=True,
-        placeholder=_("None"),
-        **control("missing", codes),
-    )
+    if said != Correction():
+        name.button(
+            _("Forget my changes"), f"{key}-forget", on_click=_put, args=[upload, column.name, {}], type="tertiary"
+        )
+    corrects("kind", partial(kind.selectbox, _("Kind")), column.kind, translated(KINDS))
+    codes = list(dict.fromkeys([*(said.missing or ()), *column.missing]))
+    label = _("Codes for a missing value")
+    draw = partial(missing.multiselect, label, codes, accept_new_options=True, placeholder=_("None"))
+    corrects("missing", draw, column.missing)
     if is_a_feature:
-        use.checkbox(_("Use as a feature"), **control("use", column.is_used if said.use is None else said.use))
+        corrects("use", partial(use.checkbox, _("Use as a feature")), column.is_used)
+
+
+def _correct(upload: Upload, column: str, field: str, old: Any, new: Any) -> None:
+    """Store the visitor's word on a column. To put back what was found is to say nothing.
+
+    A stated value does more than the same one inferred: it overrules findings, and stops columns from being derived.
+    """
+    said, found, name = upload.choices.columns.get(column, Correction()), upload.form("found"), f"{field}:{column}"
+    if getattr(said, field) is None:
+        found.set(**{name: old})
+    first = found.get(name)
+    is_put_back = set(new) == set(first) if isinstance(first, list) else new == first
+    _put(upload, column, said.model_dump() | {field: None if is_put_back else new})
+
+
+def _put(upload: Upload, column: str, correction: dict[str, Any]) -> None:
+    chosen = upload.choices
+    upload.choose(
+        chosen.model_copy(update={"columns": chosen.columns | {column: Correction.model_validate(correction)}})
+    )

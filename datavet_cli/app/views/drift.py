@@ -13,7 +13,7 @@ from datavet.db.sql import parquet_source
 from datavet.recipes.apply import SAMPLED_ROWS
 from datavet.recipes.suite.run_suite import Check, Validation
 from datavet.reports.markdown import escaped
-from datavet.text.formatting import figure, shortened
+from datavet.text.formatting import figure, numeral, shortened
 from datavet.text.translation import _
 from datavet_cli.app.parts.controls import paged
 from datavet_cli.app.stored.runs import PageRun
@@ -26,7 +26,7 @@ def show(run: PageRun, validation: Validation, earlier: Path, later: Path) -> No
     by_column: dict[str, list[Check]] = {}
     for check in sorted(validation.checks, key=lambda other: other.success):
         by_column.setdefault(check.column, []).append(check)
-    old, new = (_sample(path) for path in (earlier, later))
+    old, new = (sample(path) for path in (earlier, later))
     shown = paged(list(by_column.items()), f"{run.key}-drift", ON_A_PAGE)
     for at, (name, checks) in enumerate(shown):
         if at % 2 == 0:
@@ -44,11 +44,16 @@ def show(run: PageRun, validation: Validation, earlier: Path, later: Path) -> No
 
 
 @st.cache_data(max_entries=10, ttl=3_600, show_spinner=False)
-def _sample(parquet: Path) -> pd.DataFrame:
+def sample(parquet: Path) -> pd.DataFrame:
     if not parquet.exists():
         return pd.DataFrame()
     with database() as db:
         return db.connection.execute(f"FROM {parquet_source(parquet)} USING SAMPLE {SAMPLED_ROWS} (reservoir, 1)").df()
+
+
+def _edge(number: Any) -> str:
+    """A whole number keeps every digit, since its neighbours may differ only in the last."""
+    return numeral(int(number), ",d") if isinstance(number, int | np.integer) else figure(number)
 
 
 def shares_of(old: "pd.Series[Any]", new: "pd.Series[Any]") -> pd.DataFrame:
@@ -58,11 +63,11 @@ def shares_of(old: "pd.Series[Any]", new: "pd.Series[Any]") -> pd.DataFrame:
         is_dates = both.dtype.kind == "M"
         ranks = np.linspace(0, both.count() - 1, BARS + 1).astype(int)[:-1]
         starts = both.dropna().sort_values().iloc[ranks].drop_duplicates()
-        edges = [f"{start:%Y-%m-%d}" if is_dates else figure(start) for start in starts]
+        edges = [f"{start:%Y-%m-%d}" if is_dates else _edge(start) for start in starts]
         order = [*(f"{low} – {high}" for low, high in pairwise(edges)), f"≥ {edges[-1]}"]
         labels = pd.Series(np.array(order)[starts.searchsorted(both.fillna(starts.iloc[0]), "right") - 1])
     else:
-        labels = both.map(
+        labels = both.astype(object).map(
             lambda cell: shortened(figure(cell) if isinstance(cell, float) and pd.notna(cell) else str(cell), 20)
         )
         commonest = [

@@ -1,5 +1,6 @@
 """The form for a hypothesis of one's own."""
 
+from collections.abc import Collection
 from functools import partial
 from typing import Any
 
@@ -9,8 +10,10 @@ from datavet.reports.markdown import escaped
 from datavet.text.formatting import listed
 from datavet.text.translation import N_, _
 from datavet_cli.app.parts.reading import Preview
+from datavet_cli.app.parts.state import kept
+from datavet_cli.app.stored.fields import Fields
 from datavet_cli.app.stored.uploads import Upload
-from datavet_cli.app.wording import label_of
+from datavet_cli.app.wording import label_of, translated
 
 FIELDS = {
     "outcome": N_("Outcome"),
@@ -44,7 +47,7 @@ def own_hypotheses(upload: Upload, preview: Preview) -> list[dict[str, Any]]:
                 st.markdown(escaped(_in_words(hypothesis)))
                 rest = partial(upload.fields.set, stated=[*stated[:at], *stated[at + 1 :]])
                 st.button(_("Remove"), f"{upload.key}-remove-{at}", on_click=rest, type="tertiary")
-        new = _form(preview, f"{upload.key}-hypothesis-{len(stated)}")
+        new = _form(preview, draft := upload.form("hypothesis"))
         is_whole = new.get("outcome") and (new.get("exposure") or new.get("before"))
         if st.button(_("Add this hypothesis"), f"{upload.key}-add", disabled=not is_whole):
             others = [
@@ -52,6 +55,7 @@ def own_hypotheses(upload: Upload, preview: Preview) -> list[dict[str, Any]]:
                 for hypothesis in stated
             ]
             upload.fields.set(stated=[*others, new])
+            draft.path.unlink(missing_ok=True)
             st.rerun()
     return stated
 
@@ -67,40 +71,35 @@ def _in_words(stated: dict[str, Any]) -> str:
     return " · ".join(said(key, value) for key, value in stated.items())
 
 
-def _form(preview: Preview, key: str) -> dict[str, Any]:
-    names, new, none = preview.columns, dict[str, Any](), dict[str, Any](placeholder=_("None"))
+def _form(preview: Preview, draft: Fields) -> dict[str, Any]:
+    names, new = preview.columns, dict[str, Any]()
+
+    def one(place: Any, name: str, among: Collection[str], of: str = "", placeholder: str = "") -> None:
+        draw = partial(place.selectbox, _((FIELDS | DESIGN)[name]), index=None, placeholder=placeholder or _("None"))
+        new[name] = kept(draft, f"{name}-{of}", draw, among=among)
+
+    def several(place: Any, name: str, among: Collection[str], of: str = "", most: int | None = None) -> None:
+        draw = partial(place.multiselect, _(FIELDS[name]), max_selections=most, placeholder=_("None"))
+        new[name] = kept(draft, f"{name}-{of}", draw, [], among)
+
     left, right = st.columns(2)
-    new["outcome"] = left.selectbox(
-        _(FIELDS["outcome"]), names, None, key=f"{key}-outcome", placeholder=_("Choose a column")
-    )
-    new["exposure"] = right.selectbox(
-        _(FIELDS["exposure"]), names, None, key=f"{key}-exposure", placeholder=_("Choose a column")
-    )
+    one(left, "outcome", names, placeholder=_("Choose a column"))
+    one(right, "exposure", names, placeholder=_("Choose a column"))
     if values := preview.labels.get(new["outcome"]):
-        own = f"{key}-{new['outcome']}"
-        new["event"] = left.selectbox(_(FIELDS["event"]), values, None, key=f"{own}-event", **none)
+        one(left, "event", values, of=new["outcome"])
         if len(values) > 2:
-            new["order"] = left.multiselect(_(FIELDS["order"]), values, key=f"{own}-order", **none)
+            several(left, "order", values, of=new["outcome"])
     if values := preview.labels.get(new["exposure"]):
-        label = _(FIELDS["contrast"])
-        new["contrast"] = right.multiselect(label, values, max_selections=2, key=f"{key}-{new['exposure']}", **none)
+        several(right, "contrast", values, of=new["exposure"], most=2)
     left, right = st.columns(2)
-    new["adjust_for"] = left.multiselect(_(FIELDS["adjust_for"]), names, key=f"{key}-adjust", **none)
-    directions = {direction_name: _(text) for direction_name, text in DIRECTIONS.items()}
-    new["direction"] = right.selectbox(
-        _(FIELDS["direction"]),
-        list(directions),
-        None,
-        format_func=directions.__getitem__,
-        key=f"{key}-direction",
-        **none,
-    )
+    several(left, "adjust_for", names)
+    one(right, "direction", translated(DIRECTIONS))
     with st.container(horizontal=True):
-        new["primary"] = st.checkbox(_(FIELDS["primary"]), key=f"{key}-primary")
-        new["randomised"] = st.checkbox(_(FIELDS["randomised"]), key=f"{key}-randomised")
-        new["shape"] = "curve" if st.checkbox(_(FIELDS["shape"]), key=f"{key}-curve") else None
-        has_a_design = st.toggle(_("Study design"), key=f"{key}-design")
+        for name in ("primary", "randomised", "shape"):
+            new[name] = kept(draft, name, partial(st.checkbox, _(FIELDS[name])), False)
+        has_a_design = kept(draft, "design", partial(st.toggle, _("Study design")), False)
+    new["shape"] = "curve" if new["shape"] else None
     places = [*st.columns(3), *st.columns(3)] if has_a_design else []
-    for place, (name, label) in zip(places, DESIGN.items(), strict=False):
-        new[name] = place.selectbox(_(label), names, None, key=f"{key}-{name}-design", **none)
+    for place, name in zip(places, DESIGN, strict=False):
+        one(place, name, names)
     return {name: value for name, value in new.items() if value}

@@ -16,7 +16,9 @@ from datavet.tables.limits import check_size
 from datavet.text.formatting import counted, listed
 from datavet.text.translation import _
 from datavet_cli.app.parts import reading, watching
-from datavet_cli.app.parts.controls import for_the_page, kept
+from datavet_cli.app.parts.controls import for_the_page
+from datavet_cli.app.parts.state import kept
+from datavet_cli.app.parts.uploading import upload_field
 from datavet_cli.app.preferences import Preferences
 from datavet_cli.app.stored.fields import Fields
 from datavet_cli.app.stored.runs import PageRun, runs_in
@@ -32,8 +34,8 @@ def show(visitor: Path, choices: Preferences) -> None:
     if not (upload := reading.chosen_upload(root, _("The new file"))):
         return
     start, preview = None, reading.shown_table(upload, recipe[0] / "recipe.json" if recipe else None)
-    draw = partial(st.radio, _("Format of the prepared table"), ["csv", "parquet"], horizontal=True)
-    suffix = kept(upload.fields, "suffix", draw, "csv")
+    draw = partial(st.radio, _("Format of the prepared table"), horizontal=True)
+    suffix = kept(upload.fields, "suffix", draw, "csv", ["csv", "parquet"])
     if recipe and preview:
         parameters = {
             "readiness_dir": str(recipe[0]),
@@ -58,13 +60,7 @@ def _chosen_recipe(visitor: Path) -> tuple[Path, str] | None:
     root, (left, right) = visitor / "recipes", st.columns(2)
     fields, archives = Fields(root / "tab.json"), uploads_in(root)
     with right:
-        if given := st.file_uploader(_("Or a run that you downloaded: its zip file"), key=f"recipes-{len(archives)}"):
-            upload = save_upload(root, [given])
-            try:
-                fields.set(recipe=str(_unpacked(upload.file, upload.folder.with_suffix(".run"))), error=None)
-            except InputError as error:
-                fields.set(error=str(error))
-            st.rerun()
+        upload_field(_("Or a run that you downloaded: its zip file"), "recipes", partial(_add_archive, root, fields))
     titles = {str(run.out): watching.title_of(run) for run in runs_in(visitor / "readiness") if run.result}
     titles |= {
         str(folder): f"{archive.file.name} · {archive.time:%Y-%m-%d %H:%M:%S}"
@@ -72,14 +68,14 @@ def _chosen_recipe(visitor: Path) -> tuple[Path, str] | None:
         if (folder := archive.folder.with_suffix(".run")).is_dir()
     }
     with left:
-        draw = partial(
-            st.selectbox, _("An earlier run"), list(titles), format_func=titles.__getitem__, placeholder=_("None yet")
-        )
-        chosen = kept(fields, "recipe", draw, next(iter(titles), None), list(titles))
-    if refusal := fields.get("error"):
-        st.error(for_the_page(refusal))
-        st.button(_("Close"), "recipes-close", on_click=partial(fields.set, error=None))
+        draw = partial(st.selectbox, _("An earlier run"), placeholder=_("None yet"))
+        chosen = kept(fields, "recipe", draw, next(iter(titles), None), titles)
     return (Path(chosen), titles[chosen]) if chosen else None
+
+
+def _add_archive(root: Path, fields: Fields, files: list[Any]) -> None:
+    upload = save_upload(root, files)
+    fields.set(recipe=str(_unpacked(upload.file, upload.folder.with_suffix(".run"))))
 
 
 def _unpacked(archive: Path, folder: Path) -> Path:
@@ -92,10 +88,12 @@ def _unpacked(archive: Path, folder: Path) -> Path:
                 with packed.open(member) as source, (folder / Path(member.filename).name).open("wb") as copy:
                     shutil.copyfileobj(source, copy)
         recipe_files(folder)
-    except (zipfile.BadZipFile, RuntimeError, InputError) as error:
+        drift.sample(folder / "clean.parquet")
+    except Exception as error:  # Each way to compress has its own error type, and so has a damaged table.
         shutil.rmtree(folder)
+        reason = error if isinstance(error, InputError) else _("It is damaged or locked, or no zip file at all.")
         raise InputError(
-            _("{name} is not the zip file of a readiness run. {reason}", name=archive.name, reason=error)
+            _("{name} is not the zip file of a readiness run. {reason}", name=archive.name, reason=reason)
         ) from None
     return folder
 

@@ -15,12 +15,14 @@ from datavet.storage.scratch import scratch_folder
 from datavet.text.formatting import counted, listed
 from datavet.text.translation import _, language
 from datavet_cli.app.parts import reading, watching
-from datavet_cli.app.parts.controls import column_choice, for_the_page, kept, split_choices
+from datavet_cli.app.parts.controls import column_choice, for_the_page, split_choices
+from datavet_cli.app.parts.state import kept
+from datavet_cli.app.parts.uploading import upload_field
 from datavet_cli.app.preferences import Preferences
 from datavet_cli.app.stored.runs import CHOICES, Failure
 from datavet_cli.app.stored.uploads import Upload
 from datavet_cli.app.views import readiness_result
-from datavet_cli.app.wording import TASKS, label_of
+from datavet_cli.app.wording import TASKS, label_of, translated
 
 SPELLED = {"\t": "tab", " ": "space"}
 """Separators, as their control shows them."""
@@ -84,38 +86,30 @@ def _request(upload: Upload, names: list[str]) -> dict[str, Any]:
     with right:
         goal = kept(fields, "goal", partial(st.text_input, label_of("goal"), help=_("Only a model reads this.")), "")
     with st.expander(_("More options")):
-        tasks = {task: _(label) for task, label in TASKS.items()}
-        draw = partial(
-            st.selectbox,
-            label_of("task"),
-            list(tasks),
-            None,
-            format_func=tasks.__getitem__,
-            placeholder=_("As the column shows"),
-        )
-        more = {"task": kept(fields, "task", draw), **split_choices(fields, names)}
+        draw = partial(st.selectbox, label_of("task"), index=None, placeholder=_("As the column shows"))
+        more = {"task": kept(fields, "task", draw, among=translated(TASKS)), **split_choices(fields, names)}
         _choices_upload(upload, names)
     return {"target": target, "goal": goal or None, **more}
 
 
 def _choices_upload(upload: Upload, names: list[str]) -> None:
     """Draw the field for a choices file, whose word goes before the file's choices."""
-    key = f"{upload.key}-choices-{upload.fields.get('choice_files', 0)}"
-    if given := st.file_uploader(_("Choices from another run: a choices.yaml"), key=key):
-        with scratch_folder() as scratch:
-            (path := scratch / CHOICES).write_bytes(given.getvalue())
-            try:
-                _adopt(upload, read_choices(path), names)
-            except InputError as error:
-                st.error(for_the_page(str(error).replace(str(path), given.name)))
-            else:
-                upload.fields.set(choice_files=upload.fields.get("choice_files", 0) + 1)
-                st.rerun()
+    label = _("Choices from another run: a choices.yaml")
+    upload_field(label, f"{upload.key}-choices", lambda files: _adopt(upload, _choices_in(files[0]), names))
     if (chosen := upload.choices) != Choices():
         said = [*chosen.accepted_keys, *chosen.refuse, *chosen.corrected]
         st.caption(for_the_page(_("This file's runs follow your choices about {keys}.", keys=listed(said, 12))))
         with st.popover(_("Forget these choices")):
             st.button(_("Yes, forget them"), f"{upload.key}-forget", on_click=upload.choose, args=[Choices()])
+
+
+def _choices_in(file: Any) -> Choices:
+    with scratch_folder() as scratch:
+        (path := scratch / CHOICES).write_bytes(file.getvalue())
+        try:
+            return read_choices(path)
+        except InputError as error:
+            raise InputError(str(error).replace(str(path), file.name)) from None
 
 
 def _adopt(upload: Upload, new: Choices, names: list[str]) -> None:

@@ -10,7 +10,8 @@ import yaml
 from datavet.research.design_checks import halving_warnings
 from datavet.text.translation import _, language
 from datavet_cli.app.parts import reading, watching
-from datavet_cli.app.parts.controls import column_choice, for_the_page, kept, split_choices
+from datavet_cli.app.parts.controls import column_choice, for_the_page, split_choices
+from datavet_cli.app.parts.state import kept
 from datavet_cli.app.preferences import Preferences
 from datavet_cli.app.stored.fields import Fields
 from datavet_cli.app.stored.runs import PageRun
