@@ -43,7 +43,7 @@ def main(
     version: Annotated[bool, typer.Option("--version", callback=_print_version, help="Print the version.")] = False,
     verbose: Annotated[bool, typer.Option("--verbose", help="Show tracebacks and Prefect's logs.")] = False,
 ) -> None:
-    """AI data agents whose results can be checked."""
+    """Check a messy table, repair what its values prove, and guard the files that follow it."""
 
 
 def run() -> None:

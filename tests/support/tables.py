@@ -1,8 +1,6 @@
 """Making small tables, and taking them through the library without Prefect."""
 
 import json
-import subprocess
-import sys
 import uuid
 from functools import cached_property
 from pathlib import Path
@@ -140,8 +138,3 @@ class Run(Vetting):
         source = read_input(path, reading_options(recipe, options := ReadOptions(**options)), recipe.dialect)
         replayed = replay(self.recipe_file, self.verified.files["suite.json"].path, source, options, ".parquet")
         return parquet(replayed.file.path), {check.column for check in replayed.validation.failed}
-
-
-def datavet(*arguments, timeout=300, **more):
-    command = Path(sys.executable).with_name("datavet")
-    return subprocess.run([command, *map(str, arguments)], capture_output=True, text=True, timeout=timeout, **more)
