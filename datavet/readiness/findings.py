@@ -12,6 +12,7 @@ from datavet.readiness.kinds import KINDS, Kind
 from datavet.recipes.steps import AnyStep
 from datavet.records import Record, Scalar
 from datavet.text.fields import Text
+from datavet.text.formatting import listed, shown
 from datavet.text.messages import joined
 from datavet.text.translation import _
 from datavet.values.claims import Certainty
@@ -39,6 +40,8 @@ class Finding(Record):
     steps: tuple[AnyStep, ...] = ()
     advice: Text = ""
     """What to do, beyond the steps."""
+    if_refused: Text = ""
+    """What becomes of its cells once it is refused, where they do not stay as they are in the file."""
     fixed_on_reading: bool = False
     found_by: str = RULES
     review: str = ""
@@ -66,6 +69,8 @@ class Finding(Record):
     """It is what an offer holds beyond the part that was accepted before."""
     is_unavoidable: bool = False
     """It is mended whatever the user says."""
+    needs_other_readings: bool = False
+    """It is undone for as long as the user refuses another part of how its column is read."""
     offered: tuple[AnyStep, ...] = ()
     """All the steps that it offered, where `steps` no longer holds them."""
     cells: tuple[tuple[str, str], ...] = ()
@@ -134,6 +139,17 @@ class Finding(Record):
         return bool(self.steps) or self.fixed_on_reading
 
     @property
+    def is_beyond_decision(self) -> bool:
+        """Whether accepting it and refusing it give the same result."""
+        return self.stated or self.is_unavoidable or self.traits.concern == "encoding"
+
+    @property
+    def is_about_use(self) -> bool:
+        """Whether it asks if its column should be a feature."""
+        effects = {step.effect for step in self.offered or self.steps}
+        return self.column is not None and (self.traits.concern == "use" or effects == {"drops columns"})
+
+    @property
     def options(self) -> tuple[str, str]:
         """What to type to accept it, and to refuse it."""
         return f"--accept {shlex.quote(self.key)}", f"--refuse {shlex.quote(self.narrowest_key)}"
@@ -150,6 +166,11 @@ class Finding(Record):
 
     def title_in(self, columns: str | None) -> str:
         return _("{title} in {columns}", title=self.title, columns=columns) if columns else self.title
+
+    @property
+    def before_and_after(self) -> str:
+        pairs = listed(f"{shown(old)} → {shown(new)}" for old, new in self.preview)
+        return _("For example {examples}.", examples=pairs) if pairs else ""
 
     @property
     def suggestion(self) -> str:

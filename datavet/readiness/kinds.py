@@ -29,11 +29,10 @@ class Kind:
     """Its `count` is of cells, and not of rows."""
     justifies: tuple[Loss, ...] = ()
     """What a model's step may do to as many cells as the finding counts."""
-
-    @property
-    def buttons(self) -> tuple[str, str]:
-        """What the buttons that accept and refuse an offer say, untranslated."""
-        return (N_("Leave it out"), N_("Use it")) if self.concern == "use" else (N_("Accept"), N_("Refuse"))
+    masks: bool = False
+    """Its column's cells are masked until the user refuses it."""
+    is_decided_alone: bool = False
+    """A wrong word on it does great harm, so a decision on many findings at once passes it over."""
 
 
 _BY_HARM = (
@@ -51,6 +50,7 @@ _BY_HARM = (
         "The transformer asked for a step that changes more than any finding counted.",
         scope="either",
         is_late=True,
+        is_decided_alone=True,
     ),
     Kind(
         "target_leakage",
@@ -58,6 +58,7 @@ _BY_HARM = (
         "A column, or the order of the rows, gives the target away.",
         scope="either",
         concern="use",
+        is_decided_alone=True,
     ),
     Kind(
         "repeated_entities",
@@ -148,7 +149,14 @@ _BY_HARM = (
         counts_cells=False,
     ),
     Kind("duplicate_rows", N_("Duplicate rows"), "Rows repeat exactly.", scope="table", justifies=("dropped",)),
-    Kind("personal_data", N_("Personal data"), "A column holds names, addresses or the like.", concern="use"),
+    Kind(
+        "personal_data",
+        N_("Personal data"),
+        "A column holds names, addresses or the like.",
+        concern="use",
+        masks=True,
+        is_decided_alone=True,
+    ),
     Kind("identifier_column", N_("Identifier"), "A column only names its rows.", concern="use"),
     Kind("strong_predictor", N_("Very strong predictor"), "One column nearly predicts the target.", concern="use"),
     Kind(

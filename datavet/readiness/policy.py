@@ -37,6 +37,11 @@ def is_an_offer(finding: Finding) -> bool:
     return finding.certainty == "guess" and finding.has_a_repair and not finding.refused
 
 
+def leaves_column_out(finding: Finding) -> bool:
+    """Whether it keeps its column out of the features, for good or until someone decides."""
+    return finding.is_about_use and bool(steps_to_take(finding))
+
+
 def settled(findings: Sequence[Finding], choices: Choices, opinion: Opinion) -> list[Finding]:
     """The findings of one rule and column, as the user and the evaluator leave them.
 

@@ -1,15 +1,10 @@
 import pandas as pd
 import pytest
 
-from datavet.readiness.findings import Finding
-from datavet.readiness.planning.outcomes import Outcome
-from datavet.readiness.report.verdict import JudgedFinding
-from datavet.recipes.steps import CodesToNull, DropColumns
 from datavet.text.messages import settings_of
 from datavet.text.translation import _
 from datavet_cli.app.stored.runs import Failure, PageRun
 from datavet_cli.app.views.drift import shares_of
-from datavet_cli.app.views.findings import _offered
 
 
 @pytest.mark.parametrize(
@@ -41,16 +36,3 @@ def test_a_failure_keeps_its_settings_and_its_offer(tmp_path):
 def test_a_failure_of_format_1_opens(tmp_path):
     (tmp_path / "ending.json").write_text('{"format": 1, "error": "It is empty."}')
     assert PageRun(tmp_path).failure == Failure(message="It is empty.")
-
-
-@pytest.mark.parametrize(
-    ("kind", "step", "labels"),
-    [
-        ("target_leakage", DropColumns(columns=("a",)), ["Leave it out", "Use it"]),
-        ("disguised_missing", CodesToNull(column="a", codes=(999,)), ["Accept", "Refuse"]),
-    ],
-)
-def test_an_offers_buttons_say_what_they_do(kind, step, labels):
-    finding = Finding(kind=kind, column="a", severity="high", evidence="", steps=(step,))
-    judged = JudgedFinding(finding=finding, outcome=Outcome(state="open", explanation=""), steps=())
-    assert list(_offered(judged)) == list(zip(labels, [True, False], strict=True))

@@ -124,6 +124,11 @@ class TransformerToolContext(ToolContext):
             raise Refusal("The split rests on the target's values, and only the user can change them.")
         if reason := objection(step, origins, self.evaluation.findings, self.evaluation.choices):
             raise Refusal(f"{reason} Leave it as it is.")
+        for name in origins if step.effect == "drops columns" else ():
+            finding = _about_a_drop(name, self.language)
+            if self.evaluation.choices.accepts(finding) is False:
+                self.raised[finding.suffixed_key] = decided(finding, USER, accepted=False)
+                raise Refusal(f"The user keeps {name!r} as a feature. Leave it as it is.")
 
     def step_line(self, applied: AppliedStep) -> str:
         origin = self.view.most_private(applied.origins)
@@ -272,25 +277,27 @@ def _unexplained_drops(context: TransformerToolContext) -> Iterator[Finding]:
     )
     kept = {column.origin for column in context.runner.frame.columns.values()}
     for name in (dropped_name for dropped_name in dict.fromkeys(dropped) if dropped_name not in doubted | kept):
-        with use_language(context.language):
-            evidence = _("The transformer left this column out of the features, and no finding speaks against it.")
-            advice = _("To keep it, give it `use: true` in choices.yaml.")
-        finding = Finding(
+        finding = _about_a_drop(name, context.language)
+        if (accepted := context.evaluation.choices.accepts(finding)) is None:
+            yield finding
+        elif accepted:
+            with use_language(context.language):
+                chosen = _as_chosen(finding, _("Left out of the features."))
+            yield chosen
+
+
+def _about_a_drop(name: str, language: Language) -> Finding:
+    with use_language(language):
+        return Finding(
             kind="destructive_step",
             column=name,
             severity="medium",
-            evidence=evidence,
-            advice=advice,
+            evidence=_("The transformer left this column out of the features, and no finding speaks against it."),
+            advice=_("To keep it, give it `use: true` in choices.yaml."),
             found_by=NAME,
             suffix="drop_columns",
             offered=(DropColumns(columns=(name,)),),
         )
-        if (accepted := context.evaluation.choices.accepts(finding)) is None:
-            yield finding
-        else:
-            with use_language(context.language):
-                chosen = _as_chosen(finding, _("Left out of the features."))
-            yield chosen if accepted else decided(finding, USER, accepted=False)
 
 
 def _as_chosen(finding: Finding, done: str) -> Finding:

@@ -60,7 +60,7 @@ class Choices(Record):
     def _use_asked_by(self, finding: Finding) -> bool | None:
         """The `use` of the finding's column, if that answers the finding."""
         steps = {step.effect for step in finding.offered or finding.steps}
-        asks_about_use = finding.kind == "strong_predictor" or steps == {"drops columns"}
+        asks_about_use = steps == {"drops columns"} or (finding.is_about_use and not steps)
         return self.columns.get(finding.column or "", Correction()).use if asks_about_use else None
 
     def terms_for(self, finding: Finding) -> list[Terms]:
@@ -74,25 +74,33 @@ class Choices(Record):
         return own in self.refuse or (wide in self.refuse and own not in self.accepted_keys)
 
     def unmasks(self, column: str | None) -> bool:
-        """Whether the user says that a column is not personal."""
-        keys = (f"personal_data:{column}", f"personal_data:{column}:{PERSONAL_CELLS}")
-        return any(key in self.refuse or key + OFFERS_ONLY in self.refuse for key in keys)
+        """Whether the user says that a column is not personal. A narrower key beats a wider one."""
+        own, wide = f"personal_data:{column}:{PERSONAL_CELLS}", f"personal_data:{column}"
+        said = {*self.refuse, *self.accepted_keys}
+        keys = (key for key in (own + OFFERS_ONLY, own, wide + OFFERS_ONLY, wide) if key in said)
+        return next(keys, None) in self.refuse
+
+    def using(self, column: str, use: bool) -> "Choices":
+        """These choices, with the user's word on whether a column is a feature."""
+        correction = self.columns.get(column, Correction()).model_copy(update={"use": use})
+        return self.model_copy(update={"columns": self.columns | {column: correction}})
 
     def deciding(self, findings: Iterable[Finding], accepts: bool) -> "Choices":
         """These choices, with the user's decision on findings that they were shown."""
         choices = self
         for finding in findings:
             keys = _own_keys(finding)
+            if finding.column is not None and finding.column in choices.columns:
+                correction = _yielding_to(finding, accepts, choices.columns[finding.column])
+                choices = choices.model_copy(update={"columns": choices.columns | {finding.column: correction}})
             if accepts:
-                choices = choices.model_copy(update={"refuse": _without(choices.refuse, keys)})._holding(finding)
+                choices = choices.model_copy(update={"refuse": _without(choices.refuse, keys)})
+                # With nothing to accept, it only has to be open again.
+                if finding.has_a_repair or finding.offered or choices.accepts(finding) is False:
+                    choices = choices._holding(finding)
             else:
                 choices = choices._forgetting(keys)
                 choices = choices.model_copy(update={"refuse": (*choices.refuse, finding.narrowest_key)})
-            if finding.column is not None and finding.column in choices.columns:
-                key = parse_key(finding.narrowest_key, [finding.column])
-                accept, refuse = ([key], []) if accepts else ([], [key])
-                correction = _yielding(choices.columns[key.column], accept, refuse)
-                choices = choices.model_copy(update={"columns": choices.columns | {key.column: correction}})
         return choices
 
     def written_down(self, findings: Sequence[Finding]) -> "Choices":
@@ -124,12 +132,18 @@ class Choices(Record):
             update={"accept": _without(self.accept, keys), "accepted": accepted, "refuse": _without(self.refuse, keys)}
         )
 
-    def with_word_of(self, other: "Choices", findings: Iterable[Finding]) -> "Choices":
-        """These choices, with the keys of these findings as `other` has them."""
+    def with_word_of(self, other: "Choices", findings: Sequence[Finding]) -> "Choices":
+        """These choices, with all that bears on these findings as `other` has it."""
         keys = {key for finding in findings for key in (*_own_keys(finding), finding.accepting_key)}
-        ours = self._forgetting(keys)
+        ours, columns = self._forgetting(keys), dict(self.columns)
+        for finding in findings:
+            name = finding.column or ""
+            now, theirs = (corrections.get(name, Correction()) for corrections in (columns, other.columns))
+            if (restored := _restored(now, theirs, finding)) != now:
+                columns[name] = restored
         return ours.model_copy(
             update={
+                "columns": columns,
                 "accept": (*ours.accept, *(key for key in other.accept if key in keys)),
                 "accepted": (*ours.accepted, *(offer for offer in other.accepted if offer.key in keys)),
                 "refuse": (*ours.refuse, *(key for key in other.refuse if key in keys)),
@@ -180,6 +194,22 @@ def _own_keys(finding: Finding) -> list[str]:
     """The finding's keys that name no other finding of its run."""
     keys = [*finding.keys_if_new, *finding.all_keys]
     return keys[: keys.index(finding.narrowest_key) + 1]
+
+
+def _restored(ours: Correction, theirs: Correction, finding: Finding) -> Correction:
+    """Our correction, with whatever of theirs a decision on the finding replaces."""
+    decided = [_yielding_to(finding, accepts, theirs) for accepts in (True, False)]
+    yielded = {
+        field: value
+        for field, value in theirs
+        if getattr(ours, field) is None and any(getattr(correction, field) is None for correction in decided)
+    }
+    return ours.model_copy(update=yielded | ({"use": theirs.use} if finding.is_about_use else {}))
+
+
+def _yielding_to(finding: Finding, accepts: bool, correction: Correction) -> Correction:
+    keys = [parse_key(finding.narrowest_key, [finding.column or ""])]
+    return _yielding(correction, keys, []) if accepts else _yielding(correction, [], keys)
 
 
 def _yielding(correction: Correction, accept: Sequence[Key], refuse: Sequence[Key]) -> Correction:

@@ -21,7 +21,7 @@ def terms_of(finding: Finding) -> Terms:
     terms: Terms = {}
     settings: dict[str, list[Any]] = {}
     for step in finding.offered or finding.steps:
-        if merges := _merges(step):
+        if merges := merges_of(step):
             terms[SPELLINGS] = _grouped((label, spelling) for spelling, label in merges.items())
         elif isinstance(step, CodesToNull) and not step.beyond_words():
             terms[CODES] = _as_text(step.codes)
@@ -44,7 +44,7 @@ def divided(finding: Finding, accepted: Sequence[Terms]) -> tuple[AnyStep, AnySt
     if len(finding.steps) != 1:
         return None
     [step], alike = finding.steps, _with_the_same_settings(terms_of(finding), accepted)
-    if merges := _merges(step):
+    if merges := merges_of(step):
         return _divided_merges(step, merges, {spelling: label for label, spelling in _pairs(SPELLINGS, alike)})
     if isinstance(step, CodesToNull):
         known = _members(CODES, alike)
@@ -89,7 +89,7 @@ def _divided_merges(
     return MapValues(column=column, mapping=old), MapValues(column=column, mapping=new) if new else None
 
 
-def _merges(step: AnyStep) -> dict[str, str]:
+def merges_of(step: AnyStep) -> dict[str, str]:
     """The spellings that a step replaces, each with its label."""
     if isinstance(step, MergeSpellings):
         return {spelling: label for spelling, label in step.labels.items() if spelling != label}

@@ -9,12 +9,12 @@ from datavet.errors import InputError, Refusal
 from datavet.readiness.evaluation import Evaluation
 from datavet.readiness.findings import RULES, USER, Finding
 from datavet.readiness.planning.plan import Plan
+from datavet.readiness.planning.refusals import cells_after_refusal, holders_of, use_after_refusal
 from datavet.readiness.planning.step_runner import AppliedStep, StepRunner
 from datavet.readiness.policy import is_an_offer, steps_to_take
 from datavet.recipes.changes import measure
 from datavet.recipes.steps import CodesToNull
 from datavet.records import Record
-from datavet.text.formatting import listed, shown
 from datavet.text.front_ends import front_end
 from datavet.text.messages import joined
 from datavet.text.translation import _
@@ -31,6 +31,16 @@ class Outcome(Record):
     """Positions in the recipe."""
     command: str = ""
     """What to type to decide it."""
+    is_moot: bool = False
+    """Its repair would change nothing in the output."""
+    held_by: tuple[int, ...] = ()
+    """The other findings that leave its column out, or whose refusal has taken its repair along."""
+    is_used: bool = False
+    """Its column feeds the features."""
+    may_be_used: bool = True
+    """The run makes features, and its column is not the subject of the split."""
+    is_masked: bool = True
+    """Its column's cells are kept from reports and models."""
 
     @property
     def action(self) -> str:
@@ -48,7 +58,7 @@ def judge_findings(runner: StepRunner, evaluation: Evaluation, plan: Plan) -> di
     for at, applied in enumerate(runner.applied):
         for origin in applied.origins or (None,):
             by_origin.setdefault(origin, []).append((at, applied))
-    outcomes = {}
+    outcomes, masked = {}, evaluation.masked
     for finding in evaluation.findings:
         places = [(at, applied) for at, applied in by_origin.get(finding.column, []) if _addresses(applied, finding)]
         steps = [applied for __, applied in places]
@@ -56,15 +66,28 @@ def judge_findings(runner: StepRunner, evaluation: Evaluation, plan: Plan) -> di
         state = _state(finding, plan, steps, left_out, runner)
         if state == "open" and not steps and finding.settled_by == USER:
             _check_steps_apply(finding, runner)
-        state = (
-            "noted" if state == "open" and finding.column in unwanted and finding.traits.concern == "cells" else state
-        )
+        if state == "open" and finding.column in unwanted and finding.traits.concern in ("cells", "use"):
+            state = "noted"
         explanation, command = _explained(finding, state, steps, left_out, plan.declined.get(finding.id))
+        is_moot = state == "noted" and left_out and not finding.refused and _shapes_only_features(finding)
         repaired = any(applied.step.repairs for __, applied in by_origin.get(finding.column, []))
         if state == "open" and repaired and _only_nulls(finding) and _nothing_to_do(finding, runner):
-            state, explanation, command = "noted", _("Another repair has dealt with these cells."), ""
+            state, explanation, command, is_moot = "noted", _("Another repair has dealt with these cells."), "", True
+        holders = holders_of(finding, evaluation)
+        if finding.refused and finding.is_about_use:
+            explanation, command = use_after_refusal(finding, evaluation, runner, left_out)
+        elif finding.refused:
+            explanation = cells_after_refusal(finding, evaluation, runner)
         outcomes[finding.id] = Outcome(
-            state=state, explanation=explanation, command=command, steps=tuple(at for at, __ in places)
+            state=state,
+            explanation=explanation,
+            command="" if is_moot else command,
+            steps=tuple(at for at, __ in places),
+            is_moot=is_moot,
+            held_by=tuple(holder.id for holder in holders),
+            is_used=runner.makes_features and not left_out,
+            may_be_used=runner.makes_features and finding.column != runner.target.group,
+            is_masked=finding.column in masked,
         )
     return outcomes
 
@@ -138,8 +161,11 @@ def _state(finding: Finding, plan: Plan, steps: list[AppliedStep], left_out: boo
         )
     if finding.traits.concern != "use" and steps and _is_gone(finding, steps, runner):
         return "fixed"
-    is_about_features = bool(finding.steps) and not any(step.repairs for step in finding.steps)
-    return "noted" if finding.incidental or (is_about_features and left_out) else "open"
+    return "noted" if finding.incidental or (left_out and _shapes_only_features(finding)) else "open"
+
+
+def _shapes_only_features(finding: Finding) -> bool:
+    return bool(finding.steps) and not any(step.repairs for step in finding.steps)
 
 
 def _is_gone(finding: Finding, steps: list[AppliedStep], runner: StepRunner) -> bool:
@@ -202,14 +228,9 @@ def _explained(
         offer = " ".join(step.describe() for step in finding.steps)
         sentences += [] if declined else [_("Not changed.")]
         sentences += [step.describe() for step in finding.interim_steps if not left_out and step not in finding.steps]
-        sentences += [_("Offer: {suggestion}", suggestion=offer), _before_and_after(finding), finding.advice]
+        sentences += [_("Offer: {suggestion}", suggestion=offer), finding.before_and_after, finding.advice]
         command = _("To accept it: {accept}", accept=accept)
     else:
         sentences += [finding.advice or _("Not changed.")]
         command = _("To close this: {refuse}", refuse=refuse) if state == "open" else ""
     return joined(sentences), command
-
-
-def _before_and_after(finding: Finding) -> str:
-    pairs = listed(f"{shown(old)} → {shown(new)}" for old, new in finding.preview)
-    return _("For example {examples}.", examples=pairs) if pairs else ""

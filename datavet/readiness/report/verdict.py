@@ -70,6 +70,16 @@ class JudgedFinding(Record):
         return self.is_open and self.finding.severity != "low"
 
     @property
+    def can_be_undone(self) -> bool:
+        """Whether its repair was made, and refusing it would take that back."""
+        finding = self.finding
+        if finding.is_beyond_decision or finding.refused:
+            return False
+        # A model's step that the user allowed is no longer among the finding's own.
+        is_allowed = bool(finding.offered) and finding.certainty == "confirmed" and not finding.steps
+        return is_allowed or (self.outcome.state == "fixed" and finding.has_a_repair)
+
+    @property
     def lists_suspects(self) -> bool:
         return self.finding.rule == "suspect_labels"
 

@@ -86,6 +86,7 @@ def merged_cells(name: str, merged: Merged) -> Finding:
         advice=_("Each repeats the merged label. Refuse this to leave them empty.")
         if merged.filled
         else _("They are empty, so that each number counts once. Refuse this to repeat it in them."),
+        if_refused="" if merged.filled else _("Each repeats the merged number, as you chose."),
         certainty="proven",
         fixed_on_reading=True,
         suffix="merged",

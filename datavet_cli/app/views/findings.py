@@ -1,17 +1,20 @@
 """A readiness run's findings, each with the buttons that decide it."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from functools import partial
+from typing import NamedTuple
 
 import streamlit as st
 
 from datavet.db.contents import digest
 from datavet.readiness.choices.records import Choices
-from datavet.readiness.findings import USER, Finding
+from datavet.readiness.findings import Finding
 from datavet.readiness.policy import twins_of
+from datavet.readiness.report.buttons import Button, bulk_buttons, buttons_of, taken_back
 from datavet.readiness.report.verdict import JudgedFinding
 from datavet.reports.markdown import escaped, table
 from datavet.text.formatting import numeral, shown
+from datavet.text.messages import settings_of
 from datavet.text.translation import N_, _
 from datavet_cli.app.parts import reading
 from datavet_cli.app.parts.controls import for_the_page, paged
@@ -20,14 +23,24 @@ from datavet_cli.app.stored.uploads import Upload
 
 STATES = {"open": ("orange", N_("Your decision")), "fixed": ("green", N_("Fixed")), "noted": ("gray", N_("Noted"))}
 ON_A_PAGE = 20
+SPLITS = ("group", "time")
+
+
+class Recorded(NamedTuple):
+    """The choices that a run was given, and the findings that came of them."""
+
+    choices: Choices
+    findings: Sequence[JudgedFinding]
 
 
 def state_of(judged: JudgedFinding) -> str:
     return _("Refused") if judged.finding.refused else _(STATES[judged.outcome.state][1])
 
 
-def show(upload: Upload, run: PageRun, findings: Sequence[JudgedFinding], used: Choices, sheets: list[str]) -> None:
-    """Draw the findings. `used` holds the choices that the run was given."""
+def show(
+    upload: Upload, run: PageRun, findings: Sequence[JudgedFinding], recorded: Recorded, sheets: list[str]
+) -> None:
+    """Draw the findings, as the latest choices leave them."""
     if not findings:
         return
     states = [judged.outcome.state for judged in findings]
@@ -47,29 +60,21 @@ def show(upload: Upload, run: PageRun, findings: Sequence[JudgedFinding], used: 
     if not matching:
         st.caption(_("No finding matches."))
     chosen = upload.choices
-    found = [judged.finding for judged in findings]
-    _decide_together(upload, [judged for judged in matching if chosen.accepts(judged.finding) is None], run.key)
+    undecided = [judged for judged in matching if chosen.accepts(judged.finding) is None]
+    if together := bulk_buttons(undecided, findings):
+        with st.container(horizontal=True):
+            for button in together:
+                st.button(button.label, f"{run.key}-all-{button.accepts}", on_click=partial(_press, upload, button))
     for judged in paged(matching, f"{run.key}-findings", ON_A_PAGE):
         key = f"{run.key}-finding-{digest(judged.finding.suffixed_key)[:12]}-{judged.finding.is_new}"
         with st.container(border=True, gap="xsmall", key=key):
             _describe(judged)
             if judged.is_open:
                 reading.controls_named_in([judged.finding.advice], upload, sheets, key)
-            _buttons(upload, judged, twins_of(judged.finding, found), chosen, used, key)
-
-
-def _decide_together(upload: Upload, undecided: list[JudgedFinding], key: str) -> None:
-    """Draw the buttons that accept or refuse all the open offers among these, if there are several."""
-    offers = [
-        judged.finding for judged in undecided if judged.is_open and any(accepts for __, accepts in _offered(judged))
-    ]
-    if len(offers) > 1:
-        with st.container(horizontal=True):
-            for name, label, accepts in (
-                ("accept", _("Accept these {count} offers", count=numeral(len(offers))), True),
-                ("refuse", _("Refuse these {count} offers", count=numeral(len(offers))), False),
-            ):
-                st.button(label, f"{key}-{name}", on_click=partial(_decide, upload, offers, accepts))
+            with st.container(horizontal=True, vertical_alignment="center"):
+                if not judged.finding.refused:
+                    _split_button(upload, judged.finding, key)
+                _buttons(upload, judged, findings, recorded, key)
 
 
 def _describe(judged: JudgedFinding) -> None:
@@ -85,45 +90,36 @@ def _describe(judged: JudgedFinding) -> None:
     st.caption(for_the_page(outcome.explanation))
 
 
-def _offered(judged: JudgedFinding) -> Iterator[tuple[str, bool]]:
-    """Yield each button's label, and whether it accepts the finding."""
-    finding = judged.finding
-    if finding.stated or finding.is_unavoidable or (finding.traits.concern == "encoding" and not finding.refused):
-        return
-    if finding.refused:
-        if finding.has_a_repair and finding.settled_by == USER:
-            yield _("Accept after all"), True
-    elif judged.outcome.state == "fixed":
-        if finding.has_a_repair:
-            yield _("Undo"), False
-    elif finding.has_a_repair:
-        accept, refuse = finding.traits.buttons
-        yield _(accept), True
-        if judged.is_open:
-            yield _(refuse), False
-    elif judged.is_open:
-        yield _("I have looked into it"), False
+def _split_button(upload: Upload, finding: Finding, key: str) -> None:
+    """Draw the button for the split that a finding advises. A run has one kind of split, so it clears the other."""
+    for setting in (name for name in settings_of(finding.advice) if name in SPLITS):
+        if upload.fields.get(setting) == finding.column:
+            st.markdown(f":blue-badge[{_('The next run splits by this column')}]", width="content")
+        else:
+            split = dict.fromkeys(SPLITS) | {setting: finding.column}
+            label = _("Set {option}", option=f"--{setting} {finding.column}")
+            st.button(escaped(label), f"{key}-{setting}", on_click=partial(upload.fields.set, **split))
 
 
-def _decide(upload: Upload, findings: list[Finding], accepts: bool) -> None:
-    upload.choose(upload.choices.deciding(findings, accepts))
+def _press(upload: Upload, button: Button) -> None:
+    upload.choose(button.pressed(upload.choices))
 
 
 def _buttons(
-    upload: Upload, judged: JudgedFinding, twins: list[Finding], chosen: Choices, used: Choices, key: str
+    upload: Upload, judged: JudgedFinding, findings: Sequence[JudgedFinding], recorded: Recorded, key: str
 ) -> None:
-    """Draw a finding's buttons. They also decide its `twins`, whose repair is the same."""
-    finding = judged.finding
-    with st.container(horizontal=True, vertical_alignment="center"):
-        if (now := chosen.accepts(finding)) != used.accepts(finding):
-            pending = {
-                True: _("Accepted for the next run"),
-                False: _("Refused for the next run"),
-                None: _("Open again in the next run"),
-            }
-            st.markdown(f":blue-badge[{pending[now]}]", width="content")
-            if (back := chosen.with_word_of(used, twins)) != chosen:
-                st.button(_("Take back"), f"{key}-back", on_click=partial(upload.choose, back), type="tertiary")
+    """Draw a finding's buttons, or the one that takes back what was decided on it since the run."""
+    finding, chosen = judged.finding, upload.choices
+    if (now := chosen.accepts(finding)) != recorded.choices.accepts(finding):
+        pending = {
+            True: _("Accepted for the next run"),
+            False: _("Refused for the next run"),
+            None: _("Open again in the next run"),
+        }
+        st.markdown(f":blue-badge[{pending[now]}]", width="content")
+        twins = twins_of(finding, [other.finding for other in findings])
+        if (back := taken_back(twins, chosen, recorded.choices, recorded.findings)) != chosen:
+            st.button(_("Take back"), f"{key}-back", on_click=partial(upload.choose, back), type="tertiary")
             return
-        for label, accepts in _offered(judged):
-            st.button(label, f"{key}-{accepts}", on_click=partial(_decide, upload, twins, accepts))
+    for button in buttons_of(judged, findings):
+        st.button(button.label, f"{key}-{button.accepts}-{button.sets_use}", on_click=partial(_press, upload, button))

@@ -11,6 +11,7 @@ from datavet.errors import DatavetError, InputError
 from datavet.readiness.choices.file import choices_text
 from datavet.readiness.choices.records import KEPT_OPTIONS, Choices
 from datavet.readiness.findings import RULES
+from datavet.readiness.planning.outcomes import Outcome
 from datavet.readiness.report.columns import ColumnSummary
 from datavet.readiness.report.verdict import JudgedFinding, Verdict
 from datavet.tables.options import read_options
@@ -37,6 +38,7 @@ def show(
     with st.container():
         if effect := _latest_effect(upload, run, recorded, is_chosen_anew):
             shown, clean, summaries = _show_effect(effect, run, recorded), effect.clean, effect.columns
+            shown += _answered_by_leaving_out(recorded, shown, upload.choices)
         else:
             _show_recorded(upload, run, recorded)
     labels = {
@@ -49,7 +51,12 @@ def show(
     outdated = _("Downloads of run {number}, without your latest choices", number=run.number)
     st.caption(outdated if is_chosen_anew else _("Downloads"))
     watching.downloads(run, labels, archive=_("The whole run, for later files"))
-    if is_chosen_anew or reading.options_in(upload.fields.values) != reading.options_in(run.parameters):
+    is_split_anew = any(upload.fields.get(name) != run.parameters.get(name) for name in findings.SPLITS)
+    if (
+        is_chosen_anew
+        or is_split_anew
+        or reading.options_in(upload.fields.values) != reading.options_in(run.parameters)
+    ):
         with st.container(horizontal=True, vertical_alignment="center"):
             watching.run_button(_("Run again with these choices"), f"{run.key}-again", start, upload.runs)
             text, name = choices_text(_with_reading(upload), (), (), ()), f"{upload.file.stem}-{CHOICES}"
@@ -57,7 +64,9 @@ def show(
     names = [_("Findings"), _("Columns"), _("Before and after"), _("Report")]
     listed_tab, columns_tab, comparison, report = st.tabs(names, key=f"{run.key}-{language()}", on_change="rerun")
     with listed_tab:
-        findings.show(upload, run, _in_the_order_of(recorded, shown), used, sheets)
+        findings.show(
+            upload, run, _in_the_order_of(recorded, shown), findings.Recorded(used, recorded.findings), sheets
+        )
     if columns_tab.open:
         with columns_tab:
             columns.show(upload, run, summaries, bool(recorded.score))
@@ -127,6 +136,23 @@ def _show_verdict(verdict: Verdict) -> None:
 def _show_changes(title: str, changes: list[str]) -> None:
     lines = (f"- {for_the_page(change)}" for change in changes or [_("No finding changed.")])
     st.info("\n".join([f"**{title}**\n", *lines]))
+
+
+def _answered_by_leaving_out(
+    recorded: Verdict, shown: Sequence[JudgedFinding], chosen: Choices
+) -> tuple[JudgedFinding, ...]:
+    """The rules pass over a column that is left out. Its question stays on the page, so that it can be taken back."""
+    keys = {judged.finding.suffixed_key for judged in shown}
+    unused = {name for name, correction in chosen.columns.items() if correction.use is False}
+    outcome = Outcome(state="noted", explanation=_("The column is left out of the features."))
+    return tuple(
+        judged.model_copy(update={"outcome": outcome})
+        for judged in recorded.findings
+        if judged.is_open
+        and judged.finding.is_about_use
+        and judged.finding.column in unused
+        and judged.finding.suffixed_key not in keys
+    )
 
 
 def _in_the_order_of(recorded: Verdict, shown: Sequence[JudgedFinding]) -> list[JudgedFinding]:

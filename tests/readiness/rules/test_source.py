@@ -31,6 +31,8 @@ def test_merged_cells_are_findings_whose_refusal_lasts():
     assert (list(result.clean["order"]), result.clean["amount"].sum()) == (list("AABBC"), 230)
     refused = datavet.vet(orders(), refuse=["merged_cells:order", "merged_cells:amount"])
     assert (refused.clean["order"].count(), list(refused.clean["amount"])) == (3, [177, 177, 48, 48, 5])
+    told = {found.column: found.action for found in refused.findings.filter(kind="merged_cells")}
+    assert told == {"order": "Not changed, as you chose.", "amount": "Each repeats the merged number, as you chose."}
     later = datavet.vet(orders(), choices=refused.save("run") / "choices.yaml")
     assert later.clean.equals(refused.clean)
     assert refused.recipe.recipe.dialect.fills_merged == {"order": False, "amount": True}

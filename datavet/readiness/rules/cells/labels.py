@@ -6,6 +6,7 @@ from datavet.db.column_stats import tally
 from datavet.db.frame import as_text
 from datavet.db.sql import literals
 from datavet.meaning.corrections import in_type_of
+from datavet.readiness.choices.terms import merges_of
 from datavet.readiness.findings import Finding, by_share
 from datavet.readiness.rules.examination import ExaminedColumn
 from datavet.recipes.steps import AnyStep, MapValues, MergeSpellings, MoveSuffix
@@ -51,14 +52,27 @@ def _mapping(claims: Groups) -> dict[str, str]:
     return {spelling: claim.value[0] for claim in claims for spelling in claim.value}
 
 
+def _refused_merges(column: ExaminedColumn) -> dict[str, str]:
+    """The label of each spelling that an earlier, refused finding would have merged."""
+    steps = (step for finding in column.table.findings if finding.refused for step in finding.steps)
+    own = (step for step in steps if step.inputs() == (column.view.name,))
+    return {spelling: label for step in own for spelling, label in merges_of(step).items()}
+
+
 def _merged(column: ExaminedColumn, claims: Groups, step: AnyStep) -> Iterator[Finding]:
     view, text = column.view, as_text(column.view.column)
     variants = {variant: label for variant, label in _mapping(claims).items() if variant != label}
-    if column.keeps_spaces and isinstance(step, MergeSpellings):
-        # Merging ignores outer spaces, and would so trim the labels after all.
-        variants = {variant: label for variant, label in variants.items() if variant.strip() != label.strip()}
+    refused = _refused_merges(column)
+    if (refused or column.keeps_spaces) and isinstance(step, MergeSpellings):
+        # Merging ignores case and outer spaces, and would so make a repair that the user has undone.
+        variants = {
+            variant: label
+            for variant, label in variants.items()
+            if refused.get(variant, variant).strip() != refused.get(label, label).strip()
+        }
         if not variants:
             return
+        claims = [claim for claim in claims if not variants.keys().isdisjoint(claim.value)]
         step = MapValues.model_validate({"column": view.name, "mapping": variants})
     count, commonest = tally(view.frame, text, f"{text} IN ({literals(variants)})")
     if count:

@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 from functools import partial
 
+from datavet.db.column_view import ColumnView
+from datavet.db.sql import literal, trimmed
 from datavet.readiness.findings import USER, Finding, by_share
 from datavet.readiness.rules.examination import ExaminedColumn
 from datavet.tables.columns import ColumnProfile
@@ -22,17 +24,20 @@ def met_on_reading(column: ExaminedColumn) -> Iterator[Finding]:
         return
     proven = read.undone or read.format
     mended = partial(column.finding, certainty="proven", fixed_on_reading=True)
-    retyped = partial(mended, refused=True, settled_by=USER) if proven.type != read.type else mended
+    undone = partial(mended, refused=True, settled_by=USER, needs_other_readings=True)
+    retyped = undone if proven.type != read.type else mended
     if count := read.disguised.cells:
         evidence = _("A blank or a mark stands in for a missing value in {cells}.", cells=view.cells(count))
-        stands = read.format.null_words or not read.undone
-        yield (mended if stands and proven.type == "text" else retyped)(
+        kept = [mark for mark in read.disguised.examples if read.undone and _holds(view, mark)]
+        is_partial = 0 < len(kept) < len(read.disguised.examples)
+        yield (undone if kept else mended)(
             "disguised_missing",
             by_share(count, view.counts.rows),
             evidence,
             read.disguised.examples,
             count=count,
             advice=_("Read as missing."),
+            if_refused=_("Some of these marks stay, and the others are read as missing.") if is_partial else "",
             suffix="marks",
         )
     stray = next((cells for cells in (read.converted, read.disguised, read.respelled) if cells.cells), None)
@@ -69,7 +74,7 @@ def met_on_reading(column: ExaminedColumn) -> Iterator[Finding]:
         if proven.type == "boolean":
             evidence = _("One value is spelled in several ways, in {cells}.", cells=view.cells(count))
             advice = _("Read as true and false.")
-        yield retyped(
+        yield (retyped if read.format.trims else undone)(
             "inconsistent_categories",
             "low",
             evidence,
@@ -78,6 +83,10 @@ def met_on_reading(column: ExaminedColumn) -> Iterator[Finding]:
             advice=advice,
             suffix="spaces",
         )
+
+
+def _holds(view: ColumnView, mark: str) -> bool:
+    return view.is_text and view.frame.count(f"{trimmed(str(view.column))} = {literal(mark.strip())}", view.column) > 0
 
 
 def _how_numbers_are_written(read: ColumnProfile, form: NumberFormat, cells: str) -> str:
