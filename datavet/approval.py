@@ -47,6 +47,10 @@ class Question(Record):
         """Return the decision with numbers in place of its keys."""
         if both := [key for key in decision.accept if key in decision.refuse]:
             raise InputError(_("{both} is both accepted and refused. Keep one.", both=repr(both[0])))
+        known = [key for keys in self.keys for key in keys]
+        if wrong := [key for key in (*decision.accept, *decision.refuse) if key not in known]:
+            hint = suggestion(wrong[0], known)
+            raise InputError(_("No choice of this question has the key {key}. {hint}", key=repr(wrong[0]), hint=hint))
         also, leave_out = (
             [at for at, own in enumerate(self.keys, 1) if set(own) & set(keys)]
             for keys in (decision.accept, decision.refuse)

@@ -1,8 +1,9 @@
 """Pause a run for a person's decision, build its resume form, and send a decision to a waiting run."""
 
+from collections.abc import Iterable
 from contextlib import AbstractContextManager, suppress
 from itertools import count, zip_longest
-from typing import Any, Literal
+from typing import Any
 from uuid import UUID
 
 from httpx import HTTPError
@@ -49,6 +50,11 @@ def resume_form_text(question: Question, complaint: str) -> str:
     )
 
 
+def _one_of(values: Iterable[str]) -> dict[str, Any]:
+    """Return the schema of a list to pick from. A Literal of one value is a constant, which the UI shows as text."""
+    return {"enum": list(dict.fromkeys(values))}
+
+
 def resume_form(question: Question, complaint: str) -> type[RunInput]:
     """Return the form that the Prefect UI shows to whoever resumes the run."""
     meanings = " ".join(f"{action}: {meaning}" for action, meaning in question.actions.items())
@@ -65,17 +71,15 @@ def resume_form(question: Question, complaint: str) -> type[RunInput]:
     }
     offered = [key for at, keys in enumerate(question.keys, 1) if at in question.unticked for key in keys]
     by_key: dict[str, Any] = {
-        name: (list[Literal[tuple(dict.fromkeys(keys))]], Field([], title=title))  # type: ignore[misc]
+        name: (list[str], Field([], title=title, json_schema_extra={"items": {"type": "string", **_one_of(keys)}}))
         for name, title, keys in (
             ("accept", "Accept these offers", offered),
             ("refuse", "Refuse these findings", [key for keys in question.keys for key in keys]),
         )
         if keys
     }
-    # A Literal of one value would be a constant, for which the UI shows a text box.
-    actions: dict[str, Any] = {"enum": list(question.actions)}
     fields: dict[str, Any] = {
-        "choice": (str, Field(title="Decision", description=meanings, json_schema_extra=actions)),
+        "choice": (str, Field(title="Decision", description=meanings, json_schema_extra=_one_of(question.actions))),
         **by_key,
         **(by_number if question.choices else {}),
         "note": (str, Field("", title="Note")),
