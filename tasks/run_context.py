@@ -68,6 +68,10 @@ def shown_in_prefect() -> Iterator[None]:
 
     A deployment's run was started from a form, so its messages and reports name the form's fields.
     """
+    context = FlowRunContext.get()
+    assert context
+    # Prefect stores a failed run's error, which may quote cells. By default it does so outside our folders.
+    context.result_store.result_storage = LocalFileSystem(basepath=str(cache_folder("results")))
     is_from_the_form = is_deployed() and front_end() is COMMAND_LINE
     with use_front_end(FORM) if is_from_the_form else nullcontext():
         try:
@@ -84,10 +88,7 @@ def tracked() -> Iterator[str]:
 
     An error that may quote cells is withheld as a task's is. The failure that a flow gave to `conclude` quotes none.
     """
-    run_id, context = str(flow_run.id), FlowRunContext.get()
-    assert context
-    # Prefect stores a failed run's error, which may quote cells. By default it does so outside our folders.
-    context.result_store.result_storage = LocalFileSystem(basepath=str(cache_folder("results")))
+    run_id = str(flow_run.id)
     LATEST.result = LATEST.error = None
     remove_abandoned()
     try:

@@ -1,6 +1,7 @@
 """What Prefect shows of a run, and what its Pause, Resume and Retry do to a benchmark."""
 
 import json
+import os
 import threading
 from pathlib import Path
 from unittest.mock import patch
@@ -73,8 +74,9 @@ def shown(run_id):
     return {artifact["key"]: artifact["data"].replace("\\", "") for artifact in found if artifact["type"] == "markdown"}
 
 
-def latest_run():
-    return api("POST", "flow_runs/filter", sort="EXPECTED_START_TIME_DESC", limit=1).json()[0]["id"]
+def latest_failure():
+    failed = {"state": {"type": {"any_": ["FAILED"]}}}
+    return api("POST", "flow_runs/filter", flow_runs=failed, sort="END_TIME_DESC", limit=1).json()[0]["id"]
 
 
 def test_a_paused_benchmark_keeps_the_reply_that_was_on_its_way(model):
@@ -179,13 +181,13 @@ def test_a_failed_run_names_its_task_and_file_and_quotes_cells_only_where_it_may
     saved(b"PK\x03\x04 cut short", "test.xlsx")
     with pytest.raises(DatavetError):
         in_this_process("readiness", file="train.csv", target="y", test="test.xlsx")
-    assert "**The run failed in the task “read”, on the file test.xlsx.**" in shown(latest_run())["run-summary"]
-    saved(plain_table().assign(y="zqcellqz"), "constant.csv")
+    assert "**The run failed in the task “read”, on the file test.xlsx.**" in shown(latest_failure())["run-summary"]
+    saved(plain_table().assign(y="Uberaba"), "constant.csv")
     with pytest.raises(DatavetError):
         in_this_process("readiness", file="constant.csv", target="y")
-    summary = shown(latest_run())["run-summary"]
+    summary = shown(latest_failure())["run-summary"]
     assert ("“repair-target”" in summary, "constant.csv" in summary) == (True, True)
-    assert ("zqcellqz" in summary, "--target" in summary) == (shares_values, shares_values)
+    assert ("Uberaba" in summary, "--target" in summary) == (shares_values, shares_values)
 
 
 @pytest.mark.parametrize(
@@ -201,5 +203,6 @@ def test_a_failed_run_names_its_task_and_file_and_quotes_cells_only_where_it_may
 def test_a_run_that_fails_before_any_task_has_a_summary_too(flow, parameters, named):
     with pytest.raises(DatavetError):
         in_this_process(flow, **parameters)
-    summary = shown(latest_run())["run-summary"]
+    summary = shown(latest_failure())["run-summary"]
     assert (summary.startswith("**The run failed"), named in summary, "zqsecretqz" in summary) == (True, True, False)
+    assert not list(Path(os.environ["PREFECT_HOME"]).glob("storage/*")), "Its error is stored in our cache."
