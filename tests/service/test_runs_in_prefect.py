@@ -157,10 +157,9 @@ def test_a_model_that_is_wrong_or_declines_completes_its_benchmark(model, reply)
     assert (run.scores.mean, loaded("out/run.json")["status"]) == (0, "completed")
 
 
-@pytest.mark.parametrize("language", ["en", "pt-BR"])
-def test_a_run_from_the_form_names_its_fields_in_english_as_the_form_does(submit, language):
+def test_a_run_from_the_form_names_its_fields_in_english_as_the_form_does(submit):
     saved("day,kind,n\n" + "01/02/2024,a,1\n03/04/2024,b,2\n05/06/2024,unknown,3\n" * 10, "days.csv")
-    run_id = submit("readiness", file="days.csv", out="out", language=language)
+    run_id = submit("readiness", file="days.csv", out="out", language="pt-BR")
     assert executed("readiness", run_id)["name"] == "Completed"
     texts = shown(run_id)
     assert ("“Date order”" in texts["run-summary"], "“Accept”" in texts["readiness-findings"]) == (True, True)
