@@ -7,6 +7,7 @@ import sys
 from collections.abc import Callable
 from contextlib import suppress
 from importlib.metadata import version
+from pathlib import Path
 
 import psutil
 from filelock import FileLock
@@ -50,8 +51,7 @@ IN_BATCHES = {
     "PREFECT_SERVER_SERVICES_TASK_RUN_RECORDER_FLUSH_INTERVAL": "1",
 }
 """By default each state of each task gets a transaction of its own, which takes a core from the run."""
-RUN_MODULE = "import gc, runpy, sys; gc.set_threshold(50_000); runpy.run_module(sys.argv.pop(1), run_name='__main__')"
-"""As `python -m`, with rarer collections of garbage. They would take a sixth of the server's start."""
+SCRIPT = str(Path(__file__).with_name("process.py"))
 PASSED_ON = ("PREFECT_SERVER_", "PREFECT_API_DATABASE_")
 
 
@@ -153,7 +153,7 @@ def _start(host: str, port: int, password: str) -> Server:
     ours["PREFECT_SERVER_UI_SHOW_PROMOTIONAL_CONTENT"] = "false"
     with (home / "server.log").open("wb") as log:
         child = subprocess.Popen(
-            [sys.executable, "-P", "-c", RUN_MODULE, "prefect", "server", "start", "--host", host, "--port", str(port)],
+            [sys.executable, "-P", SCRIPT, "prefect", "server", "start", "--host", host, "--port", str(port)],
             env=IN_BATCHES | inherited | ours,
             cwd=home,
             stdin=subprocess.DEVNULL,
