@@ -95,6 +95,7 @@ def claiming(out: Path, run_id: str) -> Iterator[None]:
             with suppress(FileExistsError), path.open("w" if found else "x", encoding="utf-8") as file:
                 file.write(json_text(ours.model_dump(mode="json")))
                 break
+        _pointer(run_id).unlink(missing_ok=True)
     try:
         yield
     finally:
@@ -104,4 +105,19 @@ def claiming(out: Path, run_id: str) -> Iterator[None]:
 
 
 def hold_while_waiting(out: Path, run_id: str, journal: Path) -> None:
+    write_json(_pointer(run_id), {"claim": str(claim_file(out))})
     write_json(claim_file(out), Claim(owner=this_process(run_id), journal=journal).model_dump(mode="json"))
+
+
+def _pointer(run_id: str) -> Path:
+    """Return the file that says where a suspended run's claim is."""
+    return private_folder("waiting") / f"{run_id}.claim"
+
+
+def release_claim(run_id: str) -> None:
+    """Free the output of a run that ended before a process took it up again. Its journal may stay, for a retry."""
+    with _lock(), suppress(OSError, ValueError):
+        path = Path(read_json(_pointer(run_id))["claim"])
+        _pointer(run_id).unlink()
+        if (claim := Claim.model_validate(read_json(path))).journal and claim.owner.run_id == run_id:
+            path.unlink()

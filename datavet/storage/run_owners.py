@@ -5,7 +5,7 @@ import socket
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, TypeVar
 
 import psutil
 
@@ -37,6 +37,17 @@ class Owner(Record):
         return self.host == socket.gethostname() and not live_process(self.pid, started=self.started)
 
 
+class Starter(Owner):
+    """The process that took a run from the server. It answers for the run while that has no owner."""
+
+    @property
+    def path(self) -> Path:
+        return private_folder("starters") / f"{self.run_id}-{self.pid}.json"
+
+
+R = TypeVar("R", bound=Owner)
+
+
 def this_process(run_id: str) -> Owner:
     return Owner(run_id=run_id, host=socket.gethostname(), pid=os.getpid(), started=psutil.Process().create_time())
 
@@ -62,12 +73,29 @@ def owning(run_id: str) -> Iterator[None]:
                 owner.path.unlink()
 
 
-def owners() -> list[Owner]:
+@contextmanager
+def starting(run_id: str) -> Iterator[None]:
+    """Record this process as the run's starter until the block ends. After an interruption, the record stays."""
+    starter = Starter(**this_process(run_id).model_dump())
+    write_json(starter.path, starter.model_dump(mode="json"))
+    yield
+    starter.path.unlink(missing_ok=True)
+
+
+def _recorded(kind: type[R], folder: str) -> list[R]:
     found = []
-    for path in private_folder("owners").glob("[!.]*.json"):
+    for path in private_folder(folder).glob("[!.]*.json"):
         with suppress(ValueError):
-            found.append(Owner.model_validate(read_json(path)))
+            found.append(kind.model_validate(read_json(path)))
     return found
+
+
+def owners() -> list[Owner]:
+    return _recorded(Owner, "owners")
+
+
+def starters() -> list[Starter]:
+    return _recorded(Starter, "starters")
 
 
 def runs_in_progress() -> list[str]:

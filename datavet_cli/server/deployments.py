@@ -5,12 +5,12 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from httpx import HTTPError
 from prefect import get_client
 from prefect.client.schemas.actions import DeploymentScheduleCreate
 from prefect.client.schemas.objects import ConcurrencyLimitConfig
 from prefect.deployments.runner import RunnerDeployment
 from prefect.exceptions import ObjectNotFound, TerminationSignal
-from prefect.runner import Runner
 from prefect.types.entrypoint import EntrypointType
 
 from datavet.configuration import parse_yaml, read_text
@@ -23,6 +23,7 @@ from datavet_cli.console.terminal import inert, results, say
 from datavet_cli.server.background import every_few_seconds
 from datavet_cli.server.links import ui_url
 from datavet_cli.server.local import revive_server
+from datavet_cli.server.runner import RecordingRunner
 from tasks.liveness import discard_unneeded_journals, mark_abandoned_runs, server_address
 
 POLL_SECONDS = 2
@@ -95,7 +96,7 @@ def _show_how_to_sign_in() -> None:
 
 def serve_deployments(limit: int, is_local: bool) -> None:
     discard_unneeded_journals()
-    runner = Runner(pause_on_shutdown=False, limit=limit, query_seconds=POLL_SECONDS)
+    runner = RecordingRunner(pause_on_shutdown=False, limit=limit, query_seconds=POLL_SECONDS)
     for name in deployed.NAMES:
         runner.add_deployment(_deployment(name))
     results.print(f"Serving {', '.join(deployed.NAMES)} at {ui_url()}/deployments")
@@ -104,3 +105,7 @@ def serve_deployments(limit: int, is_local: bool) -> None:
     say(f"Relative paths start at {Path.cwd()}. Ctrl-C ends the serving, and `datavet stop` the server too.")
     with every_few_seconds(lambda: _check_server_and_runs(is_local)), suppress(KeyboardInterrupt, TerminationSignal):
         asyncio.run(runner.start())
+    # Without a server, the next command settles them.
+    with suppress(HTTPError):
+        for sentence in mark_abandoned_runs(is_leaving=True):
+            say(sentence, "yellow")
