@@ -43,7 +43,7 @@ def app(
 
     check_port(HOST, port)
     with prefect_ready():
-        results.print(f"The page is at http://{HOST}:{port}/?token={page_token()}\nCtrl-C ends it.")
+        results.print(f"The page is at http://{HOST}:{port}/?token={page_token()}\nCtrl-C ends it. Its runs go on.")
         results.file.flush()
     options = [f"--{name}={value}" for name, value in {**STREAMLIT, "server.port": port}.items()]
     os.execv(

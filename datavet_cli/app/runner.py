@@ -8,16 +8,18 @@ import sys
 from pathlib import Path
 from typing import Any
 
-from datavet.approval import Decision
 from datavet.errors import RepairOnOffer, cause_of
-from datavet.storage.files import read_json
+from datavet.storage.journal import Journal
+from datavet.system.polling import poll
+from datavet.system.processes import live_process
 from datavet_cli import deployed
 from datavet_cli.app.stored.runs import Failure, PageRun
 from datavet_cli.app.stored.visitors import tag_of
 from datavet_cli.app.wording import worded_for_the_page
 from datavet_cli.console.terminal import error_message
-from datavet_cli.launching import run_flow
-from datavet_cli.server.background import every_few_seconds
+from datavet_cli.launching import prefect_ready, run_flow
+
+SECONDS_TO_END = 20
 
 
 class _Events(logging.Handler):
@@ -26,31 +28,35 @@ class _Events(logging.Handler):
     def __init__(self, run: PageRun) -> None:
         super().__init__()
         self._run = run
-        self._waiting: Any = None
-        self._answered: Any = None
 
     def emit(self, record: logging.LogRecord) -> None:
         if hasattr(record, "share"):
             return
         event = {key: getattr(record, key, None) for key in ("cached", "detail", "usage")}
         if waiting := getattr(record, "waiting", None):
-            self._waiting, event["question"] = waiting, waiting.question.model_dump()
+            event["question"] = waiting.question.model_dump()
         event |= {"text": record.getMessage(), "warning": record.levelno >= logging.WARNING}
         with (self._run.folder / "events.jsonl").open("a", encoding="utf-8") as file:
             file.write(json.dumps(event) + "\n")
 
-    def pass_on_decision(self) -> None:
-        """Send the visitor's decision to the waiting run, once the page has written it to a file."""
-        from tasks.pauses import send_decision
 
-        waiting = self._waiting
-        if waiting is not self._answered and (path := self._run.decision_file(waiting.question.round)).exists():
-            send_decision(waiting.id, Decision.model_validate(read_json(path)), waiting.question)
-            self._answered = waiting
+def _cancel(run: PageRun, run_id: str, last_process: int | None) -> None:
+    """Settle a study that the visitor has stopped."""
+    if last_process:
+        poll(lambda: not live_process(last_process, arguments=[str(run.folder)]), 0.1, SECONDS_TO_END)
+    # It may have suspended just as it was stopped.
+    Journal(run_id).discard()
+    with prefect_ready():
+        from datavet_cli.app.studies import cancel_study
+
+        cancel_study(run_id)
 
 
 def main(run: PageRun, request: dict[str, Any]) -> None:
-    events = _Events(run)
+    if "cancel" in request:
+        _cancel(run, request["cancel"], request["after"])
+        return
+    flow, tag = run.folder.parent.name, tag_of(run.folder.parents[1])
 
     def call() -> None:
         from prefect import tags
@@ -59,9 +65,17 @@ def main(run: PageRun, request: dict[str, Any]) -> None:
 
         KEEPS_VALUES.set()
         os.environ |= request["keys"]
-        logging.getLogger("datavet.progress").handlers = [events]
-        with tags(tag_of(run.folder.parents[1])), every_few_seconds(events.pass_on_decision):
-            getattr(deployed, request["flow"])(**request["parameters"])
+        logging.getLogger("datavet.progress").handlers = [_Events(run)]
+        if flow == "research":
+            from datavet_cli.app.studies import Study, create_study
+
+            if "parameters" in request:
+                run.keep_study(create_study(request["parameters"], tag, request["keys"]))
+            if record := run.study:
+                Study(run, record, request["keys"]).carry_on()
+        else:
+            with tags(tag):
+                getattr(deployed, flow)(**request["parameters"])
 
     def keep(result: Any) -> None:
         if (sample := getattr(result, "sample", None)) and sample.path.exists():
@@ -82,6 +96,8 @@ def main(run: PageRun, request: dict[str, Any]) -> None:
             run_flow(call, keep, fail)
         except Exception as error:
             fail(error)
+    if run.ending:
+        run.give_up_study()
 
 
 if __name__ == "__main__":

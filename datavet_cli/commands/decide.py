@@ -77,12 +77,15 @@ def decide(
         primary=primary,
     )
     with prefect_ready():
+        from datavet_cli.app.studies import is_a_study_of_the_page
         from tasks.pauses import send_decision
 
         waiting = send_decision(run_id, decision)
-    where = (
-        "once `datavet serve`, in the same folder, or its pool's worker is running"
-        if waiting.deployed
-        else "where it was started"
-    )
+        is_from_the_page = waiting.deployed and is_a_study_of_the_page(waiting.id)
+    if is_from_the_page:
+        where = "on the page. If `datavet stop` or a restart came between, answer there too, and this decision counts"
+    elif waiting.deployed:
+        where = "once `datavet serve`, in the same folder, or its pool's worker is running"
+    else:
+        where = "where it was started"
     results.print(inert(f"Sent {choice.value} to {waiting.name}. It goes on {where}."))

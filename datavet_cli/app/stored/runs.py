@@ -15,18 +15,19 @@ from typing import Any
 
 import psutil
 from dotenv import dotenv_values
-from filelock import FileLock
+from filelock import BaseFileLock, FileLock
 
-from datavet.approval import Decision
+from datavet.approval import Decision, Question
 from datavet.readiness.choices.file import read_choices
 from datavet.readiness.choices.records import Choices
 from datavet.readiness.planning.review import Draft
 from datavet.records import Record
 from datavet.settings import settings
-from datavet.storage.files import read_json, write_json
-from datavet.storage.journal import code_hash
+from datavet.storage.claims import release_claim
+from datavet.storage.files import read_json, replacing, write_json
+from datavet.storage.journal import Journal, code_hash
 from datavet.stored.ledgers import give_visitor_ledgers
-from datavet.system.processes import live_process
+from datavet.system.processes import detached, live_process
 from datavet.text.fields import Text
 from datavet.text.translation import language
 from datavet_cli.app.preferences import Preferences, write_config
@@ -42,9 +43,18 @@ class Failure(Record):
     """The key of an offer that may mend it."""
 
 
+class StudyRecord(Record):
+    """What a new process needs to take up a study that waits."""
+
+    id: str
+    """Of its flow run."""
+    typed_keys: tuple[str, ...] = ()
+    """The names of the keys that the visitor typed, and never their values."""
+
+
 @dataclass(frozen=True)
 class PageRun:
-    """One run of a flow, in a process of its own."""
+    """One run of a flow, in a process of its own that outlives the page. A study that waits needs no process."""
 
     folder: Path
 
@@ -107,11 +117,63 @@ class PageRun:
                 archive.write(path, path.relative_to(self.out))
         return content.getvalue()
 
+    def lock(self) -> BaseFileLock:
+        """Return the lock under which the run's process is started or gives up its place."""
+        return _lock_of(self.folder.parent)
+
+    @property
+    def _pid(self) -> int:
+        with suppress(OSError, ValueError):
+            return int((self.folder / "pid").read_text())
+        return 0
+
     @property
     def process(self) -> psutil.Process | None:
-        with suppress(OSError, ValueError):
-            return live_process(int((self.folder / "pid").read_text()), arguments=[str(self.folder)])
-        return None
+        return live_process(pid, arguments=[str(self.folder)]) if (pid := self._pid) else None
+
+    def forget_process(self) -> None:
+        (self.folder / "pid").unlink(missing_ok=True)
+
+    def launch(self, keys: Mapping[str, str], **request: Any) -> None:
+        """Start a process for the run. The keys reach it through a pipe."""
+        inherited = {**{name: value for name, value in dotenv_values(".env").items() if value}, **os.environ}
+        home, visitor = settings().home.expanduser().resolve(), self.folder.parents[1]
+        environment = inherited | {
+            "DATAVET_HOME": str(home),
+            "DATAVET_CACHE": str(visitor / "cache"),
+            "DATAVET_LEDGERS": str(give_visitor_ledgers(visitor, home / "ledgers")),
+            "DATAVET_MODEL": "",
+        }
+        with (self.folder / "errors.log").open("ab") as log:
+            child = subprocess.Popen(
+                [sys.executable, "-P", "-m", "datavet_cli.app.runner", str(self.folder)],
+                cwd=self.folder,
+                env=environment,
+                stdin=subprocess.PIPE,
+                stdout=subprocess.DEVNULL,
+                stderr=log,
+                **detached(),
+            )
+        with replacing(self.folder / "pid") as draft:
+            draft.write_text(str(child.pid))
+        assert child.stdin
+        with child.stdin as pipe:
+            pipe.write(json.dumps({"keys": dict(keys), "language": language(), **request}).encode())
+
+    @property
+    def study(self) -> StudyRecord | None:
+        path = self.folder / "study.json"
+        return StudyRecord.model_validate(read_json(path)) if path.exists() else None
+
+    def keep_study(self, record: StudyRecord) -> None:
+        write_json(self.folder / "study.json", record.model_dump())
+
+    def give_up_study(self) -> None:
+        """Delete what would let the study go on, with the proposals that it kept outside the visitor's folder."""
+        if study := self.study:
+            release_claim(study.id)
+            Journal(study.id).discard()
+            (self.folder / "study.json").unlink(missing_ok=True)
 
     @property
     def ending(self) -> dict[str, Any] | None:
@@ -124,7 +186,21 @@ class PageRun:
 
     @property
     def is_running(self) -> bool:
-        return self.process is not None and self.ending is None
+        """Whether it works, or waits for a decision."""
+        if self.ending is not None or self._stop_mark.exists():
+            return False
+        return bool(self.process or (self.study and self.question))
+
+    @property
+    def _stop_mark(self) -> Path:
+        """It exists once a study was stopped. The run's process is then the one that cancels it."""
+        return self.folder / "stopped"
+
+    @property
+    def question(self) -> Question | None:
+        """The one that the run asked last, unless it has gone on since."""
+        events = self.events()
+        return Question.model_validate(events[-1]["question"]) if events and "question" in events[-1] else None
 
     def events(self) -> list[dict[str, Any]]:
         """Return the progress events so far, without a last line that is still being written."""
@@ -132,16 +208,33 @@ class PageRun:
         return [json.loads(line) for line in path.read_text("utf-8").split("\n")[:-1]] if path.exists() else []
 
     def decision_file(self, round_number: int) -> Path:
-        return self.folder / f"decision-{round_number}.json"
+        """A study's decision is addressed to its process. If that dies before acting on it, the page asks again."""
+        addressee = f"-{process.pid if (process := self.process) else 0}" if self.study else ""
+        return self.folder / f"decision-{round_number}{addressee}.json"
 
-    def decide(self, round_number: int, decision: Decision) -> None:
-        if not self.decision_file(round_number).exists():
-            write_json(self.decision_file(round_number), decision.model_dump())
+    def decide(self, round_number: int, decision: Decision, keys: Mapping[str, str] | None = None) -> None:
+        """Answer the run's question. A study whose process is gone gets a new one, with these typed `keys`."""
+        with self.lock():
+            if self.is_running and not self.process:
+                self.launch(keys or {})
+            if not self.decision_file(round_number).exists():
+                write_json(self.decision_file(round_number), decision.model_dump())
 
     def stop(self) -> None:
-        if process := self.process:
-            with suppress(psutil.Error):
-                process.terminate()
+        """End the run. A study is then cancelled on the server too, by a process that waits for the last one to end."""
+        with self.lock():
+            process, study = self.process, self.study
+            if process and not self._stop_mark.exists():
+                with suppress(psutil.Error):
+                    process.terminate()
+            if study and not self.ending:
+                self._stop_mark.touch()
+                self.give_up_study()
+                self.launch({}, cancel=study.id, after=process.pid if process else None)
+
+
+def _lock_of(root: Path) -> BaseFileLock:
+    return FileLock(root / "lock", is_singleton=True)
 
 
 def runs_in(root: Path) -> list[PageRun]:
@@ -155,7 +248,7 @@ def start_run(root: Path, parameters: Mapping[str, Any], choices: Preferences, f
     Nothing starts while a run on the same file is going, so a second click is harmless.
     """
     root.mkdir(parents=True, exist_ok=True)
-    with FileLock(root / "lock"):
+    with _lock_of(root):
         earlier = [run for run in runs_in(root) if run.parameters.get("file") == parameters.get("file")]
         if any(run.is_running for run in earlier):
             return
@@ -163,24 +256,6 @@ def start_run(root: Path, parameters: Mapping[str, Any], choices: Preferences, f
         write_config(folder / "config", choices)
         for name, text in files.items():
             (folder / name).write_text(text, encoding="utf-8")
-        inherited = {**{name: value for name, value in dotenv_values(".env").items() if value}, **os.environ}
-        home = settings().home.expanduser().resolve()
-        environment = inherited | {
-            "DATAVET_HOME": str(home),
-            "DATAVET_CACHE": str(root.parent / "cache"),
-            "DATAVET_LEDGERS": str(give_visitor_ledgers(root.parent, home / "ledgers")),
-            "DATAVET_MODEL": "",
-        }
-        request = {
-            "flow": root.name,
-            "parameters": {name: value for name, value in parameters.items() if name != "about"},
-            "keys": choices.keys,
-            "language": language(),
-        }
-        command = [sys.executable, "-P", "-m", "datavet_cli.app.runner", str(folder)]
-        child = subprocess.Popen(command, cwd=folder, env=environment, stdin=subprocess.PIPE, stdout=subprocess.DEVNULL)
-        assert child.stdin
-        with child.stdin as pipe:
-            pipe.write(json.dumps(request).encode())
-        (folder / "pid").write_text(str(child.pid))
+        given = {name: value for name, value in parameters.items() if name != "about"}
+        PageRun(folder).launch(choices.keys, parameters=given)
         write_json(folder / "parameters.json", {**parameters, "number": len(earlier) + 1}, "page parameters")

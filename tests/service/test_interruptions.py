@@ -1,0 +1,194 @@
+"""Ctrl-C, `datavet stop` and a busy database lose no run."""
+
+import os
+import re
+import signal
+import sqlite3
+from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import closing, contextmanager
+from pathlib import Path
+from types import SimpleNamespace
+
+import httpx
+import pytest
+from playwright.sync_api import expect
+
+from datavet.agents.definitions.definition import agent_names
+from datavet.approval import Decision
+from datavet.settings import private_folder, settings
+from datavet.storage.journal import Journal
+from datavet.storage.local_server import HOST, recorded_server
+from datavet_cli.app.preferences import Preferences
+from datavet_cli.app.stored.runs import runs_in, start_run
+from datavet_cli.app.stored.visitors import delete_visitor_files, visitor_folder, visitor_name
+from datavet_cli.server.ports import free_port
+from tests.support.commands import Running, datavet, fork_server, until
+from tests.support.research import ScriptedTeam, garden, loaded
+from tests.support.scripted import call
+from tests.support.service import api, reaches, serving, signed_in, start, state_of
+from tests.support.tables import saved
+
+AS_IN_A_TERMINAL = {
+    "cold": True,
+    "start_new_session": True,
+    "preexec_fn": lambda: signal.signal(signal.SIGINT, signal.default_int_handler),
+}
+NEVER_STARTS = """
+import os, time
+if "PREFECT__FLOW_RUN_ID" in os.environ:
+    open("starting", "w").close()
+    time.sleep(600)
+"""
+KEY = {"OPENAI_API_KEY": "sk-typed-for-a-study"}
+
+
+def press_ctrl_c(command):
+    os.killpg(command.process.pid, signal.SIGINT)
+    command.process.wait(120)
+
+
+@pytest.fixture
+def visitor(monkeypatch):
+    """Return a visitor's folder. Their runs are forks, as those of a forked page are."""
+    api("GET", "health")
+    datavet("--version")
+    interpreter = SimpleNamespace(executable=str(Path(fork_server()).with_name("python")))
+    for module in ("runs", "visitors"):
+        monkeypatch.setattr(f"datavet_cli.app.stored.{module}.sys", interpreter)
+    yield (folder := visitor_folder(visitor_name(None)))
+    for run in runs_in(folder / "research"):
+        if process := run.process:
+            process.kill()
+
+
+def waiting_study(visitor, seed, models=None, keys=None):
+    parameters = {"file": str(saved(garden(seed=seed), f"garden-{seed}.csv").resolve()), "out": "out"}
+    start_run(visitor / "research", parameters, Preferences(models or {}, {}, None, keys or {}), {})
+    run = runs_in(visitor / "research")[0]
+    until(lambda: run.question or not run.is_running)
+    assert run.question, (run.ending, (run.folder / "errors.log").read_text())
+    return run
+
+
+def test_a_study_on_the_page_waits_through_a_stop_and_needs_its_key_again(visitor, model):
+    model.otherwise = ScriptedTeam(conclude=[call("conclude")])
+    run = waiting_study(visitor, 71, dict.fromkeys(agent_names(), "scripted"), KEY)
+    question, run_id = run.question, run.study.id
+    split = Journal(run_id).get("arrangement", dict)["split"]
+    assert os.getpgid(run.process.pid) != os.getpgid(0), "Ctrl-C of the page would reach it"
+
+    assert datavet("stop").returncode == 0
+    until(lambda: not run.process)
+    assert datavet("cache", "--clear").returncode == 0
+    assert (run.is_running, run.question) == (True, question)
+
+    run.decide(1, Decision(choice="approve"))
+    until(lambda: not run.process)
+    assert "Type OPENAI_API_KEY in the sidebar again" in run.events()[-2]["text"]
+    assert (run.question, run.decision_file(1).exists(), state_of(run_id)["name"]) == (question, False, "Suspended")
+
+    run.decide(1, Decision(choice="approve"), KEY)
+    until(lambda: not run.process)
+    assert [result["hypothesis"]["exposure"] for result in loaded(run.out / "results.json")["results"]] == ["noise"]
+    record = loaded(run.out / "run.json")
+    assert (record["split"], record["model_calls"], model.otherwise.asked["propose"]) == (split, len(model.requests), 1)
+    assert (state_of(run_id)["name"], Journal(run_id).was_saved) == ("Completed", False)
+    assert {headers["authorization"] for headers in model.sent_headers} == {"Bearer sk-typed-for-a-study"}
+    stored = (path for path in settings().home.rglob("*") if path.is_file() and "ui" not in path.parts)
+    assert not [path for path in stored if b"sk-typed-for" in path.read_bytes()]
+
+
+def test_stop_and_deletion_end_a_waiting_study_with_or_without_its_process(visitor):
+    run = waiting_study(visitor, 72)
+    run_id, process = run.study.id, run.process
+    run.stop()
+    assert not run.is_running
+    reaches(run_id, "Cancelled")
+    assert (process.is_running() and process.status() != "zombie", Journal(run_id).was_saved) == (False, False)
+
+    run = waiting_study(visitor, 72)
+    run_id = run.study.id
+    run.process.kill()
+    until(lambda: not run.process)
+    assert run.is_running
+    assert delete_visitor_files(visitor)
+    assert (visitor.exists(), list(private_folder("waiting").glob(f"{run_id}*"))) == (False, [])
+    assert api("POST", "flow_runs/filter", flow_runs={"id": {"any_": [run_id]}}).json() == []
+
+
+def test_a_study_on_the_page_takes_a_second_round_and_a_decision_from_elsewhere(visitor):
+    run = waiting_study(visitor, 73)
+    run.decide(1, Decision(choice="regenerate"))
+    until(lambda: (question := run.question) and question.round == 2)
+    assert "on the page" in datavet("decide", run.study.id, "reject").stdout
+    assert "rejected" in until(lambda: run.ending)["result"]["headline"]
+
+
+def test_ctrl_c_of_serve_while_a_run_starts_crashes_it_and_frees_its_output(tmp_path):
+    saved(garden(seed=74), "garden.csv")
+    with serving():
+        run_id = start("research", file="garden.csv", out="out")
+        reaches(run_id, "Suspended")
+    assert datavet("decide", run_id, "reject").returncode == 0
+    (tmp_path / "site").mkdir()
+    (tmp_path / "site/sitecustomize.py").write_text(NEVER_STARTS)
+    path = os.pathsep.join(filter(None, [str(tmp_path / "site"), os.environ.get("PYTHONPATH")]))
+    with serving(env=os.environ | {"PYTHONPATH": path}, **AS_IN_A_TERMINAL) as command:
+        until(Path("starting").exists)
+        assert (state_of(run_id)["name"], Path(".out.claim").exists()) == ("Submitting", True)
+        press_ctrl_c(command)
+    assert (state_of(run_id)["name"], Path(".out.claim").exists()) == ("Crashed", False)
+    assert "did not finish" in command.text
+    assert Journal(run_id).was_saved, "a retry needs it"
+    api("DELETE", f"flow_runs/{run_id}")
+    Journal(run_id).discard()
+
+
+def test_a_form_waits_for_a_busy_database():
+    flow = api("POST", "flows/", name="busy").json()["id"]
+    deployment = api("POST", "deployments/", name="busy", flow_id=flow, enforce_parameter_schema=False).json()["id"]
+    url = f"{recorded_server().url}/api/deployments/{deployment}/create_flow_run"
+    with closing(sqlite3.connect(private_folder("prefect") / "prefect.db", 60)) as writer, ThreadPoolExecutor() as pool:
+        writer.execute("BEGIN IMMEDIATE")
+        submitted = pool.submit(httpx.post, url, json={"state": {"type": "CANCELLED"}}, **signed_in())
+        wait([submitted], 1)
+        writer.commit()
+    assert submitted.result().status_code == 201
+    api("DELETE", f"flows/{flow}")
+
+
+@pytest.mark.slow
+def test_the_page_shows_the_same_question_after_ctrl_c_and_a_stop(page):
+    port = free_port(HOST, 0)
+
+    @contextmanager
+    def app():
+        def answers():
+            try:
+                return httpx.get(f"http://{HOST}:{port}", trust_env=False)
+            except httpx.TransportError:
+                return None
+
+        with Running("app", "--port", port, **AS_IN_A_TERMINAL) as command:
+            until(answers)
+            page.goto(f"{re.search(r'The page is at (.+)', command.text)[1]}&tab=research&visitor={name}")
+            yield
+            press_ctrl_c(command)
+
+    def proposals():
+        expect(page.get_by_role("button", name="Test these")).to_be_visible(timeout=120_000)
+        return page.get_by_test_id("stCheckbox").filter(has_text=re.compile(r"^\d+ · ")).all_inner_texts()
+
+    name = visitor_name(None)
+    with app():
+        page.locator("input[type=file]").first.set_input_files(saved(garden(seed=75), "garden.csv"))
+        page.get_by_role("button", name="Propose hypotheses").click()
+        assert (proposed := proposals())
+    [run] = runs_in(visitor_folder(name) / "research")
+    assert run.process
+    assert datavet("stop").returncode == 0
+    until(lambda: not run.process)
+    with app():
+        assert proposals() == proposed
+        page.get_by_role("button", name="Test these").click()
+        expect(page.frame_locator("iframe").locator("main")).to_contain_text("H1", timeout=120_000)
