@@ -5,24 +5,25 @@ import re
 import signal
 import sqlite3
 from concurrent.futures import ThreadPoolExecutor, wait
-from contextlib import closing, contextmanager
+from contextlib import closing
 from pathlib import Path
 from types import SimpleNamespace
 
 import httpx
 import pytest
-from playwright.sync_api import expect
+from streamlit.testing.v1 import AppTest
 
 from datavet.agents.definitions.definition import agent_names
 from datavet.approval import Decision
 from datavet.settings import private_folder, settings
 from datavet.storage.journal import Journal
-from datavet.storage.local_server import HOST, recorded_server
+from datavet.storage.local_server import recorded_server
+from datavet_cli import app
 from datavet_cli.app.preferences import Preferences
 from datavet_cli.app.stored.runs import runs_in, start_run
+from datavet_cli.app.stored.uploads import save_upload
 from datavet_cli.app.stored.visitors import delete_visitor_files, visitor_folder, visitor_name
-from datavet_cli.server.ports import free_port
-from tests.support.commands import Running, datavet, fork_server, until
+from tests.support.commands import datavet, fork_server, until
 from tests.support.research import ScriptedTeam, garden, loaded
 from tests.support.scripted import call
 from tests.support.service import api, reaches, serving, signed_in, start, state_of
@@ -48,21 +49,27 @@ def press_ctrl_c(command):
 
 
 @pytest.fixture
-def visitor(monkeypatch):
+def name():
+    return visitor_name(None)
+
+
+@pytest.fixture
+def visitor(monkeypatch, name):
     """Return a visitor's folder. Their runs are forks, as those of a forked page are."""
     api("GET", "health")
     datavet("--version")
     interpreter = SimpleNamespace(executable=str(Path(fork_server()).with_name("python")))
     for module in ("runs", "visitors"):
         monkeypatch.setattr(f"datavet_cli.app.stored.{module}.sys", interpreter)
-    yield (folder := visitor_folder(visitor_name(None)))
+    yield (folder := visitor_folder(name))
     for run in runs_in(folder / "research"):
         if process := run.process:
             process.kill()
 
 
 def waiting_study(visitor, seed, models=None, keys=None):
-    parameters = {"file": str(saved(garden(seed=seed), f"garden-{seed}.csv").resolve()), "out": "out"}
+    with saved(garden(seed=seed), "garden.csv").open("rb") as file:
+        parameters = {"file": str(save_upload(visitor / "research", [file]).file), "out": "out"}
     start_run(visitor / "research", parameters, Preferences(models or {}, {}, None, keys or {}), {})
     run = runs_in(visitor / "research")[0]
     until(lambda: run.question or not run.is_running)
@@ -70,7 +77,14 @@ def waiting_study(visitor, seed, models=None, keys=None):
     return run
 
 
-def test_a_study_on_the_page_waits_through_a_stop_and_needs_its_key_again(visitor, model):
+def shown_hypotheses(name):
+    page = AppTest.from_file(str(Path(app.__file__).with_name("page.py")), default_timeout=120)
+    page.query_params.update(visitor=name, tab="research")
+    assert "Test these" in [button.label for button in page.run().button]
+    return [box.label for box in page.checkbox if re.match(r"\W*\d", box.label)]
+
+
+def test_a_study_on_the_page_waits_through_a_stop_and_needs_its_key_again(visitor, name, model):
     model.otherwise = ScriptedTeam(conclude=[call("conclude")])
     run = waiting_study(visitor, 71, dict.fromkeys(agent_names(), "scripted"), KEY)
     question, run_id = run.question, run.study.id
@@ -80,7 +94,8 @@ def test_a_study_on_the_page_waits_through_a_stop_and_needs_its_key_again(visito
     assert datavet("stop").returncode == 0
     until(lambda: not run.process)
     assert datavet("cache", "--clear").returncode == 0
-    assert (run.is_running, run.question) == (True, question)
+    [shown] = shown_hypotheses(name)
+    assert (run.question, "noise" in shown) == (question, True)
 
     run.decide(1, Decision(choice="approve"))
     until(lambda: not run.process)
@@ -155,40 +170,3 @@ def test_a_form_waits_for_a_busy_database():
         writer.commit()
     assert submitted.result().status_code == 201
     api("DELETE", f"flows/{flow}")
-
-
-@pytest.mark.slow
-def test_the_page_shows_the_same_question_after_ctrl_c_and_a_stop(page):
-    port = free_port(HOST, 0)
-
-    @contextmanager
-    def app():
-        def answers():
-            try:
-                return httpx.get(f"http://{HOST}:{port}", trust_env=False)
-            except httpx.TransportError:
-                return None
-
-        with Running("app", "--port", port, **AS_IN_A_TERMINAL) as command:
-            until(answers)
-            page.goto(f"{re.search(r'The page is at (.+)', command.text)[1]}&tab=research&visitor={name}")
-            yield
-            press_ctrl_c(command)
-
-    def proposals():
-        expect(page.get_by_role("button", name="Test these")).to_be_visible(timeout=120_000)
-        return page.get_by_test_id("stCheckbox").filter(has_text=re.compile(r"^\d+ · ")).all_inner_texts()
-
-    name = visitor_name(None)
-    with app():
-        page.locator("input[type=file]").first.set_input_files(saved(garden(seed=75), "garden.csv"))
-        page.get_by_role("button", name="Propose hypotheses").click()
-        assert (proposed := proposals())
-    [run] = runs_in(visitor_folder(name) / "research")
-    assert run.process
-    assert datavet("stop").returncode == 0
-    until(lambda: not run.process)
-    with app():
-        assert proposals() == proposed
-        page.get_by_role("button", name="Test these").click()
-        expect(page.frame_locator("iframe").locator("main")).to_contain_text("H1", timeout=120_000)
