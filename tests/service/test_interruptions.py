@@ -1,5 +1,6 @@
 """Ctrl-C, `datavet stop` and a busy database lose no run."""
 
+import math
 import os
 import re
 import signal
@@ -11,18 +12,22 @@ from types import SimpleNamespace
 
 import httpx
 import pytest
+from prefect.settings import PREFECT_API_AUTH_STRING, PREFECT_API_URL, temporary_settings
 from streamlit.testing.v1 import AppTest
 
 from datavet.agents.definitions.definition import agent_names
 from datavet.approval import Decision
 from datavet.settings import private_folder, settings
+from datavet.storage.files import write_json
 from datavet.storage.journal import Journal
-from datavet.storage.local_server import recorded_server
+from datavet.storage.local_server import recorded_server, stored_password
+from datavet.storage.run_owners import Starter, starters, this_process
 from datavet_cli import app
 from datavet_cli.app.preferences import Preferences
 from datavet_cli.app.stored.runs import runs_in, start_run
 from datavet_cli.app.stored.uploads import save_upload
 from datavet_cli.app.stored.visitors import delete_visitor_files, visitor_folder, visitor_name
+from tasks import liveness
 from tests.support.commands import datavet, fork_server, until
 from tests.support.research import ScriptedTeam, garden, loaded
 from tests.support.scripted import call
@@ -144,6 +149,7 @@ def test_ctrl_c_of_serve_while_a_run_starts_crashes_it_and_frees_its_output(tmp_
     with serving():
         run_id = start("research", file="garden.csv", out="out")
         reaches(run_id, "Suspended")
+        until(lambda: run_id not in [starter.run_id for starter in starters()])
     assert datavet("decide", run_id, "reject").returncode == 0
     (tmp_path / "site").mkdir()
     (tmp_path / "site/sitecustomize.py").write_text(NEVER_STARTS)
@@ -157,6 +163,22 @@ def test_ctrl_c_of_serve_while_a_run_starts_crashes_it_and_frees_its_output(tmp_
     assert Journal(run_id).was_saved, "a retry needs it"
     api("DELETE", f"flow_runs/{run_id}")
     Journal(run_id).discard()
+
+
+def test_a_run_of_a_killed_serve_crashes_once_its_process_has_had_time_to_start(monkeypatch):
+    flow = api("POST", "flows/", name="taken").json()["id"]
+    run_id = api("POST", "flow_runs/", flow_id=flow, state={"type": "PENDING", "name": "Submitting"}).json()["id"]
+    alive = Starter(**this_process(run_id).model_dump())
+    gone, states = alive.model_copy(update={"started": 0}), []
+    connection = {PREFECT_API_URL: f"{recorded_server().url}/api", PREFECT_API_AUTH_STRING: stored_password()}
+    for starter, seconds in ((alive, 0), (gone, math.inf), (gone, 0)):
+        write_json(starter.path, starter.model_dump(mode="json"))
+        monkeypatch.setattr(liveness, "SECONDS_TO_START", seconds)
+        with temporary_settings(connection):
+            list(liveness.mark_abandoned_runs())
+        states.append(state_of(run_id)["name"])
+    assert (states, gone.path.exists()) == (["Submitting", "Submitting", "Crashed"], False)
+    api("DELETE", f"flows/{flow}")
 
 
 def test_a_form_waits_for_a_busy_database():
