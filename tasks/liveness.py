@@ -9,6 +9,7 @@ from contextlib import AbstractContextManager, suppress
 from typing import Any
 from uuid import UUID
 
+from httpx import HTTPStatusError
 from prefect import get_client
 from prefect.client.orchestration import SyncPrefectClient
 from prefect.client.schemas.objects import FlowRun, State
@@ -55,7 +56,7 @@ def _last_state(owner: Owner, state: State[None]) -> State[None]:
     return Cancelled() if state.is_cancelling() else Crashed(message=HOW_TO_CONTINUE)
 
 
-def _needs_a_process(state: State[None]) -> bool:
+def needs_a_process(state: State[None]) -> bool:
     return not (state.is_final() or state.is_scheduled() or state.state_details.pause_reschedule)
 
 
@@ -78,7 +79,7 @@ def _mark_runs_of_dead_starters(is_leaving: bool) -> Iterator[str]:
         run = on_the_server(starter.run_id)
         if not run and time.time() - starter.started < WEEK:
             continue
-        if run and (state := run.state) and _needs_a_process(state):
+        if run and (state := run.state) and needs_a_process(state):
             # A starter that was killed may have left a process that is still on its way.
             if starter not in leaving and time.time() - state.timestamp.timestamp() < SECONDS_TO_START:
                 continue
@@ -87,9 +88,26 @@ def _mark_runs_of_dead_starters(is_leaving: bool) -> Iterator[str]:
                 client.set_flow_run_state(run.id, last, force=True)
             release_claim(starter.run_id)
             yield f"The run {run.name!r} ({run.id}) did not finish. {INTERRUPTED}"
+        elif run and (suspended := _suspension_cut_short(run)):
+            with get_client(sync_client=True) as client:
+                client.set_flow_run_state(run.id, suspended, force=True)
         elif run and run.state and run.state.is_final():
             release_claim(starter.run_id)
         starter.path.unlink(missing_ok=True)
+
+
+def _suspension_cut_short(run: FlowRun) -> State[Any] | None:
+    """Return the state of a run that was ready for its decision, and crashed only because its exit was interrupted."""
+    if not (run.state and run.state.is_crashed() and Journal(str(run.id)).was_saved):
+        return None
+    with get_client(sync_client=True) as client, suppress(HTTPStatusError):
+        earlier = [state for state in client.read_flow_run_states(run.id) if not state.is_crashed()]
+        last = max(earlier, key=lambda state: state.timestamp, default=None)
+        if last and last.state_details.pause_reschedule and (form := last.state_details.run_input_keyset):
+            # This fails if the run had not saved its form yet.
+            client.read_flow_run_input(run.id, form["schema"])
+            return last
+    return None
 
 
 def _mark_runs_of_dead_owners() -> Iterator[str]:
@@ -103,7 +121,7 @@ def _mark_runs_of_dead_owners() -> Iterator[str]:
             if time.time() - owner.started > WEEK:
                 owner.path.unlink(missing_ok=True)
             continue
-        if (state := run.state) and _needs_a_process(state) and owner.run_id not in alive:
+        if (state := run.state) and needs_a_process(state) and owner.run_id not in alive:
             with get_client(sync_client=True) as client:
                 client.set_flow_run_state(run.id, _last_state(owner, state), force=True)
             release_claim(owner.run_id)

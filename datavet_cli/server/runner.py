@@ -1,11 +1,15 @@
 """The runner of `datavet serve`, which answers for each run from the moment that it takes it."""
 
+from contextlib import suppress
 from typing import Any, Self
 
+from httpx import HTTPError
 from prefect.client.schemas.objects import FlowRun
+from prefect.exceptions import ObjectNotFound
 from prefect.runner import Runner
 
 from datavet.storage.run_owners import starting
+from tasks.liveness import needs_a_process
 
 
 class RecordingRunner(Runner):
@@ -24,3 +28,12 @@ class RecordingRunner(Runner):
 
         self._scheduled_run_poller._submit_run = recorded  # type: ignore[method-assign]
         return self
+
+    async def cancel_all(self) -> None:
+        """Spare the runs whose processes are only on their way out. Prefect would cancel one that has suspended."""
+        for run_id in self._process_manager.flow_run_ids():
+            # The server may have been stopped, or the run deleted.
+            with suppress(HTTPError, ObjectNotFound):
+                flow_run = await self._client.read_flow_run(run_id)
+                if flow_run.state and needs_a_process(flow_run.state):
+                    await self._cancel_run(flow_run, "`datavet serve` was ended.")

@@ -1,17 +1,21 @@
 """Ctrl-C, `datavet stop` and a busy database lose no run."""
 
+import asyncio
 import math
 import os
 import re
 import signal
 import sqlite3
 from concurrent.futures import ThreadPoolExecutor, wait
-from contextlib import closing
+from contextlib import closing, suppress
+from contextvars import copy_context
 from pathlib import Path
 from types import SimpleNamespace
+from unittest.mock import AsyncMock
 
 import httpx
 import pytest
+from prefect import get_client
 from prefect.settings import PREFECT_API_AUTH_STRING, PREFECT_API_URL, temporary_settings
 from streamlit.testing.v1 import AppTest
 
@@ -21,12 +25,13 @@ from datavet.settings import private_folder, settings
 from datavet.storage.files import write_json
 from datavet.storage.journal import Journal
 from datavet.storage.local_server import recorded_server, stored_password
-from datavet.storage.run_owners import Starter, starters, this_process
+from datavet.storage.run_owners import Starter, starters, starting, this_process
 from datavet_cli import app
 from datavet_cli.app.preferences import Preferences
 from datavet_cli.app.stored.runs import runs_in, start_run
 from datavet_cli.app.stored.uploads import save_upload
 from datavet_cli.app.stored.visitors import delete_visitor_files, visitor_folder, visitor_name
+from datavet_cli.server.runner import RecordingRunner
 from tasks import liveness
 from tests.support.commands import datavet, fork_server, until
 from tests.support.research import ScriptedTeam, garden, loaded
@@ -51,6 +56,11 @@ KEY = {"OPENAI_API_KEY": "sk-typed-for-a-study"}
 def press_ctrl_c(command):
     os.killpg(command.process.pid, signal.SIGINT)
     command.process.wait(120)
+
+
+def connected():
+    url = f"{recorded_server().url}/api"
+    return temporary_settings({PREFECT_API_URL: url, PREFECT_API_AUTH_STRING: stored_password()})
 
 
 @pytest.fixture
@@ -170,15 +180,44 @@ def test_a_run_of_a_killed_serve_crashes_once_its_process_has_had_time_to_start(
     run_id = api("POST", "flow_runs/", flow_id=flow, state={"type": "PENDING", "name": "Submitting"}).json()["id"]
     alive = Starter(**this_process(run_id).model_dump())
     gone, states = alive.model_copy(update={"started": 0}), []
-    connection = {PREFECT_API_URL: f"{recorded_server().url}/api", PREFECT_API_AUTH_STRING: stored_password()}
     for starter, seconds in ((alive, 0), (gone, math.inf), (gone, 0)):
         write_json(starter.path, starter.model_dump(mode="json"))
         monkeypatch.setattr(liveness, "SECONDS_TO_START", seconds)
-        with temporary_settings(connection):
+        with connected():
             list(liveness.mark_abandoned_runs())
         states.append(state_of(run_id)["name"])
     assert (states, gone.path.exists()) == (["Submitting", "Submitting", "Crashed"], False)
     api("DELETE", f"flows/{flow}")
+
+
+def test_a_run_that_has_just_suspended_outlasts_the_end_of_serve(visitor):
+    run = waiting_study(visitor, 75)
+    run_id = run.study.id
+    run.process.kill()
+    flow = api("POST", "flows/", name="working").json()["id"]
+    working = api("POST", "flow_runs/", flow_id=flow, state={"type": "RUNNING"}).json()["id"]
+
+    async def on_sigterm():
+        runner = RecordingRunner()
+        runner._process_manager = SimpleNamespace(flow_run_ids=lambda: {run_id, working})
+        runner._cancel_run = AsyncMock()
+        async with get_client() as runner._client:
+            await runner.cancel_all()
+        return [str(cancelled.args[0].id) for cancelled in runner._cancel_run.call_args_list]
+
+    with connected():
+        with ThreadPoolExecutor() as pool:
+            assert pool.submit(copy_context().run, asyncio.run, on_sigterm()).result() == [working]
+        # As after Ctrl-C, which the run's process reports as a crash.
+        with suppress(KeyboardInterrupt), starting(run_id):
+            api("POST", f"flow_runs/{run_id}/set_state", state={"type": "CRASHED"}, force=True)
+            raise KeyboardInterrupt
+        list(liveness.mark_abandoned_runs(is_leaving=True))
+    api("DELETE", f"flows/{flow}")
+    assert state_of(run_id)["name"] == "Suspended"
+    until(lambda: not run.process)
+    run.decide(1, Decision(choice="reject"))
+    assert "rejected" in until(lambda: run.ending)["result"]["headline"]
 
 
 def test_a_form_waits_for_a_busy_database():
