@@ -3,7 +3,6 @@
 import warnings
 from functools import cached_property
 from os import PathLike
-from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
@@ -32,6 +31,7 @@ from datavet.readiness.vetting import Vetting
 from datavet.recipes.estimator import RecipeTransformer
 from datavet.recipes.recipe import Recipe, recipe_text, unpickled_recipe
 from datavet.stored.formats import numbered, upgraded_state
+from datavet.system.paths import typed_path
 from datavet.tables.frames import as_pandas, names_of, read_frame
 
 
@@ -151,7 +151,7 @@ class Preparer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
             target=target,
             accept=self._keys(self.accept),
             refuse=self._keys(self.refuse),
-            choices=Path(self.choices) if self.choices else None,
+            choices=typed_path(self.choices) if self.choices else None,
         )
         reading = reading_of(options)
         vetting = _Unsplit(Inputs(read_frame(frame, "X"), reading), options, run_stage)

@@ -26,6 +26,7 @@ from datavet.reports.html import for_a_frame
 from datavet.storage.blobs import Blob
 from datavet.storage.claims import claiming
 from datavet.storage.run_folders import RunRecord, check_folder
+from datavet.system.paths import typed_path
 from datavet.tables.frames import has_zone, in_type_of, names_of
 from datavet.text.formatting import listed
 from datavet.values.dates.format import offset_name
@@ -112,7 +113,7 @@ class Result:
         """
         with self._workspace.entered():
             vetting = self._vetting.choose(
-                key_list(accept), key_list(refuse), None if choices is None else Path(choices)
+                key_list(accept), key_list(refuse), None if choices is None else typed_path(choices)
             )
         record = RunRecord("readiness", str(uuid.uuid4()))
         record.sources += self._record.sources
@@ -196,7 +197,7 @@ class Result:
         """
         with self._workspace.entered():
             vetting, meter = self._vetting, self._vetting.supervision.meter
-            check_folder(Path(folder))
+            check_folder(typed_path(folder))
             files = vetting.files
             asked = {"models": model_settings(vetting.team.agents), "max_cost": meter.max_cost}
             self._record.content |= {
@@ -206,9 +207,9 @@ class Result:
                 "decisions": [],
                 **meter.usage.content(),
             }
-            with claiming(Path(folder), self._record.content["id"]):
-                self._record.publish(Path(folder), "completed", files, **vetting.record)
-        return Path(folder)
+            with claiming(typed_path(folder), self._record.content["id"]):
+                self._record.publish(typed_path(folder), "completed", files, **vetting.record)
+        return typed_path(folder)
 
     def __repr__(self) -> str:
         with self._workspace.entered():

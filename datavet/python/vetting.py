@@ -3,7 +3,6 @@
 import uuid
 from collections.abc import Hashable
 from os import PathLike
-from pathlib import Path
 from typing import Any, Literal, get_args
 
 import pandas as pd
@@ -19,6 +18,7 @@ from datavet.readiness.inputs import Inputs, reading_of
 from datavet.readiness.vetting import Vetting
 from datavet.recipes.steps.base import Task
 from datavet.storage.run_folders import RunRecord, check_folder
+from datavet.system.paths import typed_path
 from datavet.tables.cells import Dialect
 from datavet.tables.databases.address import locate
 from datavet.tables.frames import as_pandas, read_frame
@@ -131,7 +131,7 @@ def vet(
     if not all(isinstance(label, Hashable) for label in (target, group, time)):
         raise InputError("target, group and time each take the name of one column of the table.")
     if out is not None:
-        check_folder(Path(out))
+        check_folder(typed_path(out))
     options = Options.among(
         arguments
         | {name: column_name(arguments[name]) for name in ("target", "group", "time")}

@@ -13,8 +13,9 @@ from datavet.recipes.steps import AnyStep
 from datavet.records import Record, Scalar
 from datavet.text.fields import Text
 from datavet.text.formatting import listed, shown
+from datavet.text.front_ends import COMMAND_LINE, front_end
 from datavet.text.messages import joined
-from datavet.text.translation import _
+from datavet.text.translation import _, option
 from datavet.values.claims import Certainty
 
 Severity = Literal["high", "medium", "low"]
@@ -152,6 +153,8 @@ class Finding(Record):
     @property
     def options(self) -> tuple[str, str]:
         """What to type to accept it, and to refuse it."""
+        if front_end() is not COMMAND_LINE:
+            return option(f"--accept {self.key}"), option(f"--refuse {self.narrowest_key}")
         return f"--accept {shlex.quote(self.key)}", f"--refuse {shlex.quote(self.narrowest_key)}"
 
     @property

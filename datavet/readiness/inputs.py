@@ -7,6 +7,7 @@ from typing import Any
 from datavet.options import Options
 from datavet.readiness.choices.resolve import ResolvedChoices, resolve_choices, with_chosen_reading
 from datavet.readiness.target import TargetSpec
+from datavet.system.paths import typed_path
 from datavet.tables.cells import Cells
 from datavet.tables.options import ReadOptions, read_options
 from datavet.tables.stored import Input
@@ -64,5 +65,5 @@ def target_spec(options: Options) -> TargetSpec:
 
 def choices_of(options: Options, cells: Cells, reading: ReadOptions) -> ResolvedChoices:
     """The options' choices. Raises `InputError` for anything asked that does not fit the table's header."""
-    spec, file = target_spec(options), Path(options.choices) if options.choices else None
+    spec, file = target_spec(options), typed_path(options.choices) if options.choices else None
     return resolve_choices(cells.naming(spec.columns), spec, options.accept, options.refuse, file, reading)

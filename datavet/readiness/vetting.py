@@ -26,6 +26,7 @@ from datavet.readiness.inputs import Inputs, choices_of, target_spec
 from datavet.readiness.planning.plan import Plan
 from datavet.readiness.planning.preparation import CleanTable, PreparedTables
 from datavet.readiness.planning.review import Draft, carried_over
+from datavet.readiness.policy import twins_of
 from datavet.readiness.report.render import ReadinessReport
 from datavet.readiness.report.verdict import JudgedFinding, Verdict, judged_findings, reach_verdict
 from datavet.readiness.rules.given_test import check_shares_columns
@@ -85,7 +86,9 @@ class Vetting:
             raise InputError(
                 _("Its `reading` would read the table in another way. Start a new run with these choices.")
             )
-        both = merged(self.choices.choices, said.choices, (*self.cells.names, *self.cells.empty_columns))
+        both = merged(
+            self._without_twins_of(said.choices), said.choices, (*self.cells.names, *self.cells.empty_columns)
+        )
         warnings = tuple(dict.fromkeys([*self.choices.warnings, *said.warnings]))
         chosen = self.with_choices(said.model_copy(update={"choices": both, "warnings": warnings}))
         chosen.options = replace(
@@ -95,6 +98,15 @@ class Vetting:
             choices=choices or self.options.choices,
         )
         return chosen
+
+    def _without_twins_of(self, said: Choices) -> Choices:
+        """The choices so far, without those on findings that share their repair with one that is decided now."""
+        findings = self.evaluation.findings
+        decided = [
+            finding for finding in findings if not {*said.accepted_keys, *said.refuse}.isdisjoint(finding.all_keys)
+        ]
+        twins = [twin for finding in decided for twin in twins_of(finding, findings) if twin is not finding]
+        return self.choices.choices.with_word_of(Choices(), twins)
 
     def with_choices(self, choices: ResolvedChoices) -> Self:
         """A vetting with these choices in place of this one's."""

@@ -15,6 +15,7 @@ from datavet.recipes.steps.base import NO_GOAL, Goal, Task
 from datavet.records import Record, problems
 from datavet.storage.files import json_text, read_json
 from datavet.stored.formats import upgraded
+from datavet.system.paths import typed_path
 from datavet.tables.cells import Dialect, Layout
 from datavet.text.translation import _
 from datavet.values.formats import ColumnFormat
@@ -59,7 +60,7 @@ def unpickled_recipe(text: str) -> Recipe:
 
 
 def read_recipe(path: str | PathLike[str]) -> Recipe:
-    file = Path(path)
+    file = typed_path(path)
     if file.is_dir():
         file /= "recipe.json"
     if not file.is_file():

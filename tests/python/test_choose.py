@@ -90,6 +90,12 @@ def test_findings_stand_for_their_keys(first):
     assert len(first.choose(accept=first.findings.filter(kind="duplicate_rows")).clean) == 120
 
 
+def test_a_later_choice_holds_for_two_findings_with_one_repair(first):
+    undone = first.choose(refuse="mixed_units:size")
+    assert "500 g" in set(undone.clean["size"])
+    assert undone.choose(accept="numeric_as_text:size").clean["size"].equals(first.clean["size"])
+
+
 def test_merges_add_up():
     result = datavet.vet(pd.DataFrame({"plan": ["Basic", "Pro", "Max", "Top"] * 3, "seats": range(3, 39, 3)}))
     for number, merge in enumerate(["{Pro: [Basic]}", "{Top: [Max]}"]):

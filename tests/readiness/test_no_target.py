@@ -15,8 +15,8 @@ def test_the_table_is_cleaned_and_nothing_speaks_of_a_target(run):
     assert run.states["disguised_missing:age"] == {"fixed"}
     assert set(run.prepared.files) == {"clean.parquet", "changes.parquet", "recipe.json"}
     assert {each["state"] for each in run.content["findings"] if each["kind"] == "missing_values"} == {"noted"}
-    assert (run.content["score"], run.verified.failures) == (None, ())
-    page = run.reported.files["report.html"].text().partition("<body>")[2].lower()
+    assert (run.content["score"], run.validation.failures) == (None, ())
+    page = run.report.files["report.html"].text().partition("<body>")[2].lower()
     assert [word for word in ("feature", "target", "baseline", "training") if word in page] == []
 
 

@@ -186,7 +186,7 @@ def test_a_suspected_leak_or_name_stays_out_and_open_until_refused():
     assert run.states["target_leakage:margin"] == run.states["personal_data:surname"] == {"open"}
     assert set(run.prepared.used) == {"x", "colour"}
     assert (run.content["status"], run.score.with_leaks.mean > 0.99) == ("ready_with_issues", True)
-    assert "Ames" not in run.reported.files["report.html"].text()
+    assert "Ames" not in run.report.files["report.html"].text()
     refused = Run(table, refuse=["target_leakage:margin", "personal_data:surname"])
     assert {"margin", "surname"} <= set(refused.prepared.used)
     assert (refused.content["status"], refused.evaluation.masked) == ("ready", set())

@@ -94,7 +94,7 @@ def test_a_run_finishes_and_accounts_for_every_change(columns, target, copies, a
         assert "'y'" in str(error), "only the target can make a table unusable"  # noqa: PT017
         return
     findings = run.content["findings"]
-    assert run.verified.features_are_complete
+    assert run.validation.features_are_complete
     assert not [finding for finding in findings if (finding["certainty"], finding["state"]) == ("guess", "fixed")]
     changes = run.output("changes")
     assert set(changes["finding"]) <= {finding["key"] for finding in findings if finding["state"] == "fixed"}

@@ -38,13 +38,13 @@ def test_features_are_numeric_and_complete(run):
     train, test = run.output("train"), run.output("test")
     assert list(train) == list(test)
     assert np.isfinite(pd.concat([train, test]).drop(columns="churned").to_numpy(dtype=float)).all()
-    assert not run.verified.failures
+    assert not run.validation.failures
 
 
 def test_great_expectations_opens_the_suite(run):
-    content = json.loads(run.verified.files["suite.json"].text())
+    content = json.loads(run.validation.files["suite.json"].text())
     assert content.pop("format") == 2
-    assert len(gx.ExpectationSuite(**content).expectations) == run.verified.expectations > 20
+    assert len(gx.ExpectationSuite(**content).expectations) == run.validation.expectations > 20
 
 
 @pytest.mark.parametrize("rows", [1, 12, 1230])
@@ -195,7 +195,7 @@ def test_a_date_on_its_bound_passes_and_the_day_before_does_not():
 
 def test_classes_too_long_for_a_float_pass_on_their_own_file():
     run = Run(plain_table(y=[2**60 + 1, 2**60 + 2]))
-    assert (run.verified.failures, run.apply(run.path)[1]) == ((), set())
+    assert (run.validation.failures, run.apply(run.path)[1]) == ((), set())
     assert run.apply(plain_table(y=[2**60 + 1, 2**60 + 3]))[1] == {"y"}
 
 
@@ -203,7 +203,7 @@ def test_a_tolerated_check_states_the_limit_that_it_met():
     run = Run(plain_table(2000))
     later = plain_table(120, seed=1)
     later.loc[:1, "colour"] = "pink"
-    suite = run.verified.files["suite.json"].path
+    suite = run.validation.files["suite.json"].path
     [check] = replay(
         run.recipe_file, suite, read_input(saved(later), ReadOptions()), ReadOptions(), ".csv"
     ).validation.tolerated
@@ -212,9 +212,9 @@ def test_a_tolerated_check_states_the_limit_that_it_met():
 
 def test_a_column_that_only_the_suite_has_is_a_failed_check():
     run = Run(plain_table())
-    suite = json.loads(run.verified.files["suite.json"].text())
+    suite = json.loads(run.validation.files["suite.json"].text())
     suite["expectations"].append({"type": "expect_column_values_to_not_be_null", "kwargs": {"column": "gone"}})
-    replayed = replay(run.recipe_file, saved(json.dumps(suite), "suite.json"), run.job.source, ReadOptions(), ".csv")
+    replayed = replay(run.recipe_file, saved(json.dumps(suite), "suite.json"), run.inputs.source, ReadOptions(), ".csv")
     assert (replayed.rows, [check.column for check in replayed.validation.failed]) == (400, ["gone"])
 
 

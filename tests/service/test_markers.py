@@ -113,7 +113,14 @@ def test_markers_go_only_where_they_were_sent(model, monkeypatch, tmp_path_facto
     assert list(Path().rglob(".*")) == []
 
     # Each marker did travel, so the searches above could have found it.
-    assert set(failures) == {"ready-refused", "drifted.parquet", "study-unfit", "study-refused", "ask-refused"}
+    assert set(failures) == {
+        "ready-refused",
+        "drifted.parquet",
+        "study-unfit",
+        "study-refused",
+        "ask-refused",
+        "unscored",
+    }
     assert (len(runs), CELL in failures["ask-refused"], CELL in failures["study-unfit"]) == (11, True, True)
     assert all(found(content_of(out), CELL) for out in ("ready", "studied", "asked", "scored"))
     assert all(text in prefect["requests"] for text in (COLUMN.encode(), b"breaks the expectations for"))

@@ -72,7 +72,7 @@ def test_deployed_runs_say_what_the_commands_say(model, told):
         drift = start("apply", readiness_dir="recipe", file=saved(table.assign(kind="z", extra=1), "new.csv").name)
 
         message = reaches(bench, "Failed")["message"]
-        assert all(part in message for part in ("refused the key", "no score", "--resume bench"))
+        assert all(part in message for part in ("refused the key", "no score", "“Resume” = bench"))
         assert ("benchmark-scores" in shown(bench), Path("bench/scores.json").exists()) == (False, False)
         until(lambda: f"which Resume takes, is {Path('bench').absolute()}" in log_of(bench))
 

@@ -82,24 +82,6 @@ class Run(Vetting):
         assert self.split
 
     @property
-    def given(self):
-        return self.choices
-
-    @property
-    def verified(self):
-        return self.validation
-
-    @property
-    def reported(self):
-        return self.report
-
-    @property
-    def job(self):
-        from types import SimpleNamespace
-
-        return SimpleNamespace(source=self.inputs.source, options=self.inputs.reading)
-
-    @property
     def found(self):
         return {(finding.kind, finding.column) for finding in self.evaluation.findings}
 
@@ -117,7 +99,7 @@ class Run(Vetting):
     @property
     def content(self):
         """That of findings.json."""
-        return json.loads(self.reported.files["findings.json"].text())
+        return json.loads(self.report.files["findings.json"].text())
 
     def output(self, name):
         if name in ("clean", "changes"):
@@ -136,5 +118,5 @@ class Run(Vetting):
         path = table if isinstance(table, Path) else saved(table)
         recipe = self.prepared.recipe()
         source = read_input(path, reading_options(recipe, options := ReadOptions(**options)), recipe.dialect)
-        replayed = replay(self.recipe_file, self.verified.files["suite.json"].path, source, options, ".parquet")
+        replayed = replay(self.recipe_file, self.validation.files["suite.json"].path, source, options, ".parquet")
         return parquet(replayed.file.path), {check.column for check in replayed.validation.failed}

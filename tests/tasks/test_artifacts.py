@@ -48,7 +48,7 @@ def test_only_the_server_that_datavet_started_gets_cell_values_unasked(shown, mo
     monkeypatch.setenv("DATAVET_SHARE_VALUES_WITH_PREFECT", consent)
     run = Run(plain_table(town=["Uberaba", "UBERABA", "Uberaba", "Olinda"], age=[*range(20, 60), -999]))
     with temporary_settings({PREFECT_API_URL: f"http://{host}/api"}):
-        artifacts.show_readiness(run.reported, run.prepared)
+        artifacts.show_readiness(run.report, run.prepared)
         artifacts.show_answer(Answer(columns=["town"], rows=[["UBERABA"]], source="sql", code="SELECT 'UBERABA'"))
     with_values = {"readiness-findings", "readiness-charts", "readiness-recipe", "ask-answer"}
     quoting = {key for key, text in shown.items() if "UBERABA" in text or "-999" in text}

@@ -61,7 +61,6 @@ FOR_A_MODEL = (
 )
 """Prompts and the replies of tools are in English. Here, only errors and warnings must be translated."""
 IN_ENGLISH = (
-    "Answering needs a model.",  # The page starts no run without one.
     "The agent says that the data cannot answer this",  # For trace.json.
     "# The confirmatory analysis",  # The notebook.
     "{}.{} is no type of a cell.",  # For a programmer.
@@ -163,7 +162,7 @@ def visits():
 def test_a_readiness_report_names_the_controls_and_keeps_a_cell(language, subject):
     with worded_for_the_page(language):
         run = Run(visits())
-        report, verdict = shown_in(run.reported.files), run.reported.verdict
+        report, verdict = shown_in(run.report.files), run.report.verdict
     assert subject in report
     assert subject in verdict.summary
     assert "&#39;--group&#39;" in report

@@ -135,7 +135,7 @@ def test_a_portuguese_run_changes_only_the_prose():
 def test_a_portuguese_report_escapes_names():
     with use_language("pt-BR"):
         run = Run(plain_table(**{"<b>{leak}": lambda table, chance: table["y"]}))
-        page = run.reported.files["report.html"].path.read_text()
+        page = run.report.files["report.html"].path.read_text()
     assert "<code>&lt;b&gt;{leak}</code>" in page
     assert "<b>{leak}" not in page
 

@@ -50,7 +50,7 @@ def test_labels_that_only_look_alike_stay_apart(run, name):
 def test_one_group_is_accepted_by_uncommenting_its_line():
     labels = ["Research and Development", "The Guardian"] * 9 + ["Research & Development", "Guardian"]
     table = saved(plain_table(unit=labels))
-    written = Run(table).reported.files["choices.yaml"].text()
+    written = Run(table).report.files["choices.yaml"].text()
     [line] = [text for text in written.splitlines() if "Research & Development" in text and text.endswith("]")]
     edited = written.replace(line, line.replace("#", "", 1))
     assert list(yaml.safe_load(edited)["columns"]["unit"]["merge"]) == ["Research and Development"]

@@ -11,6 +11,7 @@ from datavet.answering.agents.answer_tool import answer
 from datavet.answering.agents.new_tables import save_table
 from datavet.errors import InputError
 from datavet.records import Record
+from datavet.text.translation import N_, _
 
 ANALYST = "analyst_agent"
 TOOLS_BY_AGENT = {
@@ -18,9 +19,9 @@ TOOLS_BY_AGENT = {
     extraction.NAME: extraction.TOOLS,
 }
 EXTRACTOR_STEPS = 3
-NO_MODEL = """Answering needs a model. Name one with --model, or in DATAVET_MODEL:
+NO_MODEL = N_("""Answering needs a model. Name one with --model, or in DATAVET_MODEL:
   hosted: set OPENAI_API_KEY, and use --model gpt-6.1-terra
-  local:  --model ollama:qwen3:8b, or set OPENAI_BASE_URL for any compatible server"""
+  local:  --model ollama:qwen3:8b, or set OPENAI_BASE_URL for any compatible server""")
 
 
 class Team(Record):
@@ -48,7 +49,7 @@ def load_team(
 ) -> Team:
     """Return the analyst and the extractor. The extractor uses the analyst's model, unless it has its own."""
     if not (model := choose_model(ANALYST, model_option)):
-        raise InputError(NO_MODEL)
+        raise InputError(_(NO_MODEL))
     config = model.config if temperature is None else model.config.model_copy(update={"temperature": temperature})
     limits = {"max_steps": max_steps or model.max_steps, "max_seconds": max_seconds or model.max_seconds}
     model = model.model_copy(update={"config": config, **limits})

@@ -17,6 +17,7 @@ from datavet.readiness.findings import OFFERS_ONLY, Finding
 from datavet.readiness.kinds import KINDS
 from datavet.readiness.target import TargetSpec
 from datavet.records import Record
+from datavet.system.paths import typed_path
 from datavet.tables.cells import Cells
 from datavet.tables.options import ReadOptions
 from datavet.text.translation import _
@@ -37,7 +38,7 @@ def with_chosen_reading(options: ReadOptions, file: str | Path | None) -> ReadOp
     """The options, with those of a choices file for any that are not given."""
     if not file:
         return options
-    kept = read_choices(Path(file)).reading
+    kept = read_choices(typed_path(file)).reading
     absent = {name: getattr(kept, name) for name in KEPT_OPTIONS if getattr(options, name) is None}
     earlier_encoding = absent.pop("encoding", None)
     return options.model_copy(update=absent | {"earlier_encoding": earlier_encoding})

@@ -10,6 +10,7 @@ from datavet.errors import InputError
 from datavet.recipes.suite.expectations import Expectation
 from datavet.recipes.suite.gx_worker import great_expectations
 from datavet.storage.files import read_json
+from datavet.system.paths import typed_path
 from datavet.text.translation import _
 
 
@@ -32,7 +33,8 @@ def read_suite(path: Path) -> list[Expectation]:
 
 
 def gx_suite(path: str | PathLike[str], context: Any) -> Any:
-    file = Path(path) / "suite.json" if Path(path).is_dir() else Path(path)
+    given = typed_path(path)
+    file = given / "suite.json" if given.is_dir() else given
     content = suite_content(read_suite(file)) | {"name": file.resolve().parent.name or "readiness"}
     suite = great_expectations().ExpectationSuite(**content)
     return suite if context is None else context.suites.add_or_update(suite)

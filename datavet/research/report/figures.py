@@ -26,7 +26,7 @@ def draw(result: HypothesisResult, table: pd.DataFrame, title_of: Titles, path: 
     """Save the result's chart to `path`, as a PNG file."""
     test = result.planned.test
     with rc_context(STYLE):  # type: ignore[arg-type]
-        figure = Figure((9, max(3.1, 0.2 * len(test.groups))), layout="constrained")
+        figure = Figure((6.5, max(2.8, 0.2 * len(test.groups))), layout="constrained")
         left, right = figure.subplots(1, 2, width_ratios=(3, 2))
         plot_rows(left, usable_rows(table, test)[0], test, title_of)
         if left.get_yscale() == "log":

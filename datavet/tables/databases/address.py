@@ -7,6 +7,7 @@ from pathlib import Path
 from urllib.parse import unquote
 
 from datavet.errors import InputError
+from datavet.system.paths import typed_path
 
 ADDRESS = re.compile(r"(?i)\s*(?:jdbc:)?([a-z][a-z0-9]+)(?:\+\w+)?://(.*?)\s*", re.DOTALL)
 PARTS = re.compile(
@@ -46,7 +47,7 @@ def locate(given: str | PathLike[str]) -> Location:
     if not isinstance(given, str) or not (found := ADDRESS.fullmatch(given)):
         if isinstance(given, str) and re.search(r"(?i)(?:^|[\s;])(?:password|pwd) *=", given):
             raise InputError(f"This looks like a connection string, and not a file. {HOW_TO_WRITE}")
-        return Path(given)
+        return typed_path(given)
     if found[1].lower() not in ("postgresql", "postgres"):
         raise InputError(f"datavet cannot read from {found[1]}://. Name a file, or a postgresql:// address.")
     # No message quotes an address that was not understood, since any part of it may be the password.

@@ -203,7 +203,7 @@ def test_by_default_the_transformer_takes_only_what_is_proven_or_confirmed(model
     assert found["disguised_missing:assay"] == ("proven", "fixed", ""), "the rules ran again on the parsed numbers"
     assert found["disguised_missing:rent"] == ("guess", "open", "")
     assert "unknown" in set(run.output("clean")["job"])
-    page = run.reported.files["report.html"].text()
+    page = run.report.files["report.html"].text()
     assert all(part in page for part in ("Confirmed by scripted.", "Because of assay.", "Because of job."))
 
 
@@ -234,7 +234,7 @@ def test_the_evaluator_corrects_meanings_and_the_rules_run_again(model):
     assert 'disguised_missing (high, confirmed) in "region"' in model.last_message(1)
     assert run.finding("numeric_as_text", "assay").id == kept
     assert {"region_1", "region_missing", "job_unknown"} <= set(run.output("train"))
-    assert "Owners pay none." in run.reported.files["report.html"].text()
+    assert "Owners pay none." in run.report.files["report.html"].text()
 
 
 def test_no_agent_can_overrule_the_user(model):

@@ -91,7 +91,7 @@ def test_a_dismissed_leak_stays_in_the_summary_with_its_evidence(model):
     model.will(call("submit_evaluation", summary="", dismiss=dismissals))
     leak = run.finding("target_leakage", "gone")
     run.evaluation = evaluated(run)
-    verdict = run.reported.verdict
+    verdict = run.report.verdict
     assert f"dismissed a finding: target leakage in 'gone'. {leak.evidence}" in verdict.summary
     assert "No fault" not in verdict.summary
     assert leak.evidence not in verdict.summary_without_cells
@@ -146,7 +146,7 @@ def test_figures_that_code_did_not_compute_are_marked_wherever_they_are_publishe
     run.plan = planned(run)
     assert run.evaluation.remarks == "Age holds 999 in 9 cells. Job has 4,101 [unverified] gaps."
     for name, at_least in (("report.html", 5), ("findings.json", 2)):
-        text = run.reported.files[name].text()
+        text = run.report.files[name].text()
         assert text.count("4,10") == text.count("[unverified]") >= at_least
 
 

@@ -16,7 +16,7 @@ def table(**more):
 
 
 def written(run):
-    return run.reported.files["choices.yaml"].text()
+    return run.report.files["choices.yaml"].text()
 
 
 def jobs(run):
@@ -123,7 +123,7 @@ def test_the_written_file_gives_the_same_run(accept):
     again = Run(path, "churned", choices=written(first))
     assert again.content["findings"] == first.content["findings"]
     assert again.prepared.files == first.prepared.files
-    assert not again.given.warnings
+    assert not again.choices.warnings
 
 
 def test_an_offer_is_accepted_by_removing_its_comment_mark_and_lasts_for_a_later_file():
@@ -183,12 +183,12 @@ def test_a_wrong_choice_names_its_cause(options, message):
 def test_what_the_table_lacks_is_an_error_in_an_option_and_a_warning_in_a_file():
     run = Run(table(), accept=["outliers:rent"])
     with pytest.raises(InputError, match="No finding of this table has the key 'outliers:rent'"):
-        check_keys(run.given, run.evaluation.findings)
+        check_keys(run.choices, run.evaluation.findings)
     choices = "accept: [outliers:rent, outliers:gone]\ncolumns: {jobs: {use: false}, job: {merge: {cook: [nurs]}}}"
     run = Run(table(), choices=choices)
-    check_keys(run.given, run.evaluation.findings)
-    unmatched = unmatched_keys(run.given, run.evaluation.findings, run.table.cells)
-    warnings = [*run.given.warnings, *unmatched, *run.evaluation.unused_choices]
+    check_keys(run.choices, run.evaluation.findings)
+    unmatched = unmatched_keys(run.choices, run.evaluation.findings, run.table.cells)
+    warnings = [*run.choices.warnings, *unmatched, *run.evaluation.unused_choices]
     parts = ["Did you mean 'job'", "no column 'gone'", "key 'outliers:rent'", "Did you mean 'nurse'"]
     assert [part in warning for part, warning in zip(parts, warnings, strict=True)] == [True] * 4
     kept = yaml.safe_load(written(run))

@@ -41,7 +41,7 @@ def test_only_findings_that_share_a_kind_and_a_column_show_a_suffix():
     assert len(set(keys)) == len(keys)
     assert {SPACES, SPELLINGS, "disguised_missing:rent"} <= set(keys)
     assert set(run.output("changes")["finding"]) <= set(keys)
-    assert f"--accept {SPELLINGS}" in run.reported.files["report.html"].text()
+    assert f"--accept {SPELLINGS}" in run.report.files["report.html"].text()
 
 
 @pytest.mark.parametrize(
@@ -62,7 +62,7 @@ def test_only_findings_that_share_a_kind_and_a_column_show_a_suffix():
 def test_each_finding_is_decided_by_its_own_key(options, left):
     run = Run(table(), **options)
     assert towns(run) == left
-    assert towns(Run(run.path, choices=run.reported.files["choices.yaml"].text())) == left
+    assert towns(Run(run.path, choices=run.report.files["choices.yaml"].text())) == left
 
 
 def test_a_suffixed_key_names_its_finding_when_that_stands_alone():

@@ -21,7 +21,7 @@ def table():
 
 
 def warnings(run):
-    return list(unmatched_keys(run.given, run.evaluation.findings, run.table.cells))
+    return list(unmatched_keys(run.choices, run.evaluation.findings, run.table.cells))
 
 
 @pytest.mark.parametrize(
@@ -61,7 +61,7 @@ def test_a_finding_with_no_step_is_still_closed_by_refusing_it():
 def test_format_1_may_hold_keys_that_never_had_an_effect():
     run = Run(table(), choices="format: 1\naccept: ['strong_predictor:marker']\nrefuse: ['missing_values:rent']")
     assert (len(warnings(run)), run.states["missing_values:rent"]) == (2, {"fixed"})
-    kept = yaml.safe_load(run.reported.files["choices.yaml"].text())
+    kept = yaml.safe_load(run.report.files["choices.yaml"].text())
     assert (kept["accept"], kept["refuse"]) == (None, None)
 
 

@@ -27,7 +27,7 @@ TABLE = plain_table(
 def test_profiling_only_the_chosen_columns_gives_what_profiling_all_does(choice, changed):
     inferred, run = Run(TABLE).table, Run(TABLE, choices=f"columns: {{{choice}}}")
     with database() as db:
-        policy = reading_policy(run.given.choices, TABLE.columns)
-        assert run.table.profile == profile_cells(db, run.job.source.text.open(db), ReadOptions(), policy)
+        policy = reading_policy(run.choices.choices, TABLE.columns)
+        assert run.table.profile == profile_cells(db, run.inputs.source.text.open(db), ReadOptions(), policy)
     before, after = parquet(inferred.file.path), parquet(run.table.file.path)
     assert {name for name in before if not before[name].equals(after[name])} == changed

@@ -13,7 +13,7 @@ KEY = "inconsistent_categories:town"
 
 
 def written(run):
-    return run.reported.files["choices.yaml"].text()
+    return run.report.files["choices.yaml"].text()
 
 
 def states(run, column):

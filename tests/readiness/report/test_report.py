@@ -16,7 +16,7 @@ HOSTILE = ["<script>alert(1)</script>", "{{ 7 * 191 }}", "'); DROP TABLE cells; 
 def test_hostile_cells_and_headers_stay_text():
     columns = {name: [*HOSTILE, *HOSTILE, "unknown"] for name in HOSTILE}
     run = Run(plain_table(**columns), accept=["all"])
-    page = run.reported.files["report.html"].text()
+    page = run.report.files["report.html"].text()
     assert "&lt;script&gt;" in page
     assert "<script" not in page
     assert "1337" not in page
@@ -26,7 +26,7 @@ def test_hostile_cells_and_headers_stay_text():
         cells = {cell for row in csv.reader(file) for cell in row}
     assert {'\'=HYPERLINK("a")', "'@SUM(1)", "-5"} <= cells
     assert not [cell for cell in cells if cell.startswith(("=", "@"))]
-    assert not run.verified.failures
+    assert not run.validation.failures
 
 
 def test_markdown_is_inert():
@@ -36,7 +36,7 @@ def test_markdown_is_inert():
 def test_a_leak_that_the_plan_leaves_makes_the_table_not_ready():
     run = Run(plain_table(copy=lambda table, _: table["y"]))
     run.plan = Plan(steps=())
-    content = json.loads(run.reported.files["findings.json"].text())
+    content = json.loads(run.report.files["findings.json"].text())
     assert content["status"] == "not_ready"
     assert content["findings"][0]["action"].startswith("Not changed")
 
@@ -52,9 +52,9 @@ def test_a_fix_is_judged_by_its_result(bounds, state):
 def test_a_score_below_guessing_is_explained():
     run = Run(plain_table(120, noise=lambda table, chance: chance.normal(size=len(table))), "noise")
     assert run.score.baseline.mean < 0
-    assert "no better than guessing" in run.reported.verdict.summary
+    assert "no better than guessing" in run.report.verdict.summary
 
 
 def test_a_faultless_table_is_ready():
-    verdict = Run(plain_table()).reported.verdict
+    verdict = Run(plain_table()).report.verdict
     assert (verdict.status, verdict.findings) == ("ready", ())

@@ -56,14 +56,14 @@ def test_a_line_that_was_left_out_is_never_ready(refuse):
 def test_lesser_offers_do_not_bury_what_matters():
     columns = {f"reading_{n}": [900, *[*range(10, 40)] * 14] for n in range(6)}
     run = Run(plain_table(**columns, rent=[0, *range(800, 1100, 10)], copy=lambda table, _: table["y"]))
-    points = run.reported.verdict.main_points()
+    points = run.report.verdict.main_points()
     assert [point.first.finding.kind for point in points] == ["disguised_missing", "target_leakage", "outliers"]
-    page = run.reported.files["report.html"].text()
+    page = run.report.files["report.html"].text()
     assert page.index("<code>rent</code>") < page.index("<details>") < page.index("<code>reading_0</code>")
 
 
 def test_the_report_shows_the_changed_cells():
-    page = Run(plain_table(city=["Paris", "Paris", "PARIS", "Rome"])).reported.files["report.html"].text()
+    page = Run(plain_table(city=["Paris", "Paris", "PARIS", "Rome"])).report.files["report.html"].text()
     assert (
         '<td><code>&#39;PARIS&#39;</code></td><td><code>&#39;Paris&#39;</code></td><td class="number">100</td>' in page
     )
@@ -98,12 +98,12 @@ def test_a_part_that_fails_is_a_warning_and_in_tests_an_error(monkeypatch, break
     table = saved(plain_table(job=["cook", "nurse", "?"]))
     break_it(monkeypatch)
     with pytest.raises(ZeroDivisionError):
-        _ = Run(table).reported
+        _ = Run(table).report
     monkeypatch.delenv("DATAVET_STRICT")
     run = Run(table)
-    warnings = " ".join(run.reported.skipped_parts)
+    warnings = " ".join(run.report.skipped_parts)
     assert warning in warnings
     assert "secret" not in warnings
-    assert "ZeroDivisionError" in run.reported.files["report.html"].text()
+    assert "ZeroDivisionError" in run.report.files["report.html"].text()
     assert (run.content["status"], run.states["disguised_missing:job"]) == (status, {"fixed"})
     assert len(pd.concat([run.output("train"), run.output("test")])) == 400

@@ -100,7 +100,7 @@ def test_an_accepted_offer_covers_later_rows_with_its_labels():
 
 @pytest.mark.parametrize("ending", [TOTAL, "Mean,300,4\nAverage,300,4\n"])
 def test_accepted_rows_do_not_cover_others_in_the_next_run(ending):
-    written = run_on(HEADER + BODY + ending, accept=["summary_rows"]).reported.files["choices.yaml"].text()
+    written = run_on(HEADER + BODY + ending, accept=["summary_rows"]).report.files["choices.yaml"].text()
     assert run_on(HEADER + BODY + ending, choices=written).states["summary_rows"] == {"fixed"}
     assert run_on(HEADER + BODY + STATISTICS, choices=written).states["summary_rows"] == {"open"}
 
@@ -133,5 +133,5 @@ def test_a_recipe_that_names_columns_by_their_descriptions_applies():
 
     recipe_file = saved(json.dumps(recipe), "recipe.json")
     source = read_input(saved(HEADER + QUESTIONS + BODY), ReadOptions())
-    replayed = replay(recipe_file, run.verified.files["suite.json"].path, source, ReadOptions(), ".csv")
+    replayed = replay(recipe_file, run.validation.files["suite.json"].path, source, ReadOptions(), ".csv")
     assert replayed.file.text() == "year Which year?,How many were sold?,staff\n" + BODY

@@ -36,7 +36,7 @@ def run():
 
 def replayed(run, later):
     source = read_input(saved(later), ReadOptions())
-    return replay(run.recipe_file, run.verified.files["suite.json"].path, source, ReadOptions(), ".parquet")
+    return replay(run.recipe_file, run.validation.files["suite.json"].path, source, ReadOptions(), ".parquet")
 
 
 @pytest.mark.parametrize("spoiled", [0, 3, 60, 400])
@@ -55,7 +55,7 @@ def test_sql_finds_what_great_expectations_finds_in_every_row(run, spoiled):
 
 def test_a_run_confirms_its_clean_table_and_its_test_table():
     days = {"day": pd.date_range("2020-01-01", periods=400).date, "at": ["10:30:00", "11:45:00", None]}
-    verified = Run(plain_table(**days), test=plain_table(seed=1, **days).assign(x=500)).verified
+    verified = Run(plain_table(**days), test=plain_table(seed=1, **days).assign(x=500)).validation
     confirmed = confirm(verified.counts)
     assert (confirmed.expectations, confirmed.warnings) == (2 * verified.expectations, [])
 
@@ -117,7 +117,7 @@ print(json.dumps([len(checks) > 10, "great_expectations" in sys.modules, len(gx_
 
 
 def test_counting_neither_imports_nor_starts_great_expectations(run):
-    files = run.recipe_file, run.verified.files["suite.json"].path, run.path
+    files = run.recipe_file, run.validation.files["suite.json"].path, run.path
     done = subprocess.run([sys.executable, "-c", SCRIPT, *files], capture_output=True, text=True, check=True)
     assert json.loads(done.stdout) == [True, False, 0]
 

@@ -52,7 +52,7 @@ def test_long_integers_pass_the_suite_that_was_learned_from_them():
     columns = {
         f"code_{step}": [10**17 + step * times for times in (1, 2, 3, 4, 5, 6, 9)] for step in (1, 2, 3, 7, 1001)
     }
-    assert Run(plain_table(**columns)).verified.failures == ()
+    assert Run(plain_table(**columns)).validation.failures == ()
 
 
 def test_the_example_of_a_date_is_a_date():

@@ -25,7 +25,7 @@ def test_a_later_file_fails_on_the_same_columns(run, shifted):
     later.loc[: shifted - 1, ["x", "day"]] = 90, pd.Timestamp("1990-01-01").date()
     clean, failed = run.apply(later)
     context = great_expectations().get_context(mode="ephemeral")
-    suite = datavet.load_suite(run.verified.files["suite.json"].path, context)
+    suite = datavet.load_suite(run.validation.files["suite.json"].path, context)
     batches = context.data_sources.add_pandas("a").add_dataframe_asset("b").add_batch_definition_whole_dataframe("c")
     results = batches.get_batch({"dataframe": clean.assign(day=clean["day"].dt.date)}).validate(suite).results
     assert {result.expectation_config.kwargs["column"] for result in results if not result.success} == failed
