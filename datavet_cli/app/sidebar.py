@@ -17,6 +17,12 @@ from datavet_cli.app.stored.fields import Fields
 from datavet_cli.app.wording import label_of
 
 
+def typed_keys() -> dict[str, str]:
+    """Return the keys that the sidebar's fields hold, by the names of their variables."""
+    fields = {str(name): value for name, value in st.session_state.items() if str(name).startswith("key-")}
+    return {name.removeprefix("key-"): key.strip() for name, key in fields.items() if key.strip()}
+
+
 def choices(visitor: Path) -> Preferences:
     """Return what the visitor has set, after drawing the sidebar's fields."""
     st.subheader(_("Model"))

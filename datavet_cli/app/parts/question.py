@@ -9,6 +9,7 @@ from datavet.db.contents import digest
 from datavet.text.translation import _
 from datavet_cli.app.parts.controls import for_the_page
 from datavet_cli.app.parts.state import kept
+from datavet_cli.app.sidebar import typed_keys
 from datavet_cli.app.stored.fields import Fields
 from datavet_cli.app.stored.runs import PageRun
 
@@ -41,4 +42,4 @@ def ask(run: PageRun, question: Question) -> None:
                 type="primary" if approves else "secondary",
                 disabled=approves and not ticked,
             ):
-                run.decide(question.round, decision)
+                run.decide(question.round, decision, typed_keys())
