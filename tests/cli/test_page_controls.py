@@ -88,6 +88,12 @@ def test_two_values_with_one_label_stay_apart():
         assert fields.values == {"kind": value}
 
 
+def test_a_browser_that_missed_one_run_gets_the_value_with_the_next():
+    Fields(Path("form.json")).set(kind="b")
+    sent_value = choice_among({"a": "One", "b": "Two"}).run().selectbox[0].proto
+    assert (sent_value.set_value, sent_value.raw_value) == (True, "Two")
+
+
 def test_a_label_that_is_not_on_offer_is_not_stored():
     page = choice_among({"a": "One", "b": "Two"})
     sent(page, page.selectbox[0], "Dois")
@@ -195,6 +201,16 @@ def test_unticked_and_primary_hypotheses_outlast_a_reload(waiting):
     checked(labelled(page.button, "Test these").click().run())
     decision = read_json(waiting.decision_file(1))
     assert (decision["numbers"], decision["primary"]) == ([2, 3], 3)
+
+
+def test_a_decision_brings_the_typed_key_to_its_study(waiting, monkeypatch):
+    given = []
+    monkeypatch.setattr(PageRun, "decide", lambda *arguments: given.append(arguments[-1]))
+    Fields(waiting.folder.parents[1] / "sidebar.json").set(model="scripted")
+    page = opened("research")
+    labelled(page.text_input, "OPENAI_API_KEY").set_value(" sk-typed ").run()
+    checked(labelled(page.button, "Test these").click().run())
+    assert given == [{"OPENAI_API_KEY": "sk-typed"}]
 
 
 def test_a_stated_hypothesis_holds_values_and_empties_its_form(visitor):

@@ -35,8 +35,8 @@ def control(
     if widget is None or (widget.labels, widget.value) != (labels, value):
         widget = st.session_state[f"widget-{key}"] = _Widget(widget.number + 1 if widget else 0, labels, value)
     own_key = f"{key}-{widget.number}"
-    if own_key not in st.session_state or st.session_state[own_key] != value:
-        st.session_state[own_key] = value
+    # Set on every run. An interrupted run's value may never arrive, and the browser would send back a blank control.
+    st.session_state[own_key] = value
 
     def changed() -> None:
         new = st.session_state.get(own_key, widget.value)

@@ -47,7 +47,7 @@ def _row(upload: Upload, column: ColumnSummary, said: Correction, is_a_feature: 
         value = list(value) if isinstance(value, tuple) else value
         control(draw, f"{key}-{field}", value, partial(_correct, upload, column.name, field, value), among)
 
-    name, kind, missing, use = st.columns([3, 2, 4, 2], vertical_alignment="bottom")
+    name, kind, missing, use = st.columns([3, 2, 3, 3], vertical_alignment="bottom")
     name.text(column.name)
     if said != Correction():
         name.button(
