@@ -122,14 +122,12 @@ class PageRun:
         return _lock_of(self.folder.parent)
 
     @property
-    def _pid(self) -> int:
-        with suppress(OSError, ValueError):
-            return int((self.folder / "pid").read_text())
-        return 0
-
-    @property
     def process(self) -> psutil.Process | None:
-        return live_process(pid, arguments=[str(self.folder)]) if (pid := self._pid) else None
+        """A process that is only just starting has no command line yet, so its start time identifies it too."""
+        with suppress(OSError, ValueError):
+            path = self.folder / "pid"
+            return live_process(int(path.read_text()), started=path.stat().st_mtime, arguments=[str(self.folder)])
+        return None
 
     def forget_process(self) -> None:
         (self.folder / "pid").unlink(missing_ok=True)
