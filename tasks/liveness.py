@@ -25,7 +25,7 @@ from datavet.system.processes import terminate_self
 
 HOW_TO_CONTINUE = (
     "Its process is gone. Start it again as before: finished steps come from the cache. "
-    "A benchmark goes on with --resume and its folder."
+    "A benchmark goes on with Retry, or with --resume and its folder."
 )
 INTERRUPTED = "The command that started it was interrupted. Retry it: finished steps come from the cache."
 SETTLED_LATE = "It ended while the server was down, so its log and artifacts may be incomplete."

@@ -14,6 +14,7 @@ from datavet.settings import private_folder
 from datavet.storage.files import json_text, read_json, write_json
 from datavet.storage.run_owners import Owner, this_process
 from datavet.storage.scratch import BESIDE_OUTPUT, SETTLING_SECONDS, remove_abandoned
+from datavet.text.translation import option
 
 
 class Claim(Record):
@@ -63,7 +64,7 @@ def remove_leftovers(out: Path) -> None:
 def _taken(out: Path, claim: Claim) -> InputError:
     return InputError(
         f"{out} is taken by the run {claim.owner.run_id}, which is still going or waits for a decision. "
-        f"Name another --out, or end that run. If it is gone for good, delete {claim_file(out)}."
+        f"Name another {option('--out')}, or end that run. If it is gone for good, delete {claim_file(out)}."
     )
 
 

@@ -24,17 +24,10 @@ from datavet_cli.server.background import every_few_seconds
 from datavet_cli.server.links import ui_url
 from datavet_cli.server.local import revive_server
 from datavet_cli.server.runner import RecordingRunner
+from tasks.form import title_of
 from tasks.liveness import discard_unneeded_journals, mark_abandoned_runs, server_address
 
 POLL_SECONDS = 2
-TITLES = {
-    "out": "Output",
-    "paths": "Files and folders",
-    "readiness_dir": "Readiness run",
-    "dataset_dir": "Dataset",
-    "max_cost": "Cost limit",
-    "dask": "Dask scheduler",
-}
 
 
 def _settings_of(name: str) -> dict[str, Any]:
@@ -71,7 +64,7 @@ def _deployment(name: str) -> RunnerDeployment:
     made.entrypoint = f"{deployed.__name__}.{name}"
     # Prefect has no public way to title a field, or to show an optional one as more than "None".
     for key, field in made._parameter_openapi_schema.properties.items():
-        field["title"] = TITLES.get(key, key.replace("_", " ").capitalize())
+        field["title"] = title_of(key)
         if field.get("default", 0) is None:
             del field["default"]
     return made
