@@ -47,6 +47,12 @@ def column(page, name):
     return page.locator("[class*=-column-]").filter(has_text=name).first
 
 
+def scored(page):
+    """Return the page, once the score has come. Its arrival moves the controls, which closes an open list."""
+    expect(main(settled(page))).to_contain_text("A baseline scores AUC")
+    return page
+
+
 def stored_choices(visitor):
     patterns = ("*.json", "*/*.json", "*/*.yaml", "*/run-*/answer-*.json", "*/run-*/decision-*.json")
     return {path: path.read_bytes() for pattern in patterns for path in visitor.glob(pattern)}
@@ -90,12 +96,13 @@ def test_looking_changes_nothing_of_what_a_model_and_the_visitor_have_settled(pa
         column(page, "colour").get_by_text("Use as a feature").click()
         press(page, "Forget my changes", column(page, "colour"))
         expect(column(page, "colour").get_by_role("checkbox")).not_to_be_checked()
-        choose(page, "Kind", "Category", column(page, "floor"))
-        until(lambda: upload.choices.corrected == ["floor"])
-        choose(page, "Kind", "Count", column(page, "floor"))
-        until(lambda: upload.choices == undone)
+        choose(scored(page), "Kind", "Category", column(page, "floor"))
+        expect(column(page, "floor")).to_contain_text("Forget my changes")
+        choose(scored(page), "Kind", "Count", column(page, "floor"))
+        expect(column(page, "floor")).not_to_contain_text("Forget my changes")
+        assert upload.choices == undone
 
-        tab(page, "Research")
+        tab(scored(page), "Research")
         main(page).get_by_text("Rain").click()
         expect(page.get_by_role("checkbox", name="Rain")).not_to_be_checked()
         choose(page, "Primary hypothesis", "3", page.locator("[class*=run-00001-answer]"))
