@@ -92,7 +92,7 @@ class Result:
         """Return a new result with these choices on top of the earlier ones. This result stays as it is.
 
         Only the work that the choices touch is repeated, and the table is not read again. What a model said still
-        holds. It is asked again only if you decide on one of its own steps.
+        holds, unless it goes against a choice, and the model is not asked again.
 
         Parameters
         ----------

@@ -23,9 +23,10 @@ from datavet.readiness.choices.records import Choices
 from datavet.readiness.choices.resolve import ResolvedChoices, check_feasible, check_keys, unmatched_keys
 from datavet.readiness.evaluation import Evaluation
 from datavet.readiness.inputs import Inputs, choices_of, target_spec
+from datavet.readiness.planning.carrying_over import carried_over
 from datavet.readiness.planning.plan import Plan
 from datavet.readiness.planning.preparation import CleanTable, PreparedTables
-from datavet.readiness.planning.review import Draft, carried_over
+from datavet.readiness.planning.review import Draft
 from datavet.readiness.policy import twins_of
 from datavet.readiness.report.render import ReadinessReport
 from datavet.readiness.report.verdict import JudgedFinding, Verdict, judged_findings, reach_verdict
@@ -179,18 +180,11 @@ class Vetting:
 
     @cached_property
     def plan(self) -> Plan:
-        if self.earlier and not self._reopens_the_plan(self.earlier):
+        if self.earlier:
             return carried_over(self.earlier.plan, self.earlier.evaluation, self.evaluation)
         return self.run_stage(
             stages.CHOOSE_STEPS, self.split, self.evaluation, self.options.goal, self.team.transformer, self.supervision
         )
-
-    def _reopens_the_plan(self, earlier: Draft) -> bool:
-        """Whether the user has since decided on a step of the transformer's own, which only it can take or leave."""
-        if not self.team.transformer:
-            return False
-        before, now = earlier.evaluation.choices, self.choices.choices
-        return any(before.accepts(finding) != now.accepts(finding) for finding in earlier.plan.findings)
 
     @cached_property
     def draft(self) -> Draft:

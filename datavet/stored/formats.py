@@ -36,6 +36,7 @@ MIGRATIONS: dict[Kind, tuple[Migration, ...]] = {
     "choices": (dict,),  # Format 2 only adds: `reading`, and the terms after an accepted key.
     "ledger": (ledgers.to_format_2,),
     "journal": (journals.to_format_2,),
+    "page fields": (page_runs.fields_to_format_2,),
     "page ending": (page_runs.ending_to_format_2,),
     "pickled recipe": (pickles.recipe_to_format_2,),
     "pickled preparer": (pickles.preparer_to_format_2,),

@@ -1,10 +1,28 @@
-"""Migrations of what the page keeps of a run."""
+"""Migrations of what the page keeps: its forms, and its runs."""
 
 from typing import Any
 
 from datavet.stored.recipes import step_to_format_2
 
 Content = dict[str, Any]
+STORED_LABELS = {
+    "date_order": {
+        "Day first": "dmy",
+        "Dia primeiro": "dmy",
+        "Month first": "mdy",
+        "Mês primeiro": "mdy",
+        "Year first": "ymd",
+        "Ano primeiro": "ymd",
+    },
+    "task": {"Classes": "classification", "A number": "regression", "Um número": "regression"},
+}
+"""Labels that format 1 could store in place of their values."""
+
+
+def fields_to_format_2(fields: Content) -> Content:
+    """Format 2 holds a control's value, and never its label."""
+    labelled = (name for name, labels in STORED_LABELS.items() if fields.get(name) in labels)
+    return fields | {name: STORED_LABELS[name][fields[name]] for name in labelled}
 
 
 def ending_to_format_2(ending: Content) -> Content:

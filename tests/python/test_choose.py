@@ -113,6 +113,20 @@ def test_a_result_works_in_a_forked_process():
     assert child.exitcode == 0
 
 
+def test_a_decision_on_a_model_s_own_step_takes_effect_at_once(model):
+    cap = call("apply_steps", steps=[{"op": "codes_to_null", "column": "floor", "above": 3}])
+    drop = call("apply_steps", steps=[{"op": "drop_columns", "columns": ["x", "colour"]}])
+    accept, finish = call("accept_suggestions"), call("finish", summary="Done.")
+    model.will(call("submit_evaluation", summary="Fine."), accept, cap, cap, drop, finish)
+    result = datavet.vet(TABLE, target="y", model="scripted")
+    assert (result.clean["floor"].max(), "x" in result.train) == (7, False)
+    chosen = result.choose(accept="destructive_step:floor", refuse="destructive_step:x")
+    assert (chosen.clean["floor"].max(), "x" in chosen.train, "colour_red" in chosen.train) == (3, True, False)
+    states = {finding.column: finding.state for finding in chosen.findings.filter(kind="destructive_step")}
+    assert states == {"floor": "noted", "x": "noted", "colour": "open"}
+    assert chosen.choose(refuse="destructive_step:floor").clean["floor"].max() == 7
+
+
 def test_a_model_is_not_asked_again_and_its_step_yields_to_a_later_choice(model):
     own = [{"op": "scale", "column": "x"}, {"op": "rescale", "column": "floor", "factor": 10}]
     model.will(

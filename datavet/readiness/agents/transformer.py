@@ -22,6 +22,7 @@ from datavet.readiness.agents.views import View, columns_page, findings_page, ta
 from datavet.readiness.evaluation import Evaluation
 from datavet.readiness.findings import USER, Finding, by_importance
 from datavet.readiness.kinds import Loss
+from datavet.readiness.planning.carrying_over import as_chosen
 from datavet.readiness.planning.outcomes import unaddressed
 from datavet.readiness.planning.plan import Plan
 from datavet.readiness.planning.step_runner import AppliedStep, StepRunner
@@ -106,7 +107,7 @@ class TransformerToolContext(ToolContext):
             )
             accepted = self.evaluation.choices.accepts(finding)
             if accepted:
-                self.raised[finding.suffixed_key] = _as_chosen(finding, applied.step.describe())
+                self.raised[finding.suffixed_key] = as_chosen(finding, applied.step.describe())
                 return True
         self.runner.undo(applied.number)
         if finding.key not in self.warned:
@@ -282,7 +283,7 @@ def _unexplained_drops(context: TransformerToolContext) -> Iterator[Finding]:
             yield finding
         elif accepted:
             with use_language(context.language):
-                chosen = _as_chosen(finding, _("Left out of the features."))
+                chosen = as_chosen(finding, _("Left out of the features."))
             yield chosen
 
 
@@ -293,25 +294,11 @@ def _about_a_drop(name: str, language: Language) -> Finding:
             column=name,
             severity="medium",
             evidence=_("The transformer left this column out of the features, and no finding speaks against it."),
-            advice=_("To keep it, give it `use: true` in choices.yaml."),
+            advice=_("To keep the column, refuse this finding."),
             found_by=NAME,
             suffix="drop_columns",
             offered=(DropColumns(columns=(name,)),),
         )
-
-
-def _as_chosen(finding: Finding, done: str) -> Finding:
-    """The finding about a destructive step that the user has accepted, and that has run."""
-    return finding.model_copy(
-        update={
-            "certainty": "confirmed",
-            "settled_by": USER,
-            "offered": finding.offered or finding.steps,
-            "steps": (),
-            "incidental": True,
-            "advice": f"{done} {_('You chose this.')}",
-        }
-    )
 
 
 TOOLS = (

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from datavet.approval import Decision, Question
 from datavet.readiness.choices.records import Choices
 from datavet.readiness.evaluation import Evaluation
-from datavet.readiness.findings import OFFERS_ONLY, RULES, Finding
-from datavet.readiness.planning.plan import Plan, plan_by_rules
-from datavet.readiness.planning.suggestions import finding_of, suggested_steps
-from datavet.readiness.policy import is_an_offer, objection, steps_to_take, twins_of
+from datavet.readiness.findings import OFFERS_ONLY, Finding
+from datavet.readiness.planning.plan import Plan
+from datavet.readiness.planning.suggestions import finding_of
+from datavet.readiness.policy import is_an_offer, steps_to_take, twins_of
 from datavet.readiness.split import Split
 from datavet.recipes.steps import AnyStep
 from datavet.records import Record
@@ -148,32 +148,3 @@ def with_decision(draft: Draft, decision: Decision) -> tuple[Choices, Plan]:
     choices = draft.evaluation.choices.deciding(accepted, accepts=True).deciding(refused, accepts=False)
     steps = tuple(step for step in draft.plan.steps if not any(step in item.steps for item in struck))
     return choices, draft.plan.model_copy(update={"steps": steps})
-
-
-def carried_over(plan: Plan, before: Evaluation, after: Evaluation) -> Plan:
-    """The plan for the findings that new choices lead to. A model's own steps stay, unless those forbid them."""
-    if plan.decided_by == RULES:
-        return plan_by_rules(after)
-    old = {finding.id: (steps_to_take(finding), finding.refused) for finding in before.findings}
-    changed = [
-        finding for finding in after.findings if old.get(finding.id) != (steps_to_take(finding), finding.refused)
-    ]
-    current = {None, *(finding.id for finding in after.findings)} - {finding.id for finding in changed}
-    kept = (step for step in plan.steps if step.finding in current and not _is_now_forbidden(step, after))
-    steps = [*kept, *suggested_steps(changed)]
-    return plan.model_copy(
-        update={
-            "steps": tuple(sorted(steps, key=lambda taken: not taken.repairs)),
-            "declined": {number: reason for number, reason in plan.declined.items() if number in current},
-            "confirmed": tuple(confirmed_id for confirmed_id in plan.confirmed if confirmed_id in current),
-        }
-    )
-
-
-def _is_now_forbidden(step: AnyStep, evaluation: Evaluation) -> bool:
-    """Whether it is a step of the model's own that goes against what the user has said."""
-    if any(step.linked(None) in (*finding.steps, *finding.interim_steps) for finding in evaluation.findings):
-        return False
-    origins = {meaning.column: meaning.part_of for meaning in evaluation.meanings}
-    columns = [origins.get(name) or name for name in step.inputs()]
-    return objection(step, columns, evaluation.findings, evaluation.choices) is not None

@@ -6,19 +6,6 @@ from typing import Any
 
 from datavet.storage.files import read_json, write_json
 
-STORED_LABELS = {
-    "date_order": {
-        "Day first": "dmy",
-        "Dia primeiro": "dmy",
-        "Month first": "mdy",
-        "Mês primeiro": "mdy",
-        "Year first": "ymd",
-        "Ano primeiro": "ymd",
-    },
-    "task": {"Classes": "classification", "A number": "regression", "Um número": "regression"},
-}
-"""Labels that release 0.1.0 could store in place of their values."""
-
 
 @dataclass(frozen=True)
 class Fields:
@@ -26,11 +13,7 @@ class Fields:
 
     @property
     def values(self) -> dict[str, Any]:
-        values = read_json(self.path, "page fields") if self.path.exists() else {}
-        for name, labels in STORED_LABELS.items():
-            if values.get(name) in labels:
-                values[name] = labels[values[name]]
-        return values
+        return read_json(self.path, "page fields") if self.path.exists() else {}
 
     def get(self, name: str, default: Any = None) -> Any:
         return self.values.get(name, default)

@@ -15,7 +15,7 @@ from datavet.readiness.report.verdict import JudgedFinding
 from datavet.reports.markdown import escaped, table
 from datavet.text.formatting import numeral, shown
 from datavet.text.messages import settings_of
-from datavet.text.translation import N_, _
+from datavet.text.translation import N_, _, language
 from datavet_cli.app.parts import reading
 from datavet_cli.app.parts.controls import for_the_page, paged
 from datavet_cli.app.stored.runs import PageRun
@@ -49,7 +49,11 @@ def show(
     st.caption(" · ".join(f"{names[state]}: {numeral(states.count(state))}" for state in names if state in states))
     left, right = st.columns(2)
     wanted = left.pills(
-        _("Show only"), list(names), selection_mode="multi", format_func=names.__getitem__, key=f"{run.key}-states"
+        _("Show only"),
+        list(names),
+        selection_mode="multi",
+        format_func=names.__getitem__,
+        key=f"{run.key}-states-{language()}",
     )
     text = right.text_input(_("Search by column or kind"), key=f"{run.key}-search").strip().casefold()
     matching = [

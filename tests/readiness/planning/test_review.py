@@ -2,8 +2,9 @@ import pytest
 
 from datavet.approval import Decision, parse_decision
 from datavet.errors import InputError
+from datavet.readiness.planning.carrying_over import carried_over
 from datavet.readiness.planning.plan import Plan
-from datavet.readiness.planning.review import Draft, carried_over, items_of, question_about, with_decision
+from datavet.readiness.planning.review import Draft, items_of, question_about, with_decision
 from datavet.readiness.rules.engine import detect
 from datavet.readiness.vetting import Vetting
 from datavet.recipes.steps import Scale
