@@ -3,7 +3,8 @@
 Nothing here is recorded or can be downloaded, and no model is called. A flow run does those.
 """
 
-from collections.abc import Iterator
+import threading
+from collections.abc import Iterator, Mapping
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -52,29 +53,34 @@ class LiveRun:
         self._run, self._language = run, language
         self._workspace, self._worker = Workspace(language), ThreadPoolExecutor(1)
         self._options = Options.among(run.parameters | {"language": language})
-        self._latest: tuple[Choices, Effect] | None = None
+        self._latest: tuple[object, Effect] | None = None
+        self._lock = threading.Lock()
         # While the visitor reads the findings, the table is examined, so that the first decision is quick too.
         self._warming = self._worker.submit(self._warm_up, run.choices)
 
-    def effect_of(self, choices: Choices) -> Effect:
-        """Raises `InputError` for choices that cannot be carried out."""
-        if self._latest and self._latest[0] == choices and not self._latest[1].verdict.cancelled():
-            return self._latest[1]
-        if self._latest:
-            self._latest[1].verdict.cancel()
+    def effect_of(self, choices: Choices, split: Mapping[str, str | None]) -> Effect:
+        """`split` has the options `group` and `time`. Raises `InputError` for choices that cannot be carried out."""
+        with self._lock:
+            if self._latest and self._latest[0] == (choices, split):
+                return self._latest[1]
+            effect = self._effect_of(choices, split)
+            if self._latest:
+                self._latest[1].verdict.cancel()
+            self._latest = (choices, split), effect
+            return effect
+
+    def _effect_of(self, choices: Choices, split: Mapping[str, str | None]) -> Effect:
         # Whatever stopped that is met again below, unless the new choices mend it.
         self._warming.exception()
         with self._entered():
-            vetting = self._vetting(choices)
+            vetting = self._vetting(choices, **split)
             vetting.check_feasible()
-            effect = Effect(
+            return Effect(
                 judged_findings(vetting.evaluation, vetting.plan, vetting.prepared, others=self._late(vetting)),
                 column_summaries(vetting.evaluation, vetting.prepared),
                 vetting.clean.file.path,
                 self._worker.submit(self._verdict, vetting),
             )
-        self._latest = choices, effect
-        return effect
 
     @contextmanager
     def _entered(self) -> Iterator[None]:
@@ -87,10 +93,10 @@ class LiveRun:
         reading = typed_reading(self._options)
         return Inputs(read_input(self._run.file, reading), reading)
 
-    def _vetting(self, choices: Choices) -> Vetting:
+    def _vetting(self, choices: Choices, **split: str | None) -> Vetting:
         """The choices go through a file, as those of the next flow run will."""
         file = store_text(".yaml", choices_text(choices, (), (), ())).path
-        options = Options.among(vars(self._options) | {"choices": file})
+        options = Options.among(vars(self._options) | split | {"choices": file})
         return Vetting(self._inputs, options, self._workspace.run_stage, earlier=self._run.draft)
 
     def _warm_up(self, choices: Choices) -> None:
@@ -103,6 +109,8 @@ class LiveRun:
 
     def _late(self, vetting: Vetting) -> list[Finding]:
         """The findings of the recorded run's baseline, under the new choices. They stand until the new score does."""
+        if (vetting.options.group, vetting.options.time) != (self._options.group, self._options.time):
+            return []
         score = Verdict.model_validate((self._run.result or {})["verdict"]).score
         found = (
             [finding.model_copy(update={"refused": False, "settled_by": ""}) for finding in score.findings]

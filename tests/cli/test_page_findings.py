@@ -56,6 +56,9 @@ def test_a_flattering_split_has_the_button_that_sets_its_subject(opened):
     assert "Run again with these choices" not in labels(page)
     press(page, "Set “Subject” = patient")
     assert (upload.fields.get("group"), "Run again with these choices" in labels(page)) == ("patient", True)
+    assert "The next run splits by this column" in " ".join(caption.value for caption in page.caption)
+    press(page, "Take back")
+    assert (upload.fields.get("group"), "Run again with these choices" in labels(page)) == (None, False)
 
 
 def test_a_strong_predictor_is_left_out_and_taken_back(opened):

@@ -1,8 +1,8 @@
 """A readiness run's findings, each with the buttons that decide it."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import streamlit as st
 
@@ -31,10 +31,24 @@ class Recorded(NamedTuple):
 
     choices: Choices
     findings: Sequence[JudgedFinding]
+    split: dict[str, str | None]
+
+
+def split_in(values: Mapping[str, Any]) -> dict[str, str | None]:
+    return {name: values.get(name) for name in SPLITS}
+
+
+def advised_splits(finding: Finding) -> list[str]:
+    return [name for name in settings_of(finding.advice) if name in SPLITS]
 
 
 def state_of(judged: JudgedFinding) -> str:
-    return _("Refused") if judged.finding.refused else _(STATES[judged.outcome.state][1])
+    finding, outcome = judged.finding, judged.outcome
+    if not finding.refused:
+        return _(STATES[outcome.state][1])
+    if finding.traits.masks and not outcome.is_masked:
+        return _("Unmasked")
+    return _("Used") if finding.is_about_use and outcome.is_used else _("Refused")
 
 
 def show(
@@ -77,7 +91,7 @@ def show(
                 reading.controls_named_in([judged.finding.advice], upload, sheets, key)
             with st.container(horizontal=True, vertical_alignment="center"):
                 if not judged.finding.refused:
-                    _split_button(upload, judged.finding, key)
+                    _split_button(upload, judged.finding, recorded, key)
                 _buttons(upload, judged, findings, recorded, key)
 
 
@@ -94,11 +108,12 @@ def _describe(judged: JudgedFinding) -> None:
     st.caption(for_the_page(outcome.explanation))
 
 
-def _split_button(upload: Upload, finding: Finding, key: str) -> None:
+def _split_button(upload: Upload, finding: Finding, recorded: Recorded, key: str) -> None:
     """Draw the button for the split that a finding advises. A run has one kind of split, so it clears the other."""
-    for setting in (name for name in settings_of(finding.advice) if name in SPLITS):
+    for setting in advised_splits(finding):
         if upload.fields.get(setting) == finding.column:
-            st.markdown(f":blue-badge[{_('The next run splits by this column')}]", width="content")
+            back = partial(upload.fields.set, **recorded.split)
+            st.button(_("Take back"), f"{key}-{setting}-back", on_click=back, type="tertiary")
         else:
             split = dict.fromkeys(SPLITS) | {setting: finding.column}
             label = _("Set {option}", option=f"--{setting} {finding.column}")
@@ -114,13 +129,17 @@ def _buttons(
 ) -> None:
     """Draw a finding's buttons, or the one that takes back what was decided on it since the run."""
     finding, chosen = judged.finding, upload.choices
-    if (now := chosen.accepts(finding)) != recorded.choices.accepts(finding):
+    now, column = chosen.accepts(finding), finding.column
+    is_masked_anew = finding.traits.masks and chosen.unmasks(column) != recorded.choices.unmasks(column)
+    if is_masked_anew or now != recorded.choices.accepts(finding):
         pending = {
             True: _("Accepted for the next run"),
             False: _("Refused for the next run"),
             None: _("Open again in the next run"),
         }
-        st.markdown(f":blue-badge[{pending[now]}]", width="content")
+        # To accept a leak is to leave its column out, so those words would mislead.
+        text = _("Decided for the next run") if finding.is_about_use and now is not None else pending[now]
+        st.markdown(f":blue-badge[{text}]", width="content")
         twins = twins_of(finding, [other.finding for other in findings])
         if (back := taken_back(twins, chosen, recorded.choices, recorded.findings)) != chosen:
             st.button(_("Take back"), f"{key}-back", on_click=partial(upload.choose, back), type="tertiary")

@@ -31,14 +31,15 @@ def show(
     upload: Upload, start: Callable[[], None] | None, sheets: list[str], run: PageRun, result: dict[str, Any]
 ) -> None:
     recorded, used = Verdict.model_validate(result["verdict"]), run.choices
-    is_chosen_anew = _in_any_order(upload.choices) != _in_any_order(used)
+    is_split_anew = _split_of(upload, run) != findings.split_in(run.parameters)
+    is_chosen_anew = is_split_anew or _in_any_order(upload.choices) != _in_any_order(used)
     shown, clean = recorded.findings, run.out / "clean.parquet"
     summaries = tuple(ColumnSummary(**summary) for summary in result.get("columns", ()))
     # One container, so that the tabs below keep their place whatever it holds.
     with st.container():
         if effect := _latest_effect(upload, run, recorded, is_chosen_anew):
             shown, clean, summaries = _show_effect(effect, run, recorded), effect.clean, effect.columns
-            shown += _answered_by_leaving_out(recorded, shown, upload.choices)
+            shown += _answered(recorded, shown, upload)
         else:
             _show_recorded(upload, run, recorded)
     labels = {
@@ -51,12 +52,7 @@ def show(
     outdated = _("Downloads of run {number}, without your latest choices", number=run.number)
     st.caption(outdated if is_chosen_anew else _("Downloads"))
     watching.downloads(run, labels, archive=_("The whole run, for later files"))
-    is_split_anew = any(upload.fields.get(name) != run.parameters.get(name) for name in findings.SPLITS)
-    if (
-        is_chosen_anew
-        or is_split_anew
-        or reading.options_in(upload.fields.values) != reading.options_in(run.parameters)
-    ):
+    if is_chosen_anew or reading.options_in(upload.fields.values) != reading.options_in(run.parameters):
         with st.container(horizontal=True, vertical_alignment="center"):
             watching.run_button(_("Run again with these choices"), f"{run.key}-again", start, upload.runs)
             text, name = choices_text(_with_reading(upload), (), (), ()), f"{upload.file.stem}-{CHOICES}"
@@ -65,7 +61,11 @@ def show(
     listed_tab, columns_tab, comparison, report = st.tabs(names, key=f"{run.key}-{language()}", on_change="rerun")
     with listed_tab:
         findings.show(
-            upload, run, _in_the_order_of(recorded, shown), findings.Recorded(used, recorded.findings), sheets
+            upload,
+            run,
+            _in_the_order_of(recorded, shown),
+            findings.Recorded(used, recorded.findings, findings.split_in(run.parameters)),
+            sheets,
         )
     if columns_tab.open:
         with columns_tab:
@@ -80,6 +80,12 @@ def show(
             watching.report(run)
 
 
+def _split_of(upload: Upload, run: PageRun) -> dict[str, str | None]:
+    """The subject and the time as the form has them, unless the form is now about another target."""
+    target = run.parameters.get("target")
+    return findings.split_in(upload.fields.values if upload.fields.get("target", target) == target else run.parameters)
+
+
 def _latest_effect(upload: Upload, run: PageRun, recorded: Verdict, is_chosen_anew: bool) -> Effect | None:
     """What the visitor's latest choices make of the file's latest result, if they differ from that run's."""
     is_latest = not any(other.number > run.number and other.result for other in upload.runs)
@@ -89,7 +95,7 @@ def _latest_effect(upload: Upload, run: PageRun, recorded: Verdict, is_chosen_an
     if not is_chosen_anew:
         return None
     try:
-        effect = live.effect_of(upload.choices)
+        effect = live.effect_of(upload.choices, _split_of(upload, run))
         if effect.verdict.done() and not effect.verdict.cancelled():
             effect.verdict.result()
     except DatavetError as error:
@@ -138,21 +144,22 @@ def _show_changes(title: str, changes: list[str]) -> None:
     st.info("\n".join([f"**{title}**\n", *lines]))
 
 
-def _answered_by_leaving_out(
-    recorded: Verdict, shown: Sequence[JudgedFinding], chosen: Choices
-) -> tuple[JudgedFinding, ...]:
-    """The rules pass over a column that is left out. Its question stays on the page, so that it can be taken back."""
+def _answered(recorded: Verdict, shown: Sequence[JudgedFinding], upload: Upload) -> tuple[JudgedFinding, ...]:
+    """Leaving a column out, or splitting by it, does away with its question. The card stays, to take that back."""
     keys = {judged.finding.suffixed_key for judged in shown}
-    unused = {name for name, correction in chosen.columns.items() if correction.use is False}
-    outcome = Outcome(state="noted", explanation=_("The column is left out of the features."))
-    return tuple(
-        judged.model_copy(update={"outcome": outcome})
-        for judged in recorded.findings
-        if judged.is_open
-        and judged.finding.is_about_use
-        and judged.finding.column in unused
-        and judged.finding.suffixed_key not in keys
-    )
+    unused = {name for name, correction in upload.choices.columns.items() if correction.use is False}
+    answered = []
+    for judged in recorded.findings:
+        finding = judged.finding
+        if finding.is_about_use and finding.column in unused:
+            explanation = _("The column is left out of the features.")
+        elif any(upload.fields.get(setting) == finding.column for setting in findings.advised_splits(finding)):
+            explanation = _("The next run splits by this column") + "."
+        else:
+            continue
+        if judged.is_open and finding.suffixed_key not in keys:
+            answered.append(judged.model_copy(update={"outcome": Outcome(state="noted", explanation=explanation)}))
+    return tuple(answered)
 
 
 def _in_the_order_of(recorded: Verdict, shown: Sequence[JudgedFinding]) -> list[JudgedFinding]:
