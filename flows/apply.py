@@ -42,7 +42,7 @@ class ApplyRun(RunResult, Replayed):
 
 
 @flow(name="apply", flow_run_name=run_name("file"), persist_result=False)
-@shown_in_prefect()
+@shown_in_prefect
 def apply(
     readiness_dir: Annotated[AnyPath, Field(description="The folder of a readiness run.")],
     file: Annotated[AnyPath, Field(description="A new table with the same columns. The target may be absent.")],

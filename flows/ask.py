@@ -39,7 +39,7 @@ class AskRun(RunResult):
 
 
 @flow(name="ask", flow_run_name=run_name("question"), persist_result=False)
-@shown_in_prefect()
+@shown_in_prefect
 def ask(
     question: Annotated[str, Field(description="The question, in your words.")],
     paths: Annotated[list[AnyPath], Field(description="The files and folders that hold the answer.")],

@@ -73,7 +73,7 @@ class BenchmarkFailed(DatavetError):
 
 
 @flow(name="benchmark", flow_run_name=run_name("dataset_dir", "model"), persist_result=False)
-@shown_in_prefect()
+@shown_in_prefect
 def benchmark(
     dataset_dir: Annotated[AnyPath, Field(description="The folder of task_<id> folders.")],
     limit: Annotated[int | None, Field(description="Run only the first tasks.", ge=1)] = None,

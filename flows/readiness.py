@@ -63,7 +63,7 @@ class ReadinessRun(RunResult):
 
 
 @flow(name="readiness", flow_run_name=run_name("file", "target"), persist_result=False)
-@shown_in_prefect()
+@shown_in_prefect
 def readiness(
     file: File,
     target: Annotated[str | None, described("target")] = None,

@@ -69,7 +69,7 @@ class ResearchRun(RunResult):
 
 
 @flow(name="research", flow_run_name=run_name("file", "outcome", "question"), persist_result=False)
-@shown_in_prefect()
+@shown_in_prefect
 def research(
     file: File,
     question: Annotated[str | None, Field(description="What you want to know, in your words. Needs a model.")] = None,

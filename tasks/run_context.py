@@ -1,11 +1,12 @@
 """What every flow does around its tasks: its folder, its budget, its record, and what it leaves if it fails."""
 
 import os
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from dataclasses import dataclass
+from functools import wraps
 from pathlib import Path
-from typing import Any
+from typing import Any, ParamSpec, TypeVar
 
 from filelock import FileLock
 from prefect.context import FlowRunContext
@@ -40,6 +41,8 @@ from tasks.reporting import HAS_READ_CELLS, progress, values_withheld, warn
 from tasks.results import LATEST, summarise_failure
 from tasks.secret_blocks import load_secret_blocks
 
+P = ParamSpec("P")
+R = TypeVar("R")
 NO_JOURNAL = N_(
     "This run was waiting for a decision, and its record is not in this DATAVET_HOME. Workers "
     "must share that folder. Start the run again."
@@ -62,12 +65,23 @@ def own_place(out: Path) -> Path:
     return out / run_stamp(str(flow_run.id)) if _current_flow_run().auto_scheduled else out
 
 
-@contextmanager
-def shown_in_prefect() -> Iterator[None]:
+def shown_in_prefect(function: Callable[P, R]) -> Callable[P, R]:
     """Decorate a flow's function with this. A run of it that fails gets a summary too.
 
     A deployment's run was started from a form, so its messages and reports name the form's fields.
     """
+
+    # Dask pickles the flow, which it cannot do if a context manager is the decorator.
+    @wraps(function)
+    def shown(*args: P.args, **kwargs: P.kwargs) -> R:
+        with _worded_and_summarised():
+            return function(*args, **kwargs)
+
+    return shown
+
+
+@contextmanager
+def _worded_and_summarised() -> Iterator[None]:
     context = FlowRunContext.get()
     assert context
     # Prefect stores a failed run's error, which may quote cells. By default it does so outside our folders.
