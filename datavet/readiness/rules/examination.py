@@ -45,7 +45,7 @@ class ExaminedColumn:
             return infer(view, context)
         key = ("meaning", language(), view.name, view.column.origin, _bearing_on(view.name, context))
         read = [view.column]
-        if context.target:
+        if context.target and view.is_numeric:
             # Whether a counter is a feature depends on how it predicts the target in the training rows.
             read += [view.frame.columns[context.target], view.frame.is_training]
         return view.frame.remembered(key, read, lambda: infer(view, context))

@@ -44,8 +44,8 @@ class MergeSpellings(ColumnStep):
     def apply(self, frame: Frame) -> Frame:
         text = frame.column(self.column, "text")
         labels = {**{label: label for label in self.labels.values()}, **self.labels}
-        keys = frame.db.values(f"SELECT {self._key('v')} FROM (SELECT unnest([{literals(labels)}]::VARCHAR[]) AS v)")
-        table = dict(zip(keys, labels.values(), strict=True))
+        keys = frame.db.evaluated(f"SELECT {self._key('v')} FROM (SELECT unnest([{literals(labels)}]::VARCHAR[]) AS v)")
+        table = {key: label for (key,), label in zip(keys, labels.values(), strict=True)}
 
         def merge(cell: str) -> str:
             return f"coalesce({lookup(self._key(cell), table, 'VARCHAR')}, {cell})"

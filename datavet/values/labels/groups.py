@@ -101,7 +101,7 @@ def _groups(view: ColumnView, key_sql: Callable[[str], str]) -> Groups:
     """A column's commonest labels, by their key."""
     groups: Groups = {}
     keyed = f"SELECT v, {key_sql('v')} FROM (SELECT unnest([{literals(view.counts.values)}]::VARCHAR[]) AS v)"
-    for label, key in view.frame.db.rows(keyed):
+    for label, key in view.frame.db.evaluated(keyed):
         groups.setdefault(key, []).append(label)
     return groups
 

@@ -227,7 +227,7 @@ def _end_in_a_letter(cells: DistinctCells) -> bool:
 def _quantities(view: ColumnView, cells: DistinctCells, form: QuantityFormat) -> list[Quantity]:
     counts = cells.values
     quantity = form.quantity_sql("cell_text", form.words(), view.has_only_ascii_letters)
-    rows = view.frame.db.rows(
+    rows = view.frame.db.evaluated(
         f"""SELECT cell_text, q.number, q.unit
         FROM (SELECT cell_text, {quantity} AS q FROM (SELECT unnest([{literals(counts)}]) AS cell_text))
         WHERE isfinite(q.number)"""
