@@ -122,7 +122,7 @@ def test_the_date_order_and_the_kind_of_prediction_outlast_a_change_of_language(
     page.sidebar.radio[0].set_value("pt-BR").run()
     next(state for state in in_english.widgets if state.id == page.sidebar.radio[0].id).string_value = "Português"
     checked(page._run(in_english))
-    assert read_json(upload.fields.path) == {"date_order": "mdy", "task": "regression"}
+    assert read_json(upload.fields.path, "page fields") == {"date_order": "mdy", "task": "regression"}
     shown = [control.value for control in page.selectbox if {"Mês primeiro", "Um número"} & set(control.options)]
     assert (shown, list(page.error)) == (["mdy", "regression"], [])
 

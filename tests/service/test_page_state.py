@@ -106,7 +106,7 @@ def test_looking_changes_nothing_of_what_a_model_and_the_visitor_have_settled(pa
         main(page).get_by_text("Rain").click()
         expect(page.get_by_role("checkbox", name="Rain")).not_to_be_checked()
         choose(page, "Primary hypothesis", "3", page.locator("[class*=run-00001-answer]"))
-        until(lambda: any(read_json(path).get("primary") for path in study.folder.glob("answer-*")))
+        until(lambda: any(read_json(path, "page fields").get("primary") for path in study.folder.glob("answer-*")))
         tab(page, "Readiness")
 
         before = stored_choices(visitor)
