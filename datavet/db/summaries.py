@@ -4,7 +4,6 @@ A query on a long table is keyed by its SQL and by the bytes of the columns that
 change to other columns. One about the training rows lasts only while the split does.
 """
 
-import hashlib
 import os
 import pickle
 from collections.abc import Iterator
@@ -18,7 +17,6 @@ import duckdb
 from datavet.context import setting
 from datavet.db.contents import digest
 from datavet.db.database import Database
-from datavet.storage.blobs import Blob
 from datavet.storage.files import replacing
 
 Rows = list[tuple[Any, ...]]
@@ -37,16 +35,11 @@ def ignoring_earlier_summaries() -> Iterator[None]:
 def kept_rows(db: Database, sql: str, folder: Path, key: str) -> Rows:
     """Return the rows of a query on a file of the file store. They are kept in its `folder` too, and expire alike."""
     path = folder / (digest(duckdb.__version__, key) + SUFFIX)
-    rows = recalled(path)
-    return kept(path, db.rows(sql)) if rows is None else rows
+    rows = _recalled(path)
+    return _kept(path, db.rows(sql)) if rows is None else rows
 
 
-def summary_path(question: object) -> Path:
-    """Return where in the file store the answer to a question is kept. Its `repr` must hold all that it depends on."""
-    return Blob(sha256=hashlib.sha256(repr(question).encode()).hexdigest(), suffix=SUFFIX).path
-
-
-def recalled(path: Path) -> Rows | None:
+def _recalled(path: Path) -> Rows | None:
     """Return the rows that were kept in this file, or None if they must be computed."""
     written = _written.get()
     if written is None or path in written:
@@ -58,7 +51,7 @@ def recalled(path: Path) -> Rows | None:
     return None
 
 
-def kept(path: Path, rows: Rows) -> Rows:
+def _kept(path: Path, rows: Rows) -> Rows:
     """Return the rows, having written them to this file."""
     with replacing(path) as draft:
         draft.write_bytes(pickle.dumps(rows))
