@@ -34,8 +34,11 @@ class Sound(Scorer):
             differences = ["changes are listed"]
         self.open_findings.append(len(still_open))
         self.open_kinds.update(finding["kind"] for finding in still_open)
-        self.counts.update(tables=1, changed=1 if differences else 0)
+        leaks = [finding for finding in run.findings if finding["kind"] == "target_leakage" and finding["column"]]
+        self.counts.update(tables=1, changed=1 if differences else 0, leaks=len(leaks), leaky=1 if leaks else 0)
         yield f"{run.status}; open: {', '.join(finding['key'] for finding in still_open) or 'none'}"
+        for leak in leaks:
+            yield f"kept out: {leak['column']}: {leak['evidence']}"
         for difference in differences:
             yield f"changed: {difference}"
 
@@ -44,6 +47,7 @@ class Sound(Scorer):
         yield f"Tables changed unasked: {self.share('changed', 'tables')}"
         yield f"Open findings: median {median}, mean {mean:.2f}, most {max(self.open_findings)}"
         yield f"Their kinds: {dict(self.open_kinds.most_common())}"
+        yield f"Columns kept out as leaks: {self.counts['leaks']}, in {self.counts['leaky']} tables"
 
 
 def _differences(table: pd.DataFrame, run: Run) -> Iterator[str]:
