@@ -30,6 +30,7 @@ from datavet.readiness.target import Target
 from datavet.readiness.vetting import Vetting
 from datavet.recipes.estimator import RecipeTransformer
 from datavet.recipes.recipe import Recipe, recipe_text, unpickled_recipe
+from datavet.skipped_parts import merged_checks
 from datavet.stored.formats import numbered, upgraded_state
 from datavet.system.paths import typed_path
 from datavet.tables.frames import as_pandas, names_of, read_frame
@@ -207,8 +208,10 @@ def _fitted(vetting: Vetting) -> tuple[Recipe, pd.DataFrame, list[str]]:
         recipe = recipe_of(table, runner, plan)
         no_features = pd.DataFrame(index=range(runner.frame.size))
         features = runner.frame.only(recipe.features).to_pandas() if recipe.features else no_features
+    unchecked = [check.sentence for check in merged_checks(evaluation.skipped_checks)]
+    undone = [*evaluation.skipped_parts, *skipped_parts, *unchecked]
     # The round trip drops the cross-fitted values, which hold for these rows only.
-    return Recipe.model_validate(recipe.model_dump()), features, [*evaluation.skipped_parts, *skipped_parts]
+    return Recipe.model_validate(recipe.model_dump()), features, undone
 
 
 def _like(X: Any, features: pd.DataFrame) -> Any:

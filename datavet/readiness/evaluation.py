@@ -5,6 +5,7 @@ from datavet.readiness.choices.records import Choices
 from datavet.readiness.findings import RULES, Finding
 from datavet.readiness.policy import Opinion
 from datavet.records import Record
+from datavet.skipped_parts import SkippedCheck
 from datavet.storage.blobs import Blob
 
 
@@ -24,6 +25,7 @@ class Evaluation(AgentResult):
     choices: Choices = Choices()
     opinion: Opinion = Opinion()
     skipped_parts: tuple[str, ...] = ()
+    skipped_checks: tuple[SkippedCheck, ...] = ()
     unused_choices: tuple[str, ...] = ()
     """Warnings of stated values and kinds that do not fit the table. They may quote cells."""
 

@@ -8,6 +8,7 @@ from datavet.recipes.recipe import run_steps
 from datavet.recipes.steps import AnyStep
 from datavet.recipes.steps.base import NO_GOAL, Goal, Task
 from datavet.records import Record
+from datavet.skipped_parts import SkippedCheck
 from datavet.tables.cells import Cells
 from datavet.text.translation import _, option
 
@@ -62,6 +63,7 @@ class Target(Record):
     """The steps that make the time column dates or numbers, by which the split orders the rows."""
     findings: tuple[Finding, ...] = ()
     skipped_parts: tuple[str, ...] = ()
+    skipped_checks: tuple[SkippedCheck, ...] = ()
 
     @property
     def goal(self) -> Goal:

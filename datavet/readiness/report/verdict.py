@@ -13,6 +13,7 @@ from datavet.readiness.planning.plan import Plan
 from datavet.readiness.planning.preparation import PreparedTables, StepRecord
 from datavet.readiness.scoring.baseline import Score
 from datavet.records import Record
+from datavet.skipped_parts import SkippedCheck, merged_checks
 from datavet.text.formatting import counted, examples, listed, numeral, score_text
 from datavet.text.translation import N_, _
 
@@ -43,6 +44,8 @@ PUBLISHED = {
     "settled_by",
 }
 """The fields of a finding that `findings.json` has as they are."""
+TOLD_ELSEWHERE = {"skipped_parts", "skipped_checks", "findings"}
+"""The fields of the score that are not under its key in `findings.json`."""
 
 
 class JudgedFinding(Record):
@@ -108,6 +111,8 @@ class Verdict(Record):
     decided_by: dict[str, str]
     forced: tuple[str, ...]
     score: Score | None
+    skipped: tuple[SkippedCheck, ...] = ()
+    """The checks that the table is too large for."""
 
     @property
     def headline(self) -> str:
@@ -128,7 +133,8 @@ class Verdict(Record):
             "decided_by": self.decided_by,
             "findings": published(self.findings, self.score),
             "dismissed": [_described(finding) for finding in self.dismissed],
-            "score": self.score and self.score.model_dump(mode="json", exclude={"skipped_parts", "findings"}),
+            "skipped": [check.model_dump(mode="json") for check in self.skipped],
+            "score": self.score and self.score.model_dump(mode="json", exclude=TOLD_ELSEWHERE),
         }
 
 
@@ -194,6 +200,7 @@ def reach_verdict(
     judged = judged_findings(evaluation, plan, prepared, score.findings, verified.findings)
     used = {prepared.origins[name] for name in prepared.used}
     skipped_parts = [*evaluation.skipped_parts, *prepared.skipped_parts, *verified.skipped_parts, *score.skipped_parts]
+    skipped = merged_checks([*evaluation.skipped_checks, *score.skipped_checks])
     overruled = sum(finding.severity == "high" for finding in evaluation.dismissed)
     is_absurd = bool(score.baseline and score.baseline.mean < ABSURD[score.metric])
     unusable = any(
@@ -205,9 +212,8 @@ def reach_verdict(
         for other in judged
     )
     doubtful = any(other.is_open or other.finding.rule == "ragged_rows" for other in judged)
-    status: Status = (
-        "ready_with_issues" if doubtful or verified.failures or overruled or skipped_parts or is_absurd else "ready"
-    )
+    has_issues = doubtful or verified.failures or overruled or skipped_parts or skipped or is_absurd
+    status: Status = "ready_with_issues" if has_issues else "ready"
     if unusable or (has_target and not prepared.features) or not verified.features_are_complete:
         status = "not_ready"
     opening = list(_what_to_decide(judged))
@@ -218,6 +224,7 @@ def reach_verdict(
         sentences.append(_("Validation failed for {examples}.", examples=examples(dict(verified.failures))))
     if skipped_parts:
         sentences.append(_("Part of the work failed, so faults may have been missed: see the warnings."))
+    sentences += [check.sentence for check in skipped]
     if has_target and not prepared.features:
         sentences.append(
             _("No column is left to predict from: all are identifiers, constants, personal data or leaks.")
@@ -234,6 +241,7 @@ def reach_verdict(
         decided_by={name: result.decided_by for name, result in decisions.items()},
         forced=tuple(name for name, result in decisions.items() if result.forced),
         score=score if has_target else None,
+        skipped=skipped,
     )
 
 

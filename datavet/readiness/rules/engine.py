@@ -75,6 +75,7 @@ def detect(table: Table, split: Split, choices: Choices = NO_CHOICES, earlier: E
         choices=choices,
         opinion=opinion,
         skipped_parts=tuple(examination.skipped_parts),
+        skipped_checks=(*target.skipped_checks, *examination.skipped_parts.for_size),
         unused_choices=warnings,
     )
 

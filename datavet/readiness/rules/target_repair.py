@@ -57,6 +57,7 @@ def repair_target(table: Table, request: TargetSpec, choices: Choices = NO_CHOIC
         time_steps=time_steps,
         findings=tuple(examination.findings),
         skipped_parts=tuple(examination.skipped_parts),
+        skipped_checks=tuple(examination.skipped_parts.for_size),
     )
 
 

@@ -24,7 +24,7 @@ from datavet.recipes.recipe import run_steps
 from datavet.recipes.steps import AnyStep, DropColumns
 from datavet.recipes.steps.base import Goal
 from datavet.records import Record
-from datavet.skipped_parts import SkippedParts
+from datavet.skipped_parts import SkippedCheck, SkippedParts
 from datavet.system.progress import advance
 from datavet.text.translation import _
 
@@ -46,6 +46,7 @@ class Score(Record):
     with_leaks: Estimate | None = None
     leaks: tuple[str, ...] = ()
     skipped_parts: tuple[str, ...] = ()
+    skipped_checks: tuple[SkippedCheck, ...] = ()
     reliance: tuple[Reliance, ...] = ()
     other_splits: tuple[OtherSplit, ...] = ()
     suspects: tuple[Suspect, ...] = ()
@@ -148,6 +149,7 @@ def _shown_by(baseline: CrossValidation, evaluation: Evaluation) -> dict[str, An
         "findings": tuple(settled(numbered, evaluation.choices, Opinion())),
         "other_splits": tuple(splits),
         "skipped_parts": tuple(skipped_parts),
+        "skipped_checks": tuple(skipped_parts.for_size),
     }
 
 

@@ -5,6 +5,7 @@ from datavet.readiness.checks import validation
 from datavet.readiness.report.charts import Charts
 from datavet.readiness.rules import catalog, engine
 from datavet.readiness.scoring import baseline
+from datavet.skipped_parts import skip_for_size
 from tests.support.tables import Run, plain_table, saved
 
 
@@ -107,3 +108,18 @@ def test_a_part_that_fails_is_a_warning_and_in_tests_an_error(monkeypatch, break
     assert "ZeroDivisionError" in run.report.files["report.html"].text()
     assert (run.content["status"], run.states["disguised_missing:job"]) == (status, {"fixed"})
     assert len(pd.concat([run.output("train"), run.output("test")])) == 400
+
+
+def test_a_check_that_is_skipped_for_size_is_named_once_in_the_verdict(monkeypatch):
+    def too_large(column):
+        skip_for_size("The search for ghosts", "there are more than 9 rows", [column.view.name])
+        return ()
+
+    table = saved(plain_table())
+    assert Run(table, target=None).content["status"] == "ready"
+    monkeypatch.setattr(catalog, "CELLS", [too_large])
+    content = Run(table).content
+    assert content["status"] == "ready_with_issues"
+    assert [check["columns"] for check in content["skipped"]] == [["y", "x", "colour"]]
+    sentence = "The search for ghosts was skipped for size in 'y', 'x' and 'colour': there are more than 9 rows."
+    assert sentence in content["summary"]
