@@ -7,7 +7,8 @@ from typing import Annotated
 from prefect import flow
 from pydantic import Field
 
-from datavet.recipes.apply import ExpectationsBroken, Replayed, output_suffix, reading_options, recipe_files
+from datavet.recipes.apply import ExpectationsBroken, Replayed, output_suffix, recipe_files
+from datavet.recipes.later_table import reading_options
 from datavet.recipes.recipe import read_recipe
 from datavet.storage.run_folders import RunRecord, check_file, default_folder, publish_file
 from datavet.tables.options import read_options

@@ -36,8 +36,8 @@ from datavet.readiness.scoring.baseline import Score
 from datavet.readiness.split import Split
 from datavet.readiness.stages import StageRunner
 from datavet.readiness.target import Target
-from datavet.recipes.apply import check_every_row_was_read
 from datavet.recipes.later_rows import later_rows
+from datavet.recipes.later_table import check_every_row_was_read
 from datavet.storage.blobs import Blob
 from datavet.system.threads import in_threads
 from datavet.tables.cells import Cells

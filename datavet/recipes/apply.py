@@ -10,8 +10,9 @@ from datavet.db.database import Database, database
 from datavet.db.frame import Frame
 from datavet.errors import DatavetError, InputError
 from datavet.recipes.changes import measure
-from datavet.recipes.later import TypedTable, match_columns, type_like
+from datavet.recipes.later import TypedTable, type_like
 from datavet.recipes.later_rows import later_rows
+from datavet.recipes.later_table import check_inputs
 from datavet.recipes.recipe import Recipe, read_recipe, run_steps
 from datavet.recipes.steps import FollowDependency
 from datavet.recipes.suite.confirmation import Confirmation
@@ -21,8 +22,6 @@ from datavet.recipes.suite.suite_file import read_suite
 from datavet.records import Record
 from datavet.storage.blobs import Blob
 from datavet.system.progress import part
-from datavet.tables.cells import Cells
-from datavet.tables.layout.grid import lines_named
 from datavet.tables.options import ReadOptions
 from datavet.tables.stored import Input, Written, store_csv, store_query
 from datavet.text.formatting import counted, examples
@@ -77,39 +76,6 @@ def recipe_files(readiness_dir: Path) -> tuple[Path, Path]:
     read_recipe(recipe)
     read_suite(suite)
     return recipe, suite
-
-
-def reading_options(recipe: Recipe, options: ReadOptions) -> ReadOptions:
-    """The options for a later file, which has no header if the recipe's file had none."""
-    is_headless = options.header_line is None and not recipe.dialect.has_header
-    return options.model_copy(update={"header_line": 0}) if is_headless else options
-
-
-def check_inputs(recipe: Recipe, cells: Cells, file_name: str) -> None:
-    """Raise `InputError` unless every row of these cells can be prepared with the recipe."""
-    check_every_row_was_read(cells, file_name)
-    match_columns(recipe, cells.known_as(list(recipe.columns)))
-
-
-def check_every_row_was_read(cells: Cells, file_name: str) -> None:
-    if cells.ragged_lines:
-        raise InputError(
-            _(
-                "{file_name} has more cells than its header on {ragged_lines}, so not every row can be "
-                "prepared. Quote the cells that hold the separator.",
-                file_name=file_name,
-                ragged_lines=lines_named(cells.ragged_lines),
-            )
-        )
-    if cells.next_table:
-        raise InputError(
-            _(
-                "Another table seems to start on line {next_table} of {file_name}, so not every row can be "
-                "prepared. Remove it, or if its rows are data, the empty line above them.",
-                next_table=cells.next_table,
-                file_name=file_name,
-            )
-        )
 
 
 @dataclass(frozen=True)

@@ -10,6 +10,7 @@ from pydantic import ValidationError
 
 from datavet.db.frame import Frame
 from datavet.errors import InputError
+from datavet.recipes.contract.records import Contract
 from datavet.recipes.steps import AnyStep
 from datavet.recipes.steps.base import NO_GOAL, Goal, Task
 from datavet.records import Record, problems
@@ -39,6 +40,8 @@ class Recipe(Record):
     overruled: dict[str, float] = {}
     """For each column that follows a dependency, the share of its values that the vote replaced."""
     layout: Layout = Layout()
+    contract: Contract | None = None
+    """What later files are held to. A released recipe has none, and neither has that of a `Preparer`."""
 
     @property
     def goal(self) -> Goal:

@@ -39,7 +39,8 @@ def apply(
     verbose: Verbose = False,
 ) -> None:
     """Prepare a new file with a run's recipe, and check it for drift."""
-    from datavet.recipes.apply import check_inputs, output_suffix, reading_options, recipe_files
+    from datavet.recipes.apply import output_suffix, recipe_files
+    from datavet.recipes.later_table import check_inputs, reading_options
     from datavet.recipes.recipe import read_recipe
     from datavet.storage.run_folders import check_file
     from datavet.tables.options import read_options

@@ -14,7 +14,8 @@ from datavet.options import Options
 from datavet.readiness.inputs import Inputs
 from datavet.readiness.stages import StageRunner
 from datavet.readiness.vetting import Vetting
-from datavet.recipes.apply import reading_options, replay
+from datavet.recipes.apply import replay
+from datavet.recipes.later_table import reading_options
 from datavet.tables.databases.address import Location
 from datavet.tables.options import ReadOptions
 from datavet.tables.profile import profile_cells, typed_query

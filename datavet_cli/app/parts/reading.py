@@ -13,7 +13,7 @@ from datavet.db.database import database
 from datavet.db.names import LINE
 from datavet.db.sql import parquet_source, quoted
 from datavet.errors import DatavetError
-from datavet.recipes.apply import reading_options
+from datavet.recipes.later_table import reading_options
 from datavet.recipes.recipe import read_recipe
 from datavet.storage.blobs import blobs_kept_in
 from datavet.storage.scratch import scratch_folder

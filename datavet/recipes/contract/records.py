@@ -1,0 +1,143 @@
+"""What a contract holds. Counts are of the whole first table, unless they say that they are of its sample."""
+
+from typing import Literal
+
+from datavet.recipes.contract.trees import Baseline
+from datavet.records import Record
+
+Measure = Literal[
+    "gaps",
+    "filled",
+    "distance",
+    "commonest",
+    "spike",
+    "absent",
+    "outside",
+    "whole",
+    "larger",
+    "smaller",
+    "rise",
+    "fall",
+    "together",
+]
+"""What the replay measures in each period. `replay.py` says how."""
+
+
+class Period(Record):
+    """One length of the periods into which the first table was cut."""
+
+    rows: float
+    span: float
+    """On the clock, in its numbers or in days. 0 without a clock."""
+
+
+class Numbers(Record):
+    least: float
+    most: float
+    limits: tuple[float, float]
+    """No sound value lies beyond these."""
+    never_negative: bool
+    fractions: int
+    quantiles: tuple[float, ...]
+    """At even steps from the least to the most."""
+    edges: tuple[float, ...]
+    bins: tuple[int, ...]
+    """The sample's cells up to each edge, and above the last."""
+    common: tuple[tuple[float, int], ...]
+    """The sample's commonest values, with their counts."""
+    sizes: dict[int, int]
+    """The sample's cells other than 0, by their order of magnitude."""
+    least_factor: float
+    """In powers of ten. A smaller change of scale may be the column's own movement."""
+
+
+class Labels(Record):
+    counts: dict[str, int]
+    """The commonest first. Those of the sample, unless the list `is_whole`."""
+    is_whole: bool
+    unlisted: float
+    """The share of fresh cells that are expected to have another label."""
+    shapes: tuple[str, ...] = ()
+    """How all its codes are written, such as `AA-9999`. Empty if they follow no pattern."""
+    one_spelling: bool = False
+    """Whether a cell that differs from a label only in case or spacing is that label."""
+
+
+class Dates(Record):
+    """In days since 1970."""
+
+    first: float
+    last: float
+    limits: tuple[float, float]
+    busiest: float
+    """The most rows that shared one moment."""
+    fractions: int
+    """Cells with a time of day."""
+
+
+class Segments(Record):
+    """One figure of a column's cells, within each label of another column."""
+
+    by: str
+    figure: Literal["size", "rank", "gaps"]
+    usual: dict[str, tuple[int, float, float]]
+    """By label: the sample's cells, and their figure's mean and standard deviation."""
+    moves: float
+    """The furthest that a segment's mean moved in any period."""
+
+
+class ColumnContract(Record):
+    """A column with no `numbers`, `labels` or `dates` is checked only for gaps."""
+
+    name: str
+    """In the clean table."""
+    origin: str
+    """The file's column, which alarms name."""
+    missing: int
+    is_calendar: bool = False
+    """It follows the calendar, or names the groups of the split, so other values are no news."""
+    numbers: Numbers | None = None
+    labels: Labels | None = None
+    dates: Dates | None = None
+    habits: dict[Measure, tuple[float, ...]] = {}
+    """The most that each measure reached beyond chance, for each of `Contract.periods`. One that is absent is 0."""
+    segments: tuple[Segments, ...] = ()
+    partner: tuple[str, float] | None = None
+    """The column with which it goes most closely, and the correlation of their ranks."""
+
+
+class Key(Record):
+    """Columns in which rows seldom or never agree."""
+
+    kind: Literal["row", "identifier", "moment"]
+    columns: tuple[str, ...]
+    repeats: int
+    """Rows that equal an earlier one in these columns."""
+
+
+class Dependency(Record):
+    """Each label of `key` always came with one label of `column`."""
+
+    key: str
+    column: str
+    labels: dict[str, str]
+
+
+class Contract(Record):
+    rows: int
+    columns: tuple[ColumnContract, ...]
+    clock: str | None = None
+    """The column by which the first table was put in order. Without one, it kept the file's order."""
+    periods: tuple[Period, ...] = ()
+    """The longest first."""
+    keys: tuple[Key, ...] = ()
+    dependencies: tuple[Dependency, ...] = ()
+    personal: tuple[str, ...] = ()
+    """Columns whose cells are never stored or shown."""
+    baseline: Baseline | None = None
+
+    def column(self, name: str | None) -> ColumnContract | None:
+        return next((column for column in self.columns if column.name == name), None)
+
+
+NO_CONTRACT = Contract(rows=0, columns=())
