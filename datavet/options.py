@@ -27,6 +27,9 @@ class Options:
     refuse: Sequence[str] = _option("The keys of findings to leave as they are.", ())
     choices: str | Path | None = _option("A choices.yaml, such as an earlier run wrote.")
     review: bool = _option("Wait for you to strike out steps and tick offers before any is applied.", False)
+    fail_on: Literal["high", "medium", "low"] | None = _option(
+        "Fail, after writing the files, if a finding of this severity or above is open."
+    )
     language: Literal["en", "pt-BR"] = _option("The language of the report, the findings and the agents' prose.", "en")
     out: str | Path | None = _option("A new folder for the run's files. By default, one under artifacts/.")
     model: str | None = _option("The model for all agents, such as ollama:qwen3:8b.")

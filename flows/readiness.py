@@ -15,6 +15,7 @@ from datavet.readiness.choices.resolve import ResolvedChoices
 from datavet.readiness.inputs import Inputs, reading_of
 from datavet.readiness.planning.review import Draft, items_of, question_about, with_decision
 from datavet.readiness.report.columns import ColumnSummary, column_summaries
+from datavet.readiness.report.gate import failure_of
 from datavet.readiness.report.verdict import Verdict
 from datavet.readiness.vetting import Vetting
 from datavet.tables.databases.address import Location
@@ -89,6 +90,7 @@ def readiness(
     test: Annotated[AnyPath | None, described("test")] = None,
     table: DatabaseTable = None,
     query: Query = None,
+    fail_on: Annotated[Literal["high", "medium", "low"] | None, described("fail_on")] = None,
 ) -> ReadinessRun:
     """Find a table's faults, fix what the values prove, validate the result, and leave a recipe for later files."""
     options, location = Options.among(locals()), tables.location_of(file)
@@ -139,4 +141,5 @@ def _finish(run: Run, vetting: Vetting) -> ReadinessRun:
     columns = column_summaries(vetting.evaluation, vetting.prepared)
     draft = vetting.draft if any(vetting.team.agents) else None
     result = ReadinessRun(**run.basics, verdict=report.verdict, notes=vetting.notes, columns=columns, draft=draft)
-    return conclude(result, partial(artifacts.show_readiness, report, vetting.prepared))
+    failure = failure_of(report.verdict.findings, vetting.options.fail_on)
+    return conclude(result, partial(artifacts.show_readiness, report, vetting.prepared), failure)

@@ -205,7 +205,7 @@ def _fitted(vetting: Vetting) -> tuple[Recipe, pd.DataFrame, list[str]]:
         runner = StepRunner(db, split)
         runner.add_where_possible(step for step in plan.steps if step.effect != "drops rows")
         skipped_parts = runner.complete(evaluation.meanings)
-        recipe = recipe_of(table, runner, plan)
+        recipe = recipe_of(table, runner, plan, vetting.choices.choices.user)
         no_features = pd.DataFrame(index=range(runner.frame.size))
         features = runner.frame.only(recipe.features).to_pandas() if recipe.features else no_features
     unchecked = [check.sentence for check in merged_checks(evaluation.skipped_checks)]

@@ -14,7 +14,9 @@ from datavet.options import Options
 from datavet.python.inputs import Keys, Workspace, column_name, key_list, with_categories
 from datavet.python.result import Result
 from datavet.readiness.agents.team import load_team
+from datavet.readiness.findings import Severity
 from datavet.readiness.inputs import Inputs, reading_of
+from datavet.readiness.report.gate import failure_of
 from datavet.readiness.vetting import Vetting
 from datavet.recipes.steps.base import Task
 from datavet.storage.run_folders import RunRecord, check_folder
@@ -55,6 +57,7 @@ def vet(
     header_line: int | None = None,
     table: str | None = None,
     query: str | None = None,
+    fail_on: Literal["high", "medium", "low"] | None = None,
 ) -> Result:
     """Find a table's faults, fix those that its values prove, and with a `target` make its features.
 
@@ -106,6 +109,8 @@ def vet(
         The table or view to read, if `data` is a database.
     query : str, optional
         A SELECT whose rows are read, if `data` is a database.
+    fail_on : "high", "medium" or "low", optional
+        Raise `DatavetError`, after writing any `out`, if a finding of this severity or above is open.
 
     Returns
     -------
@@ -125,7 +130,11 @@ def vet(
     [2.0, 0.5, 1.5, 3.0]
     """
     arguments = dict(locals())
-    for name, value, valid in (("task", task, (*get_args(Task), None)), ("language", language, get_args(Language))):
+    for name, value, valid in (
+        ("task", task, (*get_args(Task), None)),
+        ("language", language, get_args(Language)),
+        ("fail_on", fail_on, (*get_args(Severity), None)),
+    ):
         if value not in valid:
             raise InputError(f"{name} cannot be {value!r}. {suggestion(str(value), filter(None, valid))}")
     if not all(isinstance(label, Hashable) for label in (target, group, time)):
@@ -154,6 +163,9 @@ def vet(
     result = Result(vetting, workspace, record, frame, test_frame)
     if out is not None:
         result.save(out)
+    with workspace.entered():
+        if fail_on and (failure := failure_of(vetting.findings, fail_on)):
+            raise failure
     return result
 
 

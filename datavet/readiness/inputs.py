@@ -1,12 +1,15 @@
 """The tables of a readiness run, and what its options say about them."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
+from datavet.db.names import match_name
 from datavet.options import Options
+from datavet.readiness.choices.file import read_choices
 from datavet.readiness.choices.resolve import ResolvedChoices, resolve_choices, with_chosen_reading
 from datavet.readiness.target import TargetSpec
+from datavet.recipes.headers import renamed, renamed_input
 from datavet.system.paths import typed_path
 from datavet.tables.cells import Cells
 from datavet.tables.options import ReadOptions, read_options
@@ -19,6 +22,7 @@ class Inputs:
     reading: ReadOptions = field(default_factory=ReadOptions)
     """The options with which it was read."""
     test: Input | None = None
+    has_chosen_names: bool = False
 
     @property
     def hashes(self) -> dict[str, str]:
@@ -39,7 +43,24 @@ class Inputs:
             "refuse": list(options.refuse),
             "choices": Path(options.choices).name if options.choices else None,
             "language": options.language,
+            "fail_on": options.fail_on,
         }
+
+
+def with_chosen_names(inputs: Inputs, options: Options) -> Inputs:
+    """The tables under the names that the choices' `rename` gives. So a retrained recipe keeps its columns."""
+    if inputs.has_chosen_names:
+        return inputs
+    rename = _rename_of(options)
+    source, test = renamed_input(inputs.source, rename), inputs.test and renamed_input(inputs.test, rename)
+    return replace(inputs, source=source, test=test, has_chosen_names=True)
+
+
+def _rename_of(options: Options) -> dict[str, str]:
+    """A header that an option names keeps its name."""
+    rename = read_choices(typed_path(options.choices)).user.rename if options.choices else {}
+    named = [name for name in target_spec(options).columns if name]
+    return {header: name for header, name in rename.items() if not match_name(header, named)}
 
 
 def typed_reading(options: Options) -> ReadOptions:
@@ -66,4 +87,5 @@ def target_spec(options: Options) -> TargetSpec:
 def choices_of(options: Options, cells: Cells, reading: ReadOptions) -> ResolvedChoices:
     """The options' choices. Raises `InputError` for anything asked that does not fit the table's header."""
     spec, file = target_spec(options), typed_path(options.choices) if options.choices else None
+    cells = renamed(cells, _rename_of(options))
     return resolve_choices(cells.naming(spec.columns), spec, options.accept, options.refuse, file, reading)

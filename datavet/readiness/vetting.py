@@ -22,7 +22,7 @@ from datavet.readiness.choices.reading import reading_policy
 from datavet.readiness.choices.records import Choices
 from datavet.readiness.choices.resolve import ResolvedChoices, check_feasible, check_keys, unmatched_keys
 from datavet.readiness.evaluation import Evaluation
-from datavet.readiness.inputs import Inputs, choices_of, target_spec
+from datavet.readiness.inputs import Inputs, choices_of, target_spec, with_chosen_names
 from datavet.readiness.planning.carrying_over import carried_over
 from datavet.readiness.planning.plan import Plan
 from datavet.readiness.planning.preparation import CleanTable, PreparedTables
@@ -62,6 +62,9 @@ class Vetting:
     supervision: Supervision = field(default_factory=lambda: Supervision(Meter()))
     earlier: Draft | None = None
     """What was settled before the latest choice. What a model said there still holds, and it is not asked again."""
+
+    def __post_init__(self) -> None:
+        self.inputs = with_chosen_names(self.inputs, self.options)
 
     # The choices
 

@@ -10,6 +10,7 @@ from datavet.db.database import Database, database
 from datavet.db.frame import Frame
 from datavet.errors import DatavetError, InputError
 from datavet.recipes.changes import measure
+from datavet.recipes.headers import renamed_input
 from datavet.recipes.later import TypedTable, type_like
 from datavet.recipes.later_rows import later_rows
 from datavet.recipes.later_table import check_inputs
@@ -19,6 +20,7 @@ from datavet.recipes.suite.confirmation import Confirmation
 from datavet.recipes.suite.expectations import Expectation, most_tolerated
 from datavet.recipes.suite.run_suite import Check, Validation, run_expectations
 from datavet.recipes.suite.suite_file import read_suite
+from datavet.recipes.suite.whole_table import columns_named
 from datavet.records import Record
 from datavet.storage.blobs import Blob
 from datavet.system.progress import part
@@ -94,6 +96,7 @@ def later_table(
     db: Database, recipe: Recipe, suite: Sequence[Expectation], source: Input, options: ReadOptions
 ) -> LaterTable:
     check_inputs(recipe, source.text.cells, source.name)
+    source = renamed_input(source, recipe.user.rename)
     cells = later_rows(recipe.layout, source).text.open(db).known_as(list(recipe.columns))
     with part(1, 2):
         table, steps = type_like(db, recipe, cells, options), recipe.row_keeping_steps()
@@ -108,7 +111,7 @@ def later_table(
             checks.append(_vote_check(clean, step.apply(clean), step.column, recipe.overruled.get(step.column, 0)))
         clean = step.apply(clean) if step.repairs else clean
     clean = clean.stored()
-    due = [expectation for expectation in suite if target or expectation["kwargs"]["column"] != recipe.target]
+    due = [expectation for expectation in suite if target or recipe.target not in columns_named(expectation)]
     with part(2, 2):
         expected, counts = run_expectations(clean, due)
     output = run_steps(clean, (other for other in steps if not other.repairs)).only([*recipe.features, *target])

@@ -5,12 +5,16 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from datavet.db.database import database
 from datavet.recipes.contract.alarms import Alarm, Report
 from datavet.recipes.contract.counting import count_part
+from datavet.recipes.contract.counts import Counts
 from datavet.recipes.contract.judging import judge
 from datavet.recipes.contract.merging import merged
 from datavet.recipes.later_table import later_table
 from datavet.recipes.recipe import Recipe
 from datavet.recipes.suite.expectations import Expectation
 from datavet.recipes.suite.run_suite import Check, run_expectations
+from datavet.recipes.suite.whole_table import columns_named
+from datavet.recipes.user_checks import WholeTable, rule_alarms, whole_table
+from datavet.storage.blobs import Blob
 from datavet.tables.options import ReadOptions
 from datavet.tables.stored import Input
 
@@ -22,11 +26,17 @@ def check_table(recipe: Recipe, suite: Sequence[Expectation] | None, source: Inp
     """Return the verdict on a table. `suite` is the run's `suite.json`, if that is at hand."""
     with database() as db:
         later = later_table(db, recipe, source, options)
-        part = count_part(recipe, later)
-        absent = {name for name, column in later.clean.columns.items() if column.origin not in later.present}
-        due = [entry for entry in own_expectations(recipe, suite) if entry["kwargs"].get("column") not in absent]
-        checks = run_expectations(later.clean, due)[0] if due else []
-    return judge(recipe, merged(recipe, [part]), waived(recipe, suite), suite_alarms(checks))
+        return verdict(recipe, suite, merged(recipe, [count_part(recipe, later)]), whole_table(later))[0]
+
+
+def verdict(
+    recipe: Recipe, suite: Sequence[Expectation] | None, counts: Counts, table: WholeTable
+) -> tuple[Report, tuple[Blob, ...]]:
+    """Return the report of `check` and `apply`, and what SQL counted for the suite, which `confirm` takes."""
+    due = [entry for entry in own_expectations(recipe, suite) if table.absent.isdisjoint(columns_named(entry))]
+    checks, counted = run_expectations(table.clean, due) if due else ([], None)
+    further = [*rule_alarms(recipe, table), *suite_alarms(recipe, checks, table)]
+    return judge(recipe, counts, [*waived(recipe, suite), *recipe.user.ignore], further), (counted,) if counted else ()
 
 
 def own_expectations(recipe: Recipe, suite: Sequence[Expectation] | None) -> list[Expectation]:
@@ -39,7 +49,7 @@ def waived(recipe: Recipe, suite: Sequence[Expectation] | None) -> Collection[st
     return ()
 
 
-def suite_alarms(checks: Iterable[Check]) -> Iterator[Alarm]:
+def suite_alarms(recipe: Recipe, checks: Iterable[Check], table: WholeTable) -> Iterator[Alarm]:
     """Yield an alarm for each failed check of `own_expectations`."""
     for check in checks:
         if not check.success:
@@ -50,4 +60,7 @@ def suite_alarms(checks: Iterable[Check]) -> Iterator[Alarm]:
                 level="drifted" if has_moved else "broken",
                 evidence=check.explained(),
                 rows=check.unexpected,
+                examples=table.examples(
+                    recipe, check.lines, columns_named(check.expectation) if check.expectation else ()
+                ),
             )

@@ -1,10 +1,12 @@
-"""Telling which of a recipe's columns a frame's headers stand for."""
+"""Telling which of a recipe's columns a later table's headers stand for."""
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
-from datavet.db.names import distinct_names, tidy, unused
+from datavet.db.names import distinct_names, match_name, tidy, unused
 from datavet.recipes.recipe import Recipe
+from datavet.tables.cells import Cells
+from datavet.tables.stored import Input
 
 
 def names_in_recipe(recipe: Recipe, headers: Sequence[str]) -> list[str]:
@@ -13,6 +15,8 @@ def names_in_recipe(recipe: Recipe, headers: Sequence[str]) -> list[str]:
     Columns that shared a header, such as a blank one, are told apart by their order. The target may be absent.
     """
     headers = [tidy(header) for header in headers]
+    new = renames_among(headers, recipe.user.rename)
+    headers = [new.get(header, header) for header in headers]
     uses, columns = Counter(headers), defaultdict[str, list[str]](list)
     for name in recipe.columns:
         # A frame may already have the name that was made for a column, as `read_csv` gives `price.1`.
@@ -26,3 +30,28 @@ def names_in_recipe(recipe: Recipe, headers: Sequence[str]) -> list[str]:
         result.append(matched or unused(as_read, taken))
         taken.add(result[-1].lower())
     return result
+
+
+def renames_among(headers: Sequence[str], rename: Mapping[str, str]) -> dict[str, str]:
+    """Return the user's renames that apply: a table that has the column under its own name needs none."""
+    found: dict[str, str] = {}
+    for written, name in rename.items():
+        if (header := match_name(written, headers)) and not match_name(name, [*headers, *found.values()]):
+            found.setdefault(header, tidy(name))
+    return found
+
+
+def renamed(cells: Cells, rename: Mapping[str, str]) -> Cells:
+    """Return the cells, with the headers that the user's `rename` lists under the names that it gives."""
+    if not (new := renames_among(cells.names, rename)):
+        return cells
+    fields = {"names": cells.names, "headers": cells.headers, "native": cells.native, "verbatim": cells.verbatim}
+    changes = {field: [new.get(name, name) for name in names] for field, names in fields.items()}
+    positions = {new[name]: cells.layout.positions.get(name, cells.names.index(name) + 1) for name in new}
+    layout = cells.layout.model_copy(update={"positions": cells.layout.positions | positions})
+    return Cells(**{**cells.model_dump(), **changes, "layout": layout})
+
+
+def renamed_input(source: Input, rename: Mapping[str, str]) -> Input:
+    text = source.text.model_copy(update={"cells": renamed(source.text.cells, rename)})
+    return source.model_copy(update={"text": text})

@@ -11,6 +11,7 @@ from datavet.db.types import json_scalar
 from datavet.errors import InputError
 from datavet.recipes.contract.alarms import MOST_EXAMPLES, Example
 from datavet.recipes.contract.counts import Tally
+from datavet.recipes.headers import renamed, renamed_input
 from datavet.recipes.later import TypedTable, match_columns, type_like
 from datavet.recipes.later_rows import later_rows
 from datavet.recipes.recipe import Recipe, run_steps
@@ -45,7 +46,7 @@ def reading_options(recipe: Recipe, options: ReadOptions) -> ReadOptions:
 def check_inputs(recipe: Recipe, cells: Cells, file_name: str) -> None:
     """Raise `InputError` unless every row of these cells can be prepared with the recipe."""
     check_every_row_was_read(cells, file_name)
-    match_columns(recipe, cells.known_as(list(recipe.columns)))
+    match_columns(recipe, renamed(cells, recipe.user.rename).known_as(list(recipe.columns)))
 
 
 def check_every_row_was_read(cells: Cells, file_name: str) -> None:
@@ -72,6 +73,7 @@ def check_every_row_was_read(cells: Cells, file_name: str) -> None:
 def later_table(db: Database, recipe: Recipe, source: Input, options: ReadOptions) -> LaterTable:
     """Raises `InputError` unless every row can be prepared."""
     check_inputs(recipe, source.text.cells, source.name)
+    source = renamed_input(source, recipe.user.rename)
     cells = later_rows(recipe.layout, source).text.open(db).known_as(list(recipe.columns))
     table, steps = type_like(db, recipe, cells, options), recipe.row_keeping_steps()
     personal = recipe.contract.personal if recipe.contract else ()

@@ -13,6 +13,8 @@ from datavet.errors import InputError
 from datavet.recipes.contract.records import Contract
 from datavet.recipes.steps import AnyStep
 from datavet.recipes.steps.base import NO_GOAL, Goal, Task
+from datavet.recipes.user_rules import UserRules
+from datavet.recipes.user_rules_file import read_user_rules
 from datavet.records import Record, problems
 from datavet.storage.files import json_text, read_json
 from datavet.stored.formats import upgraded
@@ -42,6 +44,7 @@ class Recipe(Record):
     layout: Layout = Layout()
     contract: Contract | None = None
     """What later files are held to. A released recipe has none, and neither has that of a `Preparer`."""
+    user: UserRules = UserRules()
 
     @property
     def goal(self) -> Goal:
@@ -63,12 +66,15 @@ def unpickled_recipe(text: str) -> Recipe:
 
 
 def read_recipe(path: str | PathLike[str]) -> Recipe:
+    """Return the recipe in a file or a run folder. In a run folder, `choices.yaml` has the last word on `user`."""
     file = typed_path(path)
+    is_a_run = file.is_dir() or (file.name == "recipe.json" and file.with_name("run.json").is_file())
     if file.is_dir():
         file /= "recipe.json"
     if not file.is_file():
         raise InputError(_("There is no {file}. Name the folder that `datavet readiness` wrote.", file=file))
-    return _validated(read_json(file, "recipe"), file)
+    recipe, choices = _validated(read_json(file, "recipe"), file), file.with_name("choices.yaml")
+    return recipe.model_copy(update={"user": read_user_rules(choices)}) if is_a_run and choices.is_file() else recipe
 
 
 def _validated(content: dict[str, Any], file: Path | str) -> Recipe:

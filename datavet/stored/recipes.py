@@ -93,6 +93,7 @@ def to_format_2(recipe: Content) -> Content:
         "columns": {name: column_to_format_2(column) for name, column in recipe["columns"].items()},
         "steps": list(map(step_to_format_2, recipe["steps"])),
         "headers": _headers(list(recipe["columns"])),
+        "user": {"rules": [], "ignore": [], "rename": {}},
     }
 
 

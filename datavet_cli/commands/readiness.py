@@ -1,5 +1,6 @@
 """`datavet readiness`."""
 
+import sys
 from dataclasses import asdict
 from enum import StrEnum
 from pathlib import Path
@@ -37,6 +38,12 @@ class Task(StrEnum):
     regression = "regression"
 
 
+class Severity(StrEnum):
+    high = "high"
+    medium = "medium"
+    low = "low"
+
+
 def readiness(
     file: File,
     target: Annotated[str | None, Option(metavar="COLUMN", help=HELP["target"])] = None,
@@ -62,6 +69,8 @@ def readiness(
     header_line: HeaderLine = None,
     table: DatabaseTable = None,
     query: Query = None,
+    fail_on: Annotated[Severity | None, Option(help=HELP["fail_on"])] = None,
+    as_json: Annotated[bool, Option("--json", help="Print findings.json in place of the summary.")] = False,
     verbose: Verbose = False,
 ) -> None:
     """Find a table's faults, fix what the values prove, validate the result, and leave a recipe."""
@@ -98,7 +107,16 @@ def readiness(
         flow(file=str(location), **parameters)
 
     with use_language(options.language):
-        run_flow(call, _print_run)
+        run_flow(call, _print_findings if as_json else _print_run)
+
+
+def _print_findings(run: "ReadinessRun") -> None:
+    if not run.verdict:
+        say(run.summary)
+        return
+    say_notes(run.notes)
+    sys.stdout.buffer.write((run.out / "findings.json").read_bytes())
+    say(_("Report: {path}", path=run.out / "report.html"))
 
 
 def _print_run(run: "ReadinessRun") -> None:

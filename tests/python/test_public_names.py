@@ -41,7 +41,7 @@ def test_a_docstring_explains_every_parameter(function):
     [
         (datavet.vet, {"data"}, {"review"}),
         (flow.fn, {"file"}, set()),
-        (main.readiness.readiness, {"file", "verbose"}, set()),
+        (main.readiness.readiness, {"file", "as_json", "verbose"}, set()),
     ],
 )
 def test_a_flat_signature_has_the_options_of_the_model(function, own, lacking):

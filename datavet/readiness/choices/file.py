@@ -15,13 +15,14 @@ from datavet.meaning.records import Meaning, ValueKind
 from datavet.readiness.choices.records import KEPT_OPTIONS, Accepted, Choices
 from datavet.readiness.choices.terms import CELLS, CODES, NAMES, SPELLINGS, Terms, terms_of
 from datavet.readiness.findings import Finding
+from datavet.recipes import user_rules_file
 from datavet.records import problems
 from datavet.stored.formats import FORMATS
 from datavet.tables.options import ACCEPTED, ReadOptions
 from datavet.text.translation import _
 
 FORMAT = FORMATS["choices"]
-SECTIONS = ("format", "reading", "accept", "refuse", "columns")
+SECTIONS = ("format", "reading", "accept", "refuse", *user_rules_file.SECTIONS, "columns")
 NOTHING = ("", "null", "~")
 INFERRED = "inferred"
 """Beside a kind that the run found. Until the user changes that kind, it is not their word."""
@@ -50,6 +51,7 @@ def read_choices(path: Path) -> Choices:
 
 def read_with_format(path: Path) -> tuple[Choices, int]:
     path = path / "choices.yaml" if path.is_dir() else path
+    user = user_rules_file.read_user_rules(path)
     try:
         content = _section(yaml.load(read_text(path), _TextLoader), SECTIONS, _("the file"))
         if (version := content.pop("format", str(FORMAT))) not in map(str, range(1, FORMAT + 1)):
@@ -64,6 +66,7 @@ def read_with_format(path: Path) -> tuple[Choices, int]:
             refuse=tuple(key for key, __ in _entries(content.get("refuse"))),
             columns={name: _correction(name, entry) for name, entry in columns.items()},
             reading=_reading(content.get("reading")),
+            user=user,
         )
         return choices, int(version)
     except yaml.YAMLError as error:
@@ -206,6 +209,8 @@ def choices_text(
         "refuse:",
         *(f"  - {_inline(key)}" for key in choices.refuse),
         *_commented((_inline(question.narrowest_key), question, question.advice) for question in questions),
+        "",
+        *user_rules_file.user_rules_lines(choices.user),
         "",
         _comment(_("A kind takes effect once you change it, or remove `inferred`.")),
         "# kind: quantity | count | category | code | date | text",

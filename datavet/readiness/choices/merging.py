@@ -19,6 +19,7 @@ def merged(earlier: Choices, later: Choices, columns: Collection[str]) -> Choice
             "accept": tuple(key for key in both.accept if with_terms.isdisjoint([key, key.removesuffix(OFFERS_ONLY)])),
             "accepted": (*both.accepted, *(offer for offer in later.accepted if offer not in both.accepted)),
             "columns": both.columns | corrections,
+            "user": earlier.user.joined(later.user),
         }
     )
 

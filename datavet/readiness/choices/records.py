@@ -8,6 +8,7 @@ from datavet.readiness.choices.keys import Key, parse_key
 from datavet.readiness.choices.terms import Terms, is_covered, terms_of
 from datavet.readiness.findings import OFFERS_ONLY, PERSONAL_CELLS, USER, Finding
 from datavet.readiness.kinds import KINDS
+from datavet.recipes.user_rules import UserRules
 from datavet.records import Record
 from datavet.tables.options import ReadOptions
 
@@ -30,6 +31,13 @@ class Choices(Record):
     refuse: tuple[str, ...] = ()
     columns: dict[str, Correction] = {}
     reading: ReadOptions = ReadOptions()
+    user: UserRules = UserRules()
+    """The sections `rules`, `ignore` and `rename`."""
+
+    @property
+    def reaches_outside(self) -> bool:
+        """Whether work that follows these choices may give another result tomorrow, and so is not to be cached."""
+        return self.user.reads_the_clock
 
     @property
     def corrected(self) -> list[str]:

@@ -122,11 +122,18 @@ def _for_this_table(choices: Choices, cells: Cells, file: str, warnings: list[st
         if name in columns:
             raise InputError(_("{file} has two entries for the column {name}. Keep one.", file=file, name=repr(name)))
         columns[name] = correction
+    for name in choices.user.rename.values():
+        try:
+            cells.find(name)
+        except Refusal as error:
+            warnings.append(f"{file}: rename: " + _("{error} The entry has no effect on this file.", error=error))
     accept, refuse = (
         [key(chosen_key, section) for chosen_key in getattr(choices, section)] for section in ("accept", "refuse")
     )
     accepted = tuple(offer.model_copy(update={"key": key(offer.key, "accept")}) for offer in choices.accepted)
-    resolved = Choices(accept=tuple(accept), accepted=accepted, refuse=tuple(refuse), columns=columns)
+    resolved = Choices(
+        accept=tuple(accept), accepted=accepted, refuse=tuple(refuse), columns=columns, user=choices.user
+    )
     _check_no_conflict(resolved.accepted_keys, refuse, _("accept and refuse in {file}", file=file))
     return resolved
 

@@ -18,6 +18,7 @@ from datavet.recipes.changes import Change
 from datavet.recipes.recipe import Recipe, read_recipe, recipe_text, run_steps
 from datavet.recipes.steps import AnyStep, FollowDependency
 from datavet.recipes.steps.numeric import offset_columns
+from datavet.recipes.user_rules import UserRules
 from datavet.records import Record
 from datavet.storage.blobs import Blob, store_text
 from datavet.system.progress import advance, part
@@ -121,7 +122,7 @@ def prepare(table: Table, split: Split, evaluation: Evaluation, plan: Plan, writ
             runner = _run(db, split, plan.steps)
         with part(2, 2):
             skipped_parts = runner.complete(evaluation.meanings)
-        recipe, clean = recipe_of(table, runner, plan), runner.clean
+        recipe, clean = recipe_of(table, runner, plan, evaluation.choices.user), runner.clean
         parts = {"clean": clean, **_labelled_parts(runner)}
         return PreparedTables(
             files={
@@ -152,7 +153,7 @@ def prepare(table: Table, split: Split, evaluation: Evaluation, plan: Plan, writ
         )
 
 
-def recipe_of(table: Table, runner: StepRunner, plan: Plan) -> Recipe:
+def recipe_of(table: Table, runner: StepRunner, plan: Plan, user: UserRules) -> Recipe:
     target, cells = runner.target, table.cells
     features = {name: column for name, column in runner.frame.columns.items() if name != target.name}
     needed = set(lineage(features.values()))
@@ -169,6 +170,7 @@ def recipe_of(table: Table, runner: StepRunner, plan: Plan) -> Recipe:
         unparsed=_unparsed_shares(runner),
         overruled=dict(_overruled_shares(runner)),
         layout=cells.layout,
+        user=user,
     )
 
 

@@ -16,6 +16,7 @@ from datavet.readiness.rules.examination import Examination, examination_of
 from datavet.readiness.rules.given_test import unshared_columns
 from datavet.readiness.rules.leaks.columns import leaks
 from datavet.readiness.rules.summary_rows import summary_rows
+from datavet.readiness.rules.user_rules import broken_user_rules
 from datavet.readiness.split import Split
 from datavet.recipes.steps.numeric import offset_columns
 from datavet.system.progress import advance, part
@@ -58,9 +59,11 @@ def detect(table: Table, split: Split, choices: Choices = NO_CHOICES, earlier: E
                 meanings.append(examination.column(name).meaning)
         check_corrections(choices, examination.frame, examination.findings)
         warnings = tuple(absent_values(choices, as_read, examination.findings))
+        repaired = examination.frame
         examination.read_as_features()
         with part(2, 2):
             _examine_table(examination, table, split)
+        examination.take("user_rules", broken_user_rules(examination, repaired, target.time))
         for added in opinion.added:
             examination.take("", [added])
     found = examination.findings if split.makes_features else list(map(_for_the_clean_table, examination.findings))

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
 from typing import Any
 
@@ -10,10 +10,8 @@ from datavet.db.frame import Column, Frame
 from datavet.db.types import CALENDAR, NUMERIC
 from datavet.recipes.suite.expectations import Expectation
 from datavet.recipes.suite.grouping import BOUNDS, Group, groups_of
-from datavet.recipes.suite.gx_worker import Outcome, validate
+from datavet.recipes.suite.whole_table import ABOUT_THE_HEADER, Result, columns_named, evaluate
 
-VECTORS_PER_BATCH = 250
-"""Of 2,048 rows each."""
 MOST_EXAMPLES = 3
 NOT_NULL, BETWEEN, IN_SET, NOT_IN_SET = (
     f"expect_column_values_to_{kind}" for kind in ("not_be_null", "be_between", "be_in_set", "not_be_in_set")
@@ -32,6 +30,8 @@ class Total:
     """The expectation as SQL counted it, with its dates in seconds. None if SQL did not count it."""
     groups: Sequence[Group] = ()
     """Those of its column."""
+    result: Result | None = None
+    """What Great Expectations found in the whole table, if SQL did not count it."""
 
 
 def totals(frame: Frame, expectations: Sequence[Expectation]) -> list[Total]:
@@ -39,19 +39,28 @@ def totals(frame: Frame, expectations: Sequence[Expectation]) -> list[Total]:
     found = [Total() for __ in expectations]
     by_column: dict[str, list[Expectation]] = {}
     for expectation, total in zip(expectations, found, strict=True):
-        if (column := frame.columns.get(name := expectation["kwargs"]["column"])) is None:
+        if absent_columns(frame, expectation):
             continue
-        if _is_by_value(expectation, column):
+        name = expectation["kwargs"].get("column")
+        if (column := frame.columns.get(name)) and _is_by_value(expectation, column):
             total.counted = _in_seconds(expectation) if column.type in CALENDAR else expectation
             by_column.setdefault(name, []).append(total.counted)
         else:
-            _count_by_row(frame, expectation, total)
+            total.result = result = evaluate(frame, expectation)
+            total.rows, total.examples = result.rows, list(result.examples[:MOST_EXAMPLES])
+            total.unexpected = int(not result.success) if result.unexpected is None else result.unexpected
     groups = groups_of(frame, by_column)
     for total in found:
         if total.counted:
             name = total.counted["kwargs"]["column"]
             _add_up(total, total.counted, groups[name], frame.columns[name])
     return found
+
+
+def absent_columns(frame: Frame, expectation: Expectation) -> list[str]:
+    """Return the columns whose cells the expectation needs, and that the frame lacks."""
+    needed = [] if expectation["type"].startswith(ABOUT_THE_HEADER) else columns_named(expectation)
+    return [name for name in needed if name not in frame.columns]
 
 
 def most_unexpected(rows: int, mostly: float) -> int:
@@ -105,23 +114,3 @@ def _as_cell(value: Any, column: Column) -> Any:
         return value
     moment = EPOCH + timedelta(seconds=value)
     return moment.date() if column.type == "date" else moment
-
-
-def _count_by_row(frame: Frame, expectation: Expectation, total: Total) -> None:
-    """Have Great Expectations see every row, for an expectation of another kind that was added by hand."""
-    name = expectation["kwargs"]["column"]
-    result = frame.db.connection.execute(replace(frame, columns={name: frame.columns[name]}).query())
-    while len(rows := result.fetch_df_chunk(VECTORS_PER_BATCH)):
-        _add(total, validate({name: rows[name]}, [expectation])[0])
-
-
-def _add(total: Total, found: Outcome) -> None:
-    if "unexpected_count" in found:
-        total.rows += found["element_count"] - (found.get("missing_count") or 0)
-        total.unexpected += found["unexpected_count"]
-        cells = [cell.item() if hasattr(cell, "item") else cell for cell in found.get("partial_unexpected_list", [])]
-        total.examples = list(dict.fromkeys([*total.examples, *cells]))[:MOST_EXAMPLES]
-    else:
-        # It is about a whole column, or could not be evaluated.
-        total.rows += 1
-        total.unexpected += not found["success"]

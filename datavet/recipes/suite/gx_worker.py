@@ -15,7 +15,7 @@ from importlib.util import LazyLoader, find_spec, module_from_spec
 from typing import Any
 
 Outcome = dict[str, Any]
-"""An expectation's `result`, with its `success`."""
+"""An expectation's `result`, with its `success` and any `error`. One that cannot be built has only `invalid`."""
 MOST_LISTED = 200
 _lock = threading.Lock()
 _workers: dict[int, "subprocess.Popen[bytes]"] = {}
@@ -107,18 +107,29 @@ def _validate(columns: Mapping[str, Any], expectations: Sequence[dict[str, Any]]
         gx.ExpectationSuite(name="batch"),
         gx.expectations.expectation_configuration.ExpectationConfiguration,
     )
-    suite.expectations += [
-        configuration(**{**expectation, "meta": {"at": at}}).to_domain_obj()
-        for at, expectation in enumerate(expectations)
-    ]
+    try:
+        suite.expectations += [
+            configuration(**{"kwargs": {}, **expectation, "meta": {"at": at}}).to_domain_obj()
+            for at, expectation in enumerate(expectations)
+        ]
+    except (gx.exceptions.GreatExpectationsError, TypeError, ValueError) as error:
+        return [{"success": False, "invalid": " ".join(str(error).split())} for __ in expectations]
     batch = batches.get_batch(
         batch_parameters={"dataframe": pd.DataFrame(columns, dtype=object if as_objects else None)}
     )
-    form = {"result_format": "COMPLETE" if as_objects else "BASIC", "partial_unexpected_count": MOST_LISTED}
+    form = {"result_format": "COMPLETE" if as_objects else "SUMMARY", "partial_unexpected_count": MOST_LISTED}
     found = {
         result.expectation_config.meta["at"]: result for result in batch.validate(suite, result_format=form).results
     }
-    return [{**found[at].result, "success": found[at].success} for at in range(len(expectations))]
+    results = map(found.__getitem__, range(len(expectations)))
+    return [{**result.result, "success": result.success, "error": _error_of(result)} for result in results]
+
+
+def _error_of(result: Any) -> str:
+    """The details are those of the expectation, or else one set for each metric that failed."""
+    details = result.exception_info or {}
+    failures = [details] if "exception_message" in details else details.values()
+    return next(filter(None, (failure["exception_message"] for failure in failures)), "")
 
 
 def _put_off_importing_scipy_stats() -> None:

@@ -1,16 +1,19 @@
 """The checks of a table, each with its result in words."""
 
 import json
+import math
 from collections.abc import Iterator, Sequence
+from numbers import Real
 from typing import Any
 
 from datavet.db.frame import Frame
 from datavet.db.types import json_scalar
-from datavet.recipes.suite.counting import Total, most_unexpected, totals
+from datavet.recipes.suite.counting import Total, absent_columns, most_unexpected, totals
 from datavet.recipes.suite.expectations import Expectation, for_rows
+from datavet.recipes.suite.whole_table import Result, columns_named
 from datavet.records import Record, Scalar
 from datavet.storage.blobs import Blob, store_text
-from datavet.text.formatting import counted, examples, figure, numeral, percent, shown
+from datavet.text.formatting import counted, examples, figure, numeral, percent, shortened, shown
 from datavet.text.translation import N_, _
 
 FEATURES_PER_QUERY = 1_000
@@ -31,12 +34,15 @@ PHRASES = {
 
 class Check(Record):
     column: str
+    """Empty for an expectation about the whole table."""
     check: str
     success: bool
     rows: int
     unexpected: int
     message: str
     examples: tuple[Scalar, ...] = ()
+    lines: tuple[int, ...] = ()
+    """Those of the first unexpected rows, where they are known."""
     expectation: Expectation | None = None
     """Absent from the checks that are not in the suite: parsing, and the features' completeness."""
 
@@ -95,10 +101,10 @@ def _checks(frame: Frame, expectations: Sequence[Expectation], found: Sequence[T
         expectation = for_rows(expectation, total.rows)
         kwargs = expectation["kwargs"]
         check = expectation.get("meta", {}).get("check", "custom")
-        if (name := kwargs["column"]) not in frame.columns:
+        if absent := absent_columns(frame, expectation):
             message = _("The suite expects this column, which the recipe's clean table does not have.")
             yield Check(
-                column=name,
+                column=absent[0],
                 check="column",
                 success=False,
                 rows=0,
@@ -109,19 +115,22 @@ def _checks(frame: Frame, expectations: Sequence[Expectation], found: Sequence[T
             continue
         success = total.unexpected <= most_unexpected(total.rows, kwargs.get("mostly", 1))
         yield Check(
-            column=kwargs["column"],
+            column=next(iter(columns_named(expectation)), ""),
             check=check,
-            success=success,
+            success=total.result.success if total.result else success,
             rows=total.rows,
             unexpected=total.unexpected,
             message=_message(check, expectation, total),
             examples=() if check not in ("range", "labels", "custom") else tuple(map(json_scalar, total.examples)),
+            lines=total.result.lines if total.result else (),
             expectation=expectation,
         )
 
 
 def _message(check: str, expectation: Expectation, total: Total) -> str:
-    kwargs = expectation["kwargs"]
+    kwargs, result = expectation["kwargs"], total.result
+    if result and result.unexpected is None:
+        return _about_the_whole(expectation["type"], result)
     low, high = (
         figure(kwargs[key]) if isinstance(kwargs.get(key), int | float) else "" for key in ("min_value", "max_value")
     )
@@ -139,6 +148,19 @@ def _message(check: str, expectation: Expectation, total: Total) -> str:
         what=what,
         limit=limit if allowed else _("none expected"),
     )
+
+
+def _about_the_whole(kind: str, result: Result) -> str:
+    if result.error:
+        return _(
+            "{expectation} could not be evaluated: {reason}", expectation=kind, reason=shortened(result.error, 300)
+        )
+    outcome = (
+        _("{expectation} holds.", expectation=kind) if result.success else _("{expectation} fails.", expectation=kind)
+    )
+    if isinstance(result.observed, Real) and math.isfinite(result.observed):
+        return outcome + " " + _("It found {value}.", value=figure(float(result.observed)))
+    return outcome
 
 
 def check_features(frame: Frame, features: Sequence[str]) -> Iterator[Check]:

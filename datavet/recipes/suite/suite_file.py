@@ -23,11 +23,13 @@ def suite_content(expectations: Sequence[Expectation]) -> dict[str, Any]:
 def read_suite(path: Path) -> list[Expectation]:
     expectations = read_json(path, "suite").get("expectations")
     if not isinstance(expectations, list) or not all(
-        isinstance(expectation, dict) and "type" in expectation and "column" in expectation.get("kwargs", {})
+        isinstance(expectation, dict)
+        and isinstance(expectation.get("type"), str)
+        and isinstance(expectation.get("kwargs"), dict)
         for expectation in expectations
     ):
         raise InputError(
-            _("{path} is not a valid suite: each of its expectations needs a type and a column.", path=path)
+            _("{path} is not a valid suite: each of its expectations needs a `type` and `kwargs`.", path=path)
         )
     return expectations
 

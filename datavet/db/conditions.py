@@ -1,0 +1,54 @@
+"""Telling whether text that a person wrote is one read-only SQL expression about one row."""
+
+import json
+from collections.abc import Iterator
+from functools import cache
+from typing import Any
+
+import duckdb
+
+from datavet.db.database import NO_IO_THREADS, OFFLINE
+from datavet.errors import InputError
+from datavet.text.translation import _
+
+BARE_SELECT = {"type", "cte_map", "select_list", "from_table", "aggregate_handling"}
+BEYOND_A_ROW = ("SUBQUERY", "WINDOW", "STAR", "POSITIONAL_REFERENCE", "PARAMETER")
+
+
+@cache
+def names_in(condition: str) -> tuple[str, ...]:
+    """Return the names that the condition takes for columns. Raises `InputError` if it is no such expression."""
+    config = {**OFFLINE, **NO_IO_THREADS, "threads": 1, "enable_external_access": False}
+    with duckdb.connect(config=config) as connection:
+        query = "SELECT json_serialize_sql(?::VARCHAR, skip_empty := true, skip_null := true)"
+        [(tree,)] = connection.execute(query, [f"SELECT {condition}"]).fetchall()
+        nodes = list(_nodes(_expression(json.loads(tree))))
+        if any(node.get("class") in BEYOND_A_ROW for node in nodes):
+            raise InputError(_("A condition sees only the cells of one row, so it holds no query, window or `*`."))
+        called = [node["function_name"].lower() for node in nodes if "function_name" in node]
+        query = """SELECT function_name FROM duckdb_functions() WHERE list_contains(?::VARCHAR[], function_name)
+            AND (function_type = 'aggregate' OR stability = 'VOLATILE')"""
+        if called and (barred := connection.execute(query, [called]).fetchall()):
+            raise InputError(
+                _("A condition depends only on the cells of one row, so it cannot call {name}().", name=barred[0][0])
+            )
+    return tuple(dict.fromkeys(node["column_names"][0] for node in nodes if node.get("class") == "COLUMN_REF"))
+
+
+def _expression(tree: dict[str, Any]) -> Any:
+    if tree["error"] and tree.get("error_type") == "parser":
+        reason = str(tree["error_message"]).splitlines()[0]
+        raise InputError(_("It is no SQL condition: {reason}. Write one such as `shipped >= ordered`.", reason=reason))
+    match tree.get("statements"):
+        case [{"node": {"select_list": [expression], "from_table": {"type": "EMPTY"}} as select}]:
+            if select.keys() <= BARE_SELECT and "alias" not in expression:
+                return expression
+    raise InputError(_("A condition is one expression, such as `shipped >= ordered`, with nothing after it."))
+
+
+def _nodes(tree: Any) -> Iterator[dict[str, Any]]:
+    if isinstance(tree, dict):
+        yield tree
+    if isinstance(tree, dict | list):
+        for branch in tree.values() if isinstance(tree, dict) else tree:
+            yield from _nodes(branch)

@@ -1,0 +1,103 @@
+"""Holding a whole later table to the user's own rules. A table in parts is put together from the columns they read."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from datavet.db.database import Database
+from datavet.db.frame import Frame, computed, frame_of
+from datavet.db.names import LINE
+from datavet.db.sql import among_lines, parquet_source
+from datavet.recipes.contract.alarms import MOST_EXAMPLES, Alarm, Example
+from datavet.recipes.later_table import LaterTable, examples_where
+from datavet.recipes.recipe import Recipe
+from datavet.recipes.suite.whole_table import Expectation, columns_read
+from datavet.records import Record
+from datavet.storage.blobs import Blob
+from datavet.tables.stored import store_query
+from datavet.text.formatting import examples
+from datavet.text.translation import _
+
+LINES_PER_FILE = 2**40
+
+
+@dataclass(frozen=True)
+class WholeTable:
+    clean: Frame
+    """Its `LINE` counts on from one file to the next, in steps of `LINES_PER_FILE`."""
+    files: tuple[str, ...]
+    absent: frozenset[str]
+    """The clean columns that no file has."""
+
+    def examples(self, recipe: Recipe, lines: Sequence[int], names: Sequence[str]) -> tuple[Example, ...]:
+        """Return the first of these rows, with their cells in those columns that are known not to be personal."""
+        if not lines:
+            return ()
+        contract, columns = recipe.contract, self.clean.columns
+        shown = {
+            name: columns[name]
+            for name in names
+            if contract and name not in contract.personal and (contract.column(name) or columns[name].type != "text")
+        }
+        rows = examples_where(self.clean, "", shown, among_lines(LINE, lines[:MOST_EXAMPLES]))
+        return tuple(
+            Example(file=self.files[row.line // LINES_PER_FILE], line=row.line % LINES_PER_FILE, cells=row.cells)
+            for row in rows
+        )
+
+
+class KeptColumns(Record):
+    """One part's share of a `WholeTable`."""
+
+    name: str
+    file: Blob
+    absent: tuple[str, ...]
+
+
+def whole_table(later: LaterTable) -> WholeTable:
+    absent = (name for name, column in later.clean.columns.items() if column.origin not in later.present)
+    return WholeTable(later.clean, (later.name,), frozenset(absent))
+
+
+def kept_columns(recipe: Recipe, expectations: Sequence[Expectation], later: LaterTable) -> KeptColumns:
+    """Store the cells that the rules and these expectations read. The other columns keep only their names and types."""
+    clean = later.clean
+    read = {name for rule in recipe.user.rules for name in rule.columns_in(clean, _clock(recipe))}
+    read.update(name for expectation in expectations for name in columns_read(expectation, clean.columns))
+    for name, column in clean.columns.items():
+        if name not in read:
+            clean = clean.put(name, computed("NULL", column.type))
+    file = store_query(clean.db, clean.query(hidden=True))
+    return KeptColumns(name=later.name, file=file, absent=tuple(sorted(whole_table(later).absent)))
+
+
+def put_together(db: Database, parts: Sequence[KeptColumns]) -> WholeTable:
+    rows = " UNION ALL ".join(
+        f"SELECT * REPLACE ({LINE} + {at * LINES_PER_FILE}::BIGINT AS {LINE}) FROM {parquet_source(part.file.path)}"
+        for at, part in enumerate(parts)
+    )
+    absent = frozenset.intersection(*(frozenset(part.absent) for part in parts))
+    return WholeTable(frame_of(db, f"({rows})"), tuple(part.name for part in parts), absent)
+
+
+def rule_alarms(recipe: Recipe, table: WholeTable) -> Iterator[Alarm]:
+    """Yield an alarm for each rule that is broken or cannot be checked. Raises `InputError` for a wrong rule."""
+    for rule in recipe.user.rules:
+        columns = rule.columns_in(table.clean, _clock(recipe))
+        if absent := [name for name in columns if name in table.absent]:
+            evidence = _(
+                "Your rule `{rule}` was not checked, since the file lacks {names}.", rule=rule, names=examples(absent)
+            )
+            yield Alarm(kind="unchecked_rule", column=absent[0], level="note", evidence=evidence, rows=0)
+        elif breach := rule.breach(table.clean, columns):
+            yield Alarm(
+                kind="rule",
+                column=next(iter(columns), None),
+                level="broken",
+                evidence=breach.evidence,
+                rows=breach.count,
+                examples=table.examples(recipe, breach.lines, columns),
+            )
+
+
+def _clock(recipe: Recipe) -> str | None:
+    return recipe.contract.clock if recipe.contract else None
