@@ -2,38 +2,51 @@
 
 import re
 import unicodedata
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
+from itertools import starmap
+from typing import NamedTuple
 
 from datavet.db.column_view import ColumnView
 from datavet.db.names import word_set
-from datavet.db.sql import literals
+from datavet.db.sql import literals, matches
 from datavet.values.claims import Claim, from_values
+from datavet.values.labels.abbreviations import same_but_abbreviated, short_words
 from datavet.values.labels.keys import folded_sql, form_sql
 from datavet.values.labels.places import same_places
 from datavet.values.labels.slips import MOST_ABBREVIATED, Groups, same_meaning
 from datavet.values.labels.wording import same_wording
 
 MOST_COMPARED = 150
-MOST_MATCHED = 2_000
+MOST_MATCHED = 200_000
+CODE = r"\S*[0-9]\S*"
 SHORTEST_BRAND = 4
 TWO_LETTER_WORDS = word_set("no ok on up")
 GENOTYPE = re.compile(r"(?:(\w)\1)+")
 
 
+class Spelling(NamedTuple):
+    text: str
+    cells: int
+    form: str
+    folded: str
+
+
 def same_labels(view: ColumnView) -> list[Claim[tuple[str, ...]]]:
-    """The groups of spellings that are one label, commonest spelling first.
+    """The groups of spellings that are one label, with the spelling to keep first.
 
     Spacing, Unicode form and the case of words are proven to be no difference. Accents, punctuation, the case of
     codes, wording, abbreviations and typos are guesses.
     """
-    counts = view.counts.values
+    keyed = _keyed(view)
+    counts = {spelling.text: spelling.cells for spelling in keyed}
 
     def ordered(spellings: list[str]) -> tuple[str, ...]:
-        """The commonest first. Of equals, the fullest, and one with capitals and small letters."""
+        """Whole words before short ones, and then the commonest. Of equals, the longest, and one in mixed case."""
         return tuple(
             sorted(
                 spellings,
                 key=lambda spelling: (
+                    short_words(spelling, spellings),
                     -counts[spelling],
                     -len(spelling.replace(" ", "")),
                     spelling.isupper(),
@@ -43,14 +56,15 @@ def same_labels(view: ColumnView) -> list[Claim[tuple[str, ...]]]:
             )
         )
 
-    forms = _groups(view, form_sql)
+    forms = _grouped((spelling.form, spelling.text) for spelling in keyed)
     proven = [ordered(form) for form in forms.values() if len(form) > 1 and _differ_in_form(form)]
-    groups = _groups(view, folded_sql)
+    groups = _grouped((spelling.folded, spelling.text) for spelling in keyed)
     if _case_is_meaningful(groups):
         groups = {}
-    elif len(groups) <= MOST_MATCHED:
+    else:
         firsts = {key: labels[0] for key, labels in groups.items()}
-        groups = _joined(groups, [*same_wording(firsts, _sizes(groups, counts)), *same_places(firsts)])
+        links = [*same_wording(firsts, _sizes(groups, counts)), *same_but_abbreviated(firsts), *same_places(firsts)]
+        groups = _joined(groups, links)
         sizes = _sizes(groups, counts)
         for variant, key in same_meaning(groups, sizes, already_messy=len(groups) < len(counts)).items():
             groups[key] += groups.pop(variant)
@@ -92,16 +106,45 @@ def _joined(groups: Groups, links: Iterable[list[str]]) -> Groups:
 
 def foldable_labels(view: ColumnView) -> list[str]:
     """The labels that are words, and have one spelling so far."""
-    return [
-        spellings[0] for key, spellings in _groups(view, form_sql).items() if len(spellings) == 1 and _is_a_word(key)
-    ]
+    forms = _grouped((spelling.form, spelling.text) for spelling in _keyed(view))
+    return [spellings[0] for key, spellings in forms.items() if len(spellings) == 1 and _is_a_word(key)]
 
 
-def _groups(view: ColumnView, key_sql: Callable[[str], str]) -> Groups:
-    """A column's commonest labels, by their key."""
+def has_too_many_labels(view: ColumnView) -> bool:
+    """Whether `same_labels` compares only the commonest."""
+    if view.counts.distinct <= MOST_MATCHED:
+        return False
+    return bool(view.frame.summary(f"SELECT count(*) FROM ({_comparable(view)})")[0][0] > MOST_MATCHED)
+
+
+def _comparable(view: ColumnView) -> str:
+    """SQL for the labels `v` of a column that has many, and their counts `n`.
+
+    A code such as `C10482` has no words to compare, so it is among them only if it also occurs in another case.
+    """
+    text = view.column
+    return f"""SELECT v, n FROM (SELECT {text} AS v, count(*) AS n FROM {view.frame.rows(text)}
+                                 WHERE {text} IS NOT NULL GROUP BY 1)
+        QUALIFY NOT {matches("v", CODE)}
+            OR (count(*) OVER alike > 1 AND bool_or(v IN (lower(v), upper(v))) OVER alike)
+        WINDOW alike AS (PARTITION BY lower(v))"""
+
+
+def _keyed(view: ColumnView) -> list[Spelling]:
+    """A column's labels with their keys, the commonest first."""
+    counts, keys = view.counts, f"{form_sql('v')}, {folded_sql('v')}"
+    if counts.complete:
+        listed = f"SELECT v, {keys} FROM (SELECT unnest([{literals(counts.values)}]::VARCHAR[]) AS v)"
+        return [Spelling(text, counts.values[text], *its_keys) for text, *its_keys in view.frame.db.evaluated(listed)]
+    commonest = f"FROM ({_comparable(view)}) ORDER BY n DESC, hash(v) LIMIT {MOST_MATCHED}"
+    return list(
+        starmap(Spelling, view.frame.db.rows(f"SELECT v, n, {keys} FROM ({commonest}) ORDER BY n DESC, hash(v)"))
+    )
+
+
+def _grouped(pairs: Iterable[tuple[str, str]]) -> Groups:
     groups: Groups = {}
-    keyed = f"SELECT v, {key_sql('v')} FROM (SELECT unnest([{literals(view.counts.values)}]::VARCHAR[]) AS v)"
-    for label, key in view.frame.db.evaluated(keyed):
+    for key, label in pairs:
         groups.setdefault(key, []).append(label)
     return groups
 

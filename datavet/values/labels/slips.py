@@ -1,20 +1,13 @@
 """Labels that are a synonym, an abbreviation or a typo of another."""
 
 import re
+from collections import defaultdict
 from collections.abc import Mapping
-from functools import cache
-
-from rapidfuzz import process
-from rapidfuzz.distance import OSA
 
 from datavet.db.names import word_set
+from datavet.values.labels.typos import typos
 
 MOST_ABBREVIATED = 15
-RARE_SHARE = 0.05
-"""A typo is at most this share of the cells. A garbled label is at most this share of its word's."""
-TIMES_RARER = 5
-"""A typo or a garbled label is also this many times rarer than its word, so no other word is searched."""
-MOST_SLIPS, LETTERS_PER_SLIP = 3, 8
 SYNONYMS = (
     ({"yes", "y", "true", "t", "1", "sim"}, {"no", "n", "false", "f", "0", "nao"}),
     ({"male", "m", "man", "masculino"}, {"female", "f", "woman", "feminino"}),
@@ -47,21 +40,9 @@ def same_meaning(groups: Groups, sizes: Mapping[str, int], already_messy: bool) 
         short = {key: full for key in keys if key not in merged and (full := _abbreviated(key, sizes, groups))}
         if len(short) > 1 or already_messy:
             merged |= {key: full for key, full in short.items() if key not in merged.values()}
-    merged |= {key: full for key, full in _acronyms(groups).items() if key not in {*merged, *merged.values()}}
-    cells = sum(sizes.values())
-    commoner_than = cache(lambda size: [other for other in keys if sizes[other] >= TIMES_RARER * size])
-    for key in keys:
-        if key not in merged and key not in merged.values() and sizes[key] <= RARE_SHARE * cells:
-            commoner = commoner_than(sizes[key])
-            close = process.extract(key, commoner, scorer=OSA.distance, score_cutoff=MOST_SLIPS, limit=None)
-            near = [
-                other
-                for other, slips, __ in close
-                if (slips == 1 and _is_typo(key, other, groups))
-                or (sizes[key] <= RARE_SHARE * sizes[other] and _is_garbled(groups[key][0], groups[other][0]))
-            ]
-            if len(near) == 1:
-                merged[key] = near[0]
+    for found in (_acronyms(groups), typos({key: groups[key][0] for key in keys}, sizes)):
+        taken = {*merged, *merged.values()}
+        merged |= {key: full for key, full in found.items() if key not in taken}
     # A typo may lead to a synonym, and so to its label. What leads further is left alone.
     ends = {key: merged.get(into, into) for key, into in merged.items()}
     return {key: into for key, into in ends.items() if into not in merged}
@@ -93,35 +74,9 @@ def _is_contraction(short: str, words: list[str]) -> bool:
 def _acronyms(groups: Groups) -> dict[str, str]:
     """For each of a few acronyms among names, such as `NYC`, the key of the one name that has its initials."""
     short = [key for key, labels in groups.items() if re.fullmatch(r"(?:[A-Z]\.?){3,5}", labels[0])]
-    if len(short) > len(groups) / 2:
+    if not short or len(short) > len(groups) / 2:
         return {}
-    initials = {
-        key: "".join(re.findall(r"\b(?!of\b|and\b|the\b)\w", spellings[0].lower())) for key, spellings in groups.items()
-    }
-    found = {key: [other for other, letters in initials.items() if letters == key != other] for key in short}
-    return {key: names[0] for key, names in found.items() if len(names) == 1}
-
-
-def _is_typo(rare: str, common: str, groups: Groups) -> bool:
-    """Whether the two are one slip apart inside a word. `Type B`, `Grade II`, `Gambia` and `Iceland` are not."""
-    if len(common) < 5 or rare[0] != common[0]:
-        return False
-    ours, theirs = (set(re.findall(r"\w+|[^\w\s]", groups[key][0].lower())) for key in (rare, common))
-    differing = ours ^ theirs
-    if not differing or not all(word.isalpha() and len(word) >= 4 for word in differing):
-        return False
-    substituted = len(rare) == len(common) and sorted(rare) != sorted(common)
-    return not substituted or min(map(len, differing)) >= 8
-
-
-def _is_garbled(rare: str, common: str) -> bool:
-    """Whether a long label has the words of another, but for a slip in some. The other words bear the match out."""
-    ours, theirs = rare.lower().split(), common.lower().split()
-    if (
-        len(ours) != len(theirs)
-        or len(ours) < 3
-        or OSA.distance(rare.lower(), common.lower()) * LETTERS_PER_SLIP > len(common)
-    ):
-        return False
-    differing = [(a, b) for a, b in zip(ours, theirs, strict=True) if a != b]
-    return all((a + b).isalpha() and min(len(a), len(b)) >= 4 and OSA.distance(a, b) == 1 for a, b in differing)
+    names = defaultdict(list)
+    for key, spellings in groups.items():
+        names["".join(re.findall(r"\b(?!of\b|and\b|the\b)\w", spellings[0].lower()))].append(key)
+    return {key: names[key][0] for key in short if len(names[key]) == 1}

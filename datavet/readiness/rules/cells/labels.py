@@ -6,19 +6,20 @@ from datavet.db.column_stats import tally
 from datavet.db.frame import as_text
 from datavet.db.sql import literals
 from datavet.meaning.corrections import in_type_of
+from datavet.meaning.roles import NEARLY_UNIQUE, is_prose
 from datavet.readiness.choices.terms import merges_of
 from datavet.readiness.findings import Finding, by_share
 from datavet.readiness.rules.examination import ExaminedColumn
 from datavet.recipes.steps import AnyStep, MapValues, MergeSpellings, MoveSuffix
 from datavet.recipes.steps.labels import last_word_sql, without_last_word_sql
-from datavet.text.formatting import counted
+from datavet.skipped_parts import skip_for_size
+from datavet.text.formatting import counted, numeral
 from datavet.text.translation import _
 from datavet.values.claims import Claim
-from datavet.values.labels.groups import MOST_COMPARED, foldable_labels
+from datavet.values.labels.groups import MOST_COMPARED, MOST_MATCHED, foldable_labels, has_too_many_labels
 
 NOTABLE_SHARE = 0.01
 FEWEST_SPILLED = 3
-MOST_NEIGHBOUR_LABELS = 1_000
 Groups = Sequence[Claim[tuple[str, ...]]]
 
 
@@ -44,8 +45,18 @@ def stated_labels(column: ExaminedColumn) -> Iterator[Finding]:
 
 def label_variants(column: ExaminedColumn) -> Iterator[Finding]:
     """Spellings that may be one label: accents, punctuation, abbreviations and typos."""
+    view = column.view
+    if view.is_text and _may_have_variants(column) and has_too_many_labels(view):
+        reason = _("only the {most} commonest labels are compared", most=numeral(MOST_MATCHED))
+        skip_for_size(_("Part of the search for typos"), reason, [view.column.origin])
     if claims := [label for label in column.meaning.same_labels if label.certainty == "guess"]:
         yield from _merged(column, claims, MergeSpellings(column=column.view.name, labels=_mapping(claims)))
+
+
+def _may_have_variants(column: ExaminedColumn) -> bool:
+    view, meaning = column.view, column.meaning
+    repeats = view.counts.distinct <= NEARLY_UNIQUE * view.counts.present
+    return repeats and not meaning.personal and meaning.kind.value in ("category", "text") and not is_prose(view)
 
 
 def _mapping(claims: Groups) -> dict[str, str]:
@@ -80,7 +91,7 @@ def _merged(column: ExaminedColumn, claims: Groups, step: AnyStep) -> Iterator[F
             "inconsistent_categories",
             by_share(count, view.counts.rows, medium=NOTABLE_SHARE),
             _(
-                "{spellings} stand for {labels}; a less common spelling is used in {cells}.",
+                "{spellings} stand for {labels}; another spelling is used in {cells}.",
                 spellings=counted(len(variants) + len(claims), "spelling"),
                 labels=counted(len(claims), "label"),
                 cells=view.cells(count),
@@ -101,7 +112,7 @@ def spilled_values(column: ExaminedColumn) -> Iterator[Finding]:
         values = tuple(sorted(value for value in known.values if " " not in value)) if neighbour.is_text else ()
         if name in table.context.roles or column.meaning.role.value == "target" or not values:
             continue
-        if known.missing < FEWEST_SPILLED or not 1 < known.distinct <= MOST_NEIGHBOUR_LABELS:
+        if known.missing < FEWEST_SPILLED or known.distinct < 2 or not known.complete:
             continue
         frame, text, other = table.frame, view.column, neighbour.column
         ends_so = f"{last_word_sql(str(text))} IN ({literals(values)})"
