@@ -53,7 +53,7 @@ STEPS_1: dict[str, Content] = {
     "merge_spellings": {"labels": {}, "form_only": False},
     "map_values": {},
     "move_suffix": {},
-    "follow_dependency": {"plurality": False, "only": {}, "fitted": None},
+    "follow_dependency": {"plurality": False, "only": {}, "replaces": [], "fitted": None},
     "rescale": {"below": None, "above": None, "offset": 0},
     "rename": {},
     "derive": {},

@@ -125,9 +125,9 @@ def _comparable(view: ColumnView) -> str:
     text = view.column
     return f"""SELECT v, n FROM (SELECT {text} AS v, count(*) AS n FROM {view.frame.rows(text)}
                                  WHERE {text} IS NOT NULL GROUP BY 1)
+        WINDOW alike AS (PARTITION BY lower(v))
         QUALIFY NOT {matches("v", CODE)}
-            OR (count(*) OVER alike > 1 AND bool_or(v IN (lower(v), upper(v))) OVER alike)
-        WINDOW alike AS (PARTITION BY lower(v))"""
+            OR (count(*) OVER alike > 1 AND bool_or(v IN (lower(v), upper(v))) OVER alike)"""
 
 
 def _keyed(view: ColumnView) -> list[Spelling]:

@@ -3,12 +3,14 @@
 from datavet.db.column_stats import tally
 from datavet.db.frame import Column, Frame, as_text
 from datavet.readiness.findings import Finding, by_share
-from datavet.readiness.rules.dependencies.search import Dependency, find_dependencies
+from datavet.readiness.rules.dependencies.search import MANY_KEYS, Dependency, find_dependencies
 from datavet.readiness.rules.examination import Examination, ExaminedColumn
 from datavet.recipes.changes import measure
 from datavet.recipes.steps import FollowDependency
 from datavet.recipes.steps.base import NO_GOAL
-from datavet.text.formatting import counted, percent
+from datavet.recipes.steps.dependencies import MOST_KEYS
+from datavet.skipped_parts import skip_for_size
+from datavet.text.formatting import counted, numeral, percent
 from datavet.text.translation import _
 
 NOTABLE_SHARE = 0.01
@@ -37,7 +39,7 @@ def broken_dependencies(examination: Examination) -> list[Finding]:
 def _offer(examination: Examination, dependency: Dependency) -> Finding | None:
     frame, column = examination.frame, examination.column(dependency.column)
     view, old = column.view, column.view.column
-    step = FollowDependency(column=view.name, by=tuple(dependency.votes), plurality=dependency.disputed)
+    step = _step(dependency)
     voted = _repaired(step, frame, frame)
     if column.meaning.personal and not examination.choices.unmasks(view.name):
         step = step.model_copy(update={"only": _keys_in_need(step, frame, voted)})
@@ -47,16 +49,24 @@ def _offer(examination: Examination, dependency: Dependency) -> Finding | None:
         return None
     change = measure(frame, frame.put(view.name, _repaired(step, frame.training(), frame)), (view.name,))
     key, votes = next(iter(dependency.votes.items()))
+    if dependency.basis == "misspellings":
+        contradiction = _(
+            "A near spelling of that value stands in {cells}. Other exceptions stay.", cells=view.cells(wrong)
+        )
+    else:
+        contradiction = _("The other rows contradict {cells}.", cells=view.cells(wrong))
     sentences = [
         _(
             "{key} settles this column: among rows that share one, {share} of the filled cells agree.",
             key=repr(key),
             share=percent(votes.agreement),
         ),
-        _("The other rows contradict {cells}.", cells=view.cells(wrong)) if wrong else "",
+        contradiction if wrong else "",
         _("They would fill {cells}.", cells=view.cells(gaps)) if gaps else "",
     ]
     advice = [_("Check that these are not true exceptions.")] if wrong else []
+    if len(votes.winners) > MANY_KEYS:
+        advice.append(_("With so many keys, the recipe keeps only those that need a repair in this table."))
     if (left := wrong + gaps - change.cells_changed) > 0:
         advice.append(_("Only training rows vote, which leaves {cells} unsettled.", cells=counted(left, "cell")))
     return column.finding(
@@ -70,6 +80,23 @@ def _offer(examination: Examination, dependency: Dependency) -> Finding | None:
         advice=" ".join(advice),
         preview=tuple((column.shown(before), column.shown(after)) for before, after in change.examples),
     )
+
+
+def _step(dependency: Dependency) -> FollowDependency:
+    """The repair. Of very many keys it holds only those with a wrong or an empty cell, and takes no second opinion."""
+    key, votes = next(iter(dependency.votes.items()))
+    step = FollowDependency(
+        column=dependency.column,
+        by=tuple(name for name, its_votes in dependency.votes.items() if len(its_votes.winners) <= MANY_KEYS) or (key,),
+        plurality=dependency.basis == "reports",
+        replaces=votes.misspellings if dependency.basis == "misspellings" else (),
+    )
+    if len(votes.winners) <= MANY_KEYS:
+        return step
+    if len(votes.troubled_keys) > MOST_KEYS:
+        reason = _("it repairs the rows of {most} keys", most=numeral(MOST_KEYS))
+        skip_for_size(_("Part of the repair of a dependency"), reason, [dependency.column])
+    return step.model_copy(update={"by": (key,), "only": {key: tuple(votes.troubled_keys[:MOST_KEYS])}})
 
 
 def _contradicted(column: ExaminedColumn, step: FollowDependency, voted: Column) -> list[tuple[str, str]]:
