@@ -96,7 +96,8 @@ def test_a_likely_pair_that_is_not_counted_is_named(broken, monkeypatch):
     evaluation = Run(table).evaluation
     [skipped] = evaluation.skipped_checks
     repaired = [finding.column for finding in evaluation.findings if finding.kind == "broken_dependency"]
-    assert len(repaired) <= 1 and {*skipped.columns, *repaired} >= {"city", "town"}
+    assert len(repaired) <= 1
+    assert {*skipped.columns, *repaired} >= {"city", "town"}
 
 
 def test_the_target_is_never_repaired_by_a_vote(broken):
