@@ -1,5 +1,6 @@
 """What a user or a model says a column is. It replaces what was inferred."""
 
+from collections.abc import Sequence
 from typing import Literal, TypeVar
 
 from pydantic import Field
@@ -24,6 +25,8 @@ class Correction(Record):
     use: bool | None = None
     merge: dict[str, tuple[str, ...]] = {}
     """For a label, its other spellings."""
+    order: tuple[str, ...] | None = None
+    """Its labels, lowest first. An empty one says that they have no order."""
     decimal: DecimalMark | None = None
     date_order: DateOrder | None = None
     first_year: int | None = Field(default=None, ge=1, le=9900)
@@ -67,6 +70,15 @@ class Stated(Record):
             alike = (label for group in forms if not set(group).isdisjoint(named) for label in group)
             claims.append(self.claim(tuple(dict.fromkeys([*named, *alike]))))
         return [claim for claim in claims if len(claim.value) > 1]
+
+
+def stated_ranks(view: ColumnView, order: Sequence[str]) -> dict[str, float]:
+    """The rank of each stated label, from 1. Cells that differ from one only in case share its rank."""
+    spelled = (label if view.is_text else str(in_type_of(view, label)).lower() for label in order)
+    ranks = {label: float(rank) for rank, label in enumerate(spelled, 1)}
+    in_any_case = {label.casefold(): rank for label, rank in ranks.items()}
+    cells = view.counts.values if view.is_text else ()
+    return {cell: in_any_case[cell.casefold()] for cell in cells if cell.casefold() in in_any_case} | ranks
 
 
 def in_type_of(view: ColumnView, written: str) -> Scalar:

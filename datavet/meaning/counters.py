@@ -24,7 +24,7 @@ def predicts(counter: ColumnView, target: str) -> bool:
     if len(rows) < 2 * max(DEGREES):
         return False
     position = rows[counter.name].rank(pct=True).to_numpy(dtype=float)
-    for outcome in _outcomes(rows[target]):
+    for outcome in outcomes_of(rows[target]):
         for degree in DEGREES:
             curve = np.polynomial.Polynomial.fit(position, outcome, degree)(position)
             explained, free = min(curve.var() / outcome.var(), 1 - 1e-9), len(rows) - degree - 1
@@ -36,7 +36,7 @@ def predicts(counter: ColumnView, target: str) -> bool:
     return False
 
 
-def _outcomes(target: "pd.Series[str | float]") -> list[np.ndarray]:
+def outcomes_of(target: "pd.Series[str | float]") -> list[np.ndarray]:
     """The target's ranks if it holds numbers, and whether it is each of its classes if it has few."""
     numbers, counts = pd.to_numeric(target, errors="coerce").astype(float), target.value_counts()
     outcomes = [numbers.rank(pct=True).fillna(0.5)] if numbers.notna().any() else []

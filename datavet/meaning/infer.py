@@ -15,6 +15,7 @@ from datavet.db.types import CALENDAR, TEMPORAL
 from datavet.meaning import measures, roles
 from datavet.meaning.corrections import Stated, reading_choice
 from datavet.meaning.personal import personal_claim
+from datavet.meaning.prose import has_several_words, is_prose
 from datavet.meaning.records import LABEL_KINDS, NUMBER_KINDS, Meaning, Role, ValueKind
 from datavet.records import Scalar
 from datavet.tables.columns import ColumnProfile
@@ -106,6 +107,10 @@ def infer(view: ColumnView, context: Context) -> Meaning:
     stated_kind = says_kind.claim(says_kind.correction.kind) if says_kind and says_kind.correction.kind else None
     personal = personal_claim(view)
     is_a_label = name in context.labels or bool(personal and personal.value != "birth_date")
+    says_order = context.stated(name, "order")
+    if not stated_kind and view.is_text and says_order and says_order.correction.order:
+        # Bands such as `10+` are then no numbers.
+        stated_kind = says_order.claim("category")
     numbers, dates, parts, separator = _formats(view, context, stated_kind, is_a_label)
     written = next((claim for claim in (numbers, dates) if claim and not claim.unlikely), None)
     is_a_value = bool(written or separator or (parts and parts.value.whole))
@@ -130,6 +135,7 @@ def infer(view: ColumnView, context: Context) -> Meaning:
         parts=parts,
         part_of=view.column.origin if view.column.origin != name else "",
         list_separator=separator,
+        is_prose=not (separator or personal) and kind.value != "code" and is_prose(view),
         use=says_use.claim(bool(says_use.correction.use)) if says_use else None,
     )
 
@@ -215,8 +221,8 @@ def _kind(view: ColumnView, role: Claim[Role], written: Claim[Any] | None) -> Cl
     if role.value == "identifier" and (role.certainty == "proven" or view.is_text):
         return from_values("code", proven=role.certainty == "proven")
     if view.is_numeric:
-        repeats = role.value != "identifier" and counts.distinct > MANY_LABELS
-        if view.column.type == "integer" and repeats and roles.is_named_as_code(view.name):
+        repeats = role.value != "identifier" and counts.distinct > (2 if role.value == "feature" else MANY_LABELS)
+        if view.column.type == "integer" and repeats and roles.numbers_labels(view):
             return from_name("code")
         is_count = view.column.type == "integer" and counts.present and view.numbers.values[0] >= 0
         return from_values("count" if is_count else "quantity", proven=False)
@@ -251,7 +257,7 @@ def _spellings(
     if kind.value == "category":
         return [claim for claim in same_labels(view) if claim.certainty == "proven" or not list_separator]
     repeat = view.counts.distinct <= roles.NEARLY_UNIQUE * view.counts.present
-    if kind.value == "text" and kind.source == "values" and repeat and not (list_separator or roles.is_prose(view)):
+    if kind.value == "text" and kind.source == "values" and repeat and not (list_separator or has_several_words(view)):
         return [from_values(group, proven=False) for group in widest(same_labels(view))]
     return []
 

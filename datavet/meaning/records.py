@@ -37,6 +37,7 @@ class Meaning(Record):
     dates: DateReading | None = None
     parts: Claim[PartsFormat] | None = None
     list_separator: Claim[str] | None = None
+    is_prose: bool = False
     part_of: str = ""
     """The file's column from which a step made this one."""
     use: Claim[bool] | None = None

@@ -7,6 +7,8 @@ from datavet.db.column_view import ColumnView
 from datavet.db.names import LINE, words_in
 from datavet.db.types import CALENDAR
 from datavet.meaning.counters import predicts
+from datavet.meaning.parts import separated_parts
+from datavet.meaning.prose import has_several_words
 from datavet.meaning.records import Role, Timing
 from datavet.text.translation import _
 from datavet.values.claims import Claim, from_name, from_values
@@ -15,10 +17,10 @@ from datavet.values.vocabulary import suggests, words_for
 
 KEYS = ("identifier", "row_name", "key", "code")
 FEWEST_ROWS = 10
+MOSTLY_UNIQUE = 0.8
 NEARLY_UNIQUE = 0.9
 UNIQUE_TEXT = 0.98
 UNIQUE_NUMBERS = 0.99
-MOST_WORDS_IN_A_LABEL = 2.5
 YEAR = re.compile(YEAR_DIGITS)
 Naming = Literal["subject", "key", "category", "time"]
 
@@ -44,9 +46,11 @@ def identifier(view: ColumnView, repeated_rows: int, is_personal: bool, target: 
     A dose or a day counts up as rows do, so a counter that predicts the `target` is a guess, unless named as a key.
     """
     if not may_name_rows(view, repeated_rows, is_personal):
-        return None
+        return _repeated_key(view, repeated_rows)
     unique = _uniqueness(view, repeated_rows)
     if view.is_text:
+        if not (is_personal or _mentions_a_key(view.name)) and (parts := separated_parts(view)) and parts.has_classes:
+            return None
         return (
             from_values("identifier", proven=True)
             if _is_unique_text(view, unique, is_personal)
@@ -63,6 +67,25 @@ def identifier(view: ColumnView, repeated_rows: int, is_personal: bool, target: 
     return from_name("identifier", _("Only its name tells it from a quantity.")) if named else None
 
 
+def _repeated_key(view: ColumnView, repeated_rows: int) -> Claim[Role] | None:
+    """The role of a column that is named as a key, and is of no use as a label although some of its values repeat."""
+    is_named = is_named_as_code(view.name, "label_number") or view.name.rstrip().endswith("#")
+    if not is_named or view.counts.present < FEWEST_ROWS:
+        return None
+    if view.is_text and _uniqueness(view, repeated_rows) >= MOSTLY_UNIQUE and not has_several_words(view):
+        return from_name("identifier", _("Few rows share a value."))
+    if view.is_numeric and _is_named_as_a_key(view.name):
+        rounded = sum(rows for key, rows in view.counts.values.items() if _is_rounded_as_shown(key))
+        if rounded >= NEARLY_UNIQUE * view.counts.present:
+            return from_name("identifier", _("A spreadsheet seems to have rounded these keys to six digits."))
+    return None
+
+
+def _is_rounded_as_shown(key: float) -> bool:
+    """Whether a number is one that a spreadsheet shows, and saves, as `1.01092E+11`."""
+    return abs(key) >= 1e11 and float(f"{key:.6g}") == key
+
+
 def is_named_as_code(name: str, *concepts: str) -> bool:
     """Whether a name says that the column is a key or a code, unlike `lines_of_code` and `key_presses`."""
     words = [word for word in words_in(name) if not word.isdigit()]
@@ -70,6 +93,16 @@ def is_named_as_code(name: str, *concepts: str) -> bool:
         return False
     leads = words[0] in words_for("identifier", "row_name", "postal_code", "code_prefix")
     return leads or words[-1] in words_for("postal_code", *concepts) or _mentions_a_key(" ".join(words), words[-1])
+
+
+def numbers_labels(view: ColumnView) -> bool:
+    """Whether the name says that whole numbers stand for things, as `store_id` and `Store No.` do.
+
+    A bare `school` or `doctor` may be a count, so there only the target can tell.
+    """
+    *nouns, last = [word for word in words_in(view.name) if not word.isdigit()] or [""]
+    things = words_for("cluster", "place", "nominal", "party", "subject")
+    return is_named_as_code(view.name) or (last in words_for("label_number") and bool(nouns) and nouns[-1] in things)
 
 
 def naming(name: str) -> Naming | None:
@@ -97,11 +130,6 @@ def is_named_as_a_part(name: str, whole: str) -> bool:
     return bool(theirs & totals and theirs - totals) and theirs - totals < ours and not ours & totals
 
 
-def is_prose(view: ColumnView) -> bool:
-    sample = view.counts.first(200)
-    return sum(len(value.split()) for value in sample) > MOST_WORDS_IN_A_LABEL * len(sample)
-
-
 def _uniqueness(view: ColumnView, repeated_rows: int) -> float:
     counts = view.counts
     return counts.distinct / max(counts.present - repeated_rows, counts.present / 2, 1)
@@ -125,7 +153,9 @@ def _is_named_as_a_key(name: str) -> bool:
 
 def _is_unique_text(view: ColumnView, unique: float, is_personal: bool) -> bool:
     return (
-        unique >= UNIQUE_TEXT and (is_personal or not is_prose(view)) and view.counts.present > 0.5 * view.counts.rows
+        unique >= UNIQUE_TEXT
+        and (is_personal or not has_several_words(view))
+        and view.counts.present > 0.5 * view.counts.rows
     )
 
 

@@ -18,9 +18,9 @@ class Kind:
     """What it means, for the manual's table of kinds."""
     scope: Literal["column", "table", "either"] = "column"
     """Whether a finding names a column."""
-    concern: Literal["cells", "use", "encoding", "other"] = "other"
+    concern: Literal["cells", "use", "encoding", "features", "other"] = "other"
     """`cells` look wrong. `use` ends once the column is left out of the features. `encoding` needs no decision,
-    because every feature is imputed and encoded."""
+    because every feature is imputed and encoded. `features` adds some, and asks nothing, but can be refused."""
     is_late: bool = False
     """It is known only once the steps are planned, the baseline is scored, or the test table is prepared."""
     is_routine: bool = False
@@ -187,7 +187,28 @@ _BY_HARM = (
     Kind("guessed_encoding", N_("Guessed encoding"), "The file is not UTF-8, and names no encoding.", scope="table"),
     Kind("hidden_rows", N_("Hidden rows"), "A sheet hides some of its rows.", scope="table"),
     Kind("merged_cells", N_("Merged cells"), "A sheet's cell spans several rows."),
-    Kind("ordered_labels", N_("Ordered labels"), "The source gives the labels an order, such as low, medium, high."),
+    Kind(
+        "ordered_labels",
+        N_("Ordered labels"),
+        "The labels have an order, as low, medium, high and `<18`, `18-24`, `65+` have.",
+        concern="features",
+        is_routine=True,
+    ),
+    Kind(
+        "separated_parts",
+        N_("Parts in a cell"),
+        "Each cell has several parts between one separator, such as `B/0/P`.",
+        concern="features",
+        is_routine=True,
+    ),
+    Kind("coordinates", N_("Coordinates"), "Two columns give a point on a map.", concern="features", is_routine=True),
+    Kind(
+        "numeric_codes",
+        N_("Numbers that act as labels"),
+        "Whole numbers bear on the target as codes do, such as a store's number.",
+        concern="features",
+        is_routine=True,
+    ),
 )
 """At equal severity, findings are listed in this order."""
 

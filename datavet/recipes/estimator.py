@@ -21,7 +21,6 @@ from datavet.recipes.features import refit
 from datavet.recipes.given_rows import lost_labels, named_table, with_numbers_as_written
 from datavet.recipes.recipe import Recipe, recipe_text, run_steps, unpickled_recipe
 from datavet.recipes.statements import ROWS, Statements, kept_statements
-from datavet.recipes.steps import Encode
 from datavet.recipes.typed_cells import TypedCells, typed_cells, typed_columns
 from datavet.recipes.unstored import UnstoredFrame, only_ascii_letters
 from datavet.stored.formats import numbered, upgraded_state
@@ -131,10 +130,7 @@ class RecipeTransformer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
             if len(y) != len(table):
                 raise InputError(f"X has {counted(len(table), 'row')} and y has {len(y):,}.")
             table = table.assign(**{match_name(target, list(table.columns)) or target: np.asarray(y).ravel()})
-        elif not match_name(target, list(table.columns)) and any(
-            isinstance(step, Encode) and step.fitted and (step.fitted.means or step.fitted.words)
-            for step in recipe.steps
-        ):
+        elif not match_name(target, list(table.columns)) and any(step.reads_target for step in recipe.steps):
             raise InputError(f"This recipe encodes labels by the target. Pass y, or keep {target!r} in X.")
         with database() as db:
             cells = frame_cells(db, with_numbers_as_written(table, recipe))

@@ -36,6 +36,19 @@ def export_sql(recipe: Recipe) -> str:
         return _Writer(db, recipe, set(re.findall(r"lambda (\w+)", draft))).select()
 
 
+def left_out(recipe: Recipe) -> list[str]:
+    """Return sentences on what the recipe does and the SELECT does not."""
+    features = [step for step in recipe.steps if not step.repairs]
+    sentences = ["It makes no features: for those, use `datavet apply` or `recipe.transform`."] if features else []
+    if in_python := [f"{step.op} of {', '.join(step.inputs())}" for step in features if step.runs_in_python]:
+        sentences.append(f"These feature steps run in Python, and cannot be written as SQL: {'; '.join(in_python)}.")
+    return sentences
+
+
+def _commented(text: str) -> str:
+    return TEMPLATE_TAG.sub("{ ", " ".join(text.split()))
+
+
 class _Writer:
     def __init__(self, db: Database, recipe: Recipe, parameters: set[str]) -> None:
         """A column that is named as one of the lambdas' `parameters` gets another name until the end."""
@@ -48,7 +61,7 @@ class _Writer:
         parts, earlier = [], "raw"
         for stage in [*self._reading(), *self._repairs()]:
             where = f"\n    WHERE {stage.condition}" if stage.condition else ""
-            comment = TEMPLATE_TAG.sub("{ ", " ".join(stage.comment.split()))
+            comment = _commented(stage.comment)
             parts.append(f"-- {comment}\n{stage.name} AS (\n    SELECT {stage.columns}\n    FROM {earlier}{where}\n)")
             earlier = stage.name
         names = (
@@ -58,7 +71,10 @@ class _Writer:
         last = "SELECT\n    " + ",\n    ".join(names) + f"\nFROM {earlier}"
         if self.drops_copies:
             last += f"\nORDER BY {LINE}"
-        return f"{OPENING}\nWITH\n\n" + ",\n\n".join(parts) + f"\n\n{last}\n"
+        return f"{OPENING}{self._left_out()}\nWITH\n\n" + ",\n\n".join(parts) + f"\n\n{last}\n"
+
+    def _left_out(self) -> str:
+        return "".join(f"\n-- {_commented(sentence)}" for sentence in left_out(self.recipe))
 
     def _inner(self, name: str) -> str:
         return quoted(f"{name} (column)" if name.lower() in self.parameters else name)

@@ -5,13 +5,15 @@ from collections.abc import Iterable
 from datavet.db.frame import Column, Frame
 from datavet.db.types import NUMERIC, TEMPORAL
 from datavet.meaning.records import LABEL_KINDS, Meaning
-from datavet.recipes.steps import AnyStep, DropColumns, Encode, ExpandDates, Impute
+from datavet.recipes.steps import AnyStep, DropColumns, Encode, EncodeText, ExpandDates, Impute
 from datavet.recipes.steps.base import Goal
 from datavet.recipes.steps.numeric import offset_columns
 
 
 def default_step(name: str, column: Column, meaning: Meaning | None = None) -> AnyStep:
     """The next step towards numbers without nulls."""
+    if column.type == "text" and meaning and meaning.is_prose:
+        return EncodeText(column=name)
     if column.type == "text" or (column.type in NUMERIC and holds_labels(meaning)):
         return Encode(column=name)
     return ExpandDates(column=name) if column.type in TEMPORAL else Impute(column=name)

@@ -130,6 +130,8 @@ def _with_readings(step: Content) -> Content:
         return step | {"zone": None, "rewrites": []}
     if step["op"] == "extract":
         return step | {"fitted": extract_table(step)}
+    if step["op"] == "encode":
+        return step | {"keep": False}
     # The calendar and the hour were those of UTC.
     return step | {"fitted": {"offset": None}} if step["op"] == "expand_dates" else step
 

@@ -22,9 +22,27 @@ def words_for(*concepts: str) -> frozenset[str]:
 
 @cache
 def scales() -> list[dict[str, int]]:
-    """For each ordered scale, the place of each of its labels."""
+    """For each ordered scale, the place of each of its labels, as `words_in` spells them."""
     steps = (scale.split(",") for scale in _concepts()["scales"].values())
-    return [{label.strip(): at for at, step in enumerate(scale) for label in step.split("/")} for scale in steps]
+    return [
+        {" ".join(words_in(label)): at for at, step in enumerate(scale) for label in step.split("/")} for scale in steps
+    ]
+
+
+@cache
+def degrees() -> dict[str, float]:
+    """For each word or phrase such as `very`, how strongly it holds. Below 0, it denies."""
+    return {
+        " ".join(words_in(phrase)): float(strength)
+        for strength, phrases in _concepts()["degrees"].items()
+        for phrase in phrases.split("/")
+    }
+
+
+@cache
+def opposites() -> frozenset[tuple[str, ...]]:
+    """Pairs such as `bad` and `good`, with the lower end of the scale first."""
+    return frozenset(tuple(pair.split("/")) for pair in words_for("opposites"))
 
 
 def suggests(name: str, *concepts: str) -> bool:

@@ -8,6 +8,7 @@ key: {en: key index idx serial}
 code: {en: code, pt: codigo}
 code_prefix: {pt: codigo cod}
 numbering: {en: no nr number num row ref}
+label_number: {en: no nr nbr number num, pt: numero}
 observation: {en: index obs case}
 postal_code: {en: zip zipcode postcode postal, pt: cep}
 dotted_code: {en: version build section icd diag}
@@ -47,6 +48,9 @@ duration: {en: duration time}
 elapsed: {en: duration length runtime elapsed lap pace, pt: duracao}
 temperature: {en: temp temperature, pt: temperatura}
 coordinate: {en: latitude longitude lat lon lng}
+north: {en: latitude lat northing, es: latitud, it: latitudine, de: breitengrad, tr: enlem, ru: широта, zh: 纬度 緯度}
+east: {en: longitude long lon lng easting, es: longitud, it: longitudine, de: langengrad, tr: boylam, ru: долгота, zh: 经度 經度 経度}
+position: {en: coord coords coordinate coordinates location position geo gps latlon latlng latlong, pt: coordenada coordenadas}
 amount: {en: price size fare cost area rate amount fee}
 count: {en: children kids count num number rooms bedrooms siblings dependents visits years age}
 event_count: {en: count counts visits events cases incidents accidents claims admissions seizures breaks deaths}
@@ -101,6 +105,49 @@ scales:
   change: much worse, worse, same/unchanged/no change, better/improved, much better
   stage: i, ii, iii, iv, v
   quantidade: nenhum, baixo/baixa/leve/ruim, medio/media/moderado/moderada/regular, alto/alta/grave/bom, otimo
+  urgency: lowest/trivial/minimal, low/minor/mild, medium/normal/moderate, high/major/serious, severe, urgent/highest/extreme, critical, blocker/fatal
+  merit: terrible/awful/very poor/very bad, poor/bad, below average, fair, average/ok/okay/neutral/adequate/satisfactory, above average, good, very good, great/premium, excellent/ideal, outstanding/exceptional
+  size: xxs, xs/extra small/tiny/very small, s/small, m/medium, l/large/big, xl/extra large/very large/huge, xxl
+  interval: never, less than once a year, yearly/annually/once a year, a few times a year, quarterly, rarely/less than once a month, monthly/once a month, a few times a month/several times a month/fortnightly, weekly/once a week, a few times a week/several times a week, daily/every day/once a day, several times a day/hourly
+  how much of the time: never/none of the time, almost never/hardly ever/very rarely, rarely/seldom/a little of the time, occasionally, sometimes/some of the time, about half the time, often/frequently, usually/very often/very frequently/most of the time, almost always, always/all of the time
+  extent: none/not at all/none at all, very little, a little/a bit, some/somewhat/a moderate amount/moderately, quite a bit/quite a lot, a lot/much, a great deal/very much/extremely
+  skill: none, novice/beginner, basic/elementary, intermediate, advanced/proficient, fluent, expert/native
+  seniority: intern/trainee, entry/entry level/junior, mid/middle/mid level, senior, lead/staff, principal, head/director, executive
+  schooling: none/illiterate/no formal education, primary/elementary/primary school, middle school/lower secondary, some high school/less than high school, secondary/high school/high school graduate/secondary school, some college, associate/associate's/associate degree, tertiary/college/college degree/university/undergraduate/bachelor/bachelors/bachelor's/bachelor's degree, master/masters/master's/master's degree/graduate/postgraduate, phd/doctorate/doctoral degree
+  tier: basic, bronze, silver, gold, platinum, diamond
+  warmth: freezing, cold, cool, mild/lukewarm, warm, hot, very hot
+  ordinal: first, second, third, fourth, fifth, sixth
+  frequência: nunca, quase nunca/casi nunca, raramente/rara vez/poucas vezes, às vezes/a veces/algumas vezes/ocasionalmente, frequentemente/muitas vezes/a menudo/frecuentemente, quase sempre/casi siempre, sempre/siempre
+  qualidade: péssimo/péssima/pésimo/muito ruim/muy malo/muy mala, ruim/mau/malo/mala, regular/razoável, bom/boa/bueno/buena, muito bom/muito boa/muy bueno/muy buena, ótimo/ótima/excelente
+  tamanho: muito baixo/muito baixa/muy bajo/muy baja, baixo/baixa/bajo/baja/pequeno/pequena, médio/média/mediano/mediana, alto/alta/grande, muito alto/muito alta/muy alto/muy alta
+  fréquence: jamais, rarement, parfois/quelquefois, souvent, très souvent, toujours
+  niveau: très faible/très mauvais, faible/bas/mauvais/petit, moyen/moyenne/passable, élevé/élevée/fort/haut/bon/grand, très élevé/très bon, excellent
+  häufigkeit: nie/niemals, selten, manchmal/gelegentlich, oft/häufig, sehr oft/meistens, immer
+  stufe: sehr niedrig/sehr schlecht, niedrig/gering/schlecht/klein, mittel/mittelmäßig, hoch/gut/groß, sehr hoch/sehr gut, ausgezeichnet
+  частота: никогда, редко, иногда, часто, всегда
+  уровень: очень низкий/очень плохо, низкий/низкая/плохо, средний/средняя/удовлетворительно, высокий/высокая/хорошо, очень высокий/отлично
+  频率: 从不, 很少, 偶尔, 有时, 经常, 总是
+  程度: 很低/很差/非常不满意, 低/差/小/不满意, 中/中等/一般, 高/好/良/大/满意, 很高/很好/优/非常满意
+# A scale may also be one quality in degrees, as `not at all safe` to `very safe` is. The bare quality has 4.
+degrees:
+  0: not at all/nada/pas du tout/überhaupt nicht/gar nicht/совсем не
+  1: not very/not so/not too/not really/pouco/poco/peu/wenig/не очень
+  2: slightly/a little/a bit/mildly/um pouco/un poco/un peu/etwas
+  3: somewhat/moderately/fairly/partly/partially/mostly/rather/tend to/parcialmente/em parte/algo/plutôt/assez/eher/скорее
+  4.5: quite/bastante/ziemlich
+  5: very/strongly/highly/much/muito/muy/très/sehr/очень
+  6: extremely/completely/totally/entirely/definitely/very strongly/extremamente/totalmente/plenamente/completamente/tout à fait/völlig/voll/полностью
+denial: {en: not, pt: nao, es: no, fr: pas, de: nicht, ru: не}
+denying_prefix: {en: un dis in im ir, pt: des, fr: me, ru: не}
+midpoint: {en: neither neutral undecided average medium moderate same, pt: nem neutro indiferente, es: ni, fr: neutre, de: weder teils}
+opposites:
+  en: bad/good poor/good low/high negative/positive difficult/easy hard/easy weak/strong worse/better oppose/support oppose/favor oppose/favour slow/fast small/large less/more false/true liberal/conservative
+  pt: discordo/concordo ruim/bom dificil/facil
+  es: desacuerdo/acuerdo malo/bueno
+# Which side of its number a band lies on, and the band of nothing.
+below: {en: under below less fewer younger up, pt: menos ate abaixo, es: hasta menor, fr: moins, de: unter bis weniger, ru: до менее меньше, zh: 以下 以内 未满 未満}
+above: {en: over above more older plus greater, pt: mais acima, es: mas mayor, de: uber mehr ab, ru: более больше свыше, zh: 以上}
+zero: {en: none never zero nothing, pt: nenhum nenhuma nunca, es: ninguno ninguna, fr: aucun jamais, de: keine nie}
 
 # Which values it can take
 never_zero:

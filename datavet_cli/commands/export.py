@@ -17,7 +17,7 @@ def export(
 ) -> None:
     """Write a run's repairs as one SELECT, for DuckDB and dbt."""
     from datavet.errors import InputError
-    from datavet.recipes.export import export_sql
+    from datavet.recipes.export import export_sql, left_out
     from datavet.recipes.recipe import read_recipe
     from datavet.storage.files import replacing
     from datavet.storage.permissions import restrict
@@ -25,7 +25,8 @@ def export(
 
     if out.suffix.lower() != ".sql":
         raise InputError(f"--out must end in .sql, and {out.name!r} does not.")
-    sql = export_sql(read_recipe(readiness_dir))
+    recipe = read_recipe(readiness_dir)
+    sql = export_sql(recipe)
     check_file(out, overwrite, [])
     out.parent.mkdir(parents=True, exist_ok=True)
     with replacing(out) as draft:
@@ -33,3 +34,5 @@ def export(
         restrict(draft, [readiness_dir], out)
         draft.write_text(sql, encoding="utf-8", newline="")
     results.print(inert(f"Wrote {out}. It reads a table named raw, whose columns are the file's, as text."))
+    for sentence in left_out(recipe):
+        results.print(inert(sentence))

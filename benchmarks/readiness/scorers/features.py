@@ -20,6 +20,7 @@ from scorers.base import Scorer
 
 SPLITS = 3
 FITTED_SHARE = 0.7
+MARGIN = 0.005
 
 
 class Comparison(NamedTuple):
@@ -43,12 +44,13 @@ class Features(Scorer):
         splits = [_compare(case, runs, cells.sample(frac=1, random_state=seed)) for seed in range(SPLITS)]
         ours, theirs = np.mean([split.datavet for split in splits]), np.mean([split.skrub for split in splits])
         passed = sum(split.passes_apply for split in splits)
-        self.counts.update(splits=SPLITS, passed=passed)
+        self.counts.update(splits=SPLITS, passed=passed, tables=1, level=int(ours >= theirs - MARGIN))
         metric = "AUC" if case.task == "classification" else "R²"
         yield f"{metric}: datavet {ours:.3f}, skrub {theirs:.3f}, difference {ours - theirs:+.3f}"
         yield f"the later rows pass `apply` in {passed} of {SPLITS} splits"
 
     def totals(self) -> Iterator[str]:
+        yield f"Tables on which datavet beats skrub, or is within {MARGIN}: {self.share('level', 'tables')}"
         yield f"Splits whose later rows pass `apply`: {self.share('passed', 'splits')}"
 
 

@@ -34,7 +34,17 @@ from datavet.recipes.steps.base import Step
 from datavet.text.translation import Language, _, for_a_model, language, use_language
 
 NAME = "transformer_agent"
-SET_BY_RULES = ("first_year", "symbol", "rewrites", "has_units", "integer", "cr_is_crore", "has_myriads", "zone")
+SET_BY_RULES = (
+    "first_year",
+    "symbol",
+    "rewrites",
+    "has_units",
+    "integer",
+    "cr_is_crore",
+    "has_myriads",
+    "zone",
+    "numbers_are_codes",
+)
 """Arguments that the rules find in the cells. The reference leaves them out, and an offer brings them along."""
 
 
@@ -256,7 +266,10 @@ def finish(context: TransformerToolContext, summary: str, decline: Sequence[Rema
         applied.step.finding is None and applied.step.effect == "drops columns" for applied in runner.applied
     ):
         raise Refusal("No column is left besides the target. Undo a step that drops columns.")
-    runner.add_where_possible([*suggested_steps(users), *context.deferred])
+    extras = [
+        finding for finding in context.findings if finding.traits.concern == "features" and finding.id not in declined
+    ]
+    runner.add_where_possible([*suggested_steps([*users, *extras]), *context.deferred])
     steps = tuple(applied.asked for applied in runner.applied if not applied.is_the_targets)
     return Plan(
         steps=steps,

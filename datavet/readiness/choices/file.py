@@ -166,8 +166,8 @@ def _correction(name: str, content: Any) -> Correction:
                 hint=suggestion(kind, get_args(ValueKind)),
             )
         )
-    if "missing" in fields:
-        fields["missing"] = _values(fields["missing"])
+    for field in fields.keys() & {"missing", "order"}:
+        fields[field] = _values(fields[field])
     merge = {
         label: _values(spellings)
         for label, spellings in _section(fields.get("merge"), None, f"`merge` of {name!r}").items()
@@ -181,6 +181,11 @@ def _correction(name: str, content: Any) -> Correction:
         raise InputError(
             _("`merge` of {name} has {twice} under two labels. Keep one.", name=repr(name), twice=repr(twice[0]))
         )
+    order = correction.order or ()
+    if twice := [label for label in order if order.count(label) > 1]:
+        raise InputError(_("`order` of {name} has {twice} twice. Keep one.", name=repr(name), twice=repr(twice[0])))
+    if len(order) == 1:
+        raise InputError(_("`order` of {name} needs a list of labels, such as [low, medium, high].", name=repr(name)))
     return correction
 
 
@@ -214,7 +219,7 @@ def choices_text(
         "",
         _comment(_("A kind takes effect once you change it, or remove `inferred`.")),
         "# kind: quantity | count | category | code | date | text",
-        "# missing: [0, 99999]    use: true | false    merge: {New York: [NYC, N.Y.]}",
+        "# missing: [0, 99999]    use: true | false    merge: {New York: [NYC, N.Y.]}    order: [low, high]",
         "columns:",
     ]
     codes: dict[str | None, list[Any]] = {}

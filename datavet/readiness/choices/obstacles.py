@@ -102,6 +102,10 @@ def check_corrections(choices: Choices, repaired: Frame, findings: Sequence[Find
                     reason=reasons[0] if reasons else _("Most of its cells are something else. Change its `kind`."),
                 )
             )
+        if column and correction.order and column.type in TEMPORAL:
+            raise InputError(
+                _("The column {name} holds dates or times, and `order` is for labels. Remove it.", name=repr(name))
+            )
         if column and correction.merge and column.type in TEMPORAL:
             raise InputError(
                 _("The column {name} holds dates or times, and `merge` is for labels. Remove it.", name=repr(name))

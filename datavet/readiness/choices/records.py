@@ -233,6 +233,7 @@ def _yielding(correction: Correction, accept: Sequence[Key], refuse: Sequence[Ke
         "missing": any(key.kind == "disguised_missing" and not (key.suffix or key.offers_only) for key in refuse)
         if correction.missing
         else names(accept, "disguised_missing"),
+        "order": names(refuse, "ordered_labels"),
         "kind": names(accept, "identifier_column")
         or names(refuse if is_typed else accept, "numeric_as_text", "date_as_text"),
     }

@@ -248,7 +248,7 @@ def absent_values(choices: Choices, as_read: Frame, findings: Sequence[Finding])
         met = {str(cell) for finding in findings if finding.column == name for cell in finding.examples}
         codes = [code for code in correction.missing or () if met.isdisjoint([code, f"{code}.0"])]
         variants = [variant for variants in correction.merge.values() for variant in variants]
-        for field, values in (("missing", codes), ("merge", variants)):
+        for field, values in (("missing", codes), ("merge", variants), ("order", correction.order or ())):
             for value in (sought for sought in values if sought and not _holds(view, sought, exactly=field == "merge")):
                 hint = suggestion(value, view.counts.values) if view.is_text and view.counts.distinct < 200 else ""
                 yield _(

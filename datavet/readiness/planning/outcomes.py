@@ -161,6 +161,8 @@ def _state(finding: Finding, plan: Plan, steps: list[AppliedStep], left_out: boo
         )
     if finding.traits.concern != "use" and steps and _is_gone(finding, steps, runner):
         return "fixed"
+    if finding.traits.concern == "features":
+        return "noted"
     return "noted" if finding.incidental or (left_out and _shapes_only_features(finding)) else "open"
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from datavet.readiness.findings import Finding
 from datavet.readiness.policy import steps_to_take
-from datavet.recipes.steps import AnyStep
+from datavet.recipes.steps import AnyStep, RankLabels
 
 
 def suggested_steps(findings: Iterable[Finding]) -> list[AnyStep]:
@@ -17,7 +17,9 @@ def suggested_steps(findings: Iterable[Finding]) -> list[AnyStep]:
     drops = [step for step in steps.values() if step.effect == "drops columns"]
     dropped = {name for step in drops for name in step.inputs()}
     features = [step for step in steps.values() if not step.repairs and dropped.isdisjoint(step.inputs())]
-    return [*repairs, *drops, *sorted(features, key=lambda step: not step.parses_for_features)]
+    # Bands are ranked as they are written, before they are read as numbers.
+    features.sort(key=lambda step: (not isinstance(step, RankLabels), not step.parses_for_features))
+    return [*repairs, *drops, *features]
 
 
 def finding_of(step: AnyStep, findings: Iterable[Finding]) -> Finding | None:

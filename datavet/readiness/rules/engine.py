@@ -13,6 +13,7 @@ from datavet.readiness.rules import catalog, duplicates, roles, source
 from datavet.readiness.rules.cells import magnitudes, missing, reading
 from datavet.readiness.rules.dependencies.broken import broken_dependencies
 from datavet.readiness.rules.examination import Examination, examination_of
+from datavet.readiness.rules.features import examine_features
 from datavet.readiness.rules.given_test import unshared_columns
 from datavet.readiness.rules.leaks.columns import leaks
 from datavet.readiness.rules.summary_rows import summary_rows
@@ -123,7 +124,7 @@ def _examine_table(examination: Examination, table: Table, split: Split) -> None
         for finding in broken_dependencies(examination):
             examination.take("broken_dependencies", [finding])
     advance(3, TABLE_SEARCHES)
-    source.examine_scales(examination, table, kept())
+    examine_features(examination, table, kept())
     examination.run(catalog.FEATURES, kept())
     if (
         target.name

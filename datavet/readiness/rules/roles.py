@@ -12,7 +12,7 @@ from datavet.meaning.personal_text import CANDIDATE, personal_cells
 from datavet.readiness.findings import PERSONAL_CELLS, Finding
 from datavet.readiness.rules.examination import ExaminedColumn
 from datavet.recipes.features import default_step
-from datavet.recipes.steps import DropColumns, Encode
+from datavet.recipes.steps import DropColumns, Encode, EncodeText
 from datavet.text.formatting import counted, percent
 from datavet.text.translation import _
 
@@ -76,7 +76,7 @@ def identifier(column: ExaminedColumn) -> Iterator[Finding]:
 def many_labels(column: ExaminedColumn) -> Iterator[Finding]:
     view, counts = column.view, column.view.counts
     step = default_step(view.name, view.column, column.meaning)
-    if counts.distinct > MANY_LABELS and isinstance(step, Encode) and not column.is_a_list:
+    if counts.distinct > MANY_LABELS and isinstance(step, Encode | EncodeText) and not column.is_a_list:
         rare = counts.distinct - sum(n >= RARE_LABEL for n in counts.values.values())
         evidence = _(
             "{labels}; {share} of them occur fewer than five times.",

@@ -1,10 +1,9 @@
 """What the file says beyond its cells, and what had to be guessed to read it."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 
 from datavet.readiness.findings import Finding, by_share
-from datavet.readiness.rules.examination import Examination, ExaminedColumn
-from datavet.recipes.steps import RankLabels
+from datavet.readiness.rules.examination import Examination
 from datavet.tables.cells import Cells
 from datavet.tables.layout.grid import lines_named
 from datavet.tables.source_facts import Merged
@@ -21,12 +20,6 @@ def examine_source(examination: Examination, table: Table) -> None:
         examination.take("uncalculated_formulas", [uncalculated_formulas(cells.names[at], count, cells.rows)])
     for at, merged in cells.facts.merged.items():
         examination.take("merged_cells", [merged_cells(cells.names[at], merged)])
-
-
-def examine_scales(examination: Examination, table: Table, features: Collection[str]) -> None:
-    for at, codes in table.cells.facts.scales.items():
-        if (name := table.cells.names[at]) in features:
-            examination.take("ordered_labels", ordered_labels(examination.column(name), codes))
 
 
 def guessed_encoding(cells: Cells) -> Iterator[Finding]:
@@ -91,16 +84,3 @@ def merged_cells(name: str, merged: Merged) -> Finding:
         fixed_on_reading=True,
         suffix="merged",
     )
-
-
-def ordered_labels(column: ExaminedColumn, codes: dict[str, float]) -> Iterator[Finding]:
-    if codes and column.view.is_text:
-        yield column.finding(
-            "ordered_labels",
-            "low",
-            _("The file declares that these labels have an order."),
-            sorted(codes, key=codes.__getitem__),
-            count=column.view.counts.present,
-            certainty="proven",
-            steps=[RankLabels(column=column.view.name, codes=codes)],
-        )

@@ -1,4 +1,4 @@
-"""The closed set of steps from which recipes are made. Each compiles to SQL."""
+"""The closed set of steps from which recipes are made. Each compiles to SQL, which for features may call Python."""
 
 from collections.abc import Mapping
 from typing import Annotated, Any, get_args
@@ -13,6 +13,7 @@ from datavet.recipes.steps.encoding import Encode
 from datavet.recipes.steps.extracting import Extract
 from datavet.recipes.steps.items import EncodeItems
 from datavet.recipes.steps.labels import MapValues, MergeSpellings, MoveSuffix, ReplaceText
+from datavet.recipes.steps.neighbourhood import Neighbourhood
 from datavet.recipes.steps.numeric import Clip, ExpandDates, Impute, Scale
 from datavet.recipes.steps.parsing import (
     DatesFromText,
@@ -22,7 +23,9 @@ from datavet.recipes.steps.parsing import (
     ParseSums,
     SumsFromText,
 )
+from datavet.recipes.steps.prose import EncodeText
 from datavet.recipes.steps.ranking import RankLabels
+from datavet.recipes.steps.splitting import SplitParts
 from datavet.recipes.steps.values import CodesToNull, Derive, Rename, Rescale
 from datavet.records import problems
 
@@ -50,7 +53,10 @@ _Union = (
     | ExpandDates
     | Encode
     | EncodeItems
+    | EncodeText
     | RankLabels
+    | SplitParts
+    | Neighbourhood
     | Scale
 )
 AnyStep = Annotated[_Union, Field(discriminator="op")]

@@ -46,6 +46,8 @@ class Step(Record):
     """The fields that name the columns which it reads."""
     names_features_after_values: ClassVar[bool] = False
     """The names of its features quote cells, so a model that gets no values must not see them."""
+    runs_in_python: ClassVar[bool] = False
+    """Its SQL calls a function of ours, so no other database can run it."""
 
     @classmethod
     def __pydantic_init_subclass__(cls, **kwargs: Any) -> None:
@@ -61,6 +63,11 @@ class Step(Record):
     def parses_for_features(self) -> bool:
         """Whether it reads text as numbers or dates while the offer to do so in the clean table is open."""
         return self.effect == "parses" and not self.repairs
+
+    @property
+    def reads_target(self) -> bool:
+        """Whether fitting it anew needs the target."""
+        return False
 
     def inputs(self) -> tuple[str, ...]:
         names: list[str] = []

@@ -1,5 +1,6 @@
-"""The step that makes labels and free text into numbers."""
+"""The step that makes labels into numbers."""
 
+import re
 from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Literal, Self
@@ -9,14 +10,17 @@ from pydantic import model_validator
 from datavet.db.frame import UNIT, Column, Frame, as_text, computed
 from datavet.db.sql import constants, literal, position_in
 from datavet.db.types import NUMERIC
+from datavet.meaning.personal_text import personal_spans
 from datavet.recipes.steps.base import ColumnStep, Goal, signed_slugs, slug
 from datavet.recipes.steps.spelling import axis_sql, fit_spelling_axes, fit_spelling_scores, score_sql, trigrams_sql
 from datavet.recipes.steps.target_means import FOLDS, TargetMeans, fit_target_means, outcomes, telling_words, words_sql
 from datavet.records import Record
 from datavet.text.translation import _
 
+FEW_LABELS, FEW_ROWS, FEWEST_SCARCE = 8, 50, 3
 MOST_ONE_HOT = 40
 MOST_LABELS = 5_000
+MAY_BE_PERSONAL = re.compile(r"@|[0-9](?:\W{0,2}[0-9]){5}")
 Method = Literal["one_hot", "target", "frequency", "words"]
 
 
@@ -43,15 +47,21 @@ class Encoding(Record):
 
 class Encode(ColumnStep):
     """Labels to numbers, with rare, unseen and missing ones handled: "one_hot", "target" (cross-fitted, for
-    many labels), "frequency", "words" (for free text), or "auto"."""
+    many labels), "frequency", "words", or "auto". With `keep`, a number stays a feature too."""
 
     op: Literal["encode"] = "encode"
     method: Method | Literal["auto"] = "auto"
+    keep: bool = False
     fitted: Encoding | None = None
 
     effect = "encodes"
     repairs = False
     names_features_after_values = True
+
+    @property
+    def reads_target(self) -> bool:
+        fitted = self.fitted
+        return bool(fitted and fitted.method != "one_hot" and (fitted.means or fitted.words))
 
     def _text(self, frame: Frame) -> Column:
         return as_text(frame.column(self.column, "text", "boolean", *NUMERIC))
@@ -66,7 +76,7 @@ class Encode(ColumnStep):
             ORDER BY n DESC, 1 LIMIT {MOST_LABELS}"""
         )
         rows, distinct, with_null = found[0][2:] if found else (0, 0, 0)
-        counts = {label: n for label, n, *__ in found if label is not None}
+        counts = {label: n for label, n, *__ in found if label is not None and not _is_a_personal_remark(label)}
         if self.method == "one_hot" or (self.method == "auto" and distinct <= MOST_ONE_HOT):
             labels = list(counts)[: MOST_ONE_HOT if self.method == "auto" else 5 * MOST_ONE_HOT]
             encoding = Encoding(
@@ -74,12 +84,13 @@ class Encode(ColumnStep):
                 labels=tuple(labels),
                 names=tuple(signed_slugs(labels)),
                 has_rare=len(labels) < distinct,
+                means=tuple(_means_of_scarce(train, goal, text, counts)) if self.method == "auto" else (),
             )
         else:
             read = [text, UNIT, train.column(goal.target)] if goal.target and self.method != "frequency" else [text]
             work = ("encoding", self.method, goal)
             encoding = train.remembered(work, read, lambda: self._fit_many(train, goal, text, counts, rows))
-        fitted = encoding.model_copy(update={"has_missing": with_null > distinct})
+        fitted = encoding.model_copy(update={"has_missing": with_null > distinct and not self.keep})
         return self.model_copy(update={"fitted": fitted})
 
     def _fit_many(self, train: Frame, goal: Goal, text: Column, counts: dict[str, int], rows: int) -> Encoding:
@@ -106,7 +117,8 @@ class Encode(ColumnStep):
 
     def apply(self, frame: Frame) -> Frame:
         made = [(f"{self.column}_{suffix}", column) for suffix, column in self._columns(frame)]
-        return frame.swap(self.column, made)
+        kept = [(self.column, frame.column(self.column))] if self.keep else []
+        return frame.swap(self.column, kept + made)
 
     def _columns(self, frame: Frame) -> Iterator[tuple[str, Column]]:
         fitted = self.fitted
@@ -148,6 +160,8 @@ class Encode(ColumnStep):
             "frequency": _("encode each label by its frequency"),
             "words": _("mark its most telling words in 0/1 columns"),
         }[self.fitted.method if self.fitted else self.method]
+        if self.fitted and self.fitted.method == "one_hot" and self.fitted.means:
+            how = _("{how}, and add its cross-fitted mean target", how=how)
         if self.fitted and self.fitted.words and self.fitted.means:
             how = _("{how}, and mark its most telling words", how=how)
         if self.fitted and (self.fitted.spelling or self.fitted.axes):
@@ -155,6 +169,21 @@ class Encode(ColumnStep):
         if self.fitted and self.fitted.has_missing:
             return _("In the features, {how}; gaps get a 0/1 column.", how=how)
         return _("In the features, {how}.", how=how)
+
+
+def _is_a_personal_remark(label: str) -> bool:
+    """Whether a label has a contact or an account among its words. It then counts as rare, and is not stored."""
+    if " " not in label or not MAY_BE_PERSONAL.search(label):
+        return False
+    spans = personal_spans(label)
+    return bool(spans) and spans[0][:2] != (0, len(label))
+
+
+def _means_of_scarce(train: Frame, goal: Goal, text: Column, counts: dict[str, int]) -> Iterator[TargetMeans]:
+    """A tree cannot split on the flag of a label that has few rows. By their means, it can take several together."""
+    if len(counts) > FEW_LABELS and sum(rows < FEW_ROWS for rows in counts.values()) >= FEWEST_SCARCE:
+        fitted = fit_target_means(train, text, list(counts), outcomes(train, goal))
+        yield from (means for means in fitted if means.informative)
 
 
 def _spelling_score(prior: float, trigrams: Column, weights: tuple[float, ...]) -> str:

@@ -42,8 +42,6 @@ def axis_sql(trigrams: str, weights: tuple[float, ...]) -> str:
 
 def fit_spelling_axes(train: Frame, text: Column) -> tuple[tuple[float, ...], ...]:
     """The directions in which the spellings differ most, by latent semantic analysis. Each weighs every bucket."""
-    from sklearn.utils.extmath import randomized_svd
-
     rows = train.summary(
         f"""SELECT left({text}, {LONGEST_TEXT})
         FROM {train.rows(text)} WHERE {text} <> '' ORDER BY hash({LINE}) LIMIT {MOST_ROWS}"""
@@ -52,10 +50,16 @@ def fit_spelling_axes(train: Frame, text: Column) -> tuple[tuple[float, ...], ..
     uses = features.getnnz(axis=0)
     rarity = np.where(uses > 1, 1 + np.log(features.shape[0] / np.maximum(uses, 1)), 0)
     weighted = features.multiply(rarity).multiply(features.getnnz(axis=1)[:, None] ** -0.5).tocsr()
+    return tuple(stored(axis * rarity) for axis in main_axes(weighted))
+
+
+def main_axes(features: Any) -> Numbers:
+    """The directions in which the rows of a sparse matrix differ most."""
+    from sklearn.utils.extmath import randomized_svd
+
     with _thread_pools().limit(limits=1, user_api="blas"):
         # On a matrix this small, waking the threads takes several times as long as the work.
-        axes = randomized_svd(weighted, AXES, random_state=0)[2]
-    return tuple(_stored(axis * rarity) for axis in axes)
+        return np.asarray(randomized_svd(features, AXES, random_state=0)[2])
 
 
 @cache
@@ -107,9 +111,9 @@ def _matrix(db: Database, texts: Sequence[str]) -> Any:
 def _weights(features: Any, centred: Numbers) -> tuple[float, ...]:
     from scipy.sparse.linalg import lsqr
 
-    return _stored(lsqr(features, centred, damp=PENALTY**0.5, atol=1e-4, btol=1e-4)[0])
+    return stored(lsqr(features, centred, damp=PENALTY**0.5, atol=1e-4, btol=1e-4)[0])
 
 
-def _stored(weights: Numbers) -> tuple[float, ...]:
+def stored(weights: Numbers) -> tuple[float, ...]:
     """The weights to three digits. Most are 0, and formatting is slow."""
     return tuple(float(f"{weight:.3g}") if weight else weight for weight in weights.tolist())

@@ -1,7 +1,7 @@
 """What labels and words say about the target, learned so that no row sees its own target."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
@@ -29,6 +29,19 @@ class TargetMeans(Record):
     out_of_fold: tuple[tuple[float, ...], ...] = Field(default=(), exclude=True)
     """For the training rows only, so never stored: the values without each fold's own rows."""
     informative: bool = Field(default=True, exclude=True)
+
+
+def fold_column(frame: Frame, fitted: Sequence[TargetMeans]) -> Column:
+    """Each row's column of `by_fold`: that of its own fold if it is a training row, and otherwise the last."""
+    if not any(means.out_of_fold for means in fitted):
+        return computed("-1", "integer")
+    is_training = frame.is_training
+    return computed(f"if({is_training}, (hash({UNIT}) % {FOLDS})::INTEGER, -1)", "integer", is_training, UNIT)
+
+
+def by_fold(means: TargetMeans) -> Numbers:
+    """A column of values for each fold, fitted without it, and a last one that was fitted on all."""
+    return np.column_stack([*means.out_of_fold, means.values])
 
 
 def outcomes(train: Frame, goal: Goal) -> dict[str, Column]:

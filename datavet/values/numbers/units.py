@@ -121,6 +121,11 @@ def dimension(spelling: str) -> str:
     return _KNOWN[spelling][0] if spelling in _KNOWN else ""
 
 
+def size_of(spelling: str) -> float | None:
+    """Return a unit's size among those of its dimension, or None for an unknown one."""
+    return _KNOWN[spelling][2] if spelling in _KNOWN else None
+
+
 def canonical(spelling: str) -> str:
     """Return a unit's standard spelling, such as `kg` for `Kilos`. An unknown unit is only normalised."""
     plain = spelling.lower().replace(" ", "").replace(".", "")

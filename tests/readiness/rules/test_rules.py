@@ -111,7 +111,8 @@ def test_a_planted_fault_is_found_with_a_count_and_examples(run, column):
 
 @pytest.mark.parametrize("column", [*INNOCENT, "x", "colour"])
 def test_a_look_alike_raises_no_alarm(run, column):
-    assert [finding.evidence for finding in run.evaluation.findings if finding.column == column] == []
+    faults = [finding for finding in run.evaluation.findings if finding.traits.concern != "features"]
+    assert [finding.evidence for finding in faults if finding.column == column] == []
 
 
 def test_repairs_give_the_right_values(run):
@@ -138,7 +139,7 @@ def test_the_generated_sample_shows_most_kinds():
         *("invalid_target", "unread_rows", "compound_values", "list_values", "broken_dependency"),
         *("repeated_entities", "time_order", "suspect_labels", "shared_rows", "column_mismatch", "drift"),
         *("destructive_step", "summary_rows", "merged_cells", "hidden_rows", "uncalculated_formulas"),
-        *("guessed_encoding", "ordered_labels"),
+        *("guessed_encoding", "ordered_labels", "separated_parts", "coordinates", "numeric_codes"),
     }
 
 

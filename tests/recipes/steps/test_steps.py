@@ -188,8 +188,11 @@ def test_labels_and_words_that_tell_become_features():
     def shop(table, chance):
         return [f"s{n}" for n in (table["x"] * 3 + chance.normal(0, 5, len(table))).astype(int)]
 
-    features = Run(plain_table(1500, review=review, shop=shop)).output("train")
-    assert {"review_has_lovely", "review_has_awful", "shop_rate_yes"} <= set(features)
+    def tag(table, chance):
+        return [f"{text.split()[1]} n{at // 2}" for at, text in enumerate(review(table, chance))]
+
+    features = Run(plain_table(1500, review=review, tag=tag, shop=shop)).output("train")
+    assert {"review_words_rate_yes", "tag_has_lovely", "tag_has_awful", "shop_rate_yes"} <= set(features)
 
 
 def test_an_unseen_label_borrows_from_those_that_are_spelled_like_it():

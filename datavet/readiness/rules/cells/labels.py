@@ -6,7 +6,8 @@ from datavet.db.column_stats import tally
 from datavet.db.frame import as_text
 from datavet.db.sql import literals
 from datavet.meaning.corrections import in_type_of
-from datavet.meaning.roles import NEARLY_UNIQUE, is_prose
+from datavet.meaning.prose import has_several_words
+from datavet.meaning.roles import NEARLY_UNIQUE
 from datavet.readiness.choices.terms import merges_of
 from datavet.readiness.findings import Finding, by_share
 from datavet.readiness.rules.examination import ExaminedColumn
@@ -56,7 +57,9 @@ def label_variants(column: ExaminedColumn) -> Iterator[Finding]:
 def _may_have_variants(column: ExaminedColumn) -> bool:
     view, meaning = column.view, column.meaning
     repeats = view.counts.distinct <= NEARLY_UNIQUE * view.counts.present
-    return repeats and not meaning.personal and meaning.kind.value in ("category", "text") and not is_prose(view)
+    return (
+        repeats and not meaning.personal and meaning.kind.value in ("category", "text") and not has_several_words(view)
+    )
 
 
 def _mapping(claims: Groups) -> dict[str, str]:
