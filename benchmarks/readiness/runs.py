@@ -37,7 +37,8 @@ class Run:
     def clean(self) -> pd.DataFrame:
         """The clean table. A row's index is its position in the file."""
         clean, changes = self.output("clean"), self.output("changes")
-        dropped = set(changes["row"][changes["column"].isna()])
+        # Further lines of the header have positions below 0.
+        dropped = set(changes["row"][changes["column"].isna() & (changes["row"] >= 0)])
         return clean.set_axis([row for row in range(len(clean) + len(dropped)) if row not in dropped])
 
     def name_of(self, header: str) -> str:

@@ -35,7 +35,7 @@ class Finding:
     settled_by, found_by, review, rule : str
         Who accepted or refused it, who found it, the evaluator's remark, and the rule's name.
     rows : list of int
-        For doubtful labels, the rows' positions, the surest first.
+        The rows' positions: for doubtful labels the surest first, and for a broken rule the first 1,000.
 
     Examples
     --------

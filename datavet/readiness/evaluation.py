@@ -1,6 +1,7 @@
 """What the rules and the evaluator found in a table."""
 
 from datavet.meaning.records import Meaning
+from datavet.meaning.relations.records import Relation
 from datavet.readiness.choices.records import Choices
 from datavet.readiness.findings import RULES, Finding
 from datavet.readiness.policy import Opinion
@@ -22,6 +23,8 @@ class Evaluation(AgentResult):
     """In the order in which their repairs apply."""
     dismissed: tuple[Finding, ...] = ()
     meanings: tuple[Meaning, ...] = ()
+    relations: tuple[Relation, ...] = ()
+    """Those that nearly all rows keep, among the clean table's columns that feed features."""
     choices: Choices = Choices()
     opinion: Opinion = Opinion()
     skipped_parts: tuple[str, ...] = ()

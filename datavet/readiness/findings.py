@@ -24,6 +24,7 @@ USER = "user"
 OFFERS_ONLY = ":guess"
 NEW = "_new"
 """Ends the suffix of what an offer holds beyond the part that was accepted before."""
+MOST_LISTED_ROWS = 1_000
 PERSONAL_CELLS = "cells"
 """The suffix of the finding whose refusal lifts a column's mask."""
 
@@ -38,6 +39,8 @@ class Finding(Record):
     count: int = 0
     """Cells or rows affected."""
     examples: tuple[Scalar, ...] = ()
+    rows: tuple[int, ...] = ()
+    """The first `MOST_LISTED_ROWS` rows that it is about, among the data rows that were read, from 0."""
     steps: tuple[AnyStep, ...] = ()
     advice: Text = ""
     """What to do, beyond the steps."""

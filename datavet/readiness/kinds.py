@@ -61,6 +61,13 @@ _BY_HARM = (
         is_decided_alone=True,
     ),
     Kind(
+        "strong_predictor",
+        N_("Very strong predictor"),
+        "One or two columns nearly predict the target.",
+        concern="use",
+        is_late=True,
+    ),
+    Kind(
         "repeated_entities",
         N_("Subjects on both sides of the split"),
         "One customer or patient has rows in both training and test, which flatters the score.",
@@ -140,6 +147,26 @@ _BY_HARM = (
         concern="cells",
         justifies=WRONG_CELLS,
     ),
+    Kind(
+        "swapped_columns",
+        N_("Columns that have changed places"),
+        "In some rows, each of two columns holds the other's value.",
+        concern="cells",
+        counts_cells=False,
+    ),
+    Kind(
+        "broken_rule",
+        N_("Rows that break a rule"),
+        "A few rows break a relation that the others keep, such as an end before its start, or a rule of yours.",
+        scope="either",
+        concern="cells",
+        counts_cells=False,
+    ),
+    Kind(
+        "derivable_gaps",
+        N_("Gaps that a formula can fill"),
+        "A column has gaps, and equals a sum or a product of other columns wherever it is filled.",
+    ),
     Kind("suspect_labels", N_("Doubtful labels"), "Some rows' classes are probably wrong.", is_late=True),
     Kind(
         "summary_rows",
@@ -158,7 +185,6 @@ _BY_HARM = (
         is_decided_alone=True,
     ),
     Kind("identifier_column", N_("Identifier"), "A column only names its rows.", concern="use"),
-    Kind("strong_predictor", N_("Very strong predictor"), "One column nearly predicts the target.", concern="use"),
     Kind(
         "outliers",
         N_("Outliers"),

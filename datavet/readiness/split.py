@@ -1,11 +1,13 @@
 """Setting the test rows aside, before anything is fitted."""
 
+from collections.abc import Iterable
 from typing import Literal
 
 from datavet.db.column_view import ColumnView
 from datavet.db.database import Database, database
 from datavet.db.frame import Column, Frame, computed, fingerprint, open_frame
 from datavet.db.names import LINE
+from datavet.db.sql import among_lines, file_literal
 from datavet.errors import InputError
 from datavet.meaning.personal import personal_claim
 from datavet.meaning.roles import NEARLY_UNIQUE, may_name_rows
@@ -49,6 +51,11 @@ class Split(Record):
 
     def open(self, db: Database) -> Frame:
         return open_frame(db, self.file.path)
+
+    def positions(self, db: Database, lines: Iterable[int]) -> dict[int, int]:
+        """For each of these lines of the file, its place among the data rows that were read, from 0."""
+        numbered = f"read_parquet({file_literal(self.file.path)}, hive_partitioning = false, file_row_number = true)"
+        return dict(db.rows(f"SELECT {LINE}, file_row_number FROM {numbered} WHERE {among_lines(LINE, lines)}"))
 
     def describe(self) -> str:
         if self.method == "none":

@@ -102,11 +102,11 @@ def _check_steps_apply(finding: Finding, runner: StepRunner) -> None:
         raise InputError(_("{key} cannot be accepted. {reason}", key=repr(finding.key), reason=refusal)) from None
 
 
-def judge_without_steps(finding: Finding) -> Outcome:
+def judge_without_steps(finding: Finding, is_used: bool = False) -> Outcome:
     """The outcome of a finding that no step can mend."""
     state: State = "noted" if finding.refused or finding.incidental else "open"
     explanation, command = _explained(finding, state, [], left_out=False, declined=None)
-    return Outcome(state=state, explanation=explanation, command=command)
+    return Outcome(state=state, explanation=explanation, command=command, is_used=is_used)
 
 
 def unaddressed(runner: StepRunner, findings: Iterable[Finding]) -> list[Finding]:

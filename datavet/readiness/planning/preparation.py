@@ -60,6 +60,11 @@ class PreparedTables(Record):
     changes: ChangeList
     skipped_parts: tuple[str, ...]
 
+    @property
+    def used_origins(self) -> set[str]:
+        """The file's columns behind those that are `used`."""
+        return {self.origins[name] for name in self.used}
+
     def recipe(self) -> Recipe:
         return self._recipe
 

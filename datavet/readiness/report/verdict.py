@@ -171,8 +171,8 @@ def published(findings: Sequence[JudgedFinding], score: Score | None) -> list[di
             "state": judged.outcome.state,
             "cells_changed": judged.cells_changed,
         }
-        rows = {"rows": [suspect.row for suspect in score.suspects]} if score and judged.lists_suspects else {}
-        entries.append(_described(judged.finding) | outcome | rows)
+        rows = [suspect.row for suspect in score.suspects] if score and judged.lists_suspects else judged.finding.rows
+        entries.append(_described(judged.finding) | outcome | ({"rows": list(rows)} if rows else {}))
     return entries
 
 
@@ -189,7 +189,8 @@ def judged_findings(
         finding.model_copy(update={"id": at})
         for at, finding in enumerate(with_own_keys((*others, *plan.findings)), last + 1)
     )
-    found = by_importance((*evaluation.findings, *scored, *numbered))
+    # The baseline may restate a rule's finding under its number.
+    found = by_importance({finding.id: finding for finding in (*evaluation.findings, *scored, *numbered)}.values())
     return tuple(sorted((_judged(finding, plan, prepared) for finding in found), key=lambda judged: not judged.is_open))
 
 
@@ -198,7 +199,7 @@ def reach_verdict(
 ) -> Verdict:
     has_target = "train" in prepared.rows
     judged = judged_findings(evaluation, plan, prepared, score.findings, verified.findings)
-    used = {prepared.origins[name] for name in prepared.used}
+    used = prepared.used_origins
     skipped_parts = [*evaluation.skipped_parts, *prepared.skipped_parts, *verified.skipped_parts, *score.skipped_parts]
     skipped = merged_checks([*evaluation.skipped_checks, *score.skipped_checks])
     overruled = sum(finding.severity == "high" for finding in evaluation.dismissed)
@@ -246,7 +247,7 @@ def reach_verdict(
 
 
 def _judged(finding: Finding, plan: Plan, prepared: PreparedTables) -> JudgedFinding:
-    outcome = prepared.outcomes.get(finding.id) or judge_without_steps(finding)
+    outcome = prepared.outcomes.get(finding.id) or judge_without_steps(finding, finding.column in prepared.used_origins)
     if outcome.state == "fixed" and finding.certainty == "guess":
         # Only the transformer takes a step that the policy does not.
         finding = finding.model_copy(update={"certainty": "confirmed", "settled_by": plan.decided_by})
@@ -314,7 +315,7 @@ def _about_the_score(score: Score, is_absurd: bool, evaluation: Evaluation, used
         yield _("That is no better than guessing: on these rows, it learned nothing that holds for others.")
     if is_absurd:
         yield _("So low a score points to extreme target values, or to rows that differ greatly between the folds.")
-    findings = (*evaluation.findings, *evaluation.dismissed)
+    findings = (*evaluation.findings, *evaluation.dismissed, *score.findings)
     is_explained = any(
         finding.kind == "strong_predictor" or (finding.kind == "target_leakage" and finding.column in used)
         for finding in findings

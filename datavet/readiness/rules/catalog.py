@@ -5,6 +5,8 @@ from datavet.readiness.rules.cells import compounds, dates, labels, magnitudes, 
 from datavet.readiness.rules.examination import Rule
 
 AS_READ: list[Rule] = [reading.met_on_reading, roles.prompt_injection]
+SIZES: list[Rule] = [magnitudes.two_scales, magnitudes.impossible_values]
+"""They judge a number by the others in its column, so they run once swapped columns are back in their places."""
 CELLS: list[Rule] = [
     missing.missing_words,
     dates.dates_in_text,
@@ -15,8 +17,7 @@ CELLS: list[Rule] = [
     labels.stated_labels,
     labels.label_variants,
     missing.missing_codes,
-    magnitudes.two_scales,
-    magnitudes.impossible_values,
+    *SIZES,
 ]
 """Each sees the cells as the proven and confirmed repairs before it leave them. They also examine the target."""
 ROLES: list[Rule] = [roles.constant, roles.identifier]

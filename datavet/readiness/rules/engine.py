@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from itertools import count
 
 from datavet.db.database import database
+from datavet.db.frame import Frame
+from datavet.meaning.relations.records import Relation
 from datavet.readiness.choices.obstacles import check_corrections, with_unavoidable_marked
 from datavet.readiness.choices.records import NO_CHOICES, Choices
 from datavet.readiness.choices.resolve import absent_values
@@ -16,6 +18,9 @@ from datavet.readiness.rules.examination import Examination, examination_of
 from datavet.readiness.rules.features import examine_features
 from datavet.readiness.rules.given_test import unshared_columns
 from datavet.readiness.rules.leaks.columns import leaks
+from datavet.readiness.rules.relations.broken import examine_relations
+from datavet.readiness.rules.relations.search import search_among
+from datavet.readiness.rules.relations.swapped import swapped_columns, without_echoes_of_swaps
 from datavet.readiness.rules.summary_rows import summary_rows
 from datavet.readiness.rules.user_rules import broken_user_rules
 from datavet.readiness.split import Split
@@ -53,7 +58,7 @@ def detect(table: Table, split: Split, choices: Choices = NO_CHOICES, earlier: E
         ]
         examination.skipped_parts += target.skipped_parts
         with part(1, 2):
-            _examine_cells(examination, table, target.name)
+            _examine_cells(examination, table, split)
         meanings = []
         for name in examination.frame.columns:
             with examination.skipped_parts.on_error(_("Describing {name}", name=repr(name))):
@@ -63,11 +68,12 @@ def detect(table: Table, split: Split, choices: Choices = NO_CHOICES, earlier: E
         repaired = examination.frame
         examination.read_as_features()
         with part(2, 2):
-            _examine_table(examination, table, split)
+            relations = _examine_table(examination, table, split, repaired)
         examination.take("user_rules", broken_user_rules(examination, repaired, target.time))
         for added in opinion.added:
             examination.take("", [added])
-    found = examination.findings if split.makes_features else list(map(_for_the_clean_table, examination.findings))
+    found = without_echoes_of_swaps(examination.findings)
+    found = found if split.makes_features else list(map(_for_the_clean_table, found))
     found = with_unavoidable_marked(found, _used_columns(examination) if split.makes_features else ())
     findings = _numbered(with_own_keys(found), [*earlier.findings, *earlier.dismissed])
     dismissed = [finding for finding in findings if finding.refused and finding.settled_by != USER]
@@ -76,6 +82,7 @@ def detect(table: Table, split: Split, choices: Choices = NO_CHOICES, earlier: E
         dismissed=tuple(dismissed),
         **earlier.model_dump(include=set(AgentResult.model_fields)),
         meanings=tuple(meanings),
+        relations=tuple(relations),
         choices=choices,
         opinion=opinion,
         skipped_parts=tuple(examination.skipped_parts),
@@ -84,16 +91,23 @@ def detect(table: Table, split: Split, choices: Choices = NO_CHOICES, earlier: E
     )
 
 
-def _examine_cells(examination: Examination, table: Table, target: str | None) -> None:
+def _examine_cells(examination: Examination, table: Table, split: Split) -> None:
     """The target was examined before the split."""
-    columns = [column for column in table.profile.columns if column.name != target]
-    examination.run(catalog.AS_READ, [column.name for column in columns])
+    names = [column.name for column in table.profile.columns if column.name != split.target.name]
+    examination.run(catalog.AS_READ, names)
     for at, rule in enumerate(catalog.CELLS):
         advance(at, len(catalog.CELLS))
-        examination.run([rule], [column.name for column in columns])
+        if rule is catalog.SIZES[0]:
+            with examination.skipped_parts.on_error(_("The search for swapped columns")):
+                for finding in swapped_columns(
+                    examination, split, [name for name in names if name not in split.target.roles]
+                ):
+                    examination.take("swapped_columns", [finding])
+        examination.run([rule], names)
 
 
-def _examine_table(examination: Examination, table: Table, split: Split) -> None:
+def _examine_table(examination: Examination, table: Table, split: Split, repaired: Frame) -> list[Relation]:
+    """Returns the relations that later files must keep. `repaired` has no column parsed for the features alone."""
     target, skipped_parts = split.target, examination.skipped_parts
     for rule in (reading.unread_rows, summary_rows, reading.unnamed_and_empty):
         examination.take(rule.__name__, rule(table))
@@ -116,9 +130,13 @@ def _examine_table(examination: Examination, table: Table, split: Split) -> None
     for finding in unshared_columns(examination, table, split):
         examination.take("unshared_columns", [finding])
     advance(1, TABLE_SEARCHES)
+    relations: list[Relation] = []
     with skipped_parts.on_error(_("The search for leaks")):
-        for finding in leaks(examination, candidates, target.goal) if target.name else ():
+        search = search_among(examination, candidates, target.name)
+        for finding in leaks(examination, candidates, target.goal, search) if target.name else ():
             examination.take("leaks", [finding])
+        with skipped_parts.on_error(_("The search for broken rules")):
+            relations = examine_relations(examination, split, search, repaired)
     advance(2, TABLE_SEARCHES)
     with skipped_parts.on_error(_("The search for columns that settle others")):
         for finding in broken_dependencies(examination):
@@ -133,6 +151,7 @@ def _examine_table(examination: Examination, table: Table, split: Split) -> None
     ):
         examination.run([magnitudes.outliers], [target.name])
     examination.run([missing.gaps], others)
+    return [relation for relation in relations if set(relation.columns) <= set(kept())]
 
 
 def _used_columns(examination: Examination) -> set[str]:

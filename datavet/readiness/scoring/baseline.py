@@ -16,6 +16,7 @@ from datavet.readiness.planning.preparation import PreparedTables
 from datavet.readiness.policy import Opinion, settled
 from datavet.readiness.scoring.cross_validation import CrossValidation, metric_of
 from datavet.readiness.scoring.folds import Estimate, Fold, estimate, folds_of
+from datavet.readiness.scoring.leaning import leaning_on_few
 from datavet.readiness.scoring.reliance import Reliance, reliance
 from datavet.readiness.scoring.split_checks import OtherSplit, repeated_subjects, time_order
 from datavet.readiness.scoring.suspects import Suspect, suspect_labels
@@ -51,7 +52,7 @@ class Score(Record):
     other_splits: tuple[OtherSplit, ...] = ()
     suspects: tuple[Suspect, ...] = ()
     findings: tuple[Finding, ...] = ()
-    """Those that only the baseline shows, numbered after the rules' own. None has a step."""
+    """Those that only the baseline shows, numbered after the rules' own, or that it restates. None has a step."""
 
 
 def score(prepared: PreparedTables, split: Split, evaluation: Evaluation) -> Score:
@@ -74,7 +75,7 @@ def _clean(db: Database, prepared: PreparedTables) -> Frame:
 
 def _cross_validated(clean: Frame, prepared: PreparedTables, split: Split, evaluation: Evaluation) -> Score:
     goal, in_time = split.target.goal, split.method == "time"
-    used = {prepared.origins[name] for name in prepared.used}
+    used = prepared.used_origins
     leaks = [finding.column for finding in evaluation.findings if finding.kind == "target_leakage" and finding.column]
     leaks = [name for name in dict.fromkeys(leaks) if name not in used and name != split.target.group]
     leaking = {name for name, origin in prepared.origins.items() if origin in leaks}
@@ -131,9 +132,10 @@ def _most_rows(train: Frame, goal: Goal, features: int) -> int:
 def _shown_by(baseline: CrossValidation, evaluation: Evaluation) -> dict[str, Any]:
     """The fields of `Score` that build on the folds. Each part may fail without the others."""
     skipped_parts, fields = SkippedParts(), dict[str, Any]()
-    findings, splits = [], []
+    findings, splits = list[Finding](), []
     with skipped_parts.on_error(_("Measuring what the baseline leans on")):
         fields["reliance"] = reliance(baseline.folds)
+        findings += leaning_on_few(baseline, fields["reliance"], evaluation)
     for search in (repeated_subjects, time_order) if baseline.split.method == "stratified" else ():
         with skipped_parts.on_error(_("The check of the split")):
             for finding, other in search(baseline):
@@ -144,7 +146,7 @@ def _shown_by(baseline: CrossValidation, evaluation: Evaluation) -> dict[str, An
             fields["suspects"] = suspects
             findings.append(finding)
     last = max((finding.id for finding in (*evaluation.findings, *evaluation.dismissed)), default=0)
-    numbered = [finding.model_copy(update={"id": at}) for at, finding in enumerate(findings, last + 1)]
+    numbered = [finding.model_copy(update={"id": finding.id or at}) for at, finding in enumerate(findings, last + 1)]
     return fields | {
         "findings": tuple(settled(numbered, evaluation.choices, Opinion())),
         "other_splits": tuple(splits),

@@ -12,7 +12,6 @@ from typing import Any
 import numpy as np
 
 from datavet.db.names import LINE
-from datavet.db.sql import file_literal
 from datavet.readiness.findings import Finding, by_share
 from datavet.readiness.rules.leaks.association import Codes, Numbers
 from datavet.readiness.scoring.cross_validation import CrossValidation
@@ -142,11 +141,7 @@ def _ranked(baseline: CrossValidation, predictions: Predictions, noise: Noise) -
     labels, likeliest = baseline.folds[0].labels, noise.true_class.argmax(axis=1)
     doubted = np.flatnonzero((noise.is_wrong >= LEAST_CHANCE_WRONG) & (likeliest != predictions.y))
     doubted = doubted[np.argsort(noise.true_class[doubted, predictions.y[doubted]], kind="stable")]
-    numbered = (
-        f"read_parquet({file_literal(baseline.split.file.path)}, hive_partitioning = false, file_row_number = true)"
-    )
-    wanted = f"SELECT unnest({predictions.lines[doubted].tolist()}::BIGINT[])"
-    rows = dict(baseline.sample.db.rows(f"SELECT {LINE}, file_row_number FROM {numbered} WHERE {LINE} IN ({wanted})"))
+    rows = baseline.split.positions(baseline.sample.db, predictions.lines[doubted].tolist())
     for at in doubted:
         yield Suspect(
             row=rows[predictions.lines[at]],

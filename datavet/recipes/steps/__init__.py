@@ -25,6 +25,7 @@ from datavet.recipes.steps.parsing import (
 )
 from datavet.recipes.steps.prose import EncodeText
 from datavet.recipes.steps.ranking import RankLabels
+from datavet.recipes.steps.relations import FillFromFormula, SwapColumns
 from datavet.recipes.steps.splitting import SplitParts
 from datavet.recipes.steps.values import CodesToNull, Derive, Rename, Rescale
 from datavet.records import problems
@@ -40,6 +41,8 @@ _Union = (
     | MapValues
     | MoveSuffix
     | FollowDependency
+    | SwapColumns
+    | FillFromFormula
     | Rescale
     | Rename
     | Derive

@@ -1,6 +1,6 @@
 """Columns that give the target away. All evidence comes from training rows.
 
-Exact recodings, sums and presence are proven. A suspected leak leans to the careful side: it stays out of the
+Exact recodings, sums, times and presence are proven. A suspected leak leans to the careful side: it stays out of the
 features until someone refuses that.
 """
 
@@ -12,7 +12,7 @@ from datavet.meaning.roles import is_named_as_its_date
 from datavet.readiness.findings import Finding
 from datavet.readiness.rules.examination import Examination, ExaminedColumn
 from datavet.readiness.rules.leaks.association import TrainingSample, correlation, ranks
-from datavet.readiness.rules.leaks.formulas import completing_leaks, leaks_through_formulas
+from datavet.readiness.rules.leaks.formulas import leaks_through_formulas, parts_of_leaks
 from datavet.readiness.rules.leaks.one_column import (
     Leak,
     closeness,
@@ -22,13 +22,15 @@ from datavet.readiness.rules.leaks.one_column import (
     timing_of,
     training_rows,
 )
+from datavet.readiness.rules.leaks.pairs import signs_of_differences, times_that_follow, zero_with_a_leak
+from datavet.readiness.rules.relations.search import RelationSearch
 from datavet.recipes.steps import DropColumns
 from datavet.recipes.steps.base import Goal
 from datavet.text.formatting import listed, numeral
-from datavet.text.translation import _
+from datavet.text.translation import N_, _
 
 
-def leaks(table: Examination, names: Sequence[str], goal: Goal) -> Iterator[Finding]:
+def leaks(table: Examination, names: Sequence[str], goal: Goal, search: RelationSearch) -> Iterator[Finding]:
     """Leaks among these columns, rows that are sorted by the target, and strong predictors."""
     sample = TrainingSample(table.frame, goal)
     columns = {name: column for name in names if (column := table.column(name)).view.counts.distinct}
@@ -38,8 +40,11 @@ def leaks(table: Examination, names: Sequence[str], goal: Goal) -> Iterator[Find
         for name, column in columns.items()
         if name not in found and column.meaning.role.value != "identifier"
     }
-    found |= leaks_through_formulas(sample, others)
-    found |= completing_leaks(sample, found, (name for name in others if name not in found))
+    by_formula = leaks_through_formulas(search, sample, others, found)
+    rest = {name: column for name, column in others.items() if name not in by_formula}
+    found |= dict(times_that_follow(sample, rest)) | dict(signs_of_differences(sample, rest))
+    found |= dict(zero_with_a_leak(sample, found, (name for name in rest if name not in found)))
+    found |= parts_of_leaks(search, found) | by_formula
     found |= _dates_of_leaks(found, others)
     by_origin = {columns[name].view.column.origin: name for name in sorted(found, key=lambda name: found[name].proven)}
     for origin, name in by_origin.items():
@@ -62,7 +67,7 @@ def leaks(table: Examination, names: Sequence[str], goal: Goal) -> Iterator[Find
         for name, column in others.items()
         if name not in found and name not in table.left_out and column.meaning.role.value == "feature"
     ]
-    near_copies = [column for column in kept if timing_of(column) == "before_outcome" and is_in_step(sample, column)]
+    near_copies = [column for column in kept if timing_of(column) != "calendar" and is_in_step(sample, column)]
     yield from (_near_copy(sample, copy) for copy in near_copies)
     yield from _strongest(sample, [column for column in kept if all(column is not other for other in near_copies)])
 
@@ -78,14 +83,16 @@ def _dates_of_leaks(found: Mapping[str, Leak], columns: Mapping[str, ExaminedCol
 
 
 def _near_copy(sample: TrainingSample, column: ExaminedColumn) -> Finding:
+    if timing_of(column) == "before_outcome":
+        message = N_(
+            "It is nearly a copy of the target ({score} on {rows}). Only its name says that it is an earlier value."
+        )
+    else:
+        message = N_("It follows the target's trend ({score} on {rows}), though not its moves from row to row.")
     return column.finding(
         "strong_predictor",
         "medium",
-        _(
-            "It is nearly a copy of the target ({score} on {rows}). Only its name says that it is an earlier value.",
-            score=closeness(sample.association(column.view.name)),
-            rows=training_rows(sample),
-        ),
+        _(message, score=closeness(sample.association(column.view.name)), rows=training_rows(sample)),
         column.view.counts.examples(),
         count=column.view.counts.present,
         advice=_("Kept. Is it known at the moment when the prediction is made? If not, leave it out."),

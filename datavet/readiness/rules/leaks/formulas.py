@@ -1,182 +1,149 @@
-"""A target that follows from several columns: as their sum, product or ratio, or from the time between two dates."""
+"""Leaks that the search for relations shows: a target that follows from other columns by a formula."""
 
-from collections.abc import Iterable, Iterator, Mapping
-from itertools import combinations
+import math
+from collections.abc import Collection, Mapping
+from typing import NamedTuple
 
 import numpy as np
 
-from datavet.db.types import CALENDAR, NUMERIC
+from datavet.meaning.relations.derivation import derived_columns, given_and_actual
+from datavet.meaning.relations.fitting import Fit
+from datavet.meaning.relations.records import Term
+from datavet.meaning.relations.sample import Numbers
 from datavet.readiness.rules.examination import ExaminedColumn
-from datavet.readiness.rules.leaks.association import Numbers, TrainingSample, correlation, ranks
-from datavet.readiness.rules.leaks.one_column import FEWEST_ROWS_FOR_A_THRESHOLD, Leak, timing_of, training_rows
-from datavet.recipes.steps.target_means import LARGEST
+from datavet.readiness.rules.leaks.association import TrainingSample
+from datavet.readiness.rules.leaks.one_column import Leak, is_in_step, timing_of
+from datavet.readiness.rules.relations.search import RelationSearch
+from datavet.text.formatting import counted, percent
 from datavet.text.translation import _
 
-MOST_CANDIDATES = 40
-MOST_TERMS = 5
-MOST_GAPS = 0.2
-MOST_DATES = 12
-FEWEST_ROWS = 30
-DAY = 86_400
-PERIODS = (1, 60, 3_600, DAY, 7 * DAY, 30.44 * DAY, 365.25 * DAY)
-"""In seconds."""
+CLOSE = 0.02
+"""A formula gives the target if it misses by no more than this share of the target's spread."""
+LEAST_SHARE, MOST = 0.4, 0.8
+BY_CHANCE = 0.2
+"""As a part of the rows in which the formula gives the target."""
+FEE_BAND = 0.12
+FLAT = 2.35
+"""The width of 95% of the values over that of half: 1.9 if they are spread evenly, and 2.9 if normally."""
+PROVEN_SHARE = 0.99
 
 
-def leaks_through_formulas(sample: TrainingSample, columns: Mapping[str, ExaminedColumn]) -> dict[str, Leak]:
-    """The columns to leave out, so that the target no longer follows from the rest."""
-    found = dict(_between_dates(sample, columns))
-    if found or sample.classifies:
-        return found
-    features = {name: column for name, column in columns.items() if column.meaning.role.value == "feature"}
-    return _sum_of_columns(sample, features) or _product_of_columns(sample, features)
+class Match(NamedTuple):
+    share: float
+    """Of the rows in which the formula's columns are filled."""
+    is_exact: bool
 
 
-def completing_leaks(sample: TrainingSample, leaks: Iterable[str], columns: Iterable[str]) -> dict[str, Leak]:
-    """The columns that settle the class together with one of `leaks`, and those that add up to one of either."""
-    known = _numeric(sample, leaks)
-    numbers = _numeric(sample, columns) if known else {}
-    found = dict(_zero_with_a_leak(sample, known, numbers)) if sample.classifies else {}
-    for name, values in (known | {name: numbers.pop(name) for name in found}).items():
-        terms = _unit_terms(values, numbers)
-        if set(terms.values()) == {1}:
-            evidence = _(
-                "It is a term of {formula}, which equals the leak {name}.", formula=_sum(terms), name=repr(name)
-            )
-            found |= dict.fromkeys(terms, Leak(evidence))
+def leaks_through_formulas(
+    search: RelationSearch, sample: TrainingSample, columns: Mapping[str, ExaminedColumn], known: Collection[str]
+) -> dict[str, Leak]:
+    """The columns to leave out beside the `known` leaks, so that the target no longer follows from the rest."""
+    found: dict[str, Leak] = {}
+    named = [name for name, column in columns.items() if _is_named_as_derived(column)]
+    # A near copy that is still among the columns has been judged to be an earlier value, or to share a trend.
+    earlier = {
+        name
+        for name, column in columns.items()
+        if timing_of(column) in ("before_outcome", "calendar") or is_in_step(sample, column)
+    }
+    without: set[str] = set()
+    while search.target:
+        fits = [fit for fit in search.equations(without) if search.target in fit.relation.columns]
+        with np.errstate(all="ignore"):
+            matches = [(fit, match) for fit in fits if (match := _match(fit, search.target, earlier))]
+            for fit, match in matches:
+                if {*known, *found}.isdisjoint(fit.relation.columns):
+                    derived = derived_columns(fit, search.target, search.sample, named)
+                    found |= dict.fromkeys(derived, _leak(fit, match))
+        # One formula hides another, so the search goes on without the leaks.
+        if not (new := {*known, *found}.intersection(search.names) - without):
+            break
+        without |= new
     return found
 
 
-def _zero_with_a_leak(
-    sample: TrainingSample, leaks: Mapping[str, Numbers], numbers: Mapping[str, Numbers]
-) -> Iterator[tuple[str, Leak]]:
-    """Counts that each define a class, as the dead and the injured define an accident's."""
-    for leak, values in leaks.items():
-        alone = (values != 0).astype(np.int64)
-        if len(values) < FEWEST_ROWS_FOR_A_THRESHOLD or sample.of_groups(alone).errors_removed > 0.9:
-            continue
-        for name, other in numbers.items():
-            if (other == 0).any() and sample.of_groups(2 * alone + (other != 0)).errors_removed >= 0.99:
-                evidence = _(
-                    "Whether it and {leak} are 0 settles the class on {rows}.",
-                    leak=repr(leak),
-                    rows=training_rows(sample),
-                )
-                yield name, Leak(evidence)
-
-
-def _sum(terms: dict[str, int]) -> str:
-    return _written(terms, "+", "−").removeprefix("+ ")
-
-
-def _between_dates(sample: TrainingSample, columns: Mapping[str, ExaminedColumn]) -> Iterator[tuple[str, Leak]]:
-    """The later of two dates, if the time between them is the target, or settles its class."""
-    names = [name for name, column in columns.items() if column.view.column.type in CALENDAR][:MOST_DATES]
-    seconds = {name: numbers for name in names if (numbers := sample.numbers(name)) is not None}
-    for pair in combinations(seconds, 2):
-        between = seconds[pair[1]] - seconds[pair[0]]
-        known = ~np.isnan(between)
-        if known.sum() < max(FEWEST_ROWS, len(known) / 2) or not between[known].std():
-            continue
-        first, last = pair if np.median(between[known]) >= 0 else reversed(pair)
-        about = {"first": repr(first), "rows": training_rows(sample)}
-        if not sample.classifies:
-            elapsed = (seconds[last] - seconds[first])[known]
-            if share := _share_equal(sample.target.to_numpy(dtype=float)[known], elapsed):
-                yield last, Leak(_("The target is the time from {first} to this date, on {rows}.", **about), share == 1)
-        elif known.sum() >= FEWEST_ROWS_FOR_A_THRESHOLD and sample.sortedness(between) >= 0.98:
-            # Of a deadline and the day it was met, the deadline may be the later one.
-            late = next((name for name in pair if timing_of(columns[name]) == "after_outcome"), None)
-            for name, other in [pair, pair[::-1]]:
-                evidence = _("The time between {other} and this date separates the classes.", other=repr(other))
-                if late in (None, name):
-                    yield name, Leak(evidence)
-
-
-def _share_equal(target: Numbers, seconds: Numbers) -> float:
-    """The share of rows whose target is this time in some unit, but for rounding and counting both ends.
-
-    It is 0 unless nearly all are.
-    """
-    if correlation(ranks(target), ranks(seconds)) < 0.9:
-        return 0
-    share = max(float((np.abs(target - seconds / period - ends) < 1).mean()) for period in PERIODS for ends in (0, 1))
-    return share if share >= 0.95 else 0
-
-
-def _sum_of_columns(sample: TrainingSample, names: Iterable[str]) -> dict[str, Leak]:
-    """The columns whose sum or mean is the target."""
-    target, numbers = sample.target.to_numpy(dtype=float).clip(-LARGEST, LARGEST), _numeric(sample, names)
-    for divisor in range(1, MOST_TERMS + 1):
-        if (terms := _unit_terms(target * divisor, numbers)) and divisor in (1, len(terms)):
-            formula = _sum(terms)
+def parts_of_leaks(search: RelationSearch, leaks: Collection[str]) -> dict[str, Leak]:
+    """The columns that add up to one of these leaks."""
+    found: dict[str, Leak] = {}
+    for relation in (fit.relation for fit in search.equations() if fit.is_a_rule):
+        is_a_sum = relation.is_linear and len(relation.terms) > 1 and all(term.weight == 1 for term in relation.terms)
+        if is_a_sum and not relation.times and relation.column in leaks and search.target not in relation.columns:
             evidence = _(
-                "It is part of the target, which equals {formula} on {rows}.",
-                formula=formula if divisor == 1 else f"({formula}) ÷ {divisor}",
-                rows=training_rows(sample),
+                "It is a term of {formula}, which equals the leak {name}.",
+                formula=relation.formula(),
+                name=repr(relation.column),
             )
-            return dict.fromkeys(terms, Leak(evidence, proven=True))
-    return {}
+            found |= {name: Leak(evidence) for name in relation.inputs if name not in leaks}
+    return found
 
 
-def _product_of_columns(sample: TrainingSample, columns: Mapping[str, ExaminedColumn]) -> dict[str, Leak]:
-    """Of the columns whose product or ratio is the target, the one that was likeliest worked out from it."""
-    with np.errstate(divide="ignore", invalid="ignore"):
-        numbers = _numeric(sample, columns)
-        logs = {name: np.log(values) for name, values in numbers.items() if (values > 0).mean() > 1 - MOST_GAPS}
-        target = np.log(sample.target.to_numpy(dtype=float))
-        # Rounding distorts the logarithm of a small value.
-        larger = np.where(target >= np.nanmedian(target), target, np.nan) if np.isfinite(target).any() else target
-        terms = _unit_terms(target, logs, most=2) or _unit_terms(larger, logs, most=2, noise=0.03)
-    if not terms:
-        return {}
-
-    def looks_derived(name: str) -> tuple[bool, int]:
-        meaning = columns[name].meaning
-        is_a_rate = meaning.measure and meaning.measure.value == "rate"
-        is_named_for_it = meaning.timing and meaning.timing.value in ("after_outcome", "related_to_outcome")
-        return bool(is_a_rate or is_named_for_it), sample.table[name].nunique()
-
-    evidence = _(
-        "The target is in proportion to {formula} on {rows}, so this column completes it.",
-        formula=f"1 {_written(terms, '×', '÷')}".removeprefix("1 × "),
-        rows=training_rows(sample),
-    )
-    return {max(terms, key=looks_derived): Leak(evidence)}
+def _is_named_as_derived(column: ExaminedColumn) -> bool:
+    is_a_rate = column.meaning.measure and column.meaning.measure.value == "rate"
+    return bool(is_a_rate) or timing_of(column) in ("after_outcome", "related_to_outcome")
 
 
-def _numeric(sample: TrainingSample, names: Iterable[str]) -> dict[str, Numbers]:
-    """The numeric columns that are mostly filled."""
-    numbers = {name: sample.numbers(name) for name in names if sample.frame.columns[name].type in NUMERIC}
-    return {
-        name: values for name, values in numbers.items() if values is not None and np.isnan(values).mean() < MOST_GAPS
+def _match(fit: Fit, target: str, earlier: Collection[str]) -> Match | None:
+    """How well a formula gives the target, if that is better than any honest predictor does."""
+    relation, values = fit.relation, given_and_actual(fit, target)
+    is_a_rule = fit.is_a_rule and fit.share_by_chance(target) <= 0.35
+    if not values:
+        return Match(fit.share, is_exact=True) if is_a_rule else None
+    given, actual = values
+    misses, spreads = np.abs(given - actual), np.abs(actual - np.median(actual))
+    scatter = _near_the_most(misses) / (_near_the_most(spreads) or 1e-300)
+    if is_a_rule and scatter <= 0.1:
+        return Match(fit.share, is_exact=True)
+    close = CLOSE * float(np.median(spreads))
+    share = float((misses <= close).mean())
+    is_often_close = share >= LEAST_SHARE and (np.abs(np.roll(given, 1) - actual) <= close).mean() <= BY_CHANCE * share
+    if len(relation.columns) > 2:
+        is_plain = bool(relation.times) or all(map(_is_plain, relation.terms))
+        is_a_product = len(relation.terms) == 1
+        return (
+            Match(share, is_exact=False) if is_often_close and (is_plain or (is_a_product and share > MOST)) else None
+        )
+    if relation.constant or not {*earlier}.isdisjoint(relation.columns):
+        return None
+    if scatter <= 0.2 and (within := _share_as_a_fee(fit)) >= 0.95:
+        return Match(within, is_exact=False)
+    return Match(share, is_exact=False) if is_often_close and (share > MOST or scatter < 0.25) else None
+
+
+def _is_plain(term: Term) -> bool:
+    """Whether its weight is given and not fitted: 1 in a sum, and any power of ten in a product."""
+    return abs(term.weight) == 1 or (not term.is_plain and math.log10(abs(term.weight)) % 1 < 1e-9)
+
+
+def _share_as_a_fee(fit: Fit) -> float:
+    """The share of rows in which one column is a part of the other that stays within a narrow band.
+
+    A tariff has hard limits, and the noise of an honest predictor has tails. A column of about the other's size is no
+    fee.
+    """
+    [term] = fit.relation.terms
+    if not term.is_plain or term.weight <= 0 or 0.5 < term.weight < 2:
+        return 0
+    ratios = np.log(fit.cells[fit.relation.column] / fit.relation.expected(fit.cells))
+    if not len(ratios := ratios[np.isfinite(ratios)]):
+        return 0
+    lowest, low, high, highest = np.quantile(ratios, [0.025, 0.25, 0.75, 0.975])
+    return float((np.abs(ratios) <= FEE_BAND).mean()) if highest - lowest <= FLAT * (high - low) else 0
+
+
+def _near_the_most(values: Numbers) -> float:
+    return float(np.quantile(values, 0.9, method="lower"))
+
+
+def _leak(fit: Fit, match: Match) -> Leak:
+    about = {
+        "formula": fit.relation.describe(),
+        "share": percent(match.share),
+        "rows": counted(fit.rows, "training row"),
     }
-
-
-def _written(terms: dict[str, int], plus: str, minus: str) -> str:
-    return " ".join(
-        f"{plus if terms[name] > 0 else minus} {name!r}{'²' if abs(terms[name]) == 2 else ''}"
-        for name in sorted(terms, key=lambda name: -terms[name])
+    if not match.is_exact:
+        return Leak(_("It gives the target away: {formula} holds closely in {share} of {rows}.", **about))
+    is_plain = fit.relation.is_linear and (len(fit.relation.terms) == 1 or not fit.relation.constant)
+    return Leak(
+        _("It gives the target away: {formula} holds, but for rounding, in {share} of {rows}.", **about),
+        proven=is_plain and match.share >= PROVEN_SHARE,
     )
-
-
-def _unit_terms(target: Numbers, columns: dict[str, Numbers], most: int = 1, noise: float = 0.01) -> dict[str, int]:
-    """Columns, with whole weights of at `most`, that add up to the target but for a constant and rounding."""
-
-    def closeness(name: str) -> float:
-        both = np.isfinite(columns[name]) & np.isfinite(target)
-        return abs(correlation(columns[name][both], target[both]))
-
-    names = sorted(columns, key=closeness, reverse=True)[:MOST_CANDIDATES]
-    if len(names) < 2:
-        return {}
-    table = np.column_stack([columns[name] for name in names])
-    whole = (np.abs(table) < LARGEST).all(axis=1) & (np.abs(target) < LARGEST)
-    if whole.sum() < FEWEST_ROWS + 2 * len(names):
-        return {}
-    table, target = table[whole] - table[whole].mean(axis=0), target[whole] - target[whole].mean()
-    weights = np.linalg.lstsq(table, target, rcond=None)[0]
-    signs = np.where((np.abs(weights - weights.round()) < 0.02) & (np.abs(weights.round()) <= most), weights.round(), 0)
-    signs[table.std(axis=0) < 0.01 * target.std()] = 0
-    if not 2 <= np.count_nonzero(signs) <= MOST_TERMS or (target - table @ signs).std() > noise * target.std():
-        return {}
-    return {name: int(sign) for name, sign in zip(names, signs, strict=True) if sign}

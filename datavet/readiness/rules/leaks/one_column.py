@@ -4,7 +4,9 @@ import math
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 
+from datavet.db.names import LINE
 from datavet.meaning.records import Timing
 from datavet.readiness.rules.examination import ExaminedColumn
 from datavet.readiness.rules.leaks.association import Association, TrainingSample, correlation, ranks
@@ -16,8 +18,10 @@ FEWEST_ROWS_FOR_A_THRESHOLD = 80
 FEWEST_ROWS_ON_A_SIDE = 5
 IN_STEP = 0.995
 """The rank correlation from which a column is nearly a copy of a numeric target."""
+SAME_MOVES = 0.9
 EXACT = 0.999999
 SORTED = 0.98
+MOST_DECIDING_LABELS = 50
 STRONG_AUC, STRONG_R2 = 0.9, 0.8
 
 
@@ -67,7 +71,9 @@ def _recoded_classes(sample: TrainingSample, column: ExaminedColumn) -> Leak | N
             _("It is the target in other words: alone it predicts it with {score} on {rows}.", score=found, rows=rows),
             one_to_one,
         )
-    if numbers is None or (~np.isnan(numbers)).sum() < max(FEWEST_ROWS_FOR_A_THRESHOLD, 0.8 * len(numbers)):
+    if numbers is None:
+        return _deciding_labels(sample, name)
+    if (~np.isnan(numbers)).sum() < max(FEWEST_ROWS_FOR_A_THRESHOLD, 0.8 * len(numbers)):
         return None
     if sample.sortedness(numbers) >= SORTED:
         return Leak(
@@ -76,11 +82,38 @@ def _recoded_classes(sample: TrainingSample, column: ExaminedColumn) -> Leak | N
     return None
 
 
+def _deciding_labels(sample: TrainingSample, name: str) -> Leak | None:
+    """Labels that each go with one class only, as `won` and `lost` do beside `pending`.
+
+    A symptom rules one class out. These labels must settle most rows of two classes.
+    """
+    labels, known = pd.factorize(sample.table[name])
+    if not 1 < len(known) <= min(MOST_DECIDING_LABELS, len(labels) / 20):
+        return None
+    counts = np.zeros((len(known), sample.classes.max() + 1), dtype=int)
+    np.add.at(counts, (labels[labels >= 0], sample.classes[labels >= 0]), 1)
+    is_deciding = (counts.max(axis=1) >= 0.99 * counts.sum(axis=1)) & (counts.sum(axis=1) >= 3)
+    decided = np.bincount(counts.argmax(axis=1), is_deciding * counts.max(axis=1), counts.shape[1])[:2]
+    sizes = np.bincount(sample.classes)[:2]
+    if len(sizes) < 2 or (decided < sizes / 2).any() or decided[1] * math.log(sizes[1] / len(labels)) > math.log(1e-9):
+        return None
+    evidence = _(
+        "{deciding} of its {labels} labels each go with one class only. They settle {share} of {rows}.",
+        deciding=numeral(int((counts.max(axis=1) >= 0.99 * counts.sum(axis=1)).sum())),
+        labels=numeral(len(known)),
+        share=percent(int(counts[is_deciding].sum()), len(labels)),
+        rows=training_rows(sample),
+    )
+    return Leak(evidence)
+
+
 def _recoded_numbers(sample: TrainingSample, column: ExaminedColumn) -> Leak | None:
     """A copy of the target, or bands of it. A slow series honestly follows its own past and the calendar."""
     name, rows = column.view.name, training_rows(sample)
     found, honest = sample.association(name), timing_of(column) in ("before_outcome", "calendar")
-    if is_in_step(sample, column) and ((exact := _is_exact(sample, name, logarithms=not honest)) or not honest):
+    if is_in_step(sample, column) and (
+        (exact := _is_exact(sample, name, logarithms=not honest)) or not (honest or _only_shares_a_trend(sample, name))
+    ):
         return Leak(
             _("It moves in step with the target ({score} on {rows}).", score=closeness(found), rows=rows), exact
         )
@@ -101,6 +134,23 @@ def _recoded_numbers(sample: TrainingSample, column: ExaminedColumn) -> Leak | N
 def is_in_step(sample: TrainingSample, column: ExaminedColumn) -> bool:
     found = sample.association(column.view.name)
     return not sample.classifies and max(abs(found.rank_correlation), found.score) >= IN_STEP
+
+
+def _only_shares_a_trend(sample: TrainingSample, name: str) -> bool:
+    """Whether a column is in step with the target over the years, and not from one row to the next.
+
+    Any two series that grow are in step. A copy also shares the target's small moves.
+    """
+    if (numbers := sample.numbers(name)) is None:
+        return False
+    rows = np.argsort(sample.table[LINE].to_numpy())
+    rows = rows[~np.isnan(numbers[rows])]
+    ours, theirs = numbers[rows], sample.target.to_numpy(dtype=float)[rows]
+    is_a_series = correlation(ranks(theirs)[1:], ranks(theirs)[:-1]) >= 0.9
+    # In a table that is sorted by the target, neighbours differ by less than any copy's noise.
+    moves = np.diff(theirs)
+    is_sorted = (moves >= 0).all() or (moves <= 0).all() or (np.diff(ours) >= 0).all() or (np.diff(ours) <= 0).all()
+    return is_a_series and not is_sorted and abs(correlation(ranks(np.diff(ours)), ranks(moves))) < SAME_MOVES
 
 
 def _is_exact(sample: TrainingSample, name: str, logarithms: bool) -> bool:

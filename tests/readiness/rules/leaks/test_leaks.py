@@ -113,3 +113,36 @@ def test_a_year_in_a_name_never_hides_a_near_copy(target, other, kind):
     run = Run(table.drop(columns=["x", "y"]), target)
     assert run.states[f"{kind}:{other}"] == {"open"}
     assert repr(other) in run.content["summary"].partition(".")[0]
+
+
+def test_labels_that_each_decide_the_class_leak_though_some_rows_are_still_open():
+    def status(table, chance):
+        return np.where(chance.random(len(table)) < 0.3, "pending", np.where(is_yes(table), "signed", "declined"))
+
+    def symptom(table, chance):
+        return np.where(is_yes(table) & (chance.random(len(table)) < 0.7), "present", "absent")
+
+    assert leaks(Run(plain_table(stage=status, rash=symptom))) == {"stage"}
+
+
+def test_two_series_that_only_share_a_trend_are_asked_about_and_kept():
+    def growing(table, chance):
+        return (np.arange(len(table)) + chance.normal(0, 2, len(table))).round(2)
+
+    run = Run(plain_table(prices=growing, wages=growing).drop(columns="y"), "prices")
+    assert "wages" not in leaks(run)
+    assert run.finding("strong_predictor", "wages").severity == "medium"
+
+
+@pytest.mark.parametrize("columns", [("a",), ("a", "b")])
+def test_a_strong_baseline_that_leans_on_few_columns_asks_first(columns):
+    table = plain_table(1000, **dict.fromkeys("ab", lambda t, c: c.normal(size=len(t)).round(3)))
+    table["y"] = (table[list(columns)].sum(axis=1) ** 2 + np.random.default_rng(1).normal(0, 0.2, 1000)).round(2)
+    run = Run(table)
+    asked = run.content["findings"][: len(columns)]
+    assert {(finding["key"], finding["severity"], finding["state"]) for finding in asked} == {
+        (f"strong_predictor:{name}", "medium", "open") for name in columns
+    }
+    assert "without" in asked[0]["evidence"]
+    refused = Run(table, refuse=[finding["key"] for finding in asked]).content["findings"]
+    assert {finding["state"] for finding in refused if finding["kind"] == "strong_predictor"} == {"noted"}
