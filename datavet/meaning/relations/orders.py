@@ -4,6 +4,7 @@ Most pairs of numbers are ordered merely because their sizes differ, and many ov
 shows as an edge: rows crowd up to it, and hardly any lies just beyond it.
 """
 
+from collections import Counter
 from collections.abc import Iterator
 
 import numpy as np
@@ -19,6 +20,8 @@ EDGE = 10
 MOST_BROKEN_NUMBERS = 0.02
 FEWEST_ROWS_OF_NUMBERS = 200
 FEWEST_VALUES = 15
+MOST_BOUNDS = 4
+"""A column of numbers that is in more orders than this is one of many sizes, such as the same count in each year."""
 LEAST_BROKEN_BY_CHANCE = 0.2
 
 
@@ -42,7 +45,13 @@ def has_an_edge(order: Relation, cells: Cells, broken: Cells, broken_share: floa
     if broken_share > (MOST_BROKEN if order.times else MOST_BROKEN_NUMBERS):
         return False
     for distances, beyond in zip(_distances(order, cells), _distances(order, broken), strict=True):
-        if len(beyond) and ((distances > 0) & (distances <= -np.median(beyond))).mean() < EDGE * broken_share / 2:
+        if not len(beyond):
+            continue
+        within, width = distances[distances > 0], -np.median(beyond)
+        if (within <= width).sum() < EDGE * broken_share / 2 * len(distances):
+            return False
+        # A wrong number is far off. Near misses show that one column is only usually the greater.
+        if not order.times and width < np.median(within) / 2:
             return False
     return True
 
@@ -50,9 +59,11 @@ def has_an_edge(order: Relation, cells: Cells, broken: Cells, broken_share: floa
 def _distances(order: Relation, cells: Cells) -> Iterator[Numbers]:
     """How far each row is within the bound. Skewed numbers all crowd near 0, so theirs is also taken as a share."""
     high, low = (cells[name] for name in order.columns)
-    yield (high - low)[~np.isnan(high - low)]
+    sizes = np.abs(high) + np.abs(low)
+    distances, sizes = (high - low)[sizes > 0], sizes[sizes > 0]
+    yield distances
     if not order.times:
-        yield ((high - low) / np.maximum(np.abs(high) + np.abs(low), 1e-300))[~np.isnan(high - low)]
+        yield distances / sizes
 
 
 def _order_of_times(sample: Sample, first: str, last: str) -> Relation:
@@ -62,7 +73,9 @@ def _order_of_times(sample: Sample, first: str, last: str) -> Relation:
 
 
 def _orders_of_numbers(sample: Sample) -> Iterator[Relation]:
-    for low, high in _overlapping_pairs(sample):
+    pairs = list(_overlapping_pairs(sample))
+    uses = Counter(name for pair in pairs for name in pair)
+    for low, high in (pair for pair in pairs if max(uses[name] for name in pair) <= MOST_BOUNDS):
         order = Relation(column=high, comparison=">=", terms=(Term.of(low),))
         if all(map(_is_crowded, _distances(order, sample.cells))) and all(
             len(np.unique(sample.present(name))) >= FEWEST_VALUES for name in order.columns

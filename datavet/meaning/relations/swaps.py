@@ -63,10 +63,12 @@ def _mirrors(odd: Numbers, usual: Numbers) -> bool:
     places = (usual < np.median(odd[:, ::-1], axis=0)).mean(axis=0)
     is_central = (np.abs(places - 0.5) <= min(0.45, 0.15 + 1 / np.sqrt(len(odd)))).all()
     gaps = (usual[:, 0] - usual[:, 1]) * np.sign(np.median(usual[:, 0] - usual[:, 1]))
-    # Shares of one whole pass smoothly from one order to the other.
     in_the_valley = (gaps < np.quantile(np.abs(odd[:, 0] - odd[:, 1]), 0.25) / 3).sum()
     is_apart = in_the_valley <= len(odd) / 2 and (~is_inside).all(axis=1).mean() >= 0.6
-    return bool(is_central and is_apart and fits_the_other.all(axis=1).mean() >= 0.66)
+    # Two shares of one whole mirror each other by nature.
+    is_a_share = np.corrcoef(np.sinh(usual).T)[0, 1] < -0.5
+    is_varied = len(np.unique(odd, axis=0)) >= FEWEST_ROWS
+    return bool(is_central and is_varied and not is_a_share and is_apart and fits_the_other.all(axis=1).mean() >= 0.66)
 
 
 def _range(values: Numbers) -> Range:

@@ -121,3 +121,18 @@ def test_these_are_no_swaps(kind):
         "two kinds of row": (chance.normal(np.where(is_odd, 60, 10), 1), chance.normal(np.where(is_odd, 30, 100), 5)),
     }[kind]
     assert not list(swapped_numbers(sample_of(pd.DataFrame({"a": first, "b": second}))))
+
+
+def test_a_low_above_its_high_breaks_an_order():
+    chance = np.random.default_rng(0)
+    low = chance.normal(10, 8, ROWS).round(1)
+    table = pd.DataFrame({"low": low, "high": (low + chance.exponential(6, ROWS)).round(1)})
+    table.loc[:7] = table.loc[:7].to_numpy()[:, ::-1]
+    [rule] = rules_of(table)
+    assert (rule.describe(), broken_rows(rule, table)) == ("'high' ≥ 'low'", set(range(8)))
+
+
+def test_a_count_that_is_only_usually_the_greater_breaks_nothing():
+    chance = np.random.default_rng(0)
+    games = chance.exponential(40, 2000)
+    assert rules_of(pd.DataFrame({"hits": chance.poisson(games), "runs": chance.poisson(games / 3)})) == []
