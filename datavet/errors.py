@@ -51,6 +51,10 @@ class UnreadableFile(InputError):
         return _("Cannot read {name}. {reason}", name=self.name, reason=self.reason)
 
 
+class NoRows(InputError):
+    """A table has a header and nothing under it."""
+
+
 class RepairOnOffer(InputError):
     """The run cannot go on as the table is. Accepting the offer with the key `offer` may mend that."""
 

@@ -23,6 +23,7 @@ class Settings(BaseSettings):
     home: Path = Field(default_factory=lambda: platformdirs.user_data_path("datavet", appauthor=False))
     cache: Path | None = None
     ledgers: Path | None = None
+    history: Path | None = None
     max_cache_mb: int = Field(default=10_000, ge=0)
     model: str | None = None
     model_url: str | None = None
@@ -80,6 +81,12 @@ def ledger_folder() -> Path:
     """Return the folder of research's ledgers, which is in `DATAVET_HOME` unless `DATAVET_LEDGERS` is set."""
     folder = settings().ledgers
     return _created(folder.parent, folder.name) if folder else private_folder("ledgers")
+
+
+def history_folder() -> Path:
+    """Return the folder of the histories of `apply`, which is in `DATAVET_HOME` unless `DATAVET_HISTORY` is set."""
+    folder = settings().history
+    return _created(folder.parent, folder.name) if folder else private_folder("history")
 
 
 def _created(parent: Path, name: str) -> Path:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from prefect.artifacts import create_image_artifact, create_markdown_artifact
 
 from datavet.reports.markdown import escaped, table
-from datavet.storage.blobs import IMAGE_TYPES, Blob
+from datavet.storage.blobs import IMAGE_TYPES, Blob, store_text
 from datavet.text.formatting import counted, numeral
 from datavet.text.translation import _
 from tasks.reporting import may_share_values
@@ -18,11 +18,13 @@ if TYPE_CHECKING:
     from datavet.answering.evaluation.scoring import Scores
     from datavet.readiness.planning.preparation import PreparedTables
     from datavet.readiness.report import render as readiness
-    from datavet.recipes.apply import Replayed
+    from datavet.recipes.contract.alarms import Report
+    from datavet.recipes.history import History
     from datavet.research.report import render as research
     from datavet.research.results import HypothesisResult
 
 MOST_ROWS = 500
+MOST_CHARTS = 40
 
 
 def show_readiness(reported: readiness.ReadinessReport, prepared: PreparedTables) -> None:
@@ -56,21 +58,25 @@ def show_readiness(reported: readiness.ReadinessReport, prepared: PreparedTables
     create_markdown_artifact("\n".join([f"# {_('Recipe')}\n", *steps]), "readiness-recipe", "Recipe")
 
 
-def show_validation(replayed: Replayed) -> None:
-    """Publish the checks that failed or were tolerated."""
-    validation, shares = replayed.validation, may_share_values()
-    checks = [
-        *(("Failed", check) for check in validation.failed),
-        *(("Within tolerance", check) for check in validation.tolerated),
-    ]
-    rows = [
-        [result, check.column, check.check, check.explained() if shares else check.unexpected]
-        for result, check in checks
-    ]
-    passed = len(validation.checks) - len(validation.failed)
-    parts = [f"{passed} of {len(validation.checks)} checks pass."]
-    parts += [table(["Result", "Column", "Check", "Unexpected"], rows)] if rows else []
-    create_markdown_artifact("\n\n".join(["# Validation", *parts]), "apply-validation", "Validation")
+def show_check(report: Report, history: History) -> None:
+    """Publish a later file's alarms, and the charts of the history."""
+    from datavet.recipes.history_charts import history_lines, history_sentence
+    from datavet.reports.lines import lines_picture
+
+    shares = may_share_values()
+    header = [_("Level"), _("Key"), _("Rows"), *([_("Evidence")] if shares else [])]
+    alarms = [*((alarm.level, alarm) for alarm in report.alarms), *((_("ignored"), alarm) for alarm in report.ignored)]
+    rows = [[level, alarm.key, numeral(alarm.rows), alarm.evidence][: len(header)] for level, alarm in alarms]
+    parts = [f"# {_('Validation')}", escaped(report.summary), escaped(report.score or "")]
+    parts += [table(header, rows[:MOST_ROWS])] if rows else []
+    lines = history_lines(history, with_means=shares)
+    if lines:
+        parts.append(escaped(history_sentence(history)))
+        picture = store_text(".svg", lines_picture(lines[:MOST_CHARTS]))
+        create_image_artifact(picture.image_uri(), "apply-history", "History")
+    if rows[MOST_ROWS:] or lines[MOST_CHARTS:]:
+        parts.append(_("The report has more alarms or charts than fit here."))
+    create_markdown_artifact("\n\n".join(filter(None, parts)), "apply-validation", "Validation")
 
 
 def show_research(reported: research.StudyReport, results: tuple[HypothesisResult, ...]) -> None:

@@ -2,18 +2,20 @@
 
 import hashlib
 import json
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, nullcontext
+from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
+from contextlib import closing, contextmanager, nullcontext
 from contextvars import ContextVar
 from dataclasses import dataclass, field
-from functools import cache, wraps
+from functools import cache, partial, wraps
 from pathlib import Path
-from typing import Any, ParamSpec, TypeVar, cast
+from typing import Any, Generic, ParamSpec, TypeVar, cast
 
 import pydantic_core
 from prefect import Task, task
 from prefect.client.schemas.objects import State, TaskRun
 from prefect.context import TaskRunContext
+from prefect.task_runners import TaskRunner
+from prefect.utilities.annotations import opaque
 
 from datavet.agents.llm.retries import GatewayOutage
 from datavet.agents.runner import Supervision
@@ -24,7 +26,7 @@ from datavet.settings import PACKAGE, cache_folder, settings
 from datavet.storage.blobs import blobs_in
 from datavet.storage.cache import mark_as_used
 from datavet.storage.run_folders import versions
-from datavet.system.progress import stage
+from datavet.system.progress import advance, stage
 from datavet.text.front_ends import front_end
 from datavet.text.translation import language
 from tasks.failures import blamed_on
@@ -76,6 +78,7 @@ def _cache_key(context: TaskRunContext, parameters: dict[str, Any]) -> str:
         exclude={
             "home",
             "cache",
+            "history",
             "max_cache_mb",
             "model",
             "model_url",
@@ -103,7 +106,7 @@ def _discard_if_truncated(result: Path) -> None:
         result.unlink(missing_ok=True)
 
 
-def _should_retry(_: Task[..., Any], __: TaskRun, state: State[Any]) -> bool:
+def should_retry(_: Task[..., Any], __: TaskRun, state: State[Any]) -> bool:
     """Return whether Prefect should run the task again: after an unexpected error, or a `GatewayOutage`.
 
     The model's client has already retried any other outage, and our other errors would only recur.
@@ -112,51 +115,91 @@ def _should_retry(_: Task[..., Any], __: TaskRun, state: State[Any]) -> bool:
     return isinstance(error, GatewayOutage) or not isinstance(error, DatavetError)
 
 
-def cached_task(doing: str) -> Callable[[Callable[P, R]], Callable[P, R]]:
-    """Return a decorator that makes a function a cached Prefect task. `doing` is its progress message.
+class CachedTask(Generic[P, R]):
+    """A function as a cached Prefect task. `doing` is its progress message.
 
     A result is reused while the inputs and the code are the same, and the files that it made are whole. One in
     which a part failed is not.
     """
 
-    def decorate(function: Callable[P, R]) -> Callable[P, R]:
+    def __init__(self, doing: str, function: Callable[P, R]) -> None:
         @wraps(function)
         def with_values_withheld(*args: P.args, **kwargs: P.kwargs) -> R:
             with values_withheld(), stage(doing):
                 return function(*args, **kwargs)
 
-        prefect_task: Any = task(
+        self._doing = doing
+        self._task: Any = task(
             name=function.__name__.replace("_", "-"),
             cache_key_fn=_cache_key,
             persist_result=True,
             result_serializer="json",
             retries=len(RETRY_DELAYS),
             retry_delay_seconds=RETRY_DELAYS,
-            retry_condition_fn=_should_retry,
+            retry_condition_fn=should_retry,
         )(with_values_withheld)
 
-        def configured() -> Any:
-            HAS_READ_CELLS.set()
-            fresh = (_cache_use.get() or CacheUse()).fresh
-            return prefect_task.with_options(result_storage=cache_folder("results"), refresh_cache=fresh)
+    def __call__(self, *args: P.args, **kwargs: P.kwargs) -> R:
+        progress(self._doing)
+        with blamed_on(self._task.name):
+            result, is_cached = self._result_of(self._configured()(*args, **kwargs, return_state=True), *args, **kwargs)
+        if is_cached:
+            progress(self._doing, cached=True)
+        return result
 
-        def result_of(state: State[Any], *args: Any, **kwargs: Any) -> R:
-            result: Any = state.result()
-            if state.name == "Cached":
-                files = set(blobs_in(result))
-                damaged = [blob for blob in files if not blob.is_whole()]
-                if getattr(result, "skipped_parts", None) or damaged or not mark_as_used(blob.path for blob in files):
-                    return cast(R, configured().with_options(refresh_cache=True)(*args, **kwargs))
-                (_cache_use.get() or CacheUse()).hits.append(prefect_task.name)
-                progress(doing, cached=True)
-            return cast(R, result)
+    def map(self, calls: Sequence[Mapping[str, Any]], runner: TaskRunner[Any] | None) -> list[R]:
+        """Return the result for each set of arguments. With no `runner`, they run here, one after another.
 
-        @wraps(function)
-        def call(*args: P.args, **kwargs: P.kwargs) -> R:
-            progress(doing)
-            with blamed_on(prefect_task.name):
-                return result_of(configured()(*args, **kwargs, return_state=True), *args, **kwargs)
+        The first that fails for good ends the rest. Those that have finished stay in the cache.
+        """
+        progress(self._doing)
+        results, cached = [], []
+        with blamed_on(self._task.name), stage(self._doing), closing(self._states(calls, runner)) as states:
+            for state, call in zip(states, calls, strict=True):
+                result, is_cached = self._result_of(state, **call)
+                results.append(result)
+                cached.append(is_cached)
+                advance(len(results), len(calls))
+        if all(cached):
+            progress(self._doing, cached=True)
+        return results
 
-        return call
+    def _states(
+        self, calls: Sequence[Mapping[str, Any]], runner: TaskRunner[Any] | None
+    ) -> Generator[State[Any], None, None]:
+        configured = self._configured()
+        if not runner:
+            for call in calls:
+                # Prefect would otherwise copy every record in search of futures. Dask would not unwrap them.
+                yield configured(**{name: opaque(value) for name, value in call.items()}, return_state=True)
+            return
+        futures: list[Any] = [runner.submit(configured, dict(call)) for call in calls]
+        try:
+            for future in futures:
+                future.result(raise_on_failure=False)
+                yield future.state
+        finally:
+            for future in futures:
+                future.wrapped_future.cancel()
 
-    return decorate
+    def _configured(self) -> Any:
+        HAS_READ_CELLS.set()
+        fresh = (_cache_use.get() or CacheUse()).fresh
+        return self._task.with_options(result_storage=cache_folder("results"), refresh_cache=fresh)
+
+    def _result_of(self, state: State[Any], /, *args: Any, **kwargs: Any) -> tuple[R, bool]:
+        """Return the result, and whether it came from the cache."""
+        result: Any = state.result()
+        if state.name != "Cached":
+            return result, False
+        files = set(blobs_in(result))
+        damaged = [blob for blob in files if not blob.is_whole()]
+        if getattr(result, "skipped_parts", None) or damaged or not mark_as_used(blob.path for blob in files):
+            return self._configured().with_options(refresh_cache=True)(*args, **kwargs), False
+        (_cache_use.get() or CacheUse()).hits.append(self._task.name)
+        return result, True
+
+
+def cached_task(doing: str) -> Callable[[Callable[P, R]], CachedTask[P, R]]:
+    """Return a decorator that makes a function a `CachedTask`."""
+    return partial(CachedTask, doing)

@@ -14,7 +14,7 @@ TITLES = {
 PARAMETERS = (
     *HELP,
     *TITLES,
-    *("file", "overwrite", "question", "unmask"),
+    *("file", "overwrite", "report", "question", "unmask"),
     *("outcome", "hypotheses", "approve_all", "review_report", "search", "independent"),
     *("limit", "repeats", "resume", "workers", "task_timeout", "max_steps", "temperature"),
 )

@@ -1,21 +1,72 @@
 """The tasks that apply a recipe, and that have Great Expectations confirm a validation."""
 
+from pathlib import Path
+
+from prefect import task
+from prefect.cache_policies import NO_CACHE
+
+from datavet.errors import InputError
 from datavet.recipes import apply
+from datavet.recipes.apply import Judged, PreparedPart
+from datavet.recipes.contract.alarms import Alarm
+from datavet.recipes.recipe import Recipe
 from datavet.recipes.suite import confirmation, gx_worker
-from datavet.storage.blobs import Blob
+from datavet.recipes.suite.whole_table import Expectation
+from datavet.records import Record
+from datavet.storage.blobs import Blob, blobs_kept_in
+from datavet.system.progress import stage
+from datavet.tables.folders import Part
 from datavet.tables.options import ReadOptions
-from datavet.tables.stored import Input, SourceFile
-from datavet.text.translation import N_
-from tasks.caching import cached_task
+from datavet.tables.stored import Input, Written
+from datavet.text.translation import N_, _
+from tasks.caching import RETRY_DELAYS, cached_task, should_retry
+from tasks.reporting import values_withheld
+
+NOT_SHARED = N_("A worker cannot see {path}. Workers must share the input and the cache, at the same paths.")
+
+
+class PartResult(Record):
+    """Prefect would not tell a result of None from one that is not cached."""
+
+    prepared: PreparedPart | None
 
 
 @cached_task(N_("Applying the recipe"))
-def apply_recipe(
-    recipe: SourceFile, suite: SourceFile, source: Input, options: ReadOptions, suffix: apply.Suffix
-) -> apply.Replayed:
+def apply_recipe(recipe: Recipe, suite: list[Expectation], source: Input, options: ReadOptions) -> PreparedPart:
     # This task runs only if it is not cached, and then the confirmation will most likely have to run too.
     gx_worker.warm_up()
-    return apply.replay(recipe.path, suite.path, source, options, suffix)
+    return apply.prepare(recipe, suite, source, options, with_sample=True)
+
+
+@cached_task(N_("Applying the recipe to each file"))
+def apply_to_part(
+    recipe: Recipe, suite: list[Expectation], part: Part, options: ReadOptions, store: Path
+) -> PartResult:
+    """It may run on another machine. Its files go to `store`, where the flow looks for them."""
+    if unseen := [path for path in (part.source.path, store) if not path.exists()]:
+        raise InputError(_(NOT_SHARED, path=unseen[0]))
+    # The flow tells how many parts are done, so this one's own progress goes unheard.
+    with blobs_kept_in(store), stage(part.name):
+        return PartResult(prepared=apply.prepare_from_folder(recipe, suite, part, options))
+
+
+@task(
+    name="judge",
+    cache_policy=NO_CACHE,
+    persist_result=False,
+    retries=len(RETRY_DELAYS),
+    retry_delay_seconds=RETRY_DELAYS,
+    retry_condition_fn=should_retry,
+)
+def judge(recipe: Recipe, suite: list[Expectation], parts: tuple[PreparedPart, ...], further: list[Alarm]) -> Judged:
+    """It is never cached, since a rule such as `fresh` depends on the day."""
+    with values_withheld():
+        return apply.judge_parts(recipe, suite, parts, further)
+
+
+@cached_task(N_("Writing the output"))
+def write_output(outputs: tuple[Blob, ...], suffix: apply.Suffix) -> Written:
+    return apply.joined_output(outputs, suffix)
 
 
 @cached_task(N_("Validating with Great Expectations"))

@@ -26,8 +26,9 @@ def names_in(condition: str) -> tuple[str, ...]:
         if any(node.get("class") in BEYOND_A_ROW for node in nodes):
             raise InputError(_("A condition sees only the cells of one row, so it holds no query, window or `*`."))
         called = [node["function_name"].lower() for node in nodes if "function_name" in node]
+        # Planning a query opens the files that it names.
         query = """SELECT function_name FROM duckdb_functions() WHERE list_contains(?::VARCHAR[], function_name)
-            AND (function_type = 'aggregate' OR stability = 'VOLATILE')"""
+            AND (function_type = 'aggregate' OR stability = 'VOLATILE' OR function_name = 'json_serialize_plan')"""
         if called and (barred := connection.execute(query, [called]).fetchall()):
             raise InputError(
                 _("A condition depends only on the cells of one row, so it cannot call {name}().", name=barred[0][0])

@@ -30,13 +30,18 @@ def check_table(recipe: Recipe, suite: Sequence[Expectation] | None, source: Inp
 
 
 def verdict(
-    recipe: Recipe, suite: Sequence[Expectation] | None, counts: Counts, table: WholeTable
-) -> tuple[Report, tuple[Blob, ...]]:
-    """Return the report of `check` and `apply`, and what SQL counted for the suite, which `confirm` takes."""
+    recipe: Recipe,
+    suite: Sequence[Expectation] | None,
+    counts: Counts,
+    table: WholeTable,
+    further: Iterable[Alarm] = (),
+) -> tuple[Report, tuple[Blob, ...], list[Check]]:
+    """Return the report of `check` and `apply`, the suite's counts, which `confirm` takes, and the suite's checks."""
     due = [entry for entry in own_expectations(recipe, suite) if table.absent.isdisjoint(columns_named(entry))]
     checks, counted = run_expectations(table.clean, due) if due else ([], None)
-    further = [*rule_alarms(recipe, table), *suite_alarms(recipe, checks, table)]
-    return judge(recipe, counts, [*waived(recipe, suite), *recipe.user.ignore], further), (counted,) if counted else ()
+    further = [*further, *rule_alarms(recipe, table), *suite_alarms(recipe, checks, table)]
+    report = judge(recipe, counts, [*waived(recipe, suite), *recipe.user.ignore], further)
+    return report, (counted,) if counted else (), checks
 
 
 def own_expectations(recipe: Recipe, suite: Sequence[Expectation] | None) -> list[Expectation]:

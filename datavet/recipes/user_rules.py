@@ -206,6 +206,11 @@ class UserRules(Record):
     """For a later file's header, the column that it is."""
 
     @property
+    def entries(self) -> list[str]:
+        """A few words for each rule, ignored alarm and renamed header."""
+        return [*map(str, self.rules), *self.ignore, *self.rename]
+
+    @property
     def reads_the_clock(self) -> bool:
         """Whether the same table may keep the rules today and break them tomorrow."""
         return any(rule.kind == "fresh" or CLOCK.search(str(rule)) for rule in self.rules)

@@ -2,6 +2,7 @@
 
 import json
 import re
+import shutil
 from collections.abc import Iterator
 from difflib import get_close_matches
 from pathlib import Path
@@ -13,6 +14,7 @@ from pydantic import ValidationError
 from datavet.configuration import read_text
 from datavet.errors import InputError
 from datavet.recipes.user_rules import Condition, Fresh, RowCount, Rule, Unique, UserRules
+from datavet.storage.files import replacing
 from datavet.text.translation import N_, _
 
 SECTIONS = ("rules", "ignore", "rename")
@@ -167,3 +169,23 @@ def _text(text: str) -> str:
 
 def _yaml(value: object) -> str:
     return yaml.safe_dump(value, default_flow_style=True, allow_unicode=True, sort_keys=False, width=2**30).strip()
+
+
+def write_user_rules(path: Path, user: UserRules) -> None:
+    """Replace the three sections of a choices file, and leave its other lines as they are."""
+    text = read_text(path) if path.exists() else ""
+    top = composed(text, path)
+    if isinstance(top, yaml.MappingNode) and (top.flow_style or top.start_mark.column):
+        text = yaml.safe_dump(_content(top), allow_unicode=True, sort_keys=False)
+        top = composed(text, path)
+    lines, new = text.splitlines(), list(user_rules_lines(user))
+    starts = {key.start_mark.line: key.value for key, __ in top.value} if isinstance(top, yaml.MappingNode) else {}
+    kept, section = [], None
+    for at, line in enumerate(lines):
+        section = starts.get(at, section)
+        if (line not in new) if line.startswith("#") else (section not in SECTIONS):
+            kept.append(line)
+    with replacing(path) as draft:
+        draft.write_text("\n".join(["\n".join(kept).rstrip(), "", *new, ""]).lstrip(), encoding="utf-8")
+        if path.exists():
+            shutil.copymode(path, draft)

@@ -19,6 +19,7 @@ Kind = Literal[
     "results",
     "transcript",
     "ledger",
+    "history",
     "journal",
     "question",
     "pickled recipe",

@@ -32,6 +32,8 @@ def ending_to_format_2(ending: Content) -> Content:
     """
     if "error" in ending:
         return {"error": {"message": ending["error"], "offer": None}}
+    if "validation" in ending.get("result", {}):
+        return ending | {"result": _applied_to_format_2(ending["result"])}
     if not (verdict := ending.get("result", {}).get("verdict")):
         return ending
     findings = [
@@ -45,6 +47,25 @@ def ending_to_format_2(ending: Content) -> Content:
         findings = list(map(_finding_to_format_2, score.get("findings", ())))
         verdict["score"] = kept | {"findings": findings, "skipped_parts": score.get("setbacks", [])}
     return ending | {"result": ending["result"] | {"verdict": verdict}}
+
+
+def _applied_to_format_2(result: Content) -> Content:
+    """A later file has a report of alarms, and a history. In format 1, any failed check was drift."""
+    checks = result["validation"]["checks"]
+    alarms = [
+        {
+            "kind": "expectation",
+            "column": check["column"],
+            "level": "note" if check["success"] else "drifted",
+            "evidence": " ".join([check["message"], *map(repr, check["examples"])]),
+            "rows": check["unexpected"],
+        }
+        for check in sorted(checks, key=lambda check: check["success"])
+        if check["examples"] or not check["success"]
+    ]
+    kept = {name: value for name, value in result.items() if name not in ("validation", "file")}
+    report = {"file": "", "rows": result["rows"], "alarms": alarms}
+    return kept | {"report": report, "checks": checks, "counts": [], "history": {"entries": []}}
 
 
 def _outcome_to_format_2(outcome: Content) -> Content:

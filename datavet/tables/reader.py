@@ -6,7 +6,7 @@ from functools import partial
 from pathlib import Path
 
 from datavet.db.database import Database, database
-from datavet.errors import InputError, UnreadableFile
+from datavet.errors import InputError, NoRows, UnreadableFile
 from datavet.tables.cells import Cells, Dialect
 from datavet.tables.databases.address import Address, Location
 from datavet.tables.options import ReadOptions
@@ -67,7 +67,7 @@ def _naming_errors(path: Location) -> Iterator[None]:
 
 def _with_rows(cells: Cells) -> Cells:
     if not cells.rows:
-        raise InputError(joined([_("It has a header but no rows of data."), *cells.notes[-1:]]))
+        raise NoRows(joined([_("It has a header but no rows of data."), *cells.notes[-1:]]))
     return cells
 
 

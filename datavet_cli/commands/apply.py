@@ -1,18 +1,21 @@
 """`datavet apply`."""
 
+from enum import StrEnum
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
-from datavet_cli.console.terminal import inert, results, say, say_notes
+from datavet_cli.console.terminal import inert, print_json, results, say, say_notes
 from datavet_cli.options import (
+    FORMATS,
     DatabaseTable,
     DateOrder,
     Decimal,
     Encoding,
-    File,
     HeaderLine,
+    Json,
     Query,
     Separator,
     Sheet,
@@ -23,11 +26,22 @@ if TYPE_CHECKING:
     from flows.apply import ApplyRun
 
 
+class Status(StrEnum):
+    drifted = "drifted"
+    broken = "broken"
+
+
 def apply(
     readiness_dir: Annotated[Path, Argument(metavar="READINESS_DIR", help="The folder of a readiness run.")],
-    file: File,
+    file: Annotated[str, Argument(metavar="FILE", help=f"{FORMATS} Or a folder of such files.")],
     out: Annotated[Path, Option(metavar="FILE.parquet|FILE.csv", help="Where to write the features.")],
     overwrite: Annotated[bool, Option("--overwrite", help="Replace the output if it exists.")] = False,
+    fail_on: Annotated[Status, Option(help="The mildest status that exits 1.")] = Status.drifted,
+    report: Annotated[Path | None, Option(metavar="FILE.html", help="Write a report, with the history.")] = None,
+    as_json: Json = False,
+    dask: Annotated[
+        str | None, Option(metavar="ADDRESS", help="Prepare a folder's files on this Dask scheduler's workers.")
+    ] = None,
     sheet: Sheet = None,
     separator: Separator = None,
     encoding: Encoding = None,
@@ -38,11 +52,11 @@ def apply(
     query: Query = None,
     verbose: Verbose = False,
 ) -> None:
-    """Prepare a new file with a run's recipe, and check it for drift."""
-    from datavet.recipes.apply import output_suffix, recipe_files
+    """Prepare a new file or a folder with a run's recipe, and check it against the contract."""
+    from datavet.recipes.apply import check_outputs, recipe_files
     from datavet.recipes.later_table import check_inputs, reading_options
     from datavet.recipes.recipe import read_recipe
-    from datavet.storage.run_folders import check_file
+    from datavet.tables.folders import files_in
     from datavet.tables.options import read_options
     from datavet.tables.reader import read_head
     from datavet_cli.launching import run_flow
@@ -50,23 +64,36 @@ def apply(
 
     options = read_options(sheet, separator, encoding, decimal, date_order, header_line, table, query)
     location = located(file)
-    output_suffix(out)
-    recipe = read_recipe(recipe_files(readiness_dir)[0])
-    check_inputs(recipe, read_head(location, reading_options(recipe, options), recipe.dialect), location.name)
-    check_file(out, overwrite, [location] if isinstance(location, Path) else [])
+    check_outputs(out, report, overwrite, [location] if isinstance(location, Path) else [])
+    recipe = read_recipe(recipe_files(readiness_dir)[0].parent)
+    if isinstance(location, Path) and location.is_dir():
+        files_in(location)
+    else:
+        check_inputs(recipe, read_head(location, reading_options(recipe, options), recipe.dialect), location.name)
 
     def call() -> None:
         from flows.apply import apply as flow
 
-        flow(str(readiness_dir), str(location), str(out), overwrite, **options.as_typed())
+        more = {"fail_on": str(fail_on), "dask": dask, "report": report and str(report)}
+        flow(str(readiness_dir), str(location), str(out), overwrite, **options.as_typed(), **more)
 
-    run_flow(call, _print_run)
+    run_flow(call, _print_json if as_json else partial(_print_run, fail_on))
 
 
-def _print_run(run: "ApplyRun") -> None:
+def _print_json(run: "ApplyRun") -> None:
+    print_json(run.report.content() | {"out": str(run.out), "notes": run.notes})
+
+
+def _print_run(fail_on: str, run: "ApplyRun") -> None:
     say_notes(run.notes)
-    for check in run.validation.tolerated:
-        say(f"Within tolerance: {check.column}: {check.explained()}", "yellow")
-    for check in run.validation.failed:
-        results.print(inert(f"Failed: {check.column}: {check.explained()}", "red"))
+    for alarm in run.report.alarms:
+        line = f"{alarm.column or 'whole rows'}: {alarm.evidence} [{alarm.level}, {alarm.key}]"
+        if alarm.level == "note":
+            say(f"Note: {line}", "dim")
+        elif alarm.level in ("broken", fail_on):
+            results.print(inert(f"Failed: {line}", "red"))
+        else:
+            results.print(inert(f"Drifted: {line}", "yellow"))
+    if run.report.score:
+        results.print(str(run.report.score))
     results.print(inert(run.summary))

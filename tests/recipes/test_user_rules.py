@@ -66,6 +66,7 @@ def test_a_rule_finds_the_rows_that_break_it(rule, lines):
         ("id > lag(id) OVER ()", "no query"),
         ("sum(id) > 1", "cannot call sum"),
         ("random() < id", "cannot call random"),
+        ("json_serialize_plan(code) <> 'x'", "cannot call json"),
         ("shipped + 1", "true or false"),
         ("('shipped' > 'id')", "names no column"),
         ("code > shipped", r"'code' \(text\)"),

@@ -51,7 +51,7 @@ def test_a_recipe_gives_the_features_that_it_gave(folder, tmp_path):
 def test_a_run_folder_prepares_a_later_file_as_it_did():
     replayed = applied(*recipe_files(RELEASE_0_1 / "run"), LATER)
     assert replayed.file.text() == (RELEASE_0_1 / "later_features.csv").read_text()
-    assert not replayed.validation.failed
+    assert replayed.report.status == "ok"
 
 
 def test_edited_choices_give_the_clean_table_that_they_gave():

@@ -120,4 +120,4 @@ class Run(Vetting):
         recipe = self.prepared.recipe()
         source = read_input(path, reading_options(recipe, options := ReadOptions(**options)), recipe.dialect)
         replayed = replay(self.recipe_file, self.validation.files["suite.json"].path, source, options, ".parquet")
-        return parquet(replayed.file.path), {check.column for check in replayed.validation.failed}
+        return parquet(replayed.file.path), {alarm.column for alarm in replayed.report.alarms if alarm.level != "note"}

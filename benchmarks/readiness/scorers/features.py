@@ -86,7 +86,7 @@ def _compare(case: Case, runs: Runs, shuffled: pd.DataFrame) -> Comparison:
 def _applied(run: Run, path: Path) -> tuple[pd.DataFrame, bool]:
     """What `datavet apply` makes of a file with the run's folder, and whether the file passes its checks."""
     replayed = replay(*recipe_files(run.folder), read_input(path, ReadOptions()), ReadOptions(), ".parquet")
-    return pd.read_parquet(replayed.file.path), not replayed.validation.failed
+    return pd.read_parquet(replayed.file.path), not replayed.report.fails()
 
 
 def _score(model: BaseEstimator, rows: pd.DataFrame, y: pd.Series) -> float:

@@ -10,8 +10,7 @@ from datavet.meaning.records import Meaning
 from datavet.readiness.findings import Finding, by_share
 from datavet.readiness.repeats import CORRELATION_ALLOWANCE
 from datavet.readiness.scoring.subjects import subject_columns
-from datavet.recipes.apply import LaterTable
-from datavet.recipes.suite.run_suite import Check
+from datavet.recipes.contract.alarms import Alarm, Report
 from datavet.text.formatting import counted, percent
 from datavet.text.translation import _
 
@@ -65,21 +64,19 @@ def shared_subjects(train: Frame, test: Frame, meanings: Sequence[Meaning]) -> I
             )
 
 
-def drift(later: LaterTable, origins: dict[str, str], masked: set[str | None]) -> Iterator[Finding]:
+def drift(report: Report, origins: dict[str, str], masked: set[str | None]) -> Iterator[Finding]:
     """A finding for each column on which the test table fails what was learned from the training rows."""
-    failed: dict[str, list[Check]] = {}
-    for check in later.checks:
-        if not check.success:
-            failed.setdefault(origins.get(check.column, check.column), []).append(check)
-    for name, checks in failed.items():
-        first = checks[0]
+    failed: dict[str, list[Alarm]] = {}
+    for alarm in report.alarms:
+        if alarm.level != "note" and alarm.column:
+            failed.setdefault(origins.get(alarm.column, alarm.column), []).append(alarm)
+    for name, (first, *__) in failed.items():
         yield Finding(
             kind="drift",
             column=name,
             severity="medium",
-            evidence=_("Its values are not like those of the training rows.") if name in masked else first.message,
-            examples=() if name in masked else first.examples,
-            count=first.unexpected,
+            evidence=_("Its values are not like those of the training rows.") if name in masked else first.evidence,
+            count=first.rows,
             advice=_("Check that both tables were made in the same way."),
             rule="drift",
         )

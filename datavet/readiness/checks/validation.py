@@ -13,11 +13,15 @@ from datavet.readiness.findings import Finding
 from datavet.readiness.planning.preparation import PreparedTables
 from datavet.readiness.policy import Opinion, settled
 from datavet.readiness.split import Split
-from datavet.recipes.apply import later_table
+from datavet.recipes.check import verdict
+from datavet.recipes.contract.counting import count_part
+from datavet.recipes.contract.merging import merged
+from datavet.recipes.later_table import later_table
 from datavet.recipes.suite.confirmation import Confirmation
 from datavet.recipes.suite.expectations import Expectation, learn_expectations
 from datavet.recipes.suite.run_suite import Check, Validation, check_features, run_expectations
 from datavet.recipes.suite.suite_file import suite_content
+from datavet.recipes.user_checks import whole_table
 from datavet.records import Record
 from datavet.skipped_parts import SkippedParts
 from datavet.storage.blobs import Blob, store_text
@@ -85,13 +89,16 @@ def validate(prepared: PreparedTables, split: Split, evaluation: Evaluation, opt
             counts.append(counted)
         if split.test:
             with part(3, parts):
-                later = later_table(db, prepared.recipe(), expectations, split.test, options)
+                later = later_table(db, recipe := prepared.recipe(), split.test, options)
+                report, counted_there, __ = verdict(
+                    recipe, expectations, merged(recipe, [count_part(recipe, later)]), whole_table(later)
+                )
             files["test.parquet"], notes = store_query(db, later.output.query()), later.notes
-            counts.append(later.counts)
+            counts += counted_there
             with skipped_parts.on_error(_("Comparing the test table")):
                 findings += comparison.shared_rows(clean, later.clean, prepared.used)
                 findings += comparison.shared_subjects(clean, later.clean, evaluation.meanings)
-                findings += comparison.drift(later, prepared.origins, evaluation.masked)
+                findings += comparison.drift(report, prepared.origins, evaluation.masked)
         complete = _feature_checks(db, prepared.files | files, prepared.recipe().features) if target.name else []
     validation = Validation(rows=prepared.rows["clean"], checks=(*checks, *complete))
     texts = {

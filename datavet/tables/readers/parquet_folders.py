@@ -33,7 +33,7 @@ def parts_of(folder: Path) -> list[Path]:
 
 def partition_of(part: Path, folder: Path) -> dict[str, str | None]:
     """Return the values that folder names such as `year=2024` give to all the rows of a file."""
-    pairs = (name.split("=", 1) for name in part.relative_to(folder).parent.parts)
+    pairs = (name.split("=", 1) for name in part.relative_to(folder).parent.parts if "=" in name)
     return {unquote(column): None if value in NO_VALUE else unquote(value) for column, value in pairs}
 
 

@@ -139,6 +139,7 @@ class PageRun:
         environment = inherited | {
             "DATAVET_HOME": str(home),
             "DATAVET_CACHE": str(visitor / "cache"),
+            "DATAVET_HISTORY": str(visitor / "history"),
             "DATAVET_LEDGERS": str(give_visitor_ledgers(visitor, home / "ledgers")),
             "DATAVET_MODEL": "",
         }

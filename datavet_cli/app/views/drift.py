@@ -1,5 +1,6 @@
 """A later file against the run's own, column by column."""
 
+from collections.abc import Sequence
 from itertools import pairwise
 from pathlib import Path
 from typing import Any
@@ -11,36 +12,71 @@ import streamlit as st
 from datavet.db.database import database
 from datavet.db.sql import parquet_source
 from datavet.recipes.apply import SAMPLED_ROWS
-from datavet.recipes.suite.run_suite import Check, Validation
+from datavet.recipes.contract.alarms import Alarm, Report
+from datavet.recipes.recipe import read_recipe
 from datavet.reports.markdown import escaped
-from datavet.text.formatting import figure, numeral, shortened
-from datavet.text.translation import _
+from datavet.text.formatting import figure, listed, numeral, shortened
+from datavet.text.translation import N_, _
 from datavet_cli.app.parts.controls import paged
+from datavet_cli.app.parts.tables import exact_table
 from datavet_cli.app.stored.runs import PageRun
+from datavet_cli.app.stored.user_rules import ignore
 
 BARS, ON_A_PAGE = 8, 10
+BADGES = {
+    "broken": ("red", N_("Broken")),
+    "drifted": ("orange", N_("Drifted")),
+    "note": ("blue", N_("Note")),
+    None: ("green", N_("As before")),
+}
 
 
-def show(run: PageRun, validation: Validation, earlier: Path, later: Path) -> None:
-    """Draw each checked column, those that failed first. The two paths are of clean tables."""
-    by_column: dict[str, list[Check]] = {}
-    for check in sorted(validation.checks, key=lambda other: other.success):
-        by_column.setdefault(check.column, []).append(check)
-    old, new = (sample(path) for path in (earlier, later))
-    shown = paged(list(by_column.items()), f"{run.key}-drift", ON_A_PAGE)
-    for at, (name, checks) in enumerate(shown):
+def show(run: PageRun, report: Report, checked: Sequence[str], folder: Path) -> None:
+    """Draw a card for each column with an alarm, the gravest first, and then for the other `checked` ones.
+
+    `folder` is that of the readiness run.
+    """
+    by_column: dict[str, list[Alarm]] = {}
+    for alarm in report.alarms:
+        by_column.setdefault(alarm.column or "", []).append(alarm)
+    by_column |= {name: [] for name in checked if name and name not in by_column}
+    old, new = sample(folder / "clean.parquet"), sample(run.folder / "sample.parquet")
+    ignored = read_recipe(folder).user.ignore if (folder / "recipe.json").exists() else None
+    for at, (name, alarms) in enumerate(paged(list(by_column.items()), f"{run.key}-drift", ON_A_PAGE)):
         if at % 2 == 0:
             places = st.columns(2)
         with places[at % 2].container(border=True, gap="xsmall"):
-            failed = [other for other in checks if not other.success]
-            badge = f":red-badge[{_('Drifted')}]" if failed else f":green-badge[{_('As before')}]"
-            st.markdown(f"**{escaped(name)}** {badge}")
-            for check in failed or [other for other in checks if other.examples]:
-                st.caption(escaped(check.explained()))
+            colour, word = BADGES[alarms[0].level if alarms else None]
+            st.markdown(f"**{escaped(name or _('Whole rows'))}** :{colour}-badge[{_(word)}]")
+            for number, alarm in enumerate(alarms):
+                _show_alarm(alarm, f"{run.key}-{name}-{number}", folder, ignored)
             if name in old and name in new:
                 shares = shares_of(old[name], new[name]).set_axis([_("Earlier file"), _("New file")], axis=1)
                 colours: list[Any] = ["#8792a0", "#2f6fb3"]
                 st.bar_chart(shares, y_label=_("% of rows"), color=colours, stack=False, sort=False, height=260)
+    if report.ignored:
+        keys = listed(dict.fromkeys(alarm.key for alarm in report.ignored), 20)
+        st.caption(escaped(_("Ignored, as you chose: {keys}.", keys=keys)))
+
+
+def _show_alarm(alarm: Alarm, key: str, folder: Path, ignored: Sequence[str] | None) -> None:
+    """`ignored` is None if the readiness run is gone. A rule of the user's is removed, and not ignored."""
+    st.caption(escaped(alarm.evidence))
+    if alarm.before and alarm.after:
+        st.caption(escaped(_("Before: {before}. Now: {after}.", before=alarm.before, after=alarm.after)))
+    with st.container(horizontal=True, vertical_alignment="center"):
+        if alarm.examples:
+            names = list(dict.fromkeys(name for row in alarm.examples for name in row.cells))
+            rows = exact_table([[row.cells.get(name) for name in names] for row in alarm.examples], names)
+            with st.popover(_("Its first rows"), key=f"{key}-rows"):
+                st.dataframe(rows.reindex(range(len(alarm.examples))).set_axis([row.line for row in alarm.examples]))
+                st.caption(_("Each row starts with its line in the file."))
+        if ignored is None or alarm.level == "note" or alarm.kind == "rule":
+            return
+        if alarm.key in ignored:
+            st.markdown(f":blue-badge[{_('Ignored from now on')}]")
+        else:
+            st.button(_("Ignore from now on"), f"{key}-ignore", on_click=ignore, args=[folder, alarm.key])
 
 
 @st.cache_data(max_entries=10, ttl=3_600, show_spinner=False)

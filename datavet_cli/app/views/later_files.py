@@ -10,27 +10,34 @@ import streamlit as st
 
 from datavet.errors import InputError
 from datavet.recipes.apply import recipe_files
-from datavet.recipes.suite.run_suite import Validation
+from datavet.recipes.contract.alarms import Report
+from datavet.recipes.history import History
+from datavet.recipes.history_charts import history_lines, history_sentence
+from datavet.reports.lines import lines_picture
 from datavet.settings import settings
 from datavet.tables.limits import check_size
 from datavet.text.formatting import counted, listed
 from datavet.text.translation import _
 from datavet_cli.app.parts import reading, watching
-from datavet_cli.app.parts.controls import for_the_page
+from datavet_cli.app.parts.controls import for_the_page, paged
 from datavet_cli.app.parts.state import kept
 from datavet_cli.app.parts.uploading import upload_field
 from datavet_cli.app.preferences import Preferences
 from datavet_cli.app.stored.fields import Fields
 from datavet_cli.app.stored.runs import PageRun, runs_in
 from datavet_cli.app.stored.uploads import save_upload, uploads_in
-from datavet_cli.app.views import drift
+from datavet_cli.app.views import drift, user_rules
 
-NEEDED = ("recipe.json", "suite.json", "clean.parquet")
+NEEDED = ("recipe.json", "suite.json", "clean.parquet", "choices.yaml")
+REPORT = "report.html"
+CHARTS_ON_A_PAGE = 18
 
 
 def show(visitor: Path, choices: Preferences) -> None:
     st.write(_("Prepare a new file as an earlier run did, and see how it has drifted."))
     recipe, root = _chosen_recipe(visitor), visitor / "apply"
+    if recipe:
+        user_rules.show(recipe[0])
     if not (upload := reading.chosen_upload(root, _("The new file"))):
         return
     start, preview = None, reading.shown_table(upload, recipe[0] / "recipe.json" if recipe else None)
@@ -41,6 +48,7 @@ def show(visitor: Path, choices: Preferences) -> None:
             "readiness_dir": str(recipe[0]),
             "file": str(upload.file),
             "out": f"out/prepared.{suffix}",
+            "report": f"out/{REPORT}",
             **reading.options_in(upload.fields.values),
             "about": [_("with the recipe of “{run}”", run=recipe[1])],
         }
@@ -99,17 +107,24 @@ def _unpacked(archive: Path, folder: Path) -> Path:
 
 
 def _result(run: PageRun, result: dict[str, Any]) -> None:
-    validation = Validation.model_validate(result["validation"])
-    rows = counted(result["rows"], "row")
-    if failed := list(dict.fromkeys(check.column for check in validation.failed)):
-        st.error(
-            for_the_page(
-                _("Prepared {rows}, but the file has drifted in {names}.", rows=rows, names=listed(failed, 10))
-            )
-        )
+    report, history = Report.model_validate(result["report"]), History.model_validate(result["history"])
+    raised = (alarm.column or _("whole rows") for alarm in report.alarms if alarm.level == report.status)
+    facts = {"rows": counted(report.rows, "row"), "names": listed(dict.fromkeys(raised), 10)}
+    if report.status == "broken":
+        st.error(for_the_page(_("Prepared {rows}, but the file breaks the contract in {names}.", **facts)))
+    elif report.status == "drifted":
+        st.warning(for_the_page(_("Prepared {rows}, but the file has drifted in {names}.", **facts)))
     else:
-        st.success(_("Prepared {rows}. Every check passes.", rows=rows))
+        st.success(_("Prepared {rows}. Every check passes.", rows=facts["rows"]))
+    if report.score:
+        st.write(for_the_page(str(report.score)))
     for note in result["notes"]:
         st.caption(for_the_page(note))
-    watching.downloads(run, {Path(result["out"]).name: _("Download the prepared table")})
-    drift.show(run, validation, Path(run.parameters["readiness_dir"]) / "clean.parquet", run.folder / "sample.parquet")
+    labels = {Path(result["out"]).name: _("Download the prepared table"), REPORT: _("Download the report")}
+    watching.downloads(run, labels)
+    checked = [*(column.column for column in report.columns), *(check["column"] for check in result["checks"])]
+    drift.show(run, report, checked, Path(run.parameters["readiness_dir"]))
+    if lines := history_lines(history):
+        st.subheader(_("Over time"), anchor=False)
+        st.caption(history_sentence(history))
+        st.image(lines_picture(paged(lines, f"{run.key}-history", CHARTS_ON_A_PAGE), across=3))

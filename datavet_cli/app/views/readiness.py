@@ -68,7 +68,7 @@ def _mend(upload: Upload, sheets: list[str], failure: Failure) -> None:
 def _starter(upload: Upload, parameters: dict[str, Any], choices: Preferences) -> Callable[[], None]:
     """Return a function that starts a run with the file's choices."""
     chosen = upload.choices
-    count = len(chosen.accepted_keys) + len(chosen.refuse) + len(chosen.corrected)
+    count = len(chosen.accepted_keys) + len(chosen.refuse) + len(chosen.corrected) + len(chosen.user.entries)
     given = {
         "out": "out",
         "max_cost": choices.max_cost,
@@ -97,7 +97,7 @@ def _choices_upload(upload: Upload, names: list[str]) -> None:
     label = _("Choices from another run: a choices.yaml")
     upload_field(label, f"{upload.key}-choices", lambda files: _adopt(upload, _choices_in(files[0]), names))
     if (chosen := upload.choices) != Choices():
-        said = [*chosen.accepted_keys, *chosen.refuse, *chosen.corrected]
+        said = [*chosen.accepted_keys, *chosen.refuse, *chosen.corrected, *chosen.user.entries]
         st.caption(for_the_page(_("This file's runs follow your choices about {keys}.", keys=listed(said, 12))))
         with st.popover(_("Forget these choices")):
             st.button(_("Yes, forget them"), f"{upload.key}-forget", on_click=upload.choose, args=[Choices()])

@@ -12,7 +12,7 @@ from datavet.agents.llm.models import PROVIDERS
 from datavet.agents.llm.retries import GatewayOutage
 from datavet.errors import InputError, Outage
 from tasks import reporting
-from tasks.caching import RETRY_DELAYS, _should_retry
+from tasks.caching import RETRY_DELAYS, should_retry
 from tests.support.agents import DONE, define, run
 from tests.support.scripted import Drips, Fails, Hangs, Raw, ScriptedModel
 
@@ -53,7 +53,7 @@ def test_a_task_retries_only_what_the_client_has_not(model, monkeypatch, failure
     for _ in range(1 + len(RETRY_DELAYS)):
         with pytest.raises((Outage, InputError)) as raised, reporting.values_withheld():
             run()
-        if not _should_retry(None, None, SimpleNamespace(data=raised.value)):
+        if not should_retry(None, None, SimpleNamespace(data=raised.value)):
             break
     assert len(model.requests) == requests
 

@@ -98,7 +98,7 @@ def test_a_confirmation_that_fails_says_so(run, monkeypatch):
     monkeypatch.setattr(confirmation, "validate", lambda *arguments, **more: [{"success": False}])
     confirmed = confirm(result.counts)
     assert confirmed.expectations == 0
-    assert "Validation by Great Expectations failed" in result.confirmed_by(confirmed).notes[-1]
+    assert "Validation by Great Expectations failed" in result.confirmed_by(confirmed).report.notes[-1]
 
 
 SCRIPT = """
