@@ -114,7 +114,7 @@ def test_a_rule_that_the_first_table_breaks_is_an_open_finding_about_the_repaire
         "broken_rule": {"open"},
     }
     assert (run.finding("broken_rule", "weight").count, run.finding("broken_rule", "weight").severity) == (1, "high")
-    assert "line 7" in run.finding("broken_rule", "weight").evidence
+    assert run.finding("broken_rule", "weight").rows == (5,)
 
 
 def test_the_rules_survive_retraining_on_a_renamed_header_and_a_run_folder_has_the_last_word():

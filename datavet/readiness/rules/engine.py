@@ -69,7 +69,7 @@ def detect(table: Table, split: Split, choices: Choices = NO_CHOICES, earlier: E
         examination.read_as_features()
         with part(2, 2):
             relations = _examine_table(examination, table, split, repaired)
-        examination.take("user_rules", broken_user_rules(examination, repaired, target.time))
+        examination.take("user_rules", broken_user_rules(examination, repaired, split))
         for added in opinion.added:
             examination.take("", [added])
     found = without_echoes_of_swaps(examination.findings)
