@@ -31,6 +31,7 @@ from datavet.values.dates.infer import infer_dates
 from datavet.values.labels.groups import same_labels, widest
 from datavet.values.missing import infer as placeholders
 from datavet.values.missing.codes import missing_codes, shared_codes
+from datavet.values.missing.shared import shared_placeholders
 from datavet.values.missing.words import NOT_A_VALUE, NULL_WORDS
 from datavet.values.numbers import units
 from datavet.values.numbers.format import NumberReading
@@ -74,6 +75,10 @@ class Context:
     @cached_property
     def shared_codes(self) -> set[float]:
         return shared_codes(map(self.view, self.as_read.columns))
+
+    @cached_property
+    def shared_placeholders(self) -> dict[str, list[Claim[Scalar]]]:
+        return shared_placeholders([self.view(name) for name in self.as_read.columns])
 
     @cached_property
     def target(self) -> str | None:
@@ -236,6 +241,17 @@ def _missing(
 ) -> list[Claim[Scalar]]:
     if stated := context.stated(view.name, "missing"):
         return stated.missing(view)
+    own = _own_missing(view, context, kind, is_personal, holds_values)
+    known = {claim.value for claim in own}
+    shared = context.shared_placeholders.get(view.name, ())
+    return own + [
+        claim for claim in shared if claim.value not in known and isinstance(claim.value, str) == view.is_text
+    ]
+
+
+def _own_missing(
+    view: ColumnView, context: Context, kind: Claim[ValueKind], is_personal: bool, holds_values: bool
+) -> list[Claim[Scalar]]:
     if view.is_text:
         claims = placeholders.missing_words(view, is_personal, holds_values)
         read = context.profiles.get(view.name)

@@ -188,7 +188,7 @@ _BY_HARM = (
     Kind(
         "outliers",
         N_("Outliers"),
-        "A few numbers lie far from the rest, or cannot be true.",
+        "A slip explains a few numbers far from the rest, or they cannot be true.",
         concern="cells",
         justifies=(*WRONG_CELLS, "rescaled"),
     ),

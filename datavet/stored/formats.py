@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from typing import Any, Literal, get_args
 
 from datavet.errors import InputError
-from datavet.stored import journals, ledgers, page_runs, pickles, recipes, suites
+from datavet.stored import choices, journals, ledgers, page_runs, pickles, recipes, suites
 from datavet.text.translation import _
 
 Content = dict[str, Any]
@@ -34,7 +34,7 @@ Kind = Literal[
 MIGRATIONS: dict[Kind, tuple[Migration, ...]] = {
     "recipe": (recipes.to_format_2,),
     "suite": (suites.to_format_2,),
-    "choices": (dict,),  # Format 2 only adds: `reading`, and the terms after an accepted key.
+    "choices": (choices.to_format_2,),
     "ledger": (ledgers.to_format_2,),
     "journal": (journals.to_format_2,),
     "page fields": (page_runs.fields_to_format_2,),

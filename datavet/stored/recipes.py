@@ -66,7 +66,7 @@ STEPS_1: dict[str, Content] = {
     "impute": {"strategy": "median", "value": None, "fitted": None},
     "expand_dates": {},
     "encode": {"method": "auto", "signed_names": False, "fitted": None},
-    "encode_items": {"fitted": None},
+    "encode_items": {"phrases": [], "fitted": None},
     "scale": {"method": "standard", "fitted": None},
 }
 FITTED_1: dict[str, Content] = {

@@ -17,7 +17,7 @@ from datavet.readiness.choices.terms import CELLS, CODES, NAMES, SPELLINGS, Term
 from datavet.readiness.findings import Finding
 from datavet.recipes import user_rules_file
 from datavet.records import problems
-from datavet.stored.formats import FORMATS
+from datavet.stored.formats import FORMATS, upgraded
 from datavet.tables.options import ACCEPTED, ReadOptions
 from datavet.text.translation import _
 
@@ -58,6 +58,7 @@ def read_with_format(path: Path) -> tuple[Choices, int]:
             raise InputError(
                 _("it has format {version}, and this datavet reads format {format}.", version=version, format=FORMAT)
             )
+        content = upgraded("choices", {**content, "format": int(version)}, path)
         columns = _section(content.get("columns"), None, "`columns`")
         accept = list(_entries(content.get("accept")))
         choices = Choices(
@@ -127,6 +128,10 @@ def _terms(key: str, content: dict[str, Any]) -> Terms:
         return list(_values(values))
 
     terms = dict(_section(content, NAMES, repr(key)))
+    if "clip" in terms:
+        terms["clip"] = _section(terms["clip"], ("column", "low", "high"), "`clip`")
+        if not all(NUMBER.fullmatch(str(terms["clip"].get(end, 0)).partition("e")[0]) for end in ("low", "high")):
+            raise InputError(_("`clip` of {key} takes numbers, such as `high: 90`.", key=repr(key)))
     if CODES in terms:
         terms[CODES] = texts(terms[CODES])
     for name in (SPELLINGS, CELLS):

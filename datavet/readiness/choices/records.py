@@ -118,7 +118,7 @@ class Choices(Record):
         """
         named = {key for finding in findings for key in (*finding.keys_if_new, *finding.all_keys)}
         futile = {key for finding in findings if finding.is_unavoidable for key in finding.all_keys}
-        choices = self.model_copy(
+        choices = self._forgetting([ALL]).model_copy(
             update={"accept": _without(self.accept, {*named, ALL}), "refuse": _without(self.refuse, futile)}
         )
         for finding in findings:

@@ -11,7 +11,7 @@ from datavet.readiness.choices.records import NO_CHOICES, Choices
 from datavet.readiness.choices.resolve import absent_values
 from datavet.readiness.evaluation import AgentResult, Evaluation
 from datavet.readiness.findings import USER, Finding, with_own_keys
-from datavet.readiness.rules import catalog, duplicates, roles, source
+from datavet.readiness.rules import catalog, duplicates, roles, source, targets
 from datavet.readiness.rules.cells import magnitudes, missing, reading
 from datavet.readiness.rules.dependencies.broken import broken_dependencies
 from datavet.readiness.rules.examination import Examination, examination_of
@@ -149,7 +149,8 @@ def _examine_table(examination: Examination, table: Table, split: Split, repaire
         and target.task == "regression"
         and not any(other.kind == "invalid_target" and other.certainty == "guess" for other in target.findings)
     ):
-        examination.run([magnitudes.outliers], [target.name])
+        examination.run([targets.long_tail], [target.name])
+    examination.run([magnitudes.unit_in_another_column], filter(None, [target.name]))
     examination.run([missing.gaps], others)
     return [relation for relation in relations if set(relation.columns) <= set(kept())]
 

@@ -112,7 +112,13 @@ class ExaminedColumn:
 def _bearing_on(name: str, context: Context) -> str:
     """All that `infer` learns about a column from outside its cells."""
     as_read = context.as_read.columns.get(name)
-    own = [context.corrections.get(name), context.profiles.get(name), name in context.labels, str(as_read)]
+    own: list[object] = [
+        context.corrections.get(name),
+        context.profiles.get(name),
+        name in context.labels,
+        str(as_read),
+    ]
+    own.append(context.shared_placeholders.get(name))
     table = [context.roles, context.conventions, context.repeated_rows, sorted(context.shared_codes)]
     return repr([*own, context.neighbours(name), *table])
 

@@ -4,51 +4,70 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from datavet.db.column_stats import Distribution
-from datavet.readiness.findings import Finding, by_share
-from datavet.readiness.rules.cells.magnitudes import beyond, without_outliers
+from datavet.db.column_stats import Distribution, Mask
+from datavet.readiness.findings import Finding, Severity, by_share
+from datavet.readiness.rules.cells.outliers import described, strays_of
 from datavet.readiness.rules.examination import ExaminedColumn
 from datavet.recipes.steps import CodesToNull
 from datavet.text.formatting import counted, numeral
 from datavet.text.translation import _
+from datavet.values.numbers.slips import Strays
+from datavet.values.numbers.strays import FEWEST_ROWS, FEWEST_USUAL_VALUES
 
 IMPOSSIBLE_GAP = 3
 """How far beyond all the other values an impossible one lies, in widths of their range."""
 RUINOUS_SHARE_OF_VARIANCE = 0.5
+FEW_ROWS = 0.002
 FEWEST_IN_A_CLASS = 3
 STRAY_SHARE = 0.01
 MOST_CLASSES_WITH_STRAYS = 5
 
 
 def impossible_target(column: ExaminedColumn) -> Iterator[Finding]:
-    """A few numbers so far from all others that they decide any fit, as a slip of the keys does."""
-    view = column.view
-    numbers = view.numbers
+    """A few numbers that a slip explains, or that stand so far from all others that they would decide any fit."""
+    numbers = column.view.numbers
+    if not (strays := [side for side in strays_of(column, numbers) if side.are_slips or _are_far(side)]):
+        return
+    steps, count, examples, evidence = described(column, strays)
+    is_stray = np.isin(numbers.values, np.concatenate([side.numbers.values for side in strays]))
+    severity: Severity = "high" if _decide_a_fit(numbers, is_stray) else "medium"
+    advice = _("Those rows are then left out of training and testing. Better, correct them at the source.")
+    advice = "" if all(side.have_a_repair for side in strays) else advice
+    yield column.finding("invalid_target", severity, evidence, examples, count=count, steps=steps, advice=advice)
+
+
+def _are_far(strays: Strays) -> bool:
+    low, high = strays.usual.values[[0, -1]]
+    return bool(max(strays.numbers.values[0] - high, low - strays.numbers.values[-1]) > IMPOSSIBLE_GAP * (high - low))
+
+
+def _decide_a_fit(numbers: Distribution, chosen: Mask) -> bool:
     # Scaled, since a slip may be too large to square.
     scaled = Distribution(numbers.values / (np.abs(numbers.values).max() or 1), numbers.counts)
-    usual = without_outliers(numbers).values
-    first, last = np.searchsorted(numbers.values, usual[[0, -1]])
-    values = scaled.values
-    while last + 1 < len(values) and values[last + 1] - values[last] <= IMPOSSIBLE_GAP * (values[last] - values[first]):
-        last += 1
-    while first and values[first] - values[first - 1] <= IMPOSSIBLE_GAP * (values[last] - values[first]):
-        first -= 1
-    is_sane = (values >= values[first]) & (values <= values[last])
-    if is_sane.all():
+    squares = scaled.counts * (scaled.values - scaled.quantile(0.5)) ** 2
+    return bool(squares[chosen].sum() > RUINOUS_SHARE_OF_VARIANCE * squares.sum())
+
+
+def long_tail(column: ExaminedColumn) -> Iterator[Finding]:
+    """The note that a few of the target's values outweigh all the others, though nothing shows them to be wrong."""
+    view = column.view
+    if not view.is_numeric or view.counts.present < FEWEST_ROWS or len(view.numbers.values) <= FEWEST_USUAL_VALUES:
         return
-    sane = numbers.where(is_sane)
-    count, examples, evidence = beyond(view, sane)
-    squares = scaled.counts * (values - scaled.quantile(0.5)) ** 2
-    ruinous = squares[~is_sane].sum() > RUINOUS_SHARE_OF_VARIANCE * squares.sum()
-    low, high = float(sane.values[0]), float(sane.values[-1])
-    room = IMPOSSIBLE_GAP * (high - low)
-    step = CodesToNull(
-        column=view.name, below=None if is_sane[0] else low - room, above=None if is_sane[-1] else high + room
-    )
-    advice = _("Those rows are then left out of training and testing. Better, correct them at the source.")
-    yield column.finding(
-        "invalid_target", "high" if ruinous else "medium", evidence, examples, count=count, steps=[step], advice=advice
-    )
+    numbers = view.numbers
+    order = np.argsort(-np.abs(numbers.values - numbers.quantile(0.5)))
+    farthest = np.sort(order[np.cumsum(numbers.counts[order]) <= max(1, FEW_ROWS * numbers.total)])
+    if _decide_a_fit(numbers, np.isin(np.arange(len(order)), farthest)):
+        count = int(numbers.counts[farthest].sum())
+        yield column.finding(
+            "outliers",
+            "low",
+            _("Most of the target's variance lies in {cells}.", cells=view.cells(count)),
+            [float(value) for value in numbers.values[order[: min(4, len(farthest))]]],
+            count=count,
+            advice=_("Kept. Check these values at the source, and consider predicting the logarithm."),
+            incidental=True,
+            rule="outliers",
+        )
 
 
 def stray_classes(column: ExaminedColumn) -> Iterator[Finding]:

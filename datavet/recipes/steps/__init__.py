@@ -27,7 +27,7 @@ from datavet.recipes.steps.prose import EncodeText
 from datavet.recipes.steps.ranking import RankLabels
 from datavet.recipes.steps.relations import FillFromFormula, SwapColumns
 from datavet.recipes.steps.splitting import SplitParts
-from datavet.recipes.steps.values import CodesToNull, Derive, Rename, Rescale
+from datavet.recipes.steps.values import CodesToNull, Derive, MendRange, Rename, Rescale
 from datavet.records import problems
 
 _Union = (
@@ -44,6 +44,7 @@ _Union = (
     | SwapColumns
     | FillFromFormula
     | Rescale
+    | MendRange
     | Rename
     | Derive
     | DropRows

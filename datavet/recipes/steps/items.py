@@ -30,10 +30,12 @@ class Items(Record):
 
 
 class EncodeItems(ColumnStep):
-    """For cells that list items between a `separator`: a 0/1 feature for each common item, and their count."""
+    """For cells that list items between a `separator`: a 0/1 feature for each common item, and their count.
+    `phrases` are items that hold the separator themselves."""
 
     op: Literal["encode_items"] = "encode_items"
     separator: str = Field(min_length=1)
+    phrases: tuple[str, ...] = ()
     fitted: Items | None = None
 
     effect = "encodes"
@@ -42,10 +44,11 @@ class EncodeItems(ColumnStep):
 
     def fit(self, train: Frame, goal: Goal) -> Self:
         text = train.column(self.column, "text")
+        items = items_sql(str(text), self.separator, self.phrases)
         found = train.db.rows(
             f"""SELECT min_by(item, (-n, item)) AS label, sum(n) AS uses
             FROM (SELECT item, count(*) AS n
-                  FROM (SELECT unnest({items_sql(str(text), self.separator)}) AS item FROM {train.rows(text)})
+                  FROM (SELECT unnest({items}) AS item FROM {train.rows(text)})
                   GROUP BY 1)
             GROUP BY lower(item) ORDER BY uses DESC, label LIMIT {MOST_ITEMS + 1}"""
         )
@@ -59,7 +62,7 @@ class EncodeItems(ColumnStep):
     def apply(self, frame: Frame) -> Frame:
         assert self.fitted
         text, labels = frame.column(self.column, "text"), self.fitted.labels
-        items = computed(f"list_distinct({items_sql(f'lower({text})', self.separator)})", "text", text)
+        items = computed(f"list_distinct({items_sql(f'lower({text})', self.separator, self.phrases)})", "text", text)
 
         def feature(sql: str, source: Column = items) -> Column:
             return computed(f"coalesce(({sql})::INTEGER, 0)", "integer", source, never_null=True)

@@ -114,8 +114,9 @@ class ParseSums(ParseNumbers):
 
 
 class ParseDates(DateFormat, ColumnStep):
-    """Text to dates, in any usual spelling, or by a `pattern`: strptime's, "month" for Feb-2011, or "serial" for a
-    spreadsheet's day numbers. `order` settles 03/04/24. `day_numbers` also reads those among written dates."""
+    """Text to dates, in any usual spelling, or by a `pattern`: strptime's, "month" for Feb-2011, "minguo" for
+    Taiwan's 1081215, or "serial" for a spreadsheet's day numbers. `order` settles 03/04/24. `day_numbers` also reads
+    those among written dates."""
 
     op: Literal["parse_dates"] = "parse_dates"
 

@@ -76,14 +76,58 @@ class Rescale(Bounded):
 
     def describe(self) -> str:
         values = listed(self.beyond_words()) or _("all values")
-        if self.offset:
-            return _(
-                "Multiply {values} by {factor} and add {offset}.",
-                values=values,
-                factor=figure(self.factor),
-                offset=figure(self.offset),
-            )
-        return _("Multiply {values} by {factor}.", values=values, factor=figure(self.factor))
+        return _conversion(values, self.factor, self.offset)
+
+
+class MendRange(ColumnStep):
+    """Numbers from `low` to `high` become value * `factor` + `offset`, or null without a factor: mends slips."""
+
+    op: Literal["mend_range"] = "mend_range"
+    low: float
+    high: float
+    factor: float | None = None
+    offset: float = 0
+
+    effect = "rewrites"
+
+    @model_validator(mode="after")
+    def _is_a_range(self) -> Self:
+        if self.low > self.high:
+            raise ValueError("low must not exceed high")
+        return self
+
+    def covers_sql(self, column: Column) -> str:
+        # Cast from text, since a long decimal literal may be rounded to the next double.
+        return f"{column}::DOUBLE BETWEEN '{self.low!r}'::DOUBLE AND '{self.high!r}'::DOUBLE"
+
+    def apply(self, frame: Frame) -> Frame:
+        column = frame.column(self.column, *NUMERIC)
+        mended = "NULL"
+        if self.factor is not None:
+            number = f"printf('%.15g', {column}::DOUBLE * {literal(self.factor)} + {literal(self.offset)})::DOUBLE"
+            mended = f"try_cast({number} AS {SQL_TYPES[column.type]})"
+        return frame.put(
+            self.column, computed(f"if({self.covers_sql(column)}, {mended}, {column})", column.type, column)
+        )
+
+    def describe(self) -> str:
+        values = figure(self.low)
+        if self.low < self.high:
+            values = _("values from {low} to {high}", low=values, high=figure(self.high))
+        if self.factor is None:
+            return _("Treat {values} as missing.", values=values)
+        return _conversion(values, self.factor, self.offset)
+
+
+def _conversion(values: str, factor: float, offset: float) -> str:
+    if offset:
+        return _(
+            "Multiply {values} by {factor} and add {offset}.",
+            values=values,
+            factor=figure(factor),
+            offset=figure(offset),
+        )
+    return _("Multiply {values} by {factor}.", values=values, factor=figure(factor))
 
 
 def new_name(frame: Frame, name: str) -> str:

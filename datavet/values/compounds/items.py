@@ -6,30 +6,35 @@ from collections.abc import Collection
 
 from datavet.db.sql import literal
 
-SEPARATORS = (";", "|", ",", "\n", "/", " + ")
+SEPARATORS = (";", "|", ",", "\n", "/", " + ", "；", "，", "、", "→", "->")
 _BRACKETS = r"^[\[{]|[\]}]$"
 _AROUND_AN_ITEM = " \t\r\n'\""
 MOST_CHANCE = 0.01
 
 
-def _item_pattern(separator: str) -> str:
-    """Return a pattern for one item. A separator inside its round brackets does not end it."""
-    return rf"(?:\([^()]*\)|[^\x{ord(separator):02x}])+" if separator.isascii() else f"[^{separator}]+"
+def _item_pattern(separator: str, phrases: Collection[str]) -> str:
+    """Return a pattern for one item. A separator inside its round brackets, or inside a phrase, does not end it."""
+    kept = "".join(f"(?i:{re.escape(phrase)})|" for phrase in sorted(phrases, key=len, reverse=True))
+    if separator.isascii():
+        return rf"(?:{kept}\([^()]*\)|[^\x{ord(separator):02x}])+"
+    return f"(?:{kept}[^{separator}])+"
 
 
-def items_in(cell: str, separator: str) -> list[str]:
+def items_in(cell: str, separator: str, phrases: Collection[str] = ()) -> list[str]:
     """Return a cell's items in lower case."""
     bare = re.sub(_BRACKETS, "", cell.lower())
-    pieces = re.findall(_item_pattern(separator), bare) if len(separator) == 1 else bare.split(separator)
+    present = [phrase for phrase in phrases if phrase in bare]
+    pieces = re.findall(_item_pattern(separator, present), bare) if len(separator) == 1 else bare.split(separator)
     items = (piece.strip(_AROUND_AN_ITEM) for piece in pieces)
     return [item for item in items if item]
 
 
-def items_sql(text: str, separator: str) -> str:
+def items_sql(text: str, separator: str, phrases: Collection[str] = ()) -> str:
     """Return SQL for the list of a cell's items as they are written."""
     bare = f"regexp_replace({text}, {literal(_BRACKETS)}, '', 'g')"
     pieces = f"string_split({bare}, {literal(separator)})"
-    pieces = f"regexp_extract_all({bare}, {literal(_item_pattern(separator))})" if len(separator) == 1 else pieces
+    if len(separator) == 1:
+        pieces = f"regexp_extract_all({bare}, {literal(_item_pattern(separator, phrases))})"
     items = f"list_transform({pieces}, lambda piece: trim(piece, {literal(_AROUND_AN_ITEM)}))"
     return f"list_filter({items}, lambda item: item <> '')"
 

@@ -1,7 +1,9 @@
 """Recognising cells that list several labels, as survey tools export ticked boxes."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
+from collections.abc import Collection
+from itertools import pairwise
 from statistics import median
 
 from datavet.db.column_view import ColumnView
@@ -14,7 +16,13 @@ LEAST_SHARE = 0.02
 MOST_WORDS, MOST_WORDS_IN_AN_OPTION = 4, 15
 LEAST_RECURRING = 0.6
 LEAST_FREE = 0.3
-ONLY_FOR_LISTS = ";|"
+LEAST_MOVING, LEAST_VARIED = 0.5, 0.5
+"""Shares of the pairs of neighbouring items."""
+FEW_COMBINATIONS = 50
+PROBED = 200
+ONLY_FOR_LISTS = (";", "|", "；")
+IN_LABELS = (",", "/", "，", "、")
+"""The separators that also stand inside labels."""
 
 
 def list_separator(view: ColumnView) -> Claim[str] | None:
@@ -26,34 +34,89 @@ def list_separator(view: ColumnView) -> Claim[str] | None:
     if sum(bool(re.fullmatch("[0-9., ]+", cell)) for cell in counts) > len(counts) / 2:
         return from_values(",", proven=True) if are_ticked_numbers(counts) else None
     uses = {separator: sum(count for cell, count in counts.items() if separator in cell) for separator in SEPARATORS}
-    likely = [separator for separator in SEPARATORS if uses[separator] >= LEAST_SHARE * sum(counts.values())]
-    found = (
-        separator
-        for separator in sorted(likely, key=lambda separator: -uses[separator])
-        if _parts_lists(counts, separator)
-    )
+    likely = sorted(filter(uses.get, SEPARATORS), key=lambda separator: -uses[separator])
+    rows = sum(counts.values())
+    found = (separator for separator in likely if _parts_lists(counts, separator, uses[separator] / rows))
     return next((from_values(separator, proven=True) for separator in found), None)
 
 
-def _parts_lists(counts: dict[str, int], separator: str) -> bool:
-    cells = [items_in(cell, separator) for cell in counts]
-    lists = [cell for cell in cells if len(cell) > 1]
-    if len(lists) < FEWEST_LISTS:
+def phrases_in(cells: Collection[str], separator: str) -> list[str]:
+    """The labels that hold the separator themselves, in lower case, such as `hispanic, latino, or spanish origin`.
+
+    Their pieces are never seen apart.
+    """
+    if separator not in IN_LABELS:
+        return []
+    lists = [items_in(cell, separator) for cell in cells]
+    before, after = defaultdict(set), defaultdict(set)
+    for items in lists:
+        for one, other in pairwise(["", *items, ""]):
+            after[one].add(other)
+            before[other].add(one)
+    phrases: Counter[str] = Counter()
+    for cell, items in zip(cells, lists, strict=True):
+        runs: list[list[str]] = []
+        for previous, item in pairwise(["", *items]):
+            if previous and after[previous] == {item} and before[item] == {previous}:
+                runs[-1].append(item)
+            else:
+                runs.append([item])
+        between = rf"\s*{re.escape(separator)}\s*"
+        found = (re.search(between.join(map(re.escape, run)), cell.lower()) for run in runs if len(run) > 1)
+        phrases.update(match[0] for match in found if match)
+    # Two rare items may meet once by chance.
+    is_common = len(cells) <= FEW_COMBINATIONS
+    return sorted(phrase for phrase, uses in phrases.items() if uses > 1 or is_common)
+
+
+def _parts_lists(counts: dict[str, int], separator: str, share: float) -> bool:
+    if sum(separator in cell for cell in counts) < FEWEST_LISTS:
         return False
+    if share < LEAST_SHARE and not _are_combinations(counts, separator):
+        return False
+    listing = [cell for cell in counts if separator in cell]
+    if median(len(item.split()) for cell in listing[:PROBED] for item in items_in(cell, separator) or [""]) > (
+        MOST_WORDS_IN_AN_OPTION if separator in ONLY_FOR_LISTS else MOST_WORDS
+    ):
+        return False
+    phrases = phrases_in(counts, separator)
+    cells = [items_in(cell, separator, phrases) for cell in counts]
+    lists = [cell for cell in cells if len(cell) > 1]
     listed = [item for items in lists for item in items]
-    most_words = MOST_WORDS_IN_AN_OPTION if separator in ONLY_FOR_LISTS else MOST_WORDS
-    if median(len(item.split()) for item in listed) > most_words or _are_values(listed, lists, separator):
+    if len(lists) < FEWEST_LISTS or _are_values(listed, lists, separator):
         return False
     uses = Counter(item for cell in cells for item in set(cell))
     if sum(uses[item] > 1 for item in listed) < LEAST_RECURRING * len(listed):
         return False
+    if separator not in ONLY_FOR_LISTS:
+        return _combine_freely(lists)
     firsts, later = {cell[0] for cell in cells if cell}, [item for items in lists for item in items[1:]]
-    if sum(item in firsts for item in later) >= LEAST_FREE * len(later):
-        return True
-    # Tools write ticked boxes in a fixed order, so that the last is never first. The lists then differ in length.
-    places = Counter(item for item, __ in {(item, at) for cell in cells for at, item in enumerate(cell)})
-    moves = sum(places[item] > 1 for item in later) >= 2 * LEAST_FREE * len(later)
-    return moves or (separator in ONLY_FOR_LISTS and len(set(map(len, cells))) > 1)
+    return (
+        sum(item in firsts for item in later) >= LEAST_FREE * len(later)
+        or len(set(map(len, cells))) > 1
+        or _combine_freely(lists)
+    )
+
+
+def _are_combinations(counts: dict[str, int], separator: str) -> bool:
+    """Whether the few lists hold nothing but labels that also stand alone, and are many among the distinct cells."""
+    lists = [cell for cell in counts if separator in cell]
+    alone = {cell.lower() for cell in counts}
+    return 4 * len(lists) >= len(counts) and all(alone.issuperset(items_in(cell, separator)) for cell in lists)
+
+
+def _combine_freely(lists: list[list[str]]) -> bool:
+    """Whether items change their places and their neighbours.
+
+    A state never comes before its town, and a town has one state. Ticked boxes keep their order too, but one in the
+    middle is sometimes first and sometimes not.
+    """
+    pairs = {pair for items in lists for pair in pairwise(items) if pair[0] != pair[1]}
+    followers, leaders = Counter(one for one, __ in pairs), Counter(other for __, other in pairs)
+    places = Counter(item for item, __ in {(item, at) for items in lists for at, item in enumerate(items)})
+    moving = sum(places[one] > 1 or places[other] > 1 for one, other in pairs)
+    varied = min(sum(count for count in side.values() if count > 1) for side in (followers, leaders))
+    return bool(pairs) and moving >= LEAST_MOVING * len(pairs) and varied >= LEAST_VARIED * len(pairs)
 
 
 def _are_values(items: list[str], lists: list[list[str]], separator: str) -> bool:

@@ -7,8 +7,9 @@ after it (`256GB SSD + 1TB HDD`). Each part gets a regular expression, so that l
 import re
 
 from datavet.db.column_view import ColumnView
-from datavet.values.cells import MOSTLY
+from datavet.values.cells import FEWEST_DISTINCT, MOSTLY
 from datavet.values.claims import Claim, Reading, from_values
+from datavet.values.compounds.fields import parts_in_fields
 from datavet.values.compounds.format import PartsFormat
 from datavet.values.compounds.labelled import labelled_parts
 from datavet.values.compounds.runs import parts_in_runs
@@ -24,9 +25,11 @@ MOST_LEARNED_FROM = 1_000
 def cells_with_numbers(view: ColumnView) -> dict[str, int]:
     """The commonest cells, if they mostly hold a number and the column is not named as a code."""
     counts = {cell: view.counts.values[cell] for cell in view.counts.first(MOST_LEARNED_FROM)}
-    with_digits = sum(count for cell, count in counts.items() if re.search("[0-9]", cell))
+    numbered = [cell for cell in counts if re.search("[0-9]", cell)]
+    with_digits = sum(counts[cell] for cell in numbered)
+    has_few_words = len(numbered) >= max(FEWEST_DISTINCT, len(counts) - 2)
     is_a_code = suggests(view.name, *CODES, "phone") and not suggests(view.name, "amount")
-    return counts if with_digits >= MOSTLY * sum(counts.values()) and not is_a_code else {}
+    return counts if (has_few_words or with_digits >= MOSTLY * sum(counts.values())) and not is_a_code else {}
 
 
 def mark_of(counts: dict[str, int], conventions: Conventions) -> Reading[DecimalMark]:
@@ -39,7 +42,7 @@ def parts_format(counts: dict[str, int], conventions: Conventions) -> Claim[Part
     """The parts of these cells, if they have any."""
     mark = mark_of(counts, conventions)
     cells = taken_apart(counts, mark.value)
-    claim = labelled_parts(cells, mark.value) or parts_in_runs(cells, mark.value)
+    claim = labelled_parts(cells, mark.value) or parts_in_runs(cells, mark.value) or parts_in_fields(counts, mark.value)
     if claim and mark.certainty == "guess":
         return from_values(claim.value, f"{claim.evidence} {mark.evidence}", proven=False)
     return claim

@@ -157,7 +157,8 @@ def parts_in_runs(cells: Sequence[Cell], decimal: DecimalMark) -> Claim[PartsFor
     usual = [
         Pattern(joiners, runs, decimal)
         for (joiners, __), runs in by_key.items()
-        if total(run.cell for run in runs) >= MOSTLY * total(cells) and len(runs) >= FEWEST_PATTERNED
+        if len(runs) >= FEWEST_PATTERNED
+        and (total(run.cell for run in runs) >= MOSTLY * total(cells) or _lack_only_a_label(runs, cells, plain))
     ]
     # A lone number in a fixed text is all that its cell says, and is no part of it.
     if usual := [
@@ -170,6 +171,12 @@ def parts_in_runs(cells: Sequence[Cell], decimal: DecimalMark) -> Claim[PartsFor
         return None
     among_numbers = Pattern((RANGE,), ranges, decimal, plain)
     return _claim([among_numbers], cells, count) if among_numbers.is_range and not among_numbers.is_a_code else None
+
+
+def _lack_only_a_label(runs: Sequence[Run], cells: Sequence[Cell], plain: Sequence[Cell]) -> bool:
+    """Whether all cells have the run but one or two that recur, such as `2500 or more`, whatever rows those fill."""
+    are_among_numbers = any(cell.terms[0].number >= 0 for cell in plain) and len(runs[0].terms) == 2
+    return len(runs) >= max(MOSTLY * len(cells), len(cells) - 2) and not are_among_numbers
 
 
 def _claim(patterns: Sequence[Pattern], cells: Sequence[Cell], count: int) -> Claim[PartsFormat] | None:
@@ -222,7 +229,10 @@ def _runs(cell: Cell, joiners: set[str]) -> Iterator[Run]:
     starts = [at for at, term in enumerate(cell.terms) if not at or _joiner(term.before) not in joiners]
     for start, end in pairwise([*starts, len(cell.terms)]):
         before, after = cell.terms[start].before, cell.gaps[end - 1]
-        is_in_a_word = re.search(r"[a-z]$", before) or (start and before.strip() in ".:,")
+        # In `7200 2.5GHz` the space parts two numbers, and in `1 200 kg` it does not.
+        term = cell.terms[start]
+        is_apart = before == " " and end - start == 1 and term.suffix and not re.match("[0-9]{3}", term.digits)
+        is_in_a_word = re.search(r"[a-z]$", before) or (start and before.strip() in ".:," and not is_apart)
         if not is_in_a_word and not (end < len(cell.terms) and after in ".:,") and end - start <= MOST_TERMS:
             yield Run(cell.terms[start:end], cell, (before.strip(), after.strip()) if len(starts) == 1 else None)
 

@@ -1,7 +1,7 @@
 """Recognising one quantity that is written in several units: `1 hr 39 min`, `5'7"`, `43:37:00`."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from itertools import pairwise
 
@@ -11,7 +11,7 @@ from datavet.values.claims import reading
 from datavet.values.compounds.terms import Cell, taken_apart, total
 from datavet.values.conventions import DecimalMark
 from datavet.values.numbers import units
-from datavet.values.numbers.format import NumberReading, QuantityFormat, number_reading
+from datavet.values.numbers.format import NumberReading, QuantityFormat, UnitUse, number_reading
 from datavet.values.numbers.sums import BETWEEN_TERMS, spelled_out
 
 USUALLY_SEVERAL = 0.3
@@ -47,7 +47,20 @@ def sum_format(counts: dict[str, int], decimal: DecimalMark) -> NumberReading | 
         if not any(re.search(":0[0-9]", cell) for cell in counts):
             doubts.append(_("They may also be scores or ratios."))
     claim = reading(QuantityFormat(unit=unit, decimal=decimal), doubts, remark)
-    return number_reading(claim, sums=True, hours_first=hours_first)
+    written = {_spelled_out(text, hours_first): text for text in counts}
+    uses = _rival_units(read, {cell: written[text] for text, cell in zip(spelled, cells, strict=True)}, unit)
+    converted = tuple(use.unit for use in uses if use.unit != unit)
+    return number_reading(claim, sums=True, hours_first=hours_first, uses=uses, converted=converted)
+
+
+def _rival_units(read: dict[Cell, Sequence[str]], texts: dict[Cell, str], unit: str) -> tuple[UnitUse, ...]:
+    """The units that cells start with, if the column's own is no term of the sums, as with `170cm` beside `5'7"`."""
+    if any(unit in found for found in read.values() if len(found) > 1):
+        return ()
+    by_unit = defaultdict(list)
+    for cell, found in read.items():
+        by_unit[found[0]].append(cell)
+    return tuple(UnitUse(unit=name, cells=total(cells), example=texts[cells[0]]) for name, cells in by_unit.items())
 
 
 def _hours_come_first(counts: dict[str, int]) -> bool:

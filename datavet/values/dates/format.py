@@ -17,7 +17,8 @@ class DateFormat(Record):
     order: DateOrder | None = None
     """Without one, a date such as 03/04/24 is not read."""
     pattern: str | None = None
-    """That of strptime, `month` for Feb-2011, `serial` for a spreadsheet's day numbers, or `clock` for times of day."""
+    """That of strptime, `month` for Feb-2011, `serial` for a spreadsheet's day numbers, `minguo` for Taiwan's
+    1081215, or `clock` for times of day."""
     with_time: bool = False
     first_year: int = DEFAULT_FIRST_YEAR
     """Two-digit years stand for the hundred years from this one."""
@@ -46,6 +47,8 @@ class DateFormat(Record):
     def _moment(self, text: str) -> str:
         if self.pattern == "serial":
             moment = grammar.day_number_sql(text)
+        elif self.pattern == "minguo":
+            moment = grammar.minguo_sql(text)
         elif self.pattern == "month":
             first_day = f"if({matches(text, '[0-9]{4}.*')}, {text} || '-01', '01-' || {text})"
             moment = let("day_text", first_day, grammar.timestamp_sql("day_text", "dmy", self.first_year))

@@ -24,6 +24,9 @@ MONTH_NAMES = (
 MONTHS = {name: str(number) for number, names in enumerate(MONTH_NAMES, 1) for name in names.split()}
 DAY_NUMBER = r"[1-7][0-9]{4}(?:[.,][0-9]+)?"
 """A spreadsheet's count of days since 1899, for the years 1927 to 2118."""
+MINGUO = "([01]?[0-9]{2})(0[1-9]|1[0-2])(0[1-9]|[12][0-9]|3[01])"
+MINGUO_START = 1911
+"""The year before the first of Taiwan's calendar."""
 
 ISO_DATE = r"[0-9]{4}-[0-9]{2}-[0-9]{2}"
 ISO_TIME = r"[0-9]{2}:[0-9]{2}(?::[0-9]{2}(?:\.[0-9]+)?)?"
@@ -115,6 +118,11 @@ def day_number_sql(text: str, swapped: bool = False) -> str:
     days = f"try_cast(replace({text}, ',', '.') AS DOUBLE)"
     moment = f"try(TIMESTAMP '1899-12-30' + to_seconds(round({days} * 86400)))"
     return f"try_strptime(strftime({moment}, '%Y %d %m %H:%M:%S'), '%Y %m %d %H:%M:%S')" if swapped else moment
+
+
+def minguo_sql(text: str) -> str:
+    number = f"try_cast({text} AS INTEGER) + {MINGUO_START * 10_000}"
+    return f"CASE WHEN {matches(text, MINGUO)} THEN try_strptime(({number})::VARCHAR, '%Y%m%d') END"
 
 
 def time_from_parts(parts: str) -> str:

@@ -11,7 +11,7 @@ from datavet.values.claims import reading
 from datavet.values.conventions import Conventions
 from datavet.values.dates.century import first_year
 from datavet.values.dates.format import DateFormat, DateReading
-from datavet.values.dates.grammar import DATE, DAY_NUMBER, MONTHS, TIME, are_day_numbers
+from datavet.values.dates.grammar import DATE, DAY_NUMBER, MINGUO, MINGUO_START, MONTHS, TIME, are_day_numbers
 from datavet.values.dates.order import ORDERS, Day, date_order, may_be_versions
 from datavet.values.dates.spellings import ZONE_NAME, respellings
 from datavet.values.numbers import units
@@ -50,6 +50,8 @@ def infer_dates(cells: DistinctCells, conventions: Conventions, insist: bool = F
     """Return how the cells read as dates or times, if they do. With `insist`, someone has said that they do."""
     if not cells.values:
         return None
+    if minguo := _minguo(cells):
+        return minguo
     if len(cells.values) > 2 and all(re.fullmatch(DOTTED_MONTH, cell) for cell in cells.values):
         return reading(DateFormat(pattern="month"), [_("They may also be decimals.")])
     if all(re.fullmatch(f"[0-9]+|{PLAIN}", cell) for cell in cells.values):
@@ -104,6 +106,20 @@ def _compact(cells: DistinctCells, conventions: Conventions, insist: bool) -> Da
     if are_many:
         return claim
     return claim.model_copy(update={"source": "name"}) if insist or suggests(cells.name, "date", "day") else None
+
+
+def _minguo(cells: DistinctCells) -> DateReading | None:
+    """The format of `1081215`, which is 2019-12-15 in Taiwan. Under a Latin header it may as well be IBM's 2008."""
+    if not re.search(r"[\u4e00-\u9fff]", cells.name):
+        return None
+    found = {cell: match for cell in cells.values if (match := re.fullmatch(MINGUO, cell))}
+    years = {int(match[1]) + MINGUO_START for match in found.values()}
+    are_many = len(found) >= FEWEST_COMPACT_DATES and len({match[2] for match in found.values()}) > 2
+    if not are_many or len(found) < 0.98 * len(cells.values) or not any(len(cell) == 7 for cell in found):
+        return None
+    if max(years) > date.today().year + 30:
+        return None
+    return reading(DateFormat(pattern="minguo"), [_("Their years are taken to count from 1912, as in Taiwan.")])
 
 
 def _day_numbers(cells: DistinctCells, insist: bool) -> DateReading | None:

@@ -24,6 +24,9 @@ PROVING_GAP = 3
 FEWEST_VALUES_OF_ONE_SIGN = 10
 """With this many distinct values and no negative one, a column cannot be negative."""
 LONGEST_SCALE = 12
+FEWEST_PRICES = 40
+"""Distinct ones."""
+MOST_UNPRICED = 0.15
 
 
 def missing_codes(view: ColumnView, shared: Callable[[], Collection[float]]) -> list[Claim[Scalar]]:
@@ -213,9 +216,26 @@ def _zero_is_unlikely(view: ColumnView, numbers: Distribution) -> bool:
     if suggests(view.name, "zero_if_unknown"):
         return bool(0.02 < share < 0.9 and rest.quantile(0.1) >= 30)
     logs_of_counts = abs(least - np.log(2)) < 0.005
+    if _is_a_spike_below_prices(view, numbers):
+        return True
     if least < 4 * step or logs_of_counts:
         return False
     if suggests(view.name, "never_zero"):
         return bool(share < 0.6 and rest.quantile(0.01) > 0.1 * middle)
     far = rest.quantile(0.01) > 0.4 * middle and least > 0.3 * middle
     return bool(far and share < 0.2 and not suggests(view.name, "often_zero"))
+
+
+def _is_a_spike_below_prices(view: ColumnView, numbers: Distribution) -> bool:
+    """Whether a few rows pile up at 0, below amounts that thin out towards it as they do towards the top.
+
+    What may really be nothing, such as earnings or rainfall, has small values all the way down to 0.
+    """
+    rest, zeros = numbers.where(numbers.values > 0), numbers.counts[0]
+    if len(rest.values) < FEWEST_PRICES or zeros > MOST_UNPRICED * numbers.total or suggests(view.name, "often_zero"):
+        return False
+    are_cents = np.allclose(rest.values, rest.values.round(2), rtol=1e-7, atol=0)
+    is_a_spike = zeros >= max(5, 3 * rest.counts[:10].mean())
+    is_apart = rest.values[0] > 10 * np.diff(rest.values).min()
+    low, middle, high = np.log([rest.quantile(share) for share in (0.01, 0.5, 0.99)])
+    return bool(are_cents and is_a_spike and is_apart and middle - low <= 1.5 * (high - middle))

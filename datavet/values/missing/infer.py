@@ -8,7 +8,7 @@ from datavet.db.names import word_set
 from datavet.db.sql import literals
 from datavet.records import Scalar
 from datavet.text.translation import _
-from datavet.values.cells import FEWEST_DISTINCT, DistinctCells
+from datavet.values.cells import FEWEST_DISTINCT, MOSTLY, DistinctCells
 from datavet.values.claims import Claim, from_values
 from datavet.values.dates import grammar as dates
 from datavet.values.missing.marks import mark_among_values, null_words_as_labels
@@ -31,6 +31,9 @@ ZERO_DATES = frozenset({"0000-00-00", "00/00/0000"})
 CODES_AMONG_WORDS = frozenset({"-1", "-9", "-99", "-999", "999", "9999"})
 QUANTITY = re.compile(rf"[-+(<>~]? ?{CURRENCY}? ?-?([0-9][0-9.,]*(?: [0-9]{{3}})*(?:[eE][-+]?[0-9]+)?) ?(\D{{0,12}})")
 MOST_PHRASES = 5
+FEWEST_REPEATS = 3
+TWO_NUMBERS = re.compile(r"[0-9](?:[^0-9.,]|[.,][^0-9])[^0-9]*[0-9]")
+RANGE = re.compile(r"[0-9.,]+ ?(?:[-–~+]|to) ?[0-9.,]+[^0-9]*")
 PLACEHOLDER_DAYS = word_set(
     "0001-01-01 1753-01-01 1899-12-30 1899-12-31 1900-01-01 1970-01-01 2099-12-31 2999-12-31 9999-12-31"
 )
@@ -72,7 +75,23 @@ def missing_words(view: ColumnView, is_personal: bool, holds_values: bool = Fals
         else:
             is_proven = word in NEVER_A_LABEL
             claims[word] = from_values(word, "" if is_proven else _("It may also be a real answer."), proven=is_proven)
-    return [claims[word] for word in sorted(claims)] + (_phrases(others, len(numbers)) if among_values else [])
+    unlisted = _phrases(others, len(numbers)) if among_values else _lone_code(others)
+    return [claims[word] for word in sorted(claims)] + unlisted
+
+
+def _lone_code(cells: DistinctCells) -> list[Claim[Scalar]]:
+    """The one bare number that recurs among many cells of several parts, as `-1` does among `$40K-$60K`."""
+    bare = [cell for cell in cells.counts if re.fullmatch("-?[0-9]+", cell)]
+    if len(bare) != 1 or cells.counts[code := bare[0]] < FEWEST_REPEATS:
+        return []
+    compounds = [cell for cell in cells.counts if TWO_NUMBERS.search(cell)]
+    if len(compounds) < max(FEWEST_DISTINCT, MOSTLY * len(cells.counts)):
+        return []
+    # Beside `1-5` and `6-10`, 0 is one more band.
+    has_peers = sum(bool(RANGE.fullmatch(cell)) for cell in compounds) > len(compounds) / 2
+    if has_peers and not re.fullmatch("-[0-9]+|9{3,}", code):
+        return []
+    return [from_values(code, _("It is the only bare number among cells that have several parts."), proven=False)]
 
 
 def _phrases(cells: DistinctCells, numbers: int) -> list[Claim[Scalar]]:

@@ -15,6 +15,7 @@ from datavet.values.cells import DistinctCells
 from datavet.values.claims import reading
 from datavet.values.conventions import Conventions
 from datavet.values.numbers import units
+from datavet.values.numbers.counted import counts_in_words
 from datavet.values.numbers.format import NumberReading, QuantityFormat, UnitUse, number_reading
 from datavet.values.numbers.grammar import CURRENCY, STARTS_LIKE_A_NUMBER, YEAR_DIGITS
 from datavet.values.numbers.infer import CODES, SHARE_OF_SLIPS
@@ -41,8 +42,8 @@ HAS_MYRIADS = re.compile(f"[0-9] ?(?:{'|'.join(units.MYRIADS)})")
 def infer_quantities(view: ColumnView, conventions: Conventions, insist: bool = False) -> NumberReading | None:
     """Return how a text column reads as quantities, if it does. With `insist`, someone has said that it does."""
     cells = DistinctCells(view.name, view.counts.values)
-    if in_brackets := _years_in_brackets(cells):
-        return in_brackets
+    if written_out := _years_in_brackets(cells) or counts_in_words(cells):
+        return written_out
     numbered = [cell for cell in cells.values if STARTS_LIKE_A_NUMBER.match(cell) or re.fullmatch(FREE, cell.lower())]
     is_a_code = suggests(view.name, *CODES) and not suggests(view.name, "amount")
     if not numbered or not (insist or (cells.are_mostly(numbered) and not is_a_code)):

@@ -58,7 +58,7 @@ def notation_of(cells: DistinctCells) -> Notation:
     for rewrite, doubt in (*_zero_words(cells), *_signs_and_remarks(cells, dressed)):
         rewrites.append(rewrite)
         doubts.append(doubt)
-    return Notation(tuple(rewrites), tuple(dict.fromkeys(doubts)))
+    return Notation(tuple(rewrites), tuple(dict.fromkeys(filter(None, doubts))))
 
 
 def _zero_words(cells: DistinctCells) -> Iterator[tuple[Rewrite, str]]:
@@ -128,7 +128,10 @@ def _whole_digits(numbers: Iterable[str]) -> float:
 
 
 def _flags(cells: DistinctCells, marks: list[Mark]) -> Iterator[tuple[Rewrite, str]]:
-    """Symbols after numbers, or a few letters after some of many, as in `61.2 p` for provisional."""
+    """Symbols after numbers, or a few letters after some of many, as in `61.2 p` for provisional.
+
+    One symbol after every number, as in `4 ★`, tells no cells apart, so nothing is lost with it.
+    """
     used = Counter(mark.text for mark in marks if not mark.cell[0].isalpha() or mark.cell.lower().endswith(mark.text))
     flags = [text for text in used if SYMBOLS.fullmatch(text)]
     if len(cells.values) < FEWEST_DISTINCT and len(marks) < len(cells.values):
@@ -140,6 +143,9 @@ def _flags(cells: DistinctCells, marks: list[Mark]) -> Iterator[tuple[Rewrite, s
         flags += letters
     if flags:
         old = rf"(?i)([0-9)€$£%]) ?(?:{'|'.join(map(re.escape, sorted(flags)))})$"
+        if len(used) == 1 and not letters and len(marks) == len(cells.values):
+            yield Rewrite(old=old, new=r"\1"), ""
+            return
         doubt = _("The marks {marks} after the numbers are taken for flags, and would be lost.", marks=examples(flags))
         yield Rewrite(old=old, new=r"\1", assumes="flags are dropped"), doubt
 

@@ -46,9 +46,24 @@ LISTS = {
         ticked("Web (blogs, ads), TV", ["Web (blogs, ads)", "TV", "Radio", "Friend"], ", "),
         {"TV": 1, "count": 2},
     ),
+    "origin": (
+        ticked(
+            "Hispanic, Latino, or Spanish, White", ["Hispanic, Latino, or Spanish", "Asian", "Black", "White"], ", "
+        ),
+        {"Hispanic_Latino_or_Spanish": 1, "White": 1, "count": 2},
+    ),
+    "route": (ticked("BOM → DEL", ["BLR", "BOM", "CCU", "DEL"], " → "), {"BOM": 1, "BLR": 0, "count": 2}),
+    "seldom": (
+        ["Tea, Milk", "Tea, Soda", "Soda, Milk", "Tea, Milk", *CHANCE.choice(["Tea", "Soda", "Milk"], 396)],
+        {"Tea": 1, "Soda": 0},
+    ),
     "boxes": (ticked("1,3", list("12345"), ","), {"1": 1, "2": 0, "3": 1}),
 }
+TOWNS = [("Boston", "MA"), ("Salem", "MA"), ("Salem", "OR"), ("Austin", "TX"), ("Dallas", "TX"), ("Reno", "NV")]
 LOOK_ALIKES = {
+    "home": [form.format(*town) for town in TOWNS for form in ("{}, {}", "{}", "{1}", "{}, {}, USA")],
+    "trade": ["Farming, Forestry, Fishing", "Arts, Sports, Leisure", "Mining, Oil, Gas", "Farming", "Arts", "Retail"],
+    "wind": [f"Wind, from the {side}" for side in ("north", "south", "east", "west")] + ["Calm, no wind", "Wind"],
     "place": cells("Austin, TX", "{}, {}", ["Salem", "Dover", "Troy"], ["OR", "NY", "OH"]),
     "season": [f"{year}-{year + 1}" for year in CHANCE.integers(1990, 2020, 400)],
     "extension": cells("555-0142", "555-0{}", range(100, 130)),

@@ -125,8 +125,7 @@ def test_repairs_give_the_right_values(run):
     assert clean["stature"].min() > 130
     assert clean["budget"].between(1e3, 9e8).all()
     assert clean["age"].max() < 90
-    assert clean["reading"].max() == 47, "an outlier is capped in the features only"
-    assert pd.concat([run.output("train"), run.output("test")])["reading"].max() < 10
+    assert clean["reading"][3] == 4.7
 
 
 def test_personal_examples_are_masked(run):
@@ -287,4 +286,4 @@ def test_an_impossible_value_gets_one_offer_and_a_possible_outlier_its_own():
         findings = Run(plain_table(age=[*odd, *(18 + each % 12 for each in range(399))])).evaluation.findings
         return [step.op for finding in findings if finding.wide_key == "outliers:age" for step in finding.steps]
 
-    assert (steps(213), steps(213, 110)) == (["codes_to_null"], ["codes_to_null", "clip"])
+    assert (steps(213), steps(213, 2)) == (["codes_to_null"], ["codes_to_null", "mend_range"])

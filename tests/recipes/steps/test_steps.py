@@ -83,6 +83,8 @@ def test_units_that_do_not_convert_are_split():
         ({"op": "rescale", "factor": 100, "below": 3}, [1.8, 170.0], {"v": [180, 170]}),
         ({"op": "rename", "name": 'a "b"'}, [1], {'a "b"': [1]}),
         ({"op": "drop_rows", "where": ">", "value": 1}, [1, 2, None], {"v": [1, None]}),
+        ({"op": "mend_range", "low": 8, "high": 12, "factor": 10}, [0, 9, 90], {"v": [0, 90, 90]}),
+        ({"op": "mend_range", "low": 8, "high": 12}, [0, 9, 90], {"v": [0, None, 90]}),
         ({"op": "clip", "high": 5}, [1, 9, None], {"v": [1, 5, None]}),
         ({"op": "impute"}, [1, 2, 9, None], {"v": [1, 2, 9, 2], "v_missing": [0, 0, 0, 1]}),
         ({"op": "impute", "strategy": "mode"}, [4, 4, 9], {"v": [4, 4, 9]}),

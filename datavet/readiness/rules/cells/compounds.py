@@ -17,6 +17,7 @@ from datavet.text.formatting import counted, listed
 from datavet.text.translation import _
 from datavet.values.compounds.format import PartsFormat
 from datavet.values.compounds.items import items_sql
+from datavet.values.compounds.lists import phrases_in
 
 
 def compound_values(column: ExaminedColumn) -> Iterator[Finding]:
@@ -84,11 +85,12 @@ def list_values(column: ExaminedColumn) -> Iterator[Finding]:
     view, claim = column.view, column.meaning.list_separator
     if not claim:
         return
-    count, examples = tally(view.frame, view.column, f"len({items_sql(str(view.column), claim.value)}) > 1")
+    phrases = tuple(phrases_in(view.counts.values, claim.value))
+    count, examples = tally(view.frame, view.column, f"len({items_sql(str(view.column), claim.value, phrases)}) > 1")
     evidence = _(
         "Several items are listed in {cells}, with {separator} between them.",
         cells=view.cells(count),
         separator=repr(claim.value),
     )
-    step = EncodeItems(column=view.name, separator=claim.value)
+    step = EncodeItems(column=view.name, separator=claim.value, phrases=phrases)
     yield column.finding("list_values", "medium", evidence, examples[:3], [claim], count=count, steps=[step])

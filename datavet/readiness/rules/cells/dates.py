@@ -1,4 +1,7 @@
-"""Dates that are still text or numbers: the reading is a guess, loses a cell, or is more than a spelling."""
+"""Dates that are still text or numbers: the reading is a guess, loses a cell, or is more than a spelling.
+
+Also the opposite fault: labels that a spreadsheet made into dates.
+"""
 
 from collections.abc import Iterator
 
@@ -6,9 +9,11 @@ from datavet.readiness.findings import Finding
 from datavet.readiness.rules.cells.numbers import reading_claim, unreadable, unsettled
 from datavet.readiness.rules.examination import ExaminedColumn
 from datavet.recipes.changes import loses_most
-from datavet.recipes.steps import DatesFromText, ParseDates
+from datavet.recipes.steps import DatesFromText, MapValues, ParseDates
 from datavet.text.formatting import counted
 from datavet.text.translation import _
+from datavet.values.cells import DistinctCells
+from datavet.values.dates.accidental import accidental_dates, yearless_dates
 
 
 def dates_in_text(column: ExaminedColumn) -> Iterator[Finding]:
@@ -42,3 +47,34 @@ def dates_in_text(column: ExaminedColumn) -> Iterator[Finding]:
         advice=_("If that is wrong, set {option}.", option=claim.option) if claim.option else "",
         suffix="format",
     )
+
+
+def dates_among_labels(column: ExaminedColumn) -> Iterator[Finding]:
+    view, meaning = column.view, column.meaning
+    if not view.is_text or meaning.dates or meaning.personal:
+        return
+    cells = DistinctCells(view.name, view.counts.values)
+    if found := accidental_dates(cells):
+        count = sum(cells.counts[cell] for cell in found.cells)
+        yield column.finding(
+            "inconsistent_categories",
+            "medium",
+            _("A spreadsheet seems to have made a date of what was typed, in {cells}.", cells=view.cells(count)),
+            found.cells[:4],
+            count=count,
+            steps=[MapValues(column=view.name, mapping=dict(found.originals))] if found.originals else [],
+            advice=""
+            if found.originals
+            else _("Kept. Export the column again as text, or name each true label under `merge` in choices.yaml."),
+        )
+    elif short := yearless_dates(cells):
+        count = sum(cells.counts[cell] for cell in short)
+        yield column.finding(
+            "date_as_text",
+            "low",
+            _("A month and a number, which may be a day or a year, stand in {cells}.", cells=view.cells(count)),
+            short[:4],
+            count=count,
+            advice=_("Kept as labels. To have dates, export them with their year and day."),
+            incidental=True,
+        )

@@ -1,20 +1,20 @@
-"""Numbers of the wrong size: a second unit, impossible values and outliers."""
+"""Numbers of the wrong size: a second unit, and impossible values."""
 
 import math
 from collections.abc import Iterator
+from itertools import takewhile
 
 import numpy as np
 
 from datavet.db.column_stats import Distribution, Mask, tally
-from datavet.db.column_view import ColumnView
-from datavet.db.sql import literal
 from datavet.meaning.records import NUMBER_KINDS, Measure
 from datavet.readiness.findings import Finding, Severity
 from datavet.readiness.rules.examination import ExaminedColumn
-from datavet.recipes.steps import Clip, CodesToNull, Rescale
-from datavet.records import Scalar
-from datavet.text.formatting import counted, figure, listed
+from datavet.recipes.steps import CodesToNull, MendRange, Rescale
+from datavet.text.formatting import figure, listed
 from datavet.text.translation import N_, _
+from datavet.values.numbers.thousandfold import THOUSAND, has_thousandfold
+from datavet.values.numbers.units import canonical, is_currency
 
 Conversion = tuple[float, float, str]
 """A factor, an offset, and their description."""
@@ -34,11 +34,6 @@ CONVERSIONS: dict[Measure, list[Conversion]] = {
 }
 FEWEST_VALUES_FOR_TWO_SCALES = 12
 MOST_UNITS = 30
-FEWEST_ROWS_FOR_OUTLIERS = 30
-MOST_OUTLIERS = 0.03
-SPREADS_OUT = 5.0
-"""How many standard deviations out an outlier lies."""
-SPREADS_AT_95 = 1.645
 
 
 def is_a_quantity(column: ExaminedColumn) -> bool:
@@ -46,17 +41,22 @@ def is_a_quantity(column: ExaminedColumn) -> bool:
     return column.view.is_numeric and meaning.kind.value in NUMBER_KINDS and meaning.role.value != "identifier"
 
 
-def _without_codes(column: ExaminedColumn) -> Distribution:
+def without_codes(column: ExaminedColumn) -> Distribution:
     """A column's numbers, less the suspected codes for "missing", which have a finding of their own."""
     numbers = column.view.numbers
     return numbers.where(~np.isin(numbers.values, [float(claim.value or 0) for claim in column.meaning.missing]))
 
 
 def two_scales(column: ExaminedColumn) -> Iterator[Finding]:
-    """Two tight clusters that a familiar conversion would lay on top of each other."""
+    """Two tight clusters that a familiar conversion would lay on each other, or decimals that lost their point."""
     view, measure = column.view, column.meaning.measure
     units_were_written = column.read and column.read.type == "text"
-    if not is_a_quantity(column) or units_were_written:
+    if not is_a_quantity(column) or not view.counts.present:
+        return
+    if has_thousandfold(without_codes(column)):
+        yield _thousandfold(column)
+        return
+    if units_were_written:
         return
     if len(view.numbers.values) < FEWEST_VALUES_FOR_TWO_SCALES or view.numbers.values[0] < 0:
         return
@@ -96,10 +96,38 @@ def two_scales(column: ExaminedColumn) -> Iterator[Finding]:
             return
 
 
+def _thousandfold(column: ExaminedColumn) -> Finding:
+    view, values = column.view, without_codes(column).values
+    ranges = [(THOUSAND, THOUSAND**2)] if values[-1] >= THOUSAND else []
+    ranges += [(-(THOUSAND**2), -THOUSAND)] if values[0] <= -THOUSAND else []
+    steps = [MendRange(column=view.name, low=low, high=high, factor=1 / THOUSAND) for low, high in ranges]
+    count, examples = tally(view.frame, view.column, " OR ".join(step.covers_sql(view.column) for step in steps))
+    evidence = _(
+        "Whole numbers 1,000 times the size of the others stand in {cells}. A spreadsheet makes those when it takes "
+        "a decimal point for a thousands mark.",
+        cells=view.cells(count),
+    )
+    return column.finding("mixed_units", "high", evidence, examples, count=count, steps=steps)
+
+
+def _unit_column(column: ExaminedColumn) -> str | None:
+    """A column of currencies also serves the amounts that stand before its neighbour, as a salary before a bonus."""
+    if claim := column.meaning.unit_column:
+        return claim.value
+    measure, names = column.meaning.measure, list(column.table.frame.columns)
+    if not is_a_quantity(column) or not (measure.value == "pay" if measure else column.meaning.role.value == "target"):
+        return None
+    for other in takewhile(is_a_quantity, map(column.table.column, names[names.index(column.view.name) + 1 :])):
+        if claim := other.meaning.unit_column:
+            labels = column.table.column(claim.value).view.counts.first(3)
+            return claim.value if all(is_currency(canonical(str(label).lower())) for label in labels) else None
+    return None
+
+
 def unit_in_another_column(column: ExaminedColumn) -> Iterator[Finding]:
-    if not (claim := column.meaning.unit_column):
+    if not (named := _unit_column(column)):
         return
-    units, name = column.table.column(claim.value).view, repr(claim.value)
+    units, name = column.table.column(named).view, repr(named)
     if units.is_text and 1 < units.counts.distinct <= MOST_UNITS:
         count = units.counts.present - max(units.counts.values.values())
         yield column.finding(
@@ -122,9 +150,9 @@ def _has_firm_bounds(column: ExaminedColumn) -> bool:
     return bool(column.meaning.measure and column.meaning.measure.value in ("age", "length", "mass"))
 
 
-def _possible(column: ExaminedColumn) -> Distribution:
+def possible(column: ExaminedColumn) -> Distribution:
     """A column's numbers, less those that another offer would make missing."""
-    numbers, bounds = _without_codes(column), column.meaning.bounds
+    numbers, bounds = without_codes(column), column.meaning.bounds
     if not (bounds and _has_firm_bounds(column)):
         return numbers
     too_low, too_high = _out_of_bounds(numbers, *bounds.value)
@@ -142,7 +170,7 @@ def impossible_values(column: ExaminedColumn) -> Iterator[Finding]:
     if not bounds:
         return
     low, high = bounds.value
-    too_low, too_high = _out_of_bounds(_without_codes(column), low, high)
+    too_low, too_high = _out_of_bounds(without_codes(column), low, high)
     below, above = (low if too_low.any() else None), (high if too_high.any() else None)
     if below is None and above is None:
         return
@@ -158,85 +186,3 @@ def impossible_values(column: ExaminedColumn) -> Iterator[Finding]:
     else:
         advice = _("Kept. Are they errors, or reversals such as refunds?")
         yield column.finding("outliers", "medium", evidence, examples, [bounds], count=count, advice=advice)
-
-
-def outliers(column: ExaminedColumn) -> Iterator[Finding]:
-    """A few values, cut off by a gap, that are far out on a linear and on a logarithmic scale.
-
-    The long tail of a skewed column is not reported, nor are values that another offer would repair.
-    """
-    view = column.view
-    if not is_a_quantity(column):
-        return
-    is_target = column.meaning.role.value == "target"
-    numbers = _without_codes(column) if is_target else _possible(column)
-    rest = without_outliers(numbers)
-    if len(rest.values) == len(numbers.values):
-        return
-    count, examples, evidence = beyond(view, rest)
-    within = f"{view.column} BETWEEN {literal(float(rest.values[0]))} AND {literal(float(rest.values[-1]))}"
-    ends = (
-        f"SELECT min({view.column}), max({view.column}) FROM {view.frame.training().rows(view.column)} WHERE {within}"
-    )
-    low, high = view.frame.db.row(ends)
-    low, high = (
-        (low if rest.values[0] > numbers.values[0] else None),
-        (high if rest.values[-1] < numbers.values[-1] else None),
-    )
-    if is_target or low == high:
-        advice = _("Kept. Check these values at the source.")
-        yield column.finding("outliers", "low", evidence, examples, count=count, advice=advice, incidental=True)
-    else:
-        advice = _("The clean table keeps them; check them at the source.")
-        step = Clip(column=view.name, low=low, high=high)
-        yield column.finding("outliers", "low", evidence, examples, count=count, steps=[step], advice=advice)
-
-
-def beyond(view: ColumnView, rest: Distribution) -> tuple[int, tuple[Scalar, ...], str]:
-    """How many cells lie outside the range of `rest`, some of them, and a sentence that says so."""
-    low, high = float(rest.values[0]), float(rest.values[-1])
-    count, examples = tally(
-        view.frame, view.column, f"{view.column}::DOUBLE NOT BETWEEN {literal(low)} AND {literal(high)}"
-    )
-    evidence = _(
-        "{values_lie} far outside the rest, which run from {low} to {high} with a median of {median}.",
-        values_lie=counted(count, "value lies", "values lie"),
-        low=figure(low),
-        high=figure(high),
-        median=figure(rest.quantile(0.5)),
-    )
-    return count, examples, evidence
-
-
-def without_outliers(numbers: Distribution) -> Distribution:
-    if len(numbers.values) < 4 or numbers.total < FEWEST_ROWS_FOR_OUTLIERS:
-        return numbers
-    if len(numbers.values) < 10:
-        return numbers.where(numbers.values < _lone_top(numbers))
-    with np.errstate(over="ignore", invalid="ignore"):
-        high, low = _outliers_from(numbers, is_top=True), -_outliers_from(numbers.mirrored(), is_top=False)
-    return numbers.where((numbers.values > low) & (numbers.values < high))
-
-
-def _lone_top(numbers: Distribution) -> float:
-    """The highest of a few values, as of bedrooms, if it is rare and several times the next. Otherwise infinity."""
-    top, second = numbers.values[-1], numbers.values[-2]
-    is_rare = numbers.counts[-1] <= max(1, 0.003 * numbers.total) < numbers.counts[-4:-1].max()
-    return float(top) if is_rare and top / 5 > second > 0 else math.inf
-
-
-def _outliers_from(numbers: Distribution, is_top: bool) -> float:
-    """Where the outliers among the highest of `numbers` begin, or infinity."""
-    middle, shoulder = numbers.quantile(0.5), numbers.quantile(0.95)
-    if shoulder == middle:
-        return math.inf
-    distance = numbers.values - middle
-    far = distance > 1.2 * SPREADS_OUT * (shoulder - middle) / SPREADS_AT_95
-    if is_top and (positive := numbers.where(numbers.values > 0)).total > 0.3 * numbers.total:
-        centre, upper = positive.quantile(0.5), positive.quantile(0.95)
-        bound = centre * np.power(upper / centre, SPREADS_OUT / SPREADS_AT_95) if numbers.values[0] >= 0 else 0
-        far &= numbers.values > bound
-    from_here_up = np.cumsum(numbers.counts[::-1])[::-1]
-    after_a_gap = np.concatenate([[False], distance[1:] > 1.7 * distance[:-1]])
-    found = np.flatnonzero(far & after_a_gap & (from_here_up <= max(3, MOST_OUTLIERS * numbers.total)))
-    return float(numbers.values[found[0]]) if len(found) else math.inf

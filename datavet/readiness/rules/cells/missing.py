@@ -58,6 +58,12 @@ def _disguised(column: ExaminedColumn) -> Iterator[Finding]:
             steps=steps,
             incidental=unlikely,
         )
+        if column.meaning.role.value == "target" and codes == [0] and claims[0].certainty == "guess":
+            advice = _("Those rows are then left out of training and testing. Better, correct them at the source.")
+            evidence = _("A target of 0 stands apart from the other values, in {cells}.", cells=view.cells(count))
+            yield column.finding(
+                "invalid_target", "medium", evidence, examples, count=count, steps=steps, advice=advice
+            )
 
 
 def gaps(column: ExaminedColumn) -> Iterator[Finding]:

@@ -1,11 +1,14 @@
 """Numbers that are stored as text, in one unit or in several."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 from datavet.db.column_stats import tally
+from datavet.db.column_view import ColumnView
 from datavet.db.sql import contains, matches
 from datavet.readiness.findings import Finding, by_share
+from datavet.readiness.policy import is_an_offer
 from datavet.readiness.rules.examination import ExaminedColumn
 from datavet.recipes.changes import loses_most
 from datavet.recipes.recipe import run_steps
@@ -63,7 +66,7 @@ def numbers_in_text(column: ExaminedColumn) -> Iterator[Finding]:
         evidence,
         examples,
         count=dressed or present,
-        incidental=claim.unlikely,
+        incidental=claim.unlikely or _waits_for_its_words(column, claim, step, lost),
         advice=_("If that is wrong, set {option}.", option=claim.option) if claim.option else "",
         **fields,
     )
@@ -72,6 +75,22 @@ def numbers_in_text(column: ExaminedColumn) -> Iterator[Finding]:
         yield column.finding("compound_values", "medium", evidence, examples, count=dressed, **fields)
     if claim.converted or form.split:
         yield _mixed_units(column, claim, fields)
+
+
+def _waits_for_its_words(column: ExaminedColumn, claim: NumberReading, step: ParseNumbers, lost: int) -> bool:
+    """Whether the only doubt is over words that are on offer as missing. Accepting that offer settles this one too."""
+    offers = [
+        finding
+        for finding in column.table.findings
+        if finding.wide_key == f"disguised_missing:{column.view.name}"
+        and is_an_offer(finding)
+        and not finding.incidental
+    ]
+    # The rows that the target loses meanwhile are a question of their own.
+    if not (lost and offers and claim.certainty == "proven") or column.meaning.role.value == "target":
+        return False
+    without_words = run_steps(column.view.frame, [word_step for offer in offers for word_step in offer.steps])
+    return not unreadable(replace(column, view=ColumnView(without_words, column.view.name)), [step])[0]
 
 
 def _suits_the_features(column: ExaminedColumn, step: NumbersFromText, is_whole: bool) -> bool:

@@ -53,6 +53,8 @@ def read_markup(archive: ZipFile, sheet_name: str) -> Markup:
             column = _column_index(letters) if letters else len(CELL.findall(content, 0, found.start()))
             if is_number and value and (code := formats.get(cell.get("s", "0"))):
                 markup.add_number(row, column, float(value), code)
+            if cell.get("t") == "e" and value:
+                markup.shown.setdefault(row, {})[column] = value.decode()
             if found["formula"] and is_number and value in (b"", b"0"):
                 (zero_results if value else markup.uncalculated).append((row, column))
             elif found["formula"]:
@@ -64,8 +66,12 @@ def read_markup(archive: ZipFile, sheet_name: str) -> Markup:
 
 
 def _cell_pattern(styles: Collection[str]) -> re.Pattern[bytes]:
-    """Return a pattern for the cells that have a formula or one of these styles. A cell need not name style 0."""
-    signs = [rb">\s*<%sf\b" % PREFIX, *(rb"""\bs=["']%s["']""" % style.encode() for style in styles)]
+    """Return a pattern for the cells with a formula, an error or one of these styles. A cell need not name style 0."""
+    signs = [
+        rb">\s*<%sf\b" % PREFIX,
+        rb"""\bt=["']e["']""",
+        *(rb"""\bs=["']%s["']""" % style.encode() for style in styles),
+    ]
     has_sign = b"" if "0" in styles else rb"(?=[^>]*(?:%s))" % b"|".join(signs)
     formula = rb"(?P<formula><%sf\b[^>]*(?:/>|>[^<]*<[^>]*>))?" % PREFIX
     value = rb"(?:<%sv\b[^>/]*>(?P<value>[^<]*))?" % PREFIX
