@@ -3,6 +3,7 @@
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -27,7 +28,7 @@ from datavet.values.compounds.patterns import cells_with_numbers, mark_of, parts
 from datavet.values.compounds.sums import sum_format
 from datavet.values.conventions import Conventions
 from datavet.values.dates.format import DateFormat, DateReading
-from datavet.values.dates.infer import infer_dates
+from datavet.values.dates.infer import COMPACT, infer_dates
 from datavet.values.labels.groups import same_labels, widest
 from datavet.values.missing import infer as placeholders
 from datavet.values.missing.codes import missing_codes, shared_codes
@@ -42,6 +43,7 @@ from datavet.values.numbers.notation import REMARK
 MANY_LABELS = 50
 FEW_LABELS = 30
 SCREENED_ROWS = 20_000
+SCREENED_NUMBERS = 30
 
 
 @dataclass
@@ -184,17 +186,22 @@ def _formats(view: ColumnView, context: Context, kind: Claim[ValueKind] | None, 
     return Formats(numbers=numbers if parts.value.among_numbers else None, parts=parts)
 
 
-def _cells(view: ColumnView) -> DistinctCells:
-    return DistinctCells(
-        view.name,
-        {str(cell).removesuffix(".0") if view.is_numeric else cell: rows for cell, rows in view.counts.values.items()},
-    )
+def _cells(view: ColumnView, most: int | None = None) -> DistinctCells:
+    counts = islice(view.counts.values.items(), most)
+    if view.is_numeric:
+        return DistinctCells(view.name, {str(cell).removesuffix(".0"): rows for cell, rows in counts})
+    return DistinctCells(view.name, dict(counts))
 
 
 def _dates(view: ColumnView, read: ColumnProfile | None, conventions: Conventions, insist: bool) -> DateReading | None:
     """The claim that was made on reading, from all the cells, or else a new one."""
     if read and view.is_text and (read.dates or not insist):
         return read.dates
+    if view.is_numeric and not insist:
+        # Numbers are dates only if all of them are, so a few can rule it out. Compact dates need many to show.
+        few = _cells(view, SCREENED_NUMBERS)
+        if not (all(map(COMPACT.fullmatch, few.values)) or infer_dates(few, conventions)):
+            return None
     return infer_dates(_cells(view), conventions, insist)
 
 

@@ -12,6 +12,9 @@ from datavet.errors import InputError
 from datavet.stored.formats import Kind, numbered, upgraded
 from datavet.text.translation import _
 
+LONG_LIST = 20
+_compact = json.JSONEncoder(ensure_ascii=False, allow_nan=False).encode
+
 
 def sha256_of(path: Path) -> str:
     with path.open("rb") as file:
@@ -31,7 +34,18 @@ def replacing(path: Path) -> Iterator[Path]:
 
 def json_text(content: Mapping[str, Any], kind: Kind = "other") -> str:
     """Return the content as JSON, with the `format` key that all our files have."""
-    return json.dumps(numbered(kind, content), indent=2, ensure_ascii=False, allow_nan=False) + "\n"
+    return _indented(numbered(kind, content), "\n") + "\n"
+
+
+def _indented(value: Any, line: str) -> str:
+    """As `json.dumps` indents, but a long list of numbers gets one line, which is far shorter and quicker to write."""
+    inner = f"{line}  "
+    if isinstance(value, dict) and value and all(isinstance(key, str) for key in value):
+        pairs = (f"{inner}{_compact(key)}: {_indented(item, inner)}" for key, item in value.items())
+        return f"{{{','.join(pairs)}{line}}}"
+    if isinstance(value, list | tuple) and value and (len(value) < LONG_LIST or not isinstance(value[0], int | float)):
+        return f"[{','.join(inner + _indented(item, inner) for item in value)}{line}]"
+    return _compact(value)
 
 
 def write_json(path: Path, content: Mapping[str, Any], kind: Kind = "other", private: bool = False) -> None:

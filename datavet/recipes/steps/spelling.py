@@ -43,13 +43,14 @@ def axis_sql(trigrams: str, weights: tuple[float, ...]) -> str:
 def fit_spelling_axes(train: Frame, text: Column) -> tuple[tuple[float, ...], ...]:
     """The directions in which the spellings differ most, by latent semantic analysis. Each weighs every bucket."""
     rows = train.summary(
-        f"""SELECT left({text}, {LONGEST_TEXT})
-        FROM {train.rows(text)} WHERE {text} <> '' ORDER BY hash({LINE}) LIMIT {MOST_ROWS}"""
+        f"""SELECT spelling, count(*) FROM (SELECT left({text}, {LONGEST_TEXT}) AS spelling
+            FROM {train.rows(text)} WHERE {text} <> '' ORDER BY hash({LINE}) LIMIT {MOST_ROWS}) GROUP BY 1 ORDER BY 1"""
     )
-    features = _matrix(train.db, [row[0] for row in rows])
-    uses = features.getnnz(axis=0)
-    rarity = np.where(uses > 1, 1 + np.log(features.shape[0] / np.maximum(uses, 1)), 0)
-    weighted = features.multiply(rarity).multiply(features.getnnz(axis=1)[:, None] ** -0.5).tocsr()
+    features, counts = _matrix(train.db, [row[0] for row in rows]), np.array([row[1] for row in rows])
+    uses = features.T @ counts
+    rarity = np.where(uses > 1, 1 + np.log(counts.sum() / np.maximum(uses, 1)), 0)
+    # One row times the root of its count weighs as that many rows do.
+    weighted = features.multiply(rarity).multiply(np.sqrt(counts / features.getnnz(axis=1))[:, None]).tocsr()
     return tuple(stored(axis * rarity) for axis in main_axes(weighted))
 
 
@@ -57,9 +58,13 @@ def main_axes(features: Any) -> Numbers:
     """The directions in which the rows of a sparse matrix differ most."""
     from sklearn.utils.extmath import randomized_svd
 
-    with _thread_pools().limit(limits=1, user_api="blas"):
+    used = np.unique(features.nonzero()[1])
+    axes = np.zeros((min(AXES, features.shape[0], len(used)), features.shape[1]))
+    if len(axes):
         # On a matrix this small, waking the threads takes several times as long as the work.
-        return np.asarray(randomized_svd(features, AXES, random_state=0)[2])
+        with _thread_pools().limit(limits=1, user_api="blas"):
+            axes[:, used] = randomized_svd(features[:, used], len(axes), n_iter=4, random_state=0)[2]
+    return axes
 
 
 @cache
@@ -115,5 +120,9 @@ def _weights(features: Any, centred: Numbers) -> tuple[float, ...]:
 
 
 def stored(weights: Numbers) -> tuple[float, ...]:
-    """The weights to three digits. Most are 0, and formatting is slow."""
-    return tuple(float(f"{weight:.3g}") if weight else weight for weight in weights.tolist())
+    """The weights to three digits."""
+    weights = np.where(np.abs(weights) < 1e-15, 0, weights)
+    shifts = 2 - np.floor(np.log10(np.abs(weights), out=np.zeros(len(weights)), where=weights != 0))
+    # Only whole powers of ten are exact, and give numbers that print as three digits.
+    up, down = 10 ** np.maximum(shifts, 0), 10 ** np.maximum(-shifts, 0)
+    return tuple((np.round(weights * up / down) / up * down).tolist())

@@ -149,6 +149,7 @@ def test_a_run_makes_every_sort_of_feature_and_its_recipe_repeats_them(homes):
     assert np.isfinite(recipe.transform(homes.iloc[7].to_dict() | odd)).all(axis=None)
 
     stored = run.recipe_file.read_text(encoding="utf-8")
+    assert stored.count("\n") < 2000, "a list of weights takes one line"
     assert "zelda" not in stored
     assert not set(stored) & set(HAN)
     assert "cannot be written as SQL: neighbourhood of pickup_lat, pickup_lng; encode_text" in export_sql(recipe.recipe)
