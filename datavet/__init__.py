@@ -41,7 +41,7 @@ old_modules.install()
 
 
 def load_recipe(path: str | PathLike[str]) -> RecipeTransformer:
-    """Open a run's recipe as a fitted scikit-learn transformer, which prepares later rows as the run did.
+    """Open a run's recipe as a fitted scikit-learn transformer, which prepares and checks later rows.
 
     Parameters
     ----------
@@ -57,10 +57,13 @@ def load_recipe(path: str | PathLike[str]) -> RecipeTransformer:
     >>> datavet.load_recipe(folder).transform(pd.DataFrame({"weight": ["250 g"], "stops": [1]}))["weight"].tolist()
     [0.25]
     """
+    from datavet.recipes.check import suite_beside
     from datavet.recipes.estimator import RecipeTransformer
     from datavet.recipes.recipe import read_recipe
 
-    return RecipeTransformer(read_recipe(path))
+    transformer = RecipeTransformer(read_recipe(path))
+    transformer._suite = suite_beside(path)
+    return transformer
 
 
 def load_suite(path: str | PathLike[str], context: Any = None) -> ExpectationSuite:

@@ -6,13 +6,27 @@ import typer
 
 from datavet.version import __version__
 from datavet_cli.app import command as page
-from datavet_cli.commands import apply, ask, bench, decide, doctor, export, init, profile, readiness, research, serve
+from datavet_cli.commands import (
+    apply,
+    ask,
+    bench,
+    check,
+    decide,
+    doctor,
+    export,
+    init,
+    profile,
+    readiness,
+    research,
+    serve,
+)
 from datavet_cli.console.terminal import run_app
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 COMMANDS = (
     profile.profile,
     readiness.readiness,
+    check.check,
     apply.apply,
     export.export,
     research.research,

@@ -35,3 +35,8 @@ Out = Annotated[Path | None, Option(metavar="DIR", help=HELP["out"])]
 class Language(StrEnum):
     en = "en"
     pt_br = "pt-BR"
+
+
+class Status(StrEnum):
+    drifted = "drifted"
+    broken = "broken"

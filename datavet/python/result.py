@@ -4,7 +4,6 @@ import uuid
 import warnings
 from collections.abc import Hashable
 from functools import cached_property
-from html import escape
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
@@ -22,7 +21,7 @@ from datavet.python.inputs import Keys, Workspace, key_list
 from datavet.readiness.choices.resolve import accepts_late_findings, check_feasible
 from datavet.readiness.report.verdict import Verdict, published
 from datavet.readiness.vetting import Vetting
-from datavet.reports.html import for_a_frame
+from datavet.reports.html import in_a_frame
 from datavet.storage.blobs import Blob
 from datavet.storage.claims import claiming
 from datavet.storage.run_folders import RunRecord, check_folder
@@ -33,8 +32,6 @@ from datavet.values.dates.format import offset_name
 
 if TYPE_CHECKING:
     from datavet.recipes.estimator import RecipeTransformer
-
-FRAME_STYLE = "width: 100%; height: 720px; border: 0; resize: vertical; overflow: auto"
 
 
 class Result:
@@ -57,7 +54,7 @@ class Result:
     train, test : pandas.DataFrame or None
         The features and the target. None if there is no target.
     recipe : scikit-learn transformer
-        The fitted steps, which prepare later rows alike.
+        The fitted steps, which prepare later rows alike, and the contract, which checks them.
 
     Examples
     --------
@@ -181,11 +178,11 @@ class Result:
 
     @cached_property
     def recipe(self) -> "RecipeTransformer":
-        """The fitted steps, as `load_recipe` gives them."""
+        """The fitted steps and the contract, as `load_recipe` gives them."""
         from datavet.recipes.estimator import RecipeTransformer
 
         with self._workspace.entered():
-            return RecipeTransformer(self._vetting.prepared.recipe())
+            return RecipeTransformer(self._vetting.contracted.recipe())
 
     def save(self, folder: str | PathLike[str]) -> Path:
         """Write the run's files, as the command does, and return their folder.
@@ -219,10 +216,8 @@ class Result:
         return "\n".join(lines)
 
     def _repr_html_(self) -> str:
-        """The report, in a frame of its own, so that its styles and the notebook's stay apart."""
         with self._workspace.entered():
-            page = self._vetting.report.files["report.html"].text()
-        return f'<iframe title="datavet" sandbox style="{FRAME_STYLE}" srcdoc="{escape(for_a_frame(page))}"></iframe>'
+            return in_a_frame(self._vetting.report.files["report.html"].text())
 
     def __reduce__(self) -> Any:
         raise TypeError("A result's files are temporary. Keep it with result.save(folder), or pickle result.recipe.")

@@ -10,6 +10,7 @@ from datavet.agents.agent import Agent
 from datavet.agents.runner import Supervision
 from datavet.db.database import Session
 from datavet.readiness.agents import evaluator, transformer
+from datavet.readiness.checks.contract import Contracted, with_contract
 from datavet.readiness.checks.validation import ValidationResult, validate
 from datavet.readiness.evaluation import Evaluation
 from datavet.readiness.planning.plan import Plan, plan_by_rules
@@ -53,9 +54,16 @@ def _choose_steps(
 
 
 def _validate(
-    prepared: PreparedTables, features: dict[str, Blob], split: Split, evaluation: Evaluation, reading: ReadOptions
+    prepared: PreparedTables,
+    features: dict[str, Blob],
+    contracted: Contracted,
+    split: Split,
+    evaluation: Evaluation,
+    reading: ReadOptions,
 ) -> ValidationResult:
-    return validate(prepared.model_copy(update={"files": prepared.files | features}), split, evaluation, reading)
+    return validate(
+        prepared.model_copy(update={"files": prepared.files | features}), contracted, split, evaluation, reading
+    )
 
 
 def _report(**content: Any) -> ReadinessReport:
@@ -71,6 +79,7 @@ CHOOSE_STEPS = Stage("transformer-agent", N_("Choosing the steps"), _choose_step
 WRITE_CLEAN = Stage("write-clean", N_("Applying the steps"), write_clean)
 PREPARE = Stage("prepare", N_("Fitting the features"), prepare)
 WRITE_FEATURES = Stage("write-features", N_("Writing the features"), write_features)
+LEARN_CONTRACT = Stage("learn-contract", N_("Learning the contract"), with_contract)
 VALIDATE = Stage("validate", N_("Validating"), _validate)
 CONFIRM = Stage("confirm", N_("Validating with Great Expectations"), confirm)
 SCORE = Stage("score", N_("Scoring a baseline"), score)

@@ -14,6 +14,7 @@ from datavet.options import Options
 from datavet.readiness import stages
 from datavet.readiness.agents import evaluator, transformer
 from datavet.readiness.agents.team import Team
+from datavet.readiness.checks.contract import Contracted
 from datavet.readiness.checks.validation import ValidationResult
 from datavet.readiness.choices.file import read_choices
 from datavet.readiness.choices.merged_cells import with_merged_cells_as_chosen
@@ -218,9 +219,20 @@ class Vetting:
         return self.run_stage(stages.WRITE_FEATURES, self.split, self.evaluation.meanings, self.plan.steps)
 
     @cached_property
+    def contracted(self) -> Contracted:
+        """The recipe with its contract."""
+        return self.run_stage(stages.LEARN_CONTRACT, self.prepared, self.features, self.split, self.evaluation)
+
+    @cached_property
     def validation(self) -> ValidationResult:
         validation = self.run_stage(
-            stages.VALIDATE, self.prepared, self.features, self.split, self.evaluation, self.inputs.reading
+            stages.VALIDATE,
+            self.prepared,
+            self.features,
+            self.contracted,
+            self.split,
+            self.evaluation,
+            self.inputs.reading,
         )
         if not self.run_stage.confirms_validation:
             return validation

@@ -4,7 +4,8 @@ import warnings
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from typing import Any, Self
+from os import PathLike
+from typing import Any, Self, get_args
 
 import numpy as np
 import pandas as pd
@@ -16,21 +17,30 @@ from datavet.db.database import Database, database
 from datavet.db.frame import UNIT, Column, Frame, computed, fingerprint, frame_of
 from datavet.db.names import LINE, match_name
 from datavet.db.sql import quoted
-from datavet.errors import InputError
+from datavet.errors import InputError, suggestion
+from datavet.recipes.check import check_location, check_table, temporary_blobs
+from datavet.recipes.contract.alarms import Report
+from datavet.recipes.contract.breaches import breaches, warnings_of
+from datavet.recipes.contract.counting import as_checked
 from datavet.recipes.features import refit
 from datavet.recipes.given_rows import lost_labels, named_table, with_numbers_as_written
 from datavet.recipes.recipe import Recipe, recipe_text, run_steps, unpickled_recipe
 from datavet.recipes.statements import ROWS, Statements, kept_statements
+from datavet.recipes.suite.expectations import Expectation
 from datavet.recipes.typed_cells import TypedCells, typed_cells, typed_columns
 from datavet.recipes.unstored import UnstoredFrame, only_ascii_letters
 from datavet.stored.formats import numbered, upgraded_state
 from datavet.tables.cells import Cells
-from datavet.tables.frames import frame_cells
-from datavet.tables.options import ReadOptions
+from datavet.tables.databases.address import locate
+from datavet.tables.frames import frame_cells, read_frame
+from datavet.tables.options import ReadOptions, read_options
 from datavet.tables.profile import profile_as_recorded
 from datavet.text.formatting import counted
+from datavet.text.translation import Language, _, use_language
 
 RECIPES = ("recipe", "recipe_")
+BREACHES = "\tbreaches"
+"""No feature has a tab in its name."""
 MOST_CELLS_PREPARED = 20_000
 """A larger table gets a database of its own, in which the steps parse each spelling once."""
 
@@ -57,6 +67,9 @@ class RecipeTransformer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         price  day
     0  2400.1   61
     """
+
+    _suite: list[Expectation] | None = None
+    """That of the run folder from which it was loaded."""
 
     def __init__(self, recipe: Recipe) -> None:
         self.recipe = recipe
@@ -146,7 +159,9 @@ class RecipeTransformer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
             features = tuple(name for name in frame.columns if name != target)
             fitted = [step for step in fitted if target not in step.inputs()]
             # The round trip drops the cross-fitted values, which hold for these rows only.
-            stored = recipe.model_copy(update={"steps": tuple(fitted), "features": features}).model_dump()
+            stored = recipe.model_copy(
+                update={"steps": tuple(fitted), "features": features, "contract": None}
+            ).model_dump()
             self.recipe_ = Recipe.model_validate(stored)
             return frame.only(features).to_pandas().set_axis(table.index) if features else table[[]]
 
@@ -160,7 +175,8 @@ class RecipeTransformer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         ----------
         X : data frame, dict or list of dicts
             The rows, under the original column names. A dict is one row. The target, and columns that feed no
-            feature, may be absent. A cell that cannot be read is taken as missing, with a warning.
+            feature, may be absent. A cell that cannot be read is taken as missing, with a warning. A value that
+            breaks the contract, such as a negative price, gets a warning too.
 
         Examples
         --------
@@ -189,7 +205,52 @@ class RecipeTransformer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
                 features = _prepared_features(statements, recipe, typed)
             else:
                 features = _features(_stored(statements.db, recipe, typed), recipe).to_pandas()
+        if recipe.contract:
+            unreadable = [name for name in typed.texts if any(text.startswith(repr(name)) for text in typed.warnings)]
+            _warn(warnings_of(recipe.contract, features.pop(BREACHES).tolist(), unreadable))
         return features.set_axis(table.index)
+
+    def check(self, X: Any, language: Language = "en", **reading: Any) -> Report:
+        """Check later rows against the run's contract and your own rules, as `datavet check` does.
+
+        Parameters
+        ----------
+        X : data frame, list of dicts or path
+            The rows, under the original column names. With the target among them, the baseline is scored too.
+        language : "en" or "pt-BR"
+            That of the alarms and the report.
+        **reading
+            For a path, the reading options of `vet`, such as `sheet` or `table`.
+
+        Returns
+        -------
+        report
+            Its `status` is "ok", "drifted" or "broken". Each of its `alarms` has a `key`, a `kind`, a `column`, a
+            `level`, its `evidence` and the number of its `rows`. A notebook shows the page that `html()` gives.
+
+        Examples
+        --------
+        >>> import datavet, pandas as pd
+        >>> table = pd.DataFrame({"size": [1.5, 2.5, 3.5, 4.5, 5.5] * 20, "sold": [*"yn"] * 50, "day": range(100)})
+        >>> recipe = datavet.vet(table, "sold").recipe
+        >>> recipe.check(table).status
+        'ok'
+        >>> [(alarm.key, alarm.level) for alarm in recipe.check(table.assign(size=3.5)).alarms]
+        [('stuck:size', 'broken')]
+        """
+        if language not in get_args(Language):
+            raise InputError(f"language cannot be {language!r}. {suggestion(str(language), get_args(Language))}")
+        unset = ReadOptions().as_typed()
+        if unknown := [name for name in reading if name not in unset]:
+            raise InputError(f"{unknown[0]!r} is no reading option. {suggestion(unknown[0], unset)}")
+        recipe, options = self.recipe, read_options(**unset | reading)
+        with use_language(language), temporary_blobs():
+            if isinstance(X, str | PathLike):
+                return check_location(recipe, self._suite, locate(str(X)), options)
+            table = named_table(X, recipe)
+            _warn(lost_labels(table, recipe))
+            source = read_frame(with_numbers_as_written(table, recipe), _("data frame"))
+            return check_table(recipe, self._suite, source, options)
 
     def get_feature_names_out(self, input_features: Any = None) -> NDArray[np.object_]:
         """Return the names of the features, in the order of `transform`.
@@ -242,7 +303,14 @@ def _with_target_as_given(db: Database, recipe: Recipe, cells: Cells, target: st
 
 
 def _features(frame: Frame, recipe: Recipe) -> Frame:
-    return run_steps(frame, recipe.row_keeping_steps()).only(recipe.features)
+    """With a contract, the last column has each row's breaches of it."""
+    steps = recipe.row_keeping_steps()
+    clean = run_steps(frame, (step for step in steps if step.repairs))
+    features = run_steps(clean, (step for step in steps if not step.repairs)).only(recipe.features)
+    if not recipe.contract:
+        return features
+    cells = {name: cell for name, cell in as_checked(recipe, clean).columns.items() if cell.origin in recipe.required}
+    return features.put(BREACHES, breaches(recipe.contract, cells, recipe.user.ignore))
 
 
 def _prepared_features(statements: Statements, recipe: Recipe, typed: TypedCells) -> pd.DataFrame:

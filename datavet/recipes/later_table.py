@@ -15,7 +15,7 @@ from datavet.recipes.headers import renamed, renamed_input
 from datavet.recipes.later import TypedTable, match_columns, type_like
 from datavet.recipes.later_rows import later_rows
 from datavet.recipes.recipe import Recipe, run_steps
-from datavet.recipes.steps import FollowDependency
+from datavet.recipes.steps import FollowDependency, MergeSpellings
 from datavet.tables.cells import Cells
 from datavet.tables.layout.grid import lines_named
 from datavet.tables.options import ReadOptions
@@ -77,18 +77,20 @@ def later_table(db: Database, recipe: Recipe, source: Input, options: ReadOption
     cells = later_rows(recipe.layout, source).text.open(db).known_as(list(recipe.columns))
     table, steps = type_like(db, recipe, cells, options), recipe.row_keeping_steps()
     personal = recipe.contract.personal if recipe.contract else ()
-    clean, needed = table.frame, (*recipe.required, recipe.target)
+    clean, needed = table.frame, _needed(recipe)
     reading = dict(_unreadable(recipe, table, cells, source.name))
     for step in steps:
         if not (step.repairs or step.effect == "parses"):
             continue
         after = step.apply(clean)
-        if step.effect == "parses" or isinstance(step, FollowDependency):
+        is_respelling = isinstance(step, MergeSpellings) and not any(step is own for own in recipe.steps)
+        if is_respelling or step.effect == "parses" or isinstance(step, FollowDependency):
             name = step.inputs()[0]
             old, new = clean.columns[name], after.columns[name]
             shown = {} if name in personal else {name: old}
-            if isinstance(step, FollowDependency):
-                reading[f"overruled:{name}"] = _tally(clean, source.name, shown, f"{old} <> {new}", old, new)
+            if step.effect != "parses":
+                kind = "respelled" if is_respelling else "overruled"
+                reading[f"{kind}:{name}"] = _tally(clean, source.name, shown, f"{old} <> {new}", old, new)
             elif old.origin in needed:
                 filled = clean.where(f"{old} IS NOT NULL", old)
                 reading[f"unparsed:{name}"] = _tally(filled, source.name, shown, f"{new} IS NULL", new)
@@ -116,6 +118,12 @@ def examples_where(
     )
 
 
+def _needed(recipe: Recipe) -> set[str | None]:
+    """The file's columns whose cells must be readable."""
+    valued = (column.origin for column in recipe.contract.columns if column.has_values) if recipe.contract else ()
+    return {*recipe.required, recipe.target, *valued}
+
+
 def _tally(frame: Frame, file: str, shown: Mapping[str, Column], condition: str, *inputs: Column) -> Tally:
     count, among = frame.db.row(f"SELECT count(*) FILTER ({condition}), count(*) FROM {frame.rows(*inputs)}")
     found = examples_where(frame, file, shown, condition, *inputs) if count else ()
@@ -126,9 +134,9 @@ def _unreadable(recipe: Recipe, table: TypedTable, cells: Cells, file: str) -> I
     """The cells that do not fit their column's recorded format, as they were written."""
     cells, personal = cells.naming(recipe.columns), recipe.contract.personal if recipe.contract else ()
     ours = {theirs: name for name, theirs in match_columns(recipe, cells).items()}
-    written = replace(table.frame, source="cells")
+    written, needed = replace(table.frame, source="cells"), _needed(recipe)
     for column in table.profile.columns:
-        if column.type != "text" and (name := ours[column.name]) in (*recipe.required, recipe.target):
+        if column.type != "text" and (name := ours[column.name]) in needed:
             found: tuple[Example, ...] = ()
             if column.unreadable.cells:
                 raw = Column(cells.column(column.name), "text")

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterable
+from functools import partial
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -11,6 +12,7 @@ from pydantic import ValidationError
 from datavet.db.frame import Frame
 from datavet.errors import InputError
 from datavet.recipes.contract.records import Contract
+from datavet.recipes.contract.spellings import spelling_steps
 from datavet.recipes.steps import AnyStep
 from datavet.recipes.steps.base import NO_GOAL, Goal, Task
 from datavet.recipes.user_rules import UserRules
@@ -42,21 +44,38 @@ class Recipe(Record):
     overruled: dict[str, float] = {}
     """For each column that follows a dependency, the share of its values that the vote replaced."""
     layout: Layout = Layout()
+    user: UserRules = UserRules()
     contract: Contract | None = None
     """What later files are held to. A released recipe has none, and neither has that of a `Preparer`."""
-    user: UserRules = UserRules()
 
     @property
     def goal(self) -> Goal:
         return Goal(self.target, self.task) if self.target and self.task else NO_GOAL
 
     def row_keeping_steps(self) -> list[AnyStep]:
-        return [step for step in self.steps if step.effect != "drops rows"]
+        """Those that prepare later rows. After the repairs, a label in another case gets its known spelling."""
+        steps = [step for step in self.steps if step.effect != "drops rows"]
+        repairs = sum(step.repairs for step in steps)
+        return [*steps[:repairs], *spelling_steps(self.contract, steps), *steps[repairs:]]
 
 
 def recipe_text(recipe: Recipe) -> str:
     """The text of `recipe.json`. Every field is written, so that a default can change and leave the recipe as it is."""
-    return json_text(recipe.model_dump(mode="json"), "recipe")
+    steps = recipe.model_copy(update={"contract": None}).model_dump(mode="json")
+    return text_with_contract(json_text(steps, "recipe"), recipe.contract)
+
+
+def text_with_contract(text: str, contract: Contract | None) -> str:
+    """The text of a recipe that has no contract, with this one. It is all figures, so each column gets one line."""
+    if not contract:
+        return text
+    dumped, fields = partial(json.dumps, ensure_ascii=False, allow_nan=False), []
+    for name, value in contract.model_dump(mode="json").items():
+        is_long = value and name == "columns"
+        written = "[\n      " + ",\n      ".join(map(dumped, value)) + "\n    ]" if is_long else dumped(value)
+        fields.append(f'\n    "{name}": {written}')
+    before, __, after = text.rpartition('\n  "contract": null')
+    return f'{before}\n  "contract": {{{",".join(fields)}\n  }}{after}'
 
 
 def unpickled_recipe(text: str) -> Recipe:

@@ -1,5 +1,6 @@
 """Render a job's template, as a self-contained HTML page or as Markdown."""
 
+from html import escape
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +12,8 @@ from datavet.text.formatting import counted, listed, numeral, percent, shown
 from datavet.text.front_ends import front_end
 from datavet.text.translation import _, language
 from datavet.version import __version__
+
+FRAME_STYLE = "width: 100%; height: 720px; border: 0; resize: vertical; overflow: auto"
 
 
 def render_page(template: Path, **values: Any) -> str:
@@ -26,6 +29,11 @@ def render_markdown(template: Path, **values: Any) -> str:
 def for_a_frame(page: str) -> str:
     """Return the page for an iframe's `srcdoc`, where a link to a section would load the page around the frame."""
     return page.replace("<head>", '<head><base href="about:srcdoc">', 1)
+
+
+def in_a_frame(page: str) -> str:
+    """Return the page for a notebook, in a frame of its own, so that its styles and the notebook's stay apart."""
+    return f'<iframe title="datavet" sandbox style="{FRAME_STYLE}" srcdoc="{escape(for_a_frame(page))}"></iframe>'
 
 
 def _as_markup(message: str, /, **values: object) -> Markup:

@@ -94,6 +94,7 @@ def to_format_2(recipe: Content) -> Content:
         "steps": list(map(step_to_format_2, recipe["steps"])),
         "headers": _headers(list(recipe["columns"])),
         "user": {"rules": [], "ignore": [], "rename": {}},
+        "contract": None,
     }
 
 

@@ -1,6 +1,5 @@
 """`datavet apply`."""
 
-from enum import StrEnum
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -19,16 +18,12 @@ from datavet_cli.options import (
     Query,
     Separator,
     Sheet,
+    Status,
     Verbose,
 )
 
 if TYPE_CHECKING:
     from flows.apply import ApplyRun
-
-
-class Status(StrEnum):
-    drifted = "drifted"
-    broken = "broken"
 
 
 def apply(

@@ -11,6 +11,7 @@ from datavet.db import frame as frames
 from datavet.db.column_stats import count_values
 from datavet.db.database import Database, database
 from datavet.db.frame import open_frame
+from datavet.readiness.checks.contract import with_contract
 from datavet.readiness.checks.validation import validate
 from datavet.readiness.planning.preparation import prepare, write_clean, write_features
 from datavet.readiness.rules.engine import detect
@@ -143,7 +144,13 @@ def test_each_stage_that_reads_every_row_says_how_far_it_has_come(monkeypatch):
     reporting(write_clean, run.table, run.split, run.evaluation, run.plan)
     reporting(prepare, run.table, run.split, run.evaluation, run.plan, run.clean)
     reporting(write_features, run.split, run.evaluation.meanings, run.plan.steps)
+    reporting(with_contract, run.prepared, run.features, run.split, run.evaluation)
     reporting(
-        validate, run.prepared.model_copy(update={"files": run.files}), run.split, run.evaluation, run.inputs.reading
+        validate,
+        run.prepared.model_copy(update={"files": run.files}),
+        run.contracted,
+        run.split,
+        run.evaluation,
+        run.inputs.reading,
     )
     reporting(score, run.prepared, run.split, run.evaluation)

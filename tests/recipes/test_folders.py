@@ -27,7 +27,7 @@ def run():
 
 
 def applied(run, folder, added=()):
-    recipe, suite = run.prepared.recipe(), [*read_suite(run.validation.files["suite.json"].path), *added]
+    recipe, suite = run.contracted.recipe(), [*read_suite(run.validation.files["suite.json"].path), *added]
     found = (prepare_from_folder(recipe, suite, file, ReadOptions()) for file in parts_in(Path(folder)))
     parts = list(filter(None, found))
     output = joined_output([part.output for part in parts], ".parquet")
@@ -46,7 +46,7 @@ def test_files_of_any_format_give_the_rows_and_the_alarms_of_one_file(run):
     output, report = applied(run, "month", [SUM])
     pd.testing.assert_frame_equal(output, run.apply(later)[0])
     suite = [*read_suite(run.validation.files["suite.json"].path), SUM]
-    whole = check_table(run.prepared.recipe(), suite, read_input(saved(later), ReadOptions()), ReadOptions())
+    whole = check_table(run.contracted.recipe(), suite, read_input(saved(later), ReadOptions()), ReadOptions())
     assert [(alarm.key, alarm.level, alarm.rows) for alarm in report.alarms] == [
         (alarm.key, alarm.level, alarm.rows) for alarm in whole.alarms
     ]

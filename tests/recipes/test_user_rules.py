@@ -143,7 +143,7 @@ def test_a_later_file_is_held_to_the_rules_under_its_other_header_unless_the_ala
     run = Run(plain_table(), choices="rules: [x < 100, y <> 'maybe']\nrename: {size: x}")
     later = plain_table(seed=1).rename(columns={"x": "size"}).drop(columns="y")
     later.loc[3, "size"] = 100
-    recipe, source = run.prepared.recipe(), read_input(saved(later), ReadOptions())
+    recipe, source = run.contracted.recipe(), read_input(saved(later), ReadOptions())
     report = check_table(recipe, None, source, ReadOptions())
     assert [(alarm.key, alarm.level, [row.line for row in alarm.examples]) for alarm in report.alarms] == [
         ("rule:x", "broken", [5]),

@@ -113,7 +113,7 @@ class Run(Vetting):
 
     @property
     def recipe_file(self):
-        return self.prepared.files["recipe.json"].path
+        return self.contracted.file.path
 
     def apply(self, table, **options):
         path = table if isinstance(table, Path) else saved(table)

@@ -16,7 +16,12 @@ from datavet.text.translation import LOCALES, catalog, settings_in_template, use
 from tests.support.tables import CUSTOMERS, ROOT, Read, Run, plain_table
 
 PACKAGES = ("datavet", "datavet_cli", "flows", "tasks")
-TEMPLATES = ("datavet/readiness/report/templates", "datavet/research/report/templates", "datavet/reports/templates")
+TEMPLATES = (
+    "datavet/readiness/report/templates",
+    "datavet/research/report/templates",
+    "datavet/reports/templates",
+    "datavet/recipes/contract/templates",
+)
 ENGLISH = re.compile(
     r"\b(the|and|of|is|are|in|with|to|it|that|this|from|was|were|not|by|cells?|rows?|columns?|values?|missing)\b", re.I
 )

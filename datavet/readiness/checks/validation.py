@@ -4,10 +4,10 @@ from collections.abc import Mapping, Sequence
 from typing import Self
 
 from datavet.db.database import Database, database
-from datavet.db.frame import PART, Frame, frame_of
-from datavet.db.names import LINE
+from datavet.db.frame import frame_of
 from datavet.db.sql import parquet_source
 from datavet.readiness.checks import comparison
+from datavet.readiness.checks.contract import Contracted
 from datavet.readiness.evaluation import Evaluation
 from datavet.readiness.findings import Finding
 from datavet.readiness.planning.preparation import PreparedTables
@@ -18,7 +18,7 @@ from datavet.recipes.contract.counting import count_part
 from datavet.recipes.contract.merging import merged
 from datavet.recipes.later_table import later_table
 from datavet.recipes.suite.confirmation import Confirmation
-from datavet.recipes.suite.expectations import Expectation, learn_expectations
+from datavet.recipes.suite.expectations import expectations_of
 from datavet.recipes.suite.run_suite import Check, Validation, check_features, run_expectations
 from datavet.recipes.suite.suite_file import suite_content
 from datavet.recipes.user_checks import whole_table
@@ -31,8 +31,6 @@ from datavet.tables.options import ReadOptions
 from datavet.tables.stored import store_query
 from datavet.text.formatting import shortened
 from datavet.text.translation import _
-
-FEWEST_TO_SPARE = 50
 
 
 class ValidationResult(Record):
@@ -62,39 +60,34 @@ class ValidationResult(Record):
         return self.model_copy(update={"files": files, "checks": len(validation.checks), "failures": failures})
 
 
-def validate(prepared: PreparedTables, split: Split, evaluation: Evaluation, options: ReadOptions) -> ValidationResult:
-    """The suite and its results. It is learned without a fifth of the rows and run on all, so that it can fail.
+def validate(
+    prepared: PreparedTables, contracted: Contracted, split: Split, evaluation: Evaluation, options: ReadOptions
+) -> ValidationResult:
+    """The suite, and its results on the clean table.
 
-    The user's own test table is prepared here, since it is held to that suite.
+    The user's own test table is prepared here, since it is held to the contract.
     """
-    target, skipped_parts, parts = split.target, SkippedParts(), 3 if split.test else 2
-    files: dict[str, Blob] = {}
-    expectations: list[Expectation] = []
+    target, skipped_parts, parts = split.target, SkippedParts(contracted.skipped_parts), 2 if split.test else 1
+    recipe, files = contracted.recipe(), {"recipe.json": contracted.file}
+    expectations = expectations_of(recipe.contract)
     checks: list[Check] = []
     findings: list[Finding] = []
     notes: tuple[str, ...] = ()
     counts: list[Blob] = []
     with database() as db:
         clean = prepared.open_clean(db)
-        parsed = prepared.read_as_features(clean).columns
-        unparsed = [name for name, column in clean.columns.items() if parsed[name] is not column]
         with skipped_parts.on_error(_("Validation")):
-            names = [*prepared.used, *filter(None, [target.name])]
             with part(1, parts):
-                expectations = learn_expectations(
-                    _learned_from(clean, split), names, target.goal, target.time, unparsed
-                )
-            with part(2, parts):
                 checks, counted = run_expectations(clean, expectations)
             counts.append(counted)
         if split.test:
-            with part(3, parts):
-                later = later_table(db, recipe := prepared.recipe(), split.test, options)
-                report, counted_there, __ = verdict(
-                    recipe, expectations, merged(recipe, [count_part(recipe, later)]), whole_table(later)
-                )
+            with part(2, parts):
+                later = later_table(db, recipe, split.test, options)
+                whole = whole_table(later)
+                report = verdict(recipe, expectations, merged(recipe, [count_part(recipe, later)]), whole)[0]
+                due = [entry for entry in expectations if entry["kwargs"]["column"] not in whole.absent]
+                counts.append(run_expectations(later.clean, due)[1])
             files["test.parquet"], notes = store_query(db, later.output.query()), later.notes
-            counts += counted_there
             with skipped_parts.on_error(_("Comparing the test table")):
                 findings += comparison.shared_rows(clean, later.clean, prepared.used)
                 findings += comparison.shared_subjects(clean, later.clean, evaluation.meanings)
@@ -116,13 +109,6 @@ def validate(prepared: PreparedTables, split: Split, evaluation: Evaluation, opt
         test_notes=notes,
         counts=tuple(counts),
     )
-
-
-def _learned_from(clean: Frame, split: Split) -> Frame:
-    """The rows but for the test rows. A table without any sets a fifth aside, unless it is too short to spare them."""
-    if split.method not in ("outside", "none"):
-        return clean.where(f"{PART} IS DISTINCT FROM 'test'", PART)
-    return clean.where(f"hash({LINE}) % 5 > 0") if clean.size >= FEWEST_TO_SPARE else clean
 
 
 def _feature_checks(db: Database, files: Mapping[str, Blob], features: Sequence[str]) -> list[Check]:

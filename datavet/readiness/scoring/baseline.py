@@ -61,7 +61,7 @@ def score(prepared: PreparedTables, split: Split, evaluation: Evaluation) -> Sco
     with skipped_parts.on_error(_("Scoring the baseline")):
         if split.target.name and prepared.features:
             # On a sample this small, threads cost more than they save, and far more on a busy machine.
-            with database() as db, _thread_pools().limit(limits=1):
+            with database() as db, thread_pools().limit(limits=1):
                 return _cross_validated(_clean(db, prepared), prepared, split, evaluation)
     return Score(metric=metric_of(split), skipped_parts=tuple(skipped_parts))
 
@@ -95,7 +95,7 @@ def _cross_validated(clean: Frame, prepared: PreparedTables, split: Split, evalu
         if not (honest := whole.without(leaks)).can_be_scored:
             return None
         # OpenMP's limit holds for one thread only.
-        with _thread_pools().limit(limits=1, user_api="openmp"):
+        with thread_pools().limit(limits=1, user_api="openmp"):
             honest.score  # noqa: B018
             return honest, whole.score if leaking else None
 
@@ -162,7 +162,7 @@ def _keeping(names: set[str], steps: Iterable[AnyStep]) -> Iterable[AnyStep]:
 
 
 @cache
-def _thread_pools() -> ThreadpoolController:
+def thread_pools() -> ThreadpoolController:
     """It controls only the libraries that are loaded by then."""
     import sklearn.ensemble  # noqa: F401
 

@@ -81,7 +81,7 @@ class Fold:
 
     @cached_property
     def model(self) -> Any:
-        return self.fit(_learner(int(self.train.sum()), len(self.labels)))
+        return self.fit(new_learner(int(self.train.sum()), len(self.labels)))
 
     @cached_property
     def predicted(self) -> Numbers:
@@ -159,7 +159,7 @@ def outcome_of(target: "pd.Series[Any]", goal: Goal) -> tuple[NDArray[Any], tupl
     return np.asarray(centred / (np.abs(centred).max() or 1)), ()
 
 
-def _learner(rows: int, classes: int) -> Any:
+def new_learner(rows: int, classes: int) -> Any:
     from sklearn.ensemble import HistGradientBoostingClassifier, HistGradientBoostingRegressor, RandomForestClassifier
 
     if classes > BOOSTED_CLASSES:

@@ -4,7 +4,7 @@ from typing import Any, Literal
 
 from datavet.records import Record, Scalar
 from datavet.text.formatting import counted, listed, score_text
-from datavet.text.translation import _
+from datavet.text.translation import Language, _, use_language
 
 Level = Literal["note", "drifted", "broken"]
 Status = Literal["ok", "drifted", "broken"]
@@ -42,7 +42,7 @@ class Alarm(Record):
     after: str = ""
     shares: tuple[Share, ...] = ()
     harm: float | None = None
-    """How far its column moves the baseline's predictions on average, in their standard deviations."""
+    """How far its column moves the baseline's predictions on average, as a share of their usual spread."""
 
     @property
     def key(self) -> str:
@@ -99,6 +99,7 @@ class Report(Record):
     columns: tuple[ColumnSummary, ...] = ()
     notes: tuple[str, ...] = ()
     """What was skipped or assumed when the file was read."""
+    language: Language = "en"
 
     @property
     def status(self) -> Status:
@@ -111,6 +112,10 @@ class Report(Record):
 
     @property
     def summary(self) -> str:
+        with use_language(self.language):
+            return self._summary()
+
+    def _summary(self) -> str:
         raised = [alarm for alarm in self.alarms if alarm.level == self.status]
         names = listed(dict.fromkeys(repr(alarm.column) if alarm.column else _("whole rows") for alarm in raised))
         rows = counted(self.rows, "row")
@@ -125,8 +130,21 @@ class Report(Record):
         alarms = {name: [alarm.content() for alarm in getattr(self, name)] for name in ("alarms", "ignored")}
         return {"status": self.status, "summary": self.summary, **self.model_dump(mode="json"), **alarms}
 
+    def html(self) -> str:
+        """The report, as a page that needs no other file."""
+        from datavet.recipes.contract.page import check_page
+
+        with use_language(self.language):
+            return check_page(self)
+
+    def _repr_html_(self) -> str:
+        from datavet.reports.html import in_a_frame
+
+        return in_a_frame(self.html())
+
     def __str__(self) -> str:
-        score = [str(self.score)] if self.score else []
+        with use_language(self.language):
+            score = [str(self.score)] if self.score else []
         return "\n".join([f"{self.status}: {self.summary}", *(f"  {alarm}" for alarm in self.alarms), *score])
 
     def __repr__(self) -> str:

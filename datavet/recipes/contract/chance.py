@@ -35,12 +35,6 @@ def exceeds(count: float, rows: float, share: float, usual_rows: float, sure: fl
     return share < 1 and surprise_beside(count, rows, share * usual_rows, usual_rows) >= sure
 
 
-def allowed_share(usual: float, furthest: float, slack: float = 0) -> float:
-    """The share that a later file may reach. Towards 1 the margin narrows, so that there is always room beyond it."""
-    furthest = max(usual, furthest)
-    return min(usual + MARGIN * (furthest - usual) + slack, (1 + furthest) / 2)
-
-
 def ranks(values: Floats) -> Floats:
     """From 0 to 1. Equal values share their mean rank."""
     ordered = np.sort(values)

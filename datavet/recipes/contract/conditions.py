@@ -1,11 +1,14 @@
 """The contract's conditions on single rows, as SQL. `check` counts the rows that meet each, and `transform` warns."""
 
+import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 from datavet.db.frame import Column, as_text, computed
 from datavet.db.sql import literal, literals, lookup, position_in
-from datavet.db.types import CALENDAR, NUMERIC
+from datavet.db.types import CALENDAR, NUMERIC, TEMPORAL
+from datavet.meaning.relations.records import Relation
+from datavet.recipes.contract.limits import absurd_ends
 from datavet.recipes.contract.records import ColumnContract, Contract
 
 SECONDS_A_DAY = 86_400
@@ -38,13 +41,31 @@ def shape_sql(text: str) -> str:
     return f"regexp_replace(regexp_replace({text}, '[0-9]', '9', 'g'), '[A-Za-z]', 'A', 'g')"
 
 
+def shape_of(text: str) -> str:
+    return re.sub("[A-Za-z]", "A", re.sub("[0-9]", "9", text))
+
+
+def presence(cell: Column) -> Column:
+    """1 in place of any cell."""
+    return computed(f"CASE WHEN {cell} IS NOT NULL THEN 1.0::DOUBLE END", "float", cell)
+
+
+def breaks(relation: Relation, cells: Mapping[str, Column]) -> Column | None:
+    """Whether a row breaks the relation, or None if one of its columns is absent or of another type."""
+    if not all(
+        name in cells and cells[name].type in (TEMPORAL if name in relation.times else NUMERIC)
+        for name in relation.columns
+    ):
+        return None
+    holds = relation.holds({name: str(cells[name]) for name in relation.columns})
+    return computed(f"NOT ({holds})", "boolean", *(cells[name] for name in relation.columns))
+
+
 def compared(column: ColumnContract, cell: Column) -> Column:
     """The cell in the form in which the contract knows it."""
     if column.labels:
         return as_text(cell)
-    if column.numbers or column.dates:
-        return as_number(cell)
-    return computed(f"CASE WHEN {cell} IS NOT NULL THEN 1.0::DOUBLE END", "float", cell)
+    return as_number(cell) if column.numbers or column.dates else presence(cell)
 
 
 def conditions(contract: Contract, cells: Mapping[str, Column]) -> Iterator[Condition]:
@@ -54,6 +75,9 @@ def conditions(contract: Contract, cells: Mapping[str, Column]) -> Iterator[Cond
             value = compared(column, cell)
             for kind, sql in _of_a_column(column, str(value)):
                 yield Condition(kind, column.name, (column.name,), computed(sql, "boolean", value))
+    for at, relation in enumerate(contract.relations):
+        if is_met := breaks(relation, cells):
+            yield Condition("relation", str(at), relation.columns, is_met)
     for at, dependency in enumerate(contract.dependencies):
         if {dependency.key, dependency.column} <= cells.keys():
             key, label = as_text(cells[dependency.key]), as_text(cells[dependency.column])
@@ -71,8 +95,11 @@ def _of_a_column(column: ColumnContract, value: str) -> Iterator[tuple[str, str]
         yield "fraction", f"{value} <> floor({value})"
     if numbers := column.numbers:
         yield "outside", f"{value} NOT BETWEEN {literal(numbers.least)} AND {literal(numbers.most)}"
+        yield "absurd", f"{value} NOT BETWEEN {' AND '.join(map(literal, absurd_ends(column)))}"
         if numbers.least >= 0:
             yield "negative", f"{value} < 0"
+    if column.dates:
+        yield "outside", f"{value} < {literal(column.dates.first)}"
     if labels := column.labels:
         yield "new_labels", f"{value} IS NOT NULL AND {position_in(value, labels.counts)} IS NULL"
         if labels.shapes:

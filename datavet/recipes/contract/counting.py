@@ -11,6 +11,7 @@ from datavet.recipes.contract.alarms import MOST_EXAMPLES
 from datavet.recipes.contract.conditions import as_number, compared, conditions
 from datavet.recipes.contract.counts import ColumnCounts, PartCounts, SampledRow, Tally
 from datavet.recipes.contract.records import NO_CONTRACT, ColumnContract, Contract, Key
+from datavet.recipes.contract.scales import size_sql
 from datavet.recipes.later_table import LaterTable, examples_where
 from datavet.recipes.recipe import Recipe, run_steps
 from datavet.storage.blobs import Blob
@@ -18,13 +19,12 @@ from datavet.tables.stored import store_query
 
 AGGREGATES_PER_QUERY = 400
 SAMPLE_CELLS, FEWEST_SAMPLED, MOST_SAMPLED = 200_000, 500, 5_000
-SIZES_PER_DECADE = 4
 LARGEST_FEATURE = 1e30
 
 
 def count_part(recipe: Recipe, later: LaterTable) -> PartCounts:
     """Return all that `judge` needs to know of these rows."""
-    contract, clean = recipe.contract or NO_CONTRACT, later.clean
+    contract, clean = recipe.contract or NO_CONTRACT, as_checked(recipe, later.clean)
     cells = {name: column for name, column in clean.columns.items() if column.origin in later.present}
     columns = _column_counts(clean, [column for column in contract.columns if column.name in cells])
     hashes = _hashes(clean, cells, contract.keys) if contract.columns and cells else None
@@ -32,11 +32,16 @@ def count_part(recipe: Recipe, later: LaterTable) -> PartCounts:
         files=(later.name,),
         rows=clean.size,
         columns=columns,
-        tallies=later.reading | dict(_tallies(contract, later, cells, columns)),
+        tallies=later.reading | dict(_tallies(contract, clean, later.name, cells, columns)),
         sample=tuple(_sample(recipe, contract, later, hashes)) if hashes else (),
         notes=later.notes,
         hashes=hashes,
     )
+
+
+def as_checked(recipe: Recipe, clean: Frame) -> Frame:
+    """The clean table, with the text that the features take for numbers or dates parsed."""
+    return run_steps(clean, (step for step in recipe.steps if step.parses_for_features))
 
 
 def sample_size(contract: Contract) -> int:
@@ -75,7 +80,7 @@ def _column_counts(clean: Frame, columns: Sequence[ColumnContract]) -> dict[str,
             sqls |= {"least": f"min({value})", "most": f"max({value})"}
         if column.numbers:
             sqls["bins"] = f"histogram({value}, {constants(column.numbers.edges)})"
-            sqls["sizes"] = f"histogram(floor(log10(nullif(abs({value}), 0)) * {SIZES_PER_DECADE} + 0.5)::INTEGER)"
+            sqls["sizes"] = f"histogram({size_sql(str(value))})"
         if column.labels:
             place = position_in(str(value), column.labels.counts)
             sqls["bins"] = f"histogram(CASE WHEN {value} IS NOT NULL THEN coalesce({place}, 0) END)"
@@ -92,9 +97,9 @@ def _column_counts(clean: Frame, columns: Sequence[ColumnContract]) -> dict[str,
 
 
 def _tallies(
-    contract: Contract, later: LaterTable, cells: Mapping[str, Column], columns: Mapping[str, ColumnCounts]
+    contract: Contract, clean: Frame, file: str, cells: Mapping[str, Column], columns: Mapping[str, ColumnCounts]
 ) -> Iterator[tuple[str, Tally]]:
-    clean, asked = later.clean, {condition.key: condition for condition in conditions(contract, cells)}
+    asked = {condition.key: condition for condition in conditions(contract, cells)}
     aggregates = {}
     for key, condition in asked.items():
         aggregates[key, "count"] = f"count(*) FILTER ({condition.is_met})", condition.is_met
@@ -109,7 +114,7 @@ def _tallies(
         if lines[key] and name not in contract.personal
     }
     wanted = sorted({line for some in lines.values() for line in some})
-    rows = examples_where(clean, later.name, shown, among_lines(LINE, wanted), most=len(wanted)) if wanted else ()
+    rows = examples_where(clean, file, shown, among_lines(LINE, wanted), most=len(wanted)) if wanted else ()
     by_line = {row.line: row for row in rows}
     for key, condition in asked.items():
         names = [name for name in condition.columns if name in shown]
@@ -142,7 +147,8 @@ def _sample(recipe: Recipe, contract: Contract, later: LaterTable, hashes: Blob)
     )
     lines = f"{LINE} IN (SELECT unnest('{[line for line, *__ in chosen]}'::BIGINT[]))"
     rows = replace(later.clean.where(lines), size=len(chosen)).stored()
-    cells = [compared(column, rows.columns[column.name]) for column in contract.columns]
+    checked = as_checked(recipe, rows).columns
+    cells = [compared(column, checked[column.name]) for column in contract.columns]
     features, target = [], computed("NULL", "text")
     if (baseline := contract.baseline) and recipe.target:
         made = run_steps(rows, (step for step in recipe.steps if not step.repairs)).columns

@@ -2,6 +2,8 @@
 
 from typing import Literal
 
+from datavet.db.types import ColumnType
+from datavet.meaning.relations.records import Relation
 from datavet.recipes.contract.trees import Baseline
 from datavet.records import Record
 
@@ -20,7 +22,12 @@ Measure = Literal[
     "fall",
     "together",
 ]
-"""What the replay measures in each period. `replay.py` says how."""
+"""What the replay measures in each period. `learning/replay.py` says how."""
+Figure = Literal["size", "rank", "gaps"]
+MOST_BINS = 20
+MOST_COMMON = 20
+WANDERING = 0.4
+"""A column wanders if some period was this distant from the whole table."""
 
 
 class Period(Record):
@@ -38,8 +45,9 @@ class Numbers(Record):
     """No sound value lies beyond these."""
     never_negative: bool
     fractions: int
-    quantiles: tuple[float, ...]
-    """At even steps from the least to the most."""
+    median: float
+    trend: float
+    """How far the values rose from the table's start to its end."""
     edges: tuple[float, ...]
     bins: tuple[int, ...]
     """The sample's cells up to each edge, and above the last."""
@@ -54,6 +62,8 @@ class Numbers(Record):
 class Labels(Record):
     counts: dict[str, int]
     """The commonest first. Those of the sample, unless the list `is_whole`."""
+    cells: int
+    """Among which those were counted."""
     is_whole: bool
     unlisted: float
     """The share of fresh cells that are expected to have another label."""
@@ -79,7 +89,7 @@ class Segments(Record):
     """One figure of a column's cells, within each label of another column."""
 
     by: str
-    figure: Literal["size", "rank", "gaps"]
+    figure: Figure
     usual: dict[str, tuple[int, float, float]]
     """By label: the sample's cells, and their figure's mean and standard deviation."""
     moves: float
@@ -93,9 +103,12 @@ class ColumnContract(Record):
     """In the clean table."""
     origin: str
     """The file's column, which alarms name."""
+    type: ColumnType
     missing: int
     is_calendar: bool = False
     """It follows the calendar, or names the groups of the split, so other values are no news."""
+    is_parsed: bool = False
+    """The clean table has it as text, and the contract is about the values that the features read in that."""
     numbers: Numbers | None = None
     labels: Labels | None = None
     dates: Dates | None = None
@@ -104,6 +117,14 @@ class ColumnContract(Record):
     segments: tuple[Segments, ...] = ()
     partner: tuple[str, float] | None = None
     """The column with which it goes most closely, and the correlation of their ranks."""
+
+    @property
+    def has_values(self) -> bool:
+        return bool(self.numbers or self.labels or self.dates)
+
+    @property
+    def wanders(self) -> bool:
+        return max(self.habits.get("distance", [0])) >= WANDERING
 
 
 class Key(Record):
@@ -125,12 +146,14 @@ class Dependency(Record):
 
 class Contract(Record):
     rows: int
+    target: str | None = None
     columns: tuple[ColumnContract, ...]
     clock: str | None = None
     """The column by which the first table was put in order. Without one, it kept the file's order."""
     periods: tuple[Period, ...] = ()
     """The longest first."""
     keys: tuple[Key, ...] = ()
+    relations: tuple[Relation, ...] = ()
     dependencies: tuple[Dependency, ...] = ()
     personal: tuple[str, ...] = ()
     """Columns whose cells are never stored or shown."""

@@ -42,6 +42,8 @@ class Baseline(Record):
     """The score on training rows that the trees did not see."""
     agreement: float
     """The correlation of the ranks of those rows' predictions and targets."""
+    doubt: float
+    """How far chance may have moved that."""
     classes: tuple[str, ...] = ()
     """Those that it tells apart. Any others count as one more."""
     unit: tuple[float, float] = (0, 1)
@@ -50,7 +52,7 @@ class Baseline(Record):
     start: tuple[float, ...]
     trees: tuple[Tree, ...]
     spread: float
-    """The standard deviation of the predictions."""
+    """How far a prediction lies from the mean one, on average."""
     leans_on: tuple[str, ...]
     """The file's columns without which it predicts worse."""
 

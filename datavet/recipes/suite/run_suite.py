@@ -19,6 +19,7 @@ from datavet.text.translation import N_, _
 FEATURES_PER_QUERY = 1_000
 PHRASES = {
     "missing": N_("are missing"),
+    "negative": N_("are negative"),
     "range": N_("lie outside {low} to {high}"),
     "strays": N_("lie outside the training range of {low} to {high}"),
     "earlier": N_("are before {date}"),

@@ -48,7 +48,7 @@ def test_sql_finds_what_great_expectations_finds_in_every_row(run, spoiled):
     outcomes = gx_worker.validate(dict(later.items()), [check.expectation for check in checks])
     theirs = [(outcome["unexpected_count"], outcome["success"]) for outcome in outcomes]
     assert [(check.unexpected, check.success) for check in checks] == theirs
-    assert bool(result.validation.failed) == (spoiled > 3)
+    assert bool(result.validation.failed) == bool(spoiled)
     confirmed = confirm(result.counts)
     assert (confirmed.expectations, confirmed.warnings) == (len(checks), [])
 
@@ -83,7 +83,7 @@ def test_long_integers_and_endless_bounds_are_confirmed():
 )
 def test_a_fault_in_counting_grouping_or_the_verdict_is_a_failed_check(run, monkeypatch, module, name, fault):
     later = table(1)
-    later.loc[:59, "x"] = 95.5
+    later.loc[:59, "x"] = 955
     monkeypatch.setattr(module, name, fault)
     result = replayed(run, later)
     confirmed = confirm(result.counts)

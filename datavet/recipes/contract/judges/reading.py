@@ -4,9 +4,10 @@ from collections.abc import Iterator
 
 from datavet.recipes.contract.alarms import Alarm
 from datavet.recipes.contract.counts import Counts, Tally
+from datavet.recipes.contract.wording import with_examples
 from datavet.recipes.recipe import Recipe
 from datavet.recipes.suite.expectations import most_tolerated
-from datavet.text.formatting import counted, examples, percent
+from datavet.text.formatting import counted, percent
 from datavet.text.translation import _
 
 
@@ -18,7 +19,7 @@ def reading_alarms(recipe: Recipe, counts: Counts) -> Iterator[Alarm]:
         cells = counted(tally.count, "cell")
         if kind in ("unreadable", "unparsed"):
             usual = recipe.unparsed.get(name, 0) if kind == "unparsed" else 0
-            evidence = _("{cells} no longer parse, and were taken as missing.", cells=cells)
+            evidence = _("Unreadable text in {cells} was taken as missing.", cells=cells)
             is_broken = kind == "unreadable" or _is_beyond(tally, usual)
             yield _alarm("unreadable", name, is_broken, evidence, tally, usual)
         elif kind == "overruled":
@@ -29,12 +30,6 @@ def reading_alarms(recipe: Recipe, counts: Counts) -> Iterator[Alarm]:
         elif kind == "respelled":
             evidence = _("Another case or spacing of a known label was read as that label, in {cells}.", cells=cells)
             yield _alarm(kind, name, False, evidence, tally, 0)
-
-
-def with_examples(evidence: str, tally: Tally) -> str:
-    """The sentence, followed by some of the cells that it is about."""
-    cells = dict.fromkeys(cell for row in tally.examples for cell in list(row.cells.values())[:1] if cell is not None)
-    return f"{evidence} {_('For example {examples}.', examples=examples(list(cells)[:3]))}" if cells else evidence
 
 
 def _is_beyond(tally: Tally, usual_share: float) -> bool:

@@ -1,0 +1,146 @@
+"""Fitting the baseline once more, on the recipe's own features, in the form that a contract keeps."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+
+from datavet.db.frame import FOLD, PART, Frame, as_text, frame_of
+from datavet.db.names import LINE
+from datavet.db.sql import parquet_source
+from datavet.readiness.scoring.baseline import thread_pools
+from datavet.readiness.scoring.folds import BOOSTED_CLASSES, LARGEST_FEATURE, new_learner
+from datavet.readiness.split import Split
+from datavet.recipes.contract.conditions import as_number
+from datavet.recipes.contract.harm import measured, outcomes
+from datavet.recipes.contract.trees import Baseline, Feature, Floats, Tree
+from datavet.recipes.recipe import Recipe, run_steps
+from datavet.storage.blobs import Blob
+
+SAMPLE_CELLS, FEWEST_SAMPLED, MOST_SAMPLED = 400_000, 1_000, 8_000
+MOST_SHUFFLED_ROWS, MOST_SHUFFLED_COLUMNS = 1_000, 30
+QUANTILES = 40
+LEAST_Z = 2
+
+
+def kept_baseline(clean: Frame, train_file: Blob, recipe: Recipe, split: Split) -> Baseline | None:
+    """Return trees that were fitted on all folds of `train.parquet` but the last, and scored on that, or None."""
+    goal, names = recipe.goal, recipe.features
+    made = run_steps(clean, (step for step in recipe.steps if not step.repairs))
+    features, targets, folds = _sample(made, train_file, recipe)
+    held_out = folds == (split.folds if split.method == "time" else split.folds - 1)
+    classes, unit = _coding(targets, held_out, goal.task == "classification")
+    truth = outcomes(targets, classes, unit)
+    train, held_out = ~held_out & ~np.isnan(truth), held_out & ~np.isnan(truth)
+    if min(len(np.unique(truth[part])) for part in (train, held_out)) < 2:
+        return None
+    origins = [made.columns[name].origin for name in names]
+    with thread_pools().limit(limits=1):
+        model = new_learner(int(train.sum()), min(len(classes), BOOSTED_CLASSES)).fit(features[train], truth[train])
+        predicted = _predicted(model, features[held_out])
+        if not (found := measured(truth[held_out], predicted)) or not predicted.std(axis=0).mean():
+            return None
+        used = _by_use(model)
+        shuffled = list(dict.fromkeys(origins[at] for at in used))[:MOST_SHUFFLED_COLUMNS]
+        leans_on = tuple(_leaned_on(model, features[held_out], truth[held_out], origins, shuffled))
+    steps_of = (np.arange(QUANTILES) + 0.5) / QUANTILES
+    quantiles = np.quantile(features[:, used], steps_of, axis=0, method="inverted_cdf").T
+    return Baseline(
+        metric="AUC" if classes else "R²",
+        expected=round(max(found[0], -1e15), 4),
+        agreement=round(found[1], 4),
+        doubt=round(3 / np.sqrt(held_out.sum()), 4),
+        classes=classes,
+        unit=unit,
+        features=tuple(
+            Feature(name=names[at], origin=origins[at], quantiles=tuple(values.tolist()))
+            for at, values in zip(used, quantiles, strict=True)
+        ),
+        start=tuple(model._baseline_prediction.ravel().tolist()),
+        trees=tuple(trees_of(model, used)),
+        spread=float(np.abs(predicted - predicted.mean(axis=0)).mean()),
+        leans_on=leans_on if found[1] >= 3 / np.sqrt(held_out.sum()) else (),
+    )
+
+
+def _sample(made: Frame, train_file: Blob, recipe: Recipe) -> tuple[Floats, list[Any], Floats]:
+    """The features, target and fold of some training rows. Only the file has features that were cross-fitted."""
+    goal, train = recipe.goal, frame_of(made.db, parquet_source(train_file.path))
+    y = made.columns[goal.target]
+    labelled = made.where(f"{y} IS NOT NULL AND {PART} = 'train'", y, PART).rows(FOLD)
+    most = min(MOST_SAMPLED, max(FEWEST_SAMPLED, SAMPLE_CELLS // len(recipe.features)))
+    sample = frame_of(
+        made.db,
+        f"""(FROM (SELECT {LINE}, {FOLD} FROM {labelled}) POSITIONAL JOIN {train.source}
+        WHERE hash({LINE}) % {train.size} < {most})""",
+        most,
+    )
+    target = (as_text if goal.task == "classification" else as_number)(sample.columns[goal.target])
+    columns = [FOLD, target, *map(sample.columns.__getitem__, recipe.features)]
+    named = ", ".join(f"{column} AS c{at}" for at, column in enumerate(columns))
+    query = f"SELECT {named} FROM {sample.rows(*columns)} ORDER BY {LINE}"
+    folds, targets, *features = made.db.connection.execute(query).fetchnumpy().values()
+    numbers = np.column_stack([np.ma.filled(feature, 0).astype(float) for feature in features])
+    return numbers.clip(-LARGEST_FEATURE, LARGEST_FEATURE), targets.tolist(), np.asarray(folds)
+
+
+def _coding(targets: Sequence[Any], held_out: Any, has_classes: bool) -> tuple[tuple[str, ...], tuple[float, float]]:
+    """The commonest classes, or a number's centre and scale. The learners compute in single precision."""
+    seen = [target for target, is_out in zip(targets, held_out, strict=True) if target is not None and not is_out]
+    if has_classes:
+        classes = [label for label, __ in Counter(seen).most_common()]
+        return tuple(classes if len(classes) <= BOOSTED_CLASSES else classes[: BOOSTED_CLASSES - 1]), (0, 1)
+    centre = float(np.median(seen or [0]))
+    return (), (centre, float(np.abs(np.array(seen or [0]) - centre).max()) or 1)
+
+
+def _predicted(model: Any, features: Floats) -> Floats:
+    return np.asarray(model.predict_proba(features) if hasattr(model, "classes_") else model.predict(features)[:, None])
+
+
+def _by_use(model: Any) -> list[int]:
+    """The places of the features on which the trees split, with the greatest gain first."""
+    nodes = np.concatenate([tree.nodes for trees in model._predictors for tree in trees])
+    splits = nodes[nodes["is_leaf"] == 0]
+    gains = np.bincount(splits["feature_idx"], splits["gain"])
+    return sorted(set(splits["feature_idx"].tolist()), key=lambda at: -gains[at])
+
+
+def trees_of(model: Any, used: Sequence[int]) -> Iterator[Tree]:
+    """scikit-learn has no public view of these trees, so a test holds that they predict as the model does."""
+    places = {feature: at for at, feature in enumerate(used)}
+    for trees in model._predictors:
+        for output, tree in enumerate(trees):
+            nodes, is_leaf = tree.nodes, tree.nodes["is_leaf"] == 1
+            leaves = [float(f"{value:.6g}") for value in nodes["value"]]
+            yield Tree(
+                output=output,
+                feature=tuple(places.get(at, 0) for at in nodes["feature_idx"].tolist()),
+                value=tuple(np.where(is_leaf, leaves, nodes["num_threshold"]).tolist()),
+                left=tuple(np.where(is_leaf, 0, nodes["left"]).tolist()),
+                right=tuple(np.where(is_leaf, 0, nodes["right"]).tolist()),
+            )
+
+
+def _leaned_on(
+    model: Any, features: Floats, truth: Floats, origins: Sequence[str], columns: Sequence[str]
+) -> Iterator[str]:
+    """The columns whose shuffling makes the errors of held-out rows surely larger."""
+    chance = np.random.default_rng(0)
+    rows = chance.permutation(len(truth))[:MOST_SHUFFLED_ROWS]
+    features, truth = features[rows], truth[rows]
+
+    def errors(cells: Floats) -> Floats:
+        predicted = _predicted(model, cells)
+        if predicted.shape[1] > 1:
+            return np.asarray(((predicted - (truth[:, None] == np.arange(predicted.shape[1]))) ** 2).sum(axis=1))
+        return np.abs(predicted[:, 0] - truth)
+
+    whole = errors(features)
+    for column in columns:
+        shuffled, is_own = features.copy(), np.array(origins) == column
+        shuffled[:, is_own] = chance.permutation(features[:, is_own])
+        losses = errors(shuffled) - whole
+        if losses.mean() > max(LEAST_Z * losses.std() / np.sqrt(len(rows)), 0.002 * whole.mean()):
+            yield column

@@ -1,0 +1,1 @@
+"""Learning a contract from the first table."""
