@@ -20,8 +20,10 @@ class Options:
     target: str | None = _option("The column to predict. With none, the table is only cleaned.")
     task: Literal["classification", "regression"] | None = _option("By default, the target's values decide.")
     goal: str | None = _option("What the prediction is for, in your words. Only the agents read it.")
-    group: str | None = _option("Keep the rows that share a value of this column on one side of the split.")
-    time: str | None = _option("Test on the latest rows by this column.")
+    group: str | None = _option(
+        "Keep rows that share its value on one side of the split, or with a time, in one series."
+    )
+    time: str | None = _option("Test on the latest rows by this column, and check the series.")
     test: str | None = _option("Your own test table. It may lack the target.")
     accept: Sequence[str] = _option("The keys of offers to take, such as duplicate_rows, or `all`.", ())
     refuse: Sequence[str] = _option("The keys of findings to leave as they are.", ())

@@ -58,6 +58,8 @@ class Context:
     """For each column, the stronger first."""
     labels: Collection[str | None] = ()
     """Columns that are never read as numbers or dates."""
+    series: str | None = None
+    """The column that the user gave to tell a panel's series apart. Its values are labels."""
     repeated_rows: int = 0
     conventions: Conventions = field(default_factory=Conventions)
     profiles: Mapping[str, ColumnProfile] = field(default_factory=dict)
@@ -112,6 +114,8 @@ def infer(view: ColumnView, context: Context) -> Meaning:
     name = view.name
     says_kind, says_use = context.stated(name, "kind"), context.stated(name, "use")
     stated_kind = says_kind.claim(says_kind.correction.kind) if says_kind and says_kind.correction.kind else None
+    if not stated_kind and name == context.series:
+        stated_kind = Claim(value="category", certainty="confirmed", source="user")
     personal = personal_claim(view)
     is_a_label = name in context.labels or bool(personal and personal.value != "birth_date")
     says_order = context.stated(name, "order")

@@ -72,9 +72,9 @@ def vet(
     goal : str, optional
         What the prediction is for, in your words. Only the agents read it.
     group : column label, optional
-        Keep the rows that share a value of this column on one side of the split.
+        Keep rows that share its value on one side of the split, or with a time, in one series.
     time : column label, optional
-        Test on the latest rows by this column.
+        Test on the latest rows by this column, and check the series.
     test : frame, path or address, optional
         Your own test table. It may lack the target.
     accept : str or list of str, optional

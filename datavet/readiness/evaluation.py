@@ -2,6 +2,7 @@
 
 from datavet.meaning.records import Meaning
 from datavet.meaning.relations.records import Relation
+from datavet.meaning.series.cadence import Cadence
 from datavet.readiness.choices.records import Choices
 from datavet.readiness.findings import RULES, Finding
 from datavet.readiness.policy import Opinion
@@ -25,6 +26,8 @@ class Evaluation(AgentResult):
     meanings: tuple[Meaning, ...] = ()
     relations: tuple[Relation, ...] = ()
     """Those that nearly all rows keep, among the clean table's columns that feed features."""
+    cadence: Cadence | None = None
+    """None unless a time was given and the rows are a regular series."""
     choices: Choices = Choices()
     opinion: Opinion = Opinion()
     skipped_parts: tuple[str, ...] = ()

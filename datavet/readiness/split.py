@@ -64,6 +64,12 @@ class Split(Record):
             return _("The test rows are those of {file}.", file=self.test.name)
         if self.method == "group":
             return _("Split so that each value of {group} is on one side only.", group=repr(self.target.group))
+        if self.method == "time" and self.target.series:
+            return _(
+                "Split by {time}, with the latest rows for testing. Each value of {group} has a series of its own.",
+                time=repr(self.target.time),
+                group=repr(self.target.series),
+            )
         if self.method == "time":
             return _("Split by {time}, with the latest rows for testing.", time=repr(self.target.time))
         repeats = self.repeats_but_for_identifiers

@@ -31,23 +31,21 @@ class TargetSpec(Record):
     def resolved(self, cells: Cells) -> "TargetSpec":
         """The request with its columns as the table names them."""
         target, group, time = (column if column is None else cells.find(column) for column in self.columns)
-        splits = [
-            option(flag)
-            for flag, given in (("--group", group), ("--time", time), ("--test", self.has_test_table))
-            if given
-        ]
         if target is None:
-            if needless := [*splits, option("--task")] if self.task else splits:
+            needless = {"--group": group and not time, "--test": self.has_test_table, "--task": self.task}
+            if flag := next((flag for flag, given in needless.items() if given), None):
                 raise InputError(
-                    _("{needless} is for a table with something to predict. Add --target.", needless=needless[0])
+                    _("{needless} is for a table with something to predict. Add --target.", needless=option(flag))
                 )
-            return self
-        if len(cells.names) < 2:
+        elif len(cells.names) < 2:
             raise InputError(_("The table has one column only. If it should have more, set --separator."))
-        if len(splits) > 1:
-            raise InputError(_("Give {first} or {second}, not both.", first=splits[0], second=splits[1]))
-        if target in (group, time):
+        elif self.has_test_table and (group or time):
+            first = option("--group" if group else "--time")
+            raise InputError(_("Give {first} or {second}, not both.", first=first, second=option("--test")))
+        elif target in (group, time):
             raise InputError(_("{target} is the target, so it cannot also be --group or --time.", target=repr(target)))
+        if time and time == group:
+            raise InputError(_("{name} cannot be both --group and --time.", name=repr(time)))
         return self.model_copy(update={"target": target, "group": group, "time": time})
 
 
@@ -57,7 +55,10 @@ class Target(Record):
     name: str | None = None
     task: Task | None = None
     group: str | None = None
+    """The column whose values each stay on one side of the split. A panel has none: see `series`."""
     time: str | None = None
+    series: str | None = None
+    """The group that was given together with a time. Each of its values has a series, and it stays a feature."""
     steps: tuple[AnyStep, ...] = ()
     time_steps: tuple[AnyStep, ...] = ()
     """The steps that make the time column dates or numbers, by which the split orders the rows."""

@@ -62,7 +62,7 @@ def test_the_target_is_repaired_before_the_split():
         (plain_table(), {"target": "x", "task": "classification"}, "too many classes"),
         (plain_table(), {"target": "y", "time": "colour"}, "dates or numbers"),
         (plain_table(), {"target": "y", "group": "colour"}, "at least 5"),
-        (plain_table(), {"target": "y", "group": "x", "time": "x"}, "not both"),
+        (plain_table(), {"target": "y", "group": "x", "time": "x"}, "cannot be both"),
     ],
 )
 def test_a_bad_request_names_its_cause(table, request_, message):

@@ -6,6 +6,7 @@ from itertools import count
 from datavet.db.database import database
 from datavet.db.frame import Frame
 from datavet.meaning.relations.records import Relation
+from datavet.meaning.series.cadence import cadence_of
 from datavet.readiness.choices.obstacles import check_corrections, with_unavoidable_marked
 from datavet.readiness.choices.records import NO_CHOICES, Choices
 from datavet.readiness.choices.resolve import absent_values
@@ -24,6 +25,7 @@ from datavet.readiness.rules.relations.swapped import swapped_columns, without_e
 from datavet.readiness.rules.summary_rows import summary_rows
 from datavet.readiness.rules.user_rules import broken_user_rules
 from datavet.readiness.split import Split
+from datavet.recipes.recipe import run_steps
 from datavet.recipes.steps.numeric import offset_columns
 from datavet.system.progress import advance, part
 from datavet.tables.stored import Table
@@ -49,6 +51,7 @@ def detect(table: Table, split: Split, choices: Choices = NO_CHOICES, earlier: E
             opinion,
             roles=target.roles,
             labels=[target.group, target.name if target.task == "classification" else None],
+            series=target.series,
             repeated_rows=split.repeats.count,
         )
         # The split rests on the target's findings, so a model can only remark on them.
@@ -66,6 +69,11 @@ def detect(table: Table, split: Split, choices: Choices = NO_CHOICES, earlier: E
         check_corrections(choices, examination.frame, examination.findings)
         warnings = tuple(absent_values(choices, as_read, examination.findings))
         repaired = examination.frame
+        cadence = None
+        if target.time:
+            timed = run_steps(as_read, target.time_steps)
+            timed = timed.put(target.series, repaired.columns[target.series]) if target.series else timed
+            cadence = cadence_of(timed, target.time, target.series)
         examination.read_as_features()
         with part(2, 2):
             relations = _examine_table(examination, table, split, repaired)
@@ -83,6 +91,7 @@ def detect(table: Table, split: Split, choices: Choices = NO_CHOICES, earlier: E
         **earlier.model_dump(include=set(AgentResult.model_fields)),
         meanings=tuple(meanings),
         relations=tuple(relations),
+        cadence=cadence,
         choices=choices,
         opinion=opinion,
         skipped_parts=tuple(examination.skipped_parts),

@@ -116,6 +116,7 @@ def _bearing_on(name: str, context: Context) -> str:
         context.corrections.get(name),
         context.profiles.get(name),
         name in context.labels,
+        name == context.series,
         str(as_read),
     ]
     own.append(context.shared_placeholders.get(name))

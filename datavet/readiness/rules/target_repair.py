@@ -29,7 +29,7 @@ def repair_target(table: Table, request: TargetSpec, choices: Choices = NO_CHOIC
     """The target with its task, its findings, and the steps that the policy takes for them."""
     request = request.resolved(table.cells)
     if (name := request.target) is None:
-        return Target()
+        return _without_a_target(table, request, choices)
     if needed := table.profiles[name].option_needed:
         raise InputError(
             _("The target {target} can be read in two ways. Set {option}.", target=repr(name), option=needed)
@@ -51,14 +51,23 @@ def repair_target(table: Table, request: TargetSpec, choices: Choices = NO_CHOIC
     return Target(
         name=name,
         task=task,
-        group=request.group,
+        group=None if request.time else request.group,
         time=request.time,
+        series=request.group if request.time else None,
         steps=tuple(step for at, step in enumerate(steps) if step not in steps[:at]),
         time_steps=time_steps,
         findings=tuple(examination.findings),
         skipped_parts=tuple(examination.skipped_parts),
         skipped_checks=tuple(examination.skipped_parts.for_size),
     )
+
+
+def _without_a_target(table: Table, request: TargetSpec, choices: Choices) -> Target:
+    if not request.time:
+        return Target()
+    with database() as db:
+        time_steps = _time_steps(table, frame_of(db, parquet_source(table.file.path)), request.time, choices)
+    return Target(time=request.time, series=request.group, time_steps=time_steps)
 
 
 def _examine_as_target(examination: Examination, name: str, given: Task | None) -> Task:
@@ -121,18 +130,18 @@ def _time_steps(table: Table, frame: Frame, name: str, choices: Choices) -> tupl
 
 def _check_split_columns(table: Table, request: TargetSpec) -> None:
     read = table.profiles
-    for flag, name in (("--group", request.group), ("--time", request.time)):
-        if name and read[name].distinct < FEWEST_GROUPS:
-            raise InputError(
-                _(
-                    "{flag} {name} has {distinct}; a split needs at least {fewest_groups}. Name another column, "
-                    "or leave {flag} out.",
-                    flag=option(flag),
-                    name=repr(name),
-                    distinct=counted(read[name].distinct, "distinct value"),
-                    fewest_groups=FEWEST_GROUPS,
-                )
+    flag, name = ("--time", request.time) if request.time else ("--group", request.group)
+    if name and read[name].distinct < FEWEST_GROUPS:
+        raise InputError(
+            _(
+                "{flag} {name} has {distinct}; a split needs at least {fewest_groups}. Name another column, "
+                "or leave {flag} out.",
+                flag=option(flag),
+                name=repr(name),
+                distinct=counted(read[name].distinct, "distinct value"),
+                fewest_groups=FEWEST_GROUPS,
             )
+        )
 
 
 def task_for(view: ColumnView, given: Task | None) -> Task:
