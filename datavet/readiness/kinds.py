@@ -87,7 +87,7 @@ _BY_HARM = (
         is_late=True,
     ),
     Kind("column_mismatch", N_("Unshared column"), "Only one of the two tables has this column.", concern="use"),
-    Kind("drift", N_("Drift in the test table"), "Your test table fails the expectations on a column.", is_late=True),
+    Kind("drift", N_("Drift in the test table"), "A column of your test table has drifted.", is_late=True),
     Kind(
         "missing_target", N_("Missing target"), "Some rows have no target.", counts_cells=False, justifies=("dropped",)
     ),
