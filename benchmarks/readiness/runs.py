@@ -27,6 +27,8 @@ class Run:
         self.findings: list[dict[str, Any]] = verdict["findings"]
         self.names: list[str] = list(recipe["columns"])
         """The file's columns, as the run names them."""
+        self.headers: dict[str, str] = recipe["headers"]
+        """The blank or repeated header behind some of them."""
         self.used: set[str] = set(recipe["required"])
         """Those of them that the features need."""
 
@@ -43,7 +45,8 @@ class Run:
 
     def name_of(self, header: str) -> str:
         """The run's name for a header. A column that was not read keeps the header."""
-        return match_name(header, self.names) or header
+        renamed = (name for name, own in self.headers.items() if own == header)
+        return match_name(header, self.names) or next(renamed, header)
 
     def made_from(self, name: str) -> list[str]:
         """The clean table's columns that hold a column of the file or its parts, such as `pay` and `pay_low`."""

@@ -64,6 +64,9 @@ def identifier(view: ColumnView, repeated_rows: int, is_personal: bool, target: 
         if named or _follows_the_rows(view):
             return from_values("identifier", proven=True)
         return from_values("identifier", _("It may also be a rank."), proven=False)
+    if suggests(view.name, "row_name") and unique >= UNIQUE_NUMBERS and _follows_the_rows(view):
+        # The index that pandas or R wrote, with gaps where rows were filtered out.
+        return from_values("identifier", proven=True)
     return from_name("identifier", _("Only its name tells it from a quantity.")) if named else None
 
 

@@ -219,3 +219,9 @@ def test_keys_that_repeat_a_little_or_were_rounded_are_offered_as_identifiers(fr
     frame = frame_with(**{"ID": rounded, "Shipment #": shipments, "town": shipments, "revenue": rounded})
     roles = {name: identifier(ColumnView(frame, name), 0, False, None) for name in frame.columns}
     assert {name: role.certainty for name, role in roles.items() if role} == {"ID": "guess", "Shipment #": "guess"}
+
+
+def test_a_written_index_with_gaps_is_proven_to_name_rows(frame_with):
+    frame = frame_with(**dict.fromkeys(("Unnamed: 0", "order_id"), range(0, 700, 7)))
+    roles = (identifier(ColumnView(frame, name), 0, False, None) for name in frame.columns)
+    assert [role.certainty for role in roles] == ["proven", "guess"]
