@@ -23,11 +23,11 @@ from datavet.readiness.scoring.folds import Estimate, Fold, estimate, measure, o
 from datavet.readiness.scoring.subjects import subject_columns, whole_subjects, without_copies
 from datavet.recipes.steps.base import Goal
 from datavet.records import Record
+from datavet.skipped_parts import skip_for_size
 from datavet.text.formatting import counted, percent, score_text
 from datavet.text.translation import _
 
 MOST_TRIED = 2
-MOST_TIMES = 10
 MOST_CLASSES = 10
 FEWEST_MOMENTS = 10
 FEWEST_ROWS_IN_TIME = 100
@@ -69,6 +69,10 @@ def repeated_subjects(baseline: CrossValidation) -> Iterator[tuple[Finding, Othe
                 return
             if likeness >= GREAT_LIKENESS:
                 harmless.append((other, sharing))
+    tried = max((likeness for __, likeness, __ in suspects[:MOST_TRIED]), default=0)
+    if untried := [name for name, likeness, __ in suspects[MOST_TRIED:] if likeness > tried + LEAST_LIKENESS]:
+        reason = _("the baseline is scored again for {most} subjects at most", most=MOST_TRIED)
+        skip_for_size(_("The check of the split"), reason, untried)
     yield from ((_about_subjects(baseline, other, sharing), other) for other, sharing in harmless[:1])
 
 
@@ -195,7 +199,7 @@ def _clock(baseline: CrossValidation) -> str | None:
         for name, column in sample.columns.items()
         if (column.type in CALENDAR or (column.type in NUMERIC and naming(name) == "time"))
         and name not in (goal.target, *births, *unwanted, *baseline.leaks)
-    ][:MOST_TIMES]
+    ]
     if not names:
         return None
     table = without_copies(sample.only([*names, goal.target]).to_pandas(hidden=True).sort_values(LINE))

@@ -18,6 +18,7 @@ from datavet.readiness.scoring.cross_validation import CrossValidation
 from datavet.readiness.scoring.folds import Fold
 from datavet.readiness.scoring.label_noise import Noise, label_noise
 from datavet.records import Record, Scalar
+from datavet.skipped_parts import skip_for_size
 from datavet.text.formatting import counted, listed, percent
 from datavet.text.translation import _
 
@@ -58,11 +59,10 @@ def suspect_labels(baseline: CrossValidation) -> Iterator[tuple[Finding, tuple[S
     """The finding and its rows, the surest first. There is none where the baseline is too weak to tell."""
     folds = baseline.folds
     labels, judged = folds[0].labels, sum(len(fold.truth) for fold in folds)
-    if (
-        not 0 < len(labels) <= MOST_CLASSES
-        or judged < FEWEST_ROWS
-        or np.mean([fold.score for fold in folds]) < LEAST_AUC
-    ):
+    if not labels or judged < FEWEST_ROWS or np.mean([fold.score for fold in folds]) < LEAST_AUC:
+        return
+    if len(labels) > MOST_CLASSES:
+        skip_for_size(_("The search for wrong labels"), _("there are more than {most} classes", most=MOST_CLASSES))
         return
     learners = [_second_learners(fold) for fold in folds]
     first, *others = map(_on_held_out_rows, folds, learners)
@@ -74,6 +74,10 @@ def suspect_labels(baseline: CrossValidation) -> Iterator[tuple[Finding, tuple[S
         predictions += _of_classes(unseen, is_learned)
     noise = _noise(predictions)
     if suspects := tuple(_ranked(baseline, predictions, noise)):
+        seen = judged + (len(unseen.y) if unseen else 0)
+        if baseline.labelled.count() > baseline.sample.size + (seen - judged):
+            reason = _("it judges a sample of {rows}", rows=counted(seen, "row"))
+            skip_for_size(_("Part of the search for wrong labels"), reason)
         yield _finding(baseline, suspects, len(predictions.y)), suspects
 
 

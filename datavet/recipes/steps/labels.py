@@ -14,6 +14,7 @@ from datavet.text.translation import _
 from datavet.values.labels.keys import folded_sql, form_sql
 
 MOST_LABELS = 5_000
+"""Of those with one spelling so far, as many are kept for a later file's variants."""
 
 
 class MergeSpellings(ColumnStep):
@@ -37,7 +38,9 @@ class MergeSpellings(ColumnStep):
         commonest = train.db.values(
             f"""SELECT min_by({text}, (-n, {text})) AS label
             FROM (SELECT {text}, count(*) AS n FROM {train.rows(text)} WHERE {text} IS NOT NULL GROUP BY 1)
-            GROUP BY {self._key(str(text))} ORDER BY count(*) DESC, sum(n) DESC, label LIMIT {MOST_LABELS}"""
+            GROUP BY {self._key(str(text))}
+            QUALIFY count(*) > 1 OR row_number() OVER (ORDER BY sum(n) DESC, label) <= {MOST_LABELS}
+            ORDER BY count(*) DESC, sum(n) DESC, label"""
         )
         return self.model_copy(update={"labels": {label: label for label in commonest}})
 

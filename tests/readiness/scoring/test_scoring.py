@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from datavet.readiness.scoring import suspects
 from tests.support.tables import Run, plain_table, saved
 
 
@@ -68,3 +69,25 @@ def test_a_subject_that_pandas_wrote_as_a_float_is_seen(visits):
     table = pd.read_csv(visits)
     table["patient"] = table["patient"].str[1:].astype(float).mask(table.index == 0)
     assert found(Run(table), "repeated_entities")
+
+
+@pytest.mark.parametrize("codes", [np.arange(1, 61), np.random.default_rng(1).choice(899_999, 60) + 100_000])
+def test_a_subject_is_seen_by_its_numeric_code_in_any_order_of_rows(codes):
+    chance = np.random.default_rng(0)
+    who = chance.integers(0, 60, 480)
+    build, level = chance.normal(size=(2, 60))
+    table = pd.DataFrame({"vp": codes[who], "x": build[who] + chance.normal(0, 0.01, 480)})
+    table = table.assign(y=level[who] + chance.normal(0, 0.2, 480))
+    assert [finding.column for finding in Run(table).score.findings] == ["vp"]
+
+
+def test_a_whole_number_that_predicts_smoothly_is_no_subject():
+    dose = np.random.default_rng(0).integers(1, 61, 400)
+    table = plain_table(level=dose, y=lambda table, chance: dose + chance.normal(0, 3, 400))
+    assert not Run(table).score.other_splits
+
+
+def test_the_verdict_says_when_there_are_too_many_classes_to_judge_the_labels(monkeypatch):
+    monkeypatch.setattr(suspects, "MOST_CLASSES", 1)
+    table = plain_table(y=lambda table, chance: np.where(table["x"] + chance.normal(0, 5, 400) > 50, "yes", "no"))
+    assert "The search for wrong labels was skipped for size" in Run(table).verdict.summary

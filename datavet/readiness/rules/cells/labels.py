@@ -115,7 +115,7 @@ def spilled_values(column: ExaminedColumn) -> Iterator[Finding]:
         values = tuple(sorted(value for value in known.values if " " not in value)) if neighbour.is_text else ()
         if name in table.context.roles or column.meaning.role.value == "target" or not values:
             continue
-        if known.missing < FEWEST_SPILLED or known.distinct < 2 or not known.complete:
+        if known.missing < FEWEST_SPILLED or not 1 < known.distinct <= known.present / 2:
             continue
         frame, text, other = table.frame, view.column, neighbour.column
         ends_so = f"{last_word_sql(str(text))} IN ({literals(values)})"
