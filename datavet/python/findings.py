@@ -2,13 +2,17 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import asdict, dataclass, field, fields
+from html import escape
 from typing import Any, Literal
 
 import pandas as pd
 
 from datavet.errors import InputError, suggestion
+from datavet.readiness.report.groups import grouped
+from datavet.text.formatting import counted, listed
 
 SHOWN = ["kind", "column", "severity", "certainty", "state", "evidence", "action"]
+LEFT = "text-align: left; vertical-align: top"
 
 
 @dataclass(frozen=True)
@@ -96,13 +100,44 @@ class Findings(tuple[Finding, ...]):
         return pd.DataFrame(map(asdict, self), columns=FIELDS)
 
     def __repr__(self) -> str:
-        return (
-            "\n".join(f"[{finding.state}, {finding.severity}] {finding.key}: {finding.evidence}" for finding in self)
-            or "[]"
-        )
+        lines = []
+        for group in self._groups():
+            first = group[0]
+            if len(group) == 1:
+                lines.append(f"[{first.state}, {first.severity}] {first.key}: {first.evidence}")
+            else:
+                lines.append(f"[{first.state}, {first.severity}] {first.kind} in {_columns(group)}")
+                lines += [f"  {finding.key}: {finding.evidence}" for finding in group]
+        return "\n".join(lines) or "[]"
 
     def _repr_html_(self) -> str:
-        return self.to_frame()[SHOWN].to_html(index=False, justify="left", classes=["tex2jax_ignore", "mathjax_ignore"])
+        head = "".join(f'<th style="{LEFT}">{name}</th>' for name in SHOWN)
+        rows = "".join(map(_row, self._groups()))
+        classes = "dataframe tex2jax_ignore mathjax_ignore"
+        return f'<table class="{classes}"><thead><tr>{head}</tr></thead><tbody>{rows}</tbody></table>'
+
+    def _groups(self) -> list[list[Finding]]:
+        return grouped(self, lambda finding: (finding.kind, finding.state), lambda finding: finding.column)
+
+
+def _columns(group: list[Finding]) -> str:
+    return counted(len({finding.column for finding in group}), "column")
+
+
+def _row(group: list[Finding]) -> str:
+    """A row of the notebook's table. That of a group unfolds to its findings, each with its key."""
+    cells = [escape(", ".join(dict.fromkeys(getattr(finding, name) or "" for finding in group))) for name in SHOWN]
+    if len(group) == 1:
+        return "<tr>" + "".join(f'<td style="{LEFT}">{cell}</td>' for cell in cells) + "</tr>"
+    kind, __, severity, certainty, state = cells[:5]
+    shared = "".join(f'<td style="{LEFT}">{cell}</td>' for cell in (kind, _columns(group), severity, certainty, state))
+    names = escape(listed(dict.fromkeys(finding.column for finding in group)))
+    items = "".join(
+        f"<li><code>{escape(finding.key)}</code> {escape(finding.evidence)} {escape(finding.action)}</li>"
+        for finding in group
+    )
+    folded = f"<details><summary>{names}</summary><ul>{items}</ul></details>"
+    return f'<tr>{shared}<td colspan="2" style="{LEFT}">{folded}</td></tr>'
 
 
 def findings_from(described: Iterable[Mapping[str, Any]]) -> Findings:

@@ -145,6 +145,8 @@ def _print_run(run: "ReadinessRun") -> None:
             inert(f"[{words[first.finding.severity]}, {words[first.outcome.state]}]", "dim"),
         )
         results.print(inert(f"  {example}{first.finding.evidence}\n  {first.outcome.action}"))
+        if first.is_open and (others := point.keys[1:]):
+            results.print(inert("  " + _("The others have keys of their own: {keys}.", keys=listed(others, 3)), "dim"))
     deciders = dict.fromkeys(verdict.decided_by.values())
     if list(deciders) == ["rules"]:
         decided = _("Decided by rules.")

@@ -70,3 +70,14 @@ def test_a_strong_predictor_is_left_out_and_taken_back(opened):
     assert upload.choices.columns["hint"].use is False
     press(page, "Take back")
     assert (upload.choices.corrected, labels(page)) == ([], before)
+
+
+def test_findings_of_one_kind_are_one_group_and_are_decided_singly(opened):
+    jobs = ["cook", "nurse", "clerk", "pilot"]
+    answers = {name: [*jobs[:size], "unknown"] for size, name in enumerate("abc", 2)}
+    page, __ = opened(plain_table(150, **answers))
+    [group] = page.expander
+    assert "**Disguised missing values in 3 columns**" in " ".join(text.value for text in page.markdown)
+    assert [button.label for button in group.button] == ["Accept", "Refuse"] * 3
+    group.button[2].click().run()
+    assert [button.label for button in page.expander[0].button] == ["Accept", "Refuse", "Take back", "Accept", "Refuse"]

@@ -137,3 +137,12 @@ def test_the_verdict_names_a_column_with_too_many_labels(monkeypatch):
         monkeypatch.setattr(module, "MOST_MATCHED", 20)
     table = plain_table(place=invented(30, 4), code=[f"K{number}" for number in range(30)])
     assert [check.columns for check in Run(table).evaluation.skipped_checks] == [("place",)]
+
+
+def test_a_code_takes_the_width_of_the_others():
+    assert merges({"CN": 20, "CHN": 5, "PRT": 30, "FRA": 9, "DEU": 9}) == {"CN": "CHN"}
+
+
+def test_among_many_names_a_final_s_needs_a_common_one():
+    counts = dict.fromkeys([*invented(200, 5), "Palmeira", "Palmeiras", "Teachers"], 1) | {"Teacher": 9}
+    assert merges(counts) == {"Teachers": "Teacher"}

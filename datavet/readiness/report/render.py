@@ -1,6 +1,7 @@
 """Writing `report.html`, `findings.json` and `choices.yaml`."""
 
 from dataclasses import replace
+from itertools import islice
 from pathlib import Path
 
 from datavet.db.database import database
@@ -9,6 +10,7 @@ from datavet.readiness.choices.file import choices_text
 from datavet.readiness.evaluation import Evaluation
 from datavet.readiness.planning.plan import Plan
 from datavet.readiness.planning.preparation import PreparedTables
+from datavet.readiness.report import groups
 from datavet.readiness.report.charts import Charts, reliance_chart, score_chart, split_charts
 from datavet.readiness.report.verdict import JudgedFinding, Verdict, reach_verdict
 from datavet.readiness.scoring.baseline import Score
@@ -25,7 +27,7 @@ from datavet.text.formatting import score_text
 from datavet.text.translation import _
 
 MOST_CARDS = 60
-CARDS_PER_KIND = 4
+SHOWN_IN_A_GROUP = 3
 MOST_PICTURED = 20
 
 
@@ -71,6 +73,8 @@ def write_report(results: ReportContent) -> ReadinessReport:
         **{**dict(results), "warnings": [*skipped_parts, *results.warnings]},
         verdict=verdict,
         charts=charts,
+        groups=groups,
+        shown_in_a_group=SHOWN_IN_A_GROUP,
         score_chart=scores,
         reliance_chart=reliance_chart(results.score),
         score_text=score_text,
@@ -95,14 +99,12 @@ def write_report(results: ReportContent) -> ReadinessReport:
 
 
 def _cards(verdict: Verdict) -> list[JudgedFinding]:
-    """The findings that get a card. Routine ones, lesser offers and the later ones of a kind go in tables."""
-    cards: list[JudgedFinding] = []
-    for judged in verdict.findings:
-        alike = sum(card.title == judged.title and not card.is_open for card in cards)
-        is_notable = not judged.is_open and not judged.finding.traits.is_routine and alike < CARDS_PER_KIND
-        if len(cards) < MOST_CARDS and (judged.is_pressing or is_notable):
-            cards.append(judged)
-    return cards
+    """The findings that get charts: the first of each group. Routine ones and lesser offers go in tables."""
+    firsts = (judged for group in groups.by_kind(verdict.findings) for judged in group[:SHOWN_IN_A_GROUP])
+    notable = (
+        judged for judged in firsts if judged.is_pressing or not (judged.is_open or judged.finding.traits.is_routine)
+    )
+    return list(islice(notable, MOST_CARDS))
 
 
 def _charts(results: ReportContent, cards: list[JudgedFinding], skipped_parts: SkippedParts) -> dict[int, list[Chart]]:

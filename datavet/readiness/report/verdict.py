@@ -73,6 +73,11 @@ class JudgedFinding(Record):
         return self.is_open and self.finding.severity != "low"
 
     @property
+    def standing(self) -> tuple[str, State, bool]:
+        """What the findings that are told together share."""
+        return self.title, self.outcome.state, self.is_pressing
+
+    @property
     def can_be_undone(self) -> bool:
         """Whether its repair was made, and refusing it would take that back."""
         finding = self.finding
@@ -99,6 +104,7 @@ class Point(Record):
 
     first: JudgedFinding
     columns: tuple[str, ...]
+    keys: tuple[str, ...]
 
 
 class Verdict(Record):
@@ -141,10 +147,11 @@ class Verdict(Record):
 def _points(findings: Sequence[JudgedFinding]) -> list[Point]:
     groups: dict[tuple[str, str, bool], list[JudgedFinding]] = {}
     for judged in findings:
-        groups.setdefault((judged.title, judged.outcome.state, judged.is_pressing), []).append(judged)
+        groups.setdefault(judged.standing, []).append(judged)
     return [
         Point(
             first=group[0],
+            keys=tuple(judged.finding.key for judged in group),
             columns=tuple(dict.fromkeys(judged.finding.column for judged in group if judged.finding.column)),
         )
         for group in groups.values()

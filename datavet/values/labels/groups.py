@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections import Counter
 from collections.abc import Iterable
 from itertools import starmap
 from typing import NamedTuple
@@ -21,6 +22,7 @@ MOST_MATCHED = 200_000
 CODE = r"\S*[0-9]\S*"
 SHORTEST_BRAND = 4
 TWO_LETTER_WORDS = word_set("no ok on up")
+PLACE_CODE = re.compile("[A-Z]{2,3}")
 GENOTYPE = re.compile(r"(?:(\w)\1)+")
 
 
@@ -39,6 +41,11 @@ def same_labels(view: ColumnView) -> list[Claim[tuple[str, ...]]]:
     """
     keyed = _keyed(view)
     counts = {spelling.text: spelling.cells for spelling in keyed}
+    widths = Counter(len(text) for text in counts if text.isupper())
+
+    def usualness(spelling: str, spellings: list[str]) -> int:
+        """Among codes such as `CN` and `CHN`, how many labels are as wide."""
+        return widths[len(spelling)] if all(PLACE_CODE.fullmatch(other) for other in spellings) else 0
 
     def ordered(spellings: list[str]) -> tuple[str, ...]:
         """Whole words before short ones, and then the commonest. Of equals, the longest, and one in mixed case."""
@@ -47,6 +54,7 @@ def same_labels(view: ColumnView) -> list[Claim[tuple[str, ...]]]:
                 spellings,
                 key=lambda spelling: (
                     short_words(spelling, spellings),
+                    -usualness(spelling, spellings),
                     -counts[spelling],
                     -len(spelling.replace(" ", "")),
                     spelling.isupper(),

@@ -46,6 +46,7 @@ MOST_REORDERED = 0.1
 """With more of its labels in two orders, order is what a column records, as in routes."""
 MANY_LABELS, STRAY_SHARE = 150, 0.05
 """Among so many labels, two things share their words by chance. A second order must then be as rare as a slip."""
+COMMON_CELLS = 5
 TELLING_SIGNS, FEWEST_TELLING = (re.compile(r"[(\[]"), re.compile("/")), 3
 """Brackets may qualify a name, and a slash may mean "or". Where many labels differ in that alone, it is no slip."""
 Words = tuple[str, ...]
@@ -82,6 +83,8 @@ def same_wording(labels: Mapping[str, str], sizes: Mapping[str, int]) -> Iterato
     """Groups of keys whose labels say the same. `labels` has a spelling for each key, and `sizes` its cells."""
     words = {key: words_of(label) for key, label in labels.items()}
     alike = _sharing((_joined(its_words), key) for key, its_words in words.items())
+    if len(labels) > MANY_LABELS:
+        alike = [keys for keys in alike if not _are_rare_names(keys, labels, sizes)]
     for sign in TELLING_SIGNS:
         parted = [_sharing((str(len(sign.findall(labels[key]))), key) for key in keys) for keys in alike]
         differing = sum(parts != [keys] for keys, parts in zip(alike, parted, strict=True))
@@ -93,6 +96,13 @@ def same_wording(labels: Mapping[str, str], sizes: Mapping[str, int]) -> Iterato
     reordered = [order for order in orders if len({words[key] for key in order}) > 1]
     if len(reordered) <= max(2, MOST_REORDERED * len(labels)):
         yield from (keys for keys in reordered if len(labels) <= MANY_LABELS or _is_a_stray_order(keys, words, sizes))
+
+
+def _are_rare_names(keys: list[str], labels: Mapping[str, str], sizes: Mapping[str, int]) -> bool:
+    """Whether two rare words differ in a final s, as the towns `Palmeira` and `Palmeiras` do by chance."""
+    short, *longer = sorted(keys, key=len)
+    is_one_word = all(labels[key].isalpha() for key in keys)
+    return is_one_word and longer == [f"{short}s"] and max(sizes[key] for key in keys) < COMMON_CELLS
 
 
 def _is_a_stray_order(keys: list[str], words: Mapping[str, Words], sizes: Mapping[str, int]) -> bool:

@@ -1,5 +1,6 @@
 """A readiness run's findings, each with the buttons that decide it."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from functools import partial
 from typing import Any, NamedTuple
@@ -11,9 +12,10 @@ from datavet.readiness.choices.records import Choices
 from datavet.readiness.findings import Finding
 from datavet.readiness.policy import twins_of
 from datavet.readiness.report.buttons import Button, bulk_buttons, buttons_of, taken_back
+from datavet.readiness.report.groups import columns_of, grouped, title_of
 from datavet.readiness.report.verdict import JudgedFinding
 from datavet.reports.markdown import escaped, table
-from datavet.text.formatting import numeral, shown
+from datavet.text.formatting import listed, numeral, shown
 from datavet.text.messages import settings_of
 from datavet.text.translation import N_, _, language
 from datavet_cli.app.parts import reading
@@ -23,6 +25,7 @@ from datavet_cli.app.stored.uploads import Upload
 
 STATES = {"open": ("orange", N_("Your decision")), "fixed": ("green", N_("Fixed")), "noted": ("gray", N_("Noted"))}
 ON_A_PAGE = 20
+NAMED_COLUMNS = 12
 SPLITS = ("group", "time")
 
 
@@ -77,13 +80,14 @@ def show(
     ]
     if not matching:
         st.caption(_("No finding matches."))
-    chosen = upload.choices
-    undecided = [judged for judged in matching if chosen.accepts(judged.finding) is None]
-    if together := bulk_buttons(undecided, findings):
-        with st.container(horizontal=True):
-            for button in together:
-                st.button(button.label, f"{run.key}-all-{button.accepts}", on_click=partial(_press, upload, button))
-    for judged in paged(matching, f"{run.key}-findings", ON_A_PAGE):
+    _bulk_buttons(upload, matching, findings, f"{run.key}-all")
+    # A finding stays in the group that it had in the run, so that it keeps its place while the visitor decides it.
+    standings = {judged.finding.suffixed_key: judged.standing[:2] for judged in recorded.findings}
+
+    def standing(judged: JudgedFinding) -> tuple[str, ...]:
+        return standings.get(judged.finding.suffixed_key, (judged.title,))
+
+    def card(judged: JudgedFinding) -> None:
         key = f"{run.key}-finding-{digest(judged.finding.suffixed_key)[:12]}-{judged.finding.is_new}"
         with st.container(border=True, gap="xsmall", key=key):
             _describe(judged)
@@ -93,6 +97,37 @@ def show(
                 if not judged.finding.refused:
                     _split_button(upload, judged.finding, recorded, key)
                 _buttons(upload, judged, findings, recorded, key)
+
+    groups = grouped(matching, standing, lambda judged: judged.finding.column)
+    for group in paged(groups, f"{run.key}-findings", ON_A_PAGE):
+        if len(group) == 1:
+            card(group[0])
+            continue
+        key = f"{run.key}-group-{digest(*standing(group[0]))[:12]}"
+        with st.container(border=True, gap="xsmall", key=key):
+            _describe_group(group)
+            if len(groups) > 1:
+                _bulk_buttons(upload, group, findings, key)
+            with st.expander(_("See or decide each column"), key=f"{key}-each"):
+                for judged in paged(group, f"{key}-pages", ON_A_PAGE):
+                    card(judged)
+
+
+def _bulk_buttons(upload: Upload, among: Sequence[JudgedFinding], findings: Sequence[JudgedFinding], key: str) -> None:
+    chosen = upload.choices
+    if together := bulk_buttons([judged for judged in among if chosen.accepts(judged.finding) is None], findings):
+        with st.container(horizontal=True):
+            for button in together:
+                st.button(button.label, f"{key}-{button.accepts}", on_click=partial(_press, upload, button))
+
+
+def _describe_group(group: Sequence[JudgedFinding]) -> None:
+    """Draw its title, how many findings are in each state, its columns, and the first finding's evidence."""
+    states = Counter((STATES[judged.outcome.state][0], state_of(judged)) for judged in group)
+    badges = " ".join(f":{colour}-badge[{state}: {numeral(count)}]" for (colour, state), count in states.items())
+    st.markdown(f"**{title_of(group)}** {badges}\n\n{escaped(listed(columns_of(group), NAMED_COLUMNS))}")
+    first = group[0]
+    st.caption(for_the_page(f"{first.finding.column}: {first.finding.evidence} {first.outcome.explanation}"))
 
 
 def _describe(judged: JudgedFinding) -> None:
