@@ -69,8 +69,8 @@ def repeated_subjects(baseline: CrossValidation) -> Iterator[tuple[Finding, Othe
                 return
             if likeness >= GREAT_LIKENESS:
                 harmless.append((other, sharing))
-    tried = max((likeness for __, likeness, __ in suspects[:MOST_TRIED]), default=0)
-    if untried := [name for name, likeness, __ in suspects[MOST_TRIED:] if likeness > tried + LEAST_LIKENESS]:
+    tried = max((suspect[1] for suspect in suspects[:MOST_TRIED]), default=0)
+    if untried := [suspect[0] for suspect in suspects[MOST_TRIED:] if suspect[1] > tried + LEAST_LIKENESS]:
         reason = _("the baseline is scored again for {most} subjects at most", most=MOST_TRIED)
         skip_for_size(_("The check of the split"), reason, untried)
     yield from ((_about_subjects(baseline, other, sharing), other) for other, sharing in harmless[:1])

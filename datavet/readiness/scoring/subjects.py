@@ -17,7 +17,7 @@ import pandas as pd
 from datavet.db.frame import UNIT, Frame
 from datavet.meaning.records import Meaning
 from datavet.meaning.roles import Naming, naming
-from datavet.readiness.rules.leaks.association import Numbers, correlation
+from datavet.readiness.rules.leaks.association import Numbers
 
 SAMPLE_ROWS = 20_000
 SAMPLE_CELLS = 2_000_000
@@ -45,20 +45,19 @@ def subject_columns(frame: Frame, meanings: Sequence[Meaning]) -> list[str]:
         return []
     most = min(SAMPLE_ROWS, max(2_000, SAMPLE_CELLS // len(frame.columns)))
     nearby = {name: _nearby(name, [other for other in frame.columns if other != target]) for name in names}
-    outcome = [target] if target in frame.columns else []
+    outcome = [name for name in frame.columns if name == target]
     frame = frame.only(dict.fromkeys([*names, *chain.from_iterable(nearby.values()), *outcome]))
     sample = frame.sample(most).to_pandas(hidden=True)
     signs = {name: sign for name in names if (sign := _sign(sample[name].dropna(), known[name]))}
-    found, thin, distinct = [], [], without_copies(sample)
+    found, thin, plain = [], [], _Rows(sample)
     for name in sorted(signs, key=lambda name: (-signs[name], -sample[name].nunique())):
-        table, traits = distinct, nearby[name]
+        rows, traits = plain, nearby[name]
         if len(sample) == most and len(sample) < FEW_ROWS_EACH * sample[name].nunique():
             thin.append(name)
             if len(thin) <= MOST_SAMPLED_AGAIN:
                 whole = whole_subjects(frame.only([name, *traits, *outcome]), name, most)
-                table = without_copies(whole.to_pandas(hidden=True))
-        table = table[[name, *traits, *outcome]].dropna(subset=name)
-        if _repeats(table[name]) and (signs[name] >= 2 or _is_borne_out(table, name, traits)):
+                rows = _Rows(whole.to_pandas(hidden=True))
+        if _repeats(rows.table[name].dropna()) and (signs[name] >= 2 or _is_borne_out(rows, name, traits, outcome)):
             found.append(name)
     return found
 
@@ -137,13 +136,14 @@ def _repeats(values: "pd.Series[Any]") -> bool:
     return len(sharing) >= FEWEST_SHARING * len(values) and sharing.nunique() >= FEWEST_NAMED
 
 
-def _has_traits(table: pd.DataFrame, name: str, others: Iterable[str]) -> bool:
+def _has_traits(table: pd.DataFrame, name: str, others: Sequence[str]) -> bool:
     """Whether two other columns, which vary between subjects, stay the same within each, as sex and age do."""
-    rows = table[table[name].duplicated(keep=False)].sort_values(name, kind="stable")
+    is_shared = table[name].duplicated(keep=False) & table[name].notna()
+    rows = table.loc[is_shared, [name, *others]].sort_values(name, kind="stable")
     subjects = pd.factorize(rows[name])[0]
     is_next_row = subjects[1:] == subjects[:-1]
     traits = 0
-    for other in (column for column in others if column != name):
+    for other in others:
         values = pd.factorize(rows[other], use_na_sentinel=False)[0]
         agrees = values[1:] == values[:-1]
         traits += (
@@ -152,14 +152,32 @@ def _has_traits(table: pd.DataFrame, name: str, others: Iterable[str]) -> bool:
     return traits >= 2
 
 
-def _is_borne_out(table: pd.DataFrame, name: str, traits: Sequence[str]) -> bool:
+class _Rows:
+    """Some rows without copies, and their columns as numbers that can be compared."""
+
+    def __init__(self, table: pd.DataFrame) -> None:
+        self.table = without_copies(table)
+        self._coded: dict[str, Numbers] = {}
+
+    def coded(self, name: str) -> Numbers:
+        """Ranks, from 1 and with 0 for a gap. Labels get a negative number each."""
+        if name not in self._coded:
+            values = self.table[name]
+            if values.dtype.kind in "iufM":
+                self._coded[name] = np.asarray(values.rank().fillna(0), dtype=np.float64)
+            else:
+                self._coded[name] = np.asarray(-2 - pd.factorize(values)[0], dtype=np.float64)
+        return self._coded[name]
+
+
+def _is_borne_out(rows: _Rows, name: str, traits: Sequence[str], outcome: Sequence[str]) -> bool:
     """Whether the other columns show that one which may name subjects does so."""
-    values = table[name]
-    if not pd.api.types.is_numeric_dtype(values):
-        return _has_traits(table, name, traits)
-    if _stands_in_blocks(values) and _has_traits(table, name, traits):
+    values = rows.table[name].dropna()
+    is_numeric = pd.api.types.is_numeric_dtype(values)
+    if (not is_numeric or _stands_in_blocks(values)) and _has_traits(rows.table, name, traits):
         return True
-    return _are_numbered(values) and _has_no_order(table, name)
+    others = [rows.coded(other) for other in (*traits, *outcome)] if is_numeric else []
+    return bool(others) and _are_numbered(values) and _has_no_order(rows.coded(name), np.stack(others))
 
 
 def _are_numbered(values: "pd.Series[Any]") -> bool:
@@ -172,37 +190,32 @@ def _are_numbered(values: "pd.Series[Any]") -> bool:
         # A quantity thins out towards its ends.
         quarters = [part.mean() for part in np.array_split(counts.to_numpy(), 4)]
         return bool(max(quarters) <= 2 * min(quarters))
-    return len(str(low)) == len(str(high)) >= SHORTEST_CODE and np.mean(counts.index % 5 == 0) < 0.5
+    return len(str(low)) == len(str(high)) >= SHORTEST_CODE and bool(np.mean(counts.index % 5 == 0) < 0.5)
 
 
-def _has_no_order(table: pd.DataFrame, name: str) -> bool:
-    """Whether rows with one number are alike, and rows with neighbouring numbers are not.
+def _has_no_order(codes: Numbers, others: Numbers) -> bool:
+    """Whether rows with one number are alike in the `others`, and rows with neighbouring numbers are not.
 
     People of 40 resemble those of 41, but patient 40 says nothing of patient 41.
     """
-    rows = table.sample(frac=1, random_state=0).sort_values(name, kind="stable")
-    codes = rows[name].to_numpy()
+    rows = np.random.default_rng(0).permutation(np.flatnonzero(codes))
+    rows = rows[np.argsort(codes[rows], kind="stable")]
+    codes = codes[rows]
     same, next_code = np.flatnonzero(codes[1:] == codes[:-1]), np.searchsorted(codes, codes, side="right")
     lower = np.flatnonzero(next_code < len(codes))
     same, lower = (part[:: len(part) // MOST_PAIRS + 1] for part in (same, lower))
-    others = rows.drop(columns=name)
-    within = _likeness(others.iloc[same], others.iloc[same + 1])
+    within = _likeness(others[:, rows[same]], others[:, rows[same + 1]])
+    between = _likeness(others[:, rows[lower]], others[:, rows[next_code[lower]]])
     is_alike = within >= max(LEAST_LIKENESS, 4.5 / math.sqrt(len(same)))
-    if not is_alike.any():
-        return False
-    others = others.loc[:, is_alike]
-    between = _likeness(others.iloc[lower], others.iloc[next_code[lower]])
-    return bool(np.mean(between <= within[is_alike] / 2) > 0.5)
+    return bool(2 * np.sum(is_alike & (between <= within / 2)) > is_alike.sum())
 
 
-def _likeness(ours: pd.DataFrame, theirs: pd.DataFrame) -> Numbers:
-    """For each column, how paired rows go together: the rank correlation of numbers, and Cohen's kappa of the rest."""
+def _likeness(ours: Numbers, theirs: Numbers) -> Numbers:
+    """For each coded column, 1 if the paired rows are equal, and about 0 if they differ as any two rows do."""
+    is_label = ours[:, 0] < 0
 
-    def of(both: "pd.Series[Any]") -> float:
-        if both.dtype.kind in "iufM":
-            return correlation(*np.split(both.rank().fillna(0).to_numpy(dtype=float), 2))
-        labels = pd.factorize(both, use_na_sentinel=False)[0]
-        chance = ((np.bincount(labels) / len(labels)) ** 2).sum()
-        return float((np.equal(*np.split(labels, 2)).mean() - chance) / max(1 - chance, 1e-9))
+    def distance(others: Numbers) -> Numbers:
+        return np.where(is_label, (ours != others).mean(axis=1), ((ours - others) ** 2).mean(axis=1))
 
-    return np.array([of(both) for __, both in pd.concat([ours, theirs]).items()])
+    by_chance = distance(theirs[:, np.random.default_rng(0).permutation(theirs.shape[1])])
+    return np.asarray(np.where(by_chance > 0, 1 - distance(theirs) / np.maximum(by_chance, 1e-9), 0), dtype=np.float64)
