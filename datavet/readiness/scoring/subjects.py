@@ -215,7 +215,7 @@ def _likeness(ours: Numbers, theirs: Numbers) -> Numbers:
     is_label = ours[:, 0] < 0
 
     def distance(others: Numbers) -> Numbers:
-        return np.where(is_label, (ours != others).mean(axis=1), ((ours - others) ** 2).mean(axis=1))
+        return np.asarray(np.where(is_label, (ours != others).mean(axis=1), ((ours - others) ** 2).mean(axis=1)))
 
     by_chance = distance(theirs[:, np.random.default_rng(0).permutation(theirs.shape[1])])
     return np.asarray(np.where(by_chance > 0, 1 - distance(theirs) / np.maximum(by_chance, 1e-9), 0), dtype=np.float64)

@@ -78,7 +78,7 @@ def test_a_subject_is_seen_by_its_numeric_code_in_any_order_of_rows(codes):
     build, level = chance.normal(size=(2, 60))
     table = pd.DataFrame({"vp": codes[who], "x": build[who] + chance.normal(0, 0.01, 480)})
     table = table.assign(y=level[who] + chance.normal(0, 0.2, 480))
-    assert [finding.column for finding in Run(table).score.findings] == ["vp"]
+    assert [(other.column, other.is_lower) for other in Run(table).score.other_splits] == [("vp", True)]
 
 
 def test_a_whole_number_that_predicts_smoothly_is_no_subject():
