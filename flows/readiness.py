@@ -12,8 +12,9 @@ from datavet.agents.injection import addresses_a_model
 from datavet.options import Options
 from datavet.readiness.agents.team import load_team
 from datavet.readiness.choices.resolve import ResolvedChoices
-from datavet.readiness.inputs import Inputs, reading_of
+from datavet.readiness.inputs import Inputs, reading_of, unused_tables
 from datavet.readiness.planning.review import Draft, items_of, question_about, with_decision
+from datavet.readiness.related.inputs import Base, related_inputs
 from datavet.readiness.report.columns import ColumnSummary, column_summaries
 from datavet.readiness.report.gate import failure_of
 from datavet.readiness.report.verdict import Verdict
@@ -47,6 +48,8 @@ from tasks.run_names import run_name
 
 SUSPECT_GOAL = N_("The goal holds text that tries to override an agent's instructions. Agents get it as quoted data.")
 Keys = Annotated[list[str], BeforeValidator(lambda given: [given] if isinstance(given, str) else given)]
+Paths = Annotated[list[AnyPath], BeforeValidator(lambda given: given if isinstance(given, list | tuple) else [given])]
+Span = Annotated[str, BeforeValidator(str)]
 
 
 class ReadinessRun(RunResult):
@@ -91,6 +94,9 @@ def readiness(
     table: DatabaseTable = None,
     query: Query = None,
     fail_on: Annotated[Literal["high", "medium", "low"] | None, described("fail_on")] = None,
+    related: Annotated[Paths | None, described("related")] = None,
+    as_of: Annotated[str | None, described("as_of")] = None,
+    horizon: Annotated[Span | None, described("horizon")] = None,
 ) -> ReadinessRun:
     """Find a table's faults, fix what the values prove, validate the result, and leave a recipe for later files."""
     options, location = Options.among(locals()), tables.location_of(file)
@@ -121,9 +127,15 @@ def _inputs(run: Run, location: Location, options: Options) -> Inputs:
     run.record.sources += filter(None, [location, test])
     reading = run.journal.once("reading", ReadOptions, lambda: reading_of(options))
     source = tables.load(location, reading, journal=run.journal)
-    if not test:
-        return Inputs(source, reading)
-    return Inputs(source, reading, tables.load(test, reading.for_test_table(), source.text.cells.dialect, run.journal))
+    dialect, related = source.text.cells.dialect, None
+    if given := list(filter(None, options.related)):
+        for path in given:
+            tables.location_of(path)
+        load = partial(tables.load, journal=run.journal)
+        related = related_inputs(given, Base(location, reading, dialect), unused_tables(options), load)
+        run.record.sources += related.locations
+    tested = tables.load(test, reading.for_test_table(), dialect, run.journal) if test else None
+    return Inputs(source, reading, tested, related=related)
 
 
 def _reviewed(run: Run, vetting: Vetting) -> Vetting | None:

@@ -1,5 +1,6 @@
 """What `vet` returns."""
 
+import json
 import uuid
 import warnings
 from collections.abc import Hashable
@@ -24,6 +25,7 @@ from datavet.readiness.vetting import Vetting
 from datavet.reports.html import in_a_frame
 from datavet.storage.blobs import Blob
 from datavet.storage.claims import claiming
+from datavet.storage.files import json_text
 from datavet.storage.run_folders import RunRecord, check_folder
 from datavet.system.paths import typed_path
 from datavet.tables.frames import has_zone, in_type_of, names_of
@@ -53,6 +55,8 @@ class Result:
         The repaired table, and a row for each cell that changed.
     train, test : pandas.DataFrame or None
         The features and the target. None if there is no target.
+    schema : dict or None
+        The keys, links and times of the related tables.
     recipe : scikit-learn transformer
         The fitted steps, which prepare later rows alike, and the contract, which checks them.
 
@@ -132,7 +136,14 @@ class Result:
     @property
     def notes(self) -> tuple[str, ...]:
         """What was skipped or assumed when the table was read."""
-        return self._vetting.table.profile.notes
+        return self._vetting.reading_notes
+
+    @property
+    def schema(self) -> dict[str, Any] | None:
+        """The keys, links and times of the tables, as `schema.json` has them. None if there are no related tables."""
+        with self._workspace.entered():
+            related = self._vetting.related
+        return json.loads(json_text(related.schema_.content())) if related else None
 
     @cached_property
     def clean(self) -> pd.DataFrame:

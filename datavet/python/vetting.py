@@ -15,7 +15,8 @@ from datavet.python.inputs import Keys, Workspace, column_name, key_list, with_c
 from datavet.python.result import Result
 from datavet.readiness.agents.team import load_team
 from datavet.readiness.findings import Severity
-from datavet.readiness.inputs import Inputs, reading_of
+from datavet.readiness.inputs import Inputs, reading_of, unused_tables
+from datavet.readiness.related.inputs import Base, related_inputs
 from datavet.readiness.report.gate import failure_of
 from datavet.readiness.vetting import Vetting
 from datavet.recipes.steps.base import Task
@@ -41,6 +42,9 @@ def vet(
     group: Hashable | None = None,
     time: Hashable | None = None,
     test: Any = None,
+    related: Any = None,
+    as_of: Hashable | None = None,
+    horizon: str | int | None = None,
     accept: Keys = None,
     refuse: Keys = None,
     choices: str | PathLike[str] | None = None,
@@ -77,6 +81,12 @@ def vet(
         Test on the latest rows by this column, and check the series.
     test : frame, path or address, optional
         Your own test table. It may lack the target.
+    related : path, list of paths, or dict of frames, optional
+        Further tables: a folder, a workbook, a database, files, or frames by name. Their keys and links are found.
+    as_of : column label, optional
+        The column with the moment of each row's prediction. By default, it is `time`.
+    horizon : str or int, optional
+        How long after that moment a row's target is known: a span such as "7d", or a number of steps.
     accept : str or list of str, optional
         The keys of offers to take, such as "duplicate_rows", or "all".
     refuse : str or list of str, optional
@@ -106,7 +116,7 @@ def vet(
     header_line : int, optional
         The header's line, from 1, or 0 if there is no header.
     table : str, optional
-        The table or view to read, if `data` is a database.
+        The table or view to read, if `data` is a database. For a frame, its name among the related tables.
     query : str, optional
         A SELECT whose rows are read, if `data` is a database.
     fail_on : "high", "medium" or "low", optional
@@ -143,7 +153,8 @@ def vet(
         check_folder(typed_path(out))
     options = Options.among(
         arguments
-        | {name: column_name(arguments[name]) for name in ("target", "group", "time")}
+        | {name: column_name(arguments[name]) for name in ("target", "group", "time", "as_of")}
+        | {"related": None, "horizon": None if horizon is None else str(horizon)}
         | {"accept": key_list(accept), "refuse": key_list(refuse), "sheet": None if sheet is None else str(sheet)}
         | {"test": None if test is None else TEST_FRAME}
     )
@@ -156,8 +167,17 @@ def vet(
         tested, test_frame = None, None
         if test is not None:
             tested, test_frame = _read(test, TEST_FRAME, reading.for_test_table(), source.text.cells.dialect)
+        others = None
+        if related is not None and not (isinstance(related, dict | list | tuple) and not related):
+            location = locate(data) if _is_a_location(data) else None
+            others = related_inputs(
+                related, Base(location, reading, source.text.cells.dialect, data), unused_tables(options)
+            )
+            record.sources += others.locations
         supervision = Supervision(meter, attempt_scope=record.content["id"] if fresh else "")
-        vetting = Vetting(Inputs(source, reading, tested), options, workspace.run_stage, team, supervision)
+        vetting = Vetting(
+            Inputs(source, reading, tested, related=others), options, workspace.run_stage, team, supervision
+        )
         if frame is not None:
             vetting.choices = with_categories(vetting.choices, frame, vetting.cells)
     result = Result(vetting, workspace, record, frame, test_frame)

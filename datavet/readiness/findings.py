@@ -34,6 +34,8 @@ class Finding(Record):
     kind: str
     """A name in `KINDS`."""
     column: str | None
+    table: str = ""
+    """The related table that it is about. `column` is then `table.column`, or the table's name for whole rows."""
     severity: Severity
     evidence: str
     count: int = 0
@@ -90,6 +92,13 @@ class Finding(Record):
     @property
     def traits(self) -> Kind:
         return KINDS[self.kind]
+
+    @property
+    def own_column(self) -> str | None:
+        """Its column under the name that its own table gives it."""
+        if not self.table or self.column is None:
+            return self.column
+        return self.column[len(self.table) + 1 :] or None
 
     @property
     def wide_key(self) -> str:
@@ -198,5 +207,11 @@ def by_share(affected: int, rows: int, medium: float = 0.05, high: float = 2) ->
 def by_importance(findings: Iterable[Finding]) -> list[Finding]:
     severities, kinds = get_args(Severity), list(KINDS)
     return sorted(
-        findings, key=lambda finding: (severities.index(finding.severity), kinds.index(finding.kind), -finding.count)
+        findings,
+        key=lambda finding: (
+            severities.index(finding.severity),
+            bool(finding.table),
+            kinds.index(finding.kind),
+            -finding.count,
+        ),
     )

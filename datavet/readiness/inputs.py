@@ -1,5 +1,6 @@
 """The tables of a readiness run, and what its options say about them."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -7,7 +8,9 @@ from typing import Any
 from datavet.db.names import match_name
 from datavet.options import Options
 from datavet.readiness.choices.file import read_choices
+from datavet.readiness.choices.related import with_related_names
 from datavet.readiness.choices.resolve import ResolvedChoices, resolve_choices, with_chosen_reading
+from datavet.readiness.related.inputs import RelatedInputs
 from datavet.readiness.target import TargetSpec
 from datavet.recipes.headers import renamed, renamed_input
 from datavet.system.paths import typed_path
@@ -23,6 +26,7 @@ class Inputs:
     """The options with which it was read."""
     test: Input | None = None
     has_chosen_names: bool = False
+    related: RelatedInputs | None = None
 
     @property
     def hashes(self) -> dict[str, str]:
@@ -30,7 +34,13 @@ class Inputs:
         hashes = {self.source.name: self.source.sha256}
         if self.test:
             hashes[f"{self.test.name} (test)" if self.test.name in hashes else self.test.name] = self.test.sha256
+        for table in self.related.tables.values() if self.related else ():
+            hashes[f"{table.name} (related)" if table.name in hashes else table.name] = table.sha256
         return hashes
+
+    @property
+    def related_cells(self) -> dict[str, Cells]:
+        return {name: table.text.cells for name, table in self.related.tables.items()} if self.related else {}
 
     def settings(self, options: Options) -> dict[str, Any]:
         """What `run.json` says was asked."""
@@ -38,6 +48,9 @@ class Inputs:
             **target_spec(options).model_dump(exclude={"has_test_table"}),
             **self.reading.as_typed(),
             "test": self.test and self.test.name,
+            "related": list(self.related_cells),
+            "as_of": options.as_of or None,
+            "horizon": options.horizon or None,
             "goal": options.goal,
             "accept": list(options.accept),
             "refuse": list(options.refuse),
@@ -84,8 +97,21 @@ def target_spec(options: Options) -> TargetSpec:
     )
 
 
-def choices_of(options: Options, cells: Cells, reading: ReadOptions) -> ResolvedChoices:
+def unused_tables(options: Options) -> list[str]:
+    """The related tables that the choices file leaves out. They are not even read."""
+    return read_choices(typed_path(options.choices)).unused_tables if options.choices else []
+
+
+def choices_of(
+    options: Options, cells: Cells, reading: ReadOptions, related: Mapping[str, Cells] | None = None
+) -> ResolvedChoices:
     """The options' choices. Raises `InputError` for anything asked that does not fit the table's header."""
     spec, file = target_spec(options), typed_path(options.choices) if options.choices else None
-    cells = renamed(cells, _rename_of(options))
-    return resolve_choices(cells.naming(spec.columns), spec, options.accept, options.refuse, file, reading)
+    cells = renamed(cells, _rename_of(options)).naming(spec.columns)
+    if related:
+        spec.resolved(cells)
+    if options.as_of:
+        cells.find(options.as_of)
+    return resolve_choices(
+        with_related_names(cells, related or {}), spec, options.accept, options.refuse, file, reading
+    )

@@ -175,6 +175,18 @@ _BY_HARM = (
         scope="table",
         counts_cells=False,
     ),
+    Kind(
+        "repeated_keys",
+        N_("Repeated keys"),
+        "Among related tables, several rows of one have the same key.",
+        counts_cells=False,
+    ),
+    Kind(
+        "orphan_rows",
+        N_("Rows without a parent"),
+        "Rows refer to a row that the related table lacks.",
+        counts_cells=False,
+    ),
     Kind("duplicate_rows", N_("Duplicate rows"), "Rows repeat exactly.", scope="table", justifies=("dropped",)),
     Kind(
         "personal_data",
@@ -232,6 +244,13 @@ _BY_HARM = (
         "numeric_codes",
         N_("Numbers that act as labels"),
         "Whole numbers bear on the target as codes do, such as a store's number.",
+        concern="features",
+        is_routine=True,
+    ),
+    Kind(
+        "table_link",
+        N_("A link to another table"),
+        "A column refers to the key of a related table.",
         concern="features",
         is_routine=True,
     ),

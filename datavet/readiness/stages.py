@@ -1,7 +1,7 @@
 """The stages of a readiness run, and running them in this process. The flow makes a Prefect task of each."""
 
 import weakref
-from collections import defaultdict, deque
+from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, Generic, ParamSpec, TypeVar, cast
@@ -15,6 +15,8 @@ from datavet.readiness.checks.validation import ValidationResult, validate
 from datavet.readiness.evaluation import Evaluation
 from datavet.readiness.planning.plan import Plan, plan_by_rules
 from datavet.readiness.planning.preparation import PreparedTables, clean_csv, prepare, write_clean, write_features
+from datavet.readiness.related.linking import base_time, link_tables
+from datavet.readiness.related.repairing import repair_table
 from datavet.readiness.report.render import ReadinessReport, ReportContent, write_report
 from datavet.readiness.rules.engine import detect
 from datavet.readiness.rules.target_repair import repair_target
@@ -39,6 +41,7 @@ class Stage(Generic[P, R]):
     doing: str
     """Its progress message."""
     function: Callable[P, R]
+    results_kept: int = RESULTS_KEPT
 
 
 def _evaluate(
@@ -74,6 +77,9 @@ PROFILE = Stage("profile", N_("Profiling"), type_table)
 REPAIR_TARGET = Stage("repair-target", N_("Repairing the target"), repair_target)
 SPLIT = Stage("split", N_("Setting test rows aside"), split_table)
 DETECT = Stage("detect", N_("Looking for faults"), detect)
+FIND_TIME = Stage("find-time", N_("Finding the rows' time"), base_time)
+REPAIR_RELATED = Stage("repair-related", N_("Repairing a related table"), repair_table, results_kept=1_000)
+LINK_TABLES = Stage("link-tables", N_("Finding keys and links"), link_tables)
 EVALUATE = Stage("evaluator-agent", N_("Evaluating the findings"), _evaluate)
 CHOOSE_STEPS = Stage("transformer-agent", N_("Choosing the steps"), _choose_steps)
 WRITE_CLEAN = Stage("write-clean", N_("Applying the steps"), write_clean)
@@ -96,10 +102,13 @@ class StageRunner:
     def __init__(self) -> None:
         self.session = Session()
         self.close = weakref.finalize(self, self.session.close)
-        self._results: dict[str, deque[tuple[object, object]]] = defaultdict(lambda: deque(maxlen=RESULTS_KEPT))
+        self._results: dict[str, deque[tuple[object, object]]] = {}
 
     def __call__(self, stage: Stage[P, R], /, *args: P.args, **kwargs: P.kwargs) -> R:
-        arguments, results = (language(), front_end(), args, kwargs), self._results[stage.name]
+        arguments, results = (
+            (language(), front_end(), args, kwargs),
+            self._results.setdefault(stage.name, deque(maxlen=stage.results_kept)),
+        )
         for earlier, result in list(results):
             if earlier == arguments:
                 return cast(R, result)

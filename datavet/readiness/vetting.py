@@ -9,6 +9,7 @@ from typing import Any, Self
 from datavet.agents.llm.costs import Meter
 from datavet.agents.runner import Supervision
 from datavet.db.frame import IN_MEMORY_CELLS
+from datavet.db.names import match_name
 from datavet.errors import InputError
 from datavet.options import Options
 from datavet.readiness import stages
@@ -21,6 +22,7 @@ from datavet.readiness.choices.merged_cells import with_merged_cells_as_chosen
 from datavet.readiness.choices.merging import merged
 from datavet.readiness.choices.reading import reading_policy
 from datavet.readiness.choices.records import Choices
+from datavet.readiness.choices.related import choices_for, with_related_names
 from datavet.readiness.choices.resolve import ResolvedChoices, check_feasible, check_keys, unmatched_keys
 from datavet.readiness.evaluation import Evaluation
 from datavet.readiness.inputs import Inputs, choices_of, target_spec, with_chosen_names
@@ -29,6 +31,10 @@ from datavet.readiness.planning.plan import Plan
 from datavet.readiness.planning.preparation import CleanTable, PreparedTables
 from datavet.readiness.planning.review import Draft
 from datavet.readiness.policy import twins_of
+from datavet.readiness.related.linking import time_spec
+from datavet.readiness.related.merging import with_related
+from datavet.readiness.related.records import Related
+from datavet.readiness.related.repairing import TimeSpec
 from datavet.readiness.report.render import ReadinessReport
 from datavet.readiness.report.verdict import JudgedFinding, Verdict, judged_findings, reach_verdict
 from datavet.readiness.rules.given_test import check_shares_columns
@@ -44,6 +50,7 @@ from datavet.system.threads import in_threads
 from datavet.tables.cells import Cells
 from datavet.tables.options import ReadOptions
 from datavet.tables.policy import Policy
+from datavet.tables.related import for_values
 from datavet.tables.stored import Table, TextTable, Written
 from datavet.text.translation import _
 
@@ -73,10 +80,15 @@ class Vetting:
     def cells(self) -> Cells:
         return self.inputs.source.text.cells.naming(target_spec(self.options).columns)
 
+    @property
+    def _all_cells(self) -> Cells:
+        """With the names of the related tables' columns too."""
+        return with_related_names(self.cells, self.inputs.related_cells)
+
     @cached_property
     def choices(self) -> ResolvedChoices:
         """Raises `InputError` for anything asked that does not fit the tables' headers."""
-        choices = choices_of(self.options, self.cells, self.inputs.reading)
+        choices = choices_of(self.options, self.cells, self.inputs.reading, self.inputs.related_cells)
         if test := self.inputs.test:
             check_every_row_was_read(test.text.cells, test.name)
             target = target_spec(self.options).resolved(self.cells).target
@@ -86,13 +98,18 @@ class Vetting:
     def choose(self, accept: Sequence[str] = (), refuse: Sequence[str] = (), choices: Path | None = None) -> Self:
         """A vetting with these choices on top of this one's."""
         reading = self.inputs.reading
-        said = choices_of(replace(self.options, accept=accept, refuse=refuse, choices=choices), self.cells, reading)
+        said = choices_of(
+            replace(self.options, accept=accept, refuse=refuse, choices=choices),
+            self.cells,
+            reading,
+            self.inputs.related_cells,
+        )
         if choices and _differ(read_choices(choices).reading, reading):
             raise InputError(
                 _("Its `reading` would read the table in another way. Start a new run with these choices.")
             )
         both = merged(
-            self._without_twins_of(said.choices), said.choices, (*self.cells.names, *self.cells.empty_columns)
+            self._without_twins_of(said.choices), said.choices, (*self._all_cells.names, *self.cells.empty_columns)
         )
         warnings = tuple(dict.fromkeys([*self.choices.warnings, *said.warnings]))
         chosen = self.with_choices(said.model_copy(update={"choices": both, "warnings": warnings}))
@@ -172,10 +189,40 @@ class Vetting:
         return self.run_stage(stages.SPLIT, table, self.target, test)
 
     @cached_property
+    def detected(self) -> Evaluation:
+        """What the rules find in the base table alone."""
+        earlier = self.earlier.evaluation if self.earlier else None
+        return self.run_stage(stages.DETECT, self.table, self.split, self.choices.choices, earlier)
+
+    @cached_property
+    def related(self) -> Related | None:
+        """The related tables, each repaired, and the schema that joins them to the base table."""
+        if not (given := self.inputs.related):
+            return None
+        choices, named = self.choices.choices, self.options.as_of or self.split.target.time
+        spec = TimeSpec(column=self.cells.find(named)) if named else time_spec(given.base, self.cells.names, choices)
+        time, is_a_number = self.run_stage(stages.FIND_TIME, self.split, self.detected, spec)
+        tables = {
+            name: self.run_stage(
+                stages.REPAIR_RELATED,
+                name,
+                table.text,
+                for_values(self.inputs.reading),
+                choices_for(name, table.text.cells, choices),
+                time_spec(name, table.text.cells.names, choices, time if is_a_number else None),
+            )
+            for name, table in given.tables.items()
+            if not match_name(name, choices.unused_tables)
+        }
+        return self.run_stage(
+            stages.LINK_TABLES, given.base, self.split, self.detected, spec, tables, given.constraints
+        )
+
+    @cached_property
     def evaluation(self) -> Evaluation:
         """The findings of the rules and the evaluator, with their previews."""
         earlier, agent = self.earlier.evaluation if self.earlier else None, self.team.evaluator
-        detected = self.run_stage(stages.DETECT, self.table, self.split, self.choices.choices, earlier)
+        detected = with_related(self.detected, self.related, earlier) if self.related else self.detected
         if earlier:
             return detected
         return self.run_stage(
@@ -261,7 +308,10 @@ class Vetting:
     def warnings(self) -> list[str]:
         """One for each choice that has no effect. Raises `InputError` for one that cannot be carried out."""
         found = [*(judged.finding for judged in self.findings), *self.evaluation.dismissed]
-        return [*unmatched_keys(self.choices, found, self.table.cells), *self.evaluation.unused_choices]
+        return [
+            *unmatched_keys(self.choices, found, with_related_names(self.table.cells, self.inputs.related_cells)),
+            *self.evaluation.unused_choices,
+        ]
 
     @cached_property
     def report(self) -> ReadinessReport:
@@ -277,6 +327,7 @@ class Vetting:
             prepared=self.prepared,
             verified=self.validation,
             score=self.score,
+            related=self.related,
             is_confirmed=self.run_stage.confirms_validation,
             warnings=(*self.choices.warnings, *self.warnings),
         )
@@ -294,9 +345,14 @@ class Vetting:
         return {f"{name}.json": result.transcript for name, result in results.items() if result.transcript}
 
     @property
+    def reading_notes(self) -> tuple[str, ...]:
+        given, related = self.inputs.related, self.related
+        return *self.table.profile.notes, *(given.notes if given else ()), *(related.notes if related else ())
+
+    @property
     def notes(self) -> tuple[str, ...]:
         """Those on reading the table, and on writing its files."""
-        return *self.table.profile.notes, *self.csv.notes
+        return *self.reading_notes, *self.csv.notes
 
     @property
     def record(self) -> dict[str, Any]:

@@ -16,6 +16,17 @@ release: {en: release}
 document_number: {en: ticket serial ref reference invoice seat room apartment model diagnosis address}
 ends_like_id: {en: paid valid liquid hybrid unpaid prepaid}
 subject: {en: subject subj mrn participant patient person individual respondent animal mouse rat chick plant tree}
+# Beside the name of what a key stands for, as in `customer_id`. The joined ones need no break, as in `custkey`.
+key_mark:
+  en: id uuid guid key code cd no nr nbr num number ref fk pk sk
+  pt: codigo cod numero chave
+  es: clave
+  de: nummer schlussel
+  ru: код номер ид
+  zh: 编号 代码 编码
+joined_key_mark: {en: id key code number num nr no, pt: cod, de: nummer, zh: 编号 代码 编码 号, ja: コード 番号}
+table_mark: {en: tbl tb tab t dim fact fct stg raw src ref lkp lookup dataset data list master table info}
+name_filler: {en: of the, pt: de do da, es: del, fr: du}
 # Whom a model will be asked about afresh.
 party:
   en: customer client employee user student pupil member household family driver player speaker donor child author device
@@ -37,6 +48,18 @@ year: {en: year, pt: ano}
 clock: {en: time hour, pt: hora}
 moment: {en: date day time at on}
 period: {en: time date year month week day quarter period t timestamp}
+# A date that does not tell when its row came to be.
+other_time:
+  en: >
+    dob born birth birthdate birthday last update updated modified changed edited deleted closed end ended expiry
+    expires expiration due until loaded extracted
+  pt: nascimento nasc ultimo ultima atualizado atualizacao alterado alteracao fim validade vencimento
+  es: nacimiento actualizado actualizacion modificado fin vencimiento
+  fr: naissance maj
+  de: geburt geboren geandert ende
+  it: nascita
+  ru: рождения
+  zh: 出生 生日 更新 修改
 tick: {en: hour minute step tick wave, pt: ano mes semana dia hora periodo}
 
 # What is measured

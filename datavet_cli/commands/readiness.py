@@ -52,6 +52,9 @@ def readiness(
     group: Annotated[str | None, Option(metavar="COLUMN", help=HELP["group"])] = None,
     time: Annotated[str | None, Option(metavar="COLUMN", help=HELP["time"])] = None,
     test: Annotated[Path | None, Option(metavar="FILE", help=HELP["test"])] = None,
+    related: Annotated[list[str] | None, Option(metavar="PATH", help=f"{HELP['related']} May be repeated.")] = None,
+    as_of: Annotated[str | None, Option(metavar="COLUMN", help=HELP["as_of"])] = None,
+    horizon: Annotated[str | None, Option(metavar="SPAN", help=HELP["horizon"])] = None,
     accept: Annotated[list[str] | None, Option(metavar="KEY|all", help=f"{HELP['accept']} May be repeated.")] = None,
     refuse: Annotated[list[str] | None, Option(metavar="KEY", help=f"{HELP['refuse']} May be repeated.")] = None,
     choices: Annotated[Path | None, Option(metavar="FILE", help=HELP["choices"])] = None,
@@ -84,7 +87,8 @@ def readiness(
     gx_worker.warm_up()
 
     from datavet.readiness.agents.team import load_team
-    from datavet.readiness.inputs import choices_of, reading_of
+    from datavet.readiness.inputs import choices_of, reading_of, unused_tables
+    from datavet.readiness.related.inputs import Base, related_heads
     from datavet.tables.reader import read_head
     from datavet.text.translation import use_language
     from datavet_cli.launching import run_flow
@@ -94,7 +98,9 @@ def readiness(
     check_out(out)
     team = checked_team(lambda meter: load_team(model, meter), max_cost)
     head = read_head(location, reading)
-    choices_of(options, head, reading)
+    others = [str(located(path)) for path in related or ()]
+    heads = related_heads(others, Base(location, reading, head.dialect), unused_tables(options)) if others else {}
+    choices_of(options, head, reading, heads)
     if test:
         read_head(test, reading.for_test_table(), head.dialect)
     if goal and team and not (team.evaluator or team.transformer):
@@ -104,6 +110,7 @@ def readiness(
         from flows.readiness import readiness as flow
 
         parameters: dict[str, Any] = asdict(options) | reading.as_typed() | {"accept": accept, "refuse": refuse}
+        parameters["related"] = others or None
         flow(file=str(location), **parameters)
 
     with use_language(options.language):

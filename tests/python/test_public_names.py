@@ -14,7 +14,7 @@ from datavet_cli import main
 from flows.readiness import readiness as flow
 
 NAMES = [name for name in datavet.__all__ if name != "__version__"]
-DEFAULTS = {option.name: option.default for option in fields(Options)} | {"accept": None, "refuse": None}
+DEFAULTS = {option.name: option.default for option in fields(Options)} | dict.fromkeys(["accept", "refuse", "related"])
 
 
 @pytest.mark.parametrize("name", NAMES)

@@ -21,6 +21,7 @@ from datavet.readiness.evaluation import Evaluation
 from datavet.readiness.findings import Finding, by_importance
 from datavet.readiness.planning.suggestions import suggested_steps
 from datavet.readiness.policy import Opinion
+from datavet.readiness.related.merging import is_related, with_findings
 from datavet.readiness.repeats import find_repeats
 from datavet.readiness.rules.engine import detect
 from datavet.readiness.rules.leaks.association import SAMPLE_ROWS, TrainingSample, target_by_value
@@ -84,12 +85,9 @@ class EvaluatorToolContext(ToolContext):
     def rules_with(self, opinion: Opinion) -> Evaluation:
         """What the rules find, given this opinion."""
         with use_language(self.language):
-            return detect(
-                self.source,
-                self.split,
-                self.evaluation.choices,
-                self.evaluation.model_copy(update={"opinion": opinion}),
-            )
+            earlier = self.evaluation.model_copy(update={"opinion": opinion})
+            own = detect(self.source, self.split, earlier.choices, earlier)
+        return with_findings(own, list(filter(is_related, self.detected)), earlier)
 
     def adopt(self, evaluation: Evaluation) -> None:
         self.evaluation, self.findings = evaluation, by_importance(evaluation.findings)

@@ -12,7 +12,8 @@ from datavet.configuration import read_text
 from datavet.errors import InputError, suggestion
 from datavet.meaning.corrections import Correction
 from datavet.meaning.records import Meaning, ValueKind
-from datavet.readiness.choices.records import KEPT_OPTIONS, Accepted, Choices
+from datavet.meaning.schema.records import Schema
+from datavet.readiness.choices.records import KEPT_OPTIONS, Accepted, Choices, TableChoice
 from datavet.readiness.choices.terms import CELLS, CODES, NAMES, SPELLINGS, Terms, terms_of
 from datavet.readiness.findings import Finding
 from datavet.recipes import user_rules_file
@@ -22,7 +23,7 @@ from datavet.tables.options import ACCEPTED, ReadOptions
 from datavet.text.translation import _
 
 FORMAT = FORMATS["choices"]
-SECTIONS = ("format", "reading", "accept", "refuse", *user_rules_file.SECTIONS, "columns")
+SECTIONS = ("format", "reading", "accept", "refuse", *user_rules_file.SECTIONS, "links", "tables", "columns")
 NOTHING = ("", "null", "~")
 INFERRED = "inferred"
 """Beside a kind that the run found. Until the user changes that kind, it is not their word."""
@@ -66,6 +67,10 @@ def read_with_format(path: Path) -> tuple[Choices, int]:
             accepted=tuple(Accepted(key=key, terms=_terms(key, terms)) for key, terms in accept if terms is not None),
             refuse=tuple(key for key, __ in _entries(content.get("refuse"))),
             columns={name: _correction(name, entry) for name, entry in columns.items()},
+            links=_links(content.get("links")),
+            tables={
+                name: _table(name, entry) for name, entry in _section(content.get("tables"), None, "`tables`").items()
+            },
             reading=_reading(content.get("reading")),
             user=user,
         )
@@ -156,6 +161,21 @@ def _reading(content: Any) -> ReadOptions:
         ) from None
 
 
+def _links(content: Any) -> tuple[str, ...]:
+    if not all(isinstance(link, str) and "->" in link for link in _values(content)):
+        raise InputError("links: " + _("Write a link as `orders.customer -> customers.id`."))
+    return _values(content)
+
+
+def _table(name: str, content: Any) -> TableChoice:
+    fields = _section(content, list(TableChoice.model_fields), f"`tables: {name}`")
+    fields = {key: value for key, value in fields.items() if value not in NOTHING}
+    try:
+        return TableChoice.model_validate(fields | {"key": _values(fields.get("key"))})
+    except ValidationError as error:
+        raise InputError(f"tables: {name}: {problems(error)}.") from None
+
+
 def _correction(name: str, content: Any) -> Correction:
     fields = _section(content, [*Correction.model_fields, INFERRED], _("the column {name}", name=repr(name)))
     fields = {key: value for key, value in fields.items() if value not in NOTHING}
@@ -195,7 +215,11 @@ def _correction(name: str, content: Any) -> Correction:
 
 
 def choices_text(
-    choices: Choices, meanings: Sequence[Meaning], undecided: Sequence[Finding], fixed: Sequence[Finding]
+    choices: Choices,
+    meanings: Sequence[Meaning],
+    undecided: Sequence[Finding],
+    fixed: Sequence[Finding],
+    schema: Schema | None = None,
 ) -> str:
     """The content of a run's `choices.yaml`. Passed back unedited, it gives the same result.
 
@@ -221,6 +245,7 @@ def choices_text(
         *_commented((_inline(question.narrowest_key), question, question.advice) for question in questions),
         "",
         *user_rules_file.user_rules_lines(choices.user),
+        *_schema_lines(choices, schema),
         "",
         _comment(_("A kind takes effect once you change it, or remove `inferred`.")),
         "# kind: quantity | count | category | code | date | text",
@@ -246,6 +271,33 @@ def _reading_lines(reading: ReadOptions) -> list[str]:
         return []
     lines = [f"  {name}: {_inline(value)}" for name, value in given.items()]
     return ["", _comment(_("How to read the file. An option beats these.")), "reading:", *lines]
+
+
+def _schema_lines(choices: Choices, schema: Schema | None) -> list[str]:
+    if not (schema or choices.links or choices.tables):
+        return []
+    schema = schema or Schema()
+    found = {key.table: {"key": key.columns} for key in schema.keys}
+    times = {table: {"time": time} for table, time in schema.times.items()}
+    return [
+        "",
+        _comment(_("The links that were found are in comments. Add any other, or refuse a wrong one by its key.")),
+        "links:",
+        *(f"  - {_inline(link)}" for link in choices.links),
+        *(f"  {_comment(str(link))}" for link in schema.links if link.certainty != "confirmed"),
+        "",
+        "# key: [id]    time: placed | orders.placed | none    known: at_once    use: false",
+        "tables:",
+        *(
+            f"  {_inline(name)}: {_inline(said.model_dump(exclude_defaults=True))}"
+            for name, said in choices.tables.items()
+        ),
+        *(
+            f"  #{_inline(name)}: {_inline({**found.get(name, {}), **times.get(name, {})})}"
+            for name in dict.fromkeys([*found, *times])
+            if name not in choices.tables
+        ),
+    ]
 
 
 def _entry(key: str, terms: Terms) -> str:

@@ -3,7 +3,7 @@
 from collections.abc import Collection
 
 from datavet.meaning.corrections import Correction
-from datavet.readiness.choices.records import Choices
+from datavet.readiness.choices.records import Choices, TableChoice
 from datavet.readiness.findings import OFFERS_ONLY
 
 
@@ -19,9 +19,16 @@ def merged(earlier: Choices, later: Choices, columns: Collection[str]) -> Choice
             "accept": tuple(key for key in both.accept if with_terms.isdisjoint([key, key.removesuffix(OFFERS_ONLY)])),
             "accepted": (*both.accepted, *(offer for offer in later.accepted if offer not in both.accepted)),
             "columns": both.columns | corrections,
+            "links": tuple(dict.fromkeys([*earlier.links, *later.links])),
+            "tables": earlier.tables
+            | {name: _said_again(earlier.tables.get(name), said) for name, said in later.tables.items()},
             "user": earlier.user.joined(later.user),
         }
     )
+
+
+def _said_again(earlier: TableChoice | None, later: TableChoice) -> TableChoice:
+    return earlier.model_copy(update=later.model_dump(exclude_defaults=True)) if earlier else later
 
 
 def _corrected_again(earlier: Correction, later: Correction) -> Correction:

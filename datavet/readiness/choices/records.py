@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterable, Sequence
 from itertools import takewhile
+from typing import Literal
 
 from datavet.meaning.corrections import Correction
 from datavet.readiness.choices.keys import Key, parse_key
@@ -24,12 +25,26 @@ class Accepted(Record):
     terms: Terms
 
 
+class TableChoice(Record):
+    """What the user says about one of several related tables."""
+
+    use: bool | None = None
+    key: tuple[str, ...] = ()
+    time: str | None = None
+    """One of its columns, `parent.column`, or `none`."""
+    known: Literal["at_once"] | None = None
+    """Its rows are known at the base row's own moment."""
+
+
 class Choices(Record):
     accept: tuple[str, ...] = ()
     """Bare keys, which accept whatever is on offer."""
     accepted: tuple[Accepted, ...] = ()
     refuse: tuple[str, ...] = ()
     columns: dict[str, Correction] = {}
+    links: tuple[str, ...] = ()
+    """Each as it was written, such as `orders.customer -> customers.id`."""
+    tables: dict[str, TableChoice] = {}
     reading: ReadOptions = ReadOptions()
     user: UserRules = UserRules()
     """The sections `rules`, `ignore` and `rename`."""
@@ -43,6 +58,10 @@ class Choices(Record):
     def corrected(self) -> list[str]:
         """The columns about which the user has said something."""
         return [name for name, correction in self.columns.items() if correction != Correction()]
+
+    @property
+    def unused_tables(self) -> list[str]:
+        return [name for name, choice in self.tables.items() if choice.use is False]
 
     @property
     def accepted_keys(self) -> list[str]:

@@ -131,8 +131,8 @@ def _for_this_table(choices: Choices, cells: Cells, file: str, warnings: list[st
         [key(chosen_key, section) for chosen_key in getattr(choices, section)] for section in ("accept", "refuse")
     )
     accepted = tuple(offer.model_copy(update={"key": key(offer.key, "accept")}) for offer in choices.accepted)
-    resolved = Choices(
-        accept=tuple(accept), accepted=accepted, refuse=tuple(refuse), columns=columns, user=choices.user
+    resolved = choices.model_copy(
+        update={"accept": tuple(accept), "accepted": accepted, "refuse": tuple(refuse), "columns": columns}
     )
     _check_no_conflict(resolved.accepted_keys, refuse, _("accept and refuse in {file}", file=file))
     return resolved
@@ -177,7 +177,8 @@ def _key(written: str, cells: Cells, where: str) -> str:
         )
     if not key.column:
         return str(key)
-    if KINDS[kind].scope == "table":
+    is_a_related_table = any(name.startswith(f"{key.column}.") for name in cells.names)
+    if KINDS[kind].scope == "table" and not is_a_related_table:
         raise InputError(
             _(
                 "{where} {written} is about whole rows, and takes no column. Did you mean {kind}?",

@@ -26,7 +26,7 @@ def terms_of(finding: Finding) -> Terms:
         elif isinstance(step, CodesToNull) and not step.beyond_words():
             terms[CODES] = _as_text(step.codes)
         else:
-            settings.setdefault(step.op, []).append(_settings(step, finding.column))
+            settings.setdefault(step.op, []).append(_settings(step, finding.own_column))
     if finding.cells:
         terms[CELLS] = _grouped(finding.cells)
     return {op: steps[0] if len(steps) == 1 else steps for op, steps in settings.items()} | terms

@@ -147,7 +147,7 @@ def _state(finding: Finding, plan: Plan, steps: list[AppliedStep], left_out: boo
     if finding.refused:
         return "noted"
     if finding.fixed_on_reading and is_an_offer(finding):
-        return "open"
+        return "noted" if finding.table and finding.incidental else "open"
     if finding.fixed_on_reading or (finding.traits.concern == "encoding" and runner.makes_features):
         return "fixed"
     is_a_guess = finding.certainty == "guess" and finding.id not in plan.confirmed

@@ -10,6 +10,7 @@ from datavet.readiness.choices.file import choices_text
 from datavet.readiness.evaluation import Evaluation
 from datavet.readiness.planning.plan import Plan
 from datavet.readiness.planning.preparation import PreparedTables
+from datavet.readiness.related.records import Related
 from datavet.readiness.report import groups
 from datavet.readiness.report.charts import Charts, reliance_chart, score_chart, split_charts
 from datavet.readiness.report.verdict import JudgedFinding, Verdict, reach_verdict
@@ -43,6 +44,7 @@ class ReportContent(Record):
     prepared: PreparedTables
     verified: ValidationResult
     score: Score
+    related: Related | None = None
     is_confirmed: bool = False
     """Whether Great Expectations was given the counts of the validation."""
     warnings: tuple[str, ...] = ()
@@ -83,11 +85,14 @@ def write_report(results: ReportContent) -> ReadinessReport:
         [judged.finding for judged in verdict.findings if judged.outcome.state == state] for state in ("open", "fixed")
     )
     choices = evaluation.choices.written_down([judged.finding for judged in verdict.findings])
+    schema = results.related.schema_ if results.related else None
     files = {
         "report.html": store_text(".html", page),
         "findings.json": store_text(".json", json_text(verdict.content(), "findings")),
-        "choices.yaml": store_text(".yaml", choices_text(choices, evaluation.meanings, undecided, fixed)),
+        "choices.yaml": store_text(".yaml", choices_text(choices, evaluation.meanings, undecided, fixed, schema)),
     }
+    if schema:
+        files["schema.json"] = store_text(".json", json_text(schema.content()))
     rows = [(judged.title_in(judged.finding.column), drawn) for judged in cards if (drawn := charts[judged.finding.id])]
     return ReadinessReport(
         verdict=verdict,

@@ -1,6 +1,7 @@
 """Reading a table or a query from a SQLite or DuckDB file."""
 
-from contextlib import closing
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -8,6 +9,7 @@ import duckdb
 
 from datavet.db.database import OFFLINE, Database, hide_progress
 from datavet.errors import InputError
+from datavet.settings import settings
 from datavet.tables.cells import Cells
 from datavet.tables.databases.selection import selection
 from datavet.tables.options import ReadOptions
@@ -35,26 +37,32 @@ def read_sqlite(db: Database, path: Path, options: ReadOptions, most_rows: int |
 
 
 def read_duckdb(db: Database, path: Path, options: ReadOptions, most_rows: int | None) -> Cells:
-    """Return the rows. The file's views may come from anyone, so they cannot reach other files."""
-    config: dict[str, Any] = {**OFFLINE, "enable_external_access": False, "memory_limit": f"{db.settings.memory_mb}MB"}
+    with opened_duckdb(path) as connection:
+        query = selection(
+            options, lambda: [tuple(parts) for (parts,) in connection.sql(DUCKDB_TABLES).fetchall()], most_rows
+        )
+        if len(connection.extract_statements(query)) > 1:
+            raise InputError(_("--query must be one SELECT."))
+        db.connection.register("batches", connection.sql(query).to_arrow_reader(BATCH_ROWS))
+        db.run("CREATE OR REPLACE TABLE loaded AS FROM batches")
+        db.connection.unregister("batches")
+    return _cells(db)
+
+
+@contextmanager
+def opened_duckdb(path: Path) -> Iterator[duckdb.DuckDBPyConnection]:
+    """Yield a connection that only reads. The file's views may come from anyone, so they cannot reach other files."""
+    config: dict[str, Any] = {**OFFLINE, "enable_external_access": False, "memory_limit": f"{settings().memory_mb}MB"}
     try:
         with closing(duckdb.connect(path, read_only=True, config=config)) as connection:
             hide_progress(connection)
-            query = selection(
-                options, lambda: [tuple(parts) for (parts,) in connection.sql(DUCKDB_TABLES).fetchall()], most_rows
-            )
-            if len(connection.extract_statements(query)) > 1:
-                raise InputError(_("--query must be one SELECT."))
-            db.connection.register("batches", connection.sql(query).to_arrow_reader(BATCH_ROWS))
-            db.run("CREATE OR REPLACE TABLE loaded AS FROM batches")
-            db.connection.unregister("batches")
+            yield connection
     except duckdb.OutOfMemoryException:
         raise
     except duckdb.Error as error:
         is_open = isinstance(error, duckdb.ConnectionException) or "lock" in str(error)
         remedy = _(" Close it in the program that is writing to it.") if is_open else ""
         raise InputError(_("DuckDB says: {reason}{remedy}", reason=str(error).splitlines()[0], remedy=remedy)) from None
-    return _cells(db)
 
 
 def _cells(db: Database) -> Cells:

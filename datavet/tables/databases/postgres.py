@@ -2,6 +2,8 @@
 
 import os
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -32,28 +34,35 @@ TEXTUAL = {"text", "varchar", "bpchar", "name", "json", "jsonb", "money", "inter
 
 
 def read_postgres(db: Database, address: Address, options: ReadOptions, most_rows: int | None) -> Cells:
+    rows = db.scratch / "rows.csv"
+    with connected(address) as connection:
+        columns, longest = _copy_out(db, connection, options, most_rows, rows)
+    leaves = [_leaf(name, kind, f"c{at}") for at, (name, kind) in enumerate(columns)]
+    source = csv_source(rows, {f"c{at}": "VARCHAR" for at in range(len(columns))}, ",", longest, new_line="\\n")
+    cells = cells_from_leaves(db, source, leaves)
+    rows.unlink()
+    return cells
+
+
+@contextmanager
+def connected(address: Address) -> Iterator[Any]:
+    """Yield a connection in a transaction that only reads."""
     try:
         import psycopg
     except ImportError:
         raise InputError("Reading from PostgreSQL needs its driver: pip install 'datavet[postgres]'.") from None
-    rows = db.scratch / "rows.csv"
     more: dict[str, Any] = {"password": address.password or PASSWORDS.get(address.url)}
     if "connect_timeout" not in address.url and "PGCONNECT_TIMEOUT" not in os.environ:
         more["connect_timeout"] = CONNECT_SECONDS
     try:
         with psycopg.connect(address.url, client_encoding="utf8", **more) as connection:
             connection.read_only = True
-            columns, longest = _copy_out(db, connection, options, most_rows, rows)
+            yield connection
             connection.rollback()
     except psycopg.Error as error:
         said = error.diag.message_primary or " ".join(str(error).splitlines()[0].split())
         remedy = " Set PGPASSWORD, or use ~/.pgpass." if "password" in said else ""
         raise InputError(f"PostgreSQL says: {said.rstrip('.')}.{remedy}") from None
-    leaves = [_leaf(name, kind, f"c{at}") for at, (name, kind) in enumerate(columns)]
-    source = csv_source(rows, {f"c{at}": "VARCHAR" for at in range(len(columns))}, ",", longest, new_line="\\n")
-    cells = cells_from_leaves(db, source, leaves)
-    rows.unlink()
-    return cells
 
 
 def _leaf(name: str, kind: str, sql: str) -> Leaf:

@@ -79,6 +79,28 @@ def read_workbook(db: Database, path: Path, options: ReadOptions, recorded: Dial
     )
 
 
+def sheets_with_tables(path: Path, settings: Settings) -> list[str]:
+    """Return the names of the visible sheets that are no cover."""
+    try:
+        if zipfile.is_zipfile(path):
+            with zipfile.ZipFile(path) as archive:
+                (ods.read_markups if ods.CONTENT in archive.namelist() else xlsx.check_ranges)(archive, settings)
+        else:
+            check_size(path.stat().st_size, _("the workbook"), "max_in_memory_mb", settings)
+        with path.open("rb") as file:
+            workbook = CalamineWorkbook.from_filelike(file)
+        return [
+            about.name
+            for about in workbook.sheets_metadata
+            if (about.typ, about.visible) == (SheetTypeEnum.WorkSheet, SheetVisibleEnum.Visible)
+            and not _is_cover(workbook.get_sheet_by_name(about.name))
+        ]
+    except InputError:
+        raise
+    except DAMAGE as error:
+        raise InputError(_("It is not a workbook, or is damaged or has a password ({error}).", error=error)) from None
+
+
 def _open_sheet(
     path: Path, given: str | None, recorded: str | None, settings: Settings
 ) -> tuple[CalamineSheet, Markup, list[str]]:

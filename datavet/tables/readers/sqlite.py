@@ -5,6 +5,7 @@ import sqlite3
 import time
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
+from itertools import groupby
 from pathlib import Path
 
 from datavet.db.database import Database
@@ -106,6 +107,18 @@ def schema(connection: sqlite3.Connection, kinds: str = "'table'") -> dict[str, 
 def foreign_keys(connection: sqlite3.Connection, table: str) -> list[tuple[str, str, str | None]]:
     """Return each foreign key's column, and the table and column to which it refers."""
     return connection.execute('SELECT "from", "table", "to" FROM pragma_foreign_key_list(?)', [table]).fetchall()
+
+
+def constraints(connection: sqlite3.Connection, table: str) -> Iterator[tuple[list[str], str | None, list[str]]]:
+    """Yield the primary key, and then each foreign key with its parent and any columns that it names there."""
+    if key := connection.execute("SELECT name FROM pragma_table_info(?) WHERE pk ORDER BY pk", [table]).fetchall():
+        yield [name for (name,) in key], None, []
+    parts = connection.execute(
+        'SELECT id, "table", "from", "to" FROM pragma_foreign_key_list(?) ORDER BY id, seq', [table]
+    )
+    for (__, parent), group in groupby(parts.fetchall(), key=lambda part: part[:2]):
+        pairs = [part[2:] for part in group]
+        yield [ours for ours, __ in pairs], parent, [theirs for __, theirs in pairs if theirs]
 
 
 def query(path: Path, sql: str, most_rows: int, seconds: float) -> Rows:

@@ -1,0 +1,1 @@
+"""The tables beside the base table: repairing each, finding how they hang together, and reporting their faults."""
