@@ -10,6 +10,8 @@ SURE = 11.0
 """One in 60,000, since a file has many columns, and each has many checks."""
 LIKELY = 6.0
 """Enough to take a period's movement for the column's habit."""
+UNLIKELY = 3.0
+"""Enough for something that should never happen, such as a value far beyond all earlier ones."""
 MARGIN = 1.5
 """A later file may go this many times as far as the furthest period did."""
 

@@ -150,7 +150,7 @@ class LaterColumn:
         if not usual.sum() or not counts.sum():
             return 0, 0
         distance, surprise = distances(counts[None], usual, is_ordered=bool(self.known.numbers))
-        return float(distance[0]), float(surprise[0])
+        return float(distance[0]), float(surprise[0]) / self.known.clump
 
     def habit(self, measure: Measure) -> float:
         """The furthest that a period as long as this file went."""

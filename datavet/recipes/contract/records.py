@@ -114,6 +114,8 @@ class ColumnContract(Record):
     dates: Dates | None = None
     habits: dict[Measure, tuple[float, ...]] = {}
     """The most that each measure reached beyond chance, for each of `Contract.periods`. One that is absent is 0."""
+    clump: float = 1
+    """So many neighbouring rows tell as much as one independent row would, as those of one patient do."""
     segments: tuple[Segments, ...] = ()
     partner: tuple[str, float] | None = None
     """The column with which it goes most closely, and the correlation of their ranks."""

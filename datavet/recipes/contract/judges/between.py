@@ -3,7 +3,7 @@
 from collections.abc import Collection
 
 from datavet.recipes.contract.alarms import Alarm, Level
-from datavet.recipes.contract.chance import MARGIN, correlation, exceeds
+from datavet.recipes.contract.chance import MARGIN, UNLIKELY, correlation, exceeds
 from datavet.recipes.contract.counts import Tally
 from datavet.recipes.contract.later_column import Alarms, LaterFile
 from datavet.recipes.contract.records import Key
@@ -12,7 +12,7 @@ from datavet.text.formatting import listed, percent, score_text
 from datavet.text.translation import _
 
 FEWEST_FOR_A_LAW = 100
-"""A key or an equation that held in so many rows is broken by one row."""
+"""A key or an order of dates that held in so many rows is broken by one row."""
 LEAST_Z = 5
 
 
@@ -64,7 +64,9 @@ def relations(file: LaterFile, suspects: Collection[str | None]) -> Alarms:
         usual, origins = relation.broken_share, [_origin(file, name) for name in relation.columns]
         is_a_law = relation.comparison == "=" or bool(relation.times)
         level: Level = "note"
-        if is_a_law and not usual and contract.rows >= FEWEST_FOR_A_LAW:
+        # The rounding that an equation allows was itself learned, so a short table may have missed its worst case.
+        is_settled = contract.rows >= FEWEST_FOR_A_LAW * (10 if relation.comparison == "=" else 1)
+        if is_a_law and not usual and (is_settled or exceeds(tally.count, tally.among, 0, contract.rows, UNLIKELY)):
             level = "broken"
         elif exceeds(tally.count, tally.among, 2 * usual, contract.rows):
             # Two numbers that each go their own way may have kept their order by luck.

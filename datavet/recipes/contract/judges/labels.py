@@ -9,6 +9,7 @@ from datavet.recipes.contract.judges.numbers import LEAST_MOVE, harmless, usual_
 from datavet.recipes.contract.later_column import Alarms, LaterColumn
 from datavet.recipes.contract.limits import is_past_a_limit
 from datavet.recipes.contract.wording import cells_text, with_examples
+from datavet.recipes.steps.encoding import MOST_ONE_HOT
 from datavet.text.formatting import examples, percent, shown
 from datavet.text.translation import _
 
@@ -45,7 +46,9 @@ def new_labels(column: LaterColumn) -> Alarms:
         is_past = is_past_a_limit(column.file.contract, column.known, "new_labels", tally.count, tally.among)
         is_sure = share >= 0.05 and exceeds(tally.count, tally.among, 2 * usual, labels.cells)
         if is_past or (is_sure and not column.may_be_anything):
-            level = "broken" if is_sure and share >= 0.5 and usual < 0.1 and not column.known.wanders else "drifted"
+            # Many labels may be those of customers or products, which come and go.
+            is_fixed = len(labels.counts) <= MOST_ONE_HOT and usual < 0.1 and not column.known.wanders
+            level = "broken" if is_fixed and is_sure and share >= 0.5 else "drifted"
     before, after = (_("{share} new", share=percent(part)) for part in (labels.unlisted, share))
     yield column.alarm("new_labels", level, with_examples(evidence, tally), tally, before, after)
 
@@ -76,6 +79,8 @@ def absent_labels(column: LaterColumn) -> Alarms:
 def moved_labels(column: LaterColumn) -> Alarms:
     (distance, surprise), labels = column.distance, column.known.labels
     if not labels or not labels.counts or surprise < SURE or distance < LEAST_MOVE:
+        return
+    if labels.is_whole and column.tally("new_labels").count >= distance * column.counts.present / 2:
         return
     usual, counts = (found[1:] / found.sum() for found in column.bins)
     at = int(np.argmax(counts - usual) if (counts > usual).any() else np.argmin(counts - usual))

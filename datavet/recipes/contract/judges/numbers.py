@@ -3,7 +3,7 @@
 import numpy as np
 
 from datavet.recipes.contract.alarms import Level
-from datavet.recipes.contract.chance import LIKELY, MARGIN, SURE, exceeds
+from datavet.recipes.contract.chance import LIKELY, MARGIN, SURE, UNLIKELY, exceeds
 from datavet.recipes.contract.counts import Tally
 from datavet.recipes.contract.later_column import Alarms, LaterColumn
 from datavet.recipes.contract.limits import is_past_a_limit
@@ -17,8 +17,6 @@ LEAST_MOVE = 0.1
 """As a distance. At the median, that is a quarter of a standard deviation."""
 NOTHING_IN_COMMON = 0.9
 LEAST_GAIN = 15
-UNLIKELY = 3.0
-"""The surprise that suffices for a value which lies far beyond all earlier ones."""
 
 
 def _spans(column: LaterColumn) -> tuple[str, str]:
@@ -191,7 +189,7 @@ def _is_beyond_its_habits(column: LaterColumn, numbers: Numbers, median: float) 
     (distance, __), change = column.distance, median - numbers.median
     ahead = column.file.ahead if change * numbers.trend > 0 else 0
     allowed = column.habit("distance") * (MARGIN + 4 * ahead) + 0.05
-    chance = 0.5 / np.sqrt(column.counts.present) + 0.5 / np.sqrt(sum(numbers.bins))
+    chance = 0.5 * np.sqrt(column.known.clump) * (column.counts.present**-0.5 + sum(numbers.bins) ** -0.5)
     if allowed < 0.75:
         return bool(distance - chance > allowed)
     # No distance is beyond such habits, so the median must leave the range of the periods' medians.

@@ -21,6 +21,7 @@ Codes = NDArray[np.int64]
 Habit = tuple[Measure, tuple[float, ...]]
 FEWEST_ROWS = 6
 MOST_PERIODS = 1_024
+CLUMPED_PERIODS = 32
 MOST_MEDIANS = 8
 """For each length of period, and each direction."""
 
@@ -176,6 +177,13 @@ class Replay:
         means = self.sums(centred) / rows
         sure = np.sign(means) * (np.abs(means) - 4 * np.nanstd(values) / np.sqrt(rows)).clip(0)
         return float(np.ptp(sure))
+
+    def clump(self, values: Floats) -> float:
+        """How many times as much the sums of periods vary as they would if the rows were independent."""
+        is_known, some = ~np.isnan(values), self.up_to(CLUMPED_PERIODS)._by_length()[-1]
+        centred = np.where(is_known, values - np.nanmean(values), 0)
+        clump = float((self.sums(centred)[some] ** 2).sum() / max((centred**2).sum(), 1e-12))
+        return round(clump, 1) if clump >= 2 else 1
 
     def loosening(self, first: Floats, second: Floats, usual: float) -> Iterator[Habit]:
         """The largest share of their `usual` correlation that two columns of ranks lost in a period."""

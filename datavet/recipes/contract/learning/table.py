@@ -13,6 +13,7 @@ from datavet.meaning.calendar import names_a_period, names_a_year
 from datavet.meaning.relations.records import Relation
 from datavet.recipes.contract.conditions import as_number, breaks, presence
 from datavet.recipes.contract.counting import aggregated
+from datavet.recipes.contract.figures import figure_of
 from datavet.recipes.contract.learning import pairs
 from datavet.recipes.contract.learning.columns import (
     MOST_LABELS,
@@ -79,7 +80,10 @@ def learn_contract(frame: Frame, roles: Roles, relations: Sequence[Relation] = (
             is_calendar=name in timeless,
             is_parsed=name in roles.parsed,
         )
-        columns.append(_learned(column, kind, sample[name], whole[name], roles, replay if len(replay.rows) else None))
+        column = _learned(column, kind, sample[name], whole[name], roles, replay if len(replay.rows) else None)
+        if len(replay.rows) and not clock and (column.numbers or column.labels):
+            column = column.model_copy(update={"clump": _clump(column, sample[name], replay)})
+        columns.append(column)
     rows = [list(frame.columns), [name for name in frame.columns if name != roles.target], roles.used]
     return Contract(
         rows=frame.size,
@@ -205,6 +209,17 @@ def _learned(
     if replay and column.missing:
         found["habits"] |= habits_of_gaps(cells, replay)
     return column.model_copy(update=found)
+
+
+def _clump(column: ColumnContract, cells: Sampled, replay: Replay) -> float:
+    """A column by which the file is sorted varies from period to period for that reason alone."""
+    if column.numbers:
+        return (
+            1
+            if column.numbers.trend and column.wanders
+            else replay.clump(figure_of("rank", cells.values, column.numbers))
+        )
+    return replay.clump(np.where(cells.is_present, cells.values == 0, np.nan))
 
 
 def _with_pairs(
