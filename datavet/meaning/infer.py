@@ -22,6 +22,7 @@ from datavet.records import Scalar
 from datavet.tables.columns import ColumnProfile
 from datavet.values.cells import DistinctCells
 from datavet.values.claims import Claim, from_name, from_values
+from datavet.values.compounds.fields import parts_in_fields
 from datavet.values.compounds.format import PartsFormat
 from datavet.values.compounds.lists import list_separator
 from datavet.values.compounds.patterns import cells_with_numbers, mark_of, parts_format
@@ -32,7 +33,7 @@ from datavet.values.dates.infer import COMPACT, infer_dates
 from datavet.values.labels.groups import same_labels, widest
 from datavet.values.missing import infer as placeholders
 from datavet.values.missing.codes import missing_codes, shared_codes
-from datavet.values.missing.shared import shared_placeholders
+from datavet.values.missing.shared import may_share_a_placeholder, shared_placeholders
 from datavet.values.missing.words import NOT_A_VALUE, NULL_WORDS
 from datavet.values.numbers import units
 from datavet.values.numbers.format import NumberReading
@@ -185,6 +186,8 @@ def _formats(view: ColumnView, context: Context, kind: Claim[ValueKind] | None, 
     # `4.1/5` and `1億2,000万` have several runs of digits, and are one number.
     is_one_number = bool(numbers and not bare and (not numbers.value.has_units or numbers.value.has_myriads))
     parts = parts_format(counts, conventions) if counts and may_have_parts and not is_one_number else None
+    if counts and may_have_parts and not (parts or numbers or separator or (bare and bare.is_ruled_out)):
+        parts = parts_in_fields(counts)
     if not parts or (separator and not any(map(str.isalpha, "".join(counts)))):
         return Formats(numbers=numbers, list_separator=separator)
     return Formats(numbers=numbers if parts.value.among_numbers else None, parts=parts)
@@ -254,7 +257,7 @@ def _missing(
         return stated.missing(view)
     own = _own_missing(view, context, kind, is_personal, holds_values)
     known = {claim.value for claim in own}
-    shared = context.shared_placeholders.get(view.name, ())
+    shared = context.shared_placeholders.get(view.name, []) if may_share_a_placeholder(view) else []
     return own + [
         claim for claim in shared if claim.value not in known and isinstance(claim.value, str) == view.is_text
     ]

@@ -33,6 +33,9 @@ def mended(usual, odd, units=()):
         (ROUND_PRESSURES, [12], [120]),
         (ROUND_PRESSURES, [12, 1300], [120, 130]),
         (PRESSURES, [12], [None]),
+        (PRESSURES, [11, 12, 12, 12, 12, 13, 12, 11], [None] * 8),
+        (ROUND_PRESSURES, [1.2e9], [None]),
+        (CHANCE.normal(-23.5, 0.1, ROWS).round(6), [-23550520], [-23.55052]),
         (PRESSURES, [1255], [None]),
         (HEIGHTS, [1.72, 1.65], [172, 165]),
         (CHANCE.normal(36.8, 0.4, ROWS).round(1), [372, 3.68], [37.2, 36.8]),
@@ -69,9 +72,9 @@ def test_a_smooth_tail_has_next_to_no_slips(draw):
     assert sum(any(side.are_slips for side in strays_in(numbers)) for numbers in columns) <= 2
 
 
-@pytest.mark.parametrize("odd", [[26] * 6, [41, 52, 47, 66, 58, 71, 49]])
-def test_a_group_of_its_own_is_no_slip(odd):
-    [strays] = strays_in(distribution(CHANCE.integers(1, 5, ROWS), odd))
+@pytest.mark.parametrize(("most", "odd"), [(5, [26] * 6), (60, [410, 520, 470, 660, 580, 710, 490])])
+def test_a_group_of_its_own_is_no_slip(most, odd):
+    [strays] = strays_in(distribution(CHANCE.integers(1, most, ROWS), odd))
     assert not strays.are_slips
 
 

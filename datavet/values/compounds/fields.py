@@ -8,7 +8,6 @@ from datavet.text.translation import _
 from datavet.values.cells import FEWEST_DISTINCT, MOSTLY, DistinctCells
 from datavet.values.claims import Claim, from_values
 from datavet.values.compounds.format import Part, PartsFormat
-from datavet.values.conventions import DecimalMark
 from datavet.values.dates.grammar import MONTHS
 
 SEPARATORS = (" / ", " | ", " - ", " ")
@@ -20,7 +19,7 @@ NUMBER = r"(?:0|[1-9][0-9]{0,8})"
 WORDS = r"[^0-9]{0,12}"
 
 
-def parts_in_fields(counts: dict[str, int], decimal: DecimalMark) -> Claim[PartsFormat] | None:
+def parts_in_fields(counts: dict[str, int]) -> Claim[PartsFormat] | None:
     """A part for each place, if one at least holds a number."""
     if len(counts) < FEWEST_DISTINCT:
         return None
@@ -30,7 +29,7 @@ def parts_in_fields(counts: dict[str, int], decimal: DecimalMark) -> Claim[Parts
     found = (_fields(cells, separator) for separator in separators)
     if not (parts := _clock_and_more(cells) or next(filter(None, found), ())):
         return None
-    form = PartsFormat(parts=parts, decimal=decimal)
+    form = PartsFormat(parts=parts)
     return from_values(form, _("Each cell has its numbers in the same places."), proven=True)
 
 

@@ -53,20 +53,23 @@ def phrases_in(cells: Collection[str], separator: str) -> list[str]:
         for one, other in pairwise(["", *items, ""]):
             after[one].add(other)
             before[other].add(one)
-    phrases: Counter[str] = Counter()
+    holders = defaultdict(list)
     for cell, items in zip(cells, lists, strict=True):
-        runs: list[list[str]] = []
+        runs: list[tuple[str, ...]] = []
         for previous, item in pairwise(["", *items]):
-            if previous and after[previous] == {item} and before[item] == {previous}:
-                runs[-1].append(item)
-            else:
-                runs.append([item])
-        between = rf"\s*{re.escape(separator)}\s*"
-        found = (re.search(between.join(map(re.escape, run)), cell.lower()) for run in runs if len(run) > 1)
-        phrases.update(match[0] for match in found if match)
-    # Two rare items may meet once by chance.
-    is_common = len(cells) <= FEW_COMBINATIONS
-    return sorted(phrase for phrase, uses in phrases.items() if uses > 1 or is_common)
+            is_bound = previous and after[previous] == {item} and before[item] == {previous}
+            runs.append((*runs.pop(), item) if is_bound else (item,))
+        for run in runs:
+            holders[run].append(cell.lower())
+    # Among many combinations, two rare items may meet once by chance.
+    fewest = 1 if len(cells) <= FEW_COMBINATIONS else 2
+    between = rf"\s*{re.escape(separator)}\s*"
+    found = (
+        re.search(between.join(map(re.escape, run)), texts[0])
+        for run, texts in holders.items()
+        if len(run) > 1 and len(texts) >= fewest
+    )
+    return sorted(match[0] for match in found if match)
 
 
 def _parts_lists(counts: dict[str, int], separator: str, share: float) -> bool:

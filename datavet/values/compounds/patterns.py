@@ -9,7 +9,6 @@ import re
 from datavet.db.column_view import ColumnView
 from datavet.values.cells import FEWEST_DISTINCT, MOSTLY
 from datavet.values.claims import Claim, Reading, from_values
-from datavet.values.compounds.fields import parts_in_fields
 from datavet.values.compounds.format import PartsFormat
 from datavet.values.compounds.labelled import labelled_parts
 from datavet.values.compounds.runs import parts_in_runs
@@ -42,7 +41,7 @@ def parts_format(counts: dict[str, int], conventions: Conventions) -> Claim[Part
     """The parts of these cells, if they have any."""
     mark = mark_of(counts, conventions)
     cells = taken_apart(counts, mark.value)
-    claim = labelled_parts(cells, mark.value) or parts_in_runs(cells, mark.value) or parts_in_fields(counts, mark.value)
+    claim = labelled_parts(cells, mark.value) or parts_in_runs(cells, mark.value)
     if claim and mark.certainty == "guess":
         return from_values(claim.value, f"{claim.evidence} {mark.evidence}", proven=False)
     return claim

@@ -5,7 +5,7 @@ from collections.abc import Collection
 from typing import NamedTuple
 
 from datavet.values.cells import DistinctCells
-from datavet.values.dates.grammar import DATE, MONTHS
+from datavet.values.dates.grammar import DATE, DAY_NUMBER, MONTHS
 
 _MONTH = rf"(?P<month>{'|'.join(name for name in MONTHS if len(name) <= 4)})\.?"
 SHORT_DATES = (
@@ -29,17 +29,20 @@ def accidental_dates(cells: DistinctCells) -> AccidentalDates | None:
     """The cells that look like dates among codes, ranges or decimals."""
     pairs = {cell: found for cell in cells.values if len(cell) < 20 and (found := _numbers_in(cell))}
     others = [cell for cell in cells.values if cell not in pairs] if pairs else []
-    codes = [cell for cell in others if CODE.fullmatch(cell) and not DATE.match(cell)]
+    whole = [match for cell in pairs if (match := ISO_DAY.fullmatch(cell))]
+    # A whole date among plain words, such as `paid`, was probably typed as one.
+    codes = [
+        cell for cell in others if (CODE.fullmatch(cell) and not DATE.match(cell)) or (cell.isalpha() and not whole)
+    ]
     ranges = [match for cell in others if (match := RANGE.fullmatch(cell))]
     open_ended = any(re.fullmatch(r"[<>] ?[0-9]+|[0-9]+ ?\+", cell) for cell in others)
     are_among_ranges = len(ranges) >= len(others) / 3 if ranges else open_ended
     if not (are_among_ranges or len(codes) > max(len(others) / 2, len(pairs) / 2)):
         return None
     # Whole dates that a spreadsheet made have the year in which it opened the file, or else the first of a month.
-    whole = [match for cell in pairs if (match := ISO_DAY.fullmatch(cell))]
-    if len({match[1] for match in whole if match[3] != "01"}) > 1 or (
-        whole and any(map(str.isdigit, others[:5])) and not are_among_ranges
-    ):
+    are_of_one_year = len({match[1] for match in whole if match[3] != "01"}) <= 1
+    are_among_day_numbers = any(re.fullmatch(DAY_NUMBER, cell) for cell in others)
+    if whole and (are_among_day_numbers or not are_of_one_year):
         return None
     originals = _as_ranges(pairs, ranges) if are_among_ranges else _as_decimals(pairs, others)
     return AccidentalDates(tuple(pairs), originals)

@@ -24,7 +24,7 @@ PROVING_GAP = 3
 FEWEST_VALUES_OF_ONE_SIGN = 10
 """With this many distinct values and no negative one, a column cannot be negative."""
 LONGEST_SCALE = 12
-FEWEST_PRICES = 40
+FEWEST_PRICES, FEWEST_AT_A_FLOOR = 40, 10
 """Distinct ones."""
 MOST_UNPRICED = 0.15
 
@@ -227,7 +227,7 @@ def _zero_is_unlikely(view: ColumnView, numbers: Distribution) -> bool:
 
 
 def _is_a_spike_below_prices(view: ColumnView, numbers: Distribution) -> bool:
-    """Whether a few rows pile up at 0, below amounts that thin out towards it as they do towards the top.
+    """Whether a few rows pile up at 0, below amounts that thin out towards it or stop well short of it.
 
     What may really be nothing, such as earnings or rainfall, has small values all the way down to 0.
     """
@@ -238,4 +238,6 @@ def _is_a_spike_below_prices(view: ColumnView, numbers: Distribution) -> bool:
     is_a_spike = zeros >= max(5, 3 * rest.counts[:10].mean())
     is_apart = rest.values[0] > 10 * np.diff(rest.values).min()
     low, middle, high = np.log([rest.quantile(share) for share in (0.01, 0.5, 0.99)])
-    return bool(are_cents and is_a_spike and is_apart and middle - low <= 1.5 * (high - middle))
+    thins_out = middle - low <= 1.5 * (high - middle)
+    has_a_floor = rest.values[FEWEST_AT_A_FLOOR] < 2 * rest.values[0]
+    return bool(are_cents and is_a_spike and is_apart and (thins_out or has_a_floor))

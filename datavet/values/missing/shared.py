@@ -39,19 +39,30 @@ def shared_placeholders(views: Sequence[ColumnView]) -> dict[str, list[Claim[Sca
     return dict(claims)
 
 
+def may_share_a_placeholder(view: ColumnView) -> bool:
+    """Whether it is worth looking at the other columns for this one's sake."""
+    return bool(_commonest_words(view)) if view.is_text else _may_be_degrees_with_zeros(view)
+
+
 def _leading_words(views: Sequence[ColumnView]) -> Iterator[Found]:
     """A word that is the commonest in several columns, which have nothing else in common, answers none of them."""
     led = defaultdict(list)
     for view in views:
-        if view.counts.distinct > FEWEST_OTHER_LABELS:
-            counts = view.counts.values
-            fewest = max(FEWEST_ROWS, NEARLY_THE_COMMONEST * max(counts.values()))
-            for word in dict.fromkeys(cell.lower() for cell in view.counts.first(2) if counts[cell] >= fewest):
-                led[word].append(view)
+        for word in _commonest_words(view):
+            led[word].append(view)
     for word, columns in led.items():
-        if len(columns) >= FEWEST_COLUMNS and _may_be_a_placeholder(word) and _are_unrelated(columns, word):
+        if len(columns) >= FEWEST_COLUMNS and _are_unrelated(columns, word):
             evidence = _("It is the commonest value of {columns} unrelated columns.", columns=numeral(len(columns)))
             yield from ((view.name, from_values(word, evidence, proven=False)) for view in columns)
+
+
+def _commonest_words(view: ColumnView) -> list[str]:
+    if view.counts.distinct <= 2:
+        return []
+    counts = view.counts.values
+    fewest = max(FEWEST_ROWS, NEARLY_THE_COMMONEST * max(counts.values()))
+    words = dict.fromkeys(cell.lower() for cell in view.counts.first(2) if counts[cell] >= fewest)
+    return list(filter(_may_be_a_placeholder, words))
 
 
 def _may_be_a_placeholder(word: str) -> bool:
@@ -69,7 +80,7 @@ def _are_unrelated(views: Sequence[ColumnView], word: str) -> bool:
         return len(ours & theirs) > MOST_SHARED_LABELS * min(len(ours), len(theirs))
 
     unrelated: list[ColumnView] = []
-    for view in views:
+    for view in (view for view in views if view.counts.distinct > FEWEST_OTHER_LABELS):
         if not any(overlap(view, other) or _one_settles_the_other(view, other, word) for other in unrelated):
             unrelated.append(view)
         if len(unrelated) == FEWEST_COLUMNS:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from decimal import Decimal
 from itertools import groupby
 from typing import NamedTuple
 
@@ -14,6 +15,8 @@ Conversion = tuple[float, float]
 """A factor and an offset."""
 MOST_PLACES = 12
 MOST_RUNS = 3
+REMOTE = 30
+"""A stray so many times the largest usual value is no neighbouring group."""
 FEW_STRAYS, SHARE_OF_FEW_STRAYS = 5, 0.005
 FEW_REPEATS, SHARE_OF_FEW_REPEATS = 2, 0.001
 
@@ -68,17 +71,22 @@ def _explained(strays: Distribution, usual: Distribution, units: Sequence[Conver
     for repair, members in groupby(zip(values, repairs, strict=True), key=lambda pair: pair[1]):
         run = [value for value, __ in members]
         runs.append(Run(run[0], run[-1], repair))
-    # Many strays, or one that recurs, are a group of their own, unless one and the same slip gives each of them.
-    is_one_slip = len(runs) == 1 and runs[0].repair is not None
-    are_few = strays.total <= max(FEW_STRAYS, SHARE_OF_FEW_STRAYS * usual.total)
-    are_single = strays.counts.max() <= max(FEW_REPEATS, SHARE_OF_FEW_REPEATS * usual.total)
-    have_repairs = 2 * sum(map(bool, repairs)) > len(values)
-    are_slips = (
-        is_one_slip or have_repairs or (are_few and are_single and 2 * sum(map(body.may_give, values)) >= len(values))
-    )
+    are_slips = 2 * sum(map(bool, repairs)) > len(values) or _are_slips(strays, body)
     if len(runs) > MOST_RUNS or not are_slips:
         runs = [Run(values[0], values[-1], None)]
-    return Strays(strays, usual, tuple(runs), bool(are_slips))
+    return Strays(strays, usual, tuple(runs), are_slips)
+
+
+def _are_slips(strays: Distribution, body: "_Body") -> bool:
+    """Whether strays with no repair are slips all the same. Many near a wide body, or one that recurs, are a group."""
+    values, rows = [float(value) for value in strays.values], body.numbers.total
+    if all(map(body.lacks_a_digit, values)):
+        return True
+    are_few = strays.total <= max(FEW_STRAYS, SHARE_OF_FEW_STRAYS * rows)
+    are_remote = np.abs(strays.values).min() > REMOTE * max(abs(body.low), abs(body.high))
+    are_single = strays.counts.mean() <= max(FEW_REPEATS, SHARE_OF_FEW_REPEATS * rows)
+    are_explained = 2 * sum(map(body.may_give, values)) >= len(values)
+    return bool((are_few or are_remote or body.is_narrow) and are_single and are_explained)
 
 
 class _Body:
@@ -87,7 +95,7 @@ class _Body:
     def __init__(self, numbers: Distribution, units: Sequence[Conversion]) -> None:
         self.numbers, self.units = numbers, units
         self.low, self.high = float(numbers.values[0]), float(numbers.values[-1])
-        self.is_whole = bool((numbers.values % 1 == 0).all())
+        self.decimals = max(map(_decimals, numbers.values))
         ends = sorted(abs(numbers.quantile(share)) for share in (0.01, 0.99))
         self.is_narrow = self.low * self.high > 0 and ends[1] < 10 * ends[0]
         """Whether the values span less than a power of ten, so that the place of a point is plain."""
@@ -98,13 +106,18 @@ class _Body:
         if len(fitting) != 1 or not self.is_narrow:
             return None
         [(factor, offset)] = fitting
-        if (factor, offset) in self.units or not self.is_whole:
+        if (factor, offset) in self.units:
             return factor, offset
         # 12 was 120 among round readings. Among others, it may have been 125 or 112.
-        has_lost_digits = factor > 1 and stray % 1 == 0
+        has_lost_digits = factor > 1 and stray % 1 == 0 and not self.decimals
         if has_lost_digits and self.numbers.where(self.numbers.values % factor == 0).total < self.numbers.total / 2:
             return None
-        return (factor, offset) if float(f"{stray * factor:.15g}") % 1 == 0 else None
+        # 600,000,000 was never 6, while -23550520 is -23.55052 without its point.
+        is_invented = factor < 1e-3 and stray % 1_000 == 0
+        return None if is_invented or _decimals(stray * factor) > self.decimals else (factor, offset)
+
+    def lacks_a_digit(self, stray: float) -> bool:
+        return self.is_narrow and self._holds(10 * stray)
 
     def may_give(self, stray: float) -> bool:
         """Whether some slip turns a usual value into this one."""
@@ -118,6 +131,10 @@ class _Body:
         """Whether it is among the usual values, or so near that the next one could be there."""
         room = 0.1 * min(self.high - self.low, abs(self.low), abs(self.high))
         return self.low - room <= value <= self.high + room
+
+
+def _decimals(number: float) -> int:
+    return max(0, -int(Decimal(f"{number:.15g}").as_tuple().exponent))
 
 
 def _retyped(number: float) -> Iterator[float]:

@@ -38,10 +38,12 @@ HOMES = [PLACES[at] for at in np.maximum(0, numbers(-8, 17))]
 FORMS = {
     "fach": led_by("Bitte wählen", "Recht", "Kunst", "Handel"),
     "stadt": led_by("Bitte wählen", "Ulm", "Bonn", "Kiel"),
+    "anrede": led_by("Bitte wählen", "Frau", "Herr"),
     "tarif": led_by("Bitte wählen", "Gold", "Basis", "Probe"),
 }
 MENDED = {
     "preis": ("disguised_missing", among(CHANCE.lognormal(9, 0.9, ROWS).round(-1), 0, 20), None),
+    "precio": ("disguised_missing", among(CHANCE.uniform(20, 300, ROWS).round(2), 0, 12), None),
     "breite": ("disguised_missing", among(CHANCE.normal(-23.5, 0.2, ROWS).round(5), 0, 50), None),
     "laenge": ("disguised_missing", among(CHANCE.normal(-0.1, 0.2, ROWS).round(5), 0, 50), None),
     "offer": ("disguised_missing", among([f"${low}K-${low + 20}K" for low in numbers(30, 90)], "-1", 4), None),
@@ -60,6 +62,7 @@ MENDED = {
         pd.Timestamp("2019-12-15"),
     ),
     "skill": ("numeric_as_text", among(drawn("1 ★", "2 ★", "3 ★"), "4 ★", 4), 4),
+    "fare": ("mixed_units", among([f"USD {value}" for value in numbers(100, 900)], "EUR 120", 9), None),
     "tall": ("mixed_units", among([f"{value}cm" for value in numbers(160, 200)], "5'10\"", 20), 177.8),
 }
 SOUND = {

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from datavet.db.column_stats import Distribution, tally
 from datavet.readiness.findings import Finding
+from datavet.readiness.policy import is_an_offer
 from datavet.readiness.rules.cells.caps import accepted_cap
 from datavet.readiness.rules.cells.magnitudes import CONVERSIONS, is_a_quantity, possible
 from datavet.readiness.rules.examination import ExaminedColumn
@@ -34,13 +35,17 @@ def outliers(column: ExaminedColumn) -> Iterator[Finding]:
 
 
 def strays_of(column: ExaminedColumn, numbers: Distribution) -> list[Strays]:
-    """The strays among these numbers of a column, but for those of a second unit, which have their own finding."""
+    """The strays among these numbers of a column, unless an offer about a second unit or a swap covers them."""
     measure, findings = column.meaning.measure, column.table.findings
     units = [conversion[:2] for conversion in CONVERSIONS.get(measure.value, [])] if measure else []
     if not (strays := strays_in(numbers, units)):
         return []
-    own = (finding for finding in findings if finding.column == column.view.name and finding.certainty == "guess")
-    if any(finding.rule == "two_scales" for finding in own):
+    rivals = (
+        finding
+        for finding in findings
+        if is_an_offer(finding) and (finding.rule == "two_scales" or finding.kind == "swapped_columns")
+    )
+    if any(column.view.name in step.inputs() for finding in rivals for step in finding.steps):
         return []
     return [_as_real(side) if side.are_slips and _are_borne_out(column, side) else side for side in strays]
 
