@@ -15,6 +15,8 @@ Conversion = tuple[float, float]
 """A factor and an offset."""
 MOST_PLACES = 12
 MOST_RUNS = 3
+RARE = 0.005
+"""No repair puts a value among this share at either end."""
 REMOTE = 30
 """A stray so many times the largest usual value is no neighbouring group."""
 FEW_STRAYS, SHARE_OF_FEW_STRAYS = 5, 0.005
@@ -106,6 +108,9 @@ class _Body:
         if len(fitting) != 1 or not self.is_narrow:
             return None
         [(factor, offset)] = fitting
+        mended = float(f"{stray * factor + offset:.15g}")
+        if not self.numbers.quantile(RARE) <= mended <= self.numbers.quantile(1 - RARE):
+            return None
         if (factor, offset) in self.units:
             return factor, offset
         # 12 was 120 among round readings. Among others, it may have been 125 or 112.
@@ -114,7 +119,7 @@ class _Body:
             return None
         # 600,000,000 was never 6, while -23550520 is -23.55052 without its point.
         is_invented = factor < 1e-3 and stray % 1_000 == 0
-        return None if is_invented or _decimals(stray * factor) > self.decimals else (factor, offset)
+        return None if is_invented or _decimals(mended) > self.decimals else (factor, offset)
 
     def lacks_a_digit(self, stray: float) -> bool:
         return self.is_narrow and self._holds(10 * stray)
