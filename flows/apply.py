@@ -123,7 +123,8 @@ def apply(
         history = remember(kept_in, prepared.name, prepared.sha256, judged.report) if earlier else History()
         notes, fails = (*prepared.notes, *judged.report.notes, *written.notes), judged.report.fails(fail_on)
         if page:
-            publish_file(store_text(".html", report_page(judged.report, history)), page, record.sources)
+            html = report_page(judged.report.model_copy(update={"notes": notes}), history)
+            publish_file(store_text(".html", html), page, record.sources)
         if keeps_a_record:
             hashes = prepared.hashes | {path.name: source_file(path).sha256 for path in (recipe_file, suite_file)}
             record.write(

@@ -3,7 +3,7 @@
 import itertools
 import threading
 from collections.abc import Callable, Hashable, Iterator, Sequence
-from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
+from contextlib import AbstractContextManager, ExitStack, closing, contextmanager, suppress
 from contextvars import ContextVar
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -169,6 +169,19 @@ def database() -> Iterator[Database]:
                 memory_mb=numeral(settings().memory_mb),
             )
         ) from error
+
+
+@contextmanager
+def spilling_early() -> Iterator[None]:
+    """Within this, `database` spills to disk at half the usual limit. Grouping many millions of rows would fill it.
+
+    DuckDB overshoots its limit, and the process holds more than DuckDB does.
+    """
+    usual = settings().memory_mb
+    with closing(Session()) as session, session.entered():
+        with database() as db:
+            db.run(f"SET memory_limit = '{max(usual // 2, min(usual, 500))}MB'")
+        yield
 
 
 @contextmanager

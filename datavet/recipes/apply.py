@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, Literal, Self
 
-from datavet.db.database import database
+from datavet.db.database import database, spilling_early
 from datavet.db.sql import file_literal
 from datavet.errors import DatavetError, InputError
 from datavet.recipes.check import own_expectations, verdict
@@ -170,9 +170,9 @@ def judge_parts(
     recipe: Recipe, suite: Sequence[Expectation], parts: Sequence[PreparedPart], further: Iterable[Alarm] = ()
 ) -> Judged:
     """Return one verdict on all the parts, as `check` gives it for one file. `further` alarms join the others."""
-    counts = merged(recipe, (PartCounts.model_validate(json.loads(prepared.counts.text())) for prepared in parts))
-    counts = counts.model_copy(update={"notes": tuple(_notes(parts))})
-    with database() as db:
+    with spilling_early(), database() as db:
+        counts = merged(recipe, (PartCounts.model_validate(json.loads(prepared.counts.text())) for prepared in parts))
+        counts = counts.model_copy(update={"notes": tuple(_notes(parts))})
         table = put_together(db, [prepared.kept for prepared in parts])
         report, counted, checks = verdict(recipe, suite, counts, table, further)
     return Judged(
@@ -198,7 +198,7 @@ def joined_output(outputs: Sequence[Blob], suffix: Suffix) -> Written:
         return Written(file=outputs[0])
     files = ", ".join(file_literal(output.path) for output in outputs)
     query = f"FROM read_parquet([{files}], union_by_name = true, hive_partitioning = false)"
-    with database() as db:
+    with spilling_early(), database() as db:
         return store_csv(db, query, _("the output")) if suffix == ".csv" else Written(file=store_query(db, query))
 
 

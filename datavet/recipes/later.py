@@ -38,6 +38,7 @@ def match_columns(recipe: Recipe, cells: Cells) -> dict[str, str]:
             if near
             else _("It has {names}.", names=examples(cells.names, 10))
         )
+        hint += " " + _("If a header has changed, add it under `rename` in the run's choices.yaml.")
         raise InputError(
             _("The recipe needs {names}, which this table lacks. {hint}", names=examples(missing, 10), hint=hint)
         )

@@ -83,6 +83,8 @@ def _print_run(fail_on: str, run: "ApplyRun") -> None:
     say_notes(run.notes)
     for alarm in run.report.alarms:
         line = f"{alarm.column or 'whole rows'}: {alarm.evidence} [{alarm.level}, {alarm.key}]"
+        if alarm.level != "note" and (first := next(iter(alarm.examples), None)):
+            line += f" See line {first.line} of {first.file}."
         if alarm.level == "note":
             say(f"Note: {line}", "dim")
         elif alarm.level in ("broken", fail_on):

@@ -15,7 +15,7 @@ from datavet.recipes.apply import SAMPLED_ROWS
 from datavet.recipes.contract.alarms import Alarm, Report
 from datavet.recipes.recipe import read_recipe
 from datavet.reports.markdown import escaped
-from datavet.text.formatting import figure, listed, numeral, shortened
+from datavet.text.formatting import figure, listed, numeral, percent, shortened
 from datavet.text.translation import N_, _
 from datavet_cli.app.parts.controls import paged
 from datavet_cli.app.parts.tables import exact_table
@@ -27,6 +27,7 @@ BADGES = {
     "broken": ("red", N_("Broken")),
     "drifted": ("orange", N_("Drifted")),
     "note": ("blue", N_("Note")),
+    "ignored": ("gray", N_("Ignored")),
     None: ("green", N_("As before")),
 }
 
@@ -46,7 +47,8 @@ def show(run: PageRun, report: Report, checked: Sequence[str], folder: Path) -> 
         if at % 2 == 0:
             places = st.columns(2)
         with places[at % 2].container(border=True, gap="xsmall"):
-            colour, word = BADGES[alarms[0].level if alarms else None]
+            is_muted = any((alarm.column or "") == name and alarm.level != "note" for alarm in report.ignored)
+            colour, word = BADGES[alarms[0].level if alarms else "ignored" if is_muted else None]
             st.markdown(f"**{escaped(name or _('Whole rows'))}** :{colour}-badge[{_(word)}]")
             for number, alarm in enumerate(alarms):
                 _show_alarm(alarm, f"{run.key}-{name}-{number}", folder, ignored)
@@ -64,6 +66,8 @@ def _show_alarm(alarm: Alarm, key: str, folder: Path, ignored: Sequence[str] | N
     st.caption(escaped(alarm.evidence))
     if alarm.before and alarm.after:
         st.caption(escaped(_("Before: {before}. Now: {after}.", before=alarm.before, after=alarm.after)))
+    if alarm.harm and alarm.level != "note":
+        st.caption(_("The baseline's predictions move by {harm} of their usual spread.", harm=percent(alarm.harm)))
     with st.container(horizontal=True, vertical_alignment="center"):
         if alarm.examples:
             names = list(dict.fromkeys(name for row in alarm.examples for name in row.cells))

@@ -122,9 +122,9 @@ def _result(run: PageRun, result: dict[str, Any]) -> None:
         st.caption(for_the_page(note))
     labels = {Path(result["out"]).name: _("Download the prepared table"), REPORT: _("Download the report")}
     watching.downloads(run, labels)
+    if lines := history_lines(history):
+        with st.expander(_("Over time"), expanded=report.status == "ok"):
+            st.caption(history_sentence(history))
+            st.image(lines_picture(paged(lines, f"{run.key}-history", CHARTS_ON_A_PAGE), across=3))
     checked = [*(column.column for column in report.columns), *(check["column"] for check in result["checks"])]
     drift.show(run, report, checked, Path(run.parameters["readiness_dir"]))
-    if lines := history_lines(history):
-        st.subheader(_("Over time"), anchor=False)
-        st.caption(history_sentence(history))
-        st.image(lines_picture(paged(lines, f"{run.key}-history", CHARTS_ON_A_PAGE), across=3))

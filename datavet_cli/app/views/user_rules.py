@@ -6,7 +6,6 @@ import streamlit as st
 
 from datavet.errors import InputError
 from datavet.recipes.recipe import read_recipe
-from datavet.reports.markdown import escaped
 from datavet.text.translation import _
 from datavet_cli.app.parts.controls import for_the_page
 from datavet_cli.app.stored.user_rules import add_rule, remove
@@ -28,7 +27,7 @@ def show(folder: Path) -> None:
         ]
         for entry, label in entries:
             with listed.container(horizontal=True, vertical_alignment="center"):
-                st.markdown(escaped(label))
+                st.text(label)
                 st.button(_("Remove"), f"remove-{entry!r}", on_click=remove, args=[folder, entry], type="tertiary")
         if (choices := folder / "choices.yaml").exists():
             label = _("Download them as choices.yaml")
