@@ -15,7 +15,7 @@ from datavet.recipes.apply import ContractBroken, Judged, PreparedPart, check_ou
 from datavet.recipes.apply_report import report_page
 from datavet.recipes.history import History, history_alarms, history_file, read_history, remember
 from datavet.recipes.later_table import reading_options
-from datavet.recipes.recipe import Recipe, read_recipe
+from datavet.recipes.recipe import Recipe, read_recipe, recipe_text
 from datavet.recipes.suite.suite_file import read_suite
 from datavet.recipes.suite.whole_table import Expectation
 from datavet.records import Record
@@ -159,7 +159,8 @@ def _prepared_folder(
     recipe: Recipe, suite: list[Expectation], folder: Path, options: ReadOptions, dask: str | None
 ) -> Prepared:
     files, store = parts_in(folder), cache_folder("files")
-    calls = [{"recipe": recipe, "suite": suite, "part": file, "options": options, "store": store} for file in files]
+    shared = {"recipe_json": recipe_text(recipe), "user": recipe.user, "suite": suite, "options": options}
+    calls = [{**shared, "part": file, "store": store} for file in files]
     with task_runner(dask, 1) if dask else nullcontext() as runner:
         results = [result.prepared for result in tasks.apply_to_part.map(calls, runner)]
     if not (parts := tuple(filter(None, results))):

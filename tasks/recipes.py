@@ -9,9 +9,10 @@ from datavet.errors import InputError
 from datavet.recipes import apply
 from datavet.recipes.apply import Judged, PreparedPart
 from datavet.recipes.contract.alarms import Alarm
-from datavet.recipes.recipe import Recipe
+from datavet.recipes.recipe import Recipe, unpickled_recipe
 from datavet.recipes.suite import confirmation, gx_worker
 from datavet.recipes.suite.whole_table import Expectation
+from datavet.recipes.user_rules import UserRules
 from datavet.records import Record
 from datavet.storage.blobs import Blob, blobs_kept_in
 from datavet.system.progress import stage
@@ -40,9 +41,13 @@ def apply_recipe(recipe: Recipe, suite: list[Expectation], source: Input, option
 
 @cached_task(N_("Applying the recipe to each file"))
 def apply_to_part(
-    recipe: Recipe, suite: list[Expectation], part: Part, options: ReadOptions, store: Path
+    recipe_json: str, user: UserRules, suite: list[Expectation], part: Part, options: ReadOptions, store: Path
 ) -> PartResult:
-    """It may run on another machine. Its files go to `store`, where the flow looks for them."""
+    """It may run on another machine. Its files go to `store`, where the flow looks for them.
+
+    The recipe comes as text, which Prefect sends on without walking through it. `user` knows each rule's line.
+    """
+    recipe = unpickled_recipe(recipe_json).model_copy(update={"user": user})
     if unseen := [path for path in (part.source.path, store) if not path.exists()]:
         raise InputError(_(NOT_SHARED, path=unseen[0]))
     # The flow tells how many parts are done, so this one's own progress goes unheard.
