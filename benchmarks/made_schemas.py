@@ -90,7 +90,7 @@ SCHEMAS = {
         customer 1500 c_custkey# c_name:name c_nationkey>nation c_acctbal:money
         part 2000 p_partkey# p_name:name p_size:1-50
         orders 5000 o_orderkey#gaps o_custkey>customer o_orderdate@ o_totalprice:money
-        lineitem 9000 l_orderkey>orders l_partkey>part l_suppkey>supplier l_linenumber:1-7 l_quantity:1-50 l_shipdate@""",
+        lineitem 9000 l_orderkey>orders l_partkey>part l_suppkey>supplier l_linenumber:1-7 l_shipdate@""",
     "marketplace": """
         mp_customers_dataset 2000 customer_id#hex zip_code_prefix:1000-99999 state:label
         mp_sellers_dataset 80 seller_id#hex zip_code_prefix:1000-99999

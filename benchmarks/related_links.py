@@ -64,7 +64,9 @@ def made_cases() -> Iterator[Counter[str]]:
     for name in SCHEMAS:
         case = made(name)
         base = max(case.tables, key=lambda table: case.tables[table].shape[1])
-        yield scored(name, datavet.vet(case.tables[base], table=base, related=case.tables).schema, case.links, case.times)
+        yield scored(
+            name, datavet.vet(case.tables[base], table=base, related=case.tables).schema, case.links, case.times
+        )
 
 
 def summarise(title: str, total: Counter[str]) -> None:

@@ -1,5 +1,6 @@
 """The tables that `--related` names: those of a folder, a workbook or a database, single files, or frames by name."""
 
+import filecmp
 import re
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -125,7 +126,9 @@ def places_of(given: Given) -> list[Place]:
     by_name: dict[str, Place] = {}
     for place in places:
         other = by_name.setdefault(place.name.casefold(), place)
-        if other is not place and not (is_same(other.location, place.location) and other.sheet == place.sheet):
+        if other is not place and not (
+            has_the_same_content(other.location, place.location) and other.sheet == place.sheet
+        ):
             raise InputError(
                 _(
                     "Two related tables are called {name}: {first} and {second}. Rename one, or leave it out.",
@@ -137,9 +140,9 @@ def places_of(given: Given) -> list[Place]:
     return list(by_name.values())
 
 
-def is_same(location: Location | None, other: Location | None) -> bool:
+def has_the_same_content(location: Location | None, other: Location | None) -> bool:
     if isinstance(location, Path) and isinstance(other, Path):
-        return location.resolve() == other.resolve()
+        return location.resolve() == other.resolve() or filecmp.cmp(location, other, shallow=False)
     return isinstance(location, Address) and isinstance(other, Address) and location.url == other.url
 
 

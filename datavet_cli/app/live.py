@@ -20,6 +20,7 @@ from datavet.readiness.choices.records import Choices
 from datavet.readiness.findings import Finding
 from datavet.readiness.inputs import Inputs, typed_reading
 from datavet.readiness.policy import Opinion, settled
+from datavet.readiness.related.inputs import Base, related_inputs
 from datavet.readiness.report.columns import ColumnSummary, column_summaries
 from datavet.readiness.report.verdict import JudgedFinding, Verdict, judged_findings
 from datavet.readiness.vetting import Vetting
@@ -91,7 +92,11 @@ class LiveRun:
     def _inputs(self) -> Inputs:
         assert self._run.file
         reading = typed_reading(self._options)
-        return Inputs(read_input(self._run.file, reading), reading)
+        source, related = read_input(self._run.file, reading), None
+        if given := self._options.related:
+            base = Base(self._run.file, reading, source.text.cells.dialect)
+            related = related_inputs(given, base, self._run.choices.unused_tables)
+        return Inputs(source, reading, related=related)
 
     def _vetting(self, choices: Choices, **split: str | None) -> Vetting:
         """The choices go through a file, as those of the next flow run will."""

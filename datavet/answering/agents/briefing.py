@@ -71,10 +71,13 @@ def document_text(document: DocumentInfo, detail: Detail, send_values: bool) -> 
 
 
 def _join_text(join: Join) -> str:
-    remarks = [f"{percent(join.found)} found"] if join.found < 1 else []
+    remarks = [f"{percent(join.found)} found"] if join.found is not None and join.found < 1 else []
     if not join.unique:
         remarks.append("not unique")
-    ends = f"{_sql_name(join.table)}.{_sql_name(join.column)} = {_sql_name(join.to_table)}.{_sql_name(join.to_column)}"
+    ends = " AND ".join(
+        f"{_sql_name(join.table)}.{_sql_name(ours)} = {_sql_name(join.to_table)}.{_sql_name(theirs)}"
+        for ours, theirs in zip(join.columns, join.to_columns, strict=True)
+    )
     return ends + (f" ({', '.join(remarks)})" if remarks else "")
 
 

@@ -12,7 +12,7 @@ import ijson
 from datavet.agents.injection import addresses_a_model
 from datavet.answering.context import documents
 from datavet.answering.context.context_map import ContextMap, DocumentInfo, TableInfo
-from datavet.answering.context.joins import Reference, likely_joins
+from datavet.answering.context.joins import likely_joins
 from datavet.answering.context.sources import Sources
 from datavet.answering.context.summaries import describe_document, describe_table, has_prompt_injection
 from datavet.db.database import Database, database
@@ -22,6 +22,7 @@ from datavet.errors import DatavetError, InputError, Refusal, UnreadableFile, is
 from datavet.storage.blobs import store
 from datavet.tables.cells import Cells
 from datavet.tables.columns import ColumnProfile
+from datavet.tables.databases.catalog import Constraint
 from datavet.tables.options import ReadOptions
 from datavet.tables.profile import profile_cells, typed_query
 from datavet.tables.reader import read_cells
@@ -78,7 +79,7 @@ class _ContextMapBuilder:
         self.structures: dict[str, str] = {}
         self.unread = dict(sources.left_out)
         self.suspect: list[str] = []
-        self.references: list[Reference] = []
+        self.constraints: list[Constraint] = []
 
     def write_catalog(self, catalog: Path) -> None:
         with database() as db:
@@ -91,7 +92,7 @@ class _ContextMapBuilder:
                     if is_out_of_space(error):
                         raise
                     self.unread[file] = _why_unread(error)
-            self.joins = likely_joins(db, self.tables, self.references)
+            self.joins = likely_joins(db, self.tables, self.constraints)
             db.run("DETACH catalog")
 
     def _add_file(self, db: Database, file: str, path: Path) -> None:
@@ -147,10 +148,15 @@ class _ContextMapBuilder:
                 names[table] = name = self._free_name(tidy(table), f"{_stem(file)}_{tidy(table)}")
                 sqlite.copy_table(connection, table, db, f"catalog.{quoted(name)}")
                 self._record_table(db, name, file)
-            self.references += [
-                Reference(name, column, names.get(other, other), key)
+            self.constraints += [
+                Constraint(
+                    table=name,
+                    columns=tuple(columns),
+                    parent=parent and names.get(parent, parent),
+                    parent_columns=tuple(key),
+                )
                 for table, name in names.items()
-                for column, other, key in sqlite.foreign_keys(connection, table)
+                for columns, parent, key in sqlite.constraints(connection, table)
             ]
             for view in sqlite.schema(connection, "'view'"):
                 name = self._free_name(tidy(view), f"{_stem(file)}_{tidy(view)}")

@@ -35,11 +35,11 @@ class DocumentInfo(Record):
 
 class Join(Record):
     table: str
-    column: str
+    columns: tuple[str, ...]
     to_table: str
-    to_column: str
-    found: float
-    """The share of the column's distinct values that the other has."""
+    to_columns: tuple[str, ...]
+    found: float | None
+    """The share of the table's filled rows that have a match. None for a key that the tables only share."""
     unique: bool
 
 

@@ -1,86 +1,51 @@
-"""Likely join keys: suggested by names or declared, and then checked against the values."""
+"""The likely joins among a question's tables."""
 
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from itertools import islice
-from typing import NamedTuple
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import pairwise
 
-from datavet.answering.context.context_map import ColumnInfo, Join, TableInfo
+from datavet.answering.context.context_map import Join, TableInfo
 from datavet.db.database import Database
-from datavet.db.names import words_in
+from datavet.db.frame import TYPES_BY_SQL
 from datavet.db.sql import quoted
+from datavet.meaning.schema.declared import declared_schema
+from datavet.meaning.schema.discovery import discover
+from datavet.meaning.schema.records import Link, Schema
+from datavet.meaning.schema.sample import Source, all_filled
+from datavet.tables.databases.catalog import Constraint
 
-MAX_CHECKED = 150
-SAMPLE_VALUES = 20_000
-KEY_WORDS = ("id", "code", "key", "no", "number", "ref", "sku", "编号", "代码")
-
-
-class Reference(NamedTuple):
-    """A column that may refer to another table's key."""
-
-    table: str
-    column: str
-    to_table: str
-    to_column: str | None
+TYPES = TYPES_BY_SQL | {"TIMESTAMP WITH TIME ZONE": "datetime"}
 
 
-def likely_joins(db: Database, tables: Sequence[TableInfo], declared: Sequence[Reference]) -> list[Join]:
-    """Return the declared or name-matched references for which at least half of the values are found."""
-    columns = {
-        candidate.name: {column.name.lower(): column.name for column in candidate.columns} for candidate in tables
-    }
-    joins: list[Join] = []
-    for table, column, other, key in islice(dict.fromkeys([*declared, *_references_by_name(tables)]), MAX_CHECKED):
-        ours, theirs = columns[table].get(column.lower()), columns.get(other, {}).get((key or "id").lower())
-        mirrored = any(
-            (known_join.table, known_join.column, known_join.to_table) == (other, theirs, table) for known_join in joins
+def likely_joins(db: Database, tables: Sequence[TableInfo], constraints: Sequence[Constraint]) -> list[Join]:
+    """Return the links that a database declares or the tables show, and the keys that they share."""
+    sources = {
+        table.name: Source(
+            f"catalog.{quoted(table.name)}",
+            {column.name: TYPES[column.type] for column in table.columns if column.type in TYPES},
         )
-        if ours and theirs and not mirrored and (join := _measure_join(db, table, ours, other, theirs)).found >= 0.5:
-            joins.append(join)
-    return list(dict.fromkeys(joins))
+        for table in tables
+    }
+    known = declared_schema(constraints, {name: list(source.types) for name, source in sources.items()})
+    if len(sources) < 2 and not known.links:
+        return []
+    schema, __ = discover(db, sources, known)
+    return [_join(db, link, sources) for link in schema.links] + list(_shared(schema))
 
 
-def _is_key(table: TableInfo, column: ColumnInfo) -> bool:
-    """Return whether a column could be its table's key: never missing, and mostly distinct."""
-    return column.type in ("BIGINT", "VARCHAR") and not column.missing and column.distinct >= max(2, 0.7 * table.rows)
-
-
-def _singular(word: str) -> str:
-    return word.removesuffix("ies") + "y" if word.endswith("ies") else word.removesuffix("s")
-
-
-def _references_by_name(tables: Sequence[TableInfo]) -> Iterator[Reference]:
-    """Yield the references that names suggest: `eye_colour_id` to `colour.id`, or `raceId` to a key of that name."""
-    keys: dict[str, list[tuple[str, str]]] = defaultdict(list)
-    for table in tables:
-        subject = _singular("".join(words_in(table.name)))
-        for column in (column_info for column_info in table.columns if _is_key(table, column_info)):
-            name = "".join(words_in(column.name))
-            if name in KEY_WORDS:
-                keys[subject + name].append((table.name, column.name))
-                keys[subject].append((table.name, column.name))
-            elif name.endswith(KEY_WORDS) or (column.type == "VARCHAR" and name != "name"):
-                keys[name].append((table.name, column.name))
-    for table in tables:
-        for column in table.columns:
-            name = "".join(words_in(column.name))
-            loosely = len(name) > 5 and name.endswith(KEY_WORDS)
-            related = (
-                [key_column for key_column in keys if name.endswith(key_column) or key_column.endswith(name)]
-                if loosely
-                else [name]
-            )
-            for other, key in (found for link in related for found in keys.get(link, [])[:3] if found[0] != table.name):
-                yield Reference(table.name, column.name, other, key)
-
-
-def _measure_join(db: Database, table: str, column: str, other: str, key: str) -> Join:
-    """Return the join, with the share of sampled values that the key has, and whether the key is unique."""
-    theirs = f"SELECT {quoted(key)}::VARCHAR AS v FROM catalog.{quoted(other)}"
-    ours = f"SELECT {quoted(column)}::VARCHAR AS v FROM catalog.{quoted(table)}"
-    ours = f"FROM ({ours}) WHERE v IS NOT NULL LIMIT {SAMPLE_VALUES}"
-    found, unique = db.row(
-        f"""SELECT (SELECT avg(coalesce(v IN ({theirs}), false)::INTEGER) FROM (SELECT DISTINCT v FROM ({ours}))),
-            (SELECT count(DISTINCT v) = count(v) FROM ({theirs}))"""
+def _join(db: Database, link: Link, sources: Mapping[str, Source]) -> Join:
+    key = ", ".join(map(quoted, link.parent_columns))
+    rows = f"{sources[link.parent].sql} WHERE {all_filled(link.parent_columns)}"
+    return Join(
+        table=link.child,
+        columns=link.child_columns,
+        to_table=link.parent,
+        to_columns=link.parent_columns,
+        found=1 - link.orphans,
+        unique=db.value(f"SELECT count(*) = count(DISTINCT row({key})) FROM {rows}"),
     )
-    return Join(table=table, column=column, to_table=other, to_column=key, found=found or 0, unique=unique)
+
+
+def _shared(schema: Schema) -> Iterator[Join]:
+    for key in schema.shared:
+        for (table, ours), (other, theirs) in pairwise(key.columns.items()):
+            yield Join(table=table, columns=ours, to_table=other, to_columns=theirs, found=None, unique=False)

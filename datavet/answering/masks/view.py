@@ -118,8 +118,8 @@ class _ViewBuilder:
         return path
 
     def _keeps_its_names(self, join: Join) -> bool:
-        ends = ((join.table, join.column), (join.to_table, join.to_column))
-        return not any(column in self.masks[table].headers for table, column in ends)
+        ends = ((join.table, join.columns), (join.to_table, join.to_columns))
+        return not any(column in self.masks[table].headers for table, columns in ends for column in columns)
 
     def _remark(self, text: str, names: Collection[str] = ()) -> str:
         """Return a note or an error without what it quotes, other than these names. It may quote part of a cell."""

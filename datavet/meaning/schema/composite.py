@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import islice, permutations, product
+from math import prod
 
 from datavet.meaning.schema.keys import composite_key, is_nearly_unique
 from datavet.meaning.schema.links import LEAST_FOUND
@@ -13,6 +14,8 @@ from datavet.values.vocabulary import suggests
 MOST_TRIED = 6
 LEAST_SHARED = 0.3
 FEWEST_SHARED = 5
+FEWEST_UNNAMED = 100
+"""So many different texts, such as e-mail addresses, name subjects whatever their column is called."""
 
 
 def found_share(child: SampledTable, columns: Sequence[str], parent: SampledTable, key: Sequence[str]) -> float:
@@ -34,10 +37,17 @@ def composite_links(
     found: list[Link] = []
     for child, parent in permutations(sorted(tables.values(), key=lambda table: table.name != base), 2):
         pair = frozenset((child.name, parent.name))
-        if pair in joined or not (key := _key_for(child, parent, keys.get(parent.name, ()), refers)):
+        if (
+            pair in joined
+            or child.is_like(parent)
+            or not (key := _key_for(child, parent, keys.get(parent.name, ()), refers))
+        ):
             continue
         options = [list(_counterparts(child, parent, parent.fields[part], refers)) for part in key]
         for columns in islice((columns for columns in product(*options) if len(set(columns)) == len(key)), MOST_TRIED):
+            is_a_junction = all((parent.name, part) in refers and not parent.fields[part].is_date for part in key)
+            if is_a_junction and is_nearly_unique(child, columns):
+                continue
             if found_share(child, columns, parent, key) >= LEAST_FOUND:
                 found.append(Link(child=child.name, child_columns=columns, parent=parent.name, parent_columns=key))
                 joined.add(pair)
@@ -70,6 +80,7 @@ def _key_for(
     if len(key) > 1 and set(key) <= set(shared):
         return key
     referring = [column for column in shared if (parent.name, column) in refers]
+    shared = [column for column in shared if column in referring or _could_be_a_part(parent.fields[column])]
     if len(shared) < 2 or set(shared) == set(referring):
         return ()
     other = composite_key(parent, referring, shared)
@@ -77,11 +88,12 @@ def _key_for(
     return other if is_dense and not set(other) <= set(referring) else ()
 
 
+def _could_be_a_part(field: Field) -> bool:
+    return field.is_date or field.name.marks_a_key or suggests(field.column, "period", "tick", "cluster")
+
+
 def _combinations(table: SampledTable, columns: Sequence[str]) -> int:
-    count = 1
-    for column in columns:
-        count *= table.fields[column].distinct
-    return count
+    return prod(table.fields[column].distinct for column in columns)
 
 
 def _counterparts(
@@ -127,8 +139,9 @@ def shared_keys(tables: Mapping[str, SampledTable], links: Sequence[Link]) -> li
 
 
 def _names_a_subject(field: Field) -> bool:
-    is_named = field.name.marks_a_key or suggests(field.column, "subject", "party", "cluster")
-    is_a_kind = suggests(field.column, "status", "postal_code") or _is_a_count(field)
+    is_named = field.name.marks_a_key or suggests(field.column, "identifier", "subject", "party", "cluster")
+    is_named |= field.type == "text" and field.distinct >= FEWEST_UNNAMED and not suggests(field.column, "nominal")
+    is_a_kind = suggests(field.column, "status", "postal_code", "place") or _is_a_count(field)
     return is_named and bool(field.name.words) and not (is_a_kind or field.is_date) and field.distinct >= FEWEST_SHARED
 
 
@@ -139,7 +152,7 @@ def _is_a_count(field: Field) -> bool:
 
 
 def _belongs(field: Field, group: Sequence[Field], tables: Mapping[str, SampledTable]) -> bool:
-    if any(other.table == field.table for other in group):
+    if any(other.table == field.table or tables[other.table].is_like(tables[field.table]) for other in group):
         return False
     return any(
         found_share(tables[ours.table], [ours.column], tables[theirs.table], [theirs.column]) >= LEAST_SHARED

@@ -27,8 +27,16 @@ def discover(
     for key in known.keys:
         if len(key.columns) == 1 and (field := tables[key.table].fields.get(key.columns[0])):
             possible[key.table] = [field, *(other for other in possible[key.table] if other is not field)]
-    included = inclusions(db, tables, [field for fields in possible.values() for field in fields])
-    found = single_links(Evidence(tables, possible), included, base)
+    evidence, fields = (
+        Evidence(tables, possible),
+        [field for table in tables.values() for field in table.fields.values()],
+    )
+    pairs = {
+        key: [field for field in fields if evidence.is_worth_counting(field, key)]
+        for keys in possible.values()
+        for key in keys
+    }
+    found = single_links(evidence, inclusions(db, tables, pairs), base)
     links = [*known.links, *(link for link in found if _is_new(link, known.links))]
     keys = {}
     for name, table in tables.items():

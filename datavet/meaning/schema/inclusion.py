@@ -1,4 +1,4 @@
-"""How many of each column's values are among those of each possible key. One join counts it for all pairs."""
+"""How many of each column's values are among those of each possible key."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -11,6 +11,7 @@ from datavet.meaning.schema.sample import Field, SampledTable, new_table
 
 MOST_VALUES = 2_000
 """Of each column."""
+AT_ONCE = 100
 SHIFTS = (-2, -1, 1, 2)
 
 
@@ -30,29 +31,31 @@ class Inclusion:
     """The least, the greatest and the mean number that was found, each as its place in the key's range, from 0 to 1."""
 
 
-def inclusions(db: Database, tables: Mapping[str, SampledTable], parents: Sequence[Field]) -> list[Inclusion]:
-    """One for each column and each of the `parents` that has any of its values."""
-    fields = [field for table in tables.values() for field in table.fields.values()]
-    if not parents:
-        return []
+def inclusions(
+    db: Database, tables: Mapping[str, SampledTable], pairs: Mapping[Field, Sequence[Field]]
+) -> list[Inclusion]:
+    """`pairs` has the columns to count for each key. One that has none of its values gets no entry."""
+    fields = list(dict.fromkeys(child for children in pairs.values() for child in children))
     numbers = {field: number for number, field in enumerate(fields)}
-    values = new_table(db, "SELECT 0 AS child, '' AS value, 0::BIGINT AS n, 0 AS shift LIMIT 0")
-    for table in tables.values():
-        if own := [_values(table, field, numbers[field]) for field in table.fields.values()]:
-            db.run(f"INSERT INTO {values} {' UNION ALL '.join(own)}")
+    values = new_table(db, "SELECT 0 AS child, '' AS value, 0::BIGINT AS n LIMIT 0")
+    for at in range(0, len(fields), AT_ONCE):
+        parts = (_values(tables[field.table], field, numbers[field]) for field in fields[at : at + AT_ONCE])
+        db.run(f"INSERT INTO {values} {' UNION ALL '.join(parts)}")
     totals = {child: rest for child, *rest in db.rows(f"SELECT child, count(*), sum(n) FROM {values} GROUP BY 1")}
     found = []
-    for parent in parents:
-        for child, distinct, rows, near, low, high, mean in _count(db, tables[parent.table], parent, values):
-            if distinct and fields[child] is not parent and fields[child].is_date == parent.is_date:
+    for parent, children in pairs.items():
+        theirs = f"(FROM {values} WHERE child IN {[numbers[child] for child in children]})"
+        for child, distinct, rows, near, *ends in _count(db, tables[parent.table], parent, theirs) if children else ():
+            if distinct:
                 shares = distinct / totals[child][0], rows / totals[child][1], near / len(SHIFTS) / totals[child][0]
-                places = [_place(number, parent) for number in (low, high, mean)]
-                found.append(Inclusion(fields[child], parent, distinct, *shares, *places))
+                low, high, mean = (_place(number, parent) for number in ends)
+                found.append(Inclusion(fields[child], parent, distinct, *shares, low, high, mean))
+    db.run(f"DROP TABLE {values}")
     return found
 
 
 def _values(table: SampledTable, field: Field, number: int) -> str:
-    return f"""(SELECT {number}, value, count(*), 0 FROM (SELECT {field.text} AS value FROM {table.sample})
+    return f"""(SELECT {number}, value, count(*) FROM (SELECT {field.text} AS value FROM {table.sample})
         WHERE value IS NOT NULL GROUP BY value ORDER BY hash(value) LIMIT {MOST_VALUES})"""
 
 
@@ -63,7 +66,7 @@ def _count(db: Database, table: SampledTable, parent: Field, values: str) -> lis
             FROM (SELECT *, try_cast(value AS BIGINT)::HUGEINT AS number FROM {values}), unnest({[0, *SHIFTS]}) t(moved)
             WHERE number::VARCHAR = value"""
     else:
-        key, sought = parent.text, f"SELECT child, n, shift, NULL::BIGINT AS number, value AS sought FROM {values}"
+        key, sought = parent.text, f"SELECT child, n, 0 AS shift, NULL::BIGINT AS number, value AS sought FROM {values}"
     return db.rows(
         f"""SELECT child, count(*) FILTER (shift = 0), sum(n) FILTER (shift = 0), count(*) FILTER (shift <> 0),
             min(number) FILTER (shift = 0), max(number) FILTER (shift = 0),

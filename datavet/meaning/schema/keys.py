@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Sequence
 from itertools import combinations
+from math import prod
 
 from datavet.meaning.schema.names import ALIKE, SAME, likeness
 from datavet.meaning.schema.sample import Field, SampledTable
@@ -11,6 +12,8 @@ MOST_REPEATED = 0.1
 """The share of a key's rows that may repeat another's value, or have none."""
 MOST_REPEATED_PARTS = 0.01
 """That share for a key of several columns, which are more easily all but unique by chance."""
+SPARSE = 20
+"""With so many possible combinations for each row, chance alone makes them all but unique."""
 MOST_PARTS = 3
 MOST_COMBINED = 7
 MEASURES = ("age", "length", "mass", "pay", "amount", "rate", "temperature", "coordinate", "event_count", "scale")
@@ -89,7 +92,8 @@ def composite_key(table: SampledTable, referring: Collection[str], among: Collec
         counts = table.distinct_in_sample([[part.column for part in parts] for parts in tried])
         for parts, distinct in zip(tried, counts, strict=True):
             unlikely = [part for part in parts if not is_likely(part)]
-            allowed = 0 if unlikely else MOST_REPEATED_PARTS * table.sampled
+            is_sparse = prod(part.distinct for part in parts) > SPARSE * table.sampled
+            allowed = 0 if unlikely or is_sparse else MOST_REPEATED_PARTS * table.sampled
             if table.sampled - distinct <= allowed:
                 columns = tuple(part.column for part in sorted(parts, key=lambda part: part.place))
                 found.append((len(unlikely), sum(part.distinct for part in unlikely), columns))
@@ -101,7 +105,4 @@ def composite_key(table: SampledTable, referring: Collection[str], among: Collec
 
 
 def _could_be_unique(parts: Sequence[Field], rows: int) -> bool:
-    product = 1
-    for part in parts:
-        product *= part.distinct
-    return product >= (1 - MOST_REPEATED_PARTS) * rows
+    return prod(part.distinct for part in parts) >= (1 - MOST_REPEATED_PARTS) * rows

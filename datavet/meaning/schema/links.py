@@ -15,8 +15,10 @@ LEAST_FOUND = 0.45
 NEARLY_ALL = 0.97
 LEAST_ODDS = 1e6
 """Against chance, for numbers that no name connects."""
-FEWEST_TO_SPAN = {True: 6, False: 20}
+FEWEST_TO_SPAN = {True: 6, False: 30}
 """The values that show a column to span a key's range, by whether its name marks it as a key."""
+FEWEST_TO_EXTEND = 50
+FEWEST_TELLING = 5
 
 
 @dataclass(frozen=True)
@@ -37,11 +39,48 @@ class Evidence:
         is_a_key = self.is_main(key) or key.name.marks_a_key or not child.name.marks_a_key
         by_table = likeness(child.name, parent.subject) if is_a_key else UNLIKE
         by_key = likeness(child.name, key.name) if self.is_main(key) or key.name.marks_a_key else UNLIKE
+        if not child.name.words and child.column.casefold() == key.column.casefold() and self.is_main(key):
+            return SAME if self._extends(child, key) else UNLIKE
         if child.is_number and not child.name.marks_a_key:
             # `orders` or `order_total` may be a count or an amount, where `order` and `order_id` are not.
             is_counted = child.name.stem.endswith("s") and child.name.stem == parent.subject.stem != key.name.stem
             return SAME if SAME in (by_table, by_key) and not is_counted else UNLIKE
         return max(by_table, by_key)
+
+    def _extends(self, child: Field, key: Field) -> bool:
+        """Whether a bare `id` is another table's: it repeats, or runs through just the same many values."""
+        if child not in self.possible[child.table]:
+            return child.distinct >= FEWEST_TO_SPAN[True]
+        sizes = {self.tables[field.table].rows for field in (child, key)}
+        return len(sizes) == 1 and min(sizes) >= FEWEST_TO_EXTEND and any(map(self._stands_alone, (child, key)))
+
+    def _stands_alone(self, key: Field) -> bool:
+        """Whether the key's table names no other, and no other names it."""
+        own = self.tables[key.table]
+        return not any(
+            field.name.marks_a_key if table is own else likeness(field.name, own.subject)
+            for table in self.tables.values()
+            for field in table.fields.values()
+            if field is not key
+        )
+
+    def is_worth_counting(self, child: Field, key: Field) -> bool:
+        """Whether the values could show a link. Most pairs of columns are told apart by their ranges and names."""
+        ours, theirs = self.tables[child.table], self.tables[key.table]
+        if child is key or child.is_date != key.is_date:
+            return False
+        if child.column == key.column and ours.is_like(theirs) and not child.name.words:
+            return False
+        if child.is_date or self.by_name(child, key):
+            return True
+        if child.is_number != key.is_number:
+            return child.name.marks_a_key and (self.is_main(key) or key.name.marks_a_key)
+        if not (self.is_main(key) or key.name.marks_a_key) or child.high < key.low or child.low > key.high:
+            return False
+        if not key.is_number:
+            return abs(child.length - key.length) <= 0.5 * key.length
+        span = key.high - key.low + 1
+        return child.distinct >= FEWEST_TELLING and (theirs.rows < span or child.high - child.low >= 0.4 * span)
 
     def names_another(self, child: Field, key: Field) -> bool:
         return any(
@@ -54,7 +93,9 @@ class Evidence:
         """0 if it is no link. A name with telling values is the strongest, and a span of numbers the weakest."""
         child, key = found.child, found.parent
         named = self.by_name(child, key)
-        if max(found.of_rows, found.of_values if named == SAME else 0) < LEAST_FOUND:
+        # A parent may be a sample, of which the child has nearly every row and many more.
+        covers_the_key = named == SAME and found.of_values * child.distinct >= 0.8 * key.distinct >= FEWEST_TO_EXTEND
+        if max(found.of_rows, found.of_values if named == SAME else 0) < LEAST_FOUND and not covers_the_key:
             return 0
         if key.is_date:
             is_the_time = child.column == self.tables[child.table].source.time
@@ -84,7 +125,8 @@ class Evidence:
     def _spans(self, found: Inclusion) -> bool:
         """Whether numbers run from one end of a key to the other and no further, as those drawn from it would."""
         child, key = found.child, found.parent
-        is_marked, slack = child.name.marks_a_key, 3 / found.found
+        is_marked = child.name.marks_a_key
+        is_scattered = is_marked and child.distinct < 0.5 * (child.high - child.low) if child.is_number else False
         return (
             key.is_number
             and self.is_main(key)
@@ -92,8 +134,9 @@ class Evidence:
             and child not in self.possible[child.table]
             and found.found >= FEWEST_TO_SPAN[is_marked]
             and found.of_values >= (NEARLY_ALL if is_marked else 1)
-            and max(found.low, 1 - found.high) <= min(slack, 0.1)
+            and max(found.low, 1 - found.high) <= min(3 / found.found, 0.3 if is_scattered else 0.1)
             and (is_marked or (abs(found.mean - 0.5) < 0.1 and not suggests(child.column, "period", "tick")))
+            and not suggests(child.column, "status")
             and not self.names_another(child, key)
         )
 
@@ -108,9 +151,9 @@ def _are_telling(found: Inclusion) -> bool:
         is_numeral = found.child.is_number and found.child.high < 10_000
         return not is_numeral and found.found >= (3 if found.parent.length >= 2 else 8)
     chance = max(found.by_chance, 0.02)
-    if found.found < 5 or found.of_values < LEAST_FOUND or 1 - found.of_values > (1 - chance) * 0.6:
+    if found.found < FEWEST_TELLING or found.of_values < LEAST_FOUND or 1 - found.of_values > (1 - chance) * 0.6:
         return False
-    # The likelihood ratio of the share that was found to that of chance, by its logarithm's two terms.
+    # A likelihood ratio, over at most 100 of the values that were found.
     missed = round(found.found / found.of_values) - found.found
     for_found = (found.of_values / chance) ** min(found.found, 100)
     for_missed = ((1 - found.of_values) / (1 - chance)) ** (missed * min(1, 100 / found.found)) if missed else 1

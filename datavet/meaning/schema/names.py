@@ -14,7 +14,7 @@ LONGEST_PREFIX = 3
 
 class Name(NamedTuple):
     words: tuple[str, ...]
-    """Without any word for a key, so `OwnerUserId` has `owner` and `user`, and `id` has none."""
+    """Without any word for a key, so `OwnerUserId` has `owner` and `user`, and `id` or `row_id` has none."""
     marks_a_key: bool
 
     @property
@@ -33,6 +33,8 @@ def column_names(columns: Sequence[str]) -> dict[str, Name]:
 
 def _name(words: Sequence[str]) -> Name:
     marks = words_for("key_mark")
+    if words and all(word in words_for("row_name", "key", "numbering", "key_mark") or word.isdigit() for word in words):
+        return Name((), not all(word.isdigit() for word in words))
     kept = [word for word in words if word not in marks]
     if len(kept) == len(words) == 1:
         kept = [_without_joined_mark(words[0])]

@@ -58,6 +58,10 @@ class Schema(Record):
             return link, time.removeprefix(f"{link.parent}.")
         return None, time
 
+    def is_linked(self, table: str) -> bool:
+        linked = any(link.child != link.parent and table in (link.child, link.parent) for link in self.links)
+        return linked or any(table in shared.columns for shared in self.shared)
+
     def content(self) -> dict[str, Any]:
         """That of `schema.json`."""
         return self.model_dump(mode="json")

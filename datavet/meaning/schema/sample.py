@@ -10,7 +10,7 @@ from datavet.db.sql import quoted
 from datavet.db.types import CALENDAR, EXACT_IN_A_FLOAT, ColumnType
 from datavet.meaning.schema.names import Name, column_names, table_names
 
-SAMPLE_ROWS = 50_000
+SAMPLE_ROWS, SAMPLE_CELLS, FEWEST_SAMPLED = 50_000, 1_000_000, 2_000
 LONGEST_KEY = 80
 """In characters, on average."""
 
@@ -64,6 +64,10 @@ class SampledTable:
     fields: dict[str, Field]
     _counts: dict[tuple[str, ...], tuple[int, int]] = field(default_factory=dict)
 
+    def is_like(self, other: "SampledTable") -> bool:
+        """Whether another table has the same columns, as the parts of one table do."""
+        return other is not self and self.source.types.keys() == other.source.types.keys()
+
     def counts(self, columns: Sequence[str]) -> tuple[int, int]:
         """In the whole table, the rows in which these columns are all filled, and their distinct values."""
         if len(columns) == 1 and self.rows == self.sampled and (only := self.fields.get(columns[0])):
@@ -116,8 +120,8 @@ def _sampled(db: Database, name: str, subject: Name, source: Source) -> SampledT
     columns = [column for column, kind in source.types.items() if kind not in ("boolean", "time")]
     rows = db.value(f"SELECT count(*) FROM {source.sql}")
     query = f"SELECT {', '.join(map(quoted, columns)) or 'NULL'} FROM {source.sql}"
-    if rows > SAMPLE_ROWS:
-        query += f" QUALIFY hash(row_number() OVER ()) % {rows} < {SAMPLE_ROWS}"
+    if rows > (most := max(FEWEST_SAMPLED, min(SAMPLE_ROWS, SAMPLE_CELLS // max(len(columns), 1)))):
+        query += f" QUALIFY hash(row_number() OVER ()) % {rows} < {most}"
     sample = new_table(db, query)
     summaries = ["count(*)", *(_summary(quoted(column), source.types[column]) for column in columns)]
     sampled, *found = db.row(f"SELECT {', '.join(summaries)} FROM {sample}")

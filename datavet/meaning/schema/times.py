@@ -1,6 +1,7 @@
 """The time of a table's rows: one of its own columns, or that of the event to which each row belongs."""
 
 from collections.abc import Mapping, Sequence
+from functools import cache
 
 from datavet.db.frame import Frame
 from datavet.db.sql import quoted
@@ -100,5 +101,6 @@ def _holds_events(parent: SampledTable, tables: Mapping[str, SampledTable], link
     return True
 
 
+@cache
 def _subjects() -> list[Name]:
     return [column_names([word])[word] for word in words_for("subject", "party", "cluster")]

@@ -17,6 +17,7 @@ from datavet.text.formatting import counted, percent
 from datavet.text.translation import _
 
 EXAMPLES = 4
+MANY_ORPHANS = 0.01
 
 
 def finding_on(
@@ -72,12 +73,13 @@ class Faults:
         is_personal = self._is_personal(link.child, link.child_columns) or self._is_personal(
             link.parent, link.parent_columns
         )
+        is_grave = link.orphans >= MANY_ORPHANS or link.certainty == "proven"
         return finding_on(
             self.base,
             link.child,
             link.child_columns[0],
             "orphan_rows",
-            "medium" if link.orphans >= 0.01 or link.certainty == "proven" else "low",
+            "medium" if is_grave else "low",
             _(
                 "In {rows} ({share}), {child} has a value that {parent} lacks.",
                 rows=counted(groups[0][0], "row"),

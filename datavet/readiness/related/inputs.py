@@ -11,7 +11,16 @@ from datavet.tables.databases.address import Location
 from datavet.tables.databases.catalog import Constraint
 from datavet.tables.options import ReadOptions
 from datavet.tables.reader import read_head
-from datavet.tables.related import Given, Load, Place, is_same, passing_over_empty, places_of, read_places, stem_of
+from datavet.tables.related import (
+    Given,
+    Load,
+    Place,
+    has_the_same_content,
+    passing_over_empty,
+    places_of,
+    read_places,
+    stem_of,
+)
 from datavet.tables.stored import Input, read_input
 from datavet.text.formatting import listed
 from datavet.text.translation import _
@@ -47,7 +56,7 @@ class Base:
     def is_at(self, place: Place) -> bool:
         if self.location is None:
             return place.frame is not None and place.frame is self.frame
-        if not is_same(place.location, self.location) or self.reading.query:
+        if not has_the_same_content(place.location, self.location) or self.reading.query:
             return False
         if place.table and self.reading.table:
             wanted = self.reading.table.strip().replace('"', "").removeprefix("public.").removeprefix("main.")

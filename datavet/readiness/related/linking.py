@@ -67,6 +67,8 @@ def link_tables(
 ) -> Related:
     """`detected` and `spec` are about the base table."""
     choices = detected.choices
+    if choice_on(base, choices).use is False:
+        raise InputError(_("{name} is the base table, so `use: false` cannot leave it out.", name=repr(base)))
     with database() as db:
         frame, time = _base_frame(db, split, detected, spec)
         sources = {base: _source(frame, time)}
@@ -88,7 +90,8 @@ def link_tables(
         ]
     evaluations = {name: repaired.evaluation for name, repaired in tables.items()}
     for name, evaluation in evaluations.items():
-        findings += under_its_table(name, evaluation.findings, bool(split.target.name))
+        is_a_parent = any(link.parent == name for link in schema.links)
+        findings += under_its_table(name, evaluation.findings, bool(split.target.name), is_a_parent)
 
     def of_all(field: str) -> tuple[str, ...]:
         return tuple(f"{name}: {text}" for name, found in evaluations.items() for text in getattr(found, field))
@@ -99,9 +102,14 @@ def link_tables(
         tables={name: repaired.table for name, repaired in tables.items()},
         findings=tuple(findings),
         rows=rows,
+        changes={name: repaired.changes for name, repaired in tables.items() if repaired.changes},
         notes=tuple(f"{name}: {note}" for name, repaired in tables.items() for note in repaired.notes),
         skipped_parts=of_all("skipped_parts"),
-        skipped_checks=tuple(check for evaluation in evaluations.values() for check in evaluation.skipped_checks),
+        skipped_checks=tuple(
+            check.model_copy(update={"columns": tuple(f"{name}.{column}" for column in check.columns) or (name,)})
+            for name, evaluation in evaluations.items()
+            for check in evaluation.skipped_checks
+        ),
         unused_choices=of_all("unused_choices"),
     )
 

@@ -12,7 +12,9 @@ from datavet.text.messages import joined
 OF_THE_SCHEMA = ("table_link", "orphan_rows", "repeated_keys")
 
 
-def under_its_table(table: str, findings: Iterable[Finding], has_a_target: bool) -> Iterator[Finding]:
+def under_its_table(
+    table: str, findings: Iterable[Finding], has_a_target: bool, is_a_parent: bool
+) -> Iterator[Finding]:
     """A related table's findings as the run shows them. Like the reader's, their repairs need no step of the plan.
 
     What is probably no fault is left out. With a target, a lesser matter is only noted.
@@ -20,6 +22,9 @@ def under_its_table(table: str, findings: Iterable[Finding], has_a_target: bool)
     for finding in findings:
         is_decided = bool(finding.settled_by) or finding.stated
         if finding.incidental and not (is_decided or finding.traits.masks or finding.traits.concern == "cells"):
+            continue
+        # Rows that differ only in their key are different things once other rows refer to them, as two planes are.
+        if is_a_parent and finding.kind == "duplicate_rows" and not (finding.steps or is_decided):
             continue
         is_lesser = has_a_target and finding.severity == "low"
         preview = finding.before_and_after if is_an_offer(finding) else ""

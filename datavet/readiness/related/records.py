@@ -27,6 +27,8 @@ class Related(Record):
     """A related table's column is written `table.column`. They hold no steps, since those are in its recipe."""
     rows: dict[str, int] = {}
     """Of each table, the base included."""
+    changes: dict[str, Blob] = {}
+    """The changed cells of each table that has any."""
     notes: tuple[str, ...] = ()
     """On reading the tables. They may quote cells."""
     skipped_parts: tuple[str, ...] = ()

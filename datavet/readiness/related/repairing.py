@@ -14,6 +14,7 @@ from datavet.readiness.choices.reading import reading_policy
 from datavet.readiness.choices.records import Choices
 from datavet.readiness.evaluation import Evaluation
 from datavet.readiness.findings import Finding
+from datavet.readiness.planning.change_list import write_change_list
 from datavet.readiness.planning.plan import plan_by_rules
 from datavet.readiness.planning.preparation import recipe_of
 from datavet.readiness.planning.step_runner import StepRunner
@@ -25,6 +26,7 @@ from datavet.readiness.split import split_table
 from datavet.readiness.target import Target
 from datavet.recipes.user_rules import UserRules
 from datavet.records import Record
+from datavet.storage.blobs import Blob
 from datavet.tables.options import ReadOptions
 from datavet.tables.stored import TextTable, store_query, type_table
 from datavet.text.translation import _
@@ -44,6 +46,7 @@ class RepairedTable(Record):
     table: RelatedTable
     evaluation: Evaluation
     """Under the table's own names."""
+    changes: Blob | None
     time: str | None
     notes: tuple[str, ...]
 
@@ -65,6 +68,7 @@ def _repaired(text: TextTable, reading: ReadOptions, choices: Choices, spec: Tim
     with database() as db:
         runner = StepRunner(db, split)
         runner.add_where_possible(step for step in plan.steps if step.repairs)
+        changes = write_change_list(table, runner, evaluation.findings, evaluation.masked)
         time, reading_of_time = time_in(runner.clean, evaluation.findings, spec)
         findings = evaluation.findings
         if reading_of_time:
@@ -78,7 +82,13 @@ def _repaired(text: TextTable, reading: ReadOptions, choices: Choices, spec: Tim
             masked=tuple(sorted(filter(None, evaluation.masked))),
         )
     evaluation = evaluation.model_copy(update={"findings": findings, "meanings": (), "relations": ()})
-    return RepairedTable(table=related, evaluation=evaluation, time=time, notes=table.profile.notes)
+    return RepairedTable(
+        table=related,
+        evaluation=evaluation,
+        changes=changes.file if changes.totals else None,
+        time=time,
+        notes=table.profile.notes,
+    )
 
 
 def _others_hidden(frame: Frame) -> str:
@@ -86,8 +96,8 @@ def _others_hidden(frame: Frame) -> str:
 
 
 def _as_taken(offer: Finding) -> Finding:
-    advice = _("It is the table's time, so it was read this way. Refuse this if it is wrong.")
-    return offer.model_copy(update={"certainty": "confirmed", "advice": advice})
+    advice = _("It is the table's time, so it is read in this way unless you refuse that.")
+    return offer.model_copy(update={"steps": (), "offered": offer.steps, "advice": advice, "incidental": True})
 
 
 def time_in(clean: Frame, findings: Sequence[Finding], spec: TimeSpec) -> tuple[str | None, Finding | None]:

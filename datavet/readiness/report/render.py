@@ -13,6 +13,7 @@ from datavet.readiness.planning.preparation import PreparedTables
 from datavet.readiness.related.records import Related
 from datavet.readiness.report import groups
 from datavet.readiness.report.charts import Charts, reliance_chart, score_chart, split_charts
+from datavet.readiness.report.schema import schema_files, schema_picture
 from datavet.readiness.report.verdict import JudgedFinding, Verdict, reach_verdict
 from datavet.readiness.scoring.baseline import Score
 from datavet.readiness.split import Split
@@ -70,10 +71,13 @@ def write_report(results: ReportContent) -> ReadinessReport:
     )
     cards = _cards(verdict)
     charts, scores = _charts(results, cards, skipped_parts), score_chart(results.score)
+    related = results.related
     page = render_page(
         Path(__file__).with_name("templates") / "readiness.html",
         **{**dict(results), "warnings": [*skipped_parts, *results.warnings]},
         verdict=verdict,
+        schema_picture=related and schema_picture(related),
+        unlinked=[table for table in related.rows if not related.schema_.is_linked(table)] if related else [],
         charts=charts,
         groups=groups,
         shown_in_a_group=SHOWN_IN_A_GROUP,
@@ -85,14 +89,14 @@ def write_report(results: ReportContent) -> ReadinessReport:
         [judged.finding for judged in verdict.findings if judged.outcome.state == state] for state in ("open", "fixed")
     )
     choices = evaluation.choices.written_down([judged.finding for judged in verdict.findings])
-    schema = results.related.schema_ if results.related else None
+    schema = related.schema_ if related else None
     files = {
         "report.html": store_text(".html", page),
         "findings.json": store_text(".json", json_text(verdict.content(), "findings")),
         "choices.yaml": store_text(".yaml", choices_text(choices, evaluation.meanings, undecided, fixed, schema)),
     }
-    if schema:
-        files["schema.json"] = store_text(".json", json_text(schema.content()))
+    if related:
+        files |= schema_files(related, with_tables=not results.split.target.name)
     rows = [(judged.title_in(judged.finding.column), drawn) for judged in cards if (drawn := charts[judged.finding.id])]
     return ReadinessReport(
         verdict=verdict,

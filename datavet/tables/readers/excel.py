@@ -93,7 +93,7 @@ def sheets_with_tables(path: Path, settings: Settings) -> list[str]:
             about.name
             for about in workbook.sheets_metadata
             if (about.typ, about.visible) == (SheetTypeEnum.WorkSheet, SheetVisibleEnum.Visible)
-            and not _is_cover(workbook.get_sheet_by_name(about.name))
+            and not _is_cover(workbook.get_sheet_by_name(about.name, load_merged_cells=False))
         ]
     except InputError:
         raise

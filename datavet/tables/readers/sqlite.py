@@ -104,11 +104,6 @@ def schema(connection: sqlite3.Connection, kinds: str = "'table'") -> dict[str, 
     )
 
 
-def foreign_keys(connection: sqlite3.Connection, table: str) -> list[tuple[str, str, str | None]]:
-    """Return each foreign key's column, and the table and column to which it refers."""
-    return connection.execute('SELECT "from", "table", "to" FROM pragma_foreign_key_list(?)', [table]).fetchall()
-
-
 def constraints(connection: sqlite3.Connection, table: str) -> Iterator[tuple[list[str], str | None, list[str]]]:
     """Yield the primary key, and then each foreign key with its parent and any columns that it names there."""
     if key := connection.execute("SELECT name FROM pragma_table_info(?) WHERE pk ORDER BY pk", [table]).fetchall():

@@ -1,6 +1,7 @@
 """Recognising dates and times of day, in text or in numbers."""
 
 import re
+from collections import Counter
 from datetime import date, timedelta
 from typing import NamedTuple
 
@@ -26,6 +27,7 @@ MONTH = re.compile(
 MAY_BE_A_DATE = re.compile(rf"(?i)\d\D+\d|^(?:{'|'.join(MONTHS)})\W").search
 """It has two numbers, or a month's name and one."""
 COMPACT = re.compile("((?:19|20)[0-9]{2}|[0-9]{1,2})(0[1-9]|1[0-2])([0-3][0-9])")
+COMPACT_AND_CLOCK = re.compile("(?:[0-9]{6}|[0-9]{8})[ T][0-2][0-9]:[0-5][0-9](?::[0-5][0-9])?")
 SHORT_COMPACT = (
     Rewrite(old="^([0-9]{5})$", new=r"0\1"),
     Rewrite(old="^([0-9]{2})([0-9]{2})([0-9]{2})$", new=r"\1-\2-\3"),
@@ -56,6 +58,8 @@ def infer_dates(cells: DistinctCells, conventions: Conventions, insist: bool = F
         return reading(DateFormat(pattern="month"), [_("They may also be decimals.")])
     if all(re.fullmatch(f"[0-9]+|{PLAIN}", cell) for cell in cells.values):
         return _compact(cells, conventions, insist) or _day_numbers(cells, insist)
+    if timed := _compact_with_a_clock(cells, conventions, insist):
+        return timed
     has_a_unit = all(units.is_known(cell.rpartition(" ")[2]) for cell in cells.values)
     if not insist and (has_a_unit or not any(map(MAY_BE_A_DATE, cells.values))):
         return None
@@ -106,6 +110,18 @@ def _compact(cells: DistinctCells, conventions: Conventions, insist: bool) -> Da
     if are_many:
         return claim
     return claim.model_copy(update={"source": "name"}) if insist or suggests(cells.name, "date", "day") else None
+
+
+def _compact_with_a_clock(cells: DistinctCells, conventions: Conventions, insist: bool) -> DateReading | None:
+    """The format of `240315 08:30:00`."""
+    if not all(map(COMPACT_AND_CLOCK.fullmatch, cells.values)):
+        return None
+    days = DistinctCells(cells.name, Counter(re.split("[ T]", cell)[0] for cell in cells.values))
+    if not (claim := _compact(days, conventions, insist=True)):
+        return None
+    spaced = Rewrite(old="^([0-9]{2}|[0-9]{4})([0-9]{2})([0-9]{2})[ T]", new=r"\1-\2-\3 ")
+    form = DateFormat(order="ymd", first_year=claim.value.first_year, rewrites=(spaced,), with_time=True)
+    return reading(form, [_("The digits before the time are read as year, month and day.")])
 
 
 def _minguo(cells: DistinctCells) -> DateReading | None:

@@ -2,13 +2,17 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import partial
+from pathlib import Path
 from typing import Any
 
 import streamlit as st
 
 from datavet.errors import InputError
+from datavet.reports.markdown import escaped
 from datavet.text.translation import _, language
 from datavet_cli.app.parts.controls import for_the_page
+from datavet_cli.app.stored.uploads import save_upload, uploads_in
 from datavet_cli.app.wording import worded_for_the_page
 
 
@@ -41,3 +45,27 @@ def upload_field(label: str, key: str, take: Callable[[list[Any]], object], take
     if arrivals.refusal:
         st.error(for_the_page(arrivals.refusal))
         st.button(_("Close"), f"{key}-close", on_click=setattr, args=[arrivals, "refusal", ""])
+
+
+def files_field(label: str, key: str, root: Path) -> list[Path]:
+    """Return the files that are kept under `root`, after drawing them and the field that adds more."""
+    upload_field(label, key, partial(_add, root), takes_many=True)
+    paths = _latest_files(root)
+    with st.container(horizontal=True):
+        for path in paths:
+            remove = partial(_remove, root, path.name)
+            st.button(escaped(path.name), f"{key}-remove-{path.name}", _("Remove"), remove, icon=":material/close:")
+    return paths
+
+
+def _latest_files(root: Path) -> list[Path]:
+    uploads = uploads_in(root)
+    return uploads[0].files if uploads else []
+
+
+def _add(root: Path, files: list[Any]) -> None:
+    save_upload(root, files, _latest_files(root))
+
+
+def _remove(root: Path, name: str) -> None:
+    save_upload(root, [], [path for path in _latest_files(root) if path.name != name])

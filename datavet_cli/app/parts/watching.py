@@ -55,6 +55,7 @@ def title_of(run: PageRun) -> str:
     for name, labels in (("date_order", DATE_ORDERS), ("task", TASKS)):
         if given.get(name) in labels:
             given[name] = _(labels[given[name]])
+    given["related"] = ", ".join(Path(path).name for path in given.get("related") or ())
     names = [Path(path).name for path in given.get("paths") or [given["file"]]]
     options = [
         f"{label_of(name)}: {shortened(str(given[name]), 200)}"

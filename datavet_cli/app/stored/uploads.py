@@ -45,6 +45,11 @@ class Upload:
         """How to read the file, and what is asked of it."""
         return Fields(self.folder.with_suffix(".json"))
 
+    @property
+    def related(self) -> Path:
+        """The root of the uploads of its related tables."""
+        return self.folder.with_name(f"related-to-{self.folder.name}")
+
     def form(self, name: str) -> Fields:
         """The values of another form about the file."""
         return Fields(self.folder.with_suffix(f".{name}.json"))

@@ -18,11 +18,10 @@ from datavet_cli.app.parts import watching
 from datavet_cli.app.parts.controls import for_the_page
 from datavet_cli.app.parts.state import kept
 from datavet_cli.app.parts.tables import exact_table
-from datavet_cli.app.parts.uploading import upload_field
+from datavet_cli.app.parts.uploading import files_field
 from datavet_cli.app.preferences import Preferences
 from datavet_cli.app.stored.fields import Fields
 from datavet_cli.app.stored.runs import PageRun, runs_in
-from datavet_cli.app.stored.uploads import save_upload, uploads_in
 from datavet_cli.app.wording import label_of
 
 
@@ -31,7 +30,11 @@ def show(visitor: Path, choices: Preferences) -> None:
     if not (has_a_model := _has_a_model(choices)):
         st.info(for_the_page(_("This needs a model. Name one in the sidebar, under --model.")))
     root = visitor / "ask"
-    fields, paths, runs = Fields(root / "tab.json"), _files(root), runs_in(root)
+    fields, paths, runs = (
+        Fields(root / "tab.json"),
+        files_field(_("Tables, SQLite databases and documents"), "ask", root),
+        runs_in(root),
+    )
     question = kept(fields, "question", partial(st.text_input, label_of("question")), "")
     with st.expander(_("More options")):
         hint = _("The model sees stand-ins for personal data. Name columns, tables or files, with commas between.")
@@ -49,30 +52,6 @@ def _has_a_model(choices: Preferences) -> bool:
     with suppress(InputError):
         return choose_model(ANALYST, choices.models.get(ANALYST)) is not None
     return False
-
-
-def _files(root: Path) -> list[Path]:
-    """Return the files to ask about, after drawing them and the field that adds more."""
-    upload_field(_("Tables, SQLite databases and documents"), "ask", partial(_add, root), takes_many=True)
-    paths = _latest_files(root)
-    with st.container(horizontal=True):
-        for path in paths:
-            remove = partial(_remove, root, path.name)
-            st.button(escaped(path.name), f"ask-remove-{path.name}", _("Remove"), remove, icon=":material/close:")
-    return paths
-
-
-def _latest_files(root: Path) -> list[Path]:
-    uploads = uploads_in(root)
-    return uploads[0].files if uploads else []
-
-
-def _add(root: Path, files: list[Any]) -> None:
-    save_upload(root, files, _latest_files(root))
-
-
-def _remove(root: Path, name: str) -> None:
-    save_upload(root, [], [path for path in _latest_files(root) if path.name != name])
 
 
 def _result(run: PageRun, result: dict[str, Any]) -> None:

@@ -21,7 +21,7 @@ from datavet_cli.app.parts.uploading import upload_field
 from datavet_cli.app.preferences import Preferences
 from datavet_cli.app.stored.runs import CHOICES, Failure
 from datavet_cli.app.stored.uploads import Upload
-from datavet_cli.app.views import readiness_result
+from datavet_cli.app.views import readiness_result, related
 from datavet_cli.app.wording import TASKS, label_of, translated
 
 SPELLED = {"\t": "tab", " ": "space"}
@@ -36,7 +36,7 @@ def show(visitor: Path, choices: Preferences) -> None:
     if preview:
         parameters = {
             "file": str(upload.file),
-            **_request(upload, preview.columns),
+            **_request(upload, preview.columns, len(preview.sheets) > 1),
             **reading.options_in(upload.fields.values),
             "language": language(),
         }
@@ -69,6 +69,7 @@ def _starter(upload: Upload, parameters: dict[str, Any], choices: Preferences) -
     """Return a function that starts a run with the file's choices."""
     chosen = upload.choices
     count = len(chosen.accepted_keys) + len(chosen.refuse) + len(chosen.corrected) + len(chosen.user.entries)
+    count += len(chosen.links) + len(chosen.tables)
     given = {
         "out": "out",
         "max_cost": choices.max_cost,
@@ -79,7 +80,7 @@ def _starter(upload: Upload, parameters: dict[str, Any], choices: Preferences) -
     return watching.starter(upload.folder.parent, upload.fields, parameters | given, choices, files)
 
 
-def _request(upload: Upload, names: list[str]) -> dict[str, Any]:
+def _request(upload: Upload, names: list[str], has_sheets: bool) -> dict[str, Any]:
     fields, (left, right) = upload.fields, st.columns([1, 2])
     with left:
         target = column_choice(fields, "target", names, placeholder=_("None: only clean the table"))
@@ -88,6 +89,7 @@ def _request(upload: Upload, names: list[str]) -> dict[str, Any]:
     with st.expander(_("More options")):
         draw = partial(st.selectbox, label_of("task"), index=None, placeholder=_("As the column shows"))
         more = {"task": kept(fields, "task", draw, among=translated(TASKS)), **split_choices(fields, names)}
+        more |= related.request(upload, names, has_sheets or bool(fields.get("table")))
         _choices_upload(upload, names)
     return {"target": target, "goal": goal or None, **more}
 
@@ -97,7 +99,14 @@ def _choices_upload(upload: Upload, names: list[str]) -> None:
     label = _("Choices from another run: a choices.yaml")
     upload_field(label, f"{upload.key}-choices", lambda files: _adopt(upload, _choices_in(files[0]), names))
     if (chosen := upload.choices) != Choices():
-        said = [*chosen.accepted_keys, *chosen.refuse, *chosen.corrected, *chosen.user.entries]
+        said = [
+            *chosen.accepted_keys,
+            *chosen.refuse,
+            *chosen.corrected,
+            *chosen.user.entries,
+            *chosen.links,
+            *chosen.tables,
+        ]
         st.caption(for_the_page(_("This file's runs follow your choices about {keys}.", keys=listed(said, 12))))
         with st.popover(_("Forget these choices")):
             st.button(_("Yes, forget them"), f"{upload.key}-forget", on_click=upload.choose, args=[Choices()])

@@ -22,7 +22,7 @@ from datavet_cli.app.parts import reading, watching
 from datavet_cli.app.parts.controls import for_the_page
 from datavet_cli.app.stored.runs import CHOICES, PageRun
 from datavet_cli.app.stored.uploads import Upload
-from datavet_cli.app.views import columns, findings
+from datavet_cli.app.views import columns, findings, related
 
 BOXES = {"ready": st.success, "ready_with_issues": st.warning, "not_ready": st.error}
 
@@ -57,6 +57,7 @@ def show(
             watching.run_button(_("Run again with these choices"), f"{run.key}-again", start, upload.runs)
             text, name = choices_text(_with_reading(upload), (), (), ()), f"{upload.file.stem}-{CHOICES}"
             st.download_button(_("Download these choices"), text, name, key=f"{run.key}-pending", on_click="ignore")
+    related.show_schema(run)
     names = [_("Findings"), _("Columns"), _("Before and after"), _("Report")]
     listed_tab, columns_tab, comparison, report = st.tabs(names, key=f"{run.key}-{language()}", on_change="rerun")
     with listed_tab:
@@ -170,7 +171,8 @@ def _in_the_order_of(recorded: Verdict, shown: Sequence[JudgedFinding]) -> list[
 
 def _in_any_order(chosen: Choices) -> object:
     accepted = {offer.model_dump_json() for offer in chosen.accepted}
-    return set(chosen.accept), accepted, set(chosen.refuse), {name: chosen.columns[name] for name in chosen.corrected}
+    corrected = {name: chosen.columns[name] for name in chosen.corrected}
+    return set(chosen.accept), accepted, set(chosen.refuse), corrected, set(chosen.links), chosen.tables
 
 
 def _states(found: Sequence[JudgedFinding], key: str) -> str:
