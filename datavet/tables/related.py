@@ -121,7 +121,7 @@ def places_of(given: Given) -> list[Place]:
     else:
         paths = given if isinstance(given, list | tuple) else [given]
         if not all(isinstance(path, str | PathLike) for path in paths):
-            raise InputError("related takes a path, a list of paths, or frames by name, such as {'items': items}.")
+            raise InputError(_("`related` takes a path, a list of paths, or a dict of frames by name."))
         places = [place for path in paths for place in _places_at(locate(path))]
     by_name: dict[str, Place] = {}
     for place in places:
@@ -153,7 +153,7 @@ def stem_of(location: Location) -> str:
 
 def _named(name: str, table: Any) -> Place:
     if not name:
-        raise InputError("Each related table needs a name.")
+        raise InputError(_("Each related table needs a name."))
     if not isinstance(table, str | PathLike):
         return Place(name, frame=table, is_named=True)
     location = locate(table)
