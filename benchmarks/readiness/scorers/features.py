@@ -63,7 +63,7 @@ def _compare(case: Case, runs: Runs, shuffled: pd.DataFrame) -> Comparison:
     target, cut = case.target, int(FITTED_SHARE * len(shuffled))
     first, later = runs.saved(shuffled[:cut]), runs.saved(shuffled[cut:])
     run = runs.of(first)
-    if run.states("invalid_target", target):
+    if any(finding["kind"] == "invalid_target" and "--accept" in finding["action"] for finding in run.findings):
         run = runs.of(first, accept=[f"invalid_target:{target}"])
     (first_rows, __), (later_rows, passes_apply) = _applied(run, first), _applied(run, later)
     y = pd.concat([first_rows[target], later_rows[target]], ignore_index=True)
