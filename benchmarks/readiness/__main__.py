@@ -22,6 +22,7 @@ from scorers.features import Features
 from scorers.findings import Findings
 from scorers.harm import Harm
 from scorers.repairs import Repairs
+from scorers.series import Series
 from scorers.sound import Sound
 from scorers.variants import Variants
 from scorers.wrong_labels import WrongLabels
@@ -35,6 +36,7 @@ SCORERS: dict[str, type[Scorer]] = {
     "features": Features,
     "false_alarms": FalseAlarms,
     "sound": Sound,
+    "series": Series,
     "repairs": Repairs,
     "variants": Variants,
     "wrong_labels": WrongLabels,

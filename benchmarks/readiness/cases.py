@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Literal
 
@@ -26,12 +26,20 @@ class Case:
     task: Task | None = None
     truth: dict[str, Any] = field(default_factory=dict)
     """What a scorer compares the run with."""
+    time: str | None = None
+    group: str | None = None
 
 
 def labelled_tables(folder: Path) -> Iterator[Case]:
     """The tables of `cases.json`, which lists each one's `file`, `target` and `task` beside its labels."""
     for entry in json.loads((folder / "cases.json").read_text(encoding="utf-8")):
         yield Case(entry["file"], folder / entry["file"], entry["target"], entry.get("task"), entry)
+
+
+def labelled_series(folder: Path) -> Iterator[Case]:
+    """The same, each with its `time` and its `group`."""
+    for case in labelled_tables(folder):
+        yield replace(case, time=case.truth["time"], group=case.truth.get("group"))
 
 
 def clean_tables(data: Path) -> Iterator[Case]:

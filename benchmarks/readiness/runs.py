@@ -80,7 +80,10 @@ class Runs:
         """A new run, with the case's target. A frame is read as the CSV file that pandas writes."""
         folder = Path(tempfile.mkdtemp(dir=self.scratch))
         path = table if isinstance(table, Path) else self.saved(table)
-        datavet.vet(path, self.case.target, task=self.case.task, accept=list(accept), out=folder)
+        case = self.case
+        datavet.vet(
+            path, case.target, task=case.task, time=case.time, group=case.group, accept=list(accept), out=folder
+        )
         return Run(folder)
 
     def saved(self, table: pd.DataFrame) -> Path:

@@ -40,6 +40,8 @@ class Finding:
         Who accepted or refused it, who found it, the evaluator's remark, and the rule's name.
     rows : list of int
         The rows' positions: for doubtful labels the surest first, and for a broken rule the first 1,000.
+    where : list of dict
+        For a fault of a series, its stretches, the largest first. Each has `group`, `from`, `to` and `count`.
 
     Examples
     --------
@@ -69,6 +71,7 @@ class Finding:
     review: str = field(repr=False)
     rule: str = field(repr=False)
     rows: list[int] = field(default_factory=list, repr=False)
+    where: list[dict[str, Any]] = field(default_factory=list, repr=False)
 
 
 FIELDS = [attribute.name for attribute in fields(Finding)]

@@ -7,6 +7,7 @@ from datavet.readiness.choices.records import Choices
 from datavet.readiness.findings import RULES, Finding
 from datavet.readiness.policy import Opinion
 from datavet.records import Record
+from datavet.reports.traces import Trace
 from datavet.skipped_parts import SkippedCheck
 from datavet.storage.blobs import Blob
 
@@ -28,6 +29,10 @@ class Evaluation(AgentResult):
     """Those that nearly all rows keep, among the clean table's columns that feed features."""
     cadence: Cadence | None = None
     """None unless a time was given and the rows are a regular series."""
+    traces: tuple[Trace, ...] = ()
+    """The series that the report draws."""
+    lags: dict[str, int] = {}
+    """The user's own columns that hold only earlier targets, each with the rows back to the latest that it uses."""
     choices: Choices = Choices()
     opinion: Opinion = Opinion()
     skipped_parts: tuple[str, ...] = ()

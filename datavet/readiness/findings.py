@@ -29,6 +29,25 @@ PERSONAL_CELLS = "cells"
 """The suffix of the finding whose refusal lifts a column's mask."""
 
 
+class Stretch(Record):
+    """A place in a series."""
+
+    group: Scalar = None
+    start: Scalar
+    end: Scalar
+    count: int
+    """Its rows, or those that it lacks or has too many."""
+    value: float | None = None
+    """That at which it is stuck."""
+    factor: float | None = None
+    offset: float | None = None
+    """The size of its shift, as one or the other."""
+
+    def content(self) -> dict[str, Scalar]:
+        sizes = self.model_dump(exclude={"group", "start", "end"}, exclude_none=True)
+        return {"group": self.group, "from": self.start, "to": self.end, **sizes}
+
+
 class Finding(Record):
     id: int = 0
     kind: str
@@ -43,6 +62,8 @@ class Finding(Record):
     examples: tuple[Scalar, ...] = ()
     rows: tuple[int, ...] = ()
     """The first `MOST_LISTED_ROWS` rows that it is about, among the data rows that were read, from 0."""
+    where: tuple[Stretch, ...] = ()
+    """For a fault of a series, the `MOST_LISTED_ROWS` largest stretches that have it."""
     steps: tuple[AnyStep, ...] = ()
     advice: Text = ""
     """What to do, beyond the steps."""

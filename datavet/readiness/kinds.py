@@ -167,6 +167,23 @@ _BY_HARM = (
         N_("Gaps that a formula can fill"),
         "A column has gaps, and equals a sum or a product of other columns wherever it is filled.",
     ),
+    Kind(
+        "level_shift",
+        N_("Shift of level or scale"),
+        "A series jumps to another level or scale, and stays there.",
+        concern="cells",
+    ),
+    Kind(
+        "stuck_values", N_("Stuck values"), "A series stays at one value far longer than is its habit.", concern="cells"
+    ),
+    Kind("repeated_times", N_("Repeated times"), "A series has several rows for one time.", counts_cells=False),
+    Kind("time_gaps", N_("Gaps in time"), "A series lacks rows that its own calendar would have.", counts_cells=False),
+    Kind(
+        "clock_change",
+        N_("Change of clock"),
+        "Local times skip or repeat an hour when summer time starts or ends.",
+        counts_cells=False,
+    ),
     Kind("suspect_labels", N_("Doubtful labels"), "Some rows' classes are probably wrong.", is_late=True),
     Kind(
         "summary_rows",

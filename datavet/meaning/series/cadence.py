@@ -5,7 +5,7 @@ from typing import Literal
 import numpy as np
 
 from datavet.db.frame import PART, Frame
-from datavet.meaning.series.timeline import DAY, HOUR, Floats, Timeline, timeline_of
+from datavet.meaning.series.timeline import DAY, HOUR, WEEK, YEAR, Floats, Timeline, timeline_of
 from datavet.records import Record
 
 FEWEST_STEPS = 8
@@ -27,6 +27,12 @@ class Cadence(Record):
     """In steps, shortest first. They do not count `days_off`, so a week of working days is 5."""
     days_off: tuple[int, ...] = ()
     """The weekdays that have no rows, where the step is a day or less. Monday is 0."""
+
+    @property
+    def periods(self) -> list[float]:
+        """The lengths in `unit` of the calendar's cycles that hold several steps, shortest first."""
+        cycles = {"seconds": [DAY, WEEK, YEAR], "months": [12], "number": [1] if self.seasons else []}[self.unit]
+        return [cycle for cycle in cycles if cycle >= 2 * self.step]
 
     def axis(self, timeline: Timeline) -> Floats:
         """The rows' times in `unit`. Days are those of the wall clock, so each is as long as the next."""
@@ -80,7 +86,7 @@ def _usual_step(steps: Floats, is_calendar: bool) -> Cadence:
         return Cadence(unit="number", step=float(f"{usual.mean():.9g}"))
     is_exact = np.mean(np.abs(usual - middle) <= HOUR) >= 0.9
     if middle >= 28 * DAY and not is_exact:
-        return Cadence(unit="months", step=round(usual.mean() / (365.25 / 12 * DAY)))
+        return Cadence(unit="months", step=round(usual.mean() / (YEAR / 12)))
     if np.mean(usual == middle) >= 0.9:
         return Cadence(unit="seconds", step=middle)
     nearest = min(ROUND_SECONDS, key=lambda seconds: abs(seconds - middle))

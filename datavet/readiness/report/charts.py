@@ -74,7 +74,7 @@ class Charts:
             ]
         if finding.kind == "class_imbalance":
             return [_column(_("Rows by class"), after)]
-        if finding.traits.concern != "cells" or finding.refused:
+        if finding.traits.concern != "cells" or finding.refused or finding.where:
             return []
         if finding.fixed_on_reading:
             fine = _bar(_("other cells"), self.before.size - finding.count)

@@ -8,12 +8,14 @@ from datavet.db.database import database
 from datavet.readiness.checks.validation import ValidationResult
 from datavet.readiness.choices.file import choices_text
 from datavet.readiness.evaluation import Evaluation
+from datavet.readiness.kinds import KINDS
 from datavet.readiness.planning.plan import Plan
 from datavet.readiness.planning.preparation import PreparedTables
 from datavet.readiness.related.records import Related
 from datavet.readiness.report import groups
 from datavet.readiness.report.charts import Charts, reliance_chart, score_chart, split_charts
 from datavet.readiness.report.schema import schema_files, schema_picture
+from datavet.readiness.report.series import cadence_sentence, traces_for
 from datavet.readiness.report.verdict import JudgedFinding, Verdict, reach_verdict
 from datavet.readiness.scoring.baseline import Score
 from datavet.readiness.split import Split
@@ -25,7 +27,7 @@ from datavet.skipped_parts import SkippedParts
 from datavet.storage.blobs import Blob, store_text
 from datavet.storage.files import json_text
 from datavet.tables.stored import Table
-from datavet.text.formatting import score_text
+from datavet.text.formatting import figure, score_text
 from datavet.text.translation import _
 
 MOST_CARDS = 60
@@ -84,6 +86,13 @@ def write_report(results: ReportContent) -> ReadinessReport:
         score_chart=scores,
         reliance_chart=reliance_chart(results.score),
         score_text=score_text,
+        traces={
+            judged.finding.id: traces_for(judged.finding, evaluation.traces, results.split.target.time)
+            for judged in cards
+        },
+        cadence_sentence=cadence_sentence(evaluation.cadence),
+        kinds=KINDS,
+        figure=figure,
     )
     undecided, fixed = (
         [judged.finding for judged in verdict.findings if judged.outcome.state == state] for state in ("open", "fixed")

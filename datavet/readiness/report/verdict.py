@@ -166,6 +166,7 @@ def _described(finding: Finding) -> dict[str, Any]:
         "evidence": finding.evidence
         + (" " + _("For example {examples}.", examples=examples(cells, 6)) if cells else ""),
         "preview": [{"before": old, "after": new} for old, new in finding.preview],
+        **({"where": [stretch.content() for stretch in finding.where]} if finding.where else {}),
     }
 
 

@@ -6,7 +6,6 @@ from itertools import count
 from datavet.db.database import database
 from datavet.db.frame import Frame
 from datavet.meaning.relations.records import Relation
-from datavet.meaning.series.cadence import cadence_of
 from datavet.readiness.choices.obstacles import check_corrections, with_unavoidable_marked
 from datavet.readiness.choices.records import NO_CHOICES, Choices
 from datavet.readiness.choices.resolve import absent_values
@@ -22,10 +21,10 @@ from datavet.readiness.rules.leaks.columns import leaks
 from datavet.readiness.rules.relations.broken import examine_relations
 from datavet.readiness.rules.relations.search import search_among
 from datavet.readiness.rules.relations.swapped import swapped_columns, without_echoes_of_swaps
+from datavet.readiness.rules.series.checks import examine_series, no_series
 from datavet.readiness.rules.summary_rows import summary_rows
 from datavet.readiness.rules.user_rules import broken_user_rules
 from datavet.readiness.split import Split
-from datavet.recipes.recipe import run_steps
 from datavet.recipes.steps.numeric import offset_columns
 from datavet.system.progress import advance, part
 from datavet.tables.stored import Table
@@ -54,6 +53,7 @@ def detect(table: Table, split: Split, choices: Choices = NO_CHOICES, earlier: E
             series=target.series,
             repeated_rows=split.repeats.count,
         )
+        examination.target = target
         # The split rests on the target's findings, so a model can only remark on them.
         remarks = opinion.confirmed
         examination.findings += [
@@ -69,14 +69,15 @@ def detect(table: Table, split: Split, choices: Choices = NO_CHOICES, earlier: E
         check_corrections(choices, examination.frame, examination.findings)
         warnings = tuple(absent_values(choices, as_read, examination.findings))
         repaired = examination.frame
-        cadence = None
-        if target.time:
-            timed = run_steps(as_read, target.time_steps)
-            timed = timed.put(target.series, repaired.columns[target.series]) if target.series else timed
-            cadence = cadence_of(timed, target.time, target.series)
         examination.read_as_features()
         with part(2, 2):
             relations = _examine_table(examination, table, split, repaired)
+        cadence, traces = None, []
+        with examination.skipped_parts.on_error(_("The checks of the series")):
+            cadence = examination.series.cadence if examination.series else None
+            traces = examine_series(examination)
+        if target.time and not (cadence or target.name):
+            warnings += (no_series(),)
         examination.take("user_rules", broken_user_rules(examination, repaired, split))
         for added in opinion.added:
             examination.take("", [added])
@@ -92,6 +93,8 @@ def detect(table: Table, split: Split, choices: Choices = NO_CHOICES, earlier: E
         meanings=tuple(meanings),
         relations=tuple(relations),
         cadence=cadence,
+        traces=tuple(traces),
+        lags=examination.lags,
         choices=choices,
         opinion=opinion,
         skipped_parts=tuple(examination.skipped_parts),

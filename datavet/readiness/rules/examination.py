@@ -1,9 +1,12 @@
 """A table under examination: what a rule sees of it, and how a finding changes it for the rules that follow."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
 
 from datavet.db.column_view import ColumnView
 from datavet.db.frame import Frame
@@ -12,11 +15,14 @@ from datavet.meaning.corrections import Stated
 from datavet.meaning.infer import Context, infer
 from datavet.meaning.personal import masked
 from datavet.meaning.records import Meaning
+from datavet.meaning.series.series import Series
 from datavet.readiness.choices.records import Choices
 from datavet.readiness.choices.terms import divided, within
 from datavet.readiness.findings import USER, Finding, Severity
 from datavet.readiness.policy import Opinion, settled, steps_to_take
+from datavet.readiness.target import Target
 from datavet.recipes.changes import measure
+from datavet.recipes.recipe import run_steps
 from datavet.recipes.steps import AnyStep, DatesFromText
 from datavet.recipes.steps.base import NO_GOAL
 from datavet.records import Scalar
@@ -75,6 +81,10 @@ class ExaminedColumn:
     def keeps_spaces(self) -> bool:
         """Whether the user has undone the trimming of its labels."""
         return bool(self.read and not self.read.format.trims)
+
+    def is_explained_in_time(self, odd: NDArray[np.float64]) -> bool:
+        """Whether these odd values are those of a stuck or shifted stretch, which has a finding of its own."""
+        return bool(self.table.series and self.table.series.explains(self.view.column, odd))
 
     def shown(self, cell: Scalar) -> Scalar:
         """A cell as a finding may hold it: masked if it is personal, unless the user says that it is not."""
@@ -140,7 +150,20 @@ class Examination:
     left_out: set[str] = field(default_factory=set)
     """Columns that will feed no feature."""
     skipped_parts: SkippedParts = field(default_factory=SkippedParts)
+    target: Target = field(default_factory=Target)
+    """It says how the rows lie in time."""
+    lags: dict[str, int] = field(default_factory=dict)
+    """As in `Evaluation`."""
     _columns: dict[str, ExaminedColumn] = field(default_factory=dict)
+
+    @cached_property
+    def series(self) -> Series | None:
+        """None without a time. Ask only once the labels are repaired, since the group's tell the series apart."""
+        time, group = self.target.time, self.target.series
+        if not time:
+            return None
+        timed = run_steps(replace(self.context.as_read, filters=()), self.target.time_steps)
+        return Series(timed.put(group, self.frame.columns[group]) if group else timed, time, group)
 
     def column(self, name: str) -> ExaminedColumn:
         known = self._columns.get(name)

@@ -43,9 +43,10 @@ def repair_target(table: Table, request: TargetSpec, choices: Choices = NO_CHOIC
         frame = frame_of(db, parquet_source(table.file.path))
         labels = [name] if given == "classification" or (few and not given) else []
         examination = examination_of(table, frame, choices, Opinion(), roles={name: "target"}, labels=labels)
+        time_steps = _time_steps(table, frame, request.time, choices) if request.time else ()
+        examination.target = Target(time=request.time, series=request.group, time_steps=time_steps)
         examination.run([*catalog.AS_READ, *catalog.CELLS], [name])
         task = _examine_as_target(examination, name, given)
-        time_steps = _time_steps(table, frame, request.time, choices) if request.time else ()
     _check_split_columns(table, request)
     steps = [step for finding in examination.findings for step in steps_to_take(finding)]
     return Target(

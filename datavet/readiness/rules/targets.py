@@ -57,6 +57,8 @@ def long_tail(column: ExaminedColumn) -> Iterator[Finding]:
     order = np.argsort(-np.abs(numbers.values - numbers.quantile(0.5)))
     farthest = np.sort(order[np.cumsum(numbers.counts[order]) <= max(1, FEW_ROWS * numbers.total)])
     if _decide_a_fit(numbers, np.isin(np.arange(len(order)), farthest)):
+        if column.is_explained_in_time(numbers.values[farthest]):
+            return
         count = int(numbers.counts[farthest].sum())
         yield column.finding(
             "outliers",

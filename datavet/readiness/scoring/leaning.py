@@ -66,7 +66,9 @@ def _dominant(reliance: Sequence[Reliance]) -> list[str]:
 
 
 def _is_settled(name: str, evaluation: Evaluation) -> bool:
-    """Whether the user or the evaluator has already said that the column may be used."""
+    """Whether the user or the evaluator has already said that the column may be used, or it is an honest lag."""
+    if name in evaluation.lags:
+        return True
     correction = evaluation.choices.columns.get(name)
     return bool(correction and correction.use) or any(
         finding.column == name and finding.refused and (finding.kind == "target_leakage" or finding.settled_by != USER)

@@ -170,7 +170,11 @@ def impossible_values(column: ExaminedColumn) -> Iterator[Finding]:
     if not bounds:
         return
     low, high = bounds.value
-    too_low, too_high = _out_of_bounds(without_codes(column), low, high)
+    numbers = without_codes(column)
+    too_low, too_high = (
+        beyond & (beyond.any() and not column.is_explained_in_time(numbers.values[beyond]))
+        for beyond in _out_of_bounds(numbers, low, high)
+    )
     below, above = (low if too_low.any() else None), (high if too_high.any() else None)
     if below is None and above is None:
         return

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator
 
+import numpy as np
+
 from datavet.db.column_stats import tally
 from datavet.meaning.corrections import is_among
 from datavet.readiness.findings import Finding, by_share
@@ -59,6 +61,8 @@ def _disguised(column: ExaminedColumn) -> Iterator[Finding]:
             incidental=unlikely,
         )
         if column.meaning.role.value == "target" and codes == [0] and claims[0].certainty == "guess":
+            if column.is_explained_in_time(np.zeros(1)):
+                continue
             advice = _("Those rows are then left out of training and testing. Better, correct them at the source.")
             evidence = _("A target of 0 stands apart from the other values, in {cells}.", cells=view.cells(count))
             yield column.finding(

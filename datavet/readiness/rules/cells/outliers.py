@@ -47,6 +47,7 @@ def strays_of(column: ExaminedColumn, numbers: Distribution) -> list[Strays]:
     )
     if any(column.view.name in step.inputs() for finding in rivals for step in finding.steps):
         return []
+    strays = [side for side in strays if not column.is_explained_in_time(side.numbers.values)]
     return [_as_real(side) if side.are_slips and _are_borne_out(column, side) else side for side in strays]
 
 

@@ -23,6 +23,7 @@ from datavet.readiness.rules.leaks.one_column import (
     training_rows,
 )
 from datavet.readiness.rules.leaks.pairs import signs_of_differences, times_that_follow, zero_with_a_leak
+from datavet.readiness.rules.leaks.windows import own_windows
 from datavet.readiness.rules.relations.search import RelationSearch
 from datavet.recipes.steps import DropColumns
 from datavet.recipes.steps.base import Goal
@@ -33,19 +34,26 @@ from datavet.text.translation import N_, _
 def leaks(table: Examination, names: Sequence[str], goal: Goal, search: RelationSearch) -> Iterator[Finding]:
     """Leaks among these columns, rows that are sorted by the target, and strong predictors."""
     sample = TrainingSample(table.frame, goal)
+    windows = own_windows(table, names, goal.target)
+    table.lags = windows.lags
+    # A panel's group and an honest lag are known before the target, however well they predict it.
+    names = [name for name in names if name not in windows.lags and name != table.target.series]
     columns = {name: column for name in names if (column := table.column(name)).view.counts.distinct}
-    found = {name: leak for name, column in columns.items() if (leak := leak_in(sample, column))}
+    found = {
+        name: leak for name, column in columns.items() if (leak := windows.leaks.get(name) or leak_in(sample, column))
+    }
     others = {
         name: column
         for name, column in columns.items()
         if name not in found and column.meaning.role.value != "identifier"
     }
-    by_formula = leaks_through_formulas(search, sample, others, found)
+    by_formula = leaks_through_formulas(search, sample, others, found, windows.lags)
     rest = {name: column for name, column in others.items() if name not in by_formula}
     found |= dict(times_that_follow(sample, rest)) | dict(signs_of_differences(sample, rest))
     found |= dict(zero_with_a_leak(sample, found, (name for name in rest if name not in found)))
     found |= parts_of_leaks(search, found) | by_formula
     found |= _dates_of_leaks(found, others)
+    found = {name: leak for name, leak in found.items() if name in columns}
     by_origin = {columns[name].view.column.origin: name for name in sorted(found, key=lambda name: found[name].proven)}
     for origin, name in by_origin.items():
         # A cell and its parts give the same away.

@@ -35,7 +35,11 @@ class Match(NamedTuple):
 
 
 def leaks_through_formulas(
-    search: RelationSearch, sample: TrainingSample, columns: Mapping[str, ExaminedColumn], known: Collection[str]
+    search: RelationSearch,
+    sample: TrainingSample,
+    columns: Mapping[str, ExaminedColumn],
+    known: Collection[str],
+    lags: Collection[str],
 ) -> dict[str, Leak]:
     """The columns to leave out beside the `known` leaks, so that the target no longer follows from the rest."""
     found: dict[str, Leak] = {}
@@ -51,6 +55,10 @@ def leaks_through_formulas(
         fits = [fit for fit in search.equations(without) if search.target in fit.relation.columns]
         with np.errstate(all="ignore"):
             matches = [(fit, match) for fit in fits if (match := _match(fit, search.target, earlier))]
+            # A lag of a slow series is close to the target, whatever is added to it.
+            matches = [
+                (fit, match) for fit, match in matches if match.is_exact or {*lags}.isdisjoint(fit.relation.columns)
+            ]
             for fit, match in matches:
                 if {*known, *found}.isdisjoint(fit.relation.columns):
                     derived = derived_columns(fit, search.target, search.sample, named)
