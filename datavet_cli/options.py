@@ -40,3 +40,9 @@ class Language(StrEnum):
 class Status(StrEnum):
     drifted = "drifted"
     broken = "broken"
+
+
+LaterRelated = Annotated[
+    list[str] | None,
+    Option(metavar="PATH", help="A folder, file or database with the tables that the recipe joins. Repeatable."),
+]

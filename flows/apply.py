@@ -14,8 +14,10 @@ from datavet.errors import InputError
 from datavet.recipes.apply import ContractBroken, Judged, PreparedPart, check_outputs, output_suffix, recipe_files
 from datavet.recipes.apply_report import report_page
 from datavet.recipes.history import History, history_alarms, history_file, read_history, remember
+from datavet.recipes.later_related import check_suits_parts, related_inputs
 from datavet.recipes.later_table import reading_options
 from datavet.recipes.recipe import Recipe, read_recipe, recipe_text
+from datavet.recipes.related_tables import RelatedFiles
 from datavet.recipes.suite.suite_file import read_suite
 from datavet.recipes.suite.whole_table import Expectation
 from datavet.records import Record
@@ -95,6 +97,10 @@ def apply(
     report: Annotated[
         AnyPath | None, Field(description="An HTML report to write. A deployed run writes one beside its output.")
     ] = None,
+    related: Annotated[
+        list[AnyPath] | None,
+        Field(description="The folders, files or databases with the tables that the recipe joins."),
+    ] = None,
 ) -> ApplyRun:
     """Prepare a new table with a recipe. The run fails, after writing the output, if it has drifted or is broken."""
     with tracked() as run_id:
@@ -110,7 +116,10 @@ def apply(
         record.sources += [location, recipe_file]
         with writing_to(target, run_id, is_shared=not has_own_folder):
             check_outputs(target, Path(report) if report else None, overwrite, inputs)
-            prepared = _prepared(recipe, suite, location, options, dask)
+            others = related_inputs(recipe, related, tables.load)
+            record.sources += [tables.location_of(path) for path in related or ()]
+            joined = tasks.repair_related(opaque(recipe), others) if others else {}
+            prepared = _prepared(recipe, suite, location, options, joined, dask)
             record.sources += [Path(file) / name for name in prepared.hashes if inputs and inputs[0].is_dir()]
             kept_in, rows = history_file(recipe_file, recipe), sum(part.rows for part in prepared.parts)
             earlier = _history_in(kept_in)
@@ -127,6 +136,7 @@ def apply(
             publish_file(store_text(".html", html), page, record.sources)
         if keeps_a_record:
             hashes = prepared.hashes | {path.name: source_file(path).sha256 for path in (recipe_file, suite_file)}
+            hashes |= {other.name: other.sha256 for other in others.values()}
             record.write(
                 target.with_name(f"{prefix}run.json"),
                 "failed" if fails else "completed",
@@ -144,23 +154,34 @@ def apply(
 
 
 def _prepared(
-    recipe: Recipe, suite: list[Expectation], location: Location, options: ReadOptions, dask: str | None
+    recipe: Recipe,
+    suite: list[Expectation],
+    location: Location,
+    options: ReadOptions,
+    related: RelatedFiles,
+    dask: str | None,
 ) -> Prepared:
     if isinstance(location, Path) and location.is_dir():
-        return _prepared_folder(recipe, suite, location, options, dask)
+        check_suits_parts(recipe)
+        return _prepared_folder(recipe, suite, location, options, related, dask)
     if dask:
         warn(_("--dask shares out the files of a folder. This is one table, so it is prepared here."))
     source = tables.load(location, reading_options(recipe, options), recipe.dialect)
-    part = tasks.apply_recipe(opaque(recipe), opaque(suite), source, options)
+    part = tasks.apply_recipe(opaque(recipe), opaque(suite), source, options, related)
     return Prepared(name=source.name, sha256=source.sha256, parts=(part,), hashes={source.name: source.sha256})
 
 
 def _prepared_folder(
-    recipe: Recipe, suite: list[Expectation], folder: Path, options: ReadOptions, dask: str | None
+    recipe: Recipe,
+    suite: list[Expectation],
+    folder: Path,
+    options: ReadOptions,
+    related: RelatedFiles,
+    dask: str | None,
 ) -> Prepared:
     files, store = parts_in(folder), cache_folder("files")
     shared = {"recipe_json": recipe_text(recipe), "user": recipe.user, "suite": suite, "options": options}
-    calls = [{**shared, "part": file, "store": store} for file in files]
+    calls = [{**shared, "part": file, "related": related, "store": store} for file in files]
     with task_runner(dask, 1) if dask else nullcontext() as runner:
         results = [result.prepared for result in tasks.apply_to_part.map(calls, runner)]
     if not (parts := tuple(filter(None, results))):

@@ -9,7 +9,9 @@ from datavet.errors import InputError
 from datavet.recipes import apply
 from datavet.recipes.apply import Judged, PreparedPart
 from datavet.recipes.contract.alarms import Alarm
+from datavet.recipes.later_related import clean_related
 from datavet.recipes.recipe import Recipe, unpickled_recipe
+from datavet.recipes.related_tables import RelatedFiles
 from datavet.recipes.suite import confirmation, gx_worker
 from datavet.recipes.suite.whole_table import Expectation
 from datavet.recipes.user_rules import UserRules
@@ -32,16 +34,29 @@ class PartResult(Record):
     prepared: PreparedPart | None
 
 
+@cached_task(N_("Repairing the related tables"))
+def repair_related(recipe: Recipe, inputs: dict[str, Input]) -> RelatedFiles:
+    return clean_related(recipe, inputs)
+
+
 @cached_task(N_("Applying the recipe"))
-def apply_recipe(recipe: Recipe, suite: list[Expectation], source: Input, options: ReadOptions) -> PreparedPart:
+def apply_recipe(
+    recipe: Recipe, suite: list[Expectation], source: Input, options: ReadOptions, related: RelatedFiles
+) -> PreparedPart:
     # This task runs only if it is not cached, and then the confirmation will most likely have to run too.
     gx_worker.warm_up()
-    return apply.prepare(recipe, suite, source, options, with_sample=True)
+    return apply.prepare(recipe, suite, source, options, related, with_sample=True)
 
 
 @cached_task(N_("Applying the recipe to each file"))
 def apply_to_part(
-    recipe_json: str, user: UserRules, suite: list[Expectation], part: Part, options: ReadOptions, store: Path
+    recipe_json: str,
+    user: UserRules,
+    suite: list[Expectation],
+    part: Part,
+    options: ReadOptions,
+    related: RelatedFiles,
+    store: Path,
 ) -> PartResult:
     """It may run on another machine. Its files go to `store`, where the flow looks for them.
 
@@ -52,7 +67,7 @@ def apply_to_part(
         raise InputError(_(NOT_SHARED, path=unseen[0]))
     # The flow tells how many parts are done, so this one's own progress goes unheard.
     with blobs_kept_in(store), stage(part.name):
-        return PartResult(prepared=apply.prepare_from_folder(recipe, suite, part, options))
+        return PartResult(prepared=apply.prepare_from_folder(recipe, suite, part, options, related))
 
 
 @task(

@@ -1,9 +1,9 @@
 """What a user or a model says a column is. It replaces what was inferred."""
 
 from collections.abc import Sequence
-from typing import Literal, TypeVar
+from typing import Any, Literal, TypeVar
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from datavet.db.column_view import ColumnView
 from datavet.db.sql import literal, literals
@@ -23,6 +23,8 @@ class Correction(Record):
     missing: tuple[str, ...] | None = None
     """Exactly these mean "missing"."""
     use: bool | None = None
+    known: Literal["later", "in_advance"] | None = None
+    """When a row's cell is known. Of a column that is known later, only the past may feed features."""
     merge: dict[str, tuple[str, ...]] = {}
     """For a label, its other spellings."""
     order: tuple[str, ...] | None = None
@@ -31,6 +33,15 @@ class Correction(Record):
     date_order: DateOrder | None = None
     first_year: int | None = Field(default=None, ge=1, le=9900)
     """Two-digit years stand for the hundred years from this one."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _later_is_unused(cls, fields: Any) -> Any:
+        if not isinstance(fields, dict) or fields.get("known") != "later":
+            return fields
+        if fields.get("use") in (True, "true"):
+            raise ValueError("a column that is known later cannot be a feature, so remove `use` or `known`")
+        return fields | {"use": False}
 
 
 def reading_choice(correction: Correction) -> ColumnChoice:

@@ -49,6 +49,8 @@ class Result:
     summary : str
         The verdict in a few sentences.
     findings : Findings
+    score : dict or None
+        The baseline's score, as `findings.json` has it. None if there is no target.
     notes : tuple of str
         What was skipped or assumed when the table was read.
     clean, changes : pandas.DataFrame
@@ -127,6 +129,12 @@ class Result:
     @property
     def summary(self) -> str:
         return self._verdict.summary
+
+    @property
+    def score(self) -> dict[str, Any] | None:
+        with self._workspace.entered():
+            score: dict[str, Any] | None = self._verdict.content()["score"]
+        return score
 
     @cached_property
     def findings(self) -> Findings:

@@ -4,6 +4,7 @@ from datavet.meaning.records import Meaning
 from datavet.meaning.relations.records import Relation
 from datavet.meaning.series.cadence import Cadence
 from datavet.readiness.choices.records import Choices
+from datavet.readiness.context_plan import ContextPlan
 from datavet.readiness.findings import RULES, Finding
 from datavet.readiness.policy import Opinion
 from datavet.records import Record
@@ -33,6 +34,7 @@ class Evaluation(AgentResult):
     """The series that the report draws."""
     lags: dict[str, int] = {}
     """The user's own columns that hold only earlier targets, each with the rows back to the latest that it uses."""
+    context: ContextPlan | None = None
     choices: Choices = Choices()
     opinion: Opinion = Opinion()
     skipped_parts: tuple[str, ...] = ()

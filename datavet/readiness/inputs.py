@@ -45,12 +45,10 @@ class Inputs:
     def settings(self, options: Options) -> dict[str, Any]:
         """What `run.json` says was asked."""
         return {
-            **target_spec(options).model_dump(exclude={"has_test_table"}),
+            **target_spec(options).model_dump(exclude={"has_test_table", "has_related"}),
             **self.reading.as_typed(),
             "test": self.test and self.test.name,
             "related": list(self.related_cells),
-            "as_of": options.as_of or None,
-            "horizon": options.horizon or None,
             "goal": options.goal,
             "accept": list(options.accept),
             "refuse": list(options.refuse),
@@ -93,6 +91,8 @@ def target_spec(options: Options) -> TargetSpec:
         task=options.task,
         group=options.group or None,
         time=options.time or None,
+        as_of=options.as_of or None,
+        horizon=str(options.horizon).strip() or None if options.horizon is not None else None,
         has_test_table=bool(options.test),
     )
 
@@ -110,8 +110,6 @@ def choices_of(
     cells = renamed(cells, _rename_of(options)).naming(spec.columns)
     if related:
         spec.resolved(cells)
-    if options.as_of:
-        cells.find(options.as_of)
     return resolve_choices(
         with_related_names(cells, related or {}), spec, options.accept, options.refuse, file, reading
     )

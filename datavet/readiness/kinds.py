@@ -61,6 +61,22 @@ _BY_HARM = (
         is_decided_alone=True,
     ),
     Kind(
+        "untimed_table",
+        N_("A related table with no time"),
+        "Nothing shows whether its rows were known at the moment of prediction.",
+        concern="use",
+        counts_cells=False,
+        is_decided_alone=True,
+    ),
+    Kind(
+        "unknown_in_advance",
+        N_("Measurements that a forecast may not know"),
+        "With a horizon, some columns of a series are measured at the same time as its target.",
+        concern="use",
+        counts_cells=False,
+        is_decided_alone=True,
+    ),
+    Kind(
         "strong_predictor",
         N_("Very strong predictor"),
         "One or two columns nearly predict the target.",

@@ -12,6 +12,7 @@ from datavet.db.database import Session
 from datavet.readiness.agents import evaluator, transformer
 from datavet.readiness.checks.contract import Contracted, with_contract
 from datavet.readiness.checks.validation import ValidationResult, validate
+from datavet.readiness.context.stage import choose_context
 from datavet.readiness.evaluation import Evaluation
 from datavet.readiness.planning.plan import Plan, plan_by_rules
 from datavet.readiness.planning.preparation import PreparedTables, clean_csv, prepare, write_clean, write_features
@@ -81,6 +82,7 @@ FIND_TIME = Stage("find-time", N_("Finding the rows' time"), base_time)
 REPAIR_RELATED = Stage("repair-related", N_("Repairing a related table"), repair_table, results_kept=1_000)
 LINK_TABLES = Stage("link-tables", N_("Finding keys and links"), link_tables)
 EVALUATE = Stage("evaluator-agent", N_("Evaluating the findings"), _evaluate)
+CHOOSE_CONTEXT = Stage("choose-context", N_("Choosing features from other rows"), choose_context)
 CHOOSE_STEPS = Stage("transformer-agent", N_("Choosing the steps"), _choose_steps)
 WRITE_CLEAN = Stage("write-clean", N_("Applying the steps"), write_clean)
 PREPARE = Stage("prepare", N_("Fitting the features"), prepare)

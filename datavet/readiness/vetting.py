@@ -24,6 +24,7 @@ from datavet.readiness.choices.reading import reading_policy
 from datavet.readiness.choices.records import Choices
 from datavet.readiness.choices.related import choices_for, with_related_names
 from datavet.readiness.choices.resolve import ResolvedChoices, check_feasible, check_keys, unmatched_keys
+from datavet.readiness.context.stage import needs_context
 from datavet.readiness.evaluation import Evaluation
 from datavet.readiness.inputs import Inputs, choices_of, target_spec, with_chosen_names
 from datavet.readiness.planning.carrying_over import carried_over
@@ -179,7 +180,8 @@ class Vetting:
 
     @cached_property
     def target(self) -> Target:
-        return self.run_stage(stages.REPAIR_TARGET, self.table, target_spec(self.options), self.choices.choices)
+        spec = target_spec(self.options).model_copy(update={"has_related": bool(self.inputs.related)})
+        return self.run_stage(stages.REPAIR_TARGET, self.table, spec, self.choices.choices)
 
     @cached_property
     def split(self) -> Split:
@@ -223,11 +225,13 @@ class Vetting:
         """The findings of the rules and the evaluator, with their previews."""
         earlier, agent = self.earlier.evaluation if self.earlier else None, self.team.evaluator
         detected = with_related(self.detected, self.related, earlier) if self.related else self.detected
-        if earlier:
+        if not earlier:
+            detected = self.run_stage(
+                stages.EVALUATE, self.table, self.split, detected, self.options.goal, agent, self.supervision
+            )
+        if not needs_context(self.split.target, detected, self.related):
             return detected
-        return self.run_stage(
-            stages.EVALUATE, self.table, self.split, detected, self.options.goal, agent, self.supervision
-        )
+        return self.run_stage(stages.CHOOSE_CONTEXT, self.table, self.split, detected, self.related, earlier)
 
     @cached_property
     def plan(self) -> Plan:
@@ -263,7 +267,10 @@ class Vetting:
         """`train.parquet` and `test.parquet`, if there is a target."""
         if not self.split.target.name:
             return {}
-        return self.run_stage(stages.WRITE_FEATURES, self.split, self.evaluation.meanings, self.plan.steps)
+        evaluation = self.evaluation
+        return self.run_stage(
+            stages.WRITE_FEATURES, self.split, evaluation.meanings, self.plan.steps, evaluation.context
+        )
 
     @cached_property
     def contracted(self) -> Contracted:

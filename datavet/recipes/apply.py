@@ -16,6 +16,7 @@ from datavet.recipes.contract.counts import PartCounts
 from datavet.recipes.contract.merging import merged
 from datavet.recipes.later_table import later_table, reading_options
 from datavet.recipes.recipe import Recipe, read_recipe
+from datavet.recipes.related_tables import RelatedFiles
 from datavet.recipes.suite.confirmation import Confirmation
 from datavet.recipes.suite.run_suite import Check, Validation, run_expectations
 from datavet.recipes.suite.suite_file import read_suite
@@ -127,12 +128,17 @@ def recipe_files(readiness_dir: Path) -> tuple[Path, Path]:
 
 
 def prepare(
-    recipe: Recipe, suite: Sequence[Expectation], source: Input, options: ReadOptions, with_sample: bool = False
+    recipe: Recipe,
+    suite: Sequence[Expectation],
+    source: Input,
+    options: ReadOptions,
+    related: RelatedFiles,
+    with_sample: bool = False,
 ) -> PreparedPart:
     """Return a file's output and its counts. `with_sample` also keeps some clean rows, to set beside the run's."""
     with database() as db:
         with part(1, 3):
-            later = later_table(db, recipe, source, options)
+            later = later_table(db, recipe, source, options, related)
         own = own_expectations(recipe, suite)
         kept = kept_columns(recipe, own, later)
         due = [entry for entry in suite if entry not in own and set(kept.absent).isdisjoint(columns_named(entry))]
@@ -155,13 +161,13 @@ def prepare(
 
 
 def prepare_from_folder(
-    recipe: Recipe, suite: Sequence[Expectation], file: Part, options: ReadOptions
+    recipe: Recipe, suite: Sequence[Expectation], file: Part, options: ReadOptions, related: RelatedFiles
 ) -> PreparedPart | None:
     """Return None for a file without rows. An error names the file."""
     if not (source := read_part(file, reading_options(recipe, options), recipe.dialect)):
         return None
     try:
-        return prepare(recipe, suite, source, options)
+        return prepare(recipe, suite, source, options, related)
     except InputError as error:
         raise InputError(f"{file.name}: {error}") from None
 
@@ -205,7 +211,7 @@ def joined_output(outputs: Sequence[Blob], suffix: Suffix) -> Written:
 def replay(recipe_file: Path, suite_file: Path, source: Input, options: ReadOptions, suffix: Suffix) -> Replayed:
     """Return what the flow makes of one file, in this process."""
     recipe, suite = read_recipe(recipe_file), read_suite(suite_file)
-    prepared = prepare(recipe, suite, source, options)
+    prepared = prepare(recipe, suite, source, options, {})
     judged, written = judge_parts(recipe, suite, [prepared]), joined_output([prepared.output], suffix)
     notes = (*judged.report.notes, *written.notes)
     return Replayed(**dict(judged), file=written.file, rows=prepared.rows, notes=notes)

@@ -12,8 +12,10 @@ from datavet.recipes.contract.counting import count_part
 from datavet.recipes.contract.counts import Counts, PartCounts
 from datavet.recipes.contract.judging import judge
 from datavet.recipes.contract.merging import merged
+from datavet.recipes.later_related import check_suits_parts
 from datavet.recipes.later_table import later_table, reading_options
 from datavet.recipes.recipe import Recipe
+from datavet.recipes.related_tables import RelatedFiles
 from datavet.recipes.suite.expectations import Expectation, expectations_of
 from datavet.recipes.suite.run_suite import Check, run_expectations
 from datavet.recipes.suite.suite_file import read_suite
@@ -48,13 +50,14 @@ def suite_beside(recipe_path: str | PathLike[str]) -> list[Expectation] | None:
 
 
 def check_location(
-    recipe: Recipe, suite: Sequence[Expectation] | None, location: Location, options: ReadOptions
+    recipe: Recipe, suite: Sequence[Expectation] | None, location: Location, options: ReadOptions, related: RelatedFiles
 ) -> Report:
     """Return the verdict on a file, a database's table or a folder of parts."""
     reading = reading_options(recipe, options)
     if not isinstance(location, Path) or not location.is_dir():
-        return check_table(recipe, suite, read_input(location, reading, recipe.dialect), options)
+        return check_table(recipe, suite, read_input(location, reading, recipe.dialect), options, related)
     _check_has_terms(recipe, suite)
+    check_suits_parts(recipe)
     own, kept = own_expectations(recipe, suite), list[KeptColumns]()
 
     def counts_of_parts() -> Iterator[PartCounts]:
@@ -62,7 +65,7 @@ def check_location(
             if source := read_part(part, reading, recipe.dialect):
                 with database() as db:
                     try:
-                        later = later_table(db, recipe, source, options)
+                        later = later_table(db, recipe, source, options, related)
                     except InputError as error:
                         raise InputError(f"{part.name}: {error}") from None
                     kept.append(kept_columns(recipe, own, later))
@@ -75,11 +78,13 @@ def check_location(
         return verdict(recipe, suite, whole, put_together(db, kept))[0]
 
 
-def check_table(recipe: Recipe, suite: Sequence[Expectation] | None, source: Input, options: ReadOptions) -> Report:
+def check_table(
+    recipe: Recipe, suite: Sequence[Expectation] | None, source: Input, options: ReadOptions, related: RelatedFiles
+) -> Report:
     """Return the verdict on a table. `suite` is the run's `suite.json`, if that is at hand."""
     _check_has_terms(recipe, suite)
     with database() as db:
-        later = later_table(db, recipe, source, options)
+        later = later_table(db, recipe, source, options, related)
         return verdict(recipe, suite, merged(recipe, [count_part(recipe, later)]), whole_table(later))[0]
 
 

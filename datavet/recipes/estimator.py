@@ -1,8 +1,8 @@
 """A recipe as a scikit-learn transformer."""
 
 import warnings
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, replace
 from os import PathLike
 from typing import Any, Self, get_args
@@ -19,12 +19,15 @@ from datavet.db.names import LINE, match_name
 from datavet.db.sql import quoted
 from datavet.errors import InputError, suggestion
 from datavet.recipes.check import check_location, check_table, temporary_blobs
+from datavet.recipes.context.columns import too_little_history, with_context
 from datavet.recipes.contract.alarms import Report
 from datavet.recipes.contract.breaches import breaches, warnings_of
 from datavet.recipes.contract.counting import as_checked
-from datavet.recipes.features import refit
+from datavet.recipes.features import fit_steps, refit
 from datavet.recipes.given_rows import lost_labels, named_table, with_numbers_as_written
+from datavet.recipes.later_related import related_files
 from datavet.recipes.recipe import Recipe, recipe_text, run_steps, unpickled_recipe
+from datavet.recipes.related_tables import open_related
 from datavet.recipes.statements import ROWS, Statements, kept_statements
 from datavet.recipes.suite.expectations import Expectation
 from datavet.recipes.typed_cells import TypedCells, typed_cells, typed_columns
@@ -93,7 +96,7 @@ class RecipeTransformer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
     def _current(self) -> Recipe:
         return getattr(self, "recipe_", self.recipe)
 
-    def fit(self, X: Any, y: Any = None) -> Self:
+    def fit(self, X: Any, y: Any = None, related: Any = None) -> Self:
         """Keep the recipe's steps, and fit their values anew on these rows.
 
         Parameters
@@ -102,6 +105,8 @@ class RecipeTransformer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
             The rows, under the original column names.
         y : array-like, optional
             The target. Without it, the target is taken from `X` if it is there.
+        related : path, list of paths, or frames by name, optional
+            The related tables, if the run had any. They may hold rows from after a row's moment, which are not used.
 
         Examples
         --------
@@ -111,10 +116,10 @@ class RecipeTransformer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         >>> recipe.transform({"size": None})["size"].item()  # The median of the new rows fills the gap.
         35.0
         """
-        self.fit_transform(X, y)
+        self.fit_transform(X, y, related)
         return self
 
-    def fit_transform(self, X: Any, y: Any = None) -> pd.DataFrame:
+    def fit_transform(self, X: Any, y: Any = None, related: Any = None) -> pd.DataFrame:
         """Fit as `fit` does, and return the features of the same rows. Target encodings are cross-fitted.
 
         Parameters
@@ -123,6 +128,8 @@ class RecipeTransformer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
             The rows, under the original column names.
         y : array-like, optional
             The target. Without it, the target is taken from `X` if it is there.
+        related : path, list of paths, or frames by name, optional
+            The related tables, if the run had any. They may hold rows from after a row's moment, which are not used.
 
         Examples
         --------
@@ -145,7 +152,7 @@ class RecipeTransformer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
             table = table.assign(**{match_name(target, list(table.columns)) or target: np.asarray(y).ravel()})
         elif not match_name(target, list(table.columns)) and any(step.reads_target for step in recipe.steps):
             raise InputError(f"This recipe encodes labels by the target. Pass y, or keep {target!r} in X.")
-        with database() as db:
+        with database() as db, _context_of(db, recipe, related) as with_its_context:
             cells = frame_cells(db, with_numbers_as_written(table, recipe))
             reading = recipe if y is None else _with_target_as_given(db, recipe, cells, target)
             typed = typed_cells(Statements(db), reading, cells, recipe.columns)
@@ -153,9 +160,10 @@ class RecipeTransformer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
             frame = _stored(db, reading, typed)
             y_is_as_recorded = frame.columns[target].type == recipe.columns[target].type
             steps = [step for step in recipe.steps if y_is_as_recorded or target not in step.inputs()]
-            frame, fitted = refit(
-                _all_training(frame), [step for step in steps if step.effect != "drops rows"], recipe.goal
-            )
+            repairs = [step for step in steps if step.repairs and step.effect != "drops rows"]
+            frame, fitted = fit_steps(_all_training(frame), repairs, recipe.goal)
+            frame, later = refit(with_its_context(frame), [step for step in steps if not step.repairs], recipe.goal)
+            fitted += later
             features = tuple(name for name in frame.columns if name != target)
             fitted = [step for step in fitted if target not in step.inputs()]
             # The round trip drops the cross-fitted values, which hold for these rows only.
@@ -165,7 +173,7 @@ class RecipeTransformer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
             self.recipe_ = Recipe.model_validate(stored)
             return frame.only(features).to_pandas().set_axis(table.index) if features else table[[]]
 
-    def transform(self, X: Any) -> pd.DataFrame:
+    def transform(self, X: Any, related: Any = None) -> pd.DataFrame:
         """Return one row of features for every row of `X`, in order and with its index.
 
         A row gives the same features alone as among others. The query is prepared on the first call, and later
@@ -177,6 +185,8 @@ class RecipeTransformer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
             The rows, under the original column names. A dict is one row. The target, and columns that feed no
             feature, may be absent. A cell that cannot be read is taken as missing, with a warning. A value that
             breaks the contract, such as a negative price, gets a warning too.
+        related : path, list of paths, or frames by name, optional
+            The related tables, if the run had any. They may hold rows from after a row's moment, which are not used.
 
         Examples
         --------
@@ -193,24 +203,28 @@ class RecipeTransformer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         table = named_table(X, recipe)
         if not recipe.features:
             return table[[]]
-        if target := recipe.target and match_name(recipe.target, list(table.columns)):
+        past = recipe.context.late if recipe.context else ()
+        if recipe.target not in past and (target := recipe.target and match_name(recipe.target, list(table.columns))):
             table = table.drop(columns=target)
         _warn(lost_labels(table, recipe))
-        is_short = table.size <= MOST_CELLS_PREPARED
+        is_short = table.size <= MOST_CELLS_PREPARED and not recipe.context
         with kept_statements(self) if is_short else _new_statements() as statements:
             cells = frame_cells(statements.db, with_numbers_as_written(table, recipe))
-            typed = typed_cells(statements, recipe, cells, recipe.required or recipe.columns)
+            typed = typed_cells(
+                statements, recipe, cells, recipe.columns if past else recipe.required or recipe.columns
+            )
             _warn(typed.warnings)
             if is_short:
                 features = _prepared_features(statements, recipe, typed)
             else:
-                features = _features(_stored(statements.db, recipe, typed), recipe).to_pandas()
+                with _context_of(statements.db, recipe, related) as with_its_context:
+                    features = _features(_stored(statements.db, recipe, typed), recipe, with_its_context).to_pandas()
         if recipe.contract:
             unreadable = [name for name in typed.texts if any(text.startswith(repr(name)) for text in typed.warnings)]
             _warn(warnings_of(recipe.contract, features.pop(BREACHES).tolist(), unreadable))
         return features.set_axis(table.index)
 
-    def check(self, X: Any, language: Language = "en", **reading: Any) -> Report:
+    def check(self, X: Any, language: Language = "en", *, related: Any = None, **reading: Any) -> Report:
         """Check later rows against the run's contract and your own rules, as `datavet check` does.
 
         Parameters
@@ -219,6 +233,8 @@ class RecipeTransformer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
             The rows, under the original column names. With the target among them, the baseline is scored too.
         language : "en" or "pt-BR"
             That of the alarms and the report.
+        related : path, list of paths, or frames by name, optional
+            The related tables, if the run had any. They may hold rows from after a row's moment, which are not used.
         **reading
             For a path, the reading options of `vet`, such as `sheet` or `table`.
 
@@ -246,11 +262,11 @@ class RecipeTransformer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         recipe, options = self.recipe, read_options(**unset | reading)
         with use_language(language), temporary_blobs():
             if isinstance(X, str | PathLike):
-                return check_location(recipe, self._suite, locate(str(X)), options)
+                return check_location(recipe, self._suite, locate(str(X)), options, related_files(recipe, related))
             table = named_table(X, recipe)
             _warn(lost_labels(table, recipe))
             source = read_frame(with_numbers_as_written(table, recipe), _("data frame"))
-            return check_table(recipe, self._suite, source, options)
+            return check_table(recipe, self._suite, source, options, related_files(recipe, related))
 
     def get_feature_names_out(self, input_features: Any = None) -> NDArray[np.object_]:
         """Return the names of the features, in the order of `transform`.
@@ -302,11 +318,26 @@ def _with_target_as_given(db: Database, recipe: Recipe, cells: Cells, target: st
     return recipe.model_copy(update={"columns": recipe.columns | {target: column.format}})
 
 
-def _features(frame: Frame, recipe: Recipe) -> Frame:
+@contextmanager
+def _context_of(db: Database, recipe: Recipe, related: Any) -> Iterator[Callable[[Frame], Frame]]:
+    """Yield a function that adds the recipe's context to its clean rows."""
+
+    def added(clean: Frame) -> Frame:
+        joined = with_context(clean, recipe.context, frames)
+        for message in too_little_history(joined, recipe.context):
+            warnings.warn(message, stacklevel=5)
+        return joined
+
+    with temporary_blobs() if recipe.related else nullcontext():
+        frames = open_related(db, related_files(recipe, related))
+        yield added
+
+
+def _features(frame: Frame, recipe: Recipe, with_its_context: Callable[[Frame], Frame] = lambda clean: clean) -> Frame:
     """With a contract, the last column has each row's breaches of it."""
     steps = recipe.row_keeping_steps()
     clean = run_steps(frame, (step for step in steps if step.repairs))
-    features = run_steps(clean, (step for step in steps if not step.repairs)).only(recipe.features)
+    features = run_steps(with_its_context(clean), (step for step in steps if not step.repairs)).only(recipe.features)
     if not recipe.contract:
         return features
     cells = {name: cell for name, cell in as_checked(recipe, clean).columns.items() if cell.origin in recipe.required}

@@ -10,6 +10,7 @@ from datavet.db.frame import COPY, Column
 from datavet.db.names import LINE
 from datavet.db.sql import TEMPLATE_TAG, for_people, literal, literals, quoted, trimmed
 from datavet.db.types import SQL_TYPES
+from datavet.recipes.context_export import context_select
 from datavet.recipes.recipe import Recipe
 from datavet.recipes.steps import AnyStep, DropRows, ParseNumbers
 from datavet.recipes.unstored import UnstoredFrame
@@ -32,14 +33,29 @@ class Subquery(NamedTuple):
 def export_sql(recipe: Recipe) -> str:
     """Return the SELECT, with a commented stage for each repair."""
     with database() as db, for_people():
-        draft = _Writer(db, recipe, set()).select()
-        return _Writer(db, recipe, set(re.findall(r"lambda (\w+)", draft))).select()
+        notes = "".join(f"\n-- {_commented(sentence)}" for sentence in left_out(recipe))
+        clean = _clean_sql(db, recipe)
+        if not recipe.context:
+            return f"{OPENING}{notes}\n{clean}\n"
+        related = {name: _clean_sql(db, table) for name, table in recipe.related.items()}
+        return f"{OPENING}{notes}\n{context_select(db, recipe, clean, related)}\n"
+
+
+def _clean_sql(db: Database, recipe: Recipe) -> str:
+    draft = _Writer(db, recipe, set()).select()
+    return _Writer(db, recipe, set(re.findall(r"lambda (\w+)", draft))).select()
 
 
 def left_out(recipe: Recipe) -> list[str]:
     """Return sentences on what the recipe does and the SELECT does not."""
     features = [step for step in recipe.steps if not step.repairs]
     sentences = ["It makes no features: for those, use `datavet apply` or `recipe.transform`."] if features else []
+    if context := recipe.context:
+        sentences.insert(0, "After the clean table's columns come those from other rows, with their gaps unfilled.")
+        if recipe.related:
+            sentences.insert(1, f"It also reads these tables, with their columns as text: {', '.join(recipe.related)}.")
+        if context.own:
+            sentences.append("Lags and track records see only the rows of raw, so give it the earlier rows too.")
     if in_python := [f"{step.op} of {', '.join(step.inputs())}" for step in features if step.runs_in_python]:
         sentences.append(f"These feature steps run in Python, and cannot be written as SQL: {'; '.join(in_python)}.")
     return sentences
@@ -71,10 +87,7 @@ class _Writer:
         last = "SELECT\n    " + ",\n    ".join(names) + f"\nFROM {earlier}"
         if self.drops_copies:
             last += f"\nORDER BY {LINE}"
-        return f"{OPENING}{self._left_out()}\nWITH\n\n" + ",\n\n".join(parts) + f"\n\n{last}\n"
-
-    def _left_out(self) -> str:
-        return "".join(f"\n-- {_commented(sentence)}" for sentence in left_out(self.recipe))
+        return "WITH\n\n" + ",\n\n".join(parts) + f"\n\n{last}"
 
     def _inner(self, name: str) -> str:
         return quoted(f"{name} (column)" if name.lower() in self.parameters else name)

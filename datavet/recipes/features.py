@@ -35,23 +35,23 @@ def remaining_steps(frame: Frame, target: str | None, meanings: Iterable[Meaning
     ]
 
 
-def refit(frame: Frame, steps: Iterable[AnyStep], goal: Goal) -> tuple[Frame, list[AnyStep]]:
-    """The features of other rows, and the steps fitted afresh on them. Whatever the steps leave gets a default one."""
+def fit_steps(frame: Frame, steps: Iterable[AnyStep], goal: Goal) -> tuple[Frame, list[AnyStep]]:
+    """The frame after the steps, and the steps as they were fitted on its training rows."""
     fitted = []
-
-    def run(step: AnyStep) -> None:
-        nonlocal frame
-        step = step.fit(frame.training(), goal)
-        frame = step.apply(frame)
-        fitted.append(step)
-
     for step in steps:
         if isinstance(step, DropColumns):
             step = step.model_copy(update={"columns": tuple(name for name in step.columns if name in frame.columns)})
         # These rows may lack a label, or a gap, whose column a later step names.
         if all(name in frame.columns for name in step.inputs()):
-            run(step)
+            fitted.append(step.fit(frame.training(), goal))
+            frame = fitted[-1].apply(frame)
+    return frame, fitted
+
+
+def refit(frame: Frame, steps: Iterable[AnyStep], goal: Goal) -> tuple[Frame, list[AnyStep]]:
+    """The features of other rows, and the steps fitted afresh on them. Whatever the steps leave gets a default one."""
+    frame, fitted = fit_steps(frame, steps, goal)
     while remaining := remaining_steps(frame, goal.target):
-        for step in remaining:
-            run(step)
+        frame, more = fit_steps(frame, remaining, goal)
+        fitted += more
     return frame, fitted

@@ -9,12 +9,14 @@ from datavet.db.names import LINE
 from datavet.db.sql import literals, trimmed
 from datavet.db.types import json_scalar
 from datavet.errors import InputError
+from datavet.recipes.context.columns import too_little_history, with_context
 from datavet.recipes.contract.alarms import MOST_EXAMPLES, Example
 from datavet.recipes.contract.counts import Tally
 from datavet.recipes.headers import renamed, renamed_input
 from datavet.recipes.later import TypedTable, match_columns, type_like
 from datavet.recipes.later_rows import later_rows
 from datavet.recipes.recipe import Recipe, run_steps
+from datavet.recipes.related_tables import RelatedFiles, open_related
 from datavet.recipes.steps import FollowDependency, MergeSpellings
 from datavet.tables.cells import Cells
 from datavet.tables.layout.grid import lines_named
@@ -28,6 +30,8 @@ from datavet.text.translation import _
 class LaterTable:
     name: str
     clean: Frame
+    joined: Frame
+    """The clean rows with their context."""
     output: Frame
     """The features, and the target if the table has it."""
     present: frozenset[str]
@@ -70,8 +74,10 @@ def check_every_row_was_read(cells: Cells, file_name: str) -> None:
         )
 
 
-def later_table(db: Database, recipe: Recipe, source: Input, options: ReadOptions) -> LaterTable:
-    """Raises `InputError` unless every row can be prepared."""
+def later_table(
+    db: Database, recipe: Recipe, source: Input, options: ReadOptions, related: RelatedFiles | None = None
+) -> LaterTable:
+    """Raises `InputError` unless every row can be prepared. `related` has the clean tables that the recipe needs."""
     check_inputs(recipe, source.text.cells, source.name)
     source = renamed_input(source, recipe.user.rename)
     cells = later_rows(recipe.layout, source).text.open(db).known_as(list(recipe.columns))
@@ -97,11 +103,12 @@ def later_table(db: Database, recipe: Recipe, source: Input, options: ReadOption
         clean = after if step.repairs else clean
     clean = clean.stored()
     target = [recipe.target] if recipe.target and recipe.target in table.present else []
-    output = run_steps(clean, (step for step in steps if not step.repairs)).only([*recipe.features, *target])
-    notes = table.profile.notes
+    joined = with_context(clean, recipe.context, open_related(db, related or {}))
+    output = run_steps(joined, (step for step in steps if not step.repairs)).only([*recipe.features, *target])
+    notes = (*table.profile.notes, *too_little_history(joined, recipe.context))
     if table.extra:
         notes += (_("Ignored columns that the recipe does not know: {examples}.", examples=examples(table.extra, 10)),)
-    return LaterTable(source.name, clean, output, table.present, reading, notes)
+    return LaterTable(source.name, clean, joined, output, table.present, reading, notes)
 
 
 def examples_where(

@@ -11,6 +11,7 @@ from pydantic import ValidationError
 
 from datavet.db.frame import Frame
 from datavet.errors import InputError
+from datavet.recipes.context.records import Context
 from datavet.recipes.contract.records import Contract
 from datavet.recipes.contract.spellings import spelling_steps
 from datavet.recipes.steps import AnyStep
@@ -45,12 +46,18 @@ class Recipe(Record):
     """For each column that follows a dependency, the share of its values that the vote replaced."""
     layout: Layout = Layout()
     user: UserRules = UserRules()
+    context: Context | None = None
+    """The columns that rows take from other rows, between the repairs and the steps that make features."""
+    related: dict[str, "Recipe"] = {}
+    """For each table that the context reads, the recipe of its clean form."""
+    target_is_late: bool = False
+    """As `Goal.is_late`."""
     contract: Contract | None = None
     """What later files are held to. A released recipe has none, and neither has that of a `Preparer`."""
 
     @property
     def goal(self) -> Goal:
-        return Goal(self.target, self.task) if self.target and self.task else NO_GOAL
+        return Goal(self.target, self.task, is_late=self.target_is_late) if self.target and self.task else NO_GOAL
 
     def row_keeping_steps(self) -> list[AnyStep]:
         """Those that prepare later rows. After the repairs, a label in another case gets its known spelling."""

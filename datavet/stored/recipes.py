@@ -95,6 +95,9 @@ def to_format_2(recipe: Content) -> Content:
         "headers": _headers(list(recipe["columns"])),
         "user": {"rules": [], "ignore": [], "rename": {}},
         "contract": None,
+        "context": None,
+        "related": {},
+        "target_is_late": False,
     }
 
 

@@ -15,6 +15,7 @@ from datavet_cli.options import (
     Encoding,
     HeaderLine,
     Json,
+    LaterRelated,
     Query,
     Separator,
     Sheet,
@@ -30,6 +31,7 @@ def apply(
     readiness_dir: Annotated[Path, Argument(metavar="READINESS_DIR", help="The folder of a readiness run.")],
     file: Annotated[str, Argument(metavar="FILE", help=f"{FORMATS} Or a folder of such files.")],
     out: Annotated[Path, Option(metavar="FILE.parquet|FILE.csv", help="Where to write the features.")],
+    related: LaterRelated = None,
     overwrite: Annotated[bool, Option("--overwrite", help="Replace the output if it exists.")] = False,
     fail_on: Annotated[Status, Option(help="The mildest status that exits 1.")] = Status.drifted,
     report: Annotated[Path | None, Option(metavar="FILE.html", help="Write a report, with the history.")] = None,
@@ -49,6 +51,7 @@ def apply(
 ) -> None:
     """Prepare a new file or a folder with a run's recipe, and check it against the contract."""
     from datavet.recipes.apply import check_outputs, recipe_files
+    from datavet.recipes.later_related import check_related_are_given
     from datavet.recipes.later_table import check_inputs, reading_options
     from datavet.recipes.recipe import read_recipe
     from datavet.tables.folders import files_in
@@ -61,6 +64,7 @@ def apply(
     location = located(file)
     check_outputs(out, report, overwrite, [location] if isinstance(location, Path) else [])
     recipe = read_recipe(recipe_files(readiness_dir)[0].parent)
+    check_related_are_given(recipe, related)
     if isinstance(location, Path) and location.is_dir():
         files_in(location)
     else:
@@ -69,7 +73,7 @@ def apply(
     def call() -> None:
         from flows.apply import apply as flow
 
-        more = {"fail_on": str(fail_on), "dask": dask, "report": report and str(report)}
+        more = {"fail_on": str(fail_on), "dask": dask, "report": report and str(report), "related": related}
         flow(str(readiness_dir), str(location), str(out), overwrite, **options.as_typed(), **more)
 
     run_flow(call, _print_json if as_json else partial(_print_run, fail_on))

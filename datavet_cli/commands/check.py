@@ -15,6 +15,7 @@ from datavet_cli.options import (
     HeaderLine,
     Json,
     Language,
+    LaterRelated,
     Query,
     Separator,
     Sheet,
@@ -28,6 +29,7 @@ STYLES = {"note": "dim", "drifted": "yellow", "broken": "red"}
 def check(
     readiness_dir: Annotated[Path, Argument(metavar="READINESS_DIR", help="The folder of a readiness run.")],
     file: Annotated[str, Argument(metavar="FILE", help=f"{FORMATS} Or a folder of such files.")],
+    related: LaterRelated = None,
     as_json: Json = False,
     fail_on: Annotated[Status, Option(help="The mildest status that exits 1.")] = Status.drifted,
     report: Annotated[Path | None, Option(metavar="FILE.html", help="Write a report, in place of any there.")] = None,
@@ -45,6 +47,7 @@ def check(
     """Check a later file against a run's contract. It starts no server, and writes nothing but a report."""
     from datavet.errors import InputError
     from datavet.recipes.check import check_location, suite_beside, temporary_blobs
+    from datavet.recipes.later_related import related_files
     from datavet.recipes.recipe import read_recipe
     from datavet.storage.blobs import store_text
     from datavet.storage.run_folders import check_file, publish_file
@@ -59,7 +62,8 @@ def check(
             raise InputError(f"--report must end in .html, and {report.name!r} does not.")
         check_file(report, True, [location] if isinstance(location, Path) and location.exists() else [])
     with use_language(language.value), temporary_blobs():
-        found = check_location(read_recipe(readiness_dir), suite_beside(readiness_dir), location, options)
+        recipe = read_recipe(readiness_dir)
+        found = check_location(recipe, suite_beside(readiness_dir), location, options, related_files(recipe, related))
         if report:
             publish_file(store_text(".html", found.html()), report, [location, readiness_dir])
         if as_json:

@@ -1,7 +1,5 @@
 """Learning a run's contract, and putting it in the recipe."""
 
-from dataclasses import replace
-
 from datavet.db.database import database
 from datavet.db.frame import Frame, open_frame
 from datavet.meaning.records import Meaning
@@ -47,17 +45,10 @@ def with_contract(
             )
         with skipped_parts.on_error(_("Keeping the baseline in the contract")):
             if contract and recipe.target and recipe.features:
-                baseline = kept_baseline(
-                    _with_origins(prepared.open_clean(db), prepared), features["train.parquet"], recipe, split
-                )
+                baseline = kept_baseline(prepared.open_with_context(db), features["train.parquet"], recipe, split)
                 contract = contract.model_copy(update={"baseline": baseline})
     text = text_with_contract(prepared.files["recipe.json"].text(), contract)
     return Contracted(file=store_text(".json", text), skipped_parts=tuple(skipped_parts))
-
-
-def _with_origins(clean: Frame, prepared: PreparedTables) -> Frame:
-    columns = {name: replace(column, origin=prepared.origins[name]) for name, column in clean.columns.items()}
-    return replace(clean, columns=columns)
 
 
 def _roles(clean: Frame, checked: Frame, prepared: PreparedTables, split: Split, evaluation: Evaluation) -> Roles:

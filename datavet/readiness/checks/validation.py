@@ -82,7 +82,9 @@ def validate(
             counts.append(counted)
         if split.test:
             with part(2, parts):
-                later = later_table(db, recipe, split.test, options)
+                later = later_table(
+                    db, recipe, split.test, options, prepared.context.files if prepared.context else None
+                )
                 whole = whole_table(later)
                 report = verdict(recipe, expectations, merged(recipe, [count_part(recipe, later)]), whole)[0]
                 due = [entry for entry in expectations if entry["kwargs"]["column"] not in whole.absent]

@@ -63,6 +63,7 @@ def judge_findings(runner: StepRunner, evaluation: Evaluation, plan: Plan) -> di
         places = [(at, applied) for at, applied in by_origin.get(finding.column, []) if _addresses(applied, finding)]
         steps = [applied for __, applied in places]
         left_out = finding.column in runner.start.columns and finding.column not in {*used, target}
+        left_out = left_out or bool(evaluation.context and finding.column in evaluation.context.held_back)
         state = _state(finding, plan, steps, left_out, runner)
         if state == "open" and not steps and finding.settled_by == USER:
             _check_steps_apply(finding, runner)

@@ -8,6 +8,7 @@ from datavet.db.frame import PART, Frame, frame_of, lineage, open_frame
 from datavet.db.names import LINE
 from datavet.db.sql import parquet_source
 from datavet.meaning.records import Meaning
+from datavet.readiness.context_plan import ContextPlan
 from datavet.readiness.evaluation import Evaluation
 from datavet.readiness.planning.change_list import ChangeList, write_change_list
 from datavet.readiness.planning.outcomes import Outcome, judge_findings
@@ -59,6 +60,7 @@ class PreparedTables(Record):
     features: int
     changes: ChangeList
     skipped_parts: tuple[str, ...]
+    context: ContextPlan | None = None
 
     @property
     def used_origins(self) -> set[str]:
@@ -78,6 +80,13 @@ class PreparedTables(Record):
         repairs = (step for step in self.recipe().steps if step.repairs)
         clean = run_steps(open_frame(db, self.source.path), repairs)
         return clean if clean.is_long and not clean.filters else clean.stored()
+
+    def open_with_context(self, db: Database) -> Frame:
+        """The table from which the features are made."""
+        repairs = (step for step in self.recipe().steps if step.repairs)
+        frame = run_steps(open_frame(db, self.source.path), repairs)
+        frame = self.context.added_to(frame) if self.context else frame
+        return frame if frame.is_long and not frame.filters else frame.stored()
 
     def read_as_features(self, clean: Frame) -> Frame:
         """The clean table, with the text that the features take for numbers or dates parsed."""
@@ -100,12 +109,14 @@ def write_clean(table: Table, split: Split, evaluation: Evaluation, plan: Plan) 
         )
 
 
-def write_features(split: Split, meanings: tuple[Meaning, ...], steps: tuple[AnyStep, ...]) -> dict[str, Blob]:
+def write_features(
+    split: Split, meanings: tuple[Meaning, ...], steps: tuple[AnyStep, ...], context: ContextPlan | None
+) -> dict[str, Blob]:
     """`train.parquet` and `test.parquet`. The recipe cannot give them, since it keeps no cross-fitted values."""
     with database() as db:
         with part(1, 2):
             runner = _run(db, split, steps)
-            runner.complete(meanings)
+            runner.complete(meanings, context)
         advance(1, 2)
         parts = _labelled_parts(runner)
         written = db.side_by_side([partial(store_query, query=frame.query()) for frame in parts.values()])
@@ -126,8 +137,8 @@ def prepare(table: Table, split: Split, evaluation: Evaluation, plan: Plan, writ
         with part(1, 2):
             runner = _run(db, split, plan.steps)
         with part(2, 2):
-            skipped_parts = runner.complete(evaluation.meanings)
-        recipe, clean = recipe_of(table, runner, plan, evaluation.choices.user), runner.clean
+            skipped_parts = runner.complete(evaluation.meanings, evaluation.context)
+        recipe, clean = recipe_of(table, runner, plan, evaluation.choices.user, evaluation.context), runner.clean
         parts = {"clean": clean, **_labelled_parts(runner)}
         return PreparedTables(
             files={
@@ -155,13 +166,20 @@ def prepare(table: Table, split: Split, evaluation: Evaluation, plan: Plan, writ
             features=len(recipe.features) if split.makes_features else 0,
             changes=written.changes,
             skipped_parts=tuple(skipped_parts),
+            context=evaluation.context,
         )
 
 
-def recipe_of(table: Table, runner: StepRunner, plan: Plan, user: UserRules) -> Recipe:
+def recipe_of(
+    table: Table, runner: StepRunner, plan: Plan, user: UserRules, planned: ContextPlan | None = None
+) -> Recipe:
     target, cells = runner.target, table.cells
     features = {name: column for name, column in runner.frame.columns.items() if name != target.name}
-    needed = set(lineage(features.values()))
+    context = planned.context if planned else None
+    read = (
+        [runner.clean.columns[name] for name in context.base_columns() if name not in context.late] if context else []
+    )
+    needed = set(lineage([*features.values(), *read]))
     return Recipe(
         target=target.name,
         task=target.task,
@@ -175,6 +193,9 @@ def recipe_of(table: Table, runner: StepRunner, plan: Plan, user: UserRules) -> 
         unparsed=_unparsed_shares(runner),
         overruled=dict(_overruled_shares(runner)),
         layout=cells.layout,
+        context=context,
+        related=planned.recipes if planned else {},
+        target_is_late=target.is_late,
         user=user,
     )
 

@@ -8,10 +8,11 @@ from itertools import count
 import duckdb
 
 from datavet.db.database import Database
-from datavet.db.frame import Frame
+from datavet.db.frame import Column, Frame
 from datavet.db.types import NUMERIC
 from datavet.errors import Refusal, suggestion
 from datavet.meaning.records import Meaning
+from datavet.readiness.context_plan import ContextPlan
 from datavet.readiness.split import Split
 from datavet.readiness.target import FEWEST_ROWS
 from datavet.recipes.changes import Change, loses_most, measure
@@ -43,16 +44,20 @@ class StepRunner:
         self.target, self.makes_features = split.target, split.makes_features
         self.applied: list[AppliedStep] = []
         self._numbers = count(1)
+        self._context: dict[str, Column] = {}
+        self._context_at = -1
+        """The position of the first step that sees the context's columns."""
         for step in split.target.steps:
             self.add(step)
 
     @property
     def frame(self) -> Frame:
-        return self.applied[-1].after if self.applied else self.start
+        return self._before(len(self.applied))
 
     @property
     def clean(self) -> Frame:
-        return self._before(self._repairs())
+        repairs = self._repairs()
+        return self.applied[repairs - 1].after if repairs else self.start
 
     def add(self, step: AnyStep) -> AppliedStep:
         if not (step.repairs or self.makes_features):
@@ -114,14 +119,21 @@ class StepRunner:
             for applied in self.applied
         )
 
-    def complete(self, meanings: Sequence[Meaning] = ()) -> SkippedParts:
-        """Make every wanted column that is left a numeric feature without nulls. Returns the warnings."""
+    def complete(self, meanings: Sequence[Meaning] = (), context: ContextPlan | None = None) -> SkippedParts:
+        """Make every wanted column that is left, and each of the context, a numeric feature without nulls.
+
+        Returns the warnings.
+        """
         if not self.makes_features:
             return SkippedParts()
         use = {self.target.group: False} | {meaning.column: meaning.use.value for meaning in meanings if meaning.use}
         unwanted = {column.origin for column in self.frame.columns.values() if not use.get(column.origin, True)}
         if names := tuple(name for name, column in self.clean.columns.items() if column.origin in unwanted):
             self.add(DropColumns(columns=names))
+        if context:
+            joined = context.added_to(clean := self.clean).columns
+            self._context = {name: column for name, column in joined.items() if name not in clean.columns}
+            self._context_at = len(self.applied)
         skipped_parts = SkippedParts()
         while remaining := remaining_steps(self.frame, self.target.name, meanings):
             for step in remaining:
@@ -129,14 +141,20 @@ class StepRunner:
                 with skipped_parts.on_error(_("Making features of {name}", name=repr(step.inputs()[0]))):
                     self.add(step)
                 if len(skipped_parts) > warned:
-                    self.add(DropColumns(columns=step.inputs()))
+                    self._drop_features(step.inputs())
+        if context and (superseded := tuple(name for name in context.superseded if name in self.frame.columns)):
+            self._drop_features(superseded)
         return skipped_parts
+
+    def _drop_features(self, names: tuple[str, ...]) -> None:
+        self.applied.append(self._apply(self.frame, DropColumns(columns=names), next(self._numbers)))
 
     def _repairs(self) -> int:
         return next((at for at, applied in enumerate(self.applied) if not applied.step.repairs), len(self.applied))
 
     def _before(self, position: int) -> Frame:
-        return self.applied[position - 1].after if position else self.start
+        frame = self.applied[position - 1].after if position else self.start
+        return replace(frame, columns={**frame.columns, **self._context}) if position == self._context_at else frame
 
     def _clean_names(self, step: DropColumns) -> tuple[str, ...]:
         """The clean table's names for the columns of a drop that has to go before the steps that encode them."""

@@ -159,6 +159,12 @@ def score_chart(score: Score) -> Chart | None:
         (_("With the leaks"), score.with_leaks, "bad"),
         (_("Prepared features"), score.baseline, "plain"),
         *((_("With {option}", option=split.written), split.score, "plain") for split in score.other_splits),
+        *((_("The base table alone"), alone, "plain") for alone in score.tables[:1]),
+        *(
+            [(_("The naive forecast, {feature}", feature=score.naive.feature), score.naive, "muted")]
+            if score.naive
+            else []
+        ),
         (_("Guessing"), score.trivial, "muted"),
     ]
     bars = [_estimate_bar(label, estimate, tone) for label, estimate, tone in rows if estimate]
@@ -167,6 +173,19 @@ def score_chart(score: Score) -> Chart | None:
         bars,
         full_scale=1,
     )
+
+
+def tables_chart(score: Score) -> Chart | None:
+    """The score with the base table alone, and with each other table beside it."""
+    if not score.tables:
+        return None
+    alone, *others = score.tables
+    bars = [_estimate_bar(_("The base table alone"), alone, "muted")]
+    for added in sorted(others, key=lambda added: -added.mean):
+        name = _("its earlier rows") if added.table == "earlier" else added.table
+        label = _("With {table} ({columns})", table=name, columns=counted(added.columns, "column"))
+        bars.append(_estimate_bar(label, added, "plain"))
+    return Chart(_("{metric} of the baseline", metric=score.metric), bars, full_scale=1)
 
 
 def split_charts(score: Score, judged: JudgedFinding) -> list[Chart]:

@@ -13,7 +13,7 @@ from datavet.readiness.planning.plan import Plan
 from datavet.readiness.planning.preparation import PreparedTables
 from datavet.readiness.related.records import Related
 from datavet.readiness.report import groups
-from datavet.readiness.report.charts import Charts, reliance_chart, score_chart, split_charts
+from datavet.readiness.report.charts import Charts, reliance_chart, score_chart, split_charts, tables_chart
 from datavet.readiness.report.schema import schema_files, schema_picture
 from datavet.readiness.report.series import cadence_sentence, traces_for
 from datavet.readiness.report.verdict import JudgedFinding, Verdict, reach_verdict
@@ -84,6 +84,7 @@ def write_report(results: ReportContent) -> ReadinessReport:
         groups=groups,
         shown_in_a_group=SHOWN_IN_A_GROUP,
         score_chart=scores,
+        tables_chart=tables_chart(results.score),
         reliance_chart=reliance_chart(results.score),
         score_text=score_text,
         traces={

@@ -316,6 +316,14 @@ def _about_the_score(score: Score, is_absurd: bool, evaluation: Evaluation, used
         )
     else:
         yield _("A baseline scores {metric} {baseline}, against {trivial} for guessing.", **figures)
+    if score.tables:
+        yield _("The base table alone scores {alone}.", alone=score_text(score.tables[0].mean))
+    if naive := score.naive:
+        beside = {"feature": repr(naive.feature), "naive": score_text(naive.mean)}
+        if naive.mean > mean:
+            yield _("The baseline is worse than the naive forecast {feature}, which scores {naive}.", **beside)
+        else:
+            yield _("The naive forecast {feature} scores {naive}.", **beside)
     flattering = [split for split in score.other_splits if split.is_lower]
     for other in flattering:
         yield _("With {option} it scores {other}.", option=other.written, other=score_text(other.score.mean))

@@ -47,6 +47,7 @@ def repair_target(table: Table, request: TargetSpec, choices: Choices = NO_CHOIC
         examination.target = Target(time=request.time, series=request.group, time_steps=time_steps)
         examination.run([*catalog.AS_READ, *catalog.CELLS], [name])
         task = _examine_as_target(examination, name, given)
+        as_of_steps = _time_steps(table, frame, request.as_of, choices, "--as-of") if request.as_of else ()
     _check_split_columns(table, request)
     steps = [step for finding in examination.findings for step in steps_to_take(finding)]
     return Target(
@@ -57,6 +58,10 @@ def repair_target(table: Table, request: TargetSpec, choices: Choices = NO_CHOIC
         series=request.group if request.time else None,
         steps=tuple(step for at, step in enumerate(steps) if step not in steps[:at]),
         time_steps=time_steps,
+        as_of=request.as_of,
+        as_of_steps=as_of_steps,
+        horizon=request.horizon,
+        is_late=bool(request.horizon or (request.has_related and (request.time or request.as_of))),
         findings=tuple(examination.findings),
         skipped_parts=tuple(examination.skipped_parts),
         skipped_checks=tuple(examination.skipped_parts.for_size),
@@ -104,7 +109,7 @@ def _examine_as_target(examination: Examination, name: str, given: Task | None) 
     return task_for(examination.column(name).view, task)
 
 
-def _time_steps(table: Table, frame: Frame, name: str, choices: Choices) -> tuple[AnyStep, ...]:
+def _time_steps(table: Table, frame: Frame, name: str, choices: Choices, flag: str = "--time") -> tuple[AnyStep, ...]:
     """The time column's repairs. To name a column as the time is to say that its dates may order the rows."""
     examination = examination_of(table, frame, choices, Opinion(), roles={name: "time"})
     examination.run(catalog.CELLS, [name])
@@ -119,7 +124,8 @@ def _time_steps(table: Table, frame: Frame, name: str, choices: Choices) -> tupl
         needed = table.profiles[name].option_needed
         raise InputError(
             _(
-                "--time {name} is {type}, such as {max}. {fix}",
+                "{flag} {name} is {type}, such as {max}. {fix}",
+                flag=option(flag),
                 name=repr(name),
                 type=time.column.type,
                 max=shown(table.profiles[name].max),

@@ -14,6 +14,7 @@ from datavet.readiness.evaluation import Evaluation
 from datavet.readiness.findings import Finding
 from datavet.readiness.planning.preparation import PreparedTables
 from datavet.readiness.policy import Opinion, settled
+from datavet.readiness.scoring.context_scores import Naive, TableScore, naive_score, scores_by_table, with_a_gap
 from datavet.readiness.scoring.cross_validation import CrossValidation, metric_of
 from datavet.readiness.scoring.folds import Estimate, Fold, estimate, folds_of
 from datavet.readiness.scoring.leaning import leaning_on_few
@@ -46,6 +47,10 @@ class Score(Record):
     trivial: Estimate | None = None
     with_leaks: Estimate | None = None
     leaks: tuple[str, ...] = ()
+    naive: Naive | None = None
+    """For a series, the better of the last value and the last season's."""
+    tables: tuple[TableScore, ...] = ()
+    """With a context: the base table alone, and with each other table."""
     skipped_parts: tuple[str, ...] = ()
     skipped_checks: tuple[SkippedCheck, ...] = ()
     reliance: tuple[Reliance, ...] = ()
@@ -62,22 +67,16 @@ def score(prepared: PreparedTables, split: Split, evaluation: Evaluation) -> Sco
         if split.target.name and prepared.features:
             # On a sample this small, threads cost more than they save, and far more on a busy machine.
             with database() as db, thread_pools().limit(limits=1):
-                return _cross_validated(_clean(db, prepared), prepared, split, evaluation)
+                return _cross_validated(prepared.open_with_context(db), prepared, split, evaluation)
     return Score(metric=metric_of(split), skipped_parts=tuple(skipped_parts))
-
-
-def _clean(db: Database, prepared: PreparedTables) -> Frame:
-    """The clean table, whose columns know the file's columns from which they came."""
-    frame = prepared.open_clean(db)
-    columns = {name: replace(column, origin=prepared.origins[name]) for name, column in frame.columns.items()}
-    return replace(frame, columns=columns)
 
 
 def _cross_validated(clean: Frame, prepared: PreparedTables, split: Split, evaluation: Evaluation) -> Score:
     goal, in_time = split.target.goal, split.method == "time"
     used = prepared.used_origins
     leaks = [finding.column for finding in evaluation.findings if finding.kind == "target_leakage" and finding.column]
-    leaks = [name for name in dict.fromkeys(leaks) if name not in used and name != split.target.group]
+    own = set(prepared.origins.values()) - used - {split.target.group}
+    leaks = [name for name in dict.fromkeys(leaks) if name in own]
     leaking = {name for name, origin in prepared.origins.items() if origin in leaks}
     steps = [step for step in prepared.recipe().steps if not step.repairs]
     # While the offer to parse it is open, the clean table has the target as text.
@@ -87,11 +86,14 @@ def _cross_validated(clean: Frame, prepared: PreparedTables, split: Split, evalu
     labelled = clean.where(f"{y} IS NOT NULL", y)
     sample = labelled.training().sample(_most_rows(labelled.training(), goal, prepared.features))
     numbers = range(1, split.folds + 1) if in_time else range(split.folds)
+    plan = evaluation.context
     with_leaking = list(_keeping(leaking, steps))
 
     def fitted(number: int, db: Database) -> tuple[Fold, float | None] | None:
         """The fold without the leaks, and its score with them. None if it cannot be scored."""
-        [whole] = folds_of(replace(sample, db=db), with_leaking, goal, [number], in_time)
+        [whole] = folds_of(
+            with_a_gap(replace(sample, db=db), plan if in_time else None, number), with_leaking, goal, [number], in_time
+        )
         if not (honest := whole.without(leaks)).can_be_scored:
             return None
         # OpenMP's limit holds for one thread only.
@@ -114,6 +116,8 @@ def _cross_validated(clean: Frame, prepared: PreparedTables, split: Split, evalu
         trivial=estimate(fold.score_of_guessing for fold in folds),
         with_leaks=estimate(with_leaks),
         leaks=tuple(leaks),
+        naive=naive_score(clean, sample, goal.target, folds, plan.naive) if plan and in_time else None,
+        tables=tuple(scores_by_table(folds, plan.context)) if plan else (),
         **(_shown_by(baseline, evaluation) if folds else {}),
     )
 

@@ -27,7 +27,7 @@ def leaning_on_few(
         return
     if not (columns := _dominant(reliance)):
         return
-    asked = [name for name in columns if not _is_settled(name, evaluation)]
+    asked = [name for name in columns if not _is_settled(name, evaluation) and not _is_from_the_past(name, evaluation)]
     rest = [fold.without(columns) for fold in baseline.folds] if asked else []
     without = estimate(fold.score if fold.origins else fold.score_of_guessing for fold in rest)
     if not without or whole.mean - without.mean < LEAST_LOSS[baseline.metric]:
@@ -63,6 +63,16 @@ def _dominant(reliance: Sequence[Reliance]) -> list[str]:
         if sum(losses[:count]) >= DOMINANT * sum(losses) > 0:
             return [column.column for column in reliance[:count]]
     return []
+
+
+def _is_from_the_past(name: str, evaluation: Evaluation) -> bool:
+    context = evaluation.context.context if evaluation.context else None
+    return any(
+        summary.origin == name and (summary.near or history.clocks[0].delay)
+        for history in (context.histories if context else ())
+        if history.clocks
+        for summary in history.summaries
+    )
 
 
 def _is_settled(name: str, evaluation: Evaluation) -> bool:

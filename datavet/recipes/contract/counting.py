@@ -146,7 +146,7 @@ def _sample(recipe: Recipe, contract: Contract, later: LaterTable, hashes: Blob)
         GROUP BY whole ORDER BY whole LIMIT {sample_size(contract)}"""
     )
     lines = f"{LINE} IN (SELECT unnest('{[line for line, *__ in chosen]}'::BIGINT[]))"
-    rows = replace(later.clean.where(lines), size=len(chosen)).stored()
+    rows = replace(later.joined.where(lines), size=len(chosen)).stored()
     checked = as_checked(recipe, rows).columns
     cells = [compared(column, checked[column.name]) for column in contract.columns]
     features, target = [], computed("NULL", "text")

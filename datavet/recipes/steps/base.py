@@ -22,6 +22,8 @@ class Goal:
 
     target: str
     task: Task
+    is_late: bool = False
+    """Nothing may come from the future, so no feature is fitted to the target. A context may hold its past."""
 
 
 NO_GOAL = Goal("", "regression")

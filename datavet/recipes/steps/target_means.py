@@ -46,7 +46,7 @@ def by_fold(means: TargetMeans) -> Numbers:
 
 def outcomes(train: Frame, goal: Goal) -> dict[str, Column]:
     """The target as numbers: itself, or a 0/1 column for each class that needs one."""
-    if not goal.target:
+    if not goal.target or goal.is_late:
         return {}
     target = train.column(goal.target)
     if goal.task == "regression":

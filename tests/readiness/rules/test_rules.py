@@ -139,7 +139,7 @@ def test_the_generated_sample_shows_most_kinds():
         *("repeated_entities", "time_order", "suspect_labels", "shared_rows", "column_mismatch", "drift"),
         *("destructive_step", "summary_rows", "merged_cells", "hidden_rows", "uncalculated_formulas"),
         *("guessed_encoding", "ordered_labels", "separated_parts", "coordinates", "numeric_codes"),
-        *("broken_rule", "swapped_columns", "derivable_gaps"),
+        *("broken_rule", "swapped_columns", "derivable_gaps", "untimed_table", "unknown_in_advance"),
     }
 
 

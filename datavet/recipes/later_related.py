@@ -1,0 +1,65 @@
+"""The related tables that come with a later file, read and repaired as the run's were."""
+
+from dataclasses import replace
+from typing import Any
+
+from datavet.db.database import database
+from datavet.db.names import LINE
+from datavet.errors import InputError
+from datavet.recipes.later_table import later_table
+from datavet.recipes.recipe import Recipe
+from datavet.recipes.related_tables import RelatedFiles
+from datavet.tables.options import ReadOptions
+from datavet.tables.related import Load, read_related
+from datavet.tables.stored import Input, read_input, store_query
+from datavet.text.formatting import examples
+from datavet.text.translation import _
+
+
+def check_related_are_given(recipe: Recipe, given: Any) -> None:
+    if recipe.related and (given is None or (isinstance(given, list | tuple | dict) and not given)):
+        names = examples(recipe.related, 20)
+        raise InputError(_("The recipe takes features from the tables {names}. Give them with --related.", names=names))
+
+
+def related_inputs(recipe: Recipe, given: Any, load: Load = read_input) -> dict[str, Input]:
+    """The tables that the recipe needs. Raises `InputError` and names one that is not among those given."""
+    if not recipe.related:
+        return {}
+    check_related_are_given(recipe, given)
+    found = read_related(
+        given, recipe.related, {name: table.dialect for name, table in recipe.related.items()}, load=load
+    )
+    if missing := [name for name in recipe.related if name not in found]:
+        raise InputError(
+            _(
+                "The recipe needs the related table {names}, which --related lacks or has no rows of.",
+                names=examples(missing, 20),
+            )
+        )
+    return found
+
+
+def clean_related(recipe: Recipe, inputs: dict[str, Input]) -> RelatedFiles:
+    """Raises `InputError` for a table that lacks a column of a link, or one that feeds a feature."""
+    needed, files = recipe.context.related_columns() if recipe.context else {}, {}
+    for name, source in inputs.items():
+        with database() as db:
+            try:
+                clean = later_table(db, recipe.related[name], source, ReadOptions()).clean
+            except InputError as error:
+                raise InputError(_("The related table {name}: {error}", name=repr(name), error=error)) from None
+            files[name] = store_query(db, replace(clean.only(needed[name]), hidden=(LINE,)).query(hidden=True))
+    return files
+
+
+def related_files(recipe: Recipe, given: Any) -> RelatedFiles:
+    return clean_related(recipe, related_inputs(recipe, given))
+
+
+def check_suits_parts(recipe: Recipe) -> None:
+    """Raise `InputError` if a row's features need other rows of its table, which may be in another file."""
+    if recipe.context and recipe.context.own:
+        raise InputError(
+            _("This recipe makes features of earlier rows, so it needs one table and not a folder. Join the files.")
+        )
