@@ -9,8 +9,10 @@ import pandas as pd
 import pytest
 
 from datavet.errors import InputError
+from datavet.tables.databases.address import locate
 from datavet.tables.databases.catalog import Constraint, catalog_of
 from datavet.tables.related import read_related
+from tests.support.postgres import needs_postgres, new_database
 from tests.support.tables import saved
 
 ROWS = pd.DataFrame({"id": [1, 2, 3], "size": [4, 5, 6]})
@@ -75,3 +77,10 @@ def test_a_wrong_input_is_named(given, message):
     saved(ROWS, "a/t.csv"), saved(ROWS[:2], "b/t.csv"), saved(b"PAR1\x15 and no more", "broken/t.parquet")
     with pytest.raises(InputError, match=message):
         read_related(given)
+
+
+@needs_postgres
+def test_postgresql_gives_its_tables_and_what_it_declares():
+    address = new_database(f"{TABLES} CREATE SCHEMA old; CREATE TABLE old.books AS SELECT * FROM books;")
+    assert rows_of(read_related(address)) == {"shelves": 2, "books": 1, "old.books": 1}
+    assert set(catalog_of(locate(address)).constraints) == DECLARED
