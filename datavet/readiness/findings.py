@@ -94,6 +94,8 @@ class Finding(Record):
     """Its run has another finding of this kind and column."""
     is_new: bool = False
     """It is what an offer holds beyond the part that was accepted before."""
+    is_in_effect: bool = False
+    """It has no step of its own, but the run goes by it until the user refuses it, as it does by a link."""
     is_unavoidable: bool = False
     """It is mended whatever the user says."""
     needs_other_readings: bool = False

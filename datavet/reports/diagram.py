@@ -11,6 +11,8 @@ from datavet.reports.html import render_page
 from datavet.reports.picture import NOT_IN_XML
 
 HEAD, LINE, GAP, ACROSS, MARGIN = 44, 19, 18, 64, 12
+PAGE = 790
+"""The width that the columns spread to, so that their arrows are easier to follow."""
 LANE = 2
 """The height that an arrow takes where it passes a column of boxes."""
 LETTER, PADDING, WIDEST = 6.8, 24, 34
@@ -113,18 +115,20 @@ def _arrange(places: Sequence[_Place]) -> tuple[float, float]:
     heights = [sum(place.height + GAP for place in column) - GAP for column in columns]
     for sweep in range(5):
         for column, height in zip(columns, heights, strict=True):
+            more = (max(heights) - height) / (len(column) + 1)
             if sweep:
                 column.sort(key=lambda place: fmean(other.level("") for other in place.neighbours or [place]))
-            y = MARGIN + (max(heights) - height) / 2
+            y = MARGIN + more
             for place in column:
-                place.y, y = y, y + place.height + GAP
+                place.y, y = y, y + place.height + GAP + more
+    widths = [max((_width(place.box) for place in column if place.box), default=0) for column in columns]
+    across = min(max(ACROSS, (PAGE - sum(widths)) / max(len(columns) - 1, 1)), 3 * ACROSS)
     x: float = MARGIN
-    for column in columns:
-        width = max(_width(place.box) for place in column if place.box)
+    for column, width in zip(columns, widths, strict=True):
         for place in column:
             place.x, place.width = x, width
-        x += width + ACROSS
-    return x - ACROSS + 3 * MARGIN, max(heights) + 2 * MARGIN
+        x += width + across
+    return x - across + 3 * MARGIN, max(heights) + 2 * MARGIN
 
 
 def _letters(text: str) -> int:

@@ -233,6 +233,9 @@ def _explained(
         sentences += [step.describe() for step in finding.interim_steps if not left_out and step not in finding.steps]
         sentences += [_("Offer: {suggestion}", suggestion=offer), finding.before_and_after, finding.advice]
         command = _("To accept it: {accept}", accept=accept)
+    elif finding.is_in_effect:
+        sentences.append(finding.advice)
+        command = _("To refuse it: {refuse}", refuse=refuse)
     else:
         sentences += [finding.advice or _("Not changed.")]
         command = _("To close this: {refuse}", refuse=refuse) if state == "open" else ""

@@ -43,6 +43,7 @@ def link_finding(link: Link, base: str) -> Finding:
         suffix=link.parent,
         certainty=link.certainty,
         incidental=True,
+        is_in_effect=True,
         advice=_("Refuse it if the tables are not related in this way."),
         if_refused=_("The tables are not joined in this way."),
     )

@@ -24,9 +24,10 @@ def under_its_table(
         if finding.incidental and not (is_decided or finding.traits.masks or finding.traits.concern == "cells"):
             continue
         # Rows that differ only in their key are different things once other rows refer to them, as two planes are.
-        if is_a_parent and finding.kind == "duplicate_rows" and not (finding.steps or is_decided):
+        differ_in_key = finding.kind == "duplicate_rows" and not finding.steps
+        if differ_in_key and is_a_parent and not is_decided:
             continue
-        is_lesser = has_a_target and finding.severity == "low"
+        is_lesser = differ_in_key or (has_a_target and finding.severity == "low")
         preview = finding.before_and_after if is_an_offer(finding) else ""
         yield finding.model_copy(
             update={

@@ -97,7 +97,9 @@ def _others_hidden(frame: Frame) -> str:
 
 def _as_taken(offer: Finding) -> Finding:
     advice = _("It is the table's time, so it is read in this way unless you refuse that.")
-    return offer.model_copy(update={"steps": (), "offered": offer.steps, "advice": advice, "incidental": True})
+    return offer.model_copy(
+        update={"steps": (), "offered": offer.steps, "advice": advice, "incidental": True, "is_in_effect": True}
+    )
 
 
 def time_in(clean: Frame, findings: Sequence[Finding], spec: TimeSpec) -> tuple[str | None, Finding | None]:

@@ -83,6 +83,8 @@ def _repairing(judged: JudgedFinding, among: Sequence[JudgedFinding]) -> Iterato
             yield Button(_("Accept"), True, twins)
         if judged.is_open:
             yield Button(_("Refuse"), False, twins)
+    elif finding.is_in_effect:
+        yield Button(_("Refuse"), False, twins)
     elif judged.is_open:
         yield Button(_("I have looked into it"), False, twins)
 

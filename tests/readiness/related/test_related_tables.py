@@ -10,6 +10,7 @@ import pytest
 
 import datavet
 from datavet.errors import InputError
+from datavet.readiness.report.buttons import buttons_of
 from tests.support.shop import LINKS, shop
 from tests.support.tables import parquet, saved
 
@@ -49,6 +50,9 @@ def test_a_whole_database_is_checked_and_its_choices_can_be_passed_back():
         "table_link:items.order_id": "noted",
     }
     assert states(first).items() >= expected.items()
+    found = first._vetting.findings
+    for judged in (judged for judged in found if judged.finding.kind in ("table_link", "date_as_text")):
+        assert [button.label for button in buttons_of(judged, found)] == ["Refuse"]
     chosen = first.choose(accept="duplicate_rows:items", refuse=["table_link:customer_id"])
     folder = chosen.save("run")
     assert json.loads((folder / "schema.json").read_text()) == chosen.schema
