@@ -77,6 +77,13 @@ def test_small_numbers_that_include_each_other_are_no_links(chance):
     ) == {"users.store_id -> stores.id"}
 
 
+def test_a_shared_name_links_stores_and_not_ranks():
+    assert links_of(films={"rank": range(1, 11), "a": 1}, books={"rank": range(1, 21), "b": 1}) == set()
+    assert links_of(sales={"store": [1, 2, 3] * 4}, sizes={"store": [1, 2, 3], "b": 1}) == {
+        "sales.store -> sizes.store"
+    }
+
+
 def test_values_link_columns_that_no_name_connects(chance):
     codes, gapped = [f"{letter}X{letter}" for letter in "ABCDEFGH"], np.cumsum(chance.integers(2, 9, 100)) + 500
     flights = {"origin": chance.choice(codes, 400), "dest": chance.choice(codes, 400)}

@@ -19,6 +19,7 @@ FEWEST_TO_SPAN = {True: 6, False: 30}
 """The values that show a column to span a key's range, by whether its name marks it as a key."""
 FEWEST_TO_EXTEND = 50
 FEWEST_TELLING = 5
+SUBJECTS = ("identifier", "subject", "party", "cluster")
 
 
 @dataclass(frozen=True)
@@ -44,7 +45,11 @@ class Evidence:
         if child.is_number and not child.name.marks_a_key:
             # `orders` or `order_total` may be a count or an amount, where `order` and `order_id` are not.
             is_counted = child.name.stem.endswith("s") and child.name.stem == parent.subject.stem != key.name.stem
-            return SAME if SAME in (by_table, by_key) and not is_counted else UNLIKE
+            # Two tables may each number their rows under one name, such as `rank`.
+            only_numbers_rows = key.is_number and key.low in (0, 1) and not suggests(key.column, *SUBJECTS)
+            return (
+                SAME if not is_counted and (by_table == SAME or (by_key == SAME and not only_numbers_rows)) else UNLIKE
+            )
         return max(by_table, by_key)
 
     def _extends(self, child: Field, key: Field) -> bool:
