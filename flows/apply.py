@@ -135,7 +135,8 @@ def apply(
             html = report_page(judged.report.model_copy(update={"notes": notes}), history)
             publish_file(store_text(".html", html), page, record.sources)
         if keeps_a_record:
-            hashes = prepared.hashes | {path.name: source_file(path).sha256 for path in (recipe_file, suite_file)}
+            terms = filter(Path.exists, [recipe_file, suite_file, recipe_file.with_name("choices.yaml")])
+            hashes = prepared.hashes | {path.name: source_file(path).sha256 for path in terms}
             hashes |= {other.name: other.sha256 for other in others.values()}
             record.write(
                 target.with_name(f"{prefix}run.json"),

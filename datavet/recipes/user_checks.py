@@ -1,7 +1,7 @@
 """Holding a whole later table to the user's own rules. A table in parts is put together from the columns they read."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 
 from datavet.db.database import Database
 from datavet.db.frame import Frame, computed, frame_of
@@ -10,6 +10,7 @@ from datavet.db.sql import among_lines, parquet_source
 from datavet.recipes.contract.alarms import MOST_EXAMPLES, Alarm, Example
 from datavet.recipes.later_table import LaterTable, examples_where
 from datavet.recipes.recipe import Recipe
+from datavet.recipes.steps import Rename
 from datavet.recipes.suite.whole_table import Expectation, columns_read
 from datavet.records import Record
 from datavet.storage.blobs import Blob
@@ -61,7 +62,9 @@ def whole_table(later: LaterTable) -> WholeTable:
 def kept_columns(recipe: Recipe, expectations: Sequence[Expectation], later: LaterTable) -> KeptColumns:
     """Store the cells that the rules and these expectations read. The other columns keep only their names and types."""
     clean = later.clean
-    read = {name for rule in recipe.user.rules for name in rule.columns_in(clean, _clock(recipe))}
+    old_names = _old_names(recipe, clean)
+    ruled = _with_old_names(clean, old_names)
+    read = {old_names.get(name, name) for rule in recipe.user.rules for name in rule.columns_in(ruled, _clock(recipe))}
     read.update(name for expectation in expectations for name in columns_read(expectation, clean.columns))
     for name, column in clean.columns.items():
         if name not in read:
@@ -81,14 +84,17 @@ def put_together(db: Database, parts: Sequence[KeptColumns]) -> WholeTable:
 
 def rule_alarms(recipe: Recipe, table: WholeTable) -> Iterator[Alarm]:
     """Yield an alarm for each rule that is broken or cannot be checked. Raises `InputError` for a wrong rule."""
+    old_names = _old_names(recipe, table.clean)
+    ruled = _with_old_names(table.clean, old_names)
     for rule in recipe.user.rules:
-        columns = rule.columns_in(table.clean, _clock(recipe))
+        named = rule.columns_in(ruled, _clock(recipe))
+        columns = [old_names.get(name, name) for name in named]
         if absent := [name for name in columns if name in table.absent]:
             evidence = _(
                 "Your rule `{rule}` was not checked, since the file lacks {names}.", rule=rule, names=examples(absent)
             )
             yield Alarm(kind="unchecked_rule", column=absent[0], level="note", evidence=evidence, rows=0)
-        elif breach := rule.breach(table.clean, columns):
+        elif breach := rule.breach(ruled, named):
             yield Alarm(
                 kind="rule",
                 column=next(iter(columns), None),
@@ -97,6 +103,20 @@ def rule_alarms(recipe: Recipe, table: WholeTable) -> Iterator[Alarm]:
                 rows=breach.count,
                 examples=table.examples(recipe, breach.lines, columns),
             )
+
+
+def _old_names(recipe: Recipe, clean: Frame) -> dict[str, str]:
+    """For a column that a step renamed, its name in the clean table. A rule was written before that step."""
+    names: dict[str, str] = {}
+    for step in recipe.steps:
+        if isinstance(step, Rename):
+            names = {old: step.name if new == step.column else new for old, new in names.items()}
+            names[step.column] = step.name
+    return {old: new for old, new in names.items() if old not in clean.columns and new in clean.columns}
+
+
+def _with_old_names(clean: Frame, names: Mapping[str, str]) -> Frame:
+    return replace(clean, columns={**clean.columns, **{old: clean.columns[new] for old, new in names.items()}})
 
 
 def _clock(recipe: Recipe) -> str | None:

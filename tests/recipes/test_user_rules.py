@@ -11,8 +11,10 @@ from datavet.db.database import database
 from datavet.db.frame import frame_of
 from datavet.errors import InputError
 from datavet.readiness.choices.file import choices_text, read_choices
+from datavet.recipes.apply import judge_parts, prepare
 from datavet.recipes.check import check_table
 from datavet.recipes.recipe import read_recipe
+from datavet.recipes.steps import Rename
 from datavet.recipes.user_rules_file import read_user_rules, typed_rule
 from datavet.tables.options import ReadOptions
 from datavet.tables.stored import read_input
@@ -151,3 +153,12 @@ def test_a_later_file_is_held_to_the_rules_under_its_other_header_unless_the_ala
     ]
     ignoring = recipe.model_copy(update={"user": recipe.user.model_copy(update={"ignore": ("rule:x",)})})
     assert check_table(ignoring, None, source, ReadOptions()).status == "ok"
+
+
+def test_a_rule_follows_a_column_that_a_step_renames():
+    recipe = Run(plain_table(60), None, choices="rules: [x > 0]").prepared.recipe()
+    changes = {"steps": (Rename(column="x", name="size"),), "features": ("size",), "contract": None}
+    later = read_input(saved(plain_table(4).assign(x=[1, 2, -3, 4])), ReadOptions())
+    recipe = recipe.model_copy(update=changes)
+    [alarm] = judge_parts(recipe, [], [prepare(recipe, [], later, ReadOptions())]).report.alarms
+    assert (alarm.key, alarm.rows) == ("rule:size", 1)

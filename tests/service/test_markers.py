@@ -123,6 +123,6 @@ def test_markers_go_only_where_they_were_sent(model, monkeypatch, tmp_path_facto
     }
     assert (len(runs), CELL in failures["ask-refused"], CELL in failures["study-unfit"]) == (11, True, True)
     assert all(found(content_of(out), CELL) for out in ("ready", "studied", "asked", "scored"))
-    assert all(text in prefect["requests"] for text in (COLUMN.encode(), b"breaks the expectations for"))
+    assert all(text in prefect["requests"] for text in (COLUMN.encode(), b"The output was written, but the file"))
     assert {headers["authorization"] for headers in model.sent_headers} == {f"Bearer {KEY}"}
     assert HEADER not in str(model.sent_headers), "OpenAI's custom headers go only to OpenAI"
