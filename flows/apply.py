@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import Annotated, Literal
 
 from prefect import flow
-from prefect.utilities.annotations import opaque
 from pydantic import Field
 
 from datavet.errors import InputError
@@ -33,6 +32,7 @@ from datavet.text.translation import N_, _
 from flows.parameters import AnyPath, DatabaseTable, DateOrder, Decimal, Encoding, HeaderLine, Query, Separator, Sheet
 from tasks import artifacts, tables
 from tasks import recipes as tasks
+from tasks.caching import as_it_is
 from tasks.parallel import task_runner
 from tasks.reporting import progress, warn
 from tasks.results import RunResult, conclude
@@ -118,14 +118,14 @@ def apply(
             check_outputs(target, Path(report) if report else None, overwrite, inputs)
             others = related_inputs(recipe, related, tables.load)
             record.sources += [tables.location_of(path) for path in related or ()]
-            joined = tasks.repair_related(opaque(recipe), others) if others else {}
+            joined = tasks.repair_related(as_it_is(recipe), others) if others else {}
             prepared = _prepared(recipe, suite, location, options, joined, dask)
             record.sources += [Path(file) / name for name in prepared.hashes if inputs and inputs[0].is_dir()]
             kept_in, rows = history_file(recipe_file, recipe), sum(part.rows for part in prepared.parts)
             earlier = _history_in(kept_in)
             progress(N_("Checking the contract"))
             alarms = list(history_alarms(earlier or History(), prepared.name, prepared.sha256, rows))
-            judged = tasks.judge(opaque(recipe), opaque(suite), opaque(prepared.parts), alarms)
+            judged = tasks.judge(as_it_is(recipe), as_it_is(suite), as_it_is(prepared.parts), alarms)
             written = tasks.write_output(tuple(part.output for part in prepared.parts), output_suffix(target))
             publish_file(written.file, target, record.sources)
         judged = judged.confirmed_by(tasks.confirm(judged.counts))
@@ -168,7 +168,7 @@ def _prepared(
     if dask:
         warn(_("--dask shares out the files of a folder. This is one table, so it is prepared here."))
     source = tables.load(location, reading_options(recipe, options), recipe.dialect)
-    part = tasks.apply_recipe(opaque(recipe), opaque(suite), source, options, related)
+    part = tasks.apply_recipe(as_it_is(recipe), as_it_is(suite), source, options, related)
     return Prepared(name=source.name, sha256=source.sha256, parts=(part,), hashes={source.name: source.sha256})
 
 

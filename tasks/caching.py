@@ -115,6 +115,11 @@ def should_retry(_: Task[..., Any], __: TaskRun, state: State[Any]) -> bool:
     return isinstance(error, GatewayOutage) or not isinstance(error, DatavetError)
 
 
+def as_it_is(argument: R) -> R:
+    """Mark a task's argument, so that Prefect does not copy every record in it in search of futures."""
+    return cast(R, opaque(argument))
+
+
 class CachedTask(Generic[P, R]):
     """A function as a cached Prefect task. `doing` is its progress message.
 
@@ -170,8 +175,8 @@ class CachedTask(Generic[P, R]):
         configured = self._configured()
         if not runner:
             for call in calls:
-                # Prefect would otherwise copy every record in search of futures. Dask would not unwrap them.
-                yield configured(**{name: opaque(value) for name, value in call.items()}, return_state=True)
+                # Dask would not take the mark off again.
+                yield configured(**{name: as_it_is(value) for name, value in call.items()}, return_state=True)
             return
         futures: list[Any] = [runner.submit(configured, dict(call)) for call in calls]
         try:

@@ -18,7 +18,7 @@ BEYOND_A_ROW = ("SUBQUERY", "WINDOW", "STAR", "POSITIONAL_REFERENCE", "PARAMETER
 @cache
 def names_in(condition: str) -> tuple[str, ...]:
     """Return the names that the condition takes for columns. Raises `InputError` if it is no such expression."""
-    config = {**OFFLINE, **NO_IO_THREADS, "threads": 1, "enable_external_access": False}
+    config: dict[str, Any] = {**OFFLINE, **NO_IO_THREADS, "threads": 1, "enable_external_access": False}
     with duckdb.connect(config=config) as connection:
         query = "SELECT json_serialize_sql(?::VARCHAR, skip_empty := true, skip_null := true)"
         [(tree,)] = connection.execute(query, [f"SELECT {condition}"]).fetchall()

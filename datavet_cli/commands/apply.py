@@ -2,7 +2,7 @@
 
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
@@ -73,8 +73,8 @@ def apply(
     def call() -> None:
         from flows.apply import apply as flow
 
-        more = {"fail_on": str(fail_on), "dask": dask, "report": report and str(report), "related": related}
-        flow(str(readiness_dir), str(location), str(out), overwrite, **options.as_typed(), **more)
+        more: dict[str, Any] = {"fail_on": str(fail_on), "dask": dask, "report": report and str(report)}
+        flow(str(readiness_dir), str(location), str(out), overwrite, related=related, **options.as_typed(), **more)
 
     run_flow(call, _print_json if as_json else partial(_print_run, fail_on))
 

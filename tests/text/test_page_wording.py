@@ -67,11 +67,12 @@ IN_ENGLISH = (
     "Leave it empty for",  # Prefect's form.
     "That run is not waiting",  # `datavet decide`.
     "No single waiting run",
-    "{} of {} checks pass.",  # Prefect's log and artifacts.
     "{}. Its message is kept from this server",
     "{}. The values are kept from this server.",
 )
 WORDED_ANOTHER_WAY = (
+    "--report must end in",  # The page names its own report, and takes no folder.
+    "--dask shares out",
     "The most harmful come first. Run again",
     "No literature search was made: --search",
     "nobody (--approve-all)",  # The page always asks.

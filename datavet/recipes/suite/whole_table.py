@@ -63,7 +63,7 @@ def evaluate(frame: Frame, expectation: Expectation) -> Result:
     query = f"SELECT {', '.join([LINE, *map(quoted, read.columns)])} FROM ({read.query(hidden=True)})"
     table = frame.db.connection.execute(f"{query} LIMIT 0" if is_about_header else query).df()
     lines = table.pop(LINE) if read.columns else table[LINE]
-    [outcome] = validate(dict(table.items()), [_for_pandas(expectation)])
+    [outcome] = validate({name: table[name] for name in table.columns}, [_for_pandas(expectation)])
     if reason := outcome.get("invalid"):
         raise _invalid(expectation, reason)
     if "unexpected_count" not in outcome:
