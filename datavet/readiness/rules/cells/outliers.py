@@ -74,7 +74,7 @@ def _are_borne_out(column: ExaminedColumn, strays: Strays) -> bool:
         if median is None or other.numbers.quantile(EXTREME) <= median <= other.numbers.quantile(1 - EXTREME):
             continue
         sample = table.frame.only([view.name, other.name]).where(f"NOT {is_stray}", view.column).sample(SAMPLE_ROWS)
-        correlation = sample.to_pandas().astype(float).corr(method="spearman").iloc[0, 1]
+        correlation = sample.to_pandas().astype(float).corr(method="spearman").to_numpy()[0, 1]
         is_same_way = (median > other.numbers.quantile(0.5)) == strays.are_above
         if (correlation if is_same_way else -correlation) >= LEAST_CORRELATION:
             return True
