@@ -39,7 +39,7 @@ class Trace(Record):
         """SVG's commands for the line, in a box of `WIDTH` by `HEIGHT`."""
         (bottom, top), places = self.range, [point[0] for point in self.points]
         apart = [after - before for before, after in zip([places[0], *places], places, strict=False)]
-        usual, commands = sorted(apart)[len(apart) // 2], []
+        usual, commands = sorted(apart)[len(apart) // 2], list[str]()
         for (place, low, high), distance in zip(self.points, apart, strict=True):
             heights = [(top - value) / (top - bottom) if top > bottom else 0.5 for value in (low, high)]
             move = "L" if commands and distance <= BREAK * usual else "M"

@@ -5,9 +5,12 @@ from typing import Literal
 import numpy as np
 
 from datavet.db.frame import PART, Frame
+from datavet.db.sql import literal
+from datavet.db.types import CALENDAR
 from datavet.meaning.series.timeline import DAY, HOUR, WEEK, YEAR, Floats, Timeline, timeline_of
 from datavet.records import Record
 
+SAMPLE_ROWS = 1_000_000
 FEWEST_STEPS = 8
 SINGLE_ROWS = 0.75
 ON_STEP = 0.6
@@ -31,8 +34,9 @@ class Cadence(Record):
     @property
     def periods(self) -> list[float]:
         """The lengths in `unit` of the calendar's cycles that hold several steps, shortest first."""
-        cycles = {"seconds": [DAY, WEEK, YEAR], "months": [12], "number": [1] if self.seasons else []}[self.unit]
-        return [cycle for cycle in cycles if cycle >= 2 * self.step]
+        years = [1.0] if self.seasons else []
+        cycles: dict[str, list[float]] = {"seconds": [DAY, WEEK, YEAR], "months": [12], "number": years}
+        return [cycle for cycle in cycles[self.unit] if cycle >= 2 * self.step]
 
     def axis(self, timeline: Timeline) -> Floats:
         """The rows' times in `unit`. Days are those of the wall clock, so each is as long as the next."""
@@ -48,7 +52,23 @@ def cadence_of(frame: Frame, time: str, group: str | None) -> Cadence | None:
     """
     rows = frame.training() if str(PART) in frame.hidden else frame
     read = [rows.columns[name] for name in (time, group) if name]
-    return rows.remembered("cadence", read, lambda: cadence_in(timeline_of(rows, time, group)))
+    return rows.remembered("cadence", read, lambda: cadence_in(timeline_of(_some(rows, time, group), time, group)))
+
+
+def _some(rows: Frame, time: str, group: str | None) -> Frame:
+    """Of a long table, some whole series, and of those the earliest rows."""
+    if rows.size <= SAMPLE_ROWS:
+        return rows
+    if group:
+        key = rows.columns[group]
+        border = rows.db.value(f"SELECT quantile_disc(hash({key}), {SAMPLE_ROWS / rows.size}) FROM {rows.rows(key)}")
+        rows = rows.where(f"hash({key}) <= {border}::UBIGINT", key)
+    if (count := rows.count()) <= 2 * SAMPLE_ROWS:
+        return rows
+    when = rows.columns[time]
+    moment = f"epoch({when})" if when.type in CALENDAR else f"{when}::DOUBLE"
+    last = rows.db.value(f"SELECT quantile_disc({moment}, {SAMPLE_ROWS / count}) FROM {rows.rows(when)}")
+    return rows.where(f"{moment} <= {literal(last)}", when)
 
 
 def cadence_in(timeline: Timeline) -> Cadence | None:

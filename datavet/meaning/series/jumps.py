@@ -39,7 +39,7 @@ class Points:
 
     @cached_property
     def bounds(self) -> Integers:
-        return np.r_[starts_of(self.groups), len(self.groups)]
+        return np.append(starts_of(self.groups), len(self.groups))
 
     @cached_property
     def series(self) -> Integers:

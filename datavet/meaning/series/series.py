@@ -11,6 +11,8 @@ from datavet.meaning.series.shifts import Shift, shifts_in
 from datavet.meaning.series.stuck import Runs, long_runs
 from datavet.meaning.series.timeline import Flags, Floats, Integers, Timeline, as_floats, in_file_order, timeline_of
 
+MOST_ROWS = 15_000_000
+"""Lining up more would take gigabytes."""
 MOST_CELLS = 30_000_000
 """Of all the columns that are searched for stuck values and shifts."""
 LARGEST = 1e100
@@ -65,7 +67,7 @@ class Series:
 
     def explains(self, column: Column, odd: Floats) -> bool:
         """Whether most cells with these values lie where the column is stuck, or on another level."""
-        if self.frame.size > MOST_CELLS or not self.cadence:
+        if self.frame.size > MOST_ROWS or not self.cadence:
             return False
         faults, bounds = self.faults(column, self.cadence), self.timeline.bounds
         stuck = faults.runs.where(faults.runs.is_stuck)

@@ -47,7 +47,7 @@ class Timeline:
     @cached_property
     def bounds(self) -> Integers:
         """Where each group starts, and where the last one ends."""
-        return np.r_[starts_of(self.groups), len(self.groups)]
+        return np.append(starts_of(self.groups), len(self.groups))
 
     @cached_property
     def months(self) -> Floats:

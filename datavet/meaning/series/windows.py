@@ -112,8 +112,8 @@ class History:
             summaries = series.ewm(alpha=abs(window.weight), adjust=window.weight < 0).mean()
         else:
             spans = series.expanding() if window.first is None else series.rolling(window.length, min_periods=1)
-            summaries = spans.agg(window.summary)
-        return History(self.groups, summaries.to_numpy())._shifted(window.last)
+            summaries = getattr(spans, window.summary)()
+        return History(self.groups, np.asarray(summaries, dtype=np.float64))._shifted(window.last)
 
     @cached_property
     def _probes(self) -> Integers:
@@ -128,7 +128,7 @@ class History:
         """Every window that is tried, and a row of their values for each probe."""
         reach = min(REACH, int(np.bincount(self.groups).max()))
         with np.errstate(all="ignore"):
-            families = [*self._single_values(reach), *self._rolling(reach), *self._from_the_start()]
+            families = [*self._single_values(reach), *self._from_the_start(), *self._rolling(reach)]
         return [window for windows, __ in families for window in windows], np.hstack(
             [values for __, values in families]
         )

@@ -23,7 +23,7 @@ from datavet.readiness.policy import Opinion, settled, steps_to_take
 from datavet.readiness.target import Target
 from datavet.recipes.changes import measure
 from datavet.recipes.recipe import run_steps
-from datavet.recipes.steps import AnyStep, DatesFromText
+from datavet.recipes.steps import AnyStep, CodesToNull, DatesFromText
 from datavet.recipes.steps.base import NO_GOAL
 from datavet.records import Scalar
 from datavet.skipped_parts import SkippedParts
@@ -163,6 +163,10 @@ class Examination:
         if not time:
             return None
         timed = run_steps(replace(self.context.as_read, filters=()), self.target.time_steps)
+        # A date that seems to stand for "none" would open a gap of centuries.
+        codes = [claim.value for claim in self.column(time).meaning.missing if not claim.unlikely]
+        if codes and timed.columns[time].type == self.frame.columns[time].type:
+            timed = CodesToNull(column=time, codes=tuple(code for code in codes if code is not None)).apply(timed)
         return Series(timed.put(group, self.frame.columns[group]) if group else timed, time, group)
 
     def column(self, name: str) -> ExaminedColumn:

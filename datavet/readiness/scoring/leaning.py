@@ -27,7 +27,13 @@ def leaning_on_few(
         return
     if not (columns := _dominant(reliance)):
         return
-    asked = [name for name in columns if not _is_settled(name, evaluation) and not _is_from_the_past(name, evaluation)]
+    asked = [
+        name
+        for name in columns
+        if name != baseline.split.target.series
+        and not _is_settled(name, evaluation)
+        and not _is_from_the_past(name, evaluation)
+    ]
     rest = [fold.without(columns) for fold in baseline.folds] if asked else []
     without = estimate(fold.score if fold.origins else fold.score_of_guessing for fold in rest)
     if not without or whole.mean - without.mean < LEAST_LOSS[baseline.metric]:

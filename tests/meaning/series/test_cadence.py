@@ -68,3 +68,10 @@ def test_a_panel_is_split_by_time_and_its_numbered_groups_stay_as_labels():
     assert run.evaluation.cadence.seasons == (7,)
     assert any(name.startswith("shop") and name != "shop" for name in run.output("train"))
     assert Run(table, target=None, time="day", group="shop").evaluation.cadence == run.evaluation.cadence
+
+
+@pytest.mark.parametrize("series", [1, 40])
+def test_a_long_table_is_judged_by_a_part_of_it(monkeypatch, series):
+    monkeypatch.setattr("datavet.meaning.series.cadence.SAMPLE_ROWS", 200)
+    times = every("D", 2000 // series).repeat(series)
+    assert cadence(times, list(range(series)) * (2000 // series)) == ("seconds", 86400, (7,))

@@ -17,6 +17,7 @@ from datavet.meaning.series.timeline import Floats, Integers, as_floats, in_file
 from datavet.meaning.series.windows import History, Window
 from datavet.readiness.rules.examination import Examination
 from datavet.readiness.rules.leaks.one_column import Leak
+from datavet.readiness.rules.series.checks import is_too_long
 from datavet.text.formatting import counted, numeral, percent
 from datavet.text.translation import N_, _
 
@@ -45,6 +46,8 @@ def own_windows(table: Examination, names: Sequence[str], target: str) -> OwnWin
     found = OwnWindows({}, {})
     numbers = [name for name in names if table.column(name).view.is_numeric]
     if not (series := table.series) or not numbers or not (known := _as_number(table, target)):
+        return found
+    if is_too_long(series, _("The search for windows over the target")) or not len(series.timeline.rows):
         return found
     rows = _first_rows(series)
     columns = [table.frame.columns[name] for name in (target, *numbers)]
@@ -100,7 +103,7 @@ def _described(window: Window) -> str:
     if window.summary == "value":
         return _("the target {rows} later", rows=counted(window.last, "row"))
     if window.summary not in SUMMARIES:
-        return _("the target's change between this row and one {rows} away", rows=counted(window.length - 1, "row"))
+        return _("the target's change over {rows}, to or from this one", rows=counted(window.length - 1, "row"))
     if window.first is None:
         rows = _("this row and all before it")
     elif window.last == 0:

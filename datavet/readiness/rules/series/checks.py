@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from datavet.meaning.series.series import MOST_CELLS, Series
+from datavet.meaning.series.series import MOST_CELLS, MOST_ROWS, Series
 from datavet.readiness.rules.cells.magnitudes import is_a_quantity
 from datavet.readiness.rules.examination import Examination, ExaminedColumn
 from datavet.readiness.rules.series.places import Places, Spots
@@ -20,12 +20,21 @@ def examine_series(table: Examination) -> list[Trace]:
     """Check the time and the measures. The target, or else the first measure, is drawn even if it is sound."""
     if not (series := table.series) or not (cadence := series.cadence):
         return []
+    if is_too_long(series, _("The checks of the series")):
+        return []
     places, columns = Places(table, series), _measures(table, series)
     marked: list[Spots] = []
     for finding, spots in (*time_faults(places, cadence), *value_faults(places, cadence, columns)):
         table.take(finding.kind, [finding])
         marked += [spots] if spots else []
     return list(_traces(places, columns, marked))
+
+
+def is_too_long(series: Series, check: str) -> bool:
+    """If so, the verdict says that the check was skipped."""
+    if series.frame.size > MOST_ROWS:
+        skip_for_size(check, _("at most {most} rows are put in order of time", most=numeral(MOST_ROWS)))
+    return series.frame.size > MOST_ROWS
 
 
 def no_series() -> str:

@@ -62,7 +62,9 @@ class Places:
             return [None for __ in rows]
         frame, lines = self.series.frame, self.series.timeline.lines[rows].tolist()
         key = frame.columns[name]
-        labels = dict(frame.summary(f"SELECT {LINE}, {key} FROM {frame.rows(key)} WHERE {among_lines(LINE, lines)}"))
+        labels = dict[int, Any](
+            frame.summary(f"SELECT {LINE}, {key} FROM {frame.rows(key)} WHERE {among_lines(LINE, lines)}")
+        )
         is_personal = any((found.kind, found.column) == ("personal_data", name) for found in self.table.findings)
         cells = [json_scalar(labels[line]) for line in lines]
         if is_personal and not self.table.choices.unmasks(name):

@@ -86,6 +86,7 @@ def _repeats(places: Places, spots: Spots) -> Finding:
         severity="low" if are_copies else "medium",
         evidence=" ".join([evidence, *places.spread(spots)]),
         advice=advice,
+        certainty="proven",
         incidental=bool(are_dropped),
         **fields,
     )

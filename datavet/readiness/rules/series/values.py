@@ -19,8 +19,9 @@ def value_faults(
 ) -> Iterator[tuple[Finding, Spots]]:
     faults = [places.series.faults(column.view.column, cadence) for column in columns]
     stuck = [found.runs.where(found.runs.is_stuck) for found in faults]
+    first, last = np.concatenate([np.zeros((2, 0), dtype=np.int64), *(runs[:2] for runs in stuck)], axis=1)
     for column, found in zip(columns, faults, strict=True):
-        runs = frozen_with(found.runs, *np.concatenate([other[:2] for other in stuck], axis=1))
+        runs = frozen_with(found.runs, first, last)
         if runs.is_stuck.any():
             yield _stuck(places, column, runs.where(runs.is_stuck))
         if found.shifts:

@@ -85,3 +85,9 @@ def test_a_window_with_the_rows_own_target_leaks_and_honest_ones_stay():
     asked = {column for kind, column in run.found if kind in ("target_leakage", "strong_predictor")}
     assert (asked, run.evaluation.lags) == ({"a", "b"}, {"c": 1, "d": 1})
     assert "mean over 24 rows that end with this one" in run.finding("target_leakage", "a").evidence
+
+
+def test_a_placeholder_among_the_times_opens_no_gap_of_centuries():
+    table = plants(100).astype({"hour": str})
+    table.loc[9, "hour"] = "9999-12-31 00:00:00"
+    assert Run(table, target=None, time="hour", group="plant").finding("time_gaps", "hour").count == 1
