@@ -59,6 +59,11 @@ def aggregated(frame: Frame, aggregates: Mapping[Any, tuple[str, Column]]) -> di
     return found
 
 
+def counting(condition: Column | str) -> str:
+    """An aggregate for the rows that meet a condition. Each `FILTER` would copy all the other aggregates' inputs."""
+    return f"count(CASE WHEN {condition} THEN 1 END)"
+
+
 def key_hash(columns: Sequence[Column], skips_gaps: bool) -> Column:
     """A hash of these cells, in which 7 and 7.0 agree, since one part may hold as floats what another has whole."""
     hashes = [
@@ -100,13 +105,10 @@ def _tallies(
     contract: Contract, clean: Frame, file: str, cells: Mapping[str, Column], columns: Mapping[str, ColumnCounts]
 ) -> Iterator[tuple[str, Tally]]:
     asked = {condition.key: condition for condition in conditions(contract, cells)}
-    aggregates = {}
-    for key, condition in asked.items():
-        aggregates[key, "count"] = f"count(*) FILTER ({condition.is_met})", condition.is_met
-        if condition.kind != "fraction":
-            aggregates[key, "lines"] = f"min({LINE}, {MOST_EXAMPLES}) FILTER ({condition.is_met})", condition.is_met
-    found = aggregated(clean, aggregates)
-    lines = {key: found.get((key, "lines")) or () for key in asked}
+    counts = aggregated(clean, {key: (counting(found.is_met), found.is_met) for key, found in asked.items()})
+    met = {key: found.is_met for key, found in asked.items() if counts[key] and found.kind != "fraction"}
+    firsts = {key: (f"min(CASE WHEN {is_met} THEN {LINE} END, {MOST_EXAMPLES})", is_met) for key, is_met in met.items()}
+    lines = dict.fromkeys(asked, ()) | aggregated(clean, firsts)
     shown = {
         name: cells[name]
         for key, condition in asked.items()
@@ -124,7 +126,7 @@ def _tallies(
         )
         is_of_cells = condition.kind != "gaps" and len(condition.columns) == 1
         among = columns[condition.columns[0]].present if is_of_cells else clean.size
-        yield key, Tally(count=found[key, "count"], among=among, examples=examples)
+        yield key, Tally(count=counts[key], among=among, examples=examples)
 
 
 def _hashes(clean: Frame, cells: Mapping[str, Column], keys: Sequence[Key]) -> Blob:

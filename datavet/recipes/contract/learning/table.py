@@ -12,7 +12,7 @@ from datavet.db.types import CALENDAR, NUMERIC
 from datavet.meaning.calendar import names_a_period, names_a_year
 from datavet.meaning.relations.records import Relation
 from datavet.recipes.contract.conditions import as_number, breaks, presence
-from datavet.recipes.contract.counting import aggregated
+from datavet.recipes.contract.counting import aggregated, counting
 from datavet.recipes.contract.figures import figure_of
 from datavet.recipes.contract.learning import pairs
 from datavet.recipes.contract.learning.columns import (
@@ -142,7 +142,7 @@ def _figures(
         sqls = {"present": f"count({value})"}
         if kinds[name] in ("numbers", "dates"):
             sqls |= {"least": f"min({value})", "most": f"max({value})"}
-            sqls["fractions"] = f"count(*) FILTER ({value} <> floor({value}))"
+            sqls["fractions"] = counting(f"{value} <> floor({value})")
         elif kinds[name] == "labels" and len(sample[name].labels) <= MOST_LABELS:
             sqls["labels"] = f"histogram({value})"
         aggregates |= {(name, figure): (sql, value) for figure, sql in sqls.items()}
@@ -242,6 +242,6 @@ def _with_pairs(
 def _recounted(frame: Frame, relations: Sequence[Relation]) -> Iterator[Relation]:
     """Those that fit the clean table, each with its share of broken rows in the whole of it."""
     fitting = [(relation, is_met) for relation in relations if (is_met := breaks(relation, frame.columns))]
-    counts = aggregated(frame, {at: (f"count(*) FILTER ({met})", met) for at, (__, met) in enumerate(fitting)})
+    counts = aggregated(frame, {at: (counting(met), met) for at, (__, met) in enumerate(fitting)})
     for at, (relation, __) in enumerate(fitting):
         yield relation.model_copy(update={"broken_share": counts[at] / frame.size})
