@@ -62,9 +62,10 @@ def _of_a_column(column: LaterColumn) -> Alarms:
         numbers.precision(column),
         labels.other_pattern(column),
         labels.new_labels(column),
-        labels.absent_labels(column),
         numbers.earlier_dates(column),
+        numbers.old_dates(column),
         numbers.moved_numbers(column),
+        labels.absent_labels(column),
         labels.moved_labels(column),
         within_segments(column, "rank"),
     )
@@ -82,7 +83,8 @@ def _absent_columns(file: LaterFile) -> Alarms:
 
 
 def _harm(file: LaterFile, alarm: Alarm) -> float | None:
-    return None if alarm.column == file.contract.target else file.effects.harm(alarm.column)
+    is_of_a_feature = alarm.column != file.contract.target and alarm.kind != "repeated_keys"
+    return file.effects.harm(alarm.column) if is_of_a_feature else None
 
 
 def _summary(column: LaterColumn) -> ColumnSummary:

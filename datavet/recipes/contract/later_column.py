@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from datavet.recipes.contract.alarms import MOST_EXAMPLES, Alarm, Example, Level
 from datavet.recipes.contract.counting import sample_size
 from datavet.recipes.contract.counts import ColumnCounts, Counts, SampledRow, Tally
-from datavet.recipes.contract.figures import distances
+from datavet.recipes.contract.figures import distances, segment_name
 from datavet.recipes.contract.harm import Effects
 from datavet.recipes.contract.records import ColumnContract, Contract, Measure
 from datavet.recipes.contract.trees import Floats
@@ -127,6 +127,13 @@ class LaterColumn:
         """The sample's cells, with NaN for a gap and 1 for any label."""
         cells = [None if cell is None else 1 for cell in self.cells] if self.known.labels else self.cells
         return np.array(cells, dtype=float)
+
+    @cached_property
+    def segments(self) -> tuple[list[str], NDArray[np.int64]]:
+        """The sample's distinct cells as segments are named, and each row's place among them."""
+        places = {cell: at for at, cell in enumerate(dict.fromkeys(self.cells))}
+        names = ["" if cell is None else segment_name(cell) for cell in places]
+        return names, np.array([places[cell] for cell in self.cells])
 
     @property
     def is_present(self) -> Mask:

@@ -4,10 +4,10 @@ import json
 from pathlib import Path
 from typing import Any
 
-from datavet.recipes.contract.alarms import Alarm, Report
+from datavet.recipes.contract.alarms import MOST_EXAMPLES, Alarm, Report
 from datavet.reports.charts import Bar, Chart
 from datavet.reports.html import render_page
-from datavet.text.formatting import percent, score_text
+from datavet.text.formatting import listed, numeral, percent, score_text
 from datavet.text.translation import N_, _
 
 TEMPLATE = Path(__file__).with_name("templates") / "check.html"
@@ -46,10 +46,18 @@ def check_page(report: Report, template: Path = TEMPLATE, **more: Any) -> str:
         most_cards=MOST_CARDS,
         title_of=lambda alarm: _(TITLES.get(alarm.kind, N_("The file as a whole"))),
         ignoring=lambda alarm: f"ignore: {json.dumps([alarm.key], ensure_ascii=False)}",
+        lines_of=_lines,
         charts_of=_charts,
         score_text=score_text,
         **more,
     )
+
+
+def _lines(alarm: Alarm) -> str:
+    lines = listed((row.line for row in alarm.examples), MOST_EXAMPLES)
+    if len({row.file for row in alarm.examples}) > 1:
+        return numeral(alarm.rows)
+    return _("{count}. First lines: {lines}", count=numeral(alarm.rows), lines=lines)
 
 
 def _charts(alarm: Alarm) -> list[Chart]:

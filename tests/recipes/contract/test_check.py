@@ -78,6 +78,8 @@ def test_a_fault_breaks_the_contract_in_its_own_column_alone(recipe, key):
             changed("weight", JULY["weight"].to_numpy()[::-1]),
             {"relation:weight": "drifted", "relation:length": "drifted"},
         ),
+        (changed("shipped", JULY["shipped"] + pd.DateOffset(years=1), EVERY_TENTH), {"relation:shipped": "broken"}),
+        (changed("stars", 4, JULY["stars"] == 5), {"absent_labels:stars": "drifted"}),
         (pd.concat([JULY, JULY]), {"repeated_rows": "broken", "repeated_keys:order_id": "broken"}),
     ],
 )
@@ -108,6 +110,27 @@ def test_the_time_is_found_when_it_is_not_named():
     recipe = datavet.vet(FIRST.sample(frac=1, random_state=0), "margin").recipe
     assert raised(recipe.check(JULY)) == {}
     assert raised(recipe.check(changed("temperature", 20.5))) == {"stuck:temperature": "broken"}
+
+
+def test_months_that_the_first_table_lacks_are_no_news():
+    def table(start, months):
+        rows = orders(start, months, seed=months)
+        return rows[["ordered", "sales"]].assign(month=rows["ordered"].dt.month, year=rows["ordered"].dt.year)
+
+    assert raised(datavet.vet(table("2020-06-01", 2)).recipe.check(table("2021-12-01", 1))) == {}
+
+
+def test_new_subjects_differ_more_than_new_rows_would():
+    def visits(patients, seed):
+        chance = np.random.default_rng(seed)
+        table = pd.DataFrame({"patient": [f"P{seed}{at:03}" for at in range(patients)]})
+        table = table.assign(age=chance.integers(20, 80, patients), sex=chance.choice([*"fm"], patients))
+        table = table.loc[table.index.repeat(25)].reset_index(drop=True)
+        return table.assign(y=(table["age"] / 3 + chance.normal(0, 3, len(table))).round(2))
+
+    recipe = datavet.vet(visits(80, 1), "y", group="patient").recipe
+    assert [raised(recipe.check(visits(patients, 7))) for patients in (1, 5, 80)] == [{}, {}, {}]
+    assert raised(recipe.check(visits(80, 7).assign(age=50))) == {"stuck:age": "broken"}
 
 
 def test_alarms_are_ranked_by_harm_and_name_their_rows(recipe):
@@ -182,7 +205,7 @@ def test_an_edited_expectation_replaces_its_alarm(folder):
 
 
 def test_transform_reads_a_known_label_in_another_case(recipe):
-    shouted = changed("region", JULY["region"].str.upper())
+    shouted = changed("region", (JULY["region"] + " ").str.upper())
     with warnings.catch_warnings(action="error"):
         pd.testing.assert_frame_equal(recipe.transform(shouted), recipe.transform(JULY))
     report = recipe.check(shouted)

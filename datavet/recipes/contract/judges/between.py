@@ -62,7 +62,11 @@ def relations(file: LaterFile, suspects: Collection[str | None]) -> Alarms:
         if not (tally := file.counts.tallies.get(f"relation:{at}")) or not tally.count:
             continue
         usual, origins = relation.broken_share, [_origin(file, name) for name in relation.columns]
-        is_a_law = relation.comparison == "=" or bool(relation.times)
+        is_a_wait = relation.comparison == ">=" and bool(relation.times and relation.constant)
+        is_a_law = relation.comparison == "=" or (bool(relation.times) and not is_a_wait)
+        origins = origins[::-1] if is_a_wait else origins
+        if is_a_wait and any(name in suspects for name in origins):
+            continue
         level: Level = "note"
         # The rounding that an equation allows was itself learned, so a short table may have missed its worst case.
         is_settled = contract.rows >= FEWEST_FOR_A_LAW * (10 if relation.comparison == "=" else 1)
@@ -70,7 +74,7 @@ def relations(file: LaterFile, suspects: Collection[str | None]) -> Alarms:
             level = "broken"
         elif exceeds(tally.count, tally.among, 2 * usual, contract.rows):
             # Two numbers that each go their own way may have kept their order by luck.
-            may_cross = not is_a_law and any(
+            may_cross = not (is_a_law or is_a_wait) and any(
                 file.columns[name].known.wanders for name in relation.columns if name in file.columns
             )
             level = "drifted" if may_cross else "broken"

@@ -1,5 +1,7 @@
 """Alarms about a column's labels: new ones, absent ones, their patterns and their mix."""
 
+from typing import Any
+
 import numpy as np
 
 from datavet.recipes.contract.alarms import Level
@@ -54,25 +56,31 @@ def new_labels(column: LaterColumn) -> Alarms:
 
 
 def absent_labels(column: LaterColumn) -> Alarms:
-    """A label that every period had, such as a region, is missing altogether."""
-    labels = column.known.labels
-    if not labels or not labels.is_whole or column.may_be_anything or column.known.wanders:
+    """A label that every period had, such as a region, is missing altogether. So may one of a few numbers be."""
+    labels, numbers, (usual, counts) = column.known.labels, column.known.numbers, column.bins
+    if column.may_be_anything or column.known.wanders:
         return
-    (usual, counts), cells = column.bins, column.counts.present
-    least = max(0.005, MARGIN * column.habit("absent")) * labels.cells
+    values: list[Any]
+    if labels and labels.is_whole:
+        values, usual, counts = list(labels.counts), usual[1:], counts[1:]
+    elif numbers and "distance" not in column.known.habits and sum(dict(numbers.common).values()) >= 0.99 * usual.sum():
+        values, usual = [value for value, __ in numbers.common], np.array([count for __, count in numbers.common])
+        counts = np.array([(column.numbers == value).sum() for value in values])
+    else:
+        return
+    cells, before = column.counts.present if labels else int(column.is_present.sum()), usual.sum()
+    least = max(0.005, MARGIN * column.habit("absent")) * before
     # Labels that come in bursts are absent more often than chance would have it.
-    doubt = 2 if "distance" in column.known.habits else 1
+    sure = SURE * max(column.known.clump, 2 if "distance" in column.known.habits else 1)
     gone = [
-        (label, count)
-        for label, count, now in zip(labels.counts, usual[1:], counts[1:], strict=True)
-        if not now
-        and count >= least
-        and surprise_beside(cells, cells, labels.cells - count, labels.cells) >= doubt * SURE
+        (value, count)
+        for value, count, now in zip(values, usual, counts, strict=True)
+        if not now and count >= least and surprise_beside(cells, cells, before - count, before) >= sure
     ]
     if gone:
-        share, names = sum(count for __, count in gone) / labels.cells, examples(label for label, __ in gone)
+        share, names = sum(count for __, count in gone) / before, examples(value for value, __ in gone)
         evidence = _("No row has {labels}, which {share} of the rows had before.", labels=names, share=percent(share))
-        tally = Tally(count=round(share * cells), among=cells)
+        tally = Tally(count=round(share * column.counts.present), among=column.counts.present)
         yield column.alarm("absent_labels", "drifted", evidence, tally, percent(share), percent(0))
 
 

@@ -127,6 +127,15 @@ def earlier_dates(column: LaterColumn) -> Alarms:
         yield column.alarm("drift", level, with_examples(evidence, tally), tally, *_spans(column))
 
 
+def old_dates(column: LaterColumn) -> Alarms:
+    """A stretch of the first table's own time may be a test of the contract, or an old export that came again."""
+    dates, file = column.known.dates, column.file
+    is_a_stretch = column.name == file.contract.clock and column.known.is_calendar and file.period is not None
+    if dates and is_a_stretch and (column.counts.most or 0) <= dates.last:
+        evidence = _("None of its dates is later than the first table's.")
+        yield column.alarm("drift", "note", evidence, column.tally_of(column.is_present), *_spans(column))
+
+
 def moved_numbers(column: LaterColumn) -> Alarms:
     if not (numbers := column.known.numbers) or not column.is_present.any():
         return

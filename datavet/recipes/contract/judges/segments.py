@@ -7,7 +7,7 @@ import numpy as np
 
 from datavet.recipes.contract.alarms import Alarm, Level
 from datavet.recipes.contract.chance import MARGIN
-from datavet.recipes.contract.figures import LEAST_SPREAD, SEGMENT_STEPS, beyond_the_rest, figure_of, segment_name
+from datavet.recipes.contract.figures import LEAST_SPREAD, SEGMENT_STEPS, beyond_the_rest, figure_of
 from datavet.recipes.contract.judges.numbers import factor_text, harmless
 from datavet.recipes.contract.later_column import Alarms, LaterColumn, Mask
 from datavet.recipes.contract.records import Segments
@@ -41,9 +41,8 @@ def _moves(column: LaterColumn, segments: Segments) -> Iterator[Move]:
     if not (by := column.file.columns.get(segments.by)):
         return
     values = figure_of(segments.figure, column.numbers, column.known.numbers)
-    places = {label: at for at, label in enumerate(segments.usual)}
-    place_of = {cell: places.get(segment_name(cell), -1) for cell in set(by.cells) if cell is not None}
-    codes = np.where(np.isnan(values), -1, [place_of.get(cell, -1) for cell in by.cells])
+    places, (labels, label_of_row) = {label: at for at, label in enumerate(segments.usual)}, by.segments
+    codes = np.where(np.isnan(values), -1, np.array([places.get(label, -1) for label in labels])[label_of_row])
     cells, sums = (np.bincount(codes + 1, of, len(places) + 1)[1:] for of in (None, np.nan_to_num(values)))
     usual_cells, usual, spreads = np.array(list(segments.usual.values())).T
     means = np.where(cells >= FEWEST_CELLS, sums / cells.clip(1), np.nan)

@@ -11,7 +11,7 @@ from datavet.db.names import LINE
 from datavet.db.types import CALENDAR, NUMERIC
 from datavet.meaning.calendar import names_a_period, names_a_year
 from datavet.meaning.relations.records import Relation
-from datavet.recipes.contract.conditions import as_number, breaks, presence
+from datavet.recipes.contract.conditions import as_number, presence
 from datavet.recipes.contract.counting import aggregated, counting
 from datavet.recipes.contract.figures import figure_of
 from datavet.recipes.contract.learning import pairs
@@ -25,12 +25,15 @@ from datavet.recipes.contract.learning.columns import (
     sampled_labels,
 )
 from datavet.recipes.contract.learning.keys import learn_keys
+from datavet.recipes.contract.learning.relations import kept_relations
 from datavet.recipes.contract.learning.replay import Codes, Replay
+from datavet.recipes.contract.limits import LARGEST
 from datavet.recipes.contract.records import ColumnContract, Contract
 from datavet.recipes.contract.spellings import form_of
 from datavet.system.progress import advance
 
 SAMPLE_CELLS, FEWEST_SAMPLED, MOST_SAMPLED = 300_000, 1_000, 10_000
+MOST_DAYS = 366
 COLUMNS_PER_QUERY = 200
 MOST_PERIODS_OF_SEGMENTS = 64
 Kind = Literal["numbers", "labels", "dates", "gaps"]
@@ -67,8 +70,6 @@ def learn_contract(frame: Frame, roles: Roles, relations: Sequence[Relation] = (
     order, moments = _in_order([sample[name] for name in _ordering(clock, periodic, roles, sample)], sample)
     sample = {name: replace(column, values=column.values[order]) for name, column in sample.items()}
     replay = Replay.of(moments)
-    timeless = {roles.time, roles.group, *(name for name in periodic if not clock or kinds[clock] != "dates")}
-    timeless |= set(filter(names_a_year, periodic))
     columns = []
     for at, (name, kind) in enumerate(kinds.items()):
         advance(at, len(kinds))
@@ -77,12 +78,15 @@ def learn_contract(frame: Frame, roles: Roles, relations: Sequence[Relation] = (
             origin=frame.columns[name].origin,
             type=frame.columns[name].type,
             missing=frame.size - whole[name]["present"],
-            is_calendar=name in timeless,
             is_parsed=name in roles.parsed,
         )
         column = _learned(column, kind, sample[name], whole[name], roles, replay if len(replay.rows) else None)
         if len(replay.rows) and not clock and (column.numbers or column.labels):
             column = column.model_copy(update={"clump": _clump(column, sample[name], replay)})
+        # Beside a date, a name such as `day` is not enough: a week's file has all days of the week.
+        is_steady = clock and kinds[clock] == "dates" and not column.wanders and sample[name].codes.max() > 0
+        if name in (roles.time, roles.group) or (name in periodic and (names_a_year(name) or not is_steady)):
+            column = _as_calendar(column)
         columns.append(column)
     rows = [list(frame.columns), [name for name in frame.columns if name != roles.target], roles.used]
     return Contract(
@@ -92,7 +96,7 @@ def learn_contract(frame: Frame, roles: Roles, relations: Sequence[Relation] = (
         clock=clock,
         periods=tuple(replay.periods(sample[clock].values if clock else None, frame.size / len(order))),
         keys=tuple(learn_keys(frame, columns, sample, rows, roles.identifiers, clock)),
-        relations=tuple(_recounted(frame, relations)),
+        relations=tuple(kept_relations(frame, relations)),
         dependencies=tuple(pairs.dependencies([column for column in columns if column.name != roles.target], sample)),
         personal=tuple(roles.personal),
     )
@@ -157,7 +161,7 @@ def _is_periodic(name: str, kind: Kind, column: Sampled, roles: Roles) -> bool:
     if kind not in ("numbers", "labels") or name == roles.target or not names_a_period(name):
         return False
     values = np.unique(column.values[column.is_present])
-    return len(values) <= 366 and bool((values == np.floor(values)).all())
+    return len(values) <= MOST_DAYS and bool((values == np.floor(values)).all())
 
 
 def _clock(kinds: dict[str, Kind], sample: dict[str, Sampled], roles: Roles, periodic: Sequence[str]) -> str | None:
@@ -211,6 +215,15 @@ def _learned(
     return column.model_copy(update=found)
 
 
+def _as_calendar(column: ColumnContract) -> ColumnContract:
+    """Whatever months or years the first table had, later files have the others."""
+    if not (numbers := column.numbers):
+        return column.model_copy(update={"is_calendar": True})
+    low, high = numbers.limits
+    limits = min(low, 0) if numbers.most <= MOST_DAYS else low, max(high, MOST_DAYS, min(1.03 * numbers.most, LARGEST))
+    return column.model_copy(update={"is_calendar": True, "numbers": numbers.model_copy(update={"limits": limits})})
+
+
 def _clump(column: ColumnContract, cells: Sampled, replay: Replay) -> float:
     """A column by which the file is sorted varies from period to period for that reason alone."""
     if column.numbers:
@@ -237,11 +250,3 @@ def _with_pairs(
             loosening = dict(replay.loosening(first, second, usual)) if coarse else {}
             update |= {"partner": (other, usual), "habits": column.habits | loosening}
         yield column.model_copy(update=update)
-
-
-def _recounted(frame: Frame, relations: Sequence[Relation]) -> Iterator[Relation]:
-    """Those that fit the clean table, each with its share of broken rows in the whole of it."""
-    fitting = [(relation, is_met) for relation in relations if (is_met := breaks(relation, frame.columns))]
-    counts = aggregated(frame, {at: (counting(met), met) for at, (__, met) in enumerate(fitting)})
-    for at, (relation, __) in enumerate(fitting):
-        yield relation.model_copy(update={"broken_share": counts[at] / frame.size})
