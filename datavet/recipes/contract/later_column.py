@@ -13,7 +13,7 @@ from datavet.recipes.contract.counting import sample_size
 from datavet.recipes.contract.counts import ColumnCounts, Counts, SampledRow, Tally
 from datavet.recipes.contract.figures import distances, segment_name
 from datavet.recipes.contract.harm import Effects
-from datavet.recipes.contract.records import ColumnContract, Contract, Measure
+from datavet.recipes.contract.records import WANDERING, ColumnContract, Contract, Measure
 from datavet.recipes.contract.trees import Floats
 from datavet.recipes.contract.wording import cell_of, shares_of
 from datavet.text.translation import _
@@ -111,6 +111,11 @@ class LaterColumn:
         """That of the first table's numbers."""
         assert self.known.numbers
         return self.known.numbers.least, self.known.numbers.most
+
+    @property
+    def wanders(self) -> bool:
+        """Whether it does so over long periods, or over those that are as short as this file."""
+        return self.known.wanders or self.habit("distance") >= WANDERING
 
     @property
     def may_be_anything(self) -> bool:

@@ -1,5 +1,6 @@
 """What a contract holds. Counts are of the whole first table, unless they say that they are of its sample."""
 
+from collections.abc import Mapping, Sequence
 from typing import Literal
 
 from datavet.db.types import ColumnType
@@ -28,6 +29,12 @@ MOST_BINS = 20
 MOST_COMMON = 20
 WANDERING = 0.4
 """A column wanders if some period was this distant from the whole table."""
+LONG_PERIODS = 5
+"""So many lengths cut the table into at most 32 periods. In shorter ones, a few large orders move any column."""
+
+
+def is_wandering(habits: Mapping[Measure, Sequence[float]]) -> bool:
+    return max(habits.get("distance", [0])[:LONG_PERIODS]) >= WANDERING
 
 
 class Period(Record):
@@ -126,7 +133,7 @@ class ColumnContract(Record):
 
     @property
     def wanders(self) -> bool:
-        return max(self.habits.get("distance", [0])) >= WANDERING
+        return is_wandering(self.habits)
 
 
 class Key(Record):

@@ -75,7 +75,7 @@ def relations(file: LaterFile, suspects: Collection[str | None]) -> Alarms:
         elif exceeds(tally.count, tally.among, 2 * usual, contract.rows):
             # Two numbers that each go their own way may have kept their order by luck.
             may_cross = not (is_a_law or is_a_wait) and any(
-                file.columns[name].known.wanders for name in relation.columns if name in file.columns
+                file.columns[name].wanders for name in relation.columns if name in file.columns
             )
             level = "drifted" if may_cross else "broken"
         evidence = _("{relation} fails in {rows}.", relation=relation.describe(), rows=rows_text(tally))
@@ -129,7 +129,7 @@ def parted_columns(file: LaterFile, suspects: Collection[str | None]) -> Alarms:
 def collapsed_score(file: LaterFile) -> Alarms:
     """Where the target wanders, much of the expected score came from telling periods apart, and one file has one."""
     baseline, target = file.contract.baseline, file.columns.get(file.contract.target or "")
-    if not baseline or not target or not file.effects.scored or target.known.wanders or target.may_be_anything:
+    if not baseline or not target or not file.effects.scored or target.wanders or target.may_be_anything:
         return
     score, agreement, error = file.effects.scored
     if agreement <= baseline.agreement / 4 and baseline.agreement - agreement >= max(

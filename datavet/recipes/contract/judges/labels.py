@@ -38,7 +38,7 @@ def new_labels(column: LaterColumn) -> Alarms:
         # Most cells may always have had rare labels. It is news only if the common ones are gone.
         if (
             column.known.is_calendar
-            or column.known.wanders
+            or column.wanders
             or not exceeds(tally.count, tally.among, 1 - (1 - usual) / 4, labels.cells)
         ):
             return
@@ -49,7 +49,7 @@ def new_labels(column: LaterColumn) -> Alarms:
         is_sure = share >= 0.05 and exceeds(tally.count, tally.among, 2 * usual, labels.cells)
         if is_past or (is_sure and not column.may_be_anything):
             # Many labels may be those of customers or products, which come and go.
-            is_fixed = len(labels.counts) <= MOST_ONE_HOT and usual < 0.1 and not column.known.wanders
+            is_fixed = len(labels.counts) <= MOST_ONE_HOT and usual < 0.1 and not column.wanders
             level = "broken" if is_fixed and is_sure and share >= 0.5 else "drifted"
     before, after = (_("{share} new", share=percent(part)) for part in (labels.unlisted, share))
     yield column.alarm("new_labels", level, with_examples(evidence, tally), tally, before, after)
@@ -58,7 +58,7 @@ def new_labels(column: LaterColumn) -> Alarms:
 def absent_labels(column: LaterColumn) -> Alarms:
     """A label that every period had, such as a region, is missing altogether. So may one of a few numbers be."""
     labels, numbers, (usual, counts) = column.known.labels, column.known.numbers, column.bins
-    if column.may_be_anything or column.known.wanders:
+    if column.may_be_anything or column.wanders:
         return
     values: list[Any]
     if labels and labels.is_whole:

@@ -71,7 +71,7 @@ def other_scale(column: LaterColumn) -> Alarms:
     telling = mixtures.telling(shift, part)
     plain = cells[np.isin(sizes, telling)].sum()
     # A column that wanders may come close to 0, as a temperature does in winter.
-    is_sinking = column.known.wanders and -7 < shift < 0 and numbers.least <= numbers.median / 2
+    is_sinking = column.wanders and -7 < shift < 0 and numbers.least <= numbers.median / 2
     if is_sinking or part <= 2 * column.habit("larger" if shift > 0 else "smaller"):
         return
     if plain >= max(3, 0.1 * part * cells.sum()):
@@ -142,7 +142,7 @@ def moved_numbers(column: LaterColumn) -> Alarms:
     (distance, surprise), outside = column.distance, column.tally("outside")
     median = float(np.sort(column.numbers[column.is_present])[column.is_present.sum() // 2])
     allowed = 0.02 + 2 * column.habit("outside")
-    has_strays = not column.known.wanders and exceeds(outside.count, outside.among, allowed, column.usual_cells)
+    has_strays = not column.wanders and exceeds(outside.count, outside.among, allowed, column.usual_cells)
     if not has_strays and (surprise < SURE or distance < LEAST_MOVE):
         return
     if has_strays and outside.count >= distance * outside.among / 2:

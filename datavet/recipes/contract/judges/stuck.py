@@ -100,7 +100,7 @@ def _level(column: LaterColumn, value: Any, count: int, cells: int) -> tuple[flo
             return usual, "broken"
     is_varied = len(numbers.edges) >= MANY_VALUES if numbers else bool(labels and not labels.is_whole)
     # Within a period, the values of a column that wanders lie closer together, and so repeat more.
-    allowed = (3 if column.known.wanders else 2) * furthest + 0.01
+    allowed = (3 if column.wanders else 2) * furthest + 0.01
     if is_varied and share >= max(0.04, 4 * usual) and exceeds(count, cells, allowed, sampled):
-        return usual, "broken" if share >= 0.25 and not column.known.wanders else "drifted"
+        return usual, "broken" if share >= 0.25 and not column.wanders else "drifted"
     return usual, None

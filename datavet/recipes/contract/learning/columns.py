@@ -11,7 +11,7 @@ from datavet.recipes.contract.chance import correlation
 from datavet.recipes.contract.conditions import shape_of
 from datavet.recipes.contract.learning.replay import Codes, Habit, Replay
 from datavet.recipes.contract.limits import LARGEST
-from datavet.recipes.contract.records import MOST_BINS, MOST_COMMON, WANDERING, Dates, Labels, Measure, Numbers
+from datavet.recipes.contract.records import MOST_BINS, MOST_COMMON, Dates, Labels, Measure, Numbers, is_wandering
 from datavet.recipes.contract.scales import sizes_of
 from datavet.recipes.contract.trees import Floats
 
@@ -76,7 +76,7 @@ def learn_numbers(column: Sampled, whole: Mapping[str, Any], replay: Replay | No
         least=least,
         most=most,
         limits=(max(low, -LARGEST), min(high, LARGEST)),
-        never_negative=_is_never_negative(present, least, max(habits.get("distance", [0])) >= WANDERING or trend < 0),
+        never_negative=_is_never_negative(present, least, is_wandering(habits) or trend < 0),
         fractions=whole["fractions"],
         median=present[len(present) // 2],
         trend=trend,

@@ -103,7 +103,8 @@ def learn_contract(frame: Frame, roles: Roles, relations: Sequence[Relation] = (
 
 
 def _kind(name: str, column: Column, roles: Roles) -> Kind:
-    if name in roles.personal or (name in roles.identifiers and name not in (*roles.used, roles.time)):
+    """Later files have other identifiers, even where those feed a feature."""
+    if name in roles.personal or (name in roles.identifiers and name != roles.time):
         return "gaps"
     if column.type in CALENDAR:
         return "dates"
