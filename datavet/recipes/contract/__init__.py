@@ -1,12 +1,12 @@
 """The contract: what always held in a run's table, and how far each column moves by itself.
 
-A run learns a `Contract` (`records.py`, `learning.py`) and keeps it in its recipe. A later file is judged in three
+A run learns a `Contract` (`records.py`, `learning/`) and keeps it in its recipe. A later file is judged in three
 steps, so that its parts may be counted anywhere:
 
     later = later_table(db, recipe, source, options)    # `recipes/later_table.py`, for each part
     part = count_part(recipe, later)                    # `counting.py`: SQL, into a small record
     counts = merged(recipe, parts)                      # `merging.py`: also for a single part
-    report = judge(recipe, counts, ignore, further)     # `judging.py`
+    report = judge(recipe, counts, ignore, further)     # `judging.py`, with the `judges/`
 
 The `Report` (`alarms.py`) has the `status` and the ranked `alarms`. `further` are alarms from elsewhere, such as the
 user's rules. `recipes/check.py` does all of this for one table. A released recipe has no contract: only its reading is

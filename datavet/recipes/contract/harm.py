@@ -19,7 +19,7 @@ FEWEST_SCORED = 10
 def outcomes(targets: list[float | str | None], classes: tuple[str, ...], unit: tuple[float, float]) -> Floats:
     """The targets as the baseline predicts them: a class's place, or a scaled number. A gap is NaN."""
     if not classes:
-        return (np.array(targets, dtype=float) - unit[0]) / unit[1]
+        return np.asarray((np.array(targets, dtype=float) - unit[0]) / unit[1])
     places: dict[object, float] = {label: at for at, label in enumerate(classes)}
     return np.array([np.nan if label is None else places.get(label, len(classes)) for label in targets], dtype=float)
 

@@ -67,4 +67,4 @@ class Mixtures:
     def telling(self, shift: int, part: float) -> NDArray[np.int64]:
         """The sizes at which four cells in five belong to the multiplied part."""
         unmoved, moved = self.chances(np.array([0, shift]))
-        return self.sizes[part * moved > 4 * max(1 - part, 0.5) * unmoved]
+        return np.asarray(self.sizes[part * moved > 4 * max(1 - part, 0.5) * unmoved])

@@ -61,6 +61,8 @@ def learn_contract(frame: Frame, roles: Roles, relations: Sequence[Relation] = (
     """Return the contract of these rows, without a baseline."""
     names = dict.fromkeys([*roles.used, roles.time, roles.group, *roles.identifiers, roles.target])
     kinds = {name: _kind(name, frame.columns[name], roles) for name in names if name and name in frame.columns}
+    if not kinds:
+        return Contract(rows=frame.size, columns=(), personal=tuple(roles.personal))
     values = {name: _value(frame.columns[name], kind) for name, kind in kinds.items()}
     sample = _sample(frame, values)
     whole = _figures(frame, kinds, values, sample)
