@@ -10,7 +10,7 @@ def to_format_2(choices: Content) -> Content:
     accept = choices.get("accept")
     entries = accept if isinstance(accept, list) else [accept]
     keys = [key for entry in entries for key in _keys(entry)]
-    caps = [{key: {"clip": {}}} for key in keys if key.partition(":")[0].strip() in ("outliers", "all")]
+    caps: list[Content] = [{key: {"clip": {}}} for key in keys if key.partition(":")[0].strip() in ("outliers", "all")]
     return choices | {"accept": [*entries, *caps]} if caps else choices
 
 

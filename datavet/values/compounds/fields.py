@@ -26,8 +26,8 @@ def parts_in_fields(counts: dict[str, int]) -> Claim[PartsFormat] | None:
     cells = DistinctCells("", counts)
     joiners = Counter(found[1] for cell in counts if (found := BETWEEN_NUMBERS.search(cell)))
     separators = [*(joiner for joiner, __ in joiners.most_common(1)), *SEPARATORS]
-    found = (_fields(cells, separator) for separator in separators)
-    if not (parts := _clock_and_more(cells) or next(filter(None, found), ())):
+    splits = (_fields(cells, separator) for separator in separators)
+    if not (parts := _clock_and_more(cells) or next(filter(None, splits), ())):
         return None
     form = PartsFormat(parts=parts)
     return from_values(form, _("Each cell has its numbers in the same places."), proven=True)

@@ -53,7 +53,8 @@ def _leading_words(views: Sequence[ColumnView]) -> Iterator[Found]:
     for word, columns in led.items():
         if len(columns) >= FEWEST_COLUMNS and _are_unrelated(columns, word):
             evidence = _("It is the commonest value of {columns} unrelated columns.", columns=numeral(len(columns)))
-            yield from ((view.name, from_values(word, evidence, proven=False)) for view in columns)
+            for view in columns:
+                yield view.name, from_values(word, evidence, proven=False)
 
 
 def _commonest_words(view: ColumnView) -> list[str]:

@@ -68,7 +68,7 @@ def _beyond_a_gap(distances: NDArray[np.float64], counts: NDArray[np.float64], m
         chance = (at + 1) * (1 + spacings[at] / total) ** -weight
         is_heavy = _is_heavy(logs[at + 1 : -1], counts[order[at + 1 :]])
         if chance < (MOST_CHANCE_IN_A_HEAVY_TAIL if is_heavy else MOST_CHANCE):
-            return distances >= distances[order[at]]
+            return distances >= float(distances[order[at]])
     return np.zeros(len(distances), dtype=bool)
 
 

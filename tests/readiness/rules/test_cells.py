@@ -185,6 +185,11 @@ def test_the_target_gets_the_same_offers(table, kind, name):
     assert first(run.output("clean")[name]) == {"vikt": WEIGHTS[0], "preis": None, "heat": 37.2}[name]
 
 
+def test_a_column_that_was_text_in_the_file_can_bear_a_stray_out(table):
+    turnover = [f"{value} kg" for value in table["turnover"]]
+    assert Run(table[["staff"]].assign(turnover=turnover), None).finding("outliers", "staff").incidental
+
+
 def test_a_long_tail_in_the_target_is_only_noted():
     run = Run(plain_table(y=list((ROWS / np.arange(1, ROWS + 1)) ** 1.2)), accept=["all"])
     assert run.finding("outliers", "y").incidental

@@ -66,9 +66,9 @@ def _are_borne_out(column: ExaminedColumn, strays: Strays) -> bool:
     if not others:
         return False
     is_stray = MendRange(column=view.name, low=strays.runs[0].low, high=strays.runs[-1].high).covers_sql(view.column)
-    [medians] = view.frame.summary(
+    [medians] = table.frame.summary(
         f"""SELECT {", ".join(f"median({other.column}::DOUBLE)" for other in others)}
-        FROM {view.frame.rows(view.column, *(other.column for other in others))} WHERE {is_stray}"""
+        FROM {table.frame.rows(view.column, *(other.column for other in others))} WHERE {is_stray}"""
     )
     for other, median in zip(others, medians, strict=True):
         if median is None or other.numbers.quantile(EXTREME) <= median <= other.numbers.quantile(1 - EXTREME):
