@@ -119,7 +119,7 @@ def places_of(given: Given) -> list[Place]:
     if isinstance(given, Mapping):
         places = [_named(tidy(str(name)), table) for name, table in given.items()]
     else:
-        paths = given if isinstance(given, list | tuple) else [given]
+        paths: Sequence[Any] = given if isinstance(given, list | tuple) else [given]
         if not all(isinstance(path, str | PathLike) for path in paths):
             raise InputError(_("`related` takes a path, a list of paths, or a dict of frames by name."))
         places = [place for path in paths for place in _places_at(locate(path))]

@@ -7,13 +7,14 @@ from datavet.answering.context.context_map import Join, TableInfo
 from datavet.db.database import Database
 from datavet.db.frame import TYPES_BY_SQL
 from datavet.db.sql import quoted
+from datavet.db.types import ColumnType
 from datavet.meaning.schema.declared import declared_schema
 from datavet.meaning.schema.discovery import discover
 from datavet.meaning.schema.records import Link, Schema
 from datavet.meaning.schema.sample import Source, all_filled
 from datavet.tables.databases.catalog import Constraint
 
-TYPES = TYPES_BY_SQL | {"TIMESTAMP WITH TIME ZONE": "datetime"}
+TYPES: dict[str, ColumnType] = {**TYPES_BY_SQL, "TIMESTAMP WITH TIME ZONE": "datetime"}
 
 
 def likely_joins(db: Database, tables: Sequence[TableInfo], constraints: Sequence[Constraint]) -> list[Join]:

@@ -153,6 +153,8 @@ def _to_dismiss(context: EvaluatorToolContext, remark: Remark) -> Finding:
         raise Refusal(f"The user has settled #{finding.id}. Voice any doubt in your summary.")
     if finding.fixed_on_reading or (finding.column == context.goal.target and finding.rule != "outliers"):
         raise Refusal(f"#{finding.id} was settled before the split, and cannot be dismissed. Voice doubts in confirm.")
+    if finding.is_in_effect:
+        raise Refusal(f"Only the user can refuse #{finding.id}. Voice any doubt in your summary.")
     if finding.rule == "user_rules":
         raise Refusal(f"#{finding.id} is about a rule of the user's, and cannot be dismissed.")
     if finding.kind in ("prompt_injection", "unread_rows"):

@@ -11,6 +11,8 @@ import pytest
 import datavet
 from datavet.errors import InputError
 from datavet.readiness.report.buttons import buttons_of
+from tests.support.readiness import AGENTS
+from tests.support.scripted import call
 from tests.support.shop import LINKS, shop
 from tests.support.tables import parquet, saved
 
@@ -122,6 +124,29 @@ def test_a_declared_link_is_proven_and_drawn_with_its_names_as_text():
     folder = result.save("run")
     assert "<i>people" in ElementTree.parse(folder / "schema.svg").getroot().itertext()
     assert "<i>people" not in (folder / "report.html").read_text()
+
+
+def test_a_model_can_dismiss_orphans_but_no_link_and_its_steps_stay_in_the_base_table(model):
+    tables = faulty_shop()
+    numbers = {finding.key: finding.id for finding in vetted(tables)._vetting.evaluation.findings}
+    model.will(
+        *(
+            call("submit_evaluation", summary="Fine.", dismiss=[{"id": numbers[key], "reason": "Known."}])
+            for key in ("table_link:customer_id", "orphan_rows:customer_id")
+        ),
+        *AGENTS[1:],
+    )
+    vetting = vetted(tables, model="scripted", accept="duplicate_rows:items")._vetting
+    assert [finding.key for finding in vetting.evaluation.dismissed] == ["orphan_rows:customer_id"]
+    assert {finding.key for finding in vetting.evaluation.findings} == numbers.keys() - {"orphan_rows:customer_id"}
+    assert vetting.plan.steps == ()
+
+
+def test_the_base_table_of_a_workbook_is_named_after_its_sheet():
+    with pd.ExcelWriter("shop.xlsx") as book:
+        for name, table in shop().items():
+            table.to_excel(book, sheet_name=name, index=False)
+    assert links_of(datavet.vet("shop.xlsx", sheet="orders", related="shop.xlsx")) == LINKS
 
 
 def test_personal_keys_stay_masked():
