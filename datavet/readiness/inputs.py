@@ -17,6 +17,7 @@ from datavet.system.paths import typed_path
 from datavet.tables.cells import Cells
 from datavet.tables.options import ReadOptions, read_options
 from datavet.tables.stored import Input
+from datavet.text.translation import _
 
 
 @dataclass(frozen=True)
@@ -110,6 +111,10 @@ def choices_of(
     cells = renamed(cells, _rename_of(options)).naming(spec.columns)
     if related:
         spec.resolved(cells)
-    return resolve_choices(
-        with_related_names(cells, related or {}), spec, options.accept, options.refuse, file, reading
-    )
+    names = with_related_names(cells, related or {})
+    resolved = resolve_choices(names, spec, options.accept, options.refuse, file, reading)
+    said = resolved.choices
+    if related or not (said.links or said.tables.keys() - said.unused_tables):
+        return resolved
+    warning = _("The choices under `links` and `tables` have no effect without --related.")
+    return resolved.model_copy(update={"warnings": (*resolved.warnings, warning)})

@@ -149,6 +149,11 @@ def test_the_base_table_of_a_workbook_is_named_after_its_sheet():
     assert links_of(datavet.vet("shop.xlsx", sheet="orders", related="shop.xlsx")) == LINKS
 
 
+def test_links_without_related_tables_are_warned_of():
+    with pytest.warns(UserWarning, match="no effect without"):
+        datavet.vet(shop()["orders"], choices=saved("links: [orders.id -> items.order_id]", "given.yaml"))
+
+
 def test_personal_keys_stay_masked():
     mails = [f"person{number}@example.com" for number in range(40)]
     tables = {"orders": pd.DataFrame({"email": mails * 3}), "people": pd.DataFrame({"email": mails[:35], "age": 30})}
