@@ -1,5 +1,6 @@
 """The meaning pass: what each column is, from its values, its name and the corrections."""
 
+import re
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -29,6 +30,7 @@ from datavet.values.compounds.patterns import cells_with_numbers, mark_of, parts
 from datavet.values.compounds.sums import sum_format
 from datavet.values.conventions import Conventions
 from datavet.values.dates.format import DateFormat, DateReading
+from datavet.values.dates.grammar import MINGUO
 from datavet.values.dates.infer import COMPACT, infer_dates
 from datavet.values.labels.groups import same_labels, widest
 from datavet.values.missing import infer as placeholders
@@ -207,7 +209,8 @@ def _dates(view: ColumnView, read: ColumnProfile | None, conventions: Convention
     if view.is_numeric and not insist:
         # Numbers are dates only if all of them are, so a few can rule it out. Compact dates need many to show.
         few = _cells(view, SCREENED_NUMBERS)
-        if not (all(map(COMPACT.fullmatch, few.values)) or infer_dates(few, conventions)):
+        are_compact = all(COMPACT.fullmatch(cell) or re.fullmatch(MINGUO, cell) for cell in few.values)
+        if not (are_compact or infer_dates(few, conventions)):
             return None
     return infer_dates(_cells(view), conventions, insist)
 
