@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from datavet.db.types import CALENDAR, TEMPORAL
 from datavet.readiness.context.setting import Setting
 from datavet.readiness.findings import Finding
+from datavet.recipes.context.records import TICKS
 from datavet.recipes.steps import DropColumns
 from datavet.text.formatting import listed
 from datavet.text.translation import _
@@ -44,6 +45,8 @@ def _is_measured(setting: Setting, name: str) -> bool:
     column, time = frame.columns[name], frame.columns[target.moment or ""]
     if name in (target.series, target.moment) or stated.known or stated.use or column.type in TEMPORAL:
         return False
+    if name in setting.own_lags and setting.cadence and setting.horizon:
+        return setting.own_lags[name] * setting.cadence.step * TICKS < setting.horizon
     group = [frame.columns[target.series]] if target.series else []
     parts = [f"{part}({time})" for part in CALENDAR_PARTS] if time.type in CALENDAR else []
     settled = ", ".join(

@@ -30,6 +30,8 @@ class Setting:
     target: Target
     choices: Choices
     cadence: Cadence | None
+    own_lags: Mapping[str, int]
+    """The user's own columns of earlier targets, each with its least lag in steps."""
     left_out: frozenset[str]
     """The base columns that feed no feature."""
     late: frozenset[str]

@@ -109,6 +109,7 @@ def _setting(
         choices=evaluation.choices,
         # The cadence is that of --time.
         cadence=evaluation.cadence if target.moment == target.time else None,
+        own_lags=evaluation.lags,
         left_out=frozenset(name for name, column in clean.columns.items() if column.origin in out),
         late=frozenset(name for name, column in clean.columns.items() if column.origin in late) - {target.moment},
     )

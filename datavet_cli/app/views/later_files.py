@@ -13,6 +13,7 @@ from datavet.recipes.apply import recipe_files
 from datavet.recipes.contract.alarms import Report
 from datavet.recipes.history import History
 from datavet.recipes.history_charts import history_lines, history_sentence
+from datavet.recipes.recipe import read_recipe
 from datavet.reports.lines import lines_picture
 from datavet.settings import settings
 from datavet.tables.limits import check_size
@@ -21,12 +22,13 @@ from datavet.text.translation import _
 from datavet_cli.app.parts import reading, watching
 from datavet_cli.app.parts.controls import for_the_page, paged
 from datavet_cli.app.parts.state import kept
-from datavet_cli.app.parts.uploading import upload_field
+from datavet_cli.app.parts.uploading import files_field, upload_field
 from datavet_cli.app.preferences import Preferences
 from datavet_cli.app.stored.fields import Fields
 from datavet_cli.app.stored.runs import PageRun, runs_in
 from datavet_cli.app.stored.uploads import save_upload, uploads_in
 from datavet_cli.app.views import drift, user_rules
+from datavet_cli.app.wording import label_of
 
 NEEDED = ("recipe.json", "suite.json", "clean.parquet", "choices.yaml")
 REPORT = "report.html"
@@ -43,12 +45,15 @@ def show(visitor: Path, choices: Preferences) -> None:
     start, preview = None, reading.shown_table(upload, recipe[0] / "recipe.json" if recipe else None)
     draw = partial(st.radio, _("Format of the prepared table"), horizontal=True)
     suffix = kept(upload.fields, "suffix", draw, "csv", ["csv", "parquet"])
+    joins = bool(recipe and read_recipe(recipe[0]).related)
+    related = files_field(label_of("related"), f"{upload.key}-related", upload.related) if joins else []
     if recipe and preview:
         parameters = {
             "readiness_dir": str(recipe[0]),
             "file": str(upload.file),
             "out": f"out/prepared.{suffix}",
             "report": f"out/{REPORT}",
+            "related": list(map(str, related)) or None,
             **reading.options_in(upload.fields.values),
             "about": [_("with the recipe of “{run}”", run=recipe[1])],
         }

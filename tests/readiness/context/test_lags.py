@@ -132,3 +132,9 @@ def test_a_horizon_is_a_span_or_a_number_of_steps(text, unit, cadence, ticks):
 def test_a_wrong_horizon_names_its_cause(options, cause):
     with pytest.raises(datavet.InputError, match=cause):
         datavet.vet(panel(40), "sold", **options)
+
+
+def test_a_lag_of_the_users_own_is_known_in_advance_only_beyond_the_horizon():
+    rows = panel(120).drop(columns="warmth")
+    rows = rows.assign(yesterday=rows.groupby("shop").sold.shift(1), last_week=rows.groupby("shop").sold.shift(7))
+    assert {"yesterday", "last_week"} & set(vet(rows, horizon="3d").train) == {"last_week"}
