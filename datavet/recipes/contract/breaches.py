@@ -10,6 +10,14 @@ from datavet.recipes.contract.limits import limits_of
 from datavet.recipes.contract.records import ColumnContract, Contract
 from datavet.recipes.contract.wording import span_text
 from datavet.text.formatting import counted, listed, numeral
+from datavet.text.translation import N_, _
+
+BREACHES = {
+    "gaps": N_("{name} is missing"),
+    "negative": N_("{name} is negative"),
+    "out_of_range": N_("{name} is far outside {span}"),
+    "new_labels": N_("{name} has an unknown label"),
+}
 
 
 def breaches(contract: Contract, cells: Mapping[str, Column], ignore: Collection[str]) -> Column:
@@ -41,22 +49,29 @@ def warnings_of(contract: Contract, found: Iterable[str], unreadable: Collection
     for key, places in rows.items():
         kind, __, name = key.partition(":")
         if kind == "relation":
-            what = f"{contract.relations[int(name)].describe()} fails"
+            what = _("{relation} fails", relation=contract.relations[int(name)].describe())
         elif (column := contract.column(name)) and not (kind == "gaps" and column.origin in unreadable):
-            what = f"{column.origin!r} {_breach(kind, column)}"
+            what = _breach(kind, column)
         else:
             continue
-        sentences.append(f"{what} in {counted(len(places), 'row')}, first at position {numeral(places[0])}")
+        sentences.append(
+            _(
+                "{what} in {rows}, first at position {place}",
+                what=what,
+                rows=counted(len(places), "row"),
+                place=numeral(places[0]),
+            )
+        )
     if sentences:
-        yield f"Values break the contract: {listed(sentences, 5)}. `check` judges the rows as a whole."
+        yield _(
+            "Values break the contract: {breaches}. `check` judges the rows as a whole.", breaches=listed(sentences, 5)
+        )
 
 
 def _breach(kind: str, column: ColumnContract) -> str:
-    if kind == "out_of_range" and column.numbers:
-        return f"is far outside {span_text(column, column.numbers.least, column.numbers.most)}"
-    return {
-        "gaps": "is missing",
-        "negative": "is negative",
-        "out_of_range": "is an implausible date",
-        "new_labels": "has an unknown label",
-    }[kind]
+    span = ""
+    if column.numbers:
+        span = span_text(column, column.numbers.least, column.numbers.most)
+    elif column.dates:
+        span = span_text(column, column.dates.first, column.dates.last)
+    return _(BREACHES[kind], name=repr(column.origin), span=span)
