@@ -133,6 +133,18 @@ def test_new_subjects_differ_more_than_new_rows_would():
     assert raised(recipe.check(visits(80, 7).assign(age=50))) == {"stuck:age": "broken"}
 
 
+def test_a_long_tail_of_labels_is_no_drift_and_a_new_code_in_a_trend_is():
+    def table(seed, start):
+        chance = np.random.default_rng(seed)
+        artists = [f"artist {number}" for number in chance.zipf(1.15, 2_000) % 5_000]
+        prices = 130 + np.arange(start, start + 2_000) // 200 + 80 * (np.arange(2_000) % 2)
+        return pd.DataFrame({"artist": artists, "price": prices + 0.5})
+
+    recipe, later = datavet.vet(table(0, 0)).recipe, table(1, 2_000)
+    assert raised(recipe.check(later.assign(price=table(1, 0)["price"]))) == {}
+    assert "stuck:price" in raised(recipe.check(later.assign(price=later["price"].mask(later.index < 100, 0))))
+
+
 def test_alarms_are_ranked_by_harm_and_name_their_rows(recipe):
     table = JULY.assign(**{name: JULY[name].mask(JULY.index % 2 == 1) for name in ("noise", "sales", "stars")})
     alarms = recipe.check(table).alarms[:3]

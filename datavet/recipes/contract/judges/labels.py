@@ -91,6 +91,9 @@ def moved_labels(column: LaterColumn) -> Alarms:
     if labels.is_whole and column.tally("new_labels").count >= distance * column.counts.present / 2:
         return
     usual, counts = (found[1:] / found.sum() for found in column.bins)
+    # Rare labels were listed partly by luck, so their sum differs in any fresh rows.
+    if not labels.is_whole and np.abs(counts - usual).max() < LEAST_MOVE:
+        return
     at = int(np.argmax(counts - usual) if (counts > usual).any() else np.argmin(counts - usual))
     label = list(labels.counts)[at]
     chance = 0.4 * np.sqrt(usual * (1 - usual)).sum() * np.sqrt(1 / column.counts.present + 1 / labels.cells)

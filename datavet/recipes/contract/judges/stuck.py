@@ -34,12 +34,15 @@ def stuck(column: LaterColumn) -> Alarms:
 
 def new_code(column: LaterColumn) -> Alarms:
     """Nearly all numbers outside the first table's range are one number, as if 0 or 999 now stood for a gap."""
-    numbers, outside = column.known.numbers, column.tally("outside")
-    if not numbers or len(numbers.edges) < MANY_VALUES or column.may_be_anything or "outside" in column.known.habits:
+    numbers = column.known.numbers
+    if not numbers or len(numbers.edges) < MANY_VALUES or column.may_be_anything:
         return
-    strays = Counter(column.numbers[(column.numbers < numbers.least) | (column.numbers > numbers.most)].tolist())
+    # A column that keeps leaving its range may rest at a new value nearby.
+    room = (numbers.most - numbers.least) / 2 if "outside" in column.known.habits else 0
+    low, high = numbers.least - room + 3 * min(numbers.trend, 0), numbers.most + room + 3 * max(numbers.trend, 0)
+    strays = Counter(column.numbers[(column.numbers < low) | (column.numbers > high)].tolist())
     for value, count in strays.most_common(1):
-        if count >= max(3, 0.9 * strays.total()) and exceeds(outside.count, outside.among, 0.001, column.usual_cells):
+        if count >= max(3, 0.9 * strays.total()) and exceeds(count, column.is_present.sum(), 0.001, column.usual_cells):
             yield _alarm(column, "drifted", value, 0)
 
 
