@@ -77,7 +77,7 @@ def key_hash(columns: Sequence[Column], skips_gaps: bool) -> Column:
 
 
 def _column_counts(clean: Frame, columns: Sequence[ColumnContract]) -> dict[str, ColumnCounts]:
-    aggregates = {}
+    aggregates: dict[tuple[str, str], tuple[str, Column]] = {}
     for column in columns:
         value = compared(column, clean.columns[column.name])
         sqls = {"present": f"count({value})"}

@@ -68,7 +68,7 @@ def other_scale(column: LaterColumn) -> Alarms:
     # The first table's own sizes are only as sure as their number makes them.
     if gain * min(1, sum(numbers.sizes.values()) / cells.sum()) < LEAST_GAIN:
         return
-    telling = mixtures.telling(shift, part)
+    telling = mixtures.telling(int(shift), part)
     plain = cells[np.isin(sizes, telling)].sum()
     # A column that wanders may come close to 0, as a temperature does in winter.
     is_sinking = column.wanders and -7 < shift < 0 and numbers.least <= numbers.median / 2

@@ -112,7 +112,7 @@ def _is_never_negative(ordered: Floats, least: float, may_sink: bool) -> bool:
         return True
     if may_sink:
         return bool(least > ordered[-1] - least)
-    return low - least <= higher - low or least > 0.7 * (low - least)
+    return bool(low - least <= higher - low or least > 0.7 * (low - least))
 
 
 def _trend(column: Sampled) -> float:

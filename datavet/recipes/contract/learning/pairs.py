@@ -108,5 +108,5 @@ def dependencies(columns: Sequence[ColumnContract], sample: Sample) -> Iterator[
         # Under a label that nearly all rows have, any key would seem to settle it.
         if (table > 0).sum(axis=1).max() == 1 and common.sum() - common.sum(axis=0).max() >= 5 * FEWEST_ROWS:
             settled.add((key, name))
-            known = {keys[at]: labels[row.argmax()] for at, row in enumerate(table) if row.sum() >= FEWEST_ROWS}
+            known = {keys[at]: labels[int(row.argmax())] for at, row in enumerate(table) if row.sum() >= FEWEST_ROWS}
             yield Dependency(key=key, column=name, labels=known)

@@ -134,9 +134,10 @@ def _sample(frame: Frame, values: dict[str, Column]) -> dict[str, Sampled]:
         for (name, column), array in zip(
             some.items(), frame.db.connection.execute(query).fetchnumpy().values(), strict=True
         ):
-            array = np.ma.asarray(array)
             is_text = column.type == "text"
-            found[name] = sampled_labels(array.tolist()) if is_text else Sampled(array.astype(float).filled(np.nan))
+            found[name] = (
+                sampled_labels(array.tolist()) if is_text else Sampled(np.ma.filled(array.astype(float), np.nan))
+            )
     return found
 
 
@@ -144,7 +145,7 @@ def _figures(
     frame: Frame, kinds: dict[str, Kind], values: dict[str, Column], sample: dict[str, Sampled]
 ) -> dict[str, dict[str, Any]]:
     """The exact figures of each column."""
-    aggregates = {}
+    aggregates: dict[tuple[str, str], tuple[str, Column]] = {}
     for name, value in values.items():
         sqls = {"present": f"count({value})"}
         if kinds[name] in ("numbers", "dates"):
@@ -243,7 +244,7 @@ def _with_pairs(
 ) -> Iterator[ColumnContract]:
     by = pairs.segmenting(columns, sample, roles.target)
     coarse = replay.up_to(MOST_PERIODS_OF_SEGMENTS) if len(replay.rows) else None
-    partners = {name: rest for name, *rest in pairs.partners(columns, sample)}
+    partners = {found[0]: found[1:] for found in pairs.partners(columns, sample)}
     for column in columns:
         update: dict[str, Any] = {}
         if not column.is_calendar:
