@@ -131,9 +131,8 @@ def _sample(frame: Frame, values: dict[str, Column]) -> dict[str, Sampled]:
         some = {name: values[name] for name in names[start : start + COLUMNS_PER_QUERY]}
         cells = ", ".join(f"{column} AS c{at}" for at, column in enumerate(some.values()))
         query = f"SELECT {cells} FROM {rows.rows(*some.values())} ORDER BY {LINE}"
-        for (name, column), array in zip(
-            some.items(), frame.db.connection.execute(query).fetchnumpy().values(), strict=True
-        ):
+        arrays: dict[str, Any] = frame.db.connection.execute(query).fetchnumpy()
+        for (name, column), array in zip(some.items(), arrays.values(), strict=True):
             is_text = column.type == "text"
             found[name] = (
                 sampled_labels(array.tolist()) if is_text else Sampled(np.ma.filled(array.astype(float), np.nan))
