@@ -36,6 +36,15 @@ def parse_horizon(text: str) -> Horizon:
     return Horizon(float(match[1]), unit or "")
 
 
+def working_horizon(text: str, cadence: Cadence) -> int:
+    """The horizon on a clock that skips the series' days off. No span of it is shorter by the calendar."""
+    length = horizon_in_ticks(text, "seconds", cadence)
+    if not parse_horizon(text).unit:
+        return length
+    (weeks, rest), week = divmod(length, 7 * DAY), (7 - len(cadence.days_off)) * DAY
+    return weeks * week + min(rest, week)
+
+
 def horizon_in_ticks(text: str, unit: Unit, cadence: Cadence | None, holds_years: bool = False) -> int:
     """The horizon on a clock with this unit. Months differ in length, and the longer reading is taken."""
     amount, given = parse_horizon(text)

@@ -114,7 +114,9 @@ def choices_of(
     names = with_related_names(cells, related or {})
     resolved = resolve_choices(names, spec, options.accept, options.refuse, file, reading)
     said = resolved.choices
-    if related or not (said.links or said.tables.keys() - said.unused_tables):
-        return resolved
-    warning = _("The choices under `links` and `tables` have no effect without --related.")
-    return resolved.model_copy(update={"warnings": (*resolved.warnings, warning)})
+    warnings = list(resolved.warnings)
+    if not related and (said.links or said.tables.keys() - said.unused_tables):
+        warnings.append(_("The choices under `links` and `tables` have no effect without --related."))
+    if spec.as_of and not (related or spec.horizon):
+        warnings.append(_("--as-of has no effect without --related or --horizon."))
+    return resolved.model_copy(update={"warnings": tuple(warnings)})

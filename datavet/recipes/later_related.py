@@ -1,14 +1,18 @@
 """The related tables that come with a later file, read and repaired as the run's were."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
 from datavet.db.database import database
+from datavet.db.frame import Frame
 from datavet.db.names import LINE
+from datavet.db.sql import quoted
 from datavet.errors import InputError
 from datavet.recipes.later_table import later_table
-from datavet.recipes.recipe import Recipe
+from datavet.recipes.recipe import Recipe, run_steps
 from datavet.recipes.related_tables import RelatedFiles
+from datavet.recipes.steps import DropRows
 from datavet.tables.options import ReadOptions
 from datavet.tables.related import Load, read_related
 from datavet.tables.stored import Input, read_input, store_query
@@ -49,8 +53,18 @@ def clean_related(recipe: Recipe, inputs: dict[str, Input]) -> RelatedFiles:
                 clean = later_table(db, recipe.related[name], source, ReadOptions()).clean
             except InputError as error:
                 raise InputError(_("The related table {name}: {error}", name=repr(name), error=error)) from None
-            files[name] = store_query(db, replace(clean.only(needed[name]), hidden=(LINE,)).query(hidden=True))
+            files[name] = store_query(db, _kept_rows(recipe.related[name], clean, needed[name]))
     return files
+
+
+def _kept_rows(recipe: Recipe, clean: Frame, names: Sequence[str]) -> str:
+    """The SELECT of these columns. Rows such as the run dropped would count in every sum, so they are dropped too."""
+    drops = [step for step in recipe.steps if isinstance(step, DropRows)]
+    clean = run_steps(replace(clean, hidden=(LINE,)), (step for step in drops if step.column))
+    if all(step.column for step in drops):
+        return clean.only(names).query(hidden=True)
+    return f"""SELECT {LINE}, {", ".join(map(quoted, names))} FROM ({clean.query(hidden=True)})
+        QUALIFY {LINE} = min({LINE}) OVER (PARTITION BY {", ".join(map(quoted, clean.columns))}) ORDER BY {LINE}"""
 
 
 def related_files(recipe: Recipe, given: Any) -> RelatedFiles:

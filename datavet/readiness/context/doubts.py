@@ -29,7 +29,13 @@ FOLLOWS_THE_TOTAL, LEANS_TO_THE_TOTAL = 0.7, 0.2
 def link_of(history: History) -> str:
     """The column under which a finding about a whole table stands."""
     part = history.key[0]
-    return f"{history.join.table if part.is_joined and history.join else history.table}.{part.other}"
+    return f"{history.table}.{history.join.key[0].own if part.is_joined and history.join else part.other}"
+
+
+def links_of(history: History) -> set[str]:
+    """Those of each table on the way to its rows."""
+    part = history.key[0]
+    return {link_of(history), *([f"{history.join.table}.{part.other}"] if part.is_joined and history.join else [])}
 
 
 def _holding_back(kind: str, column: str, evidence: str, count: int, rule: str, advice: str = "") -> Finding:
@@ -52,7 +58,10 @@ def untimed_tables(setting: Setting, candidates: Sequence[Candidates]) -> Iterat
     seen = set[str]()
     for history, timing, __ in candidates:
         table = history.table
-        if not table or history.clocks or not setting.moment or table in setting.schema.at_once:
+        if not table or not setting.moment or table in setting.schema.at_once:
+            continue
+        # A grandchild with no time of its own stands or falls with the child.
+        if timing != "untimed" and (history.clocks or history.key[0].is_joined):
             continue
         if (column := link_of(history)) in seen:
             continue
@@ -63,6 +72,14 @@ def untimed_tables(setting: Setting, candidates: Sequence[Candidates]) -> Iterat
             evidence = _(
                 "{table} has no time, so its rows may be from after the moment of prediction.", table=repr(table)
             )
+            if time := setting.schema.times.get(table):
+                evidence = _(
+                    "The time of {table}, {time}, cannot be compared with {moment}, so its rows may be from after the "
+                    "moment of prediction.",
+                    table=repr(table),
+                    time=repr(time),
+                    moment=repr(setting.moment.column),
+                )
             yield _holding_back("untimed_table", column, evidence, rows, "untimed_table", advice).model_copy(
                 update={"severity": "medium"}
             )

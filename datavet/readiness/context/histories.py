@@ -45,7 +45,8 @@ def own_histories(setting: Setting) -> Iterator[Candidates]:
     ordinary = [
         name
         for name in setting.values_of(base)
-        if name not in setting.left_out | setting.late and not holds_labels(setting, base, name)
+        if name not in {*setting.left_out, *setting.late, setting.target.moment}
+        and not holds_labels(setting, base, name)
     ]
     linking = own_keys(setting)
     keys = [*linking, *(_label_keys(setting, linking) if horizon else ())]
@@ -101,7 +102,8 @@ def _label_keys(setting: Setting, taken: Sequence[tuple[str, ...]]) -> list[tupl
             and column.type not in TEMPORAL
             and holds_labels(setting, setting.base, name)
         )
-        is_wanted = name not in setting.late and setting.stated(setting.base, name).use is not False
+        use = setting.stated(setting.base, name).use
+        is_wanted = name not in setting.late and (use if use is not None else not (meaning and meaning.personal))
         if is_a_label and is_wanted and (name,) not in taken:
             [(labels, rows)] = frame.summary(
                 f"SELECT count(DISTINCT {column}), count({column}) FROM {frame.rows(column)}"

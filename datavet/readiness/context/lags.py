@@ -146,7 +146,7 @@ def _pasts(setting: Setting, columns: Sequence[str], late: Sequence[str]) -> tup
         for value in values_in(setting, seen, setting.base, columns)
     ]
     covered = (seen.rows.known_at.max() - seen.rows.known_at.min()) / step
-    return pasts, [season for season in setting.cadence.seasons if season <= LONGEST_SEASON * covered]
+    return pasts, [season for season in setting.seasons if season <= LONGEST_SEASON * covered]
 
 
 def _key(setting: Setting) -> tuple[str, ...]:

@@ -1,11 +1,13 @@
 """With a horizon, the columns of a series that are measured at the same time as its target."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+
+import pandas as pd
 
 from datavet.db.types import CALENDAR, TEMPORAL
 from datavet.readiness.context.setting import Setting
 from datavet.readiness.findings import Finding
-from datavet.recipes.context.records import TICKS
+from datavet.recipes.context.records import TICKS, Context
 from datavet.recipes.steps import DropColumns
 from datavet.text.formatting import listed
 from datavet.text.translation import _
@@ -19,18 +21,42 @@ def unknown_in_advance(setting: Setting) -> Iterator[Finding]:
         return
     asked = (name for name in setting.values_of(setting.base) if name not in setting.left_out | setting.late)
     names = [name for name in asked if _is_measured(setting, name)]
-    if not names:
-        return
-    drop = (DropColumns(columns=tuple(names)),)
-    yield Finding(
-        kind="unknown_in_advance",
-        column=setting.clean.columns[names[0]].origin,
-        severity="medium",
-        evidence=_(
+    if names:
+        evidence = _(
             "A forecast may not know a row's own {columns}, which change from step to step. Their earlier "
             "values are used.",
             columns=listed(map(repr, names), 12),
-        ),
+        )
+        yield _question(setting, setting.clean.columns[names[0]].origin, names, evidence)
+
+
+def measured_beside(setting: Setting, context: Context, rows: pd.DataFrame) -> Iterator[Finding]:
+    """The same question about the parents that have a row for each step, such as that day's weather."""
+    if not (setting.horizon and setting.cadence):
+        return
+    names = {}
+    for lookup in context.lookups:
+        if any(part.own == setting.target.moment for part in lookup.key):
+            for cell in lookup.attributes:
+                stated = setting.choices.columns.get(cell.origin)
+                is_settled = stated and (stated.known or stated.use)
+                if not (is_settled or cell.type in TEMPORAL) and rows[cell.name].nunique() > 2:
+                    names[cell.origin] = lookup.table
+    if asked := [name for name, table in names.items() if table not in setting.schema.at_once]:
+        evidence = _(
+            "A forecast may not know {columns}, which are measured at the same time as its target.",
+            columns=listed(map(repr, asked), 12),
+        )
+        yield _question(setting, asked[0], asked, evidence)
+
+
+def _question(setting: Setting, column: str, names: Sequence[str], evidence: str) -> Finding:
+    drop = (DropColumns(columns=tuple(names)),)
+    return Finding(
+        kind="unknown_in_advance",
+        column=column,
+        severity="medium",
+        evidence=evidence,
         count=setting.clean.size,
         rule="unknown_in_advance",
         advice=_("For one that is planned, such as a price, write `known: in_advance` under its name in choices.yaml."),

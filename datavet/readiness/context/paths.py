@@ -98,7 +98,10 @@ def own_keys(setting: Setting) -> list[tuple[str, ...]]:
 def _path(setting: Setting, table: str, key: tuple[KeyPart, ...], is_a_child: bool) -> Path:
     at_once = table in setting.schema.at_once
     source = _timed_source(setting, table, key, at_once)
-    if at_once or (not source.clocks and (is_a_child or not setting.moment)):
+    time = setting.schema.time_of(table)
+    # A time that cannot be compared with the moment still shows that the rows do not come with the base row.
+    comes_with_it = is_a_child and (not time or bool(time[0] and time[0].parent == setting.base))
+    if at_once or (not source.clocks and (comes_with_it or not setting.moment)):
         return Path(source, table, "at_once")
     return Path(source, table, "timed" if source.clocks else "untimed")
 
@@ -110,7 +113,9 @@ def _grandchildren(setting: Setting, link: Link, below: Link, child: Path) -> Pa
     above = _own_clock(setting, link.child, link.child in setting.schema.at_once, is_joined=True)
     timing: Timing = ("at_once" if at_once else "timed") if own else child.timing
     # A time two links away is out of reach.
-    is_out_of_reach = not own and not above and child.timing == "timed"
+    time = setting.schema.time_of(below.child)
+    is_dated_otherwise = bool(setting.moment and time) and not (time and time[0] and time[0].parent == link.child)
+    is_out_of_reach = not own and not at_once and (is_dated_otherwise or (not above and child.timing == "timed"))
     source = _source(setting, below.child, key, _join(setting, below), [*own, *above])
     return Path(source, below.child, "untimed" if is_out_of_reach else timing)
 

@@ -11,13 +11,14 @@ from datavet.meaning.records import Meaning
 from datavet.meaning.schema.records import Schema
 from datavet.meaning.series.cadence import Cadence
 from datavet.readiness.choices.records import Choices
-from datavet.readiness.horizon import horizon_in_ticks
+from datavet.readiness.horizon import horizon_in_ticks, working_horizon
 from datavet.readiness.target import Target
 from datavet.recipes.context.columns import table_sql
 from datavet.recipes.context.queries import ticks
-from datavet.recipes.context.records import DAY, Clock, KeyPart, Unit
+from datavet.recipes.context.records import DAY, TICKS, Clock, KeyPart, Unit
 
 YEARS = (1800, 2200)
+MOST_ON_DAYS_OFF = 0.02
 
 
 @dataclass(frozen=True)
@@ -66,8 +67,10 @@ class Setting:
 
         def is_usable(name: str) -> bool:
             meaning, stated = self.meanings[table].get(name), self.stated(table, name)
+            if table == self.base and stated.known == "later":
+                return not (meaning and meaning.personal)
             if stated.use is not None or not meaning:
-                return bool(stated.use) or (table == self.base and stated.known == "later")
+                return bool(stated.use)
             return meaning.role.value != "identifier" and not meaning.personal and not meaning.is_prose
 
         return [name for name in frame.columns if name not in structural and is_usable(name)]
@@ -104,13 +107,33 @@ class Setting:
             return None
         in_months = self.cadence and self.cadence.unit == "months"
         unit: Unit = "months" if in_months else "number" if moment.unit == "year" else moment.unit
-        return Clock(column=moment.column, unit=unit)
+        return Clock(column=moment.column, unit=unit, days_off=self._days_off(moment.column))
+
+    @property
+    def seasons(self) -> list[int]:
+        """The series' seasons, in steps of `own_moment`."""
+        if not (cadence := self.cadence):
+            return []
+        days = 7 if self.own_moment and self.own_moment.days_off else 7 - len(cadence.days_off)
+        return [season * 7 // days if season * cadence.step * TICKS > DAY else season for season in cadence.seasons]
+
+    def _days_off(self, name: str) -> tuple[int, ...]:
+        """Those of the series, unless its times are in another zone, where the days begin at other hours."""
+        if not (self.cadence and self.cadence.days_off):
+            return ()
+        column, days = self.clean.columns[name], self.cadence.days_off
+        [(share,)] = self.clean.summary(
+            f"SELECT avg((isodow({column}) - 1 IN {list(days)})::INTEGER) FROM {self.clean.training().rows(column)}"
+        )
+        return days if share <= MOST_ON_DAYS_OFF else ()
 
     @cached_property
     def horizon(self) -> int | None:
         """In the ticks of `own_moment`."""
         if not (self.target.horizon and (clock := self.own_moment)):
             return None
+        if clock.days_off and self.cadence:
+            return working_horizon(self.target.horizon, self.cadence)
         holds_years = clock.unit == "number" and self.holds_years(self.base, clock.column)
         return horizon_in_ticks(self.target.horizon, clock.unit, self.cadence, holds_years)
 

@@ -10,11 +10,11 @@ from datavet.db.frame import Column, Frame, lineage
 from datavet.db.names import LINE, unused
 from datavet.meaning.schema.records import Schema
 from datavet.readiness.context.choosing import chosen_columns
-from datavet.readiness.context.doubts import joined_leaks, link_of, untimed_tables, updated_later
+from datavet.readiness.context.doubts import joined_leaks, link_of, links_of, untimed_tables, updated_later
 from datavet.readiness.context.histories import own_histories, related_histories
 from datavet.readiness.context.lags import lags, naive_forecasts, weak_forecasts
 from datavet.readiness.context.lookups import lookups
-from datavet.readiness.context.measurements import unknown_in_advance
+from datavet.readiness.context.measurements import measured_beside, unknown_in_advance
 from datavet.readiness.context.setting import Setting
 from datavet.readiness.context_plan import ContextPlan
 from datavet.readiness.evaluation import Evaluation
@@ -121,7 +121,7 @@ def _chosen(
     candidates = [*lags(setting), *own_histories(setting), *related_histories(setting)]
     findings = _settled(untimed_tables(setting, candidates), evaluation)
     closed = _held_back(findings)
-    candidates = [found for found in candidates if not (found.history.table and link_of(found.history) in closed)]
+    candidates = [found for found in candidates if not (found.history.table and links_of(found.history) & closed)]
     every = Context(lookups=tuple(lookups(setting)), histories=tuple(found.history for found in candidates))
     every = _with_own_names(every, setting.clean)
     if not every.sources:
@@ -138,6 +138,7 @@ def _chosen(
     usual = {*attributes, *(name for found in candidates for name in found.usual)}
 
     findings += _settled(updated_later(setting, every, asking, rows), evaluation)
+    findings += _settled(measured_beside(setting, every, rows), evaluation)
     timely = [
         *attributes,
         *(summary.name for history in at_once for summary in history.summaries if summary.far is None),
@@ -165,7 +166,7 @@ def _allowed(every: Context, at_once: Sequence[History], held_back: Collection[s
             yield from ((cell.name, number) for cell in source.attributes if cell.origin not in held_back)
         elif source not in at_once:
             yield from ((summary.name, number) for summary in source.summaries)
-        elif link_of(source) not in held_back:
+        elif links_of(source).isdisjoint(held_back):
             yield from ((summary.name, number) for summary in source.summaries if summary.origin not in held_back)
 
 
@@ -191,7 +192,8 @@ def _settled(findings: Iterator[Finding], evaluation: Evaluation) -> list[Findin
 
 
 def _held_back(findings: Sequence[Finding]) -> set[str]:
-    return {finding.column or "" for finding in findings if leaves_column_out(finding)}
+    steps = (step for finding in findings if leaves_column_out(finding) for step in steps_to_take(finding))
+    return {name for step in steps for name in step.inputs()}
 
 
 def _with_own_names(context: Context, clean: Frame) -> Context:
@@ -258,5 +260,7 @@ def _needing(db: Database, recipe: Recipe, names: Sequence[str]) -> Recipe:
     """A related table's recipe, which asks a later file only for the columns behind these."""
     start = {name: Column(f"c{at}", form.type, name) for at, (name, form) in enumerate(recipe.columns.items())}
     clean = run_steps(UnstoredFrame(db, "", 0, start), recipe.row_keeping_steps())
-    needed = set(lineage(clean.columns[name] for name in names))
+    # Whether a row is a repeat hangs on all its cells.
+    drops_rows = any(step.effect == "drops rows" for step in recipe.steps)
+    needed = set(start.values() if drops_rows else lineage(clean.columns[name] for name in names))
     return recipe.model_copy(update={"required": tuple(name for name, column in start.items() if column in needed)})

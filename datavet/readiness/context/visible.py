@@ -44,10 +44,10 @@ class Visible:
 
     def number(self, column: str) -> Value | None:
         """None for a column that does not vary."""
-        sizes = np.abs(self.cells(column).to_numpy(dtype=float))
-        if len(np.unique(sizes := sizes[np.isfinite(sizes)])) < 2:
+        numbers = self.cells(column).to_numpy(dtype=float)
+        if len(np.unique(numbers := numbers[np.isfinite(numbers)])) < 2:
             return None
-        unit = 10.0 ** max(math.ceil(math.log10(sizes.max())) - DIGITS, -22)
+        unit = 10.0 ** max(math.ceil(math.log10(np.abs(numbers).max())) - DIGITS, -22)
         return Value(column=column, is_joined=self.is_joined, unit=unit)
 
     def labels(self, column: str) -> list[Value]:
@@ -74,7 +74,8 @@ class Visible:
         least, found = 3 * gaps.median() if len(gaps) >= 10 else span / 20, dict[int, str]()
         for length, name in (SPANS if moment.unit in ("seconds", "year") else COUNTS).items():
             if least <= length < span and len(found) < MOST_WINDOWS:
-                found[length], least = name + ("mo" if moment.unit == "months" else ""), 3 * length
+                name += "mo" if moment.unit == "months" else ""
+                found[length], least = name.replace("d", "wd") if moment.days_off else name, 3 * length
         return found
 
 

@@ -28,6 +28,8 @@ REGRESSION = "--task regression"
 def repair_target(table: Table, request: TargetSpec, choices: Choices = NO_CHOICES) -> Target:
     """The target with its task, its findings, and the steps that the policy takes for them."""
     request = request.resolved(table.cells)
+    if not (request.horizon or request.has_related):
+        request = request.model_copy(update={"as_of": None})
     if (name := request.target) is None:
         return _without_a_target(table, request, choices)
     if needed := table.profiles[name].option_needed:

@@ -28,12 +28,22 @@ LARGEST = 4e18
 
 
 def ticks(clock: Clock, cell: str) -> str:
+    if clock.days_off:
+        return _working_ticks(clock.days_off, cell)
     return {
         "seconds": f"epoch_us({cell}::TIMESTAMP)",
         "months": f"(12 * year({cell}) + month({cell})) * {TICKS}",
         "number": f"try_cast({cell}::DOUBLE * {TICKS} AS BIGINT)",
-        "year": f"epoch_us(try(make_timestamp({cell}::BIGINT, 1, 1, 0, 0, 0)))",
+        "year": f"epoch_us(try(make_timestamp(floor({cell})::BIGINT, 1, 1, 0, 0, 0)))",
     }[clock.unit]
+
+
+def _working_ticks(days_off: Collection[int], cell: str) -> str:
+    """A time on a day off stands for the end of the working day before it."""
+    day = f"({cell}::DATE - DATE '0001-01-01')"
+    before = [sum(earlier not in days_off for earlier in range(weekday)) for weekday in range(7)]
+    of_day = f"if({day} % 7 IN {list(days_off)}, -1, epoch_us({cell}::TIMESTAMP) - epoch_us({cell}::DATE))"
+    return f"(({day} // 7 * {7 - len(days_off)} + {before}[{day} % 7 + 1]) * {DAY} + {of_day})"
 
 
 def whole_value(value: Value, cell: str) -> str:
@@ -66,7 +76,7 @@ def lookup_query(lookup: Lookup, base: str, tables: Tables) -> str:
     results = []
     for alias, attribute in zip(values, lookup.attributes, strict=True):
         result = f"(moment - {alias}) / {DAY}" if attribute.is_an_age else alias
-        if attribute.is_joined and has_joined_time:
+        if has_joined_time:
             result = f"CASE WHEN joined_at <= moment THEN {result} END"
         results.append(f"{result} AS {quoted(attribute.name)}")
     is_timed = any(not clock.is_joined for clock in lookup.clocks)
@@ -91,6 +101,11 @@ def history_query(history: History, base: str, events: str) -> str:
     buckets: dict[str, str] = {}
     windows = {f"s{at}": _summary(summary, places, buckets, history) for at, summary in enumerate(history.summaries)}
     results = (f"{alias} AS {quoted(summary.name)}" for alias, summary in zip(windows, history.summaries, strict=True))
+    # Finding a window's rows by their times takes long, so it is done once for each length, and not for each summary.
+    within = (
+        f"count(*) OVER (PARTITION BY key ORDER BY edge RANGE {offset - 1} PRECEDING) AS within_{offset}"
+        for offset in offsets[1:]
+    )
     return f"""WITH
     asking AS ({_asking(history, base)}),
     events AS ({events}),
@@ -102,7 +117,8 @@ def history_query(history: History, base: str, events: str) -> str:
         FROM events ASOF JOIN edges ON events.key = edges.key AND known_at <= edge GROUP BY 1, 2),
     summaries AS (
         SELECT key, edge, {_named(windows)}
-        FROM edges LEFT JOIN buckets USING (key, edge) WINDOW by_key AS (PARTITION BY key ORDER BY edge))
+        FROM (SELECT {", ".join(["*", *within])} FROM edges) LEFT JOIN buckets USING (key, edge)
+        WINDOW by_key AS (PARTITION BY key ORDER BY edge))
     SELECT {LINE}, {", ".join(results)}
     FROM asking LEFT JOIN summaries ON asking.key = summaries.key AND moment = edge"""
 
@@ -181,8 +197,9 @@ def _summary(summary: Summary, places: Mapping[Value, int], buckets: dict[str, s
 
 
 def _statistic(summary: Summary, places: Mapping[Value, int], buckets: dict[str, str], history: History) -> str:
-    far = "UNBOUNDED" if summary.far is None else summary.far - 1
-    window = f"OVER (by_key RANGE BETWEEN {far} PRECEDING AND {summary.near} PRECEDING)"
+    far = "UNBOUNDED" if summary.far is None else f"within_{summary.far} - 1"
+    near = f"within_{summary.near}" if summary.near else "0"
+    window = f"OVER (by_key ROWS BETWEEN {far} PRECEDING AND {near} PRECEDING)"
 
     def over(function: str, name: str, aggregate: str, nulls: str = "") -> str:
         buckets[name] = aggregate

@@ -25,6 +25,8 @@ class Clock(Record):
     delay: int = 0
     """How much later a row is known: one tick for a time, and a whole day for a bare date."""
     is_joined: bool = False
+    days_off: tuple[int, ...] = ()
+    """The weekdays on which the clock stands still, so that Monday is one day after Friday. Monday is 0."""
 
 
 class KeyPart(Record):

@@ -36,7 +36,11 @@ def tail_of(db: Database, context: Context, base: str) -> Tail | None:
 
 
 def own_rows(db: Database, context: Context, base: str) -> str:
-    """A table of the given rows and the tail's. Where both have a time and keys, the one that has an outcome counts."""
+    """A table of the given rows and the tail's.
+
+    Where both have rows of one time and keys, those count that know more: of the target first, which is the first of
+    the late values. In a tie, the given rows count.
+    """
     assert context.tail
     columns = dict(_columns(context))
     name = f"tail_{digest(base)[:16]}"
@@ -44,13 +48,15 @@ def own_rows(db: Database, context: Context, base: str) -> str:
     db.connection.register(f"{name}_stored", pa.table(stored))
     identity = [quoted(column) for column in columns if not column.startswith("value")]
     late = [quoted(_value_name(value)) for own in context.own for value in own.values if value.column in context.late]
-    has_an_outcome = " OR ".join(f"{column} IS NOT NULL" for column in late) or "true"
+    same = ", ".join(identity)
+    known = "".join(f"count({column}) OVER side, " for column in dict.fromkeys(late))
     given = ", ".join(f"{sql} AS {quoted(column)}" for column, sql in columns.items())
     db.run(
         f"""CREATE OR REPLACE TABLE {name} AS FROM (
-            SELECT *, if({has_an_outcome}, 2, 0) AS rank FROM (SELECT {given} FROM {base} AS own)
-            UNION ALL SELECT *, 1 FROM {name}_stored)
-        QUALIFY rank = max(rank) OVER (PARTITION BY {", ".join(identity)})"""
+            SELECT *, [{known}count(*) OVER side, is_given] AS rank
+            FROM (SELECT {given}, 1 AS is_given FROM {base} AS own UNION ALL SELECT *, 0 FROM {name}_stored)
+            WINDOW side AS (PARTITION BY {same}, is_given))
+        QUALIFY rank = max(rank) OVER (PARTITION BY {same})"""
     )
     db.connection.unregister(f"{name}_stored")
     return name

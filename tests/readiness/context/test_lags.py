@@ -8,7 +8,7 @@ import pytest
 
 import datavet
 from datavet.meaning.series.cadence import Cadence
-from datavet.readiness.horizon import horizon_in_ticks
+from datavet.readiness.horizon import horizon_in_ticks, working_horizon
 from datavet.recipes.context.records import DAY, TICKS
 from tests.support.tables import saved
 
@@ -138,3 +138,35 @@ def test_a_lag_of_the_users_own_is_known_in_advance_only_beyond_the_horizon():
     rows = panel(120).drop(columns="warmth")
     rows = rows.assign(yesterday=rows.groupby("shop").sold.shift(1), last_week=rows.groupby("shop").sold.shift(7))
     assert {"yesterday", "last_week"} & set(vet(rows, horizon="3d").train) == {"last_week"}
+
+
+def test_working_days_are_lagged_over_the_weekend():
+    rows = panel(120, "B")
+    features = vet(rows, horizon="1").test
+    for steps in (1, 5):
+        expected = rows.groupby("shop").sold.shift(steps)[features.index]
+        assert features[f"sold_lag_{steps}"].tolist() == pytest.approx(expected.tolist())
+
+
+@pytest.mark.parametrize(("text", "days"), [("7", 7), ("3d", 3), ("6d", 5), ("2w", 10)])
+def test_a_horizon_in_working_days_is_never_shorter_than_by_the_calendar(text, days):
+    assert working_horizon(text, Cadence(unit="seconds", step=86_400, days_off=(5, 6))) == days * DAY
+
+
+def test_later_rows_with_measurements_and_no_target_do_not_blank_the_tail():
+    rows, result = with_gaps()
+    features = result.recipe.transform(rows.loc[result.test.index].drop(columns="sold"))
+    pd.testing.assert_frame_equal(features, result.test.drop(columns="sold"), check_dtype=False)
+
+
+def test_a_related_table_of_the_same_days_measurements_is_asked_about_too():
+    rows = panel(80)
+    weather = rows[["shop", "day", "warmth"]].assign(is_fair=lambda t: t.index % 9 == 0)
+    result = vet(rows.drop(columns="warmth"), horizon="2d", table="sales", related={"weather": weather})
+    assert {"weather.warmth", "weather.is_fair"} & set(result.train) == {"weather.is_fair"}
+    assert "weather.warmth" in result.choose(refuse="unknown_in_advance:weather.warmth").train
+
+
+def test_as_of_alone_is_said_to_have_no_effect():
+    with pytest.warns(UserWarning, match="as.of.* has no effect"):
+        datavet.vet(panel(20), "sold", as_of="day")

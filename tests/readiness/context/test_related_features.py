@@ -10,6 +10,9 @@ import pandas as pd
 import pytest
 
 import datavet
+from datavet.db.names import LINE
+from datavet.recipes.context.queries import lookup_query, ticks
+from datavet.recipes.context.records import Attribute, Clock, Join, KeyPart, Lookup
 from datavet.recipes.export import export_sql
 from tests.support.commands import datavet as run_command
 from tests.support.tables import saved
@@ -181,3 +184,52 @@ def test_a_parents_counter_and_date_from_after_the_moment_are_kept_out():
     assert keys(result, "target_leakage") == {"customers.seen": "open", "customers.last_login": "open"}
     assert "customers.age" in result.train
     assert not [name for name in result.train if name.startswith(("customers.seen", "customers.last"))]
+
+
+def test_repeats_that_the_run_dropped_count_in_no_later_sum():
+    orders, related = shop(orders=200)
+    visits = related["visits"].assign(vote=lambda t: t.index % 2 * 2 - 1.0)
+    related = {"visits": pd.concat([visits, visits[:80]], ignore_index=True)}
+    result = vet(orders, related)
+    assert keys(result, "duplicate_rows") == {"visits": "fixed"}
+    later = quietly(result.recipe, orders.loc[result.test.index], related)
+    pd.testing.assert_frame_equal(later, result.test.drop(columns="late"), check_dtype=False)
+
+
+def test_children_whose_time_cannot_be_compared_with_the_moment_stay_out():
+    orders, related = shop(orders=200)
+    items = related["items"]
+    items["returned"] = START + pd.to_timedelta(items.index % 300, "D")
+    result = vet(orders.assign(placed=(orders.placed - START).dt.days), {"items": items})
+    [asked] = [finding for finding in result.findings if finding.kind == "untimed_table"]
+    assert "cannot be compared with 'placed'" in asked.evidence
+    assert not [name for name in result.train if name.startswith("items")]
+
+
+def test_a_parent_that_is_dated_through_its_own_is_not_known_before_that_date():
+    key = (KeyPart(own="id", other="id", compared_as="integer"),)
+    lookup = Lookup(
+        table="slots",
+        key=key,
+        join=Join(table="days", key=key),
+        moment=Clock(column="t", unit="number"),
+        clocks=(Clock(column="t", unit="number", is_joined=True),),
+        attributes=(Attribute(name="size", origin="slots.size", column="size", type="integer"),),
+    )
+    base = f"(FROM (VALUES (1, 1, 4), (2, 1, 5)) AS rows({LINE}, id, t))"
+    parent = f"(SELECT 1 AS {LINE}, 1 AS id, 5 AS t, 9 AS size)"
+    query = lookup_query(lookup, base, {"slots": parent, "days": parent})
+    assert sorted(duckdb.sql(query).fetchall()) == [(1, None), (2, 9)]
+
+
+def test_a_moment_within_a_year_is_not_moved_to_the_next():
+    moment = ticks(Clock(column="t", unit="year"), "2010.9")
+    assert duckdb.sql(f"SELECT year(make_timestamp({moment}))").fetchall() == [(2010,)]
+
+
+def test_personal_columns_give_no_track_record():
+    orders = shop(orders=200)[0]
+    emails = pd.Series([f"ann.lee{at}@example.com" for at in range(8)])
+    orders = orders.assign(email=emails[orders.index % 8].to_numpy())
+    recipe = datavet.vet(orders, "late", time="placed", horizon="2d").recipe.recipe
+    assert "email" not in recipe.context.base_columns()
