@@ -1,6 +1,7 @@
 """Columns whose names say that they hold a place in the calendar, such as `month` or `order_week`."""
 
-from datavet.values.vocabulary import suggests, words_for, words_in
+from datavet.db.names import words_in
+from datavet.values.vocabulary import suggests, words_for
 
 
 def names_a_year(name: str) -> bool:

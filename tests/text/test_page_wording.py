@@ -185,7 +185,7 @@ def test_a_research_report_names_the_controls(language):
     ("fail", "settings"),
     [
         (lambda: Run(plain_table(), group="colour"), ("group",)),
-        (lambda: Run(plain_table(), group="x", time="colour"), ("group", "time")),
+        (lambda: Run(plain_table(), group="x", time="x"), ("group", "time")),
         (lambda: Run(plain_table(), target=None, task="regression"), ("target", "task")),
         (lambda: Run(plain_table(), task="regression"), ("task",)),
         (lambda: Run(visits(), target="day"), ("date_order",)),

@@ -160,11 +160,7 @@ def score_chart(score: Score) -> Chart | None:
         (_("Prepared features"), score.baseline, "plain"),
         *((_("With {option}", option=split.written), split.score, "plain") for split in score.other_splits),
         *((_("The base table alone"), alone, "plain") for alone in score.tables[:1]),
-        *(
-            [(_("The naive forecast, {feature}", feature=score.naive.feature), score.naive, "muted")]
-            if score.naive
-            else []
-        ),
+        (_("The naive forecast, {feature}", feature=score.naive and score.naive.feature), score.naive, "muted"),
         (_("Guessing"), score.trivial, "muted"),
     ]
     bars = [_estimate_bar(label, estimate, tone) for label, estimate, tone in rows if estimate]

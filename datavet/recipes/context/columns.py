@@ -65,7 +65,7 @@ def context_columns(clean: Frame, context: Context, related: Related, asking: Fr
             db.run(f"CREATE OR REPLACE TABLE {table} AS {in_order}")
             stored = table
         if db.value(f"SELECT count(*) FROM {stored}") != asking.size:
-            raise DatavetError(f"The join with {source.table or 'earlier rows'} changed the number of rows.")
+            raise DatavetError(_("A join changed the number of rows, so its features cannot be trusted."))
         for alias, output in aliases.items():
             columns[output.name] = Column(alias, _type(output), output.origin, kept_in=stored)
     return columns

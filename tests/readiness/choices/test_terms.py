@@ -75,7 +75,7 @@ def test_another_format_is_open_again():
 
     first = Run(weights("kg"), accept=["numeric_as_text:weight"])
     assert states(Run(weights("kg")[::-1], choices=written(first)), "weight") == ["fixed"]
-    assert states(Run(weights("lb"), choices=written(first)), "weight") == ["open"]
+    assert Run(weights("lb"), choices=written(first)).states["numeric_as_text:weight"] == {"open"}
 
 
 def test_a_dependency_replaces_only_the_cells_that_were_shown():

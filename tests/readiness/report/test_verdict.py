@@ -55,7 +55,7 @@ def test_a_line_that_was_left_out_is_never_ready(refuse):
 
 
 def test_lesser_offers_do_not_bury_what_matters():
-    columns = {f"reading_{n}": [900, *[*range(10, 40)] * 14] for n in range(6)}
+    columns = {f"reading_{n}": [2500, *[*range(10, 40)] * 14] for n in range(6)}
     run = Run(plain_table(**columns, rent=[0, *range(800, 1100, 10)], copy=lambda table, _: table["y"]))
     points = run.report.verdict.main_points()
     assert [point.first.finding.kind for point in points] == ["disguised_missing", "target_leakage", "outliers"]

@@ -3,7 +3,6 @@ import pandas as pd
 import pytest
 from sklearn import datasets
 
-from datavet.readiness.kinds import KINDS
 from tests.support.tables import CUSTOMERS, Run, plain_table
 
 ROWS = 400
@@ -132,14 +131,12 @@ def test_personal_examples_are_masked(run):
     assert "example.org" not in run.finding("personal_data", "contact").model_dump_json()
 
 
-def test_the_generated_sample_shows_most_kinds():
-    missing = set(KINDS) - {kind for kind, _ in Run(CUSTOMERS, "churned").found}
-    assert missing == {
-        *("invalid_target", "unread_rows", "compound_values", "list_values", "broken_dependency"),
-        *("repeated_entities", "time_order", "suspect_labels", "shared_rows", "column_mismatch", "drift"),
-        *("destructive_step", "summary_rows", "merged_cells", "hidden_rows", "uncalculated_formulas"),
-        *("guessed_encoding", "ordered_labels", "separated_parts", "coordinates", "numeric_codes"),
-        *("broken_rule", "swapped_columns", "derivable_gaps", "untimed_table", "unknown_in_advance"),
+def test_the_generated_sample_shows_the_common_kinds():
+    assert {kind for kind, _ in Run(CUSTOMERS, "churned").found} == {
+        *("target_leakage", "strong_predictor", "missing_target", "prompt_injection", "disguised_missing"),
+        *("mixed_units", "numeric_as_text", "date_as_text", "inconsistent_categories", "duplicate_rows"),
+        *("personal_data", "identifier_column", "outliers", "class_imbalance", "missing_values"),
+        *("constant_column", "high_cardinality"),
     }
 
 

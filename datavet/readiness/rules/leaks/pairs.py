@@ -104,4 +104,4 @@ def _may_tell(sample: TrainingSample, values: Numbers) -> bool:
     rows = np.random.default_rng(0).permutation(rows[:: max(1, len(rows) // ROWS_TO_SCREEN)])
     ordered = rows[np.argsort(values[rows], kind="stable")]
     outcomes = (sample.classes[ordered] == 0).astype(float) if sample.classifies else ranks(sample.target.iloc[ordered])
-    return not outcomes.std() or correlation(outcomes[1:], outcomes[:-1]) >= 0.4
+    return len(outcomes) < 2 or not outcomes.std() or correlation(outcomes[1:], outcomes[:-1]) >= 0.4
