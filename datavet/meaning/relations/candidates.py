@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from itertools import combinations
 
 import numpy as np
+from numpy.typing import NDArray
 
 from datavet.meaning.relations.records import PERIODS, Factor, Relation, Term
 from datavet.meaning.relations.sample import Numbers, Sample
@@ -11,9 +12,9 @@ from datavet.meaning.relations.screening import Screen, differences, is_nearly_c
 
 MOST_TERMS, MOST_FACTORS = 14, 4
 MOST_RATES = 25
-"""A column of percentages with more values than this is not tried as a discount or a tax."""
+"""A column of percentages with more values than this is a change that was worked out, and no discount or tax."""
 ROWS_FOR_TIMES = 60
-MOST_WEIGHTED = 40
+MOST_WEIGHTED, MOST_AMOUNTS = 40, 60
 TIMES_IN_REACH = 40
 """Each date is paired with this many of the dates that follow it in the table."""
 
@@ -38,9 +39,7 @@ def sums_and_products(sample: Sample) -> Iterator[Relation]:
         yield from completed(place, response, [place])
 
     factors = [*(Factor(column=name) for name in names), *_rates(sample)]
-    sizes = np.abs(np.column_stack([factor.base(sample.cells) for factor in factors]))
-    logarithms = differences(np.log(np.where(sizes > 0, sizes, np.nan)), rows)
-    products = Screen(np.ascontiguousarray(logarithms.T), MOST_FACTORS, most_uses=3)
+    products = _screen_of_products(sample, factors, rows)
     for place, response in enumerate(products.columns[: len(names)]):
         barred = [at for at, factor in enumerate(factors) if factor.column == names[place]]
         for powers, left in products.cancelling(response, 1e-4, barred):
@@ -53,8 +52,46 @@ def sums_and_products(sample: Sample) -> Iterator[Relation]:
             if len(taken) > 1:
                 # As in a price times a quantity, plus the postage.
                 rest = differences(table[:, place] - product.value(sample.cells), rows)
+                if (np.abs(rest) <= sample.unit(names[place])).mean() > 0.5:
+                    yield Relation(column=names[place], terms=(product,))
                 used = [place, *(names.index(factor.column) for factor in taken)]
                 yield from completed(place, np.where(np.isfinite(rest), rest, np.nan), used, product)
+
+
+def _screen_of_products(sample: Sample, factors: Sequence[Factor], rows: NDArray[np.intp]) -> Screen:
+    sizes = np.abs(np.column_stack([factor.base(sample.cells) for factor in factors]))
+    logarithms = differences(np.log(np.where(sizes > 0, sizes, np.nan)), rows)
+    return Screen(np.ascontiguousarray(logarithms.T), MOST_FACTORS, most_uses=3)
+
+
+def relative_changes(sample: Sample, column: str) -> Iterator[Relation]:
+    """`new = old * (1 + change)`, with this column as any of the three. The change may be a fall, or in percent."""
+    names = sample.numbers()
+    amounts = _closest(sample, column, [name for name in names if name != column])[:MOST_AMOUNTS]
+    changes = [
+        Factor(column=name, rate=sign * rate)
+        for name in (column, *amounts)
+        if len(values := sample.present(name))
+        for rate in ((1, 0.01) if np.median(np.abs(values)) < 1 else (0.01,))
+        for sign in (1, -1)
+        if np.median(np.abs(values)) * rate < 1 and (sign * rate * values >= -1).mean() > 0.95
+    ]
+    if len(names) < 3 or not changes:
+        return
+    factors = [*(Factor(column=name) for name in (column, *amounts)), *changes]
+    screen = _screen_of_products(sample, factors, paired_rows(sample.table(names)))
+    own = [at for at, factor in enumerate(factors) if factor.column == column]
+    for place in own:
+        for powers, left in screen.cancelling(screen.columns[place], 1e-4, own):
+            # Their product is a constant.
+            taken = [(factors[at], power) for at, power in {**powers, place: -1}.items()]
+            rates = [(factor, power) for factor, power in taken if factor.rate]
+            plain = {power: factor for factor, power in taken if not factor.rate}
+            is_a_change = len({factor.column for factor, __ in taken}) == len(taken) == 3 and set(plain) == {1, -1}
+            if is_a_change and len(rates) == 1 and is_nearly_cancelled(screen.columns[place], left):
+                [(change, power)] = rates
+                if abs(power) == 1:
+                    yield Relation(column=plain[-power].column, terms=(Term(weight=1, factors=(plain[power], change)),))
 
 
 def _rates(sample: Sample) -> Iterator[Factor]:

@@ -5,6 +5,7 @@ from collections.abc import Collection
 
 import numpy as np
 
+from datavet.meaning.relations.candidates import MOST_RATES
 from datavet.meaning.relations.fitting import Fit
 from datavet.meaning.relations.sample import Numbers, Sample
 
@@ -16,13 +17,18 @@ def derived_columns(fit: Fit, target: str, sample: Sample, named: Collection[str
     """The columns to leave out, so that the target no longer follows from the rest.
 
     They are the later time, the total of which the target is a part, or all parts where the target is the total. Of a
-    product's factors it is one that is `named` as a rate, or else one that the others give at its own precision.
+    product's factors it is one that is `named` as a rate, or else one that the others give at its own precision. A
+    change with many values, as from an old price to a new one, was worked out from the two.
     """
     relation = fit.relation
     if relation.times:
         return [relation.column]
     if relation.is_linear:
         return _derived_in_a_sum(fit, target)
+    rates = [factor.column for term in relation.terms for factor in term.factors if factor.rate]
+    changes = [name for name in rates if name != target and len(np.unique(fit.cells[name])) > MOST_RATES]
+    if len(changes) == 1 and len(relation.columns) == 3:
+        return changes
     factors = [
         factor.column for term in relation.terms if not term.is_plain for factor in term.factors if not factor.rate
     ]

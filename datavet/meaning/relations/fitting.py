@@ -63,6 +63,10 @@ def fitted(candidate: Relation, sample: Sample) -> Fit | None:
         return None
     cells = {name: sample.cells[name][is_defined] for name in candidate.columns}
     relation = _with_its_total_first(_with_plain_numbers(candidate, cells))
+    if len(candidate.terms) == 1 and not candidate.is_linear:
+        # A product seldom has a fixed charge beside it, so that must fit far better.
+        charged = _shifted(_with_its_total_first(candidate), cells)
+        relation = charged if _loss(charged, cells) < 0.2 * _loss(relation, cells) else relation
     cells = {name: values[np.isfinite(relation.miss(cells))] for name, values in cells.items()}
     fits = [Fit(relation.model_copy(update={"rounding": rounding}), cells) for rounding in _roundings(relation, sample)]
     if fits[0].rows < FEWEST_ROWS:

@@ -5,7 +5,7 @@ from itertools import chain
 
 import numpy as np
 
-from datavet.meaning.relations.candidates import sums_and_products, times_between, weighted_sum
+from datavet.meaning.relations.candidates import relative_changes, sums_and_products, times_between, weighted_sum
 from datavet.meaning.relations.fitting import Fit, fitted, keeps
 from datavet.meaning.relations.orders import orders
 from datavet.meaning.relations.records import Relation, Term
@@ -19,13 +19,15 @@ USUAL_CONSTANTS = (0, 1, 100)
 def equations(sample: Sample, target: str | None = None) -> list[Fit]:
     """The equations that many rows keep or come close to, with the best kept and the shortest first.
 
-    Only the `target` is tried as a sum with any weights.
+    Only the `target` is tried as a sum with any weights, and with a change of any size.
     """
     sample = sample.without_copies(target)
     fits: dict[tuple[frozenset[str], bool], Fit | None] = {}
     with np.errstate(all="ignore"):
-        weighted = weighted_sum(sample, target) if target and target in sample.cells else ()
-        for candidate in chain(times_between(sample), sums_and_products(sample), weighted):
+        of_the_target: Iterable[Relation] = ()
+        if target and target in sample.cells:
+            of_the_target = chain(weighted_sum(sample, target), relative_changes(sample, target))
+        for candidate in chain(times_between(sample), sums_and_products(sample), of_the_target):
             key = (frozenset(candidate.columns), candidate.is_linear)
             known = fits.get(key)
             if not (known and known.is_a_rule) and (fit := fitted(candidate, sample)):

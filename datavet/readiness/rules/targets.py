@@ -38,7 +38,7 @@ def impossible_target(column: ExaminedColumn) -> Iterator[Finding]:
 
 def _are_far(strays: Strays) -> bool:
     low, high = strays.usual.values[[0, -1]]
-    return bool(max(strays.numbers.values[0] - high, low - strays.numbers.values[-1]) > IMPOSSIBLE_GAP * (high - low))
+    return bool(max(strays.numbers.values[-1] - high, low - strays.numbers.values[0]) > IMPOSSIBLE_GAP * (high - low))
 
 
 def _decide_a_fit(numbers: Distribution, chosen: Mask) -> bool:

@@ -56,9 +56,9 @@ class Strays:
         return all(run.repair for run in self.runs)
 
 
-def strays_in(numbers: Distribution, units: Sequence[Conversion] = ()) -> list[Strays]:
+def strays_in(numbers: Distribution, units: Sequence[Conversion] = (), scattered: bool = False) -> list[Strays]:
     """A column's strays, with what explains them. `units` convert between units that the column may mix."""
-    if not (groups := stray_groups(numbers)):
+    if not (groups := stray_groups(numbers, scattered)):
         return []
     usual = numbers.where(~np.isin(numbers.values, np.concatenate([group.values for group in groups])))
     both_ways = [*units, *((1 / factor, -offset / factor) for factor, offset in units)]

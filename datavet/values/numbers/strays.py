@@ -25,18 +25,27 @@ NEAR_ZERO = 0.05
 """Where many values are so small a part of the median, still smaller ones are no surprise."""
 TAIL_VALUES = 30
 FEWEST_FOR_A_HEAVY_TAIL = 16
+INNER_TAIL = 0.2
+"""The values between this share of the rows and `MOST_STRAYS` show how a tail thins out, whatever lies beyond."""
+NARROWEST_STEP, NEAREST_STEP, FARTHEST_STEP = 2, 10, 100
+"""The gap before scattered strays, and the least size of the first and last, times the inner tail's end."""
+MOST_CHANCE_OF_STEPS = 1e-5
 
 
-def stray_groups(numbers: Distribution) -> list[Distribution]:
-    """The strays above the other numbers, below them, and between them and 0. No slip turns a 0 into another value."""
+def stray_groups(numbers: Distribution, scattered: bool = False) -> list[Distribution]:
+    """The strays above the other numbers, below them, and between them and 0. No slip turns a 0 into another value.
+
+    With `scattered`, also large ones of many sizes, which hide each other by looking like a tail.
+    """
     others = numbers.where(numbers.values != 0)
     if others.total < FEWEST_ROWS or len(others.values) <= FEWEST_USUAL_VALUES:
         return []
     most = max(3, MOST_STRAYS * others.total)
     groups, taken = [], np.zeros(len(others.values), dtype=bool)
     with np.errstate(over="ignore", invalid="ignore"):
+        are_scattered = _beyond_a_power_law(others) if scattered else np.zeros_like(taken)
         for distances in _distances(others, has_zeros=numbers.total - others.total > most):
-            is_stray = _beyond_a_gap(distances, others.counts, most) & ~taken
+            is_stray = (_beyond_a_gap(distances, others.counts, most) | (are_scattered & (distances > 0))) & ~taken
             taken |= is_stray
             groups += [others.where(is_stray)] if is_stray.any() else []
     return groups if (~taken).sum() >= FEWEST_USUAL_VALUES else []
@@ -70,6 +79,23 @@ def _beyond_a_gap(distances: NDArray[np.float64], counts: NDArray[np.float64], m
         if chance < (MOST_CHANCE_IN_A_HEAVY_TAIL if is_heavy else MOST_CHANCE):
             return distances >= float(distances[order[at]])
     return np.zeros(len(distances), dtype=bool)
+
+
+def _beyond_a_power_law(numbers: Distribution) -> Mask:
+    """Which values are so large that even a power law through the inner tail would not give so many of them."""
+    from scipy.special import gammainc
+
+    falling, rows = numbers.values[::-1], np.cumsum(numbers.counts[::-1])
+    none = np.zeros(len(falling), dtype=bool)
+    outer, inner = np.searchsorted(rows, [max(FEWEST_FOR_A_HEAVY_TAIL, MOST_STRAYS * rows[-1]), INNER_TAIL * rows[-1]])
+    if rows[inner] < 3 * rows[outer] or falling[inner] <= 0 or falling[0] < FARTHEST_STEP * falling[outer]:
+        return none
+    index = np.log(falling[outer] / falling[inner]) / np.log(rows[inner] / rows[outer])
+    ratios = falling[:outer] / falling[outer]
+    chances = gammainc(rows[:outer], rows[outer] * ratios ** (-1 / max(index, BELL_TAIL)))
+    is_a_step = (ratios >= NEAREST_STEP) & (falling[:outer] >= NARROWEST_STEP * falling[1 : outer + 1])
+    steps = np.flatnonzero(is_a_step & (chances < MOST_CHANCE_OF_STEPS))
+    return numbers.values >= float(falling[steps[-1]]) if len(steps) else none
 
 
 def _is_heavy(logs: NDArray[np.float64], counts: NDArray[np.float64]) -> bool:

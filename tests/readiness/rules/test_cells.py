@@ -239,3 +239,21 @@ def test_a_cap_is_never_offered_and_can_be_stated():
     assert highest(run, "minutes") == (450, 29_900)
     with pytest.raises(InputError, match="takes numbers"):
         Run(CAPPED, choices="accept: [{'outliers:minutes': {clip: {high: many}}}]")
+
+
+@pytest.mark.parametrize(
+    "cells", [[*"123456", "more than 6"], ["< 1 year", "1 year", *(f"{n} years" for n in range(2, 10)), "10+ years"]]
+)
+def test_accepting_all_keeps_every_step_of_a_scale(cells):
+    run = Run(plain_table(scale=cells), accept=["all"])
+    assert set(run.output("clean").scale) == set(cells)
+    assert run.output("train").scale_code.nunique() == len(cells)
+
+
+def test_absurd_targets_of_many_sizes_do_not_hide_each_other():
+    absurd = [45_000, 86_000, 86_100, 350_000, 900_000, 3_526_282]
+    seconds = np.random.default_rng(0).lognormal(6.5, 0.8, 900).round()
+    seconds[:7] = [20_000, *absurd]
+    changes = Run(plain_table(900, y=lambda t, c: seconds), accept=["invalid_target:y"]).output("clean").y
+    assert changes.isna()[1:7].all()
+    assert changes[7:].tolist() == seconds[7:].tolist()

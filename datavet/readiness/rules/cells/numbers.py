@@ -6,7 +6,7 @@ from typing import Any
 
 from datavet.db.column_stats import tally
 from datavet.db.column_view import ColumnView
-from datavet.db.sql import contains, matches
+from datavet.db.sql import contains, literals, matches
 from datavet.readiness.findings import Finding, by_share
 from datavet.readiness.policy import is_an_offer
 from datavet.readiness.rules.examination import ExaminedColumn
@@ -20,8 +20,10 @@ from datavet.values.cells import FEWEST_DISTINCT, MOSTLY
 from datavet.values.claims import Claim
 from datavet.values.numbers.format import NumberReading
 from datavet.values.numbers.grammar import PLAIN
+from datavet.values.scales.infer import infer_order
 
 HARMFUL_SHARE = 0.01
+MOST_BANDS, FEWEST_IN_A_BAND = 20, 3
 LONG = "(?:[0-9][., ]?){16}"
 
 
@@ -54,6 +56,9 @@ def numbers_in_text(column: ExaminedColumn) -> Iterator[Finding]:
         return
     if lost:
         evidence += " " + _("No single number can be read in {lost} of them.", lost=numeral(lost))
+    if _loses_a_band(column, step):
+        claim = claim.model_copy(update={"unlikely": True, "certainty": "guess"})
+        evidence += " " + _("They are the steps of a scale, and as numbers they would no longer all differ.")
     fields: dict[str, Any] = {"steps": [step], "claims": [reading_claim(column, claim, lost)], "suffix": "format"}
     if (lost or claim.certainty == "guess") and not claim.unlikely:
         whole_cells = for_features(**arguments | {"whole": True, "split": ()})
@@ -75,6 +80,22 @@ def numbers_in_text(column: ExaminedColumn) -> Iterator[Finding]:
         yield column.finding("compound_values", "medium", evidence, examples, count=dressed, **fields)
     if claim.converted or form.split:
         yield _mixed_units(column, claim, fields)
+
+
+def _loses_a_band(column: ExaminedColumn, step: ParseNumbers) -> bool:
+    """Whether the cells are a short scale, of which a step such as `< 1` would become a gap or join its neighbour."""
+    view = column.view
+    if view.counts.distinct > MOST_BANDS or column.meaning.kind.certainty == "confirmed":
+        return False
+    if not (order := infer_order({cell: n for cell, n in view.counts.values.items() if n >= FEWEST_IN_A_BAND})):
+        return False
+    after = run_steps(view.frame, [step])
+    number = after.columns[view.name]
+    [(kept,)] = after.summary(
+        f"""SELECT count(DISTINCT {number}) FROM {after.rows(view.column, number)}
+        WHERE {view.column} IN ({literals(order.ranks)})"""
+    )
+    return bool(kept < len(set(order.ranks.values())))
 
 
 def _waits_for_its_words(column: ExaminedColumn, claim: NumberReading, step: ParseNumbers, lost: int) -> bool:

@@ -38,7 +38,7 @@ def strays_of(column: ExaminedColumn, numbers: Distribution) -> list[Strays]:
     """The strays among these numbers of a column, unless an offer about a second unit or a swap covers them."""
     measure, findings = column.meaning.measure, column.table.findings
     units = [conversion[:2] for conversion in CONVERSIONS.get(measure.value, [])] if measure else []
-    if not (strays := strays_in(numbers, units)):
+    if not (strays := strays_in(numbers, units, scattered=column.meaning.role.value == "target")):
         return []
     rivals = (
         finding

@@ -1,13 +1,14 @@
 """Leaks that the search for relations shows: a target that follows from other columns by a formula."""
 
 import math
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from typing import NamedTuple
 
 import numpy as np
 
+from datavet.meaning.relations.candidates import weighted_sum
 from datavet.meaning.relations.derivation import derived_columns, given_and_actual
-from datavet.meaning.relations.fitting import Fit
+from datavet.meaning.relations.fitting import Fit, fitted
 from datavet.meaning.relations.records import Term
 from datavet.meaning.relations.sample import Numbers
 from datavet.readiness.rules.examination import ExaminedColumn
@@ -71,10 +72,14 @@ def leaks_through_formulas(
 
 
 def parts_of_leaks(search: RelationSearch, leaks: Collection[str]) -> dict[str, Leak]:
-    """The columns that add up to one of these leaks."""
+    """The columns that add up to one of these leaks, or of which it is the mean."""
     found: dict[str, Leak] = {}
-    for relation in (fit.relation for fit in search.equations() if fit.is_a_rule):
-        is_a_sum = relation.is_linear and len(relation.terms) > 1 and all(term.weight == 1 for term in relation.terms)
+    with np.errstate(all="ignore"):
+        relations = [fit.relation for fit in (*search.equations(), *_weighted_sums(search, leaks)) if fit.is_a_rule]
+    for relation in relations:
+        weights = np.array([term.weight for term in relation.terms])
+        is_a_mean = np.allclose(weights, 1 / len(weights), rtol=0.02)
+        is_a_sum = relation.is_linear and len(weights) > 1 and (is_a_mean or (weights == 1).all())
         if is_a_sum and not relation.times and relation.column in leaks and search.target not in relation.columns:
             evidence = _(
                 "It is a term of {formula}, which equals the leak {name}.",
@@ -83,6 +88,12 @@ def parts_of_leaks(search: RelationSearch, leaks: Collection[str]) -> dict[str, 
             )
             found |= {name: Leak(evidence) for name in relation.inputs if name not in leaks}
     return found
+
+
+def _weighted_sums(search: RelationSearch, names: Collection[str]) -> Iterator[Fit]:
+    for name in (name for name in search.sample.numbers() if name in names):
+        others = search.sample.only({*search.sample.cells} - {*names, search.target} | {name})
+        yield from filter(None, (fitted(candidate, others) for candidate in weighted_sum(others, name)))
 
 
 def _is_named_as_derived(column: ExaminedColumn) -> bool:

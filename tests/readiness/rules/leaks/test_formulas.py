@@ -67,6 +67,15 @@ CASES = {
     },
     "a stop time": {"a": moments, "leak": lambda t, c: t.a + pd.to_timedelta(t.y + c.integers(-1, 2, len(t)), "s")},
     "a mean": {"a": amounts, "b": amounts, "leak": lambda t, c: ((t.y + 9 * t.a + 9 * t.b) / 19).round(2)},
+    "a change in percent": {
+        "a": lambda t, c: (t.y * c.uniform(0.6, 1.3, len(t))).round(),
+        "leak": lambda t, c: (100 * t.y / t.a - 100).round(1),
+    },
+    "a discount in whole percent": {
+        "a": lambda t, c: (t.y / c.uniform(0.2, 1, len(t))).round(),
+        "leak": lambda t, c: (100 - 100 * t.y / t.a).round(),
+    },
+    "a product and a fixed charge": {"a": lambda t, c: c.integers(2, 9, len(t)), "leak": lambda t, c: t.y * t.a + 1500},
     "a copy in half the rows": {"leak": lambda t, c: t.y + c.integers(0, 2, len(t)) * c.integers(0, 600, len(t))},
 }
 
@@ -74,6 +83,19 @@ CASES = {
 @pytest.mark.parametrize("case", CASES)
 def test_only_the_derived_column_is_left_out(case):
     assert leaks(priced(**CASES[case])) == {"leak"}
+
+
+def test_a_change_as_the_target_leaves_the_new_amount_out():
+    chance = np.random.default_rng(0)
+    old = chance.integers(300, 900, 300)
+    new = (old * chance.uniform(0.8, 1.5, 300)).round()
+    assert leaks(pd.DataFrame({"old": old, "new": new, "y": (100 * new / old - 100).round(1)})) == {"new"}
+
+
+def test_the_marks_whose_mean_settles_a_pass_are_left_out():
+    table = pd.DataFrame(np.random.default_rng(0).integers(30, 100, (300, 4)), columns=list("abcd"))
+    mean = table[list("abc")].mean(axis=1).round(1)
+    assert leaks(table.assign(mean=mean, y=mean >= 60)) == {"a", "b", "c", "mean"}
 
 
 def test_one_formula_does_not_hide_another():
