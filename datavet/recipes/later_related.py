@@ -9,6 +9,7 @@ from datavet.db.frame import Frame
 from datavet.db.names import LINE
 from datavet.db.sql import quoted
 from datavet.errors import InputError
+from datavet.recipes.context.records import DAY
 from datavet.recipes.later_table import later_table
 from datavet.recipes.recipe import Recipe, run_steps
 from datavet.recipes.related_tables import RelatedFiles
@@ -18,6 +19,9 @@ from datavet.tables.related import Load, read_related
 from datavet.tables.stored import Input, read_input, store_query
 from datavet.text.formatting import examples
 from datavet.text.translation import _
+
+FEWEST_BARE_DAYS = 5
+"""A few rows may all fall on midnight by chance."""
 
 
 def check_related_are_given(recipe: Recipe, given: Any) -> None:
@@ -51,10 +55,38 @@ def clean_related(recipe: Recipe, inputs: dict[str, Input]) -> RelatedFiles:
         with database() as db:
             try:
                 clean = later_table(db, recipe.related[name], source, ReadOptions()).clean
+                _check_times(recipe, name, clean)
             except InputError as error:
                 raise InputError(_("The related table {name}: {error}", name=repr(name), error=error)) from None
             files[name] = store_query(db, _kept_rows(recipe.related[name], clean, needed[name]))
     return files
+
+
+def _check_times(recipe: Recipe, table: str, clean: Frame) -> None:
+    """Raise `InputError` if the rows cannot be cut at a moment as the run's were."""
+    delays = {
+        clock.column: clock.delay
+        for source in (recipe.context.sources if recipe.context else ())
+        for clock in source.clocks
+        if clock.unit == "seconds" and table == (source.join.table if clock.is_joined and source.join else source.table)
+        if clock.delay
+    }
+    for name, delay in delays.items():
+        column = clean.columns[name]
+        times, days, bare = clean.db.row(
+            f"""SELECT count({column}), count(DISTINCT {column}::DATE), count(*) FILTER ({column} = {column}::DATE)
+            FROM {clean.rows(column)}"""
+        )
+        if not times:
+            raise InputError(_("Its time, {name}, holds no date that can be read.", name=repr(name)))
+        if delay < DAY and bare == times and days >= FEWEST_BARE_DAYS:
+            raise InputError(
+                _(
+                    "{name} had times of day in the run, and has only dates now. Rows from later on a row's own day "
+                    "would count as known. Give the times too.",
+                    name=repr(name),
+                )
+            )
 
 
 def _kept_rows(recipe: Recipe, clean: Frame, names: Sequence[str]) -> str:

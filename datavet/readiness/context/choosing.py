@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Collection, Mapping
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -51,14 +52,14 @@ def chosen_columns(rows: pd.DataFrame, goal: Goal, usual: Collection[str], sourc
     return chosen
 
 
-def _scaled(cells: "pd.Series[object]") -> Numbers:
+def _scaled(cells: "pd.Series[Any]") -> Numbers:
     """Each cell's place between 0 and 1: its rank, or for a label, its rank by frequency."""
     if not pd.api.types.is_numeric_dtype(cells) and not pd.api.types.is_datetime64_any_dtype(cells):
         places = {
             label: min(at, MOST_LABELS) / (MOST_LABELS + 1) for at, label in enumerate(cells.value_counts().index)
         }
-        return -cells.map(places).to_numpy(dtype=float, na_value=np.nan) - 1
-    return cells.rank(pct=True).to_numpy(dtype=float, na_value=np.nan)
+        return np.asarray(-cells.map(places).to_numpy(dtype=float, na_value=np.nan) - 1)
+    return np.asarray(cells.rank(pct=True).to_numpy(dtype=float, na_value=np.nan), dtype=np.float64)
 
 
 def _strength(scaled: Numbers, outcomes: Numbers) -> float:
@@ -69,4 +70,4 @@ def _strength(scaled: Numbers, outcomes: Numbers) -> float:
     if (freedom := len(sizes) - 1) == 0:
         return 0
     between = max(float((np.bincount(groups, outcome) ** 2 / sizes).sum()) for outcome in outcomes.T)
-    return (between - freedom) / np.sqrt(2 * freedom)
+    return float((between - freedom) / np.sqrt(2 * freedom))

@@ -10,6 +10,7 @@ from datavet.db.types import CALENDAR, NUMERIC
 from datavet.readiness.choices.records import NO_CHOICES
 from datavet.readiness.context.histories import Candidates
 from datavet.readiness.context.setting import Setting
+from datavet.readiness.context.target_means import target_means
 from datavet.readiness.findings import Finding
 from datavet.readiness.policy import Opinion
 from datavet.readiness.rules.examination import examination_of
@@ -138,6 +139,16 @@ def updated_later(setting: Setting, context: Context, asking: Frame, rows: pd.Da
                 yield _holding_back("target_leakage", attribute.origin, evidence, count, "updated_later")
 
 
+def means_of_the_target(setting: Setting, context: Context, rows: pd.DataFrame) -> Iterator[Finding]:
+    evidence = _(
+        "It matches the mean of {target} over each parent's rows more closely than chance allows, so it seems to have "
+        "been computed from those rows' own targets.",
+        target=repr(setting.target.name),
+    )
+    for origin, name in {cell.origin: cell.name for cell in target_means(setting, context, rows)}.items():
+        yield _holding_back("target_leakage", origin, evidence, int(rows[name].notna().sum()), "updated_later")
+
+
 def _share_later(attribute: Attribute, rows: pd.DataFrame) -> float:
     ages = rows[attribute.name].dropna()
     return float((ages < -1).mean()) if len(ages) else 0
@@ -156,8 +167,9 @@ def _counters(
     for attribute in counters if not totals.empty else ():
         cells = rows[attribute.name].astype(float)
         ranks = cells.rank()
-        for name in sorted(totals, key=lambda name: -_correlation(ranks, totals[name])):
-            at_the_end, so_far = _correlation(ranks, totals[name]), _correlation(ranks, rows[name])
+        closeness = {name: _correlation(ranks, totals[name]) for name in totals.columns}
+        for name, at_the_end in sorted(closeness.items(), key=lambda entry: -entry[1]):
+            so_far = _correlation(ranks, rows[name])
             is_that_total = (cells >= 0.99 * totals[name])[
                 cells.notna()
             ].mean() >= 0.95 and cells.median() <= 4 * totals[name].median()

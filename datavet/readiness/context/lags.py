@@ -115,7 +115,7 @@ def weak_forecasts(context: Context, rows: pd.DataFrame, target: str) -> Iterato
     """The moved seasons that do not clearly beat the last value in these training rows. They only mislead a model."""
     for history in context.own:
         own = [summary for summary in history.summaries if summary.value and summary.value.column == target]
-        last = next((summary.name for summary in own if summary.statistic == "last"), None)
+        last = next((summary.name for summary in own if summary.statistic == "last"), "")
         for name in (summary.name for summary in own if summary.plus):
             errors = rows[[name, last]].sub(rows[target], axis=0).abs().dropna().mean()
             if not errors[name] <= CLEARLY_BETTER * errors[last]:

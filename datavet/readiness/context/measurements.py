@@ -77,7 +77,7 @@ def _is_measured(setting: Setting, name: str) -> bool:
     parts = [f"{part}({time})" for part in CALENDAR_PARTS] if time.type in CALENDAR else []
     settled = ", ".join(
         f"count(DISTINCT ({key}, {column})) = count(DISTINCT {key}) AND count(DISTINCT {key}) < count(*) / 2"
-        for key in [*(group or ["0"]), *parts]
+        for key in [str(group[0]) if group else "0", *parts]
     )
     [(values, *is_settled)] = frame.summary(
         f"SELECT count(DISTINCT {column}), {settled} FROM {frame.rows(column, time, *group)} WHERE {column} IS NOT NULL"

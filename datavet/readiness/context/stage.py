@@ -10,7 +10,14 @@ from datavet.db.frame import Column, Frame, lineage
 from datavet.db.names import LINE, unused
 from datavet.meaning.schema.records import Schema
 from datavet.readiness.context.choosing import chosen_columns
-from datavet.readiness.context.doubts import joined_leaks, link_of, links_of, untimed_tables, updated_later
+from datavet.readiness.context.doubts import (
+    joined_leaks,
+    link_of,
+    links_of,
+    means_of_the_target,
+    untimed_tables,
+    updated_later,
+)
 from datavet.readiness.context.histories import own_histories, related_histories
 from datavet.readiness.context.lags import lags, naive_forecasts, weak_forecasts
 from datavet.readiness.context.lookups import lookups
@@ -137,7 +144,8 @@ def _chosen(
     at_once = [history for history, found in zip(every.histories, candidates, strict=True) if found.timing != "timed"]
     usual = {*attributes, *(name for found in candidates for name in found.usual)}
 
-    findings += _settled(updated_later(setting, every, asking, rows), evaluation)
+    later = (*updated_later(setting, every, asking, rows), *means_of_the_target(setting, every, rows))
+    findings += _settled(iter({finding.column: finding for finding in later}.values()), evaluation)
     findings += _settled(measured_beside(setting, every, rows), evaluation)
     timely = [
         *attributes,

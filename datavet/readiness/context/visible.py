@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -39,7 +40,7 @@ class Visible:
     columns: Sequence[str]
     is_joined: bool
 
-    def cells(self, column: str) -> "pd.Series[object]":
+    def cells(self, column: str) -> "pd.Series[Any]":
         return self.rows[f"c{self.columns.index(column)}"].dropna()
 
     def number(self, column: str) -> Value | None:

@@ -50,7 +50,8 @@ def scores_by_table(folds: Sequence[Fold], context: Context | None) -> Iterator[
         tables.setdefault(joined or source.table or "earlier", set()).add(output.origin)
     added = set[str]().union(*tables.values())
     origins = list(context.origins.values()) if context else []
-    for table, own in {None: set[str](), **tables}.items() if tables else ():
+    compared: list[tuple[str | None, set[str]]] = [(None, set()), *tables.items()] if tables else []
+    for table, own in compared:
         rest = (fold.without(added - own) for fold in folds)
         if score := estimate(fold.score if fold.origins else fold.score_of_guessing for fold in rest):
             yield TableScore(table=table, columns=sum(origin in own for origin in origins), **dict(score))

@@ -208,8 +208,8 @@ def _statistic(summary: Summary, places: Mapping[Value, int], buckets: dict[str,
     if not summary.value:
         if summary.statistic == "count":
             return f"coalesce({over('sum', 'n', 'count(*)')}, 0)"
-        unit = DAY if history.moment and history.moment.unit in ("seconds", "year") else TICKS
-        return f"(edge - {over('max', 'latest', 'max(happened_at)')}) / {unit}"
+        per_unit = DAY if history.moment and history.moment.unit in ("seconds", "year") else TICKS
+        return f"(edge - {over('max', 'latest', 'max(happened_at)')}) / {per_unit}"
     value = f"v{places[summary.value]}"
     if summary.statistic in ("sum", "mean"):
         total = over("sum", f"sum_{value}", f"sum({value})")

@@ -233,3 +233,21 @@ def test_personal_columns_give_no_track_record():
     orders = orders.assign(email=emails[orders.index % 8].to_numpy())
     recipe = datavet.vet(orders, "late", time="placed", horizon="2d").recipe.recipe
     assert "email" not in recipe.context.base_columns()
+
+
+def test_a_parents_mean_of_the_target_is_kept_out_and_its_true_rate_is_not():
+    chance, orders = np.random.default_rng(0), shop(orders=400)[0]
+    risk = pd.Series(chance.uniform(0.1, 0.9, 40).round(3), 1000 + 7 * np.arange(40)).rename_axis("customer_id")
+    orders["late"] = chance.random(400) < orders.customer_id.map(risk)
+    customers = risk.to_frame("risk").assign(percent_late=(100 * orders.groupby("customer_id").late.mean()).round())
+    result = vet(orders, {"customers": customers.reset_index()})
+    assert keys(result, "target_leakage") == {"customers.percent_late": "open"}
+    assert {"customers.risk", "customers.percent_late"} & set(result.train) == {"customers.risk"}
+
+
+@pytest.mark.parametrize(("form", "cause"), [("%Y-%m-%d", "only dates now"), ("soon", "no date that can be read")])
+def test_a_later_table_whose_times_cannot_be_cut_is_refused(form, cause):
+    orders, related, result = usual()
+    visits = related["visits"].assign(visited=lambda t: t.visited.dt.strftime(form))
+    with pytest.raises(datavet.InputError, match=f"'visits'.*'visited'.*{cause}"):
+        result.recipe.transform(orders, related=related | {"visits": visits})
