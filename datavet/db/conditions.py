@@ -25,6 +25,9 @@ def names_in(condition: str) -> tuple[str, ...]:
         nodes = list(_nodes(_expression(json.loads(tree))))
         if any(node.get("class") in BEYOND_A_ROW for node in nodes):
             raise InputError(_("A condition sees only the cells of one row, so it holds no query, window or `*`."))
+        negated = [node["children"][0] for node in nodes if node.get("type") == "OPERATOR_NOT"]
+        if any(_compares_with_null(node, node in negated) for node in nodes):
+            raise InputError(_("A comparison with NULL is never false. Write `IS NULL` or `IS NOT NULL`."))
         called = [node["function_name"].lower() for node in nodes if "function_name" in node]
         # Planning a query opens the files that it names.
         query = """SELECT function_name FROM duckdb_functions() WHERE list_contains(?::VARCHAR[], function_name)
@@ -45,6 +48,15 @@ def _expression(tree: dict[str, Any]) -> Any:
             if select.keys() <= BARE_SELECT and "alias" not in expression:
                 return expression
     raise InputError(_("A condition is one expression, such as `shipped >= ordered`, with nothing after it."))
+
+
+def _compares_with_null(node: dict[str, Any], is_negated: bool) -> bool:
+    """That gives a null, and a null passes. `NOT IN` still fails for the other values that it lists."""
+    if node.get("class") == "COMPARISON" and "DISTINCT" not in node["type"]:
+        sides = [node["left"], node["right"]]
+    else:
+        sides = node["children"] if node.get("type") == "COMPARE_IN" and not is_negated else []
+    return any(side.get("literal") == {"kind": "NULL_LITERAL"} for side in sides)
 
 
 def _nodes(tree: Any) -> Iterator[dict[str, Any]]:

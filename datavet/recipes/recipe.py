@@ -94,7 +94,8 @@ def unpickled_recipe(text: str) -> Recipe:
 def read_recipe(path: str | PathLike[str]) -> Recipe:
     """Return the recipe in a file or a run folder. In a run folder, `choices.yaml` has the last word on `user`."""
     file = typed_path(path)
-    is_a_run = file.is_dir() or (file.name == "recipe.json" and file.with_name("run.json").is_file())
+    is_in_a_run = file.name == "recipe.json" and any(map(Path.is_file, map(file.with_name, ("run.json", "suite.json"))))
+    is_a_run = file.is_dir() or is_in_a_run
     if file.is_dir():
         file /= "recipe.json"
     if not file.is_file():

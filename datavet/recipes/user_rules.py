@@ -20,6 +20,7 @@ from datavet.text.formatting import counted, examples, listed, numeral
 from datavet.text.translation import _
 
 MOST_LISTED = 1_000
+FURTHEST_AHEAD = timedelta(days=366).total_seconds()
 UNITS = {"min": timedelta(minutes=1), "h": timedelta(hours=1), "d": timedelta(days=1), "w": timedelta(weeks=1)}
 SPAN = re.compile(rf"([0-9]{{1,6}}) ?({'|'.join(UNITS)})")
 CLOCK = re.compile(r"current_(date|time|local)|localtime|transaction_timestamp|\b(now|today|age)\s*\(", re.IGNORECASE)
@@ -92,7 +93,8 @@ class Condition(BaseRule):
             for name in self.names():
                 if f'column "{name}"' in str(error):
                     self._column(name, frame)
-            raise self._misfit(error, frame, columns) from None
+            reason = str(error).splitlines()[0].partition("Error: ")[2].rstrip(".") + "."
+            raise self._misfit(reason, frame, columns) from None
         if not columns:
             raise self.error(_("It names no column. Put a column's name in double quotes, and text in single ones."))
         if kind != "BOOLEAN":
@@ -103,10 +105,12 @@ class Condition(BaseRule):
         rows, failing = _named(frame, columns), f"NOT {self._enclosed}"
         try:
             return _breach(self, frame, f"SELECT {LINE} FROM {rows} WHERE {failing}")
-        except (duckdb.DataError, duckdb.InvalidInputException) as error:
+        except (duckdb.DataError, duckdb.InvalidInputException):
             # A row on which the condition fails, as a cast may, does not keep it. If all do, the rule is at fault.
             if not frame.db.value(f"SELECT count(try({self._enclosed})) FROM {rows}"):
-                raise self._misfit(error, frame, columns) from None
+                # DuckDB's message quotes a cell, which may be personal.
+                reason = _("It cannot be evaluated in any row, since a value does not convert or is out of range.")
+                raise self._misfit(reason, frame, columns) from None
         return _breach(self, frame, f"SELECT {LINE} FROM {rows} WHERE try(coalesce({failing}, false)) IS NOT FALSE")
 
     @property
@@ -114,8 +118,7 @@ class Condition(BaseRule):
         """The line break ends any comment."""
         return f"({self.sql}\n)"
 
-    def _misfit(self, error: duckdb.Error, frame: Frame, columns: Sequence[str]) -> InputError:
-        reason = str(error).splitlines()[0].partition("Error: ")[2].rstrip(".") + "."
+    def _misfit(self, reason: str, frame: Frame, columns: Sequence[str]) -> InputError:
         types = listed(f"{name!r} ({frame.columns[name].type})" for name in columns)
         return self.error(_("{reason} It reads {columns}.", reason=reason, columns=types) if columns else reason)
 
@@ -182,11 +185,14 @@ class Fresh(BaseRule):
     def breach(self, frame: Frame, columns: Sequence[str]) -> Breach | None:
         column, span = frame.columns[columns[0]], SPAN.fullmatch(self.span)
         assert span
-        end = f"max({column})::TIMESTAMP" + (" + INTERVAL 1 DAY" if column.type == "date" else "")
-        latest, seconds = frame.db.row(f"SELECT max({column})::VARCHAR, epoch({end}) FROM {frame.rows(column)}")
+        now = datetime.now(UTC).timestamp()
+        # One placeholder such as 9999-12-31 would keep a stale file fresh for ever.
+        last = f"coalesce(max({column}) FILTER (epoch({column}) <= {now + FURTHEST_AHEAD}), max({column}))"
+        end = f"{last}::TIMESTAMP" + (" + INTERVAL 1 DAY" if column.type == "date" else "")
+        latest, seconds = frame.db.row(f"SELECT {last}::VARCHAR, epoch({end}) FROM {frame.rows(column)}")
         if latest is None:
             return Breach(evidence=_("It holds no time at all, which breaks your rule `{rule}`.", rule=self))
-        if datetime.now(UTC).timestamp() - seconds <= int(span[1]) * UNITS[span[2]].total_seconds():
+        if now - seconds <= int(span[1]) * UNITS[span[2]].total_seconds():
             return None
         return Breach(
             evidence=_("The latest time is {latest}, which breaks your rule `{rule}`.", latest=latest, rule=self)

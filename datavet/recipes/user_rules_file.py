@@ -21,8 +21,8 @@ SECTIONS = ("rules", "ignore", "rename")
 NOTHING = ("", "null", "~")
 QUOTED_START = re.compile(r' *- "[^"\n]*" *[^\s:#]')
 FORMS = N_(
-    "A rule is a condition such as `shipped >= ordered`, or one of `{{unique: [id]}}`, `{{rows: {{min: 100}}}}` and "
-    "`{{fresh: 35d}}`. A span is in min, h, d or w. Put a condition that holds a colon in single quotes."
+    "A rule is a condition such as `shipped >= ordered`, or one of `{unique: [id]}`, `{rows: {min: 100}}` and "
+    "`{fresh: 35d}`. A span is in min, h, d or w. Put a condition that holds a colon in single quotes."
 )
 
 
@@ -98,7 +98,23 @@ def _condition(sql: str, place: str) -> Condition:
     return condition
 
 
+def _check_nothing_is_lost(node: yaml.Node, place: str) -> None:
+    """YAML drops a leading `!`, which would reverse a condition, and keeps only the last of two equal keys."""
+    start, keys = (
+        node.start_mark,
+        [str(key.value) for key, __ in node.value] if isinstance(node, yaml.MappingNode) else [],
+    )
+    if start.buffer and start.buffer[start.pointer] == "!":
+        reason = _("A condition cannot start with `!`. Write `NOT`.")
+    elif repeated := [key for key in keys if keys.count(key) > 1]:
+        reason = _("{key} is given twice", key=repr(repeated[0])) + "."
+    else:
+        return
+    raise InputError(f"{place}: {reason}" if place else reason)
+
+
 def _rule(node: yaml.Node, place: str) -> Rule:
+    _check_nothing_is_lost(node, place)
     try:
         match _content(node):
             case str(sql) if sql.strip():
@@ -133,7 +149,7 @@ def _renames(node: yaml.Node | None, path: Path) -> dict[str, str]:
         return {}
     content = _content(node)
     if not isinstance(content, dict) or not all(isinstance(name, str) and name for name in content.values()):
-        reason = _("`rename` holds a later file's header and the column that it is, as in `{{Revenue: Sales}}`.")
+        reason = _("`rename` holds a later file's header and the column that it is, as in `{Revenue: Sales}`.")
         raise InputError(f"{_place(path, node)}: {reason}")
     return content
 

@@ -41,6 +41,8 @@ def lines_breaking(text):
         ("shipped IS NOT NULL;", [9]),
         ("code::INTEGER < 9", [6, 11]),
         ("day <= current_date", None),
+        ("code NOT IN ('x', NULL)", [6]),
+        ("shipped IS DISTINCT FROM NULL", [9]),
         ("{unique: [id, line]}", None),
         ("unique: shipped", None),
         ("{unique: [ID]}", list(range(2, 12))),
@@ -70,6 +72,12 @@ def test_a_rule_finds_the_rows_that_break_it(rule, lines):
         ("random() < id", "cannot call random"),
         ("json_serialize_plan(code) <> 'x'", "cannot call json"),
         ("shipped + 1", "true or false"),
+        ("shipped <> NULL", "never false"),
+        ("code IN ('1', NULL)", "never false"),
+        ("! (shipped > 1)", "Write `NOT`"),
+        ("{unique: [id], unique: [shipped]}", "given twice"),
+        ("(code || 'x')::INTEGER > 0", r"in any row, since [a-z ]+\. It reads"),
+        ("{uniq: id}", r"`\{unique: \[id\]\}`"),
         ("('shipped' > 'id')", "names no column"),
         ("code > shipped", r"'code' \(text\)"),
         ("day > 'soon'", r"'day' \(date\)"),
@@ -85,6 +93,12 @@ def test_a_rule_finds_the_rows_that_break_it(rule, lines):
 def test_a_wrong_rule_is_named_with_its_line(rule, cause):
     with pytest.raises(InputError, match=f"choices.yaml.* line 2.*{cause}"):
         lines_breaking(rule)
+
+
+def test_a_placeholder_in_the_far_future_makes_no_table_fresh():
+    with database() as db:
+        db.run(f"CREATE TABLE orders AS SELECT __line, if(id = 3, DATE '9999-12-31', day) AS day FROM ({ORDERS})")
+        assert typed_rule("fresh: 35d").breach(frame_of(db, "orders"), ["day"])
 
 
 def test_a_mistyped_section_is_not_passed_over():

@@ -1,17 +1,17 @@
 """Judging a later file's counts against the contract."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable
 from itertools import chain
 
 import numpy as np
 
 from datavet.recipes.contract.alarms import LEVELS, Alarm, ColumnSummary, Report
 from datavet.recipes.contract.counts import Counts
-from datavet.recipes.contract.judges import between, labels, numbers
+from datavet.recipes.contract.judges import between, dates, labels, numbers
 from datavet.recipes.contract.judges.gaps import gaps
 from datavet.recipes.contract.judges.reading import reading_alarms
 from datavet.recipes.contract.judges.segments import within_segments
-from datavet.recipes.contract.judges.stuck import new_code, stuck
+from datavet.recipes.contract.judges.stuck import filled_gaps, new_code, stuck, stuck_personal_date
 from datavet.recipes.contract.later_column import Alarms, LaterColumn, LaterFile
 from datavet.recipes.contract.records import NO_CONTRACT
 from datavet.recipes.recipe import Recipe
@@ -28,7 +28,7 @@ def judge(recipe: Recipe, counts: Counts, ignore: Collection[str] = (), further:
 
     alarms = [*further, *reading_alarms(recipe, counts), *_absent_columns(file)]
     for column in file.columns.values():
-        alarms += _of_a_column(column)
+        alarms += _of_a_column(column, is_ignored)
     suspects = {alarm.column for alarm in alarms if alarm.level != "note"}
     alarms += [*between.repeats(file), *between.relations(file, suspects), *between.parted_columns(file, suspects)]
     if not suspects:
@@ -47,22 +47,30 @@ def judge(recipe: Recipe, counts: Counts, ignore: Collection[str] = (), further:
     )
 
 
-def _of_a_column(column: LaterColumn) -> Alarms:
+def _of_a_column(column: LaterColumn, is_ignored: Callable[[Alarm], bool]) -> Alarms:
     """One fault trips many judges, so a column gets one alarm for its gaps and one for its values.
 
     That is the first of the gravest level. The judges that name a cause come before those that see only a change.
+    An ignored alarm silences the others that its rows explain, and not those about far more rows.
     """
     of_values = chain(
+        dates.day_for_month(column),
+        labels.cut_short(column),
         stuck(column),
+        stuck_personal_date(column),
         numbers.negative(column),
         within_segments(column, "size"),
         numbers.other_scale(column),
         numbers.out_of_range(column),
+        between.swapped(column),
+        filled_gaps(column),
         new_code(column),
         numbers.precision(column),
         labels.other_pattern(column),
         labels.new_labels(column),
         numbers.earlier_dates(column),
+        dates.other_hours(column),
+        dates.absent_period(column),
         numbers.old_dates(column),
         numbers.moved_numbers(column),
         labels.absent_labels(column),
@@ -71,8 +79,13 @@ def _of_a_column(column: LaterColumn) -> Alarms:
     )
     of_gaps = chain(gaps(column), () if column.is_target else within_segments(column, "gaps"))
     for alarms in (of_gaps, of_values if column.counts.present else ()):
-        if gravest := max(alarms, key=lambda alarm: LEVELS.index(alarm.level), default=None):
-            yield gravest
+        explained = None
+        for alarm in sorted(alarms, key=lambda alarm: -LEVELS.index(alarm.level)):
+            if explained is None or (alarm.level != "note" and alarm.rows > 2 * explained):
+                yield alarm
+                if not is_ignored(alarm):
+                    break
+                explained = alarm.rows
 
 
 def _absent_columns(file: LaterFile) -> Alarms:

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from datavet.recipes.contract.alarms import MOST_EXAMPLES, Alarm, Example, Level
 from datavet.recipes.contract.counting import sample_size
 from datavet.recipes.contract.counts import ColumnCounts, Counts, SampledRow, Tally
+from datavet.recipes.contract.days import has_months_for_days
 from datavet.recipes.contract.figures import distances, segment_name
 from datavet.recipes.contract.harm import Effects
 from datavet.recipes.contract.records import WANDERING, ColumnContract, Contract, Measure
@@ -56,7 +57,7 @@ class LaterFile:
     def _times(self) -> tuple[float, float, float] | None:
         """The first table's span on the clock, this file's, and how far this file's middle lies after that table."""
         clock = self.columns.get(self.contract.clock or "")
-        if not clock or clock.tally("out_of_range").count or not clock.is_present.any():
+        if not clock or clock.tally("out_of_range").count or clock.has_months_for_days or not clock.is_present.any():
             return None
         known = clock.known
         first, last = (known.dates.first, known.dates.last) if known.dates else clock.range
@@ -121,6 +122,11 @@ class LaterColumn:
     def may_be_anything(self) -> bool:
         """Whether no period of the first table tells which of its values a file like this one should have."""
         return self.known.is_calendar or (self.file.is_briefer_than_any_period and "distance" in self.known.habits)
+
+    @cached_property
+    def has_months_for_days(self) -> bool:
+        dates = self.known.dates
+        return bool(dates and dates.any_day) and has_months_for_days(self.numbers[self.is_present])
 
     @cached_property
     def cells(self) -> list[Any]:

@@ -23,6 +23,8 @@ TITLES = {
     "format": N_("Another format"),
     "new_labels": N_("New labels"),
     "absent_labels": N_("Absent labels"),
+    "absent_period": N_("An absent period"),
+    "swapped": N_("Swapped columns"),
     "respelled": N_("Other spellings"),
     "overruled": N_("Overruled cells"),
     "drift": N_("Moved values"),

@@ -78,6 +78,8 @@ class Labels(Record):
     """How all its codes are written, such as `AA-9999`. Empty if they follow no pattern."""
     one_spelling: bool = False
     """Whether a cell that differs from a label only in case or spacing is that label."""
+    lengths: tuple[int, ...] = ()
+    """Those of distinct cells, evenly picked from the shortest to the longest. Empty if the list `is_whole`."""
 
 
 class Dates(Record):
@@ -90,6 +92,12 @@ class Dates(Record):
     """The most rows that shared one moment."""
     fractions: int
     """Cells with a time of day."""
+    any_day: bool = False
+    """Whether they fall on all days of the month alike."""
+    hours: tuple[int, ...] = ()
+    """The sample's distinct moments in each hour of the day. Empty unless that mix was steady."""
+    longest_pause: float = 0
+    """Between two of the sample's moments."""
 
 
 class Segments(Record):

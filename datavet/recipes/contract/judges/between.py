@@ -2,13 +2,16 @@
 
 from collections.abc import Collection
 
+import numpy as np
+
 from datavet.recipes.contract.alarms import Alarm, Level
-from datavet.recipes.contract.chance import MARGIN, UNLIKELY, correlation, exceeds
+from datavet.recipes.contract.chance import MARGIN, SURE, UNLIKELY, correlation, exceeds
 from datavet.recipes.contract.counts import Tally
-from datavet.recipes.contract.later_column import Alarms, LaterFile
+from datavet.recipes.contract.figures import distances
+from datavet.recipes.contract.later_column import LARGE_MOVE, Alarms, LaterColumn, LaterFile
 from datavet.recipes.contract.records import Key
 from datavet.recipes.contract.wording import rows_text
-from datavet.text.formatting import listed, percent, score_text
+from datavet.text.formatting import figure, listed, percent, score_text
 from datavet.text.translation import _
 
 FEWEST_FOR_A_LAW = 100
@@ -124,6 +127,37 @@ def parted_columns(file: LaterFile, suspects: Collection[str | None]) -> Alarms:
             )
             tally = column.tally_of(column.is_present, [file.columns[other]])
             yield column.alarm("relation", "drifted", evidence, tally, before, after).model_copy(update={"shares": ()})
+
+
+def swapped(column: LaterColumn) -> Alarms:
+    """Two steady columns have each moved far, and onto the other's old values."""
+    if not _has_left_its_values(column):
+        return
+    for other in column.file.columns.values():
+        if other is not column and _has_left_its_values(other) and _fits(column, other) and _fits(other, column):
+            assert column.known.numbers
+            evidence = _("It seems to have changed places with {other}.", other=repr(other.name))
+            medians = column.known.numbers.median, float(np.nanmedian(column.numbers))
+            before, after = (_("median {value}", value=figure(median)) for median in medians)
+            yield column.alarm(
+                "swapped", "drifted", evidence, column.tally_of(column.is_present, [other]), before, after
+            )
+            return
+
+
+def _has_left_its_values(column: LaterColumn) -> bool:
+    if not column.known.numbers or column.wanders or column.may_be_anything:
+        return False
+    distance, surprise = column.distance
+    return surprise >= SURE and distance >= max(LARGE_MOVE, MARGIN * column.habit("distance") + 0.05)
+
+
+def _fits(column: LaterColumn, other: LaterColumn) -> bool:
+    """Whether its values are far nearer to the other's old ones than to its own."""
+    assert other.known.numbers
+    usual, places = other.bins[0], np.searchsorted(other.known.numbers.edges, column.numbers[column.is_present])
+    counts = np.bincount(places, minlength=len(usual)).astype(float)
+    return bool(distances(counts[None], usual, is_ordered=True)[0][0] <= column.distance[0] / 3)
 
 
 def collapsed_score(file: LaterFile) -> Alarms:

@@ -28,6 +28,27 @@ def other_pattern(column: LaterColumn) -> Alarms:
         )
 
 
+def cut_short(column: LaterColumn) -> Alarms:
+    """The longer texts are gone, and about as many now end at one length. A cut after a space is one shorter."""
+    labels = column.known.labels
+    if not labels or not labels.lengths or column.wanders or column.known.is_calendar or not column.is_present.any():
+        return
+    usual, lengths = np.array(labels.lengths), np.array([len(cell) for cell in set(column.cells) - {None}])
+    longest = int(lengths.max())
+    count, longer, as_long = int((lengths >= longest - 1).sum()), (usual > longest).mean(), (usual == longest).mean()
+    as_long += (usual == longest - 1).mean()
+    is_piled_up = exceeds(count, len(lengths), as_long + 1 / len(usual), labels.cells)
+    if is_piled_up and exceeds(len(lengths), len(lengths), 1 - longer, labels.cells):
+        tally = column.tally_of(np.array([cell is not None and len(cell) >= longest - 1 for cell in column.cells]))
+        evidence = _(
+            "The text seems to be cut off at {length} characters in {cells}.", length=longest, cells=cells_text(tally)
+        )
+        before, after = (_("{share} are longer", share=percent(share)) for share in (longer, 0))
+        # Where the lengths hardly vary, as those of numbered codes do, a file may well have only the shorter ones.
+        level: Level = "broken" if usual.max() >= longest + 5 else "note"
+        yield column.alarm("format", level, with_examples(evidence, tally), tally, before, after)
+
+
 def new_labels(column: LaterColumn) -> Alarms:
     tally, labels = column.tally("new_labels"), column.known.labels
     if not labels or not tally.count:

@@ -17,6 +17,9 @@ from datavet.text.translation import _
 
 FEWEST_CELLS = 3
 LEAST_Z = 5.5
+FEWEST_FOR_A_UNIT = 10
+PLAIN_FACTOR = 1.5
+"""In powers of ten."""
 
 
 @dataclass(frozen=True)
@@ -66,7 +69,9 @@ def _alarm(column: LaterColumn, move: Move) -> Alarm:
     where = _("Where {column} is {label}", column=repr(by.name), label=shown(move.label))
     level: Level
     if move.segments.figure == "size":
-        kind, level = "scale", "broken"
+        # A few rows of a long tail may be one burst, such as the mails of one thread.
+        is_sure = move.rows.sum() >= FEWEST_FOR_A_UNIT or abs(move.mean - usual) >= PLAIN_FACTOR
+        kind, level = "scale", "broken" if is_sure else "drifted"
         before, after = (
             _("typically {value}", value=figure(float(f"{10**power:.3g}"))) for power in (usual, move.mean)
         )

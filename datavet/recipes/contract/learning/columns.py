@@ -7,8 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from datavet.recipes.contract.chance import correlation
+from datavet.recipes.contract.chance import LIKELY, correlation
 from datavet.recipes.contract.conditions import shape_of
+from datavet.recipes.contract.days import by_hour, early_days
+from datavet.recipes.contract.figures import distances
 from datavet.recipes.contract.learning.replay import Codes, Habit, Replay
 from datavet.recipes.contract.limits import LARGEST
 from datavet.recipes.contract.records import MOST_BINS, MOST_COMMON, Dates, Labels, Measure, Numbers, is_wandering
@@ -18,6 +20,7 @@ from datavet.recipes.contract.trees import Floats
 MOST_LABELS = 200
 MOST_SHAPES = 3
 LONGEST_CODE = 40
+MOST_LENGTHS = 50
 YEAR = 365.25
 Habits = dict[Measure, tuple[float, ...]]
 
@@ -152,8 +155,16 @@ def learn_labels(
         unlisted=round(unlisted, 4),
         shapes=() if is_whole and not unlisted else _shapes(column.labels),
         one_spelling=may_respell,
+        lengths=() if is_whole else _lengths(column.labels),
     )
     return labels, habits
+
+
+def _lengths(labels: Sequence[str]) -> tuple[int, ...]:
+    lengths = sorted(map(len, labels))
+    if len(lengths) < MOST_LENGTHS or lengths[0] == lengths[-1]:
+        return ()
+    return tuple(lengths[(2 * step + 1) * len(lengths) // (2 * MOST_LENGTHS)] for step in range(MOST_LENGTHS))
 
 
 def _shapes(labels: Sequence[str]) -> tuple[str, ...]:
@@ -171,12 +182,23 @@ def _shapes(labels: Sequence[str]) -> tuple[str, ...]:
 def learn_dates(column: Sampled, whole: Mapping[str, Any], replay: Replay | None) -> tuple[Dates, Habits]:
     """Later files have later dates. Those far earlier, or decades later, are a system's default or a misread year."""
     first, last, present = whole["least"], whole["most"], column.values[column.is_present]
+    days = early_days(present)
     dates = Dates(
         first=first,
         last=last,
         limits=(float(np.floor(first - max(5 * YEAR, last - first))), float(np.ceil(last + 50 * YEAR))),
         busiest=round(int(np.unique(present, return_counts=True)[1].max()) * whole["present"] / len(present), 1),
         fractions=whole["fractions"],
+        any_day=bool(days.all() and days.max() <= days.sum() / 6),
+        hours=_steady_hours(present) if whole["fractions"] else (),
+        longest_pause=float(f"{np.diff(np.sort(present)).max():.6g}") if len(np.unique(present)) >= 30 else 0,
     )
     is_midnight = column.values == np.floor(column.values)
     return dates, dict(replay.share("whole", is_midnight, column.is_present)) if replay else {}
+
+
+def _steady_hours(moments: Floats) -> tuple[int, ...]:
+    """Those of a sunrise follow the season, and so are not kept."""
+    usual, periods = by_hour(moments), np.array([by_hour(some) for some in np.array_split(moments, 8)])
+    distance, surprises = distances(periods, usual, is_ordered=False)
+    return () if ((distance > 0.2) & (surprises >= LIKELY)).any() else tuple(usual.astype(int).tolist())
