@@ -14,7 +14,7 @@ def with_a_total(rows=600):
 
 def test_rows_that_miss_their_total_are_listed_and_left():
     table = with_a_total()
-    table.loc[[3, 50, 51, 599], "total"] += [1, 40, -7, 5000]
+    table.loc[[3, 50, 51, 599], "total"] += [1, 40, -7, 300]
     run = Run(table, accept=["all"])
     [finding] = [finding for finding in run.content["findings"] if finding["kind"] == "broken_rule"]
     assert (finding["column"], finding["state"], finding["rows"]) == ("total", "open", [3, 50, 51, 599])
