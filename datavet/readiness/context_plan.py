@@ -16,7 +16,7 @@ class ContextPlan(Record):
     held_back: tuple[str, ...] = ()
     """The `table.column` of each finding that keeps something out of the context."""
     superseded: tuple[str, ...] = ()
-    """The features that only count time. Lags tell the level, and a tree cannot carry a date beyond those it saw."""
+    """Features that only count rows or time: the table's key and, where lags tell the level, the year and the days."""
     naive: Context | None = None
     """For a series, the forecasts that need no model."""
     gap: tuple[Context, Clock, int] | None = None

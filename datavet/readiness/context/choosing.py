@@ -1,13 +1,14 @@
 """Choosing among the candidate columns of a context, by what each says about the target in the training rows."""
 
 from collections import Counter
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from datavet.readiness.rules.leaks.association import Numbers
+from datavet.recipes.context.records import Context
 from datavet.recipes.steps.base import Goal
 
 MOST_COLUMNS, FEWEST_COLUMNS, ROWS_PER_COLUMN = 100, 40, 10
@@ -50,6 +51,18 @@ def chosen_columns(rows: pd.DataFrame, goal: Goal, usual: Collection[str], sourc
         if len(chosen) == most:
             break
     return chosen
+
+
+def mere_clocks(context: Context, rows: pd.DataFrame, moment: str | None) -> Iterator[str]:
+    """The counts and sums over all earlier rows that only grow with time, and so say no more than the date does."""
+    if not moment:
+        return
+    summaries = (summary for history in context.histories for summary in history.summaries[1:])
+    for name in (
+        summary.name for summary in summaries if summary.far is None and summary.statistic in ("count", "sum")
+    ):
+        if rows[name].nunique() > 1 and abs(rows[name].rank().corr(rows[moment].rank())) > ALIKE:
+            yield name
 
 
 def _scaled(cells: "pd.Series[Any]") -> Numbers:

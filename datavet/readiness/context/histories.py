@@ -153,11 +153,12 @@ def _candidates(
         is_first = at == 0 or value.column == naming.setting.target.name
         means = over("mean", value, every if is_first or value.label is None else two)
         lasts = over("last", value, [None]) if source.moment else []
-        statistics: tuple[Statistic, ...] = ("sum", "min", "max") if value.label is None else ()
-        others = [summary for statistic in statistics for summary in over(statistic, value, two)]
-        summaries += [*means, *lasts, *others]
+        sums = over("sum", value, two) if value.label is None else []
+        extremes = [*over("min", value, two), *over("max", value, two)] if value.label is None else []
+        summaries += [*means, *lasts, *sums, *extremes]
         if at < 2 or is_first:
-            usual.update(summary.name for summary in [means[-1], *lasts, *others[len(two) - 1 : len(two)]])
+            # A sum over all time grows beyond what the training rows saw, so it must earn its place.
+            usual.update(summary.name for summary in [means[-1], *lasts, *sums[:1]])
     return Candidates(History(**dict(source), summaries=tuple(summaries)), timing, frozenset(usual))
 
 

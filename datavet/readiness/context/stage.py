@@ -9,7 +9,7 @@ from datavet.db.database import Database, database
 from datavet.db.frame import Column, Frame, lineage
 from datavet.db.names import LINE, unused
 from datavet.meaning.schema.records import Schema
-from datavet.readiness.context.choosing import chosen_columns
+from datavet.readiness.context.choosing import chosen_columns, mere_clocks
 from datavet.readiness.context.doubts import (
     joined_leaks,
     link_of,
@@ -73,6 +73,7 @@ def choose_context(
                 context, doubts = _chosen(table, setting, evaluation, parsing)
                 findings += doubts
                 plan = _with(plan, context, doubts, setting, related)
+                plan = plan.model_copy(update={"superseded": (*plan.superseded, *_row_key(setting, evaluation))})
     return with_findings(evaluation, findings, earlier).model_copy(
         update={
             "context": plan,
@@ -156,8 +157,8 @@ def _chosen(
     if timely:
         findings += _settled(_by_table(joined_leaks(table, setting, joined, timely), at_once), evaluation)
     sources = dict(_allowed(every, at_once, _held_back(findings)))
-    for name in weak_forecasts(every, rows, goal.target):
-        del sources[name]
+    for name in [*weak_forecasts(every, rows, goal.target), *mere_clocks(every, rows, setting.target.moment)]:
+        sources.pop(name, None)
     context = every.keeping(chosen_columns(rows, goal, usual, sources))
     histories = tuple(_with_its_habit(history, rows, setting.target.moment) for history in context.histories)
     late = tuple(name for name in context.base_columns() if name in setting.late)
@@ -262,6 +263,14 @@ def _with(
             "superseded": tuple(f"{setting.target.time}_{part}" for part in ("year", "days") if has_lags),
         }
     )
+
+
+def _row_key(setting: Setting, evaluation: Evaluation) -> tuple[str, ...]:
+    """A suspected identifier that the schema shows to be the base table's key, unless the user wants it."""
+    key = setting.schema.key_of(setting.base)
+    suspected = (finding for finding in evaluation.findings if finding.kind == "identifier_column")
+    is_suspected = any((finding.column,) == key and not finding.refused for finding in suspected)
+    return key if is_suspected and not setting.stated(setting.base, key[0]).use else ()
 
 
 def _needing(db: Database, recipe: Recipe, names: Sequence[str]) -> Recipe:

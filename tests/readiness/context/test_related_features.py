@@ -251,3 +251,10 @@ def test_a_later_table_whose_times_cannot_be_cut_is_refused(form, cause):
     visits = related["visits"].assign(visited=lambda t: t.visited.dt.strftime(form))
     with pytest.raises(datavet.InputError, match=f"'visits'.*'visited'.*{cause}"):
         result.recipe.transform(orders, related=related | {"visits": visits})
+
+
+def test_tables_that_share_a_key_with_no_parent_give_their_earlier_rows():
+    orders, related = shop(orders=300, text_keys=True)
+    features = vet(orders, {"visits": related["visits"]}).train
+    assert "visits.minutes_mean" in features
+    assert "order_id" not in features
