@@ -160,13 +160,13 @@ def test_a_later_file_is_held_to_the_rules_under_its_other_header_unless_the_ala
     later = plain_table(seed=1).rename(columns={"x": "size"}).drop(columns="y")
     later.loc[3, "size"] = 100
     recipe, source = run.contracted.recipe(), read_input(saved(later), ReadOptions())
-    report = check_table(recipe, None, source, ReadOptions())
+    report = check_table(recipe, None, source, ReadOptions(), {})
     assert [(alarm.key, alarm.level, [row.line for row in alarm.examples]) for alarm in report.alarms] == [
         ("rule:x", "broken", [5]),
         ("unchecked_rule:y", "note", []),
     ]
     ignoring = recipe.model_copy(update={"user": recipe.user.model_copy(update={"ignore": ("rule:x",)})})
-    assert check_table(ignoring, None, source, ReadOptions()).status == "ok"
+    assert check_table(ignoring, None, source, ReadOptions(), {}).status == "ok"
 
 
 def test_a_rule_follows_a_column_that_a_step_renames():
@@ -174,5 +174,5 @@ def test_a_rule_follows_a_column_that_a_step_renames():
     changes = {"steps": (Rename(column="x", name="size"),), "features": ("size",), "contract": None}
     later = read_input(saved(plain_table(4).assign(x=[1, 2, -3, 4])), ReadOptions())
     recipe = recipe.model_copy(update=changes)
-    [alarm] = judge_parts(recipe, [], [prepare(recipe, [], later, ReadOptions())]).report.alarms
+    [alarm] = judge_parts(recipe, [], [prepare(recipe, [], later, ReadOptions(), {})]).report.alarms
     assert (alarm.key, alarm.rows) == ("rule:size", 1)

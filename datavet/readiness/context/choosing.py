@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from datavet.readiness.rules.leaks.association import Numbers
+from datavet.db.column_stats import Mask
+from datavet.readiness.rules.leaks.association import Codes, Numbers, correlation
 from datavet.recipes.context.records import Context
 from datavet.recipes.steps.base import Goal
 
@@ -17,12 +18,16 @@ BINS, MOST_LABELS, MOST_CLASSES = 6, 20, 5
 BEYOND_CHANCE = 4
 """In standard deviations."""
 ALIKE = 0.97
+FEWEST_ROWS_IN_TIME, LATEST_SHARE = 1_000, 0.3
 
 
-def chosen_columns(rows: pd.DataFrame, goal: Goal, usual: Collection[str], sources: Mapping[str, int]) -> list[str]:
+def chosen_columns(
+    rows: pd.DataFrame, goal: Goal, usual: Collection[str], sources: Mapping[str, int], moment: str | None
+) -> list[str]:
     """The `usual` columns that vary, and the strongest of the others that are no copy of a stronger one.
 
-    `sources` numbers the source of each candidate.
+    `sources` numbers the source of each candidate. With a `moment`, a column is only as strong as what it learns from
+    the earlier rows proves in the latest ones.
     """
     target = rows[goal.target]
     if goal.task == "regression":
@@ -34,6 +39,9 @@ def chosen_columns(rows: pd.DataFrame, goal: Goal, usual: Collection[str], sourc
     outcomes = (outcomes - outcomes.mean(axis=0)) / np.maximum(outcomes.std(axis=0), 1e-9)
     scaled = {name: _scaled(rows[name]) for name in sources if rows[name].nunique(dropna=False) > 1}
     strength = {name: _strength(values, outcomes) for name, values in scaled.items()}
+    if moment and len(rows) >= FEWEST_ROWS_IN_TIME:
+        is_late = (rows[moment].rank(pct=True) > 1 - LATEST_SHARE).to_numpy()
+        strength = {name: min(strength[name], _lasting(values, outcomes, is_late)) for name, values in scaled.items()}
     most = int(np.clip(len(rows) // ROWS_PER_COLUMN, FEWEST_COLUMNS, MOST_COLUMNS))
     chosen, taken = list[str](), Counter[int]()
     directions = np.zeros((most, len(rows)), dtype=np.float32)
@@ -77,10 +85,24 @@ def _scaled(cells: "pd.Series[Any]") -> Numbers:
 
 def _strength(scaled: Numbers, outcomes: Numbers) -> float:
     """By how many standard deviations the target differs more between the column's bins than by chance."""
-    bins = np.where(scaled < 0, scaled, np.ceil(scaled * BINS))
-    groups = np.unique(np.nan_to_num(bins, nan=-9), return_inverse=True)[1]
+    groups = _bins(scaled)
     sizes = np.bincount(groups)
     if (freedom := len(sizes) - 1) == 0:
         return 0
     between = max(float((np.bincount(groups, outcome) ** 2 / sizes).sum()) for outcome in outcomes.T)
     return float((between - freedom) / np.sqrt(2 * freedom))
+
+
+def _lasting(scaled: Numbers, outcomes: Numbers, is_late: Mask) -> float:
+    """The same, for how well the bins' means in the earlier rows predict the latest rows."""
+    groups = _bins(scaled)
+    sizes, found = np.bincount(groups, ~is_late), 0.0
+    for outcome in outcomes.T:
+        means = np.bincount(groups, np.where(is_late, 0, outcome - outcome[~is_late].mean())) / (sizes + BINS)
+        found = max(found, correlation(means[groups[is_late]], outcome[is_late]))
+    return float((found**2 * is_late.sum() - 1) / np.sqrt(2))
+
+
+def _bins(scaled: Numbers) -> Codes:
+    bins = np.where(scaled < 0, scaled, np.ceil(scaled * BINS))
+    return np.unique(np.nan_to_num(bins, nan=-9), return_inverse=True)[1]

@@ -159,7 +159,7 @@ def _chosen(
     sources = dict(_allowed(every, at_once, _held_back(findings)))
     for name in [*weak_forecasts(every, rows, goal.target), *mere_clocks(every, rows, setting.target.moment)]:
         sources.pop(name, None)
-    context = every.keeping(chosen_columns(rows, goal, usual, sources))
+    context = every.keeping(chosen_columns(rows, goal, usual, sources, setting.target.moment))
     histories = tuple(_with_its_habit(history, rows, setting.target.moment) for history in context.histories)
     late = tuple(name for name in context.base_columns() if name in setting.late)
     return _reading(context.model_copy(update={"histories": histories, "parsing": parsing, "late": late})), findings
