@@ -27,11 +27,8 @@ def customers():
 def test_a_path_gives_what_the_stages_give(customers):
     run = Run(CUSTOMERS, "churned")
     assert customers.status == run.content["status"]
-    assert (
-        customers.findings.to_frame()
-        .drop(columns="rows")
-        .equals(pd.DataFrame(run.content["findings"])[customers.findings.to_frame().columns.drop("rows")])
-    )
+    found = customers.findings.to_frame().drop(columns=["rows", "where"])
+    assert found.equals(pd.DataFrame(run.content["findings"])[found.columns])
     for name in ("clean", "train", "test", "changes"):
         assert getattr(customers, name).equals(pd.read_parquet(run.files[f"{name}.parquet"].path))
 

@@ -143,7 +143,7 @@ def test_each_stage_that_reads_every_row_says_how_far_it_has_come(monkeypatch):
     reporting(detect, run.table, run.split)
     reporting(write_clean, run.table, run.split, run.evaluation, run.plan)
     reporting(prepare, run.table, run.split, run.evaluation, run.plan, run.clean)
-    reporting(write_features, run.split, run.evaluation.meanings, run.plan.steps)
+    reporting(write_features, run.split, run.evaluation.meanings, run.plan.steps, None)
     reporting(with_contract, run.prepared, run.features, run.split, run.evaluation)
     reporting(
         validate,

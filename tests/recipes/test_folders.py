@@ -28,7 +28,7 @@ def run():
 
 def applied(run, folder, added=()):
     recipe, suite = run.contracted.recipe(), [*read_suite(run.validation.files["suite.json"].path), *added]
-    found = (prepare_from_folder(recipe, suite, file, ReadOptions()) for file in parts_in(Path(folder)))
+    found = (prepare_from_folder(recipe, suite, file, ReadOptions(), {}) for file in parts_in(Path(folder)))
     parts = list(filter(None, found))
     output = joined_output([part.output for part in parts], ".parquet")
     return parquet(output.file.path), judge_parts(recipe, suite, parts).report

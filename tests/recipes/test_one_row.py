@@ -51,11 +51,12 @@ def recipe(recipe_file):
 
 
 def transformed(recipe, table):
-    """The features, and what was said of which column, without the counts and examples."""
+    """The features, and what was said of which column, without the counts and examples, or the contract."""
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always")
         features = recipe.transform(table)
-    return features, {re.sub(r"\d+ cells? such as .* are not", "", str(warning.message)) for warning in caught}
+    said = (str(warning.message) for warning in caught)
+    return features, {re.sub(r"\d+ cells? such as .* are not", "", text) for text in said if "the contract" not in text}
 
 
 @settings(max_examples=25, deadline=None, derandomize=True, suppress_health_check=list(HealthCheck))

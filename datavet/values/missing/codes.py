@@ -234,7 +234,8 @@ def _is_a_spike_below_prices(view: ColumnView, numbers: Distribution) -> bool:
     rest, zeros = numbers.where(numbers.values > 0), numbers.counts[0]
     if len(rest.values) < FEWEST_PRICES or zeros > MOST_UNPRICED * numbers.total or suggests(view.name, "often_zero"):
         return False
-    are_cents = np.allclose(rest.values, rest.values.round(2), rtol=1e-7, atol=0)
+    with np.errstate(over="ignore"):
+        are_cents = np.allclose(rest.values, rest.values.round(2), rtol=1e-7, atol=0)
     is_a_spike = zeros >= max(5, 3 * rest.counts[:10].mean())
     is_apart = rest.values[0] > 10 * np.diff(rest.values).min()
     low, middle, high = np.log([rest.quantile(share) for share in (0.01, 0.5, 0.99)])
