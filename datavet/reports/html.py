@@ -1,5 +1,6 @@
 """Render a job's template, as a self-contained HTML page or as Markdown."""
 
+from functools import lru_cache
 from html import escape
 from pathlib import Path
 from typing import Any
@@ -10,7 +11,7 @@ from markupsafe import Markup
 from datavet.reports.markdown import escaped
 from datavet.text.formatting import counted, listed, numeral, percent, shown
 from datavet.text.front_ends import front_end
-from datavet.text.translation import _, language
+from datavet.text.translation import Language, _, language
 from datavet.version import __version__
 
 FRAME_STYLE = "width: 100%; height: 720px; border: 0; resize: vertical; overflow: auto"
@@ -42,8 +43,15 @@ def _as_markup(message: str, /, **values: object) -> Markup:
 
 
 def _render(template: Path, is_html: bool, values: dict[str, Any]) -> str:
+    environment = _environment(template.parent, is_html, language(), front_end().has_buttons)
+    return environment.get_template(template.name).render(version=__version__, **values)
+
+
+@lru_cache(maxsize=16)
+def _environment(folder: Path, is_html: bool, chosen: Language, has_buttons: bool) -> Environment:
+    """It keeps its compiled templates. Compiling works out their constant parts, in this language."""
     environment = Environment(
-        loader=FileSystemLoader([template.parent, Path(__file__).with_name("templates")]),
+        loader=FileSystemLoader([folder, Path(__file__).with_name("templates")]),
         autoescape=is_html,
         undefined=StrictUndefined,
         trim_blocks=True,
@@ -57,9 +65,5 @@ def _render(template: Path, is_html: bool, values: dict[str, Any]) -> str:
         "shown": shown,
         "numeral": numeral,
     }
-    environment.globals |= {
-        "_": _as_markup if is_html else _,
-        "language": language(),
-        "has_buttons": front_end().has_buttons,
-    }
-    return environment.get_template(template.name).render(version=__version__, **values)
+    environment.globals |= {"_": _as_markup if is_html else _, "language": chosen, "has_buttons": has_buttons}
+    return environment

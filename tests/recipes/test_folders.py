@@ -46,7 +46,7 @@ def test_files_of_any_format_give_the_rows_and_the_alarms_of_one_file(run):
     output, report = applied(run, "month", [SUM])
     pd.testing.assert_frame_equal(output, run.apply(later)[0])
     suite = [*read_suite(run.validation.files["suite.json"].path), SUM]
-    whole = check_table(run.contracted.recipe(), suite, read_input(saved(later), ReadOptions()), ReadOptions())
+    whole = check_table(run.contracted.recipe(), suite, read_input(saved(later), ReadOptions()), ReadOptions(), {})
     assert [(alarm.key, alarm.level, alarm.rows) for alarm in report.alarms] == [
         (alarm.key, alarm.level, alarm.rows) for alarm in whole.alarms
     ]
