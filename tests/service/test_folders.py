@@ -18,11 +18,11 @@ from pathlib import Path
 from datavet.recipes import apply
 
 
-def prepare_or_fail(prepare, recipe, suite, file, options):
+def prepare_or_fail(prepare, recipe, suite, file, *more):
     if "cursed" in file.name or (file.name == "1.csv" and not Path("failed").exists()):
         Path("failed").touch()
         raise ConnectionError("The disk went away.")
-    return prepare(recipe, suite, file, options)
+    return prepare(recipe, suite, file, *more)
 
 
 apply.prepare_from_folder = partial(prepare_or_fail, apply.prepare_from_folder)

@@ -95,9 +95,7 @@ def test_deployed_runs_say_what_the_commands_say(model, told):
     names = [api("GET", f"flow_runs/{run_id}").json()["name"] for run_id in (review, bench)]
     assert names == ["ragged.csv · won/lost", "nightly-check"]
     until(lambda: len(told) >= 2)
-    assert all(
-        re.search(pattern, "\n".join(told)) for pattern in ("new.csv is Failed.*'kind'", "won/lost is Suspended")
-    )
+    assert all(re.search(pattern, "\n".join(told)) for pattern in ("new.csv is Failed.*:kind", "won/lost is Suspended"))
 
 
 @pytest.mark.parametrize("whose", ["local", "the user's"])

@@ -69,6 +69,8 @@ def judge_findings(runner: StepRunner, evaluation: Evaluation, plan: Plan) -> di
             _check_steps_apply(finding, runner)
         if state == "open" and finding.column in unwanted and finding.traits.concern in ("cells", "use"):
             state = "noted"
+        if state == "open" and runner.makes_features and left_out and _is_an_offer_on_cells(finding):
+            state = "noted"
         explanation, command = _explained(finding, state, steps, left_out, plan.declined.get(finding.id))
         is_moot = state == "noted" and left_out and not finding.refused and _shapes_only_features(finding)
         repaired = any(applied.step.repairs for __, applied in by_origin.get(finding.column, []))
@@ -91,6 +93,11 @@ def judge_findings(runner: StepRunner, evaluation: Evaluation, plan: Plan) -> di
             is_masked=finding.column in masked,
         )
     return outcomes
+
+
+def _is_an_offer_on_cells(finding: Finding) -> bool:
+    """Such an offer needs no decision while its column feeds no feature."""
+    return finding.traits.concern == "cells" and is_an_offer(finding) and not finding.interim_steps
 
 
 def _check_steps_apply(finding: Finding, runner: StepRunner) -> None:
@@ -222,7 +229,11 @@ def _explained(
     if is_an_offer(finding) and finding.interim_steps == finding.steps and left_out:
         sentences += [_("Left out of the features until you decide."), finding.advice]
         command = _("To confirm that: {accept}. To use the column: {refuse}.", accept=accept, refuse=refuse)
-    elif state == "noted" and left_out:
+    elif (
+        state == "noted"
+        and left_out
+        and not (finding.steps and _is_an_offer_on_cells(finding) and not finding.incidental)
+    ):
         sentences.append(_("The column is left out of the features."))
     elif finding.fixed_on_reading:
         sentences += [_("Not changed."), _("Offer: {suggestion}", suggestion=finding.advice)]

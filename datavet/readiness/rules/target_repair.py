@@ -1,5 +1,7 @@
 """Repairing the target, before the split that depends on it."""
 
+from collections.abc import Iterator, Sequence
+
 from datavet.db.column_view import ColumnView
 from datavet.db.database import database
 from datavet.db.frame import Frame, frame_of
@@ -8,6 +10,7 @@ from datavet.db.types import CALENDAR, NUMERIC, TEMPORAL
 from datavet.errors import InputError, RepairOnOffer
 from datavet.meaning.records import LABEL_KINDS, NUMBER_KINDS
 from datavet.readiness.choices.records import NO_CHOICES, Choices
+from datavet.readiness.findings import Finding
 from datavet.readiness.policy import Opinion, is_an_offer, steps_to_take
 from datavet.readiness.rules import catalog, targets
 from datavet.readiness.rules.examination import Examination, examination_of
@@ -106,9 +109,28 @@ def _examine_as_target(examination: Examination, name: str, given: Task | None) 
         # Its repair has to wait until the clean table holds numbers too.
         found = rule(examination.column(name))
         examination.take(rule.__name__, (finding.model_copy(update={"steps": (), "advice": ""}) for finding in found))
+    examination.findings = list(_asked_once(examination.findings))
     for_classes = [targets.class_imbalance] if task == "classification" else []
     examination.run([targets.missing_target, *for_classes], [name])
     return task_for(examination.column(name).view, task)
+
+
+def _asked_once(findings: Sequence[Finding]) -> Iterator[Finding]:
+    """A code for "missing" is only noted while an offer on impossible targets covers the same cells."""
+    covered = {
+        cell
+        for finding in findings
+        if finding.kind == "invalid_target" and is_an_offer(finding)
+        for cell in finding.examples
+    }
+    for finding in findings:
+        is_an_echo = (
+            finding.kind == "disguised_missing"
+            and is_an_offer(finding)
+            and finding.examples
+            and {*finding.examples} <= covered
+        )
+        yield finding.model_copy(update={"incidental": True}) if is_an_echo else finding
 
 
 def _time_steps(table: Table, frame: Frame, name: str, choices: Choices, flag: str = "--time") -> tuple[AnyStep, ...]:

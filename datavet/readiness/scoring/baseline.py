@@ -139,12 +139,14 @@ def _shown_by(baseline: CrossValidation, evaluation: Evaluation) -> dict[str, An
     findings, splits = list[Finding](), []
     with skipped_parts.on_error(_("Measuring what the baseline leans on")):
         fields["reliance"] = reliance(baseline.folds)
-        findings += leaning_on_few(baseline, fields["reliance"], evaluation)
     for search in (repeated_subjects, time_order) if baseline.split.method == "stratified" else ():
         with skipped_parts.on_error(_("The check of the split")):
             for finding, other in search(baseline):
                 findings.append(finding)
                 splits.append(other)
+    with skipped_parts.on_error(_("Measuring what the baseline leans on")):
+        flattered = [other.column for other in splits if other.is_lower]
+        findings += leaning_on_few(baseline, fields.get("reliance", ()), evaluation, flattered)
     with skipped_parts.on_error(_("The search for wrong labels")):
         for finding, suspects in suspect_labels(baseline):
             fields["suspects"] = suspects

@@ -1,6 +1,6 @@
 """A strong baseline that leans on one or two columns. No values can show whether they leak, so the user is asked."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 
 from datavet.readiness.evaluation import Evaluation
 from datavet.readiness.findings import USER, Finding
@@ -19,13 +19,16 @@ TIMES_THE_ERROR = 2.5
 
 
 def leaning_on_few(
-    baseline: CrossValidation, reliance: Sequence[Reliance], evaluation: Evaluation
+    baseline: CrossValidation, reliance: Sequence[Reliance], evaluation: Evaluation, explained: Collection[str | None]
 ) -> Iterator[Finding]:
-    """A finding for each such column, with the score without them. It replaces a rule's finding about that column."""
+    """A finding for each such column, with the score without them. It replaces a rule's finding about that column.
+
+    `explained` are the subjects and times of which another finding says that the split flatters them.
+    """
     whole = estimate(fold.score for fold in baseline.folds)
     if not whole or whole.mean < (STRONG_AUC if baseline.metric == "AUC" else STRONG_R2):
         return
-    if not (columns := _dominant(reliance)):
+    if not (columns := _dominant(reliance)) or any(name in explained for name in columns):
         return
     asked = [
         name

@@ -61,6 +61,10 @@ def leaks_through_formulas(
                 (fit, match) for fit, match in matches if match.is_exact or {*lags}.isdisjoint(fit.relation.columns)
             ]
             for fit, match in matches:
+                others = set(fit.relation.columns) - {search.target}
+                if len(others) == 1 and others <= {*known} and (leak := _leak(fit, match)).proven:
+                    # A formula proves what a correlation only suggests.
+                    found |= dict.fromkeys(others, leak)
                 if {*known, *found}.isdisjoint(fit.relation.columns):
                     derived = derived_columns(fit, search.target, search.sample, named)
                     found |= dict.fromkeys(derived, _leak(fit, match))

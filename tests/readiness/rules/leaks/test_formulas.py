@@ -120,3 +120,10 @@ def test_goals_give_away_who_won():
     table = pd.DataFrame(chance.poisson([1.5, 1.2, 9, 9], (400, 4)), columns=["ours", "theirs", "fouls", "shots"])
     result = np.sign(table.ours - table.theirs).map({1: "won", 0: "drew", -1: "lost"})
     assert leaks(table.assign(y=result)) == {"ours", "theirs"}
+
+
+def test_a_fixed_multiple_is_proven_and_an_offer_on_its_cells_is_only_noted():
+    table = priced(gross=lambda t, c: (t.y * 15.6).round(-1))
+    table.loc[0, "gross"] *= 1000
+    states = Run(table).states
+    assert (states["target_leakage:gross"], states["outliers:gross"]) == ({"fixed"}, {"noted"})
