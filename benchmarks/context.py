@@ -3,10 +3,9 @@
     uv run --group benchmarks python benchmarks/context.py related FOLDER [NAME...]
     uv run --group benchmarks python benchmarks/context.py series FOLDER [NAME...]
     uv run --group benchmarks python benchmarks/context.py weekly FILE
-    uv run --with featuretools --group benchmarks python benchmarks/context.py featuretools FOLDER NAME...
     uv run --group benchmarks python benchmarks/context.py size
 
-`related` and `featuretools` take a folder whose `cases.json` lists each set's `folder`, `base`, `target`, `task`,
+`related` takes a folder whose `cases.json` lists each set's `folder`, `base`, `target`, `task`,
 `time`, `later` columns and `reference` scores. `series` takes one that lists each `file` with its `time`, `group`,
 `target` and `reference`. `weekly` takes a file of `Weekly_Sales` by `Store` and `Date`.
 
@@ -105,62 +104,6 @@ def related(folder: Path, *names: str) -> None:
                 print(f"    {finding.key} ({finding.state}): {finding.evidence}")
 
 
-def featuretools(folder: Path, *names: str) -> None:
-    """Deep feature synthesis at depth 2, given the true links and times, with each row's day as its cut-off."""
-    import featuretools as ft
-
-    for case in cases(folder, "folder", names):
-        tables = {
-            name: pd.read_csv(
-                folder / case["folder"] / f"{name}.csv", sep=case.get("separator", ","), na_values=["\\N"]
-            )
-            for name in case["rows"]
-        }
-        links = [link for link in case["links"] if len(link["child_columns"]) == 1]
-        unknown = {entry["table"]: entry["columns"] for entry in case["later"]}
-        links = [link for link in links if link["child_columns"][0] not in unknown.get(link["child"], ())]
-        for name, column in sorted(case["times"].items(), key=lambda entry: "." in entry[1]):
-            if "." in column:
-                [link] = [link for link in links if (link["child"], link["parent"]) == (name, column.split(".")[0])]
-                times = tables[link["parent"]].set_index(link["parent_columns"][0])["known_at"]
-                tables[name]["known_at"] = tables[name][link["child_columns"][0]].map(times)
-            else:
-                form = case.get("time_formats", {}).get(f"{name}.{column}", "mixed")
-                times = pd.to_datetime(tables[name].pop(column).astype("string"), format=form, utc=True)
-                tables[name]["known_at"] = times.dt.tz_localize(None)
-        start, entities = time.process_time(), ft.EntitySet()
-        keys = {key["table"]: key["columns"] for key in case["keys"]}
-        for name, table in tables.items():
-            entities.add_dataframe(
-                table.drop(columns=unknown.get(name, [])),
-                name,
-                index=keys[name][0] if len(keys[name]) == 1 else "row",
-                make_index=len(keys[name]) > 1,
-                time_index="known_at" if name in case["times"] else None,
-            )
-        for link in links:
-            entities.add_relationship(
-                link["parent"], link["parent_columns"][0], link["child"], link["child_columns"][0]
-            )
-        base = entities[case["base"]]
-        cutoffs = pd.DataFrame({"instance_id": base.index, "time": base["known_at"]})
-        features, __ = ft.dfs(
-            entityset=entities,
-            target_dataframe_name=case["base"],
-            cutoff_time=cutoffs,
-            approximate="1d" if case.get("reference_grain") else None,
-            agg_primitives=["count", "sum", "mean", "min", "max", "std"],
-            trans_primitives=[],
-            max_depth=2,
-        )
-        theirs, ours = time.process_time() - start, vet_related(folder, case)[1]
-        print(
-            f"{case['folder']}: datavet {ours:.1f} CPU s; featuretools {theirs:.1f} CPU s for {features.shape[1]} "
-            f"features; ratio {ours / theirs:.2f}",
-            flush=True,
-        )
-
-
 def series(folder: Path, *names: str) -> None:
     for case in cases(folder, "file", names):
         result = datavet.vet(folder / case["file"], case["target"], time=case["time"], group=case["group"], horizon="1")
@@ -217,7 +160,7 @@ def size() -> None:
 if __name__ == "__main__":
     os.environ["DATAVET_STRICT"] = "true"
     warnings.simplefilter("ignore")
-    parts = {part.__name__: part for part in (related, series, weekly, featuretools, size)}
+    parts = {part.__name__: part for part in (related, series, weekly, size)}
     if not sys.argv[1:] or sys.argv[1] not in parts:
         sys.exit(__doc__)
     parts[sys.argv[1]](*map(Path, sys.argv[2:3]), *sys.argv[3:])
