@@ -23,7 +23,8 @@ class Findings(Scorer):
 
     def score(self, case: Case, runs: Runs) -> Iterator[str]:
         run = runs.unasked
-        known = {(fault["kind"], fault["column"] and run.name_of(fault["column"])) for fault in case.truth["known"]}
+        labels = ((fault["kind"], fault["column"]) for fault in case.truth["known"])
+        known = {(kind, None if column is None else run.name_of(column)) for kind, column in labels}
         ours = {(finding["kind"], finding["column"]): finding for finding in run.findings}
         found = known & ours.keys()
         provable = {(kind, column) for kind, column in known if kind in PROVABLE}

@@ -128,7 +128,11 @@ def _of_the_target(past: _Past, seasons: Sequence[int]) -> Iterator[Summary]:
     for season in seasons:
         back = past.season_back(season)
         yield from (past.lag(back), past.latest("mean", season))
-        if past.value.label is None:
+        if past.value.label is None and past.first == 1:
+            yield past.summary("mean", f"change_{back}_ago", back, 1).model_copy(
+                update={"minus": (past.lag(back + 1),)}
+            )
+        elif past.value.label is None:
             yield from (past.moved_season(back, steps) for steps in (1, SHORT_MEAN))
     if past.value.label is None:
         steps = seasons[0] if seasons else 3 * SHORT_MEAN

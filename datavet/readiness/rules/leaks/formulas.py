@@ -11,6 +11,7 @@ from datavet.meaning.relations.derivation import derived_columns, given_and_actu
 from datavet.meaning.relations.fitting import Fit, fitted
 from datavet.meaning.relations.records import Term
 from datavet.meaning.relations.sample import Numbers
+from datavet.meaning.relations.search import USUAL_CONSTANTS
 from datavet.readiness.rules.examination import ExaminedColumn
 from datavet.readiness.rules.leaks.association import TrainingSample
 from datavet.readiness.rules.leaks.one_column import Leak, is_in_step, timing_of
@@ -120,7 +121,9 @@ def _match(fit: Fit, target: str, earlier: Collection[str]) -> Match | None:
     share = float((misses <= close).mean())
     is_often_close = share >= LEAST_SHARE and (np.abs(np.roll(given, 1) - actual) <= close).mean() <= BY_CHANCE * share
     if len(relation.columns) > 2:
-        is_plain = bool(relation.times) or all(map(_is_plain, relation.terms))
+        is_plain = bool(relation.times) or (
+            all(map(_is_plain, relation.terms)) and (relation.constant in USUAL_CONSTANTS or share > MOST)
+        )
         is_a_product = len(relation.terms) == 1
         return (
             Match(share, is_exact=False) if is_often_close and (is_plain or (is_a_product and share > MOST)) else None

@@ -9,7 +9,7 @@ import pandas as pd
 from datavet.db.names import LINE
 from datavet.meaning.records import Timing
 from datavet.readiness.rules.examination import ExaminedColumn
-from datavet.readiness.rules.leaks.association import Association, TrainingSample, correlation, ranks
+from datavet.readiness.rules.leaks.association import Association, Numbers, TrainingSample, correlation, ranks
 from datavet.text.formatting import counted, numeral, percent, shown
 from datavet.text.translation import N_, _
 
@@ -75,11 +75,23 @@ def _recoded_classes(sample: TrainingSample, column: ExaminedColumn) -> Leak | N
         return _deciding_labels(sample, name)
     if (~np.isnan(numbers)).sum() < max(FEWEST_ROWS_FOR_A_THRESHOLD, 0.8 * len(numbers)):
         return None
-    if sample.sortedness(numbers) >= SORTED:
+    if sample.sortedness(numbers) >= SORTED and not _is_a_trend(sample, numbers):
         return Leak(
             _("Thresholds on it separate the classes all but perfectly ({score} on {rows}).", score=found, rows=rows)
         )
     return None
+
+
+def _is_a_trend(sample: TrainingSample, numbers: Numbers) -> bool:
+    """Whether a column drifts one way through the rows, with setbacks. Any trend separates an era from the next.
+
+    A column by which the table was sorted has no setbacks.
+    """
+    values = numbers[np.argsort(sample.table[LINE].to_numpy())]
+    values = values[~np.isnan(values)]
+    moves = np.diff(values)
+    has_setbacks = min((moves > 0).mean(), (moves < 0).mean()) >= 0.05
+    return bool(has_setbacks and correlation(ranks(values)[1:], ranks(values)[:-1]) >= 0.98)
 
 
 def _deciding_labels(sample: TrainingSample, name: str) -> Leak | None:

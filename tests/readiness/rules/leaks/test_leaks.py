@@ -146,3 +146,10 @@ def test_a_strong_baseline_that_leans_on_few_columns_asks_first(columns):
     assert "without" in asked[0]["evidence"]
     refused = Run(table, refuse=[finding["key"] for finding in asked]).content["findings"]
     assert {finding["state"] for finding in refused if finding["kind"] == "strong_predictor"} == {"noted"}
+
+
+def test_a_trend_that_separates_two_eras_is_kept_and_a_score_that_sorts_the_table_is_not():
+    table = plain_table(debt=lambda t, c: (np.arange(len(t)) + c.normal(0, 1, len(t))).round(1))
+    table["y"] = np.where(table.index < 250, "before", "after")
+    assert "debt" not in leaks(Run(table))
+    assert "debt" in leaks(Run(table.assign(debt=np.sort(table.debt))))
