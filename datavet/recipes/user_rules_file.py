@@ -100,11 +100,9 @@ def _condition(sql: str, place: str) -> Condition:
 
 def _check_nothing_is_lost(node: yaml.Node, place: str) -> None:
     """YAML drops a leading `!`, which would reverse a condition, and keeps only the last of two equal keys."""
-    start, keys = (
-        node.start_mark,
-        [str(key.value) for key, __ in node.value] if isinstance(node, yaml.MappingNode) else [],
-    )
-    if start.buffer and start.buffer[start.pointer] == "!":
+    start = node.start_mark
+    keys = [str(key.value) for key, __ in node.value] if isinstance(node, yaml.MappingNode) else []
+    if start.buffer and start.buffer[start.pointer or 0] == "!":
         reason = _("A condition cannot start with `!`. Write `NOT`.")
     elif repeated := [key for key in keys if keys.count(key) > 1]:
         reason = _("{key} is given twice", key=repr(repeated[0])) + "."
