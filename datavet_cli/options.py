@@ -42,6 +42,8 @@ class Status(StrEnum):
     broken = "broken"
 
 
+FileOrFolder = Annotated[str, Argument(metavar="FILE", help=f"{FORMATS} Or a folder of such files.")]
+FailOn = Annotated[Status, Option(help="The mildest status that exits 1.")]
 LaterRelated = Annotated[
     list[str] | None,
     Option(metavar="PATH", help="A folder, file or database with the tables that the recipe joins. Repeatable."),

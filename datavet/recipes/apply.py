@@ -24,7 +24,7 @@ from datavet.recipes.suite.whole_table import Expectation, columns_named
 from datavet.recipes.user_checks import KeptColumns, kept_columns, put_together
 from datavet.records import Record
 from datavet.storage.blobs import Blob, store_text
-from datavet.storage.run_folders import check_file
+from datavet.storage.run_folders import check_file, check_report
 from datavet.system.progress import part
 from datavet.tables.folders import Part, read_part
 from datavet.tables.options import ReadOptions
@@ -110,9 +110,7 @@ def check_outputs(out: Path, report: Path | None, overwrite: bool, inputs: Seque
     existing = [path for path in inputs if path.exists()]
     check_file(out, overwrite, existing)
     if report:
-        if report.suffix.lower() not in (".html", ".htm"):
-            raise InputError(_("--report must end in .html, and {name} does not.", name=repr(report.name)))
-        check_file(report, True, existing)
+        check_report(report, existing)
     # The next run on a folder would take this run's files for its parts.
     for path in filter(None, [out, report]):
         if any(folder.resolve() in path.resolve().parents for folder in existing):

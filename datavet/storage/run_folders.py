@@ -93,6 +93,13 @@ def check_file(out: Path, overwrite: bool, inputs: list[Path]) -> None:
     check_writable(out)
 
 
+def check_report(report: Path, inputs: list[Path]) -> None:
+    """Raise `InputError` unless a report can be written there. A report replaces an earlier one."""
+    if report.suffix.lower() not in (".html", ".htm"):
+        raise InputError(_("--report must end in .html, and {name} does not.", name=repr(report.name)))
+    check_file(report, True, inputs)
+
+
 def publish_file(blob: Blob, out: Path, sources: Iterable[object]) -> None:
     """Write one file, which only those can read who can read all the `sources`."""
     out.parent.mkdir(parents=True, exist_ok=True)

@@ -8,11 +8,12 @@ from typer import Argument, Option
 
 from datavet_cli.console.terminal import inert, print_json, results, say, say_notes
 from datavet_cli.options import (
-    FORMATS,
     DatabaseTable,
     DateOrder,
     Decimal,
     Encoding,
+    FailOn,
+    FileOrFolder,
     HeaderLine,
     Json,
     LaterRelated,
@@ -29,11 +30,11 @@ if TYPE_CHECKING:
 
 def apply(
     readiness_dir: Annotated[Path, Argument(metavar="READINESS_DIR", help="The folder of a readiness run.")],
-    file: Annotated[str, Argument(metavar="FILE", help=f"{FORMATS} Or a folder of such files.")],
+    file: FileOrFolder,
     out: Annotated[Path, Option(metavar="FILE.parquet|FILE.csv", help="Where to write the features.")],
     related: LaterRelated = None,
     overwrite: Annotated[bool, Option("--overwrite", help="Replace the output if it exists.")] = False,
-    fail_on: Annotated[Status, Option(help="The mildest status that exits 1.")] = Status.drifted,
+    fail_on: FailOn = Status.drifted,
     report: Annotated[Path | None, Option(metavar="FILE.html", help="Write a report, with the history.")] = None,
     as_json: Json = False,
     dask: Annotated[

@@ -7,11 +7,12 @@ from typer import Argument, Exit, Option
 
 from datavet_cli.console.terminal import inert, print_json, results, say_notes
 from datavet_cli.options import (
-    FORMATS,
     DatabaseTable,
     DateOrder,
     Decimal,
     Encoding,
+    FailOn,
+    FileOrFolder,
     HeaderLine,
     Json,
     Language,
@@ -28,10 +29,10 @@ STYLES = {"note": "dim", "drifted": "yellow", "broken": "red"}
 
 def check(
     readiness_dir: Annotated[Path, Argument(metavar="READINESS_DIR", help="The folder of a readiness run.")],
-    file: Annotated[str, Argument(metavar="FILE", help=f"{FORMATS} Or a folder of such files.")],
+    file: FileOrFolder,
     related: LaterRelated = None,
     as_json: Json = False,
-    fail_on: Annotated[Status, Option(help="The mildest status that exits 1.")] = Status.drifted,
+    fail_on: FailOn = Status.drifted,
     report: Annotated[Path | None, Option(metavar="FILE.html", help="Write a report, in place of any there.")] = None,
     language: Annotated[Language, Option(help="The language of the alarms and the report.")] = Language.en,
     sheet: Sheet = None,
@@ -45,12 +46,11 @@ def check(
     verbose: Verbose = False,
 ) -> None:
     """Check a later file against a run's contract. It starts no server, and writes nothing but a report."""
-    from datavet.errors import InputError
     from datavet.recipes.check import check_location, suite_beside, temporary_blobs
     from datavet.recipes.later_related import related_files
     from datavet.recipes.recipe import read_recipe
     from datavet.storage.blobs import store_text
-    from datavet.storage.run_folders import check_file, publish_file
+    from datavet.storage.run_folders import check_report, publish_file
     from datavet.tables.databases.address import locate
     from datavet.tables.options import read_options
     from datavet.text.translation import use_language
@@ -58,9 +58,7 @@ def check(
     options = read_options(sheet, separator, encoding, decimal, date_order, header_line, table, query)
     location = locate(file)
     if report:
-        if report.suffix.lower() not in (".html", ".htm"):
-            raise InputError(f"--report must end in .html, and {report.name!r} does not.")
-        check_file(report, True, [location] if isinstance(location, Path) and location.exists() else [])
+        check_report(report, [location] if isinstance(location, Path) and location.exists() else [])
     with use_language(language.value), temporary_blobs():
         recipe = read_recipe(readiness_dir)
         found = check_location(recipe, suite_beside(readiness_dir), location, options, related_files(recipe, related))
