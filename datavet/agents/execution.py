@@ -9,10 +9,11 @@ from typing import Any
 from datavet.agents.injection import addresses_a_model
 from datavet.agents.llm.secrets import known_secrets, scrubbed
 from datavet.agents.messages import truncate
-from datavet.agents.tools.base import Effect, Tool
+from datavet.agents.tools.base import Effect, Provisional, Tool
 from datavet.agents.transcript import Call, Transcript
 from datavet.errors import DatavetError, Refusal, suggestion
 
+ACCEPTED = "Accepted."
 REPEATED_CALL = "You made this very call before, and nothing has changed since. Use its result, and move on."
 
 
@@ -37,6 +38,9 @@ class ToolExecutor:
         result, ok = None, False
         try:
             (observation, result), ok = self._invoke(call, forced, read_cache), True
+        except Provisional as provisional:
+            observation = ACCEPTED if forced else str(provisional)
+            result, ok = provisional.result if forced else None, forced
         except Refusal as refusal:
             observation = str(refusal)
         except Exception as error:
@@ -55,11 +59,12 @@ class ToolExecutor:
         Changes run again, also those that failed, since failed code may have set variables. External calls never do.
         """
         result = None
-        for call in (call for turn in transcript.turns for call in turn.calls if call.ok or not turn.forced):
+        made = ((call, turn.forced) for turn in transcript.turns for call in turn.calls if call.ok or not turn.forced)
+        for call, forced in made:
             if call.name not in self.tools or call.skipped or call.observation is None:
                 continue
             if (effect := self.effect_of(call)) in ("changes", "finishes"):
-                returned = self.run(call, False, read_cache)[1]
+                returned = self.run(call, forced, read_cache)[1]
                 result = result if returned is None else returned
             elif effect == "external":
                 read_cache.clear()
@@ -81,7 +86,7 @@ class ToolExecutor:
             read_cache.clear()
         returned = tool(call.arguments)
         if tool.effect == "finishes":
-            return "Accepted.", returned
+            return ACCEPTED, returned
         text = returned if isinstance(returned, str) else json.dumps(returned, ensure_ascii=False, default=str)
         if tool.effect == "reads":
             read_cache[_cache_key(call)] = text

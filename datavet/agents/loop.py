@@ -23,6 +23,7 @@ from datavet.agents.llm.models import ModelChoice, Protocol
 from datavet.agents.messages import Message, build_messages, tool_schemas
 from datavet.agents.quoting import quote
 from datavet.agents.tools.base import Tool
+from datavet.agents.tools.on_demand import offered
 from datavet.agents.transcript import Call, ReplyError, Transcript, Turn
 from datavet.errors import InputError, LimitReached, Refusal
 from datavet.text.translation import _, for_the_user
@@ -127,7 +128,7 @@ def check_budget(state: State, runtime: Runtime[LoopContext]) -> State:
     if budgets.out_of_steps(turns, model.max_steps) or share_of_time_left <= 0:
         raise _no_answer(transcript, model, out_of_time=share_of_time_left <= 0)
     reason = budgets.reason_to_force(turns, model.max_steps, share_of_time_left)
-    tools = [tool for tool in context.tools if tool.effect == "finishes" or not reason]
+    tools = [tool for tool in offered(context.tools, turns) if tool.effect == "finishes" or not reason]
     notice = f"{reason}. Call {tools[0].name} now, with what you have." if reason else budgets.history_warning(turns)
     messages = build_messages(transcript, tools, notice, model.config.context_tokens - reserved_reply_tokens(model))
     estimate = most_tokens(quote([messages, tool_schemas(tools) if transcript.protocol != "text" else ""]))

@@ -13,6 +13,7 @@ from datavet.agents.llm.costs import CHARS_PER_TOKEN, Meter
 from datavet.agents.llm.ollama import how_to_widen
 from datavet.agents.messages import tokens_in, tool_schemas
 from datavet.agents.tools.base import Tool
+from datavet.agents.tools.on_demand import offered, with_loader
 from datavet.agents.tools.registry import resolve_tools
 from datavet.agents.tools.workspace import Workspace
 from datavet.agents.transcript import Transcript
@@ -102,10 +103,10 @@ def _run_with_tools(agent: Agent, tools: Sequence[Tool], job: Job, supervision: 
 
     with for_the_user():
         client = Client(agent.model, job.workspace.deadline)
-    name, model = agent.name, client.model
+    name, model, tools = agent.name, client.model, with_loader(tools)
     system = system_prompt(agent.definition, agent.skills)
     free_chars = CHARS_PER_TOKEN * (
-        model.config.context_tokens - reserved_reply_tokens(model) - tokens_in(system, tool_schemas(tools))
+        model.config.context_tokens - reserved_reply_tokens(model) - tokens_in(system, tool_schemas(offered(tools)))
     )
     if free_chars < 3_000:
         raise InputError(

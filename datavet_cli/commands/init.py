@@ -32,6 +32,7 @@ def agents(model: Model = None, verbose: Verbose = False) -> None:
     from datavet.agents.definitions.loading import equip, system_prompt
     from datavet.agents.llm.models import choose_model
     from datavet.agents.messages import tokens_in, tool_schemas
+    from datavet.agents.tools.on_demand import offered, with_loader
     from datavet.sandbox.limits import tool_limits
     from datavet_cli.commands.job_tools import JOB_TOOLS
 
@@ -39,12 +40,13 @@ def agents(model: Model = None, verbose: Verbose = False) -> None:
     loaded = {name: (equip(name, JOB_TOOLS.get(name, ())), choose_model(name, model)) for name in agent_names()}
     for name, (equipment, choice) in loaded.items():
         prompt = tokens_in(system_prompt(equipment.definition, equipment.skills))
+        schemas = tokens_in(tool_schemas(offered(with_loader(equipment.tools))))
         facts = {
             "model": f"{choice.name} ({choice.provider}, {choice.host}), {choice.max_steps} steps" if choice else None,
-            "tools": ", ".join(tool.name for tool in equipment.tools),
+            "tools": ", ".join(tool.name + (" (on demand)" if tool.on_demand else "") for tool in equipment.tools),
             "skills": ", ".join(skill.name for skill in equipment.skills),
             "MCP": ", ".join(equipment.servers),
-            "prompt": f"about {prompt:,} tokens, and {tokens_in(tool_schemas(equipment.tools)):,} for its tools",
+            "prompt": f"about {prompt:,} tokens, and {schemas:,} for its tools",
         }
         unused = "" if name in JOB_TOOLS else " (No flow uses it.)"
         results.print(inert(name, "bold"), inert(f" {' '.join(front_matter(name).description.split())}{unused}"))

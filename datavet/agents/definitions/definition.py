@@ -28,6 +28,8 @@ class Grants(Record):
     """An agent's `config.yaml`: what it may use."""
 
     tools: tuple[str, ...] = ()
+    on_demand: tuple[str, ...] = ()
+    """Further tools, whose schemas are sent only once the agent asks for them."""
     skills: tuple[str, ...] = ()
     mcp_servers: tuple[str, ...] = ()
     rules: str | tuple[str, ...] = ()

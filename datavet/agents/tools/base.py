@@ -1,8 +1,9 @@
 """Tools: typed functions that an agent may call."""
 
 import inspect
+import re
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Literal, get_type_hints
 
@@ -13,6 +14,17 @@ from datavet.records import problems
 
 Effect = Literal["reads", "changes", "external", "finishes"]
 """`changes` alters the agent's own state, and is replayed after a retry. `external` is never run twice."""
+
+
+class Provisional(Refusal):
+    """A finishing tool's answer that could stand, with faults that the model should hear of first.
+
+    If the agent has been made to finish, `result` is taken as it is.
+    """
+
+    def __init__(self, message: str, result: object) -> None:
+        super().__init__(message)
+        self.result = result
 
 
 @dataclass(frozen=True)
@@ -31,6 +43,13 @@ class Tool:
     """Passed to a function whose first parameter is called `context`."""
     mask: Callable[[str], str] = str
     """Applied to what the model reads of a call: a result that is text, or a refusal."""
+    on_demand: bool = field(default=False, compare=False)
+    """Its schema is sent only once the agent has loaded it."""
+
+    @property
+    def summary(self) -> str:
+        """Return the start of the description, up to its first full stop or colon."""
+        return re.split(r"[.:](?:\s|$)", self.description, maxsplit=1)[0]
 
     def bound_to(self, context: object) -> "Tool":
         """Return a copy of the tool that passes this context to its function."""
@@ -68,7 +87,7 @@ class Tool:
             )
         except ValidationError as error:
             raise Refusal(f"Wrong arguments for {self.name}: {problems(error)}.") from None
-        values = {str(field.alias): getattr(parsed, name) for name, field in self._arguments_model.model_fields.items()}
+        values = {str(info.alias): getattr(parsed, name) for name, info in self._arguments_model.model_fields.items()}
         takes_context = "context" in inspect.signature(self.function).parameters
         try:
             result = self.function(self.context, **values) if takes_context else self.function(**values)

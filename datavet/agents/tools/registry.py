@@ -2,7 +2,7 @@
 
 import inspect
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from importlib.metadata import EntryPoint, entry_points
 
 from pydantic import PydanticUserError
@@ -42,8 +42,9 @@ def resolve_tools(agent: str, grants: Grants, skills: Sequence[Skill], job_tools
     """Return the tools that an agent's grants name, and its finishing and skill tools, which need no grant."""
     built_in = {tool.name: tool for tool in (*builtin.GRANTABLE, *job_tools)}
     tools: dict[str, Tool] = {}
-    warnings = [f"{agent}: {_(NO_SHELL)}"] if "execute_command" in grants.tools else []
-    for given in grants.tools:
+    granted = (*grants.tools, *grants.on_demand)
+    warnings = [f"{agent}: {_(NO_SHELL)}"] if "execute_command" in granted else []
+    for given in granted:
         name = given if given in built_in else DATAGEN_NAMES.get(given, given)
         if name in built_in:
             tools[name] = built_in[name]
@@ -69,7 +70,9 @@ def resolve_tools(agent: str, grants: Grants, skills: Sequence[Skill], job_tools
         *([builtin.run_skill_script] if any(skill.has_scripts for skill in skills) else []),
         *(tool for tool in job_tools if tool.effect == "finishes"),
     ]
-    return GrantedTools(list((tools | {tool.name: tool for tool in automatic}).values()), warnings)
+    waiting = {given if given in tools else DATAGEN_NAMES.get(given) for given in grants.on_demand}
+    marked = {name: replace(tool, on_demand=True) if name in waiting else tool for name, tool in tools.items()}
+    return GrantedTools(list((marked | {tool.name: tool for tool in automatic}).values()), warnings)
 
 
 def _load_plug_in(entry: EntryPoint) -> Tool:
