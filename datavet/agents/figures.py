@@ -95,12 +95,12 @@ def unverified(text: str, facts: Sequence[Fact], subjects: Subjects) -> list[Fig
 def marked(text: str, facts: Sequence[Fact], subjects: Subjects) -> str:
     """Return the text with a mark after each figure that matches no fact."""
     for figure in reversed(unverified(text, facts, subjects)):
-        if not text.startswith(_mark(), figure.end):
-            text = text[: figure.end] + _mark() + text[figure.end :]
+        if not text.startswith(unverified_mark(), figure.end):
+            text = text[: figure.end] + unverified_mark() + text[figure.end :]
     return text
 
 
-def _mark() -> str:
+def unverified_mark() -> str:
     return f" [{_('unverified')}]"
 
 
@@ -108,7 +108,7 @@ def facts_in(text: str, subjects: Subjects, otherwise: Iterable[str] = ()) -> It
     """Yield the figures of a text that code wrote. Each is about the subjects that its line quotes."""
     for line in text.splitlines():
         about = frozenset(_quoted(line, subjects) or otherwise)
-        for found in (match for match in NUMBER.finditer(line) if not line.startswith(_mark(), match.end())):
+        for found in (match for match in NUMBER.finditer(line) if not line.startswith(unverified_mark(), match.end())):
             role: Role = "share" if found["share"] else "p" if IS_P.search(line[: found.start()]) else "value"
             for value, __ in _readings(found):
                 yield Fact(value, role, about, label=_label(line, found))

@@ -9,6 +9,7 @@ from datavet.agents.llm import json_actions
 from datavet.agents.llm.costs import estimated_tokens
 from datavet.agents.llm.responses import REASONING_ITEMS
 from datavet.agents.quoting import quote
+from datavet.agents.references import with_queries_named
 from datavet.agents.tools.base import Tool
 from datavet.agents.transcript import Call, ReplyError, Transcript, Turn
 
@@ -49,7 +50,7 @@ def build_messages(
 
     Old observations are shortened first. Then the oldest turns are dropped, and last the newest turn is shortened.
     """
-    native = transcript.protocol == "tools"
+    transcript, native = with_queries_named(transcript), transcript.protocol == "tools"
     system = transcript.system if native else f"{transcript.system}\n\n{json_actions.instructions(tools)}"
     opening = [{"role": "system", "content": system}, {"role": "user", "content": transcript.briefing}]
     closing = [{"role": "user", "content": notice}] if notice else []
