@@ -6,7 +6,7 @@ from typing import Any, Literal
 from datavet.records import Record
 from datavet.research.descriptives import Listing
 from datavet.research.hypotheses.planned import PlannedTest
-from datavet.research.hypotheses.wording import measure_of, method_of, scale_of
+from datavet.research.hypotheses.wording import measure_of, method_of
 from datavet.research.rounding import interval, number, p_text, rounded, with_interval
 from datavet.research.statistics.assumptions import is_bent
 from datavet.research.statistics.effects import Effect
@@ -176,17 +176,17 @@ class HypothesisResult(Record):
             yield _(
                 "The interval is for this test alone. The result does not survive the correction for the other tests."
             )
-        strata = list(self.found.strata.values()) if len(self.found.strata) > 2 else []
-        effects = (
-            strata or list(self.found.groups.values()) or [at_point for __, at_point in self.found.curve] or [effect]
-        )
+        effects = list(self.found.groups.values()) or [at_point for __, at_point in self.found.curve] or [effect]
+        measure = self.measure
+        if len(self.found.strata) > 2:
+            measure = _("{measure} of the last group and the first", measure=measure)
         low, high = (
             min(effects, key=lambda part_effect: part_effect.ci[0]),
             max(effects, key=lambda part_effect: part_effect.ci[1]),
         )
         yield _(
             "The data still allow any {measure} from {low} to {high}.",
-            measure=_("{scale} within a group", scale=scale_of(self.planned.test)) if strata else self.measure,
+            measure=measure,
             low=rounded(low)[1],
             high=rounded(high)[2],
         )

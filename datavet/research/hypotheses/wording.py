@@ -102,7 +102,9 @@ def _claim(test: Specification, direction: str | None, shown: Callable[[object],
 def scale_of(test: Specification) -> str:
     """Return what the model's effects are, such as "odds ratio". Only counts over an offset have rates."""
     if test.family == "gaussian":
-        return _("difference") if test.exposure else _("mean change")
+        if not test.exposure:
+            return _("mean change")
+        return _("difference") if test.arms or test.curve else _("slope")
     if test.family == "poisson" and (test.offset or test.event is not None):
         return _("rate ratio") if test.offset else _("risk ratio")
     return _(RATIOS[test.family])
@@ -111,6 +113,8 @@ def scale_of(test: Specification) -> str:
 def measure_of(test: Specification) -> str:
     """Return what the tested estimate is, such as "slope for age"."""
     if test.by and test.family == "gaussian":
+        if test.by_levels and not test.contrast:
+            return _("difference between the slopes")
         return (
             _("difference in differences")
             if test.contrast and test.by_levels
@@ -120,9 +124,7 @@ def measure_of(test: Specification) -> str:
         return _("ratio between the associations (each as {scale})", scale=scale_of(test))
     if test.arms or test.curve or not test.exposure:
         return scale_of(test)
-    return _(
-        "{scale} for {name}", scale=_("slope") if test.family == "gaussian" else scale_of(test), name=test.exposure
-    )
+    return _("{scale} for {name}", scale=scale_of(test), name=test.exposure)
 
 
 def method_of(test: Specification, is_a_small_table: bool = False) -> str:
