@@ -223,7 +223,8 @@ def _report(run: Run, team: Team, report_input: ReportInput, review_report: bool
 
     def work() -> TeamState:
         if has_team:
-            return Teamwork(run, team, TeamInput(study=report_input.study, results=results, state=state)).work()
+            given = TeamInput(study=report_input.study, results=results, state=state, titles=report_input.titles)
+            return Teamwork(run, team, given).work()
         return TeamState(works=tasks.search_by_rule(results) if report_input.search else None)
 
     for number in count(1):

@@ -6,9 +6,10 @@ from pathlib import Path
 from typing import TypeVar
 
 from datavet.agents.llm.costs import OverBudget
+from datavet.agents.quoting import quote
 from datavet.errors import LimitReached, cause_of
 from datavet.research.agent_output import AgentOutput
-from datavet.research.agents.supervisor import Assignment, Review
+from datavet.research.agents.supervisor import Review, Task
 from datavet.research.agents.team import SUPERVISOR, Team
 from datavet.research.team_state import TASK, Submission, TeamInput, TeamState, Unfinished
 from datavet.text.formatting import shortened
@@ -33,33 +34,45 @@ class Teamwork:
     def __init__(self, run: Run, team: Team, given: TeamInput) -> None:
         self._run, self._team, self._given = run, team, given
         self._over_budget = False
+        self._notes_failed = False
 
     def work(self) -> TeamState:
         """Return the team's state after its assigned tasks and the last edit of the report."""
         with self._catching_limits(lambda: _("The team's work")):
-            for steps_left in range(MOST_STEPS, 0, -1):
-                supervisor, supervision = self._team.members[SUPERVISOR], self._run.supervision
-                assignment = tasks.process_agent(self._given, self._team.workers, steps_left, supervisor, supervision)
-                if not keep_transcript(self._run, SUPERVISOR, assignment).agent:
-                    break
-                self._run_with_review(assignment)
-                if self._over_budget:
-                    break
-            else:
-                self._unfinished(
-                    lambda: _(
-                        "The team stopped at its limit of {count} steps, before its supervisor had concluded.",
-                        count=MOST_STEPS,
-                    )
-                )
+            self._do_assigned_tasks()
         if not self._over_budget:
             self._refine()
         return self._given.state
 
-    def _run_with_review(self, assignment: Assignment) -> None:
-        """Have a task done and reviewed, with up to `MOST_REVISIONS` revisions, and then update the notes."""
-        role = str(assignment.agent)
-        task = repr(shortened(assignment.task, 200))
+    def _do_assigned_tasks(self) -> None:
+        """Work until the report is accepted. The supervisor is asked only when no task waits, or one has failed."""
+        waiting: list[Task] = []
+        for steps_left in range(MOST_STEPS, 0, -1):
+            if len(self._given.state.history) > self._team.most_history_chars and not self._notes_failed:
+                self._take_notes()
+            if self._over_budget or not (waiting := waiting or self._next_tasks(steps_left)):
+                return
+            task = waiting.pop(0)
+            if not self._run_with_review(task):
+                waiting = []
+            elif task.agent == "report_agent" and not waiting:
+                return
+            if self._over_budget:
+                return
+        self._unfinished(
+            lambda: _(
+                "The team stopped at its limit of {count} steps, before its supervisor had concluded.", count=MOST_STEPS
+            )
+        )
+
+    def _next_tasks(self, steps_left: int) -> list[Task]:
+        supervisor, supervision = self._team.members[SUPERVISOR], self._run.supervision
+        assignment = tasks.process_agent(self._given, self._team.workers, steps_left, supervisor, supervision)
+        return list(keep_transcript(self._run, SUPERVISOR, assignment).tasks)
+
+    def _run_with_review(self, assigned: Task) -> bool:
+        """Return whether a task's work was accepted, after up to `MOST_REVISIONS` revisions."""
+        role, task = assigned.agent, repr(shortened(assigned.task, 200))
 
         def what() -> str:
             return _("The task {task} of {role}", task=TASK, role=role)
@@ -67,30 +80,37 @@ class Teamwork:
         attempts: tasks.Attempts = []
         with self._catching_limits(what, task):
             while len(attempts) <= MOST_REVISIONS:
-                submission = self._submission(role, assignment.task, attempts)
+                submission = self._submission(role, assigned.task, attempts)
                 candidate = self._given.with_state(self._given.state.with_submission(submission, role))
-                if (review := self._review(candidate, assignment, submission, attempts)).accepted:
-                    accepted = f"The task {task} of {role} was accepted."
-                    self._given = candidate.with_state(candidate.state.with_entry("log", accepted))
-                    break
+                if (review := self._review(candidate, assigned, submission, attempts)).accepted:
+                    self._given = candidate
+                    found = f" It found: {quote(submission.summary)}" if submission.summary else ""
+                    self._log(f"The task {task} of {role} was accepted.{found}")
+                    return True
                 attempts = [*attempts, (submission, review.feedback)]
-            else:
-                self._unfinished(
-                    lambda: _(
-                        "{what} failed its review after {count} revisions, and is left out.",
-                        what=what(),
-                        count=MOST_REVISIONS,
-                    ),
-                    task,
-                )
-                submission = Submission(summary=f"Not accepted: {attempts[-1][1]}")
-            self._take_notes(submission)
+            self._unfinished(
+                lambda: _(
+                    "{what} failed its review after {count} revisions, and is left out.",
+                    what=what(),
+                    count=MOST_REVISIONS,
+                ),
+                task,
+            )
+            self._log(f"Its last review said: {quote(attempts[-1][1])}")
+        return False
 
-    def _take_notes(self, submission: Submission) -> None:
+    def _take_notes(self) -> None:
+        """Have the history shortened to notes that fill half of its room, so that further steps fit."""
+        self._notes_failed = True
         with self._catching_limits(lambda: _("The team's notes")):
-            notes = tasks.note_agent(self._given, submission, self._team.members["note_agent"], self._run.supervision)
+            agent, most_chars = self._team.members["note_agent"], self._team.most_history_chars // 2
+            notes = tasks.note_agent(self._given, most_chars, agent, self._run.supervision)
             text = keep_transcript(self._run, "note_agent", notes).text
-            self._given = self._given.with_state(self._given.state.model_copy(update={"notes": text}))
+            self._given = self._given.with_state(self._given.state.with_notes(text))
+            self._notes_failed = False
+
+    def _log(self, entry: str) -> None:
+        self._given = self._given.with_state(self._given.state.with_entry("log", entry))
 
     def _refine(self) -> None:
         with self._catching_limits(lambda: _("The last edit")):
@@ -101,21 +121,14 @@ class Teamwork:
                 return
             candidate = self._given.with_state(self._given.state.with_submission(edited))
             is_unchanged = edited.draft == self._given.state.draft
-            if (
-                is_unchanged
-                or self._review(candidate, Assignment(agent="report_agent", task=LAST_EDIT), edited, []).accepted
-            ):
+            if is_unchanged or self._review(candidate, Task(agent="report_agent", task=LAST_EDIT), edited, []).accepted:
                 self._given = candidate
             else:
                 self._unfinished(lambda: _("The last edit failed its review, and is left out."))
 
-    def _review(
-        self, candidate: TeamInput, assignment: Assignment, submission: Submission, attempts: tasks.Attempts
-    ) -> Review:
+    def _review(self, candidate: TeamInput, assigned: Task, submission: Submission, attempts: tasks.Attempts) -> Review:
         reviewer = self._team.members["quality_review_agent"]
-        review = tasks.quality_review_agent(
-            candidate, assignment, submission, attempts, reviewer, self._run.supervision
-        )
+        review = tasks.quality_review_agent(candidate, assigned, submission, attempts, reviewer, self._run.supervision)
         return keep_transcript(self._run, "quality_review_agent", review)
 
     def _submission(self, role: str, task: str, attempts: tasks.Attempts) -> Submission:
@@ -127,7 +140,8 @@ class Teamwork:
         with for_a_model():
             logged = Unfinished(sentence=sentence(), task=task).in_words()
         state = self._given.state.with_entry("unfinished", Unfinished(sentence=sentence(), task=task))
-        self._given = self._given.with_state(state.with_entry("log", logged))
+        self._given = self._given.with_state(state)
+        self._log(logged)
 
     @contextmanager
     def _catching_limits(self, what: Callable[[], str], task: str = "") -> Iterator[None]:

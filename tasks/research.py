@@ -12,8 +12,8 @@ from datavet.readiness.proven import with_proven_repairs
 from datavet.research import arrangement, confirmation, study
 from datavet.research.agents import hypothesis, supervisor
 from datavet.research.agents import workers as working
-from datavet.research.agents.supervisor import Assignment, Notes, Review
-from datavet.research.agents.team import TOOLS_BY_AGENT
+from datavet.research.agents.supervisor import Assignment, Notes, Review, Task
+from datavet.research.agents.team import tools_of
 from datavet.research.agents.tool_context import ResearchToolContext
 from datavet.research.hypotheses.planned import PlannedTest, Proposal
 from datavet.research.literature.queries import related_works
@@ -93,7 +93,7 @@ def _worker(role: str, doing: str) -> Callable[[TeamInput, str, Attempts, Agent,
 
     def work(given: TeamInput, assigned: str, attempts: Attempts, agent: Agent, supervision: Supervision) -> Submission:
         return working.work(
-            ResearchToolContext(**dict(given)), assigned, attempts, agent, TOOLS_BY_AGENT[role], supervision
+            ResearchToolContext(**dict(given)), assigned, attempts, agent, tools_of(role, given.state), supervision
         )
 
     work.__name__ = role
@@ -111,19 +111,14 @@ WORKERS = {
 
 @cached_task(N_("Reviewing"))
 def quality_review_agent(
-    given: TeamInput,
-    assignment: Assignment,
-    submission: Submission,
-    attempts: Attempts,
-    agent: Agent,
-    supervision: Supervision,
+    given: TeamInput, assigned: Task, submission: Submission, attempts: Attempts, agent: Agent, supervision: Supervision
 ) -> Review:
-    return supervisor.review(ResearchToolContext(**dict(given)), assignment, submission, attempts, agent, supervision)
+    return supervisor.review(ResearchToolContext(**dict(given)), assigned, submission, attempts, agent, supervision)
 
 
 @cached_task(N_("Taking notes"))
-def note_agent(given: TeamInput, submission: Submission, agent: Agent, supervision: Supervision) -> Notes:
-    return supervisor.take_notes(ResearchToolContext(**dict(given)), submission, agent, supervision)
+def note_agent(given: TeamInput, most_chars: int, agent: Agent, supervision: Supervision) -> Notes:
+    return supervisor.take_notes(ResearchToolContext(**dict(given), most_note_chars=most_chars), agent, supervision)
 
 
 @task(name="search", cache_policy=NO_CACHE, persist_result=False)

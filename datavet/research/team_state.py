@@ -72,9 +72,20 @@ class TeamState(Record):
     """The agent and the summary of each accepted submission."""
     log: tuple[str, ...] = ()
     notes: str = ""
+    noted: int = 0
+    """How many entries of the log the notes stand for."""
     unfinished: tuple[Unfinished, ...] = ()
     requests: tuple[str, ...] = ()
     """What the user asked for after seeing the results."""
+
+    @property
+    def history(self) -> str:
+        """What an agent is told of the work so far: the notes, and the log since they were taken."""
+        return "\n".join(filter(None, [self.notes, *self.log[self.noted :]]))
+
+    def with_notes(self, notes: str) -> "TeamState":
+        """Return a copy in which these notes replace the whole history."""
+        return self.model_copy(update={"notes": notes, "noted": len(self.log)})
 
     def with_submission(self, submission: Submission, agent: str = "") -> "TeamState":
         """Return a copy that includes the submission's work."""
@@ -104,6 +115,8 @@ class TeamInput(Record):
     study: Study
     results: tuple[HypothesisResult, ...]
     state: TeamState
+    titles: dict[str, str] = {}
+    """By column, what the report calls it, where a label or a unit is known."""
 
     def with_state(self, state: TeamState) -> "TeamInput":
         return self.model_copy(update={"state": state})

@@ -8,7 +8,7 @@ import pytest
 from matplotlib.figure import Figure
 
 from datavet.errors import InputError, LimitReached
-from datavet.research.agents.team import SUPERVISOR, Team
+from datavet.research.agents.team import SUPERVISOR
 from datavet.research.hypotheses.conditions import Condition
 from datavet.research.report import figures
 from datavet.research.team_state import TeamInput, TeamState
@@ -60,7 +60,7 @@ def test_the_agent_at_its_limit_is_named_whatever_the_message_says(monkeypatch):
 
     monkeypatch.setattr(research_team.tasks, "process_agent", stopped(SUPERVISOR))
     monkeypatch.setitem(research_team.tasks.WORKERS, "refiner_agent", stopped("refiner_agent"))
-    team = Team(dict.fromkeys([SUPERVISOR, "refiner_agent"]), [])
+    team = SimpleNamespace(members=dict.fromkeys([SUPERVISOR, "refiner_agent"]), workers=[], most_history_chars=100)
     done = research_team.Teamwork(run, team, TeamInput.model_construct(state=TeamState())).work()
     assert tuple(part.in_words() for part in done.unfinished) == (
         "The team's work was not finished: process_agent reached its limit of steps or time.",

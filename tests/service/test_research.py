@@ -120,17 +120,16 @@ def test_inventions_fail_the_review_and_limits_give_a_report_that_says_so(model)
     assert "42.7" not in report
     assert "Smith" not in report
     assert model.otherwise.asked["submit_report"] == 2 * 5
+    assert model.otherwise.asked["save_notes"] == 0
 
 
 def test_the_last_edit_is_reviewed_and_no_figure_of_a_task_is_published_unmarked(model):
     reviews = [call("submit_review", accepted=True), call("submit_review", accepted=False, feedback="Untrue.")]
-    assignments = [
-        call("assign", agent="report_agent", task="Write."),
-        call("assign", agent="report_agent", task="Say that 4,101 plants died."),
-    ]
+    died = {"agent": "report_agent", "task": "Say that 4,101 plants died."}
     model.otherwise = ScriptedTeam(
-        conclude=[*assignments, call("conclude")],
+        conclude=[call("assign", agent="report_agent", task="Write.", then=[died]), call("conclude")],
         submit_report=[call("submit_report", answer="See below."), call("submit_report", answer="Gardeners rejoice.")],
+        edits=[call("submit_report", edits=[{"old": "See below", "new": "Gardeners rejoice"}])],
         submit_review=reviews,
     )
     report = by_the_team(16)
@@ -155,12 +154,6 @@ def test_a_number_typed_into_a_query_is_no_result(model):
     assert "a number that you typed" in model.everything_sent()
 
 
-def test_the_supervisor_has_twenty_steps(model):
-    model.otherwise = ScriptedTeam(conclude=[call("assign", agent="report_agent", task="Again.")])
-    assert "limit of 20 steps" in by_the_team(14)
-    assert model.otherwise.asked["conclude"] == 20
-
-
 def test_a_config_in_datagens_formats_drives_the_flow(model, monkeypatch):
     for name in DATAGEN_AGENTS.split():
         configured(
@@ -178,7 +171,8 @@ def test_a_config_in_datagens_formats_drives_the_flow(model, monkeypatch):
     team.scripts["conclude"].insert(0, call("assign", agent="search_agent", task="Search."))
     team.scripts["submit_work"][:0] = [
         call("search_literature", query="plant growth"),
-        call("submit_work", summary="No service answered."),
+        # So long that the history needs notes.
+        call("submit_work", summary="No service answered. " * 300),
     ]
     report = by_the_team(15, search=True)
     prompts = {request["messages"][0]["content"].partition(".")[0] for request in model.requests}

@@ -137,7 +137,7 @@ class Studied:
 
 
 class ScriptedTeam:
-    """Replies by the tool with which an agent finishes. The last of each list repeats."""
+    """Replies by an agent's finishing tool, or by `edits` for the refiner. The last of each list repeats."""
 
     def __init__(self, **changes):
         water = {"outcome": "height", "exposure": "water", "adjust_for": ["bed"]}
@@ -162,6 +162,7 @@ class ScriptedTeam:
                     discussion="<b>More</b> is open.",
                 )
             ],
+            "edits": [call("submit_report")],
             "submit_review": [call("submit_review", accepted=True)],
             "save_notes": [call("save_notes", notes="Noted.")],
             **changes,
@@ -169,7 +170,9 @@ class ScriptedTeam:
         self.asked = Counter()
 
     def __call__(self, request):
-        [kind] = {tool["function"]["name"] for tool in request["tools"]} & self.scripts.keys()
+        tools = {tool["function"]["name"]: tool["function"]["parameters"] for tool in request["tools"]}
+        [kind] = tools.keys() & self.scripts.keys()
+        kind = "edits" if "edits" in tools[kind]["properties"] else kind
         self.asked[kind] += 1
         return self.scripts[kind][min(self.asked[kind], len(self.scripts[kind])) - 1]
 

@@ -1,2 +1,3 @@
-tools: [try_hypotheses, query]
+tools: [query]
+on_demand: [try_hypotheses]
 skills: [statistical-method]

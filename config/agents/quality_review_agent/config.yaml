@@ -1,2 +1,3 @@
-tools: [query, execute_python]
+tools: [query]
+on_demand: [execute_python]
 skills: [statistical-method]

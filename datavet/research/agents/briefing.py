@@ -1,7 +1,7 @@
 """The parts of a research agent's first message that several agents share."""
 
 import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from typing import Any
 
 from datavet.agents.quoting import page, quote
@@ -54,31 +54,52 @@ def _design_lines(design: StudyDesign, names: Iterable[str]) -> Iterator[str]:
             yield f"{quote(name)} may be an ordered scale."
 
 
-def study_sections(context: ResearchToolContext, most_chars: int, with_columns: bool = True) -> Sections:
-    """Return the sections on the user's aim and, with `with_columns`, on the exploration rows."""
+def study_sections(context: ResearchToolContext, most_chars: int, described: Collection[str] | None) -> Sections:
+    """Return the sections on the user's aim and on the exploration rows.
+
+    The `described` columns get their counts and values, and the others their names. None leaves the rows out.
+    """
     study, sealed = context.study, context.study.sealed
     aim = [f"The user asks: {quote(shortened(study.question, 2_000))}"] if study.question else []
     aim += [f"The outcome of interest is {quote(study.outcome)}."] if study.outcome else []
     sections = {"Aim": "\n".join(aim) or "The user asks what the table shows."}
     if language() != "en":
         sections["Language"] = "Write all that the user will read in Brazilian Portuguese."
-    if with_columns:
-        columns = study.columns()
-        lines = (_column_line(columns, name, context.send_values) for name in study.kinds)
-        sections["The table"] = "\n".join(
-            [
-                f"{sealed.exploration_rows} exploration rows are the table `data` in SQL and code. Another "
-                f"{sealed.confirmation_rows} ({sealed.rule}) are sealed, and no agent sees them.",
-                *study.warnings,
-                *_design_lines(StudyDesign(columns, sealed.rule.frequency), study.kinds),
-                page(lines, len(study.kinds), most_chars // 3, "Query DESCRIBE data."),
-            ]
+    lines = list(study.warnings)
+    if described is not None:
+        lines.append(
+            f"{sealed.exploration_rows} exploration rows are the table `data` in SQL and code. Another "
+            f"{sealed.confirmation_rows} ({sealed.rule}) are sealed, and no agent sees them."
         )
-    return sections
+    if described:
+        columns = study.columns()
+        shown = (_column_line(columns, name, context.send_values) for name in described)
+        lines += _design_lines(StudyDesign(columns, sealed.rule.frequency), described)
+        lines.append(page(shown, len(described), most_chars // 3, "Query DESCRIBE data."))
+    if described is not None and (others := [name for name in study.kinds if name not in described]):
+        lines.append(page(map(quote, others), len(others), most_chars // 12, "").replace("\n", " "))
+    return sections | {"The table": "\n".join(lines)}
+
+
+def chart_sections(context: ResearchToolContext) -> Sections:
+    """Return the section that lists the standard charts, so that nobody draws one again."""
+    lines = ["The rows left out, and a forest plot of all estimates."]
+    for result in filter(lambda result: result.found.adjusted, context.results):
+        test = result.planned.test
+        shown = ", ".join(map(quote, filter(None, (test.duration, test.exposure or test.before, test.by))))
+        lines.append(f"{result.id}: {quote(test.outcome)} by {shown}, with intervals.")
+    return {"Charts that the report already has": "\n".join(lines)}
+
+
+def writing_sections(context: ResearchToolContext) -> Sections:
+    """Return the sections on how to cite results, and on what to call their columns."""
+    used = dict.fromkeys(name for result in context.results for name in result.planned.columns)
+    titles = {name: shortened(context.titles[name], 80) for name in used if name in context.titles}
+    return {"What readers call the columns": quote(titles) if titles else "", "How to write": HOW_TO_CITE}
 
 
 def results_sections(context: ResearchToolContext, most_chars: int) -> Sections:
-    """Return the sections on the confirmatory results, the team's work so far, and how to cite them."""
+    """Return the sections on the confirmatory results and on what the team has added."""
     state, texts = context.state, citation_texts(context.results, context.state)
 
     def result_line(result: HypothesisResult) -> str:
@@ -108,7 +129,5 @@ def results_sections(context: ResearchToolContext, most_chars: int) -> Sections:
         "Retrieved works": paged(
             [json.dumps(work.model_dump(exclude={"url"}), ensure_ascii=False) for work in state.works or ()]
         ),
-        "The team's notes": state.notes,
         "The user's requests after seeing the report": "\n".join(map(quote, state.requests)),
-        "How to write": HOW_TO_CITE,
     }

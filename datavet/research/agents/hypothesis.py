@@ -122,7 +122,7 @@ def propose_by_model(
 
     def sections(most_chars: int) -> Sections:
         return {
-            **study_sections(context, most_chars),
+            **study_sections(context, most_chars, study.kinds),
             "Candidates that rules found in the exploration rows": _exploratory_results(context, context.candidates),
             "Turned down by the user": "\n".join(quote(test.in_words(context.send_values)) for test in earlier),
             "The user's notes on those": "\n".join(map(quote, filter(None, notes))),

@@ -6,15 +6,17 @@ from dataclasses import dataclass
 from datavet.agents.agent import Agent
 from datavet.agents.definitions.definition import agent_names, front_matter
 from datavet.agents.definitions.loading import agent_with
-from datavet.agents.llm.costs import Meter
+from datavet.agents.llm.costs import CHARS_PER_TOKEN, Meter
 from datavet.agents.llm.models import choose_model
 from datavet.agents.tools.base import Tool
 from datavet.research.agents import hypothesis, search_tools, supervisor
 from datavet.research.agents import workers as working
+from datavet.research.team_state import TeamState
 from datavet.text.translation import N_, _
 
 PROPOSER, SUPERVISOR, SEARCHER = "hypothesis_agent", "process_agent", "search_agent"
 SEARCHER_IN_DATAGEN = "searcher_agent"
+MOST_HISTORY_CHARS = 6_000
 TOOLS_BY_AGENT: dict[str, Sequence[Tool]] = {
     PROPOSER: hypothesis.TOOLS,
     SUPERVISOR: supervisor.PROCESS_TOOLS,
@@ -42,6 +44,12 @@ class Team:
             role for role in ("code_agent", SEARCHER, "visualization_agent", "report_agent") if role in self.members
         ]
 
+    @property
+    def most_history_chars(self) -> int:
+        """The longest history that agents are told whole. It takes a twelfth of the smallest context at most."""
+        contexts = (agent.model.config.context_tokens for role, agent in self.members.items() if role != PROPOSER)
+        return min(MOST_HISTORY_CHARS, min(contexts) * CHARS_PER_TOKEN // 12)
+
     def decided_by(self, stated: bool, approve_all: bool) -> dict[str, str]:
         """Return who is responsible for the hypotheses, their approval, the statistics and the prose."""
         proposer = self.members.get(PROPOSER)
@@ -53,6 +61,11 @@ class Team:
             N_("statistics"): N_("code"),
             N_("prose"): ", ".join(writers) or rules,
         }
+
+
+def tools_of(role: str, state: TeamState) -> Sequence[Tool]:
+    """Return a worker's tools. The refiner edits the draft, and writes only where there is none."""
+    return working.EDIT_TOOLS if role == "refiner_agent" and state.draft else TOOLS_BY_AGENT[role]
 
 
 def load_team(model_option: str | None, meter: Meter, search: bool) -> Team:

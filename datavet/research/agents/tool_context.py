@@ -34,10 +34,12 @@ class ResearchToolContext:
     study: Study
     results: Sequence[HypothesisResult] = ()
     state: TeamState = field(default_factory=TeamState)
+    titles: dict[str, str] = field(default_factory=dict)
     candidates: Sequence[PlannedTest] = ()
     earlier: Sequence[PlannedTest] = ()
     """Hypotheses that the user has turned down."""
     workers: Sequence[str] = ()
+    most_note_chars: int = 0
     sent_back: bool = False
     """Whether the prose checks have already refused one submission."""
     transcript: Transcript | None = None

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 
 from pydantic import TypeAdapter
 
@@ -15,7 +16,7 @@ from datavet.db.read_only import Rows
 from datavet.errors import Refusal
 from datavet.records import Record
 from datavet.research.agents import search_tools
-from datavet.research.agents.briefing import results_sections, study_sections
+from datavet.research.agents.briefing import chart_sections, results_sections, study_sections, writing_sections
 from datavet.research.agents.tool_context import ResearchToolContext, Sections, run_research_agent
 from datavet.research.report.facts import given_by, known_facts
 from datavet.research.report.prose_checks import prose_faults
@@ -38,6 +39,11 @@ class Computed(Record):
 class Drawn(Record):
     path: str
     caption: str
+
+
+class Edit(Record):
+    old: str
+    new: str
 
 
 def _executed_code(context: ResearchToolContext) -> str:
@@ -143,8 +149,34 @@ def submit_report(context: ResearchToolContext, answer: str, discussion: str = "
     return _with_prose_checked(context, submission, [answer, discussion])
 
 
+def edited(draft: Draft, edits: Sequence[Edit]) -> Draft:
+    """Return the draft after each edit in turn. Raises `Refusal`, naming all those whose passage is not there once."""
+    parts, faults = dict(draft), []
+    for number, edit in enumerate(edits, 1):
+        if not edit.old:
+            parts["discussion"] = f"{parts['discussion']}\n\n{edit.new}".strip()
+        elif (count := sum(text.count(edit.old) for text in parts.values())) == 1:
+            parts = {name: text.replace(edit.old, edit.new) for name, text in parts.items()}
+        else:
+            faults.append(f"Edit {number}: its `old` occurs {count} times in the report, and must occur once.")
+    if faults:
+        raise Refusal("\n".join([*faults, "No edit was made. Send them all again."]))
+    return Draft(**parts)
+
+
+@tool("finishes")
+def submit_edits(context: ResearchToolContext, edits: Sequence[Edit] = ()) -> Submission:
+    """Finish with your edits, or with none if the report is good. Each replaces the passage `old`, which must occur
+    once, by `new`. An empty `old` adds a last paragraph."""
+    draft = edited(context.state.draft or Draft(answer="", discussion=""), edits)
+    submission = Submission(draft=draft, works=search_tools.retrieved_works(context))
+    return _with_prose_checked(context, submission, [draft.answer, draft.discussion])
+
+
 WORK_TOOLS = (*search_tools.TOOLS, submit_work)
 REPORT_TOOLS = (*search_tools.TOOLS, submit_report)
+EDIT_TOOLS = (*search_tools.TOOLS, replace(submit_edits, name=submit_report.name))
+"""They stand in for `REPORT_TOOLS` when the refiner has a draft, under the names that its files grant."""
 
 
 def quoted_submission(submission: Submission) -> str:
@@ -164,15 +196,17 @@ def work(
     """Return the agent's submission for `task`. `attempts` holds its earlier ones, each with why it was refused."""
 
     def sections(most_chars: int) -> Sections:
-        writes, draft = submit_report in tools, context.state.draft
-        summaries = "\n".join(f"{name}: {quote(text)}" for name, text in context.state.summaries)
+        state, writes = context.state, submit_work not in tools
+        computes = bool({"query", "execute_python"} & set(agent.tools))
+        summaries = "\n".join(f"{name}: {quote(text)}" for name, text in state.summaries)
         return {
-            **study_sections(
-                context, most_chars, with_columns=writes or bool({"query", "execute_python"} & set(agent.tools))
-            ),
+            **study_sections(context, most_chars, context.study.kinds if computes else None),
             **results_sections(context, most_chars),
+            **(chart_sections(context) if agent.name == "visualization_agent" else {}),
+            **writing_sections(context),
+            "Work so far": state.notes if writes else state.history[-most_chars // 3 :],
             "Accepted work": summaries[-most_chars // 4 :] if writes else "",
-            "The report so far": quote(draft.model_dump()) if writes and draft else "",
+            "The report so far": quote(state.draft.model_dump()) if writes and state.draft else "",
             "Your last submission, which was not accepted": quoted_submission(attempts[-1][0])[: most_chars // 4]
             if attempts
             else "",

@@ -20,6 +20,11 @@ class ReportInput(Record):
     labels: dict[str, str] = {}
     """By column, the variable label of a Stata, SPSS or SAS file."""
 
+    @property
+    def titles(self) -> dict[str, str]:
+        """The title of each column that has a label or a unit."""
+        return {name: self.title_of(name) for name in {**self.labels, **self.units}}
+
     def title_of(self, name: str) -> str:
         """Return a column's label or name, with the unit that its cells had."""
         return self.labels.get(name, name) + (f" ({self.units[name]})" if name in self.units else "")

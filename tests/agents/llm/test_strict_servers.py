@@ -14,10 +14,10 @@ from datavet.readiness.agents.evaluator import evaluate
 from datavet.readiness.agents.transformer import transform
 from datavet.research.agents import supervisor
 from datavet.research.agents.hypothesis import propose_by_model
-from datavet.research.agents.team import TOOLS_BY_AGENT, load_team
+from datavet.research.agents.team import load_team, tools_of
 from datavet.research.agents.tool_context import ResearchToolContext
 from datavet.research.agents.workers import work
-from datavet.research.team_state import TeamState
+from datavet.research.team_state import Draft, TeamState
 from tests.support.agents import DONE, configured, define, run
 from tests.support.answering import TOTAL, asked
 from tests.support.providers import COST_OF_A_CALL, PROVIDERS
@@ -90,19 +90,19 @@ def test_the_research_agents_finish(strict, studied):
     agents = load_team(None, meter, search=False).members
     assert propose_by_model(studied.study, [], [], agents["hypothesis_agent"], supervision).tests
 
-    state = TeamState(log=("A task was accepted.",))
+    state = TeamState(log=("A task was accepted.",), draft=Draft(answer="See below.", discussion=""))
 
     def context():
-        return ResearchToolContext(studied.study, results=studied.results, state=state, workers=list(agents))
+        return ResearchToolContext(studied.study, studied.results, state, workers=list(agents), most_note_chars=100)
 
-    assignment = supervisor.next_assignment(context(), 20, agents["process_agent"], supervision)
+    [assignment] = supervisor.next_assignment(context(), 20, agents["process_agent"], supervision).tasks
     for role in ("code_agent", "visualization_agent", "report_agent", "refiner_agent"):
-        submission = work(context(), assignment.task, [], agents[role], TOOLS_BY_AGENT[role], supervision)
+        submission = work(context(), assignment.task, [], agents[role], tools_of(role, state), supervision)
         assert not submission.faults
     assert supervisor.review(
         context(), assignment, submission, [], agents["quality_review_agent"], supervision
     ).accepted
-    assert supervisor.take_notes(context(), submission, agents["note_agent"], supervision).text == "Noted."
+    assert supervisor.take_notes(context(), agents["note_agent"], supervision).text == "Noted."
     assert_every_call_is_paid(strict, meter, 10)
 
 
