@@ -9,12 +9,13 @@ from datavet.research.hypotheses.planned import PlannedTest
 from datavet.research.hypotheses.wording import measure_of, method_of
 from datavet.research.rounding import interval, number, p_text, rounded, with_interval
 from datavet.research.statistics.assumptions import is_bent
+from datavet.research.statistics.design import Specification
 from datavet.research.statistics.effects import Effect
 from datavet.research.statistics.estimation import Estimate
 from datavet.text.translation import N_, _
 
 ALPHA = 0.05
-Verdict = Literal["supported", "contradicted", "negligible", "inconclusive"]
+Verdict = Literal["supported", "contradicted", "negligible", "inconclusive", "sensitivity"]
 VERDICTS = (N_("supported"), N_("contradicted"), N_("negligible"), N_("inconclusive"))
 
 
@@ -48,6 +49,18 @@ class HypothesisResult(Record):
         return "confirmation" if self.planned.sealed_by else "all"
 
     @property
+    def fitted(self) -> Specification:
+        """The model that gave the estimate: the planned one, unless that failed."""
+        return self.found.fitted or self.planned.test
+
+    @property
+    def estimate_for(self) -> Literal["subject", "population"] | None:
+        """Whom the estimate describes. None for independent rows, where the question does not arise."""
+        if not (test := self.fitted).cluster:
+            return None
+        return "subject" if test.levels or test.cluster in test.adjust_for else "population"
+
+    @property
     def single(self) -> Effect | None:
         """The one estimate that describes the association. Groups and curves have none."""
         return None if self.planned.test.is_joint else self.found.adjusted
@@ -55,6 +68,8 @@ class HypothesisResult(Record):
     @property
     def verdict(self) -> Verdict:
         effect, stated = self.found.adjusted, self.planned.hypothesis
+        if stated.sensitivity:
+            return "sensitivity"
         if not effect or self.p_adjusted is None:
             return "inconclusive"
         if smallest := stated.smallest_effect:
@@ -68,7 +83,7 @@ class HypothesisResult(Record):
 
     @property
     def verdict_shown(self) -> str:
-        return _("sensitivity analysis") if self.planned.hypothesis.sensitivity else _(self.verdict)
+        return _("sensitivity analysis") if self.verdict == "sensitivity" else _(self.verdict)
 
     @property
     def reversal(self) -> bool:

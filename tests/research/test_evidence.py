@@ -54,7 +54,7 @@ def test_naming_the_primary_after_seeing_results_gains_nothing_and_a_repeat_lose
 def test_a_sensitivity_analysis_claims_and_costs_nothing_until_it_is_made_a_claim():
     variants = [{**each, "sensitivity": True} for each in ({**WATER, "adjust_for": ["bed", "fed"]}, NOISE)]
     results = Studied(garden(), WATER, *variants).results
-    assert (factors(results), results[1].verdict) == ([1, None, None], "inconclusive")
+    assert (factors(results), results[1].verdict) == ([1, None, None], "sensitivity")
     assert Studied(garden(), WATER).confirmed.earlier_p_values == ()
     assert len(Studied(garden(), {**variants[0], "sensitivity": False}).confirmed.earlier_p_values) == 2
 

@@ -29,6 +29,7 @@ IN_EVERY_KEY = (
     *("time", "group"),
 )
 """Any other field enters a key only when set, so that the keys in ledgers stay valid."""
+IN_NO_KEY = ("visit", "auxiliary", "is_as_stated")
 
 
 class PlannedTest(Record):
@@ -53,7 +54,7 @@ class PlannedTest(Record):
     @property
     def key(self) -> str:
         """A hash that identifies the test, however its hypothesis is worded. Ledgers store it."""
-        test = vars(self.test) | ({"contrast": None} if self.contrast_is_a_slope else {})
+        test = vars(self.test) | dict.fromkeys(IN_NO_KEY) | ({"contrast": None} if self.contrast_is_a_slope else {})
         test, rule = (
             {name: value for name, value in fields.items() if value or name in IN_EVERY_KEY}
             for fields in (test, dict(self.sealed_by or {}))
@@ -66,7 +67,8 @@ class PlannedTest(Record):
 
     @property
     def columns(self) -> list[str]:
-        return list(dict.fromkeys([*self.test.columns, *(condition.column for condition in self.conditions)]))
+        test, selecting = self.test, (condition.column for condition in self.conditions)
+        return list(dict.fromkeys(filter(None, [*test.columns, test.visit, *test.auxiliary, *selecting])))
 
     def selected(self, table: pd.DataFrame) -> pd.DataFrame:
         """Return the rows that meet the hypothesis's `where`."""

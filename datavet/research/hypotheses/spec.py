@@ -47,6 +47,8 @@ class Hypothesis(Record):
     before: str | None = None
     shape: Literal["line", "curve"] | None = None
     gls: bool | None = None
+    random: list[str] | None = None
+    missing: Literal["drop", "impute"] | None = None
     primary: bool = False
     sensitivity: bool = False
     randomised: bool = False
@@ -59,7 +61,7 @@ class Hypothesis(Record):
             raise ValueError(_("a sensitivity analysis claims nothing, so it cannot be primary"))
         return self
 
-    @field_validator("direction", "family", "shape", mode="before")
+    @field_validator("direction", "family", "shape", "missing", mode="before")
     @classmethod
     def _standard_word(cls, given: object) -> object:
         return SYNONYMS.get(given.lower(), given.lower()) if isinstance(given, str) else given
@@ -68,6 +70,11 @@ class Hypothesis(Record):
     @classmethod
     def _one_or_several(cls, given: object) -> object:
         return [given] if isinstance(given, str) else given or []
+
+    @field_validator("random", mode="before")
+    @classmethod
+    def _one_slope_or_several(cls, given: object) -> object:
+        return [given] if isinstance(given, str) else given
 
     @property
     def pair(self) -> tuple[str, ...]:

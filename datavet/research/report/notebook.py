@@ -16,6 +16,7 @@ from datavet.research.statistics import (
     design,
     effects,
     estimation,
+    follow_up,
     holm,
     matrix,
     models,
@@ -24,7 +25,19 @@ from datavet.research.statistics import (
 )
 from datavet.storage.blobs import Blob, store_text
 
-STATISTICS = (design, matrix, whitening, models, dependence, uncertainty, effects, assumptions, estimation, holm)
+STATISTICS = (
+    design,
+    matrix,
+    whitening,
+    models,
+    dependence,
+    uncertainty,
+    effects,
+    assumptions,
+    follow_up,
+    estimation,
+    holm,
+)
 DATA_FILE = "analysis_data.parquet"
 OPENING = f"""# The confirmatory analysis
 

@@ -41,10 +41,22 @@ class Specification:
     """Three or more labels of the exposure, each of which is compared with the first."""
     curve: bool = False
     gls: bool = False
+    levels: tuple[str, ...] = ()
+    """The columns whose values each get a random intercept, the inner one first. Only a mixed model has any."""
+    random: tuple[str, ...] = ()
+    """The columns whose slopes differ from one `cluster` to the next."""
+    is_as_stated: bool = False
+    """Whether the hypothesis itself named the random effects."""
+    impute: bool = False
+    visit: str | None = None
+    """The column that orders the rows of each `cluster` in time."""
+    auxiliary: tuple[str, ...] = ()
+    """Further columns that help to impute missing values."""
 
     @property
     def columns(self) -> list[str]:
-        design = (self.duration, self.offset, self.weights, self.frequency, self.before)
+        """Those in which a row needs a value."""
+        design = (self.duration, self.offset, self.weights, self.frequency, self.before, *self.levels)
         named = (self.outcome, self.exposure, *self.adjust_for, self.by, self.cluster, self.time, *design)
         return [name for name in dict.fromkeys(named) if name]
 

@@ -8,10 +8,20 @@ import pandas as pd
 from datavet.research.statistics.assumptions import checks_of
 from datavet.research.statistics.design import NotEstimable, Specification, cases_in, usable_rows
 from datavet.research.statistics.effects import Effect, Regression
+from datavet.research.statistics.follow_up import Dropout, Slopes
 from datavet.research.statistics.uncertainty import TooFewTreated, is_a_small_table
 from datavet.text.translation import _
 
 EVENTS_FOR_A_TERM = 10
+
+
+@dataclass(frozen=True)
+class Sensitivity:
+    """The same question under another assumption about what is missing."""
+
+    effect: Effect
+    n: int
+    disagrees: bool
 
 
 @dataclass(frozen=True)
@@ -31,6 +41,16 @@ class Estimate:
     risks: dict[str, Effect] = field(default_factory=dict)
     terms: dict[str, Effect] = field(default_factory=dict)
     checks: dict[str, float] = field(default_factory=dict)
+    fitted: Specification | None = None
+    """The simpler model that was fitted, if the planned one failed."""
+    steps_down: tuple[str, ...] = ()
+    """Why, in a sentence for each step."""
+    slopes: Slopes | None = None
+    dropout: Dropout | None = None
+    sensitivity: dict[str, Sensitivity] = field(default_factory=dict)
+    """By name: "imputation" and "mixed_model"."""
+    imputed: int = 0
+    """How many of the `n` rows had a value imputed."""
 
 
 def estimate(table: pd.DataFrame, test: Specification, in_full: bool = True) -> Estimate:
