@@ -3,7 +3,8 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
-from datavet.agents.figures import Fact, Subjects, facts_shown, marked, unverified, unverified_mark
+from datavet.agents.facts import Fact, Subjects, facts_of_table, facts_shown, unverified_mark
+from datavet.agents.figures import marked, unverified
 from datavet.agents.references import HOW_TO_CITE, REFERENCE, Results, query_results, resolved
 from datavet.agents.transcript import Transcript
 from datavet.errors import Refusal
@@ -55,8 +56,9 @@ def evidence_of(
     Results may repeat the agent's `own_words`, which prove nothing.
     """
     subjects = subjects or {}
+    facts = [*facts, *(fact for table in (results or {}).values() for fact in facts_of_table(table, subjects))]
     if transcript is None:
-        return Evidence(results or {}, list(facts), subjects)
+        return Evidence(results or {}, facts, subjects)
     shown = facts_shown(transcript, subjects, own_words)
     return Evidence({**query_results(transcript), **(results or {})}, [*shown, *facts], subjects)
 

@@ -1,70 +1,60 @@
-"""The check of the figures in a model's prose against those that code computed."""
+"""The check of the figures that a model typed against those that code computed.
 
-import json
+A figure passes if a fact has its value, and the words around it suit that fact: its subject, its group and which
+statistic it is. A share, sum or difference of two figures that pass in the same sentence passes too.
+"""
+
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
-from itertools import count
-from typing import Literal
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import permutations
 
-from datavet.agents.transcript import Transcript
-from datavet.db.names import words_in
-from datavet.text.translation import _, language
-
-Role = Literal["value", "share", "p"]
-Subjects = Mapping[str, Sequence[str]]
-"""What facts can be about, each with the names that prose may call it."""
-
-WORDS = dict(zip(["three", "four", "five", "six", "seven", "eight", "nine", "ten", "eleven", "twelve"], count(3)))
-WORDS |= zip(["thirteen", "fourteen", "fifteen", "sixteen", "seventeen", "eighteen", "nineteen"], count(13))
-WORDS |= zip(["twenty", "thirty", "forty", "fifty", "sixty", "seventy", "eighty", "ninety"], count(20, 10))
-UNITS = {"one": 1, "two": 2, **WORDS}
-"""One and two are seldom figures on their own."""
-POWERS = {"hundred": 2, "k": 3, "thousand": 3, "m": 6, "million": 6, "bn": 9, "billion": 9}
-NUMBER = re.compile(
-    rf"(?i)(?<![\w.#])(?:(?P<word>{'|'.join(WORDS)}|(?:one|two)(?= (?:hundred|thousand|[mb]illion)))"
-    rf"(?:-(?P<units>{'|'.join(UNITS)}))?\b|(?P<minus>[-−])?"
-    r"(?P<digits>[0-9]+(?:[.,][0-9]+)*|\.[0-9]+)(?:e(?P<power>[-+]?[0-9]{1,3})\b)?)"
-    rf"(?P<scale>(?<=[0-9])(?:k|bn|(?-i:M))\b| (?:{'|'.join(power for power in POWERS if len(power) > 2)})\b)?"
-    r"(?P<share> ?%| per ?cent\b| por cento)?"
+from datavet.agents.facts import (
+    COUNTS,
+    Fact,
+    Group,
+    Subjects,
+    facts_in,
+    facts_shown,
+    stems,
+    subjects_named,
+    unverified_mark,
+    without,
 )
+from datavet.agents.numerals import Numeral, multiples, numerals
+
+__all__ = ["Fact", "Subjects", "facts_in", "facts_shown", "marked", "unverified", "without"]
+
 NO_CLAIM = re.compile(
-    r"(?im)\{\{.*?\}\}|\[@.*?\]|\b95 ?%(?=[ -](?:confidence|ci\b|interval))|\b[2-9] (?:levels|groups|categories)\b"
-    r"|\b(?:0?\.05|5 ?%)(?= (?:significance )?(?:level|threshold))|\b0/1\b|\b(?:per|each|every) (?:\w+ )?1\b"
+    r"(?im)\{\{.*?\}\}|\[@.*?\]|\b95 ?%(?=[ -](?:confidence|ci\b|interval|limit|bound))"
+    r"|\b[2-9] (?:levels|groups|categories)\b|\b(?:0?\.05|5 ?%)(?= (?:significance )?(?:level|threshold))"
+    r"|\b0/1\b|\b(?:per|each|every) (?:\w+ )?1\b(?![.,][0-9])"
     r"|\b(?:hypothes[ie]s|figure|table|step|round|finding|passo|achado) [0-9]+|^\W*[0-9]{1,2}[.)](?: |$)"
 )
-MULTIPLES = re.compile(
-    r"(?i)\b(?:twice as|doubl(?:es|ed)|tripl(?:es|ed)|halve[sd]|two times|two-fold|(?:two|three|four|five|ten)fold)\b"
-)
-IS_P = re.compile(
-    r"(?i)\bp(?:[- ]values?(?: for \w+)?)?(?: of| is| was| were)? ?(?:[=<>≤≈]|below|under|above|about|less than)? ?$"
-)
-BELOW = re.compile(r"(?i)(?:[<≤]|\b(?:under|below|(?:less|fewer) than|menos de)) ?\W?$")
-ABOVE = re.compile(r"(?i)(?:[>≥]|\b(?:over|above|more than|at least|mais de)) ?\W?$")
-ROUGHLY = re.compile(r"(?i)(?:[~≈]|\b(?:about|around|roughly|approximately|nearly|almost|some|cerca de|quase)) ?\W?$")
 SENTENCE = re.compile(r"(?:[^.!?\n]|[.!?](?=\S)|(?<=al)\.|(?<=vs)\.)+")
-CLAUSE_END = re.compile(r";|, | (?:and|but|while|whereas|e|mas) ")
-LABELS = re.compile(r"(?i)\b(median|auc)\b[^0-9,;]*@|@ (distinct)\b")
-"""Words that say which statistic the figure at the @ is."""
-THRESHOLD = r"(?=.*(?:[<>≤≥]|\b(?:above|below|over|under|than|between|beyond|least|most|acima|abaixo)\b))"
-LOOSEST = 0.25
-"""No rounding or "more than" takes a figure further than this share from the fact."""
-
-
-@dataclass(frozen=True)
-class Fact:
-    value: float
-    role: Role = "value"
-    about: frozenset[str] = frozenset()
-    """Empty for a fact of the whole table."""
-    cue: str = ""
-    """A pattern that a sentence must match to mean this fact, as "interval" does for a bound."""
-    label: str = ""
-    """One of `LABELS`, if the fact was written with one."""
-
-    def suits(self, sentence: str, named: set[str]) -> bool:
-        is_about_others = named and self.about and named.isdisjoint(self.about)
-        return not is_about_others and (not self.cue or bool(re.match(self.cue, sentence, re.IGNORECASE)))
+PHRASE_END = re.compile(
+    r"(?i)[;:]|, | (?:and|but|while|whereas|against|versus|vs\.?|compared|than|e|mas) |(?<=[a-z]) to (?=\W?[0-9])"
+)
+OF_ALL = re.compile(
+    r"(?i)(?<!not )\b(?:all|both|each|every)(?: of)?(?: the)?(?: \w+)? (?:analys[ei]s|tests?|hypothes[ei]s|results)\b"
+    r"|\b(?:all|both) (?:had|have)\b"
+)
+MEASURES = frozenset({"end", "estimate", "bound", "mean", "median", "min", "max", "ratio"})
+ACCEPTS = {
+    "count": COUNTS | {"distinct"},
+    "missing": {"count"},
+    "used": {"count", "present"},
+    "end": (MEASURES | COUNTS) - {"median"},
+    "bound": {"end"},
+    "mean": {"estimate", "bound", "ratio", "count", "used"},
+    "max": (MEASURES | COUNTS | {"distinct"}) - {"min"},
+    "min": (MEASURES | COUNTS | {"distinct"}) - {"max"},
+}
+"""The labels of the other facts that a figure with this label may stand for."""
+EXACT = ("median", "auc")
+"""Where a fact has one of these labels, no fact without it will do."""
 
 
 @dataclass(frozen=True)
@@ -75,21 +65,15 @@ class Figure:
 
 
 def unverified(text: str, facts: Sequence[Fact], subjects: Subjects) -> list[Figure]:
-    """Return the text's figures that match no fact. Beside a subject's name, only facts about that subject match."""
+    """Return the text's figures that match no fact."""
     claims = NO_CLAIM.sub(lambda found: "_" * len(found[0]), text)
-    figures = [Figure(found[0], found.end()) for found in MULTIPLES.finditer(claims)]
-    for sentence in SENTENCE.finditer(claims):
-        written = text[sentence.start() : sentence.end()]
-        for found in NUMBER.finditer(sentence[0]):
-            lead = sentence[0][: found.start()]
-            role: Role = "share" if found["share"] else "p" if IS_P.search(lead) else "value"
-            near = _subjects_near(written, found.start(), subjects)
-            fitting = [fact for fact in facts if fact.role == role and fact.suits(written, near)]
-            label = _label(sentence[0], found)
-            fitting = [fact for fact in fitting if label and fact.label == label] or fitting
-            if not any(_matches(found, lead, fact) for fact in fitting):
-                figures.append(Figure(found[0].strip(), sentence.start() + found.end(), role == "p"))
-    return sorted(figures, key=lambda figure: figure.end)
+    lines = Counter(word for words in {fact.words for fact in facts} for word in words)
+    rare = frozenset(word for word, count in lines.items() if count <= 2)
+    return [
+        Figure(numeral.text, found.start() + numeral.end, numeral.role == "p")
+        for found in SENTENCE.finditer(claims)
+        for numeral in Sentence(text[found.start() : found.end()], found[0], facts, subjects, rare).failures()
+    ]
 
 
 def marked(text: str, facts: Sequence[Fact], subjects: Subjects) -> str:
@@ -100,97 +84,133 @@ def marked(text: str, facts: Sequence[Fact], subjects: Subjects) -> str:
     return text
 
 
-def unverified_mark() -> str:
-    return f" [{_('unverified')}]"
+@dataclass(frozen=True)
+class Sentence:
+    written: str
+    claims: str
+    """As written, with the numbers that claim nothing blanked out."""
+    facts: Sequence[Fact]
+    subjects: Subjects
+    rare: frozenset[str]
+    """The words that few lines of the facts have, and that so point to those lines."""
 
+    @cached_property
+    def figures(self) -> list[Numeral]:
+        return sorted([*numerals(self.claims), *multiples(self.claims)], key=lambda figure: figure.start)
 
-def facts_in(text: str, subjects: Subjects, otherwise: Iterable[str] = ()) -> Iterator[Fact]:
-    """Yield the figures of a text that code wrote. Each is about the subjects that its line quotes."""
-    for line in text.splitlines():
-        about = frozenset(_quoted(line, subjects) or otherwise)
-        for found in (match for match in NUMBER.finditer(line) if not line.startswith(unverified_mark(), match.end())):
-            role: Role = "share" if found["share"] else "p" if IS_P.search(line[: found.start()]) else "value"
-            for value, __ in _readings(found):
-                yield Fact(value, role, about, label=_label(line, found))
-                if role == "value" and 0 < value < 1:
-                    yield Fact(100 * value, "share", about)
+    def failures(self) -> list[Numeral]:
+        values = {figure: self._value_of(figure) for figure in self.figures}
+        known = {figure: value for figure, value in values.items() if value is not None and figure.role == "value"}
+        return [figure for figure, value in values.items() if value is None and not _follows(figure, known)]
 
+    def _value_of(self, figure: Numeral) -> float | None:
+        """Return the value of a fact that the figure stands for, or None."""
+        scopes = self._scopes(figure)
+        named = next(filter(None, (subjects_named(scope, self.subjects) for scope in scopes)), set())
+        related = [fact for fact in self.facts if fact.role == figure.role and self._is_about(fact, named)]
+        matching = [
+            fact
+            for fact in _of_that_statistic(figure, related)
+            if _has_the_value(figure, fact)
+            and re.match(fact.cue, self.written, re.IGNORECASE)
+            and not (fact.unless and re.match(fact.unless, scopes[0], re.IGNORECASE))
+            and all(_is_the_group(group, scopes) for group in fact.groups)
+        ]
+        if figure.role == "p" and OF_ALL.search(self.written):
+            meant = subjects_named(self.written, self.subjects) or set(self.subjects)
+            if not meant <= set().union(*(fact.about for fact in matching)):
+                return None
+        return matching[0].value if matching else None
 
-def facts_shown(transcript: Transcript, subjects: Subjects, own_words: Sequence[str] = ()) -> Iterator[Fact]:
-    """Yield the figures of an agent's first message and of its tools' results. Its arguments pass as thresholds."""
-    yield from facts_in(transcript.briefing, subjects)
-    calls = (call for turn in transcript.turns[:-1] for call in turn.calls if call.ok)
-    for call in calls:
-        asked = json.dumps(call.arguments, ensure_ascii=False)
-        named = subjects_named(asked, subjects)
-        yield from facts_in(without(call.observation or "", own_words), subjects, named)
-        yield from (
-            replace(fact, cue=THRESHOLD)
-            for fact in facts_in(without(asked, own_words), subjects, named)
-            if fact.role != "share"
+    def _scopes(self, figure: Numeral) -> list[str]:
+        """Return the parts of the sentence in which to look for what the figure is about, the nearest first.
+
+        The first is its own phrase, with any phrases before it that have no figure.
+        """
+        if "respectively" in self.written:
+            return ["", self.written]
+        breaks = [found.span() for found in PHRASE_END.finditer(self.claims)]
+        end = min((start for start, __ in breaks if start >= figure.end), default=len(self.written))
+        opening = max((stop for __, stop in breaks if stop <= figure.start), default=0)
+        earlier = max((other.end for other in self.figures if other.end <= opening), default=None)
+        start = 0 if earlier is None else min(stop for begin, stop in breaks if begin >= earlier)
+        clause = max(self.written.rfind(";", 0, figure.start), 0)
+        is_new = not subjects_named(self.written[start:], self.subjects) and re.search(
+            r"(?i)(?:;| and| but| while| whereas) *$", self.written[:start]
         )
+        if is_new:
+            return [self.written[start:end]]
+        return [self.written[start:end], self.written[clause:end], self.written]
+
+    @cached_property
+    def _pointers(self) -> frozenset[str]:
+        return stems(self.written) & self.rare
+
+    def _is_about(self, fact: Fact, named: set[str]) -> bool:
+        """Return whether the fact is about a subject that is named or, with none, of a line that the words point to."""
+        if named or not fact.about:
+            return not fact.about or not named.isdisjoint(fact.about)
+        return not (fact.words and self._pointers) or not fact.words.isdisjoint(stems(self.written))
 
 
-def without(text: str, passages: Sequence[str]) -> str:
-    for passage in passages:
-        text = text.replace(passage, "").replace(json.dumps(passage, ensure_ascii=False), "")
-    return text
+def _of_that_statistic(figure: Numeral, facts: list[Fact]) -> list[Fact]:
+    """Return the facts that can be the statistic that the figure is said to be."""
+    if not figure.label:
+        return facts
+    same = [fact for fact in facts if fact.label == figure.label]
+    if figure.label == "ratio" or (same and figure.label in EXACT):
+        return same
+    # A subject's own count of gaps, labels or rows used is meant before any figure of the whole table.
+    is_its_own = (
+        figure.label in ("missing", "used", "distinct") and len({fact.about for fact in same if fact.about}) == 1
+    )
+    accepted = {"", *ACCEPTS.get(figure.label, ())}
+    return same + [fact for fact in facts if fact.label in accepted and (fact.about or not is_its_own)]
 
 
-def _label(text: str, figure: re.Match[str]) -> str:
-    found = LABELS.search(f"{text[: figure.start()].replace('@', '')}@{text[figure.end() :].replace('@', '')}")
-    return (found[1] or found[2]).lower() if found else ""
+def _has_the_value(figure: Numeral, fact: Fact) -> bool:
+    if figure.share_of and fact.share_of is not None and not figure.share_of.stands_for(fact.share_of):
+        return False
+    in_another_unit = figure.unit != 1 and fact.label in MEASURES and figure.stands_for(fact.value / figure.unit)
+    return in_another_unit or figure.stands_for(fact.value)
 
 
-def _quoted(line: str, subjects: Subjects) -> set[str]:
-    return {subject for subject in subjects if f'"{subject}"' in line or f"'{subject}'" in line}
-
-
-def subjects_named(text: str, subjects: Subjects) -> set[str]:
-    words = {word.removesuffix("s") for word in words_in(text)}
-    return {
-        subject
-        for subject, names in subjects.items()
-        for name in names
-        if name in re.findall(r"\w+", text)
-        or ((parts := words_in(name)) and {part.removesuffix("s") for part in parts} <= words)
-    }
-
-
-def _subjects_near(sentence: str, at: int, subjects: Subjects) -> set[str]:
-    """Return the subjects that the sentence names, unless the figure stands in a later clause that names none."""
-    start = max((found.end() for found in CLAUSE_END.finditer(sentence[:at]) if found[0] != ", "), default=0)
-    return subjects_named(sentence, subjects) if not start or subjects_named(sentence[start:], subjects) else set()
-
-
-def _readings(found: re.Match[str]) -> Iterator[tuple[float, float]]:
-    """Yield each value that the digits can stand for, with the size of their last place."""
-    power = min(290, int(found["power"] or 0)) + POWERS.get((found["scale"] or "").strip().lower(), 0)
-    if found["word"]:
-        yield (UNITS[found["word"].lower()] + UNITS.get((found["units"] or "").lower(), 0)) * 10**power, 10**power
-        return
-    digits = found["digits"]
-    is_english = re.fullmatch(r"(?:[1-9][0-9]{0,2}(?:,[0-9]{3})+|[0-9]*)(?:\.[0-9]+)?", digits)
-    spellings = [digits.replace(",", "")] if is_english else []
-    if (not is_english or language() != "en") and digits.count(",") < 2:
-        spellings.append(digits.replace(".", "").replace(",", "."))
-    for spelling in spellings:
-        yield (
-            float(f"{'-' if found['minus'] else ''}{spelling}e{power}"),
-            10.0 ** (power - len(spelling.partition(".")[2])),
-        )
-
-
-def _matches(found: re.Match[str], lead: str, fact: Fact) -> bool:
-    actual = fact.value if found["minus"] else abs(fact.value)
-    is_rough = bool(ROUGHLY.search(lead))
-    for value, place in _readings(found):
-        reach = 1 if fact.role == "p" else LOOSEST * abs(actual)
-        if (BELOW.search(lead) and 0 < value - actual <= reach) or (ABOVE.search(lead) and 0 < actual - value <= reach):
+def _is_the_group(group: Group, scopes: Sequence[str]) -> bool:
+    """Return whether the nearest scope that names any of the groups names this one, or none does."""
+    for scope in scopes:
+        if _mentions(scope, group.name):
             return True
-        if (found["digits"] or "").endswith("0") and place == 1 and (is_rough or actual != round(actual)):
-            whole = re.sub(r"\D", "", found["digits"])
-            place = 10 ** min(len(whole) - len(whole.rstrip("0")), len(whole) - (1 if is_rough else 2))
-        if abs(actual - value) <= min(0.5000001 * place, LOOSEST * abs(actual)):
-            return True
-    return False
+        if any(_mentions(scope, other) for other in group.among):
+            return False
+    return True
+
+
+def _mentions(text: str, name: str) -> bool:
+    """Return whether the text has the name. A short one in lower case, such as "no", may be just a word."""
+    if name.lower() not in text.lower() or (len(name) < 4 and name not in text):
+        return False
+    is_a_word = len(name) < 2 or (len(name) < 4 and name.islower())
+    return bool(
+        re.search(rf"(?i)['\"“]{re.escape(name)}['\"”]" if is_a_word else rf"(?i)(?<!\w){re.escape(name)}s?\b", text)
+    )
+
+
+def _follows(figure: Numeral, known: dict[Numeral, float]) -> bool:
+    """Return whether the figure can be worked out from two others of its sentence."""
+    return figure.role != "p" and any(
+        figure.stands_for(value)
+        for first, second in permutations(known, 2)
+        for value in _worked_out(figure, first, known[first], known[second])
+    )
+
+
+def _worked_out(figure: Numeral, source: Numeral, first: float, second: float) -> Iterator[float]:
+    if figure.role == "share" and second:
+        if figure.share_of in (None, source):
+            yield 100 * first / second
+        if not figure.share_of:
+            yield 100 * (first - second) / second
+    elif figure.label == "ratio":
+        yield from [first / second] if second else ()
+    elif figure.label not in ("bound", "median", "auc", "end"):
+        yield from (first + second, first - second, *([first / second] if second else ()))

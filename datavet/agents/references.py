@@ -62,13 +62,14 @@ def with_queries_named(transcript: Transcript) -> Transcript:
 def query_results(transcript: Transcript) -> dict[str, Rows]:
     """Return the agent's query results as it was shown them, so that a masked cell stays masked."""
     calls = {name: transcript.turns[step].calls[at] for (step, at), name in query_names(transcript).items()}
-    tables = {name: list(_lines(call)) for name, call in calls.items() if call.ok and reads_a_table(call)}
-    return {name: Rows(list(map(str, lines[0])), lines[1:]) for name, lines in tables.items() if lines}
+    return {name: table for name, call in calls.items() if (table := query_rows(call))}
 
 
-def reads_a_table(call: Call) -> bool:
-    """Return whether a query does more than select constants, which are figures that the model typed."""
-    return bool(re.search(r"(?i)\b(?:from|describe|summarize|pivot|unpivot|table)\b", str(call.arguments.get("sql"))))
+def query_rows(call: Call) -> Rows | None:
+    """Return a query's result. None if it failed, or only selects constants, which are figures that the model typed."""
+    reads = re.search(r"(?i)\b(?:from|describe|summarize|pivot|unpivot|table)\b", str(call.arguments.get("sql")))
+    lines = list(_lines(call)) if call.ok and reads else []
+    return Rows(list(map(str, lines[0])), lines[1:]) if lines else None
 
 
 def _lines(call: Call) -> Iterator[list[Scalar]]:

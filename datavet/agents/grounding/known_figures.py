@@ -6,7 +6,8 @@ from bisect import bisect_left
 from collections.abc import Iterable, Iterator
 from decimal import Decimal
 
-from datavet.agents.figures import NUMBER, facts_in
+from datavet.agents.facts import facts_in
+from datavet.agents.numerals import NUMBER
 
 DIGITS = re.compile(r"[0-9]+(?:[.,][0-9]+)*(?:[eE][-+]?[0-9]{1,2}\b)?")
 SCALE = re.compile(r"(?i) ?(%|per ?cent|por cento|mil\b|milh|bilh|万|亿|億)")

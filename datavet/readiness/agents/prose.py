@@ -1,8 +1,10 @@
 """What the readiness agents write, with each figure marked that code did not compute."""
 
 from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
 from functools import partial
 
+from datavet.agents.facts import COUNTS
 from datavet.agents.figures import Fact, Subjects, facts_in, facts_shown, marked, without
 from datavet.agents.transcript import Transcript
 from datavet.db.names import words_in
@@ -20,14 +22,18 @@ def with_shares(facts: Sequence[Fact], sizes: Sequence[int]) -> list[Fact]:
 
     So many shares would match any percentage, so each needs its count or its column beside it.
     """
-    counts = {fact for fact in facts if fact.role == "value" and fact.value == round(fact.value)}
+    counts = {fact for fact in facts if fact.role == "value" and fact.value % 1 == 0 and fact.label in {"", *COUNTS}}
+    parts = [(count, size) for count in counts for size in sizes if 0 < count.value <= size]
+    rests = [
+        (replace(count, value=size - count.value, label="present"), size)
+        for count, size in parts
+        if count.label == "missing"
+    ]
     shares = (
-        Fact(100 * count.value / size, "share", count.about, _cue(count))
-        for count in counts
-        for size in sizes
-        if 0 < count.value <= size
+        replace(count, value=100 * count.value / size, role="share", cue=_cue(count), share_of=count.value)
+        for count, size in (*parts, *rests)
     )
-    return [*set(facts), *shares]
+    return [*set(facts), *(rest for rest, __ in rests), *shares]
 
 
 def _cue(count: Fact) -> str:

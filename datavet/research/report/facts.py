@@ -1,20 +1,46 @@
 """The figures that a research report's prose may quote."""
 
-from collections.abc import Iterable, Iterator, Sequence
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from typing import Any
 
-from datavet.agents.figures import Fact, Subjects, facts_in
-from datavet.research.results import HypothesisResult
+from datavet.agents.facts import Fact, Group, Subjects, facts_in, facts_of_table
+from datavet.db.names import words_in
+from datavet.db.read_only import Rows
+from datavet.research.results import ALPHA, HypothesisResult
 from datavet.research.statistics.effects import Effect
 from datavet.research.study import Study
 from datavet.research.team_state import TeamState
 
-CRUDE = r"(?=.*\b(?:crude|unadjusted|raw|pool\w+|overall|ignor\w+|revers\w+|flips|alone|before|without|from)\b)"
-RISK = r"(?=.*\brisks?\b)"
-IN_A_GROUP = r"(?=.*\b(?:n|mean|median|averag\w+|sd|events?|groups?|arms?)\b)"
-BOUND = (
-    r"(?=.*(?:\b(?:intervals?|ci|between|compatible|consistent|bounds?|limits?|rang\w+|least|most|as \w+ as)\b"
-    r"|[0-9]%? ?\w{0,2} ?(?:to|[-–,]) ?[-−+]?[0-9]))"
+CRUDE_WORDS = (
+    r"\b(?:crude|unadjusted|raw|pool\w+|ignor\w+|before (?:any )?(?:adjust|allow|control|account)\w*"
+    r"|without (?:any )?(?:adjust|allow|control|account)\w*|without \w+ in the model)\b"
 )
+ADJUSTED_WORDS = (
+    r"(?<!before )(?<!without )(?<!any )\b(?:adjust(?:ed|ing|ment)|allow\w* for|controll\w+ for|account\w* for"
+    r"|into account|held fixed|within|after it)\b"
+)
+CRUDE = r"(?=.*\b(?:crude|unadjusted|raw|pool\w+|overall|ignor\w+|revers\w+|flips|alone|before|without|from)\b)"
+ONLY_CRUDE, ONLY_ADJUSTED = (
+    rf"(?=.*{one})(?!.*{other})" for one, other in ((CRUDE_WORDS, ADJUSTED_WORDS), (ADJUSTED_WORDS, CRUDE_WORDS))
+)
+BOUND = (
+    r"(?=.*(?:\b(?:intervals?|ci|between|compatible|consistent|bounds?|limits?|rang\w+|least|most|as \w+ as|allow)\b"
+    r"|[0-9]%? ?\w{0,6} ?(?:to|[-–,]) ?[-−+]?[0-9]))"
+)
+ON_ADJUSTING = r"(?=.*\b(?:adjust|allow|control|account|crude))(?=.*\bby\b)"
+ON_TESTS = r"(?=.*\b(?:hypothes|test|analys|result|association|comparison|finding|of the))"
+STEPS = {
+    5: "5|five",
+    10: "10|ten|decades?|cm|centimet\\w+",
+    20: "20|twenty",
+    100: "100|hundred",
+    1000: "1,?000|thousand",
+}
+"""The steps of an exposure by which prose often multiplies a slope, with their words."""
+OWN_KEYS = ("coefficients", "curve", "hypothesis")
 
 
 def given_by(study: Study) -> list[str]:
@@ -24,56 +50,131 @@ def given_by(study: Study) -> list[str]:
 
 
 def subjects_of(results: Sequence[HypothesisResult]) -> Subjects:
-    """Return what prose calls each result: its id, its exposure, its groups, or an outcome that it alone has."""
+    """Return what prose calls each result: its id, its exposure, its groups, or an outcome that it alone has.
+
+    A name's longest word that no other column has will do for the name.
+    """
     tests = {result.id: result.planned.test for result in results}
-    outcomes = [test.outcome for test in tests.values()]
-    own_outcomes = {outcome for outcome in outcomes if outcomes.count(outcome) == 1}
+    outcomes = Counter(test.outcome for test in tests.values())
+    words = Counter(
+        word for name in {name for test in tests.values() for name in test.columns} for word in words_in(name)
+    )
+
+    def names(column: str) -> list[str]:
+        own = [word for word in words_in(column) if words[word] == 1 and len(word) > 3]
+        return [column, *sorted(own, key=len)[-1:]]
+
     return {
-        key: [key, str(test.exposure or test.before), *test.arms, *own_outcomes & {test.outcome}]
+        key: [key, *names(str(test.exposure or test.before)), *test.arms]
+        + (names(test.outcome) if outcomes[test.outcome] == 1 else [])
         for key, test in tests.items()
     }
+
+
+def further_effects(result: HypothesisResult) -> dict[str, Effect]:
+    """Return each estimate of the result but the main one, by its name in `results.json`, such as a group's."""
+
+    def within(content: Mapping[str, Any]) -> Iterator[tuple[str, Effect]]:
+        for name, part in content.items():
+            if isinstance(part, Mapping) and part.get("ci") and part.get("p") is not None:
+                yield name, Effect(part["estimate"], tuple(part["ci"]), part["p"])
+            elif isinstance(part, Mapping):
+                yield from within(part)
+
+    return dict(within({key: part for key, part in result.content().items() if key not in OWN_KEYS}))
+
+
+def group_rows(result: HypothesisResult) -> Rows | None:
+    """Return the result's table of groups, whose rows start with their labels, such as `male`."""
+    if not (groups := result.context.groups):
+        return None
+    test = result.planned.test
+    names = re.compile("|".join(re.escape(f"{name}: ") for name in (test.exposure, test.by) if name) or "^$")
+    return Rows(list(groups.columns), [[names.sub("", str(label)), *cells] for label, *cells in groups.rows])
 
 
 def known_facts(results: Sequence[HypothesisResult], state: TeamState, given: Iterable[str] = ()) -> list[Fact]:
     texts = [*given, *(result.planned.in_words() for result in results)]
     facts = [*facts_in("\n".join(texts), {}), *(fact for result in results for fact in _of_result(result))]
     for made in state.explorations:
-        cells = [cell for row in made.rows for cell in row]
-        facts += facts_in("\n".join(cell for cell in cells if isinstance(cell, str)), {})
-        for number in (cell for cell in cells if isinstance(cell, int | float)):
-            facts += [Fact(number), Fact(number, "share"), Fact(100 * number, "share")]
-    verdicts = [result.verdict for result in results]
-    return [*facts, *(Fact(count) for count in {len(results), *map(verdicts.count, verdicts)})]
+        facts += facts_of_table(Rows(made.columns, made.rows), {})
+    significant = sum(result.p_adjusted is not None and result.p_adjusted < ALPHA for result in results)
+    tallies = {**Counter(result.verdict[:7] for result in results), "signifi": significant}
+    named = "|".join({*tallies, "support", "contrad", "inconcl"})
+    return [
+        *facts,
+        *(Fact(0), Fact(1), Fact(ALPHA, "p", cue=r"(?=.*(?:threshold|level))")),
+        Fact(len(results), cue=ON_TESTS, unless=rf"(?!.*\bof\b)(?=.*(?:{named}))"),
+        *(Fact(count, cue=rf"(?=.*{word})") for word, count in tallies.items()),
+    ]
 
 
 def _of_result(result: HypothesisResult) -> Iterator[Fact]:
-    found, about = result.found, frozenset({result.id})
-    left_out = sum(found.left_out.values())
-    yield from (
-        Fact(count, "value", about) for count in (found.n, left_out, found.n + left_out, *found.left_out.values())
-    )
-    if total := found.n + left_out:
-        yield from (Fact(100 * count / total, "share", about) for count in (found.n, left_out))
-    if result.p_adjusted is not None:
-        yield Fact(result.p_adjusted, "p", about)
-    for effect in filter(None, (found.adjusted, *found.strata.values(), *found.groups.values())):
-        yield from (Fact(effect.p, "p", about), *_of_effect(effect, result, is_crude=False))
-    if found.p_curved is not None:
-        yield Fact(found.p_curved, "p", about)
-    for effect in found.risks.values():
-        yield from (Fact(bound, "value", about, RISK) for bound in (effect.estimate, *effect.ci))
-    if result.context.groups:
-        cells = (cell for row in result.context.groups.rows for cell in row)
-        yield from (Fact(cell, "value", about, IN_A_GROUP) for cell in cells if isinstance(cell, int | float))
-    if found.crude:
-        yield from _of_effect(found.crude, result, is_crude=True)
+    found, base = result.found, Fact(0, about=frozenset({result.id}))
+    yield from _of_rows(result, base)
+    yield from (replace(base, value=p, role="p") for p in (result.p_adjusted, found.p_curved) if p is not None)
+    is_moved = found.crude and found.adjusted and found.crude != found.adjusted
+    if found.adjusted:
+        yield from _of_effect(found.adjusted, result, replace(base, unless=ONLY_CRUDE if is_moved else ""))
+    if found.crude and found.adjusted and is_moved:
+        yield from _of_effect(found.crude, result, replace(base, cue=CRUDE, unless=ONLY_ADJUSTED))
+        shift, moved = found.adjusted.estimate - found.crude.estimate, replace(base, cue=ON_ADJUSTING)
+        yield replace(moved, value=shift)
+        if found.crude.estimate and not result.no_effect:
+            yield replace(moved, value=100 * shift / found.crude.estimate, role="share")
+    for name, effect in further_effects(result).items():
+        if name == "risk_difference":
+            yield from _of_risk_difference(effect, base)
+        elif among := next((frozenset(labels) for labels in (found.strata, found.groups) if name in labels), None):
+            yield from _of_effect(effect, result, replace(base, groups=(Group(name, among),)))
+        else:
+            yield from _of_effect(effect, result, replace(base, cue=_any_word_of(name)))
+    for name, effect in found.terms.items():
+        if not set(words_in(str(result.planned.test.exposure))) <= set(words_in(name)):
+            yield from _of_effect(effect, result, replace(base, cue=_any_word_of(name) + r"(?=.*coefficient)"))
+    if table := group_rows(result):
+        yield from facts_of_table(table, {}, base.about)
+    yield from (replace(fact, about=base.about, label="") for fact in facts_in(" ".join(result.warnings), {}))
 
 
-def _of_effect(effect: Effect, result: HypothesisResult, is_crude: bool) -> Iterator[Fact]:
-    about, cue = frozenset({result.id}), CRUDE * is_crude
-    yield Fact(effect.estimate, "value", about, cue)
-    yield from (Fact(bound, "value", about, cue + BOUND) for bound in effect.ci)
-    if result.no_effect:
-        yield Fact(1.0)
-        yield Fact(100 * (effect.estimate - 1), "share", about, cue)
-        yield from (Fact(100 * (bound - 1), "share", about, cue + BOUND) for bound in effect.ci)
+def _any_word_of(name: str) -> str:
+    words = ["all", "whole", "full"] if name == "whole_sample" else [word[:5] for word in words_in(name)]
+    return rf"(?=.*\b(?:{'|'.join(map(re.escape, words))}))"
+
+
+def _of_rows(result: HypothesisResult, base: Fact) -> Iterator[Fact]:
+    found = result.found
+    total = found.n + (left_out := sum(found.left_out.values()))
+    yield replace(base, value=total, label="total")
+    for count, label in ((found.n, "used"), *((count, "missing") for count in (left_out, *found.left_out.values()))):
+        yield replace(base, value=count, label=label)
+        yield replace(base, value=100 * count / (total or 1), role="share", label=label, share_of=count)
+
+
+def _of_risk_difference(effect: Effect, base: Fact) -> Iterator[Fact]:
+    for fact in _with_bounds(effect, replace(base, cue=r"(?=.*\b(?:risks?|points?)\b)")):
+        yield from (fact, replace(fact, value=100 * fact.value), replace(fact, value=100 * fact.value, role="share"))
+
+
+def _with_bounds(effect: Effect, base: Fact) -> Iterator[Fact]:
+    yield replace(base, value=effect.estimate, label="estimate")
+    yield from (replace(base, value=bound, cue=base.cue + BOUND, label="bound") for bound in effect.ci)
+
+
+def _of_effect(effect: Effect, result: HypothesisResult, base: Fact) -> Iterator[Fact]:
+    yield replace(base, value=effect.p, role="p")
+    steps = {} if result.planned.test.arms else STEPS
+    for step, words in {1: "", **steps}.items():
+        stepped = replace(base, cue=base.cue + (rf"(?=.*(?<![\w.])(?:{words})\b(?!\.[0-9]))" if words else ""))
+        if words:
+            yield replace(
+                base, value=step, cue=rf"(?=.*\b(?:(?:per|each|every|an?) (?:\w+ )?(?:{words})|{step} \w+ \w+er)\b)"
+            )
+        for fact in _with_bounds(effect, stepped):
+            if not result.no_effect:
+                yield replace(fact, value=fact.value * step)
+            elif 0 < fact.value < 10 ** (100 / step):
+                ratio = fact.value**step
+                yield from (replace(fact, value=ratio), replace(fact, value=100 * (ratio - 1), role="share"))
+                if fact.label == "estimate":
+                    yield replace(fact, value=ratio, label="ratio")

@@ -1,0 +1,209 @@
+"""The figures that code computed, each with what it is about. Typed figures are checked against them."""
+
+import json
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from itertools import permutations
+
+from datavet.agents.numerals import Role, numerals
+from datavet.agents.references import query_rows
+from datavet.agents.transcript import Transcript
+from datavet.db.names import words_in
+from datavet.db.read_only import Rows
+from datavet.text.translation import _
+
+Subjects = Mapping[str, Sequence[str]]
+"""What facts can be about, each with the names that prose may call it."""
+
+THRESHOLD = r"(?=.*(?:[<>≤≥]|\b(?:above|below|over|under|than|between|beyond|least|most|acima|abaixo)\b))"
+COMPARISON = r"(?=.*\b(?:than|differ\w*|gap|apart|exceed\w*|ahead|behind|by)\b)"
+MONTH = r"(?=.*\b(?:jan|fe[bv]|mar|a[pb]r|ma[yi]|ju[nl]|a(?:ug|go)|se[pt]|o[cu]t|nov|de[cz]))"
+TALLY = re.compile(r'"([^"]+)" ×$')
+COLUMN_LABELS = {
+    "median": {"median"},
+    "mean": {"mean", "avg", "average"},
+    "sd": {"sd", "std", "stddev"},
+    "min": {"min", "minimum", "lowest"},
+    "max": {"max", "maximum", "highest"},
+    "distinct": {"distinct", "unique"},
+    "missing": {"missing", "null", "nulls", "gaps"},
+}
+"""The words of a result's column name that say which statistic it holds."""
+COUNTS = frozenset({"count", "missing", "present", "used", "total"})
+MOST_ROWS = 1_000
+"""No tool shows a model more of a result. Later rows can only be cited."""
+MOST_COMPARED = 8
+"""A longer result has so many differences between its rows that they would match any figure."""
+
+
+@dataclass(frozen=True)
+class Group:
+    """The group that a fact is of, `among` those that have such a fact."""
+
+    name: str
+    among: frozenset[str]
+
+
+@dataclass(frozen=True)
+class Fact:
+    value: float
+    role: Role = "value"
+    about: frozenset[str] = frozenset()
+    """Empty for a fact of the whole table."""
+    cue: str = ""
+    """A pattern that a sentence must match to mean this fact, as "interval" does for a bound."""
+    label: str = ""
+    """Which statistic it is, if that is known."""
+    unless: str = ""
+    """A pattern that the words leading to the figure must not match, as "crude" for an adjusted estimate."""
+    groups: tuple[Group, ...] = ()
+    share_of: float | None = None
+    """The count that this share restates."""
+    words: frozenset[str] = frozenset()
+    """The `stems` of the line that it stands in."""
+
+
+def unverified_mark() -> str:
+    return f" [{_('unverified')}]"
+
+
+def stems(text: str) -> frozenset[str]:
+    return frozenset(word[:5] for word in words_in(text) if len(word) > 4 and word.isalpha())
+
+
+def subjects_named(text: str, subjects: Subjects) -> set[str]:
+    """Return the subjects of which the text has a name, or all of a name's words."""
+    tokens = set(re.findall(r"\w+", text))
+    words = {form for word in words_in(text) for form in (word, word.removesuffix("s"), word.removesuffix("es"))}
+    return {
+        subject
+        for subject, names in subjects.items()
+        for name in names
+        if name in tokens
+        or ((parts := words_in(name)) and all({part, part.removesuffix("s")} & words for part in parts))
+    }
+
+
+def facts_in(text: str, subjects: Subjects, otherwise: Iterable[str] = ()) -> Iterator[Fact]:
+    """Yield the figures of a text that code wrote. Each is about the subjects that its line quotes."""
+    for line in map(_spaced, text.splitlines()):
+        quoted = {subject for subject in subjects if f'"{subject}"' in line or f"'{subject}'" in line}
+        about, words = frozenset(quoted or otherwise), stems(line)
+        tallied = frozenset(re.findall(r'"([^"]+)" ×', line))
+        for numeral in numerals(line):
+            if line.startswith(unverified_mark(), numeral.end):
+                continue
+            tally = TALLY.search(line[: numeral.start][-200:])
+            groups = (Group(tally[1], tallied),) if tally else ()
+            count = numeral.share_of.readings[0][0] if numeral.share_of and numeral.share_of.readings else None
+            for value, __ in numeral.readings:
+                fact = Fact(value, numeral.role, about, label=numeral.label, groups=groups, share_of=count, words=words)
+                yield fact
+                if numeral.is_a_date:
+                    yield from (replace(fact, value=value // 10_000), replace(fact, value=value % 100, cue=MONTH))
+                if fact.role == "value" and 0 < value < 1:
+                    yield replace(fact, value=100 * value, role="share")
+                if fact.role == "share" and fact.label == "missing":
+                    yield replace(fact, value=100 - value, label="present", share_of=None)
+
+
+def _spaced(line: str) -> str:
+    """Return a line of compact JSON with a space after each comma, so that `[1,230]` is two figures."""
+    try:
+        return json.dumps(json.loads(line), ensure_ascii=False) if line.startswith(("[", "{")) else line
+    except ValueError:
+        return line
+
+
+def facts_of_table(table: Rows, subjects: Subjects, named: Iterable[str] = ()) -> Iterator[Fact]:
+    """Yield a result's cells, with the totals, shares and differences that a reader works out at a glance.
+
+    They are about the `named` subjects, but for those that only another of its columns is named after.
+    """
+    cells = [dict(enumerate(row)) for row in table.rows[:MOST_ROWS]]
+    keys = [
+        at for at in range(len(table.columns)) if len(cells) > 1 and _names_rows(at, [row.get(at) for row in cells])
+    ]
+    names = {at: frozenset(str(row.get(at)) for row in cells) for at in keys}
+    groups = [tuple(Group(str(row.get(at)), names[at]) for at in keys) for row in cells]
+    own = {at: subjects_named(name, subjects) for at, name in enumerate(table.columns)}
+    shared = set(named).difference(*(found for at, found in own.items() if at not in keys))
+    by_row: list[list[Fact]] = [[] for __ in cells]
+    for at, name in enumerate(table.columns):
+        about = frozenset(shared | own[at])
+        label = next((label for label, words in COLUMN_LABELS.items() if words.intersection(words_in(name))), "")
+        column = []
+        for row, of_row, found in zip(cells, groups, by_row, strict=True):
+            if isinstance(cell := row.get(at), str):
+                yield from facts_in(cell, {}, about)
+            elif isinstance(cell, int | float) and not isinstance(cell, bool):
+                fact = Fact(cell, "value", about, label=label, groups=() if at in keys else of_row)
+                yield from _as_written(fact, name)
+                if at not in keys:
+                    column.append(fact)
+                    found.append(fact)
+        yield from _down_a_column(column)
+    for found in by_row:
+        counts = [fact for fact in found if _may_count(fact)]
+        for part, whole in permutations(counts if len(counts) <= 4 else (), 2):
+            if 0 < part.value < whole.value:
+                yield replace(part, value=100 * part.value / whole.value, role="share", share_of=part.value)
+
+
+def _names_rows(at: int, cells: Sequence[object]) -> bool:
+    """Return whether a column holds the names of its rows: text, or years in the first place."""
+    years = at == 0 and all(isinstance(cell, int) and 1800 < cell < 2200 for cell in cells)
+    return years or all(cell is None or isinstance(cell, str) for cell in cells)
+
+
+def _may_count(fact: Fact) -> bool:
+    return fact.label in ("", "missing") and fact.value >= 0 and fact.value % 1 == 0
+
+
+def _as_written(cell: Fact, column: str) -> Iterator[Fact]:
+    """Yield a cell as a value, and as the share or the p-value that it may be."""
+    yield cell
+    if 0 <= cell.value <= 1:
+        yield from (replace(cell, value=100 * cell.value, role="share"), replace(cell, role="p"))
+    if cell.value % 1 or {"pct", "percent", "percentage", "share", "rate"}.intersection(words_in(column)):
+        yield replace(cell, role="share")
+
+
+def _down_a_column(column: Sequence[Fact]) -> Iterator[Fact]:
+    if len(column) > 1 and all(map(_may_count, column)) and (total := sum(fact.value for fact in column)):
+        yield replace(column[0], value=total, groups=())
+        yield from (replace(fact, value=100 * fact.value / total, role="share", share_of=fact.value) for fact in column)
+    for first, second in permutations(column if len(column) <= MOST_COMPARED else (), 2):
+        if first.groups and first.value > second.value > 0:
+            both = "".join(f"(?=.*{re.escape(group.name)})" for group in (*first.groups, *second.groups))
+            compared, gap = Fact(0, "value", first.about, both + COMPARISON), first.value - second.value
+            yield replace(compared, value=gap)
+            yield replace(compared, value=first.value / second.value, cue=both, label="ratio")
+            yield from (replace(compared, value=100 * gap / base.value, role="share") for base in (first, second))
+            if first.value <= 1:
+                yield replace(compared, value=100 * gap, role="share")
+
+
+def facts_shown(transcript: Transcript, subjects: Subjects, own_words: Sequence[str] = ()) -> Iterator[Fact]:
+    """Yield the figures of an agent's first message and of its tools' results. Its arguments pass as thresholds."""
+    yield from facts_in(transcript.briefing, subjects)
+    for call in (call for turn in transcript.turns[:-1] for call in turn.calls if call.ok):
+        asked = json.dumps(call.arguments, ensure_ascii=False)
+        named, shown = subjects_named(asked.replace("\\n", " "), subjects), call.observation or ""
+        if call.name == "query":
+            shown = shown.partition("\n")[0]
+            if table := query_rows(call):
+                yield from facts_of_table(table, subjects, named)
+        yield from facts_in(without(shown, own_words), subjects, named)
+        yield from (
+            replace(fact, cue=THRESHOLD, label="")
+            for fact in facts_in(without(asked, own_words), subjects, named)
+            if fact.role != "share"
+        )
+
+
+def without(text: str, passages: Sequence[str]) -> str:
+    for passage in passages:
+        text = text.replace(passage, "").replace(json.dumps(passage, ensure_ascii=False), "")
+    return text
