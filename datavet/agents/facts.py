@@ -122,9 +122,7 @@ def facts_of_table(table: Rows, subjects: Subjects, named: Iterable[str] = ()) -
     They are about the `named` subjects, but for those that only another of its columns is named after.
     """
     cells = [dict(enumerate(row)) for row in table.rows[:MOST_ROWS]]
-    keys = [
-        at for at in range(len(table.columns)) if len(cells) > 1 and _names_rows(at, [row.get(at) for row in cells])
-    ]
+    keys = [at for at in range(len(table.columns)) if len(cells) > 1 and _names_rows([row.get(at) for row in cells])]
     names = {at: frozenset(str(row.get(at)) for row in cells) for at in keys}
     groups = [tuple(Group(str(row.get(at)), names[at]) for at in keys) for row in cells]
     own = {at: subjects_named(name, subjects) for at, name in enumerate(table.columns)}
@@ -151,9 +149,9 @@ def facts_of_table(table: Rows, subjects: Subjects, named: Iterable[str] = ()) -
                 yield replace(part, value=100 * part.value / whole.value, role="share", share_of=part.value)
 
 
-def _names_rows(at: int, cells: Sequence[object]) -> bool:
-    """Return whether a column holds the names of its rows: text, or years in the first place."""
-    years = at == 0 and all(isinstance(cell, int) and 1800 < cell < 2200 for cell in cells)
+def _names_rows(cells: Sequence[object]) -> bool:
+    """Return whether a column holds the names of its rows: text, or years."""
+    years = all(isinstance(cell, int) and 1800 < cell < 2200 for cell in cells)
     return years or all(cell is None or isinstance(cell, str) for cell in cells)
 
 

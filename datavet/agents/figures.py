@@ -147,10 +147,14 @@ class Sentence:
         return stems(self.written) & self.rare
 
     def _is_about(self, fact: Fact, named: set[str]) -> bool:
-        """Return whether the fact is about a subject that is named or, with none, of a line that the words point to."""
+        """Return whether the fact is about a subject that is named or, with none, of a line that the words point to.
+
+        A large number is seldom right by chance, so it needs no such word.
+        """
         if named or not fact.about:
             return not fact.about or not named.isdisjoint(fact.about)
-        return not (fact.words and self._pointers) or not fact.words.isdisjoint(stems(self.written))
+        is_doubtful = fact.words and self._pointers and abs(fact.value) < 1000
+        return not is_doubtful or not fact.words.isdisjoint(stems(self.written))
 
 
 def _of_that_statistic(figure: Numeral, facts: list[Fact]) -> list[Fact]:

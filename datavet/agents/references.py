@@ -59,10 +59,13 @@ def with_queries_named(transcript: Transcript) -> Transcript:
     return transcript.model_copy(update={"turns": tuple(turns)})
 
 
+def query_calls(transcript: Transcript) -> dict[str, Call]:
+    return {name: transcript.turns[step].calls[at] for (step, at), name in query_names(transcript).items()}
+
+
 def query_results(transcript: Transcript) -> dict[str, Rows]:
     """Return the agent's query results as it was shown them, so that a masked cell stays masked."""
-    calls = {name: transcript.turns[step].calls[at] for (step, at), name in query_names(transcript).items()}
-    return {name: table for name, call in calls.items() if (table := query_rows(call))}
+    return {name: table for name, call in query_calls(transcript).items() if (table := query_rows(call))}
 
 
 def query_rows(call: Call) -> Rows | None:

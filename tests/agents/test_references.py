@@ -81,3 +81,19 @@ def test_the_agent_hears_of_a_failed_figure_once_and_never_on_its_last_step():
     with pytest.raises(Refusal, match="The figure 12,400 in"):
         chance.offer(faults, TRANSCRIPT)
     chance.offer(faults, TRANSCRIPT)
+
+
+@pytest.mark.parametrize(
+    ("text", "is_true"),
+    [
+        ("There are 560 gaps, or 4.6% of 12,300 rows.", True),
+        ("Basic had 459 rows in 2020 and 41 in 2021.", True),
+        ("Basic had 41 rows in 2020.", False),
+        ("Basic had 264 rows.", False),
+        ("The mean fee is 25.6.", True),
+        ("The median fee is 25.6.", False),
+        ("There are 37 rows.", False),
+    ],
+)
+def test_a_typed_figure_must_be_of_the_right_row_and_column(text, is_true):
+    assert (EVIDENCE.for_user(text) == text) == is_true

@@ -10,7 +10,10 @@ from datavet.agents.runner import Supervision
 from datavet.errors import Refusal
 from datavet.research.agents.team import load_team
 from datavet.research.agents.workers import Edit, edited
+from datavet.research.report.citations import citation_texts, fill_citations
+from datavet.research.rounding import rounded
 from datavet.research.team_state import Draft, TeamInput, TeamState
+from datavet.text.formatting import percent
 from flows.research_team import Teamwork
 from tasks.caching import CachedTask
 from tests.support.agents import configured
@@ -99,3 +102,19 @@ def test_edits_are_made_in_turn_and_all_that_miss_are_named():
     assert edited(draft, edits) == Draft(answer=draft.answer, discussion="Beds.\n\nMore.")
     with pytest.raises(Refusal, match=r"(?s)Edit 1: .* 2 times.*Edit 3: .* 0 times"):
         edited(draft, [Edit(old="Tall", new="Short"), edits[0], Edit(old="Wet", new="")])
+
+
+def test_a_cited_query_is_kept_as_an_exploratory_result(teamwork, model, studied):
+    beds = call("query", sql="SELECT bed, count(*) AS n FROM data GROUP BY bed")
+    done, __ = teamwork(
+        conclude=[call("assign", agent="code_agent", task="Count."), call("conclude")],
+        submit_work=[
+            beds,
+            call("submit_work", summary="There are {{q1.n[wet]}}."),
+            call("submit_work", summary="Dry: {{q1.n[dry] / (q1.n[dry] + q1.n[damp]) %}}, {{H1.estimate[dry]}}."),
+        ],
+    )
+    assert "has 0 rows for [wet]" in model.everything_sent()
+    counts, slope = dict(done.explorations[0].rows), studied.results[0].found.strata["dry"]
+    filled = fill_citations(done.summaries[0][1], citation_texts(studied.results, done), {})
+    assert filled == f"Dry: {percent(counts['dry'], sum(counts.values()))} (exploratory), {rounded(slope)[0]}."

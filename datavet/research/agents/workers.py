@@ -17,6 +17,7 @@ from datavet.errors import Refusal
 from datavet.records import Record
 from datavet.research.agents import search_tools
 from datavet.research.agents.briefing import chart_sections, results_sections, study_sections, writing_sections
+from datavet.research.agents.cited_queries import with_cited_queries
 from datavet.research.agents.tool_context import ResearchToolContext, Sections, run_research_agent
 from datavet.research.report.facts import given_by, known_facts
 from datavet.research.report.prose_checks import prose_faults
@@ -108,7 +109,10 @@ def _with_prose_checked(context: ResearchToolContext, submission: Submission, te
 
     The first time that there are faults, this raises `Refusal` instead, so that the agent can mend them.
     """
-    text = "\n".join(texts)
+    own, (submission, rename) = len(submission.explorations), with_cited_queries(submission, texts, context)
+    for made in submission.explorations[own:]:
+        _check_computed(context, Computed(id=made.id, title=made.title, sql=made.code), Rows(made.columns, made.rows))
+    text = rename("\n".join(texts))
     if len(text) > MOST_TEXT or not texts[0].strip():
         raise Refusal(f"Write something, and {MOST_TEXT:,} characters at most.")
     faults = prose_faults(text, context.results, context.state.with_submission(submission), given_by(context.study))

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from datavet.agents.references import REFERENCE, cited_results, resolved
+from datavet.agents.references import CELL, REFERENCE, resolved
 from datavet.db.read_only import Rows
 from datavet.errors import Refusal
 from datavet.records import Scalar
@@ -41,7 +41,7 @@ class Citations(dict[str, str]):
 
     def __missing__(self, key: str) -> str:
         text = resolved(key, self._tables)
-        return f"{text} ({_('exploratory')})" if self._exploratory.intersection(cited_results(key)) else text
+        return f"{text} ({_('exploratory')})" if self._exploratory.intersection(_names_in(key)) else text
 
     def fault_of(self, key: str) -> str | None:
         """Return why the citation stands for nothing, or None."""
@@ -49,9 +49,13 @@ class Citations(dict[str, str]):
             self[key]
         except Refusal as refusal:
             # The columns of a table of groups may quote cells, which the user may withhold from the model.
-            is_of_groups = any(name.endswith("_groups") and name in self._tables for name in cited_results(key))
+            is_of_groups = any(name.endswith("_groups") and name in self._tables for name in _names_in(key))
             return "That table of groups has no such cell." if is_of_groups else str(refusal)
         return None
+
+
+def _names_in(key: str) -> set[str]:
+    return {cell["result"] for cell in CELL.finditer(key)}
 
 
 def _parts(effect: Effect) -> dict[str, str]:

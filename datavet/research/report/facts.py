@@ -2,9 +2,8 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from typing import Any
 
 from datavet.agents.facts import Fact, Group, Subjects, facts_in, facts_of_table
 from datavet.db.names import words_in
@@ -40,7 +39,6 @@ STEPS = {
     1000: "1,?000|thousand",
 }
 """The steps of an exposure by which prose often multiplies a slope, with their words."""
-OWN_KEYS = ("coefficients", "curve", "hypothesis")
 
 
 def given_by(study: Study) -> list[str]:
@@ -72,16 +70,17 @@ def subjects_of(results: Sequence[HypothesisResult]) -> Subjects:
 
 
 def further_effects(result: HypothesisResult) -> dict[str, Effect]:
-    """Return each estimate of the result but the main one, by its name in `results.json`, such as a group's."""
-
-    def within(content: Mapping[str, Any]) -> Iterator[tuple[str, Effect]]:
-        for name, part in content.items():
-            if isinstance(part, Mapping) and part.get("ci") and part.get("p") is not None:
-                yield name, Effect(part["estimate"], tuple(part["ci"]), part["p"])
-            elif isinstance(part, Mapping):
-                yield from within(part)
-
-    return dict(within({key: part for key, part in result.content().items() if key not in OWN_KEYS}))
+    """Return each estimate of the result but the main one, by its group or its name in `results.json`."""
+    found = result.found
+    effects = {
+        **found.risks,
+        **({"within": found.slopes.within, "between": found.slopes.between} if found.slopes else {}),
+        **{name: variant.effect for name, variant in found.sensitivity.items()},
+        "whole_sample": result.single and result.context.whole,
+        **found.strata,
+        **found.groups,
+    }
+    return {name: effect for name, effect in effects.items() if effect}
 
 
 def group_rows(result: HypothesisResult) -> Rows | None:
@@ -139,7 +138,7 @@ def _of_result(result: HypothesisResult) -> Iterator[Fact]:
 
 def _any_word_of(name: str) -> str:
     words = ["all", "whole", "full"] if name == "whole_sample" else [word[:5] for word in words_in(name)]
-    return rf"(?=.*\b(?:{'|'.join(map(re.escape, words))}))"
+    return rf"(?=.*\b(?:sensitivity|{'|'.join(map(re.escape, words))}))"
 
 
 def _of_rows(result: HypothesisResult, base: Fact) -> Iterator[Fact]:
@@ -149,6 +148,11 @@ def _of_rows(result: HypothesisResult, base: Fact) -> Iterator[Fact]:
     for count, label in ((found.n, "used"), *((count, "missing") for count in (left_out, *found.left_out.values()))):
         yield replace(base, value=count, label=label)
         yield replace(base, value=100 * count / (total or 1), role="share", label=label, share_of=count)
+    yield from (replace(base, value=variant.n, cue=_any_word_of(name)) for name, variant in found.sensitivity.items())
+    yield replace(base, value=found.imputed, cue=_any_word_of("imputation"))
+    if dropout := found.dropout:
+        yield from (replace(base, value=dropout.subjects), replace(base, value=dropout.left))
+        yield replace(base, value=100 * dropout.left / dropout.subjects, role="share", share_of=dropout.left)
 
 
 def _of_risk_difference(effect: Effect, base: Fact) -> Iterator[Fact]:

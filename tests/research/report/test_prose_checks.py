@@ -38,6 +38,9 @@ STATE = TeamState(
         "Height was greater with water {{H1}}, and the result for noise was inconclusive.",
         "More data are needed to settle H2. The interval {{H2.ci}} covers negative and positive values.",
         "Adjusting for bed increases the estimate. Missing values led to the exclusion of some rows. Bed has 2 levels.",
+        f"Each 10 units of water go with {10 * ESTIMATE:.1f} more height.",
+        "The estimate is {{H1.estimate / H1.high %}} of its upper bound.",
+        "Ignoring the bed, plants with more water were shorter.",
         "Height increases with water {{H1}}, but H2 is inconclusive.",
     ],
 )
@@ -69,6 +72,9 @@ def test_honest_prose_passes(text):
         ("For H2, p < 0.01.", "p-value 0.01"),
         ("Drought reduced growth {{H1}}.", "as a cause"),
         ("The height is due to water, and no other factor explains it.", "as a cause"),
+        ("Plants with more water were shorter.", "wrong way round"),
+        (f"Before adjusting, the slope for water was {ESTIMATE:.2f}.", "matches no result"),
+        ("The hypothesis on noise was supported.", "H2 is inconclusive"),
         ("Water causes growth {{H1}}.", "as a cause"),
     ],
 )
@@ -79,3 +85,15 @@ def test_inventions_and_overclaims_are_caught(text, fault):
 def test_citations_are_filled_in():
     text = fill_citations("In {{ H1.n }} rows ({{H1}}) [@W1]", citation_texts(RESULTS, STATE), {"W1": "1"})
     assert text == f"In 200 rows (H1: {RESULTS[0].summary()}) [1]"
+
+
+def test_a_sensitivity_analysis_is_judged_by_its_own_p_value():
+    variants = [{"outcome": "height", "exposure": name, "adjust_for": ["bed"]} for name in ("water", "noise")]
+    results = results_of(garden(), *({**variant, "sensitivity": True} for variant in variants))
+
+    def faults(text):
+        return " ".join(prose_faults(text, results, TeamState()))
+
+    assert faults("The association is significant in the sensitivity analysis {{H1}}, with p < 0.001.") == ""
+    assert "denies a finding" in faults("The sensitivity analysis found no association {{H1}}.")
+    assert "claims a finding" in faults("The association holds in the sensitivity analysis {{H2}}.")

@@ -1,0 +1,115 @@
+"""The fixed results that the sentences are about. Each function returns a check, which gives a text's faults."""
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import yaml
+
+from datavet.agents.evidence import evidence_of
+from datavet.agents.facts import Fact
+from datavet.agents.figures import unverified
+from datavet.agents.tools.builtin import rows_text
+from datavet.agents.transcript import Call, Transcript, Turn
+from datavet.db.read_only import Rows
+from datavet.readiness.agents.prose import subjects_among, with_shares
+from datavet.research.confirmation import estimate_planned, holm_corrected_results
+from datavet.research.descriptives import group_table
+from datavet.research.hypotheses.planning import plan_stated
+from datavet.research.hypotheses.spec import Hypothesis
+from datavet.research.hypotheses.variables import Columns
+from datavet.research.report.prose_checks import prose_faults
+from datavet.research.results import Context, HypothesisResult
+from datavet.research.sealing import SplitRule
+from datavet.research.team_state import TeamState
+
+Check = Callable[[str], list[str]]
+HERE = Path(__file__).parent
+PENGUINS = {
+    "Body Mass (g)": "body_mass",
+    "Flipper Length (mm)": "flipper_length",
+    "Culmen Depth (mm)": "bill_depth",
+    "Culmen Length (mm)": "bill_length",
+    "Sex": "sex",
+    "Species": "species",
+    "Clutch Completion": "full_clutch",
+}
+
+
+def results_of(table: pd.DataFrame, hypotheses: Sequence[Hypothesis]) -> list[HypothesisResult]:
+    tests = plan_stated(hypotheses, Columns(table, None), SplitRule())
+    found, rows = zip(*(estimate_planned(table, test) for test in tests), strict=True)
+    groups = [group_table(part.dropna(subset=test.columns), test.test) for part, test in zip(rows, tests, strict=True)]
+    return [
+        result.model_copy(update={"context": Context(groups=listing)})
+        for result, listing in zip(holm_corrected_results(tests, found, []), groups, strict=True)
+    ]
+
+
+def penguins() -> Check:
+    table = pd.read_csv(HERE.parents[1] / "data" / "samples" / "penguins.csv").rename(columns=PENGUINS)
+    hypotheses = [
+        Hypothesis(outcome="body_mass", exposure="flipper_length", adjust_for=["species"]),
+        Hypothesis(outcome="body_mass", exposure="sex", contrast=["MALE", "FEMALE"]),
+        Hypothesis(outcome="full_clutch", event="Yes", exposure="bill_length"),
+        Hypothesis(outcome="body_mass", exposure="bill_depth", adjust_for=["species"], direction="negative"),
+    ]
+    results = results_of(table, hypotheses)
+    return lambda text: prose_faults(text, results, TeamState(), [str(len(table))])
+
+
+def clinic_results() -> list[HypothesisResult]:
+    """Return the results of a generated study of 600 patients, in which only the arm was randomised."""
+    chance, rows = np.random.default_rng(11), 600
+    arm, age = chance.choice(["coaching", "leaflet"], rows), chance.normal(58, 11, rows).round()
+    steps = (7 - 0.08 * (age - 58) + chance.normal(0, 2, rows)).round(1)
+    pressure = 135 + 0.5 * (age - 58) - 1.1 * (steps - 7) + chance.normal(0, 10, rows)
+    table = pd.DataFrame(
+        {
+            "arm": arm,
+            "age": age,
+            "exercise": np.where(chance.random(rows) < 0.06, np.nan, steps),
+            "coffee": chance.gamma(2, 1, rows).round(1),
+            "blood_pressure": pressure.round(),
+            "sleep": chance.normal(7, 1, rows).round(1),
+            "readmitted": np.where(chance.random(rows) < np.where(arm == "coaching", 0.17, 0.32), "yes", "no"),
+        }
+    )
+    readmitted = {"outcome": "readmitted", "event": "yes", "exposure": "arm", "contrast": ["coaching", "leaflet"]}
+    hypotheses = [
+        {**readmitted, "randomised": True},
+        {"outcome": "blood_pressure", "exposure": "exercise", "adjust_for": ["age"], "direction": "negative"},
+        {"outcome": "sleep", "exposure": "coffee"},
+        {"outcome": "blood_pressure", "exposure": "exercise", "adjust_for": ["age"], "where": "age >= 60"}
+        | {"sensitivity": True},
+    ]
+    return results_of(table, [Hypothesis.model_validate(stated) for stated in hypotheses])
+
+
+def clinic() -> Check:
+    results = clinic_results()
+    return lambda text: prose_faults(text, results, TeamState(), ["600"])
+
+
+def shown(name: str) -> Check:
+    """Return the check of a readiness agent that was shown the first message and the queries in this file."""
+    case = yaml.safe_load((HERE / f"{name}_shown.yaml").read_text(encoding="utf-8"))
+    calls = tuple(
+        Call(id="", name="query", arguments={"sql": sql}, observation=rows_text(Rows(header, rows)), ok=True)
+        for sql, (header, *rows) in case.get("queries", {}).items()
+    )
+    turns = (Turn(calls=calls), Turn())
+    transcript = Transcript(agent="", model="", protocol="tools", system="", briefing=case["briefing"], turns=turns)
+    subjects = subjects_among(case["columns"], case["target"])
+    evidence = evidence_of(transcript, subjects, facts=[Fact(case["rows"]), Fact(len(case["columns"]))])
+    facts = with_shares(evidence.facts, (case["rows"], case["training_rows"]))
+    return lambda text: [figure.text for figure in unverified(text, facts, subjects)]
+
+
+CASES: dict[str, Callable[[], Check]] = {
+    "penguins": penguins,
+    "customers": lambda: shown("customers"),
+    "clinic": clinic,
+    "deliveries": lambda: shown("deliveries"),
+}
