@@ -40,6 +40,8 @@ class Settings(BaseSettings):
     max_columns: PositiveInt = 10_000
     max_cell_chars: PositiveInt = 1_000_000
     max_nesting: int = Field(default=50, ge=1, le=500)
+    max_ocr_pages: int = Field(default=500, ge=0)
+    ocr_languages: str | None = None
 
 
 def check_spelling() -> None:

@@ -36,7 +36,7 @@ def variable_rows(context: AnalystToolContext, variable: str) -> Rows:
 
 def check_new_name(context: AnalystToolContext, name: str) -> str:
     """Return the tidied name for a new table, or refuse one that is empty or is an input's."""
-    if not tidy(name) or match_name(name, [table.name for table in context.context_map.tables]):
+    if not tidy(name) or match_name(name, [taken for table in context.context_map.tables for taken in table.names]):
         raise Refusal(f"The name {name!r} is empty, or is that of an input. Choose another.")
     return tidy(name)
 

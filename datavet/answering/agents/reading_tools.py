@@ -8,30 +8,39 @@ from pydantic import Field
 from datavet.agents.quoting import page, quote
 from datavet.agents.tools.base import tool
 from datavet.agents.tools.builtin import rows_text
-from datavet.answering.agents.briefing import Detail, document_text, table_text
+from datavet.answering.agents.inventory import Detail, document_text, member_text, table_text
 from datavet.answering.agents.tool_context import AnalystToolContext
-from datavet.answering.context import documents
+from datavet.answering.context import search
+from datavet.answering.context.context_map import Member, TableInfo
 from datavet.db.database import database
 from datavet.db.names import match_name
 from datavet.db.sql import quoted
 from datavet.errors import InputError, Refusal, suggestion
 from datavet.tables.readers import sqlite
 from datavet.tables.readers.encoding import as_utf8
-from datavet.text.formatting import counted
+from datavet.text.formatting import counted, listed
 
 Count = Annotated[int, Field(ge=1)]
 Offset = Annotated[int, Field(ge=0)]
 MAX_ROWS = 1_000
 MAX_CHARS = 40_000
 PAGE_CHARS = 8_000
-MAX_PASSAGES = 8
+MAX_HITS = 12
+MAX_SEARCHED_CELLS = 30_000_000
+
+
+def _tables_of_files(context: AnalystToolContext) -> list[TableInfo | Member]:
+    """Return the tables that have the rows of one file each."""
+    tables = context.context_map.tables
+    views = (member for table in tables for member in table.members if member.is_view)
+    return [*(table for table in tables if not table.members), *views]
 
 
 @tool()
 def list_context(context: AnalystToolContext, max_depth: Count = 4, start: Offset = 0) -> str:
     """All files, with their tables."""
     tables: dict[str, list[str]] = {}
-    for table in context.context_map.tables:
+    for table in _tables_of_files(context):
         tables.setdefault(table.file, []).append(table.name)
     lines = [
         "/".join([*file.split("/")[:max_depth], "…"])
@@ -54,18 +63,23 @@ def describe(context: AnalystToolContext, names: list[str]) -> str:
     parts = []
     for name in names:
         found = [table for table in tables.values() if table.file == name or table.name == match_name(name, tables)]
+        for table in tables.values():
+            for member in table.members:
+                if member.is_view and (member.file == name or match_name(name, [member.name])):
+                    parts.append(member_text(table, member, send_values))
+                    found.append(table)
         if not found and name not in texts:
             raise Refusal(f"There is no table or document {name!r}. {suggestion(name, [*tables, *texts])}")
         parts += [table_text(table, Detail.VALUES, send_values) for table in found]
         parts += [document_text(texts[name], Detail.VALUES, send_values)] if name in texts else []
-    return "\n".join(parts)
+    return "\n".join(dict.fromkeys(parts))
 
 
 @tool(reveals_values=True)
 def read_csv(context: AnalystToolContext, path: str, max_rows: Count = 20) -> str:
     """The first rows of a file's tables."""
     file = context.resolve_file(path)
-    if not (tables := [table for table in context.context_map.tables if table.file == file]):
+    if not (tables := [table for table in _tables_of_files(context) if table.file == file]):
         raise Refusal(f"{file} holds no table. {context.context_map.unread.get(file, '')} Try read_doc.")
     return "\n\n".join(
         f"Table {quoted(table.name)}, {counted(table.rows, 'row')}. "
@@ -105,12 +119,38 @@ def read_json(context: AnalystToolContext, path: str, max_chars: Count = 4_000) 
 
 @tool(reveals_values=True)
 def search_docs(context: AnalystToolContext, query: str, path: str | None = None, start: Offset = 0) -> str:
-    """Passages of documents that hold these words, best first, with their offsets."""
-    files = [context.resolve_file(path)] if path else [document.file for document in context.context_map.documents]
-    texts = {file: context.document_text(file) or _read_text(context, file, 0, 100 * MAX_CHARS) for file in files}
-    found = documents.search(texts, query)
-    lines = [f"{hit.path} at {hit.start}: {quote(hit.text)}" for hit in found[start : start + MAX_PASSAGES]]
-    return page(lines, len(found[start:]), PAGE_CHARS, "Add {shown} to start.")
+    """Find words in documents, cells, headers and sheets' titles, best first. `path` is one file or table."""
+    tables, files = list(context.context_map.tables), [document.file for document in context.context_map.documents]
+    if path and (named := [table for table in tables if match_name(path, table.names)]):
+        tables, files = named, []
+    elif path:
+        file = context.resolve_file(path)
+        tables = [table for table in tables if file in table.files]
+        files = [file] if file in files or not tables else []
+    hits: list[search.Hit] = []
+    for file in files:
+        hits += search.in_document(file, context.document_text(file) or _read_text(context, file, 0, 100 * MAX_CHARS))
+    # The cells of a document's tables are in its text, unless they are masked.
+    cells, unsearched = _in_cells(
+        context, [table for table in tables if table.file not in files or context.view.masked], query
+    )
+    found = search.ranked([*(hit for table in tables for hit in search.in_titles(table)), *cells, *hits], query)
+    lines = [f"{hit.place}: {quote(hit.text)}" for hit in found[start : start + MAX_HITS]]
+    left_out = f"\n[Too large to search: {listed(unsearched, 10)}. Give one as path.]" if unsearched else ""
+    return page(lines, len(found[start:]), PAGE_CHARS, "Add {shown} to start.") + left_out
+
+
+def _in_cells(context: AnalystToolContext, tables: list[TableInfo], query: str) -> tuple[list[search.Hit], list[str]]:
+    """Return each table's best cells, and the tables that were too large to search. The smallest come first."""
+    hits, unsearched, cells_left = [], [], MAX_SEARCHED_CELLS
+    for table in sorted(tables, key=lambda table: table.rows * len(table.columns)):
+        cells_left -= table.rows * len(table.columns)
+        if cells_left < 0 and tables[1:]:
+            unsearched.append(table.name)
+        elif sql := search.cells_query(table, query):
+            for column, cell, rows in context.workspace.query(sql, search.CELLS_OF_A_TABLE).rows:
+                hits += search.in_cell(table, str(column), str(cell), int(rows or 0))
+    return hits, unsearched
 
 
 @tool()

@@ -17,12 +17,43 @@ class ColumnInfo(Record):
     """Whether `values` holds every distinct value."""
 
 
-class TableInfo(Record):
+class Member(Record):
+    """One of the like files that make up a table."""
+
     name: str
     file: str
     rows: int
+    notes: tuple[str, ...]
+    """Those that the other files do not share."""
+    title: str
+    span: tuple[int, int] | None
+    is_view: bool
+    """Whether its name is a view of the family's rows. If not, it is among the map's tables."""
+
+
+class TableInfo(Record):
+    name: str
+    file: str
+    """For like files, their folder and `*`."""
+    rows: int
     columns: tuple[ColumnInfo, ...]
     notes: tuple[str, ...] = ()
+    title: str = ""
+    """Its sheet's name, or its caption in a document."""
+    span: tuple[int, int] | None = None
+    """Its offsets in its document's text."""
+    members: tuple[Member, ...] = ()
+    file_column: str = ""
+    """For like files, the column that names each row's."""
+
+    @property
+    def files(self) -> list[str]:
+        return [member.file for member in self.members] or [self.file]
+
+    @property
+    def names(self) -> list[str]:
+        """Its own name, and those of its views."""
+        return [self.name, *(member.name for member in self.members if member.is_view)]
 
 
 class DocumentInfo(Record):
@@ -31,6 +62,7 @@ class DocumentInfo(Record):
     chars: int
     headings: tuple[tuple[int, str], ...]
     opening: str
+    notes: tuple[str, ...] = ()
 
 
 class Join(Record):

@@ -25,6 +25,8 @@ def likely_joins(db: Database, tables: Sequence[TableInfo], constraints: Sequenc
             {column.name: TYPES[column.type] for column in table.columns if column.type in TYPES},
         )
         for table in tables
+        # Like files that have tables of their own are joined as such.
+        if all(member.is_view for member in table.members)
     }
     known = declared_schema(constraints, {name: list(source.types) for name, source in sources.items()})
     if len(sources) < 2 and not known.links:

@@ -8,6 +8,8 @@ from pathlib import Path
 
 from pydantic import Field
 
+from datavet.answering.context.formats.ocr import IMAGES, OcrSetUp, current_set_up
+from datavet.answering.context.table_names import extension_of
 from datavet.errors import InputError
 from datavet.records import Record
 from datavet.tables.fingerprint import fingerprint
@@ -26,6 +28,10 @@ class Sources(Record):
     left_out: dict[str, str]
     paths: dict[str, Path] = Field(exclude=True)
     """Not part of a cache key, so that the same files are mapped once, wherever they are."""
+    folder: str = ""
+    """The name of the folder, if just one was given."""
+    ocr: OcrSetUp = OcrSetUp()
+    """Part of a cache key, so that scans are read once Tesseract is installed."""
 
     @property
     def key(self) -> str:
@@ -68,7 +74,14 @@ def gather(given: Sequence[Path]) -> Sources:
                         max_files=numeral(MAX_FILES),
                     )
                 )
-    return Sources(hashes=hashes, left_out=left_out, paths=paths)
+    may_hold_scans = any(extension_of(name) in ("pdf", *IMAGES) for name in paths)
+    return Sources(
+        hashes=hashes,
+        left_out=left_out,
+        paths=paths,
+        folder=tops[0].encode(errors="replace").decode() if len(given) == 1 and given[0].is_dir() else "",
+        ocr=current_set_up() if may_hold_scans else OcrSetUp(),
+    )
 
 
 def _files_in(root: Path) -> Iterator[Path]:

@@ -52,10 +52,12 @@ def describe_table(db: Database, name: str, file: str, notes: tuple[str, ...]) -
     return TableInfo(name=name, file=file, rows=rows, columns=tuple(columns), notes=notes)
 
 
-def describe_document(file: str, text: str) -> DocumentInfo:
+def describe_document(file: str, text: str, notes: tuple[str, ...] = ()) -> DocumentInfo:
     """Return a document's outline and opening, after storing its text."""
     outline = tuple(headings(text)[:MAX_HEADINGS])
-    return DocumentInfo(file=file, text=store_text(".txt", text), chars=len(text), headings=outline, opening=text[:600])
+    return DocumentInfo(
+        file=file, text=store_text(".txt", text), chars=len(text), headings=outline, opening=text[:600], notes=notes
+    )
 
 
 def has_prompt_injection(db: Database, table: TableInfo) -> bool:

@@ -26,6 +26,7 @@ def check_unmask(unmask: Collection[str], files: Iterable[str], context: Context
     """Raise unless each name is that of a column, a table or a file."""
     known = [name for file in files for name in names_of_file(file)]
     known += [name for table in context.tables for one in table.columns for name in names_of_column(table, one.name)]
+    known += [member.name for table in context.tables for member in table.members]
     for name in unmask:
         if not is_lifted(known, [name]):
             hint = suggestion(name, list(dict.fromkeys(known)))

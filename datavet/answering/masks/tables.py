@@ -70,8 +70,10 @@ def _kinds(table: TableInfo, samples: dict[Place, list[str]]) -> Iterator[tuple[
     own = {place: values for place, values in samples.items() if place[0] == table.name}
     of_people = any(suspected_kind(place[1], values) for place, values in own.items())
     of_people = of_people or any(suggests(name, "pay", "birth") for __, name in own)
+    labels = {re.sub("[0-9]+", "", label) for part in (table, *table.members) for label in (part.name, part.title)}
+    subjects = ["person"] if of_people else [table.name, *sorted(labels - {"", table.name})]
     for place, values in own.items():
-        if kind := suspected_kind(place[1], values, "person" if of_people else table.name):
+        if kind := next(filter(None, (suspected_kind(place[1], values, subject) for subject in subjects)), None):
             yield place, kind
 
 
@@ -104,7 +106,7 @@ def table_masks(
         (table.name, column.name): (table, column)
         for table in tables
         for column in table.columns
-        if not is_lifted(names_of_column(table, column.name), unmask)
+        if column.name != table.file_column and not is_lifted(names_of_column(table, column.name), unmask)
     }
     samples = {place: _sample(db, *found) for place, found in columns.items()}
     kinds = dict(found for table in tables for found in _kinds(table, samples))

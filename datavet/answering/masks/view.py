@@ -4,17 +4,20 @@ import re
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
-from datavet.answering.context import documents
-from datavet.answering.context.context_map import ContextMap, DocumentInfo, Join, TableInfo
+from datavet.answering.context.context_map import ContextMap, DocumentInfo, Join, Member, TableInfo
+from datavet.answering.context.families import create_member_views, file_label
+from datavet.answering.context.formats.convert import CONVERTED, WEB_PAGES, read_text
 from datavet.answering.context.sources import Sources
 from datavet.answering.context.summaries import describe_document, describe_table
+from datavet.answering.context.table_names import extension_of
 from datavet.answering.masks.lifting import is_lifted, names_of_file
 from datavet.answering.masks.stand_ins import StandIns
 from datavet.answering.masks.tables import REAL, TableMask, masked_numbers, masked_query, real_query, table_masks
 from datavet.db.database import Database, database
-from datavet.db.sql import literal, quoted
+from datavet.db.sql import literal, literals, quoted
 from datavet.errors import InputError
 from datavet.meaning.personal_text import CANDIDATE
 from datavet.storage.scratch import scratch_folder
@@ -28,7 +31,7 @@ class View:
     context_map: ContextMap
     catalog: Path
     files: Mapping[str, Path]
-    """The files that may be opened, by name. A PDF's text is there too, under its name plus `.txt`."""
+    """The files that may be opened, by name. A converted document's text is there too, under its name plus `.txt`."""
     stand_ins: StandIns
     masked: tuple[str, ...] = ()
     """The columns and files in which something is masked."""
@@ -38,13 +41,13 @@ class View:
     """The real values in this view's types, if a column of numbers became text."""
 
 
-def _pdf_texts(context: ContextMap) -> dict[str, Path]:
-    return {f"{one.file}.txt": one.text.path for one in context.documents if one.file.lower().endswith(".pdf")}
+def _converted_texts(context: ContextMap) -> dict[str, Path]:
+    return {f"{one.file}.txt": one.text.path for one in context.documents if extension_of(one.file) in CONVERTED}
 
 
 def plain_view(sources: Sources, context: ContextMap) -> View:
     """Return the view in which nothing is masked."""
-    return View(context, context.catalog.path, _pdf_texts(context) | sources.paths, StandIns(sources.key, ""))
+    return View(context, context.catalog.path, _converted_texts(context) | sources.paths, StandIns(sources.key, ""))
 
 
 @contextmanager
@@ -65,11 +68,21 @@ class _ViewBuilder:
         self.stand_ins = StandIns(sources.key, question)
         db.run(f"ATTACH {literal(str(context.catalog.path))} AS {REAL} (READ_ONLY)")
         self.masks: dict[str, TableMask] = table_masks(db, context.tables, self.stand_ins, unmask)
-        self.with_masked_tables = {table.file for table in context.tables if self.masks[table.name].columns}
+        parts = [
+            part for table in context.tables if self.masks[table.name].columns for part in table.members or [table]
+        ]
+        members = (member for table in context.tables for member in table.members)
+        self.unmasked_members = {
+            member.name for member in members if member.file in self.lifted or is_lifted([member.name], unmask)
+        }
+        self.with_masked_tables = {part.file for part in parts}
+        self.with_tables = {file for table in context.tables for file in table.files}
+        self.masked_spans = {(part.file, part.span): part.name for part in parts if part.span}
+        self.whole_tables = {part.file for part in parts if not part.span}
 
     def build(self) -> View:
         context, catalog = self.context, self._catalog()
-        texts = {one.file: self._document(one) for one in context.documents if one.file not in self.with_masked_tables}
+        texts = {one.file: self._document(one) for one in context.documents if one.file not in self.whole_tables}
         shown = context.model_copy(
             update={
                 "tables": tuple(map(self._table, context.tables)),
@@ -82,17 +95,22 @@ class _ViewBuilder:
         changed = {one.file for one in context.documents if texts.get(one.file, one) != one}
         files = {}
         for file, path in self.sources.paths.items():
-            if file in changed:
+            # Such a file may hold more than the text that was read from it, in its comments or its pixels.
+            hides_more = extension_of(file) in CONVERTED - {"pdf"}
+            if file in changed and not hides_more:
                 files[file] = texts[file].text.path
-            elif file in texts or file in self.lifted:
+            elif (file in texts and not hides_more) or file in self.lifted:
                 files[file] = path
+            elif extension_of(file) in CONVERTED - WEB_PAGES or file in changed:
+                continue
             elif file not in self.with_masked_tables and (copy := self._other_file(file, path)):
                 files[file] = copy
         masked = [f"{table}.{column}" for table, mask in self.masks.items() for column in mask.columns]
         masked += [file for file, path in files.items() if path != self.sources.paths[file]]
+        masked += sorted(changed - files.keys())
         closed = tuple(file for file in self.sources.paths if file not in files)
         return View(
-            shown, catalog, _pdf_texts(shown) | files, self.stand_ins, tuple(masked), closed, self._real_catalog()
+            shown, catalog, _converted_texts(shown) | files, self.stand_ins, tuple(masked), closed, self._real_catalog()
         )
 
     def _catalog(self) -> Path:
@@ -103,7 +121,12 @@ class _ViewBuilder:
         self.db.run(f"ATTACH {literal(str(path))} AS catalog")
         for table in self.context.tables:
             query = masked_query(self.db, table, self.masks[table.name], self.question)
+            if lifted := [file_label(member.file) for member in table.members if member.name in self.unmasked_members]:
+                is_real = f"{quoted(table.file_column)} IN ({literals(lifted)})"
+                real = real_query(table, self.masks[table.name])
+                query = f"FROM ({query}) WHERE NOT {is_real} UNION ALL {real} WHERE {is_real}"
             self.db.run(f"CREATE TABLE catalog.{quoted(table.name)} AS {query}")
+            create_member_views(self.db, "catalog", table)
         self.db.run("CHECKPOINT catalog")
         return path
 
@@ -114,6 +137,7 @@ class _ViewBuilder:
         self.db.run(f"ATTACH {literal(str(path))} AS retyped")
         for table in self.context.tables:
             self.db.run(f"CREATE TABLE retyped.{quoted(table.name)} AS {real_query(table, self.masks[table.name])}")
+            create_member_views(self.db, "retyped", table)
         self.db.run("CHECKPOINT retyped")
         return path
 
@@ -126,24 +150,36 @@ class _ViewBuilder:
         return self.stand_ins.in_text(re.sub(QUOTED, lambda found: found[0] if found[0][1:-1] in names else "…", text))
 
     def _table(self, table: TableInfo) -> TableInfo:
-        if self.masks[table.name].columns:
-            notes = tuple(self._remark(note, [column.name for column in table.columns]) for note in table.notes)
-            return describe_table(self.db, table.name, table.file, notes)
-        if table.file in self.lifted:
+        if table.file in self.lifted and not self.masks[table.name].columns:
             return table
-        return table.model_copy(update={"notes": tuple(map(self.stand_ins.in_text, table.notes))})
+        mask, columns = self.stand_ins.in_text, table.columns
+        if self.masks[table.name].columns:
+            mask = partial(self._remark, names=[column.name for column in columns])
+            columns = describe_table(self.db, table.name, table.file, ()).columns
+
+        def wording(part: TableInfo | Member) -> dict[str, object]:
+            return {"notes": tuple(map(mask, part.notes)), "title": self.stand_ins.in_text(part.title)}
+
+        members = tuple(member.model_copy(update=wording(member)) for member in table.members)
+        return table.model_copy(update=wording(table) | {"columns": columns, "members": members})
 
     def _document(self, document: DocumentInfo) -> DocumentInfo:
-        if document.file in self.lifted or (masked := self.stand_ins.in_text(text := document.text.text())) == text:
+        """Return the document with stand-ins. A table with masked columns gives way to its name."""
+        if document.file in self.lifted:
             return document
-        return describe_document(document.file, masked)
+        masked = text = document.text.text()
+        spans = sorted((span, name) for (file, span), name in self.masked_spans.items() if file == document.file)
+        for (start, end), name in reversed(spans):
+            masked = f"{masked[:start]}[Here stands the table {quoted(name)}. Query it.]{masked[end:]}"
+        masked = self.stand_ins.in_text(masked)
+        return document if masked == text else describe_document(document.file, masked, document.notes)
 
     def _other_file(self, file: str, path: Path) -> Path | None:
         """Return a file whose tables have no mask, or a masked copy of it, or None if it cannot be searched.
 
         Its text may hold more than its tables do, such as a title or a footer.
         """
-        is_read = any(table.file == file for table in self.context.tables) and not any(
+        is_read = file in self.with_tables and not any(
             name == file or name.startswith(f"{file} (") for name in self.context.unread
         )
         if path.is_dir():
@@ -151,7 +187,7 @@ class _ViewBuilder:
         if path.stat().st_size > MOST_SEARCHED_BYTES:
             return None
         try:
-            text = documents.read_text(self.db, path)
+            text = read_text(self.db, path)
         except (InputError, UnicodeError):
             text = None
         if text is None or "\0" in text:

@@ -124,7 +124,9 @@ def _sampled(db: Database, name: str, subject: Name, source: Source) -> SampledT
         query += f" QUALIFY hash(row_number() OVER ()) % {rows} < {most}"
     sample = new_table(db, query)
     summaries = ["count(*)", *(_summary(quoted(column), source.types[column]) for column in columns)]
-    sampled, *found = db.row(f"SELECT {', '.join(summaries)} FROM {sample}")
+    # Each distinct count takes megabytes of memory, however few the rows.
+    batches = (", ".join(summaries[at : at + 50]) for at in range(0, len(summaries), 50))
+    sampled, *found = (summary for batch in batches for summary in db.row(f"SELECT {batch} FROM {sample}"))
     names, places = column_names(list(source.types)), list(source.types)
     fields = {
         column: Field(name, column, source.types[column], names[column], places.index(column), *summary[1:])

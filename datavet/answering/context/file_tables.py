@@ -1,0 +1,266 @@
+"""Reading the tables in files into the catalog, and naming them."""
+
+from collections import Counter
+from collections.abc import Hashable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import duckdb
+
+from datavet.answering.context.context_map import Member, TableInfo
+from datavet.answering.context.documents import PAGE, headings
+from datavet.answering.context.families import Stack, Typed, create_member_views, text_columns, type_cells, write_family
+from datavet.answering.context.formats.converted import InnerTable
+from datavet.answering.context.sources import Sources
+from datavet.answering.context.summaries import describe_table
+from datavet.answering.context.table_names import Names, common_stems, extension_of, folder_of, stem_of, told_apart
+from datavet.db.database import Database
+from datavet.db.names import LINE, tidy, unused
+from datavet.db.sql import quoted
+from datavet.errors import DatavetError, InputError, UnreadableFile, is_out_of_space
+from datavet.tables.cells import Cells
+from datavet.tables.options import ReadOptions
+from datavet.tables.reader import NO_OPTIONS, read_cells
+from datavet.text.translation import _
+
+MAX_TABLES_IN_A_FILE = 100
+TYPED_ALONE_FROM_CELLS = 200_000
+"""So large a file shows its own conventions, and a copy of its text would be costly."""
+FEW_FILES = 8
+
+
+@dataclass(frozen=True)
+class Found:
+    """One table of one file."""
+
+    file: str
+    suffix: str
+    """What follows the file's stem in the table's name."""
+    rows: int
+    notes: tuple[str, ...]
+    title: str
+    span: tuple[int, int] | None = None
+
+
+@dataclass
+class Group:
+    """The tables that have the same columns and the same place in the files of one folder. Most groups have one."""
+
+    found: list[Found] = field(default_factory=list)
+    stacks: dict[Hashable, Stack] = field(default_factory=dict)
+    large: dict[int, Typed] = field(default_factory=dict)
+
+    def alone(self, db: Database) -> dict[int, Typed]:
+        """Return each file's rows as they are typed without the others, by its number."""
+        small = {number: stack.typed(db, number) for stack in self.stacks.values() for number in stack.rows}
+        return dict(sorted((small | self.large).items()))
+
+
+def _why_unread(error: Exception) -> str:
+    """Return the error's first line, without the name of the file, beside which it is listed."""
+    return (error.reason if isinstance(error, UnreadableFile) else str(error)).splitlines()[0][:300]
+
+
+@contextmanager
+def noting_failure(unread: dict[str, str], file: str) -> Iterator[None]:
+    """Within this, a file that cannot be read is listed in `unread`, and the run goes on."""
+    try:
+        yield
+    except (DatavetError, duckdb.Error, UnicodeError) as error:
+        if is_out_of_space(error):
+            raise
+        unread[file] = _why_unread(error)
+
+
+class FileTables:
+    """Takes the files one by one. Names are given at the end, since they depend on the other files."""
+
+    def __init__(self, db: Database, sources: Sources, unread: dict[str, str]) -> None:
+        self._db, self._sources, self._unread = db, sources, unread
+        self._groups: dict[Hashable, Group] = {}
+        self._found: list[Found] = []
+        self._names: dict[Found, str] = {}
+
+    def add(self, file: str, path: Path, options: ReadOptions = NO_OPTIONS, only_regular: bool = False) -> bool:
+        """Add every table in a file, and return whether it has any. With `only_regular`, what may be prose has none."""
+        pending, known = [("", options)], {options}
+        contents: set[Hashable] = set()
+        while pending and len(known) - len(pending) < MAX_TABLES_IN_A_FILE:
+            suffix, chosen = pending.pop(0)
+            try:
+                cells = read_cells(self._db, path, chosen)
+                if only_regular and (len(cells.names) < 2 or cells.ragged_lines):
+                    break
+                more = [further for further in _other_tables(options, chosen, cells) if further[1] not in known]
+                pending += more
+                known |= {further for __, further in more}
+                # A table above another is found again from the header below it.
+                content = (chosen.sheet, self._content(cells)) if chosen.header_line or more else suffix
+                if content not in contents:
+                    contents.add(content)
+                    self._keep(Found(file, suffix, cells.rows, cells.notes, cells.dialect.sheet or ""), cells, chosen)
+            except InputError as error:
+                if chosen == options:
+                    raise
+                self._unread[f"{file} ({chosen.sheet or f'line {chosen.header_line}'})"] = _why_unread(error)
+            finally:
+                self._db.run("DROP VIEW IF EXISTS cells; DROP TABLE IF EXISTS grid")
+        else:
+            if pending:
+                self._note_the_limit(file, pending[0][0])
+        return bool(contents)
+
+    def add_inner(self, file: str, text: str, tables: Sequence[InnerTable]) -> None:
+        """Add a document's tables. One that has no rows of data is only a part of the text."""
+        outline = [(at, heading.lstrip("# ")) for at, heading in headings(text) if not PAGE.fullmatch(heading)]
+        for number, table in enumerate(tables[:MAX_TABLES_IN_A_FILE], 1):
+            with suppress(InputError):
+                if (cells := table.load(self._db)).rows:
+                    suffix, span = f"_table{number}" if tables[1:] else "", (table.start, table.end)
+                    title = table.caption or next((heading for at, heading in outline[::-1] if at < table.start), "")
+                    self._keep(Found(file, suffix, cells.rows, cells.notes, title, span), cells, NO_OPTIONS)
+            self._db.run("DROP VIEW IF EXISTS cells; DROP TABLE IF EXISTS grid")
+        if tables[MAX_TABLES_IN_A_FILE:]:
+            self._note_the_limit(file, f"_table{MAX_TABLES_IN_A_FILE + 1}")
+
+    def _note_the_limit(self, file: str, suffix: str) -> None:
+        why = _("Only {most} tables are read from one file.", most=MAX_TABLES_IN_A_FILE)
+        self._unread[f"{file} ({suffix[1:]}, …)"] = why
+
+    def _content(self, cells: Cells) -> Hashable:
+        columns = ", ".join(map(cells.column, cells.names))
+        return self._db.row(f"SELECT count(*), sum(hash({columns})) FROM cells")
+
+    def _keep(self, found: Found, cells: Cells, options: ReadOptions) -> None:
+        """Add the view `cells` to its group."""
+        columns = frozenset(map(str.casefold, cells.names))
+        key = (folder_of(found.file), found.suffix, columns)
+        group = self._groups.get(key) or Group()
+        if cells.rows * len(columns) >= TYPED_ALONE_FROM_CELLS:
+            group.large[len(group.found)] = type_cells(self._db, cells, options, str(len(group.found)))
+        else:
+            written = (cells.dialect.separator, frozenset(cells.native), cells.has_nulls, cells.verbatim, options)
+            stack = group.stacks.get(written) or Stack(cells, options)
+            stack.add(self._db, cells, len(group.found))
+            group.stacks[written] = stack
+        group.found.append(found)
+        self._found.append(found)
+        self._groups[key] = group
+
+    def write(self, names: Names) -> list[TableInfo]:
+        """Write the tables to the catalog under free names, and return their descriptions."""
+        groups = list(self._groups.values())
+        self._names = self._file_names(names)
+        families = self._family_names([group for group in groups if group.found[1:]], names)
+        tables = []
+        for group in groups:
+            with noting_failure(self._unread, ", ".join(found.file for found in group.found[:3])):
+                parts = [*(stack.typed(self._db) for stack in group.stacks.values()), *group.large.values()]
+                if group.found[1:]:
+                    tables += self._family(group, parts, families[group.found[0]])
+                else:
+                    tables.append(self._own_table(group.found[0], parts[0]))
+            for stack in group.stacks.values():
+                self._db.run(f"DROP TABLE {stack.table}")
+        return tables
+
+    def _file_names(self, names: Names) -> dict[Found, str]:
+        files = list(dict.fromkeys(found.file for found in self._found))
+        prefixes, stems = told_apart(files), {}
+        for file in files:
+            stem = prefixes[file] + stem_of(file)
+            stems[file] = names.take(stem, f"{stem}_{extension_of(file)}")
+        return {
+            found: names.take(stems[found.file] + found.suffix) if found.suffix else stems[found.file]
+            for found in self._found
+        }
+
+    def _family_names(self, groups: list[Group], names: Names) -> dict[Found, str]:
+        """Return each family's name, by its first file: its folder's if it is all that is there, or else its stem."""
+        in_folder = Counter(map(folder_of, self._sources.paths))
+        wanted = {}
+        for group in groups:
+            first, files = group.found[0], [found.file for found in group.found]
+            folder = folder_of(first.file)
+            own = tidy(folder.rpartition("/")[2]) or self._sources.folder
+            stems = [] if own and in_folder[folder] == len(files) else common_stems(files)
+            place = folder if stems else folder_of(folder)
+            wanted[first] = [f"{place}/{stem}{first.suffix}".lstrip("/") for stem in stems or [own or "files"]]
+        prefixes = told_apart(path for paths in wanted.values() for path in paths)
+        given = {}
+        for first, paths in wanted.items():
+            choices = [prefixes[path] + path.rpartition("/")[2] for path in paths]
+            given[first] = names.take(*choices, f"{choices[0]}_all")
+        return given
+
+    def _own_table(self, found: Found, typed: Typed) -> TableInfo:
+        name = self._names[found]
+        self._db.run(
+            f"ALTER TABLE {typed.table} DROP COLUMN {LINE}; ALTER TABLE {typed.table} RENAME TO {quoted(name)}"
+        )
+        table = describe_table(self._db, name, found.file, (*found.notes, *typed.notes))
+        return table.model_copy(update={"title": found.title, "span": found.span})
+
+    def _family(self, group: Group, together: list[Typed], name: str) -> list[TableInfo]:
+        """Return the family, and those of its files that need tables of their own."""
+        db, parts, own = self._db, together, {}
+        texts, is_few = text_columns(db, together), len(group.found) <= FEW_FILES
+        doubted = (
+            column.name.casefold() for part in together for column in part.columns if column.numbers or column.dates
+        )
+        alone = group.alone(db) if is_few or not texts.isdisjoint(doubted) else {}
+        if alone and text_columns(db, list(alone.values())) < texts:
+            # The files follow different conventions, and each proves its own.
+            parts = list(alone.values())
+            texts = text_columns(db, parts)
+        if is_few:
+            own_texts = {number: text_columns(db, [typed]) for number, typed in alone.items()}
+            if _are_look_ups(db, list(alone.values())) or any(names < texts for names in own_texts.values()):
+                stacked = {
+                    number: typed
+                    for stack, typed in zip(group.stacks.values(), together, strict=False)
+                    for number in stack.rows
+                }
+                settled = {number for number in stacked if texts < own_texts[number]}
+                own = alone | {number: stacked[number].of_file(db, number) for number in sorted(settled)}
+        file_column = unused("file", {column.name.lower() for column in parts[0].columns}, "_")
+        notes = write_family(db, name, parts, [found.file for found in group.found], file_column)
+        for table in {typed.table for typed in (*together, *alone.values())} - {one.table for one in own.values()}:
+            db.run(f"DROP TABLE {table}")
+        shared = [note for note in group.found[0].notes if all(note in found.notes for found in group.found)]
+        members = tuple(
+            Member(
+                name=self._names[found],
+                file=found.file,
+                rows=found.rows,
+                notes=tuple(note for note in found.notes if note not in shared),
+                title=found.title,
+                span=found.span,
+                is_view=not own,
+            )
+            for found in group.found
+        )
+        family = describe_table(db, name, f"{folder_of(members[0].file)}/*".lstrip("/"), (*notes, *shared))
+        family = family.model_copy(update={"members": members, "file_column": file_column})
+        create_member_views(db, "catalog", family)
+        return [family, *(self._own_table(group.found[number], typed) for number, typed in own.items())]
+
+
+def _are_look_ups(db: Database, parts: list[Typed]) -> bool:
+    """Return whether the first column is a key of each file and not of them all, as in two lists of `id, name`."""
+    key = quoted(parts[0].columns[0].name)
+    keys = " UNION ALL ".join(f"SELECT {LINE}, {key}::VARCHAR AS key FROM {part.table}" for part in parts)
+    rows, in_their_files, in_all = db.row(
+        f"SELECT count(*), count(DISTINCT ({LINE}, key)), count(DISTINCT key) FROM ({keys})"
+    )
+    return bool(rows == in_their_files > in_all)
+
+
+def _other_tables(given: ReadOptions, read: ReadOptions, cells: Cells) -> Iterator[tuple[str, ReadOptions]]:
+    """Yield a suffix and reading options for each further table that the reader noticed in the file."""
+    base = f"_{tidy(read.sheet)}" if read.sheet and read.sheet != given.sheet else ""
+    for line in filter(None, [*cells.tables_above, cells.next_table]):
+        yield f"{base}_line{line}", read.model_copy(update={"header_line": line})
+    if read == given and not given.sheet:
+        yield from ((f"_{tidy(sheet)}", given.model_copy(update={"sheet": sheet})) for sheet in cells.other_sheets)
