@@ -37,6 +37,7 @@ class Settings(BaseSettings):
     max_unpacked_mb: PositiveInt = 20_000
     max_unpack_ratio: PositiveInt = 200
     max_in_memory_mb: PositiveInt = 500
+    max_copied_rows: PositiveInt = 200_000
     max_columns: PositiveInt = 10_000
     max_cell_chars: PositiveInt = 1_000_000
     max_nesting: int = Field(default=50, ge=1, le=500)

@@ -10,8 +10,8 @@ from prefect.transactions import CommitMode, transaction
 from datavet.agents.runner import Supervision
 from datavet.answering.agents.analyst import Answered, analyse
 from datavet.answering.agents.team import Team
-from datavet.answering.context.build import map_sources
 from datavet.answering.context.context_map import ContextMap
+from datavet.answering.context.opening import open_catalog
 from datavet.answering.context.sources import Sources
 from datavet.answering.evaluation.attempt import Attempt, AttemptResult
 from datavet.settings import private_folder
@@ -24,7 +24,7 @@ from tasks.secret_blocks import load_keys
 
 @cached_task(N_("Mapping the files"))
 def map_context(sources: Sources) -> ContextMap:
-    return map_sources(sources)
+    return open_catalog(sources)
 
 
 def mapped_once(sources: Sources) -> ContextMap:

@@ -71,10 +71,26 @@ class Catalog:
         )
         self.connection.execute(
             f"""{SESSION}; ATTACH {literal(str(file))} AS inputs (READ_ONLY);
-            SET search_path = 'memory.main,inputs.main';
             SET allowed_directories = [{literal(str(added_in))}];
             SET enable_external_access = false; SET lock_configuration = true"""
         )
+        # `raw.NAME` is found only if its schema is among those searched.
+        has_raw = self.connection.execute("FROM duckdb_schemas() WHERE schema_name = 'raw'").fetchall()
+        self._search(["main", "raw"] if has_raw else ["main"])
+
+    def _search(self, schemas: list[str]) -> None:
+        self._schemas = schemas
+        self.connection.execute(f"SET search_path = 'memory.main,{','.join(f'inputs.{name}' for name in schemas)}'")
+
+    @contextmanager
+    def preferring(self, schema: str) -> Iterator[None]:
+        """Within this, a plain name means the table in this schema of the file."""
+        usual = self._schemas
+        self._search(list(dict.fromkeys([schema, *usual])))
+        try:
+            yield
+        finally:
+            self._search(usual)
 
     def add(self, name: str, parquet: Path) -> None:
         self.connection.execute(f"CREATE OR REPLACE TABLE memory.{quoted(name)} AS FROM {parquet_source(parquet)}")

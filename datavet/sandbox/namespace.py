@@ -21,16 +21,18 @@ class Tables(Mapping[str, Any]):
         self._loaded: dict[str, Any] = {}
 
     def __iter__(self) -> Iterator[str]:
-        return (name for (name,) in self._connection.execute("SHOW TABLES").fetchall())
+        return iter(dict.fromkeys(name for (name,) in self._connection.execute("SHOW TABLES").fetchall()))
 
     def __len__(self) -> int:
         return sum(1 for _ in self)
 
     def __getitem__(self, name: str) -> Any:
         if name not in self._loaded:
-            if name.lower() not in map(str.lower, self):
+            known, plain = set(map(str.lower, self)), name.removeprefix("raw.")
+            if name.lower() not in known and plain.lower() not in known:
                 raise KeyError(f"{name}. The tables are {self!r}")
-            self._loaded[name] = self._connection.execute(f"FROM {_quoted(name)}").df()
+            table = _quoted(name) if name.lower() in known else f"raw.{_quoted(plain)}"
+            self._loaded[name] = self._connection.execute(f"FROM {table}").df()
         return self._loaded[name]
 
     def __repr__(self) -> str:
@@ -61,6 +63,8 @@ def open_tables(variables: Variables, catalog: str, memory_mb: int) -> None:
     )
     connection.execute("SET TimeZone = 'UTC'; SET enable_progress_bar = false")
     connection.execute(f"ATTACH '{catalog}' AS inputs (READ_ONLY); SET search_path = 'memory.main,inputs.main'")
+    if connection.execute("FROM duckdb_schemas() WHERE schema_name = 'raw'").fetchall():
+        connection.execute("SET search_path = 'memory.main,inputs.main,inputs.raw'")
 
     def sql(query: str) -> Any:
         """Return a query's result. A DataFrame counts as a table, unless a table has its name."""

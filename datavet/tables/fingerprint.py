@@ -25,5 +25,7 @@ def _companions(path: Path) -> list[Path]:
     kind = kind_of(path)
     if kind == "sqlite":
         return logs_of(path)
+    if kind == "duckdb":
+        return [log for log in [path.with_name(f"{path.name}.wal")] if log.is_file()]
     catalog = catalog_beside(path) if kind in ("sas7bdat", "xport") else None
     return [catalog] if catalog else []

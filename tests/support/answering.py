@@ -9,7 +9,7 @@ from datavet.agents.llm.costs import Meter
 from datavet.agents.runner import Supervision
 from datavet.answering.agents.analyst import analyse
 from datavet.answering.agents.team import load_team
-from datavet.answering.context.build import map_sources
+from datavet.answering.context.opening import open_catalog
 from datavet.answering.context.sources import gather
 from tests.support.scripted import call
 
@@ -37,13 +37,13 @@ def folder_of(files, root="context"):
 
 
 def mapped(files):
-    return map_sources(gather([folder_of(files)]))
+    return open_catalog(gather([folder_of(files)]))
 
 
 def asked(files=SHOP, question="How much?", model="scripted", unmask=(), meter=None):
     sources = gather([folder_of(files) if files else Path("context")])
     team = load_team(model, Meter(), unmask=unmask)
-    return analyse(question, sources, map_sources(sources), team, Supervision(meter or Meter()))
+    return analyse(question, sources, open_catalog(sources), team, Supervision(meter or Meter()))
 
 
 def observations(answered):

@@ -6,7 +6,6 @@ from contextlib import nullcontext
 from functools import partial
 
 from datavet.agents.runner import Job, Supervision, run_agent
-from datavet.agents.tools.workspace import Workspace
 from datavet.agents.transcript import Transcript
 from datavet.answering.agents.briefing import briefing, masks_section
 from datavet.answering.agents.real_answer import real_answer
@@ -47,7 +46,7 @@ def analyse(
     has_masks = send_values and not is_lifted([EVERYTHING], team.unmask)
     with (
         masked_view(question, sources, context, team.unmask) if has_masks else nullcontext(real) as view,
-        Workspace(team.analyst, lambda _: view.catalog, view.files, deadline) as workspace,
+        view.workspace(team.analyst, deadline=deadline) as workspace,
     ):
         tool_context = AnalystToolContext(question, sources, view, workspace, team.extractor, supervision, deadline)
 

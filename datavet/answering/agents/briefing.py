@@ -5,6 +5,7 @@ import re
 from datavet.agents.injection import addresses_a_model, flagged
 from datavet.agents.quoting import page
 from datavet.answering.agents.inventory import Item, byte_length, inventory, ranks, sql_name
+from datavet.answering.agents.repairs_section import repairs_section
 from datavet.answering.context.context_map import ContextMap, DocumentInfo, Join
 from datavet.answering.masks.view import View
 from datavet.text.formatting import listed, percent
@@ -84,6 +85,7 @@ def briefing(question: str, context: ContextMap, send_values: bool, most_chars: 
         "Not read": [f"{file}: {why}" if send_values else file for file, why in context.unread.items()],
     }
     sections += [f"# {title}\n{page(lines, len(lines), room // 10, '')}" for title, lines in lists.items() if lines]
+    sections += repairs_section(question, context.tables, send_values, room // 8)
     files = inventory(question, items, max(500, room + knowledge_bytes - sum(map(byte_length, sections))), send_values)
     data = [flagged(section) if addresses_a_model(section) else section for section in (f"# Files\n{files}", *sections)]
     withheld = [] if send_values else ["The user withholds all values. Answer with SQL that follows from the names."]

@@ -9,9 +9,11 @@ from datavet.agents.quoting import page, quote
 from datavet.agents.tools.base import tool
 from datavet.agents.tools.builtin import rows_text
 from datavet.answering.agents.inventory import Detail, document_text, member_text, table_text
+from datavet.answering.agents.repairs_section import repair_lines
 from datavet.answering.agents.tool_context import AnalystToolContext
 from datavet.answering.context import search
 from datavet.answering.context.context_map import Member, TableInfo
+from datavet.answering.context.repair_records import RAW
 from datavet.db.database import database
 from datavet.db.names import match_name
 from datavet.db.sql import quoted
@@ -34,6 +36,10 @@ def _tables_of_files(context: AnalystToolContext) -> list[TableInfo | Member]:
     tables = context.context_map.tables
     views = (member for table in tables for member in table.members if member.is_view)
     return [*(table for table in tables if not table.members), *views]
+
+
+def _rows_in_the_file(table: TableInfo | Member) -> int:
+    return table.raw.rows if isinstance(table, TableInfo) and table.raw else table.rows
 
 
 @tool()
@@ -71,6 +77,7 @@ def describe(context: AnalystToolContext, names: list[str]) -> str:
         if not found and name not in texts:
             raise Refusal(f"There is no table or document {name!r}. {suggestion(name, [*tables, *texts])}")
         parts += [table_text(table, Detail.VALUES, send_values) for table in found]
+        parts += [line for table in found for line in repair_lines(table, send_values)]
         parts += [document_text(texts[name], Detail.VALUES, send_values)] if name in texts else []
     return "\n".join(dict.fromkeys(parts))
 
@@ -82,8 +89,8 @@ def read_csv(context: AnalystToolContext, path: str, max_rows: Count = 20) -> st
     if not (tables := [table for table in _tables_of_files(context) if table.file == file]):
         raise Refusal(f"{file} holds no table. {context.context_map.unread.get(file, '')} Try read_doc.")
     return "\n\n".join(
-        f"Table {quoted(table.name)}, {counted(table.rows, 'row')}. "
-        + rows_text(context.workspace.query(f"FROM {quoted(table.name)}", min(max_rows, MAX_ROWS)))
+        f"Table {quoted(table.name)}, {counted(_rows_in_the_file(table), 'row')}. "
+        + rows_text(context.workspace.query(f"FROM {RAW}.{quoted(table.name)}", min(max_rows, MAX_ROWS)))
         for table in tables[:10]
     )
 
@@ -167,7 +174,7 @@ def execute_context_sql(context: AnalystToolContext, path: str, sql: str, limit:
     """Run a read-only query in SQLite's dialect, on one SQLite file. Prefer `query`."""
     file, limit = context.view.files.get(context.resolve_file(path)), min(limit, MAX_ROWS)
     if not file or not sqlite.is_sqlite(file):
-        return rows_text(context.workspace.query(sql, limit))
+        return rows_text(context.raw_query(sql, limit))
     return rows_text(sqlite.query(file, sql, limit, context.workspace.query_seconds))
 
 

@@ -8,7 +8,6 @@ from itertools import chain
 from typing import Any
 
 from datavet.agents.tools import builtin
-from datavet.agents.tools.workspace import Workspace
 from datavet.agents.transcript import Call
 from datavet.answering.agents.answer_tool import MAX_ROWS, answer
 from datavet.answering.agents.new_tables import add_table, check_new_name, save_table
@@ -48,7 +47,7 @@ def real_answer(found: Answer, context: AnalystToolContext, real: View) -> Answe
     found = found.model_copy(
         update={"code": stand_ins.restored(found.code, escape), "reason": stand_ins.restored(found.reason)}
     )
-    real = replace(real, catalog=context.view.real_catalog or real.catalog)
+    real = context.view.unmasked(real)
     differing = list(_differing_results(context, real))
     doubts, table = found.doubts, _restored_table(stand_ins, found.columns, found.rows)
     if found.source in ("sql", "variable"):
@@ -81,7 +80,7 @@ def _differing_results(context: AnalystToolContext, real: View) -> Iterator[tupl
     assert context.transcript
     stand_ins, masked = context.view.stand_ins, context.workspace
     calls = (call for turn in context.transcript.turns for call in turn.calls)
-    with Workspace(masked.agent, lambda _: real.catalog, {}, context.deadline) as workspace:
+    with real.workspace(masked.agent, {}, context.deadline) as workspace:
         for sql in dict.fromkeys(call.arguments["sql"] for call in calls if call.name == "query" and call.ok):
             with suppress(Refusal):
                 seen = masked.query(sql, COMPARED_ROWS)
@@ -133,7 +132,7 @@ def _run_again(found: Answer, context: AnalystToolContext, real: View) -> Answer
     last = answers[-1] if answers[-1].ok else next(filter(lambda call: _was_doubted(call, found), answers), answers[0])
     needs_code = found.source == "variable" or any(call.name == save_table.name and call.ok for call in calls)
     files = {name: path for name, path in real.files.items() if name in context.view.files}
-    with Workspace(masked.agent, lambda _: real.catalog, files, context.deadline) as workspace:
+    with real.workspace(masked.agent, files, context.deadline) as workspace:
         # With an answer already doubted, the verifier's doubts come with the result, and are not sent back.
         unmasked = replace(context, view=real, workspace=workspace, doubted_answer=found)
         for call in calls[: calls.index(last)]:

@@ -9,7 +9,9 @@ from datavet.agents.tools.workspace import Workspace
 from datavet.agents.transcript import Transcript
 from datavet.answering.context.context_map import ContextMap
 from datavet.answering.context.sources import Sources
+from datavet.answering.in_place.workspace import CatalogWorkspace
 from datavet.answering.masks.view import View
+from datavet.db.read_only import Rows
 from datavet.errors import Refusal, suggestion
 from datavet.records import Record, Scalar
 
@@ -47,6 +49,11 @@ class AnalystToolContext:
     @property
     def context_map(self) -> ContextMap:
         return self.view.context_map
+
+    def raw_query(self, sql: str, most_rows: int) -> Rows:
+        """Return the rows of a query in which a plain name means the unrepaired table."""
+        assert isinstance(self.workspace, CatalogWorkspace)
+        return self.workspace.raw_query(sql, most_rows)
 
     def resolve_file(self, path: str) -> str:
         """Return the name of the file that a path means. The end of a path is enough if only one file matches."""

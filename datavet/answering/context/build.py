@@ -2,6 +2,7 @@
 
 import re
 from contextlib import suppress
+from functools import partial
 from itertools import islice
 from pathlib import Path
 
@@ -9,20 +10,23 @@ import ijson
 
 from datavet.agents.injection import addresses_a_model
 from datavet.answering.context.context_map import ContextMap, DocumentInfo, TableInfo
+from datavet.answering.context.database_files import add_database
 from datavet.answering.context.file_tables import FileTables, noting_failure
 from datavet.answering.context.formats.convert import DOCUMENTS, convert, is_plain_text
 from datavet.answering.context.formats.ocr import Ocr
 from datavet.answering.context.joins import likely_joins
+from datavet.answering.context.reading_options import NO_OPTIONS
 from datavet.answering.context.sources import Sources
 from datavet.answering.context.summaries import describe_document, describe_table, has_prompt_injection
 from datavet.answering.context.table_names import Names, extension_of, stem_of
 from datavet.db.database import Database, database
 from datavet.db.names import tidy, word_set
-from datavet.db.sql import literal, quoted
-from datavet.errors import InputError, Refusal
+from datavet.db.sql import literal
+from datavet.errors import InputError
 from datavet.storage.blobs import store
 from datavet.tables.databases.catalog import Constraint
-from datavet.tables.readers import sqlite
+from datavet.tables.options import ReadOptions
+from datavet.tables.readers.archives import DATABASES, kind_of
 from datavet.text.translation import N_, _
 
 UNSUPPORTED = {
@@ -60,7 +64,7 @@ class _ContextMapBuilder:
 
     def write_catalog(self, catalog: Path) -> None:
         paths = self.sources.paths
-        databases = [file for file, path in paths.items() if sqlite.is_sqlite(path)]
+        databases = [file for file, path in paths.items() if path.is_file() and kind_of(path) in DATABASES]
         with database() as db:
             db.run(f"ATTACH {literal(str(catalog))} AS catalog")
             files = FileTables(db, self.sources, self.unread)
@@ -87,8 +91,8 @@ class _ContextMapBuilder:
             self._add_document(db, files, file, path)
             if extension == "txt":
                 with suppress(InputError):
-                    files.add(file, path, only_regular=True)
-        elif not file.endswith(("-wal", "-shm", "-journal", ".sas7bcat")):
+                    files.add(file, path, self._options(file), only_regular=True)
+        elif not file.endswith(("-wal", ".wal", "-shm", "-journal", ".sas7bcat")):
             if extension in ("json", "geojson") and (structure := _json_structure(path)):
                 self.structures[file] = structure
             self._add_tables_or_text(db, files, file, path)
@@ -96,14 +100,14 @@ class _ContextMapBuilder:
     def _add_tables_or_text(self, db: Database, files: FileTables, file: str, path: Path) -> None:
         """Text of an unknown kind is a document, unless it is a regular table."""
         if extension_of(file) in TABLES or not is_plain_text(path):
-            files.add(file, path)
+            files.add(file, path, self._options(file))
             return
         with suppress(InputError):
-            if files.add(file, path, only_regular=True):
+            if files.add(file, path, self._options(file), only_regular=True):
                 return
         self._add_document(db, files, file, path)
         with suppress(InputError):
-            files.add(file, path)
+            files.add(file, path, self._options(file))
 
     def _add_document(self, db: Database, files: FileTables, file: str, path: Path) -> None:
         converted = convert(db, path, extension_of(file), self.ocr)
@@ -115,12 +119,13 @@ class _ContextMapBuilder:
         if addresses_a_model(text):
             self.suspect.append(file)
 
-    def _free_name(self, *wanted: str) -> str:
-        """Return the first of these names that no table has, or else the last with a number added."""
-        return self.names.take(*wanted)
+    def _options(self, file: str) -> ReadOptions:
+        return self.sources.reading.get(file, NO_OPTIONS)
 
-    def _record_table(self, db: Database, name: str, file: str) -> None:
-        self._record(db, describe_table(db, name, file, ()))
+    def _name_in(self, database: str, table: str) -> str:
+        """Return a free name for a database's table. That of `sales.orders` is `sales_orders`."""
+        name = tidy(table).replace(".", "_")
+        return self.names.take(name, f"{stem_of(database)}_{name}")
 
     def _record(self, db: Database, table: TableInfo) -> None:
         self.tables.append(table)
@@ -128,30 +133,13 @@ class _ContextMapBuilder:
             self.suspect.append(table.file)
 
     def _add_database(self, db: Database, file: str, path: Path) -> None:
-        with sqlite.opened(path) as connection:
-            names: dict[str, str] = {}
-            for table in sqlite.schema(connection):
-                names[table] = name = self._free_name(tidy(table), f"{stem_of(file)}_{tidy(table)}")
-                sqlite.copy_table(connection, table, db, f"catalog.{quoted(name)}")
-                self._record_table(db, name, file)
-            self.constraints += [
-                Constraint(
-                    table=name,
-                    columns=tuple(columns),
-                    parent=parent and names.get(parent, parent),
-                    parent_columns=tuple(key),
-                )
-                for table, name in names.items()
-                for columns, parent, key in sqlite.constraints(connection, table)
-            ]
-            for view in sqlite.schema(connection, "'view'"):
-                name = self._free_name(tidy(view), f"{stem_of(file)}_{tidy(view)}")
-                try:
-                    sqlite.copy_view(connection, view, db, f"catalog.{quoted(name)}")
-                except Refusal as error:
-                    self.unread[f"{file} (view {view})"] = str(error)
-                else:
-                    self._record_table(db, name, file)
+        snapshot = self.sources.snapshots.get(file)
+        # A snapshot holds only what the options chose.
+        added = add_database(db, path, NO_OPTIONS if snapshot else self._options(file), partial(self._name_in, file))
+        for origin, name in added.names.items():
+            self._record(db, describe_table(db, name, file, ()).model_copy(update={"origin": origin}))
+        self.constraints += added.renamed(snapshot.constraints if snapshot else added.constraints)
+        self.unread |= {f"{file} (view {view})": why for view, why in added.unread.items()}
 
 
 def _json_structure(path: Path) -> str | None:

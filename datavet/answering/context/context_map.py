@@ -1,5 +1,7 @@
 """What is known about a question's files before the agent starts."""
 
+from datavet.answering.context.repair_records import OnServer, Repair
+from datavet.db.sql import quoted
 from datavet.records import Record, Scalar
 from datavet.storage.blobs import Blob
 
@@ -45,6 +47,20 @@ class TableInfo(Record):
     members: tuple[Member, ...] = ()
     file_column: str = ""
     """For like files, the column that names each row's."""
+    origin: str = ""
+    """Its name in its database."""
+    repairs: tuple[Repair, ...] = ()
+    raw: "TableInfo | None" = None
+    """The table as its file has it, if it was repaired."""
+    server: OnServer | None = None
+    in_place: bool = False
+    """Whether its rows stay on the server. The catalog then has a sample, which `columns` describe."""
+    stored_in: str = "main"
+    """The catalog's schema that has its rows, or its sample."""
+
+    @property
+    def source(self) -> str:
+        return f"{self.stored_in}.{quoted(self.name)}"
 
     @property
     def files(self) -> list[str]:

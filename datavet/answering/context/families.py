@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from uuid import uuid4
 
-from datavet.answering.context.context_map import TableInfo
+from datavet.answering.context.context_map import Member, TableInfo
 from datavet.db.database import Database
 from datavet.db.names import LINE, match_name
 from datavet.db.sql import literal, quoted
@@ -135,8 +135,13 @@ def create_member_views(db: Database, schema: str, table: TableInfo) -> None:
 
 
 def _views(schema: str, table: TableInfo) -> Iterable[str]:
-    column = quoted(table.file_column)
-    rows = f"SELECT * EXCLUDE ({column}) FROM {quoted(table.name)} WHERE {column}"
     for member in table.members:
         if member.is_view:
-            yield f"CREATE VIEW {schema}.{quoted(member.name)} AS {rows} = {literal(file_label(member.file))}"
+            rows = member_rows(table, member, quoted(table.name))
+            yield f"CREATE VIEW IF NOT EXISTS {schema}.{quoted(member.name)} AS {rows}"
+
+
+def member_rows(table: TableInfo, member: Member, source: str) -> str:
+    """Return the query for one file's rows among those of its family in `source`."""
+    column = quoted(table.file_column)
+    return f"SELECT * EXCLUDE ({column}) FROM {source} WHERE {column} = {literal(file_label(member.file))}"

@@ -9,10 +9,13 @@ from pathlib import Path
 from pydantic import Field
 
 from datavet.answering.context.formats.ocr import IMAGES, OcrSetUp, current_set_up
+from datavet.answering.context.repair_records import Snapshot
 from datavet.answering.context.table_names import extension_of
 from datavet.errors import InputError
 from datavet.records import Record
+from datavet.tables.databases.address import Location
 from datavet.tables.fingerprint import fingerprint
+from datavet.tables.options import ReadOptions
 from datavet.tables.readers.archives import check_readable
 from datavet.tables.readers.parquet_folders import parts_of
 from datavet.text.formatting import numeral
@@ -32,6 +35,16 @@ class Sources(Record):
     """The name of the folder, if just one was given."""
     ocr: OcrSetUp = OcrSetUp()
     """Part of a cache key, so that scans are read once Tesseract is installed."""
+    reading: dict[str, ReadOptions] = {}
+    """For each file that the user gave options."""
+    snapshots: dict[str, Snapshot] = {}
+    """For each source that is no file. Its path is that of a DuckDB file with its tables."""
+    others: tuple[Location, ...] = Field(default=(), exclude=True)
+    """Where those sources are."""
+
+    @property
+    def locations(self) -> list[Location]:
+        return [*(path for name, path in self.paths.items() if name not in self.snapshots), *self.others]
 
     @property
     def key(self) -> str:

@@ -23,9 +23,9 @@ def _shortened_value(value: object) -> Scalar:
     return shortened(cell, 60) if isinstance(cell, str) else cell
 
 
-def describe_table(db: Database, name: str, file: str, notes: tuple[str, ...]) -> TableInfo:
+def describe_table(db: Database, name: str, file: str, notes: tuple[str, ...], schema: str = "main") -> TableInfo:
     """Return a table's row count, and each column's type, range and commonest values."""
-    table = f"catalog.{quoted(name)}"
+    table = f"catalog.{schema}.{quoted(name)}"
     rows, columns = db.value(f"SELECT count(*) FROM {table}"), []
     for column, kind, *_ in db.rows(f"DESCRIBE {table}"):
         cell = quoted(column)

@@ -4,7 +4,7 @@ import hashlib
 import re
 import string
 import unicodedata
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from itertools import pairwise
 
 from datavet.meaning.personal import suspected_kind
@@ -14,6 +14,8 @@ from datavet.meaning.records import PersonalKind
 PREFIX = "pii_"
 LETTERS = 12
 STAND_IN = re.compile(rf"{PREFIX}[a-z]+_[a-z]{{{LETTERS}}}", re.IGNORECASE)
+FOR_DIGITS = "ghijklmnop"
+AS_LETTERS = str.maketrans(string.digits, FOR_DIGITS)
 WORD = re.compile(r"[^\W_]+")
 JSON_FIELD = r'"([^"\\\n]{1,40})": ?"([^"\\\n]{2,200})"'
 FEWEST_DIGITS = 7
@@ -25,6 +27,10 @@ def _folded(text: str) -> str:
     if not text.isascii():
         text = "".join(c for c in unicodedata.normalize("NFKD", text) if not unicodedata.combining(c))
     return " ".join(WORD.findall(text.casefold()))
+
+
+def _start_of(kind: PersonalKind) -> str:
+    return f"{PREFIX}{kind.rpartition('_')[2]}_"
 
 
 def _digits(text: str) -> str:
@@ -56,6 +62,8 @@ class StandIns:
         self._by_value: dict[str, str] = {}
         self._values: dict[str, str] = {}
         self._phrases: dict[str, PersonalKind] = {}
+        self.look_up: Callable[[Collection[str], Collection[str]], dict[str, str]] | None = None
+        """Given some unknown stand-ins and the known ones, returns the values of those that a server made."""
         self.first_words: dict[str, set[int]] = {}
         """For the first word of each learnt value, how many words those values have."""
 
@@ -87,11 +95,15 @@ class StandIns:
 
     def _stand_in(self, value: str, kind: PersonalKind) -> str:
         if value not in self._by_value:
-            number = int.from_bytes(hashlib.blake2b(value.encode(), key=self._key, digest_size=8).digest())
-            letters = "".join(string.ascii_lowercase[number // 26**place % 26] for place in range(LETTERS))
-            self._by_value[value] = stand_in = f"{PREFIX}{kind.rpartition('_')[2]}_{letters}"
+            letters = hashlib.sha256(self._key + value.encode()).hexdigest()[:LETTERS].translate(AS_LETTERS)
+            self._by_value[value] = stand_in = _start_of(kind) + letters
             self._values[stand_in] = value
         return self._by_value[value]
+
+    def in_postgres(self, text: str, kind: PersonalKind) -> str:
+        """Return PostgreSQL's SQL for the stand-in of a text, which is the one that it has here."""
+        digest = f"encode(sha256(decode('{self._key.hex()}', 'hex') || convert_to({text}, 'UTF8')), 'hex')"
+        return f"('{_start_of(kind)}' || translate(left({digest}, {LETTERS}), '{string.digits}', '{FOR_DIGITS}'))"
 
     def learn(self, values: Iterable[str], kind: PersonalKind) -> None:
         """Note a personal column's values, so that they are also found inside other text."""
@@ -134,4 +146,6 @@ class StandIns:
 
     def restored(self, text: str, escape: Callable[[str], str] = str) -> str:
         """Return the text with the real value for each stand-in."""
+        if self.look_up and (unknown := set(map(str.lower, STAND_IN.findall(text))).difference(self._values)):
+            self._values |= self.look_up(unknown, self._values)
         return STAND_IN.sub(lambda found: escape(self._values.get(found[0].lower(), found[0])), text)

@@ -18,10 +18,11 @@ from datavet.values.vocabulary import suggests
 REAL = "real_catalog"
 SAMPLE_VALUES = 200
 SHARED_VALUES = 0.8
+LONG_NUMBER = r"[0-9]([ ().-]{0,2}[0-9]){8}"
 FEWEST_LONE_NAMES = 5
 
 Place = tuple[str, str]
-"""A table's name and a column's."""
+"""Where a table's rows are stored, and a column's name."""
 
 
 @dataclass
@@ -33,15 +34,23 @@ class TableMask:
     years: list[str] = field(default_factory=list)
     """Columns of birth dates, which keep their type and their year."""
     headers: dict[str, str] = field(default_factory=dict)
+    kinds: dict[str, PersonalKind] = field(default_factory=dict)
+    """Of the columns that are masked whole."""
+    searched: set[str] = field(default_factory=set)
+    """The other columns of text, unless the user lifts their mask."""
+    with_codes: set[str] = field(default_factory=set)
+    """Those of them in which long numbers are usual, and are not personal."""
+    raw: "TableMask | None" = None
+    """That of the unrepaired table, if it differs."""
 
     @property
     def columns(self) -> list[str]:
-        return list(dict.fromkeys([*self.cells, *self.years, *self.headers]))
+        return list(dict.fromkeys([*self.cells, *self.years, *self.headers, *(self.raw.columns if self.raw else ())]))
 
 
 def _distinct(table: str, column: str) -> str:
     cell = quoted(column)
-    return f"(SELECT DISTINCT {cell}::VARCHAR AS cell FROM {REAL}.{quoted(table)} WHERE {cell} IS NOT NULL)"
+    return f"(SELECT DISTINCT {cell}::VARCHAR AS cell FROM {REAL}.{table} WHERE {cell} IS NOT NULL)"
 
 
 def _is_date(column: ColumnInfo) -> bool:
@@ -54,7 +63,7 @@ def _sample(db: Database, table: TableInfo, column: ColumnInfo) -> list[str]:
     is_long_number = is_a_number and isinstance(column.max, int | float) and column.max >= 100_000
     if not (column.type == "VARCHAR" or _is_date(column) or is_long_number):
         return []
-    cells = db.values(f"FROM {_distinct(table.name, column.name)} ORDER BY hash(cell) LIMIT {SAMPLE_VALUES}")
+    cells = db.values(f"FROM {_distinct(table.source, column.name)} ORDER BY hash(cell) LIMIT {SAMPLE_VALUES}")
     if column.type == "DOUBLE" and not all(cell.endswith(".0") for cell in cells):
         return []
     return [cell[:10] if _is_date(column) else _as_written(cell[:300], column) for cell in cells]
@@ -67,7 +76,8 @@ def _as_written(cell: str, column: ColumnInfo) -> str:
 
 def _kinds(table: TableInfo, samples: dict[Place, list[str]]) -> Iterator[tuple[Place, PersonalKind]]:
     """Yield the personal columns of a table. Beside one of them, or a salary, `name` means a person's."""
-    own = {place: values for place, values in samples.items() if place[0] == table.name}
+    places = ((table.source, column.name) for column in table.columns)
+    own = {place: samples[place] for place in places if place in samples}
     of_people = any(suspected_kind(place[1], values) for place, values in own.items())
     of_people = of_people or any(suggests(name, "pay", "birth") for __, name in own)
     labels = {re.sub("[0-9]+", "", label) for part in (table, *table.members) for label in (part.name, part.title)}
@@ -90,7 +100,7 @@ def _shared_kind(sample: Sequence[str], known: dict[str, PersonalKind]) -> Perso
 def _texts_to_search(db: Database, table: str, column: str, first_words: str | None) -> set[str]:
     """Return the cells of a text column in which there may be something to mask."""
     cells = _distinct(table, column)
-    found = {*personal_cells(db.rows, f"{REAL}.{quoted(table)}", quoted(column))}
+    found = {*personal_cells(db.rows, f"{REAL}.{table}", quoted(column))}
     found.update(db.values(f"FROM {cells} WHERE {contains('cell', JSON_FIELD)}"))
     if first_words:
         words = rf"SELECT cell, unnest(regexp_extract_all(lower(cell), '[\pL\pN]+')) AS word FROM {cells}"
@@ -101,16 +111,22 @@ def _texts_to_search(db: Database, table: str, column: str, first_words: str | N
 def table_masks(
     db: Database, tables: Sequence[TableInfo], stand_ins: StandIns, unmask: Collection[str]
 ) -> dict[str, TableMask]:
-    """Return each table's mask, by name. The catalog must be attached as `REAL`."""
+    """Return each table's mask, by name. The catalog must be attached as `REAL`.
+
+    A column that is personal in a table's repaired or its raw form is masked in both.
+    """
+    pairs = [(table, table.raw) for table in tables if table.raw]
+    given, tables = tables, [*tables, *(raw for __, raw in pairs)]
     columns = {
-        (table.name, column.name): (table, column)
+        (table.source, column.name): (table, column)
         for table in tables
         for column in table.columns
         if column.name != table.file_column and not is_lifted(names_of_column(table, column.name), unmask)
     }
     samples = {place: _sample(db, *found) for place, found in columns.items()}
     kinds = dict(found for table in tables for found in _kinds(table, samples))
-    masks = {table.name: TableMask() for table in tables}
+    _share_kinds(kinds, pairs)
+    masks = {table.source: TableMask() for table in tables}
     known: dict[str, PersonalKind] = {}
 
     def mask_whole(place: Place, kind: PersonalKind) -> None:
@@ -118,6 +134,7 @@ def table_masks(
         values = [_as_written(cell, columns[place][1]) for cell in cells]
         replaced = (stand_ins.of(value, kind) for value in values)
         masks[place[0]].cells[place[1]] = dict(zip(cells, replaced, strict=True))
+        masks[place[0]].kinds[place[1]] = kind
         stand_ins.learn(values, kind)
         known.update(dict.fromkeys(values if kind != "birth_date" else (), kind))
 
@@ -128,19 +145,33 @@ def table_masks(
                 years.append(column.name)
         elif place in kinds:
             mask_whole(place, kinds[place])
-    for place in columns:
-        if place not in kinds and (shared := _shared_kind(samples[place], known)):
-            kinds[place] = shared
-            mask_whole(place, shared)
+    shared = {place: kind for place in columns if place not in kinds and (kind := _shared_kind(samples[place], known))}
+    _share_kinds(shared, pairs)
+    for place, kind in shared.items():
+        kinds[place] = kind
+        mask_whole(place, kind)
     first_words = text_table(db, word=list(stand_ins.first_words)) if stand_ins.first_words else None
     for place, (table, column) in columns.items():
         if place not in kinds and column.type == "VARCHAR":
             texts = sorted(_texts_to_search(db, *place, first_words))
             if changed := {text: new for text in texts if (new := stand_ins.in_text(text)) != text}:
-                masks[table.name].cells[column.name] = changed
+                masks[table.source].cells[column.name] = changed
+            masks[table.source].searched.add(column.name)
+            if table.in_place and any(re.search(LONG_NUMBER, cell) for cell in samples[place]):
+                masks[table.source].with_codes.add(column.name)
         if (header := stand_ins.in_text(column.name)) != column.name:
-            masks[table.name].headers[column.name] = header
-    return masks
+            masks[table.source].headers[column.name] = header
+    for table, raw in pairs:
+        masks[table.source].raw = masks[raw.source]
+    return {table.name: masks[table.source] for table in given}
+
+
+def _share_kinds(kinds: dict[Place, PersonalKind], pairs: Sequence[tuple[TableInfo, TableInfo]]) -> None:
+    for table, raw in pairs:
+        for column in table.columns:
+            places = [(table.source, column.name), (raw.source, column.name)]
+            if kind := next(filter(None, map(kinds.get, places)), None):
+                kinds.update(dict.fromkeys(places, kind))
 
 
 def masked_query(db: Database, table: TableInfo, mask: TableMask, question: str) -> str:
@@ -153,7 +184,7 @@ def masked_query(db: Database, table: TableInfo, mask: TableMask, question: str)
             cell = f"if({cell}::DATE::VARCHAR IN ({typed}), {cell}, date_trunc('year', {cell})::{column.type})"
         return f"{cell} AS {quoted(mask.headers.get(column.name, column.name))}"
 
-    rows = with_cells_replaced(db, f"{REAL}.{quoted(table.name)}", mask.cells)
+    rows = with_cells_replaced(db, f"{REAL}.{table.source}", mask.cells)
     return f"SELECT {', '.join(map(selected, table.columns))} FROM ({rows})"
 
 
@@ -167,4 +198,4 @@ def real_query(table: TableInfo, mask: TableMask) -> str:
     names = map(quoted, masked_numbers(table, mask))
     texts = [rf"regexp_replace({name}::VARCHAR, '\.0$', '') AS {name}" for name in names]
     replaced = f" REPLACE ({', '.join(texts)})" if texts else ""
-    return f"SELECT *{replaced} FROM {REAL}.{quoted(table.name)}"
+    return f"SELECT *{replaced} FROM {REAL}.{table.source}"

@@ -1,22 +1,31 @@
 """What the analyst may see of the files. Its tools reach only these copies, so no query or code can undo a mask."""
 
+import math
 import re
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 
+from datavet.agents.agent import Agent
 from datavet.answering.context.context_map import ContextMap, DocumentInfo, Join, Member, TableInfo
-from datavet.answering.context.families import create_member_views, file_label
+from datavet.answering.context.families import file_label
 from datavet.answering.context.formats.convert import CONVERTED, WEB_PAGES, read_text
+from datavet.answering.context.raw_schema import as_sampled
+from datavet.answering.context.repair_records import Repair
 from datavet.answering.context.sources import Sources
 from datavet.answering.context.summaries import describe_document, describe_table
 from datavet.answering.context.table_names import extension_of
+from datavet.answering.in_place.served import Name, ServedTable, served_tables
+from datavet.answering.in_place.workspace import CatalogWorkspace
+from datavet.answering.masks.catalogs import write_copy
 from datavet.answering.masks.lifting import is_lifted, names_of_file
+from datavet.answering.masks.on_server import ServerMasks, retyped
 from datavet.answering.masks.stand_ins import StandIns
 from datavet.answering.masks.tables import REAL, TableMask, masked_numbers, masked_query, real_query, table_masks
 from datavet.db.database import Database, database
+from datavet.db.read_only import Rows
 from datavet.db.sql import literal, literals, quoted
 from datavet.errors import InputError
 from datavet.meaning.personal_text import CANDIDATE
@@ -39,6 +48,23 @@ class View:
     """The files that may not be opened. Their tables are in the catalog."""
     real_catalog: Path | None = None
     """The real values in this view's types, if a column of numbers became text."""
+    served: Mapping[Name, ServedTable] = field(default_factory=dict)
+    """The tables that a server computes with, if some table is queried in place."""
+    real_served: Mapping[Name, ServedTable] = field(default_factory=dict)
+    """Their real values, in this view's types."""
+    screen: Callable[[Rows], Rows] = lambda rows: rows
+    """Gives what may be seen of a server's result."""
+
+    def workspace(
+        self, agent: Agent, files: Mapping[str, Path] | None = None, deadline: float = math.inf
+    ) -> CatalogWorkspace:
+        """Return a new workspace on this view's tables, and on its files or on these."""
+        files = self.files if files is None else files
+        return CatalogWorkspace(agent, self.catalog, files, deadline, self.served, self.screen)
+
+    def unmasked(self, real: "View") -> "View":
+        """Return the real view with this one's types, so that a query that was written for this one runs there."""
+        return replace(real, catalog=self.real_catalog or real.catalog, served=self.real_served or real.served)
 
 
 def _converted_texts(context: ContextMap) -> dict[str, Path]:
@@ -47,7 +73,8 @@ def _converted_texts(context: ContextMap) -> dict[str, Path]:
 
 def plain_view(sources: Sources, context: ContextMap) -> View:
     """Return the view in which nothing is masked."""
-    return View(context, context.catalog.path, _converted_texts(context) | sources.paths, StandIns(sources.key, ""))
+    files = _converted_texts(context) | sources.paths
+    return View(context, context.catalog.path, files, StandIns(sources.key, ""), served=served_tables(context.tables))
 
 
 @contextmanager
@@ -76,6 +103,10 @@ class _ViewBuilder:
             member.name for member in members if member.file in self.lifted or is_lifted([member.name], unmask)
         }
         self.with_masked_tables = {part.file for part in parts}
+        self.has_masks_on_server = any(
+            table.in_place and (self.masks[table.name].searched or self.masks[table.name].columns)
+            for table in context.tables
+        )
         self.with_tables = {file for table in context.tables for file in table.files}
         self.masked_spans = {(part.file, part.span): part.name for part in parts if part.span}
         self.whole_tables = {part.file for part in parts if not part.span}
@@ -109,37 +140,42 @@ class _ViewBuilder:
         masked += [file for file, path in files.items() if path != self.sources.paths[file]]
         masked += sorted(changed - files.keys())
         closed = tuple(file for file in self.sources.paths if file not in files)
+        # A server masks a rare personal cell in any text, unseen.
+        masked += [table.name for table in context.tables if table.in_place and self.masks[table.name].searched]
+        on_server = ServerMasks(self.masks, self.stand_ins, self.question)
+        self.stand_ins.look_up = on_server.values_of
         return View(
-            shown, catalog, _converted_texts(shown) | files, self.stand_ins, tuple(masked), closed, self._real_catalog()
+            shown,
+            catalog,
+            _converted_texts(shown) | files,
+            self.stand_ins,
+            tuple(masked),
+            closed,
+            self._real_catalog(),
+            served=served_tables(context.tables, on_server.column),
+            real_served=served_tables(context.tables, partial(retyped, self.masks)),
+            screen=on_server.screened if self.has_masks_on_server else lambda rows: rows,
         )
 
     def _catalog(self) -> Path:
-        """Return the catalog to query. It is written anew, since an updated file would keep the old values."""
+        """Return the catalog to query."""
         if not self.with_masked_tables:
             return self.context.catalog.path
         path = self.folder / "masked.duckdb"
-        self.db.run(f"ATTACH {literal(str(path))} AS catalog")
-        for table in self.context.tables:
-            query = masked_query(self.db, table, self.masks[table.name], self.question)
-            if lifted := [file_label(member.file) for member in table.members if member.name in self.unmasked_members]:
-                is_real = f"{quoted(table.file_column)} IN ({literals(lifted)})"
-                real = real_query(table, self.masks[table.name])
-                query = f"FROM ({query}) WHERE NOT {is_real} UNION ALL {real} WHERE {is_real}"
-            self.db.run(f"CREATE TABLE catalog.{quoted(table.name)} AS {query}")
-            create_member_views(self.db, "catalog", table)
-        self.db.run("CHECKPOINT catalog")
-        return path
+        return write_copy(self.db, path, "catalog", self.context.tables, self.masks, self._masked_query)
+
+    def _masked_query(self, table: TableInfo, mask: TableMask) -> str:
+        query = masked_query(self.db, table, mask, self.question)
+        if lifted := [file_label(member.file) for member in table.members if member.name in self.unmasked_members]:
+            is_real = f"{quoted(table.file_column)} IN ({literals(lifted)})"
+            return f"FROM ({query}) WHERE NOT {is_real} UNION ALL {real_query(table, mask)} WHERE {is_real}"
+        return query
 
     def _real_catalog(self) -> Path | None:
-        if not any(masked_numbers(table, self.masks[table.name]) for table in self.context.tables):
+        tables = self.context.tables
+        if not any(masked_numbers(table, self.masks[table.name]) for table in tables):
             return None
-        path = self.folder / "real.duckdb"
-        self.db.run(f"ATTACH {literal(str(path))} AS retyped")
-        for table in self.context.tables:
-            self.db.run(f"CREATE TABLE retyped.{quoted(table.name)} AS {real_query(table, self.masks[table.name])}")
-            create_member_views(self.db, "retyped", table)
-        self.db.run("CHECKPOINT retyped")
-        return path
+        return write_copy(self.db, self.folder / "real.duckdb", "retyped", tables, self.masks, real_query)
 
     def _keeps_its_names(self, join: Join) -> bool:
         ends = ((join.table, join.columns), (join.to_table, join.to_columns))
@@ -155,13 +191,28 @@ class _ViewBuilder:
         mask, columns = self.stand_ins.in_text, table.columns
         if self.masks[table.name].columns:
             mask = partial(self._remark, names=[column.name for column in columns])
-            columns = describe_table(self.db, table.name, table.file, ()).columns
+            described = describe_table(self.db, table.name, table.file, (), table.stored_in)
+            columns = (as_sampled(described, table.rows) if table.in_place else described).columns
 
         def wording(part: TableInfo | Member) -> dict[str, object]:
             return {"notes": tuple(map(mask, part.notes)), "title": self.stand_ins.in_text(part.title)}
 
         members = tuple(member.model_copy(update=wording(member)) for member in table.members)
-        return table.model_copy(update=wording(table) | {"columns": columns, "members": members})
+        repairs = tuple(self._repair(repair, self.masks[table.name]) for repair in table.repairs)
+        # Of the raw table, the tools need only the number of rows.
+        raw = table.raw and table.raw.model_copy(update={"columns": (), "members": ()})
+        shown = {"columns": columns, "members": members, "repairs": repairs, "raw": raw, "server": None}
+        return table.model_copy(update=wording(table) | shown)
+
+    def _repair(self, repair: Repair, mask: TableMask) -> Repair:
+        """Return a repair's wording, or only its kind if it concerns masked cells. Its steps hold cells too."""
+        column = repair.column and mask.headers.get(repair.column, repair.column)
+        touched = {repair.column, *(name for step in repair.steps for name in step.inputs())}
+        shown = Repair(key=repair.kind, column=column, taken=repair.taken, evidence="")
+        if not touched.isdisjoint(mask.columns):
+            return shown
+        texts = {part: self.stand_ins.in_text(getattr(repair, part)) for part in ("evidence", "action", "examples")}
+        return shown.model_copy(update=texts)
 
     def _document(self, document: DocumentInfo) -> DocumentInfo:
         """Return the document with stand-ins. A table with masked columns gives way to its name."""

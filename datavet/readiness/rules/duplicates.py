@@ -7,7 +7,6 @@ from datavet.meaning.roles import NEARLY_UNIQUE
 from datavet.readiness.findings import Finding, by_share
 from datavet.readiness.repeats import Repeats, find_repeats
 from datavet.readiness.rules.examination import Examination
-from datavet.readiness.split import Split
 from datavet.recipes.steps import DropRows
 from datavet.text.formatting import counted, numeral, percent
 from datavet.text.translation import _
@@ -18,9 +17,12 @@ FEWEST_ANSWERS = 8
 """With fewer columns, equal rows at other times are ordinary, as a steady sensor's are."""
 
 
-def duplicate_rows(table: Examination, split: Split) -> Iterator[Finding]:
-    """Copies are proven only where an identifier repeats with its row. Otherwise they may be separate events."""
-    exact, alike, rows = split.repeats, split.repeats_but_for_identifiers, table.frame.size
+def duplicate_rows(table: Examination, exact: Repeats, alike: Repeats) -> Iterator[Finding]:
+    """Copies are proven only where an identifier repeats with its row. Otherwise they may be separate events.
+
+    `alike` are the rows that repeat an earlier one in all but their identifiers.
+    """
+    rows = table.frame.size
     repeats = exact if exact.count else alike
     if not repeats.count:
         yield from _sent_twice(table)

@@ -125,7 +125,8 @@ def _examine_table(examination: Examination, table: Table, split: Split, repaire
         examination.take(rule.__name__, rule(table))
     source.examine_source(examination, table)
     with skipped_parts.on_error(_("The search for duplicates")):
-        examination.take("duplicate_rows", duplicates.duplicate_rows(examination, split))
+        repeats = split.repeats, split.repeats_but_for_identifiers
+        examination.take("duplicate_rows", duplicates.duplicate_rows(examination, *repeats))
     offsets = offset_columns(examination.frame).values()
     others = [name for name in examination.frame.columns if name != target.name and name not in offsets]
     unused = {name for name, correction in examination.choices.columns.items() if correction.use is False}

@@ -9,7 +9,7 @@ import pytest
 
 from datavet.agents.llm.costs import Meter
 from datavet.answering.agents.team import load_team
-from datavet.answering.context.build import map_sources
+from datavet.answering.context.opening import open_catalog
 from datavet.answering.evaluation.attempt import Attempt, SharedState
 from datavet.answering.evaluation.dataset import choose_questions
 from datavet.answering.evaluation.progress import BenchmarkPlan, Progress
@@ -24,7 +24,7 @@ A_CALL = 1
 
 class Workers(ThreadPoolExecutor):
     def submit(self, _, parameters):
-        future = super().submit(pickle.loads(pickle.dumps(parameters["attempt"])).run, map_sources)
+        future = super().submit(pickle.loads(pickle.dumps(parameters["attempt"])).run, open_catalog)
         future.result = lambda raise_on_failure, result=future.result: result()
         return future
 
@@ -89,6 +89,6 @@ def test_a_call_that_was_given_up_still_counts_when_the_share_is_used_again(mode
     model.otherwise = lambda _: shared.stop.set() or Hangs()
     attempt = Attempt(questions["task_1"], Path("out/task_1"), 1, shared, Share(1.5, 1.5, 0, True))
     copy = pickle.loads(pickle.dumps(attempt))
-    assert attempt.run(map_sources).committed == A_CALL
-    again = copy.run(map_sources)
+    assert attempt.run(open_catalog).committed == A_CALL
+    again = copy.run(open_catalog)
     assert (again.next_call, len(model.requests)) == (A_CALL, 1)

@@ -4,7 +4,7 @@ from types import SimpleNamespace
 import pytest
 from prefect.exceptions import Pause
 
-from datavet.answering.context.build import map_sources
+from datavet.answering.context.opening import open_catalog
 from datavet.answering.evaluation.progress import BenchmarkPlan, Progress
 from datavet.storage.files import read_json
 from flows import benchmark
@@ -19,7 +19,7 @@ class PausedFuture:
         self.attempt = parameters["attempt"]
 
     def wait(self):
-        self.attempt.run(map_sources)
+        self.attempt.run(open_catalog)
         raise Pause
 
     def result(self, raise_on_failure):

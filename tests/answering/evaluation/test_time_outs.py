@@ -6,7 +6,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from datavet.answering.context.build import map_sources
+from datavet.answering.context.opening import open_catalog
 from datavet.answering.evaluation import attempt
 from datavet.answering.evaluation.attempt import Attempt
 from datavet.system.timeouts import waited_for
@@ -25,7 +25,7 @@ def test_a_model_that_sent_nothing_leaves_its_attempt_to_be_resumed(model, monke
         return waited_for(work, 60, stop=hangs)
 
     def run():
-        return Attempt(questions["task_1"], Path("out/task_1"), 1, shared).run(map_sources)
+        return Attempt(questions["task_1"], Path("out/task_1"), 1, shared).run(open_catalog)
 
     with monkeypatch.context() as patch:
         now = attempt.time.monotonic

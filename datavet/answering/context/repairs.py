@@ -1,0 +1,145 @@
+"""Finding a catalog table's repairs, and the query that makes them."""
+
+from collections.abc import Collection, Iterable, Sequence
+from contextlib import suppress
+
+from datavet.answering.context.repair_records import Repair
+from datavet.db.database import Database
+from datavet.db.frame import TYPES_BY_SQL, Frame, frame_of
+from datavet.db.names import LINE, RESERVED
+from datavet.db.sql import quoted
+from datavet.errors import Refusal
+from datavet.readiness.findings import Finding
+from datavet.readiness.proven import faults_of, stays_in_its_column
+from datavet.recipes.steps import AnyStep, ParseDates
+from datavet.recipes.steps.base import NO_GOAL
+from datavet.text.formatting import examples
+from datavet.text.translation import _
+from datavet.values.conventions import Conventions
+
+AS_EXAMINED = {"DECIMAL": "DOUBLE", "TIMESTAMP WITH TIME ZONE": "TIMESTAMP"}
+
+
+def column_types(db: Database, table: str) -> dict[str, str]:
+    return {name: kind for name, kind, *__ in db.rows(f"DESCRIBE FROM {table}")}
+
+
+def _examined_type(kind: str) -> str | None:
+    return kind if kind in TYPES_BY_SQL else AS_EXAMINED.get(kind.partition("(")[0])
+
+
+def open_table(db: Database, table: str) -> Frame:
+    """Return the frame of a stored table. A column of a type that steps do not know is text in it."""
+    columns = (
+        f"{quoted(name)}::{_examined_type(kind) or 'VARCHAR'} AS {quoted(name)}"
+        for name, kind in column_types(db, table).items()
+        if name not in RESERVED
+    )
+    return frame_of(db, f"(SELECT rowid + 1 AS {LINE}, {', '.join(columns)} FROM {table})")
+
+
+def find_repairs(
+    db: Database, table: str, conventions: Conventions, untouched: Collection[str | None] = ()
+) -> tuple[list[Repair], list[str]]:
+    """Return a table's proven repairs and open offers in the order in which they apply, and what was not checked."""
+    frame, types = open_table(db, table), column_types(db, table)
+    db.suit_to(frame.size)
+    names = [name for name in frame.columns if name not in untouched and _examined_type(types[name])]
+    findings, skipped = faults_of(frame, names, conventions)
+    repairs: list[Repair] = []
+    waiting: set[str | None] = set()
+    for finding in _distinct(found for found in findings if _bears_on_answers(found, frame)):
+        steps = _steps(finding)
+        is_in_place = all(stays_in_its_column(step) or step.effect == "drops rows" for step in steps)
+        is_proven = bool(steps) and finding.certainty == "proven"
+        if is_proven and not is_in_place:
+            # The column's later repairs rest on this one.
+            waiting.add(finding.column)
+        repairs.append(_repair(finding, taken=is_proven and finding.column not in waiting))
+    return repairs, skipped
+
+
+def _steps(finding: Finding) -> tuple[AnyStep, ...]:
+    return tuple(step for step in finding.steps if step.repairs)
+
+
+def _bears_on_answers(finding: Finding, frame: Frame) -> bool:
+    """Whether it says that values are wrong. Further columns made of a cell's parts are only of use as features."""
+    steps = _steps(finding)
+    if finding.incidental or finding.column not in (None, *frame.columns):
+        return False
+    if any(step.effect == "adds" for step in steps):
+        return finding.kind == "mixed_units"
+    if finding.column and any(isinstance(step, ParseDates) for step in steps):
+        # A database's ISO dates sort and compare as they are, and its queries treat them as text.
+        cell = frame.columns[finding.column]
+        return cell.type != "text" or frame.count(f"NOT regexp_matches({cell}, '^[0-9]{{4}}-[0-9]{{2}}')", cell) > 0
+    return bool(steps) or finding.severity != "low"
+
+
+def _distinct(findings: Iterable[Finding]) -> list[Finding]:
+    """Return one finding for each repair. Of `numeric_as_text` and `mixed_units`, the later says more."""
+    return list({repr(finding.steps) if finding.steps else finding.key: finding for finding in findings}.values())
+
+
+def _repair(finding: Finding, taken: bool) -> Repair:
+    cells = [cell for cell in finding.examples if cell is not None]
+    shown = _("For example {examples}.", examples=examples(cells)) if cells else ""
+    is_told = finding.kind == "disguised_missing" or not shown
+    return Repair(
+        key=finding.key,
+        column=finding.column,
+        taken=taken,
+        evidence=finding.evidence,
+        action=" ".join(step.describe() for step in _steps(finding)),
+        examples=finding.before_and_after or ("" if is_told else shown),
+        steps=_steps(finding),
+    )
+
+
+def with_steps(frame: Frame, repairs: Iterable[Repair]) -> Frame:
+    """Return the frame with the cells that the taken repairs give. One that rests on an untaken one has no effect."""
+    for step in (step for repair in repairs if repair.taken for step in repair.steps if step.effect != "drops rows"):
+        with suppress(Refusal):
+            frame = step.fit(frame, NO_GOAL).apply(frame)
+    return frame
+
+
+def drops_repeats(repairs: Iterable[Repair]) -> bool:
+    return any(repair.taken and repair.column is None and repair.steps for repair in repairs)
+
+
+def repaired_query(db: Database, table: str, repairs: Sequence[Repair]) -> str:
+    """Return the query for a stored table with the taken repairs. Its columns, and its rows' order, stay."""
+    before = open_table(db, table)
+    after, types = with_steps(before, repairs), column_types(db, table)
+    changed = [name for name, column in before.columns.items() if after.columns[name] is not column]
+
+    def cell(name: str) -> str:
+        if name not in changed:
+            return f"given.{quoted(name)}"
+        # Money stays exact, and a time keeps its zone, if the repair only empties some cells.
+        only_empties = all(
+            step.op == "codes_to_null"
+            for repair in repairs
+            if repair.taken
+            for step in repair.steps
+            if name in step.inputs()
+        )
+        if only_empties:
+            return f"if(mended.{quoted(name)} IS NULL, NULL, given.{quoted(name)}) AS {quoted(name)}"
+        return f"mended.{quoted(name)}"
+
+    mended = f" POSITIONAL JOIN ({after.only(changed).query()}) AS mended" if changed else ""
+    query = f"SELECT {', '.join(map(cell, types))} FROM {table} AS given{mended}"
+    if not drops_repeats(repairs):
+        return query
+    names = ", ".join(map(quoted, types))
+    firsts = f"SELECT min(rowid) + 1 FROM {table} GROUP BY {names}"
+    numbered = f"SELECT *, row_number() OVER () AS {LINE} FROM ({query})"
+    return f"SELECT {names} FROM ({numbered}) WHERE {LINE} IN ({firsts}) ORDER BY {LINE}"
+
+
+def reversed_in(repairs: Iterable[Repair], chosen: Repair) -> list[Repair]:
+    """Return the repairs, with the chosen one undone if it was taken, and taken if it was on offer."""
+    return [repair.model_copy(update={"taken": not repair.taken}) if repair is chosen else repair for repair in repairs]

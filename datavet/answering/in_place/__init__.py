@@ -1,0 +1,1 @@
+"""Querying large PostgreSQL tables where they are."""

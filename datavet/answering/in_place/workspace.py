@@ -1,0 +1,47 @@
+"""The analyst's workspace, whose queries also reach the tables that stay on a server."""
+
+from collections.abc import Callable, Mapping
+from pathlib import Path
+
+from datavet.agents.agent import Agent
+from datavet.agents.tools.workspace import Workspace
+from datavet.answering.context.repair_records import RAW
+from datavet.answering.in_place.served import Name, ServedTable
+from datavet.db.read_only import Rows
+from datavet.errors import InputError
+
+
+class CatalogWorkspace(Workspace):
+    """`screen` gets each result to which a server may have contributed, and returns what may be seen of it."""
+
+    def __init__(
+        self,
+        agent: Agent,
+        catalog: Path,
+        files: Mapping[str, Path],
+        deadline: float,
+        served: Mapping[Name, ServedTable],
+        screen: Callable[[Rows], Rows],
+    ) -> None:
+        super().__init__(agent, lambda _: catalog, files, deadline)
+        self.served, self._screen = dict(served), screen
+
+    def query(self, sql: str, most_rows: int) -> Rows:
+        text = sql.lower().replace('""', '"')
+        if not any(table.in_place and name in text for (__, name), table in self.served.items()):
+            return super().query(sql, most_rows)
+        try:
+            from datavet.answering.in_place.pushdown import Pushdown
+        except ImportError:
+            raise InputError("Querying PostgreSQL in place needs more: pip install 'datavet[postgres]'.") from None
+        return self._screen(Pushdown(self.catalog, self.served, self.query_seconds).run(sql, most_rows))
+
+    def raw_query(self, sql: str, most_rows: int) -> Rows:
+        """Return the rows of a query in which a plain name means the unrepaired table."""
+        plain = self.served
+        self.served = {(schema, name): plain[RAW, name] for schema, name in plain}
+        try:
+            with self.catalog.preferring(RAW):
+                return self.query(sql, most_rows)
+        finally:
+            self.served = plain
