@@ -6,12 +6,13 @@ from types import SimpleNamespace
 import pytest
 
 from datavet.agents.llm.costs import Meter
+from datavet.agents.quoting import quote
 from datavet.agents.runner import Supervision
 from datavet.errors import Refusal
 from datavet.research.agents.team import load_team
 from datavet.research.agents.workers import Edit, edited
 from datavet.research.report.citations import citation_texts, fill_citations
-from datavet.research.rounding import rounded
+from datavet.research.rounding import rounded, with_interval
 from datavet.research.team_state import Draft, TeamInput, TeamState
 from datavet.text.formatting import percent
 from flows.research_team import Teamwork
@@ -56,6 +57,15 @@ def test_a_planned_study_asks_the_supervisor_once_and_takes_no_notes(teamwork, m
     assert len(model.requests) == len(called)
     assert done.draft == Draft(answer="It is {{H1.verdict}} {{H1}}.", discussion="<b>More</b> is open.")
     assert "Height at harvest (cm)" in model.last_message(3)
+
+
+@pytest.mark.parametrize("send_values", [True, False])
+def test_the_writer_sees_each_groups_confirmatory_estimate(teamwork, model, studied, monkeypatch, send_values):
+    monkeypatch.setenv("DATAVET_SEND_VALUES", str(send_values))
+    teamwork(conclude=[call("assign", **REPORT)])
+    for at, (label, effect) in enumerate(studied.results[0].found.strata.items(), 1):
+        assert f"{quote(label) if send_values else f'group {at}'} {with_interval(effect)}" in model.last_message(1)
+    assert ("damp" in model.everything_sent()) == send_values
 
 
 def test_a_failed_task_goes_back_to_the_supervisor_before_the_report(teamwork, model):

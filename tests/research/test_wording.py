@@ -41,11 +41,8 @@ def test_a_group_named_crude_is_drawn_like_the_others():
     table = garden().replace({"bed": {"dry": "Crude", "damp": "Refined"}})
     axes = Figure().subplots()
     figures._plot_estimates(axes, result_of(table, "height", "water", by="bed"))
-    assert [line.get_color() for line in axes.lines if line.get_marker() == "o"] == [
-        figures.GREY,
-        figures.GREY,
-        figures.BLUE,
-    ]
+    assert [line.get_color() for line in axes.lines if line.get_marker() == "o"] == [figures.GREY] * 2 + [figures.BLUE]
+    assert axes.get_yticklabels()[-1].get_text() == "Refined minus\nCrude"
 
 
 def test_the_agent_at_its_limit_is_named_whatever_the_message_says(monkeypatch):

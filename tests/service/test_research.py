@@ -73,7 +73,7 @@ def test_pause_regenerate_pause_approve_and_no_sealed_row_is_seen(model):
     page = Path("out/report.html").read_text(encoding="utf-8")
     assert f"Plants average {table.height[~sealed].mean():.1f} (exploratory)" in page
     assert "&lt;b&gt;More" in page
-    assert sorted(path.name for path in Path("out/figures").iterdir()) == ["H1.png", "exploratory_1.png"]
+    assert sorted(path.name for path in Path("out/figures").iterdir()) == ["H1.png", "exploratory_1.png", "flow.png"]
 
 
 def test_the_notebook_gives_the_same_numbers_and_a_later_run_corrects_for_this_one():

@@ -111,6 +111,9 @@ class Studied:
 
     @cached_property
     def files(self):
+        return self.report()
+
+    def report(self, **changes):
         given = ReportInput(
             file_name="study.csv",
             notes_on_reading=(),
@@ -123,7 +126,7 @@ class Studied:
             repairs=self.repaired.notes,
             units=self.repaired.units,
         )
-        return write_report(given).files
+        return write_report(given.model_copy(update=changes)).files
 
     def notebook_results(self):
         """Return what the notebook's code computes, by each hypothesis's id."""

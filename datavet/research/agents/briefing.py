@@ -6,14 +6,20 @@ from typing import Any
 
 from datavet.agents.quoting import page, quote
 from datavet.meaning.personal import masked_within
+from datavet.records import Scalar
 from datavet.research.agents.tool_context import ResearchToolContext, Sections
 from datavet.research.hypotheses.study_design import StudyDesign
 from datavet.research.hypotheses.variables import Columns
-from datavet.research.report.citations import HOW_TO_CITE, citation_texts
+from datavet.research.hypotheses.wording import scale_of
+from datavet.research.report.citations import HOW_TO_CITE, cell_text
+from datavet.research.report.facts import further_effects, group_rows
 from datavet.research.results import HypothesisResult
+from datavet.research.rounding import rounded, with_interval
+from datavet.research.statistics.effects import Effect
 from datavet.text.formatting import shortened
 from datavet.text.translation import language
 
+FEWEST_IN_A_GROUP = 5
 RANDOMISED = "Its exposure was randomised, so causal words are allowed."
 
 
@@ -88,6 +94,8 @@ def chart_sections(context: ResearchToolContext) -> Sections:
         test = result.planned.test
         shown = ", ".join(map(quote, filter(None, (test.duration, test.exposure or test.before, test.by))))
         lines.append(f"{result.id}: {quote(test.outcome)} by {shown}, with intervals.")
+        if test.visit:
+            lines.append(f"{result.id}: each subject's {quote(test.outcome)} over {quote(test.visit)}.")
     return {"Charts that the report already has": "\n".join(lines)}
 
 
@@ -98,30 +106,61 @@ def writing_sections(context: ResearchToolContext) -> Sections:
     return {"What readers call the columns": quote(titles) if titles else "", "How to write": HOW_TO_CITE}
 
 
+def _result_lines(result: HypothesisResult, send_values: bool) -> Iterator[str]:
+    """Yield a result with its notes, and then each group's estimate and the others that check it."""
+    found, in_words = result.found, quote(result.planned.in_words(send_values))
+    crude = (
+        f"; crude {rounded(found.crude)[0]}" if found.crude and result.single and result.planned.test.adjust_for else ""
+    )
+    figures = f"{result.summary()}{crude}; {found.n} rows ({result.rows})."
+    design = [RANDOMISED] if result.planned.hypothesis.randomised else []
+    yield " ".join([f"{result.id} is {result.verdict_shown}:", in_words, figures, *design, *result.notes(send_values)])
+    groups = found.groups or found.strata
+    against = " against the first group" if found.groups else " within each group"
+    labelled = [
+        (quote(label) if send_values else f"group {at}", effect) for at, (label, effect) in enumerate(groups.items(), 1)
+    ]
+    if labelled:
+        yield f"  The {scale_of(result.planned.test)}{against}: {_estimates(labelled)}"
+    if others := [
+        (name, effect) for name, effect in further_effects(result).items() if name not in (*groups, "whole_sample")
+    ]:
+        yield f"  Also: {_estimates(others)}"
+
+
+def _estimates(effects: Iterable[tuple[str, Effect]]) -> str:
+    return "; ".join(f"{label} {with_interval(effect)}" for label, effect in effects)
+
+
+def _short_row(row: Iterable[Scalar]) -> list[Scalar]:
+    return [float(f"{cell:.6g}") if isinstance(cell, float) else cell for cell in row]
+
+
+def group_sections(context: ResearchToolContext, most_chars: int) -> Sections:
+    """Return the section with each result's table of groups. A small group's mean could give a sealed row away."""
+    tables = {result.id: group_rows(result) for result in context.results if context.send_values}
+    lines = [
+        f"{name}_groups: " + quote([table.columns, *([*map(cell_text, row)] for row in rows)])
+        for name, table in tables.items()
+        if table and len(rows := [row for row in table.rows if int(row[1] or 0) >= FEWEST_IN_A_GROUP]) > 1
+    ]
+    return {"The tested rows, by group": page(lines, len(lines), most_chars // 8, "") if lines else ""}
+
+
 def results_sections(context: ResearchToolContext, most_chars: int) -> Sections:
     """Return the sections on the confirmatory results and on what the team has added."""
-    state, texts = context.state, citation_texts(context.results, context.state)
-
-    def result_line(result: HypothesisResult) -> str:
-        in_words, crude = quote(result.planned.in_words(context.send_values)), texts.get(f"{result.id}.crude_estimate")
-        figures = f"{result.summary()}; crude {crude}; {result.found.n} rows ({result.rows})"
-        return " ".join(
-            [
-                f"{result.id} is {result.verdict_shown}: {in_words} {figures}.",
-                *([RANDOMISED] if result.planned.hypothesis.randomised else []),
-                *result.notes(context.send_values),
-            ]
-        )
+    state = context.state
+    results = (line for result in context.results for line in _result_lines(result, context.send_values))
 
     def paged(lines: list[Any]) -> str:
         return page(lines, len(lines), most_chars // 6, "") if lines else ""
 
     return {
-        "Confirmatory results, which are final (the table `results`)": "\n".join(map(result_line, context.results)),
+        "Confirmatory results, which are final (the table `results`)": "\n".join(results),
         "Exploratory results": paged(
             [
                 f"{exploration.id}: {quote(exploration.title)} "
-                f"{shortened(quote([exploration.columns, *exploration.rows]), 600)}"
+                f"{shortened(quote([exploration.columns, *map(_short_row, exploration.rows)]), 600)}"
                 for exploration in state.explorations
             ]
         ),

@@ -70,7 +70,8 @@ def propose(
     which the outcome was counted. `weights` are sampling weights, and `frequency` counts each row's cases. `order`
     lists an ordered outcome's values, lowest first. `family` lognormal suits a skewed positive outcome. `before` is
     the outcome's earlier measurement, and needs no exposure. Labels with no `contrast` are tested all together.
-    `shape` curve allows a bend. One hypothesis may be `primary`; a `sensitivity` variant claims nothing."""
+    `shape` curve allows a bend. `random` asks for a mixed model and lists its random slopes. `missing` impute keeps
+    rows with gaps. One hypothesis may be `primary`; a `sensitivity` variant claims nothing."""
     if not set(candidates) <= set(range(1, len(context.candidates) + 1)):
         raise Refusal(f"There are {len(context.candidates)} candidates.")
     shown = list(facts_shown(context.transcript, {})) if context.transcript else []

@@ -11,7 +11,7 @@ from datavet.errors import Refusal
 from datavet.records import Record
 from datavet.research.agent_output import AgentOutput
 from datavet.research.agents import search_tools
-from datavet.research.agents.briefing import chart_sections, results_sections, study_sections
+from datavet.research.agents.briefing import chart_sections, group_sections, results_sections, study_sections
 from datavet.research.agents.tool_context import ResearchToolContext, Sections, run_research_agent
 from datavet.research.agents.workers import quoted_submission
 from datavet.research.team_state import Exploration, Figure, Submission, Worker
@@ -116,6 +116,7 @@ def review(
         return {
             **study_sections(context, most_chars, [name for name in context.study.kinds if name.lower() in code]),
             **results_sections(context, most_chars),
+            **(group_sections(context, most_chars) if "_groups" in quoted_submission(submission) else {}),
             f"The task of {task.agent}": quote(task.task),
             "Why it was sent back before": "\n".join(quote(why) for _, why in attempts),
             "Its submission": quoted_submission(submission)[: most_chars // 2],

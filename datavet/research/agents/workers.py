@@ -16,7 +16,13 @@ from datavet.db.read_only import Rows
 from datavet.errors import Refusal
 from datavet.records import Record
 from datavet.research.agents import search_tools
-from datavet.research.agents.briefing import chart_sections, results_sections, study_sections, writing_sections
+from datavet.research.agents.briefing import (
+    chart_sections,
+    group_sections,
+    results_sections,
+    study_sections,
+    writing_sections,
+)
 from datavet.research.agents.cited_queries import with_cited_queries
 from datavet.research.agents.tool_context import ResearchToolContext, Sections, run_research_agent
 from datavet.research.report.facts import given_by, known_facts
@@ -207,6 +213,7 @@ def work(
             **study_sections(context, most_chars, context.study.kinds if computes else None),
             **results_sections(context, most_chars),
             **(chart_sections(context) if agent.name == "visualization_agent" else {}),
+            **(group_sections(context, most_chars) if writes else {}),
             **writing_sections(context),
             "Work so far": state.notes if writes else state.history[-most_chars // 3 :],
             "Accepted work": summaries[-most_chars // 4 :] if writes else "",

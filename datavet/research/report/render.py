@@ -1,19 +1,18 @@
 """The research report, as a page and as Markdown, with its tables, its figures and `results.json`."""
 
-import warnings
-from functools import partial
 from pathlib import Path
 
 from datavet.records import Record
 from datavet.reports.html import render_markdown, render_page
 from datavet.research.confirmation import given_rows
-from datavet.research.report import figures, methods
+from datavet.research.report import methods
+from datavet.research.report.charts import charts_of
 from datavet.research.report.citations import cell_text
 from datavet.research.report.report_input import ReportInput
-from datavet.research.report.tables import csv_files, tables_of
+from datavet.research.report.tables import csv_files, study_baseline, tables_of
 from datavet.research.report.text import ReportText
 from datavet.research.sealing import load
-from datavet.storage.blobs import Blob, store, store_text
+from datavet.storage.blobs import Blob, store_text
 from datavet.storage.files import json_text
 
 TEMPLATES = Path(__file__).with_name("templates")
@@ -29,34 +28,25 @@ class StudyReport(Record):
     unfinished: tuple[str, ...] = ()
 
 
-def _charts(given: ReportInput) -> dict[str, Blob]:
-    data = load(given.confirmed.data)
-    # A font may lack a label's characters.
-    with warnings.catch_warnings(action="ignore"):
-        return {
-            f"figures/{result.id}.png": store(
-                ".png", partial(figures.draw, result, given_rows(data, at, result.planned), given.title_of)
-            )
-            for at, result in enumerate(given.confirmed.results, 1)
-            if result.found.adjusted
-        }
-
-
 def write_report(given: ReportInput) -> StudyReport:
     """Return the report as HTML and Markdown, with the files that go with it."""
-    confirmed, state, text = given.confirmed, given.state, ReportText(given)
-    images = _charts(given) | {
-        f"figures/exploratory_{at}.png": figure.file for at, figure in enumerate(state.figures, 1)
-    }
+    confirmed, state, text, data = given.confirmed, given.state, ReportText(given), load(given.confirmed.data)
+    rows = {result.id: given_rows(data, at, result.planned) for at, result in enumerate(confirmed.results, 1)}
+    tables = {result.id: list(tables_of(result, rows[result.id], given.title_of)) for result in confirmed.results}
+    charts, titled = list(charts_of(given, rows)), given.with_titles()
+    images = {chart.path: chart.file for chart in charts}
+    images |= {f"figures/exploratory_{at}.png": figure.file for at, figure in enumerate(state.figures, 1)}
     values = {
         **dict(given),
         "text": text,
-        "results": confirmed.results,
+        "results": titled.confirmed.results,
         "cell_text": cell_text,
-        "tables_of": tables_of,
-        "methods": methods.methods_paragraph(given),
+        "charts": charts,
+        "tables": tables,
+        "baseline": study_baseline(confirmed.results, given.title_of),
+        "methods": methods.methods_paragraph(titled),
         "preparation": [methods.literature(given), *given.notes_on_reading],
-        "limits": list(methods.limits(given)),
+        "limits": list(methods.limits(titled)),
     }
     inline = {name: blob.image_uri() for name, blob in images.items()}
     results = {
@@ -81,6 +71,6 @@ def write_report(given: ReportInput) -> StudyReport:
     return StudyReport(
         headline=text.headline,
         markdown=render_markdown(TEMPLATES / "research.md", **values, images={}),
-        files=files | images | csv_files(confirmed.results),
+        files=files | images | csv_files(confirmed.results, tables),
         unfinished=tuple(text.unfinished),
     )

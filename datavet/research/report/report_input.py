@@ -2,6 +2,7 @@
 
 from datavet.records import Record
 from datavet.research.confirmation import Confirmed
+from datavet.research.report.titles import titled
 from datavet.research.study import Study
 from datavet.research.team_state import TeamState
 
@@ -26,5 +27,13 @@ class ReportInput(Record):
         return {name: self.title_of(name) for name in {**self.labels, **self.units}}
 
     def title_of(self, name: str) -> str:
-        """Return a column's label or name, with the unit that its cells had."""
-        return self.labels.get(name, name) + (f" ({self.units[name]})" if name in self.units else "")
+        """Return a column's label or name, with the unit that its cells had. No two columns get the same title."""
+        title, unit = self.labels.get(name, name), self.units.get(name)
+        if name in self.labels and [*self.labels.values(), *(self.study.kinds.keys() - {name})].count(title) > 1:
+            title += f" [{name}]"
+        return f"{title} ({unit})" if unit and f"({unit})" not in title else title
+
+    def with_titles(self) -> "ReportInput":
+        """Return a copy whose results are worded with their columns' titles."""
+        results = tuple(titled(result, self.title_of) for result in self.confirmed.results)
+        return self.model_copy(update={"confirmed": self.confirmed.model_copy(update={"results": results})})

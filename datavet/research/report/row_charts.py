@@ -1,7 +1,5 @@
 """The chart of a test's rows, in the form that suits its design."""
 
-from collections.abc import Callable
-
 import numpy as np
 import pandas as pd
 from matplotlib import colormaps
@@ -10,15 +8,15 @@ from scipy import stats
 from statsmodels.duration.survfunc import SurvfuncRight
 from statsmodels.stats.proportion import proportion_confint
 
+from datavet.research.report.drawing import COLOURS, legend, wrapped
+from datavet.research.report.titles import Titles
 from datavet.research.rounding import number
 from datavet.research.statistics.design import Specification, as_labels, as_numbers, case_weights, outcome_values
 from datavet.text.formatting import shortened
 from datavet.text.translation import _
 
-COLOURS = ("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#8C6D31", "#444444")
 MOST_POINTS = 1_500
 MOST_PAIRS = 300
-Titles = Callable[[str], str]
 
 
 def plot_rows(axes: Axes, rows: pd.DataFrame, test: Specification, title_of: Titles) -> None:
@@ -51,10 +49,6 @@ def _compared(rows: pd.DataFrame, test: Specification) -> dict[str, pd.DataFrame
     }
 
 
-def _legend(axes: Axes, title: str) -> None:
-    axes.legend(title=shortened(title, 28), frameon=False, loc="center left", bbox_to_anchor=(1, 0.5))
-
-
 def _survival(axes: Axes, rows: pd.DataFrame, test: Specification, title_of: Titles) -> None:
     """Plot Kaplan-Meier curves, with a tick where a row was censored."""
     parts = _compared(rows, test)
@@ -79,7 +73,7 @@ def _survival(axes: Axes, rows: pd.DataFrame, test: Specification, title_of: Tit
         xlabel=shortened(title_of(str(test.duration))),
         ylabel=_("Share without the event"),
     )
-    _legend(axes, ", ".join(map(title_of, filter(None, (test.exposure, test.by)))))
+    legend(axes, ", ".join(map(title_of, filter(None, (test.exposure, test.by)))))
 
 
 def _levels(axes: Axes, rows: pd.DataFrame, test: Specification, title_of: Titles) -> None:
@@ -104,7 +98,7 @@ def _levels(axes: Axes, rows: pd.DataFrame, test: Specification, title_of: Title
     axes.set_yticks(range(len(parts)), list(parts))
     axes.invert_yaxis()
     axes.set(xlim=(0, 1), xlabel=_("Share"), ylabel=shortened(title_of(str(test.exposure)), 40))
-    _legend(axes, title_of(test.outcome))
+    legend(axes, title_of(test.outcome))
 
 
 def _pairs(axes: Axes, rows: pd.DataFrame, test: Specification, title_of: Titles) -> None:
@@ -166,7 +160,7 @@ def _means(axes: Axes, rows: pd.DataFrame, test: Specification, title_of: Titles
             color=colour,
             markersize=5.5,
             markeredgecolor="black",
-            label=f" {shortened(str(label), 20)}",
+            label=f" {shortened(str(label), 18)}",
         )
     if test.arms:
         tilt = 90 if len(test.arms) > 5 else 0
@@ -181,17 +175,17 @@ def _means(axes: Axes, rows: pd.DataFrame, test: Specification, title_of: Titles
     if test.family == "lognormal":
         axes.set_yscale("log")
     if stratifier:
-        _legend(axes, title_of(stratifier))
-    axes.set(xlabel=shortened(title_of(exposure)), ylabel=shortened(_outcome_title(test, title_of), 44))
+        legend(axes, title_of(stratifier))
+    axes.set(xlabel=wrapped(title_of(exposure), 44), ylabel=wrapped(outcome_title(test, title_of), 40))
 
 
-def _outcome_title(test: Specification, title_of: Titles) -> str:
+def outcome_title(test: Specification, title_of: Titles) -> str:
     name = title_of(test.outcome)
     if test.offset:
-        return _("{name} per unit of {offset}", name=name, offset=test.offset)
+        return _("{name} per unit of {offset}", name=name, offset=title_of(test.offset))
     if test.event is not None:
         return _("Share with {name} = {event}", name=name, event=test.event)
-    return _("Change from {before} to {name}", before=test.before, name=name) if test.before else name
+    return _("Change from {before} to {name}", before=title_of(test.before), name=name) if test.before else name
 
 
 def _mean(points: pd.DataFrame, test: Specification) -> tuple[float, float, float]:

@@ -1,8 +1,10 @@
 """A report's tables: as text for its pages, and with all their digits as CSV files."""
 
+import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
+from itertools import zip_longest
 
 import pandas as pd
 
@@ -12,12 +14,16 @@ from datavet.db.names import unused
 from datavet.research.descriptives import Listing
 from datavet.research.hypotheses.wording import scale_of
 from datavet.research.report.citations import cell_text
+from datavet.research.report.titles import Titles, titled
 from datavet.research.results import HypothesisResult
 from datavet.research.rounding import interval, p_text, rounded
+from datavet.research.statistics.design import as_numbers, usable_rows
 from datavet.research.statistics.effects import Effect
 from datavet.storage.blobs import Blob, store
-from datavet.text.formatting import capitalised
-from datavet.text.translation import _
+from datavet.text.formatting import capitalised, numeral, shortened
+from datavet.text.translation import N_, _
+
+SENSITIVITY = {"imputation": N_("With missing values imputed"), "mixed_model": N_("By a mixed model")}
 
 
 @dataclass(frozen=True)
@@ -26,32 +32,118 @@ class ReportTable:
     title: str
     shown: Listing
     exact: Listing
+    note: str = ""
     is_folded: bool = False
+    is_shown: bool = True
+    """If not, it is only a CSV file."""
 
 
-def tables_of(result: HypothesisResult) -> Iterator[ReportTable]:
-    found, test, context = result.found, result.planned.test, result.context
-    weighted = _(" Means and percentages are weighted.") if test.weights else ""
-    if groups := context.groups:
+def other_estimates(result: HypothesisResult) -> dict[str, Effect]:
+    """Return the estimates that check a result's own, on its scale, by their labels."""
+    found = result.found
+    slopes = (
+        {_("Within subjects"): found.slopes.within, _("Between subjects"): found.slopes.between} if found.slopes else {}
+    )
+    return slopes | {_(SENSITIVITY[name]): analysis.effect for name, analysis in found.sensitivity.items()}
+
+
+def between_the_strata(result: HypothesisResult) -> str:
+    """Return what the estimate of a test with `by` compares, as the arithmetic that gives it."""
+    levels = result.planned.test.by_levels
+    ends = {"last": shortened(levels[-1], 16), "first": shortened(levels[0], 16)}
+    return _("{last} divided by {first}", **ends) if result.no_effect else _("{last} minus {first}", **ends)
+
+
+def tables_of(result: HypothesisResult, given: pd.DataFrame, title_of: Titles) -> Iterator[ReportTable]:
+    """Yield a result's tables. `given` has the rows that it was given."""
+    found, test = result.found, titled(result, title_of).planned.test
+    if groups := result.context.groups:
         absent = _("not reached") if test.duration else ""
-        shown = Listing(
-            columns=groups.columns,
-            rows=tuple(tuple(absent if cell is None else cell_text(cell) for cell in row) for row in groups.rows),
+        names = filter(None, (result.planned.test.exposure, result.planned.test.by))
+        titles = {f"{name}: ": f"{title_of(name)}: " for name in names}
+        rows = (
+            (_with_titles(str(group), titles), *(absent if cell is None else cell_text(cell) for cell in cells))
+            for group, *cells in groups.rows
         )
-        yield ReportTable("groups", _("{name} in each group.", name=test.outcome) + weighted, shown, groups)
+        title = _("{name} in each group.", name=test.outcome)
+        note = _weighted(result) + (_(" Means are over all visits.") if test.visit and test.cluster else "")
+        shown = Listing(columns=groups.columns, rows=tuple(rows))
+        yield ReportTable("groups", title, shown, groups, note.strip(), is_shown=len(groups.rows) > 1)
     if found.groups:
         title = _("Each group against {first}. These p-values are not corrected.", first=test.groups[0])
         yield ReportTable("comparisons", title, *_of_effects(str(test.exposure), scale_of(test), found.groups))
     if found.strata:
         title = _("The association in each group of {name}. These p-values are not corrected.", name=test.by)
         yield ReportTable("strata", title, *_of_effects(str(test.by), scale_of(test), found.strata))
-    if baseline := context.baseline:
-        yield ReportTable("baseline", _("Baseline characteristics.") + weighted, baseline, baseline, is_folded=True)
+    if others := other_estimates(result):
+        title = _("Other estimates of the same association. They claim nothing.")
+        yield ReportTable(
+            "sensitivity",
+            title,
+            *_of_effects(_("Analysis"), result.measure if test.by else scale_of(test), others),
+            is_shown=not test.is_joint,
+        )
+    if baseline := baseline_of(result, title_of):
+        yield replace(baseline, is_shown=False)
     if found.terms:
         scale = _("coefficient") if test.family == "gaussian" else _("exponentiated coefficient")
-        yield ReportTable(
-            "coefficients", _("The full model."), *_of_effects(_("Term"), scale, found.terms), is_folded=True
+        note, listings = " ".join(_centring(result, given, title_of)), _of_effects(_("Term"), scale, found.terms)
+        yield ReportTable("coefficients", _("The full model."), *listings, note=note, is_folded=True)
+
+
+def _weighted(result: HypothesisResult) -> str:
+    return _(" Means and percentages are weighted.") if result.planned.test.weights else ""
+
+
+def _with_titles(text: str, titles: dict[str, str]) -> str:
+    """Return the text with the titles in place of the names that begin it, or follow a comma."""
+    if not titles:
+        return text
+    return re.sub(f"(?:^|(?<=, ))(?:{'|'.join(map(re.escape, titles))})", lambda name: titles[name[0]], text)
+
+
+def _centring(result: HypothesisResult, given: pd.DataFrame, title_of: Titles) -> Iterator[str]:
+    """Yield what `by` does to the meaning of the terms: each quantity in the interaction is centred."""
+    test = result.planned.test
+    if not test.by:
+        return
+    for name in filter(None, (None if test.contrast else test.exposure, None if test.by_levels else test.by)):
+        mean = numeral(as_numbers(usable_rows(given, test)[0][name]).mean(), ".5g")
+        yield _(
+            "{name} is centred at its mean, {mean}, so the other terms are for that value.",
+            name=title_of(name),
+            mean=mean,
         )
+    if test.by_levels:
+        names = {"name": title_of(str(test.exposure)), "first": test.by_levels[0]}
+        yield _("The term for {name} alone is its association in the group {first}.", **names)
+
+
+def baseline_of(result: HypothesisResult, title_of: Titles) -> ReportTable | None:
+    if not (exact := result.context.baseline):
+        return None
+    exposure = str(result.planned.test.exposure)
+    rows = (
+        (title_of(name) + str(label).removeprefix(name), *cells)
+        for name, (label, *cells) in zip_longest(exact.about, exact.rows, fillvalue="")
+    )
+    columns = (_with_titles(header, {f"{exposure}: ": f"{title_of(exposure)}: "}) for header in exact.columns)
+    title, shown = (
+        _("Baseline characteristics, in the rows of {id}.", id=result.id),
+        Listing(columns=tuple(columns), rows=tuple(rows)),
+    )
+    return ReportTable("baseline", title, shown, exact, (exact.note + _weighted(result)).strip())
+
+
+def study_baseline(results: Sequence[HypothesisResult], title_of: Titles) -> ReportTable | None:
+    """Return the one table that describes the study's rows: by the randomised, the primary or any groups."""
+
+    def rank(result: HypothesisResult) -> tuple[bool, ...]:
+        stated = result.planned.hypothesis
+        return stated.randomised, stated.primary, bool(result.planned.test.arms), not stated.sensitivity
+
+    described = [result for result in results if result.context.baseline]
+    return baseline_of(max(described, key=rank), title_of) if described else None
 
 
 def _of_effects(what: str, scale: str, effects: dict[str, Effect]) -> tuple[Listing, Listing]:
@@ -66,8 +158,8 @@ def _of_effects(what: str, scale: str, effects: dict[str, Effect]) -> tuple[List
     )
 
 
-def csv_files(results: Sequence[HypothesisResult]) -> dict[str, Blob]:
-    """Return every table, and one of all results, by its path in the run's folder."""
+def csv_files(results: Sequence[HypothesisResult], tables: dict[str, list[ReportTable]]) -> dict[str, Blob]:
+    """Return each result's `tables`, and one of all results, by its path in the run's folder."""
     contents = [result.content() for result in results]
     rows = tuple(
         (
@@ -85,7 +177,7 @@ def csv_files(results: Sequence[HypothesisResult]) -> dict[str, Blob]:
         for content in contents
     )
     columns = ("id", "hypothesis", "n", "scale", "estimate", "low", "high", "p", "p_adjusted", "verdict", "warning")
-    listings = {f"{result.id}_{table.name}": table.exact for result in results for table in tables_of(result)}
+    listings = {f"{result.id}_{table.name}": table.exact for result in results for table in tables[result.id]}
     listings["results"] = Listing(columns=columns, rows=rows)
     files = {}
     with database() as db:

@@ -4,23 +4,20 @@ from collections.abc import Iterator
 from functools import cached_property
 
 from datavet.agents.figures import marked
+from datavet.research.hypotheses.wording import scale_of
 from datavet.research.literature.works import Work
-from datavet.research.report.citations import citation_texts, cited_works, fill_citations
+from datavet.research.report.citations import RESULT, cell_text, citation_texts, cited_works, fill_citations
 from datavet.research.report.facts import given_by, known_facts, subjects_of
 from datavet.research.report.methods import checks_in_words
 from datavet.research.report.report_input import ReportInput
+from datavet.research.report.row_flow import reasons_left_out
 from datavet.research.results import VERDICTS, HypothesisResult, Verdict
 from datavet.research.rounding import number, p_text, with_interval
-from datavet.text.formatting import capitalised, listed, numeral
+from datavet.research.statistics.design import Specification
+from datavet.text.formatting import capitalised, listed, numeral, percent
 from datavet.text.translation import N_, _
 
-REASONS = {
-    "missing": N_("{count} with a missing value"),
-    "other_groups": N_("{count} in other groups"),
-    "where": N_("{count} outside the condition"),
-    "zero_offset": N_("{count} with nothing at risk"),
-    "zero_weight": N_("{count} with a weight of 0"),
-}
+MOST_GROUPS_IN_WORDS = 4
 MEANINGS = {
     "supported": N_("The data support this."),
     "contradicted": N_("The data show the opposite."),
@@ -42,6 +39,7 @@ ALL = {
 class ReportText:
     def __init__(self, given: ReportInput) -> None:
         self.given, self.results, self.state = given, given.confirmed.results, given.state
+        self._titled = given.with_titles().confirmed.results
 
     @property
     def headline(self) -> str:
@@ -101,12 +99,40 @@ class ReportText:
             reference.id: f"{at}, {_('retracted')}" if reference.retracted else str(at)
             for at, reference in enumerate(self.references, 1)
         }
-        filled = fill_citations(self.checked(text), citation_texts(self.results, self.state), marks)
+        filled = fill_citations(self.checked(text), citation_texts(self._titled, self.state), marks)
         return [filled_line.strip() for filled_line in filled.split("\n") if filled_line.strip()]
+
+    def is_in_the_answer(self, result: HypothesisResult) -> bool:
+        """Whether the team's answer gives the result's figures, so that the list under it need not."""
+        return result.id in RESULT.findall(self.state.draft.answer if self.state.draft else "")
+
+    @staticmethod
+    def qualifiers(result: HypothesisResult) -> Iterator[tuple[str, str]]:
+        """Yield the few words that stand beside a verdict, each with its tone. The result's notes explain them."""
+        found = result.found
+        if result.planned.hypothesis.primary:
+            yield _("primary"), "neutral"
+        if result.reversal:
+            yield _("reversal"), "bad"
+        if result.estimate_for and found.adjusted:
+            yield _("for a subject") if result.estimate_for == "subject" else _("for the population"), "neutral"
+        if found.steps_down:
+            yield _("by a simpler model than planned"), "warn"
+        if found.imputed:
+            yield _("missing values imputed"), "neutral"
+        if (dropout := found.dropout) and dropout.left:
+            share = _("{share} dropped out", share=percent(dropout.left, dropout.subjects))
+            yield (
+                (_("{share}, depending on their outcome", share=share), "warn")
+                if dropout.depends_on_outcome
+                else (share, "neutral")
+            )
+        if found.sensitivity and not any(analysis.disagrees for analysis in found.sensitivity.values()):
+            yield _("sensitivity analysis agrees"), "neutral"
 
     def meaning(self, result: HypothesisResult) -> str:
         """Return what the result's verdict means, with its estimate."""
-        stated, summary = result.planned.hypothesis, f"{capitalised(result.summary())}."
+        stated, summary = result.planned.hypothesis, f"{capitalised(self._estimate(result))}."
         if not result.found.adjusted:
             untested = _("It could not be tested.")
             return untested if result.found.point is None else f"{untested} {summary}"
@@ -115,16 +141,22 @@ class ReportText:
         if result.held_back:
             return f"{_('This could be supported only if the primary hypothesis were, and it is not.')} {summary}"
         is_an_effect = stated.randomised and result.verdict in ("supported", "contradicted")
-        cause = _("{name} was randomised, so this is its effect.", name=stated.exposure) if is_an_effect else ""
+        cause = (
+            _("{name} was randomised, so this is its effect.", name=result.planned.test.exposure)
+            if is_an_effect
+            else ""
+        )
         return f"{_(MEANINGS[result.verdict])} {summary} {cause}".strip()
 
     def facts(self, result: HypothesisResult) -> dict[str, str]:
         """Return the lines under the result's heading, by label."""
         found, test, effect = result.found, result.planned.test, result.found.adjusted
         smallest = result.planned.hypothesis.smallest_effect
-        described = (f"{name}: {title}" for name in test.columns if (title := self.given.title_of(name)) != name)
+        named = next(own.planned.test for own in self.results if own.id == result.id)
+        described = (f"{name}: {title}" for name in named.columns if (title := self.given.title_of(name)) != name)
         facts = {
-            _("Estimate"): (effect or found.point is not None) and result.summary(),
+            _("Estimate"): (effect or found.point is not None) and self._estimate(result),
+            _("Unit"): effect and self._unit(test, named),
             _("Uncorrected"): effect and result.p_adjusted is not None and f"p {p_text(effect.p)}",
             _("Risks"): "; ".join(self._risks(result)),
             _("Crude"): test.adjust_for
@@ -139,6 +171,7 @@ class ReportText:
                 high=number(smallest),
             ),
             _("Rows"): not result.planned.objection and self._rows(result),
+            _("Outcome"): self._outcome(result),
             _("Variables"): "; ".join(described),
             _("Method"): result.method
             + (_("; {names} taken as labels", names=listed(test.labels, 12)) if test.labels else ""),
@@ -149,6 +182,39 @@ class ReportText:
             for label, text in facts.items()
             if text
         }
+
+    @staticmethod
+    def _estimate(result: HypothesisResult) -> str:
+        """Return the result's summary. Where that is only a p-value, a few groups' own estimates follow."""
+        found, test = result.found, result.planned.test
+        effects = found.groups or found.strata
+        if not 0 < len(effects) <= MOST_GROUPS_IN_WORDS:
+            return result.summary()
+        figures = "; ".join(f"{label} {with_interval(effect)}" for label, effect in effects.items())
+        names = {"scale": capitalised(scale_of(test)), "first": test.groups[0] if test.groups else ""}
+        lead = (
+            _("{scale} against {first}", **names)
+            if found.groups
+            else _("{scale} within each group", scale=names["scale"])
+        )
+        return f"{result.summary()}. {lead}: {figures}"
+
+    def _unit(self, test: Specification, named: Specification) -> str:
+        """Return the step of the exposure that a slope is for. `named` is the test with its columns' own names."""
+        if not named.exposure or named.arms or named.curve:
+            return ""
+        if self.given.study.kinds.get(named.exposure) == "date":
+            return _("per year of {name}", name=test.exposure)
+        return _("per unit of {name}", name=test.exposure)
+
+    @staticmethod
+    def _outcome(result: HypothesisResult) -> str:
+        """Return the outcome's figures where no groups are compared, since a table would have one row."""
+        groups = result.context.groups
+        if not groups or len(groups.rows) > 1:
+            return ""
+        cells = zip(groups.columns, groups.rows[0], strict=True)
+        return "; ".join(f"{name} {cell_text(cell)}" for name, cell in list(cells)[2:] if cell is not None)
 
     @staticmethod
     def _risks(result: HypothesisResult) -> Iterator[str]:
@@ -163,5 +229,5 @@ class ReportText:
             used = _("{count} of the confirmation rows", count=count)
         else:
             used = _("{count}, from the whole table, since it was stated beforehand", count=count)
-        left_out = [_(REASONS[why], count=numeral(count)) for why, count in result.found.left_out.items() if count]
+        left_out = reasons_left_out(result)
         return used + (_(". Left out: {reasons}", reasons=listed(left_out)) if left_out else "")

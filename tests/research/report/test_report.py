@@ -3,14 +3,19 @@
 import io
 import json
 import re
+from contextlib import chdir
 
 import pandas as pd
 import pytest
 
+from datavet.research.confirmation import given_rows
+from datavet.research.report.forest import panels_of
 from datavet.research.report.prose_checks import prose_faults
-from datavet.research.rounding import with_interval
+from datavet.research.report.row_flow import Branch, branch_of
+from datavet.research.rounding import interval, with_interval
+from datavet.research.sealing import load
 from datavet.research.statistics.effects import Effect
-from datavet.research.team_state import TeamState
+from datavet.research.team_state import Draft, TeamState
 from datavet.text.translation import use_language
 from tests.support.research import Studied, results_of
 from tests.support.studies import ARM, DESIGNS, trial
@@ -47,6 +52,72 @@ def test_the_report_has_the_groups_the_baseline_and_the_methods():
         )
         assert text.index("ignores censoring") < text.index("Results")
     assert "'died'" in json.loads(files["results.json"].text())["results"][1]["warnings"][0]
+
+
+@pytest.fixture(scope="module")
+def by_town(tmp_path_factory):
+    """A study with a slope in each town, a plain slope and its variant, in a table with gaps and years."""
+    table = trial(seed=3)[["arm", "age", "town", "mass_before", "mass_after", "cost"]]
+    table = table.assign(year=2001 + table.index % 19, stage=table.index % 4 + 1, age=table.age.mask(table.index < 7))
+    slope = {"outcome": "mass_after", "exposure": "mass_before"}
+    hypotheses = [
+        {**slope, "by": "town"},
+        {**slope, "adjust_for": ["age"], "where": "stage > 1"},
+        {**slope, "sensitivity": True},
+    ]
+    with chdir(tmp_path_factory.mktemp("by_town")):
+        studied = Studied(table, *hypotheses, independent=True)
+    draft = Draft(answer="Heavy patients stay heavy {{H2}}.", discussion="")
+    titles = {"labels": {"mass_after": "Final mass", "age": "Age at entry"}, "units": {"mass_before": "kg"}}
+    return table, studied, studied.report(state=TeamState(draft=draft), **titles)
+
+
+def test_slopes_are_called_slopes_and_their_centring_is_stated(by_town):
+    table, studied, files = by_town
+    text = files["report.md"].text()
+    assert "| town | Slope | 95% interval | p |" in text
+    assert f"mass_before (kg) is centred at its mean, {table.mass_before.mean():.5g}" in text
+    assert f"between the slopes of the last group and the first from {interval(studied.results[0].single)}" in text
+
+
+def test_the_baseline_and_the_answer_are_given_once_and_no_table_has_only_all(by_town):
+    _, studied, files = by_town
+    for name in ("report.md", "report.html"):
+        top, _, rest = files[name].text().partition("The rows")
+        assert top.count(interval(studied.results[1].single)) == 1
+        assert "sensitivity analysis" in top
+        assert rest.count("Baseline characteristics") == 1
+    text = files["report.md"].text()
+    assert "| All |" not in text
+    assert all(line in text for line in ("| year, first to last | 2001 to 2019 |", "| stage: 4 | 75 (25.0%) |"))
+    assert "| cost, median (quartiles) |" in text
+    assert json.loads(files["results.json"].text())["results"][2]["verdict"] == "sensitivity"
+
+
+def test_prose_has_the_labels_and_units_and_the_files_keep_the_names(by_town):
+    *_, files = by_town
+    text = files["report.md"].text()
+    assert "Final mass is associated with mass_before (kg), allowing for Age at entry" in text
+    assert "| Age at entry, mean (SD) |" in text
+    # A warning says what to type.
+    assert re.findall(r"(?m)^(?!- Variables|.*Warning).*mass_after", text) == []
+    assert "mass_after is associated with mass_before," in files["results.json"].text()
+
+
+def test_the_diagram_accounts_for_every_row_and_the_forest_keeps_scales_apart(by_town):
+    _, studied, files = by_town
+    assert {"figures/flow.png", "figures/forest.png"} <= files.keys()
+    result = studied.results[1]
+    branch = branch_of(result, given_rows(load(studied.confirmed.data), 2, result.planned), str)
+    assert branch == Branch(
+        300, ("75 outside the condition", "5 with a missing value (5 in age)"), ("220 rows analysed",)
+    )
+    others = results_of(trial(), DESIGNS["survival"], DESIGNS["rates"], DESIGNS["curve"])
+    panels = panels_of([*studied.results, *others])
+    assert {scale.title: [row.is_tested for row in rows] for scale, rows in panels.items()} == {
+        "Slope: mass_after, per unit of mass_before": [False, False, False, False, True, False],
+        "Ratio": [True, True],
+    }
 
 
 def test_a_portuguese_report_has_no_english():
