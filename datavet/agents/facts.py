@@ -69,7 +69,7 @@ def unverified_mark() -> str:
 
 
 def stems(text: str) -> frozenset[str]:
-    return frozenset(word[:5] for word in words_in(text) if len(word) > 4 and word.isalpha())
+    return frozenset(word[:5] for word in words_in(text) if len(word) > 3 and word.isalpha())
 
 
 def subjects_named(text: str, subjects: Subjects) -> set[str]:
@@ -127,7 +127,7 @@ def facts_of_table(table: Rows, subjects: Subjects, named: Iterable[str] = ()) -
     groups = [tuple(Group(str(row.get(at)), names[at]) for at in keys) for row in cells]
     own = {at: subjects_named(name, subjects) for at, name in enumerate(table.columns)}
     shared = set(named).difference(*(found for at, found in own.items() if at not in keys))
-    by_row: list[list[Fact]] = [[] for __ in cells]
+    by_row, totals = [list[Fact]() for __ in cells], list[Fact]()
     for at, name in enumerate(table.columns):
         about = frozenset(shared | own[at])
         label = next((label for label, words in COLUMN_LABELS.items() if words.intersection(words_in(name))), "")
@@ -141,12 +141,19 @@ def facts_of_table(table: Rows, subjects: Subjects, named: Iterable[str] = ()) -
                 if at not in keys:
                     column.append(fact)
                     found.append(fact)
-        yield from _down_a_column(column)
-    for found in by_row:
+        if len(column) > 1 and all(map(_may_count, column)) and (total := sum(fact.value for fact in column)):
+            totals.append(replace(column[0], value=total, groups=()))
+            yield from (totals[-1], *(_share(fact, total) for fact in column))
+        yield from _between_rows(column)
+    for found in (*by_row, totals):
         counts = [fact for fact in found if _may_count(fact)]
         for part, whole in permutations(counts if len(counts) <= 4 else (), 2):
             if 0 < part.value < whole.value:
-                yield replace(part, value=100 * part.value / whole.value, role="share", share_of=part.value)
+                yield _share(part, whole.value)
+
+
+def _share(part: Fact, whole: float) -> Fact:
+    return replace(part, value=100 * part.value / whole, role="share", share_of=part.value)
 
 
 def _names_rows(cells: Sequence[object]) -> bool:
@@ -168,10 +175,7 @@ def _as_written(cell: Fact, column: str) -> Iterator[Fact]:
         yield replace(cell, role="share")
 
 
-def _down_a_column(column: Sequence[Fact]) -> Iterator[Fact]:
-    if len(column) > 1 and all(map(_may_count, column)) and (total := sum(fact.value for fact in column)):
-        yield replace(column[0], value=total, groups=())
-        yield from (replace(fact, value=100 * fact.value / total, role="share", share_of=fact.value) for fact in column)
+def _between_rows(column: Sequence[Fact]) -> Iterator[Fact]:
     for first, second in permutations(column if len(column) <= MOST_COMPARED else (), 2):
         if first.groups and first.value > second.value > 0:
             both = "".join(f"(?=.*{re.escape(group.name)})" for group in (*first.groups, *second.groups))
@@ -179,8 +183,8 @@ def _down_a_column(column: Sequence[Fact]) -> Iterator[Fact]:
             yield replace(compared, value=gap)
             yield replace(compared, value=first.value / second.value, cue=both, label="ratio")
             yield from (replace(compared, value=100 * gap / base.value, role="share") for base in (first, second))
-            if first.value <= 1:
-                yield replace(compared, value=100 * gap, role="share")
+            if first.value <= 100:
+                yield replace(compared, value=100 * gap if first.value <= 1 else gap, role="share")
 
 
 def facts_shown(transcript: Transcript, subjects: Subjects, own_words: Sequence[str] = ()) -> Iterator[Fact]:

@@ -43,7 +43,7 @@ OF_ALL = re.compile(
 )
 MEASURES = frozenset({"end", "estimate", "bound", "mean", "median", "min", "max", "ratio"})
 ACCEPTS = {
-    "count": COUNTS | {"distinct"},
+    "count": COUNTS | {"distinct", "mean", "min", "max", "estimate", "bound"},
     "missing": {"count"},
     "used": {"count", "present"},
     "end": (MEASURES | COUNTS) - {"median"},
@@ -53,6 +53,7 @@ ACCEPTS = {
     "min": (MEASURES | COUNTS | {"distinct"}) - {"max"},
 }
 """The labels of the other facts that a figure with this label may stand for."""
+MOST_LINES_OF_A_CUE = 6
 EXACT = ("median", "auc")
 """Where a fact has one of these labels, no fact without it will do."""
 
@@ -68,11 +69,10 @@ def unverified(text: str, facts: Sequence[Fact], subjects: Subjects) -> list[Fig
     """Return the text's figures that match no fact."""
     claims = NO_CLAIM.sub(lambda found: "_" * len(found[0]), text)
     lines = Counter(word for words in {fact.words for fact in facts} for word in words)
-    rare = frozenset(word for word, count in lines.items() if count <= 2)
     return [
         Figure(numeral.text, found.start() + numeral.end, numeral.role == "p")
         for found in SENTENCE.finditer(claims)
-        for numeral in Sentence(text[found.start() : found.end()], found[0], facts, subjects, rare).failures()
+        for numeral in Sentence(text[found.start() : found.end()], found[0], facts, subjects, lines).failures()
     ]
 
 
@@ -91,8 +91,8 @@ class Sentence:
     """As written, with the numbers that claim nothing blanked out."""
     facts: Sequence[Fact]
     subjects: Subjects
-    rare: frozenset[str]
-    """The words that few lines of the facts have, and that so point to those lines."""
+    lines: Counter[str]
+    """In how many lines of the facts each word stands. A rare one points to its lines."""
 
     @cached_property
     def figures(self) -> list[Numeral]:
@@ -101,25 +101,38 @@ class Sentence:
     def failures(self) -> list[Numeral]:
         values = {figure: self._value_of(figure) for figure in self.figures}
         known = {figure: value for figure, value in values.items() if value is not None and figure.role == "value"}
-        return [figure for figure, value in values.items() if value is None and not _follows(figure, known)]
+        totals = {fact.value for fact in self.facts if fact.label == "total"} if None in values.values() else set()
+        return [figure for figure, value in values.items() if value is None and not _follows(figure, known, totals)]
 
     def _value_of(self, figure: Numeral) -> float | None:
         """Return the value of a fact that the figure stands for, or None."""
         scopes = self._scopes(figure)
         named = next(filter(None, (subjects_named(scope, self.subjects) for scope in scopes)), set())
-        related = [fact for fact in self.facts if fact.role == figure.role and self._is_about(fact, named)]
+        roles, unwanted = {figure.role}, ""
+        if not figure.label and figure.role == "value":
+            # "p was 0.01, and that of H2 0.8" has two p-values. "3 (interval 2 to 5)" has only two bounds.
+            roles |= {other.role for other in self.figures if other.role == "p" and other.end < figure.start}
+            unwanted = "bound" if any(other.label == "bound" for other in self.figures) else ""
+        related = [
+            fact
+            for fact in self.facts
+            if fact.role in roles and not (named and fact.about and named.isdisjoint(fact.about))
+        ]
         matching = [
             fact
             for fact in _of_that_statistic(figure, related)
             if _has_the_value(figure, fact)
+            and not (unwanted and fact.label == unwanted)
+            and (named & fact.about or self._shares_a_word(fact, bool(named)))
             and re.match(fact.cue, self.written, re.IGNORECASE)
             and not (fact.unless and re.match(fact.unless, scopes[0], re.IGNORECASE))
             and all(_is_the_group(group, scopes) for group in fact.groups)
         ]
-        if figure.role == "p" and OF_ALL.search(self.written):
-            meant = subjects_named(self.written, self.subjects) or set(self.subjects)
-            if not meant <= set().union(*(fact.about for fact in matching)):
-                return None
+        of_all = figure.role == "p" and OF_ALL.search(lead := self.written[: figure.start])
+        if of_all and not (subjects_named(lead, self.subjects) or set(self.subjects)) <= {
+            subject for fact in matching for subject in fact.about
+        }:
+            return None
         return matching[0].value if matching else None
 
     def _scopes(self, figure: Numeral) -> list[str]:
@@ -140,21 +153,21 @@ class Sentence:
         )
         if is_new:
             return [self.written[start:end]]
-        return [self.written[start:end], self.written[clause:end], self.written]
+        is_last = all(other.start < end for other in self.figures)
+        return [self.written[start:end], self.written[clause:end], self.written[: None if is_last else end]]
 
-    @cached_property
-    def _pointers(self) -> frozenset[str]:
-        return stems(self.written) & self.rare
+    def _shares_a_word(self, fact: Fact, names_a_subject: bool) -> bool:
+        """Return whether a fact whose subject is not named is from a line that has a word of the sentence.
 
-    def _is_about(self, fact: Fact, named: set[str]) -> bool:
-        """Return whether the fact is about a subject that is named or, with none, of a line that the words point to.
-
-        A large number is seldom right by chance, so it needs no such word.
+        That is asked only where the sentence points elsewhere. A large number is seldom right by chance.
         """
-        if named or not fact.about:
-            return not fact.about or not named.isdisjoint(fact.about)
-        is_doubtful = fact.words and self._pointers and abs(fact.value) < 1000
-        return not is_doubtful or not fact.words.isdisjoint(stems(self.written))
+        words = stems(self.written)
+        points_elsewhere = names_a_subject or (
+            fact.about and any(len(word) > 4 and 0 < self.lines[word] <= 2 for word in words)
+        )
+        if not fact.words or abs(fact.value) >= 1000 or not points_elsewhere:
+            return True
+        return any(self.lines[word] <= MOST_LINES_OF_A_CUE for word in words & fact.words)
 
 
 def _of_that_statistic(figure: Numeral, facts: list[Fact]) -> list[Fact]:
@@ -162,7 +175,9 @@ def _of_that_statistic(figure: Numeral, facts: list[Fact]) -> list[Fact]:
     if not figure.label:
         return facts
     same = [fact for fact in facts if fact.label == figure.label]
-    if figure.label == "ratio" or (same and figure.label in EXACT):
+    if figure.label == "ratio":
+        return same + [fact for fact in facts if figure.text[0].isdigit() and not fact.label and fact.value % 1]
+    if same and figure.label in EXACT:
         return same
     # A subject's own count of gaps, labels or rows used is meant before any figure of the whole table.
     is_its_own = (
@@ -174,6 +189,8 @@ def _of_that_statistic(figure: Numeral, facts: list[Fact]) -> list[Fact]:
 
 def _has_the_value(figure: Numeral, fact: Fact) -> bool:
     if figure.share_of and fact.share_of is not None and not figure.share_of.stands_for(fact.share_of):
+        return False
+    if figure.label in ("columns", "distinct") and fact.value % 1:
         return False
     in_another_unit = figure.unit != 1 and fact.label in MEASURES and figure.stands_for(fact.value / figure.unit)
     return in_another_unit or figure.stands_for(fact.value)
@@ -199,8 +216,15 @@ def _mentions(text: str, name: str) -> bool:
     )
 
 
-def _follows(figure: Numeral, known: dict[Numeral, float]) -> bool:
-    """Return whether the figure can be worked out from two others of its sentence."""
+def _follows(figure: Numeral, known: dict[Numeral, float], totals: set[float]) -> bool:
+    """Return whether the figure can be worked out from two others of its sentence, or is the rest of a total."""
+    rests = {total - value for total in totals for value in known.values() if 0 < value < total}
+    if (
+        figure.role == "value"
+        and figure.label in ("", "count")
+        and any(value in rests for value, __ in figure.readings)
+    ):
+        return True
     return figure.role != "p" and any(
         figure.stands_for(value)
         for first, second in permutations(known, 2)

@@ -52,6 +52,7 @@ THINGS = r"(?:\w+ )?(?:rows?|cells?|values|records|cases|entries)\b"
 LABELS = {
     "distinct": r"@ (?:distinct|different|unique)\b",
     "columns": r"@ columns\b",
+    "ratio": r"@ times (?:as|more|less|the|that|\w+er|\w+'s)\b",
     "missing": rf"(?<!of )(?<!of the )@ (?:of (?:the )?# )?(?:(?!not?\b|with\b|after\b|once\b)\w+ ){{0,4}}{ABSENT}\b"
     rf"|(?<!no )(?<!not )\b{ABSENT} (?:(?!leav|of\b|and\b)\w+ ){{0,3}}@",
     "used": r"\bn ?= ?@|\b(?:rests?|based|tested|fitted) on @|\b(?:used|included|analy[sz]ed) (?:all )?@"

@@ -30,10 +30,17 @@ def with_shares(facts: Sequence[Fact], sizes: Sequence[int]) -> list[Fact]:
         if count.label == "missing"
     ]
     shares = (
-        replace(count, value=100 * count.value / size, role="share", cue=_cue(count), share_of=count.value)
+        replace(
+            count,
+            value=100 * count.value / size,
+            role="share",
+            cue=_cue(count),
+            share_of=count.value,
+            unless=r".*\btraining" if size > min(sizes) else "",
+        )
         for count, size in (*parts, *rests)
     )
-    return [*set(facts), *(rest for rest, __ in rests), *shares]
+    return [*set(facts), *(Fact(size, label="total") for size in sizes), *(rest for rest, __ in rests), *shares]
 
 
 def _cue(count: Fact) -> str:

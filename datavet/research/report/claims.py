@@ -49,7 +49,8 @@ REJECTS = re.compile(
     r"|related|differ|hold)|inconclusive|unrelated|non-?significant|disappear(?:s|ed)|vanish(?:es|ed)|goes away)\b"
 )
 RULES_OUT = re.compile(
-    rf"(?i)\b(?:(?:there (?:is|was)|has|have|had|makes?|made) no {NOTHING}|(?:is|are) unrelated|nothing to do with"
+    rf"(?i)\b(?:(?:there (?:is|was)|has|have|had|makes?|made) no {NOTHING}"
+    r"|(?:is|are) (?:unrelated|independent(?! of))|nothing to do with"
     r"|(?:can|data|results?) rules? out|do(?:es)? not (?:affect|matter|depend)"
     r"|(?:proves|shows|confirms) (?:that )?(?:there is )?no (?!evidence|clear|significant))"
 )
@@ -61,7 +62,7 @@ CAUSES = re.compile(
     r"|(?:improve|reduce|raise|increase|decrease)[sd] (?!(?:with|by|as|in|from|over|when|across|for|per|among)\b)\w)"
 )
 INTERVENES = re.compile(
-    r"(?i)\b(?:would|will) (?:raise|lower|reduce|improve|boost|cut|add|increase|decrease) (?!by|with)"
+    r"(?i)\b(?:would|will) (?:raise|lower|reduce|improve|boost|cut|add|bring|increase|decrease) (?!by|with)"
 )
 UNIVERSAL = re.compile(
     r"(?i)\b(?:prove[sd]? that|always|guarantee[sd]?|without exception|than (?:every|any|all) (?!other))"
@@ -91,7 +92,7 @@ def overclaims(sentence: str, results: Sequence[HypothesisResult]) -> Iterator[s
             yield 'words an association as a cause. Write "is associated with"'
         if _asserts(UNIVERSAL, bare) and about:
             yield "claims more than an average can show"
-        if len(about) == 1 and _has_the_wrong_sign(bare, about[0]):
+        if about and all(_has_the_wrong_sign(bare, result) for result in about):
             yield f"has the direction of {about[0].id} the wrong way round"
         if not ASIDE.search(clause) and (about or not REFERENCE.search(clause)):
             yield from _against_the_verdict(bare, about, results, is_hedged)

@@ -22,15 +22,20 @@ ADJUSTED_WORDS = (
     r"|into account|held fixed|within|after it)\b"
 )
 CRUDE = r"(?=.*\b(?:crude|unadjusted|raw|pool\w+|overall|ignor\w+|revers\w+|flips|alone|before|without|from)\b)"
-ONLY_CRUDE, ONLY_ADJUSTED = (
-    rf"(?=.*{one})(?!.*{other})" for one, other in ((CRUDE_WORDS, ADJUSTED_WORDS), (ADJUSTED_WORDS, CRUDE_WORDS))
-)
+ONLY_CRUDE = rf"(?=.*{CRUDE_WORDS})(?!.*{ADJUSTED_WORDS})"
+ONLY_ADJUSTED = rf"(?=.*{ADJUSTED_WORDS})(?!.*{CRUDE_WORDS})(?!.*\bfrom\b)"
 BOUND = (
-    r"(?=.*(?:\b(?:intervals?|ci|between|compatible|consistent|bounds?|limits?|rang\w+|least|most|as \w+ as|allow)\b"
+    r"(?=.*(?:\b(?:intervals?|ci|between|compatible|consistent|bounds?|limits?|rang\w+|least|most|as \w+ as"
+    r"|allow|within about|up to)\b"
     r"|[0-9]%? ?\w{0,6} ?(?:to|[-–,]) ?[-−+]?[0-9]))"
 )
 ON_ADJUSTING = r"(?=.*\b(?:adjust|allow|control|account|crude))(?=.*\bby\b)"
 ON_TESTS = r"(?=.*\b(?:hypothes|test|analys|result|association|comparison|finding|of the))"
+AS_A_STEP = (
+    r"(?=.*\b(?:(?:per|each|every|an?) (?:\w+ )?(?:{words})"
+    r"|(?:{words}) (?:\w+ )?(?:more|extra|additional|units|\w+er))\b)"
+)
+OTHER_WORDS = {"whole_sample": ["all", "whole", "full"], "risk_ratio": ["risk", "rr", "likely", "rate", "often"]}
 STEPS = {
     5: "5|five",
     10: "10|ten|decades?|cm|centimet\\w+",
@@ -99,11 +104,12 @@ def known_facts(results: Sequence[HypothesisResult], state: TeamState, given: It
         facts += facts_of_table(Rows(made.columns, made.rows), {})
     significant = sum(result.p_adjusted is not None and result.p_adjusted < ALPHA for result in results)
     tallies = {**Counter(result.verdict[:7] for result in results), "signifi": significant}
+    claims = [result for result in results if not result.planned.hypothesis.sensitivity]
     named = "|".join({*tallies, "support", "contrad", "inconcl"})
     return [
         *facts,
         *(Fact(0), Fact(1), Fact(ALPHA, "p", cue=r"(?=.*(?:threshold|level))")),
-        Fact(len(results), cue=ON_TESTS, unless=rf"(?!.*\bof\b)(?=.*(?:{named}))"),
+        *(Fact(count, cue=ON_TESTS, unless=rf"(?!.*\bof\b)(?=.*(?:{named}))") for count in (len(results), len(claims))),
         *(Fact(count, cue=rf"(?=.*{word})") for word, count in tallies.items()),
     ]
 
@@ -137,7 +143,7 @@ def _of_result(result: HypothesisResult) -> Iterator[Fact]:
 
 
 def _any_word_of(name: str) -> str:
-    words = ["all", "whole", "full"] if name == "whole_sample" else [word[:5] for word in words_in(name)]
+    words = OTHER_WORDS.get(name) or [word[:5] for word in words_in(name)]
     return rf"(?=.*\b(?:sensitivity|{'|'.join(map(re.escape, words))}))"
 
 
@@ -171,9 +177,7 @@ def _of_effect(effect: Effect, result: HypothesisResult, base: Fact) -> Iterator
     for step, words in {1: "", **steps}.items():
         stepped = replace(base, cue=base.cue + (rf"(?=.*(?<![\w.])(?:{words})\b(?!\.[0-9]))" if words else ""))
         if words:
-            yield replace(
-                base, value=step, cue=rf"(?=.*\b(?:(?:per|each|every|an?) (?:\w+ )?(?:{words})|{step} \w+ \w+er)\b)"
-            )
+            yield replace(base, value=step, cue=AS_A_STEP.format(words=words))
         for fact in _with_bounds(effect, stepped):
             if not result.no_effect:
                 yield replace(fact, value=fact.value * step)
