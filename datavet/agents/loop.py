@@ -16,10 +16,11 @@ from langsmith import tracing_context
 from datavet.agents import budgets
 from datavet.agents.execution import ToolExecutor
 from datavet.agents.llm import json_actions
-from datavet.agents.llm.client import Client, Reply, reserved_reply_tokens
+from datavet.agents.llm.client import Client, reserved_reply_tokens
 from datavet.agents.llm.costs import Meter, most_tokens
 from datavet.agents.llm.failures import ProtocolRefused
 from datavet.agents.llm.models import ModelChoice, Protocol
+from datavet.agents.llm.replies import Reply
 from datavet.agents.messages import Message, build_messages, tool_schemas
 from datavet.agents.quoting import quote
 from datavet.agents.tools.base import Tool
@@ -239,17 +240,20 @@ def _turn_from(reply: Reply, transcript: Transcript) -> Turn:
         except Refusal as refusal:
             return turn.model_copy(update={"error": _reply_error(refusal, reply, transcript.protocol)})
         calls = (Call(id="", name=name, arguments=arguments),)
-    step = len(transcript.turns) + 1
+    step, taken = len(transcript.turns) + 1, {"", *(call.id for earlier in transcript.turns for call in earlier.calls)}
     numbered = tuple(
-        call.model_copy(update={"id": call.id or f"call{step:03}{at:02}"}) for at, call in enumerate(calls)
+        call.model_copy(update={"id": f"call{step:03}{at:02}"}) if call.id in taken else call
+        for at, call in enumerate(calls)
     )
     return turn.model_copy(update={"calls": numbered})
 
 
 def _reply_error(refusal: Refusal, reply: Reply, protocol: Protocol) -> str:
     """Return what the model is told about a reply that holds no usable call."""
-    if reply.cut_off:
+    if reply.stopped_by == "length":
         return ReplyError.CUT_OFF.value
+    if reply.stopped_by:
+        return f"The provider stopped that reply before its end ({reply.stopped_by})."
     if protocol == "tools" and isinstance(refusal, json_actions.NoAction):
         return ReplyError.NO_TOOL_CALL.value
     return str(refusal)

@@ -7,13 +7,14 @@ from typing import Any
 from datavet.agents.injection import flagged
 from datavet.agents.llm import json_actions
 from datavet.agents.llm.costs import estimated_tokens
-from datavet.agents.llm.responses import REASONING_ITEMS
 from datavet.agents.quoting import quote
 from datavet.agents.references import with_queries_named
 from datavet.agents.tools.base import Tool
 from datavet.agents.transcript import Call, ReplyError, Transcript, Turn
 
 Message = dict[str, Any]
+OUTPUT_ITEMS = "reasoning_items"
+"""The key of what the Responses API wants back: the encrypted reasoning, and each text that has a phase."""
 REFLECT = "Work out what went wrong before you try again, and change your approach if it has failed before."
 TRIMMED_CHARS = 200
 TRIMMED_TOGETHER = 3
@@ -93,7 +94,7 @@ def _turn_messages(turn: Turn, native: bool, most_chars: int | None) -> list[Mes
 
     messages: list[Message] = [{"role": "user", "content": turn.notice}] if turn.notice else []
     # Reasoning goes back whole, or the server refuses it. Chat servers want it only beside native calls.
-    echo = {key: value for key, value in turn.echo.items() if native or key == REASONING_ITEMS}
+    echo = {key: value for key, value in turn.echo.items() if native or key == OUTPUT_ITEMS}
     if not turn.calls:
         # A cut-off reply often repeats itself, and a small model goes on repeating if it sees all of it.
         shown = TRIMMED_CHARS if turn.error == ReplyError.CUT_OFF else most_chars or 2_000

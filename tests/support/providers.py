@@ -94,31 +94,6 @@ class OpenAI(Strict):
             return request
         return {**request, "tools": [{"function": tool} for tool in request.get("tools", ())]}
 
-    def body(self, request, message):
-        if "input" not in request:
-            return super().body(request, message)
-        thought = {"type": "reasoning", "id": f"rs_{len(request['input'])}", "summary": []}
-        thought |= (
-            {"encrypted_content": "gAAAA" * 200} if "reasoning.encrypted_content" in request.get("include", ()) else {}
-        )
-        said = {
-            "type": "message",
-            "role": "assistant",
-            "content": [{"type": "output_text", "text": message["content"]}],
-        }
-        made = [
-            {"type": "function_call", "call_id": call["id"], **call["function"]}
-            for call in message.get("tool_calls", ())
-        ]
-        usage = {"input_tokens": 1000, "output_tokens": 150, "input_tokens_details": {"cached_tokens": 600}}
-        return {
-            "object": "response",
-            "status": "completed",
-            "error": None,
-            "output": [thought, *(made or [said])],
-            "usage": usage,
-        }
-
 
 class Azure(OpenAI):
     """learn.microsoft.com/azure/ai-foundry/openai/how-to/responses and /api-version-lifecycle"""

@@ -53,7 +53,7 @@ class Drips:
 
 
 class Lenient:
-    """A provider of chat completions that refuses nothing. `providers.py` has the strict ones."""
+    """A provider that refuses nothing. `providers.py` has the strict ones."""
 
     usage = {"prompt_tokens": 1000, "completion_tokens": 100, "total_tokens": 1100}
 
@@ -71,8 +71,30 @@ class Lenient:
         return {"error": {"message": fails.message, "code": fails.code}}
 
     def body(self, request, message):
+        if "input" in request:
+            return _response(request, message)
         choice = {"index": 0, "finish_reason": message.pop("finish_reason", "stop"), "message": message}
         return {"id": "r", "object": "chat.completion", "model": "m", "choices": [choice], "usage": self.usage}
+
+
+def _response(request, message):
+    """Return the message in the form of the Responses API."""
+    thought = {"type": "reasoning", "id": f"rs_{len(request['input'])}", "summary": []}
+    thought |= (
+        {"encrypted_content": "gAAAA" * 200} if "reasoning.encrypted_content" in request.get("include", ()) else {}
+    )
+    said = {"type": "message", "role": "assistant", "content": [{"type": "output_text", "text": message["content"]}]}
+    made = [
+        {"type": "function_call", "call_id": call["id"], **call["function"]} for call in message.get("tool_calls", ())
+    ]
+    usage = {"input_tokens": 1000, "output_tokens": 150, "input_tokens_details": {"cached_tokens": 600}}
+    return {
+        "object": "response",
+        "status": "completed",
+        "error": None,
+        "output": [thought, *(made or [said])],
+        "usage": usage,
+    }
 
 
 class ScriptedModel(ThreadingHTTPServer):

@@ -40,7 +40,7 @@ def check_model(model: ModelChoice) -> str:
             raise InputError(f"{model.name} has no native tool calls ({refusal}). Set protocol: auto.") from None
         native, reply = False, ask([], "text")
     how = "native tool calls" if native and reply.calls else "JSON actions"
-    endpoint = "the Responses API" if client.dialect.responses else "chat completions"
+    endpoint = "the Responses API" if client.profile.responses else "chat completions"
     if native and not reply.calls:
         how = "JSON actions if it goes on ignoring tools, as it did now"
     price = (

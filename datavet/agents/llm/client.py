@@ -4,39 +4,28 @@ import json
 import math
 import re
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import replace
 from difflib import SequenceMatcher
 from functools import cache, partial
 from typing import Any, TypeVar
 
 import openai
+from langchain_core.messages import AIMessage
 
 from datavet.agents.llm import failures, json_actions, ollama
-from datavet.agents.llm.chat import chat_model, complete
-from datavet.agents.llm.completion import AssistantMessage, Choice, Completion, InvalidCompletion, ToolCall
-from datavet.agents.llm.costs import MAX_REPLY_TOKENS, USUAL_REPLY_TOKENS, Usage, price_of
-from datavet.agents.llm.dialect import dialect_of, thinking_fields
+from datavet.agents.llm.chat import InvalidCompletion, chat_model, complete
+from datavet.agents.llm.costs import MAX_REPLY_TOKENS, USUAL_REPLY_TOKENS
 from datavet.agents.llm.models import ModelChoice, Protocol, api_key
-from datavet.agents.llm.responses import request_from
+from datavet.agents.llm.profiles import names_the_other_endpoint, profile_of
+from datavet.agents.llm.replies import Reply, reply_from
 from datavet.agents.llm.retries import NoTimeToRetry, attempt_timeout, send_with_retries
 from datavet.agents.llm.secrets import scrubbed
 from datavet.agents.messages import Message, tokens_in, tool_schemas
 from datavet.agents.tools.base import Tool
-from datavet.agents.transcript import Call
 from datavet.text.translation import _
 
 T = TypeVar("T")
 MOST_MODELS_LISTED = 30
-
-
-@dataclass(frozen=True)
-class Reply:
-    text: str
-    reasoning: str
-    calls: tuple[Call, ...]
-    cut_off: bool
-    usage: Usage
-    echo: dict[str, Any]
 
 
 def reserved_reply_tokens(model: ModelChoice) -> int:
@@ -53,7 +42,9 @@ class Client:
     def __init__(self, model: ModelChoice, deadline: float) -> None:
         self.model = model
         self._key = api_key(model)
-        self.dialect = dialect_of(model)
+        self.profile = profile_of(model)
+        self._may_switch = model.config.use_responses_api is None
+        """Whether a refusal may change the endpoint. It does so once, and never against the user's word."""
         self._reply_token_cap = USUAL_REPLY_TOKENS
         self._chats = cache(partial(chat_model, model, self._key))
         self._last_prompt: ollama.Prompt | None = None
@@ -74,7 +65,7 @@ class Client:
         while True:
             fields = self._request_fields(tools, protocol, affordable_tokens, tokens_in(messages, tool_schemas(tools)))
             try:
-                completion = self._send(messages, fields, deadline)
+                answer = self._send(messages, fields, deadline)
             except openai.APIStatusError as error:
                 if not (isinstance(error.body, dict) and error.code == "tool_use_failed"):
                     if self._relax_request(error, fields):
@@ -82,11 +73,11 @@ class Client:
                     message = self._server_message(error)
                     raise failures.status_failure(error, message, self.model, protocol, self._offered) from None
                 # Groq refuses a reply whose call it cannot parse. That is the model's mistake, which it may correct.
-                generated = AssistantMessage(content=str(error.body.get("failed_generation") or ""))
-                completion = Completion(choices=[Choice(message=generated)])
+                answer = AIMessage(str(error.body.get("failed_generation") or ""))
             if self.model.is_on_ollama:
-                self._check_uncut(ollama.Prompt(messages, fields.get("tools"), completion.usage.prompt_tokens))
-            return self._parse_reply(completion, tokens_in(messages, fields))
+                counted = answer.usage_metadata["input_tokens"] if answer.usage_metadata else 0
+                self._check_uncut(ollama.Prompt(messages, fields.get("tools"), counted))
+            return reply_from(answer, self.model, self._sanitize, tokens_in(messages, fields))
 
     def _check_uncut(self, prompt: ollama.Prompt) -> None:
         if ollama.was_cut(prompt, self._last_prompt, self._served_context):
@@ -111,16 +102,15 @@ class Client:
             raise failures.status_failure(error, message, self.model, "text", self._offered) from None
         return answer if isinstance(answer, dict) else {}
 
-    def _send(self, messages: list[Message], fields: dict[str, Any], deadline: float) -> Completion:
-        chat, messages = self._chats(self.dialect.responses), self.dialect.messages(messages)
-        body = request_from(messages, fields) if self.dialect.responses else {**fields, "messages": messages}
-        return self._with_retries(partial(complete, chat, body), deadline)
+    def _send(self, messages: list[Message], fields: dict[str, Any], deadline: float) -> AIMessage:
+        chat = self._chats(self.profile.responses)
+        return self._with_retries(partial(complete, chat, self.profile, messages, fields), deadline)
 
     def _with_retries(self, send: Callable[[openai.OpenAI], T], deadline: float) -> T:
         """Return what `send` gets. Raises `APIStatusError` for a server's error, and `Outage` for other failures."""
         model, timeout = self.model, attempt_timeout(self.model.config, deadline)
         try:
-            return send_with_retries(send, self._chats(self.dialect.responses).root_client, model.config, deadline)
+            return send_with_retries(send, self._chats(self.profile.responses).root_client, model.config, deadline)
         except NoTimeToRetry as stopped:
             raise failures.deadline_failure(stopped.event, model, timeout) from None
         except (openai.APITimeoutError, TimeoutError):
@@ -137,15 +127,15 @@ class Client:
         config = self.model.config
         fields: dict[str, Any] = dict(config.model_extra or {})
         if config.thinking is not None:
-            fields |= thinking_fields(self.model, config.thinking)
+            fields |= self.profile.thinking(config.thinking, self.model.name)
         if config.reasoning_effort:
             fields["reasoning_effort"] = config.reasoning_effort
         if config.temperature is not None:
             fields["temperature"] = config.temperature
         if (most := self._most_reply_tokens(affordable_tokens, input_tokens)) is not None:
-            fields[self.dialect.token_limit] = most
+            fields["max_tokens"] = most
         if protocol == "schema":
-            schema = {"name": "action", "schema": json_actions.reply_schema(tools)}
+            schema = {"name": "action", "schema": json_actions.reply_schema(tools), "strict": False}
             fields["response_format"] = {"type": "json_schema", "json_schema": schema}
         if protocol == "tools":
             fields["tools"] = tool_schemas(tools)
@@ -153,7 +143,7 @@ class Client:
                 fields["parallel_tool_calls"] = False
             if all(tool.effect == "finishes" for tool in tools):
                 fields["tool_choice"] = "required"
-        fields = self.dialect.fields(fields) | config.extra_body
+        fields = self.profile.fields(fields) | config.extra_body
         limits = fields.keys() & {"max_tokens", "max_completion_tokens", "max_output_tokens"}
         return fields | {
             name: int(min(fields[name], affordable_tokens)) for name in limits if isinstance(fields[name], int)
@@ -172,8 +162,12 @@ class Client:
 
     def _relax_request(self, error: openai.APIStatusError, fields: dict[str, Any]) -> bool:
         """Return whether the error names something that later requests can change, and apply that if so."""
-        body, status = str(error.body), error.status_code
-        if self.dialect.learn(status, body, fields):
+        body, status, before = str(error.body), error.status_code, self.profile
+        if self._may_switch and names_the_other_endpoint(before, status, body):
+            self.profile, self._may_switch = replace(before, responses=not before.responses), False
+        elif status in (400, 422):
+            self.profile = before.after_refusal(body, fields)
+        if self.profile != before:
             return True
         if re.search("max_(?:completion_|output_)?tokens", body) and status == 400 and self._reply_token_cap > 4_000:
             self._reply_token_cap = 4_000
@@ -185,7 +179,7 @@ class Client:
         if self.model.provider == "azure":
             return _(" With Azure, the name is that of your deployment.")
         try:
-            client = self._chats(self.dialect.responses).root_client.with_options(max_retries=0, timeout=10)
+            client = self._chats(self.profile.responses).root_client.with_options(max_retries=0, timeout=10)
             names = [
                 str(offered["id"]) for offered in json.loads(client.models.with_raw_response.list().content)["data"]
             ]
@@ -198,46 +192,6 @@ class Client:
             if names
             else ""
         )
-
-    def _parse_reply(self, completion: Completion, estimated_input_tokens: int) -> Reply:
-        choice, counts = completion.choices[0], completion.usage
-        message = choice.message
-        thinking, text = json_actions.split_thinking(self._sanitize(message.text))
-        input_tokens = counts.prompt_tokens or estimated_input_tokens
-        output_tokens = counts.output_tokens or tokens_in(message.model_dump(exclude_defaults=True))
-        return Reply(
-            text=text.strip(),
-            reasoning=self._sanitize(message.reasoning_text or thinking),
-            calls=tuple(map(self._parse_call, message.tool_calls)),
-            echo=self._echo(
-                reasoning_content=message.reasoning_content,
-                reasoning_details=message.reasoning_details,
-                reasoning_items=message.reasoning_items,
-            ),
-            cut_off=choice.finish_reason == "length",
-            usage=Usage(
-                model_calls=1,
-                input_tokens=input_tokens,
-                output_tokens=output_tokens,
-                cached_tokens=counts.cached_tokens,
-                cost=price_of(self.model, input_tokens, output_tokens, counts.cached_tokens, counts.cache_write_tokens),
-            ),
-        )
-
-    def _parse_call(self, sent: ToolCall) -> Call:
-        given = sent.function.arguments
-        raw = self._sanitize(given if isinstance(given, str) else json.dumps(given))
-        try:
-            arguments = json.loads(raw, strict=False, parse_constant=str)
-        except (ValueError, RecursionError):
-            arguments = None
-        call = Call(id=sent.id, name=sent.function.name, echo=self._echo(extra_content=sent.extra_content))
-        return call.model_copy(update={"arguments": arguments} if isinstance(arguments, dict) else {"malformed": raw})
-
-    def _echo(self, **fields: Any) -> dict[str, Any]:
-        """Return those of the fields that have a value, sanitized, to send back in later requests."""
-        present = {name: value for name, value in fields.items() if value}
-        return dict(json.loads(self._sanitize(json.dumps(present, ensure_ascii=False))))
 
     def _server_message(self, error: openai.APIStatusError) -> str:
         """Return the message of a server's error as one short, sanitized line."""

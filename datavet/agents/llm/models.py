@@ -15,6 +15,7 @@ from datavet.settings import check_spelling, settings
 from datavet.text.translation import _
 
 Protocol = Literal["tools", "schema", "text"]
+ProfileName = Literal["openai", "azure", "compatible", "anthropic", "google", "groq", "ollama", "deepseek", "mistral"]
 
 
 class Provider(NamedTuple):
@@ -65,6 +66,7 @@ class ModelConfig(Record):
     extra_body: dict[str, Any] = {}
     price: Price | None = None
     use_responses_api: bool | None = None
+    profile: ProfileName | None = None
 
 
 class Entry(Record):
@@ -122,7 +124,7 @@ KEY_ALIASES = {
     "num_ctx": "context_tokens",
 }
 AGENT_ALIASES = {"search_agent": "searcher_agent", "searcher_agent": "search_agent"}
-MODEL_SPECIFIC_KEYS = ("model", "base_url", "api_key_env", "headers_env", "price", "use_responses_api")
+MODEL_SPECIFIC_KEYS = ("model", "base_url", "api_key_env", "headers_env", "price", "use_responses_api", "profile")
 
 
 def choose_model(agent: str, option: str | None = None) -> ModelChoice | None:

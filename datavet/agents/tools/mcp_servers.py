@@ -14,6 +14,11 @@ from datavet.records import Record
 from datavet.text.translation import _
 
 PLACEHOLDER = re.compile(r"\$\{(\w+)(?::-([^}]*))?\}")
+NAMES_A_SECRET = re.compile(r"(?i)key|token|secret|pass|pwd|auth|credential|cookie|session|bearer|\bpat\b|dsn|webhook")
+HOLDS_A_SECRET = re.compile(
+    r"://[^/\s]*@|[?=]|(?=[A-Za-z]*[0-9])(?=[0-9]*[A-Za-z])[A-Za-z0-9]{12}|[A-Za-z0-9]{20}|[^\w\s./:@,~\\-]"
+)
+"""A password or a query in an address, a run of characters that is no word, or a sign that names and paths lack."""
 
 
 class Server(Record):
@@ -48,6 +53,25 @@ class Server(Record):
                     )
                 values[found[0]] = value
         return values
+
+    def secrets(self) -> list[str]:
+        """Return the placeholders' values that must not reach a model, the longest first.
+
+        A value such as a region or a database's name is ordinary text in the server's results. It is a secret if it
+        looks like one, or if its variable is named like one, or the header, variable or option that it fills.
+        """
+        options = (arg if arg.startswith("-") else "" for arg in ("", *self.args))
+        slots = [*self.env.items(), *self.headers.items(), *zip(options, self.args, strict=False)]
+        values, found = self.variables(), set()
+        for slot, text in (*slots, ("", self.url or ""), ("", self.command or "")):
+            for placeholder in PLACEHOLDER.finditer(text):
+                lead = re.split(r"[/&?\s](?=\S)", text[: placeholder.start()])[-1]
+                names, value = f"{slot} {lead} {placeholder[1]}".replace("_", " "), values[placeholder[0]]
+                is_a_login = bool(re.match(r"[^/\s]*@", text[placeholder.end() :]))
+                is_a_place = placeholder[1].endswith(("DIR", "PATH"))
+                if not is_a_place and (is_a_login or NAMES_A_SECRET.search(names) or HOLDS_A_SECRET.search(value)):
+                    found |= {value, *re.findall(r"://[^/:\s]*:([^/\s]+)@", value)}
+        return sorted(found, key=len, reverse=True)
 
     def connection(self) -> dict[str, Any]:
         """Return the connection settings for the MCP client, with the placeholders filled in."""

@@ -56,8 +56,7 @@ class ServerSession:
             ) from None
 
     def without_secrets(self, text: str) -> str:
-        secret = (value for name, value in self.server.variables().items() if not name.endswith(("DIR}", "PATH}")))
-        return scrubbed(text, secret)
+        return scrubbed(text, self.server.secrets())
 
     def wrap_tool(self, offered: types.Tool, name: str) -> Tool:
         """Return a tool that calls one of the server's."""

@@ -37,8 +37,14 @@ SERVICES = {
 
 
 def user_agent() -> str:
-    contact = variable("DATAVET_CONTACT")
-    return f"datavet/{__version__}" + (f" (mailto:{contact})" if contact else " (a research tool)")
+    """Return the header in the form that Wikimedia asks for: the client, the user's contact, and the library."""
+    contact = quote((variable("DATAVET_CONTACT") or "").strip(), safe="@:/+~?=&#%")
+    about = f"mailto:{contact}" if _is_an_e_mail_address(contact) else contact or "a research tool"
+    return f"datavet/{__version__} ({about}) httpx/{httpx.__version__}"
+
+
+def _is_an_e_mail_address(contact: str) -> bool:
+    return "@" in contact and ":" not in contact
 
 
 def _get(name: str, path: str, **parameters: Any) -> httpx.Response:
@@ -81,7 +87,8 @@ def _crossref(query: str) -> list[Work]:
     if doi := re.fullmatch(r"(?:https?://doi\.org/|doi:)?(10\.[0-9]{4,9}/\S+)", query):
         items = [_get("crossref", f"/works/{quote(doi[1], safe='')}").json()["message"]]
     else:
-        asked = {"query.bibliographic": query, "rows": MOST_WORKS, "mailto": variable("DATAVET_CONTACT")}
+        contact = variable("DATAVET_CONTACT") or ""
+        asked = {"query.bibliographic": query, "rows": MOST_WORKS, "mailto": _is_an_e_mail_address(contact) and contact}
         items = _get("crossref", "/works", **asked).json()["message"]["items"]
     return [
         made
@@ -161,7 +168,10 @@ def search(source: str, query: str) -> list[Work]:
     except Refusal:
         raise
     except httpx.HTTPStatusError as error:
-        raise Refusal(f"{source} answered {error.response.status_code}. Try another source.") from None
+        status = error.response.status_code
+        is_anonymous = source == "wikipedia" and status in (403, 429) and not variable("DATAVET_CONTACT")
+        hint = " It wants a contact, which the user can give in DATAVET_CONTACT." if is_anonymous else ""
+        raise Refusal(f"{source} answered {status}.{hint} Try another source.") from None
     except httpx.HTTPError:
         raise Refusal(f"{source} cannot be reached.") from None
     except (AttributeError, ElementTree.ParseError, LookupError, ParserRejectedMarkup, TypeError, ValueError):

@@ -6,7 +6,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from datavet.agents.llm import chat, json_actions
+from datavet.agents.llm import json_actions, replies
 from datavet.agents.llm.costs import Meter
 from datavet.agents.llm.models import PROVIDERS
 from datavet.agents.llm.retries import GatewayOutage
@@ -157,7 +157,7 @@ def test_a_completion_needs_only_its_message(model):
 
 
 @pytest.mark.parametrize("kind", [AttributeError, IndexError, KeyError, TypeError, ValueError])
-@pytest.mark.parametrize(("module", "function"), [(json_actions, "split_thinking"), (chat, "parse_completion")])
+@pytest.mark.parametrize(("module", "function"), [(json_actions, "split_thinking"), (replies, "_usage")])
 def test_a_fault_in_our_own_code_is_not_blamed_on_the_server(model, monkeypatch, module, function, kind):
     def broken(*_):
         raise kind("ours")

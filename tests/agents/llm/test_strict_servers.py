@@ -1,3 +1,4 @@
+import json
 import time
 from contextlib import chdir
 
@@ -5,8 +6,9 @@ import pytest
 
 from datavet.agents.definitions.doctor import check_model
 from datavet.agents.llm.costs import Meter
-from datavet.agents.llm.dialect import dialect_of
 from datavet.agents.llm.models import choose_model
+from datavet.agents.llm.profiles import profile_of
+from datavet.agents.llm.retries import GatewayOutage
 from datavet.agents.runner import Supervision
 from datavet.errors import DatavetError
 from datavet.readiness.agents import team as readiness_team
@@ -23,7 +25,7 @@ from tests.support.answering import TOTAL, asked
 from tests.support.providers import COST_OF_A_CALL, PROVIDERS
 from tests.support.readiness import AGENTS
 from tests.support.research import ScriptedTeam, Studied, garden
-from tests.support.scripted import Fails, action, call, calls, says
+from tests.support.scripted import Fails, Raw, action, call, calls, says
 from tests.support.tables import Run, plain_table
 
 
@@ -132,7 +134,7 @@ def test_the_schema_of_an_action_has_an_object_at_its_root(model, monkeypatch):
 )
 def test_the_endpoint_follows_the_provider_unless_the_user_chooses(name, settings, responses):
     configured("agent_models.yaml", {"defaults": {"model_config": settings}})
-    assert dialect_of(choose_model("evaluator_agent", name)).responses == responses
+    assert profile_of(choose_model("evaluator_agent", name)).responses == responses
 
 
 def test_the_users_choice_of_endpoint_is_kept_against_a_refusal(model, monkeypatch):
@@ -164,6 +166,73 @@ def test_the_doctor_leaves_room_for_thinking(model):
 
 
 def test_an_effort_that_the_server_does_not_know_is_no_field_to_drop():
-    dialect, sent = dialect_of(choose_model("analyst_agent", "any")), {"reasoning_effort": "hgih"}
-    assert not dialect.learn(400, "'reasoning.effort' does not support 'hgih' with this model.", sent)
-    assert dialect.learn(400, "Unsupported parameter: 'reasoning.effort'.", sent)
+    profile, sent = profile_of(choose_model("analyst_agent", "any")), {"reasoning_effort": "hgih"}
+    assert profile.after_refusal("'reasoning.effort' does not support 'hgih' with this model.", sent) == profile
+    assert "reasoning_effort" not in profile.after_refusal("Unsupported parameter: 'reasoning.effort'.", sent).fields(
+        sent
+    )
+
+
+def response(*output, **more):
+    return Raw(json.dumps({"object": "response", "status": "completed", "output": output, **more}).encode())
+
+
+def said(text, phase):
+    return {"type": "message", "role": "assistant", "phase": phase, "content": [{"type": "output_text", "text": text}]}
+
+
+def test_each_message_goes_back_with_its_phase(model, monkeypatch):
+    model.will(response(said("I will look.", "commentary"), said("It is one.", "final_answer")), DONE)
+    probe(model, monkeypatch, "OpenAI", reasoning_effort="low", extra_body={"reasoning": {"summary": "auto"}})
+    sent = [(item["content"][0]["text"], item["phase"]) for item in model.requests[-1]["input"][2:4]]
+    assert sent == [("I will look.", "commentary"), ("It is one.", "final_answer")]
+    assert model.requests[-1]["reasoning"] == {"effort": "low", "summary": "auto"}
+
+
+@pytest.mark.parametrize(
+    ("reason", "told"), [("max_output_tokens", "length limit"), ("content_filter", "(content_filter)")]
+)
+def test_an_incomplete_reply_is_told_by_its_reason(model, monkeypatch, reason, told):
+    model.will(response(status="incomplete", incomplete_details={"reason": reason}), DONE)
+    probe(model, monkeypatch, "OpenAI")
+    assert told in model.requests[-1]["input"][-1]["content"]
+
+
+@pytest.mark.parametrize(
+    ("reply", "words"),
+    [
+        (response(status="failed", error={"code": "server_error", "message": "It broke"}), "answered 502: It broke"),
+        (Raw(b"<html>", "text/html"), "not a chat completion"),
+    ],
+)
+def test_a_failed_response_is_the_servers_fault(model, monkeypatch, reply, words):
+    model.otherwise = reply
+    with pytest.raises(GatewayOutage, match=words):
+        probe(model, monkeypatch, "OpenAI", use_responses_api=True)
+
+
+@pytest.mark.parametrize(
+    ("name", "form"),
+    [
+        *((name, "enabled") for name in ("claude-3-7-sonnet-latest", "claude-sonnet-4-20250514", "claude-haiku-4-5")),
+        *((name, "adaptive") for name in ("claude-sonnet-4-6", "claude-opus-4-7", "claude-opus-5-5")),
+    ],
+)
+def test_claude_thinks_in_the_form_that_its_model_takes(name, form):
+    assert (
+        profile_of(choose_model("analyst_agent", f"anthropic:{name}")).thinking(True, name)["thinking"]["type"] == form
+    )
+
+
+def test_a_named_profile_is_followed_behind_a_gateway(model, monkeypatch):
+    model.will(DONE)
+    probe(model, monkeypatch, "Mistral", profile="mistral")
+    assert [request.get("random_seed") for request in model.requests] == [1]
+
+
+@pytest.mark.parametrize(("profile", "wanted"), [("deepseek", '"reasoning_content": ""'), ("google", "skip_thought")])
+def test_a_call_that_came_as_text_gets_the_field_that_the_provider_requires(model, profile, wanted):
+    define(model_config={"profile": profile})
+    model.will(action("look"), DONE)
+    run()
+    assert wanted in json.dumps(model.requests[1]["messages"][2])

@@ -8,6 +8,7 @@ from pathlib import Path
 import psutil
 import pytest
 
+from datavet.agents.tools.mcp_servers import Server
 from datavet.errors import DatavetError, InputError
 from tests.support.agents import DONE, configured, define, loaded, run
 from tests.support.scripted import Fails, call
@@ -103,3 +104,22 @@ def test_an_address_where_nothing_listens_is_named(model):
         serve(url=f"http://127.0.0.1:{unused.getsockname()[1]}/mcp", timeout_seconds=2)
         with pytest.raises(InputError, match="The MCP server shop"):
             run()
+
+
+@pytest.mark.parametrize(
+    ("server", "value", "is_secret"),
+    [
+        ({"env": {"REGION": "${WHERE}"}}, "eu-central-1", False),
+        ({"args": ["--database", "${WHERE}"]}, "warehouse_prod", False),
+        ({"args": ["${WHERE}"]}, "https://wiki.example.org/docs", False),
+        ({"args": ["--token", "${WHERE}"]}, "plain-words", True),
+        ({"args": ["--api-key=${WHERE}"]}, "plain-words", True),
+        ({"env": {"DB_PASSWORD": "${WHERE}"}}, "plain-words", True),
+        ({"args": ["postgresql://me:${WHERE}@db/shop"]}, "plain-words", True),
+        ({"args": ["${WHERE}"]}, "postgresql://me:plain-words@db/shop", True),
+        ({"args": ["${WHERE}"]}, "ab_4f9Xk27Qm01zTT", True),
+    ],
+)
+def test_only_a_placeholder_that_may_be_a_secret_is_kept_from_the_model(monkeypatch, server, value, is_secret):
+    monkeypatch.setenv("WHERE", value)
+    assert (value in Server(command="any", **server).secrets()) == is_secret

@@ -158,3 +158,16 @@ def test_a_page_is_fetched_from_the_address_that_was_checked():
 def test_private_addresses_are_refused_also_after_a_redirect(url):
     assert fetched(url) == (None, [])
     assert fetched("https://public.example/", url) == (None, [("93.184.216.34", "public.example")])
+
+
+@pytest.mark.parametrize(
+    ("contact", "said"),
+    [
+        ("me@a.example", "mailto:me@a.example"),
+        ("https://a.example/é", "https://a.example/%C3%A9"),
+        ("", "a research tool"),
+    ],
+)
+def test_the_user_agent_has_the_users_contact(monkeypatch, contact, said):
+    monkeypatch.setenv("DATAVET_CONTACT", contact)
+    assert f" ({said}) httpx/" in services.user_agent()
