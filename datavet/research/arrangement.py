@@ -42,7 +42,7 @@ def arrange(
 
     `sealed_by_line` is a split that this study has already made of the rows in the file's order.
     """
-    given = split_rule({column.name: column.type for column in table.profile.columns}, request.group, request.time)
+    given = _given(table, request)
     identity, file_key = identify(table.file), ledger.file_key(file_hash, table.cells)
     history = ledger.history_of(identity, file_key, sealed_by_line)
     in_file = np.arange(len(identity.order))
@@ -76,6 +76,20 @@ def arrange(
         errors=errors,
         warnings=() if is_given else tuple(dependence_warnings(found, split, bool(request.stated))),
     )
+
+
+def expected_errors(table: Table, request: StudyRequest) -> SplitRule:
+    """Return the subject and the time that stated hypotheses will get. No ledger is read or written."""
+    if request.sets_the_errors:
+        return _given(table, request)
+    rows = load(table.file, _searched(table, request))
+    found = _in_columns(rows, request)
+    is_a_series = found == SplitRule() and POSITION not in table.cells.names and follows_row_order(Columns(rows))
+    return SplitRule(time=POSITION) if is_a_series else found
+
+
+def _given(table: Table, request: StudyRequest) -> SplitRule:
+    return split_rule({column.name: column.type for column in table.profile.columns}, request.group, request.time)
 
 
 def _in_columns(rows: pd.DataFrame, request: StudyRequest) -> SplitRule:

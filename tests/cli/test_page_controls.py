@@ -216,10 +216,10 @@ def test_a_decision_brings_the_typed_key_to_its_study(waiting, monkeypatch):
 def test_a_stated_hypothesis_holds_values_and_empties_its_form(visitor):
     upload, page = save_upload(visitor / "research", [named("days.csv", DAYS)]), opened("research", "pt-BR")
     draft = upload.form("hypothesis")
-    draft.set(**{"outcome-": "n", "exposure-": "day", "shape": True})
-    next(control for control in page.run().selectbox if "direction" in control.key).select("negative").run()
+    draft.set(**{"outcome-": "n", "exposure-": "day", "primary": True})
+    next(control for control in page.run().selectbox if "family" in control.key).select("poisson").run()
     checked(page.button(f"{upload.key}-add").click().run())
-    stated = {"outcome": "n", "exposure": "day", "direction": "negative", "shape": "curve"}
+    stated = {"outcome": "n", "exposure": "day", "family": "poisson", "primary": True}
     assert (upload.fields.values, draft.values) == ({"stated": [stated]}, {})
 
 

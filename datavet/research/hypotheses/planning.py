@@ -61,10 +61,14 @@ class Planner:
         planned = []
         for number, hypothese in enumerate(hypotheses, 1):
             try:
-                planned.append(self._suiting(hypothese).plan(hypothese))
+                planned.append(self.plan_one(hypothese))
             except Refusal as refusal:
                 raise Refusal(_("Hypothesis {number}: {reason}", number=number, reason=refusal)) from None
         return tuple(planned)
+
+    def plan_one(self, given: Hypothesis) -> PlannedTest:
+        """Return what `plan` does, after a detected subject or time has given way to the hypothesis."""
+        return self._suiting(given).plan(given)
 
     def _suiting(self, given: Hypothesis) -> "Planner":
         """Return the planner without a detected subject or time to which the hypothesis gives another part."""

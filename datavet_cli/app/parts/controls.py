@@ -29,8 +29,8 @@ def column_choice(fields: Fields, setting: str, columns: Sequence[str], **more: 
     return chosen
 
 
-def split_choices(fields: Fields, columns: Sequence[str]) -> dict[str, str | None]:
-    """Return the subject and the time, after drawing their controls."""
+def split_choices(fields: Fields, columns: Sequence[str], times: Sequence[str] | None = None) -> dict[str, str | None]:
+    """Return the subject and the time, after drawing their controls. `times` narrows the columns of the time."""
     helps = {
         "group": _("If each person, firm or site has several rows."),
         "time": _("If the rows follow each other in time."),
@@ -38,7 +38,9 @@ def split_choices(fields: Fields, columns: Sequence[str]) -> dict[str, str | Non
     chosen = {}
     for place, (name, text) in zip(st.columns(2), helps.items(), strict=True):
         with place:
-            chosen[name] = column_choice(fields, name, columns, help=text)
+            chosen[name] = column_choice(
+                fields, name, times if name == "time" and times is not None else columns, help=text
+            )
     return chosen
 
 

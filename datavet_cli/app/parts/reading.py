@@ -32,7 +32,7 @@ from datavet_cli.app.stored.fields import Fields
 from datavet_cli.app.stored.uploads import Upload, save_upload, uploads_in
 from datavet_cli.app.wording import DATE_ORDERS, label_of, translated, worded_for_the_page
 
-SHOWN_ROWS, MOST_LABELS = 100, 30
+SHOWN_ROWS = 100
 READ_OPTIONS = ("sheet", "separator", "encoding", "decimal", "date_order", "header_line", "table", "query")
 USUAL = {
     "separator": [",", ";", "tab", "|", "space"],
@@ -47,8 +47,6 @@ class Preview:
     rows: pd.DataFrame
     """The first ones, as the file writes them."""
     sheets: list[str]
-    labels: dict[str, list[Any]]
-    """The values of each column that has few."""
 
     @property
     def columns(self) -> list[str]:
@@ -65,7 +63,7 @@ def first_rows(parquet: Path, columns: str = "*") -> pd.DataFrame:
 @st.cache_data(max_entries=50, ttl=3_600, show_spinner=False)
 def _read(path: Path, given: dict[str, Any], page_language: Language, recipe_file: Path | None) -> Preview:
     """The copies that reading makes are deleted at once, so that none outlives the visitor's files."""
-    with worded_for_the_page(page_language), scratch_folder() as scratch, blobs_kept_in(scratch), database() as db:
+    with worded_for_the_page(page_language), scratch_folder() as scratch, blobs_kept_in(scratch):
         options, recorded = read_options(**given), Dialect()
         if recipe_file:
             recipe = read_recipe(recipe_file)
@@ -73,11 +71,8 @@ def _read(path: Path, given: dict[str, Any], page_language: Language, recipe_fil
         table = type_table(text := read_input(path, options, recorded).text, options)
         cells = text.cells
         as_written = ", ".join(f"{cells.column(name)} AS {quoted(name)}" for name in cells.names)
-        few = [column.name for column in table.profile.columns if column.distinct <= MOST_LABELS]
-        lists = "".join(f"list_sort(list_distinct(list(DISTINCT {quoted(name)}::VARCHAR))), " for name in few)
-        labels = dict(zip(few, db.row(f"SELECT {lists}count(*) FROM {parquet_source(table.file.path)}"), strict=False))
         sheets = [*filter(None, [cells.dialect.sheet]), *cells.other_sheets]
-        return Preview(table.profile, first_rows(text.file.path, as_written), sorted(sheets), labels)
+        return Preview(table.profile, first_rows(text.file.path, as_written), sorted(sheets))
 
 
 def options_in(values: dict[str, Any]) -> dict[str, Any]:

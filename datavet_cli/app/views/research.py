@@ -15,7 +15,7 @@ from datavet_cli.app.parts.state import kept
 from datavet_cli.app.preferences import Preferences
 from datavet_cli.app.stored.fields import Fields
 from datavet_cli.app.stored.runs import PageRun
-from datavet_cli.app.views.hypotheses import own_hypotheses
+from datavet_cli.app.views.hypotheses import outcomes_of, own_hypotheses
 from datavet_cli.app.wording import label_of
 
 HYPOTHESES = "hypotheses.yaml"
@@ -29,26 +29,28 @@ def show(visitor: Path, choices: Preferences) -> None:
     if preview := reading.shown_table(upload):
         fields, (left, right) = upload.fields, st.columns([1, 2])
         with left:
-            outcome = column_choice(fields, "outcome", preview.columns, placeholder=_("Any"))
+            outcome = column_choice(fields, "outcome", outcomes_of(upload, preview), placeholder=_("Any"))
         with right:
             draw = partial(st.text_input, label_of("question"), help=_("Optional. It needs a model."))
             question = kept(fields, "question", draw, "")
+        times = [column.name for column in preview.profile.columns if column.type not in ("text", "boolean")]
+        split: dict[str, Any] = {**split_choices(fields, preview.columns, times)}
+        split["independent"] = _independent(fields, is_possible=not any(split.values()))
         parameters = {
             "file": str(upload.file),
             "outcome": outcome,
             "question": question or None,
-            **split_choices(fields, preview.columns),
-            "independent": _independent(fields),
+            **split,
             **reading.options_in(fields.values),
             "language": language(),
             "out": "out",
             "max_cost": choices.max_cost,
         }
-        stated = own_hypotheses(upload, preview)
+        stated, are_testable = own_hypotheses(upload, preview, split)
         for warning in halving_warnings(preview.profile.rows) if not (stated or upload.runs) else ():
             st.warning(for_the_page(warning))
         with st.container(horizontal=True):
-            if stated:
+            if stated and are_testable:
                 own = parameters | {"hypotheses": HYPOTHESES, "about": [label_of("hypotheses")]}
                 start = watching.starter(
                     root, fields, own, choices, {HYPOTHESES: yaml.safe_dump({"hypotheses": stated})}
@@ -59,9 +61,11 @@ def show(visitor: Path, choices: Preferences) -> None:
     watching.watch(upload.runs, upload.fields, _result, is_good=lambda result: result["results"])
 
 
-def _independent(fields: Fields) -> bool:
+def _independent(fields: Fields, is_possible: bool) -> bool:
+    """The box is shown only while no subject or time is named."""
     explanation = _("Without this, a subject or a time that you have not named is detected.")
-    return bool(kept(fields, "independent", partial(st.checkbox, label_of("independent"), help=explanation), False))
+    draw = partial(st.checkbox, label_of("independent"), help=explanation)
+    return is_possible and bool(kept(fields, "independent", draw, False))
 
 
 def _result(run: PageRun, result: dict[str, Any]) -> None:
