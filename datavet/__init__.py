@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 
     from great_expectations import ExpectationSuite
 
+    from datavet.python.answers import Answer, ask, rerun
     from datavet.python.findings import Finding, Findings
     from datavet.python.preparer import Preparer
     from datavet.python.result import Result
@@ -24,6 +25,7 @@ if TYPE_CHECKING:
     from datavet.recipes.estimator import RecipeTransformer
 
 __all__ = [
+    "Answer",
     "DatavetError",
     "Finding",
     "Findings",
@@ -31,11 +33,14 @@ __all__ = [
     "Preparer",
     "Result",
     "__version__",
+    "ask",
     "load_recipe",
     "load_suite",
+    "rerun",
     "vet",
 ]
 _MODULES = {"Finding": "findings", "Findings": "findings", "Preparer": "preparer", "Result": "result", "vet": "vetting"}
+_MODULES |= dict.fromkeys(["Answer", "ask", "rerun"], "answers")
 
 old_modules.install()
 

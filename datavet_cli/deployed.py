@@ -8,7 +8,7 @@ from typing import Any
 
 from datavet_cli.packages import import_our_packages
 
-NAMES = ("readiness", "apply", "research", "ask", "benchmark")
+NAMES = ("readiness", "apply", "research", "ask", "rerun", "benchmark")
 
 
 def __getattr__(name: str) -> Any:

@@ -17,6 +17,7 @@ from datavet_cli.commands import (
     init,
     profile,
     readiness,
+    rerun,
     research,
     serve,
 )
@@ -33,6 +34,7 @@ COMMANDS = (
     decide.pending,
     decide.decide,
     ask.ask,
+    rerun.rerun,
     init.init,
     init.agents,
     doctor.doctor,

@@ -1,4 +1,4 @@
-# The five deployments, for a work pool whose workers have datavet installed:
+# The six deployments, for a work pool whose workers have datavet installed:
 #
 #   prefect work-pool create datavet --type process
 #   prefect deploy --all --prefect-file deployments/prefect.yaml
@@ -24,6 +24,9 @@ deployments:
     work_pool: *pool
   - name: ask-pool
     entrypoint: datavet_cli.deployed.ask
+    work_pool: *pool
+  - name: rerun-pool
+    entrypoint: datavet_cli.deployed.rerun
     work_pool: *pool
   - name: benchmark-pool
     entrypoint: datavet_cli.deployed.benchmark

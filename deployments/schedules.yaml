@@ -5,6 +5,11 @@ apply:
     active: false
     schedule: {cron: "0 2 * * *", timezone: UTC}
     parameters: {readiness_dir: artifacts/recipe, file: data/incoming.csv}
+rerun:
+  - slug: daily-answer
+    active: false
+    schedule: {cron: "0 6 * * *", timezone: UTC}
+    parameters: {ask_dir: artifacts/answer, out: artifacts/daily-answer}
 benchmark:
   - slug: weekly-benchmark
     active: false

@@ -1,6 +1,5 @@
 """The ask flow."""
 
-import time
 from functools import partial
 from pathlib import Path
 from typing import Annotated
@@ -8,28 +7,47 @@ from typing import Annotated
 from prefect import flow
 from pydantic import Field
 
-from datavet.agents.definitions.loading import model_settings, warnings_of
-from datavet.answering.agents.team import ANALYST, load_team
-from datavet.answering.agents.tool_context import Answer
-from datavet.answering.context.sources import gather
-from datavet.answering.masks.lifting import check_unmask
-from datavet.answering.outputs import answer_files, check_question, failure_files, file_warnings, prediction_notes
-from datavet.answering.trace import remarks
+from datavet.answering.agents.team import load_team
+from datavet.answering.answer import Answer
+from datavet.answering.asking import Asking, check_question, checked_inputs
+from datavet.answering.options import HELP
+from datavet.answering.outputs import Outcome, failure_files
+from datavet.answering.saved import Inputs, read_answer
 from datavet.errors import cause_of
-from datavet.text.formatting import counted, listed
-from datavet.text.translation import _
-from flows.parameters import AnyPath, Fresh, MaxCost, Model, Out, Unmask
-from tasks import answering as tasks
+from datavet.tables.options import read_options
+from datavet.text.formatting import counted
+from datavet.text.translation import Language, _, use_language
+from flows.parameters import (
+    AnyPath,
+    DatabaseTable,
+    DateOrder,
+    Decimal,
+    Encoding,
+    Fresh,
+    HeaderLine,
+    MaxCost,
+    Model,
+    Out,
+    Query,
+    Separator,
+    Sheet,
+    Unmask,
+)
 from tasks import artifacts
+from tasks.answering import TaskStages
 from tasks.reporting import progress
 from tasks.results import RunResult, conclude
-from tasks.run_context import running, shown_in_prefect
+from tasks.run_context import Run, running, shown_in_prefect
 from tasks.run_names import run_name
+from tasks.tables import location_of
+
+PageLanguage = Annotated[Language, Field(description=HELP["language"])]
 
 
 class AskRun(RunResult):
     answer: Answer
     forced: bool
+    cached: bool = False
 
     @property
     def summary(self) -> str:
@@ -42,38 +60,57 @@ class AskRun(RunResult):
 @shown_in_prefect
 def ask(
     question: Annotated[str, Field(description="The question, in your words.")],
-    paths: Annotated[list[AnyPath], Field(description="The files and folders that hold the answer.")],
+    paths: Annotated[list[AnyPath] | None, Field(description=HELP["paths"])] = None,
     out: Out = None,
     model: Model = None,
     max_cost: MaxCost = None,
     fresh: Fresh = False,
     unmask: Unmask = None,
+    after: Annotated[AnyPath | None, Field(description=HELP["after"])] = None,
+    votes: Annotated[int, Field(description=HELP["votes"], ge=1)] = 1,
+    language: PageLanguage = "en",
+    sheet: Sheet = None,
+    separator: Separator = None,
+    encoding: Encoding = None,
+    decimal: Decimal = None,
+    date_order: DateOrder = None,
+    header_line: HeaderLine = None,
+    table: DatabaseTable = None,
+    query: Query = None,
+    read: Annotated[list[str] | None, Field(description=HELP["read"])] = None,
 ) -> AskRun:
     """Answer a question over tables, databases and documents, with the query that produced the answer."""
-    started = time.monotonic()
-    check_question(question, list(map(Path, paths)))
-    with running("ask", question, out, model, max_cost, fresh) as run:
-        team, sources = load_team(model, run.meter, unmask=unmask or ()), gather(list(map(Path, paths)))
-        run.record.sources += sources.paths.values()
-        run.describe(sources.hashes, question=question, models=model_settings(team.agents))
-        run.record.content["decided_by"] = {ANALYST: team.analyst.model.name}
-        context = tasks.mapped_once(sources)
-        check_unmask(team.unmask, sources.paths, context)
-        run.warn([*warnings_of(team.agents), *file_warnings(context)])
-        try:
-            answered = tasks.analyst_agent(question, sources, context, team, run.supervision)
-        except Exception as error:
-            reason = str(cause_of(error))
-            files = failure_files(question, run.supervision.transcripts, reason, time.monotonic() - started)
-            run.publish("failed", files, error=reason)
-            progress(_("The steps so far are in {path}", path=run.folder / "trace.json"), detail=True)
-            raise
-        run.warn(remarks({"ungrounded": answered.answer.ungrounded, "forced": answered.forced}))
-        notes = remarks({"doubts": answered.answer.doubts})
-        notes += prediction_notes(answered.answer)
-        if answered.masked:
-            notes.append(_("The model saw stand-ins for the personal data in {names}.", names=listed(answered.masked)))
-        files = answer_files(question, answered, time.monotonic() - started)
-        run.publish("completed", files, unread=context.unread, masked=answered.masked, unmask=team.unmask, notes=notes)
-        result = AskRun(**run.basics, notes=notes, answer=answered.answer, forced=answered.forced)
-        return conclude(result, partial(artifacts.show_answer, answered.answer))
+    with use_language(language):
+        check_question(question, votes)
+        reading = read_options(sheet, separator, encoding, decimal, date_order, header_line, table, query)
+        given = Inputs(paths=places(paths), reading=reading, read=tuple(read or ()))
+        earlier = read_answer(Path(after)) if after else None
+        checked_inputs(given, earlier)
+        with running("ask", question, out, model, max_cost, fresh) as run:
+            team = load_team(model, run.meter, unmask=unmask or ())
+            asking = Asking.open(given, earlier, TaskStages(run))
+            run.record.sources += [*asking.sources.locations, *([Path(after)] if after else [])]
+            run.describe(asking.sources.hashes, **asking.settings(question, team, after=after, votes=votes))
+            try:
+                outcome = asking.ask(question, team, run.supervision, votes)
+            except Exception as error:
+                if run.supervision.transcripts:
+                    reason = str(cause_of(error))
+                    files = failure_files(question, run.supervision.transcripts, reason, asking.seconds)
+                    run.publish("failed", files, error=reason)
+                    progress(_("The steps so far are in {path}", path=run.folder / "trace.json"), detail=True)
+                raise
+            return published(run, outcome)
+
+
+def places(paths: list[str] | None) -> tuple[str, ...]:
+    """Return the paths and addresses of a parameter, which may hold no password."""
+    return tuple(str(location_of(path)) for path in paths or ())
+
+
+def published(run: Run, outcome: Outcome) -> AskRun:
+    """Return the flow's result, after writing its folder and its artifacts."""
+    saved, files = outcome.saved, outcome.files()
+    run.publish("completed", files, **outcome.record)
+    result = AskRun(**run.basics, notes=outcome.notes, answer=saved.answer, forced=saved.forced, cached=saved.cached)
+    return conclude(result, partial(artifacts.show_answer, saved.answer, files.get("chart.svg")))

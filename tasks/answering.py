@@ -1,6 +1,8 @@
 """The tasks of the ask and benchmark flows."""
 
+from collections.abc import Sequence
 from contextlib import nullcontext
+from typing import Any
 
 from filelock import FileLock
 from prefect import task
@@ -8,17 +10,21 @@ from prefect.cache_policies import NO_CACHE
 from prefect.transactions import CommitMode, transaction
 
 from datavet.agents.runner import Supervision
-from datavet.answering.agents.analyst import Answered, analyse
+from datavet.answering.agents.analyst import Answered
 from datavet.answering.agents.team import Team
+from datavet.answering.answer import EarlierAnswer
+from datavet.answering.asking import Stages, best_answer, computed_again
 from datavet.answering.context.context_map import ContextMap
 from datavet.answering.context.opening import open_catalog
 from datavet.answering.context.sources import Sources
 from datavet.answering.evaluation.attempt import Attempt, AttemptResult
+from datavet.answering.saved import SavedAnswer
 from datavet.settings import private_folder
 from datavet.text.translation import N_
-from tasks.caching import cached_task
+from tasks.caching import as_it_is, cached_task
 from tasks.parallel import model_slot
-from tasks.reporting import values_withheld
+from tasks.reporting import progress, values_withheld
+from tasks.run_context import Run
 from tasks.secret_blocks import load_keys
 
 
@@ -36,9 +42,44 @@ def mapped_once(sources: Sources) -> ContextMap:
 
 @cached_task(N_("Answering"))
 def analyst_agent(
-    question: str, sources: Sources, context: ContextMap, team: Team, supervision: Supervision
+    question: str,
+    sources: Sources,
+    context: ContextMap,
+    team: Team,
+    supervision: Supervision,
+    earlier: Sequence[EarlierAnswer],
+    votes: int,
 ) -> Answered:
-    return analyse(question, sources, context, team, supervision)
+    return best_answer(question, sources, context, team, supervision, earlier, votes)
+
+
+@task(name="compute-again", cache_policy=NO_CACHE, persist_result=False)
+def compute_again(saved: SavedAnswer, sources: Sources, context: ContextMap) -> SavedAnswer:
+    """It is never cached, since a query may read the clock or a database server."""
+    with values_withheld():
+        return computed_again(saved, sources, context)
+
+
+class TaskStages(Stages):
+    """Runs each stage of a question as a Prefect task."""
+
+    def __init__(self, run: Run) -> None:
+        self._run = run
+
+    def map(self, sources: Sources) -> ContextMap:
+        return mapped_once(sources)
+
+    def answer(self, *arguments: Any) -> Answered:
+        answered = analyst_agent(*map(as_it_is, arguments))
+        self.is_cached = "analyst-agent" in self._run.cached_tasks
+        return answered
+
+    def rerun(self, saved: SavedAnswer, sources: Sources, context: ContextMap) -> SavedAnswer:
+        progress(N_("Computing the answer again"))
+        return compute_again(as_it_is(saved), sources, context)
+
+    def warn(self, warnings: Sequence[str]) -> None:
+        self._run.warn(warnings)
 
 
 @task(name="question", task_run_name="{task_id}", cache_policy=NO_CACHE, persist_result=False)

@@ -14,7 +14,7 @@ from tasks.reporting import may_share_values
 
 # Imported for types only, so that a flow does not load the other jobs' modules.
 if TYPE_CHECKING:
-    from datavet.answering.agents.tool_context import Answer
+    from datavet.answering.answer import Answer
     from datavet.answering.evaluation.scoring import Scores
     from datavet.readiness.planning.preparation import PreparedTables
     from datavet.readiness.report import render as readiness
@@ -100,7 +100,7 @@ def show_draft(reported: research.StudyReport, number: int) -> None:
         create_markdown_artifact(reported.markdown, "research-draft", f"Draft {number}")
 
 
-def show_answer(answer: Answer) -> None:
+def show_answer(answer: Answer, chart: Blob | None) -> None:
     """Publish the answer's first rows and its code, or only the row count if values are withheld."""
     if not may_share_values():
         body = f"{counted(len(answer.rows), 'row')}. The values are kept from this server."
@@ -109,7 +109,10 @@ def show_answer(answer: Answer) -> None:
     else:
         rows = table(list(map(escaped, answer.columns)), answer.rows[:MOST_ROWS])
         code = "".join(f"    {line}\n" for line in answer.code.splitlines())
-        body = f"{rows}\n\n{counted(len(answer.rows), 'row')}.\n\n{code}"
+        prose = [escaped(answer.explanation), *(f"- {escaped(assumption)}" for assumption in answer.assumptions)]
+        body = "\n\n".join(filter(None, [*prose, rows, f"{counted(len(answer.rows), 'row')}.", code]))
+        if chart:
+            create_image_artifact(chart.image_uri(), "ask-chart", "Chart")
     create_markdown_artifact(f"# Answer\n\n{body}", "ask-answer", "Answer")
 
 

@@ -9,7 +9,7 @@ from datavet.tables.databases.address import locate
 from datavet.text.formatting import listed
 from datavet.text.translation import _
 
-INPUTS = ("file", "test", "paths", "dataset_dir", "readiness_dir", "choices", "hypotheses")
+INPUTS = ("file", "test", "paths", "dataset_dir", "readiness_dir", "ask_dir", "choices", "hypotheses")
 
 
 @contextmanager

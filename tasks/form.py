@@ -7,6 +7,8 @@ TITLES = {
     "out": "Output",
     "paths": "Files and folders",
     "readiness_dir": "Readiness run",
+    "ask_dir": "Answer's folder",
+    "sql": "SQL",
     "dataset_dir": "Dataset",
     "max_cost": "Cost limit",
     "dask": "Dask scheduler",
@@ -14,11 +16,11 @@ TITLES = {
 PARAMETERS = (
     *HELP,
     *TITLES,
-    *("file", "overwrite", "report", "question", "unmask"),
+    *("file", "overwrite", "report", "question", "unmask", "after", "read"),
     *("outcome", "hypotheses", "approve_all", "review_report", "search", "independent"),
     *("limit", "repeats", "resume", "workers", "task_timeout", "max_steps", "temperature"),
 )
-"""Those of all five flows, since a message of one may name a field of another."""
+"""Those of all six flows, since a message of one may name a field of another."""
 
 
 def title_of(parameter: str) -> str:

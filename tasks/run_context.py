@@ -192,6 +192,10 @@ class Run:
             warn(warning, may_quote_cells=True)
 
     @property
+    def cached_tasks(self) -> list[str]:
+        return self._cache.hits
+
+    @property
     def basics(self) -> dict[str, Any]:
         """The fields that every `RunResult` has, but for its notes."""
         return {"out": self.folder, "warnings": self.record.content["warnings"], "usage": self.meter.usage}

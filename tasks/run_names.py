@@ -13,7 +13,7 @@ from prefect.runtime import flow_run
 from datavet.errors import InputError
 from datavet.tables.databases.address import locate
 
-PATHS = ("file", "dataset_dir")
+PATHS = ("file", "dataset_dir", "ask_dir")
 NAME_FROM_THE_FORM = re.compile(
     "(Awesome|Ergonomic|Fantastic|Generic|Gorgeous|Handcrafted|Handmade|Incredible|Intelligent|Licensed|Practical"
     "|Refined|Rustic|Sleek|Small|Tasty|Unbranded)-[A-Z].{,5}"

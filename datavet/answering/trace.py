@@ -9,7 +9,7 @@ from typing import Any
 from datavet.agents.llm.json_actions import thought_in
 from datavet.agents.transcript import Transcript
 from datavet.answering.agents.analyst import Answered
-from datavet.answering.agents.tool_context import Answer
+from datavet.answering.answer import Answer
 from datavet.text.formulas import escaped
 from datavet.text.translation import _
 
@@ -54,24 +54,32 @@ def trace_content(
     task_id: str, question: str, progress: Answered | Transcript | None, failure: str | None, seconds: float
 ) -> dict[str, Any]:
     """Return the content of `trace.json`, for an answer or for the steps so far."""
-    answered = progress if isinstance(progress, Answered) else None
-    transcript = progress.transcript if isinstance(progress, Answered) else progress
-    table = None
-    if answered and answered.answer.source == "none":
-        failure = f"The agent says that the data cannot answer this: {answered.answer.reason}"
-    elif answered:
-        table = {"columns": answered.answer.columns, "rows": answered.answer.rows}
+    if isinstance(progress, Answered):
+        trace = answer_trace(task_id, question, progress.answer, progress.forced, progress.transcript, seconds)
+        return trace | {"failure_reason": trace["failure_reason"] or failure}
     return {
         "task_id": task_id,
         "question": question,
-        "answer": table,
-        "provenance": answered
-        and {**answered.answer.model_dump(exclude={"columns", "rows"}), "forced": answered.forced},
-        "steps": [{"step_index": at, **step} for at, step in enumerate(_steps(transcript) if transcript else (), 1)],
+        "answer": None,
+        "provenance": None,
+        "steps": [{"step_index": at, **step} for at, step in enumerate(_steps(progress) if progress else (), 1)],
         "failure_reason": failure,
-        "succeeded": table is not None,
+        "succeeded": False,
         "e2e_elapsed_seconds": round(seconds, 3),
     }
+
+
+def answer_trace(
+    task_id: str, question: str, answer: Answer, forced: bool, transcript: Transcript | None, seconds: float
+) -> dict[str, Any]:
+    """Return the content of `trace.json` for an answer. A rerun has no transcript."""
+    provenance = answer.model_dump(mode="json", exclude={"columns", "rows", "types", "method"}) | {"forced": forced}
+    for repair, described in zip(answer.repairs, provenance["repairs"], strict=True):
+        described["sentence"] = repair.sentence
+    trace = trace_content(task_id, question, transcript, None, seconds) | {"provenance": provenance}
+    if answer.source == "none":
+        return trace | {"failure_reason": f"The agent says that the data cannot answer this: {answer.reason}"}
+    return trace | {"answer": {"columns": answer.columns, "rows": answer.rows}, "succeeded": True}
 
 
 def remarks(provenance: dict[str, Any] | None) -> list[str]:

@@ -18,6 +18,7 @@ Kind = Literal[
     "run",
     "results",
     "transcript",
+    "answer",
     "ledger",
     "history",
     "journal",

@@ -87,6 +87,11 @@ def frame_cells(db: Database, frame: pd.DataFrame) -> Cells:
     return cells
 
 
+def as_arrow(frame: pd.DataFrame) -> Any:
+    """Return the frame as an Arrow table that Parquet can hold, whatever its labels and its objects are."""
+    return pa.table([_array(column) for __, column in frame.items()], names=names_of(frame))
+
+
 def read_frame(frame: pd.DataFrame, name: str) -> Input:
     with database() as db:
         text = text_table(db, frame_cells(db, frame))

@@ -56,7 +56,8 @@ def main(run: PageRun, request: dict[str, Any]) -> None:
     if "cancel" in request:
         _cancel(run, request["cancel"], request["after"])
         return
-    flow, tag = run.folder.parent.name, tag_of(run.folder.parents[1])
+    flow = request.get("parameters", {}).pop("flow", run.folder.parent.name)
+    tag = tag_of(run.folder.parents[1])
 
     def call() -> None:
         from prefect import tags

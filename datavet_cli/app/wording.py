@@ -32,6 +32,10 @@ LABELS = {
     "accept": N_("Accept"),
     "refuse": N_("Refuse"),
     "unmask": N_("Show the model unmasked"),
+    "votes": N_("Attempts"),
+    "read": N_("Reading options for single files"),
+    "fresh": N_("Ask afresh"),
+    "sql": N_("The query"),
 }
 """The label of each setting's control."""
 DATE_ORDERS = {"dmy": N_("Day first"), "mdy": N_("Month first"), "ymd": N_("Year first")}

@@ -1,68 +1,127 @@
 """`datavet ask`."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
-from typer import Argument
+from typer import Argument, Option
 
+from datavet.answering.options import HELP
 from datavet_cli.console.terminal import inert, results
-from datavet_cli.options import Fresh, MaxCost, Model, Out, Unmask, Verbose
+from datavet_cli.options import (
+    DatabaseTable,
+    DateOrder,
+    Decimal,
+    Encoding,
+    Fresh,
+    HeaderLine,
+    Language,
+    MaxCost,
+    Model,
+    Out,
+    Query,
+    Separator,
+    Sheet,
+    Unmask,
+    Verbose,
+)
 
 if TYPE_CHECKING:
+    from datavet.answering.answer import Answer
     from flows.ask import AskRun
 
-SHOWN_ROWS = 50
+SHOWN_ROWS, SHOWN_CITATIONS = 50, 10
+PageLanguage = Annotated[Language, Option(help=HELP["language"])]
 
 
 def ask(
     question: Annotated[str, Argument(metavar="QUESTION")],
-    paths: Annotated[list[Path], Argument(metavar="PATH...", readable=False, help="Files and folders.")],
+    paths: Annotated[list[str] | None, Argument(metavar="PATH", help=HELP["paths"])] = None,
+    after: Annotated[Path | None, Option(metavar="ASK_DIR", readable=False, help=HELP["after"])] = None,
     out: Out = None,
     model: Model = None,
     max_cost: MaxCost = None,
     fresh: Fresh = False,
     unmask: Unmask = None,
+    votes: Annotated[int, Option(metavar="N", min=1, help=HELP["votes"])] = 1,
+    language: PageLanguage = Language.en,
+    sheet: Sheet = None,
+    separator: Separator = None,
+    encoding: Encoding = None,
+    decimal: Decimal = None,
+    date_order: DateOrder = None,
+    header_line: HeaderLine = None,
+    table: DatabaseTable = None,
+    query: Query = None,
+    read: Annotated[
+        list[str] | None, Option(metavar="FILE:OPTION=VALUE", help=f"{HELP['read']} May be repeated.")
+    ] = None,
     verbose: Verbose = False,
 ) -> None:
     """Answer a question over tables, databases and documents."""
     from datavet.answering.agents.team import load_team
-    from datavet.answering.outputs import check_question
+    from datavet.answering.asking import check_question, checked_inputs
+    from datavet.answering.saved import Inputs, read_answer
+    from datavet.tables.options import read_options
+    from datavet.text.translation import use_language
     from datavet_cli.launching import run_flow
-    from datavet_cli.preflight import check_out, checked_team
+    from datavet_cli.preflight import check_out, checked_team, located
 
-    check_question(question, paths)
-    check_out(out)
-    checked_team(lambda meter: load_team(model, meter), max_cost)
+    places = [str(located(path)) for path in paths or ()]
 
     def call() -> None:
         from flows.ask import ask as flow
 
-        flow(question, list(map(str, paths)), str(out) if out else None, model, max_cost, fresh, unmask)
+        more: dict[str, Any] = {"after": after and str(after), "votes": votes, "language": language.value, "read": read}
+        flow(question, places, str(out) if out else None, model, max_cost, fresh, unmask, **more, **reading.as_typed())
 
-    run_flow(call, _print_run)
+    with use_language(language.value):
+        check_question(question)
+        reading = read_options(sheet, separator, encoding, decimal, date_order, header_line, table, query)
+        checked_inputs(Inputs(paths=tuple(places)), read_answer(after) if after else None)
+        check_out(out)
+        checked_team(lambda meter: load_team(model, meter), max_cost)
+        run_flow(call, print_run)
 
 
-def _print_run(run: "AskRun") -> None:
-    from rich.table import Table
-
-    from datavet.text.formatting import counted
-
+def print_run(run: "AskRun") -> None:
     answer = run.answer
     if answer.source == "none":
         results.print(inert(f"\nThe agent says that the data cannot answer this: {answer.reason}"))
     else:
-        table = Table(box=None, pad_edge=False)
-        for name in answer.columns:
-            table.add_column(inert(name), overflow="fold")
-        for row in answer.rows[:SHOWN_ROWS]:
-            table.add_row(*(inert("" if cell is None else cell) for cell in row))
-        results.print()
-        results.print(table, soft_wrap=False)
-        shown = f", of which {SHOWN_ROWS} are shown" if len(answer.rows) > SHOWN_ROWS else ""
-        origin = {"sql": "from the query:", "variable": "from the code:", "typed": "typed in by the model."}
-        results.print(f"\n{counted(len(answer.rows), 'row')}{shown}, {origin[answer.source]}")
-        if answer.code:
-            results.print(inert(answer.code.expandtabs(4), "cyan"))
+        _print_table(answer)
+        _print_grounds(answer)
     for remark in run.notes:
         results.print(inert(remark, "yellow"))
-    results.print(inert(f"\n{run.usage}.\nFiles: {run.out}"))
+    chart = f"Chart: {run.out / 'chart.svg'}\n" if answer.chart else ""
+    results.print(inert(f"\n{run.usage}.\n{chart}Page: {run.out / 'report.html'}\nFiles: {run.out}"))
+
+
+def _print_table(answer: "Answer") -> None:
+    from rich.table import Table
+
+    from datavet.text.formatting import counted
+
+    table = Table(box=None, pad_edge=False)
+    for name in answer.columns:
+        table.add_column(inert(name), overflow="fold")
+    for row in answer.rows[:SHOWN_ROWS]:
+        table.add_row(*(inert("" if cell is None else cell) for cell in row))
+    results.print()
+    results.print(table, soft_wrap=False)
+    shown = f", of which {SHOWN_ROWS} are shown" if len(answer.rows) > SHOWN_ROWS else ""
+    origin = {"sql": "from the query:", "variable": "from the code:", "typed": "typed in by the model."}
+    results.print(f"\n{counted(len(answer.rows), 'row')}{shown}, {origin[answer.source]}")
+    if answer.code:
+        results.print(inert(answer.code.expandtabs(4), "cyan"))
+
+
+def _print_grounds(answer: "Answer") -> None:
+    from datavet.answering.report.wording import citation_text
+
+    lines = [answer.explanation] if answer.explanation else []
+    lines += [f"Assumed: {assumption}" for assumption in answer.assumptions]
+    lines += map(citation_text, answer.citations[:SHOWN_CITATIONS])
+    if (more := len(answer.citations) - SHOWN_CITATIONS) > 0:
+        lines.append(f"answer.json has {more:,} more passages.")
+    if lines:
+        results.print(inert("\n".join(["", *lines])))

@@ -22,7 +22,7 @@ def serve(
     limit: Annotated[int, Option(metavar="N", min=1, help="Runs at a time.")] = 4,
     verbose: Verbose = False,
 ) -> None:
-    """Start or join the Prefect server, and serve the five flows to its UI."""
+    """Start or join the Prefect server, and serve the six flows to its UI."""
     from datavet_cli.launching import prefect_ready
 
     with prefect_ready(host=host, port=port) as is_local:

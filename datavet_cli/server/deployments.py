@@ -1,4 +1,4 @@
-"""Serve the five deployments, without losing what was set in the UI."""
+"""Serve the six deployments, without losing what was set in the UI."""
 
 import asyncio
 from contextlib import suppress

@@ -10,7 +10,7 @@ from tests.support.scripted import call
 from tests.support.tables import ROOT
 
 
-def test_ask_prints_the_table_the_query_and_the_cost(model):
+def test_ask_prints_the_table_the_query_and_the_cost_and_can_be_followed_up(model):
     model.will(TOTAL)
     done = datavet("ask", "How much?", folder_of(SHOP), "--model", "scripted", "--out", "out")
     assert done.returncode == 0, done.stderr
@@ -18,6 +18,15 @@ def test_ask_prints_the_table_the_query_and_the_cost(model):
         assert part in done.stdout.replace(" \n", "\n").replace("  ", "")
     assert Path("out/prediction.csv").read_text() == "total\n65\n"
     assert loaded("out/trace.json")["answer"] == {"columns": ["total"], "rows": [[65]]}
+    again = datavet("ask", "How much?", "context", "--model", "scripted")
+    assert ("from the cache" in again.stdout, "from the cache" in done.stdout) == (True, False)
+
+    model.will(call("answer", sql="SELECT total * 2 AS twice FROM result_1", explanation="It is {{answer.twice}}."))
+    after = datavet("ask", "And twice?", "--after", "out", "--model", "scripted", "--out", "twice")
+    assert "It is 130." in after.stdout, after.stderr
+    folder_of({"csv/sales.csv": SHOP["csv/sales.csv"].replace("amount", "price")})
+    lacking = datavet("rerun", "twice")
+    assert (lacking.returncode, "no longer has 'amount'" in lacking.stderr) == (2, True)
 
 
 def test_ask_masks_personal_data_unless_told_and_prints_the_real_rows(model):

@@ -12,13 +12,16 @@ import datavet
 from datavet.options import HELP, Options
 from datavet_cli import main
 from flows.readiness import readiness as flow
+from tests.support.scripted import call
 
 NAMES = [name for name in datavet.__all__ if name != "__version__"]
 DEFAULTS = {option.name: option.default for option in fields(Options)} | dict.fromkeys(["accept", "refuse", "related"])
 
 
 @pytest.mark.parametrize("name", NAMES)
-def test_a_public_name_has_an_example_that_runs(name):
+def test_a_public_name_has_an_example_that_runs(name, model, monkeypatch):
+    monkeypatch.setenv("DATAVET_MODEL", "scripted" if name in ("Answer", "ask", "rerun") else "")
+    model.otherwise = call("answer", sql="SELECT count(*) AS orders FROM orders")
     runner = doctest.DocTestRunner(optionflags=doctest.ELLIPSIS)
     for test in doctest.DocTestFinder().find(getattr(datavet, name), name, globs={}):
         runner.run(test)
@@ -27,7 +30,16 @@ def test_a_public_name_has_an_example_that_runs(name):
 
 
 @pytest.mark.parametrize(
-    "function", [datavet.vet, datavet.load_recipe, datavet.load_suite, datavet.Preparer, datavet.Result.choose]
+    "function",
+    [
+        datavet.vet,
+        datavet.load_recipe,
+        datavet.load_suite,
+        datavet.Preparer,
+        datavet.Result.choose,
+        datavet.ask,
+        datavet.rerun,
+    ],
 )
 def test_a_docstring_explains_every_parameter(function):
     section = inspect.getdoc(function).partition("Parameters\n----------\n")[2].partition("\n\n")[0]

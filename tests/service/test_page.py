@@ -207,6 +207,13 @@ def test_the_three_tabs_run_against_a_model_with_a_failure_and_a_cost_limit(page
         expect(main(page)).to_contain_text("SELECT count(*) AS plants")
         expect(main(page)).to_contain_text("garden.csv, other.csv · Your question: How many plants?")
         assert pd.read_csv(download(page, "Download the table")).plants[0] == 200
+        fill(page, "Your next question", "Chart them by bed")
+        beds = "SELECT bed, count(*) / any_value(plants) AS share FROM garden, result_1 GROUP BY 1"
+        model.will(call("answer", sql=beds, chart={"kind": "bar", "x": "bed"}, explanation="The beds are alike."))
+        press(page, "Follow up")
+        expect(main(page)).to_contain_text(re.compile("How many plants.*Chart them by bed.*are alike", re.DOTALL))
+        expect(main(page).get_by_test_id("stChatMessage").locator("img")).to_have_js_property("naturalWidth", 720)
+        assert "data:image/svg+xml" in download(page, "Download the page").read_text()
         fill(page, "Your question", "How tall?")
         model.will(Fails(401, "no such key"))
         press(page, "Answer")

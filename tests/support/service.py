@@ -28,12 +28,12 @@ def client_variables():
     return {"PREFECT_API_URL": f"{recorded_server().url}/api", "PREFECT_API_AUTH_STRING": stored_password()}
 
 
-def api(method, route, **body):
+def api(method, route, items=None, /, **body):
     url = f"{(recorded_server() or ensure_server(print)).url}/api/{route}"
 
     def answered():
         """A server whose database is busy answers 503, and expects another try."""
-        response = httpx.request(method, url, json=body if method != "GET" else None, **signed_in())
+        response = httpx.request(method, url, json=(items or body) if method != "GET" else None, **signed_in())
         return response.status_code != 503 and response
 
     return until(answered).raise_for_status()

@@ -20,6 +20,7 @@ OPTION = re.compile(r"(?<![\w-])--[a-z]+(?:-[a-z]+)*")
 NEVER_ON_THE_PAGE = (
     # The other front ends.
     "datavet/options.py",
+    "datavet/answering/options.py",
     "datavet/python/*",
     "datavet/recipes/estimator.py",
     "datavet/recipes/given_rows.py",

@@ -19,6 +19,7 @@ PACKAGES = ("datavet", "datavet_cli", "flows", "tasks")
 TEMPLATES = (
     "datavet/readiness/report/templates",
     "datavet/research/report/templates",
+    "datavet/answering/report/templates",
     "datavet/reports/templates",
     "datavet/recipes/contract/templates",
 )

@@ -4,30 +4,17 @@ from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
 
 from datavet.agents.agent import Agent
+from datavet.agents.evidence import SecondChance
 from datavet.agents.runner import Supervision
 from datavet.agents.tools.workspace import Workspace
 from datavet.agents.transcript import Transcript
+from datavet.answering.answer import Answer
 from datavet.answering.context.context_map import ContextMap
 from datavet.answering.context.sources import Sources
 from datavet.answering.in_place.workspace import CatalogWorkspace
 from datavet.answering.masks.view import View
 from datavet.db.read_only import Rows
 from datavet.errors import Refusal, suggestion
-from datavet.records import Record, Scalar
-
-
-class Answer(Record):
-    columns: tuple[str, ...] = ()
-    rows: list[list[Scalar]] = []
-    source: str
-    """`sql`, `variable`, `typed`, or `none` if the data cannot answer the question."""
-    code: str = ""
-    """The query, or the Python that ran."""
-    reason: str = ""
-    ungrounded: bool = False
-    """Some typed text occurs in nothing that the agent saw. Such a number is refused."""
-    doubts: tuple[str, ...] = ()
-    """The verifier's doubts about this answer."""
 
 
 @dataclass
@@ -44,6 +31,10 @@ class AnalystToolContext:
     transcript: Transcript | None = None
     doubted_answer: Answer | None = None
     """The answer that the verifier sent back."""
+    answer_with_faulty_prose: Answer | None = None
+    second_chance: SecondChance = field(default_factory=SecondChance)
+    earlier_results: tuple[str, ...] = ()
+    """The names of the tables that hold them."""
     _texts: dict[str, str] = field(default_factory=dict)
 
     @property

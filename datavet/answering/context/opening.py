@@ -23,7 +23,7 @@ def open_sources(
 
     `reading` holds for each source that can take it, and each of `read` is a `FILE:OPTION=VALUE`.
     """
-    locations = list(dict.fromkeys(map(_without_password, map(locate, given))))
+    locations = list(dict.fromkeys(map(without_password, map(locate, given))))
     plain = [place for place in locations if isinstance(place, Path) and not is_readiness_run(place)]
     files = gather(plain)
     others: dict[str, Location] = {}
@@ -51,7 +51,7 @@ def open_sources(
     )
 
 
-def _without_password(location: Location) -> Location:
+def without_password(location: Location) -> Location:
     """Keep an address's password in this process's memory, where no record, key or message can pick it up."""
     if isinstance(location, Path):
         return location

@@ -6,6 +6,7 @@ import string
 import unicodedata
 from collections.abc import Callable, Collection, Iterable, Iterator
 from itertools import pairwise
+from typing import get_args
 
 from datavet.meaning.personal import suspected_kind
 from datavet.meaning.personal_text import Span, personal_spans, with_spans_replaced, without_overlaps
@@ -143,6 +144,16 @@ class StandIns:
         )
         spans = without_overlaps([*personal_spans(text), *self._learnt_spans(text), *fields])
         return with_spans_replaced(text, spans, self.of)
+
+    def known(self, value: str) -> str | None:
+        """Return the stand-in that this very value has been given, if any."""
+        return self._by_value.get(value)
+
+    def behind(self, text: str) -> dict[str, PersonalKind]:
+        """Return the real values of the text's stand-ins, each with its kind."""
+        kinds = {kind.rpartition("_")[2]: kind for kind in get_args(PersonalKind)}
+        found = (word for word in map(str.lower, STAND_IN.findall(text)) if word in self._values)
+        return {self._values[word]: kinds[word.split("_")[1]] for word in found}
 
     def restored(self, text: str, escape: Callable[[str], str] = str) -> str:
         """Return the text with the real value for each stand-in."""

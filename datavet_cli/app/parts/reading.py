@@ -93,9 +93,9 @@ def chosen_upload(root: Path, label: str) -> Upload | None:
     return by_name[kept(fields, "upload", partial(st.selectbox, _("File")), next(iter(by_name)), titles)]
 
 
-def _control(upload: Upload, setting: str, sheets: list[str], place: str) -> None:
+def _control(fields: Fields, setting: str, sheets: list[str], place: str) -> None:
     label, unset = label_of(setting), {"placeholder": _("As the file shows")}
-    value = upload.fields.get(setting)
+    value = fields.get(setting)
     draw: partial[Any]
     among = None
     if setting == "header_line":
@@ -107,7 +107,14 @@ def _control(upload: Upload, setting: str, sheets: list[str], place: str) -> Non
     else:
         options = list(dict.fromkeys([*USUAL.get(setting, sheets), *filter(None, [value])]))
         draw = partial(st.selectbox, label, options, None, accept_new_options=True, **unset)
-    kept(upload.fields, setting, draw, among=among, place=place)
+    kept(fields, setting, draw, among=among, place=place)
+
+
+def reading_controls(fields: Fields, sheets: list[str]) -> None:
+    for row in (READ_OPTIONS[:4], READ_OPTIONS[4:]):
+        for column, setting in zip(st.columns(len(row)), row, strict=True):
+            with column:
+                _control(fields, setting, sheets, "all")
 
 
 def controls_named_in(messages: Iterable[str], upload: Upload, sheets: list[str], place: str) -> None:
@@ -115,7 +122,7 @@ def controls_named_in(messages: Iterable[str], upload: Upload, sheets: list[str]
     named = [name for name in settings_of(*messages) if name in READ_OPTIONS]
     for column, setting in zip(st.columns(max(3, len(named))) if named else (), named, strict=False):
         with column:
-            _control(upload, setting, sheets, place)
+            _control(upload.fields, setting, sheets, place)
 
 
 def shown_table(upload: Upload, recipe: Path | None = None) -> Preview | None:
@@ -144,8 +151,5 @@ def shown_table(upload: Upload, recipe: Path | None = None) -> Preview | None:
             first = _("The first {count} rows.", count=numeral(len(preview.rows)))
             st.caption(for_the_page(" ".join([first, *(note for note in notes if note not in questions)])))
     with st.expander(_("How to read it")):
-        for row in (READ_OPTIONS[:4], READ_OPTIONS[4:]):
-            for column, setting in zip(st.columns(len(row)), row, strict=True):
-                with column:
-                    _control(upload, setting, sheets, "all")
+        reading_controls(upload.fields, sheets)
     return preview

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import streamlit as st
 
@@ -40,11 +40,17 @@ def starter(
     return start
 
 
-def run_button(label: str, key: str, start: Callable[[], None] | None, runs: Sequence[PageRun]) -> None:
+def run_button(
+    label: str,
+    key: str,
+    start: Callable[[], None] | None,
+    runs: Sequence[PageRun],
+    kind: Literal["primary", "secondary"] = "primary",
+) -> None:
     """Draw a button that calls `start`. It is disabled without that, and while one of the `runs` is going."""
     is_off, pressed = not start or any(run.is_running for run in runs), f"{key}-pressed"
     # A button's own value is lost if another control interrupts the script before it gets here.
-    st.button(label, key, type="primary", disabled=is_off, on_click=st.session_state.update, args=[{pressed: True}])
+    st.button(label, key, type=kind, disabled=is_off, on_click=st.session_state.update, args=[{pressed: True}])
     if st.session_state.pop(pressed, False) and start:
         start()
 
@@ -60,7 +66,7 @@ def title_of(run: PageRun) -> str:
     options = [
         f"{label_of(name)}: {shortened(str(given[name]), 200)}"
         for name in LABELS
-        if given.get(name) not in (None, "") and name != "hypotheses"
+        if given.get(name) not in (None, "") and name not in ("hypotheses", "fresh", "sql")
     ]
     first = _("Run {number}", number=run.number)
     return " · ".join([first, f"{run.time:%Y-%m-%d %H:%M}", ", ".join(names), *options, *given.get("about", ())])

@@ -242,8 +242,9 @@ def runs_in(root: Path) -> list[PageRun]:
 
 
 def start_run(root: Path, parameters: Mapping[str, Any], choices: Preferences, files: Mapping[str, str]) -> None:
-    """Start the flow that `root` is named after in a new process, with these `files` in its working folder.
+    """Start a flow in a new process, with these `files` in its working folder.
 
+    It is the one that `root` is named after, unless the parameter `flow` names another.
     Nothing starts while a run on the same file is going, so a second click is harmless.
     """
     root.mkdir(parents=True, exist_ok=True)

@@ -1,0 +1,1 @@
+"""An answer for people: its sentences, its chart and its page."""

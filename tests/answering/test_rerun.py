@@ -1,0 +1,129 @@
+"""Saved answers on today's files."""
+
+from pathlib import Path
+
+import pytest
+
+import datavet
+from datavet.answering.answer import Step
+from datavet.answering.script import script_of, steps_in
+from datavet.errors import InputError
+from tests.support.answering import folder_of
+from tests.support.release import RELEASE_0_1
+from tests.support.scripted import call
+
+SALES = "town,amount\nEly,10\nEly,20\nRye,40\n"
+TOTALS = "SELECT town, sum(amount) AS total FROM sales GROUP BY 1"
+
+
+def saved(model, *replies, files=None, question="How much?"):
+    model.will(*replies)
+    return datavet.ask(question, folder_of({"sales.csv": SALES, **(files or {})}), model="scripted", out="saved")
+
+
+def rows(answer):
+    return answer.table.values.tolist()
+
+
+def test_a_follow_up_is_computed_again_from_its_start_and_verified(model, monkeypatch):
+    first = saved(model, call("answer", sql=TOTALS))
+    best = "SELECT town FROM result_1 ORDER BY total DESC LIMIT 1"
+    model.will(call("answer", sql=best, explanation="Rye leads.", assumptions=["All years count."]))
+    first.ask("Which leads?", out="best")
+    monkeypatch.delenv("OPENAI_BASE_URL")
+    assert datavet.rerun("best").explanation == "Rye leads."
+    folder_of({"sales.csv": SALES + "Wem,70\n"})
+    today = datavet.rerun("best")
+    assert (rows(today), today.doubts, today.explanation) == ([["Wem"]], [], "")
+    assert today.assumptions == ["All years count."]
+    Path("may.csv").write_text(SALES + "Ely,10\n")
+    assert "cuts off 1 more" in datavet.rerun("best", "may.csv").doubts[0]
+
+
+def test_an_edited_query_runs_and_may_only_read(model):
+    saved(model, call("answer", columns=["town"], rows=[["Rye"]]))
+    with pytest.raises(InputError, match="The model typed"):
+        datavet.rerun("saved")
+    datavet.rerun("saved", sql=TOTALS, out="mine")
+    Path("mine/answer.sql").write_text("-- Larger ones\nSELECT count(*) * 17 FROM sales WHERE amount > 15;\n")
+    edited = datavet.rerun("mine")
+    assert (rows(edited), edited.doubts, "was edited" in edited.notes[-1]) == ([[34]], [], True)
+    with pytest.raises(InputError, match="read-only"):
+        datavet.rerun("mine", sql="DROP TABLE sales")
+
+
+@pytest.mark.parametrize("sql", [TOTALS, "FROM sales"])
+def test_a_missing_column_is_named(model, sql):
+    saved(model, call("answer", sql=sql))
+    folder_of({"sales.csv": SALES.replace("amount", "price")})
+    with pytest.raises(InputError, match="'sales' no longer has 'amount'"):
+        datavet.rerun("saved")
+
+
+def test_a_copied_figure_never_passes_for_todays(model):
+    first = saved(model, call("query", sql="SELECT sum(amount) FROM sales"), call("answer", sql="SELECT 70 AS total"))
+    with pytest.raises(InputError, match="The model typed"):
+        datavet.rerun(first)
+    model.will(call("answer", sql="SELECT total + 1 FROM result_1"))
+    with pytest.raises(InputError, match=r"builds on.*How much.*typed"):
+        datavet.rerun(first.ask("One more?"))
+    model.will(call("query", sql="FROM result_1"), call("answer", sql="SELECT max(amount) / 70 FROM sales"))
+    assert "holds 70" in datavet.rerun(first.ask("What share?")).doubts[0]
+
+
+def test_a_documents_figure_and_its_extracted_table_hold_while_it_gives_them(model):
+    files = {"rates.md": "# Rates\nOne euro buys 1.0837 dollars.", "rents.md": "Ely pays 70 a week."}
+    statement = {"quote": "Ely pays 70", "values": {"town": "Ely", "rent": 70}}
+    answer = saved(
+        model,
+        call("read_doc", path="rates.md"),
+        call("extract_table", path="rents.md", name="rents", columns={"town": "town", "rent": "rent"}),
+        call("record_statements", statements=[statement]),
+        call("answer", sql="SELECT sum(rent) * 1.0837 FROM rents SEMI JOIN sales USING (town)"),
+        files=files,
+    )
+    assert answer.citations == [
+        "1.0837: rates.md, under “Rates”: “One euro buys 1.0837 dollars.”",
+        "Ely, 70: rents.md: “Ely pays 70”",
+    ]
+    same = datavet.rerun("saved")
+    assert (rows(same), same.doubts, same.citations) == (rows(answer), [], answer.citations)
+    folder_of({"rates.md": "# Rates\nOne euro buys 1.2 dollars."})
+    assert "holds 1.0837" in datavet.rerun("saved").doubts[0]
+    folder_of({"rents.md": "Ely pays 75 a week."})
+    with pytest.raises(InputError, match=r"rents\.md, which has changed"):
+        datavet.rerun("saved")
+
+
+def test_code_and_the_tables_that_it_saved_run_again_as_edited(model):
+    saved(
+        model,
+        call("execute_python", code="big = tables['sales'].query('amount > 15')\nbig['nothing']"),
+        call("save_table", name="big", variable="big"),
+        call("answer", sql="SELECT count(*) FROM big"),
+    )
+    Path("saved/answer.py").write_text(Path("saved/answer.py").read_text().replace("> 15", "> 25"))
+    folder_of({"sales.csv": SALES + "Wem,70\nWem,80\n"})
+    assert rows(datavet.rerun("saved")) == [[3]]
+
+
+def test_a_script_gives_back_its_steps():
+    steps = [
+        Step(tool="execute_python", arguments={"code": "a = 1\n# %%\nb = 2"}),
+        Step(tool="save_table", arguments={"name": 'x "y"', "variable": "a"}),
+        Step(tool="execute_python", arguments={"code": "c"}, ok=False),
+    ]
+    assert list(steps_in(script_of(steps))) == steps
+
+
+@pytest.mark.parametrize(("name", "expected"), [("query", [["Ely", 30], ["Rye", 40]]), ("code", [[70]])])
+def test_an_answer_of_0_1_0_runs_on_the_files_that_are_named(name, expected):
+    folder = RELEASE_0_1 / "answers" / name
+    with pytest.raises(InputError, match="did not record its files"):
+        datavet.rerun(folder)
+    assert rows(datavet.rerun(folder, folder_of({"sales.csv": SALES}))) == expected
+
+
+def test_a_folder_without_an_answer_is_refused():
+    with pytest.raises(InputError, match="not the folder of an answer"):
+        datavet.rerun(RELEASE_0_1 / "run")
