@@ -29,6 +29,11 @@ NO_IO_THREADS = {"async_threads": 0}
 """Local files need none, and a forked process would wait for them for ever."""
 ROW_GROUP = 122_880
 SESSION = "SET TimeZone = 'UTC'; SET parquet_metadata_cache = true"
+FOR_LONG_TABLES = "RESET threads; RESET disabled_optimizers"
+FOR_SHORT_TABLES = (
+    "SET threads = 1; "
+    "SET disabled_optimizers = 'statistics_propagation,compressed_materialization,common_subplan,join_filter_pushdown'"
+)
 
 
 @dataclass(frozen=True)
@@ -69,11 +74,12 @@ class Database:
             yield replace(self, connection=connection, schema=schema)
 
     def suit_to(self, rows: int) -> None:
-        """Use as many threads as a table of this length can keep busy.
+        """Use only the threads and optimizers that pay on a table of this length.
 
-        One thread reads a whole row group. Waking the others would take a third of each short query's time.
+        One thread reads a whole row group. Waking the others would take a third of each short query's time, and
+        planning for many rows another sixth.
         """
-        self.run("SET threads = 1" if rows <= ROW_GROUP else "RESET threads")
+        self.run(FOR_SHORT_TABLES if rows <= ROW_GROUP else FOR_LONG_TABLES)
 
     def side_by_side(self, jobs: Sequence[Callable[["Database"], T]]) -> list[T]:
         """Return each job's result. Each gets a connection of its own.
@@ -132,7 +138,7 @@ class Session:
         with self._lock:
             shared = self._db = self._db or self._held.enter_context(_new_database())
             schema = f"stage_{next(self._serial)}"
-            shared.connection.execute(f"CREATE SCHEMA {schema}{'' if self._parts_in_use else '; RESET threads'}")
+            shared.connection.execute(f"CREATE SCHEMA {schema}; {'' if self._parts_in_use else FOR_LONG_TABLES}")
             self._parts_in_use += 1
         try:
             with scratch_folder() as scratch, shared.cursor(schema) as db:

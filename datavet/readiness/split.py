@@ -136,6 +136,8 @@ def _method(target: Target) -> Literal["stratified", "group", "time", "none"]:
 
 def _is_identifier(view: ColumnView, read: ColumnProfile, repeats: Repeats) -> bool:
     """Whether rows that differ only in this column may be one row. Under different people's names they are not."""
+    if any(isinstance(end, float) and not end.is_integer() for end in (read.min, read.max)):
+        return False
     is_varied = read.distinct >= NEARLY_UNIQUE * (view.frame.size - read.missing - repeats.count) / 2
     return is_varied and may_name_rows(view, repeats.count) and not personal_claim(view)
 

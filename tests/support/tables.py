@@ -2,7 +2,7 @@
 
 import json
 import uuid
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 
 import duckdb
@@ -50,8 +50,14 @@ class Read:
         self.notes = " ".join(self.profile.notes)
 
 
+@cache
+def _reader():
+    """Opening a database takes longer than reading a short file. It has no threads, so that the process can fork."""
+    return duckdb.connect(config={"threads": 1, "async_threads": 0, "enable_external_file_cache": False})
+
+
 def parquet(path):
-    with duckdb.connect() as connection:
+    with _reader().cursor() as connection:
         return connection.read_parquet(str(path)).df()
 
 
