@@ -33,6 +33,10 @@ def repair_target(table: Table, request: TargetSpec, choices: Choices = NO_CHOIC
     request = request.resolved(table.cells)
     if not (request.horizon or request.has_related):
         request = request.model_copy(update={"as_of": None})
+    time_flag = "--time"
+    if request.target and request.as_of and not (request.time or request.group or request.has_test_table):
+        # In a random split, the features of a training row could summarise the targets of earlier test rows.
+        request, time_flag = request.model_copy(update={"time": request.as_of, "as_of": None}), "--as-of"
     if (name := request.target) is None:
         return _without_a_target(table, request, choices)
     if needed := table.profiles[name].option_needed:
@@ -48,12 +52,12 @@ def repair_target(table: Table, request: TargetSpec, choices: Choices = NO_CHOIC
         frame = frame_of(db, parquet_source(table.file.path))
         labels = [name] if given == "classification" or (few and not given) else []
         examination = examination_of(table, frame, choices, Opinion(), roles={name: "target"}, labels=labels)
-        time_steps = _time_steps(table, frame, request.time, choices) if request.time else ()
+        time_steps = _time_steps(table, frame, request.time, choices, time_flag) if request.time else ()
         examination.target = Target(time=request.time, series=request.group, time_steps=time_steps)
         examination.run([*catalog.AS_READ, *catalog.CELLS], [name])
         task = _examine_as_target(examination, name, given)
         as_of_steps = _time_steps(table, frame, request.as_of, choices, "--as-of") if request.as_of else ()
-    _check_split_columns(table, request)
+    _check_split_columns(table, request, time_flag)
     steps = [step for finding in examination.findings for step in steps_to_take(finding)]
     return Target(
         name=name,
@@ -159,9 +163,9 @@ def _time_steps(table: Table, frame: Frame, name: str, choices: Choices, flag: s
     return tuple(steps)
 
 
-def _check_split_columns(table: Table, request: TargetSpec) -> None:
+def _check_split_columns(table: Table, request: TargetSpec, time_flag: str = "--time") -> None:
     read = table.profiles
-    flag, name = ("--time", request.time) if request.time else ("--group", request.group)
+    flag, name = (time_flag, request.time) if request.time else ("--group", request.group)
     if name and read[name].distinct < FEWEST_GROUPS:
         raise InputError(
             _(

@@ -167,6 +167,12 @@ def test_a_related_table_of_the_same_days_measurements_is_asked_about_too():
     assert "weather.warmth" in result.choose(refuse="unknown_in_advance:weather.warmth").train
 
 
+def test_as_of_orders_the_split_where_nothing_else_does():
+    rows = panel(60).query("shop == 'north'").drop(columns="shop")
+    result = datavet.vet(rows, "sold", as_of="day", horizon="1d")
+    assert rows["day"][result.train.index].max() < rows["day"][result.test.index].min()
+
+
 def test_as_of_alone_is_said_to_have_no_effect():
     with pytest.warns(UserWarning, match="as.of.* has no effect"):
         datavet.vet(panel(20), "sold", as_of="day")
