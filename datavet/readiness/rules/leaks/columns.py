@@ -12,6 +12,7 @@ from datavet.meaning.roles import is_named_as_its_date
 from datavet.readiness.findings import Finding
 from datavet.readiness.rules.examination import Examination, ExaminedColumn
 from datavet.readiness.rules.leaks.association import TrainingSample, correlation, ranks
+from datavet.readiness.rules.leaks.fees import fees
 from datavet.readiness.rules.leaks.formulas import leaks_through_formulas, parts_of_leaks
 from datavet.readiness.rules.leaks.one_column import (
     Leak,
@@ -50,6 +51,7 @@ def leaks(table: Examination, names: Sequence[str], goal: Goal, search: Relation
     by_formula = leaks_through_formulas(search, sample, others, found, windows.lags)
     rest = {name: column for name, column in others.items() if name not in by_formula}
     found |= dict(times_that_follow(sample, rest)) | dict(signs_of_differences(sample, rest))
+    found |= dict(fees(sample, rest))
     found |= dict(zero_with_a_leak(sample, found, (name for name in rest if name not in found)))
     found |= parts_of_leaks(search, found) | by_formula
     found |= _dates_of_leaks(found, others)

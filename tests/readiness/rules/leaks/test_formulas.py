@@ -57,6 +57,8 @@ CASES = {
     },
     "a rounded multiple with gaps": {"leak": lambda t, c: sometimes((t.y * 15.6).round(-2), 0.4, c)},
     "a fee within a band": {"leak": lambda t, c: (t.y * c.uniform(0.013, 0.015, len(t))).round(1)},
+    "a tax at three rates": {"leak": lambda t, c: (t.y * c.choice([0.06, 0.12, 0.21], len(t))).round(2)},
+    "instalments at many rates": {"leak": lambda t, c: (t.y * c.choice(c.uniform(0.02, 0.05, 25), len(t))).round(2)},
     "a rounded rate": {
         "a": lambda t, c: c.uniform(30, 200, len(t)).round(1),
         "leak": lambda t, c: sometimes((t.y / t.a).round(2), 0.85, c),
