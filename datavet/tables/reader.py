@@ -112,7 +112,7 @@ def _loader(db: Database, path: Location, options: ReadOptions, recorded: Dialec
         if is_json:
             cells = read_json_table(db, path, options.sheet)
         else:
-            cells = read_delimited(db, path, options, recorded, most_rows)
+            cells = read_delimited(db, path, options, recorded, most_rows, given.suffix.lower())
         dialect = cells.dialect.model_copy(update={"encoding": encoding})
         facts = SourceFacts(guessed_cell=guessed_cell)
         return cells.model_copy(update={"notes": (*notes, *cells.notes), "dialect": dialect, "facts": facts})

@@ -106,8 +106,10 @@ class _ContextMapBuilder:
             if files.add(file, path, self._options(file), only_regular=True):
                 return
         self._add_document(db, files, file, path)
-        with suppress(InputError):
-            files.add(file, path, self._options(file))
+        if file in self.sources.reading or " " not in self.documents[-1].opening.partition("\n")[0]:
+            # It may be a list, or a table with ragged rows.
+            with suppress(InputError):
+                files.add(file, path, self._options(file))
 
     def _add_document(self, db: Database, files: FileTables, file: str, path: Path) -> None:
         converted = convert(db, path, extension_of(file), self.ocr)

@@ -13,19 +13,23 @@ from datavet.tables.cells import Cells, Dialect
 from datavet.tables.layout.extract import cells_from_grid, split_header
 from datavet.tables.layout.grid import Grid, csv_source, lines_named, load_rows
 from datavet.tables.options import ReadOptions
+from datavet.tables.readers.aligned import Alignment, alignment_of
 from datavet.tables.readers.archives import SUPPORTED
 from datavet.tables.readers.csv_rows import Repairs, Syntax, split_rows
-from datavet.tables.readers.dialect import DECLARATION, syntax_of
+from datavet.tables.readers.dialect import DECLARATION, RARE_SEPARATORS, SEPARATORS, syntax_of
 from datavet.text.translation import _
 
 SAMPLE_CHARS = 500_000
 BULK_FROM_BYTES = 1_000_000
 SHARE_OF_MEMORY = 0.2
+WHOLE_LINES = Syntax("\x1e", quote="\x1d")
 DOCUMENTS = word_set("""md markdown rst tex py r js ts sh sql yaml yml toml ini cfg css""")
 MARKUP = re.compile(r"\s*<(?:!doctype|\?xml|html[\s>]|table[\s>])", re.IGNORECASE)
 
 
-def read_delimited(db: Database, path: Path, options: ReadOptions, recorded: Dialect, most_rows: int | None) -> Cells:
+def read_delimited(
+    db: Database, path: Path, options: ReadOptions, recorded: Dialect, most_rows: int | None, suffix: str
+) -> Cells:
     """Return the table in a UTF-8 file, or its first `most_rows` rows."""
     repairs = Repairs()
     with path.open(encoding="utf-8-sig", newline="") as file:
@@ -34,7 +38,11 @@ def read_delimited(db: Database, path: Path, options: ReadOptions, recorded: Dia
             raise InputError(_("It is a web page or XML, not a table. {supported}", supported=_(SUPPORTED)))
         syntax = syntax_of(sample, options.separator, recorded.separator)
         file.seek(0)
-        rows = split_rows(file, syntax, db.settings, repairs)
+        if alignment := None if options.separator else _alignment(sample, syntax, suffix):
+            syntax = Syntax(" ")
+            rows = alignment.rows(split_rows(file, WHOLE_LINES, db.settings, repairs))
+        else:
+            rows = split_rows(file, syntax, db.settings, repairs)
         if declared := DECLARATION.match(sample):
             next(rows)
         header, body = split_header(db, rows, options.header_line, most_rows)
@@ -45,7 +53,9 @@ def read_delimited(db: Database, path: Path, options: ReadOptions, recorded: Dia
         if first and most_rows is None and not repairs.misquoted:
             grid = _load_in_bulk(db, path, syntax, first.line, len(header.cells))
         grid = grid or load_rows(db, chain([first] if first else [], body), len(header.cells))
-    if grid.width > 1 and syntax.separator != ",":
+    if alignment and alignment.spans:
+        header.notes.insert(0, _("Its columns are lined up with spaces."))
+    elif grid.width > 1 and syntax.separator != ",":
         header.notes.insert(0, _("Cells are separated by {separator}.", separator=repr(syntax.separator)))
     if repairs.misquoted:
         header.notes.append(
@@ -66,12 +76,26 @@ def read_delimited(db: Database, path: Path, options: ReadOptions, recorded: Dia
     return cells
 
 
+def _alignment(sample: str, syntax: Syntax, suffix: str) -> Alignment | None:
+    """Return the columns of a file that spaces lay out. A CSV file's one column may hold spaces, as in `12 000`."""
+    if " " not in sample or DECLARATION.match(sample) or syntax.quote != '"':
+        return None
+    if suffix in (".csv", ".tsv") and syntax.separator in SEPARATORS and syntax.separator in sample.partition("\n")[0]:
+        return None
+    found = alignment_of(sample)
+    if not found or (syntax.separator in RARE_SEPARATORS and not found.spans):
+        return None
+    return found if found.header or suffix not in (".csv", ".tsv") else None
+
+
 def check_not_a_document(path: Path, suffix: str) -> None:
     """Raise InputError for prose or source code, whose commas would otherwise be taken for separators."""
     with path.open(encoding="utf-8-sig") as file:
         sample = file.read(20_000)
     lines = [line.strip() for line in sample.splitlines() if line.strip()]
-    sentences = sum(" " in line and line.endswith((".", ",", "!", "?", ":")) for line in lines)
+    sentences = sum(
+        " " in line and line.endswith((".", ",", "!", "?", ":")) and any(map(str.isalpha, line)) for line in lines
+    )
     is_prose = (
         suffix not in (".csv", ".tsv") and sentences >= len(lines) / 2 > 0 and not re.search(r"[\t|]|[,;]\S", sample)
     )
