@@ -1,5 +1,7 @@
 """The joins that the analyst is told of."""
 
+import pytest
+
 from datavet.answering.context.joins import likely_joins
 from datavet.answering.context.summaries import describe_table
 from datavet.db.database import database
@@ -20,3 +22,12 @@ def test_links_and_shared_keys_are_joins():
         ("hero", "eye_colour_id", "colour", 0.76, True),
         ("hero", "team_no", "match", None, False),
     ]
+
+
+@pytest.mark.parametrize(("name", "count"), [("Unnamed: 0", 0), ("S.No", 0), ("序号", 0), ("customer_id", 1)])
+def test_row_numbers_are_no_join(name, count):
+    with database() as db:
+        db.run("ATTACH ':memory:' AS catalog")
+        for table in ("genes", "sites"):
+            db.run(f'CREATE TABLE catalog.{table} AS SELECT i + 1 AS "{name}", sin(i) AS {table} FROM range(60) t(i)')
+        assert len(likely_joins(db, [describe_table(db, one, one, ()) for one in ("genes", "sites")], [])) == count

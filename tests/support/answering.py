@@ -5,6 +5,8 @@ import sqlite3
 from contextlib import closing
 from pathlib import Path
 
+import duckdb
+
 from datavet.agents.llm.costs import Meter
 from datavet.agents.runner import Supervision
 from datavet.answering.agents.analyst import analyse
@@ -44,6 +46,11 @@ def asked(files=SHOP, question="How much?", model="scripted", unmask=(), meter=N
     sources = gather([folder_of(files) if files else Path("context")])
     team = load_team(model, Meter(), unmask=unmask)
     return analyse(question, sources, open_catalog(sources), team, Supervision(meter or Meter()))
+
+
+def rows_of(context, sql):
+    with duckdb.connect(context.catalog.path, read_only=True) as db:
+        return db.sql(sql).fetchall()
 
 
 def observations(answered):

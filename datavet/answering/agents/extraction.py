@@ -1,19 +1,17 @@
 """Turning prose into a table: a model reads each chunk, and code checks its quotes and merges its records."""
 
-import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
 from datavet.agents.agent import Agent
-from datavet.agents.grounding.known_figures import Figures, readings, written_number
-from datavet.agents.grounding.tracer import spelled
 from datavet.agents.quoting import quote
 from datavet.agents.runner import Job, run_agent
 from datavet.agents.tools.base import tool
 from datavet.agents.tools.workspace import Workspace
 from datavet.answering.agents.new_tables import add_table, check_new_name
+from datavet.answering.agents.quotes import find_quote, occurs_in
 from datavet.answering.agents.tool_context import AnalystToolContext
 from datavet.answering.context import documents
 from datavet.db.read_only import Rows
@@ -56,20 +54,20 @@ class Chunk:
     text: str
     columns: Sequence[str]
     key: Sequence[str]
+    heading: str = ""
+    before: str = ""
     sent_back: bool = False
 
 
-def _find_quote(text: str, passage: str) -> tuple[int, int] | None:
-    """Return the start and the end of a passage in the text, or None. White space may differ."""
-    found = re.search(r"\s*".join(map(re.escape, "".join(passage.split()))), text) if passage.strip() else None
-    return found.span() if found else None
+def _not_quoted(chunk: Chunk, statement: Statement, start: int, end: int) -> list[Scalar]:
+    """Return the values that the quote lacks. A key may stand in the heading above, or have been cut off the chunk."""
+    heading = next((text for at, text in reversed(documents.headings(chunk.text[:end])) if at <= start), chunk.heading)
 
+    def is_named_above(key: Scalar) -> bool:
+        return occurs_in(key, heading) or (occurs_in(key, chunk.before) and not occurs_in(key, chunk.text))
 
-def _numbers_not_in(chunk: Chunk, statement: Statement) -> set[float]:
-    """Return the statement's numbers that the chunk lacks. A key may come from before it, and 0 or 1 may be a flag."""
-    written = Figures([0, 1, *readings(chunk.text)])
-    numbers = (written_number(str(value)) for name, value in statement.values.items() if name not in chunk.key)
-    return {number for number in numbers if number is not None and number not in written}
+    lacking = {name: value for name, value in statement.values.items() if not occurs_in(value, chunk.text[start:end])}
+    return [value for name, value in lacking.items() if name not in chunk.key or not is_named_above(value)]
 
 
 @tool("finishes")
@@ -81,10 +79,10 @@ def record_statements(context: Chunk, statements: Sequence[Statement]) -> ChunkR
             faults.append(f"{number} has the unknown column {unknown[0]!r}")
         elif any(statement.values.get(name) is None for name in context.key):
             faults.append(f"{number} lacks {listed(context.key)}")
-        elif not (span := _find_quote(context.text, statement.quote)):
+        elif not (span := find_quote(context.text, statement.quote)):
             faults.append(f"{number} has a quote that is not in the passage")
-        elif made_up := _numbers_not_in(context, statement):
-            faults.append(f"{number} gives {spelled(made_up)}, which is not in the passage")
+        elif made_up := _not_quoted(context, statement, *span):
+            faults.append(f"{number} gives {listed(map(quote, made_up))}, which is not in its quote")
         else:
             located.append(
                 LocatedStatement(start=context.start + span[0], end=context.start + span[1], values=statement.values)
@@ -174,8 +172,8 @@ def extract_table(
         raise Refusal(f"That is {len(chunks)} chunks, and {MAX_CHUNKS} are allowed. Narrow it with start and end.")
 
     def read(chunk: Chunk) -> ChunkResult | None:
-        heading = next((heading_text for at, heading_text in reversed(outline) if at <= chunk.start), "")
-        before = text[max(0, chunk.start - 400) : chunk.start]
+        chunk.heading = heading = next((wording for at, wording in reversed(outline) if at <= chunk.start), "")
+        chunk.before = before = text[max(0, chunk.start - 400) : chunk.start]
         parts = {"Columns": columns, "Key": key, "Heading": heading, "Just before": before, "Passage": chunk.text}
         return _extract_chunk(
             context, agent, chunk, "\n".join(f"{label}: {quote(wording)}" for label, wording in parts.items())
@@ -191,7 +189,7 @@ def extract_table(
     rejected = sum(result.rejected for result in results if result)
     summary = (
         f"Read {counted(len(chunks), 'chunk')}, applied {counted(corrections, 'later correction')}, and rejected "
-        f"{counted(rejected, 'statement')} without a valid quote, key or number."
+        f"{counted(rejected, 'statement')} whose quote or values were not found."
     ) + (f" No reading of the offsets {listed(failed, 10)} succeeded, so rows may be missing." if failed else "")
     if not table.rows:
         raise Refusal(f"{summary} No record was found.")

@@ -204,7 +204,9 @@ class FileTables:
 
     def _family(self, group: Group, together: list[Typed], name: str) -> list[TableInfo]:
         """Return the family, and those of its files that need tables of their own."""
-        db, parts, own = self._db, together, {}
+        db, own = self._db, {}
+        # The first file gives the order of the columns.
+        parts = sorted(together, key=lambda part: part is not group.large.get(0))
         texts, is_few = text_columns(db, together), len(group.found) <= FEW_FILES
         doubted = (
             column.name.casefold() for part in together for column in part.columns if column.numbers or column.dates

@@ -2,14 +2,13 @@
 
 import math
 import re
-import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from datavet.answering.context.context_map import TableInfo
 from datavet.answering.context.documents import PASSAGE_CHARS, passages
-from datavet.answering.context.terms import HAN, han_pairs
+from datavet.answering.context.terms import HAN, folded, han_pairs
 from datavet.db.sql import literal, quoted
 
 CELLS_OF_A_TABLE = 20
@@ -21,17 +20,9 @@ class Hit(NamedTuple):
     text: str
 
 
-def _normalize(text: str) -> str:
-    """Return the text without case, accents and extra spaces, for matching."""
-    if not text.isascii():
-        plain = "".join(c for c in unicodedata.normalize("NFKD", text) if not unicodedata.combining(c))
-        text = unicodedata.normalize("NFC", plain)
-    return re.sub(rf"(?<=[{HAN}]) (?=[{HAN}])", "", " ".join(text.lower().split()))
-
-
 def _patterns(query: str) -> list[str]:
     """Return a pattern for each word, in a syntax that Python and DuckDB share. A number must stand whole."""
-    phrase = _normalize(query)
+    phrase = folded(query)
     terms = sorted({*han_pairs(phrase), *re.findall(rf"[^\W_{HAN}]+", phrase)})[:MOST_TERMS]
     return [f"(?:^|[^0-9]){term}(?:[^0-9]|$)" if term.isdigit() else term for term in terms]
 
@@ -74,13 +65,13 @@ def ranked(candidates: Iterable[Hit], query: str) -> list[Hit]:
 
     If any holds all the words, only such are returned.
     """
-    phrase, patterns = _normalize(query), list(map(re.compile, _patterns(query)))
+    phrase, patterns = folded(query), list(map(re.compile, _patterns(query)))
     whole = re.compile(re.escape(phrase) + ("(?![0-9])" if phrase[-1:].isdigit() else ""))
     found = []
     for hit in candidates:
-        folded = _normalize(hit.text)
-        if matched := [pattern for pattern in patterns if pattern.search(folded)]:
-            found.append((hit, matched, whole.search(folded)))
+        plain = folded(hit.text)
+        if matched := [pattern for pattern in patterns if pattern.search(plain)]:
+            found.append((hit, matched, whole.search(plain)))
     frequency = Counter(term for __, matched, __ in found for term in matched)
     total = len(found)
     found.sort(key=lambda one: (not one[2], -sum(math.log(1 + total / frequency[term]) for term in one[1])))

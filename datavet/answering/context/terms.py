@@ -2,6 +2,7 @@
 
 import math
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
@@ -10,6 +11,14 @@ from datavet.db.names import words_in
 HAN = "\u3400-\u9fff\u3040-\u30ff"
 STEM_LETTERS = 5
 COVERING_ITEMS = 20
+
+
+def folded(text: str) -> str:
+    """Return the text without case, accents and extra spaces, for matching."""
+    if not text.isascii():
+        plain = "".join(c for c in unicodedata.normalize("NFKD", text) if not unicodedata.combining(c))
+        text = unicodedata.normalize("NFC", plain)
+    return re.sub(rf"(?<=[{HAN}]) (?=[{HAN}])", "", " ".join(text.lower().split()))
 
 
 def han_pairs(text: str) -> set[str]:

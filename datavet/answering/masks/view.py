@@ -243,7 +243,7 @@ class _ViewBuilder:
             text = None
         if text is None or "\0" in text:
             return path if is_read else None
-        if is_read and file not in self.context.structures:
+        if is_read and file not in self.context.structures and extension_of(file) not in WEB_PAGES:
             [(matches,)] = self.db.connection.execute("SELECT regexp_matches(?, ?)", [text, CANDIDATE]).fetchall()
             if not matches:
                 return path

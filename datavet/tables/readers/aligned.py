@@ -14,6 +14,7 @@ PHRASE = re.compile(r"\S+(?: \S+)*")
 RULE = re.compile(r"[-=_+ ]*[-=_]{3}[-=_+ ]*")
 COMMENT = re.compile(r"\s*(?:#(?![0-9])|%|!|//)")
 YEAR = re.compile("(?:19|20)[0-9]{2}")
+FORTRAN = re.compile(r"[-+]?[0-9]*\.(?:(?<=[0-9]\.)(?!\S)|[0-9]+(?P<power>[Dd][-+][0-9]+))")
 SAMPLE_LINES = 2_000
 MOST_TRIED = 200
 FEWEST_ROWS = 2
@@ -41,7 +42,14 @@ class Alignment:
                 yield Row(number, self.names(line))
             else:
                 is_whole = is_above or is_set_apart or COMMENT.match(line)
-                yield Row(number, [line.strip()] if is_whole else self.cells(line))
+                yield Row(number, [line.strip()] if is_whole else self._with_plain_numbers(self.cells(line), line))
+
+    def _with_plain_numbers(self, cells: list[str], line: str) -> list[str]:
+        """Fortran writes 306.0 as `306.`, and 1.5E+03 as `1.5D+03`."""
+        if len(cells) == self.width and FORTRAN.search(line):
+            for at in self.numeric:
+                cells[at] = _plain_number(cells[at])
+        return cells
 
     def names(self, header: str) -> list[str]:
         """Return the names in a header, which need not line up with its columns."""
@@ -55,7 +63,9 @@ class Alignment:
         words, phrases = line.split(), PHRASE.findall(line)
         placed = None if len(words) == self.width == len(self.numeric) else self.placed(line)
         readings = [cells for cells in (placed, phrases, words) if cells and len(cells) == self.width]
-        if fitting := [cells for cells in readings if not any(is_name(cells[at]) for at in self.numeric)]:
+        if fitting := [
+            cells for cells in readings if not any(is_name(_plain_number(cells[at])) for at in self.numeric)
+        ]:
             return next(filter(all, fitting), fitting[0]) if len(phrases) == self.width else fitting[0]
         if readings and (not _is_prose(line) or words == placed):
             return readings[0]
@@ -73,9 +83,18 @@ class Alignment:
         return cells
 
 
+def _plain_number(cell: str) -> str:
+    found = FORTRAN.fullmatch(cell)
+    return cell if not found else cell.upper().replace("D", "E") if found["power"] else f"{cell}0"
+
+
 def _touched(spans: Sequence[range], piece: re.Match[str]) -> list[int]:
     start, end = piece.span()
     return [at for at, span in enumerate(spans) if start < span.stop and span.start < end]
+
+
+def _is_value(text: str) -> bool:
+    return is_value(_plain_number(text))
 
 
 def _uncommented(line: str) -> str:
@@ -84,11 +103,11 @@ def _uncommented(line: str) -> str:
 
 def _is_prose(line: str) -> bool:
     words = line.split()
-    return "  " not in line.strip() and sum(map(is_value, words)) < len(words) / 2
+    return "  " not in line.strip() and sum(map(_is_value, words)) < len(words) / 2
 
 
 def _has_values(line: str) -> bool:
-    return any(map(is_value, line.split()))
+    return any(map(_is_value, line.split()))
 
 
 def alignment_of(sample: str) -> Alignment | None:
@@ -111,6 +130,9 @@ def alignment_of(sample: str) -> Alignment | None:
         named = _lined_up(above, body) or _parted(above, body)
         if named and all(named.names(above)) and len(named.names(above)) == named.width:
             return named
+        if len(above.split()) == 1 and not COMMENT.match(above) and not any("  " in line for line in body):
+            # One name heads one column, such as of telephone numbers.
+            return None
     return _lined_up(header, body) or _parted(header, body)
 
 
@@ -143,13 +165,13 @@ def _header_and_body(table: list[str]) -> tuple[str | None, list[str]]:
 
 def _has_only_years(line: str) -> bool:
     words = line.split()
-    return not is_value(words[0]) and all(YEAR.fullmatch(word) for word in words if is_value(word))
+    return not _is_value(words[0]) and all(YEAR.fullmatch(word) for word in words if _is_value(word))
 
 
 def _has_separating_commas(header: str | None, body: Sequence[str]) -> bool:
     if sum("," in line for line in body) < 0.9 * len(body):
         return False
-    return "," in header if header else not all(is_value(word) for word in body[0].split() if "," in word)
+    return "," in header if header else not all(_is_value(word) for word in body[0].split() if "," in word)
 
 
 def _occupied(body: Sequence[str]) -> list[range]:
@@ -178,7 +200,7 @@ def _lined_up(header: str | None, body: Sequence[str]) -> Alignment | None:
         return None
     placed = list(filter(None, map(Alignment(len(spans), spans).placed, rows)))
     columns = [list(filter(None, column)) for column in zip(*placed, strict=True)]
-    numeric = frozenset(at for at, cells in enumerate(columns) if cells and _mostly(is_value, cells))
+    numeric = frozenset(at for at, cells in enumerate(columns) if cells and _mostly(_is_value, cells))
     is_crowded = any(sum(map(_is_several_values, cells)) > len(cells) / 4 for cells in columns)
     is_telling = numeric or (len(spans) in counts and _mostly(lambda line: "  " in line, [names, *rows]))
     is_a_table = is_telling and not is_crowded and len(placed) >= 0.9 * len(rows)
@@ -192,8 +214,8 @@ def _cells_in(span: range, rows: Sequence[str]) -> list[str]:
 def _may_be_one_column(left: range, right: range, rows: Sequence[str]) -> bool:
     """Return whether one space parts two runs, and they are not two values. A date and its time are one."""
     ours, theirs, both = (_cells_in(span, rows) for span in (left, right, range(left.start, right.stop)))
-    are_values = ours and theirs and _mostly(is_value, ours) and _mostly(is_value, theirs)
-    return right.start - left.stop <= 1 and (not are_values or all(map(is_value, both)))
+    are_values = ours and theirs and _mostly(_is_value, ours) and _mostly(_is_value, theirs)
+    return right.start - left.stop <= 1 and (not are_values or all(map(_is_value, both)))
 
 
 def _without_names(runs: list[range], rows: Sequence[str]) -> list[range]:
@@ -201,7 +223,7 @@ def _without_names(runs: list[range], rows: Sequence[str]) -> list[range]:
     spans = runs[:1]
     for run in runs[1:]:
         cells = _cells_in(run, rows)
-        if len(cells) < len(rows) and not any(map(is_value, cells)) and _may_be_one_column(spans[-1], run, rows):
+        if len(cells) < len(rows) and not any(map(_is_value, cells)) and _may_be_one_column(spans[-1], run, rows):
             spans[-1] = range(spans[-1].start, run.stop)
         else:
             spans.append(run)
@@ -251,7 +273,7 @@ def _parted(header: str | None, body: Sequence[str]) -> Alignment | None:
     rows = [line.split() for line in body]
     [(width, count)] = Counter(map(len, rows)).most_common(1)
     columns = zip(*(row for row in rows[:MOST_TRIED] if len(row) == width), strict=True)
-    numeric = frozenset(at for at, cells in enumerate(columns) if _mostly(is_value, cells))
+    numeric = frozenset(at for at, cells in enumerate(columns) if _mostly(_is_value, cells))
     is_named = len(_uncommented(header or "").split()) == width
     is_telling = (numeric and is_named) if header else len(numeric) > max(width / 2, 1)
     return Alignment(width, numeric=numeric, header=header) if is_telling and count >= 0.9 * len(rows) else None
@@ -262,4 +284,4 @@ def _mostly(test: Callable[[str], bool], cells: Sequence[str]) -> bool:
 
 
 def _is_several_values(cell: str) -> bool:
-    return " " in cell and not is_value(cell) and all(map(is_value, cell.split()))
+    return " " in cell and not _is_value(cell) and all(map(_is_value, cell.split()))

@@ -120,8 +120,9 @@ def test_a_sum_that_a_join_inflates_is_sent_back(model):
     assert ("inflates the sum" in observations(answered)[0], answered.answer.rows) == (True, [[30]])
 
 
-def test_an_extracted_number_must_be_in_its_passage(model):
-    statements = [{"quote": "pays", "values": {"rent": rent}} for rent in (70, 3_000_000, 4242)]
+def test_an_extracted_number_must_be_in_its_quote(model):
+    given = (("pays 70", 70), ("another 三百万", 3_000_000), ("pays 70", 4242), ("another", 70), ("pays 7", 7))
+    statements = [{"quote": quote, "values": {"rent": rent}} for quote, rent in given]
     model.will(
         call("extract_table", path="a.md", name="rents", columns={"rent": "rent"}),
         *[call("record_statements", statements=statements)] * 2,

@@ -1,5 +1,7 @@
 import json
 
+import pytest
+
 from datavet.answering.agents.briefing import ABOUT_NOTES, briefing
 from datavet.answering.context.sources import gather
 from tests.support.answering import SHOP, folder_of, mapped, pdf_with
@@ -41,12 +43,25 @@ def test_the_analyst_gets_every_note_on_reading():
     assert ABOUT_NOTES not in briefing("q", context, False, 20_000)
 
 
-def test_hundreds_of_files_fit_and_the_relevant_one_keeps_its_detail():
-    files = {f"part_{at}.csv": f"key,value_{at}\n1,a\n2,b\n" for at in range(120)}
-    text = briefing("Which rainfall?", mapped({**files, "rainfall.csv": "day,mm\n1,7\n2,9\n"}), True, 3_000)
+@pytest.mark.parametrize(("question", "name"), [("Which rainfall?", "rainfall"), ("哪一天的降雨量最大", "每日降雨量")])
+def test_hundreds_of_tables_fit_and_the_relevant_one_keeps_its_detail(question, name):
+    context = mapped({"part.csv": "key,value\n1,a\n2,b\n", f"{name}.csv": "day,mm\n1,7\n2,9\n"})
+    parts = [context.tables[0].model_copy(update={"name": f"part_{at}"}) for at in range(200)]
+    text = briefing(question, context.model_copy(update={"tables": (*parts, context.tables[1])}), True, 3_000)
     assert len(text) < 3_300
     assert "mm BIGINT: only 7, 9" in text
     assert "more are not shown" in text
+
+
+def test_a_wide_table_shows_the_columns_that_the_question_touches():
+    context = mapped({"wide.csv": "id,kind\n1,serous\n2,clear\n"})
+    key, kind = context.tables[0].columns
+    genes = [key.model_copy(update={"name": f"gene_{at}"}) for at in range(3_000)]
+    wide = context.tables[0].model_copy(update={"columns": (key, *genes, kind)})
+    text = briefing("How many are serous?", context.model_copy(update={"tables": (wide,)}), True, 60_000)
+    assert len(text) < 12_500
+    assert 'kind VARCHAR: only "clear", "serous"' in text
+    assert "more columns" in text
 
 
 def test_names_that_collide_stay_apart():

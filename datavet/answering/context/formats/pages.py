@@ -69,6 +69,8 @@ def convert_image(path: Path, ocr: Ocr) -> Converted:
         with Image.open(path) as image:
             frames = ImageSequence.Iterator(image) if image.format == "TIFF" else [image]
             pages = ocr.read(map(_on_white, frames), getattr(image, "n_frames", 1) if image.format == "TIFF" else 1)
+    except InputError:
+        raise
     except (OSError, ValueError, Image.DecompressionBombError):
         raise InputError(_("It is a damaged image, or too large a one.")) from None
     text = _paged(pages)

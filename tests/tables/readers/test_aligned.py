@@ -1,0 +1,55 @@
+"""Columns that are lined up with spaces."""
+
+import pytest
+
+from tests.support.tables import Read, saved
+
+STATIONS = {"station": ["Ely", "New York", "São Paulo"], "rain mm": [12.5, None, 1087.2], "temp": [-3, 14, 27]}
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "station    rain mm  temp\nEly           12.5    -3\nNew York              14\nSão Paulo   1087.2    27\n",
+        "  station rain mm temp\n      Ely    12.5   -3\n New York           14\nSão Paulo  1087.2   27\n",
+        "Rain in 2024\n\nstation    rain mm  temp  \r\n---------  -------  ----\r\nEly        12.5     -3  \r\n"
+        "New York            14\r\nSão Paulo  1087.2   27\r\n\r\nSource: the office, May 2024\r\n",
+    ],
+)
+def test_cells_may_be_empty_or_hold_spaces(text):
+    assert Read(saved(text, "t.dat")).values == STATIONS
+
+
+@pytest.mark.parametrize(
+    ("text", "values"),
+    [
+        ("  9  1  306.\n 10 12   41.\n 11  3    5.\n", [[9, 10, 11], [1, 12, 3], [306, 41, 5]]),
+        (" 1  0.15D+03\n 2 -0.20D-01\n 3  0.10D+01\n", [[1, 2, 3], [150, -0.02, 1]]),
+        ("1 2.5 300\n10 3 4\n7 0.25 55\n", [[1, 10, 7], [2.5, 3, 0.25], [300, 4, 55]]),
+        ("  1,5   20\n 12,25   3\n  7,5   41\n", [[1.5, 12.25, 7.5], [20, 3, 41]]),
+    ],
+)
+def test_there_need_be_no_header(text, values):
+    assert list(Read(saved(text, "t.dat")).values.values()) == values
+
+
+def test_a_comment_may_be_the_header_and_years_may_be_names():
+    commented = Read(saved("# Made by hand\n# year temp\n  1990  1.5\n  1991 12.0\n  1992  3.5\n", "t.dat"))
+    assert commented.values == {"year": [1990, 1991, 1992], "temp": [1.5, 12, 3.5]}
+    by_year = Read(
+        saved("town      2023  2024\nEly          5     6\nNew York    70    81\nRye          1     2\n", "t.dat")
+    )
+    assert by_year.values == {"town": ["Ely", "New York", "Rye"], "2023": [5, 70, 1], "2024": [6, 81, 2]}
+
+
+@pytest.mark.parametrize(
+    ("text", "names"),
+    [
+        ("phone\n020 7946 0958\n020 7946 0111\n030 7946 0222\n", ["phone"]),
+        ("full name\nAnna Berg\nCarl Dunn\nEva Frost\n", ["full name"]),
+        ("town,     n\nEly,      1\nNew York, 2\nRye,      3\n", ["town", "n"]),
+    ],
+)
+@pytest.mark.parametrize("name", ["t.csv", "t.txt"])
+def test_spaces_inside_cells_part_no_columns(text, names, name):
+    assert list(Read(saved(text, name)).values) == names
