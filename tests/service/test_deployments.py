@@ -47,6 +47,7 @@ def test_a_decision_outlives_a_restart_and_a_cleared_cache_and_keys_come_from_a_
     assert model.sent_headers[-1]["authorization"] == "Bearer sk-from-a-block"
     assert sorted(artifact["key"] for artifact in artifacts_of(run_id)) == [
         "research-figure-1",
+        "research-figure-2",
         "research-report",
         "run-summary",
     ]

@@ -24,12 +24,12 @@ class Chart:
     file: Blob
 
 
-def charts_of(given: ReportInput, rows: dict[str, pd.DataFrame]) -> Iterator[Chart]:
-    """Yield the charts in the report's order. `rows` has those that each result was given, by its id."""
-    results, title_of, sealed = given.confirmed.results, given.title_of, given.study.sealed
+def charts_of(given: ReportInput, table: pd.DataFrame, rows: dict[str, pd.DataFrame]) -> Iterator[Chart]:
+    """Yield the charts in the report's order. `rows` has those of the `table` that each result was given, by its id."""
+    results, title_of = given.confirmed.results, given.title_of
     tested = [result for result in results if not result.planned.objection]
-    if branches := [(result.id, row_flow.branch_of(result, rows[result.id], title_of)) for result in tested]:
-        draw = partial(row_flow.draw, sealed.exploration_rows + sealed.confirmation_rows, branches)
+    if branches := [(result.id, row_flow.branch_of(result, table, rows[result.id], title_of)) for result in tested]:
+        draw = partial(row_flow.draw, branches)
         yield _chart("rows", "flow", _("The rows that each test used, and those that it left out."), draw)
     panels = forest.panels_of(given.with_titles().confirmed.results)
     if sum(map(len, panels.values())) > 1:

@@ -33,7 +33,7 @@ def write_report(given: ReportInput) -> StudyReport:
     confirmed, state, text, data = given.confirmed, given.state, ReportText(given), load(given.confirmed.data)
     rows = {result.id: given_rows(data, at, result.planned) for at, result in enumerate(confirmed.results, 1)}
     tables = {result.id: list(tables_of(result, rows[result.id], given.title_of)) for result in confirmed.results}
-    charts, titled = list(charts_of(given, rows)), given.with_titles()
+    charts, titled = list(charts_of(given, data, rows)), given.with_titles()
     images = {chart.path: chart.file for chart in charts}
     images |= {f"figures/exploratory_{at}.png": figure.file for at, figure in enumerate(state.figures, 1)}
     values = {

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import groupby
+from operator import attrgetter
 from pathlib import Path
 
 import pandas as pd
@@ -32,7 +33,10 @@ LINE_INCHES = 0.17
 class Branch:
     """What became of the rows that a test was given."""
 
+    total: int
     given: int
+    counts_cases: bool
+    """Whether these are the cases of a table of counts, and not its rows."""
     left_out: tuple[str, ...]
     used: tuple[str, ...]
 
@@ -42,8 +46,12 @@ def reasons_left_out(result: HypothesisResult) -> list[str]:
     return [_(reason, count=numeral(left_out[why])) for why, reason in REASONS.items() if left_out.get(why)]
 
 
-def branch_of(result: HypothesisResult, given: pd.DataFrame, title_of: Titles) -> Branch:
-    """Return a result's branch. `given` has the rows that its split and its conditions allow it."""
+def _counted(count: int, are_cases: bool) -> str:
+    return counted(count, "case") if are_cases else counted(count, "row")
+
+
+def branch_of(result: HypothesisResult, table: pd.DataFrame, given: pd.DataFrame, title_of: Titles) -> Branch:
+    """Return a result's branch. `given` has the rows of the `table` that its split and its conditions allow it."""
     found, test = result.found, result.planned.test
     left_out = reasons_left_out(result)
     if found.left_out.get("missing"):
@@ -53,7 +61,7 @@ def branch_of(result: HypothesisResult, given: pd.DataFrame, title_of: Titles) -
             for name in sorted(filter(gaps.get, gaps), key=lambda name: -gaps[name])
         )
         left_out[bool(found.left_out.get("where"))] += f" ({listed(named, MOST_GAPS_NAMED)})"
-    used = [_("{rows} analysed", rows=counted(found.n, "row"))]
+    used = [_("{rows} analysed", rows=_counted(found.n, bool(test.frequency)))]
     if found.imputed:
         used.append(_("{count} of them with an imputed value", count=numeral(found.imputed)))
     if test.cluster:
@@ -67,22 +75,26 @@ def branch_of(result: HypothesisResult, given: pd.DataFrame, title_of: Titles) -
         )
     if found.dropout and found.dropout.left:
         used.append(_("{count} of them dropped out", count=numeral(found.dropout.left)))
-    return Branch(found.n + sum(found.left_out.values()), tuple(left_out), tuple(used))
+    allowed = found.n + sum(found.left_out.values())
+    return Branch(cases_in(table, test), allowed, bool(test.frequency), tuple(left_out), tuple(used))
 
 
-def draw(total: int, branches: Sequence[tuple[str, Branch]], path: Path) -> None:
+def draw(branches: Sequence[tuple[str, Branch]], path: Path) -> None:
     """Save the diagram as a PNG file. Each of `branches` has its result's id, and those that are alike are one."""
     ids: dict[Branch, list[str]] = {}
     for result_id, branch in branches:
         ids.setdefault(branch, []).append(result_id)
-    boxes = _Boxes()
-    boxes.row(trunk=_("{rows} in the table", rows=counted(total, "row")))
-    for given, alike in groupby(sorted(ids, key=lambda branch: -branch.given), lambda branch: branch.given):
+    boxes, source = _Boxes(), attrgetter("counts_cases", "total", "given")
+    wholes: set[str] = set()
+    for (are_cases, total, given), alike in groupby(sorted(ids, key=source, reverse=True), source):
+        if (whole := _counted(total, are_cases)) not in wholes:
+            boxes.row(trunk=_("{rows} in the table", rows=whole))
+            wholes.add(whole)
         if given < total:
             boxes.row(
                 aside=_("{count} of the {total} only explored", count=numeral(total - given), total=numeral(total))
             )
-            boxes.row(trunk=_("{rows} sealed for testing", rows=counted(given, "row")))
+            boxes.row(trunk=_("{rows} sealed for testing", rows=_counted(given, are_cases)))
         for branch in alike:
             aside = "\n".join([_("Left out:"), *branch.left_out]) if branch.left_out else _("None left out")
             boxes.row(aside=aside, end="\n".join([listed(ids[branch], 8), *branch.used]))

@@ -18,7 +18,7 @@ from datavet.research.statistics.effects import Effect
 from datavet.research.team_state import Draft, TeamState
 from datavet.text.translation import use_language
 from tests.support.research import Studied, results_of
-from tests.support.studies import ARM, DESIGNS, trial
+from tests.support.studies import ARM, DESIGNS, counts, trial
 
 WELL = {**ARM, "outcome": "well", "adjust_for": ["age"], "statement": "The drug *helps*."}
 
@@ -107,11 +107,13 @@ def test_prose_has_the_labels_and_units_and_the_files_keep_the_names(by_town):
 def test_the_diagram_accounts_for_every_row_and_the_forest_keeps_scales_apart(by_town):
     _, studied, files = by_town
     assert {"figures/flow.png", "figures/forest.png"} <= files.keys()
-    result = studied.results[1]
-    branch = branch_of(result, given_rows(load(studied.confirmed.data), 2, result.planned), str)
-    assert branch == Branch(
-        300, ("75 outside the condition", "5 with a missing value (5 in age)"), ("220 rows analysed",)
-    )
+    result, data = studied.results[1], load(studied.confirmed.data)
+    left_out = ("75 outside the condition", "5 with a missing value (5 in age)")
+    branch = branch_of(result, data, given_rows(data, 2, result.planned), str)
+    assert branch == Branch(300, 300, False, left_out, ("220 rows analysed",))
+    cases = counts(trial()[["arm", "well"]])
+    [of_counts] = results_of(cases, {**ARM, "outcome": "well", "frequency": "Freq"})
+    assert branch_of(of_counts, cases, cases, str) == Branch(300, 300, True, (), ("300 cases analysed",))
     others = results_of(trial(), DESIGNS["survival"], DESIGNS["rates"], DESIGNS["curve"])
     panels = panels_of([*studied.results, *others])
     assert {scale.title: [row.is_tested for row in rows] for scale, rows in panels.items()} == {
