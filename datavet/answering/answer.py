@@ -118,3 +118,5 @@ class EarlierAnswer(Record):
     """Identifies the files as they were then."""
     may_be_personal: bool = True
     """False if its files were searched for personal data, and had none."""
+    unmask: tuple[str, ...] = ("all",)
+    """The masks that were lifted for it, or all if that is not known."""

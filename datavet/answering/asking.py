@@ -105,6 +105,7 @@ class Asking:
         sources = open_sources(inputs.paths, inputs.reading, inputs.read)
         if earlier and (is_rerun or not given.paths):
             sources = _under_earlier_name(sources, inputs, earlier)
+            sources = sources.model_copy(update={"folder": sources.folder and (earlier.folder or sources.folder)})
         return cls(inputs, sources, earlier, stages, started)
 
     @property
@@ -136,6 +137,7 @@ class Asking:
             forced=answered.forced,
             masked=answered.masked,
             may_be_personal=answered.may_be_personal,
+            unmask=team.unmask,
             cached=self.stages.is_cached,
         )
         record = {"decided_by": {ANALYST: saved.model}, "unread": context.unread, "unmask": team.unmask}
@@ -148,7 +150,12 @@ class Asking:
         self.stages.warn(warnings := file_warnings(context))
         today = self.stages.rerun(self.earlier, self.sources, context)
         saved = SavedAnswer(
-            question=today.question, answer=today.answer, earlier=today.earlier, model=today.model, is_rerun=True
+            question=today.question,
+            answer=today.answer,
+            earlier=today.earlier,
+            model=today.model,
+            unmask=today.unmask,
+            is_rerun=True,
         )
         record = {"unread": context.unread, "changed": self.earlier.answer.rows != today.answer.rows}
         return Outcome(self._stamped(saved, context), None, tuple(warnings), record, self.seconds)
@@ -160,7 +167,7 @@ class Asking:
         named = ((name, table) for table in context.tables for name in table.names if mentions(code, name))
         columns = {name: tuple(column.name for column in table.columns) for name, table in named}
         stamp = {"inputs": self.inputs, "hashes": self.sources.hashes, "sources_key": self.sources.key}
-        return saved.model_copy(update={**stamp, "columns": columns})
+        return saved.model_copy(update={**stamp, "folder": self.sources.folder, "columns": columns})
 
 
 def _under_earlier_name(sources: Sources, inputs: Inputs, earlier: SavedAnswer) -> Sources:

@@ -1,7 +1,7 @@
 """Computing a saved answer again, from today's files and with no model."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 
 from datavet.agents.agent import Agent
 from datavet.agents.grounding.tracer import Tracer, spelled
@@ -124,7 +124,11 @@ class _Rerun:
                 raise InputError(" ".join(missing))
             passages = "\n".join(citation.position.passage for citation in answer.citations)
             today = cited(answer.with_table(table), self.context.documents, self.questions, passages)
-            doubts = [*data_doubts(workspace, sql, table), *_naming(lost, all_code(answer))]
+            doubts = [
+                *data_doubts(workspace, sql, table),
+                *_naming(lost, all_code(answer)),
+                *self._files_left_out(answer),
+            ]
             if not answer.method.is_edited:
                 doubts += self._fixed_figures(workspace, today, table)
         return today.model_copy(update={"doubts": tuple(doubts), "notes": (), "ungrounded": False})
@@ -156,6 +160,21 @@ class _Rerun:
             for name, columns in self.saved.columns.items()
             if name in today
         }
+
+    def _files_left_out(self, answer: Answer) -> Iterator[str]:
+        """Yield a doubt if a new file lies beside the like files that the code reads, and is not one of them."""
+        code = all_code(answer)
+        read = [table for table in self.context.tables if table.members and mentions(code, table.name)]
+        files = {file for table in read for file in table.files}
+        folders = {PurePosixPath(file).parent for file in files}
+        others = {file for table in self.context.tables for file in table.files} | self.context.unread.keys()
+        new = (others & self.sources.hashes.keys()) - files - self.saved.hashes.keys()
+        if apart := sorted(file for file in new if PurePosixPath(file).parent in folders):
+            yield _(
+                "The rows of {files} are not in {tables}. Check the columns of each.",
+                files=listed(apart),
+                tables=listed(table.name for table in read),
+            )
 
     def _fixed_figures(self, workspace: Workspace, answer: Answer, table: Table) -> Iterator[str]:
         """Yield a doubt if the code holds a figure that the model copied, which cannot follow the files."""

@@ -47,6 +47,8 @@ class SavedAnswer(Record):
     inputs: Inputs = Inputs()
     hashes: dict[str, str] = {}
     sources_key: str = ""
+    folder: str = ""
+    """The name of the only folder, after which its like files' table is named."""
     columns: dict[str, tuple[str, ...]] = {}
     """Of each table that the code names, as they were."""
     model: str = ""
@@ -54,6 +56,7 @@ class SavedAnswer(Record):
     forced: bool = False
     masked: tuple[str, ...] = ()
     may_be_personal: bool = True
+    unmask: tuple[str, ...] = ("all",)
     cached: bool = False
     is_rerun: bool = False
 
@@ -66,6 +69,7 @@ class SavedAnswer(Record):
             answer=self.answer,
             sources_key=self.sources_key,
             may_be_personal=self.may_be_personal,
+            unmask=self.unmask,
         )
         return (*self.earlier, latest)
 

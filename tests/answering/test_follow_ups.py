@@ -50,6 +50,14 @@ def test_masks_hold_on_what_an_earlier_query_made_of_personal_data(model, unmask
     assert [secret for secret in ("Quirk", "elpmaxe", "07-23") if secret in model.everything_sent()] == []
 
 
+def test_rows_that_were_typed_without_masks_are_kept_from_a_masked_follow_up(model):
+    model.will(call("answer", columns=["b"], rows=[["1980-07-23"]]))
+    first = datavet.ask("When?", folder_of(PEOPLE), model="scripted", unmask="dob")
+    model.requests.clear()
+    model.will(call("query", sql="FROM result_1"), *[call("answer", sql="SELECT day(b) FROM result_1")] * 2)
+    assert (first.ask("Which day?").table.values.tolist(), "07-23" in model.everything_sent()) == ([[23]], False)
+
+
 def test_withheld_values_stay_out_of_a_follow_up(model, monkeypatch):
     model.will(*[call("answer", sql="SELECT sum(amount) FROM sales WHERE region = 'South'")] * 2)
     first = datavet.ask("How much there?", folder_of(SALES), model="scripted")

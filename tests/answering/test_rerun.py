@@ -107,6 +107,16 @@ def test_code_and_the_tables_that_it_saved_run_again_as_edited(model):
     assert rows(datavet.rerun("saved")) == [[3]]
 
 
+def test_like_files_keep_their_name_in_another_folder_and_one_that_differs_is_named(model):
+    files = {"ely.csv": "day,n\n1,5\n2,6\n", "rye.csv": "day,n\n1,7\n2,8\n"}
+    model.will(call("answer", sql="SELECT sum(n) FROM april"))
+    first = datavet.ask("How many?", folder_of(files, "april"), model="scripted")
+    assert rows(datavet.rerun(first, folder_of(files | {"wem.csv": "day,n\n1,1\n2,3\n"}, "may"))) == [[30]]
+    weeks = {f"week_{at}.csv": files["ely.csv"] for at in (1, 2)} | {"week_3.csv": "day,count\n1,9\n2,9\n"}
+    partial = datavet.rerun(first, folder_of(weeks, "june"), sql="SELECT sum(n) FROM week")
+    assert (rows(partial), "week_3.csv are not in week" in partial.doubts[0]) == ([[22]], True)
+
+
 def test_a_script_gives_back_its_steps():
     steps = [
         Step(tool="execute_python", arguments={"code": "a = 1\n# %%\nb = 2"}),

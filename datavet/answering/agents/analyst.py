@@ -60,7 +60,7 @@ def analyse(
     ):
         is_masked = has_masks and bool(view.masked or any(turn.may_be_personal for turn in earlier))
         if is_masked:
-            turns = masked_turns(earlier, view.stand_ins, Replayer(agent, view, deadline=deadline))
+            turns = masked_turns(earlier, view.stand_ins, Replayer(agent, view, deadline=deadline), team.unmask)
         else:
             turns = plain_turns(earlier, agent.send_values)
         tools = AnalystToolContext(asked, sources, view, workspace, team.extractor, supervision, deadline)

@@ -1,12 +1,14 @@
 """What the analyst gets of the earlier answers: their questions, their code, and their rows as tables."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 
 from datavet.agents.quoting import quote
-from datavet.answering.answer import Answer, EarlierAnswer, Table
+from datavet.answering.answer import EarlierAnswer, Table
+from datavet.answering.masks.lifting import EVERYTHING, is_lifted
 from datavet.answering.masks.stand_ins import StandIns
 from datavet.answering.replay import Replayer, all_code, results_used
 from datavet.answering.rewriting import Escape, rewritten_table, with_code_rewritten
@@ -44,7 +46,9 @@ def plain_turns(earlier: Sequence[EarlierAnswer], send_values: bool) -> list[Sho
     return turns
 
 
-def masked_turns(earlier: Sequence[EarlierAnswer], stand_ins: StandIns, masked: Replayer) -> list[ShownTurn]:
+def masked_turns(
+    earlier: Sequence[EarlierAnswer], stand_ins: StandIns, masked: Replayer, unmask: Collection[str]
+) -> list[ShownTurn]:
     """Return the earlier answers under the masks.
 
     Their rows are computed again on the masked data. Masking the real rows would miss what a query has made of a
@@ -54,22 +58,22 @@ def masked_turns(earlier: Sequence[EarlierAnswer], stand_ins: StandIns, masked: 
     for at, turn in enumerate(earlier):
         mask = partial(_masked_text, stand_ins, turn.answer.method.personal)
         answer = with_code_rewritten(turn.answer, mask)
-        table, has_rows = None, True
+        table = None
+        # What a model wrote down while it saw personal data may hold that data in any form.
+        saw_more = not all(is_lifted([name, EVERYTHING], unmask) for name in turn.unmask)
+        if answer.source == "typed" and not saw_more:
+            table = rewritten_table(answer.method.typed or answer.table, mask)
+        elif answer.source in ("sql", "variable") and not (saw_more and answer.method.extractions):
+            with suppress(Refusal):
+                table = masked.table(
+                    answer, {used.name: results[used.name] for used in results_used(answer, earlier[:at])}
+                )
         if answer.columns:
-            try:
-                needed = {used.name: results[used.name] for used in results_used(answer, earlier[:at])}
-                table = _masked_rows(answer, mask, masked, needed)
-            except Refusal:
-                table, has_rows = Table(columns=tuple(map(mask, answer.columns)), types=answer.types), False
-            results[turn.name] = table
-        turns.append(ShownTurn(turn.name, turn.question, all_code(answer).strip(), table, has_rows))
+            results[turn.name] = table or Table(
+                columns=tuple(map(mask, answer.columns)), types=tuple(column_types(answer))
+            )
+        turns.append(ShownTurn(turn.name, turn.question, all_code(answer).strip(), results.get(turn.name), bool(table)))
     return turns
-
-
-def _masked_rows(answer: Answer, mask: partial[str], masked: Replayer, results: Mapping[str, Table]) -> Table:
-    if answer.source == "typed":
-        return rewritten_table(answer.method.typed or answer.table, mask)
-    return masked.table(answer, results)
 
 
 def _masked_text(stand_ins: StandIns, personal: Mapping[str, PersonalKind], text: str, escape: Escape = str) -> str:

@@ -24,7 +24,7 @@ from datavet.text.translation import _
 COLOURS = ("#2f6fb3", "#e08a1e", "#1d7348", "#b9382f", "#8259b3", "#8c6d4f", "#d377b2", "#566273", "#a5a824", "#2aa9b8")
 MOST_BARS, MOST_UPRIGHT, MOST_MARKERS, MOST_SHAPES = 50, 12, 60, 2_000
 WIDTH = 7.5
-Series = dict[str, list[tuple[Any, float]]]
+Series = dict[Scalar, list[tuple[Any, float]]]
 
 
 class Chart(Figure):
@@ -84,7 +84,7 @@ def _series(answer: Answer, spec: ChartSpec) -> tuple[Series, list[str]]:
     for row in answer.rows:
         for name in spec.y or (spec.x,):
             x, y = row[at(spec.x)], row[at(name)]
-            points = series.setdefault(str(row[at(spec.by)]) if spec.by else name, [])
+            points = series.setdefault(row[at(spec.by)] if spec.by else name, [])
             is_placed = x is not None or spec.kind in ("bar", "pie")
             gaps += y is None or not is_placed
             if is_placed and (y is not None or spec.kind in ("bar", "line")):
@@ -113,8 +113,8 @@ def _bars(axes: Axes, spec: ChartSpec, series: Series, __: bool) -> Iterator[str
     labels = labels[:MOST_BARS]
     is_upright = len(labels) <= MOST_UPRIGHT and max(len(_label(x)) for x in labels) * len(labels) <= 70
     width = 0.8 / len(series)
-    for number, points in enumerate(series.values()):
-        values = [dict(points).get(label, math.nan) for label in labels]
+    for number, points in enumerate(map(dict, series.values())):
+        values = [points.get(label, math.nan) for label in labels]
         places = [place + (number + 0.5) * width - 0.4 for place in range(len(labels))]
         bars = (axes.bar if is_upright else axes.barh)(places, values, width)
         if len(labels) * len(series) <= (MOST_UPRIGHT if is_upright else MOST_BARS):
