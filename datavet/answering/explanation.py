@@ -18,6 +18,8 @@ CHECKED_ROWS = 1_000
 
 def evidence_for(answer: Answer, transcript: Transcript | None, question: str) -> Evidence:
     """Return what the prose may rest on: the answer's rows and code, the question, and whatever the agent was shown."""
+    if not (answer.method.explanation or answer.method.assumptions):
+        return Evidence()
     columns = list(answer.columns)
     texts = [rows_text(Rows(columns, answer.rows[:CHECKED_ROWS])), str(len(answer.rows)), all_code(answer), question]
     texts += [citation.position.passage for citation in answer.citations]

@@ -20,6 +20,7 @@ from datavet.tables.profile import profile_cells, typed_query
 from datavet.tables.readers.relation import cells_from_relation
 
 MAX_CELLS = 5_000_000
+LONG_INTEGER = "DECIMAL(38,0)"
 KEPT_TYPES = re.compile(r"BOOLEAN|VARCHAR|DATE|TIME|TIMESTAMP|TIMESTAMP WITH TIME ZONE|DECIMAL\([0-9]+,[0-9]+\)")
 TYPES_OF_TEXT = {
     "DATE": re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}"),
@@ -80,7 +81,7 @@ def _type_of(cells: list[Scalar], stated: str) -> str:
         return "DOUBLE"
     kinds = set(map(type, cells))
     if kinds == {int} and not all(abs(int(cell or 0)) < 2**63 for cell in cells):
-        return "DECIMAL(38,0)"
+        return LONG_INTEGER
     if kinds == {int} or (not kinds and stated.endswith(("INT", "INTEGER"))):
         return "BIGINT"
     if kinds in ({float}, {int, float}):

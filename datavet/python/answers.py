@@ -19,7 +19,7 @@ from datavet.answering.report.wording import citation_text
 from datavet.answering.rerun import as_edited
 from datavet.answering.saved import Inputs, SavedAnswer, read_answer
 from datavet.answering.script import script_of
-from datavet.answering.tables import typed_result
+from datavet.answering.tables import LONG_INTEGER, column_types, typed_result
 from datavet.db.database import database
 from datavet.errors import InputError, suggestion
 from datavet.python.sources import SAVED_FRAMES, Session
@@ -85,6 +85,9 @@ class Answer:
             return pd.DataFrame()
         with self._session.entered(), database() as db:
             frame: pd.DataFrame = db.connection.execute(typed_result(db, found)).df()
+        for at, kind in enumerate(column_types(found)):
+            if kind == LONG_INTEGER:
+                frame[frame.columns[at]] = pd.Series([row[at] for row in found.rows], dtype=object)
         return frame.set_axis(list(found.columns), axis="columns")
 
     @cached_property

@@ -9,7 +9,10 @@ import pytest
 import datavet
 from datavet.answering.answer import Answer, ChartSpec
 from datavet.answering.charts import checked_chart
+from datavet.answering.repair_effect import RepairEffect
 from datavet.answering.report.chart import chart_of, svg_of
+from datavet.answering.report.page import answer_page
+from datavet.answering.saved import SavedAnswer
 from datavet.errors import Refusal
 from tests.support.answering import asked, folder_of, pdf_with
 from tests.support.scripted import call
@@ -38,6 +41,17 @@ def test_the_page_has_it_all_with_the_figures_checked_and_the_cells_as_text(mode
     assert all(part in page for part in (answer.explanation, "Suposições", "&lt;i&gt;Net", "GROUP BY 1", ">10,5<"))
     assert re.findall(r"<[ui]>|<b>\$|<script|(?:src|href)=\"(?!data:)", page) == []
     assert "<b>$北_$" in words_of(base64.b64decode(re.search(r'base64,([^"]+)', page)[1]))
+
+
+def test_the_page_gives_the_result_without_a_repair_and_with_an_offer():
+    effect = {"table": "t", "column": "age", "key": "k", "description": "999.", "measured": True, "columns": ("a", "b")}
+    repairs = [
+        RepairEffect(**effect, state="repaired", rows=[["North", 360.5]], total_rows=30),
+        RepairEffect(**effect, state="open", rows=[["North", 44.5]], total_rows=1),
+    ]
+    answer = Answer(source="sql", columns=("a", "b"), rows=[["North", 46]], repairs=repairs)
+    page = answer_page(SavedAnswer(question="Age?", answer=answer), None, [])
+    assert re.search(r"(?s)with this offer.*>44\.5<.*>46<.*without this repair.*>360\.5<.*first 1 of 30 rows", page)
 
 
 def test_prose_about_masked_rows_gets_the_real_ones_or_is_left_out(model):

@@ -101,6 +101,10 @@ def _number_ticks(axis: Any, grouped: bool = True) -> None:
     axis.set_major_formatter(FuncFormatter(lambda value, __: numeral(value, "z,.10g" if grouped else "z.10g")))
 
 
+def _caption(value: float) -> str:
+    return figure(round(value) if abs(value) >= 1_000 else float(f"{value:.4g}"))
+
+
 def _measure(spec: ChartSpec) -> str:
     return _label(spec.y[0], 60) if len(spec.y) == 1 else ""
 
@@ -119,7 +123,7 @@ def _bars(axes: Axes, spec: ChartSpec, series: Series, __: bool) -> Iterator[str
         bars = (axes.bar if is_upright else axes.barh)(places, values, width)
         if len(labels) * len(series) <= (MOST_UPRIGHT if is_upright else MOST_BARS):
             axes.bar_label(
-                bars, ["" if math.isnan(value) else figure(value) for value in values], padding=2, fontsize=8
+                bars, ["" if math.isnan(value) else _caption(value) for value in values], padding=2, fontsize=8
             )
     named, measured = (axes.xaxis, axes.yaxis) if is_upright else (axes.yaxis, axes.xaxis)
     named.set_ticks(range(len(labels)), list(map(_label, labels)))
@@ -129,7 +133,7 @@ def _bars(axes: Axes, spec: ChartSpec, series: Series, __: bool) -> Iterator[str
     if is_upright:
         axes.margins(y=0.1)
     else:
-        axes.margins(x=0.12)
+        axes.margins(x=0.18)
         axes.set_ylim(len(labels) - 0.4, -0.6)
         assert isinstance(axes.figure, Figure)
         axes.figure.set_size_inches(WIDTH, 1.2 + len(labels) * max(0.24, 0.12 * len(series)))
@@ -160,7 +164,7 @@ def _points(axes: Axes, spec: ChartSpec, series: Series, is_numeric: bool) -> It
             rasterized=not is_line and len(placed) > MOST_SHAPES,
         )
     if is_dated:
-        axes.xaxis.set_major_locator(locator := AutoDateLocator(minticks=3))  # type: ignore[no-untyped-call]
+        axes.xaxis.set_major_locator(locator := AutoDateLocator(minticks=3, maxticks=7))  # type: ignore[no-untyped-call]
         numeric = ["%Y", "%Y-%m", "%m-%d", "%H:%M", "%H:%M", "%S.%f"]
         offsets = ["", "", "%Y", "%Y-%m-%d", "%Y-%m-%d", "%Y-%m-%d %H:%M"]
         axes.xaxis.set_major_formatter(ConciseDateFormatter(locator, None, numeric, offsets, numeric))  # type: ignore[no-untyped-call]
