@@ -161,7 +161,7 @@ def research(
             "completed",
             reported.files | notebook_files(confirmed, run.folder),
             decided_by=decided_by,
-            plan_hash=plan.hash,
+            plan_hash=confirmed.plan_hash,
             split=split.model_dump(),
             ledger=arranged.ledger,
             notes=typed.profile.notes,

@@ -6,8 +6,8 @@ import pandas as pd
 from datavet.db.names import match_name
 from datavet.records import Record
 from datavet.research import ledger
-from datavet.research.dependent_rows import find_dependence, follows_row_order, may_tell_dependence
-from datavet.research.design_checks import dependence_warnings
+from datavet.research.dependent_rows import find_dependence, follows_row_order, may_tell_dependence, subject_under
+from datavet.research.design_checks import dependence_warnings, refuse_a_follow_up_as_the_time
 from datavet.research.hypotheses.study_design import frequency_column
 from datavet.research.hypotheses.variables import Columns
 from datavet.research.request import StudyRequest
@@ -28,7 +28,7 @@ class Arrangement(Record):
     """The typed table, with its rows in the order by which they are sealed."""
     split: SplitRule
     errors: SplitRule
-    """The subject and the time that tests allow for. They differ from the split's if the ledger keeps a random one."""
+    """The subject and the time that tests allow for. The split may ignore some of them."""
     warnings: tuple[str, ...] = ()
 
     def applied_to(self, table: Table) -> Table:
@@ -43,6 +43,11 @@ def arrange(
     `sealed_by_line` is a split that this study has already made of the rows in the file's order.
     """
     given = _given(table, request)
+    subject = None
+    if given.time and not sealed_by_line:
+        columns = Columns(load(table.file, _searched(table, request)))
+        subject = subject_under(given, columns)
+        refuse_a_follow_up_as_the_time(columns, given.time, subject, request)
     identity, file_key = identify(table.file), ledger.file_key(file_hash, table.cells)
     history = ledger.history_of(identity, file_key, sealed_by_line)
     in_file = np.arange(len(identity.order))
@@ -67,6 +72,9 @@ def arrange(
     keeps_earlier = bool(earlier) and found not in earlier and not request.stated
     split = sealed_by_line or (given if is_given else earlier[-1] if keeps_earlier else found)
     errors = found if split == SplitRule() else split
+    if subject and not request.stated and not (request.outcome and match_name(request.outcome, [subject])):
+        # The earlier half of a short panel may not show that its subjects return.
+        errors = SplitRule(group=subject, time=given.time)
     used = (errors, *(history.explored if request.stated else ()))
     with_position = POSITION not in table.cells.names and any(rule.time == POSITION for rule in used)
     return Arrangement(

@@ -10,11 +10,13 @@ import pandas as pd
 from scipy import stats
 
 from datavet.db.names import words_in
+from datavet.meaning.series.cadence import FEWEST_STEPS, cadence_in
+from datavet.meaning.series.timeline import Timeline
 from datavet.research.hypotheses.study_design import NUMBERS, StudyDesign
 from datavet.research.hypotheses.variables import MOST_LABELS, Columns
 from datavet.research.sealing import SplitRule
-from datavet.research.statistics.dependence import FEWEST_CLUSTERS, FEWEST_PERIODS
-from datavet.research.statistics.design import Array, as_numbers
+from datavet.research.statistics.dependence import FEWEST_PERIODS
+from datavet.research.statistics.design import FEWEST_CLUSTERS, Array, as_numbers
 from datavet.values.vocabulary import suggests, words_for
 
 MOST_MEASURES = 40
@@ -33,17 +35,22 @@ def find_dependence(columns: Columns, outcome: str | None = None, compared: Coll
     """
     measures, clocks = _measures(columns), [name for name in _clocks(columns) if name != outcome]
     measures = {name: values for name, values in measures.items() if name not in clocks}
-    scores = {
-        name: score
-        for name in columns.kinds
-        if name not in (outcome, *compared, *clocks) and (score := _score_as_subject(columns, name, measures, clocks))
-    }
-    subject = max(sorted(scores), key=scores.__getitem__, default=None)
+    subject = _subject_among(columns, clocks, (outcome, *compared))
     drifts = {name: _columns_moving_with(columns.table, name, subject, measures) for name in sorted(clocks)}
     # Clustered errors already allow for one column that moves in time. Two could move together in every subject.
     moving = [name for name, count in drifts.items() if count > bool(subject)]
     time = max(moving, key=lambda name: (drifts[name], columns.table[name].nunique()), default=None)
     return SplitRule(group=subject, time=time)
+
+
+def _subject_among(columns: Columns, clocks: list[str], ruled_out: Collection[str | None]) -> str | None:
+    measures = {name: values for name, values in _measures(columns).items() if name not in clocks}
+    scores = {
+        name: score
+        for name in columns.kinds
+        if name not in (*ruled_out, *clocks) and (score := _score_as_subject(columns, name, measures, clocks))
+    }
+    return max(sorted(scores), key=scores.__getitem__, default=None)
 
 
 def subject_under(rule: SplitRule, columns: Columns) -> str | None:
@@ -52,7 +59,9 @@ def subject_under(rule: SplitRule, columns: Columns) -> str | None:
         return rule.group if rule.time else None
     table = columns.table
     labels = (name for name, kind in columns.kinds.items() if kind in ("identifier", "personal", "labels"))
-    return next((name for name in labels if _repeats(table[name]) and _forms_a_panel(table, name, [rule.time])), None)
+    panels = (name for name in labels if _repeats(table[name]) and _forms_a_panel(table, name, [rule.time]))
+    # Subjects may also be plain numbers, or be seen at times of their own.
+    return next(panels, None) or _subject_among(columns, [rule.time, *_clocks(columns)], ())
 
 
 def follows_row_order(columns: Columns) -> bool:
@@ -79,6 +88,14 @@ def may_tell_dependence(name: str) -> bool:
     return suggests(name, "identifier", "period", *SUBJECT_WORDS)
 
 
+def names_a_unit(columns: Columns, name: str) -> bool:
+    """Whether the column is an identifier, or is named after what holds rows, as `school` and `schoolid` are."""
+    words = set(words_in(name)) - words_for("numbering", "code") - {"name"}
+    units = words_for(*SUBJECT_WORDS)
+    is_named = bool(words) and all(word in units or word.removesuffix("id") in units for word in words)
+    return is_named or columns.kinds[name] in ("identifier", "personal")
+
+
 def _measures(columns: Columns) -> Measures:
     """Return the columns that hypotheses could use, as standard scores of their ranks, or of their commonest label."""
     measures: Measures = {}
@@ -102,14 +119,35 @@ def _clocks(columns: Columns) -> list[str]:
 
     def counts_periods(name: str) -> bool:
         words = [word for word in words_in(name) if word not in words_for("numbering", "key")]
-        if not words or words[-1] not in words_for("period", "tick") or {"per", "of"} & set(words) or name in durations:
+        if not words or words[-1] not in words_for("period", "tick") or {"per", "of"} & set(words):
             return False
-        gaps = np.diff(np.unique(as_numbers(columns.table[name].dropna())))
-        return bool(np.isclose(gaps, np.median(gaps), rtol=0.1).mean() > 0.5 or words == ["timestamp"])
+        if name in durations and not is_a_clock(columns, name, None):
+            return False
+        moments = np.unique(as_numbers(columns.table[name].dropna()))
+        return len(moments) <= FEWEST_STEPS or words == ["timestamp"] or _has_a_cadence(moments)
 
     return [
         name for name, kind in columns.kinds.items() if kind == "date" or (kind in NUMBERS and counts_periods(name))
     ]
+
+
+def is_a_clock(columns: Columns, name: str, subject: str | None) -> bool:
+    """Whether these numbers are moments and no lengths: the rows form a series, or most subjects start together."""
+    rows = columns.table[list(filter(None, (name, subject)))].dropna()
+    times = as_numbers(rows[name])
+    if not subject:
+        return _has_a_cadence(times, most_gaps=0.1)
+    spans = rows.groupby(subject)[name].agg(["min", "max"])
+    start_together = ((spans["min"] == times.min()) & (spans["max"] > times.min())).mean() > 0.5
+    return bool(start_together) or _has_a_cadence(times, _codes(rows[subject]))
+
+
+def _has_a_cadence(times: Array, subjects: Array | None = None, most_gaps: float = 1) -> bool:
+    """Whether readiness would take rows at these times as a regular series, with at most this share of it missing."""
+    groups = np.zeros(len(times), int) if subjects is None else subjects
+    order = np.lexsort((times, groups))
+    cadence = cadence_in(Timeline(order, order, groups[order], times[order], times[order], False, False))
+    return bool(cadence and len(times) * cadence.step >= (1 - most_gaps) * np.ptp(times))
 
 
 def _score_as_subject(columns: Columns, name: str, measures: Measures, clocks: list[str]) -> tuple[bool, float] | None:
@@ -123,8 +161,7 @@ def _score_as_subject(columns: Columns, name: str, measures: Measures, clocks: l
         return None
     count, codes = cells.nunique(), _codes(cells)
     others = [values for other, values in measures.items() if other != name]
-    words = set(words_in(name)) - words_for("numbering", "code") - {"name"}
-    is_named = kind in ("identifier", "personal") or (bool(words) and words <= words_for(*SUBJECT_WORDS))
+    is_named = names_a_unit(columns, name)
     if kind in NUMBERS and not is_named:
         if count < FEWEST_UNNAMED_SUBJECTS or (as_numbers(cells.dropna()) % 1).any():
             return None

@@ -1,6 +1,11 @@
 """Say what was assumed about the rows, and warn when the split does not suit the table."""
 
+from datavet.db.names import match_name
+from datavet.errors import InputError
+from datavet.research.dependent_rows import is_a_clock
+from datavet.research.hypotheses.study_design import StudyDesign
 from datavet.research.hypotheses.variables import Columns
+from datavet.research.request import StudyRequest
 from datavet.research.row_order import POSITION
 from datavet.research.sealing import SealedSplit, SplitRule
 from datavet.text.formatting import counted
@@ -8,6 +13,29 @@ from datavet.text.translation import _
 
 FEWEST_USEFUL_ROWS = 100
 FEWEST_USEFUL_GROUPS = 10
+
+
+def refuse_a_follow_up_as_the_time(columns: Columns, time: str, subject: str | None, request: StudyRequest) -> None:
+    """Raise `InputError` if the time says how long each row was followed, and so is part of its outcome."""
+
+    def is_among(given: str | None, *names: str) -> bool:
+        return bool(given and match_name(given, names))
+
+    is_refused = any(is_among(stated.duration, time) for stated in request.stated)
+    outcomes = [stated.outcome for stated in request.stated] or [request.outcome]
+    flags = [pair.flag for pair in StudyDesign(columns).survival if pair.duration == time]
+    if flags and any(not outcome or is_among(outcome, time, *flags) for outcome in outcomes):
+        is_refused = is_refused or not is_a_clock(columns, time, subject)
+    if is_refused:
+        raise InputError(
+            _(
+                "{name} is how long each row was followed, and --time is for the moment at which a row was measured. "
+                "Leave --time out. Research then finds the time to the event by itself, or you can state it in a "
+                "hypothesis, with `duration: {column}`.",
+                name=repr(time),
+                column=time,
+            )
+        )
 
 
 def dependence_warnings(found: SplitRule, split: SplitRule, is_stated: bool) -> list[str]:
@@ -40,7 +68,7 @@ def panel_warnings(sealed: SealedSplit, subject: str | None) -> list[str]:
     return [
         _(
             "Each {name} is followed over time, so the later half has the same ones. It cannot confirm what only "
-            "differs between them: for that, name the subject (--group) in place of the time.",
+            "differs between them: for that, name the subject too (--group).",
             name=repr(subject),
         )
     ]

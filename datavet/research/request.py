@@ -70,8 +70,8 @@ def check_inputs(cells: Cells, request: StudyRequest) -> None:
     """Raise `InputError` if the request does not fit a table with these columns."""
     if len(cells.names) < 2:
         raise InputError(_("The table has one column only. If it should have more, set --separator."))
-    if request.group and request.time:
-        raise InputError(_("Give --group or --time, not both."))
+    if request.group and request.time and cells.find(request.group) == cells.find(request.time):
+        raise InputError(_("{name} cannot be both --group and --time.", name=repr(request.time)))
     if request.independent and (request.group or request.time):
         raise InputError(_("--independent cannot go with --group or --time."))
     for name in request.columns:

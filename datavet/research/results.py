@@ -1,12 +1,14 @@
 """A confirmatory result: its verdict, and its figures in words."""
 
 from collections.abc import Iterator
+from dataclasses import asdict
 from typing import Any, Literal
 
 from datavet.records import Record
 from datavet.research.descriptives import Listing
 from datavet.research.hypotheses.planned import PlannedTest
 from datavet.research.hypotheses.wording import measure_of, method_of
+from datavet.research.model_notes import model_remarks, model_warnings
 from datavet.research.rounding import interval, number, p_text, rounded, with_interval
 from datavet.research.statistics.assumptions import is_bent
 from datavet.research.statistics.design import Specification
@@ -100,7 +102,7 @@ class HypothesisResult(Record):
 
     @property
     def method(self) -> str:
-        return method_of(self.planned.test, self.found.is_a_small_table)
+        return method_of(self.fitted, self.found.is_a_small_table, self.found.widened_by)
 
     def summary(self) -> str:
         """Return the estimate, its interval and its p-value as a phrase."""
@@ -130,7 +132,7 @@ class HypothesisResult(Record):
 
     @property
     def warnings(self) -> list[str]:
-        """What makes the verdict itself doubtful: a part of the study's design, or a bend, that the test ignores."""
+        """What makes the verdict itself doubtful: something that the test ignores, or an analysis that disagrees."""
         test, found = self.planned.test, list(self.planned.cautions)
         if is_bent(self.found.checks):
             found.append(
@@ -147,7 +149,7 @@ class HypothesisResult(Record):
                     name=repr(test.duration),
                 )
             )
-        return found
+        return [*found, *model_warnings(self.found, self.fitted)]
 
     def notes(self, with_values: bool = True) -> list[str]:
         """Return what a reader must know to interpret the result, the warnings first.
@@ -183,6 +185,7 @@ class HypothesisResult(Record):
             )
         if len(found.strata) > 2:
             yield _("The p-value is for all the groups together.")
+        yield from model_remarks(found, self.fitted)
 
     def _why_inconclusive(self, effect: Effect) -> Iterator[str]:
         if self.held_back:
@@ -249,6 +252,19 @@ class HypothesisResult(Record):
             **each_of(found.risks),
             "coefficients": each_of(found.terms),
             "checks": found.checks,
+            "model": "mixed" if self.fitted.levels else "regression",
+            "estimate_for": self.estimate_for,
+            "random": {"intercepts": self.fitted.levels, "slopes": self.fitted.random} if self.fitted.levels else None,
+            "steps_down": found.steps_down,
+            "within": found.slopes and vars(found.slopes.within),
+            "between": found.slopes and vars(found.slopes.between),
+            "slopes_disagree": found.slopes and found.slopes.disagree,
+            "dropout": found.dropout and asdict(found.dropout),
+            "imputed": found.imputed,
+            "sensitivity": {
+                name: {"n": analysis.n, **vars(analysis.effect), **no_estimate, "disagrees": analysis.disagrees}
+                for name, analysis in found.sensitivity.items()
+            },
             "whole_sample": whole and {"n": self.context.whole_n, **vars(whole), **no_estimate},
             "verdict": self.verdict,
             "warnings": self.warnings,

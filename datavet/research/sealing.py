@@ -50,9 +50,7 @@ class SealedSplit(Record):
 
 
 def split_rule(types: dict[str, str], group: str | None, time: str | None) -> SplitRule:
-    """Return the rule for `--group` or `--time`, after checking them against the columns' `types`."""
-    if group and time:
-        raise InputError(_("Give --group or --time, not both."))
+    """Return the rule for `--group` and `--time`, after checking them against the columns' `types`."""
     rule = SplitRule(group=group and find_column(group, types), time=time and find_column(time, types))
     if rule.time and types[rule.time] in ("text", "boolean"):
         raise InputError(

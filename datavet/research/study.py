@@ -13,7 +13,7 @@ from datavet.research.hypotheses.planning import Planner, plan_stated
 from datavet.research.hypotheses.variables import Columns, Kind
 from datavet.research.request import StudyRequest
 from datavet.research.sealing import SealedSplit, SplitRule, load, seal
-from datavet.research.statistics.dependence import FEWEST_CLUSTERS
+from datavet.research.statistics.design import FEWEST_CLUSTERS
 from datavet.tables.stored import Table
 from datavet.text.formatting import listed
 from datavet.text.translation import _
@@ -41,15 +41,13 @@ class Study(Record):
 
     def planner(self, show_values: bool = True) -> Planner:
         columns = self.columns(show_values)
-        return Planner(columns, self.errors, self.subject, split=self.sealed.rule, picked_among=self._picked_among)
-
-    @property
-    def _picked_among(self) -> int:
-        """The pairs of columns to correct for, where a split ignores the dependence and both halves share its luck."""
-        if self.errors == self.sealed.rule:
-            return 1
         count = sum(kind not in ("identifier", "personal", "constant") for kind in self.kinds.values())
-        return max(1, count - 1 if self.outcome else comb(count, 2))
+        pairs = max(1, count - 1 if self.outcome else comb(count, 2))
+        # Where a random split ignores the dependence, both halves share its luck.
+        picked_among = 1 if self.errors == self.sealed.rule or self.sealed.rule.time else pairs
+        return Planner(
+            columns, self.errors, self.subject, split=self.sealed.rule, picked_among=picked_among, explored_pairs=pairs
+        )
 
 
 def warnings_before_sealing(table: Table, rule: SplitRule, request: StudyRequest) -> list[str]:

@@ -61,6 +61,8 @@ other_time:
   ru: рождения
   zh: 出生 生日 更新 修改
 tick: {en: hour minute step tick wave, pt: ano mes semana dia hora periodo}
+# One of the times at which a subject is measured.
+occasion: {en: visit occasion session, pt: visita sessao tempo}
 
 # What is measured
 age: {en: age, pt: idade}

@@ -36,7 +36,9 @@ def research(
     outcome: Annotated[str | None, Option(metavar="COLUMN", help="What the hypotheses should explain.")] = None,
     hypotheses: Annotated[Path | None, Option(metavar="FILE", help="Your own, stated beforehand, in YAML.")] = None,
     group: Annotated[str | None, Option(metavar="COLUMN", help="The subject, in place of a detected one.")] = None,
-    time: Annotated[str | None, Option(metavar="COLUMN", help="The time, in place of a detected one.")] = None,
+    time: Annotated[
+        str | None, Option(metavar="COLUMN", help="When each row was measured. With --group, a panel.")
+    ] = None,
     independent: Annotated[bool, Option("--independent", help="Detect no subject and no time.")] = False,
     approve_all: Annotated[bool, Option("--approve-all", help="Test the proposals without asking.")] = False,
     review_report: Annotated[bool, Option("--review-report", help="Ask at the end: finish, or do more.")] = False,

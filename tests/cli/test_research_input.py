@@ -12,7 +12,7 @@ from tests.support.tables import saved
     [
         (["--question", "Why?"], "needs a model"),
         (["--outcome", "hight"], "'height'"),
-        (["--group", "bed", "--time", "noise"], "not both"),
+        (["--group", "noise", "--time", "noise"], "cannot be both"),
         (["--group", "bed", "--independent"], "cannot go with"),
     ],
 )

@@ -6,10 +6,12 @@ import pytest
 
 from datavet.errors import InputError
 from datavet.research.dependent_rows import find_dependence, follows_row_order
+from datavet.research.hypotheses.spec import Hypothesis
 from datavet.research.hypotheses.variables import Columns
 from datavet.research.row_order import POSITION
 from datavet.research.sealing import SplitRule
-from tests.support.research import Studied, garden, patients
+from tests.support.research import Studied, arranged, garden, patients, sealed_rows
+from tests.support.tables import saved
 
 A_ON_B = {"outcome": "b", "exposure": "a"}
 DAYS = pd.date_range("2020-01-01", periods=300)
@@ -111,3 +113,28 @@ def test_a_stated_hypothesis_may_compare_the_subjects_or_name_its_own_cluster():
 def test_too_few_subjects_to_split_are_refused_with_the_ways_out():
     with pytest.raises(InputError, match=r"--hypotheses.*--independent"):
         Studied(patients(6))
+
+
+def test_a_time_of_follow_up_is_refused_as_the_time_and_a_clock_is_not():
+    chance = np.random.default_rng(0)
+    table = garden().assign(time=chance.exponential(300, 200).round() + 1, status=chance.integers(2, size=200))
+    stated = Hypothesis(outcome="status", exposure="water", duration="k")
+    for rows, request in (
+        (table, {"time": "time"}),
+        (table.rename(columns={"time": "k"}), {"time": "k", "stated": [stated]}),
+    ):
+        with pytest.raises(InputError, match="`duration: "):
+            arranged(saved(rows), **request)
+    visits = table.assign(patient=table.index // 4, time=table.time * (table.index % 4))
+    for rows in (table.assign(time=range(200)), visits):
+        assert arranged(saved(rows), time="time")[1].split == SplitRule(time="time")
+
+
+def test_a_panel_is_split_by_its_subjects_or_else_pays_for_sharing_them():
+    table = (panel() > 0).assign(patient_id=np.arange(300) % 100, year=np.arange(300) // 100)
+    table = table[["patient_id", "year", "a", "b", "c"]]
+    both, by_time = Studied(table, group="patient_id", time="year"), Studied(table, time="year")
+    sealed = sealed_rows("study.csv", group="patient_id", time="year")
+    assert (sealed.patient_id.nunique(), sealed.year.nunique()) == (50, 3)
+    assert {result.planned.picked_among for result in both.results} == {1}
+    assert min(result.planned.picked_among for result in by_time.results) >= 3

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterator
 from contextlib import suppress
+from functools import partial
 from itertools import combinations, islice
 from typing import Any
 
@@ -16,7 +17,7 @@ from datavet.research.hypotheses.study_design import NUMBERS, StudyDesign
 from datavet.research.hypotheses.variables import MOST_LABELS, Columns
 from datavet.research.statistics.assumptions import is_bent, straightness
 from datavet.research.statistics.design import Array, NotEstimable, as_labels, as_numbers, usable_rows
-from datavet.research.statistics.effects import Regression
+from datavet.research.statistics.effects import Regression, stepping_down
 from datavet.research.statistics.whitening import whitened
 from datavet.values.vocabulary import suggests
 
@@ -172,13 +173,14 @@ def _tested(
     """Yield the hypothesis with the first adjustment that works, and its p-value. A bent slope becomes a curve."""
     for adjust_for in adjustments:
         with suppress(Refusal, NotEstimable):
-            given = Hypothesis.model_validate({**stated, "cluster": planner.subject, "adjust_for": adjust_for})
+            given = Hypothesis.model_validate({**stated, "adjust_for": adjust_for})
             if (planned := planner.plan(given)).objection:
                 continue
-            model = Regression(usable_rows(planner.columns.table, planned.test)[0], planned.test)
+            fit = partial(Regression, usable_rows(planner.columns.table, planned.test)[0])
+            model = stepping_down(fit, planned.test)[0]
             if is_bent(straightness(model)):
                 planned = planner.plan(given.model_copy(update={"shape": "curve"}))
-                model = Regression(model.rows, planned.test)
+                model = stepping_down(fit, planned.test)[0]
             found = model.tested()
             sign = "positive" if found.estimate > (planned.scale != "difference") else "negative"
             yield found.p, planned.restated(direction=sign if found.p < 0.05 and not planned.test.is_joint else None)

@@ -23,6 +23,8 @@ NEVER_TOGETHER = (
     *(("offset", setting) for setting in ("order", "before")),
     *(("event", setting) for setting in ("order", "before")),
     *(("shape", setting) for setting in ("contrast", "by", "direction", "smallest_effect")),
+    *(("random", setting) for setting in ("duration", "weights", "frequency", "gls")),
+    ("missing", "frequency"),
     ("order", "before"),
     ("weights", "frequency"),
 )
@@ -30,7 +32,8 @@ NEVER_TOGETHER = (
 
 def design_columns(given: Hypothesis, columns: Columns) -> dict[str, Any]:
     """Return the table's names for the keys of the design, such as `offset`, that the hypothesis has."""
-    keys = {key for key, value in given if value not in (None, [], "line")}
+    keys = {key for key, value in given if value not in (None, [], "line", "drop", False)}
+    keys |= set() if given.random is None else {"random"}
     for pair in NEVER_TOGETHER:
         if keys.issuperset(pair):
             raise Refusal(_("`{first}` and `{second}` cannot be used together.", first=pair[0], second=pair[1]))

@@ -29,7 +29,7 @@ IN_EVERY_KEY = (
     *("time", "group"),
 )
 """Any other field enters a key only when set, so that the keys in ledgers stay valid."""
-IN_NO_KEY = ("visit", "auxiliary", "is_as_stated")
+IN_NO_KEY = ("visit", "auxiliary")
 
 
 class PlannedTest(Record):
@@ -54,7 +54,11 @@ class PlannedTest(Record):
     @property
     def key(self) -> str:
         """A hash that identifies the test, however its hypothesis is worded. Ledgers store it."""
-        test = vars(self.test) | dict.fromkeys(IN_NO_KEY) | ({"contrast": None} if self.contrast_is_a_slope else {})
+        test = (
+            vars(self.test)
+            | dict.fromkeys(IN_NO_KEY if self.test.levels else (*IN_NO_KEY, "random"))
+            | ({"contrast": None} if self.contrast_is_a_slope else {})
+        )
         test, rule = (
             {name: value for name, value in fields.items() if value or name in IN_EVERY_KEY}
             for fields in (test, dict(self.sealed_by or {}))

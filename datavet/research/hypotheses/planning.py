@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from math import comb
 from typing import Any
 
 from datavet.db.names import match_name
@@ -12,6 +13,7 @@ from datavet.research.hypotheses.cautions import cautions_for
 from datavet.research.hypotheses.conditions import Condition, parse_conditions, rows_meeting
 from datavet.research.hypotheses.families import design_columns, model_for
 from datavet.research.hypotheses.planned import PlannedTest
+from datavet.research.hypotheses.repeated_measures import auxiliary_columns, random_effects, visit_column
 from datavet.research.hypotheses.spec import Hypothesis, Label
 from datavet.research.hypotheses.study_design import StudyDesign
 from datavet.research.hypotheses.variables import AFFIRMATIVE, MOST_LABELS, Columns
@@ -47,6 +49,8 @@ class Planner:
     """How the rows were sealed, if not by `rule`."""
     picked_among: int = 1
     """See `PlannedTest`."""
+    explored_pairs: int = 0
+    """How many pairs of columns a proposal could have been about. By default, all."""
     is_detected: bool = False
     """Whether `rule` was detected, and so gives way to what a stated hypothesis says of its columns."""
 
@@ -77,7 +81,7 @@ class Planner:
 
         def unless_among(name: str | None, *parts: str | None) -> str | None:
             is_taken = name and any(part and match_name(part, [name]) for part in parts)
-            return None if is_taken or given.cluster or given.frequency else name
+            return None if is_taken or (given.cluster and given.random is None) or given.frequency else name
 
         measured = (given.outcome, given.duration, given.offset, given.weights, given.before)
         group = unless_among(self.rule.group, *measured, given.exposure, given.by)
@@ -89,10 +93,10 @@ class Planner:
 
     def plan(self, given: Hypothesis) -> PlannedTest:
         """Return the test for a hypothesis. Raises `Refusal`, saying what to change, if it does not fit the columns."""
-        columns, given = self.columns, self._with_exact_names(given)
+        columns, has_chosen, given = self.columns, bool(given.cluster), self._with_exact_names(given)
         roles = _Roles(given, columns, parse_conditions(given.where, columns))
         model = model_for(given, given.outcome, columns, roles.holds_labels(given.outcome), roles.outcome_levels())
-        given = self._allowing_for_dependence(given, model["family"])
+        given = self._allowing_for_dependence(given, model["family"], has_chosen)
         roles = replace(roles, given=given)
         test = Specification(
             **given.model_dump(include={"outcome", "exposure", "by", "cluster"}),
@@ -104,7 +108,14 @@ class Planner:
             labels=tuple(sorted(filter(roles.holds_labels, given.adjust_for))),
             time=self.rule.time,
             gls=bool(given.gls),
+            impute=given.missing == "impute",
         )
+        test = replace(test, **random_effects(test, given, columns, self.rule.group or self.subject, has_chosen))
+        test = replace(test, visit=visit_column(test, columns))
+        test = replace(test, auxiliary=auxiliary_columns(test, columns))
+        if test.levels and not has_chosen:
+            # Stated again as it is shown, the hypothesis must get the same model.
+            given = given.model_copy(update={"cluster": None})
         if test.family != "gaussian" and given.smallest_effect and given.smallest_effect <= 1:
             raise Refusal(
                 _("{name} gets a ratio, so smallest_effect must be one above 1, such as 1.2.", name=repr(test.outcome))
@@ -115,10 +126,17 @@ class Planner:
             conditions=roles.conditions,
             sealed_by=None if self.stated else self.split or self.rule,
             objection=self._objection(test),
-            picked_among=self.picked_among,
+            picked_among=self._picked_among(test),
             cautions=cautions_for(test, self.design),
             contrast_is_a_slope=bool(test.contrast) and not given.contrast and not roles.holds_labels(test.exposure),
         )
+
+    def _picked_among(self, test: Specification) -> int:
+        """Where both halves have the same subjects, and those get no terms, a chance pattern shows in both."""
+        shares_subjects = self.subject and self.rule.time and not (self.split or self.rule).group
+        if self.stated or not shares_subjects or self.subject in test.adjust_for:
+            return self.picked_among
+        return max(self.picked_among, self.explored_pairs or comb(len(self.columns.kinds), 2))
 
     def _with_exact_names(self, given: Hypothesis) -> Hypothesis:
         columns = self.columns
@@ -135,9 +153,10 @@ class Planner:
         if not exposure and (given.contrast or by or given.shape == "curve" or given.randomised):
             raise Refusal(_("`contrast`, `by`, `shape` and `randomised` need an `exposure`."))
         lists = {"adjust_for": adjust_for, "categorical": list(map(columns.name, given.categorical))}
+        lists |= {"random": list(dict.fromkeys(map(columns.name, given.random)))} if given.random else {}
         return given.model_copy(update={**named, **design, **lists, "by": by or None, "cluster": cluster})
 
-    def _allowing_for_dependence(self, given: Hypothesis, family: str) -> Hypothesis:
+    def _allowing_for_dependence(self, given: Hypothesis, family: str, has_chosen: bool) -> Hypothesis:
         """Return the hypothesis with a panel's cluster. A proposed one also gets the terms that sharpen its test."""
         time, subject, changes = self.rule.time, self.subject, dict[str, Any]()
         if time and subject and subject != given.outcome:
@@ -149,6 +168,7 @@ class Planner:
                 not self.stated
                 and not is_named
                 and has_both_halves
+                and given.random is None
                 and _can_compare_within(self.columns, subject, family)
             ):
                 changes["adjust_for"] = [*given.adjust_for, subject]
@@ -164,7 +184,10 @@ class Planner:
         may_be_gls = is_linear and bool(time or given.cluster)
         if given.gls and not may_be_gls:
             raise Refusal(_("`gls` needs a cluster or a time, a quantity as the outcome, and no weights."))
-        if given.gls is None and may_be_gls and not self.stated:
+        terms = changes.get("adjust_for", given.adjust_for)
+        cluster = changes.get("cluster", given.cluster)
+        is_mixed = given.random is not None or (cluster and not has_chosen and cluster not in terms)
+        if given.gls is None and may_be_gls and not self.stated and not is_mixed:
             changes["gls"] = True
         return given.model_copy(update=changes)
 

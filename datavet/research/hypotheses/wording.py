@@ -15,6 +15,13 @@ MODELS = {
     "lognormal": N_("Least squares on logarithms"),
     "cox": N_("Cox regression"),
 }
+MIXED_MODELS = {
+    "gaussian": N_("Linear mixed model (REML)"),
+    "lognormal": N_("Linear mixed model on logarithms (REML)"),
+    "binomial": N_("Mixed logistic regression (Laplace)"),
+    "poisson": N_("Mixed Poisson regression (Laplace)"),
+    "ordinal": N_("Mixed proportional odds regression (Laplace)"),
+}
 RATIOS = {
     "binomial": N_("odds ratio"),
     "ordinal": N_("odds ratio"),
@@ -127,12 +134,15 @@ def measure_of(test: Specification) -> str:
     return _("{scale} for {name}", scale=scale_of(test), name=test.exposure)
 
 
-def method_of(test: Specification, is_a_small_table: bool = False) -> str:
+def method_of(test: Specification, is_a_small_table: bool = False, widened_by: str | None = None) -> str:
     """Return the model and its standard errors."""
     is_plain_pairs = test.family == "gaussian" and not test.exposure and test.columns == [test.outcome, test.before]
-    if is_plain_pairs:
+    if is_plain_pairs and not test.impute:
         return _("Paired t-test")
     parts = [
+        test.levels and _("a random intercept for each {names}", names=listed(test.levels)),
+        test.levels and test.random and _("a random slope for {names}", names=listed(test.random, 10)),
+        test.impute and _("multiple imputation by Rubin's rules"),
         test.duration and _("Efron's method for ties"),
         test.before and _("the change from {name} as the outcome", name=test.before),
         test.offset and _("the logarithm of {name} as an offset", name=test.offset),
@@ -140,14 +150,19 @@ def method_of(test: Specification, is_a_small_table: bool = False) -> str:
         test.frequency and _("{name} as the number of cases in each row", name=test.frequency),
         test.curve and _("a natural cubic spline of {name}", name=test.exposure),
         test.gls and _("generalised least squares for the dependence between rows"),
-        _("Poisson or quasi-Poisson errors") if is_a_small_table else _errors(test),
+        _("Poisson or quasi-Poisson errors") if is_a_small_table else _errors(test, widened_by),
         test.is_joint and _("a joint test of the terms of {name}", name=test.exposure),
         len(test.by_levels) > 2 and _("a joint test of the interaction with {name}", name=test.by),
     ]
-    return _("{model} with {parts}", model=_(MODELS[test.family]), parts=listed(filter(None, parts), 10))
+    model = (MIXED_MODELS if test.levels else MODELS)[test.family]
+    return _("{model} with {parts}", model=_(model), parts=listed(filter(None, parts), 10))
 
 
-def _errors(test: Specification) -> str:
+def _errors(test: Specification, widened_by: str | None) -> str:
+    if widened_by:
+        return _("robust errors over {name}", name=widened_by)
+    if test.levels:
+        return _("Satterthwaite's degrees of freedom") if test.is_linear else _("between-within degrees of freedom")
     by_cluster = _("errors clustered by {name}", name=test.cluster)
     in_time = _("errors for autocorrelation over {name}", name=test.time)
     if test.cluster and test.time in test.labels:

@@ -46,7 +46,19 @@ def _models(results: Sequence[HypothesisResult]) -> Iterator[str]:
         yield f"{result.id}: {result.method}{adjusted}."
     if any(result.found.risks for result in results):
         yield _("Risk differences and risk ratios were standardised over the rows, with errors by the delta method.")
-    yield _("Rows with a missing value in a test's columns were left out of it.")
+    imputed = [result for result in results if result.found.imputations]
+    for result in imputed:
+        test = result.planned.test
+        yield _(
+            "For {id}, missing values were imputed {count} times by chained equations, from {names}.",
+            id=result.id,
+            count=result.found.imputations,
+            names=listed([*test.columns, *test.auxiliary], 50),
+        )
+    if imputed:
+        yield _("Other rows with a missing value in a test's columns were left out of it.")
+    else:
+        yield _("Rows with a missing value in a test's columns were left out of it.")
 
 
 def _corrections(given: ReportInput) -> Iterator[str]:
@@ -90,6 +102,14 @@ def checks_in_words(result: HypothesisResult) -> Iterator[str]:
     if (p := checks.get("p_curved")) is not None:
         finding = _("it bends") if is_bent(checks) else _("it may bend") if p < ALPHA else _("no sign against it")
         yield _("A straight line, against a spline: {finding} (p {p}).", finding=finding, p=p_text(p))
+    for level, name in zip(("subject", "outer"), result.fitted.levels, strict=False):
+        if (spread := checks.get(f"{level}_sd")) is not None:
+            yield _(
+                "The intercepts of the {count} values of {name} have a standard deviation of {spread}.",
+                count=numeral(round(checks[f"{level}_count"])),
+                name=name,
+                spread=number(round(spread, 6)),
+            )
     if "dispersion" in checks:
         yield _("The counts vary {ratio} times as much as a Poisson law says.", ratio=number(checks["dispersion"]))
     if (skewness := checks.get("skewness")) is not None:

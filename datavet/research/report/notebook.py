@@ -17,26 +17,23 @@ from datavet.research.statistics import (
     effects,
     estimation,
     follow_up,
+    generalised_mixed,
     holm,
+    imputation,
+    linear_mixed,
     matrix,
+    mixed,
     models,
+    pooling,
+    random_effects,
     uncertainty,
     whitening,
 )
 from datavet.storage.blobs import Blob, store_text
 
 STATISTICS = (
-    design,
-    matrix,
-    whitening,
-    models,
-    dependence,
-    uncertainty,
-    effects,
-    assumptions,
-    follow_up,
-    estimation,
-    holm,
+    *(design, matrix, whitening, models, random_effects, linear_mixed, generalised_mixed, mixed, dependence),
+    *(uncertainty, effects, assumptions, follow_up, imputation, pooling, estimation, holm),
 )
 DATA_FILE = "analysis_data.parquet"
 OPENING = f"""# The confirmatory analysis
@@ -64,7 +61,8 @@ gate = max([gate, *corrected.values()])
 corrected |= holm_correction({{name: p_values[name] for name in others}}, earlier_p_values, gate)
 results = [
     {{"id": name, "n": each.n, **vars(each.adjusted), "p_adjusted": corrected.get(name),
-     "crude_estimate": each.crude and each.crude.estimate}}
+     "crude_estimate": each.crude and each.crude.estimate,
+     "slopes": each.slopes, "dropout": each.dropout, "sensitivity": each.sensitivity}}
     for name, each in estimates.items() if each.adjusted
 ]
 for each in results:

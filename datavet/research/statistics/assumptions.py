@@ -6,7 +6,8 @@ from dataclasses import replace
 import numpy as np
 from scipy import stats
 
-from datavet.research.statistics.design import NotEstimable, as_numbers, cases_in, outcome_values
+from datavet.research.statistics.dependence import FEWEST_PERIODS
+from datavet.research.statistics.design import FEWEST_CLUSTERS, NotEstimable, as_numbers, cases_in, outcome_values
 from datavet.research.statistics.effects import Regression
 from datavet.research.statistics.uncertainty import is_a_small_table
 
@@ -18,14 +19,17 @@ BEND_SHARE = 0.25
 def checks_of(model: Regression) -> dict[str, float]:
     """Return the figures that apply to this model, by name."""
     test, fit, weights = model.test, model.fit, model.design.weights
-    found = {**fit.checks, **straightness(model)}
+    found = {**fit.checks, **straightness(model), **model.misfit()}
     spare = cases_in(model.rows, test) - len(fit.coefficients)
-    if test.family == "poisson" and spare:
+    if test.family == "poisson" and spare and not test.levels:
         found["dispersion"] = fit.residuals @ fit.residuals / spare
     if is_a_small_table(model.design, model.rows, test):
         found |= model.poisson_interval()
-    if test.family in ("gaussian", "lognormal") and not test.frequency:
+    if test.is_linear and not test.frequency:
         found["skewness"] = stats.skew(fit.residuals)
+    if test.time and test.cluster and (periods := model.rows[test.time].nunique()) < FEWEST_PERIODS:
+        is_ignored = model.shares_shocks() and not (test.levels and periods >= FEWEST_CLUSTERS)
+        found |= {"shared_periods": periods} if is_ignored else {}
     if test.weights:
         found["effective_rows"] = weights.sum() ** 2 / (weights @ weights)
     if test.family == "ordinal" and not test.is_joint and len(ratios := _odds_ratios_at_each_cut(model)) > 1:

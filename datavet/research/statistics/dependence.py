@@ -1,30 +1,19 @@
 """The covariance of estimates when rows are not independent, and the degrees of freedom that go with it."""
 
-from collections.abc import Callable
-from typing import NamedTuple
-
 import numpy as np
 from scipy.fft import dct
 from scipy.stats import rankdata
 from statsmodels.tsa.stattools import acf
 
-from datavet.research.statistics.design import Array, NotEstimable
-from datavet.research.statistics.models import Fit
+from datavet.research.statistics.design import FEWEST_CLUSTERS, Array, NotEstimable
+from datavet.research.statistics.models import Fit, Uncertainty
 from datavet.research.statistics.whitening import sums_by
 from datavet.text.translation import _
 
-FEWEST_CLUSTERS = 5
 JACKKNIFE_UP_TO = 2_000
+AT_ONCE = 30
 FEWEST_PERIODS = 8
 STRETCHES = 50
-
-
-class Uncertainty(NamedTuple):
-    covariance: Array
-    freedom: float
-    """The degrees of freedom of the tested terms."""
-    freedom_of: Callable[[Array], float] | None = None
-    """Those of any weighted sum of the coefficients, where they differ."""
 
 
 def clustered_covariance(fit: Fit, clusters: Array, tested: slice) -> Uncertainty:
@@ -60,7 +49,12 @@ def clustered_covariance(fit: Fit, clusters: Array, tested: slice) -> Uncertaint
         shifts = scores @ np.linalg.pinv(information)
     else:
         parts = np.split(x[np.argsort(clusters, kind="stable")], np.cumsum(np.bincount(clusters))[:-1])
-        inverses = (np.linalg.pinv(information - part.T @ part, rcond=1e-10, hermitian=True) for part in parts)
+        batches = (parts[start : start + AT_ONCE] for start in range(0, count, AT_ONCE))
+        inverses = (
+            inverse
+            for batch in batches
+            for inverse in np.linalg.pinv(information - [part.T @ part for part in batch], rcond=1e-10, hermitian=True)
+        )
         shifts = np.array([inverse @ score for inverse, score in zip(inverses, scores, strict=True)])
     covariance = shifts.T @ shifts * (count - (fit.influence is None)) / count
 

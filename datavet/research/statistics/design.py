@@ -8,6 +8,7 @@ import pandas as pd
 
 Array = np.ndarray[Any, Any]
 Family = Literal["gaussian", "binomial", "poisson", "ordinal", "lognormal", "cox"]
+FEWEST_CLUSTERS = 5
 
 
 class NotEstimable(Exception):
@@ -44,7 +45,7 @@ class Specification:
     levels: tuple[str, ...] = ()
     """The columns whose values each get a random intercept, the inner one first. Only a mixed model has any."""
     random: tuple[str, ...] = ()
-    """The columns whose slopes differ from one `cluster` to the next."""
+    """The columns whose slopes differ by subject. Without `levels`, only a sensitivity analysis has them."""
     is_as_stated: bool = False
     """Whether the hypothesis itself named the random effects."""
     impute: bool = False
@@ -59,6 +60,15 @@ class Specification:
         design = (self.duration, self.offset, self.weights, self.frequency, self.before, *self.levels)
         named = (self.outcome, self.exposure, *self.adjust_for, self.by, self.cluster, self.time, *design)
         return [name for name in dict.fromkeys(named) if name]
+
+    @property
+    def subject(self) -> str | None:
+        """The innermost column whose rows belong together."""
+        return self.levels[0] if self.levels else self.cluster
+
+    @property
+    def is_linear(self) -> bool:
+        return self.family in ("gaussian", "lognormal")
 
     @property
     def arms(self) -> tuple[str, ...]:

@@ -1,6 +1,7 @@
 """Turn a fitted model into estimates with their intervals and p-values."""
 
 import warnings
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -9,11 +10,12 @@ import numpy as np
 import pandas as pd
 from scipy import special, stats
 
-from datavet.research.statistics.dependence import Uncertainty
 from datavet.research.statistics.design import Array, NotEstimable, Specification, as_numbers
 from datavet.research.statistics.matrix import build_design, spline_terms
-from datavet.research.statistics.models import fit_model
-from datavet.research.statistics.uncertainty import uncertainty_of
+from datavet.research.statistics.mixed import fit_mixed
+from datavet.research.statistics.models import Uncertainty, fit_model
+from datavet.research.statistics.random_effects import FitFailed, simpler_than
+from datavet.research.statistics.uncertainty import robust_if_wider, shares_shocks, uncertainty_of, variance_ratio
 from datavet.text.translation import _
 
 CURVE_POINTS = 41
@@ -33,20 +35,20 @@ class Regression:
 
     def __init__(self, rows: pd.DataFrame, test: Specification) -> None:
         self.rows, self.test, self.design = rows, test, build_design(rows, test)
-        self._scale = np.sqrt((self.design.x**2).mean(axis=0))
-        self._scaled = replace(self.design, x=self.design.x / self._scale)
+        self.scale = np.sqrt((self.design.x**2).mean(axis=0))
+        self._scaled = replace(self.design, x=self.design.x / self.scale)
         with warnings.catch_warnings(action="ignore"):
-            self.fit = fit_model(self._scaled, rows, test)
-        self.coefficients = self.fit.coefficients / self._scale
-        self._unit = np.eye(len(self._scale))
+            self.fit = (fit_mixed if test.levels else fit_model)(self._scaled, rows, test)
+        self.coefficients = self.fit.coefficients / self.scale
+        self._unit = np.eye(len(self.scale))
 
     @cached_property
-    def _uncertainty(self) -> Uncertainty:
+    def uncertainty(self) -> Uncertainty:
         with warnings.catch_warnings(action="ignore"):
             return uncertainty_of(self.fit, self._scaled, self.rows, self.test)
 
     def _with_interval(self, value: float, gradient: Array, is_a_ratio: bool) -> Effect:
-        (covariance, freedom, freedom_of), gradient = self._uncertainty, gradient / self._scale
+        (covariance, freedom, freedom_of), gradient = self.uncertainty[:3], gradient / self.scale
         freedom = freedom_of(gradient) if freedom_of else freedom
         error = np.sqrt(max(0, gradient @ covariance @ gradient))
         ends = value + stats.t.ppf(0.975, freedom) * error * np.array([0, -1, 1])
@@ -68,8 +70,8 @@ class Regression:
 
     def joint_p(self, terms: slice) -> float:
         """Return the p-value of Hotelling's test that all these coefficients are zero."""
-        (covariance, freedom, __), values = self._uncertainty, self.fit.coefficients[terms]
-        if (left := freedom - len(values) + 1) < 1:
+        (covariance, freedom), values = self.uncertainty[:2], self.fit.coefficients[terms]
+        if (left := freedom if self.uncertainty.is_pooled else freedom - len(values) + 1) < 1:
             raise NotEstimable(_("There are too few clusters or periods to test that many terms together."))
         wald = values @ np.linalg.pinv(covariance[terms, terms]) @ values
         return float(stats.f.sf(wald * left / (freedom * len(values)), len(values), left))
@@ -96,10 +98,20 @@ class Regression:
     def poisson_interval(self) -> dict[str, float]:
         """Return the last tested term's interval by the model's own errors, or nothing if those are the ones used."""
         last = self.design.tested.stop - 1
-        if self._uncertainty.covariance is self.fit.covariance or self.test.is_joint:
+        if self.uncertainty.covariance is self.fit.covariance or self.test.is_joint:
             return {}
-        reach = stats.norm.ppf(0.975) * np.sqrt(self.fit.covariance[last, last]) / self._scale[last]
+        reach = stats.norm.ppf(0.975) * np.sqrt(self.fit.covariance[last, last]) / self.scale[last]
         return {"poisson_low": self.point / np.exp(reach), "poisson_high": self.point * np.exp(reach)}
+
+    def misfit(self) -> dict[str, float]:
+        """Return how many times a mixed model's own error the robust one is, if it is clearly the larger."""
+        with warnings.catch_warnings(action="ignore"):
+            robust = robust_if_wider(self.fit, self._scaled, self.rows, self.test) if self.test.levels else None
+        return {"error_ratio": np.sqrt(variance_ratio(robust, self.fit, self.design))} if robust else {}
+
+    def shares_shocks(self) -> bool:
+        with warnings.catch_warnings(action="ignore"):
+            return shares_shocks(self.fit, self._scaled, self.rows, self.test)
 
     def strata(self) -> dict[str, Effect]:
         unit = self._unit
@@ -150,3 +162,15 @@ class Regression:
                 with suppress(NotEstimable):
                     found[name] = self.effect(self._unit[at] - design.means * is_the_intercept)
         return found
+
+
+def stepping_down(
+    fit: Callable[[Specification], Regression], test: Specification
+) -> tuple[Regression, tuple[str, ...]]:
+    """Return the first model that can be fitted, from the test's own downwards, and a sentence for each step."""
+    try:
+        return fit(test), ()
+    except FitFailed as failure:
+        simpler, step = simpler_than(test, failure)
+    model, steps = stepping_down(fit, simpler)
+    return model, (step, *steps)

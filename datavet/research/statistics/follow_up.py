@@ -1,8 +1,26 @@
 """What repeated measures show beside the estimate: the slopes within and between subjects, and who dropped out."""
 
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 
-from datavet.research.statistics.effects import Effect
+import numpy as np
+import pandas as pd
+
+from datavet.research.statistics.design import (
+    FEWEST_CLUSTERS,
+    Array,
+    NotEstimable,
+    Specification,
+    as_labels,
+    as_numbers,
+    outcome_values,
+)
+from datavet.research.statistics.effects import Effect, Regression, stepping_down
+
+MEAN = "__mean_of_the_subject"
+SLOPES_DIFFER_BY = 0.25
+"""In a large table any two slopes differ significantly. It matters if they differ by this share of the steeper."""
+MOST_VISITS_AS_LABELS = 20
 
 
 @dataclass(frozen=True)
@@ -22,3 +40,62 @@ class Dropout:
     difference: Effect | None = None
     """The last outcome of those who then left, less that of those who stayed, at the same time."""
     depends_on_outcome: bool | None = None
+
+
+def slopes_of(rows: pd.DataFrame, test: Specification) -> Slopes | None:
+    """Return the two slopes by Mundlak's method, which adds each subject's mean exposure to the mixed model."""
+    if not (test.levels and test.exposure) or test.is_joint or test.by:
+        return None
+    cells = rows[test.exposure]
+    exposure = pd.Series(as_numbers(as_labels(cells) == test.contrast[0] if test.contrast else cells), rows.index)
+    means = exposure.groupby(rows[test.levels[0]]).transform("mean")
+    if not 1e-6 < means.var() / exposure.var() < 1 - 1e-6:
+        return None
+    with suppress(NotEstimable):
+        rows, test = rows.assign(**{MEAN: means}), replace(test, adjust_for=(*test.adjust_for, MEAN))
+        model = stepping_down(lambda simpler: Regression(rows, simpler), test)[0]
+        if MEAN in model.design.names:
+            own, gap = np.eye(len(model.coefficients))[[0, model.design.names.index(MEAN)]]
+            steeper = max(abs(own @ model.coefficients), abs((own + gap) @ model.coefficients))
+            p, is_large = model.effect(gap).p, abs(gap @ model.coefficients) > SLOPES_DIFFER_BY * steeper
+            return Slopes(model.effect(own), model.effect(own + gap), p, bool(p < 0.05 and is_large))
+    return None
+
+
+def dropout_of(table: pd.DataFrame, test: Specification) -> Dropout | None:
+    """Return how many subjects stopped early, and whether their outcomes until then differed from the others'.
+
+    The follow-up ends where the longest tenth of the subjects' rows do, on the calendar or since a subject's first.
+    """
+    if not (test.subject and test.visit) or test.duration or test.frequency:
+        return None
+    table = table.dropna(subset=[test.subject, test.visit])
+    subjects, times = pd.factorize(table[test.subject])[0], as_numbers(table[test.visit])
+    visits = pd.DataFrame({"subject": subjects, "time": times, "outcome": _outcomes(table, test)})
+    visits = visits.groupby(["subject", "time"], as_index=False).mean()
+    own = visits.groupby("subject")["time"]
+    if own.ngroups < FEWEST_CLUSTERS or len(visits) == own.ngroups:
+        return None
+    visits["since"], margin = visits["time"] - own.transform("min"), own.diff().median() / 2
+    ends = visits.groupby("subject")[["time", "since"]].max().quantile(0.9, interpolation="higher") - margin
+    seen = visits.dropna()
+    early = seen[(seen[["time", "since"]] < ends).all(axis=1)]
+    is_last = ~seen["subject"].duplicated(keep="last")
+    early = early.assign(leaves=is_last[early.index].astype(int))
+    found = Dropout(own.ngroups, int(early["leaves"].sum()) + own.ngroups - seen["subject"].nunique())
+    clock = "time" if visits["time"].nunique() <= visits["since"].nunique() else "since"
+    labels = (clock,) if early[clock].nunique() <= MOST_VISITS_AS_LABELS else ()
+    comparison = Specification("outcome", "leaves", "gaussian", None, ("1", "0"), (clock,), labels=labels)
+    with suppress(NotEstimable):
+        difference = Regression(early, replace(comparison, cluster="subject")).tested()
+        return replace(found, difference=difference, depends_on_outcome=difference.p < 0.05)
+    return found
+
+
+def _outcomes(table: pd.DataFrame, test: Specification) -> Array:
+    """Return the outcome on the scale on which it is modelled, or for counts as a rate."""
+    values = np.where(table[test.outcome].isna(), np.nan, outcome_values(table, test))
+    with np.errstate(all="ignore"):
+        values = values / as_numbers(table[test.offset]) if test.offset else values
+        values = np.log(values) if test.family == "lognormal" else values
+    return np.where(np.isfinite(values), values, np.nan)

@@ -41,6 +41,8 @@ class Design:
     intercept: int
     weights: Array
     redundant: list[str]
+    columns: list[tuple[str, ...]]
+    """Those from which each term is made."""
 
 
 def spline_terms(values: Array, at: Array) -> list[Array]:
@@ -56,7 +58,7 @@ def spline_terms(values: Array, at: Array) -> list[Array]:
 
 def build_design(rows: pd.DataFrame, test: Specification) -> Design:
     """Return the outcome and the design matrix, without redundant terms. Raises `NotEstimable` if none will do."""
-    _check_values(rows, test)
+    check_values(rows, test)
     y, weights, exposure = _response(rows, test), case_weights(rows, test), _exposure_terms(rows, test)
     modifier = _terms(rows, test.by, test.by_levels or None, len(rows)) if test.by else []
     modifier = modifier if test.by_levels else list(map(_centred, modifier))
@@ -70,7 +72,7 @@ def build_design(rows: pd.DataFrame, test: Specification) -> Design:
         levels = tuple(sorted(set(as_labels(rows[name])))) if name in test.labels else None
         others += _terms(rows, name, levels, len(rows) * len(others))
     leading = [*exposure, *products]
-    independent = _linearly_independent(
+    independent = linearly_independent(
         [included.values for included in (others[0], *map(_centred, [*others[1:], *leading]))]
     )
     if not all(independent[len(others) :]):
@@ -83,7 +85,9 @@ def build_design(rows: pd.DataFrame, test: Specification) -> Design:
     means = np.average(x, axis=0, weights=weights) * (np.arange(len(terms)) != len(leading))
     tested = slice(len(exposure), len(leading)) if products else slice(0, max(1, len(exposure)))
     redundant = [name for name in test.adjust_for if name not in {kept_term.column for kept_term in kept}]
-    return Design(y, x - means, [term.name for term in terms], means, tested, len(leading), weights, redundant)
+    columns = [(term.column,) if term.column else () for term in terms]
+    columns[len(exposure) : len(leading)] = [(str(test.exposure), str(test.by)) for __ in products]
+    return Design(y, x - means, [term.name for term in terms], means, tested, len(leading), weights, redundant, columns)
 
 
 def _collinearity(test: Specification, within_the_modifier: bool) -> str:
@@ -94,7 +98,7 @@ def _collinearity(test: Specification, within_the_modifier: bool) -> str:
     return _("{cause}, so its own association cannot be told apart.", cause=cause)
 
 
-def _check_values(rows: pd.DataFrame, test: Specification) -> None:
+def check_values(rows: pd.DataFrame, test: Specification) -> None:
     counts = [test.outcome] if test.family == "poisson" and test.event is None else []
     for name in filter(None, (*counts, test.duration, test.offset, test.weights, test.frequency)):
         if (rows[name] < 0).any():
@@ -173,7 +177,7 @@ def _centred(term: Term) -> Term:
     return term._replace(values=term.values - term.values.mean() if np.ptp(term.values) else np.zeros(len(term.values)))
 
 
-def _linearly_independent(columns: list[Array]) -> list[bool]:
+def linearly_independent(columns: list[Array]) -> list[bool]:
     """Return, for each column, whether it is linearly independent of those before it."""
     basis, count, found = np.empty((len(columns), len(columns[0]))), 0, []
     for column in columns:

@@ -1,7 +1,8 @@
 """Fit each family of model to a design whose terms are scaled alike."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -20,6 +21,18 @@ from datavet.text.translation import _
 MOST_ORDINAL_TERMS = 100
 
 
+class Uncertainty(NamedTuple):
+    covariance: Array
+    freedom: float
+    """The degrees of freedom of the tested terms."""
+    freedom_of: Callable[[Array], float] | None = None
+    """Those of any weighted sum of the coefficients, where they differ."""
+    is_pooled: bool = False
+    """Whether one variance underlies all the tested terms, so that their joint test is a plain F-test."""
+    widened_by: str | None = None
+    """The column whose rows vary more than a mixed model allows, if these errors are therefore not the model's."""
+
+
 @dataclass(frozen=True)
 class Fit:
     coefficients: Array
@@ -31,11 +44,13 @@ class Fit:
     influence: Array | None = None
     """How far each row moves each coefficient, for a model to which those formulas apply only roughly."""
     checks: dict[str, float] = field(default_factory=dict)
+    uncertainty: Uncertainty | None = None
+    """A mixed model's own."""
 
 
 def fit_model(design: Design, rows: pd.DataFrame, test: Specification) -> Fit:
     """Return the fit. Raises `NotEstimable` if a tested coefficient has no finite estimate."""
-    if test.family in ("gaussian", "lognormal"):
+    if test.is_linear:
         return _least_squares(design, rows, test)
     fit = {"cox": _cox, "ordinal": _ordinal}.get(test.family, _generalised)(design, rows, test)
     is_exact = test.family == "binomial" and np.allclose(fit.residuals / np.sqrt(design.weights), 0, atol=0.01)

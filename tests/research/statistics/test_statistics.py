@@ -77,7 +77,7 @@ def panel(seed):
 
 def test_a_panel_in_time_has_no_more_evidence_about_a_trait_than_it_has_subjects():
     results = [result_of(panel(seed), "y", "trait", time="year") for seed in range(30)]
-    assert "clustered by firm" in results[0].planned.method
+    assert "random intercept for each firm" in results[0].planned.method
     assert sum(result.verdict == "supported" for result in results) <= 3
 
 
