@@ -1,23 +1,30 @@
-"""The answering tools' coverage, the benchmark flow's overhead, and the context map's memory. No real model is used.
+"""The answering tools' coverage, the first request's size, and the time and memory of mapping. No real model is used.
 
-    uv run python benchmarks/answering.py coverage QA_DIR | throughput | context
+    uv run python benchmarks/answering.py coverage QA_DIR | like_files | throughput | context
 
 `coverage` replays `tool_scripts.yaml`. It shows that the tools reach each gold answer, and says nothing of accuracy.
+A request's size is that of its messages and its tools, as JSON.
 """
 
 import json
 import os
+import random
+import re
 import sqlite3
 import subprocess
 import sys
 import tempfile
 import time
 from contextlib import closing
+from datetime import date, timedelta
 from pathlib import Path
 
+import duckdb
 import yaml
 from speed import DATAVET, run, table
 
+from datavet.answering.context.opening import open_catalog, open_sources
+from datavet.answering.syntax_trees import common_tables, walk
 from tests.support.scripted import ScriptedModel, call
 
 SCRIPTS = Path(__file__).resolve().with_name("tool_scripts.yaml")
@@ -37,26 +44,102 @@ def write_task(name: str, question: str) -> Path:
     return context
 
 
+def size_of(request: dict) -> int:
+    return len(json.dumps([request["messages"], request["tools"]], ensure_ascii=False))
+
+
+def unnamed_tables(steps: list[dict], briefing: str) -> list[str]:
+    """Return the input tables that the steps query and the first message does not name."""
+    arguments = [given for step in steps for given in step.values()]
+    used, made = set(), {given.get("name") for given in arguments}
+    for given in arguments:
+        used |= set(re.findall(r'tables\["(\w+)"\]', given.get("code", "")))
+        if "sql" in given:
+            tree = json.loads(duckdb.execute("SELECT json_serialize_sql(?::VARCHAR)", [given["sql"]]).fetchall()[0][0])
+            used |= {node["table_name"] for node in walk(tree) if node.get("type") == "BASE_TABLE"}
+            made |= {entry["key"] for entry in common_tables(tree)}
+    named = " ".join(re.findall(r'(?m)^Table (?:"[^"]+"|\S+)|also a table: .*', briefing))
+    return sorted(name for name in used - made if not re.search(rf'[ "]{re.escape(name)}(?:[ ",]|$)', named))
+
+
+def statements_in(message: str, patterns: dict) -> list[dict]:
+    """Return what a model would record of a passage."""
+    given = {label: json.loads(value) for label, __, value in (line.partition(": ") for line in message.split("\n"))}
+    columns, statements = given["Columns"], []
+    for record in re.finditer(patterns["element_set" if "epoch" in columns else "record"], given["Passage"]):
+        values = record.groupdict()
+        for name in columns.keys() - values.keys():
+            forms = (re.search(form.format(meaning=columns[name]), record[0]) for form in patterns["column"])
+            if found := next(filter(None, forms), None):
+                values[name] = found[1]
+        statements.append({"quote": record[0], "values": values})
+    return statements
+
+
 def coverage(model: ScriptedModel, folder: Path) -> None:
-    scripts = {
-        json.loads((folder / "input" / name / "task.json").read_bytes())["question"]: steps
-        for name, steps in yaml.safe_load(SCRIPTS.read_text())["tasks"].items()
-    }
+    content, scripts, first_requests = yaml.safe_load(SCRIPTS.read_text()), {}, {}
+    for task in folder.glob("input/*/task.json"):
+        steps = content["tasks"][task.parent.name]
+        steps = [steps] if isinstance(steps, str) else steps
+        calls = [{"answer": {"sql": step}} if isinstance(step, str) else step for step in steps]
+        scripts[json.loads(task.read_bytes())["question"]] = (task.parent.name, calls)
 
     def reply(request: dict) -> dict:
-        steps = scripts[request["messages"][1]["content"].rpartition("# Question\n")[2]]
-        steps = [steps] if isinstance(steps, str) else steps
-        step = steps[min(step_of(request), len(steps) - 1)]
-        [(name, arguments)] = ({"answer": {"sql": step}} if isinstance(step, str) else step).items()
+        message = request["messages"][1]["content"]
+        if "record_statements" in model.tool_names(request):
+            return call("record_statements", statements=statements_in(message, content["patterns"]))
+        task_id, steps = scripts[message.rpartition("# Question\n")[2]]
+        first_requests.setdefault(task_id, (size_of(request), unnamed_tables(steps, message)))
+        [(name, arguments)] = steps[min(step_of(request), len(steps) - 1)].items()
         return call(name, **arguments)
 
     model.otherwise = reply
-    subprocess.run(bench(folder, "run", "--workers", "2"), check=True)
-    for scored in json.loads(Path("run/scores.json").read_bytes())["tasks"]:
+    strictly = ["--scorer", "table", "--configs", folder / "configs"] if (folder / "configs").is_dir() else []
+    subprocess.run(bench(folder, "run", "--workers", "2", *strictly), check=True)
+    scores = json.loads(Path("run/scores.json").read_bytes())["tasks"]
+    for scored in scores:
         steps = json.loads(Path("run", scored["task_id"], "trace.json").read_bytes())["steps"]
         refusals = [step["observation"]["error"] for step in steps if not step["ok"]]
         if scored["score"] < 1 or refusals:
             print(scored["task_id"], scored["explanation"], *refusals[:1])
+    print(f"Gold reached in {sum(scored['score'] == 1 for scored in scores)} of {len(scripts)} tasks")
+    sizes = sorted((size, task_id) for task_id, (size, __) in first_requests.items())
+    print(f"First request: median {sizes[len(sizes) // 2][0]:,} characters, largest {sizes[-1][0]:,} ({sizes[-1][1]})")
+    print("Tables that it does not name:", {task: names for task, (__, names) in first_requests.items() if names})
+
+
+def write_like_files(count: int) -> Path:
+    """Return a folder of daily sales, with 40 rows in each file."""
+    (folder := Path(f"like_{count}", "sales")).mkdir(parents=True)
+    draw = random.Random(count)
+    for number in range(count):
+        day = date(2020, 1, 1) + timedelta(number)
+        rows = (
+            f"{40 * number + at},{day:%d/%m/%Y},{draw.choice(['Ely', 'Rye', 'Wem'])},{draw.randint(1, 9)},"
+            f"{draw.uniform(1, 900):.2f}\n"
+            for at in range(40)
+        )
+        (folder / f"sales_{day}.csv").write_text("order_id,day,shop,units,amount\n" + "".join(rows))
+    return folder
+
+
+def like_files(model: ScriptedModel) -> None:
+    step = {"answer": {"sql": 'SELECT (SELECT sum(amount) FROM "sales_2020-03-14") / sum(amount) FROM sales'}}
+    model.otherwise = call("answer", **step["answer"])
+    question = "What share of all takings came on 2020-03-14?"
+    run([DATAVET, "ask", question, write_like_files(120), "--model", "scripted"])
+    request = model.requests[0]
+    unnamed = unnamed_tables([step], request["messages"][1]["content"])
+    print(f"120 files: a first request of {size_of(request):,} characters. Tables that it does not name: {unnamed}")
+    open_catalog(open_sources([write_like_files(10)]))
+    costs = []
+    for count in (200, 2_000):
+        folder = write_like_files(count)
+        started = time.perf_counter(), time.process_time()
+        [family] = open_catalog(open_sources([folder])).tables
+        costs.append((time.perf_counter() - started[0], time.process_time() - started[1]))
+        print(f"{len(family.members):,} files, {family.rows:,} rows: {costs[-1][0]:.1f} s, {costs[-1][1]:.1f} s of CPU")
+    print(f"Ratio: {costs[1][0] / costs[0][0]:.1f}, and {costs[1][1] / costs[0][1]:.1f} by CPU; goal 12")
 
 
 def throughput(model: ScriptedModel, tasks: int = 200, calls: int = 5, workers: int = 8) -> None:
@@ -103,7 +186,7 @@ def context(model: ScriptedModel) -> None:
 
 
 if __name__ == "__main__":
-    part = {function.__name__: function for function in (coverage, throughput, context)}[sys.argv[1]]
+    part = {function.__name__: function for function in (coverage, like_files, throughput, context)}[sys.argv[1]]
     folders = [Path(argument).resolve() for argument in sys.argv[2:]]
     with tempfile.TemporaryDirectory() as scratch, ScriptedModel() as server:
         os.chdir(scratch)

@@ -193,9 +193,9 @@ def _lined_up(header: str | None, body: Sequence[str]) -> Alignment | None:
     runs, names = _occupied(body), _uncommented(header or "")
     rows = body[:MOST_TRIED]
     counts = (len(names.split()), len(PHRASE.findall(names)))
-    spans = _under_names(runs, names, rows) if names else _without_names(runs, rows)
-    if len(runs) in counts and len(spans) not in counts:
-        spans = runs
+    unnamed = _without_names(runs, rows)
+    likeliest = _under_names(runs, names, rows) if names else unnamed
+    spans = next((spans for spans in (likeliest, unnamed, runs) if names and len(spans) in counts), likeliest)
     if len(spans) < 2 or not any("  " in line.strip() or line.startswith(" ") for line in (names, *rows)):
         return None
     placed = list(filter(None, map(Alignment(len(spans), spans).placed, rows)))

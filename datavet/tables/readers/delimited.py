@@ -82,7 +82,7 @@ def _alignment(sample: str, syntax: Syntax, suffix: str) -> Alignment | None:
         return None
     if suffix in (".csv", ".tsv") and syntax.separator in SEPARATORS and syntax.separator in sample.partition("\n")[0]:
         return None
-    found = alignment_of(sample)
+    found = alignment_of(sample.replace("\0", ""))
     if not found or (syntax.separator in RARE_SEPARATORS and not found.spans):
         return None
     return found if found.header or suffix not in (".csv", ".tsv") else None
