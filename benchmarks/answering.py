@@ -25,7 +25,10 @@ from speed import DATAVET, run, table
 
 from datavet.answering.context.opening import open_catalog, open_sources
 from datavet.answering.syntax_trees import common_tables, walk
-from tests.support.scripted import ScriptedModel, call
+
+# One of the benchmarks' dependencies installs a package named tests.
+sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
+from support.scripted import ScriptedModel, call
 
 SCRIPTS = Path(__file__).resolve().with_name("tool_scripts.yaml")
 

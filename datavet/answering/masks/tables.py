@@ -80,10 +80,10 @@ def _kinds(table: TableInfo, samples: dict[Place, list[str]]) -> Iterator[tuple[
     own = {place: samples[place] for place in places if place in samples}
     of_people = any(suspected_kind(place[1], values) for place, values in own.items())
     of_people = of_people or any(suggests(name, "pay", "birth") for __, name in own)
-    labels = {re.sub("[0-9]+", "", label) for part in (table, *table.members) for label in (part.name, part.title)}
-    subjects = ["person"] if of_people else [table.name, *sorted(labels - {"", table.name})]
+    labels = (re.sub("[0-9]+", "", f"{part.name} {part.title}") for part in (table, *table.members))
+    subject = "person" if of_people else " ".join(dict.fromkeys(labels))
     for place, values in own.items():
-        if kind := next(filter(None, (suspected_kind(place[1], values, subject) for subject in subjects)), None):
+        if kind := suspected_kind(place[1], values, subject):
             yield place, kind
 
 

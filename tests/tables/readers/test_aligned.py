@@ -11,7 +11,7 @@ STATIONS = {"station": ["Ely", "New York", "São Paulo"], "rain mm": [12.5, None
     "text",
     [
         "station    rain mm  temp\nEly           12.5    -3\nNew York              14\nSão Paulo   1087.2    27\n",
-        "station  rain mm  temp\0\nEly             12.5    -3\nNew York                14\nSão Paulo     1087.2    27\n",
+        "station  rain mm  temp\0\nEly           12.5    -3\nNew York              14\nSão Paulo   1087.2    27\n",
         "  station rain mm temp\n      Ely    12.5   -3\n New York           14\nSão Paulo  1087.2   27\n",
         "Rain in 2024\n\nstation    rain mm  temp  \r\n---------  -------  ----\r\nEly        12.5     -3  \r\n"
         "New York            14\r\nSão Paulo  1087.2   27\r\n\r\nSource: the office, May 2024\r\n",

@@ -1,18 +1,22 @@
 """Reading the text in pictures, with the program Tesseract."""
 
-import io
+import csv
 import os
+import re
 import shutil
 import subprocess
 from collections.abc import Iterable
 from functools import partial
 from itertools import islice
+from pathlib import Path
+from statistics import fmean
 from typing import TYPE_CHECKING
 
 from datavet.db.names import word_set
 from datavet.errors import InputError
 from datavet.records import Record
 from datavet.settings import settings
+from datavet.storage.scratch import scratch_folder
 from datavet.system.threads import in_threads
 from datavet.text.formatting import listed, numeral
 from datavet.text.translation import _
@@ -27,6 +31,9 @@ PAGE_SECONDS = 120
 PAGES_AT_ONCE = 4
 SMALL_PIXELS = 1_500
 """A picture that is no larger, such as a screenshot, has letters too small for Tesseract."""
+ACROSS_THE_PAGE, TURNED_UPRIGHT = "6", "1"
+"""Tesseract's modes. The first keeps a table's row on one line, and the second finds which way is up."""
+SURE_FROM, LEGIBLE_FROM = 70, 50
 
 
 def installed_languages() -> list[str]:
@@ -95,22 +102,29 @@ class Ocr:
 
 
 def _text_in(page: "Image", languages: str) -> str:
-    picture = io.BytesIO()
+    """Return a page's text, or nothing if Tesseract only guesses at it, as in a photograph."""
     if max(page.size) <= SMALL_PIXELS:
         page = page.resize((2 * page.width, 2 * page.height))
-    page.save(picture, "PNG", compress_level=1)
-    # Mode 6 reads straight across the page, which keeps a table's row on one line.
-    command = ["tesseract", "stdin", "stdout", "-l", languages, "--psm", "6", "-c", "preserve_interword_spaces=1"]
+    with scratch_folder() as folder:
+        page.save(folder / "page.png", compress_level=1)
+        confidence, text = _run(folder, languages, ACROSS_THE_PAGE)
+        if text and confidence < SURE_FROM:
+            confidence, text = max((confidence, text), _run(folder, languages, TURNED_UPRIGHT))
+    return re.sub("   +", "  ", text) if confidence >= LEGIBLE_FROM else ""
+
+
+def _run(folder: Path, languages: str, mode: str) -> tuple[float, str]:
+    """Return Tesseract's mean confidence in the letters of `page.png`, and its text."""
+    switches = ("preserve_interword_spaces", "tessedit_create_txt", "tessedit_create_tsv")
+    command = ["tesseract", "page.png", "read", "-l", languages, "--psm", mode]
+    command += [argument for switch in switches for argument in ("-c", f"{switch}=1")]
+    environment = os.environ | {"OMP_THREAD_LIMIT": "1"}
     try:
-        done = subprocess.run(
-            command,
-            input=picture.getvalue(),
-            capture_output=True,
-            check=True,
-            timeout=PAGE_SECONDS,
-            env=os.environ | {"OMP_THREAD_LIMIT": "1"},
-        )
+        subprocess.run(command, cwd=folder, env=environment, capture_output=True, check=True, timeout=PAGE_SECONDS)
     except (OSError, subprocess.SubprocessError) as error:
         said = getattr(error, "stderr", None) or b""
         raise InputError(_("Tesseract failed: {error}", error=said.decode(errors="replace").strip() or error)) from None
-    return done.stdout.decode(errors="replace").strip()
+    with (folder / "read.tsv").open(encoding="utf-8", newline="") as file:
+        words = csv.DictReader(file, delimiter="\t", quoting=csv.QUOTE_NONE, restval="")
+        confidences = [float(word["conf"]) for word in words for __ in word["text"].strip()]
+    return fmean(confidences or [0]), (folder / "read.txt").read_text(encoding="utf-8").strip()
