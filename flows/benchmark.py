@@ -92,6 +92,7 @@ def benchmark(
     max_cost: MaxCost = None,
     fresh: Fresh = False,
     unmask: Unmask = None,
+    votes: Annotated[int, Field(description="Attempts at each task. The result that most agree on counts.", ge=1)] = 1,
 ) -> BenchmarkRun:
     """Answer every question of a dataset afresh, and score the answers where there is gold."""
     with run_context(model, max_cost, fresh) as run, ExitStack() as held:
@@ -122,6 +123,7 @@ def benchmark(
             temperature=temperature,
             task_timeout=task_timeout,
             unmask=team.unmask,
+            votes=votes,
             scope=uuid.uuid4().hex,
         )
         runner = task_runner(dask, MOST_WORKERS)
@@ -137,7 +139,7 @@ def benchmark(
         for warning in (warnings := warnings_of(team.agents)):
             warn(warning)
         limited = limit_the_load(workers, create=bool(dask))
-        shared = SharedState(team, plan.scope, task_timeout, folder.absolute())
+        shared = SharedState(team, plan.scope, task_timeout, folder.absolute(), plan.votes)
         shares = None if run.meter.max_cost is None else Shares(run.meter.max_cost, progress.spent)
         with runner:
             _run_unfinished(progress, questions, shared, shares, workers, runner, limited)

@@ -106,3 +106,26 @@ def _in_terms_of(inner: Node, tree: Any) -> Any:
         return {**outputs.get(name.lower(), {**reference, "column_names": [name]}), "alias": reference["alias"]}
 
     return rewritten(tree, source)
+
+
+def literal_conditions(root: Node) -> Iterator[tuple[str, Node, bool]]:
+    """Yield each test of a bare column for one typed value: its name, the test, and whether the query negates it.
+
+    The test is the positive one, and does not name the column's table.
+    """
+    for node in walk(root):
+        kind, name = node.get("type"), node.get("function_name")
+        tests: list[Node] = []
+        if kind in ("COMPARE_EQUAL", "COMPARE_NOTEQUAL"):
+            tests = [{**node, "type": "COMPARE_EQUAL"}]
+        elif kind in ("COMPARE_IN", "COMPARE_NOT_IN"):
+            tested, *values = node["children"]
+            tests = [{**node, "type": "COMPARE_IN", "children": [tested, value]} for value in values]
+        elif name in ("~~", "!~~"):
+            tests = [{**node, "function_name": "~~", "qualified_name": {"path": ["~~"]}}]
+        for test in tests:
+            parts = [part for part in walk(list(test.values())) if "class" in part]
+            if sorted(part["class"] for part in parts) == ["COLUMN_REF", "CONSTANT"]:
+                column = next(part for part in parts if part["class"] == "COLUMN_REF")["column_names"][-1]
+                bare = rewritten(test, lambda reference: {**reference, "column_names": reference["column_names"][-1:]})
+                yield column, bare, "NOT" in str(kind) or name == "!~~"

@@ -8,8 +8,19 @@ from itertools import compress, product
 from typing import Any
 
 from datavet.agents.tools.workspace import Workspace
-from datavet.answering.syntax_trees import Node, common_tables, flattened, is_grouped, modifier, walk, without_schemas
-from datavet.db.sql import literal
+from datavet.answering.context.repair_records import RAW
+from datavet.answering.in_place.workspace import CatalogWorkspace
+from datavet.answering.syntax_trees import (
+    Node,
+    common_tables,
+    flattened,
+    is_grouped,
+    literal_conditions,
+    modifier,
+    walk,
+    without_schemas,
+)
+from datavet.db.sql import literal, quoted
 from datavet.errors import Refusal
 from datavet.records import Scalar
 from datavet.text.translation import _
@@ -115,8 +126,8 @@ class QueryVerifier:
         return not node["group_expressions"] and (all if is_grouped(node) else any)(aggregates)
 
     def doubts(self) -> list[str]:
-        """Return a message for each cut-off tie, and for each join that repeats rows."""
-        found = []
+        """Return a message for each cut-off tie, each join that repeats rows, and each filter on a repaired value."""
+        found = list(self._repaired_spellings())
         for node in self._selects[:20]:
             # A subquery's repeated rows may be dropped further out, but its inflated sums stay wrong.
             reaches_the_answer = self._is_aggregated(node) or any(
@@ -131,6 +142,36 @@ class QueryVerifier:
                 with suppress(Refusal):
                     found.append(check())
         return [doubt for doubt in dict.fromkeys(found) if doubt]
+
+    def _repaired_spellings(self) -> Iterator[str]:
+        """Yield a message for each condition that asks a repaired column for a value that only its file has."""
+        tables = self._workspace.repaired if isinstance(self._workspace, CatalogWorkspace) else {}
+        read = dict.fromkeys(
+            node["table_name"]
+            for node in walk(self._root)
+            if node.get("type") == "BASE_TABLE" and node["schema_name"].lower() != RAW
+        )
+        for table in (table for table in read if table.lower() in tables):
+            for column, condition, is_negated in literal_conditions(self._root):
+                # Leaving a code for "missing" out is harmless, since no condition holds for a null.
+                kinds = tables[table.lower()].get(column.lower(), set()) - (
+                    {"disguised_missing"} if is_negated else set()
+                )
+                with suppress(Refusal):
+                    if (
+                        kinds
+                        and self._holds(condition, f"{RAW}.{quoted(table)}")
+                        and not self._holds(condition, quoted(table))
+                    ):
+                        yield _(
+                            "A condition on {column} asks for a value that only raw.{table} has, since it was "
+                            "repaired. Use the repaired value, or that table.",
+                            column=column,
+                            table=table,
+                        )
+
+    def _holds(self, condition: Node, table: str) -> bool:
+        return bool(self._run_variant(self._parse(f"SELECT 1 FROM {table} LIMIT 1"), where_clause=condition))
 
     def _check_ties(self, node: Node) -> str | None:
         """Return a message if LIMIT cuts off rows that tie with the last one kept."""

@@ -28,6 +28,12 @@ def run(
     dataset_dir: Annotated[Path, Argument(metavar="DATASET_DIR", help="The folder of task_<id> folders.")],
     limit: Limit = None,
     repeats: Annotated[int, Option(metavar="N", min=1, help="How often to run each task.")] = 1,
+    votes: Annotated[
+        int,
+        Option(
+            metavar="N", min=1, help="Make this many attempts at each task, and take the result that most agree on."
+        ),
+    ] = 1,
     resume: Resume = None,
     task: Annotated[list[str] | None, Option(metavar="ID", help="Run only this task. May be repeated.")] = None,
     out: Annotated[Path | None, Option(metavar="DIR", help="By default, a new folder in artifacts/runs/.")] = None,
@@ -42,7 +48,14 @@ def run(
     verbose: Verbose = False,
 ) -> None:
     """Answer every question of a dataset, and score the answers where there is gold."""
-    chosen = {"limit": limit, "repeats": repeats, "workers": workers, "task_timeout": task_timeout, "fresh": fresh}
+    chosen = {
+        "limit": limit,
+        "repeats": repeats,
+        "votes": votes,
+        "workers": workers,
+        "task_timeout": task_timeout,
+        "fresh": fresh,
+    }
     run_benchmark(
         dataset_dir, task, resume, out, model, max_cost, max_steps=max_steps, dask=dask, unmask=unmask, **chosen
     )
@@ -125,7 +138,8 @@ def score(
         print_json(scores.model_dump())
     else:
         for task in scores.tasks:
-            results.print(inert(f"{task.task_id:<12}{task.score:.2f}  {task.explanation if task.score < 1 else ''}"))
+            explanation = task.explanation if task.score < 1 or task.by_rounding else ""
+            results.print(inert(f"{task.task_id:<12}{task.score:.2f}  {explanation}"))
         results.print(f"\n{scores}")
     try:
         say(f"Report: {save_scores(run_dir, scores).report}")

@@ -11,8 +11,10 @@ from datavet.agents.llm.costs import Meter
 from datavet.agents.runner import Supervision
 from datavet.answering.agents.analyst import analyse
 from datavet.answering.agents.team import load_team
-from datavet.answering.context.opening import open_catalog
+from datavet.answering.context.opening import open_catalog, open_sources
 from datavet.answering.context.sources import gather
+from datavet.answering.effects import repair_effects
+from datavet.answering.masks.view import plain_view
 from tests.support.scripted import call
 
 TOTAL = call("answer", sql="SELECT sum(amount) AS total FROM sales")
@@ -71,3 +73,30 @@ def pdf_with(*pages):
         objects += [f"<</Type/Page{page}>>", f"<</Length {len(drawn)}>>stream\n{drawn}\nendstream"]
     body = "".join(f"{number} 0 obj\n{content}\nendobj\n" for number, content in enumerate(objects, 1))
     return f"%PDF-1.4\n{body}trailer\n<</Root 1 0 R>>\n%%EOF".encode()
+
+
+class Opened:
+    """Sources and their catalog, on which queries run with no model."""
+
+    def __init__(self, *given, **options):
+        self.sources = open_sources(given, **options)
+        self.context = open_catalog(self.sources)
+        self.view, self.agent = plain_view(self.sources, self.context), load_team("ollama:none", Meter()).analyst
+        self.repairs = {
+            (table.name, repair.wide_key): repair.taken for table in self.context.tables for repair in table.repairs
+        }
+
+    def rows(self, sql):
+        with self.view.workspace(self.agent) as workspace:
+            return workspace.query(sql, 10_000).rows
+
+    def effects(self, sql):
+        def compute(workspace):
+            return workspace.query(sql, 10_000)
+
+        with self.view.workspace(self.agent) as workspace:
+            return repair_effects(self.view, self.agent, sql, compute(workspace), compute)
+
+    def asked(self, question="How much?", unmask=()):
+        team = load_team("scripted", Meter(), unmask=unmask)
+        return analyse(question, self.sources, self.context, team, Supervision(Meter()))

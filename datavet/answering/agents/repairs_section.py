@@ -10,8 +10,8 @@ from datavet.text.formatting import shortened
 
 MOST_CHARS = 260
 ABOUT_REPAIRS = (
-    "A table's name gives it with the repairs marked DONE, so don't repeat them; raw.NAME is as the file has it. "
-    "OPEN faults are unproven and still in the table. The user is told how each would change your answer."
+    "A table's name gives it with the repairs marked DONE, so don't repeat them. raw.NAME is as the file has it: use "
+    "that to quote a cell as stored. OPEN faults are unproven, and still in the table. The user is told their effect."
 )
 
 

@@ -73,8 +73,9 @@ def create_views(db: Database, catalog: str, tables: Sequence[TableInfo]) -> Non
 
 def _stand_in_view(db: Database, schema: str, name: str, like: str) -> str:
     """Return the SQL for a view with the columns of `like`, against which queries bind, and which cannot be read."""
-    columns = ", ".join(f"NULL::{kind} AS {quoted(column)}" for column, kind in column_types(db, like).items())
     failure = f"error({literal(STAYS_ON_THE_SERVER.format(name=name))})"
+    # With null in a column, DuckDB would find that no row meets a condition on it, and never reach the error.
+    columns = ", ".join(f"{failure}::{kind} AS {quoted(column)}" for column, kind in column_types(db, like).items())
     return f"CREATE VIEW {schema}.{quoted(name)} AS SELECT {columns} WHERE {failure} IS NULL"
 
 

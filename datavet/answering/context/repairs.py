@@ -7,7 +7,7 @@ from datavet.answering.context.repair_records import Repair
 from datavet.db.database import Database
 from datavet.db.frame import TYPES_BY_SQL, Frame, frame_of
 from datavet.db.names import LINE, RESERVED
-from datavet.db.sql import quoted
+from datavet.db.sql import contains, quoted
 from datavet.errors import Refusal
 from datavet.readiness.findings import Finding
 from datavet.readiness.proven import faults_of, stays_in_its_column
@@ -17,6 +17,7 @@ from datavet.text.formatting import examples
 from datavet.text.translation import _
 from datavet.values.conventions import Conventions
 
+ISO_START = "^[0-9]{4}-[0-9]{2}|^[0-9]{2}:[0-9]{2}:[0-9]{2}$"
 AS_EXAMINED = {"DECIMAL": "DOUBLE", "TIMESTAMP WITH TIME ZONE": "TIMESTAMP"}
 
 
@@ -71,9 +72,9 @@ def _bears_on_answers(finding: Finding, frame: Frame) -> bool:
     if any(step.effect == "adds" for step in steps):
         return finding.kind == "mixed_units"
     if finding.column and any(isinstance(step, ParseDates) for step in steps):
-        # A database's ISO dates sort and compare as they are, and its queries treat them as text.
+        # A database's ISO dates and times sort and compare as they are, and its queries treat them as text.
         cell = frame.columns[finding.column]
-        return cell.type != "text" or frame.count(f"NOT regexp_matches({cell}, '^[0-9]{{4}}-[0-9]{{2}}')", cell) > 0
+        return cell.type != "text" or frame.count(f"NOT {contains(str(cell), ISO_START)}", cell) > 0
     return bool(steps) or finding.severity != "low"
 
 

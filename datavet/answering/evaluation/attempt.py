@@ -14,14 +14,16 @@ from datavet.agents.transcript import Transcript
 from datavet.answering.agents.analyst import Answered, analyse
 from datavet.answering.agents.team import Team
 from datavet.answering.context.context_map import ContextMap
-from datavet.answering.context.sources import Sources, gather
+from datavet.answering.context.opening import open_sources
+from datavet.answering.context.sources import Sources
 from datavet.answering.evaluation.dataset import Question
 from datavet.answering.evaluation.layout import read_json_or_empty
 from datavet.answering.evaluation.shares import Share
 from datavet.answering.trace import prediction_csv, trace_content
+from datavet.answering.votes import voted
 from datavet.errors import DatavetError, cause_of
 from datavet.records import Record
-from datavet.storage.files import replacing, write_json
+from datavet.storage.files import read_json, replacing, write_json
 from datavet.system.timeouts import waited_for
 
 UNFINISHED = "The run ended before this task did."
@@ -60,13 +62,14 @@ def saved_result(folder: Path) -> AttemptResult:
 class SharedState:
     """What the attempts of one run share. A copy that is sent to a Dask worker gets a `stop` of its own."""
 
-    def __init__(self, team: Team, scope: str, timeout: float, folder: Path) -> None:
-        self.team, self.scope, self.folder = team, scope, folder
-        self.timeout = timeout if timeout > 0 else math.inf
+    def __init__(self, team: Team, scope: str, timeout: float, folder: Path, votes: int = 1) -> None:
+        self.team, self.scope, self.folder, self.votes = team, scope, folder, votes
+        self.vote_timeout = timeout if timeout > 0 else math.inf
+        self.timeout = self.vote_timeout * votes
         self.stop = threading.Event()
 
-    def __reduce__(self) -> tuple[type["SharedState"], tuple[Team, str, float, Path]]:
-        return SharedState, (self.team, self.scope, self.timeout, self.folder)
+    def __reduce__(self) -> tuple[type["SharedState"], tuple[Team, str, float, Path, int]]:
+        return SharedState, (self.team, self.scope, self.vote_timeout, self.folder, self.votes)
 
 
 class Attempt:
@@ -130,13 +133,22 @@ class Attempt:
         return self._end(self._latest, f"{reason}.", finished=True)
 
     def _answer(self, mapped: Callable[[Sources], ContextMap]) -> Answered:
-        sources = gather([self.question.context])
+        sources = open_sources([self.question.context])
         scope = f"{self.shared.scope}/{self.question.task_id}/{self.repeat}"
         supervision = Supervision(self._meter, attempt_scope=scope, steps_folder=self.folder / STEPS)
-        deadline = self._started + self.shared.timeout
-        return analyse(
-            self.question.text, sources, mapped(sources), self.shared.team, supervision, self._save_step, deadline
-        )
+        context, team, last_moment = mapped(sources), self.shared.team, self._started + self.shared.timeout
+
+        def vote(own: Supervision) -> Answered:
+            """An attempt that goes on after a stop, or with a larger share, does not pay for its votes again."""
+            if (kept := own.step_file("answer")).is_file():
+                return Answered.model_validate(read_json(kept))
+            deadline = min(last_moment, time.monotonic() + self.shared.vote_timeout)
+            answered = analyse(self.question.text, sources, context, team, own, self._save_step, deadline)
+            if self.shared.votes > 1:
+                write_json(kept, answered.model_dump(mode="json"), private=True)
+            return answered
+
+        return voted(vote, self.shared.votes, supervision, ends_the_vote=lambda __: False)
 
     def _save_step(self, transcript: Transcript | None) -> None:
         """Write the trace so far. Raises if the attempt was given up, which ends the agent's thread."""

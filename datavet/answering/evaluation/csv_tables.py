@@ -32,6 +32,8 @@ class CsvTable(NamedTuple):
 class Score(NamedTuple):
     value: float
     explanation: str
+    by_rounding: bool = False
+    """Whether some column matches only because the scorer rounds."""
 
 
 def read_table(path: Path) -> CsvTable:

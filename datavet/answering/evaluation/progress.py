@@ -29,6 +29,7 @@ class BenchmarkPlan(Record):
     temperature: float | None
     task_timeout: float
     unmask: tuple[str, ...] = ()
+    votes: int = 1
     scope: str
     """A random id that keeps this run's agent checkpoints apart from those of other runs."""
 

@@ -83,7 +83,7 @@ def _task_report(run: Path, gold: Path, score: TaskScore) -> TaskReport:
     folder = task_folder(run, score.task_id, 1 + score.repeats.index(min(score.repeats)))
     tables = (
         [_table(folder / "prediction.csv"), _table(gold / score.task_id / "gold.csv")]
-        if score.score < 1
+        if score.score < 1 or score.by_rounding
         else [None] * 2
     )
     return TaskReport(score, _trace(folder / "trace.json") | {"answer": None}, *tables)

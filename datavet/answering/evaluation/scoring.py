@@ -13,7 +13,7 @@ from datavet.answering.evaluation.layout import read_json_or_empty, repeats_in, 
 from datavet.answering.evaluation.statistics import interval_of_mean
 from datavet.errors import InputError
 from datavet.records import Record
-from datavet.text.formatting import counted
+from datavet.text.formatting import counted, listed
 
 Scorer = Literal["columns", "table"]
 
@@ -25,6 +25,8 @@ class TaskScore(Record):
     explanation: str
     """Why the worst repeat got its score."""
     repeats: tuple[float, ...]
+    by_rounding: bool = False
+    """Whether in some repeat a column matches only because the scorer rounds."""
 
 
 class Scores(Record):
@@ -38,7 +40,9 @@ class Scores(Record):
     def __str__(self) -> str:
         rule = f"scorer {self.scorer}" + ("" if self.penalty is None else f", λ = {self.penalty:g}")
         interval = f"95% interval {self.ci[0]:.3f} to {self.ci[1]:.3f}"
-        return f"Mean {self.mean:.3f} ({interval}) over {counted(len(self.tasks), 'task')}; {rule}."
+        mean = f"Mean {self.mean:.3f} ({interval}) over {counted(len(self.tasks), 'task')}; {rule}."
+        rounded = [task.task_id for task in self.tasks if task.by_rounding]
+        return f"{mean} A match holds only by rounding in {listed(rounded)}." if rounded else mean
 
 
 def score_run(
@@ -58,8 +62,12 @@ def score_run(
             except Unscorable as reason:
                 scores.append(Score(0, str(reason)))
         values = tuple(score.value for score in scores)
+        worst = min(scores, key=lambda score: (score.value, not score.by_rounding))
+        rounded = any(score.by_rounding for score in scores)
         tasks.append(
-            TaskScore(task_id=task_id, score=fmean(values), explanation=min(scores).explanation, repeats=values)
+            TaskScore(
+                task_id=task_id, score=fmean(values), explanation=worst.explanation, repeats=values, by_rounding=rounded
+            )
         )
     means = [task.score for task in tasks]
     return Scores(

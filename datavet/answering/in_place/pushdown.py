@@ -10,6 +10,7 @@ import psycopg
 import sqlglot
 from sqlglot import exp
 from sqlglot.errors import SqlglotError
+from sqlglot.optimizer.annotate_types import annotate_types
 from sqlglot.optimizer.normalize_identifiers import normalize_identifiers
 from sqlglot.optimizer.pushdown_projections import pushdown_projections
 from sqlglot.optimizer.qualify import qualify
@@ -30,6 +31,7 @@ FETCHED_FOR_ONE_QUERY = 10
 """A query may fetch this many times the rows of the largest table that is copied."""
 LOST_CONNECTION = ("08", "57")
 """The classes of PostgreSQL's errors that are no fault of the query."""
+NOT_UNDERSTOOD = "This query cannot be divided between the server and DuckDB. Write it in plainer SQL."
 TOO_MANY_ROWS = (
     "{name} is large, and the server cannot compute this part of the query: {why}. That would fetch over {most:,} "
     "rows. Filter or aggregate {name} in a subquery of its own, with plain SQL, and use the rest outside it."
@@ -54,10 +56,11 @@ class Pushdown:
                 tree = self._parsed(sql)
                 if tree is None:
                     return self._catalog.query(sql, most_rows, self._seconds)
-                names = [name for name, __ in self._shape(sql)]
-                local = self._localised(tree, most_rows + 1).sql("duckdb")
+                shape, local = self._shape(sql), self._localised(tree, most_rows + 1).sql("duckdb")
+                if [kind for __, kind in self._shape(local)] != [kind for __, kind in shape]:
+                    raise Refusal(NOT_UNDERSTOOD)
             found = self._catalog.query(local, most_rows, self._deadline - time.monotonic())
-            return Rows(names, found.rows, found.truncated)
+            return Rows([name for name, __ in shape], found.rows, found.truncated)
         finally:
             for table in self._fetched:
                 self._catalog.connection.execute(f"DROP TABLE IF EXISTS {table}")
@@ -88,7 +91,10 @@ class Pushdown:
                     columns = self._shape(f"FROM {quoted(space)}.{name}" if table.db else f"FROM {name}")
                     schema.setdefault(space, {})[name] = {quoted(column): kind for column, kind in columns}
             known = {space: tables for space, tables in schema.items() if tables}
-            return pushdown_projections(qualify(tree, dialect="duckdb", schema=known, validate_qualify_columns=False))
+            tree = qualify(tree, dialect="duckdb", schema=known, validate_qualify_columns=False)
+            if not _reads_unnamed_columns(tree):
+                tree = pushdown_projections(tree)
+            return annotate_types(tree, schema=known, dialect="duckdb")
         except SqlglotError:
             return None
 
@@ -154,7 +160,7 @@ class Pushdown:
         names = dict.fromkeys(column.name for column in columns if column.table in (alias, ""))
         known = {name.lower() for name in served.columns}
         wanted = [exp.column(name, alias, quoted=True) for name in names if name.lower() in known]
-        if not select or select.is_star or table.args.get("pivots") or select.find(exp.Columns, exp.TableColumn):
+        if not select or select.is_star or _reads_unnamed_columns(select):
             wanted = [
                 exp.column(name, alias, quoted=True) for name, __ in self._shape(f"FROM {_bare(table).sql('duckdb')}")
             ]
@@ -184,6 +190,12 @@ class Pushdown:
                 with suppress(Untranslatable):
                     for_postgres(plain.where(condition.copy()), self._served)
                     yield condition.copy()
+
+
+def _reads_unnamed_columns(tree: exp.Expr) -> bool:
+    """Whether a column may matter although nothing names it."""
+    by_all = (group for group in tree.find_all(exp.Group) if group.args.get("all") and group.parent is not tree)
+    return bool(tree.find(exp.Pivot, exp.Columns, exp.TableColumn, exp.PositionalColumn) or next(by_all, None))
 
 
 def _bare(table: exp.Table) -> exp.Table:

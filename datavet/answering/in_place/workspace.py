@@ -1,10 +1,12 @@
 """The analyst's workspace, whose queries also reach the tables that stay on a server."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
+from functools import cached_property
 from pathlib import Path
 
 from datavet.agents.agent import Agent
 from datavet.agents.tools.workspace import Workspace
+from datavet.answering.context.context_map import TableInfo
 from datavet.answering.context.repair_records import RAW
 from datavet.answering.in_place.served import Name, ServedTable
 from datavet.db.read_only import Rows
@@ -20,11 +22,24 @@ class CatalogWorkspace(Workspace):
         catalog: Path,
         files: Mapping[str, Path],
         deadline: float,
+        tables: Sequence[TableInfo],
         served: Mapping[Name, ServedTable],
         screen: Callable[[Rows], Rows],
     ) -> None:
         super().__init__(agent, lambda _: catalog, files, deadline)
-        self.served, self._screen = dict(served), screen
+        self._tables, self.served, self._screen = tables, dict(served), screen
+
+    @cached_property
+    def repaired(self) -> dict[str, dict[str, set[str]]]:
+        """The kinds of the repairs that each table's columns have had, by their names in lower case."""
+        found = {}
+        for table in (table for table in self._tables if table.raw):
+            kinds: dict[str, set[str]] = {}
+            for repair in table.repairs:
+                if repair.taken and repair.column:
+                    kinds.setdefault(repair.column.lower(), set()).add(repair.kind)
+            found |= dict.fromkeys(map(str.lower, table.names), kinds)
+        return found
 
     def query(self, sql: str, most_rows: int) -> Rows:
         text = sql.lower().replace('""', '"')

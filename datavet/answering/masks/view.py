@@ -60,7 +60,7 @@ class View:
     ) -> CatalogWorkspace:
         """Return a new workspace on this view's tables, and on its files or on these."""
         files = self.files if files is None else files
-        return CatalogWorkspace(agent, self.catalog, files, deadline, self.served, self.screen)
+        return CatalogWorkspace(agent, self.catalog, files, deadline, self.context_map.tables, self.served, self.screen)
 
     def unmasked(self, real: "View") -> "View":
         """Return the real view with this one's types, so that a query that was written for this one runs there."""

@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 from datavet.answering.evaluation.columns_scorer import score_columns
 from datavet.answering.evaluation.comparison import compare
 from datavet.answering.evaluation.csv_tables import CsvTable, read_table
+from datavet.answering.evaluation.report import save_scores
 from datavet.answering.evaluation.scoring import score_run
 from datavet.answering.evaluation.statistics import interval_of_mean, paired_p
 from datavet.answering.evaluation.table_scorer import TaskRules, gold_values, score_table
@@ -142,3 +143,15 @@ def test_a_long_cell_is_read_without_touching_the_limit_that_threads_share(tmp_p
     (tmp_path / "gold.csv").write_text("text\n" + "x" * 200_000)
     monkeypatch.delattr(csv, "field_size_limit")
     assert read_table(tmp_path / "gold.csv").rows == [["x" * 200_000]]
+
+
+@pytest.mark.parametrize(
+    ("predicted", "wanted", "is_marked"),
+    [("0", "0.004", True), ("12.35", "12.3456", True), ("0.33333333", "0.333333333333", False), ("5.0", "5", False)],
+)
+def test_a_match_that_holds_only_by_rounding_is_marked(predicted, wanted, is_marked):
+    run = folder_of({"task_1/prediction.csv": f"x,y\n{predicted},a\n,b\n"}, "run")
+    scores = score_run(run, folder_of({"task_1/gold.csv": f"y,share\nb,\na,{wanted}\n"}, "gold"))
+    assert (scores.mean, scores.tasks[0].by_rounding) == (1, is_marked)
+    assert ("by rounding in task_1" in str(scores)) == is_marked
+    assert (f"only by rounding: {predicted} for {wanted}." in save_scores(run, scores).report.read_text()) == is_marked
