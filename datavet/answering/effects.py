@@ -78,8 +78,7 @@ def _use_of(table: TableInfo, code: str) -> _Use:
 
 
 def _is_read(repair: Repair, code: str) -> bool:
-    columns = {repair.column, *(name for step in repair.steps for name in step.inputs())}
-    return any(column is None or _names(code, column) for column in columns)
+    return repair.column is None or any(_names(code, column) for column in repair.columns)
 
 
 def repair_effects(

@@ -151,8 +151,8 @@ def _in_cells(context: AnalystToolContext, tables: list[TableInfo], query: str) 
     """Return each table's best cells, and the tables that were too large to search. The smallest come first."""
     hits, unsearched, cells_left = [], [], MAX_SEARCHED_CELLS
     for table in sorted(tables, key=lambda table: table.rows * len(table.columns)):
-        cells_left -= table.rows * len(table.columns)
-        if cells_left < 0 and tables[1:]:
+        cells_left -= 0 if table.in_place else table.rows * len(table.columns)
+        if table.in_place or (cells_left < 0 and tables[1:]):
             unsearched.append(table.name)
         elif sql := search.cells_query(table, query):
             for column, cell, rows in context.workspace.query(sql, search.CELLS_OF_A_TABLE).rows:

@@ -141,7 +141,7 @@ class _ContextMapBuilder:
         for origin, name in added.names.items():
             self._record(db, describe_table(db, name, file, ()).model_copy(update={"origin": origin}))
         self.constraints += added.renamed(snapshot.constraints if snapshot else added.constraints)
-        self.unread |= {f"{file} (view {view})": why for view, why in added.unread.items()}
+        self.unread |= {f"{file} ({part})": why for part, why in added.unread.items()}
 
 
 def _json_structure(path: Path) -> str | None:

@@ -59,6 +59,10 @@ class TableInfo(Record):
     """The catalog's schema that has its rows, or its sample."""
 
     @property
+    def repaired_columns(self) -> set[str]:
+        return {name for repair in self.repairs if repair.taken for name in repair.columns}
+
+    @property
     def source(self) -> str:
         return f"{self.stored_in}.{quoted(self.name)}"
 

@@ -42,6 +42,11 @@ class Repair(Record):
         return self.key.partition(":")[0]
 
     @property
+    def columns(self) -> set[str]:
+        """Those that it reads or changes. It has none if it is about whole rows."""
+        return {*filter(None, [self.column]), *(name for step in self.steps for name in step.inputs())}
+
+    @property
     def wide_key(self) -> str:
         return f"{self.kind}:{self.column}" if self.column else self.kind
 

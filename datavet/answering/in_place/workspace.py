@@ -11,6 +11,7 @@ from datavet.answering.context.repair_records import RAW
 from datavet.answering.in_place.served import Name, ServedTable
 from datavet.db.read_only import Rows
 from datavet.errors import InputError
+from datavet.text.translation import _
 
 
 class CatalogWorkspace(Workspace):
@@ -26,7 +27,7 @@ class CatalogWorkspace(Workspace):
         served: Mapping[Name, ServedTable],
         screen: Callable[[Rows], Rows],
     ) -> None:
-        super().__init__(agent, lambda _: catalog, files, deadline)
+        super().__init__(agent, lambda __: catalog, files, deadline)
         self._tables, self.served, self._screen = tables, dict(served), screen
 
     @cached_property
@@ -48,7 +49,9 @@ class CatalogWorkspace(Workspace):
         try:
             from datavet.answering.in_place.pushdown import Pushdown
         except ImportError:
-            raise InputError("Querying PostgreSQL in place needs more: pip install 'datavet[postgres]'.") from None
+            raise InputError(
+                _("Querying PostgreSQL in place needs sqlglot: pip install 'datavet[postgres]'.")
+            ) from None
         return self._screen(Pushdown(self.catalog, self.served, self.query_seconds).run(sql, most_rows))
 
     def raw_query(self, sql: str, most_rows: int) -> Rows:

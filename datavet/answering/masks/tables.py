@@ -116,7 +116,7 @@ def table_masks(
     A column that is personal in a table's repaired or its raw form is masked in both.
     """
     pairs = [(table, table.raw) for table in tables if table.raw]
-    given, tables = tables, [*tables, *(raw for __, raw in pairs)]
+    given, tables = tables, [*tables, *(_repaired_part(table, raw) for table, raw in pairs)]
     columns = {
         (table.source, column.name): (table, column)
         for table in tables
@@ -162,14 +162,31 @@ def table_masks(
         if (header := stand_ins.in_text(column.name)) != column.name:
             masks[table.source].headers[column.name] = header
     for table, raw in pairs:
-        masks[table.source].raw = masks[raw.source]
+        masks[table.source].raw = _completed(masks[raw.source], masks[table.source], table.repaired_columns)
     return {table.name: masks[table.source] for table in given}
+
+
+def _repaired_part(table: TableInfo, raw: TableInfo) -> TableInfo:
+    """Return the raw table's columns whose values differ from the repaired one's."""
+    return raw.model_copy(update={"columns": tuple(one for one in raw.columns if one.name in table.repaired_columns)})
+
+
+def _completed(part: TableMask, whole: TableMask, own: Collection[str]) -> TableMask:
+    """Return the mask of a raw table, which has the repaired one's in all but its `own` columns."""
+    return TableMask(
+        cells={name: cells for name, cells in whole.cells.items() if name not in own} | part.cells,
+        years=[*(name for name in whole.years if name not in own), *part.years],
+        headers=whole.headers,
+        kinds=whole.kinds | part.kinds,
+        searched=whole.searched.difference(own) | part.searched,
+        with_codes=whole.with_codes.difference(own) | part.with_codes,
+    )
 
 
 def _share_kinds(kinds: dict[Place, PersonalKind], pairs: Sequence[tuple[TableInfo, TableInfo]]) -> None:
     for table, raw in pairs:
-        for column in table.columns:
-            places = [(table.source, column.name), (raw.source, column.name)]
+        for name in sorted(table.repaired_columns):
+            places = [(table.source, name), (raw.source, name)]
             if kind := next(filter(None, map(kinds.get, places)), None):
                 kinds.update(dict.fromkeys(places, kind))
 

@@ -207,9 +207,8 @@ class _ViewBuilder:
     def _repair(self, repair: Repair, mask: TableMask) -> Repair:
         """Return a repair's wording, or only its kind if it concerns masked cells. Its steps hold cells too."""
         column = repair.column and mask.headers.get(repair.column, repair.column)
-        touched = {repair.column, *(name for step in repair.steps for name in step.inputs())}
         shown = Repair(key=repair.kind, column=column, taken=repair.taken, evidence="")
-        if not touched.isdisjoint(mask.columns):
+        if not repair.columns.isdisjoint(mask.columns):
             return shown
         texts = {part: self.stand_ins.in_text(getattr(repair, part)) for part in ("evidence", "action", "examples")}
         return shown.model_copy(update=texts)

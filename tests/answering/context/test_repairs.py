@@ -31,6 +31,7 @@ def test_a_careless_model_gets_the_right_means_and_the_kits_tools_show_the_file(
     answered = clinic.asked("What are the mean age and weight at each clinic?")
     assert answered.answer.rows == [pytest.approx(row) for row in true_means(TRUE)]
     assert not answered.answer.doubts
+    assert {effect.key for effect in answered.answer.repairs} == {"disguised_missing:age", "mixed_units:weight"}
     in_sql, as_read, __ = observations(answered)
     assert '[999,"12.0 kg"]' in in_sql
     assert ",999," in as_read
