@@ -15,14 +15,18 @@ BARE_SELECT = {"type", "cte_map", "select_list", "from_table", "aggregate_handli
 BEYOND_A_ROW = ("SUBQUERY", "WINDOW", "STAR", "POSITIONAL_REFERENCE", "PARAMETER")
 
 
+def offline_connection() -> duckdb.DuckDBPyConnection:
+    config: dict[str, Any] = {**OFFLINE, **NO_IO_THREADS, "threads": 1, "enable_external_access": False}
+    return duckdb.connect(config=config)
+
+
 @cache
 def names_in(condition: str) -> tuple[str, ...]:
     """Return the names that the condition takes for columns. Raises `InputError` if it is no such expression."""
-    config: dict[str, Any] = {**OFFLINE, **NO_IO_THREADS, "threads": 1, "enable_external_access": False}
-    with duckdb.connect(config=config) as connection:
+    with offline_connection() as connection:
         query = "SELECT json_serialize_sql(?::VARCHAR, skip_empty := true, skip_null := true)"
         [(tree,)] = connection.execute(query, [f"SELECT {condition}"]).fetchall()
-        nodes = list(_nodes(_expression(json.loads(tree))))
+        nodes = list(nodes_of(_expression(json.loads(tree))))
         if any(node.get("class") in BEYOND_A_ROW for node in nodes):
             raise InputError(_("A condition sees only the cells of one row, so it holds no query, window or `*`."))
         negated = [node["children"][0] for node in nodes if node.get("type") == "OPERATOR_NOT"]
@@ -43,11 +47,18 @@ def _expression(tree: dict[str, Any]) -> Any:
     if tree["error"] and tree.get("error_type") == "parser":
         reason = str(tree["error_message"]).splitlines()[0]
         raise InputError(_("It is no SQL condition: {reason}. Write one such as `shipped >= ordered`.", reason=reason))
+    if not (expression := only_expression(tree)):
+        raise InputError(_("A condition is one expression, such as `shipped >= ordered`, with nothing after it."))
+    return expression
+
+
+def only_expression(tree: dict[str, Any]) -> Any:
+    """Return the expression of a serialized `SELECT` that holds nothing else, or None."""
     match tree.get("statements"):
         case [{"node": {"select_list": [expression], "from_table": {"type": "EMPTY"}} as select}]:
             if select.keys() <= BARE_SELECT and "alias" not in expression:
                 return expression
-    raise InputError(_("A condition is one expression, such as `shipped >= ordered`, with nothing after it."))
+    return None
 
 
 def _compares_with_null(node: dict[str, Any], is_negated: bool) -> bool:
@@ -59,9 +70,9 @@ def _compares_with_null(node: dict[str, Any], is_negated: bool) -> bool:
     return any(side.get("literal") == {"kind": "NULL_LITERAL"} for side in sides)
 
 
-def _nodes(tree: Any) -> Iterator[dict[str, Any]]:
+def nodes_of(tree: Any) -> Iterator[dict[str, Any]]:
     if isinstance(tree, dict):
         yield tree
     if isinstance(tree, dict | list):
         for branch in tree.values() if isinstance(tree, dict) else tree:
-            yield from _nodes(branch)
+            yield from nodes_of(branch)

@@ -6,7 +6,8 @@ from datavet.meaning.series.cadence import Cadence
 from datavet.readiness.choices.records import Choices
 from datavet.readiness.context_plan import ContextPlan
 from datavet.readiness.findings import RULES, Finding
-from datavet.readiness.policy import Opinion
+from datavet.readiness.opinion import Opinion
+from datavet.recipes.user_rules import UserRules
 from datavet.records import Record
 from datavet.reports.traces import Trace
 from datavet.skipped_parts import SkippedCheck
@@ -35,12 +36,18 @@ class Evaluation(AgentResult):
     lags: dict[str, int] = {}
     """The user's own columns that hold only earlier targets, each with the rows back to the latest that it uses."""
     context: ContextPlan | None = None
+    for_transformer: str | None = None
+    """The work that the evaluator leaves to the transformer. It is empty if it says that there is none."""
     choices: Choices = Choices()
     opinion: Opinion = Opinion()
     skipped_parts: tuple[str, ...] = ()
     skipped_checks: tuple[SkippedCheck, ...] = ()
     unused_choices: tuple[str, ...] = ()
     """Warnings of stated values and kinds that do not fit the table. They may quote cells."""
+
+    @property
+    def user_rules(self) -> UserRules:
+        return self.choices.rules_with(self.findings)
 
     @property
     def masked(self) -> set[str | None]:

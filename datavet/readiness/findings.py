@@ -10,6 +10,7 @@ from pydantic import field_validator
 
 from datavet.readiness.kinds import KINDS, Kind
 from datavet.recipes.steps import AnyStep
+from datavet.recipes.user_rules import Rule
 from datavet.records import Record, Scalar
 from datavet.text.fields import Text
 from datavet.text.formatting import listed, shown
@@ -27,6 +28,8 @@ NEW = "_new"
 MOST_LISTED_ROWS = 1_000
 PERSONAL_CELLS = "cells"
 """The suffix of the finding whose refusal lifts a column's mask."""
+TIMING = "timing"
+"""The suffix of a model's question on when a column is known, where it predicts the target only weakly."""
 
 
 class Stretch(Record):
@@ -104,6 +107,8 @@ class Finding(Record):
     """All the steps that it offered, where `steps` no longer holds them."""
     cells: tuple[tuple[str, str], ...] = ()
     """The cells that accepting covers: a wrong cell after its row's key, or a summary row's label after its role."""
+    proposed_rule: Rule | None = None
+    """Accepting it makes this one of the user's rules."""
 
     @field_validator("kind")
     @classmethod
@@ -200,6 +205,8 @@ class Finding(Record):
 
     @property
     def title(self) -> str:
+        if (self.kind, self.suffix) == ("strong_predictor", TIMING):
+            return _("Perhaps known only afterwards")
         return _("Sorted rows") if self.wide_key == "target_leakage" else _(self.traits.title)
 
     def title_in(self, columns: str | None) -> str:

@@ -5,9 +5,9 @@ from typing import Literal
 
 from datavet.text.translation import N_
 
-Loss = Literal["dropped", "nulled", "merged", "rescaled"]
+Loss = Literal["dropped", "nulled", "merged", "rescaled", "rewritten"]
 """A way in which a step can destroy data."""
-WRONG_CELLS: tuple[Loss, ...] = ("dropped", "nulled", "merged")
+WRONG_CELLS: tuple[Loss, ...] = ("dropped", "nulled", "merged", "rewritten")
 
 
 @dataclass(frozen=True)
@@ -237,6 +237,13 @@ _BY_HARM = (
         concern="cells",
         justifies=(*WRONG_CELLS, "rescaled"),
     ),
+    Kind(
+        "open_question",
+        N_("A question from the evaluator"),
+        "The evaluator has a doubt that fits no other kind, or that code could not act on.",
+        scope="either",
+        counts_cells=False,
+    ),
     Kind("class_imbalance", N_("Class imbalance"), "The target's classes are uneven."),
     Kind("missing_values", N_("Missing values"), "A column has gaps.", concern="encoding", is_routine=True),
     Kind(
@@ -286,6 +293,28 @@ _BY_HARM = (
         "A column refers to the key of a related table.",
         concern="features",
         is_routine=True,
+    ),
+    Kind(
+        "table_time",
+        N_("The time of a related table"),
+        "The evaluator named the column that dates a related table's rows.",
+        concern="features",
+        is_routine=True,
+    ),
+    Kind(
+        "derived_column",
+        N_("A column computed from others"),
+        "The evaluator added a column, such as a price per square metre.",
+        concern="features",
+        is_routine=True,
+    ),
+    Kind(
+        "proposed_rule",
+        N_("A rule for later files"),
+        "The evaluator proposes a rule that every row keeps, such as `shipped >= ordered`.",
+        concern="features",
+        is_routine=True,
+        counts_cells=False,
     ),
 )
 """At equal severity, findings are listed in this order."""

@@ -6,23 +6,12 @@ The user's word beats a model's, which beats a rule's.
 
 from collections.abc import Iterable, Sequence
 
-from datavet.meaning.corrections import Correction, Stated
+from datavet.meaning.corrections import Correction
 from datavet.meaning.records import LABEL_KINDS
 from datavet.readiness.choices.records import Choices
 from datavet.readiness.findings import USER, Finding
+from datavet.readiness.opinion import Opinion
 from datavet.recipes.steps import AnyStep
-from datavet.records import Record
-
-
-class Opinion(Record):
-    """What the evaluator agent said. The rules can run again with it."""
-
-    model: str = ""
-    confirmed: dict[str, str] = {}
-    """Reasons, by the finding's identity."""
-    dismissed: dict[str, str] = {}
-    corrections: dict[str, Stated] = {}
-    added: tuple[Finding, ...] = ()
 
 
 def steps_to_take(finding: Finding) -> tuple[AnyStep, ...]:
@@ -72,7 +61,8 @@ def decided(finding: Finding, who: str, accepted: bool) -> Finding:
     """The finding, accepted or refused by `who`. Only the user can have the file read in another way."""
     if not accepted:
         return finding.model_copy(update={"refused": True, "settled_by": who})
-    if not finding.steps and not (finding.fixed_on_reading and who == USER):
+    is_vouched_for = finding.is_in_effect and who != USER
+    if not (finding.steps or is_vouched_for or (finding.fixed_on_reading and who == USER)):
         return finding
     certainty = "proven" if finding.certainty == "proven" else "confirmed"
     return finding.model_copy(update={"certainty": certainty, "settled_by": who})

@@ -10,7 +10,8 @@ from datavet.db.sql import parquet_source
 from datavet.meaning.infer import Context
 from datavet.readiness.choices.records import NO_CHOICES
 from datavet.readiness.findings import Finding, with_own_keys
-from datavet.readiness.policy import Opinion, steps_to_take
+from datavet.readiness.opinion import Opinion
+from datavet.readiness.policy import steps_to_take
 from datavet.readiness.repeats import find_repeats
 from datavet.readiness.rules import catalog
 from datavet.readiness.rules.cells.magnitudes import unit_in_another_column

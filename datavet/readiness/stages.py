@@ -17,6 +17,7 @@ from datavet.readiness.evaluation import Evaluation
 from datavet.readiness.planning.plan import Plan, plan_by_rules
 from datavet.readiness.planning.preparation import PreparedTables, clean_csv, prepare, write_clean, write_features
 from datavet.readiness.related.linking import base_time, link_tables
+from datavet.readiness.related.records import OtherRows
 from datavet.readiness.related.repairing import repair_table
 from datavet.readiness.report.render import ReadinessReport, ReportContent, write_report
 from datavet.readiness.rules.engine import detect
@@ -46,9 +47,15 @@ class Stage(Generic[P, R]):
 
 
 def _evaluate(
-    table: Table, split: Split, detected: Evaluation, goal: str | None, agent: Agent | None, supervision: Supervision
+    table: Table,
+    split: Split,
+    detected: Evaluation,
+    goal: str | None,
+    agent: Agent | None,
+    supervision: Supervision,
+    others: OtherRows,
 ) -> Evaluation:
-    return evaluator.evaluate(table, split, detected, goal, agent, supervision) if agent else detected
+    return evaluator.evaluate(table, split, detected, goal, agent, supervision, others) if agent else detected
 
 
 def _choose_steps(

@@ -27,6 +27,7 @@ from datavet.readiness.choices.resolve import ResolvedChoices, check_feasible, c
 from datavet.readiness.context.stage import needs_context
 from datavet.readiness.evaluation import Evaluation
 from datavet.readiness.inputs import Inputs, choices_of, target_spec, with_chosen_names
+from datavet.readiness.opinion import OnRelated, Opinion
 from datavet.readiness.planning.carrying_over import carried_over
 from datavet.readiness.planning.plan import Plan
 from datavet.readiness.planning.preparation import CleanTable, PreparedTables
@@ -34,7 +35,7 @@ from datavet.readiness.planning.review import Draft
 from datavet.readiness.policy import twins_of
 from datavet.readiness.related.linking import time_spec
 from datavet.readiness.related.merging import with_related
-from datavet.readiness.related.records import Related
+from datavet.readiness.related.records import OtherRows, Related
 from datavet.readiness.related.repairing import TimeSpec
 from datavet.readiness.report.render import ReadinessReport
 from datavet.readiness.report.verdict import JudgedFinding, Verdict, judged_findings, reach_verdict
@@ -199,6 +200,10 @@ class Vetting:
     @cached_property
     def related(self) -> Related | None:
         """The related tables, each repaired, and the schema that joins them to the base table."""
+        is_judged = self.inputs.related and (self.team.evaluator or self.earlier)
+        return self._related(self.evaluation.opinion.related if is_judged else OnRelated())
+
+    def _related(self, opinion: OnRelated) -> Related | None:
         if not (given := self.inputs.related):
             return None
         choices, named = self.choices.choices, self.options.as_of or self.split.target.time
@@ -211,27 +216,38 @@ class Vetting:
                 table.text,
                 for_values(self.inputs.reading),
                 choices_for(name, table.text.cells, choices),
-                time_spec(name, table.text.cells.names, choices, time if is_a_number else None),
+                time_spec(name, table.text.cells.names, choices, time if is_a_number else None, opinion),
+                Opinion(model=opinion.model, **dict(rulings)) if (rulings := opinion.rulings.get(name)) else Opinion(),
             )
             for name, table in given.tables.items()
             if not match_name(name, choices.unused_tables)
         }
         return self.run_stage(
-            stages.LINK_TABLES, given.base, self.split, self.detected, spec, tables, given.constraints
+            stages.LINK_TABLES, given.base, self.split, self.detected, spec, tables, given.constraints, opinion
         )
 
     @cached_property
     def evaluation(self) -> Evaluation:
         """The findings of the rules and the evaluator, with their previews."""
-        earlier, agent = self.earlier.evaluation if self.earlier else None, self.team.evaluator
-        detected = with_related(self.detected, self.related, earlier) if self.related else self.detected
-        if not earlier:
-            detected = self.run_stage(
-                stages.EVALUATE, self.table, self.split, detected, self.options.goal, agent, self.supervision
-            )
-        if not needs_context(self.split.target, detected, self.related):
+        if self.earlier:
+            return self._with_other_rows(self.detected, self.earlier.evaluation)
+        found, agent = self._with_other_rows(self.detected, None), self.team.evaluator
+        others = OtherRows(related=self._related(OnRelated()), findings=found.findings[len(self.detected.findings) :])
+        judged = self.run_stage(
+            stages.EVALUATE, self.table, self.split, found, self.options.goal, agent, self.supervision, others
+        )
+        if judged.opinion.is_blank or not (others.related or needs_context(self.split.target, judged, None)):
+            return judged
+        detected = self.run_stage(stages.DETECT, self.table, self.split, self.choices.choices, judged)
+        return self._with_other_rows(detected, judged)
+
+    def _with_other_rows(self, detected: Evaluation, earlier: Evaluation | None) -> Evaluation:
+        """The base table's evaluation, with the related tables' findings and with its context."""
+        related = self._related(detected.opinion.related)
+        detected = with_related(detected, related, earlier) if related else detected
+        if not needs_context(self.split.target, detected, related):
             return detected
-        return self.run_stage(stages.CHOOSE_CONTEXT, self.table, self.split, detected, self.related, earlier)
+        return self.run_stage(stages.CHOOSE_CONTEXT, self.table, self.split, detected, related, earlier)
 
     @cached_property
     def plan(self) -> Plan:

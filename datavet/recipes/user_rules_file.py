@@ -3,7 +3,7 @@
 import json
 import re
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
@@ -152,12 +152,13 @@ def _renames(node: yaml.Node | None, path: Path) -> dict[str, str]:
     return content
 
 
-def user_rules_lines(user: UserRules) -> Iterator[str]:
-    """Yield the three sections of a choices file."""
+def user_rules_lines(user: UserRules, proposed: Iterable[Rule] = ()) -> Iterator[str]:
+    """Yield the three sections of a choices file. The `proposed` rules are commented out."""
     yield "# " + _("Your own rules. Each must hold in the clean table, now and in later files.")
     yield "#   - shipped >= ordered      - {unique: [id]}      - {rows: {min: 100}}      - {fresh: 35d}"
     yield "rules:"
     yield from (f"  - {_rule_text(rule)}" for rule in user.rules)
+    yield from (f"  #- {_rule_text(rule)}" for rule in proposed if rule not in user.rules)
     yield "# " + _("The keys of alarms that should not fail a later file.")
     yield "ignore:"
     yield from (f"  - {_text(key)}" for key in user.ignore)

@@ -19,7 +19,8 @@ from datavet.readiness.choices.file import choices_text
 from datavet.readiness.choices.records import Choices
 from datavet.readiness.findings import Finding
 from datavet.readiness.inputs import Inputs, typed_reading
-from datavet.readiness.policy import Opinion, settled
+from datavet.readiness.opinion import Opinion
+from datavet.readiness.policy import settled
 from datavet.readiness.related.inputs import Base, related_inputs
 from datavet.readiness.report.columns import ColumnSummary, column_summaries
 from datavet.readiness.report.verdict import JudgedFinding, Verdict, judged_findings

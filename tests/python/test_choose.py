@@ -8,6 +8,7 @@ import pytest
 
 import datavet
 from datavet.readiness.rules import examination
+from tests.support.readiness import HAND_OVER
 from tests.support.scripted import call
 from tests.support.tables import plain_table, saved
 
@@ -117,7 +118,7 @@ def test_a_decision_on_a_model_s_own_step_takes_effect_at_once(model):
     cap = call("apply_steps", steps=[{"op": "codes_to_null", "column": "floor", "above": 3}])
     drop = call("apply_steps", steps=[{"op": "drop_columns", "columns": ["x", "colour"]}])
     accept, finish = call("accept_suggestions"), call("finish", summary="Done.")
-    model.will(call("submit_evaluation", summary="Fine."), accept, cap, cap, drop, finish)
+    model.will(HAND_OVER, accept, cap, cap, drop, finish)
     result = datavet.vet(TABLE, target="y", model="scripted")
     assert (result.clean["floor"].max(), "x" in result.train) == (7, False)
     chosen = result.choose(accept="destructive_step:floor", refuse="destructive_step:x")
@@ -129,12 +130,7 @@ def test_a_decision_on_a_model_s_own_step_takes_effect_at_once(model):
 
 def test_a_model_is_not_asked_again_and_its_step_yields_to_a_later_choice(model):
     own = [{"op": "scale", "column": "x"}, {"op": "rescale", "column": "floor", "factor": 10}]
-    model.will(
-        call("submit_evaluation", summary="Fine."),
-        call("accept_suggestions"),
-        call("apply_steps", steps=own),
-        call("finish", summary="Done."),
-    )
+    model.will(HAND_OVER, call("accept_suggestions"), call("apply_steps", steps=own), call("finish", summary="Done."))
     result = datavet.vet(TABLE, target="y", model="scripted")
     chosen = result.choose(accept="duplicate_rows", choices=saved("columns: {floor: {kind: code}}", "choices.yaml"))
     assert (result.clean["floor"].max(), int(chosen.clean["floor"].max())) == (70, 7)

@@ -38,6 +38,7 @@ def settle_both_guesses(request):
     return call(
         "submit_evaluation",
         summary="Fine.",
+        for_transformer="Leave the colour out.",
         confirm=[{"id": number("job"), "reason": "Nobody works as that."}],
         dismiss=[{"id": number("site"), "reason": "It is the name of a site."}],
     )

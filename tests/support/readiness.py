@@ -1,5 +1,7 @@
 """What a readiness run writes, and the shortest replies that see its agents through."""
 
+import re
+
 from datavet.agents.llm.costs import Meter
 from datavet.agents.runner import Supervision
 from datavet.readiness.agents.evaluator import evaluate
@@ -21,7 +23,8 @@ OUTPUTS = {
     "report.html",
     "run.json",
 }
-AGENTS = (call("submit_evaluation", summary="Fine."), call("accept_suggestions"), call("finish", summary="Done."))
+HAND_OVER = call("submit_evaluation", summary="Fine.", for_transformer="Check the steps.")
+AGENTS = (HAND_OVER, call("accept_suggestions"), call("finish", summary="Done."))
 
 
 def evaluated(run, goal=None):
@@ -29,6 +32,12 @@ def evaluated(run, goal=None):
     return evaluate(run.table, run.split, run.evaluation, goal, agent, Supervision(Meter()))
 
 
-def planned(run):
+def planned(run, goal=None):
     agent = load_team("scripted", Meter()).transformer
-    return transform(run.split, run.evaluation, None, agent, Supervision(Meter()))
+    return transform(run.split, run.evaluation, goal, agent, Supervision(Meter()))
+
+
+def step_number(request, op, column):
+    """That of the first such step that the transformer has been shown."""
+    shown = "\n".join(message["content"] or "" for message in request["messages"])
+    return int(re.findall(rf'step (\d+) {op} "{column}"', shown)[0])

@@ -1,4 +1,6 @@
 tools:
+  - query
+on_demand:
   - state
   - preview
   - distribution
@@ -8,7 +10,6 @@ tools:
   - relation_to_target
   - list_findings
   - correct_meanings
-  - query
 skills:
   - leakage
   - units-and-missing-codes

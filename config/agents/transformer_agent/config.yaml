@@ -1,10 +1,12 @@
 tools:
-  - accept_suggestions
   - apply_steps
+  - explain_steps
+  - query
+on_demand:
+  - accept_suggestions
   - undo_step
   - show_table
   - show_steps
   - list_findings
-  - query
 skills:
   - units-and-missing-codes

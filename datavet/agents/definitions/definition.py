@@ -8,6 +8,7 @@ from pydantic import ConfigDict, PositiveInt
 from datavet.configuration import config_file, folder_names, read_markdown, read_yaml, validated
 from datavet.errors import InputError, suggestion
 from datavet.records import Record
+from datavet.settings import bundled
 from datavet.text.translation import _
 
 SHARED_RULES = "_shared/rules.md"
@@ -40,6 +41,8 @@ class Definition(Record):
     prompt: str
     """The preamble, the agent's own text and its rules."""
     grants: Grants
+    is_bundled: bool = True
+    """The user has neither changed its own text nor given it rules of its own."""
 
 
 def agent_names() -> list[str]:
@@ -95,7 +98,10 @@ def load_definition(name: str) -> Definition:
     own_rules = [grants.rules] if isinstance(grants.rules, str) else grants.rules
     preamble = [] if front_matter(name).use_complete_prompt else [_shared_text(PREAMBLE, grants_file)]
     rules = [_shared_text(rule_file, grants_file) for rule_file in dict.fromkeys([SHARED_RULES, *own_rules])]
-    return Definition(name=name, prompt="\n\n".join(filter(None, [*preamble, body, *rules])), grants=grants)
+    original = bundled("config") / "agents" / name / "AGENT.md"
+    is_bundled = original.is_file() and read_markdown(original)[1] == body and not own_rules
+    prompt = "\n\n".join(filter(None, [*preamble, body, *rules]))
+    return Definition(name=name, prompt=prompt, grants=grants, is_bundled=is_bundled)
 
 
 def _shared_text(relative: str, named_in: Path) -> str:

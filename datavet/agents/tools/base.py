@@ -45,6 +45,8 @@ class Tool:
     """Applied to what the model reads of a call: a result that is text, or a refusal."""
     on_demand: bool = field(default=False, compare=False)
     """Its schema is sent only once the agent has loaded it."""
+    hidden: tuple[str, ...] = ()
+    """Optional arguments that a job has no use for. The schema leaves them out."""
 
     @property
     def summary(self) -> str:
@@ -71,13 +73,14 @@ class Tool:
         if self.given_schema is not None:
             return self.given_schema
         full = self._arguments_model.model_json_schema()
+        full["properties"] = {name: schema for name, schema in full["properties"].items() if name not in self.hidden}
         return dict(_compact_schema(full, full.get("$defs", {})))
 
     def __call__(self, arguments: Mapping[str, Any]) -> Any:
         """Return the function's result, or refuse arguments that don't fit its signature."""
         if self.given_schema is not None:
             return self.function(**arguments)
-        valid = self.schema["properties"]
+        valid = [*self.schema["properties"], *self.hidden]
         if unknown := [name for name in arguments if name not in valid]:
             raise Refusal(f"{self.name} has no argument {unknown[0]!r}. {suggestion(unknown[0], valid)}")
         required = self.schema.get("required", ())

@@ -1,145 +1,277 @@
-"""Findings that the evaluator adds. It gives the reason; the evidence is computed here."""
+"""Findings that the evaluator adds. It gives the reason and any repair; the evidence is computed here."""
 
 from collections.abc import Sequence
-from typing import Literal
+from typing import Any
+
+import duckdb
 
 from datavet.db.column_stats import tally
 from datavet.db.column_view import ColumnView
+from datavet.db.expressions import parse_expression
+from datavet.db.frame import Frame, lineage
 from datavet.db.sql import literals
-from datavet.errors import Refusal
+from datavet.errors import Refusal, nearest
 from datavet.meaning.personal import masked
 from datavet.readiness.agents.inspection import EvaluatorToolContext
-from datavet.readiness.findings import USER, Finding, Severity
-from datavet.readiness.rules.leaks.one_column import is_strong
-from datavet.recipes.changes import measure
-from datavet.recipes.steps import AnyStep, CodesToNull, DropColumns, Encode, MergeSpellings, ParseDates, ParseNumbers
-from datavet.records import Record
+from datavet.readiness.agents.leaks import support_for
+from datavet.readiness.agents.losses import merged_cells
+from datavet.readiness.agents.questions import question, unconfirmed
+from datavet.readiness.agents.repairs import LEFT_OUT, check_holds, has_known_factors, step_of
+from datavet.readiness.agents.statements import Addition
+from datavet.readiness.choices.terms import merges_of
+from datavet.readiness.findings import RULES, TIMING, USER, Finding
+from datavet.readiness.kinds import KINDS
+from datavet.readiness.policy import leaves_column_out, objection
+from datavet.recipes.changes import loses_most, measure
+from datavet.recipes.steps import AnyStep, CodesToNull, ConvertUnits, MapValues
+from datavet.recipes.steps.values import new_name
 from datavet.text.formatting import counted
 from datavet.text.translation import _
 
 ABOUT_THE_TARGET = ("target_leakage", "strong_predictor")
-LEFT_OUT = ("target_leakage", "identifier_column", "personal_data", "constant_column")
 REWRITING = ("disguised_missing", "outliers", "inconsistent_categories")
 MOST_OUTLIERS, NEARLY_ALL, NEARLY_UNIQUE = 0.1, 0.95, 0.5
 MOST_REWRITTEN = 0.3
-"""The share of a column's values that a model may null or merge on its word alone."""
+"""The share of a column's values that a model may null, merge or recompute on its word alone."""
 FEW_LABELS = 20
 
 
-class Addition(Record):
-    kind: Literal[
-        "target_leakage",
-        "strong_predictor",
-        "identifier_column",
-        "personal_data",
-        "constant_column",
-        "high_cardinality",
-        "disguised_missing",
-        "outliers",
-        "inconsistent_categories",
-        "numeric_as_text",
-        "date_as_text",
-        "mixed_units",
-        "prompt_injection",
-    ]
-    column: str
-    severity: Severity = "medium"
-    reason: str
-    values: list[int | float | str] = []
-    null_below: float | None = None
-    null_above: float | None = None
+def added_finding(
+    context: EvaluatorToolContext, addition: Addition, frame: Frame, earlier: Sequence[Finding]
+) -> Finding:
+    """Return the finding, measured on `frame`. It is only an offer or a question where code cannot confirm it.
 
-
-def added_finding(context: EvaluatorToolContext, addition: Addition, earlier: Sequence[Finding]) -> Finding:
-    """Return the finding. It is only an offer if, with the `earlier` additions, it goes beyond what the values show."""
-    view = ColumnView(context.repaired, context.repaired.name(addition.column))
-    kind, name, counts = addition.kind, view.name, view.counts
-    if not addition.reason.strip():
-        raise Refusal(f"Give a reason for {kind} in {name!r}.")
-    if name == context.goal.target and kind != "prompt_injection":
-        raise Refusal(f"The split already rests on the target {name!r}. Voice any doubt about it in your summary.")
-    if contradiction := _contradiction(context, view, kind):
-        raise Refusal(f"{name!r} does not bear out {kind}: {contradiction}.")
-    step, is_borne_out = _step(view, addition), kind not in ("mixed_units", "prompt_injection")
-    count, examples = counts.present, counts.examples()
-    evidence = _(
-        "{values} in {cells}.",
-        values=counted(counts.distinct, "distinct value"),
-        cells=counted(counts.present, "filled cell"),
-    )
-    if kind in ABOUT_THE_TARGET:
-        rows = counted(len(context.sample.table), "training row")
-        evidence = _(
-            "Alone it predicts the target with {score} on {rows}.", score=context.sample.association(name), rows=rows
-        )
-        if not (is_borne_out := is_strong(context.sample.association(name))):
-            evidence += " " + _("That does not show a leak, so only the evaluator's reason speaks for one.")
+    `earlier` are the additions that the rules have not run with yet. Raises `Refusal` if the values speak against it.
+    """
+    if addition.kind not in KINDS and (near := nearest(addition.kind, KINDS)):
+        raise Refusal(f"There is no kind {addition.kind!r}. Did you mean {near!r}?")
+    if addition.formula and addition.kind not in ABOUT_THE_TARGET:
+        raise Refusal("`formula` is for target_leakage. A repair goes in `expression`.")
+    if not (name := _column_of(addition)):
+        return _about_the_table(addition)
+    cells, findings = ColumnView(frame, frame.name(name)), [*context.findings, *earlier]
+    if cells.column.origin not in context.table.columns:
+        raise Refusal(f"{cells.name!r} is computed. Name a column of the file.")
+    if cells.name == context.goal.target and addition.kind in (*LEFT_OUT, *ABOUT_THE_TARGET, "high_cardinality"):
+        return question(cells.name, unconfirmed(), addition.reason)
+    if contradiction := _contradiction(cells, addition.kind):
+        raise Refusal(f"{cells.name!r} does not bear out {addition.kind}: {contradiction}.")
+    step = step_of(cells, addition, context.view)
+    if step and (why := objection(step, [cells.column.origin], context.findings, context.evaluation.choices)):
+        raise Refusal(f"{why} Leave it as it is.")
+    if addition.kind in ABOUT_THE_TARGET:
+        facts = _of_a_leak(context, cells, addition, findings)
     elif step and step.repairs:
-        step = step.fit(context.repaired.training(), context.goal)
-        change = measure(context.repaired, step.apply(context.repaired), (name,))
-        if (addition.null_below, addition.null_above) != (None, None) and change.turned_null > counts.present / 2:
-            raise Refusal(f"That would turn most of {name!r} into nulls. Values between the bounds are the ones kept.")
-        if kind == "outliers" and change.turned_null > max(1, MOST_OUTLIERS * counts.present):
-            raise Refusal(
-                f"{change.turned_null:,} of {counts.present:,} values of {name!r} are too many to be outliers."
-            )
-        lost = change.cells_changed if kind in REWRITING else change.turned_null
-        is_borne_out = (
-            lost + _rewritten([*context.findings, *earlier], view.column.origin) <= MOST_REWRITTEN * counts.present
-        )
-        count, examples = change.cells_changed, tuple(old for old, __ in change.examples)
-        evidence = _("This affects {cells}.", cells=view.cells(count))
-    elif addition.values:
-        cells = literals(str(value) for value in addition.values)
-        count, examples = tally(context.repaired, view.column, f"{view.column}::VARCHAR IN ({cells})")
-        evidence = _("This affects {cells}.", cells=view.cells(count))
-    if not count:
-        raise Refusal(f"No cell of {name!r} bears out {kind}, or a suggested step already fixes those cells.")
-    advice = (
-        ""
-        if step
-        else _("Kept. Is it known when the prediction is made?")
-        if kind == "strong_predictor"
-        else _("Check it at the source.")
-    )
-    origin = view.column.origin
-    is_masked = origin in context.view.personal or kind == "personal_data"
+        _check_inputs(context, step, cells, findings)
+        try:
+            step = step.with_names_of(frame).fit(frame.training(), context.goal)
+            facts = _of_a_repair(context, cells, addition, step, findings)
+        except duckdb.Error as error:
+            why = str(error).splitlines()[0][:200] if context.view.send_values else type(error).__name__
+            raise Refusal(f"{step.op} cannot be computed: {why}") from None
+    else:
+        facts = _of_a_claim(context, cells, addition, step)
+    is_borne_out, severity = facts["certainty"] == "confirmed", addition.severity or "medium"
+    is_masked = cells.column.origin in context.view.personal or addition.kind == "personal_data"
+    examples = facts.pop("examples", cells.counts.examples())
     return Finding(
-        kind=kind,
-        column=origin,
-        severity=addition.severity if is_borne_out or addition.severity == "low" else "medium",
-        evidence=evidence,
+        kind=_kind_of(addition.kind, step, has_column=True),
+        column=cells.column.origin,
+        severity=severity if is_borne_out or severity == "low" else "medium",
         examples=tuple(masked(example) if is_masked and example is not None else example for example in examples),
-        count=count,
-        certainty="confirmed" if is_borne_out else "guess",
         steps=(step,) if step else (),
         interim_steps=(step,) if step and step.effect == "drops columns" and not is_borne_out else (),
-        advice=advice,
         review=addition.reason,
+        **{"count": cells.counts.present, **facts},
     )
 
 
-def _rewritten(findings: Sequence[Finding], column: str | None) -> int:
-    """Return how many of the column's cells are nulled or merged on a model's word."""
-    own = (finding for finding in findings if finding.column == column and finding.kind in REWRITING)
-    return sum(finding.count for finding in own if finding.certainty == "confirmed" and finding.settled_by != USER)
+def _column_of(addition: Addition) -> str | None:
+    """A new column's finding stands under a column that it is computed from, so that a key can name it."""
+    if addition.expression and addition.name:
+        names = parse_expression(addition.expression).names
+        return addition.column if addition.column in names else names[0]
+    return addition.column
 
 
-def overreach(context: EvaluatorToolContext, corrected: Sequence[Finding]) -> tuple[str, int] | None:
-    """Return a column where corrections null or merge far more cells than the rules offered, and how many."""
+def _about_the_table(addition: Addition) -> Finding:
+    if addition.model_dump(exclude={"kind", "reason", "severity", "column"}, exclude_defaults=True):
+        raise Refusal("Name the `column` that is meant.")
+    asked = question(None, unconfirmed(), addition.reason, addition.severity or "medium")
+    return asked.model_copy(update={"kind": _kind_of(addition.kind, None, has_column=False)})
+
+
+def _kind_of(kind: str, step: AnyStep | None, has_column: bool) -> str:
+    """The kind as it was named, unless a finding of that kind would not be put to the user, or would mean more."""
+    traits = KINDS.get(kind)
+    if step and step.effect == "adds":
+        return kind if traits and traits.concern == "cells" else "derived_column"
+    if step and kind == "high_cardinality":
+        return kind
+    if not traits or traits.concern in ("encoding", "features") or kind in ("destructive_step", "summary_rows"):
+        return "open_question"
+    fits = traits.scope != "table" if has_column else traits.scope != "column" and traits.concern != "use"
+    return kind if fits else "open_question"
+
+
+def _of_a_leak(
+    context: EvaluatorToolContext, cells: ColumnView, addition: Addition, findings: Sequence[Finding]
+) -> dict[str, Any]:
+    if cells.name not in context.sample.frame.columns:
+        raise Refusal(f"{cells.name!r} is not among the features.")
+    evidence, is_borne_out = support_for(context.sample, cells.name, addition.formula, _leaks_among(findings))
+    facts = {"evidence": evidence, "certainty": "confirmed" if is_borne_out else "guess"}
+    if addition.kind == "target_leakage":
+        return facts
+    advice = _("Kept. Is it known when the prediction is made?")
+    return facts | {"advice": advice, "suffix": "" if is_borne_out else TIMING}
+
+
+def _of_a_claim(
+    context: EvaluatorToolContext, cells: ColumnView, addition: Addition, step: AnyStep | None
+) -> dict[str, Any]:
+    """One with a step for the features has passed its checks. Any other is a question."""
+    if step:
+        if not cells.counts.present and addition.kind != "constant_column":
+            raise Refusal(f"No cell of {cells.name!r} bears out {addition.kind}.")
+        values, filled = counted(cells.counts.distinct, "distinct value"), counted(cells.counts.present, "filled cell")
+        return {"evidence": _("{values} in {cells}.", values=values, cells=filled), "certainty": "confirmed"}
+    facts = {"evidence": unconfirmed(), "certainty": "guess", "advice": _("Check it at the source.")}
+    if not addition.values:
+        return facts | {"count": 0}
+    check_holds(cells, addition.values, context.view)
+    named = f"lower({cells.column}::VARCHAR) IN ({literals(value.lower() for value in addition.values)})"
+    count, examples = tally(cells.frame, cells.column, named)
+    evidence = f"{unconfirmed()} {_('This affects {cells}.', cells=cells.cells(count))}"
+    return facts | {"evidence": evidence, "count": count, "examples": examples}
+
+
+def _of_a_repair(
+    context: EvaluatorToolContext, cells: ColumnView, addition: Addition, step: AnyStep, findings: Sequence[Finding]
+) -> dict[str, Any]:
+    frame, name, present = cells.frame, cells.name, cells.counts.present
+    after = step.apply(frame)
+    change = measure(frame, after, (name,))
+    if step.effect == "adds":
+        # The rules' own new columns come later than an extract.
+        new_name(context.clean, change.added[0])
+        if not (filled := ColumnView(after, change.added[0]).counts.present):
+            raise Refusal(f"{change.added[0]!r} would be null in every row.")
+        evidence = _("{name} gets a value in {cells}.", name=repr(change.added[0]), cells=cells.cells(filled))
+        return {"evidence": evidence, "count": filled, "certainty": "confirmed"}
+    if not change.cells_changed and after.columns[name].type == cells.column.type:
+        raise Refusal(f"No cell of {name!r} would change, or a suggested step already changes those cells.")
+    is_bounded = isinstance(step, CodesToNull) and bool(step.beyond_words())
+    if (is_bounded and change.turned_null > present / 2) or (step.effect == "parses" and loses_most(step, frame)):
+        raise Refusal(f"That would turn most of {name!r} into nulls. Values between any bounds are the ones kept.")
+    if addition.kind == "outliers" and change.turned_null > max(1, MOST_OUTLIERS * present):
+        raise Refusal(f"{change.turned_null:,} of {present:,} values of {name!r} are too many to be outliers.")
+    sentences, advice = [_("This affects {cells}.", cells=cells.cells(change.cells_changed))], []
+    if isinstance(step, ConvertUnits):
+        is_borne_out = has_known_factors(step) and not change.turned_null
+        advice.append(_("{name} goes on naming the unit that each row had.", name=repr(step.by)))
+        if not has_known_factors(step):
+            sentences.append(_("The factors are the evaluator's own, and code cannot check them."))
+        if change.turned_null:
+            sentences.append(_("There is no factor for the unit of {cells}.", cells=cells.cells(change.turned_null)))
+    else:
+        lost = _lost(cells, step, findings)
+        is_borne_out = not lost or lost + rewritten(findings, cells.column.origin) <= MOST_REWRITTEN * present
+    if name == context.goal.target:
+        is_borne_out = False
+        advice.append(_("It is the target, so only you can change it."))
+    return {
+        "evidence": " ".join(sentences),
+        "advice": " ".join(advice),
+        "count": change.cells_changed,
+        "examples": tuple(old for old, __ in change.examples),
+        "certainty": "confirmed" if is_borne_out else "guess",
+    }
+
+
+def _lost(cells: ColumnView, step: AnyStep, findings: Sequence[Finding]) -> int:
+    """Return the cells whose value rests on the model's word alone. The rules' own offers are not among them."""
+    offered = [
+        offer
+        for finding in findings
+        if finding.found_by == RULES and not finding.refused
+        for offer in finding.steps
+        if offer.inputs() == (cells.name,)
+    ]
+    codes = {str(code).lower() for offer in offered if isinstance(offer, CodesToNull) for code in offer.codes}
+    labels = {old.lower(): new.lower() for offer in offered for old, new in merges_of(offer).items()}
+
+    def is_offered(old: object, new: object) -> bool:
+        old, other = str(old).lower(), str(new).lower()
+        return old in codes if new is None else labels.get(old, old) == labels.get(other, other)
+
+    if isinstance(step, CodesToNull):
+        step = step.model_copy(update={"codes": tuple(code for code in step.codes if not is_offered(code, None))})
+        if not (step.codes or step.beyond_words()):
+            return 0
+    elif isinstance(step, MapValues) and all(is_offered(old, new) for old, new in step.mapping.items()):
+        return 0
+    after = step.apply(cells.frame)
+    change = measure(cells.frame, after, (cells.name,))
+    if step.effect == "parses":
+        return change.turned_null
+    if isinstance(step, MapValues) and cells.is_text and _gives_words_their_numbers(step):
+        return change.turned_null + merged_cells(cells.frame, after, cells.name)
+    return change.cells_changed
+
+
+def _gives_words_their_numbers(step: MapValues) -> bool:
+    def is_a_number(value: object) -> bool:
+        return str(value).removeprefix("-").replace(".", "", 1).isdecimal()
+
+    return all(not is_a_number(old) and (new is None or is_a_number(new)) for old, new in step.mapping.items())
+
+
+def rewritten(findings: Sequence[Finding], column: str | None) -> int:
+    """Return how many of the column's cells are nulled, merged or recomputed on a model's word."""
+    return sum(
+        finding.count
+        for finding in findings
+        if finding.column == column and finding.certainty == "confirmed" and finding.settled_by != USER
+        if finding.kind in REWRITING
+        or (finding.found_by != RULES and any(step.effect == "rewrites" for step in finding.steps))
+    )
+
+
+def overreach(context: EvaluatorToolContext, corrected: Sequence[Finding]) -> list[str]:
+    """Return the columns in which corrections null far more cells than the rules offered."""
+    names = []
     for name in dict.fromkeys(finding.column for finding in corrected if finding.column in context.table.columns):
         found = (finding for finding in context.detected if finding.column == name and finding.kind in REWRITING)
-        beyond = (count := _rewritten(corrected, name)) - sum(finding.count for finding in found)
+        beyond = rewritten(corrected, name) - sum(finding.count for finding in found)
         if name and beyond > 0 and beyond > MOST_REWRITTEN * ColumnView(context.table, name).counts.present:
-            return name, count
-    return None
+            names.append(name)
+    return names
 
 
-def _contradiction(context: EvaluatorToolContext, view: ColumnView, kind: str) -> str | None:
+def _leaks_among(findings: Sequence[Finding]) -> set[str]:
+    return {found.column or "" for found in findings if found.kind == "target_leakage" and leaves_column_out(found)}
+
+
+def _check_inputs(context: EvaluatorToolContext, step: AnyStep, cells: ColumnView, findings: Sequence[Finding]) -> None:
+    """Refuse a repair that would carry the target, a leak or personal data into a feature."""
+    frame, choices = cells.frame, context.evaluation.choices
+    names = [frame.name(name) for name in step.inputs()]
+    others = [name for name in names if step.effect == "adds" or name != cells.name]
+    origins = {column.origin for column in lineage(frame.columns[name] for name in others)}
+    unused = {name for name, correction in choices.columns.items() if correction.use is False}
+    if barred := origins & {context.goal.target, *_leaks_among(findings), *unused}:
+        raise Refusal(f"{min(barred)!r} is the target, a leak or left out by the user, so nothing may come from it.")
+    # A part that is extracted keeps its column's mask.
+    read = {column.origin for column in lineage(frame.columns[name] for name in names)}
+    personal = context.view.personal | {found.column for found in findings if found.traits.masks and not found.refused}
+    if step.op in ("map_values", "compute", "recompute", "convert_units") and (hidden := read & personal):
+        raise Refusal(f"The cells of {min(map(str, hidden))!r} are masked, so {step.op} cannot read them.")
+
+
+def _contradiction(view: ColumnView, kind: str) -> str | None:
     """Return what in the column's values speaks against a finding of this kind, if anything does."""
     counts = view.counts
-    if kind == "strong_predictor" and not is_strong(score := context.sample.association(view.name)):
-        return f"alone it predicts the target with only {score}"
     few_labels = kind == "high_cardinality" and counts.distinct <= FEW_LABELS
     if few_labels or (kind == "identifier_column" and _repeats_as_no_key_does(view)):
         return f"it has {counts.distinct:,} distinct values in {counts.present:,} cells"
@@ -157,25 +289,3 @@ def _repeats_as_no_key_does(view: ColumnView) -> bool:
     counts = view.counts
     is_small = view.is_numeric and bool(counts.present) and view.numbers.values[-1] < 1_000
     return counts.distinct <= NEARLY_UNIQUE * counts.present and (is_small or counts.distinct <= FEW_LABELS)
-
-
-def _step(view: ColumnView, addition: Addition) -> AnyStep | None:
-    name, kind = view.name, addition.kind
-    if kind in LEFT_OUT:
-        return DropColumns(columns=(name,))
-    if kind in ("disguised_missing", "outliers"):
-        if not addition.values and addition.null_below is None and addition.null_above is None:
-            raise Refusal(f"{kind} in {name!r} needs values, null_below or null_above, to say which cells are meant.")
-        return CodesToNull(
-            column=name, codes=tuple(addition.values), below=addition.null_below, above=addition.null_above
-        )
-    if kind == "inconsistent_categories":
-        if len(addition.values) < 2:
-            raise Refusal(f"{kind} in {name!r} needs values: the label to keep, then its variants.")
-        return MergeSpellings(column=name, labels=dict.fromkeys(map(str, addition.values), str(addition.values[0])))
-    steps: dict[str, AnyStep] = {
-        "high_cardinality": Encode(column=name),
-        "numeric_as_text": ParseNumbers(column=name),
-        "date_as_text": ParseDates(column=name),
-    }
-    return steps.get(kind)

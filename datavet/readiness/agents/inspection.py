@@ -1,6 +1,6 @@
 """The evaluator's read-only tools. They see training rows only."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Annotated
@@ -8,41 +8,67 @@ from typing import Annotated
 import numpy as np
 from pydantic import Field
 
+from datavet.agents.evidence import MOST_FAULTS
 from datavet.agents.quoting import page, quote
+from datavet.agents.references import HOW_TO_CITE
 from datavet.agents.tools.base import tool
+from datavet.agents.transcript import Transcript
 from datavet.db.column_stats import tally
 from datavet.db.column_view import ColumnView
 from datavet.db.frame import Frame
 from datavet.db.names import LINE
 from datavet.db.sql import literal
-from datavet.errors import Refusal
+from datavet.errors import Refusal, suggestion
 from datavet.readiness.agents.views import View
 from datavet.readiness.evaluation import Evaluation
-from datavet.readiness.findings import Finding, by_importance
+from datavet.readiness.findings import RULES, Finding, by_importance
+from datavet.readiness.opinion import Opinion
 from datavet.readiness.planning.suggestions import suggested_steps
-from datavet.readiness.policy import Opinion
-from datavet.readiness.related.merging import is_related, with_findings
+from datavet.readiness.related.merging import with_findings
+from datavet.readiness.related.records import OtherRows
 from datavet.readiness.repeats import find_repeats
+from datavet.readiness.rules.added import phase_of
 from datavet.readiness.rules.engine import detect
 from datavet.readiness.rules.leaks.association import SAMPLE_ROWS, TrainingSample, target_by_value
 from datavet.readiness.split import Split
 from datavet.recipes.recipe import run_steps
+from datavet.recipes.related_tables import open_related
+from datavet.recipes.steps import AnyStep
 from datavet.recipes.steps.base import Goal
 from datavet.tables.stored import Table
 from datavet.text.formatting import percent
 from datavet.text.translation import Language, use_language
 
 Columns = list[str] | None
+MOST_LISTED_GROUPS = 200
 
 
-@dataclass
+@dataclass(kw_only=True)
 class ToolContext:
     """What the tools of either agent work on."""
 
     table: Frame
     view: View
     findings: list[Finding]
-    page_chars: int = field(default=8_000, kw_only=True)
+    split: Split
+    page_chars: int = 8_000
+    transcript: Transcript | None = None
+    told: set[str] = field(default_factory=set)
+    """The problems that the agent has heard of when it tried to finish."""
+    was_told_of_figures: bool = False
+
+    def follow(self, transcript: Transcript) -> None:
+        self.transcript = transcript
+
+    def news(self, problems: Sequence[str], faults: Sequence[str]) -> str:
+        """Return what the agent should hear before it finishes. It hears of each problem, and of its figures, once."""
+        faults = () if self.was_told_of_figures else faults[:MOST_FAULTS]
+        if not faults and self.told.issuperset(problems):
+            return ""
+        self.told.update(problems)
+        self.was_told_of_figures |= bool(faults)
+        advice = f"Mend or drop these figures, or the user sees them marked as unverified. {HOW_TO_CITE}"
+        return "\n".join([*problems, *faults, *([advice] if faults else [])])
 
     def names(self, columns: Columns) -> list[str]:
         return list(dict.fromkeys(map(self.table.name, columns))) if columns else list(self.table.columns)
@@ -52,15 +78,22 @@ class ToolContext:
         return page(map(describe, names), len(names), self.page_chars, "Name them, or add {shown} to start.")
 
 
-@dataclass
+@dataclass(kw_only=True)
 class EvaluatorToolContext(ToolContext):
     source: Table
-    split: Split
     evaluation: Evaluation
     detected: tuple[Finding, ...]
     """The findings of the rules, before any correction."""
+    opinion: Opinion
+    """All that has been taken so far. The rules may not have run with the latest of it."""
+    others: OtherRows
     language: Language = "en"
     """Of the findings."""
+    seen: dict[int, Finding] = field(default_factory=dict)
+    """Every finding that there has been, by its number."""
+    taken: dict[str, str] = field(default_factory=dict)
+    """For the content of each addition, the name under which it was taken."""
+    for_transformer: str | None = None
 
     @property
     def goal(self) -> Goal:
@@ -71,10 +104,31 @@ class EvaluatorToolContext(ToolContext):
         return self.table.training()
 
     @cached_property
+    def related_frames(self) -> dict[str, Frame]:
+        tables = self.others.related.tables if self.others.related else {}
+        return open_related(self.table.db, {name: table.file for name, table in tables.items()})
+
+    @property
+    def as_mapped(self) -> Frame:
+        """The table as read, with the agent's own mappings and extracts."""
+        early = (
+            found for found in self.evaluation.findings if found.found_by != RULES and phase_of(found) == "as_read"
+        )
+        return run_steps(self.table, suggested_steps(early))
+
+    @property
+    def _steps(self) -> list[AnyStep]:
+        taken = self.split.target.steps
+        return [step for step in suggested_steps(self.evaluation.findings) if step.linked(None) not in taken]
+
+    @cached_property
+    def clean(self) -> Frame:
+        return run_steps(self.table, (step for step in self._steps if step.repairs))
+
+    @cached_property
     def repaired(self) -> Frame:
         """The table with the types of the features, so that `12 kg` relates to the target as a number."""
-        steps = [step for step in suggested_steps(self.evaluation.findings) if self.goal.target not in step.inputs()]
-        return run_steps(self.table, (step for step in steps if step.repairs or step.effect == "parses"))
+        return run_steps(self.clean, (step for step in self._steps if step.parses_for_features))
 
     @cached_property
     def sample(self) -> TrainingSample:
@@ -87,27 +141,37 @@ class EvaluatorToolContext(ToolContext):
         with use_language(self.language):
             earlier = self.evaluation.model_copy(update={"opinion": opinion})
             own = detect(self.source, self.split, earlier.choices, earlier)
-        return with_findings(own, list(filter(is_related, self.detected)), earlier)
+        return with_findings(own, self.others.findings, earlier).model_copy(update={"context": earlier.context})
 
     def adopt(self, evaluation: Evaluation) -> None:
         self.evaluation, self.findings = evaluation, by_importance(evaluation.findings)
-        for derived in ("repaired", "sample"):
+        self.seen |= {finding.id: finding for finding in (*evaluation.findings, *evaluation.dismissed)}
+        for derived in ("clean", "repaired", "sample"):
             vars(self).pop(derived, None)
 
 
 Start = Annotated[int, Field(ge=0)]
 
 
+def finding_numbered(findings: Sequence[Finding], number: int) -> Finding:
+    for finding in findings:
+        if finding.id == number:
+            return finding
+    raise Refusal(f"There is no finding #{number}. {suggestion('', (str(other.id) for other in findings))}")
+
+
 @tool()
-def list_findings(context: ToolContext, start: Start = 0) -> str:
-    """The findings in full, most important first."""
-    findings = context.findings[start:]
-    return page(map(context.view.finding_line, findings), len(findings), context.page_chars, "Add {shown} to start.")
+def list_findings(context: ToolContext, ids: Sequence[int] = (), start: Start = 0) -> str:
+    """Findings in full, with every group of spellings: all of them, the most important first, or those of `ids`."""
+    every = sorted(context.findings, key=lambda finding: finding.traits.concern == "encoding")
+    findings = ([finding_numbered(every, number) for number in ids] or every)[start:]
+    lines = (context.view.finding_line(finding, most_groups=MOST_LISTED_GROUPS) for finding in findings)
+    return page(lines, len(findings), context.page_chars, "Add {shown} to start.")
 
 
 @tool()
 def state(context: EvaluatorToolContext, columns: Columns = None, start: Start = 0) -> str:
-    """Type, nulls, distinct values and range of columns."""
+    """Columns: their type, nulls, distinct values and range."""
     return context.each(columns, start, lambda name: context.view.column_line(context.train, name))
 
 
@@ -115,7 +179,7 @@ def state(context: EvaluatorToolContext, columns: Columns = None, start: Start =
 def preview(
     context: EvaluatorToolContext, columns: Columns = None, rows: Annotated[int, Field(ge=1, le=30)] = 5
 ) -> str:
-    """A sample of rows: one line for each column, with the rows' values in the same order."""
+    """More rows: one line for each column, with the rows' values in the same order."""
     train = context.train
     chosen = train.db.values(f"SELECT {LINE} FROM {train.rows()} ORDER BY hash({LINE}) LIMIT {rows}")
 
@@ -129,7 +193,7 @@ def preview(
 
 @tool(reveals_values=True)
 def distribution(context: EvaluatorToolContext, columns: Columns = None, start: Start = 0) -> str:
-    """Quantiles, and the commonest and rarest values with counts."""
+    """Quantiles, and the commonest and rarest values."""
 
     def describe(name: str) -> str:
         cells = ColumnView(context.train, name)
@@ -148,7 +212,7 @@ def distribution(context: EvaluatorToolContext, columns: Columns = None, start: 
 
 @tool()
 def duplicates(context: EvaluatorToolContext, columns: Columns = None) -> str:
-    """How many rows repeat an earlier one in these columns taken together, and whether chance explains it."""
+    """Repeats in some columns: how many rows repeat an earlier one in them, and whether chance explains it."""
     train = context.train
     repeats = find_repeats(train, {name: ColumnView(train, name) for name in context.names(columns)})
     chance = "Chance explains that." if repeats.by_chance else "That is more than chance." if repeats.count else ""
@@ -176,7 +240,7 @@ def missingness(context: EvaluatorToolContext, columns: Columns = None, start: S
 
 @tool(reveals_values=True)
 def outliers(context: EvaluatorToolContext, columns: Columns = None, start: Start = 0) -> str:
-    """For numeric columns: the lowest and highest values, and how many lie 3 IQR beyond the quartiles."""
+    """Extreme numbers: the lowest and highest values, and how many lie 3 IQR beyond the quartiles."""
     train = context.repaired.training()
 
     def describe(name: str) -> str:
@@ -197,7 +261,7 @@ def outliers(context: EvaluatorToolContext, columns: Columns = None, start: Star
 
 @tool()
 def relation_to_target(context: EvaluatorToolContext, columns: Columns = None, start: Start = 0) -> str:
-    """How well each column alone predicts the target out of fold, strongest first (AUC 0.5 or R² 0 is no
+    """How well each column alone predicts the target: out of fold, strongest first (AUC 0.5 or R² 0 is no
     relation). For up to five named columns, also the target by value."""
     sample = context.sample
     names = [name for name in context.names(columns) if name != context.goal.target]

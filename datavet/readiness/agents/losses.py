@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from datavet.db.frame import Frame
-from datavet.readiness.findings import Finding
+from datavet.readiness.findings import RULES, Finding
 from datavet.readiness.kinds import Loss
 from datavet.readiness.planning.step_runner import AppliedStep
-from datavet.recipes.steps import Rescale
+from datavet.recipes.steps import ConvertUnits, Recompute, Rescale
 from datavet.text.formatting import counted, numeral
 from datavet.text.translation import N_, _
 
@@ -17,6 +17,7 @@ SENTENCES: dict[Loss, str] = {
     "nulled": N_("The step would turn a value into null in {lost} of {rows}, and the findings count {allowed}."),
     "merged": N_("The step would make different values alike in {lost} of {rows}, and the findings count {allowed}."),
     "rescaled": N_("The step would rescale only {lost} of {rows}, and the findings count {allowed}."),
+    "rewritten": N_("The step would give another value to {lost} of {rows}, and the findings count {allowed}."),
 }
 STRAYS = 0.02
 """The share of rows that steps for no finding may touch, for faults too rare for the rules."""
@@ -37,25 +38,37 @@ class Excess:
 
 def losses_of(applied: AppliedStep, before: Frame) -> Counter[Loss]:
     lost: Counter[Loss] = Counter({"dropped": applied.change.rows_dropped, "nulled": applied.change.turned_null})
-    if isinstance(applied.step, Rescale) and applied.step.beyond_words():
-        lost["rescaled"] = applied.change.cells_changed
-    if applied.change.cells_changed and applied.step.changes_values:
-        name = applied.step.inputs()[0]
-        old = before.columns[name]
-        # A step may move part of a cell to a new column.
-        made = [column for key, column in applied.after.columns.items() if key == name or key not in before.columns]
-        new = ", ".join(map(str, made))
-        lost["merged"] = before.db.value(
+    step, changed = applied.step, applied.change.cells_changed
+    if isinstance(step, ConvertUnits) or (isinstance(step, Rescale) and step.beyond_words()):
+        lost["rescaled"] = changed
+    if isinstance(step, Recompute):
+        lost["rewritten"] = changed
+    elif changed and step.changes_values and not isinstance(step, ConvertUnits):
+        lost["merged"] = merged_cells(before, applied.after, step.inputs()[0])
+    return +lost
+
+
+def merged_cells(before: Frame, after: Frame, name: str) -> int:
+    """Return how many of a column's cells can no longer be told from a commoner value."""
+    old = before.columns[name]
+    # A step may move part of a cell to a new column.
+    made = [column for key, column in after.columns.items() if key == name or key not in before.columns]
+    new = ", ".join(map(str, made))
+    return int(
+        before.db.value(
             f"""SELECT coalesce(sum(others), 0) FROM (SELECT sum(n) - max(n) AS others FROM (
                 SELECT row({new}) AS made, count(*) AS n FROM {before.rows(old, *made)}
                 WHERE {old} IS NOT NULL AND {made[0]} IS NOT NULL GROUP BY {old}, {new}) GROUP BY made)"""
         )
-    return +lost
+    )
 
 
 def excess(applied: AppliedStep, lost: Counter[Loss], findings: Sequence[Finding], rows: int) -> Excess | None:
     """Return the first of the losses that passes what the step's finding, or else those of its column, counted."""
-    own = [finding for finding in findings if finding.column in (applied.origins or (None,)) and not finding.refused]
+    changed = applied.origins[:1] if isinstance(applied.step, Recompute | ConvertUnits) else applied.origins
+    own = [finding for finding in findings if finding.column in (changed or (None,)) and not finding.refused]
+    # A model's own offer or question counts cells that nothing bears out.
+    own = [finding for finding in own if finding.found_by == RULES or finding.certainty != "guess"]
     linked = [finding for finding in own if finding.id == applied.step.finding]
     for way, count in lost.items():
         fitting = [finding for finding in linked or own if way in finding.traits.justifies]

@@ -1,11 +1,11 @@
-"""What the readiness agents write, with each figure marked that code did not compute."""
+"""What the figures in the readiness agents' prose are held to."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from functools import partial
 
+from datavet.agents.evidence import Evidence, evidence_of
 from datavet.agents.facts import COUNTS
-from datavet.agents.figures import Fact, Subjects, facts_in, facts_shown, marked, without
+from datavet.agents.figures import Fact, Subjects, facts_in, without
 from datavet.agents.transcript import Transcript
 from datavet.db.names import words_in
 from datavet.readiness.findings import Finding
@@ -48,24 +48,25 @@ def _cue(count: Fact) -> str:
     return rf"(?=.*(?<![^\W_])(?:{'|'.join(words)})s?(?![^\W_]))"
 
 
-def marker(
-    transcript: Transcript,
+def readiness_evidence(
+    transcript: Transcript | None,
     findings: Sequence[Finding],
     split: Split,
     columns: Sequence[str],
     rows: int,
     own_words: Sequence[str] = (),
-) -> Callable[[str], str]:
-    """Return a function that marks the figures which the agent was not shown and the findings do not hold.
+) -> Evidence:
+    """Return what the agent was shown and what the findings hold.
 
     Results and findings may repeat the agent's `own_words`, which prove nothing.
     """
     subjects = subjects_among(columns, split.target.name)
-    facts = [*facts_shown(transcript, subjects, own_words), *map(Fact, (rows, len(columns), len(findings)))]
+    facts = list(map(Fact, (rows, len(columns), len(findings))))
     for finding in findings:
         facts += facts_in(
             without(f"{finding.count} {finding.evidence}", own_words),
             subjects,
             {finding.column or ""} & subjects.keys(),
         )
-    return partial(marked, facts=with_shares(facts, (rows, split.train_rows)), subjects=subjects)
+    evidence = evidence_of(transcript, subjects, facts=facts, own_words=own_words)
+    return replace(evidence, facts=with_shares(evidence.facts, (rows, split.train_rows)))

@@ -1,234 +1,98 @@
-"""The transformer agent: it chooses the steps that fix the findings."""
+"""The transformer agent: it starts from the plan that the findings give, and does what that leaves undone."""
 
-import inspect
-from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field, replace
-from typing import Any, Literal, get_args, get_origin
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+from pydantic import SkipValidation
 
 from datavet.agents.agent import Agent
+from datavet.agents.evidence import Evidence
 from datavet.agents.quoting import page, quote
 from datavet.agents.runner import Job, Supervision, run_agent
-from datavet.agents.tools.base import tool
+from datavet.agents.tools.base import Provisional, Tool, tool
 from datavet.db.database import database
-from datavet.db.names import match_name
-from datavet.errors import Refusal
-from datavet.readiness.agents.evaluator import Remark, finding_numbered
-from datavet.readiness.agents.inspection import Columns, Start, ToolContext, list_findings
-from datavet.readiness.agents.losses import Excess, excess, losses_of
+from datavet.errors import Refusal, suggestion
+from datavet.readiness.agents.edits import (
+    NAME,
+    TransformerToolContext,
+    about_a_drop,
+    is_only_the_users,
+    waits_for_the_end,
+)
+from datavet.readiness.agents.inspection import Columns, Start, finding_numbered, list_findings
 from datavet.readiness.agents.masking import masked_workspace
-from datavet.readiness.agents.prose import marker
+from datavet.readiness.agents.prose import readiness_evidence
+from datavet.readiness.agents.reference import reference, short_reference
+from datavet.readiness.agents.statements import Remark, parsed
 from datavet.readiness.agents.views import View, columns_page, findings_page, task_lines
 from datavet.readiness.evaluation import Evaluation
-from datavet.readiness.findings import USER, Finding, by_importance
-from datavet.readiness.kinds import Loss
+from datavet.readiness.findings import RULES, Finding, by_importance
 from datavet.readiness.planning.carrying_over import as_chosen
 from datavet.readiness.planning.outcomes import unaddressed
-from datavet.readiness.planning.plan import Plan
-from datavet.readiness.planning.step_runner import AppliedStep, StepRunner
+from datavet.readiness.planning.plan import Plan, plan_by_rules
+from datavet.readiness.planning.step_runner import StepRunner
 from datavet.readiness.planning.suggestions import suggested_steps
-from datavet.readiness.policy import decided, is_an_offer, objection, steps_to_take
+from datavet.readiness.policy import decided, is_an_offer, leaves_column_out
 from datavet.readiness.split import Split
-from datavet.recipes.steps import STEPS, AnyStep, DropColumns, DropRows, arguments_of, parse_step
-from datavet.recipes.steps.base import Step
-from datavet.text.translation import Language, _, for_a_model, language, use_language
+from datavet.recipes.steps import STEPS
+from datavet.text.translation import _, for_a_model, language, use_language
 
-NAME = "transformer_agent"
-SET_BY_RULES = (
-    "first_year",
-    "symbol",
-    "rewrites",
-    "has_units",
-    "integer",
-    "cr_is_crore",
-    "has_myriads",
-    "zone",
-    "numbers_are_codes",
-)
-"""Arguments that the rules find in the cells. The reference leaves them out, and an offer brings them along."""
-
-
-@dataclass
-class TransformerToolContext(ToolContext):
-    runner: StepRunner
-    evaluation: Evaluation
-    confirmed: set[int] = field(default_factory=set, kw_only=True)
-    """The guesses that were accepted by their numbers."""
-    deferred: list[AnyStep] = field(default_factory=list, kw_only=True)
-    """Encodings name their columns after values, so those of withheld values wait until the agent has finished."""
-    losses: dict[int, Counter[Loss]] = field(default_factory=dict, kw_only=True)
-    """Those of the agent's own steps, by their numbers."""
-    warned: set[str] = field(default_factory=set, kw_only=True)
-    """The keys of the findings that a repeat of a refused step would raise."""
-    raised: dict[str, Finding] = field(default_factory=dict, kw_only=True)
-    language: Language = field(default="en", kw_only=True)
-
-    def add(self, step: AnyStep) -> str:
-        is_own = not self._is_suggested(step)
-        if is_own:
-            self._check_with_the_user(step)
-        applied = self.runner.add(step)
-        if is_own and (too_much := self._excess(applied)) and not self._may_destroy(applied, too_much):
-            return f"{step.op} was not applied. It goes to the user as an open finding."
-        is_withheld = not self.view.send_values or self.view.personal & set(applied.origins)
-        if step.names_features_after_values and is_withheld:
-            self.deferred.append(self.runner.undo(applied.number).asked)
-            return f"{step.op} {quote(step.inputs()[0])}: accepted, and applied when you finish."
-        return self.step_line(applied)
-
-    def _is_suggested(self, step: AnyStep) -> bool:
-        return any(
-            step.linked(None) in (*finding.steps, *finding.interim_steps)
-            for finding in self.evaluation.findings
-            if not finding.refused and not (is_an_offer(finding) and finding.column == self.runner.target.name)
-        )
-
-    def _excess(self, applied: AppliedStep) -> Excess | None:
-        """Return what the step destroys too much, counting the agent's earlier steps.
-
-        Cells add up within a column. Rows that are dropped for no finding add up over all columns.
-        """
-        self.losses[applied.number] = losses_of(applied, self.runner.before(applied))
-        alike = (earlier for earlier in self.runner.applied if earlier.origins == applied.origins)
-        lost = sum((self.losses.get(twin.number, Counter()) for twin in alike), Counter[Loss]())
-        others = (
-            earlier
-            for earlier in self.runner.applied
-            if earlier.origins != applied.origins and earlier.step.finding is None
-        )
-        lost["dropped"] += sum(
-            self.losses.get(rival.number, Counter())["dropped"] for rival in others if applied.step.finding is None
-        )
-        caused = Counter({way: lost[way] for way in self.losses[applied.number]})
-        return excess(applied, caused, self.evaluation.findings, self.runner.start.size)
-
-    def _may_destroy(self, applied: AppliedStep, too_much: Excess) -> bool:
-        """Return whether the user has accepted such a step. If not, it is undone: refused at first, then an offer."""
-        with use_language(self.language):
-            finding = Finding(
-                kind="destructive_step",
-                column=next(iter(applied.origins), None),
-                severity="high",
-                evidence=str(too_much),
-                count=too_much.lost,
-                steps=(applied.asked.linked(None),),
-                found_by=NAME,
-                suffix=applied.step.op,
-            )
-            accepted = self.evaluation.choices.accepts(finding)
-            if accepted:
-                self.raised[finding.suffixed_key] = as_chosen(finding, applied.step.describe())
-                return True
-        self.runner.undo(applied.number)
-        if finding.key not in self.warned:
-            self.warned.add(finding.key)
-            raise Refusal(f"{too_much} Narrow it. If you send it again, it goes to the user as an open finding.")
-        self.raised[finding.suffixed_key] = finding if accepted is None else decided(finding, USER, accepted)
-        return False
-
-    def _check_with_the_user(self, step: AnyStep) -> None:
-        """Raise `Refusal` for a step of the agent's own that changes the target or goes against the user's choices."""
-        # The choices name the file's columns, whatever a step has made of them since.
-        frame = self.runner.frame if set(step.inputs()) <= self.runner.frame.columns.keys() else self.runner.clean
-        origins = [frame.columns[found].origin for name in step.inputs() if (found := match_name(name, frame.columns))]
-        if self.runner.target.name in origins and not (isinstance(step, DropRows) and step.where == "missing"):
-            raise Refusal("The split rests on the target's values, and only the user can change them.")
-        if reason := objection(step, origins, self.evaluation.findings, self.evaluation.choices):
-            raise Refusal(f"{reason} Leave it as it is.")
-        for name in origins if step.effect == "drops columns" else ():
-            finding = _about_a_drop(name, self.language)
-            if self.evaluation.choices.accepts(finding) is False:
-                self.raised[finding.suffixed_key] = decided(finding, USER, accepted=False)
-                raise Refusal(f"The user keeps {name!r} as a feature. Leave it as it is.")
-
-    def step_line(self, applied: AppliedStep) -> str:
-        origin = self.view.most_private(applied.origins)
-        show = (lambda value: self.view.cell(origin, value)) if self.view.send_values else None
-        columns = " ".join(map(quote, applied.step.inputs()))
-        return f"step {applied.number} {applied.step.op} {columns}: {applied.change.describe(show)}"
-
-    def apply_each(self, steps: Iterable[AnyStep | dict[str, Any]], stop_at_failure: bool) -> str:
-        done: list[str] = []
-        failures: list[str] = []
-        for position, given in enumerate(steps, 1):
-            try:
-                step = parse_step(given) if isinstance(given, dict) else given
-                if not self.runner.has(step):
-                    done.append(self.add(step))
-            except Refusal as refusal:
-                if stop_at_failure:
-                    failures.append(f"Item {position} failed, and it and those after it were not applied: {refusal}")
-                    break
-                failures.append(f"The step for #{getattr(given, 'finding', None)} was not applied: {refusal}")
-        self.table = self.runner.frame
-        applied = page(done, len(done), self.page_chars, "They were applied.") if done else "No step was applied."
-        if failures:
-            raise Refusal("\n".join([*failures[:10], applied]))
-        return applied
+__all__ = ["NAME", "TOOLS", "transform"]
 
 
 @tool("changes")
 def accept_suggestions(context: TransformerToolContext, findings: Sequence[int] = (), skip: Sequence[int] = ()) -> str:
-    """Apply the suggested steps of all proven and confirmed findings but those in `skip`, in a safe order. Or apply
-    those of `findings` only: naming a guess there confirms it, in your name."""
-    for number in (*findings, *skip):
-        finding_numbered(context.evaluation.findings, number)
+    """Confirm guesses by their numbers, in your name: the steps of these `findings` are applied, and those of the
+    findings in `skip` are taken back. Proven and confirmed findings are applied already."""
+    known, target = context.evaluation.findings, context.runner.target.name
+    chosen, skipped = ([finding_numbered(known, number) for number in numbers] for numbers in (findings, skip))
+    if barred := [finding.id for finding in chosen if is_only_the_users(finding, target)]:
+        raise Refusal(f"#{barred[0]} is the user's to decide, and no model's.")
+    for finding in skipped:
+        context.take_back(finding)
+    if not findings:
+        return _steps_page(context, 0)
+    context.confirmed.update(finding.id for finding in chosen if is_an_offer(finding))
+    context.skipped -= set(findings)
     chosen = [
-        finding
-        for finding in context.evaluation.findings
-        if finding.id not in skip and (not findings or finding.id in findings)
+        decided(finding, NAME, accepted=True) for finding in known if finding in chosen and finding.id not in skip
     ]
-    if findings:
-        target = context.runner.target.name
-        if barred := [
-            finding.id for finding in chosen if finding.refused or (is_an_offer(finding) and finding.column == target)
-        ]:
-            raise Refusal(f"#{barred[0]} is the user's to decide: they refused it, or it would change the target.")
-        context.confirmed.update(finding.id for finding in chosen if is_an_offer(finding))
-        chosen = [decided(finding, NAME, accepted=True) for finding in chosen]
-        for finding in chosen:
-            context.runner.withdraw(step for step in finding.interim_steps if step not in finding.steps)
-    return context.apply_each(suggested_steps(chosen), stop_at_failure=False)
+    for finding in chosen:
+        context.runner.withdraw(step for step in finding.interim_steps if step not in finding.steps)
+    context.table = context.runner.frame
+    return context.apply_each(suggested_steps(chosen))
 
 
 @tool("changes")
-def apply_steps(context: TransformerToolContext, steps: list[dict[str, Any]]) -> str:
-    """Apply steps of your own in order, each such as {"op": "clip", "column": "age", "high": 100}. Add
-    "finding": id to a step that fixes one. Each returns what it changed. The ops, with optional arguments
-    after the semicolon:"""
-    return context.apply_each(steps, stop_at_failure=True)
+def apply_steps(
+    context: TransformerToolContext, steps: list[dict[str, Any]], before: int | None = None, replace: int | None = None
+) -> str:
+    """Apply steps in order, each such as {"op": "clip", "column": "age", "high": 100}, and see what they changed.
+    Add "finding": id to a step that fixes one. With a step's number, they go `before` it or `replace` it, and later
+    steps run again. The ops, with optional arguments after the semicolon:"""
+    if before is not None and replace is not None:
+        raise Refusal("Give `before` or `replace`, and not both.")
+    if (number := replace if before is None else before) is None:
+        return context.apply_each(steps)
+    return context.splice(number, steps, replaces=before is None)
 
 
-def _with_choices(step: type[Step], name: str) -> str:
-    annotation = step.model_fields[name].annotation
-    options = [member for member in (annotation, *get_args(annotation)) if get_origin(member) is Literal]
-    choices = [choice for option in options for choice in get_args(option)]
-    return name if all(choice in (step.__doc__ or "") for choice in choices) else f"{name}={'|'.join(choices)}"
-
-
-def _reference() -> str:
-    lines = []
-    for op, step in STEPS.items():
-        if step.effect == "parses" and not step.repairs:
-            lines.append(f"{op}: {inspect.getdoc(step)}")
-            continue
-        required = [name for name in arguments_of(step) if step.model_fields[name].is_required()]
-        optional = [name for name in arguments_of(step) if name not in required and name not in SET_BY_RULES]
-        arguments = "; ".join(
-            ", ".join(_with_choices(step, name) for name in group) for group in (required, optional) if group
-        )
-        lines.append(f"{op}({arguments}): {' '.join((inspect.getdoc(step) or '').replace('`', '').split())}")
-    return "\n".join(lines)
+@tool(trusted=True)
+def explain_steps(ops: list[str]) -> str:
+    """The arguments and the effect of these ops."""
+    if unknown := [op for op in ops if op not in STEPS]:
+        raise Refusal(f"There is no step {unknown[0]!r}. {suggestion(unknown[0], STEPS)}")
+    return reference(ops)
 
 
 @tool("changes")
 def undo_step(context: TransformerToolContext, step: int) -> str:
     """Take a step back, by its number. Later steps are fitted again."""
-    linked = {applied.step.finding for applied in context.runner.applied if applied.number == step}
-    if any(finding.id in linked and finding.settled_by == USER for finding in context.findings):
-        raise Refusal(f"Step {step} is the user's choice, and stays.")
+    context.check_may_go(context.runner.numbered(step))
     undone = context.runner.undo(step)
-    context.confirmed -= linked
+    context.confirmed -= {undone.step.finding}
     context.table = context.runner.frame
     return f"Undid step {step} ({undone.step.op})."
 
@@ -242,56 +106,82 @@ def show_table(context: TransformerToolContext, columns: Columns = None, start: 
 @tool()
 def show_steps(context: TransformerToolContext, start: Start = 0) -> str:
     """The steps so far, in the order in which they run."""
+    return _steps_page(context, start)
+
+
+def _steps_page(context: TransformerToolContext, start: int) -> str:
     applied = context.runner.applied[start:]
     return page(map(context.step_line, applied), len(applied), context.page_chars, "Add {shown} to start.")
 
 
 @tool("finishes")
-def finish(context: TransformerToolContext, summary: str, decline: Sequence[Remark] = ()) -> Plan:
-    """Finish. Each high or medium finding that is no guess must have been dealt with, or be in `decline`."""
-    runner = context.runner
-    declined = {finding_numbered(context.findings, remark.id).id: remark.reason for remark in decline}
-    if unexplained := [number for number, reason in declined.items() if not reason.strip()]:
-        raise Refusal(f"Give a reason for #{unexplained[0]}.")
-    users = [
-        finding for finding in context.evaluation.findings if finding.settled_by == USER and steps_to_take(finding)
-    ]
-    if kept := [finding.id for finding in users if finding.id in declined]:
-        raise Refusal(f"#{kept[0]} is the user's choice, and cannot be declined.")
-    settled = {*declined, *(finding.id for finding in users), *(step.finding for step in context.deferred)}
-    if ignored := unaddressed(runner, (finding for finding in context.findings if finding.id not in settled)):
+def finish(context: TransformerToolContext, summary: str, decline: Sequence[SkipValidation[Remark]] = ()) -> Plan:
+    """Finish. `decline` takes a finding's steps back, with a reason. A high or medium finding whose step you undid
+    needs that, or another step."""
+    runner, problems = context.runner, []
+    for position, given in enumerate(decline, 1):
+        try:
+            _decline(context, parsed(Remark, given))
+        except Refusal as refusal:
+            problems.append(f"decline, item {position}: {refusal}")
+    settled = {*context.declined, *(step.finding for step in context.deferred)}
+    pending = [found for found in context.findings if found.id not in settled]
+    due = (found for found in pending if not all(map(waits_for_the_end, found.steps)))
+    if ignored := unaddressed(runner, due):
         numbers = ", ".join(f"#{finding.id}" for finding in ignored[:30])
-        raise Refusal(f"Nothing was done about {numbers}. Accept their suggestions, or decline them with a reason.")
+        problems.append(f"Nothing was done about {numbers}. Decline them with a reason, or their steps come back.")
     if list(runner.frame.columns) == [runner.target.name] and any(
         applied.step.finding is None and applied.step.effect == "drops columns" for applied in runner.applied
     ):
         raise Refusal("No column is left besides the target. Undo a step that drops columns.")
-    extras = [
-        finding for finding in context.findings if finding.traits.concern == "features" and finding.id not in declined
-    ]
-    runner.add_where_possible([*suggested_steps([*users, *extras]), *context.deferred])
-    steps = tuple(applied.asked for applied in runner.applied if not applied.is_the_targets)
+    plan = _plan(context, summary, ignored, [found for found in pending if found.id not in context.skipped])
+    with use_language(context.language):
+        faults = _evidence(context).faults(summary, *context.declined.values())
+    if news := context.news(problems, faults):
+        raise Provisional(news, plan)
+    return plan
+
+
+def _decline(context: TransformerToolContext, remark: Remark) -> None:
+    finding = finding_numbered(context.findings, remark.id)
+    if not is_an_offer(finding) or finding.id in context.confirmed:
+        context.take_back(finding)
+    context.declined[finding.id] = remark.reason
+
+
+def _plan(context: TransformerToolContext, summary: str, ignored: Sequence[Finding], kept: Sequence[Finding]) -> Plan:
+    """Return the plan as it stands, with the steps of the `ignored` findings and the encodings of the `kept` ones."""
+    runner, so_far = context.runner, list(context.runner.applied)
+    in_order = [finding for finding in context.evaluation.findings if finding in ignored or finding in kept]
+    encodings = [step for step in suggested_steps(in_order) if waits_for_the_end(step)]
+    runner.add_where_possible([*suggested_steps(found for found in in_order if found in ignored), *context.deferred])
+    steps = [applied.asked for applied in runner.applied if not applied.is_the_targets]
+    encoded = {name for step in steps if waits_for_the_end(step) for name in step.inputs()}
+    left = runner.frame.columns.keys() - encoded
+    findings = (*context.raised.values(), *_unexplained_drops(context))
+    runner.applied[:] = so_far
     return Plan(
-        steps=steps,
-        declined=declined,
+        steps=(*steps, *(step for step in encodings if left.issuperset(step.inputs()))),
+        declined=context.declined,
         confirmed=tuple(sorted(context.confirmed)),
         remarks=summary,
-        findings=(*context.raised.values(), *_unexplained_drops(context)),
+        findings=findings,
     )
 
 
 def _unexplained_drops(context: TransformerToolContext) -> Iterator[Finding]:
-    """Yield an open finding for each column that the agent left out of the features with no finding against it."""
+    """Yield an open finding for each of the file's columns that the agent left out with no finding against it."""
     doubted = {other.column for other in context.evaluation.findings if not other.refused}
     dropped = (
         name
         for applied in context.runner.applied
         if applied.step.effect == "drops columns" and applied.step.finding is None
         for name in applied.origins
+        if name in context.runner.start.columns
     )
     kept = {column.origin for column in context.runner.frame.columns.values()}
     for name in (dropped_name for dropped_name in dict.fromkeys(dropped) if dropped_name not in doubted | kept):
-        finding = _about_a_drop(name, context.language)
+        finding = about_a_drop(name, context.language)
         if (accepted := context.evaluation.choices.accepts(finding)) is None:
             yield finding
         elif accepted:
@@ -300,29 +190,62 @@ def _unexplained_drops(context: TransformerToolContext) -> Iterator[Finding]:
             yield chosen
 
 
-def _about_a_drop(name: str, language: Language) -> Finding:
-    with use_language(language):
-        return Finding(
-            kind="destructive_step",
-            column=name,
-            severity="medium",
-            evidence=_("The transformer left this column out of the features, and no finding speaks against it."),
-            advice=_("To keep the column, refuse this finding."),
-            found_by=NAME,
-            suffix="drop_columns",
-            offered=(DropColumns(columns=(name,)),),
-        )
+def _evidence(context: TransformerToolContext) -> Evidence:
+    start, evaluation = context.runner.start, context.evaluation
+    own_words = [evaluation.for_transformer] if evaluation.for_transformer else []
+    return readiness_evidence(
+        context.transcript, evaluation.findings, context.split, list(start.columns), start.size, own_words
+    )
 
 
-TOOLS = (
-    accept_suggestions,
-    replace(apply_steps, description=f"{apply_steps.description}\n{_reference()}"),
-    undo_step,
-    show_table,
-    show_steps,
-    list_findings,
-    finish,
-)
+TOOLS = (accept_suggestions, apply_steps, explain_steps, undo_step, show_table, show_steps, list_findings, finish)
+
+
+def _tools(agent: Agent) -> list[Tool]:
+    """Return the tools. An agent that cannot ask about a step is told of them all."""
+    steps = short_reference() if explain_steps.name in agent.tools else reference(STEPS)
+    described = replace(apply_steps, description=f"{apply_steps.description}\n{steps}")
+    return [described if other is apply_steps else other for other in TOOLS]
+
+
+def _work(context: TransformerToolContext, failures: Sequence[str], goal: str | None, agent: Agent) -> list[str]:
+    """Return what is left for the agent. With nothing, its model is not called."""
+    evaluation, work = context.evaluation, list(failures)
+    if evaluation.for_transformer:
+        work.append(f"The evaluator asks for: {quote(evaluation.for_transformer[:2_000])}")
+    elif evaluation.decided_by == RULES:
+        work.append("No evaluator has reviewed the findings. Check what the steps changed.")
+    elif goal and evaluation.for_transformer is None:
+        work.append("Do what the goal asks beyond these steps.")
+    if not agent.definition.is_bundled:
+        work.append("Do what your instructions ask beyond these steps.")
+    left_out = {finding.column for finding in evaluation.findings if leaves_column_out(finding)}
+    unseen = {finding.id for finding in evaluation.findings if not (finding.review or finding.settled_by)}
+    work += [
+        f"Step {applied.number} could not read some cells, and made them null."
+        for applied in context.runner.applied
+        if applied.step.effect == "parses" and applied.step.repairs and applied.change.turned_null
+        if applied.step.finding in unseen and left_out.isdisjoint(applied.origins)
+    ]
+    return work
+
+
+def _briefing(context: TransformerToolContext, work: Sequence[str], goal: str | None, agent: Agent, chars: int) -> str:
+    context.page_chars = chars // 2
+    runner, remarks = context.runner, context.evaluation.remarks
+    steps = page(map(context.step_line, runner.applied), len(runner.applied), chars // 4, "Call show_steps for them.")
+    lines = [
+        *task_lines(context.split, goal, agent, context.language),
+        *([f"The evaluator's summary: {quote(remarks[:1_000])}"] if remarks else []),
+        "\n# What is left",
+        page(work, len(work), chars // 8, ""),
+        "\n# The steps that are applied",
+        steps,
+        "\n# Columns after those steps (training rows)",
+        columns_page(context.view, runner.frame.training(), chars // 3, "show_table"),
+    ]
+    opening = "\n".join(lines)
+    return f"{opening}\n\n# Findings\n{findings_page(context.view, context.findings, chars - len(opening))}"
 
 
 def transform(split: Split, evaluation: Evaluation, goal: str | None, agent: Agent, supervision: Supervision) -> Plan:
@@ -331,30 +254,24 @@ def transform(split: Split, evaluation: Evaluation, goal: str | None, agent: Age
     with for_a_model(), database() as db:
         runner = StepRunner(db, split)
         start = runner.frame.training()
-        view = View(evaluation.masked, agent.send_values)
         context = TransformerToolContext(
             table=runner.frame,
-            view=view,
+            view=View(evaluation.masked, agent.send_values),
             findings=by_importance(findings),
+            split=split,
             runner=runner,
             evaluation=evaluation,
             language=prose,
         )
-
-        def briefing(most_chars: int) -> str:
-            context.page_chars = most_chars // 2
-            remarks = [f"The evaluator's summary: {quote(evaluation.remarks[:1_000])}"] if evaluation.remarks else []
-            columns = columns_page(view, start, most_chars // 2, "show_table")
-            opening = "\n".join(
-                [*task_lines(split, goal, agent, prose), *remarks, "", "# Columns (training rows)", columns]
-            )
-            return f"{opening}\n\n# Findings\n{findings_page(view, context.findings, most_chars - len(opening))}"
-
+        if not (work := _work(context, context.apply_plan(), goal, agent)):
+            return plan_by_rules(evaluation).model_copy(update={"needed_no_model": True})
+        briefing = partial(_briefing, context, work, goal, agent)
         with masked_workspace(agent, start, context.view.personal) as workspace:
-            answer = run_agent(Job(TOOLS, context, workspace, briefing, split.data_key), supervision)
+            job = Job(_tools(agent), context, workspace, briefing, split.data_key, context.follow)
+            answer = run_agent(job, supervision)
     plan: Plan = answer.result
-    checked = marker(answer.history, evaluation.findings, split, list(start.columns), runner.start.size)
-    said = {"remarks": checked(plan.remarks), "declined": {at: checked(why) for at, why in plan.declined.items()}}
+    for_user = _evidence(context).for_user
+    said = {"remarks": for_user(plan.remarks), "declined": {at: for_user(why) for at, why in plan.declined.items()}}
     return plan.model_copy(
         update={**said, "decided_by": agent.model.name, "forced": answer.forced, "transcript": answer.transcript}
     )

@@ -10,8 +10,9 @@ from datavet.readiness.checks import comparison
 from datavet.readiness.checks.contract import Contracted
 from datavet.readiness.evaluation import Evaluation
 from datavet.readiness.findings import Finding
+from datavet.readiness.opinion import Opinion
 from datavet.readiness.planning.preparation import PreparedTables
-from datavet.readiness.policy import Opinion, settled
+from datavet.readiness.policy import settled
 from datavet.readiness.split import Split
 from datavet.recipes.check import verdict
 from datavet.recipes.contract.counting import count_part

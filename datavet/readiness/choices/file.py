@@ -17,6 +17,7 @@ from datavet.readiness.choices.records import KEPT_OPTIONS, Accepted, Choices, T
 from datavet.readiness.choices.terms import CELLS, CODES, NAMES, SPELLINGS, Terms, terms_of
 from datavet.readiness.findings import Finding
 from datavet.recipes import user_rules_file
+from datavet.recipes.user_rules import Rule
 from datavet.records import problems
 from datavet.stored.formats import FORMATS, upgraded
 from datavet.tables.options import ACCEPTED, ReadOptions
@@ -220,6 +221,7 @@ def choices_text(
     undecided: Sequence[Finding],
     fixed: Sequence[Finding],
     schema: Schema | None = None,
+    proposed: Sequence[Rule] = (),
 ) -> str:
     """The content of a run's `choices.yaml`. Passed back unedited, it gives the same result.
 
@@ -244,7 +246,7 @@ def choices_text(
         *(f"  - {_inline(key)}" for key in choices.refuse),
         *_commented((_inline(question.narrowest_key), question, question.advice) for question in questions),
         "",
-        *user_rules_file.user_rules_lines(choices.user),
+        *user_rules_file.user_rules_lines(choices.user, proposed),
         *_schema_lines(choices, schema),
         "",
         _comment(_("A kind takes effect once you change it, or remove `inferred`.")),

@@ -140,11 +140,19 @@ class Choices(Record):
         choices = self._forgetting([ALL]).model_copy(
             update={"accept": _without(self.accept, {*named, ALL}), "refuse": _without(self.refuse, futile)}
         )
-        for finding in findings:
+        proposed = (finding for finding in findings if finding.proposed_rule and self.accepts(finding))
+        choices = choices._forgetting([key for finding in proposed for key in finding.all_keys])
+        choices = choices.model_copy(update={"user": self.rules_with(findings)})
+        for finding in (finding for finding in findings if not finding.proposed_rule):
             is_taken = self.accepts(finding) if finding.fixed_on_reading else finding.settled_by == USER
             if is_taken and not (finding.refused or finding.stated) and self._use_asked_by(finding) is None:
                 choices = choices._holding(finding)
         return choices
+
+    def rules_with(self, findings: Iterable[Finding]) -> UserRules:
+        """The user's rules, with those that were proposed and that they accept."""
+        rules = (finding.proposed_rule for finding in findings if finding.proposed_rule and self.accepts(finding))
+        return self.user.joined(UserRules(rules=tuple(rules)))
 
     def _holding(self, finding: Finding) -> "Choices":
         """These choices, with the finding's terms among the accepted ones."""

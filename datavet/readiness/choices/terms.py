@@ -14,7 +14,8 @@ Terms = dict[str, Any]
 SPELLINGS, CODES, CELLS = "spellings", "codes", "cells"
 """For each label its other spellings; the codes for "missing"; for each key of a dependency its wrong cells."""
 SETS = (SPELLINGS, CODES, CELLS)
-NAMES = (*SETS, *STEPS)
+RULE = "rule"
+NAMES = (*SETS, RULE, *STEPS)
 
 
 def terms_of(finding: Finding) -> Terms:
@@ -27,6 +28,8 @@ def terms_of(finding: Finding) -> Terms:
             terms[CODES] = _as_text(step.codes)
         else:
             settings.setdefault(step.op, []).append(_settings(step, finding.own_column))
+    if finding.proposed_rule:
+        terms[RULE] = str(finding.proposed_rule)
     if finding.cells:
         terms[CELLS] = _grouped(finding.cells)
     return {op: steps[0] if len(steps) == 1 else steps for op, steps in settings.items()} | terms

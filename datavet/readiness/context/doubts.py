@@ -12,7 +12,7 @@ from datavet.readiness.context.histories import Candidates
 from datavet.readiness.context.setting import Setting
 from datavet.readiness.context.target_means import target_means
 from datavet.readiness.findings import Finding
-from datavet.readiness.policy import Opinion
+from datavet.readiness.opinion import Opinion
 from datavet.readiness.rules.examination import examination_of
 from datavet.readiness.rules.leaks.columns import leaks
 from datavet.readiness.rules.relations.search import search_among

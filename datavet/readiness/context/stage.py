@@ -153,11 +153,21 @@ def _chosen(
         *(summary.name for history in at_once for summary in history.summaries if summary.far is None),
     ]
     doubted = {finding.column for finding in findings if finding.kind == "target_leakage"}
+    findings += (
+        named := _settled((leak for leak in evaluation.opinion.held_back if leak.column not in doubted), evaluation)
+    )
+    doubted |= {finding.column for finding in named}
     timely = [name for name in timely if every.origins[name] not in doubted and rows[name].nunique(dropna=False) > 1]
     if timely:
         findings += _settled(_by_table(joined_leaks(table, setting, joined, timely), at_once), evaluation)
     sources = dict(_allowed(every, at_once, _held_back(findings)))
-    for name in [*weak_forecasts(every, rows, goal.target), *mere_clocks(every, rows, setting.target.moment)]:
+    # The cell of an earlier row may be filled in later too, as an order's return is.
+    named_late = [name for name, origin in every.origins.items() if origin in _held_back(named)]
+    for name in [
+        *named_late,
+        *weak_forecasts(every, rows, goal.target),
+        *mere_clocks(every, rows, setting.target.moment),
+    ]:
         sources.pop(name, None)
     context = every.keeping(chosen_columns(rows, goal, usual, sources, setting.target.moment))
     histories = tuple(_with_its_habit(history, rows, setting.target.moment) for history in context.histories)

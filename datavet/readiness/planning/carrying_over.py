@@ -1,6 +1,6 @@
 """Keeping a model's plan through the user's later choices, without asking the model again."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from datavet.readiness.evaluation import Evaluation
 from datavet.readiness.findings import RULES, USER, Finding
@@ -33,7 +33,7 @@ def carried_over(plan: Plan, before: Evaluation, after: Evaluation) -> Plan:
         if accepted or (accepted is None and is_a_drop):
             steps += own
         about_own_steps.append(_decided_again(finding, accepted))
-    steps = [*(step for step in steps if not _is_now_forbidden(step, after)), *suggested_steps(changed)]
+    steps = _in_order([step for step in steps if not _is_now_forbidden(step, after)], suggested_steps(changed), after)
     return plan.model_copy(
         update={
             "steps": tuple(sorted(steps, key=lambda taken: not taken.repairs)),
@@ -42,6 +42,17 @@ def carried_over(plan: Plan, before: Evaluation, after: Evaluation) -> Plan:
             "confirmed": tuple(confirmed_id for confirmed_id in plan.confirmed if confirmed_id in current),
         }
     )
+
+
+def _in_order(kept: Sequence[AnyStep], new: Sequence[AnyStep], evaluation: Evaluation) -> list[AnyStep]:
+    """The steps, with each new repair ahead of those for later findings, which were worked out on its result."""
+    places = {finding.id: at for at, finding in enumerate(evaluation.findings)}
+    steps = list(kept)
+    for step in new:
+        place = places.get(step.finding or 0, len(places))
+        later = (at for at, other in enumerate(steps) if other.repairs and places.get(other.finding or 0, -1) > place)
+        steps.insert(next(later, len(steps)) if step.repairs else len(steps), step)
+    return steps
 
 
 def _column_by_column(step: AnyStep) -> Iterator[AnyStep]:

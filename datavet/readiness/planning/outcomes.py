@@ -155,7 +155,7 @@ def _state(finding: Finding, plan: Plan, steps: list[AppliedStep], left_out: boo
     if finding.refused:
         return "noted"
     if finding.fixed_on_reading and is_an_offer(finding):
-        return "noted" if finding.table and finding.incidental else "open"
+        return "noted" if finding.incidental and (finding.table or finding.proposed_rule) else "open"
     if finding.fixed_on_reading or (finding.traits.concern == "encoding" and runner.makes_features):
         return "fixed"
     is_a_guess = finding.certainty == "guess" and finding.id not in plan.confirmed
@@ -236,7 +236,10 @@ def _explained(
     ):
         sentences.append(_("The column is left out of the features."))
     elif finding.fixed_on_reading:
-        sentences += [_("Not changed."), _("Offer: {suggestion}", suggestion=finding.advice)]
+        sentences += [
+            "" if finding.proposed_rule else _("Not changed."),
+            _("Offer: {suggestion}", suggestion=finding.advice),
+        ]
         command = _("To accept it: {accept}", accept=accept)
     elif finding.steps:
         offer = " ".join(step.describe() for step in finding.steps)

@@ -14,6 +14,8 @@ class Plan(AgentResult):
     """The guesses that the transformer took, by their numbers."""
     findings: tuple[Finding, ...] = ()
     """The transformer's steps that destroy more than any finding counted."""
+    needed_no_model: bool = False
+    """A model is named for the transformer, and was not called because nothing was left for it."""
 
 
 def plan_by_rules(evaluation: Evaluation) -> Plan:

@@ -138,7 +138,7 @@ def prepare(table: Table, split: Split, evaluation: Evaluation, plan: Plan, writ
             runner = _run(db, split, plan.steps)
         with part(2, 2):
             skipped_parts = runner.complete(evaluation.meanings, evaluation.context)
-        recipe, clean = recipe_of(table, runner, plan, evaluation.choices.user, evaluation.context), runner.clean
+        recipe, clean = recipe_of(table, runner, plan, evaluation.user_rules, evaluation.context), runner.clean
         parts = {"clean": clean, **_labelled_parts(runner)}
         return PreparedTables(
             files={

@@ -80,10 +80,37 @@ class StepRunner:
         self.applied[at:] = [new, *replayed]
         return new
 
+    def splice(self, number: int, steps: Sequence[AnyStep], replaces: bool) -> list[AppliedStep]:
+        """Put steps before the step of this number, or in its place, all at once. Later steps are fitted again."""
+        at = self._place_of(number)
+        later, frame, new = self.applied[at + 1 if replaces else at :], self._before(at), []
+        order = [
+            step.repairs for step in (*(old.step for old in self.applied[:at]), *steps, *(old.step for old in later))
+        ]
+        if order != sorted(order, reverse=True) or not (self.makes_features or all(order)):
+            raise Refusal("Repairs run before every step that shapes only the features, so that place does not fit.")
+        for step in steps:
+            new.append(self._apply(frame, step, 0))
+            frame = new[-1].after
+        replayed = self._replay(frame, later)
+        new = [replace(applied, number=next(self._numbers)) for applied in new]
+        self.applied[at:] = [*new, *replayed]
+        return new
+
+    def numbered(self, number: int) -> AppliedStep:
+        """The step of this number. Raises `Refusal` for one of the target's, which nothing may move."""
+        return self.applied[self._place_of(number)]
+
     def before(self, applied: AppliedStep) -> Frame:
         return self._before([other.number for other in self.applied].index(applied.number))
 
     def undo(self, number: int) -> AppliedStep:
+        at = self._place_of(number)
+        undone = self.applied[at]
+        self.applied[at:] = self._replay(self._before(at), self.applied[at + 1 :])
+        return undone
+
+    def _place_of(self, number: int) -> int:
         numbers = [applied.number for applied in self.applied]
         free = [applied.number for applied in self.applied if not applied.is_the_targets]
         if number not in free:
@@ -91,10 +118,7 @@ class StepRunner:
                 "The split rests on that repair of the target." if number in numbers else f"There is no step {number}."
             )
             raise Refusal(f"{reason} {suggestion(str(number), map(str, free))}")
-        at = numbers.index(number)
-        undone = self.applied[at]
-        self.applied[at:] = self._replay(self._before(at), self.applied[at + 1 :])
-        return undone
+        return numbers.index(number)
 
     def withdraw(self, steps: Iterable[AnyStep]) -> None:
         """Undo those of these steps that were applied, and every later step on the features that came of them."""

@@ -12,6 +12,7 @@ from datavet.meaning.schema.discovery import orphan_rows
 from datavet.meaning.schema.records import Link, Schema, written
 from datavet.meaning.schema.sample import Source, all_filled
 from datavet.readiness.findings import Finding, Severity
+from datavet.readiness.opinion import StatedTime
 from datavet.records import Scalar
 from datavet.text.formatting import counted, percent
 from datavet.text.translation import _
@@ -46,6 +47,27 @@ def link_finding(link: Link, base: str) -> Finding:
         is_in_effect=True,
         advice=_("Refuse it if the tables are not related in this way."),
         if_refused=_("The tables are not joined in this way."),
+    )
+
+
+def time_finding(table: str, time: StatedTime, model: str) -> Finding:
+    """The finding by which the user can refuse a time that the evaluator named."""
+    return Finding(
+        kind="table_time",
+        column=table,
+        table=table,
+        severity="low",
+        evidence=_(
+            "The rows of {table} are taken to be known from {time} on.", table=repr(table), time=repr(time.column)
+        ),
+        rule="table_time",
+        certainty="confirmed",
+        settled_by=model,
+        review=time.reason,
+        incidental=True,
+        is_in_effect=True,
+        advice=_("Refuse it if they are known only later, or give the table a `time` in choices.yaml."),
+        if_refused=_("The table has the time that the rules find, if any."),
     )
 
 

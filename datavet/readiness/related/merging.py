@@ -9,8 +9,6 @@ from datavet.readiness.policy import is_an_offer, settled
 from datavet.readiness.related.records import Related
 from datavet.text.messages import joined
 
-OF_THE_SCHEMA = ("table_link", "orphan_rows", "repeated_keys")
-
 
 def under_its_table(
     table: str, findings: Iterable[Finding], has_a_target: bool, is_a_parent: bool
@@ -40,10 +38,6 @@ def under_its_table(
                 "incidental": finding.incidental or is_lesser,
             }
         )
-
-
-def is_related(finding: Finding) -> bool:
-    return bool(finding.table) or finding.kind in OF_THE_SCHEMA
 
 
 def with_related(own: Evaluation, related: Related, earlier: Evaluation | None) -> Evaluation:

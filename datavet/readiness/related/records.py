@@ -34,3 +34,11 @@ class Related(Record):
     skipped_parts: tuple[str, ...] = ()
     skipped_checks: tuple[SkippedCheck, ...] = ()
     unused_choices: tuple[str, ...] = ()
+
+
+class OtherRows(Record):
+    """What a run has found beyond the base table's own rows."""
+
+    related: Related | None = None
+    findings: tuple[Finding, ...] = ()
+    """Those about the related tables and about the context, with their numbers."""

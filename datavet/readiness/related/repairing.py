@@ -14,6 +14,7 @@ from datavet.readiness.choices.reading import reading_policy
 from datavet.readiness.choices.records import Choices
 from datavet.readiness.evaluation import Evaluation
 from datavet.readiness.findings import Finding
+from datavet.readiness.opinion import Opinion
 from datavet.readiness.planning.change_list import write_change_list
 from datavet.readiness.planning.plan import plan_by_rules
 from datavet.readiness.planning.preparation import recipe_of
@@ -40,6 +41,8 @@ class TimeSpec(Record):
     is_sought: bool = True
     counted_in: str | None = None
     """The base table's time, if that is a number such as a year."""
+    preferred: str | None = None
+    """The one that a model names. It is passed over if it cannot be read as a time."""
 
 
 class RepairedTable(Record):
@@ -51,19 +54,23 @@ class RepairedTable(Record):
     notes: tuple[str, ...]
 
 
-def repair_table(name: str, text: TextTable, reading: ReadOptions, choices: Choices, time: TimeSpec) -> RepairedTable:
-    """`choices` are those about this table, under its own names."""
+def repair_table(
+    name: str, text: TextTable, reading: ReadOptions, choices: Choices, time: TimeSpec, opinion: Opinion
+) -> RepairedTable:
+    """`choices` and `opinion` are those about this table, under its own names."""
     try:
-        return _repaired(text, reading, choices, time)
+        return _repaired(text, reading, choices, time, opinion)
     except InputError as error:
         raise InputError(_("The related table {name}: {error}", name=repr(name), error=error)) from None
 
 
-def _repaired(text: TextTable, reading: ReadOptions, choices: Choices, spec: TimeSpec) -> RepairedTable:
+def _repaired(
+    text: TextTable, reading: ReadOptions, choices: Choices, spec: TimeSpec, opinion: Opinion
+) -> RepairedTable:
     text = rows_as_chosen(with_merged_cells_as_chosen(text, choices), choices)
     table = type_table(text, reading, reading_policy(choices, text.cells.names))
     split = split_table(table, Target())
-    evaluation = detect(table, split, choices)
+    evaluation = detect(table, split, choices, Evaluation(findings=(), opinion=opinion))
     plan = plan_by_rules(evaluation)
     with database() as db:
         runner = StepRunner(db, split)
@@ -106,6 +113,9 @@ def time_in(clean: Frame, findings: Sequence[Finding], spec: TimeSpec) -> tuple[
     """A table's own time column, and any open offer that has to be taken to read it."""
     if not (spec.column or spec.is_sought):
         return None, None
+    if spec.preferred:
+        with suppress(InputError):
+            return time_in(clean, findings, TimeSpec(column=spec.preferred))
     named = clean.name(spec.column) if spec.column else None
     offers: dict[str | None, Finding] = {}
     for finding in filter(is_an_offer, findings):

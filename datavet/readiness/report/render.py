@@ -100,10 +100,13 @@ def write_report(results: ReportContent) -> ReadinessReport:
     )
     choices = evaluation.choices.written_down([judged.finding for judged in verdict.findings])
     schema = related.schema_ if related else None
+    proposed = [found.proposed_rule for found in evaluation.findings if found.proposed_rule and not found.refused]
     files = {
         "report.html": store_text(".html", page),
         "findings.json": store_text(".json", json_text(verdict.content(), "findings")),
-        "choices.yaml": store_text(".yaml", choices_text(choices, evaluation.meanings, undecided, fixed, schema)),
+        "choices.yaml": store_text(
+            ".yaml", choices_text(choices, evaluation.meanings, undecided, fixed, schema, proposed)
+        ),
     }
     if related:
         files |= schema_files(related, with_tables=not results.split.target.name)

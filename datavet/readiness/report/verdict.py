@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 from datavet.readiness.checks.validation import ValidationResult
 from datavet.readiness.evaluation import Evaluation
-from datavet.readiness.findings import Finding, by_importance, with_own_keys
+from datavet.readiness.findings import TIMING, Finding, by_importance, with_own_keys
 from datavet.readiness.planning.change_list import CellChange
 from datavet.readiness.planning.outcomes import Outcome, State, judge_without_steps
 from datavet.readiness.planning.plan import Plan
@@ -333,7 +333,8 @@ def _about_the_score(score: Score, is_absurd: bool, evaluation: Evaluation, used
         yield _("So low a score points to extreme target values, or to rows that differ greatly between the folds.")
     findings = (*evaluation.findings, *evaluation.dismissed, *score.findings)
     is_explained = any(
-        finding.kind == "strong_predictor" or (finding.kind == "target_leakage" and finding.column in used)
+        (finding.kind == "strong_predictor" and finding.suffix != TIMING)
+        or (finding.kind == "target_leakage" and finding.column in used)
         for finding in findings
     )
     if mean >= SUSPICIOUSLY_HIGH and not is_explained and not flattering:

@@ -12,6 +12,7 @@ from datavet.readiness.choices.resolve import absent_values
 from datavet.readiness.evaluation import AgentResult, Evaluation
 from datavet.readiness.findings import USER, Finding, with_own_keys
 from datavet.readiness.rules import catalog, duplicates, roles, source, targets
+from datavet.readiness.rules.added import take_added
 from datavet.readiness.rules.cells import magnitudes, missing, reading
 from datavet.readiness.rules.dependencies.broken import broken_dependencies
 from datavet.readiness.rules.examination import Examination, examination_of
@@ -79,17 +80,18 @@ def detect(table: Table, split: Split, choices: Choices = NO_CHOICES, earlier: E
         if target.time and not (cadence or target.name):
             warnings += (no_series(),)
         examination.take("user_rules", broken_user_rules(examination, repaired, split))
-        for added in opinion.added:
-            examination.take("", [added])
+        take_added(examination, "last")
     found = without_echoes_of_swaps(examination.findings)
     found = found if split.makes_features else list(map(_for_the_clean_table, found))
     found = with_unavoidable_marked(found, _used_columns(examination) if split.makes_features else ())
+    left = {finding.wide_key for finding in found}
+    found += [finding for finding in opinion.explained_away if finding.wide_key not in left]
     findings = _numbered(with_own_keys(found), [*earlier.findings, *earlier.dismissed])
     dismissed = [finding for finding in findings if finding.refused and finding.settled_by != USER]
     return Evaluation(
         findings=tuple(finding for finding in findings if finding not in dismissed),
         dismissed=tuple(dismissed),
-        **earlier.model_dump(include=set(AgentResult.model_fields)),
+        **earlier.model_dump(include={*AgentResult.model_fields, "for_transformer"}),
         meanings=tuple(meanings),
         relations=tuple(relations),
         cadence=cadence,
@@ -107,6 +109,7 @@ def _examine_cells(examination: Examination, table: Table, split: Split) -> None
     """The target was examined before the split."""
     names = [column.name for column in table.profile.columns if column.name != split.target.name]
     examination.run(catalog.AS_READ, names)
+    take_added(examination, "as_read")
     for at, rule in enumerate(catalog.CELLS):
         advance(at, len(catalog.CELLS))
         if rule is catalog.SIZES[0]:
@@ -116,6 +119,7 @@ def _examine_cells(examination: Examination, table: Table, split: Split) -> None
                 ):
                     examination.take("swapped_columns", [finding])
         examination.run([rule], names)
+    take_added(examination, "repaired")
 
 
 def _examine_table(examination: Examination, table: Table, split: Split, repaired: Frame) -> list[Relation]:

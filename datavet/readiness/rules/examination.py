@@ -19,7 +19,8 @@ from datavet.meaning.series.series import Series
 from datavet.readiness.choices.records import Choices
 from datavet.readiness.choices.terms import divided, within
 from datavet.readiness.findings import USER, Finding, Severity
-from datavet.readiness.policy import Opinion, settled, steps_to_take
+from datavet.readiness.opinion import Opinion
+from datavet.readiness.policy import settled, steps_to_take
 from datavet.readiness.target import Target
 from datavet.recipes.changes import measure
 from datavet.recipes.recipe import run_steps
@@ -267,8 +268,11 @@ class Examination:
 def examination_of(table: Table, frame: Frame, choices: Choices, opinion: Opinion, **context: Any) -> Examination:
     """An examination of `frame`, which holds the rows of `table`. `context` has further fields of `Context`."""
     corrections = {name: [Stated(correction=correction, source="user")] for name, correction in choices.columns.items()}
+    # To accept a finding that a model's correction removed is to overrule that correction.
+    overruled = {finding.column for finding in opinion.explained_away if choices.accepts(finding)}
     for name, stated in opinion.corrections.items():
-        corrections.setdefault(name, []).append(stated)
+        if name not in overruled:
+            corrections.setdefault(name, []).append(stated)
     known = Context(
         frame, corrections=corrections, conventions=table.profile.conventions, profiles=table.profiles, **context
     )

@@ -11,7 +11,8 @@ from datavet.errors import InputError, RepairOnOffer
 from datavet.meaning.records import LABEL_KINDS, NUMBER_KINDS
 from datavet.readiness.choices.records import NO_CHOICES, Choices
 from datavet.readiness.findings import Finding
-from datavet.readiness.policy import Opinion, is_an_offer, steps_to_take
+from datavet.readiness.opinion import Opinion
+from datavet.readiness.policy import is_an_offer, steps_to_take
 from datavet.readiness.rules import catalog, targets
 from datavet.readiness.rules.examination import Examination, examination_of
 from datavet.readiness.target import FEWEST_ROWS, Target, TargetSpec

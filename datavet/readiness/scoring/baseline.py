@@ -12,8 +12,9 @@ from datavet.db.database import Database, database
 from datavet.db.frame import Frame
 from datavet.readiness.evaluation import Evaluation
 from datavet.readiness.findings import Finding
+from datavet.readiness.opinion import Opinion
 from datavet.readiness.planning.preparation import PreparedTables
-from datavet.readiness.policy import Opinion, settled
+from datavet.readiness.policy import settled
 from datavet.readiness.scoring.context_scores import Naive, TableScore, naive_score, scores_by_table, with_a_gap
 from datavet.readiness.scoring.cross_validation import CrossValidation, metric_of
 from datavet.readiness.scoring.folds import Estimate, Fold, estimate, folds_of

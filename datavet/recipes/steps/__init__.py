@@ -7,6 +7,7 @@ from pydantic import Field, ValidationError
 
 from datavet.errors import Refusal, suggestion
 from datavet.recipes.steps.base import Step
+from datavet.recipes.steps.computing import Compute, ConvertUnits, Recompute
 from datavet.recipes.steps.dependencies import FollowDependency
 from datavet.recipes.steps.dropping import DropColumns, DropRows
 from datavet.recipes.steps.encoding import Encode
@@ -45,8 +46,11 @@ _Union = (
     | FillFromFormula
     | Rescale
     | MendRange
+    | ConvertUnits
+    | Recompute
     | Rename
     | Derive
+    | Compute
     | DropRows
     | DropColumns
     | NumbersFromText

@@ -3,7 +3,7 @@ import json
 import pytest
 
 from tests.support.agents import configured
-from tests.support.readiness import evaluated, planned
+from tests.support.readiness import evaluated, planned, step_number
 from tests.support.scripted import call, calls, says
 from tests.support.tables import CUSTOMERS, Run, plain_table, saved
 
@@ -40,7 +40,7 @@ def test_every_inspection_takes_all_columns_or_some(customers, model):
         zip(((name, which) for name in INSPECTIONS for which in ("all", "some")), results_of(model, 1), strict=True)
     )
     assert not [result for result in results.values() if result.startswith("Error")]
-    assert results["state", "all"].count("\n") == 15
+    assert results["state", "all"].count(" distinct") == 16
     assert results["state", "some"].count("\n") == 1
     assert results["relation_to_target", "all"].startswith('"leaving_reason": AUC 1.00')
     assert '"Price" 1 (n=' in results["relation_to_target", "some"]
@@ -56,27 +56,22 @@ def test_the_evaluator_dismisses_and_adds_and_code_supplies_the_evidence(custome
         call("distributon", columns=["age"]),
         call("state", columns=["agee"]),
         call("state"),
-        call("submit_evaluation", summary="", dismiss=[{"id": 999, "reason": "No."}]),
-        call("submit_evaluation", summary="", add=[{**coded, "values": [77]}]),
         call(
             "submit_evaluation",
-            summary="Two more.",
-            dismiss=[{"id": outlier.id, "reason": "Firms."}],
-            add=[added, coded],
+            summary="",
+            dismiss=[{"id": 999, "reason": "No."}, {"id": outlier.id, "reason": "Firms."}],
+            add=[{**coded, "values": [77]}, {"kind": "outliers", "column": "age"}, added],
         ),
+        call("submit_evaluation", summary="Two more.", add=[{**added, "reason": "Counted after leaving."}, coded]),
     )
     evaluation = evaluated(customers)
-    for request, message in {
-        1: "no tool",
-        2: "mean 'distribution'",
-        3: "mean 'age'",
-        5: "no finding #999",
-        6: "No cell",
-    }.items():
+    for request, message in {1: "no tool", 2: "mean 'distribution'", 3: "mean 'age'"}.items():
         assert message in model.last_message(request)
+    assert all(part in model.last_message(5) for part in ("no finding #999", "No cell", "item 2: reason", "0.999"))
     assert [(each.id, each.review) for each in evaluation.dismissed] == [(outlier.id, "Firms.")]
-    leak, code = evaluation.findings[-2:]
-    assert (leak.column, leak.found_by, leak.steps[0].op) == ("support_calls", "evaluator_agent", "drop_columns")
+    code, leak = (finding for finding in evaluation.findings if finding.found_by == "evaluator_agent")
+    assert (leak.column, leak.review, leak.steps[0].op) == ("support_calls", "Counted after leaving.", "drop_columns")
+    assert "does not show" not in leak.evidence
     assert "AUC 0.5" in leak.evidence or "AUC 0.6" in leak.evidence
     assert code.count == (customers.output("clean")["satisfaction"] == 10).sum() > 0
 
@@ -84,20 +79,21 @@ def test_the_evaluator_dismisses_and_adds_and_code_supplies_the_evidence(custome
 def test_the_transformer_recovers_from_wrong_moves(model):
     run = Run(CUSTOMERS, "churned")
     ratio = {"op": "derive", "name": "fee_share", "left": "monthly_fee", "operator": "/", "right": "income"}
+    wrong = [{"op": "clip", "column": "incme"}, {"op": "scale", "column": "incme"}, {"op": "scale", "column": "income"}]
     model.will(
-        FINISH,
-        call("apply_steps", steps=[{"op": "scale", "column": "income"}, {"op": "clip", "column": "incme"}]),
-        call("undo_step", step=1),
+        call("apply_steps", steps=wrong),
+        lambda request: call("undo_step", step=step_number(request, "scale", "income")),
+        lambda request: call("undo_step", step=step_number(request, "drop_columns", "leaving_reason")),
         calls(("apply_steps", '{"steps": [')),
-        call("accept_suggestions"),
         call("apply_steps", steps=[ratio]),
+        FINISH,
         FINISH,
     )
     run.plan = planned(run)
-    assert "Nothing was done about" in model.last_message(1)
-    assert all(part in model.last_message(2) for part in ("Item 2 failed", "Did you mean 'income'", "step 1 scale"))
+    assert "cells changed to null (999 → null)" in model.last_message(0)
+    assert all(part in model.last_message(1) for part in ("Item 1 failed", "Did you mean 'income'", "earlier step"))
     assert "not a valid JSON" in model.last_message(4)
-    assert "cells changed to null (999 → null)" in model.last_message(5)
+    assert "Nothing was done about" in model.last_message(6)
     assert "scale" not in [step.op for step in run.plan.steps]
     train = run.output("train")
     assert train["fee_share"].between(0, 0.1).all()
@@ -116,7 +112,7 @@ def test_the_two_agents_have_different_tools(customers, model):
     model.will(SUBMIT, call("accept_suggestions"), FINISH)
     evaluated(customers)
     planned(customers)
-    assert set(model.tool_names(0)) & set(model.tool_names(1)) == {"list_findings", "lookup_skill", "query"}
+    assert set(model.tool_names(0)) & set(model.tool_names(1)) == {"load_tools", "lookup_skill", "query"}
 
 
 def test_no_cell_is_sent_when_values_are_withheld(model, monkeypatch):
@@ -134,7 +130,9 @@ def test_no_cell_is_sent_when_values_are_withheld(model, monkeypatch):
     encode = call("apply_steps", steps=[{"op": "encode", "column": "colour", "method": "one_hot"}])
     model.will(call("accept_suggestions"), encode, calls(("show_table", "{}"), ("show_steps", "{}")), FINISH)
     evaluated(run)
-    assert planned(run).steps[-1].method == "one_hot"
+    assert [step.method for step in planned(run).steps if step.op == "encode" and step.column == "colour"] == [
+        "one_hot"
+    ]
     assert not {"preview", "query", "execute_python"} & set(model.tool_names(0))
     assert not [cell for cell in ("zebra", "yak", "auve", "teal", "730", "9999") if cell in model.everything_sent()]
 
@@ -147,7 +145,7 @@ def test_a_wide_table_fits_a_context_of_8192_tokens(model, tmp_path):
     model.will(call("accept_suggestions"), call("show_table"), call("show_steps"), FINISH)
     evaluated(run)
     planned(run)
-    assert "Call list_findings with start=" in model.last_message(0)
+    assert "and 60 more" in model.last_message(0)
     assert (
         max(len(json.dumps(request, ensure_ascii=False)) / 3 + request["max_tokens"] for request in model.requests)
         < 8192 * 1.03
@@ -189,22 +187,25 @@ def remark(run, kind, column):
     return {"id": run.finding(kind, column).id, "reason": f"Because of {column}."}
 
 
-def test_by_default_the_transformer_takes_only_what_is_proven_or_confirmed(model):
+def test_what_is_proven_or_confirmed_is_taken_without_calling_the_transformer(model):
     run = Run(doubtful_table())
     settle = {
         "confirm": [remark(run, "numeric_as_text", "assay")],
         "dismiss": [remark(run, "disguised_missing", "job")],
     }
-    model.will(call("submit_evaluation", summary="", **settle), call("accept_suggestions"), FINISH)
+    model.will(call("submit_evaluation", summary="", **settle))
     run.evaluation = evaluated(run)
     run.plan = planned(run)
+    assert (len(model.requests), run.content["decided_by"]["transformer_agent"]) == (1, "rules")
     found = {each["key"]: (each["certainty"], each["state"], each["settled_by"]) for each in run.content["findings"]}
     assert found["numeric_as_text:assay"] == ("confirmed", "fixed", "scripted")
     assert found["disguised_missing:assay"] == ("proven", "fixed", ""), "the rules ran again on the parsed numbers"
     assert found["disguised_missing:rent"] == ("guess", "open", "")
     assert "unknown" in set(run.output("clean")["job"])
     page = run.report.files["report.html"].text()
-    assert all(part in page for part in ("Confirmed by scripted.", "Because of assay.", "Because of job."))
+    assert all(
+        part in page for part in ("Confirmed by scripted.", "Because of assay.", "Because of job.", "was not called")
+    )
 
 
 def test_the_transformer_takes_a_guess_by_its_number_in_its_own_name(model):
@@ -227,10 +228,11 @@ def test_the_evaluator_corrects_meanings_and_the_rules_run_again(model):
         {"column": "job", "missing": ["unknown"], "reason": "No answer."},
     ]
     gone, kept = run.finding("disguised_missing", "rent").id, run.finding("numeric_as_text", "assay").id
-    model.will(call("correct_meanings", columns=said), SUBMIT, call("accept_suggestions"), FINISH)
+    model.will(call("correct_meanings", columns=said), SUBMIT)
     run.evaluation = evaluated(run)
     run.plan = planned(run)
     assert f"Gone: #{gone}." in model.last_message(1)
+    assert "Not taken: columns, 'job': The user has said" in model.last_message(1)
     assert 'disguised_missing (high, confirmed) in "region"' in model.last_message(1)
     assert run.finding("numeric_as_text", "assay").id == kept
     assert {"region_1", "region_missing", "job_unknown"} <= set(run.output("train"))
@@ -246,13 +248,13 @@ def test_no_agent_can_overrule_the_user(model):
     )
     job, rent = remark(run, "disguised_missing", "job"), remark(run, "disguised_missing", "rent")
     model.will(
-        call("submit_evaluation", summary="", dismiss=[job]),
         call(
             "submit_evaluation",
             summary="",
+            dismiss=[job],
             add=[{"kind": "outliers", "column": "rent", "reason": "No.", "null_below": 1}],
         ),
-        call("submit_evaluation", summary="", confirm=[rent]),
+        call("submit_evaluation", summary="", confirm=[rent], for_transformer="Look."),
         call("accept_suggestions", findings=[rent["id"]]),
         call("apply_steps", steps=[{"op": "map_values", "column": "RENT", "mapping": {"0": None}}]),
         call("apply_steps", steps=[{"op": "drop_columns", "columns": ["x"]}]),
@@ -261,7 +263,8 @@ def test_no_agent_can_overrule_the_user(model):
     )
     run.evaluation = evaluated(run)
     run.plan = planned(run)
-    assert ["user" in model.last_message(at) for at in (1, 2, 4, 5, 6, 7)] == [True] * 6
+    assert ["user" in model.last_message(at) for at in (1, 3, 4, 5, 6)] == [True] * 5
+    assert run.states["open_question:job"] == {"noted"}
     clean = run.output("clean")
     assert (clean["rent"].min(), set(clean["job"].dropna()), "x" in run.output("train")) == (0, {"cook", "nurse"}, True)
 
@@ -275,7 +278,9 @@ def test_the_transformer_cannot_change_the_target(model):
 def test_a_model_cannot_lift_a_mask(model):
     run = Run(plain_table(surname=["Ames", "Bell", "Cole", "Dunn"]))
     model.will(
-        call("submit_evaluation", summary="", dismiss=[remark(run, "personal_data", "surname")]),
+        call(
+            "submit_evaluation", summary="", dismiss=[remark(run, "personal_data", "surname")], for_transformer="Look."
+        ),
         call("show_table"),
         FINISH,
     )

@@ -3,6 +3,8 @@
 import numpy as np
 import pytest
 
+from datavet.readiness.choices.records import Choices
+from datavet.readiness.rules.engine import detect
 from datavet.text.translation import use_language
 from tests.support.readiness import evaluated, planned
 from tests.support.scripted import call
@@ -35,6 +37,7 @@ def findings_of(run, kind):
         ({"op": "drop_rows", "column": "age", "where": ">", "value": 35}, "drop"),
         ({"op": "clip", "column": "age", "high": 20}, "alike"),
         ({"op": "map_values", "column": "job", "mapping": {"cook": "nurse"}}, "alike"),
+        ({"op": "recompute", "column": "age", "expression": "age + 1"}, "another value"),
     ],
 )
 def test_a_step_that_destroys_more_than_was_counted_is_refused_and_then_an_open_finding(run, model, step, way):
@@ -97,10 +100,8 @@ def test_a_dismissed_leak_stays_in_the_summary_with_its_evidence(model):
     assert leak.evidence not in verdict.summary_without_cells
 
 
-@pytest.mark.parametrize(
-    ("addition", "why"),
-    [
-        ({"kind": "strong_predictor", "column": "job"}, "only AUC 0.5"),
+def test_an_added_finding_must_agree_with_its_evidence(run, model):
+    cases = [
         ({"kind": "identifier_column", "column": "job"}, "3 distinct values"),
         ({"kind": "identifier_column", "column": "age"}, "distinct values"),
         ({"kind": "identifier_column", "column": "x"}, "fractions"),
@@ -109,12 +110,22 @@ def test_a_dismissed_leak_stays_in_the_summary_with_its_evidence(model):
         ({"kind": "constant_column", "column": "job"}, "commonest value fills only"),
         ({"kind": "numeric_as_text", "column": "age"}, "not text"),
         ({"kind": "outliers", "column": "age", "null_above": 60}, "too many to be outliers"),
-    ],
-)
-def test_an_added_finding_must_agree_with_its_evidence(run, model, addition, why):
-    model.will(call("submit_evaluation", summary="", add=[{**addition, "reason": "I think so."}]), SUBMIT)
+        ({"kind": "derived_column", "name": "a", "expression": "y = 'yes'"}, "'y' is the target"),
+        ({"kind": "derived_column", "name": "b", "expression": "gone = 'left'"}, "'gone' is the target, a leak"),
+        ({"kind": "outliers", "column": "x", "expression": "if(y = 'yes', x + 1, x)"}, "'y' is the target"),
+        ({"kind": "derived_column", "name": "c", "expression": "x * random()"}, "cannot call random"),
+        ({"kind": "derived_column", "name": "d", "expression": "x - (SELECT 1)"}, "only the cells of one row"),
+        ({"kind": "target_leakage", "column": "x", "formula": "if(x > 0, y, y)"}, "without naming it"),
+        ({"kind": "numeric_as_text", "column": "job", "mapping": {"cok": 0}}, 'Did you mean "cook"'),
+        ({"kind": "compound_values", "column": "job", "extract": "(z)", "name": "e"}, "null in every row"),
+    ]
+    add = [{**addition, "reason": "I think so."} for addition, __ in cases]
+    model.will(call("submit_evaluation", summary="", add=add), SUBMIT)
     assert evaluated(run).findings == run.evaluation.findings
-    assert why in model.last_message(1)
+    lines = [line for line in model.last_message(1).splitlines() if line.startswith("add, ")]
+    assert len(lines) == len(cases)
+    for addition, why in cases:
+        assert any(why in line and repr(addition["kind"]) in line for line in lines), why
 
 
 def test_what_the_values_do_not_bear_out_is_only_an_offer(run, model):
@@ -125,25 +136,30 @@ def test_what_the_values_do_not_bear_out_is_only_an_offer(run, model):
         call("submit_evaluation", summary="", add=[codes, leak]),
     )
     run.evaluation = evaluated(run)
-    assert "too much of 'job'" in model.last_message(1)
+    assert 'disguised_missing (medium, guess) in "job"' in model.last_message(1)
     assert run.states["disguised_missing:job"] == run.states["target_leakage:age"] == {"open"}
     assert run.output("clean")["job"].notna().all()
 
 
 def test_figures_that_code_did_not_compute_are_marked_wherever_they_are_published(run, model):
     codes = run.finding("disguised_missing", "age")
+    submit = call(
+        "submit_evaluation",
+        summary="Age holds 999 in 9 cells. Job has 4,101 gaps.",
+        confirm=[{"id": codes.id, "reason": "All 4,102 are codes."}],
+        for_transformer="Check the codes.",
+    )
+    finish = call("finish", summary="I mended 4,101 cells.", decline=[{"id": codes.id, "reason": "Only 4,103 matter."}])
     model.will(
         call("correct_meanings", columns=[{"column": "job", "kind": "code", "reason": "It has 4,101 codes."}]),
-        call(
-            "submit_evaluation",
-            summary="Age holds 999 in 9 cells. Job has 4,101 gaps.",
-            confirm=[{"id": codes.id, "reason": "All 4,102 are codes."}],
-        ),
-        call("accept_suggestions", skip=[codes.id]),
-        call("finish", summary="I mended 4,101 cells.", decline=[{"id": codes.id, "reason": "Only 4,103 matter."}]),
+        submit,
+        submit,
+        finish,
+        finish,
     )
     run.evaluation = evaluated(run)
     run.plan = planned(run)
+    assert all(f"The figure {figure}" in model.last_message(at) for at, figure in ((2, "4,102"), (4, "4,103")))
     assert run.evaluation.remarks == "Age holds 999 in 9 cells. Job has 4,101 [unverified] gaps."
     for name, at_least in (("report.html", 5), ("findings.json", 2)):
         text = run.report.files[name].text()
@@ -152,8 +168,8 @@ def test_figures_that_code_did_not_compute_are_marked_wherever_they_are_publishe
 
 def test_figures_in_portuguese_are_read_as_such(run, model):
     rows = len(table())
-    model.will(
-        call("submit_evaluation", summary=f"São {900 / rows:.1f}% das linhas, e não 71,3%.".replace(".", ",", 1))
+    model.otherwise = call(
+        "submit_evaluation", summary=f"Em age são {900 / rows:.1f}% das linhas, e não 71,3%.".replace(".", ",", 1)
     )
     with use_language("pt-BR"):
         assert evaluated(run).remarks.count("[não verificado]") == 1
@@ -174,6 +190,8 @@ def test_a_finding_that_a_correction_removes_is_a_dismissal(run, model):
         ("disguised_missing:age", "Real.")
     ]
     assert "999" in run.content["summary"]
+    accepted = detect(run.table, run.split, Choices(accept=("disguised_missing:age",)), run.evaluation)
+    assert (accepted.dismissed, accepted.findings[0].key) == ((), "disguised_missing:age")
 
 
 def test_rows_dropped_by_several_columns_add_up(model):

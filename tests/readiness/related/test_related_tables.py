@@ -1,6 +1,7 @@
 """A run with related tables: their repairs, their findings, and the user's word on both."""
 
 import json
+import re
 import sqlite3
 from contextlib import closing
 from xml.etree import ElementTree
@@ -11,7 +12,6 @@ import pytest
 import datavet
 from datavet.errors import InputError
 from datavet.readiness.report.buttons import buttons_of
-from tests.support.readiness import AGENTS
 from tests.support.scripted import call
 from tests.support.shop import LINKS, shop
 from tests.support.tables import parquet, saved
@@ -126,20 +126,57 @@ def test_a_declared_link_is_proven_and_drawn_with_its_names_as_text():
     assert "<i>people" not in (folder / "report.html").read_text()
 
 
-def test_a_model_can_dismiss_orphans_but_no_link_and_its_steps_stay_in_the_base_table(model):
+def test_the_evaluator_sees_and_settles_related_tables_and_the_user_has_the_last_word(model):
     tables = faulty_shop()
-    numbers = {finding.key: finding.id for finding in vetted(tables)._vetting.evaluation.findings}
-    model.will(
-        *(
-            call("submit_evaluation", summary="Fine.", dismiss=[{"id": numbers[key], "reason": "Known."}])
-            for key in ("table_link:customer_id", "orphan_rows:customer_id")
-        ),
-        *AGENTS[1:],
+    tables["customers"]["email"] = [f"user{at}@example.com" for at in range(60)]
+    placed = tables["orders"]["placed"][:150]
+    tables["calls"] = pd.DataFrame(
+        {"who": [*range(4, 54)] * 3, "opened": placed, "logged": placed + pd.Timedelta("9D")}
     )
-    vetting = vetted(tables, model="scripted", accept="duplicate_rows:items")._vetting
-    assert [finding.key for finding in vetting.evaluation.dismissed] == ["orphan_rows:customer_id"]
-    assert {finding.key for finding in vetting.evaluation.findings} == numbers.keys() - {"orphan_rows:customer_id"}
-    assert vetting.plan.steps == ()
+
+    def submit(request):
+        def remarks(*names):
+            lines = request["messages"][1]["content"]
+            found = (re.search(rf'#(\d+) {kind} .* in "{column}"', lines) for kind, column in names)
+            return [{"id": int(number[1]), "reason": "Known."} for number in found]
+
+        links = ("calls.who -> customers.id", "items.price -> customers.id")
+        return call(
+            "submit_evaluation",
+            summary="Fine.",
+            confirm=remarks(("table_link", "items.order_id"), ("duplicate_rows", "items")),
+            dismiss=remarks(
+                ("table_link", "customer_id"), ("orphan_rows", "customer_id"), ("untimed_table", "items.order_id")
+            ),
+            links=[{"link": link, "reason": "Known."} for link in links],
+            times=[{"table": "calls", "time": "logged", "reason": "Known."}],
+            add=[{"kind": "target_leakage", "column": "customers.age", "reason": "It is today's."}],
+        )
+
+    model.will(call("query", sql="FROM customers", limit=1), submit, call("submit_evaluation", summary="Fine."))
+    result = vetted(tables, target="late", time="placed", model="scripted")
+    assert ("@xxxxxxx.xxx" in model.last_message(1), "example.com" in model.everything_sent()) == (True, False)
+    assert ("would have no parent" in model.last_message(2), len(model.requests)) == (True, 3)
+    assert (links_of(result), result.schema["times"]["calls"]) == ({*LINKS, "calls.who -> customers.id"}, "logged")
+    assert {finding.kind for finding in result._vetting.evaluation.dismissed} == {"orphan_rows", "untimed_table"}
+    expected = {
+        "duplicate_rows:items": "fixed",
+        "open_question:customer_id": "open",
+        "target_leakage:customers.age": "open",
+    }
+    assert states(result).items() >= expected.items()
+    confirmed = {finding.key for finding in result.findings if finding.settled_by == "scripted"}
+    assert confirmed == {
+        "table_link:items.order_id",
+        "table_link:calls.who",
+        "table_time:calls",
+        "duplicate_rows:items",
+    }
+    assert "customers.age" not in result._vetting.evaluation.context.context.origins.values()
+
+    chosen = result.choose(refuse=["table_link:calls.who", "table_time:calls", "target_leakage:customers.age"])
+    assert (links_of(chosen), chosen.schema["times"].get("calls") == "logged") == (LINKS, False)
+    assert "customers.age" in chosen._vetting.evaluation.context.context.origins.values()
 
 
 def test_the_base_table_of_a_workbook_is_named_after_its_sheet():
