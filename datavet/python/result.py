@@ -3,7 +3,8 @@
 import json
 import uuid
 import warnings
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterator
+from contextlib import contextmanager
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
@@ -283,6 +284,13 @@ class Result:
         return table.set_axis(
             pd.Index([labels.get(column, column) for column in table.columns], tupleize_cols=False), axis=1
         )
+
+
+@contextmanager
+def vetting_of(result: Result) -> Iterator[Vetting]:
+    """Yield the vetting behind a result, for datavet's own front ends. Its files can be read only meanwhile."""
+    with result._workspace.entered():
+        yield result._vetting
 
 
 def _with_every_digit(file: Blob) -> pd.DataFrame:

@@ -1,0 +1,1 @@
+"""`datavet mcp`: vetting, choosing, checking and querying, served to other agents."""
