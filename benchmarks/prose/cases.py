@@ -92,6 +92,39 @@ def clinic() -> Check:
     return lambda text: prose_faults(text, results, TeamState(), ["600"])
 
 
+def school_results() -> list[HypothesisResult]:
+    """Return the results of a generated survey of 840 pupils, in which nothing was randomised."""
+    chance, rows = np.random.default_rng(4), 840
+    income, sector = chance.normal(50, 15, rows).round(), chance.choice(["public", "private"], rows, p=[0.7, 0.3])
+    tutoring = np.clip(6 - 0.07 * income + chance.normal(0, 1.2, rows), 0, None).round(1)
+    commute = chance.gamma(4, 6, rows).round()
+    score = 30 + 0.6 * income + 1.5 * tutoring + 5 * (sector == "private") + chance.normal(0, 8, rows)
+    table = pd.DataFrame(
+        {
+            "sector": sector,
+            "income": np.where(chance.random(rows) < 0.05, np.nan, income),
+            "tutoring": tutoring,
+            "commute": commute,
+            "siblings": chance.poisson(1.5, rows),
+            "exam_score": score.round(),
+            "absences": chance.poisson(np.exp(1.2 + 0.012 * commute)),
+            "wellbeing": chance.normal(60, 10, rows).round(),
+        }
+    )
+    hypotheses = [
+        Hypothesis(outcome="exam_score", exposure="tutoring", adjust_for=["income"], direction="positive"),
+        Hypothesis(outcome="exam_score", exposure="sector", contrast=["private", "public"]),
+        Hypothesis(outcome="absences", exposure="commute", family="poisson", direction="negative"),
+        Hypothesis(outcome="wellbeing", exposure="siblings"),
+    ]
+    return results_of(table, hypotheses)
+
+
+def school() -> Check:
+    results = school_results()
+    return lambda text: prose_faults(text, results, TeamState(), ["840"])
+
+
 def shown(name: str) -> Check:
     """Return the check of a readiness agent that was shown the first message and the queries in this file."""
     case = yaml.safe_load((HERE / f"{name}_shown.yaml").read_text(encoding="utf-8"))
@@ -112,4 +145,6 @@ CASES: dict[str, Callable[[], Check]] = {
     "customers": lambda: shown("customers"),
     "clinic": clinic,
     "deliveries": lambda: shown("deliveries"),
+    "school": school,
+    "flats": lambda: shown("flats"),
 }

@@ -27,6 +27,9 @@ class Folders:
                 raise Refusal(f"{given} cannot be read, since the link {link.name} leads out of the served folders.")
         return path
 
+    def has(self, given: str) -> bool:
+        return any(place.exists() for place in self._places(given))
+
     def to_write(self, given: str) -> Path:
         """Return where a new folder goes. A relative path is in the first served folder."""
         return self._places(given)[0]

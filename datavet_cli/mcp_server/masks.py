@@ -8,7 +8,7 @@ from datavet.agents.llm.secrets import known_secrets, scrubbed
 from datavet.answering.masks.lifting import EVERYTHING, is_lifted
 from datavet.answering.masks.view import QUOTED
 from datavet.errors import Refusal
-from datavet.meaning.personal import masked, masked_within
+from datavet.meaning.personal import masked, masked_within, suspected_kind
 from datavet.readiness.findings import Finding
 from datavet.readiness.vetting import Vetting
 from datavet.recipes.contract.alarms import Alarm
@@ -23,7 +23,7 @@ def personal_columns(vetting: Vetting, unmask: Collection[str]) -> set[str]:
     evaluation, tables = vetting.evaluation, vetting.related.tables if vetting.related else {}
     found = {finding.column for finding in evaluation.findings if finding.kind == "personal_data"}
     found |= {meaning.column for meaning in evaluation.meanings if meaning.personal}
-    kept = evaluation.masked | {f"{name}.{column}" for name, table in tables.items() for column in table.table.masked}
+    kept = evaluation.masked | {f"{name}.{column}" for name, table in tables.items() for column in table.masked}
     personal = {name for name in found | kept if name and not is_lifted([EVERYTHING, name], unmask)}
     if lifted := sorted(personal - kept):
         raise Refusal(
@@ -42,10 +42,16 @@ def shown_finding(entry: Mapping[str, Any], finding: Finding, personal: Collecti
     return {name: entry[name] for name in fields if entry.get(name) not in (None, "", [])}
 
 
-def shown_alarm(alarm: Alarm) -> dict[str, Any]:
-    """Return an alarm as `check --json` has it, without its chart. The contract keeps personal cells out of it."""
-    fields = ("key", "kind", "column", "level", "rows", *(("evidence", "examples") if settings().send_values else ()))
+def shown_alarm(alarm: Alarm, personal_cells: Collection[str]) -> dict[str, Any]:
+    """Return an alarm as `check --json` has it, without its chart.
+
+    The contract keeps its personal columns out of alarms, but a later file may have their cells in another column.
+    """
+    cells = [cell for example in alarm.examples for cell in example.cells.values() if isinstance(cell, str)]
+    is_personal = suspected_kind("", cells) or any(cell.strip().casefold() in personal_cells for cell in cells)
+    is_open = settings().send_values and not is_personal
     content = alarm.content()
+    fields = ("key", "kind", "column", "level", "rows", *(("evidence", "examples") if is_open else ()))
     return {name: content[name] for name in fields}
 
 

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import sys
 import warnings
 from collections.abc import Sequence
@@ -40,7 +41,7 @@ def answer(session: Session, name: str, arguments: dict[str, Any]) -> types.Call
     tools = {tool.name: tool for tool in TOOLS}
     is_of_masked_tables = name == "query"
     session.names |= {name, *tools, *arguments, *(text for value in arguments.values() for text in _texts_in(value))}
-    session.names |= {argument for tool in TOOLS for argument in tool.schema["properties"]}
+    session.names |= set(re.findall(r'"([\w.,-]+)"', json.dumps([tool.schema for tool in TOOLS])))
     try:
         if name not in tools:
             raise Refusal(f"There is no tool {name!r}. {suggestion(name, tools)}")
@@ -59,7 +60,7 @@ def answer(session: Session, name: str, arguments: dict[str, Any]) -> types.Call
 
 def _texts_in(value: Any) -> list[str]:
     parts = value.values() if isinstance(value, dict) else value if isinstance(value, list) else [value]
-    return [part for part in parts if isinstance(part, str)]
+    return [text for part in parts if isinstance(part, str) for text in (part, *part.split(":"))]
 
 
 def _error_text(error: Exception, session: Session) -> str:

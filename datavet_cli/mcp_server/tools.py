@@ -1,5 +1,6 @@
 """The server's tools. A function's docstring is what the client's model reads."""
 
+import re
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -117,19 +118,19 @@ def check(
     The status is ok, drifted or broken, and each alarm says why."""
     file, options = context.folders.to_read(path), read_options(**(reading or Reading()).model_dump())
     others = list(map(context.folders.to_read, related))
-    if context.has_run(run):
+    if context.has_run(run) or (re.fullmatch("run[0-9]+", run) and not context.folders.has(run)):
         with vetting_of(context.run(run).result) as vetting:
-            recipe, suite = vetting.contracted.recipe(), None
+            recipe, suite, personal_cells = vetting.contracted.recipe(), None, context.run(run).personal_cells
     else:
         folder = context.folders.to_read(run)
-        recipe, suite = read_recipe(folder), suite_beside(folder)
+        recipe, suite, personal_cells = read_recipe(folder), suite_beside(folder), set()
     context.names |= set(recipe.columns)
     with temporary_blobs():
         report = check_location(recipe, suite, file, options, related_files(recipe, others))
     return {
         "status": report.status,
         "summary": report.summary,
-        "alarms": list(map(shown_alarm, report.alarms)),
+        "alarms": [shown_alarm(alarm, personal_cells) for alarm in report.alarms],
         "score": report.score and report.score.model_dump(),
         "notes": [without_cells(note, context.names) for note in report.notes],
     }

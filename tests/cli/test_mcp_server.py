@@ -37,6 +37,7 @@ def write_orders(folder):
     orders.loc[1, "customer_name"] = "  ANNA MARSH"
     orders.to_csv(folder / "orders.csv", index=False)
     orders.assign(town=orders.town.where(orders.index % 2 == 0)).to_csv(folder / "later.csv", index=False)
+    orders.assign(town=orders.customer_name).to_csv(folder / "shifted.csv", index=False)
 
 
 @pytest.fixture(scope="module")
@@ -143,7 +144,7 @@ def test_no_result_or_error_has_a_personal_cell(ask, served):
     (served / "lift.yaml").write_text("refuse: [personal_data]")
     results = [
         ask("findings", run="run1"),
-        ask("check", run="run1", path="later.csv"),
+        ask("check", run="run1", path="shifted.csv"),
         *(
             ask("query", sql=f"SELECT *, lower(customer_name) FROM {table}", **where)
             for table, where in (("data", {"run": "run1"}), ("raw.orders", {"paths": ["orders.csv"]}))
@@ -158,7 +159,7 @@ def test_no_result_or_error_has_a_personal_cell(ask, served):
     ]
     assert [text.startswith("Error") for text in (*results, *errors)] == [False] * 4 + [True] * 5
     assert [text for text in (*results, *errors) if any(name.lower() in text.lower() for name in FAMILY)] == []
-    assert "Xxxx Xxxxx" in results[2]
+    assert ('"column": "town"' in results[1], "Xxxx Xxxxx" in results[2]) == (True, True)
     assert "--unmask customer_name" in errors[1]
 
 
