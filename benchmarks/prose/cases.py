@@ -125,6 +125,38 @@ def school() -> Check:
     return lambda text: prose_faults(text, results, TeamState(), ["840"])
 
 
+def farm_results() -> list[HypothesisResult]:
+    """Return the results of a generated trial on 360 plots, in which only the fertiliser was randomised."""
+    chance, rows = np.random.default_rng(8), 360
+    fertiliser, rainfall = chance.choice(["compost", "mineral"], rows), chance.normal(620, 90, rows).round()
+    humidity = (40 + 0.04 * rainfall + chance.normal(0, 6, rows)).round()
+    harvest = 20 + 0.03 * rainfall + 3.5 * (fertiliser == "mineral") + chance.normal(0, 6, rows)
+    table = pd.DataFrame(
+        {
+            "fertiliser": fertiliser,
+            "rainfall": np.where(chance.random(rows) < 0.08, np.nan, rainfall),
+            "humidity": humidity,
+            "altitude": chance.uniform(100, 900, rows).round(),
+            "hedges": chance.poisson(3, rows),
+            "harvest": harvest.round(1),
+            "blight": np.where(chance.logistic(size=rows) < 0.09 * (humidity - 75), "yes", "no"),
+            "pollinators": chance.normal(30, 7, rows).round(),
+        }
+    )
+    hypotheses = [
+        Hypothesis(outcome="harvest", exposure="fertiliser", contrast=["mineral", "compost"], randomised=True),
+        Hypothesis(outcome="harvest", exposure="rainfall", adjust_for=["altitude"]),
+        Hypothesis(outcome="blight", event="yes", exposure="humidity", adjust_for=["rainfall"]),
+        Hypothesis(outcome="pollinators", exposure="hedges", direction="positive"),
+    ]
+    return results_of(table, hypotheses)
+
+
+def farm() -> Check:
+    results = farm_results()
+    return lambda text: prose_faults(text, results, TeamState(), ["360"])
+
+
 def shown(name: str) -> Check:
     """Return the check of a readiness agent that was shown the first message and the queries in this file."""
     case = yaml.safe_load((HERE / f"{name}_shown.yaml").read_text(encoding="utf-8"))
@@ -147,4 +179,6 @@ CASES: dict[str, Callable[[], Check]] = {
     "deliveries": lambda: shown("deliveries"),
     "school": school,
     "flats": lambda: shown("flats"),
+    "farm": farm,
+    "loans": lambda: shown("loans"),
 }

@@ -122,9 +122,11 @@ def facts_of_table(table: Rows, subjects: Subjects, named: Iterable[str] = ()) -
     They are about the `named` subjects, but for those that only another of its columns is named after.
     """
     cells = [dict(enumerate(row)) for row in table.rows[:MOST_ROWS]]
-    keys = [at for at in range(len(table.columns)) if len(cells) > 1 and _names_rows([row.get(at) for row in cells])]
-    names = {at: frozenset(str(row.get(at)) for row in cells) for at in keys}
-    groups = [tuple(Group(str(row.get(at)), names[at]) for at in keys) for row in cells]
+    named_rows = (
+        _row_names(at, name, [row.get(at) for row in cells], subjects) for at, name in enumerate(table.columns)
+    )
+    keys = {at: (names, frozenset(names)) for at, names in enumerate(named_rows) if len(names) > 1}
+    groups = [tuple(Group(names[row], among) for names, among in keys.values()) for row in range(len(cells))]
     own = {at: subjects_named(name, subjects) for at, name in enumerate(table.columns)}
     shared = set(named).difference(*(found for at, found in own.items() if at not in keys))
     by_row, totals = [list[Fact]() for __ in cells], list[Fact]()
@@ -156,10 +158,16 @@ def _share(part: Fact, whole: float) -> Fact:
     return replace(part, value=100 * part.value / whole, role="share", share_of=part.value)
 
 
-def _names_rows(cells: Sequence[object]) -> bool:
-    """Return whether a column holds the names of its rows: text, or years."""
+def _row_names(at: int, column: str, cells: Sequence[object], subjects: Subjects) -> list[str]:
+    """Return what prose calls each row by this column, or nothing if the column holds measures.
+
+    Text and years name rows, and so do the whole numbers of a subject in the first place, as in "3 bedrooms".
+    """
     years = all(isinstance(cell, int) and 1800 < cell < 2200 for cell in cells)
-    return years or all(cell is None or isinstance(cell, str) for cell in cells)
+    if years or all(cell is None or isinstance(cell, str) for cell in cells):
+        return list(map(str, cells))
+    are_levels = at == 0 and column in subjects and all(isinstance(cell, int) for cell in cells)
+    return [f"{cell} {column.removesuffix('s')}" for cell in cells] if are_levels else []
 
 
 def _may_count(fact: Fact) -> bool:

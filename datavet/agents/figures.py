@@ -39,7 +39,7 @@ PHRASE_END = re.compile(
 )
 OF_ALL = re.compile(
     r"(?i)(?<!not )\b(?:all|both|each|every)(?: of)?(?: the)?(?: \w+)? (?:analys[ei]s|tests?|hypothes[ei]s|results)\b"
-    r"|\b(?:all|both) (?:had|have)\b"
+    r"|\b(?:all|both) (?:had|have|below|under)\b"
 )
 MEASURES = frozenset({"end", "estimate", "bound", "mean", "median", "min", "max", "ratio"})
 ACCEPTS = {
@@ -108,6 +108,8 @@ class Sentence:
         """Return the value of a fact that the figure stands for, or None."""
         scopes = self._scopes(figure)
         named = next(filter(None, (subjects_named(scope, self.subjects) for scope in scopes)), set())
+        # A group that an earlier phrase names may be that phrase's alone.
+        group_scopes = scopes[:1] if len(scopes) == 3 and scopes[0] != scopes[1] else scopes
         roles, unwanted = {figure.role}, ""
         if not figure.label and figure.role == "value":
             # "p was 0.01, and that of H2 0.8" has two p-values. "3 (interval 2 to 5)" has only two bounds.
@@ -120,13 +122,13 @@ class Sentence:
         ]
         matching = [
             fact
-            for fact in _of_that_statistic(figure, related)
+            for fact in _of_that_statistic(figure, related, bool(named))
             if _has_the_value(figure, fact)
             and not (unwanted and fact.label == unwanted)
             and (named & fact.about or self._shares_a_word(fact, bool(named)))
             and re.match(fact.cue, self.written, re.IGNORECASE)
             and not (fact.unless and re.match(fact.unless, scopes[0], re.IGNORECASE))
-            and all(_is_the_group(group, scopes) for group in fact.groups)
+            and all(_is_the_group(group, group_scopes) for group in fact.groups)
         ]
         of_all = figure.role == "p" and OF_ALL.search(lead := self.written[: figure.start])
         if of_all and not (subjects_named(lead, self.subjects) or set(self.subjects)) <= {
@@ -165,20 +167,21 @@ class Sentence:
         points_elsewhere = names_a_subject or (
             fact.about and any(len(word) > 4 and 0 < self.lines[word] <= 2 for word in words)
         )
-        if not fact.words or abs(fact.value) >= 1000 or not points_elsewhere:
+        if not fact.words or abs(fact.value) >= 100 or not points_elsewhere:
             return True
         return any(self.lines[word] <= MOST_LINES_OF_A_CUE for word in words & fact.words)
 
 
-def _of_that_statistic(figure: Numeral, facts: list[Fact]) -> list[Fact]:
+def _of_that_statistic(figure: Numeral, facts: list[Fact], is_named: bool) -> list[Fact]:
     """Return the facts that can be the statistic that the figure is said to be."""
     if not figure.label:
         return facts
     same = [fact for fact in facts if fact.label == figure.label]
     if figure.label == "ratio":
-        return same + [fact for fact in facts if figure.text[0].isdigit() and not fact.label and fact.value % 1]
+        return same + [fact for fact in facts if figure.text[0].isdigit() and not fact.label]
     if same and figure.label in EXACT:
-        return same
+        own = [fact for fact in same if fact.about]
+        return own if own and is_named else same
     # A subject's own count of gaps, labels or rows used is meant before any figure of the whole table.
     is_its_own = (
         figure.label in ("missing", "used", "distinct") and len({fact.about for fact in same if fact.about}) == 1
@@ -199,7 +202,7 @@ def _has_the_value(figure: Numeral, fact: Fact) -> bool:
 def _is_the_group(group: Group, scopes: Sequence[str]) -> bool:
     """Return whether the nearest scope that names any of the groups names this one, or none does."""
     for scope in scopes:
-        if _mentions(scope, group.name):
+        if re.search(rf"(?i)(?<!\w){re.escape(group.name)}(?:e?s)?(?!\w)", scope):
             return True
         if any(_mentions(scope, other) for other in group.among):
             return False

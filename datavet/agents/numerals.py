@@ -34,7 +34,7 @@ MULTIPLES |= {
 MULTIPLE = re.compile(rf"(?i)\b(?:{'|'.join(MULTIPLES)})\b")
 ONE_IN = re.compile(r"(?i)\bone (?:[a-z]+ ){0,2}in (?:every )?$")
 IS_P = re.compile(
-    r"(?i)\bp(?:[- ]values?(?: (?:for|of|in) [^,;()=<>]{1,60}?)?)?(?: of| is| was| were| are)? ?"
+    r"(?i)\bp(?:[- ]values?(?: (?:for|of|in) [^;()=<>]{1,60}?)?)?(?: of| is| was| were| are)?(?: all| both)? ?"
     r"(?:[=<>≤≈]|below|under|above|about|less than)? ?$"
 )
 BELOW = re.compile(r"(?i)(?:[<≤]|(?<!no )(?<!not )\b(?:under|below|(?:less|fewer) than|menos de)) ?\W?$")
@@ -69,6 +69,7 @@ LABELS = {
     "min": rf"\b(?:minimum|lowest|smallest|youngest)\b{GAP}@",
 }
 """The words that say which statistic the figure at @ is, where # is any other figure. The first to match counts."""
+OF_COUNTS = ("distinct", "columns", "missing", "used", "count")
 LABEL_PATTERNS = {label: re.compile(pattern, re.IGNORECASE) for label, pattern in LABELS.items()}
 SHARE_OF_A_COUNT = re.compile(
     r"(?i)#(?: of (?:the |its )?#)?(?: [a-z_]+){0,3}(?: \(|, or |, )(?:(?:about|roughly|or) )?@(?=[),.]| of\b|$)"
@@ -130,7 +131,12 @@ def numerals(sentence: str) -> list[Numeral]:
             if is_a_count and counted.label in ("count", "missing", "used"):
                 found.append(replace(numeral, label=counted.label, share_of=counted))
                 continue
-        labels = (label for label, pattern in LABEL_PATTERNS.items() if numeral.role != "p" and pattern.search(around))
+        may_count = numeral.role == "share" or all(value % 1 == 0 for value, __ in numeral.readings)
+        labels = (
+            label
+            for label, pattern in LABEL_PATTERNS.items()
+            if numeral.role != "p" and (may_count or label not in OF_COUNTS) and pattern.search(around)
+        )
         found.append(replace(numeral, label=next(labels, "")))
     return found
 

@@ -20,7 +20,7 @@ def subjects_among(columns: Iterable[str], target: str | None) -> Subjects:
 def with_shares(facts: Sequence[Fact], sizes: Sequence[int]) -> list[Fact]:
     """Return the facts, and each count as a share of the table and of its training rows.
 
-    So many shares would match any percentage, so each needs its count or its column beside it.
+    So many shares would match any percentage, so each needs its count, its column or a word of its line.
     """
     counts = {fact for fact in facts if fact.role == "value" and fact.value % 1 == 0 and fact.label in {"", *COUNTS}}
     parts = [(count, size) for count in counts for size in sizes if 0 < count.value <= size]
@@ -45,6 +45,7 @@ def with_shares(facts: Sequence[Fact], sizes: Sequence[int]) -> list[Fact]:
 
 def _cue(count: Fact) -> str:
     words = [f"{count.value:,.0f}".replace(",", "[.,]?"), *(word for name in count.about for word in words_in(name))]
+    words += [] if count.about else [rf"{stem}\w*" for stem in sorted(count.words - {"rows", "cells"})]
     return rf"(?=.*(?<![^\W_])(?:{'|'.join(words)})s?(?![^\W_]))"
 
 

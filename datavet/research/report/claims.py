@@ -58,7 +58,7 @@ CONTRADICTS = re.compile(r"(?i)\b(?:contradict(?:s|ed)|refute[sd]|disprove[sdn])
 CAUSES = re.compile(
     r"(?i)\b(?:caus(?:es|ed|ing)|(?:the|a) cause of|cause (?!and|or|of)|leads? to|led to|result(?:s|ed) in|due to"
     r"|dr(?:ives|iven by)|causal effect|responsible for|because of|(?:affect|boost|prevent|protect)(?:s|ed)"
-    r"|(?:lowers|lowered) \w|ma(?:kes|de) (?!no\b|it\b|up\b|sense|the\b|little)\w"
+    r"|(?:lowers|lowered) \w|(?<!to )ma(?:kes?|de) (?!(?:no|it|up|sense|the|little|an?)\b)\w"
     r"|(?:improve|reduce|raise|increase|decrease)[sd] (?!(?:with|by|as|in|from|over|when|across|for|per|among)\b)\w)"
 )
 INTERVENES = re.compile(
@@ -178,6 +178,8 @@ def _against_the_verdict(
         yield f"rules an association out, but {named}, which leaves it open"
     elif about and verdicts == {"supported"} and (rules_out or _denies(clause)):
         yield f"denies a finding, but {named}"
+    elif about and verdicts == {"contradicted"} and rules_out:
+        yield f"rules an association out, but {named}: there is one, the other way"
     elif about and not verdicts & {"contradicted", "negligible"} and _asserts(CONTRADICTS, clause):
         yield f"calls a hypothesis contradicted, but {named}"
     elif (_asserts(CONFIRMS, clause) or relates) and not (REJECTS.search(clause) or "supported" in verdicts or admits):
@@ -208,7 +210,7 @@ def _has_the_wrong_sign(clause: str, result: HypothesisResult) -> bool:
 
 def _sign_said(clause: str, result: HypothesisResult) -> int:
     """Return 1 or -1 for the direction that the clause gives the result's estimate, and 0 if it gives none plainly."""
-    test, plain = result.planned.test, re.sub(rf"(?i){CRUDE_WORDS}", "", clause)
+    test, plain = result.planned.test, re.sub(rf"(?i){CRUDE_WORDS}|(?:rather than|instead of|, not) .*", "", clause)
     if stated := SIGN.search(plain):
         is_plain = not test.contrast and len(set(re.findall(r"(?i)posit|negat", plain))) == 1 and _asserts(SIGN, plain)
         return (1 if (stated[1] or stated[2]).lower() == "positive" else -1) if is_plain else 0

@@ -26,14 +26,15 @@ ONLY_CRUDE = rf"(?=.*{CRUDE_WORDS})(?!.*{ADJUSTED_WORDS})"
 ONLY_ADJUSTED = rf"(?=.*{ADJUSTED_WORDS})(?!.*{CRUDE_WORDS})(?!.*\bfrom\b)"
 BOUND = (
     r"(?=.*(?:\b(?:intervals?|ci|between|compatible|consistent|bounds?|limits?|rang\w+|least|most|as \w+ as"
-    r"|allow|within about|up to)\b"
+    r"|allow|within about|up to|below|above|beyond|exceed\w*|rule out|excludes?)\b"
     r"|[0-9]%? ?\w{0,6} ?(?:to|[-–,]) ?[-−+]?[0-9]))"
 )
+MARGIN = r"(?=.*(?:±|\bto within|\bmargin|plus or minus|give or take))"
 ON_ADJUSTING = r"(?=.*\b(?:adjust|allow|control|account|crude))(?=.*\bby\b)"
 ON_TESTS = r"(?=.*\b(?:hypothes|test|analys|result|association|comparison|finding|of the))"
 AS_A_STEP = (
     r"(?=.*\b(?:(?:per|each|every|an?) (?:\w+ )?(?:{words})"
-    r"|(?:{words}) (?:\w+ )?(?:more|extra|additional|units|\w+er))\b)"
+    r"|(?:{words}) (?:\w+ )?(?:more|extra|additional|units|of|\w+er))\b)"
 )
 OTHER_WORDS = {"whole_sample": ["all", "whole", "full"], "risk_ratio": ["risk", "rr", "likely", "rate", "often"]}
 STEPS = {
@@ -169,6 +170,7 @@ def _of_risk_difference(effect: Effect, base: Fact) -> Iterator[Fact]:
 def _with_bounds(effect: Effect, base: Fact) -> Iterator[Fact]:
     yield replace(base, value=effect.estimate, label="estimate")
     yield from (replace(base, value=bound, cue=base.cue + BOUND, label="bound") for bound in effect.ci)
+    yield replace(base, value=(effect.ci[1] - effect.ci[0]) / 2, cue=base.cue + MARGIN, label="bound")
 
 
 def _of_effect(effect: Effect, result: HypothesisResult, base: Fact) -> Iterator[Fact]:
