@@ -94,7 +94,7 @@ def facts_in(text: str, subjects: Subjects, otherwise: Iterable[str] = ()) -> It
         for numeral in numerals(line):
             if line.startswith(unverified_mark(), numeral.end):
                 continue
-            tally = TALLY.search(line[: numeral.start][-200:])
+            tally = TALLY.search(line[max(0, numeral.start - 200) : numeral.start])
             groups = (Group(tally[1], tallied),) if tally else ()
             count = numeral.share_of.readings[0][0] if numeral.share_of and numeral.share_of.readings else None
             for value, __ in numeral.readings:

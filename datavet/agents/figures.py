@@ -13,6 +13,7 @@ from itertools import permutations
 
 from datavet.agents.facts import (
     COUNTS,
+    MOST_COMPARED,
     Fact,
     Group,
     Subjects,
@@ -110,6 +111,7 @@ class Sentence:
         named = next(filter(None, (subjects_named(scope, self.subjects) for scope in scopes)), set())
         # A group that an earlier phrase names may be that phrase's alone.
         group_scopes = scopes[:1] if len(scopes) == 3 and scopes[0] != scopes[1] else scopes
+        is_precise = any(place < 1 for __, place in figure.readings)
         roles, unwanted = {figure.role}, ""
         if not figure.label and figure.role == "value":
             # "p was 0.01, and that of H2 0.8" has two p-values. "3 (interval 2 to 5)" has only two bounds.
@@ -125,7 +127,7 @@ class Sentence:
             for fact in _of_that_statistic(figure, related, bool(named))
             if _has_the_value(figure, fact)
             and not (unwanted and fact.label == unwanted)
-            and (named & fact.about or self._shares_a_word(fact, bool(named)))
+            and (named & fact.about or is_precise or self._shares_a_word(fact, bool(named)))
             and re.match(fact.cue, self.written, re.IGNORECASE)
             and not (fact.unless and re.match(fact.unless, scopes[0], re.IGNORECASE))
             and all(_is_the_group(group, group_scopes) for group in fact.groups)
@@ -161,7 +163,7 @@ class Sentence:
     def _shares_a_word(self, fact: Fact, names_a_subject: bool) -> bool:
         """Return whether a fact whose subject is not named is from a line that has a word of the sentence.
 
-        That is asked only where the sentence points elsewhere. A large number is seldom right by chance.
+        That is asked only where the sentence points elsewhere. A large or precise figure is seldom right by chance.
         """
         words = stems(self.written)
         points_elsewhere = names_a_subject or (
@@ -228,10 +230,15 @@ def _follows(figure: Numeral, known: dict[Numeral, float], totals: set[float]) -
         and any(value in rests for value, __ in figure.readings)
     ):
         return True
-    return figure.role != "p" and any(
-        figure.stands_for(value)
-        for first, second in permutations(known, 2)
-        for value in _worked_out(figure, first, known[first], known[second])
+    # Among many figures, some pair gives any value.
+    return (
+        figure.role != "p"
+        and len(known) <= MOST_COMPARED
+        and any(
+            figure.stands_for(value)
+            for first, second in permutations(known, 2)
+            for value in _worked_out(figure, first, known[first], known[second])
+        )
     )
 
 

@@ -124,7 +124,9 @@ def numerals(sentence: str) -> list[Numeral]:
     between = [re.sub("[#@]", " ", sentence[start:end]) for start, end in gaps]
     for at, match in enumerate(matches):
         around = "#".join(between[max(0, at - 2) : at + 1])[-160:] + "@" + "#".join(between[at + 1 : at + 3])[:80]
-        numeral = _numeral(match, sentence[max(0, match.start() - 100) : match.start()], sentence[match.end() :][:40])
+        numeral = _numeral(
+            match, sentence[max(0, match.start() - 100) : match.start()], sentence[match.end() : match.end() + 40]
+        )
         if numeral.role == "share" and (pair := SHARE_OF_A_COUNT.search(around)):
             counted = found[-pair[0].count("#")]
             is_a_count = counted.role == "value" and all(value % 1 == 0 for value, __ in counted.readings[:1])

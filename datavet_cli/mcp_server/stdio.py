@@ -96,10 +96,10 @@ def serve(folders: Folders, unmask: Sequence[str], protocol: TextIO) -> None:
         async def call_tool(name: str, arguments: dict[str, Any]) -> types.CallToolResult:
             return await anyio.to_thread.run_sync(answer, session, name, arguments, limiter=one_at_a_time)
 
-        server.list_tools()(list_tools)
+        server.list_tools()(list_tools)  # type: ignore[no-untyped-call]
         server.call_tool(validate_input=False)(call_tool)
-        async with stdio_server(stdout=anyio.wrap_file(protocol)) as streams:
-            await server.run(*streams, server.create_initialization_options())
+        async with stdio_server(stdout=anyio.wrap_file(protocol)) as (reading, writing):
+            await server.run(reading, writing, server.create_initialization_options())
 
     with closing(session):
         anyio.run(run)

@@ -44,3 +44,8 @@ def test_true_figures_are_left_alone(text):
 def test_other_figures_are_marked_once(text):
     wanted = text.replace("@", " [unverified]")
     assert checked(text.replace("@", "")) == checked(wanted) == wanted
+
+
+def test_a_precise_figure_needs_no_name_of_its_column():
+    facts = list(facts_in('"age": 2.2% vazias\n"net_income": 7 linhas', SUBJECTS))
+    assert marked("São 2,2% das linhas.", facts, SUBJECTS) == "São 2,2% das linhas."

@@ -68,7 +68,7 @@ def citation_texts(results: Sequence[HypothesisResult], state: TeamState) -> Cit
     for result in results:
         found, parts = result.found, {"n": numeral(result.found.n), "verdict": result.verdict_shown}
         numbers: dict[str, Scalar] = {"n": found.n, "left_out": sum(found.left_out.values())}
-        for name, p in (("p", found.adjusted and found.adjusted.p), ("p_adjusted", result.p_adjusted)):
+        for name, p in (("p", found.adjusted.p if found.adjusted else None), ("p_adjusted", result.p_adjusted)):
             parts |= {} if p is None else {name: p_text(p).removeprefix("= ")}
         if effect := result.single:
             parts |= _parts(effect) | ({"crude_estimate": rounded(found.crude)[0]} if found.crude else {})
