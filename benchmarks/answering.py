@@ -97,8 +97,10 @@ def coverage(model: ScriptedModel, folder: Path) -> None:
         return call(name, **arguments)
 
     model.otherwise = reply
-    strictly = ["--scorer", "table", "--configs", folder / "configs"] if (folder / "configs").is_dir() else []
-    subprocess.run(bench(folder, "run", "--workers", "2", *strictly), check=True)
+    subprocess.run(bench(folder, "run", "--workers", "2"), check=True)
+    if (folder / "configs").is_dir():
+        strictly = ["--gold", folder / "output", "--scorer", "table", "--configs", folder / "configs"]
+        subprocess.run([DATAVET, "bench", "score", "run", *strictly], check=True, capture_output=True)
     scores = json.loads(Path("run/scores.json").read_bytes())["tasks"]
     for scored in scores:
         steps = json.loads(Path("run", scored["task_id"], "trace.json").read_bytes())["steps"]

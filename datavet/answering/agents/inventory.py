@@ -7,7 +7,8 @@ from enum import IntEnum
 
 from datavet.agents.quoting import page, quote
 from datavet.answering.context.context_map import ColumnInfo, DocumentInfo, Member, TableInfo
-from datavet.answering.context.table_names import stem_of
+from datavet.answering.context.formats.convert import DOCUMENTS
+from datavet.answering.context.table_names import extension_of, stem_of
 from datavet.answering.context.terms import best_first, relevance
 from datavet.db.sql import quoted
 from datavet.text.formatting import counted, shortened
@@ -153,7 +154,8 @@ def document_text(
 ) -> str:
     """Return a document's description at this level of detail. Of many headings, it has those that matter most."""
     opening = " ".join([f"{document.file} ({document.chars:,} characters)", *document.notes])
-    if detail == Detail.NAME or not send_values:
+    # A file of another kind may be a key or a program's settings, which the question does not need.
+    if detail == Detail.NAME or not send_values or extension_of(document.file) not in DOCUMENTS:
         return opening
     most = int(min(30, room / 100)) if detail == Detail.VALUES else 5
     order = best_first(question, [[(1, text)] for __, text in document.headings])
@@ -163,17 +165,25 @@ def document_text(
     return "\n  ".join([opening, *([f"Headings: {outline}"] if outline else []), *start])
 
 
+def _key(item: Item) -> tuple[str, str]:
+    return ("table", item.name) if isinstance(item, TableInfo) else ("document", item.file)
+
+
 def _scored(question: str, items: Sequence[Item]) -> list[tuple[Item, float]]:
     """Return the items to list with their scores, best first. A family stands for its files, unless one stands out."""
     words = list(map(_words, items))
     scores = relevance(question, words)
     scored = [(items[at], scores[at]) for at in best_first(question, words)]
-    by_name = {item.name: score for item, score in scored if isinstance(item, TableInfo)}
+    by_name = {_key(item): score for item, score in scored}
     hidden = set()
     for family in (item for item in items if isinstance(item, TableInfo)):
-        own = {member.name: by_name[member.name] for member in family.members if not member.is_view}
-        hidden |= {name for name, score in own.items() if score == min(own.values())}
-    return [(item, score) for item, score in scored if getattr(item, "name", None) not in hidden]
+        tables = [("table", member.name) for member in family.members if not member.is_view]
+        # The first document stays, as a sample of them all.
+        documents = [("document", file) for file in family.files[1:] if len(family.members) > MEMBERS_NAMED]
+        for keys in (tables, [key for key in documents if key in by_name]):
+            least = min((by_name[key] for key in keys), default=0)
+            hidden |= {key for key in keys if by_name[key] == least}
+    return [(item, score) for item, score in scored if _key(item) not in hidden]
 
 
 def ranks(question: str, items: Sequence[Item]) -> dict[str, int]:

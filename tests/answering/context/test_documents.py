@@ -93,6 +93,8 @@ def test_personal_data_in_documents_is_masked_and_their_prose_stays(model):
     files = {
         "staff.docx": word_file("Staff", "The bonus is 310. Ask boss@x.org.", people),
         "deck.pptx": slides("Team", RENTS, "Write to cfo@x.org.", {"May": 3}),
+        "form.docx": word_file("Form", "Signed.", [["Name", "Ida Voss"], ["Date of birth", "1990-07-19"]]),
+        "key.pem": "-----BEGIN KEY-----\nMIIE\n",
         "page.html": '<p><a href="mailto:hidden@x.org">Contact</a></p>',
     }
     code = "import glob\nfor name in sorted(glob.glob('*.*')): print(name, open(name, errors='replace').read())"
@@ -108,8 +110,13 @@ def test_personal_data_in_documents_is_masked_and_their_prose_stays(model):
     assert "The bonus is 310." in text
     assert "deck.pptx.txt" in opened
     assert "mailto:pii_email" in opened
+    assert "MIIE" not in str(model.requests[0])
     seen = str([model.requests[0], observations(answered)])
-    assert not [secret for secret in ("Okafor", "Quill", "03-17", "@x.org", "[Content_Types]") if secret in seen]
+    assert not [
+        secret
+        for secret in ("Okafor", "Quill", "03-17", "Voss", "07-19", "@x.org", "[Content_Types]")
+        if secret in seen
+    ]
 
 
 def test_search_finds_cells_titles_and_chinese(model):

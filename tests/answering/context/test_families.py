@@ -1,5 +1,6 @@
 """Like files as one table."""
 
+import re
 from datetime import date
 
 import pytest
@@ -98,3 +99,10 @@ def test_a_family_is_masked_by_what_its_files_are_called_and_one_can_be_unmasked
     assert "Eva Frost" in whole
     assert "pii_name" in part
     assert "is a part of exports" in described
+
+
+def test_like_documents_are_listed_once():
+    context = mapped({f"bills/b{at}.md": f"| item | price |\n| - | - |\n| tea | {at} |\n" for at in range(10, 20)})
+    text = briefing("What did b17 cost?", context, True, 20_000)
+    assert rows_of(context, "SELECT sum(price) FROM bills") == [(145,)]
+    assert re.findall(r"Document (\S+)", text) == ["bills/b17.md", "bills/b10.md"]
