@@ -16,7 +16,7 @@ TITLES = {
 PARAMETERS = (
     *HELP,
     *TITLES,
-    *("file", "overwrite", "report", "question", "unmask", "after", "read"),
+    *("file", "overwrite", "report", "question", "unmask", "after", "read", "votes"),
     *("outcome", "hypotheses", "approve_all", "review_report", "search", "independent"),
     *("limit", "repeats", "resume", "workers", "task_timeout", "max_steps", "temperature"),
 )

@@ -6,6 +6,7 @@ from typing import Any
 
 from datavet.agents.transcript import Transcript
 from datavet.answering.agents.team import ANALYST
+from datavet.answering.answer import Answer
 from datavet.answering.context.context_map import ContextMap
 from datavet.answering.report.page import answer_page
 from datavet.answering.report.wording import notes_on
@@ -37,9 +38,7 @@ class Outcome:
 
     @property
     def notes(self) -> list[str]:
-        answer = self.saved.answer
-        cells = (cell for row in (answer.columns, *answer.rows) for cell in row)
-        return [*notes_on(self.saved), *escape_notes(TABLE_FILE, sum(map(is_a_formula, cells)))]
+        return [*notes_on(self.saved), *prediction_notes(self.saved.answer)]
 
     @property
     def record(self) -> dict[str, Any]:
@@ -76,6 +75,11 @@ class Outcome:
             TRANSCRIPT: self.transcript and json_text(self.transcript.model_dump(mode="json")),
         }
         return {name: _stored(name, text) for name, text in texts.items() if text}
+
+
+def prediction_notes(answer: Answer) -> list[str]:
+    cells = (cell for row in (answer.columns, *answer.rows) for cell in row)
+    return escape_notes(TABLE_FILE, sum(map(is_a_formula, cells)))
 
 
 def _stored(name: str, text: str) -> Blob:

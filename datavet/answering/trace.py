@@ -73,7 +73,8 @@ def answer_trace(
     task_id: str, question: str, answer: Answer, forced: bool, transcript: Transcript | None, seconds: float
 ) -> dict[str, Any]:
     """Return the content of `trace.json` for an answer. A rerun has no transcript."""
-    provenance = answer.model_dump(mode="json", exclude={"columns", "rows", "types", "method"}) | {"forced": forced}
+    provenance = answer.model_dump(mode="json", exclude={"columns", "rows", "types", "method"})
+    provenance["forced"] = forced
     for repair, described in zip(answer.repairs, provenance["repairs"], strict=True):
         described["sentence"] = repair.sentence
     trace = trace_content(task_id, question, transcript, None, seconds) | {"provenance": provenance}

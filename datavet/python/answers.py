@@ -239,7 +239,7 @@ def ask(
     """
     if not isinstance(question, str):
         raise InputError("Give the question first, as text, and then the data.")
-    given = {"model": model, "votes": votes, "max_cost": max_cost, "language": language}
+    given: dict[str, Any] = {"model": model, "votes": votes, "max_cost": max_cost, "language": language}
     chosen = _settings_after(after) | {name: value for name, value in given.items() if value is not None}
     earlier, session = _continued(after, chosen["language"], out)
     with session.entered():

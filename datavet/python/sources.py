@@ -64,7 +64,8 @@ class Session(Stages):
 
     def places(self, data: Any) -> tuple[str, ...]:
         """Return the paths and addresses of the data, after writing each frame to a file that has its name."""
-        places, frames = [], []
+        places: list[str] = []
+        frames: list[tuple[object, Any]] = []
         for item in data if isinstance(data, list | tuple) else [] if data is None else [data]:
             if isinstance(item, str | PathLike):
                 places.append(fspath(item))

@@ -280,11 +280,13 @@ def test_ask_keeps_both_files_of_one_name_and_one_copy_of_the_same_file(visitor)
     assert files == {"sales.csv.gz": b"first", "sales_2.csv.gz": b"second"}
 
 
-def test_an_answer_shows_every_digit(visitor):
+def test_an_answer_of_0_1_0_opens_and_shows_every_digit(visitor):
     (run := PageRun(visitor / "ask/run-00001")).folder.mkdir(parents=True)
     write_json(run.folder / "parameters.json", {"paths": ["a.csv"], "number": 1})
-    answer = {"columns": ["id", "n"], "rows": [[BIG, 1], [None, 2]], "source": "sql"}
-    run.end(result={"answer": answer, "notes": []})
+    shutil.copytree(RELEASE_0_1 / "answers/query", run.out)
+    answer = {"columns": ["id", "n"], "rows": [[BIG, 1], [None, 2]]}
+    write_json(run.out / "trace.json", read_json(run.out / "trace.json") | {"answer": answer})
+    run.end(result={"answer": answer | {"source": "sql"}, "notes": []})
     shown = opened("ask").dataframe[0].value
     assert (shown.id[0], shown.id.isna()[1], list(shown.n)) == (str(BIG), True, [1, 2])
 

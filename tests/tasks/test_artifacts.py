@@ -6,9 +6,10 @@ import psutil
 import pytest
 from prefect.settings import PREFECT_API_URL, temporary_settings
 
-from datavet.answering.agents.tool_context import Answer
+from datavet.answering.answer import Answer
 from datavet.reports.charts import Bar, Chart
 from datavet.reports.picture import picture
+from datavet.storage.blobs import store_text
 from datavet.storage.files import write_json
 from datavet.storage.local_server import Server, state_file
 from tasks import artifacts
@@ -49,8 +50,9 @@ def test_only_the_server_that_datavet_started_gets_cell_values_unasked(shown, mo
     run = Run(plain_table(town=["Uberaba", "UBERABA", "Uberaba", "Olinda"], age=[*range(20, 60), -999]))
     with temporary_settings({PREFECT_API_URL: f"http://{host}/api"}):
         artifacts.show_readiness(run.report, run.prepared)
-        artifacts.show_answer(Answer(columns=["town"], rows=[["UBERABA"]], source="sql", code="SELECT 'UBERABA'"))
-    with_values = {"readiness-findings", "readiness-charts", "readiness-recipe", "ask-answer"}
+        answer = Answer(columns=["town"], rows=[["UBERABA"]], source="sql", code="SELECT 'UBERABA'")
+        artifacts.show_answer(answer, store_text(".svg", "<svg>UBERABA</svg>"))
+    with_values = {"readiness-findings", "readiness-charts", "readiness-recipe", "ask-answer", "ask-chart"}
     quoting = {key for key, text in shown.items() if "UBERABA" in text or "-999" in text}
     assert quoting == (with_values if has_values else set())
     assert "Inconsistent labels" in shown["readiness-findings"]

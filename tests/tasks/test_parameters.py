@@ -8,7 +8,8 @@ PATHS = {
     "readiness": ("file", "out", "choices", "test"),
     "apply": ("readiness_dir", "file", "out"),
     "research": ("file", "hypotheses", "out"),
-    "ask": ("out",),
+    "ask": ("out", "after"),
+    "rerun": ("ask_dir", "out"),
     "benchmark": ("dataset_dir", "resume", "out"),
 }
 
@@ -23,7 +24,7 @@ def home(monkeypatch):
 @pytest.mark.parametrize("typed", ["~/x", ' "~/x" ', Path("~/x")])
 def test_a_tilde_is_the_home_folder_even_beside_a_folder_of_that_name(home, name, typed):
     Path("~/x").mkdir(parents=True)
-    others = {"question": "~/x", "paths": [typed]} if name == "ask" else {}
+    others = {"question": "~/x", "paths": [typed]} if name == "ask" else {"paths": [typed]} if name == "rerun" else {}
     taken = getattr(deployed, name).validate_parameters(dict.fromkeys(PATHS[name], typed) | others)
     assert {*(taken[key] for key in PATHS[name]), *taken.get("paths", ())} == {str(home / "x")}
     assert taken.get("question") in (None, "~/x")

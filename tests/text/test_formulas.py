@@ -6,7 +6,7 @@ import io
 import pandas as pd
 
 import datavet
-from datavet.answering.agents.tool_context import Answer
+from datavet.answering.answer import Answer
 from datavet.answering.outputs import prediction_notes
 from datavet.answering.trace import prediction_csv
 from datavet.recipes.apply import recipe_files, replay

@@ -62,7 +62,7 @@ def chart_of(answer: Answer) -> Chart:
         draw = {"bar": _bars, "pie": _pie, "histogram": _histogram}.get(spec.kind, _points)
         left_out += draw(axes, spec, series, holds_numbers(answer, spec.x))
         if len(series) > 1:
-            handles = axes.containers if spec.kind in ("bar", "histogram") else axes.lines
+            handles: Any = axes.containers if spec.kind in ("bar", "histogram") else axes.lines
             names = list(map(_label, series))
             chart.legend(handles, names, loc="outside right upper", frameon=False, title=spec.by and _label(spec.by))
     if left_out:

@@ -10,7 +10,7 @@ import streamlit as st
 
 from datavet.agents.llm.models import choose_model
 from datavet.answering.agents.team import ANALYST
-from datavet.answering.outputs import CHART_FILE, PAGE_FILE, TABLE_FILE
+from datavet.answering.outputs import CHART_FILE, PAGE_FILE, TABLE_FILE, prediction_notes
 from datavet.answering.report.page import image_uri
 from datavet.answering.report.wording import cache_note, cautions_on, citation_text, how_it_was_made, repairs_in
 from datavet.answering.saved import SavedAnswer, read_answer
@@ -155,7 +155,7 @@ def _latest(run: PageRun, saved: SavedAnswer) -> None:
         st.code(script_of(answer.method.steps), "python", wrap_lines=True)
     if answer.source == "sql":
         st.code(answer.code, "sql", wrap_lines=True)
-    for note in how_it_was_made(saved):
+    for note in (*how_it_was_made(saved), *prediction_notes(answer)):
         st.caption(for_the_page(note))
 
 
