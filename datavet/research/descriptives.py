@@ -11,7 +11,9 @@ from statsmodels.stats.weightstats import DescrStatsW
 
 from datavet.meaning.calendar import names_a_year
 from datavet.records import Record, Scalar
-from datavet.research.hypotheses.variables import Columns
+from datavet.research.hypotheses.study_design import StudyDesign
+from datavet.research.hypotheses.variables import AFFIRMATIVE, NEGATIVE, Columns
+from datavet.research.row_order import POSITION
 from datavet.research.statistics.design import (
     Array,
     Specification,
@@ -30,7 +32,7 @@ MOST_COUNTED_NUMBERS = 5
 """A column of numbers with so few values, such as a stage, is counted as labels are."""
 MOST_SKEWNESS = 2
 FIRST_YEAR = 1000
-Summary = Callable[[Array, pd.DataFrame, Specification], str]
+Summary = Callable[[Array, pd.DataFrame], str]
 
 
 class Listing(Record):
@@ -65,7 +67,7 @@ def group_table(rows: pd.DataFrame, test: Specification) -> Listing:
 
 
 def _sizes(rows: pd.DataFrame, test: Specification) -> dict[str, float]:
-    subjects = {_("Subjects"): rows[test.cluster].nunique()} if test.cluster and test.visit else {}
+    subjects = {_("Subjects"): rows[test.subject].nunique()} if test.subject and test.visit else {}
     return {"n": cases_in(rows, test), **subjects}
 
 
@@ -109,12 +111,15 @@ def baseline_table(rows: pd.DataFrame, test: Specification, columns: Columns) ->
     Subjects who are followed over time count once, as they were at their first visit.
     """
     in_the_test = set(test.columns) - {*test.adjust_for, test.by, test.before, None if test.arms else test.exposure}
+    later = {name for pair in StudyDesign(columns).survival for name in (pair.duration, pair.flag)}
+    in_the_test |= later - set(test.columns) | {POSITION}
     arms, note = test.arms, ""
-    if test.cluster and test.visit and not test.frequency:
-        if arms and rows.groupby(test.cluster)[str(test.exposure)].nunique().max() > 1:
+    if test.subject and test.visit and not test.frequency:
+        if arms and rows.groupby(test.subject)[str(test.exposure)].nunique().max() > 1:
             arms = ()
-        rows = rows.sort_values(test.visit, kind="stable").drop_duplicates(test.cluster)
-        in_the_test = {*in_the_test, test.visit} - ({test.outcome} if not test.duration else set())
+        rows = rows.sort_values(test.visit, kind="stable").drop_duplicates(test.subject)
+        # Where groups are compared, the first outcome may already show their difference.
+        in_the_test = {*in_the_test, test.visit} - (set() if test.duration or arms else {test.outcome})
         note = _("Each subject counts once, at the first visit that was analysed.")
     names = [
         name
@@ -147,8 +152,13 @@ def _lines(name: str, parts: list[pd.DataFrame], test: Specification, columns: C
 
     if is_measured and columns.table[name].nunique() > MOST_COUNTED_NUMBERS:
         label, summary = _summary_for(name, as_numbers(pooled[name]), test)
-        yield label, *(summary(as_numbers(rows[name]), rows, test) if len(rows) else "" for rows in known)
+        yield label, *(summary(as_numbers(rows[name]), rows) if len(rows) else "" for rows in known)
     elif len(levels := Columns(pooled).levels(name)) <= MOST_LEVELS:
+        levels = (
+            levels[1:]
+            if len(levels) == 2 and levels[1].lower() in AFFIRMATIVE and levels[0].lower() in NEGATIVE
+            else levels
+        )
         yield from ((f"{name}: {level}", *(share(present, level) for present in known)) for level in levels)
     else:
         return
@@ -158,34 +168,32 @@ def _lines(name: str, parts: list[pd.DataFrame], test: Specification, columns: C
         yield _("{name}, missing", name=name), *map(numeral, gaps)
 
 
-def _summary_for(name: str, values: Array, test: Specification) -> tuple[str, Summary]:
-    """Return a line's label and its summary: the span of calendar years, the median if skewed, or else the mean."""
-    if len(values) and names_a_year(name) and values.min() >= FIRST_YEAR:
-        return _("{name}, first to last", name=name), _span
-    if not (test.weights or test.frequency) and abs(pd.Series(values).skew()) > MOST_SKEWNESS:  # type: ignore[arg-type]
-        return _("{name}, median (quartiles)", name=name), _median
-    return _("{name}, mean (SD)", name=name), _mean
+def _summary_for(name: str, pooled: Array, test: Specification) -> tuple[str, Summary]:
+    """Return a line's label and its summary: the span of calendar years, the median if skewed, or else the mean.
 
+    The `pooled` values decide which, and with how many digits, so that the groups can be compared.
+    """
 
-def _span(values: Array, *__: object) -> str:
-    return _("{low} to {high}", low=numeral(values.min(), ".0f"), high=numeral(values.max(), ".0f"))
+    def span(values: Array, __: pd.DataFrame) -> str:
+        return _("{low} to {high}", low=numeral(values.min(), ".0f"), high=numeral(values.max(), ".0f"))
 
+    def median(values: Array, __: pd.DataFrame) -> str:
+        places = _places(np.abs(pooled).mean())
+        low, middle, high = (numeral(value, places) for value in np.quantile(values, [0.25, 0.5, 0.75]))
+        return f"{middle} ({_('{low} to {high}', low=low, high=high)})"
 
-def _median(values: Array, *__: object) -> str:
-    low, middle, high = (
-        numeral(value, _places(np.abs(values).mean())) for value in np.quantile(values, [0.25, 0.5, 0.75])
-    )
-    return f"{middle} ({_('{low} to {high}', low=low, high=high)})"
+    def mean(values: Array, rows: pd.DataFrame) -> str:
+        middle, spread = _mean_and_spread(values, rows, test)
+        places = _places(pooled.std() or abs(middle))
+        return f"{numeral(middle, places)} ({numeral(spread, places)})" if np.isfinite(spread) else ""
 
-
-def _mean(values: Array, rows: pd.DataFrame, test: Specification) -> str:
-    middle, spread = _mean_and_spread(values, rows, test)
-    if not np.isfinite(spread):
-        return ""
-    places = _places(spread or abs(middle))
-    return f"{numeral(middle, places)} ({numeral(spread, places)})"
+    if len(pooled) and names_a_year(name) and pooled.min() >= FIRST_YEAR:
+        return _("{name}, first to last", name=name), span
+    if not (test.weights or test.frequency) and abs(pd.Series(pooled).skew()) > MOST_SKEWNESS:  # type: ignore[arg-type]
+        return _("{name}, median (quartiles)", name=name), median
+    return _("{name}, mean (SD)", name=name), mean
 
 
 def _places(size: float) -> str:
     """Return the format that gives a number of this size three digits."""
-    return f"z.{max(0, 2 - math.floor(math.log10(size or 1)))}f"
+    return f"z.{max(0, 2 - math.floor(math.log10(size))) if 0 < size < math.inf else 2}f"

@@ -10,11 +10,13 @@ from pydantic import ValidationError
 from datavet.errors import DatavetError, Refusal
 from datavet.records import problems
 from datavet.research.dependent_rows import subject_under
+from datavet.research.design_checks import refuse_a_follow_up_as_the_time
 from datavet.research.hypotheses.families import NEVER_TOGETHER, NUMERIC_KEYS
 from datavet.research.hypotheses.planned import PlannedTest
 from datavet.research.hypotheses.planning import MOST_STRATA, Planner
 from datavet.research.hypotheses.spec import Hypothesis
 from datavet.research.hypotheses.variables import AFFIRMATIVE, MOST_LABELS, Columns
+from datavet.research.request import StudyRequest
 from datavet.research.row_order import POSITION
 from datavet.research.sealing import SplitRule
 from datavet.research.statistics.design import as_numbers
@@ -41,12 +43,16 @@ class HypothesisOptions:
         self._planner = Planner(columns, errors, subject_under(errors, columns), stated=True, is_detected=is_detected)
 
     def planned(self, stated: Stated) -> PlannedTest:
-        """Return the test that the hypothesis would get. Raises `Refusal`, saying what to change, if it gets none."""
+        """Return the test that the hypothesis would get. If it gets none, the error says what to change."""
         try:
             hypothesis = Hypothesis(**stated)
         except ValidationError as error:
             raise Refusal(problems(error)) from None
-        planned = self._planner.plan_one(hypothesis)
+        planner = self._planner
+        if planner.rule.time and not planner.is_detected:
+            request = StudyRequest(stated=(hypothesis,))
+            refuse_a_follow_up_as_the_time(planner.columns, planner.rule.time, planner.subject, request)
+        planned = planner.plan_one(hypothesis)
         if planned.objection:
             raise Refusal(planned.objection)
         return planned

@@ -39,6 +39,21 @@ def trial(rows=300, seed=0):
     return pd.DataFrame(columns).round(4)
 
 
+def visits(subjects=40, weeks=6, seed=0):
+    """Return a table in which y rises by 0.5 a week on average, and faster in those who start higher."""
+    chance, (patient, week) = np.random.default_rng(seed), np.divmod(np.arange(subjects * weeks), weeks)
+    level = chance.normal(size=subjects)
+    slope = 0.4 * level + 0.2 * chance.normal(size=subjects)
+    y = level[patient] + (0.5 + (slope - slope.mean())[patient]) * week + 0.5 * chance.normal(size=len(week))
+    return pd.DataFrame({"patient": patient, "week": week, "arm": patient % 2, "y": y})
+
+
+def with_dropout(table):
+    """Return the table without the visits after a high outcome."""
+    is_high = table.y > 2
+    return table[is_high.groupby(table.patient).cumsum() - is_high == 0]
+
+
 def counts(cases):
     """Return the table of counts of these rows."""
     return cases.value_counts().rename("Freq").reset_index()

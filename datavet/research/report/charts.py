@@ -32,7 +32,7 @@ def charts_of(given: ReportInput, table: pd.DataFrame, rows: dict[str, pd.DataFr
         draw = partial(row_flow.draw, branches)
         yield _chart("rows", "flow", _("The rows that each test used, and those that it left out."), draw)
     panels = forest.panels_of(given.with_titles().confirmed.results)
-    if sum(map(len, panels.values())) > 1:
+    if panels and max(len(results), sum(map(len, panels.values()))) > 1:
         yield _chart("results", "forest", _forest_caption(results), partial(forest.draw, panels))
     followed = set()
     for result in (result for result in results if result.found.adjusted):

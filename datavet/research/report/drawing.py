@@ -39,9 +39,8 @@ def saved_figure(path: Path, height: float) -> Iterator[Figure]:
 def _label_logarithms(axis: Axis) -> None:
     low, high = axis.get_view_interval()
     evenly = MaxNLocator(4, steps=[1, 2, 5, 10])
-    axis.set_major_locator(
-        evenly if high < 4 * low else LogLocator(subs=(1, 2, 5) if high < 100 * low else (1,), numticks=6)
-    )
+    steps = (1, 2, 5) if high < 30 * low else (1, 3) if high < 1_000 * low else (1,)
+    axis.set_major_locator(evenly if high < 4 * low else LogLocator(subs=steps, numticks=6))
     axis.set_minor_locator(NullLocator())
     axis.set_major_formatter(FuncFormatter(lambda value, __: numeral(value, "g")))
 

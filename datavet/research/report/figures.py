@@ -72,7 +72,7 @@ def _estimates(result: HypothesisResult) -> list[Row]:
         else []
     )
     own = _("Adjusted") if is_adjusted else _("Estimate")
-    return [*crude, *(replace(row, label=wrapped(row.label or own, 17)) for row in rows_of(result))]
+    return [*crude, *(replace(row, label=wrapped(row.label or own, 17, 3)) for row in rows_of(result))]
 
 
 def _plot_estimates(axes: Axes, result: HypothesisResult) -> None:

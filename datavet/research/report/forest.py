@@ -58,7 +58,8 @@ def _rows(result: HypothesisResult) -> Iterator[Row]:
     test, rows = result.planned.test, rows_of(result)
     is_in_ratios = result.no_effect and (test.arms or not test.exposure)
     compared = _against(*test.contrast) if test.contrast else test.exposure or test.before
-    heading = f"{result.id}. " + (f"{test.outcome}, {scale_of(test)}" if is_in_ratios else str(compared))
+    about = f"{shortened(str(test.exposure), 14)}: {compared}" if test.contrast else compared
+    heading = f"{result.id}. " + (f"{test.outcome}, {scale_of(test)}" if is_in_ratios else str(about))
     for at, row in enumerate(rows):
         detail = _against(row.label, test.groups[0]) if row.label in result.found.groups else row.label
         if is_in_ratios and not test.groups and not at:

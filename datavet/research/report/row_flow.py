@@ -61,12 +61,14 @@ def branch_of(result: HypothesisResult, table: pd.DataFrame, given: pd.DataFrame
             for name in sorted(filter(gaps.get, gaps), key=lambda name: -gaps[name])
         )
         left_out[bool(found.left_out.get("where"))] += f" ({listed(named, MOST_GAPS_NAMED)})"
-    used = [_("{rows} analysed", rows=_counted(found.n, bool(test.frequency)))]
+    rows = _counted(found.n, bool(test.frequency))
+    has_an_estimate = found.adjusted or found.point is not None
+    used = [_("{rows} analysed", rows=rows) if has_an_estimate else _("{rows}, which gave no estimate", rows=rows)]
     if found.imputed:
         used.append(_("{count} of them with an imputed value", count=numeral(found.imputed)))
-    if test.cluster:
-        offered = given[test.cluster].nunique()
-        kept = offered if found.imputed else usable_rows(given, test)[0][test.cluster].nunique()
+    if test.subject:
+        offered = given[test.subject].nunique()
+        kept = offered if found.imputed else usable_rows(given, test)[0][test.subject].nunique()
         units = counted(offered, "subject") if test.visit else counted(offered, "cluster")
         used.append(
             _("from {count} of {units}", count=numeral(kept), units=units)
@@ -74,7 +76,13 @@ def branch_of(result: HypothesisResult, table: pd.DataFrame, given: pd.DataFrame
             else _("from {units}", units=units)
         )
     if found.dropout and found.dropout.left:
-        used.append(_("{count} of them dropped out", count=numeral(found.dropout.left)))
+        used.append(
+            _(
+                "{count} of {all} not followed to the end",
+                count=numeral(found.dropout.left),
+                all=numeral(found.dropout.subjects),
+            )
+        )
     allowed = found.n + sum(found.left_out.values())
     return Branch(cases_in(table, test), allowed, bool(test.frequency), tuple(left_out), tuple(used))
 

@@ -23,6 +23,8 @@ from datavet.storage.blobs import Blob, store
 from datavet.text.formatting import capitalised, numeral, shortened
 from datavet.text.translation import N_, _
 
+NEARLY_ALL = 0.9
+MOST_UNFOLDED_ROWS = 15
 SENSITIVITY = {"imputation": N_("With missing values imputed"), "mixed_model": N_("By a mixed model")}
 
 
@@ -66,7 +68,7 @@ def tables_of(result: HypothesisResult, given: pd.DataFrame, title_of: Titles) -
             for group, *cells in groups.rows
         )
         title = _("{name} in each group.", name=test.outcome)
-        note = _weighted(result) + (_(" Means are over all visits.") if test.visit and test.cluster else "")
+        note = _weighted(result) + (_(" Means are over all visits.") if test.visit and test.subject else "")
         shown = Listing(columns=groups.columns, rows=tuple(rows))
         yield ReportTable("groups", title, shown, groups, note.strip(), is_shown=len(groups.rows) > 1)
     if found.groups:
@@ -81,6 +83,7 @@ def tables_of(result: HypothesisResult, given: pd.DataFrame, title_of: Titles) -
             "sensitivity",
             title,
             *_of_effects(_("Analysis"), result.measure if test.by else scale_of(test), others),
+            is_folded=True,
             is_shown=not test.is_joint,
         )
     if baseline := baseline_of(result, title_of):
@@ -132,17 +135,21 @@ def baseline_of(result: HypothesisResult, title_of: Titles) -> ReportTable | Non
         _("Baseline characteristics, in the rows of {id}.", id=result.id),
         Listing(columns=tuple(columns), rows=tuple(rows)),
     )
-    return ReportTable("baseline", title, shown, exact, (exact.note + _weighted(result)).strip())
+    return ReportTable(
+        "baseline", title, shown, exact, (exact.note + _weighted(result)).strip(), len(exact.rows) > MOST_UNFOLDED_ROWS
+    )
 
 
 def study_baseline(results: Sequence[HypothesisResult], title_of: Titles) -> ReportTable | None:
     """Return the one table that describes the study's rows: by the randomised, the primary or any groups."""
 
-    def rank(result: HypothesisResult) -> tuple[bool, ...]:
-        stated = result.planned.hypothesis
-        return stated.randomised, stated.primary, bool(result.planned.test.arms), not stated.sensitivity
-
     described = [result for result in results if result.context.baseline]
+    most_rows = max((result.found.n for result in described), default=0)
+
+    def rank(result: HypothesisResult) -> tuple[int, ...]:
+        stated, has_nearly_all = result.planned.hypothesis, result.found.n >= NEARLY_ALL * most_rows
+        return stated.randomised, stated.primary, has_nearly_all, bool(result.planned.test.arms), not stated.sensitivity
+
     return baseline_of(max(described, key=rank), title_of) if described else None
 
 

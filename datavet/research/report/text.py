@@ -121,7 +121,7 @@ class ReportText:
         if found.imputed:
             yield _("missing values imputed"), "neutral"
         if (dropout := found.dropout) and dropout.left:
-            share = _("{share} dropped out", share=percent(dropout.left, dropout.subjects))
+            share = _("{share} not followed to the end", share=percent(dropout.left, dropout.subjects))
             yield (
                 (_("{share}, depending on their outcome", share=share), "warn")
                 if dropout.depends_on_outcome
@@ -157,7 +157,7 @@ class ReportText:
         facts = {
             _("Estimate"): (effect or found.point is not None) and self._estimate(result),
             _("Unit"): effect and self._unit(test, named),
-            _("Uncorrected"): effect and result.p_adjusted is not None and f"p {p_text(effect.p)}",
+            _("Uncorrected"): effect and result.p_adjusted not in (None, effect.p) and f"p {p_text(effect.p)}",
             _("Risks"): "; ".join(self._risks(result)),
             _("Crude"): test.adjust_for
             and result.single
@@ -178,7 +178,7 @@ class ReportText:
             _("Checks"): " ".join(checks_in_words(result)).removesuffix("."),
         }
         return {
-            label: f"{text if label in (_('Variables'), _('Uncorrected')) else capitalised(str(text))}."
+            label: f"{text if label == _('Variables') or str(text).startswith('p ') else capitalised(str(text))}."
             for label, text in facts.items()
             if text
         }
@@ -214,7 +214,9 @@ class ReportText:
         if not groups or len(groups.rows) > 1:
             return ""
         cells = zip(groups.columns, groups.rows[0], strict=True)
-        return "; ".join(f"{name} {cell_text(cell)}" for name, cell in list(cells)[2:] if cell is not None)
+        return "; ".join(
+            f"{name} {cell_text(cell)}" for name, cell in list(cells)[2:] if cell is not None and name != _("Subjects")
+        )
 
     @staticmethod
     def _risks(result: HypothesisResult) -> Iterator[str]:

@@ -23,9 +23,9 @@ MOST_VISITS = 12
 
 def has_trajectories(test: Specification, given: pd.DataFrame) -> bool:
     """Whether some subject has two rows with a time and all that the test needs."""
-    if not (test.cluster and test.visit) or test.duration or test.frequency:
+    if not (test.subject and test.visit) or test.duration or test.frequency:
         return False
-    return bool(_timed_rows(given, test)[test.cluster].duplicated().any())
+    return bool(_timed_rows(given, test)[test.subject].duplicated().any())
 
 
 def _timed_rows(given: pd.DataFrame, test: Specification) -> pd.DataFrame:
@@ -35,7 +35,7 @@ def _timed_rows(given: pd.DataFrame, test: Specification) -> pd.DataFrame:
 def caption_of(result: HypothesisResult, given: pd.DataFrame, title_of: Titles) -> str:
     test = result.planned.test
     names = {"outcome": outcome_title(test, title_of), "time": title_of(str(test.visit))}
-    count, parts = _timed_rows(given, test)[str(test.cluster)].nunique(), [_("{outcome} over {time}.", **names)]
+    count, parts = _timed_rows(given, test)[str(test.subject)].nunique(), [_("{outcome} over {time}.", **names)]
     if test.event is None and count > MOST_SUBJECTS:
         shown = {"shown": MOST_SUBJECTS, "count": numeral(count)}
         parts.append(_("Thin lines follow {shown} of the {count} subjects, chosen at random.", **shown))
@@ -71,7 +71,7 @@ def plot(axes: Axes, result: HypothesisResult, given: pd.DataFrame, title_of: Ti
         {
             "x": as_numbers(rows[str(test.visit)]),
             "y": np.log(y) if is_logged else y,
-            "subject": pd.factorize(rows[str(test.cluster)], sort=True)[0],
+            "subject": pd.factorize(rows[str(test.subject)], sort=True)[0],
             "group": as_labels(rows[name]).to_numpy() if name else "",
         }
     )
@@ -99,7 +99,7 @@ def plot(axes: Axes, result: HypothesisResult, given: pd.DataFrame, title_of: Ti
 
 def _groups(rows: pd.DataFrame, test: Specification) -> tuple[str | None, tuple[str, ...]]:
     for name, labels in ((test.exposure, test.arms), (test.by, test.by_levels)):
-        if name and 0 < len(labels) <= len(COLOURS) and rows.groupby(str(test.cluster))[name].nunique().max() == 1:
+        if name and 0 < len(labels) <= len(COLOURS) and rows.groupby(str(test.subject))[name].nunique().max() == 1:
             return name, labels
     return None, ("",)
 

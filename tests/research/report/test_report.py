@@ -4,21 +4,26 @@ import io
 import json
 import re
 from contextlib import chdir
+from dataclasses import replace
 
 import pandas as pd
 import pytest
+from matplotlib.figure import Figure
 
 from datavet.research.confirmation import given_rows
+from datavet.research.report import trajectories
 from datavet.research.report.forest import panels_of
 from datavet.research.report.prose_checks import prose_faults
 from datavet.research.report.row_flow import Branch, branch_of
+from datavet.research.report.text import ReportText
 from datavet.research.rounding import interval, with_interval
 from datavet.research.sealing import load
 from datavet.research.statistics.effects import Effect
 from datavet.research.team_state import Draft, TeamState
+from datavet.text.formatting import percent
 from datavet.text.translation import use_language
 from tests.support.research import Studied, results_of
-from tests.support.studies import ARM, DESIGNS, counts, trial
+from tests.support.studies import ARM, DESIGNS, counts, trial, visits, with_dropout
 
 WELL = {**ARM, "outcome": "well", "adjust_for": ["age"], "statement": "The drug *helps*."}
 
@@ -43,7 +48,9 @@ def test_the_report_has_the_groups_the_baseline_and_the_methods():
     )
     assert list(groups.Events) == list((table.well == "Yes").groupby(table.arm).sum())
     age = table[table.arm == "drug"].age
-    assert list(baseline.iloc[0])[:2] == ["age, mean (SD)", f"{age.mean():.{2 - (age.std() >= 10)}f} ({age.std():.3g})"]
+    places = 2 - (table.age.std(ddof=0) >= 10)
+    assert list(baseline.iloc[0])[:2] == ["age, mean (SD)", f"{age.mean():.{places}f} ({age.std():.{places}f})"]
+    assert not [line for line in baseline.Characteristic if line.startswith(("time", "died"))]
     assert "'@town: =cmd()" in set(baseline.Characteristic)
     for name in ("report.md", "report.html"):
         text = files[name].text()
@@ -120,6 +127,29 @@ def test_the_diagram_accounts_for_every_row_and_the_forest_keeps_scales_apart(by
         "Slope: mass_after, per unit of mass_before": [False, False, False, False, True, False],
         "Ratio": [True, True],
     }
+
+
+def test_followed_subjects_count_once_and_are_drawn_with_what_qualifies_the_verdict():
+    table = with_dropout(visits(60)).assign(age=lambda rows: 30 + rows.patient % 25)
+    studied = Studied(table, {"outcome": "y", "exposure": "week"}, {"outcome": "y", "exposure": "arm"}, group="patient")
+    files, (slope, arms) = studied.files, studied.results
+    top, _, rest = files["report.md"].text().partition("## The rows")
+    left = percent((table.groupby("patient").week.max() < 5).sum(), 60)
+    assert f"(for a subject; {left} not followed to the end, depending on their outcome)" in top
+    assert with_interval(slope.found.slopes.between) in top
+    ages = table.drop_duplicates("patient").query("arm == 1").age
+    assert "| arm: 1 (n = 30) |" in rest
+    assert f"| age, mean (SD) | {ages.mean():.2f} ({ages.std():.2f}) |" in rest
+    assert {name for name in files if name.startswith("figures/H")} == {
+        "figures/H1.png",
+        "figures/H2.png",
+        "figures/H2_trajectories.png",
+    }
+    trajectories.plot(axes := Figure().subplots(), arms, table, str)
+    assert [len(lines.get_segments()) for lines in axes.collections] == [30, 30]
+    assert list(axes.lines[0].get_ydata()) == pytest.approx(list(table[table.arm == 1].groupby("week").y.mean()))
+    stepped = slope.model_copy(update={"found": replace(slope.found, steps_down=("The slopes did not converge.",))})
+    assert ("by a simpler model than planned", "warn") in ReportText.qualifiers(stepped)
 
 
 def test_a_portuguese_report_has_no_english():

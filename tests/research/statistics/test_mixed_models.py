@@ -13,21 +13,7 @@ from datavet.research.hypotheses.variables import Columns
 from datavet.research.sealing import SplitRule
 from datavet.research.statistics.estimation import estimate
 from tests.support.research import Studied, result_of
-
-
-def visits(subjects=40, weeks=6, seed=0):
-    """Return a table in which y rises by 0.5 a week on average, and faster in those who start higher."""
-    chance, (patient, week) = np.random.default_rng(seed), np.divmod(np.arange(subjects * weeks), weeks)
-    level = chance.normal(size=subjects)
-    slope = 0.4 * level + 0.2 * chance.normal(size=subjects)
-    y = level[patient] + (0.5 + (slope - slope.mean())[patient]) * week + 0.5 * chance.normal(size=len(week))
-    return pd.DataFrame({"patient": patient, "week": week, "arm": patient % 2, "y": y})
-
-
-def with_dropout(table):
-    """Return the table without the visits after a high outcome."""
-    is_high = table.y > 2
-    return table[is_high.groupby(table.patient).cumsum() - is_high == 0]
+from tests.support.studies import visits, with_dropout
 
 
 def of_patients(table, outcome="y", exposure="week", **more):
