@@ -21,7 +21,7 @@ from datavet.system.progress import advance
 from datavet.values.conventions import Conventions
 
 IN_PLACE = (
-    "It is large, and is queried on its PostgreSQL server, by `query` and not from Python. Its row count is an "
+    "It is large, and is queried on its PostgreSQL server, by SQL and not from Python. Its row count is an "
     "estimate, and the values shown are a sample's."
 )
 STAYS_ON_THE_SERVER = (

@@ -1,9 +1,12 @@
 """Finding a catalog table's repairs, and the query that makes them."""
 
+import uuid
 from collections.abc import Collection, Iterable, Sequence
 from contextlib import suppress
+from dataclasses import replace
 
 from datavet.answering.context.repair_records import Repair
+from datavet.db.contents import Contents
 from datavet.db.database import Database
 from datavet.db.frame import TYPES_BY_SQL, Frame, frame_of
 from datavet.db.names import LINE, RESERVED
@@ -36,7 +39,9 @@ def open_table(db: Database, table: str) -> Frame:
         for name, kind in column_types(db, table).items()
         if name not in RESERVED
     )
-    return frame_of(db, f"(SELECT rowid + 1 AS {LINE}, {', '.join(columns)} FROM {table})")
+    frame = frame_of(db, f"(SELECT rowid + 1 AS {LINE}, {', '.join(columns)} FROM {table})")
+    # Within this frame, each count and each parsed column is computed once.
+    return replace(frame, contents=Contents(frame.source, {LINE: uuid.uuid4().hex}))
 
 
 def find_repairs(
