@@ -153,9 +153,21 @@ def _load_in_bulk(db: Database, path: Path, syntax: Syntax, first_line: int, wid
         return None
     grid = Grid(width, line=f"(rowid + {first_line})")
     columns, thread_bytes = dict.fromkeys(grid.columns, "VARCHAR"), _thread_bytes(db, path, lines)
-    source = csv_source(path, columns, syntax.separator, longest, thread_bytes, skip=first_line - 1)
+
+    def load(parallel: bool) -> int:
+        source = csv_source(
+            path, columns, syntax.separator, longest, thread_bytes, skip=first_line - 1, parallel=parallel
+        )
+        try:
+            return int(db.value(f"CREATE OR REPLACE TABLE grid AS SELECT * FROM {source}"))
+        except duckdb.NotImplementedException:
+            # The parallel reader gives up on some sound files, depending on where its buffers end.
+            if not parallel:
+                raise
+            return load(parallel=False)
+
     try:
-        loaded = db.value(f"CREATE OR REPLACE TABLE grid AS SELECT * FROM {source}")
+        loaded = load(parallel=True)
     except duckdb.InvalidInputException:
         return None
     if loaded == lines - first_line + 1:
