@@ -66,7 +66,7 @@ def _words(item: Item) -> list[tuple[float, str]]:
     """Return the texts by which an item is ranked, with their weights."""
     if isinstance(item, DocumentInfo):
         return [(3, item.file), (1, item.opening), *((1.5, text) for __, text in item.headings)]
-    named = [words for part in (item, *item.members) for words in _words_of_name(part)]
+    named = [words for part in item.parts for words in _words_of_name(part)]
     return [*named, *(words for column in item.columns for words in _words_of_column(column))]
 
 
@@ -80,7 +80,8 @@ def _column_lines(table: TableInfo, with_values: bool, question: str, room: floa
         return
     order = list(dict.fromkeys([0, *best_first(question, list(map(_words_of_column, columns)))]))
     brief = [sql_name(column.name) for column in columns]
-    detailed, named = [], []
+    detailed: list[int] = []
+    named: list[int] = []
     left = max(room - byte_length(", ".join(brief)), room / 2)
     for at in order:
         if not detailed or byte_length(full[at]) <= left:

@@ -128,11 +128,13 @@ def read_json(context: AnalystToolContext, path: str, max_chars: Count = 4_000) 
 def search_docs(context: AnalystToolContext, query: str, path: str | None = None, start: Offset = 0) -> str:
     """Find words in documents, cells, headers and sheets' titles, best first. `path` is one file or table."""
     tables, files = list(context.context_map.tables), [document.file for document in context.context_map.documents]
-    if path and (named := [table for table in tables if match_name(path, table.names)]):
+    if path:
+        tables += [table.of_member(member) for table in tables for member in table.members if member.is_view]
+    if path and (named := [table for table in tables if match_name(path, [table.name])]):
         tables, files = named, []
     elif path:
         file = context.resolve_file(path)
-        tables = [table for table in tables if file in table.files]
+        tables = [table for table in tables if table.file == file]
         files = [file] if file in files or not tables else []
     hits: list[search.Hit] = []
     for file in files:
@@ -143,13 +145,14 @@ def search_docs(context: AnalystToolContext, query: str, path: str | None = None
     )
     found = search.ranked([*(hit for table in tables for hit in search.in_titles(table)), *cells, *hits], query)
     lines = [f"{hit.place}: {quote(hit.text)}" for hit in found[start : start + MAX_HITS]]
-    left_out = f"\n[Too large to search: {listed(unsearched, 10)}. Give one as path.]" if unsearched else ""
+    left_out = f"\n[Too large to search: {listed(unsearched, 10)}. Use `query` there.]" if unsearched else ""
     return page(lines, len(found[start:]), PAGE_CHARS, "Add {shown} to start.") + left_out
 
 
 def _in_cells(context: AnalystToolContext, tables: list[TableInfo], query: str) -> tuple[list[search.Hit], list[str]]:
     """Return each table's best cells, and the tables that were too large to search. The smallest come first."""
-    hits, unsearched, cells_left = [], [], MAX_SEARCHED_CELLS
+    hits: list[search.Hit] = []
+    unsearched, cells_left = [], MAX_SEARCHED_CELLS
     for table in sorted(tables, key=lambda table: table.rows * len(table.columns)):
         cells_left -= 0 if table.in_place else table.rows * len(table.columns)
         if table.in_place or (cells_left < 0 and tables[1:]):

@@ -71,6 +71,16 @@ class TableInfo(Record):
         return [member.file for member in self.members] or [self.file]
 
     @property
+    def parts(self) -> list["TableInfo | Member"]:
+        """Itself, and each of its like files."""
+        return [self, *self.members]
+
+    def of_member(self, member: Member) -> "TableInfo":
+        """Return one of its files as a table. The columns' values are still those of all the files."""
+        columns = tuple(column for column in self.columns if column.name != self.file_column)
+        return TableInfo(**member.model_dump(exclude={"is_view"}), columns=columns)
+
+    @property
     def names(self) -> list[str]:
         """Its own name, and those of its views."""
         return [self.name, *(member.name for member in self.members if member.is_view)]

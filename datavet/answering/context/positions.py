@@ -66,5 +66,5 @@ def find_figure(documents: Sequence[DocumentInfo], figure: float, near: str = ""
                 if not PAGE.fullmatch(line[0]) and abs(figure) in Figures(readings(line[0])):
                     found.append((document.file, text, start + line.start(), line[0], passage))
     scores = relevance(near, [[(2, line), (1, passage)] for *__, line, passage in found])
-    best = sorted(zip(scores, found, strict=True), key=lambda scored: -scored[0])[:MOST_POSITIONS]
-    return [_position(file, text, start, start + len(line)) for __, (file, text, start, line, __) in best]
+    best = (found[at] for at in sorted(range(len(found)), key=lambda at: -scores[at])[:MOST_POSITIONS])
+    return [_position(file, text, start, start + len(line)) for file, text, start, line, __ in best]

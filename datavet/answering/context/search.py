@@ -33,7 +33,7 @@ def in_document(file: str, text: str) -> Iterator[Hit]:
 
 def in_titles(table: TableInfo) -> Iterator[Hit]:
     """Yield what is written around a table's cells: its sheet's name, its titles and remarks, and its headers."""
-    for part in (table, *(member for member in table.members if member.is_view)):
+    for part in (part for part in table.parts if isinstance(part, TableInfo) or part.is_view):
         about = " ".join(filter(None, [part.name, part.title, *part.notes]))
         yield from (Hit(f"About table {quoted(part.name)}", text.strip()) for __, text in passages(about))
     yield from (Hit(f"A header of table {quoted(table.name)}", column.name) for column in table.columns)
@@ -72,8 +72,8 @@ def ranked(candidates: Iterable[Hit], query: str) -> list[Hit]:
         plain = folded(hit.text)
         if matched := [pattern for pattern in patterns if pattern.search(plain)]:
             found.append((hit, matched, whole.search(plain)))
-    frequency = Counter(term for __, matched, __ in found for term in matched)
+    frequency = Counter(term for one in found for term in one[1])
     total = len(found)
     found.sort(key=lambda one: (not one[2], -sum(math.log(1 + total / frequency[term]) for term in one[1])))
     complete = [one for one in found if len(one[1]) == len(patterns)]
-    return [hit for hit, __, __ in complete or found]
+    return [one[0] for one in complete or found]

@@ -80,7 +80,7 @@ def _kinds(table: TableInfo, samples: dict[Place, list[str]]) -> Iterator[tuple[
     own = {place: samples[place] for place in places if place in samples}
     of_people = any(suspected_kind(place[1], values) for place, values in own.items())
     of_people = of_people or any(suggests(name, "pay", "birth") for __, name in own)
-    labels = (re.sub("[0-9]+", "", f"{part.name} {part.title}") for part in (table, *table.members))
+    labels = (re.sub("[0-9]+", "", f"{part.name} {part.title}") for part in table.parts)
     subject = "person" if of_people else " ".join(dict.fromkeys(labels))
     for place, values in own.items():
         if kind := suspected_kind(place[1], values, subject):

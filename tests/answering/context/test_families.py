@@ -89,15 +89,17 @@ def test_a_family_is_masked_by_what_its_files_are_called_and_one_can_be_unmasked
         call("query", sql="FROM exports"),
         call("read_csv", path="customers_2023.csv"),
         call("describe", names=["customers_2023"]),
+        call("search_docs", query="5 1", path="customers_2023.csv"),
         call("read_doc", path="customers_2023.csv"),
         call("answer", sql="SELECT min(name) FROM customers_2023"),
     )
     answered = asked(files, unmask=["customers_2024"])
     assert answered.answer.rows == [["Anna Berg"]]
     assert "Berg" not in str(model.requests)
-    whole, part, described = observations(answered)[:3]
+    whole, part, described, found = observations(answered)[:4]
     assert "Eva Frost" in whole
     assert "pii_name" in part
+    assert found == 'In "customers_2023"."spent", 1 of 2 rows: "5"'
     assert "is a part of exports" in described
 
 
