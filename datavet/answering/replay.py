@@ -115,8 +115,8 @@ def result_of(workspace: Workspace, sql: str | None, variable: str | None) -> Ta
     types: tuple[str, ...] = ()
     if sql:
         with suppress(Refusal):
-            described = workspace.query(f"DESCRIBE {sql}", len(found.columns))
-            types = tuple(str(row[1]) for row in described.rows)
+            described = workspace.catalog.query(f"DESCRIBE {sql}", len(found.columns), workspace.query_seconds)
+            types = tuple(str(row[1]) for row in described.rows if len(described.rows) == len(found.columns))
     return Table.model_construct(columns=tuple(found.columns), rows=found.rows, types=types)
 
 

@@ -34,7 +34,7 @@ class Chart(Figure):
         # Text stays text, so the viewer's fonts draw the scripts that matplotlib's own lack.
         style = {"svg.fonttype": "none", "svg.hashsalt": "datavet"}
         with rc_context(style), warnings.catch_warnings():  # type: ignore[arg-type]
-            warnings.filterwarnings("ignore", "Glyph|Matplotlib currently does not support")
+            warnings.filterwarnings("ignore", "Glyph|Matplotlib.currently")
             self.savefig(
                 drawn := io.StringIO(), format="svg", metadata=dict.fromkeys(["Date", "Creator", "Type", "Format"])
             )
