@@ -102,10 +102,11 @@ class Asking:
     @classmethod
     def open(cls, given: Inputs, earlier: SavedAnswer | None, stages: Stages, is_rerun: bool = False) -> "Asking":
         started, inputs = time.monotonic(), checked_inputs(given, earlier)
-        sources = open_sources(inputs.paths, inputs.reading, inputs.read)
+        typed = {*given.read, *given.reading.model_dump(exclude_none=True)}
+        inherited = {*inputs.read, *inputs.reading.as_typed()} - typed
+        sources = open_sources(inputs.paths, inputs.reading, inputs.read, inherited)
         if earlier and (is_rerun or not given.paths):
-            sources = _under_earlier_name(sources, inputs, earlier)
-            sources = sources.model_copy(update={"folder": sources.folder and (earlier.folder or sources.folder)})
+            sources = _as_earlier(_under_earlier_name(sources, inputs, earlier), earlier)
         return cls(inputs, sources, earlier, stages, started)
 
     @property
@@ -167,7 +168,16 @@ class Asking:
         named = ((name, table) for table in context.tables for name in table.names if mentions(code, name))
         columns = {name: tuple(column.name for column in table.columns) for name, table in named}
         stamp = {"inputs": self.inputs, "hashes": self.sources.hashes, "sources_key": self.sources.key}
-        return saved.model_copy(update={**stamp, "folder": self.sources.folder, "columns": columns})
+        return saved.model_copy(
+            update={**stamp, "folder": self.sources.folder, "reading": self.sources.reading, "columns": columns}
+        )
+
+
+def _as_earlier(sources: Sources, earlier: SavedAnswer) -> Sources:
+    """Return the sources with the earlier folder's name, and each file with the options that its name had."""
+    kept = {file: options for file, options in earlier.reading.items() if file in sources.paths}
+    folder = sources.folder and (earlier.folder or sources.folder)
+    return sources.model_copy(update={"folder": folder, "reading": kept | sources.reading})
 
 
 def _under_earlier_name(sources: Sources, inputs: Inputs, earlier: SavedAnswer) -> Sources:

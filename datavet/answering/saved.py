@@ -47,6 +47,8 @@ class SavedAnswer(Record):
     inputs: Inputs = Inputs()
     hashes: dict[str, str] = {}
     sources_key: str = ""
+    reading: dict[str, ReadOptions] = {}
+    """The options with which each file was read, if it had any."""
     folder: str = ""
     """The name of the only folder, after which its like files' table is named."""
     columns: dict[str, tuple[str, ...]] = {}

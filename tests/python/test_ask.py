@@ -41,9 +41,11 @@ def test_frames_are_asked_followed_up_and_saved_for_a_rerun(model):
 def test_votes_and_reading_options_take_effect_and_last_for_a_rerun(model):
     Path("days.csv").write_text("day,n\n03/04/24,1\n05/04/24,2\n")
     model.will(*(call("answer", sql=f"SELECT DISTINCT {part}(day) FROM days") for part in ("year", "month", "month")))
-    answer = datavet.ask("Which month?", "days.csv", model="scripted", date_order="dmy", votes=3, out="saved")
+    answer = datavet.ask(
+        "Which month?", "days.csv", model="scripted", read="days.csv:date-order=dmy", votes=3, out="saved"
+    )
     assert "2 of 3 attempts" in answer.doubts[0]
-    assert datavet.rerun("saved").table.values.tolist() == [[4]]
+    assert datavet.rerun("saved", Path("days.csv").rename("later.csv")).table.values.tolist() == [[4]]
 
 
 @pytest.mark.parametrize(

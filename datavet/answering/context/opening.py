@@ -1,6 +1,6 @@
 """From what the user names to the catalog that a question is asked of."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from os import PathLike
 from pathlib import Path
 
@@ -17,7 +17,10 @@ from datavet.tables.options import ReadOptions
 
 
 def open_sources(
-    given: Sequence[str | PathLike[str]], reading: ReadOptions = NO_OPTIONS, read: Sequence[str] = ()
+    given: Sequence[str | PathLike[str]],
+    reading: ReadOptions = NO_OPTIONS,
+    read: Sequence[str] = (),
+    inherited: Collection[str] = (),
 ) -> Sources:
     """Return the sources at these paths and addresses. A server's small tables are copied now, and hashed.
 
@@ -31,7 +34,7 @@ def open_sources(
         name = place.name if isinstance(place, Address) else place.resolve().name
         others[unused(name, [known.lower() for known in (*files.paths, *others)], "_")] = place
     servers = {name: place for name, place in others.items() if isinstance(place, Address)}
-    options = options_by_source({**files.paths, **servers}, reading, read)
+    options = options_by_source({**files.paths, **servers}, reading, read, inherited)
     taken = {
         name: snapshot_of(place, options.get(name, NO_OPTIONS))
         if isinstance(place, Address)

@@ -1,7 +1,7 @@
 """Which of the user's reading options hold for each source."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Any
@@ -43,20 +43,24 @@ def _can_take(location: Location) -> tuple[str, ...]:
 
 
 def options_by_source(
-    sources: Mapping[str, Location], reading: ReadOptions, read: Sequence[str]
+    sources: Mapping[str, Location], reading: ReadOptions, read: Sequence[str], inherited: Collection[str] = ()
 ) -> dict[str, ReadOptions]:
-    """Return the options of each source that has some. Those of `reading` hold wherever they can, and `read`'s win."""
+    """Return the options of each source that has some. Those of `reading` hold wherever they can, and `read`'s win.
+
+    An option must apply to some source, unless its name, or its entry of `read`, is `inherited` from an earlier run.
+    """
     general = {name: value for name, value in reading.as_typed().items() if value is not None}
     chosen: dict[str, dict[str, Any]] = {
         file: {name: general[name] for name in _can_take(location) if name in general} if general else {}
         for file, location in sources.items()
     }
     for name in general:
-        if not any(name in options for options in chosen.values()):
+        if name not in inherited and not any(name in options for options in chosen.values()):
             raise InputError(_("{option} applies to none of these sources.", option=f"--{name.replace('_', '-')}"))
-    for pattern, option in map(parse_for_one_file, read):
+    for entry in read:
+        pattern, option = parse_for_one_file(entry)
         named = [file for file in sources if _matches(file, sources[file], pattern)]
-        if not named:
+        if not named and entry not in inherited:
             hint = suggestion(pattern, sources)
             raise InputError(_("--read: no file matches {name}. {hint}", name=repr(pattern), hint=hint))
         for file in named:
