@@ -55,9 +55,10 @@ def _with_a_link(design: Design, levels: list[Level], rows: pd.DataFrame, test: 
     variances = np.diag(model.covariance)[: design.intercept]
     if model.deviations()[0].max() > LARGEST_DEVIATION or not np.all((variances > 0) & (variances < 400)):
         raise FitFailed(_("The mixed model predicts the outcome perfectly in some rows."))
-    # Maximum likelihood underestimates a variance by the share of its units that the coefficients use up.
+    # Maximum likelihood underestimates a variance by the share of its units that the coefficients use up. For odds,
+    # Wald's intervals err on the wide side by as much.
     units, freedoms = freedom_of_units(levels, design.x)
-    covariance = model.covariance * np.sqrt(np.outer(units / freedoms, units / freedoms))
+    covariance = model.covariance * np.sqrt(np.outer(units / freedoms, units / freedoms) if is_a_count else 1)
     own = Uncertainty(
         covariance, freedoms[design.tested].min(), lambda weights: _least_among(freedoms, weights), is_pooled=True
     )
