@@ -19,6 +19,7 @@ from datavet.research.statistics.design import (
     Specification,
     as_labels,
     as_numbers,
+    as_visits,
     case_weights,
     cases_in,
     outcome_values,
@@ -117,7 +118,7 @@ def baseline_table(rows: pd.DataFrame, test: Specification, columns: Columns) ->
     if test.subject and test.visit and not test.frequency:
         if arms and rows.groupby(test.subject)[str(test.exposure)].nunique().max() > 1:
             arms = ()
-        rows = rows.sort_values(test.visit, kind="stable").drop_duplicates(test.subject)
+        rows = rows.sort_values(test.visit, key=as_visits, kind="stable").drop_duplicates(test.subject)
         # Where groups are compared, the first outcome may already show their difference.
         in_the_test = {*in_the_test, test.visit} - (set() if test.duration or arms else {test.outcome})
         note = _("Each subject counts once, at the first visit that was analysed.")

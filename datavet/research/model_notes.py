@@ -8,7 +8,9 @@ from datavet.research.statistics.estimation import Estimate, Sensitivity
 from datavet.text.formatting import numeral
 from datavet.text.translation import N_, _
 
-ANALYSES = {"imputation": N_("multiple imputation"), "mixed_model": N_("a mixed model, which allows for dropout")}
+LARGE_DEVIATION = 3.5
+"""Of random effects, in log odds."""
+ANALYSES = {"imputation": N_("multiple imputation"), "mixed_model": N_("a mixed model")}
 
 
 def model_warnings(found: Estimate, test: Specification) -> Iterator[str]:
@@ -16,7 +18,7 @@ def model_warnings(found: Estimate, test: Specification) -> Iterator[str]:
     if (slopes := found.slopes) and slopes.disagree:
         yield _(
             "The association within each {subject} is {within}, and that between them is {between}. These disagree "
-            "(p {p}), and the estimate is a blend of the two.",
+            "(p {p}). The estimate and the verdict come from a model that takes them as one.",
             subject=repr(test.subject),
             within=with_interval(slopes.within),
             between=with_interval(slopes.between),
@@ -36,6 +38,11 @@ def model_warnings(found: Estimate, test: Specification) -> Iterator[str]:
             "large. Add a random slope, or leave `random` out.",
             name=repr(test.levels[-1]),
             ratio=number(found.checks["error_ratio"]),
+        )
+    if test.family in ("binomial", "ordinal") and found.checks.get("largest_sd", 0) > LARGE_DEVIATION:
+        yield _(
+            "Subjects differ so much that most have one outcome throughout. Laplace's approximation is then poor, and "
+            "the estimate may be far off. Try fewer random slopes, or leave `random` out."
         )
     if "shared_periods" in found.checks:
         yield _(

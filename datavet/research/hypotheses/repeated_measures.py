@@ -9,8 +9,8 @@ from datavet.errors import Refusal
 from datavet.research.dependent_rows import names_a_unit
 from datavet.research.hypotheses.spec import Hypothesis
 from datavet.research.hypotheses.study_design import NUMBERS
-from datavet.research.hypotheses.variables import Columns
-from datavet.research.statistics.design import FEWEST_CLUSTERS, Specification, as_numbers
+from datavet.research.hypotheses.variables import MOST_LABELS, Columns
+from datavet.research.statistics.design import FEWEST_CLUSTERS, Specification, as_labels, as_numbers, as_visits
 from datavet.research.statistics.estimation import IMPUTE_ABOVE
 from datavet.text.translation import _
 from datavet.values.vocabulary import suggests
@@ -33,7 +33,8 @@ def random_effects(
     slopes = tuple(name for name in (test.exposure, test.by) if name and _changes_within(table, name, cluster))
     is_possible = test.is_linear and not (test.weights or test.frequency or test.gls or has_chosen)
     if not is_possible or not _changes_within(table, test.outcome, cluster):
-        return {} if test.is_linear else {"random": slopes}
+        # These are for a sensitivity analysis. Events say so little of a subject's slope that Laplace's method errs.
+        return {"random": slopes} if test.family == "poisson" else {}
     return {"levels": _levels_around(cluster, test, columns), "random": slopes}
 
 
@@ -110,18 +111,29 @@ def visit_column(test: Specification, columns: Columns) -> str | None:
     for name in dict.fromkeys([*test.columns, *list(columns.kinds)[:MOST_SEARCHED]]):
         if name in (test.outcome, test.before, test.offset, test.duration, *test.levels, test.cluster):
             continue
-        if not columns.is_numeric(name) or table[name].isna().mean() > 0.2:
+        is_named = columns.kinds[name] == "date" or suggests(name, "period", "tick", "unit_of_time", "occasion", "age")
+        is_ordered = columns.is_numeric(name) or (is_named and _are_numbered_visits(table[name]))
+        if not is_ordered or table[name].isna().mean() > 0.2:
             continue
         pairs = table[[test.subject, name]].dropna().drop_duplicates()
         if len(pairs) < 1.3 * pairs[test.subject].nunique():
             continue
-        is_named = columns.kinds[name] == "date" or suggests(name, "period", "tick", "unit_of_time", "occasion", "age")
         attended = pairs[name].value_counts().sort_index()
         is_a_schedule = (pairs.groupby(test.subject)[name].rank() == pairs[name].rank(method="dense")).all()
         is_left_early = is_a_schedule and attended.iloc[-1] < attended.iloc[0] and len(attended) > 2
         if is_named or (is_left_early and len(pairs) == table[name].count()):
             found.append((not is_named, -len(pairs), name not in test.columns, name))
     return min(found)[-1] if found else None
+
+
+def _are_numbered_visits(cells: "pd.Series[Any]") -> bool:
+    """Whether each label has a number of its own, but for one at most that no other outnumbers, such as `baseline`."""
+    counts = as_labels(cells).value_counts()
+    labels = counts.index.to_series().astype(str)
+    is_numbered = labels.str.contains(r"\d")
+    if not is_numbered.any() or len(counts) > MOST_LABELS or (counts[~is_numbered] < counts.max()).any():
+        return False
+    return len(np.unique(as_visits(labels))) == len(counts)
 
 
 def auxiliary_columns(test: Specification, columns: Columns) -> tuple[str, ...]:

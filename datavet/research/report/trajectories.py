@@ -12,7 +12,14 @@ from datavet.research.report.drawing import COLOURS, INK, legend, saved_figure, 
 from datavet.research.report.row_charts import outcome_title
 from datavet.research.report.titles import Titles
 from datavet.research.results import HypothesisResult
-from datavet.research.statistics.design import Specification, as_labels, as_numbers, outcome_values, usable_rows
+from datavet.research.statistics.design import (
+    Specification,
+    as_labels,
+    as_numbers,
+    as_visits,
+    outcome_values,
+    usable_rows,
+)
 from datavet.text.formatting import numeral, shortened
 from datavet.text.translation import _
 
@@ -29,7 +36,8 @@ def has_trajectories(test: Specification, given: pd.DataFrame) -> bool:
 
 
 def _timed_rows(given: pd.DataFrame, test: Specification) -> pd.DataFrame:
-    return given.loc[usable_rows(given, test)[0].index].dropna(subset=[test.visit]).sort_values(str(test.visit))
+    rows = given.loc[usable_rows(given, test)[0].index].dropna(subset=[test.visit])
+    return rows.iloc[as_visits(rows[str(test.visit)]).argsort(kind="stable")]
 
 
 def caption_of(result: HypothesisResult, given: pd.DataFrame, title_of: Titles) -> str:
@@ -69,7 +77,7 @@ def plot(axes: Axes, result: HypothesisResult, given: pd.DataFrame, title_of: Ti
     name, labels = _groups(rows, test)
     points = pd.DataFrame(
         {
-            "x": as_numbers(rows[str(test.visit)]),
+            "x": as_visits(rows[str(test.visit)]),
             "y": np.log(y) if is_logged else y,
             "subject": pd.factorize(rows[str(test.subject)], sort=True)[0],
             "group": as_labels(rows[name]).to_numpy() if name else "",

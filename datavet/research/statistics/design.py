@@ -101,6 +101,14 @@ def as_numbers(column: "pd.Series[Any]") -> Array:
     return column.to_numpy(dtype=float, na_value=np.nan)
 
 
+def as_visits(column: "pd.Series[Any]") -> Array:
+    """Return when each visit was. A label such as `week 4` gives its number, and one without a number comes first."""
+    if column.dtype.kind in "iufM":
+        return as_numbers(column)
+    numbers = as_labels(column).astype("string").str.extract(r"(\d+(?:\.\d+)?)", expand=False).astype(float)
+    return as_numbers(numbers.fillna(min(0, numbers.min() - 1)).where(column.notna()))
+
+
 def cases_in(rows: pd.DataFrame, test: Specification) -> int:
     """Return how many cases the rows stand for: one each, but in a table of counts."""
     return int(rows[test.frequency].sum()) if test.frequency else len(rows)

@@ -106,7 +106,7 @@ def estimate(table: pd.DataFrame, test: Specification, in_full: bool = True) -> 
         if test.family == "binomial" and test.contrast and not test.by and not model.test.levels and in_full:
             found = replace(found, risks=model.risks())
     if not in_full:
-        return found
+        return replace(found, checks=model.fit.checks) if model.test.levels else found
     compared = table
     for name, labels in ((test.exposure, test.arms), (test.by, test.by_levels)):
         compared = compared[as_labels(compared[name]).isin(labels) | compared[name].isna()] if labels else compared
@@ -150,9 +150,8 @@ def _with_sensitivity(found: Estimate, tested: Effect, table: pd.DataFrame, test
             second = estimate(table, other, in_full=False)
             is_another = second.imputed if other.impute else (second.fitted or other).levels
             if second.adjusted and is_another:
-                disagrees = _disagree(
-                    tested, second.adjusted, test, is_one_scale=other.impute or test.family == "poisson"
-                )
+                spread = 0 if other.impute or test.family == "poisson" else second.checks["subject_sd"]
+                disagrees = _disagree(tested, second.adjusted, test, spread)
                 analyses[name] = Sensitivity(second.adjusted, second.n, disagrees)
                 continue
             reason = " ".join(second.steps_down if second.adjusted else second.notes) or _(
@@ -162,16 +161,13 @@ def _with_sensitivity(found: Estimate, tested: Effect, table: pd.DataFrame, test
     return replace(found, sensitivity=analyses, notes=tuple(notes))
 
 
-def _disagree(main: Effect, other: Effect, test: Specification, is_one_scale: bool) -> bool:
+def _disagree(main: Effect, other: Effect, test: Specification, spread: float) -> bool:
     """Whether they support different conclusions, or the other estimate lies outside the main one's interval.
 
-    A subject's odds ratio is further from 1 than the population's by its nature, so only a nearer one disagrees.
+    An odds ratio for subjects whose log odds have this `spread` is first made the population's, by Zeger's formula.
     """
-    if (main.p < 0.05) != (other.p < 0.05):
-        return True
-    if test.is_joint or main.ci[0] <= other.estimate <= main.ci[1]:
-        return False
-    return is_one_scale or (other.estimate < main.ci[0] if main.estimate > 1 else other.estimate > main.ci[1])
+    value = other.estimate ** (1 + 0.346 * spread**2) ** -0.5 if spread else other.estimate
+    return (main.p < 0.05) != (other.p < 0.05) or not (test.is_joint or main.ci[0] <= value <= main.ci[1])
 
 
 def _warnings(model: Regression, found: Estimate, table: pd.DataFrame) -> tuple[str, ...]:

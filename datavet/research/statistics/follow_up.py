@@ -13,6 +13,7 @@ from datavet.research.statistics.design import (
     Specification,
     as_labels,
     as_numbers,
+    as_visits,
     outcome_values,
 )
 from datavet.research.statistics.effects import Effect, Regression, stepping_down
@@ -70,7 +71,7 @@ def dropout_of(table: pd.DataFrame, test: Specification) -> Dropout | None:
     if not (test.subject and test.visit) or test.duration or test.frequency:
         return None
     table = table.dropna(subset=[test.subject, test.visit])
-    subjects, times = pd.factorize(table[test.subject])[0], as_numbers(table[test.visit])
+    subjects, times = pd.factorize(table[test.subject])[0], as_visits(table[test.visit])
     visits = pd.DataFrame({"subject": subjects, "time": times, "outcome": _outcomes(table, test)})
     visits = visits.groupby(["subject", "time"], as_index=False).mean()
     own = visits.groupby("subject")["time"]

@@ -11,7 +11,15 @@ from typing import Any, Literal
 import numpy as np
 import pandas as pd
 
-from datavet.research.statistics.design import Array, NotEstimable, Specification, as_labels, as_numbers, outcome_values
+from datavet.research.statistics.design import (
+    Array,
+    NotEstimable,
+    Specification,
+    as_labels,
+    as_numbers,
+    as_visits,
+    outcome_values,
+)
 from datavet.research.statistics.generalised_mixed import GeneralisedMixedModel
 from datavet.research.statistics.linear_mixed import LinearMixedModel
 from datavet.research.statistics.matrix import linearly_independent, spline_terms
@@ -78,6 +86,8 @@ def _variable_of(rows: pd.DataFrame, name: str, test: Specification) -> Variable
     cells, missing = rows[name], rows[name].isna().to_numpy()
     if missing.all():
         raise NotEstimable(_("{name} has no value in these rows, so none can be imputed.", name=name))
+    if name == test.visit and name not in test.columns:
+        return Variable("number", as_visits(cells).copy(), missing)
     is_the_outcome = name == test.outcome
     in_groups = (test.arms and name == test.exposure) or (test.by_levels and name == test.by) or name in test.labels
     is_levels = bool(is_the_outcome and (test.order or test.event is not None))
@@ -169,7 +179,8 @@ class ChainedEquations:
         if not self._subjects or name != test.outcome:
             return self._subjects
         sloped = [other for other in dict.fromkeys((*test.random, test.visit)) if other in self.variables]
-        terms = [self.variables[other].terms() for other in sloped if not self.variables[other].is_of_the_subject]
+        varying = (self.variables[other].terms() for other in sloped if not self.variables[other].is_of_the_subject)
+        terms = [values for values in varying if values.shape[1] == 1]
         z = np.column_stack([self._subjects.z, *map(_standardised, terms)])
         most = max(1, ((~self.variables[name].missing).sum() - 1) // self._subjects.count)
         return replace(self._subjects, z=z[:, : min(most, 3)])

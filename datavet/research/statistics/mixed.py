@@ -70,7 +70,7 @@ def _with_a_link(design: Design, levels: list[Level], rows: pd.DataFrame, test: 
 
 def _deviations(deviations: list[Array], levels: list[Level]) -> dict[str, float]:
     """Return how many units each level has, and how much their intercepts differ at the mean of the terms."""
-    found: dict[str, float] = {}
+    found = {"largest_sd": max(own.max() for own in deviations)}
     for name, level, own in zip(("subject", "outer"), levels, deviations, strict=False):
         found |= {f"{name}_count": level.count, f"{name}_sd": own[0]}
     return found

@@ -35,6 +35,15 @@ def test_dropout_misleads_least_squares_and_not_the_default():
     assert "may be biased" in " ".join(chosen.notes())
 
 
+def test_visits_that_are_labels_are_ordered_by_their_numbers():
+    table = with_dropout(visits())
+    labelled = table.assign(visit=(4 * table.week).map("week {}".format).replace("week 0", "baseline")).drop(
+        columns="week"
+    )
+    by_numbers, by_labels = (of_patients(rows, exposure="arm").found.dropout for rows in (table, labelled))
+    assert (by_labels.left, by_labels.difference.p) == (by_numbers.left, pytest.approx(by_numbers.difference.p))
+
+
 def test_balanced_subjects_give_the_t_tests_of_their_own_slopes_and_means():
     table = visits(12)
     slopes = np.polyfit(range(6), table.y.to_numpy().reshape(12, 6).T, 1)[0]
