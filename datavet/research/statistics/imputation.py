@@ -4,6 +4,7 @@ statsmodels' MICE takes rows as independent, so it cannot use a subject's other 
 """
 
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import combinations
 from typing import Any, Literal
@@ -219,22 +220,23 @@ class ChainedEquations:
         width = self._widths.get(key, level.z.shape[1])
         known, unknown = (Level(level.codes[part], level.count, level.z[part, :width]) for part in (seen, wanted))
         is_a_count = kind == "count"
-        try:
-            if key not in self._models:
-                self._models[key] = (
-                    LinearMixedModel(y[seen], x[seen], [known])
-                    if is_linear
-                    else GeneralisedMixedModel(
-                        y[seen], x[seen], known, is_a_count, offset[seen] * is_a_count, PRIOR_PRECISION
-                    )
+        with suppress(FitFailed, np.linalg.LinAlgError):
+            if is_linear:
+                model = self._models.get(key) or LinearMixedModel(y[seen], x[seen], [known])
+            else:
+                own = offset[seen] * is_a_count
+                model = self._models.get(key) or GeneralisedMixedModel(
+                    y[seen], x[seen], known, is_a_count, own, PRIOR_PRECISION
                 )
-        except FitFailed:
-            if not width:
-                raise NotEstimable(
-                    _("No model for the missing values of {name} could be fitted.", name=key[0])
-                ) from None
-            self._widths[key] = width - 1
-            return self._regressed(key, y, seen, wanted, x, level, offset)
-        if isinstance(model := self._models[key], LinearMixedModel):
-            return model.draw(x[wanted], unknown, self._chance)
-        return model.draw(x[wanted], unknown, self._chance, offset[wanted] * is_a_count)
+            self._models[key] = model
+            if isinstance(model, LinearMixedModel):
+                drawn = model.draw(x[wanted], unknown, self._chance)
+            else:
+                drawn = model.draw(x[wanted], unknown, self._chance, offset[wanted] * is_a_count)
+            if np.isfinite(drawn).all():
+                return drawn
+        if not width:
+            raise NotEstimable(_("No model for the missing values of {name} could be fitted.", name=key[0]))
+        self._widths[key] = width - 1
+        self._models.pop(key, None)
+        return self._regressed(key, y, seen, wanted, x, level, offset)
