@@ -22,7 +22,7 @@ def refuse_a_follow_up_as_the_time(columns: Columns, time: str, subject: str | N
         return bool(given and match_name(given, names))
 
     is_refused = any(is_among(stated.duration, time) for stated in request.stated)
-    outcomes = [stated.outcome for stated in request.stated] or [request.outcome]
+    outcomes = [stated.outcome for stated in request.stated] or [request.outcome or ""]
     flags = [pair.flag for pair in StudyDesign(columns).survival if pair.duration == time]
     if flags and any(not outcome or is_among(outcome, time, *flags) for outcome in outcomes):
         is_refused = is_refused or not is_a_clock(columns, time, subject)

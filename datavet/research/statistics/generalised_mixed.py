@@ -149,5 +149,5 @@ class GeneralisedMixedModel:
         own = self._modes + (np.linalg.cholesky(inverses) @ chance.normal(size=(*self._modes.shape, 1)))[:, :, 0]
         predictor = x @ coefficients + offset + (level.z @ factor * own[level.codes]).sum(axis=1)
         if self._is_a_count:
-            return chance.poisson(np.exp(np.fmin(predictor, 30)))
-        return np.searchsorted(cuts, predictor + chance.logistic(size=len(x))) - 1
+            return np.asarray(chance.poisson(np.exp(np.fmin(predictor, 30))))
+        return np.asarray(np.searchsorted(cuts, predictor + chance.logistic(size=len(x))) - 1)

@@ -48,12 +48,12 @@ class Variable:
     def terms(self) -> Array:
         """Return it as a predictor of the others."""
         if self.kind == "labels" and self.labels is not None:
-            return (self.values[:, None] == np.arange(1, len(self.labels))).astype(float)
+            return np.asarray(self.values[:, None] == np.arange(1, len(self.labels)), dtype=float)
         return (np.log1p(self.values) if self.kind == "count" else self.values)[:, None]
 
     def cells(self) -> Array:
         if self.labels is not None:
-            return self.labels[self.values.astype(int)]
+            return np.asarray(self.labels[self.values.astype(int)])
         return np.exp(self.values) if self.kind == "logarithm" else self.values.copy()
 
 
@@ -69,7 +69,7 @@ def imputed_tables(rows: pd.DataFrame, test: Specification) -> Iterator[pd.DataF
     """Yield copies of the `imputable_rows` with the test's missing values drawn: one for each 1% of rows with a gap."""
     share = rows[test.columns].isna().any(axis=1).mean()
     chain = ChainedEquations(rows, test)
-    is_chained = sum(variable.missing.any() for variable in chain.variables.values()) > 1
+    is_chained = sum(bool(variable.missing.any()) for variable in chain.variables.values()) > 1
     for __ in range(BURN_IN if is_chained else 0):
         chain.sweep(refit=True)
     for __ in range(int(np.clip(100 * share, FEWEST_IMPUTATIONS, MOST_IMPUTATIONS))):

@@ -85,7 +85,7 @@ def build_design(rows: pd.DataFrame, test: Specification) -> Design:
     means = np.average(x, axis=0, weights=weights) * (np.arange(len(terms)) != len(leading))
     tested = slice(len(exposure), len(leading)) if products else slice(0, max(1, len(exposure)))
     redundant = [name for name in test.adjust_for if name not in {kept_term.column for kept_term in kept}]
-    columns = [(term.column,) if term.column else () for term in terms]
+    columns: list[tuple[str, ...]] = [(term.column,) if term.column else () for term in terms]
     columns[len(exposure) : len(leading)] = [(str(test.exposure), str(test.by)) for __ in products]
     return Design(y, x - means, [term.name for term in terms], means, tested, len(leading), weights, redundant, columns)
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import replace
+from statistics import fmean
 
 import numpy as np
 import pandas as pd
@@ -34,7 +35,7 @@ class PooledRegression(Regression):
         self.coefficients = self.fit.coefficients / self.scale
         tested = self.design.tested
         share = np.mean(np.diag(self._between)[tested] / np.diag(self._total)[tested])
-        freedom = self._barnard_rubin(share, np.mean([part.freedom for part in self._parts]))
+        freedom = self._barnard_rubin(share, fmean(part.freedom for part in self._parts))
         self.uncertainty = Uncertainty(self._total, freedom, self._freedom_of)
 
     def _freedom_of(self, weights: Array) -> float:
@@ -43,7 +44,7 @@ class PooledRegression(Regression):
             for part, size in zip(self._parts, self._sizes, strict=True)
         ]
         share = weights @ self._between @ weights / (weights @ self._total @ weights)
-        return self._barnard_rubin(share, np.mean(complete))
+        return self._barnard_rubin(share, fmean(complete))
 
     def _barnard_rubin(self, share: float, complete: float) -> float:
         """Return the degrees of freedom, from the `share` of the variance that the missing values cause."""

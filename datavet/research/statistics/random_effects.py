@@ -76,7 +76,7 @@ def levels_of(design: Design, rows: pd.DataFrame, test: Specification) -> list[L
     slopes = np.array([bool(columns) and set(columns) <= set(test.random) for columns in design.columns])
     if test.curve:
         slopes[1 : design.tested.stop] = False
-    levels = []
+    levels: list[Level] = []
     for name in test.levels:
         level = intercepts_for(rows[name])
         own = slopes & ~level.spans(design.x)
