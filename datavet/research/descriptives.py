@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy import stats
 from statsmodels.duration.survfunc import SurvfuncRight
 from statsmodels.stats.weightstats import DescrStatsW
 
@@ -190,7 +191,12 @@ def _summary_for(name: str, pooled: Array, test: Specification) -> tuple[str, Su
 
     if len(pooled) and names_a_year(name) and pooled.min() >= FIRST_YEAR:
         return _("{name}, first to last", name=name), span
-    if not (test.weights or test.frequency) and abs(pd.Series(pooled).skew()) > MOST_SKEWNESS:  # type: ignore[arg-type]
+    if (
+        not (test.weights or test.frequency)
+        and pooled.size
+        and pooled.std()
+        and abs(stats.skew(pooled)) > MOST_SKEWNESS
+    ):
         return _("{name}, median (quartiles)", name=name), median
     return _("{name}, mean (SD)", name=name), mean
 

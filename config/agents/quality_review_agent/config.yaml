@@ -1,3 +1,2 @@
 tools: [query]
 on_demand: [execute_python]
-skills: [statistical-method]

@@ -1,7 +1,7 @@
 """The parts of a research agent's first message that several agents share."""
 
 import json
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import Any
 
 from datavet.agents.quoting import page, quote
@@ -106,15 +106,31 @@ def writing_sections(context: ResearchToolContext) -> Sections:
     return {"What readers call the columns": quote(titles) if titles else "", "How to write": HOW_TO_CITE}
 
 
-def _result_lines(result: HypothesisResult, send_values: bool) -> Iterator[str]:
-    """Yield a result with its notes, and then each group's estimate and the others that check it."""
+def chief_notes(result: HypothesisResult) -> list[str]:
+    """Return the notes that bear on what to test or analyse next. None quotes a cell."""
+    return [*result.warnings, *(["Adjusting reverses its sign."] if result.reversal else []), *result.found.notes]
+
+
+def _notes_for_prose(results: Sequence[HypothesisResult], send_values: bool) -> Iterator[str]:
+    """Yield each note once, after the ids of the results that have it. How a model was simplified is left to code."""
+    ids: dict[str, list[str]] = {}
+    for result in results:
+        for note in result.notes(send_values):
+            if note not in result.found.steps_down:
+                ids.setdefault(note, []).append(result.id)
+    return (f"{', '.join(sharing)}: {note}" for note, sharing in ids.items())
+
+
+def _result_lines(result: HypothesisResult, send_values: bool, for_prose: bool) -> Iterator[str]:
+    """Yield a result, and then each group's estimate. Prose also gets the other estimates, and its notes apart."""
     found, in_words = result.found, quote(result.planned.in_words(send_values))
     crude = (
         f"; crude {rounded(found.crude)[0]}" if found.crude and result.single and result.planned.test.adjust_for else ""
     )
     figures = f"{result.summary()}{crude}; {found.n} rows ({result.rows})."
     design = [RANDOMISED] if result.planned.hypothesis.randomised else []
-    yield " ".join([f"{result.id} is {result.verdict_shown}:", in_words, figures, *design, *result.notes(send_values)])
+    notes = [] if for_prose else chief_notes(result)
+    yield " ".join([f"{result.id} is {result.verdict_shown}:", in_words, figures, *design, *notes])
     groups = found.groups or found.strata
     against = " against the first group" if found.groups else " within each group"
     labelled = [
@@ -122,9 +138,8 @@ def _result_lines(result: HypothesisResult, send_values: bool) -> Iterator[str]:
     ]
     if labelled:
         yield f"  The {scale_of(result.planned.test)}{against}: {_estimates(labelled)}"
-    if others := [
-        (name, effect) for name, effect in further_effects(result).items() if name not in (*groups, "whole_sample")
-    ]:
+    others = [pair for pair in further_effects(result).items() if pair[0] not in (*groups, "whole_sample")]
+    if others and for_prose:
         yield f"  Also: {_estimates(others)}"
 
 
@@ -147,10 +162,11 @@ def group_sections(context: ResearchToolContext, most_chars: int) -> Sections:
     return {"The tested rows, by group": page(lines, len(lines), most_chars // 8, "") if lines else ""}
 
 
-def results_sections(context: ResearchToolContext, most_chars: int) -> Sections:
+def results_sections(context: ResearchToolContext, most_chars: int, for_prose: bool = False) -> Sections:
     """Return the sections on the confirmatory results and on what the team has added."""
     state = context.state
-    results = (line for result in context.results for line in _result_lines(result, context.send_values))
+    results = [line for result in context.results for line in _result_lines(result, context.send_values, for_prose)]
+    results += _notes_for_prose(context.results, context.send_values) if for_prose else ()
 
     def paged(lines: list[Any]) -> str:
         return page(lines, len(lines), most_chars // 6, "") if lines else ""

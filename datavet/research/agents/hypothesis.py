@@ -9,7 +9,7 @@ from datavet.agents.runner import Supervision
 from datavet.agents.tools.base import tool
 from datavet.errors import Refusal
 from datavet.research.agents import search_tools
-from datavet.research.agents.briefing import study_sections
+from datavet.research.agents.briefing import chief_notes, study_sections
 from datavet.research.agents.tool_context import ResearchToolContext, Sections, run_research_agent
 from datavet.research.hypotheses.candidates import rank_candidates
 from datavet.research.hypotheses.planned import PlannedTest, Proposal
@@ -28,15 +28,8 @@ def _exploratory_results(context: ResearchToolContext, planned: Sequence[Planned
     table, lines = context.study.sealed.sample(), []
     for number, test in enumerate(planned, 1):
         result = HypothesisResult(id="", planned=test, found=estimate(test.selected(table), test.test), p_adjusted=None)
-        figures = result.summary()
-        lines.append(
-            " ".join(
-                [
-                    f"{number}. {quote(test.in_words(context.send_values))} {figures}.",
-                    *result.notes(context.send_values),
-                ]
-            )
-        )
+        in_words = quote(test.in_words(context.send_values))
+        lines.append(" ".join([f"{number}. {in_words} {result.summary()}.", *chief_notes(result)]))
     return "\n".join(lines)
 
 

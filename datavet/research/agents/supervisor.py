@@ -113,9 +113,10 @@ def review(
     def sections(most_chars: int) -> Sections:
         made_by_code: list[Exploration | Figure] = [*submission.explorations, *submission.figures]
         code = "\n".join(made.code for made in made_by_code).lower()
+        used = [name for name in context.study.kinds if name.lower() in code]
         return {
-            **study_sections(context, most_chars, [name for name in context.study.kinds if name.lower() in code]),
-            **results_sections(context, most_chars),
+            **study_sections(context, most_chars, used if code else None),
+            **results_sections(context, most_chars, for_prose=bool(submission.draft)),
             **(group_sections(context, most_chars) if "_groups" in quoted_submission(submission) else {}),
             f"The task of {task.agent}": quote(task.task),
             "Why it was sent back before": "\n".join(quote(why) for _, why in attempts),

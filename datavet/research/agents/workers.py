@@ -211,7 +211,7 @@ def work(
         summaries = "\n".join(f"{name}: {quote(text)}" for name, text in state.summaries)
         return {
             **study_sections(context, most_chars, context.study.kinds if computes else None),
-            **results_sections(context, most_chars),
+            **results_sections(context, most_chars, for_prose=writes),
             **(chart_sections(context) if agent.name == "visualization_agent" else {}),
             **(group_sections(context, most_chars) if writes else {}),
             **writing_sections(context),

@@ -92,7 +92,7 @@ def draw(panels: dict[Scale, list[Row]], path: Path) -> None:
             axes.set_xlabel(wrapped(scale.title, 60))
             for at, row in enumerate(rows):
                 beside = {"xycoords": axes.get_yaxis_transform(), "va": "center", "color": INK}
-                axes.annotate(with_interval(row.effect), (1.03, -at), **beside)  # type: ignore[arg-type]
+                axes.annotate(with_interval(row.effect), (1.03, -at), **beside)
 
 
 def plot_intervals(axes: Axes, rows: Sequence[Row], is_a_ratio: bool) -> None:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from itertools import zip_longest
+from itertools import repeat
 
 import pandas as pd
 
@@ -128,7 +128,7 @@ def baseline_of(result: HypothesisResult, title_of: Titles) -> ReportTable | Non
     exposure = str(result.planned.test.exposure)
     rows = (
         (title_of(name) + str(label).removeprefix(name), *cells)
-        for name, (label, *cells) in zip_longest(exact.about, exact.rows, fillvalue="")
+        for name, (label, *cells) in zip(exact.about or repeat(""), exact.rows, strict=False)
     )
     columns = (_with_titles(header, {f"{exposure}: ": f"{title_of(exposure)}: "}) for header in exact.columns)
     title, shown = (

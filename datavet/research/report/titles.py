@@ -42,4 +42,5 @@ def titled(result: HypothesisResult, title_of: Titles) -> HypothesisResult:
 
 def _with_titles(test: Specification, title_of: Titles) -> Specification:
     titles: dict[str, Any] = {key: title_of(name) for key in ONE_COLUMN if (name := getattr(test, key))}
-    return replace(test, **titles | {key: tuple(map(title_of, getattr(test, key))) for key in SEVERAL_COLUMNS})
+    titles |= {key: tuple(map(title_of, getattr(test, key))) for key in SEVERAL_COLUMNS}
+    return replace(test, **titles)
