@@ -11,6 +11,7 @@ import duckdb
 
 from datavet.db.conditions import BEYOND_A_ROW, nodes_of, offline_connection, only_expression
 from datavet.db.frame import Column, Frame, computed
+from datavet.db.sql import TEMPLATE_TAG
 from datavet.db.types import SQL_TYPES, ColumnType
 from datavet.errors import Refusal, suggestion
 from datavet.text.translation import _
@@ -62,7 +63,7 @@ class Expression:
 @cache
 def parse_expression(text: str) -> Expression:
     """Raises `Refusal` unless the text is one expression about the cells of a row."""
-    if len(text) > LONGEST or PLACES.search(text):
+    if len(text) > LONGEST or PLACES.search(text) or TEMPLATE_TAG.search(text):
         raise Refusal(_("Write a shorter expression, with plain names."))
     with offline_connection() as connection:
         [(serialized,)] = connection.execute("SELECT json_serialize_sql(?::VARCHAR)", [f"SELECT {text}"]).fetchall()

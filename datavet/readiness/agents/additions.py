@@ -22,6 +22,7 @@ from datavet.readiness.choices.terms import merges_of
 from datavet.readiness.findings import RULES, TIMING, USER, Finding
 from datavet.readiness.kinds import KINDS
 from datavet.readiness.policy import leaves_column_out, objection
+from datavet.readiness.rules.added import barred_sources, sources_of
 from datavet.recipes.changes import loses_most, measure
 from datavet.recipes.steps import AnyStep, CodesToNull, ConvertUnits, MapValues
 from datavet.recipes.steps.values import new_name
@@ -257,10 +258,8 @@ def _check_inputs(context: EvaluatorToolContext, step: AnyStep, cells: ColumnVie
     """Refuse a repair that would carry the target, a leak or personal data into a feature."""
     frame, choices = cells.frame, context.evaluation.choices
     names = [frame.name(name) for name in step.inputs()]
-    others = [name for name in names if step.effect == "adds" or name != cells.name]
-    origins = {column.origin for column in lineage(frame.columns[name] for name in others)}
-    unused = {name for name, correction in choices.columns.items() if correction.use is False}
-    if barred := origins & {context.goal.target, *_leaks_among(findings), *unused}:
+    origins = {column.origin for column in lineage(map(frame.column, sources_of(step)))}
+    if barred := origins & {context.goal.target, *_leaks_among(findings), *barred_sources(step, choices)}:
         raise Refusal(f"{min(barred)!r} is the target, a leak or left out by the user, so nothing may come from it.")
     # A part that is extracted keeps its column's mask.
     read = {column.origin for column in lineage(frame.columns[name] for name in names)}

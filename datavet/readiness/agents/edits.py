@@ -20,7 +20,16 @@ from datavet.readiness.planning.carrying_over import as_chosen
 from datavet.readiness.planning.step_runner import AppliedStep, StepRunner
 from datavet.readiness.planning.suggestions import suggested_steps
 from datavet.readiness.policy import decided, is_an_offer, leaves_column_out, objection, steps_to_take
-from datavet.recipes.steps import AnyStep, ConvertUnits, DropColumns, DropRows, MapValues, RankLabels, parse_step
+from datavet.recipes.steps import (
+    AnyStep,
+    Compute,
+    ConvertUnits,
+    DropColumns,
+    DropRows,
+    MapValues,
+    RankLabels,
+    parse_step,
+)
 from datavet.text.translation import Language, _, use_language
 
 NAME = "transformer_agent"
@@ -243,6 +252,9 @@ class TransformerToolContext(ToolContext):
             self._check_sources(
                 step, {column.origin for column in lineage(read if step.effect == "adds" else read[1:])}
             )
+        if isinstance(step, Compute):
+            # As a part of another column, it could hide that the column itself was dropped.
+            return step.model_copy(update={"part_of": None})
         if step.inputs() and self._is_on_scratch(step):
             return step
         if reason := objection(step, origins, self.evaluation.findings, self.evaluation.choices):

@@ -28,6 +28,13 @@ def doubt_about(finding: Finding, reason: str) -> Finding:
     return question(finding.column, evidence, reason, finding.severity)
 
 
+def would_leak(added: Finding, leak: Finding) -> Finding:
+    """A column that the evaluator computed, and that the rules then found to give the target away."""
+    evidence = _("The evaluator's new column would be a leak, so it was not added.")
+    asked = question(added.column, f"{evidence} {added.steps[0].describe()} {leak.evidence}", added.review)
+    return asked.model_copy(update={"advice": _("Is each column behind it known when the prediction is made?")})
+
+
 def not_taken(column: str | None, reason: str) -> Finding:
     """What the evaluator sent again, or sent last, although it failed a check."""
     evidence = _("A proposal of the evaluator failed its checks, and was not taken.")

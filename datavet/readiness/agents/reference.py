@@ -17,6 +17,7 @@ SET_BY_RULES = (
     "has_myriads",
     "zone",
     "numbers_are_codes",
+    "part_of",
 )
 """Arguments that the rules find in the cells. The reference leaves them out, and an offer brings them along."""
 USUAL = (

@@ -41,8 +41,10 @@ def step_of(cells: ColumnView, addition: Addition, view: View) -> AnyStep | None
     if addition.extract:
         return _extract(name, addition)
     if addition.expression:
-        place = {"op": "compute", "name": addition.name} if addition.name else {"op": "recompute", "column": name}
-        return parse_step(place | {"expression": addition.expression})
+        place = {"name": addition.name, "part_of": name} if addition.name else {"column": name}
+        return parse_step(
+            {"op": "compute" if addition.name else "recompute", "expression": addition.expression, **place}
+        )
     if addition.convert_by:
         return _conversion(cells, addition, view)
     if nulls:
@@ -53,6 +55,10 @@ def step_of(cells: ColumnView, addition: Addition, view: View) -> AnyStep | None
         if len(addition.values) < 2:
             raise Refusal("`values` needs the label to keep, and then its variants.")
         return mapping_step(cells, dict.fromkeys(addition.values[1:], addition.values[0]), view)
+    if kind == "target_leakage":
+        # A cell and its parts give the same away.
+        columns = cells.frame.columns
+        return DropColumns(columns=tuple(part for part in columns if columns[part].origin == cells.column.origin))
     if kind in LEFT_OUT:
         return DropColumns(columns=(name,))
     if op := {"numeric_as_text": "parse_numbers", "date_as_text": "parse_dates"}.get(kind):

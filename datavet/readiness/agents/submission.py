@@ -19,7 +19,7 @@ from datavet.readiness.agents import related
 from datavet.readiness.agents.additions import added_finding, overreach
 from datavet.readiness.agents.inspection import EvaluatorToolContext, finding_numbered
 from datavet.readiness.agents.proposals import proposed_finding
-from datavet.readiness.agents.questions import doubt_about, not_taken, question, unconfirmed
+from datavet.readiness.agents.questions import doubt_about, not_taken, question, unconfirmed, would_leak
 from datavet.readiness.agents.repairs import check_holds, holds
 from datavet.readiness.agents.statements import (
     EVALUATOR,
@@ -39,7 +39,7 @@ from datavet.readiness.findings import USER, Finding
 from datavet.readiness.opinion import Rulings
 from datavet.readiness.policy import decided, is_an_offer, steps_to_take
 from datavet.recipes.recipe import run_steps
-from datavet.recipes.steps import CodesToNull
+from datavet.recipes.steps import CodesToNull, Compute, Extract
 from datavet.text.translation import use_language
 
 Items = Sequence[object]
@@ -93,6 +93,7 @@ class Submission:
         clean = self._add(late, context.clean)
         self._each("rules", self._parsed(lists, "rules", RuleProposal), partial(self._propose, clean))
         self._run_rules()
+        self._ask_about_leaking_columns()
 
     def note_rejected(self) -> None:
         """Tell the user of the items that were not taken."""
@@ -283,6 +284,18 @@ class Submission:
         for name, addition in additions:
             self._each(name, [addition], add)
         return frame
+
+    def _ask_about_leaking_columns(self) -> None:
+        """Take back each new column that the rules find to be a leak. The columns behind it may be one together."""
+        context = self.context
+        leaks = {(found.column, found.part): found for found in context.findings if found.kind == "target_leakage"}
+        for added in context.opinion.added:
+            for step in (step for step in added.steps if isinstance(step, Compute | Extract)):
+                if leak := leaks.get((added.column, step.name.removeprefix(added.column or ""))):
+                    self._say(added=tuple(other for other in context.opinion.added if other.rule != added.rule))
+                    with use_language(context.language):
+                        self._keep(would_leak(added, leak), f"leak {step.name}")
+        self._run_rules()
 
     def _propose(self, clean: Frame, proposal: RuleProposal) -> None:
         if not self._is_known(f"rule {proposal.rule}", proposal.reason):

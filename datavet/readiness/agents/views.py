@@ -141,7 +141,8 @@ def other_patterns(cells: ColumnView, shown: Sequence[str]) -> list[tuple[list[s
         f"""SELECT min_by(cell, (-n, cell), {WORDS}), sum(n)::BIGINT AS cells, pattern = 'a'
         FROM (SELECT *, {pattern} AS pattern
               FROM (SELECT {cells.column} AS cell, count(*) AS n FROM {cells.frame.rows(cells.column)} GROUP BY 1))
-        WHERE cell IS NOT NULL GROUP BY pattern HAVING NOT bool_or(cell IN ({literals(shown)})) OR pattern = 'a'
+        WHERE cell IS NOT NULL AND NOT (pattern = 'a' AND cell IN ({literals(shown)}))
+        GROUP BY pattern HAVING NOT bool_or(cell IN ({literals(shown)}))
         ORDER BY pattern = 'a' DESC, cells DESC, pattern"""
     )
     rows = rows if len(rows) <= PATTERNS else [*rows[:2], *rows[2 - PATTERNS :]]

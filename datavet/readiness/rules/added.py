@@ -3,11 +3,12 @@
 from typing import Literal
 
 from datavet.errors import Refusal
+from datavet.readiness.choices.records import Choices
 from datavet.readiness.findings import Finding
 from datavet.readiness.policy import objection
 from datavet.readiness.rules.examination import Examination
 from datavet.recipes.recipe import run_steps
-from datavet.recipes.steps import ConvertUnits, Extract, MapValues
+from datavet.recipes.steps import AnyStep, ConvertUnits, Extract, MapValues
 from datavet.text.translation import _
 
 Phase = Literal["as_read", "repaired", "last"]
@@ -39,7 +40,7 @@ def take_added(examination: Examination, phase: Phase) -> None:
 
 
 def _still_fits(examination: Examination, finding: Finding) -> bool:
-    """Whether its repairs can run, and go against nothing that the user has said since the model did."""
+    """Whether its repairs can run, and go against nothing that has been said since, by the user or of a leak."""
     choices, repairs = examination.choices, [step for step in finding.steps if step.repairs]
     try:
         run_steps(examination.frame, repairs)
@@ -47,15 +48,28 @@ def _still_fits(examination: Examination, finding: Finding) -> bool:
         return False
     if choices.accepts(finding) is not None:
         return True
-    unused = {name for name, correction in choices.columns.items() if correction.use is False}
+    named = (added for added in examination.opinion.added if added.kind == "target_leakage")
+    leaks = {leak.column for leak in named if choices.accepts(leak) is not False}
     return not any(
         objection(step, [finding.column or ""], examination.findings, choices)
-        or not unused.isdisjoint(name for name in step.inputs() if step.effect == "adds" or name != finding.column)
+        or not barred_sources(step, choices).isdisjoint(sources_of(step))
+        or (not isinstance(step, Extract) and not leaks.isdisjoint(sources_of(step)))
         for step in repairs
     )
 
 
+def sources_of(step: AnyStep) -> tuple[str, ...]:
+    """The columns whose values a step carries into another."""
+    return step.inputs() if step.effect == "adds" else step.inputs()[1:]
+
+
+def barred_sources(step: AnyStep, choices: Choices) -> set[str]:
+    """The columns that the user keeps out of the features. One that is known in time may still name a unit."""
+    unused = {name: said for name, said in choices.columns.items() if said.use is False}
+    return {name for name, said in unused.items() if said.known == "later" or not isinstance(step, ConvertUnits)}
+
+
 def _withdrawn(finding: Finding) -> Finding:
-    advice = _("The evaluator's repair does not fit your choices, and is not made.")
+    advice = _("The evaluator's repair no longer fits your choices or the other findings, and is not made.")
     changes = {"steps": (), "preview": (), "certainty": "guess", "settled_by": "", "incidental": True, "advice": advice}
     return finding.model_copy(update=changes)

@@ -44,12 +44,16 @@ class Compute(Computed):
 
     op: Literal["compute"] = "compute"
     name: str = Field(min_length=1)
+    part_of: str | None = None
+    """The column whose part it counts as, so that the keys of findings about it name a column of the file."""
 
     effect = "adds"
+    column_fields = ("part_of",)
 
     def apply(self, frame: Frame) -> Frame:
         name = new_name(frame, self.name)
-        return frame.put(name, replace(parse_expression(self.expression).over(frame), origin=name))
+        origin = frame.column(self.part_of).origin if self.part_of else name
+        return frame.put(name, replace(parse_expression(self.expression).over(frame), origin=origin))
 
     def describe(self) -> str:
         return _("Add {name} = {expression}.", name=repr(self.name), expression=" ".join(self.expression.split()))

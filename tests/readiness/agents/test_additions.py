@@ -101,6 +101,32 @@ def test_code_checks_a_leaks_formula_and_asks_about_the_rest(model):
     assert run.finding("strong_predictor", "d").title == "Perhaps known only afterwards"
 
 
+def test_a_new_column_that_gives_the_target_away_becomes_a_question(model):
+    table = pd.DataFrame(np.random.default_rng(1).uniform(1, 9, (ROWS, 2)).round(3), columns=["a", "b"])
+    run = Run(table.assign(y=(table["b"] + 20 * np.sin(table["a"] * table["b"])).round(3)))
+    add = [
+        {"kind": "derived_column", "name": "echo", "expression": "b + 20 * sin(a * b)"},
+        {"kind": "derived_column", "name": "large", "expression": "if(a > 3, a, NULL)"},
+    ]
+    model.will(submit(add=add))
+    run.evaluation = evaluated(run)
+    assert list(run.output("clean")) == ["a", "b", "y", "large"]
+    assert run.states["open_question:b"] == {"open"}
+    assert {finding.column for finding in run.evaluation.findings} == {"a", "b"}, "a key must name the file's column"
+
+
+def test_a_leak_takes_along_what_was_made_of_it(model):
+    run = Run(flats(), "rent")
+    made = [
+        {"kind": "compound_values", "column": "door", "extract": r"flat (\d+)", "name": "number"},
+        {"kind": "derived_column", "name": "size", "expression": "load + length(door)"},
+        {"kind": "outliers", "column": "nothing"},
+    ]
+    model.will(submit(add=made), submit(add=[{"kind": "target_leakage", "column": "door"}]))
+    run.evaluation = evaluated(run)
+    assert {"door", "number", "size"}.isdisjoint(run.prepared.used)
+
+
 def test_any_kind_reaches_the_user_as_an_open_finding(model):
     run = Run(plain_table(ROWS, job=["cook", "nurse"]))
     checked = ("identifier_column", "constant_column", "high_cardinality", "numeric_as_text", "date_as_text")
