@@ -70,9 +70,10 @@ def follows_row_order(columns: Columns) -> bool:
     if len(table) < FEWEST_ROWS:
         return False
     measures = {name: values for name, values in _measures(columns).items() if kinds[name] in NUMBERS}
-    sorted_by = [name for name in measures if _is_sorted(table[name])]
-    is_by_a_measure = any(table[name].diff().nunique() > 1 for name in sorted_by)
     labels = [_codes(table[name]) for name, kind in kinds.items() if kind in ("labels", "two values")]
+    blocks = [np.zeros(len(table)), *(codes for codes in labels if np.count_nonzero(np.diff(codes)) == codes.max())]
+    sorted_by = [name for name in measures if any(_is_sorted(table[name], codes) for codes in blocks)]
+    is_by_a_measure = any(table[name].diff().nunique() > 1 for name in sorted_by)
     position, rest = np.arange(len(table)), []
     for values in (values for name, values in measures.items() if name not in sorted_by):
         left = values
@@ -94,6 +95,13 @@ def names_a_unit(columns: Columns, name: str) -> bool:
     units = words_for(*SUBJECT_WORDS)
     is_named = bool(words) and all(word in units or word.removesuffix("id") in units for word in words)
     return is_named or columns.kinds[name] in ("identifier", "personal")
+
+
+def names_a_cluster(name: str) -> bool:
+    """Whether the name is that of something which holds subjects, such as a clinic."""
+    return any(
+        word in words_for("cluster") or word.removesuffix("id") in words_for("cluster") for word in words_in(name)
+    )
 
 
 def _measures(columns: Columns) -> Measures:
@@ -229,9 +237,9 @@ def _is_rough(means: Array) -> bool:
     return bool(np.diff(means).var() > 1.2 * means.var())
 
 
-def _is_sorted(cells: "pd.Series[float]") -> bool:
-    """Whether the column rises or falls throughout, or within a few blocks."""
-    signs = np.sign(np.diff(as_numbers(cells.dropna())))
+def _is_sorted(cells: "pd.Series[float]", blocks: Array) -> bool:
+    """Whether the column rises or falls within these blocks of rows, but for a few fresh starts."""
+    signs = np.sign(np.diff(as_numbers(cells.dropna())))[np.diff(blocks[cells.notna()]) == 0]
     return bool(abs(signs.sum()) > 0.8 * np.abs(signs).sum())
 
 

@@ -73,6 +73,12 @@ def test_sorting_makes_no_series(by):
     assert not follows_row_order(Columns(by_age().sort_values(by)))
 
 
+def test_sorting_by_a_label_and_then_by_a_few_numbers_makes_no_series():
+    batch = np.random.default_rng(0).integers(3, size=300)
+    table = garden(300).assign(k=2007 + batch, noise=lambda rows: rows.noise + batch)
+    assert not follows_row_order(Columns(table.sort_values(["bed", "k"])))
+
+
 @pytest.mark.parametrize(
     ("table", "rule"),
     [

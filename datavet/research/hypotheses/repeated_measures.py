@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from datavet.errors import Refusal
-from datavet.research.dependent_rows import names_a_unit
+from datavet.research.dependent_rows import names_a_cluster, names_a_unit
 from datavet.research.hypotheses.spec import Hypothesis
 from datavet.research.hypotheses.study_design import NUMBERS
 from datavet.research.hypotheses.variables import MOST_LABELS, Columns
@@ -16,6 +16,7 @@ from datavet.text.translation import _
 from datavet.values.vocabulary import suggests
 
 MOST_SEARCHED = 60
+TIME_WORDS = ("period", "tick", "unit_of_time", "occasion", "age")
 MOST_AUXILIARY = 5
 UNITS_FOR_AN_AUXILIARY = 10
 LEAST_CORRELATION = 0.3
@@ -101,29 +102,44 @@ def _levels_around(cluster: str, test: Specification, columns: Columns) -> tuple
 
 
 def visit_column(test: Specification, columns: Columns) -> str | None:
-    """Return the study's time, or else the column that tells a subject's rows apart as a time would.
+    """Return the time over which the subjects are followed, if they are.
 
-    It holds dates, is named as a time, or has values that the subjects go through from the first until they stop.
+    It is the study's time, holds dates, is named as a time, or is a schedule that some subjects leave early.
     """
-    if not test.subject or test.time:
-        return test.subject and test.time
+    if not (subject := test.subject):
+        return None
     table, found = columns.table, []
-    for name in dict.fromkeys([*test.columns, *list(columns.kinds)[:MOST_SEARCHED]]):
-        if name in (test.outcome, test.before, test.offset, test.duration, *test.levels, test.cluster):
-            continue
-        is_named = columns.kinds[name] == "date" or suggests(name, "period", "tick", "unit_of_time", "occasion", "age")
+    parts = (test.outcome, test.before, test.offset, test.duration, *test.levels, test.cluster)
+    for name in [test.time] if test.time else dict.fromkeys([*test.columns, *list(columns.kinds)[:MOST_SEARCHED]]):
+        is_named = name == test.time or columns.kinds[name] == "date" or suggests(name, *TIME_WORDS)
         is_ordered = columns.is_numeric(name) or (is_named and _are_numbered_visits(table[name]))
-        if not is_ordered or table[name].isna().mean() > 0.2:
+        if name in parts or not is_ordered or table[name].isna().mean() > 0.2:
             continue
-        pairs = table[[test.subject, name]].dropna().drop_duplicates()
-        if len(pairs) < 1.3 * pairs[test.subject].nunique():
+        rows = pd.DataFrame({"subject": pd.factorize(table[subject])[0], "time": as_visits(table[name])})
+        sizes = rows[rows["subject"] >= 0].value_counts()
+        visits = sizes.index.to_frame(index=False)
+        # A subject has one row at each visit, or one for each condition. A clinic's patients may be of any ages.
+        if len(visits) < 1.3 * visits["subject"].nunique() or sizes.value_counts().max() < 0.8 * len(sizes):
             continue
-        attended = pairs[name].value_counts().sort_index()
-        is_a_schedule = (pairs.groupby(test.subject)[name].rank() == pairs[name].rank(method="dense")).all()
-        is_left_early = is_a_schedule and attended.iloc[-1] < attended.iloc[0] and len(attended) > 2
-        if is_named or (is_left_early and len(pairs) == table[name].count()):
-            found.append((not is_named, -len(pairs), name not in test.columns, name))
+        if _is_followed(visits, may_enter_late=not names_a_cluster(subject)) if is_named else _is_left_early(visits):
+            found.append((not is_named, -len(visits), name not in test.columns, name))
     return min(found)[-1] if found else None
+
+
+def _is_followed(visits: pd.DataFrame, may_enter_late: bool) -> bool:
+    """Whether the subjects start together, keep to a common schedule, or each cover a stretch of the time."""
+    times, places = visits.groupby("subject")["time"], visits["time"].rank(method="dense").groupby(visits["subject"])
+    start_together = (times.min() == visits["time"].min()).mean() > 0.5
+    keep_a_schedule = (places.size() / (places.max() - places.min() + 1))[places.size() > 1].median() > 0.75
+    are_staggered = times.var().mean() < visits["time"].var() / 2
+    return bool(start_together or (keep_a_schedule and times.size().mean() > 2) or (may_enter_late and are_staggered))
+
+
+def _is_left_early(visits: pd.DataFrame) -> bool:
+    """Whether all subjects go through the same three values or more, from the first, and some stop."""
+    attended = visits["time"].value_counts().sort_index()
+    is_a_schedule = (visits.groupby("subject")["time"].rank() == visits["time"].rank(method="dense")).all()
+    return bool(is_a_schedule and len(attended) > 2 and attended.iloc[-1] < attended.iloc[0])
 
 
 def _are_numbered_visits(cells: "pd.Series[Any]") -> bool:

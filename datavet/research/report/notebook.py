@@ -40,7 +40,8 @@ OPENING = f"""# The confirmatory analysis
 
 This needs duckdb, pandas, scipy and statsmodels, and no model. `{DATA_FILE}` holds the columns that were
 tested, and for each hypothesis a column that marks the rows that its test was given."""
-LOADING = """from pathlib import Path
+LOADING = """from dataclasses import asdict
+from pathlib import Path
 
 import duckdb
 
@@ -62,7 +63,9 @@ corrected |= holm_correction({{name: p_values[name] for name in others}}, earlie
 results = [
     {{"id": name, "n": each.n, **vars(each.adjusted), "p_adjusted": corrected.get(name),
      "crude_estimate": each.crude and each.crude.estimate,
-     "slopes": each.slopes, "dropout": each.dropout, "sensitivity": each.sensitivity}}
+     "within": each.slopes and vars(each.slopes.within), "between": each.slopes and vars(each.slopes.between),
+     "dropout": each.dropout and asdict(each.dropout),
+     "sensitivity": {{method: vars(other.effect) for method, other in each.sensitivity.items()}}}}
     for name, each in estimates.items() if each.adjusted
 ]
 for each in results:

@@ -1,5 +1,7 @@
 """Repeated measures get a mixed model, and missing values can be imputed."""
 
+import json
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -42,6 +44,26 @@ def test_visits_that_are_labels_are_ordered_by_their_numbers():
     )
     by_numbers, by_labels = (of_patients(rows, exposure="arm").found.dropout for rows in (table, labelled))
     assert (by_labels.left, by_labels.difference.p) == (by_numbers.left, pytest.approx(by_numbers.difference.p))
+
+
+@pytest.mark.parametrize(
+    ("subject", "name", "values", "is_followed"),
+    [
+        ("patient", "age", lambda table, noise: 40 + table.patient + table.week + noise / 10, True),
+        ("patient", "day", lambda table, noise: table.week * (30 + noise), True),
+        ("clinic", "year", lambda table, noise: 2000 + table.patient % 3 + table.week, True),
+        ("clinic", "age", lambda table, noise: 50 + 10 * noise, False),
+        ("k", "age", lambda table, noise: (50 + 3 * noise).round(), False),
+        ("schoolid", "age", lambda table, noise: 8 + table.patient % 6 + noise / 3, False),
+        ("patient", "dose", lambda table, noise: table.week, False),
+    ],
+)
+def test_only_units_that_are_followed_have_visits(subject, name, values, is_followed):
+    table = visits()
+    table[name] = values(table, np.random.default_rng(1).normal(size=len(table)))
+    columns = Columns(table.drop(columns="week").rename(columns={"patient": subject}), subject)
+    planned = Planner(columns, SplitRule(group=subject), None).plan(Hypothesis(outcome="y", exposure="arm"))
+    assert planned.test.visit == (name if is_followed else None)
 
 
 def test_balanced_subjects_give_the_t_tests_of_their_own_slopes_and_means():
@@ -202,8 +224,8 @@ def test_the_notebook_reproduces_each_model(monkeypatch):
         group="patient",
         time="week",
     )
-    notebook = studied.notebook_results()
+    notebook = json.loads(json.dumps(studied.notebook_results()))
     assert [result.found.imputations for result in studied.results] == [0, 0, 20]
     for result in studied.results:
         assert notebook[result.id]["ci"] == pytest.approx(result.single.ci)
-        assert notebook[result.id]["dropout"].left == result.found.dropout.left > 0
+        assert notebook[result.id]["dropout"]["left"] == result.found.dropout.left > 0
