@@ -18,6 +18,7 @@ from datavet.answering.masks.lifting import check_unmask
 from datavet.answering.outputs import Outcome, file_warnings
 from datavet.answering.replay import all_code, results_used
 from datavet.answering.rerun import rerun
+from datavet.answering.results import are_same
 from datavet.answering.saved import Inputs, SavedAnswer
 from datavet.answering.script import mentions
 from datavet.answering.trace import remarks
@@ -158,7 +159,7 @@ class Asking:
             unmask=today.unmask,
             is_rerun=True,
         )
-        record = {"unread": context.unread, "changed": self.earlier.answer.rows != today.answer.rows}
+        record = {"unread": context.unread, "changed": not are_same(self.earlier.answer.rows, today.answer.rows)}
         return Outcome(self._stamped(saved, context), None, tuple(warnings), record, self.seconds)
 
     def _stamped(self, saved: SavedAnswer, context: ContextMap) -> SavedAnswer:

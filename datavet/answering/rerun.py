@@ -15,6 +15,7 @@ from datavet.answering.context.sources import Sources
 from datavet.answering.explanation import evidence_for, explained
 from datavet.answering.masks.view import plain_view
 from datavet.answering.replay import Replayer, all_code, data_doubts, effects_on, replayed, results_used
+from datavet.answering.results import are_same
 from datavet.answering.saved import QUERY_FILE, SCRIPT_FILE, SavedAnswer
 from datavet.answering.script import mentions, script_of, steps_in
 from datavet.db.read_only import Rows
@@ -200,10 +201,10 @@ class _Rerun:
     def with_prose(self, answer: Answer) -> Answer:
         """Return the answer with the prose that still holds. Words about other rows may be false."""
         before, method = self.saved.answer, answer.method
-        if self.saved.hashes == self.sources.hashes and before.rows == answer.rows:
+        if self.saved.hashes == self.sources.hashes and are_same(before.rows, answer.rows):
             return answer
         evidence = evidence_for(answer, None, self.questions)
-        holds = before.rows == answer.rows and not evidence.faults(method.explanation)
+        holds = are_same(before.rows, answer.rows) and not evidence.faults(method.explanation)
         assumptions = tuple(text for text in method.assumptions if not evidence.faults(text))
         kept = explained(
             answer.with_method(explanation=method.explanation if holds else "", assumptions=assumptions), evidence
