@@ -11,7 +11,8 @@ from typing import Literal, Protocol
 
 from datavet.agents.agent import Agent
 from datavet.agents.tools.workspace import Workspace
-from datavet.answering.context.context_map import TableInfo
+from datavet.agents.transcript import Transcript
+from datavet.answering.context.context_map import ContextMap, TableInfo
 from datavet.answering.context.families import member_rows
 from datavet.answering.context.readiness_runs import with_cells_put_back
 from datavet.answering.context.repair_records import RAW, Repair
@@ -79,6 +80,21 @@ def _use_of(table: TableInfo, code: str) -> _Use:
 
 def _is_read(repair: Repair, code: str) -> bool:
     return repair.column is None or any(_names(code, column) for column in repair.columns)
+
+
+def code_behind(transcript: Transcript, context: ContextMap) -> Iterator[str]:
+    """Yield the SQL and Python whose results a typed answer may copy. The kit's SQL tool reads the raw tables."""
+    for call in (call for turn in transcript.turns for call in turn.calls if call.ok):
+        code = str(call.arguments.get("sql") or call.arguments.get("code") or "")
+        if call.name == "execute_context_sql":
+            for table in (table for table in context.tables if table.repairs):
+                for name in (
+                    name for name in dict.fromkeys([*table.names, table.origin]) if name and _names(code, name)
+                ):
+                    raw = f"{RAW}.{table.name if name == table.origin else name}"
+                    code = re.sub(rf"(?i)(?<!{RAW}\.){_mention(name)}", raw.replace("\\", r"\\"), code)
+        if call.name in ("query", "execute_python", "execute_context_sql"):
+            yield code
 
 
 def repair_effects(

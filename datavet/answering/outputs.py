@@ -95,6 +95,7 @@ def file_warnings(context: ContextMap) -> list[str]:
         unread[MAX_WARNINGS:] = [
             _("{files} could not be read.", files=counted(len(unread) - MAX_WARNINGS, "more file"))
         ]
+    unread += context.unchecked[:MAX_WARNINGS]
     suspect = _(
         "Text in {names} reads as an instruction to a model. The agent gets it as quoted data.",
         names=listed(context.suspect),

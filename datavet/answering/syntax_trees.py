@@ -120,7 +120,10 @@ def literal_conditions(root: Node) -> Iterator[tuple[str, Node, bool]]:
             tests = [{**node, "type": "COMPARE_EQUAL"}]
         elif kind in ("COMPARE_IN", "COMPARE_NOT_IN"):
             tested, *values = node["children"]
-            tests = [{**node, "type": "COMPARE_IN", "children": [tested, value]} for value in values]
+            # A list that spells a label in several ways misses none of its rows.
+            labels = ["".join(str(value.get("literal", {}).get("text")).casefold().split()) for value in values]
+            lone = (value for value, label in zip(values, labels, strict=True) if labels.count(label) == 1)
+            tests = [{**node, "type": "COMPARE_IN", "children": [tested, value]} for value in lone]
         elif name in ("~~", "!~~"):
             tests = [{**node, "function_name": "~~", "qualified_name": {"path": ["~~"]}}]
         for test in tests:

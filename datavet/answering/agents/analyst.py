@@ -17,6 +17,7 @@ from datavet.answering.charts import with_fitting_chart
 from datavet.answering.citations import cited, text_read
 from datavet.answering.context.context_map import ContextMap
 from datavet.answering.context.sources import Sources
+from datavet.answering.effects import code_behind
 from datavet.answering.explanation import evidence_for, explained
 from datavet.answering.masks.lifting import EVERYTHING, is_lifted
 from datavet.answering.masks.view import masked_view, plain_view
@@ -75,7 +76,8 @@ def analyse(
             found = with_fitting_chart(real_answer(found, tools, replayer, results))
         found = explained(found, evidence_for(found, transcript, asked), view.stand_ins.restored)
         if found.source != "none":
-            queries = [view.stand_ins.restored(sql, in_sql) for sql in _queries(transcript) if found.source == "typed"]
+            typed_from = code_behind(transcript, context) if found.source == "typed" else ()
+            queries = [view.stand_ins.restored(code, in_sql) for code in typed_from]
             found = found.model_copy(update={"repairs": effects_on(found, earlier, replayer, sources.key, queries)})
     may_be_personal = is_masked or not has_masks or bool(team.unmask)
     return Answered(
@@ -114,9 +116,3 @@ def _run_analyst(
             raise
         return standing, True
     return finished.result, finished.forced
-
-
-def _queries(transcript: Transcript) -> list[str]:
-    return [
-        call.arguments["sql"] for turn in transcript.turns for call in turn.calls if call.name == "query" and call.ok
-    ]

@@ -116,3 +116,5 @@ class ContextMap(Record):
     """Why each file that could not be read was left out."""
     suspect: tuple[str, ...]
     """Files with text that reads as an instruction to a model."""
+    unchecked: tuple[str, ...] = ()
+    """A warning for each search for a table's faults that failed."""

@@ -16,8 +16,10 @@ from datavet.answering.context.sources import Sources
 from datavet.answering.context.summaries import describe_table
 from datavet.db.database import Database, database
 from datavet.db.sql import literal, quoted
+from datavet.skipped_parts import SkippedParts
 from datavet.storage.blobs import store
 from datavet.system.progress import advance
+from datavet.text.translation import _
 from datavet.values.conventions import Conventions
 
 IN_PLACE = (
@@ -33,18 +35,21 @@ NOT_A_SNAPSHOT = SnapshotTable()
 def with_repairs(context: ContextMap, sources: Sources) -> ContextMap:
     """Return the map of a copy of the catalog, whose tables are repaired."""
     tables: list[TableInfo] = []
+    unchecked: list[str] = []
 
     def write(path: Path) -> None:
         shutil.copyfile(context.catalog.path, path)
         with database() as db:
             db.run(f"ATTACH {literal(str(path))} AS catalog")
-            tables.extend(_Repairer(db, context, sources).repair())
+            tables.extend(_Repairer(db, context, sources, unchecked).repair())
             db.run("DETACH catalog")
 
     catalog = store(".duckdb", write)
     sampled = {table.name for table in tables if table.in_place}
     joins = tuple(_of_whole_tables(join, sampled) for join in context.joins)
-    return context.model_copy(update={"catalog": catalog, "tables": tuple(tables), "joins": joins})
+    return context.model_copy(
+        update={"catalog": catalog, "tables": tuple(tables), "joins": joins, "unchecked": tuple(unchecked)}
+    )
 
 
 def _of_whole_tables(join: Join, sampled: set[str]) -> Join:
@@ -80,16 +85,19 @@ def _stand_in_view(db: Database, schema: str, name: str, like: str) -> str:
 
 
 class _Repairer:
-    def __init__(self, db: Database, context: ContextMap, sources: Sources) -> None:
-        self.db, self.context, self.sources = db, context, sources
-        self.unchecked: dict[str, list[str]] = {}
+    def __init__(self, db: Database, context: ContextMap, sources: Sources, unchecked: list[str]) -> None:
+        self.db, self.context, self.sources, self.unchecked = db, context, sources, unchecked
 
     def repair(self) -> list[TableInfo]:
-        db, found = self.db, {}
+        db = self.db
+        found: dict[str, list[Repair]] = {}
         create_schemas(db, "catalog")
         for at, table in enumerate(self.context.tables):
             advance(at, len(self.context.tables))
-            found[table.name] = self._find(table)
+            found[table.name], failures = [], SkippedParts()
+            with failures.on_error(_("The search for faults")):
+                found[table.name] = self._find(table, failures)
+            self.unchecked += [f"{table.name}: {failure}" for failure in failures]
         repairs = with_joins_kept(db, self.context, found)
         tables = [self._written(self._with_server(table, repairs[table.name])) for table in self.context.tables]
         create_views(db, "catalog", tables)
@@ -99,11 +107,12 @@ class _Repairer:
         snapshot = self.sources.snapshots.get(table.file)
         return snapshot.tables[table.origin] if snapshot else NOT_A_SNAPSHOT
 
-    def _find(self, table: TableInfo) -> list[Repair]:
+    def _find(self, table: TableInfo, failures: list[str]) -> list[Repair]:
         options, facts = self.sources.reading.get(table.file, NO_OPTIONS), self._facts(table)
         conventions = Conventions(given_decimal=options.decimal, given_order=options.date_order)
         stored = f"catalog.{quoted(table.name)}"
-        repairs, self.unchecked[table.name] = find_repairs(self.db, stored, conventions, [table.file_column])
+        repairs, failed_rules = find_repairs(self.db, stored, conventions, [table.file_column])
+        failures += failed_rules
         if facts.run_repairs is not None:
             # The run has decided. What it left open stays on offer, and nothing else is changed.
             offers = [repair for repair in repairs if repair.wide_key in facts.open_keys]
@@ -119,7 +128,7 @@ class _Repairer:
             server, repairs = with_replacements(self.db, server, repairs, in_place)
         else:
             server = None
-        notes = (*([IN_PLACE] if in_place else []), *facts.notes, *table.notes, *self.unchecked[table.name])
+        notes = (*([IN_PLACE] if in_place else []), *facts.notes, *table.notes)
         changes = {"repairs": tuple(repairs), "server": server, "in_place": in_place, "notes": notes}
         return table.model_copy(update=changes)
 

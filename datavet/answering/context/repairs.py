@@ -10,17 +10,18 @@ from datavet.db.contents import Contents
 from datavet.db.database import Database
 from datavet.db.frame import TYPES_BY_SQL, Frame, frame_of
 from datavet.db.names import LINE, RESERVED
-from datavet.db.sql import contains, quoted
+from datavet.db.sql import matches, quoted
 from datavet.errors import Refusal
 from datavet.readiness.findings import Finding
 from datavet.readiness.proven import faults_of, stays_in_its_column
-from datavet.recipes.steps import AnyStep, ParseDates
+from datavet.recipes.steps import AnyStep, ParseDates, ParseNumbers
 from datavet.recipes.steps.base import NO_GOAL
 from datavet.text.formatting import examples
 from datavet.text.translation import _
 from datavet.values.conventions import Conventions
 
-ISO_START = "^[0-9]{4}-[0-9]{2}|^[0-9]{2}:[0-9]{2}:[0-9]{2}$"
+ISO = "[0-9]{4}-[0-9]{2}.*|[0-9]{2}:[0-9]{2}:[0-9]{2}"
+WHOLE_NUMBER = "-?[0-9]{1,18}"
 AS_EXAMINED = {"DECIMAL": "DOUBLE", "TIMESTAMP WITH TIME ZONE": "TIMESTAMP"}
 
 
@@ -32,14 +33,20 @@ def _examined_type(kind: str) -> str | None:
     return kind if kind in TYPES_BY_SQL else AS_EXAMINED.get(kind.partition("(")[0])
 
 
+def _place(columns: Iterable[str]) -> str:
+    """Return SQL for a row's number from 1. DuckDB's own is quicker, unless a column hides it."""
+    return "row_number() OVER ()" if "rowid" in map(str.lower, columns) else "rowid + 1"
+
+
 def open_table(db: Database, table: str) -> Frame:
     """Return the frame of a stored table. A column of a type that steps do not know is text in it."""
+    types = column_types(db, table)
     columns = (
         f"{quoted(name)}::{_examined_type(kind) or 'VARCHAR'} AS {quoted(name)}"
-        for name, kind in column_types(db, table).items()
+        for name, kind in types.items()
         if name not in RESERVED
     )
-    frame = frame_of(db, f"(SELECT rowid + 1 AS {LINE}, {', '.join(columns)} FROM {table})")
+    frame = frame_of(db, f"(SELECT {_place(types)} AS {LINE}, {', '.join(columns)} FROM {table})")
     # Within this frame, each count and each parsed column is computed once.
     return replace(frame, contents=Contents(frame.source, {LINE: uuid.uuid4().hex}))
 
@@ -54,7 +61,9 @@ def find_repairs(
     findings, skipped = faults_of(frame, names, conventions)
     repairs: list[Repair] = []
     waiting: set[str | None] = set()
-    for finding in _distinct(found for found in findings if _bears_on_answers(found, frame)):
+    for finding in _distinct(
+        _with_integers_kept(found, frame) for found in findings if _bears_on_answers(found, frame)
+    ):
         steps = _steps(finding)
         is_in_place = all(stays_in_its_column(step) or step.effect == "drops rows" for step in steps)
         is_proven = bool(steps) and finding.certainty == "proven"
@@ -69,6 +78,24 @@ def _steps(finding: Finding) -> tuple[AnyStep, ...]:
     return tuple(step for step in finding.steps if step.repairs)
 
 
+def _all_match(frame: Frame, name: str, pattern: str) -> bool:
+    cell = frame.columns[name]
+    return cell.type == "text" and not frame.count(f"NOT {matches(str(cell), pattern)}", cell)
+
+
+def _with_integers_kept(finding: Finding, frame: Frame) -> Finding:
+    """Readiness reads whole numbers as floats, since a later file may have fractions. Here there is no later file."""
+    steps = tuple(
+        step.model_copy(update={"integer": True})
+        if isinstance(step, ParseNumbers)
+        and step.column in frame.columns
+        and _all_match(frame, step.column, WHOLE_NUMBER)
+        else step
+        for step in finding.steps
+    )
+    return finding.model_copy(update={"steps": steps})
+
+
 def _bears_on_answers(finding: Finding, frame: Frame) -> bool:
     """Whether it says that values are wrong. Further columns made of a cell's parts are only of use as features."""
     steps = _steps(finding)
@@ -78,8 +105,11 @@ def _bears_on_answers(finding: Finding, frame: Frame) -> bool:
         return finding.kind == "mixed_units"
     if finding.column and any(isinstance(step, ParseDates) for step in steps):
         # A database's ISO dates and times sort and compare as they are, and its queries treat them as text.
+        return not _all_match(frame, finding.column, ISO)
+    if finding.column and finding.kind == "numeric_as_text" and _all_match(frame, finding.column, "[0-9]+"):
+        # So do its codes, such as 201308, as long as they have one length.
         cell = frame.columns[finding.column]
-        return cell.type != "text" or frame.count(f"NOT {contains(str(cell), ISO_START)}", cell) > 0
+        return bool(frame.summary(f"SELECT count(DISTINCT length({cell})) > 1 FROM {frame.rows(cell)}")[0][0])
     return bool(steps) or finding.severity != "low"
 
 
@@ -141,7 +171,7 @@ def repaired_query(db: Database, table: str, repairs: Sequence[Repair]) -> str:
     if not drops_repeats(repairs):
         return query
     names = ", ".join(map(quoted, types))
-    firsts = f"SELECT min(rowid) + 1 FROM {table} GROUP BY {names}"
+    firsts = f"SELECT min({LINE}) FROM (SELECT *, {_place(types)} AS {LINE} FROM {table}) GROUP BY {names}"
     numbered = f"SELECT *, row_number() OVER () AS {LINE} FROM ({query})"
     return f"SELECT {names} FROM ({numbered}) WHERE {LINE} IN ({firsts}) ORDER BY {LINE}"
 

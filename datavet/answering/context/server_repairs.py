@@ -50,7 +50,9 @@ def checked_on_server(
         own = [repair for repair in repairs if repair.column == name]
         if name and (values := _values(db, server, name)):
             cell = quoted(name)
-            unseen = f"SELECT value FROM {values} ANTI JOIN {sample} AS seen ON value = seen.{cell}"
+            unseen = (
+                f"SELECT found.value FROM {values} AS found ANTI JOIN {sample} AS seen ON found.value = seen.{cell}"
+            )
             db.run(f"CREATE OR REPLACE TABLE all_values AS SELECT {cell} FROM {sample} UNION ALL {unseen}")
             again = [repair for repair in find_repairs(db, "all_values", conventions)[0] if repair.column]
             # What rests on other columns too, or is no longer found, is at most an offer.

@@ -50,6 +50,13 @@ def test_an_answer_names_the_repairs_that_changed_it_and_no_others(clinic):
     assert [effect.state for effect in clinic.effects("SELECT avg(age) FROM raw.patients")] == ["bypassed"]
 
 
+def test_a_figure_that_was_copied_from_the_file_says_so(model, clinic):
+    looked = call("execute_context_sql", path="patients.csv", sql="SELECT max(age) FROM Patients")
+    model.will(looked, call("answer", columns=["oldest"], rows=[[999]]))
+    [effect] = clinic.asked("How old is the oldest?").answer.repairs
+    assert effect.sentence.startswith("This answer reads patients.age as the file has it")
+
+
 def test_an_open_offer_changes_nothing_and_gives_the_other_figure():
     rows = [(number, clinic, age or 40, kilos) for number, (clinic, age, kilos) in enumerate(TRUE)]
     in_grams = [(*row[:3], row[3] * 1000 if row[0] % 25 == 0 else row[3]) for row in rows]
@@ -64,7 +71,9 @@ def test_an_open_offer_changes_nothing_and_gives_the_other_figure():
 def test_a_filter_in_the_files_spelling_is_sent_back(model):
     towns = ["Ely"] * 30 + ["ELY"] * 4 + ["Rye"] * 30
     files = {"sales.csv": as_csv("sale town", enumerate(towns))}
-    wrong, right = (f"SELECT count(*) FROM sales AS s WHERE s.town IN ('{town}', 'Rye')" for town in ("ELY", "Ely"))
+    wrong, right = (
+        f"SELECT count(*) FROM sales AS s WHERE s.town IN ('{town}', 'Rye')" for town in ("ELY", "ELY', 'Ely")
+    )
     model.will(call("answer", sql=wrong), call("answer", sql=right))
     answered = asked(files)
     assert "only raw.sales has" in observations(answered)[0]
@@ -88,7 +97,7 @@ def test_rows_are_dropped_only_where_their_own_identifier_repeats():
     rows = [(f"K{1000 + number * 7}", number % 17 * 3.5, f"2024-03-{number % 28 + 1:02}") for number in range(120)]
     twice = [*rows, *rows[:4]]
     files = {
-        "orders.csv": as_csv("order_id amount day", twice),
+        "orders.csv": as_csv("order_id rowid day", twice),
         "logs/taps.csv": as_csv("fare day", [(number * 1.25, day) for number, (*__, day) in enumerate(rows)] * 2),
         "visits.csv": as_csv("member_id spent on", [(f"M{key[1:]}", *rest) for key, *rest in twice]),
         "members.csv": as_csv("member_id level", [(f"M{key[1:]}", len(key) % 3) for key, *__ in rows]),
@@ -100,6 +109,13 @@ def test_rows_are_dropped_only_where_their_own_identifier_repeats():
     others = {effect.table: (effect.state, effect.rows) for effect in opened.effects(f"SELECT {counts}") if effect.rows}
     assert others["orders"] == ("repaired", [[124, 124, 240, 124]])
     assert others["visits"] == ("open", [[120, 124, 240, 120]])
+
+
+def test_a_databases_text_becomes_numbers_but_its_codes_and_iso_dates_stay():
+    script = """CREATE TABLE t (n TEXT, period TEXT, day TEXT);
+        INSERT INTO t VALUES ('9', '301308', '2020-01-01'), ('10', '471309', '2020-02-01'), ('3', '281412', NULL)"""
+    rows = Opened(folder_of({"t.db": script})).rows("SELECT max(n), max(period), max(typeof(day)) FROM t")
+    assert repr(rows) == "[[10, '471309', 'VARCHAR']]"
 
 
 def test_like_files_are_repaired_as_one_table():
