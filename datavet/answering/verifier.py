@@ -127,7 +127,7 @@ class QueryVerifier:
 
     def doubts(self) -> list[str]:
         """Return a message for each cut-off tie, each join that repeats rows, and each filter on a repaired value."""
-        found = list(self._repaired_spellings())
+        found: list[str | None] = list(self._repaired_spellings())
         for node in self._selects[:20]:
             # A subquery's repeated rows may be dropped further out, but its inflated sums stay wrong.
             reaches_the_answer = self._is_aggregated(node) or any(

@@ -77,7 +77,7 @@ def _add_sqlite(db: Database, path: Path, options: ReadOptions, free_name: Calla
             connection.execute(f"CREATE TEMP TABLE datavet_rows AS {selection(options, list, None)}")
             added.add(QUERY, free_name(QUERY), partial(sqlite.copy_table, connection, "datavet_rows", db))
             return
-        copies = dict.fromkeys(sqlite.schema(connection), sqlite.copy_table)
+        copies: dict[str, Callable[..., None]] = dict.fromkeys(sqlite.schema(connection), sqlite.copy_table)
         copies |= dict.fromkeys(sqlite.schema(connection, "'view'"), sqlite.copy_view)
         for table, copy in copies.items():
             if _is_chosen(options, (table,), [(name,) for name in copies]):

@@ -159,12 +159,12 @@ class Pushdown:
         columns = select.find_all(exp.Column) if select else ()
         names = dict.fromkeys(column.name for column in columns if column.table in (alias, ""))
         known = {name.lower() for name in served.columns}
-        wanted = [exp.column(name, alias, quoted=True) for name in names if name.lower() in known]
+        wanted: list[exp.Expr | str] = [exp.column(name, alias, quoted=True) for name in names if name.lower() in known]
         if not select or select.is_star or _reads_unnamed_columns(select):
             wanted = [
                 exp.column(name, alias, quoted=True) for name, __ in self._shape(f"FROM {_bare(table).sql('duckdb')}")
             ]
-        plain = exp.select(*wanted or [exp.alias_(exp.Literal.number(1), "one")]).from_(_bare(table))
+        plain = exp.select(*wanted or ["1 AS one"]).from_(_bare(table))
         conditions = list(self._own_conditions(table, select, plain)) if select else []
         for query in [plain.where(*conditions), plain] if conditions else [plain]:
             if fetched := self._computed(qualify(query, dialect="duckdb", validate_qualify_columns=False)):

@@ -33,7 +33,7 @@ class CatalogWorkspace(Workspace):
     @cached_property
     def repaired(self) -> dict[str, dict[str, set[str]]]:
         """The kinds of the repairs that each table's columns have had, by their names in lower case."""
-        found = {}
+        found: dict[str, dict[str, set[str]]] = {}
         for table in (table for table in self._tables if table.raw):
             kinds: dict[str, set[str]] = {}
             for repair in table.repairs:

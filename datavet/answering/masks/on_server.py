@@ -95,7 +95,8 @@ class ServerMasks:
         """Return the values behind these stand-ins, and behind all others that were shown, in one pass."""
         if self._shown.isdisjoint(unknown):
             return {}
-        wanted, found = self._shown.difference(known), {}
+        wanted = self._shown.difference(known)
+        found: dict[str, str] = {}
         self._shown.clear()
         for url, source, cell, stand_in in sorted(self._masked):
             if left := wanted - found.keys():
