@@ -31,7 +31,7 @@ def charts_of(given: ReportInput, table: pd.DataFrame, rows: dict[str, pd.DataFr
     if branches := [(result.id, row_flow.branch_of(result, table, rows[result.id], title_of)) for result in tested]:
         draw = partial(row_flow.draw, branches)
         yield _chart("rows", "flow", _("The rows that each test used, and those that it left out."), draw)
-    panels = forest.panels_of(given.with_titles().confirmed.results)
+    panels = forest.panels_of(results, title_of, given.unit_of_slope)
     if panels and max(len(results), sum(map(len, panels.values()))) > 1:
         yield _chart("results", "forest", _forest_caption(results), partial(forest.draw, panels))
     followed = set()

@@ -17,7 +17,13 @@ from datavet.text.translation import language
 
 BLUE, GREY, INK = "#2f6fb3", "#8792a0", "#1b2430"
 COLOURS = ("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#8C6D31", "#444444")
-STYLE = {"text.parse_math": False, "font.size": 9, "axes.spines.top": False, "axes.spines.right": False}
+STYLE = {
+    "axes.formatter.useoffset": False,
+    "text.parse_math": False,
+    "font.size": 9,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+}
 WIDTH = 7.5
 """In inches."""
 
@@ -38,7 +44,7 @@ def saved_figure(path: Path, height: float) -> Iterator[Figure]:
 
 def _label_logarithms(axis: Axis) -> None:
     low, high = axis.get_view_interval()
-    evenly = MaxNLocator(4, steps=[1, 2, 5, 10])
+    evenly = MaxNLocator(5, steps=[1, 2, 5, 10])
     steps = (1, 2, 5) if high < 30 * low else (1, 3) if high < 1_000 * low else (1,)
     axis.set_major_locator(evenly if high < 4 * low else LogLocator(subs=steps, numticks=6))
     axis.set_minor_locator(NullLocator())

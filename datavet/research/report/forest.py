@@ -10,6 +10,7 @@ from matplotlib.ticker import MaxNLocator
 from datavet.research.hypotheses.wording import scale_of
 from datavet.research.report.drawing import BLUE, GREY, INK, saved_figure, wrapped
 from datavet.research.report.tables import between_the_strata, other_estimates
+from datavet.research.report.titles import Titles, titled
 from datavet.research.results import HypothesisResult
 from datavet.research.rounding import with_interval
 from datavet.research.statistics.effects import Effect
@@ -33,24 +34,24 @@ class Scale:
     is_a_ratio: bool
 
 
-def panels_of(results: Sequence[HypothesisResult]) -> dict[Scale, list[Row]]:
+def panels_of(results: Sequence[HypothesisResult], title_of: Titles, unit_of_slope: Titles) -> dict[Scale, list[Row]]:
     """Return the rows to draw, by their axis. A curve has no one estimate, and so no row."""
     panels: dict[Scale, list[Row]] = {}
     for result in results:
-        if rows := list(_rows(result)):
-            panels.setdefault(_scale(result), []).extend(rows)
+        if rows := list(_rows(shown := titled(result, title_of))):
+            panels.setdefault(_scale(shown, unit_of_slope(str(result.planned.test.exposure))), []).extend(rows)
     return panels
 
 
-def _scale(result: HypothesisResult) -> Scale:
+def _scale(result: HypothesisResult, per_step: str) -> Scale:
     """Return the result's axis. Ratios between groups have no unit, and so all share one."""
     test, is_a_ratio = result.planned.test, bool(result.no_effect)
-    names = {"scale": capitalised(scale_of(test)), "outcome": test.outcome, "exposure": test.exposure}
+    title = f"{capitalised(scale_of(test))}: {test.outcome}"
     if test.by and not test.by_levels:
         return Scale(f"{capitalised(result.measure)}: {test.outcome}, {test.exposure} × {test.by}", is_a_ratio)
     if test.exposure and not test.arms:
-        return Scale(_("{scale}: {outcome}, per unit of {exposure}", **names), is_a_ratio)
-    return Scale(_("Ratio") if is_a_ratio else f"{names['scale']}: {test.outcome}", is_a_ratio)
+        return Scale(f"{title}, {per_step}", is_a_ratio)
+    return Scale(_("Ratio") if is_a_ratio else title, is_a_ratio)
 
 
 def _rows(result: HypothesisResult) -> Iterator[Row]:

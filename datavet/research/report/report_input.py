@@ -5,6 +5,7 @@ from datavet.research.confirmation import Confirmed
 from datavet.research.report.titles import titled
 from datavet.research.study import Study
 from datavet.research.team_state import TeamState
+from datavet.text.translation import _
 
 
 class ReportInput(Record):
@@ -31,7 +32,16 @@ class ReportInput(Record):
         title, unit = self.labels.get(name, name), self.units.get(name)
         if name in self.labels and [*self.labels.values(), *(self.study.kinds.keys() - {name})].count(title) > 1:
             title += f" [{name}]"
+        elif name in self.labels and {*title} & {*",?"}:
+            # A survey's question would break the sentence around it.
+            title = f"“{title}”"
         return f"{title} ({unit})" if unit and f"({unit})" not in title else title
+
+    def unit_of_slope(self, exposure: str) -> str:
+        """Return the step of an exposure that its slope is for."""
+        if self.study.kinds.get(exposure) == "date":
+            return _("per year of {name}", name=self.title_of(exposure))
+        return _("per unit of {name}", name=self.title_of(exposure))
 
     def with_titles(self) -> "ReportInput":
         """Return a copy whose results are worded with their columns' titles."""

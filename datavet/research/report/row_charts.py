@@ -176,7 +176,7 @@ def _means(axes: Axes, rows: pd.DataFrame, test: Specification, title_of: Titles
         axes.set_yscale("log")
     if stratifier:
         legend(axes, title_of(stratifier))
-    axes.set(xlabel=wrapped(title_of(exposure), 44), ylabel=wrapped(outcome_title(test, title_of), 40))
+    axes.set(xlabel=wrapped(title_of(exposure), 44), ylabel=wrapped(outcome_title(test, title_of), 30, 3))
 
 
 def outcome_title(test: Specification, title_of: Titles) -> str:

@@ -66,7 +66,7 @@ def branch_of(result: HypothesisResult, table: pd.DataFrame, given: pd.DataFrame
     used = [_("{rows} analysed", rows=rows) if has_an_estimate else _("{rows}, which gave no estimate", rows=rows)]
     if found.imputed:
         used.append(_("{count} of them with an imputed value", count=numeral(found.imputed)))
-    if test.subject:
+    if test.subject and found.n:
         offered = given[test.subject].nunique()
         kept = offered if found.imputed else usable_rows(given, test)[0][test.subject].nunique()
         units = counted(offered, "subject") if test.visit else counted(offered, "cluster")

@@ -13,7 +13,6 @@ from datavet.research.report.report_input import ReportInput
 from datavet.research.report.row_flow import reasons_left_out
 from datavet.research.results import VERDICTS, HypothesisResult, Verdict
 from datavet.research.rounding import number, p_text, with_interval
-from datavet.research.statistics.design import Specification
 from datavet.text.formatting import capitalised, listed, numeral, percent
 from datavet.text.translation import N_, _
 
@@ -156,7 +155,10 @@ class ReportText:
         described = (f"{name}: {title}" for name in named.columns if (title := self.given.title_of(name)) != name)
         facts = {
             _("Estimate"): (effect or found.point is not None) and self._estimate(result),
-            _("Unit"): effect and self._unit(test, named),
+            _("Unit"): effect
+            and not (test.arms or test.curve)
+            and named.exposure
+            and self.given.unit_of_slope(named.exposure),
             _("Uncorrected"): effect and result.p_adjusted not in (None, effect.p) and f"p {p_text(effect.p)}",
             _("Risks"): "; ".join(self._risks(result)),
             _("Crude"): test.adjust_for
@@ -198,14 +200,6 @@ class ReportText:
             else _("{scale} within each group", scale=names["scale"])
         )
         return f"{result.summary()}. {lead}: {figures}"
-
-    def _unit(self, test: Specification, named: Specification) -> str:
-        """Return the step of the exposure that a slope is for. `named` is the test with its columns' own names."""
-        if not named.exposure or named.arms or named.curve:
-            return ""
-        if self.given.study.kinds.get(named.exposure) == "date":
-            return _("per year of {name}", name=test.exposure)
-        return _("per unit of {name}", name=test.exposure)
 
     @staticmethod
     def _outcome(result: HypothesisResult) -> str:

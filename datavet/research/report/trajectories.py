@@ -124,7 +124,7 @@ def _plot_slope(axes: Axes, points: pd.DataFrame, result: HypothesisResult) -> N
 
 
 def _label_axes(axes: Axes, rows: pd.DataFrame, test: Specification, title_of: Titles) -> None:
-    axes.set(xlabel=wrapped(title_of(str(test.visit)), 44), ylabel=wrapped(outcome_title(test, title_of), 40))
+    axes.set(xlabel=wrapped(title_of(str(test.visit)), 44), ylabel=wrapped(outcome_title(test, title_of), 30, 3))
     axes.xaxis.set_major_locator(MaxNLocator(6, integer=rows[str(test.visit)].dtype.kind in "iu", steps=[1, 2, 5, 10]))
     if rows[str(test.visit)].dtype.kind == "M":
         start = pd.Timestamp("1970-01-01")

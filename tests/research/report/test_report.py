@@ -122,7 +122,7 @@ def test_the_diagram_accounts_for_every_row_and_the_forest_keeps_scales_apart(by
     [of_counts] = results_of(cases, {**ARM, "outcome": "well", "frequency": "Freq"})
     assert branch_of(of_counts, cases, cases, str) == Branch(300, 300, True, (), ("300 cases analysed",))
     others = results_of(trial(), DESIGNS["survival"], DESIGNS["rates"], DESIGNS["curve"])
-    panels = panels_of([*studied.results, *others])
+    panels = panels_of([*studied.results, *others], str, "per unit of {}".format)
     assert {scale.title: [row.is_tested for row in rows] for scale, rows in panels.items()} == {
         "Slope: mass_after, per unit of mass_before": [False, False, False, False, True, False],
         "Ratio": [True, True],
