@@ -89,7 +89,7 @@ def coverage(model: ScriptedModel, folder: Path) -> None:
 
     def reply(request: dict) -> dict:
         message = request["messages"][1]["content"]
-        if "record_statements" in model.tool_names(request):
+        if any(tool["function"]["name"] == "record_statements" for tool in request["tools"]):
             return call("record_statements", statements=statements_in(message, content["patterns"]))
         task_id, steps = scripts[message.rpartition("# Question\n")[2]]
         first_requests.setdefault(task_id, (size_of(request), unnamed_tables(steps, message)))
