@@ -58,7 +58,8 @@ def unnamed_tables(steps: list[dict], briefing: str) -> list[str]:
     for given in arguments:
         used |= set(re.findall(r'tables\["(\w+)"\]', given.get("code", "")))
         if "sql" in given:
-            tree = json.loads(duckdb.execute("SELECT json_serialize_sql(?::VARCHAR)", [given["sql"]]).fetchall()[0][0])
+            with duckdb.connect() as db:
+                tree = json.loads(db.execute("SELECT json_serialize_sql(?::VARCHAR)", [given["sql"]]).fetchall()[0][0])
             used |= {node["table_name"] for node in walk(tree) if node.get("type") == "BASE_TABLE"}
             made |= {entry["key"] for entry in common_tables(tree)}
     named = " ".join(re.findall(r'(?m)^Table (?:"[^"]+"|\S+)|also a table: .*', briefing))

@@ -36,7 +36,8 @@ tasks:
     - >
       SELECT 100 * count_if(publisher_name = 'Marvel Comics') / count(*) FROM heroes h
       JOIN publisher p ON p.id = h.publisher WHERE height BETWEEN 150 AND 180
-  task_8: SELECT d.number FROM qualifying JOIN drivers d USING (driverId) WHERE raceId = 903 AND q3 LIKE '1:54%'
+  # The repaired table has a lap's time in seconds, so 1:54 is 114.
+  task_8: SELECT d.number FROM qualifying JOIN drivers d USING (driverId) WHERE raceId = 903 AND floor(q3) = 114
   task_9: >
     SELECT url FROM constructorResults JOIN constructors USING (constructorId) WHERE raceId = 9
     QUALIFY rank() OVER (ORDER BY points DESC) = 1

@@ -1,5 +1,6 @@
 """Reading the tables in files into the catalog, and naming them."""
 
+import sys
 from collections import Counter
 from collections.abc import Hashable, Iterator, Sequence
 from contextlib import contextmanager, suppress
@@ -86,6 +87,8 @@ class FileTables:
         """Add every table in a file, and return whether it has any. With `only_regular`, what may be prose has none."""
         pending, known = [("", options)], {options}
         contents: set[Hashable] = set()
+        # The last table may have left one thread. A row takes a few bytes at least, so the size bounds their number.
+        self._db.suit_to(path.stat().st_size // 4 if path.is_file() else sys.maxsize)
         while pending and len(known) - len(pending) < MAX_TABLES_IN_A_FILE:
             suffix, chosen = pending.pop(0)
             try:
