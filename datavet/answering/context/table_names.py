@@ -28,7 +28,7 @@ def told_apart(paths: Iterable[str]) -> dict[str, str]:
     namesakes: dict[str, list[str]] = defaultdict(list)
     for path in dict.fromkeys(paths):
         namesakes[path.rpartition("/")[2].lower()].append(path)
-    prefixes = {}
+    prefixes: dict[str, str] = {}
     for group in namesakes.values():
         for depth in range(max(path.count("/") for path in group) + 1):
             found = {path: "".join(f"{tidy(part)}_" for part in path.split("/")[-1 - depth : -1]) for path in group}

@@ -59,7 +59,8 @@ def relevance(question: str, items: Sequence[Texts]) -> list[float]:
 def best_first(question: str, items: Sequence[Texts]) -> list[int]:
     """Return the items' places, best first. A word counts less each time, so that the first few cover the question."""
     gains, used = _gains(question, items), Counter[str]()
-    rest, order = list(range(len(items))), []
+    rest = list(range(len(items)))
+    order: list[int] = []
 
     def worth(at: int) -> float:
         return math.fsum(gain / (1 + used[word]) for word, gain in gains[at].items())

@@ -89,5 +89,5 @@ def _table(tag: Tag) -> InnerTable | None:
     if sum(count > 1 for count in counts) < 2 and not is_a_list:
         return None
     caption = tag.find("caption")
-    is_marked = headers == [0] and counts[0] >= width - 1 and not any(top == 0 for (top, __), __ in merged)
+    is_marked = headers == [0] and counts[0] >= width - 1 and all(first[0] for first, __ in merged)
     return InnerTable(rows, merged, 1 if is_marked else None, _text(caption) if caption else "")
