@@ -1,7 +1,9 @@
 """The fixed results that the sentences are about. Each function returns a check, which gives a text's faults."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -12,6 +14,8 @@ from datavet.agents.facts import Fact
 from datavet.agents.figures import unverified
 from datavet.agents.tools.builtin import rows_text
 from datavet.agents.transcript import Call, Transcript, Turn
+from datavet.answering.answer import Answer, Method
+from datavet.answering.explanation import evidence_for
 from datavet.db.read_only import Rows
 from datavet.readiness.agents.prose import subjects_among, with_shares
 from datavet.research.confirmation import estimate_planned, holm_corrected_results
@@ -87,11 +91,6 @@ def clinic_results() -> list[HypothesisResult]:
     return results_of(table, [Hypothesis.model_validate(stated) for stated in hypotheses])
 
 
-def clinic() -> Check:
-    results = clinic_results()
-    return lambda text: prose_faults(text, results, TeamState(), ["600"])
-
-
 def school_results() -> list[HypothesisResult]:
     """Return the results of a generated survey of 840 pupils, in which nothing was randomised."""
     chance, rows = np.random.default_rng(4), 840
@@ -118,11 +117,6 @@ def school_results() -> list[HypothesisResult]:
         Hypothesis(outcome="wellbeing", exposure="siblings"),
     ]
     return results_of(table, hypotheses)
-
-
-def school() -> Check:
-    results = school_results()
-    return lambda text: prose_faults(text, results, TeamState(), ["840"])
 
 
 def farm_results() -> list[HypothesisResult]:
@@ -152,33 +146,92 @@ def farm_results() -> list[HypothesisResult]:
     return results_of(table, hypotheses)
 
 
-def farm() -> Check:
-    results = farm_results()
-    return lambda text: prose_faults(text, results, TeamState(), ["360"])
+def support_results() -> list[HypothesisResult]:
+    """Return the results of a generated trial on 720 support tickets, in which only the routing was randomised."""
+    chance, rows = np.random.default_rng(21), 720
+    routing, experience = chance.choice(["automatic", "manual"], rows), chance.gamma(3, 1.5, rows).round(1)
+    wait = chance.gamma(5, 2.4, rows).round()
+    table = pd.DataFrame(
+        {
+            "routing": routing,
+            "experience": np.where(chance.random(rows) < 0.07, np.nan, experience),
+            "wait": wait,
+            "message_length": chance.gamma(4, 30, rows).round(),
+            "handling_time": (48 - 1.4 * experience + chance.normal(0, 9, rows)).round(1),
+            "satisfaction": (70 - 0.6 * wait + chance.normal(0, 11, rows)).round(),
+            "reopened": np.where(chance.random(rows) < np.where(routing == "automatic", 0.13, 0.26), "yes", "no"),
+        }
+    )
+    hypotheses = [
+        Hypothesis(
+            outcome="reopened", event="yes", exposure="routing", contrast=["automatic", "manual"], randomised=True
+        ),
+        Hypothesis(outcome="handling_time", exposure="experience", adjust_for=["message_length"], direction="negative"),
+        Hypothesis(outcome="satisfaction", exposure="wait", direction="positive"),
+        Hypothesis(outcome="satisfaction", exposure="message_length"),
+    ]
+    return results_of(table, hypotheses)
 
 
-def shown(name: str) -> Check:
-    """Return the check of a readiness agent that was shown the first message and the queries in this file."""
+def dairy_results() -> list[HypothesisResult]:
+    """Return the results of a generated survey of 480 cows, in Portuguese, in which nothing was randomised."""
+    chance, rows = np.random.default_rng(22), 480
+    breed, feed = chance.choice(["holandesa", "jersey"], rows, p=[0.62, 0.38]), chance.normal(8, 1.6, rows).round(1)
+    table = pd.DataFrame(
+        {
+            "raca": breed,
+            "racao": np.where(chance.random(rows) < 0.05, np.nan, feed),
+            "idade": chance.integers(2, 10, rows),
+            "leite": (12 + 1.2 * feed + 6 * (breed == "holandesa") + chance.normal(0, 4, rows)).round(1),
+            "gordura": chance.normal(4, 0.5, rows).round(2),
+        }
+    )
+    hypotheses = [
+        Hypothesis(outcome="leite", exposure="raca", contrast=["holandesa", "jersey"]),
+        Hypothesis(outcome="leite", exposure="racao", adjust_for=["raca"]),
+        Hypothesis(outcome="gordura", exposure="idade"),
+    ]
+    return results_of(table, hypotheses)
+
+
+def study(results: Callable[[], list[HypothesisResult]], rows: int) -> Check:
+    found = results()
+    return lambda text: prose_faults(text, found, TeamState(), [str(rows)])
+
+
+def _case(name: str) -> tuple[dict[str, Any], Transcript]:
+    """Return a file's content, and the transcript of an agent that was shown its first message and its queries."""
     case = yaml.safe_load((HERE / f"{name}_shown.yaml").read_text(encoding="utf-8"))
     calls = tuple(
         Call(id="", name="query", arguments={"sql": sql}, observation=rows_text(Rows(header, rows)), ok=True)
         for sql, (header, *rows) in case.get("queries", {}).items()
     )
-    turns = (Turn(calls=calls), Turn())
-    transcript = Transcript(agent="", model="", protocol="tools", system="", briefing=case["briefing"], turns=turns)
+    briefing, turns = case.get("briefing", ""), (Turn(calls=calls), Turn())
+    return case, Transcript(agent="", model="", protocol="tools", system="", briefing=briefing, turns=turns)
+
+
+def readiness(name: str) -> Check:
+    case, transcript = _case(name)
     subjects = subjects_among(case["columns"], case["target"])
     evidence = evidence_of(transcript, subjects, facts=[Fact(case["rows"]), Fact(len(case["columns"]))])
     facts = with_shares(evidence.facts, (case["rows"], case["training_rows"]))
     return lambda text: [figure.text for figure in unverified(text, facts, subjects)]
 
 
+def answer(name: str) -> Check:
+    case, transcript = _case(name)
+    columns, *rows = case["answer"]
+    given = Answer(columns=columns, rows=rows, source="sql", code=case["sql"], method=Method(explanation="Any."))
+    return evidence_for(given, transcript, case["question"]).faults
+
+
 CASES: dict[str, Callable[[], Check]] = {
     "penguins": penguins,
-    "customers": lambda: shown("customers"),
-    "clinic": clinic,
-    "deliveries": lambda: shown("deliveries"),
-    "school": school,
-    "flats": lambda: shown("flats"),
-    "farm": farm,
-    "loans": lambda: shown("loans"),
+    "clinic": partial(study, clinic_results, 600),
+    "school": partial(study, school_results, 840),
+    "farm": partial(study, farm_results, 360),
+    "support": partial(study, support_results, 720),
+    "dairy": partial(study, dairy_results, 480),
+    **{name: partial(readiness, name) for name in ("customers", "deliveries", "flats", "loans", "bookings", "cars")},
+    **{name: partial(answer, name) for name in ("energy", "regions", "queues")},
 }

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import permutations
 
@@ -17,11 +17,10 @@ Subjects = Mapping[str, Sequence[str]]
 """What facts can be about, each with the names that prose may call it."""
 
 THRESHOLD = r"(?=.*(?:[<>≤≥]|\b(?:above|below|over|under|than|between|beyond|least|most|acima|abaixo)\b))"
-COMPARISON = r"(?=.*\b(?:than|differ\w*|gap|apart|exceed\w*|ahead|behind|by)\b)"
 MONTH = r"(?=.*\b(?:jan|fe[bv]|mar|a[pb]r|ma[yi]|ju[nl]|a(?:ug|go)|se[pt]|o[cu]t|nov|de[cz]))"
 TALLY = re.compile(r'"([^"]+)" ×$')
 COLUMN_LABELS = {
-    "median": {"median"},
+    "median": {"median", "mediana"},
     "mean": {"mean", "avg", "average"},
     "sd": {"sd", "std", "stddev"},
     "min": {"min", "minimum", "lowest"},
@@ -33,8 +32,6 @@ COLUMN_LABELS = {
 COUNTS = frozenset({"count", "missing", "present", "used", "total"})
 MOST_ROWS = 1_000
 """No tool shows a model more of a result. Later rows can only be cited."""
-MOST_COMPARED = 8
-"""A longer result has so many differences between its rows that they would match any figure."""
 
 
 @dataclass(frozen=True)
@@ -62,6 +59,8 @@ class Fact:
     """The count that this share restates."""
     words: frozenset[str] = frozenset()
     """The `stems` of the line that it stands in."""
+    places: tuple[Hashable, ...] = ()
+    """Its row and its column, or its list of tallies. Facts that share one may be added, subtracted or divided."""
 
 
 def unverified_mark() -> str:
@@ -91,7 +90,7 @@ def facts_in(text: str, subjects: Subjects, otherwise: Iterable[str] = ()) -> It
         quoted = {subject for subject in subjects if f'"{subject}"' in line or f"'{subject}'" in line}
         about, words = frozenset(quoted or otherwise), stems(line)
         tallied = frozenset(re.findall(r'"([^"]+)" ×', line))
-        for numeral in numerals(line):
+        for numeral in numerals(line, by_code=True):
             if line.startswith(unverified_mark(), numeral.end):
                 continue
             tally = TALLY.search(line[max(0, numeral.start - 200) : numeral.start])
@@ -99,6 +98,7 @@ def facts_in(text: str, subjects: Subjects, otherwise: Iterable[str] = ()) -> It
             count = numeral.share_of.readings[0][0] if numeral.share_of and numeral.share_of.readings else None
             for value, __ in numeral.readings:
                 fact = Fact(value, numeral.role, about, label=numeral.label, groups=groups, share_of=count, words=words)
+                fact = replace(fact, places=(line,)) if tally else fact
                 yield fact
                 if numeral.is_a_date:
                     yield from (replace(fact, value=value // 10_000), replace(fact, value=value % 100, cue=MONTH))
@@ -117,7 +117,7 @@ def _spaced(line: str) -> str:
 
 
 def facts_of_table(table: Rows, subjects: Subjects, named: Iterable[str] = ()) -> Iterator[Fact]:
-    """Yield a result's cells, with the totals, shares and differences that a reader works out at a glance.
+    """Yield a result's cells, with each column's total, and the shares of totals and of counts in one row.
 
     They are about the `named` subjects, but for those that only another of its columns is named after.
     """
@@ -129,33 +129,35 @@ def facts_of_table(table: Rows, subjects: Subjects, named: Iterable[str] = ()) -
     groups = [tuple(Group(names[row], among) for names, among in keys.values()) for row in range(len(cells))]
     own = {at: subjects_named(name, subjects) for at, name in enumerate(table.columns)}
     shared = set(named).difference(*(found for at, found in own.items() if at not in keys))
-    by_row, totals = [list[Fact]() for __ in cells], list[Fact]()
+    by_row, totals, result = [list[Fact]() for __ in cells], list[Fact](), object()
     for at, name in enumerate(table.columns):
         about = frozenset(shared | own[at])
         label = next((label for label, words in COLUMN_LABELS.items() if words.intersection(words_in(name))), "")
         column = []
-        for row, of_row, found in zip(cells, groups, by_row, strict=True):
+        for position, (row, of_row, found) in enumerate(zip(cells, groups, by_row, strict=True)):
             if isinstance(cell := row.get(at), str):
                 yield from facts_in(cell, {}, about)
             elif isinstance(cell, int | float) and not isinstance(cell, bool):
-                fact = Fact(cell, "value", about, label=label, groups=() if at in keys else of_row)
-                yield from _as_written(fact, name)
+                fact = Fact(cell, "value", about, label=label)
                 if at not in keys:
+                    fact = replace(fact, groups=of_row, places=((result, "column", at), (result, "row", position)))
                     column.append(fact)
                     found.append(fact)
-        if len(column) > 1 and all(map(_may_count, column)) and (total := sum(fact.value for fact in column)):
-            totals.append(replace(column[0], value=total, groups=()))
-            yield from (totals[-1], *(_share(fact, total) for fact in column))
-        yield from _between_rows(column)
+                yield from _as_written(fact, name)
+        if len(column) > 1 and all(map(_may_add, column)) and (total := sum(fact.value for fact in column)):
+            totals.append(replace(column[0], value=total, groups=(), places=((result, "totals"),)))
+            yield from (totals[-1], *(_share(fact, totals[-1]) for fact in column))
     for found in (*by_row, totals):
-        counts = [fact for fact in found if _may_count(fact)]
-        for part, whole in permutations(counts if len(counts) <= 4 else (), 2):
-            if 0 < part.value < whole.value:
-                yield _share(part, whole.value)
+        counts = [fact for fact in found if _may_add(fact) and fact.value % 1 == 0]
+        for part, among in permutations(counts if len(counts) <= 4 else (), 2):
+            if 0 < part.value < among.value:
+                yield _share(part, among)
 
 
-def _share(part: Fact, whole: float) -> Fact:
-    return replace(part, value=100 * part.value / whole, role="share", share_of=part.value)
+def _share(part: Fact, whole: Fact) -> Fact:
+    """Return a share, which stands in a column with the like shares of the other rows."""
+    column = (part.places[0], whole.places[0])
+    return replace(part, value=100 * part.value / whole.value, role="share", share_of=part.value, places=(column,))
 
 
 def _row_names(at: int, column: str, cells: Sequence[object], subjects: Subjects) -> list[str]:
@@ -170,8 +172,8 @@ def _row_names(at: int, column: str, cells: Sequence[object], subjects: Subjects
     return [f"{cell} {column.removesuffix('s')}" for cell in cells] if are_levels else []
 
 
-def _may_count(fact: Fact) -> bool:
-    return fact.label in ("", "missing") and fact.value >= 0 and fact.value % 1 == 0
+def _may_add(fact: Fact) -> bool:
+    return fact.label in ("", "missing") and fact.value >= 0
 
 
 def _as_written(cell: Fact, column: str) -> Iterator[Fact]:
@@ -181,18 +183,6 @@ def _as_written(cell: Fact, column: str) -> Iterator[Fact]:
         yield from (replace(cell, value=100 * cell.value, role="share"), replace(cell, role="p"))
     if cell.value % 1 or {"pct", "percent", "percentage", "share", "rate"}.intersection(words_in(column)):
         yield replace(cell, role="share")
-
-
-def _between_rows(column: Sequence[Fact]) -> Iterator[Fact]:
-    for first, second in permutations(column if len(column) <= MOST_COMPARED else (), 2):
-        if first.groups and first.value > second.value > 0:
-            both = "".join(f"(?=.*{re.escape(group.name)})" for group in (*first.groups, *second.groups))
-            compared, gap = Fact(0, "value", first.about, both + COMPARISON), first.value - second.value
-            yield replace(compared, value=gap)
-            yield replace(compared, value=first.value / second.value, cue=both, label="ratio")
-            yield from (replace(compared, value=100 * gap / base.value, role="share") for base in (first, second))
-            if first.value <= 100:
-                yield replace(compared, value=100 * gap if first.value <= 1 else gap, role="share")
 
 
 def facts_shown(transcript: Transcript, subjects: Subjects, own_words: Sequence[str] = ()) -> Iterator[Fact]:

@@ -1,19 +1,18 @@
 """The check of the figures that a model typed against those that code computed.
 
 A figure passes if a fact has its value, and the words around it suit that fact: its subject, its group and which
-statistic it is. A share, sum or difference of two figures that pass in the same sentence passes too.
+statistic it is. So does one that `derived.py` works out from two such facts.
 """
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import permutations
 
+from datavet.agents.derived import chance_of_a_match, derived
 from datavet.agents.facts import (
     COUNTS,
-    MOST_COMPARED,
     Fact,
     Group,
     Subjects,
@@ -29,7 +28,8 @@ from datavet.agents.numerals import Numeral, multiples, numerals
 __all__ = ["Fact", "Subjects", "facts_in", "facts_shown", "marked", "unverified", "without"]
 
 NO_CLAIM = re.compile(
-    r"(?im)\{\{.*?\}\}|\[@.*?\]|\b95 ?%(?=[ -](?:confidence|ci\b|interval|limit|bound))"
+    r"(?im)\{\{.*?\}\}|\[@.*?\]|\b[0-9]+(?:st|nd|rd|th|[ºª])\b|(?<=[0-9]) ?(?:to |:)1\b(?![.,][0-9])"
+    r"|\b95 ?%(?=[ -](?:confidence|ci\b|interval|limit|bound))|\b(?:ci|ic|confiança)(?: de)? ?95 ?%"
     r"|\b[2-9] (?:levels|groups|categories)\b|\b(?:0?\.05|5 ?%)(?= (?:significance )?(?:level|threshold))"
     r"|\b0/1\b|\b(?:per|each|every) (?:\w+ )?1\b(?![.,][0-9])"
     r"|\b(?:hypothes[ie]s|figure|table|step|round|finding|passo|achado) [0-9]+|^\W*[0-9]{1,2}[.)](?: |$)"
@@ -42,6 +42,7 @@ OF_ALL = re.compile(
     r"(?i)(?<!not )\b(?:all|both|each|every)(?: of)?(?: the)?(?: \w+)? (?:analys[ei]s|tests?|hypothes[ei]s|results)\b"
     r"|\b(?:all|both) (?:had|have|below|under)\b"
 )
+PORTUGUESE = re.compile(r"\b(?:de|das?|dos|em|nas?|com|que|para|é|foi|uma?)\b")
 MEASURES = frozenset({"end", "estimate", "bound", "mean", "median", "min", "max", "ratio"})
 ACCEPTS = {
     "count": COUNTS | {"distinct", "mean", "min", "max", "estimate", "bound"},
@@ -54,6 +55,7 @@ ACCEPTS = {
     "min": (MEASURES | COUNTS | {"distinct"}) - {"max"},
 }
 """The labels of the other facts that a figure with this label may stand for."""
+CHANCE_IF_POINTED_TO, CHANCE_OTHERWISE = 0.3, 0.1
 MOST_LINES_OF_A_CUE = 6
 EXACT = ("median", "auc")
 """Where a fact has one of these labels, no fact without it will do."""
@@ -100,13 +102,67 @@ class Sentence:
         return sorted([*numerals(self.claims), *multiples(self.claims)], key=lambda figure: figure.start)
 
     def failures(self) -> list[Numeral]:
-        values = {figure: self._value_of(figure) for figure in self.figures}
-        known = {figure: value for figure, value in values.items() if value is not None and figure.role == "value"}
-        totals = {fact.value for fact in self.facts if fact.label == "total"} if None in values.values() else set()
-        return [figure for figure, value in values.items() if value is None and not _follows(figure, known, totals)]
+        meant = {figure: self._matching(figure, self._cued) for figure in self.figures}
+        for figure in self.figures:
+            if not meant[figure]:
+                meant[figure] = self._worked_out(figure, [fact for facts in meant.values() for fact in facts[:1]])
+        return [figure for figure, facts in meant.items() if not facts]
 
-    def _value_of(self, figure: Numeral) -> float | None:
-        """Return the value of a fact that the figure stands for, or None."""
+    @cached_property
+    def _cued(self) -> list[Fact]:
+        met = {cue: re.match(cue, self.written, re.IGNORECASE) for cue in {fact.cue for fact in self.facts}}
+        return [fact for fact in self.facts if met[fact.cue]]
+
+    @cached_property
+    def _operands(self) -> tuple[list[Fact], list[Fact]]:
+        """The facts that a figure may come from: those that the sentence points to, and all that it allows."""
+        amongs = {group.among for fact in self.facts for group in fact.groups}
+        said = {among: {name for name in among if _mentions(self.written, name)} for among in amongs}
+        named = subjects_named(self.written, self.subjects)
+        # A comparison of two groups need not name both.
+        allowed = [
+            fact
+            for fact in self.facts
+            if not fact.cue and all(group.name in said[group.among] or len(group.among) == 2 for group in fact.groups)
+        ]
+        return [fact for fact in allowed if named & fact.about or any(said[one.among] for one in fact.groups)], allowed
+
+    def _worked_out(self, figure: Numeral, stated: Sequence[Fact]) -> list[Fact]:
+        """Return what the figure may stand for, if no fact has it outright."""
+        # A fact that failed for its subject or its group does not pass by a detour.
+        outright = {(fact.role, fact.value) for fact in self._cued}
+        for source, most_chance in self._sources(figure, stated):
+            candidates = self._suiting(figure, [fact for fact in source if (fact.role, fact.value) not in outright])
+            found = [fact for fact in candidates if _has_the_value(figure, fact)]
+            if found and chance_of_a_match(figure, candidates) <= most_chance:
+                return found
+        return []
+
+    def _sources(self, figure: Numeral, stated: Sequence[Fact]) -> Iterator[tuple[Iterable[Fact], float]]:
+        """Yield candidates, the likeliest first, each lot with the most that may be left to chance."""
+        if figure.role != "p" and figure.label not in ("bound", "auc", "end"):
+            wholes = [fact for fact in self.facts if fact.label == "total"]
+            here = [Fact(fact.value, fact.role, places=("sentence",)) for fact in stated if fact.role != "p"]
+            pointed_to, allowed = self._operands
+            yield derived(figure, here, wholes), CHANCE_IF_POINTED_TO
+            yield derived(figure, pointed_to, wholes), CHANCE_IF_POINTED_TO
+            yield derived(figure, allowed, wholes), CHANCE_OTHERWISE
+        # Cues are English words.
+        if PORTUGUESE.search(self.written):
+            yield [fact for fact in self.facts if fact.cue], CHANCE_IF_POINTED_TO
+
+    def _matching(self, figure: Numeral, facts: Sequence[Fact]) -> list[Fact]:
+        """Return the facts that the figure stands for."""
+        matching = self._suiting(figure, facts, lambda fact: _has_the_value(figure, fact))
+        of_all = figure.role == "p" and OF_ALL.search(lead := self.written[: figure.start])
+        if of_all and not (subjects_named(lead, self.subjects) or set(self.subjects)) <= {
+            subject for fact in matching for subject in fact.about
+        }:
+            return []
+        return matching
+
+    def _suiting(self, figure: Numeral, facts: Sequence[Fact], wanted: Callable[[Fact], bool] = bool) -> list[Fact]:
+        """Return those of the wanted facts whose subject, statistic and group suit the words around the figure."""
         scopes = self._scopes(figure)
         named = next(filter(None, (subjects_named(scope, self.subjects) for scope in scopes)), set())
         # A group that an earlier phrase names may be that phrase's alone.
@@ -117,27 +173,21 @@ class Sentence:
             # "p was 0.01, and that of H2 0.8" has two p-values. "3 (interval 2 to 5)" has only two bounds.
             roles |= {other.role for other in self.figures if other.role == "p" and other.end < figure.start}
             unwanted = "bound" if any(other.label == "bound" for other in self.figures) else ""
+        if figure.role == "share" and figure.label in ("median", "end"):
+            # The column itself holds percentages.
+            roles.add("value")
         related = [
-            fact
-            for fact in self.facts
-            if fact.role in roles and not (named and fact.about and named.isdisjoint(fact.about))
+            fact for fact in facts if fact.role in roles and not (named and fact.about and named.isdisjoint(fact.about))
         ]
-        matching = [
+        return [
             fact
             for fact in _of_that_statistic(figure, related, bool(named))
-            if _has_the_value(figure, fact)
+            if wanted(fact)
             and not (unwanted and fact.label == unwanted)
             and (named & fact.about or is_precise or self._shares_a_word(fact, bool(named)))
-            and re.match(fact.cue, self.written, re.IGNORECASE)
             and not (fact.unless and re.match(fact.unless, scopes[0], re.IGNORECASE))
             and all(_is_the_group(group, group_scopes) for group in fact.groups)
         ]
-        of_all = figure.role == "p" and OF_ALL.search(lead := self.written[: figure.start])
-        if of_all and not (subjects_named(lead, self.subjects) or set(self.subjects)) <= {
-            subject for fact in matching for subject in fact.about
-        }:
-            return None
-        return matching[0].value if matching else None
 
     def _scopes(self, figure: Numeral) -> list[str]:
         """Return the parts of the sentence in which to look for what the figure is about, the nearest first.
@@ -157,8 +207,7 @@ class Sentence:
         )
         if is_new:
             return [self.written[start:end]]
-        is_last = all(other.start < end for other in self.figures)
-        return [self.written[start:end], self.written[clause:end], self.written[: None if is_last else end]]
+        return [self.written[start:end], self.written[clause:end], self.written[:end]]
 
     def _shares_a_word(self, fact: Fact, names_a_subject: bool) -> bool:
         """Return whether a fact whose subject is not named is from a line that has a word of the sentence.
@@ -204,51 +253,23 @@ def _has_the_value(figure: Numeral, fact: Fact) -> bool:
 def _is_the_group(group: Group, scopes: Sequence[str]) -> bool:
     """Return whether the nearest scope that names any of the groups names this one, or none does."""
     for scope in scopes:
-        if re.search(rf"(?i)(?<!\w){re.escape(group.name)}(?:e?s)?(?!\w)", scope):
+        if _has_the_name(scope, group.name):
             return True
         if any(_mentions(scope, other) for other in group.among):
             return False
     return True
 
 
+def _has_the_name(text: str, name: str) -> bool:
+    """A long name may have another ending, such as that of a plural or an adverb."""
+    stem, ending = (name[:-1], "[a-z]{1,5}") if len(name) > 5 and name[-2:].isalpha() else (name, "(?:e?s)?")
+    return stem.lower() in text.lower() and bool(
+        re.search(rf"(?i)(?<!\w)(?:{re.escape(name)}|{re.escape(stem)}{ending})(?!\w)", text)
+    )
+
+
 def _mentions(text: str, name: str) -> bool:
-    """Return whether the text has the name. A short one in lower case, such as "no", may be just a word."""
-    if name.lower() not in text.lower() or (len(name) < 4 and name not in text):
-        return False
-    is_a_word = len(name) < 2 or (len(name) < 4 and name.islower())
-    return bool(
-        re.search(rf"(?i)['\"“]{re.escape(name)}['\"”]" if is_a_word else rf"(?i)(?<!\w){re.escape(name)}s?\b", text)
-    )
-
-
-def _follows(figure: Numeral, known: dict[Numeral, float], totals: set[float]) -> bool:
-    """Return whether the figure can be worked out from two others of its sentence, or is the rest of a total."""
-    rests = {total - value for total in totals for value in known.values() if 0 < value < total}
-    if (
-        figure.role == "value"
-        and figure.label in ("", "count")
-        and any(value in rests for value, __ in figure.readings)
-    ):
-        return True
-    # Among many figures, some pair gives any value.
-    return (
-        figure.role != "p"
-        and len(known) <= MOST_COMPARED
-        and any(
-            figure.stands_for(value)
-            for first, second in permutations(known, 2)
-            for value in _worked_out(figure, first, known[first], known[second])
-        )
-    )
-
-
-def _worked_out(figure: Numeral, source: Numeral, first: float, second: float) -> Iterator[float]:
-    if figure.role == "share" and second:
-        if figure.share_of in (None, source):
-            yield 100 * first / second
-        if not figure.share_of:
-            yield 100 * (first - second) / second
-    elif figure.label == "ratio":
-        yield from [first / second] if second else ()
-    elif figure.label not in ("bound", "median", "auc", "end"):
-        yield from (first + second, first - second, *([first / second] if second else ()))
+    """Return whether the text surely means the name. A short one in lower case, such as "no", may be just a word."""
+    if len(name) < 2 or (len(name) < 4 and name.islower()):
+        return any(f"{opening}{name}{closing}" in text for opening, closing in ("''", '""', "“”"))
+    return (len(name) > 3 or name in text) and _has_the_name(text, name)

@@ -16,13 +16,14 @@ WORDS |= zip(["twenty", "thirty", "forty", "fifty", "sixty", "seventy", "eighty"
 UNITS = {"one": 1, "two": 2, **WORDS}
 """One and two are seldom figures on their own."""
 POWERS = {"hundred": 2, "k": 3, "thousand": 3, "m": 6, "million": 6, "bn": 9, "billion": 9}
+POWERS |= {"mil": 3, "milhão": 6, "milhões": 6, "bilhão": 9, "bilhões": 9}
 NUMBER = re.compile(
     rf"(?i)(?<![\w.#])(?:(?P<date>[0-9]{{4}}-[01][0-9]-[0-3][0-9])|"
     rf"(?P<word>{'|'.join(WORDS)}|(?:one|two)(?= (?:hundred|thousand|[mb]illion)))"
     rf"(?:-(?P<units>{'|'.join(UNITS)}))?\b|(?P<minus>(?<!%)[-−])?"
     r"(?P<digits>[0-9]+(?:[.,][0-9]+)*|\.[0-9]+)(?:(?:e| ?[×x] ?10\^)(?P<power>[-−+]?[0-9]{1,3})\b)?)"
     rf"(?P<scale>(?<=[0-9])(?:k|bn|(?-i:M))\b| (?:{'|'.join(power for power in POWERS if len(power) > 2)})\b)?"
-    r"(?P<share> ?%| per ?cent\b| por cento| percentage points?\b)?"
+    r"(?P<share> ?%| per ?cent\b| por cento| percentage points?\b| pontos? percentua(?:l|is))?"
 )
 MULTIPLES = {"twice as": 2, "twice the": 2, "doubles": 2, "doubled": 2, "triples": 3, "tripled": 3, "two times": 2}
 MULTIPLES |= {
@@ -34,7 +35,8 @@ MULTIPLES |= {
 MULTIPLE = re.compile(rf"(?i)\b(?:{'|'.join(MULTIPLES)})\b")
 ONE_IN = re.compile(r"(?i)\bone (?:[a-z]+ ){0,2}in (?:every )?$")
 IS_P = re.compile(
-    r"(?i)\bp(?:[- ]values?(?: (?:for|of|in) [^;()=<>]{1,60}?)?)?(?: of| is| was| were| are)?(?: all| both)? ?"
+    r"(?i)\b(?:(?:p[- ]values?|valor(?: de |[- ])p)(?: (?:for|of|in|de|para) [^;()=<>]{1,60}?)?|p)"
+    r"(?: of| is| was| were| are| de| é| foi)?(?: all| both)? ?"
     r"(?:[=<>≤≈]|below|under|above|about|less than)? ?$"
 )
 BELOW = re.compile(r"(?i)(?:[<≤]|(?<!no )(?<!not )\b(?:under|below|(?:less|fewer) than|menos de)) ?\W?$")
@@ -62,7 +64,7 @@ LABELS = {
     "end": rf"\b(?:rang\w+|runs?|spans?|var(?:y|ies)|between)\b{GAP}(?:@ (?:to|and) \W?#|# (?:to|and) \W?@)"
     r"|: (?:@ to #|# to @)",
     "auc": rf"\bauc\b{GAP}@",
-    "median": rf"\bmedian\b(?!{GAP}\b(?:mean|average)\b{GAP}@){GAP}@",
+    "median": rf"\bmediana?\b(?!{GAP}\b(?:mean|average)\b{GAP}@){GAP}@",
     "sd": r"\b(?:sd|standard deviation)(?: of| is| was| =)? ?@",
     "mean": rf"(?<!on )\b(?:mean|averag\w+)\b{GAP}@",
     "max": rf"\b(?:maximum|highest|largest|oldest)\b{GAP}@",
@@ -112,28 +114,33 @@ class Numeral:
             if place == 1 and abs(written) >= 10 and (is_rough or actual % 1):
                 digits = f"{abs(written):.0f}"
                 place = 10 ** min(len(digits) - len(digits.rstrip("0")), len(digits) - (1 if is_rough else 2))
-            if abs(actual - written) <= min(0.5000001 * place, LOOSEST * abs(actual)):
+            is_short = (place < 1 or self.role == "share") and written and place <= 1
+            if abs(actual - written) <= min(0.5000001 * place, place if is_short else LOOSEST * abs(actual)):
                 return True
         return False
 
 
-def numerals(sentence: str) -> list[Numeral]:
-    """Return the figures of a sentence, or of one line of a result."""
+def numerals(sentence: str, by_code: bool = False) -> list[Numeral]:
+    """Return the figures of a sentence, or of one line of a result.
+
+    A model may write `1.234` in either language's marks. Code keeps to those of the current language.
+    """
     matches, found = list(NUMBER.finditer(sentence)), list[Numeral]()
     gaps = zip([0, *(match.end() for match in matches)], [*(match.start() for match in matches), None], strict=True)
     between = [re.sub("[#@]", " ", sentence[start:end]) for start, end in gaps]
     for at, match in enumerate(matches):
         around = "#".join(between[max(0, at - 2) : at + 1])[-160:] + "@" + "#".join(between[at + 1 : at + 3])[:80]
-        numeral = _numeral(
-            match, sentence[max(0, match.start() - 100) : match.start()], sentence[match.end() : match.end() + 40]
-        )
+        lead, rest = sentence[max(0, match.start() - 100) : match.start()], sentence[match.end() : match.end() + 40]
+        numeral = _numeral(match, lead, rest)
+        if by_code and language() == "en":
+            numeral = replace(numeral, readings=numeral.readings[:1])
         if numeral.role == "share" and (pair := SHARE_OF_A_COUNT.search(around)):
             counted = found[-pair[0].count("#")]
-            is_a_count = counted.role == "value" and all(value % 1 == 0 for value, __ in counted.readings[:1])
+            is_a_count = counted.role == "value" and any(value % 1 == 0 for value, __ in counted.readings)
             if is_a_count and counted.label in ("count", "missing", "used"):
                 found.append(replace(numeral, label=counted.label, share_of=counted))
                 continue
-        may_count = numeral.role == "share" or all(value % 1 == 0 for value, __ in numeral.readings)
+        may_count = numeral.role == "share" or any(value % 1 == 0 for value, __ in numeral.readings)
         labels = (
             label
             for label, pattern in LABEL_PATTERNS.items()
@@ -174,7 +181,7 @@ def _readings(found: re.Match[str]) -> Iterator[tuple[float, float]]:
     digits = found["digits"]
     is_english = re.fullmatch(r"(?:[1-9][0-9]{0,2}(?:,[0-9]{3})+|[0-9]*)(?:\.[0-9]+)?", digits)
     spellings = [digits.replace(",", "")] if is_english else []
-    if (not is_english or language() != "en") and digits.count(",") < 2:
+    if re.fullmatch(r"[1-9][0-9]{0,2}(?:\.[0-9]{3})+(?:,[0-9]+)?|[0-9]+,[0-9]+", digits):
         spellings.append(digits.replace(".", "").replace(",", "."))
     for spelling in spellings:
         yield (

@@ -5,7 +5,6 @@ from dataclasses import replace
 
 from datavet.agents.evidence import Evidence, evidence_of
 from datavet.agents.figures import facts_in
-from datavet.agents.tools.builtin import rows_text
 from datavet.agents.transcript import Transcript
 from datavet.answering.answer import Answer
 from datavet.answering.replay import all_code
@@ -13,7 +12,6 @@ from datavet.db.read_only import Rows
 
 ANSWER = "answer"
 """The name by which prose cites the answer's own rows."""
-CHECKED_ROWS = 1_000
 
 
 def evidence_for(answer: Answer, transcript: Transcript | None, question: str) -> Evidence:
@@ -21,7 +19,7 @@ def evidence_for(answer: Answer, transcript: Transcript | None, question: str) -
     if not (answer.method.explanation or answer.method.assumptions):
         return Evidence()
     columns = list(answer.columns)
-    texts = [rows_text(Rows(columns, answer.rows[:CHECKED_ROWS])), str(len(answer.rows)), all_code(answer), question]
+    texts = [*columns, str(len(answer.rows)), all_code(answer), question]
     texts += [citation.position.passage for citation in answer.citations]
     results = {ANSWER: Rows(columns, answer.rows)}
     return evidence_of(transcript, results=results, facts=facts_in("\n".join(texts), {}))

@@ -1,6 +1,8 @@
 import pytest
 
+from datavet.agents.facts import facts_of_table
 from datavet.agents.figures import facts_in, marked
+from datavet.db.read_only import Rows
 
 SUBJECTS = {"age": ["age"], "net_income": ["net_income"]}
 SHOWN = """1,230 rows.
@@ -21,6 +23,8 @@ def checked(text):
         "I nulled age, and dropped 1,230 e-mails. See finding 17, #23 and column x99.",
         "The most net income is 0.07 million, or 74 thousand.",
         "4,6% das linhas.",
+        "Das 1.230 linhas, a maior renda é de 73,8 mil, e a mediana é 29.612,4.",
+        "The 90th percentile of age is under 90.",
     ],
 )
 def test_true_figures_are_left_alone(text):
@@ -49,3 +53,31 @@ def test_other_figures_are_marked_once(text):
 def test_a_precise_figure_needs_no_name_of_its_column():
     facts = list(facts_in('"age": 2.2% vazias\n"net_income": 7 linhas', SUBJECTS))
     assert marked("São 2,2% das linhas.", facts, SUBJECTS) == "São 2,2% das linhas."
+
+
+SHOPS = Rows(
+    ["shop", "takings", "visits"], [["Harbour", 9120.5, 380], ["Station", 6240.25, 416], ["Market", 2210, 130]]
+)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "The shops took 17,571 in all, and not 17,751@.",
+        "The Harbour took 2,880 more than the Station, and not 2,808@.",
+        "The Harbour took 46% more than the Station.",
+        "The Harbour took 64%@ more than the Station.",
+        "A visit to the Market brings in 17, and one to the Station 24@.",
+        "The Harbour and the Station have 87% of the takings.",
+        "The Market took 2,880@ more.",
+        "The Market had 380@ visits.",
+    ],
+)
+def test_a_figure_may_be_worked_out_from_the_rows_that_it_names(text):
+    assert marked(text.replace("@", ""), list(facts_of_table(SHOPS, {})), {}) == text.replace("@", " [unverified]")
+
+
+@pytest.mark.parametrize(("rows", "is_marked"), [(1, False), (40, True)])
+def test_a_figure_that_many_pairs_would_give_is_no_match(rows, is_marked):
+    table = Rows(["cost", "weight"], [[1200.5 + 25 * row, 50.5] for row in range(rows)])
+    assert ("unverified" in marked("It costs 24 per kilo.", list(facts_of_table(table, {})), {})) == is_marked

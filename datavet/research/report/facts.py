@@ -23,10 +23,10 @@ ADJUSTED_WORDS = (
 )
 CRUDE = r"(?=.*\b(?:crude|unadjusted|raw|pool\w+|overall|ignor\w+|revers\w+|flips|alone|before|without|from)\b)"
 ONLY_CRUDE = rf"(?=.*{CRUDE_WORDS})(?!.*{ADJUSTED_WORDS})"
-ONLY_ADJUSTED = rf"(?=.*{ADJUSTED_WORDS})(?!.*{CRUDE_WORDS})(?!.*\bfrom\b)"
+ONLY_ADJUSTED = rf"(?=.*{ADJUSTED_WORDS})(?!.*{CRUDE_WORDS})(?!.*\b(?:from|before)\b)"
 BOUND = (
     r"(?=.*(?:\b(?:intervals?|ci|between|compatible|consistent|bounds?|limits?|rang\w+|least|most|as \w+ as"
-    r"|allow|within about|up to|below|above|beyond|exceed\w*|rule out|excludes?)\b"
+    r"|allow|within about|up to|below|above|beyond|exceed\w*|rule out|excludes?)\b|\bthan \W?[0-9]"
     r"|[0-9]%? ?\w{0,6} ?(?:to|[-–,]) ?[-−+]?[0-9]))"
 )
 MARGIN = r"(?=.*(?:±|\bto within|\bmargin|plus or minus|give or take))"
