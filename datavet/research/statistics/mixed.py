@@ -5,10 +5,17 @@ import pandas as pd
 
 from datavet.research.statistics.design import Array, NotEstimable, Specification, as_numbers
 from datavet.research.statistics.generalised_mixed import GeneralisedMixedModel
-from datavet.research.statistics.linear_mixed import LinearMixedModel
+from datavet.research.statistics.linear_mixed import MOST_WIDENING, LinearMixedModel
 from datavet.research.statistics.matrix import Design
 from datavet.research.statistics.models import Fit, Uncertainty
-from datavet.research.statistics.random_effects import FitFailed, Level, freedom_of_units, levels_of, not_converged
+from datavet.research.statistics.random_effects import (
+    FitFailed,
+    Level,
+    freedom_of_units,
+    intercepts_for,
+    levels_of,
+    not_converged,
+)
 from datavet.text.translation import _
 
 LARGEST_DEVIATION = 10
@@ -55,10 +62,16 @@ def _with_a_link(design: Design, levels: list[Level], rows: pd.DataFrame, test: 
     variances = np.diag(model.covariance)[: design.intercept]
     if model.deviations()[0].max() > LARGEST_DEVIATION or not np.all((variances > 0) & (variances < 400)):
         raise FitFailed(_("The mixed model predicts the outcome perfectly in some rows."))
-    # Maximum likelihood underestimates a variance by the share of its units that the coefficients use up. For odds,
-    # Wald's intervals err on the wide side by as much.
     units, freedoms = freedom_of_units(levels, design.x)
-    covariance = model.covariance * np.sqrt(np.outer(units / freedoms, units / freedoms) if is_a_count else 1)
+    if is_a_count:
+        # Maximum likelihood underestimates a variance by the share of its units that the coefficients use up.
+        factors = units / freedoms
+    else:
+        # Laplace's method underestimates how much subjects' odds differ. The spread of their scores shows it.
+        sandwich = (levels[0].sums(model.influence) ** 2).sum(axis=0) / np.diag(model.covariance)
+        is_between = intercepts_for(rows[test.levels[0]]).spans(design.x)
+        factors = np.where(is_between, np.clip(sandwich, 1, MOST_WIDENING**2), 1)
+    covariance = model.covariance * np.sqrt(np.outer(factors, factors))
     own = Uncertainty(
         covariance, freedoms[design.tested].min(), lambda weights: _least_among(freedoms, weights), is_pooled=True
     )
