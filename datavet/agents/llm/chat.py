@@ -147,13 +147,14 @@ def _with_output_items(message: Message) -> Message:
 
 
 def _for_chat(messages: list[Message], profile: Profile) -> Iterator[Message]:
+    on_replies = profile.on_replies if profile.takes_reasoning else {}
     for before, message in zip([{}, *messages], messages, strict=False):
         if profile.alternates and (before.get("role"), message["role"]) == ("tool", "user"):
-            yield {"role": "assistant", "content": "I have read the results.", **profile.on_replies}
+            yield {"role": "assistant", "content": "I have read the results.", **on_replies}
         if message["role"] == "assistant":
             on_calls = [
                 {name: call[name] for name in call.keys() & {"extra_content"}} for call in message.get("tool_calls", ())
             ]
             on_calls[:1] = [profile.on_first_calls | first for first in on_calls[:1]]
-            message = {**profile.on_replies, **message, "on_calls": on_calls}
-        yield message
+            message = {**on_replies, **message, "on_calls": on_calls}
+        yield {name: value for name, value in message.items() if profile.takes_reasoning or name not in THOUGHTS}

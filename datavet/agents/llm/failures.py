@@ -8,6 +8,7 @@ import openai
 from datavet.agents.llm.chat import GatewayError
 from datavet.agents.llm.models import ModelChoice, Protocol
 from datavet.agents.llm.ollama import how_to_widen
+from datavet.agents.llm.profiles import may_be_a_gateway
 from datavet.agents.llm.retries import MAX_RETRY_AFTER, GatewayOutage, retry_after_seconds
 from datavet.errors import DatavetError, InputError, Outage
 from datavet.text.formatting import numeral
@@ -86,9 +87,15 @@ def status_failure(
             )
         )
     if status < 500 and status not in (408, 409, 429):
-        return DatavetError(
-            _("{subject} refused the request ({status}: {detail}).", subject=subject, status=status, detail=message)
+        refused = _(
+            "{subject} refused the request ({status}: {detail}).", subject=subject, status=status, detail=message
         )
+        if status in (400, 422) and may_be_a_gateway(model):
+            refused += " " + _(
+                "If that is a gateway to DeepSeek, Gemini or Mistral, set model_config.profile in "
+                "config/agent_models.yaml to deepseek, google or mistral."
+            )
+        return DatavetError(refused)
     problem = _("answered {status}: {detail}", status=status, detail=message)
     if not message.endswith((".", "?")):
         problem += "."

@@ -52,6 +52,10 @@ class Profile:
     """What each of the assistant's messages must have, where the model sent no such field."""
     on_first_calls: Fields = field(default_factory=dict)
     """The same for the first tool call of each message."""
+    takes_reasoning: bool = True
+    """Whether the reasoning that it sent may go back to it."""
+    maker: "Profile | None" = None
+    """The profile that the model's name gives. Others serve such models too, so only a refusal brings it in."""
 
     def fields(self, wanted: Fields) -> Fields:
         """Return those of the fields that the server takes, under its names."""
@@ -60,16 +64,26 @@ class Profile:
         return {own: value for name, value in wanted.items() if (own := names.get(name, name))}
 
     def after_refusal(self, refusal: str, sent: Fields) -> "Profile":
-        """Return the profile without the optional fields that a refusal names, as those vary between models."""
-        names: dict[str, str | None] = {
-            name: None for name in OPTIONAL_FIELDS if name in sent and _names(refusal, name)
+        """Return the profile with the next change that may answer a refusal, or as it is if none is left.
+
+        Optional fields vary between models, so those that the refusal names are left out, or get the maker's names.
+        """
+        maker = self.maker or self
+        names = {
+            name: maker.renamed.get(name) if own == name else None
+            for name in OPTIONAL_FIELDS
+            if (own := self.renamed.get(name, name)) and own in sent and _names(refusal, own)
         }
         # An effort that the server does not know is the user's to correct: its default may cost far more.
         if f"'{sent.get('reasoning_effort')}'" in refusal and sent.get("reasoning_effort") != "none":
             names.pop("reasoning_effort", None)
         if "max_tokens" in sent and re.search("(?s)max_tokens.*max_completion_tokens.{0,3} instead", refusal):
             names |= NEW_LIMIT
-        return replace(self, renamed={**self.renamed, **names})
+        if names:
+            return replace(self, renamed={**self.renamed, **names})
+        if (ruled := replace(self, on_replies=maker.on_replies, on_first_calls=maker.on_first_calls)) != self:
+            return ruled
+        return replace(self, takes_reasoning=False) if re.search("reasoning_(?:content|details)", refusal) else self
 
 
 def _names(refusal: str, name: str) -> bool:
@@ -96,12 +110,25 @@ PROFILES = {
     "mistral": Profile(renamed={"seed": "random_seed", "top_k": None}, alternates=True),
 }
 HOSTS = {"api.deepseek.com": "deepseek", "api.mistral.ai": "mistral"}
+MAKERS = {"deepseek": "deepseek", "gemini": "google", "[sx]tral": "mistral"}
+"""The profile for each pattern in a model's name."""
+
+
+def profile_name(model: ModelChoice) -> str:
+    named = "compatible" if model.provider == "openai" and not is_openai(model.url) else model.provider
+    return model.config.profile or HOSTS.get(model.host, named)
+
+
+def may_be_a_gateway(model: ModelChoice) -> bool:
+    """Return whether neither the user nor the address says whose rules the server follows."""
+    return not model.config.profile and profile_name(model) == "compatible" and not model.is_on_ollama
 
 
 def profile_of(model: ModelChoice) -> Profile:
     """Return the provider's profile, with the endpoint that the user chose, if any."""
-    named = "compatible" if model.provider == "openai" and not is_openai(model.url) else model.provider
-    profile = PROFILES[model.config.profile or HOSTS.get(model.host, named)]
+    profile = PROFILES[profile_name(model)]
+    makers = (PROFILES[name] for pattern, name in MAKERS.items() if re.search(pattern, model.name, re.IGNORECASE))
+    profile = replace(profile, maker=next(makers, None)) if may_be_a_gateway(model) else profile
     is_too_old = model.provider == "azure" and (model.config.api_version or "v1") < FIRST_AZURE_RESPONSES
     chosen = model.config.use_responses_api
     return replace(profile, responses=profile.responses and not is_too_old if chosen is None else chosen)

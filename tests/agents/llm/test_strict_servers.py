@@ -25,7 +25,7 @@ from tests.support.answering import TOTAL, asked
 from tests.support.providers import COST_OF_A_CALL, PROVIDERS
 from tests.support.readiness import AGENTS
 from tests.support.research import ScriptedTeam, Studied, garden
-from tests.support.scripted import Fails, Raw, action, call, calls, says
+from tests.support.scripted import Fails, Lenient, Raw, action, call, calls, says
 from tests.support.tables import Run, plain_table
 
 
@@ -224,15 +224,44 @@ def test_claude_thinks_in_the_form_that_its_model_takes(name, form):
     )
 
 
-def test_a_named_profile_is_followed_behind_a_gateway(model, monkeypatch):
+@pytest.mark.parametrize("settings", [{"profile": "mistral"}, {"model": "eu/codestral-latest"}])
+def test_mistral_gets_its_seed_behind_a_gateway(model, monkeypatch, settings):
     model.will(DONE)
-    probe(model, monkeypatch, "Mistral", profile="mistral")
-    assert [request.get("random_seed") for request in model.requests] == [1]
+    define()
+    PROVIDERS["Mistral"].use(model, monkeypatch, **settings)
+    run(model=None)
+    assert model.requests[-1]["random_seed"] == 1
 
 
-@pytest.mark.parametrize(("profile", "wanted"), [("deepseek", '"reasoning_content": ""'), ("google", "skip_thought")])
-def test_a_call_that_came_as_text_gets_the_field_that_the_provider_requires(model, profile, wanted):
-    define(model_config={"profile": profile})
+class Wants(Lenient):
+    """A gateway that refuses a history without this text, or with it."""
+
+    def __init__(self, text, is_wanted=True):
+        self.text, self.is_wanted = text, is_wanted
+
+    def refusal(self, path, request):
+        is_right = len(request["messages"]) < 3 or (self.text in json.dumps(request["messages"][2])) == self.is_wanted
+        return None if is_right else Fails(400, f"Bad message: {self.text}")
+
+
+@pytest.mark.parametrize(
+    ("name", "profile", "wanted"),
+    [("deepseek-chat", "deepseek", "reasoning_content"), ("Gemini-3-pro", "google", "skip_thought")],
+)
+def test_behind_a_gateway_the_models_name_or_a_profile_gives_the_makers_rules(model, name, profile, wanted):
+    model.provider = Wants(wanted)
+    for settings in ({"model": name}, {"model": "fast", "profile": profile}):
+        define(model_config=settings)
+        model.will(action("look"), DONE)
+        assert run(model=None).result == 1
+    define(model_config={"model": "fast"})
     model.will(action("look"), DONE)
-    run()
-    assert wanted in json.dumps(model.requests[1]["messages"][2])
+    with pytest.raises(DatavetError, match=r"set model_config\.profile"):
+        run(model=None)
+
+
+@pytest.mark.parametrize("name", ["deepseek-r1", "other"])
+def test_reasoning_is_left_out_for_a_server_that_refuses_its_own(model, name):
+    model.provider = Wants("reasoning_content", is_wanted=False)
+    model.will({**call("look"), "reasoning_content": "Hm."}, DONE)
+    assert run(model=name).result == 1
