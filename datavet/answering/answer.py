@@ -65,6 +65,8 @@ class Method(Record):
     """This and the explanation are as the model wrote them, with their references not yet filled in."""
     doubts: tuple[str, ...] = ()
     """Those of the answer's doubts that hold whatever the data is."""
+    copied: tuple[str, ...] = ()
+    """The values in the code that the model took from the data, and not from the question."""
     is_edited: bool = False
     """The user has changed the query or the code."""
     obstacle: Literal["stand-ins", "extraction"] | None = None

@@ -178,7 +178,7 @@ class _Rerun:
             )
 
     def _fixed_figures(self, workspace: Workspace, answer: Answer, table: Table) -> Iterator[str]:
-        """Yield a doubt if the code holds a figure that the model copied, which cannot follow the files."""
+        """Yield a doubt if the code holds a value that the model copied, which cannot follow the files."""
         calls = (
             Call(id="", name=step.tool, arguments=step.arguments, observation="", ok=step.ok)
             for step in answer.method.steps
@@ -196,6 +196,12 @@ class _Rerun:
             yield _(
                 "The code holds {figures}, which the model copied, and which today's files may not give.",
                 figures=spelled(fixed),
+            )
+        if answer.method.copied:
+            yield _(
+                "The code holds {values}, which the model took from the data as it was then, and not from the "
+                "question. Today's data may call for something else.",
+                values=listed(map(repr, answer.method.copied), 10),
             )
 
     def with_prose(self, answer: Answer) -> Answer:

@@ -64,3 +64,16 @@ def test_withheld_values_stay_out_of_a_follow_up(model, monkeypatch):
     monkeypatch.setenv("DATAVET_SEND_VALUES", "false")
     first.ask("Again?")
     assert ("sum(amount)" in first_message(model), "South" in first_message(model)) == (True, False)
+
+
+def test_what_the_model_wrote_into_a_query_without_masks_is_kept_from_a_masked_follow_up(model):
+    sql = """SELECT visits AS vasse_visits, 'ESSAV' AS n FROM people -- born on 30 November
+        WHERE dob = DATE '1991-11-30' AND strftime(dob, '%m%d')::INT = 1130 AND email LIKE 'qv@%'"""
+    model.will(call("query", sql="FROM people"), call("answer", sql=sql))
+    first = datavet.ask("How often?", folder_of(PEOPLE), model="scripted", unmask="all")
+    model.requests.clear()
+    model.will(call("query", sql="FROM result_1"), *[call("answer", sql="FROM result_1")] * 2)
+    assert first.ask("Again?").table.to_dict("records") == [{"vasse_visits": 5, "n": "ESSAV"}]
+    assert "WHERE dob = DATE '…'" in first_message(model)
+    sent = model.everything_sent().lower()
+    assert [secret for secret in ("11-30", "1130", "november", "qv@", "vasse", "essav") if secret in sent] == []

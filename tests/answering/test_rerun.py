@@ -137,3 +137,20 @@ def test_an_answer_of_0_1_0_runs_on_the_files_that_are_named(name, expected):
 def test_a_folder_without_an_answer_is_refused():
     with pytest.raises(InputError, match="not the folder of an answer"):
         datavet.rerun(RELEASE_0_1 / "run")
+
+
+@pytest.mark.parametrize(
+    ("explored", "condition", "copied"),
+    [
+        (f"{TOTALS} ORDER BY 2 DESC", "town = 'Rye' AND town <> 'Ely'", "'Rye', which"),
+        ("SELECT avg(amount) FROM sales", "amount > 23.3 AND amount > 0", "'23.3', which"),
+        ("SELECT DISTINCT town FROM sales", "town = 'Rye' AND amount = 40", "'40', which"),
+    ],
+)
+def test_a_value_that_the_data_chose_is_doubted_and_one_that_the_question_chose_is_not(
+    model, explored, condition, copied
+):
+    sql = f"SELECT count(*) FROM sales WHERE {condition}"
+    first = saved(model, call("query", sql=explored), call("answer", sql=sql), question="Best, but for Ely?")
+    [doubt] = datavet.rerun(first).doubts
+    assert (first.doubts, f"holds {copied}" in doubt) == ([], True)

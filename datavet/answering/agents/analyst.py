@@ -17,11 +17,12 @@ from datavet.answering.charts import with_fitting_chart
 from datavet.answering.citations import cited, text_read
 from datavet.answering.context.context_map import ContextMap
 from datavet.answering.context.sources import Sources
+from datavet.answering.copied_values import copied_values
 from datavet.answering.effects import code_behind
 from datavet.answering.explanation import evidence_for, explained
 from datavet.answering.masks.lifting import EVERYTHING, is_lifted
 from datavet.answering.masks.view import masked_view, plain_view
-from datavet.answering.replay import Replayer, effects_on
+from datavet.answering.replay import Replayer, all_code, effects_on
 from datavet.answering.rewriting import in_sql
 from datavet.answering.tables import add_result
 from datavet.records import Record
@@ -61,14 +62,15 @@ def analyse(
     ):
         is_masked = has_masks and bool(view.masked or any(turn.may_be_personal for turn in earlier))
         if is_masked:
-            turns = masked_turns(earlier, view.stand_ins, Replayer(agent, view, deadline=deadline), team.unmask)
+            turns = masked_turns(earlier, asked, Replayer(agent, view, deadline=deadline), team.unmask)
         else:
-            turns = plain_turns(earlier, agent.send_values)
+            turns = plain_turns(earlier, asked, context, agent.send_values)
         tools = AnalystToolContext(asked, sources, view, workspace, team.extractor, supervision, deadline)
         found, forced = _run_analyst(question, turns, tools, " ".join([sources.key, *team.unmask]), on_step)
         transcript = tools.transcript
         assert transcript
         found = cited(found, view.context_map.documents, asked, text_read(transcript))
+        found = found.with_method(copied=copied_values(all_code(found), asked, transcript, view.context_map))
         files = {name: path for name, path in real.files.items() if name in view.files}
         replayer = Replayer(agent, view.unmasked(real), files, deadline)
         if is_masked:

@@ -1,17 +1,20 @@
 """What the analyst gets of the earlier answers: their questions, their code, and their rows as tables."""
 
 import re
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 
 from datavet.agents.quoting import quote
 from datavet.answering.answer import EarlierAnswer, Table
+from datavet.answering.context.context_map import ContextMap
+from datavet.answering.literals import outline, without_comments
 from datavet.answering.masks.lifting import EVERYTHING, is_lifted
-from datavet.answering.masks.stand_ins import StandIns
+from datavet.answering.masks.stand_ins import STAND_IN, StandIns
 from datavet.answering.replay import Replayer, all_code, results_used
 from datavet.answering.rewriting import Escape, rewritten_table, with_code_rewritten
+from datavet.answering.script import mentions
 from datavet.answering.tables import column_types
 from datavet.db.names import distinct_names
 from datavet.errors import Refusal
@@ -36,43 +39,65 @@ class ShownTurn:
     """False if its rows could not be masked, and so are left out."""
 
 
-def plain_turns(earlier: Sequence[EarlierAnswer], send_values: bool) -> list[ShownTurn]:
-    """Return the earlier answers as they are. If values are withheld, their code loses its strings."""
+def plain_turns(
+    earlier: Sequence[EarlierAnswer], asked: str, context: ContextMap, send_values: bool
+) -> list[ShownTurn]:
+    """Return the earlier answers as they are. If values are withheld, their code loses them."""
     turns = []
     for turn in earlier:
         code = all_code(turn.answer).strip()
-        code = code if send_values else STRING.sub(lambda found: found[0] if found[1] is None else "'…'", code)
+        code = code if send_values else outline(code, _public_in(asked, context))
         turns.append(ShownTurn(turn.name, turn.question, code, turn.answer.table if turn.answer.columns else None))
     return turns
 
 
+def _public_in(asked: str, context: ContextMap) -> Callable[[str], bool]:
+    """Return the test for a text that tells the model nothing new: a name, a stand-in, or words of a question."""
+    names = {name.casefold() for table in context.tables for name in (*table.names, *table.files)}
+    names |= {column.name.casefold() for table in context.tables for column in table.columns}
+    return lambda text: text.casefold() in names or bool(STAND_IN.fullmatch(text)) or mentions(asked, text)
+
+
 def masked_turns(
-    earlier: Sequence[EarlierAnswer], stand_ins: StandIns, masked: Replayer, unmask: Collection[str]
+    earlier: Sequence[EarlierAnswer], asked: str, masked: Replayer, unmask: Collection[str]
 ) -> list[ShownTurn]:
     """Return the earlier answers under the masks.
 
     Their rows are computed again on the masked data. Masking the real rows would miss what a query has made of a
     personal value, such as an address in capitals or a birth date under another name.
     """
-    turns, results = [], dict[str, Table]()
+    turns, results, stand_ins = [], dict[str, Table](), masked.view.stand_ins
+    without_values = partial(
+        outline,
+        is_public=_public_in(asked, masked.view.context_map),
+        is_private=lambda word: word.lower() in stand_ins.first_words,
+    )
+
+    def header(name: str) -> str:
+        """A pivot's headers are cells."""
+        is_a_name = re.fullmatch(r"[\w ()*]+", name) and without_values(name) == name
+        return name if is_a_name else stand_ins.of(name, "name")
+
     for at, turn in enumerate(earlier):
         mask = partial(_masked_text, stand_ins, turn.answer.method.personal)
         answer = with_code_rewritten(turn.answer, mask)
-        table = None
+        code, table, may_be_shown = all_code(answer).strip(), None, True
         # What a model wrote down while it saw personal data may hold that data in any form.
-        saw_more = not all(is_lifted([name, EVERYTHING], unmask) for name in turn.unmask)
-        if answer.source == "typed" and not saw_more:
+        if not all(is_lifted([name, EVERYTHING], unmask) for name in turn.unmask):
+            written, code = without_comments(code), without_values(code)
+            may_be_shown = code == written and answer.source != "typed" and not answer.method.extractions
+        if may_be_shown and answer.source == "typed":
             table = rewritten_table(answer.method.typed or answer.table, mask)
-        elif answer.source in ("sql", "variable") and not (saw_more and answer.method.extractions):
+        elif may_be_shown and answer.source in ("sql", "variable"):
             with suppress(Refusal):
                 table = masked.table(
                     answer, {used.name: results[used.name] for used in results_used(answer, earlier[:at])}
                 )
         if answer.columns:
             results[turn.name] = table or Table(
-                columns=tuple(map(mask, answer.columns)), types=tuple(column_types(answer))
+                columns=tuple(map(header, answer.columns)), types=tuple(column_types(answer))
             )
-        turns.append(ShownTurn(turn.name, turn.question, all_code(answer).strip(), results.get(turn.name), bool(table)))
+        turns.append(ShownTurn(turn.name, turn.question, code, results.get(turn.name), bool(table)))
     return turns
 
 

@@ -83,6 +83,7 @@ def _restored(answer: Answer, stand_ins: StandIns) -> Answer:
     answer = with_code_rewritten(answer, restored).with_method(
         explanation=restored(method.explanation),
         assumptions=tuple(map(restored, method.assumptions)),
+        copied=tuple(map(restored, method.copied)),
         personal=stand_ins.behind(typed_text),
     )
     citations = tuple(rewritten_citation(citation, restored) for citation in answer.citations)

@@ -17,6 +17,7 @@ from sqlglot.optimizer.qualify import qualify
 from sqlglot.optimizer.scope import Scope, traverse_scope
 
 from datavet.answering.context.repair_records import RAW
+from datavet.answering.in_place.sent_tables import as_sent
 from datavet.answering.in_place.served import Name, ServedTable
 from datavet.answering.in_place.translation import Untranslatable, for_postgres, name_of
 from datavet.db.read_only import Catalog, Rows
@@ -46,7 +47,7 @@ class Pushdown:
         self._deadline = time.monotonic() + seconds
         self._most_fetched = FETCHED_FOR_ONE_QUERY * settings().max_copied_rows
         self._fetched: list[str] = []
-        self._obstacle = "it joins tables that are not on that server"
+        self._obstacle = "its form"
 
     def run(self, sql: str, most_rows: int) -> Rows:
         try:
@@ -113,12 +114,12 @@ class Pushdown:
 
     def _computed(self, query: exp.Query, limit: int | None = None) -> exp.Expr | None:
         """Return a SELECT from the query's rows, or None if one server cannot give them, or they are too many."""
-        tables = [self._served.get(name_of(table)) for table in query.find_all(exp.Table)]
-        urls = {table and table.url for table in tables}
-        if len(urls) > 1 or not (url := urls.pop()):
-            return None
+        url = self._served[name_of(self._large_tables(query)[0])].url
         try:
-            shape, text = self._shape(query.sql("duckdb")), for_postgres(query, self._served)
+            shape = self._shape(query.sql("duckdb"))
+            text = for_postgres(
+                query, {name_of(one): self._on_server(one, query, url) for one in query.find_all(exp.Table)}
+            )
         except duckdb.Error:
             self._obstacle = "a subquery that refers to the query around it"
             return None
@@ -133,6 +134,18 @@ class Pushdown:
             return None
         columns = ", ".join(f"c{at} AS {quoted(name)}" for at, (name, __) in enumerate(shape))
         return sqlglot.parse_one(f"SELECT {columns} FROM {table}", dialect="duckdb")
+
+    def _on_server(self, table: exp.Table, query: exp.Query, url: str) -> ServedTable:
+        """Return the table as that server has it, or else as it can be sent there."""
+        if (served := self._served.get(name_of(table))) and served.url == url:
+            return served
+        # A recursive WITH may give a table's name another meaning.
+        if table.name and not (served and served.in_place) and not query.root().find(exp.With):
+            used = {column.name.lower() for column in query.find_all(exp.Column)}
+            name = ".".join(map(quoted, filter(None, [table.db, table.name])))
+            if sent := as_sent(self._catalog.connection, name, used, url):
+                return sent
+        raise Untranslatable(f"{table.name or 'a table'} is not on that server, and cannot be sent to it")
 
     def _fetch(self, url: str, query: str, types: Mapping[str, str], table: str) -> int | None:
         """Return how many rows the server gave, or None if it could not. Its messages are not passed on."""

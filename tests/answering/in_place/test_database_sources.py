@@ -5,9 +5,11 @@ from pathlib import Path
 import duckdb
 import pytest
 
+from datavet.answering.answer import Table
 from datavet.answering.context.opening import open_sources
 from datavet.answering.masks.stand_ins import STAND_IN
 from datavet.answering.results import are_same
+from datavet.answering.tables import add_result
 from datavet.errors import InputError, Refusal
 from datavet.settings import settings
 from datavet.tables.options import ReadOptions
@@ -44,6 +46,9 @@ QUERIES = [
     "SELECT arg_max(customer, s) FROM (SELECT customer, sum(amount) + customer AS s FROM orders GROUP BY 1)",
     "SELECT zone, sum(amount) FROM orders JOIN zones USING (customer) WHERE paid AND zone <> 'b' GROUP BY 1",
     "SELECT zone, count(o.id) FROM zones LEFT JOIN (FROM orders WHERE id < 3) o USING (customer) GROUP BY 1",
+    "SELECT zone, count(o.id), sum(amount) FROM zones LEFT JOIN orders o USING (customer) GROUP BY 1",
+    "SELECT count(*) FROM orders WHERE customer NOT IN (SELECT customer FROM zones WHERE zone <> 'a')",
+    "SELECT arg_max(zone, id) FROM orders JOIN zones USING (customer) WHERE paid AND id > 2900",
 ]
 
 
@@ -99,6 +104,20 @@ def test_a_query_can_only_read_the_tables(shop, sql):
     with pytest.raises(Refusal):
         in_place.rows(sql)
     assert execute(address, "SELECT count(*) FROM orders") == [(3000,)]
+
+
+@needs_postgres
+def test_an_earlier_result_is_joined_to_a_large_table_on_its_server(shop):
+    __, in_place, __ = shop
+    rows = [["late\\", "2023-12-02", 0.5], ["it's 5%", None, None]]
+    joined = (
+        "SELECT note, day, sum(part), count(id) FROM result_1 LEFT JOIN orders USING (note) GROUP BY ALL ORDER BY 1"
+    )
+    with in_place.view.workspace(in_place.agent) as workspace:
+        add_result(workspace, "result_1", Table(columns=("note", "day", "part"), rows=rows))
+        assert workspace.query(joined, 9).rows == [["it's 5%", None, None, 0], ["late\\", "2023-12-02", 499.5, 999]]
+        add_result(workspace, "result_1", Table(columns=("note", "day", "part"), types=("VARCHAR", "DATE", "DOUBLE")))
+        assert workspace.query(joined, 9).rows == []
 
 
 @needs_postgres
