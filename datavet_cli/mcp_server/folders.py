@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from datavet.errors import InputError, Refusal
+from datavet.errors import InputError, Refusal, nearest
 from datavet.system.paths import typed_path
 from datavet.text.translation import _
 
@@ -19,7 +19,9 @@ class Folders:
         """Return the file or folder, or refuse. A relative path is looked for in each folder in turn."""
         places = self._places(given)
         if not (path := next((place for place in places if place.exists()), None)):
-            raise Refusal(f"There is no file or folder {given}.")
+            beside = [other for place in places if place.parent.is_dir() for other in place.parent.iterdir()]
+            near = nearest(places[0].name, [other.name for other in beside if self._holds(other)])
+            raise Refusal(f"There is no file or folder {given}." + (f" Did you mean {near}?" if near else ""))
         if not (path.is_file() or path.is_dir()):
             raise Refusal(f"{given} is not an ordinary file.")
         for link in _links_read_with(path):

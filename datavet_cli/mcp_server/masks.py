@@ -9,13 +9,14 @@ from datavet.answering.masks.lifting import EVERYTHING, is_lifted
 from datavet.answering.masks.view import QUOTED
 from datavet.errors import Refusal
 from datavet.meaning.personal import masked, masked_within, suspected_kind
-from datavet.readiness.findings import Finding
+from datavet.readiness.report.verdict import JudgedFinding
 from datavet.readiness.vetting import Vetting
 from datavet.recipes.contract.alarms import Alarm
 from datavet.settings import settings
 
 WITHOUT_CELLS = ("key", "kind", "column", "severity", "certainty", "state", "count", "cells_changed")
 WITH_CELLS = ("evidence", "action", "examples", "preview")
+WITHHELD = {"withheld": "Its evidence would quote personal cells."}
 
 
 def personal_columns(vetting: Vetting, unmask: Collection[str]) -> set[str]:
@@ -33,13 +34,17 @@ def personal_columns(vetting: Vetting, unmask: Collection[str]) -> set[str]:
     return personal
 
 
-def shown_finding(entry: Mapping[str, Any], finding: Finding, personal: Collection[str]) -> dict[str, Any]:
+def shown_finding(entry: Mapping[str, Any], judged: JudgedFinding, personal: Collection[str]) -> dict[str, Any]:
     """Return an entry of `findings.json`, with no wording if that may quote a personal cell."""
+    finding = judged.finding
+    if finding.kind == "personal_data" and finding.column in personal:
+        entry = {**entry, "action": f"{judged.outcome.explanation} Only the user can unmask the column."}
     touched = {finding.column, *(name for step in finding.steps for name in step.inputs())}
     touched |= {name for name in personal if re.search(rf"(?<!\w){re.escape(name)}(?!\w)", finding.evidence)}
     is_open = finding.kind == "personal_data" or touched.isdisjoint(personal)
     fields = (*WITHOUT_CELLS, *(WITH_CELLS if is_open and settings().send_values else ()))
-    return {name: entry[name] for name in fields if entry.get(name) not in (None, "", [])}
+    shown = {name: entry[name] for name in fields if entry.get(name) not in (None, "", [])}
+    return shown if is_open else shown | WITHHELD
 
 
 def shown_alarm(alarm: Alarm, personal_cells: Collection[str]) -> dict[str, Any]:
@@ -52,7 +57,7 @@ def shown_alarm(alarm: Alarm, personal_cells: Collection[str]) -> dict[str, Any]
     is_open = settings().send_values and not is_personal
     content = alarm.content()
     fields = ("key", "kind", "column", "level", "rows", *(("evidence", "examples") if is_open else ()))
-    return {name: content[name] for name in fields}
+    return {name: content[name] for name in fields} | (WITHHELD if is_personal else {})
 
 
 def without_cells(text: str, names: Collection[str]) -> str:

@@ -1,6 +1,6 @@
 """What the server keeps between calls: the latest runs, and the tables that were last queried."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -33,12 +33,16 @@ class Run:
 
     @cached_property
     def personal_cells(self) -> set[str]:
-        """The texts in the clean table's personal columns, in lower case."""
         with vetting_of(self.result) as vetting:
-            file = pq.ParquetFile(vetting.clean.file.path)
-            columns = file.read([name for name in file.schema_arrow.names if name in self.personal]).columns
-        cells = (cell for column in columns for cell in column.unique().to_pylist())
-        return {cell.strip().casefold() for cell in cells if isinstance(cell, str)}
+            return texts_in(vetting.clean.file.path, self.personal)
+
+
+def texts_in(table: Path, names: Collection[str]) -> set[str]:
+    """Return the texts in these columns of a Parquet file, in lower case."""
+    file = pq.ParquetFile(table)
+    columns = file.read([name for name in file.schema_arrow.names if name in names]).columns
+    cells = (cell for column in columns for cell in column.unique().to_pylist())
+    return {cell.strip().casefold() for cell in cells if isinstance(cell, str)}
 
 
 @dataclass(frozen=True)

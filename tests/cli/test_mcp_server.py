@@ -37,7 +37,11 @@ def write_orders(folder):
     orders.loc[1, "customer_name"] = "  ANNA MARSH"
     orders.to_csv(folder / "orders.csv", index=False)
     orders.assign(town=orders.town.where(orders.index % 2 == 0)).to_csv(folder / "later.csv", index=False)
-    orders.assign(town=orders.customer_name).to_csv(folder / "shifted.csv", index=False)
+    strays = orders.town.mask(orders.index % 4 == 0, "Annex").mask(orders.index % 8 == 1, "Anna Quill")
+    orders.assign(town=strays).to_csv(folder / "shifted.csv", index=False)
+    with pd.ExcelWriter(folder / "book.xlsx") as book:
+        for sheet in ("This year", "Last year"):
+            orders.head(3).to_excel(book, sheet_name=sheet, index=False)
 
 
 @pytest.fixture(scope="module")
@@ -94,9 +98,7 @@ def test_the_sdks_client_vets_accepts_an_offer_and_checks_a_later_file(served):
                 assert (offer["state"], taken["state"]) == ("open", "fixed")
                 gaps = await call("query", run=chosen["run"], sql="SELECT count(*) - count(age) FROM data")
                 assert gaps["rows"] == [[4]]
-                assert (await call("check", run=chosen["run"], path="orders.csv"))["status"] == "ok"
-                await call("save", run=chosen["run"], out="runs/orders")
-                later = await call("check", run="runs/orders", path="later.csv")
+                later = await call("check", run=chosen["run"], path="later.csv")
                 assert (later["status"], later["alarms"][0]["column"]) == ("broken", "town")
 
     anyio.run(work)
@@ -142,9 +144,10 @@ def test_sql_opens_no_file_in_a_query_a_rule_or_a_view(ask, served):
 
 def test_no_result_or_error_has_a_personal_cell(ask, served):
     (served / "lift.yaml").write_text("refuse: [personal_data]")
+    ask("save", run="run1", out="runs/orders")
     results = [
         ask("findings", run="run1"),
-        ask("check", run="run1", path="shifted.csv"),
+        ask("check", run="runs/orders", path="shifted.csv"),
         *(
             ask("query", sql=f"SELECT *, lower(customer_name) FROM {table}", **where)
             for table, where in (("data", {"run": "run1"}), ("raw.orders", {"paths": ["orders.csv"]}))
@@ -156,14 +159,18 @@ def test_no_result_or_error_has_a_personal_cell(ask, served):
         ask("choose", run="run1", choices="lift.yaml"),
         ask("vet", path="orders.csv", target="customer_name"),
         ask("vet", path="orders.csv", time="customer_name"),
+        ask("vet", path="orders.csv", reading={"header_line": 2}),
+        ask("check", run="run1", path="orders.csv", reading={"header_line": 2}),
     ]
-    assert [text.startswith("Error") for text in (*results, *errors)] == [False] * 4 + [True] * 5
+    assert [text.startswith("Error") for text in (*results, *errors)] == [False] * 4 + [True] * 7
     assert [text for text in (*results, *errors) if any(name.lower() in text.lower() for name in FAMILY)] == []
     assert ('"column": "town"' in results[1], "Xxxx Xxxxx" in results[2]) == (True, True)
     assert "--unmask customer_name" in errors[1]
 
 
-def test_an_error_still_names_columns(ask):
+def test_an_error_still_names_columns_sheets_and_files(ask):
+    assert "'Last year'" in ask("vet", path="book.xlsx", reading={"sheet": "2019"})
+    assert "Did you mean orders.csv?" in ask("vet", path="order.csv")
     assert "'twon'" in (error := ask("vet", path="orders.csv", target="twon"))
     assert "'town'" in error
 
