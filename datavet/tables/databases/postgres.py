@@ -12,7 +12,7 @@ from datavet.errors import InputError
 from datavet.tables.cells import Cells
 from datavet.tables.databases.address import PASSWORDS, Address
 from datavet.tables.databases.selection import selection
-from datavet.tables.layout.grid import csv_source
+from datavet.tables.layout.grid import load_csv
 from datavet.tables.limits import check_size
 from datavet.tables.options import ReadOptions
 from datavet.tables.readers.relation import Leaf, cells_from_leaves, without_spare_zeros
@@ -38,8 +38,8 @@ def read_postgres(db: Database, address: Address, options: ReadOptions, most_row
     with connected(address) as connection:
         columns, longest = _copy_out(db, connection, options, most_rows, rows)
     leaves = [_leaf(name, kind, f"c{at}") for at, (name, kind) in enumerate(columns)]
-    source = csv_source(rows, {f"c{at}": "VARCHAR" for at in range(len(columns))}, ",", longest, new_line="\\n")
-    cells = cells_from_leaves(db, source, leaves)
+    texts = {f"c{at}": "VARCHAR" for at in range(len(columns))}
+    cells = load_csv(lambda source: cells_from_leaves(db, source, leaves), rows, texts, ",", longest, new_line="\\n")
     rows.unlink()
     return cells
 

@@ -1,16 +1,21 @@
 """The table `grid`, which holds a file's rows as text until those that are not data have been removed."""
 
 import csv
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple, TypeVar
+
+import duckdb
 
 from datavet.db.database import Database
 from datavet.db.sql import WHITESPACE, file_literal, literal
 from datavet.tables.limits import check_columns, long_cell
 from datavet.text.formatting import listed, numeral
 from datavet.text.translation import _
+
+T = TypeVar("T")
 
 
 class Row(NamedTuple):
@@ -49,7 +54,23 @@ class Grid:
         return [f"c{index}" for index in range(self.width)]
 
 
-def csv_source(
+def load_csv(
+    load: Callable[[str], T], path: Path, columns: dict[str, str], separator: str, longest_line: int, **more: Any
+) -> T:
+    """Return what `load` makes of the SQL that reads a CSV file. It may be called twice."""
+    try:
+        return load(_csv_source(path, columns, separator, longest_line, **more))
+    except duckdb.NotImplementedException:
+        # The parallel reader gives up on some sound files, depending on where its buffers end.
+        return load(_csv_source(path, columns, separator, longest_line, **more | {"parallel": False}))
+
+
+def create_grid(db: Database, source: str) -> int:
+    """Return how many rows the table `grid` has, which this creates from a SQL table."""
+    return int(db.value(f"CREATE OR REPLACE TABLE grid AS SELECT * FROM {source}"))
+
+
+def _csv_source(
     path: Path, columns: dict[str, str], separator: str, longest_line: int, thread_bytes: int = 0, **more: object
 ) -> str:
     """Return SQL that calls DuckDB's CSV reader with every option set, so that it guesses nothing.
@@ -98,8 +119,8 @@ def load_rows(db: Database, rows: Iterable[Row], width: int | None) -> Grid:
                 raise long_cell(_("on line {line}", line=numeral(line)), db.settings)
     columns = {"line": "BIGINT", **dict.fromkeys(grid.columns, "VARCHAR")}
     grows = width is None
-    source = csv_source(spool, columns, ",", 4 * longest, new_line="\\n", null_padding=grows, parallel=not grows)
-    db.run(f"CREATE OR REPLACE TABLE grid AS SELECT * FROM {source}")
+    create = partial(create_grid, db)
+    load_csv(create, spool, columns, ",", 4 * longest, new_line="\\n", null_padding=grows, parallel=not grows)
     spool.unlink()
     grid.with_nul = remove_nul(db, grid.columns, grid.line)
     return grid

@@ -1,6 +1,7 @@
 """Reading delimited text, such as CSV and TSV."""
 
 import re
+from functools import partial
 from itertools import chain
 from pathlib import Path
 
@@ -10,18 +11,21 @@ from datavet.db.database import ROW_GROUP, Database
 from datavet.db.names import word_set
 from datavet.errors import InputError
 from datavet.tables.cells import Cells, Dialect
+from datavet.tables.layout.cell_kinds import is_name
 from datavet.tables.layout.extract import cells_from_grid, split_header
-from datavet.tables.layout.grid import Grid, csv_source, lines_named, load_rows
+from datavet.tables.layout.grid import Grid, create_grid, lines_named, load_csv, load_rows
 from datavet.tables.options import ReadOptions
-from datavet.tables.readers.aligned import Alignment, alignment_of
+from datavet.tables.readers.aligned import Alignment
 from datavet.tables.readers.archives import SUPPORTED
 from datavet.tables.readers.csv_rows import Repairs, Syntax, split_rows
-from datavet.tables.readers.dialect import DECLARATION, RARE_SEPARATORS, SEPARATORS, syntax_of
+from datavet.tables.readers.dialect import DECLARATION, RARE_SEPARATORS, syntax_of
+from datavet.tables.readers.gutters import alignment_of, seems_aligned
 from datavet.text.translation import _
 
 SAMPLE_CHARS = 500_000
 BULK_FROM_BYTES = 1_000_000
 SHARE_OF_MEMORY = 0.2
+DELIMITED = (".csv", ".tsv")
 WHOLE_LINES = Syntax("\x1e", quote="\x1d")
 DOCUMENTS = word_set("""md markdown rst tex py r js ts sh sql yaml yml toml ini cfg css""")
 MARKUP = re.compile(r"\s*<(?:!doctype|\?xml|html[\s>]|table[\s>])", re.IGNORECASE)
@@ -65,6 +69,13 @@ def read_delimited(
         header.notes.append(_("Removed NUL characters on {lines}.", lines=lines_named(repairs.with_nul)))
     dialect = Dialect(separator=syntax.separator if grid.width > 1 else None)
     cells = cells_from_grid(db, grid, header, dialect)
+    if grid.width == 1 and not options.separator and suffix not in DELIMITED and seems_aligned(header.cells[0], sample):
+        raise InputError(
+            _(
+                "Spaces seem to part its columns, but its lines do not show where each one ends. Set --separator, "
+                "or save it as CSV."
+            )
+        )
     if len(cells.ragged_lines) > max(cells.rows, 1) or (grid.width == 1 and _is_prose(header.cells[0])):
         raise InputError(
             _(
@@ -80,12 +91,20 @@ def _alignment(sample: str, syntax: Syntax, suffix: str) -> Alignment | None:
     """Return the columns of a file that spaces lay out. A CSV file's one column may hold spaces, as in `12 000`."""
     if " " not in sample or DECLARATION.match(sample) or syntax.quote != '"':
         return None
-    if suffix in (".csv", ".tsv") and syntax.separator in SEPARATORS and syntax.separator in sample.partition("\n")[0]:
+    is_split = syntax.separator != " " and syntax.separator in sample.partition("\n")[0]
+    if is_split and (suffix in DELIMITED or syntax.separator in RARE_SEPARATORS):
         return None
     found = alignment_of(sample.replace("\0", ""))
     if not found or (syntax.separator in RARE_SEPARATORS and not found.spans):
         return None
-    return found if found.header or suffix not in (".csv", ".tsv") else None
+    return found if found.header or (suffix not in DELIMITED and not _names_columns(sample, syntax)) else None
+
+
+def _names_columns(sample: str, syntax: Syntax) -> bool:
+    """Return whether the separator splits the first line into names. A title has a space after its comma."""
+    names = sample.partition("\n")[0].strip().split(syntax.separator)
+    are_names = all(is_name(name) and name == " ".join(name.split()) for name in names)
+    return syntax.separator != " " and len(names) > 1 and are_names
 
 
 def check_not_a_document(path: Path, suffix: str) -> None:
@@ -96,9 +115,7 @@ def check_not_a_document(path: Path, suffix: str) -> None:
     sentences = sum(
         " " in line and line.endswith((".", ",", "!", "?", ":")) and any(map(str.isalpha, line)) for line in lines
     )
-    is_prose = (
-        suffix not in (".csv", ".tsv") and sentences >= len(lines) / 2 > 0 and not re.search(r"[\t|]|[,;]\S", sample)
-    )
+    is_prose = suffix not in DELIMITED and sentences >= len(lines) / 2 > 0 and not re.search(r"[\t|]|[,;]\S", sample)
     if is_prose or suffix[1:] in DOCUMENTS:
         raise InputError(
             _(
@@ -153,21 +170,9 @@ def _load_in_bulk(db: Database, path: Path, syntax: Syntax, first_line: int, wid
         return None
     grid = Grid(width, line=f"(rowid + {first_line})")
     columns, thread_bytes = dict.fromkeys(grid.columns, "VARCHAR"), _thread_bytes(db, path, lines)
-
-    def load(parallel: bool) -> int:
-        source = csv_source(
-            path, columns, syntax.separator, longest, thread_bytes, skip=first_line - 1, parallel=parallel
-        )
-        try:
-            return int(db.value(f"CREATE OR REPLACE TABLE grid AS SELECT * FROM {source}"))
-        except duckdb.NotImplementedException:
-            # The parallel reader gives up on some sound files, depending on where its buffers end.
-            if not parallel:
-                raise
-            return load(parallel=False)
-
+    create, skip = partial(create_grid, db), first_line - 1
     try:
-        loaded = load(parallel=True)
+        loaded = load_csv(create, path, columns, syntax.separator, longest, thread_bytes=thread_bytes, skip=skip)
     except duckdb.InvalidInputException:
         return None
     if loaded == lines - first_line + 1:

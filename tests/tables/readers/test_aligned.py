@@ -2,6 +2,7 @@
 
 import pytest
 
+from datavet.errors import InputError
 from tests.support.tables import Read, saved
 
 STATIONS = {"station": ["Ely", "New York", "São Paulo"], "rain mm": [12.5, None, 1087.2], "temp": [-3, 14, 27]}
@@ -47,6 +48,9 @@ def test_a_comment_may_be_the_header_and_years_may_be_names():
     ("text", "names"),
     [
         ("phone\n020 7946 0958\n020 7946 0111\n030 7946 0222\n", ["phone"]),
+        ("Phone number\n020 7946 0958\n020 7946 0111\n030 7946 0222\n", ["Phone number"]),
+        ("start time\n2024-01-01 10:00\n2024-01-02 11:00\n2024-01-03 12:00\n", ["start time"]),
+        ("name:age\nAnna Berg  :12\nCarl Dunn  :14\nEvan Rost  :15\n", ["name", "age"]),
         ("full name\nAnna Berg\nCarl Dunn\nEva Frost\n", ["full name"]),
         ("town,     n\nEly,      1\nNew York, 2\nRye,      3\n", ["town", "n"]),
     ],
@@ -54,3 +58,49 @@ def test_a_comment_may_be_the_header_and_years_may_be_names():
 @pytest.mark.parametrize("name", ["t.csv", "t.txt"])
 def test_spaces_inside_cells_part_no_columns(text, names, name):
     assert list(Read(saved(text, name)).values) == names
+
+
+@pytest.mark.parametrize(
+    ("text", "values"),
+    [
+        (
+            "    x        y\n 1.00  -20.500\n 2.00-1020.500\n 3.00    5.250\n",
+            {"x": [1, 2, 3], "y": [-20.5, -1020.5, 5.25]},
+        ),
+        ("name   a   b\nAnn   NA  NA\nBob    3   4\nCy     5   6\n", {"name": ["Ann", "Bob", "Cy"], "a": [None, 3, 5]}),
+        ("name   a   b\nAnn\nBob    3   4\nCy     5   6\n", {"name": ["Ann", "Bob", "Cy"], "b": [None, 4, 6]}),
+        ("time  temp\n(s)   (C)\n1     2.5\n2     3.5\n3     4.5\n", {"time": [1, 2, 3], "temp": [2.5, 3.5, 4.5]}),
+        (
+            "      Max   Min\nDay  Temp  Temp\n1     2.5    -3\n2     3.5    -4\n3     4.5    -5\n",
+            {"Min Temp": [-3, -4, -5]},
+        ),
+        ("part    n\n%fat   12\nwater  14\nsalt    1\n", {"part": ["%fat", "water", "salt"], "n": [12, 14, 1]}),
+        (
+            "               mpg cyl\nMazda RX4     21.0   6\nMazda RX4 Wag 21.5   6\nMerc 230      22.8   4\n",
+            {"mpg": [21, 21.5, 22.8]},
+        ),
+        (
+            "城市        人口  面积\n北京        2189   164\n呼和浩特市          17\n乌鲁木齐     405\n",
+            {"面积": [164, 17, None]},
+        ),
+        (
+            "gender     decision\n" + "  male     promoted\n" * 4 + "female not promoted\n",
+            {"gender": [*["male"] * 4, "female"]},
+        ),
+    ],
+)
+def test_no_cell_strays_into_the_header_or_another_column(text, values):
+    read = Read(saved(text, "t.dat")).values
+    assert {name: read[name] for name in values} == values
+
+
+@pytest.mark.parametrize(
+    ("text", "why"),
+    [
+        ("id x y\n" + "".join(f"{at} {'' if at == 12 else 7 * at} 3\n" for at in range(30)), "line 14 do not fit"),
+        ("town     pop   area\nEly     2189  16410\nLlanelli 405  13788\nRye            6340\n", "where each one ends"),
+    ],
+)
+def test_lines_that_can_be_cut_in_two_ways_are_refused(text, why):
+    with pytest.raises(InputError, match=why):
+        Read(saved(text, "t.dat"))

@@ -2,10 +2,12 @@ import csv
 import io
 import random
 
+import duckdb
 import pytest
 
 from datavet.db.database import database
 from datavet.errors import InputError
+from datavet.tables.layout import grid
 from datavet.tables.reader import read_cells
 from datavet.tables.readers import delimited
 from tests.support.tables import Read, saved
@@ -100,3 +102,15 @@ def test_columns_parted_by_spaces(content):
 )
 def test_columns_are_parted_by_spaces(text):
     assert Read(text).values == {"name": ["ash", "fern"], "size": [1.5, 0.25], "kind": ["tree", "plant"]}
+
+
+def test_a_file_is_read_on_one_thread_where_the_parallel_reader_gives_up(monkeypatch):
+    create = grid.create_grid
+
+    def giving_up(db, source):
+        if "parallel = false" not in source.lower():
+            raise duckdb.NotImplementedException("The Parallel CSV Reader currently does not support a full read.")
+        return create(db, source)
+
+    monkeypatch.setattr(grid, "create_grid", giving_up)
+    assert Read(saved("a,b\n1,2\n3,4\n")).values == {"a": [1, 3], "b": [2, 4]}
