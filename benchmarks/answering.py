@@ -1,6 +1,7 @@
 """The answering tools' coverage, the first request's size, and the time and memory of mapping. No real model is used.
 
-    uv run python benchmarks/answering.py coverage QA_DIR | like_files | throughput | context
+    uv run python benchmarks/answering.py coverage QA_DIR | like_files | throughput | context | repairs
+    TEST_POSTGRES_URL=$(.ci/postgres FOLDER) uv run python benchmarks/answering.py in_place
 
 `coverage` replays `tool_scripts.yaml`. It shows that the tools reach each gold answer, and says nothing of accuracy.
 A request's size is that of its messages and its tools, as JSON.
@@ -15,7 +16,8 @@ import subprocess
 import sys
 import tempfile
 import time
-from contextlib import closing
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
 from datetime import date, timedelta
 from pathlib import Path
 
@@ -23,7 +25,10 @@ import duckdb
 import yaml
 from speed import DATAVET, run, table
 
+import datavet
+from datavet.answering.context.build import map_sources
 from datavet.answering.context.opening import open_catalog, open_sources
+from datavet.answering.context.raw_schema import with_repairs
 from datavet.answering.syntax_trees import common_tables, walk
 
 # One of the benchmarks' dependencies installs a package named tests.
@@ -31,6 +36,12 @@ sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 from support.scripted import ScriptedModel, call
 
 SCRIPTS = Path(__file__).resolve().with_name("tool_scripts.yaml")
+VISIT_ROWS = 2_000_000
+AGE, TENTHS = "(20 + i % 53)", "(120 + i % 101)"
+VISITS = f"""SELECT i AS id, i % 5000 AS customer, CASE WHEN i % 10 = 0 THEN 999 ELSE {AGE} END AS age,
+    CASE WHEN i % 25 = 0 THEN 100 * {TENTHS} || ' g' ELSE ({TENTHS} / 10.0)::DECIMAL(3, 1) || ' kg' END AS weight
+    FROM generate_series(1, {VISIT_ROWS}) AS t(i)"""
+"""With 999 for an unknown age, and weights in both kg and g. DuckDB and PostgreSQL both run it."""
 
 
 def step_of(request: dict) -> int:
@@ -191,8 +202,58 @@ def context(model: ScriptedModel) -> None:
     print("Catalogs built:", len(list(Path("home/files").glob("*.duckdb"))))
 
 
+@contextmanager
+def timed(what: str) -> Iterator[None]:
+    started = time.perf_counter(), time.process_time()
+    yield
+    print(f"{what}: {time.perf_counter() - started[0]:.1f} s, {time.process_time() - started[1]:.1f} s of own CPU")
+
+
+def repairs(model: ScriptedModel) -> None:
+    duckdb.execute(f"COPY ({VISITS}) TO 'visits.csv'")
+    sources = open_sources(["visits.csv"])
+    with timed(f"Reading {VISIT_ROWS:,} rows"):
+        unrepaired = map_sources(sources)
+    with timed("Finding and making their repairs"):
+        [visits] = with_repairs(unrepaired, sources).tables
+    print("Repairs:", [repair.key for repair in visits.repairs if repair.taken])
+    print_means(model, "visits.csv")
+
+
+def print_means(model: ScriptedModel, source: str) -> datavet.Answer:
+    model.will(call("answer", sql="SELECT avg(age) AS age, avg(weight) AS weight FROM visits"))
+    with timed("A whole question, with the figure without each repair"):
+        answer = datavet.ask("What are the mean age and weight?", source, model="scripted")
+    true = duckdb.execute(
+        f"SELECT avg({AGE}) FILTER (i % 10 > 0), avg({TENTHS} / 10) FROM generate_series(1, {VISIT_ROWS}) AS t(i)"
+    )
+    print("Means:", answer.table.values.tolist(), "True:", true.fetchall())
+    return answer
+
+
+def in_place(model: ScriptedModel) -> None:
+    from support.postgres import SERVER, execute, new_database
+
+    address = new_database(f"CREATE TABLE visits AS {VISITS}; ANALYZE visits")
+    try:
+        with timed(f"Opening {VISIT_ROWS:,} rows on a server"):
+            context = open_catalog(open_sources([address]))
+        [(stored,)] = execute(address, "SELECT pg_table_size('visits')")
+        print(
+            f"The table has {stored / 1e6:.0f} MB, and the catalog {context.catalog.path.stat().st_size / 1e6:.1f} MB"
+        )
+        first = print_means(model, address)
+        model.will(call("answer", sql="SELECT count(*) FROM visits JOIN result_1 ON visits.age > result_1.age"))
+        with timed("A follow-up that joins that result to the table"):
+            print("Older than the mean:", first.ask("How many are older?").table.values.tolist())
+    finally:
+        execute(SERVER, f"DROP DATABASE {address.rpartition('/')[2]}")
+
+
 if __name__ == "__main__":
-    part = {function.__name__: function for function in (coverage, like_files, throughput, context)}[sys.argv[1]]
+    part = {function.__name__: function for function in (coverage, like_files, throughput, context, repairs, in_place)}[
+        sys.argv[1]
+    ]
     folders = [Path(argument).resolve() for argument in sys.argv[2:]]
     with tempfile.TemporaryDirectory() as scratch, ScriptedModel() as server:
         os.chdir(scratch)

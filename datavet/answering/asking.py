@@ -13,14 +13,14 @@ from datavet.answering.agents.team import ANALYST, Team, without_a_model
 from datavet.answering.answer import EarlierAnswer
 from datavet.answering.context.context_map import ContextMap
 from datavet.answering.context.opening import open_catalog, open_sources
+from datavet.answering.context.precedents import precedents_of
 from datavet.answering.context.sources import Sources
 from datavet.answering.masks.lifting import check_unmask
 from datavet.answering.outputs import Outcome, file_warnings
-from datavet.answering.replay import all_code, results_used
+from datavet.answering.replay import code_with_earlier, results_used
 from datavet.answering.rerun import rerun
 from datavet.answering.results import are_same
 from datavet.answering.saved import Inputs, SavedAnswer
-from datavet.answering.script import mentions
 from datavet.answering.trace import remarks
 from datavet.answering.votes import voted
 from datavet.errors import InputError
@@ -163,22 +163,22 @@ class Asking:
         return Outcome(self._stamped(saved, context), None, tuple(warnings), record, self.seconds)
 
     def _stamped(self, saved: SavedAnswer, context: ContextMap) -> SavedAnswer:
-        """Return the answer with a record of the files and the columns that it was computed from."""
-        answers = [saved.answer, *(turn.answer for turn in results_used(saved.answer, saved.earlier))]
-        code = "\n".join(map(all_code, answers))
-        named = ((name, table) for table in context.tables for name in table.names if mentions(code, name))
-        columns = {name: tuple(column.name for column in table.columns) for name, table in named}
+        """Return the answer with a record of the files and the tables that it was computed from."""
+        precedents = self.sources.precedents
+        tables = tuple(precedents_of(code_with_earlier(saved.answer, saved.earlier), context, precedents))
         stamp = {"inputs": self.inputs, "hashes": self.sources.hashes, "sources_key": self.sources.key}
-        return saved.model_copy(
-            update={**stamp, "folder": self.sources.folder, "reading": self.sources.reading, "columns": columns}
-        )
+        read = {"folder": self.sources.folder, "reading": self.sources.reading}
+        return saved.model_copy(update={**stamp, **read, "tables": tables, "precedents": precedents})
 
 
 def _as_earlier(sources: Sources, earlier: SavedAnswer) -> Sources:
-    """Return the sources with the earlier folder's name, and each file with the options that its name had."""
+    """Return the sources with the earlier folder's name and tables, and each file with its earlier options."""
     kept = {file: options for file, options in earlier.reading.items() if file in sources.paths}
     folder = sources.folder and (earlier.folder or sources.folder)
-    return sources.model_copy(update={"folder": folder, "reading": kept | sources.reading})
+    sources = sources.model_copy(update={"folder": folder, "reading": kept | sources.reading})
+    # The same files are read as they were, and so have the same map.
+    precedents = earlier.precedents if sources.key == earlier.sources_key else earlier.tables
+    return sources.model_copy(update={"precedents": precedents})
 
 
 def _under_earlier_name(sources: Sources, inputs: Inputs, earlier: SavedAnswer) -> Sources:
@@ -190,7 +190,8 @@ def _under_earlier_name(sources: Sources, inputs: Inputs, earlier: SavedAnswer) 
     def stem(file: str) -> str:
         return PurePosixPath(file).name.partition(".")[0].lower()
 
-    then, now = set(map(stem, earlier.hashes)), set(map(stem, sources.hashes))
+    then = {*map(stem, earlier.hashes), *(table.name.lower() for table in earlier.tables)}
+    now = set(map(stem, sources.hashes))
     gone = [file for file in earlier.hashes if stem(file) not in now]
     new = [file for file in sources.hashes if stem(file) not in then]
     if len(gone) != 1 or len(new) != 1 or new[0] not in (Path(path).name for path in inputs.paths):

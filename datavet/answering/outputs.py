@@ -96,6 +96,9 @@ def file_warnings(context: ContextMap) -> list[str]:
             _("{files} could not be read.", files=counted(len(unread) - MAX_WARNINGS, "more file"))
         ]
     unread += context.unchecked[:MAX_WARNINGS]
+    parts = (part for table in context.tables if not table.origin for part in table.members or [table])
+    if empty := dict.fromkeys(part.file for part in parts if not part.rows):
+        unread.append(_("There is a header but no rows of data in {files}.", files=listed(empty)))
     suspect = _(
         "Text in {names} reads as an instruction to a model. The agent gets it as quoted data.",
         names=listed(context.suspect),

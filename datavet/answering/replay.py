@@ -13,11 +13,13 @@ from datavet.answering.answer import Answer, EarlierAnswer, Step, Table
 from datavet.answering.effects import repair_effects
 from datavet.answering.masks.view import View
 from datavet.answering.repair_effect import RepairEffect
+from datavet.answering.results import are_same
 from datavet.answering.script import mentions, script_of
-from datavet.answering.tables import add_inferred, add_result, variable_rows
+from datavet.answering.tables import add_inferred, add_result, add_variable, variable_rows
 from datavet.answering.verifier import QueryVerifier
 from datavet.db.names import tidy
 from datavet.errors import Refusal
+from datavet.text.formatting import shortened
 from datavet.text.translation import _
 
 MAX_ROWS = 1_000_000
@@ -65,12 +67,41 @@ def effects_on(
 
     code = "\n".join([*(all_code(turn.answer) for turn in followed), all_code(answer), *queries])
     how = compute if answer.is_computed else None
-    return repair_effects(replayer.view, replayer.agent, code, answer, how, replayer.files, replayer.deadline)
+    effects = repair_effects(replayer.view, replayer.agent, code, answer, how, replayer.files, replayer.deadline)
+    # An earlier query may fail without a repair, in a column that this answer does not read.
+    return tuple(
+        effect
+        if effect.columns or not followed or mentions(all_code(answer), effect.column or "")
+        else effect.model_copy(update={"measured": False})
+        for effect in effects
+    )
 
 
 def all_code(answer: Answer) -> str:
     """Return the answer's steps and its query, as one text."""
     return "\n".join([script_of(answer.method.steps), answer.code if answer.source == "sql" else ""])
+
+
+def code_with_earlier(answer: Answer, earlier: Sequence[EarlierAnswer]) -> str:
+    """Return all the answer's code, after that of the earlier results that it reads."""
+    return "\n".join([*(all_code(turn.answer) for turn in results_used(answer, earlier)), all_code(answer)])
+
+
+def inherited_doubts(answer: Answer, earlier: Sequence[EarlierAnswer], replayer: Replayer, key: str) -> Iterator[str]:
+    """Yield the doubts of the earlier results that the answer reads, and one for each that the data no longer gives."""
+    passed_on = tuple(f"{turn.name}: " for turn in earlier)
+    for turn in results_used(answer, earlier):
+        yield from (f"{turn.name}: {doubt}" for doubt in turn.answer.doubts if not doubt.startswith(passed_on))
+        if turn.sources_key != key and turn.answer.is_computed:
+            results = {used.name: used.answer.table for used in results_used(turn.answer, earlier)}
+            with suppress(Refusal):
+                if not are_same(replayer.table(turn.answer, results).rows, turn.answer.rows):
+                    yield _(
+                        "It reads {name} as you were given it. The data has changed, and now gives other rows for "
+                        "{question}.",
+                        name=turn.name,
+                        question=repr(shortened(turn.question, 100)),
+                    )
 
 
 def results_used(answer: Answer, earlier: Sequence[EarlierAnswer]) -> list[EarlierAnswer]:
@@ -101,8 +132,7 @@ def _run_step(workspace: Workspace, step: Step) -> None:
     if step.tool not in workspace.agent.tools or step.tool not in (SAVE_TABLE, *CODE_TOOLS):
         raise Refusal(_("The step {tool} cannot run here.", tool=step.tool))
     if step.tool == SAVE_TABLE:
-        table = variable_rows(workspace, str(step.arguments.get("variable")))
-        add_inferred(workspace, tidy(str(step.arguments.get("name"))), table.columns, table.rows)
+        add_variable(workspace, tidy(str(step.arguments.get("name"))), str(step.arguments.get("variable")))
     else:
         CODE_TOOLS[step.tool].bound_to(workspace)(step.arguments)
 

@@ -1,7 +1,7 @@
 """Computing a saved answer again, from today's files and with no model."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 
 from datavet.agents.agent import Agent
 from datavet.agents.grounding.tracer import Tracer, spelled
@@ -14,10 +14,20 @@ from datavet.answering.context.context_map import ContextMap
 from datavet.answering.context.sources import Sources
 from datavet.answering.explanation import evidence_for, explained
 from datavet.answering.masks.view import plain_view
-from datavet.answering.replay import Replayer, all_code, data_doubts, effects_on, replayed, results_used
+from datavet.answering.reading_doubts import changed_columns, files_left_out, reading_doubts
+from datavet.answering.replay import (
+    Replayer,
+    all_code,
+    data_doubts,
+    effects_on,
+    inherited_doubts,
+    replayed,
+    results_used,
+)
 from datavet.answering.results import are_same
 from datavet.answering.saved import QUERY_FILE, SCRIPT_FILE, SavedAnswer
 from datavet.answering.script import mentions, script_of, steps_in
+from datavet.db.names import match_name
 from datavet.db.read_only import Rows
 from datavet.errors import InputError, Refusal
 from datavet.text.formatting import listed, shortened
@@ -96,7 +106,7 @@ def rerun(saved: SavedAnswer, sources: Sources, context: ContextMap, agent: Agen
         earlier[turn.name] = turn.model_copy(update={"answer": today, "sources_key": sources.key})
     turns = tuple(earlier.values())
     answer = runner.computed(saved.answer, turns)
-    inherited = (f"{turn.name}: {doubt}" for turn in results_used(answer, turns) for doubt in turn.answer.doubts)
+    inherited = inherited_doubts(answer, turns, runner.replayer, sources.key)
     repairs = effects_on(answer, turns, runner.replayer, sources.key)
     answer = answer.model_copy(update={"repairs": repairs, "doubts": (*answer.doubts, *inherited)})
     return saved.model_copy(update={"answer": with_fitting_chart(runner.with_prose(answer)), "earlier": turns})
@@ -113,13 +123,14 @@ class _Rerun:
         results = {turn.name: turn.answer.table for turn in results_used(answer, earlier)}
         sql = answer.code if answer.source == "sql" else None
         with self.replayer.workspace(results) as workspace:
-            lost = self._lost_columns()
+            code, lost = all_code(answer), self._lost_columns()
+            changes = list(changed_columns(code, self.context, self.sources.precedents))
             try:
                 table = replayed(workspace, answer)
             except Refusal as refusal:
                 named = _naming(lost, str(refusal))
                 opening = _("The query failed.") if sql and not answer.method.steps else _("The code failed.")
-                raise InputError(" ".join([*named, opening, str(refusal)])) from None
+                raise InputError(" ".join([*named, *changes, opening, str(refusal)])) from None
             gone = {*answer.columns} - {*table.columns}
             if missing := _naming({name: [*gone.intersection(columns)] for name, columns in lost.items()}):
                 raise InputError(" ".join(missing))
@@ -127,11 +138,14 @@ class _Rerun:
             today = cited(answer.with_table(table), self.context.documents, self.questions, passages)
             doubts = [
                 *data_doubts(workspace, sql, table),
-                *_naming(lost, all_code(answer)),
-                *self._files_left_out(answer),
+                *_naming(lost, code),
+                *changes,
+                *reading_doubts(code, self.context),
+                *files_left_out(code, self.context, self.saved.tables, {*self.sources.hashes} - {*self.saved.hashes}),
             ]
             if not answer.method.is_edited:
                 doubts += self._fixed_figures(workspace, today, table)
+                doubts += [_("When it was asked: {doubt}", doubt=doubt) for doubt in answer.method.doubts]
         return today.model_copy(update={"doubts": tuple(doubts), "notes": (), "ungrounded": False})
 
     def _check_can_run(self, answer: Answer) -> None:
@@ -150,32 +164,17 @@ class _Rerun:
 
     def _lost_columns(self) -> dict[str, list[str]]:
         """Return the columns that each table had when the question was asked, and no longer has."""
-        today = {
-            name: {column.name.lower() for column in table.columns}
-            for table in self.context.tables
-            for name in table.names
-            if name in self.saved.columns
-        }
+        today = {name: table for table in self.context.tables for name in table.names}
         return {
-            name: [column for column in columns if column.lower() not in today[name]]
-            for name, columns in self.saved.columns.items()
+            name: [
+                column
+                for column in then.types
+                if column != then.file_column and not match_name(column, [one.name for one in today[name].columns])
+            ]
+            for then in self.saved.tables
+            for name in then.named_as
             if name in today
         }
-
-    def _files_left_out(self, answer: Answer) -> Iterator[str]:
-        """Yield a doubt if a new file lies beside the like files that the code reads, and is not one of them."""
-        code = all_code(answer)
-        read = [table for table in self.context.tables if table.members and mentions(code, table.name)]
-        files = {file for table in read for file in table.files}
-        folders = {PurePosixPath(file).parent for file in files}
-        others = {file for table in self.context.tables for file in table.files} | self.context.unread.keys()
-        new = (others & self.sources.hashes.keys()) - files - self.saved.hashes.keys()
-        if apart := sorted(file for file in new if PurePosixPath(file).parent in folders):
-            yield _(
-                "The rows of {files} are not in {tables}. Check the columns of each.",
-                files=listed(apart),
-                tables=listed(table.name for table in read),
-            )
 
     def _fixed_figures(self, workspace: Workspace, answer: Answer, table: Table) -> Iterator[str]:
         """Yield a doubt if the code holds a value that the model copied, which cannot follow the files."""

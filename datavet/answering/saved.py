@@ -8,6 +8,7 @@ from pydantic import Field, ValidationError
 
 from datavet.answering.answer import Answer, EarlierAnswer
 from datavet.answering.context.opening import without_password
+from datavet.answering.context.precedents import Precedent
 from datavet.db.names import unused
 from datavet.errors import InputError
 from datavet.records import Record, problems
@@ -51,8 +52,10 @@ class SavedAnswer(Record):
     """The options with which each file was read, if it had any."""
     folder: str = ""
     """The name of the only folder, after which its like files' table is named."""
-    columns: dict[str, tuple[str, ...]] = {}
-    """Of each table that the code names, as they were."""
+    tables: tuple[Precedent, ...] = ()
+    """Those that the code names, as they were."""
+    precedents: tuple[Precedent, ...] = ()
+    """The earlier tables that they were read by."""
     model: str = ""
     made: str = Field(default_factory=lambda: datetime.now().astimezone().isoformat(timespec="seconds"))
     forced: bool = False

@@ -132,3 +132,9 @@ def literal_conditions(root: Node) -> Iterator[tuple[str, Node, bool]]:
                 column = next(part for part in parts if part["class"] == "COLUMN_REF")["column_names"][-1]
                 bare = rewritten(test, lambda reference: {**reference, "column_names": reference["column_names"][-1:]})
                 yield column, bare, "NOT" in str(kind) or name == "!~~"
+
+
+def typed_text(condition: Node) -> str:
+    """Return the constant of one of the `literal_conditions`, as text."""
+    constant = next(node for node in walk(condition) if node.get("class") == "CONSTANT")
+    return str(constant.get("literal", {}).get("text", ""))

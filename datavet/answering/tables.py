@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
 from pydantic import TypeAdapter, ValidationError
@@ -26,16 +27,23 @@ TYPES_OF_TEXT = {
     "DATE": re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}"),
     "TIMESTAMP": re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}[ T][0-9]{2}:[0-9]{2}:[0-9]{2}(\.[0-9]+)?"),
 }
+TYPES_OF_KINDS = {"i": "BIGINT", "u": "BIGINT", "f": "DOUBLE", "b": "BOOLEAN", "M": "TIMESTAMP"}
 
 
-def variable_rows(workspace: Workspace, variable: str) -> Rows:
+@dataclass(frozen=True)
+class Variable(Rows):
+    kinds: tuple[str, ...] = ()
+    """NumPy's letter for each column's type."""
+
+
+def variable_rows(workspace: Workspace, variable: str) -> Variable:
     """Return a variable of the sandbox as a table."""
     if "execute_python" not in workspace.agent.tools:
         raise Refusal("Code is off, so there are no variables. Use SQL.")
     outcome = workspace.sandbox.call("table_of", name=variable, most_cells=MAX_CELLS)
     observed(outcome)
     try:
-        return TypeAdapter(Rows).validate_python(outcome.value)
+        return TypeAdapter(Variable).validate_python(outcome.value)
     except ValidationError:
         raise Refusal(f"{variable} could not be read as a table.") from None
 
@@ -66,6 +74,16 @@ def add_inferred(workspace: Workspace, name: str, columns: Sequence[str], rows: 
             write_parquet(db, f"SELECT * EXCLUDE ({LINE}) FROM ({typed})", path)
 
     workspace.add_table(name, write)
+
+
+def add_variable(workspace: Workspace, name: str, variable: str) -> None:
+    """Add a variable of the sandbox as a table. If it has no rows to infer types from, it keeps its own."""
+    found = variable_rows(workspace, variable)
+    if found.rows or not found.columns:
+        add_inferred(workspace, name, found.columns, found.rows)
+    else:
+        types = tuple(TYPES_OF_KINDS.get(kind, "VARCHAR") for kind in found.kinds)
+        add_result(workspace, name, Table(columns=tuple(found.columns), types=types))
 
 
 def column_types(table: Table) -> list[str]:

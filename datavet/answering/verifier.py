@@ -1,6 +1,7 @@
 """Signs that a query's result is not what was meant. Each is found by running a variant of the query."""
 
 import json
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import partial
@@ -17,6 +18,7 @@ from datavet.answering.syntax_trees import (
     is_grouped,
     literal_conditions,
     modifier,
+    typed_text,
     walk,
     without_schemas,
 )
@@ -28,6 +30,7 @@ from datavet.values.vocabulary import suggests
 
 LOOK_AHEAD = 100
 MAX_ROWS = 200_000
+MOST_SPELLINGS = 20
 SUMS = ("sum", "fsum", "kahan_sum", "sumkahan")
 AVERAGES = ("avg", "mean", "favg", "median", "stddev", "stddev_samp", "stddev_pop", "variance", "var_samp", "var_pop")
 
@@ -126,8 +129,8 @@ class QueryVerifier:
         return not node["group_expressions"] and (all if is_grouped(node) else any)(aggregates)
 
     def doubts(self) -> list[str]:
-        """Return a message for each cut-off tie, each join that repeats rows, and each filter on a repaired value."""
-        found: list[str | None] = list(self._repaired_spellings())
+        """Return a message for each cut-off tie, each join that repeats rows, and each misspelled filter."""
+        found: list[str | None] = [*self._repaired_spellings()] or [*self._other_spellings()]
         for node in self._selects[:20]:
             # A subquery's repeated rows may be dropped further out, but its inflated sums stay wrong.
             reaches_the_answer = self._is_aggregated(node) or any(
@@ -169,6 +172,34 @@ class QueryVerifier:
                             column=column,
                             table=table,
                         )
+
+    def _other_spellings(self) -> Iterator[str]:
+        """Yield a message for each condition that no row meets, unless case and outer spaces are ignored."""
+        aliases = {str(node.get("alias")).lower() for node in walk(self._root)}
+        tests = [
+            (column, condition, typed_text(condition).strip().lower())
+            for column, condition, __ in literal_conditions(self._root)
+            if condition["type"] != "FUNCTION" and column.lower() not in aliases
+        ]
+        spelled = Counter((column, text) for column, __, text in tests)
+        tables = dict.fromkeys(
+            ".".join(map(quoted, filter(None, [node["schema_name"], node["table_name"]])))
+            for node in walk(self._root)
+            if node.get("type") == "BASE_TABLE" and self._is_input(node)
+        )
+        for column, condition, text in tests[:MOST_SPELLINGS]:
+            if spelled[column, text] > 1 or text == text.upper():
+                continue
+            folded = self._expressions(f"lower(trim({quoted(column)})) = {literal(text)}")[0]
+            holders = [table for table in tables if self._may_hold(folded, table)]
+            if holders and not any(self._may_hold(condition, table) for table in holders):
+                yield _("A condition on {column} asks for a value that is only there in another case.", column=column)
+
+    def _may_hold(self, condition: Node, table: str) -> bool:
+        """A table may lack the condition's column."""
+        with suppress(Refusal):
+            return self._holds(condition, table)
+        return False
 
     def _holds(self, condition: Node, table: str) -> bool:
         return bool(self._run_variant(self._parse(f"SELECT 1 FROM {table} LIMIT 1"), where_clause=condition))

@@ -85,6 +85,7 @@ def winner_of(answers: Sequence["Answered"], votes: int) -> "Answered":
         sentences.append(_("The others gave: {results}.", results=results))
     if missing := votes - len(answers):
         sentences.append(_("No answer came from {count} of them.", count=missing))
-    answer = best[0].answer
-    doubted = answer.model_copy(update={"doubts": (*answer.doubts, " ".join(sentences))})
+    answer, doubt = best[0].answer, " ".join(sentences)
+    doubted = answer.model_copy(update={"doubts": (*answer.doubts, doubt)})
+    doubted = doubted.with_method(doubts=(*answer.method.doubts, doubt))
     return best[0].model_copy(update={"answer": doubted})

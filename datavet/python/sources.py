@@ -54,7 +54,7 @@ class Session(Stages):
             yield
 
     def map(self, sources: Sources) -> ContextMap:
-        if (key := (sources.key, self._language)) not in self._maps:
+        if (key := (sources.model_dump_json(), self._language)) not in self._maps:
             self._maps[key] = super().map(sources)
         return self._maps[key]
 

@@ -118,6 +118,7 @@ def table_of(variables: Variables, name: str, most_cells: int) -> dict[str, Any]
     columns = [value.iloc[:, at] for at in range(value.shape[1])]
     return {
         "columns": [" ".join(map(str, label)).strip() if isinstance(label, tuple) else str(label) for label in value],
+        "kinds": [column.dtype.kind for column in columns],
         "rows": [list(row) for row in zip(*map(_json_values, columns), strict=True)],
     }
 

@@ -26,6 +26,7 @@ from datavet.values.dates.grammar import are_day_numbers
 from datavet.values.formats import ColumnFormat
 
 BlockReader = Callable[[Block, Conventions], list[ColumnProfile]]
+NO_CONVENTIONS = Conventions()
 
 
 class Profile(Record):
@@ -47,11 +48,19 @@ class Profile(Record):
 
 
 def profile_cells(
-    db: Database, cells: Cells, options: ReadOptions, policy: Policy = NO_OFFERS, known: Iterable[ColumnProfile] = ()
+    db: Database,
+    cells: Cells,
+    options: ReadOptions,
+    policy: Policy = NO_OFFERS,
+    known: Iterable[ColumnProfile] = (),
+    earlier: Conventions = NO_CONVENTIONS,
 ) -> Profile:
-    """Return the profile of the view `cells`. `known` profiles, made without the user's word, stand where they can."""
+    """Return the profile of the view `cells`. `known` profiles, made without the user's word, stand where they can.
+
+    The conventions that an `earlier` file proved hold where no column of this one proves any.
+    """
     standing = [column for column in known if not policy.may_change(column)]
-    return _profile(db, cells, options, cells.names, partial(read_block, policy=policy), standing)
+    return _profile(db, cells, options, cells.names, partial(read_block, policy=policy), standing, earlier)
 
 
 def profile_as_recorded(
@@ -74,6 +83,7 @@ def _profile(
     names: Sequence[str],
     read: BlockReader,
     known: Iterable[ColumnProfile] = (),
+    earlier: Conventions = NO_CONVENTIONS,
 ) -> Profile:
     """Columns whose cells leave a convention open are read again, once the others have shown theirs."""
     db.suit_to(cells.rows)
@@ -82,8 +92,8 @@ def _profile(
     )
     found = {column.name: column for column in known if not column.follows_others}
     found |= _scan(db, cells, [name for name in names if name not in found], read, conventions)
-    marks = {column.shows_decimal for column in found.values()} - {None}
-    orders = {column.shows_order for column in found.values()} - {None}
+    marks = {column.shows_decimal for column in found.values()} - {None} or {earlier.decimal}
+    orders = {column.shows_order for column in found.values()} - {None} or {earlier.date_order}
     shown = {
         "decimal": marks.pop() if len(marks) == 1 else None,
         "date_order": orders.pop() if len(orders) == 1 else None,

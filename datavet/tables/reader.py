@@ -25,14 +25,19 @@ HEAD_ROWS = 1000
 
 
 def read_cells(
-    db: Database, path: Location, options: ReadOptions = NO_OPTIONS, recorded: Dialect = NOTHING_RECORDED
+    db: Database,
+    path: Location,
+    options: ReadOptions = NO_OPTIONS,
+    recorded: Dialect = NOTHING_RECORDED,
+    may_be_empty: bool = False,
 ) -> Cells:
     """Return the description of a file's table, which is loaded as the view `cells`.
 
     `recorded` is how an earlier file of the same kind was read. It is followed only where this file is ambiguous.
     """
     with _naming_errors(path):
-        return _with_rows(_loader(db, path, options, recorded)(None))
+        cells = _loader(db, path, options, recorded)(None)
+        return cells if may_be_empty else _with_rows(cells)
 
 
 def read_head(path: Location, options: ReadOptions = NO_OPTIONS, recorded: Dialect = NOTHING_RECORDED) -> Cells:

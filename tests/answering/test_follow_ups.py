@@ -27,6 +27,7 @@ def test_a_follow_up_gets_the_conversation_and_queries_the_rows_that_the_user_wa
     )
     second = datavet.ask("And the larger?", after="first", model="scripted")
     assert second.table.values.tolist() == [["South", 3]]
+    assert "The data has changed, and now gives other rows for 'How much by region?'" in second.doubts[0]
     for part in ("How much by region?", totals, 'result_1 (2 rows): "region" VARCHAR, "total" BIGINT, "last" DATE'):
         assert part in first_message(model)
     assert "which you typed" in model.last_message(-1)

@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+import pandas as pd
 import pytest
 
 import datavet
@@ -9,6 +10,7 @@ from datavet.answering.answer import Step
 from datavet.answering.script import script_of, steps_in
 from datavet.errors import InputError
 from tests.support.answering import folder_of
+from tests.support.faulty import HEADER, PATIENTS, as_csv
 from tests.support.release import RELEASE_0_1
 from tests.support.scripted import call
 
@@ -105,6 +107,8 @@ def test_code_and_the_tables_that_it_saved_run_again_as_edited(model):
     Path("saved/answer.py").write_text(Path("saved/answer.py").read_text().replace("> 15", "> 25"))
     folder_of({"sales.csv": SALES + "Wem,70\nWem,80\n"})
     assert rows(datavet.rerun("saved")) == [[3]]
+    folder_of({"sales.csv": "town,amount\nEly,1\n"})
+    assert rows(datavet.rerun("saved")) == [[0]]
 
 
 def test_like_files_keep_their_name_in_another_folder_and_one_that_differs_is_named(model):
@@ -113,8 +117,13 @@ def test_like_files_keep_their_name_in_another_folder_and_one_that_differs_is_na
     first = datavet.ask("How many?", folder_of(files, "april"), model="scripted")
     assert rows(datavet.rerun(first, folder_of(files | {"wem.csv": "day,n\n1,1\n2,3\n"}, "may"))) == [[30]]
     weeks = {f"week_{at}.csv": files["ely.csv"] for at in (1, 2)} | {"week_3.csv": "day,count\n1,9\n2,9\n"}
-    partial = datavet.rerun(first, folder_of(weeks, "june"), sql="SELECT sum(n) FROM week")
-    assert (rows(partial), "week_3.csv are not in week" in partial.doubts[0]) == ([[22]], True)
+    partial = datavet.rerun(first, folder_of(weeks, "june"))
+    assert (rows(partial), "week_3.csv are not in april" in partial.doubts[0]) == ([[22]], True)
+    quiet = {"ely.csv": files["ely.csv"], "notes.md": "Rye is shut."}
+    assert rows(datavet.rerun(first, folder_of(quiet, "july"))) == [[11]]
+    model.will(call("answer", sql="SELECT sum(n) FROM ely"))
+    alone = first.ask("In all?", "july")
+    assert "does not read rye.csv" in datavet.rerun(alone, "april").doubts[0]
 
 
 def test_a_script_gives_back_its_steps():
@@ -154,3 +163,53 @@ def test_a_value_that_the_data_chose_is_doubted_and_one_that_the_question_chose_
     first = saved(model, call("query", sql=explored), call("answer", sql=sql), question="Best, but for Ely?")
     [doubt] = datavet.rerun(first).doubts
     assert (first.doubts, f"holds {copied}" in doubt) == ([], True)
+
+
+def test_an_empty_day_gives_zero_rows_of_the_earlier_types(model):
+    first = saved(model, call("answer", sql="SELECT count(*), coalesce(sum(amount), 0) FROM sales WHERE amount > 0"))
+    folder_of({"sales.csv": "town,amount\n"})
+    for data in (None, {"sales": pd.DataFrame({"town": [], "amount": []})}):
+        empty = datavet.rerun(first, data)
+        assert (rows(empty), "no rows of data in sales." in empty.warnings[0]) == ([[0, 0]], True)
+
+
+def test_the_earlier_file_settles_what_todays_leaves_open_and_no_more(model):
+    files = {"sales.csv": 'day,amount\n25/01/2024,"1.234,5"\n26/01/2024,"7,5"\n'}
+    first = saved(model, call("answer", sql="SELECT max(month(day)), sum(amount) FROM sales"), files=files)
+    folder_of({"sales.csv": "day,amount\n04/03/2024,1.234\n05/03/2024,2.500\n"})
+    today = datavet.rerun(first)
+    assert (rows(today), today.doubts, rows(datavet.rerun(today))) == ([[3, 3734]], [], [[3, 3734]])
+    folder_of({"sales.csv": "day,amount\n04/03/2024,1.234\n04/25/2024,2.5\n"})
+    assert rows(datavet.rerun(first)) == [[4, pytest.approx(3.734)]]
+
+
+def test_a_small_file_gets_the_earlier_repairs_and_unit(model):
+    first = saved(model, call("answer", sql="SELECT avg(age), avg(weight) FROM patients"), files=PATIENTS)
+    folder_of({"patients.csv": as_csv(HEADER, [(1, "East", 50, "9 kg")])})
+    between = datavet.rerun(first)
+    folder_of({"patients.csv": as_csv(HEADER, [(1, "East", 40, "12000 g"), (2, "East", 999, "14000 g")])})
+    today = datavet.rerun(between)
+    assert (rows(today), today.doubts, "Without it: 519.5" in "".join(today.repairs)) == ([[40, 13]], [], True)
+    folder_of({"patients.csv": as_csv(HEADER, [(1, "East", 40, "12 cm"), (2, "East", 41, "14 cm")])})
+    assert datavet.rerun(first).doubts == ["patients.weight was in kg, and is now in cm."]
+
+
+@pytest.mark.parametrize(
+    ("content", "doubt"),
+    [
+        (SALES + "Ely,see note\n", "sales.amount was BIGINT, and is now text"),
+        (SALES + "Ely,500,7\n", "left out 1 row with more cells"),
+        (SALES.replace("Ely", "ELY"), "only there in another case"),
+        ('town,amount\nEly,"1,234"\nEly,"2,500"\n', "Set --decimal"),
+    ],
+)
+def test_a_file_that_the_query_no_longer_fits_gives_a_doubt(model, content, doubt):
+    first = saved(model, call("answer", sql="SELECT max(amount) FROM sales WHERE town = 'Ely'"), question="Ely's best?")
+    folder_of({"sales.csv": content})
+    assert (first.doubts, doubt in "".join(datavet.rerun(first).doubts)) == ([], True)
+
+
+def test_a_split_vote_is_remembered(model):
+    model.will(call("answer", sql=TOTALS), call("answer", sql="FROM sales"))
+    first = datavet.ask("How much?", folder_of({"sales.csv": SALES}), model="scripted", votes=2)
+    assert "Only 1 of 2 attempts" in datavet.rerun(first).doubts[0]

@@ -22,7 +22,8 @@ from datavet.answering.effects import code_behind
 from datavet.answering.explanation import evidence_for, explained
 from datavet.answering.masks.lifting import EVERYTHING, is_lifted
 from datavet.answering.masks.view import masked_view, plain_view
-from datavet.answering.replay import Replayer, all_code, effects_on
+from datavet.answering.reading_doubts import reading_doubts
+from datavet.answering.replay import Replayer, all_code, effects_on, inherited_doubts
 from datavet.answering.rewriting import in_sql
 from datavet.answering.tables import add_result
 from datavet.records import Record
@@ -80,7 +81,13 @@ def analyse(
         if found.source != "none":
             typed_from = code_behind(transcript, context) if found.source == "typed" else ()
             queries = [view.stand_ins.restored(code, in_sql) for code in typed_from]
-            found = found.model_copy(update={"repairs": effects_on(found, earlier, replayer, sources.key, queries)})
+            doubts = (
+                *found.doubts,
+                *reading_doubts("\n".join([all_code(found), *queries]), context),
+                *inherited_doubts(found, earlier, replayer, sources.key),
+            )
+            repairs = effects_on(found, earlier, replayer, sources.key, queries)
+            found = found.model_copy(update={"repairs": repairs, "doubts": doubts})
     may_be_personal = is_masked or not has_masks or bool(team.unmask)
     return Answered(
         answer=found, forced=forced, transcript=transcript, masked=view.masked, may_be_personal=may_be_personal

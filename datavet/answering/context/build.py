@@ -11,7 +11,7 @@ import ijson
 from datavet.agents.injection import addresses_a_model
 from datavet.answering.context.context_map import ContextMap, DocumentInfo, TableInfo
 from datavet.answering.context.database_files import add_database
-from datavet.answering.context.file_tables import FileTables, noting_failure
+from datavet.answering.context.file_tables import TABLES, FileTables, noting_failure
 from datavet.answering.context.formats.convert import DOCUMENTS, convert, is_plain_text
 from datavet.answering.context.formats.ocr import Ocr
 from datavet.answering.context.joins import likely_joins
@@ -34,7 +34,6 @@ UNSUPPORTED = {
     **dict.fromkeys(word_set("""mp3 wav flac ogg m4a"""), N_("Audio")),
 }
 OLDER_DOCUMENTS = word_set("""doc ppt odt odp rtf""")
-TABLES = word_set("""csv tsv tab psv json jsonl ndjson geojson""")
 
 
 def map_sources(sources: Sources) -> ContextMap:

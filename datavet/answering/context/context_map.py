@@ -4,6 +4,7 @@ from datavet.answering.context.repair_records import OnServer, Repair
 from datavet.db.sql import quoted
 from datavet.records import Record, Scalar
 from datavet.storage.blobs import Blob
+from datavet.values.conventions import Conventions
 
 
 class ColumnInfo(Record):
@@ -33,6 +34,18 @@ class Member(Record):
     """Whether its name is a view of the family's rows. If not, it is among the map's tables."""
 
 
+class HowRead(Record):
+    """What reading a table's files settled, left open and left out."""
+
+    suffix: str = ""
+    """Tells it from its file's other tables."""
+    conventions: Conventions = Conventions()
+    ambiguous: dict[str, str] = {}
+    """For each column whose format the values leave open, the option that settles it."""
+    ragged: dict[str, int] = {}
+    """For each file, how many rows were left out for having too many cells."""
+
+
 class TableInfo(Record):
     name: str
     file: str
@@ -47,6 +60,7 @@ class TableInfo(Record):
     members: tuple[Member, ...] = ()
     file_column: str = ""
     """For like files, the column that names each row's."""
+    reading: HowRead = HowRead()
     origin: str = ""
     """Its name in its database."""
     repairs: tuple[Repair, ...] = ()

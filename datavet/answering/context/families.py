@@ -5,14 +5,17 @@ from dataclasses import dataclass, field, replace
 from uuid import uuid4
 
 from datavet.answering.context.context_map import Member, TableInfo
+from datavet.answering.context.precedents import Precedent
 from datavet.db.database import Database
 from datavet.db.names import LINE, match_name
 from datavet.db.sql import literal, quoted
 from datavet.tables.cells import Cells
 from datavet.tables.columns import ColumnProfile
 from datavet.tables.options import ReadOptions
-from datavet.tables.profile import profile_cells, typed_query
+from datavet.tables.profile import Profile, profile_cells, typed_query
 from datavet.text.formatting import counted, examples
+from datavet.values.conventions import Conventions
+from datavet.values.formats import ColumnFormat
 
 WIDER_TYPES = (("BIGINT", "DOUBLE"), ("DATE", "TIMESTAMP", "TIMESTAMP WITH TIME ZONE"))
 """Within each, a later type holds the values of the earlier ones."""
@@ -27,6 +30,7 @@ class Typed:
     notes: tuple[str, ...]
     """On how its columns were read."""
     rows: int
+    conventions: Conventions
 
     def select(self, *more: str) -> str:
         return f"SELECT {', '.join([*(quoted(column.name) for column in self.columns), *more])} FROM {self.table}"
@@ -42,13 +46,29 @@ def _new_table() -> str:
     return f"catalog.typed_{uuid4().hex}"
 
 
-def type_cells(db: Database, cells: Cells, options: ReadOptions, file_number: str = LINE) -> Typed:
+def type_cells(
+    db: Database, cells: Cells, options: ReadOptions, precedent: Precedent | None, file_number: str = LINE
+) -> Typed:
     """Type the view `cells` into a new table of the catalog. `file_number` is SQL."""
-    profile = profile_cells(db, cells.model_copy(update={"notes": ()}), options)
+    earlier, types = (precedent.conventions, precedent.types) if precedent else (Conventions(), {})
+    if cells.rows:
+        profile = profile_cells(db, cells.model_copy(update={"notes": ()}), options, earlier=earlier)
+    else:
+        profile = Profile(rows=0, columns=tuple(map(_empty_column, cells.names)), notes=(), conventions=earlier)
     table = _new_table()
-    selected = ", ".join([*map(_with_zone, profile.columns), f"{file_number} AS {LINE}"])
+    columns = (
+        f"NULL::{kind} AS {quoted(one.name)}"
+        if one.missing == cells.rows and (kind := types.get(one.name))
+        else _with_zone(one)
+        for one in profile.columns
+    )
+    selected = ", ".join([*columns, f"{file_number} AS {LINE}"])
     db.run(f"CREATE TABLE {table} AS SELECT {selected} FROM ({typed_query(db, cells, profile)})")
-    return Typed(table, profile.columns, profile.notes, cells.rows)
+    return Typed(table, profile.columns, profile.notes, cells.rows, profile.conventions)
+
+
+def _empty_column(name: str) -> ColumnProfile:
+    return ColumnProfile(name=name, format=ColumnFormat(type="text"), missing=0, distinct=0, min=None, max=None)
 
 
 def _with_zone(column: ColumnProfile) -> str:
@@ -64,6 +84,7 @@ class Stack:
     cells: Cells
     """Those of the first file."""
     options: ReadOptions
+    precedent: Precedent | None
     table: str = field(default_factory=lambda: f"stack_{uuid4().hex}")
     rows: dict[int, int] = field(default_factory=dict)
     """By the number of the file."""
@@ -81,7 +102,7 @@ class Stack:
         db.run(f"CREATE OR REPLACE VIEW cells AS FROM {self.table}{'' if only is None else f' WHERE {LINE} = {only}'}")
         rows = sum(self.rows.values()) if only is None else self.rows[only]
         try:
-            return type_cells(db, self.cells.model_copy(update={"rows": rows}), self.options)
+            return type_cells(db, self.cells.model_copy(update={"rows": rows}), self.options, self.precedent)
         finally:
             db.run("DROP VIEW cells")
 
@@ -92,13 +113,15 @@ def _common_type(types: set[str]) -> str:
 
 
 def column_types(db: Database, parts: Sequence[Typed]) -> dict[str, set[str]]:
-    """Return the types that each column has in those parts where it holds anything."""
+    """Return the types that each column has in those parts where it holds anything, or else in the first."""
     types: dict[str, set[str]] = {column.name: set() for column in parts[0].columns}
+    first: dict[str, str] = {}
     for part in parts:
         for column, (__, kind, *__) in zip(part.columns, db.rows(f"DESCRIBE {part.table}"), strict=False):
+            first.setdefault(name := match_name(column.name, types) or column.name, kind)
             if column.missing < part.rows:
-                types[match_name(column.name, types) or column.name].add(kind)
-    return types
+                types[name].add(kind)
+    return {name: kinds or {first[name]} for name, kinds in types.items()}
 
 
 def text_columns(db: Database, parts: Sequence[Typed]) -> set[str]:

@@ -9,22 +9,26 @@ from pathlib import Path
 
 import duckdb
 
-from datavet.answering.context.context_map import Member, TableInfo
+from datavet.answering.context.context_map import HowRead, Member, TableInfo
 from datavet.answering.context.documents import PAGE, headings
 from datavet.answering.context.families import Stack, Typed, create_member_views, text_columns, type_cells, write_family
+from datavet.answering.context.formats.convert import is_plain_text
 from datavet.answering.context.formats.converted import InnerTable
+from datavet.answering.context.precedents import Precedent, precedent_for
 from datavet.answering.context.sources import Sources
 from datavet.answering.context.summaries import describe_table
 from datavet.answering.context.table_names import Names, common_stems, extension_of, folder_of, stem_of, told_apart
 from datavet.db.database import Database
-from datavet.db.names import LINE, tidy, unused
+from datavet.db.names import LINE, tidy, unused, word_set
 from datavet.db.sql import quoted
 from datavet.errors import DatavetError, InputError, UnreadableFile, is_out_of_space
 from datavet.tables.cells import Cells
 from datavet.tables.options import ReadOptions
 from datavet.tables.reader import NO_OPTIONS, read_cells
 from datavet.text.translation import _
+from datavet.values.conventions import Conventions
 
+TABLES = word_set("""csv tsv tab psv json jsonl ndjson geojson""")
 MAX_TABLES_IN_A_FILE = 100
 TYPED_ALONE_FROM_CELLS = 200_000
 """So large a file shows its own conventions, and a copy of its text would be costly."""
@@ -42,15 +46,33 @@ class Found:
     notes: tuple[str, ...]
     title: str
     span: tuple[int, int] | None = None
+    ragged: int = 0
 
 
 @dataclass
 class Group:
     """The tables that have the same columns and the same place in the files of one folder. Most groups have one."""
 
+    precedent: Precedent | None = None
+    earlier_name: str = ""
+    """That of the like files that these were for an earlier answer, even if one is left."""
     found: list[Found] = field(default_factory=list)
     stacks: dict[Hashable, Stack] = field(default_factory=dict)
     large: dict[int, Typed] = field(default_factory=dict)
+
+    @property
+    def is_family(self) -> bool:
+        return bool(self.found[1:] or self.earlier_name)
+
+    def how_read(self, parts: Sequence[Typed]) -> HowRead:
+        shown = {part.conventions.model_copy(update={"separator": None}) for part in parts if part.rows}
+        claims = ((one.name, one.dates or one.numbers) for part in parts for one in part.columns)
+        return HowRead(
+            suffix=self.found[0].suffix,
+            conventions=Conventions() if len(shown) > 1 else next(iter(shown), parts[0].conventions),
+            ambiguous={name: one.option for name, one in claims if one and one.option and one.certainty == "guess"},
+            ragged={found.file: found.ragged for found in self.found if found.ragged},
+        )
 
     def alone(self, db: Database) -> dict[int, Typed]:
         """Return each file's rows as they are typed without the others, by its number."""
@@ -92,7 +114,9 @@ class FileTables:
         while pending and len(known) - len(pending) < MAX_TABLES_IN_A_FILE:
             suffix, chosen = pending.pop(0)
             try:
-                cells = read_cells(self._db, path, chosen)
+                # One line of other text is no header.
+                may_be_empty = not suffix and (extension_of(file) in TABLES or not is_plain_text(path))
+                cells = read_cells(self._db, path, chosen, may_be_empty=may_be_empty)
                 if only_regular and (len(cells.names) < 2 or cells.ragged_lines):
                     break
                 more = [further for further in _other_tables(options, chosen, cells) if further[1] not in known]
@@ -102,7 +126,8 @@ class FileTables:
                 content = (chosen.sheet, self._content(cells)) if chosen.header_line or more else suffix
                 if content not in contents:
                     contents.add(content)
-                    self._keep(Found(file, suffix, cells.rows, cells.notes, cells.dialect.sheet or ""), cells, chosen)
+                    sheet, ragged = cells.dialect.sheet or "", len(cells.ragged_lines)
+                    self._keep(Found(file, suffix, cells.rows, cells.notes, sheet, ragged=ragged), cells, chosen)
             except InputError as error:
                 if chosen == options:
                     raise
@@ -139,12 +164,14 @@ class FileTables:
         """Add the view `cells` to its group."""
         columns = frozenset(map(str.casefold, cells.names))
         key = (folder_of(found.file), found.suffix, columns)
-        group = self._groups.get(key) or Group()
+        if not (group := self._groups.get(key)):
+            then = precedent_for(self._sources.precedents, found.file, found.suffix, columns)
+            group = Group(then, then.name if then and then.file_column and then.has_columns(columns) else "")
         if cells.rows * len(columns) >= TYPED_ALONE_FROM_CELLS:
-            group.large[len(group.found)] = type_cells(self._db, cells, options, str(len(group.found)))
+            group.large[len(group.found)] = type_cells(self._db, cells, options, group.precedent, str(len(group.found)))
         else:
             written = (cells.dialect.separator, frozenset(cells.native), cells.has_nulls, cells.verbatim, options)
-            stack = group.stacks.get(written) or Stack(cells, options)
+            stack = group.stacks.get(written) or Stack(cells, options, group.precedent)
             stack.add(self._db, cells, len(group.found))
             group.stacks[written] = stack
         group.found.append(found)
@@ -155,15 +182,15 @@ class FileTables:
         """Write the tables to the catalog under free names, and return their descriptions."""
         groups = list(self._groups.values())
         self._names = self._file_names(names)
-        families = self._family_names([group for group in groups if group.found[1:]], names)
+        families = self._family_names([group for group in groups if group.is_family], names)
         tables = []
         for group in groups:
             with noting_failure(self._unread, ", ".join(found.file for found in group.found[:3])):
                 parts = [*(stack.typed(self._db) for stack in group.stacks.values()), *group.large.values()]
-                if group.found[1:]:
+                if group.is_family:
                     tables += self._family(group, parts, families[group.found[0]])
                 else:
-                    tables.append(self._own_table(group.found[0], parts[0]))
+                    tables.append(self._own_table(group, 0, parts[0]))
             for stack in group.stacks.values():
                 self._db.run(f"DROP TABLE {stack.table}")
         return tables
@@ -191,19 +218,20 @@ class FileTables:
             place = folder if stems else folder_of(folder)
             wanted[first] = [f"{place}/{stem}{first.suffix}".lstrip("/") for stem in stems or [own or "files"]]
         prefixes = told_apart(path for paths in wanted.values() for path in paths)
-        given = {}
-        for first, paths in wanted.items():
+        given = {group.found[0]: names.take(group.earlier_name) for group in groups if group.earlier_name}
+        for first in (first for first in wanted if first not in given):
+            paths = wanted[first]
             choices = [prefixes[path] + path.rpartition("/")[2] for path in paths]
             given[first] = names.take(*choices, f"{choices[0]}_all")
         return given
 
-    def _own_table(self, found: Found, typed: Typed) -> TableInfo:
-        name = self._names[found]
+    def _own_table(self, group: Group, number: int, typed: Typed) -> TableInfo:
+        name = self._names[found := group.found[number]]
         self._db.run(
             f"ALTER TABLE {typed.table} DROP COLUMN {LINE}; ALTER TABLE {typed.table} RENAME TO {quoted(name)}"
         )
         table = describe_table(self._db, name, found.file, (*found.notes, *typed.notes))
-        return table.model_copy(update={"title": found.title, "span": found.span})
+        return table.model_copy(update={"title": found.title, "span": found.span, "reading": group.how_read([typed])})
 
     def _family(self, group: Group, together: list[Typed], name: str) -> list[TableInfo]:
         """Return the family, and those of its files that need tables of their own."""
@@ -247,9 +275,11 @@ class FileTables:
             for found in group.found
         )
         family = describe_table(db, name, f"{folder_of(members[0].file)}/*".lstrip("/"), (*notes, *shared))
-        family = family.model_copy(update={"members": members, "file_column": file_column})
+        family = family.model_copy(
+            update={"members": members, "file_column": file_column, "reading": group.how_read(parts)}
+        )
         create_member_views(db, "catalog", family)
-        return [family, *(self._own_table(group.found[number], typed) for number, typed in own.items())]
+        return [family, *(self._own_table(group, number, typed) for number, typed in own.items())]
 
 
 def _are_look_ups(db: Database, parts: list[Typed]) -> bool:

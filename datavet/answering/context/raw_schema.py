@@ -4,6 +4,7 @@ import shutil
 from collections.abc import Sequence
 from pathlib import Path
 
+from datavet.answering.context.carried_repairs import with_carried_repairs
 from datavet.answering.context.context_map import ContextMap, Join, TableInfo
 from datavet.answering.context.families import create_member_views
 from datavet.answering.context.join_keys import with_joins_kept
@@ -111,8 +112,15 @@ class _Repairer:
         options, facts = self.sources.reading.get(table.file, NO_OPTIONS), self._facts(table)
         conventions = Conventions(given_decimal=options.decimal, given_order=options.date_order)
         stored = f"catalog.{quoted(table.name)}"
-        repairs, failed_rules = find_repairs(self.db, stored, conventions, [table.file_column])
-        failures += failed_rules
+
+        def find(source: str) -> list[Repair]:
+            found, failed_rules = find_repairs(self.db, source, conventions, [table.file_column])
+            failures.extend(failed_rules)
+            return found
+
+        earlier = [repair for then in self.sources.precedents if then.name == table.name for repair in then.repairs]
+        is_whole = facts.run_repairs is None and not facts.rows_in_place
+        repairs = with_carried_repairs(self.db, stored, earlier if is_whole else [], find)
         if facts.run_repairs is not None:
             # The run has decided. What it left open stays on offer, and nothing else is changed.
             offers = [repair for repair in repairs if repair.wide_key in facts.open_keys]

@@ -9,6 +9,7 @@ from pathlib import Path
 from pydantic import Field
 
 from datavet.answering.context.formats.ocr import IMAGES, OcrSetUp, current_set_up
+from datavet.answering.context.precedents import Precedent
 from datavet.answering.context.repair_records import Snapshot
 from datavet.answering.context.table_names import extension_of
 from datavet.errors import InputError
@@ -42,13 +43,17 @@ class Sources(Record):
     others: tuple[Location, ...] = Field(default=(), exclude=True)
     """Where those sources are."""
 
+    precedents: tuple[Precedent, ...] = ()
+    """The tables as an earlier answer had them, if the files have changed since."""
+
     @property
     def locations(self) -> list[Location]:
         return [*(path for name, path in self.paths.items() if name not in self.snapshots), *self.others]
 
     @property
     def key(self) -> str:
-        return hashlib.sha256(self.model_dump_json().encode()).hexdigest()
+        """Identifies the files and their options."""
+        return hashlib.sha256(self.model_dump_json(exclude={"precedents"}).encode()).hexdigest()
 
 
 def gather(given: Sequence[Path]) -> Sources:
