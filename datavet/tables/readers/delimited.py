@@ -69,7 +69,9 @@ def read_delimited(
         header.notes.append(_("Removed NUL characters on {lines}.", lines=lines_named(repairs.with_nul)))
     dialect = Dialect(separator=syntax.separator if grid.width > 1 else None)
     cells = cells_from_grid(db, grid, header, dialect)
-    if grid.width == 1 and not options.separator and suffix not in DELIMITED and seems_aligned(header.cells[0], sample):
+    is_uncut = grid.width == 1 and suffix not in DELIMITED
+    may_be_shifted = syntax.separator == " " and grid.short and not alignment and '"' not in sample
+    if (is_uncut or may_be_shifted) and not (options.separator or recorded.separator) and seems_aligned(sample):
         raise InputError(
             _(
                 "Spaces seem to part its columns, but its lines do not show where each one ends. Set --separator, "

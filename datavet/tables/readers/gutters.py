@@ -37,10 +37,10 @@ def alignment_of(sample: str) -> Alignment | None:
     return replace(found, upper_header=_upper_header(found, lines), is_wide=is_wide)
 
 
-def seems_aligned(header: str, sample: str) -> bool:
-    """Return whether a text that was read as one column has the wide gaps of several."""
-    lines = sample.split("\n", MOST_TRIED)[:MOST_TRIED]
-    return "  " in header.strip() or (" " in header and _mostly(lambda line: "  " in line.strip(), lines))
+def seems_aligned(sample: str) -> bool:
+    """Return whether a text's first line and half of all its lines have the wide gaps that part columns."""
+    has_gaps = ["  " in line.strip() for line in sample.split("\n", MOST_TRIED)[:MOST_TRIED] if line.strip()]
+    return bool(has_gaps) and has_gaps[0] and sum(has_gaps) >= len(has_gaps) / 2
 
 
 def _count_edges(lines: Sequence[str]) -> int:
@@ -102,7 +102,12 @@ def _table_lines(blocks: list[list[str]]) -> list[str]:
     """Return the lines of the longest block without the prose around them, and the like lines of the other blocks."""
     longest = max(blocks, key=len)
     [(usual, __)] = Counter(len(line.split()) for line in longest).most_common(1)
-    inside = [at for at, line in enumerate(longest) if "  " in line.strip() or len(line.split()) == usual]
+    [(length, count)] = Counter(map(len, longest)).most_common(1)
+    inside = [
+        at
+        for at, line in enumerate(longest)
+        if "  " in line.strip() or len(line.split()) == usual or (len(line) == length and count > len(longest) / 2)
+    ]
     phrases = {len(PHRASE.findall(line)) for line in longest[1:]} - {1}
 
     def is_alike(line: str) -> bool:
