@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Sequence
+from functools import lru_cache
 
 from datavet.db.column_view import ColumnView
 from datavet.db.names import word_set, words_in
@@ -79,6 +80,19 @@ def suspected_kind(name: str, texts: Sequence[str], table: str = "") -> Personal
         return _kind("full name", texts, enough=True)
     is_a_role = suggests(field, "person", "people") and (len(words) == 1 or not _names_a_thing(words[-1]))
     return "name" if is_a_role and sum(bool(FULL_NAME.fullmatch(text)) for text in texts) > 0.8 * len(texts) else None
+
+
+@lru_cache(maxsize=1_000)
+def labels_a_name(label: str) -> bool:
+    """Whether a label alone, such as `Patient` or `Full name`, makes a name of the words beside it."""
+    return suspected_kind(label, ["Xa Yb"]) == "name"
+
+
+def is_written_as_a_name(text: str) -> bool:
+    """Whether the text has a name's shape, in which only a short word such as `da` may lack its capital."""
+    words = text.split()
+    has_capitals = all(word[0].isupper() or len(word) <= 3 for word in words)
+    return bool(FULL_NAME.fullmatch(text)) and has_capitals and words[0][0].isupper() and words[-1][0].isupper()
 
 
 def _names_a_thing(last_word: str) -> bool:

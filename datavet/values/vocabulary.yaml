@@ -205,7 +205,7 @@ vague: {en: label class target value flag status total type is has}
 
 # People
 name: {en: name, pt: nome, es: nombre}
-person_name: {en: surname forename firstname lastname fullname fname lname, pt: sobrenome, es: apellido}
+person_name: {en: surname forename firstname lastname fullname fname lname, pt: sobrenome, es: apellido, zh: 姓名}
 person:
   en: >
     first last full middle given family maiden customer client patient employee passenger student user contact person
@@ -216,7 +216,7 @@ people: {en: people staff author teacher, pt: pessoa funcionario}
 card: {en: card cc pan iban account, pt: cartao conta}
 part_of_a_name: {en: first last middle given family maiden}
 bank_account: {en: accountnumber accountno bankaccount iban}
-national_id: {en: ssn passport aadhaar socialsecuritynumber nationalid taxid nino driverslicense driverslicence, pt: cpf passaporte}
-phone: {en: phone telephone mobile fax tel whatsapp, pt: telefone celular}
-birth: {en: dob birthdate birthday dateofbirth birth, pt: nascimento}
+national_id: {en: ssn passport aadhaar socialsecuritynumber nationalid taxid nino driverslicense driverslicence, pt: cpf passaporte, zh: 身份证 身份证号 身份证号码 护照号}
+phone: {en: phone telephone mobile fax tel whatsapp, pt: telefone celular, zh: 电话 电话号码 联系电话 手机 手机号 手机号码}
+birth: {en: dob birthdate birthday dateofbirth birth, pt: nascimento, zh: 出生日期 生日}
 address: {en: address, pt: endereco}

@@ -8,7 +8,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator
 from itertools import pairwise
 from typing import get_args
 
-from datavet.meaning.personal import suspected_kind
+from datavet.meaning.personal import is_written_as_a_name, labels_a_name, suspected_kind
 from datavet.meaning.personal_text import Span, personal_spans, with_spans_replaced, without_overlaps
 from datavet.meaning.records import PersonalKind
 
@@ -18,7 +18,10 @@ STAND_IN = re.compile(rf"{PREFIX}[a-z]+_[a-z]{{{LETTERS}}}", re.IGNORECASE)
 FOR_DIGITS = "ghijklmnop"
 AS_LETTERS = str.maketrans(string.digits, FOR_DIGITS)
 WORD = re.compile(r"[^\W_]+")
+CHINESE = re.compile("[\u4e00-\u9fff]{2,}")
 JSON_FIELD = r'"([^"\\\n]{1,40})": ?"([^"\\\n]{2,200})"'
+LABELLED = re.compile(r"(?m)(?:^|(?<=  ))([^\W\d][^\n:]{1,30}): +([^\W\d][^\n:]{2,60}?)(?=  |\r?$)")
+"""A field of a form that is only text, as a scan is."""
 FEWEST_DIGITS = 7
 TITLES = ("mr", "mrs", "ms", "miss", "dr", "sr", "sra")
 
@@ -47,6 +50,14 @@ def _spellings(words: list[str], kind: PersonalKind) -> list[list[str]]:
     return [words, [words[-1], *words[:-1]], *([title, words[-1]] for title in TITLES)]
 
 
+def _labelled_names(text: str) -> Iterator[Span]:
+    """Yield each place of a name that the text gives once as in `Patient: Ida Voss`."""
+    fields = LABELLED.findall(text) if ": " in text else ()
+    if names := {name for label, name in fields if is_written_as_a_name(name) and labels_a_name(label)}:
+        pattern = "|".join(map(re.escape, sorted(names, key=len, reverse=True)))
+        yield from (Span(*found.span(), "name") for found in re.finditer(rf"(?<!\w)(?:{pattern})(?!\w)", text))
+
+
 class StandIns:
     """Gives a value the same stand-in wherever it occurs. What the user typed in the question stays as it is.
 
@@ -63,6 +74,8 @@ class StandIns:
         self._by_value: dict[str, str] = {}
         self._values: dict[str, str] = {}
         self._phrases: dict[str, PersonalKind] = {}
+        self._chinese_names: set[str] = set()
+        """Prose has no spaces around them."""
         self.look_up: Callable[[Collection[str], Collection[str]], dict[str, str]] | None = None
         """Given some unknown stand-ins and the known ones, returns the values of those that a server made."""
         self.first_words: dict[str, set[int]] = {}
@@ -111,6 +124,8 @@ class StandIns:
         if kind in ("email", "birth_date"):
             return
         for value in values:
+            if kind == "name" and CHINESE.fullmatch(value):
+                self._chinese_names.add(value)
             words = WORD.findall(value.lower())
             is_telling = kind == "name" or (len(value) >= FEWEST_DIGITS and any(map(str.isdigit, value)))
             if words and is_telling:
@@ -120,6 +135,11 @@ class StandIns:
 
     def _learnt_spans(self, text: str) -> Iterator[Span]:
         """Yield where learnt values occur. A name of one word, such as Green or May, counts only beside another."""
+        for run in CHINESE.finditer(text) if self._chinese_names else ():
+            spans = (Span(at, at + length, "name") for at in range(*run.span()) for length in (2, 3, 4))
+            yield from (
+                span for span in spans if span.end <= run.end() and text[span.start : span.end] in self._chinese_names
+            )
         words = list(WORD.finditer(text)) if self.first_words else []
         lone: list[Span] = []
         for at, word in enumerate(words):
@@ -136,13 +156,13 @@ class StandIns:
                 yield from (first, second)
 
     def in_text(self, text: str) -> str:
-        """Return the text with stand-ins for what a pattern, a learnt value or a JSON key shows to be personal."""
+        """Return the text with stand-ins for what a pattern, a learnt value or a label shows to be personal."""
         fields = (
             Span(*field.span(2), kind)
             for field in re.finditer(JSON_FIELD, text)
             if (kind := suspected_kind(field[1], [field[2]]))
         )
-        spans = without_overlaps([*personal_spans(text), *self._learnt_spans(text), *fields])
+        spans = without_overlaps([*personal_spans(text), *self._learnt_spans(text), *fields, *_labelled_names(text)])
         return with_spans_replaced(text, spans, self.of)
 
     def known(self, value: str) -> str | None:

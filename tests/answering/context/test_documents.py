@@ -5,9 +5,11 @@ import shutil
 import pytest
 
 from datavet.answering.agents.quotes import occurs_in
+from datavet.answering.context.formats.forms import upright
 from datavet.answering.context.formats.web_pages import convert_html
 from datavet.answering.context.positions import find_figure
 from datavet.answering.context.sources import gather
+from datavet.answering.masks.stand_ins import STAND_IN, StandIns
 from tests.support.answering import asked, folder_of, mapped, observations, pdf_with, rows_of
 from tests.support.documents import scan, slides, word_file
 from tests.support.scripted import call
@@ -117,6 +119,38 @@ def test_personal_data_in_documents_is_masked_and_their_prose_stays(model):
         for secret in ("Okafor", "Quill", "03-17", "Voss", "07-19", "@x.org", "[Content_Types]")
         if secret in seen
     ]
+
+
+@pytest.mark.parametrize(
+    ("rows", "header"),
+    [
+        ("Full name|Date of birth/Kai Kessler|1921-01-28", "Full name|Date of birth"),
+        ("Full name|Town/Uwe Ulm|Ely/Ute Unger|Rye", None),
+        ("Full name|Vera Vogel/Spent|5", "Full name|Spent"),
+        ("Name|Ida Voss|Date of birth|1990-07-19/Town|Ely||", "Name|Date of birth|Town"),
+        ("Full name|Tom Trapp|Tina Trost/Salary|5|6", "Full name|Salary"),
+        ("姓名|王小虎|性别|男/出生日期|1985年4月9日|民族|汉", "姓名|性别|出生日期|民族"),
+        ("Channel|2023|2024/Phone|12345678|23456789/Web|5|6", None),
+    ],
+)
+def test_labels_beside_their_values_become_the_header(rows, header):
+    table = [row.split("|") for row in rows.split("/")]
+    assert "|".join((upright(table) or table)[0]) == (header or rows.partition("/")[0])
+
+
+def test_a_name_is_masked_after_its_label_and_in_chinese_prose():
+    stand_ins = StandIns("key", "")
+    stand_ins.learn(["张伟明"], "name")
+    text = stand_ins.in_text("Patient name: Wanda Wendt  Ward: East Wing\nWanda Wendt left.\n本月由张伟明负责。")
+    assert STAND_IN.sub("X", text) == "Patient name: X  Ward: East Wing\nX left.\n本月由X负责。"
+
+
+def test_a_page_s_table_has_the_rows_that_a_browser_shows():
+    [table] = convert_html(
+        "<table><tr><th>k<th>v<tfoot><tr><td>All<td>3</tfoot><tbody><tr><td>a<td><s>5</s> 300"
+        "<tr><td>b<td><table><tr><td>2</table></table>"
+    ).tables
+    assert table.rows == [["k", "v"], ["a", "~~5~~ 300"], ["b", "2"], ["All", "3"]]
 
 
 def test_search_finds_cells_titles_and_chinese(model):

@@ -1,6 +1,7 @@
 """HTML as Markdown, and its tables."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import replace
 from uuid import uuid4
 
@@ -14,6 +15,7 @@ from datavet.tables.readers.sheets.markup import Range
 
 UNSEEN = "head, script, style, template, svg, [hidden]"
 NOT_DISPLAYED = re.compile(r"display\s*:\s*none", re.IGNORECASE)
+TABLE_PARTS = ["table", "thead", "tbody", "tfoot", "tr", "td", "th", "caption"]
 BLOCKS = ["br", "p", "div", "li"]
 
 
@@ -26,13 +28,18 @@ def convert_html(markup: str | bytes) -> Converted:
         tag.extract()
     for raised in page.find_all("sup"):
         raised.insert(0, "^")
+    for struck in page.select("td s, td del, td strike"):
+        struck.replace_with(f"~~{struck.get_text()}~~")
+    for tag in reversed(page.select("table table")):
+        outer = tag.find_parent("table")
+        if outer and not (tag.find("table") or outer.find(["h1", "h2", "h3"]) or _table(tag)):
+            _as_text([tag, *tag.find_all(TABLE_PARTS)])
     mark, found = uuid4().hex, []
-    for tag in [tag for tag in page.find_all("table") if not tag.find("table") and tag.get("role") != "presentation"]:
-        if table := _table(tag):
+    for tag in [tag for tag in page.find_all("table") if not tag.find("table")]:
+        if (tag.get("role") != "presentation" or tag.find("th")) and (table := _table(tag)):
             found.append(table)
             tag.replace_with(page.new_tag("p", string=mark))
-    for tag in page.find_all(["table", "thead", "tbody", "tfoot", "tr", "td", "th", "caption"]):
-        tag.name = "div"
+    _as_text(page.find_all(TABLE_PARTS))
     converter = MarkdownConverter(
         strip=["a", "img", "b", "strong", "i", "em"],
         heading_style="atx",
@@ -49,6 +56,11 @@ def convert_html(markup: str | bytes) -> Converted:
     return Converted(text, tables)
 
 
+def _as_text(tags: Iterable[Tag]) -> None:
+    for tag in tags:
+        tag.name = "div"
+
+
 def _holds_rows(tag: Tag) -> bool:
     return tag.name not in ("head", "template") and bool(tag.name in ("tr", "tbody") or tag.find("tr"))
 
@@ -62,12 +74,14 @@ def _text(tag: Tag) -> str:
 
 def _span(cell: Tag, attribute: str) -> int:
     digits = re.match(r"\s*([0-9]{1,5})", str(cell.get(attribute, "")))
-    return max(int(digits[1]), 1) if digits else 1
+    return int(digits[1]) if digits else 1
 
 
 def _table(tag: Tag) -> InnerTable | None:
     """Return the table, or None if it has less than two rows of two cells."""
-    lines = [row.find_all(["td", "th"], recursive=False) for row in tag.find_all("tr")]
+    # A footer is shown last, wherever it is written.
+    in_order = sorted(tag.find_all("tr"), key=lambda row: bool(row.parent and row.parent.name == "tfoot"))
+    lines = [row.find_all(["td", "th"], recursive=False) for row in in_order]
     texts: dict[tuple[int, int], str] = {}
     merged: list[Range] = []
     for top, cells in enumerate(lines):
@@ -75,7 +89,8 @@ def _table(tag: Tag) -> InnerTable | None:
         for cell in cells:
             while (top, left) in texts:
                 left += 1
-            bottom, right = min(top + _span(cell, "rowspan"), len(lines)), left + _span(cell, "colspan")
+            bottom = min(top + (_span(cell, "rowspan") or len(lines)), len(lines))
+            right = left + (_span(cell, "colspan") or 1)
             check_columns(right, settings())
             texts |= {(row, column): "" for row in range(top, bottom) for column in range(left, right)}
             texts[top, left] = _text(cell)
