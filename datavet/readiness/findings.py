@@ -22,6 +22,11 @@ from datavet.values.claims import Certainty
 Severity = Literal["high", "medium", "low"]
 RULES = "rules"
 USER = "user"
+EVALUATOR = "evaluator_agent"
+ADDED = "evaluator"
+"""Begins the suffix of a finding that the evaluator added."""
+KEPT = "accepted"
+"""The `rule` of a finding that stands for an offer which the evaluator made in an earlier run."""
 OFFERS_ONLY = ":guess"
 NEW = "_new"
 """Ends the suffix of what an offer holds beyond the part that was accepted before."""
@@ -172,7 +177,7 @@ class Finding(Record):
     @property
     def accepting_key(self) -> str:
         """The key under which its terms are kept. What is new joins what was accepted before."""
-        return self.suffixed_key if self.is_new else self.narrowest_key
+        return self.suffixed_key if self.is_new or self.found_by == EVALUATOR else self.narrowest_key
 
     @property
     def has_a_repair(self) -> bool:

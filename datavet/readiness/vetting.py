@@ -24,7 +24,7 @@ from datavet.readiness.choices.reading import reading_policy
 from datavet.readiness.choices.records import Choices
 from datavet.readiness.choices.related import choices_for, with_related_names
 from datavet.readiness.choices.resolve import ResolvedChoices, check_feasible, check_keys, unmatched_keys
-from datavet.readiness.context.stage import needs_context
+from datavet.readiness.context.stage import has_the_same_setting, needs_context
 from datavet.readiness.evaluation import Evaluation
 from datavet.readiness.inputs import Inputs, choices_of, target_spec, with_chosen_names
 from datavet.readiness.opinion import OnRelated, Opinion
@@ -34,11 +34,12 @@ from datavet.readiness.planning.preparation import CleanTable, PreparedTables
 from datavet.readiness.planning.review import Draft
 from datavet.readiness.policy import twins_of
 from datavet.readiness.related.linking import time_spec
-from datavet.readiness.related.merging import with_related
+from datavet.readiness.related.merging import with_related, without_findings
 from datavet.readiness.related.records import OtherRows, Related
 from datavet.readiness.related.repairing import TimeSpec
 from datavet.readiness.report.render import ReadinessReport
 from datavet.readiness.report.verdict import JudgedFinding, Verdict, judged_findings, reach_verdict
+from datavet.readiness.rules.added import accepted_repairs
 from datavet.readiness.rules.given_test import check_shares_columns
 from datavet.readiness.rules.summary_rows import rows_as_chosen
 from datavet.readiness.scoring.baseline import Score
@@ -156,6 +157,7 @@ class Vetting:
             return self
         resumed = replace(self)
         resumed.choices, resumed.table, resumed.split = self.choices, draft.table, draft.split
+        resumed.target = draft.split.target
         resumed.evaluation, resumed.plan, resumed.draft = draft.evaluation, draft.plan, draft
         return resumed
 
@@ -182,7 +184,9 @@ class Vetting:
     @cached_property
     def target(self) -> Target:
         spec = target_spec(self.options).model_copy(update={"has_related": bool(self.inputs.related)})
-        return self.run_stage(stages.REPAIR_TARGET, self.table, spec, self.choices.choices)
+        opinion = self._judged.opinion if self.earlier or self.team.evaluator else Opinion()
+        repairs = accepted_repairs(opinion, self.choices.choices, spec.resolved(self.cells).columns)
+        return self.run_stage(stages.REPAIR_TARGET, self.table, spec, self.choices.choices, repairs)
 
     @cached_property
     def split(self) -> Split:
@@ -231,15 +235,44 @@ class Vetting:
         """The findings of the rules and the evaluator, with their previews."""
         if self.earlier:
             return self._with_other_rows(self.detected, self.earlier.evaluation)
-        found, agent = self._with_other_rows(self.detected, None), self.team.evaluator
-        others = OtherRows(related=self._related(OnRelated()), findings=found.findings[len(self.detected.findings) :])
-        judged = self.run_stage(
-            stages.EVALUATE, self.table, self.split, found, self.options.goal, agent, self.supervision, others
-        )
-        if judged.opinion.is_blank or not (others.related or needs_context(self.split.target, judged, None)):
+        judged, unaided = self._judged, self._unaided
+        if judged.opinion.is_blank:
             return judged
-        detected = self.run_stage(stages.DETECT, self.table, self.split, self.choices.choices, judged)
-        return self._with_other_rows(detected, judged)
+        if self.split != unaided.split:
+            # A key given beforehand has accepted a repair on which the split rests.
+            detected = self.run_stage(stages.DETECT, self.table, self.split, self.choices.choices, judged)
+            return self._with_other_rows(detected, judged)
+        found, others = unaided._found
+        if (others.related or found.context) and has_the_same_setting(found, judged, others.findings):
+            warnings = ("skipped_parts", "skipped_checks", "unused_choices")
+            return judged.model_copy(update={part: getattr(found, part) for part in warnings})
+        return self._with_other_rows(without_findings(judged, others.findings), judged)
+
+    @cached_property
+    def _unaided(self) -> Self:
+        """This vetting before an evaluator has spoken."""
+        if not self.team.evaluator:
+            return self
+        unaided = replace(self, team=Team(None, None))
+        unaided.choices, unaided.table = self.choices, self.table
+        return unaided
+
+    @cached_property
+    def _found(self) -> tuple[Evaluation, OtherRows]:
+        """All that the rules find, and the part of it that is about other rows."""
+        found = self._with_other_rows(self.detected, None)
+        others = found.findings[len(self.detected.findings) :]
+        return found, OtherRows(related=self._related(OnRelated()), findings=others)
+
+    @cached_property
+    def _judged(self) -> Evaluation:
+        """The evaluation with what the evaluator said, now or before the latest choice."""
+        if self.earlier:
+            return self.earlier.evaluation
+        (found, others), split, agent = self._unaided._found, self._unaided.split, self.team.evaluator
+        return self.run_stage(
+            stages.EVALUATE, self.table, split, found, self.options.goal, agent, self.supervision, others
+        )
 
     def _with_other_rows(self, detected: Evaluation, earlier: Evaluation | None) -> Evaluation:
         """The base table's evaluation, with the related tables' findings and with its context."""

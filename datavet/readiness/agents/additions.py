@@ -16,15 +16,22 @@ from datavet.readiness.agents.inspection import EvaluatorToolContext
 from datavet.readiness.agents.leaks import support_for
 from datavet.readiness.agents.losses import merged_cells
 from datavet.readiness.agents.questions import question, unconfirmed
-from datavet.readiness.agents.repairs import LEFT_OUT, check_holds, has_known_factors, step_of
+from datavet.readiness.agents.repairs import (
+    LEFT_OUT,
+    brings_units_together,
+    check_holds,
+    check_not_converted,
+    has_known_factors,
+    step_of,
+)
 from datavet.readiness.agents.statements import Addition
-from datavet.readiness.choices.terms import merges_of
-from datavet.readiness.findings import RULES, TIMING, USER, Finding
+from datavet.readiness.choices.terms import is_covered, merges_of, terms_of
+from datavet.readiness.findings import KEPT, RULES, TIMING, USER, Finding
 from datavet.readiness.kinds import KINDS
-from datavet.readiness.policy import leaves_column_out, objection
+from datavet.readiness.policy import leaves_column_out, objection, steps_to_take
 from datavet.readiness.rules.added import barred_sources, sources_of
 from datavet.recipes.changes import loses_most, measure
-from datavet.recipes.steps import AnyStep, CodesToNull, ConvertUnits, MapValues
+from datavet.recipes.steps import AnyStep, CodesToNull, ConvertUnits, MapValues, Recompute
 from datavet.recipes.steps.values import new_name
 from datavet.text.formatting import counted
 from datavet.text.translation import _
@@ -33,7 +40,9 @@ ABOUT_THE_TARGET = ("target_leakage", "strong_predictor")
 REWRITING = ("disguised_missing", "outliers", "inconsistent_categories")
 MOST_OUTLIERS, NEARLY_ALL, NEARLY_UNIQUE = 0.1, 0.95, 0.5
 MOST_REWRITTEN = 0.3
-"""The share of a column's values that a model may null, merge or recompute on its word alone."""
+"""The share of a column's values that a model may null or merge on its word alone."""
+MOST_RECOMPUTED = 0.1
+"""That share for an expression, which does not name the values that it replaces."""
 FEW_LABELS = 20
 
 
@@ -58,12 +67,15 @@ def added_finding(
     if contradiction := _contradiction(cells, addition.kind):
         raise Refusal(f"{cells.name!r} does not bear out {addition.kind}: {contradiction}.")
     step = step_of(cells, addition, context.view)
+    if step and (kept := _kept_with(step, cells, findings)):
+        return kept.model_copy(update={"review": addition.reason})
     if step and (why := objection(step, [cells.column.origin], context.findings, context.evaluation.choices)):
         raise Refusal(f"{why} Leave it as it is.")
     if addition.kind in ABOUT_THE_TARGET:
         facts = _of_a_leak(context, cells, addition, findings)
     elif step and step.repairs:
         _check_inputs(context, step, cells, findings)
+        check_not_converted(step, (other for finding in findings for other in steps_to_take(finding)))
         try:
             step = step.with_names_of(frame).fit(frame.training(), context.goal)
             facts = _of_a_repair(context, cells, addition, step, findings)
@@ -84,6 +96,14 @@ def added_finding(
         interim_steps=(step,) if step and step.effect == "drops columns" and not is_borne_out else (),
         review=addition.reason,
         **{"count": cells.counts.present, **facts},
+    )
+
+
+def _kept_with(step: AnyStep, cells: ColumnView, findings: Sequence[Finding]) -> Finding | None:
+    """Return the offer of an earlier run that has this step, on which the user has spoken."""
+    kept = (found for found in findings if found.rule == KEPT and found.column == cells.column.origin)
+    return next(
+        (found for found in kept if is_covered(found.model_copy(update={"steps": (step,)}), [terms_of(found)])), None
     )
 
 
@@ -169,7 +189,10 @@ def _of_a_repair(
         raise Refusal(f"{change.turned_null:,} of {present:,} values of {name!r} are too many to be outliers.")
     sentences, advice = [_("This affects {cells}.", cells=cells.cells(change.cells_changed))], []
     if isinstance(step, ConvertUnits):
-        is_borne_out = has_known_factors(step) and not change.turned_null
+        is_nearer = brings_units_together(step, frame)
+        is_borne_out = has_known_factors(step) and is_nearer and not change.turned_null
+        if not is_nearer:
+            sentences.append(_("It does not bring the numbers of the different units nearer each other."))
         advice.append(_("{name} goes on naming the unit that each row had.", name=repr(step.by)))
         if not has_known_factors(step):
             sentences.append(_("The factors are the evaluator's own, and code cannot check them."))
@@ -177,10 +200,17 @@ def _of_a_repair(
             sentences.append(_("There is no factor for the unit of {cells}.", cells=cells.cells(change.turned_null)))
     else:
         lost = _lost(cells, step, findings)
-        is_borne_out = not lost or lost + rewritten(findings, cells.column.origin) <= MOST_REWRITTEN * present
+        most = MOST_RECOMPUTED if isinstance(step, Recompute) else MOST_REWRITTEN
+        is_borne_out = not lost or lost + rewritten(findings, cells.column.origin) <= most * present
+    loses_its_type = not cells.is_text and after.columns[name].type == "text"
+    if loses_its_type or addition.kind == "open_question" or _was_settled(cells.column.origin, findings):
+        is_borne_out = False
     if name == context.goal.target:
         is_borne_out = False
         advice.append(_("It is the target, so only you can change it."))
+    elif name in (context.split.target.time, context.split.target.as_of):
+        is_borne_out = False
+        advice.append(_("It says when each row is, so only you can change it."))
     return {
         "evidence": " ".join(sentences),
         "advice": " ".join(advice),
@@ -188,6 +218,12 @@ def _of_a_repair(
         "examples": tuple(old for old, __ in change.examples),
         "certainty": "confirmed" if is_borne_out else "guess",
     }
+
+
+def _was_settled(column: str, findings: Sequence[Finding]) -> bool:
+    """Whether the user has accepted a model's repair of the column, which another one could undo."""
+    kept = (finding for finding in findings if finding.rule == KEPT and finding.column == column)
+    return any(step.effect == "rewrites" for finding in kept for step in steps_to_take(finding))
 
 
 def _lost(cells: ColumnView, step: AnyStep, findings: Sequence[Finding]) -> int:

@@ -12,7 +12,7 @@ from datavet.db.names import match_name
 from datavet.errors import Refusal
 from datavet.readiness.agents.inspection import ToolContext
 from datavet.readiness.agents.losses import Excess, excess, losses_of
-from datavet.readiness.agents.repairs import has_known_factors, mapping_step
+from datavet.readiness.agents.repairs import brings_units_together, check_not_converted, has_known_factors, mapping_step
 from datavet.readiness.evaluation import Evaluation
 from datavet.readiness.findings import RULES, USER, Finding
 from datavet.readiness.kinds import Loss
@@ -20,6 +20,7 @@ from datavet.readiness.planning.carrying_over import as_chosen
 from datavet.readiness.planning.step_runner import AppliedStep, StepRunner
 from datavet.readiness.planning.suggestions import suggested_steps
 from datavet.readiness.policy import decided, is_an_offer, leaves_column_out, objection, steps_to_take
+from datavet.readiness.rules.added import barred_sources
 from datavet.recipes.steps import (
     AnyStep,
     Compute,
@@ -204,10 +205,11 @@ class TransformerToolContext(ToolContext):
                 caused["nulled"] += max(0, later.change.turned_null - changes[later.number].turned_null)
                 caused["dropped"] += max(0, later.change.rows_dropped - changes[later.number].rows_dropped)
         self.losses[applied.number] = caused = +caused
-        if isinstance(applied.step, ConvertUnits) and has_known_factors(applied.step):
+        if isinstance(step := applied.step, ConvertUnits) and caused["rescaled"]:
+            check_not_converted(step, (other.step for other in runner.applied if other.number != applied.number))
+            if not (has_known_factors(step) and brings_units_together(step, runner.before(applied))):
+                return Excess("rescaled", caused["rescaled"], 0, runner.start.size)
             del caused["rescaled"]
-        elif isinstance(applied.step, ConvertUnits) and caused["rescaled"]:
-            return Excess("rescaled", caused["rescaled"], 0, runner.start.size)
         alike = (twin for twin in runner.applied if twin.origins[:1] == applied.origins[:1])
         lost = sum((self.losses.get(twin.number, Counter()) for twin in alike), Counter[Loss]())
         if applied.step.finding is None:
@@ -269,11 +271,10 @@ class TransformerToolContext(ToolContext):
         return step
 
     def _check_sources(self, step: AnyStep, origins: set[str]) -> None:
-        findings, stated = self.evaluation.findings, self.evaluation.choices.columns
+        findings = self.evaluation.findings
         barred = {found.column for found in findings if found.kind == "target_leakage" and leaves_column_out(found)}
-        barred |= {name for name, correction in stated.items() if correction.known == "later"}
-        if leaks := origins & barred:
-            raise Refusal(f"{min(leaks)!r} is a leak, so nothing may come from it.")
+        if leaks := origins & (barred | barred_sources(step, self.evaluation.choices)):
+            raise Refusal(f"{min(leaks)!r} is a leak or left out by the user, so nothing may come from it.")
         if step.op in ("compute", "recompute", "convert_units") and (hidden := origins & self.view.personal):
             raise Refusal(f"The cells of {min(hidden)!r} are masked, so {step.op} cannot read them.")
 

@@ -19,7 +19,6 @@ from datavet.readiness.agents.inspection import EvaluatorToolContext
 from datavet.readiness.agents.masking import masked_workspace, with_related_masks
 from datavet.readiness.agents.prose import readiness_evidence
 from datavet.readiness.agents.statements import (
-    EVALUATOR,
     Addition,
     ColumnKind,
     ColumnMeaning,
@@ -32,6 +31,7 @@ from datavet.readiness.agents.statements import (
 from datavet.readiness.agents.submission import Submission
 from datavet.readiness.agents.views import View
 from datavet.readiness.evaluation import Evaluation
+from datavet.readiness.findings import EVALUATOR
 from datavet.readiness.opinion import Opinion
 from datavet.readiness.related.records import OtherRows
 from datavet.readiness.split import Split

@@ -21,7 +21,7 @@ from datavet.db.sql import literal
 from datavet.errors import Refusal, suggestion
 from datavet.readiness.agents.views import View
 from datavet.readiness.evaluation import Evaluation
-from datavet.readiness.findings import RULES, Finding, by_importance
+from datavet.readiness.findings import KEPT, RULES, Finding, by_importance
 from datavet.readiness.opinion import Opinion
 from datavet.readiness.planning.suggestions import suggested_steps
 from datavet.readiness.related.merging import with_findings
@@ -111,9 +111,8 @@ class EvaluatorToolContext(ToolContext):
     @property
     def as_mapped(self) -> Frame:
         """The table as read, with the agent's own mappings and extracts."""
-        early = (
-            found for found in self.evaluation.findings if found.found_by != RULES and phase_of(found) == "as_read"
-        )
+        own = (found for found in self.evaluation.findings if found.found_by != RULES and found.rule != KEPT)
+        early = (found for found in own if phase_of(found, self.split.target.name) == "as_read")
         return run_steps(self.table, suggested_steps(early))
 
     @property

@@ -2,21 +2,22 @@
 
 import math
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 
 from datavet.db.column_view import ColumnView
-from datavet.db.sql import literals, matches
+from datavet.db.frame import Frame
+from datavet.db.sql import literals
 from datavet.errors import Refusal, nearest
 from datavet.meaning.corrections import in_type_of, is_among
 from datavet.readiness.agents.statements import Addition
 from datavet.readiness.agents.views import View
+from datavet.readiness.rules.added import Results, typed_results
 from datavet.recipes.steps import AnyStep, ConvertUnits, DropColumns, Encode, MapValues, parse_step
 from datavet.values.labels.keys import form_sql
 from datavet.values.numbers import units
 
 LEFT_OUT = ("target_leakage", "identifier_column", "personal_data", "constant_column")
 ONLY_NUMBERS = re.compile(r"\((?:\\d|\[0-9\]|\[[-+.,]*(?:\\d|0-9)[-+.,]*\]|\\\.|[-+*?]|\{[0-9,]+\})+\)")
-WHOLE_NUMBER = "0|-?[1-9][0-9]{0,14}"
 MOST_UNITS = 200
 
 
@@ -24,9 +25,8 @@ def step_of(cells: ColumnView, addition: Addition, view: View) -> AnyStep | None
     """Return the addition's repair, or else the usual one for its kind, if that has any."""
     name, kind = cells.name, addition.kind
     bounds = {"below": addition.null_below, "above": addition.null_above}
-    nulls = any(bound is not None for bound in bounds.values()) or (
-        bool(addition.values) and kind in ("disguised_missing", "outliers", "invalid_target")
-    )
+    is_bounded = any(bound is not None for bound in bounds.values())
+    nulls = is_bounded or (bool(addition.values) and kind in ("disguised_missing", "outliers", "invalid_target"))
     carried = sum(map(bool, (addition.mapping, addition.extract, addition.expression, addition.convert_by, nulls)))
     if carried > 1:
         raise Refusal("A finding carries one repair. Add one for each.")
@@ -36,6 +36,8 @@ def step_of(cells: ColumnView, addition: Addition, view: View) -> AnyStep | None
         addition.name and not (addition.extract or addition.expression)
     ):
         raise Refusal("`factors` needs `convert_by`, and `name` needs `extract` or `expression`.")
+    if addition.unit and not (addition.convert_by or addition.extract):
+        raise Refusal("`unit` needs `convert_by` or `extract`.")
     if addition.mapping:
         return mapping_step(cells, addition.mapping, view)
     if addition.extract:
@@ -86,22 +88,11 @@ def mapping_step(cells: ColumnView, mapping: Mapping[str, object], view: View) -
     check_holds(cells, mapping, view)
     step = parse_step({"op": "map_values", "column": cells.name, "mapping": mapping})
     assert isinstance(step, MapValues)
-    results = dict(step.mapping)
-    if cells.is_numeric:
-        typed = {old: new if new is None else in_type_of(cells, str(new)) for old, new in results.items()}
-        results = typed if [*typed.values()].count(None) == [*results.values()].count(None) else results
-    elif cells.is_text:
-        results = _in_every_form(cells, results)
-        is_lost = f"{cells.column} NOT IN ({literals(results)}) AND NOT {matches(str(cells.column), WHOLE_NUMBER)}"
-        if cells.frame.count(is_lost, cells.column):
-            # The column stays text. The rules then read its numbers, these among them.
-            results = {old: None if new is None else str(new) for old, new in results.items()}
-    return step.model_copy(update={"mapping": results})
+    results = _in_every_form(cells, step.mapping) if cells.is_text else step.mapping
+    return step.model_copy(update={"mapping": typed_results(cells, results)})
 
 
-def _in_every_form(
-    cells: ColumnView, mapping: dict[str, int | float | str | None]
-) -> dict[str, int | float | str | None]:
+def _in_every_form(cells: ColumnView, mapping: Results) -> Results:
     alike = cells.frame.db.rows(
         f"""SELECT cell, min(key) FROM (SELECT DISTINCT {cells.column} AS cell FROM {cells.frame.rows(cells.column)})
         JOIN (SELECT unnest([{literals(mapping)}]) AS key) ON {form_sql("cell")} = {form_sql("key")}
@@ -138,6 +129,26 @@ def known_factor(unit: str, to: str) -> float | None:
         return None
     factor, offset = units.conversions(to).get(units.canonical(unit), (None, 0))
     return None if offset else factor
+
+
+def check_not_converted(step: AnyStep, earlier: Iterable[AnyStep]) -> None:
+    """The column of units goes on naming the old ones, so a second conversion by it would be wrong."""
+    if isinstance(step, ConvertUnits) and any(
+        isinstance(other, ConvertUnits) and other.inputs() == step.inputs() for other in earlier
+    ):
+        raise Refusal(f"{step.column!r} is already converted by {step.by!r}, which still names the old units.")
+
+
+def brings_units_together(step: ConvertUnits, frame: Frame) -> bool:
+    """Whether the typical numbers of the units end nearer each other. If not, `by` may be about another column."""
+    old, new, by = frame.column(step.column), step.apply(frame).column(step.column), frame.column(step.by)
+    before, after = frame.db.row(
+        f"""SELECT var_pop(old), var_pop(new) FROM (
+            SELECT median(ln(abs({old}))) OVER unit AS old, median(ln(abs({new}))) OVER unit AS new
+            FROM {frame.rows(old, new, by)} WHERE {old} <> 0 AND {new} <> 0 AND {by} IS NOT NULL
+            WINDOW unit AS (PARTITION BY {by}))"""
+    )
+    return bool(before) and after < 0.999 * before
 
 
 def has_known_factors(step: ConvertUnits) -> bool:

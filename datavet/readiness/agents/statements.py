@@ -9,8 +9,6 @@ from datavet.meaning.records import ValueKind
 from datavet.readiness.findings import Severity
 from datavet.records import Record, problems
 
-EVALUATOR = "evaluator_agent"
-
 
 class Statement(Record):
     model_config = ConfigDict(coerce_numbers_to_str=True, allow_inf_nan=False)

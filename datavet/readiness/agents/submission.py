@@ -6,6 +6,7 @@ A valid item is taken, a doubt that code cannot confirm becomes a question for t
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import partial
+from itertools import chain, count
 from typing import Any
 
 from datavet.db.column_view import ColumnView
@@ -22,7 +23,6 @@ from datavet.readiness.agents.proposals import proposed_finding
 from datavet.readiness.agents.questions import doubt_about, not_taken, question, unconfirmed, would_leak
 from datavet.readiness.agents.repairs import check_holds, holds
 from datavet.readiness.agents.statements import (
-    EVALUATOR,
     Addition,
     ColumnMeaning,
     Confirmation,
@@ -34,8 +34,9 @@ from datavet.readiness.agents.statements import (
     TimeStatement,
     parsed,
 )
+from datavet.readiness.choices.kept import with_kept
 from datavet.readiness.choices.terms import merges_of
-from datavet.readiness.findings import USER, Finding
+from datavet.readiness.findings import ADDED, EVALUATOR, KEPT, USER, Finding
 from datavet.readiness.opinion import Rulings
 from datavet.readiness.policy import decided, is_an_offer, steps_to_take
 from datavet.recipes.recipe import run_steps
@@ -146,7 +147,7 @@ class Submission:
         finding = self._numbered(remark.id)
         if remark.id in both:
             raise Refusal("It is both confirmed and dismissed. Choose one.")
-        if finding.found_by == EVALUATOR:
+        if _is_own(finding):
             raise Refusal("It is your own, and the user decides on it.")
         if remark.only:
             self._additions.append(("confirm", _part_of(finding, remark)))
@@ -157,7 +158,7 @@ class Submission:
         finding = self._numbered(remark.id)
         if finding.kind in ("prompt_injection", "unread_rows"):
             raise Refusal(f"It cannot be dismissed: {finding.kind} always stands.")
-        if finding.found_by == EVALUATOR:
+        if _is_own(finding):
             self._say(added=tuple(added for added in self.context.opinion.added if added.rule != finding.rule))
         elif self._is_only_the_users(finding):
             self._keep(doubt_about(finding, remark.reason), f"doubt {finding.identity}")
@@ -277,7 +278,12 @@ class Submission:
             if column := related.related_column(self.context, addition.column):
                 self._keep(related.finding_on_related(addition, column), addition.content, is_related=True)
                 return
-            finding = added_finding(self.context, addition, frame, self._new)
+            # The target is repaired first, so its repair reads the other columns as the file has them.
+            is_first = not addition.name and match_name(addition.column or "", [self.context.goal.target])
+            finding = added_finding(self.context, addition, self.context.table if is_first else frame, self._new)
+            if finding.rule == KEPT:
+                self._rule_on(finding, finding.review, accepts=True)
+                return
             self._keep(finding, addition.content)
             frame = run_steps(frame, (step for step in steps_to_take(finding) if step.repairs))
 
@@ -317,18 +323,31 @@ class Submission:
         context, opinion = self.context, self.context.opinion
         if self._is_known(content, new.review):
             return
-        for twin in (found for found in context.findings if found.found_by != EVALUATOR and not new.rows):
+        for twin in (found for found in context.findings if not _is_own(found) and not new.rows):
             if (twin.wide_key, twin.steps) == (new.wide_key, new.steps) and not twin.fixed_on_reading:
                 self._rule_on(twin, new.review, accepts=True)
                 return
         rule = context.taken.setdefault(content, f"addition {len(context.taken) + 1}")
-        marks = {"found_by": EVALUATOR, "rule": rule, "suffix": new.suffix or "evaluator"}
+        marks = {"found_by": EVALUATOR, "rule": rule, "suffix": self._free_suffix(new)}
         new = new.model_copy(update=marks | {"settled_by": opinion.model if new.certainty == "confirmed" else ""})
         self._new.append(new)
         if is_related and new.steps:
             self._say(held_back=(*opinion.held_back, new))
         else:
             self._say(added=(*opinion.added, new))
+
+    def _free_suffix(self, new: Finding) -> str:
+        """Return one that no other finding has, nor any offer that the user accepted. It then stays the finding's."""
+        context, first = self.context, new.suffix or ADDED
+        others = with_kept((*context.opinion.added, *context.opinion.held_back), context.evaluation.choices)
+        taken = {other.suffix for other in others if other.wide_key == new.wide_key}
+        numbered = (f"{first}_{number}" for number in count(2))
+        return next(suffix for suffix in chain([first], numbered) if suffix not in taken)
+
+
+def _is_own(finding: Finding) -> bool:
+    """Whether the evaluator added it in this run."""
+    return finding.found_by == EVALUATOR and finding.rule != KEPT
 
 
 def _label(item: Statement) -> str:

@@ -1,5 +1,6 @@
 """What the user accepts, refuses, and says about columns and about reading the file."""
 
+import re
 from collections.abc import Collection, Iterable, Sequence
 from itertools import takewhile
 from typing import Literal
@@ -7,13 +8,15 @@ from typing import Literal
 from datavet.meaning.corrections import Correction
 from datavet.readiness.choices.keys import Key, parse_key
 from datavet.readiness.choices.terms import Terms, is_covered, terms_of
-from datavet.readiness.findings import OFFERS_ONLY, PERSONAL_CELLS, USER, Finding
+from datavet.readiness.findings import ADDED, EVALUATOR, KEPT, OFFERS_ONLY, PERSONAL_CELLS, USER, Finding
 from datavet.readiness.kinds import KINDS
 from datavet.recipes.user_rules import UserRules
 from datavet.records import Record
 from datavet.tables.options import ReadOptions
 
 ALL = "all"
+ADDED_KEY = re.compile(rf"(\w+):(.+):({ADDED}(?:_[0-9]+)*)(?:{OFFERS_ONLY})?", re.DOTALL)
+"""The kind, the column and the suffix of a finding that the evaluator added."""
 KEPT_OPTIONS = ("date_order", "decimal", "separator", "encoding", "header_line", "sheet")
 """The reading options that a later file shares. A table or a query picks the rows of one run."""
 
@@ -23,6 +26,10 @@ class Accepted(Record):
 
     key: str
     terms: Terms
+
+    @property
+    def is_the_evaluators(self) -> bool:
+        return bool(ADDED_KEY.fullmatch(self.key))
 
 
 class TableChoice(Record):
@@ -40,6 +47,8 @@ class Choices(Record):
     accept: tuple[str, ...] = ()
     """Bare keys, which accept whatever is on offer."""
     accepted: tuple[Accepted, ...] = ()
+    taken_back: tuple[Accepted, ...] = ()
+    """What was accepted until a later choice. An offer of an earlier run's evaluator is still shown in this one."""
     refuse: tuple[str, ...] = ()
     columns: dict[str, Correction] = {}
     links: tuple[str, ...] = ()
@@ -77,12 +86,16 @@ class Choices(Record):
             return True
         if (use := self._use_asked_by(finding)) is not None:
             return not use
-        if is_covered(finding, self.terms_for(finding)):
+        if self._covers(finding):
             return True
         for key in (*finding.keys_if_new, *finding.all_keys):
             if key in self.refuse or key in self.accept:
                 return key not in self.refuse
         return True if ALL in self.accept and finding.certainty != "proven" and not finding.incidental else None
+
+    def _covers(self, finding: Finding) -> bool:
+        terms = self.terms_for(finding)
+        return bool(terms) if finding.rule == KEPT else is_covered(finding, terms)
 
     def _use_asked_by(self, finding: Finding) -> bool | None:
         """The `use` of the finding's column, if that answers the finding."""
@@ -143,7 +156,9 @@ class Choices(Record):
         proposed = (finding for finding in findings if finding.proposed_rule and self.accepts(finding))
         choices = choices._forgetting([key for finding in proposed for key in finding.all_keys])
         choices = choices.model_copy(update={"user": self.rules_with(findings)})
-        for finding in (finding for finding in findings if not finding.proposed_rule):
+        # The evaluator's offers are carried out in the order in which they are written.
+        in_order = sorted(findings, key=lambda finding: finding.id if finding.found_by == EVALUATOR else 0)
+        for finding in (finding for finding in in_order if not finding.proposed_rule):
             is_taken = self.accepts(finding) if finding.fixed_on_reading else finding.settled_by == USER
             if is_taken and not (finding.refused or finding.stated) and self._use_asked_by(finding) is None:
                 choices = choices._holding(finding)
@@ -156,15 +171,21 @@ class Choices(Record):
 
     def _holding(self, finding: Finding) -> "Choices":
         """These choices, with the finding's terms among the accepted ones."""
-        if is_covered(finding, self.terms_for(finding)):
+        if self._covers(finding):
             return self
         key = finding.all_keys[0] if finding.accepting_key in self.refuse else finding.accepting_key
         return self.model_copy(update={"accepted": (*self.accepted, Accepted(key=key, terms=terms_of(finding)))})
 
     def _forgetting(self, keys: Collection[str]) -> "Choices":
         accepted = tuple(offer for offer in self.accepted if offer.key not in keys)
+        gone = (offer for offer in self.accepted if offer.key in keys and offer.is_the_evaluators)
         return self.model_copy(
-            update={"accept": _without(self.accept, keys), "accepted": accepted, "refuse": _without(self.refuse, keys)}
+            update={
+                "accept": _without(self.accept, keys),
+                "accepted": accepted,
+                "taken_back": (*self.taken_back, *gone),
+                "refuse": _without(self.refuse, keys),
+            }
         )
 
     def with_word_of(self, other: "Choices", findings: Sequence[Finding]) -> "Choices":

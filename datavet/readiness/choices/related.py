@@ -35,9 +35,10 @@ def choices_for(table: str, cells: Cells, choices: Choices) -> Choices:
             return str(key._replace(column=own[key.column]))
         return str(key._replace(column="")) if key.column == table else ALL if written == ALL else ""
 
+    offers = (offer for offer in choices.accepted if not offer.is_the_evaluators)
     return Choices(
         accept=tuple(filter(None, map(bare, choices.accept))),
-        accepted=tuple(offer.model_copy(update={"key": key}) for offer in choices.accepted if (key := bare(offer.key))),
+        accepted=tuple(offer.model_copy(update={"key": key}) for offer in offers if (key := bare(offer.key))),
         refuse=tuple(filter(None, map(bare, choices.refuse))),
         columns={own[name]: correction for name, correction in choices.columns.items() if name in own},
     )

@@ -10,6 +10,7 @@ from datavet.db.sql import literal
 from datavet.errors import InputError, Refusal, nearest, suggestion
 from datavet.meaning.corrections import Correction, in_type_of, is_among
 from datavet.readiness.choices.file import FORMAT, read_choices, read_with_format
+from datavet.readiness.choices.kept import with_kept
 from datavet.readiness.choices.keys import parse_key
 from datavet.readiness.choices.obstacles import obstacles
 from datavet.readiness.choices.records import ALL, KEPT_OPTIONS, Choices
@@ -75,6 +76,7 @@ def resolve_choices(
         )
     kept = options.model_dump(include=set(KEPT_OPTIONS)) | {"encoding": options.encoding or options.earlier_encoding}
     reading = ReadOptions(**kept)
+    with_kept((), choices)  # Raises `InputError` for a step that is wrongly written.
     return ResolvedChoices(
         choices=choices.overridden_by(accept, refuse, _names(cells)).model_copy(update={"reading": reading}),
         binding=(*choices.accept, *choices.refuse) if version > 1 else (),

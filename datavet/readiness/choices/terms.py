@@ -1,13 +1,14 @@
 """The terms of an offer: what accepting it would do, in the words in which `choices.yaml` keeps that.
 
 Spellings, codes and cells are sets, of which a later offer may share a part. Any other step is its settings, and a
-later offer is the same only if they all are. Every value is text, as the file is read.
+later offer is the same only if they all are. So is any step of the evaluator's, which its terms must give back.
+Every value is text, as the file is read.
 """
 
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from datavet.readiness.findings import Finding
+from datavet.readiness.findings import EVALUATOR, Finding
 from datavet.recipes.steps import STEPS, AnyStep, CodesToNull, FollowDependency, MapValues, MergeSpellings, arguments_of
 
 Terms = dict[str, Any]
@@ -22,9 +23,10 @@ def terms_of(finding: Finding) -> Terms:
     terms: Terms = {}
     settings: dict[str, list[Any]] = {}
     for step in finding.offered or finding.steps:
-        if merges := merges_of(step):
+        is_a_set = finding.found_by != EVALUATOR
+        if is_a_set and (merges := merges_of(step)):
             terms[SPELLINGS] = _grouped((label, spelling) for spelling, label in merges.items())
-        elif isinstance(step, CodesToNull) and not step.beyond_words():
+        elif is_a_set and isinstance(step, CodesToNull) and not step.beyond_words():
             terms[CODES] = _as_text(step.codes)
         else:
             settings.setdefault(step.op, []).append(_settings(step, finding.own_column))

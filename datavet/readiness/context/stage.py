@@ -9,6 +9,7 @@ from datavet.db.database import Database, database
 from datavet.db.frame import Column, Frame, lineage
 from datavet.db.names import LINE, unused
 from datavet.meaning.schema.records import Schema
+from datavet.readiness.choices.kept import with_kept
 from datavet.readiness.context.choosing import chosen_columns, mere_clocks
 from datavet.readiness.context.doubts import (
     joined_leaks,
@@ -83,6 +84,18 @@ def choose_context(
     )
 
 
+def has_the_same_setting(before: Evaluation, after: Evaluation, others: Sequence[Finding]) -> bool:
+    """Whether nothing that the evaluator said bears on the related tables, the context or the findings about them."""
+
+    def basis(evaluation: Evaluation) -> object:
+        steps = [(finding.wide_key, taken) for finding in evaluation.findings if (taken := steps_to_take(finding))]
+        return steps, evaluation.meanings, evaluation.cadence, evaluation.lags
+
+    opinion = after.opinion
+    is_ruled_on = any(finding.identity in opinion.confirmed | opinion.dismissed for finding in others)
+    return not (is_ruled_on or opinion.held_back or opinion.related.model) and basis(before) == basis(after)
+
+
 def _parsing(split: Split, evaluation: Evaluation) -> tuple[Parsing, ...]:
     """The steps that read the moment, and the columns that only the features take for numbers or dates."""
     for_features = (
@@ -153,9 +166,7 @@ def _chosen(
         *(summary.name for history in at_once for summary in history.summaries if summary.far is None),
     ]
     doubted = {finding.column for finding in findings if finding.kind == "target_leakage"}
-    findings += (
-        named := _settled((leak for leak in evaluation.opinion.held_back if leak.column not in doubted), evaluation)
-    )
+    findings += (named := _settled(_named_leaks(setting, evaluation, doubted), evaluation))
     doubted |= {finding.column for finding in named}
     timely = [name for name in timely if every.origins[name] not in doubted and rows[name].nunique(dropna=False) > 1]
     if timely:
@@ -173,6 +184,14 @@ def _chosen(
     histories = tuple(_with_its_habit(history, rows, setting.target.moment) for history in context.histories)
     late = tuple(name for name in context.base_columns() if name in setting.late)
     return _reading(context.model_copy(update={"histories": histories, "parsing": parsing, "late": late})), findings
+
+
+def _named_leaks(setting: Setting, evaluation: Evaluation, doubted: Collection[str | None]) -> Iterator[Finding]:
+    """The related tables' columns that the evaluator holds back, in this run or with the user's word in an earlier."""
+    columns = {f"{table}.{name}" for table, frame in setting.related.items() for name in frame.columns}
+    for leak in with_kept(evaluation.opinion.held_back, evaluation.choices):
+        if leak.column in columns and leak.column not in doubted:
+            yield leak
 
 
 def _allowed(every: Context, at_once: Sequence[History], held_back: Collection[str]) -> Iterator[tuple[str, int]]:

@@ -51,6 +51,16 @@ def with_related(own: Evaluation, related: Related, earlier: Evaluation | None) 
     )
 
 
+def without_findings(whole: Evaluation, others: Sequence[Finding]) -> Evaluation:
+    """The base table's evaluation, without its context and the findings about other rows."""
+    known = {finding.identity for finding in others}
+    own = {
+        part: tuple(finding for finding in getattr(whole, part) if finding.identity not in known)
+        for part in ("findings", "dismissed")
+    }
+    return whole.model_copy(update=own | {"context": None})
+
+
 def with_findings(own: Evaluation, findings: Sequence[Finding], earlier: Evaluation | None) -> Evaluation:
     """Those of an `earlier` evaluation keep their numbers. A model's word holds where no repair hangs on it."""
     before = (*earlier.findings, *earlier.dismissed) if earlier else ()

@@ -58,7 +58,8 @@ def detect(table: Table, split: Split, choices: Choices = NO_CHOICES, earlier: E
         # The split rests on the target's findings, so a model can only remark on them.
         remarks = opinion.confirmed
         examination.findings += [
-            finding.model_copy(update={"review": remarks.get(finding.identity, "")}) for finding in target.findings
+            finding.model_copy(update={"review": remarks.get(finding.identity, finding.review)})
+            for finding in target.findings
         ]
         examination.skipped_parts += target.skipped_parts
         with part(1, 2):
@@ -108,6 +109,7 @@ def detect(table: Table, split: Split, choices: Choices = NO_CHOICES, earlier: E
 def _examine_cells(examination: Examination, table: Table, split: Split) -> None:
     """The target was examined before the split."""
     names = [column.name for column in table.profile.columns if column.name != split.target.name]
+    take_added(examination, "target")
     examination.run(catalog.AS_READ, names)
     take_added(examination, "as_read")
     for at, rule in enumerate(catalog.CELLS):

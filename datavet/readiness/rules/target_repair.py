@@ -14,6 +14,7 @@ from datavet.readiness.findings import Finding
 from datavet.readiness.opinion import Opinion
 from datavet.readiness.policy import is_an_offer, steps_to_take
 from datavet.readiness.rules import catalog, targets
+from datavet.readiness.rules.added import take_added
 from datavet.readiness.rules.examination import Examination, examination_of
 from datavet.readiness.target import FEWEST_ROWS, Target, TargetSpec
 from datavet.recipes.recipe import run_steps
@@ -27,10 +28,16 @@ MOST_NUMERIC_CLASSES = 10
 MOST_CLASSES = 1_000
 FEWEST_GROUPS = 5
 REGRESSION = "--task regression"
+NO_OPINION = Opinion()
 
 
-def repair_target(table: Table, request: TargetSpec, choices: Choices = NO_CHOICES) -> Target:
-    """The target with its task, its findings, and the steps that the policy takes for them."""
+def repair_target(
+    table: Table, request: TargetSpec, choices: Choices = NO_CHOICES, opinion: Opinion = NO_OPINION
+) -> Target:
+    """The target with its task, its findings, and the steps that the policy takes for them.
+
+    `opinion` has the evaluator's repairs of the target and of the time that the user accepts.
+    """
     request = request.resolved(table.cells)
     if not (request.horizon or request.has_related):
         request = request.model_copy(update={"as_of": None})
@@ -39,7 +46,7 @@ def repair_target(table: Table, request: TargetSpec, choices: Choices = NO_CHOIC
         # In a random split, the features of a training row could summarise the targets of earlier test rows.
         request, time_flag = request.model_copy(update={"time": request.as_of, "as_of": None}), "--as-of"
     if (name := request.target) is None:
-        return _without_a_target(table, request, choices)
+        return _without_a_target(table, request, choices, opinion)
     if needed := table.profiles[name].option_needed:
         raise InputError(
             _("The target {target} can be read in two ways. Set {option}.", target=repr(name), option=needed)
@@ -52,12 +59,12 @@ def repair_target(table: Table, request: TargetSpec, choices: Choices = NO_CHOIC
     with database() as db:
         frame = frame_of(db, parquet_source(table.file.path))
         labels = [name] if given == "classification" or (few and not given) else []
-        examination = examination_of(table, frame, choices, Opinion(), roles={name: "target"}, labels=labels)
-        time_steps = _time_steps(table, frame, request.time, choices, time_flag) if request.time else ()
+        examination = examination_of(table, frame, choices, opinion, roles={name: "target"}, labels=labels)
+        time_steps = _time_steps(table, frame, request.time, choices, opinion, time_flag) if request.time else ()
         examination.target = Target(time=request.time, series=request.group, time_steps=time_steps)
-        examination.run([*catalog.AS_READ, *catalog.CELLS], [name])
+        _examine_cells(examination, name)
         task = _examine_as_target(examination, name, given)
-        as_of_steps = _time_steps(table, frame, request.as_of, choices, "--as-of") if request.as_of else ()
+        as_of_steps = _time_steps(table, frame, request.as_of, choices, opinion, "--as-of") if request.as_of else ()
     _check_split_columns(table, request, time_flag)
     steps = [step for finding in examination.findings for step in steps_to_take(finding)]
     return Target(
@@ -78,11 +85,24 @@ def repair_target(table: Table, request: TargetSpec, choices: Choices = NO_CHOIC
     )
 
 
-def _without_a_target(table: Table, request: TargetSpec, choices: Choices) -> Target:
+def _examine_cells(examination: Examination, name: str) -> None:
+    examination.run(catalog.AS_READ, [name])
+    as_read = list(examination.findings)
+    examination.run(catalog.CELLS, [name])
+    seen, by_rules = examination.frame, list(examination.findings)
+    take_added(examination, "target")
+    if examination.frame is not seen:
+        # What the rules left undone is about cells that may have changed, so they look again.
+        undone = [found for found in by_rules if not any(step.repairs for step in steps_to_take(found))]
+        examination.findings = [found for found in examination.findings if found in as_read or found not in undone]
+        examination.run(catalog.CELLS, [name])
+
+
+def _without_a_target(table: Table, request: TargetSpec, choices: Choices, opinion: Opinion) -> Target:
     if not request.time:
         return Target()
     with database() as db:
-        time_steps = _time_steps(table, frame_of(db, parquet_source(table.file.path)), request.time, choices)
+        time_steps = _time_steps(table, frame_of(db, parquet_source(table.file.path)), request.time, choices, opinion)
     return Target(time=request.time, series=request.group, time_steps=time_steps)
 
 
@@ -138,10 +158,14 @@ def _asked_once(findings: Sequence[Finding]) -> Iterator[Finding]:
         yield finding.model_copy(update={"incidental": True}) if is_an_echo else finding
 
 
-def _time_steps(table: Table, frame: Frame, name: str, choices: Choices, flag: str = "--time") -> tuple[AnyStep, ...]:
+def _time_steps(
+    table: Table, frame: Frame, name: str, choices: Choices, opinion: Opinion, flag: str = "--time"
+) -> tuple[AnyStep, ...]:
     """The time column's repairs. To name a column as the time is to say that its dates may order the rows."""
-    examination = examination_of(table, frame, choices, Opinion(), roles={name: "time"})
+    examination = examination_of(table, frame, choices, opinion, roles={name: "time"})
+    take_added(examination, "as_read", only=name)
     examination.run(catalog.CELLS, [name])
+    take_added(examination, "repaired", only=name)
     steps = [step for finding in examination.findings for step in steps_to_take(finding) if step.repairs]
     offers = [finding for finding in examination.findings if is_an_offer(finding)]
     steps += [

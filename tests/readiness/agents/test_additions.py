@@ -23,7 +23,7 @@ def flats():
             "fee": [
                 "Incluso" if at % 20 == 0 else "Sem info" if at % 20 == 1 else f"R${n:,}" for at, n in enumerate(fee)
             ],
-            "load": chance.integers(20, 90, ROWS),
+            "load": chance.integers(20, 90, ROWS) * np.resize([1, 1, 2], ROWS),
             "scale": np.resize(["kg", "kg", "lb"], ROWS),
             "built": np.where(np.arange(ROWS) % 25, chance.integers(1950, 2000, ROWS), 85),
             "door": [f"block {'ABC'[at % 3]}, flat {at % 37}" for at in range(ROWS)],
@@ -70,6 +70,26 @@ def test_findings_carry_their_repairs_and_the_targets_waits_for_the_user(model):
     assert list(chosen.clean["rent"].astype(float)) == pytest.approx(list(dollars), nan_ok=True)
     assert (len(chosen.train) + len(chosen.test), "fee per kg" in chosen.train) == (ROWS - 1, False)
     assert (chosen.score["baseline"] is not None, len(model.requests)) == (True, 1)
+
+
+def test_a_repair_that_the_values_do_not_bear_out_is_only_offered(model):
+    table = flats().assign(tips=np.resize(["none", *map(str, range(1, 20))], ROWS), size=np.arange(ROWS) % 50)
+    add = [
+        {"kind": "mixed_units", "column": "load", "convert_by": "scale", "unit": "kg"},
+        {"kind": "mixed_units", "column": "load", "convert_by": "scale", "unit": "g"},
+        {"kind": "mixed_units", "column": "built", "convert_by": "scale", "unit": "kg"},
+        {"kind": "outliers", "column": "size", "expression": "least(size, 38)"},
+        {"kind": "disguised_missing", "column": "size", "mapping": {"0": "unknown"}},
+        {"kind": "open_question", "column": "currency", "mapping": {"JPY": "USD"}},
+        {"kind": "numeric_as_text", "column": "fee", "unit": "R$"},
+        {"kind": "numeric_as_text", "column": "tips", "mapping": {"none": 0}},
+    ]
+    model.will(submit(add=add), submit())
+    result = datavet.vet(saved(table), target="rent", model="scripted")
+    assert ("already converted" in model.last_message(1), "`unit` needs" in model.last_message(1)) == (True, True)
+    assert set(result.changes["column"]) == {"load", "tips"}
+    assert result.clean["load"][0] == table["load"][0]
+    assert result.recipe.transform(table.head(1).assign(tips="12.5"))["tips"][0] == 12.5
 
 
 def test_a_merge_into_a_number_is_a_mapping(model):
