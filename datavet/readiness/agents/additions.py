@@ -176,8 +176,11 @@ def _of_a_repair(
     if step.effect == "adds":
         # The rules' own new columns come later than an extract.
         new_name(context.clean, change.added[0])
-        if not (filled := ColumnView(after, change.added[0]).counts.present):
+        made = ColumnView(after, change.added[0]).counts
+        if not (filled := made.present):
             raise Refusal(f"{change.added[0]!r} would be null in every row.")
+        if made.distinct > FEW_LABELS and cells.column.origin in _personal(context, findings):
+            raise Refusal(f"{made.distinct:,} distinct parts of {name!r} would carry personal data into the features.")
         evidence = _("{name} gets a value in {cells}.", name=repr(change.added[0]), cells=cells.cells(filled))
         return {"evidence": evidence, "count": filled, "certainty": "confirmed"}
     if not change.cells_changed and after.columns[name].type == cells.column.type:
@@ -290,6 +293,10 @@ def _leaks_among(findings: Sequence[Finding]) -> set[str]:
     return {found.column or "" for found in findings if found.kind == "target_leakage" and leaves_column_out(found)}
 
 
+def _personal(context: EvaluatorToolContext, findings: Sequence[Finding]) -> set[str | None]:
+    return context.view.personal | {found.column for found in findings if found.traits.masks and not found.refused}
+
+
 def _check_inputs(context: EvaluatorToolContext, step: AnyStep, cells: ColumnView, findings: Sequence[Finding]) -> None:
     """Refuse a repair that would carry the target, a leak or personal data into a feature."""
     frame, choices = cells.frame, context.evaluation.choices
@@ -299,7 +306,7 @@ def _check_inputs(context: EvaluatorToolContext, step: AnyStep, cells: ColumnVie
         raise Refusal(f"{min(barred)!r} is the target, a leak or left out by the user, so nothing may come from it.")
     # A part that is extracted keeps its column's mask.
     read = {column.origin for column in lineage(frame.columns[name] for name in names)}
-    personal = context.view.personal | {found.column for found in findings if found.traits.masks and not found.refused}
+    personal = _personal(context, findings)
     if step.op in ("map_values", "compute", "recompute", "convert_units") and (hidden := read & personal):
         raise Refusal(f"The cells of {min(map(str, hidden))!r} are masked, so {step.op} cannot read them.")
 

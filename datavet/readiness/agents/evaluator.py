@@ -99,9 +99,9 @@ def submit_evaluation(
 
 def _evidence(context: EvaluatorToolContext) -> Evidence:
     findings, table = (*context.evaluation.findings, *context.evaluation.dismissed), context.source
-    own_words = _reasons(context.opinion)
+    own_words, own_steps = _reasons(context.opinion), [step for own in context.opinion.added for step in own.steps]
     return readiness_evidence(
-        context.transcript, findings, context.split, table.cells.names, table.profile.rows, own_words
+        context.transcript, findings, context.split, table.cells.names, table.profile.rows, own_words, own_steps
     )
 
 

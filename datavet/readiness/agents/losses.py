@@ -42,7 +42,9 @@ def losses_of(applied: AppliedStep, before: Frame) -> Counter[Loss]:
     if isinstance(step, ConvertUnits) or (isinstance(step, Rescale) and step.beyond_words()):
         lost["rescaled"] = changed
     if isinstance(step, Recompute):
-        lost["rewritten"] = changed
+        old = before.columns[step.column]
+        becomes_text = old.type != "text" == applied.after.columns[step.column].type
+        lost["rewritten"] = before.count(f"{old} IS NOT NULL", old) if becomes_text else changed
     elif changed and step.changes_values and not isinstance(step, ConvertUnits):
         lost["merged"] = merged_cells(before, applied.after, step.inputs()[0])
     return +lost

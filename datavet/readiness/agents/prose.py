@@ -1,5 +1,6 @@
 """What the figures in the readiness agents' prose are held to."""
 
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
@@ -10,6 +11,9 @@ from datavet.agents.transcript import Transcript
 from datavet.db.names import words_in
 from datavet.readiness.findings import Finding
 from datavet.readiness.split import Split
+from datavet.recipes.steps import AnyStep
+
+NUMBER = re.compile(r"(?<![\w.])-?[0-9]+(?:\.[0-9]+)?")
 
 
 def subjects_among(columns: Iterable[str], target: str | None) -> Subjects:
@@ -56,8 +60,9 @@ def readiness_evidence(
     columns: Sequence[str],
     rows: int,
     own_words: Sequence[str] = (),
+    own_steps: Iterable[AnyStep] = (),
 ) -> Evidence:
-    """Return what the agent was shown and what the findings hold.
+    """Return what the agent was shown, what the findings hold, and the settings of its own steps.
 
     Results and findings may repeat the agent's `own_words`, which prove nothing.
     """
@@ -70,4 +75,9 @@ def readiness_evidence(
             {finding.column or ""} & subjects.keys(),
         )
     evidence = evidence_of(transcript, subjects, facts=facts, own_words=own_words)
-    return replace(evidence, facts=with_shares(evidence.facts, (rows, split.train_rows)))
+    # To say that a word means 0, or which rate was used, is to name a setting and not to state a result.
+    settings = " ".join(
+        step.model_dump_json(exclude={"finding", "fitted"}, exclude_defaults=True) for step in own_steps
+    )
+    named = [Fact(float(number)) for number in set(NUMBER.findall(settings))]
+    return replace(evidence, facts=[*with_shares(evidence.facts, (rows, split.train_rows)), *named])

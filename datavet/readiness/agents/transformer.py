@@ -193,8 +193,9 @@ def _unexplained_drops(context: TransformerToolContext) -> Iterator[Finding]:
 def _evidence(context: TransformerToolContext) -> Evidence:
     start, evaluation = context.runner.start, context.evaluation
     own_words = [evaluation.for_transformer] if evaluation.for_transformer else []
+    own_steps = [applied.asked for applied in context.runner.applied if applied.number in context.losses]
     return readiness_evidence(
-        context.transcript, evaluation.findings, context.split, list(start.columns), start.size, own_words
+        context.transcript, evaluation.findings, context.split, list(start.columns), start.size, own_words, own_steps
     )
 
 

@@ -74,21 +74,25 @@ def test_findings_carry_their_repairs_and_the_targets_waits_for_the_user(model):
 
 def test_a_repair_that_the_values_do_not_bear_out_is_only_offered(model):
     table = flats().assign(tips=np.resize(["none", *map(str, range(1, 20))], ROWS), size=np.arange(ROWS) % 50)
+    table["email"] = [f"user{at}@example.com" for at in range(ROWS)]
     add = [
-        {"kind": "mixed_units", "column": "load", "convert_by": "scale", "unit": "kg"},
+        {"kind": "compound_values", "column": "email", "extract": "(.*)@", "name": "login"},
+        {"kind": "mixed_units", "column": "load", "convert_by": "scale", "unit": "kg", "reason": "1 lb is 0.4536 kg."},
         {"kind": "mixed_units", "column": "load", "convert_by": "scale", "unit": "g"},
         {"kind": "mixed_units", "column": "built", "convert_by": "scale", "unit": "kg"},
-        {"kind": "outliers", "column": "size", "expression": "least(size, 38)"},
+        {"kind": "outliers", "column": "size", "expression": "least(size, 38)", "reason": "None is over 38."},
         {"kind": "disguised_missing", "column": "size", "mapping": {"0": "unknown"}},
         {"kind": "open_question", "column": "currency", "mapping": {"JPY": "USD"}},
         {"kind": "numeric_as_text", "column": "fee", "unit": "R$"},
-        {"kind": "numeric_as_text", "column": "tips", "mapping": {"none": 0}},
+        {"kind": "numeric_as_text", "column": "tips", "mapping": {"none": 0}, "reason": "It means 0, and not 7.3."},
     ]
     model.will(submit(add=add), submit())
     result = datavet.vet(saved(table), target="rent", model="scripted")
     assert ("already converted" in model.last_message(1), "`unit` needs" in model.last_message(1)) == (True, True)
     assert set(result.changes["column"]) == {"load", "tips"}
-    assert result.clean["load"][0] == table["load"][0]
+    assert (result.clean["load"][0], "login" in result.clean) == (table["load"][0], False)
+    marked = [finding.review for finding in result.findings if "unverified" in finding.review]
+    assert marked == ["It means 0, and not 7.3 [unverified]."], "the settings of a step are no claims"
     assert result.recipe.transform(table.head(1).assign(tips="12.5"))["tips"][0] == 12.5
 
 

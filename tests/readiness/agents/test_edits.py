@@ -4,6 +4,7 @@ import shutil
 
 import pytest
 
+from datavet.meaning.corrections import Correction
 from datavet.readiness.choices.records import Choices
 from datavet.readiness.planning.carrying_over import carried_over
 from datavet.readiness.planning.plan import plan_by_rules
@@ -64,6 +65,15 @@ def test_a_rate_or_an_offer_that_code_cannot_confirm_stays_the_users(model):
     model.will(call("accept_suggestions", findings=[offer.id]), call("apply_steps", steps=[step]), FINISH)
     assert planned(run).steps == ()
     assert ("the user's to decide" in model.last_message(2), "would rescale" in model.last_message(3)) == (True, True)
+
+
+def test_numbers_do_not_become_text_and_an_unwanted_column_feeds_no_other(model):
+    run = Run(plain_table(200, size=range(7)))
+    run.evaluation = detect(run.table, run.split, Choices(columns={"size": Correction(use=False)}))
+    steps = [{"op": "recompute", "column": "x", "expression": "x::VARCHAR"}]
+    steps += [{"op": "compute", "name": "copy", "expression": "size + 0"}]
+    model.will(call("apply_steps", steps=steps), FINISH)
+    assert not [step for step in planned(run).steps if step.repairs]
 
 
 def test_a_repair_that_the_user_accepts_later_runs_before_what_is_computed_from_it(model):
