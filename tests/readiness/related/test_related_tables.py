@@ -178,6 +178,11 @@ def test_the_evaluator_sees_and_settles_related_tables_and_the_user_has_the_last
     assert (links_of(chosen), chosen.schema["times"].get("calls") == "logged") == (LINKS, False)
     assert "customers.age" in chosen._vetting.evaluation.context.context.origins.values()
 
+    choices = result.choose(accept="target_leakage:customers.age").save("run")
+    alone = vetted(tables, target="late", time="placed", choices=choices)
+    assert "customers.age" not in alone._vetting.evaluation.context.context.origins.values()
+    assert states(alone)["target_leakage:customers.age"] == "fixed"
+
 
 def test_the_base_table_of_a_workbook_is_named_after_its_sheet():
     with pd.ExcelWriter("shop.xlsx") as book:
