@@ -7,6 +7,7 @@ NUMBER = r"-?[0-9]+(?:\.[0-9]+)?"
 TOKEN = re.compile(
     r"""(?P<comment>--[^\n]*|/\*.*?\*/|\#(?!\ %%)[^\n]*)
     |(?P<string>'{3}.*?'{3}|"{3}.*?"{3}|\$\$.*?\$\$|'(?:[^']|'')*'|"(?:[^"]|"")*")
+    |(?P<places>(?i:\b(?:by|limit)\s+[0-9](?:\s*(?:asc|desc)?,\s*[0-9])*\b))
     |(?P<word>\w+(?:\.[0-9]+)?)""",
     re.VERBOSE | re.DOTALL,
 )
@@ -48,7 +49,9 @@ def outline(code: str, is_public: Callable[[str], bool], is_private: Callable[[s
             content = _content(token[0])
             is_kept = is_public(content) or not any(map(str.isalnum, content))
             return token[0] if is_kept else f"{token[0][0]}{HIDDEN}{token[0][0]}"
-        has_a_figure = re.search("[0-9]{2}|[0-9][.]", token[0]) and not is_round(token[0])
+        if token["places"] or re.fullmatch(r"(?:0|1|100+)(?:\.0)?", token[0]):
+            return token[0]
+        has_a_figure = re.search("^[0-9]|[0-9]{2}", token[0])
         is_telling = has_a_figure or any(map(is_private, token[0].split("_")))
         return HIDDEN if is_telling and not is_public(token[0]) else token[0]
 

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Argument, Option
 
 from datavet.answering.options import HELP
+from datavet.text.translation import N_, _, use_language
 from datavet_cli.console.terminal import inert, results
 from datavet_cli.options import (
     DatabaseTable,
@@ -30,6 +31,11 @@ if TYPE_CHECKING:
     from flows.ask import AskRun
 
 SHOWN_ROWS, SHOWN_CITATIONS = 50, 10
+ORIGINS = {
+    "sql": N_("{rows}, from the query:"),
+    "variable": N_("{rows}, from the code:"),
+    "typed": N_("{rows}, typed in by the model."),
+}
 PageLanguage = Annotated[Language, Option(help=HELP["language"])]
 
 
@@ -62,7 +68,6 @@ def ask(
     from datavet.answering.asking import check_question, checked_inputs
     from datavet.answering.saved import Inputs, read_answer
     from datavet.tables.options import read_options
-    from datavet.text.translation import use_language
     from datavet_cli.launching import run_flow
     from datavet_cli.preflight import check_out, checked_team, located
 
@@ -86,14 +91,15 @@ def ask(
 def print_run(run: "AskRun") -> None:
     answer = run.answer
     if answer.source == "none":
-        results.print(inert(f"\nThe agent says that the data cannot answer this: {answer.reason}"))
+        results.print(inert("\n" + _("The agent says that the data cannot answer this: {why}", why=answer.reason)))
     else:
         _print_table(answer)
         _print_grounds(answer)
     for remark in run.notes:
         results.print(inert(remark, "yellow"))
-    chart = f"Chart: {run.out / 'chart.svg'}\n" if answer.chart else ""
-    results.print(inert(f"\n{run.usage}.\n{chart}Page: {run.out / 'report.html'}\nFiles: {run.out}"))
+    chart = [_("Chart: {path}", path=run.out / "chart.svg")] if answer.chart else []
+    places = [*chart, _("Page: {path}", path=run.out / "report.html"), _("Files: {path}", path=run.out)]
+    results.print(inert("\n".join(["", f"{run.usage}.", *places])))
 
 
 def _print_table(answer: "Answer") -> None:
@@ -108,9 +114,10 @@ def _print_table(answer: "Answer") -> None:
         table.add_row(*(inert("" if cell is None else cell) for cell in row))
     results.print()
     results.print(table, soft_wrap=False)
-    shown = f", of which {SHOWN_ROWS} are shown" if len(answer.rows) > SHOWN_ROWS else ""
-    origin = {"sql": "from the query:", "variable": "from the code:", "typed": "typed in by the model."}
-    results.print(f"\n{counted(len(answer.rows), 'row')}{shown}, {origin[answer.source]}")
+    rows = counted(len(answer.rows), "row")
+    if len(answer.rows) > SHOWN_ROWS:
+        rows = _("{rows}, of which {shown} are shown", rows=rows, shown=SHOWN_ROWS)
+    results.print("\n" + _(ORIGINS[answer.source], rows=rows))
     if answer.code:
         results.print(inert(answer.code.expandtabs(4), "cyan"))
 
@@ -119,9 +126,9 @@ def _print_grounds(answer: "Answer") -> None:
     from datavet.answering.report.wording import citation_text
 
     lines = [answer.explanation] if answer.explanation else []
-    lines += [f"Assumed: {assumption}" for assumption in answer.assumptions]
+    lines += [_("Assumed: {assumption}", assumption=assumption) for assumption in answer.assumptions]
     lines += map(citation_text, answer.citations[:SHOWN_CITATIONS])
     if (more := len(answer.citations) - SHOWN_CITATIONS) > 0:
-        lines.append(f"answer.json has {more:,} more passages.")
+        lines.append(_("answer.json has {count} more passages.", count=more))
     if lines:
         results.print(inert("\n".join(["", *lines])))

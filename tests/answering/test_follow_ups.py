@@ -69,12 +69,20 @@ def test_withheld_values_stay_out_of_a_follow_up(model, monkeypatch):
 
 def test_what_the_model_wrote_into_a_query_without_masks_is_kept_from_a_masked_follow_up(model):
     sql = """SELECT visits AS vasse_visits, 'ESSAV' AS n FROM people -- born on 30 November
-        WHERE dob = DATE '1991-11-30' AND strftime(dob, '%m%d')::INT = 1130 AND email LIKE 'qv@%'"""
+        WHERE dob = DATE '1991-11-30' AND strftime(dob, '%m%d')::INT = 1130 AND email LIKE 'qv@%'
+        AND month(dob) <> 7 ORDER BY 1, 2"""
     model.will(call("query", sql="FROM people"), call("answer", sql=sql))
     first = datavet.ask("How often?", folder_of(PEOPLE), model="scripted", unmask="all")
     model.requests.clear()
     model.will(call("query", sql="FROM result_1"), *[call("answer", sql="FROM result_1")] * 2)
     assert first.ask("Again?").table.to_dict("records") == [{"vasse_visits": 5, "n": "ESSAV"}]
-    assert "WHERE dob = DATE '…'" in first_message(model)
+    assert all(part in first_message(model) for part in ("WHERE dob = DATE '…'", "<> … ORDER BY 1, 2"))
     sent = model.everything_sent().lower()
     assert [secret for secret in ("11-30", "1130", "november", "qv@", "vasse", "essav") if secret in sent] == []
+
+
+def test_a_follow_ups_page_has_only_the_earlier_queries_that_it_reads(model):
+    model.will(call("answer", sql="SELECT 'first_query' AS mark, count(*) AS n FROM sales"))
+    first = datavet.ask("How many?", folder_of(SALES), model="scripted")
+    model.will(call("answer", sql="SELECT n FROM result_1"), call("answer", sql="SELECT max(amount) FROM sales"))
+    assert ["first_query" in first.ask("And?")._repr_html_() for __ in range(2)] == [True, False]

@@ -168,9 +168,11 @@ def test_a_value_that_the_data_chose_is_doubted_and_one_that_the_question_chose_
 def test_an_empty_day_gives_zero_rows_of_the_earlier_types(model):
     first = saved(model, call("answer", sql="SELECT count(*), coalesce(sum(amount), 0) FROM sales WHERE amount > 0"))
     folder_of({"sales.csv": "town,amount\n"})
-    for data in (None, {"sales": pd.DataFrame({"town": [], "amount": []})}):
+    for data in (None, {"sales": pd.DataFrame({"town": [], "amount": []})}, folder_of({"sales.json": "[ ]\n"}, "api")):
         empty = datavet.rerun(first, data)
         assert (rows(empty), "no rows of data in sales." in empty.warnings[0]) == ([[0, 0]], True)
+    with pytest.raises(InputError, match="No file could be read"):
+        datavet.rerun(first, folder_of({"sales.csv": "Ann Quirk,Ely\n"}, "headless"))
 
 
 def test_the_earlier_file_settles_what_todays_leaves_open_and_no_more(model):

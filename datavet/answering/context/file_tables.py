@@ -25,6 +25,7 @@ from datavet.errors import DatavetError, InputError, UnreadableFile, is_out_of_s
 from datavet.tables.cells import Cells
 from datavet.tables.options import ReadOptions
 from datavet.tables.reader import NO_OPTIONS, read_cells
+from datavet.tables.readers.relation import cells_from_relation
 from datavet.text.translation import _
 from datavet.values.conventions import Conventions
 
@@ -56,6 +57,8 @@ class Group:
     precedent: Precedent | None = None
     earlier_name: str = ""
     """That of the like files that these were for an earlier answer, even if one is left."""
+    has_a_header: bool = False
+    """False if each file is one line, which may be a row of data, and nothing shows that it names columns."""
     found: list[Found] = field(default_factory=list)
     stacks: dict[Hashable, Stack] = field(default_factory=dict)
     large: dict[int, Typed] = field(default_factory=dict)
@@ -114,9 +117,7 @@ class FileTables:
         while pending and len(known) - len(pending) < MAX_TABLES_IN_A_FILE:
             suffix, chosen = pending.pop(0)
             try:
-                # One line of other text is no header.
-                may_be_empty = not suffix and (extension_of(file) in TABLES or not is_plain_text(path))
-                cells = read_cells(self._db, path, chosen, may_be_empty=may_be_empty)
+                cells = self._cells(file, path, chosen, suffix)
                 if only_regular and (len(cells.names) < 2 or cells.ragged_lines):
                     break
                 more = [further for further in _other_tables(options, chosen, cells) if further[1] not in known]
@@ -138,6 +139,18 @@ class FileTables:
             if pending:
                 self._note_the_limit(file, pending[0][0])
         return bool(contents)
+
+    def _cells(self, file: str, path: Path, options: ReadOptions, suffix: str) -> Cells:
+        """Load the view `cells`. An empty JSON list has the columns that its file had for an earlier answer."""
+        is_short_json = extension_of(file) == "json" and path.stat().st_size < 100
+        is_empty_list = is_short_json and b"".join(path.read_bytes().split()) == b"[]"
+        if is_empty_list and (then := precedent_for(self._sources.precedents, file, suffix, ())):
+            names = [name for name in then.types if name != then.file_column]
+            nulls = ", ".join(f"NULL::VARCHAR AS {quoted(name)}" for name in names)
+            return cells_from_relation(self._db, f"(SELECT {nulls} WHERE false)")
+        # One line of other text is no header.
+        may_be_empty = not suffix and (extension_of(file) in TABLES or not is_plain_text(path))
+        return read_cells(self._db, path, options, may_be_empty=may_be_empty)
 
     def add_inner(self, file: str, text: str, tables: Sequence[InnerTable]) -> None:
         """Add a document's tables. One that has no rows of data is only a part of the text."""
@@ -174,13 +187,18 @@ class FileTables:
             stack = group.stacks.get(written) or Stack(cells, options, group.precedent)
             stack.add(self._db, cells, len(group.found))
             group.stacks[written] = stack
+        earlier = {name.casefold() for name in group.precedent.types} if group.precedent else set()
+        group.has_a_header |= bool(cells.rows or cells.has_nulls or earlier & columns)
         group.found.append(found)
         self._found.append(found)
         self._groups[key] = group
 
     def write(self, names: Names) -> list[TableInfo]:
         """Write the tables to the catalog under free names, and return their descriptions."""
-        groups = list(self._groups.values())
+        groups = [group for group in self._groups.values() if group.has_a_header]
+        for found in (found for group in self._groups.values() if not group.has_a_header for found in group.found):
+            self._unread[found.file] = _("It has a header but no rows of data.")
+            self._found.remove(found)
         self._names = self._file_names(names)
         families = self._family_names([group for group in groups if group.is_family], names)
         tables = []

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from datavet.answering.repair_effect import RepairEffect
+from datavet.answering.replay import results_used
 from datavet.answering.report.wording import how_it_was_made
 from datavet.answering.saved import SavedAnswer
 from datavet.answering.script import script_of
@@ -64,6 +65,7 @@ def answer_page(saved: SavedAnswer, chart: str | None, warnings: Sequence[str]) 
         offers=[_with_other_result(repair) for repair in answer.repairs if repair.state != "repaired"],
         repairs=[_with_other_result(repair) for repair in answer.repairs if repair.state == "repaired"],
         notes=how_it_was_made(saved),
+        used=results_used(answer, saved.earlier),
         script=script_of(answer.method.steps),
         citations=answer.citations[:SHOWN_CITATIONS],
         files=list(saved.hashes),
