@@ -11,6 +11,8 @@ import pytest
 
 import datavet
 from datavet.errors import InputError
+from datavet.readiness.choices.file import choices_text
+from datavet.readiness.choices.records import Choices
 from datavet.readiness.report.buttons import buttons_of
 from tests.support.scripted import call
 from tests.support.shop import LINKS, shop
@@ -178,7 +180,8 @@ def test_the_evaluator_sees_and_settles_related_tables_and_the_user_has_the_last
     assert (links_of(chosen), chosen.schema["times"].get("calls") == "logged") == (LINKS, False)
     assert "customers.age" in chosen._vetting.evaluation.context.context.origins.values()
 
-    choices = result.choose(accept="target_leakage:customers.age").save("run")
+    [leak] = [finding for finding in result._vetting.evaluation.findings if finding.kind == "target_leakage"]
+    choices = choices_text(Choices().deciding([leak], accepts=True), (), (), ())
     alone = vetted(tables, target="late", time="placed", choices=choices)
     assert "customers.age" not in alone._vetting.evaluation.context.context.origins.values()
     assert states(alone)["target_leakage:customers.age"] == "fixed"
