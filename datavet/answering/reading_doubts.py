@@ -31,6 +31,44 @@ def reading_doubts(code: str, context: ContextMap) -> Iterator[str]:
                     place=f"{table.name}.{column}",
                     option=option,
                 )
+        if table.members and mentions(code, table.name):
+            yield from _family_doubts(code, table, context)
+
+
+def _family_doubts(code: str, family: TableInfo, context: ContextMap) -> Iterator[str]:
+    """Yield a doubt for rows that are there twice or not at all, unless the code names the files at fault."""
+    reading = family.reading
+    read = {
+        file for table in context.tables if any(mentions(code, name) for name in table.names) for file in table.files
+    }
+    if apart := [file for file in reading.apart if file not in read]:
+        yield _apart(apart, family)
+    if copies := {copy: other for copy, other in reading.copies.items() if copy not in code and other not in code}:
+        yield _(
+            "{table} has some rows twice: every row of {copies} is also in {others}.",
+            table=family.name,
+            copies=listed(copies),
+            others=listed(dict.fromkeys(copies.values())),
+        )
+    elif reading.overlap and not reading.copies and not mentions(code, family.file_column):
+        yield _(
+            "{table} has {rows} from more than one file, with the same identifier and values.",
+            table=family.name,
+            rows=counted(reading.overlap, "row"),
+        )
+    for column, symbols in reading.symbols.items():
+        if mentions(code, column):
+            yield _(
+                "The files give {place} in different units: {symbols}.",
+                place=f"{family.name}.{column}",
+                symbols=listed(symbol or _("no unit") for symbol in symbols),
+            )
+
+
+def _apart(files: Sequence[str], family: TableInfo) -> str:
+    return _(
+        "The rows of {files} are not in {tables}. Check the columns of each.", files=listed(files), tables=family.name
+    )
 
 
 def changed_columns(code: str, context: ContextMap, precedents: Sequence[Precedent]) -> Iterator[str]:
@@ -63,12 +101,10 @@ def files_left_out(code: str, context: ContextMap, precedents: Sequence[Preceden
         if mentions(code, family.name):
             folder = PurePosixPath(family.file).parent
             beside = {file for file in new if PurePosixPath(file).parent == folder}
-            if apart := sorted(present & {*beside, *were_in.get(family.name, ())} - {*family.files}):
-                yield _(
-                    "The rows of {files} are not in {tables}. Check the columns of each.",
-                    files=listed(apart),
-                    tables=family.name,
-                )
+            if apart := sorted(
+                present & {*beside, *were_in.get(family.name, ())} - {*family.files, *family.reading.apart}
+            ):
+                yield _apart(apart, family)
         elif unread := _new_and_unnamed(code, family, new):
             yield _(
                 "The code does not read {files}, which came later. {table} has all.",

@@ -11,6 +11,7 @@ from typing import Any
 from datavet.agents.tools.workspace import Workspace
 from datavet.answering.context.repair_records import RAW
 from datavet.answering.in_place.workspace import CatalogWorkspace
+from datavet.answering.results import are_same
 from datavet.answering.syntax_trees import (
     Node,
     common_tables,
@@ -22,9 +23,10 @@ from datavet.answering.syntax_trees import (
     walk,
     without_schemas,
 )
-from datavet.db.sql import literal, quoted
+from datavet.db.sql import literal, literals, quoted
 from datavet.errors import Refusal
 from datavet.records import Scalar
+from datavet.text.formatting import listed
 from datavet.text.translation import _
 from datavet.values.vocabulary import suggests
 
@@ -79,7 +81,7 @@ class QueryVerifier:
     """Checks a query that has run, by changing DuckDB's syntax tree of it and running the variants."""
 
     def __init__(self, workspace: Workspace, sql: str) -> None:
-        self._workspace = workspace
+        self._workspace, self._sql = workspace, sql
         self._root = without_schemas(self._parse(sql))
         self._aggregate_names = {
             row[0]
@@ -129,8 +131,9 @@ class QueryVerifier:
         return not node["group_expressions"] and (all if is_grouped(node) else any)(aggregates)
 
     def doubts(self) -> list[str]:
-        """Return a message for each cut-off tie, each join that repeats rows, and each misspelled filter."""
+        """Return a message for each cut-off tie, join that repeats rows, misspelled filter and counted total."""
         found: list[str | None] = [*self._repaired_spellings()] or [*self._other_spellings()]
+        found += self._counted_summaries()
         for node in self._selects[:20]:
             # A subquery's repeated rows may be dropped further out, but its inflated sums stay wrong.
             reaches_the_answer = self._is_aggregated(node) or any(
@@ -200,6 +203,26 @@ class QueryVerifier:
         with suppress(Refusal):
             return self._holds(condition, table)
         return False
+
+    def _counted_summaries(self) -> Iterator[str]:
+        """Yield a message for each table whose rows such as `Mean` change the result, unless the query names one."""
+        tables = self._workspace.summary_labels if isinstance(self._workspace, CatalogWorkspace) else {}
+        read = dict.fromkeys(node["table_name"] for node in walk(self._root) if node.get("type") == "BASE_TABLE")
+        for table in (table for table in read if table.lower() in tables):
+            labels = tables[table.lower()]
+            if any(label and literal(label) in self._sql for cells in labels.values() for label in cells):
+                continue
+            tests = (f"coalesce({quoted(name)}::VARCHAR, '') IN ({literals(cells)})" for name, cells in labels.items())
+            data = f"WITH {quoted(table)} AS (FROM main.{quoted(table)} WHERE NOT ({' OR '.join(tests)})) SELECT 1"
+            with suppress(Refusal):
+                common = [*common_tables(self._parse(data)), *common_tables(self._root)]
+                if not are_same(self._run_variant(self._root), self._run_variant(self._root, cte_map={"map": common})):
+                    yield _(
+                        "The result counts rows of {table} that seem to be totals or statistics. Their {columns} "
+                        "tells them from the data.",
+                        table=table,
+                        columns=listed(labels),
+                    )
 
     def _holds(self, condition: Node, table: str) -> bool:
         return bool(self._run_variant(self._parse(f"SELECT 1 FROM {table} LIMIT 1"), where_clause=condition))

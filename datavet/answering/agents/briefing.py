@@ -12,7 +12,7 @@ from datavet.text.formatting import listed, percent
 
 KNOWLEDGE = "knowledge.md"
 MOST_MAP_BYTES = 12_000
-"""For all but the question and the knowledge files. More would bury what the question needs."""
+"""For all but the question and the knowledge files. More would bury what the question needs. A lone table gets half."""
 ABOUT_NOTES = (
     "You cannot set the --options that notes on reading name. Other sheets and tables in a file are listed separately."
 )
@@ -70,12 +70,13 @@ def briefing(question: str, context: ContextMap, send_values: bool, most_chars: 
         sections.append(f"# {document.file}\n{fence}\n{kept}\n{fence}{rest}")
         room -= byte_length(sections[-1])
         knowledge_bytes += byte_length(sections[-1])
-    room = min(room, MOST_MAP_BYTES)
     items: list[Item] = [
         *context.tables,
         *(document for document in context.documents if document not in knowledge[:3]),
     ]
     rank = ranks(question, items)
+    is_one_table = len(rank) == 1 and len(context.documents) == len(knowledge)
+    room = min(room, MOST_MAP_BYTES // 2 if is_one_table else MOST_MAP_BYTES)
     joins = sorted(
         context.joins, key=lambda join: sum(rank.get(end, len(items)) for end in (join.table, join.to_table))
     )

@@ -44,6 +44,16 @@ class HowRead(Record):
     """For each column whose format the values leave open, the option that settles it."""
     ragged: dict[str, int] = {}
     """For each file, how many rows were left out for having too many cells."""
+    summary_labels: dict[str, tuple[str, ...]] = {}
+    """By column, the cells that mark the kept rows which may be totals or statistics. One may be empty."""
+    symbols: dict[str, tuple[str, ...]] = {}
+    """For each column to which like files give different currencies or percentages, those."""
+    copies: dict[str, str] = {}
+    """For each like file whose rows are all in another too, that one."""
+    overlap: int = 0
+    """How many rows are in several like files, identifier and all."""
+    apart: tuple[str, ...] = ()
+    """The files that look like a family's, and are not in it."""
 
 
 class TableInfo(Record):

@@ -13,7 +13,7 @@ from datavet.tables.cells import Cells
 from datavet.tables.columns import ColumnProfile
 from datavet.tables.options import ReadOptions
 from datavet.tables.profile import Profile, profile_cells, typed_query
-from datavet.text.formatting import counted, examples
+from datavet.text.formatting import examples
 from datavet.values.conventions import Conventions
 from datavet.values.formats import ColumnFormat
 
@@ -140,9 +140,6 @@ def write_family(db: Database, name: str, parts: Sequence[Typed], files: Sequenc
     notes = list(dict.fromkeys(note for part in parts for note in part.notes))
     if mixed := [column for column, kinds in types.items() if len(kinds) > 1 and _common_type(kinds) == "VARCHAR"]:
         notes.append(f"The files give {examples(mixed)} different types, so here that is text.")
-    rows = f"SELECT 1 FROM {table} GROUP BY {', '.join(map(quoted, types))}"
-    if repeated := db.value(f"SELECT count(*) FROM ({rows} HAVING count(DISTINCT {quoted(file_column)}) > 1)"):
-        notes.insert(0, f"More than one file has the same row, for {counted(repeated, 'row')}.")
     return notes
 
 

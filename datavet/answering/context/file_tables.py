@@ -2,9 +2,9 @@
 
 import sys
 from collections import Counter
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Collection, Hashable, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import duckdb
@@ -12,6 +12,7 @@ import duckdb
 from datavet.answering.context.context_map import HowRead, Member, TableInfo
 from datavet.answering.context.documents import PAGE, headings
 from datavet.answering.context.families import Stack, Typed, create_member_views, text_columns, type_cells, write_family
+from datavet.answering.context.family_faults import files_apart, with_faults
 from datavet.answering.context.formats.convert import is_plain_text
 from datavet.answering.context.formats.converted import InnerTable
 from datavet.answering.context.precedents import Precedent, precedent_for
@@ -23,6 +24,7 @@ from datavet.db.names import LINE, tidy, unused, word_set
 from datavet.db.sql import quoted
 from datavet.errors import DatavetError, InputError, UnreadableFile, is_out_of_space
 from datavet.tables.cells import Cells
+from datavet.tables.layout.cell_kinds import is_value
 from datavet.tables.options import ReadOptions
 from datavet.tables.reader import NO_OPTIONS, read_cells
 from datavet.tables.readers.relation import cells_from_relation
@@ -48,12 +50,15 @@ class Found:
     title: str
     span: tuple[int, int] | None = None
     ragged: int = 0
+    summary_labels: tuple[tuple[str, str], ...] = ()
+    """A column and its cell, for each kept row that may be a total or a statistic."""
 
 
 @dataclass
 class Group:
     """The tables that have the same columns and the same place in the files of one folder. Most groups have one."""
 
+    suffix: str
     precedent: Precedent | None = None
     earlier_name: str = ""
     """That of the like files that these were for an earlier answer, even if one is left."""
@@ -70,11 +75,19 @@ class Group:
     def how_read(self, parts: Sequence[Typed]) -> HowRead:
         shown = {part.conventions.model_copy(update={"separator": None}) for part in parts if part.rows}
         claims = ((one.name, one.dates or one.numbers) for part in parts for one in part.columns)
+        labels: dict[str, dict[str, None]] = {}
+        for column, label in (pair for found in self.found for pair in found.summary_labels):
+            labels.setdefault(column.casefold(), {})[label] = None
         return HowRead(
-            suffix=self.found[0].suffix,
+            suffix=self.suffix,
             conventions=Conventions() if len(shown) > 1 else next(iter(shown), parts[0].conventions),
             ambiguous={name: one.option for name, one in claims if one and one.option and one.certainty == "guess"},
             ragged={found.file: found.ragged for found in self.found if found.ragged},
+            summary_labels={
+                one.name: tuple(labels[one.name.casefold()])
+                for one in parts[0].columns
+                if one.name.casefold() in labels
+            },
         )
 
     def alone(self, db: Database) -> dict[int, Typed]:
@@ -104,7 +117,10 @@ class FileTables:
 
     def __init__(self, db: Database, sources: Sources, unread: dict[str, str]) -> None:
         self._db, self._sources, self._unread = db, sources, unread
-        self._groups: dict[Hashable, Group] = {}
+        self._groups: dict[tuple[str, str, frozenset[str]], Group] = {}
+        """By their folder, suffix and columns."""
+        self._by_sheet: dict[tuple[str, str, frozenset[str]], Group] = {}
+        """The same for whole sheets, with the sheet's name for the suffix."""
         self._found: list[Found] = []
         self._names: dict[Found, str] = {}
 
@@ -175,11 +191,11 @@ class FileTables:
 
     def _keep(self, found: Found, cells: Cells, options: ReadOptions) -> None:
         """Add the view `cells` to its group."""
+        found = replace(found, summary_labels=tuple(_summary_labels(cells)))
         columns = frozenset(map(str.casefold, cells.names))
-        key = (folder_of(found.file), found.suffix, columns)
-        if not (group := self._groups.get(key)):
-            then = precedent_for(self._sources.precedents, found.file, found.suffix, columns)
-            group = Group(then, then.name if then and then.file_column and then.has_columns(columns) else "")
+        group = self._group_for(
+            found, columns, "" if options.header_line else cells.dialect.sheet or "", cells.other_sheets
+        )
         if cells.rows * len(columns) >= TYPED_ALONE_FROM_CELLS:
             group.large[len(group.found)] = type_cells(self._db, cells, options, group.precedent, str(len(group.found)))
         else:
@@ -191,7 +207,23 @@ class FileTables:
         group.has_a_header |= bool(cells.rows or cells.has_nulls or earlier & columns)
         group.found.append(found)
         self._found.append(found)
-        self._groups[key] = group
+
+    def _group_for(self, found: Found, columns: frozenset[str], sheet: str, other_sheets: Sequence[str]) -> Group:
+        """Sheets go together by their names, whatever their order. First sheets that no name pairs go together too."""
+        folder, suffix = folder_of(found.file), found.suffix
+        group = self._by_sheet.get((folder, sheet.casefold(), columns))
+        if group and all(last.file != found.file for last in group.found[-1:]):
+            return group
+        others = (self._by_sheet.get((folder, name.casefold(), columns)) for name in other_sheets if name != sheet)
+        if (group := self._groups.get((folder, suffix, columns))) and any(other is group for other in others):
+            suffix = f"_{tidy(sheet)}"
+        if not (group := self._groups.get((folder, suffix, columns))):
+            then = precedent_for(self._sources.precedents, found.file, suffix, columns)
+            name = then.name if then and then.file_column and then.has_columns(columns) else ""
+            group = self._groups[folder, suffix, columns] = Group(suffix, then, name)
+        if sheet:
+            self._by_sheet[folder, sheet.casefold(), columns] = group
+        return group
 
     def write(self, names: Names) -> list[TableInfo]:
         """Write the tables to the catalog under free names, and return their descriptions."""
@@ -234,7 +266,7 @@ class FileTables:
             own = tidy(folder.rpartition("/")[2]) or self._sources.folder
             stems = [] if own and in_folder[folder] == len(files) else common_stems(files)
             place = folder if stems else folder_of(folder)
-            wanted[first] = [f"{place}/{stem}{first.suffix}".lstrip("/") for stem in stems or [own or "files"]]
+            wanted[first] = [f"{place}/{stem}{group.suffix}".lstrip("/") for stem in stems or [own or "files"]]
         prefixes = told_apart(path for paths in wanted.values() for path in paths)
         given = {group.found[0]: names.take(group.earlier_name) for group in groups if group.earlier_name}
         for first in (first for first in wanted if first not in given):
@@ -296,8 +328,29 @@ class FileTables:
         family = family.model_copy(
             update={"members": members, "file_column": file_column, "reading": group.how_read(parts)}
         )
+        family = with_faults(db, family, parts, self._files_apart(group, parts[0]))
         create_member_views(db, "catalog", family)
         return [family, *(self._own_table(group, number, typed) for number, typed in own.items())]
+
+    def _files_apart(self, group: Group, typed: Typed) -> list[str]:
+        others: dict[str, Collection[str]] = {file: () for file in self._unread if file in self._sources.paths}
+        for (__, suffix, columns), other in self._groups.items():
+            others |= {found.file: columns for found in other.found if suffix == group.suffix}
+        names = [column.name.casefold() for column in typed.columns]
+        return files_apart([found.file for found in group.found], names, others)
+
+
+def _summary_labels(cells: Cells) -> Iterator[tuple[str, str]]:
+    """Yield the cell by which each such row is known: its first words, or else the label that it lacks."""
+    for group in cells.summary_rows:
+        if group.role in ("subtotal", "total", "statistic") and not group.left_out:
+            for row in group.rows.values():
+                labels = [
+                    (name, text.strip())
+                    for name, text in zip(cells.names, row, strict=True)
+                    if not is_value(text.strip())
+                ]
+                yield from sorted(labels, key=lambda label: not label[1])[:1]
 
 
 def _are_look_ups(db: Database, parts: list[Typed]) -> bool:

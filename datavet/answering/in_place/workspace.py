@@ -42,6 +42,12 @@ class CatalogWorkspace(Workspace):
             found |= dict.fromkeys(map(str.lower, table.names), kinds)
         return found
 
+    @cached_property
+    def summary_labels(self) -> dict[str, dict[str, tuple[str, ...]]]:
+        """For each table that may have totals or statistics among its rows, by its name in lower case, their labels."""
+        tables = (table for table in self._tables if table.reading.summary_labels)
+        return {name.lower(): table.reading.summary_labels for table in tables for name in table.names}
+
     def query(self, sql: str, most_rows: int) -> Rows:
         text = sql.lower().replace('""', '"')
         if not any(table.in_place and name in text for (__, name), table in self.served.items()):

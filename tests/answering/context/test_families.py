@@ -1,13 +1,19 @@
 """Like files as one table."""
 
+import io
 import re
 from datetime import date
 
+import pandas as pd
 import pytest
 
 from datavet.answering.agents.briefing import briefing
+from datavet.answering.context.build import map_sources
+from datavet.answering.context.sources import gather
 from datavet.answering.context.table_names import common_stems, told_apart
-from tests.support.answering import asked, mapped, observations, rows_of
+from datavet.answering.reading_doubts import reading_doubts
+from datavet.answering.verifier import QueryVerifier
+from tests.support.answering import Opened, asked, folder_of, mapped, observations, rows_of
 from tests.support.scripted import call
 
 
@@ -108,3 +114,57 @@ def test_like_documents_are_listed_once():
     text = briefing("What did b17 cost?", context, True, 20_000)
     assert rows_of(context, "SELECT sum(price) FROM bills") == [(145,)]
     assert re.findall(r"Document (\S+)", text) == ["bills/b17.md", "bills/b10.md"]
+
+
+JANUARY = "id,shop,amount\n1,Ely,10\n2,Rye,20\n"
+
+
+@pytest.mark.parametrize(
+    ("files", "doubt"),
+    [
+        ({"sales_1 (1).csv": JANUARY}, "every row of sales_1 (1).csv is also in sales_1.csv"),
+        ({"sales_3.csv": "id,shop,amount\n2,Rye,20\n9,Ely,1\n"}, "has 1 row from more than one file"),
+        ({"sales_3.csv": "id,shop,amount,note\n8,Ely,1,x\n"}, "The rows of sales_3.csv are not in sales"),
+        ({"sales_3.csv": b"\x00\x01\x02" * 9}, "The rows of sales_3.csv are not in sales"),
+        ({"sales_3.csv": "id,shop,amount\n7,Ely,$1\n", "sales_4.csv": "id,shop,amount\n8,Ely,€1\n"}, "different units"),
+        ({"sales_targets.csv": "region,goal\nEast,1\n"}, None),
+    ],
+)
+def test_an_answer_is_told_of_rows_that_its_family_doubles_or_lacks(files, doubt):
+    context = mapped({"sales_1.csv": JANUARY, "sales_2.csv": "id,shop,amount\n3,Ely,10\n", "x.md": "x", **files})
+    doubts = list(reading_doubts("SELECT sum(amount) FROM sales", context))
+    assert [doubt in found for found in doubts] == ([True] if doubt else [])
+    assert not list(reading_doubts("SELECT sum(amount) FROM sales_2", context))
+
+
+def test_sheets_go_together_by_their_names_whatever_their_order():
+    def workbook(**amounts):
+        with pd.ExcelWriter(file := io.BytesIO()) as writer:
+            for sheet, amount in amounts.items():
+                pd.DataFrame({"shop": ["Ely"], "amount": [amount]}).to_excel(writer, sheet_name=sheet, index=False)
+        return file.getvalue()
+
+    books = [workbook(Sold=1, Back=10), workbook(Back=20, Sold=2), workbook(Plan=500, Sold=4), workbook(May=8)]
+    context = mapped({f"s/{at}.xlsx": book for at, book in enumerate(books)})
+    assert rows_of(context, "SELECT (SELECT sum(amount) FROM s), sum(amount) FROM s_Back") == [(15, 30)]
+
+
+def test_a_result_that_counts_a_row_of_statistics_is_doubted():
+    years = "".join(f"{2000 + at},{at % 7 + 1}\n" for at in range(12))
+    opened = Opened(folder_of({f"rain/{town}.csv": f"year,mm\n{years}Mean,3.6\nMax,7\nMin,1\n" for town in "ab"}))
+    queries = {
+        "SELECT sum(mm) FROM rain": 1,
+        "WITH wet AS (FROM a WHERE mm > 2) SELECT count(*) FROM wet": 1,
+        "SELECT max(mm) FROM a": 0,
+        "SELECT sum(mm) FROM a WHERE try_cast(year AS INT) IS NOT NULL": 0,
+        "SELECT mm FROM a WHERE year = 'Mean'": 0,
+    }
+    with opened.view.workspace(opened.agent) as workspace:
+        assert {sql: len(QueryVerifier(workspace, sql).doubts()) for sql in queries} == queries
+
+
+def test_a_lone_wide_table_takes_half_the_map():
+    text = ",".join(f"level at sensor {at}" for at in range(250)) + "\n" + ",".join(["1.5"] * 250) + "\n"
+    context = map_sources(gather([folder_of({"a.csv": text})]))
+    first = briefing("How high is sensor 231?", context, True, 40_000)
+    assert (len(first) < 6_300, '"level at sensor 231" DOUBLE' in first) == (True, True)
