@@ -133,13 +133,14 @@ class StandIns:
                     self._phrases.setdefault(" ".join(spelling), kind)
                     self.first_words.setdefault(spelling[0], set()).add(len(spelling))
 
+    def _chinese_spans(self, text: str) -> Iterator[Span]:
+        """Yield where learnt Chinese names occur. They have two to four characters."""
+        for run in CHINESE.finditer(text) if self._chinese_names else ():
+            places = ((at, end) for at in range(*run.span()) for end in range(at + 2, min(at + 4, run.end()) + 1))
+            yield from (Span(at, end, "name") for at, end in places if text[at:end] in self._chinese_names)
+
     def _learnt_spans(self, text: str) -> Iterator[Span]:
         """Yield where learnt values occur. A name of one word, such as Green or May, counts only beside another."""
-        for run in CHINESE.finditer(text) if self._chinese_names else ():
-            spans = (Span(at, at + length, "name") for at in range(*run.span()) for length in (2, 3, 4))
-            yield from (
-                span for span in spans if span.end <= run.end() and text[span.start : span.end] in self._chinese_names
-            )
         words = list(WORD.finditer(text)) if self.first_words else []
         lone: list[Span] = []
         for at, word in enumerate(words):
@@ -162,7 +163,8 @@ class StandIns:
             for field in re.finditer(JSON_FIELD, text)
             if (kind := suspected_kind(field[1], [field[2]]))
         )
-        spans = without_overlaps([*personal_spans(text), *self._learnt_spans(text), *fields, *_labelled_names(text)])
+        learnt = [*self._learnt_spans(text), *self._chinese_spans(text)]
+        spans = without_overlaps([*personal_spans(text), *learnt, *fields, *_labelled_names(text)])
         return with_spans_replaced(text, spans, self.of)
 
     def known(self, value: str) -> str | None:

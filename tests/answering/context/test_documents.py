@@ -130,6 +130,7 @@ def test_personal_data_in_documents_is_masked_and_their_prose_stays(model):
         ("Name|Ida Voss|Date of birth|1990-07-19/Town|Ely||", "Name|Date of birth|Town"),
         ("Full name|Tom Trapp|Tina Trost/Salary|5|6", "Full name|Salary"),
         ("姓名|王小虎|性别|男/出生日期|1985年4月9日|民族|汉", "姓名|性别|出生日期|民族"),
+        ("Item|Barcode|Colour/Phone case|5012345678900|red/Cable|5012345678917|blue", None),
         ("Channel|2023|2024/Phone|12345678|23456789/Web|5|6", None),
     ],
 )

@@ -23,14 +23,21 @@ def upright(rows: Rows) -> Rows | None:
     with_colons = [fields for fields in readings if all(field[0].endswith((":", "：")) for field in fields)]
     if with_colons:
         best = with_colons[-1]
-    elif not readings or (len(rows) > 2 and all(NUMBER.fullmatch(cell) for row in rows[1:] for cell in row[1:])):
-        return None
     else:
-        best = max(readings, key=_explained)
-        if not (score := _explained(best)) or score <= _explained(list(zip(*rows, strict=True))):
+        best = max(readings, key=_explained, default=[])
+        score = _explained(best)
+        if not score or score <= _explained(list(zip(*rows, strict=True))):
+            return None
+        if score <= 1 and not _explained(best[:1]) and _heads_numbers(rows):
+            # One label that sounds personal, as `Phone` in a list of goods, does not outweigh that.
             return None
     labels, *records = zip(*best, strict=True)
     return [[label.rstrip(":： ") for label in labels], *records]
+
+
+def _heads_numbers(rows: Rows) -> bool:
+    """Return whether some column has only numbers below its first cell."""
+    return len(rows) > 2 and any(all(map(NUMBER.fullmatch, column)) for column in zip(*rows[1:], strict=True))
 
 
 def _are_labelled(fields: Rows) -> bool:
