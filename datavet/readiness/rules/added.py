@@ -1,11 +1,12 @@
 """Taking the findings that the evaluator added, each at the point of the examination that its repair needs."""
 
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from typing import Literal
 
 from datavet.db.column_view import ColumnView
 from datavet.db.frame import Frame, lineage
+from datavet.db.names import tidy
 from datavet.db.sql import literals, matches
 from datavet.errors import Refusal
 from datavet.meaning.corrections import in_type_of
@@ -13,11 +14,20 @@ from datavet.readiness.choices.kept import with_kept
 from datavet.readiness.choices.records import Choices
 from datavet.readiness.findings import KEPT, Finding
 from datavet.readiness.opinion import Opinion
-from datavet.readiness.policy import objection
+from datavet.readiness.policy import leaves_column_out, objection, steps_to_take
 from datavet.readiness.rules.examination import Examination
 from datavet.recipes.changes import measure
 from datavet.recipes.recipe import run_steps
-from datavet.recipes.steps import AnyStep, CodesToNull, ConvertUnits, DropColumns, Extract, MapValues
+from datavet.recipes.steps import (
+    AnyStep,
+    CodesToNull,
+    Compute,
+    ConvertUnits,
+    DropColumns,
+    Extract,
+    MapValues,
+    Recompute,
+)
 from datavet.text.translation import _
 
 Phase = Literal["target", "as_read", "repaired", "last"]
@@ -66,10 +76,30 @@ def take_added(examination: Examination, phase: Phase, only: str | None = None) 
         converted = {step.column for step in steps if isinstance(step, ConvertUnits)}
         # The conversion says the same, and has a repair.
         examination.findings = [
-            finding
+            _with_what_is_computed_from_it(finding, examination.findings)
             for finding in examination.findings
             if finding.rule != "unit_in_another_column" or finding.column not in converted
         ]
+
+
+def _with_what_is_computed_from_it(leak: Finding, findings: Sequence[Finding]) -> Finding:
+    """A leak may come to light after an expression has read it, as on a later table or with a repaired target."""
+    if leak.kind != "target_leakage" or not leaves_column_out(leak):
+        return leak
+    tainted, drops = {name for step in leak.steps for name in step.inputs()}, []
+    taken = [step for finding in findings for step in steps_to_take(finding)]
+    dropped = {name for step in taken if isinstance(step, DropColumns) for name in step.columns}
+    for step in taken:
+        if isinstance(step, Compute | Recompute) and not tainted.isdisjoint(sources_of(step)):
+            name = tidy(step.name) if isinstance(step, Compute) else step.column
+            drops += [] if name in tainted | dropped else [DropColumns(columns=(name,))]
+            tainted.add(name)
+    if not drops:
+        return leak
+    steps = (*leak.steps, *drops)
+    return leak.model_copy(
+        update={"steps": steps, "interim_steps": steps if leak.interim_steps else (), "offered": leak.steps}
+    )
 
 
 def _for_this_table(examination: Examination, kept: Finding, target: str | None) -> list[Finding]:

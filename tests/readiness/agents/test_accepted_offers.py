@@ -62,6 +62,14 @@ def test_the_split_follows_an_accepted_repair_of_the_time(model):
     assert (chosen.train["year"].max(), chosen.test["year"].max()) == (1960, 2000)
 
 
+def test_a_leak_takes_along_an_accepted_column_that_reads_it():
+    table = flats().assign(tax=lambda flats: flats["rent"] * 0.3)
+    step = "{compute: {expression: load * 100 + tax, name: mixed, part_of: load}}"
+    choices = saved(f'accept: [{{"derived_column:load:evaluator": {step}}}]', "choices.yaml")
+    features = datavet.Preparer(choices=choices).fit_transform(table[["load", "built", "tax"]], table["rent"])
+    assert ("built" in features, {"tax", "mixed"} & set(features)) == (True, set())
+
+
 def test_a_wrongly_written_step_is_named():
     choices = saved('accept: [{"outliers:x:evaluator": {recompute: {expression: "max(x)"}}}]', "choices.yaml")
     with pytest.raises(InputError, match="'outliers:x:evaluator' cannot be accepted"):
