@@ -46,9 +46,11 @@ def typed_in(shop, *steps):
             ok = True
         calls.append(Call(id="", name="execute_python", arguments={"code": code}, observation=output.getvalue(), ok=ok))
     tracer = Tracer(shop, SimpleNamespace(turns=[Turn(calls=tuple(calls[: -1 if is_sql else None]))]), SHOWN, QUESTION)
-    traced = (
-        tracer.sql(step, table) if is_sql else tracer.variable("r", Rows(**namespace.table_of(variables, "r", 999)))
-    )
+    if is_sql:
+        traced = tracer.sql(step, table)
+    else:
+        found = namespace.table_of(variables, "r", 999)
+        traced = tracer.variable("r", Rows(found["columns"], found["rows"]))
     return traced.numbers | traced.factors
 
 
