@@ -28,7 +28,7 @@ from speed import DATAVET, run, table
 import datavet
 from datavet.answering.context.build import map_sources
 from datavet.answering.context.opening import open_catalog, open_sources
-from datavet.answering.context.raw_schema import with_repairs
+from datavet.answering.context.repairs.raw_schema import with_repairs
 from datavet.answering.syntax_trees import common_tables, walk
 
 # One of the benchmarks' dependencies installs a package named tests.

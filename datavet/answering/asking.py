@@ -13,7 +13,7 @@ from datavet.answering.agents.team import ANALYST, Team, without_a_model
 from datavet.answering.answer import EarlierAnswer
 from datavet.answering.context.context_map import ContextMap
 from datavet.answering.context.opening import open_catalog, open_sources
-from datavet.answering.context.precedents import precedents_of
+from datavet.answering.context.repairs.precedents import precedents_of
 from datavet.answering.context.sources import Sources
 from datavet.answering.masks.lifting import check_unmask
 from datavet.answering.outputs import Outcome, file_warnings

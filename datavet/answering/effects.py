@@ -14,9 +14,9 @@ from datavet.agents.tools.workspace import Workspace
 from datavet.agents.transcript import Transcript
 from datavet.answering.context.context_map import ContextMap, TableInfo
 from datavet.answering.context.families import member_rows
-from datavet.answering.context.readiness_runs import with_cells_put_back
-from datavet.answering.context.repair_records import RAW, Repair
-from datavet.answering.context.repairs import repaired_query, reversed_in
+from datavet.answering.context.repairs.finding import repaired_query, reversed_in
+from datavet.answering.context.repairs.readiness_runs import with_cells_put_back
+from datavet.answering.context.repairs.records import RAW, Repair
 from datavet.answering.in_place.served import looked_up
 from datavet.answering.in_place.workspace import CatalogWorkspace
 from datavet.answering.masks.view import View

@@ -10,13 +10,13 @@ from datavet.agents.agent import Agent
 from datavet.agents.tools import builtin
 from datavet.agents.tools.workspace import Workspace
 from datavet.answering.answer import Answer, EarlierAnswer, Step, Table
+from datavet.answering.doubts.verifier import QueryVerifier
 from datavet.answering.effects import repair_effects
 from datavet.answering.masks.view import View
 from datavet.answering.repair_effect import RepairEffect
 from datavet.answering.results import are_same
 from datavet.answering.script import mentions, script_of
 from datavet.answering.tables import add_inferred, add_result, add_variable, variable_rows
-from datavet.answering.verifier import QueryVerifier
 from datavet.db.names import tidy
 from datavet.errors import Refusal
 from datavet.text.formatting import shortened

@@ -12,9 +12,9 @@ from datavet.answering.charts import with_fitting_chart
 from datavet.answering.citations import cited, figures_cited
 from datavet.answering.context.context_map import ContextMap
 from datavet.answering.context.sources import Sources
+from datavet.answering.doubts.reading import changed_columns, files_left_out, reading_doubts
 from datavet.answering.explanation import evidence_for, explained
 from datavet.answering.masks.view import plain_view
-from datavet.answering.reading_doubts import changed_columns, files_left_out, reading_doubts
 from datavet.answering.replay import (
     Replayer,
     all_code,

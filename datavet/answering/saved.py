@@ -8,7 +8,7 @@ from pydantic import Field, ValidationError
 
 from datavet.answering.answer import Answer, EarlierAnswer
 from datavet.answering.context.opening import without_password
-from datavet.answering.context.precedents import Precedent
+from datavet.answering.context.repairs.precedents import Precedent
 from datavet.db.names import unused
 from datavet.errors import InputError
 from datavet.records import Record, problems

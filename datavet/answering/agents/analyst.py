@@ -17,12 +17,12 @@ from datavet.answering.charts import with_fitting_chart
 from datavet.answering.citations import cited, text_read
 from datavet.answering.context.context_map import ContextMap
 from datavet.answering.context.sources import Sources
-from datavet.answering.copied_values import copied_values
+from datavet.answering.doubts.copied_values import copied_values
+from datavet.answering.doubts.reading import reading_doubts
 from datavet.answering.effects import code_behind
 from datavet.answering.explanation import evidence_for, explained
 from datavet.answering.masks.lifting import EVERYTHING, is_lifted
 from datavet.answering.masks.view import masked_view, plain_view
-from datavet.answering.reading_doubts import reading_doubts
 from datavet.answering.replay import Replayer, all_code, effects_on, inherited_doubts
 from datavet.answering.rewriting import in_sql
 from datavet.answering.tables import add_result

@@ -14,10 +14,10 @@ from datavet.answering.agents.tool_context import AnalystToolContext
 from datavet.answering.answer import Answer, ChartSpec, Extraction, Method, Step, Table
 from datavet.answering.charts import checked_chart
 from datavet.answering.citations import extraction_citations
+from datavet.answering.doubts.verifier import QueryVerifier
 from datavet.answering.explanation import evidence_for
 from datavet.answering.replay import CODE_TOOLS, SAVE_TABLE, all_code, data_doubts, result_of
 from datavet.answering.script import mentions, script_of
-from datavet.answering.verifier import QueryVerifier
 from datavet.db.names import tidy
 from datavet.db.read_only import Rows
 from datavet.db.sql import quoted

@@ -13,7 +13,7 @@ from datavet.answering.agents.repairs_section import repair_lines
 from datavet.answering.agents.tool_context import AnalystToolContext
 from datavet.answering.context import search
 from datavet.answering.context.context_map import Member, TableInfo
-from datavet.answering.context.repair_records import RAW
+from datavet.answering.context.repairs.records import RAW
 from datavet.db.database import database
 from datavet.db.names import match_name
 from datavet.db.sql import quoted

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from datavet.agents.quoting import page, quote
 from datavet.answering.context.context_map import TableInfo
-from datavet.answering.context.repair_records import Repair
+from datavet.answering.context.repairs.records import Repair
 from datavet.db.names import words_in
 from datavet.text.formatting import shortened
 

@@ -1,6 +1,6 @@
 """What is known about a question's files before the agent starts."""
 
-from datavet.answering.context.repair_records import OnServer, Repair
+from datavet.answering.context.repairs.records import OnServer, Repair
 from datavet.db.sql import quoted
 from datavet.records import Record, Scalar
 from datavet.storage.blobs import Blob

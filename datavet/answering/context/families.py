@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from uuid import uuid4
 
 from datavet.answering.context.context_map import Member, TableInfo
-from datavet.answering.context.precedents import Precedent
+from datavet.answering.context.repairs.precedents import Precedent
 from datavet.db.database import Database
 from datavet.db.names import LINE, match_name
 from datavet.db.sql import literal, quoted

@@ -15,7 +15,7 @@ from datavet.answering.context.families import Stack, Typed, create_member_views
 from datavet.answering.context.family_faults import files_apart, with_faults
 from datavet.answering.context.formats.convert import is_plain_text
 from datavet.answering.context.formats.converted import InnerTable
-from datavet.answering.context.precedents import Precedent, precedent_for
+from datavet.answering.context.repairs.precedents import Precedent, precedent_for
 from datavet.answering.context.sources import Sources
 from datavet.answering.context.summaries import describe_table
 from datavet.answering.context.table_names import Names, common_stems, extension_of, folder_of, stem_of, told_apart

@@ -6,9 +6,9 @@ from pathlib import Path
 
 from datavet.answering.context.build import map_sources
 from datavet.answering.context.context_map import ContextMap
-from datavet.answering.context.raw_schema import with_repairs
-from datavet.answering.context.readiness_runs import is_readiness_run, snapshot_of_run
 from datavet.answering.context.reading_options import NO_OPTIONS, options_by_source
+from datavet.answering.context.repairs.raw_schema import with_repairs
+from datavet.answering.context.repairs.readiness_runs import is_readiness_run, snapshot_of_run
 from datavet.answering.context.snapshots import snapshot_of
 from datavet.answering.context.sources import Sources, gather
 from datavet.db.names import unused

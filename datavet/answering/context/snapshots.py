@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import duckdb
 
-from datavet.answering.context.repair_records import OnServer, Snapshot, SnapshotTable
+from datavet.answering.context.repairs.records import OnServer, Snapshot, SnapshotTable
 from datavet.db.database import Database, database
 from datavet.db.names import unused
 from datavet.db.sql import literal, quoted

@@ -9,8 +9,8 @@ from pathlib import Path
 from pydantic import Field
 
 from datavet.answering.context.formats.ocr import IMAGES, OcrSetUp, current_set_up
-from datavet.answering.context.precedents import Precedent
-from datavet.answering.context.repair_records import Snapshot
+from datavet.answering.context.repairs.precedents import Precedent
+from datavet.answering.context.repairs.records import Snapshot
 from datavet.answering.context.table_names import extension_of
 from datavet.errors import InputError
 from datavet.records import Record

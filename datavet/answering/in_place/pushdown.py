@@ -16,7 +16,7 @@ from sqlglot.optimizer.pushdown_projections import pushdown_projections
 from sqlglot.optimizer.qualify import qualify
 from sqlglot.optimizer.scope import Scope, traverse_scope
 
-from datavet.answering.context.repair_records import RAW
+from datavet.answering.context.repairs.records import RAW
 from datavet.answering.in_place.sent_tables import as_sent
 from datavet.answering.in_place.served import Name, ServedTable
 from datavet.answering.in_place.translation import Untranslatable, for_postgres, name_of

@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
 from datavet.answering.context.context_map import TableInfo
-from datavet.answering.context.repair_records import RAW, Replacements
+from datavet.answering.context.repairs.records import RAW, Replacements
 from datavet.db.sql import literal
 from datavet.tables.databases.postgres_tables import ServerColumn
 

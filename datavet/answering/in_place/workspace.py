@@ -7,7 +7,7 @@ from pathlib import Path
 from datavet.agents.agent import Agent
 from datavet.agents.tools.workspace import Workspace
 from datavet.answering.context.context_map import TableInfo
-from datavet.answering.context.repair_records import RAW
+from datavet.answering.context.repairs.records import RAW
 from datavet.answering.in_place.served import Name, ServedTable
 from datavet.db.read_only import Rows
 from datavet.errors import InputError

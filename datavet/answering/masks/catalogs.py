@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
 from datavet.answering.context.context_map import TableInfo
-from datavet.answering.context.raw_schema import create_schemas, create_views
+from datavet.answering.context.repairs.raw_schema import create_schemas, create_views
 from datavet.answering.masks.tables import TableMask
 from datavet.db.database import Database
 from datavet.db.sql import literal

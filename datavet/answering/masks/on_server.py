@@ -5,7 +5,7 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 
 from datavet.answering.context.context_map import TableInfo
-from datavet.answering.context.repair_records import RAW
+from datavet.answering.context.repairs.records import RAW
 from datavet.answering.masks.stand_ins import STAND_IN, StandIns
 from datavet.answering.masks.tables import LONG_NUMBER, TableMask
 from datavet.db.read_only import Rows

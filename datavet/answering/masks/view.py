@@ -12,8 +12,8 @@ from datavet.agents.agent import Agent
 from datavet.answering.context.context_map import ContextMap, DocumentInfo, Join, Member, TableInfo
 from datavet.answering.context.families import file_label
 from datavet.answering.context.formats.convert import CONVERTED, WEB_PAGES, read_text
-from datavet.answering.context.raw_schema import as_sampled
-from datavet.answering.context.repair_records import Repair
+from datavet.answering.context.repairs.raw_schema import as_sampled
+from datavet.answering.context.repairs.records import Repair
 from datavet.answering.context.sources import Sources
 from datavet.answering.context.summaries import describe_document, describe_table
 from datavet.answering.context.table_names import extension_of

@@ -11,8 +11,8 @@ from datavet.answering.agents.briefing import briefing
 from datavet.answering.context.build import map_sources
 from datavet.answering.context.sources import gather
 from datavet.answering.context.table_names import common_stems, told_apart
-from datavet.answering.reading_doubts import reading_doubts
-from datavet.answering.verifier import QueryVerifier
+from datavet.answering.doubts.reading import reading_doubts
+from datavet.answering.doubts.verifier import QueryVerifier
 from tests.support.answering import Opened, asked, folder_of, mapped, observations, rows_of
 from tests.support.scripted import call
 

@@ -4,8 +4,8 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
-from datavet.answering.context.repair_records import OnServer, Repair, Replacements
-from datavet.answering.context.repairs import column_types, find_repairs, repaired_query, reversed_in
+from datavet.answering.context.repairs.finding import column_types, find_repairs, repaired_query, reversed_in
+from datavet.answering.context.repairs.records import OnServer, Repair, Replacements
 from datavet.db.database import Database
 from datavet.db.sql import quoted
 from datavet.tables.databases.address import Address

@@ -9,7 +9,7 @@ from itertools import compress, product
 from typing import Any
 
 from datavet.agents.tools.workspace import Workspace
-from datavet.answering.context.repair_records import RAW
+from datavet.answering.context.repairs.records import RAW
 from datavet.answering.in_place.workspace import CatalogWorkspace
 from datavet.answering.results import are_same
 from datavet.answering.syntax_trees import (

@@ -6,7 +6,7 @@ from typing import Annotated
 from pydantic import Field
 
 from datavet.answering.context.context_map import ContextMap, TableInfo
-from datavet.answering.context.repair_records import Repair
+from datavet.answering.context.repairs.records import Repair
 from datavet.answering.context.table_names import folder_of, stem_of
 from datavet.answering.script import mentions
 from datavet.records import Record

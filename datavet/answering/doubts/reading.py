@@ -4,8 +4,8 @@ from collections.abc import Iterator, Sequence
 from pathlib import PurePosixPath
 
 from datavet.answering.context.context_map import ContextMap, TableInfo
-from datavet.answering.context.precedents import Precedent
-from datavet.answering.context.repair_records import Repair
+from datavet.answering.context.repairs.precedents import Precedent
+from datavet.answering.context.repairs.records import Repair
 from datavet.answering.script import mentions
 from datavet.recipes.steps import ParseNumbers
 from datavet.text.formatting import counted, listed

@@ -2,8 +2,8 @@
 
 from collections.abc import Callable, Iterator, Sequence
 
-from datavet.answering.context.repair_records import Repair
-from datavet.answering.context.repairs import open_table, repaired_query, with_steps
+from datavet.answering.context.repairs.finding import open_table, repaired_query, with_steps
+from datavet.answering.context.repairs.records import Repair
 from datavet.db.database import Database
 from datavet.db.frame import Frame
 from datavet.recipes.steps import AnyStep, ParseNumbers

@@ -4,15 +4,15 @@ import shutil
 from collections.abc import Sequence
 from pathlib import Path
 
-from datavet.answering.context.carried_repairs import with_carried_repairs
 from datavet.answering.context.context_map import ContextMap, Join, TableInfo
 from datavet.answering.context.families import create_member_views
-from datavet.answering.context.join_keys import with_joins_kept
-from datavet.answering.context.readiness_runs import with_cells_put_back
 from datavet.answering.context.reading_options import NO_OPTIONS
-from datavet.answering.context.repair_records import RAW, RAW_SAMPLES, SAMPLES, Repair, SnapshotTable
-from datavet.answering.context.repairs import column_types, find_repairs, repaired_query
-from datavet.answering.context.server_repairs import checked_on_server, with_replacements
+from datavet.answering.context.repairs.carrying_over import with_carried_repairs
+from datavet.answering.context.repairs.finding import column_types, find_repairs, repaired_query
+from datavet.answering.context.repairs.join_keys import with_joins_kept
+from datavet.answering.context.repairs.on_server import checked_on_server, with_replacements
+from datavet.answering.context.repairs.readiness_runs import with_cells_put_back
+from datavet.answering.context.repairs.records import RAW, RAW_SAMPLES, SAMPLES, Repair, SnapshotTable
 from datavet.answering.context.sources import Sources
 from datavet.answering.context.summaries import describe_table
 from datavet.db.database import Database, database

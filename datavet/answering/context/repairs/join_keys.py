@@ -4,8 +4,8 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 
 from datavet.answering.context.context_map import ContextMap
-from datavet.answering.context.repair_records import Repair
-from datavet.answering.context.repairs import drops_repeats, open_table, with_steps
+from datavet.answering.context.repairs.finding import drops_repeats, open_table, with_steps
+from datavet.answering.context.repairs.records import Repair
 from datavet.db.database import Database
 from datavet.db.frame import as_text
 from datavet.db.sql import quoted

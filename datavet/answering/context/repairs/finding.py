@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 
-from datavet.answering.context.repair_records import Repair
+from datavet.answering.context.repairs.records import Repair
 from datavet.db.contents import Contents
 from datavet.db.database import Database
 from datavet.db.frame import TYPES_BY_SQL, Frame, frame_of

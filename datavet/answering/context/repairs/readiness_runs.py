@@ -7,8 +7,8 @@ from contextlib import suppress
 from pathlib import Path, PurePosixPath
 from typing import Any
 
-from datavet.answering.context.repair_records import Repair, Snapshot, SnapshotTable
-from datavet.answering.context.repairs import column_types
+from datavet.answering.context.repairs.finding import column_types
+from datavet.answering.context.repairs.records import Repair, Snapshot, SnapshotTable
 from datavet.answering.context.snapshots import Taken
 from datavet.db.database import Database, database
 from datavet.db.names import RESERVED, tidy, unused

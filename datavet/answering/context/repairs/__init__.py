@@ -1,0 +1,1 @@
+"""Readiness's repairs in a question's catalog."""
