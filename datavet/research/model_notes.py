@@ -5,11 +5,10 @@ from collections.abc import Iterator
 from datavet.research.rounding import number, p_text, with_interval
 from datavet.research.statistics.design import Specification
 from datavet.research.statistics.estimation import Estimate, Sensitivity
+from datavet.research.statistics.mixed import LARGE_DEVIATION
 from datavet.text.formatting import numeral
 from datavet.text.translation import N_, _
 
-LARGE_DEVIATION = 3.5
-"""Of random effects, in log odds."""
 ANALYSES = {"imputation": N_("multiple imputation"), "mixed_model": N_("a mixed model")}
 
 
@@ -27,7 +26,7 @@ def model_warnings(found: Estimate, test: Specification) -> Iterator[str]:
     for name, analysis in found.sensitivity.items():
         if analysis.disagrees:
             yield _(
-                "A sensitivity analysis with {method} disagrees: it gives {figures}. The conclusion depends on what "
+                "A sensitivity analysis with {method} disagrees: it gives {figures}. The result depends on what "
                 "is missing.",
                 method=_(ANALYSES[name]),
                 figures=_figures(analysis, test),
@@ -42,7 +41,7 @@ def model_warnings(found: Estimate, test: Specification) -> Iterator[str]:
     if test.family in ("binomial", "ordinal") and found.checks.get("largest_sd", 0) > LARGE_DEVIATION:
         yield _(
             "Subjects differ so much that most have one outcome throughout. Laplace's approximation is then poor, and "
-            "the estimate may be far off. Try fewer random slopes, or leave `random` out."
+            "the estimate may be far off. Leave `random` out to get the population's odds ratio."
         )
     if "shared_periods" in found.checks:
         yield _(

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
+from datavet.text.translation import _, use_language
 from datavet_cli.console.terminal import inert, results, say_notes
 from datavet_cli.options import (
     DatabaseTable,
@@ -63,7 +64,6 @@ def research(
     from datavet.research.request import check_inputs, make_request
     from datavet.tables.options import read_options
     from datavet.tables.reader import read_head
-    from datavet.text.translation import use_language
     from datavet_cli.launching import run_flow
     from datavet_cli.preflight import check_out, checked_team, located
 
@@ -103,30 +103,36 @@ def research(
 
 
 def _print_run(run: "ResearchRun") -> None:
+    from datavet.text.formatting import counted
+
     say_notes(run.notes)
     results.print(inert(f"\n{run.summary}", "bold"))
     for result in run.results:
         results.print(inert(f"\n{result.id}. {result.planned.in_words()}"))
-        rows = f"on {result.found.n:,} rows ({result.rows})"
+        rows = _(
+            "on {rows} ({which})",
+            rows=counted(result.found.n, "row"),
+            which=_("all") if result.rows == "all" else _("confirmation"),
+        )
         results.print(
             inert(f"  {result.verdict_shown}:", COLOURS.get(result.verdict, "yellow")),
             inert(f"{result.summary()}, {rows}."),
         )
         for warning in result.warnings:
-            results.print(inert(f"  Warning: {warning}", "yellow"))
+            results.print(inert(f"  {_('Warning')}: {warning}", "yellow"))
         for note in result.remarks():
             results.print(inert(f"  {note}"))
         if result.on_all_rows:
-            results.print(inert(f"  On all rows: {result.on_all_rows}."))
+            results.print(inert(f"  {_('On all rows')}: {result.on_all_rows}."))
     for sentence in run.unfinished:
-        results.print(inert(f"\nUnfinished: {sentence}", "yellow"))
+        results.print(inert(f"\n{_('Unfinished')}: {sentence}", "yellow"))
     if run.results:
         cost = f": {run.usage}" if run.usage.model_calls else ""
-        results.print(
-            inert(f"\nHypotheses by {run.decided_by['hypotheses']}, and prose by {run.decided_by['prose']}{cost}.")
+        authors = _(
+            "Hypotheses by {proposer}, and prose by {writer}",
+            proposer=_(run.decided_by["hypotheses"]),
+            writer=_(run.decided_by["prose"]),
         )
-        results.print(
-            inert(
-                f"Report: {run.out / 'report.html'}\nAlso: report.md, results.json, analysis.ipynb, figures/, tables/"
-            )
-        )
+        results.print(inert(f"\n{authors}{cost}."))
+        results.print(inert(_("Report: {path}", path=run.out / "report.html")))
+        results.print(inert(_("Also: {files}", files="report.md, results.json, analysis.ipynb, figures/, tables/")))

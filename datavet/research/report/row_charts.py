@@ -37,7 +37,10 @@ def _bands(rows: pd.DataFrame, name: str, labels: tuple[str, ...]) -> "pd.Catego
     values = pd.Series(as_numbers(rows[name]))
     thirds = pd.qcut(values, 3, labels=False, duplicates="drop")
     ends = values.groupby(thirds).agg(["min", "max"])
-    names = {at: _("{low} to {high}", low=number(low), high=number(high)) for at, low, high in ends.itertuples()}
+    names = {
+        at: _("{low} to {high}", low=number(low), high=number(high)) if low < high else number(low)
+        for at, low, high in ends.itertuples()
+    }
     return pd.Categorical(thirds.map(names), list(dict.fromkeys(names.values())))
 
 

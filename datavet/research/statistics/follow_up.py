@@ -18,7 +18,7 @@ from datavet.research.statistics.design import (
 )
 from datavet.research.statistics.effects import Effect, Regression, stepping_down
 
-MEAN = "__mean_of_the_subject"
+MEAN, DEVIATION = "__mean_of_the_subject", "__deviation_from_that_mean"
 SLOPES_DIFFER_BY = 0.25
 """In a large table any two slopes differ significantly. It matters if they differ by this share of the steeper."""
 MOST_VISITS_AS_LABELS = 20
@@ -44,7 +44,10 @@ class Dropout:
 
 
 def slopes_of(rows: pd.DataFrame, test: Specification) -> Slopes | None:
-    """Return the two slopes by Mundlak's method, which adds each subject's mean exposure to the mixed model."""
+    """Return the two slopes, from a mixed model of each subject's mean exposure and of the deviations from it.
+
+    The random slope is the deviations' alone. One for the whole exposure would take up the slope between subjects.
+    """
     if not (test.levels and test.exposure) or test.is_joint or test.by:
         return None
     cells = rows[test.exposure]
@@ -53,13 +56,15 @@ def slopes_of(rows: pd.DataFrame, test: Specification) -> Slopes | None:
     if not 1e-6 < means.var() / exposure.var() < 1 - 1e-6:
         return None
     with suppress(NotEstimable):
-        rows, test = rows.assign(**{MEAN: means}), replace(test, adjust_for=(*test.adjust_for, MEAN))
+        rows = rows.assign(**{MEAN: means, DEVIATION: exposure - means})
+        random = tuple(DEVIATION if name == test.exposure else name for name in test.random)
+        test = replace(test, exposure=DEVIATION, contrast=None, adjust_for=(*test.adjust_for, MEAN), random=random)
         model = stepping_down(lambda simpler: Regression(rows, simpler), test)[0]
         if MEAN in model.design.names:
-            own, gap = np.eye(len(model.coefficients))[[0, model.design.names.index(MEAN)]]
-            steeper = max(abs(own @ model.coefficients), abs((own + gap) @ model.coefficients))
+            within, between = np.eye(len(model.coefficients))[[0, model.design.names.index(MEAN)]]
+            gap, steeper = between - within, abs(model.coefficients[within + between > 0]).max()
             p, is_large = model.effect(gap).p, abs(gap @ model.coefficients) > SLOPES_DIFFER_BY * steeper
-            return Slopes(model.effect(own), model.effect(own + gap), p, bool(p < 0.05 and is_large))
+            return Slopes(model.effect(within), model.effect(between), p, bool(p < 0.05 and is_large))
     return None
 
 

@@ -18,6 +18,8 @@ from datavet.research.statistics.random_effects import (
 )
 from datavet.text.translation import _
 
+LARGE_DEVIATION = 3.5
+"""Of subjects' log odds. Beyond it Laplace's method is poor, and with random slopes it can reverse a sign."""
 LARGEST_DEVIATION = 10
 """Of random effects on a logarithmic scale. Beyond it each subject has one outcome, and Laplace's method fails."""
 
@@ -62,6 +64,8 @@ def _with_a_link(design: Design, levels: list[Level], rows: pd.DataFrame, test: 
     variances = np.diag(model.covariance)[: design.intercept]
     if model.deviations()[0].max() > LARGEST_DEVIATION or not np.all((variances > 0) & (variances < 400)):
         raise FitFailed(_("The mixed model predicts the outcome perfectly in some rows."))
+    if not is_a_count and levels[0].z.shape[1] > 1 and model.deviations()[0].max() > LARGE_DEVIATION:
+        raise FitFailed(_("Subjects differ too much for Laplace's approximation to fit their own slopes."))
     units, freedoms = freedom_of_units(levels, design.x)
     if is_a_count:
         # Maximum likelihood underestimates a variance by the share of its units that the coefficients use up.

@@ -131,6 +131,26 @@ def test_a_fit_that_fails_steps_down_and_says_so():
     assert "without random effects" in exact.found.steps_down[-1]
 
 
+def test_random_slopes_of_odds_are_left_out_where_they_would_reverse_the_sign():
+    chance, (patient, week) = np.random.default_rng(4), np.divmod(np.arange(800), 4)
+    level, slope = chance.normal(size=(2, 200))[:, patient]
+    y = -5 + 2.5 * level + (0.5 + 0.5 * slope) * week + chance.logistic(size=800) > 0
+    result = of_patients(pd.DataFrame({"patient": patient, "week": week, "y": 1 * y}), random=["week"])
+    assert result.single.estimate > 1
+    assert ["Laplace" in step for step in result.found.steps_down] == [True]
+
+
+def test_the_slope_between_subjects_is_that_of_their_means_whatever_their_own_slopes():
+    chance, (patient, week) = np.random.default_rng(0), np.divmod(np.arange(120), 6)
+    own = (1 + chance.normal(size=20))[patient] * (week - 2.5)
+    table = pd.DataFrame(
+        {"patient": patient, "dose": 5 * patient + week, "y": own - 5 * patient + chance.normal(size=120)}
+    )
+    means, slopes = table.groupby("patient").mean(), of_patients(table, exposure="dose").found.slopes
+    assert slopes.between.estimate == pytest.approx(np.polyfit(means.dose, means.y, 1)[0], abs=0.01)
+    assert (slopes.within.ci[0] > 0, slopes.disagree) == (True, True)
+
+
 def test_errors_that_the_model_understates_are_widened_or_warned_of():
     table = visits()
     chosen = of_patients(table, random=[])
