@@ -56,20 +56,20 @@ CORRECTING = """primary, before_primary, gate = {primary}, {before}, {gate}
 others, earlier_p_values = {others}, {earlier}
 picked_among = {picked_among}
 
-p_values = {{name: min(1, each.adjusted.p * picked_among[name]) for name, each in estimates.items() if each.adjusted}}
+p_values = {{name: min(1, fit.adjusted.p * picked_among[name]) for name, fit in estimates.items() if fit.adjusted}}
 corrected = holm_correction({{name: p_values[name] for name in primary}}, before_primary)
 gate = max([gate, *corrected.values()])
 corrected |= holm_correction({{name: p_values[name] for name in others}}, earlier_p_values, gate)
 results = [
-    {{"id": name, "n": each.n, **vars(each.adjusted), "p_adjusted": corrected.get(name),
-     "crude_estimate": each.crude and each.crude.estimate,
-     "within": each.slopes and vars(each.slopes.within), "between": each.slopes and vars(each.slopes.between),
-     "dropout": each.dropout and asdict(each.dropout),
-     "sensitivity": {{method: vars(other.effect) for method, other in each.sensitivity.items()}}}}
-    for name, each in estimates.items() if each.adjusted
+    {{"id": name, "n": fit.n, **vars(fit.adjusted), "p_adjusted": corrected.get(name),
+     "crude_estimate": fit.crude and fit.crude.estimate,
+     "within": fit.slopes and vars(fit.slopes.within), "between": fit.slopes and vars(fit.slopes.between),
+     "dropout": fit.dropout and asdict(fit.dropout),
+     "sensitivity": {{method: vars(other.effect) for method, other in fit.sensitivity.items()}}}}
+    for name, fit in estimates.items() if fit.adjusted
 ]
-for each in results:
-    print(each)"""
+for result in results:
+    print(result)"""
 
 
 def notebook_files(confirmed: Confirmed, folder: Path) -> dict[str, Blob]:
