@@ -81,6 +81,9 @@ class Profile:
             names |= NEW_LIMIT
         if names:
             return replace(self, renamed={**self.renamed, **names})
+        # Some chat templates want the turns to alternate. No other server gets words that its model never said.
+        if not self.alternates and re.search(r"\broles?\b", refusal):
+            return replace(self, alternates=True)
         if (ruled := replace(self, on_replies=maker.on_replies, on_first_calls=maker.on_first_calls)) != self:
             return ruled
         return replace(self, takes_reasoning=False) if re.search("reasoning_(?:content|details)", refusal) else self
@@ -97,8 +100,7 @@ NEW_LIMIT = {"max_tokens": "max_completion_tokens"}
 PROFILES = {
     "openai": Profile(responses=True, renamed=NEW_LIMIT),
     "azure": Profile(responses=True, renamed=NEW_LIMIT),
-    # An unknown server gets what the strictest chat templates take.
-    "compatible": Profile(thinking=_by_template, alternates=True),
+    "compatible": Profile(thinking=_by_template),
     "anthropic": Profile(thinking=_as_claude),
     "google": Profile(
         renamed={"top_k": None},
