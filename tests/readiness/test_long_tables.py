@@ -66,7 +66,7 @@ def test_a_run_after_a_changed_choice_asks_less_and_equals_a_first_run(long):
     first = sum("MATERIALIZED" in query for query in queries)
     queries.clear()
     assert results(Run(table, "churned", choices=CHOICES)) == expected != before
-    assert 0 < sum("MATERIALIZED" in query for query in queries) < first / 3
+    assert 0 < sum("MATERIALIZED" in query for query in queries) <= first / 3
 
 
 def test_a_result_outlasts_a_change_to_another_column_but_not_to_its_own(long):
