@@ -87,6 +87,7 @@ def _loader(db: Database, path: Location, options: ReadOptions, recorded: Dialec
         return partial(read_postgres, db, path, options)
     given = path
     path, kind = unpack(db, path)
+    is_packed = path != given
     if kind in ("sqlite", "duckdb"):
         from datavet.tables.databases.files import read_duckdb, read_sqlite
 
@@ -110,14 +111,16 @@ def _loader(db: Database, path: Location, options: ReadOptions, recorded: Dialec
         earlier = None
     path, encoding, notes, guessed_cell = as_utf8(db, path, options.encoding or earlier, recorded.encoding)
     is_json = not options.separator and looks_like_json(path)
+    # That of `sales.csv.gz` is `.csv`.
+    suffix = (Path(given.stem).suffix if is_packed and Path(given.stem).suffix else given.suffix).lower()
     if not options.separator and not is_json:
-        check_not_a_document(path, given.suffix.lower())
+        check_not_a_document(path, suffix)
 
     def load_text(most_rows: int | None) -> Cells:
         if is_json:
             cells = read_json_table(db, path, options.sheet)
         else:
-            cells = read_delimited(db, path, options, recorded, most_rows, given.suffix.lower())
+            cells = read_delimited(db, path, options, recorded, most_rows, suffix)
         dialect = cells.dialect.model_copy(update={"encoding": encoding})
         facts = SourceFacts(guessed_cell=guessed_cell)
         return cells.model_copy(update={"notes": (*notes, *cells.notes), "dialect": dialect, "facts": facts})

@@ -12,6 +12,7 @@ from datavet.tables.layout.descriptions import count_coded_lines, describes_colu
 from datavet.tables.layout.grid import Row
 from datavet.tables.layout.headless import YEAR, could_be_a_value, is_data
 from datavet.tables.layout.preamble import header_below_preamble
+from datavet.tables.layout.remarks import REMARK
 from datavet.tables.layout.summary_rows import SummaryRows, as_found
 from datavet.text.formatting import counted, examples, listed, shown
 from datavet.text.translation import _
@@ -150,9 +151,7 @@ def _header_row(rows: list[Row], width: int) -> Row:
     lower = rows[len(rows) // 3 :][:60]
     in_use = len({at for row in lower for at, text in enumerate(row.texts[:width]) if text})
     if in_use == 1 and not any(len(row.filled) > 1 for row in rows):
-        gaps = [after for row, after in pairwise(rows[:6]) if after.line > row.line + 1]
-        titled = len(gaps) == 1 and len(rows[0].filled[0].split()) > 2 and not is_value(gaps[0].filled[0])
-        return gaps[0] if titled else rows[0]
+        return _header_of_one_column(rows)
     if header := header_below_preamble(rows):
         return header
     candidates = [(at, row) for at, row in enumerate(rows[:100]) if not _is_note(row, width, in_use)]
@@ -171,6 +170,29 @@ def _header_row(rows: list[Row], width: int) -> Row:
         if is_names and row.texts != first.texts and not follows_data and (fuller or (heads and (apart or sparser))):
             return row
     return first
+
+
+def _header_of_one_column(rows: list[Row]) -> Row:
+    """Return the first row below any remarks and any title. An empty line below a header is a missing value."""
+    remarks = [bool(REMARK.match(row.filled[0])) for row in rows[:60]]
+    first = remarks.index(False) if sum(remarks) <= len(remarks) / 2 else 0
+    rows = rows[first:] if _is_unlike_those_below(rows[first:]) or not _may_be_a_header(rows[:first]) else rows
+    gaps = [at for at, (row, after) in enumerate(pairwise(rows[:6]), 1) if after.line > row.line + 1]
+    if len(gaps) != 1 or is_value(rows[gaps[0]].filled[0]):
+        return rows[0]
+    is_titled = len(rows[0].filled[0].split()) > 2 or _is_unlike_those_below(rows[gaps[0] :])
+    return rows[gaps[0] if is_titled else 0]
+
+
+def _may_be_a_header(remarks: list[Row]) -> bool:
+    """Whether these are one line that has words and no colon, as `# of items` does."""
+    return len(remarks) == 1 and bool(re.fullmatch(r"[^:：`]*\w[^:：`]*", remarks[0].filled[0]))
+
+
+def _is_unlike_those_below(rows: list[Row]) -> bool:
+    """Whether the first of these single cells is a name, and starts as no other does: with a letter, or a small one."""
+    top, *below = ((text[0].isalpha(), text[0].islower()) for text in (row.filled[0] for row in rows[:30]))
+    return is_name(rows[0].filled[0]) and top[0] and len(below) > 2 and top not in below and len(set(below)) == 1
 
 
 def _is_note(row: Row, width: int, in_use: int) -> bool:

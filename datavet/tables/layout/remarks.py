@@ -88,7 +88,7 @@ def _could_be_a_footer(editor: GridEditor, row: Row, columns: set[int]) -> bool:
         return False
     opens = bool(REMARK.match(row.filled[0]) or OPENS_LIKE_A_REMARK.match(row.filled[0]))
     if editor.grid.width == 1:
-        return opens and 0 in columns
+        return opens and (0 in columns or row.filled[0] == "```")
     if len(row.filled) == 1:
         return True
     short = row.line in editor.grid.short

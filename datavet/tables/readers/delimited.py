@@ -18,8 +18,9 @@ from datavet.tables.options import ReadOptions
 from datavet.tables.readers.aligned import Alignment
 from datavet.tables.readers.archives import SUPPORTED
 from datavet.tables.readers.csv_rows import Repairs, Syntax, split_rows
-from datavet.tables.readers.dialect import DECLARATION, RARE_SEPARATORS, syntax_of
+from datavet.tables.readers.dialect import DECLARATION, RARE_SEPARATORS, absent_separator, syntax_of
 from datavet.tables.readers.gutters import alignment_of, seems_aligned
+from datavet.tables.readers.one_column import is_one_column
 from datavet.text.translation import _
 
 SAMPLE_CHARS = 500_000
@@ -40,10 +41,9 @@ def read_delimited(
         sample = file.read(SAMPLE_CHARS)
         if MARKUP.match(sample):
             raise InputError(_("It is a web page or XML, not a table. {supported}", supported=_(SUPPORTED)))
-        syntax = syntax_of(sample, options.separator, recorded.separator)
+        syntax, alignment = _layout(sample, options.separator, recorded.separator, suffix)
         file.seek(0)
-        if alignment := None if options.separator else _alignment(sample, syntax, suffix):
-            syntax = Syntax(" ")
+        if alignment:
             rows = alignment.rows(split_rows(file, WHOLE_LINES, db.settings, repairs))
         else:
             rows = split_rows(file, syntax, db.settings, repairs)
@@ -89,9 +89,22 @@ def read_delimited(
     return cells
 
 
+def _layout(sample: str, given: str | None, recorded: str | None, suffix: str) -> tuple[Syntax, Alignment | None]:
+    """Return how the lines are cut into cells. `given` is the user's separator, and `recorded` an earlier file's."""
+    syntax = syntax_of(sample, given, recorded)
+    if given or DECLARATION.match(sample):
+        return syntax, None
+    if alignment := _alignment(sample, syntax, suffix):
+        syntax = Syntax(" ")
+    is_new = syntax.separator != recorded and syntax.separator in sample
+    if is_new and is_one_column(sample, syntax.separator, suffix in DELIMITED):
+        return Syntax(absent_separator(sample)), None
+    return syntax, alignment
+
+
 def _alignment(sample: str, syntax: Syntax, suffix: str) -> Alignment | None:
     """Return the columns of a file that spaces lay out. A CSV file's one column may hold spaces, as in `12 000`."""
-    if " " not in sample or DECLARATION.match(sample) or syntax.quote != '"':
+    if " " not in sample or syntax.quote != '"':
         return None
     is_split = syntax.separator != " " and syntax.separator in sample.partition("\n")[0]
     if is_split and (suffix in DELIMITED or syntax.separator in RARE_SEPARATORS):

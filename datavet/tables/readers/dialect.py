@@ -50,6 +50,11 @@ def _separator(sample: str, recorded: str | None) -> str:
     for separator in RARE_SEPARATORS:
         if separator in sample and _splits_into_a_table(_rows(sample, separator)):
             return separator
+    return absent_separator(sample)
+
+
+def absent_separator(sample: str) -> str:
+    """Return a separator that leaves each line whole."""
     return next(mark for mark in (*SEPARATORS, "\x1f", "\x1e") if mark not in sample or mark == "\x1e")
 
 

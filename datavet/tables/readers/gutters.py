@@ -4,11 +4,12 @@ import re
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from itertools import accumulate, groupby, pairwise, takewhile
+from itertools import accumulate, groupby, pairwise, product, takewhile, zip_longest
 
 from datavet.tables.layout.cell_kinds import NO_VALUE
 from datavet.tables.layout.header import UNIT
 from datavet.tables.readers.aligned import COMMENT, PHRASE, WORD, Alignment, is_figure, is_prose, uncommented, widened
+from datavet.tables.readers.empty_columns import with_empty_columns
 
 RULE = re.compile(r"[-=_+ ]*[-=_]{3}[-=_+ ]*")
 YEAR = re.compile("(?:19|20)[0-9]{2}")
@@ -34,7 +35,26 @@ def alignment_of(sample: str) -> Alignment | None:
         found = other if other and other.header and other.spans else None
     if not found:
         return None
+    if found.header and found.spans:
+        found = _with_empty_columns(found, found.header, lines)
     return replace(found, upper_header=_upper_header(found, lines), is_wide=is_wide)
+
+
+def _with_empty_columns(found: Alignment, header: str, lines: list[str]) -> Alignment:
+    names = uncommented(header)
+    if found.placed(names) != found.names(header):
+        return found
+    below = lines[lines.index(header) + 1 :]
+    rule = below[0] if RULE.fullmatch(below[0]) else ""
+    rows = [line for line in below if not RULE.fullmatch(line) and sum(map(bool, found.placed(line) or ())) > 1]
+    spans = with_empty_columns(found.spans, names, rows, rule)
+    with_numbers = [found.spans[at] for at in found.numeric]
+    numeric = (
+        at
+        for at, span in enumerate(spans)
+        if any(span.start in whole for whole in with_numbers) and _cells_in(span, rows)
+    )
+    return Alignment(len(spans), spans, frozenset(numeric), header)
 
 
 def seems_aligned(sample: str) -> bool:
@@ -78,6 +98,9 @@ def _alignment(lines: list[str]) -> Alignment | None:
     plain = [line for block in blocks for line in block]
     if not plain or any(sum(mark in line for line in plain) > len(plain) / 2 for mark in '\t;|"'):
         return None
+    longest = max(blocks, key=len)
+    if len(longest) >= TABLE_SHARE * len(plain) and (grid := _grid(longest[0], longest[1:])):
+        return grid
     table = _table_lines(blocks)
     if len(table) < max(TABLE_SHARE * len(plain), FEWEST_ROWS):
         return None
@@ -96,6 +119,32 @@ def _alignment(lines: list[str]) -> Alignment | None:
             # It heads one column, such as of telephone numbers.
             return None
     return _lined_up(header, body) or _parted(header, body)
+
+
+def _grid(header: str, body: Sequence[str]) -> Alignment | None:
+    """Return the columns of lines in which gutters part every word of the first, however many cells are empty."""
+    if len(body) < FEWEST_ROWS or _has_values(header) or _has_separating_commas(header, body):
+        return None
+    runs = _runs([header, *body])
+    if len(runs) < 2 or any(len(header[run.start : run.stop].split()) != 1 for run in runs):
+        return None
+    columns = [_cells_in(run, body) for run in runs]
+    numeric = frozenset(at for at, cells in enumerate(columns) if cells and _mostly(is_figure, cells))
+    # Words of one length line up by chance, as in `Anna Berg` above `Carl Dunn`.
+    lines = [line[runs[0].start :] for line in (header, *body)]
+    has_padding = ["  " in line or line.startswith(" ") for line in lines]
+    edges = {tuple(edge for word in WORD.finditer(line) for edge in word.span())[:-1] for line in body}
+    is_padded = has_padding[0] or (len(edges) > 1 and any(has_padding))
+    is_crowded = any("  " in cell or _is_several_values(cell) for cells in columns for cell in cells)
+    if is_crowded or not all(columns) or not (is_padded or len(numeric) > 1):
+        return None
+    return Alignment(len(runs), runs, numeric, header)
+
+
+def _runs(lines: Sequence[str]) -> list[range]:
+    """Return the runs of positions that any line fills."""
+    filled = ("".join(place).strip()[:1] or " " for place in zip_longest(*lines, fillvalue=" "))
+    return [range(*run.span()) for run in WORD.finditer("".join(filled))]
 
 
 def _table_lines(blocks: list[list[str]]) -> list[str]:
@@ -166,7 +215,9 @@ def _lined_up(header: str | None, body: Sequence[str]) -> Alignment | None:
     likeliest = _under_names(runs, names, rows) if names else unnamed
     if likeliest is None:
         return None
-    spans = next((spans for spans in (likeliest, unnamed, runs) if names and len(spans) in counts), likeliest)
+    is_flush = bool(names and likeliest) and all(_is_flush(span, names, rows) for span in likeliest)
+    counted = (spans for spans in (likeliest, unnamed, runs) if names and len(spans) in counts)
+    spans = likeliest if is_flush else next(counted, likeliest)
     if len(spans) < 2 or not any("  " in line.strip() or line.startswith(" ") for line in (names, *rows)):
         return None
     placed = list(filter(None, map(Alignment(len(spans), spans).placed, rows)))
@@ -176,9 +227,18 @@ def _lined_up(header: str | None, body: Sequence[str]) -> Alignment | None:
     # A wide gap between two names, and between two cells below them, is a gutter that some cell has filled.
     gapped = (_cells_in(span, rows) for span in spans if "  " in names[span.start : span.stop].strip())
     is_crowded = is_crowded or any("  " in cell for cells in gapped for cell in cells)
-    is_telling = numeric or (len(spans) in counts and _mostly(lambda line: "  " in line, [names, *rows]))
+    has_gaps = len(spans) in counts and _mostly(lambda line: "  " in line, [names, *rows])
+    is_telling = numeric or has_gaps or (is_flush and len(spans) > 2)
     is_a_table = is_telling and not is_crowded and len(placed) >= 0.9 * len(rows)
     return Alignment(len(spans), spans, numeric, header) if is_a_table else None
+
+
+def _is_flush(span: range, names: str, rows: Sequence[str]) -> bool:
+    """Return whether a column's cells all start where a word of its name does, or all end where one does."""
+    words = list(WORD.finditer(names, span.start, span.stop))
+    cells = list(filter(None, (list(WORD.finditer(line, span.start, span.stop)) for line in rows)))
+    starts, ends = {cell[0].start() for cell in cells}, {cell[-1].end() for cell in cells}
+    return any(starts <= {word.start()} or ends <= {word.end()} for word in words)
 
 
 def _cells_in(span: range, rows: Sequence[str]) -> list[str]:
@@ -240,12 +300,14 @@ def _with_words_joined(pieces: list[range], names: str, rows: Sequence[str], ste
         names_rows = span == spans[0] and len(set(cells)) == len(rows) and not any(" " in cell for cell in cells)
         return bool(cells and (names[span.start : span.stop].strip() or names_rows))
 
-    for step in steps:
+    # The words of a cell go together before any joins a name that has no cells, which may be an empty column's.
+    for has_cells, step in product((True, False), steps):
         at = 0 if step == 1 else len(spans) - 1
         while 0 <= at + step < len(spans):
             first = min(at, at + step)
             left, right = spans[first : first + 2]
-            if not is_whole(spans[at]) and _may_be_one_column(left, right, rows):
+            is_due = not has_cells or (_cells_in(left, rows) and _cells_in(right, rows))
+            if is_due and not is_whole(spans[at]) and _may_be_one_column(left, right, rows):
                 spans[first : first + 2] = [range(left.start, right.stop)]
                 at = first
             else:

@@ -10,7 +10,11 @@ from datavet.values.numbers.grammar import digits_pattern, other_mark
 
 MARKS: tuple[DecimalMark, ...] = (".", ",")
 FITS = {mark: re.compile(digits_pattern(mark)).fullmatch for mark in MARKS}
+GROUP_GAP = re.compile("(?<=[0-9])[ \u00a0\u202f\u2009'’](?=[0-9]{3}(?![0-9]))")
 DIGITS = re.compile(r"(?:[0-9]|(?<![\w.])[.,](?=[0-9]))(?:[0-9.,]*[0-9])?")
+GROUPED = re.compile(rf"[0-9]{{1,3}}(?:{GROUP_GAP.pattern}[0-9]{{3}})+[.,][0-9]+")
+"""A number such as `1 234,5`, whose mark comes after a gap."""
+FIRST_NUMBER = re.compile(f"{GROUPED.pattern}|{DIGITS.pattern}")
 POINT_CURRENCIES = re.compile(r"(?<![A-Z])\$|[£¥₹₩￥]")
 """Those who write amounts with these use a decimal point."""
 NEVER_TRIMMED = 30
@@ -19,7 +23,8 @@ NEVER_TRIMMED = 30
 
 def first_numbers(cells: Iterable[str]) -> set[str]:
     """Return the digits and marks of each cell's first number."""
-    return {found[0] for cell in cells if (found := DIGITS.search(cell))}
+    numbers = {found[0] for cell in cells if (found := FIRST_NUMBER.search(cell))}
+    return set(GROUP_GAP.sub("", "\n".join(numbers)).split())
 
 
 def decimal_mark(numbers: Collection[str], conventions: Conventions, example: str = "") -> Reading[DecimalMark]:

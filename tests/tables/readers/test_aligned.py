@@ -74,6 +74,12 @@ def test_spaces_inside_cells_part_no_columns(text, names, name):
             "      Max   Min\nDay  Temp  Temp\n1     2.5    -3\n2     3.5    -4\n3     4.5    -5\n",
             {"Min Temp": [-3, -4, -5]},
         ),
+        ("year value\n1984 8.2\n1989\n1993\n1997 1.5\n", {"value": [8.2, None, None, 1.5]}),
+        ("site     sun\ndesert   yes\nmountain no\nvalley   no\n", {"sun": ["yes", "no", "no"]}),
+        ("rounds team\n       T1\n  14.2 T2\n   9.5 T3\n", {"rounds": [None, 14.2, 9.5], "team": ["T1", "T2", "T3"]}),
+        ("name note_1a age_y\n Ann            12\n  Bo             7\n", {"note_1a": [None, None], "age_y": [12, 7]}),
+        ("name note age\n---- ---- ---\n Ann       12\n  Bo        7\n", {"note": [None, None], "age": [12, 7]}),
+        ("name rain mm\n Ely      12\n  Ay       7\n", {"rain mm": [12, 7]}),
         ("part    n\n%fat   12\nwater  14\nsalt    1\n", {"part": ["%fat", "water", "salt"], "n": [12, 14, 1]}),
         (
             "               mpg cyl\nMazda RX4     21.0   6\nMazda RX4 Wag 21.5   6\nMerc 230      22.8   4\n",
@@ -98,6 +104,8 @@ def test_no_cell_strays_into_the_header_or_another_column(text, values):
     ("text", "why"),
     [
         ("id x y\n" + "".join(f"{at} {'' if at == 12 else 7 * at} 3\n" for at in range(30)), "line 14 do not fit"),
+        ("name note age\n Ann       12\n  Bo        7\n  Cy       31\n", "nothing stands below 'note'"),
+        ("qc     class  n\n   1st class 12\n   2nd class  7\n        crew 31\n", "nothing stands below 'qc'"),
         ("town     pop   area\nEly     2189  16410\nLlanelli 405  13788\nRye            6340\n", "where each one ends"),
     ],
 )

@@ -1,0 +1,64 @@
+"""One column whose cells hold what could be a separator."""
+
+import gzip
+
+import pytest
+
+from datavet.errors import InputError
+from tests.support.tables import Read, saved
+
+
+@pytest.mark.parametrize(
+    ("name", "header", "cells"),
+    [
+        ("t.csv", "net weight", ["12 kg", "130 g", "7 kg"]),
+        ("t.txt", "net weight", ["12,5 kg", "13 kg", "7,25 kg"]),
+        ("t.csv", "weight", ["12,5 kg", "13,1 kg", "7,25 kg"]),
+        ("t.csv", "Street address", ["12 Elm", "3 Oak", "7 Ash"]),
+        ("t.csv", "birth month", ["Jan 2020", "Feb 2021", "May 1999"]),
+        ("t.csv", "full name", ["Ann  Lee", "Bob  Ray", "Cyd  Fox"]),
+    ],
+)
+def test_the_cells_stay_whole(name, header, cells):
+    quoted = Read("".join(f'"{line}"\n' for line in [header, *cells])).values
+    assert list(quoted) == [header]
+    assert Read(saved("\n".join([header, *cells]), name)).values == quoted
+
+
+def test_a_number_may_hold_spaces():
+    assert Read("unit price\n1 200,5\n12 050,25\n3 400,0\n").values == {"unit price": [1200.5, 12050.25, 3400]}
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "product name\nPixel 7\nNokia 3310\nGalaxy 21\n",
+        "phone number\n555 0101\n555 0142\n556 0133\n",
+        "age in years\n10 to 20\n20 to 30\n40 to 45\n",
+        "full name\nLee, Ann\nRay, Bob\nFox, Cyd\n",
+    ],
+)
+def test_lines_that_may_be_one_cell_or_several_are_refused(text):
+    with pytest.raises(InputError, match=r"may be one cell or several.*--separator tab"):
+        Read(saved(gzip.compress(text.encode()), "t.csv.gz"))
+    header, *cells = text.splitlines()
+    assert Read(text, separator="tab").values == {header: cells}
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("t.txt", "name age\nAnn 12\nBob 31\nCy 7\n"),
+        ("t.txt", "age sex\n12 m\n13 m\n40 m\n15 m\n9 f\n"),
+        ("t.csv", "id name\n1 Ann\n2 Bob\n3 Cy\n"),
+        ("t.csv", "x y\n1.5 200\n3 40\n12 7\n"),
+    ],
+)
+def test_spaces_still_part_columns(name, text):
+    assert list(Read(saved(text, name)).values) == text.splitlines()[0].split()
+
+
+@pytest.mark.parametrize("frame", ["```csv\n{}```\n", "# Exported: 2024-05-01\n# Source: HR\n{}", 'Staff list\n""\n{}'])
+def test_one_column_may_have_lines_around_it(frame):
+    names = ["Ann Lee", "Bob Ray", "Cyd Fox", "Eva Frost"]
+    assert Read(frame.format("\n".join(["full name", *names, ""]))).values == {"full name": names}
