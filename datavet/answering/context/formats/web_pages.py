@@ -13,7 +13,7 @@ from datavet.settings import settings
 from datavet.tables.limits import check_columns
 from datavet.tables.readers.sheets.markup import Range
 
-UNSEEN = "head, script, style, template, svg, [hidden]"
+UNSEEN = ["head", "script", "style", "template", "svg"]
 NOT_DISPLAYED = re.compile(r"display\s*:\s*none", re.IGNORECASE)
 TABLE_PARTS = ["table", "thead", "tbody", "tfoot", "tr", "td", "th", "caption"]
 BLOCKS = ["br", "p", "div", "li"]
@@ -23,14 +23,16 @@ def convert_html(markup: str | bytes) -> Converted:
     """Return what a reader of the page sees. Tables that only lay the page out are text."""
     page = BeautifulSoup(markup, "lxml")
     # A page may keep whole tables folded away, as in tabs. Other hidden text is a sort key or a menu.
-    hidden = [tag for tag in (*page.select(UNSEEN), *page.find_all(style=NOT_DISPLAYED)) if not _holds_rows(tag)]
-    for tag in (*hidden, *page.select("sup:has(a)")):
+    # No CSS selectors here: soupsieve cannot parse any with the `re` of Python 3.11.2, which Debian 12 has.
+    unseen = (*page.find_all(UNSEEN), *page.find_all(hidden=True), *page.find_all(style=NOT_DISPLAYED))
+    hidden = [tag for tag in unseen if not _holds_rows(tag)]
+    for tag in (*hidden, *(raised for raised in page.find_all("sup") if raised.find("a"))):
         tag.extract()
     for raised in page.find_all("sup"):
         raised.insert(0, "^")
-    for struck in page.select("td s, td del, td strike"):
+    for struck in [tag for tag in page.find_all(["s", "del", "strike"]) if tag.find_parent("td")]:
         struck.replace_with(f"~~{struck.get_text()}~~")
-    for tag in reversed(page.select("table table")):
+    for tag in reversed([tag for tag in page.find_all("table") if tag.find_parent("table")]):
         outer = tag.find_parent("table")
         if outer and not (tag.find("table") or outer.find(["h1", "h2", "h3"]) or _table(tag)):
             _as_text([tag, *tag.find_all(TABLE_PARTS)])
