@@ -34,6 +34,8 @@ FOR_SHORT_TABLES = (
     "SET threads = 1; "
     "SET disabled_optimizers = 'statistics_propagation,compressed_materialization,common_subplan,join_filter_pushdown'"
 )
+ALL_SHORT = "all tables are short"
+"""While that holds, the stages stay on one thread. DuckDB frees all spare memory when its threads change in number."""
 
 
 @dataclass(frozen=True)
@@ -79,6 +81,7 @@ class Database:
         One thread reads a whole row group. Waking the others would take a third of each short query's time, and
         planning for many rows another sixth.
         """
+        self.memory[ALL_SHORT] = rows <= ROW_GROUP and self.memory.get(ALL_SHORT, True)
         self.run(FOR_SHORT_TABLES if rows <= ROW_GROUP else FOR_LONG_TABLES)
 
     def side_by_side(self, jobs: Sequence[Callable[["Database"], T]]) -> list[T]:
@@ -138,7 +141,8 @@ class Session:
         with self._lock:
             shared = self._db = self._db or self._held.enter_context(_new_database())
             schema = f"stage_{next(self._serial)}"
-            shared.connection.execute(f"CREATE SCHEMA {schema}; {'' if self._parts_in_use else FOR_LONG_TABLES}")
+            is_suited = self._parts_in_use or shared.memory.get(ALL_SHORT)
+            shared.connection.execute(f"CREATE SCHEMA {schema}; {'' if is_suited else FOR_LONG_TABLES}")
             self._parts_in_use += 1
         try:
             with scratch_folder() as scratch, shared.cursor(schema) as db:
