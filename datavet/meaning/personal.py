@@ -8,6 +8,7 @@ from functools import lru_cache
 from datavet.db.column_view import ColumnView
 from datavet.db.names import word_set, words_in
 from datavet.meaning.personal_text import (
+    BIRTH_CUE,
     IBAN,
     INTERNATIONAL_PHONE,
     IP_ADDRESS,
@@ -82,10 +83,23 @@ def suspected_kind(name: str, texts: Sequence[str], table: str = "") -> Personal
     return "name" if is_a_role and sum(bool(FULL_NAME.fullmatch(text)) for text in texts) > 0.8 * len(texts) else None
 
 
+def column_kinds(columns: Sequence[tuple[str, Sequence[str]]], table: str = "") -> list[PersonalKind | None]:
+    """The suspected kind of each named sample. Beside a personal column, or a salary, `name` means a person's."""
+    of_people = any(suspected_kind(name, texts) or suggests(name, "pay", "birth") for name, texts in columns)
+    return [suspected_kind(name, texts, "person" if of_people else table) for name, texts in columns]
+
+
 @lru_cache(maxsize=1_000)
 def labels_a_name(label: str) -> bool:
     """Whether a label alone, such as `Patient` or `Full name`, makes a name of the words beside it."""
     return suspected_kind(label, ["Xa Yb"]) == "name"
+
+
+@lru_cache(maxsize=1_000)
+def labels_a_birth(label: str) -> bool:
+    """Whether a label, such as `D.O.B.` or `born on`, makes a birth date of a date beside it."""
+    ends_in_a_cue = re.search(rf"\b{BIRTH_CUE}\b(?: \w\w)?\W*$", label.replace("_", " "))
+    return suggests(label.replace(".", ""), "birth") or suggests(label, "birth") or bool(ends_in_a_cue)
 
 
 def is_written_as_a_name(text: str) -> bool:
@@ -106,7 +120,7 @@ def _kind_by_name(name: str, texts: Sequence[str]) -> PersonalKind | None:
     def mostly(test: Callable[[str], object]) -> bool:
         return sum(map(bool, map(test, texts))) > 0.6 * len(texts)
 
-    if suggests(name, "birth") and mostly(lambda text: DATE.match(text) or re.fullmatch("(?:19|20)[0-9]{6}", text)):
+    if labels_a_birth(name) and mostly(lambda text: DATE.match(text) or re.fullmatch("(?:19|20)[0-9]{6}", text)):
         return "birth_date"
     if suggests(name, "card", "bank_account") and mostly(re.compile(r"(?:[ -]?[0-9]){8,19}").fullmatch):
         return "account"

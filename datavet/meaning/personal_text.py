@@ -15,6 +15,7 @@ IBAN = r"[A-Z]{2}[0-9]{2}(?: ?[A-Z0-9]{4}){2,7}(?: ?[A-Z0-9]{1,3})?"
 IP_ADDRESS = r"(?:(?:25[0-5]|2[0-4][0-9]|1?[0-9]{1,2})\.){3}[0-9]{1,3}"
 INTERNATIONAL_PHONE = r"\+[0-9][0-9 ().-]{6,22}[0-9]"
 PHONE_CUE = r"(?i:phone|telephone|tel|mobile|cell|call|fax|whatsapp|telefone|celular|电话|手机)[^0-9\n]{0,12}"
+BIRTH_CUE = "(?i:born|dob|date of birth|nascimento|nascid[oa])"
 TRUNK_REGIONS = ("GB", "FR", "DE", "IN", "AU", "JP", "CN")
 """Between them, these have the lengths of nearly all national numbers that start with 0."""
 FEWEST_CODES = 10
@@ -78,7 +79,7 @@ FORMS = (
     Form(
         "birth_date",
         r"[0-9]{1,4}[-/.][0-9]{1,2}[-/.][0-9]{2,4}|[0-9]{1,2} [A-Za-z]{3,9} [0-9]{4}",
-        after=r"(?i:born|dob|date of birth|nascimento|nascid[oa])[^0-9\n]{0,6}",
+        after=rf"{BIRTH_CUE}[^0-9\n]{{0,6}}",
     ),
     Form("account", IBAN, _valid_by("iban")),
     Form("account", r"[2-6][0-9]{3}(?:[ -][0-9]{3,6}){2,4}|[2-6][0-9]{13,18}", is_card_number),

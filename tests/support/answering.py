@@ -60,7 +60,7 @@ def observations(answered):
 
 
 def pdf_with(*pages):
-    """Text in a font that every reader has, which takes Chinese too."""
+    """Text in a font that every reader has, which takes Chinese too. A tab starts the next column."""
     font = (
         "<</Type/Font/Subtype/Type0/BaseFont/STSong-Light/Encoding/UniGB-UCS2-H/DescendantFonts[<</Type/Font"
         "/Subtype/CIDFontType0/BaseFont/STSong-Light/CIDSystemInfo<</Registry(Adobe)/Ordering(GB1)/Supplement 4>>>>]>>"
@@ -68,7 +68,11 @@ def pdf_with(*pages):
     kids = " ".join(f"{3 + 2 * at} 0 R" for at in range(len(pages)))
     objects = ["<</Type/Catalog/Pages 2 0 R>>", f"<</Type/Pages/Kids[{kids}]/Count {len(pages)}>>"]
     for at, text in enumerate(pages):
-        drawn = f"BT /F 12 Tf 20 700 Td <{text.encode('utf-16-be').hex()}> Tj ET"
+        drawn = " ".join(
+            f"BT /F 9 Tf {20 + 190 * column} {700 - 14 * row} Td <{cell.encode('utf-16-be').hex()}> Tj ET"
+            for row, line in enumerate(text.split("\n"))
+            for column, cell in enumerate(line.split("\t"))
+        )
         page = f"/Parent 2 0 R/MediaBox[0 0 600 800]/Resources<</Font<</F {font}>>>>/Contents {4 + 2 * at} 0 R"
         objects += [f"<</Type/Page{page}>>", f"<</Length {len(drawn)}>>stream\n{drawn}\nendstream"]
     body = "".join(f"{number} 0 obj\n{content}\nendobj\n" for number, content in enumerate(objects, 1))

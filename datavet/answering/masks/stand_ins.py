@@ -8,7 +8,9 @@ from collections.abc import Callable, Collection, Iterable, Iterator
 from itertools import pairwise
 from typing import get_args
 
-from datavet.meaning.personal import is_written_as_a_name, labels_a_name, suspected_kind
+from datavet.answering.masks.labels import KnownValues, labelled_values
+from datavet.answering.masks.text_tables import values_in_tables
+from datavet.meaning.personal import suspected_kind
 from datavet.meaning.personal_text import Span, personal_spans, with_spans_replaced, without_overlaps
 from datavet.meaning.records import PersonalKind
 
@@ -20,8 +22,6 @@ AS_LETTERS = str.maketrans(string.digits, FOR_DIGITS)
 WORD = re.compile(r"[^\W_]+")
 CHINESE = re.compile("[\u4e00-\u9fff]{2,}")
 JSON_FIELD = r'"([^"\\\n]{1,40})": ?"([^"\\\n]{2,200})"'
-LABELLED = re.compile(r"(?m)(?:^|(?<=  ))([^\W\d][^\n:]{1,30}): +([^\W\d][^\n:]{2,60}?)(?=  |\r?$)")
-"""A field of a form that is only text, as a scan is."""
 FEWEST_DIGITS = 7
 TITLES = ("mr", "mrs", "ms", "miss", "dr", "sr", "sra")
 
@@ -48,14 +48,6 @@ def _spellings(words: list[str], kind: PersonalKind) -> list[list[str]]:
     if len(words) == 1:
         return [words]
     return [words, [words[-1], *words[:-1]], *([title, words[-1]] for title in TITLES)]
-
-
-def _labelled_names(text: str) -> Iterator[Span]:
-    """Yield each place of a name that the text gives once as in `Patient: Ida Voss`."""
-    fields = LABELLED.findall(text) if ": " in text else ()
-    if names := {name for label, name in fields if is_written_as_a_name(name) and labels_a_name(label)}:
-        pattern = "|".join(map(re.escape, sorted(names, key=len, reverse=True)))
-        yield from (Span(*found.span(), "name") for found in re.finditer(rf"(?<!\w)(?:{pattern})(?!\w)", text))
 
 
 class StandIns:
@@ -156,15 +148,26 @@ class StandIns:
             if text[first.end : second.start] in (" ", "_", ", "):
                 yield from (first, second)
 
-    def in_text(self, text: str) -> str:
-        """Return the text with stand-ins for what a pattern, a learnt value or a label shows to be personal."""
+    def learn_from(self, document: str) -> dict[str, PersonalKind]:
+        """Return the values that a document's labels and tables show to be personal, having learnt them."""
+        found = dict([*labelled_values(document), *values_in_tables(document)])
+        for value, kind in found.items():
+            self.learn([value], kind)
+        return found
+
+    def in_text(self, text: str, own: KnownValues | None = None) -> str:
+        """Return the text with stand-ins for what a pattern, a learnt value or a label shows to be personal.
+
+        `own` has the personal values of its document or its table.
+        """
+        labelled = [*KnownValues(dict(labelled_values(text))).places(text), *(own.places(text) if own else ())]
         fields = (
             Span(*field.span(2), kind)
             for field in re.finditer(JSON_FIELD, text)
             if (kind := suspected_kind(field[1], [field[2]]))
         )
         learnt = [*self._learnt_spans(text), *self._chinese_spans(text)]
-        spans = without_overlaps([*personal_spans(text), *learnt, *fields, *_labelled_names(text)])
+        spans = without_overlaps([*personal_spans(text), *learnt, *fields, *labelled])
         return with_spans_replaced(text, spans, self.of)
 
     def known(self, value: str) -> str | None:

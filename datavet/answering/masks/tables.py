@@ -1,19 +1,21 @@
 """A copy of the catalog in which personal cells have stand-ins."""
 
 import re
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import partial
+from itertools import pairwise
 
 from datavet.answering.context.context_map import ColumnInfo, TableInfo
-from datavet.answering.masks.lifting import is_lifted, names_of_column
+from datavet.answering.masks.labels import LABEL_CHARS, KnownValues, birth_hint, label_hint, labelled_values
+from datavet.answering.masks.lifting import is_lifted, names_of_column, names_of_file
 from datavet.answering.masks.stand_ins import FEWEST_DIGITS, JSON_FIELD, StandIns
 from datavet.db.database import Database
 from datavet.db.replacing import text_table, with_cells_replaced
 from datavet.db.sql import contains, literals, quoted
-from datavet.meaning.personal import suspected_kind
+from datavet.meaning.personal import column_kinds, labels_a_birth
 from datavet.meaning.personal_text import personal_cells
 from datavet.meaning.records import PersonalKind
-from datavet.values.vocabulary import suggests
 
 REAL = "real_catalog"
 SAMPLE_VALUES = 200
@@ -75,16 +77,11 @@ def _as_written(cell: str, column: ColumnInfo) -> str:
 
 
 def _kinds(table: TableInfo, samples: dict[Place, list[str]]) -> Iterator[tuple[Place, PersonalKind]]:
-    """Yield the personal columns of a table. Beside one of them, or a salary, `name` means a person's."""
-    places = ((table.source, column.name) for column in table.columns)
-    own = {place: samples[place] for place in places if place in samples}
-    of_people = any(suspected_kind(place[1], values) for place, values in own.items())
-    of_people = of_people or any(suggests(name, "pay", "birth") for __, name in own)
+    """Yield the personal columns of a table."""
+    places = [place for column in table.columns if (place := (table.source, column.name)) in samples]
     labels = (re.sub("[0-9]+", "", f"{part.name} {part.title}") for part in table.parts)
-    subject = "person" if of_people else " ".join(dict.fromkeys(labels))
-    for place, values in own.items():
-        if kind := suspected_kind(place[1], values, subject):
-            yield place, kind
+    kinds = column_kinds([(place[1], samples[place]) for place in places], " ".join(dict.fromkeys(labels)))
+    yield from ((place, kind) for place, kind in zip(places, kinds, strict=True) if kind)
 
 
 def _shared_kind(sample: Sequence[str], known: dict[str, PersonalKind]) -> PersonalKind | None:
@@ -101,19 +98,45 @@ def _texts_to_search(db: Database, table: str, column: str, first_words: str | N
     """Return the cells of a text column in which there may be something to mask."""
     cells = _distinct(table, column)
     found = {*personal_cells(db.rows, f"{REAL}.{table}", quoted(column))}
-    found.update(db.values(f"FROM {cells} WHERE {contains('cell', JSON_FIELD)}"))
+    found.update(db.values(f"FROM {cells} WHERE {contains('cell', f'{JSON_FIELD}|{label_hint()}')}"))
     if first_words:
         words = rf"SELECT cell, unnest(regexp_extract_all(lower(cell), '[\pL\pN]+')) AS word FROM {cells}"
         found.update(db.values(f"SELECT DISTINCT cell FROM ({words}) SEMI JOIN {first_words} USING (word)"))
     return found
 
 
+def _in_fields(db: Database, table: TableInfo) -> dict[str, PersonalKind]:
+    """Return the personal values of a table that has labels in one column, and their values in the next.
+
+    Only a column with a label such as `Date of birth` is taken for one: `Manager` may as well stand beside a town.
+    """
+    found: dict[str, PersonalKind] = {}
+    for left, right in pairwise(table.columns):
+        if not left.type == right.type == "VARCHAR":
+            continue
+        label, value, source = quoted(left.name), quoted(right.name), f"{REAL}.{table.source}"
+        is_short = f"length({label}) <= {LABEL_CHARS}"
+        hinted = f"SELECT DISTINCT {label} FROM {source} WHERE {is_short} AND {contains(label, birth_hint())}"
+        births = [text for text in db.values(hinted) if labels_a_birth(text)]
+        dates = f"SELECT DISTINCT {label}, {value} FROM {source} WHERE {label} IN ({literals(births)})"
+        if births and any(any(labelled_values(f"{name}: {cell}")) for name, cell in db.rows(dates)):
+            fields = db.rows(f"SELECT DISTINCT {label}, {value} FROM {source} WHERE {is_short} AND {value} NOT NULL")
+            for name, cell in [(left.name, right.name), *fields]:
+                found.update(labelled_values(f"{name.rstrip(':： ')}: {cell}", of_people=True))
+    return found
+
+
 def table_masks(
-    db: Database, tables: Sequence[TableInfo], stand_ins: StandIns, unmask: Collection[str]
+    db: Database,
+    tables: Sequence[TableInfo],
+    stand_ins: StandIns,
+    unmask: Collection[str],
+    in_documents: Mapping[str, Mapping[str, PersonalKind]],
 ) -> dict[str, TableMask]:
     """Return each table's mask, by name. The catalog must be attached as `REAL`.
 
-    A column that is personal in a table's repaired or its raw form is masked in both.
+    A column that is personal in a table's repaired or its raw form is masked in both. `in_documents` has the personal
+    values in each document's text, which a table that was read from the same lines has too.
     """
     pairs = [(table, table.raw) for table in tables if table.raw]
     given, tables = tables, [*tables, *(_repaired_part(table, raw) for table, raw in pairs)]
@@ -150,16 +173,25 @@ def table_masks(
     for place, kind in shared.items():
         kinds[place] = kind
         mask_whole(place, kind)
+    own = {
+        table.source: KnownValues({**in_documents.get(table.file, {}), **_in_fields(db, table)})
+        for table in tables
+        if not is_lifted([*names_of_file(table.file), table.name], unmask)
+    }
+    for value, kind in (pair for values in own.values() for pair in values.kinds.items()):
+        stand_ins.learn([value], kind)
     first_words = text_table(db, word=list(stand_ins.first_words)) if stand_ins.first_words else None
     for place, (table, column) in columns.items():
+        masked = partial(stand_ins.in_text, own=own[table.source])
         if place not in kinds and column.type == "VARCHAR":
-            texts = sorted(_texts_to_search(db, *place, first_words))
-            if changed := {text: new for text in texts if (new := stand_ins.in_text(text)) != text}:
+            everything = db.values(f"FROM {_distinct(*place)}") if own[table.source].kinds else ()
+            texts = sorted(everything or _texts_to_search(db, *place, first_words))
+            if changed := {text: new for text in texts if (new := masked(text)) != text}:
                 masks[table.source].cells[column.name] = changed
             masks[table.source].searched.add(column.name)
             if table.in_place and any(re.search(LONG_NUMBER, cell) for cell in samples[place]):
                 masks[table.source].with_codes.add(column.name)
-        if (header := stand_ins.in_text(column.name)) != column.name:
+        if (header := masked(column.name)) != column.name:
             masks[table.source].headers[column.name] = header
     for table, raw in pairs:
         masks[table.source].raw = _completed(masks[raw.source], masks[table.source], table.repaired_columns)

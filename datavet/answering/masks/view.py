@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Callable, Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -20,6 +20,7 @@ from datavet.answering.context.table_names import extension_of
 from datavet.answering.in_place.served import Name, ServedTable, served_tables
 from datavet.answering.in_place.workspace import CatalogWorkspace
 from datavet.answering.masks.catalogs import write_copy
+from datavet.answering.masks.labels import KnownValues
 from datavet.answering.masks.lifting import is_lifted, names_of_file
 from datavet.answering.masks.on_server import ServerMasks, retyped
 from datavet.answering.masks.stand_ins import StandIns
@@ -86,6 +87,14 @@ def masked_view(question: str, sources: Sources, context: ContextMap, unmask: Co
         yield view
 
 
+def _without_tables(document: DocumentInfo, tables: Sequence[TableInfo]) -> str:
+    """Return a document's text without the tables that the catalog has, whose masks the user may lift by column."""
+    text, parts = document.text.text(), (part for table in tables for part in table.members or [table])
+    for start, end in sorted((part.span for part in parts if part.file == document.file and part.span), reverse=True):
+        text = f"{text[:start]}\n{text[end:]}"
+    return text
+
+
 class _ViewBuilder:
     def __init__(
         self, db: Database, folder: Path, question: str, sources: Sources, context: ContextMap, unmask: Collection[str]
@@ -94,7 +103,12 @@ class _ViewBuilder:
         self.lifted = {file for file in sources.paths if is_lifted(names_of_file(file), unmask)}
         self.stand_ins = StandIns(sources.key, question)
         db.run(f"ATTACH {literal(str(context.catalog.path))} AS {REAL} (READ_ONLY)")
-        self.masks: dict[str, TableMask] = table_masks(db, context.tables, self.stand_ins, unmask)
+        self.in_documents = {
+            one.file: self.stand_ins.learn_from(_without_tables(one, context.tables))
+            for one in context.documents
+            if one.file not in self.lifted
+        }
+        self.masks: dict[str, TableMask] = table_masks(db, context.tables, self.stand_ins, unmask, self.in_documents)
         parts = [
             part for table in context.tables if self.masks[table.name].columns for part in table.members or [table]
         ]
@@ -221,7 +235,7 @@ class _ViewBuilder:
         spans = sorted((span, name) for (file, span), name in self.masked_spans.items() if file == document.file)
         for (start, end), name in reversed(spans):
             masked = f"{masked[:start]}[Here stands the table {quoted(name)}. Query it.]{masked[end:]}"
-        masked = self.stand_ins.in_text(masked)
+        masked = self.stand_ins.in_text(masked, KnownValues(self.in_documents[document.file]))
         return document if masked == text else describe_document(document.file, masked, document.notes)
 
     def _other_file(self, file: str, path: Path) -> Path | None:
@@ -246,7 +260,8 @@ class _ViewBuilder:
             [(matches,)] = self.db.connection.execute("SELECT regexp_matches(?, ?)", [text, CANDIDATE]).fetchall()
             if not matches:
                 return path
-        if (masked := self.stand_ins.in_text(text)) == text:
+        own = None if is_read else KnownValues(self.stand_ins.learn_from(text))
+        if (masked := self.stand_ins.in_text(text, own)) == text:
             return path
         copy = self.folder / self.sources.hashes[file]
         copy.write_text(masked, encoding="utf-8", newline="")

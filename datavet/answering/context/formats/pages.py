@@ -10,8 +10,11 @@ from typing import Any
 import pypdfium2
 from PIL import Image, ImageOps, ImageSequence
 
+from datavet.answering.context.formats.column_gaps import with_gaps
 from datavet.answering.context.formats.converted import Converted
 from datavet.answering.context.formats.ocr import Ocr
+from datavet.answering.masks.labels import labelled_values
+from datavet.answering.masks.text_tables import may_head_personal_data
 from datavet.errors import InputError
 from datavet.text.formatting import listed
 from datavet.text.translation import _
@@ -29,7 +32,7 @@ def convert_pdf(path: Path, ocr: Ocr) -> Converted:
     unread, scans = "", []
     try:
         with _pdfium_lock, pypdfium2.PdfDocument(path) as document:
-            pages = [page.get_textpage().get_text_bounded().replace("\r\n", "\n").strip() for page in document]
+            pages = _texts_of(document)
             scans = [at for at, text in enumerate(pages) if len(text) <= STAMP_CHARS and _is_a_scan(document[at], text)]
             read = ocr.read((_picture_of(document[at]) for at in scans), len(scans)) if scans else []
     except pypdfium2.PdfiumError as error:
@@ -46,6 +49,16 @@ def convert_pdf(path: Path, ocr: Ocr) -> Converted:
     # PDF fonts often map a Chinese character to the radical that looks the same.
     text = re.sub("[\u2e80-\u2fdf\ufb00-\ufb06]", lambda found: unicodedata.normalize("NFKC", found[0]), _paged(pages))
     return Converted(text, notes=notes, unread=unread)
+
+
+def _texts_of(document: Any) -> list[str]:
+    """Return each page's text. From a label such as `Name` on, it keeps the gaps by which the masks tell columns."""
+    texts, has_people = [], False
+    for page in (page.get_textpage() for page in document):
+        text = page.get_text_bounded()
+        has_people = has_people or any(map(may_head_personal_data, text.splitlines())) or any(labelled_values(text))
+        texts.append((with_gaps(page, text) if has_people else text).replace("\r\n", "\n").strip())
+    return texts
 
 
 def _is_a_scan(page: Any, text: str) -> bool:
