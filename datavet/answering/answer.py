@@ -105,6 +105,9 @@ class Answer(Table):
     def with_table(self, table: Table, **changes: Any) -> "Answer":
         return self.model_copy(update={"columns": table.columns, "rows": table.rows, "types": table.types, **changes})
 
+    def with_doubts(self, *doubts: str) -> "Answer":
+        return self.model_copy(update={"doubts": tuple(dict.fromkeys([*self.doubts, *doubts]))})
+
     def with_method(self, **changes: Any) -> "Answer":
         return self.model_copy(update={"method": self.method.model_copy(update=changes)})
 

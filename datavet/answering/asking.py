@@ -13,6 +13,7 @@ from datavet.answering.agents.team import ANALYST, Team, without_a_model
 from datavet.answering.answer import EarlierAnswer
 from datavet.answering.context.context_map import ContextMap
 from datavet.answering.context.opening import open_catalog, open_sources
+from datavet.answering.context.repairs.later_files import runs_among, with_repairs_of
 from datavet.answering.context.repairs.precedents import precedents_of
 from datavet.answering.context.sources import Sources
 from datavet.answering.masks.lifting import check_unmask
@@ -99,6 +100,8 @@ class Asking:
     earlier: SavedAnswer | None
     stages: Stages
     started: float
+    runs: dict[str, str]
+    """As `SavedAnswer.runs`."""
 
     @classmethod
     def open(cls, given: Inputs, earlier: SavedAnswer | None, stages: Stages, is_rerun: bool = False) -> "Asking":
@@ -106,9 +109,14 @@ class Asking:
         typed = {*given.read, *given.reading.model_dump(exclude_none=True)}
         inherited = {*inputs.read, *inputs.reading.as_typed()} - typed
         sources = open_sources(inputs.paths, inputs.reading, inputs.read, inherited)
+        runs = runs_among(sources)
         if earlier and (is_rerun or not given.paths):
+            read = {table.name for table in earlier.tables}
+            if gone := {table: run for table, run in earlier.runs.items() if table in read and table not in runs}:
+                new = [file for file in sources.paths if file not in earlier.hashes or file in _repaired(earlier)]
+                sources, runs = with_repairs_of(gone, sources, new), runs | gone
             sources = _as_earlier(_under_earlier_name(sources, inputs, earlier), earlier)
-        return cls(inputs, sources, earlier, stages, started)
+        return cls(inputs, sources, earlier, stages, started, runs)
 
     @property
     def seconds(self) -> float:
@@ -167,8 +175,13 @@ class Asking:
         precedents = self.sources.precedents
         tables = tuple(precedents_of(code_with_earlier(saved.answer, saved.earlier), context, precedents))
         stamp = {"inputs": self.inputs, "hashes": self.sources.hashes, "sources_key": self.sources.key}
-        read = {"folder": self.sources.folder, "reading": self.sources.reading}
+        read = {"folder": self.sources.folder, "reading": self.sources.reading, "runs": self.runs}
         return saved.model_copy(update={**stamp, **read, "tables": tables, "precedents": precedents})
+
+
+def _repaired(earlier: SavedAnswer) -> set[str]:
+    """Return the sources whose tables had a readiness run's repairs."""
+    return {file for table in earlier.tables if table.name in earlier.runs for file in table.files}
 
 
 def _as_earlier(sources: Sources, earlier: SavedAnswer) -> Sources:
@@ -195,6 +208,9 @@ def _under_earlier_name(sources: Sources, inputs: Inputs, earlier: SavedAnswer) 
     gone = [file for file in earlier.hashes if stem(file) not in now]
     new = [file for file in sources.hashes if stem(file) not in then]
     if len(gone) != 1 or len(new) != 1 or new[0] not in (Path(path).name for path in inputs.paths):
+        return sources
+    if gone[0] in _repaired(earlier):
+        # The run names its table.
         return sources
     name = str(PurePosixPath(gone[0]).with_suffix(PurePosixPath(new[0]).suffix))
     by_file = {field: value for field, value in vars(sources).items() if isinstance(value, dict) and new[0] in value}

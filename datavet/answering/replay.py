@@ -10,6 +10,7 @@ from datavet.agents.agent import Agent
 from datavet.agents.tools import builtin
 from datavet.agents.tools.workspace import Workspace
 from datavet.answering.answer import Answer, EarlierAnswer, Step, Table
+from datavet.answering.doubts.totals import counted_totals, files_with_totals, leave_totals_out, tables_with_totals
 from datavet.answering.doubts.verifier import QueryVerifier
 from datavet.answering.effects import repair_effects
 from datavet.answering.masks.view import View
@@ -148,6 +149,17 @@ def result_of(workspace: Workspace, sql: str | None, variable: str | None) -> Ta
             described = workspace.catalog.query(f"DESCRIBE {sql}", len(found.columns), workspace.query_seconds)
             types = tuple(str(row[1]) for row in described.rows if len(described.rows) == len(found.columns))
     return Table.model_construct(columns=tuple(found.columns), rows=found.rows, types=types)
+
+
+def totals_in_code(answer: Answer, replayer: Replayer, results: Mapping[str, Table]) -> Iterator[str]:
+    """Yield a doubt for the rows of totals that an answer's Python counts. It runs again without them."""
+    script, view = script_of(answer.method.steps), replayer.view
+    yield from files_with_totals(script, view.context_map)
+    for table, labels in tables_with_totals(script, view.context_map):
+        with suppress(Refusal), replayer.workspace(results) as workspace:
+            leave_totals_out(workspace, view.catalog, table, labels)
+            if not are_same(replayed(workspace, answer).rows, answer.rows):
+                yield counted_totals(table, labels)
 
 
 def data_doubts(workspace: Workspace, sql: str | None, table: Table) -> list[str]:

@@ -23,6 +23,7 @@ from datavet.answering.replay import (
     inherited_doubts,
     replayed,
     results_used,
+    totals_in_code,
 )
 from datavet.answering.results import are_same
 from datavet.answering.saved import QUERY_FILE, SCRIPT_FILE, SavedAnswer
@@ -138,6 +139,7 @@ class _Rerun:
             today = cited(answer.with_table(table), self.context.documents, self.questions, passages)
             doubts = [
                 *data_doubts(workspace, sql, table),
+                *totals_in_code(today, self.replayer, results),
                 *_naming(lost, code),
                 *changes,
                 *reading_doubts(code, self.context),
@@ -146,7 +148,7 @@ class _Rerun:
             if not answer.method.is_edited:
                 doubts += self._fixed_figures(workspace, today, table)
                 doubts += [_("When it was asked: {doubt}", doubt=doubt) for doubt in answer.method.doubts]
-        return today.model_copy(update={"doubts": tuple(doubts), "notes": (), "ungrounded": False})
+        return today.model_copy(update={"doubts": tuple(dict.fromkeys(doubts)), "notes": (), "ungrounded": False})
 
     def _check_can_run(self, answer: Answer) -> None:
         for extraction in answer.method.extractions:

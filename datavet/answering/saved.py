@@ -56,6 +56,8 @@ class SavedAnswer(Record):
     """Those that the code names, as they were."""
     precedents: tuple[Precedent, ...] = ()
     """The earlier tables that they were read by."""
+    runs: dict[str, str] = {}
+    """For each table that had a readiness run's repairs, that run's folder."""
     model: str = ""
     made: str = Field(default_factory=lambda: datetime.now().astimezone().isoformat(timespec="seconds"))
     forced: bool = False

@@ -16,7 +16,7 @@ from datavet.readiness.repeats import find_repeats
 from datavet.readiness.rules import catalog
 from datavet.readiness.rules.cells.magnitudes import unit_in_another_column
 from datavet.readiness.rules.duplicates import duplicate_rows
-from datavet.readiness.rules.examination import Examination, examination_of
+from datavet.readiness.rules.examination import Examination, Rule, examination_of
 from datavet.recipes.changes import measure
 from datavet.recipes.steps import AnyStep, ParseNumbers
 from datavet.tables.stored import Repaired, Table, store_query
@@ -25,10 +25,12 @@ from datavet.text.translation import _
 from datavet.values.conventions import Conventions
 
 
-def faults_of(frame: Frame, names: Sequence[str], conventions: Conventions) -> tuple[list[Finding], list[str]]:
+def faults_of(
+    frame: Frame, names: Sequence[str], conventions: Conventions, more: Sequence[Rule] = ()
+) -> tuple[list[Finding], list[str]]:
     """Return the findings about these columns' cells and about repeated rows, and a sentence for each failed rule.
 
-    The findings are in the order in which their repairs apply.
+    The findings are in the order in which their repairs apply. `more` has further rules for cells.
     """
     if not frame.size or not names:
         return [], []
@@ -36,7 +38,7 @@ def faults_of(frame: Frame, names: Sequence[str], conventions: Conventions) -> t
     repeats = find_repeats(frame, {name: context.view(name) for name in frame.columns})
     context.repeated_rows = repeats.count
     examination = Examination(frame, context, {}, NO_CHOICES, Opinion())
-    examination.run([*catalog.CELLS, unit_in_another_column], names)
+    examination.run([*catalog.CELLS, unit_in_another_column, *more], names)
     if repeats.count:
         with examination.skipped_parts.on_error(_("The search for duplicates")):
             examination.take("duplicate_rows", duplicate_rows(examination, repeats, repeats))

@@ -215,3 +215,22 @@ def test_a_split_vote_is_remembered(model):
     model.will(call("answer", sql=TOTALS), call("answer", sql="FROM sales"))
     first = datavet.ask("How much?", folder_of({"sales.csv": SALES}), model="scripted", votes=2)
     assert "Only 1 of 2 attempts" in datavet.rerun(first).doubts[0]
+
+
+def test_a_file_in_place_of_a_run_gets_the_runs_repairs(model):
+    def parcels(kilos):
+        rows = [(at, 999 if at % 9 == 0 else 20 + at % 30, weight) for at, weight in enumerate(kilos, 1)]
+        return as_csv("parcel_id age weight", [*rows, rows[0]])
+
+    kilos = [12 + at % 90 / 10 for at in range(100)]
+    folder_of({"parcels.csv": parcels([*kilos[:-3], 12_700, 12_800, 12_900]), "may.csv": parcels([15, 13_000])}, ".")
+    datavet.vet("parcels.csv", accept=["mixed_units:weight"], refuse=["disguised_missing:age"], out="run")
+    model.will(call("answer", sql="SELECT count(*), max(age), max(weight) FROM parcels"))
+    assert rows(datavet.ask("What are the largest?", "run", model="scripted", out="saved")) == [[100, 999, 20.9]]
+    assert rows(datavet.rerun("saved", "parcels.csv")) == [[100, 999, 20.9]]
+    later = datavet.rerun("saved", "may.csv", out="may")
+    assert (rows(later), later.doubts) == ([[2, 22, 15]], [])
+    assert rows(datavet.rerun("may", sql="SELECT max(weight) FROM raw.parcels")) == [[13_000]]
+    Path("run").rename("moved")
+    with pytest.raises(InputError, match=r"readiness run in .*run, which is gone"):
+        datavet.rerun("may")

@@ -108,7 +108,7 @@ def _run_analyst(
     for turn in turns:
         if turn.table:
             add_result(workspace, turn.name, turn.table)
-            tools.earlier_results += (turn.name,)
+            tools.earlier_results[turn.name] = turn.table
 
     def record_step(transcript: Transcript) -> None:
         tools.transcript = transcript

@@ -16,7 +16,7 @@ from datavet.answering.charts import checked_chart
 from datavet.answering.citations import extraction_citations
 from datavet.answering.doubts.verifier import QueryVerifier
 from datavet.answering.explanation import evidence_for
-from datavet.answering.replay import CODE_TOOLS, SAVE_TABLE, all_code, data_doubts, result_of
+from datavet.answering.replay import CODE_TOOLS, SAVE_TABLE, Replayer, all_code, data_doubts, result_of, totals_in_code
 from datavet.answering.script import mentions, script_of
 from datavet.db.names import tidy
 from datavet.db.read_only import Rows
@@ -75,6 +75,8 @@ def answer(
         ),
     ).with_table(table)
     found = found.with_method(extractions=tuple(_extractions_behind(context, all_code(found))))
+    replayer = Replayer(context.workspace.agent, context.view, deadline=context.deadline)
+    found = found.with_doubts(*totals_in_code(found, replayer, context.earlier_results))
     if found.doubts and not context.doubted_answer:
         context.doubted_answer = found
         raise Refusal(f"{' '.join(found.doubts)} Correct the answer, or send it again if you stand by it.")

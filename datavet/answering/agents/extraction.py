@@ -11,7 +11,7 @@ from datavet.agents.runner import Job, run_agent
 from datavet.agents.tools.base import tool
 from datavet.agents.tools.workspace import Workspace
 from datavet.answering.agents.new_tables import add_table, check_new_name
-from datavet.answering.agents.quotes import find_quote, occurs_in
+from datavet.answering.agents.quotes import find_quote, has_its_sign, occurs_in
 from datavet.answering.agents.tool_context import AnalystToolContext
 from datavet.answering.context import documents
 from datavet.db.read_only import Rows
@@ -31,6 +31,7 @@ SPANS_COLUMN = "source_spans"
 class Statement(Record):
     quote: str
     values: dict[str, Scalar]
+    negated_by: str = ""
 
 
 class LocatedStatement(Record):
@@ -70,9 +71,18 @@ def _not_quoted(chunk: Chunk, statement: Statement, start: int, end: int) -> lis
     return [value for name, value in lacking.items() if name not in chunk.key or not is_named_above(value)]
 
 
+def _wrongly_signed(chunk: Chunk, statement: Statement, start: int, end: int) -> list[Scalar]:
+    words = statement.negated_by
+    is_negated = any(map(str.isalpha, words)) and any(
+        occurs_in(words, text) for text in (chunk.text[start:end], chunk.heading)
+    )
+    return [value for value in statement.values.values() if not has_its_sign(value, chunk.text, start, end, is_negated)]
+
+
 @tool("finishes")
 def record_statements(context: Chunk, statements: Sequence[Statement]) -> ChunkResult:
-    """Finish with what this passage says. The list may be empty."""
+    """Finish with what this passage says. The list may be empty. If words make a number negative, as in "fell by 5",
+    copy them from the quote to `negated_by`."""
     located, faults = [], []
     for number, statement in enumerate(statements, 1):
         if unknown := [name for name in statement.values if name not in context.columns]:
@@ -83,6 +93,8 @@ def record_statements(context: Chunk, statements: Sequence[Statement]) -> ChunkR
             faults.append(f"{number} has a quote that is not in the passage")
         elif made_up := _not_quoted(context, statement, *span):
             faults.append(f"{number} gives {listed(map(quote, made_up))}, which is not in its quote")
+        elif missigned := _wrongly_signed(context, statement, *span):
+            faults.append(f"{number} gives {listed(map(quote, missigned))}, whose sign its quote does not show")
         else:
             located.append(
                 LocatedStatement(start=context.start + span[0], end=context.start + span[1], values=statement.values)
@@ -189,7 +201,7 @@ def extract_table(
     rejected = sum(result.rejected for result in results if result)
     summary = (
         f"Read {counted(len(chunks), 'chunk')}, applied {counted(corrections, 'later correction')}, and rejected "
-        f"{counted(rejected, 'statement')} whose quote or values were not found."
+        f"{counted(rejected, 'statement')} whose quote, values or signs were not found."
     ) + (f" No reading of the offsets {listed(failed, 10)} succeeded, so rows may be missing." if failed else "")
     if not table.rows:
         raise Refusal(f"{summary} No record was found.")

@@ -2,12 +2,17 @@
 
 import re
 
-from datavet.agents.grounding.known_figures import Figures, readings, written_number
+from datavet.agents.grounding.known_figures import DIGITS, Figures, readings, written_number
 from datavet.answering.context.terms import HAN, folded
 from datavet.records import Scalar
 from datavet.values.dates.grammar import MONTHS
+from datavet.values.numbers.grammar import CURRENCY
 
 ISO_DATE = re.compile(r"([0-9]{4})-([0-9]{2})(?:-([0-9]{2}))?(?:[T ](?P<time>[0-9:]+))?")
+MINUS = "[-−–－]"
+AMOUNT_OPENING = rf"(?:{CURRENCY} ?)?\.?"
+SIGNED = re.compile(rf"(?<![^\W{HAN}])(?<![-−–%)])(?P<sign>{MINUS}|\+){AMOUNT_OPENING}$")
+"""What stands before a figure with a sign. The dash in `10-20` or `A-5` is none."""
 
 
 def find_quote(text: str, passage: str) -> tuple[int, int] | None:
@@ -35,6 +40,40 @@ def occurs_in(value: Scalar, text: str) -> bool:
     edge = rf"(?!(?<=[^\W_{HAN}])[^\W_{HAN}])"
     date = ISO_DATE.fullmatch(str(value))
     return bool(re.search(edge + re.escape(words) + edge, plain) or (date and _has_date(text, date)))
+
+
+def has_its_sign(value: Scalar, text: str, start: int, end: int, is_negated: bool) -> bool:
+    """Return whether a number has the sign that the text gives it between two offsets. Other values have.
+
+    `is_negated` says that words make a figure negative, as in `fell by 5`. A quote cannot leave a minus out.
+    """
+    if value is None or isinstance(value, bool):
+        return True
+    if not (size := abs(value) if isinstance(value, int | float) else written_number(value)):
+        return True
+    is_negative = value < 0 if isinstance(value, int | float) else "-" in re.split("[0-9]", value)[0]
+    figures = [found for found in DIGITS.finditer(text, start, end) if _gives(found, size)]
+    if not figures:
+        # It is in words.
+        return not is_negative or is_negated
+    marks = {_sign_at(text, *found.span()) for found in figures}
+    return bool(marks & ({"-", "?", *([""] if is_negated else [])} if is_negative else {"+", "?", ""}))
+
+
+def _gives(figure: re.Match[str], size: float) -> bool:
+    """Whether these digits, with any word such as `million` after them, stand for the size."""
+    after = re.match(r"[^0-9\n]{0,12}", figure.string[figure.end() : figure.end() + 12])
+    return size in Figures(readings(figure[0] + (after[0] if after else "")))
+
+
+def _sign_at(text: str, start: int, end: int) -> str:
+    """Return a figure's `-` or `+`, nothing if it has none, or `?` for what may be a minus, as in `(5)` or `a - 5`."""
+    before, after = text[max(0, start - 8) : start], text[end : end + 6]
+    if signed := SIGNED.search(before):
+        return "+" if signed["sign"] == "+" else "-"
+    is_bracketed = re.search(rf"\({AMOUNT_OPENING}$", before) and re.match(r"[^0-9()]*\)", after)
+    is_dashed = re.search(rf"(?:{MINUS}|[▲△]) ?{AMOUNT_OPENING}$", before) and not re.search(rf"\w{MINUS}$", before)
+    return "?" if is_bracketed or is_dashed or re.match(rf"{MINUS}(?!\w)", after) else ""
 
 
 def _has_date(text: str, date: re.Match[str]) -> bool:

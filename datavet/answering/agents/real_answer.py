@@ -12,7 +12,7 @@ from datavet.answering.answer import Answer, Table
 from datavet.answering.explanation import ANSWER
 from datavet.answering.masks.stand_ins import PREFIX, StandIns
 from datavet.answering.masks.view import View
-from datavet.answering.replay import Replayer, data_doubts, replayed
+from datavet.answering.replay import Replayer, data_doubts, replayed, totals_in_code
 from datavet.answering.rewriting import in_sql, rewritten_citation, rewritten_table, with_code_rewritten
 from datavet.answering.script import script_of
 from datavet.errors import Refusal
@@ -56,21 +56,17 @@ def real_answer(masked: Answer, context: AnalystToolContext, real: Replayer, res
         doubts = [_(FROM_MASKED_VALUES)] if _was_misled(found.code, differing) else []
         if _reads_masked_text(found, context.view) and _texts(again.rows) != _texts(seen.rows):
             doubts.append(_(OTHER_ON_REAL_TEXT))
-        found = _doubted(again, *doubts)
+        found = again.with_doubts(*totals_in_code(again, real, results), *doubts)
     else:
         if found.source in ("sql", "variable"):
-            found = _doubted(found, _(ON_STAND_INS)).with_method(obstacle="stand-ins")
+            found = found.with_doubts(_(ON_STAND_INS)).with_method(obstacle="stand-ins")
         if copied := [one.true for one in differing if _texts(one.seen.rows) == _texts(seen.rows)]:
             found = found.with_method(typed=seen).model_copy(update={"rows": copied[-1].rows})
         elif found.source == "typed" and _was_misled(str(_texts(seen.rows)), differing):
-            found = _doubted(found, _(FROM_MASKED_VALUES))
+            found = found.with_doubts(_(FROM_MASKED_VALUES))
     if _texts(seen.rows) != _texts(found.rows):
         differing.append(Difference(ANSWER, seen, found.table))
     return _without_false_prose(found, differing)
-
-
-def _doubted(answer: Answer, *doubts: str) -> Answer:
-    return answer.model_copy(update={"doubts": (*answer.doubts, *doubts)})
 
 
 def _restored(answer: Answer, stand_ins: StandIns) -> Answer:

@@ -8,7 +8,7 @@ from datavet.agents.evidence import SecondChance
 from datavet.agents.runner import Supervision
 from datavet.agents.tools.workspace import Workspace
 from datavet.agents.transcript import Transcript
-from datavet.answering.answer import Answer
+from datavet.answering.answer import Answer, Table
 from datavet.answering.context.context_map import ContextMap
 from datavet.answering.context.sources import Sources
 from datavet.answering.in_place.workspace import CatalogWorkspace
@@ -33,8 +33,8 @@ class AnalystToolContext:
     """The answer that the verifier sent back."""
     answer_with_faulty_prose: Answer | None = None
     second_chance: SecondChance = field(default_factory=SecondChance)
-    earlier_results: tuple[str, ...] = ()
-    """The names of the tables that hold them."""
+    earlier_results: dict[str, Table] = field(default_factory=dict)
+    """By the names of the tables that hold them."""
     _texts: dict[str, str] = field(default_factory=dict)
 
     @property

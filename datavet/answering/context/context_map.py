@@ -46,6 +46,8 @@ class HowRead(Record):
     """For each file, how many rows were left out for having too many cells."""
     summary_labels: dict[str, tuple[str, ...]] = {}
     """By column, the cells that mark the kept rows which may be totals or statistics. One may be empty."""
+    totals_in_files: dict[str, tuple[str, ...]] = {}
+    """For each file that has such rows, kept or left out, their labels."""
     symbols: dict[str, tuple[str, ...]] = {}
     """For each column to which like files give different currencies or percentages, those."""
     copies: dict[str, str] = {}

@@ -52,6 +52,8 @@ class Found:
     ragged: int = 0
     summary_labels: tuple[tuple[str, str], ...] = ()
     """A column and its cell, for each kept row that may be a total or a statistic."""
+    totals: tuple[str, ...] = ()
+    """The labels of those rows, and of the ones that were left out."""
 
 
 @dataclass
@@ -83,6 +85,7 @@ class Group:
             conventions=Conventions() if len(shown) > 1 else next(iter(shown), parts[0].conventions),
             ambiguous={name: one.option for name, one in claims if one and one.option and one.certainty == "guess"},
             ragged={found.file: found.ragged for found in self.found if found.ragged},
+            totals_in_files={found.file: found.totals for found in self.found if found.totals},
             summary_labels={
                 one.name: tuple(labels[one.name.casefold()])
                 for one in parts[0].columns
@@ -191,7 +194,9 @@ class FileTables:
 
     def _keep(self, found: Found, cells: Cells, options: ReadOptions) -> None:
         """Add the view `cells` to its group."""
-        found = replace(found, summary_labels=tuple(_summary_labels(cells)))
+        kept, left_out = (tuple(_summary_labels(cells, is_left_out)) for is_left_out in (False, True))
+        totals = tuple(dict.fromkeys(label for __, label in (*kept, *left_out)))
+        found = replace(found, summary_labels=kept, totals=totals)
         columns = frozenset(map(str.casefold, cells.names))
         group = self._group_for(
             found, columns, "" if options.header_line else cells.dialect.sheet or "", cells.other_sheets
@@ -340,10 +345,10 @@ class FileTables:
         return files_apart([found.file for found in group.found], names, others)
 
 
-def _summary_labels(cells: Cells) -> Iterator[tuple[str, str]]:
+def _summary_labels(cells: Cells, is_left_out: bool) -> Iterator[tuple[str, str]]:
     """Yield the cell by which each such row is known: its first words, or else the label that it lacks."""
     for group in cells.summary_rows:
-        if group.role in ("subtotal", "total", "statistic") and not group.left_out:
+        if group.role in ("subtotal", "total", "statistic") and group.left_out == is_left_out:
             for row in group.rows.values():
                 labels = [
                     (name, text.strip())

@@ -10,6 +10,7 @@ from typing import Any
 
 from datavet.agents.tools.workspace import Workspace
 from datavet.answering.context.repairs.records import RAW
+from datavet.answering.doubts.totals import counted_totals, is_data_sql
 from datavet.answering.in_place.workspace import CatalogWorkspace
 from datavet.answering.results import are_same
 from datavet.answering.syntax_trees import (
@@ -23,10 +24,9 @@ from datavet.answering.syntax_trees import (
     walk,
     without_schemas,
 )
-from datavet.db.sql import literal, literals, quoted
+from datavet.db.sql import literal, quoted
 from datavet.errors import Refusal
 from datavet.records import Scalar
-from datavet.text.formatting import listed
 from datavet.text.translation import _
 from datavet.values.vocabulary import suggests
 
@@ -212,17 +212,11 @@ class QueryVerifier:
             labels = tables[table.lower()]
             if any(label and literal(label) in self._sql for cells in labels.values() for label in cells):
                 continue
-            tests = (f"coalesce({quoted(name)}::VARCHAR, '') IN ({literals(cells)})" for name, cells in labels.items())
-            data = f"WITH {quoted(table)} AS (FROM main.{quoted(table)} WHERE NOT ({' OR '.join(tests)})) SELECT 1"
+            data = f"WITH {quoted(table)} AS (FROM main.{quoted(table)} WHERE {is_data_sql(labels)}) SELECT 1"
             with suppress(Refusal):
                 common = [*common_tables(self._parse(data)), *common_tables(self._root)]
                 if not are_same(self._run_variant(self._root), self._run_variant(self._root, cte_map={"map": common})):
-                    yield _(
-                        "The result counts rows of {table} that seem to be totals or statistics. Their {columns} "
-                        "tells them from the data.",
-                        table=table,
-                        columns=listed(labels),
-                    )
+                    yield counted_totals(table, labels)
 
     def _holds(self, condition: Node, table: str) -> bool:
         return bool(self._run_variant(self._parse(f"SELECT 1 FROM {table} LIMIT 1"), where_clause=condition))

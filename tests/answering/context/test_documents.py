@@ -4,12 +4,14 @@ import shutil
 
 import pytest
 
-from datavet.answering.agents.quotes import occurs_in
+from datavet.answering.agents.extraction import Chunk, Statement, record_statements
+from datavet.answering.agents.quotes import has_its_sign, occurs_in
 from datavet.answering.context.formats.forms import upright
 from datavet.answering.context.formats.web_pages import convert_html
 from datavet.answering.context.positions import find_figure
 from datavet.answering.context.sources import gather
 from datavet.answering.masks.stand_ins import STAND_IN, StandIns
+from datavet.errors import Refusal
 from tests.support.answering import asked, folder_of, mapped, observations, pdf_with, rows_of
 from tests.support.documents import scan, slides, word_file
 from tests.support.scripted import call
@@ -183,3 +185,36 @@ def test_search_finds_cells_titles_and_chinese(model):
 )
 def test_an_extracted_value_must_occur_in_its_quote(value, quote, occurs):
     assert occurs_in(value, quote) == occurs
+
+
+@pytest.mark.parametrize(
+    ("quote", "values"),
+    [
+        ("It was −5 degrees.", [-5]),
+        ("A balance of -R$ 5,00", [-5]),
+        ("温度为-5度", [-5]),
+        ("It rose +5", [5]),
+        ("Rooms 3-5 and A-5", [5]),
+        ("It fell by five", [5]),
+        ("Net income ($5)", [-5, 5]),
+        ("From -5 to 5", [-5, 5]),
+    ],
+)
+def test_an_extracted_number_has_the_sign_of_its_quote(quote, values):
+    assert [value for value in (-5, 5) if has_its_sign(value, quote, 0, len(quote), is_negated=False)] == values
+
+
+def test_only_words_of_the_quote_can_turn_a_sign():
+    text = "Ely has -12 left. Rye has 30 left. Wem lost 7."
+    statements = [
+        Statement(quote="12 left", values={"sum": 12}),
+        Statement(quote="Rye has 30", values={"sum": -30}),
+        Statement(quote="Rye has 30", values={"sum": "-30"}, negated_by="lost"),
+        Statement(quote="Wem lost 7", values={"sum": -7}, negated_by="lost"),
+    ]
+    record = record_statements.bound_to(Chunk(0, text, ["sum"], []))
+    arguments = {"statements": [statement.model_dump() for statement in statements]}
+    with pytest.raises(Refusal, match="1 gives 12, whose sign"):
+        record(arguments)
+    result = record(arguments)
+    assert ([kept.values for kept in result.statements], result.rejected) == ([{"sum": -7}], 3)

@@ -1,6 +1,7 @@
 """Answers from repaired tables, and what they say of the repairs."""
 
 import json
+import re
 from pathlib import Path
 from statistics import fmean
 
@@ -191,3 +192,13 @@ def test_reading_options_reach_the_files_that_need_them():
             open_sources([folder], read=[read])
     with pytest.raises(InputError, match="--sheet applies to none"):
         open_sources([folder], ReadOptions(sheet="a"))
+
+
+def test_one_persons_spellings_count_once_and_no_model_sees_them(model):
+    names = ["Ann Quirk"] * 6 + ["ANN QUIRK", "Anna Quirk", "José Voss", "Jose Voss"] + ["José Voss", "Bo Wren"] * 4
+    opened = Opened(folder_of({"visits.csv": as_csv("customer_name fee", zip(names, range(18), strict=True))}))
+    model.will(call("answer", sql="SELECT count(DISTINCT customer_name) FROM visits"))
+    answer = opened.asked().answer
+    assert answer.rows == [[5]]
+    assert {effect.state: effect.rows for effect in answer.repairs} == {"repaired": [[6]], "open": [[4]]}
+    assert not re.search("(?i)quirk|voss", model.everything_sent())

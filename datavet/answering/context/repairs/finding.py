@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 
+from datavet.answering.context.repairs.personal_spellings import personal_spellings
 from datavet.answering.context.repairs.records import Repair
 from datavet.db.contents import Contents
 from datavet.db.database import Database
@@ -58,7 +59,7 @@ def find_repairs(
     frame, types = open_table(db, table), column_types(db, table)
     db.suit_to(frame.size)
     names = [name for name in frame.columns if name not in untouched and _examined_type(types[name])]
-    findings, skipped = faults_of(frame, names, conventions)
+    findings, skipped = faults_of(frame, names, conventions, [personal_spellings])
     repairs: list[Repair] = []
     waiting: set[str | None] = set()
     for finding in _distinct(

@@ -41,7 +41,7 @@ def snapshot_of_run(folder: Path) -> Taken:
     if not (folder / CLEAN).is_file() or not (folder / "findings.json").is_file():
         raise InputError(_("The readiness run in {folder} left no clean table. Run it again.", folder=folder))
     findings = read_json(folder / "findings.json", "findings")["findings"]
-    files = {_table_name(read_json(folder / "run.json", "run")): (folder / CLEAN, folder / CHANGES, "")}
+    files = {table_of_run(folder): (folder / CLEAN, folder / CHANGES, "")}
     for path in sorted(folder.glob("related/*.parquet")):
         if not path.name.endswith(f".{CHANGES}"):
             name = unused(path.stem, list(map(str.lower, files)), "_")
@@ -63,20 +63,21 @@ def snapshot_of_run(folder: Path) -> Taken:
     return Taken(file.path, digest, snapshot, _later_choices(folder, findings))
 
 
-def _table_name(record: dict[str, Any]) -> str:
+def table_of_run(folder: Path) -> str:
     """Return the name that the run's table would have as a source of its own."""
+    record = read_json(folder / "run.json", "run")
     given = next((entry["name"] for entry in record.get("inputs", ())), "clean")
     stem = PurePosixPath(given).name.removesuffix(".gz").removesuffix(".bz2").removesuffix(".xz")
     return tidy((record.get("settings") or {}).get("table") or PurePosixPath(stem).stem) or "clean"
 
 
-def _wide_key(finding: dict[str, Any], prefix: str = "") -> str:
+def wide_key(finding: dict[str, Any], prefix: str = "") -> str:
     column = (finding["column"] or "").removeprefix(prefix) if f"{finding['column']}." != prefix else ""
     return f"{finding['kind']}:{column}" if column else finding["kind"]
 
 
 def _described(db: Database, changes: Path, findings: list[dict[str, Any]], prefix: str) -> SnapshotTable:
-    open_keys = tuple(_wide_key(finding, prefix) for finding in findings if finding["state"] == "open")
+    open_keys = tuple(wide_key(finding, prefix) for finding in findings if finding["state"] == "open")
     if not changes.is_file():
         return SnapshotTable(notes=(NO_CHANGES,), run_repairs=(), open_keys=open_keys)
     kept, by_key = store(".parquet", lambda path: shutil.copyfile(changes, path)), {f.get("key"): f for f in findings}
