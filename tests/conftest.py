@@ -1,10 +1,10 @@
 import gc
 import os
-from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
 
+from tests.support.order import COMMANDS, MANUAL, SERVICE, in_order
 from tests.support.scripted import ScriptedModel
 
 # Two workers whose linear algebra each takes every core are many times slower than with one thread each.
@@ -19,15 +19,6 @@ settings.register_profile(
 )
 settings.load_profile("seeded")
 
-SERVICE, COMMANDS, MANUAL = map(Path(__file__).with_name, ("service", "cli", "test_manual.py"))
-LONGEST_FIRST = (
-    SERVICE / "test_page.py",
-    SERVICE / "test_workers.py",
-    SERVICE / "test_prefect_ui.py",
-    SERVICE,
-    COMMANDS,
-    MANUAL,
-)
 LIBRARY_HOME = "library-home"
 OUTSIDE_SETTINGS = (
     "DATAVET_",
@@ -52,13 +43,9 @@ def pytest_ignore_collect(collection_path, config):
     return True if collection_path == SERVICE and not config.getoption("service") else None
 
 
-def pytest_collection_modifyitems(items):
-    """Put the long tests first. A worker that has run out takes from the end, so that all finish together."""
-
-    def place(item):
-        return next((at for at, path in enumerate(LONGEST_FIRST) if item.path.is_relative_to(path)), len(LONGEST_FIRST))
-
-    items.sort(key=place)
+@pytest.hookimpl(trylast=True)
+def pytest_collection_modifyitems(config, items):
+    items[:] = in_order(items, workers=getattr(config, "workerinput", {}).get("workercount", 1))
 
 
 def pytest_collection_finish():

@@ -20,7 +20,9 @@ def page(request):
     with sync_playwright() as playwright:
         # Debian's build without a window, or its full one, or else Playwright's own.
         program = shutil.which("chromium-headless-shell") or shutil.which("chromium")
-        browser = playwright.chromium.launch(executable_path=program, args=["--disable-gpu"])
+        # Chromium has an allocator of its own.
+        env = {name: value for name, value in os.environ.items() if name != "LD_PRELOAD"}
+        browser = playwright.chromium.launch(executable_path=program, args=["--disable-gpu"], env=env)
         page = browser.new_page(viewport={"width": 1280, "height": 860}, reduced_motion="reduce")
         page.add_init_script(NO_ANIMATIONS)
         page.set_default_timeout(40_000)

@@ -21,7 +21,7 @@ from tests.support.commands import Running, until
 from tests.support.readiness import AGENTS
 from tests.support.research import ScriptedTeam, garden
 from tests.support.scripted import Fails, call
-from tests.support.service import api, screenshot
+from tests.support.service import ON_LOOPBACK, api, screenshot
 from tests.support.tables import plain_table, saved
 from tests.text.test_page_wording import visits
 
@@ -37,7 +37,7 @@ def address():
 def app(address):
     def answers():
         try:
-            return httpx.get(address, trust_env=False)
+            return httpx.get(address, **ON_LOOPBACK)
         except httpx.TransportError:
             return None
 

@@ -4,6 +4,7 @@ import logging
 import os
 import socket
 import socketserver
+import ssl
 import threading
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -17,10 +18,13 @@ from datavet_cli.launching import prefect_ready
 from datavet_cli.server.local import ensure_server
 from tests.support.commands import Running, until
 
+ON_LOOPBACK = {"trust_env": False, "verify": ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)}
+"""httpx's arguments for a plain request. Loading the trusted certificates for each would take longer than it does."""
+
 
 def signed_in():
     """Return httpx's arguments for a request to the local server."""
-    return {"auth": tuple(stored_password().split(":", 1)), "trust_env": False, "timeout": 60}
+    return {"auth": tuple(stored_password().split(":", 1)), "timeout": 60, **ON_LOOPBACK}
 
 
 def client_variables():
