@@ -61,6 +61,8 @@ def read_delimited(
         header.notes.insert(0, _("Its columns are lined up with spaces."))
     elif grid.width > 1 and syntax.separator != ",":
         header.notes.insert(0, _("Cells are separated by {separator}.", separator=repr(syntax.separator)))
+    elif grid.width == 1 and suffix not in DELIMITED and not options.separator and _has_even_words(sample):
+        header.notes.append(_("It was read as one column. If spaces part its columns, set --separator space."))
     if repairs.misquoted:
         header.notes.append(
             _("Quotes do not pair up on {lines}; each was read on its own.", lines=lines_named(repairs.misquoted))
@@ -113,6 +115,11 @@ def _alignment(sample: str, syntax: Syntax, suffix: str) -> Alignment | None:
     if not found or (syntax.separator in RARE_SEPARATORS and not found.spans):
         return None
     return found if found.header or (suffix not in DELIMITED and not _names_columns(sample, syntax)) else None
+
+
+def _has_even_words(sample: str) -> bool:
+    counts = {len(line.split()) for line in sample.split("\n", 100)[:100]} - {0}
+    return len(counts) == 1 and counts != {1}
 
 
 def _names_columns(sample: str, syntax: Syntax) -> bool:

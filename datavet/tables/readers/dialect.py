@@ -6,6 +6,7 @@ from collections import Counter
 from itertools import islice
 
 from datavet.tables.readers.csv_rows import Syntax
+from datavet.tables.readers.one_column import are_columns_of_words
 from datavet.values.numbers.grammar import NUMBER
 
 SEPARATORS = ("\t", ";", ",", "|")
@@ -50,7 +51,7 @@ def _separator(sample: str, recorded: str | None) -> str:
     for separator in RARE_SEPARATORS:
         if separator in sample and _splits_into_a_table(_rows(sample, separator)):
             return separator
-    return absent_separator(sample)
+    return " " if " " in sample and are_columns_of_words(_rows(sample, " ")[:-1]) else absent_separator(sample)
 
 
 def absent_separator(sample: str) -> str:

@@ -59,7 +59,7 @@ def _is_a_column(name: str, word: str, others: Sequence[str], rule: str, gap: in
         return True
     # Where every name starts with a capital, a small letter continues one.
     is_a_phrase = all(map(str.islower, words[1:])) and all(other[:1].isupper() for other in (name, *others))
-    if (has_phrases and is_a_phrase) or units.named_by(name):
+    if (has_phrases and is_a_phrase) or (units.named_by(name) and len(words[-1]) > 1):
         return False
     raise InputError(
         _(

@@ -58,9 +58,11 @@ def _with_empty_columns(found: Alignment, header: str, lines: list[str]) -> Alig
 
 
 def seems_aligned(sample: str) -> bool:
-    """Return whether a text's first line and half of all its lines have the wide gaps that part columns."""
-    has_gaps = ["  " in line.strip() for line in sample.split("\n", MOST_TRIED)[:MOST_TRIED] if line.strip()]
-    return bool(has_gaps) and has_gaps[0] and sum(has_gaps) >= len(has_gaps) / 2
+    """Return whether a text's first line has the wide gaps that part columns, and half its lines have or end early."""
+    lines = [line.rstrip() for line in sample.split("\n", MOST_TRIED)[:MOST_TRIED] if line.strip()]
+    if not lines or "  " not in lines[0].strip():
+        return False
+    return sum("  " in line.strip() or len(line) <= lines[0].rindex("  ") for line in lines) >= len(lines) / 2
 
 
 def _count_edges(lines: Sequence[str]) -> int:

@@ -9,6 +9,7 @@ from datavet.errors import InputError
 from datavet.tables.layout.cell_kinds import NO_VALUE, heads_a_table, is_value
 from datavet.tables.layout.grid import Row
 from datavet.tables.readers.aligned import is_figure
+from datavet.tables.readers.empty_columns import JOINED_WORDS
 from datavet.text.formatting import shown
 from datavet.text.translation import _
 from datavet.values.dates.grammar import DATE, MONTHS, TIME
@@ -20,6 +21,9 @@ INSIDE_CELLS = (" ", ",", ":")
 WITH_A_MONTH = re.compile(rf"(?:[0-9]{{1,2}}\S* )?(?P<month>[^\W\d]+)\.? (?:[0-9]{{1,2}}\S* )?{YEAR_DIGITS}")
 SAMPLE_LINES = 200
 MOST_TITLES = 10
+FEWEST_EVEN_ROWS = 8
+MOST_GROUPS = 4
+"""Of the digits of a card or a telephone."""
 MOST = 0.8
 
 
@@ -43,6 +47,12 @@ def is_one_column(sample: str, separator: str, is_csv: bool) -> bool:
     if _is_one_name(rows[0]):
         return True
     raise _ambiguity(" ".join(rows[1]), "space")
+
+
+def are_columns_of_words(rows: Sequence[Sequence[str]]) -> bool:
+    """Return whether rows of words, with no numbers to show it, are too long and too even to be single cells."""
+    is_even = len(rows) > FEWEST_EVEN_ROWS and len({*map(len, rows)}) == 1 and len({*rows[0]}) == len(rows[0]) > 1
+    return is_even and (len(rows[0]) > 3 or bool(JOINED_WORDS.search(" ".join(rows[0]))))
 
 
 def _ambiguity(line: str, separator: str) -> InputError:
@@ -105,6 +115,8 @@ def _are_columns(header: Sequence[str], rows: Sequence[Sequence[str]]) -> bool:
     """Whether the words are more than a phrase around one number, as `12 Elm St`, `10 to 20` and `555 0142` are."""
     columns = list(zip(*rows, strict=True))
     values = [at for at, cells in enumerate(columns) if sum(map(is_figure, cells)) >= MOST * len(cells)]
+    if len(header) == len(columns) and (len(header) > MOST_GROUPS or JOINED_WORDS.search(" ".join(header))):
+        return True
     if len(rows) > 2 and all(a.isdecimal() and b == str(int(a[-18:]) + 1) for a, b in pairwise(columns[0])):
         return len(set(columns[1])) > 1 or len(values) > 1 or len(columns) > 2
     if len(values) > 1:

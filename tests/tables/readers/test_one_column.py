@@ -50,6 +50,8 @@ def test_lines_that_may_be_one_cell_or_several_are_refused(text):
     [
         ("t.txt", "name age\nAnn 12\nBob 31\nCy 7\n"),
         ("t.txt", "age sex\n12 m\n13 m\n40 m\n15 m\n9 f\n"),
+        ("t.csv", "species tail_length\nRT 219\nSS 157\nRT 221\n"),
+        ("t.txt", "class age sex survived\n" + "first adult man yes\ncrew child girl no\n" * 5),
         ("t.csv", "id name\n1 Ann\n2 Bob\n3 Cy\n"),
         ("t.csv", "x y\n1.5 200\n3 40\n12 7\n"),
     ],
