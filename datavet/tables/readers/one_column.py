@@ -35,7 +35,7 @@ def is_one_column(sample: str, separator: str, is_csv: bool) -> bool:
     lines = [line.strip() for line in sample[:50_000].splitlines()[:SAMPLE_LINES]]
     if separator not in INSIDE_CELLS or (separator == "," and "," in lines[0]):
         return False
-    filled = [line for line in lines if line.lower() not in NO_VALUE]
+    filled = [line for line in lines if line.strip('"').lower() not in NO_VALUE]
     if len(filled) < 2 or '"' in filled[0] + filled[1]:
         return False
     if _has_one_value_a_line(filled, separator):

@@ -60,7 +60,7 @@ def test_spaces_still_part_columns(name, text):
     assert list(Read(saved(text, name)).values) == text.splitlines()[0].split()
 
 
-@pytest.mark.parametrize("frame", ["```csv\n{}```\n", "# Exported: 2024-05-01\n# Source: HR\n{}", 'Staff list\n""\n{}'])
+@pytest.mark.parametrize("frame", ["```csv\n{}```\n", "# Exported: 2024-05-01\n# Source: HR\n{}", 'Our parcels\n""\n{}'])
 def test_one_column_may_have_lines_around_it(frame):
-    names = ["Ann Lee", "Bob Ray", "Cyd Fox", "Eva Frost"]
-    assert Read(frame.format("\n".join(["full name", *names, ""]))).values == {"full name": names}
+    weights = ["12 kg", "13.5 kg", "7 kg", "9 kg"]
+    assert Read(frame.format("\n".join(["net weight", *weights, ""]))).values == {"net weight": weights}
