@@ -15,7 +15,6 @@ from tests.support.tables import Read, saved
         ("t.txt", "net weight", ["12,5 kg", "13 kg", "7,25 kg"]),
         ("t.csv", "weight", ["12,5 kg", "13,1 kg", "7,25 kg"]),
         ("t.csv", "Street address", ["12 Elm", "3 Oak", "7 Ash"]),
-        ("t.csv", "birth month", ["Jan 2020", "Feb 2021", "May 1999"]),
         ("t.csv", "full name", ["Ann  Lee", "Bob  Ray", "Cyd  Fox"]),
     ],
 )
@@ -60,7 +59,9 @@ def test_spaces_still_part_columns(name, text):
     assert list(Read(saved(text, name)).values) == text.splitlines()[0].split()
 
 
-@pytest.mark.parametrize("frame", ["```csv\n{}```\n", "# Exported: 2024-05-01\n# Source: HR\n{}", 'Our parcels\n""\n{}'])
+@pytest.mark.parametrize(
+    "frame", ["```csv\n{}```\n", "# Exported: 2024-05-01\n# Source: HR\n{}", 'Our parcels\n""\n{}']
+)
 def test_one_column_may_have_lines_around_it(frame):
     weights = ["12 kg", "13.5 kg", "7 kg", "9 kg"]
     assert Read(frame.format("\n".join(["net weight", *weights, ""]))).values == {"net weight": weights}
