@@ -24,10 +24,10 @@ from datavet.storage.files import read_json
 from datavet.tables.options import ReadOptions
 from datavet.tables.stored import Input, is_database, read_input, store_query
 from datavet.text.formatting import counted
-from datavet.text.translation import _
+from datavet.text.translation import N_, _
 
 KIND = "readiness_run"
-ABOUT = "It has the repairs of a readiness run. Its raw table has the changed cells put back, but no dropped rows."
+ABOUT = N_("It has the repairs of a readiness run. Its raw table has the changed cells put back, but no dropped rows.")
 
 
 def runs_among(sources: Sources) -> dict[str, str]:
@@ -99,7 +99,7 @@ def _with_repairs(folder: Path, recipe: Recipe, source: Input, options: ReadOpti
         file, repairs = store(".duckdb", write), tuple(_changes(db, folder, present))
         digest = hashlib.sha256(f"{source.sha256} {content_of(db, 'clean')}".encode()).hexdigest()
     open_keys = tuple(wide_key(finding) for finding in findings if finding["state"] == "open")
-    table = SnapshotTable(notes=(ABOUT, *later.notes), run_repairs=repairs, open_keys=open_keys)
+    table = SnapshotTable(notes=(_(ABOUT), *later.notes), run_repairs=repairs, open_keys=open_keys)
     lost = {
         f"{key.partition(':')[2]}, {counted(tally.count, 'cell')}": _("What does not fit the run's format is missing.")
         for key, tally in later.reading.items()
