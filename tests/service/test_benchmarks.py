@@ -102,7 +102,7 @@ def test_the_cost_limit_holds_on_dask_and_threads_finish_the_rest(model):
     model.otherwise = by_question(two=[LOOK, TOTAL])
     bench = ("bench", "run", "input", "--model", "scripted", "--max-cost", 4.5)
     local = ("--host", "127.0.0.1", "--no-dashboard", "--scheduler-file", "scheduler.json")
-    dask = partial(Running, program="dask", cold=True)
+    dask = partial(Running, program="dask")
     with dask("scheduler", *local, "--port", 0, "--dashboard-address", "127.0.0.1:0") as scheduler:
         scheduler.says("Scheduler at")
         with dask("worker", *local, "--no-nanny", "--nthreads", 4) as worker:

@@ -40,7 +40,7 @@ def test_a_part_that_fails_on_dask_is_retried_and_the_output_is_whole_or_absent(
     local += ("--scheduler-file", "scheduler.json")
     faulty = ("--no-nanny", "--nthreads", 1, "--preload", saved(FAULTS, "faults.py"))
     with (
-        Running("scheduler", *local, "--port", 0, program="dask", cold=True),
+        Running("scheduler", *local, "--port", 0, program="dask"),
         Running("worker", *local, *faulty, program="dask", cold=True) as worker,
     ):
         worker.says("Registered to")

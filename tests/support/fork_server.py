@@ -3,6 +3,7 @@
 Each request gets two forks. The first reports the exit status of the second, and kills it if the caller goes away.
 """
 
+import atexit
 import gc
 import json
 import logging
@@ -16,6 +17,7 @@ import socket
 import struct
 import sys
 import tempfile
+import threading
 from contextlib import suppress
 from importlib import import_module
 from pathlib import Path
@@ -23,6 +25,11 @@ from pathlib import Path
 from pydantic import BaseModel
 
 import datavet
+from datavet.reports import html
+from datavet.text.front_ends import front_end
+from datavet.text.translation import language
+from datavet.values import vocabulary
+from datavet.values.labels import places
 from datavet_cli.console.terminal import is_verbose
 from datavet_cli.launching import configure_prefect
 from datavet_cli.packages import import_our_packages
@@ -96,6 +103,16 @@ def take_over(streams, env, cwd):
     signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
+def load_what_never_changes():
+    """Each run would read these lists and compile these templates. None of them depends on a setting."""
+    vocabulary.scales()
+    places._registers()
+    for folder in Path(datavet.__file__).parent.rglob("templates"):
+        environment = html._environment(folder, True, language(), front_end().has_buttons)
+        for name in environment.list_templates(["html", "svg", "css"]):
+            environment.get_template(name)
+
+
 def warm_up():
     gc.disable()
     configure_prefect()
@@ -109,6 +126,7 @@ def warm_up():
             for value in list(vars(module).values()):
                 if isinstance(value, type(BaseModel)) and value.__module__ == name:
                     value.model_rebuild(raise_errors=False)
+    load_what_never_changes()
     gc.freeze()
     gc.enable()
 
@@ -123,6 +141,15 @@ def read_prefects_settings_again():
     if is_verbose():
         logging.raiseExceptions = True
         setup_logging(incremental=False)
+
+
+def end(status):
+    """End as Python does, but for freeing every object, which would copy all the memory that the fork shares."""
+    threading._shutdown()
+    atexit._run_exitfuncs()
+    sys.stdout.flush()
+    sys.stderr.flush()
+    os._exit(status)
 
 
 def main(address, descriptor):
@@ -143,11 +170,17 @@ def main(address, descriptor):
     is_module = request["arguments"][0] == "-m"
     sys.argv = request["arguments"][1:] if is_module else request["arguments"]
     read_prefects_settings_again()
-    if is_module:
-        sys.modules.pop(sys.argv[0], None)
-        runpy.run_module(sys.argv[0], run_name="__main__", alter_sys=True)
-    else:
-        runpy.run_path(sys.argv[0], run_name="__main__")
+    try:
+        if is_module:
+            sys.modules.pop(sys.argv[0], None)
+            runpy.run_module(sys.argv[0], run_name="__main__", alter_sys=True)
+        else:
+            runpy.run_path(sys.argv[0], run_name="__main__")
+    except SystemExit as leaving:
+        if not isinstance(leaving.code, int | None):
+            raise
+        end(leaving.code or 0)
+    end(0)
 
 
 if __name__ == "__main__":
