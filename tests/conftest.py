@@ -1,6 +1,8 @@
 import gc
 import os
+from pathlib import Path
 
+import certifi
 import pytest
 from hypothesis import HealthCheck, settings
 
@@ -52,6 +54,20 @@ def pytest_collection_finish():
     gc.freeze()
 
 
+@pytest.hookimpl(trylast=True)
+def pytest_sessionfinish():
+    """pytest then collects garbage ten times, which would walk all that the tests have imported."""
+    gc.collect()
+    gc.freeze()
+
+
+def one_certificate(folder):
+    """Each HTTP client loads all the trusted certificates, which takes 20 ms. The tests' servers have none."""
+    first, end, _ = Path(certifi.where()).read_text(encoding="utf-8").partition("-----END CERTIFICATE-----\n")
+    (path := folder / "trusted.pem").write_text(first + end, encoding="utf-8")
+    return str(path)
+
+
 @pytest.fixture(scope="session", autouse=True)
 def isolated_session(tmp_path_factory):
     """No test can reach a real model, the user's Prefect server or the user's cache."""
@@ -61,6 +77,9 @@ def isolated_session(tmp_path_factory):
         patch.setenv("DATAVET_STRICT", "true")
         patch.setenv("DATAVET_HOME", str(tmp_path_factory.mktemp("commands-home")))
         patch.setenv("PREFECT_HOME", str(tmp_path_factory.mktemp("prefect")))
+        if "TEST_MODEL" not in os.environ:
+            for name in ("SSL_CERT_FILE", "PREFECT_API_SSL_CERT_FILE"):
+                patch.setenv(name, one_certificate(tmp_path_factory.getbasetemp()))
         patch.chdir(tmp_path_factory.mktemp("work"))
         yield
         from datavet_cli.server.local import stop_server

@@ -103,11 +103,12 @@ def test_the_cost_limit_holds_on_dask_and_threads_finish_the_rest(model):
     bench = ("bench", "run", "input", "--model", "scripted", "--max-cost", 4.5)
     local = ("--host", "127.0.0.1", "--no-dashboard", "--scheduler-file", "scheduler.json")
     dask = partial(Running, program="dask")
-    with dask("scheduler", *local, "--port", 0, "--dashboard-address", "127.0.0.1:0") as scheduler:
-        scheduler.says("Scheduler at")
-        with dask("worker", *local, "--no-nanny", "--nthreads", 4) as worker:
-            worker.says("Registered to")
-            stopped = datavet(*bench, "--out", "out", "--dask", loaded("scheduler.json")["address"])
+    with (
+        dask("scheduler", *local, "--port", 0, "--dashboard-address", "127.0.0.1:0"),
+        dask("worker", *local, "--no-nanny", "--nthreads", 4, cold=True) as worker,
+    ):
+        worker.says("Registered to")
+        stopped = datavet(*bench, "--out", "out", "--dask", loaded("scheduler.json")["address"])
     api("DELETE", "v2/concurrency_limits/datavet-model")
     assert (model.completions, loaded("out/run.json")["cost"]) == (4, 4), stopped.stdout + stopped.stderr
     assert "Answered 4 of 4" in datavet(*bench, "--resume", "out").stdout

@@ -73,7 +73,7 @@ def test_a_deployed_benchmark_runs_on_a_pool_and_on_dask_within_the_limit_also_w
     deploy_to_a_pool(monkeypatch)
     bench = partial(start, "benchmark-pool", "benchmark", dataset_dir="input", model="scripted")
     local = ("--host", "127.0.0.1", "--no-dashboard", "--scheduler-file", "scheduler.json")
-    worker = partial(Running, "worker", *local, "--no-nanny", "--nthreads", 2, program="dask")
+    worker = partial(Running, "worker", *local, "--no-nanny", "--nthreads", 2, program="dask", cold=True)
     with (
         Running("worker", "start", "--pool", "datavet", program="prefect", cold=True),
         Running(
@@ -84,7 +84,7 @@ def test_a_deployed_benchmark_runs_on_a_pool_and_on_dask_within_the_limit_also_w
         limit = api("POST", "v2/concurrency_limits/", name="datavet-model", limit=3).json()
         model.otherwise, model.requests[:] = Counting(), []
         scheduler.says("Scheduler at")
-        with worker() as first, worker(cold=True) as second:
+        with worker() as first, worker() as second:
             assert all(running.says("Registered to") for running in (first, second))
             run_id = bench(out="spread", dask=loaded("scheduler.json")["address"])
             until(lambda: len(model.requests) >= 4)

@@ -1,6 +1,7 @@
 """A model's server on loopback that gives scripted replies, and records what it was sent."""
 
 import json
+import socket
 import threading
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -111,12 +112,19 @@ class ScriptedModel(ThreadingHTTPServer):
         self.closing = threading.Event()
 
     def __enter__(self):
-        threading.Thread(target=self.serve_forever, kwargs={"poll_interval": 0.01}, daemon=True).start()
+        self._serving = threading.Thread(target=self._serve, daemon=True)
+        self._serving.start()
         return self
+
+    def _serve(self):
+        """`serve_forever` would have to poll, or else keep each test waiting for its end."""
+        while not self.closing.is_set():
+            self.handle_request()
 
     def __exit__(self, *_):
         self.closing.set()
-        self.shutdown()
+        socket.create_connection(self.server_address).close()
+        self._serving.join()
         self.server_close()
 
     def will(self, *replies):
