@@ -11,6 +11,7 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import cache
 from pathlib import Path
+from typing import cast
 
 import duckdb
 
@@ -18,6 +19,7 @@ from datavet.context import setting
 
 WHITESPACE = " \t\r\n\v\f\u00a0\u202f\u200b\ufeff\u3000"
 WHITESPACE_PATTERN = r"[\s\v\x{a0}\x{202f}\x{200b}\x{feff}\x{3000}]"
+UNIT_SEPARATOR = "\x1f"
 MOST_CASES = 12
 MOST_SEARCHED = 200
 TEMPLATE_TAG, PARTED_TAG = re.compile(r"\{(?=[{%#])"), "{' || '"
@@ -61,6 +63,14 @@ def literals(values: Iterable[object]) -> str:
     return ", ".join(map(literal, values))
 
 
+def texts(values: Collection[str]) -> str:
+    """Return SQL for a list of texts. As one text that is split, a long one is far quicker to plan."""
+    joined = UNIT_SEPARATOR.join(values)
+    if is_for_people() or len(values) <= MOST_CASES or joined.count(UNIT_SEPARATOR) >= len(values):
+        return f"[{literals(values)}]" if values else "[]::VARCHAR[]"
+    return f"string_split({literal(joined)}, chr({ord(UNIT_SEPARATOR)}))"
+
+
 def file_literal(path: Path) -> str:
     """Return a path as a literal for DuckDB's readers, which would take `[` and `*` as a pattern."""
     return literal(glob.escape(str(path.absolute())))
@@ -100,13 +110,13 @@ def position_in(text: str, keys: Collection[str], is_among_them: bool = False) -
     if not keys:
         return "NULL::INTEGER"
     if is_for_people() or len(keys) <= MOST_SEARCHED:
-        return f"list_position([{literals(keys)}], {text})"
+        return f"list_position({texts(keys)}, {text})"
     position = f"(enum_code(try_cast({text} AS ENUM({literals(keys)})))::INTEGER + 1)"
     if is_among_them:
         return position
     buckets: list[list[int]] = [[] for __ in keys]
     with _hasher().cursor() as cursor:
-        for (hashed,) in cursor.execute(f"SELECT hash(unnest([{literals(keys)}]))").fetchall():
+        for (hashed,) in cursor.execute(f"SELECT hash(unnest({texts(keys)}))").fetchall():
             buckets[hashed % len(keys)].append(hashed)
     bucket = f"('{buckets}'::UBIGINT[][])[(hash({text}) % {len(keys)})::INTEGER + 1]"
     return f"CASE WHEN list_contains({bucket}, hash({text})) THEN {position} END"
@@ -128,8 +138,9 @@ def lookup(text: str, table: Mapping[str, object], result_type: str, is_among_th
         return f"NULL::{result_type}"
     if is_for_people():
         return _plain_lookup(text, table, result_type)
-    values = literals(None if value is None else str(value) for value in table.values())
-    return f"([{values}]::{result_type}[])[{position_in(text, table, is_among_them)}]"
+    written = [None if value is None else str(value) for value in table.values()]
+    values = f"[{literals(written)}]" if None in written else texts(cast(list[str], written))
+    return f"({values}::{result_type}[])[{position_in(text, table, is_among_them)}]"
 
 
 def mapped(text: str, table: Mapping[str, object], result_type: str, otherwise: str) -> str:
@@ -178,7 +189,7 @@ def is_one_of(text: str, words: frozenset[str]) -> str:
     if is_for_people():
         return f"lower({text}) IN ({literals(sorted(words))})"
     longest = max(len(word.encode()) for word in words)
-    found = f"list_contains([{literals(sorted(words))}], lower({text}))"
+    found = f"list_contains({texts(sorted(words))}, lower({text}))"
     return f"CASE WHEN strlen({text}) <= {longest} AND {text} NOT BETWEEN '0' AND ':' THEN {found} ELSE false END"
 
 

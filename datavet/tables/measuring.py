@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from datavet.db.sql import is_one_of, literal, literals, matches
+from datavet.db.sql import is_one_of, literals, matches, texts
 from datavet.db.types import NUMERIC, json_scalar
 from datavet.tables.columns import ColumnProfile, ColumnReading, Tally
 from datavet.tables.spellings import Block, of_columns
@@ -10,9 +10,6 @@ from datavet.text.formatting import shortened
 from datavet.values.dates.grammar import ISO, ISO_TIME
 from datavet.values.missing.words import NULL_WORDS, UNKNOWN_WORDS
 from datavet.values.numbers.grammar import PLAIN
-
-UNKNOWN_WORDS_SQL = f"string_split({literal('|'.join(sorted(UNKNOWN_WORDS)))}, '|')"
-"""As one text, the long list is far quicker to plan."""
 
 
 def measured(block: Block, readings: Mapping[int, ColumnReading]) -> dict[int, ColumnProfile]:
@@ -35,7 +32,7 @@ def _counts(block: Block, read: ColumnReading, cols: list[int]) -> dict[int, dic
     effects = _effects(block, read, cols, is_padded)
     tallies = [f"(sum(n) FILTER ({effect}), min_by(raw, (-n, raw), 4) FILTER ({effect}))" for effect in effects]
     flags = ", ".join(f"{condition} AS {effect}" for effect, condition in effects.items())
-    is_a_gap = f"NOT present OR list_contains({UNKNOWN_WORDS_SQL}, lower(text))"
+    is_a_gap = f"NOT present OR list_contains({texts(sorted(UNKNOWN_WORDS))}, lower(text))"
     found = block.db.rows(
         f"""SELECT col, coalesce(sum(n) FILTER (value IS NULL), 0), count(value),
             count({"" if is_one_to_one else "DISTINCT"} value), min(value), max(value), {", ".join(tallies)}

@@ -121,13 +121,13 @@ def times_between(sample: Sample) -> Iterator[Relation]:
     for first, last in pairs_of_times(sample):
         between = sample.cells[last] - sample.cells[first]
         rows = np.flatnonzero(np.abs(between) > 0)[:ROWS_FOR_TIMES]
-        spans = between[rows, None, None] / periods
+        sizes, spans = np.abs(table[rows]), np.abs(between[rows, None] / periods[:, None, None])
         # Whole units may be cut short, or count both ends.
-        hits = (np.abs(np.abs(table[rows, :, None]) - np.abs(spans)) <= 1 + 0.01 * np.abs(spans)) & (
-            np.abs(spans) > 0.5
+        hits = np.column_stack(
+            [((np.abs(sizes - span) <= 1 + 0.01 * span) & (span > 0.5)).sum(axis=0) for span in spans]
         )
-        filled = np.maximum((~np.isnan(table[rows])).sum(axis=0), 10)
-        for place, period in np.argwhere(hits.sum(axis=0) > 0.5 * filled[:, None]):
+        filled = np.maximum((~np.isnan(sizes)).sum(axis=0), 10)
+        for place, period in np.argwhere(hits > 0.5 * filled[:, None]):
             sign = np.sign(np.nansum(np.sign(table[rows, place] * between[rows]))) or 1
             terms = (Term.of(first), Term.of(names[place], float(sign * periods[period])))
             yield Relation(column=last, terms=terms, times=(first, last))

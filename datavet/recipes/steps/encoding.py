@@ -68,15 +68,7 @@ class Encode(ColumnStep):
 
     def fit(self, train: Frame, goal: Goal) -> Self:
         text = self._text(train)
-        # Labels that occur once share a row with the gaps, so that a column of prose is neither sorted nor fetched.
-        found = train.summary(
-            f"""SELECT CASE WHEN cells > 1 THEN {text} END AS label, max(cells) AS n, sum(sum(cells)) OVER () AS rows,
-                sum(count({text})) OVER () AS labels, sum(count(*)) OVER () AS labels_with_null
-            FROM (SELECT {text}, count(*) AS cells FROM {train.rows(text)} GROUP BY 1) GROUP BY 1
-            ORDER BY n DESC, 1 LIMIT {MOST_LABELS}"""
-        )
-        rows, distinct, with_null = found[0][2:] if found else (0, 0, 0)
-        counts = {label: n for label, n, *__ in found if label is not None and not _is_a_personal_remark(label)}
+        counts, rows, distinct, has_missing = _label_counts(train, text)
         if self.method == "one_hot" or (self.method == "auto" and distinct <= MOST_ONE_HOT):
             labels = list(counts)[: MOST_ONE_HOT if self.method == "auto" else 5 * MOST_ONE_HOT]
             encoding = Encoding(
@@ -90,7 +82,7 @@ class Encode(ColumnStep):
             read = [text, UNIT, train.column(goal.target)] if goal.target and self.method != "frequency" else [text]
             work = ("encoding", self.method, goal)
             encoding = train.remembered(work, read, lambda: self._fit_many(train, goal, text, counts, rows))
-        fitted = encoding.model_copy(update={"has_missing": with_null > distinct and not self.keep})
+        fitted = encoding.model_copy(update={"has_missing": has_missing and not self.keep})
         return self.model_copy(update={"fitted": fitted})
 
     def _fit_many(self, train: Frame, goal: Goal, text: Column, counts: dict[str, int], rows: int) -> Encoding:
@@ -169,6 +161,21 @@ class Encode(ColumnStep):
         if self.fitted and self.fitted.has_missing:
             return _("In the features, {how}; gaps get a 0/1 column.", how=how)
         return _("In the features, {how}.", how=how)
+
+
+def _label_counts(train: Frame, text: Column) -> tuple[dict[str, int], int, int, bool]:
+    """The labels that recur with their rows, the commonest first; all rows; all labels; and whether there are gaps."""
+    counted = f"(SELECT {text}, count(*) AS cells FROM {train.rows(text)} GROUP BY 1)"
+    totals = f"sum(cells), count({text}), count(*)"
+    # Labels that occur once share a row with the gaps, so that a column of prose is neither sorted nor fetched.
+    found = train.summary(
+        f"""SELECT CASE WHEN cells > 1 THEN {text} END AS label, max(cells) AS n, {totals} FROM {counted}
+        GROUP BY 1 ORDER BY n DESC, 1 LIMIT {MOST_LABELS}"""
+    )
+    whole = found if len(found) < MOST_LABELS else train.summary(f"SELECT {totals} FROM {counted}")
+    rows, distinct, with_null = (sum(row[at] for row in whole) for at in (-3, -2, -1))
+    counts = {label: n for label, n, *__ in found if label is not None and not _is_a_personal_remark(label)}
+    return counts, rows, distinct, with_null > distinct
 
 
 def _is_a_personal_remark(label: str) -> bool:

@@ -9,7 +9,7 @@ from pydantic import Field
 
 from datavet.db.frame import UNIT, Column, Frame, computed
 from datavet.db.names import LINE
-from datavet.db.sql import literal, position_in
+from datavet.db.sql import literal, texts
 from datavet.recipes.steps.base import Goal, slug
 from datavet.records import Record
 
@@ -80,16 +80,15 @@ def _rounded(value: float) -> float:
 def fit_target_means(train: Frame, text: Column, labels: list[str], wanted: Mapping[str, Column]) -> list[TargetMeans]:
     if not labels:
         return []
-    fitted = []
+    fitted, places = [], {label: at for at, label in enumerate(labels)}
     for name, outcome in wanted.items():
         prior, variance = _moments(train, outcome)
         counts, sums = np.zeros((2, FOLDS, len(labels)))
-        for fold, place, count, total in train.summary(
-            f"""SELECT hash({UNIT}) % {FOLDS}, {position_in(str(text), labels)} AS place, count({outcome}),
-                coalesce(fsum({outcome} - {literal(prior)}), 0)
-            FROM {train.rows(text, outcome, UNIT)} WHERE place IS NOT NULL GROUP BY 1, 2"""
+        for fold, label, count, total in train.summary(
+            f"""SELECT hash({UNIT}) % {FOLDS}, {text}, count({outcome}), coalesce(fsum({outcome} - {literal(prior)}), 0)
+            FROM {train.rows(text, outcome, UNIT)} WHERE {text} IN (SELECT unnest({texts(labels)})) GROUP BY 1, 2"""
         ):
-            counts[fold, place - 1], sums[fold, place - 1] = count, total
+            counts[fold, places[label]], sums[fold, places[label]] = count, total
         n, total = counts.sum(axis=0), sums.sum(axis=0)
         # Under no relation each term has mean 1. Their excess gives the variance between labels.
         terms = total**2 / np.maximum(n, 1) / (variance or 1)
@@ -109,7 +108,7 @@ def fit_target_means(train: Frame, text: Column, labels: list[str], wanted: Mapp
 
 
 def _shrunk(counts: Numbers, deviations: Numbers, prior: float, weight: float) -> tuple[float, ...]:
-    return tuple(map(_rounded, prior + np.where(counts > 1, deviations / (counts + weight), 0)))
+    return tuple(map(_rounded, (prior + np.where(counts > 1, deviations / (counts + weight), 0)).tolist()))
 
 
 def words_sql(text: str) -> str:

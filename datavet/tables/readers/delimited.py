@@ -24,7 +24,7 @@ from datavet.tables.readers.one_column import is_one_column
 from datavet.text.translation import _
 
 SAMPLE_CHARS = 500_000
-BULK_FROM_BYTES = 1_000_000
+BULK_FROM_BYTES = 200_000
 SHARE_OF_MEMORY = 0.2
 DELIMITED = (".csv", ".tsv")
 WHOLE_LINES = Syntax("\x1e", quote="\x1d")

@@ -8,7 +8,7 @@ from itertools import pairwise
 from datavet.text.translation import _
 from datavet.values.cells import MOSTLY
 from datavet.values.claims import reading
-from datavet.values.compounds.terms import Cell, taken_apart, total
+from datavet.values.compounds.terms import Cell, digits_pattern, taken_apart, total
 from datavet.values.conventions import DecimalMark
 from datavet.values.numbers import units
 from datavet.values.numbers.format import NumberReading, QuantityFormat, UnitUse, number_reading
@@ -22,6 +22,9 @@ TWO_PLACES = re.compile(r"[0-9]+:[0-5][0-9](?:[.,][0-9]+)?")
 
 def sum_format(counts: dict[str, int], decimal: DecimalMark) -> NumberReading | None:
     """How the cells read as one number each, if they mostly do and some have several terms."""
+    digits = re.compile(digits_pattern(decimal))
+    if not any(len(digits.findall(cell)) > 1 for cell in counts):
+        return None
     spelled: Counter[str] = Counter()
     hours_first = _hours_come_first(counts)
     for cell, count in counts.items():

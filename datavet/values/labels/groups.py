@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from datavet.db.column_view import ColumnView
 from datavet.db.names import word_set
-from datavet.db.sql import literals, matches
+from datavet.db.sql import matches, texts
 from datavet.values.claims import Claim, from_values
 from datavet.values.labels.abbreviations import same_but_abbreviated, short_words
 from datavet.values.labels.keys import folded_sql, form_sql
@@ -140,9 +140,10 @@ def _comparable(view: ColumnView) -> str:
 
 def _keyed(view: ColumnView) -> list[Spelling]:
     """A column's labels with their keys, the commonest first."""
-    counts, keys = view.counts, f"{form_sql('v')}, {folded_sql('v')}"
+    counts = view.counts
+    keys = f"{form_sql('v')}, {folded_sql('v', is_ascii=counts.complete and all(map(str.isascii, counts.values)))}"
     if counts.complete:
-        listed = f"SELECT v, {keys} FROM (SELECT unnest([{literals(counts.values)}]::VARCHAR[]) AS v)"
+        listed = f"SELECT v, {keys} FROM (SELECT unnest({texts(counts.values)}) AS v)"
         return [Spelling(text, counts.values[text], *its_keys) for text, *its_keys in view.frame.db.evaluated(listed)]
     commonest = f"FROM ({_comparable(view)}) ORDER BY n DESC, hash(v) LIMIT {MOST_MATCHED}"
     return list(

@@ -14,11 +14,15 @@ def form_sql(text: str) -> str:
     return f"lower({key})"
 
 
-def folded_sql(text: str) -> str:
-    """SQL for a key that also ignores accents, and spaces and punctuation between letters."""
+def folded_sql(text: str, is_ascii: bool = False) -> str:
+    """SQL for a key that also ignores accents, and spaces and punctuation between letters.
+
+    The pattern for any letter is slow to compile, which text that `is_ascii` is spared.
+    """
+    letter = "[a-z]" if is_ascii else r"\pL"
     text = translated(text, FULL_WIDTH, ASCII)
     key = f"lower(nfc_normalize({text}))"
     key = f"if({contains(text, '[A-Za-z]')}, strip_accents({key}), {key})"
     for _ in range(2):
-        key = rf"regexp_replace({key}, '(\pL)[\s_./\x{{a0}}-]+(\pL)', '\1\2', 'g')"
-    return rf"regexp_replace(regexp_replace({key}, '[\s\x{{a0}}]+', ' ', 'g'), '(\pL)\.$', '\1')"
+        key = rf"regexp_replace({key}, '({letter})[\s_./\x{{a0}}-]+({letter})', '\1\2', 'g')"
+    return rf"regexp_replace(regexp_replace({key}, '[\s\x{{a0}}]+', ' ', 'g'), '({letter})\.$', '\1')"

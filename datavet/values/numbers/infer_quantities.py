@@ -9,7 +9,7 @@ from rapidfuzz.distance import OSA
 
 from datavet.db.column_view import ColumnView
 from datavet.db.names import word_set
-from datavet.db.sql import literals, matches
+from datavet.db.sql import matches, texts
 from datavet.text.translation import _
 from datavet.values.cells import DistinctCells
 from datavet.values.claims import reading
@@ -230,7 +230,7 @@ def _quantities(view: ColumnView, cells: DistinctCells, form: QuantityFormat) ->
     quantity = form.quantity_sql("cell_text", form.words(), view.has_only_ascii_letters)
     rows = view.frame.db.evaluated(
         f"""SELECT cell_text, q.number, q.unit
-        FROM (SELECT cell_text, {quantity} AS q FROM (SELECT unnest([{literals(counts)}]) AS cell_text))
+        FROM (SELECT cell_text, {quantity} AS q FROM (SELECT unnest({texts(counts)}) AS cell_text))
         WHERE isfinite(q.number)"""
     )
     names = {unit: units.canonical(unit) for *__, unit in rows}

@@ -84,10 +84,11 @@ class Replay:
 
     def table(self, codes: Codes, width: int, weights: Floats | None = None) -> Floats:
         """Each period's cells by their code, or the sums of their weights. A code of -1 is left out."""
-        places = (self.period_of * (width + 1) + codes + 1).ravel()
-        tiled = None if weights is None else np.tile(weights, len(self.period_of))
-        found = np.bincount(places, tiled, len(self.rows) * (width + 1))
-        return found.reshape(len(self.rows), width + 1)[:, 1:].astype(float)
+        # Each period is a run of the shortest ones.
+        shortest = self.period_of[-1] - self.first_of_length[-1]
+        found = np.bincount((shortest + 1) * (width + 1) + codes + 1, weights, (shortest[-1] + 2) * (width + 1))
+        running = found.reshape(-1, width + 1)[:, 1:].cumsum(axis=0, dtype=float)
+        return np.asarray(running[shortest[self.starts + self.rows - 1] + 1] - running[shortest[self.starts]])
 
     def habit(self, measure: Measure, values: Floats, surprises: Floats) -> Iterator[Habit]:
         """Yield the furthest value for each length of period, unless chance explains them all.
