@@ -29,8 +29,8 @@ def examine_features(examination: Examination, table: Table, names: Sequence[str
             examination.take("separated_parts", [] if ordered else separated_cells(column))
     if not (target := examination.context.target):
         return
-    numbers = [column for column in columns if column.view.is_numeric and column.meaning.kind.value in NUMBER_KINDS]
     with examination.skipped_parts.on_error(_("The search for coordinates and codes")):
+        numbers = [column for column in columns if column.view.is_numeric and column.meaning.kind.value in NUMBER_KINDS]
         for north, east in coordinate_pairs([column.view for column in numbers]):
             examination.take("coordinates", [coordinates(examination.column(north), east)])
         unsettled = [column.view for column in numbers if _may_be_codes(column)]
