@@ -105,4 +105,7 @@ if not TYPE_CHECKING:
         """Import on first use, so that `import datavet` and the commands start quickly."""
         if name not in _MODULES:
             raise AttributeError(f"module 'datavet' has no attribute {name!r}")
-        return getattr(import_module(f"datavet.python.{_MODULES[name]}"), name)
+        from datavet.system.garbage import collecting_seldom
+
+        with collecting_seldom():
+            return getattr(import_module(f"datavet.python.{_MODULES[name]}"), name)

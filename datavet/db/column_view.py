@@ -1,11 +1,11 @@
 """One column of a frame, with its summaries computed once."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
 from datavet.db.column_stats import Counts, Distribution, count_values, distribution
 from datavet.db.frame import Column, Frame
 from datavet.db.types import NUMERIC
+from datavet.system.cached import cached_property
 from datavet.text.formatting import counted, percent
 
 

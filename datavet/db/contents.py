@@ -1,11 +1,13 @@
 """Names that follow from values, so that equal work on equal values is recognised and done once."""
 
 import hashlib
+import json
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
 from datavet.db.database import Database
+from datavet.db.export import COPIED
 from datavet.db.names import LINE
 from datavet.db.sql import file_literal, parquet_source
 
@@ -31,7 +33,11 @@ class Contents:
 
 
 def column_digests(db: Database, path: Path) -> dict[str, str]:
-    """A hash of each column's name, type and stored bytes. A file of the store never changes."""
+    """A hash of each column's name, type and stored bytes. A file of the store never changes.
+
+    A column that was copied from another file keeps the hash that it had there, and so what was learned about it.
+    """
+    noted = db.values(f"SELECT decode(value) FROM parquet_kv_metadata({file_literal(path)}) WHERE key = '{COPIED}'")
     types = {name: kind for name, kind, *_ in db.rows(f"DESCRIBE FROM {parquet_source(path)}")}
     digests = [hashlib.sha256(f"{name}\0{kind}".encode()) for name, kind in types.items()]
     with path.open("rb") as file:
@@ -41,4 +47,5 @@ def column_digests(db: Database, path: Path) -> dict[str, str]:
         ):
             file.seek(start)
             digests[column].update(file.read(size))
-    return {name: hashed.hexdigest() for name, hashed in zip(types, digests, strict=True)}
+    own = {name: hashed.hexdigest() for name, hashed in zip(types, digests, strict=True)}
+    return own | (json.loads(noted[0]) if noted else {})

@@ -2,12 +2,13 @@
 
 import itertools
 import threading
-from collections.abc import Callable, Hashable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from contextlib import AbstractContextManager, ExitStack, closing, contextmanager, suppress
 from contextvars import ContextVar
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
+from queue import SimpleQueue
 from typing import Any, TypeVar, cast
 
 import duckdb
@@ -28,6 +29,8 @@ OFFLINE = dict.fromkeys(
 NO_IO_THREADS = {"async_threads": 0}
 """Local files need none, and a forked process would wait for them for ever."""
 ROW_GROUP = 122_880
+FEWEST_SHARED_CELLS = 50_000
+"""The columns of a smaller table are not worth sharing out among threads."""
 SESSION = "SET TimeZone = 'UTC'; SET parquet_metadata_cache = true"
 FOR_LONG_TABLES = "RESET threads; RESET disabled_optimizers"
 FOR_SHORT_TABLES = (
@@ -37,29 +40,41 @@ FOR_SHORT_TABLES = (
 ALL_SHORT = "all tables are short"
 """While that holds, the stages stay on one thread. DuckDB frees all spare memory when its threads change in number."""
 
+_in_its_place: ContextVar[dict[int, duckdb.DuckDBPyConnection]] = ContextVar("connections_of_job")
+"""By the id of a database's first connection."""
+
 
 @dataclass(frozen=True)
 class Database:
-    connection: duckdb.DuckDBPyConnection
+    first_connection: duckdb.DuckDBPyConnection
     scratch: Path
     settings: Settings
     schema: str = "main"
     """Where its tables go. Those in `main` last as long as the session."""
     memory: dict[Hashable, Any] = field(default_factory=dict)
     """What the session has worked out."""
-    lock: threading.RLock = field(default_factory=threading.RLock)
+    _turns: dict[Hashable, threading.RLock] = field(default_factory=dict)
+
+    @property
+    def connection(self) -> duckdb.DuckDBPyConnection:
+        """The first one, or within `side_by_side` the job's own."""
+        return _in_its_place.get({}).get(id(self.first_connection), self.first_connection)
 
     def remembered(self, key: Hashable, compute: Callable[[], T]) -> T:
         """Return the result of `compute`, which runs once in a session. `key` must hold all that it depends on."""
         if key not in self.memory:
-            self.memory[key] = compute()
+            with self.turn_at(key):
+                if key not in self.memory:
+                    self.memory[key] = compute()
         return cast(T, self.memory[key])
+
+    def turn_at(self, work: Hashable) -> threading.RLock:
+        """Return the lock with which a thread waits while another does the same work."""
+        return self._turns.setdefault(work, threading.RLock())
 
     def kept_table(self, name: str, query: str) -> str:
         """Return a table of the query's rows that lasts for the session. `name` must follow from those rows."""
-        if name not in self.memory:
-            with self.lock:
-                self.remembered(name, lambda: self.run(f"CREATE TABLE main.{name} AS {query}"))
+        self.remembered(name, lambda: self.run(f"CREATE TABLE main.{name} AS {query}"))
         return f"main.{name}"
 
     def evaluated(self, sql: str) -> list[tuple[Any, ...]]:
@@ -73,7 +88,7 @@ class Database:
         with self.connection.cursor() as connection:
             connection.execute(f"{SESSION}; SET schema = '{schema}'")
             hide_progress(connection)
-            yield replace(self, connection=connection, schema=schema)
+            yield replace(self, first_connection=connection, schema=schema)
 
     def suit_to(self, rows: int) -> None:
         """Use only the threads and optimizers that pay on a table of this length.
@@ -84,17 +99,26 @@ class Database:
         self.memory[ALL_SHORT] = rows <= ROW_GROUP and self.memory.get(ALL_SHORT, True)
         self.run(FOR_SHORT_TABLES if rows <= ROW_GROUP else FOR_LONG_TABLES)
 
-    def side_by_side(self, jobs: Sequence[Callable[["Database"], T]]) -> list[T]:
-        """Return each job's result. Each gets a connection of its own.
+    def side_by_side(self, jobs: Iterable[Callable[[], T]], most: int = 2) -> list[T]:
+        """Return each job's result. In its thread, this database and its frames use a connection of their own.
 
-        Parts of a query use one core only, and a second query fills the gaps. More would overrun the memory limit.
+        Python and parts of a query use one core only, and a second job fills the gaps. More jobs on a long table would
+        overrun the memory limit.
         """
+        jobs, idle = list(jobs), SimpleQueue[duckdb.DuckDBPyConnection]()
 
-        def done(job: Callable[[Database], T]) -> T:
-            with self.cursor() as db:
-                return job(db)
+        def done(job: Callable[[], T]) -> T:
+            connection = idle.get()
+            try:
+                with setting(_in_its_place, {**_in_its_place.get({}), id(self.first_connection): connection}):
+                    return job()
+            finally:
+                idle.put(connection)
 
-        return in_threads(*(partial(done, job) for job in jobs), most=2)
+        with ExitStack() as cursors:
+            for __ in jobs[:most]:
+                idle.put(cursors.enter_context(self.cursor()).connection)
+            return in_threads(*(partial(done, job) for job in jobs), most=most)
 
     def run(self, sql: str) -> None:
         stop_if_interrupted()

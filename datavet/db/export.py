@@ -1,15 +1,22 @@
 """Writing a query's rows to Parquet or CSV."""
 
+import json
+from collections.abc import Mapping
 from pathlib import Path
 
 from datavet.db.database import Database
 from datavet.db.sql import contains, literal, quoted
 from datavet.text.formulas import FORMULA, escaped, is_a_formula
 
+COPIED = "copied_columns"
+"""The key in a file's metadata under which it has the digests of columns that it shares with another file."""
 
-def write_parquet(db: Database, query: str, path: Path) -> None:
+
+def write_parquet(db: Database, query: str, path: Path, copied: Mapping[str, str] | None = None) -> None:
     # By default, DuckDB gives up on a column's dictionary much later, which wastes time on columns of many values.
     options = "FORMAT parquet, WRITE_BLOOM_FILTER false, DICTIONARY_SIZE_LIMIT 4096"
+    if copied:
+        options += f", KV_METADATA {{{COPIED}: {literal(json.dumps(copied))}}}"
     db.run(f"COPY ({query}) TO {literal(str(path))} ({options})")
 
 

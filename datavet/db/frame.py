@@ -5,19 +5,22 @@ from __future__ import annotations
 import itertools
 import uuid
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
 from datavet.db import lookup
 from datavet.db.contents import Contents, column_digests, digest
-from datavet.db.database import Database
+from datavet.db.database import FEWEST_SHARED_CELLS, Database
 from datavet.db.export import write_parquet
 from datavet.db.names import LINE, RESERVED, find_column, unused
 from datavet.db.sql import contains, parquet_source, quoted
 from datavet.db.summaries import Rows, kept_rows
 from datavet.db.types import SQL_TYPES, ColumnType
 from datavet.errors import Refusal
+from datavet.system.interrupts import interruptible
 from datavet.text.formatting import alternatives
 
 if TYPE_CHECKING:
@@ -216,6 +219,19 @@ class Frame:
             return compute()
         return self.db.remembered((work, *map(str, columns), known.key(self.rows(*columns))), compute)
 
+    def work_ahead(self, jobs: Iterable[Callable[[], object]]) -> None:
+        """Do work side by side whose results are remembered, for code that then asks for them in turn.
+
+        An error is left for that code to meet again, where it can name the part that failed.
+        """
+
+        def tried(job: Callable[[], object]) -> None:
+            with suppress(Exception), interruptible():
+                job()
+
+        if self._known and FEWEST_SHARED_CELLS <= self.size * len(self.columns) <= IN_MEMORY_CELLS:
+            self.db.side_by_side(partial(tried, job) for job in jobs)
+
     def count(self, condition: str = "true", *inputs: Column) -> int:
         return int(self.summary(f"SELECT count(*) FROM {self.rows(*inputs)} WHERE {condition}")[0][0])
 
@@ -271,9 +287,13 @@ def frame_of(db: Database, source: str, size: int | None = None) -> Frame:
     return Frame(db, source, size or db.value(f"SELECT count(*) FROM {source}"), columns, hidden)
 
 
+def digests_of(db: Database, file: Path) -> dict[str, str]:
+    return db.remembered(("digests", file), lambda: column_digests(db, file))
+
+
 def open_frame(db: Database, file: Path) -> Frame:
     """The table in a Parquet file of the file store. A long one is read where it lies, and a short one is copied."""
-    frame, digests = db.remembered(file, lambda: (frame_of(db, parquet_source(file)), column_digests(db, file)))
+    frame, digests = db.remembered(file, lambda: frame_of(db, parquet_source(file))), digests_of(db, file)
     db.suit_to(frame.size)
     source = frame.source
     if not frame.is_long and frame.size * len(frame.columns) <= IN_MEMORY_CELLS:

@@ -40,8 +40,7 @@ def python_columns(
         # The database outlives this connection, and does not keep the function alive.
         return lists
 
-    with frame.db.lock:
-        frame.db.remembered(name, register)
+    frame.db.remembered(name, register)
     arguments = ", ".join(f"{column}::{kind}" for column, kind in zip(inputs, types, strict=True))
     row = computed(f"{name}({arguments})", "text", *inputs)
     return [computed(f"{row}[{at}]", "float", row, never_null=True) for at in range(1, width + 1)]

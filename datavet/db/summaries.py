@@ -35,8 +35,9 @@ def ignoring_earlier_summaries() -> Iterator[None]:
 def kept_rows(db: Database, sql: str, folder: Path, key: str) -> Rows:
     """Return the rows of a query on a file of the file store. They are kept in its `folder` too, and expire alike."""
     path = folder / (digest(duckdb.__version__, key) + SUFFIX)
-    rows = _recalled(path)
-    return _kept(path, db.rows(sql)) if rows is None else rows
+    with db.turn_at(path):
+        rows = _recalled(path)
+        return _kept(path, db.rows(sql)) if rows is None else rows
 
 
 def _recalled(path: Path) -> Rows | None:

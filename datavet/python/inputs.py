@@ -13,6 +13,7 @@ from datavet.readiness.choices.resolve import ResolvedChoices
 from datavet.readiness.stages import StageRunner
 from datavet.storage.blobs import blobs_kept_in
 from datavet.storage.scratch import remove_abandoned, scratch_folder
+from datavet.system.garbage import collecting_seldom
 from datavet.tables.cells import Cells
 from datavet.tables.frames import header_of, names_of
 from datavet.text.translation import Language, use_language
@@ -36,7 +37,8 @@ class Workspace:
 
     @contextmanager
     def entered(self) -> Iterator[None]:
-        with blobs_kept_in(self._folder), use_language(self._language), self.run_stage.session.entered():
+        session = self.run_stage.session
+        with blobs_kept_in(self._folder), use_language(self._language), session.entered(), collecting_seldom():
             yield
 
 

@@ -140,7 +140,7 @@ class Result:
     @cached_property
     def findings(self) -> Findings:
         with self._workspace.entered():
-            return findings_from(published(self._vetting.findings, self._vetting.score))
+            return findings_from(published(self._vetting.findings, self._vetting.first_score))
 
     @property
     def notes(self) -> tuple[str, ...]:

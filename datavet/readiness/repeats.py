@@ -4,6 +4,7 @@ from collections.abc import Mapping
 
 from datavet.db.column_view import ColumnView
 from datavet.db.frame import Frame, fingerprint
+from datavet.db.uniqueness import few_tell_apart
 from datavet.records import Record
 
 FEW_VALUES = 20
@@ -17,12 +18,18 @@ class Repeats(Record):
     example_lines: tuple[int, ...] = ()
 
 
-def find_repeats(frame: Frame, views: Mapping[str, ColumnView]) -> Repeats:
+NO_REPEATS = Repeats(count=0, by_chance=False)
+
+
+def find_repeats(frame: Frame, views: Mapping[str, ColumnView], distinct: Mapping[str, int] | None = None) -> Repeats:
     """Repeats over the columns of these `views`. A row that is empty in all of them repeats nothing.
 
     They are put down to chance if independent columns with these values would repeat about as often.
-    Real columns are correlated, and coarse ones most of all, so the allowance is wide.
+    Real columns are correlated, and coarse ones most of all, so the allowance is wide. Rough numbers of `distinct`
+    values may spare reading most columns.
     """
+    if distinct and few_tell_apart(frame, {name: distinct[name] for name in views if name in distinct}):
+        return NO_REPEATS
     columns = [frame.columns[name] for name in views]
     [(rows, count, lines)] = frame.summary(
         f"""SELECT sum(n), sum(n - 1), min_by([first, last], first) FILTER (n > 1)
@@ -31,7 +38,7 @@ def find_repeats(frame: Frame, views: Mapping[str, ColumnView]) -> Repeats:
         WHERE __content <> {fingerprint(["NULL"] * len(columns))}"""
     )
     if not count:
-        return Repeats(count=0, by_chance=False)
+        return NO_REPEATS
     counts = {name: view.counts for name, view in views.items()}
     expected = rows * (rows - 1) / 2
     for counted in counts.values():

@@ -5,13 +5,13 @@ from typing import Literal
 
 from datavet.db.column_view import ColumnView
 from datavet.db.database import Database, database
-from datavet.db.frame import Column, Frame, computed, fingerprint, open_frame
+from datavet.db.frame import Column, Frame, computed, digests_of, fingerprint, open_frame
 from datavet.db.names import LINE
 from datavet.db.sql import among_lines, file_literal
 from datavet.errors import InputError
 from datavet.meaning.personal import personal_claim
 from datavet.meaning.roles import NEARLY_UNIQUE, may_name_rows
-from datavet.readiness.repeats import Repeats, find_repeats
+from datavet.readiness.repeats import NO_REPEATS, Repeats, find_repeats
 from datavet.readiness.target import Target
 from datavet.recipes.recipe import run_steps
 from datavet.records import Record
@@ -93,7 +93,8 @@ def split_table(table: Table, target: Target, test: Input | None = None, tested_
         views = {name: ColumnView(frame, name) for name in frame.columns}
         profiles = {profile.name: profile for profile in table.profile.columns}
         has_a_key = any(profiles[name].distinct == frame.size for name in views if name != target.name)
-        repeats = alike = Repeats(count=0, by_chance=False) if has_a_key else find_repeats(frame, views)
+        distinct = {name: profile.distinct for name, profile in profiles.items()}
+        repeats = alike = NO_REPEATS if has_a_key else find_repeats(frame, views, distinct)
         content = {
             name: view
             for name, view in views.items()
@@ -101,7 +102,7 @@ def split_table(table: Table, target: Target, test: Input | None = None, tested_
         }
         advance(1, 3)
         if 0 < len(content) < len(views):
-            alike = find_repeats(frame, content)
+            alike = find_repeats(frame, content, distinct)
         advance(2, 3)
         folds = 5 if frame.size <= SMALL_TABLE_ROWS else 3
         _assign(frame, target, _unit(frame, target, content, alike), folds, test_share, has_a_key)
@@ -118,7 +119,7 @@ def split_table(table: Table, target: Target, test: Input | None = None, tested_
             raise InputError(_("The rows cannot be split into training and test rows: {cause}.", cause=cause))
         return Split(
             # Joining the two once lets every later query read one file, on all cores.
-            file=store_query(db, f"FROM {stored.source} POSITIONAL JOIN parts"),
+            file=store_query(db, f"FROM {stored.source} POSITIONAL JOIN parts", digests_of(db, table.file.path)),
             target=target,
             method="outside" if is_outside else _method(target),
             train_rows=train,
@@ -173,7 +174,7 @@ def _assign(frame: Frame, target: Target, unit: Column, folds: int, test_share: 
         line_up, key = "ORDER BY moment NULLS FIRST", "moment"
         units = "SELECT moment, 0 AS stratum, count(*) AS n FROM keys WHERE stratum IS NOT NULL GROUP BY 1"
     else:
-        line_up, key = "ORDER BY hash(unit), unit", "unit"
+        line_up, key = "ORDER BY hash(unit)", "unit"
         stratum = "0" if target.group and _groups_mix_classes(db) else "min(stratum)"
         units = f"SELECT unit, {stratum} AS stratum, count(*) AS n FROM keys WHERE stratum IS NOT NULL GROUP BY 1"
     train_share = 1 - test_share

@@ -4,30 +4,34 @@ import weakref
 from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, Generic, ParamSpec, TypeVar, cast
 
 from datavet.agents.agent import Agent
 from datavet.agents.runner import Supervision
 from datavet.db.database import Session
+from datavet.db.frame import MOST_ROWS_COPIED
 from datavet.readiness.agents import evaluator, transformer
-from datavet.readiness.checks.contract import Contracted, with_contract
-from datavet.readiness.checks.validation import ValidationResult, validate
+from datavet.readiness.checks.contract import with_contract
+from datavet.readiness.checks.validation import validate
 from datavet.readiness.context.stage import choose_context
 from datavet.readiness.evaluation import Evaluation
 from datavet.readiness.planning.plan import Plan, plan_by_rules
-from datavet.readiness.planning.preparation import PreparedTables, clean_csv, prepare, write_clean, write_features
+from datavet.readiness.planning.preparation import clean_csv, prepare, write_clean, write_features
 from datavet.readiness.related.linking import base_time, link_tables
 from datavet.readiness.related.records import OtherRows
 from datavet.readiness.related.repairing import repair_table
 from datavet.readiness.report.render import ReadinessReport, ReportContent, write_report
 from datavet.readiness.rules.engine import detect
 from datavet.readiness.rules.target_repair import repair_target
-from datavet.readiness.scoring.baseline import score
+from datavet.readiness.scoring.baseline import score, with_reliance
+from datavet.readiness.scoring.folds import import_learners
 from datavet.readiness.split import Split, split_table
+from datavet.readiness.target import Target
 from datavet.recipes.suite.confirmation import confirm
-from datavet.storage.blobs import Blob
-from datavet.tables.options import ReadOptions
-from datavet.tables.stored import Table, type_table
+from datavet.system.thread_pools import without_thread_pools
+from datavet.system.threads import in_threads
+from datavet.tables.stored import Input, Table, type_table
 from datavet.text.front_ends import front_end
 from datavet.text.translation import N_, language
 
@@ -44,6 +48,14 @@ class Stage(Generic[P, R]):
     """Its progress message."""
     function: Callable[P, R]
     results_kept: int = RESULTS_KEPT
+
+
+def _split(table: Table, target: Target, test: Input | None = None, tested_elsewhere: bool = False) -> Split:
+    split = partial(split_table, table, target, test, tested_elsewhere)
+    if not target.name or table.profile.rows <= MOST_ROWS_COPIED:
+        return split()
+    # Much of a long table's split is on one core.
+    return cast(Split, in_threads(split, import_learners)[0])
 
 
 def _evaluate(
@@ -64,26 +76,13 @@ def _choose_steps(
     return transformer.transform(split, evaluation, goal, agent, supervision) if agent else plan_by_rules(evaluation)
 
 
-def _validate(
-    prepared: PreparedTables,
-    features: dict[str, Blob],
-    contracted: Contracted,
-    split: Split,
-    evaluation: Evaluation,
-    reading: ReadOptions,
-) -> ValidationResult:
-    return validate(
-        prepared.model_copy(update={"files": prepared.files | features}), contracted, split, evaluation, reading
-    )
-
-
 def _report(**content: Any) -> ReadinessReport:
     return write_report(ReportContent(**content))
 
 
 PROFILE = Stage("profile", N_("Profiling"), type_table)
 REPAIR_TARGET = Stage("repair-target", N_("Repairing the target"), repair_target)
-SPLIT = Stage("split", N_("Setting test rows aside"), split_table)
+SPLIT = Stage("split", N_("Setting test rows aside"), _split)
 DETECT = Stage("detect", N_("Looking for faults"), detect)
 FIND_TIME = Stage("find-time", N_("Finding the rows' time"), base_time)
 REPAIR_RELATED = Stage("repair-related", N_("Repairing a related table"), repair_table, results_kept=1_000)
@@ -95,9 +94,10 @@ WRITE_CLEAN = Stage("write-clean", N_("Applying the steps"), write_clean)
 PREPARE = Stage("prepare", N_("Fitting the features"), prepare)
 WRITE_FEATURES = Stage("write-features", N_("Writing the features"), write_features)
 LEARN_CONTRACT = Stage("learn-contract", N_("Learning the contract"), with_contract)
-VALIDATE = Stage("validate", N_("Validating"), _validate)
+VALIDATE = Stage("validate", N_("Validating"), validate)
 CONFIRM = Stage("confirm", N_("Validating with Great Expectations"), confirm)
 SCORE = Stage("score", N_("Scoring a baseline"), score)
+MEASURE_RELIANCE = Stage("measure-reliance", N_("Measuring what the baseline leans on"), with_reliance)
 WRITE_CSV = Stage("write-csv", N_("Writing the clean table as CSV"), clean_csv)
 REPORT = Stage("report", N_("Writing the report"), _report)
 
@@ -121,7 +121,7 @@ class StageRunner:
         for earlier, result in list(results):
             if earlier == arguments:
                 return cast(R, result)
-        with self.session.entered():
+        with self.session.entered(), without_thread_pools():
             result = self.run(stage, *args, **kwargs)
         results.append((arguments, result))
         return cast(R, result)

@@ -30,7 +30,7 @@ from datavet.readiness.inputs import Inputs, choices_of, target_spec, with_chose
 from datavet.readiness.opinion import OnRelated, Opinion
 from datavet.readiness.planning.carrying_over import carried_over
 from datavet.readiness.planning.plan import Plan
-from datavet.readiness.planning.preparation import CleanTable, PreparedTables
+from datavet.readiness.planning.preparation import CleanTable, FittedSteps, PreparedTables
 from datavet.readiness.planning.review import Draft
 from datavet.readiness.policy import twins_of
 from datavet.readiness.related.linking import time_spec
@@ -309,7 +309,12 @@ class Vetting:
 
     @cached_property
     def prepared(self) -> PreparedTables:
-        return self.run_stage(stages.PREPARE, self.table, self.split, self.evaluation, self.plan, self.clean)
+        self._side_by_side(lambda: self.clean, lambda: self._fitted)
+        return PreparedTables(**dict(self._fitted), clean=self.clean)
+
+    @cached_property
+    def _fitted(self) -> FittedSteps:
+        return self.run_stage(stages.PREPARE, self.table, self.split, self.evaluation, self.plan)
 
     @cached_property
     def features(self) -> dict[str, Blob]:
@@ -342,8 +347,13 @@ class Vetting:
         return validation.confirmed_by(self.run_stage(stages.CONFIRM, validation.counts))
 
     @cached_property
-    def score(self) -> Score:
+    def first_score(self) -> Score:
+        """With all that the findings need."""
         return self.run_stage(stages.SCORE, self.prepared, self.split, self.evaluation)
+
+    @cached_property
+    def score(self) -> Score:
+        return self.run_stage(stages.MEASURE_RELIANCE, self.first_score, self.prepared, self.split, self.evaluation)
 
     @cached_property
     def csv(self) -> Written:
@@ -353,11 +363,11 @@ class Vetting:
     def findings(self) -> tuple[JudgedFinding, ...]:
         """All findings with their states, also those that only the baseline or the user's test table shows."""
         compared = self.validation.findings if self.inputs.test else ()
-        return judged_findings(self.evaluation, self.plan, self.prepared, self.score.findings, compared)
+        return judged_findings(self.evaluation, self.plan, self.prepared, self.first_score.findings, compared)
 
     @cached_property
     def verdict(self) -> Verdict:
-        self._side_by_side(lambda: self.validation, lambda: self.score)
+        self._check()
         return reach_verdict(self.evaluation, self.plan, self.prepared, self.validation, self.score)
 
     @cached_property
@@ -371,7 +381,7 @@ class Vetting:
 
     @cached_property
     def report(self) -> ReadinessReport:
-        self._side_by_side(lambda: self.validation, lambda: self.score)
+        self._check()
         return self.run_stage(
             stages.REPORT,
             file_name=self.inputs.source.name,
@@ -391,7 +401,7 @@ class Vetting:
     @cached_property
     def files(self) -> dict[str, Blob]:
         """Those of the run's folder, by name."""
-        self._side_by_side(lambda: self.validation, lambda: self.score, lambda: self.csv)
+        self._check(lambda: self.csv)
         tables = self.prepared.files | self.features | {"clean.csv": self.csv.file}
         return self.report.files | tables | self.validation.files | self.transcripts
 
@@ -424,9 +434,15 @@ class Vetting:
             "notes": self.notes,
         }
 
+    def _check(self, *meanwhile: Callable[[], object]) -> None:
+        """Validate and score. Both need the prepared tables, and not each other."""
+        self.prepared  # noqa: B018
+        self._side_by_side(lambda: self.validation, lambda: self.score, *meanwhile)
+
     def _side_by_side(self, *calls: Callable[[], object]) -> None:
-        """Make calls that need the prepared tables and not each other. A huge table leaves memory for only one."""
-        is_huge = self.prepared.rows["clean"] * len(self.prepared.origins) > IN_MEMORY_CELLS
+        """Make calls that need the plan and not each other. A huge table leaves memory for only one."""
+        self.plan  # noqa: B018
+        is_huge = self.table.profile.rows * len(self.table.profile.columns) > IN_MEMORY_CELLS
         in_threads(*calls, most=1 if is_huge else len(calls))
 
 

@@ -7,6 +7,7 @@ import time
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from datetime import UTC, datetime
+from functools import partial
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any, Literal
@@ -16,6 +17,7 @@ from datavet.storage.blobs import Blob
 from datavet.storage.files import json_text, read_json, replacing
 from datavet.storage.permissions import restrict
 from datavet.storage.scratch import BESIDE_OUTPUT, scratch_folder
+from datavet.system.threads import in_threads
 from datavet.text.translation import _
 from datavet.version import __version__
 
@@ -134,10 +136,10 @@ class RunRecord:
         existed = out.exists()
         out.parent.mkdir(parents=True, exist_ok=True)
         with scratch_folder(out if existed else out.parent) as draft:
-            for name, blob in files.items():
+            for name in files:
                 (draft / name).parent.mkdir(exist_ok=True)
                 (draft / name).touch(0o600 if name.endswith(TRANSCRIPTS) else 0o666)
-                blob.copy_to(draft / name)
+            in_threads(*(partial(blob.copy_to, draft / name) for name, blob in files.items()))
             self.write(draft / "run.json", status, files, **more)
             restrict(draft, self.sources, out)
             if not existed:

@@ -114,7 +114,7 @@ def _scan(
 ) -> dict[str, ColumnProfile]:
     found: dict[str, ColumnProfile] = {}
 
-    def scan(some: Sequence[str], db: Database) -> None:
+    def scan(some: Sequence[str]) -> None:
         found.update({column.name: column for column in read(Block(db, cells, some), conventions)})
         advance(len(found), len(names))
 

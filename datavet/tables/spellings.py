@@ -1,9 +1,10 @@
 """The distinct cells of several columns at once, so that a wide table takes few queries."""
 
+import math
 from collections import Counter, defaultdict
 from collections.abc import Collection, Sequence
 
-from datavet.db.database import Database
+from datavet.db.database import FEWEST_SHARED_CELLS, Database
 from datavet.db.sql import is_one_of, trimmed
 from datavet.tables.cells import Cells
 from datavet.values.cells import DistinctCells
@@ -85,8 +86,10 @@ class Block:
 
 
 def in_blocks(names: Sequence[str], rows: int) -> list[Sequence[str]]:
-    """Return the names of each block's columns. The more rows there are, the fewer it has."""
+    """Return the names of each block's columns. The more rows there are, the fewer it has. Two are read at a time."""
     size = max(1, min(MOST_BLOCK_COLUMNS, MOST_BLOCK_CELLS // max(1, rows)))
+    if rows * len(names) >= FEWEST_SHARED_CELLS:
+        size = min(size, math.ceil(len(names) / 2))
     return [names[start : start + size] for start in range(0, len(names), size)]
 
 

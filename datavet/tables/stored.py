@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from datavet.db.database import Database, database
@@ -94,8 +94,9 @@ def source_file(path: Path) -> SourceFile:
     return SourceFile(path=path.resolve(), sha256=fingerprint(path.resolve()))
 
 
-def store_query(db: Database, query: str) -> Blob:
-    return store(".parquet", lambda path: write_parquet(db, query, path))
+def store_query(db: Database, query: str, copied: Mapping[str, str] | None = None) -> Blob:
+    """`copied` has the digests of the columns that the query takes, row for row, from another stored file."""
+    return store(".parquet", lambda path: write_parquet(db, query, path, copied))
 
 
 def store_csv(db: Database, query: str, name: str) -> Written:

@@ -3,8 +3,8 @@
 import re
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
-from functools import cached_property
 
+from datavet.system.cached import cached_property
 from datavet.values.missing.words import GAP_WORDS
 
 MOSTLY = 0.85

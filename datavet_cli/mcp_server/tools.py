@@ -182,7 +182,7 @@ def _overview(context: Session, result: Result) -> Content:
 def _findings(run: Run, start: int) -> Content:
     with vetting_of(run.result) as vetting:
         judged, total = vetting.findings[start : start + PAGE], len(vetting.findings)
-        entries = zip(published(judged, vetting.score), judged, strict=True)
+        entries = zip(published(judged, vetting.first_score), judged, strict=True)
         shown = [shown_finding(entry, one, run.personal) for entry, one in entries]
     more = {"more": f"Of {total} findings. Call findings with start={start + PAGE}."} if start + PAGE < total else {}
     return {"findings": without_quotes_of(run.personal_cells, shown), **more}

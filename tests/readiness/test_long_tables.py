@@ -142,15 +142,8 @@ def test_each_stage_that_reads_every_row_says_how_far_it_has_come(monkeypatch):
     reporting(split_table, run.table, run.split.target)
     reporting(detect, run.table, run.split)
     reporting(write_clean, run.table, run.split, run.evaluation, run.plan)
-    reporting(prepare, run.table, run.split, run.evaluation, run.plan, run.clean)
+    reporting(prepare, run.table, run.split, run.evaluation, run.plan)
     reporting(write_features, run.split, run.evaluation.meanings, run.plan.steps, None)
     reporting(with_contract, run.prepared, run.features, run.split, run.evaluation)
-    reporting(
-        validate,
-        run.prepared.model_copy(update={"files": run.files}),
-        run.contracted,
-        run.split,
-        run.evaluation,
-        run.inputs.reading,
-    )
+    reporting(validate, run.prepared, run.features, run.contracted, run.split, run.evaluation, run.inputs.reading)
     reporting(score, run.prepared, run.split, run.evaluation)

@@ -47,7 +47,7 @@ def with_contract(
             if contract and recipe.target and recipe.features:
                 baseline = kept_baseline(prepared.open_with_context(db), features["train.parquet"], recipe, split)
                 contract = contract.model_copy(update={"baseline": baseline})
-    text = text_with_contract(prepared.files["recipe.json"].text(), contract)
+    text = text_with_contract(prepared.recipe_file.text(), contract)
     return Contracted(file=store_text(".json", text), skipped_parts=tuple(skipped_parts))
 
 

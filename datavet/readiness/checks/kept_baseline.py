@@ -9,8 +9,7 @@ import numpy as np
 from datavet.db.frame import FOLD, PART, Frame, as_text, frame_of
 from datavet.db.names import LINE
 from datavet.db.sql import parquet_source
-from datavet.readiness.scoring.baseline import thread_pools
-from datavet.readiness.scoring.folds import BOOSTED_CLASSES, LARGEST_FEATURE, new_learner
+from datavet.readiness.scoring.folds import BOOSTED_CLASSES, LARGEST_FEATURE, learning, new_learner
 from datavet.readiness.split import Split
 from datavet.recipes.contract.conditions import as_number
 from datavet.recipes.contract.harm import measured, outcomes
@@ -36,7 +35,7 @@ def kept_baseline(clean: Frame, train_file: Blob, recipe: Recipe, split: Split) 
     if min(len(np.unique(truth[part])) for part in (train, held_out)) < 2:
         return None
     origins = [made.columns[name].origin for name in names]
-    with thread_pools().limit(limits=1):
+    with learning():
         model = new_learner(int(train.sum()), min(len(classes), BOOSTED_CLASSES)).fit(features[train], truth[train])
         predicted = _predicted(model, features[held_out])
         if not (found := measured(truth[held_out], predicted)) or not predicted.std(axis=0).mean():

@@ -62,7 +62,12 @@ class ValidationResult(Record):
 
 
 def validate(
-    prepared: PreparedTables, contracted: Contracted, split: Split, evaluation: Evaluation, options: ReadOptions
+    prepared: PreparedTables,
+    features: dict[str, Blob],
+    contracted: Contracted,
+    split: Split,
+    evaluation: Evaluation,
+    options: ReadOptions,
 ) -> ValidationResult:
     """The suite, and its results on the clean table.
 
@@ -95,7 +100,7 @@ def validate(
                 findings += comparison.shared_rows(clean, later.clean, prepared.used)
                 findings += comparison.shared_subjects(clean, later.clean, evaluation.meanings)
                 findings += comparison.drift(report, prepared.origins, evaluation.masked)
-        complete = _feature_checks(db, prepared.files | files, prepared.recipe().features) if target.name else []
+        complete = _feature_checks(db, features | files, prepared.recipe().features) if target.name else []
     validation = Validation(rows=prepared.rows["clean"], checks=(*checks, *complete))
     texts = {
         "suite.json": json_text(suite_content(expectations), "suite"),

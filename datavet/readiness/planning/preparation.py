@@ -45,9 +45,9 @@ class CleanTable(Record):
     """The file's columns in which a step or the reading changed a cell."""
 
 
-class PreparedTables(Record):
-    files: dict[str, Blob]
-    """The clean table, the list of changes and the recipe, by their names in the run folder."""
+class FittedSteps(Record):
+    recipe_file: Blob
+    """`recipe.json`, as yet without a contract."""
     source: Blob
     """The split table, to which the recipe's steps apply."""
     origins: dict[str, str]
@@ -58,9 +58,21 @@ class PreparedTables(Record):
     outcomes: dict[int, Outcome]
     rows: dict[str, int]
     features: int
-    changes: ChangeList
     skipped_parts: tuple[str, ...]
     context: ContextPlan | None = None
+
+
+class PreparedTables(FittedSteps):
+    clean: CleanTable
+
+    @property
+    def files(self) -> dict[str, Blob]:
+        """The clean table, the list of changes and the recipe, by their names in the run folder."""
+        return {
+            "clean.parquet": self.clean.file,
+            "changes.parquet": self.clean.changes.file,
+            "recipe.json": self.recipe_file,
+        }
 
     @property
     def used_origins(self) -> set[str]:
@@ -73,7 +85,7 @@ class PreparedTables(Record):
     @cached_property
     def _recipe(self) -> Recipe:
         """Each later stage asks for it, and a wide table's is slow to read."""
-        return read_recipe(self.files["recipe.json"].path)
+        return read_recipe(self.recipe_file.path)
 
     def open_clean(self, db: Database) -> Frame:
         """The clean table with its hidden columns."""
@@ -119,19 +131,22 @@ def write_features(
             runner.complete(meanings, context)
         advance(1, 2)
         parts = _labelled_parts(runner)
-        written = db.side_by_side([partial(store_query, query=frame.query()) for frame in parts.values()])
+        written = db.side_by_side([partial(store_query, db, frame.query()) for frame in parts.values()])
     return {f"{name}.parquet": file for name, file in zip(parts, written, strict=True)}
 
 
 def _run(db: Database, split: Split, steps: Sequence[AnyStep]) -> StepRunner:
     runner = StepRunner(db, split)
+    after_repairs = max((at for at, step in enumerate(steps, 1) if step.repairs), default=0)
     for at, step in enumerate(steps):
         advance(at, len(steps))
+        if at == after_repairs:
+            runner.fit_ahead(steps[at:])
         runner.add_where_possible([step])
     return runner
 
 
-def prepare(table: Table, split: Split, evaluation: Evaluation, plan: Plan, written: CleanTable) -> PreparedTables:
+def prepare(table: Table, split: Split, evaluation: Evaluation, plan: Plan) -> FittedSteps:
     """The recipe, with every step fitted, and what it makes of each finding."""
     with database() as db:
         with part(1, 2):
@@ -140,12 +155,8 @@ def prepare(table: Table, split: Split, evaluation: Evaluation, plan: Plan, writ
             skipped_parts = runner.complete(evaluation.meanings, evaluation.context)
         recipe, clean = recipe_of(table, runner, plan, evaluation.user_rules, evaluation.context), runner.clean
         parts = {"clean": clean, **_labelled_parts(runner)}
-        return PreparedTables(
-            files={
-                "clean.parquet": written.file,
-                "changes.parquet": written.changes.file,
-                "recipe.json": store_text(".json", recipe_text(recipe)),
-            },
+        return FittedSteps(
+            recipe_file=store_text(".json", recipe_text(recipe)),
             source=split.file,
             origins={name: column.origin for name, column in clean.columns.items()},
             used=_used(runner, recipe, evaluation),
@@ -164,7 +175,6 @@ def prepare(table: Table, split: Split, evaluation: Evaluation, plan: Plan, writ
             outcomes=judge_findings(runner, evaluation, plan),
             rows={name: frame.count() for name, frame in parts.items()},
             features=len(recipe.features) if split.makes_features else 0,
-            changes=written.changes,
             skipped_parts=tuple(skipped_parts),
             context=evaluation.context,
         )

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import count
 
 import duckdb
@@ -136,6 +137,11 @@ class StepRunner:
                 with suppress(Refusal):
                     self.add(step)
 
+    def fit_ahead(self, steps: Iterable[AnyStep]) -> None:
+        """Fit those of these steps that encode a column, side by side. `add` then finds their queries done."""
+        train = self.frame.training()
+        train.work_ahead(partial(step.fit, train, self.target.goal) for step in steps if step.effect == "encodes")
+
     def has(self, step: AnyStep) -> bool:
         unlinked = step.linked(None)
         return any(
@@ -160,6 +166,7 @@ class StepRunner:
             self._context_at = len(self.applied)
         skipped_parts = SkippedParts()
         while remaining := remaining_steps(self.frame, self.target.name, meanings):
+            self.fit_ahead(remaining)
             for step in remaining:
                 warned = len(skipped_parts)
                 with skipped_parts.on_error(_("Making features of {name}", name=repr(step.inputs()[0]))):

@@ -263,8 +263,8 @@ def _judged(finding: Finding, plan: Plan, prepared: PreparedTables) -> JudgedFin
         finding=finding,
         outcome=outcome,
         steps=tuple(prepared.steps[at] for at in outcome.steps),
-        listed=prepared.changes.totals.get(finding.id, 0),
-        changes=prepared.changes.samples.get(finding.id, ()),
+        listed=prepared.clean.changes.totals.get(finding.id, 0),
+        changes=prepared.clean.changes.samples.get(finding.id, ()),
     )
 
 

@@ -71,7 +71,7 @@ def _sent_twice(table: Examination) -> Iterator[Finding]:
     }
     if not stamps or len(content) < FEWEST_ANSWERS:
         return
-    repeats = find_repeats(table.frame, content)
+    repeats = find_repeats(table.frame, content, {name: view.counts.distinct for name, view in content.items()})
     if repeats.count and not repeats.by_chance:
         yield Finding(
             kind="duplicate_rows",

@@ -110,6 +110,7 @@ def _examine_cells(examination: Examination, table: Table, split: Split) -> None
     """The target was examined before the split."""
     names = [column.name for column in table.profile.columns if column.name != split.target.name]
     take_added(examination, "target")
+    examination.infer_ahead(names)
     examination.run(catalog.AS_READ, names)
     take_added(examination, "as_read")
     for at, rule in enumerate(catalog.CELLS):

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -28,6 +28,7 @@ from datavet.recipes.steps import AnyStep, CodesToNull, DatesFromText
 from datavet.recipes.steps.base import NO_GOAL
 from datavet.records import Scalar
 from datavet.skipped_parts import SkippedParts
+from datavet.system.cached import cached_property
 from datavet.tables.columns import ColumnProfile
 from datavet.tables.stored import Table
 from datavet.text.formatting import shortened
@@ -177,6 +178,15 @@ class Examination:
             view = self.context.view(name) if unchanged else ColumnView(self.frame, name)
             known = self._columns[name] = ExaminedColumn(view, self)
         return known
+
+    def infer_ahead(self, names: Iterable[str]) -> None:
+        """Work out these columns' meanings side by side, before the rules ask for them in turn."""
+        columns = [self.column(name) for name in names]
+        # Each meaning rests on the counts of all columns.
+        self.frame.work_ahead(
+            partial(getattr, column.view, "numbers" if column.view.is_numeric else "counts") for column in columns
+        )
+        self.frame.work_ahead(partial(getattr, column, "meaning") for column in columns)
 
     def run(self, rules: Iterable[Rule], names: Iterable[str]) -> None:
         """Run each rule on each of these columns."""

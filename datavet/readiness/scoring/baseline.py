@@ -2,13 +2,10 @@
 
 import math
 from collections.abc import Iterable
-from dataclasses import replace
-from functools import cache, partial
+from functools import partial
 from typing import Any
 
-from threadpoolctl import ThreadpoolController
-
-from datavet.db.database import Database, database
+from datavet.db.database import database
 from datavet.db.frame import Frame
 from datavet.readiness.evaluation import Evaluation
 from datavet.readiness.findings import Finding
@@ -17,8 +14,8 @@ from datavet.readiness.planning.preparation import PreparedTables
 from datavet.readiness.policy import settled
 from datavet.readiness.scoring.context_scores import Naive, TableScore, naive_score, scores_by_table, with_a_gap
 from datavet.readiness.scoring.cross_validation import CrossValidation, metric_of
-from datavet.readiness.scoring.folds import Estimate, Fold, estimate, folds_of
-from datavet.readiness.scoring.leaning import leaning_on_few
+from datavet.readiness.scoring.folds import FOLDS_AT_ONCE, Estimate, Fold, estimate, folds_of, learning
+from datavet.readiness.scoring.leaning import is_strong, leaning_on_few
 from datavet.readiness.scoring.reliance import Reliance, reliance
 from datavet.readiness.scoring.split_checks import OtherSplit, repeated_subjects, time_order
 from datavet.readiness.scoring.suspects import Suspect, suspect_labels
@@ -35,6 +32,7 @@ SAMPLE_ROWS = 20_000
 SAMPLE_CELLS = 1_000_000
 MOST_CHANCES = 20_000_000
 """The folds keep a chance for each row and class."""
+LATEST_FOLDS = "folds that await their reliance"
 
 
 class Score(Record):
@@ -62,17 +60,36 @@ class Score(Record):
 
 
 def score(prepared: PreparedTables, split: Split, evaluation: Evaluation) -> Score:
-    """The baseline's score. It has none without a target or features, or if scoring fails."""
+    """The baseline's score. It has none without a target or features, or if scoring fails.
+
+    It has `reliance` only if a finding may follow from that. `with_reliance` adds it otherwise.
+    """
     skipped_parts = SkippedParts()
     with skipped_parts.on_error(_("Scoring the baseline")):
         if split.target.name and prepared.features:
-            # On a sample this small, threads cost more than they save, and far more on a busy machine.
-            with database() as db, thread_pools().limit(limits=1):
-                return _cross_validated(prepared.open_with_context(db), prepared, split, evaluation)
+            with database() as db, learning():
+                clean = prepared.open_with_context(db)
+                baseline = _cross_validated(clean, prepared, split, evaluation)
+                scored = _scored(baseline, clean, prepared, evaluation)
+                db.memory[LATEST_FOLDS] = None if scored.reliance else ((prepared, split, evaluation), baseline.folds)
+                return scored
     return Score(metric=metric_of(split), skipped_parts=tuple(skipped_parts))
 
 
-def _cross_validated(clean: Frame, prepared: PreparedTables, split: Split, evaluation: Evaluation) -> Score:
+def with_reliance(scored: Score, prepared: PreparedTables, split: Split, evaluation: Evaluation) -> Score:
+    """The score with the columns on which the baseline leans. Its folds are fitted again if the session has none."""
+    if scored.reliance or not scored.folds:
+        return scored
+    skipped_parts, found = SkippedParts(scored.skipped_parts), scored.reliance
+    with skipped_parts.on_error(_("Measuring what the baseline leans on")), database() as db, learning():
+        latest, folds = db.memory.pop(LATEST_FOLDS, None) or (None, ())
+        if latest != (prepared, split, evaluation):
+            folds = _cross_validated(prepared.open_with_context(db), prepared, split, evaluation).folds
+        found = reliance(folds)
+    return scored.model_copy(update={"reliance": found, "skipped_parts": tuple(dict.fromkeys(skipped_parts))})
+
+
+def _cross_validated(clean: Frame, prepared: PreparedTables, split: Split, evaluation: Evaluation) -> CrossValidation:
     goal, in_time = split.target.goal, split.method == "time"
     used = prepared.used_origins
     leaks = [finding.column for finding in evaluation.findings if finding.kind == "target_leakage" and finding.column]
@@ -90,23 +107,23 @@ def _cross_validated(clean: Frame, prepared: PreparedTables, split: Split, evalu
     plan = evaluation.context
     with_leaking = list(_keeping(leaking, steps))
 
-    def fitted(number: int, db: Database) -> tuple[Fold, float | None] | None:
+    def fitted(number: int) -> tuple[Fold, float | None] | None:
         """The fold without the leaks, and its score with them. None if it cannot be scored."""
-        [whole] = folds_of(
-            with_a_gap(replace(sample, db=db), plan if in_time else None, number), with_leaking, goal, [number], in_time
-        )
+        [whole] = folds_of(with_a_gap(sample, plan if in_time else None, number), with_leaking, goal, [number], in_time)
         if not (honest := whole.without(leaks)).can_be_scored:
             return None
-        # OpenMP's limit holds for one thread only.
-        with thread_pools().limit(limits=1, user_api="openmp"):
+        with learning():
             honest.score  # noqa: B018
             return honest, whole.score if leaking else None
 
-    # One fold's queries run while another fits its model.
-    scored = list(filter(None, clean.db.side_by_side([partial(fitted, number) for number in numbers])))
+    scored = list(filter(None, clean.db.side_by_side((partial(fitted, number) for number in numbers), FOLDS_AT_ONCE)))
     folds, with_leaks = [fold for fold, __ in scored], [leaked for __, leaked in scored if leaked is not None]
     advance(len(numbers), len(numbers) + 1)
-    baseline = CrossValidation(labelled, sample, steps, split, evaluation.meanings, leaks, folds)
+    return CrossValidation(labelled, sample, steps, split, evaluation.meanings, leaks, folds, with_leaks)
+
+
+def _scored(baseline: CrossValidation, clean: Frame, prepared: PreparedTables, evaluation: Evaluation) -> Score:
+    folds, sample, split, plan = baseline.folds, baseline.sample, baseline.split, evaluation.context
     return Score(
         metric=baseline.metric,
         model=folds[0].learner_name if folds else "",
@@ -115,9 +132,11 @@ def _cross_validated(clean: Frame, prepared: PreparedTables, split: Split, evalu
         folds=len(folds),
         baseline=estimate(fold.score for fold in folds),
         trivial=estimate(fold.score_of_guessing for fold in folds),
-        with_leaks=estimate(with_leaks),
-        leaks=tuple(leaks),
-        naive=naive_score(clean, sample, goal.target, folds, plan.naive) if plan and in_time else None,
+        with_leaks=estimate(baseline.with_leaks),
+        leaks=tuple(baseline.leaks),
+        naive=naive_score(clean, sample, split.target.goal.target, folds, plan.naive)
+        if plan and split.method == "time"
+        else None,
         tables=tuple(scores_by_table(folds, plan.context)) if plan else (),
         **(_shown_by(baseline, evaluation) if folds else {}),
     )
@@ -139,7 +158,7 @@ def _shown_by(baseline: CrossValidation, evaluation: Evaluation) -> dict[str, An
     skipped_parts, fields = SkippedParts(), dict[str, Any]()
     findings, splits = list[Finding](), []
     with skipped_parts.on_error(_("Measuring what the baseline leans on")):
-        fields["reliance"] = reliance(baseline.folds)
+        fields["reliance"] = reliance(baseline.folds) if is_strong(baseline) else ()
     for search in (repeated_subjects, time_order) if baseline.split.method == "stratified" else ():
         with skipped_parts.on_error(_("The check of the split")):
             for finding, other in search(baseline):
@@ -166,11 +185,3 @@ def _keeping(names: set[str], steps: Iterable[AnyStep]) -> Iterable[AnyStep]:
     for step in steps:
         kept = tuple(name for name in step.inputs() if name not in names)
         yield step.model_copy(update={"columns": kept}) if isinstance(step, DropColumns) else step
-
-
-@cache
-def thread_pools() -> ThreadpoolController:
-    """It controls only the libraries that are loaded by then."""
-    import sklearn.ensemble  # noqa: F401
-
-    return ThreadpoolController()

@@ -27,6 +27,8 @@ class CrossValidation:
     leaks: Collection[str]
     """The file's columns that are left out as leaks."""
     folds: Sequence[Fold]
+    with_leaks: Sequence[float]
+    """The folds' scores with those columns."""
 
     @property
     def rows(self) -> Frame:

@@ -1,8 +1,8 @@
 """Fitting the baseline on one fold after another, with the features refitted in each."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
-from functools import cached_property
 from statistics import fmean, stdev
 from typing import Any
 
@@ -21,8 +21,12 @@ from datavet.recipes.recipe import run_steps
 from datavet.recipes.steps import AnyStep
 from datavet.recipes.steps.base import Goal
 from datavet.records import Record
+from datavet.system.cached import cached_property
+from datavet.system.thread_pools import without_thread_pools
+from datavet.system.threads import IMPORTING
 from datavet.text.translation import N_
 
+FOLDS_AT_ONCE = 3
 BOOSTED_CLASSES = 5
 MOST_DENSE_CLASSES = 50
 FEATURES_PER_QUERY = 200
@@ -157,6 +161,17 @@ def outcome_of(target: "pd.Series[Any]", goal: Goal) -> tuple[NDArray[Any], tupl
     small = numbers / (np.abs(numbers).max() or 1)
     centred = small - np.median(small)
     return np.asarray(centred / (np.abs(centred).max() or 1)), ()
+
+
+def import_learners() -> None:
+    with IMPORTING:
+        import sklearn.ensemble  # noqa: F401
+
+
+def learning() -> AbstractContextManager[None]:
+    """Return the context in which a thread fits and predicts."""
+    import_learners()
+    return without_thread_pools()
 
 
 def new_learner(rows: int, classes: int) -> Any:

@@ -18,6 +18,11 @@ LEAST_LOSS = {"AUC": 0.08, "R²": 0.1}
 TIMES_THE_ERROR = 2.5
 
 
+def is_strong(baseline: CrossValidation) -> bool:
+    whole = estimate(fold.score for fold in baseline.folds)
+    return bool(whole and whole.mean >= (STRONG_AUC if baseline.metric == "AUC" else STRONG_R2))
+
+
 def leaning_on_few(
     baseline: CrossValidation, reliance: Sequence[Reliance], evaluation: Evaluation, explained: Collection[str | None]
 ) -> Iterator[Finding]:
@@ -26,7 +31,7 @@ def leaning_on_few(
     `explained` are the subjects and times of which another finding says that the split flatters them.
     """
     whole = estimate(fold.score for fold in baseline.folds)
-    if not whole or whole.mean < (STRONG_AUC if baseline.metric == "AUC" else STRONG_R2):
+    if not (whole and is_strong(baseline)):
         return
     if not (columns := _dominant(reliance)) or any(name in explained for name in columns):
         return

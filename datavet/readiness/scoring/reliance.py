@@ -2,17 +2,19 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from itertools import islice
+from functools import partial
+from itertools import chain, islice
 
 import numpy as np
 
 from datavet.readiness.rules.leaks.association import Numbers
-from datavet.readiness.scoring.folds import Estimate, Fold, estimate, measure
+from datavet.readiness.scoring.folds import FOLDS_AT_ONCE, Estimate, Fold, estimate, learning, measure
+from datavet.system.threads import in_threads
 
 MOST_COLUMNS = 30
 MOST_ROWS, FEWEST_ROWS = 1_500, 200
 CELLS_PER_COLUMN = 150_000
-CELLS_PER_BATCH = 2_000_000
+CELLS_PER_BATCH = 200_000
 
 
 class Reliance(Estimate):
@@ -24,9 +26,15 @@ class Reliance(Estimate):
 def reliance(folds: Sequence[Fold]) -> tuple[Reliance, ...]:
     """The columns, with the greatest loss first. No model is fitted again."""
     columns, losses = _likeliest(folds), defaultdict(list)
-    for fold in folds:
-        for column, loss in _losses(fold, columns):
-            losses[column].append(loss)
+
+    def lost_in(fold: Fold) -> list[tuple[str, float]]:
+        with learning():
+            return list(_losses(fold, columns))
+
+    for column, loss in chain.from_iterable(
+        in_threads(*(partial(lost_in, fold) for fold in folds), most=FOLDS_AT_ONCE)
+    ):
+        losses[column].append(loss)
     found = (Reliance(column=name, **dict(lost)) for name, by_fold in losses.items() if (lost := estimate(by_fold)))
     return tuple(sorted(found, key=lambda loss: -loss.mean))
 
@@ -58,13 +66,17 @@ def _losses(fold: Fold, columns: Sequence[str]) -> Iterator[tuple[str, float]]:
         return
     whole, waiting = measure(truth, fold.predicted[rows]), iter(columns)
     while batch := list(islice(waiting, max(1, CELLS_PER_BATCH // (len(rows) * width)))):
-        copies = np.repeat(features[None], len(batch), axis=0)
-        for copy, column in zip(copies, batch, strict=True):
-            copy[:, origins == column] = chance.permutation(features[:, origins == column])
+        places = [np.flatnonzero(origins == column) for column in batch]
+        shuffled = [chance.permutation(features[:, own]) for own in places]
         # A row that drew its own values again keeps its prediction.
-        predicted, changed = np.repeat(fold.predicted[None, rows], len(batch), axis=0), (copies != features).any(axis=2)
+        changed = np.array([(new != features[:, own]).any(axis=1) for own, new in zip(places, shuffled, strict=True)])
+        turns, changed_rows = np.nonzero(changed)
+        copies, predicted = features[changed_rows], np.repeat(fold.predicted[None, rows], len(batch), axis=0)
+        for turn, (own, new) in enumerate(zip(places, shuffled, strict=True)):
+            start, end = np.searchsorted(turns, [turn, turn + 1])
+            copies[start:end, own] = new[changed[turn]]
         if changed.any():
-            predicted[changed] = fold.predict(fold.model, copies[changed])
+            predicted[changed] = fold.predict(fold.model, copies)
         yield from zip(batch, (whole - measure(truth, predicted)).tolist(), strict=True)
 
 

@@ -13,6 +13,7 @@ from datavet.db.types import NUMERIC
 from datavet.recipes.steps.base import Goal, Step
 from datavet.recipes.steps.target_means import Numbers, TargetMeans, by_fold, fit_target_means, fold_column, outcomes
 from datavet.records import Record
+from datavet.system.threads import IMPORTING
 from datavet.text.translation import _
 
 SAMPLE_ROWS = 50_000
@@ -104,7 +105,8 @@ class Neighbourhood(Step):
 
 class _Search:
     def __init__(self, areas: Areas) -> None:
-        from scipy.spatial import KDTree
+        with IMPORTING:
+            from scipy.spatial import KDTree
 
         self._scale = np.array([1, areas.east_scale])
         self._tree = KDTree(np.array(areas.centres) * self._scale)

@@ -14,6 +14,7 @@ from datavet.recipes.steps.spelling import main_axes, stored
 from datavet.recipes.steps.target_means import FOLDS, Numbers, TargetMeans, by_fold, fold_column, outcomes
 from datavet.recipes.steps.terms import BUCKETS, LONGEST_TEXT, Known, term_counts
 from datavet.records import Record
+from datavet.system.threads import IMPORTING
 from datavet.text.formatting import numeral
 from datavet.text.translation import _
 
@@ -126,7 +127,8 @@ def _fit_terms(train: Frame, text: Column, goal: Goal) -> Terms:
 
 
 def _tf_idf(counts: Any, buckets: Any, rarities: Numbers) -> Any:
-    from sklearn.preprocessing import normalize
+    with IMPORTING:
+        from sklearn.preprocessing import normalize
 
     features = counts[:, buckets]
     features.data = (1 + np.log(features.data)) * rarities[features.indices]
@@ -144,7 +146,8 @@ def _scores(features: Any, folds: Numbers, wanted: dict[str, Numbers]) -> Iterat
 
 def _score(name: str, features: Any, folds: Numbers, y: Numbers) -> TargetMeans | None:
     """The ridge regression with the best penalty, unless its out-of-fold predictions are no better than chance."""
-    from scipy.sparse.linalg import lsqr
+    with IMPORTING:
+        from scipy.sparse.linalg import lsqr
 
     centred = y - y.mean()
 

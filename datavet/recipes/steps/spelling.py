@@ -1,17 +1,19 @@
 """What the spelling of a label says, so that rare and unseen labels borrow from those that look like them."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from functools import cache
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
-from threadpoolctl import ThreadpoolController
+from numpy.typing import NDArray
 
 from datavet.db.database import Database
 from datavet.db.frame import UNIT, Column, Frame
 from datavet.db.names import LINE
 from datavet.db.sql import constants, let
 from datavet.recipes.steps.target_means import FOLDS, Numbers, TargetMeans
+from datavet.system.thread_pools import without_thread_pools
+from datavet.system.threads import IMPORTING
 
 BUCKETS = 2_039
 LONGEST_TEXT = 100
@@ -56,21 +58,15 @@ def fit_spelling_axes(train: Frame, text: Column) -> tuple[tuple[float, ...], ..
 
 def main_axes(features: Any) -> Numbers:
     """The directions in which the rows of a sparse matrix differ most."""
-    from sklearn.utils.extmath import randomized_svd
+    with IMPORTING:
+        from sklearn.utils.extmath import randomized_svd
 
     used = np.unique(features.nonzero()[1])
     axes = np.zeros((min(AXES, features.shape[0], len(used)), features.shape[1]))
     if len(axes):
-        # On a matrix this small, waking the threads takes several times as long as the work.
-        with _thread_pools().limit(limits=1, user_api="blas"):
+        with without_thread_pools():
             axes[:, used] = randomized_svd(features[:, used], len(axes), n_iter=4, random_state=0)[2]
     return axes
-
-
-@cache
-def _thread_pools() -> ThreadpoolController:
-    """It controls only the libraries that are loaded by then."""
-    return ThreadpoolController()
 
 
 def fit_spelling_scores(train: Frame, text: Column, wanted: Mapping[str, Column]) -> Iterator[TargetMeans]:
@@ -103,18 +99,25 @@ def fit_spelling_scores(train: Frame, text: Column, wanted: Mapping[str, Column]
 def _matrix(db: Database, texts: Sequence[str]) -> Any:
     """A sparse matrix with a row for each text, and a 1 in each of its buckets."""
     import pyarrow as pa
-    from scipy.sparse import csr_matrix
 
-    distinct = pa.array(texts, pa.string()).dictionary_encode()
-    spellings = db.connection.from_arrow(pa.table({"spelling": distinct.dictionary}))
-    trigrams = spellings.select(trigrams_sql("spelling")).to_arrow_table().column(0).combine_chunks()
-    places, starts = trigrams.flatten().to_numpy() - 1, trigrams.offsets.to_numpy()
-    matrix = csr_matrix((np.ones(len(places)), places, starts), shape=(len(trigrams), BUCKETS))
-    return matrix[distinct.indices.to_numpy()]
+    with IMPORTING:
+        from scipy.sparse import csr_matrix
+
+    # Each fold meets nearly the same labels again.
+    known: dict[str, NDArray[np.int16]] = db.remembered("buckets of spellings", dict)
+    if new := list(set(texts).difference(known)):
+        spellings = db.connection.from_arrow(pa.table({"spelling": pa.array(new, pa.string())}))
+        trigrams = spellings.select(trigrams_sql("spelling")).to_arrow_table().column(0).combine_chunks()
+        buckets, ends = (trigrams.flatten().to_numpy() - 1).astype(np.int16), trigrams.offsets.to_pylist()
+        known.update((text, buckets[start:end]) for text, (start, end) in zip(new, pairwise(ends), strict=True))
+    rows = [known[text] for text in texts]
+    places, starts = np.concatenate([np.empty(0, np.int32), *rows]), np.cumsum([0, *map(len, rows)])
+    return csr_matrix((np.ones(len(places)), places, starts), shape=(len(rows), BUCKETS))
 
 
 def _weights(features: Any, centred: Numbers) -> tuple[float, ...]:
-    from scipy.sparse.linalg import lsqr
+    with IMPORTING:
+        from scipy.sparse.linalg import lsqr
 
     return stored(lsqr(features, centred, damp=PENALTY**0.5, atol=1e-4, btol=1e-4)[0])
 

@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from datavet.meaning.prose import UNSPACED
+from datavet.system.threads import IMPORTING
 
 # A stored recipe's buckets rest on everything here. To change any of it, give the step a field that says which way.
 BUCKETS = 2**20
@@ -52,8 +53,9 @@ def term_counts(texts: Sequence[str], known: Known) -> Any:
 
     `known` keeps each text's buckets and counts, since a run meets the same texts in every fold.
     """
-    from scipy.sparse import csr_matrix
-    from sklearn.feature_extraction.text import HashingVectorizer
+    with IMPORTING:
+        from scipy.sparse import csr_matrix
+        from sklearn.feature_extraction.text import HashingVectorizer
 
     fresh: Known = {}
     if new := [text for text in dict.fromkeys(texts) if text not in known]:

@@ -16,6 +16,7 @@ from datavet.recipes.contract.limits import LARGEST
 from datavet.recipes.contract.records import MOST_BINS, MOST_COMMON, Dates, Labels, Measure, Numbers, is_wandering
 from datavet.recipes.contract.scales import sizes_of
 from datavet.recipes.contract.trees import Floats
+from datavet.system.cached import cached_property
 
 MOST_LABELS = 200
 MOST_SHAPES = 3
@@ -38,7 +39,7 @@ class Sampled:
     def is_present(self) -> Any:
         return ~np.isnan(self.values)
 
-    @property
+    @cached_property
     def codes(self) -> Codes:
         """A number from 0 for each distinct value, and -1 for a gap."""
         return np.where(self.is_present, np.unique(self.values, return_inverse=True)[1], -1)

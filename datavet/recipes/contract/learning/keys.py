@@ -5,7 +5,9 @@ from collections.abc import Collection, Iterator, Sequence
 import numpy as np
 
 from datavet.db.frame import Frame
+from datavet.db.uniqueness import few_tell_apart
 from datavet.recipes.contract.counting import key_hash
+from datavet.recipes.contract.learning.columns import Sampled
 from datavet.recipes.contract.learning.pairs import Sample
 from datavet.recipes.contract.records import ColumnContract, Key
 
@@ -25,14 +27,22 @@ def learn_keys(
     """`rows` are the sets of columns that make a whole row, the widest first."""
     if frame.size < FEWEST_ROWS:
         return
+    unique = [name for name in list(identifiers)[:MOST_IDENTIFIERS] if not _repeats(frame, [name], skips_gaps=True)]
+    in_every_row = {column.name for column in columns if column.name in unique and not column.missing}
     for names in dict.fromkeys(map(tuple, filter(None, rows))):
-        yield Key(kind="row", columns=names, repeats=_repeats(frame, names, skips_gaps=False))
-    for name in list(identifiers)[:MOST_IDENTIFIERS]:
-        if not _repeats(frame, [name], skips_gaps=True):
-            yield Key(kind="identifier", columns=(name,), repeats=0)
+        distinct = {name: _about_distinct(frame, sample[name]) for name in names if name in sample}
+        differ = not in_every_row.isdisjoint(names) or few_tell_apart(frame, distinct)
+        yield Key(kind="row", columns=names, repeats=0 if differ else _repeats(frame, names, skips_gaps=False))
+    yield from (Key(kind="identifier", columns=(name,), repeats=0) for name in unique)
     names = _one_row_a_moment(clock, columns, sample) if clock else ()
     if names and (repeats := _repeats(frame, names, skips_gaps=True)) <= frame.size / 1_000:
         yield Key(kind="moment", columns=names, repeats=repeats)
+
+
+def _about_distinct(frame: Frame, column: Sampled) -> float:
+    """A value that the sample has once stands for others that it lacks."""
+    counts = np.bincount(column.codes + 1)
+    return float((counts > 1).sum() + (counts == 1).sum() * frame.size / len(column.codes))
 
 
 def _repeats(frame: Frame, names: Sequence[str], skips_gaps: bool) -> int:
