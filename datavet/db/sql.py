@@ -96,6 +96,11 @@ def contains(text: str, pattern: str) -> str:
     return f"regexp_matches({text}, {literal(pattern)})"
 
 
+def counting(condition: object) -> str:
+    """An aggregate for the rows that meet a condition. Each `FILTER` would copy all the other aggregates' inputs."""
+    return f"count(CASE WHEN {condition} THEN 1 END)"
+
+
 def let(name: str, value: str, body: str) -> str:
     """Return SQL for `body`, in which `value` is computed once and known as `name`."""
     return f"list_transform([{value}], lambda {name}: {body})[1]"

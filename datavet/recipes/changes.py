@@ -90,6 +90,9 @@ def _compare(
 ) -> tuple[int, int, list[tuple[object, object]]]:
     """How many cells differ, how many of those became null, and some pairs of before and after."""
     differs = differs_sql(old, new)
+    if not frame.is_long and not frame.count(differs, old, new):
+        # On a short table, planning the next query takes several times as long as this count.
+        return 0, 0, []
     lost = " AND ".join(f"{column} IS NULL" for column in [new, *moved_to])
     # One example of each shape says more than three of the commonest.
     shape = "regexp_replace(a, '[0-9.,]+', '', 'g')" if old.type == "text" else "a"

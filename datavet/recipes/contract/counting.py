@@ -6,7 +6,7 @@ from typing import Any
 
 from datavet.db.frame import Column, Frame, as_text, computed, fingerprint
 from datavet.db.names import LINE
-from datavet.db.sql import among_lines, constants, parquet_source, position_in
+from datavet.db.sql import among_lines, constants, counting, parquet_source, position_in
 from datavet.recipes.contract.alarms import MOST_EXAMPLES
 from datavet.recipes.contract.conditions import as_number, compared, conditions
 from datavet.recipes.contract.counts import ColumnCounts, PartCounts, SampledRow, Tally
@@ -57,11 +57,6 @@ def aggregated(frame: Frame, aggregates: Mapping[Any, tuple[str, Column]]) -> di
         sqls, columns = zip(*map(aggregates.__getitem__, some), strict=True)
         found.update(zip(some, frame.summary(f"SELECT {', '.join(sqls)} FROM {frame.rows(*columns)}")[0], strict=True))
     return found
-
-
-def counting(condition: Column | str) -> str:
-    """An aggregate for the rows that meet a condition. Each `FILTER` would copy all the other aggregates' inputs."""
-    return f"count(CASE WHEN {condition} THEN 1 END)"
 
 
 def key_hash(columns: Sequence[Column], skips_gaps: bool) -> Column:

@@ -1,6 +1,7 @@
 """Reading delimited text, such as CSV and TSV."""
 
 import re
+from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from itertools import chain
 from pathlib import Path
@@ -172,12 +173,16 @@ def _count_plain_lines(path: Path, separator: str, longest: int) -> int | None:
     return count + (not last.endswith(b"\n"))
 
 
-def _thread_bytes(db: Database, path: Path, lines: int) -> int:
+def _thread_bytes(db: Database, path: Path) -> int:
     """Return the size of a little over one row group of the file, or 0 if it has few or memory is short.
 
     To keep the rows in order, DuckDB copies every smaller piece a second time, which takes a third of the load.
     """
     size = path.stat().st_size
+    with path.open("rb") as file:
+        file.seek(size // 2)
+        middle = file.read(SAMPLE_CHARS)
+    lines = size * middle.count(b"\n") / len(middle)
     has_room = size <= db.settings.memory_mb * 1_000_000 * SHARE_OF_MEMORY
     return int(1.05 * ROW_GROUP * size / lines) if has_room and lines >= 4 * ROW_GROUP else 0
 
@@ -187,17 +192,16 @@ def _load_in_bulk(db: Database, path: Path, syntax: Syntax, first_line: int, wid
     if path.stat().st_size < BULK_FROM_BYTES or syntax != Syntax(syntax.separator) or syntax.separator == " ":
         return None
     longest = min(db.settings.max_cell_chars, 2_000_000)
-    lines = _count_plain_lines(path, syntax.separator, longest)
-    if lines is None:
-        return None
     grid = Grid(width, line=f"(rowid + {first_line})")
-    columns, thread_bytes = dict.fromkeys(grid.columns, "VARCHAR"), _thread_bytes(db, path, lines)
+    columns, thread_bytes = dict.fromkeys(grid.columns, "VARCHAR"), _thread_bytes(db, path)
     create, skip = partial(create_grid, db), first_line - 1
-    try:
-        loaded = load_csv(create, path, columns, syntax.separator, longest, thread_bytes=thread_bytes, skip=skip)
-    except duckdb.InvalidInputException:
-        return None
-    if loaded == lines - first_line + 1:
+    with ThreadPoolExecutor(1) as meanwhile:
+        counted = meanwhile.submit(_count_plain_lines, path, syntax.separator, longest)
+        try:
+            loaded = load_csv(create, path, columns, syntax.separator, longest, thread_bytes=thread_bytes, skip=skip)
+        except duckdb.InvalidInputException:
+            return None
+    if counted.result() == skip + loaded:
         return grid
     db.run("DROP TABLE grid")
     return None

@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
 
 from datavet.db.frame import Column, Frame, computed
+from datavet.db.sql import counting
 from datavet.meaning.records import LABEL_KINDS
 from datavet.meaning.relations.fitting import MOST_BROKEN
 from datavet.meaning.relations.orders import has_an_edge
@@ -73,7 +74,7 @@ def _counted(frame: Frame, relations: Sequence[Relation]) -> Iterator[CountedRel
     if not relations:
         return
     conditions = [part for relation in relations for part in (_breaks(frame, relation), _is_filled(frame, relation))]
-    counts = ", ".join(f"count(*) FILTER ({condition})" for condition in conditions)
+    counts = ", ".join(map(counting, conditions))
     [row] = frame.summary(f"SELECT {counts} FROM {frame.rows(*conditions)}")
     for relation, broken, rows in zip(relations, row[::2], row[1::2], strict=True):
         yield CountedRelation(relation.model_copy(update={"broken_share": round(broken / rows, 6)}), broken, rows)

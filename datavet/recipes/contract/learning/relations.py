@@ -4,10 +4,11 @@ import math
 from collections.abc import Iterator, Sequence
 
 from datavet.db.frame import Frame, computed
+from datavet.db.sql import counting
 from datavet.db.types import CALENDAR
 from datavet.meaning.relations.records import DAY, Relation, Term
 from datavet.recipes.contract.conditions import breaks
-from datavet.recipes.contract.counting import aggregated, counting
+from datavet.recipes.contract.counting import aggregated
 
 LONGEST_WAIT = 4
 """A later row may wait this many times as long as any did."""

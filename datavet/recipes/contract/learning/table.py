@@ -8,11 +8,12 @@ import numpy as np
 
 from datavet.db.frame import Column, Frame, as_text
 from datavet.db.names import LINE
+from datavet.db.sql import counting
 from datavet.db.types import CALENDAR, NUMERIC
 from datavet.meaning.calendar import names_a_period, names_a_year
 from datavet.meaning.relations.records import Relation
 from datavet.recipes.contract.conditions import as_number, presence
-from datavet.recipes.contract.counting import aggregated, counting
+from datavet.recipes.contract.counting import aggregated
 from datavet.recipes.contract.figures import figure_of
 from datavet.recipes.contract.learning import pairs
 from datavet.recipes.contract.learning.columns import (
