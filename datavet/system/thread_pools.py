@@ -10,7 +10,7 @@ from functools import cache, partial
 
 from threadpoolctl import ThreadpoolController
 
-from datavet.system.threads import IMPORTING, Context, while_any_thread_needs
+from datavet.system.threads import IMPORTING, Context, in_threads, while_any_thread_needs
 
 WITH_POOLS = ("scipy.linalg", "scipy.special", "sklearn.ensemble")
 """Each loads a library that has one."""
@@ -28,10 +28,23 @@ def without_thread_pools() -> Iterator[None]:
         pools = _pools(tuple(name in sys.modules for name in WITH_POOLS))
     with ExitStack() as limits:
         for path in (library.filepath for library in pools.select(user_api="blas").lib_controllers):
-            limit = while_any_thread_needs(partial(pools.select(filepath=path).limit, limits=1))
+            limit = while_any_thread_needs(partial(_limited, pools.select(filepath=path)))
             limits.enter_context(_blas_limits.setdefault(path, limit)())
         limits.enter_context(pools.select(user_api="openmp").limit(limits=1))
         yield
+
+
+@contextmanager
+def _limited(blas: ThreadpoolController) -> Iterator[None]:
+    """Limit a BLAS library, so that any thread can lift the limit. One that the user has set stays as it is.
+
+    threadpoolctl ignores all other threads while the one that set a limit lives. So a thread of its own sets it.
+    """
+    [limit] = in_threads(partial(blas.limit, limits=1))
+    try:
+        yield
+    finally:
+        in_threads(limit.restore_original_limits)
 
 
 @cache

@@ -1,29 +1,35 @@
 """Settings of the whole process are given back as they were, in whatever order threads leave."""
 
 import gc
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 import pytest
 from threadpoolctl import threadpool_info, threadpool_limits
 
 from datavet.system.garbage import SELDOM, collecting_seldom
 from datavet.system.thread_pools import without_thread_pools
+from datavet.system.threads import in_threads
 
 
 def blas_threads():
     return {pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas"}
 
 
-def test_blas_stays_limited_until_the_last_user_leaves():
+def test_blas_stays_limited_until_the_last_user_leaves_in_another_thread():
     import scipy.linalg  # noqa: F401
 
-    with threadpool_limits(2, "blas"):
-        first, second = without_thread_pools(), without_thread_pools()
-        first.__enter__()
-        second.__enter__()
-        first.__exit__(None, None, None)
-        assert blas_threads() == {1}
-        second.__exit__(None, None, None)
-        assert blas_threads() == {2}
+    [usual] = in_threads(partial(threadpool_limits, 2, "blas"))
+    try:
+        with ThreadPoolExecutor(1) as first, ThreadPoolExecutor(1) as second:
+            users = {thread: without_thread_pools() for thread in (first, second)}
+            for thread, user in users.items():
+                thread.submit(user.__enter__).result()
+            for (thread, user), threads in zip(users.items(), (1, 2), strict=True):
+                thread.submit(user.__exit__, None, None, None).result()
+                assert blas_threads() == {threads}
+    finally:
+        in_threads(usual.restore_original_limits)
 
 
 @pytest.mark.parametrize(("users", "meanwhile"), [((700, 10, 10), SELDOM), ((0, 10, 10), (0, 10, 10))])
