@@ -180,7 +180,7 @@ def _header_of_one_column(rows: list[Row]) -> Row:
     gaps = [at for at, (row, after) in enumerate(pairwise(rows[:6]), 1) if after.line > row.line + 1]
     if len(gaps) != 1 or is_value(rows[gaps[0]].filled[0]):
         return rows[0]
-    is_titled = len(rows[0].filled[0].split()) > 2 or _is_unlike_those_below(rows[gaps[0] :])
+    is_titled = len(rows[0].filled[0].split()) > 2 or (gaps == [1] and _is_unlike_those_below(rows[1:]))
     return rows[gaps[0] if is_titled else 0]
 
 

@@ -8,6 +8,7 @@ from itertools import pairwise
 from datavet.errors import InputError
 from datavet.tables.layout.cell_kinds import NO_VALUE, heads_a_table, is_value
 from datavet.tables.layout.grid import Row
+from datavet.tables.layout.remarks import REMARK
 from datavet.tables.readers.aligned import is_figure
 from datavet.tables.readers.empty_columns import JOINED_WORDS
 from datavet.text.formatting import shown
@@ -46,13 +47,17 @@ def is_one_column(sample: str, separator: str, is_csv: bool) -> bool:
         return False
     if _is_one_name(rows[0]):
         return True
+    if len(rows) == len(filled) and _are_too_even_for_phrases(rows):
+        return False
     raise _ambiguity(" ".join(rows[1]), "space")
 
 
 def are_columns_of_words(rows: Sequence[Sequence[str]]) -> bool:
     """Return whether rows of words, with no numbers to show it, are too long and too even to be single cells."""
     is_even = len(rows) > FEWEST_EVEN_ROWS and len({*map(len, rows)}) == 1 and len({*rows[0]}) == len(rows[0]) > 1
-    return is_even and (len(rows[0]) > 3 or bool(JOINED_WORDS.search(" ".join(rows[0]))))
+    return is_even and (
+        (len(rows[0]) > 3 and not _is_one_name(rows[0])) or bool(JOINED_WORDS.search(" ".join(rows[0])))
+    )
 
 
 def _ambiguity(line: str, separator: str) -> InputError:
@@ -97,6 +102,9 @@ def _commas_may_be_prose(lines: Sequence[str]) -> bool:
     """Whether the first line may head cells such as `Lee, Ann`, and need not be a title above a table."""
     if len(lines) < 3 or not all(lines[:3]) or "," not in lines[1] or any(re.search(r",\S|,$", line) for line in lines):
         return False
+    is_headed = lines[1].islower() and not any(map(str.islower, lines[2:]))
+    if is_headed or REMARK.match(lines[0]):
+        return False
     second, third = (Row(at, lines[at].split(",")) for at in (1, 2))
     return not heads_a_table(second, third) and sum(map(is_value, second.texts)) < 2
 
@@ -125,6 +133,14 @@ def _are_columns(header: Sequence[str], rows: Sequence[Sequence[str]]) -> bool:
         return not (is_a_code or is_a_range or all(NUMBER.fullmatch(" ".join(row)) for row in rows))
     is_whole = all(cell.isdigit() for at in values for cell in columns[at] if is_figure(cell))
     return len(header) > 3 or (len(header) == 3 and (values == [1] or not is_whole))
+
+
+def _are_too_even_for_phrases(rows: Sequence[Sequence[str]]) -> bool:
+    """Whether many lines have as many words as their header, over two, and differ in each, as no phrases do."""
+    if len(rows) <= FEWEST_EVEN_ROWS or not len(rows[0]) == len(rows[1]) > 2:
+        return False
+    columns = list(zip(*rows[1:], strict=True))
+    return all(len(set(cells)) > 1 for cells in columns) and not all(is_figure(cells[0]) for cells in columns)
 
 
 def _is_one_name(words: Sequence[str]) -> bool:

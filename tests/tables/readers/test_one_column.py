@@ -14,6 +14,7 @@ from tests.support.tables import Read, saved
         ("t.csv", "net weight", ["12 kg", "130 g", "7 kg"]),
         ("t.txt", "net weight", ["12,5 kg", "13 kg", "7,25 kg"]),
         ("t.csv", "weight", ["12,5 kg", "13,1 kg", "7,25 kg"]),
+        ("t.txt", "What did you think", ["It was very good", "I did not care"] * 5),
         ("t.csv", "Street address", ["12 Elm", "3 Oak", "7 Ash"]),
         ("t.csv", "full name", ["Ann  Lee", "Bob  Ray", "Cyd  Fox"]),
     ],
@@ -51,6 +52,7 @@ def test_lines_that_may_be_one_cell_or_several_are_refused(text):
         ("t.txt", "age sex\n12 m\n13 m\n40 m\n15 m\n9 f\n"),
         ("t.csv", "species tail_length\nRT 219\nSS 157\nRT 221\n"),
         ("t.txt", "class age sex survived\n" + "first adult man yes\ncrew child girl no\n" * 5),
+        ("t.csv", "name city age\n" + "Ann Ely 12\nBob Rye 31\n" * 5),
         ("t.csv", "id name\n1 Ann\n2 Bob\n3 Cy\n"),
         ("t.csv", "x y\n1.5 200\n3 40\n12 7\n"),
     ],
@@ -65,3 +67,13 @@ def test_spaces_still_part_columns(name, text):
 def test_one_column_may_have_lines_around_it(frame):
     weights = ["12 kg", "13.5 kg", "7 kg", "9 kg"]
     assert Read(frame.format("\n".join(["net weight", *weights, ""]))).values == {"net weight": weights}
+
+
+def test_a_gap_among_the_first_cells_makes_no_title_of_them():
+    values = Read("code\nA1\n\nB2\n12\n13\n14\n15\n").values
+    assert values == {"code": ["A1", None, "B2", "12", "13", "14", "15"]}
+
+
+@pytest.mark.parametrize("top", ["Our staff\nname, city", "# exported\nName, City"])
+def test_a_table_with_spaces_after_its_commas_may_have_a_title(top):
+    assert list(Read(f"{top}\nAnn, Ely\nBob, Rye\nCyd, Wem\n").values) == top.splitlines()[1].split(", ")
