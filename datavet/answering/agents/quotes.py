@@ -13,6 +13,8 @@ MINUS = "[-−–－]"
 AMOUNT_OPENING = rf"(?:{CURRENCY} ?)?\.?"
 SIGNED = re.compile(rf"(?<![^\W{HAN}])(?<![-−–%)])(?P<sign>{MINUS}|\+){AMOUNT_OPENING}$")
 """What stands before a figure with a sign. The dash in `10-20` or `A-5` is none."""
+JOINING = re.compile(rf"(?:[0-9] ?[^\w\s,;:|(=]|\w\.|\+/){MINUS}{AMOUNT_OPENING}$")
+"""A dash that may as well join the figure to what stands before it, as in `10°-20°`, `Jan.-2020` or `+/-5`."""
 
 
 def find_quote(text: str, passage: str) -> tuple[int, int] | None:
@@ -70,7 +72,7 @@ def _sign_at(text: str, start: int, end: int) -> str:
     """Return a figure's `-` or `+`, nothing if it has none, or `?` for what may be a minus, as in `(5)` or `a - 5`."""
     before, after = text[max(0, start - 8) : start], text[end : end + 6]
     if signed := SIGNED.search(before):
-        return "+" if signed["sign"] == "+" else "-"
+        return "+" if signed["sign"] == "+" else "?" if JOINING.search(before) else "-"
     is_bracketed = re.search(rf"\({AMOUNT_OPENING}$", before) and re.match(r"[^0-9()]*\)", after)
     is_dashed = re.search(rf"(?:{MINUS}|[▲△]) ?{AMOUNT_OPENING}$", before) and not re.search(rf"\w{MINUS}$", before)
     return "?" if is_bracketed or is_dashed or re.match(rf"{MINUS}(?!\w)", after) else ""

@@ -198,6 +198,9 @@ def test_an_extracted_value_must_occur_in_its_quote(value, quote, occurs):
         ("It fell by five", [5]),
         ("Net income ($5)", [-5, 5]),
         ("From -5 to 5", [-5, 5]),
+        ("3 €–5 €", [-5, 5]),
+        ("Within +/-5", [-5, 5]),
+        ("3,-5", [-5]),
     ],
 )
 def test_an_extracted_number_has_the_sign_of_its_quote(quote, values):
