@@ -1,12 +1,14 @@
 """Settings of the whole process are given back as they were, in whatever order threads leave."""
 
 import gc
+import warnings
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
 import pytest
 from threadpoolctl import threadpool_info, threadpool_limits
 
+from datavet.readiness.scoring.folds import import_learners, learning
 from datavet.system.garbage import SELDOM, collecting_seldom
 from datavet.system.thread_pools import without_thread_pools
 from datavet.system.threads import in_threads
@@ -43,3 +45,14 @@ def test_the_users_threshold_for_garbage_comes_back_after_an_error(users, meanwh
         assert gc.get_threshold() == users
     finally:
         gc.set_threshold(*before)
+
+
+def test_the_users_warning_filters_come_back_after_fits_that_overlap():
+    import_learners()
+    before, first, second = list(warnings.filters), warnings.catch_warnings(action="ignore"), warnings.catch_warnings()
+    with learning():
+        first.__enter__()
+        second.__enter__()
+        first.__exit__(None, None, None)
+        second.__exit__(None, None, None)
+    assert warnings.filters == before

@@ -1,7 +1,8 @@
 """Fitting the baseline on one fold after another, with the features refitted in each."""
 
+import warnings
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import AbstractContextManager
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from statistics import fmean, stdev
 from typing import Any
@@ -23,7 +24,7 @@ from datavet.recipes.steps.base import Goal
 from datavet.records import Record
 from datavet.system.cached import cached_property
 from datavet.system.thread_pools import without_thread_pools
-from datavet.system.threads import IMPORTING
+from datavet.system.threads import IMPORTING, while_any_thread_needs
 from datavet.text.translation import N_
 
 FOLDS_AT_ONCE = 3
@@ -168,10 +169,16 @@ def import_learners() -> None:
         import sklearn.ensemble  # noqa: F401
 
 
-def learning() -> AbstractContextManager[None]:
-    """Return the context in which a thread fits and predicts."""
+_keeping_warning_filters = while_any_thread_needs(warnings.catch_warnings)
+"""scikit-learn swaps the process's filters around each job, and two threads that do so put back each other's."""
+
+
+@contextmanager
+def learning() -> Iterator[None]:
+    """The context in which a thread fits and predicts."""
     import_learners()
-    return without_thread_pools()
+    with without_thread_pools(), _keeping_warning_filters():
+        yield
 
 
 def new_learner(rows: int, classes: int) -> Any:
