@@ -1,5 +1,7 @@
 """Reading delimited text, such as CSV and TSV."""
 
+import math
+import os
 import re
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
@@ -8,7 +10,7 @@ from pathlib import Path
 
 import duckdb
 
-from datavet.db.database import ROW_GROUP, Database
+from datavet.db.database import Database
 from datavet.db.names import word_set
 from datavet.errors import InputError
 from datavet.tables.cells import Cells, Dialect
@@ -27,6 +29,7 @@ from datavet.text.translation import _
 SAMPLE_CHARS = 500_000
 BULK_FROM_BYTES = 200_000
 SHARE_OF_MEMORY = 0.2
+MOST_CORES = 4
 DELIMITED = (".csv", ".tsv")
 WHOLE_LINES = Syntax("\x1e", quote="\x1d")
 DOCUMENTS = word_set("""md markdown rst tex py r js ts sh sql yaml yml toml ini cfg css""")
@@ -174,17 +177,16 @@ def _count_plain_lines(path: Path, separator: str, longest: int) -> int | None:
 
 
 def _thread_bytes(db: Database, path: Path) -> int:
-    """Return the size of a little over one row group of the file, or 0 if it has few or memory is short.
+    """Return the size of the pieces in which the cores read the file, or 0 if memory is short.
 
-    To keep the rows in order, DuckDB copies every smaller piece a second time, which takes a third of the load.
+    To keep the rows in order, DuckDB copies small pieces a second time. And where quoted cells hold the separator, each
+    cut between pieces has a chance of about one in twelve to make it give up, and start again on one core.
     """
-    size = path.stat().st_size
-    with path.open("rb") as file:
-        file.seek(size // 2)
-        middle = file.read(SAMPLE_CHARS)
-    lines = size * middle.count(b"\n") / len(middle)
-    has_room = size <= db.settings.memory_mb * 1_000_000 * SHARE_OF_MEMORY
-    return int(1.05 * ROW_GROUP * size / lines) if has_room and lines >= 4 * ROW_GROUP else 0
+    size, room = path.stat().st_size, db.settings.memory_mb * 1_000_000 * SHARE_OF_MEMORY
+    cores = min(os.cpu_count() or 1, MOST_CORES)
+    # The reader's buffer holds four pieces.
+    rounds = math.ceil(3 * size / cores / room)
+    return size // (cores * rounds) + 1 if size <= room else 0
 
 
 def _load_in_bulk(db: Database, path: Path, syntax: Syntax, first_line: int, width: int) -> Grid | None:
