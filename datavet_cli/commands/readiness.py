@@ -1,5 +1,6 @@
 """`datavet readiness`."""
 
+import gc
 import sys
 from dataclasses import asdict
 from enum import StrEnum
@@ -85,6 +86,8 @@ def readiness(
     from datavet.recipes.suite import gx_worker
 
     gx_worker.warm_up()
+    # The imports below make half a million objects that all stay alive, and the process ends with the run.
+    gc.set_threshold(1_000_000)
 
     from datavet.readiness.agents.team import load_team
     from datavet.readiness.inputs import choices_of, reading_of, unused_tables
