@@ -4,15 +4,13 @@ import weakref
 from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial
 from typing import Any, Generic, ParamSpec, TypeVar, cast
 
 from datavet.agents.agent import Agent
 from datavet.agents.runner import Supervision
 from datavet.db.database import Session
-from datavet.db.frame import MOST_ROWS_COPIED
 from datavet.readiness.agents import evaluator, transformer
-from datavet.readiness.checks.contract import with_contract
+from datavet.readiness.checks.contract import contract_of, with_contract
 from datavet.readiness.checks.validation import validate
 from datavet.readiness.context.stage import choose_context
 from datavet.readiness.evaluation import Evaluation
@@ -30,7 +28,6 @@ from datavet.readiness.split import Split, split_table
 from datavet.readiness.target import Target
 from datavet.recipes.suite.confirmation import confirm
 from datavet.system.thread_pools import without_thread_pools
-from datavet.system.threads import in_threads
 from datavet.tables.stored import Input, Table, type_table
 from datavet.text.front_ends import front_end
 from datavet.text.translation import N_, language
@@ -51,11 +48,8 @@ class Stage(Generic[P, R]):
 
 
 def _split(table: Table, target: Target, test: Input | None = None, tested_elsewhere: bool = False) -> Split:
-    split = partial(split_table, table, target, test, tested_elsewhere)
-    if not target.name or table.profile.rows <= MOST_ROWS_COPIED:
-        return split()
-    # Much of a long table's split is on one core.
-    return cast(Split, in_threads(split, import_learners)[0])
+    will_be_scored = target.name and not tested_elsewhere
+    return split_table(table, target, test, tested_elsewhere, meanwhile=import_learners if will_be_scored else None)
 
 
 def _evaluate(
@@ -93,7 +87,8 @@ CHOOSE_STEPS = Stage("transformer-agent", N_("Choosing the steps"), _choose_step
 WRITE_CLEAN = Stage("write-clean", N_("Applying the steps"), write_clean)
 PREPARE = Stage("prepare", N_("Fitting the features"), prepare)
 WRITE_FEATURES = Stage("write-features", N_("Writing the features"), write_features)
-LEARN_CONTRACT = Stage("learn-contract", N_("Learning the contract"), with_contract)
+LEARN_CONTRACT = Stage("learn-contract", N_("Learning the contract"), contract_of)
+KEEP_BASELINE = Stage("keep-baseline", N_("Keeping the baseline in the contract"), with_contract)
 VALIDATE = Stage("validate", N_("Validating"), validate)
 CONFIRM = Stage("confirm", N_("Validating with Great Expectations"), confirm)
 SCORE = Stage("score", N_("Scoring a baseline"), score)

@@ -15,7 +15,7 @@ from datavet.options import Options
 from datavet.readiness import stages
 from datavet.readiness.agents import evaluator, transformer
 from datavet.readiness.agents.team import Team
-from datavet.readiness.checks.contract import Contracted
+from datavet.readiness.checks.contract import Contracted, Learned
 from datavet.readiness.checks.validation import ValidationResult
 from datavet.readiness.choices.file import read_choices
 from datavet.readiness.choices.merged_cells import with_merged_cells_as_chosen
@@ -329,18 +329,19 @@ class Vetting:
     @cached_property
     def contracted(self) -> Contracted:
         """The recipe with its contract."""
-        return self.run_stage(stages.LEARN_CONTRACT, self.prepared, self.features, self.split, self.evaluation)
+        prepared = self.prepared
+        self._side_by_side(lambda: self.features, lambda: self._learned)
+        return self.run_stage(stages.KEEP_BASELINE, prepared, self.features, self.split, self._learned)
+
+    @cached_property
+    def _learned(self) -> Learned:
+        return self.run_stage(stages.LEARN_CONTRACT, self.prepared, self.split, self.evaluation)
 
     @cached_property
     def validation(self) -> ValidationResult:
+        contracted, reading = self.contracted, self.inputs.reading
         validation = self.run_stage(
-            stages.VALIDATE,
-            self.prepared,
-            self.features,
-            self.contracted,
-            self.split,
-            self.evaluation,
-            self.inputs.reading,
+            stages.VALIDATE, self.prepared, self.features, contracted, self.split, self.evaluation, reading
         )
         if not self.run_stage.confirms_validation:
             return validation

@@ -11,7 +11,7 @@ from datavet.db import frame as frames
 from datavet.db.column_stats import count_values
 from datavet.db.database import Database, database
 from datavet.db.frame import open_frame
-from datavet.readiness.checks.contract import with_contract
+from datavet.readiness.checks.contract import contract_of
 from datavet.readiness.checks.validation import validate
 from datavet.readiness.planning.preparation import prepare, write_clean, write_features
 from datavet.readiness.rules.engine import detect
@@ -144,6 +144,6 @@ def test_each_stage_that_reads_every_row_says_how_far_it_has_come(monkeypatch):
     reporting(write_clean, run.table, run.split, run.evaluation, run.plan)
     reporting(prepare, run.table, run.split, run.evaluation, run.plan)
     reporting(write_features, run.split, run.evaluation.meanings, run.plan.steps, None)
-    reporting(with_contract, run.prepared, run.features, run.split, run.evaluation)
+    reporting(contract_of, run.prepared, run.split, run.evaluation)
     reporting(validate, run.prepared, run.features, run.contracted, run.split, run.evaluation, run.inputs.reading)
     reporting(score, run.prepared, run.split, run.evaluation)

@@ -9,6 +9,7 @@ from datavet.readiness.planning.preparation import PreparedTables
 from datavet.readiness.split import Split
 from datavet.recipes.contract.counting import as_checked
 from datavet.recipes.contract.learning.table import Roles, learn_contract
+from datavet.recipes.contract.records import Contract
 from datavet.recipes.features import holds_labels
 from datavet.recipes.recipe import Recipe, read_recipe, run_steps, text_with_contract
 from datavet.records import Record
@@ -26,27 +27,34 @@ class Contracted(Record):
         return read_recipe(self.file.path)
 
 
-def with_contract(
-    prepared: PreparedTables, features: dict[str, Blob], split: Split, evaluation: Evaluation
-) -> Contracted:
+class Learned(Record):
+    contract: Contract | None
+    """As yet without a baseline."""
+    skipped_parts: tuple[str, ...] = ()
+
+
+def contract_of(prepared: PreparedTables, split: Split, evaluation: Evaluation) -> Learned:
     """The contract is learned from all rows, since it fits no feature, and the latest rows say most of later ones.
 
     They include the rows that a step drops, as a later file does.
     """
     recipe, skipped_parts, contract = prepared.recipe(), SkippedParts(), None
-    with database() as db:
-        with skipped_parts.on_error(_("Learning the contract")):
-            repairs = (step for step in recipe.row_keeping_steps() if step.repairs)
-            clean = run_steps(open_frame(db, prepared.source.path), repairs)
-            clean = clean if clean.is_long else clean.stored()
-            checked = as_checked(recipe, clean)
-            contract = learn_contract(
-                checked, _roles(clean, checked, prepared, split, evaluation), evaluation.relations
-            )
-        with skipped_parts.on_error(_("Keeping the baseline in the contract")):
-            if contract and recipe.target and recipe.features:
-                baseline = kept_baseline(prepared.open_with_context(db), features["train.parquet"], recipe, split)
-                contract = contract.model_copy(update={"baseline": baseline})
+    with database() as db, skipped_parts.on_error(_("Learning the contract")):
+        repairs = (step for step in recipe.row_keeping_steps() if step.repairs)
+        clean = run_steps(open_frame(db, prepared.source.path), repairs)
+        clean = clean if clean.is_long else clean.stored()
+        checked = as_checked(recipe, clean)
+        contract = learn_contract(checked, _roles(clean, checked, prepared, split, evaluation), evaluation.relations)
+    return Learned(contract=contract, skipped_parts=tuple(skipped_parts))
+
+
+def with_contract(prepared: PreparedTables, features: dict[str, Blob], split: Split, learned: Learned) -> Contracted:
+    """The recipe with its contract, in which a baseline is kept."""
+    recipe, skipped_parts, contract = prepared.recipe(), SkippedParts(learned.skipped_parts), learned.contract
+    if contract and recipe.target and recipe.features:
+        with database() as db, skipped_parts.on_error(_("Keeping the baseline in the contract")):
+            baseline = kept_baseline(prepared.open_with_context(db), features["train.parquet"], recipe, split)
+            contract = contract.model_copy(update={"baseline": baseline})
     text = text_with_contract(prepared.recipe_file.text(), contract)
     return Contracted(file=store_text(".json", text), skipped_parts=tuple(skipped_parts))
 

@@ -130,7 +130,7 @@ def write_features(
             runner = _run(db, split, steps)
             runner.complete(meanings, context)
         advance(1, 2)
-        parts = _labelled_parts(runner)
+        parts = _labelled_parts(runner, are_written=True)
         written = db.side_by_side([partial(store_query, db, frame.query()) for frame in parts.values()])
     return {f"{name}.parquet": file for name, file in zip(parts, written, strict=True)}
 
@@ -210,12 +210,15 @@ def recipe_of(
     )
 
 
-def _labelled_parts(runner: StepRunner) -> dict[str, Frame]:
+def _labelled_parts(runner: StepRunner, are_written: bool = False) -> dict[str, Frame]:
     """The features and the target of the training rows, and of the test rows."""
     if not (target := runner.target.name):
         return {}
     y, features = runner.frame.columns[target], (name for name in runner.frame.columns if name != target)
     labelled = runner.frame.only([*features, target]).where(f"{y} IS NOT NULL", y)
+    if are_written and not labelled.is_long:
+        # Planning the features of a short table takes as long as computing them, so it is done once for both parts.
+        labelled = labelled.stored()
     return {name: labelled.where(f"{PART} = '{name}'", PART) for name in ("train", "test")}
 
 
