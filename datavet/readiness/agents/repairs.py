@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable, Mapping
 
 from datavet.db.column_view import ColumnView
 from datavet.db.frame import Frame
-from datavet.db.sql import literals
+from datavet.db.sql import texts
 from datavet.errors import Refusal, nearest
 from datavet.meaning.corrections import in_type_of, is_among
 from datavet.readiness.agents.statements import Addition
@@ -95,7 +95,7 @@ def mapping_step(cells: ColumnView, mapping: Mapping[str, object], view: View) -
 def _in_every_form(cells: ColumnView, mapping: Results) -> Results:
     alike = cells.frame.db.rows(
         f"""SELECT cell, min(key) FROM (SELECT DISTINCT {cells.column} AS cell FROM {cells.frame.rows(cells.column)})
-        JOIN (SELECT unnest([{literals(mapping)}]) AS key) ON {form_sql("cell")} = {form_sql("key")}
+        JOIN (SELECT unnest({texts(mapping)}) AS key) ON {form_sql("cell")} = {form_sql("key")}
         GROUP BY 1 ORDER BY 1"""
     )
     return {cell: mapping[key] for cell, key in alike if cell != mapping[key]} | mapping

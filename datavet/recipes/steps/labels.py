@@ -5,7 +5,7 @@ from typing import Literal, Self
 from pydantic import Field
 
 from datavet.db.frame import Frame, computed
-from datavet.db.sql import literal, literals, lookup, mapped, trimmed
+from datavet.db.sql import literal, literals, lookup, mapped, texts, trimmed
 from datavet.db.types import NUMERIC, SQL_TYPES, ColumnType
 from datavet.errors import Refusal
 from datavet.recipes.steps.base import ColumnStep, Goal
@@ -47,7 +47,7 @@ class MergeSpellings(ColumnStep):
     def apply(self, frame: Frame) -> Frame:
         text = frame.column(self.column, "text")
         labels = {**{label: label for label in self.labels.values()}, **self.labels}
-        keys = frame.db.evaluated(f"SELECT {self._key('v')} FROM (SELECT unnest([{literals(labels)}]::VARCHAR[]) AS v)")
+        keys = frame.db.evaluated(f"SELECT {self._key('v')} FROM (SELECT unnest({texts(labels)}) AS v)")
         table = {key: label for (key,), label in zip(keys, labels.values(), strict=True)}
 
         def merge(cell: str) -> str:
