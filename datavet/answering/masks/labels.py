@@ -100,9 +100,9 @@ def labelled_values(text: str, of_people: bool = False) -> Iterator[Found]:
         rest = text[mark.end() : mark.end() + 200]
         cell = CELL_END.split(rest, 1)[0].strip()
         if (name := leading_name(cell)) and not (cell[len(name) :].startswith((":", "：")) and " " not in name):
-            is_bare = not _labels(label, " " in name, "") and _labels(label, " " in name, "person")
-            if _labels(label, " " in name, "") or (
-                is_bare and (of_people or _is_near_a_person(text, mark.start(), births))
+            is_full = " " in name
+            if _labels(label, is_full, "") or (
+                _labels(label, is_full, "person") and (of_people or _is_near_a_person(text, mark.start(), births))
             ):
                 yield name, "name"
                 if ":" in cell and name.count(" ") > 1:
