@@ -79,6 +79,9 @@ class Context:
         at = names.index(name) if name in names else len(names) + 1
         return [*names[at + 1 : at + 2], *names[max(0, at - 1) : at]]
 
+    def unit_column(self, name: str) -> Claim[str] | None:
+        return measures.unit_column(name, list(self.as_read.columns), self.view)
+
     @cached_property
     def shared_codes(self) -> set[float]:
         return shared_codes(map(self.view, self.as_read.columns))
@@ -139,7 +142,7 @@ def infer(view: ColumnView, context: Context) -> Meaning:
         timing=roles.timing(view, context.target) if context.target and role.value != "target" else None,
         measure=measures.measure(name) if is_quantity else None,
         unit=_unit(name, numbers) if kind.value in NUMBER_KINDS else None,
-        unit_column=measures.unit_column(name, context.neighbours(name)) if is_quantity else None,
+        unit_column=context.unit_column(name) if is_quantity else None,
         bounds=measures.bounds(view) if is_quantity else None,
         personal=personal,
         missing=tuple(_missing(view, context, kind, bool(personal), bool(written and written.readable))),

@@ -133,7 +133,7 @@ def _bearing_on(name: str, context: Context) -> str:
     ]
     own.append(context.shared_placeholders.get(name))
     table = [context.roles, context.conventions, context.repeated_rows, sorted(context.shared_codes)]
-    return repr([*own, context.neighbours(name), *table])
+    return repr([*own, context.unit_column(name), *table])
 
 
 Rule = Callable[[ExaminedColumn], Iterable[Finding]]

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Iterator
-from itertools import takewhile
 
 import numpy as np
 
@@ -14,7 +13,6 @@ from datavet.recipes.steps import CodesToNull, MendRange, Rescale
 from datavet.text.formatting import figure, listed
 from datavet.text.translation import N_, _
 from datavet.values.numbers.thousandfold import THOUSAND, has_thousandfold
-from datavet.values.numbers.units import canonical, is_currency
 
 Conversion = tuple[float, float, str]
 """A factor, an offset, and their description."""
@@ -110,24 +108,10 @@ def _thousandfold(column: ExaminedColumn) -> Finding:
     return column.finding("mixed_units", "high", evidence, examples, count=count, steps=steps)
 
 
-def _unit_column(column: ExaminedColumn) -> str | None:
-    """A column of currencies also serves the amounts that stand before its neighbour, as a salary before a bonus."""
-    if claim := column.meaning.unit_column:
-        return claim.value
-    measure, names = column.meaning.measure, list(column.table.frame.columns)
-    if not is_a_quantity(column) or not (measure.value == "pay" if measure else column.meaning.role.value == "target"):
-        return None
-    for other in takewhile(is_a_quantity, map(column.table.column, names[names.index(column.view.name) + 1 :])):
-        if claim := other.meaning.unit_column:
-            labels = column.table.column(claim.value).view.counts.first(3)
-            return claim.value if all(is_currency(canonical(str(label).lower())) for label in labels) else None
-    return None
-
-
 def unit_in_another_column(column: ExaminedColumn) -> Iterator[Finding]:
-    if not (named := _unit_column(column)):
+    if not (claim := column.meaning.unit_column):
         return
-    units, name = column.table.column(named).view, repr(named)
+    units, name = column.table.column(claim.value).view, repr(claim.value)
     if units.is_text and 1 < units.counts.distinct <= MOST_UNITS:
         count = units.counts.present - max(units.counts.values.values())
         yield column.finding(
