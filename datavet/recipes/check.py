@@ -20,7 +20,15 @@ from datavet.recipes.suite.expectations import Expectation, expectations_of
 from datavet.recipes.suite.run_suite import Check, run_expectations
 from datavet.recipes.suite.suite_file import read_suite
 from datavet.recipes.suite.whole_table import columns_named
-from datavet.recipes.user_checks import KeptColumns, WholeTable, kept_columns, put_together, rule_alarms, whole_table
+from datavet.recipes.user_checks import (
+    KeptColumns,
+    WholeTable,
+    idle_entries,
+    kept_columns,
+    put_together,
+    rule_alarms,
+    whole_table,
+)
 from datavet.storage.blobs import Blob, blobs_kept_in
 from datavet.storage.scratch import remove_abandoned, scratch_folder
 from datavet.system.paths import typed_path
@@ -109,6 +117,7 @@ def verdict(
     due = [entry for entry in own_expectations(recipe, suite) if table.absent.isdisjoint(columns_named(entry))]
     checks, counted = run_expectations(table.clean, due) if due else ([], None)
     further = [*further, *rule_alarms(recipe, table), *suite_alarms(recipe, checks, table)]
+    counts = counts.model_copy(update={"notes": (*counts.notes, *idle_entries(recipe, table))})
     report = judge(recipe, counts, [*waived(recipe, suite), *recipe.user.ignore], further)
     return report, (counted,) if counted else (), checks
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from datavet.db.database import Database, database
 from datavet.db.frame import COPY, Column
-from datavet.db.names import LINE
+from datavet.db.names import LINE, match_name
 from datavet.db.sql import TEMPLATE_TAG, for_people, literal, literals, quoted, trimmed
 from datavet.db.types import SQL_TYPES
 from datavet.recipes.context_export import context_select
@@ -93,9 +93,15 @@ class _Writer:
         return quoted(f"{name} (column)" if name.lower() in self.parameters else name)
 
     def _reading(self) -> Iterator[Subquery]:
-        recipe, cells = self.recipe, {}
+        recipe, cells, source = self.recipe, {}, "raw"
+        if others := _other_headers(recipe):
+            # DuckDB numbers a name that comes twice, so a column that `raw` has under its own name keeps it.
+            found = {quoted(name): _first_of([name, *headers]) for name, headers in others.items()}
+            source, comment = "renamed", "A column that is absent under its own name is taken by its other header."
+            yield Subquery(source, comment, _changing({}, found))
         for name, form in recipe.columns.items():
-            cell = f"#{recipe.layout.positions[name]}" if name in recipe.layout.positions else f"raw.{quoted(name)}"
+            is_placed = name in recipe.layout.positions and name not in others
+            cell = f"#{recipe.layout.positions[name]}" if is_placed else f"{source}.{quoted(name)}"
             cells[self._inner(name)] = trimmed(cell) if form.trims else cell
         numbers = {LINE: "row_number() OVER ()"} if self.drops_copies else {}
         gaps = {GAPS: f"[{literals(['', *sorted(GAP_WORDS)])}]"}
@@ -147,6 +153,23 @@ class _Writer:
         return Subquery(
             f"{step.op}_{number}", comment, _changing(replaced, added), " AND ".join(map(_inlined, after.filters))
         )
+
+
+def _other_headers(recipe: Recipe) -> dict[str, list[str]]:
+    """For a column that has a header of its own, those that the user's `rename` lets it have in a later file."""
+    headed = [name for name in recipe.columns if recipe.dialect.has_header and name not in recipe.headers]
+    others: dict[str, list[str]] = {}
+    for header, written in recipe.user.rename.items():
+        if name := match_name(written, headed):
+            others.setdefault(name, []).append(header)
+    return others
+
+
+def _first_of(headers: Sequence[str]) -> str:
+    """SQL for the first column that has one of these headers, in any case and spacing. It fails if none has."""
+    spellings = "|".join(r"\s+".join(map(re.escape, header.split())) for header in headers)
+    pattern = literal(rf"(?i)^\s*(?:{spellings})\s*$")
+    return f"list_extract(list_value(*COLUMNS({pattern})), 1)"
 
 
 def _typed(cell: str, name: str, form: ColumnFormat) -> str:

@@ -11,7 +11,7 @@ from filelock import FileLock
 from pydantic import ValidationError
 
 from datavet.errors import InputError
-from datavet.recipes.contract.alarms import Alarm, ColumnSummary, Level, Report, Status
+from datavet.recipes.contract.alarms import Alarm, AlarmKind, ColumnSummary, Level, Report, Status
 from datavet.recipes.recipe import Recipe
 from datavet.records import Record, problems
 from datavet.settings import history_folder
@@ -26,7 +26,7 @@ LEAST_CHANGE, LEAST_GROWTH, ALIKE = 1.5, 3, 1.25
 """Ratios of sizes: the least that is unusual, the least by which a larger file fails, and the most for equals."""
 FEWEST_FOR_A_MEAN = 10
 """The mean of fewer values says too much about each."""
-SIZE = "file_size"
+SIZE: AlarmKind = "file_size"
 
 
 class Entry(Record):

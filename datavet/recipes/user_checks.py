@@ -5,8 +5,9 @@ from dataclasses import dataclass, replace
 
 from datavet.db.database import Database
 from datavet.db.frame import Frame, computed, frame_of
-from datavet.db.names import LINE
+from datavet.db.names import LINE, find_column
 from datavet.db.sql import among_lines, parquet_source
+from datavet.errors import Refusal
 from datavet.recipes.contract.alarms import MOST_EXAMPLES, Alarm, Example
 from datavet.recipes.later_table import LaterTable, examples_where
 from datavet.recipes.recipe import Recipe
@@ -102,6 +103,23 @@ def rule_alarms(recipe: Recipe, table: WholeTable) -> Iterator[Alarm]:
                 evidence=breach.evidence,
                 rows=breach.count,
                 examples=table.examples(recipe, breach.lines, columns),
+            )
+
+
+def idle_entries(recipe: Recipe, table: WholeTable) -> Iterator[str]:
+    """Yield a note for each entry of `ignore` or `rename` that names no column, as a mistyped one does."""
+    columns, user = list(dict.fromkeys([*recipe.columns, *table.clean.columns])), recipe.user
+    entries = [("ignore", key, key.partition(":")[2]) for key in user.ignore if ":" in key]
+    entries += [("rename", f"{header}: {name}", name) for header, name in user.rename.items()]
+    for section, entry, name in entries:
+        try:
+            find_column(name, columns)
+        except Refusal as reason:
+            yield _(
+                "The entry `{entry}` under `{section}` has no effect. {reason}",
+                entry=entry,
+                section=section,
+                reason=reason,
             )
 
 

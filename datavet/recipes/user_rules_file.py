@@ -6,13 +6,14 @@ import shutil
 from collections.abc import Iterable, Iterator
 from difflib import get_close_matches
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
 import yaml
 from pydantic import ValidationError
 
 from datavet.configuration import read_text
-from datavet.errors import InputError
+from datavet.errors import InputError, suggestion
+from datavet.recipes.contract.alarms import AlarmKind
 from datavet.recipes.user_rules import Condition, Fresh, RowCount, Rule, Unique, UserRules
 from datavet.storage.files import replacing
 from datavet.text.translation import N_, _
@@ -139,7 +140,12 @@ def _key(node: yaml.Node, path: Path) -> str:
     if not isinstance(content, str) or not content.strip():
         reason = _("`ignore` lists the keys of alarms, such as `drift:price`.")
         raise InputError(f"{_place(path, node)}: {reason}")
-    return content.strip()
+    kind, __, column = (part.strip() for part in content.partition(":"))
+    if kind.casefold() not in get_args(AlarmKind):
+        hint = suggestion(kind, get_args(AlarmKind))
+        reason = _("`ignore` names {kind}, which is no kind of alarm. {hint}", kind=repr(kind), hint=hint)
+        raise InputError(f"{_place(path, node)}: {reason}")
+    return f"{kind}:{column}" if column else kind
 
 
 def _renames(node: yaml.Node | None, path: Path) -> dict[str, str]:

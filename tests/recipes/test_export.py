@@ -53,3 +53,15 @@ def test_empty_rows_and_totals_are_left_out():
 def test_a_recipe_of_the_first_release():
     ours = exported(export_sql(read_recipe(FORMAT_1 / "run")), FORMAT_1 / "parcels.csv")
     pd.testing.assert_frame_equal(ours, parquet(FORMAT_1 / "run/clean.parquet"))
+
+
+@pytest.mark.parametrize("first", ["x", "Size {{cm}}"])
+def test_a_column_is_found_under_its_own_name_or_else_under_a_renamed_header(first):
+    table = plain_table(40)
+    run = Run(table.rename(columns={"x": first}), None, choices="rename: {'Size {{cm}}': x}")
+    sql = jinja2.Template(export_sql(run.prepared.recipe())).render()
+    renamed = table.rename(columns={"x": "size  {{CM}}"})
+    for later in (table, renamed.iloc[:, ::-1], table.assign(**{"Size {{cm}}": 0}).iloc[:, ::-1]):
+        pd.testing.assert_frame_equal(exported(sql, saved(later, "later.csv")), run.output("clean"))
+    with pytest.raises(duckdb.BinderException):
+        exported(sql, saved(table.drop(columns="x"), "later.csv"))

@@ -6,6 +6,33 @@ from datavet.records import Record, Scalar
 from datavet.text.formatting import counted, listed, score_text
 from datavet.text.translation import Language, _, use_language
 
+AlarmKind = Literal[
+    "gaps",
+    "unreadable",
+    "negative",
+    "out_of_range",
+    "scale",
+    "stuck",
+    "format",
+    "new_labels",
+    "absent_labels",
+    "absent_period",
+    "swapped",
+    "repeated_rows",
+    "repeated_keys",
+    "relation",
+    "overruled",
+    "drift",
+    "score",
+    "respelled",
+    "absent_column",
+    "rule",
+    "unchecked_rule",
+    "expectation",
+    "disagreement",
+    "repeated_file",
+    "file_size",
+]
 Level = Literal["note", "drifted", "broken"]
 Status = Literal["ok", "drifted", "broken"]
 LEVELS: tuple[Level, ...] = ("note", "drifted", "broken")
@@ -30,7 +57,7 @@ class Share(Record):
 
 
 class Alarm(Record):
-    kind: str
+    kind: AlarmKind
     column: str | None
     level: Level
     evidence: str

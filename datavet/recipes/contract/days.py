@@ -9,6 +9,7 @@ from datavet.recipes.contract.chance import SURE
 from datavet.recipes.contract.trees import Floats
 
 MONTHS, HOURS = 12, 24
+YEAR = 365.25
 
 
 def days_of_the_month(moments: Floats) -> NDArray[np.int64]:

@@ -62,6 +62,7 @@ def _of_a_column(column: LaterColumn, is_ignored: Callable[[Alarm], bool]) -> Al
         within_segments(column, "size"),
         numbers.other_scale(column),
         numbers.out_of_range(column),
+        dates.years_late(column),
         between.swapped(column),
         filled_gaps(column),
         new_code(column),

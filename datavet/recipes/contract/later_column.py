@@ -8,7 +8,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from datavet.recipes.contract.alarms import MOST_EXAMPLES, Alarm, Example, Level
+from datavet.recipes.contract.alarms import MOST_EXAMPLES, Alarm, AlarmKind, Example, Level
 from datavet.recipes.contract.counting import sample_size
 from datavet.recipes.contract.counts import ColumnCounts, Counts, SampledRow, Tally
 from datavet.recipes.contract.days import has_months_for_days
@@ -194,7 +194,7 @@ class LaterColumn:
         matters = None if self.is_target else self.file.effects.matters(self.known.origin)
         return "drifted" if matters or (matters is None and distance >= LARGE_MOVE) else "note"
 
-    def alarm(self, kind: str, level: Level, evidence: str, tally: Tally, before: str, after: str) -> Alarm:
+    def alarm(self, kind: AlarmKind, level: Level, evidence: str, tally: Tally, before: str, after: str) -> Alarm:
         if self.name != self.known.origin:
             evidence = _("In its part {name}: {evidence}", name=repr(self.name), evidence=evidence)
         return Alarm(

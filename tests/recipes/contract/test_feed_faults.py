@@ -52,6 +52,8 @@ def exchanged(time):
     [
         (MARCH.assign(filed=FILED.map(exchanged)), {"format:filed"}),
         (MARCH.assign(filed=FILED - pd.Timedelta(hours=8)), {"drift:filed"}),
+        (MARCH.assign(filed=FILED + pd.DateOffset(years=20)), {"out_of_range:filed"}),
+        (MARCH.assign(filed=FILED.mask(DAY < 4, FILED + pd.DateOffset(years=20))), {"out_of_range:filed"}),
         (MARCH[(DAY < 8) | (DAY > 15)], {"absent_period:filed"}),
         (MARCH.assign(text=MARCH["text"].str[:40]), {"format:text"}),
         (MARCH.assign(fee=MARCH["km"], km=MARCH["fee"]), {"swapped:fee", "swapped:km"}),
@@ -73,3 +75,30 @@ def test_an_ignored_alarm_hides_only_what_its_rows_explain(folder):
     refunded = MARCH.assign(amount=MARCH["amount"].mask(MARCH.index < 2, -5))
     assert raised("recipe.json", refunded.assign(fee=MARCH["fee"] * 100)) == set()
     assert raised("recipe.json", refunded.assign(amount=refunded["amount"] * 100)) == {"scale:amount"}
+
+
+def test_a_mistyped_key_under_ignore_is_named(folder):
+    for name in ("recipe.json", "suite.json"):
+        Path(name).write_bytes((folder / name).read_bytes())
+    Path("choices.yaml").write_text("ignore: ['drift: KM', scale:amuont, gaps]\nrename: {Cost: fees}")
+    ignored, renamed = datavet.load_recipe("recipe.json").check(MARCH).notes
+    assert "Did you mean 'amount'" in ignored
+    assert "Did you mean 'fee'" in renamed
+    Path("choices.yaml").write_text("ignore:\n  - drfit:km")
+    with pytest.raises(datavet.DatavetError, match=r"line 2.*Did you mean 'drift'"):
+        datavet.load_recipe("recipe.json")
+
+
+def test_a_jump_of_years_is_told_from_time_that_goes_on():
+    def loans(start, months=60):
+        day = pd.Series(pd.date_range(start, periods=months, freq="MS"))
+        return pd.DataFrame({"day": day, "due": day + pd.DateOffset(years=15), "year": day.dt.year})
+
+    recipe, year = datavet.vet(loans("1990"), time="day").recipe, pd.Timestamp.now().year
+
+    def levels(table):
+        return {alarm.column: alarm.level for alarm in recipe.check(table).alarms if alarm.kind == "out_of_range"}
+
+    assert levels(loans("1995", 120)) == levels(loans("1998")) == {}
+    assert levels(loans(str(year - 1), 12)) == {"day": "drifted", "due": "drifted", "year": "drifted"}
+    assert levels(loans(str(year + 3), 12)) == {"day": "broken", "due": "drifted", "year": "broken"}

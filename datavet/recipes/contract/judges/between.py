@@ -4,7 +4,7 @@ from collections.abc import Collection
 
 import numpy as np
 
-from datavet.recipes.contract.alarms import Alarm, Level
+from datavet.recipes.contract.alarms import Alarm, AlarmKind, Level
 from datavet.recipes.contract.chance import MARGIN, SURE, UNLIKELY, correlation, exceeds
 from datavet.recipes.contract.counts import Tally
 from datavet.recipes.contract.figures import distances
@@ -180,7 +180,7 @@ def _origin(file: LaterFile, name: str) -> str:
     return column.origin if column else name
 
 
-def _alarm(kind: str, column: str | None, level: Level, evidence: str, tally: Tally, usual: float) -> Alarm:
+def _alarm(kind: AlarmKind, column: str | None, level: Level, evidence: str, tally: Tally, usual: float) -> Alarm:
     return Alarm(
         kind=kind,
         column=column,

@@ -1,10 +1,14 @@
-"""Alarms about dates that are all within their range, and still misread, shifted or incomplete."""
+"""Alarms about dates that are within the contract's limits, and still misread, shifted or incomplete."""
+
+from time import time
 
 import numpy as np
 
-from datavet.recipes.contract.chance import SURE
+from datavet.meaning.calendar import names_a_year
+from datavet.recipes.contract.alarms import Level
+from datavet.recipes.contract.chance import SURE, UNLIKELY, exceeds
 from datavet.recipes.contract.counts import Tally
-from datavet.recipes.contract.days import HOURS, MONTHS, by_hour, days_of_the_month
+from datavet.recipes.contract.days import HOURS, MONTHS, YEAR, by_hour, days_of_the_month
 from datavet.recipes.contract.figures import distances
 from datavet.recipes.contract.later_column import Alarms, LaterColumn
 from datavet.recipes.contract.wording import cells_text, span_text, with_examples
@@ -15,6 +19,8 @@ LEAST_DISTANCE = 0.3
 FEWEST_DAYS = 3
 LONGEST_PAUSE = 3
 """A later file may pause this many times as long as the first table did."""
+LONGEST_ABSENCE = 5
+"""In years, between the first table and a later file."""
 
 
 def day_for_month(column: LaterColumn) -> Alarms:
@@ -24,6 +30,45 @@ def day_for_month(column: LaterColumn) -> Alarms:
         before = span_text(column.known, dates.first, dates.last)
         after = span_text(column.known, column.counts.least or 0, column.counts.most or 0)
         yield column.alarm("format", "broken", with_examples(evidence, tally), tally, before, after)
+
+
+def years_late(column: LaterColumn) -> Alarms:
+    """Dates or years that lie beyond a long jump from the first table's last. Those still to come cannot be right."""
+    known, contract, today = column.known, column.file.contract, time() / 86_400
+    if dates := known.dates:
+        clock = contract.column(contract.clock)
+        # A due date runs ahead of its row's own time.
+        lead = max(0, dates.last - clock.dates.last) if clock and clock.dates else 0
+        last, year, now = dates.last, YEAR, today + 2 * lead + 1
+        pause = LONGEST_PAUSE * dates.longest_pause or dates.last - dates.first
+    elif known.numbers and known.is_calendar and names_a_year(known.name) and known.numbers.least > 1_000:
+        last, year, now = known.numbers.most, 1, 1970 + today / YEAR + 1
+        pause = LONGEST_PAUSE * np.diff(known.numbers.edges).max(initial=1)
+    else:
+        return
+    moments = np.unique([last, max(last, column.counts.most or last), *column.numbers[column.numbers > last]])
+    jumps, landings = np.diff(moments), moments[1:]
+    is_far = jumps > max(LONGEST_ABSENCE * year, pause)
+    is_to_come = (jumps > max(year, pause)) & (landings > now)
+    if not (is_late := is_far | is_to_come).any():
+        return
+    start = landings[is_late.argmax()]
+    tally = column.tally_of(column.numbers >= start)
+    tally = tally.model_copy(update={"count": max(1, tally.count)})
+    level: Level
+    if start > now:
+        level, evidence = "broken", _("Dates in the future in {cells}.", cells=cells_text(tally))
+    else:
+        years = figure(int((start - last) / year))
+        level, evidence = (
+            "drifted",
+            _("Dates {years} years or more after the first table's in {cells}.", years=years, cells=cells_text(tally)),
+        )
+    if not exceeds(tally.count, tally.among, 0, column.usual_cells, UNLIKELY):
+        level = "note"
+    before = span_text(known, dates.first if dates else column.range[0], last)
+    after = span_text(known, column.counts.least or 0, column.counts.most or 0)
+    yield column.alarm("out_of_range", level, with_examples(evidence, tally), tally, before, after)
 
 
 def other_hours(column: LaterColumn) -> Alarms:

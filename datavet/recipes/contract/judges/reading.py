@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from datavet.recipes.contract.alarms import Alarm
+from datavet.recipes.contract.alarms import Alarm, AlarmKind
 from datavet.recipes.contract.counts import Counts, Tally
 from datavet.recipes.contract.wording import with_examples
 from datavet.recipes.recipe import Recipe
@@ -26,17 +26,17 @@ def reading_alarms(recipe: Recipe, counts: Counts) -> Iterator[Alarm]:
             # The repair would hide a true change, such as a new price list, from every other check.
             usual = recipe.overruled.get(name, 0)
             evidence = _("The training rows' vote replaced {cells}.", cells=cells)
-            yield _alarm(kind, name, _is_beyond(tally, usual), evidence, tally, usual)
+            yield _alarm("overruled", name, _is_beyond(tally, usual), evidence, tally, usual)
         elif kind == "respelled":
             evidence = _("Another case or spacing of a known label was read as that label, in {cells}.", cells=cells)
-            yield _alarm(kind, name, False, evidence, tally, 0)
+            yield _alarm("respelled", name, False, evidence, tally, 0)
 
 
 def _is_beyond(tally: Tally, usual_share: float) -> bool:
     return tally.count > most_tolerated(tally.among, min(1, 2 * usual_share + 0.002))
 
 
-def _alarm(kind: str, name: str, is_broken: bool, evidence: str, tally: Tally, usual_share: float) -> Alarm:
+def _alarm(kind: AlarmKind, name: str, is_broken: bool, evidence: str, tally: Tally, usual_share: float) -> Alarm:
     return Alarm(
         kind=kind,
         column=name,

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from datavet.recipes.contract.alarms import Alarm, Level
+from datavet.recipes.contract.alarms import Alarm, AlarmKind, Level
 from datavet.recipes.contract.chance import MARGIN
 from datavet.recipes.contract.figures import LEAST_SPREAD, SEGMENT_STEPS, beyond_the_rest, figure_of
 from datavet.recipes.contract.judges.numbers import factor_text, harmless
@@ -67,6 +67,7 @@ def _alarm(column: LaterColumn, move: Move) -> Alarm:
     by, usual = column.file.columns[move.segments.by], move.segments.usual[move.label][1]
     tally = column.tally_of(move.rows & ~column.is_present if move.segments.figure == "gaps" else move.rows, [by])
     where = _("Where {column} is {label}", column=repr(by.name), label=shown(move.label))
+    kind: AlarmKind
     level: Level
     if move.segments.figure == "size":
         # A few rows of a long tail may be one burst, such as the mails of one thread.

@@ -9,7 +9,7 @@ import numpy as np
 
 from datavet.recipes.contract.chance import LIKELY, correlation
 from datavet.recipes.contract.conditions import shape_of
-from datavet.recipes.contract.days import by_hour, early_days
+from datavet.recipes.contract.days import YEAR, by_hour, early_days
 from datavet.recipes.contract.figures import distances
 from datavet.recipes.contract.learning.replay import Codes, Habit, Replay
 from datavet.recipes.contract.limits import LARGEST
@@ -22,7 +22,6 @@ MOST_LABELS = 200
 MOST_SHAPES = 3
 LONGEST_CODE = 40
 MOST_LENGTHS = 50
-YEAR = 365.25
 Habits = dict[Measure, tuple[float, ...]]
 
 
