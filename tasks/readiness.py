@@ -8,7 +8,7 @@ from prefect.utilities.annotations import opaque
 
 from datavet.readiness import stages
 from datavet.readiness.stages import Stage, StageRunner
-from datavet.recipes.suite import gx_worker
+from datavet.recipes.suite.gx_calls import GREAT_EXPECTATIONS
 from tasks.caching import cached_task
 
 
@@ -28,7 +28,7 @@ def _task(stage: Stage[..., Any]) -> Callable[..., Any]:
     def function(*args: Any, **kwargs: Any) -> Any:
         if stage is stages.DETECT:
             # This task was not cached, so Great Expectations will most likely have work too. It starts meanwhile.
-            gx_worker.warm_up()
+            GREAT_EXPECTATIONS.warm_up()
         return stage.function(*args, **kwargs)
 
     function.__name__ = function.__qualname__ = stage.name

@@ -12,7 +12,8 @@ from datavet.recipes.contract.alarms import Alarm
 from datavet.recipes.later_related import clean_related
 from datavet.recipes.recipe import Recipe, unpickled_recipe
 from datavet.recipes.related_tables import RelatedFiles
-from datavet.recipes.suite import confirmation, gx_worker
+from datavet.recipes.suite import confirmation
+from datavet.recipes.suite.gx_calls import GREAT_EXPECTATIONS
 from datavet.recipes.suite.whole_table import Expectation
 from datavet.recipes.user_rules import UserRules
 from datavet.records import Record
@@ -44,7 +45,7 @@ def apply_recipe(
     recipe: Recipe, suite: list[Expectation], source: Input, options: ReadOptions, related: RelatedFiles
 ) -> PreparedPart:
     # This task runs only if it is not cached, and then the confirmation will most likely have to run too.
-    gx_worker.warm_up()
+    GREAT_EXPECTATIONS.warm_up()
     return apply.prepare(recipe, suite, source, options, related, with_sample=True)
 
 

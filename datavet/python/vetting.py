@@ -10,6 +10,7 @@ import pandas as pd
 from datavet.agents.llm.costs import meter_for
 from datavet.agents.runner import Supervision
 from datavet.errors import InputError, suggestion
+from datavet.learners.running import SCIKIT_LEARN
 from datavet.options import Options
 from datavet.python.inputs import Keys, Workspace, column_name, key_list, with_categories
 from datavet.python.result import Result
@@ -160,6 +161,8 @@ def vet(
     )
     reading, meter, record = reading_of(options), meter_for(max_cost), RunRecord("readiness", str(uuid.uuid4()))
     record.sources += [locate(given) if _is_a_location(given) else None for given in (data, test) if given is not None]
+    if target is not None:
+        SCIKIT_LEARN.warm_up()
     workspace = Workspace(language)
     with workspace.entered():
         team = load_team(model, meter)

@@ -1,7 +1,6 @@
 """Setting the test rows aside, before anything is fitted."""
 
-from collections.abc import Callable, Iterable
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Iterable
 from typing import Literal
 
 from datavet.db.column_view import ColumnView
@@ -84,17 +83,8 @@ class Split(Record):
         return _("Split at random, with the same mix of the target on both sides; identical rows stay together.")
 
 
-def split_table(
-    table: Table,
-    target: Target,
-    test: Input | None = None,
-    tested_elsewhere: bool = False,
-    meanwhile: Callable[[], object] | None = None,
-) -> Split:
-    """Each row's part and fold. None is a test row if there is a `test` table, another test, or no target.
-
-    Writing the rows keeps only one core busy. For a long table, `meanwhile` is called on another.
-    """
+def split_table(table: Table, target: Target, test: Input | None = None, tested_elsewhere: bool = False) -> Split:
+    """Each row's part and fold. None is a test row if there is a `test` table, another test, or no target."""
     is_outside = tested_elsewhere or bool(test)
     test_share = 0 if is_outside or not target.name else TEST_SHARE
     with database() as db:
@@ -127,11 +117,8 @@ def split_table(
                 else _("nearly all rows are identical")
             )
             raise InputError(_("The rows cannot be split into training and test rows: {cause}.", cause=cause))
-        with ThreadPoolExecutor(1) as other_core:
-            if meanwhile and frame.is_long:
-                other_core.submit(meanwhile)
-            # Joining the two once lets every later query read one file, on all cores.
-            file = store_query(db, f"FROM {stored.source} POSITIONAL JOIN parts", digests_of(db, table.file.path))
+        # Joining the two once lets every later query read one file, on all cores.
+        file = store_query(db, f"FROM {stored.source} POSITIONAL JOIN parts", digests_of(db, table.file.path))
         return Split(
             file=file,
             target=target,

@@ -9,6 +9,7 @@ from typing import Any, Generic, ParamSpec, TypeVar, cast
 from datavet.agents.agent import Agent
 from datavet.agents.runner import Supervision
 from datavet.db.database import Session
+from datavet.learners.running import SCIKIT_LEARN
 from datavet.readiness.agents import evaluator, transformer
 from datavet.readiness.checks.contract import contract_of, with_contract
 from datavet.readiness.checks.validation import validate
@@ -23,7 +24,6 @@ from datavet.readiness.report.render import ReadinessReport, ReportContent, writ
 from datavet.readiness.rules.engine import detect
 from datavet.readiness.rules.target_repair import repair_target
 from datavet.readiness.scoring.baseline import score, with_reliance
-from datavet.readiness.scoring.folds import import_learners
 from datavet.readiness.split import Split, split_table
 from datavet.readiness.target import Target
 from datavet.recipes.suite.confirmation import confirm
@@ -48,8 +48,9 @@ class Stage(Generic[P, R]):
 
 
 def _split(table: Table, target: Target, test: Input | None = None, tested_elsewhere: bool = False) -> Split:
-    will_be_scored = target.name and not tested_elsewhere
-    return split_table(table, target, test, tested_elsewhere, meanwhile=import_learners if will_be_scored else None)
+    if target.name:
+        SCIKIT_LEARN.warm_up()
+    return split_table(table, target, test, tested_elsewhere)
 
 
 def _evaluate(

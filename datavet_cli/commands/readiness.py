@@ -83,9 +83,9 @@ def readiness(
         {name: str(value) if isinstance(value, Path | StrEnum) else value for name, value in locals().items()}
     )
 
-    from datavet.recipes.suite import gx_worker
+    from datavet.recipes.suite.gx_calls import GREAT_EXPECTATIONS
 
-    gx_worker.warm_up()
+    GREAT_EXPECTATIONS.warm_up()
     # The imports below make half a million objects that all stay alive, and the process ends with the run.
     gc.set_threshold(1_000_000)
 

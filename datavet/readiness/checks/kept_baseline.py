@@ -9,7 +9,16 @@ import numpy as np
 from datavet.db.frame import FOLD, PART, Frame, as_text, frame_of
 from datavet.db.names import LINE
 from datavet.db.sql import parquet_source
-from datavet.readiness.scoring.folds import BOOSTED_CLASSES, LARGEST_FEATURE, learning, new_learner
+from datavet.learners.models import (
+    BOOSTED_CLASSES,
+    Model,
+    Rounds,
+    boosted_trees,
+    fit_baseline,
+    predict,
+    predict_shuffled,
+)
+from datavet.readiness.scoring.folds import LARGEST_FEATURE
 from datavet.readiness.split import Split
 from datavet.recipes.contract.conditions import as_number
 from datavet.recipes.contract.harm import measured, outcomes
@@ -35,14 +44,15 @@ def kept_baseline(clean: Frame, train_file: Blob, recipe: Recipe, split: Split) 
     if min(len(np.unique(truth[part])) for part in (train, held_out)) < 2:
         return None
     origins = [made.columns[name].origin for name in names]
-    with learning():
-        model = new_learner(int(train.sum()), min(len(classes), BOOSTED_CLASSES)).fit(features[train], truth[train])
-        predicted = _predicted(model, features[held_out])
-        if not (found := measured(truth[held_out], predicted)) or not predicted.std(axis=0).mean():
-            return None
-        used = _by_use(model)
-        shuffled = list(dict.fromkeys(origins[at] for at in used))[:MOST_SHUFFLED_COLUMNS]
-        leans_on = tuple(_leaned_on(model, features[held_out], truth[held_out], origins, shuffled))
+    outputs = len(np.unique(truth[train])) if classes else 0
+    model = fit_baseline(features[train], truth[train].astype(int if classes else float), outputs)
+    predicted = predict(model, features[held_out], outputs).reshape(held_out.sum(), -1)
+    if not (found := measured(truth[held_out], predicted)) or not predicted.std(axis=0).mean():
+        return None
+    start, rounds = boosted_trees(model)
+    used = _by_use(rounds)
+    shuffled = list(dict.fromkeys(origins[at] for at in used))[:MOST_SHUFFLED_COLUMNS]
+    leans_on = tuple(_leaned_on(model, outputs, features[held_out], truth[held_out], origins, shuffled))
     steps_of = (np.arange(QUANTILES) + 0.5) / QUANTILES
     quantiles = np.quantile(features[:, used], steps_of, axis=0, method="inverted_cdf").T
     return Baseline(
@@ -56,8 +66,8 @@ def kept_baseline(clean: Frame, train_file: Blob, recipe: Recipe, split: Split) 
             Feature(name=names[at], origin=origins[at], quantiles=tuple(values.tolist()))
             for at, values in zip(used, quantiles, strict=True)
         ),
-        start=tuple(model._baseline_prediction.ravel().tolist()),
-        trees=tuple(trees_of(model, used)),
+        start=tuple(start),
+        trees=tuple(trees_of(rounds, used)),
         spread=float(np.abs(predicted - predicted.mean(axis=0)).mean()),
         leans_on=leans_on if found[1] >= 3 / np.sqrt(held_out.sum()) else (),
     )
@@ -94,24 +104,20 @@ def _coding(targets: Sequence[Any], held_out: Any, has_classes: bool) -> tuple[t
     return (), (centre, float(np.abs(np.array(seen or [0]) - centre).max()) or 1)
 
 
-def _predicted(model: Any, features: Floats) -> Floats:
-    return np.asarray(model.predict_proba(features) if hasattr(model, "classes_") else model.predict(features)[:, None])
-
-
-def _by_use(model: Any) -> list[int]:
+def _by_use(rounds: Rounds) -> list[int]:
     """The places of the features on which the trees split, with the greatest gain first."""
-    nodes = np.concatenate([tree.nodes for trees in model._predictors for tree in trees])
+    nodes = np.concatenate([tree for trees in rounds for tree in trees])
     splits = nodes[nodes["is_leaf"] == 0]
     gains = np.bincount(splits["feature_idx"], splits["gain"])
     return sorted(set(splits["feature_idx"].tolist()), key=lambda at: -gains[at])
 
 
-def trees_of(model: Any, used: Sequence[int]) -> Iterator[Tree]:
-    """scikit-learn has no public view of these trees, so a test holds that they predict as the model does."""
+def trees_of(rounds: Rounds, used: Sequence[int]) -> Iterator[Tree]:
+    """A test holds that these trees predict as the model does."""
     places = {feature: at for at, feature in enumerate(used)}
-    for trees in model._predictors:
-        for output, tree in enumerate(trees):
-            nodes, is_leaf = tree.nodes, tree.nodes["is_leaf"] == 1
+    for trees in rounds:
+        for output, nodes in enumerate(trees):
+            is_leaf = nodes["is_leaf"] == 1
             leaves = [float(f"{value:.6g}") for value in nodes["value"]]
             yield Tree(
                 output=output,
@@ -123,23 +129,21 @@ def trees_of(model: Any, used: Sequence[int]) -> Iterator[Tree]:
 
 
 def _leaned_on(
-    model: Any, features: Floats, truth: Floats, origins: Sequence[str], columns: Sequence[str]
+    model: Model, outputs: int, features: Floats, truth: Floats, origins: Sequence[str], columns: Sequence[str]
 ) -> Iterator[str]:
     """The columns whose shuffling makes the errors of held-out rows surely larger."""
     chance = np.random.default_rng(0)
     rows = chance.permutation(len(truth))[:MOST_SHUFFLED_ROWS]
     features, truth = features[rows], truth[rows]
 
-    def errors(cells: Floats) -> Floats:
-        predicted = _predicted(model, cells)
-        if predicted.shape[1] > 1:
-            return np.asarray(((predicted - (truth[:, None] == np.arange(predicted.shape[1]))) ** 2).sum(axis=1))
-        return np.abs(predicted[:, 0] - truth)
+    def errors(predicted: Floats) -> Floats:
+        if outputs:
+            return np.asarray(((predicted - (truth[:, None] == np.arange(outputs))) ** 2).sum(axis=1))
+        return np.abs(predicted - truth)
 
-    whole = errors(features)
-    for column in columns:
-        shuffled, is_own = features.copy(), np.array(origins) == column
-        shuffled[:, is_own] = chance.permutation(features[:, is_own])
-        losses = errors(shuffled) - whole
+    whole = errors(predict(model, features, outputs))
+    groups = [np.flatnonzero(np.array(origins) == column) for column in columns]
+    for column, predicted in zip(columns, predict_shuffled(model, features, outputs, groups, chance), strict=True):
+        losses = errors(predicted) - whole
         if losses.mean() > max(LEAST_Z * losses.std() / np.sqrt(len(rows)), 0.002 * whole.mean()):
             yield column

@@ -14,7 +14,7 @@ from datavet.readiness.planning.preparation import PreparedTables
 from datavet.readiness.policy import settled
 from datavet.readiness.scoring.context_scores import Naive, TableScore, naive_score, scores_by_table, with_a_gap
 from datavet.readiness.scoring.cross_validation import CrossValidation, metric_of
-from datavet.readiness.scoring.folds import FOLDS_AT_ONCE, Estimate, Fold, estimate, folds_of, learning
+from datavet.readiness.scoring.folds import FOLDS_AT_ONCE, Estimate, Fold, estimate, folds_of
 from datavet.readiness.scoring.leaning import is_strong, leaning_on_few
 from datavet.readiness.scoring.reliance import Reliance, reliance
 from datavet.readiness.scoring.split_checks import OtherSplit, repeated_subjects, time_order
@@ -67,7 +67,7 @@ def score(prepared: PreparedTables, split: Split, evaluation: Evaluation) -> Sco
     skipped_parts = SkippedParts()
     with skipped_parts.on_error(_("Scoring the baseline")):
         if split.target.name and prepared.features:
-            with database() as db, learning():
+            with database() as db:
                 clean = prepared.open_with_context(db)
                 baseline = _cross_validated(clean, prepared, split, evaluation)
                 scored = _scored(baseline, clean, prepared, evaluation)
@@ -81,7 +81,7 @@ def with_reliance(scored: Score, prepared: PreparedTables, split: Split, evaluat
     if scored.reliance or not scored.folds:
         return scored
     skipped_parts, found = SkippedParts(scored.skipped_parts), scored.reliance
-    with skipped_parts.on_error(_("Measuring what the baseline leans on")), database() as db, learning():
+    with skipped_parts.on_error(_("Measuring what the baseline leans on")), database() as db:
         latest, folds = db.memory.pop(LATEST_FOLDS, None) or (None, ())
         if latest != (prepared, split, evaluation):
             folds = _cross_validated(prepared.open_with_context(db), prepared, split, evaluation).folds
@@ -112,9 +112,8 @@ def _cross_validated(clean: Frame, prepared: PreparedTables, split: Split, evalu
         [whole] = folds_of(with_a_gap(sample, plan if in_time else None, number), with_leaking, goal, [number], in_time)
         if not (honest := whole.without(leaks)).can_be_scored:
             return None
-        with learning():
-            honest.score  # noqa: B018
-            return honest, whole.score if leaking else None
+        honest.score  # noqa: B018
+        return honest, whole.score if leaking else None
 
     scored = list(filter(None, clean.db.side_by_side((partial(fitted, number) for number in numbers), FOLDS_AT_ONCE)))
     folds, with_leaks = [fold for fold, __ in scored], [leaked for __, leaked in scored if leaked is not None]

@@ -1,8 +1,6 @@
 """Fitting the baseline on one fold after another, with the features refitted in each."""
 
-import warnings
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from statistics import fmean, stdev
 from typing import Any
@@ -14,8 +12,8 @@ from numpy.typing import NDArray
 from datavet.db.column_stats import Mask
 from datavet.db.frame import FOLD, Frame, computed
 from datavet.db.names import LINE
+from datavet.learners.models import BOOSTED_CLASSES, Model, fit_baseline, predict
 from datavet.readiness.rules.leaks.association import Codes, Numbers
-from datavet.readiness.scoring.forest import SparseForest
 from datavet.readiness.scoring.medians import with_medians_together
 from datavet.recipes.features import refit
 from datavet.recipes.recipe import run_steps
@@ -23,13 +21,9 @@ from datavet.recipes.steps import AnyStep
 from datavet.recipes.steps.base import Goal
 from datavet.records import Record
 from datavet.system.cached import cached_property
-from datavet.system.thread_pools import without_thread_pools
-from datavet.system.threads import IMPORTING, while_any_thread_needs
 from datavet.text.translation import N_
 
 FOLDS_AT_ONCE = 3
-BOOSTED_CLASSES = 5
-MOST_DENSE_CLASSES = 50
 FEATURES_PER_QUERY = 200
 LARGEST_FEATURE = 1e30
 LOWEST_SCORE = -1e15
@@ -85,8 +79,8 @@ class Fold:
         return N_("random forest") if len(self.labels) > BOOSTED_CLASSES else N_("gradient boosting")
 
     @cached_property
-    def model(self) -> Any:
-        return self.fit(new_learner(int(self.train.sum()), len(self.labels)))
+    def model(self) -> Model:
+        return fit_baseline(self.features[self.train], self.y[self.train], len(self.labels))
 
     @cached_property
     def predicted(self) -> Numbers:
@@ -101,16 +95,9 @@ class Fold:
     def score_of_guessing(self) -> float:
         return 0.5 if self.labels else float(measure(self.truth, np.full(len(self.truth), self.y[self.train].mean())))
 
-    def fit(self, learner: Any) -> Any:
-        return learner.fit(self.features[self.train], self.y[self.train])
-
-    def predict(self, model: Any, features: Numbers) -> Numbers:
-        """A number for each row, or the chance of each class. A class that the model never saw has none."""
-        if not self.labels:
-            return np.asarray(model.predict(features))
-        chances = np.zeros((len(features), len(self.labels)))
-        chances[:, model.classes_] = model.predict_proba(features)
-        return chances
+    def predict(self, model: Model, features: Numbers) -> Numbers:
+        """A number for each row, or the chance of each class."""
+        return predict(model, features, len(self.labels))
 
 
 def folds_of(
@@ -162,41 +149,6 @@ def outcome_of(target: "pd.Series[Any]", goal: Goal) -> tuple[NDArray[Any], tupl
     small = numbers / (np.abs(numbers).max() or 1)
     centred = small - np.median(small)
     return np.asarray(centred / (np.abs(centred).max() or 1)), ()
-
-
-def import_learners() -> None:
-    with IMPORTING:
-        import sklearn.ensemble  # noqa: F401
-
-
-_keeping_warning_filters = while_any_thread_needs(warnings.catch_warnings)
-"""scikit-learn swaps the process's filters around each job, and two threads that do so put back each other's."""
-
-
-@contextmanager
-def learning() -> Iterator[None]:
-    """The context in which a thread fits and predicts."""
-    import_learners()
-    with without_thread_pools(), _keeping_warning_filters():
-        yield
-
-
-def new_learner(rows: int, classes: int) -> Any:
-    from sklearn.ensemble import HistGradientBoostingClassifier, HistGradientBoostingRegressor, RandomForestClassifier
-
-    if classes > BOOSTED_CLASSES:
-        forest = SparseForest if classes > MOST_DENSE_CLASSES else RandomForestClassifier
-        return forest(40, max_depth=14, min_samples_leaf=3, random_state=0)
-    boosting = HistGradientBoostingClassifier if classes else HistGradientBoostingRegressor
-    return boosting(
-        max_iter=40,
-        learning_rate=0.15,
-        max_leaf_nodes=12,
-        min_samples_leaf=int(np.clip(rows // 30, 2, 20)),
-        max_bins=63,
-        early_stopping=False,
-        random_state=0,
-    )
 
 
 def measure(truth: NDArray[Any], predicted: Numbers) -> Numbers:

@@ -1,20 +1,20 @@
 """Which of the file's columns the baseline leans on: the score that it loses when one is shuffled."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from functools import partial
-from itertools import chain, islice
+from itertools import chain
 
 import numpy as np
 
+from datavet.learners.models import predict_shuffled
 from datavet.readiness.rules.leaks.association import Numbers
-from datavet.readiness.scoring.folds import FOLDS_AT_ONCE, Estimate, Fold, estimate, learning, measure
+from datavet.readiness.scoring.folds import FOLDS_AT_ONCE, Estimate, Fold, estimate, measure
 from datavet.system.threads import in_threads
 
 MOST_COLUMNS = 30
 MOST_ROWS, FEWEST_ROWS = 1_500, 200
 CELLS_PER_COLUMN = 150_000
-CELLS_PER_BATCH = 200_000
 
 
 class Reliance(Estimate):
@@ -26,16 +26,10 @@ class Reliance(Estimate):
 def reliance(folds: Sequence[Fold]) -> tuple[Reliance, ...]:
     """The columns, with the greatest loss first. No model is fitted again."""
     columns, losses = _likeliest(folds), defaultdict(list)
-
-    def lost_in(fold: Fold) -> list[tuple[str, float]]:
-        with learning():
-            return list(_losses(fold, columns))
-
-    for column, loss in chain.from_iterable(
-        in_threads(*(partial(lost_in, fold) for fold in folds), most=FOLDS_AT_ONCE)
-    ):
+    by_fold = in_threads(*(partial(_losses, fold, columns) for fold in folds), most=FOLDS_AT_ONCE)
+    for column, loss in chain.from_iterable(by_fold):
         losses[column].append(loss)
-    found = (Reliance(column=name, **dict(lost)) for name, by_fold in losses.items() if (lost := estimate(by_fold)))
+    found = (Reliance(column=name, **dict(lost)) for name, own in losses.items() if (lost := estimate(own)))
     return tuple(sorted(found, key=lambda loss: -loss.mean))
 
 
@@ -57,27 +51,16 @@ def _standardised(table: Numbers) -> Numbers:
     return np.asarray((table - table.mean(axis=0)) / np.where(spread > 0, spread, 1))
 
 
-def _losses(fold: Fold, columns: Sequence[str]) -> Iterator[tuple[str, float]]:
+def _losses(fold: Fold, columns: Sequence[str]) -> list[tuple[str, float]]:
     chance, width = np.random.default_rng(0), len(fold.origins) + len(fold.labels)
     most = int(np.clip(CELLS_PER_COLUMN // width, FEWEST_ROWS, MOST_ROWS))
     rows = _some_rows(fold, most, chance)
     features, truth, origins = fold.features[fold.held_out][rows], fold.truth[rows], np.array(fold.origins)
     if len(np.unique(truth)) < 2:
-        return
-    whole, waiting = measure(truth, fold.predicted[rows]), iter(columns)
-    while batch := list(islice(waiting, max(1, CELLS_PER_BATCH // (len(rows) * width)))):
-        places = [np.flatnonzero(origins == column) for column in batch]
-        shuffled = [chance.permutation(features[:, own]) for own in places]
-        # A row that drew its own values again keeps its prediction.
-        changed = np.array([(new != features[:, own]).any(axis=1) for own, new in zip(places, shuffled, strict=True)])
-        turns, changed_rows = np.nonzero(changed)
-        copies, predicted = features[changed_rows], np.repeat(fold.predicted[None, rows], len(batch), axis=0)
-        for turn, (own, new) in enumerate(zip(places, shuffled, strict=True)):
-            start, end = np.searchsorted(turns, [turn, turn + 1])
-            copies[start:end, own] = new[changed[turn]]
-        if changed.any():
-            predicted[changed] = fold.predict(fold.model, copies)
-        yield from zip(batch, (whole - measure(truth, predicted)).tolist(), strict=True)
+        return []
+    groups = [np.flatnonzero(origins == column) for column in columns]
+    shuffled = predict_shuffled(fold.model, features, len(fold.labels), groups, chance)
+    return list(zip(columns, (measure(truth, fold.predicted[rows]) - measure(truth, shuffled)).tolist(), strict=True))
 
 
 def _some_rows(fold: Fold, most: int, chance: np.random.Generator) -> np.ndarray:

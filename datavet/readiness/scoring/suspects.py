@@ -4,19 +4,19 @@ Each row is judged by models that did not learn from it. Two quick learners of o
 too, since boosted trees partly learn the wrong labels.
 """
 
-import warnings
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
 from datavet.db.names import LINE
+from datavet.learners.label_noise import Noise, label_noise
+from datavet.learners.models import Model, fit_linear, fit_neighbours
+from datavet.learners.running import SCIKIT_LEARN
 from datavet.readiness.findings import Finding, by_share
 from datavet.readiness.rules.leaks.association import Codes, Numbers
 from datavet.readiness.scoring.cross_validation import CrossValidation
 from datavet.readiness.scoring.folds import Fold
-from datavet.readiness.scoring.label_noise import Noise, label_noise
 from datavet.records import Record, Scalar
 from datavet.skipped_parts import skip_for_size
 from datavet.text.formatting import counted, listed, percent
@@ -81,39 +81,28 @@ def suspect_labels(baseline: CrossValidation) -> Iterator[tuple[Finding, tuple[S
         yield _finding(baseline, suspects, len(predictions.y)), suspects
 
 
-def _second_learners(fold: Fold) -> list[Any]:
+def _second_learners(fold: Fold) -> list[Model]:
     """A linear model and nearest neighbours, fitted on a bounded share of the fold's training rows."""
-    from sklearn.exceptions import ConvergenceWarning
-    from sklearn.linear_model import LogisticRegression
-    from sklearn.neighbors import KNeighborsClassifier
-    from sklearn.pipeline import make_pipeline
-    from sklearn.preprocessing import MinMaxScaler, StandardScaler
-
     rows = np.random.default_rng(0).permutation(np.flatnonzero(fold.train))
     # The first row of each class leads, so that any bounded share has them all.
     firsts = np.unique(fold.y[rows], return_index=True)[1]
     rows = np.append(rows[firsts], np.delete(rows, firsts))
-    neighbours = KNeighborsClassifier(min(10, len(rows)), algorithm="brute")
-    learners = [
-        (
-            make_pipeline(StandardScaler(), LogisticRegression(C=0.3, max_iter=30)),
-            MOST_CELLS_TO_LEARN // len(fold.names),
-        ),
-        (make_pipeline(MinMaxScaler(), neighbours), 0),
+    for_linear, for_neighbours = (
+        rows[: max(MOST_CELLS_TO_LEARN // len(fold.names), MOST_NEIGHBOURS)],
+        rows[:MOST_NEIGHBOURS],
+    )
+    return [
+        fit_linear(fold.features[for_linear], fold.y[for_linear]),
+        fit_neighbours(fold.features[for_neighbours], fold.y[for_neighbours]),
     ]
-    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-        return [
-            learner.fit(fold.features[some := rows[: max(most, MOST_NEIGHBOURS)]], fold.y[some])
-            for learner, most in learners
-        ]
 
 
-def _on_held_out_rows(fold: Fold, learners: Sequence[Any]) -> Predictions:
+def _on_held_out_rows(fold: Fold, learners: Sequence[Model]) -> Predictions:
     chances = [fold.predicted, *(fold.predict(learner, fold.features[fold.held_out]) for learner in learners)]
     return Predictions(fold.lines[fold.held_out], fold.truth, np.stack(chances))
 
 
-def _on_other_rows(baseline: CrossValidation, learners: Sequence[Sequence[Any]]) -> Predictions | None:
+def _on_other_rows(baseline: CrossValidation, learners: Sequence[Sequence[Model]]) -> Predictions | None:
     """The folds' mean predictions on the test rows, and on training rows outside the sample."""
     first = baseline.folds[0]
     most = min(MOST_OTHER_ROWS, MOST_OTHER_CELLS // len(first.names))
@@ -138,7 +127,7 @@ def _of_classes(predictions: Predictions, is_learned: np.ndarray) -> Predictions
 
 
 def _noise(predictions: Predictions) -> Noise:
-    return label_noise(predictions.y, predictions.chances)
+    return SCIKIT_LEARN.call(label_noise, predictions.y, predictions.chances)
 
 
 def _ranked(baseline: CrossValidation, predictions: Predictions, noise: Noise) -> Iterator[Suspect]:

@@ -11,8 +11,8 @@ from datavet.db.database import Database
 from datavet.db.frame import UNIT, Column, Frame
 from datavet.db.names import LINE
 from datavet.db.sql import constants, let
+from datavet.learners.models import singular_vectors
 from datavet.recipes.steps.target_means import FOLDS, Numbers, TargetMeans
-from datavet.system.thread_pools import without_thread_pools
 from datavet.system.threads import IMPORTING
 
 BUCKETS = 2_039
@@ -58,14 +58,10 @@ def fit_spelling_axes(train: Frame, text: Column) -> tuple[tuple[float, ...], ..
 
 def main_axes(features: Any) -> Numbers:
     """The directions in which the rows of a sparse matrix differ most."""
-    with IMPORTING:
-        from sklearn.utils.extmath import randomized_svd
-
     used = np.unique(features.nonzero()[1])
     axes = np.zeros((min(AXES, features.shape[0], len(used)), features.shape[1]))
     if len(axes):
-        with without_thread_pools():
-            axes[:, used] = randomized_svd(features[:, used], len(axes), n_iter=4, random_state=0)[2]
+        axes[:, used] = singular_vectors(features[:, used], len(axes))
     return axes
 
 

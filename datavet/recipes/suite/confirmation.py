@@ -14,7 +14,7 @@ from typing import Any
 from datavet.recipes.suite.counting import BETWEEN, IN_SET, NOT_IN_SET, NOT_NULL
 from datavet.recipes.suite.expectations import Expectation
 from datavet.recipes.suite.grouping import Group
-from datavet.recipes.suite.gx_worker import validate
+from datavet.recipes.suite.gx_calls import validate
 from datavet.recipes.suite.run_suite import Check
 from datavet.records import Record
 from datavet.skipped_parts import SkippedParts

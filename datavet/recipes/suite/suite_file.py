@@ -8,7 +8,7 @@ from typing import Any
 
 from datavet.errors import InputError
 from datavet.recipes.suite.expectations import Expectation
-from datavet.recipes.suite.gx_worker import great_expectations
+from datavet.recipes.suite.gx_calls import great_expectations
 from datavet.storage.files import read_json
 from datavet.system.paths import typed_path
 from datavet.text.translation import _

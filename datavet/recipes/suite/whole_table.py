@@ -12,7 +12,7 @@ from datavet.db.names import LINE
 from datavet.db.read_only import Catalog, write_catalog
 from datavet.db.sql import quoted
 from datavet.errors import InputError, Refusal
-from datavet.recipes.suite.gx_worker import validate
+from datavet.recipes.suite.gx_calls import validate
 from datavet.storage.scratch import scratch_folder
 from datavet.text.translation import _
 

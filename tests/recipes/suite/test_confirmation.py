@@ -12,7 +12,7 @@ from datavet.db.database import database
 from datavet.db.frame import frame_of
 from datavet.readiness.stages import StageRunner
 from datavet.recipes.apply import replay
-from datavet.recipes.suite import confirmation, counting, grouping, gx_worker
+from datavet.recipes.suite import confirmation, counting, grouping, gx_calls
 from datavet.recipes.suite.confirmation import confirm
 from datavet.recipes.suite.run_suite import run_expectations
 from datavet.tables.options import ReadOptions
@@ -45,7 +45,7 @@ def test_sql_finds_what_great_expectations_finds_in_every_row(run, spoiled):
     later.loc[: spoiled - 1, ["x", "colour", "visits", "member", "score"]] = 95.5, "pink", -1, True, np.nan
     result = replayed(run, later)
     checks = [check for check in result.validation.checks if check.expectation]
-    outcomes = gx_worker.validate(dict(later.items()), [check.expectation for check in checks])
+    outcomes = gx_calls.validate(dict(later.items()), [check.expectation for check in checks])
     theirs = [(outcome["unexpected_count"], outcome["success"]) for outcome in outcomes]
     assert [(check.unexpected, check.success) for check in checks] == theirs
     assert bool(result.validation.failed) == bool(spoiled)
@@ -106,13 +106,13 @@ import json, sys
 from pathlib import Path
 from datavet.readiness.stages import StageRunner
 from datavet.recipes.apply import replay
-from datavet.recipes.suite import gx_worker
+from datavet.recipes.suite import gx_calls
 from datavet.tables.options import ReadOptions
 from datavet.tables.stored import read_input
 
 recipe, suite, table = map(Path, sys.argv[1:])
 checks = replay(recipe, suite, read_input(table, ReadOptions()), ReadOptions(), ".csv").validation.checks
-print(json.dumps([len(checks) > 10, "great_expectations" in sys.modules, len(gx_worker._workers)]))
+print(json.dumps([len(checks) > 10, "great_expectations" in sys.modules, len(gx_calls._workers)]))
 """
 
 

@@ -6,7 +6,7 @@ import pandas as pd
 
 from datavet.db.database import database
 from datavet.db.frame import Frame, frame_of
-from datavet.recipes.suite import counting, gx_worker
+from datavet.recipes.suite import counting, gx_calls
 from tests.support.tables import Run, plain_table
 
 
@@ -68,7 +68,7 @@ def test_an_added_expectation_may_need_scipy():
         "type": "expect_column_kl_divergence_to_be_less_than",
         "kwargs": {"column": "x", "partition_object": partition, "threshold": 0.1},
     }
-    outcomes = (gx_worker.validate({"x": pd.Series(list(cells))}, [expectation])[0] for cells in ("abab", "aaab"))
+    outcomes = (gx_calls.validate({"x": pd.Series(list(cells))}, [expectation])[0] for cells in ("abab", "aaab"))
     assert [outcome["success"] for outcome in outcomes] == [True, False]
 
 

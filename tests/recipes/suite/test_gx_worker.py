@@ -5,12 +5,12 @@ import sys
 
 SCRIPT = """
 import sys
-from datavet.recipes.suite import gx_worker
+from datavet.recipes.suite import gx_calls
 
 expectation = {"type": "expect_column_values_to_be_between", "kwargs": {"column": "a", "max_value": 2}}
 for _ in range(2):
-    print(gx_worker.validate({"a": [1, 5, None]}, [expectation], True)[0]["partial_unexpected_list"])
-    [worker] = gx_worker._workers.values()
+    print(gx_calls.validate({"a": [1, 5, None]}, [expectation], True)[0]["partial_unexpected_list"])
+    [worker] = gx_calls._workers.values()
     worker.kill()
     worker.wait()
 print("great_expectations" in sys.modules)

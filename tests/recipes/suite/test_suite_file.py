@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 import datavet
-from datavet.recipes.suite.gx_worker import great_expectations
+from datavet.recipes.suite.gx_calls import great_expectations
 from tests.support.tables import Run, plain_table
 
 

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from datavet.readiness.rules.leaks.association import Codes, Numbers
+from datavet.learners.running import Codes, Numbers
 
 LEAST_CHANCE = 0.002
 MOST_SHARPENING = 12

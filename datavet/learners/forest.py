@@ -9,7 +9,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from datavet.readiness.rules.leaks.association import Codes, Numbers
+from datavet.learners.running import Codes, Numbers
 
 LEAF = -1
 
