@@ -13,8 +13,6 @@ from datavet.system.worker import Sealed
 
 BOOSTED_CLASSES = 5
 MOST_DENSE_CLASSES = 50
-MOST_CELLS_IN_WORKER = 3_000_000
-"""For each tree of a round. The worker makes one fit at a time, and slower fits gain more from being side by side."""
 Model = Sealed[Any]
 Rounds = list[list[NDArray[Any]]]
 """For each round of boosting, the nodes of each output's tree."""
@@ -22,7 +20,8 @@ Rounds = list[list[NDArray[Any]]]
 
 def fit_baseline(features: Numbers, y: NDArray[Any], classes: int) -> Model:
     """Return boosted trees, or a forest for many classes. With no classes, `y` is a number."""
-    if classes > BOOSTED_CLASSES or features.size * (classes if classes > 2 else 1) > MOST_CELLS_IN_WORKER:
+    if classes > BOOSTED_CLASSES:
+        # A forest is too large to send back and forth, so it is fitted here.
         import_learners()
     return SCIKIT_LEARN.call(_fit_baseline, features, y, classes)
 
@@ -118,14 +117,3 @@ def boosted_trees(model: Model) -> tuple[list[float], Rounds]:
 def _boosted_trees(model: Model) -> tuple[list[float], Rounds]:
     rounds = [[tree.nodes for tree in trees] for trees in model.value._predictors]
     return model.value._baseline_prediction.ravel().tolist(), rounds
-
-
-def singular_vectors(features: Any, count: int) -> Numbers:
-    """Return the first right singular vectors of a sparse matrix."""
-    return SCIKIT_LEARN.call(_singular_vectors, features, count)
-
-
-def _singular_vectors(features: Any, count: int) -> Numbers:
-    from sklearn.utils.extmath import randomized_svd
-
-    return np.asarray(randomized_svd(features, count, n_iter=4, random_state=0)[2])

@@ -40,8 +40,6 @@ def acting_as_labels(frame: Frame, views: Sequence[ColumnView], target: str) -> 
 
 def _jumps(places: NDArray[np.intp], outcome: NDArray[np.float64]) -> bool:
     """Whether the mean outcome jumps from each value to the next, by far more than chance would have it."""
-    from scipy.special import chdtrc
-
     places, outcome = places[places >= 0], outcome[places >= 0]
     counts = np.bincount(places)
     is_common = counts >= FEWEST_ROWS_OF_A_VALUE
@@ -57,7 +55,11 @@ def _jumps(places: NDArray[np.intp], outcome: NDArray[np.float64]) -> bool:
     rough, free = squares.sum() - squares.max(), len(means) - 4
     between = np.sum(counts * (means - np.average(means, weights=counts)) ** 2) - (len(means) - 1) * within
     least = max(LEAST_EXPLAINED * outcome.var() * len(outcome), LEAST_ROUGHNESS * between)
-    if rough - free * within <= least or chdtrc(free, rough / max(within, 1e-12)) > CHANCE:
+    if rough - free * within <= least:
+        return False
+    from scipy.special import chdtrc
+
+    if chdtrc(free, rough / max(within, 1e-12)) > CHANCE:
         return False
     scaled = off_the_curve * np.sqrt(counts)
     return bool(scaled[1:] @ scaled[:-1] < MOST_LIKENESS * squares.sum())

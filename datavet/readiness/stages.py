@@ -11,7 +11,7 @@ from datavet.agents.runner import Supervision
 from datavet.db.database import Session
 from datavet.learners.running import SCIKIT_LEARN
 from datavet.readiness.agents import evaluator, transformer
-from datavet.readiness.checks.contract import contract_of, with_contract
+from datavet.readiness.checks.contract import contract_of, keep_baseline
 from datavet.readiness.checks.validation import validate
 from datavet.readiness.context.stage import choose_context
 from datavet.readiness.evaluation import Evaluation
@@ -89,7 +89,7 @@ WRITE_CLEAN = Stage("write-clean", N_("Applying the steps"), write_clean)
 PREPARE = Stage("prepare", N_("Fitting the features"), prepare)
 WRITE_FEATURES = Stage("write-features", N_("Writing the features"), write_features)
 LEARN_CONTRACT = Stage("learn-contract", N_("Learning the contract"), contract_of)
-KEEP_BASELINE = Stage("keep-baseline", N_("Keeping the baseline in the contract"), with_contract)
+KEEP_BASELINE = Stage("keep-baseline", N_("Keeping the baseline in the contract"), keep_baseline)
 VALIDATE = Stage("validate", N_("Validating"), validate)
 CONFIRM = Stage("confirm", N_("Validating with Great Expectations"), confirm)
 SCORE = Stage("score", N_("Scoring a baseline"), score)

@@ -15,7 +15,7 @@ from datavet.options import Options
 from datavet.readiness import stages
 from datavet.readiness.agents import evaluator, transformer
 from datavet.readiness.agents.team import Team
-from datavet.readiness.checks.contract import Contracted, Learned
+from datavet.readiness.checks.contract import Contracted, Kept, Learned, with_contract
 from datavet.readiness.checks.validation import ValidationResult
 from datavet.readiness.choices.file import read_choices
 from datavet.readiness.choices.merged_cells import with_merged_cells_as_chosen
@@ -330,8 +330,12 @@ class Vetting:
     def contracted(self) -> Contracted:
         """The recipe with its contract."""
         prepared = self.prepared
-        self._side_by_side(lambda: self.features, lambda: self._learned)
-        return self.run_stage(stages.KEEP_BASELINE, prepared, self.features, self.split, self._learned)
+        self._side_by_side(lambda: self._kept, lambda: self._learned)
+        return with_contract(prepared, self._learned, self._kept)
+
+    @cached_property
+    def _kept(self) -> Kept:
+        return self.run_stage(stages.KEEP_BASELINE, self.prepared, self.features, self.split)
 
     @cached_property
     def _learned(self) -> Learned:

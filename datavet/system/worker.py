@@ -6,14 +6,16 @@ A thread would hold up every query, through Python's lock. The worker keeps noth
 
 import atexit
 import gc
+import itertools
 import os
 import pickle
 import subprocess
 import sys
 import threading
-from collections.abc import Callable
-from contextlib import nullcontext, suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, Generic, ParamSpec, TypeVar, cast
 
 from datavet.system.cached import cached_property
@@ -21,15 +23,10 @@ from datavet.system.threads import Context
 
 P = ParamSpec("P")
 T = TypeVar("T")
+Load = Callable[[], object]
 START = f"import sys; sys.path[:] = sys.argv[1:]; from {__name__} import serve; serve()"
 ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
-_lock = threading.Lock()
-_workers: dict[int, "subprocess.Popen[bytes]"] = {}
-"""By the id of the process that started it, which a fork does not share."""
-
-
-class WorkerFailed(Exception):
-    pass
+_starting = threading.Lock()
 
 
 @dataclass(frozen=True)
@@ -37,7 +34,7 @@ class SlowLibrary:
     """A library whose work is done in the worker, unless this process has imported `module` anyway."""
 
     module: str
-    load: Callable[[], object]
+    load: Load
     """It imports the library in the worker."""
     running_here: Context = nullcontext
     """The context of a call that is made in this process."""
@@ -45,8 +42,8 @@ class SlowLibrary:
     def warm_up(self) -> None:
         """Have the worker begin to import it, and do not wait."""
         if self.module not in sys.modules:
-            with suppress(WorkerFailed):
-                _exchange(self.load, None)
+            with suppress(Exception), _worker() as worker:
+                worker.send(self.load, None)
 
     def call(self, function: Callable[P, T], /, *args: P.args, **kwargs: P.kwargs) -> T:
         """Return the function's result. Whatever fails in the worker is done again here, where its error can be seen.
@@ -54,8 +51,8 @@ class SlowLibrary:
         The worker imports the function's module, which should therefore import little.
         """
         if self.module not in sys.modules:
-            with suppress(WorkerFailed):
-                return cast(T, _exchange(self.load, (function, args, kwargs)))
+            with suppress(Exception), _worker() as worker:
+                return cast(T, worker.reply_to(worker.send(self.load, partial(function, *args, **kwargs))))
         with self.running_here():
             return function(*args, **kwargs)
 
@@ -78,69 +75,107 @@ class Sealed(Generic[T]):
         return {"_pickled": self._pickled}
 
 
-def _exchange(load: Callable[[], object], call: object) -> Any:
-    """Send a request, and return the reply if it has a call."""
-    request = pickle.dumps((load, call), pickle.HIGHEST_PROTOCOL)
-    with _lock:
-        try:
-            worker = _running_worker()
-            assert worker.stdin
-            assert worker.stdout
-            worker.stdin.write(request)
-            worker.stdin.flush()
-            return pickle.load(worker.stdout) if call else None
-        except BaseException as error:
-            # An interrupted exchange would leave its reply for the next one.
-            end_worker()
-            if isinstance(error, Exception):
-                raise WorkerFailed from error
-            raise
+class Worker:
+    """The child process. Several threads may wait for it at once, and it works on their calls side by side."""
+
+    def __init__(self) -> None:
+        from datavet.system.processes import detached
+
+        if getattr(sys, "frozen", False):
+            raise FileNotFoundError("A frozen program has no Python to start.")
+        self.process = subprocess.Popen(
+            [sys.executable, "-P", "-c", START, *map(str, sys.path)],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.DEVNULL,
+            env=os.environ | ONE_THREAD,
+            **detached(),
+        )
+        self._numbers, self._writing, self._turn = itertools.count(), threading.Lock(), threading.Condition()
+        self._replies: dict[int, Any] = {}
+        self._is_being_read = False
+
+    def send(self, load: Load, call: object) -> int:
+        """Return the request's number."""
+        assert self.process.stdin
+        request = pickle.dumps((number := next(self._numbers), load, call), pickle.HIGHEST_PROTOCOL)
+        with self._writing:
+            self.process.stdin.write(request)
+            self.process.stdin.flush()
+        return number
+
+    def reply_to(self, number: int) -> Any:
+        """Wait for it. The threads that wait take turns to read, since a thread of its own would forbid a fork."""
+        assert self.process.stdout
+        while True:
+            with self._turn:
+                self._turn.wait_for(lambda: number in self._replies or not self._is_being_read)
+                if number in self._replies:
+                    return self._replies.pop(number)
+                self._is_being_read = True
+            try:
+                self._replies.update(pickle.load(self.process.stdout))
+            finally:
+                with self._turn:
+                    self._is_being_read = False
+                    self._turn.notify_all()
+
+    def end(self) -> None:
+        with suppress(OSError), self.process:
+            self.process.kill()
 
 
-def _running_worker() -> "subprocess.Popen[bytes]":
-    if (worker := _workers.get(os.getpid())) and worker.poll() is None:
-        return worker
-    end_worker()
-    if getattr(sys, "frozen", False):
-        raise FileNotFoundError("A frozen program has no Python to start.")
-    from datavet.system.processes import detached
+_workers: dict[int, Worker] = {}
+"""By the id of the process that started it, which a fork does not share."""
 
-    _workers[os.getpid()] = worker = subprocess.Popen(
-        [sys.executable, "-P", "-c", START, *map(str, sys.path)],
-        stdin=subprocess.PIPE,
-        stdout=subprocess.PIPE,
-        stderr=subprocess.DEVNULL,
-        env=os.environ | ONE_THREAD,
-        **detached(),
-    )
-    return worker
+
+@contextmanager
+def _worker() -> Iterator[Worker]:
+    """Yield the worker, or a new one if it has ended. After an error or an interrupt, its pipes cannot be trusted."""
+    worker = None
+    try:
+        with _starting:
+            if (worker := _workers.get(os.getpid())) is None or worker.process.poll() is not None:
+                _end()
+                worker = _workers[os.getpid()] = Worker()
+        yield worker
+    except BaseException:
+        if worker:
+            worker.end()
+        raise
 
 
 @atexit.register
-def end_worker() -> None:
-    """End the worker, which may still be importing. The next call starts another."""
+def _end() -> None:
     if worker := _workers.pop(os.getpid(), None):
-        with suppress(OSError), worker:
-            worker.kill()
+        worker.end()
 
 
 def serve() -> None:
     """Answer requests until the parent is gone. An error ends the worker."""
-    replies, loaded = os.fdopen(os.dup(sys.stdout.fileno()), "wb"), set()
+    replies, writing, loaded = os.fdopen(os.dup(sys.stdout.fileno()), "wb"), threading.Lock(), set[Load]()
     os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
+
+    def answer(number: int, call: Callable[[], object]) -> None:
+        try:
+            reply = pickle.dumps({number: call()}, pickle.HIGHEST_PROTOCOL)
+            with writing:
+                replies.write(reply)
+                replies.flush()
+        except BaseException:
+            os._exit(1)
+
     try:
         while True:
-            load, call = pickle.load(sys.stdin.buffer)
+            number, load, call = pickle.load(sys.stdin.buffer)
             if load not in loaded:
                 # An import makes millions of objects that all stay alive.
                 gc.disable()
-                loaded.add(load)
                 load()
+                loaded.add(load)
                 gc.freeze()
                 gc.enable()
             if call:
-                function, args, kwargs = call
-                replies.write(pickle.dumps(function(*args, **kwargs), pickle.HIGHEST_PROTOCOL))
-                replies.flush()
+                threading.Thread(target=answer, args=(number, call)).start()
     finally:
         os._exit(0)

@@ -11,7 +11,8 @@ from datavet.db.names import words_in
 @cache
 def _concepts() -> dict[str, dict[str, str]]:
     # The base loader keeps `no` and `on` as words.
-    return dict(yaml.load(Path(__file__).with_suffix(".yaml").read_text(encoding="utf-8"), yaml.BaseLoader))
+    loader = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
+    return dict(yaml.load(Path(__file__).with_suffix(".yaml").read_text(encoding="utf-8"), loader))
 
 
 @cache

@@ -10,6 +10,7 @@ from datavet.readiness.split import Split
 from datavet.recipes.contract.counting import as_checked
 from datavet.recipes.contract.learning.table import Roles, learn_contract
 from datavet.recipes.contract.records import Contract
+from datavet.recipes.contract.trees import Baseline
 from datavet.recipes.features import holds_labels
 from datavet.recipes.recipe import Recipe, read_recipe, run_steps, text_with_contract
 from datavet.records import Record
@@ -33,6 +34,11 @@ class Learned(Record):
     skipped_parts: tuple[str, ...] = ()
 
 
+class Kept(Record):
+    baseline: Baseline | None
+    skipped_parts: tuple[str, ...] = ()
+
+
 def contract_of(prepared: PreparedTables, split: Split, evaluation: Evaluation) -> Learned:
     """The contract is learned from all rows, since it fits no feature, and the latest rows say most of later ones.
 
@@ -48,15 +54,19 @@ def contract_of(prepared: PreparedTables, split: Split, evaluation: Evaluation) 
     return Learned(contract=contract, skipped_parts=tuple(skipped_parts))
 
 
-def with_contract(prepared: PreparedTables, features: dict[str, Blob], split: Split, learned: Learned) -> Contracted:
-    """The recipe with its contract, in which a baseline is kept."""
-    recipe, skipped_parts, contract = prepared.recipe(), SkippedParts(learned.skipped_parts), learned.contract
-    if contract and recipe.target and recipe.features:
+def keep_baseline(prepared: PreparedTables, features: dict[str, Blob], split: Split) -> Kept:
+    recipe, skipped_parts, baseline = prepared.recipe(), SkippedParts(), None
+    if recipe.target and recipe.features:
         with database() as db, skipped_parts.on_error(_("Keeping the baseline in the contract")):
             baseline = kept_baseline(prepared.open_with_context(db), features["train.parquet"], recipe, split)
-            contract = contract.model_copy(update={"baseline": baseline})
+    return Kept(baseline=baseline, skipped_parts=tuple(skipped_parts))
+
+
+def with_contract(prepared: PreparedTables, learned: Learned, kept: Kept) -> Contracted:
+    """The recipe with its contract, and the baseline in that."""
+    contract = learned.contract and learned.contract.model_copy(update={"baseline": kept.baseline})
     text = text_with_contract(prepared.recipe_file.text(), contract)
-    return Contracted(file=store_text(".json", text), skipped_parts=tuple(skipped_parts))
+    return Contracted(file=store_text(".json", text), skipped_parts=(*learned.skipped_parts, *kept.skipped_parts))
 
 
 def _roles(clean: Frame, checked: Frame, prepared: PreparedTables, split: Split, evaluation: Evaluation) -> Roles:

@@ -9,8 +9,9 @@ from pydantic import model_validator
 from datavet.db.frame import UNIT, Column, Frame, as_text, computed
 from datavet.db.functions import python_columns
 from datavet.db.names import LINE
+from datavet.learners.sparse import main_axes
 from datavet.recipes.steps.base import ColumnStep, Goal
-from datavet.recipes.steps.spelling import main_axes, stored
+from datavet.recipes.steps.spelling import stored
 from datavet.recipes.steps.target_means import FOLDS, Numbers, TargetMeans, by_fold, fold_column, outcomes
 from datavet.recipes.steps.terms import BUCKETS, LONGEST_TEXT, Known, term_counts
 from datavet.records import Record

@@ -2,6 +2,7 @@
 
 import os
 import sys
+import threading
 from collections.abc import Mapping, Sequence
 from importlib.util import LazyLoader, find_spec, module_from_spec
 from typing import Any, cast
@@ -11,6 +12,7 @@ from datavet.system.worker import SlowLibrary
 Outcome = dict[str, Any]
 """An expectation's `result`, with its `success` and any `error`. One that cannot be built has only `invalid`."""
 MOST_LISTED = 200
+_one_at_a_time = threading.Lock()
 
 
 def great_expectations() -> Any:
@@ -28,7 +30,8 @@ def validate(
 
     With `as_objects`, pandas converts none of their values, and `unexpected_index_list` has every unexpected row.
     """
-    return GREAT_EXPECTATIONS.call(_validate, columns, expectations, as_objects)
+    with _one_at_a_time:
+        return GREAT_EXPECTATIONS.call(_validate, columns, expectations, as_objects)
 
 
 def _batches() -> Any:

@@ -83,13 +83,13 @@ def _beyond_a_gap(distances: NDArray[np.float64], counts: NDArray[np.float64], m
 
 def _beyond_a_power_law(numbers: Distribution) -> Mask:
     """Which values are so large that even a power law through the inner tail would not give so many of them."""
-    from scipy.special import gammainc
-
     falling, rows = numbers.values[::-1], np.cumsum(numbers.counts[::-1])
     none = np.zeros(len(falling), dtype=bool)
     outer, inner = np.searchsorted(rows, [max(FEWEST_FOR_A_HEAVY_TAIL, MOST_STRAYS * rows[-1]), INNER_TAIL * rows[-1]])
     if rows[inner] < 3 * rows[outer] or falling[inner] <= 0 or falling[0] < FARTHEST_STEP * falling[outer]:
         return none
+    from scipy.special import gammainc
+
     index = np.log(falling[outer] / falling[inner]) / np.log(rows[inner] / rows[outer])
     ratios = falling[:outer] / falling[outer]
     chances = gammainc(rows[:outer], rows[outer] * ratios ** (-1 / max(index, BELL_TAIL)))
