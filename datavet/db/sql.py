@@ -84,7 +84,7 @@ def trimmed(text: str) -> str:
     """Return SQL for `text` without outer white space. Testing both ends first is faster than trimming every cell."""
     if is_for_people():
         return f"regexp_replace({text}, '^{WHITESPACE_PATTERN}+|{WHITESPACE_PATTERN}+$', '', 'g')"
-    bare = f"{text} >= '!' AND {text} < '~' AND unicode(right({text}, 1)) BETWEEN 33 AND 126"
+    bare = f"{text} >= '!' AND {text} < '~' AND ({text})[-1] BETWEEN '!' AND '~'"
     return f"CASE WHEN {bare} THEN {text} ELSE trim({text}, {literal(WHITESPACE)}) END"
 
 

@@ -32,7 +32,8 @@ SCREENED_SHARE = 0.3
 def read_block(block: Block, conventions: Conventions, policy: Policy) -> list[ColumnProfile]:
     """Return the profile of each column of the block."""
     reader = _BlockReader(block, conventions, policy)
-    profiles = measured(block, reader.first_readings())
+    without_twins = {col for col, cast in reader.casts.items() if cast.has_no_twins}
+    profiles = measured(block, reader.first_readings(), without_twins)
     if again := reader.second_readings(profiles):
         profiles |= measured(block, again)
     chosen = {

@@ -1,6 +1,6 @@
 """Counting what a format makes of a column's distinct cells."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 
 from datavet.db.sql import is_one_of, literals, matches, texts
 from datavet.db.types import NUMERIC, json_scalar
@@ -12,23 +12,31 @@ from datavet.values.missing.words import NULL_WORDS, UNKNOWN_WORDS
 from datavet.values.numbers.grammar import PLAIN
 
 
-def measured(block: Block, readings: Mapping[int, ColumnReading]) -> dict[int, ColumnProfile]:
-    """Return the profiles of these columns of a block. Those of one format are measured in one query."""
+def measured(
+    block: Block, readings: Mapping[int, ColumnReading], without_twins: Collection[int] = ()
+) -> dict[int, ColumnProfile]:
+    """Return the profiles of these columns of a block. Those of one format are measured in one query.
+
+    A cast gives each spelling of the columns `without_twins` a value of its own, so those need no counting.
+    """
     alike: dict[tuple[object, ...], list[int]] = {}
     for col, read in readings.items():
         alike.setdefault((read.format, read.plain), []).append(col)
     profiles = {}
     for cols in alike.values():
-        for col, counts in _counts(block, readings[cols[0]], cols).items():
+        for col, counts in _counts(block, readings[cols[0]], cols, without_twins).items():
             reading = {field: getattr(readings[col], field) for field in ColumnReading.model_fields}
             profiles[col] = ColumnProfile.model_validate({**reading, **counts, "name": block.names[col]})
     return profiles
 
 
-def _counts(block: Block, read: ColumnReading, cols: list[int]) -> dict[int, dict[str, object]]:
+def _counts(
+    block: Block, read: ColumnReading, cols: list[int], without_twins: Collection[int]
+) -> dict[int, dict[str, object]]:
     """Return, for each column, the fields that a profile adds to its reading."""
     is_padded = read.format.trims and not block.padded.isdisjoint(cols)
-    is_one_to_one = not is_padded and (read.type == "text" or (read.plain and read.type == "integer"))
+    casts_apart = read.type == "integer" or all(col in without_twins for col in cols)
+    is_one_to_one = not is_padded and (read.type == "text" or (read.plain and casts_apart))
     effects = _effects(block, read, cols, is_padded)
     tallies = [f"(sum(n) FILTER ({effect}), min_by(raw, (-n, raw), 4) FILTER ({effect}))" for effect in effects]
     flags = ", ".join(f"{condition} AS {effect}" for effect, condition in effects.items())
