@@ -37,7 +37,7 @@ from datavet.readiness.related.linking import time_spec
 from datavet.readiness.related.merging import with_related, without_findings
 from datavet.readiness.related.records import OtherRows, Related
 from datavet.readiness.related.repairing import TimeSpec
-from datavet.readiness.report.render import ReadinessReport
+from datavet.readiness.report.render import ReadinessReport, compile_report
 from datavet.readiness.report.verdict import JudgedFinding, Verdict, judged_findings, reach_verdict
 from datavet.readiness.rules.added import accepted_repairs
 from datavet.readiness.rules.given_test import check_shares_columns
@@ -386,7 +386,7 @@ class Vetting:
 
     @cached_property
     def report(self) -> ReadinessReport:
-        self._check()
+        self._check(at_last=[compile_report])
         return self.run_stage(
             stages.REPORT,
             file_name=self.inputs.source.name,
@@ -406,7 +406,7 @@ class Vetting:
     @cached_property
     def files(self) -> dict[str, Blob]:
         """Those of the run's folder, by name."""
-        self._check(lambda: self.csv)
+        self._check(lambda: self.csv, at_last=[compile_report])
         tables = self.prepared.files | self.features | {"clean.csv": self.csv.file}
         return self.report.files | tables | self.validation.files | self.transcripts
 
@@ -439,10 +439,18 @@ class Vetting:
             "notes": self.notes,
         }
 
-    def _check(self, *meanwhile: Callable[[], object]) -> None:
-        """Validate and score. Both need the prepared tables, and not each other."""
+    def _check(self, *meanwhile: Callable[[], object], at_last: Sequence[Callable[[], object]] = ()) -> None:
+        """Validate and score. Both need the prepared tables, and not each other.
+
+        The calls `at_last` are made once the folds are fitted, when this process mostly waits for the worker.
+        """
+
+        def score() -> None:
+            self.first_score  # noqa: B018
+            self._side_by_side(lambda: self.score, *at_last)
+
         self.prepared  # noqa: B018
-        self._side_by_side(lambda: self.validation, lambda: self.score, *meanwhile)
+        self._side_by_side(lambda: self.validation, score, *meanwhile)
 
     def _side_by_side(self, *calls: Callable[[], object]) -> None:
         """Make calls that need the plan and not each other. A huge table leaves memory for only one."""

@@ -27,6 +27,12 @@ def render_markdown(template: Path, **values: Any) -> str:
     return _render(template, False, values)
 
 
+def compile_ahead(folder: Path, *names: str) -> None:
+    """Compile these templates of a page, which takes longer than rendering them."""
+    for name in names:
+        _environment(folder, True, language(), front_end().has_buttons).get_template(name)
+
+
 def for_a_frame(page: str) -> str:
     """Return the page for an iframe's `srcdoc`, where a link to a section would load the page around the frame."""
     return page.replace("<head>", '<head><base href="about:srcdoc">', 1)

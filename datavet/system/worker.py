@@ -1,7 +1,7 @@
 """A child process for the libraries that are slow to import.
 
 Great Expectations takes seconds, and scikit-learn nearly one. In another process that overlaps with the rest of a run.
-A thread would hold up every query, through Python's lock. The worker keeps nothing from one call to the next.
+A thread would hold up every query, through Python's lock. No call depends on an earlier one.
 """
 
 import atexit

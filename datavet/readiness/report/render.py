@@ -21,7 +21,7 @@ from datavet.readiness.scoring.baseline import Score
 from datavet.readiness.split import Split
 from datavet.records import Record
 from datavet.reports.charts import Chart
-from datavet.reports.html import render_page
+from datavet.reports.html import compile_ahead, render_page
 from datavet.reports.picture import picture
 from datavet.skipped_parts import SkippedParts
 from datavet.storage.blobs import Blob, store_text
@@ -30,6 +30,7 @@ from datavet.tables.stored import Table
 from datavet.text.formatting import figure, score_text
 from datavet.text.translation import _
 
+TEMPLATES = Path(__file__).with_name("templates")
 MOST_CARDS = 60
 SHOWN_IN_A_GROUP = 3
 MOST_PICTURED = 20
@@ -63,6 +64,10 @@ class ReadinessReport(Record):
     """Those of the whole run."""
 
 
+def compile_report() -> None:
+    compile_ahead(TEMPLATES, "readiness.html", "findings.html", "series.html", "parts.html", "shell.html")
+
+
 def write_report(results: ReportContent) -> ReadinessReport:
     evaluation = results.evaluation
     verdict = reach_verdict(evaluation, results.plan, results.prepared, results.verified, results.score)
@@ -75,7 +80,7 @@ def write_report(results: ReportContent) -> ReadinessReport:
     charts, scores = _charts(results, cards, skipped_parts), score_chart(results.score)
     related = results.related
     page = render_page(
-        Path(__file__).with_name("templates") / "readiness.html",
+        TEMPLATES / "readiness.html",
         **{**dict(results), "warnings": [*skipped_parts, *results.warnings]},
         verdict=verdict,
         schema_picture=related and schema_picture(related),

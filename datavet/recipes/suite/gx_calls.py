@@ -13,6 +13,8 @@ Outcome = dict[str, Any]
 """An expectation's `result`, with its `success` and any `error`. One that cannot be built has only `invalid`."""
 MOST_LISTED = 200
 _one_at_a_time = threading.Lock()
+_batches_of_worker: list[Any] = []
+"""The worker makes its data context once. In another process, the user may have made a newer one."""
 
 
 def great_expectations() -> Any:
@@ -47,7 +49,7 @@ def _validate(columns: Mapping[str, Any], expectations: Sequence[dict[str, Any]]
     import pandas as pd
 
     gx = great_expectations()
-    batches = _batches()
+    batches = _batches_of_worker[0] if _batches_of_worker else _batches()
     suite, configuration = (
         gx.ExpectationSuite(name="batch"),
         gx.expectations.expectation_configuration.ExpectationConfiguration,
@@ -92,7 +94,7 @@ def _load_in_worker() -> None:
         spec.loader = LazyLoader(spec.loader)
         scipy.stats = sys.modules[spec.name] = module_from_spec(spec)
         spec.loader.exec_module(scipy.stats)
-    _batches()
+    _batches_of_worker.append(_batches())
 
 
 GREAT_EXPECTATIONS = SlowLibrary("great_expectations", _load_in_worker)
