@@ -4,7 +4,7 @@
 
 The parts are start, warm, small, long, stages, wide, labels, classes, prose, postgres and huge. With none named, all
 run. `postgres` needs TEST_POSTGRES_URL. Memory is the process's peak resident size, without the Prefect server and the
-process in which Great Expectations runs.
+worker, in which Great Expectations and scikit-learn run.
 """
 
 import os

@@ -8,7 +8,7 @@ from functools import partial
 import pytest
 from threadpoolctl import threadpool_info, threadpool_limits
 
-from datavet.readiness.scoring.folds import import_learners, learning
+from datavet.learners.running import import_learners, learning_here
 from datavet.system.garbage import SELDOM, collecting_seldom
 from datavet.system.thread_pools import without_thread_pools
 from datavet.system.threads import in_threads
@@ -50,7 +50,7 @@ def test_the_users_threshold_for_garbage_comes_back_after_an_error(users, meanwh
 def test_the_users_warning_filters_come_back_after_fits_that_overlap():
     import_learners()
     before, first, second = list(warnings.filters), warnings.catch_warnings(action="ignore"), warnings.catch_warnings()
-    with learning():
+    with learning_here():
         first.__enter__()
         second.__enter__()
         first.__exit__(None, None, None)

@@ -6,12 +6,12 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
-from datavet.readiness.scoring.forest import SparseForest
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.metrics import roc_auc_score
 
 from datavet.db.database import database
 from datavet.db.frame import computed, frame_of
+from datavet.learners.forest import SparseForest
 from datavet.readiness.scoring import baseline
 from datavet.readiness.scoring.folds import measure
 from datavet.readiness.scoring.medians import with_medians_together

@@ -2,10 +2,11 @@ import numpy as np
 import pytest
 from sklearn.metrics import r2_score, roc_auc_score
 
+from datavet.learners.models import boosted_trees, new_learner
 from datavet.readiness.checks.kept_baseline import trees_of
-from datavet.readiness.scoring.folds import new_learner
 from datavet.recipes.contract.harm import measured
 from datavet.recipes.contract.trees import Baseline
+from datavet.system.worker import Sealed
 
 
 @pytest.mark.parametrize("classes", ["", "ab", "abc"])
@@ -15,9 +16,8 @@ def test_the_kept_trees_predict_and_score_as_scikit_learn_does(classes):
     y = features[:, 2] + features[:, 0] + chance.normal(size=200)
     y = np.digitize(y, [-1, 1][: len(classes) - 1]).astype(float) if classes else y
     model, used = new_learner(200, len(classes)).set_params(max_iter=5).fit(features, y), [2, 0, 1]
-    baseline = Baseline.model_construct(
-        classes=tuple(classes), start=tuple(model._baseline_prediction.ravel()), trees=tuple(trees_of(model, used))
-    )
+    start, rounds = boosted_trees(Sealed(model))
+    baseline = Baseline.model_construct(classes=tuple(classes), start=start, trees=tuple(trees_of(rounds, used)))
     ours = baseline.predict(features[:, used])
     theirs = model.predict_proba(features) if classes else model.predict(features)[:, None]
     np.testing.assert_allclose(ours, theirs, atol=1e-5)

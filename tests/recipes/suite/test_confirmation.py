@@ -106,13 +106,13 @@ import json, sys
 from pathlib import Path
 from datavet.readiness.stages import StageRunner
 from datavet.recipes.apply import replay
-from datavet.recipes.suite import gx_calls
+from datavet.system import worker
 from datavet.tables.options import ReadOptions
 from datavet.tables.stored import read_input
 
 recipe, suite, table = map(Path, sys.argv[1:])
 checks = replay(recipe, suite, read_input(table, ReadOptions()), ReadOptions(), ".csv").validation.checks
-print(json.dumps([len(checks) > 10, "great_expectations" in sys.modules, len(gx_calls._workers)]))
+print(json.dumps([len(checks) > 10, "great_expectations" in sys.modules, len(worker._workers)]))
 """
 
 
