@@ -65,7 +65,7 @@ def read_delimited(
         header.notes.insert(0, _("Its columns are lined up with spaces."))
     elif grid.width > 1 and syntax.separator != ",":
         header.notes.insert(0, _("Cells are separated by {separator}.", separator=repr(syntax.separator)))
-    elif grid.width == 1 and suffix not in DELIMITED and not options.separator and _has_even_words(sample):
+    elif grid.width == 1 and not options.separator and _has_even_words(sample):
         header.notes.append(_("It was read as one column. If spaces part its columns, set --separator space."))
     if repairs.misquoted:
         header.notes.append(
@@ -122,8 +122,10 @@ def _alignment(sample: str, syntax: Syntax, suffix: str) -> Alignment | None:
 
 
 def _has_even_words(sample: str) -> bool:
-    counts = {len(line.split()) for line in sample.split("\n", 100)[:100]} - {0}
-    return len(counts) == 1 and counts != {1}
+    """Whether spaces might part columns: all lines have equally many words, and the header no fewer."""
+    header, *lines = sample.split("\n", 100)[:100]
+    counts = {len(line.split()) for line in lines} - {0}
+    return '"' not in header and len(counts) == 1 and 1 < min(counts) <= len(header.split())
 
 
 def _names_columns(sample: str, syntax: Syntax) -> bool:

@@ -16,6 +16,7 @@ from datavet.text.translation import _
 from datavet.values.dates.grammar import DATE, MONTHS, TIME
 from datavet.values.numbers import units
 from datavet.values.numbers.grammar import NUMBER, SYMBOL, YEAR_DIGITS
+from datavet.values.vocabulary import suggests
 
 INSIDE_CELLS = (" ", ",", ":")
 """The separators that a program may leave unquoted in a table's only column."""
@@ -26,6 +27,8 @@ FEWEST_EVEN_ROWS = 8
 MOST_GROUPS = 4
 """Of the digits of a card or a telephone."""
 MOST = 0.8
+QUANTITIES = ("amount", "often_zero", "never_negative", "signed")
+"""The concepts whose words head a column of numbers."""
 
 
 def is_one_column(sample: str, separator: str, is_csv: bool) -> bool:
@@ -78,10 +81,18 @@ def _has_one_value_a_line(lines: Sequence[str], separator: str) -> bool:
         return False
     body = lines[first:]
     [(kind, count)] = Counter(map(_kind, body)).most_common(1)
-    # `1 200` may be two numbers, but no number is written as the end of `12 050` is.
-    is_telling = kind != "number" or any(re.search(" 0[0-9]", line) for line in body)
+    is_telling = kind != "number" or _are_grouped_thousands(lines[first - 1], body)
     may_be_labels = all(re.search(r" [^\W\d]$", line) for line in body)
     return bool(kind) and is_telling and count >= (1 if may_be_labels else MOST) * len(body)
+
+
+def _are_grouped_thousands(header: str, lines: Sequence[str]) -> bool:
+    """`1 200` may be two numbers, and `12 045` a number and a code. `12 000` and `12 045,5` are neither."""
+    if not any(re.search(" 0[0-9]", line) for line in lines):
+        return False
+    is_even = len({len(line.split()) for line in (header, *lines)}) == 1
+    is_an_amount = suggests(header, *QUANTITIES) and not suggests(header, "identifier", "code", "numbering")
+    return not is_even or is_an_amount or any(re.search(" 000| 0[0-9]{2}[.,]", line) for line in lines)
 
 
 def _kind(line: str) -> str:
@@ -131,8 +142,21 @@ def _are_columns(header: Sequence[str], rows: Sequence[Sequence[str]]) -> bool:
         is_a_code = all(len({*map(len, cells)}) == 1 and cells[0].isdigit() and cells[0][2:] for cells in columns)
         is_a_range = len(columns) == 3 and values == [0, 2] and len(set(columns[1])) == 1
         return not (is_a_code or is_a_range or all(NUMBER.fullmatch(" ".join(row)) for row in rows))
+    if len(header) == len(columns) == 2 and values and not _is_one_name(header):
+        return _are_a_label_and_its_number(header, columns, values[0])
     is_whole = all(cell.isdigit() for at in values for cell in columns[at] if is_figure(cell))
     return len(header) > 3 or (len(header) == 3 and (values == [1] or not is_whole))
+
+
+def _are_a_label_and_its_number(header: Sequence[str], columns: Sequence[Sequence[str]], at: int) -> bool:
+    """Whether each of two words heads its own column, as in `name score`, and not a phrase such as `EU 42`."""
+    numbers, labels = columns[at], set(columns[1 - at])
+    if len(labels) < 2 or any(units.is_known(label.lower()) or units.is_currency(label) for label in labels):
+        return False
+    if at and (suggests(header[0], "name") or (suggests(header[1], *QUANTITIES) and len(labels) == len(numbers))):
+        return True
+    are_measured = len(numbers) >= FEWEST_EVEN_ROWS and any(number.startswith("-") for number in numbers)
+    return are_measured or sum("_" in label for label in labels) > 1
 
 
 def _are_too_even_for_phrases(rows: Sequence[Sequence[str]]) -> bool:

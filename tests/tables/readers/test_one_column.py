@@ -25,6 +25,16 @@ def test_the_cells_stay_whole(name, header, cells):
     assert Read(saved("\n".join([header, *cells]), name)).values == quoted
 
 
+def test_a_note_says_that_even_words_were_kept_together():
+    assert "--separator space" in " ".join(Read("group outcome\ncontrol died\ntreated lived\n").profile.notes)
+
+
+def test_a_number_and_a_code_are_not_taken_for_grouped_thousands():
+    with pytest.raises(InputError, match="'12 045' may be one cell or several"):
+        Read("id code\n12 045\n31 102\n7 310\n")
+    assert Read("id code\n12 045\n31 102\n950\n7 310\n8 200\n").values["id code"][0] == 12045
+
+
 def test_a_number_may_hold_spaces():
     assert Read("unit price\n1 200,5\n12 050,25\n3 400,0\n").values == {"unit price": [1200.5, 12050.25, 3400]}
 
@@ -34,6 +44,7 @@ def test_a_number_may_hold_spaces():
     [
         "product name\nPixel 7\nNokia 3310\nGalaxy 21\n",
         "phone number\n555 0101\n555 0142\n556 0133\n",
+        "shoe size\nEU 42\nUK 8\nEU 39\n",
         "age in years\n10 to 20\n20 to 30\n40 to 45\n",
         "full name\nLee, Ann\nRay, Bob\nFox, Cyd\n",
     ],
@@ -49,6 +60,9 @@ def test_lines_that_may_be_one_cell_or_several_are_refused(text):
     ("name", "text"),
     [
         ("t.txt", "name age\nAnn 12\nBob 31\nCy 7\n"),
+        ("t.csv", "name score\nAnn 12\nBob 31\nAnn 7\n"),
+        ("t.csv", "town price\nEly 12\nRye 31\nWem 7\n"),
+        ("t.csv", "gpa major\n3.5 social_science\n2.9 fine_art\n3.1 law\n"),
         ("t.txt", "age sex\n12 m\n13 m\n40 m\n15 m\n9 f\n"),
         ("t.csv", "species tail_length\nRT 219\nSS 157\nRT 221\n"),
         ("t.txt", "class age sex survived\n" + "first adult man yes\ncrew child girl no\n" * 5),
