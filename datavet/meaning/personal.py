@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Callable, Sequence
 from functools import lru_cache
+from itertools import takewhile
 
 from datavet.db.column_view import ColumnView
 from datavet.db.names import word_set, words_in
@@ -20,7 +21,7 @@ from datavet.meaning.records import PersonalKind
 from datavet.text.translation import N_
 from datavet.values.claims import Claim, from_values
 from datavet.values.dates.grammar import DATE
-from datavet.values.vocabulary import suggests
+from datavet.values.vocabulary import suggests, words_for
 
 STREET = (
     r"(?i)[0-9]+\w? .*\w.*\b(?:street|st|road|rd|avenue|ave|lane|ln|drive|dr|blvd|boulevard|court|way|apt|suite)\b.*"
@@ -123,14 +124,27 @@ def _kind_by_name(name: str, texts: Sequence[str]) -> PersonalKind | None:
     if labels_a_birth(name) and mostly(lambda text: DATE.match(text) or re.fullmatch("(?:19|20)[0-9]{6}", text)):
         return "birth_date"
     if suggests(name, "card", "bank_account") and mostly(re.compile(r"(?:[ -]?[0-9]){8,19}").fullmatch):
-        return "account"
+        return None if _are_sums(name, texts, "card", "bank_account") else "account"
     return "phone" if _are_named_phones(name, texts) else None
+
+
+def _are_sums(name: str, texts: Sequence[str], *concepts: str) -> bool:
+    """Whether the cells are sums of money that belong to such a thing, as in `account balance` or `saldo da conta`.
+
+    The last noun before any `of` says what a name is, so `fee account` is an account. No sum starts with 0.
+    """
+    phrase = takewhile(lambda word: word not in words_for("name_filler"), words_in(name))
+    nouns = [word for word in phrase if suggests(word, "sum_of_money", "numbering", "identifier", "code", *concepts)]
+    is_a_sum = bool(nouns) and suggests(nouns[-1], "sum_of_money")
+    return is_a_sum and all(
+        re.fullmatch(r"-?(?:0|[1-9][0-9]{0,11}|[1-9][0-9]{0,2}(?: [0-9]{3}){1,3})", text) for text in texts
+    )
 
 
 def _are_named_phones(name: str, texts: Sequence[str]) -> bool:
     """Whether the name says so, and the cells are no counts, as those of `mobile` beside `desktop` are."""
     numbers = [text for text in texts if re.fullmatch(r"\+?(?:[ ().x-]*[0-9]){7,20}", text)]
-    if not suggests(name, "phone") or len(numbers) <= 0.6 * len(texts):
+    if not suggests(name, "phone") or len(numbers) <= 0.6 * len(texts) or _are_sums(name, texts, "phone"):
         return False
     are_short = all(text.isdigit() and len(text) < 9 for text in numbers)
     is_plain_name = all(suggests(word, "phone", "numbering") for word in words_in(name))

@@ -1,6 +1,7 @@
 """Checking an extracted value against the words that are quoted for it."""
 
 import re
+from itertools import takewhile
 
 from datavet.agents.grounding.known_figures import DIGITS, Figures, readings, written_number
 from datavet.answering.context.terms import HAN, folded
@@ -71,11 +72,34 @@ def _gives(figure: re.Match[str], size: float) -> bool:
 def _sign_at(text: str, start: int, end: int) -> str:
     """Return a figure's `-` or `+`, nothing if it has none, or `?` for what may be a minus, as in `(5)` or `a - 5`."""
     before, after = text[max(0, start - 8) : start], text[end : end + 6]
+    if (mark := _sign_in_a_list(text, start, end)) is not None:
+        return mark
     if signed := SIGNED.search(before):
         return "+" if signed["sign"] == "+" else "?" if JOINING.search(before) else "-"
     is_bracketed = re.search(rf"\({AMOUNT_OPENING}$", before) and re.match(r"[^0-9()]*\)", after)
     is_dashed = re.search(rf"(?:{MINUS}|[▲△]) ?{AMOUNT_OPENING}$", before) and not re.search(rf"\w{MINUS}$", before)
     return "?" if is_bracketed or is_dashed or re.match(rf"{MINUS}(?!\w)", after) else ""
+
+
+def _sign_in_a_list(text: str, start: int, end: int) -> str | None:
+    """Return what `_sign_at` does for a figure whose dash opens an item of a list, and None for any other.
+
+    The other items tell: beside `-pears` the dash of `-5 apples` is a bullet, and beside `-3 pears` it may be one.
+    """
+    opening = text.rfind("\n", 0, start) + 1
+    if not (own := re.fullmatch(rf"(?P<dash>[ \t]*[-–－]) ?{AMOUNT_OPENING}", text[opening:start])):
+        return None
+    rest, *below = text[end:].split("\n")
+    items = [
+        line.removeprefix(own["dash"])
+        for lines in (reversed(text[:opening].split("\n")), below)
+        for line in takewhile(lambda line: line.startswith(own["dash"]), filter(str.strip, lines))
+        if any(map(str.isalnum, line))
+    ]
+    is_spaced = own[0].removeprefix(own["dash"]).startswith(" ")
+    if any(item.lstrip()[0].isalpha() and not re.match(rf"{CURRENCY} ?[0-9]", item.lstrip()) for item in items):
+        return "" if is_spaced or any(item[0].isalpha() for item in items) else "?"
+    return "?" if items and any(map(str.isalpha, rest)) else None
 
 
 def _has_date(text: str, date: re.Match[str]) -> bool:
