@@ -107,6 +107,8 @@ def _about_dropout(found: Estimate, test: Specification) -> Iterator[str]:
             visit=repr(test.visit),
         )
     ]
+    if not test.calendar:
+        said.append(_("If that counts the time since entry, they include any who entered too late to finish."))
     if not (difference := dropout.difference):
         said.append(_("Too few left after a visit to tell whether that depends on earlier outcomes."))
     elif not dropout.depends_on_outcome:

@@ -71,6 +71,15 @@ def test_rules_adjust_for_the_confounder_skip_ids_and_recodings_and_never_repeat
     assert sorted(exposures) == ["bed", "fed", "noise", "water"]
 
 
+@pytest.mark.parametrize("recoded", [lambda water: water / 365.25, lambda water: water.rank() // 25])
+def test_rules_take_one_variable_in_two_units_for_one(recoded):
+    study = study_of(garden().assign(other=lambda table: recoded(table.water)), outcome="height")
+    first = propose_by_rules(study, [])
+    tests = [planned.test for planned in (*first, *propose_by_rules(study, first))]
+    assert sum(test.exposure in ("water", "other") for test in tests) == 1
+    assert not any({"water", "other"} <= set(test.adjust_for) for test in tests)
+
+
 def test_a_proposed_hypothesis_stays_on_the_sealed_rows_and_a_stated_one_keeps_all():
     stated, other = (result_of(garden(), "height", name).planned for name in ("water", "noise"))
     proposed = [each.model_copy(update={"sealed_by": SplitRule()}) for each in (stated, other)]

@@ -81,7 +81,7 @@ def rank_candidates(
 ) -> list[PlannedTest]:
     """Return up to `count` planned tests, with the smallest p-value on the exploration rows first.
 
-    The pairs of columns in `seen` and the `faulty` columns are left out.
+    The pairs of columns in `seen` and the `faulty` columns are left out, as is a pair that recodes an earlier one.
     """
     columns, rule, design = planner.columns, planner.rule, planner.design
     survival = next((pair for pair in design.survival if outcome in (None, pair.duration, pair.flag)), None)
@@ -110,12 +110,14 @@ def rank_candidates(
     pairs = [(outcome, name) for name in names] if outcome else [(y, x) for x, y in combinations(by_fitness, 2)]
     pairs = sorted((pair for pair in pairs if tuple(sorted(pair)) not in seen), key=lambda pair: -screen.promise(*pair))
 
+    known = list(seen)
+
     def tried() -> Iterator[tuple[float, PlannedTest]]:
         for y in (name for name in design.pairs if "before" in keys.get(name, ()) and outcome in (None, name)):
             if tuple(sorted((y, design.pairs[y]))) not in seen:
                 yield from _tested(planner, {"outcome": y, **keys[y]}, [[]])
         for y, x in (pair for pair in pairs if not columns.is_recoding(*pair)):
-            if x in keys[y].values():
+            if x in keys[y].values() or any(_is_the_same_pair(columns, (y, x), pair) for pair in known):
                 continue
             contrast = columns.levels(x)[::-1] if columns.kinds[x] == "two values" else None
             if columns.kinds[x] == "labels" and not (contrast := _widest_contrast(columns, y, x, keys[y])):
@@ -125,9 +127,19 @@ def rank_candidates(
             # Only least squares can be whitened, without which a series of counts gives little evidence.
             if rule.time and not planner.subject and columns.kinds[y] == "count" and not keys[y]:
                 stated["family"] = "gaussian"
-            yield from _tested(planner, stated, [[*confounders, *trend], trend] if confounders else [trend])
+            for candidate in _tested(planner, stated, [[*confounders, *trend], trend] if confounders else [trend]):
+                known.append((y, x))
+                yield candidate
 
     return [planned for __, planned in sorted(islice(tried(), 2 * count), key=lambda candidate: candidate[0])[:count]]
+
+
+def _is_the_same_pair(columns: Columns, ours: tuple[str, str], theirs: tuple[str, ...]) -> bool:
+    """Whether two pairs differ only by recodings, as where one has a time in days and the other in years."""
+    return set(theirs) <= columns.kinds.keys() and any(
+        all(first == second or columns.is_recoding(first, second) for first, second in zip(ours, order, strict=True))
+        for order in (theirs, theirs[::-1])
+    )
 
 
 def _keys_for(outcome: str, design: StudyDesign, columns: Columns) -> dict[str, Any]:
@@ -199,7 +211,7 @@ def _fitness_as_outcome(columns: Columns, name: str) -> int:
 
 
 def _confounders(columns: Columns, screen: _AssociationScreen, names: list[str], y: str, x: str) -> list[str]:
-    """Return the few columns that are most clearly associated with both `y` and `x`, and are recodings of neither."""
+    """Return the few columns that are most clearly associated with both `y` and `x`, and are recodings of no other."""
     related = [
         name
         for name in names
@@ -210,12 +222,11 @@ def _confounders(columns: Columns, screen: _AssociationScreen, names: list[str],
         and columns.table[name].isna().mean() < 0.2
     ]
     related.sort(key=lambda name: -screen.strength(name, y) * screen.strength(name, x))
-    return list(
-        islice(
-            (name for name in related if not columns.is_recoding(name, y) and not columns.is_recoding(name, x)),
-            MOST_CONFOUNDERS,
-        )
-    )
+    chosen: list[str] = []
+    for name in related:
+        if len(chosen) < MOST_CONFOUNDERS and not any(columns.is_recoding(name, other) for other in (y, x, *chosen)):
+            chosen.append(name)
+    return chosen
 
 
 def _widest_contrast(columns: Columns, y: str, x: str, keys: dict[str, Any]) -> list[str] | None:

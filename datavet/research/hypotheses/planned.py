@@ -29,7 +29,7 @@ IN_EVERY_KEY = (
     *("time", "group"),
 )
 """Any other field enters a key only when set, so that the keys in ledgers stay valid."""
-IN_NO_KEY = ("visit", "auxiliary")
+IN_NO_KEY = ("visit", "calendar", "auxiliary")
 
 
 class PlannedTest(Record):
@@ -72,7 +72,9 @@ class PlannedTest(Record):
     @property
     def columns(self) -> list[str]:
         test, selecting = self.test, (condition.column for condition in self.conditions)
-        return list(dict.fromkeys(filter(None, [*test.columns, test.visit, *test.auxiliary, *selecting])))
+        return list(
+            dict.fromkeys(filter(None, [*test.columns, test.visit, test.calendar, *test.auxiliary, *selecting]))
+        )
 
     def selected(self, table: pd.DataFrame) -> pd.DataFrame:
         """Return the rows that meet the hypothesis's `where`."""

@@ -13,7 +13,12 @@ from datavet.research.hypotheses.cautions import cautions_for
 from datavet.research.hypotheses.conditions import Condition, parse_conditions, rows_meeting
 from datavet.research.hypotheses.families import design_columns, model_for
 from datavet.research.hypotheses.planned import PlannedTest
-from datavet.research.hypotheses.repeated_measures import auxiliary_columns, random_effects, visit_column
+from datavet.research.hypotheses.repeated_measures import (
+    auxiliary_columns,
+    calendar_column,
+    random_effects,
+    visit_column,
+)
 from datavet.research.hypotheses.spec import Hypothesis, Label
 from datavet.research.hypotheses.study_design import StudyDesign
 from datavet.research.hypotheses.variables import AFFIRMATIVE, MOST_LABELS, Columns
@@ -112,7 +117,7 @@ class Planner:
         )
         test = replace(test, **random_effects(test, given, columns, self.rule.group or self.subject, has_chosen))
         test = replace(test, visit=visit_column(test, columns))
-        test = replace(test, auxiliary=auxiliary_columns(test, columns))
+        test = replace(test, calendar=calendar_column(test, columns), auxiliary=auxiliary_columns(test, columns))
         if test.levels and not has_chosen:
             # Stated again as it is shown, the hypothesis must get the same model.
             given = given.model_copy(update={"cluster": None})

@@ -12,6 +12,7 @@ from datavet.research.hypotheses.study_design import NUMBERS
 from datavet.research.hypotheses.variables import MOST_LABELS, Columns
 from datavet.research.statistics.design import FEWEST_CLUSTERS, Specification, as_labels, as_numbers, as_visits
 from datavet.research.statistics.estimation import IMPUTE_ABOVE
+from datavet.research.statistics.follow_up import years_in_a_step
 from datavet.text.translation import _
 from datavet.values.vocabulary import suggests
 
@@ -124,6 +125,25 @@ def visit_column(test: Specification, columns: Columns) -> str | None:
         if _is_followed(visits, may_enter_late=not names_a_cluster(subject)) if is_named else _is_left_early(visits):
             found.append((not is_named, -len(visits), name not in test.columns, name))
     return min(found)[-1] if found else None
+
+
+def calendar_column(test: Specification, columns: Columns) -> str | None:
+    """Return the dates that place the visits on the calendar.
+
+    Dates that rise with the visits are theirs. Else a subject's earliest date is taken for its entry, if it is no
+    birth's and the visits have a unit of time.
+    """
+    if not (test.subject and test.visit):
+        return None
+    if columns.kinds[test.visit] == "date":
+        return test.visit
+    rows = columns.table.sort_values(test.visit, key=as_visits, kind="stable")
+    dates = [name for name, kind in columns.kinds.items() if kind == "date" and rows[name].notna().mean() > 0.8]
+    for name in dates:
+        if (rows.groupby(test.subject)[name].diff().dropna() > pd.Timedelta(0)).mean() > 0.9:
+            return name
+    fixed = [name for name in dates if not (_changes_within(rows, name, test.subject) or suggests(name, "birth"))]
+    return min(fixed, key=lambda name: rows[name].median()) if fixed and years_in_a_step(test.visit) else None
 
 
 def _is_followed(visits: pd.DataFrame, may_enter_late: bool) -> bool:

@@ -140,7 +140,10 @@ class Columns:
         if rows < 12 or bands < 2:
             return False
         if bands > 5 and self.is_numeric(first) and self.is_numeric(second):
-            return bool(abs(np.corrcoef(few, many)[0, 1]) > 0.9995)
+            is_alike = bool(abs(np.corrcoef(few, many)[0, 1]) > 0.9995)
+            # Otherwise one may still be bands of the other, as whole years are of days.
+            if is_alike or values == bands:
+                return is_alike
         if len(np.unique(many + 1j * few)) > values:
             return False
         if not self.is_numeric(name) or values == bands:

@@ -20,6 +20,7 @@ ONE_COLUMN = (
     "frequency",
     "before",
     "visit",
+    "calendar",
 )
 SEVERAL_COLUMNS = ("adjust_for", "labels", "levels", "random", "auxiliary")
 

@@ -51,6 +51,8 @@ class Specification:
     impute: bool = False
     visit: str | None = None
     """The column that orders the rows of each `cluster` in time."""
+    calendar: str | None = None
+    """The dates of the visits, or of each subject's entry. It is `visit` itself if that holds dates."""
     auxiliary: tuple[str, ...] = ()
     """Further columns that help to impute missing values."""
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
+from datavet.db.names import words_in
 from datavet.research.statistics.design import (
     FEWEST_CLUSTERS,
     Array,
@@ -17,6 +18,7 @@ from datavet.research.statistics.design import (
     outcome_values,
 )
 from datavet.research.statistics.effects import Effect, Regression, stepping_down
+from datavet.values.numbers import units
 
 MEAN, DEVIATION = "__mean_of_the_subject", "__deviation_from_that_mean"
 SLOPES_DIFFER_BY = 0.25
@@ -72,20 +74,23 @@ def dropout_of(table: pd.DataFrame, test: Specification) -> Dropout | None:
     """Return how many subjects stopped early, and whether their outcomes until then differed from the others'.
 
     The follow-up ends where the longest tenth of the subjects' rows do, on the calendar or since a subject's first.
+    A subject who entered late has not left if its next visit was due only after the study closed.
     """
     if not (test.subject and test.visit) or test.duration or test.frequency:
         return None
     table = table.dropna(subset=[test.subject, test.visit])
     subjects, times = pd.factorize(table[test.subject])[0], as_visits(table[test.visit])
     visits = pd.DataFrame({"subject": subjects, "time": times, "outcome": _outcomes(table, test)})
+    visits["date"] = as_numbers(table[test.calendar]) if test.calendar else times
     visits = visits.groupby(["subject", "time"], as_index=False).mean()
     own = visits.groupby("subject")["time"]
     if own.ngroups < FEWEST_CLUSTERS or len(visits) == own.ngroups:
         return None
     visits["since"], margin = visits["time"] - own.transform("min"), own.diff().median() / 2
     ends = visits.groupby("subject")[["time", "since"]].max().quantile(0.9, interpolation="higher") - margin
-    seen = visits.dropna()
-    early = seen[(seen[["time", "since"]] < ends).all(axis=1)]
+    is_early = (visits[["time", "since"]] < ends).all(axis=1) & ~_is_cut_off(visits, test)
+    seen = visits.dropna(subset="outcome")
+    early = seen[is_early[seen.index]]
     is_last = ~seen["subject"].duplicated(keep="last")
     early = early.assign(leaves=is_last[early.index].astype(int))
     found = Dropout(own.ngroups, int(early["leaves"].sum()) + own.ngroups - seen["subject"].nunique())
@@ -96,6 +101,27 @@ def dropout_of(table: pd.DataFrame, test: Specification) -> Dropout | None:
         difference = Regression(early, replace(comparison, cluster="subject")).tested()
         return replace(found, difference=difference, depends_on_outcome=difference.p < 0.05)
     return found
+
+
+def _is_cut_off(visits: pd.DataFrame, test: Specification) -> "pd.Series[bool]":
+    """Return after which visits the next was not yet due when the study closed. None is, if all entered together."""
+    subjects, dates = visits["subject"], visits["date"]
+    if test.calendar and not dates.groupby(subjects).diff().any():
+        dates = dates + visits["since"] * years_in_a_step(str(test.visit))
+    own = dates.groupby(subjects)
+    waits = -own.diff(-1)
+    usual = waits.groupby(own.cumcount()).transform("median").fillna(waits.median())
+    entries = own.min()
+    is_staggered = entries.quantile(0.9) - entries.quantile(0.1) > waits.median() / 2
+    # Visits come a little early or late, and the last few dates may be mistyped.
+    delay, close = (waits - usual).quantile(0.9), own.max().quantile(0.98, interpolation="lower")
+    return (dates + 0.999 * usual + delay > close) & is_staggered
+
+
+def years_in_a_step(visit: str) -> float:
+    """Return how long the unit is in which a column such as `week` counts, or 0 if its name gives none."""
+    named = (word for word in words_in(visit) if len(word) > 2 and units.dimension(word) == "time")
+    return (units.size_of(next(named, "")) or 0) / (units.size_of("year") or 1)
 
 
 def _outcomes(table: pd.DataFrame, test: Specification) -> Array:

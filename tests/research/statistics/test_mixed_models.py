@@ -37,6 +37,17 @@ def test_dropout_misleads_least_squares_and_not_the_default():
     assert "may be biased" in " ".join(chosen.notes())
 
 
+@pytest.mark.parametrize("known", [["date"], ["week", "date"], ["week", "enrolled"]])
+def test_late_entry_is_no_dropout(known):
+    table = visits(60)
+    table["enrolled"] = pd.Timestamp("2020-01-01") + pd.to_timedelta(table.patient, unit="D")
+    table["date"] = table.enrolled + pd.to_timedelta(7 * table.week, unit="D")
+    table = table[(table.date <= "2020-03-10") & ((table.patient >= 5) | (table.week < 3))]
+    result = of_patients(table[["patient", "arm", "y", *known]], exposure="arm")
+    assert result.found.dropout.left == 5
+    assert "too late" not in " ".join(result.notes())
+
+
 def test_visits_that_are_labels_are_ordered_by_their_numbers():
     table = with_dropout(visits())
     labelled = table.assign(visit=(4 * table.week).map("week {}".format).replace("week 0", "baseline")).drop(
