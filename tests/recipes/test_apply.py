@@ -167,7 +167,8 @@ def test_a_new_code_or_default_date_is_drift_and_a_word_for_missing_is_not():
 def test_later_dates_pass_and_a_default_far_in_the_future_does_not():
     table = plain_table(day=pd.date_range("2015-01-01", periods=400).strftime("%Y-%m-%d"))
     run = Run(table)
-    assert run.apply(table.assign(day=table.day.str.replace("201", "203", n=1)))[1] == set()
+    later = pd.to_datetime(table.day) + pd.DateOffset(years=3)
+    assert run.apply(table.assign(day=later.dt.strftime("%Y-%m-%d")))[1] == set()
     assert run.apply(table.assign(day="9999-12-31"))[1] == {"day"}
 
 

@@ -52,7 +52,7 @@ def test_a_file_under_a_new_name_fails_each_time_and_a_second_check_of_one_file_
 
 
 def test_the_history_stays_small_and_holds_no_cell():
-    alarm = Alarm(kind="labels", column="town", level="note", evidence="For example 'Lima'.", rows=1)
+    alarm = Alarm(kind="new_labels", column="town", level="note", evidence="For example 'Lima'.", rows=1)
     for number in range(MOST_KEPT + 2):
         checked(3, f"{number}.csv", alarms=[alarm], columns=[ColumnSummary(column="pay", missing=0, mean=4321)])
     assert (len(read_history(FILE).entries), usual_size(read_history(FILE).entries)) == (MOST_KEPT, 3)

@@ -115,7 +115,8 @@ def _is_cut_off(visits: pd.DataFrame, test: Specification) -> "pd.Series[bool]":
     is_staggered = entries.quantile(0.9) - entries.quantile(0.1) > waits.median() / 2
     # Visits come a little early or late, and the last few dates may be mistyped.
     delay, close = (waits - usual).quantile(0.9), own.max().quantile(0.98, interpolation="lower")
-    return (dates + 0.999 * usual + delay > close) & is_staggered
+    # A visit that was due on the last date itself was missed, however the floats round.
+    return pd.Series(np.greater(dates + 0.999 * usual, close - delay) & is_staggered)
 
 
 def years_in_a_step(visit: str) -> float:
