@@ -134,7 +134,7 @@ def _hasher() -> duckdb.DuckDBPyConnection:
 
 def constants(values: Iterable[float]) -> str:
     """Return SQL for a list of numbers. As one text, a long one is far quicker to plan."""
-    return f"('[{', '.join(map(repr, values))}]'::DOUBLE[])"
+    return f"('[{','.join([repr(value) if value else '0' for value in values])}]'::DOUBLE[])"
 
 
 def lookup(text: str, table: Mapping[str, object], result_type: str, is_among_them: bool = False) -> str:

@@ -151,7 +151,7 @@ def _unit(frame: Frame, target: Target, content: dict[str, ColumnView], alike: R
     own = computed(f"hash({LINE})" if independent else fingerprint(folded), "integer", *folded)
     if not target.group:
         return own
-    key = _folded(frame.columns[target.group])
+    key = _folded(run_steps(frame, target.group_steps).columns[target.group])
     return computed(f"if({key} IS NULL, {own}, hash({key}))", "integer", key, own)
 
 

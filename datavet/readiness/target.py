@@ -77,6 +77,8 @@ class Target(Record):
     steps: tuple[AnyStep, ...] = ()
     time_steps: tuple[AnyStep, ...] = ()
     """The steps that make the time column dates or numbers, by which the split orders the rows."""
+    group_steps: tuple[AnyStep, ...] = ()
+    """The group column's repairs, after which the split tells its values apart."""
     as_of: str | None = None
     as_of_steps: tuple[AnyStep, ...] = ()
     horizon: str | None = None

@@ -16,6 +16,15 @@ def test_the_split_is_stratified_and_the_same_each_time():
     assert parts.equals(Run(table).parts)
 
 
+def test_spellings_that_are_merged_into_one_group_stay_on_one_side():
+    towns = [f"S{accent}o {name}" for name in ("Paulo", "Luis", "Pedro", "Bento", "Jorge", "Roque") for accent in "ãa"]
+    table = plain_table(240, town=[*towns, *towns[::2], "Natal", "Recife"])
+    apart, merged = (Run(table, group="town", accept=accept).parts for accept in ((), ["all"]))
+    for part in ("__part", "__fold"):
+        assert merged.groupby(merged["town"].str.replace("ã", "a"))[part].nunique().max() == 1
+    assert apart.groupby(apart["town"].str.replace("ã", "a"))["__fold"].nunique().max() == 2
+
+
 def test_identical_rows_stay_on_one_side_and_in_one_fold_even_under_new_ids():
     table = plain_table(z=lambda t, c: c.normal(size=len(t)))
     parts = Run(pd.concat([table, table]).assign(id=range(800))).parts

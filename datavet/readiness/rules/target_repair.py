@@ -36,7 +36,7 @@ def repair_target(
 ) -> Target:
     """The target with its task, its findings, and the steps that the policy takes for them.
 
-    `opinion` has the evaluator's repairs of the target and of the time that the user accepts.
+    `opinion` has the evaluator's repairs of the target, the group and the time that the user accepts.
     """
     request = request.resolved(table.cells)
     if not (request.horizon or request.has_related):
@@ -65,12 +65,15 @@ def repair_target(
         _examine_cells(examination, name)
         task = _examine_as_target(examination, name, given)
         as_of_steps = _time_steps(table, frame, request.as_of, choices, opinion, "--as-of") if request.as_of else ()
+        group = None if request.time else request.group
+        group_steps = _group_steps(table, frame, group, choices, opinion) if group else ()
     _check_split_columns(table, request, time_flag)
     steps = [step for finding in examination.findings for step in steps_to_take(finding)]
     return Target(
         name=name,
         task=task,
-        group=None if request.time else request.group,
+        group=group,
+        group_steps=group_steps,
         time=request.time,
         series=request.group if request.time else None,
         steps=tuple(step for at, step in enumerate(steps) if step not in steps[:at]),
@@ -158,15 +161,27 @@ def _asked_once(findings: Sequence[Finding]) -> Iterator[Finding]:
         yield finding.model_copy(update={"incidental": True}) if is_an_echo else finding
 
 
+def _repairs(examination: Examination, name: str) -> list[AnyStep]:
+    """The repairs that are taken for the cells of a column on which the split rests."""
+    take_added(examination, "as_read", only=name)
+    examination.run(catalog.CELLS, [name])
+    take_added(examination, "repaired", only=name)
+    return [step for finding in examination.findings for step in steps_to_take(finding) if step.repairs]
+
+
+def _group_steps(table: Table, frame: Frame, name: str, choices: Choices, opinion: Opinion) -> tuple[AnyStep, ...]:
+    """The group column's repairs. Two spellings that become one subject must be on one side of the split."""
+    steps = _repairs(examination_of(table, frame, choices, opinion, roles={name: "group"}, labels=[name]), name)
+    steps = [step for step in steps if step.effect in ("parses", "rewrites")]
+    return tuple(step for at, step in enumerate(steps) if step not in steps[:at])
+
+
 def _time_steps(
     table: Table, frame: Frame, name: str, choices: Choices, opinion: Opinion, flag: str = "--time"
 ) -> tuple[AnyStep, ...]:
     """The time column's repairs. To name a column as the time is to say that its dates may order the rows."""
     examination = examination_of(table, frame, choices, opinion, roles={name: "time"})
-    take_added(examination, "as_read", only=name)
-    examination.run(catalog.CELLS, [name])
-    take_added(examination, "repaired", only=name)
-    steps = [step for finding in examination.findings for step in steps_to_take(finding) if step.repairs]
+    steps = _repairs(examination, name)
     offers = [finding for finding in examination.findings if is_an_offer(finding)]
     steps += [
         step for finding in offers if finding.kind in ("date_as_text", "numeric_as_text") for step in finding.steps
