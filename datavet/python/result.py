@@ -81,6 +81,7 @@ class Result:
         record: RunRecord,
         frame: pd.DataFrame | None,
         test_frame: pd.DataFrame | None,
+        stacklevel: int = 3,
     ) -> None:
         self._vetting, self._workspace, self._record = vetting, workspace, record
         self._frame, self._test_frame = frame, test_frame
@@ -90,7 +91,7 @@ class Result:
                 check_feasible(vetting.choices, [judged.finding for judged in vetting.findings])
             self._cautions = [*warnings_of(vetting.team.agents), *vetting.choices.warnings]
         for caution in (*self._cautions, *vetting.evaluation.unused_choices):
-            warnings.warn(caution, stacklevel=3)
+            warnings.warn(caution, stacklevel=stacklevel)
 
     def choose(self, accept: Keys = None, refuse: Keys = None, choices: str | PathLike[str] | None = None) -> "Result":
         """Return a new result with these choices on top of the earlier ones. This result stays as it is.

@@ -1,36 +1,17 @@
 """`vet`: readiness as a function."""
 
-import uuid
+from __future__ import annotations
+
 from collections.abc import Hashable
 from os import PathLike
-from typing import Any, Literal, get_args
+from typing import TYPE_CHECKING, Any, Literal
 
-import pandas as pd
-
-from datavet.agents.llm.costs import meter_for
-from datavet.agents.runner import Supervision
-from datavet.errors import InputError, suggestion
 from datavet.learners.running import SCIKIT_LEARN
-from datavet.options import Options
-from datavet.python.inputs import Keys, Workspace, column_name, key_list, with_categories
-from datavet.python.result import Result
-from datavet.readiness.agents.team import load_team
-from datavet.readiness.findings import Severity
-from datavet.readiness.inputs import Inputs, reading_of, unused_tables
-from datavet.readiness.related.inputs import Base, related_inputs
-from datavet.readiness.report.gate import failure_of
-from datavet.readiness.vetting import Vetting
-from datavet.recipes.steps.base import Task
-from datavet.storage.run_folders import RunRecord, check_folder
-from datavet.system.paths import typed_path
-from datavet.tables.cells import Dialect
-from datavet.tables.databases.address import locate
-from datavet.tables.frames import as_pandas, read_frame
-from datavet.tables.options import ReadOptions
-from datavet.tables.stored import Input, read_input
-from datavet.text.translation import Language
+from datavet.system.garbage import collecting_seldom
 
-TEST_FRAME = "test frame"
+if TYPE_CHECKING:
+    from datavet.python.inputs import Keys
+    from datavet.python.result import Result
 
 
 def vet(
@@ -141,64 +122,10 @@ def vet(
     [2.0, 0.5, 1.5, 3.0]
     """
     arguments = dict(locals())
-    for name, value, valid in (
-        ("task", task, (*get_args(Task), None)),
-        ("language", language, get_args(Language)),
-        ("fail_on", fail_on, (*get_args(Severity), None)),
-    ):
-        if value not in valid:
-            raise InputError(f"{name} cannot be {value!r}. {suggestion(str(value), filter(None, valid))}")
-    if not all(isinstance(label, Hashable) for label in (target, group, time)):
-        raise InputError("target, group and time each take the name of one column of the table.")
-    if out is not None:
-        check_folder(typed_path(out))
-    options = Options.among(
-        arguments
-        | {name: column_name(arguments[name]) for name in ("target", "group", "time", "as_of")}
-        | {"related": None, "horizon": None if horizon is None else str(horizon)}
-        | {"accept": key_list(accept), "refuse": key_list(refuse), "sheet": None if sheet is None else str(sheet)}
-        | {"test": None if test is None else TEST_FRAME}
-    )
-    reading, meter, record = reading_of(options), meter_for(max_cost), RunRecord("readiness", str(uuid.uuid4()))
-    record.sources += [locate(given) if _is_a_location(given) else None for given in (data, test) if given is not None]
     if target is not None:
         SCIKIT_LEARN.warm_up()
-    workspace = Workspace(language)
-    with workspace.entered():
-        team = load_team(model, meter)
-        source, frame = _read(data, "data frame", reading, Dialect())
-        tested, test_frame = None, None
-        if test is not None:
-            tested, test_frame = _read(test, TEST_FRAME, reading.for_test_table(), source.text.cells.dialect)
-        others = None
-        if related is not None and not (isinstance(related, dict | list | tuple) and not related):
-            location = locate(data) if _is_a_location(data) else None
-            others = related_inputs(
-                related, Base(location, reading, source.text.cells.dialect, data), unused_tables(options)
-            )
-            record.sources += others.locations
-        supervision = Supervision(meter, attempt_scope=record.content["id"] if fresh else "")
-        vetting = Vetting(
-            Inputs(source, reading, tested, related=others), options, workspace.run_stage, team, supervision
-        )
-        if frame is not None:
-            vetting.choices = with_categories(vetting.choices, frame, vetting.cells)
-    result = Result(vetting, workspace, record, frame, test_frame)
-    if out is not None:
-        result.save(out)
-    with workspace.entered():
-        if fail_on and (failure := failure_of(vetting.findings, fail_on)):
-            raise failure
-    return result
+    # The worker imports scikit-learn while this process imports the rest.
+    with collecting_seldom():
+        from datavet.python.vet_call import run_vet
 
-
-def _is_a_location(data: Any) -> bool:
-    return isinstance(data, str | PathLike)
-
-
-def _read(data: Any, name: str, options: ReadOptions, recorded: Dialect) -> tuple[Input, pd.DataFrame | None]:
-    """The table, and the frame if it is one. A shallow copy keeps its values if the user's frame changes later."""
-    if _is_a_location(data):
-        return read_input(locate(data), options, recorded), None
-    frame = as_pandas(data).copy(deep=False)
-    return read_frame(frame, name), frame
+    return run_vet(arguments)
