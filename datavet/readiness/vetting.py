@@ -442,15 +442,20 @@ class Vetting:
     def _check(self, *meanwhile: Callable[[], object], at_last: Sequence[Callable[[], object]] = ()) -> None:
         """Validate and score. Both need the prepared tables, and not each other.
 
-        The calls `at_last` are made once the folds are fitted, when this process mostly waits for the worker.
+        The calls `at_last` follow the contract, when this process mostly waits for the worker's fits.
         """
 
-        def score() -> None:
-            self.first_score  # noqa: B018
-            self._side_by_side(lambda: self.score, *at_last)
+        def learn() -> None:
+            self._learned  # noqa: B018
+            for call in at_last:
+                call()
+
+        def validate() -> None:
+            self._side_by_side(lambda: self._kept, learn)
+            self.validation  # noqa: B018
 
         self.prepared  # noqa: B018
-        self._side_by_side(lambda: self.validation, score, *meanwhile)
+        self._side_by_side(validate, lambda: self.score, *meanwhile)
 
     def _side_by_side(self, *calls: Callable[[], object]) -> None:
         """Make calls that need the plan and not each other. A huge table leaves memory for only one."""
