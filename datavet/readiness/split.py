@@ -1,11 +1,13 @@
 """Setting the test rows aside, before anything is fitted."""
 
-from collections.abc import Iterable
-from typing import Literal
+from collections.abc import Callable, Iterable
+from functools import partial
+from typing import Literal, cast
 
+from datavet.db.column_stats import count_values
 from datavet.db.column_view import ColumnView
 from datavet.db.database import Database, database
-from datavet.db.frame import Column, Frame, computed, digests_of, fingerprint, open_frame
+from datavet.db.frame import IN_MEMORY_CELLS, Column, Frame, computed, digests_of, fingerprint, open_frame
 from datavet.db.names import LINE
 from datavet.db.sql import among_lines, file_literal
 from datavet.errors import InputError
@@ -118,7 +120,8 @@ def split_table(table: Table, target: Target, test: Input | None = None, tested_
             )
             raise InputError(_("The rows cannot be split into training and test rows: {cause}.", cause=cause))
         # Joining the two once lets every later query read one file, on all cores.
-        file = store_query(db, f"FROM {stored.source} POSITIONAL JOIN parts", digests_of(db, table.file.path))
+        write = partial(store_query, db, f"FROM {stored.source} POSITIONAL JOIN parts", digests_of(db, table.file.path))
+        file = _with_counts_meanwhile(write, frame)
         return Split(
             file=file,
             target=target,
@@ -130,6 +133,18 @@ def split_table(table: Table, target: Target, test: Input | None = None, tested_
             repeats=repeats,
             repeats_but_for_identifiers=alike,
         )
+
+
+def _with_counts_meanwhile(write: Callable[[], Blob], frame: Frame) -> Blob:
+    """The join keeps one core busy. For a long table, another counts the values that the rules ask for first."""
+    if not frame.is_long or frame.size * len(frame.columns) > IN_MEMORY_CELLS:
+        return write()
+
+    def count() -> None:
+        for column in frame.columns.values():
+            count_values(frame, column)
+
+    return cast(Blob, frame.db.side_by_side([write, count])[0])
 
 
 def _method(target: Target) -> Literal["stratified", "group", "time", "none"]:

@@ -386,7 +386,7 @@ class Vetting:
 
     @cached_property
     def report(self) -> ReadinessReport:
-        self._check(at_last=[compile_report])
+        self._check(with_report=True)
         return self.run_stage(
             stages.REPORT,
             file_name=self.inputs.source.name,
@@ -406,7 +406,7 @@ class Vetting:
     @cached_property
     def files(self) -> dict[str, Blob]:
         """Those of the run's folder, by name."""
-        self._check(lambda: self.csv, at_last=[compile_report])
+        self._check(with_report=True, with_csv=True)
         tables = self.prepared.files | self.features | {"clean.csv": self.csv.file}
         return self.report.files | tables | self.validation.files | self.transcripts
 
@@ -439,23 +439,23 @@ class Vetting:
             "notes": self.notes,
         }
 
-    def _check(self, *meanwhile: Callable[[], object], at_last: Sequence[Callable[[], object]] = ()) -> None:
+    def _check(self, with_report: bool = False, with_csv: bool = False) -> None:
         """Validate and score. Both need the prepared tables, and not each other.
 
-        The calls `at_last` follow the contract, when this process mostly waits for the worker's fits.
+        The report's templates and the CSV file are made where a core would otherwise be idle.
         """
 
         def learn() -> None:
             self._learned  # noqa: B018
-            for call in at_last:
-                call()
+            if with_report:
+                compile_report()
 
         def validate() -> None:
             self._side_by_side(lambda: self._kept, learn)
-            self.validation  # noqa: B018
+            self._side_by_side(lambda: self.validation, lambda: with_csv and self.csv)
 
         self.prepared  # noqa: B018
-        self._side_by_side(validate, lambda: self.score, *meanwhile)
+        self._side_by_side(validate, lambda: self.score)
 
     def _side_by_side(self, *calls: Callable[[], object]) -> None:
         """Make calls that need the plan and not each other. A huge table leaves memory for only one."""
