@@ -2,12 +2,12 @@
 
 import json
 import signal
-from functools import partial
 from pathlib import Path
 
 import pytest
 import yaml
 
+from tests.support import cluster
 from tests.support.agents import configured
 from tests.support.answering import SHOP, TOTAL, folder_of
 from tests.support.commands import Running, dabench, datavet, until
@@ -101,14 +101,8 @@ def test_the_cost_limit_holds_on_dask_and_threads_finish_the_rest(model):
     configured("agent_models.yaml", {"defaults": {"model_config": price}})
     model.otherwise = by_question(two=[LOOK, TOTAL])
     bench = ("bench", "run", "input", "--model", "scripted", "--max-cost", 4.5)
-    local = ("--host", "127.0.0.1", "--no-dashboard", "--scheduler-file", "scheduler.json")
-    dask = partial(Running, program="dask")
-    with (
-        dask("scheduler", *local, "--port", 0, "--dashboard-address", "127.0.0.1:0"),
-        dask("worker", *local, "--no-nanny", "--nthreads", 4, cold=True) as worker,
-    ):
-        worker.says("Registered to")
-        stopped = datavet(*bench, "--out", "out", "--dask", loaded("scheduler.json")["address"])
+    with cluster.scheduler(), cluster.worker("--nthreads", 4):
+        stopped = datavet(*bench, "--out", "out", "--dask", cluster.address_with(workers=1))
     api("DELETE", "v2/concurrency_limits/datavet-model")
     assert (model.completions, loaded("out/run.json")["cost"]) == (4, 4), stopped.stdout + stopped.stderr
     assert "Answered 4 of 4" in datavet(*bench, "--resume", "out").stdout

@@ -6,8 +6,8 @@ from pathlib import Path
 import pandas as pd
 
 import datavet as library
-from tests.support.commands import Running, datavet
-from tests.support.research import loaded
+from tests.support import cluster
+from tests.support.commands import datavet
 from tests.support.tables import parquet, plain_table, saved
 
 FAULTS = '''
@@ -36,15 +36,8 @@ def test_a_part_that_fails_on_dask_is_retried_and_the_output_is_whole_or_absent(
     Path("month").mkdir()
     for at in range(3):
         saved(later[200 * at : 200 * (at + 1)], f"month/{at}.csv")
-    local = ("--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0")
-    local += ("--scheduler-file", "scheduler.json")
-    faulty = ("--no-nanny", "--nthreads", 1, "--preload", saved(FAULTS, "faults.py"))
-    with (
-        Running("scheduler", *local, "--port", 0, program="dask"),
-        Running("worker", *local, *faulty, program="dask", cold=True) as worker,
-    ):
-        worker.says("Registered to")
-        on_dask = ("--dask", loaded("scheduler.json")["address"], "--json")
+    with cluster.scheduler(), cluster.worker("--nthreads", 1, "--preload", saved(FAULTS, "faults.py"), cold=True):
+        on_dask = ("--dask", cluster.address_with(workers=1), "--json")
         spread = datavet("apply", "run", "month", "--out", "spread.parquet", *on_dask)
         saved(later[:50], "month/cursed.csv")
         failed = datavet("apply", "run", "month", "--out", "absent.parquet", *on_dask)

@@ -1,6 +1,5 @@
 import json
 import os
-import subprocess
 import threading
 import time
 from functools import partial
@@ -9,8 +8,9 @@ from pathlib import Path
 import pytest
 
 from datavet_cli.server.local import stop_server
+from tests.support import cluster
 from tests.support.answering import folder_of
-from tests.support.commands import Running, installed, until
+from tests.support.commands import Running, datavet, until
 from tests.support.postgres import needs_postgres
 from tests.support.research import loaded
 from tests.support.scripted import call
@@ -59,9 +59,10 @@ def deploy_to_a_pool(monkeypatch):
     for name, value in client_variables().items():
         monkeypatch.setenv(name, value)
     monkeypatch.setenv("DATAVET_WORK_FOLDER", str(Path.cwd()))
-    prefect = [installed("prefect"), "--no-prompt"]
-    subprocess.run([*prefect, "work-pool", "create", "datavet", "--type", "process", "--overwrite"], check=True)
-    subprocess.run([*prefect, "deploy", "--all", "--prefect-file", ROOT / "deployments/prefect.yaml"], check=True)
+    prefect = partial(datavet, "--no-prompt", program="prefect")
+    created = prefect("work-pool", "create", "datavet", "--type", "process", "--overwrite")
+    deployed = prefect("deploy", "--all", "--prefect-file", ROOT / "deployments/prefect.yaml", cold=True)
+    assert (created.returncode, deployed.returncode) == (0, 0), created.stderr + deployed.stderr
 
 
 @needs_postgres
@@ -72,21 +73,13 @@ def test_a_deployed_benchmark_runs_on_a_pool_and_on_dask_within_the_limit_also_w
     model.otherwise = Counting()
     deploy_to_a_pool(monkeypatch)
     bench = partial(start, "benchmark-pool", "benchmark", dataset_dir="input", model="scripted")
-    local = ("--host", "127.0.0.1", "--no-dashboard", "--scheduler-file", "scheduler.json")
-    worker = partial(Running, "worker", *local, "--no-nanny", "--nthreads", 2, program="dask", cold=True)
-    with (
-        Running("worker", "start", "--pool", "datavet", program="prefect", cold=True),
-        Running(
-            "scheduler", *local, "--port", 0, "--dashboard-address", "127.0.0.1:0", program="dask", cold=True
-        ) as scheduler,
-    ):
+    with Running("worker", "start", "--pool", "datavet", program="prefect"), cluster.scheduler():
         reaches(bench(out="local"), "Completed")
         limit = api("POST", "v2/concurrency_limits/", name="datavet-model", limit=3).json()
         model.otherwise, model.requests[:] = Counting(), []
-        scheduler.says("Scheduler at")
-        with worker() as first, worker() as second:
-            assert all(running.says("Registered to") for running in (first, second))
-            run_id = bench(out="spread", dask=loaded("scheduler.json")["address"])
+        # The worker that lasts starts cold, so it has to import the tasks itself.
+        with cluster.worker("--nthreads", 2) as first, cluster.worker("--nthreads", 2, cold=True):
+            run_id = bench(out="spread", dask=cluster.address_with(workers=2))
             until(lambda: len(model.requests) >= 4)
             first.process.kill()
             reaches(run_id, "Completed", 280)
