@@ -10,7 +10,7 @@ from datavet.agents.llm.models import choose_model
 from datavet.errors import InputError
 from datavet.settings import settings
 from datavet.text.translation import _
-from datavet_cli.app.parts.controls import for_the_page
+from datavet_cli.app.parts.controls import for_the_page, section
 from datavet_cli.app.parts.state import kept
 from datavet_cli.app.preferences import Preferences
 from datavet_cli.app.stored.fields import Fields
@@ -23,6 +23,13 @@ def typed_keys() -> dict[str, str]:
     return {name.removeprefix("key-"): key.strip() for name, key in fields.items() if key.strip()}
 
 
+def _agent_fields(fields: Fields, agents: list[str], general_model: str) -> None:
+    for name in agents:
+        left, right = st.columns([2, 1])
+        kept(fields, f"model-{name}", partial(left.text_input, name, placeholder=general_model), "")
+        kept(fields, f"steps-{name}", partial(right.number_input, _("Steps"), 1, 200, None))
+
+
 def choices(visitor: Path) -> Preferences:
     """Return what the visitor has set, after drawing the sidebar's fields."""
     st.subheader(_("Model"))
@@ -30,15 +37,11 @@ def choices(visitor: Path) -> Preferences:
     draw = partial(st.text_input, label_of("model"), placeholder="ollama:qwen3:8b")
     general = kept(fields, "model", draw, settings().model or "").strip()
     privacy = st.container()
-    models, steps = {}, {}
-    with st.expander(_("Each agent")):
-        for name in agent_names():
-            left, right = st.columns([2, 1])
-            models[name] = (
-                kept(fields, f"model-{name}", partial(left.text_input, name, placeholder=general), "").strip()
-                or general
-            )
-            steps[name] = kept(fields, f"steps-{name}", partial(right.number_input, _("Steps"), 1, 200, None))
+    agents = agent_names()
+    section(_("Each agent"), "agents", partial(_agent_fields, fields, agents, general))
+    stored = fields.values
+    models = {name: (stored.get(f"model-{name}") or "").strip() or general for name in agents}
+    steps = {name: stored.get(f"steps-{name}") for name in agents}
     try:
         chosen = [choose_model(name, model_name or None) for name, model_name in models.items()]
     except InputError as error:

@@ -40,8 +40,10 @@ def visitor(monkeypatch, tmp_path):
     return visitor_folder(NAME)
 
 
-def opened(tab, language="en"):
+def opened(tab, language="en", sections=()):
     page = AppTest.from_file(ROOT / "datavet_cli/app/page.py", default_timeout=120)
+    for key in sections:
+        page.session_state[f"section-{key}"] = True
     page.query_params.update(visitor=NAME, tab=tab, language=language)
     return checked(page.run())
 
@@ -115,7 +117,8 @@ def test_each_value_has_a_portuguese_word_of_its_own(labels):
 
 
 def test_the_date_order_and_the_kind_of_prediction_outlast_a_change_of_language(visitor):
-    upload, page = save_upload(visitor / "readiness", [named("days.csv", DAYS)]), opened("readiness")
+    upload = save_upload(visitor / "readiness", [named("days.csv", DAYS)])
+    page = opened("readiness", sections=[f"{upload.key}-reading"])
     labelled(page.selectbox, "Date order").select("mdy").run()
     labelled(page.selectbox, "Kind of prediction").select("regression").run()
     in_english = page._tree.get_widget_states()
@@ -131,9 +134,17 @@ def test_labels_that_an_earlier_release_stored_are_read_as_their_values(visitor)
     upload = save_upload(visitor / "readiness", [named("days.csv", DAYS)])
     write_json(upload.fields.path, {"date_order": "Mês primeiro", "task": "A number"})
     Fields(visitor / "readiness/tab.json").set(upload="days.csv · 2025-01-01 10:00:00")
-    page = opened("readiness")
+    page = opened("readiness", sections=[f"{upload.key}-reading"])
     shown = [labelled(page.selectbox, label).value for label in ("File", "Date order", "Kind of prediction")]
     assert (shown, list(page.error)) == (["upload-00001", "mdy", "regression"], [])
+
+
+def test_an_agents_own_model_counts_also_while_its_section_is_closed(visitor):
+    labelled(opened("ask", sections=["agents"]).text_input, "analyst_agent").set_value(" scripted ").run()
+    page = opened("ask")
+    labels = {control.label for control in page.text_input}
+    assert ("analyst_agent" in labels, "OPENAI_API_KEY" in labels, list(page.info)) == (False, True, [])
+    assert labelled(opened("ask", sections=["agents"]).text_input, "analyst_agent").value == " scripted "
 
 
 def columns_tab():

@@ -1,7 +1,7 @@
 """Controls that several tabs have, and text that is safe to show."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any, TypeVar
 
@@ -21,6 +21,16 @@ OUR_FOLDERS = re.compile(r"\S*[/\\]visitors[/\\][0-9a-f]{24}[/\\]\w+[/\\][\w.-]+
 def for_the_page(message: str) -> str:
     """Return the message as Markdown that names none of our folders."""
     return escaped(OUR_FOLDERS.sub("", message))
+
+
+def section(label: str, key: str, draw: Callable[[], None]) -> None:
+    """Draw a section that is closed at first, and its content only while it is open.
+
+    The browser would build hidden controls anew with each redraw.
+    """
+    with st.expander(label, key=f"section-{key}", on_change="rerun") as expander:
+        if expander.open:
+            draw()
 
 
 def column_choice(fields: Fields, setting: str, columns: Sequence[str], **more: Any) -> str | None:

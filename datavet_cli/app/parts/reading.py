@@ -24,7 +24,7 @@ from datavet.tables.stored import read_input, type_table
 from datavet.text.formatting import counted, numeral
 from datavet.text.messages import settings_of
 from datavet.text.translation import Language, _, language
-from datavet_cli.app.parts.controls import for_the_page
+from datavet_cli.app.parts.controls import for_the_page, section
 from datavet_cli.app.parts.state import kept
 from datavet_cli.app.parts.tables import exact_table
 from datavet_cli.app.parts.uploading import upload_field
@@ -150,6 +150,5 @@ def shown_table(upload: Upload, recipe: Path | None = None) -> Preview | None:
             st.dataframe(preview.rows, hide_index=True, height=215, placeholder="")
             first = _("The first {count} rows.", count=numeral(len(preview.rows)))
             st.caption(for_the_page(" ".join([first, *(note for note in notes if note not in questions)])))
-    with st.expander(_("How to read it")):
-        reading_controls(upload.fields, sheets)
+    section(_("How to read it"), f"{upload.key}-reading", partial(reading_controls, upload.fields, sheets))
     return preview
