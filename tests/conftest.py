@@ -6,6 +6,7 @@ import certifi
 import pytest
 from hypothesis import HealthCheck, settings
 
+from datavet_cli.server.local import stop_server
 from tests.support.order import COMMANDS, MANUAL, SERVICE, in_order
 from tests.support.scripted import ScriptedModel
 
@@ -13,6 +14,9 @@ from tests.support.scripted import ScriptedModel
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 # Nor may idle threads spin, on a core that the other worker needs.
 os.environ.setdefault("OMP_WAIT_POLICY", "passive")
+# Dask's processes would sample their own stacks and clocks a hundred times a second.
+os.environ.setdefault("DASK_DISTRIBUTED__WORKER__PROFILE__ENABLED", "False")
+os.environ.setdefault("DASK_DISTRIBUTED__ADMIN__TICK__INTERVAL", "500ms")
 # As in the commands: the libraries make millions of objects that stay alive, and each collection walks them all.
 gc.set_threshold(200_000, 20, 20)
 
@@ -82,8 +86,6 @@ def isolated_session(tmp_path_factory):
                 patch.setenv(name, one_certificate(tmp_path_factory.getbasetemp()))
         patch.chdir(tmp_path_factory.mktemp("work"))
         yield
-        from datavet_cli.server.local import stop_server
-
         stop_server()
         patch.setenv("DATAVET_HOME", str(tmp_path_factory.getbasetemp() / LIBRARY_HOME))
         stop_server()
@@ -94,8 +96,24 @@ def data_folder(isolated_session, request, tmp_path_factory):
     """The library's tests keep their files and ledgers apart from those that the commands' tests search and clear."""
     with pytest.MonkeyPatch.context() as patch:
         if not any(map(request.path.is_relative_to, (SERVICE, COMMANDS, MANUAL))):
+            # A worker's commands come before these tests, and their idle server would go on polling its database.
+            stop_server()
             patch.setenv("DATAVET_HOME", str(tmp_path_factory.getbasetemp() / LIBRARY_HOME))
         yield
+
+
+@pytest.fixture(scope="module")
+def shared_work(data_folder):
+    """A module's runs reuse each other's stages and columns, as the runs that follow from one by `choose` do.
+
+    Not for a module that patches the library, changes a setting, or tests that a repeated run gives the same.
+    """
+    from datavet.readiness.stages import StageRunner
+    from tests.support.tables import Run
+
+    Run.shared_runner = StageRunner()
+    yield
+    Run.shared_runner = None
 
 
 @pytest.fixture(autouse=True)

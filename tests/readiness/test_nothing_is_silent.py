@@ -6,10 +6,13 @@ That is through a line of `changes.parquet`, or through a finding whose refusal 
 import os
 
 import pandas as pd
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tests.support.tables import Run, saved
+
+pytestmark = pytest.mark.usefixtures("shared_work")
 
 # Within a family, several cells are spellings of one value, or a careless reader would take them for that.
 FAMILIES = [

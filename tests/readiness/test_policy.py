@@ -6,6 +6,8 @@ import pytest
 
 from tests.support.tables import Run, plain_table, saved
 
+pytestmark = pytest.mark.usefixtures("shared_work")
+
 CHANCE = np.random.default_rng(3)
 
 

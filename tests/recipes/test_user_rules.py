@@ -18,12 +18,13 @@ from datavet.recipes.steps import Rename
 from datavet.recipes.user_rules_file import read_user_rules, typed_rule
 from datavet.tables.options import ReadOptions
 from datavet.tables.stored import read_input
-from tests.support.tables import Run, plain_table, saved
+from tests.support.tables import Run, in_one_database, plain_table, saved
 
 ORDERS = """SELECT i + 2 AS __line, i // 2 AS id, i % 2 AS line, i AS "Order Day", if(i = 7, NULL, i + 1) AS shipped,
     if(i = 4, 'x', i::VARCHAR) AS code, current_date - 40 - i::INTEGER AS day FROM range(10) t(i)"""
 
 
+@in_one_database()
 def lines_breaking(text):
     with database() as db:
         db.run(f"CREATE TABLE orders AS {ORDERS}")

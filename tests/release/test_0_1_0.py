@@ -18,7 +18,7 @@ from datavet.tables.stored import read_input
 from datavet_cli.app.stored.visitors import visitor_folder
 from tests.support.release import RELEASE_0_1
 from tests.support.research import loaded
-from tests.support.tables import ROOT, parquet
+from tests.support.tables import ROOT, in_one_database, parquet
 
 pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.InconsistentVersionWarning")
 LATER = RELEASE_0_1 / "later_shipments.csv"
@@ -28,6 +28,7 @@ def as_written(path):
     return pd.read_csv(path, dtype=str, keep_default_na=False)
 
 
+@in_one_database()
 def applied(recipe, suite, table):
     return replay(recipe, suite, read_input(table, ReadOptions()), ReadOptions(), ".csv")
 

@@ -34,6 +34,7 @@ from datavet.research.team_state import TeamState
 from datavet.tables.options import ReadOptions
 from datavet.tables.stored import read_input, type_table
 from tests.support.scripted import call
+from tests.support.tables import in_one_database
 
 CHART = "import matplotlib.pyplot as plt\nplt.hist(tables['data']['height'])\nplt.savefig('a.png')"
 
@@ -75,6 +76,7 @@ def result_of(table, outcome, exposure, group=None, time=None, **more):
     return results_of(table, {"outcome": outcome, "exposure": exposure, **more}, group=group, time=time)[0]
 
 
+@in_one_database()
 def arranged(path, options=None, **request):
     """Return the file's table with its rows in a study's order, and the arrangement."""
     source = read_input(Path(path), options := options or ReadOptions())
@@ -83,6 +85,7 @@ def arranged(path, options=None, **request):
     return arrangement.applied_to(typed), arrangement
 
 
+@in_one_database()
 def sealed_rows(path, options=None, **request):
     table, arrangement = arranged(path, options, **request)
     rows = load(table.file)
@@ -92,6 +95,7 @@ def sealed_rows(path, options=None, **request):
 class Studied:
     """A table taken through research as the flow does, with stated hypotheses or else those of the rules."""
 
+    @in_one_database()
     def __init__(self, table, *hypotheses, **request):
         table.to_csv("study.csv", index=False)
         typed, self.arrangement = arranged("study.csv", stated=hypotheses, **request)

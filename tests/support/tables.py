@@ -2,7 +2,8 @@
 
 import json
 import uuid
-from functools import cache, cached_property
+from contextlib import contextmanager
+from functools import cache, cached_property, lru_cache
 from pathlib import Path
 
 import duckdb
@@ -16,6 +17,7 @@ from datavet.readiness.stages import StageRunner
 from datavet.readiness.vetting import Vetting
 from datavet.recipes.apply import replay
 from datavet.recipes.later_table import reading_options
+from datavet.settings import settings
 from datavet.tables.databases.address import Location
 from datavet.tables.options import ReadOptions
 from datavet.tables.profile import profile_cells, typed_query
@@ -36,12 +38,27 @@ def saved(content, name=None):
     return path
 
 
+@lru_cache(maxsize=1)
+def _runner_for(_settings):
+    return StageRunner()
+
+
+@contextmanager
+def in_one_database():
+    """Have the library reuse a database, as a run's stages do. Opening one takes longer than reading a short table.
+
+    A database keeps the settings that it was opened with, so other settings get another.
+    """
+    with _runner_for(settings().model_dump_json()).session.entered():
+        yield
+
+
 class Read:
     """A file's profile, and its typed values by column."""
 
     def __init__(self, content, **options):
         path, options = content if isinstance(content, Location) else saved(content), ReadOptions(**options)
-        with database() as db:
+        with in_one_database(), database() as db:
             self.cells = read_cells(db, path, options)
             self.profile = profile_cells(db, self.cells, options)
             rows = db.rows(typed_query(db, self.cells, self.profile))
@@ -75,12 +92,15 @@ def plain_table(rows=400, seed=0, **columns):
 class Run(Vetting):
     """`choices` is the text of a choices file. A test may set `evaluation` or `plan` before it reads what follows."""
 
+    shared_runner = None
+    """Set by the fixture `shared_work`."""
+
     def __init__(self, table, target="y", accept=(), refuse=(), choices=None, test=None, **options):
         self.path, reading = table if isinstance(table, Path) else saved(table), ReadOptions()
         choices, test, run_stage = (
             choices and saved(choices, "choices.yaml"),
             None if test is None else saved(test),
-            StageRunner(),
+            self.shared_runner or StageRunner(),
         )
         with run_stage.session.entered():
             inputs = Inputs(read_input(self.path, reading), reading, test and read_input(test, reading))
@@ -121,6 +141,7 @@ class Run(Vetting):
     def recipe_file(self):
         return self.contracted.file.path
 
+    @in_one_database()
     def apply(self, table, **options):
         path = table if isinstance(table, Path) else saved(table)
         recipe = self.prepared.recipe()

@@ -10,6 +10,8 @@ import datavet
 from tests.support.tables import Run, plain_table, saved
 from tests.support.workbooks import xlsx
 
+pytestmark = pytest.mark.usefixtures("shared_work")
+
 AMOUNTS = [f"{100 + 17.37 * at:.2f}" for at in range(30)]
 WHOLE = [str(1500 + 37 * at) for at in range(30)]
 PROVEN = {

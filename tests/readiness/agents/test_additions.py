@@ -11,6 +11,8 @@ from tests.support.readiness import evaluated
 from tests.support.scripted import call
 from tests.support.tables import Run, plain_table, saved
 
+pytestmark = pytest.mark.usefixtures("shared_work")
+
 ROWS = 200
 RATES = {"USD": 1, "EUR": 1.25}
 

@@ -10,6 +10,8 @@ from tests.support.readiness import evaluated, planned
 from tests.support.scripted import call
 from tests.support.tables import Run, plain_table
 
+pytestmark = pytest.mark.usefixtures("shared_work")
+
 SUBMIT, ACCEPT, FINISH = call("submit_evaluation", summary=""), call("accept_suggestions"), call("finish", summary="")
 NULLING = {"op": "codes_to_null", "column": "age", "above": 19}
 

@@ -6,6 +6,8 @@ import pytest
 from datavet.errors import InputError
 from tests.support.tables import Run, plain_table
 
+pytestmark = pytest.mark.usefixtures("shared_work")
+
 
 def findings(run):
     return {finding["key"]: (finding["state"], finding["count"]) for finding in run.content["findings"]}

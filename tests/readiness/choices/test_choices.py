@@ -8,6 +8,8 @@ from datavet.errors import InputError
 from datavet.readiness.choices.resolve import check_keys, unmatched_keys
 from tests.support.tables import CUSTOMERS, Run, plain_table, saved
 
+pytestmark = pytest.mark.usefixtures("shared_work")
+
 RENTS = [0, *range(800, 1100, 10)]
 
 

@@ -13,6 +13,8 @@ from datavet.readiness.report.buttons import buttons_of, taken_back
 from tests.support.decisions import result_of
 from tests.support.tables import plain_table
 
+pytestmark = pytest.mark.usefixtures("shared_work")
+
 ROWS = 150
 PRESSES = 5
 TOWNS = ["San Francisco"] * 6 + ["Portland"] * 6

@@ -4,6 +4,8 @@ from datavet.readiness.choices.keys import Key, parse_key
 from datavet.readiness.choices.records import Choices
 from tests.support.tables import Run, plain_table
 
+pytestmark = pytest.mark.usefixtures("shared_work")
+
 TOWNS = [*["San Marino"] * 6, "San-Marino", *["Oslo"] * 5, "Oslo ", *["Lyon"] * 5, "LYON"]
 SPACES = "inconsistent_categories:a:town:spaces"
 SPELLINGS = "inconsistent_categories:a:town:label_variants"

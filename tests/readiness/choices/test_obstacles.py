@@ -6,6 +6,8 @@ from datavet.errors import InputError
 from datavet.readiness.choices.resolve import unmatched_keys
 from tests.support.tables import Run, plain_table, saved
 
+pytestmark = pytest.mark.usefixtures("shared_work")
+
 
 def table():
     rows = plain_table(

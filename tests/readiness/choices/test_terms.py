@@ -7,6 +7,8 @@ from datavet.readiness.choices.file import choices_text
 from datavet.readiness.choices.records import Choices
 from tests.support.tables import Run, plain_table
 
+pytestmark = pytest.mark.usefixtures("shared_work")
+
 FIRST = [*["San Marino"] * 9, "San-Marino", *["Oslo"] * 9]
 LATER = [*FIRST, *["New York"] * 9, "New-York"]
 KEY = "inconsistent_categories:town"

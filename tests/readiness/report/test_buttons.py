@@ -8,6 +8,8 @@ from tests.support.readiness import planned
 from tests.support.scripted import call
 from tests.support.tables import Run, plain_table
 
+pytestmark = pytest.mark.usefixtures("shared_work")
+
 TOWNS = ["San Francisco"] * 6 + ["Portland"] * 6 + ["Portland ", "SAN FRANCISCO", "San-Francisco"]
 EMAILS = [f"person{number}@example.com" for number in range(150)]
 WEIGHTS = ["500 g", *(f"{number} kg" for number in range(2, 30))]

@@ -10,6 +10,8 @@ from datavet.recipes.steps import CodesToNull
 from datavet.reports import markdown
 from tests.support.tables import Run, plain_table
 
+pytestmark = pytest.mark.usefixtures("shared_work")
+
 HOSTILE = ["<script>alert(1)</script>", "{{ 7 * 191 }}", "'); DROP TABLE cells; --", '=HYPERLINK("a")', "@SUM(1)", "-5"]
 
 

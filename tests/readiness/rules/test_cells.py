@@ -10,6 +10,8 @@ from datavet.values.cells import DistinctCells
 from datavet.values.dates.accidental import accidental_dates
 from tests.support.tables import Run, plain_table, saved
 
+pytestmark = pytest.mark.usefixtures("shared_work")
+
 ROWS = 400
 CHANCE = np.random.default_rng(11)
 PLACES = [("Paris", "Paris", "Paris"), *((f"town {at}", f"county {at // 2}", f"zone {at // 4}") for at in range(16))]

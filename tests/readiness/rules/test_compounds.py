@@ -8,6 +8,8 @@ from datavet.errors import Refusal
 from datavet.recipes.steps import parse_step
 from tests.support.tables import Run, plain_table, saved
 
+pytestmark = pytest.mark.usefixtures("shared_work")
+
 CHANCE = np.random.default_rng(5)
 
 

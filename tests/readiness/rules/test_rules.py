@@ -5,6 +5,8 @@ from sklearn import datasets
 
 from tests.support.tables import CUSTOMERS, Run, plain_table
 
+pytestmark = pytest.mark.usefixtures("shared_work")
+
 ROWS = 400
 MONTHS = ["Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec"]
 CHANCE = np.random.default_rng(1)

@@ -13,6 +13,8 @@ from datavet.tables.options import ReadOptions
 from datavet.tables.stored import read_input
 from tests.support.tables import Run, plain_table, saved
 
+pytestmark = pytest.mark.usefixtures("shared_work")
+
 SOLD = [100 + 37 * n % 400 for n in range(30)]
 HEADER = "year,sold,staff\n"
 QUESTIONS = "Which year?,How many were sold?,How many worked?\n"

@@ -11,9 +11,10 @@ from datavet.errors import Refusal
 from datavet.readiness.planning.step_runner import StepRunner
 from datavet.recipes.steps import parse_step
 from datavet.recipes.steps.base import Goal
-from tests.support.tables import Run, plain_table
+from tests.support.tables import Run, in_one_database, plain_table
 
 
+@in_one_database()
 def after(values, **step):
     with database() as db:
         db.run(f"CREATE TABLE t AS SELECT 1 AS __line, 'train' AS __part, unnest([{literals(values)}]) AS v")

@@ -6,10 +6,12 @@ from datavet.db.database import database
 from datavet.db.frame import frame_of
 from datavet.errors import InputError
 from datavet.recipes.suite.run_suite import run_expectations
+from tests.support.tables import in_one_database
 
 COLUMNS = "i + 2 AS __line, i AS a, if(i = 3, 0, i) AS b, 10 - i AS c, 'n' || i AS name"
 
 
+@in_one_database()
 def checked(kind, rows=10, columns=COLUMNS, **kwargs):
     with database() as db:
         db.run(f"CREATE TABLE cells AS SELECT {columns} FROM range({rows}) t(i)")

@@ -10,7 +10,7 @@ from datavet.errors import InputError
 from datavet.tables.layout import grid
 from datavet.tables.reader import read_cells
 from datavet.tables.readers import delimited
-from tests.support.tables import Read, saved
+from tests.support.tables import Read, in_one_database, saved
 
 CELLS = ["1", "2.5", "", " x ", "é", "a,b", "a;b", 'say "hi"', "NA", "\\", "#", "'"]
 FAULTS = [
@@ -51,6 +51,7 @@ def test_both_csv_readers_agree(monkeypatch):
         bulk_grids.append(load_in_bulk(*arguments))
         return bulk_grids[-1]
 
+    @in_one_database()
     def read(path, bulk_from):
         monkeypatch.setattr(delimited, "BULK_FROM_BYTES", bulk_from)
         with database() as db:

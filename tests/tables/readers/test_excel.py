@@ -12,7 +12,7 @@ from datavet.errors import InputError
 from datavet.tables.cells import Dialect
 from datavet.tables.reader import read_cells
 from datavet.tables.readers.sheets.number_formats import as_shown
-from tests.support.tables import Read
+from tests.support.tables import Read, in_one_database
 from tests.support.workbooks import ods, xls, xlsb, xlsx, zipped
 
 every_format = pytest.mark.parametrize("write", [xlsx, xls, xlsb, ods])
@@ -24,6 +24,7 @@ ORDERS = [
 MERGED = [(1, 3, 0, 0), (1, 3, 2, 2), (4, 5, 0, 0), (4, 5, 2, 2)]
 
 
+@in_one_database()
 def texts(path, **recorded):
     with database() as db:
         cells = read_cells(db, path, recorded=Dialect(**recorded))

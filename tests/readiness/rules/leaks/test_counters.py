@@ -4,6 +4,8 @@ import pytest
 
 from tests.support.tables import Run, plain_table
 
+pytestmark = pytest.mark.usefixtures("shared_work")
+
 DOSE = np.arange(1, 121)
 NOISE = np.random.default_rng(1).normal(size=120)
 OUTCOMES = {

@@ -6,6 +6,8 @@ import pytest
 
 from tests.support.tables import Run
 
+pytestmark = pytest.mark.usefixtures("shared_work")
+
 
 def leaks(table):
     return {column for kind, column in Run(table).found if kind == "target_leakage"}

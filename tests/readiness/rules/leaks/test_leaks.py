@@ -3,6 +3,8 @@ import pytest
 
 from tests.support.tables import Run, plain_table
 
+pytestmark = pytest.mark.usefixtures("shared_work")
+
 
 def is_yes(table):
     return table["y"] == "yes"

@@ -6,6 +6,8 @@ import pytest
 
 from tests.support.tables import Run, plain_table
 
+pytestmark = pytest.mark.usefixtures("shared_work")
+
 
 def with_a_total(rows=600):
     table = plain_table(rows, net=lambda t, c: c.integers(20, 900, len(t)), tax=lambda t, c: c.integers(5, 200, len(t)))

@@ -5,6 +5,8 @@ import pytest
 from tests.support.series import every
 from tests.support.tables import Run
 
+pytestmark = pytest.mark.usefixtures("shared_work")
+
 KINDS = {"time_gaps", "repeated_times", "clock_change", "stuck_values", "level_shift"}
 
 
