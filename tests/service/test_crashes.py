@@ -1,6 +1,8 @@
+import os
 import resource
 import signal
 import time
+from functools import partial
 from pathlib import Path
 
 import psutil
@@ -51,7 +53,9 @@ def test_a_full_disk_gives_a_plain_error_and_no_result():
     """A limit on the size of files makes writes fail as a full disk does."""
     api("GET", "health")
     command = ("readiness", saved(plain_table(3_000, kind=["a", "b", "c"])), "--target", "y", "--out", "out")
-    full = datavet(*command, cold=True, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (40_000, 40_000)))
+    limit = partial(resource.setrlimit, resource.RLIMIT_FSIZE, (40_000, 40_000))
+    # Python would leave half a file of bytecode for the next process.
+    full = datavet(*command, cold=True, preexec_fn=limit, env=os.environ | {"PYTHONDONTWRITEBYTECODE": "1"})
     assert (full.returncode, Path("out").exists()) == (1, False)
     assert "no room" in full.stderr
     assert datavet(*command).returncode == 0
