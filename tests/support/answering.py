@@ -15,6 +15,8 @@ from datavet.answering.context.opening import open_catalog, open_sources
 from datavet.answering.context.sources import gather
 from datavet.answering.effects import repair_effects
 from datavet.answering.masks.view import plain_view
+from datavet.settings import settings
+from datavet.text.translation import language
 from tests.support.scripted import call
 
 TOTAL = call("answer", sql="SELECT sum(amount) AS total FROM sales")
@@ -44,10 +46,21 @@ def mapped(files):
     return open_catalog(gather([folder_of(files)]))
 
 
+_catalogs = {}
+
+
+def _catalog_of(sources):
+    """As in the flows, the same files are mapped once. A test that changes how they are mapped uses `mapped`."""
+    key = sources.key, language(), settings().model_dump_json()
+    if key not in _catalogs:
+        _catalogs[key] = open_catalog(sources)
+    return _catalogs[key]
+
+
 def asked(files=SHOP, question="How much?", model="scripted", unmask=(), meter=None):
     sources = gather([folder_of(files) if files else Path("context")])
     team = load_team(model, Meter(), unmask=unmask)
-    return analyse(question, sources, open_catalog(sources), team, Supervision(meter or Meter()))
+    return analyse(question, sources, _catalog_of(sources), team, Supervision(meter or Meter()))
 
 
 def rows_of(context, sql):
