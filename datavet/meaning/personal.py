@@ -4,7 +4,6 @@ import re
 from collections import Counter
 from collections.abc import Callable, Sequence
 from functools import lru_cache
-from itertools import takewhile
 
 from datavet.db.column_view import ColumnView
 from datavet.db.names import word_set, words_in
@@ -30,6 +29,7 @@ STREET = (
 HONORIFIC = re.compile(r"\b(?:Mr|Mrs|Ms|Miss|Dr|Sr|Sra|Mme|Master)\.? +[^\W\da-z]")
 NAME = re.compile(r"[^\W\d_]+(?:[.,'’ -]+[^\W\d_]+){0,5}\.?")
 FULL_NAME = re.compile(r"[^\W\d_a-z][^\W\d_]*(?:[.,'’ -]+[^\W\d_]+){1,4}\.?")
+PLAIN_SUM = re.compile(r"-?(?:0|[1-9][0-9]{0,11}|[1-9][0-9]{0,2}(?: [0-9]{3}){1,3})")
 GIVEN_NAMES = word_set(
     """james john robert michael william david richard joseph thomas charles daniel matthew anthony mark paul steven
     andrew kevin brian george edward peter henry jack oliver liam noah bob tom sam mary patricia jennifer
@@ -131,14 +131,15 @@ def _kind_by_name(name: str, texts: Sequence[str]) -> PersonalKind | None:
 def _are_sums(name: str, texts: Sequence[str], *concepts: str) -> bool:
     """Whether the cells are sums of money that belong to such a thing, as in `account balance` or `saldo da conta`.
 
-    The last noun before any `of` says what a name is, so `fee account` is an account. No sum starts with 0.
+    The name must end in such a phrase, as `account with balance` does not. A name that speaks of a number may head
+    account numbers, and cells that all have one length may be some.
     """
-    phrase = takewhile(lambda word: word not in words_for("name_filler"), words_in(name))
-    nouns = [word for word in phrase if suggests(word, "sum_of_money", "numbering", "identifier", "code", *concepts)]
-    is_a_sum = bool(nouns) and suggests(nouns[-1], "sum_of_money")
-    return is_a_sum and all(
-        re.fullmatch(r"-?(?:0|[1-9][0-9]{0,11}|[1-9][0-9]{0,2}(?: [0-9]{3}){1,3})", text) for text in texts
-    )
+    have_one_length = len(texts) > 2 and len({*map(len, texts)}) == 1
+    if have_one_length or suggests(name, "numbering", "label_number", "identifier", "code"):
+        return False
+    a_sum, thing, of = (f"(?:{'|'.join(words_for(*own))})" for own in (["sum_of_money"], concepts, ["name_filler"]))
+    is_a_sum = re.search(rf"\b(?:{thing} {a_sum}|{a_sum}(?: {of})+ {thing})$", " ".join(words_in(name)))
+    return bool(is_a_sum) and all(map(PLAIN_SUM.fullmatch, texts))
 
 
 def _are_named_phones(name: str, texts: Sequence[str]) -> bool:

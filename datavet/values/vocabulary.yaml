@@ -214,9 +214,8 @@ person:
   pt: cliente paciente completo
 people: {en: people staff author teacher, pt: pessoa funcionario}
 card: {en: card cc pan iban account, pt: cartao conta}
-sum_of_money:
-  en: balance amount total limit value fee fees charge charges cost price revenue sales spend debt
-  pt: saldo valor limite tarifa
+# Only words that cannot say what an account or a telephone is for, as `sales` can, or stand for it, as `value` can.
+sum_of_money: {en: balance amount total limit price, pt: saldo limite}
 part_of_a_name: {en: first last middle given family maiden}
 bank_account: {en: accountnumber accountno bankaccount iban}
 national_id: {en: ssn passport aadhaar socialsecuritynumber nationalid taxid nino driverslicense driverslicence, pt: cpf passaporte, zh: 身份证 身份证号 身份证号码 护照号}
