@@ -18,7 +18,11 @@ FRONT_MATTER = re.compile(r"\s*---[ \t]*\n(.*?)^---[ \t]*$\n?", re.DOTALL | re.M
 
 def roots() -> list[Path]:
     """Return the config folders, the working folder's first."""
-    return list(dict.fromkeys([Path("config").resolve(), bundled("config")]))
+    try:
+        return list(dict.fromkeys([Path("config").resolve(), bundled("config")]))
+    except FileNotFoundError:
+        # The working folder was deleted.
+        return [bundled("config")]
 
 
 def config_file(relative: str) -> Path | None:

@@ -16,6 +16,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import dataclass
 from functools import partial
+from pathlib import Path
 from typing import Any, Generic, ParamSpec, TypeVar, cast
 
 from datavet.system.cached import cached_property
@@ -81,10 +82,13 @@ class Worker:
     def __init__(self) -> None:
         from datavet.system.processes import detached
 
-        if getattr(sys, "frozen", False):
-            raise FileNotFoundError("A frozen program has no Python to start.")
+        python = Path(sys.executable)
+        if getattr(sys, "frozen", False) or not python.name.lower().startswith("python"):
+            raise FileNotFoundError("A program that is frozen, or that embeds Python, would start itself.")
         self.process = subprocess.Popen(
-            [sys.executable, "-P", "-c", START, *map(str, sys.path)],
+            [python, "-P", "-c", START, *_import_path()],
+            # It outlives the user's stay in a folder, which may then be deleted.
+            cwd=python.anchor,
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,
@@ -124,6 +128,18 @@ class Worker:
         with suppress(OSError), self.process:
             self.process.kill()
 
+    def leave(self) -> None:
+        """Let go of it in a fork, whose copy of a pipe would keep it alive. Nothing is flushed."""
+        for pipe in (self.process.stdin, self.process.stdout):
+            cast(Any, pipe).raw.close()
+        self.process.returncode = 0
+
+
+def _import_path() -> list[str]:
+    """This process's, without the working folder, where a `random.py` would take the standard module's place."""
+    folders, own = [str(folder) for folder in sys.path if Path(folder).is_absolute()], str(Path(__file__).parents[2])
+    return folders if own in folders else [own, *folders]
+
 
 _workers: dict[int, Worker] = {}
 """By the id of the process that started it, which a fork does not share."""
@@ -149,6 +165,17 @@ def _worker() -> Iterator[Worker]:
 def _end() -> None:
     if worker := _workers.pop(os.getpid(), None):
         worker.end()
+
+
+def _leave_the_parents() -> None:
+    global _starting
+    _starting = threading.Lock()
+    while _workers:
+        _workers.popitem()[1].leave()
+
+
+if sys.platform != "win32":
+    os.register_at_fork(after_in_child=_leave_the_parents)
 
 
 def serve() -> None:

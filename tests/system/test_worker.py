@@ -46,11 +46,29 @@ def test_an_error_is_raised_here_as_it_is():
     assert ABSENT.call(os.getpid) != os.getpid()
 
 
-@pytest.mark.parametrize(("name", "value"), [("executable", "/no/such/python"), ("frozen", True)])
+@pytest.mark.parametrize(
+    ("name", "value"), [("executable", "/no/such/python"), ("executable", "/bin/cat"), ("frozen", True)]
+)
 def test_without_a_python_to_start_the_call_is_made_here(monkeypatch, name, value):
     monkeypatch.setattr(sys, name, value, raising=False)
     ABSENT.warm_up()
+    assert not worker._workers
     assert ABSENT.call(os.getpid) == os.getpid()
+
+
+def test_a_file_in_the_working_folder_replaces_no_module(tmp_path, monkeypatch):
+    (tmp_path / "pickle.py").write_text("raise SystemExit")
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(sys, "path", ["", *sys.path])
+    assert ABSENT.call(os.getpid) != os.getpid()
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows deletes no working folder.")
+def test_a_run_needs_no_working_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    tmp_path.rmdir()
+    assert ABSENT.call(os.getpid) != os.getpid()
+    assert datavet.vet(pd.DataFrame({"weight": ["2 kg", "500 g", "3 kg"]})).clean["weight"].tolist() == [2, 0.5, 3]
 
 
 def test_what_a_library_prints_is_no_reply():
@@ -79,6 +97,28 @@ def test_a_sealed_value_is_opened_only_where_it_is_used():
     sealed = ABSENT.call(Sealed, [1, 2])
     assert "value" not in vars(sealed)
     assert ABSENT.call(getattr, sealed, "value") == sealed.value == [1, 2]
+
+
+FORKING = """
+import os
+from datavet.system import worker
+
+library = worker.SlowLibrary("absent", dict)
+first = library.call(os.getpid)
+with worker._starting:
+    is_the_fork = not os.fork()
+    if is_the_fork:
+        print(library.call(os.getpid) not in (first, os.getpid()))
+if not is_the_fork:
+    os.wait()
+    print(library.call(os.getpid) == first)
+"""
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows does not fork.")
+def test_a_fork_starts_its_own_worker_and_leaves_its_parents_in_silence():
+    done = subprocess.run([sys.executable, "-W", "error", "-c", FORKING], capture_output=True, text=True, timeout=60)
+    assert (done.stdout.split(), done.stderr) == (["True", "True"], "")
 
 
 SCRIPT = """
