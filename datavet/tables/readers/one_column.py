@@ -91,8 +91,11 @@ def _are_grouped_thousands(header: str, lines: Sequence[str]) -> bool:
     if not any(re.search(" 0[0-9]", line) for line in lines):
         return False
     is_even = len({len(line.split()) for line in (header, *lines)}) == 1
-    is_an_amount = suggests(header, *QUANTITIES) and not suggests(header, "identifier", "code", "numbering")
-    return not is_even or is_an_amount or any(re.search(" 000| 0[0-9]{2}[.,]", line) for line in lines)
+    return not is_even or _names_an_amount(header) or any(re.search(" 000| 0[0-9]{2}[.,]", line) for line in lines)
+
+
+def _names_an_amount(name: str) -> bool:
+    return suggests(name, *QUANTITIES) and not suggests(name, "identifier", "code", "numbering")
 
 
 def _kind(line: str) -> str:
@@ -153,7 +156,8 @@ def _are_a_label_and_its_number(header: Sequence[str], columns: Sequence[Sequenc
     numbers, labels = columns[at], set(columns[1 - at])
     if len(labels) < 2 or any(units.is_known(label.lower()) or units.is_currency(label) for label in labels):
         return False
-    if at and (suggests(header[0], "name") or (suggests(header[1], *QUANTITIES) and len(labels) == len(numbers))):
+    name_their_rows = len(labels) == len(numbers) and not all(map(str.isupper, labels))
+    if at and (suggests(header[0], "name") or (_names_an_amount(header[1]) and name_their_rows)):
         return True
     are_measured = len(numbers) >= FEWEST_EVEN_ROWS and any(number.startswith("-") for number in numbers)
     return are_measured or sum("_" in label for label in labels) > 1

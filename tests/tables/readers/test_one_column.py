@@ -45,6 +45,8 @@ def test_a_number_may_hold_spaces():
         "product name\nPixel 7\nNokia 3310\nGalaxy 21\n",
         "phone number\n555 0101\n555 0142\n556 0133\n",
         "shoe size\nEU 42\nUK 8\nEU 39\n",
+        "shoe size\nEU 42\nUK 8\nJP 27\n",
+        "room number\nEast 12\nWest 40\nAnnex 7\n",
         "age in years\n10 to 20\n20 to 30\n40 to 45\n",
         "full name\nLee, Ann\nRay, Bob\nFox, Cyd\n",
     ],
