@@ -84,12 +84,12 @@ def _sign_at(text: str, start: int, end: int) -> str:
 def _sign_in_a_list(text: str, start: int, end: int) -> str | None:
     """Return what `_sign_at` does for a figure whose dash opens an item of a list, and None for any other.
 
-    The other items tell: beside `-pears` the dash of `-5 apples` is a bullet, and beside `-3 pears` it may be one.
+    The other items tell: beside `-pears` the dash of `-5 apples` is a bullet, and beside `-3 C` it is a minus.
     """
     opening = text.rfind("\n", 0, start) + 1
     if not (own := re.fullmatch(rf"(?P<dash>[ \t]*[-–－]) ?{AMOUNT_OPENING}", text[opening:start])):
         return None
-    rest, *below = text[end:].split("\n")
+    below = text[end:].split("\n")[1:]
     items = [
         line.removeprefix(own["dash"])
         for lines in (reversed(text[:opening].split("\n")), below)
@@ -99,7 +99,7 @@ def _sign_in_a_list(text: str, start: int, end: int) -> str | None:
     is_spaced = own[0].removeprefix(own["dash"]).startswith(" ")
     if any(item.lstrip()[0].isalpha() and not re.match(rf"{CURRENCY} ?[0-9]", item.lstrip()) for item in items):
         return "" if is_spaced or any(item[0].isalpha() for item in items) else "?"
-    return "?" if items and any(map(str.isalpha, rest)) else None
+    return None
 
 
 def _has_date(text: str, date: re.Match[str]) -> bool:

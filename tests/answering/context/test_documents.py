@@ -203,7 +203,7 @@ def test_an_extracted_value_must_occur_in_its_quote(value, quote, occurs):
         ("3,-5", [-5]),
         ("Buy:\n-5 apples\n-pears", [5]),
         ("- pears\n\n- 5 apples", [5]),
-        ("Buy:\n-3 pears\n-5 apples", [-5, 5]),
+        ("Lows:\n-3 C in Rome\n-5 C in Oslo", [-5]),
         ("- frost\n- -5 at night", [-5]),
         ("It fell to\n-5 degrees.", [-5]),
         ("-3\n-5\n-1", [-5]),
