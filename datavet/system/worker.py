@@ -40,9 +40,15 @@ class SlowLibrary:
     running_here: Context = nullcontext
     """The context of a call that is made in this process."""
 
+    @property
+    def _is_for_the_worker(self) -> bool:
+        # A program that is frozen, or that embeds Python, would start itself.
+        is_python = Path(sys.executable or "").name.lower().startswith("python") and not getattr(sys, "frozen", False)
+        return is_python and self.module not in sys.modules
+
     def warm_up(self) -> None:
         """Have the worker begin to import it, and do not wait."""
-        if self.module not in sys.modules:
+        if self._is_for_the_worker:
             with suppress(Exception), _worker() as worker:
                 worker.send(self.load, None)
 
@@ -51,7 +57,7 @@ class SlowLibrary:
 
         The worker imports the function's module, which should therefore import little.
         """
-        if self.module not in sys.modules:
+        if self._is_for_the_worker:
             with suppress(Exception), _worker() as worker:
                 return cast(T, worker.reply_to(worker.send(self.load, partial(function, *args, **kwargs))))
         with self.running_here():
@@ -83,8 +89,6 @@ class Worker:
         from datavet.system.processes import detached
 
         python = Path(sys.executable)
-        if getattr(sys, "frozen", False) or not python.name.lower().startswith("python"):
-            raise FileNotFoundError("A program that is frozen, or that embeds Python, would start itself.")
         self.process = subprocess.Popen(
             [python, "-P", "-c", START, *_import_path()],
             # It outlives the user's stay in a folder, which may then be deleted.
