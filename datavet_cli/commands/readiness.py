@@ -89,11 +89,6 @@ def readiness(
     # The imports below make half a million objects that all stay alive, and the process ends with the run.
     gc.set_threshold(1_000_000)
 
-    from datavet.learners.running import SCIKIT_LEARN
-
-    if target:
-        SCIKIT_LEARN.warm_up()
-
     from datavet.readiness.agents.team import load_team
     from datavet.readiness.inputs import choices_of, reading_of, unused_tables
     from datavet.readiness.related.inputs import Base, related_heads
