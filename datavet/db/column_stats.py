@@ -103,10 +103,9 @@ def distribution(frame: Frame, column: Column, counts: Counts) -> Distribution:
 
 
 def _distribution(frame: Frame, column: Column, counts: Counts) -> Distribution:
-    found: dict[float, float] = {}
-    for value, n in counts.values.items():
-        # Long integers that differ may be one float.
-        found[float(value)] = found.get(float(value), 0) + n
+    # Long integers that differ may be one float.
+    values, firsts, places = np.unique(np.array(list(counts.values), float), return_index=True, return_inverse=True)
+    rows = np.bincount(places, list(counts.values.values())).astype(float)
     if not counts.complete:
         every = counts.distinct // MOST_VALUES + 1
         [(ends, middle)] = frame.summary(
@@ -115,10 +114,11 @@ def _distribution(frame: Frame, column: Column, counts: Counts) -> Distribution:
                                     UNION ALL (FROM d ORDER BY v DESC LIMIT {EXACT_AT_EACH_END}))),
                    (SELECT list((v, n * {every})) FROM d WHERE hash(v, 1) % {every} = 0)"""
         )
-        frequent = list(found.items())[:EXACT_AT_EACH_END]
+        commonest = np.argsort(firsts)[:EXACT_AT_EACH_END]
+        frequent = zip(values[commonest], rows[commonest], strict=True)
         found = {float(value): float(n) for value, n in [*(middle or ()), *frequent, *ends]}
-    values = sorted(found)
-    return Distribution(np.array(values, dtype=float), np.array([found[value] for value in values], dtype=float))
+        values, rows = np.array(sorted(found.items())).T.copy()
+    return Distribution(values, rows)
 
 
 def tally(frame: Frame, column: Column, condition: str, *others: Column) -> tuple[int, tuple[Scalar, ...]]:

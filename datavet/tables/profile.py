@@ -27,6 +27,8 @@ from datavet.values.formats import ColumnFormat
 
 BlockReader = Callable[[Block, Conventions], list[ColumnProfile]]
 NO_CONVENTIONS = Conventions()
+MOST_ROWS_FOR_THREE_BLOCKS = 2_000_000
+"""A third block keeps two cores busier, but each holds a column's distinct cells in memory."""
 
 
 class Profile(Record):
@@ -118,7 +120,8 @@ def _scan(
         found.update({column.name: column for column in read(Block(db, cells, some), conventions)})
         advance(len(found), len(names))
 
-    db.side_by_side([partial(scan, some) for some in in_blocks(names, cells.rows)])
+    at_once = 3 if cells.rows <= MOST_ROWS_FOR_THREE_BLOCKS else 2
+    db.side_by_side([partial(scan, some) for some in in_blocks(names, cells.rows)], at_once)
     return found
 
 

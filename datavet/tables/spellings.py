@@ -86,7 +86,7 @@ class Block:
 
 
 def in_blocks(names: Sequence[str], rows: int) -> list[Sequence[str]]:
-    """Return the names of each block's columns. The more rows there are, the fewer it has. Two are read at a time."""
+    """Return the names of each block's columns. The more rows there are, the fewer it has."""
     size = max(1, min(MOST_BLOCK_COLUMNS, MOST_BLOCK_CELLS // max(1, rows)))
     if rows * len(names) >= FEWEST_SHARED_CELLS:
         size = min(size, math.ceil(len(names) / 2))

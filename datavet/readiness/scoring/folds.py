@@ -13,7 +13,7 @@ from datavet.db.column_stats import Mask
 from datavet.db.frame import FOLD, Frame, computed
 from datavet.db.names import LINE
 from datavet.learners.models import BOOSTED_CLASSES, Model, fit_baseline, predict
-from datavet.readiness.rules.leaks.association import Codes, Numbers
+from datavet.readiness.rules.leaks.association import Codes, Numbers, rank_sum
 from datavet.readiness.scoring.medians import with_medians_together
 from datavet.recipes.features import refit
 from datavet.recipes.recipe import run_steps
@@ -161,14 +161,8 @@ def measure(truth: NDArray[Any], predicted: Numbers) -> Numbers:
     rank_sums = np.empty((*predicted.shape[:-2], len(classes)))
     for at, label in enumerate(classes):
         for stacked in np.ndindex(predicted.shape[:-2]):
-            rank_sums[(*stacked, at)] = _rank_sum(predicted[stacked][:, label], truth == label)
+            rank_sums[(*stacked, at)] = rank_sum(predicted[stacked][:, label], truth == label)
     return np.asarray(((rank_sums - hits * (hits + 1) / 2) / (hits * (len(truth) - hits))).mean(axis=-1))
-
-
-def _rank_sum(values: Numbers, chosen: Mask) -> float:
-    """The sum of the chosen values' ranks among all, from 1. Equal values share their mean rank."""
-    ordered, own = np.sort(values), np.sort(values[chosen])
-    return float((ordered.searchsorted(own, "left") + ordered.searchsorted(own, "right") + 1).sum() / 2)
 
 
 def estimate(scores: Iterable[float]) -> Estimate | None:

@@ -111,20 +111,24 @@ def _shrunk(counts: Numbers, deviations: Numbers, prior: float, weight: float) -
     return tuple(map(_rounded, (prior + np.where(counts > 1, deviations / (counts + weight), 0)).tolist()))
 
 
-def words_sql(text: str) -> str:
-    return rf"regexp_extract_all(lower(left({text}, 2000)), '\p{{Han}}|\pL[\pL\pN]+|[0-9]+')"
+def words_sql(text: str, ascii_letters: bool = False) -> str:
+    """With `ascii_letters`, the text has no others. A pattern for all scripts takes milliseconds to compile."""
+    word = r"[a-z][a-z\pN]+" if ascii_letters else r"\pL[\pL\pN]+"
+    return rf"regexp_extract_all(lower(left({text}, 2000)), '\p{{Han}}|{word}|[0-9]+')"
 
 
 def telling_words(train: Frame, text: Column, wanted: Mapping[str, Column]) -> list[str]:
     """Common words whose relation to the target is well beyond chance."""
-    sample = train.where(f"hash({LINE}) % {max(1, train.size // WORD_SAMPLE_ROWS)} = 0")
+    every = train.size // WORD_SAMPLE_ROWS
+    sample = train.where(f"hash({LINE}) % {every} = 0") if every > 1 else train
+    words = words_sql(str(text), train.has_only_ascii_letters(text))
     strength: dict[str, float] = {}
     for outcome in wanted.values():
         prior, variance = _moments(sample, outcome)
         rows = sample.rows(text, outcome)
         for word, z in sample.summary(
             f"""SELECT word, round(abs(fsum(y)) / sqrt(sum(n) * {literal(variance or 1.0)}), 6) AS z
-            FROM (SELECT unnest(list_distinct({words_sql(str(text))})) AS word, n, y
+            FROM (SELECT unnest(list_distinct({words})) AS word, n, y
                   FROM (SELECT {text}, count(*) AS n, fsum({outcome} - {literal(prior)}) AS y FROM {rows} GROUP BY 1))
             GROUP BY 1 HAVING sum(n) >= 20 AND count(*) >= 5 AND z > 4"""
         ):

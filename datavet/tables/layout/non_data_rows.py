@@ -56,9 +56,9 @@ def _remove_repeated_headers(editor: GridEditor) -> None:
     if len(named) < 2:
         return
     at, name = named[-1]
-    similar = f"CASE WHEN strlen(c{at}) >= {len(name)} THEN contains(lower(c{at}), {literal(name.split()[0])}) END"
-    alike = " AND ".join(f"contains(lower(c{at}), {literal(name.split()[0])})" for at, name in named[1:4])
-    found = editor.first(100_000, f"{similar} AND {alike}")
+    is_long_enough = f"strlen(c{at}) >= {len(name)}"
+    alike = " AND ".join(f"contains(lower(c{at}), {literal(name.split()[0])})" for at, name in [named[-1], *named[1:4]])
+    found = editor.first(100_000, f"CASE WHEN {is_long_enough} THEN {alike} END")
     repeated = [row for row in found if all(tidy(row.cells[at]).lower() == name for at, name in named)]
     editor.remove(repeated, "header")
 

@@ -40,11 +40,17 @@ def ranks(values: Any) -> Numbers:
     return np.asarray(pd.Series(np.asarray(values)).rank(), dtype=np.float64)
 
 
+def rank_sum(values: Numbers, chosen: NDArray[np.bool_]) -> float:
+    """The sum of the chosen values' ranks among all, from 1. Equal values share their mean rank."""
+    ordered, own = np.sort(values), np.sort(values[chosen])
+    return float((ordered.searchsorted(own, "left") + ordered.searchsorted(own, "right") + 1).sum() / 2)
+
+
 def auc(scores: Numbers, positive: NDArray[np.bool_]) -> float:
     hits, others = int(positive.sum()), int((~positive).sum())
     if not hits or not others:
         return 0.5
-    return float((ranks(scores)[positive].sum() - hits * (hits + 1) / 2) / (hits * others))
+    return float((rank_sum(scores, positive) - hits * (hits + 1) / 2) / (hits * others))
 
 
 def correlation(first: Numbers, second: Numbers) -> float:
