@@ -80,6 +80,12 @@ def test_rules_take_one_variable_in_two_units_for_one(recoded):
     assert not any({"water", "other"} <= set(test.adjust_for) for test in tests)
 
 
+def test_two_groups_do_not_stand_for_the_number_that_happens_to_tell_them_apart():
+    table = garden().assign(bed=lambda table: np.where(table.water > 1, "dry", "damp"))
+    exposures = {planned.test.exposure for planned in propose_by_rules(study_of(table, outcome="height"), [])}
+    assert {"bed", "water"} <= exposures
+
+
 def test_a_proposed_hypothesis_stays_on_the_sealed_rows_and_a_stated_one_keeps_all():
     stated, other = (result_of(garden(), "height", name).planned for name in ("water", "noise"))
     proposed = [each.model_copy(update={"sealed_by": SplitRule()}) for each in (stated, other)]

@@ -137,7 +137,7 @@ def rank_candidates(
 def _is_the_same_pair(columns: Columns, ours: tuple[str, str], theirs: tuple[str, ...]) -> bool:
     """Whether two pairs differ only by recodings, as where one has a time in days and the other in years."""
     return set(theirs) <= columns.kinds.keys() and any(
-        all(first == second or columns.is_recoding(first, second) for first, second in zip(ours, order, strict=True))
+        all(columns.is_the_same_variable(first, second) for first, second in zip(ours, order, strict=True))
         for order in (theirs, theirs[::-1])
     )
 
@@ -211,7 +211,7 @@ def _fitness_as_outcome(columns: Columns, name: str) -> int:
 
 
 def _confounders(columns: Columns, screen: _AssociationScreen, names: list[str], y: str, x: str) -> list[str]:
-    """Return the few columns that are most clearly associated with both `y` and `x`, and are recodings of no other."""
+    """Return the few columns that are most clearly associated with both `y` and `x`, each once, and recode neither."""
     related = [
         name
         for name in names
@@ -224,7 +224,9 @@ def _confounders(columns: Columns, screen: _AssociationScreen, names: list[str],
     related.sort(key=lambda name: -screen.strength(name, y) * screen.strength(name, x))
     chosen: list[str] = []
     for name in related:
-        if len(chosen) < MOST_CONFOUNDERS and not any(columns.is_recoding(name, other) for other in (y, x, *chosen)):
+        if len(chosen) == MOST_CONFOUNDERS or columns.is_recoding(name, y) or columns.is_recoding(name, x):
+            continue
+        if not any(columns.is_the_same_variable(name, other) for other in chosen):
             chosen.append(name)
     return chosen
 

@@ -17,6 +17,7 @@ from datavet.values.vocabulary import suggests, words_for
 Kind = Literal["quantity", "count", "two values", "labels", "date", "identifier", "personal", "constant"]
 AFFIRMATIVE = ("1", "true", "yes", "y", "on", "sim")
 NEGATIVE = ("0", "false", "no", "n", "off", "não")
+FEW_BANDS = 5
 MOST_LABELS = 30
 
 
@@ -139,7 +140,7 @@ class Columns:
         rows, bands, values = len(few), len(np.unique(few)), len(np.unique(many))
         if rows < 12 or bands < 2:
             return False
-        if bands > 5 and self.is_numeric(first) and self.is_numeric(second):
+        if bands > FEW_BANDS and self.is_numeric(first) and self.is_numeric(second):
             is_alike = bool(abs(np.corrcoef(few, many)[0, 1]) > 0.9995)
             # Otherwise one may still be bands of the other, as whole years are of days.
             if is_alike or values == bands:
@@ -150,7 +151,15 @@ class Columns:
             return values <= rows / 4
         numbers, places = np.unique(as_numbers(self.table[name])[both], return_index=True)
         cuts = np.flatnonzero(np.diff(few[places])) + 1
-        return len(cuts) == bands - 1 < rows / 4 and not any(_has_gap_at(numbers, int(cut)) for cut in cuts)
+        if not len(cuts) == bands - 1 < rows / 4:
+            return False
+        # Of many cuts, one may fall between two real groups.
+        return sum(_has_gap_at(numbers, int(cut)) for cut in cuts) <= len(cuts) // FEW_BANDS
+
+    def is_the_same_variable(self, first: str, second: str) -> bool:
+        """Whether either column can stand for the other. A few bands cannot stand for the number that they cut."""
+        fewer, more = sorted(self.table[name].nunique() for name in (first, second))
+        return first == second or ((fewer == more or fewer > FEW_BANDS) and self.is_recoding(first, second))
 
     def _ranks(self, name: str) -> Array:
         if name not in self._ranked:
