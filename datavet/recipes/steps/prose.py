@@ -1,6 +1,6 @@
 """The step that makes prose into features: TF-IDF, reduced to a few topics and to what it says of the target."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any, Literal, Self
 
 import numpy as np
@@ -21,6 +21,7 @@ from datavet.text.translation import _
 
 MOST_ROWS = 30_000
 MOST_TERMS = 30_000
+ROWS_AT_ONCE = 256
 TOPIC_TERMS = 2_000
 PENALTIES = (0.5, 2, 8)
 LEAST_Z = 2.5
@@ -106,24 +107,31 @@ def _fit_terms(train: Frame, text: Column, goal: Goal) -> Terms:
         ORDER BY hash({LINE}) LIMIT {MOST_ROWS + 1}"""
     )
     is_sampled, rows = len(rows) > MOST_ROWS, rows[:MOST_ROWS]
-    texts, has_missing = [row[0] for row in rows], train.count(f"{text} IS NULL", text) > 0
-    counts = term_counts(texts, _known(train))
+    has_missing = train.count(f"{text} IS NULL", text) > 0
+    # The folds take turns, since each fit holds many times the texts' size in memory.
+    with train.db.turn_at(_terms_in):
+        terms = _terms_in(rows, list(wanted), _known(train))
+    return terms.model_copy(update={"has_missing": has_missing, "is_sampled": is_sampled and bool(terms.buckets)})
+
+
+def _terms_in(rows: Sequence[tuple[Any, ...]], outcome_names: Sequence[str], known: Known) -> Terms:
+    """Each row has its text, its fold and its outcomes."""
+    texts = [row[0] for row in rows]
+    counts = term_counts(texts, known)
     # A cell that repeats counts once, so that no term of one person's cell is kept.
     distinct = counts[list({cell: at for at, cell in enumerate(texts)}.values())]
     buckets, uses = np.unique(distinct.indices, return_counts=True)
     kept = np.argsort(-uses, kind="stable")[: min(MOST_TERMS, int((uses > 1).sum()))]
     if not len(kept):
-        return Terms(buckets=(), rarities=(), has_missing=has_missing)
+        return Terms(buckets=(), rarities=())
     rarities = stored(1 + np.log((1 + distinct.shape[0]) / (1 + uses[kept])))
     features = _tf_idf(counts, buckets[kept], np.array(rarities))
     numbers = np.array([row[1:] for row in rows], dtype=float)
     return Terms(
         buckets=tuple(buckets[kept].tolist()),
         rarities=rarities,
-        scores=tuple(_scores(features, numbers[:, 0], dict(zip(wanted, numbers[:, 1:].T, strict=True)))),
+        scores=tuple(_scores(features, numbers[:, 0], dict(zip(outcome_names, numbers[:, 1:].T, strict=True)))),
         topics=tuple(map(stored, main_axes(features[:, :TOPIC_TERMS]))),
-        has_missing=has_missing,
-        is_sampled=is_sampled,
     )
 
 
@@ -177,6 +185,10 @@ def _weighed(frame: Frame, text: Column, fitted: Terms) -> list[Column]:
     topics = [np.pad(topic, (0, len(buckets) - len(topic))) for topic in fitted.topics]
 
     def weigh(texts: Any, folds: Any) -> Numbers:
+        starts = range(0, max(len(texts), 1), ROWS_AT_ONCE)
+        return np.vstack([weigh_some(texts[at : at + ROWS_AT_ONCE], folds[at : at + ROWS_AT_ONCE]) for at in starts])
+
+    def weigh_some(texts: Any, folds: Any) -> Numbers:
         features = _tf_idf(term_counts([cell or "" for cell in texts.to_pylist()], known), buckets, rarities)
         own = np.arange(len(folds)), folds.to_numpy()
         scored = (score.prior + (features @ values)[own] for score, values in zip(fitted.scores, scores, strict=True))
