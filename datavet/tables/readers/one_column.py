@@ -21,6 +21,8 @@ from datavet.values.vocabulary import suggests
 INSIDE_CELLS = (" ", ",", ":")
 """The separators that a program may leave unquoted in a table's only column."""
 WITH_A_MONTH = re.compile(rf"(?:[0-9]{{1,2}}\S* )?(?P<month>[^\W\d]+)\.? (?:[0-9]{{1,2}}\S* )?{YEAR_DIGITS}")
+QUOTED_ROW = re.compile(r'(?<=\n)"(?:[^"]|"")*+"(?=\r?$)', re.MULTILINE)
+"""A row that is one quoted cell, perhaps of several lines. Its spaces part nothing."""
 SAMPLE_LINES = 200
 MOST_TITLES = 10
 FEWEST_EVEN_ROWS = 8
@@ -36,7 +38,8 @@ def is_one_column(sample: str, separator: str, is_csv: bool) -> bool:
 
     Raises `InputError` if it reads as well either way. Spaces are doubted only in a file that is named as CSV.
     """
-    lines = [line.strip() for line in sample[:50_000].splitlines()[:SAMPLE_LINES]]
+    sample = QUOTED_ROW.sub("", sample[:50_000]) if separator == " " else sample[:50_000]
+    lines = [line.strip() for line in sample.splitlines()[:SAMPLE_LINES]]
     if separator not in INSIDE_CELLS or (separator == "," and "," in lines[0]):
         return False
     filled = [line for line in lines if line.strip('"').lower() not in NO_VALUE]

@@ -25,6 +25,11 @@ def test_the_cells_stay_whole(name, header, cells):
     assert Read(saved("\n".join([header, *cells]), name)).values == quoted
 
 
+def test_a_quoted_cell_of_two_lines_splits_nothing():
+    values = Read('net weight\n"12 kg\nor so"\n13.5 kg\n7 kg\n9 kg\n120 kg\n').values
+    assert values == {"net weight": ["12 kg\nor so", "13.5 kg", "7 kg", "9 kg", "120 kg"]}
+
+
 def test_a_note_says_that_even_words_were_kept_together():
     assert "--separator space" in " ".join(Read("group outcome\ncontrol died\ntreated lived\n").profile.notes)
 
