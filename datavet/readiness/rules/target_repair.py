@@ -76,7 +76,7 @@ def repair_target(
         group_steps=group_steps,
         time=request.time,
         series=request.group if request.time else None,
-        steps=tuple(step for at, step in enumerate(steps) if step not in steps[:at]),
+        steps=_without_repeats(steps),
         time_steps=time_steps,
         as_of=request.as_of,
         as_of_steps=as_of_steps,
@@ -161,6 +161,10 @@ def _asked_once(findings: Sequence[Finding]) -> Iterator[Finding]:
         yield finding.model_copy(update={"incidental": True}) if is_an_echo else finding
 
 
+def _without_repeats(steps: Sequence[AnyStep]) -> tuple[AnyStep, ...]:
+    return tuple(step for at, step in enumerate(steps) if step not in steps[:at])
+
+
 def _repairs(examination: Examination, name: str) -> list[AnyStep]:
     """The repairs that are taken for the cells of a column on which the split rests."""
     take_added(examination, "as_read", only=name)
@@ -172,8 +176,7 @@ def _repairs(examination: Examination, name: str) -> list[AnyStep]:
 def _group_steps(table: Table, frame: Frame, name: str, choices: Choices, opinion: Opinion) -> tuple[AnyStep, ...]:
     """The group column's repairs. Two spellings that become one subject must be on one side of the split."""
     steps = _repairs(examination_of(table, frame, choices, opinion, roles={name: "group"}, labels=[name]), name)
-    steps = [step for step in steps if step.effect in ("parses", "rewrites")]
-    return tuple(step for at, step in enumerate(steps) if step not in steps[:at])
+    return _without_repeats([step for step in steps if step.effect in ("parses", "rewrites")])
 
 
 def _time_steps(
@@ -186,8 +189,8 @@ def _time_steps(
     steps += [
         step for finding in offers if finding.kind in ("date_as_text", "numeric_as_text") for step in finding.steps
     ][:1]
-    steps = [step for at, step in enumerate(steps) if step not in steps[:at]]
-    time = ColumnView(run_steps(frame, steps), name)
+    taken = _without_repeats(steps)
+    time = ColumnView(run_steps(frame, taken), name)
     if time.column.type not in (*CALENDAR, *NUMERIC):
         needed = table.profiles[name].option_needed
         raise InputError(
@@ -200,7 +203,7 @@ def _time_steps(
                 fix=_("Set {option}.", option=needed) if needed else _("Name a column of dates or numbers."),
             )
         )
-    return tuple(steps)
+    return taken
 
 
 def _check_split_columns(table: Table, request: TargetSpec, time_flag: str = "--time") -> None:
