@@ -42,7 +42,7 @@ def _numbers(block: Block, cols: list[int]) -> Iterator[tuple[int, Cast]]:
     parts = f"""SELECT *, instr(text, '.') AS point, contains(text, 'e') OR contains(text, 'E') AS has_exponent,
         strlen(text) AS size, point > 0 AS has_point, if(has_point, size - point, 0) AS places
         FROM {of_columns(cols)}"""
-    like_months = [col for col in cols if all(".19" in cell or ".20" in cell for cell in block.samples[col])]
+    may_be_months = any(all(".19" in cell or ".20" in cell for cell in block.samples[col]) for col in cols)
     is_a_month = "CASE WHEN places = 4 THEN contains(text, '.19') OR contains(text, '.20') ELSE false END"
     # Of two spellings of a short decimal, one has more places and ends in 0, starts with the point, or is `-0`.
     is_odd = "CASE WHEN text < '-1' THEN point = 2 OR try_cast(text AS DOUBLE) = 0 ELSE point = 1 END"
@@ -52,7 +52,7 @@ def _numbers(block: Block, cols: list[int]) -> Iterator[tuple[int, Cast]]:
                          WHEN size > 18 AND NOT has_point THEN try_cast(text AS BIGINT) IS NULL END),
             bool_or(CASE WHEN places = 3 THEN NOT {matches("text", "-?[1-9][0-9]{0,2}[.].*")} ELSE has_point END),
             (bool_or(CASE WHEN places = 2 THEN suffix(text, '.10') END) AND bool_or(places = 1))
-                OR {f"bool_and({is_a_month})" if like_months else "false"},
+                OR {f"bool_and({is_a_month})" if may_be_months else "false"},
             max(if(suffix(text, '0'), places, 0)) <= min(places) AND NOT bool_or(has_exponent OR size > 15 OR {is_odd}),
             list_concat(max_by(text, size, 5) FILTER (size > 15),
                         max_by(text, if(has_point, point, size + 1), 5) FILTER (size > 15))
